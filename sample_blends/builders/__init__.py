@@ -1,0 +1,1 @@
+"""Scripts that model, rig and animate the art in the sample files."""

@@ -1,0 +1,30 @@
+"""The palettes that each copy of a person draws from. Repeating a colour makes it more common."""
+
+import bpy
+
+from ..materials import palette_material, plain_material
+
+SKIN = ("D9A07A", "F2CDB3", "E8B897", "C98F66", "B27A52", "94603F", "764A32", "5C3A29")
+HAIR = ("38251A", "1B1715", "1B1715", "1B1715", "2B1E18", "2B1E18", "58261A", "D1B26E", "8F8C89")
+TROUSERS = ("33476B", "222B40", "52709A", "26262B", "4B4E57", "A5A08C", "4F5640", "3D4A4A", "33476B")
+SHOES = ("5A3A26", "1F1F23", "E9E6DF", "E9E6DF", "8A5A35", "30394F", "9C3A30")
+SHIRTS = ("EFEBE2", "EFEBE2", "BBD0E4", "2A2B31", "C9C9C6", "E3CE9C")
+TOPS = {
+    "man": ("2F6F7A", "263759", "A5482F", "C4923C", "53683F", "3A3B42", "7A2D35", "8E99A3", "4878AD"),
+    "woman": ("D65A47", "EBB63F", "F0EADC", "3A948C", "B12F45", "80AAD6", "E59FA3", "6D5394", "45794F"),
+}
+
+
+def wardrobe(figure: str) -> dict[str, bpy.types.Material]:
+    """Return a figure's materials, under the keys that its faces use."""
+    return {
+        "skin": palette_material("Skin", SKIN, roughness=0.6),
+        "hair": palette_material("Hair", HAIR, roughness=0.6),
+        "top": palette_material(f"Top ({figure})", TOPS[figure]),
+        "shirt": palette_material("Shirt", SHIRTS),
+        "trousers": palette_material("Trousers", TROUSERS),
+        "shoes": palette_material("Shoes", SHOES, roughness=0.6),
+        "soles": plain_material("Soles", "D5CFC2"),
+        "eyes": plain_material("Eyes", "17110F", roughness=0.55),
+        "lips": plain_material("Lips", "8C4740"),
+    }
