@@ -1,0 +1,58 @@
+"""The street's materials."""
+
+import bpy
+
+from ..materials import add_node, linear_color, node_tree_of, plain_material, shader_of
+
+Materials = dict[str, bpy.types.Material]
+
+PAINTS = {
+    "brick": "B5654A",
+    "ochre": "E0B468",
+    "sage": "A3B59A",
+    "rose": "DDA590",
+    "sky": "9DB8C9",
+    "cream": "EFE5D0",
+    "stone": "C9C0B0",
+    "green": "2B5D4B",
+    "navy": "2A4266",
+    "red": "B23E35",
+    "plum": "6A3448",
+    "teal": "2E8286",
+    "yellow": "F0BE45",
+    "orange": "E5813A",
+    "pink": "E8718D",
+    "leaf": "5C8F45",
+    "wood": "8F623C",
+    "crust": "CF9550",
+    "iron": "27322F",
+    "slate": "4C525E",
+    "asphalt": "63666D",
+}
+
+
+def street_materials() -> Materials:
+    return {key: plain_material(f"Street {key}", color) for key, color in PAINTS.items()} | {
+        "glass": plain_material("Street glass", "496A85", roughness=0.15),
+        "interior": plain_material("Street interior", "C49A68", glow=0.45),
+        "lantern": plain_material("Street lantern", "E3D9BC", roughness=0.3),
+        "paving": _slabs("Street paving", ("D0C6B5", "BFB6A7", "9C9489"), (0.9, 0.6)),
+    }
+
+
+def _slabs(name: str, colors: tuple[str, str, str], size: tuple[float, float]) -> bpy.types.Material:
+    """Return level slabs of this size, whose shade lies between two colours, with joints in the third."""
+    if name in bpy.data.materials:
+        return bpy.data.materials[name]
+    material = plain_material(name, colors[0])
+    tree = node_tree_of(material)
+    geometry = add_node(tree, "ShaderNodeNewGeometry", 2)
+    slabs = add_node(tree, "ShaderNodeTexBrick", 1)
+    for socket, color in zip(("Color1", "Color2", "Mortar"), colors, strict=True):
+        slabs.inputs[socket].default_value = linear_color(color)
+    slabs.inputs["Scale"].default_value = 1
+    slabs.inputs["Mortar Size"].default_value = 0.009
+    slabs.inputs["Brick Width"].default_value, slabs.inputs["Row Height"].default_value = size
+    tree.links.new(geometry.outputs["Position"], slabs.inputs["Vector"])
+    tree.links.new(slabs.outputs["Color"], shader_of(material).inputs["Base Color"])
+    return material
