@@ -1,0 +1,1 @@
+"""Everything that knows Blender. `api` is public; the rest is not."""

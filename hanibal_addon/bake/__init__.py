@@ -1,0 +1,1 @@
+"""A recording to plain Blender data: copies of characters, keys and NLA strips."""

@@ -1,0 +1,43 @@
+"""What an agent with no character looks like: a pawn whose nose shows the way it faces."""
+
+import math
+from typing import Any
+
+import bmesh
+import bpy
+from mathutils import Matrix
+
+from ..bake_mark import mark_baked
+from ..units import metres_per_unit
+from .puppet import Puppet, new_top
+
+
+def make_stand_in(scene: bpy.types.Scene, made: list[Any], kept: list[Any]) -> Puppet:
+    """Its objects are added to `made`; its mesh, which agents will share, to `kept`."""
+    mesh = bpy.data.meshes.new("Stand-in")
+    body = bpy.data.objects.new("Stand-in", mesh)
+    made.append(body)
+    kept.append(mesh)
+    mark_baked(mesh)
+    mark_baked(body)
+    _model_pawn(mesh)
+    mesh.transform(Matrix.Scale(1 / metres_per_unit(scene), 4))
+    body.parent = top = new_top(made)
+    return Puppet([top, body], ["", "Stand-in"], {}, {})
+
+
+def _model_pawn(mesh: bpy.types.Mesh) -> None:
+    def at(x: float, z: float) -> Matrix:
+        return Matrix.Translation((x, 0, z))
+
+    slim, forwards = Matrix.Scale(0.65, 4, (1, 0, 0)), Matrix.Rotation(math.pi / 2, 4, "Y")
+    shape = bmesh.new()
+    for bottom, top, height, matrix in (
+        (0.11, 0.21, 1.38, at(0, 0.69) @ slim),
+        (0.21, 0.05, 0.1, at(0, 1.43) @ slim),
+        (0.04, 0.0, 0.1, at(0.15, 1.6) @ forwards),
+    ):
+        bmesh.ops.create_cone(shape, cap_ends=True, segments=12, radius1=bottom, radius2=top, depth=height, matrix=matrix)
+    bmesh.ops.create_icosphere(shape, subdivisions=2, radius=0.13, matrix=at(0, 1.62))
+    shape.to_mesh(mesh)
+    shape.free()

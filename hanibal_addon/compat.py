@@ -1,0 +1,39 @@
+"""Every difference between the supported versions of Blender."""
+
+from typing import Any
+
+import bpy
+
+# From 4.4 an action has slots, each with curves of its own; 5.0 removed `Action.fcurves`.
+_HAS_SLOTS = bpy.app.version >= (4, 4, 0)
+
+
+def new_action(name: str) -> tuple[bpy.types.Action, Any]:
+    """An action for objects, and its empty collection of curves."""
+    action: Any = bpy.data.actions.new(name)
+    if not _HAS_SLOTS:
+        action.id_root = "OBJECT"
+        return action, action.fcurves
+    strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
+    return action, strip.channelbags.new(action.slots.new("OBJECT", "Agent")).fcurves
+
+
+def curves_by_slot(action: Any) -> list[tuple[Any, Any]]:
+    """(slot, curves) pairs; the slot is None where Blender has none."""
+    if not _HAS_SLOTS:
+        return [(None, action.fcurves)]
+    return [(bag.slot, bag.fcurves) for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+
+
+def play(player: Any, action: bpy.types.Action, slot: Any = None) -> None:
+    """Gives an action to animation data or an NLA strip. Left to itself, Blender may bind no slot."""
+    if player.action != action:
+        player.action = action
+    if _HAS_SLOTS:
+        player.action_slot = slot or action.slots[0]
+
+
+def render_to_video(settings: Any) -> None:
+    if hasattr(settings.image_settings, "media_type"):
+        settings.image_settings.media_type = "VIDEO"
+    settings.image_settings.file_format = "FFMPEG"

@@ -1,0 +1,1 @@
+"""Blender objects to a `Scene`, and back."""

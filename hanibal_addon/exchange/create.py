@@ -1,0 +1,60 @@
+"""Makes the objects that stand for emitters, targets and obstacles. Lengths are in Blender's units here."""
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...sim_core.arrays import Floats
+from ...sim_core.scene.model import Circle, Mesh, Points, Polygon, Wall
+from ..properties.access import settings_of
+
+Shape = Points | Wall | Polygon | Circle | Mesh
+
+
+def new_control(name: str, role: str, shape: Shape, collection: bpy.types.Collection, scale: float = 1.0) -> Any:
+    """An object that shows in the viewport and in no render. `scale` takes the shape to Blender's units."""
+    obj = _new_round(name, shape, scale) if isinstance(shape, Circle) else _new_mesh(name, shape, scale)
+    obj.hide_render, obj.display_type = True, "WIRE"
+    collection.objects.link(obj)
+    if isinstance(shape, Points):
+        settings_of(obj).emitter.placement = "POINTS"
+        # Bare vertices are all but invisible in Object Mode.
+        obj.show_name = obj.show_bounds = True
+    settings_of(obj).role = role
+    return obj
+
+
+def _new_round(name: str, circle: Circle, scale: float) -> Any:
+    empty = bpy.data.objects.new(name, None)
+    empty.location = (*(circle.center * scale), 0)
+    empty.empty_display_type = "SPHERE"
+    # The display size stops at 1,000; the object's scale carries the rest.
+    stretch = max(math.ceil(circle.radius * scale / 1000), 1)
+    empty.empty_display_size, empty.scale = circle.radius * scale / stretch, (stretch,) * 3
+    return empty
+
+
+def _new_mesh(name: str, shape: Points | Wall | Polygon | Mesh, scale: float) -> Any:
+    vertices = _in_space(shape.vertices if isinstance(shape, Mesh) else shape.points) * scale
+    edges: list[Any] = []
+    faces: list[Any] = []
+    if isinstance(shape, Wall):
+        edges = [(corner, corner + 1) for corner in range(len(vertices) - 1)]
+    elif isinstance(shape, Polygon):
+        faces = [range(len(vertices))]
+    elif isinstance(shape, Mesh):
+        corners = [list(dict.fromkeys(triangle)) for triangle in shape.triangles.tolist()]
+        edges, faces = ([part for part in corners if len(part) == size] for size in (2, 3))
+    # Exact in 32 bits, so that the vertices lose nothing however far out the shape lies.
+    middle = np.nan_to_num(np.round((vertices.min(axis=0) + vertices.max(axis=0)) * 4) / 8) * [1, 1, 0]
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata((vertices - middle).tolist(), edges, faces)
+    obj = bpy.data.objects.new(name, mesh)
+    obj.location = middle.tolist()
+    return obj
+
+
+def _in_space(points: Floats) -> Floats:
+    return np.pad(points, ((0, 0), (0, 3 - points.shape[1])))

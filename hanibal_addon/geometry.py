@@ -1,0 +1,68 @@
+"""An evaluated object's geometry as arrays in world space."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..sim_core.arrays import Array, Floats, Ints
+from .units import transformed
+
+GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+
+
+@dataclass(frozen=True)
+class Geometry:
+    vertices: Floats
+    triangles: Ints
+    loose_edges: Ints
+    only_face: Ints | None  # its corners in order, where the whole is a single face
+
+
+def own_geometry(evaluated: Any, matrix: Any = None) -> Geometry:
+    """With modifiers and parents applied."""
+    mesh = evaluated.to_mesh() if evaluated.type in GEOMETRY_TYPES else None
+    if mesh is None:
+        return Geometry(np.zeros((0, 3)), np.zeros((0, 3), int), np.zeros((0, 2), int), None)
+    try:
+        edges = _column(mesh.edges, "vertices", 2, np.int32)
+        loose_edges = np.delete(edges, _column(mesh.loops, "edge_index", 1, np.int32).ravel(), axis=0)
+        is_one_face = len(mesh.polygons) == 1 and not len(loose_edges)
+        return Geometry(
+            transformed(_column(mesh.vertices, "co", 3, np.float32), matrix or evaluated.matrix_world),
+            _column(mesh.loop_triangles, "vertices", 3, np.int32),
+            loose_edges,
+            np.array(mesh.polygons[0].vertices) if is_one_face else None,
+        )
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def instanced_geometry(depsgraph: Any) -> dict[Any, list[Geometry]]:
+    """What each evaluated object instances: collections, or the output of geometry nodes."""
+    found: dict[Any, list[Geometry]] = {}
+    for instance in depsgraph.object_instances:
+        # A curve or text appears as an instance of itself too, which `own_geometry` has covered.
+        if instance.is_instance and instance.object.type == "MESH":
+            is_itself = instance.object.original == instance.parent.original and instance.parent.type != "MESH"
+            if not is_itself:
+                found.setdefault(instance.parent, []).append(own_geometry(instance.object, instance.matrix_world))
+    return found
+
+
+def merged(parts: list[Geometry]) -> Geometry:
+    if len(parts) == 1:
+        return parts[0]
+    firsts = np.cumsum([0, *(len(part.vertices) for part in parts[:-1])])
+    return Geometry(
+        np.concatenate([part.vertices for part in parts]),
+        np.concatenate([part.triangles + first for part, first in zip(parts, firsts, strict=True)]),
+        np.concatenate([part.loose_edges + first for part, first in zip(parts, firsts, strict=True)]),
+        None,
+    )
+
+
+def _column(elements: Any, name: str, width: int, kind: type) -> Array:
+    values: Array = np.empty(len(elements) * width, kind)
+    elements.foreach_get(name, values)
+    return values.reshape(-1, width)

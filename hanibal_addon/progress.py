@@ -1,0 +1,32 @@
+"""Long work is a generator of its progress: a script runs it through, the sidebar a slice at a time."""
+
+from collections.abc import Generator
+from contextlib import closing
+from typing import NamedTuple, TypeVar
+
+Result = TypeVar("Result")
+
+
+class Progress(NamedTuple):
+    label: str
+    done: float  # from 0 to 1, of the stage that the label names
+    is_waiting: bool = False  # another process is at work, so there is no use in asking again at once
+
+
+def labelled(label: str, work: Generator[float, None, Result]) -> Generator[Progress, None, Result]:
+    with closing(work):
+        while True:
+            try:
+                done = next(work)
+            except StopIteration as finished:
+                return finished.value
+            yield Progress(label, done)
+
+
+def run_through(work: Generator[Progress, None, Result]) -> Result:
+    with closing(work):
+        while True:
+            try:
+                next(work)
+            except StopIteration as finished:
+                return finished.value

@@ -1,0 +1,62 @@
+"""Finding the stored settings, and the objects that have a role."""
+
+from typing import Any
+
+import bpy
+
+from ...sim_core.errors import HanibalError
+from ...sim_core.scene.read_scene import default_emitter_id
+
+FORMAT = 1
+
+
+def settings_of(owner: Any) -> Any:
+    """Of an object or a scene."""
+    return owner.hanibal
+
+
+def role_of(obj: bpy.types.Object) -> str:
+    # Reading the settings of an object that has none would create them.
+    return settings_of(obj).role if obj.is_property_set("hanibal") else "NONE"
+
+
+def with_role(scene: bpy.types.Scene, *roles: str) -> list[bpy.types.Object]:
+    return sorted((obj for obj in scene.objects if role_of(obj) in roles), key=lambda obj: obj.name_full)
+
+
+def check_format(owner: bpy.types.Object | bpy.types.Scene) -> None:
+    if settings_of(owner).format > FORMAT:
+        raise HanibalError(f'"{owner.name}" was set up with a newer Hanibal. Install that version to use it.')
+
+
+def emitter_ids(scene: bpy.types.Scene) -> dict[bpy.types.Object, int]:
+    """The emitters in the order of their making, each with an id of its own.
+
+    A duplicate carries its original's id, which stays with whichever still has the name stored beside it.
+    """
+
+    def seniority(obj: bpy.types.Object) -> tuple[bool, bool]:
+        emitter = settings_of(obj).emitter
+        return emitter.random_id < 0, emitter.settled_name != obj.name
+
+    senior: dict[int, bpy.types.Object] = {}
+    new = []
+    for obj in sorted(with_role(scene, "EMITTER"), key=seniority):
+        stored = settings_of(obj).emitter.random_id
+        if stored < 0 or senior.setdefault(stored, obj) != obj:
+            new.append(obj)
+    ids = {obj: stored for stored, obj in sorted(senior.items(), key=lambda pair: settings_of(pair[1]).emitter.order)}
+    for obj in new:
+        name = obj.name
+        while default_emitter_id(name) in ids.values():
+            name += "+"
+        ids[obj] = default_emitter_id(name)
+    return ids
+
+
+def settle_emitters(scene: bpy.types.Scene) -> None:
+    """Stores the ids and the order, so that renaming or adding an emitter changes no other agent."""
+    for order, (obj, random_id) in enumerate(emitter_ids(scene).items()):
+        if obj.is_editable:
+            emitter = settings_of(obj).emitter
+            emitter.random_id, emitter.settled_name, emitter.order = random_id, obj.name, order

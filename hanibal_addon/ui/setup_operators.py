@@ -1,0 +1,160 @@
+"""Adding emitters, targets, obstacles and characters; scene files in and out."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+from bpy_extras.io_utils import ExportHelper, ImportHelper
+
+from .. import api
+from ..bake_mark import is_baked
+from ..geometry import GEOMETRY_TYPES
+from ..properties.access import role_of, settings_of, with_role
+from ..units import metres_per_unit
+from .base import Action
+
+_SQUARE = ((-3, -3), (3, -3), (3, 3), (-3, 3))
+_ROW = tuple((0, y) for y in range(-2, 3))
+_TARGET_DISTANCE = 10  # metres from an emitter that lies at the cursor
+
+
+def _select_only(context: Any, obj: bpy.types.Object) -> None:
+    for other in context.selected_objects:
+        other.select_set(False)
+    obj.select_set(True)
+    context.view_layer.objects.active = obj
+
+
+def _the_only(context: Any, role: str) -> Any:
+    """Where there is no choice to make, it is made for the artist."""
+    found = with_role(context.scene, role)
+    return found[0] if len(found) == 1 else None
+
+
+def _offer_to_emitters(context: Any, setting: str, obj: bpy.types.Object) -> None:
+    if _the_only(context, role_of(obj)):
+        for emitter in with_role(context.scene, "EMITTER"):
+            if emitter.is_editable and not getattr(settings_of(emitter).emitter, setting):
+                setattr(settings_of(emitter).emitter, setting, obj)
+
+
+class HANIBAL_OT_add_emitter(Action):
+    """Add a place where agents start, at the 3D cursor"""
+
+    bl_idname = "hanibal.add_emitter"
+    bl_label = "Add Emitter"
+
+    placement: EnumProperty(
+        name="Placement",
+        items=[("SURFACE", "Surface", "Scatter agents over a mesh"), ("POINTS", "Points", "One agent at each vertex")],
+        options={"SKIP_SAVE"},
+    )
+
+    def act(self, context: Any) -> None:
+        unit = metres_per_unit(context.scene)
+        corners = [(x / unit, y / unit) for x, y in (_ROW if self.placement == "POINTS" else _SQUARE)]
+        shape: dict[str, Any] = {"points": corners} if self.placement == "POINTS" else {"polygon": corners, "count": 20}
+        emitter = api.add_emitter(**shape, character=_the_only(context, "CHARACTER"), goal=_the_only(context, "TARGET"))
+        emitter.location = context.scene.cursor.location
+        _select_only(context, emitter)
+
+
+class HANIBAL_OT_add_target(Action):
+    """Add a place for agents to head for, at the 3D cursor"""
+
+    bl_idname = "hanibal.add_target"
+    bl_label = "Add Target"
+
+    def act(self, context: Any) -> None:
+        unit, location = metres_per_unit(context.scene), context.scene.cursor.location.copy()
+        if any(emitter.location == location for emitter in with_role(context.scene, "EMITTER")):
+            location.x += _TARGET_DISTANCE / unit
+        target = api.add_target(location, radius=1 / unit)
+        _offer_to_emitters(context, "goal", target)
+        _select_only(context, target)
+
+
+def _possible_obstacles(context: Any) -> list[bpy.types.Object]:
+    return [
+        obj
+        for obj in context.selected_objects
+        if (obj.type in GEOMETRY_TYPES or obj.instance_collection) and role_of(obj) == "NONE"
+        if obj.is_editable and not is_baked(obj)
+    ]
+
+
+class HANIBAL_OT_add_obstacles(Action):
+    """Make agents go round the selected meshes"""
+
+    bl_idname = "hanibal.add_obstacles"
+    bl_label = "Obstacles from Selected"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        return None if _possible_obstacles(context) else "Select meshes that have no role yet"
+
+    def act(self, context: Any) -> None:
+        for obj in _possible_obstacles(context):
+            api.add_obstacle(obj)
+
+
+class HANIBAL_OT_add_character(Action):
+    """Use the active rig and its children as a character: find its clips, and measure its height and strides"""
+
+    bl_idname = "hanibal.add_character"
+    bl_label = "Character from Active"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        obj = context.active_object
+        return None if obj and role_of(obj) in ("NONE", "CHARACTER") else "Select a rig that has no other role"
+
+    def act(self, context: Any) -> None:
+        character = api.add_character(context.active_object)
+        _offer_to_emitters(context, "character", character)
+        if character.visible_get():
+            _select_only(context, character)
+
+
+class HANIBAL_OT_import_scene(Action, ImportHelper):
+    """Add the emitters, targets, obstacles and brains of a scene file, and take its frame range"""
+
+    bl_idname = "hanibal.import_scene"
+    bl_label = "Import Scene File"
+
+    filter_glob: StringProperty(default="*.toml;*.json", options={"HIDDEN"})
+
+    def act(self: Any, context: Any) -> None:
+        for note in api.import_scene(self.filepath):
+            self.report({"WARNING"}, note)
+
+
+class HANIBAL_OT_export_scene(Action, ExportHelper):
+    """Write the set-up as a scene file, which hanibal-sim runs without Blender"""
+
+    bl_idname = "hanibal.export_scene"
+    bl_label = "Export Scene File"
+    bl_options: Any = set()
+
+    filter_glob: StringProperty(default="*.toml;*.json", options={"HIDDEN"})
+
+    @property
+    def filename_ext(self: Any) -> str:
+        return ".json" if Path(self.filepath).suffix.lower() == ".json" else ".toml"
+
+    def act(self: Any, context: Any) -> None:
+        api.export_scene(self.filepath)
+
+
+CLASSES = (
+    HANIBAL_OT_add_emitter,
+    HANIBAL_OT_add_target,
+    HANIBAL_OT_add_obstacles,
+    HANIBAL_OT_add_character,
+    HANIBAL_OT_import_scene,
+    HANIBAL_OT_export_scene,
+)

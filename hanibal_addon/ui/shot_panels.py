@@ -1,0 +1,61 @@
+"""The panels for the whole shot: Bake and Add."""
+
+from typing import Any
+
+from ...sim_core import jit
+from ..properties.access import settings_of
+from .bake_operators import status
+from .base import SidebarPanel, draw_paragraph
+
+_NO_NUMBA = "numba is missing, so bakes are hundreds of times slower. Install the Hanibal zip for your platform."
+
+
+class HANIBAL_PT_bake(SidebarPanel):
+    bl_label = "Crowd"
+
+    def draw(self, context: Any) -> None:
+        layout = self.form()
+        buttons = layout.row(align=True)
+        buttons.scale_y = 1.5
+        if status.progress:
+            buttons.progress(factor=status.progress.done, text=status.progress.label)
+            layout.label(text="Cancel", icon="EVENT_ESC")
+        else:
+            buttons.operator("hanibal.bake", text="Bake", icon="PLAY")
+            buttons.operator("hanibal.clear", text="Clear", icon="TRASH")
+        if status.problem:
+            draw_paragraph(layout.box(), context, status.problem, "ERROR")
+        if not jit.is_installed():
+            draw_paragraph(layout.box(), context, _NO_NUMBA, "INFO")
+        frames = layout.column(align=True)
+        frames.prop(context.scene, "frame_start", text="Frame Start")
+        frames.prop(context.scene, "frame_end", text="End")
+        layout.prop(settings_of(context.scene), "preroll")
+        layout.prop(settings_of(context.scene), "seed")
+
+
+class HANIBAL_PT_add(SidebarPanel):
+    bl_label = "Add"
+
+    def draw(self, context: Any) -> None:
+        grid = self.form().grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        grid.operator("hanibal.add_character", text="Character", icon="ARMATURE_DATA")
+        grid.operator("hanibal.add_emitter", text="Emitter", icon="COMMUNITY")
+        grid.operator("hanibal.add_obstacles", text="Obstacles", icon="MESH_CUBE")
+        grid.operator("hanibal.add_target", text="Target", icon="PIVOT_CURSOR")
+
+
+class HANIBAL_PT_scene_file(SidebarPanel):
+    bl_label = "Scene File"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 1
+
+    def draw(self, context: Any) -> None:
+        layout = self.form()
+        buttons = layout.row(align=True)
+        buttons.operator("hanibal.import_scene", text="Import", icon="IMPORT")
+        buttons.operator("hanibal.export_scene", text="Export", icon="EXPORT")
+        layout.prop(settings_of(context.scene), "record")
+
+
+CLASSES = (HANIBAL_PT_bake, HANIBAL_PT_add, HANIBAL_PT_scene_file)

@@ -1,0 +1,32 @@
+"""Array types, named for what they hold."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Keys: TypeAlias = NDArray[np.uint64]
+Array: TypeAlias = NDArray[Any]
+
+
+def runs(values: Array) -> list[tuple[int, int]]:
+    """(start, stop) of each stretch of equal values."""
+    edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
+    return list(zip(edges[:-1], edges[1:], strict=True)) if len(values) else []
+
+
+def turned(points: Floats, angle: float) -> Floats:
+    """Points (n x 2 or n x 3) turned anticlockwise about Z by `angle` radians."""
+    cosine, sine = np.cos(angle), np.sin(angle)
+    result = points.copy()
+    result[:, 0] = points[:, 0] * cosine - points[:, 1] * sine
+    result[:, 1] = points[:, 0] * sine + points[:, 1] * cosine
+    return result
+
+
+def lengths(ways: Floats) -> Floats:
+    """The length of each row, seen from above. np.hypot and np.linalg.norm are several times slower."""
+    return np.sqrt(ways[:, 0] ** 2 + ways[:, 1] ** 2)

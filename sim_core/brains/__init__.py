@@ -1,0 +1,1 @@
+"""State machines, the functions that they can call, and the preset brain files."""

@@ -1,0 +1,31 @@
+"""Repeatable random numbers: a draw is a hash of who asks, where and when, so no draw disturbs another."""
+
+import hashlib
+
+import numpy as np
+
+from .arrays import Floats, Ints, Keys
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def key_of(*parts: str | int) -> int:
+    """A 64-bit key for a place that draws: a seed and an emitter, a call in a brain, a property."""
+    return int.from_bytes(hashlib.blake2b(ascii(parts).encode(), digest_size=8).digest(), "little")
+
+
+def numbered_keys(key: int, numbers: Ints) -> Keys:
+    """One key for each number, such as the birth numbers of an emitter's agents."""
+    return _mix(numbers.astype(np.uint64) * _GOLDEN + np.uint64(key))
+
+
+def uniform(keys: Keys, *site: str | int) -> Floats:
+    """One number in [0, 1) for each key; another `site` gives an independent draw."""
+    return (_mix(keys ^ np.uint64(key_of(*site))) >> np.uint64(11)) * 2.0**-53
+
+
+def _mix(bits: Keys) -> Keys:
+    """SplitMix64's finaliser."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))

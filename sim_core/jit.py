@@ -1,0 +1,117 @@
+"""Compiles kernels with numba on their first call; without numba they run as plain Python.
+
+numba is imported here alone, and late, so that enabling the add-on stays instant.
+"""
+
+import functools
+import hashlib
+import importlib.util
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Agents a thread takes at a time. A block shares its scratch arrays.
+BLOCK = 128
+
+# Kernels write `jit.prange(...)`; this becomes numba's own when numba is loaded.
+prange: Callable[[int], range] = range
+
+_unregistered_helpers: list[Callable[..., Any]] = []
+_cache_parent: Path | None = None
+
+
+def helper(function: Function) -> Function:
+    """Marks a function that kernels call. It may not allocate arrays."""
+    _unregistered_helpers.append(function)
+    return function
+
+
+def kernel(*, parallel: bool = False) -> Callable[[Function], Function]:
+    """Marks a loop that Python calls. Call it with one set of types: each set is compiled anew."""
+
+    def mark(function: Function) -> Function:
+        compiled = functools.cache(lambda: _compile(function, parallel))
+
+        @functools.wraps(function)
+        def call(*arguments: Any) -> Any:
+            return compiled()(*arguments)
+
+        return cast(Function, call)
+
+    return mark
+
+
+@functools.cache
+def is_installed() -> bool:
+    return importlib.util.find_spec("numba") is not None
+
+
+def use_cache_in(parent: Path) -> None:
+    """Keeps kernels that are compiled from now on below `parent`."""
+    global _cache_parent
+    _cache_parent = parent
+
+
+def cache_folder() -> Path:
+    user_cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
+    parent = _cache_parent or Path(os.path.expanduser(user_cache)) / "hanibal" / "kernels"
+    return parent / _cache_key()
+
+
+def set_threads(count: int) -> None:
+    if numba := _numba():
+        numba.set_num_threads(min(count, numba.config.NUMBA_NUM_THREADS))
+
+
+@functools.cache
+def _cache_key() -> str:
+    """numba misses a change in another file's helper, and breaks under another module name."""
+    core = Path(__file__).parent
+    digest = hashlib.sha256(f"{__name__} {core} {sys.version} {np.__version__}".encode(errors="replace"))
+    for source in sorted(core.rglob("*.py")):
+        text = source.read_bytes()
+        if b"@jit." in text:
+            digest.update(text)
+    return digest.hexdigest()[:16]
+
+
+@functools.cache
+def _numba() -> Any:
+    global prange
+    if not is_installed():
+        return None
+    import numba
+    import numba.extending
+
+    prange = numba.prange
+    return numba
+
+
+def _compile(function: Callable[..., Any], parallel: bool) -> Callable[..., Any]:
+    numba = _numba()
+    if numba is None:
+        return function
+    while _unregistered_helpers:
+        # Counting references to their array arguments would be most of the helpers' time.
+        register = numba.extending.register_jitable(error_model="numpy", _nrt=False, forceinline=True)
+        register(_unregistered_helpers.pop())
+    # The setting is process-wide, and is read only while the kernel is being declared.
+    others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    try:
+        return numba.njit(parallel=parallel, cache=_is_writable(cache_folder()), error_model="numpy")(function)
+    finally:
+        numba.config.CACHE_DIR = others_folder
+
+
+def _is_writable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(folder, os.W_OK)

@@ -1,0 +1,1 @@
+"""From a wish to a step: steer round walls, avoid each other, move within the body's limits."""

@@ -1,0 +1,146 @@
+"""Moves each body as near to its chosen velocity as its limits and the walls allow."""
+
+import math
+
+import numpy as np
+
+from .. import jit
+from ..arrays import Floats, Ints
+from ..world.clock import DT
+from ..world.geometry import limited, norm, to_segment, wrapped
+from ..world.walls import THICKNESS, Walls, list_near
+from ..world.world import World
+
+_SIDESTEP = 0.4  # m/s: any faster, a body has to face the way it goes
+_TURNING_TIME = 0.15  # seconds in which the heading follows the velocity
+# A slow body faces its wish rather than its velocity, which jostling throws about.
+_FACING_WISH = 0.6  # m/s
+_BRAKING_TIME = 0.3  # seconds in which the gap to a wall may close
+_COMFORT_GAP = 0.3  # metres: nearer a wall than this, a walker drifts away from it
+_COMFORT_DRIFT = 0.03  # of its speed, each tick
+_AT_REST = 0.01  # m/s
+
+
+def move_bodies(world: World, chosen: Floats) -> None:
+    agents = world.agents
+    limits = tuple(agents.properties[name] for name in ("radius", "max_speed", "max_acceleration", "turn_rate"))
+    _move(world.walls, chosen, agents.wish, limits, agents.position, agents.velocity, agents.heading)
+
+
+@jit.kernel(parallel=True)
+def _move(
+    walls: Walls,
+    chosen: Floats,
+    wish: Floats,
+    limits: tuple[Floats, ...],
+    position: Floats,
+    velocity: Floats,
+    heading: Floats,
+) -> None:
+    radius, max_speed, max_acceleration, turn_rate = limits
+    for block in jit.prange((len(position) + jit.BLOCK - 1) // jit.BLOCK):
+        near = np.empty(walls.most_listed, np.int64)
+        contacts = np.empty((walls.most_listed, 4))
+        for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(position))):
+            x, y = limited(chosen[agent, 0], chosen[agent, 1], max_speed[agent])
+            old_x, old_y = velocity[agent, 0], velocity[agent, 1]
+            reach = _COMFORT_GAP + max(norm(x, y), norm(old_x, old_y)) * _BRAKING_TIME
+            count = _find_contacts(walls, position[agent], radius[agent], reach, near, contacts)
+            x, y = _ease_off_walls(contacts[:count], x, y)
+            heading[agent] += _turn(heading[agent], x, y, wish[agent], math.radians(turn_rate[agent]) * DT)
+            x, y = _within_turn(heading[agent], x, y)
+            change_x, change_y = limited(x - old_x, y - old_y, max_acceleration[agent] * DT)
+            x, y = old_x + change_x, old_y + change_y
+            if norm(x, y) < min(_AT_REST, max_acceleration[agent] * DT) and wish[agent, 0] == wish[agent, 1] == 0:
+                x, y = 0.0, 0.0
+            x, y = _stop_at_walls(contacts[:count], x, y)
+            velocity[agent, 0], velocity[agent, 1] = x, y
+            position[agent, 0] += x * DT
+            position[agent, 1] += y * DT
+
+
+@jit.helper
+def _find_contacts(walls: Walls, place: Floats, radius: float, reach: float, near: Ints, contacts: Floats) -> int:
+    """Fills rows of (direction x, y, gap, the wall's speed towards the body) for walls within `reach` metres."""
+    count = 0
+    for entry in range(list_near(walls, place[0], place[1], place[2], near)):
+        wall = near[entry]
+        segment = walls.segments[wall]
+        way_x, way_y = to_segment(walls.segments, wall, place[0], place[1])
+        distance = norm(way_x, way_y)
+        gap = distance - radius - segment[THICKNESS]
+        if gap > reach and wall < walls.first_moving:
+            continue
+        from_start = norm(place[0] + way_x - segment[0], place[1] + way_y - segment[1])
+        share = from_start / max(norm(segment[2] - segment[0], segment[3] - segment[1]), 1e-9)
+        if distance < 1e-9:
+            # Emitted on the wall itself: its left side is as good as its right.
+            way_x, way_y = segment[3] - segment[1], segment[0] - segment[2] + 1e-9
+            distance = norm(way_x, way_y)
+        way_x, way_y = way_x / distance, way_y / distance
+        moves = walls.velocities[wall]
+        start_speed, end_speed = moves[0] * way_x + moves[1] * way_y, moves[2] * way_x + moves[3] * way_y
+        contacts[count, 0], contacts[count, 1], contacts[count, 2] = way_x, way_y, gap
+        contacts[count, 3] = max(-(start_speed + share * (end_speed - start_speed)), 0.0)
+        count += 1
+    return count
+
+
+@jit.helper
+def _slide(contact: Floats, x: float, y: float, allowed: float) -> tuple[float, float]:
+    """The velocity, approaching a wall no faster than `allowed`."""
+    excess = max(x * contact[0] + y * contact[1] - allowed, 0.0)
+    return x - excess * contact[0], y - excess * contact[1]
+
+
+@jit.helper
+def _ease_off_walls(contacts: Floats, x: float, y: float) -> tuple[float, float]:
+    """Brakes early enough that walls seldom have to stop a body harder than it can stop itself."""
+    if len(contacts) == 0:
+        return x, y
+    speed, nearest = norm(x, y), 0
+    for entry in range(len(contacts)):
+        if contacts[entry, 2] < contacts[nearest, 2]:
+            nearest = entry
+    drift = _COMFORT_DRIFT * speed * min(max(1 - contacts[nearest, 2] / _COMFORT_GAP, 0.0), 1.0)
+    x, y = limited(x - drift * contacts[nearest, 0], y - drift * contacts[nearest, 1], speed)
+    for entry in range(len(contacts)):
+        allowed = max(contacts[entry, 2] / _BRAKING_TIME, -_SIDESTEP) - contacts[entry, 3]
+        x, y = _slide(contacts[entry], x, y, allowed)
+    return x, y
+
+
+@jit.helper
+def _turn(heading: float, x: float, y: float, wish: Floats, most: float) -> float:
+    """Radians turned in this tick."""
+    wished_speed, speed = norm(wish[0], wish[1]), norm(x, y)
+    if wished_speed > 0:
+        weight = max(_FACING_WISH - speed / 2, 0.0) / wished_speed
+        x, y = x + wish[0] * weight, y + wish[1] * weight
+    elif speed <= _SIDESTEP:
+        return 0.0
+    return min(max(wrapped(math.atan2(y, x) - heading) * (DT / _TURNING_TIME), -most), most)
+
+
+@jit.helper
+def _within_turn(heading: float, x: float, y: float) -> tuple[float, float]:
+    """The velocity, no faster sideways or backwards than a sidestep."""
+    ahead_x, ahead_y = math.cos(heading), math.sin(heading)
+    ahead = max(x * ahead_x + y * ahead_y, -_SIDESTEP)
+    left = min(max(y * ahead_x - x * ahead_y, -_SIDESTEP), _SIDESTEP)
+    return ahead * ahead_x - left * ahead_y, ahead * ahead_y + left * ahead_x
+
+
+@jit.helper
+def _stop_at_walls(contacts: Floats, x: float, y: float) -> tuple[float, float]:
+    """The last word: after this, no step ends nearer a still wall than the body's radius or its start."""
+    for _ in range(2):
+        for entry in range(len(contacts)):
+            x, y = _slide(contacts[entry], x, y, max(contacts[entry, 2], 0.0) / DT - contacts[entry, 3])
+    # Sliding along one wall can lead into another. Each wall lies wholly beyond the line through its
+    # nearest point, so a step that is shortened to stop at every such line crosses none.
+    for entry in range(len(contacts)):
+        approach, allowed = x * contacts[entry, 0] + y * contacts[entry, 1], max(contacts[entry, 2], 0.0) / DT
+        if approach > allowed + 1e-12:
+            x, y = x * allowed / approach, y * allowed / approach
+    return x, y

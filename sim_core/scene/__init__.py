@@ -1,0 +1,1 @@
+"""The frozen description of a shot, its validation, and the scene file."""

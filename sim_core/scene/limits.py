@@ -1,0 +1,15 @@
+"""Bounds on input, set well above real use. docs/scene-file.md lists them."""
+
+FILE_BYTES = 256 * 2**20
+AGENTS = 2_000_000
+FRAMES = 1_000_000
+FRAME_NUMBER = 2**20  # Blender's own
+AGENT_FRAMES = 1_000_000_000
+SECONDS = 24 * 3600
+PREROLL_SECONDS = 3600
+METRES = 1e6
+WALL_METRES = 2e6
+POLYGON_CORNERS = 2_000
+STATES = 1_000
+NUMBER = 1e30  # fits the 32-bit floats of a recording
+WHOLE_NUMBER = 2**31 - 1  # fits Blender's integer properties

@@ -1,0 +1,75 @@
+"""The shapes and tracks of emitters, obstacles and targets."""
+
+import numpy as np
+
+from ..arrays import Floats
+from . import limits
+from .model import Circle, Mesh, Polygon, Track, Wall
+from .table import Table
+
+
+def signed_area(corners: Floats) -> float:
+    """Positive where the corners run anticlockwise."""
+    x, y = (corners - corners[0]).T
+    return float(np.sum(x * np.roll(y, -1) - y * np.roll(x, -1))) / 2
+
+
+def read_wall(table: Table) -> Wall:
+    return Wall(table.points("wall", least=2)[:, :2])
+
+
+def read_circle(table: Table, center_key: str, default_radius: float | None = None) -> Circle:
+    radius = table.number("radius", default_radius, least=0, most=limits.METRES)
+    return Circle(table.point(center_key)[:2], radius)
+
+
+def read_polygon(table: Table) -> Polygon:
+    if "radius" in table:
+        table.fail('a polygon has no "radius". Remove it.')
+    corners = table.points("polygon", least=3)[:, :2]
+    # People often repeat the first corner to close the outline.
+    corners = corners[(corners != np.roll(corners, -1, axis=0)).any(axis=1)]
+    if len(corners) > limits.POLYGON_CORNERS:
+        table.fail(f"the polygon has {len(corners):,} corners. Simplify it to {limits.POLYGON_CORNERS:,}.")
+    if len(corners) < 3 or abs(signed_area(corners)) < 1e-9:
+        table.fail("the polygon encloses no area. List its corners in order round the outline.")
+    corners.setflags(write=False)
+    return Polygon(corners)
+
+
+def read_mesh(owner: Table) -> Mesh:
+    table = owner.table("mesh")
+    table.allow("vertices", "faces")
+    vertices = table.points("vertices", least=0)
+    faces = table["faces"]
+    if not isinstance(faces, np.ndarray):
+        if not isinstance(faces, list) or not all(map(_is_face, faces)):
+            table.fail('"faces" must list vertex numbers, two or more each, such as [[0, 1, 2], [0, 2, 3]].')
+        fans = [(face[0], face[k], face[k + 1]) for face in faces for k in range(1, len(face) - 1)]
+        faces = np.array(fans + [(*face, face[1]) for face in faces if len(face) == 2])
+    if not len(faces):
+        owner.fail("the mesh is empty. Give it faces.")
+    if faces.min() < 0 or faces.max() >= len(vertices):
+        table.fail(f'"faces" must use vertex numbers from 0 to {len(vertices) - 1}.')
+    triangles = faces.astype(np.int64)
+    triangles.setflags(write=False)
+    return Mesh(vertices, triangles)
+
+
+def read_track(owner: Table) -> Track | None:
+    if "track" not in owner:
+        return None
+    table = owner.table("track")
+    table.allow("frames", "position", "heading")
+    frames, position = table.numbers("frames"), table.points("position")
+    heading = np.radians(table.numbers("heading")) if "heading" in table else np.zeros(len(frames))
+    if not len(frames) == len(position) == len(heading):
+        table.fail(f'"frames" has {len(frames)} entries. Give "position" and "heading" as many.')
+    if (np.diff(frames) <= 0).any():
+        table.fail('"frames" must rise. Put the samples in order, one for each frame.')
+    heading.setflags(write=False)
+    return Track(frames, position, heading)
+
+
+def _is_face(face: object) -> bool:
+    return isinstance(face, list) and len(face) >= 2 and all(type(corner) is int for corner in face)

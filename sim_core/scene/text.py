@@ -1,0 +1,97 @@
+"""TOML and JSON text, as editors really save it, to plain documents and back."""
+
+import codecs
+import json
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from ..errors import HanibalError
+from . import limits
+
+Document: TypeAlias = dict[str, Any]
+
+_LONGEST_LINE = 100
+
+
+def read_document(path: Path) -> Document:
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(limits.FILE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise HanibalError(f"Cannot read it: {getattr(error, 'strerror', error)}. Check the path.") from None
+    if len(data) > limits.FILE_BYTES:
+        raise HanibalError(f"It is larger than {limits.FILE_BYTES >> 20} MB. Use lighter meshes in it.")
+    return parse_document(_decode(data))
+
+
+def parse_document(text: str) -> Document:
+    """JSON where it starts with a brace, which TOML cannot."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        if text.lstrip().startswith("{"):
+            return json.loads(text, object_pairs_hook=_without_repeats)
+        return tomllib.loads(text)
+    except HanibalError:
+        raise
+    except RecursionError:
+        raise HanibalError("Its brackets are nested too deeply. Remove the extra ones.") from None
+    except ValueError as error:
+        typeset = any(mark in text for mark in "\u201c\u201d\u2018\u2019\u00a0\u2212")
+        remedy = "Use straight quotes, plain spaces and hyphens." if typeset else "Mend that line."
+        raise HanibalError(f"Syntax error: {error}. {remedy}") from None
+
+
+def json_text(document: Document) -> str:
+    return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
+
+
+def toml_text(document: Document) -> str:
+    import tomlkit  # Slow to import, and needed only for writing.
+
+    def inline(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            table = tomlkit.inline_table()
+            table.update({key: inline(part) for key, part in value.items()})
+            return table
+        if isinstance(value, str) and "\n" in value and not value.startswith("\n") and "\r" not in value:
+            return tomlkit.string(value, multiline=True)
+        return value
+
+    def section(values: Mapping[str, Any]) -> Any:
+        table = tomlkit.table()
+        for key, value in values.items():
+            if key == "properties":
+                table[key] = inline(value)
+            elif isinstance(value, Mapping):
+                table[key] = section(value)
+            elif isinstance(value, list) and value and isinstance(value[0], Mapping):
+                table[key] = tomlkit.aot()
+                table[key].extend(map(section, value))
+            else:
+                table[key] = inline(value)
+                if isinstance(value, list) and value and isinstance(value[0], list):
+                    table[key].multiline(len(str(value)) > _LONGEST_LINE)
+        return table
+
+    return tomlkit.dumps(section(document))
+
+
+def _decode(data: bytes) -> str:
+    try:
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return data.decode("utf-16")
+        return data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise HanibalError(f"Line {line} is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
+    table: Document = {}
+    for key, value in pairs:
+        if key in table:
+            raise HanibalError(f'"{key}" is given twice in one table. Keep one.')
+        table[key] = value
+    return table

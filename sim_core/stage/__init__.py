@@ -1,0 +1,1 @@
+"""From states and distances to clips, phases, blends and reduced keys."""

@@ -1,0 +1,84 @@
+"""Few keys that stay within a tolerance of a value recorded on every frame."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import jit
+from ..arrays import Bools, Floats, Ints, runs
+
+# Numbered as Blender numbers them.
+CONSTANT, LINEAR, BEZIER = 0, 1, 2
+
+
+class Keys(NamedTuple):
+    frames: Floats
+    values: Floats
+    interpolation: Ints  # from each key to the next
+    slopes: Floats | None = None  # per frame, for Bézier keys, whose handles reach a third of the way
+
+
+def lives_of(alive: Bools) -> list[tuple[int, int]]:
+    """(first, stop) of each stretch of frames in which an agent is in the shot."""
+    return [(first, stop) for first, stop in runs(alive) if alive[first]]
+
+
+def smooth_keys(values: Floats, lives: list[tuple[int, int]], tolerance: float) -> Keys:
+    """Keys at frames counted from 0. Between two lives the value jumps on a frame where nobody sees it."""
+    values = np.array(values, np.float64)
+    slopes = np.zeros(len(values))
+    interpolation = np.full(len(values), BEZIER)
+    is_key = np.zeros(len(values), bool)
+    for number, (first, stop) in enumerate(lives):
+        _mark_keys(values[first:stop], tolerance, True, slopes[first:stop], is_key[first:stop])
+        if number:
+            interpolation[lives[number - 1][1] - 1 : first] = CONSTANT
+            values[first - 1], is_key[first - 1] = values[first], True
+    frames = np.flatnonzero(is_key)
+    return Keys(frames.astype(float), values[frames], interpolation[frames], slopes[frames])
+
+
+def linear_key_indices(values: Floats, tolerance: float) -> Ints:
+    """Which of some evenly spaced samples to keep, with straight lines between them."""
+    is_key = np.zeros(len(values), bool)
+    _mark_keys(np.array(values, np.float64), tolerance, False, np.zeros(len(values)), is_key)
+    return np.flatnonzero(is_key)
+
+
+def hiding_keys(lives: list[tuple[int, int]], frames: int) -> Keys:
+    """1 while hidden. It switches between frames, where no shutter is centred."""
+    switches = [(first - 0.5, 0.0) for first, _ in lives] + [(stop - 0.5, 1.0) for _, stop in lives if stop < frames]
+    if lives[0][0] > 0:
+        switches.append((-0.5, 1.0))
+    times, values = np.array(sorted(switches)).T
+    return Keys(times, values, np.full(len(times), CONSTANT))
+
+
+@jit.kernel()
+def _mark_keys(values: Floats, tolerance: float, is_smooth: bool, slopes: Floats, is_key: Bools) -> None:
+    """Splits a span at its worst frame until every frame is within `tolerance` of the curve."""
+    last = len(values) - 1
+    for frame in range(len(values)):
+        before, after = max(frame - 1, 0), min(frame + 1, last)
+        slopes[frame] = (values[after] - values[before]) / max(after - before, 1)
+    is_key[0] = is_key[last] = True
+    start, ends, depth = 0, np.full(len(values), last), 1
+    while depth:
+        end = ends[depth - 1]
+        span, rise = end - start, values[end] - values[start]
+        start_bend = slopes[start] * span - rise if is_smooth else 0.0
+        end_bend = slopes[end] * span - rise if is_smooth else 0.0
+        worst, worst_error = start, tolerance
+        for frame in range(start + 1, end):
+            share = (frame - start) / span
+            bend = share * (1 - share) * ((1 - share) * start_bend - share * end_bend)
+            error = abs(values[start] + share * rise + bend - values[frame])
+            if error > worst_error:
+                worst, worst_error = frame, error
+        if worst == start:
+            start, depth = end, depth - 1
+        else:
+            # Splits at the very edge of a span would make a long shot cost the square of its length.
+            worst = min(max(worst, start + span // 8), end - span // 8)
+            is_key[worst], ends[depth] = True, worst
+            depth += 1

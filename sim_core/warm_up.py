@@ -1,0 +1,35 @@
+"""Compiles every kernel into the cache, by running a tiny shot that needs them all."""
+
+from pathlib import Path
+
+import numpy as np
+
+from . import jit
+from .loading import build_scene
+from .simulation import simulate
+from .stage.keys import linear_key_indices
+
+_SQUARE = [[-1, -1], [1, -1], [1, 1], [-1, 1]]
+_SHOT = {
+    "frames": 12,
+    "emitter": [
+        {"brain": "pedestrian", "polygon": _SQUARE, "count": 1, "goal": "here"},
+        {"brain": "pedestrian", "points": [[5, 0]], "goal": "there"},
+    ],
+    "target": [{"name": "here", "polygon": _SQUARE, "respawn": True}, {"name": "there", "position": [9, 0]}],
+    "obstacle": [{"polygon": [[0.9, 0.9], [2, 0.9], [2, 2]]}],
+}
+
+
+def is_warm() -> bool:
+    return not jit.is_installed() or _marker().exists()
+
+
+def warm_up() -> None:
+    simulate(build_scene(_SHOT, Path()))
+    linear_key_indices(np.zeros(2), 1.0)
+    _marker().touch()
+
+
+def _marker() -> Path:
+    return jit.cache_folder() / "complete"

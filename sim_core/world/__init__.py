@@ -1,0 +1,1 @@
+"""What exists during a simulation: agent columns, the neighbour grid, walls, targets, emitters."""

@@ -1,0 +1,66 @@
+"""The agents that are in the shot now, as columns with one row each."""
+
+import dataclasses
+import enum
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Bools, Floats, Ints, Keys
+
+NONE = -1  # in a column of indices
+
+
+class Leaving(enum.IntEnum):
+    NO = 0
+    FOR_GOOD = 1
+    TO_RESPAWN = 2
+
+
+@dataclass
+class Agents:
+    emitter: Ints
+    number: Ints  # birth number within its emitter; with `emitter`, who the agent is
+    life: Ints  # how often it has respawned
+    key: Keys  # the root of its random numbers
+    born: Floats  # seconds
+    leaving: Ints
+
+    position: Floats  # n x 3
+    velocity: Floats  # n x 2
+    heading: Floats  # radians from +X, never wrapped
+    wish: Floats  # n x 2: the velocity that its brain asks for
+    way_left: Floats  # metres to where the wish leads: walls beyond are not in the way
+    standing: Bools  # it wished to stand in the last tick
+    attention: Floats  # how far it looks for neighbours
+
+    state: Ints
+    state_ticks: Ints
+    goal: Ints
+    properties: dict[str, Floats]
+
+    clip: Ints
+    clip_ticks: Ints
+    phase: Floats  # cycles, never wrapped
+
+    def __len__(self) -> int:
+        return len(self.number)
+
+    def where(self, chosen: Bools) -> "Agents":
+        return _combined([self], lambda columns: columns[0][chosen])
+
+    def copy(self) -> "Agents":
+        return joined([self])
+
+
+def joined(groups: list[Agents]) -> Agents:
+    return _combined(groups, np.concatenate)
+
+
+def _combined(groups: list[Agents], combine: Callable[[list[Array]], Array]) -> Agents:
+    names = [field.name for field in dataclasses.fields(Agents) if field.name != "properties"]
+    return Agents(
+        properties={name: combine([group.properties[name] for group in groups]) for name in groups[0].properties},
+        **{name: combine([getattr(group, name) for group in groups]) for name in names},
+    )
