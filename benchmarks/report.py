@@ -18,4 +18,5 @@ class Figure:
 
     def __str__(self) -> str:
         target = f"at least {self.least:g}" if self.least > -math.inf else f"at most {self.most:g}"
-        return f"{self.name}: {self.value:.2f} ({target}: {'met' if self.is_met else 'MISSED'})\n    {self.detail}"
+        verdict = "met" if self.is_met else "MISSED"
+        return f"{self.name}: {self.value:.2f} ({target}: {verdict})\n    {self.detail}"

@@ -9,7 +9,7 @@ import pyrvo
 from report import Figure
 
 from hanibal import sim_core
-from hanibal.sim_core.arrays import Floats
+from hanibal.sim_core.arrays import Bools, Floats
 from hanibal.sim_core.loading import build_scene
 
 SIDE = 100  # agents, and metres: one for each square metre
@@ -32,12 +32,14 @@ def measure() -> list[Figure]:
             seconds[name].append((time.perf_counter() - started) / frames)
     frame, peer_step = (statistics.median(seconds[name][1:]) for name in ("ours", "peer"))
     total = sum(ours.timings.values())
-    shares = ", ".join(f"{name} {spent / total:.0%}" for name, spent in ours.timings.items() if spent > total / 50)
+    shares = ", ".join(
+        f"{name} {spent / total:.0%}" for name, spent in ours.timings.items() if spent > total / 50
+    )
     detail = f"{frame * 1e3:.1f} ms against {peer_step * 1e3:.1f} ms ({shares})"
     return [Figure("A frame of 10,000, times as fast as RVO2's step", peer_step / frame, detail, least=3)]
 
 
-def _hanibal(places: Floats, eastbound: Floats) -> sim_core.Simulation:
+def _hanibal(places: Floats, eastbound: Bools) -> sim_core.Simulation:
     ends = {"east": SIDE + 100, "west": -100}
     document = {
         "fps": FPS,
@@ -47,7 +49,11 @@ def _hanibal(places: Floats, eastbound: Floats) -> sim_core.Simulation:
             for goal, chosen in (("east", places[eastbound]), ("west", places[~eastbound]))
         ],
         "target": [
-            {"name": name, "polygon": [[x, -50], [x + 1, -50], [x + 1, SIDE + 50], [x, SIDE + 50]], "remove": True}
+            {
+                "name": name,
+                "polygon": [[x, -50], [x + 1, -50], [x + 1, SIDE + 50], [x, SIDE + 50]],
+                "remove": True,
+            }
             for name, x in ends.items()
         ],
     }
@@ -56,7 +62,7 @@ def _hanibal(places: Floats, eastbound: Floats) -> sim_core.Simulation:
     return simulation
 
 
-def _rvo2(places: Floats, eastbound: Floats) -> pyrvo.RVOSimulator:
+def _rvo2(places: Floats, eastbound: Bools) -> pyrvo.RVOSimulator:
     """Range 3 m, 10 neighbours. Its preferred velocities are set once, outside the timing."""
     peer = pyrvo.RVOSimulator(1 / FPS, 3.0, 10, 2.0, 2.0, RADIUS, SPEED)
     for place, goes_east in zip(places.tolist(), eastbound, strict=True):

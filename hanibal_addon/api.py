@@ -63,7 +63,9 @@ def add_character(
     scene = _scene()
     root = root_for(_own_object(armature_or_root, "a character"))
     if height is not None:
-        height = Table({"height": height}, f'character "{root.name}"').number("height", least=0.001, most=1000)
+        height = Table({"height": height}, f'character "{root.name}"').number(
+            "height", least=0.001, most=1000
+        )
         height /= metres_per_unit(scene)
     take_in(root, scene, height=height, idle=idle, walk=walk, run=run)
     return root
@@ -176,7 +178,7 @@ def export_scene(path: PathLike) -> None:
 
 
 def import_scene(path: PathLike) -> list[str]:
-    """Adds a scene file's objects in a new collection, and sets the timeline. Returns notes for the artist."""
+    """Adds a scene file's objects in a new collection and sets the timeline. Returns notes on them."""
     return write_scene(load_scene(_absolute(path)), _scene(), Path(path).stem)
 
 
@@ -203,7 +205,9 @@ def _listed(points: Sequence[Point] | None) -> list[Any] | None:
 
 def _new_control(name: str, role: str, shape: Shape) -> Any:
     active: Any = bpy.context.collection
-    return new_control(name, role, shape, _scene().collection if is_baked(active) or not active.is_editable else active)
+    return new_control(
+        name, role, shape, _scene().collection if is_baked(active) or not active.is_editable else active
+    )
 
 
 def _object(value: object, purpose: str) -> bpy.types.Object:
@@ -215,7 +219,9 @@ def _object(value: object, purpose: str) -> bpy.types.Object:
 def _own_object(value: object, purpose: str) -> bpy.types.Object:
     obj = _object(value, purpose)
     if is_baked(obj):
-        raise HanibalError(f'"{obj.name}" is part of a bake, so it cannot be {purpose}. Choose an object of your own.')
+        raise HanibalError(
+            f'"{obj.name}" is part of a bake, so it cannot be {purpose}. Choose an object of your own.'
+        )
     if not obj.is_editable:
         raise HanibalError(f'"{obj.name}" is linked, so it cannot be made {purpose} here. Append it instead.')
     return obj

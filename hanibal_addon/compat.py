@@ -22,7 +22,12 @@ def curves_by_slot(action: Any) -> list[tuple[Any, Any]]:
     """(slot, curves) pairs; the slot is None where Blender has none."""
     if not _HAS_SLOTS:
         return [(None, action.fcurves)]
-    return [(bag.slot, bag.fcurves) for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+    return [
+        (bag.slot, bag.fcurves)
+        for layer in action.layers
+        for strip in layer.strips
+        for bag in strip.channelbags
+    ]
 
 
 def play(player: Any, action: bpy.types.Action, slot: Any = None) -> None:

@@ -9,7 +9,9 @@ from ..sim_core.stage.keys import Keys
 _ALIGNED_HANDLE = 3
 
 
-def write_keys(curve: Any, keys: Keys, *, first_frame: float = 0, scale: float = 1, offset: float = 0) -> None:
+def write_keys(
+    curve: Any, keys: Keys, *, first_frame: float = 0, scale: float = 1, offset: float = 0
+) -> None:
     """Fills an empty curve. A key lands at `first_frame` + its frame, with `offset` + `scale` x its value."""
     count = len(keys.frames)
     points = curve.keyframe_points

@@ -44,9 +44,13 @@ def instanced_geometry(depsgraph: Any) -> dict[Any, list[Geometry]]:
     for instance in depsgraph.object_instances:
         # A curve or text appears as an instance of itself too, which `own_geometry` has covered.
         if instance.is_instance and instance.object.type == "MESH":
-            is_itself = instance.object.original == instance.parent.original and instance.parent.type != "MESH"
+            is_itself = (
+                instance.object.original == instance.parent.original and instance.parent.type != "MESH"
+            )
             if not is_itself:
-                found.setdefault(instance.parent, []).append(own_geometry(instance.object, instance.matrix_world))
+                found.setdefault(instance.parent, []).append(
+                    own_geometry(instance.object, instance.matrix_world)
+                )
     return found
 
 

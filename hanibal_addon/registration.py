@@ -19,7 +19,10 @@ _CLASSES = (
     *shot_panels.CLASSES,
     *object_panels.CLASSES,
 )
-_SETTINGS = ((bpy.types.Object, groups.HanibalObject), (bpy.types.Scene, groups.HanibalScene))
+_SETTINGS: tuple[tuple[Any, Any], ...] = (
+    (bpy.types.Object, groups.HanibalObject),
+    (bpy.types.Scene, groups.HanibalScene),
+)
 _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.save_pre, brain_texts.before_saving),
     # After any of these, a running bake would hold on to freed data.
@@ -39,8 +42,9 @@ def register() -> None:
         jit.use_cache_in(Path(bpy.utils.extension_path_user(extension)) / "kernels")
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
+    props: Any = bpy.props
     for owner, group in _SETTINGS:
-        setattr(owner, "hanibal", bpy.props.PointerProperty(type=group))  # noqa: B010
+        owner.hanibal = props.PointerProperty(type=group)
     for hooks, hook in _HOOKS:
         hooks.append(hook)
 
@@ -50,6 +54,6 @@ def unregister() -> None:
     for hooks, hook in _HOOKS:
         hooks.remove(hook)
     for owner, _ in _SETTINGS:
-        delattr(owner, "hanibal")
+        del owner.hanibal
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -1,6 +1,6 @@
 """A throw-away scene in which a few objects are evaluated at any frame.
 
-The artist's scene keeps its frame, its last bake is not evaluated along, and hidden collections do not matter.
+The artist's scene keeps its frame, its last bake is not evaluated, and hidden collections do not matter.
 """
 
 import math

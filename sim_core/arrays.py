@@ -1,5 +1,6 @@
 """Array types, named for what they hold."""
 
+import itertools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +16,7 @@ Array: TypeAlias = NDArray[Any]
 def runs(values: Array) -> list[tuple[int, int]]:
     """(start, stop) of each stretch of equal values."""
     edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
-    return list(zip(edges[:-1], edges[1:], strict=True)) if len(values) else []
+    return list(itertools.pairwise(edges)) if len(values) else []
 
 
 def turned(points: Floats, angle: float) -> Floats:

@@ -30,13 +30,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="hanibal-sim", description="Simulate a HANIBAL crowd without Blender.")
+    parser = argparse.ArgumentParser(
+        prog="hanibal-sim", description="Simulate a HANIBAL crowd without Blender."
+    )
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="simulate a scene file", allow_abbrev=False)
     run.add_argument("scene", type=Path, help="a scene file, TOML or JSON")
     run.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the recording here (.npz)")
     run.add_argument("--plot", type=Path, metavar="FILE", help="draw the paths here (.png, .svg or .pdf)")
-    run.add_argument("--threads", type=_positive, metavar="N", help="use at most N threads (default: all cores)")
+    run.add_argument(
+        "--threads", type=_positive, metavar="N", help="use at most N threads (default: all cores)"
+    )
     return parser
 
 

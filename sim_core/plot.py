@@ -55,7 +55,9 @@ def _draw_paths(axes: Axes, recording: Recording) -> None:
         axes.scatter(ends[:, 0], ends[:, 1], s=7, c=colours(emitters), zorder=3)
     names = recording.emitter_names[:_MOST_IN_LEGEND]
     handles = [patches.Patch(color=colours(index % colours.N)) for index in range(len(names))]
-    for text in axes.legend(handles, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False).get_texts():
+    for text in axes.legend(
+        handles, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+    ).get_texts():
         text.set_parse_math(False)
     shown = f", 1 in {every} shown" if every > 1 else ""
     axes.set_title(f"{count:,} agents{shown}; a dot marks where each path ends")
@@ -70,4 +72,6 @@ def _draw_shape(axes: Axes, shape: Wall | Polygon | Circle | Mesh, colour: str) 
         case Circle(center, radius):
             axes.add_patch(patches.Circle((center[0], center[1]), radius, color=colour, alpha=0.5))
         case Mesh():
-            axes.add_collection(LineCollection(list(footprint(shape, 0.0).walls.reshape(-1, 2, 2)), colors=colour))
+            axes.add_collection(
+                LineCollection(list(footprint(shape, 0.0).walls.reshape(-1, 2, 2)), colors=colour)
+            )

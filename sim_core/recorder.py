@@ -46,12 +46,15 @@ class Recorder:
 
     def begin_tick(self, agents: Agents, tick: int) -> None:
         if self._is_due(tick):
-            channels = {
+            channels: dict[str, Array] = {
                 "heading": agents.heading.astype(np.float32),
                 "state": self._name_of_state[agents.state],
                 "clip": agents.clip.astype(np.int16),
                 "phase": agents.phase.astype(np.float32),
-                **{property_channel(name): agents.properties[name].astype(np.float32) for name in self._scene.record},
+                **{
+                    property_channel(name): agents.properties[name].astype(np.float32)
+                    for name in self._scene.record
+                },
             }
             identities = self._first_identity[agents.emitter] + agents.number
             self._before = _Frame(identities, agents.life, agents.position.copy(), channels)
@@ -81,7 +84,8 @@ class Recorder:
             birth_number=identities - self._first_identity[emitter],
             _property_names=self._scene.record,
             _chunks=tuple(
-                dataclasses.replace(chunk, agents=np.searchsorted(identities, chunk.agents)) for chunk in chunks
+                dataclasses.replace(chunk, agents=np.searchsorted(identities, chunk.agents))
+                for chunk in chunks
             ),
         )
 
@@ -112,11 +116,15 @@ class Recorder:
         identities, column_of = np.flatnonzero(is_present), np.cumsum(is_present) - 1
         types = CHANNELS | {property_channel(name): np.float32 for name in self._scene.record}
         shape = (len(frames), len(identities))
-        channels = {name: np.zeros((*shape, 3) if name == "offset" else shape, kind) for name, kind in types.items()}
+        channels = {
+            name: np.zeros((*shape, 3) if name == "offset" else shape, kind) for name, kind in types.items()
+        }
         origin, has_origin = np.zeros((len(identities), 3)), np.zeros(len(identities), bool)
         for row, frame in enumerate(frames):
             # Where nobody came or went, a slice spares the scattered writes.
-            columns = slice(None) if np.array_equal(frame.identities, identities) else column_of[frame.identities]
+            columns = (
+                slice(None) if np.array_equal(frame.identities, identities) else column_of[frame.identities]
+            )
             is_new = ~has_origin[columns]
             origin[column_of[frame.identities[is_new]]] = frame.position[is_new]
             has_origin[columns] = channels["alive"][row, columns] = True

@@ -91,11 +91,15 @@ class Recording:
     def _stored(self, channel: str) -> Array:
         like = self._chunks[0].channels[channel]
         frames = sum(chunk.frames for chunk in self._chunks)
-        dense = np.zeros((frames, len(self.emitter), *like.shape[2:]), float if channel == "offset" else like.dtype)
+        dense = np.zeros(
+            (frames, len(self.emitter), *like.shape[2:]), float if channel == "offset" else like.dtype
+        )
         first = 0
         for chunk in self._chunks:
             values = chunk.channels[channel]
-            dense[first : first + chunk.frames, chunk.agents] = values + chunk.origin if channel == "offset" else values
+            dense[first : first + chunk.frames, chunk.agents] = (
+                values + chunk.origin if channel == "offset" else values
+            )
             first += chunk.frames
         return dense
 

@@ -47,15 +47,27 @@ def load_recording(path: PathLike) -> Recording:
         raise HanibalError(f"{path}: {error}") from None
     except OSError as error:
         raise HanibalError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except (ValueError, LookupError, TypeError, EOFError, RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error):
-        raise HanibalError(f"{path} is damaged, or is not a HANIBAL recording. Simulate the scene again.") from None
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        EOFError,
+        RuntimeError,
+        MemoryError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ):
+        raise HanibalError(
+            f"{path} is damaged, or is not a HANIBAL recording. Simulate the scene again."
+        ) from None
 
 
 def _recording_in(arrays: Mapping[str, Array]) -> Recording:
     header = json.loads(arrays["header"].tobytes())
     if header["format"] > FORMAT:
         raise HanibalError(
-            f"This is format {header['format']}, and this HANIBAL reads up to {FORMAT}. Install a newer HANIBAL."
+            f"This is format {header['format']}, and this HANIBAL reads up to {FORMAT}. "
+            "Install a newer HANIBAL."
         )
     channels = [*CHANNELS, *map(property_channel, header["property_names"])]
     chunks = tuple(
@@ -87,5 +99,8 @@ def _fits(chunk: Chunk, agent_count: int) -> bool:
     return (
         bool(((chunk.agents >= 0) & (chunk.agents < agent_count)).all())
         and chunk.origin.shape == (len(chunk.agents), 3)
-        and all(values.shape == ((*shape, 3) if name == "offset" else shape) for name, values in chunk.channels.items())
+        and all(
+            values.shape == ((*shape, 3) if name == "offset" else shape)
+            for name, values in chunk.channels.items()
+        )
     )

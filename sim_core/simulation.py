@@ -100,7 +100,9 @@ class Simulation:
     def restore(self, snapshot: object) -> None:
         world = self._world
         if not isinstance(snapshot, _Snapshot) or snapshot.scene is not world.scene:
-            raise HanibalError("This is no snapshot of this scene. Take it from a Simulation of the same Scene.")
+            raise HanibalError(
+                "This is no snapshot of this scene. Take it from a Simulation of the same Scene."
+            )
         world.tick, world.agents, world.waiting = snapshot.tick, snapshot.agents.copy(), snapshot.waiting
         self._recorder = snapshot.recorder.copy()
 

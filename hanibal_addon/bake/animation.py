@@ -28,8 +28,13 @@ def write_path(
     units_per_metre: float,
 ) -> None:
     top.location, top.rotation_euler.z = position[0] * units_per_metre, heading[0]
-    channels = [("location", axis, position[:, axis], LOCATION_TOLERANCE, units_per_metre) for axis in range(3)]
-    for path, index, values, tolerance, scale in [*channels, ("rotation_euler", 2, heading, HEADING_TOLERANCE, 1)]:
+    channels = [
+        ("location", axis, position[:, axis], LOCATION_TOLERANCE, units_per_metre) for axis in range(3)
+    ]
+    for path, index, values, tolerance, scale in [
+        *channels,
+        ("rotation_euler", 2, heading, HEADING_TOLERANCE, 1),
+    ]:
         # A height that never changes is left free, for the artist to raise.
         if (path, index) != ("location", 2) or (values != values[0]).any():
             keys = smooth_keys(values, lives, tolerance)

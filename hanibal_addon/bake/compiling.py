@@ -19,7 +19,15 @@ def compile_kernels() -> Generator[Progress, None, None]:
     if warm_up.is_warm():
         return
     script = Path(__file__).with_name("compile_child.py")
-    command = [sys.executable, "-P", "-B", str(script), sim_core.__name__, *sim_core.__path__, str(jit.cache_folder().parent)]
+    command = [
+        sys.executable,
+        "-P",
+        "-B",
+        str(script),
+        sim_core.__name__,
+        *sim_core.__path__,
+        str(jit.cache_folder().parent),
+    ]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     try:
         child = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL)
@@ -29,7 +37,9 @@ def compile_kernels() -> Generator[Progress, None, None]:
     try:
         while child.poll() is None:
             elapsed = time.monotonic() - started
-            yield Progress("Compiling (first bake only)", elapsed / (elapsed + _USUAL_SECONDS / 3), is_waiting=True)
+            yield Progress(
+                "Compiling (first bake only)", elapsed / (elapsed + _USUAL_SECONDS / 3), is_waiting=True
+            )
     finally:
         child.kill()
         child.wait()

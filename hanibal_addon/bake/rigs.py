@@ -29,7 +29,7 @@ class Stage:
     def __init__(self, shot: Shot, scene: bpy.types.Scene, made: list[Any], scaffolding: list[Any]) -> None:
         self._shot, self._made = shot, made
         self._units_per_metre = 1 / metres_per_unit(scene)
-        self._puppets: dict[str | None, Puppet] = {**shot.puppets}
+        self._puppets: dict[str | None, Puppet] = dict(shot.puppets.items())
         if any(emitter.character is None for emitter in shot.scene.emitters):
             self._puppets[None] = make_stand_in(scene, scaffolding, made)
         self._copiers = {name: Copier(puppet.parts) for name, puppet in self._puppets.items()}
@@ -68,7 +68,9 @@ class Stage:
         if puppet.clips and emitter.character:
             known = self._shot.scene.characters[emitter.character].clips
             clips = [known.get(clip) for clip in batch.clip_names]
-            performance = Performance(batch.fps, lives, position, batch.clip[:, column], batch.phase[:, column], clips)
+            performance = Performance(
+                batch.fps, lives, position, batch.clip[:, column], batch.phase[:, column], clips
+            )
             write_strips(rig_among(parts), plan_strips(performance), puppet.clips, first_frame)
 
     def _crowd_of(self, emitter: Emitter) -> bpy.types.Collection:

@@ -23,7 +23,7 @@ class ClipSource(NamedTuple):
     last: float
 
 
-def source_for(action: bpy.types.Action, rig: Any) -> ClipSource | None:
+def source_for(action: Any, rig: Any) -> ClipSource | None:
     """With the slot that moves the rig; None where most of the bones that it keys are not the rig's."""
     bones = {bpy.utils.escape_identifier(bone.name) for bone in rig.data.bones}
     best, most = None, 0
@@ -32,7 +32,10 @@ def source_for(action: bpy.types.Action, rig: Any) -> ClipSource | None:
         if len(keyed & bones) > max(most, len(keyed) // 2):
             first, last = action.frame_range
             # A single pose is held for a frame.
-            best, most = ClipSource(action, slot, first, last if last > first else first + 1), len(keyed & bones)
+            best, most = (
+                ClipSource(action, slot, first, last if last > first else first + 1),
+                len(keyed & bones),
+            )
     return best
 
 
@@ -45,7 +48,11 @@ def guess_gaits(rig: Any) -> dict[str, bpy.types.Action | None]:
     clips = clips_of(rig)
     data = rig.animation_data
     # Two imports of one skeleton fit each other's clips; a rig's own come first.
-    own = {data.action, *(strip.action for track in data.nla_tracks for strip in track.strips)} if data else set()
+    own = (
+        {data.action, *(strip.action for track in data.nla_tracks for strip in track.strips)}
+        if data
+        else set()
+    )
     guesses = {}
     for gait, words in _GAIT_WORDS.items():
         named = [action for action in clips if set(words) & set(_words_in(action.name))]

@@ -15,7 +15,9 @@ def take_in(root: bpy.types.Object, scene: bpy.types.Scene, **chosen: Any) -> No
     """Sets the `chosen` settings that are not None, guesses the clips still missing, and measures them."""
     character = settings_of(root).character
     rig = rig_among(parts_of(root))
-    guessed = {gait: clip for gait, clip in (guess_gaits(rig) if rig else {}).items() if not getattr(character, gait)}
+    guessed = {
+        gait: clip for gait, clip in (guess_gaits(rig) if rig else {}).items() if not getattr(character, gait)
+    }
     changes = guessed | {name: value for name, value in chosen.items() if value is not None}
     before = {name: getattr(character, name) for name in (*changes, "measures")}
     made: list[Any] = []
@@ -39,6 +41,10 @@ def _summary(description: Document) -> str:
     lines = [f"{description['height']:.2f} m tall"]
     for gait in GAITS[1:]:
         if clip := description["clip"].get(description.get(gait)):
-            speed = f"{clip['travel'][-1] / clip['duration']:.2f} m/s" if "travel" in clip else "no steps in place"
+            speed = (
+                f"{clip['travel'][-1] / clip['duration']:.2f} m/s"
+                if "travel" in clip
+                else "no steps in place"
+            )
             lines.append(f"{gait.capitalize()}: {speed}")
     return "\n".join(lines)

@@ -20,7 +20,13 @@ def parts_of(root: bpy.types.Object) -> list[bpy.types.Object]:
     parts = [root, *root.children_recursive]
     rigs = [part for part in parts if part.type == "ARMATURE"]
     for obj in bpy.data.objects if rigs else ():
-        if obj.type == "MESH" and obj.users and not is_baked(obj) and obj not in parts and obj.find_armature() in rigs:
+        if (
+            obj.type == "MESH"
+            and obj.users
+            and not is_baked(obj)
+            and obj not in parts
+            and obj.find_armature() in rigs
+        ):
             parts.append(obj)
     return parts
 

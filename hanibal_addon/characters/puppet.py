@@ -38,7 +38,9 @@ class Puppet:
     description: Document  # its table in a scene file
 
 
-def make_puppet(root: bpy.types.Object, scene: bpy.types.Scene, clip_names: Iterable[str], made: list[Any]) -> Puppet:
+def make_puppet(
+    root: bpy.types.Object, scene: bpy.types.Scene, clip_names: Iterable[str], made: list[Any]
+) -> Puppet:
     """`clip_names` are those that brains play. The objects that it makes are added to `made`."""
     check_format(root)
     settings = settings_of(root).character
@@ -56,7 +58,9 @@ def make_puppet(root: bpy.types.Object, scene: bpy.types.Scene, clip_names: Iter
         if not modelled_height > 0:
             raise HanibalError(f'Character "{root.name}" has no height. Give it a mesh, and a scale above 0.')
         moving = [gaits[gait] for gait in ("walk", "run") if gait in gaits]
-        strides = {name: measure_stride(poser.joints_through(clips[name]), modelled_height) for name in moving}
+        strides = {
+            name: measure_stride(poser.joints_through(clips[name]), modelled_height) for name in moving
+        }
         standing = next((clips[name] for name in gaits.values()), None)
         stride = next(filter(None, strides.values()), None)
         to_origin = _to_origin(poser, parts[0], standing, stride, modelled_height)
@@ -91,7 +95,9 @@ def _find_clips(
     # A character with no rig is a still, whatever its brain would have it play.
     if rig is None:
         for action in gaits:
-            raise HanibalError(f'Character "{root.name}" has no armature to play "{action.name}". Clear that clip.')
+            raise HanibalError(
+                f'Character "{root.name}" has no armature to play "{action.name}". Clear that clip.'
+            )
         return {}
     actions = {action.name: action for action in gaits}
     for name in sorted(set(named) - actions.keys()):
@@ -104,7 +110,8 @@ def _find_clips(
         source = source_for(action, rig)
         if source is None:
             raise HanibalError(
-                f'Character "{root.name}": the clip "{name}" does not move its bones. Choose one made for its rig.'
+                f'Character "{root.name}": the clip "{name}" does not move its bones. '
+                "Choose one made for its rig."
             )
         clips[same_spelling(name)] = source
     return clips
@@ -116,11 +123,15 @@ def _show(parts: list[bpy.types.Object]) -> None:
     for part in parts:
         part.property_unset("hanibal")
         mark_baked(part)
-        part.hide_render = part.hide_viewport = part.hide_render and part.type in GEOMETRY_TYPES and not is_all_hidden
+        part.hide_render = part.hide_viewport = (
+            part.hide_render and part.type in GEOMETRY_TYPES and not is_all_hidden
+        )
         part.hide_select = part.show_in_front = part.use_fake_user = False
 
 
-def _to_origin(poser: Poser, root: Any, standing: ClipSource | None, stride: Stride | None, height: float) -> Matrix:
+def _to_origin(
+    poser: Poser, root: Any, standing: ClipSource | None, stride: Stride | None, height: float
+) -> Matrix:
     """Takes the standing character's feet to the origin, and its front to +X."""
     lowest = poser.points(standing)[:, 2].min()
     placed = poser.matrix_of(root)

@@ -37,7 +37,9 @@ def _model_pawn(mesh: bpy.types.Mesh) -> None:
         (0.21, 0.05, 0.1, at(0, 1.43) @ slim),
         (0.04, 0.0, 0.1, at(0.15, 1.6) @ forwards),
     ):
-        bmesh.ops.create_cone(shape, cap_ends=True, segments=12, radius1=bottom, radius2=top, depth=height, matrix=matrix)
+        bmesh.ops.create_cone(
+            shape, cap_ends=True, segments=12, radius1=bottom, radius2=top, depth=height, matrix=matrix
+        )
     bmesh.ops.create_icosphere(shape, subdivisions=2, radius=0.13, matrix=at(0, 1.62))
     shape.to_mesh(mesh)
     shape.free()

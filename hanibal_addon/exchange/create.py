@@ -13,7 +13,9 @@ from ..properties.access import settings_of
 Shape = Points | Wall | Polygon | Circle | Mesh
 
 
-def new_control(name: str, role: str, shape: Shape, collection: bpy.types.Collection, scale: float = 1.0) -> Any:
+def new_control(
+    name: str, role: str, shape: Shape, collection: bpy.types.Collection, scale: float = 1.0
+) -> Any:
     """An object that shows in the viewport and in no render. `scale` takes the shape to Blender's units."""
     obj = _new_round(name, shape, scale) if isinstance(shape, Circle) else _new_mesh(name, shape, scale)
     obj.hide_render, obj.display_type = True, "WIRE"

@@ -49,7 +49,9 @@ def read_shot(
         tables |= {obj: _arrival(obj) | shapes.target(obj) for obj in targets}
         tables |= {obj: shapes.obstacle(obj) for obj in obstacles}
         tracks = yield from labelled("Reading animation", sample_tracks(bench, objects, frames, metres))
-    tables = {obj: {"name": obj.name_full, **table, "track": tracks.get(obj)} for obj, table in tables.items()}
+    tables = {
+        obj: {"name": obj.name_full, **table, "track": tracks.get(obj)} for obj, table in tables.items()
+    }
     puppets = yield from _puppets(list(ids), scene, made)
     document = {
         "format": FORMAT,
@@ -72,10 +74,13 @@ def _emitter(obj: Any, random_id: int, targets: list[Any], bench: Workbench) -> 
     emitter = settings_of(obj).emitter
     if emitter.goal and emitter.goal not in targets:
         fault = "is no longer in the scene" if role_of(emitter.goal) == "TARGET" else "is not a target"
-        raise HanibalError(f'Emitter "{obj.name}": its goal "{emitter.goal.name}" {fault}. Choose another goal.')
+        raise HanibalError(
+            f'Emitter "{obj.name}": its goal "{emitter.goal.name}" {fault}. Choose another goal.'
+        )
     if emitter.character and role_of(emitter.character) != "CHARACTER":
         raise HanibalError(
-            f'Emitter "{obj.name}": "{emitter.character.name}" is not a character. Give it that role, or choose another.'
+            f'Emitter "{obj.name}": "{emitter.character.name}" is not a character. '
+            "Give it that role, or choose another."
         )
     axes = bench.evaluated(obj).matrix_world
     heading = round(math.degrees(emitter.heading + math.atan2(axes[1][0], axes[0][0])), 3)
@@ -100,11 +105,15 @@ def _brains(emitters: list[Any], others: list[bpy.types.Text]) -> Document:
     texts = {text.name: text for text in (*others, *(emitter.brain_text for emitter in settings)) if text}
     for emitter in settings:
         if not emitter.brain_text and emitter.preset in texts.keys() & presets().keys():
-            raise HanibalError(f'The brain text "{emitter.preset}" is named like a preset in use. Rename the text.')
+            raise HanibalError(
+                f'The brain text "{emitter.preset}" is named like a preset in use. Rename the text.'
+            )
     return {name: document_in(text) for name, text in texts.items()}
 
 
-def _puppets(emitters: list[Any], scene: bpy.types.Scene, made: list[Any]) -> Generator[Progress, None, dict[str, Puppet]]:
+def _puppets(
+    emitters: list[Any], scene: bpy.types.Scene, made: list[Any]
+) -> Generator[Progress, None, dict[str, Puppet]]:
     clip_names: dict[Any, set[str]] = {}
     for obj in emitters:
         if character := settings_of(obj).emitter.character:

@@ -18,7 +18,7 @@ _ON_THE_FLOOR = 1e-3  # metres
 
 def tidy(metres: Any) -> Floats:
     """To 0.1 mm, which undoes 32-bit storage: an imported scene file reads back as it was typed."""
-    return np.round(metres, 4) + 0.0
+    return np.round(np.asarray(metres, np.float64), 4) + 0.0
 
 
 class ShapeReader:
@@ -34,7 +34,9 @@ class ShapeReader:
         if settings.placement == "POINTS":
             return {"points": geometry.vertices}
         if not len(geometry.triangles):
-            raise HanibalError(f'Emitter "{obj.name}" has no faces. Add some, or set its placement to Points.')
+            raise HanibalError(
+                f'Emitter "{obj.name}" has no faces. Add some, or set its placement to Points.'
+            )
         return {"count": settings.count, **_polygon_or_mesh(geometry)}
 
     def target(self, obj: Any) -> Document:
@@ -43,7 +45,9 @@ class ShapeReader:
         geometry = self._geometry(obj)
         corners = geometry.only_face
         if corners is None:
-            corners = np.array(convex_hull_2d((geometry.vertices - geometry.vertices[0])[:, :2].tolist()), int)
+            corners = np.array(
+                convex_hull_2d((geometry.vertices - geometry.vertices[0])[:, :2].tolist()), int
+            )
         return {"polygon": geometry.vertices[corners]}
 
     def obstacle(self, obj: Any) -> Document:
@@ -59,7 +63,7 @@ class ShapeReader:
         return obj.type == "EMPTY" and self._bench.evaluated(obj) not in self._instanced
 
     def _centre(self, obj: Any) -> Floats:
-        return tidy(np.array(self._bench.evaluated(obj).matrix_world.translation) * self._metres)
+        return tidy(np.array(self._bench.evaluated(obj).matrix_world.translation, np.float64) * self._metres)
 
     def _radius(self, obj: Any) -> float:
         evaluated = self._bench.evaluated(obj)
@@ -72,8 +76,12 @@ class ShapeReader:
         if not len(found.vertices):
             raise HanibalError(f"{label} has an empty mesh. Give it geometry, or set its role to None.")
         if not np.isfinite(found.vertices).all():
-            raise HanibalError(f"{label} has a NaN (not a number) in its vertices or transform. Retype that value.")
-        return Geometry(tidy(found.vertices * self._metres), found.triangles, found.loose_edges, found.only_face)
+            raise HanibalError(
+                f"{label} has a NaN (not a number) in its vertices or transform. Retype that value."
+            )
+        return Geometry(
+            tidy(found.vertices * self._metres), found.triangles, found.loose_edges, found.only_face
+        )
 
 
 def _polygon_or_mesh(geometry: Geometry) -> Document:

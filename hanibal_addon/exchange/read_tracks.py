@@ -21,7 +21,9 @@ def sample_tracks(
         for obj, samples in matrices.items():
             samples.append(np.array(bench.evaluated(obj).matrix_world, np.float64))
         yield done / len(frames)
-    tracks = {obj: _track(np.array(frames), np.array(samples), metres_per_unit) for obj, samples in matrices.items()}
+    tracks = {
+        obj: _track(np.array(frames), np.array(samples), metres_per_unit) for obj, samples in matrices.items()
+    }
     return {obj: track for obj, track in tracks.items() if track}
 
 
@@ -37,4 +39,8 @@ def _track(frames: Floats, matrices: Floats, metres_per_unit: float) -> Document
     heading = np.degrees(np.unwrap(turn)).round(3) + 0.0
     moves = np.diff(np.column_stack([position, heading]), axis=0).any(axis=1)
     kept = np.append(moves, False) | np.insert(moves, 0, False)
-    return {"frames": frames[kept], "position": position[kept], "heading": heading[kept]} if moves.any() else None
+    return (
+        {"frames": frames[kept], "position": position[kept], "heading": heading[kept]}
+        if moves.any()
+        else None
+    )

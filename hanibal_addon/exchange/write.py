@@ -50,7 +50,9 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         for key, brain in shot.brains.items()
         if not brain.is_preset
     }
-    characters = {key: _match_character(character, scene, notes) for key, character in shot.characters.items()}
+    characters = {
+        key: _match_character(character, scene, notes) for key, character in shot.characters.items()
+    }
     for emitter in shot.emitters:
         _write_emitter(settings_of(add("EMITTER", emitter)).emitter, emitter, texts, targets, characters)
     settle_emitters(scene)
@@ -66,7 +68,11 @@ def _write_timeline(shot: Scene, scene: bpy.types.Scene) -> None:
 
 
 def _write_emitter(
-    settings: Any, emitter: Emitter, texts: Mapping[str, Any], targets: Mapping[str, Any], characters: Mapping[str, Any]
+    settings: Any,
+    emitter: Emitter,
+    texts: Mapping[str, Any],
+    targets: Mapping[str, Any],
+    characters: Mapping[str, Any],
 ) -> None:
     # Unsettled, it gives way to an emitter that has this id already.
     settings.random_id, settings.settled_name, settings.count = emitter.id, "", emitter.count
@@ -74,7 +80,10 @@ def _write_emitter(
         settings.brain_text = texts[emitter.brain]
     else:
         settings.preset = emitter.brain
-    settings.goal, settings.character = targets.get(emitter.goal or ""), characters.get(emitter.character or "")
+    settings.goal, settings.character = (
+        targets.get(emitter.goal or ""),
+        characters.get(emitter.character or ""),
+    )
     if emitter.heading is not None:
         settings.use_heading, settings.heading = True, emitter.heading
     if emitter.start_frame is not None:
@@ -84,7 +93,7 @@ def _write_emitter(
 
 
 def _match_character(character: Character, scene: bpy.types.Scene, notes: list[str]) -> Any:
-    """A scene file holds no rigs: a character is the object of its name, and keeps any settings that it has."""
+    """A scene file holds no rigs: a character is the object of its name, and keeps its own settings."""
     root = bpy.data.objects.get(character.name)
     if root is None or settings_of(root).role not in ("NONE", "CHARACTER"):
         notes.append(f'There is no rig "{character.name}" in this file, so its agents are stand-ins.')

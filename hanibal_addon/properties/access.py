@@ -24,7 +24,7 @@ def with_role(scene: bpy.types.Scene, *roles: str) -> list[bpy.types.Object]:
     return sorted((obj for obj in scene.objects if role_of(obj) in roles), key=lambda obj: obj.name_full)
 
 
-def check_format(owner: bpy.types.Object | bpy.types.Scene) -> None:
+def check_format(owner: bpy.types.ID) -> None:
     if settings_of(owner).format > FORMAT:
         raise HanibalError(f'"{owner.name}" was set up with a newer Hanibal. Install that version to use it.')
 
@@ -45,7 +45,10 @@ def emitter_ids(scene: bpy.types.Scene) -> dict[bpy.types.Object, int]:
         stored = settings_of(obj).emitter.random_id
         if stored < 0 or senior.setdefault(stored, obj) != obj:
             new.append(obj)
-    ids = {obj: stored for stored, obj in sorted(senior.items(), key=lambda pair: settings_of(pair[1]).emitter.order)}
+    ids = {
+        obj: stored
+        for stored, obj in sorted(senior.items(), key=lambda pair: settings_of(pair[1]).emitter.order)
+    }
     for obj in new:
         name = obj.name
         while default_emitter_id(name) in ids.values():

@@ -16,7 +16,7 @@ _MARK = "hanibal_brain"
 
 
 def brain_texts() -> list[bpy.types.Text]:
-    return [text for text in bpy.data.texts if _MARK in text]
+    return [text for text in bpy.data.texts if text.get(_MARK)]
 
 
 def new_brain_text(name: str, content: str) -> bpy.types.Text:

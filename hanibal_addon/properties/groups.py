@@ -52,8 +52,12 @@ class HanibalEmitter(bpy.types.PropertyGroup):
     count: IntProperty(
         name="Count", description="How many agents", default=20, min=1, soft_max=1000, **_STILL
     )
-    preset: StringProperty(name="Preset", description="The built-in brain, unless a text is given", default="pedestrian")
-    brain_text: PointerProperty(type=bpy.types.Text, name="Brain Text", description="A brain file of your own")
+    preset: StringProperty(
+        name="Preset", description="The built-in brain, unless a text is given", default="pedestrian"
+    )
+    brain_text: PointerProperty(
+        type=bpy.types.Text, name="Brain Text", description="A brain file of your own"
+    )
     character: PointerProperty(
         type=bpy.types.Object,
         name="Character",
@@ -73,7 +77,9 @@ class HanibalEmitter(bpy.types.PropertyGroup):
     use_start_frame: BoolProperty(
         name="Set Start Frame", description="Appear at a frame, instead of before the pre-roll", **_STILL
     )
-    start_frame: IntProperty(name="Start Frame", description="The frame at which they appear", default=1, **_STILL)
+    start_frame: IntProperty(
+        name="Start Frame", description="The frame at which they appear", default=1, **_STILL
+    )
     properties: CollectionProperty(type=HanibalAgentProperty)
 
     # See `settle_emitters`.
@@ -112,7 +118,9 @@ class HanibalCharacter(bpy.types.PropertyGroup):
         update=_forget_measures,
         **_STILL,
     )
-    turn: FloatProperty(name="Turn", description="Use this if agents face the wrong way", subtype="ANGLE", **_STILL)
+    turn: FloatProperty(
+        name="Turn", description="Use this if agents face the wrong way", subtype="ANGLE", **_STILL
+    )
     idle: _clip("Idle", "The clip for standing")
     walk: _clip("Walk", "The clip for walking, in place")
     run: _clip("Run", "The clip for running, in place")
@@ -168,7 +176,9 @@ class HanibalScene(bpy.types.PropertyGroup):
         step=100,
         **_STILL,
     )
-    record: StringProperty(name="Record", description="Agent properties to keep in the recording, separated by commas")
+    record: StringProperty(
+        name="Record", description="Agent properties to keep in the recording, separated by commas"
+    )
     kept_clips: CollectionProperty(type=HanibalKeptClip)
 
 

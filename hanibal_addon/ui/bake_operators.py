@@ -53,7 +53,11 @@ class HANIBAL_OT_bake(Action):
     def invoke(self, context: Any, event: Any) -> Outcome:
         if bpy.app.background:
             return self.execute(context)
-        status.job, status.progress, status.problem = api.bake_in_steps(), Progress("Reading the scene", 0), ""
+        status.job, status.progress, status.problem = (
+            api.bake_in_steps(),
+            Progress("Reading the scene", 0),
+            "",
+        )
         self._timer = context.window_manager.event_timer_add(_TIMER_SECONDS, window=context.window)
         self._slice_ended = time.monotonic()
         context.window_manager.modal_handler_add(self)
@@ -105,7 +109,9 @@ class HANIBAL_OT_bake(Action):
 def _show_status(context: Any) -> None:
     if context.workspace:
         progress = status.progress
-        context.workspace.status_text_set(progress and f"{progress.label}: {progress.done:.0%}    Esc: Cancel")
+        context.workspace.status_text_set(
+            progress and f"{progress.label}: {progress.done:.0%}    Esc: Cancel"
+        )
     for window in context.window_manager.windows:
         for area in window.screen.areas:
             for region in area.regions:

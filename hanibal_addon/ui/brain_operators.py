@@ -69,7 +69,9 @@ class HANIBAL_OT_set_property(EmitterAction):
     name: StringProperty()
 
     def act(self, context: Any) -> None:
-        store_value(_emitter(context), self.name, brain_of(context.active_object).agent_properties.get(self.name, 0.0))
+        store_value(
+            _emitter(context), self.name, brain_of(context.active_object).agent_properties.get(self.name, 0.0)
+        )
 
 
 class HANIBAL_OT_unset_property(EmitterAction):

@@ -42,7 +42,9 @@ class HANIBAL_MT_brains(bpy.types.Menu):
         self.layout.separator()
         for text in bpy.data.texts:
             if not text.name.endswith(".py"):
-                entry = self.layout.operator("hanibal.choose_brain", text=text.name, icon="TEXT", translate=False)
+                entry = self.layout.operator(
+                    "hanibal.choose_brain", text=text.name, icon="TEXT", translate=False
+                )
                 entry.brain, entry.is_text = text.name, True
 
 

@@ -100,6 +100,11 @@ def _draw_character(layout: Any, context: Any, obj: Any) -> None:
     layout.operator("hanibal.add_character", text="Find Clips and Measure", icon="VIEWZOOM")
 
 
-_ROLES = {"EMITTER": _draw_emitter, "TARGET": _draw_target, "OBSTACLE": _draw_obstacle, "CHARACTER": _draw_character}
+_ROLES = {
+    "EMITTER": _draw_emitter,
+    "TARGET": _draw_target,
+    "OBSTACLE": _draw_obstacle,
+    "CHARACTER": _draw_character,
+}
 
 CLASSES = (HANIBAL_PT_object, HANIBAL_PT_agent_properties)

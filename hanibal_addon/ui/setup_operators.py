@@ -1,7 +1,7 @@
 """Adding emitters, targets, obstacles and characters; scene files in and out."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
+# Blender declares a property by a call in an annotation, and its file helpers clash with Operator's stubs.
+# mypy: disable-error-code="valid-type,misc"
 
 from pathlib import Path
 from typing import Any
@@ -50,15 +50,22 @@ class HANIBAL_OT_add_emitter(Action):
 
     placement: EnumProperty(
         name="Placement",
-        items=[("SURFACE", "Surface", "Scatter agents over a mesh"), ("POINTS", "Points", "One agent at each vertex")],
+        items=[
+            ("SURFACE", "Surface", "Scatter agents over a mesh"),
+            ("POINTS", "Points", "One agent at each vertex"),
+        ],
         options={"SKIP_SAVE"},
     )
 
     def act(self, context: Any) -> None:
         unit = metres_per_unit(context.scene)
         corners = [(x / unit, y / unit) for x, y in (_ROW if self.placement == "POINTS" else _SQUARE)]
-        shape: dict[str, Any] = {"points": corners} if self.placement == "POINTS" else {"polygon": corners, "count": 20}
-        emitter = api.add_emitter(**shape, character=_the_only(context, "CHARACTER"), goal=_the_only(context, "TARGET"))
+        shape: dict[str, Any] = (
+            {"points": corners} if self.placement == "POINTS" else {"polygon": corners, "count": 20}
+        )
+        emitter = api.add_emitter(
+            **shape, character=_the_only(context, "CHARACTER"), goal=_the_only(context, "TARGET")
+        )
         emitter.location = context.scene.cursor.location
         _select_only(context, emitter)
 
@@ -103,7 +110,7 @@ class HANIBAL_OT_add_obstacles(Action):
 
 
 class HANIBAL_OT_add_character(Action):
-    """Use the active rig and its children as a character: find its clips, and measure its height and strides"""
+    """Use the active rig and its children as a character: find its clips, measure its height and strides"""
 
     bl_idname = "hanibal.add_character"
     bl_label = "Character from Active"
@@ -111,7 +118,9 @@ class HANIBAL_OT_add_character(Action):
     @classmethod
     def why_not(cls, context: Any) -> str | None:
         obj = context.active_object
-        return None if obj and role_of(obj) in ("NONE", "CHARACTER") else "Select a rig that has no other role"
+        return (
+            None if obj and role_of(obj) in ("NONE", "CHARACTER") else "Select a rig that has no other role"
+        )
 
     def act(self, context: Any) -> None:
         character = api.add_character(context.active_object)

@@ -7,7 +7,9 @@ from ..properties.access import settings_of
 from .bake_operators import status
 from .base import SidebarPanel, draw_paragraph
 
-_NO_NUMBA = "numba is missing, so bakes are hundreds of times slower. Install the Hanibal zip for your platform."
+_NO_NUMBA = (
+    "numba is missing, so bakes are hundreds of times slower. Install the Hanibal zip for your platform."
+)
 
 
 class HANIBAL_PT_bake(SidebarPanel):

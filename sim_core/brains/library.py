@@ -63,7 +63,9 @@ def _register_agent(registry: Registry) -> None:
         time=Variable(NUMBER, lambda world, rows: np.full(len(rows), world.time)),
         state_time=Variable(NUMBER, lambda world, rows: world.agents.state_ticks[rows] * DT),
         position=Variable(Type.VECTOR, lambda world, rows: world.agents.position[rows]),
-        velocity=Variable(Type.VECTOR, lambda world, rows: np.pad(world.agents.velocity[rows], ((0, 0), (0, 1)))),
+        velocity=Variable(
+            Type.VECTOR, lambda world, rows: np.pad(world.agents.velocity[rows], ((0, 0), (0, 1)))
+        ),
         goal=Variable(Type.TARGET, lambda world, rows: world.agents.goal[rows], set_goal),
     )
 

@@ -100,14 +100,18 @@ class ExpressionCompiler:
             self.source.fail(node, f'"{node.id}" is a function. Call it: {node.id}(...).')
         if node.id not in known:
             hint = suggestion(node.id, [*known, "True", "False"])
-            self.source.fail(node, f'unknown name "{node.id}". {hint} A new one goes in the brain\'s properties.')
+            self.source.fail(
+                node, f'unknown name "{node.id}". {hint} A new one goes in the brain\'s properties.'
+            )
         return known[node.id]
 
     def _constant(self, node: ast.Constant) -> Expression:
         value = node.value
         if isinstance(value, str):
             if value not in self.names.targets:
-                self.source.fail(node, f'there is no target "{value}". {suggestion(value, self.names.targets)}')
+                self.source.fail(
+                    node, f'there is no target "{value}". {suggestion(value, self.names.targets)}'
+                )
             kind, value = TARGET, self.names.targets[value]
         elif isinstance(value, bool):
             kind = BOOLEAN
@@ -137,11 +141,15 @@ class ExpressionCompiler:
         operation, allowed = _ARITHMETIC[type(node.op)]
         left, right = self.compile(node.left), self.compile(node.right)
         if (left.type, right.type) not in allowed:
-            self.source.fail(node, f"{left.type.value} and {right.type.value} cannot be combined in this way.")
+            self.source.fail(
+                node, f"{left.type.value} and {right.type.value} cannot be combined in this way."
+            )
 
         def evaluate(world: Any, rows: Ints) -> Array:
             # Transposed, a column of numbers lines up with a column of vectors.
-            return self._finite(node, operation(left.evaluate(world, rows).T, right.evaluate(world, rows).T).T)
+            return self._finite(
+                node, operation(left.evaluate(world, rows).T, right.evaluate(world, rows).T).T
+            )
 
         return Expression(VECTOR if VECTOR in (left.type, right.type) else NUMBER, evaluate)
 
@@ -185,7 +193,9 @@ class ExpressionCompiler:
         condition = self.typed(node.test, BOOLEAN)
         kind, if_true = self.compile(node.body)
         if kind is Type.NOTHING:
-            self.source.fail(node, "an action gives no value. Choose between actions with if: and else: lines.")
+            self.source.fail(
+                node, "an action gives no value. Choose between actions with if: and else: lines."
+            )
         if_false = self.typed(node.orelse, kind)
 
         def evaluate(world: Any, rows: Ints) -> Array:

@@ -23,7 +23,9 @@ class Source:
 
     def parse(self) -> list[ast.stmt]:
         if len(self.text) > MAX_CHARACTERS:
-            raise HanibalError(f"{self.where}: over {MAX_CHARACTERS:,} characters. Split it over several states.")
+            raise HanibalError(
+                f"{self.where}: over {MAX_CHARACTERS:,} characters. Split it over several states."
+            )
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")

@@ -51,7 +51,9 @@ def _statement(compiler: ExpressionCompiler, node: ast.stmt) -> Activity:
         case ast.Expr(value=value):
             kind, action = compiler.compile(value)
             if kind is not Type.NOTHING:
-                compiler.source.fail(node, f"this is {kind.value} that nothing uses. Assign it to a property.")
+                compiler.source.fail(
+                    node, f"this is {kind.value} that nothing uses. Assign it to a property."
+                )
             return action
     compiler.source.fail(node, "brains cannot use this. A line assigns to one name, calls, or is an if.")
 

@@ -12,184 +12,159 @@ from .. import jit
 from ..arrays import Floats, Ints
 from ..world.clock import DT
 from ..world.geometry import limited, norm, seen_from, to_segment
-from ..world.grid import (
-    FARTHEST_ATTENTION,
-    MOST_NEIGHBOURS,
-    RADIUS,
-    STANDING,
-    VELOCITY_X,
-    VELOCITY_Y,
-    Grid,
-    X,
-    Y,
-    Z,
-    gather,
-)
+from ..world.grid import MOST_NEIGHBOURS, RADIUS, VELOCITY_X, VELOCITY_Y, Grid, X, Y, Z
 from ..world.walls import THICKNESS, Walls, list_near
 from ..world.world import World
-from .anticipation import AHEAD, CANDIDATES, LEFT, best_candidate, forget, heed_disc, heed_wall
+from .anticipation import CANDIDATES, best_velocity, f32, heed_neighbours, heed_wall
+from .surroundings import (
+    AHEAD,
+    CLOSE,
+    GAP,
+    IS_STANDING,
+    LEFT,
+    SIZE,
+    SPEED_AHEAD,
+    SPEED_LEFT,
+    TOUCHING,
+    WORK,
+    attend,
+    look,
+)
 
-# Attention narrows in a throng and widens in the open, so that it holds about this many agents.
-_ATTENDED = 18
-_LOOK_AHEAD = 0.75  # how much of it lies in front
-_PERSONAL_SPACE = 0.25  # metres kept clear in passing, at most
-_SPACE_PER_GAP = 0.1
 _WALL_GAP = 1.5  # metres within which a wall discourages a sidestep
-
-# Each oncoming neighbour makes its side look worse, and the left too: that is what forms lanes.
-_LANE_WIDTH = 0.55  # metres
-_LANE_PULL = 0.11
-_KEEP_RIGHT = 0.2
-_STRONGEST_LANE = 0.62
-
-_TIME_GAP = 0.45  # seconds to the agent in front
-_BRUSHING = 1.8  # how readily someone who is only just in the way is passed without slowing
+_TIME_GAP = f32(0.45)  # seconds to the agent in front
+_BRUSHING = f32(1.8)  # how readily someone who is only just in the way is passed without slowing
 _RELAXATION = 0.42  # seconds in which the velocity follows the choice
 _CONTACT_TIME = 0.25  # seconds in which a gap may close, or an overlap opens
-_CONTACT_GAP = 0.5  # metres
 _AT_REST = 1e-3  # m/s
 _SHUFFLE = 0.5  # m/s at which even a standing agent can be moved off another
+
+# Held up by people who stand still, an agent looks ever further to its right for a way round them.
+_HELD_UP = 0.3  # of its wished speed
+_IN_THE_WAY = 1.0  # metres
+_PATIENCE = 0.5  # seconds
+_SEARCH_RATE = 1.2  # radians for each further second
+_WIDEST_SEARCH = 2.6  # radians
+_CALMING = 0.45  # seconds of impatience lost in a second of walking
 
 
 def avoid_agents(world: World) -> Floats:
     """The velocities (n x 2) that the agents would like to have after this tick."""
-    chosen = np.empty_like(world.agents.wish)
-    _choose_velocities(world.grid, world.walls, world.agents.wish, world.agents.attention, chosen)
+    agents = world.agents
+    chosen = np.empty_like(agents.wish)
+    _choose_velocities(world.grid, world.walls, agents.wish, agents.attention, agents.impatience, chosen)
     return chosen
 
 
 @jit.kernel(parallel=True)
-def _choose_velocities(grid: Grid, walls: Walls, wish: Floats, attention: Floats, chosen: Floats) -> None:
+def _choose_velocities(
+    grid: Grid, walls: Walls, wish: Floats, attention: Floats, impatience: Floats, chosen: Floats
+) -> None:
     bodies = grid.bodies
     for block in jit.prange((len(bodies) + jit.BLOCK - 1) // jit.BLOCK):
-        near = np.empty(MOST_NEIGHBOURS + 1, np.uint32)
-        near_walls = np.empty(walls.most_listed, np.int64)
-        urgency = np.empty(CANDIDATES, np.float32)
+        near, near_walls = np.empty(MOST_NEIGHBOURS + 1, np.uint32), np.empty(walls.most_listed, np.int64)
+        seen, urgency = np.ones(SIZE, np.float32), np.empty(CANDIDATES, np.float32)
         for slot in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(bodies))):
-            agent = grid.agent_in_slot[slot]
-            wish_x, wish_y = wish[agent, 0], wish[agent, 1]
-            speed = norm(wish_x, wish_y)
-            ahead_x, ahead_y = wish_x / max(speed, 1e-9), wish_y / max(speed, 1e-9)
-            count, attention[agent] = _attend(grid, slot, ahead_x, ahead_y, attention[agent], near)
-            if speed > _AT_REST:
-                wish_x, wish_y = _anticipate(bodies, slot, near[:count], walls, near_walls, urgency, wish_x, wish_y)
-                wish_x, wish_y = _keep_distance(bodies, slot, near[:count], wish_x, wish_y)
-            x = bodies[slot, VELOCITY_X] + (wish_x - bodies[slot, VELOCITY_X]) * (DT / _RELAXATION)
-            y = bodies[slot, VELOCITY_Y] + (wish_y - bodies[slot, VELOCITY_Y]) * (DT / _RELAXATION)
-            fastest = max(norm(x, y), _SHUFFLE)
-            x, y = _yield_to_contacts(bodies, slot, near[:count], x, y, speed <= _AT_REST)
-            chosen[agent, 0], chosen[agent, 1] = limited(x, y, fastest)
+            agent, body = grid.agent_in_slot[slot], bodies[slot]
+            speed, ahead_x, ahead_y = _aim(wish[agent, 0], wish[agent, 1], impatience[agent])
+            count, attention[agent] = attend(grid, slot, ahead_x, ahead_y, attention[agent], near)
+            look(bodies, slot, ahead_x, ahead_y, near[:count], seen)
+            now_ahead = body[VELOCITY_X] * ahead_x + body[VELOCITY_Y] * ahead_y
+            now_left = body[VELOCITY_Y] * ahead_x - body[VELOCITY_X] * ahead_y
+            ahead, left = 0.0, 0.0
+            if speed > 0:
+                heed_neighbours(urgency, seen, count, speed)
+                _heed_walls(urgency, walls, body, near_walls, speed, ahead_x, ahead_y)
+                ahead, left = best_velocity(urgency, seen, speed, now_ahead, now_left)
+                ahead, left = _keep_distance(seen, ahead, left)
+            ahead = now_ahead + (ahead - now_ahead) * (DT / _RELAXATION)
+            left = now_left + (left - now_left) * (DT / _RELAXATION)
+            ahead, left = _yield_to_contacts(seen, count, ahead, left, speed == 0)
+            chosen[agent, 0], chosen[agent, 1] = (
+                ahead * ahead_x - left * ahead_y,
+                ahead * ahead_y + left * ahead_x,
+            )
+            is_held_up = norm(ahead, left) < _HELD_UP * speed and _someone_stands_close(seen, count)
+            longest = _PATIENCE + _WIDEST_SEARCH / _SEARCH_RATE
+            impatience[agent] = min(
+                max(impatience[agent] + (DT if is_held_up else -_CALMING * DT), 0.0), longest
+            )
 
 
 @jit.helper
-def _attend(grid: Grid, slot: int, ahead_x: float, ahead_y: float, attention: float, near: Ints) -> tuple[int, float]:
-    """Gathers the neighbours, the agent itself among them; gives their count and the next tick's attention."""
-    body = grid.bodies[slot]
-    count, reach = MOST_NEIGHBOURS, 2 * attention
-    # A sudden throng overflows the list, which could leave out the nearest.
-    while count == MOST_NEIGHBOURS and reach > _CONTACT_GAP / 2:
-        reach = reach / 2
-        # Most of the attention lies ahead; whoever is about to touch is still within it.
-        lead = _LOOK_AHEAD * max(reach - _CONTACT_GAP, 0.0)
-        count = gather(grid, body[X] + lead * ahead_x, body[Y] + lead * ahead_y, body[Z], body[RADIUS] + reach, near)
-    adapted = reach * (1 + 0.1 * (math.sqrt(_ATTENDED / count) - 1))
-    return count, min(max(adapted, _CONTACT_GAP), FARTHEST_ATTENTION)
+def _aim(wish_x: float, wish_y: float, impatience: float) -> tuple[float, float, float]:
+    """The wished speed, and the unit vector of the way ahead."""
+    speed = norm(wish_x, wish_y)
+    if speed < _AT_REST:
+        return 0.0, 1.0, 0.0
+    if impatience <= _PATIENCE:
+        return speed, wish_x / speed, wish_y / speed
+    angle = math.atan2(wish_y, wish_x) - _SEARCH_RATE * (impatience - _PATIENCE)
+    return speed, math.cos(angle), math.sin(angle)
 
 
 @jit.helper
-def _anticipate(
-    bodies: Floats, slot: int, near: Ints, walls: Walls, near_walls: Ints, urgency: Floats, x: float, y: float
-) -> tuple[float, float]:
-    """The best of the velocities round the wish (x, y)."""
-    # The wish over its squared speed takes metres into the frame of the anticipation.
-    unit_x, unit_y = x / (x * x + y * y), y / (x * x + y * y)
-    forget(urgency)
-    lane = _heed_neighbours(urgency, bodies, slot, near, unit_x, unit_y)
+def _someone_stands_close(seen: Floats, count: int) -> bool:
+    found = False
+    for entry in range(count):
+        found |= seen[IS_STANDING + entry] > 0 and seen[GAP + entry] < _IN_THE_WAY and seen[AHEAD + entry] > 0
+    return found
+
+
+@jit.helper
+def _heed_walls(
+    urgency: Floats, walls: Walls, body: Floats, near: Ints, speed: float, ahead_x: float, ahead_y: float
+) -> None:
     # The wish itself has been steered round the walls, and may well end just before one.
     straight_on = urgency[0]
-    _heed_walls(urgency, walls, bodies[slot], near_walls, unit_x, unit_y)
-    urgency[0] = straight_on
-    now_x, now_y = bodies[slot, VELOCITY_X], bodies[slot, VELOCITY_Y]
-    best = best_candidate(urgency, now_x * unit_x + now_y * unit_y, now_y * unit_x - now_x * unit_y, lane)
-    ahead, left = float(AHEAD[best]), float(LEFT[best])
-    return x * ahead - y * left, y * ahead + x * left
-
-
-@jit.helper
-def _heed_neighbours(urgency: Floats, bodies: Floats, slot: int, near: Ints, unit_x: float, unit_y: float) -> float:
-    """Also gives how much better the left looks than the right."""
-    scale, lane = norm(unit_x, unit_y), 0.0
-    for entry in range(len(near)):
-        other = near[entry]
-        way_x, way_y = bodies[other, X] - bodies[slot, X], bodies[other, Y] - bodies[slot, Y]
-        ahead, left = way_x * unit_x + way_y * unit_y, way_y * unit_x - way_x * unit_y
-        touching = bodies[slot, RADIUS] + bodies[other, RADIUS]
-        # Those behind have to look out themselves.
-        if (ahead < -touching * scale / 2) | (other == slot):
-            continue
-        # Personal space gives way as the gap closes, or nobody would pass in a throng.
-        space = min(_PERSONAL_SPACE, _SPACE_PER_GAP * (norm(way_x, way_y) - touching))
-        x, y = bodies[other, VELOCITY_X], bodies[other, VELOCITY_Y]
-        speed_ahead = x * unit_x + y * unit_y
-        heed_disc(urgency, ahead, left, (touching + space) * scale, speed_ahead, y * unit_x - x * unit_y)
-        nearness = 1 / (1 + (left / (_LANE_WIDTH * scale)) ** 2)
-        oncoming = min(max(-speed_ahead, 0.0), 1.0)
-        lane -= (_LANE_PULL * math.copysign(1.0, left) + _KEEP_RIGHT) * oncoming * nearness
-    return min(max(lane, -_STRONGEST_LANE), _STRONGEST_LANE)
-
-
-@jit.helper
-def _heed_walls(urgency: Floats, walls: Walls, body: Floats, near: Ints, unit_x: float, unit_y: float) -> None:
     for entry in range(list_near(walls, body[X], body[Y], body[Z], near)):
         radius = body[RADIUS] + walls.segments[near[entry], THICKNESS]
         way_x, way_y = to_segment(walls.segments, near[entry], body[X], body[Y])
         if norm(way_x, way_y) < radius + _WALL_GAP:
-            ahead, left, end_ahead, end_left = seen_from(walls.segments, near[entry], body[X], body[Y], unit_x, unit_y)
-            heed_wall(urgency, ahead, left, end_ahead, end_left, radius * norm(unit_x, unit_y))
+            heed_wall(
+                urgency,
+                speed,
+                seen_from(walls.segments, near[entry], body[X], body[Y], ahead_x, ahead_y),
+                radius,
+            )
+    urgency[0] = straight_on
 
 
 @jit.helper
-def _keep_distance(bodies: Floats, slot: int, near: Ints, x: float, y: float) -> tuple[float, float]:
+def _keep_distance(seen: Floats, x: float, y: float) -> tuple[float, float]:
     """The velocity, slowed to keep a time gap to those in its path."""
     speed = norm(x, y)
     if speed == 0:
         return x, y
-    ahead_x, ahead_y, allowed = x / speed, y / speed, speed
-    for entry in range(len(near)):
-        other = near[entry]
-        way_x, way_y = bodies[other, X] - bodies[slot, X], bodies[other, Y] - bodies[slot, Y]
-        ahead, left = way_x * ahead_x + way_y * ahead_y, way_y * ahead_x - way_x * ahead_y
-        touching = bodies[slot, RADIUS] + bodies[other, RADIUS]
-        if (ahead <= 0) | (abs(left) >= touching):
-            continue
-        gap = max(ahead - math.sqrt(touching * touching - left * left), 0.0)
-        allowed = min(allowed, gap / _TIME_GAP + _BRUSHING * (left / touching) ** 2 * speed)
-    return ahead_x * allowed, ahead_y * allowed
+    unit_x, unit_y, wished, zero = f32(x / speed), f32(y / speed), f32(speed), f32(0)
+    for entry in range(MOST_NEIGHBOURS):
+        ahead = seen[AHEAD + entry] * unit_x + seen[LEFT + entry] * unit_y
+        aside = (seen[LEFT + entry] * unit_x - seen[AHEAD + entry] * unit_y) / seen[TOUCHING + entry]
+        gap = max(ahead - seen[TOUCHING + entry] * np.sqrt(abs(f32(1) - aside * aside)), zero)
+        safe = gap * (f32(1) / _TIME_GAP) + _BRUSHING * aside * aside * wished
+        seen[WORK + entry] = safe if ahead > zero else wished
+    allowed = wished
+    for entry in range(MOST_NEIGHBOURS):
+        allowed = min(allowed, seen[WORK + entry])
+    return x * float(allowed / wished), y * float(allowed / wished)
 
 
 @jit.helper
 def _yield_to_contacts(
-    bodies: Floats, slot: int, near: Ints, x: float, y: float, is_standing: bool
+    seen: Floats, count: int, x: float, y: float, is_standing: bool
 ) -> tuple[float, float]:
     """The velocity, less whatever would close a small gap too fast."""
-    for entry in range(len(near)):
-        other = near[entry]
-        way_x, way_y = bodies[other, X] - bodies[slot, X], bodies[other, Y] - bodies[slot, Y]
-        touching = bodies[slot, RADIUS] + bodies[other, RADIUS]
-        if (way_x * way_x + way_y * way_y >= (touching + _CONTACT_GAP) ** 2) | (other == slot):
+    fastest = max(norm(x, y), _SHUFFLE)
+    for entry in range(np.uint32(count)):
+        gap, other_stands = float(seen[GAP + entry]), seen[IS_STANDING + entry] > 0
+        if gap >= CLOSE or (is_standing and (gap >= 0 or not other_stands)):
             continue
-        distance = norm(way_x, way_y)
-        if is_standing and (distance >= touching or not bodies[other, STANDING]):
-            continue
-        if distance < 1e-9:
-            # On the very same spot, only their order tells two agents apart.
-            way_x, way_y, distance = 0.0, 1e-9 if other > slot else -1e-9, 1e-9
-        way_x, way_y = way_x / distance, way_y / distance
-        receding = bodies[other, VELOCITY_X] * way_x + bodies[other, VELOCITY_Y] * way_y
-        allowed = (distance - touching) / _CONTACT_TIME
+        distance = max(norm(float(seen[AHEAD + entry]), float(seen[LEFT + entry])), 1e-12)
+        way_x, way_y = float(seen[AHEAD + entry]) / distance, float(seen[LEFT + entry]) / distance
+        receding = float(seen[SPEED_AHEAD + entry]) * way_x + float(seen[SPEED_LEFT + entry]) * way_y
         # A mover is trusted to do its half, and may stop at any time.
-        allowed = allowed if bodies[other, STANDING] else (allowed + max(receding, 0.0)) / 2
+        allowed = gap / _CONTACT_TIME if other_stands else (gap / _CONTACT_TIME + max(receding, 0.0)) / 2
         excess = x * way_x + y * way_y - allowed
         if excess > 0:
             x, y = x - excess * way_x, y - excess * way_y
-    return x, y
+    return limited(x, y, fastest)

@@ -23,7 +23,9 @@ _AT_REST = 0.01  # m/s
 
 def move_bodies(world: World, chosen: Floats) -> None:
     agents = world.agents
-    limits = tuple(agents.properties[name] for name in ("radius", "max_speed", "max_acceleration", "turn_rate"))
+    limits = tuple(
+        agents.properties[name] for name in ("radius", "max_speed", "max_acceleration", "turn_rate")
+    )
     _move(world.walls, chosen, agents.wish, limits, agents.position, agents.velocity, agents.heading)
 
 
@@ -51,7 +53,10 @@ def _move(
             x, y = _within_turn(heading[agent], x, y)
             change_x, change_y = limited(x - old_x, y - old_y, max_acceleration[agent] * DT)
             x, y = old_x + change_x, old_y + change_y
-            if norm(x, y) < min(_AT_REST, max_acceleration[agent] * DT) and wish[agent, 0] == wish[agent, 1] == 0:
+            if (
+                norm(x, y) < min(_AT_REST, max_acceleration[agent] * DT)
+                and wish[agent, 0] == wish[agent, 1] == 0
+            ):
                 x, y = 0.0, 0.0
             x, y = _stop_at_walls(contacts[:count], x, y)
             velocity[agent, 0], velocity[agent, 1] = x, y
@@ -60,8 +65,10 @@ def _move(
 
 
 @jit.helper
-def _find_contacts(walls: Walls, place: Floats, radius: float, reach: float, near: Ints, contacts: Floats) -> int:
-    """Fills rows of (direction x, y, gap, the wall's speed towards the body) for walls within `reach` metres."""
+def _find_contacts(
+    walls: Walls, place: Floats, radius: float, reach: float, near: Ints, contacts: Floats
+) -> int:
+    """Fills rows of (direction x, y, gap, the wall's closing speed) for walls within `reach` metres."""
     count = 0
     for entry in range(list_near(walls, place[0], place[1], place[2], near)):
         wall = near[entry]

@@ -48,7 +48,9 @@ def _turn_wishes(
             facing = wrapped(heading[agent] - math.atan2(ahead_y, ahead_x))
             # Where walls hide every direction, a shorter look may still find a way on.
             for _ in range(3):
-                hidden = _hidden_spans(walls.segments, near[:count], x, y, ahead_x, ahead_y, clearance, sight, spans)
+                hidden = _hidden_spans(
+                    walls.segments, near[:count], x, y, ahead_x, ahead_y, clearance, sight, spans
+                )
                 turn = _least_turn(spans[:hidden], facing)
                 if turn < math.inf:
                     wish[agent, 0] = speed * (ahead_x * math.cos(turn) - ahead_y * math.sin(turn))
@@ -59,14 +61,25 @@ def _turn_wishes(
 
 @jit.helper
 def _is_clear(
-    segments: Floats, near: Ints, x: float, y: float, ahead_x: float, ahead_y: float, clearance: float, sight: float
+    segments: Floats,
+    near: Ints,
+    x: float,
+    y: float,
+    ahead_x: float,
+    ahead_y: float,
+    clearance: float,
+    sight: float,
 ) -> bool:
     """A quick test that spares most agents the trigonometry; it may say no for a clear way."""
     for entry in range(len(near)):
-        start_ahead, start_left, end_ahead, end_left = seen_from(segments, near[entry], x, y, ahead_x, ahead_y)
+        start_ahead, start_left, end_ahead, end_left = seen_from(
+            segments, near[entry], x, y, ahead_x, ahead_y
+        )
         width = clearance + segments[near[entry], THICKNESS]
         is_beside = min(start_left, end_left) >= width or max(start_left, end_left) <= -width
-        if not (is_beside or max(start_ahead, end_ahead) <= 0 or min(start_ahead, end_ahead) >= sight + width):
+        if not (
+            is_beside or max(start_ahead, end_ahead) <= 0 or min(start_ahead, end_ahead) >= sight + width
+        ):
             return False
     return True
 
@@ -103,7 +116,7 @@ def _hidden_spans(
 
 @jit.helper
 def _part_within(x: float, y: float, along_x: float, along_y: float, distance: float) -> tuple[float, float]:
-    """The first and last share of a segment that lie within `distance` of the origin; first > last for none."""
+    """The first and last share of a segment within `distance` of the origin; first > last for none."""
     squared_length = max(along_x * along_x + along_y * along_y, 1e-18)
     nearest = -(x * along_x + y * along_y) / squared_length
     spread = nearest * nearest - (x * x + y * y - distance * distance) / squared_length

@@ -87,7 +87,9 @@ def _state(state: State) -> Document:
 
 
 def _properties(properties: Mapping[str, Value]) -> Document:
-    return {name: value._asdict() if isinstance(value, Range) else value for name, value in properties.items()}
+    return {
+        name: value._asdict() if isinstance(value, Range) else value for name, value in properties.items()
+    }
 
 
 def _emitter(emitter: Emitter) -> Document:

@@ -145,7 +145,7 @@ class Target:
 class Clip:
     name: str
     duration: float
-    # Distance covered at evenly spaced times from the clip's start to its end; None for a clip played by time.
+    # Distance covered at evenly spaced times from the clip's start to its end; None if it is played by time.
     travel: Floats | None
     # The share of that distance at which the first foot lands: gaits are blended in step from there.
     footfall: float

@@ -29,11 +29,14 @@ def read_scene(document: Document, folder: Path) -> Scene:
         *("format", "fps", "frames", "first_frame", "seed", "preroll", "record"),
         *("emitter", "obstacle", "target", "brain", "character"),
     )
-    brains = _BrainShelf({name: read_brain(name, brain) for name, brain in table.named_tables("brain")}, folder)
+    brains = _BrainShelf(
+        {name: read_brain(name, brain) for name, brain in table.named_tables("brain")}, folder
+    )
     characters = {name: read_character(name, entry) for name, entry in table.named_tables("character")}
     targets = {name: _read_target(name, entry) for name, entry in _named_entries(table, "target")}
     emitters = tuple(
-        _read_emitter(name, entry, brains, targets, characters) for name, entry in _named_entries(table, "emitter")
+        _read_emitter(name, entry, brains, targets, characters)
+        for name, entry in _named_entries(table, "emitter")
     )
     scene = Scene(
         fps=table.number("fps", 24, least=0.01, most=10_000),
@@ -105,7 +108,13 @@ def _read_obstacle(name: str, table: Table) -> Obstacle:
     if kind == "center":
         shape = read_circle(table, "center")
     else:
-        shape = read_wall(table) if kind == "wall" else read_mesh(table) if kind == "mesh" else read_polygon(table)
+        shape = (
+            read_wall(table)
+            if kind == "wall"
+            else read_mesh(table)
+            if kind == "mesh"
+            else read_polygon(table)
+        )
     return Obstacle(name, shape, read_track(table))
 
 
@@ -174,7 +183,9 @@ def _check_names(scene: Scene, table: Table) -> None:
     owner_of_id: dict[int, str] = {}
     for emitter in scene.emitters:
         if owner_of_id.setdefault(emitter.id, emitter.name) != emitter.name:
-            table.fail(f'emitters "{owner_of_id[emitter.id]}" and "{emitter.name}" have one "id". Change either.')
+            table.fail(
+                f'emitters "{owner_of_id[emitter.id]}" and "{emitter.name}" have one "id". Change either.'
+            )
         clips = scene.characters[emitter.character].clips if emitter.character else {}
         for clip in sorted(scene.brains[emitter.brain].clips):
             if clips and clip not in clips:

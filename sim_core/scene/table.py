@@ -58,7 +58,9 @@ class Table:
         """Call this first: a newer file's unknown keys are not its fault."""
         found = self.integer("format", FORMAT, least=1)
         if found > FORMAT:
-            self.fail(f"this is format {found}, and this HANIBAL reads up to {FORMAT}. Install a newer HANIBAL.")
+            self.fail(
+                f"this is format {found}, and this HANIBAL reads up to {FORMAT}. Install a newer HANIBAL."
+            )
 
     def one_of(self, *keys: str) -> str:
         """Which of these alternatives is given."""
@@ -69,7 +71,12 @@ class Table:
         return given[0]
 
     def number(
-        self, key: str, default: float | None = None, *, least: float = -limits.NUMBER, most: float = limits.NUMBER
+        self,
+        key: str,
+        default: float | None = None,
+        *,
+        least: float = -limits.NUMBER,
+        most: float = limits.NUMBER,
     ) -> float:
         if key not in self and default is not None:
             return default

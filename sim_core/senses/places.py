@@ -15,7 +15,7 @@ _ARMS_LENGTH = 0.25  # metres
 def register(registry: Registry) -> None:
     @registry.function("distance", Type.NUMBER, target=Type.TARGET)
     def distance_to_target(call: Call, target: Ints) -> Floats:
-        return call.world.targets.distances(target, _positions(call), call.world.time)
+        return call.world.targets.distances(target, call.world.agents.position, call.rows, call.world.time)
 
     @registry.function("distance", Type.NUMBER, point=Type.VECTOR)
     def distance_to_point(call: Call, point: Floats) -> Floats:
@@ -36,15 +36,11 @@ def register(registry: Registry) -> None:
 
 
 def ways_to_target(call: Call, target: Ints) -> Floats:
-    return call.world.targets.ways_to(target, _positions(call), call.world.time)
+    return call.world.targets.ways_to(target, call.world.agents.position, call.rows, call.world.time)
 
 
 def ways_to_point(call: Call, point: Floats) -> Floats:
-    return (point - _positions(call))[:, :2]
-
-
-def _positions(call: Call) -> Floats:
-    return call.world.agents.position.take(call.rows, axis=0)
+    return (point - call.world.agents.position[call.rows])[:, :2]
 
 
 @jit.kernel()

@@ -47,7 +47,9 @@ def linear_key_indices(values: Floats, tolerance: float) -> Ints:
 
 def hiding_keys(lives: list[tuple[int, int]], frames: int) -> Keys:
     """1 while hidden. It switches between frames, where no shutter is centred."""
-    switches = [(first - 0.5, 0.0) for first, _ in lives] + [(stop - 0.5, 1.0) for _, stop in lives if stop < frames]
+    switches = [(first - 0.5, 0.0) for first, _ in lives] + [
+        (stop - 0.5, 1.0) for _, stop in lives if stop < frames
+    ]
     if lives[0][0] > 0:
         switches.append((-0.5, 1.0))
     times, values = np.array(sorted(switches)).T

@@ -25,7 +25,9 @@ class Playback:
         self.clip_names = tuple(sorted(name for name in used if name))
         index_of = {None: NONE} | {name: index for index, name in enumerate(self.clip_names)}
         self._clip_of_state = np.array([index_of[name] for name in clip_of_state])
-        self._idle, self._walk, self._run = np.array([[index_of[name] for name in names] for names in gaits]).T
+        self._idle, self._walk, self._run = np.array(
+            [[index_of[name] for name in names] for names in gaits]
+        ).T
         self._run_speed = np.array([character.run_speed if character else np.inf for character in characters])
         self._cycles_per_second = np.zeros((len(characters), len(index_of)))
         self._cycles_per_metre = np.zeros_like(self._cycles_per_second)
@@ -58,7 +60,9 @@ class Playback:
     def advance_clips(self, agents: Agents) -> None:
         if self.clip_names:
             playing = agents.emitter, agents.clip
-            rate = self._cycles_per_second[playing] + self._cycles_per_metre[playing] * lengths(agents.velocity)
+            rate = self._cycles_per_second[playing] + self._cycles_per_metre[playing] * lengths(
+                agents.velocity
+            )
             agents.phase += rate * DT
             agents.clip_ticks += 1
 

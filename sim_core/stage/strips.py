@@ -83,7 +83,12 @@ def _blends(spans: list[tuple[int, int]], length: float) -> list[tuple[float, fl
 
 
 def _phase_at(
-    frames: Ints, span: tuple[int, int], life: tuple[int, int], clip: Clip, performance: Performance, travelled: Floats
+    frames: Ints,
+    span: tuple[int, int],
+    life: tuple[int, int],
+    clip: Clip,
+    performance: Performance,
+    travelled: Floats,
 ) -> Floats:
     """The recorded phase within the span, carried on into the blends as the clip would have played."""
     nearest = frames.clip(span[0], span[1] - 1)
@@ -114,7 +119,9 @@ def _looped(frames: Ints, loops: Floats) -> Keys:
     after = np.searchsorted(fences, times)
     is_apart = (fences[after] - times > 2 * _LOOP_GAP) & (times - fences[after - 1] > _LOOP_GAP)
     all_times = np.concatenate([times[is_apart], wraps - _LOOP_GAP, wraps])
-    values = np.concatenate([loops[is_apart] % 1, np.interp(wraps - _LOOP_GAP, times, loops) % 1, np.zeros(len(wraps))])
+    values = np.concatenate(
+        [loops[is_apart] % 1, np.interp(wraps - _LOOP_GAP, times, loops) % 1, np.zeros(len(wraps))]
+    )
     interpolation = np.repeat([LINEAR, CONSTANT, LINEAR], [is_apart.sum(), len(wraps), len(wraps)])
     order = np.argsort(all_times)
     return Keys(all_times[order], values[order], interpolation[order])

@@ -34,6 +34,7 @@ class Agents:
     way_left: Floats  # metres to where the wish leads: walls beyond are not in the way
     standing: Bools  # it wished to stand in the last tick
     attention: Floats  # how far it looks for neighbours
+    impatience: Floats  # seconds for which standing people have held it up
 
     state: Ints
     state_ticks: Ints
@@ -61,6 +62,8 @@ def joined(groups: list[Agents]) -> Agents:
 def _combined(groups: list[Agents], combine: Callable[[list[Array]], Array]) -> Agents:
     names = [field.name for field in dataclasses.fields(Agents) if field.name != "properties"]
     return Agents(
-        properties={name: combine([group.properties[name] for group in groups]) for name in groups[0].properties},
+        properties={
+            name: combine([group.properties[name] for group in groups]) for name in groups[0].properties
+        },
         **{name: combine([getattr(group, name) for group in groups]) for name in names},
     )

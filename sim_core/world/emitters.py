@@ -64,6 +64,7 @@ class Source:
             way_left=np.zeros(count),
             standing=np.zeros(count, bool),
             attention=np.full(count, _FIRST_ATTENTION),
+            impatience=np.zeros(count),
             state=np.full(count, NONE),
             state_ticks=np.zeros(count, np.int64),
             goal=goal,
@@ -76,7 +77,7 @@ class Source:
     def _headings(self, goal: Ints, position: Floats, time: float) -> Floats:
         if self._emitter.heading is not None:
             return np.full(len(goal), self._emitter.heading + turn_at(self._scene, self._emitter.track, time))
-        x, y = self._targets.ways_to(goal, position, time).T
+        x, y = self._targets.ways_to(goal, position, np.arange(len(goal)), time).T
         return np.where((x != 0) | (y != 0), np.arctan2(y, x), _HEADING_WITHOUT_GOAL)
 
 

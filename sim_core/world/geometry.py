@@ -53,26 +53,6 @@ def seen_from(
 
 
 @jit.kernel()
-def ways_into(outline: Floats, points: Floats) -> Floats:
-    """For each point (n x 2), the shortest way into a closed outline of segments; zero inside it."""
-    ways = np.zeros((len(points), 2))
-    for point in range(len(points)):
-        x, y = points[point, 0], points[point, 1]
-        best_x, best_y, inside = math.inf, math.inf, False
-        for side in range(len(outline)):
-            way_x, way_y = to_segment(outline, side, x, y)
-            if way_x * way_x + way_y * way_y < best_x * best_x + best_y * best_y:
-                best_x, best_y = way_x, way_y
-            if (outline[side, 1] > y) != (outline[side, 3] > y):
-                share = (y - outline[side, 1]) / (outline[side, 3] - outline[side, 1])
-                if x < outline[side, 0] + share * (outline[side, 2] - outline[side, 0]):
-                    inside = not inside
-        if not inside:
-            ways[point, 0], ways[point, 1] = best_x, best_y
-    return ways
-
-
-@jit.kernel()
 def turns_round(segments: Floats, points: Floats) -> Floats:
     """How often the segments wind round each point: 1 inside an outline, even one with small gaps."""
     turns = np.zeros(len(points))

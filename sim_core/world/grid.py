@@ -15,7 +15,7 @@ from .agents import Agents
 
 CELL = 1.0
 FARTHEST_ATTENTION = 6.0
-MOST_NEIGHBOURS = 96
+MOST_NEIGHBOURS = 32
 # Agents this far above or below each other are on different floors.
 STOREY = 1.5
 
@@ -66,7 +66,11 @@ def _sort_into_cells(
         starts[cells[agent]] -= 1
         slot = starts[cells[agent]]
         agent_in_slot[slot] = agent
-        bodies[slot, X], bodies[slot, Y], bodies[slot, Z] = position[agent, 0], position[agent, 1], position[agent, 2]
+        bodies[slot, X], bodies[slot, Y], bodies[slot, Z] = (
+            position[agent, 0],
+            position[agent, 1],
+            position[agent, 2],
+        )
         bodies[slot, VELOCITY_X], bodies[slot, VELOCITY_Y] = velocity[agent, 0], velocity[agent, 1]
         bodies[slot, RADIUS], bodies[slot, STANDING] = radius[agent], 1.0 if standing[agent] else 0.0
     return starts, agent_in_slot, bodies
@@ -91,7 +95,9 @@ def gather(grid: Grid, x: float, y: float, z: float, reach: float, found: Ints) 
             first, stop = grid.cell_starts[row_start + column], grid.cell_starts[row_start + column + run]
             for slot in range(np.uint32(first), np.uint32(stop)):
                 way_x, way_y, limit = bodies[slot, X] - x, bodies[slot, Y] - y, reach + bodies[slot, RADIUS]
-                is_near = (way_x * way_x + way_y * way_y < limit * limit) & (abs(bodies[slot, Z] - z) < STOREY)
+                is_near = (way_x * way_x + way_y * way_y < limit * limit) & (
+                    abs(bodies[slot, Z] - z) < STOREY
+                )
                 # Written whether near or not: a branch here would be mispredicted half the time.
                 found[np.uint32(count)] = slot
                 count = min(count + int(is_near), MOST_NEIGHBOURS)
@@ -105,5 +111,7 @@ def are_free(grid: Grid, places: Floats, reach: Floats) -> Bools:
     free = np.empty(len(places), np.bool_)
     found = np.empty(MOST_NEIGHBOURS + 1, np.uint32)
     for place in range(len(places)):
-        free[place] = gather(grid, places[place, 0], places[place, 1], places[place, 2], reach[place], found) == 0
+        free[place] = (
+            gather(grid, places[place, 0], places[place, 1], places[place, 2], reach[place], found) == 0
+        )
     return free

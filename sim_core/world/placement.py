@@ -8,7 +8,7 @@ from .. import chance, jit
 from ..arrays import Bools, Floats, Ints
 from ..errors import HanibalError
 from ..scene.model import Emitter, Mesh, Points, Polygon
-from .geometry import flat, norm, outline_of, to_segment, turns_round, ways_into
+from .geometry import flat, norm, outline_of, to_segment, turns_round
 from .grid import STOREY
 from .walls import EVERY_LEVEL, LEVEL_STEP, THICKNESS, Walls, WallSet, level_of, list_near
 
@@ -22,10 +22,12 @@ def levels_of(emitter: Emitter) -> Floats:
     """Every level on which it can place an agent."""
     shape = emitter.shape
     if isinstance(shape, Polygon):
-        heights = np.zeros(1)
+        heights: Floats = np.zeros(1)
     else:
         heights = (shape.points if isinstance(shape, Points) else shape.vertices)[:, 2]
-    rise = np.zeros(1) if emitter.track is None else emitter.track.position[:, 2] - emitter.track.position[0, 2]
+    rise = (
+        np.zeros(1) if emitter.track is None else emitter.track.position[:, 2] - emitter.track.position[0, 2]
+    )
     if isinstance(shape, Points) and not rise.any():
         return np.unique(level_of(heights))
     lowest, highest = level_of(np.array([heights.min() + rise.min(), heights.max() + rise.max()]))
@@ -37,7 +39,6 @@ def place(emitter: Emitter, key: int, radius: float, wall_set: WallSet, time: fl
     shape = emitter.shape
     if isinstance(shape, Points):
         return shape.points
-    places = np.zeros((0, 3))
     for tries in _TRIES:
         keys = chance.numbered_keys(key, np.arange(min(tries * emitter.count + 1000, _MOST_TRIES)))
         draws = np.stack([chance.uniform(keys, "place", axis) for axis in range(3)])
@@ -58,7 +59,7 @@ def place(emitter: Emitter, key: int, radius: float, wall_set: WallSet, time: fl
 def _in_polygon(polygon: Polygon, draws: Floats) -> Floats:
     low, high = polygon.points.min(axis=0), polygon.points.max(axis=0)
     points = flat(low + draws[:2].T * (high - low))
-    points = points[~ways_into(outline_of(polygon.points), points).any(axis=1)]
+    points = points[turns_round(outline_of(polygon.points), points) > 0.5]
     return np.hstack([points, np.zeros((len(points), 1))])
 
 
@@ -67,7 +68,9 @@ def _on_mesh(emitter: Emitter, mesh: Mesh, draws: Floats) -> Floats:
     # Area as seen from above: nobody stands on a vertical face.
     area = np.cumsum(np.abs(np.cross(second - first, third - first)[:, 2]))
     if area[-1] < 1e-9:
-        raise HanibalError(f'Emitter "{emitter.name}" has no surface to stand on. Give its mesh a level face.')
+        raise HanibalError(
+            f'Emitter "{emitter.name}" has no surface to stand on. Give its mesh a level face.'
+        )
     triangle = np.searchsorted(area, draws[0] * area[-1], side="right")
     u, v = np.where(draws[1] + draws[2] > 1, 1 - draws[1:], draws[1:])[:, :, None]
     return first[triangle] + u * (second - first)[triangle] + v * (third - first)[triangle]

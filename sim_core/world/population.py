@@ -28,7 +28,7 @@ def note_arrivals(world: World) -> None:
     """Agents inside a goal that removes or respawns them leave when this tick is over."""
     agents = world.agents
     rows = np.flatnonzero(world.targets.are_exits(agents.goal))
-    rows = rows[world.targets.distances(agents.goal[rows], agents.position.take(rows, axis=0), world.time) == 0]
+    rows = rows[world.targets.distances(agents.goal[rows], agents.position, rows, world.time) == 0]
     agents.leaving[rows] = world.targets.leaving[agents.goal[rows]]
 
 
@@ -37,7 +37,12 @@ def remove_leavers(world: World) -> None:
     if not agents.leaving.any():
         return
     rows = np.flatnonzero(agents.leaving == Leaving.TO_RESPAWN)
-    leavers = [agents.emitter[rows], agents.number[rows], agents.life[rows] + 1, np.full(len(rows), world.tick)]
+    leavers = [
+        agents.emitter[rows],
+        agents.number[rows],
+        agents.life[rows] + 1,
+        np.full(len(rows), world.tick),
+    ]
     world.waiting = np.concatenate([world.waiting, np.stack(leavers, axis=1)])
     world.agents = agents.where(agents.leaving == Leaving.NO)
 

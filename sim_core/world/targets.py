@@ -1,14 +1,15 @@
 """Targets: where an agent aims to get into one, and whether it is in."""
 
-from collections.abc import Iterator
+import math
 
 import numpy as np
 
+from .. import jit
 from ..arrays import Bools, Floats, Ints, lengths
 from ..scene.model import Circle, Polygon, Scene
 from ..scene.read_shapes import signed_area
-from .agents import NONE, Leaving
-from .geometry import flat, outline_of, ways_into
+from .agents import Leaving
+from .geometry import outline_of, to_segment
 from .tracks import carried
 
 _DEEPEST_AIM = 1.0
@@ -18,39 +19,70 @@ _LEAVING = {"rest": Leaving.NO, "remove": Leaving.FOR_GOOD, "respawn": Leaving.T
 
 
 class Targets:
+    """Methods take one target for each of `rows`, which index `position`."""
+
     def __init__(self, scene: Scene) -> None:
-        self._scene = scene
-        self._cores = [_core(target.shape) for target in scene.targets]
+        shapes = [target.shape for target in scene.targets]
+        self._cores = _Outlines(scene, [_core(shape) for shape in shapes])
+        self._edges = _Outlines(
+            scene, [_core(shape) if isinstance(shape, Circle) else shape.points for shape in shapes]
+        )
+        self._radius = np.array(
+            [max(shape.radius, _LEAST_RADIUS) if isinstance(shape, Circle) else 0 for shape in shapes] + [0.0]
+        )
         # What arriving does, by target. The last entry serves the index NONE.
-        self.leaving = np.array([*(_LEAVING[target.arrival] for target in scene.targets), Leaving.NO], np.int8)
+        self.leaving = np.array(
+            [*(_LEAVING[target.arrival] for target in scene.targets), Leaving.NO], np.int8
+        )
 
-    def ways_to(self, targets: Ints, position: Floats, time: float) -> Floats:
-        """From each position to its aim (n x 2): a circle's centre, or the nearest place well inside a polygon."""
-        ways = np.zeros((len(targets), 2))
-        for index, rows in self._groups(targets):
-            core = carried(self._scene, self._scene.targets[index].track, time, self._cores[index])
-            ways[rows] = ways_into(outline_of(core), flat(position.take(rows, axis=0)))
-        return ways
+    def ways_to(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
+        """To each one's aim (n x 2): a circle's centre, or the nearest place well inside a polygon."""
+        return _ways_into(self._cores.at(time), self._cores.starts, targets, position, rows)
 
-    def distances(self, targets: Ints, position: Floats, time: float) -> Floats:
-        """From each position to the edge of its target; 0 inside."""
-        distances = np.zeros(len(targets))
-        for index, rows in self._groups(targets):
-            target = self._scene.targets[index]
-            if isinstance(target.shape, Circle):
-                corners, radius = self._cores[index], max(target.shape.radius, _LEAST_RADIUS)
-            else:
-                corners, radius = target.shape.points, 0.0
-            outline = outline_of(carried(self._scene, target.track, time, corners))
-            distances[rows] = np.maximum(lengths(ways_into(outline, flat(position.take(rows, axis=0)))) - radius, 0)
-        return distances
+    def distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
+        """To the edge of each one's target; 0 inside."""
+        ways = _ways_into(self._edges.at(time), self._edges.starts, targets, position, rows)
+        return np.maximum(lengths(ways) - self._radius[targets], 0)
 
     def are_exits(self, targets: Ints) -> Bools:
         return self.leaving[targets] != Leaving.NO
 
-    def _groups(self, targets: Ints) -> Iterator[tuple[int, Ints]]:
-        for index in np.flatnonzero(np.bincount(targets - NONE)[1:]):
-            yield int(index), np.flatnonzero(targets == index)
+
+class _Outlines:
+    """One closed outline for each target, all in one array of segments."""
+
+    def __init__(self, scene: Scene, corners: list[Floats]) -> None:
+        self._scene = scene
+        self._written = np.concatenate([np.zeros((0, 4)), *map(outline_of, corners)])
+        self.starts = np.cumsum([0, *map(len, corners)])
+        self._moving = [(index, target.track) for index, target in enumerate(scene.targets) if target.track]
+
+    def at(self, time: float) -> Floats:
+        segments = self._written.copy() if self._moving else self._written
+        for index, track in self._moving:
+            own = segments[self.starts[index] : self.starts[index + 1]].reshape(-1, 2)
+            own[:] = carried(self._scene, track, time, own)
+        return segments
+
+
+@jit.kernel(parallel=True)
+def _ways_into(segments: Floats, starts: Ints, targets: Ints, position: Floats, rows: Ints) -> Floats:
+    """The shortest way into each target's outline; zero inside it, and for the target NONE."""
+    ways = np.empty((len(rows), 2))
+    for entry in jit.prange(len(rows)):
+        x, y, target = position[rows[entry], 0], position[rows[entry], 1], targets[entry]
+        best_x, best_y, least, is_inside = 0.0, 0.0, math.inf, False
+        for side in range(starts[max(target, 0)], starts[target + 1]):
+            way_x, way_y = to_segment(segments, side, x, y)
+            if way_x * way_x + way_y * way_y < least:
+                best_x, best_y, least = way_x, way_y, way_x * way_x + way_y * way_y
+            if (segments[side, 1] > y) != (segments[side, 3] > y):
+                share = (y - segments[side, 1]) / (segments[side, 3] - segments[side, 1])
+                is_inside = is_inside != (
+                    x < segments[side, 0] + share * (segments[side, 2] - segments[side, 0])
+                )
+        ways[entry, 0], ways[entry, 1] = 0.0 if is_inside else best_x, 0.0 if is_inside else best_y
+    return ways
 
 
 def _core(shape: Circle | Polygon) -> Floats:

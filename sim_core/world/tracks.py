@@ -10,7 +10,9 @@ def turn_at(scene: Scene, track: Track | None, time: float) -> float:
     """Radians turned since the first sample. Outside its samples a track holds still."""
     if track is None:
         return 0.0
-    return float(np.interp(time * scene.fps + scene.first_frame, track.frames, track.heading) - track.heading[0])
+    return float(
+        np.interp(time * scene.fps + scene.first_frame, track.frames, track.heading) - track.heading[0]
+    )
 
 
 def carried(scene: Scene, track: Track | None, time: float, points: Floats) -> Floats:

@@ -64,14 +64,17 @@ class WallSet:
         self._indexed: Walls | None = None
         # (level, outline) of whatever nobody may be emitted inside.
         self.solids: list[tuple[float, Floats]] = []
-        still = [np.zeros((0, 6))]
+        still: list[Floats] = [np.zeros((0, 6))]
         for obstacle in scene.obstacles:
             segments = self._segments_of(obstacle, levels)
             if obstacle.track is None:
                 still.append(segments)
             else:
                 self._moving.append((obstacle, segments))
+        # Rounding depends on the walls' order. Sorting keeps the obstacles' names and order out of it.
         self._still = np.concatenate(still)
+        self._still = self._still[np.lexsort(self._still.T)]
+        self._moving.sort(key=lambda moving: moving[1].tolist())
         if _lengths(self._still).sum() > limits.WALL_METRES:
             raise HanibalError(
                 f"The obstacles' outlines are over {limits.WALL_METRES / 1000:,.0f} km long in all. "
@@ -115,7 +118,9 @@ class WallSet:
             case Mesh() as mesh:
                 footprints = {float(level): footprint(mesh, level) for level in levels}
                 solids.extend((level, found.solid) for level, found in footprints.items())
-                return np.concatenate([tagged(found.walls, level=level) for level, found in footprints.items()])
+                return np.concatenate(
+                    [tagged(found.walls, level=level) for level, found in footprints.items()]
+                )
 
 
 def _lengths(segments: Floats) -> Floats:
@@ -145,4 +150,6 @@ def _indexed(segments: Floats, reach: float) -> Walls:
     cell, listed = np.divmod(np.unique((row % side * side + column % side) * stride + segment[owner]), stride)
     cell_starts = np.searchsorted(cell, np.arange(side * side + 1))
     most_listed = int(np.diff(cell_starts).max())
-    return Walls(segments, len(segments), np.zeros((len(segments), 4)), reach, side, cell_starts, listed, most_listed)
+    return Walls(
+        segments, len(segments), np.zeros((len(segments), 4)), reach, side, cell_starts, listed, most_listed
+    )

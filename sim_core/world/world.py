@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..arrays import Ints
 from ..scene.model import Mesh, Scene
 from .clock import DT, tick_at
 from .emitters import Source
@@ -18,14 +19,16 @@ class World:
         has_meshes = any(isinstance(obstacle.shape, Mesh) for obstacle in scene.obstacles)
         levels = [levels_of(emitter) for emitter in scene.emitters] if has_meshes else [np.zeros(1)]
         self._wall_set = WallSet(scene, np.unique(np.concatenate(levels)))
-        self.sources = [Source(scene, index, self.targets, self._wall_set) for index in range(len(scene.emitters))]
+        self.sources = [
+            Source(scene, index, self.targets, self._wall_set) for index in range(len(scene.emitters))
+        ]
 
         # These three are all that one tick hands to the next.
         self.tick = tick_at(-scene.preroll)
         nobody = np.zeros(0, np.int64)
         self.agents = self.sources[0].emit(nobody, nobody, 0.0)
         # Agents that wait to respawn: rows of (emitter, birth number, life, the tick when it left).
-        self.waiting = np.zeros((0, 4), np.int64)
+        self.waiting: Ints = np.zeros((0, 4), np.int64)
 
         self.find_neighbours()
         self.move_walls()

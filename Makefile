@@ -1,0 +1,38 @@
+# Every target sets up what it needs, in .venvs/.
+PYTHON ?= python3
+# $(call in,ENVIRONMENT) is that environment's Python, made first if need be.
+in = python=$$($(PYTHON) tools/environment.py $(1)) && "$$python"
+
+.PHONY: help demo test test-core test-blender test-window lint package bench samples
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: ## Bake the street through the installed extension; a .blend and a video go to build/demo/
+	@$(call in,blender) tools/demo.py
+
+test: test-core test-blender ## Run all tests that need no window
+
+test-core: ## Test the simulation, without Blender
+	@$(call in,core) -m pytest tests/core
+
+test-blender: ## Test the add-on on bpy 4.5 and 5.2
+	@$(call in,4.5) -m pytest tests/blender
+	@$(call in,5.2) -m pytest tests/blender
+
+test-window: ## Click through a real Blender window (Linux, as root); screenshots go to build/window/
+	@$(call in,blender) -m pytest tests/window
+
+lint: ## Run ruff on everything and mypy on the source
+	@$(call in,lint) -m ruff check .
+	@$(call in,lint) -m ruff format --check .
+	@$(call in,lint) tools/type_check.py
+
+package: ## Build the extension's zips in dist/
+	@$(call in,blender) tools/package.py
+
+bench: ## Measure speed and memory against peers
+	@$(call in,bench) benchmarks/run.py
+
+samples: ## Rebuild sample_blends/*.blend from their scene files
+	@$(call in,4.5) sample_blends/build.py
