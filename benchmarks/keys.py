@@ -1,0 +1,67 @@
+"""Writing keys: in bulk against `keyframe_insert`, and a long shot against a short one."""
+
+import time
+from typing import Any
+
+import bpy
+import crowds
+from report import Figure
+
+from hanibal import sim_core
+from hanibal.hanibal_addon import api, compat
+from hanibal.hanibal_addon.bake.animation import write_path
+from hanibal.sim_core.stage.keys import lives_of
+
+AGENTS, FRAMES, REPEATS = 100, 250, 3
+
+
+def measure() -> list[Figure]:
+    crowds.two_way_crowd(AGENTS, FRAMES, crowds.sample_human)
+    recording = sim_core.simulate(api.read_scene())
+    bulk, one_by_one = (
+        min(_seconds_to_key(recording, write) for _ in range(REPEATS)) for write in (_in_bulk, _by_keyframe_insert)
+    )
+    short, long = (min(_seconds_to_bake(frames) for _ in range(REPEATS)) for frames in (FRAMES, 4 * FRAMES))
+    each = 1e3 / AGENTS
+    return [
+        Figure(
+            "Reducing and writing path keys, times as fast as keyframe_insert",
+            one_by_one / bulk,
+            f"{bulk * each:.2f} ms against {one_by_one * each:.1f} ms an agent",
+            least=20,
+        ),
+        Figure("A bake of 1,000 frames, times as long as 250", long / short, f"{long:.2f} s against {short:.2f} s", most=5),
+    ]
+
+
+def _seconds_to_key(recording: sim_core.Recording, write: Any) -> float:
+    tops = [bpy.data.objects.new("Agent", None) for _ in range(AGENTS)]
+    started = time.perf_counter()
+    for agent, top in enumerate(tops):
+        write(top, recording, agent)
+    seconds = time.perf_counter() - started
+    bpy.data.batch_remove([*tops, *(top.animation_data_create().action for top in tops)])
+    return seconds
+
+
+def _in_bulk(top: Any, recording: sim_core.Recording, agent: int) -> None:
+    action, curves = compat.new_action(top.name)
+    compat.play(top.animation_data_create(), action)
+    lives = lives_of(recording.alive[:, agent])
+    write_path(top, curves, recording.position[:, agent], recording.heading[:, agent], lives, 1, 1.0)
+
+
+def _by_keyframe_insert(top: Any, recording: sim_core.Recording, agent: int) -> None:
+    """Location and the Z rotation: four channels."""
+    poses = zip(recording.position[:, agent].tolist(), recording.heading[:, agent].tolist(), strict=True)
+    for frame, (location, heading) in enumerate(poses, start=1):
+        top.location, top.rotation_euler.z = location, heading
+        top.keyframe_insert("location", frame=frame)
+        top.keyframe_insert("rotation_euler", index=2, frame=frame)
+
+
+def _seconds_to_bake(frames: int) -> float:
+    crowds.two_way_crowd(AGENTS, frames, crowds.sample_human)
+    started = time.perf_counter()
+    api.bake()
+    return time.perf_counter() - started

@@ -1,0 +1,29 @@
+"""Runs the benchmarks and prints each figure beside its target. Exits with 1 if one is missed."""
+
+import os
+import sys
+
+import keys
+import memory
+import step
+
+import hanibal
+
+
+def main() -> int:
+    print(f"{os.cpu_count()} cores, Python {sys.version.split()[0]}")
+    figures = []
+    hanibal.register()
+    try:
+        # Memory comes first: a child process starts with its parent's peak.
+        for benchmark in (memory, step, keys):
+            for figure in benchmark.measure():
+                print(figure, flush=True)
+                figures.append(figure)
+    finally:
+        hanibal.unregister()
+    return 0 if all(figure.is_met for figure in figures) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
