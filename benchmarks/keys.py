@@ -19,7 +19,8 @@ def measure() -> list[Figure]:
     crowds.two_way_crowd(AGENTS, FRAMES, crowds.sample_human)
     recording = sim_core.simulate(api.read_scene())
     bulk, one_by_one = (
-        min(_seconds_to_key(recording, write) for _ in range(REPEATS)) for write in (_in_bulk, _by_keyframe_insert)
+        min(_seconds_to_key(recording, write) for _ in range(REPEATS))
+        for write in (_in_bulk, _by_keyframe_insert)
     )
     short, long = (min(_seconds_to_bake(frames) for _ in range(REPEATS)) for frames in (FRAMES, 4 * FRAMES))
     each = 1e3 / AGENTS
@@ -30,7 +31,12 @@ def measure() -> list[Figure]:
             f"{bulk * each:.2f} ms against {one_by_one * each:.1f} ms an agent",
             least=20,
         ),
-        Figure("A bake of 1,000 frames, times as long as 250", long / short, f"{long:.2f} s against {short:.2f} s", most=5),
+        Figure(
+            "A bake of 1,000 frames, times as long as 250",
+            long / short,
+            f"{long:.2f} s against {short:.2f} s",
+            most=5,
+        ),
     ]
 
 

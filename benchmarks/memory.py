@@ -20,7 +20,9 @@ CHARACTERS = {"sample humans": crowds.sample_human, "Knights": crowds.knight}
 def measure() -> list[Figure]:
     figures = []
     for name in CHARACTERS if crowds.KNIGHT.exists() else ["sample humans"]:
-        child = subprocess.run([sys.executable, __file__, name], stdout=subprocess.PIPE, text=True, check=True)
+        child = subprocess.run(
+            [sys.executable, __file__, name], stdout=subprocess.PIPE, text=True, check=True
+        )
         report = next(line for line in child.stdout.splitlines() if line.startswith("peak "))
         _, peak, detail = report.split(maxsplit=2)
         figures.append(Figure(f"1,000 {name} over 250 frames, peak GB", float(peak), detail, most=1.5))
@@ -28,7 +30,9 @@ def measure() -> list[Figure]:
 
 
 def _peak_gigabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return (
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    )
 
 
 def _bake_and_play(character: str) -> None:

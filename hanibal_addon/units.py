@@ -13,7 +13,7 @@ def metres_per_unit(scene: bpy.types.Scene) -> float:
 
 
 def frames_per_second(scene: bpy.types.Scene) -> float:
-    return scene.render.fps / as_typed(scene.render.fps_base)
+    return round(scene.render.fps / as_typed(scene.render.fps_base), 6)
 
 
 def as_typed(value: float) -> float:

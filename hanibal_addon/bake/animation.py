@@ -41,8 +41,13 @@ def write_path(
             write_keys(curves.new(path, index=index), keys, first_frame=first_frame, scale=scale)
 
 
-def write_hiding(curves: Any, keys: Keys, first_frame: int) -> None:
-    for path in ("hide_render", "hide_viewport"):
+def write_hiding(top_curves: Any, part_curves: Any, keys: Keys, first_frame: int) -> None:
+    # Blender stops evaluating what is hidden in viewports; the top stays, for whatever follows it.
+    for curves, path in (
+        (top_curves, "hide_render"),
+        (part_curves, "hide_render"),
+        (part_curves, "hide_viewport"),
+    ):
         write_keys(curves.new(path), keys, first_frame=first_frame)
 
 
@@ -66,7 +71,8 @@ def write_strips(
         strip.repeat = (plan.end - plan.start) / length
         strip.frame_end_raw = first_frame + plan.end
         strip.blend_in, strip.blend_out = plan.blend_in, plan.blend_out
-        strip.use_animated_time = True
+        # The keys do the looping; Blender turns its own on for an action that is marked cyclic.
+        strip.use_animated_time, strip.use_animated_time_cyclic = True, False
         time = strip.fcurves.find("strip_time")
         write_keys(time, plan.time, first_frame=first_frame, scale=length, offset=source.first)
         written.append(strip)

@@ -63,8 +63,8 @@ class Stage:
         write_path(top, path, position, batch.heading[:, column], lives, first_frame, self._units_per_metre)
         if not alive.all():
             shown = [part for part in parts[1:] if not part.hide_render]
-            for curves in (path, self._new_action(f"{name} visibility", shown)):
-                write_hiding(curves, hiding_keys(lives, len(alive)), first_frame)
+            visibility = self._new_action(f"{name} visibility", shown)
+            write_hiding(path, visibility, hiding_keys(lives, len(alive)), first_frame)
         if puppet.clips and emitter.character:
             known = self._shot.scene.characters[emitter.character].clips
             clips = [known.get(clip) for clip in batch.clip_names]

@@ -1,5 +1,7 @@
 """Poses a copy of a character on the workbench, and reads it back in world space."""
 
+import functools
+import math
 from typing import Any
 
 import bpy
@@ -15,6 +17,8 @@ from .clips import ClipSource
 from .parts import rig_among
 
 _SAMPLES = 48  # of a gait's loop
+_SAMPLED_VERTICES = 5000
+_FEWEST_BONES = 4  # with fewer, the meshes are props on a bare skeleton
 
 
 class Poser:
@@ -54,10 +58,12 @@ class Poser:
         posed = [(bone, bone.matrix_basis.copy()) for bone in (self._rig.pose.bones if self._rig else ())]
         for bone, _ in posed:
             bone.matrix_basis = Matrix()
-        heights = self.points(None)[:, 2]
+        points = self.points(None)
         for bone, basis in posed:
             bone.matrix_basis = basis
-        return float(np.ptp(heights)) if len(heights) else 0.0
+        if not np.isfinite(points).all():
+            return math.nan
+        return float(np.ptp(points[:, 2])) if len(points) else 0.0
 
     def points(self, clip: ClipSource | None) -> Floats:
         """The visible vertices at a clip's start; of a bare skeleton, its joints."""
@@ -81,4 +87,21 @@ class Poser:
 
     def _joints(self) -> Floats:
         rig = self._bench.evaluated(self._rig)
-        return transformed(np.array([bone.head for bone in rig.pose.bones]).reshape(-1, 3), rig.matrix_world)
+        heads = [rig.pose.bones[name].head for name in self._body_bones]
+        return transformed(np.array(heads, np.float64).reshape(-1, 3), rig.matrix_world)
+
+    @functools.cached_property
+    def _body_bones(self) -> list[str]:
+        """Those that carry the mesh: controls lie near the feet too, but do not move like them."""
+        used = {part.parent_bone for part in self._parts if part.parent_type == "BONE"}
+        for part in self._parts:
+            if part.type == "MESH":
+                names, vertices = part.vertex_groups.keys(), part.data.vertices
+                for index in range(0, len(vertices), len(vertices) // _SAMPLED_VERTICES + 1):
+                    weights = vertices[index].groups
+                    used.update(
+                        names[each.group] for each in weights if each.weight > 0 and each.group < len(names)
+                    )
+        bones = self._rig.pose.bones.keys()
+        carrying = [name for name in bones if name in used]
+        return carrying if len(carrying) >= _FEWEST_BONES else bones

@@ -55,7 +55,9 @@ def make_puppet(
         poser = Poser(bench, parts)
         poser.freeze(scene.frame_start, top)
         modelled_height = poser.height_at_rest()
-        if not modelled_height > 0:
+        if not math.isfinite(modelled_height):
+            raise HanibalError(f'Character "{root.name}" has a NaN (not a number) in it. Retype that value.')
+        if modelled_height == 0:
             raise HanibalError(f'Character "{root.name}" has no height. Give it a mesh, and a scale above 0.')
         moving = [gaits[gait] for gait in ("walk", "run") if gait in gaits]
         strides = {

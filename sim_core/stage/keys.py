@@ -10,6 +10,10 @@ from ..arrays import Bools, Floats, Ints, runs
 # Numbered as Blender numbers them.
 CONSTANT, LINEAR, BEZIER = 0, 1, 2
 
+# Frames for which an agent shows before its first frame and after its last. Cycles smears a mesh that is
+# hidden for part of an exposure, and draws one that shows at its middle: this suits the widest shutters.
+_SHOWN_BEYOND = 2 / 3
+
 
 class Keys(NamedTuple):
     frames: Floats
@@ -46,12 +50,11 @@ def linear_key_indices(values: Floats, tolerance: float) -> Ints:
 
 
 def hiding_keys(lives: list[tuple[int, int]], frames: int) -> Keys:
-    """1 while hidden. It switches between frames, where no shutter is centred."""
-    switches = [(first - 0.5, 0.0) for first, _ in lives] + [
-        (stop - 0.5, 1.0) for _, stop in lives if stop < frames
-    ]
+    """1 while hidden."""
+    switches = [(first - _SHOWN_BEYOND, 0.0) for first, _ in lives]
+    switches += [(stop - 1 + _SHOWN_BEYOND, 1.0) for _, stop in lives if stop < frames]
     if lives[0][0] > 0:
-        switches.append((-0.5, 1.0))
+        switches.append((-1.0, 1.0))
     times, values = np.array(sorted(switches)).T
     return Keys(times, values, np.full(len(times), CONSTANT))
 

@@ -41,9 +41,9 @@ def measure_stride(joints: Floats, height: float) -> Stride | None:
     # A joint that is landing or rolling off is faster or slower than the ground: trust the most usual one.
     usual = np.median(backwards[backwards > _SLOWEST * backwards.max()])
     oddness = np.where(backwards > _SLOWEST * usual, np.abs(backwards - usual), np.inf)
-    carried = np.flatnonzero(np.isfinite(oddness).any(axis=1))
-    planted = backwards[carried, oddness[carried].argmin(axis=1)]
-    speed = np.interp(np.arange(len(steps)), carried, planted, period=len(steps))
+    planted = backwards[np.arange(len(steps)), oddness.argmin(axis=1)]
+    # In the air, a body keeps its speed.
+    speed = np.where(np.isfinite(oddness).any(axis=1), planted, usual)
     speed = (np.roll(speed, 1) + 2 * speed + np.roll(speed, -1)) / 4
     travel = np.concatenate([[0.0], np.cumsum(speed)])
     left_foot = feet[:, np.argmax(feet[:, :, :2].mean(axis=0) @ [-ahead[1], ahead[0]]), :2]

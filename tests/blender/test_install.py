@@ -1,0 +1,126 @@
+"""The zips, installed into a clean profile by a fresh Blender."""
+
+import sys
+import zipfile
+
+import pytest
+
+from hanibal import sim_core
+from support import run_python
+from support.extension import build_zip
+from support.shots import busy_shot, scene_of
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="installs the Linux zip")
+
+PRELUDE = """
+import atexit, os, sys, time
+from pathlib import Path
+import bpy, addon_utils
+from support.extension import MODULE, hide_own_wheels, install, installed
+archive, profile = Path(sys.argv[1]), Path(os.environ["BLENDER_USER_RESOURCES"])
+def leave():
+    bpy.ops.preferences.addon_disable(module=MODULE)
+atexit.register(leave)
+"""
+
+FULL_ZIP = """
+hide_own_wheels(profile.parent / "site-packages")
+install(archive)
+assert "numba" not in sys.modules, "enabling is instant"
+bpy.ops.preferences.addon_disable(module=MODULE)
+assert not hasattr(bpy.types.Object, "hanibal")
+bpy.ops.preferences.addon_enable(module=MODULE)
+install(archive)
+
+# As the sidebar does it: a child process compiles, and this one then compiles nothing.
+api = installed("hanibal_addon.api")
+bpy.ops.wm.read_homefile(use_empty=True)
+api.import_scene(sys.argv[2])
+job = api.bake_in_steps()
+for progress in job:
+    if progress.label == "Simulating":
+        break
+    time.sleep(0.05)
+compiled = sorted(profile.rglob("*.nbc"))
+assert compiled
+assert [progress for progress in job][-1].label == "Writing keys"
+assert len(api.agents()) == 27
+assert sorted(profile.rglob("*.nbc")) == compiled
+assert not any(progress.is_waiting for progress in api.bake_in_steps())
+
+assert Path(sys.modules["numba"].__file__).is_relative_to(profile)
+assert not any(path.is_relative_to(Path(api.__file__).parents[1]) for path in compiled)
+addon_utils._extensions_warnings_get._is_first = True
+assert addon_utils._extensions_warnings_get() == {}
+"""
+
+SMALL_ZIP = """
+hide_own_wheels(profile.parent / "site-packages")
+install(archive)
+api = installed("hanibal_addon.api")
+assert not installed("sim_core.jit").is_installed()
+bpy.ops.wm.read_homefile(use_empty=True)
+api.import_scene(sys.argv[2])
+bpy.context.scene.frame_end = 40
+moved = api.bake().position
+assert abs(moved[-1, :24] - moved[0, :24]).max(axis=1).mean() > 0.5
+api.export_scene(profile / "shot.toml")
+assert Path(sys.modules["tomlkit"].__file__).is_relative_to(profile)
+addon_utils._extensions_warnings_get._is_first = True
+assert addon_utils._extensions_warnings_get() == {}
+"""
+
+READ_ONLY = """
+# Python's own bytecode is not the extension's doing, and a really read-only folder would refuse it.
+sys.dont_write_bytecode = True
+MODULE = "bl_ext.system.hanibal"
+bpy.ops.preferences.addon_enable(module=MODULE)
+assert addon_utils.check(MODULE) == (True, True)
+bpy.ops.hanibal.add_emitter()
+bpy.ops.hanibal.add_target()
+assert bpy.ops.hanibal.bake() == {"FINISHED"}
+assert list(profile.rglob("*.nbc"))
+"""
+
+
+@pytest.fixture
+def shot(tmp_path):
+    sim_core.save_scene(scene_of(**busy_shot()), tmp_path / "shot.toml")
+    return tmp_path / "shot.toml"
+
+
+def in_clean_profile(folder, code, *arguments, **environment):
+    (folder / "profile").mkdir()
+    output = run_python(
+        PRELUDE + code, *arguments, BLENDER_USER_RESOURCES=str(folder / "profile"), **environment
+    )
+    assert not any(word in output for word in ("Traceback", "Error", "Warning", "WARN")), output
+
+
+def test_the_linux_zip_installs_reinstalls_and_bakes_with_no_policy_warning(tmp_path, shot):
+    archive = build_zip("linux-x64", tmp_path)
+    assert archive.name.endswith("-linux_x64.zip")
+    in_clean_profile(tmp_path, FULL_ZIP, archive, shot)
+
+
+def test_the_small_zip_bakes_without_numba(tmp_path, shot):
+    archive = build_zip("any", tmp_path)
+    assert archive.stat().st_size < 500_000
+    in_clean_profile(tmp_path, SMALL_ZIP, archive, shot)
+
+
+def test_it_enables_and_bakes_from_a_read_only_folder_and_writes_nothing_there(tmp_path):
+    archive, folder = build_zip("any", tmp_path), tmp_path / "studio" / "system" / "hanibal"
+    with zipfile.ZipFile(archive) as packed:
+        packed.extractall(folder)
+    paths = [folder, *folder.rglob("*")]
+    for path in paths:
+        path.chmod(0o555)
+    # Root ignores permissions, so the folder is compared as well.
+    before = {path: path.stat().st_mtime_ns for path in paths}
+    try:
+        in_clean_profile(tmp_path, READ_ONLY, archive, BLENDER_SYSTEM_EXTENSIONS=str(tmp_path / "studio"))
+        assert {path: path.stat().st_mtime_ns for path in [folder, *folder.rglob("*")]} == before
+    finally:
+        for path in paths:
+            path.chmod(0o755)

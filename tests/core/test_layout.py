@@ -1,0 +1,119 @@
+"""The rules of docs/architecture.md, and the project's own packaging and set-up."""
+
+import ast
+import graphlib
+import importlib.util
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+
+import pytest
+
+from hanibal import sim_core
+from hanibal.sim_core.brains.library import built_in
+from support import CHECKOUT, run_python
+
+SOURCES = [
+    path for folder in ("sim_core", "hanibal_addon") for path in sorted((CHECKOUT / folder).rglob("*.py"))
+]
+# A module may import its own layer and those after it.
+LAYERS = [
+    "hanibal_addon.registration",
+    "hanibal_addon.ui",
+    "hanibal_addon.api",
+    "hanibal_addon.bake.",
+    "hanibal_addon.exchange",
+    "hanibal_addon.characters",
+    "hanibal_addon",
+    "sim_core",
+]
+
+
+def module_of(path):
+    return ".".join(path.relative_to(CHECKOUT).with_suffix("").parts)
+
+
+def imports_of(path):
+    """The project's modules come with a leading dot."""
+    package = "hanibal." + module_of(path).rpartition(".")[0]
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module
+        elif isinstance(node, ast.ImportFrom):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{base}.{alias.name}".removeprefix("hanibal") for alias in node.names)
+
+
+def test_imports_run_one_way_and_in_no_circle():
+    def layer(module):
+        return next(number for number, prefix in enumerate(LAYERS) if module.startswith(prefix))
+
+    modules, graph = set(map(module_of, SOURCES)), {}
+    for path in SOURCES:
+        own = [name[1:] for name in imports_of(path) if name.startswith(".")]
+        graph[module_of(path)] = {name if name in modules else name.rpartition(".")[0] for name in own}
+        assert [name for name in own if layer(name) < layer(module_of(path))] == [], path
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_each_library_is_imported_only_where_it_belongs():
+    for path in SOURCES:
+        libraries = {name.partition(".")[0] for name in imports_of(path)}
+        assert not libraries & {"hanibal", "sim_core", "hanibal_addon", "threading", "pickle"}, path
+        assert "numba" not in libraries or path.name == "jit.py", path
+        assert "sim_core" not in path.parts or not libraries & {"bpy", "mathutils", "bmesh"}, path
+
+
+def test_importing_the_core_loads_neither_blender_nor_numba():
+    assert run_python("import sys, hanibal.sim_core; print({'bpy', 'numba'} & set(sys.modules))") == "set()\n"
+
+
+def test_the_wheel_holds_the_source_and_the_presets_and_nothing_else(tmp_path):
+    ignored = shutil.ignore_patterns(".*", "build", "dist", "__pycache__", "*.egg-info")
+    shutil.copytree(CHECKOUT, tmp_path / "copy", ignore=ignored)
+    build = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation"]
+    subprocess.run([*build, "-w", tmp_path, tmp_path / "copy"], check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        held = {name for name in wheel.namelist() if ".dist-info/" not in name}
+    expected = [CHECKOUT / "__init__.py", *SOURCES, *(CHECKOUT / "sim_core").rglob("*.toml")]
+    assert held == {f"hanibal/{path.relative_to(CHECKOUT).as_posix()}" for path in expected}
+
+
+def test_the_extension_and_the_package_have_one_version():
+    manifest, project = (
+        tomllib.loads((CHECKOUT / name).read_text()) for name in ("blender_manifest.toml", "pyproject.toml")
+    )
+    assert manifest["version"] == project["project"]["version"]
+
+
+def test_set_up_names_what_is_missing_with_its_remedy(tmp_path):
+    tool = runpy.run_path(str(CHECKOUT / "tools" / "environment.py"))
+    with pytest.raises(SystemExit, match=r"(?s)Python 3.99 is needed.*pyenv install 3.99"):
+        tool["ensure"](tmp_path / "future", ("3.99",), [])
+    if sys.platform == "linux":
+        tool["LIBRARIES"]["libabsent.so.1"] = "libabsent1"
+        with pytest.raises(SystemExit, match=r"(?s)libabsent.so.1.*apt-get install .*libabsent1"):
+            tool["check_libraries"]()
+
+
+def test_the_manual_lists_all_that_a_brain_can_name():
+    manual = (CHECKOUT / "docs" / "brains.md").read_text(encoding="utf-8")
+    forms = [
+        f"{each.name}({', '.join(each.parameters)})"
+        for named in built_in().functions.values()
+        for each in named
+    ]
+    assert [name for name in (*forms, *built_in().variables) if f"`{name}`" not in manual] == []
+
+
+def test_the_manual_s_scene_file_runs(tmp_path):
+    manual = (CHECKOUT / "docs" / "scene-file.md").read_text(encoding="utf-8")
+    (tmp_path / "shot.toml").write_text(re.search(r"```toml\n(.*?)```", manual, re.S)[1], encoding="utf-8")
+    recording = sim_core.simulate(sim_core.load_scene(tmp_path / "shot.toml"))
+    assert recording.alive[0].sum() > recording.alive[-1].sum() > 0

@@ -1,0 +1,65 @@
+import json
+
+import numpy as np
+import pytest
+
+from hanibal import sim_core
+from hanibal.sim_core.recording import batches
+from support.shots import assert_same, box, busy_shot, run, target, walkers
+
+
+@pytest.fixture(scope="module")
+def recording():
+    return run(**busy_shot())
+
+
+def test_a_saved_recording_loads_the_same(recording, tmp_path):
+    sim_core.save_recording(recording, tmp_path / "take 1.npz")
+    loaded = sim_core.load_recording(tmp_path / "take 1.npz")
+    assert_same(loaded, recording)
+    assert loaded.emitter_names == ("west", "east", "late", "bystander")
+    assert [path.name for path in tmp_path.iterdir()] == ["take 1.npz"]
+
+
+def test_batches_hold_the_same_agents_in_order(recording):
+    joined = np.concatenate([batch.position for batch in batches(recording, 4)], axis=1)
+    np.testing.assert_array_equal(joined, recording.position)
+
+
+def test_storage_follows_lifetimes_not_frames_times_agents(tmp_path):
+    waves = [walkers(polygon=box(0, 0, 2, 20), count=30, start_frame=1 + 100 * wave) for wave in range(20)]
+    exit_ = {"name": "goal", "polygon": box(3, 0, 4, 20), "remove": True}
+    recording = run(frames=2000, emitter=waves, target=[exit_])
+    sim_core.save_recording(recording, tmp_path / "waves")
+    assert recording.alive.shape == (2000, 600)
+    assert (tmp_path / "waves").stat().st_size < recording.position.nbytes / 10
+
+
+def test_agents_that_never_appear_are_left_out(tmp_path):
+    recording = run(frames=5, emitter=[walkers(points=[[0, 0]], start_frame=99)], target=[target(5, 0)])
+    sim_core.save_recording(recording, tmp_path / "nobody")
+    assert sim_core.load_recording(tmp_path / "nobody").position.shape == (5, 0, 3)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"header": np.frombuffer(json.dumps({"format": 2}).encode(), np.uint8)}, "Install a newer HANIBAL"),
+        ({"0/offset": np.zeros(3)}, "damaged"),
+        ({"emitter": np.array([{"pickled": True}])}, "damaged"),
+    ],
+    ids=["newer", "misshapen", "pickle"],
+)
+def test_a_recording_that_cannot_be_trusted_is_refused(recording, tmp_path, change, message):
+    sim_core.save_recording(recording, tmp_path / "good.npz")
+    with np.load(tmp_path / "good.npz") as arrays:
+        np.savez(tmp_path / "bad.npz", **dict(arrays) | change)
+    with pytest.raises(sim_core.HanibalError, match=f"bad.npz.*{message}"):
+        sim_core.load_recording(tmp_path / "bad.npz")
+
+
+def test_a_cut_off_file_is_refused(recording, tmp_path):
+    sim_core.save_recording(recording, tmp_path / "cut.npz")
+    (tmp_path / "cut.npz").write_bytes((tmp_path / "cut.npz").read_bytes()[:5000])
+    with pytest.raises(sim_core.HanibalError, match="damaged"):
+        sim_core.load_recording(tmp_path / "cut.npz")

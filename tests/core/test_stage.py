@@ -1,0 +1,133 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hanibal.sim_core.arrays import runs
+from hanibal.sim_core.scene.model import Clip
+from hanibal.sim_core.stage.keys import lives_of, smooth_keys
+from hanibal.sim_core.stage.stride import measure_stride
+from hanibal.sim_core.stage.strips import Performance, plan_strips
+from support.shots import box, run, speeds
+
+CLIPS = {
+    "Idle": {"duration": 2},
+    "Walk": {"duration": 1, "travel": [0, 1.4]},
+    "Run": {"duration": 0.7, "travel": [0, 2.5]},
+}
+PERSON = {"idle": "Idle", "walk": "Walk", "run": "Run", "clip": CLIPS | {"Wave": {"duration": 1.5}}}
+
+
+def perform(states, frames, count=1):
+    emitter = {
+        "brain": "b",
+        "character": "p",
+        "polygon": box(0, 0, 1, 10 * count),
+        "count": count,
+        "heading": 0,
+    }
+    return run(frames=frames, emitter=[emitter], brain={"b": {"state": states}}, character={"p": PERSON})
+
+
+def at_speed(speed):
+    return {"s": {"perform": f"seek(position + vector(9, 0, 0), {speed})"}}
+
+
+def clips_played(recording):
+    return [recording.clip_names[recording.clip[first, 0]] for first, _ in runs(recording.clip[:, 0])]
+
+
+def test_the_gait_follows_speed_and_the_phase_follows_distance():
+    recording = perform(at_speed("3.5 * sin(time / 4)"), frames=400)
+    assert clips_played(recording) == ["Idle", "Walk", "Run", "Walk", "Idle"]
+    for name, per_frame in (
+        ("Walk", speeds(recording) / 24 / 1.4),
+        ("Run", speeds(recording) / 24 / 2.5),
+        ("Idle", 1 / 48),
+    ):
+        playing = recording.clip[:-1] == recording.clip_names.index(name)
+        assert np.abs(np.diff(recording.phase, axis=0) - per_frame)[playing].max() < 1e-5
+
+
+def test_a_speed_that_hovers_at_a_threshold_does_not_flicker():
+    assert clips_played(perform(at_speed("2.2 + 0.2 * sin(4 * time)"), frames=300)) == ["Idle", "Walk", "Run"]
+
+
+def test_agents_are_out_of_step():
+    phases = perform(at_speed(1.3), frames=60, count=30).phase[-1] % 1
+    assert len(set((phases * 10).astype(int))) >= 9
+
+
+def test_a_state_s_own_clip_starts_at_its_beginning():
+    states = {"wait": {"transition": [{"to": "wave", "when": "time > 1"}]}, "wave": {"clip": "Wave"}}
+    recording = perform(states, frames=60)
+    assert clips_played(recording) == ["Idle", "Wave"]
+    assert recording.phase[runs(recording.clip[:, 0])[1][0], 0] % 1 == 0
+
+
+@given(st.integers(0, 2**32), st.integers(1, 300))
+def test_reduced_keys_stay_within_their_tolerance(seed, frames):
+    values = np.random.default_rng(seed).normal(0, 0.001, frames).cumsum().cumsum()
+    keys = smooth_keys(values, [(0, frames)], 0.002)
+    assert (keys.frames[0], keys.frames[-1]) == (0, frames - 1)
+    for (start, before, leaving), (end, after, arriving) in itertools.pairwise(
+        zip(keys.frames, keys.values, keys.slopes, strict=True)
+    ):
+        t, third = np.linspace(0, 1, int(end - start) + 1), (end - start) / 3
+        controls = [before, before + leaving * third, after - arriving * third, after]
+        curve = sum(
+            weight * control * t**n * (1 - t) ** (3 - n)
+            for n, (weight, control) in enumerate(zip((1, 3, 3, 1), controls, strict=True))
+        )
+        assert np.abs(curve - values[int(start) : int(end) + 1]).max() <= 0.002 + 1e-9
+    assert len(keys.frames) <= 2 + frames / 4
+
+
+@given(
+    st.lists(st.tuples(st.integers(-2, 1), st.integers(1, 12)), min_size=1, max_size=12),
+    st.sampled_from([6, 24, 60]),
+)
+def test_strips_never_collide_and_cover_every_frame_that_has_a_clip(stretches, fps):
+    # -2 stands for frames out of the shot.
+    clip = np.concatenate([np.full(length, index) for index, length in stretches])
+    frames = np.arange(len(clip))
+    clips = [Clip("Idle", 0.4, None, 0), Clip("Walk", 1, np.array([0, 0.2, 0.5]), 0.3)]
+    position = np.column_stack([frames * 0.05, frames * 0, frames * 0])
+    strips = list(plan_strips(Performance(fps, lives_of(clip > -2), position, clip, frames * 0.1, clips)))
+    for track in (0, 1):
+        on_track = [strip for strip in strips if strip.track == track]
+        assert all(first.end < second.start for first, second in itertools.pairwise(on_track))
+    for strip in strips:
+        assert strip.blend_in >= 0 <= strip.blend_out
+        assert strip.blend_in + strip.blend_out <= strip.end - strip.start
+        assert (np.diff(strip.time.frames) > 0.011).all()
+        assert 0 <= strip.time.values.min() <= strip.time.values.max() <= 1
+    for frame in np.flatnonzero(clip >= 0):
+        assert any(strip.start <= frame <= strip.end and strip.clip is clips[clip[frame]] for strip in strips)
+
+
+def _gait(facing, travels=0.0):
+    """Two feet, each down for 60% of a stride of 1.2 m, and a head."""
+    time = np.linspace(0, 1, 49)
+    joints = [np.column_stack([0 * time, 0 * time, 1.7 + 0 * time])]
+    for side, lead in ((0.1, 0.75), (-0.1, 0.25)):
+        own = (time + lead) % 1
+        ahead = np.interp(own, [0, 0.6, 1], [0.36, -0.36, 0.36])
+        joints.append(np.column_stack([ahead, side + 0 * time, np.interp(own, [0.6, 0.8, 1], [0, 0.2, 0])]))
+    x, y, z = np.stack(joints, axis=1).transpose(2, 0, 1)
+    turned = (x + travels * time[:, None] + 1j * y) * np.exp(1j * facing)
+    return np.stack([turned.real, turned.imag, z], axis=2)
+
+
+@pytest.mark.parametrize("facing", [0.3, -np.pi / 2, 2.5])
+def test_a_stride_is_measured_from_the_planted_feet(facing):
+    stride = measure_stride(_gait(facing), 1.8)
+    np.testing.assert_allclose(stride.travel, np.linspace(0, 1.2, 49), atol=0.01)
+    assert (stride.facing, stride.footfall) == pytest.approx((facing, 0.25), abs=0.02)
+
+
+def test_a_clip_that_travels_or_stands_has_no_stride():
+    assert measure_stride(_gait(0, travels=1.2), 1.8) is None
+    assert measure_stride(np.zeros((49, 3, 3)), 1.8) is None

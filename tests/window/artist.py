@@ -1,0 +1,157 @@
+"""Runs inside a Blender window on the street sample, and notes what it sees for test_window.py."""
+
+import importlib
+import json
+import os
+import subprocess
+import traceback
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+OUTPUT = Path(__file__).parents[2] / "build" / "window"
+EXTENSION = "bl_ext.user_default.hanibal"
+api = importlib.import_module(f"{EXTENSION}.hanibal_addon.api")
+sim_core = importlib.import_module(f"{EXTENSION}.sim_core")
+status = importlib.import_module(f"{EXTENSION}.hanibal_addon.ui.bake_operators").status
+
+# Pixels from the sidebar's top left corner.
+BAKE, CLEAR = (70, 48), (190, 48)
+
+
+def region(kind):
+    area = next(area for area in bpy.context.window_manager.windows[0].screen.areas if area.type == "VIEW_3D")
+    return next(region for region in area.regions if region.type == kind)
+
+
+def xdotool(*words):
+    subprocess.run(["xdotool", *map(str, words)], check=True)
+    yield 0.3
+
+
+def point_at(kind, offset):
+    height, found = bpy.context.window_manager.windows[0].height, region(kind)
+    x, y = found.x + offset[0], height - found.y - found.height + offset[1]
+    # A button lights up only on a second move.
+    for nudge in (2, 0):
+        yield from xdotool("mousemove", x + nudge, y)
+
+
+def click(offset):
+    yield from point_at("UI", offset)
+    yield from xdotool("click", 1)
+
+
+def screenshot(name):
+    yield 0.5
+    subprocess.run(["scrot", "--overwrite", OUTPUT / f"{name}.png"], check=True)
+
+
+def until(condition):
+    while not condition():
+        yield 0.02
+
+
+def select(name):
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj.name == name)
+    bpy.context.view_layer.objects.active = bpy.data.objects[name]
+
+
+def crowd(recording):
+    """How the scene plays, against the recording of the untouched sample."""
+    scene, agents, feet, error = bpy.context.scene, api.agents(), [], 0.0
+    for frame in (100, 106) if agents else ():
+        scene.frame_set(frame)
+        places = np.array([agent.matrix_world.translation for agent in agents])
+        error = max(error, np.abs(places - recording.position[frame - 1]).max())
+        feet.append([agent.children[0].pose.bones["foot.L"].head[:] for agent in agents])
+    walking = int((np.linalg.norm(np.subtract(*feet), axis=1) > 0.1).sum()) if agents else 0
+    return {"agents": len(agents), "objects": len(bpy.data.objects), "error": error, "walking": walking}
+
+
+def first_bake(seen):
+    yield from click(BAKE)
+    stages = []
+    while status.progress:
+        stages.append(status.progress.label)
+        if stages.count("Compiling (first bake only)") == 20 and status.progress.is_waiting:
+            yield from screenshot("2-compiling")
+        yield 0.01
+    seen["stages"] = list(dict.fromkeys(stages))
+    seen["redraws_while_compiling"] = stages.count("Compiling (first bake only)")
+
+
+def work(seen):
+    yield 2
+    region("UI").active_panel_category = "Hanibal"
+    yield from screenshot("1-unbaked")
+    yield from first_bake(seen)
+    recording = sim_core.simulate(api.read_scene())
+    seen["baked"] = crowd(recording)
+    yield from screenshot("3-baked")
+
+    bpy.context.scene.hanibal.seed, bpy.context.scene.frame_end = 2, 3000
+    yield from click(BAKE)
+    yield from until(lambda: status.progress.label == "Writing keys")
+    yield from screenshot("4-writing")
+    yield from xdotool("key", "Escape")
+    yield from until(lambda: not status.job)
+    bpy.context.scene.hanibal.seed, bpy.context.scene.frame_end = 1, 240
+    seen["cancelled"] = crowd(recording)
+
+    emitter = bpy.data.objects["Eastbound men"].hanibal.emitter
+    goal, emitter.goal = emitter.goal, None
+    yield from click(BAKE)
+    yield from until(lambda: status.problem)
+    seen["problem"], seen["failed"] = status.problem, crowd(recording)
+    yield from screenshot("5-error")
+    emitter.goal = goal
+    yield from point_at("WINDOW", (200, 400))
+    yield from xdotool("key", "Escape")
+
+    yield from click(CLEAR)
+    seen["cleared"] = crowd(recording)
+    for name in ("clear_undone", "bake_undone"):
+        yield from xdotool("key", "ctrl+z")
+        yield 1
+        seen[name] = crowd(recording)
+
+    for name in ("Joggers", "Man", "East end", "Kerb"):
+        select(name)
+        yield from screenshot(f"6-{name}")
+
+    yield from point_at("WINDOW", (300, 120))
+    # The menu opens at its first entry; Hanibal is its last.
+    for key in ("shift+a", "Up", "Up", "Right"):
+        yield from xdotool("key", key)
+    yield from screenshot("7-add-menu")
+    yield from xdotool("key", "Return")
+    seen["added"] = bpy.context.view_layer.objects.active.hanibal.role
+
+    bpy.data.objects.remove(bpy.context.view_layer.objects.active)
+    bpy.context.scene.frame_end = 3000
+    yield from click(BAKE)
+    yield from until(lambda: status.progress.label == "Writing keys")
+    bpy.ops.wm.revert_mainfile()
+    yield 1
+    seen["after_opening"] = {"is_baking": bool(status.job), "agents": len(api.agents())}
+
+
+def advance():
+    try:
+        return next(steps)
+    except StopIteration:
+        code = 0
+    except Exception:  # noqa: BLE001
+        traceback.print_exc()
+        subprocess.run(["scrot", "--overwrite", OUTPUT / "failure.png"], check=False)
+        code = 1
+    (OUTPUT / "seen.json").write_text(json.dumps(noted, indent=1))
+    os._exit(code)
+
+
+noted = {}
+steps = work(noted)
+bpy.app.timers.register(advance, persistent=True)
