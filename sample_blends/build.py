@@ -15,8 +15,8 @@ FOLDER = Path(__file__).resolve().parent
 
 def build_street() -> None:
     cast = _new_collection("Characters")
-    build_human("Man", cast, "man").location = (-1, -8, 0)
-    build_human("Woman", cast, "woman").location = (1, -8, 0)
+    build_human("Man", cast, "man").location = (-1, -25, 0)
+    build_human("Woman", cast, "woman").location = (1, -25, 0)
     # Out of the shot; their copies are not.
     cast.hide_render = True
     props = build_street_set(_new_collection("Set"))
@@ -45,8 +45,9 @@ def _select(chosen: bpy.types.Object) -> None:
 def _open_on_the_shot() -> None:
     screen: Any = bpy.data.screens["Layout"]
     view = next(area.spaces.active for area in screen.areas if area.type == "VIEW_3D")
-    view.region_3d.view_perspective, view.region_3d.view_camera_zoom = "CAMERA", 22
-    view.show_region_ui = True
+    view.region_3d.view_perspective, view.region_3d.view_camera_zoom = "CAMERA", 16
+    view.show_region_ui, view.shading.studio_light = True, "paint.sl"
+    view.overlay.show_axis_x = view.overlay.show_axis_y = False
     view.overlay.show_bones = view.overlay.show_relationship_lines = view.overlay.show_floor = False
 
 

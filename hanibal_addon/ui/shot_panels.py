@@ -21,7 +21,7 @@ class HANIBAL_PT_bake(SidebarPanel):
         buttons.scale_y = 1.5
         if status.progress:
             buttons.progress(factor=status.progress.done, text=status.progress.label)
-            layout.label(text="Cancel", icon="EVENT_ESC")
+            layout.label(text="Press Esc to cancel", icon="CANCEL")
         else:
             buttons.operator("hanibal.bake", text="Bake", icon="PLAY")
             buttons.operator("hanibal.clear", text="Clear", icon="TRASH")

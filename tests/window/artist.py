@@ -4,6 +4,7 @@ import importlib
 import json
 import os
 import subprocess
+import time
 import traceback
 from pathlib import Path
 
@@ -49,8 +50,14 @@ def screenshot(name):
 
 
 def until(condition):
+    deadline = time.monotonic() + 90
     while not condition():
+        assert time.monotonic() < deadline
         yield 0.02
+
+
+def is_writing():
+    return status.progress and status.progress.label == "Writing keys"
 
 
 def select(name):
@@ -67,12 +74,14 @@ def crowd(recording):
         places = np.array([agent.matrix_world.translation for agent in agents])
         error = max(error, np.abs(places - recording.position[frame - 1]).max())
         feet.append([agent.children[0].pose.bones["foot.L"].head[:] for agent in agents])
-    walking = int((np.linalg.norm(np.subtract(*feet), axis=1) > 0.1).sum()) if agents else 0
+    shown = recording.alive[99] & recording.alive[105]
+    walking = int((np.linalg.norm(np.subtract(*feet), axis=1) > 0.1)[shown].sum()) if agents else 0
     return {"agents": len(agents), "objects": len(bpy.data.objects), "error": error, "walking": walking}
 
 
 def first_bake(seen):
     yield from click(BAKE)
+    yield from until(lambda: status.job)
     stages = []
     while status.progress:
         stages.append(status.progress.label)
@@ -86,15 +95,16 @@ def first_bake(seen):
 def work(seen):
     yield 2
     region("UI").active_panel_category = "Hanibal"
+    region("UI").tag_redraw()
     yield from screenshot("1-unbaked")
     yield from first_bake(seen)
     recording = sim_core.simulate(api.read_scene())
     seen["baked"] = crowd(recording)
     yield from screenshot("3-baked")
 
-    bpy.context.scene.hanibal.seed, bpy.context.scene.frame_end = 2, 3000
+    bpy.context.scene.hanibal.seed, bpy.context.scene.frame_end = 2, 10_000
     yield from click(BAKE)
-    yield from until(lambda: status.progress.label == "Writing keys")
+    yield from until(is_writing)
     yield from screenshot("4-writing")
     yield from xdotool("key", "Escape")
     yield from until(lambda: not status.job)
@@ -112,6 +122,7 @@ def work(seen):
     yield from xdotool("key", "Escape")
 
     yield from click(CLEAR)
+    yield from until(lambda: not api.agents())
     seen["cleared"] = crowd(recording)
     for name in ("clear_undone", "bake_undone"):
         yield from xdotool("key", "ctrl+z")
@@ -123,17 +134,17 @@ def work(seen):
         yield from screenshot(f"6-{name}")
 
     yield from point_at("WINDOW", (300, 120))
-    # The menu opens at its first entry; Hanibal is its last.
-    for key in ("shift+a", "Up", "Up", "Right"):
+    # Up wraps round to the last entry.
+    for key in ("shift+a", "Up", "Right"):
         yield from xdotool("key", key)
     yield from screenshot("7-add-menu")
     yield from xdotool("key", "Return")
     seen["added"] = bpy.context.view_layer.objects.active.hanibal.role
 
     bpy.data.objects.remove(bpy.context.view_layer.objects.active)
-    bpy.context.scene.frame_end = 3000
+    bpy.context.scene.frame_end = 10_000
     yield from click(BAKE)
-    yield from until(lambda: status.progress.label == "Writing keys")
+    yield from until(is_writing)
     bpy.ops.wm.revert_mainfile()
     yield 1
     seen["after_opening"] = {"is_baking": bool(status.job), "agents": len(api.agents())}
