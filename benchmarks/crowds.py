@@ -14,8 +14,8 @@ KNIGHT = CHECKOUT.parent / "shared" / "data" / "characters" / "Knight.glb"
 
 
 def sample_human() -> bpy.types.Object:
-    library: Any = bpy.data.libraries.load(str(CHECKOUT / "sample_blends" / "street.blend"))
-    with library as (available, wanted):
+    libraries: Any = bpy.data.libraries
+    with libraries.load(str(CHECKOUT / "sample_blends" / "street.blend")) as (available, wanted):
         wanted.objects = [name for name in available.objects if name.startswith("Man")]
     return bpy.data.objects["Man"]
 
@@ -26,7 +26,7 @@ def knight() -> bpy.types.Object:
 
 
 def two_way_crowd(agents: int, frames: int, load_character: Callable[[], bpy.types.Object]) -> None:
-    """Two mingled streams, half an agent to the square metre, fed back to their start so that none ever rests."""
+    """Two mingled streams, half an agent to the square metre, respawning so that none ever rests."""
     bpy.ops.wm.read_homefile(use_empty=True)
     context: Any = bpy.context
     context.scene.frame_end = frames

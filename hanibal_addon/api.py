@@ -27,7 +27,7 @@ from .exchange.create import Shape, new_control
 from .exchange.read import read_shot
 from .exchange.write import write_scene
 from .progress import Progress, run_through
-from .properties.access import settings_of
+from .properties.access import role_of, settings_of
 from .properties.values import store_value
 from .units import metres_per_unit
 
@@ -67,6 +67,9 @@ def add_character(
             "height", least=0.001, most=1000
         )
         height /= metres_per_unit(scene)
+    for clip in (idle, walk, run):
+        if not isinstance(clip, bpy.types.Action | None):
+            raise HanibalError(f"{clip!r} cannot be a clip. Give an action, from bpy.data.actions.")
     take_in(root, scene, height=height, idle=idle, walk=walk, run=run)
     return root
 
@@ -137,6 +140,8 @@ def add_emitter(
         emitter = _new_control(name, "EMITTER", shape)
     else:
         emitter = _own_object(surface, "an emitter")
+        if role_of(emitter) != "NONE":
+            given.fail(f'"{emitter.name}" has a role already. Give a linked duplicate of it as the surface.')
         settings_of(emitter).role = "EMITTER"
     for key, setting in settings.items():
         setattr(settings_of(emitter).emitter, key, setting)
@@ -173,7 +178,7 @@ def read_scene() -> Scene:
 
 
 def export_scene(path: PathLike) -> None:
-    """Writes the shot as a scene file: JSON where the name ends in .json, otherwise TOML."""
+    """Writes the shot as a scene file: TOML or JSON, as the name says."""
     save_scene(_read(with_unused_brains=True), _absolute(path))
 
 

@@ -125,8 +125,8 @@ class Recorder:
             columns = (
                 slice(None) if np.array_equal(frame.identities, identities) else column_of[frame.identities]
             )
-            is_new = ~has_origin[columns]
-            origin[column_of[frame.identities[is_new]]] = frame.position[is_new]
+            new = np.flatnonzero(~has_origin[columns])
+            origin[column_of[frame.identities[new]]] = frame.position[new]
             has_origin[columns] = channels["alive"][row, columns] = True
             channels["offset"][row, columns] = frame.position - origin[columns]
             for name, values in frame.channels.items():

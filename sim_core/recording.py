@@ -37,7 +37,7 @@ class Chunk:
         return len(self.channels["alive"])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Recording:
     """Arrays are frames x agents, and are built when first asked for.
 

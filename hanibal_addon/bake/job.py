@@ -11,7 +11,7 @@ from ...sim_core.simulation import Simulation
 from ..exchange.read import Shot, read_shot
 from ..progress import Progress, labelled
 from ..properties.access import settle_emitters
-from .baked import remove_bake
+from .baked import replace_bake
 from .compiling import compile_kernels
 from .rigs import Stage
 
@@ -39,10 +39,7 @@ def bake_steps(scene: bpy.types.Scene, *, is_interactive: bool) -> Generator[Pro
         raise
     finally:
         bpy.data.batch_remove(scaffolding)
-    remove_bake(scene)
-    for data, name in stage.names:
-        data.name = name
-    scene.collection.children.link(stage.collection)
+    replace_bake(scene, stage.crowds, stage.names)
     settle_emitters(scene)
     return recording
 

@@ -1,4 +1,4 @@
-"""Stages a recording as copies of characters, out of the artist's sight until it is complete."""
+"""Stages a recording as copies of characters, in no scene until it is complete."""
 
 from collections.abc import Generator
 from typing import Any
@@ -35,8 +35,7 @@ class Stage:
         self._copiers = {name: Copier(puppet.parts) for name, puppet in self._puppets.items()}
         # The last bake still has these names; they are given once it is gone.
         self.names: list[tuple[Any, str]] = []
-        self.collection = self._new_collection("Hanibal Bake")
-        self._crowds: dict[str, bpy.types.Collection] = {}
+        self.crowds: dict[Emitter, list[bpy.types.Object]] = {}
 
     def add_agents(self, recording: Recording) -> Generator[float, None, None]:
         index = 0
@@ -53,7 +52,7 @@ class Stage:
         parts = self._copiers[emitter.character].copy(self._made)
         for part, part_name in zip(parts, puppet.part_names, strict=True):
             self._name(part, f"{name} {part_name}".rstrip())
-            self._crowd_of(emitter).objects.link(part)
+        self.crowds.setdefault(emitter, []).extend(parts)
         top, first_frame = parts[0], batch.first_frame
         mark_agent(top, index)
 
@@ -73,29 +72,15 @@ class Stage:
             )
             write_strips(rig_among(parts), plan_strips(performance), puppet.clips, first_frame)
 
-    def _crowd_of(self, emitter: Emitter) -> bpy.types.Collection:
-        if emitter.name not in self._crowds:
-            self._crowds[emitter.name] = self._new_collection(f"{emitter.name} crowd")
-            self.collection.children.link(self._crowds[emitter.name])
-        return self._crowds[emitter.name]
-
-    def _new_collection(self, name: str) -> bpy.types.Collection:
-        collection = bpy.data.collections.new(name)
-        self._adopt(collection, name)
-        return collection
-
     def _new_action(self, name: str, players: list[bpy.types.Object]) -> Any:
         """Gives its curves."""
         action, curves = compat.new_action(name)
-        self._adopt(action, name)
+        self._made.append(action)
+        mark_baked(action)
+        self._name(action, name)
         for player in players:
             compat.play(player.animation_data_create(), action)
         return curves
-
-    def _adopt(self, data: Any, name: str) -> None:
-        self._made.append(data)
-        mark_baked(data)
-        self._name(data, name)
 
     def _name(self, data: Any, name: str) -> None:
         data.name = name

@@ -7,6 +7,7 @@ import bpy
 
 from .. import compat
 from ..bake_mark import is_baked
+from ..properties.brain_texts import names_of
 
 _GAIT_WORDS = {
     "idle": ("idle", "idling", "stand", "standing", "survey"),
@@ -46,13 +47,7 @@ def clips_of(rig: Any) -> list[bpy.types.Action]:
 def guess_gaits(rig: Any) -> dict[str, bpy.types.Action | None]:
     """By name. The plainest wins: "Walking_A" over "Walking_Backwards", "Idle" over "Sit_Chair_Idle"."""
     clips = clips_of(rig)
-    data = rig.animation_data
-    # Two imports of one skeleton fit each other's clips; a rig's own come first.
-    own = (
-        {data.action, *(strip.action for track in data.nla_tracks for strip in track.strips)}
-        if data
-        else set()
-    )
+    own = _own_clips(rig)
     guesses = {}
     for gait, words in _GAIT_WORDS.items():
         named = [action for action in clips if set(words) & set(_words_in(action.name))]
@@ -60,6 +55,23 @@ def guess_gaits(rig: Any) -> dict[str, bpy.types.Action | None]:
             named, key=lambda action: (action not in own, len("".join(_words_in(action.name)))), default=None
         )
     return guesses
+
+
+def clip_named(name: str, rig: Any, gaits: list[bpy.types.Action]) -> bpy.types.Action | None:
+    """A second character's "Wave" is imported as "Wave.001"; one brain's "Wave" means each rig's own."""
+    own = _own_clips(rig) | set(gaits)
+    named = [action for action in bpy.data.actions if name in names_of(action) and source_for(action, rig)]
+    return min(named, key=lambda action: (action not in own, action.name != name), default=None)
+
+
+def _own_clips(rig: Any) -> set[Any]:
+    """Two imports of one skeleton fit each other's clips, so those that a rig refers to come first."""
+    data = rig.animation_data
+    return (
+        {data.action, *(strip.action for track in data.nla_tracks for strip in track.strips)}
+        if data
+        else set()
+    )
 
 
 def _words_in(name: str) -> list[str]:

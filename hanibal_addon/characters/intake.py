@@ -39,6 +39,8 @@ def _set(character: Any, values: dict[str, Any]) -> None:
 
 def _summary(description: Document) -> str:
     lines = [f"{description['height']:.2f} m tall"]
+    if not description["clip"]:
+        lines.append("No clips found: choose them above")
     for gait in GAITS[1:]:
         if clip := description["clip"].get(description.get(gait)):
             speed = (

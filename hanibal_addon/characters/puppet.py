@@ -20,7 +20,7 @@ from ..geometry import GEOMETRY_TYPES
 from ..properties.access import check_format, settings_of
 from ..units import as_typed, frames_per_second, metres_per_unit
 from ..workbench import workbench
-from .clips import ClipSource, clips_of, source_for
+from .clips import ClipSource, clip_named, clips_of, source_for
 from .parts import Copier, parts_of, rig_among
 from .poser import Poser
 
@@ -45,6 +45,7 @@ def make_puppet(
     check_format(root)
     settings = settings_of(root).character
     originals = parts_of(root)
+    _check_parts(root, originals)
     actions = {gait: action for gait in GAITS if (action := getattr(settings, gait))}
     gaits = {gait: same_spelling(action.name) for gait, action in actions.items()}
     clips = _find_clips(root, rig_among(originals), actions.values(), clip_names)
@@ -91,6 +92,19 @@ def new_top(made: list[Any]) -> bpy.types.Object:
     return top
 
 
+def _check_parts(root: bpy.types.Object, parts: list[bpy.types.Object]) -> None:
+    if any(part.type in GEOMETRY_TYPES for part in parts):
+        return
+    if any(part.instance_collection for part in parts):
+        raise HanibalError(
+            f'Character "{root.name}" is a collection instance. '
+            "Use Object > Apply > Make Instances Real first."
+        )
+    # Deleting a rig in the viewport leaves it in the file while an emitter points to it.
+    if not root.users_collection:
+        raise HanibalError(f'Character "{root.name}" has been deleted. Give its emitters another, or none.')
+
+
 def _find_clips(
     root: bpy.types.Object, rig: Any, gaits: Iterable[bpy.types.Action], named: Iterable[str]
 ) -> dict[str, ClipSource]:
@@ -101,12 +115,12 @@ def _find_clips(
                 f'Character "{root.name}" has no armature to play "{action.name}". Clear that clip.'
             )
         return {}
-    actions = {action.name: action for action in gaits}
+    actions: dict[str, Any] = {action.name: action for action in gaits}
     for name in sorted(set(named) - actions.keys()):
-        if name not in bpy.data.actions:
+        actions[name] = clip_named(name, rig, list(actions.values()))
+        if actions[name] is None:
             hint = suggestion(name, [action.name for action in clips_of(rig)])
             raise HanibalError(f'Character "{root.name}" has no clip "{name}", which a brain plays. {hint}')
-        actions[name] = bpy.data.actions[name]
     clips: dict[str, ClipSource] = {}
     for name, action in actions.items():
         source = source_for(action, rig)

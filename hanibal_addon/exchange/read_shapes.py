@@ -8,12 +8,15 @@ from mathutils.geometry import convex_hull_2d
 
 from ...sim_core.arrays import Floats, Ints
 from ...sim_core.errors import HanibalError
+from ...sim_core.scene.read_shapes import signed_area
 from ...sim_core.scene.text import Document
 from ..geometry import Geometry, instanced_geometry, merged, own_geometry
 from ..properties.access import role_of, settings_of
 from ..workbench import Workbench
 
 _ON_THE_FLOOR = 1e-3  # metres
+_LEAST_AREA = 0.01  # square metres
+_MARGINS = 0.1 * np.array([[1, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0]])
 
 
 def tidy(metres: Any) -> Floats:
@@ -43,12 +46,13 @@ class ShapeReader:
         if self._is_plain_empty(obj):
             return {"position": self._centre(obj), "radius": self._radius(obj)}
         geometry = self._geometry(obj)
-        corners = geometry.only_face
-        if corners is None:
-            corners = np.array(
-                convex_hull_2d((geometry.vertices - geometry.vertices[0])[:, :2].tolist()), int
-            )
-        return {"polygon": geometry.vertices[corners]}
+        outline = (
+            _hull(geometry.vertices) if geometry.only_face is None else geometry.vertices[geometry.only_face]
+        )
+        if len(outline) < 3 or abs(signed_area(outline[:, :2])) < _LEAST_AREA:
+            # An upright plane, such as a doorway, is given some depth.
+            outline = _hull((geometry.vertices[:, None] + _MARGINS).reshape(-1, 3))
+        return {"polygon": outline}
 
     def obstacle(self, obj: Any) -> Document:
         if self._is_plain_empty(obj):
@@ -82,6 +86,10 @@ class ShapeReader:
         return Geometry(
             tidy(found.vertices * self._metres), found.triangles, found.loose_edges, found.only_face
         )
+
+
+def _hull(points: Floats) -> Floats:
+    return points[np.array(convex_hull_2d((points - points[0])[:, :2].tolist()), int)]
 
 
 def _polygon_or_mesh(geometry: Geometry) -> Document:

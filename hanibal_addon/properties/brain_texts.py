@@ -1,5 +1,6 @@
 """An artist's own brains: brain files kept in the .blend as texts."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -8,7 +9,7 @@ import bpy
 from ...sim_core.errors import HanibalError, suggestion
 from ...sim_core.scene.model import Brain
 from ...sim_core.scene.read_brain import presets, read_brain
-from ...sim_core.scene.table import Table
+from ...sim_core.scene.table import Table, same_spelling
 from ...sim_core.scene.text import Document, parse_document
 from .access import FORMAT, settings_of, with_role
 
@@ -50,6 +51,12 @@ def brain_of(emitter: bpy.types.Object) -> Brain:
     return presets()[settings.preset]
 
 
+def names_of(action: bpy.types.Action) -> set[str]:
+    """What a brain may call an action: its name, with or without the number that Blender added to it."""
+    name = same_spelling(action.name)
+    return {name, re.sub(r"\.\d{3}$", "", name)}
+
+
 @bpy.app.handlers.persistent
 def before_saving(*_: Any) -> None:
     """Blender drops an action that nothing points to, and a brain only names its clips."""
@@ -59,7 +66,7 @@ def before_saving(*_: Any) -> None:
             continue
         settings = settings_of(scene)
         settings.format = max(settings.format, FORMAT)
-        kept = {entry.action.name for entry in settings.kept_clips if entry.action}
+        kept = {same_spelling(entry.action.name) for entry in settings.kept_clips if entry.action}
         named: set[str] = set()
         for text in {*brain_texts(), *(settings_of(obj).emitter.brain_text for obj in emitters)} - {None}:
             # While a brain is half typed, whatever was kept stays kept.
@@ -69,5 +76,5 @@ def before_saving(*_: Any) -> None:
             named |= clips
         settings.kept_clips.clear()
         for action in bpy.data.actions:
-            if action.name in named:
+            if names_of(action) & named:
                 settings.kept_clips.add().action = action

@@ -164,6 +164,13 @@ class HanibalKeptClip(bpy.types.PropertyGroup):
     action: PointerProperty(type=bpy.types.Action)
 
 
+class HanibalBakedCollection(bpy.types.PropertyGroup):
+    """Its `name` is the one that the bake gave the collection."""
+
+    collection: PointerProperty(type=bpy.types.Collection)
+    emitter_id: IntProperty()  # -1 for the collection that holds the crowds'
+
+
 class HanibalScene(bpy.types.PropertyGroup):
     format: IntProperty(options={"HIDDEN"})
     seed: IntProperty(name="Seed", description="Another number gives another take", default=1, **_STILL)
@@ -179,6 +186,7 @@ class HanibalScene(bpy.types.PropertyGroup):
     record: StringProperty(
         name="Record", description="Agent properties to keep in the recording, separated by commas"
     )
+    baked_collections: CollectionProperty(type=HanibalBakedCollection)
     kept_clips: CollectionProperty(type=HanibalKeptClip)
 
 
@@ -189,5 +197,6 @@ CLASSES = (
     HanibalCharacter,
     HanibalObject,
     HanibalKeptClip,
+    HanibalBakedCollection,
     HanibalScene,
 )

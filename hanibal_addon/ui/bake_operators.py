@@ -103,7 +103,10 @@ class HANIBAL_OT_bake(Action):
         self._slice_ended = time.monotonic()
 
     def _report_done(self, recording: api.Recording) -> None:
-        self.report({"INFO"}, f"Baked {len(recording.emitter):,} agents")
+        if len(recording.emitter):
+            self.report({"INFO"}, f"Baked {len(recording.emitter):,} agents")
+        else:
+            self.report({"WARNING"}, "No agent is in the frame range. Check start frames and the pre-roll")
 
 
 def _show_status(context: Any) -> None:

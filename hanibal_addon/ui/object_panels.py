@@ -20,7 +20,12 @@ class HANIBAL_PT_object(SidebarPanel):
         layout, obj = self.form(), context.active_object
         layout.label(text=obj.name, icon="OBJECT_DATA", translate=False)
         if is_baked(obj):
-            draw_paragraph(layout, context, "Part of the bake. The next bake replaces it.", "INFO")
+            draw_paragraph(
+                layout,
+                context,
+                "A baked agent. To keep it from the next bake, move it to a collection of your own.",
+                "INFO",
+            )
             return
         layout.prop(settings_of(obj), "role")
         draw_role = _ROLES.get(role_of(obj))

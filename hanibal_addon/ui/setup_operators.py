@@ -12,6 +12,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from .. import api
 from ..bake_mark import is_baked
+from ..characters.parts import root_for
 from ..geometry import GEOMETRY_TYPES
 from ..properties.access import role_of, settings_of, with_role
 from ..units import metres_per_unit
@@ -90,8 +91,12 @@ def _possible_obstacles(context: Any) -> list[bpy.types.Object]:
         obj
         for obj in context.selected_objects
         if (obj.type in GEOMETRY_TYPES or obj.instance_collection) and role_of(obj) == "NONE"
-        if obj.is_editable and not is_baked(obj)
+        if obj.is_editable and not is_baked(obj) and not _is_in_a_character(obj)
     ]
+
+
+def _is_in_a_character(obj: Any) -> bool:
+    return obj is not None and (role_of(root_for(obj)) == "CHARACTER" or _is_in_a_character(obj.parent))
 
 
 class HANIBAL_OT_add_obstacles(Action):

@@ -4,8 +4,6 @@ An agent takes the velocity near its wish that stays clear for the next seconds,
 whoever is in its path, and does not press into anyone it touches. One that wishes to stand holds its ground.
 """
 
-import math
-
 import numpy as np
 
 from .. import jit
@@ -16,6 +14,7 @@ from ..world.grid import MOST_NEIGHBOURS, RADIUS, VELOCITY_X, VELOCITY_Y, Grid, 
 from ..world.walls import THICKNESS, Walls, list_near
 from ..world.world import World
 from .anticipation import CANDIDATES, best_velocity, f32, heed_neighbours, heed_wall
+from .searching import aim, is_searching, later_impatience
 from .surroundings import (
     AHEAD,
     CLOSE,
@@ -36,16 +35,7 @@ _TIME_GAP = f32(0.45)  # seconds to the agent in front
 _BRUSHING = f32(1.8)  # how readily someone who is only just in the way is passed without slowing
 _RELAXATION = 0.42  # seconds in which the velocity follows the choice
 _CONTACT_TIME = 0.25  # seconds in which a gap may close, or an overlap opens
-_AT_REST = 1e-3  # m/s
 _SHUFFLE = 0.5  # m/s at which even a standing agent can be moved off another
-
-# Held up by people who stand still, an agent looks ever further to its right for a way round them.
-_HELD_UP = 0.3  # of its wished speed
-_IN_THE_WAY = 1.0  # metres
-_PATIENCE = 0.5  # seconds
-_SEARCH_RATE = 1.2  # radians for each further second
-_WIDEST_SEARCH = 2.6  # radians
-_CALMING = 0.45  # seconds of impatience lost in a second of walking
 
 
 def avoid_agents(world: World) -> Floats:
@@ -62,11 +52,11 @@ def _choose_velocities(
 ) -> None:
     bodies = grid.bodies
     for block in jit.prange((len(bodies) + jit.BLOCK - 1) // jit.BLOCK):
-        near, near_walls = np.empty(MOST_NEIGHBOURS + 1, np.uint32), np.empty(walls.most_listed, np.int64)
+        near, near_walls = np.empty(MOST_NEIGHBOURS, np.uint32), np.empty(walls.most_listed, np.int64)
         seen, urgency = np.ones(SIZE, np.float32), np.empty(CANDIDATES, np.float32)
         for slot in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(bodies))):
             agent, body = grid.agent_in_slot[slot], bodies[slot]
-            speed, ahead_x, ahead_y = _aim(wish[agent, 0], wish[agent, 1], impatience[agent])
+            speed, ahead_x, ahead_y = aim(wish[agent, 0], wish[agent, 1], impatience[agent])
             count, attention[agent] = attend(grid, slot, ahead_x, ahead_y, attention[agent], near)
             look(bodies, slot, ahead_x, ahead_y, near[:count], seen)
             now_ahead = body[VELOCITY_X] * ahead_x + body[VELOCITY_Y] * ahead_y
@@ -74,7 +64,13 @@ def _choose_velocities(
             ahead, left = 0.0, 0.0
             if speed > 0:
                 heed_neighbours(urgency, seen, count, speed)
+                straight_on = urgency[0]
                 _heed_walls(urgency, walls, body, near_walls, speed, ahead_x, ahead_y)
+                if not is_searching(impatience[agent]):
+                    # The wish itself has been steered round the walls, and may well end just before one.
+                    urgency[0] = straight_on
+                elif urgency[0] > straight_on:
+                    impatience[agent] = -abs(impatience[agent])
                 ahead, left = best_velocity(urgency, seen, speed, now_ahead, now_left)
                 ahead, left = _keep_distance(seen, ahead, left)
             ahead = now_ahead + (ahead - now_ahead) * (DT / _RELAXATION)
@@ -84,39 +80,15 @@ def _choose_velocities(
                 ahead * ahead_x - left * ahead_y,
                 ahead * ahead_y + left * ahead_x,
             )
-            is_held_up = norm(ahead, left) < _HELD_UP * speed and _someone_stands_close(seen, count)
-            longest = _PATIENCE + _WIDEST_SEARCH / _SEARCH_RATE
-            impatience[agent] = min(
-                max(impatience[agent] + (DT if is_held_up else -_CALMING * DT), 0.0), longest
+            impatience[agent] = later_impatience(
+                impatience[agent], seen, count, norm(now_ahead, now_left), speed
             )
-
-
-@jit.helper
-def _aim(wish_x: float, wish_y: float, impatience: float) -> tuple[float, float, float]:
-    """The wished speed, and the unit vector of the way ahead."""
-    speed = norm(wish_x, wish_y)
-    if speed < _AT_REST:
-        return 0.0, 1.0, 0.0
-    if impatience <= _PATIENCE:
-        return speed, wish_x / speed, wish_y / speed
-    angle = math.atan2(wish_y, wish_x) - _SEARCH_RATE * (impatience - _PATIENCE)
-    return speed, math.cos(angle), math.sin(angle)
-
-
-@jit.helper
-def _someone_stands_close(seen: Floats, count: int) -> bool:
-    found = False
-    for entry in range(count):
-        found |= seen[IS_STANDING + entry] > 0 and seen[GAP + entry] < _IN_THE_WAY and seen[AHEAD + entry] > 0
-    return found
 
 
 @jit.helper
 def _heed_walls(
     urgency: Floats, walls: Walls, body: Floats, near: Ints, speed: float, ahead_x: float, ahead_y: float
 ) -> None:
-    # The wish itself has been steered round the walls, and may well end just before one.
-    straight_on = urgency[0]
     for entry in range(list_near(walls, body[X], body[Y], body[Z], near)):
         radius = body[RADIUS] + walls.segments[near[entry], THICKNESS]
         way_x, way_y = to_segment(walls.segments, near[entry], body[X], body[Y])
@@ -127,7 +99,6 @@ def _heed_walls(
                 seen_from(walls.segments, near[entry], body[X], body[Y], ahead_x, ahead_y),
                 radius,
             )
-    urgency[0] = straight_on
 
 
 @jit.helper

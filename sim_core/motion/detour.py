@@ -52,6 +52,8 @@ def _turn_wishes(
                     walls.segments, near[:count], x, y, ahead_x, ahead_y, clearance, sight, spans
                 )
                 turn = _least_turn(spans[:hidden], facing)
+                if turn == 0:
+                    break
                 if turn < math.inf:
                     wish[agent, 0] = speed * (ahead_x * math.cos(turn) - ahead_y * math.sin(turn))
                     wish[agent, 1] = speed * (ahead_x * math.sin(turn) + ahead_y * math.cos(turn))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import HanibalError
 from ..files import PathLike, replacing
 from .model import (
     FORMAT,
@@ -30,8 +31,10 @@ from .text import Document, json_text, toml_text
 
 
 def save_scene(scene: Scene, path: PathLike) -> None:
-    """Writes JSON where the name ends in .json, otherwise TOML. Brain files are written into it."""
-    write = json_text if Path(path).suffix.lower() == ".json" else toml_text
+    """Writes TOML or JSON, as the name says. Brain files are written into it."""
+    write = {".toml": toml_text, ".json": json_text}.get(Path(path).suffix.lower())
+    if write is None:
+        raise HanibalError(f"Cannot write a scene file to {path}. End its name in .toml or .json.")
     text = write(scene_document(scene))
     with replacing(path) as stream:
         stream.write(text.encode(errors="replace"))

@@ -9,6 +9,7 @@ SECONDS = 24 * 3600
 PREROLL_SECONDS = 3600
 METRES = 1e6
 WALL_METRES = 2e6
+EMITTING_HEIGHT = 500  # metres over which one mesh is cut into levels
 POLYGON_CORNERS = 2_000
 STATES = 1_000
 NUMBER = 1e30  # fits the 32-bit floats of a recording

@@ -108,7 +108,7 @@ class Track:
     heading: Floats
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Emitter:
     name: str
     id: int  # seeds its agents' random numbers, so that renaming it changes nobody

@@ -32,7 +32,7 @@ def read_polygon(table: Table) -> Polygon:
     if len(corners) > limits.POLYGON_CORNERS:
         table.fail(f"the polygon has {len(corners):,} corners. Simplify it to {limits.POLYGON_CORNERS:,}.")
     if len(corners) < 3 or abs(signed_area(corners)) < 1e-9:
-        table.fail("the polygon encloses no area. List its corners in order round the outline.")
+        table.fail("the polygon encloses no area. Give it a width, with its corners in order.")
     corners.setflags(write=False)
     return Polygon(corners)
 

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -40,6 +41,9 @@ def parse_document(text: str) -> Document:
     except ValueError as error:
         typeset = any(mark in text for mark in "\u201c\u201d\u2018\u2019\u00a0\u2212")
         remedy = "Use straight quotes, plain spaces and hyphens." if typeset else "Mend that line."
+        if place := re.search(r"line (\d+),? column", str(error)):
+            line = text.split("\n")[int(place[1]) - 1]
+            remedy += f" It reads: {line.strip()[:_LONGEST_LINE]}"
         raise HanibalError(f"Syntax error: {error}. {remedy}") from None
 
 

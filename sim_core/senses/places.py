@@ -49,7 +49,7 @@ def _held_up_by_arrivals(
 ) -> Bools:
     position, velocity, radius = bodies
     held_up = np.zeros(len(rows), np.bool_)
-    near = np.empty(MOST_NEIGHBOURS + 1, np.uint32)
+    near = np.empty(MOST_NEIGHBOURS, np.uint32)
     for entry in range(len(rows)):
         agent, way_x, way_y = rows[entry], ways[entry, 0], ways[entry, 1]
         if velocity[agent, 0] * way_x + velocity[agent, 1] * way_y > _HELD_UP * np.hypot(way_x, way_y):

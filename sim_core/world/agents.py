@@ -34,7 +34,7 @@ class Agents:
     way_left: Floats  # metres to where the wish leads: walls beyond are not in the way
     standing: Bools  # it wished to stand in the last tick
     attention: Floats  # how far it looks for neighbours
-    impatience: Floats  # seconds for which standing people have held it up
+    impatience: Floats  # see motion/searching.py
 
     state: Ints
     state_ticks: Ints

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import chance
 from ..arrays import Floats, Ints, Keys
-from ..scene.model import Range, Scene, Value
+from ..scene.model import Points, Range, Scene, Value
 from .agents import NONE, Agents
 from .clock import DT, tick_at
 from .placement import place
@@ -22,7 +22,10 @@ _FIRST_ATTENTION = 2.0
 class Source:
     """One emitter, ready to emit."""
 
-    def __init__(self, scene: Scene, index: int, targets: Targets, wall_set: WallSet) -> None:
+    def __init__(
+        self, scene: Scene, index: int, targets: Targets, wall_set: WallSet, taken: dict[float, list[Floats]]
+    ) -> None:
+        """`taken` holds the places of other emitters' agents by their start time; its own are added."""
         self._scene, self._index, self._targets = scene, index, targets
         self._emitter = emitter = scene.emitters[index]
         self._key = chance.key_of(scene.seed, emitter.id)
@@ -39,7 +42,9 @@ class Source:
         self.start_time = tick_at(-scene.preroll) * DT
         if emitter.start_frame is not None:
             self.start_time = max(self.start_time, scene.time_of(emitter.start_frame))
-        self._homes = place(emitter, self._key, self.widest, wall_set, self.start_time)
+        others = taken.setdefault(self.start_time, [np.zeros((0, 3))])
+        self._homes = place(emitter, self._key, self.widest, wall_set, self.start_time, others)
+        others.append(self._homes)
 
     def homes(self, numbers: Ints, time: float) -> Floats:
         return carried(self._scene, self._emitter.track, time, self._homes[numbers])
@@ -79,6 +84,16 @@ class Source:
             return np.full(len(goal), self._emitter.heading + turn_at(self._scene, self._emitter.track, time))
         x, y = self._targets.ways_to(goal, position, np.arange(len(goal)), time).T
         return np.where((x != 0) | (y != 0), np.arctan2(y, x), _HEADING_WITHOUT_GOAL)
+
+
+def make_sources(scene: Scene, targets: Targets, wall_set: WallSet) -> list[Source]:
+    """In the emitters' order. Points are placed first, since scattered agents can keep clear of them."""
+    order = sorted(
+        range(len(scene.emitters)), key=lambda index: not isinstance(scene.emitters[index].shape, Points)
+    )
+    taken: dict[float, list[Floats]] = {}
+    sources = {index: Source(scene, index, targets, wall_set, taken) for index in order}
+    return [sources[index] for index in sorted(sources)]
 
 
 def _drawn(name: str, value: Value, keys: Keys) -> Floats:

@@ -12,12 +12,14 @@ import numpy as np
 from .. import jit
 from ..arrays import Bools, Floats, Ints
 from .agents import Agents
+from .geometry import norm
 
 CELL = 1.0
 FARTHEST_ATTENTION = 6.0
 MOST_NEIGHBOURS = 32
 # Agents this far above or below each other are on different floors.
 STOREY = 1.5
+_JOGGING = 3.0  # m/s
 
 # The columns of `Grid.bodies`.
 X, Y, Z, RADIUS, VELOCITY_X, VELOCITY_Y, STANDING = range(7)
@@ -80,7 +82,7 @@ def _sort_into_cells(
 def gather(grid: Grid, x: float, y: float, z: float, reach: float, found: Ints) -> int:
     """Fills `found` with the slots of bodies within `reach` metres of a point, and says how many there are.
 
-    `found` holds MOST_NEIGHBOURS + 1 entries; any further bodies are left out.
+    `found` holds MOST_NEIGHBOURS entries; any further bodies are left out.
     """
     bodies, count, span = grid.bodies, 0, reach + grid.widest
     first_column = math.floor((x - span) / CELL)
@@ -95,23 +97,30 @@ def gather(grid: Grid, x: float, y: float, z: float, reach: float, found: Ints) 
             first, stop = grid.cell_starts[row_start + column], grid.cell_starts[row_start + column + run]
             for slot in range(np.uint32(first), np.uint32(stop)):
                 way_x, way_y, limit = bodies[slot, X] - x, bodies[slot, Y] - y, reach + bodies[slot, RADIUS]
-                is_near = (way_x * way_x + way_y * way_y < limit * limit) & (
-                    abs(bodies[slot, Z] - z) < STOREY
-                )
+                is_level = abs(bodies[slot, Z] - z) < STOREY
                 # Written whether near or not: a branch here would be mispredicted half the time.
                 found[np.uint32(count)] = slot
-                count = min(count + int(is_near), MOST_NEIGHBOURS)
+                count += int(is_level & (way_x * way_x + way_y * way_y < limit * limit))
+                if count == MOST_NEIGHBOURS:
+                    return count
             column, remaining = 0, remaining - run
     return count
 
 
 @jit.kernel()
-def are_free(grid: Grid, places: Floats, reach: Floats) -> Bools:
-    """Whether no body is within its `reach` of each place (n x 3)."""
+def are_free(grid: Grid, places: Floats, radius: float, seconds: float) -> Bools:
+    """Whether a body of `radius` at each place (n x 3) would touch nobody, now or within `seconds`."""
     free = np.empty(len(places), np.bool_)
-    found = np.empty(MOST_NEIGHBOURS + 1, np.uint32)
+    found = np.empty(MOST_NEIGHBOURS, np.uint32)
     for place in range(len(places)):
-        free[place] = (
-            gather(grid, places[place, 0], places[place, 1], places[place, 2], reach[place], found) == 0
-        )
+        x, y = places[place, 0], places[place, 1]
+        count = gather(grid, x, y, places[place, 2], radius + _JOGGING * seconds, found)
+        free[place] = count < MOST_NEIGHBOURS
+        for slot in found[:count]:
+            body = grid.bodies[slot]
+            way_x, way_y, speed_x, speed_y = x - body[X], y - body[Y], body[VELOCITY_X], body[VELOCITY_Y]
+            nearest = (way_x * speed_x + way_y * speed_y) / max(speed_x**2 + speed_y**2, 1e-12)
+            time = min(max(nearest, 0.0), seconds)
+            if norm(way_x - time * speed_x, way_y - time * speed_y) < radius + body[RADIUS]:
+                free[place] = False
     return free

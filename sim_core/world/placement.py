@@ -12,8 +12,8 @@ from .geometry import flat, norm, outline_of, to_segment, turns_round
 from .grid import STOREY
 from .walls import EVERY_LEVEL, LEVEL_STEP, THICKNESS, Walls, WallSet, level_of, list_near
 
-# Tries at a random place, for each agent. Twice as many agents need far more than twice the tries.
-_TRIES = (4, 40, 400)
+# A surface is full once this many random places on it have been tried for each one that had room.
+_FULL = 100
 _MOST_TRIES = 20_000_000
 _SPACING = 1.05  # times the sum of two radii
 
@@ -34,22 +34,30 @@ def levels_of(emitter: Emitter) -> Floats:
     return np.arange(lowest, highest + LEVEL_STEP / 2, LEVEL_STEP)
 
 
-def place(emitter: Emitter, key: int, radius: float, wall_set: WallSet, time: float) -> Floats:
-    """count x 3. Scattered agents are clear of walls and each other, and stay put when the count grows."""
+def place(
+    emitter: Emitter, key: int, radius: float, wall_set: WallSet, time: float, others: list[Floats]
+) -> Floats:
+    """count x 3. Scattered agents avoid walls, each other and `others`, and stay put as the count grows."""
     shape = emitter.shape
     if isinstance(shape, Points):
         return shape.points
-    for tries in _TRIES:
-        keys = chance.numbered_keys(key, np.arange(min(tries * emitter.count + 1000, _MOST_TRIES)))
+    tries, taken = 4 * emitter.count + 1000, np.concatenate(others)
+    while True:
+        keys = chance.numbered_keys(key, np.arange(tries))
         draws = np.stack([chance.uniform(keys, "place", axis) for axis in range(3)])
         tried = _in_polygon(shape, draws) if isinstance(shape, Polygon) else _on_mesh(emitter, shape, draws)
         tried = tried[_outside_solids(tried, wall_set)]
         tried = tried[_clear_of_walls(wall_set.at(time, radius), tried, radius)]
-        places = tried[_spaced_out(tried, 2 * radius * _SPACING, emitter.count)]
+        spacing = 2 * radius * _SPACING
+        low, high = tried.min(axis=0, initial=np.inf) - spacing, tried.max(axis=0, initial=-np.inf) + spacing
+        near = taken[((taken > low) & (taken < high)).all(axis=1)]
+        together = np.concatenate([near, tried])
+        places = together[_spaced_out(together, len(near), spacing, len(near) + emitter.count)[len(near) :]]
         if len(places) == emitter.count:
             return places
-        if len(places) < emitter.count / 8:
+        if len(tried) > _FULL * len(places) or tries >= (_MOST_TRIES if len(tried) else _MOST_TRIES / 100):
             break
+        tries = min(4 * tries, _MOST_TRIES)
     raise HanibalError(
         f'Emitter "{emitter.name}" has room for about {len(places):,} agents of radius {radius:g} m, '
         f"not {emitter.count:,}. Lower its count, enlarge it or move it clear of obstacles."
@@ -66,7 +74,11 @@ def _in_polygon(polygon: Polygon, draws: Floats) -> Floats:
 def _on_mesh(emitter: Emitter, mesh: Mesh, draws: Floats) -> Floats:
     first, second, third = (mesh.vertices[mesh.triangles[:, corner]] for corner in range(3))
     # Area as seen from above: nobody stands on a vertical face.
-    area = np.cumsum(np.abs(np.cross(second - first, third - first)[:, 2]))
+    upward = np.cross(second - first, third - first)[:, 2]
+    if abs(upward.sum()) < 1e-3 * np.abs(upward).sum():
+        # A solid. Its top is the side that lies higher, whichever way its normals point.
+        upward = np.maximum(upward * math.copysign(1, upward @ (first + second + third)[:, 2]), 0)
+    area = np.cumsum(np.abs(upward))
     if area[-1] < 1e-9:
         raise HanibalError(
             f'Emitter "{emitter.name}" has no surface to stand on. Give its mesh a level face.'
@@ -106,8 +118,8 @@ def _clear_of_walls(walls: Walls, places: Floats, radius: float) -> Bools:
 
 
 @jit.kernel()
-def _spaced_out(places: Floats, spacing: float, wanted: int) -> Ints:
-    """The first places that are `spacing` metres from all those chosen before them."""
+def _spaced_out(places: Floats, fixed: int, spacing: float, wanted: int) -> Ints:
+    """The first `fixed` places, then the first that are `spacing` metres from all chosen before them."""
     side = int(math.sqrt(4 * wanted)) + 4
     latest_in_cell = np.full((side, side), -1, np.int64)
     earlier_in_cell = np.empty(wanted, np.int64)
@@ -124,7 +136,7 @@ def _spaced_out(places: Floats, spacing: float, wanted: int) -> Ints:
                 if distance < spacing and abs(places[taken, 2] - places[place, 2]) < STOREY:
                     has_room = False
                 other = earlier_in_cell[other]
-        if has_room:
+        if has_room or place < fixed:
             chosen[count], earlier_in_cell[count] = place, latest_in_cell[row % side, column % side]
             latest_in_cell[row % side, column % side] = count
             count += 1

@@ -9,9 +9,8 @@ from .world import World
 
 # A respawning agent is away for some frames, so that its jump is never seen, nor blurred.
 _LEAST_WAIT = TICK_RATE // 4
-# It waits for its place to be free; after a long wait, it does without elbow room.
-_LONG_WAIT = 3 * TICK_RATE
-_ELBOW_ROOM = 0.4  # metres
+# It then waits until nobody is in its place, or will be within this many seconds.
+_WARNING = 0.5
 
 
 def give_birth(world: World) -> None:
@@ -57,8 +56,7 @@ def _respawned(world: World) -> list[Agents]:
     for index in np.unique(emitters[is_due]):
         source = world.sources[index]
         rows = np.flatnonzero(is_due & (emitters == index))
-        room = np.where(world.tick - left_at[rows] > _LONG_WAIT, 0.0, _ELBOW_ROOM)
-        is_due[rows] = are_free(grid, source.homes(numbers[rows], world.time), source.widest + room)
+        is_due[rows] = are_free(grid, source.homes(numbers[rows], world.time), source.widest, _WARNING)
         rows = rows[is_due[rows]]
         respawned.append(source.emit(numbers[rows], lives[rows], world.time))
     world.waiting = world.waiting[~is_due]

@@ -11,7 +11,7 @@ from ..errors import HanibalError
 from ..scene import limits
 from ..scene.model import Circle, Mesh, Obstacle, Polygon, Scene, Wall
 from .clock import DT
-from .footprint import ANKLE, footprint
+from .footprint import ANKLE, HEADROOM, footprint
 from .geometry import outline_of
 from .tracks import carried
 
@@ -20,6 +20,7 @@ SIGHT = 6.0
 CELL = 3.0
 # A mesh is cut at heights this far apart, wherever agents are emitted.
 LEVEL_STEP = 0.25
+_RISE_STEP = 0.05
 
 # The columns of `Walls.segments` after the four of its ends. A round obstacle is a point with a thickness.
 THICKNESS, LEVEL = 4, 5
@@ -59,22 +60,17 @@ class WallSet:
     """The scene's obstacles, for agents on the given levels."""
 
     def __init__(self, scene: Scene, levels: Floats) -> None:
-        self._scene = scene
-        self._moving: list[tuple[Obstacle, Floats]] = []
+        self._scene, self._levels = scene, levels
         self._indexed: Walls | None = None
+        self._cuts: dict[tuple[str, float], Floats] = {}
         # (level, outline) of whatever nobody may be emitted inside.
         self.solids: list[tuple[float, Floats]] = []
-        still: list[Floats] = [np.zeros((0, 6))]
-        for obstacle in scene.obstacles:
-            segments = self._segments_of(obstacle, levels)
-            if obstacle.track is None:
-                still.append(segments)
-            else:
-                self._moving.append((obstacle, segments))
+        still = [self._segments_of(obstacle, 0.0) for obstacle in scene.obstacles if not obstacle.track]
         # Rounding depends on the walls' order. Sorting keeps the obstacles' names and order out of it.
-        self._still = np.concatenate(still)
+        self._still = np.concatenate([np.zeros((0, 6)), *still])
         self._still = self._still[np.lexsort(self._still.T)]
-        self._moving.sort(key=lambda moving: moving[1].tolist())
+        moving = [obstacle for obstacle in scene.obstacles if obstacle.track]
+        self._moving = sorted(moving, key=lambda obstacle: self._segments_of(obstacle, 0.0).tolist())
         if _lengths(self._still).sum() > limits.WALL_METRES:
             raise HanibalError(
                 f"The obstacles' outlines are over {limits.WALL_METRES / 1000:,.0f} km long in all. "
@@ -88,21 +84,30 @@ class WallSet:
             self._indexed = _indexed(self._still, reach)
         if not self._moving:
             return self._indexed
-        now, then = (np.concatenate([self._still, *self._moved(when)]) for when in (time, time + DT))
+        cuts = [(obstacle, self._cut_at(obstacle, time)) for obstacle in self._moving]
+        now, then = (np.concatenate([self._still, *self._moved(cuts, when)]) for when in (time, time + DT))
         return self._indexed._replace(
             segments=now,
             velocities=(then[:, :4] - now[:, :4]) / DT,
             most_listed=self._indexed.most_listed + len(now) - len(self._still),
         )
 
-    def _moved(self, time: float) -> list[Floats]:
+    def _cut_at(self, obstacle: Obstacle, time: float) -> Floats:
+        """A mesh that has risen or sunk presents another outline."""
+        rise = carried(self._scene, obstacle.track, time, np.zeros((1, 3)))[0, 2]
+        key = obstacle.name, round(rise / _RISE_STEP) * _RISE_STEP
+        if key not in self._cuts:
+            self._cuts[key] = self._segments_of(obstacle, key[1])
+        return self._cuts[key]
+
+    def _moved(self, cuts: list[tuple[Obstacle, Floats]], time: float) -> list[Floats]:
         moved = []
-        for obstacle, segments in self._moving:
+        for obstacle, segments in cuts:
             ends = carried(self._scene, obstacle.track, time, segments[:, :4].reshape(-1, 2))
             moved.append(np.hstack([ends.reshape(-1, 4), segments[:, 4:]]))
         return moved
 
-    def _segments_of(self, obstacle: Obstacle, levels: Floats) -> Floats:
+    def _segments_of(self, obstacle: Obstacle, rise: float) -> Floats:
         def tagged(ends: Floats, thickness: float = 0.0, level: float = EVERY_LEVEL) -> Floats:
             return np.hstack([ends, np.tile([thickness, level], (len(ends), 1))])
 
@@ -116,11 +121,22 @@ class WallSet:
                 solids.append((EVERY_LEVEL, outline_of(corners)))
                 return tagged(outline_of(corners))
             case Mesh() as mesh:
-                footprints = {float(level): footprint(mesh, level) for level in levels}
-                solids.extend((level, found.solid) for level, found in footprints.items())
-                return np.concatenate(
-                    [tagged(found.walls, level=level) for level, found in footprints.items()]
-                )
+                walls = [tagged(np.zeros((0, 4)))]
+                for level in _levels_beside(obstacle.name, mesh.vertices[:, 2] + rise, self._levels):
+                    found = footprint(mesh, level - rise)
+                    solids.append((level, found.solid))
+                    walls.append(tagged(found.walls, level=level))
+                return np.concatenate(walls)
+
+
+def _levels_beside(name: str, heights: Floats, levels: Floats) -> list[float]:
+    beside = levels[(levels >= heights.min() - HEADROOM) & (levels <= heights.max() + ANKLE)]
+    if len(beside) * LEVEL_STEP > limits.EMITTING_HEIGHT:
+        raise HanibalError(
+            f"Agents are emitted over more than {limits.EMITTING_HEIGHT} m of height beside the obstacle "
+            f'"{name}". Check the scene\'s units, or flatten the emitters.'
+        )
+    return beside.tolist()
 
 
 def _lengths(segments: Floats) -> Floats:

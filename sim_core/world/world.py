@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Ints
 from ..scene.model import Mesh, Scene
 from .clock import DT, tick_at
-from .emitters import Source
+from .emitters import make_sources
 from .grid import build_grid
 from .placement import levels_of
 from .targets import Targets
@@ -19,9 +19,7 @@ class World:
         has_meshes = any(isinstance(obstacle.shape, Mesh) for obstacle in scene.obstacles)
         levels = [levels_of(emitter) for emitter in scene.emitters] if has_meshes else [np.zeros(1)]
         self._wall_set = WallSet(scene, np.unique(np.concatenate(levels)))
-        self.sources = [
-            Source(scene, index, self.targets, self._wall_set) for index in range(len(scene.emitters))
-        ]
+        self.sources = make_sources(scene, self.targets, self._wall_set)
 
         # These three are all that one tick hands to the next.
         self.tick = tick_at(-scene.preroll)

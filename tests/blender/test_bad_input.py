@@ -79,6 +79,13 @@ def foreign_clip(emitter):
     emitter.hanibal.emitter.character.hanibal.character.walk = bpy.data.actions.new("Swim")
 
 
+def character_deleted_in_the_viewport(emitter):
+    bpy.ops.object.select_all(action="DESELECT")
+    for part in (emitter.hanibal.emitter.character, *emitter.hanibal.emitter.character.children):
+        part.select_set(True)
+    bpy.ops.object.delete()
+
+
 def newer_format(emitter):
     emitter.hanibal.format = 2
 
@@ -102,6 +109,7 @@ def newer_format(emitter):
         (brain_fails_midway, 'Frame 50: Brain "Mine", state "s", perform, line 1'),
         (missing_clip, 'Character "Man" has no clip "Wlak".*Did you mean "Walk"'),
         (foreign_clip, 'Character "Man": the clip "Swim" does not move its bones'),
+        (character_deleted_in_the_viewport, 'Character "Man" has been deleted'),
         (newer_format, '"West" was set up with a newer Hanibal'),
     ],
 )
@@ -133,7 +141,7 @@ def test_a_faulty_scene_file_imports_nothing(emitter, scene, tmp_path):
     api.bake()
     (tmp_path / "shot.toml").write_text('frames = 9\n[[emitter]]\nbrain = "idle"\npionts = [[0, 0]]')
     data = all_data()
-    with pytest.raises(RuntimeError, match='unknown key "pionts". Did you mean "points"'):
+    with pytest.raises(RuntimeError, match=r'unknown key "pionts". Did you mean "points"'):
         bpy.ops.hanibal.import_scene(filepath=str(tmp_path / "shot.toml"))
     assert (all_data(), scene.frame_end) == (data, 100)
 
@@ -148,6 +156,7 @@ def test_a_faulty_scene_file_imports_nothing(emitter, scene, tmp_path):
         (lambda: api.add_emitter([(0, 0)], properties={"speed": "fast"}), '"speed" must be a number'),
         (lambda: api.add_target((0, 0, 0), radius=-1), '"radius" is -1'),
         (lambda: api.add_character(bpy.data.objects["Nothing"]), 'Character "Nothing" has no height'),
+        (lambda: api.add_character(bpy.data.objects["Nothing"], walk="Walk"), "Give an action"),
         (lambda: api.bake(), "no emitter"),
         (lambda: api.bake(output="SPRITES"), 'Use "RIGS"'),
     ],
@@ -158,3 +167,16 @@ def test_a_bad_argument_makes_nothing(scene, call, message):
     with pytest.raises(api.HanibalError, match=message):
         call()
     assert (all_data(), nothing.hanibal.role) == (data, "NONE")
+
+
+def test_exporting_never_overwrites_another_kind_of_file(emitter, tmp_path):
+    (tmp_path / "shot.blend").write_text("precious")
+    with pytest.raises(api.HanibalError, match=r"End its name in \.toml or \.json"):
+        api.export_scene(tmp_path / "shot.blend")
+    assert (tmp_path / "shot.blend").read_text() == "precious"
+
+
+def test_a_surface_that_has_a_role_keeps_it(emitter):
+    with pytest.raises(api.HanibalError, match='"West" has a role already'):
+        api.add_emitter(surface=emitter, count=2)
+    assert emitter.hanibal.emitter.count == 6

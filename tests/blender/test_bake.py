@@ -111,6 +111,17 @@ def test_idle_walk_and_run_follow_speed_and_blend_without_a_jump(human, scene):
     assert max(np.ptp(feet[:19], axis=0).max(), np.ptp(feet[19:], axis=0).max()) < 0.005
 
 
+def test_one_brain_plays_each_character_s_own_clip_of_a_name(human):
+    other = api.add_character(append_human("Woman"))
+    assert other.hanibal.character.run.name == "Run.001"
+    brain = new_brain_text("On the spot", '[state.s]\nclip = "Run"')
+    for x, character in enumerate((human, other)):
+        api.add_emitter([(x, 0)], brain=brain, character=character)
+    api.bake()
+    playing = [rig_of(agent).animation_data.nla_tracks[0].strips[0].action.name for agent in api.agents()]
+    assert playing == ["Run", "Run.001"]
+
+
 def test_agents_are_not_in_step(emitter):
     emitter.hanibal.emitter.goal.location.x = 50
     api.bake()
@@ -190,7 +201,6 @@ def test_clear_removes_the_bake_and_nothing_of_the_artist_s(emitter, scene):
     api.bake()
     scene.collection.objects.unlink(guest)
     bpy.data.collections["West crowd"].objects.link(guest)
-    scene.collection.objects.link(api.agents()[0])
     bpy.data.objects.remove(api.agents()[1])
     api.clear()
     assert all_data() == before

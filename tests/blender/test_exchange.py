@@ -76,12 +76,13 @@ def test_a_surface_emitter_scatters_over_its_evaluated_mesh(scene):
     np.testing.assert_allclose(np.degrees(recording.heading), 100, atol=1e-3)
 
 
-def test_a_mesh_target_is_its_outline_from_above(scene):
+@pytest.mark.parametrize(("depth", "edge"), [(0.5, 7.5), (0, 7.9)], ids=["box", "upright-plane"])
+def test_a_mesh_target_is_its_outline_from_above(scene, depth, edge):
     scene.frame_end = 200
-    gate = add_cube((8, 0, 5), scale=(0.5, 6, 1))
+    gate = add_cube((8, 0, 5), scale=(depth, 6, 1))
     gate.hanibal.role, gate.hanibal.target.arrival = "TARGET", "REMOVE"
     api.add_emitter([(0, 4)], goal=gate)
-    np.testing.assert_allclose(api.bake().position[-1, 0], [7.53, 4, 0], atol=0.05)
+    np.testing.assert_allclose(api.bake().position[-1, 0], [edge + 0.03, 4, 0], atol=0.05)
 
 
 def test_animation_of_any_kind_is_sampled_from_the_pre_roll_on(scene):

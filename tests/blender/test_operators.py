@@ -28,7 +28,9 @@ def test_four_buttons_and_bake_make_a_walking_crowd(scene):
     ops.add_character()
     ops.add_target()
     add_cube((5, 0, 1), scale=(0.5, 0.5, 1))
+    bpy.ops.object.select_all(action="SELECT")
     ops.add_obstacles()
+    assert [obstacle.name for obstacle in api.read_scene().obstacles] == ["Cube"]
     assert ops.bake() == {"FINISHED"}
     agents = api.agents()
     assert len(agents) == 20

@@ -145,7 +145,7 @@ def test_a_brain_file_is_found_beside_the_scene_and_saved_into_it(tmp_path):
         ("remove = true", "remove = 1", '"remove" must be true or false'),
         ("format = 1", "format = 2\nnovelty = 1", "format 2, .* Install a newer HANIBAL"),
         ("fps = 24", "fps = 0", '"fps" is 0, but must be at least'),
-        ("fps = 24", "fps = = 24", "line 2, column 7"),
+        ("fps = 24", "fps = = 24", "line 2, column 7.* It reads: fps = = 24"),
         ('"west"', "\u201cwest\u201d", "line 8.*straight quotes"),
         ("frames = 50", "frames = 1e9", '"frames" is .* at most 1,000,000'),
         ("points = [[0, 0], [0, 1]]", f"polygon = {box(0, 0, 9, 9)}\ncount = 1e8", "at most 2,000,000"),

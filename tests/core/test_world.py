@@ -35,9 +35,9 @@ def test_the_grid_finds_the_neighbours_that_brute_force_finds(seed, extent):
     world = World(scene_of(emitter=[emitter]))
     give_birth(world)
     world.find_neighbours()
-    places, reach = points + random.uniform(-3, 3, (60, 3)) * [1, 1, 0], random.uniform(0, 3, 60)
+    places, reach = points + random.uniform(-3, 3, (60, 3)) * [1, 1, 0], random.uniform(0, 1.5)
     gaps = np.linalg.norm(places[:, None] - points, axis=2) - world.agents.properties["radius"]
-    assert are_free(world.grid, places, reach).tolist() == (gaps.min(axis=1) >= reach).tolist()
+    assert are_free(world.grid, places, reach, 0.0).tolist() == (gaps.min(axis=1) >= reach).tolist()
 
 
 PYRAMID = {
@@ -125,3 +125,36 @@ def test_raising_the_count_keeps_the_first_agents_where_they_were():
 def test_too_many_agents_for_the_surface_are_refused_with_the_number_that_fits():
     with pytest.raises(sim_core.HanibalError, match=r'"emitter 1" has room for about \d\d agents .* not 500'):
         scattered(500, polygon=box(0, 0, 3, 3))
+
+
+def test_a_thin_diagonal_polygon_is_filled_like_any_other():
+    assert scattered(300, polygon=[[0, 0], [1, 0], [301, 300], [300, 300]]).alive.sum() == 300
+
+
+def test_emitters_spread_over_an_absurd_height_are_refused():
+    ramp = {"vertices": [[0, 0, 0], [9, 0, 0], [0, 9, 9e5]], "faces": [[0, 1, 2]]}
+    with pytest.raises(sim_core.HanibalError, match='500 m of height beside the obstacle "obstacle 1"'):
+        scattered(1, [{"mesh": block((20, 21), (0, 1), (0, 9e5))}], mesh=ramp)
+
+
+@pytest.mark.parametrize("heights", [(0, 2), (2, 0)], ids=["outward", "inside-out"])
+def test_a_solid_emits_on_its_top(heights):
+    assert set(scattered(20, mesh=block((0, 5), (0, 5), heights)).position[0, :, 2]) == {2}
+
+
+def test_emitters_on_one_surface_keep_clear_of_each_other():
+    emitters = [{"brain": "idle", "polygon": box(0, 0, 6, 6), "count": 30} for _ in range(2)]
+    emitters.append({"brain": "idle", "points": [[x, 3] for x in range(7)]})
+    assert closest_approach(run(frames=1, emitter=emitters)) > 0.4
+
+
+@pytest.mark.parametrize(
+    ("height", "rise", "blocks"), [(0, 3, False), (-3, 3, True)], ids=["gate", "barrier"]
+)
+def test_a_mesh_blocks_at_the_height_to_which_it_has_risen(height, rise, blocks):
+    track = {"frames": [1, 5], "position": [[0, 0, 0], [0, 0, rise]]}
+    obstacle = {"mesh": block((7, 8), (-1, 1), (height, height + 2)), "track": track}
+    recording = run(
+        frames=300, emitter=[walkers(points=[[0, 0]])], target=[target(12, 0)], obstacle=[obstacle]
+    )
+    assert (np.abs(recording.position[:, 0, 1]).max() > 1.15) == blocks
