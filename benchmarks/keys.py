@@ -12,16 +12,18 @@ from hanibal.hanibal_addon import api, compat
 from hanibal.hanibal_addon.bake.animation import write_path
 from hanibal.sim_core.stage.keys import lives_of
 
-AGENTS, FRAMES, REPEATS = 100, 250, 3
+AGENTS, FRAMES, REPEATS = 100, 250, 5
 
 
 def measure() -> list[Figure]:
     crowds.two_way_crowd(AGENTS, FRAMES, crowds.sample_human)
     recording = sim_core.simulate(api.read_scene())
-    bulk, one_by_one = (
-        min(_seconds_to_key(recording, write) for _ in range(REPEATS))
-        for write in (_in_bulk, _by_keyframe_insert)
-    )
+    # In turns, so that both meet the same load on the machine.
+    rounds = [
+        [_seconds_to_key(recording, write) for write in (_in_bulk, _by_keyframe_insert)]
+        for _ in range(REPEATS)
+    ]
+    bulk, one_by_one = map(min, zip(*rounds, strict=True))
     short, long = (min(_seconds_to_bake(frames) for _ in range(REPEATS)) for frames in (FRAMES, 4 * FRAMES))
     each = 1e3 / AGENTS
     return [

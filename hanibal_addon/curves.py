@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..sim_core.stage.keys import Keys
+from ..sim_core.stage.keys import BEZIER, Keys
 
 _ALIGNED_HANDLE = 3
 
@@ -16,16 +16,25 @@ def write_keys(
     count = len(keys.frames)
     points = curve.keyframe_points
     points.add(count)
-    places = np.empty((count, 2))
-    places[:, 0], places[:, 1] = keys.frames + first_frame, keys.values * scale + offset
-    points.foreach_set("co", places.astype(np.float32).ravel())
-    points.foreach_set("interpolation", keys.interpolation.tolist())
-    if keys.slopes is not None:
-        # Blender's automatic handles would bend the curve out of its tolerance.
-        thirds, tangents = np.ones(count + 1), np.ones((count, 2))
-        thirds[1:-1], tangents[:, 1] = (keys.frames[1:] - keys.frames[:-1]) / 3, keys.slopes * scale
-        for side, reach in (("left", -thirds[:-1, None]), ("right", thirds[1:, None])):
-            points.foreach_set(f"handle_{side}_type", [_ALIGNED_HANDLE] * count)
-            points.foreach_set(f"handle_{side}", (places + reach * tangents).astype(np.float32).ravel())
-    else:
+    # A point is a complex number, frame + value i: on so few keys, each NumPy call is most of the cost.
+    places = keys.values * (scale * 1j) + (keys.frames + complex(first_frame, offset))
+    _set_points(points, "co", places)
+    interpolation = keys.interpolation.tolist()
+    if interpolation.count(BEZIER) < count:
+        points.foreach_set("interpolation", interpolation)
+    if keys.slopes is None:
         curve.update()
+        return
+    # Blender's automatic handles would bend the curve out of its tolerance.
+    spans, tangents = np.empty(count + 1), keys.slopes * (scale * 1j / 3) + 1 / 3
+    spans[0] = spans[-1] = 3
+    spans[1:-1] = keys.frames[1:] - keys.frames[:-1]
+    aligned = [_ALIGNED_HANDLE] * count
+    points.foreach_set("handle_left_type", aligned)
+    points.foreach_set("handle_right_type", aligned)
+    _set_points(points, "handle_left", places - spans[:-1] * tangents)
+    _set_points(points, "handle_right", places + spans[1:] * tangents)
+
+
+def _set_points(points: Any, name: str, places: Any) -> None:
+    points.foreach_set(name, places.astype(np.complex64).view(np.float32))
