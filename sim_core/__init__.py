@@ -1,6 +1,8 @@
 """The headless simulation. The names in `__all__` are public; the modules below it are not."""
 
 from .errors import HanibalError
+from .features.library import add_feature_set, remove_feature_set
+from .inspection import inspect_agent
 from .loading import load_scene
 from .recording import Recording
 from .recording_file import load_recording, save_recording
@@ -13,8 +15,11 @@ __all__ = [
     "Recording",
     "Scene",
     "Simulation",
+    "add_feature_set",
+    "inspect_agent",
     "load_recording",
     "load_scene",
+    "remove_feature_set",
     "save_recording",
     "save_scene",
     "simulate",

@@ -19,6 +19,11 @@ def numbered_keys(key: int, numbers: Ints) -> Keys:
     return _mix(numbers.astype(np.uint64) * _GOLDEN + np.uint64(key))
 
 
+def joined_keys(keys: Keys, others: Keys | Ints) -> Keys:
+    """One key for each pair, such as an agent and its neighbour, or an agent and a moment."""
+    return _mix(keys + _mix(others.astype(np.uint64) + _GOLDEN))
+
+
 def uniform(keys: Keys, *site: str | int) -> Floats:
     """One number in [0, 1) for each key; another `site` gives an independent draw."""
     return (_mix(keys ^ np.uint64(key_of(*site))) >> np.uint64(11)) * 2.0**-53

@@ -1,7 +1,9 @@
 """The command `hanibal-sim`."""
 
 import argparse
+import dataclasses
 import sys
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,8 +11,12 @@ from tqdm import tqdm
 
 from . import jit
 from .errors import HanibalError
+from .features.library import current_registry
+from .features.reference import markdown
 from .loading import load_scene
-from .recording_file import save_recording
+from .recording import Recording
+from .recording_file import load_recording, save_recording
+from .scene.model import Scene
 from .simulation import Simulation
 
 _INTERRUPTED = 130
@@ -19,7 +25,7 @@ _INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
-        _run(options)
+        options.act(options)
     except HanibalError as error:
         print(f"hanibal-sim: {error}", file=sys.stderr)
         return 1
@@ -35,12 +41,23 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="simulate a scene file", allow_abbrev=False)
+    run.set_defaults(act=_run)
     run.add_argument("scene", type=Path, help="a scene file, TOML or JSON")
     run.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the recording here (.npz)")
     run.add_argument("--plot", type=Path, metavar="FILE", help="draw the paths here (.png, .svg or .pdf)")
     run.add_argument(
         "--threads", type=_positive, metavar="N", help="use at most N threads (default: all cores)"
     )
+    graph = commands.add_parser("graph", help="draw properties over time", allow_abbrev=False)
+    graph.set_defaults(act=_graph)
+    graph.add_argument("source", type=Path, help="a recording (.npz), or a scene file to simulate")
+    graph.add_argument(
+        "properties", nargs="+", metavar="property", help="such as speed, world.score or state"
+    )
+    graph.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=".png, .svg or .pdf")
+    graph.add_argument("--agent", type=int, metavar="N", help="this one, from 0, instead of the crowd's mean")
+    functions = commands.add_parser("functions", help="list what brains can name, as Markdown")
+    functions.set_defaults(act=lambda _: print(markdown(current_registry()), end=""))
     return parser
 
 
@@ -59,17 +76,40 @@ def _run(options: argparse.Namespace) -> None:
         plot.picture_format(options.plot)
     if options.threads:
         jit.set_threads(options.threads)
-    simulation = Simulation(scene)
-    with tqdm(total=1.0, desc="Simulating", bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
-        while not simulation.finished:
-            simulation.step()
-            bar.update(simulation.progress - bar.n)
-    recording = simulation.recording()
+    recording = _simulate(scene)
     if options.output:
         save_recording(recording, options.output)
     if options.plot:
         plot.plot_paths(scene, recording, options.plot)
     print(f"{len(recording.emitter):,} agents over {scene.frames:,} frames at {scene.fps:g} fps.")
+    for unused in recording.unused:
+        print(f"Never used: {unused}")
+
+
+def _graph(options: argparse.Namespace) -> None:
+    from . import graph, plot
+
+    _check_outputs(options.source, [options.output])
+    plot.picture_format(options.output)
+    if options.source.suffix.lower() == ".npz" or zipfile.is_zipfile(options.source):
+        recording = load_recording(options.source)
+    else:
+        scene = load_scene(options.source)
+        # "state" is always recorded.
+        wanted = [name for name in options.properties if name != "state"]
+        recording = _simulate(dataclasses.replace(scene, record=tuple(dict.fromkeys(wanted))))
+    graph.plot_properties(recording, options.properties, options.agent, options.output)
+
+
+def _simulate(scene: Scene) -> Recording:
+    simulation = Simulation(scene)
+    for warning in simulation.warnings:
+        print(f"hanibal-sim: warning: {warning}", file=sys.stderr)
+    with tqdm(total=1.0, desc="Simulating", bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+        while not simulation.finished:
+            simulation.step()
+            bar.update(simulation.progress - bar.n)
+    return simulation.recording()
 
 
 def _check_outputs(scene: Path, outputs: list[Path]) -> None:

@@ -2,12 +2,41 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import NamedTuple
 
 _LISTED_NAMES = 14
 
 
 class HanibalError(ValueError):
     """Bad input. The message names what is at fault and how to mend it."""
+
+
+class Problem(NamedTuple):
+    """A fault in a brain, or a doubt about it. The editor shows it on the node of `state`."""
+
+    brain: str | None  # None for the code of an entity or the world, which `part` then names
+    state: str | None
+    message: str
+    part: str = ""  # such as: perform, line 2, column 5
+    is_error: bool = True
+
+    def __str__(self) -> str:
+        places = [self.brain and f'Brain "{self.brain}"', self.state and f'state "{self.state}"', self.part]
+        place = ", ".join(filter(None, places))
+        return f"{place}: {self.message}" if place else self.message
+
+
+class BrainError(HanibalError):
+    def __init__(self, problem: Problem, frame: int | None = None) -> None:
+        super().__init__(problem, frame)
+        self.problem, self.frame = problem, frame
+
+    def __str__(self) -> str:
+        return str(self.problem) if self.frame is None else f"Frame {self.frame}: {self.problem}"
+
+
+class Refusal(ValueError):
+    """The world cannot do what a brain asks. The language adds where it was asked."""
 
 
 def suggestion(unknown: str, known: Iterable[str]) -> str:

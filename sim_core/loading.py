@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from .brains.machine import compile_brains
+from .brains.program import compile_scene
 from .errors import HanibalError
 from .files import PathLike
+from .recorded import what_to_keep
 from .scene.model import Scene
 from .scene.read_scene import read_scene
 from .scene.text import Document, read_document
@@ -12,7 +13,7 @@ from .scene.text import Document, read_document
 
 def build_scene(document: Document, folder: Path) -> Scene:
     scene = read_scene(document, folder)
-    compile_brains(scene)
+    what_to_keep(compile_scene(scene).directory, keep_all=False)
     return scene
 
 

@@ -8,10 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Array, Floats, Ints
-from .recording import CHANNELS, Chunk, Recording, property_channel
-from .scene.model import Scene
+from .recorded import what_to_keep
+from .recording import CHANNELS, Chunk, Details, Legend, Recording, Unused, property_channel
 from .world.agents import Agents
 from .world.clock import SLACK, TICK_RATE, tick_at
+from .world.columns import NONE, blank, type_in
+from .world.directory import Directory
+from .world.world import World
 
 _CHUNK_FRAMES = 32
 
@@ -22,18 +25,24 @@ class _Frame:
     lives: Ints
     position: Floats
     channels: dict[str, Array]
+    shared: list[Array]
 
 
 class Recorder:
     """A frame lies between two ticks: motion is interpolated, and the rest is as at the earlier one."""
 
-    def __init__(self, scene: Scene, state_names: Sequence[str], clip_names: tuple[str, ...]) -> None:
-        self._scene = scene
-        self._clip_names = clip_names
-        self._state_names = tuple(dict.fromkeys(state_names))
-        self._name_of_state = np.array([self._state_names.index(name) for name in state_names], np.int32)
-        # An agent's identity counts through the emitters in order.
-        self._first_identity = np.cumsum([0, *(emitter.count for emitter in scene.emitters)])
+    def __init__(self, world: World, *, keep_all: bool) -> None:
+        directory = world.directory
+        self._scene, self._clip_names = world.scene, world.playback.clip_names
+        self._state_names = tuple(
+            dict.fromkeys(stack.path for stack in directory.stacks if not stack.state.brain)
+        )
+        index_of = {name: index for index, name in enumerate(self._state_names)}
+        self._name_of_state = np.array(
+            [index_of.get(stack.path, NONE) for stack in directory.stacks], np.int32
+        )
+        self._kept = what_to_keep(directory, keep_all=keep_all)
+        self._shared: tuple[tuple[Array, ...], ...] = ()  # by chunk, then as in `_kept.shared`
         self.frames_done = 0
         self._chunks: tuple[Chunk, ...] = ()
         self._pending: tuple[_Frame, ...] = ()
@@ -44,20 +53,23 @@ class Recorder:
         # Nothing that it holds is ever changed in place.
         return copy.copy(self)
 
-    def begin_tick(self, agents: Agents, tick: int) -> None:
-        if self._is_due(tick):
+    def begin_tick(self, world: World) -> None:
+        agents = world.agents
+        if self._is_due(world.tick):
             channels: dict[str, Array] = {
                 "heading": agents.heading.astype(np.float32),
                 "state": self._name_of_state[agents.state],
                 "clip": agents.clip.astype(np.int16),
                 "phase": agents.phase.astype(np.float32),
                 **{
-                    property_channel(name): agents.properties[name].astype(np.float32)
-                    for name in self._scene.record
+                    property_channel(column): _narrowed(agents.properties[column])
+                    for column in self._kept.columns
                 },
             }
-            identities = self._first_identity[agents.emitter] + agents.number
-            self._before = _Frame(identities, agents.life, agents.position.copy(), channels)
+            shared = [
+                _narrowed(world.fixtures.properties[column][row]) for _, row, column in self._kept.shared
+            ]
+            self._before = _Frame(agents.entity, agents.life, agents.position.copy(), channels, shared)
 
     def end_tick(self, agents: Agents, tick: int) -> None:
         while self._before and self._is_due(tick):
@@ -67,13 +79,19 @@ class Recorder:
             self.frames_done += 1
             if len(self._pending) == _CHUNK_FRAMES:
                 self._chunks += (self._packed(self._pending),)
+                self._shared += (self._packed_shared(self._pending),)
                 self._pending = ()
 
-    def recording(self) -> Recording:
+    def recording(self, world: World, unused: tuple[Unused, ...], details: Details | None) -> Recording:
         """The frames so far, of the agents that appear in any."""
-        chunks = self._chunks + ((self._packed(self._pending),) if self._pending or not self._chunks else ())
+        directory, chunks, shared = world.directory, self._chunks, self._shared
+        if self._pending or not chunks:
+            chunks, shared = (
+                (*chunks, self._packed(self._pending)),
+                (*shared, self._packed_shared(self._pending)),
+            )
         identities = np.unique(np.concatenate([chunk.agents for chunk in chunks]))
-        emitter = np.searchsorted(self._first_identity, identities, side="right") - 1
+        emitter, birth_number = _origins(directory, world.spawned, identities)
         return Recording(
             fps=self._scene.fps,
             first_frame=self._scene.first_frame,
@@ -81,8 +99,18 @@ class Recorder:
             clip_names=self._clip_names,
             emitter_names=tuple(emitter.name for emitter in self._scene.emitters),
             emitter=emitter,
-            birth_number=identities - self._first_identity[emitter],
-            _property_names=self._scene.record,
+            birth_number=birth_number,
+            unused=unused,
+            _asked_for=self._kept.asked_for,
+            _columns=self._kept.columns,
+            _shared={
+                f"{owner}.{column}": np.concatenate([parts[number] for parts in shared])
+                for number, (owner, _, column) in enumerate(self._kept.shared)
+            },
+            _legend=Legend(
+                list(directory.texts.codes), [each.name for each in directory.fixtures], identities
+            ),
+            _details=details,
             _chunks=tuple(
                 dataclasses.replace(chunk, agents=np.searchsorted(identities, chunk.agents))
                 for chunk in chunks
@@ -101,24 +129,28 @@ class Recorder:
         shown = after.born <= time + SLACK / TICK_RATE
         if self._latest and after.life.any():
             # At a very low frame rate, a respawned agent would otherwise be seen to jump.
-            life_shown = np.full(self._first_identity[-1], np.iinfo(np.int64).max)
+            life_shown = np.full(
+                max(self._latest.identities.max(initial=0), before.identities.max()) + 1,
+                np.iinfo(np.int64).max,
+            )
             life_shown[self._latest.identities] = self._latest.lives
             shown &= before.lives <= life_shown[before.identities]
         if shown.all():
-            return _Frame(before.identities, before.lives, position, channels)
+            return _Frame(before.identities, before.lives, position, channels, before.shared)
         channels = {name: values[shown] for name, values in channels.items()}
-        return _Frame(before.identities[shown], before.lives[shown], position[shown], channels)
+        return _Frame(before.identities[shown], before.lives[shown], position[shown], channels, before.shared)
 
     def _packed(self, frames: Sequence[_Frame]) -> Chunk:
-        is_present = np.zeros(self._first_identity[-1], bool)
+        is_present = np.zeros(1 + max((frame.identities.max(initial=0) for frame in frames), default=0), bool)
         for frame in frames:
             is_present[frame.identities] = True
         identities, column_of = np.flatnonzero(is_present), np.cumsum(is_present) - 1
-        types = CHANNELS | {property_channel(name): np.float32 for name in self._scene.record}
-        shape = (len(frames), len(identities))
-        channels = {
-            name: np.zeros((*shape, 3) if name == "offset" else shape, kind) for name, kind in types.items()
+        like: dict[str, Array] = {
+            name: np.zeros((0, 3) if name == "offset" else 0, kind) for name, kind in CHANNELS.items()
         }
+        like |= {property_channel(column): _no_values(column) for column in self._kept.columns}
+        shape = (len(frames), len(identities))
+        channels = {name: np.zeros(shape + each.shape[1:], each.dtype) for name, each in like.items()}
         origin, has_origin = np.zeros((len(identities), 3)), np.zeros(len(identities), bool)
         for row, frame in enumerate(frames):
             # Where nobody came or went, a slice spares the scattered writes.
@@ -132,3 +164,28 @@ class Recorder:
             for name, values in frame.channels.items():
                 channels[name][row, columns] = values
         return Chunk(identities, origin, channels)
+
+    def _packed_shared(self, frames: Sequence[_Frame]) -> tuple[Array, ...]:
+        return tuple(
+            np.concatenate([_no_values(column), *(frame.shared[number][None] for frame in frames)])
+            for number, (_, _, column) in enumerate(self._kept.shared)
+        )
+
+
+def _narrowed(values: Array) -> Array:
+    """A copy in 32 bits."""
+    return np.array(values, {"f": np.float32, "i": np.int32}.get(values.dtype.kind))
+
+
+def _no_values(column: str) -> Array:
+    return _narrowed(blank(type_in(column), 0))
+
+
+def _origins(directory: Directory, spawned: Ints, entities: Ints) -> tuple[Ints, Ints]:
+    """Each agent's emitter and birth number."""
+    counts = np.diff(directory.first_agents)
+    emitters = np.concatenate([np.repeat(np.arange(len(counts)), counts), spawned])
+    order = np.argsort(emitters, kind="stable")
+    numbers = np.empty_like(emitters)
+    numbers[order] = np.arange(len(order)) - np.searchsorted(emitters[order], emitters[order])
+    return emitters[entities - len(directory.fixtures)], numbers[entities - len(directory.fixtures)]

@@ -4,10 +4,13 @@ import dataclasses
 import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .arrays import Array, Bools, Floats, Ints
+from .scene.values import Type
+from .world.columns import NONE, name_in, type_in
 
 # What is stored of each agent on each frame, besides its recorded properties.
 CHANNELS = {
@@ -20,8 +23,51 @@ CHANNELS = {
 }
 
 
-def property_channel(name: str) -> str:
-    return f"property.{name}"
+def property_channel(column: str) -> str:
+    return f"property.{column}"
+
+
+def agent_name(emitter: str, birth_number: int) -> str:
+    return f"{emitter} {birth_number + 1:04}"
+
+
+class Unused(NamedTuple):
+    """A state that no agent entered, or one of its transitions that none took."""
+
+    brain: str
+    state: str
+    transition: int | None  # its number among the state's, from 1
+    to: str | None
+
+    def __str__(self) -> str:
+        way = f', transition {self.transition} to "{self.to}"' if self.transition else ""
+        return f'Brain "{self.brain}", state "{self.state}"{way}'
+
+
+class Firings(NamedTuple):
+    """Each transition that was taken, in order."""
+
+    ways: list[Any]  # [brain, state, number, [[term, type], ...]] for each transition
+    tick: Ints
+    way: Ints  # an index into `ways`; NONE marks a respawning, and has no values
+    entity: Ints
+    values: Floats  # for each: how many of that priority held, then its terms' values; NaN if not needed
+
+
+class Details(NamedTuple):
+    """What only the debugger needs."""
+
+    brains: Mapping[str, Any]  # their tables in a scene file
+    emitter_brains: list[str]
+    firings: Firings
+
+
+class Legend(NamedTuple):
+    """What the numbers in recorded properties stand for."""
+
+    texts: list[str]
+    fixtures: list[str]  # the names of the entities that are not agents
+    entities: Ints  # each agent's entity number, rising
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +98,12 @@ class Recording:
     emitter_names: tuple[str, ...]
     emitter: Ints  # for each agent, an index into `emitter_names`
     birth_number: Ints  # for each agent, which of its emitter's it is
-    _property_names: tuple[str, ...]
+    unused: tuple[Unused, ...]
+    _asked_for: tuple[str, ...]  # the columns that `record` names
+    _columns: Mapping[str, list[int]]  # those that are recorded, each with the emitters whose agents have it
+    _shared: Mapping[str, Array]  # by "owner.column": frames
+    _legend: Legend
+    _details: Details | None
     _chunks: tuple[Chunk, ...]
 
     @functools.cached_property
@@ -85,8 +136,42 @@ class Recording:
         return self._held(self._stored("phase"))
 
     @functools.cached_property
-    def properties(self) -> dict[str, Floats]:
-        return {name: self._held(self._stored(property_channel(name))) for name in self._property_names}
+    def properties(self) -> dict[str, Array]:
+        """Those that `record` names. An entity is an index into `entity_names`, or -1."""
+        return {name_in(column): self._column(column) for column in self._asked_for}
+
+    @functools.cached_property
+    def shared(self) -> dict[str, Array]:
+        """By frame: the properties of the world and of brains, and those of entities that `record` names."""
+        found = {}
+        for key, values in self._shared.items():
+            owner, _, column = key.rpartition(".")
+            found[f"{owner}.{name_in(column)}"] = self._decoded(column, values)
+        return found
+
+    @functools.cached_property
+    def entity_names(self) -> tuple[str, ...]:
+        """The agents in order, then all other entities."""
+        agents = zip(self.emitter.tolist(), self.birth_number.tolist(), strict=True)
+        return (
+            *(agent_name(self.emitter_names[emitter], number) for emitter, number in agents),
+            *self._legend.fixtures,
+        )
+
+    def _column(self, column: str) -> Array:
+        return self._decoded(column, self._held(self._stored(property_channel(column))))
+
+    def _decoded(self, column: str, values: Array) -> Array:
+        texts, fixtures, entities = self._legend
+        if type_in(column) is Type.TEXT:
+            return np.array(texts, object)[values]
+        if type_in(column) is not Type.ENTITY:
+            return values
+        # The last entry serves NONE, and agents that are in no frame.
+        index = np.full(max(len(fixtures), entities.max(initial=0) + 1) + 1, NONE, np.int32)
+        index[: len(fixtures)] = len(entities) + np.arange(len(fixtures))
+        index[entities] = np.arange(len(entities))
+        return index[values.clip(NONE, len(index) - 1)]
 
     def _stored(self, channel: str) -> Array:
         like = self._chunks[0].channels[channel]
@@ -114,14 +199,19 @@ class Recording:
 def batches(recording: Recording, size: int) -> Iterator[Recording]:
     """The agents in order, `size` at a time, so that nobody needs the dense arrays of a whole crowd."""
     for first in range(0, len(recording.emitter), size):
-        chunks = []
-        for chunk in recording._chunks:
-            part = slice(*np.searchsorted(chunk.agents, [first, first + size]))
-            channels = {name: values[:, part] for name, values in chunk.channels.items()}
-            chunks.append(Chunk(chunk.agents[part] - first, chunk.origin[part], channels))
-        yield dataclasses.replace(
-            recording,
-            emitter=recording.emitter[first : first + size],
-            birth_number=recording.birth_number[first : first + size],
-            _chunks=tuple(chunks),
-        )
+        yield part_of(recording, first, first + size)
+
+
+def part_of(recording: Recording, first: int, stop: int) -> Recording:
+    """Some of its agents. References to entities remain indices into the whole recording's names."""
+    chunks = []
+    for chunk in recording._chunks:
+        part = slice(*np.searchsorted(chunk.agents, [first, stop]))
+        channels = {name: values[:, part] for name, values in chunk.channels.items()}
+        chunks.append(Chunk(chunk.agents[part] - first, chunk.origin[part], channels))
+    return dataclasses.replace(
+        recording,
+        emitter=recording.emitter[first:stop],
+        birth_number=recording.birth_number[first:stop],
+        _chunks=tuple(chunks),
+    )

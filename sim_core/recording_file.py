@@ -1,22 +1,43 @@
 """A recording on disk: a NumPy .npz of plain arrays. docs/recording.md describes it."""
 
+import io
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Generator, Mapping
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from .arrays import Array
 from .errors import HanibalError
 from .files import PathLike, replacing
-from .recording import CHANNELS, Chunk, Recording, property_channel
+from .recording import CHANNELS, Chunk, Details, Firings, Legend, Recording, Unused, property_channel
 
 FORMAT = 1
 
 
+_FIRINGS = ("tick", "way", "entity", "values")
+
+
 def save_recording(recording: Recording, path: PathLike) -> None:
+    with replacing(path) as stream:
+        np.savez(stream, **_arrays_of(recording))
+
+
+def packed(recording: Recording) -> Generator[float, None, bytes]:
+    """The same file, compressed, in memory. Yields its progress."""
+    stream, arrays = io.BytesIO(), _arrays_of(recording)
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for done, (name, values) in enumerate(arrays.items()):
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, values, allow_pickle=False)
+            yield done / len(arrays)
+    return stream.getvalue()
+
+
+def _arrays_of(recording: Recording) -> dict[str, Any]:
+    legend, details = recording._legend, recording._details
     header = {
         "format": FORMAT,
         "fps": recording.fps,
@@ -25,28 +46,42 @@ def save_recording(recording: Recording, path: PathLike) -> None:
         "state_names": recording.state_names,
         "clip_names": recording.clip_names,
         "emitter_names": recording.emitter_names,
-        "property_names": recording._property_names,
+        "asked_for": recording._asked_for,
+        "columns": recording._columns,
+        "shared": list(recording._shared),
+        "texts": legend.texts,
+        "fixtures": legend.fixtures,
+        "unused": recording.unused,
+        "details": details and {**details._asdict(), "firings": details.firings.ways},
     }
     arrays: dict[str, Any] = {
         "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
         "emitter": recording.emitter,
         "birth_number": recording.birth_number,
+        "entity": legend.entities,
+        **{f"shared/{number}": values for number, values in enumerate(recording._shared.values())},
+        **{f"firings/{name}": getattr(details.firings, name) for name in _FIRINGS if details},
     }
     for number, chunk in enumerate(recording._chunks):
         for name, values in {"agents": chunk.agents, "origin": chunk.origin, **chunk.channels}.items():
             arrays[f"{number}/{name}"] = values
-    with replacing(path) as stream:
-        np.savez(stream, **arrays)
+    return arrays
 
 
 def load_recording(path: PathLike) -> Recording:
     try:
-        with open(path, "rb") as stream, np.lib.npyio.NpzFile(stream, allow_pickle=False) as arrays:
-            return _recording_in(arrays)
-    except HanibalError as error:
-        raise HanibalError(f"{path}: {error}") from None
+        with open(path, "rb") as stream:
+            return unpacked(stream, str(path))
     except OSError as error:
         raise HanibalError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def unpacked(stream: BinaryIO, label: str) -> Recording:
+    try:
+        with np.lib.npyio.NpzFile(stream, allow_pickle=False) as arrays:
+            return _recording_in(arrays)
+    except HanibalError as error:
+        raise HanibalError(f"{label}: {error}") from None
     except (
         ValueError,
         LookupError,
@@ -58,7 +93,7 @@ def load_recording(path: PathLike) -> Recording:
         zlib.error,
     ):
         raise HanibalError(
-            f"{path} is damaged, or is not a HANIBAL recording. Simulate the scene again."
+            f"{label} is damaged, or is not a HANIBAL recording. Simulate the scene again."
         ) from None
 
 
@@ -69,7 +104,7 @@ def _recording_in(arrays: Mapping[str, Array]) -> Recording:
             f"This is format {header['format']}, and this HANIBAL reads up to {FORMAT}. "
             "Install a newer HANIBAL."
         )
-    channels = [*CHANNELS, *map(property_channel, header["property_names"])]
+    channels = [*CHANNELS, *map(property_channel, header["columns"])]
     chunks = tuple(
         Chunk(
             arrays[f"{number}/agents"],
@@ -89,9 +124,19 @@ def _recording_in(arrays: Mapping[str, Array]) -> Recording:
         emitter_names=tuple(header["emitter_names"]),
         emitter=emitter,
         birth_number=arrays["birth_number"],
-        _property_names=tuple(header["property_names"]),
+        unused=tuple(Unused(*entry) for entry in header["unused"]),
+        _asked_for=tuple(header["asked_for"]),
+        _columns=dict(header["columns"]),
+        _shared={name: arrays[f"shared/{number}"] for number, name in enumerate(header["shared"])},
+        _legend=Legend(header["texts"], header["fixtures"], arrays["entity"]),
+        _details=_details_in(header["details"], arrays) if header["details"] else None,
         _chunks=chunks,
     )
+
+
+def _details_in(table: Mapping[str, Any], arrays: Mapping[str, Array]) -> Details:
+    firings = Firings(table["firings"], *(arrays[f"firings/{name}"] for name in _FIRINGS))
+    return Details(table["brains"], table["emitter_brains"], firings)
 
 
 def _fits(chunk: Chunk, agent_count: int) -> bool:
@@ -99,8 +144,6 @@ def _fits(chunk: Chunk, agent_count: int) -> bool:
     return (
         bool(((chunk.agents >= 0) & (chunk.agents < agent_count)).all())
         and chunk.origin.shape == (len(chunk.agents), 3)
-        and all(
-            values.shape == ((*shape, 3) if name == "offset" else shape)
-            for name, values in chunk.channels.items()
-        )
+        and chunk.channels["offset"].shape[2:] == (3,)
+        and all(values.shape[:2] == shape for values in chunk.channels.values())
     )

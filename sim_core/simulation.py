@@ -6,22 +6,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from .arrays import Ints
-from .brains.machine import compile_brains
-from .errors import HanibalError
-from .language.source import RunError
+from .brains.journal import Journal
+from .brains.machine import Machine
+from .brains.program import compile_scene
+from .errors import BrainError, HanibalError
 from .motion.avoidance import avoid_agents
 from .motion.body import move_bodies
 from .motion.detour import steer_round_walls
 from .recorder import Recorder
-from .recording import Recording
+from .recording import Details, Recording
 from .scene.model import Scene
-from .stage.playback import Playback
+from .scene.read_brain import brain_document
 from .world import population
-from .world.agents import Agents
 from .world.clock import tick_at
 from .world.world import World
 
@@ -29,19 +29,19 @@ from .world.world import World
 @dataclass(frozen=True)
 class _Snapshot:
     scene: Scene
-    tick: int
-    agents: Agents
-    waiting: Ints
+    world: dict[str, Any]
     recorder: Recorder
+    journal: Journal
 
 
 class Simulation:
-    def __init__(self, scene: Scene) -> None:
-        self._world = World(scene)
-        self._machines = compile_brains(scene)
-        states = self._machines.states
-        self._playback = Playback(scene, [state.clip for state in states])
-        self._recorder = Recorder(scene, [state.name for state in states], self._playback.clip_names)
+    def __init__(self, scene: Scene, *, debug: bool = False) -> None:
+        """With `debug`, the recording also holds what `inspect_agent` needs."""
+        program = compile_scene(scene)
+        self._world = World(program.directory)
+        self._machine = Machine(program, self._world, Journal(program, is_detailed=debug))
+        self._recorder = Recorder(self._world, keep_all=debug)
+        self.warnings = tuple(map(str, program.problems))
         self._ticks = range(self._world.tick, tick_at((scene.frames - 1) / scene.fps) + 1)
         self.timings: dict[str, float] = defaultdict(float)  # seconds spent in each pass
 
@@ -63,15 +63,15 @@ class Simulation:
             population.give_birth(world)
         with self._pass("neighbours"):
             world.find_neighbours()
-            world.move_walls()
+            world.move_set()
         with self._pass("brains"):
-            self._machines.start_newborn(world)
+            self._machine.start_newborn()
         with self._pass("clips"):
-            self._playback.choose_clips(world.agents)
+            world.playback.choose_clips(world.agents)
         with self._pass("record"):
-            self._recorder.begin_tick(world.agents, world.tick)
+            self._recorder.begin_tick(world)
         with self._pass("brains"):
-            self._machines.think(world)
+            self._machine.think()
         with self._pass("removals"):
             population.note_arrivals(world)
         with self._pass("detours"):
@@ -81,21 +81,27 @@ class Simulation:
         with self._pass("movement"):
             move_bodies(world, chosen)
         with self._pass("clips"):
-            self._playback.advance_clips(world.agents)
+            world.playback.advance_clips(world.agents)
         with self._pass("record"):
             self._recorder.end_tick(world.agents, world.tick)
+        with self._pass("births"):
+            population.spawn_wished_agents(world)
         with self._pass("removals"):
             population.remove_leavers(world)
         world.tick += 1
 
     def recording(self) -> Recording:
         """The frames so far."""
-        return self._recorder.recording()
+        scene, journal, details = self._world.scene, self._machine.journal, None
+        if journal.is_detailed:
+            brains = {name: brain_document(brain) for name, brain in scene.brains.items()}
+            details = Details(brains, [emitter.brain for emitter in scene.emitters], journal.firings())
+        return self._recorder.recording(self._world, journal.unused(), details)
 
     def snapshot(self) -> object:
         """The state between two steps, for `restore`. It lives in memory, and can be restored many times."""
         world = self._world
-        return _Snapshot(world.scene, world.tick, world.agents.copy(), world.waiting, self._recorder.copy())
+        return _Snapshot(world.scene, world.saved(), self._recorder.copy(), self._machine.journal.copy())
 
     def restore(self, snapshot: object) -> None:
         world = self._world
@@ -103,8 +109,8 @@ class Simulation:
             raise HanibalError(
                 "This is no snapshot of this scene. Take it from a Simulation of the same Scene."
             )
-        world.tick, world.agents, world.waiting = snapshot.tick, snapshot.agents.copy(), snapshot.waiting
-        self._recorder = snapshot.recorder.copy()
+        world.restore(snapshot.world)
+        self._recorder, self._machine.journal = snapshot.recorder.copy(), snapshot.journal.copy()
 
     @contextmanager
     def _pass(self, name: str) -> Iterator[None]:
@@ -113,15 +119,15 @@ class Simulation:
             # The language reports a brain's NaN itself, with its line.
             with np.errstate(all="ignore"):
                 yield
-        except RunError as error:
+        except BrainError as error:
             scene = self._world.scene
             frame = scene.first_frame + math.floor(self._world.time * scene.fps + 1e-6)
-            raise HanibalError(f"Frame {frame}: {error}") from None
+            raise BrainError(error.problem, frame) from error.__cause__
         self.timings[name] += time.perf_counter() - started
 
 
-def simulate(scene: Scene) -> Recording:
-    simulation = Simulation(scene)
+def simulate(scene: Scene, *, debug: bool = False) -> Recording:
+    simulation = Simulation(scene, debug=debug)
     while not simulation.finished:
         simulation.step()
     return simulation.recording()

@@ -17,6 +17,7 @@ _SHOT = {
         {"brain": "pedestrian", "points": [[5, 0]], "goal": "there"},
     ],
     "target": [{"name": "here", "polygon": _SQUARE, "respawn": True}, {"name": "there", "position": [9, 0]}],
+    "world": {"properties": {"crowd": 0}, "perform": 'crowd = count("agents", 5)'},
     "obstacle": [{"polygon": [[0.9, 0.9], [2, 0.9], [2, 2]]}],
 }
 

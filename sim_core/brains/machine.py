@@ -1,140 +1,155 @@
-"""State machines. Each state runs once a tick, on all the agents that are in it."""
+"""Runs the state machines. Each state runs once a tick, on all the agents that are in it.
 
-import itertools
+No brain calls itself, so there are only so many call stacks. An agent's is one number, and pushing or popping
+is a look into a table.
+"""
+
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from .. import chance
-from ..arrays import Ints
-from ..errors import HanibalError
-from ..language.expressions import Names
-from ..language.registry import Call, Reader
-from ..language.source import Source
-from ..language.statements import Activity, compile_activity, compile_condition
-from ..scene.model import Brain, Scene, State
-from ..world.agents import NONE
+from ..arrays import Array, Floats, Ints
+from ..language.call import Call
+from ..language.statements import Activity
+from ..world.columns import NONE
 from ..world.world import World
-from .library import built_in, draw, property_variable
+from .journal import Journal
+from .program import Program, Step, Way
 
 
-@dataclass(frozen=True)
-class RunnableTransition:
-    to: int
-    when: Reader
-    site: int
+class Machine:
+    def __init__(self, program: Program, world: World, journal: Journal) -> None:
+        self._program, self._world, self.journal = program, world, journal
+        stacks, self._depth = program.directory.stacks, program.directory.depth
+        # For each level and stack: the stack as far as that level, or NONE if it is not so deep.
+        self._level = np.full((self._depth, len(stacks)), NONE)
+        self._called = np.full(len(stacks), NONE)  # the stack with the called brain's start state pushed
+        starts = {}
+        for index, stack in enumerate(stacks):
+            if stack.caller is not None:
+                self._level[:, index] = self._level[:, stack.caller]
+            self._level[stack.depth, index] = index
+            if stack.state.name == stack.brain.start and stack.caller is None:
+                starts[stack.root] = index
+            elif stack.state.name == stack.brain.start:
+                self._called[stack.caller] = index
+        self._start_of_emitter = np.array([starts[emitter.brain] for emitter in world.scene.emitters])
+        self._stops_at = np.array([stack.depth if stack.state.stop else NONE for stack in stacks])
+        self._step = np.append(program.step_of_stack, NONE)
 
-
-@dataclass(frozen=True)
-class RunnableState:
-    name: str
-    clip: str | None
-    enter: Activity
-    perform: Activity
-    leave: Activity
-    ranks: list[list[RunnableTransition]]  # those of one priority together, the highest first
-
-
-@dataclass(frozen=True)
-class Machines:
-    """The states of all the scene's brains in one list, which the agents' `state` column indexes."""
-
-    states: list[RunnableState]
-    start_of_emitter: Ints
-
-    def start_newborn(self, world: World) -> None:
+    def start_newborn(self) -> None:
+        world = self._world
         rows = np.flatnonzero(world.agents.state == NONE)
-        self._enter(world, rows, self.start_of_emitter[world.agents.emitter[rows]])
+        if len(rows):
+            world.begin_thinking()
+            self.journal.note_births(world.agents.entity[rows[world.agents.life[rows] > 0]], world.tick)
+            self._enter(rows, self._start_of_emitter[world.agents.emitter[rows]], 0)
+            world.post.deliver()
 
-    def think(self, world: World) -> None:
-        """Perform, test the transitions, leave, enter: at most one change of state a tick."""
-        agents = world.agents
+    def think(self) -> None:
+        """One tick, in the order that docs/brains.md lays down."""
+        world, agents = self._world, self._world.agents
         agents.wish[:] = 0
         agents.state_ticks += 1
-        for state, rows in list(self._grouped(agents.state, np.arange(len(agents)))):
-            state.perform(world, rows)
-            following = _following_states(world, state, rows)
-            changing = following != NONE
-            state.leave(world, rows[changing])
-            self._enter(world, rows[changing], following[changing])
+        world.fixtures.state_ticks += 1
+        world.begin_thinking()
+        for chore, rows in self._program.chores:
+            chore(Call(world, world.fixtures, rows))
+        everyone = np.arange(len(agents))
+        levels = [list(self._grouped(everyone, level[agents.state])) for level in self._level]
+        for depth, groups in enumerate(levels):
+            for step, rows in groups:
+                self._run(step.perform, rows, depth)
+        has_moved = np.zeros(len(agents), bool)
+        for depth, groups in enumerate(levels):
+            for step, rows in groups:
+                if step.ranks:
+                    has_moved[self._follow(step.ranks, rows[~has_moved[rows]] if depth else rows, depth)] = (
+                        True
+                    )
+        for depth in reversed(range(self._depth - 1)):
+            stopped = np.flatnonzero(self._stops_at[agents.state] == depth + 1)
+            for step, rows in self._grouped(stopped, self._level[depth, agents.state[stopped]]):
+                self._follow(step.ranks_on_return, rows, depth)
+        world.post.deliver()
         agents.standing = (agents.wish[:, 0] == 0) & (agents.wish[:, 1] == 0)
 
-    def _enter(self, world: World, rows: Ints, states: Ints) -> None:
-        world.agents.state[rows] = states
-        world.agents.state_ticks[rows] = 0
-        for state, entering in self._grouped(states, rows):
-            state.enter(world, entering)
+    def _follow(self, ranks: list[list[Way]], rows: Ints, depth: int) -> Ints:
+        """Tests the transitions of one state at one level, and takes those that win. Gives who took one."""
+        moved = [rows[:0]]
+        for rank in ranks:
+            if not len(rows):
+                break
+            winner, rivals, notes = self._test(rank, rows, depth)
+            for place, way in enumerate(rank):
+                taking = np.flatnonzero(winner == place)
+                if len(taking):
+                    moved.append(rows[taking])
+                    entities = self._world.agents.entity[moved[-1]]
+                    self.journal.note_transition(
+                        way, moved[-1], entities, self._world.tick, rivals[taking], notes[place]
+                    )
+                    self._take(way, moved[-1], depth)
+            if len(moved) > 1:
+                rows = rows[winner == NONE]
+        return np.concatenate(moved)
 
-    def _grouped(self, states: Ints, rows: Ints) -> Iterator[tuple[RunnableState, Ints]]:
-        for index in np.flatnonzero(np.bincount(states)):
-            yield self.states[index], rows[states == index]
-
-
-def _following_states(world: World, state: RunnableState, rows: Ints) -> Ints:
-    following = np.full(len(rows), NONE)
-    for rank in state.ranks:
-        undecided = np.flatnonzero(following == NONE)
-        best_draw = np.full(len(rows), -1.0)
-        for transition in rank:
-            holding = undecided[transition.when(world, rows[undecided])]
+    def _test(
+        self, rank: list[Way], rows: Ints, depth: int
+    ) -> tuple[Ints, Ints, list[list[tuple[int, Ints, Array]]]]:
+        """For each row: the place in the rank of the transition that wins, or NONE, and how many held."""
+        winner, held = np.full(len(rows), NONE, np.int16), np.zeros(len(rows), np.int16)
+        best_lot: Floats = np.full(len(rows) if len(rank) > 1 else 0, -1.0)
+        notes: list[list[tuple[int, Ints, Array]]] = [[] for _ in rank]
+        for place, way in enumerate(rank):
+            call = Call(self._world, self._world.agents, rows, depth, way.site)
+            call.notes = notes[place] if self.journal.is_detailed else None
+            holding = np.arange(len(rows))
+            for condition in way.conditions:
+                kept = np.flatnonzero(condition(call))
+                call, holding = call.where(kept), holding[kept]
+            held[holding] += 1
             if len(rank) > 1:
-                drawn = draw(Call(world, rows[holding], transition.site))
-                wins = drawn > best_draw[holding]
+                lot = call.random()
+                wins = lot > best_lot[holding]
                 holding = holding[wins]
-                best_draw[holding] = drawn[wins]
-            following[holding] = transition.to
-    return following
+                best_lot[holding] = lot[wins]
+            winner[holding] = place
+        return winner, held, notes
 
+    def _take(self, way: Way, rows: Ints, depth: int) -> None:
+        stacks = self._world.agents.state[rows]
+        for inner in reversed(range(depth, self._depth)):
+            for step, leaving in self._grouped(rows, self._level[inner, stacks]):
+                self._run(step.leave, leaving, inner)
+        self._run(way.do, rows, depth)
+        self._enter(rows, self._level[depth, stacks] + way.to, depth)
 
-def compile_brains(scene: Scene) -> Machines:
-    """Checks every brain's code, used or not, and that each emitter gives its brain what it needs."""
-    targets = {target.name: index for index, target in enumerate(scene.targets)}
-    states: list[RunnableState] = []
-    starts: dict[str, int] = {}
-    needs_goal: dict[str, bool] = {}
-    for brain in scene.brains.values():
-        names = _names_for(brain, targets)
-        index_of = {state.name: len(states) + number for number, state in enumerate(brain.states)}
-        states += [_compile_state(brain, state, names, index_of) for state in brain.states]
-        starts[brain.name] = index_of[brain.start]
-        needs_goal[brain.name] = "goal" in names.read - names.written
-    for emitter in scene.emitters:
-        if needs_goal[emitter.brain] and emitter.goal is None:
-            raise HanibalError(
-                f'Emitter "{emitter.name}" has no goal, which its brain "{emitter.brain}" needs. '
-                "Choose a target as its goal."
-            )
-    return Machines(states, np.array([starts[emitter.brain] for emitter in scene.emitters]))
+    def _enter(self, rows: Ints, stacks: Ints, depth: int) -> None:
+        """A state, and below a meta state the start state of each brain that it calls."""
+        agents = self._world.agents
+        agents.state_ticks[rows, depth:] = 0
+        while len(rows):
+            agents.state[rows] = stacks
+            self.journal.note_entering(stacks)
+            for step, entering in self._grouped(rows, stacks):
+                self._run(step.enter, entering, depth)
+            stacks = self._called[stacks]
+            rows, stacks, depth = rows[stacks != NONE], stacks[stacks != NONE], depth + 1
 
+    def _run(self, activity: Activity | None, rows: Ints, depth: int) -> None:
+        if activity:
+            activity(Call(self._world, self._world.agents, rows, depth))
 
-def _names_for(brain: Brain, targets: dict[str, int]) -> Names:
-    registry = built_in()
-    for name in sorted(brain.properties.keys() & registry.variables.keys()):
-        raise HanibalError(f'Brain "{brain.name}": "{name}" is a built-in name. Rename the property.')
-    properties = {name: property_variable(name, default) for name, default in brain.agent_properties.items()}
-    return Names(registry.variables | properties, registry.functions, targets)
-
-
-def _compile_state(brain: Brain, state: State, names: Names, index_of: dict[str, int]) -> RunnableState:
-    where = f'Brain "{brain.name}", state "{state.name}"'
-    by_priority = sorted(enumerate(state.transitions, start=1), key=lambda pair: -pair[1].priority)
-    ranks = [
-        [
-            RunnableTransition(
-                to=index_of[transition.to],
-                when=compile_condition(Source(transition.when, f"{where}, transition {number}"), names),
-                site=chance.key_of(where, number),
-            )
-            for number, transition in rank
-        ]
-        for _, rank in itertools.groupby(by_priority, key=lambda pair: pair[1].priority)
-    ]
-    return RunnableState(
-        name=state.name,
-        clip=state.clip,
-        enter=compile_activity(Source(state.enter, f"{where}, enter"), names),
-        perform=compile_activity(Source(state.perform, f"{where}, perform"), names),
-        leave=compile_activity(Source(state.leave, f"{where}, leave"), names),
-        ranks=ranks,
-    )
+    def _grouped(self, rows: Ints, stacks: Ints) -> Iterator[tuple[Step, Ints]]:
+        """By the state on top of each stack; rows whose stack is NONE are left out. Rows keep their order."""
+        steps = self._step[stacks] + 1
+        counts = np.bincount(steps)
+        present = np.flatnonzero(counts).tolist()
+        if len(present) > 1:
+            # NumPy sorts small integers in linear time.
+            rows = rows[np.argsort(steps.astype(np.min_scalar_type(len(counts))), kind="stable")]
+        ends = np.cumsum(counts)
+        for step in present:
+            if step:
+                yield self._program.steps[step - 1], rows[ends[step] - counts[step] : ends[step]]

@@ -1,240 +1,234 @@
-"""Checks an expression once, and turns it into a function of (world, rows) that gives a column."""
+"""Checks an expression once, and turns it into a function from a `Call` to a column."""
 
 import ast
+import dataclasses
 import itertools
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
 
-import numpy as np
-
-from ..arrays import Array, Ints
+from ..arrays import Array
 from ..chance import key_of
 from ..errors import suggestion
 from ..scene import limits
-from .registry import Call, Function, Reader, Type, Variable
-from .source import Source
+from ..scene.values import Type
+from ..world.columns import NONE, blank, column_for
+from . import attributes, calls, operators
+from .call import Call, Site
+from .scope import Expression, Scope, check_choices, constant, converts
+from .source import Node, Source
 
-NUMBER, BOOLEAN, VECTOR, TARGET = Type.NUMBER, Type.BOOLEAN, Type.VECTOR, Type.TARGET
+NUMBER, BOOLEAN, ENTITY, TEXT = Type.NUMBER, Type.BOOLEAN, Type.ENTITY, Type.TEXT
 
-_SUMS = {(NUMBER, NUMBER), (VECTOR, VECTOR)}
-_ARITHMETIC: dict[type, tuple[Callable[..., Array], set[tuple[Type, Type]]]] = {
-    ast.Add: (np.add, _SUMS),
-    ast.Sub: (np.subtract, _SUMS),
-    ast.Mult: (np.multiply, {(NUMBER, NUMBER), (VECTOR, NUMBER), (NUMBER, VECTOR)}),
-    ast.Div: (np.divide, {(NUMBER, NUMBER), (VECTOR, NUMBER)}),
-    ast.FloorDiv: (np.floor_divide, {(NUMBER, NUMBER)}),
-    ast.Mod: (np.mod, {(NUMBER, NUMBER)}),
-    ast.Pow: (np.power, {(NUMBER, NUMBER)}),
-}
-_COMPARISONS: dict[type, Callable[..., Array]] = {
-    ast.Lt: np.less,
-    ast.LtE: np.less_equal,
-    ast.Gt: np.greater,
-    ast.GtE: np.greater_equal,
-    ast.Eq: np.equal,
-    ast.NotEq: np.not_equal,
-}
-_AXES = "xyz"
-_NOT_IN_LANGUAGE = "brains cannot use this. Use numbers, names, arithmetic, comparisons and calls."
-
-
-class Expression(NamedTuple):
-    type: Type
-    evaluate: Reader
-
-
-@dataclass
-class Names:
-    """What the code of one brain can name."""
-
-    variables: Mapping[str, Variable]
-    functions: Mapping[str, list[Function]]
-    targets: Mapping[str, int]
-    read: set[str] = field(default_factory=set)
-    written: set[str] = field(default_factory=set)
+_MOST_TERMS = 8
+_MISPLACED_OTHER = '"other" is each neighbour in turn. Use it inside nearest(), count(), total() or mean().'
 
 
 class ExpressionCompiler:
-    def __init__(self, source: Source, names: Names) -> None:
-        self.source = source
-        self.names = names
-        self._calls_so_far = itertools.count()
+    def __init__(self, source: Source, scope: Scope, terms: list[tuple[str, Type]] | None = None) -> None:
+        """Given `terms`, it adds the parts of a condition whose values explain it, and has them noted."""
+        self.source, self.scope = source, scope
+        self.locals: dict[str, Type] = {}
+        self.assigned: set[str] = set()  # the locals that have a value on every way to here
+        self.locals_read: set[str] = set()
+        self._terms = terms
+        self._sites_so_far = itertools.count()
+        self._neighbourhoods = 0  # how many calls round this place may loop over neighbours
 
-    def typed(self, node: ast.expr, wanted: Type) -> Reader:
+    def site(self, node: Node) -> Site:
+        place = self.source.place
+        # An entity's part names it, and may name others like it. Its own key sets it apart.
+        where = (place.brain, place.state or "", place.part) if place.brain else ()
+        key = key_of(*where, next(self._sites_so_far))
+        return Site(key, self.source.running(node))
+
+    def typed(self, node: ast.expr, wanted: Type) -> Expression:
+        return self.scope.converted(self.source, self.compile(node), wanted)
+
+    def condition(self, node: ast.expr) -> Expression:
         found = self.compile(node)
-        if found.type is not wanted:
-            remedy = " Compare it with something, as in x > 0." if wanted is BOOLEAN else ""
-            self.source.fail(node, f"this is {found.type.value}, where {wanted.value} is needed.{remedy}")
-        return found.evaluate
+        if isinstance(node, ast.Name | ast.Attribute | ast.Call):
+            found = self._noted(found)
+        return self.scope.converted(self.source, found, BOOLEAN)
 
     def compile(self, node: ast.expr) -> Expression:
+        source = self.source
         match node:
             case ast.Constant():
                 return self._constant(node)
             case ast.Name():
-                variable = self.variable(node)
-                self.names.read.add(node.id)
-                return Expression(variable.type, variable.read)
+                return self._name(node)
             case ast.Attribute():
-                return self._component(node)
-            case ast.UnaryOp(op=ast.Not() | ast.USub() | ast.UAdd()):
-                return self._unary(node)
-            case ast.BinOp() if type(node.op) in _ARITHMETIC:
-                return self._arithmetic(node)
-            case ast.Compare() if all(type(operator) in _COMPARISONS for operator in node.ops):
+                return self._attribute(node)
+            case ast.UnaryOp(op=ast.Not()):
+                condition = self.condition(node.operand)
+                return Expression(node, BOOLEAN, lambda call: ~condition.evaluate(call))
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
+                return operators.signed(source, node, self.compile(node.operand))
+            case ast.BinOp() if type(node.op) in operators.ARITHMETIC:
+                return operators.arithmetic(source, node, self.compile(node.left), self.compile(node.right))
+            case ast.BinOp(op=ast.BitAnd() | ast.BitOr() | ast.BitXor()):
+                source.fail(node, 'brains cannot use this. Write "and", "or", or ** for a power.')
+            case ast.Compare() if all(type(operator) in operators.COMPARISONS for operator in node.ops):
                 return self._comparison(node)
             case ast.BoolOp():
-                return self._logic(node)
+                conditions = [self.condition(value) for value in node.values]
+                return operators.logic(node, conditions, all_hold=isinstance(node.op, ast.And))
             case ast.IfExp():
                 return self._choice(node)
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 return self._call(node, name)
             case ast.Call(func=ast.Name()):
-                self.source.fail(node, "arguments have no names here. Give them in order.")
-        self.source.fail(node, _NOT_IN_LANGUAGE)
+                source.fail(node, "arguments have no names here. Give them in order.")
+            case ast.Tuple() | ast.List():
+                source.fail(node, "brains cannot use this. For a vector, write vector(x, y, z).")
+        source.fail(node, "brains cannot use this. Use numbers, names, arithmetic, comparisons and calls.")
 
-    def variable(self, node: ast.Name) -> Variable:
-        known = self.names.variables
-        if node.id in self.names.functions and node.id not in known:
-            self.source.fail(node, f'"{node.id}" is a function. Call it: {node.id}(...).')
-        if node.id not in known:
-            hint = suggestion(node.id, [*known, "True", "False"])
-            self.source.fail(
-                node, f'unknown name "{node.id}". {hint} A new one goes in the brain\'s properties.'
-            )
-        return known[node.id]
+    def fail_unknown(self, node: ast.Name) -> None:
+        scope = self.scope
+        hint = suggestion(
+            node.id, [*scope.properties, *self.assigned, *scope.registry.variables, "True", "False", "None"]
+        )
+        self.source.fail(node, f'unknown name "{node.id}". {hint} A new one goes in the properties.')
 
     def _constant(self, node: ast.Constant) -> Expression:
         value = node.value
         if isinstance(value, str):
-            if value not in self.names.targets:
-                self.source.fail(
-                    node, f'there is no target "{value}". {suggestion(value, self.names.targets)}'
-                )
-            kind, value = TARGET, self.names.targets[value]
-        elif isinstance(value, bool):
-            kind = BOOLEAN
-        elif isinstance(value, int | float) and abs(value) <= limits.NUMBER:
-            kind, value = NUMBER, float(value)
-        else:
-            self.source.fail(node, f"use a number up to {limits.NUMBER:g}, True, False or a target's name.")
-        return Expression(kind, lambda world, rows: np.full(len(rows), value))
-
-    def _component(self, node: ast.Attribute) -> Expression:
-        if node.attr not in tuple(_AXES):
-            self.source.fail(node, f'".{node.attr}" does not exist. Only a vector has parts: .x, .y and .z.')
-        vector, axis = self.typed(node.value, VECTOR), _AXES.index(node.attr)
-        return Expression(NUMBER, lambda world, rows: vector(world, rows)[:, axis])
-
-    def _unary(self, node: ast.UnaryOp) -> Expression:
-        if isinstance(node.op, ast.Not):
-            condition = self.typed(node.operand, BOOLEAN)
-            return Expression(BOOLEAN, lambda world, rows: ~condition(world, rows))
-        kind, operand = self.compile(node.operand)
-        if kind not in (NUMBER, VECTOR):
-            self.source.fail(node, f"{kind.value} has no sign. Remove it.")
-        sign = -1.0 if isinstance(node.op, ast.USub) else 1.0
-        return Expression(kind, lambda world, rows: sign * operand(world, rows))
-
-    def _arithmetic(self, node: ast.BinOp) -> Expression:
-        operation, allowed = _ARITHMETIC[type(node.op)]
-        left, right = self.compile(node.left), self.compile(node.right)
-        if (left.type, right.type) not in allowed:
+            return constant(node, TEXT, self.scope.directory.texts.code(value), literals=((node, value),))
+        if value is None or isinstance(value, bool):
+            return constant(node, ENTITY, NONE) if value is None else constant(node, BOOLEAN, value)
+        if not isinstance(value, int | float) or abs(value) > limits.NUMBER:
             self.source.fail(
-                node, f"{left.type.value} and {right.type.value} cannot be combined in this way."
+                node, f"use a number up to {limits.NUMBER:g}, True, False, None or text in quotes."
             )
+        return constant(node, NUMBER, float(value))
 
-        def evaluate(world: Any, rows: Ints) -> Array:
-            # Transposed, a column of numbers lines up with a column of vectors.
-            return self._finite(
-                node, operation(left.evaluate(world, rows).T, right.evaluate(world, rows).T).T
+    def _name(self, node: ast.Name) -> Expression:
+        scope, name, brain = self.scope, node.id, self.source.place.brain
+        if name in self.locals:
+            if name not in self.assigned:
+                self.source.fail(node, f'"{name}" may have no value here. Assign to it before the if.')
+            self.locals_read.add(name)
+            return Expression(node, self.locals[name], lambda call: _local(call, name, self.locals[name]))
+        if name in scope.properties:
+            scope.read.add(name)
+            declared = scope.properties[name]
+            column = column_for(name, declared.type)
+            return Expression(
+                node,
+                declared.type,
+                lambda call: call.cast.column(column).take(call.rows, axis=0),
+                choices=declared.choices,
             )
+        if name == "other":
+            if not self._neighbourhoods:
+                self.source.fail(node, _MISPLACED_OTHER)
+            return Expression(node, ENTITY, lambda call: call.world.everyone.entity[call.others])
+        if name == "world" or (name == "brain" and brain):
+            return constant(
+                node,
+                ENTITY,
+                scope.directory.brains[brain] if name == "brain" and brain else scope.directory.world,
+            )
+        if name not in scope.registry.variables:
+            if name in scope.registry.functions:
+                self.source.fail(node, f'"{name}" is a function. Call it: {name}(...).')
+            if brain and name in scope.directory.scene.brains[brain].shared:
+                self.source.fail(node, f'"{name}" is shared. Write brain.{name}.')
+            self.fail_unknown(node)
+        variable = scope.registry.variables[name]
+        if variable.agents_only and not scope.is_agent:
+            self.source.fail(node, calls.ONLY_FOR_AGENTS)
+        # It takes no site of its own, so that reading it does not shift other random numbers.
+        site = Site(key_of(name), self.source.running(node))
+        return calls.invocation(self.source, node, site, variable, [])
 
-        return Expression(VECTOR if VECTOR in (left.type, right.type) else NUMBER, evaluate)
+    def _attribute(self, node: ast.Attribute) -> Expression:
+        owner = self.compile(node.value)
+        if not converts(owner, ENTITY):
+            return attributes.component(self.source, node, owner)
+        entity = self.scope.converted(self.source, owner, ENTITY)
+        site = Site(key_of(node.attr), self.source.running(node))
+        return attributes.of_entity(self.scope, self.source, node, site, entity)
+
+    def _alike(self, operands: list[Expression]) -> list[Expression]:
+        kind = next((each.type for each in operands if not each.literals), TEXT)
+        return [self.scope.converted(self.source, each, kind) for each in operands]
 
     def _comparison(self, node: ast.Compare) -> Expression:
-        kind, first = self.compile(node.left)
-        is_equality = all(isinstance(operator, ast.Eq | ast.NotEq) for operator in node.ops)
-        if kind is not NUMBER and not (is_equality and kind in (BOOLEAN, TARGET)):
-            self.source.fail(node, f"{kind.value} cannot be compared in this way. Compare numbers.")
-        links = [
-            (_COMPARISONS[type(operator)], self.typed(operand, kind))
-            for operator, operand in zip(node.ops, node.comparators, strict=True)
-        ]
-
-        def evaluate(world: Any, rows: Ints) -> Array:
-            left = first(world, rows)
-            compare, operand = links[0]
-            right = operand(world, rows)
-            result = holding = compare(left, right)
-            for compare, operand in links[1:]:
-                left, right = right[holding], operand(world, rows[result])
-                holding = compare(left, right)
-                result[np.flatnonzero(result)] = holding
-            return result
-
-        return Expression(BOOLEAN, evaluate)
-
-    def _logic(self, node: ast.BoolOp) -> Expression:
-        first, *others = (self.typed(value, BOOLEAN) for value in node.values)
-        goes_on_while = isinstance(node.op, ast.And)
-
-        def evaluate(world: Any, rows: Ints) -> Array:
-            result = first(world, rows)
-            for condition in others:
-                undecided = result == goes_on_while
-                result[undecided] = condition(world, rows[undecided])
-            return result
-
-        return Expression(BOOLEAN, evaluate)
+        operands = self._alike([self._noted(self.compile(each)) for each in (node.left, *node.comparators)])
+        kind = operands[0].type
+        is_equality = all(type(operator) in operators.EQUALITIES for operator in node.ops)
+        if kind is not NUMBER and not (is_equality and kind in (BOOLEAN, ENTITY, TEXT)):
+            self.source.fail(node, f"{kind.phrase} cannot be compared in this way. Compare numbers.")
+        for left, right in itertools.pairwise(operands):
+            check_choices(self.source, left, right.choices)
+            check_choices(self.source, right, left.choices)
+        return operators.comparison(node, operands)
 
     def _choice(self, node: ast.IfExp) -> Expression:
-        condition = self.typed(node.test, BOOLEAN)
-        kind, if_true = self.compile(node.body)
-        if kind is Type.NOTHING:
+        condition = self.condition(node.test)
+        if_true, if_false = self._alike([self.compile(node.body), self.compile(node.orelse)])
+        if if_true.type is Type.NOTHING:
             self.source.fail(
                 node, "an action gives no value. Choose between actions with if: and else: lines."
             )
-        if_false = self.typed(node.orelse, kind)
-
-        def evaluate(world: Any, rows: Ints) -> Array:
-            holds = condition(world, rows)
-            chosen = if_true(world, rows[holds])
-            result = np.empty((len(rows), *chosen.shape[1:]), chosen.dtype)
-            result[holds] = chosen
-            result[~holds] = if_false(world, rows[~holds])
-            return result
-
-        return Expression(kind, evaluate)
+        return operators.choice(node, condition, if_true, if_false)
 
     def _call(self, node: ast.Call, name: str) -> Expression:
-        if name not in self.names.functions:
-            self.source.fail(node, f'unknown function "{name}". {suggestion(name, self.names.functions)}')
-        site = key_of(self.source.where, next(self._calls_so_far))
+        forms = calls.forms_of(self.scope, self.source, node, name)
+        site = self.site(node)
+        may_loop = any(each.for_other for form in forms for each in form.parameters)
+        self._neighbourhoods += may_loop
         arguments = [self.compile(argument) for argument in node.args]
-        function = self._overload(node, name, [argument.type for argument in arguments])
+        self._neighbourhoods -= may_loop
+        feature = calls.choose_form(self.source, node, forms, arguments)
+        if feature.agents_only and not self.scope.is_agent:
+            self.source.fail(node, calls.ONLY_FOR_AGENTS)
+        if self._neighbourhoods and (
+            feature.role == "action" or any(each.for_other for each in feature.parameters)
+        ):
+            self.source.fail(node, "this cannot be done for each neighbour. Do it on a line of its own.")
+        for argument, parameter in zip(node.args, feature.parameters, strict=True):
+            if (
+                may_loop
+                and not self._neighbourhoods
+                and not parameter.for_other
+                and self._names_other(argument)
+            ):
+                self.source.fail(
+                    argument, f'{parameter.name} is the same for every "other". Write {feature.form}.'
+                )
+        arguments = [
+            self.scope.converted(self.source, argument, parameter.type)
+            for argument, parameter in zip(arguments, feature.parameters, strict=True)
+        ]
+        return calls.invocation(self.source, node, site, feature, arguments)
 
-        def evaluate(world: Any, rows: Ints) -> Any:
-            values = [argument.evaluate(world, rows) for argument in arguments]
-            result = function.run(Call(world, rows, site), *values)
-            return result if result is None or result.dtype.kind != "f" else self._finite(node, result)
+    def _names_other(self, node: ast.expr) -> bool:
+        is_hidden = "other" in self.locals or "other" in self.scope.properties
+        return not is_hidden and any(
+            isinstance(part, ast.Name) and part.id == "other" for part in ast.walk(node)
+        )
 
-        return Expression(function.result, evaluate)
+    def _noted(self, found: Expression) -> Expression:
+        terms = self._terms
+        if terms is None or self._neighbourhoods or found.constant is not None:
+            return found
+        term = (ast.unparse(found.node), found.type)
+        if found.type not in (NUMBER, BOOLEAN, ENTITY, TEXT) or (
+            term not in terms and len(terms) == _MOST_TERMS
+        ):
+            return found
+        if term not in terms:
+            terms.append(term)
+        number = terms.index(term)
 
-    def _overload(self, node: ast.Call, name: str, given: list[Type]) -> Function:
-        for function in self.names.functions[name]:
-            if list(function.parameters.values()) == given:
-                return function
-        forms = " or ".join(f"{name}({', '.join(each.parameters)})" for each in self.names.functions[name])
-        found = ", ".join(kind.value for kind in given) or "nothing"
-        self.source.fail(node, f"{name} was given {found}. Write {forms}.")
+        def evaluate(call: Call) -> Array:
+            values = found.evaluate(call)
+            if call.notes is not None:
+                call.notes.append((number, call.rows, values.copy()))
+            return values
 
-    def _finite(self, node: ast.expr, values: Array) -> Array:
-        if not (np.abs(values) <= limits.NUMBER).all():
-            self.source.fail_running(
-                node,
-                f"{ast.unparse(node)} has no finite value (a division by zero, a NaN or an overflow). "
-                "Guard it with an if.",
-            )
-        return values
+        return dataclasses.replace(found, evaluate=evaluate)
+
+
+def _local(call: Call, name: str, kind: Type) -> Array:
+    return call.memory[name].take(call.rows, axis=0) if len(call.rows) else blank(kind, 0)

@@ -1,53 +1,78 @@
 """A piece of a brain's code: its syntax tree, and errors that point into it."""
 
 import ast
-import textwrap
 import warnings
-from dataclasses import dataclass
 from typing import NoReturn
 
-from ..errors import HanibalError
+from ..errors import BrainError, Problem
 
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 60
 
-
-class RunError(HanibalError):
-    """Raised while a brain runs. The simulation adds the frame."""
+Node = ast.stmt | ast.expr
 
 
-@dataclass(frozen=True)
+class NotInScene(BrainError):
+    """The code names something that this scene lacks. In another scene it may be right."""
+
+
 class Source:
-    text: str
-    where: str  # such as: Brain "fan", state "sit", perform
+    def __init__(self, text: str, brain: str | None, state: str | None, part: str) -> None:
+        """`part` is such as "perform" or "transition 2"."""
+        self._text, self.place = text, Problem(brain, state, "", part)
+        lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        code = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+        # Code in a file is often indented as a whole.
+        self._margin = min(
+            (line[: len(line) - len(line.lstrip(" \t"))] for line in code), key=len, default=""
+        )
+        if not all(line.startswith(self._margin) for line in code):
+            self._margin = ""
+        self._lines = [line.removeprefix(self._margin) for line in lines]
 
     def parse(self) -> list[ast.stmt]:
-        if len(self.text) > MAX_CHARACTERS:
-            raise HanibalError(
-                f"{self.where}: over {MAX_CHARACTERS:,} characters. Split it over several states."
-            )
+        if len(self._text) > MAX_CHARACTERS:
+            before = self._text[:MAX_CHARACTERS].split("\n")
+            fault = f"over {MAX_CHARACTERS:,} characters. Split it over several states."
+            self._fail_at(len(before), len(before[-1]) + 1, fault)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                tree = ast.parse(textwrap.dedent(self.text))
+                tree = ast.parse("\n".join(self._lines))
         except SyntaxError as error:
-            place = f"line {error.lineno or 1}, column {error.offset or 1}"
-            raise HanibalError(f"{self.where}, {place}: {error.msg}. Brains use Python's syntax.") from None
+            column = max(error.offset or 1, 1) + len(self._margin)
+            self._fail_at(max(error.lineno or 1, 1), column, f"{error.msg}. Brains use Python's syntax.")
         except (ValueError, RecursionError, MemoryError):
-            raise HanibalError(f"{self.where}: this cannot be read as code. Write it more simply.") from None
+            # Python gives up without saying where. The longest line is the likely one.
+            longest = self._lines.index(max(self._lines, key=len)) + 1
+            self._fail_at(longest, 1, "this cannot be read as code. Write it more simply.")
         self._check_depth(tree)
         return tree.body
 
-    def fail(self, node: ast.stmt | ast.expr, message: str) -> NoReturn:
-        raise HanibalError(f"{self.where}, line {node.lineno}, column {node.col_offset + 1}: {message}")
+    def fail(self, node: Node, message: str, error: type[BrainError] = BrainError) -> NoReturn:
+        # Python counts a node's column in bytes.
+        before = self._lines[node.lineno - 1].encode()[: node.col_offset].decode(errors="ignore")
+        self._fail_at(node.lineno, len(self._margin) + len(before) + 1, message, error)
 
-    def fail_running(self, node: ast.stmt | ast.expr, message: str) -> NoReturn:
-        raise RunError(f"{self.where}, line {node.lineno}: {message}")
+    def running(self, node: Node) -> Problem:
+        """The place of a fault at run time."""
+        return self.place._replace(part=f"{self.place.part}, line {node.lineno}")
+
+    def fail_running(self, node: Node, message: str) -> NoReturn:
+        raise BrainError(self.running(node)._replace(message=message))
+
+    def _fail_at(
+        self, line: int, column: int, message: str, error: type[BrainError] = BrainError
+    ) -> NoReturn:
+        part = f"{self.place.part}, line {line}, column {column}"
+        raise error(self.place._replace(message=message, part=part)) from None
 
     def _check_depth(self, tree: ast.AST) -> None:
         level = [tree]
-        for _ in range(MAX_DEPTH):
+        for depth in range(MAX_CHARACTERS):
             level = [child for node in level for child in ast.iter_child_nodes(node)]
-        for node in level:
-            if isinstance(node, ast.stmt | ast.expr):
-                self.fail(node, f"nested more than {MAX_DEPTH} deep. Split it into several lines.")
+            if not level:
+                return
+            for node in level if depth + 1 >= MAX_DEPTH else ():
+                if isinstance(node, ast.stmt | ast.expr):
+                    self.fail(node, f"nested more than {MAX_DEPTH} deep. Split it into several lines.")

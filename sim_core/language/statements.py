@@ -2,40 +2,75 @@
 
 import ast
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from ..arrays import Ints
-from ..errors import HanibalError
-from .expressions import ExpressionCompiler, Names
-from .registry import Reader, Type
+from ..errors import Refusal
+from ..scene.values import Type
+from ..world.columns import LAYOUTS, column_for
+from ..world.post import Change
+from . import attributes, operators
+from .call import Call
+from .expressions import ExpressionCompiler
+from .scope import Expression, Reader, Scope, check_choices
 from .source import Source
 
-Activity: TypeAlias = Callable[[Any, Ints], object]
+Activity: TypeAlias = Callable[[Call], object]
+
+# Any other built-in name gives way to a local variable, so that a later version's names break no brain.
+_ONLY_READ = frozenset(
+    [
+        "dt",
+        "time",
+        "state_time",
+        "state_ticks",
+        "position",
+        "velocity",
+        "heading",
+        "forward",
+        "matrix",
+        "self",
+        "world",
+        "brain",
+        "other",
+    ]
+)
+_CHANGES: dict[type, Change] = {ast.Add: "+", ast.Sub: "+", ast.Mult: "*", ast.Div: "*"}
 
 
-def compile_activity(source: Source, names: Names) -> Activity:
-    return _block(ExpressionCompiler(source, names), source.parse())
+def compile_activity(source: Source, scope: Scope) -> Activity | None:
+    """None where there is nothing to do."""
+    nodes = source.parse()
+    compiler = ExpressionCompiler(source, scope)
+    activity = _block(compiler, nodes)
+    # A slip in a property's name would otherwise pass for a local variable.
+    for node in (part for statement in nodes for part in ast.walk(statement)):
+        if isinstance(node, ast.Name) and node.id in compiler.locals.keys() - compiler.locals_read:
+            compiler.assigned = set()
+            if node.id in scope.registry.variables:
+                _fail_only_read(source, node)
+            compiler.fail_unknown(node)
+    return activity if nodes else None
 
 
-def compile_condition(source: Source, names: Names) -> Reader:
-    """An empty condition always holds."""
+def compile_condition(source: Source, scope: Scope, terms: list[tuple[str, Type]]) -> Reader:
     match source.parse():
         case []:
-            return lambda world, rows: np.ones(len(rows), bool)
+            return lambda call: np.ones(len(call.rows), bool)
         case [ast.Expr(value=condition)]:
-            return ExpressionCompiler(source, names).typed(condition, Type.BOOLEAN)
-    raise HanibalError(f"{source.where}: a condition is one expression, such as x > 1 or x == 1.")
+            return ExpressionCompiler(source, scope, terms).condition(condition).evaluate
+        case nodes:
+            source.fail(nodes[-1], "a condition is one expression, such as x > 1 or x == 1.")
 
 
 def _block(compiler: ExpressionCompiler, nodes: list[ast.stmt]) -> Activity:
     statements = [_statement(compiler, node) for node in nodes if not isinstance(node, ast.Pass)]
 
-    def run(world: Any, rows: Ints) -> None:
-        if len(rows):
+    def run(call: Call) -> None:
+        if len(call.rows):
             for statement in statements:
-                statement(world, rows)
+                statement(call)
 
     return run
 
@@ -46,43 +81,135 @@ def _statement(compiler: ExpressionCompiler, node: ast.stmt) -> Activity:
             return _assignment(compiler, name, value)
         case ast.AugAssign(target=ast.Name() as name, op=operator, value=value):
             return _assignment(compiler, name, ast.copy_location(ast.BinOp(name, operator, value), node))
+        case ast.Assign(targets=[ast.Attribute() as target], value=value):
+            return _letter(compiler, target, None, value)
+        case ast.AugAssign(target=ast.Attribute() as target, op=operator, value=value):
+            return _letter(compiler, target, operator, value)
         case ast.If():
             return _branches(compiler, node)
         case ast.Expr(value=value):
-            kind, action = compiler.compile(value)
-            if kind is not Type.NOTHING:
+            found = compiler.compile(value)
+            if not found.is_action:
                 compiler.source.fail(
-                    node, f"this is {kind.value} that nothing uses. Assign it to a property."
+                    node, f"this is {found.type.phrase} that nothing uses. Assign it to a name."
                 )
-            return action
+            return found.evaluate
     compiler.source.fail(node, "brains cannot use this. A line assigns to one name, calls, or is an if.")
 
 
-def _assignment(compiler: ExpressionCompiler, name: ast.Name, value: ast.expr) -> Activity:
-    variable = compiler.variable(name)
-    write = variable.write
-    if write is None:
-        compiler.source.fail(name, f'"{name.id}" can only be read. Assign to a property of the brain.')
-    evaluate = compiler.typed(value, variable.type)
-    compiler.names.written.add(name.id)
+def _assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.expr) -> Activity:
+    name, source = node.id, compiler.source
+    if name not in compiler.scope.properties:
+        return _local_assignment(compiler, node, value)
+    declared = compiler.scope.properties[name]
+    found, column = compiler.typed(value, declared.type), column_for(name, declared.type)
+    check_choices(source, found, declared.choices)
+    compiler.scope.written.add(name)
 
-    def run(world: Any, rows: Ints) -> None:
-        values = evaluate(world, rows)
+    def run(call: Call) -> None:
+        values = found.evaluate(call)
         try:
-            write(world, rows, values)
-        except ValueError as refusal:
-            compiler.source.fail_running(name, str(refusal))
+            if declared.choices and not found.literals:
+                call.write(name, declared.type, values)
+            else:
+                call.write_own(column, values)
+        except Refusal as refusal:
+            source.fail_running(node, str(refusal))
 
     return run
 
 
-def _branches(compiler: ExpressionCompiler, node: ast.If) -> Activity:
-    condition = compiler.typed(node.test, Type.BOOLEAN)
-    if_true, if_false = _block(compiler, node.body), _block(compiler, node.orelse)
+def _local_assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.expr) -> Activity:
+    name = node.id
+    if name in _ONLY_READ:
+        _fail_only_read(compiler.source, node)
+    found = (
+        compiler.typed(value, compiler.locals[name]) if name in compiler.locals else compiler.compile(value)
+    )
+    if found.type is Type.NOTHING:
+        compiler.source.fail(value, "an action gives no value. Put it on a line of its own.")
+    compiler.locals[name] = found.type
+    compiler.assigned.add(name)
+    dtype, shape = LAYOUTS[found.type]
 
-    def run(world: Any, rows: Ints) -> None:
-        holds = condition(world, rows)
-        if_true(world, rows[holds])
-        if_false(world, rows[~holds])
+    def run(call: Call) -> None:
+        values = found.evaluate(call)
+        if name not in call.memory:
+            call.memory[name] = np.empty((len(call.cast.entity), *shape), dtype)
+        call.memory[name][call.rows] = values
+
+    return run
+
+
+def _fail_only_read(source: Source, node: ast.Name) -> None:
+    source.fail(node, f'"{node.id}" can only be read. Assign to a property, or use another name.')
+
+
+def _letter(
+    compiler: ExpressionCompiler, target: ast.Attribute, operator: ast.operator | None, value: ast.expr
+) -> Activity:
+    """A change to another entity's property."""
+    source, name, site = compiler.source, target.attr, compiler.site(target)
+    owner = compiler.compile(target.value)
+    if owner.type is Type.VECTOR:
+        source.fail(target, "a part of a vector cannot be changed alone. Assign a whole vector(x, y, z).")
+    entity = compiler.scope.converted(source, owner, Type.ENTITY)
+    declared = attributes.find_property(compiler.scope, source, target, entity)
+    if declared is None:
+        source.fail(target, f'".{name}" can only be read. Assign to a property.')
+    change: Change | None = _CHANGES.get(type(operator)) if operator else "="
+    if change is None or (operator and declared.type not in (Type.NUMBER, Type.VECTOR)):
+        source.fail(
+            target, "another entity's property takes =, and a number or vector also +=, -=, *= and /=."
+        )
+    found = _contribution(
+        compiler, operator, compiler.typed(value, Type.NUMBER if change == "*" else declared.type)
+    )
+    check_choices(source, found, declared.choices)
+    compiler.scope.written.add(f".{name}")
+
+    def run(call: Call) -> None:
+        values = found.evaluate(call)
+        try:
+            attributes.looked_at(source, target, call.from_site(site), entity).write(
+                name, declared.type, values, change
+            )
+        except Refusal as refusal:
+            source.fail_running(target, str(refusal))
+
+    return run
+
+
+def _contribution(
+    compiler: ExpressionCompiler, operator: ast.operator | None, value: Expression
+) -> Expression:
+    """Subtracting is adding the opposite, and dividing is multiplying by the inverse."""
+    node = value.node
+    if isinstance(operator, ast.Sub):
+        return operators.signed(
+            compiler.source, ast.copy_location(ast.UnaryOp(ast.USub(), node), node), value
+        )
+    if isinstance(operator, ast.Div):
+        one = ast.copy_location(ast.Constant(1), node)
+        inverse = ast.copy_location(ast.BinOp(one, operator, node), node)
+        return operators.arithmetic(compiler.source, inverse, compiler.compile(one), value)
+    return value
+
+
+def _branches(compiler: ExpressionCompiler, node: ast.If) -> Activity:
+    condition, before = compiler.condition(node.test), set(compiler.assigned)
+    if_true = _block(compiler, node.body)
+    after_true, compiler.assigned = compiler.assigned, before
+    if_false = _block(compiler, node.orelse)
+    compiler.assigned &= after_true
+
+    def run(call: Call) -> None:
+        holds = condition.evaluate(call)
+        if holds.all():
+            if_true(call)
+        else:
+            if_true(call.where(np.flatnonzero(holds)))
+            if node.orelse:
+                if_false(call.where(np.flatnonzero(~holds)))
 
     return run

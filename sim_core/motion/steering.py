@@ -3,8 +3,9 @@
 import numpy as np
 
 from ..arrays import Floats, Ints, lengths
-from ..language.registry import Call, Registry, Type
-from ..senses.places import ways_to_point, ways_to_target
+from ..language.call import Call
+from ..language.registry import Registry
+from ..senses.places import ways_to_entity, ways_to_point
 
 _BRAKING = 0.7  # m/s²: a leisurely stop
 _SETTLING_TIME = 0.7  # seconds for the last stretch, so that nobody overshoots
@@ -12,31 +13,33 @@ _THERE = 0.02  # metres
 
 
 def register(registry: Registry) -> None:
-    @registry.function("seek", Type.NOTHING, target=Type.TARGET, speed=Type.NUMBER)
-    def seek_target(call: Call, target: Ints, speed: Floats) -> None:
-        _head_for(call, ways_to_target(call, target), speed, stop_there=False)
+    registry.topic = "Moving"
+    action = registry.for_agents.action
 
-    @registry.function("seek", Type.NOTHING, point=Type.VECTOR, speed=Type.NUMBER)
+    @action("seek", entity="entity", speed="number")
+    def seek_entity(call: Call, entities: Ints, speed: Floats) -> None:
+        """Wishes to head there. A wish lasts one tick, and the last one counts. With none, it stands."""
+        _head_for(call, ways_to_entity(call, entities), speed, stop_there=False)
+
+    @action("seek", point="vector", speed="number")
     def seek_point(call: Call, point: Floats, speed: Floats) -> None:
+        """The same, to a point."""
         _head_for(call, ways_to_point(call, point), speed, stop_there=False)
 
-    @registry.function("arrive", Type.NOTHING, target=Type.TARGET, speed=Type.NUMBER)
-    def arrive_at_target(call: Call, target: Ints, speed: Floats) -> None:
-        _head_for(call, ways_to_target(call, target), speed, stop_there=True)
+    @action("arrive", entity="entity", speed="number")
+    def arrive_at_entity(call: Call, entities: Ints, speed: Floats) -> None:
+        """Like `seek`, slowing to a stop there, or beside an agent."""
+        _head_for(call, ways_to_entity(call, entities, stop_short=True), speed, stop_there=True)
 
-    @registry.function("arrive", Type.NOTHING, point=Type.VECTOR, speed=Type.NUMBER)
+    @action("arrive", point="vector", speed="number")
     def arrive_at_point(call: Call, point: Floats, speed: Floats) -> None:
+        """The same, at a point."""
         _head_for(call, ways_to_point(call, point), speed, stop_there=True)
 
 
 def _head_for(call: Call, ways: Floats, speed: Floats, *, stop_there: bool) -> None:
-    agents = call.world.agents
-    distance = lengths(ways)
-    speed = np.clip(speed, 0, agents.properties["max_speed"][call.rows])
+    distance, speed = lengths(ways), np.maximum(speed, 0)
     if stop_there:
         speed = np.minimum(speed, np.minimum(np.sqrt(2 * _BRAKING * distance), distance / _SETTLING_TIME))
         speed[distance < _THERE] = 0
-    pace = speed / np.maximum(distance, 1e-9)
-    for axis in (0, 1):
-        agents.wish[:, axis][call.rows] = ways[:, axis] * pace
-    agents.way_left[call.rows] = distance
+    call.wish((ways.T * (speed / np.maximum(distance, 1e-9))).T, distance)

@@ -1,47 +1,41 @@
 """A `Scene` back to a document, and on to a scene file."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from ..errors import HanibalError
-from ..files import PathLike, replacing
+from ..files import PathLike
 from .model import (
     FORMAT,
     Brain,
     Character,
     Circle,
     Emitter,
+    Entity,
     Mesh,
     Obstacle,
     Points,
     Polygon,
-    Range,
     Scene,
-    State,
     Target,
     Track,
-    Value,
     Wall,
 )
+from .read_brain import brain_document
+from .read_properties import written_properties, written_value
 from .read_scene import default_emitter_id
-from .text import Document, json_text, toml_text
+from .shelf import presets
+from .text import Document, given, write_document
 
 
 def save_scene(scene: Scene, path: PathLike) -> None:
     """Writes TOML or JSON, as the name says. Brain files are written into it."""
-    write = {".toml": toml_text, ".json": json_text}.get(Path(path).suffix.lower())
-    if write is None:
-        raise HanibalError(f"Cannot write a scene file to {path}. End its name in .toml or .json.")
-    text = write(scene_document(scene))
-    with replacing(path) as stream:
-        stream.write(text.encode(errors="replace"))
+    write_document(scene_document(scene), path)
 
 
 def scene_document(scene: Scene) -> Document:
-    return _given(
+    return given(
         format=FORMAT,
         fps=scene.fps,
         frames=scene.frames,
@@ -49,54 +43,31 @@ def scene_document(scene: Scene) -> Document:
         seed=scene.seed,
         preroll=scene.preroll or None,
         record=list(scene.record),
+        world=_traits(scene.world),
         emitter=[_emitter(emitter) for emitter in scene.emitters],
         target=[_target(target) for target in scene.targets],
+        entity=[_entity(entity) for entity in scene.entities],
         obstacle=[_obstacle(obstacle) for obstacle in scene.obstacles],
-        brain={name: brain_document(brain) for name, brain in scene.brains.items() if not brain.is_preset},
+        brain=brain_tables(scene.brains.values()),
         character={name: _character(character) for name, character in scene.characters.items()},
     )
 
 
-def brain_document(brain: Brain) -> Document:
-    return _given(
-        start=brain.start,
-        properties=_properties(brain.properties),
-        state={state.name: _state(state) for state in brain.states},
-    )
-
-
-def _given(**values: Any) -> Document:
-    """Leaves out what is absent or empty."""
-    return {key: value for key, value in values.items() if value not in (None, "", [], {})}
+def brain_tables(brains: Iterable[Brain]) -> Document:
+    """A preset needs no table, unless it had to give up its name."""
+    return {
+        brain.name: brain_document(brain)
+        for brain in brains
+        if not (brain.is_preset and brain.name in presets())
+    }
 
 
 def _degrees(radians: Any) -> Any:
     return np.degrees(radians).round(9).tolist()
 
 
-def _state(state: State) -> Document:
-    transitions = [
-        _given(to=way.to, when=way.when, priority=None if way.priority == 1 else way.priority)
-        for way in state.transitions
-    ]
-    return _given(
-        enter=state.enter,
-        perform=state.perform,
-        leave=state.leave,
-        clip=state.clip,
-        stop=state.stop or None,
-        transition=transitions,
-    )
-
-
-def _properties(properties: Mapping[str, Value]) -> Document:
-    return {
-        name: value._asdict() if isinstance(value, Range) else value for name, value in properties.items()
-    }
-
-
 def _emitter(emitter: Emitter) -> Document:
-    return _given(
+    return given(
         name=emitter.name,
         id=None if emitter.id == default_emitter_id(emitter.name) else emitter.id,
         brain=emitter.brain,
@@ -104,8 +75,9 @@ def _emitter(emitter: Emitter) -> Document:
         goal=emitter.goal,
         heading=None if emitter.heading is None else _degrees(emitter.heading),
         start_frame=emitter.start_frame,
-        properties=_properties(emitter.properties),
-        count=None if isinstance(emitter.shape, Points) else emitter.count,
+        groups=list(emitter.groups),
+        properties={name: written_value(value) for name, value in emitter.properties.items()},
+        count=None if isinstance(emitter.shape, Points) and emitter.count else emitter.count,
         **_shape(emitter.shape),
         track=_track(emitter.track),
     )
@@ -113,11 +85,32 @@ def _emitter(emitter: Emitter) -> Document:
 
 def _target(target: Target) -> Document:
     arrival = {} if target.arrival == "rest" else {target.arrival: True}
-    return _given(name=target.name, **arrival, **_shape(target.shape, "position"), track=_track(target.track))
+    shape = _shape(target.shape, "position")
+    if height := target.entity.position[2]:
+        for point in shape.get("polygon", [shape.get("position")]):
+            point.append(height)
+    return given(name=target.name, **arrival, **shape, **_traits(target.entity), track=_track(target.track))
+
+
+def _entity(entity: Entity) -> Document:
+    return given(
+        name=entity.name,
+        kind=entity.kind,
+        position=list(entity.position),
+        heading=_degrees(entity.heading) or None,
+        **_traits(entity),
+        track=_track(entity.track),
+    )
+
+
+def _traits(entity: Entity) -> Document:
+    return given(
+        groups=list(entity.groups), properties=written_properties(entity.properties), perform=entity.perform
+    )
 
 
 def _obstacle(obstacle: Obstacle) -> Document:
-    return _given(name=obstacle.name, **_shape(obstacle.shape), track=_track(obstacle.track))
+    return given(name=obstacle.name, **_shape(obstacle.shape), track=_track(obstacle.track))
 
 
 def _shape(shape: Points | Wall | Polygon | Circle | Mesh, center_key: str = "center") -> Document:
@@ -131,7 +124,7 @@ def _shape(shape: Points | Wall | Polygon | Circle | Mesh, center_key: str = "ce
 def _track(track: Track | None) -> Document | None:
     if track is None:
         return None
-    return _given(
+    return given(
         frames=track.frames.tolist(),
         position=track.position.tolist(),
         heading=_degrees(track.heading) if track.heading.any() else None,
@@ -140,18 +133,19 @@ def _track(track: Track | None) -> Document | None:
 
 def _character(character: Character) -> Document:
     clips = {
-        name: _given(
+        name: given(
             duration=clip.duration,
             travel=None if clip.travel is None else clip.travel.tolist(),
             footfall=clip.footfall or None,
         )
         for name, clip in character.clips.items()
     }
-    return _given(
+    return given(
         height=character.height,
         idle=character.idle,
         walk=character.walk,
         run=character.run,
         run_speed=character.run_speed,
+        state_clips=dict(character.state_clips),
         clip=clips,
     )

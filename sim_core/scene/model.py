@@ -1,46 +1,22 @@
 """A shot as frozen data, in metres, seconds and radians. Only the readers beside this file build it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
 from ..arrays import Floats, Ints
+from .values import Property, Value
 
 FORMAT = 1
-
-
-class Range(NamedTuple):
-    """Each agent draws its own value, evenly between the two."""
-
-    min: float
-    max: float
-
-
-Value: TypeAlias = bool | float | Range
-
-
-class BodyProperty(NamedTuple):
-    default: float
-    least: float
-    most: float
-    unit: str
-
-
-# Every agent has these, whatever its brain.
-BODY_PROPERTIES = {
-    "speed": BodyProperty(1.34, 0.0, 100.0, "m/s"),
-    "radius": BodyProperty(0.2, 0.001, 20.0, "m"),
-    "max_speed": BodyProperty(12.0, 0.0, 100.0, "m/s"),
-    "max_acceleration": BodyProperty(4.0, 0.01, 1000.0, "m/s²"),
-    "turn_rate": BodyProperty(270.0, 1.0, 100_000.0, "°/s"),
-}
 
 
 @dataclass(frozen=True)
 class Transition:
     to: str
-    when: str
+    when: tuple[str, ...]  # all must hold
     priority: float
+    do: str
+    interrupt: bool  # of a meta state: tested while its brain runs, not only once that has stopped
 
 
 @dataclass(frozen=True)
@@ -50,26 +26,26 @@ class State:
     perform: str
     leave: str
     clip: str | None
+    brain: str | None  # the one that a meta state calls
     stop: bool
     transitions: tuple[Transition, ...]
+    note: str
+    at: tuple[float, ...] | None  # its place in the editor
 
 
 @dataclass(frozen=True)
 class Brain:
     name: str
     start: str
-    properties: Mapping[str, Value]
+    properties: Mapping[str, Property]  # each agent has its own
+    shared: Mapping[str, Property]  # the brain itself has these
     states: tuple[State, ...]
-    is_preset: bool
+    note: str
+    is_preset: bool = False
 
     @property
-    def agent_properties(self) -> dict[str, Value]:
-        """All that an agent with this brain has, with their defaults."""
-        return {name: body.default for name, body in BODY_PROPERTIES.items()} | dict(self.properties)
-
-    @property
-    def clips(self) -> set[str]:
-        return {state.clip for state in self.states if state.clip}
+    def calls(self) -> set[str]:
+        return {state.brain for state in self.states if state.brain}
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +89,9 @@ class Emitter:
     name: str
     id: int  # seeds its agents' random numbers, so that renaming it changes nobody
     brain: str
-    shape: Points | Polygon | Mesh
+    shape: Points | Polygon | Mesh  # no points at all where its agents are only spawned
     count: int
+    groups: tuple[str, ...]
     goal: str | None
     character: str | None
     heading: float | None  # None: facing the goal
@@ -130,6 +107,20 @@ class Obstacle:
     track: Track | None
 
 
+@dataclass(frozen=True)
+class Entity:
+    """Anything but an agent that brains can refer to: a static or control entity, a target, the world."""
+
+    name: str
+    position: tuple[float, ...] = (0.0, 0.0, 0.0)
+    heading: float = 0.0
+    kind: str | None = None  # of a control entity
+    groups: tuple[str, ...] = ()
+    properties: Mapping[str, Property] = field(default_factory=dict)
+    perform: str = ""
+    track: Track | None = None
+
+
 Arrival: TypeAlias = Literal["rest", "remove", "respawn"]
 
 
@@ -139,6 +130,7 @@ class Target:
     shape: Circle | Polygon
     arrival: Arrival
     track: Track | None
+    entity: Entity
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,6 +152,7 @@ class Character:
     walk: str | None
     run: str | None
     run_speed: float
+    state_clips: Mapping[str, str]  # by a state's name, or the end of its path
 
 
 @dataclass(frozen=True)
@@ -173,6 +166,8 @@ class Scene:
     emitters: tuple[Emitter, ...]
     obstacles: tuple[Obstacle, ...]
     targets: tuple[Target, ...]
+    entities: tuple[Entity, ...]
+    world: Entity
     brains: Mapping[str, Brain]
     characters: Mapping[str, Character]
 

@@ -1,89 +1,101 @@
-"""Brain tables, brain files and presets to `Brain`. The code in them is checked later, by the language."""
+"""Brain tables to `Brain`, and back. The code in them is checked later, by the language."""
 
-import functools
-import keyword
-from pathlib import Path
-from types import MappingProxyType
-
-from ..errors import HanibalError
 from . import limits
-from .model import BODY_PROPERTIES, Brain, Range, State, Transition, Value
-from .table import Table, is_number
-from .text import read_document
+from .model import Brain, State, Transition
+from .read_properties import read_properties, written_properties
+from .table import Table
+from .text import Document, given
 
-PRESET_FOLDER = Path(__file__).parents[1] / "brains" / "presets"
-
-
-@functools.cache
-def presets() -> dict[str, Brain]:
-    paths = sorted(PRESET_FOLDER.glob("*.toml"))
-    return {path.stem: read_brain_file(path, is_preset=True) for path in paths}
+_BRAIN_KEYS = ("format", "note", "start", "properties", "shared", "state")
 
 
-def read_brain_file(path: Path, *, is_preset: bool = False) -> Brain:
-    try:
-        document = read_document(path)
-    except HanibalError as error:
-        raise HanibalError(f"Brain file {path}: {error}") from None
-    return read_brain(path.stem, Table(document, f"brain file {path}"), is_preset=is_preset)
-
-
-def read_brain(name: str, table: Table, *, is_preset: bool = False) -> Brain:
+def read_brain(name: str, table: Table, *, also: tuple[str, ...] = ()) -> Brain:
+    """A meta state's `brain` stays as it is written: a `Shelf` finds out what it names."""
     table.check_format()
-    table.allow("format", "start", "properties", "state")
+    table.allow(*_BRAIN_KEYS, *also)
     states = dict(table.named_tables("state"))
     if not 0 < len(states) <= limits.STATES:
         table.fail(f"it has {len(states)} states. Give it from 1 to {limits.STATES:,}, each as [state.NAME].")
     return Brain(
         name=name,
         start=table.reference("start", states, "state") or next(iter(states)),
-        properties=read_properties(table.table("properties")),
+        properties=read_properties(table.table("properties"), of_agents=True),
+        shared=read_properties(table.table("shared")),
         states=tuple(_read_state(state_name, states) for state_name in states),
-        is_preset=is_preset,
+        note=table.text("note", ""),
     )
-
-
-def read_properties(table: Table) -> MappingProxyType[str, Value]:
-    for name in table:
-        if not name.isidentifier() or keyword.iskeyword(name) or name.startswith("__"):
-            table.fail(f'"{name}" cannot name a property. Use letters, digits and _, such as "top_speed".')
-    return MappingProxyType({name: _read_value(table, name) for name in table})
-
-
-def _read_value(table: Table, name: str) -> Value:
-    body = BODY_PROPERTIES.get(name)
-    least, most = (body.least, body.most) if body else (-limits.NUMBER, limits.NUMBER)
-    if isinstance(table[name], bool) and not body:
-        return table.flag(name)
-    if is_number(table[name]) or not isinstance(table[name], dict):
-        return table.number(name, least=least, most=most)
-    bounds = table.table(name)
-    bounds.allow("min", "max")
-    low = bounds.number("min", least=least, most=most)
-    return Range(low, bounds.number("max", least=low, most=most))
 
 
 def _read_state(name: str, states: dict[str, Table]) -> State:
     table = states[name]
     if not name or "/" in name:
         table.fail('a state needs a name without "/". Rename it.')
-    table.allow("enter", "perform", "leave", "clip", "stop", "transition")
-    stop = table.flag("stop")
-    for key in ("enter", "perform", "leave", "transition"):
-        if stop and key in table:
+    table.allow("note", "enter", "perform", "leave", "clip", "brain", "stop", "transition", "at")
+    stop, called = table.flag("stop"), table.text("brain", "") or None
+    for key in ("enter", "perform", "leave", "brain", "transition"):
+        if stop and key in table and table[key] not in ("", []):
             table.fail(f'a stop state does nothing, so it cannot have "{key}". Remove one of the two.')
+    ways = list(table.listed_tables("transition"))
+    if len(ways) > limits.TRANSITIONS:
+        table.fail(f"it has over {limits.TRANSITIONS:,} transitions. Remove some.")
     return State(
         name=name,
-        enter=table.text("enter", ""),
-        perform=table.text("perform", ""),
-        leave=table.text("leave", ""),
+        enter=table.code("enter"),
+        perform=table.code("perform"),
+        leave=table.code("leave"),
         clip=table.text("clip", "") or None,
+        brain=called,
         stop=stop,
-        transitions=tuple(_read_transition(entry, states) for entry in table.listed_tables("transition")),
+        transitions=tuple(_read_transition(way, states, is_meta=bool(called)) for way in ways),
+        note=table.text("note", ""),
+        at=tuple(table.point("at")[:2].tolist()) if "at" in table else None,
     )
 
 
-def _read_transition(table: Table, states: dict[str, Table]) -> Transition:
-    table.allow("to", "when", "priority")
+def _read_transition(table: Table, states: dict[str, Table], *, is_meta: bool) -> Transition:
+    table.allow("to", "when", "priority", "do", "interrupt")
     table.reference("to", states, "state")
-    return Transition(table.text("to"), table.text("when", "").strip(), table.number("priority", 1))
+    if table.flag("interrupt") and not is_meta:
+        table.fail('only a state that calls a brain has anything to interrupt. Remove "interrupt".')
+    conditions = table.texts("when", like='"x > 1"', keep_repeats=True)
+    return Transition(
+        to=table.text("to"),
+        when=tuple(filter(None, map(str.strip, conditions))),
+        priority=table.number("priority", 1),
+        do=table.code("do"),
+        interrupt=table.flag("interrupt"),
+    )
+
+
+def brain_document(brain: Brain) -> Document:
+    return given(
+        note=brain.note,
+        start=brain.start,
+        properties=written_properties(brain.properties, of_agents=True),
+        shared=written_properties(brain.shared),
+        state={state.name: _state_document(state) for state in brain.states},
+    )
+
+
+def _state_document(state: State) -> Document:
+    return given(
+        note=state.note,
+        brain=state.brain,
+        clip=state.clip,
+        stop=state.stop or None,
+        enter=state.enter,
+        perform=state.perform,
+        leave=state.leave,
+        at=state.at and list(state.at),
+        transition=[_transition_document(way) for way in state.transitions],
+    )
+
+
+def _transition_document(way: Transition) -> Document:
+    return given(
+        to=way.to,
+        when=way.when[0] if len(way.when) == 1 else list(way.when),
+        priority=None if way.priority == 1 else way.priority,
+        interrupt=way.interrupt or None,
+        do=way.do,
+    )

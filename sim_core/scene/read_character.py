@@ -13,8 +13,11 @@ RUN_SPEED = 2.2
 
 
 def read_character(name: str, table: Table) -> Character:
-    table.allow("height", "clip", "idle", "walk", "run", "run_speed")
+    table.allow("height", "clip", "idle", "walk", "run", "run_speed", "state_clips")
     clips = {clip_name: _read_clip(clip_name, clip) for clip_name, clip in table.named_tables("clip")}
+    by_state = table.table("state_clips")
+    for state in by_state if clips else ():
+        by_state.reference(state, clips, "clip")
     return Character(
         name=name,
         height=table.number("height", least=0.001, most=1000) if "height" in table else None,
@@ -23,6 +26,7 @@ def read_character(name: str, table: Table) -> Character:
         walk=table.reference("walk", clips, "clip"),
         run=table.reference("run", clips, "clip"),
         run_speed=table.number("run_speed", RUN_SPEED, least=0),
+        state_clips=MappingProxyType({state: by_state.text(state) for state in by_state}),
     )
 
 

@@ -7,14 +7,33 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from types import MappingProxyType
 
+import numpy as np
+
+from ..arrays import Floats
 from ..errors import suggestion
 from . import limits
-from .model import Arrival, Brain, Circle, Emitter, Mesh, Obstacle, Points, Polygon, Scene, Target, Wall
-from .read_brain import presets, read_brain, read_brain_file, read_properties
+from .calls import agent_properties
+from .model import (
+    Arrival,
+    Circle,
+    Emitter,
+    Entity,
+    Mesh,
+    Obstacle,
+    Points,
+    Polygon,
+    Scene,
+    Target,
+    Wall,
+)
 from .read_character import read_character
+from .read_properties import read_properties, read_values
 from .read_shapes import read_circle, read_mesh, read_polygon, read_track, read_wall
+from .shelf import Shelf, presets
 from .table import Table
 from .text import Document
+
+_TRAITS = ("groups", "properties", "perform")
 
 
 def default_emitter_id(name: str) -> int:
@@ -27,11 +46,9 @@ def read_scene(document: Document, folder: Path) -> Scene:
     table.check_format()
     table.allow(
         *("format", "fps", "frames", "first_frame", "seed", "preroll", "record"),
-        *("emitter", "obstacle", "target", "brain", "character"),
+        *("emitter", "obstacle", "target", "entity", "world", "brain", "character"),
     )
-    brains = _BrainShelf(
-        {name: read_brain(name, brain) for name, brain in table.named_tables("brain")}, folder
-    )
+    brains = Shelf(table, folder)
     characters = {name: read_character(name, entry) for name, entry in table.named_tables("character")}
     targets = {name: _read_target(name, entry) for name, entry in _named_entries(table, "target")}
     emitters = tuple(
@@ -48,35 +65,14 @@ def read_scene(document: Document, folder: Path) -> Scene:
         emitters=emitters,
         obstacles=tuple(_read_obstacle(name, entry) for name, entry in _named_entries(table, "obstacle")),
         targets=tuple(targets.values()),
+        entities=tuple(read_entity(name, entry) for name, entry in _named_entries(table, "entity")),
+        world=read_world(table.table("world")),
         brains=MappingProxyType(brains.by_name),
         characters=MappingProxyType(characters),
     )
     _check_size(scene, table)
     _check_names(scene, table)
     return scene
-
-
-class _BrainShelf:
-    """The scene's own brains, joined by the presets and files that its emitters name."""
-
-    def __init__(self, own: dict[str, Brain], folder: Path) -> None:
-        self.by_name = own
-        self._folder = folder
-
-    def brain_of(self, emitter: Table) -> Brain:
-        name = emitter.text("brain", "")
-        if not name:
-            emitter.fail(f"it has no brain. Give it one, such as {' or '.join(presets())}.")
-        if name in self.by_name:
-            return self.by_name[name]
-        if name in presets():
-            return self.by_name.setdefault(name, presets()[name])
-        if not name.lower().endswith((".toml", ".json")):
-            emitter.fail(f'there is no brain "{name}". {suggestion(name, {*self.by_name, *presets()})}')
-        brain = read_brain_file(self._folder / name.replace("\\", "/"))
-        while self.by_name.get(brain.name, presets().get(brain.name, brain)) != brain:
-            brain = dataclasses.replace(brain, name=brain.name + "_")
-        return self.by_name.setdefault(brain.name, brain)
 
 
 def _named_entries(table: Table, kind: str) -> Iterator[tuple[str, Table]]:
@@ -90,13 +86,43 @@ def _named_entries(table: Table, kind: str) -> Iterator[tuple[str, Table]]:
 
 
 def _read_target(name: str, table: Table) -> Target:
-    table.allow("name", "position", "radius", "polygon", "remove", "respawn", "track")
+    table.allow("name", "position", "radius", "polygon", "remove", "respawn", "track", *_TRAITS)
     is_circle = table.one_of("position", "polygon") == "position"
     if table.flag("remove") and table.flag("respawn"):
         table.fail('agents are either removed or respawned. Keep one of "remove" and "respawn".')
     arrival: Arrival = "remove" if table.flag("remove") else "respawn" if table.flag("respawn") else "rest"
     shape = read_circle(table, "position", default_radius=1) if is_circle else read_polygon(table)
-    return Target(name, shape, arrival, read_track(table))
+    middle = table.point("position") if is_circle else table.points("polygon").mean(axis=0)
+    entity = _with_traits(name, table, middle)
+    return Target(name, shape, arrival, entity.track, entity)
+
+
+def read_entity(name: str, table: Table) -> Entity:
+    table.allow("name", "kind", "position", "heading", "track", *_TRAITS)
+    track = read_track(table)
+    position = table.point("position") if "position" in table else track.position[0] if track else np.zeros(3)
+    entity = _with_traits(name, table, position)
+    return dataclasses.replace(entity, kind=table.text("kind", "") or None, heading=_heading(table) or 0.0)
+
+
+def read_world(table: Table) -> Entity:
+    table.allow("properties", "perform")
+    return _with_traits("world", table, np.zeros(3))
+
+
+def _with_traits(name: str, table: Table, position: Floats) -> Entity:
+    return Entity(
+        name=name,
+        position=tuple(position.tolist()),
+        groups=table.texts("groups", like='"doors"'),
+        properties=read_properties(table.table("properties")),
+        perform=table.code("perform"),
+        track=read_track(table),
+    )
+
+
+def _heading(table: Table) -> float | None:
+    return math.radians(table.number("heading", least=-3600, most=3600)) if "heading" in table else None
 
 
 def _read_obstacle(name: str, table: Table) -> Obstacle:
@@ -119,30 +145,33 @@ def _read_obstacle(name: str, table: Table) -> Obstacle:
 
 
 def _read_emitter(
-    name: str, table: Table, brains: _BrainShelf, targets: Collection[str], characters: Collection[str]
+    name: str, table: Table, brains: Shelf, targets: Collection[str], characters: Collection[str]
 ) -> Emitter:
     table.allow(
         *("name", "id", "brain", "points", "polygon", "mesh", "count"),
-        *("goal", "character", "heading", "start_frame", "properties", "track"),
+        *("goal", "character", "heading", "start_frame", "groups", "properties", "track"),
     )
-    brain = brains.brain_of(table)
+    if not table.text("brain", ""):
+        table.fail(f"it has no brain. Give it one, such as {' or '.join(presets())}.")
+    brain = brains.find(table.text("brain"), table)
     shape, count = _read_placement(table)
-    properties = read_properties(table.table("properties"))
-    defaults = brain.agent_properties
+    properties = read_values(table.table("properties"))
+    declared = agent_properties(brains.by_name, brain)
     for key, value in properties.items():
-        if key not in defaults:
-            table.fail(f'the brain "{brain.name}" has no property "{key}". {suggestion(key, defaults)}')
-        if isinstance(value, bool) != isinstance(defaults[key], bool):
-            table.fail(f'"{key}" must be {"a number" if isinstance(value, bool) else "true or false"}.')
+        if key not in declared:
+            table.fail(f'the brain "{brain}" has no property "{key}". {suggestion(key, declared)}')
+        if wanted := declared[key].refusal(value):
+            table.fail(f'"{key}" must be {wanted}.')
     return Emitter(
         name=name,
         id=table.integer("id", default_emitter_id(name), least=0),
-        brain=brain.name,
+        brain=brain,
         shape=shape,
         count=count,
+        groups=table.texts("groups", like='"fans"'),
         goal=table.reference("goal", targets, "target"),
         character=table.reference("character", characters, "character"),
-        heading=math.radians(table.number("heading", least=-3600, most=3600)) if "heading" in table else None,
+        heading=_heading(table),
         start_frame=table.integer("start_frame") if "start_frame" in table else None,
         properties=properties,
         track=read_track(table),
@@ -150,6 +179,8 @@ def _read_emitter(
 
 
 def _read_placement(table: Table) -> tuple[Points | Polygon | Mesh, int]:
+    if "count" in table and "points" not in table and table.integer("count") == 0:
+        return Points(np.zeros((0, 3))), 0
     kind = table.one_of("points", "polygon", "mesh")
     if kind == "points":
         if "count" in table:
@@ -162,10 +193,12 @@ def _read_placement(table: Table) -> tuple[Points | Polygon | Mesh, int]:
 
 def _check_size(scene: Scene, table: Table) -> None:
     agents = sum(emitter.count for emitter in scene.emitters)
-    if not agents:
+    if not scene.emitters:
         table.fail("the scene has no emitter. Add one, so that there is a crowd to simulate.")
     if agents > limits.AGENTS:
         table.fail(f"the scene has {agents:,} agents. Lower the counts to {limits.AGENTS:,} in all.")
+    if len(scene.entities) + len(scene.targets) > limits.ENTITIES:
+        table.fail(f"the scene has over {limits.ENTITIES:,} entities and targets. Make some of them agents.")
     if agents * scene.frames > limits.AGENT_FRAMES:
         table.fail(
             f"{agents:,} agents over {scene.frames:,} frames are too much to record. "
@@ -176,20 +209,13 @@ def _check_size(scene: Scene, table: Table) -> None:
 
 
 def _check_names(scene: Scene, table: Table) -> None:
-    properties = {name for emitter in scene.emitters for name in scene.brains[emitter.brain].agent_properties}
-    for name in scene.record:
-        if name not in properties:
-            table.fail(f'"record" names no property of any agent: "{name}". {suggestion(name, properties)}')
+    for name in sorted(
+        {target.name for target in scene.targets} & {entity.name for entity in scene.entities}
+    ):
+        table.fail(f'a target and an entity are both called "{name}". Rename one.')
     owner_of_id: dict[int, str] = {}
     for emitter in scene.emitters:
         if owner_of_id.setdefault(emitter.id, emitter.name) != emitter.name:
             table.fail(
                 f'emitters "{owner_of_id[emitter.id]}" and "{emitter.name}" have one "id". Change either.'
             )
-        clips = scene.characters[emitter.character].clips if emitter.character else {}
-        for clip in sorted(scene.brains[emitter.brain].clips):
-            if clips and clip not in clips:
-                table.fail(
-                    f'emitter "{emitter.name}": the brain "{emitter.brain}" plays the clip "{clip}", which '
-                    f'the character "{emitter.character}" does not have. {suggestion(clip, clips)}'
-                )

@@ -124,12 +124,18 @@ class Table:
             self.fail(f'"{key}" names no {kind}: "{name}". {suggestion(name, known)}')
         return name
 
-    def texts(self, key: str) -> tuple[str, ...]:
+    def code(self, key: str) -> str:
+        """Text, or a list of its lines."""
+        lines = self.texts(key, like='"x += 1"', keep_repeats=True)
+        return "\n".join(lines).replace("\r\n", "\n").replace("\r", "\n").rstrip()
+
+    def texts(self, key: str, *, like: str = '"speed"', keep_repeats: bool = False) -> tuple[str, ...]:
         values = self._values.get(key, [])
         values = [values] if isinstance(values, str) else values
-        if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
-            self.fail(f'"{key}" must be a list of names in quotes, such as ["speed"].')
-        return tuple(dict.fromkeys(map(same_spelling, values)))
+        if not isinstance(values, list | tuple) or not all(isinstance(value, str) for value in values):
+            self.fail(f'"{key}" must be text in quotes, such as {like}, or a list of such texts.')
+        texts = map(same_spelling, values)
+        return tuple(texts if keep_repeats else dict.fromkeys(texts))
 
     def table(self, key: str) -> "Table":
         return Table(self._values.get(key, {}), self._within(key))

@@ -9,14 +9,25 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ..errors import HanibalError
+from ..files import PathLike, replacing
 from . import limits
 
 Document: TypeAlias = dict[str, Any]
 
 _LONGEST_LINE = 100
+_NAMED_TABLES = ("brain", "state", "character", "clip")
+
+
+def given(**values: Any) -> Document:
+    """Leaves out what is absent or empty."""
+    return {key: value for key, value in values.items() if value not in (None, "", [], {})}
 
 
 def read_document(path: Path) -> Document:
+    return parse_document(read_text(path))
+
+
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as stream:
             data = stream.read(limits.FILE_BYTES + 1)
@@ -24,7 +35,7 @@ def read_document(path: Path) -> Document:
         raise HanibalError(f"Cannot read it: {getattr(error, 'strerror', error)}. Check the path.") from None
     if len(data) > limits.FILE_BYTES:
         raise HanibalError(f"It is larger than {limits.FILE_BYTES >> 20} MB. Use lighter meshes in it.")
-    return parse_document(_decode(data))
+    return _decode(data)
 
 
 def parse_document(text: str) -> Document:
@@ -47,6 +58,16 @@ def parse_document(text: str) -> Document:
         raise HanibalError(f"Syntax error: {error}. {remedy}") from None
 
 
+def write_document(document: Document, path: PathLike) -> None:
+    """As TOML or JSON, as the name says."""
+    write = {".toml": toml_text, ".json": json_text}.get(Path(path).suffix.lower())
+    if write is None:
+        raise HanibalError(f"Cannot write to {path}. End its name in .toml or .json.")
+    text = write(document)
+    with replacing(path) as stream:
+        stream.write(text.encode(errors="replace"))
+
+
 def json_text(document: Document) -> str:
     return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
 
@@ -63,13 +84,19 @@ def toml_text(document: Document) -> str:
             return tomlkit.string(value, multiline=True)
         return value
 
-    def section(values: Mapping[str, Any]) -> Any:
+    def lines(values: Mapping[str, Any]) -> Any:
+        table = tomlkit.table()
+        table.update({key: inline(value) for key, value in values.items()})
+        return table
+
+    def section(values: Mapping[str, Any], *, holds_names: bool = False) -> Any:
         table = tomlkit.table()
         for key, value in values.items():
-            if key == "properties":
-                table[key] = inline(value)
+            if key in ("properties", "shared") and not holds_names:
+                # Too many for one line, they get a line each.
+                table[key] = inline(value) if len(str(value)) < _LONGEST_LINE else lines(value)
             elif isinstance(value, Mapping):
-                table[key] = section(value)
+                table[key] = section(value, holds_names=not holds_names and key in _NAMED_TABLES)
             elif isinstance(value, list) and value and isinstance(value[0], Mapping):
                 table[key] = tomlkit.aot()
                 table[key].extend(map(section, value))

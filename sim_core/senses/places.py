@@ -1,46 +1,77 @@
-"""What an agent knows of targets and points: how far they are, and whether it has got there."""
+"""What an agent knows of entities and points: how far they are, and whether it has got there."""
 
 import numpy as np
 
 from .. import jit
 from ..arrays import Bools, Floats, Ints, lengths
-from ..language.registry import Call, Registry, Type
+from ..language.call import Call
+from ..language.registry import Registry
+from ..world.columns import GOAL, NONE
 from ..world.grid import MOST_NEIGHBOURS, STANDING, Grid, X, Y, gather
 
 _NEAR_ENOUGH = 0.2  # metres from the aim
 _HELD_UP = 0.25  # m/s towards the aim
 _ARMS_LENGTH = 0.25  # metres
+_TO_NOBODY = 1e9  # metres: farther than anything
 
 
 def register(registry: Registry) -> None:
-    @registry.function("distance", Type.NUMBER, target=Type.TARGET)
-    def distance_to_target(call: Call, target: Ints) -> Floats:
-        return call.world.targets.distances(target, call.world.agents.position, call.rows, call.world.time)
+    registry.topic = "Places"
 
-    @registry.function("distance", Type.NUMBER, point=Type.VECTOR)
+    @registry.sense("distance", "number", entity="entity")
+    def distance_to_entity(call: Call, entities: Ints) -> Floats:
+        """Metres on the ground to its middle; to a target's edge, and 0 inside. None is 1,000,000 km away."""
+        world = call.world
+        distances = world.targets.distances(entities, call.cast.position, call.rows, world.time)
+        others = np.flatnonzero(world.targets.only(entities) == NONE)
+        if len(others):
+            ways = ways_to_entity(call.where(others), entities[others])
+            distances[others] = np.where(entities[others] == NONE, _TO_NOBODY, lengths(ways))
+        return distances
+
+    @registry.sense("distance", "number", point="vector")
     def distance_to_point(call: Call, point: Floats) -> Floats:
+        """Metres on the ground."""
         return lengths(ways_to_point(call, point))
 
-    @registry.function("is_exit", Type.BOOLEAN, target=Type.TARGET)
-    def is_exit(call: Call, target: Ints) -> Bools:
-        return call.world.targets.are_exits(target)
+    @registry.sense("is_exit", "boolean", entity="entity")
+    def is_exit(call: Call, entities: Ints) -> Bools:
+        """It is a target that removes or respawns the agents whose goal it is."""
+        return call.world.targets.are_exits(entities)
 
-    @registry.function("arrived", Type.BOOLEAN, target=Type.TARGET)
-    def arrived(call: Call, target: Ints) -> Bools:
-        """At the target's middle, or as near as those who already stand there allow."""
-        agents = call.world.agents
-        ways = ways_to_target(call, target)
+    @registry.for_agents.sense("arrived", "boolean", entity="entity")
+    def arrived(call: Call, entities: Ints) -> Bools:
+        """At its middle, or beside an agent; or held up by those who stand there with it as their goal."""
+        agents = call.agents
+        ways = ways_to_entity(call, entities, stop_short=True)
         bodies = (agents.position, agents.velocity, agents.properties["radius"])
-        is_held_up = _held_up_by_arrivals(call.world.grid, call.rows, ways, target, agents.goal, bodies)
-        return (lengths(ways) < _NEAR_ENOUGH) | is_held_up
+        goals = call.world.everyone.column(GOAL)[call.world.everyone.first_agent :]
+        is_held_up = _held_up_by_arrivals(call.world.grid, call.rows, ways, entities, goals, bodies)
+        return ((lengths(ways) < _NEAR_ENOUGH) | is_held_up) & (entities != NONE)
+
+    @registry.for_agents.sense("arrived", "boolean", point="vector")
+    def arrived_at_point(call: Call, point: Floats) -> Bools:
+        """Within 20 cm of it."""
+        return lengths(ways_to_point(call, point)) < _NEAR_ENOUGH
 
 
-def ways_to_target(call: Call, target: Ints) -> Floats:
-    return call.world.targets.ways_to(target, call.world.agents.position, call.rows, call.world.time)
+def ways_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> Floats:
+    """To a target's aim, or another entity's middle. With `stop_short`, to arm's length from an agent."""
+    world, everyone = call.world, call.world.everyone
+    ways = world.targets.ways_to(entities, call.cast.position, call.rows, world.time)
+    others = np.flatnonzero(entities >= len(world.scene.targets))
+    if len(others):
+        slots, callers = everyone.slots(entities[others]), call.where(others)
+        ways[others] = ways_to_point(callers, everyone.position[slots])
+        if stop_short:
+            radius = everyone.column("radius")
+            apart = (radius[slots] + radius[callers.slots] + _ARMS_LENGTH) * (slots >= everyone.first_agent)
+            ways[others] *= np.maximum(1 - apart / np.maximum(lengths(ways[others]), 1e-9), 0)[:, None]
+    return ways
 
 
 def ways_to_point(call: Call, point: Floats) -> Floats:
-    return (point - call.world.agents.position[call.rows])[:, :2]
+    return (point - call.position)[:, :2]
 
 
 @jit.kernel()

@@ -1,30 +1,37 @@
 """Which clip each agent plays, and how far through it the agent is."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from ..arrays import lengths
-from ..scene.model import Character, Scene
-from ..world.agents import NONE, Agents
+from ..arrays import Bools, Floats, Ints, lengths
+from ..scene.calls import clip_of
+from ..scene.model import Character, State
+from ..world.agents import Agents
 from ..world.clock import DT, TICK_RATE
+from ..world.columns import NONE
+from ..world.directory import Directory
 
 # Each threshold is lower on the way down, and a gait is held for a while, so that nobody flickers.
 _START_WALKING, _STOP_WALKING = 0.22, 0.1  # m/s
 _STOP_RUNNING = 0.9  # of the character's run speed
 _LEAST_HOLD = TICK_RATE // 3
+_ROUNDING = 2e-5  # of a loop: durations are given to a microsecond
 
 
 class Playback:
     """Tables by emitter. A last column serves the clip NONE."""
 
-    def __init__(self, scene: Scene, clip_of_state: Sequence[str | None]) -> None:
+    def __init__(self, directory: Directory) -> None:
+        scene, stacks = directory.scene, directory.stacks
         characters = [scene.characters.get(emitter.character or "") for emitter in scene.emitters]
         gaits = [_gaits(character) for character in characters]
-        used = {*clip_of_state, *(name for names in gaits for name in names)}
+        tables = [{}, *(character.state_clips for character in scene.characters.values())]
+        clips = [[clip_of(stacks, index, table)[0] for index in range(len(stacks))] for table in tables]
+        used = {name for names in (*clips, *gaits) for name in names}
         self.clip_names = tuple(sorted(name for name in used if name))
         index_of = {None: NONE} | {name: index for index, name in enumerate(self.clip_names)}
-        self._clip_of_state = np.array([index_of[name] for name in clip_of_state])
+        self._table = np.array([[None, *scene.characters].index(each.character) for each in scene.emitters])
+        self._clip_of_stack = np.array([[index_of[name] for name in names] for names in clips])
+        self._plays_through = np.array([_waits_for_its_clip(stack.state) for stack in stacks])
         self._idle, self._walk, self._run = np.array(
             [[index_of[name] for name in names] for names in gaits]
         ).T
@@ -47,11 +54,12 @@ class Playback:
         is_running = speed > self._run_speed[agents.emitter] * np.where(clip == run, _STOP_RUNNING, 1)
         gait = np.where(is_running, run, np.where(is_walking, walk, idle))
         is_held = ((clip == walk) | (clip == run) | (clip == idle)) & (agents.clip_ticks < _LEAST_HOLD)
-        own = self._clip_of_state[agents.state]
+        own = self._clip_of_stack[self._table[agents.emitter], agents.state]
         chosen = np.where(own != NONE, own, np.where(is_held & (clip != NONE), clip, gait))
         changed = chosen != clip
         # Gaits carry their phase on, so that they blend in step; a state's own clip starts at its beginning.
-        restarted = changed & (own != NONE) & (agents.clip_ticks > 0)
+        # A newborn is part-way through, so that no two are in step, unless its clip is a lead-in.
+        restarted = changed & (own != NONE) & ((agents.clip_ticks > 0) | self._plays_through[agents.state])
         agents.phase[restarted] = np.ceil(agents.phase[restarted])
         # A newborn has no clip to hold on to.
         agents.clip_ticks[changed] = np.where(clip[changed] == NONE, _LEAST_HOLD, 0)
@@ -59,12 +67,23 @@ class Playback:
 
     def advance_clips(self, agents: Agents) -> None:
         if self.clip_names:
-            playing = agents.emitter, agents.clip
-            rate = self._cycles_per_second[playing] + self._cycles_per_metre[playing] * lengths(
-                agents.velocity
-            )
-            agents.phase += rate * DT
+            agents.phase += self.advances(agents, slice(None))
             agents.clip_ticks += 1
+
+    def advances(self, agents: Agents, rows: Ints | slice) -> Floats:
+        """The share of its clip that each will play in this tick."""
+        playing = agents.emitter[rows], agents.clip[rows]
+        by_distance = self._cycles_per_metre[playing] * lengths(agents.velocity[rows])
+        return (self._cycles_per_second[playing] + by_distance) * DT
+
+    def at_loop_point(self, agents: Agents, rows: Ints) -> Bools:
+        """Whether this is the last tick of a loop. Where nothing plays, nothing can be cut."""
+        phase, advance = agents.phase[rows] + _ROUNDING, self.advances(agents, rows)
+        return (np.floor(phase + advance) > np.floor(phase)) | (advance == 0)
+
+
+def _waits_for_its_clip(state: State) -> bool:
+    return any(way.when == ("clip_ends()",) for way in state.transitions)
 
 
 def _gaits(character: Character | None) -> tuple[str | None, str | None, str | None]:

@@ -8,16 +8,20 @@ import numpy as np
 
 from ..arrays import Floats, Ints, lengths, runs
 from ..scene.model import Clip
-from ..world.agents import NONE
+from ..world.clock import DT
+from ..world.columns import NONE
 from .keys import CONSTANT, LINEAR, Keys, linear_key_indices
 
 BLEND_SECONDS = 0.3
+# Clips that meet at their loop points were made to fit, and a long blend would smear them.
+JOINT_SECONDS = 0.125
 
 # All in frames.
 _OVERHANG = 0.9  # past both ends of a life, for motion blur
 _LEAST_GAP = 0.1  # between two strips of a track
 _LOOP_GAP = 0.02  # between the keys at a loop's end and its new start; Blender merges keys under 0.01 apart
 
+_NEARLY = 1e-4  # of a loop
 _TIME_TOLERANCE = 0.0015  # of a loop: 2 mm of a stride
 
 
@@ -54,12 +58,17 @@ def plan_strips(performance: Performance) -> Iterator[Strip]:
         indices = [performance.clip[first] for first, _ in spans]
         # None stands before the first and after the last too.
         clips = [*(None if index == NONE else performance.clips[index] for index in indices), None]
-        blends = _blends(spans, BLEND_SECONDS * performance.fps)
+        bounds = [
+            _bounds(span, (born, gone), clip, performance) for span, clip in zip(spans, clips, strict=False)
+        ]
+        blends = _blends(spans, bounds, performance.fps)
         for number, span in enumerate(spans):
             if clip := clips[number]:
                 (start, faded_in), (fading_out, end) = blends[number], blends[number + 1]
                 frames = np.arange(math.floor(start), math.ceil(end) + 1)
-                phase = _phase_at(frames, span, (born, gone), clip, performance, travelled)
+                phase = _phase_at(frames, span, (born, gone), clip, performance, travelled).clip(
+                    *bounds[number]
+                )
                 yield Strip(
                     clip=clip,
                     track=track,
@@ -72,12 +81,35 @@ def plan_strips(performance: Performance) -> Iterator[Strip]:
                 track = 1 - track
 
 
-def _blends(spans: list[tuple[int, int]], length: float) -> list[tuple[float, float]]:
+def _bounds(
+    span: tuple[int, int], life: tuple[int, int], clip: Clip | None, performance: Performance
+) -> tuple[float, float]:
+    """The phases that a strip keeps within, also as it blends.
+
+    A clip that starts or ends at its loop point holds that pose: a lead-in must not wrap round to its start.
+    """
+    low, high = -math.inf, math.inf
+    if clip and clip.travel is None:
+        first, last = float(performance.phase[span[0]]), float(performance.phase[span[1] - 1])
+        frame, tick = 1.001 / performance.fps / clip.duration, 1.001 * DT / clip.duration
+        start, end = math.floor(first + _NEARLY), math.ceil(last - tick)
+        if span[0] > life[0] and first - start < frame:
+            low = start
+        if span[1] < life[1] and start < end < last + frame:
+            high = end - _NEARLY
+    return low, high
+
+
+def _blends(
+    spans: list[tuple[int, int]], bounds: list[tuple[float, float]], fps: float
+) -> list[tuple[float, float]]:
     """(start, end) of the blend before each span, and of the one after the last. They never overlap."""
     opening, closing = spans[0][0] - _OVERHANG, spans[-1][1] - 1 + _OVERHANG
     blends = [(opening, opening)]
-    for first, stop in spans[1:]:
-        start = max(first - 0.5 - length / 2, blends[-1][1] + _LEAST_GAP)
+    for (first, stop), (_, ended), (begun, _) in zip(spans[1:], bounds, bounds[1:], strict=False):
+        length = fps * (JOINT_SECONDS if math.isfinite(ended) and math.isfinite(begun) else BLEND_SECONDS)
+        # A clip that plays to its end does so at full strength.
+        start = max(first - 0.5 - (0 if math.isfinite(ended) else length / 2), blends[-1][1] + _LEAST_GAP)
         blends.append((start, min(start + length, stop - 0.5)))
     return [*blends, (closing, closing)]
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints, Keys
-
-NONE = -1  # in a column of indices
+from .columns import GOAL
 
 
 class Leaving(enum.IntEnum):
@@ -21,7 +20,9 @@ class Leaving(enum.IntEnum):
 @dataclass
 class Agents:
     emitter: Ints
-    number: Ints  # birth number within its emitter; with `emitter`, who the agent is
+    number: Ints  # birth number within its emitter
+    entity: Ints  # who it is; see directory.py, also for `sort`
+    sort: Ints
     life: Ints  # how often it has respawned
     key: Keys  # the root of its random numbers
     born: Floats  # seconds
@@ -36,10 +37,9 @@ class Agents:
     attention: Floats  # how far it looks for neighbours
     impatience: Floats  # see motion/searching.py
 
-    state: Ints
-    state_ticks: Ints
-    goal: Ints
-    properties: dict[str, Floats]
+    state: Ints  # its whole call stack, as an index into the directory's
+    state_ticks: Ints  # n x depth: the in-state counter at each level; beyond the innermost, that one's again
+    properties: dict[str, Array]  # by column name
 
     clip: Ints
     clip_ticks: Ints
@@ -47,6 +47,13 @@ class Agents:
 
     def __len__(self) -> int:
         return len(self.number)
+
+    @property
+    def goal(self) -> Ints:
+        return self.properties[GOAL]
+
+    def column(self, name: str) -> Array:
+        return self.properties[name]
 
     def where(self, chosen: Bools) -> "Agents":
         return _combined([self], lambda columns: columns[0][chosen])

@@ -1,14 +1,19 @@
 """Makes an emitter's agents: where they stand, which way they face, what properties they draw."""
 
 import math
+from typing import cast
 
 import numpy as np
 
 from .. import chance
 from ..arrays import Floats, Ints, Keys
-from ..scene.model import Points, Range, Scene, Value
-from .agents import NONE, Agents
+from ..scene.model import Points
+from ..scene.values import Range
+from .agents import Agents
 from .clock import DT, tick_at
+from .columns import GOAL, NONE, blank, column_for, type_in
+from .directory import Directory
+from .fixtures import first_values
 from .placement import place
 from .targets import Targets
 from .tracks import carried, turn_at
@@ -23,22 +28,21 @@ class Source:
     """One emitter, ready to emit."""
 
     def __init__(
-        self, scene: Scene, index: int, targets: Targets, wall_set: WallSet, taken: dict[float, list[Floats]]
+        self,
+        directory: Directory,
+        index: int,
+        targets: Targets,
+        wall_set: WallSet,
+        taken: dict[float, list[Floats]],
     ) -> None:
         """`taken` holds the places of other emitters' agents by their start time; its own are added."""
-        self._scene, self._index, self._targets = scene, index, targets
+        self._directory, self._index, self._targets = directory, index, targets
+        self._scene = scene = directory.scene
         self._emitter = emitter = scene.emitters[index]
         self._key = chance.key_of(scene.seed, emitter.id)
-        self._goal = [target.name for target in scene.targets].index(emitter.goal) if emitter.goal else NONE
-        # Every agent has a column for every property in the scene.
-        in_scene = {name: 0.0 for brain in scene.brains.values() for name in brain.properties}
-        self._properties: dict[str, Value] = {
-            **in_scene,
-            **scene.brains[emitter.brain].agent_properties,
-            **emitter.properties,
-        }
-        radius = self._properties["radius"]
-        self.widest = radius.max if isinstance(radius, Range) else float(radius)
+        self._values = directory.values_of(emitter)
+        radius = self._values["radius"][1]
+        self.widest = radius.max if isinstance(radius, Range) else float(cast(float, radius))
         self.start_time = tick_at(-scene.preroll) * DT
         if emitter.start_frame is not None:
             self.start_time = max(self.start_time, scene.time_of(emitter.start_frame))
@@ -51,29 +55,40 @@ class Source:
 
     def emit(self, numbers: Ints, lives: Ints, time: float) -> Agents:
         """The agents with these birth numbers. A respawned one is as it was born."""
-        count = len(numbers)
+        entities = self._directory.first_agents[self._index] + numbers
         keys = chance.numbered_keys(self._key, numbers)
-        position = self.homes(numbers, time)
-        goal = np.full(count, self._goal)
+        agents = self.make(numbers, entities, keys, self.homes(numbers, time), time)
+        agents.life = lives
+        return agents
+
+    def make(self, numbers: Ints, entities: Ints, keys: Keys, position: Floats, time: float) -> Agents:
+        count, directory = len(numbers), self._directory
+        # Every agent has a column for every agent property in the scene.
+        properties = {column: blank(type_in(column), count) for column in directory.columns_of_agents}
+        for name, (kind, value) in self._values.items():
+            properties[column_for(name, kind)] = first_values(directory, name, kind, value, keys)
+        if self._emitter.goal:
+            properties[GOAL][:] = directory.entities[self._emitter.goal]
         return Agents(
             emitter=np.full(count, self._index),
             number=numbers,
-            life=lives,
+            entity=entities,
+            sort=np.full(count, len(directory.fixtures) + self._index),
+            life=np.zeros(count, np.int64),
             key=keys,
             born=np.full(count, time),
             leaving=np.zeros(count, np.int8),
             position=position,
             velocity=np.zeros((count, 2)),
-            heading=self._headings(goal, position, time),
+            heading=self._headings(properties[GOAL], position, time),
             wish=np.zeros((count, 2)),
             way_left=np.zeros(count),
             standing=np.zeros(count, bool),
             attention=np.full(count, _FIRST_ATTENTION),
             impatience=np.zeros(count),
             state=np.full(count, NONE),
-            state_ticks=np.zeros(count, np.int64),
-            goal=goal,
-            properties={name: _drawn(name, value, keys) for name, value in self._properties.items()},
+            state_ticks=np.zeros((count, directory.depth), np.int64),
+            properties=properties,
             clip=np.full(count, NONE),
             clip_ticks=np.zeros(count, np.int64),
             phase=chance.uniform(keys, "phase"),
@@ -86,17 +101,12 @@ class Source:
         return np.where((x != 0) | (y != 0), np.arctan2(y, x), _HEADING_WITHOUT_GOAL)
 
 
-def make_sources(scene: Scene, targets: Targets, wall_set: WallSet) -> list[Source]:
+def make_sources(directory: Directory, targets: Targets, wall_set: WallSet) -> list[Source]:
     """In the emitters' order. Points are placed first, since scattered agents can keep clear of them."""
+    scene = directory.scene
     order = sorted(
         range(len(scene.emitters)), key=lambda index: not isinstance(scene.emitters[index].shape, Points)
     )
     taken: dict[float, list[Floats]] = {}
-    sources = {index: Source(scene, index, targets, wall_set, taken) for index in order}
+    sources = {index: Source(directory, index, targets, wall_set, taken) for index in order}
     return [sources[index] for index in sorted(sources)]
-
-
-def _drawn(name: str, value: Value, keys: Keys) -> Floats:
-    if isinstance(value, Range):
-        return value.min + (value.max - value.min) * chance.uniform(keys, "property", name)
-    return np.full(len(keys), float(value))

@@ -21,7 +21,7 @@ _SPACING = 1.05  # times the sum of two radii
 def levels_of(emitter: Emitter) -> Floats:
     """Every level on which it can place an agent."""
     shape = emitter.shape
-    if isinstance(shape, Polygon):
+    if isinstance(shape, Polygon) or not emitter.count:
         heights: Floats = np.zeros(1)
     else:
         heights = (shape.points if isinstance(shape, Points) else shape.vertices)[:, 2]

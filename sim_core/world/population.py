@@ -1,9 +1,14 @@
-"""Births, removal and respawning."""
+"""Births, spawning, removal and respawning."""
 
 import numpy as np
 
+from ..arrays import Ints
+from ..errors import BrainError
+from ..scene import limits
+from ..scene.values import Type
 from .agents import Agents, Leaving, joined
-from .clock import TICK_RATE, tick_at
+from .clock import DT, TICK_RATE, tick_at
+from .columns import NONE, SPAWNER, type_in
 from .grid import are_free, build_grid
 from .world import World
 
@@ -28,6 +33,7 @@ def note_arrivals(world: World) -> None:
     agents = world.agents
     rows = np.flatnonzero(world.targets.are_exits(agents.goal))
     rows = rows[world.targets.distances(agents.goal[rows], agents.position, rows, world.time) == 0]
+    rows = rows[agents.leaving[rows] != Leaving.FOR_GOOD]
     agents.leaving[rows] = world.targets.leaving[agents.goal[rows]]
 
 
@@ -35,7 +41,10 @@ def remove_leavers(world: World) -> None:
     agents = world.agents
     if not agents.leaving.any():
         return
-    rows = np.flatnonzero(agents.leaving == Leaving.TO_RESPAWN)
+    # A spawned agent has no start to go back to.
+    rows = np.flatnonzero(
+        (agents.leaving == Leaving.TO_RESPAWN) & (agents.entity < world.directory.first_agents[-1])
+    )
     leavers = [
         agents.emitter[rows],
         agents.number[rows],
@@ -44,6 +53,49 @@ def remove_leavers(world: World) -> None:
     ]
     world.waiting = np.concatenate([world.waiting, np.stack(leavers, axis=1)])
     world.agents = agents.where(agents.leaving == Leaving.NO)
+    _forget(world, agents.entity[agents.leaving != Leaving.NO])
+
+
+def _forget(world: World, leavers: Ints) -> None:
+    """Whatever referred to a leaver refers to nobody, and what it had claimed is free."""
+    # The last entry serves every entity beyond the leavers, and NONE.
+    has_left = np.zeros(leavers.max() + 2, bool)
+    has_left[leavers] = True
+    for cast in (world.fixtures, world.agents):
+        for column, entities in cast.properties.items():
+            if type_in(column) is Type.ENTITY:
+                entities[has_left[np.minimum(entities, len(has_left) - 1)]] = NONE
+
+
+def spawn_wished_agents(world: World) -> None:
+    """They are in the shot from the next tick."""
+    spawns, world.spawns = world.spawns, []
+    if not spawns:
+        return
+    total = world.directory.first_agents[-1] - len(world.directory.fixtures) + len(world.spawned)
+    total += sum(len(spawn.keys) for spawn in spawns)
+    most = min(limits.AGENTS, limits.AGENT_FRAMES // world.scene.frames)
+    if total > most:
+        fault = f"this brings the shot to over {most:,} agents. Spawn less often, or only below some count()."
+        raise BrainError(max(spawns, key=lambda spawn: len(spawn.keys)).sender._replace(message=fault))
+    newborn = []
+    for index in sorted({spawn.emitter for spawn in spawns}):
+        own = [
+            (each.keys, each.spawners, each.places, each.headings) for each in spawns if each.emitter == index
+        ]
+        keys, spawners, places, headings = map(np.concatenate, zip(*own, strict=True))
+        # Numbered by their keys, they do not depend on the order of the spawners.
+        order, counting = np.argsort(keys), np.arange(len(keys))
+        emitter = world.scene.emitters[index]
+        numbers = emitter.count + np.count_nonzero(world.spawned == index) + counting
+        entities = world.directory.first_agents[-1] + len(world.spawned) + counting
+        agents = world.sources[index].make(numbers, entities, keys[order], places[order], world.time + DT)
+        agents.properties[SPAWNER] = spawners[order]
+        if emitter.heading is None:
+            agents.heading = headings[order]
+        world.spawned = np.concatenate([world.spawned, agents.emitter])
+        newborn.append(agents)
+    world.agents = joined([world.agents, *newborn])
 
 
 def _respawned(world: World) -> list[Agents]:

@@ -9,6 +9,7 @@ from ..arrays import Bools, Floats, Ints, lengths
 from ..scene.model import Circle, Polygon, Scene
 from ..scene.read_shapes import signed_area
 from .agents import Leaving
+from .columns import NONE
 from .geometry import outline_of, to_segment
 from .tracks import carried
 
@@ -19,7 +20,7 @@ _LEAVING = {"rest": Leaving.NO, "remove": Leaving.FOR_GOOD, "respawn": Leaving.T
 
 
 class Targets:
-    """Methods take one target for each of `rows`, which index `position`."""
+    """Methods take one entity for each of `rows`, which index `position`. Any but a target counts as NONE."""
 
     def __init__(self, scene: Scene) -> None:
         shapes = [target.shape for target in scene.targets]
@@ -37,15 +38,19 @@ class Targets:
 
     def ways_to(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
         """To each one's aim (n x 2): a circle's centre, or the nearest place well inside a polygon."""
-        return _ways_into(self._cores.at(time), self._cores.starts, targets, position, rows)
+        return _ways_into(self._cores.at(time), self._cores.starts, self.only(targets), position, rows)
 
     def distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
         """To the edge of each one's target; 0 inside."""
+        targets = self.only(targets)
         ways = _ways_into(self._edges.at(time), self._edges.starts, targets, position, rows)
         return np.maximum(lengths(ways) - self._radius[targets], 0)
 
     def are_exits(self, targets: Ints) -> Bools:
-        return self.leaving[targets] != Leaving.NO
+        return self.leaving[self.only(targets)] != Leaving.NO
+
+    def only(self, entities: Ints) -> Ints:
+        return np.where(entities < len(self.leaving) - 1, entities, NONE)
 
 
 class _Outlines:

@@ -1,35 +1,61 @@
 """Everything that a pass or a brain can see."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from ..arrays import Ints
-from ..scene.model import Mesh, Scene
+from ..arrays import Floats, Ints, Keys
+from ..errors import Problem
+from ..scene.model import Mesh
+from ..stage.playback import Playback
 from .clock import DT, tick_at
+from .directory import Directory
 from .emitters import make_sources
+from .everyone import Everyone
+from .fixtures import Fixtures
 from .grid import build_grid
 from .placement import levels_of
+from .post import Post
 from .targets import Targets
-from .walls import WallSet
+from .walls import WallSet, level_of
+
+
+class Spawn(NamedTuple):
+    """Agents that a brain has asked for."""
+
+    emitter: int
+    keys: Keys
+    spawners: Ints
+    places: Floats
+    headings: Floats
+    sender: Problem  # the place in the code
+
+
+# All that one tick hands to the next, besides the texts.
+_LASTING = ("tick", "agents", "fixtures", "waiting", "spawned")
 
 
 class World:
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
+    def __init__(self, directory: Directory) -> None:
+        self.directory = directory
+        self.scene = scene = directory.scene
         self.targets = Targets(scene)
-        has_meshes = any(isinstance(obstacle.shape, Mesh) for obstacle in scene.obstacles)
-        levels = [levels_of(emitter) for emitter in scene.emitters] if has_meshes else [np.zeros(1)]
-        self._wall_set = WallSet(scene, np.unique(np.concatenate(levels)))
-        self.sources = make_sources(scene, self.targets, self._wall_set)
+        self._wall_set = WallSet(scene, self._levels())
+        self.sources = make_sources(directory, self.targets, self._wall_set)
+        self.playback = Playback(directory)
 
-        # These three are all that one tick hands to the next.
         self.tick = tick_at(-scene.preroll)
         nobody = np.zeros(0, np.int64)
         self.agents = self.sources[0].emit(nobody, nobody, 0.0)
+        self.fixtures = Fixtures(directory)
         # Agents that wait to respawn: rows of (emitter, birth number, life, the tick when it left).
         self.waiting: Ints = np.zeros((0, 4), np.int64)
+        self.spawned: Ints = nobody  # the emitter of each agent that was ever spawned
 
+        self.spawns: list[Spawn] = []
         self.find_neighbours()
-        self.move_walls()
+        self.move_set()
+        self.begin_thinking()
 
     @property
     def time(self) -> float:
@@ -39,5 +65,32 @@ class World:
     def find_neighbours(self) -> None:
         self.grid = build_grid(self.agents)
 
-    def move_walls(self) -> None:
+    def move_set(self) -> None:
         self.walls = self._wall_set.at(self.time, self.grid.widest)
+        self.fixtures.follow_tracks(self.time)
+
+    def begin_thinking(self) -> None:
+        """From here until `post.deliver()`, each entity sees the others as they are now."""
+        self.everyone = Everyone(self.directory, self.fixtures, self.agents)
+        self.post = Post(self.everyone, self.fixtures, self.agents)
+
+    def saved(self) -> dict[str, Any]:
+        return _copies(
+            {name: getattr(self, name) for name in _LASTING} | {"texts": self.directory.texts.codes}
+        )
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        parts = _copies(saved)
+        self.directory.texts.codes, self.spawns = parts.pop("texts"), []
+        vars(self).update(parts)
+
+    def _levels(self) -> Floats:
+        """The heights at which meshes are cut into walls."""
+        if not any(isinstance(obstacle.shape, Mesh) for obstacle in self.scene.obstacles):
+            return np.zeros(1)
+        spawning = [each.position[2] for each in self.directory.fixtures if "spawn" in each.perform]
+        return np.unique(np.concatenate([*map(levels_of, self.scene.emitters), level_of(np.array(spawning))]))
+
+
+def _copies(parts: dict[str, Any]) -> dict[str, Any]:
+    return {name: part if isinstance(part, int) else part.copy() for name, part in parts.items()}

@@ -130,14 +130,15 @@ def test_a_brain_can_change_its_goal_by_name_and_remove_its_agent():
         ("pass\nx = sped", 'line 2, column 5: unknown name "sped". Did you mean "speed"'),
         ("x = true", 'Did you mean "True"'),
         ("sek(position, 1)", 'Did you mean "seek"'),
-        ("seek(1)", r"Write seek\(target, speed\) or seek\(point, speed\)"),
-        ("seek('home', 1)", 'no target "home"'),
+        ("seek(1)", r"Write seek\(entity, speed\) or seek\(point, speed\)"),
+        ("seek('home', 1)", 'no target or entity "home"'),
         ("x = position", "a vector, where a number is needed"),
         ("if x: pass", "a number, where True or False is needed"),
         ("x == 1", "that nothing uses"),
         ("dt = 1", "can only be read"),
         ("x = 1 +", "line 1, column 8: invalid syntax"),
         ("x = " + "-" * 100 + "1", "nested more than"),
+        ("x = 9 ** 9 ** 9", "column 5: this power is too large"),
         ("x = " + "9" * 400, "use a number up to"),
     ],
 )
@@ -151,7 +152,7 @@ def test_faulty_code_is_refused_before_it_runs(code, message):
     [
         ("x = 1 / position.x", "1 / position.x has no finite value"),
         ("seek(position, sqrt(-1))", r"sqrt\(-1\) has no finite value"),
-        ("x = 9 ** 9 ** 9", "no finite value"),
+        ("x = 9 ** (position.x * 99)", "no finite value"),
         ("radius = -1", '"radius" must stay between'),
     ],
 )

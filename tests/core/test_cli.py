@@ -19,6 +19,9 @@ def scene_file(tmp_path):
     return tmp_path / "my shot.toml"
 
 
+UNUSED = 'Never used: Brain "pedestrian", state "rest", transition 1 to "walk"\n'
+
+
 def test_run_shows_progress_and_writes_the_recording_and_the_plot(scene_file, tmp_path):
     command = [
         Path(sys.executable).with_name("hanibal-sim"),
@@ -30,7 +33,7 @@ def test_run_shows_progress_and_writes_the_recording_and_the_plot(scene_file, tm
         "paths.png",
     ]
     done = subprocess.run([*command, "--threads", "1"], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "27 agents over 100 frames at 24 fps.\n")
+    assert (done.returncode, done.stdout) == (0, "27 agents over 100 frames at 24 fps.\n" + UNUSED)
     assert "100%" in done.stderr
     assert_same(
         sim_core.load_recording(tmp_path / "take.npz"), sim_core.simulate(sim_core.load_scene(scene_file))

@@ -14,7 +14,8 @@ import zipfile
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.brains.library import built_in
+from hanibal.sim_core.features.library import built_in
+from hanibal.sim_core.features.reference import markdown
 from support import CHECKOUT, run_python
 
 SOURCES = [
@@ -103,13 +104,8 @@ def test_set_up_names_what_is_missing_with_its_remedy(tmp_path):
 
 
 def test_the_manual_lists_all_that_a_brain_can_name():
-    manual = (CHECKOUT / "docs" / "brains.md").read_text(encoding="utf-8")
-    forms = [
-        f"{each.name}({', '.join(each.parameters)})"
-        for named in built_in().functions.values()
-        for each in named
-    ]
-    assert [name for name in (*forms, *built_in().variables) if f"`{name}`" not in manual] == []
+    """To bring it up to date: hanibal-sim functions > docs/functions.md"""
+    assert (CHECKOUT / "docs" / "functions.md").read_text(encoding="utf-8") == markdown(built_in())
 
 
 def test_the_manual_s_scene_file_runs(tmp_path):

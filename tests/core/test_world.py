@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hanibal import sim_core
+from hanibal.sim_core.world.directory import Directory
 from hanibal.sim_core.world.grid import are_free
 from hanibal.sim_core.world.population import give_birth
 from hanibal.sim_core.world.world import World
@@ -32,7 +33,7 @@ def test_the_grid_finds_the_neighbours_that_brute_force_finds(seed, extent):
     random = np.random.default_rng(seed)
     points = random.uniform(-extent, extent, (60, 3)) * [1, 1, 0]
     emitter = {"brain": "idle", "points": points, "properties": {"radius": {"min": 0.1, "max": 1}}}
-    world = World(scene_of(emitter=[emitter]))
+    world = World(Directory(scene_of(emitter=[emitter]), {}))
     give_birth(world)
     world.find_neighbours()
     places, reach = points + random.uniform(-3, 3, (60, 3)) * [1, 1, 0], random.uniform(0, 1.5)

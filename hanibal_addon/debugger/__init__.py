@@ -1,0 +1,1 @@
+"""What a bake keeps for the debugger, and showing it in the scene."""

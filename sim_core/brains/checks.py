@@ -1,0 +1,72 @@
+"""Faults in the shape of brains, as against those in their code."""
+
+from collections.abc import Iterator
+
+from ..errors import Problem, suggestion
+from ..language.registry import Registry
+from ..scene.calls import Brains, agent_properties, clips_played, family_of
+from ..scene.model import Brain, Scene
+
+_KEYWORDS = ("world", "brain", "other")
+
+
+def reachable_states(brain: Brain) -> set[str]:
+    following = {state.name: [way.to for way in state.transitions] for state in brain.states}
+    reached, waiting = {brain.start}, [brain.start]
+    while waiting:
+        new = set(following[waiting.pop()]) - reached
+        reached |= new
+        waiting += new
+    return reached
+
+
+def structure_problems(brains: Brains, registry: Registry) -> Iterator[Problem]:
+    reachable = {name: reachable_states(brain) for name, brain in brains.items()}
+    can_stop = {
+        name
+        for name, brain in brains.items()
+        if any(each.stop and each.name in reachable[name] for each in brain.states)
+    }
+    for brain in brains.values():
+        for name in brain.properties:
+            if name in registry.variables or name in _KEYWORDS:
+                fault = f'the property "{name}" hides the built-in name. Rename it, if you need both.'
+                yield Problem(brain.name, None, fault, is_error=False)
+        for state in brain.states:
+            if state.name not in reachable[brain.name]:
+                fault = "nothing leads here from the start. Add a transition to it, or remove it."
+                yield Problem(brain.name, state.name, fault, is_error=False)
+            waits = not all(way.interrupt for way in state.transitions)
+            if state.brain and state.brain not in can_stop and (waits or not state.transitions):
+                fault = f'"{state.brain}" cannot stop, so agents never come back. Lead it to a stop state'
+                yield Problem(
+                    brain.name,
+                    state.name,
+                    f"{fault}, or have a transition here interrupt it.",
+                    is_error=waits,
+                )
+
+
+def family_problems(brains: Brains, root: str) -> Iterator[Problem]:
+    """An agent has one of each property, so its brains must agree on the type."""
+    declared = agent_properties(brains, root)
+    for brain in family_of(brains, root):
+        for name, own in brain.properties.items():
+            if own.type is not declared[name].type:
+                fault = (
+                    f'"{name}" is {own.type.phrase} here, but {declared[name].type.phrase} under "{root}".'
+                )
+                yield Problem(brain.name, None, f"{fault} Rename one.")
+
+
+def clip_problems(scene: Scene) -> Iterator[Problem]:
+    """A character with no clips at all is a still, whatever its brain would have it play."""
+    for root, name in dict.fromkeys((emitter.brain, emitter.character) for emitter in scene.emitters):
+        if name and (character := scene.characters[name]).clips:
+            for clip, brain, state in clips_played(scene.brains, root, character.state_clips):
+                if clip not in character.clips:
+                    yield missing_clip(brain, state, name, clip, suggestion(clip, character.clips))
+
+
+def missing_clip(brain: str, state: str, character: str, clip: str, hint: str) -> Problem:
+    return Problem(brain, state, f'the character "{character}" has no clip "{clip}". {hint}')

@@ -1,0 +1,91 @@
+"""Brain files: a brain, with those that it calls."""
+
+import dataclasses
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..files import PathLike
+from ..scene.calls import Brains, family_of
+from ..scene.file import brain_tables
+from ..scene.model import FORMAT, Brain
+from ..scene.read_brain import brain_document
+from ..scene.shelf import PRESET_FOLDER, Shelf
+from ..scene.table import Table, same_spelling
+from ..scene.text import given, read_text, write_document
+
+# A string, a table's header, or a comment. Strings come first, since they may hold either of the others.
+_SHORT_STRING = r'"(?:\\.|[^"\\\n])*"' + r"|'[^'\n]*'"
+_TOKENS = re.compile(
+    r'"{3}(?:\\.|[^\\])*?"{3,5}'
+    + r"|'{3}.*?'{3,5}|"
+    + _SHORT_STRING
+    + rf"|^[ \t]*(?P<header>\[\[?[ \t]*(?:state|brain)\b(?:{_SHORT_STRING}|[^\]\n\"'])*\]\]?)"
+    + r"|(?P<alone>^[ \t]*)?#(?P<comment>[^\n]*)",
+    re.DOTALL | re.MULTILINE,
+)
+
+
+def load_brains(path: PathLike) -> list[Brain]:
+    """The file's own brain first. TOML comments become the notes of their brains and states."""
+    shelf = Shelf(Table({}), Path())
+    main = shelf.add_file(Path(path))
+    notes = _comments(read_text(Path(path)))
+    return [
+        _with_notes(brain, notes.get(None if brain.name == main else brain.name, {}))
+        for brain in sorted(shelf.by_name.values(), key=lambda brain: brain.name != main)
+    ]
+
+
+def load_preset(name: str) -> list[Brain]:
+    main, *called = load_brains(PRESET_FOLDER / f"{name}.toml")
+    return [dataclasses.replace(main, name=f"My {name}"), *called]
+
+
+def save_brain(brains: Brains, name: str, path: PathLike) -> None:
+    main, *called = family_of(brains, name)
+    write_document({"format": FORMAT, **brain_document(main), **given(brain=brain_tables(called))}, path)
+
+
+def _comments(text: str) -> dict[str | None, dict[str | None, list[str]]]:
+    """By brain and state. One just above a header belongs to what follows, any other to where it stands."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    found: dict[str | None, dict[str | None, list[str]]] = {}
+    owner: tuple[str | None, str | None] = (None, None)
+    above: list[str] = []
+    end = 0
+
+    def keep(lines: list[str]) -> None:
+        found.setdefault(owner[0], {}).setdefault(owner[1], []).extend(lines)
+        lines.clear()
+
+    for token in _TOKENS.finditer(text):
+        if text[end : token.start()] != "\n":
+            keep(above)
+        end = token.end()
+        if token["header"]:
+            owner = _owner(tomllib.loads(token["header"]))
+        if token["comment"] is not None:
+            above.append(token["comment"].strip())
+        if token["alone"] is None:
+            keep(above)
+    keep(above)
+    return found
+
+
+def _owner(header: Mapping[str, Mapping[str, object]]) -> tuple[str | None, str | None]:
+    names: list[str | None] = []
+    for key in ("brain", "state"):
+        name = next(iter(header.get(key) or ()), None) if isinstance(header.get(key), dict) else None
+        names.append(name and same_spelling(name))
+        header = header[key][name] if name else header  # type: ignore[assignment]
+    return names[0], names[1]
+
+
+def _with_notes(brain: Brain, comments: Mapping[str | None, list[str]]) -> Brain:
+    def noted(note: str, key: str | None) -> str:
+        return " ".join(filter(None, [note, *comments.get(key, [])]))
+
+    states = tuple(dataclasses.replace(state, note=noted(state.note, state.name)) for state in brain.states)
+    return dataclasses.replace(brain, note=noted(brain.note, None), states=states)

@@ -1,0 +1,201 @@
+"""Checks a scene's brains and entities, and compiles them to run."""
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from .. import chance
+from ..arrays import Ints
+from ..errors import BrainError, Problem
+from ..features.library import current_registry
+from ..language.call import Site
+from ..language.calls import performed
+from ..language.scope import Reader, Scope
+from ..language.source import NotInScene, Source
+from ..language.statements import Activity, compile_activity, compile_condition
+from ..scene.calls import call_problems, family_of
+from ..scene.model import Brain, Scene, State
+from ..scene.values import Type
+from ..world.directory import Directory
+from .checks import clip_problems, family_problems, structure_problems
+
+Compiled = TypeVar("Compiled")
+
+
+@dataclass(frozen=True)
+class Way:
+    """A transition, ready to run."""
+
+    index: int  # in the program's list
+    brain: str
+    state: str
+    number: int  # among its state's transitions, from 1
+    to: int  # how many states further down its brain it leads
+    conditions: list[Reader]
+    terms: list[tuple[str, Type]]  # the parts of its conditions whose values explain it
+    do: Activity | None
+    site: Site
+
+
+@dataclass(frozen=True)
+class Step:
+    """A state, ready to run."""
+
+    enter: Activity | None
+    perform: Activity | None
+    leave: Activity | None
+    # Those of one priority together, the highest first: tested on every tick, or when a called brain stops.
+    ranks: list[list[Way]]
+    ranks_on_return: list[list[Way]]
+
+
+class Program:
+    def __init__(self, scene: Scene) -> None:
+        """Faults in code are gathered in `problems`; the program can run only if none is an error."""
+        self._registry = registry = current_registry()
+        self.directory = directory = Directory(
+            scene, {name: kind.properties for name, kind in registry.controls.items()}
+        )
+        self.problems = [Problem(None, None, failure, is_error=False) for failure in registry.failures]
+        self.steps: list[Step] = []
+        self.ways: list[Way] = []
+        self.chores: list[tuple[Activity, Ints]] = []  # what fixtures perform, and which
+        self._step_index: dict[tuple[str, str, str], int] = {}
+        self._used = {brain.name for root in directory.roots for brain in family_of(scene.brains, root)}
+        called = {name for brain in scene.brains.values() for name in brain.calls}
+        spare = [name for name in scene.brains if name not in called and name not in directory.roots]
+        scopes = {root: self._add_family(root) for root in (*directory.roots, *spare)}
+        fixture_scopes = self._add_chores()
+        self.problems += [*structure_problems(scene.brains, registry), *clip_problems(scene)]
+        if not any(".goal" in scope.written for scope in (*scopes.values(), *fixture_scopes)):
+            self._check_goals(scopes)
+        self.problems = sorted(dict.fromkeys(self.problems), key=lambda problem: not problem.is_error)
+        self.step_of_stack = np.array(
+            [self._step_index[stack.root, stack.brain.name, stack.state.name] for stack in directory.stacks]
+        )
+
+    def _add_family(self, root: str) -> Scope:
+        """A called brain is compiled for each root, since it can use its callers' properties."""
+        brains = self.directory.scene.brains
+        scope = Scope(self.directory, self._registry, self.directory.properties_under(root), is_agent=True)
+        self.problems += family_problems(brains, root)
+        for brain in family_of(brains, root):
+            for state in brain.states:
+                self._step_index[root, brain.name, state.name] = len(self.steps)
+                self.steps.append(self._step(brain, state, scope))
+        return scope
+
+    def _step(self, brain: Brain, state: State, scope: Scope) -> Step:
+        def activity(code: str, part: str) -> Activity | None:
+            return self._tried(compile_activity, Source(code, brain.name, state.name, part), scope)
+
+        enter, perform, leave = (
+            activity(getattr(state, part), part) for part in ("enter", "perform", "leave")
+        )
+        names, ways = [each.name for each in brain.states] if state.transitions else [], []
+        for number, written in enumerate(state.transitions, start=1):
+            part = f"transition {number}"
+            terms: list[tuple[str, Type]] = []
+            conditions = []
+            for count, code in enumerate(written.when, start=1):
+                source = Source(
+                    code, brain.name, state.name, f"{part}, condition {count}" if count > 1 else part
+                )
+                conditions.append(
+                    self._tried(functools.partial(compile_condition, terms=terms), source, scope)
+                )
+            way = Way(
+                index=len(self.ways),
+                brain=brain.name,
+                state=state.name,
+                number=number,
+                to=names.index(written.to) - names.index(state.name),
+                conditions=list(filter(None, conditions)),
+                terms=terms,
+                do=activity(written.do, f"{part}, do"),
+                site=Site(
+                    chance.key_of(brain.name, state.name, number), Problem(brain.name, state.name, "", part)
+                ),
+            )
+            self.ways.append(way)
+            ways.append((written.priority, written.interrupt or not state.brain, way))
+        return Step(enter, perform, leave, _ranked([each for each in ways if each[1]]), _ranked(ways))
+
+    def _add_chores(self) -> list[Scope]:
+        """Entities that are alike share one run of their code."""
+        directory, scopes = self.directory, []
+        kinds: dict[str, list[int]] = {}
+        alike: dict[tuple[object, ...], list[int]] = {}
+        for row, entity in enumerate(directory.fixtures):
+            if entity.kind:
+                kinds.setdefault(entity.kind, []).append(row)
+            if entity.perform:
+                types = frozenset((name, each.type, each.choices) for name, each in entity.properties.items())
+                alike.setdefault((entity.perform, types), []).append(row)
+        for name, rows in kinds.items():
+            self.chores.append((performed(self._registry.controls[name]), np.array(rows)))
+        for rows in alike.values():
+            entity = directory.fixtures[rows[0]]
+            owner = "The world" if rows == [directory.world] else f'Entity "{entity.name}"'
+            owner += f" and {len(rows) - 1:,} like it" if len(rows) > 1 else ""
+            scopes.append(Scope(directory, self._registry, entity.properties, is_agent=False))
+            source = Source(entity.perform, None, None, f"{owner}, perform")
+            if activity := self._tried(compile_activity, source, scopes[-1]):
+                self.chores.append((activity, np.array(rows)))
+        return scopes
+
+    def _tried(
+        self, compile_code: Callable[[Source, Scope], Compiled], source: Source, scope: Scope
+    ) -> Compiled | None:
+        try:
+            return compile_code(source, scope)
+        except BrainError as error:
+            # A brain that no emitter uses may be meant for another scene.
+            is_spare = isinstance(error, NotInScene) and source.place.brain not in {None, *self._used}
+            self.problems.append(error.problem._replace(is_error=not is_spare))
+            return None
+
+    def _check_goals(self, scopes: dict[str, Scope]) -> None:
+        for emitter in self.directory.scene.emitters:
+            scope, (kind, first) = scopes[emitter.brain], self.directory.values_of(emitter)["goal"]
+            if kind is Type.ENTITY and "goal" in scope.read - scope.written and not (emitter.goal or first):
+                fault = f'Emitter "{emitter.name}" has no goal, which its brain "{emitter.brain}" needs.'
+                self.problems.append(Problem(None, None, f"{fault} Choose a target as its goal."))
+
+
+def _ranked(ways: list[tuple[float, bool, Way]]) -> list[list[Way]]:
+    in_order = sorted(ways, key=lambda each: -each[0])
+    return [[way for _, _, way in rank] for _, rank in itertools.groupby(in_order, key=lambda each: each[0])]
+
+
+def problems_in(scene: Scene) -> list[Problem]:
+    """All that is wrong or doubtful, the errors first."""
+    circles = list(call_problems(scene.brains))
+    if not circles:
+        return Program(scene).problems
+    # With those calls cut, the rest can still be checked.
+    brains = dict(scene.brains)
+    while faults := list(call_problems(brains)):
+        for fault in faults:
+            brain = brains[fault.brain or ""]
+            states = (
+                dataclasses.replace(each, brain=None) if fault.state in (None, each.name) else each
+                for each in brain.states
+            )
+            brains[brain.name] = dataclasses.replace(brain, states=tuple(states))
+    return circles + Program(dataclasses.replace(scene, brains=brains)).problems
+
+
+def compile_scene(scene: Scene) -> Program:
+    """Raises the first error."""
+    program = Program(scene)
+    for problem in program.problems:
+        if problem.is_error:
+            raise BrainError(problem)
+    program.directory.check_references()
+    return program

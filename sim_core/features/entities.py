@@ -1,0 +1,146 @@
+"""What entities know of themselves and of each other; claims; spawning and removing."""
+
+import numpy as np
+
+from .. import chance
+from ..arrays import Bools, Floats, Ints
+from ..errors import Refusal
+from ..language.call import Call
+from ..language.registry import Registry
+from ..scene import limits
+from ..world.agents import Leaving
+from ..world.columns import HOLDER, NONE
+from ..world.world import Spawn
+from .maths import placement
+
+
+def register(registry: Registry) -> None:
+    registry.topic = "Entities"
+    _register_body(registry)
+    _register_questions(registry)
+    registry.topic = "Claims"
+    _register_claims(registry)
+    registry.topic = "Spawning and removing"
+    _register_life(registry)
+
+
+def _register_body(registry: Registry) -> None:
+    @registry.variable("self", "entity")
+    def itself(call: Call) -> Ints:
+        """The entity whose code this is."""
+        return call.entities
+
+    @registry.variable("position", "vector")
+    def position(call: Call) -> Floats:
+        """Where it is."""
+        return call.position
+
+    @registry.variable("velocity", "vector")
+    def velocity(call: Call) -> Floats:
+        """In metres a second."""
+        return call.velocity
+
+    @registry.variable("heading", "number")
+    def heading(call: Call) -> Floats:
+        """The way it faces, in radians from +X, between -π and π."""
+        return call.heading
+
+    @registry.variable("forward", "vector")
+    def forward(call: Call) -> Floats:
+        """The same as a vector of length 1."""
+        return np.stack([np.cos(call.heading), np.sin(call.heading), np.zeros(call.count)], axis=1)
+
+    @registry.variable("matrix", "matrix")
+    def matrix(call: Call) -> Floats:
+        """Its position and heading: `matrix @ vector(2, 0, 0)` is the point 2 m ahead."""
+        return placement(call.position, call.heading)
+
+
+def _register_questions(registry: Registry) -> None:
+    @registry.function("entity", "entity", name="entity")
+    def entity(named: Ints) -> Ints:
+        """The entity of this name. Quotes alone do wherever an entity is expected."""
+        return named
+
+    @registry.sense("in_group", "boolean", entity="entity", group="group")
+    def in_group(call: Call, entities: Ints, group: str) -> Bools:
+        """Whether it belongs to the group."""
+        everyone, directory = call.world.everyone, call.world.directory
+        slots = everyone.slots(entities)
+        return directory.marked(directory.groups[group])[everyone.sort[slots]] & (slots != NONE)
+
+    @registry.sense("in_state", "boolean", entity="entity", state="state")
+    def in_state(call: Call, entities: Ints, state: str) -> Bools:
+        """Whether this state is in its call stack: `"clap"`, `"loop"` and `"clap/loop"` all
+        match `clap/loop`."""
+        everyone = call.world.everyone
+        slots = everyone.slots(entities)
+        return call.world.directory.stacks_with(state)[everyone.state[slots]] & (slots != NONE)
+
+
+def _register_claims(registry: Registry) -> None:
+    @registry.action("claim", "boolean", entity="entity")
+    def claim(call: Call, entities: Ints) -> Bools:
+        """Bids for it, and says whether the caller holds it. When the tick ends, what is free goes to the
+        nearest bidder alone, who holds it until releasing it or leaving the shot."""
+        everyone, holders = call.world.everyone, holder(call, entities)
+        slots, is_held = everyone.slots(entities), holders == call.entities
+        bids = np.flatnonzero((slots != NONE) & ~is_held)
+        bidders = call.where(bids)
+        distances = np.linalg.norm(everyone.position[slots[bids]] - bidders.position, axis=1)
+        lots = chance.uniform(bidders.keys, "claim", call.world.tick)
+        call.world.post.bid(slots[bids], bidders.entities, distances, lots)
+        return is_held
+
+    @registry.action("release", entity="entity")
+    def release(call: Call, entities: Ints) -> None:
+        """Lets go of it when the tick ends, and takes back the caller's bid for it."""
+        slots = call.world.everyone.slots(entities)
+        call.world.post.release(slots[slots != NONE], call.entities[slots != NONE])
+
+    @registry.sense("holder", "entity", entity="entity")
+    def holder(call: Call, entities: Ints) -> Ints:
+        """Who holds it, or None."""
+        slots = call.world.everyone.slots(entities)
+        return np.where(slots == NONE, NONE, call.world.everyone.column(HOLDER)[slots])
+
+
+def _register_life(registry: Registry) -> None:
+    @registry.action("spawn", emitter="emitter")
+    def spawn_here(call: Call, emitter: str) -> None:
+        """From the next tick there is one more agent of this emitter, where the caller is. Its `spawner` is
+        the caller."""
+        spawn_at(call, emitter, call.position)
+
+    @registry.action("spawn", emitter="emitter", point="vector")
+    def spawn_at(call: Call, emitter: str, point: Floats) -> None:
+        """The same, at a point."""
+        if np.abs(point).max() > limits.METRES:
+            raise Refusal(f"this point is over {limits.METRES / 1000:,.0f} km away. Use a nearer one.")
+        world = call.world
+        keys = chance.joined_keys(
+            call.keys, np.array([chance.key_of(call.site.key, world.tick, call.depth)], np.uint64)
+        )
+        index = world.directory.emitters[emitter]
+        world.spawns.append(Spawn(index, keys, call.entities, point, call.heading, call.site.problem))
+
+    @registry.for_agents.action("remove")
+    def remove_self(call: Call) -> None:
+        """Leaves the shot for good when this tick ends."""
+        call.agents.leaving[call.rows] = Leaving.FOR_GOOD
+
+    @registry.action("remove", agent="entity")
+    def remove_other(call: Call, entities: Ints) -> None:
+        """Does that to another agent."""
+        everyone = call.world.everyone
+        slots = everyone.slots(entities)
+        slots = slots[slots != NONE]
+        if (slots < everyone.first_agent).any():
+            raise Refusal(f"{call.world.directory.describe(slots.min())} is no agent, and cannot be removed.")
+        call.world.agents.leaving[slots - everyone.first_agent] = Leaving.FOR_GOOD
+
+    @registry.for_agents.action("respawn")
+    def respawn(call: Call) -> None:
+        """Leaves the shot when this tick ends, to come back at its start. A spawned agent stays away."""
+        leaving = call.agents.leaving
+        leaving[call.rows[leaving[call.rows] == Leaving.NO]] = Leaving.TO_RESPAWN

@@ -1,0 +1,48 @@
+"""The function reference, which the manual and the editor both show."""
+
+from typing import NamedTuple
+
+from ..language.registry import Registry
+from ..scene.values import Type
+
+
+class Entry(NamedTuple):
+    forms: tuple[str, ...]  # as they are written in a brain
+    gives: str
+    help: str
+
+
+def topics(registry: Registry) -> dict[str, list[Entry]]:
+    """In the order of registering. Forms that share their help share an entry."""
+    features = [
+        *registry.variables.values(),
+        *(form for forms in registry.functions.values() for form in forms),
+    ]
+    grouped: dict[str, dict[tuple[str, str, str], list[str]]] = {}
+    for feature in sorted(features, key=lambda feature: feature.number):
+        gives = "" if feature.result is Type.NOTHING else feature.result.value
+        text = f"{feature.help} Agents only." if feature.agents_only else feature.help
+        grouped.setdefault(feature.topic, {}).setdefault((feature.name, gives, text), []).append(feature.form)
+    found = {
+        topic: [Entry(tuple(forms), gives, text.strip()) for (_, gives, text), forms in entries.items()]
+        for topic, entries in grouped.items()
+    }
+    for kind in registry.controls.values():
+        text = f"{kind.help} Its properties: {', '.join(f'`{name}`' for name in kind.properties) or 'none'}."
+        found.setdefault("Control entities", []).append(Entry((f'kind = "{kind.name}"',), "", text.strip()))
+    return found
+
+
+def markdown(registry: Registry) -> str:
+    lines = [
+        "# Function reference",
+        "",
+        "What [a brain's code](language.md) can name. `hanibal-sim functions` prints this page, with the",
+        "entries of any installed [feature sets](feature-sets.md).",
+    ]
+    for topic, entries in topics(registry).items():
+        lines += ["", f"## {topic}", "", "| Name | Gives | Meaning |", "|---|---|---|"]
+        for entry in entries:
+            cells = (", ".join(f"`{form}`" for form in entry.forms), entry.gives, entry.help)
+            lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,109 @@
+"""Time, waiting, chance and noise. All are in seconds, so no brain depends on the frame rate."""
+
+import itertools
+
+import numpy as np
+
+from .. import chance
+from ..arrays import Bools, Floats, Ints, Keys
+from ..language.call import Call
+from ..language.registry import Registry
+from ..world.clock import DT, SLACK, TICK_RATE
+
+_FARTHEST_CELL = 2.0**52
+
+
+def register(registry: Registry) -> None:
+    registry.topic = "Time"
+    _register_time(registry)
+    registry.topic = "Chance"
+    _register_chance(registry)
+
+
+def _ticks_in_state(call: Call) -> Ints:
+    return call.cast.state_ticks[:, call.depth][call.rows]
+
+
+def _register_time(registry: Registry) -> None:
+    @registry.variable("dt", "number")
+    def dt(call: Call) -> float:
+        """Seconds in a tick. Multiply a rate per second by it."""
+        return call.dt
+
+    @registry.variable("time", "number")
+    def time(call: Call) -> float:
+        """Seconds since the first frame; negative in the pre-roll."""
+        return call.time
+
+    @registry.variable("state_time", "number")
+    def state_time(call: Call) -> Floats:
+        """Seconds in this state. In a meta state, since that one was entered."""
+        return _ticks_in_state(call) / TICK_RATE
+
+    @registry.variable("state_ticks", "number")
+    def state_ticks(call: Call) -> Ints:
+        """The in-state counter: the same in ticks. It is 0 on entering, and 1 when first performed."""
+        return _ticks_in_state(call)
+
+    @registry.sense("wait", "boolean", seconds="number")
+    def wait(call: Call, seconds: Floats) -> Bools:
+        """True once it has been in this state for so long."""
+        return _ticks_in_state(call) >= seconds * TICK_RATE - SLACK
+
+    @registry.sense("wait", "boolean", least="number", most="number")
+    def wait_a_while(call: Call, least: Floats, most: Floats) -> Bools:
+        """The same, for a time that is drawn anew on each visit to the state."""
+        visits = chance.joined_keys(call.keys, call.world.tick - _ticks_in_state(call))
+        return wait(call, least + (most - least) * chance.uniform(visits, call.site.key))
+
+    @registry.sense("every", "boolean", seconds="number")
+    def every(call: Call, seconds: Floats) -> Bools:
+        """True for one tick each time that so much more has passed in this state."""
+        ticks, period = _ticks_in_state(call), np.maximum(seconds * TICK_RATE, 1)
+        return (ticks > 0) & (np.floor((ticks + SLACK) / period) > np.floor((ticks - 1 + SLACK) / period))
+
+    @registry.function("approach", "number", x="number", aim="number", seconds="number")
+    def approach(x: Floats, aim: Floats, seconds: Floats) -> Floats:
+        """One tick of easing: `x = approach(x, aim, 2)` closes 63% of the gap in every 2 seconds."""
+        return aim + (x - aim) * np.exp(-DT / np.maximum(seconds, 1e-9))
+
+
+def _register_chance(registry: Registry) -> None:
+    @registry.sense("chance", "boolean", per_second="number")
+    def chance_per_second(call: Call, per_second: Floats) -> Bools:
+        """True at random, so many times a second on average."""
+        return call.random() < -np.expm1(-np.maximum(per_second, 0) * DT)
+
+    @registry.sense("probability", "boolean", share="number")
+    def probability(call: Call, share: Floats) -> Bools:
+        """True in this share, from 0 to 1, of the times that it is asked. For one decision, as in `enter`."""
+        return call.random() < share
+
+    @registry.sense("random", "number", low="number", high="number")
+    def random(call: Call, low: Floats, high: Floats) -> Floats:
+        """A fresh number on each tick, evenly between the two."""
+        return low + (high - low) * call.random()
+
+    @registry.sense("noise", "number", x="number")
+    def own_noise(call: Call, x: Floats) -> Floats:
+        """Wanders smoothly between -1 and 1 as `x` grows, turning about once a unit. Each caller
+        has its own."""
+        return _noise(chance.joined_keys(call.keys, np.array([call.site.key], np.uint64)), x[:, None])
+
+    @registry.sense("noise", "number", point="vector")
+    def shared_noise(call: Call, point: Floats) -> Floats:
+        """The same over space, and alike for everyone: neighbours get similar values."""
+        return _noise(np.full(call.count, chance.key_of(call.world.scene.seed, "noise"), np.uint64), point)
+
+
+def _noise(keys: Keys, points: Floats) -> Floats:
+    """Value noise: a random height at each whole-numbered corner, eased between."""
+    cells, within = np.divmod(points.clip(-_FARTHEST_CELL, _FARTHEST_CELL), 1.0)
+    eased, total = within**3 * (within * (6 * within - 15) + 10), np.zeros(len(points))
+    for corner in itertools.product((0, 1), repeat=points.shape[1]):
+        hashed, weight = keys, np.ones(len(points))
+        for axis, side in enumerate(corner):
+            hashed = chance.joined_keys(hashed, cells[:, axis].astype(np.int64) + side)
+            weight *= eased[:, axis] if side else 1 - eased[:, axis]
+        total += weight * chance.uniform(hashed)
+    return 2 * total - 1

@@ -1,0 +1,35 @@
+"""A picture of recorded properties over time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from .files import replacing
+from .plot import picture_format
+from .recording import Recording
+from .series import series_of
+
+
+def plot_properties(recording: Recording, names: Sequence[str], agent: int | None, path: Path) -> None:
+    """One agent's values, or the crowd's mean in a band that holds eight agents in ten."""
+    figure = Figure(figsize=(10, 4.5), layout="constrained")
+    axes = figure.add_subplot(xlabel="Frame")
+    lines, labels = [], []
+    for series in (each for name in names for each in series_of(recording, name, agent)):
+        frames = recording.first_frame + np.arange(len(series.values))
+        lines += axes.plot(frames, series.values)
+        labels.append(series.label)
+        if series.band:
+            axes.fill_between(frames, *series.band, color=lines[-1].get_color(), alpha=0.15, linewidth=0)
+    axes.grid(alpha=0.3)
+    axes.margins(x=0)
+    title = f"Mean of {len(recording.emitter):,} agents" if agent is None else recording.entity_names[agent]
+    axes.set_title(title, parse_math=False)
+    for text in axes.legend(
+        lines, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+    ).get_texts():
+        text.set_parse_math(False)
+    with replacing(path) as stream:
+        figure.savefig(stream, format=picture_format(path), dpi=110)

@@ -1,0 +1,186 @@
+"""The debugger's view of a recording: what one agent was doing on a frame, and why."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .arrays import Array
+from .errors import HanibalError, suggestion
+from .recording import Details, Recording, agent_name, part_of
+from .scene.calls import agent_properties
+from .scene.model import Brain
+from .scene.read_brain import read_brain
+from .scene.table import Table
+from .scene.values import Property, Type
+from .world.clock import DT, SLACK, tick_at
+from .world.columns import NONE, column_for, name_in
+
+
+class Level(NamedTuple):
+    brain: str
+    state: str
+
+
+@dataclass(frozen=True)
+class Fired:
+    """A transition that was taken."""
+
+    frame: int  # the first that shows the new state
+    brain: str
+    state: str
+    number: int  # among its state's transitions, from 1
+    to: str
+    when: tuple[str, ...]
+    values: dict[
+        str, Any
+    ]  # what the parts of its conditions came to; those that were not needed are left out
+    priority: float
+    rivals: int  # others of that priority that held too, and lost the draw
+    on_return: bool  # it waited for a called brain to stop
+
+
+@dataclass(frozen=True)
+class Inspection:
+    name: str
+    alive: bool
+    state: str
+    stack: tuple[Level, ...]  # the outermost first
+    clip: str | None
+    properties: dict[str, Any]  # an entity is given by its name, or None
+    fired: tuple[Fired, ...]  # those of the latest tick in which any did, in order
+
+
+def inspect_agent(recording: Recording, agent: int, frame: int) -> Inspection:
+    """Frames are numbered as the scene's are. The recording must have been made with `debug`."""
+    return history_of(recording, agent).on(frame)
+
+
+@functools.lru_cache(maxsize=1)
+def history_of(recording: Recording, agent: int) -> "History":
+    return History(recording, agent)
+
+
+class History:
+    """One agent's part of a recording."""
+
+    def __init__(self, recording: Recording, agent: int) -> None:
+        details = details_of(recording)
+        if not 0 <= agent < len(recording.emitter):
+            raise HanibalError(f"There is no agent {agent}. Choose from 0 to {len(recording.emitter) - 1:,}.")
+        self._whole, self.own = recording, part_of(recording, agent, agent + 1)
+        emitter = recording.emitter[agent]
+        self._name = agent_name(recording.emitter_names[emitter], recording.birth_number[agent])
+        self.brains = {name: read_brain(name, Table(table)) for name, table in details.brains.items()}
+        self._root = details.emitter_brains[emitter]
+        self.declared = agent_properties(self.brains, self._root)
+        references = {
+            name: Property(Type.ENTITY, "") for name in ("goal", "spawner") if name not in self.declared
+        }
+        self.columns = {
+            name: self.own._column(column_for(name, declared.type))[:, 0]
+            for name, declared in (self.declared | references).items()
+        }
+        self._types = {name: declared.type for name, declared in (self.declared | references).items()}
+        self._firings = firings = details.firings
+        widths = np.array([*(1 + len(terms) for *_, terms in firings.ways), 0])[firings.way]
+        self._entries = np.flatnonzero(firings.entity == recording._legend.entities[agent])
+        self._value_starts = (np.cumsum(widths) - widths)[self._entries]
+
+    def on(self, frame: int) -> Inspection:
+        own = self.own
+        row = row_of(own, frame)
+        state, clip = own.state_names[own.state[row, 0]], own.clip[row, 0]
+        stack, brain = [], self.brains[self._root]
+        for name in state.split("/"):
+            stack.append(Level(brain.name, name))
+            brain = self.brains.get(_state_in(brain, name).brain or "", brain)
+        return Inspection(
+            name=self._name,
+            alive=bool(own.alive[row, 0]),
+            state=state,
+            stack=tuple(stack),
+            clip=None if clip == NONE else own.clip_names[clip],
+            properties={
+                name: plain_value(self._whole, self._types[name], values[row])
+                for name, values in self.columns.items()
+            },
+            fired=self._fired_before(tick_at(row / own.fps)),
+        )
+
+    def _fired_before(self, tick: int) -> tuple[Fired, ...]:
+        ticks, ways = self._firings.tick[self._entries], self._firings.way[self._entries]
+        latest = ticks[ticks < tick].max(initial=np.iinfo(np.int32).min)
+        return tuple(map(self._fired, np.flatnonzero((ticks == latest) & (ways != NONE)).tolist()))
+
+    def _fired(self, place: int) -> Fired:
+        recording, entry, start = self._whole, self._entries[place], self._value_starts[place]
+        brain, name, number, terms = self._firings.ways[self._firings.way[entry]]
+        state = _state_in(self.brains[brain], name)
+        way = state.transitions[number - 1]
+        held, *values = self._firings.values[start : start + 1 + len(terms)]
+        found = {}
+        for (text, type_name), value in zip(terms, values, strict=True):
+            if not math.isnan(value):
+                kind = Type(type_name)
+                stored = np.array([value], {Type.NUMBER: np.float32, Type.BOOLEAN: bool}.get(kind, int))
+                found[text] = plain_value(
+                    recording, kind, recording._decoded(column_for("", kind), stored)[0]
+                )
+        shown = math.ceil((int(self._firings.tick[entry]) + 1 - SLACK) * DT * recording.fps)
+        return Fired(
+            frame=recording.first_frame + shown,
+            brain=brain,
+            state=name,
+            number=number,
+            to=way.to,
+            when=way.when,
+            values=found,
+            priority=way.priority,
+            rivals=int(held) - 1,
+            on_return=bool(state.brain) and not way.interrupt,
+        )
+
+
+def details_of(recording: Recording) -> Details:
+    if recording._details is None:
+        raise HanibalError("This recording holds nothing for the debugger. Simulate with debug=True.")
+    return recording._details
+
+
+def row_of(recording: Recording, frame: int) -> int:
+    """Outside the recording, its nearest frame."""
+    frames = sum(chunk.frames for chunk in recording._chunks)
+    return min(max(int(frame) - recording.first_frame, 0), frames - 1)
+
+
+def plain_value(recording: Recording, kind: Type, value: Any) -> Any:
+    """One recorded value, as Python has it."""
+    if kind is Type.ENTITY:
+        return None if value == NONE else recording.entity_names[value]
+    if kind is Type.NUMBER:
+        return float(str(value))  # without the noise of its 32 bits
+    return value if kind is Type.TEXT else value.tolist()
+
+
+def recorded_column(recording: Recording, name: str) -> str:
+    """The column of an agent property."""
+    columns = {name_in(column): column for column in reversed(list(recording._columns))}
+    if name not in columns:
+        known = [*columns, *recording.shared]
+        hint = suggestion(name, known) if known else ""
+        raise HanibalError(
+            f'"{name}" was not recorded. {hint} Name it in the scene\'s "record".'.replace("  ", " ")
+        )
+    return columns[name]
+
+
+def values_of(recording: Recording, name: str) -> Array:
+    """frames x agents, also of a property that only the debugger has kept."""
+    return recording._column(recorded_column(recording, name))
+
+
+def _state_in(brain: Brain, name: str) -> Any:
+    return next(state for state in brain.states if state.name == name)

@@ -1,0 +1,234 @@
+"""Who is running some code. docs/feature-sets.md says which of `Call`'s members are public."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import chance
+from ..arrays import Array, Floats, Ints, Keys, lengths
+from ..errors import Problem, Refusal, suggestion
+from ..scene import limits
+from ..scene.values import Type
+from ..world.agents import Agents
+from ..world.clock import DT
+from ..world.columns import LAYOUTS, NONE, column_for
+from ..world.everyone import Everyone
+from ..world.fixtures import Fixtures
+from ..world.nearby import Nearby
+from ..world.post import Change, Letter, body_fault
+from ..world.world import World
+
+
+class Site(NamedTuple):
+    """A place in a brain's code."""
+
+    key: int  # to its random numbers
+    problem: Problem  # with no message yet
+
+
+_NOWHERE = Site(0, Problem(None, None, ""))
+
+
+@dataclass(slots=True)
+class Call:
+    world: World
+    cast: Agents | Fixtures | Everyone
+    rows: Ints  # the callers, as rows of `cast`
+    depth: int = 0  # in the call stack, of the state whose code this is
+    site: Site = _NOWHERE
+    others: Ints | None = None  # the slot that `other` means for each row
+    askers: Keys | None = None  # where the cast is `Everyone`: the keys of those who look at it
+    memory: dict[str, Array] = field(default_factory=dict)  # local variables, by row
+    notes: list[tuple[int, Ints, Array]] | None = None  # for the debugger: (term, rows, values)
+
+    def where(self, chosen: Array) -> "Call":
+        others = None if self.others is None else self.others[chosen]
+        askers = None if self.askers is None else self.askers[chosen]
+        rows = self.rows[chosen]
+        return Call(
+            self.world, self.cast, rows, self.depth, self.site, others, askers, self.memory, self.notes
+        )
+
+    def from_site(self, site: Site) -> "Call":
+        return Call(self.world, self.cast, self.rows, self.depth, site, self.others, self.askers, self.memory)
+
+    @property
+    def agents(self) -> Agents:
+        if not isinstance(self.cast, Agents):
+            raise Refusal("only an agent can do this, and only to itself. Move it into the agent's brain.")
+        return self.cast
+
+    @property
+    def slots(self) -> Ints:
+        return self.rows + self.world.everyone.first_agent if isinstance(self.cast, Agents) else self.rows
+
+    @property
+    def keys(self) -> Keys:
+        """The roots of the callers' random numbers."""
+        keys = self.cast.key[self.rows] if self.askers is None else self.askers
+        return keys if self.others is None else chance.joined_keys(keys, self.world.everyone.key[self.others])
+
+    @property
+    def count(self) -> int:
+        return len(self.rows)
+
+    @property
+    def time(self) -> float:
+        return self.world.time
+
+    @property
+    def dt(self) -> float:
+        return DT
+
+    @property
+    def entities(self) -> Ints:
+        return self.cast.entity[self.rows]
+
+    @property
+    def position(self) -> Floats:
+        return self.cast.position.take(self.rows, axis=0)
+
+    @property
+    def velocity(self) -> Floats:
+        velocity = np.zeros((self.count, 3))
+        velocity[:, : self.cast.velocity.shape[1]] = self.cast.velocity.take(self.rows, axis=0)
+        return velocity
+
+    @property
+    def heading(self) -> Floats:
+        """From -π to π."""
+        return (self.cast.heading[self.rows] + np.pi) % (2 * np.pi) - np.pi
+
+    def random(self, stream: int = 0) -> Floats:
+        """A fresh number in [0, 1) for each caller; another `stream` gives an independent one."""
+        return chance.uniform(self.keys, self.site.key, self.world.tick, stream)
+
+    def wish(self, velocity: Floats, way_left: Floats | float = np.inf) -> None:
+        """Asks to move like this for one tick. Walls beyond `way_left` metres are not in the way."""
+        agents, velocity = self.agents, np.asarray(velocity, np.float64)
+        if not np.isfinite(velocity).all():
+            raise Refusal("it wishes for a velocity that is not finite.")
+        velocity = np.broadcast_to(velocity[..., :2], (self.count, 2))
+        most = agents.properties["max_speed"][self.rows]
+        pace = np.minimum(most / np.maximum(lengths(velocity), 1e-12), 1)
+        for axis in (0, 1):
+            agents.wish[:, axis][self.rows] = velocity[:, axis] * pace
+        agents.way_left[self.rows] = way_left
+
+    def at(self, entities: Ints) -> "Call":
+        """Other entities, to read as they were when this tick began, or to change when it ends."""
+        slots = self.world.everyone.slots(np.asarray(entities))
+        if (slots == NONE).any():
+            raise Refusal(
+                "this entity is nobody, or has left the shot. Test it first, as in: if prey and ..."
+            )
+        # Where there is not one for each caller, the entities' own keys serve.
+        askers = self.keys if len(slots) == self.count else None
+        return Call(self.world, self.world.everyone, slots, site=self.site, askers=askers)
+
+    def members(self, group: str) -> Ints:
+        return self.world.everyone.entity[self.group(group).members]
+
+    def neighbours(self, group: str, radius: Floats | float) -> Iterator[tuple[Ints, Ints]]:
+        """Batches of pairs: which caller, and an entity of the group within its radius."""
+        radii = np.broadcast_to(np.asarray(radius, np.float64), self.count)
+        for callers, slots in self.group(group).pairs(self.slots, self.position, radii):
+            yield callers, self.world.everyone.entity[slots]
+
+    def group(self, name: str) -> Nearby:
+        if name not in self.world.directory.groups:
+            raise Refusal(f'there is no group "{name}". {suggestion(name, self.world.directory.groups)}')
+        return self.world.everyone.group(name)
+
+    def get(self, name: str) -> Array:
+        kind = self._type_of(name)
+        values = self.read(name, kind)
+        return self.world.directory.texts.decoded(values) if kind is Type.TEXT else values
+
+    def set(self, name: str, values: Any) -> None:
+        kind = self._type_of(name)
+        self.write(name, kind, self.as_column(kind, values))
+
+    def add(self, name: str, values: Any) -> None:
+        kind = self._type_of(name)
+        if kind not in (Type.NUMBER, Type.VECTOR):
+            raise Refusal(f'"{name}" is {kind.phrase}, so nothing can be added to it.')
+        values = self.as_column(kind, values)
+        if isinstance(self.cast, Everyone):
+            self.write(name, kind, values, "+")
+        else:
+            self.write(name, kind, self.as_column(kind, self.read(name, kind) + values))
+
+    def read(self, name: str, kind: Type) -> Array:
+        self._check_owners(name, kind)
+        return self.cast.column(column_for(name, kind)).take(self.rows, axis=0)
+
+    def write(self, name: str, kind: Type, values: Array, change: Change = "=") -> None:
+        self._check_owners(name, kind)
+        column = column_for(name, kind)
+        if kind is Type.TEXT:
+            self._check_choices(name, values)
+        if isinstance(self.cast, Everyone):
+            lots = (
+                chance.uniform(self.keys, "write", column, self.world.tick) if change == "=" else values[:0]
+            )
+            self.world.post.send(column, change, Letter(self.rows, values, lots, self.site.problem))
+        else:
+            self.write_own(column, values)
+
+    def write_own(self, column: str, values: Array) -> None:
+        if isinstance(self.cast, Agents) and (fault := body_fault(column, values)):
+            raise Refusal(fault)
+        self.world.everyone.column(column)
+        self.cast.column(column)[self.rows] = values
+
+    def as_column(self, kind: Type, values: Any) -> Array:
+        """What a feature set gives, as a fresh column. One value serves for all callers."""
+        dtype, shape = LAYOUTS[kind]
+        if values is None:
+            raise Refusal(f"it gave nothing, where {kind.phrase} is needed.")
+        try:
+            if kind is Type.TEXT:
+                return self.world.directory.texts.encoded(np.broadcast_to(values, self.count))
+            column: Array = np.array(np.broadcast_to(values, (self.count, *shape)), dtype)
+        except (ValueError, TypeError):
+            raise Refusal(f"it did not give {kind.phrase} for each of its {self.count:,} callers.") from None
+        if column.dtype.kind == "f" and not is_finite(column):
+            raise Refusal(f"it {NOT_FINITE}")
+        return column
+
+    def with_others(self, callers: Ints, entities: Ints) -> "Call":
+        return replace(self.where(callers), others=self.world.everyone.slots(entities), notes=None)
+
+    def _type_of(self, name: str) -> Type:
+        directory = self.world.directory
+        declared = directory.declarations(name)
+        if not declared:
+            raise Refusal(f'nothing has a property "{name}". {suggestion(name, directory.property_names)}')
+        first = declared.get(int(self.cast.sort[self.rows[0]])) if self.count else None
+        return (first or next(iter(declared.values()))).type
+
+    def _check_owners(self, name: str, kind: Type) -> None:
+        sorts = self.cast.sort[self.rows]
+        has_it = self.world.directory.owners(name, kind)[sorts]
+        if not has_it.all():
+            who = self.world.directory.describe(sorts[has_it.argmin()])
+            raise Refusal(f'{who} has no property "{name}". Give it one, or ask in_group() first.')
+
+    def _check_choices(self, name: str, codes: Ints) -> None:
+        directory, sorts = self.world.directory, self.cast.sort[self.rows]
+        for sort in np.flatnonzero(np.bincount(sorts)).tolist():
+            choices = directory.declarations(name)[sort].choices
+            is_wrong = ~np.isin(codes, list(map(directory.texts.code, choices))) & (sorts == sort)
+            if choices and is_wrong.any():
+                wrong = directory.texts.decoded(codes[is_wrong])[0]
+                raise Refusal(f'"{name}" cannot be "{wrong}". {suggestion(wrong, choices)}')
+
+
+NOT_FINITE = "has no finite value (a division by zero, a NaN or an overflow). Guard it with an if."
+
+
+def is_finite(values: Floats) -> bool:
+    return bool(values.min(initial=0) >= -limits.NUMBER and values.max(initial=0) <= limits.NUMBER)

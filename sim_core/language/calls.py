@@ -1,0 +1,119 @@
+"""Calls of the registry's functions: choosing among their forms, and guarding what goes in and comes out."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Ints
+from ..chance import key_of
+from ..errors import BrainError, Problem, Refusal, suggestion
+from ..scene.values import Type
+from ..world.columns import NONE, blank
+from .call import Call, Site
+from .registry import BUILT_IN, ControlKind, Feature, Parameter
+from .scope import Expression, Scope, converts
+from .source import NotInScene, Source
+
+_REMEDY = "Tell whoever wrote it."
+ONLY_FOR_AGENTS = "only an agent has this. Use it in a brain."
+
+
+def forms_of(scope: Scope, source: Source, node: ast.expr, name: str) -> list[Feature]:
+    registry = scope.registry
+    if name in registry.functions:
+        return registry.functions[name]
+    if name in registry.variables or name in scope.properties:
+        source.fail(node, f'"{name}" is not a function. Leave out the brackets.')
+    remedies = [suggestion(name, registry.functions), *registry.failures]
+    source.fail(node, f'unknown function "{name}". {" ".join(remedies)}', NotInScene)
+
+
+def choose_form(source: Source, node: ast.expr, forms: list[Feature], arguments: list[Expression]) -> Feature:
+    """The one that needs the fewest conversions."""
+    fitting = [
+        form
+        for form in forms
+        if len(form.parameters) == len(arguments)
+        and all(
+            converts(argument, each.type) for argument, each in zip(arguments, form.parameters, strict=True)
+        )
+    ]
+    if not fitting:
+        found = ", ".join(argument.type.phrase for argument in arguments) or "nothing"
+        source.fail(
+            node, f"{forms[0].name} was given {found}. Write {' or '.join(each.form for each in forms)}."
+        )
+    return min(
+        fitting,
+        key=lambda form: sum(
+            argument.type is not each.type for argument, each in zip(arguments, form.parameters, strict=True)
+        ),
+    )
+
+
+def invocation(
+    source: Source, node: ast.expr, site: Site, feature: Feature, arguments: list[Expression]
+) -> Expression:
+    passers = [_passer(each, argument) for each, argument in zip(feature.parameters, arguments, strict=True)]
+
+    def evaluate(call: Call) -> Any:
+        if not len(call.rows):
+            return None if feature.result is Type.NOTHING else blank(feature.result, 0)
+        values = [passer(call) for passer in passers]
+        return guarded(source, node, feature, call.from_site(site), values)
+
+    return Expression(node, feature.result, evaluate, is_action=feature.role == "action")
+
+
+def guarded(source: Source, node: ast.expr, feature: Feature, call: Call, values: list[Any]) -> Any:
+    """Runs a feature. Whatever goes wrong in it is reported at the line that called it."""
+    try:
+        result = feature.run(*values) if feature.role == "function" else feature.run(call, *values)
+        if feature.result is Type.NOTHING:
+            return None
+        column = call.as_column(feature.result, result)
+        if feature.result is Type.ENTITY and feature.origin != BUILT_IN:
+            column[call.world.everyone.slots(column) == NONE] = NONE
+        return column
+    except BrainError:
+        raise
+    except Refusal as refusal:
+        source.fail_running(node, f"{ast.unparse(node)}: {refusal}".replace(": it ", " ", 1))
+    except Exception as error:
+        fault = f"{feature.name}, from {feature.origin}, failed: {error!r}. {_REMEDY}"
+        raise BrainError(source.running(node)._replace(message=fault)) from error
+
+
+def _passer(parameter: Parameter, argument: Expression) -> Callable[[Call], Any]:
+    """What the function gets for this argument."""
+
+    def for_other(call: Call) -> Callable[[Ints, Ints], Array]:
+        return lambda callers, others: argument.evaluate(
+            call.with_others(np.asarray(callers), np.asarray(others))
+        )
+
+    if parameter.for_other:
+        return for_other
+    if parameter.type in (Type.GROUP, Type.EMITTER, Type.STATE):
+        return lambda call: argument.constant
+    if parameter.type is Type.TEXT:
+        return lambda call: call.world.directory.texts.decoded(argument.evaluate(call))
+    return argument.evaluate
+
+
+def performed(kind: ControlKind) -> Callable[[Call], None]:
+    """What the control entities of a kind do on each tick."""
+    site = Site(key_of(kind.name), Problem(None, None, "", f'Control entities of the kind "{kind.name}"'))
+
+    def perform(call: Call) -> None:
+        try:
+            kind.perform(call.from_site(site))
+        except Exception as error:
+            fault = (
+                str(error) if isinstance(error, Refusal) else f"{kind.origin} failed: {error!r}. {_REMEDY}"
+            )
+            raise BrainError(site.problem._replace(message=fault)) from error
+
+    return perform

@@ -1,0 +1,136 @@
+"""Arithmetic, comparisons and logic on columns. As in Python, nothing is worked out that is not needed."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Floats
+from ..scene.values import Type
+from .call import NOT_FINITE, Call, is_finite
+from .scope import Expression, constant
+from .source import Source
+
+NUMBER, BOOLEAN, VECTOR, MATRIX = Type.NUMBER, Type.BOOLEAN, Type.VECTOR, Type.MATRIX
+
+MOST_POWER = 1000
+
+_NUMBERS = {(NUMBER, NUMBER)}
+_SUMS = _NUMBERS | {(VECTOR, VECTOR)}
+ARITHMETIC: dict[type, tuple[Callable[..., Array], set[tuple[Type, Type]]]] = {
+    ast.Add: (np.add, _SUMS),
+    ast.Sub: (np.subtract, _SUMS),
+    ast.Mult: (np.multiply, _NUMBERS | {(VECTOR, NUMBER), (NUMBER, VECTOR)}),
+    ast.Div: (np.divide, _NUMBERS | {(VECTOR, NUMBER)}),
+    ast.FloorDiv: (np.floor_divide, _NUMBERS),
+    ast.Mod: (np.mod, _NUMBERS),
+    ast.Pow: (np.power, _NUMBERS),
+    ast.MatMult: (np.matmul, {(MATRIX, MATRIX), (MATRIX, VECTOR)}),
+}
+EQUALITIES: dict[type, Callable[..., Array]] = {
+    ast.Eq: np.equal,
+    ast.Is: np.equal,
+    ast.NotEq: np.not_equal,
+    ast.IsNot: np.not_equal,
+}
+COMPARISONS: dict[type, Callable[..., Array]] = {
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+    **EQUALITIES,
+}
+
+
+def finite(source: Source, node: ast.expr, values: Floats) -> Floats:
+    if not is_finite(values):
+        source.fail_running(node, f"{ast.unparse(node)} {NOT_FINITE}")
+    return values
+
+
+def signed(source: Source, node: ast.UnaryOp, operand: Expression) -> Expression:
+    if operand.type not in (NUMBER, VECTOR):
+        source.fail(node, f"{operand.type.phrase} has no sign. Remove it.")
+    sign = -1.0 if isinstance(node.op, ast.USub) else 1.0
+    if operand.constant is not None:
+        return constant(node, NUMBER, sign * operand.constant)
+    return Expression(node, operand.type, lambda call: sign * operand.evaluate(call))
+
+
+def arithmetic(source: Source, node: ast.BinOp, left: Expression, right: Expression) -> Expression:
+    operation, allowed = ARITHMETIC[type(node.op)]
+    if (left.type, right.type) not in allowed:
+        source.fail(node, f"{left.type.phrase} and {right.type.phrase} cannot be combined in this way.")
+    is_power = isinstance(node.op, ast.Pow)
+    if is_power and abs(right.constant or 0) > MOST_POWER:
+        source.fail(node, f"this power is too large. Keep an exponent within ±{MOST_POWER:,}.")
+    if left.constant is not None and right.constant is not None:
+        with np.errstate(all="ignore"):
+            value = operation(left.constant, right.constant)
+        if is_finite(value):
+            return constant(node, NUMBER, float(value))
+        if is_power and abs(value) > 0 and left.constant:
+            source.fail(node, "this power is too large. Use smaller numbers.")
+
+    def evaluate(call: Call) -> Array:
+        first, second = (
+            left.evaluate(call) if right.constant is not None else left.operand(call),
+            right.operand(call),
+        )
+        if left.type is MATRIX:
+            return finite(
+                source, node, _transformed(first, second) if right.type is VECTOR else first @ second
+            )
+        # Transposed, a column of numbers lines up with a column of vectors.
+        return finite(source, node, operation(np.transpose(first), np.transpose(second)).T)
+
+    return Expression(node, VECTOR if VECTOR in (left.type, right.type) else left.type, evaluate)
+
+
+def _transformed(matrices: Floats, points: Floats) -> Floats:
+    return np.einsum("nij,nj->ni", matrices[:, :3, :3], points) + matrices[:, :3, 3]
+
+
+def comparison(node: ast.Compare, operands: list[Expression]) -> Expression:
+    def holds(call: Call, left: Any, link: int) -> tuple[Array, Any]:
+        right = operands[link + 1].operand(call)
+        result = COMPARISONS[type(node.ops[link])](left, right)
+        result = result if np.ndim(result) else np.full(len(call.rows), result)
+        return result, right
+
+    def evaluate(call: Call) -> Array:
+        result, right = holds(call, operands[0].operand(call), 0)
+        holding = result.copy() if len(node.ops) > 1 else result
+        for link in range(1, len(node.ops)):
+            holding, right = holds(call.where(result), right[holding] if np.ndim(right) else right, link)
+            result[np.flatnonzero(result)] = holding
+        return result
+
+    return Expression(node, BOOLEAN, evaluate)
+
+
+def logic(node: ast.expr, conditions: list[Expression], *, all_hold: bool) -> Expression:
+    def evaluate(call: Call) -> Array:
+        result = conditions[0].evaluate(call)
+        for condition in conditions[1:]:
+            undecided = np.flatnonzero(result if all_hold else ~result)
+            if not len(undecided):
+                break
+            result[undecided] = condition.evaluate(call.where(undecided))
+        return result
+
+    return Expression(node, BOOLEAN, evaluate)
+
+
+def choice(node: ast.IfExp, condition: Expression, if_true: Expression, if_false: Expression) -> Expression:
+    def evaluate(call: Call) -> Array:
+        holds = condition.evaluate(call)
+        these, those = np.flatnonzero(holds), np.flatnonzero(~holds)
+        chosen = if_true.evaluate(call.where(these))
+        result = np.empty((len(holds), *chosen.shape[1:]), chosen.dtype)
+        result[these], result[those] = chosen, if_false.evaluate(call.where(those))
+        return result
+
+    literals = if_true.literals + if_false.literals if if_true.literals and if_false.literals else ()
+    return Expression(node, if_true.type, evaluate, literals=literals)

@@ -1,0 +1,105 @@
+"""Which brains call which, and what an agent has because of it."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ..errors import BrainError, Problem
+from . import limits
+from .model import Brain, State
+from .values import BODY_PROPERTIES, Property
+
+Brains = Mapping[str, Brain]
+
+
+def family_of(brains: Brains, root: str) -> list[Brain]:
+    """A brain and all that it calls, the nearest first."""
+    names = {root: None}
+    family = [brains[root]]
+    for brain in family:
+        for state in brain.states:
+            if state.brain and state.brain not in names:
+                names[state.brain] = None
+                family.append(brains[state.brain])
+    return family
+
+
+def agent_properties(brains: Brains, root: str) -> dict[str, Property]:
+    """All that an agent with this brain has. Of two declarations, the caller's counts."""
+    declared: dict[str, Property] = {}
+    for brain in reversed(family_of(brains, root)):
+        declared = {**brain.properties, **declared, **brain.properties}
+    return {**BODY_PROPERTIES, **declared}
+
+
+def call_problems(brains: Brains) -> Iterator[Problem]:
+    """Circles, and hierarchies beyond the limits. Without these, `stacks_of` is safe to call."""
+    depth: dict[str, int] = {}
+    stacks: dict[str, int] = {}
+    waiting = dict(brains)
+    while ready := [brain for brain in waiting.values() if not brain.calls & waiting.keys()]:
+        for brain in ready:
+            del waiting[brain.name]
+            depth[brain.name] = 1 + max((depth[name] for name in brain.calls), default=0)
+            stacks[brain.name] = sum(1 + stacks.get(state.brain or "", 0) for state in brain.states)
+            for state in brain.states:
+                if depth.get(state.brain or "") == limits.CALL_DEPTH:
+                    fault = f"brains call each other over {limits.CALL_DEPTH} deep here. Merge some levels."
+                    yield Problem(brain.name, state.name, fault)
+            if stacks[brain.name] > limits.STACKS >= max((stacks[name] for name in brain.calls), default=0):
+                fault = f"counting each call, it has over {limits.STACKS:,} states. Call fewer brains."
+                yield Problem(brain.name, None, fault)
+    for brain in waiting.values():
+        for state in brain.states:
+            if state.brain and brain in family_of(brains, state.brain):
+                fault = f'"{state.brain}" leads back to this brain, so the calls would never end.'
+                yield Problem(brain.name, state.name, f"{fault} Call another brain.")
+                break
+
+
+class Stack(NamedTuple):
+    """A call stack that an agent can have: a state, and through `caller` the meta states round it."""
+
+    root: str
+    brain: Brain
+    state: State
+    path: str  # such as "clap/loop"
+    caller: int | None  # an index into the same list
+    depth: int
+
+
+def stacks_of(brains: Brains, roots: list[str]) -> list[Stack]:
+    """Every call stack. One call's states lie together, in their brain's order, after their caller."""
+    for problem in call_problems(brains):
+        raise BrainError(problem)
+    stacks = [
+        Stack(root, brains[root], state, state.name, None, 0)
+        for root in roots
+        for state in brains[root].states
+    ]
+    for index, meta in enumerate(stacks):
+        if meta.state.brain:
+            called = brains[meta.state.brain]
+            stacks += [
+                Stack(meta.root, called, state, f"{meta.path}/{state.name}", index, meta.depth + 1)
+                for state in called.states
+            ]
+    return stacks
+
+
+def clip_of(stacks: list[Stack], index: int, table: Mapping[str, str]) -> tuple[str | None, Stack]:
+    """The clip that a stack plays, and the state that says so: the innermost one that has any.
+
+    A character's `table` comes before the brain's own clips; its longest key that ends the path counts.
+    """
+    stack = stacks[index]
+    names = stack.path.split("/")
+    endings = ("/".join(names[first:]) for first in range(len(names)))
+    clip = next((table[ending] for ending in endings if ending in table), stack.state.clip)
+    return (clip, stack) if clip or stack.caller is None else clip_of(stacks, stack.caller, table)
+
+
+def clips_played(brains: Brains, root: str, table: Mapping[str, str]) -> dict[tuple[str, str, str], None]:
+    """(clip, brain, state) for each clip that an agent with this brain and table can play, in order."""
+    stacks = stacks_of(brains, [root])
+    found = (clip_of(stacks, index, table) for index, stack in enumerate(stacks) if not stack.state.brain)
+    return {(clip, stack.brain.name, stack.state.name): None for clip, stack in found if clip}

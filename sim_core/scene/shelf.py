@@ -1,0 +1,115 @@
+"""Finds the brain that a name means: a table beside it, a preset, or a file."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import HanibalError, suggestion
+from . import limits
+from .model import Brain
+from .read_brain import read_brain
+from .table import Table
+from .text import read_document
+
+PRESET_FOLDER = Path(__file__).parents[1] / "brains" / "presets"
+
+
+@functools.cache
+def presets() -> Mapping[str, Brain]:
+    return {
+        path.stem: dataclasses.replace(read_brain(path.stem, Table(read_document(path))), is_preset=True)
+        for path in sorted(PRESET_FOLDER.glob("*.toml"))
+    }
+
+
+class _Scope(NamedTuple):
+    """A scene or brain file."""
+
+    folder: Path
+    names: Mapping[str, str]  # of its own brains: as it calls them, and as the shelf does
+
+
+class Shelf:
+    """Gathers brains with all that they call. Each gets a name of its own, which meta states then use."""
+
+    def __init__(self, owner: Table, folder: Path) -> None:
+        """It starts with the [brain.NAME] tables of `owner`. Files are looked for from `folder`."""
+        self.by_name: dict[str, Brain] = {}
+        self._name_of_file: dict[Path, str] = {}
+        self._name_of_preset: dict[str, str] = {}
+        self._unlinked: list[tuple[str, _Scope]] = []
+        brains = [read_brain(name, table) for name, table in owner.named_tables("brain")]
+        self._scope = self._add_together(brains, folder, reserved=())
+        self._link_all()
+
+    def find(self, name: str, asker: Table) -> str:
+        """The shelf's name for what an emitter names."""
+        found = self._find(name, self._scope, asker)
+        self._link_all()
+        return found
+
+    def add_file(self, path: Path) -> str:
+        name = self._add_file(path)
+        self._link_all()
+        return name
+
+    def _find(self, name: str, scope: _Scope, asker: Table) -> str:
+        known = {**self._scope.names, **scope.names}
+        if name in known:
+            return known[name]
+        if name in presets():
+            if name not in self._name_of_preset:
+                added = self._add_together([presets()[name]], PRESET_FOLDER, reserved=())
+                self._name_of_preset[name] = added.names[name]
+            return self._name_of_preset[name]
+        if not name.lower().endswith((".toml", ".json")):
+            asker.fail(f'there is no brain "{name}". {suggestion(name, {*known, *presets()})}')
+        return self._add_file(scope.folder / name.replace("\\", "/"))
+
+    def _add_file(self, path: Path) -> str:
+        try:
+            if path.is_file() and path.resolve() in self._name_of_file:
+                return self._name_of_file[path.resolve()]
+            table = Table(read_document(path), f"brain file {path}")
+        except (HanibalError, OSError) as error:
+            raise HanibalError(f"Brain file {path}: {error}") from None
+        table.check_format()
+        if "emitter" in table:
+            table.fail("this is a scene file. Import it as one, or choose a brain file.")
+        called = [read_brain(name, entry) for name, entry in table.named_tables("brain")]
+        # Within its file, a called brain may have the file's own name.
+        main = _free_name(path.stem, {brain.name for brain in called})
+        scope = self._add_together(
+            [read_brain(main, table, also=("brain",)), *called], path.parent, (*presets(),)
+        )
+        self._name_of_file[path.resolve()] = scope.names[main]
+        return scope.names[main]
+
+    def _add_together(self, brains: list[Brain], folder: Path, reserved: tuple[str, ...]) -> _Scope:
+        if len(self.by_name) + len(brains) > limits.BRAINS:
+            raise HanibalError(f"There are over {limits.BRAINS:,} brains. Remove some.")
+        names = {}
+        for brain in brains:
+            name = names[brain.name] = _free_name(brain.name, {*self.by_name, *reserved})
+            self.by_name[name] = dataclasses.replace(brain, name=name)
+        scope = _Scope(folder, names)
+        self._unlinked += [(name, scope) for name in names.values()]
+        return scope
+
+    def _link_all(self) -> None:
+        while self._unlinked:
+            name, scope = self._unlinked.pop(0)
+            states = list(self.by_name[name].states)
+            for number, state in enumerate(states):
+                if state.brain:
+                    asker = Table({}, f'brain "{name}", state "{state.name}"')
+                    states[number] = dataclasses.replace(state, brain=self._find(state.brain, scope, asker))
+            self.by_name[name] = dataclasses.replace(self.by_name[name], states=tuple(states))
+
+
+def _free_name(name: str, taken: set[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name

@@ -1,0 +1,108 @@
+"""The types of the brain language, and the properties that hold their values."""
+
+import enum
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+
+class Type(enum.Enum):
+    """The value is what files and feature sets call it."""
+
+    NUMBER = "number"
+    BOOLEAN = "boolean"
+    VECTOR = "vector"
+    MATRIX = "matrix"
+    TEXT = "text"
+    ENTITY = "entity"
+    # A name in quotes, checked before the bake. Only a function's parameter has one of these.
+    GROUP = "group"
+    EMITTER = "emitter"
+    STATE = "state"
+    NOTHING = "nothing"
+
+    @property
+    def phrase(self) -> str:
+        """How messages name it."""
+        special = {"boolean": "True or False", "text": "text", "nothing": "an action"}
+        return special.get(self.value) or f"{'an' if self.value[0] == 'e' else 'a'} {self.value}"
+
+
+class Range(NamedTuple):
+    min: float
+    max: float
+
+
+# A Range has each agent draw its own number. A vector has 3 numbers, and a matrix 16, row by row.
+# An entity is given by its name; "" is nobody.
+Value: TypeAlias = bool | float | Range | tuple[float, ...] | str
+
+IDENTITY = tuple(float(row == column) for row in range(4) for column in range(4))
+BLANKS: dict[Type, Value] = {
+    Type.NUMBER: 0.0,
+    Type.BOOLEAN: False,
+    Type.VECTOR: (0.0, 0.0, 0.0),
+    Type.MATRIX: IDENTITY,
+    Type.TEXT: "",
+    Type.ENTITY: "",
+}
+
+
+@dataclass(frozen=True)
+class Property:
+    type: Type
+    default: Value
+    choices: tuple[str, ...] = ()  # the texts that it may hold; with none, any
+    range: Range | None = None  # of its slider, not of its value
+    unit: str = ""
+    note: str = ""
+    hidden: bool = False  # from the sidebar
+
+    def refusal(self, value: Value) -> str | None:
+        """What it must be instead, if it cannot hold this value."""
+        if type_of(value) is not (Type.TEXT if self.type is Type.ENTITY else self.type):
+            return _AS_TYPED[self.type]
+        if self.choices and value not in self.choices:
+            return "one of " + ", ".join(f'"{choice}"' for choice in self.choices)
+        return None
+
+
+_AS_TYPED = {
+    Type.NUMBER: "a number",
+    Type.BOOLEAN: "true or false",
+    Type.VECTOR: "a vector, such as [1, 0, 0]",
+    Type.MATRIX: "a matrix: four rows of four numbers",
+    Type.TEXT: "text in quotes",
+    Type.ENTITY: "an entity's name in quotes",
+}
+
+
+def type_of(value: Value) -> Type:
+    if isinstance(value, bool):
+        return Type.BOOLEAN
+    if isinstance(value, str):
+        return Type.TEXT
+    if isinstance(value, tuple) and not isinstance(value, Range):
+        return Type.VECTOR if len(value) == 3 else Type.MATRIX
+    return Type.NUMBER
+
+
+def _body(default: float, slider: tuple[float, float], unit: str, note: str) -> Property:
+    return Property(Type.NUMBER, default, range=Range(*slider), unit=unit, note=note)
+
+
+# Every agent has these, whatever its brain.
+BODY_PROPERTIES = {
+    "speed": _body(1.34, (0.0, 5.0), "m/s", "The speed that it likes"),
+    "radius": _body(0.2, (0.05, 1.0), "m", "Its body, seen from above"),
+    "max_speed": _body(12.0, (0.0, 20.0), "m/s", "It never moves faster"),
+    "max_acceleration": _body(4.0, (0.5, 20.0), "m/s²", "How hard it speeds up, brakes and swerves"),
+    "turn_rate": _body(270.0, (30.0, 720.0), "°/s", "It never turns faster"),
+}
+# Unlike a slider's range, these bind.
+BODY_LIMITS = {
+    "speed": Range(0.0, 100.0),
+    "radius": Range(0.001, 20.0),
+    "max_speed": Range(0.0, 100.0),
+    "max_acceleration": Range(0.01, 1000.0),
+    "turn_rate": Range(1.0, 100_000.0),
+}

@@ -1,0 +1,93 @@
+"""The nearest of a group, and counts, totals and means over it. The caller itself is never among them."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints
+from ..language.call import Call
+from ..language.registry import Registry
+from ..world.columns import NONE
+
+ForOther: TypeAlias = Callable[[Ints, Ints], Array]
+
+
+def register(registry: Registry) -> None:
+    registry.topic = "Neighbours"
+
+    def add(name: str, result: str, run: Callable[..., Array], explanation: str, **more: str) -> None:
+        """In two forms: within a radius, and anywhere."""
+
+        def near(call: Call, group: str, radius: Floats, *values: Any) -> Array:
+            return run(call, group, radius, *values)
+
+        def anywhere(call: Call, group: str, *values: Any) -> Array:
+            return run(call, group, np.full(call.count, np.inf), *values)
+
+        near.__doc__ = anywhere.__doc__ = explanation
+        registry.sense(name, result, group="group", **more)(anywhere)
+        registry.sense(name, result, group="group", radius="number", **more)(near)
+
+    condition = "boolean for other"
+    add("nearest", "entity", _nearest, "The nearest member, or None.")
+    add("nearest", "entity", _nearest_that, "The nearest for which it holds, or None.", condition=condition)
+    add("count", "number", _count, "How many members there are.")
+    add("count", "number", _total, "For how many it holds.", condition=condition)
+    add("total", "number", _total, "The sum of the value over them.", value="number for other")
+    add("total", "vector", _vector_total, "The same for a vector.", value="vector for other")
+    add(
+        "mean",
+        "number",
+        _mean,
+        "The mean of the value over them; 0 if there are none.",
+        value="number for other",
+    )
+    add("mean", "vector", _vector_mean, "The same for a vector.", value="vector for other")
+
+
+def _nearest(call: Call, group: str, radius: Floats) -> Ints:
+    slots = call.group(group).nearest(call.slots, call.position, radius)
+    return np.where(slots == NONE, NONE, call.world.everyone.entity[slots])
+
+
+def _nearest_that(call: Call, group: str, radius: Floats, condition: ForOther) -> Ints:
+    nearest, position = np.full(call.count, NONE), call.position
+    for callers, others in call.neighbours(group, radius):
+        holds = condition(callers, others)
+        callers, others = callers[holds], others[holds]
+        order = np.lexsort((((call.at(others).position - position[callers]) ** 2).sum(axis=1), callers))
+        firsts = order[np.diff(callers, prepend=NONE) != 0]
+        nearest[callers[firsts]] = others[firsts]
+    return nearest
+
+
+def _count(call: Call, group: str, radius: Floats) -> Ints:
+    return call.group(group).count(call.slots, call.position, radius)
+
+
+def _sums(call: Call, group: str, radius: Floats, value: ForOther, width: int) -> tuple[Floats, Floats]:
+    """Each caller's total (callers x width), and how many it is over (callers x 1, at least 1)."""
+    totals, counts = np.zeros((call.count, width)), np.zeros(call.count)
+    for callers, others in call.neighbours(group, radius):
+        values = value(callers, others).reshape(-1, width)
+        counts += np.bincount(callers, minlength=call.count)
+        for axis in range(width):
+            totals[:, axis] += np.bincount(callers, values[:, axis], call.count)
+    return totals, np.maximum(counts, 1)[:, None]
+
+
+def _total(call: Call, group: str, radius: Floats, value: ForOther) -> Floats:
+    return _sums(call, group, radius, value, 1)[0][:, 0]
+
+
+def _vector_total(call: Call, group: str, radius: Floats, value: ForOther) -> Floats:
+    return _sums(call, group, radius, value, 3)[0]
+
+
+def _mean(call: Call, group: str, radius: Floats, value: ForOther) -> Floats:
+    return np.divide(*_sums(call, group, radius, value, 1))[:, 0]
+
+
+def _vector_mean(call: Call, group: str, radius: Floats, value: ForOther) -> Floats:
+    return np.divide(*_sums(call, group, radius, value, 3))

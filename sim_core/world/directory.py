@@ -1,0 +1,166 @@
+"""Who is in a scene, and what each has: all that a brain's names are checked against.
+
+Every entity has a number. The fixtures come first: targets, static and control entities, the world, and the
+brains, which hold their shared properties. The agents follow, emitter by emitter, and then the spawned ones.
+A *sort* is a fixture, or all the agents of one emitter.
+"""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..arrays import Array, Bools
+from ..errors import HanibalError, suggestion
+from ..scene.calls import agent_properties, stacks_of
+from ..scene.model import Emitter, Entity, Scene
+from ..scene.values import Property, Type, Value
+from .columns import HOLDER, LAYOUTS, NONE, Texts, column_for
+
+Properties = Mapping[str, Property]
+
+_REFERENCES = {name: Property(Type.ENTITY, "", hidden=True) for name in ("goal", "spawner")}
+
+
+class Directory:
+    def __init__(self, scene: Scene, kinds: Mapping[str, Properties]) -> None:
+        """`kinds` holds the properties of each kind of control entity."""
+        self.scene, self.texts = scene, Texts()
+        self.roots = list(dict.fromkeys(emitter.brain for emitter in scene.emitters))
+        self.stacks = stacks_of(scene.brains, self.roots)
+        self.depth = 1 + max(stack.depth for stack in self.stacks)
+
+        placed = [
+            *(target.entity for target in scene.targets),
+            *(_of_kind(each, kinds) for each in scene.entities),
+        ]
+        shared = [Entity(brain.name, properties=brain.shared) for brain in scene.brains.values()]
+        self.fixtures = [*placed, scene.world, *shared]
+        self.world = len(placed)
+        self.brains = {name: self.world + number for number, name in enumerate(scene.brains, start=1)}
+        self.entities = {**self.brains, "world": self.world} | {each.name: n for n, each in enumerate(placed)}
+        self.emitters = {emitter.name: index for index, emitter in enumerate(scene.emitters)}
+        self.first_agents = np.cumsum([len(self.fixtures), *(emitter.count for emitter in scene.emitters)])
+
+        of_root = {root: self.properties_under(root) for root in self.roots}
+        self.properties: list[Properties] = [  # by sort
+            *(fixture.properties for fixture in self.fixtures),
+            *(of_root[emitter.brain] for emitter in scene.emitters),
+        ]
+        self.columns_of_fixtures = _columns(self.properties[: len(self.fixtures)])
+        self.columns_of_agents = _columns([_REFERENCES, *of_root.values()])
+        self._declared: dict[str, dict[int, Property]] = defaultdict(dict)
+        for sort, properties in enumerate(self.properties):
+            for name, declared in properties.items():
+                self._declared[name][sort] = declared
+        self.groups = self._gather_groups(placed)
+        self._owners: dict[str, Bools] = {}
+        self._stacks_with: dict[str, Bools] = {}
+
+    def properties_under(self, root: str) -> dict[str, Property]:
+        own = agent_properties(self.scene.brains, root)
+        return own | {name: declared for name, declared in _REFERENCES.items() if name not in own}
+
+    @property
+    def property_names(self) -> list[str]:
+        return list(self._declared)
+
+    def declarations(self, name: str) -> dict[int, Property]:
+        """By sort."""
+        return self._declared.get(name, {})
+
+    def owners(self, name: str, kind: Type) -> Bools:
+        """Which sorts have this property."""
+        column = column_for(name, kind)
+        if column not in self._owners:
+            self._owners[column] = self.marked(
+                [sort for sort, declared in self.declarations(name).items() if declared.type is kind]
+            )
+        return self._owners[column]
+
+    def stacks_with(self, state: str) -> Bools:
+        """Which call stacks hold this state, or this run of states. A last entry serves NONE."""
+        if state not in self._stacks_with:
+            self._stacks_with[state] = np.array(
+                [*(f"/{state}/" in f"/{each.path}/" for each in self.stacks), False]
+            )
+        return self._stacks_with[state]
+
+    def marked(self, sorts: list[int]) -> Bools:
+        marks = np.zeros(len(self.properties), bool)
+        marks[sorts] = True
+        return marks
+
+    def describe(self, sort: int) -> str:
+        if sort >= len(self.fixtures):
+            return f'an agent of "{self.scene.emitters[sort - len(self.fixtures)].name}"'
+        name = self.fixtures[sort].name
+        return (
+            "the world" if sort == self.world else f'the brain "{name}"' if sort > self.world else f'"{name}"'
+        )
+
+    def stored(self, kind: Type, value: Value) -> Array:
+        """A value other than a `Range`, as its column holds it."""
+        if isinstance(value, str):
+            return np.array(self.texts.code(value) if kind is Type.TEXT else self.entities.get(value, NONE))
+        dtype, shape = LAYOUTS[kind]
+        return np.array(value, dtype).reshape(shape)
+
+    def values_of(self, emitter: Emitter) -> dict[str, tuple[Type, Value]]:
+        declared = self.properties[len(self.fixtures) + self.emitters[emitter.name]]
+        return {
+            name: (each.type, emitter.properties.get(name, each.default)) for name, each in declared.items()
+        }
+
+    def check_references(self) -> None:
+        """That a property which starts as an entity names one."""
+        values = [
+            *(
+                {name: (each.type, each.default) for name, each in fixture.properties.items()}
+                for fixture in self.fixtures
+            ),
+            *map(self.values_of, self.scene.emitters),
+        ]
+        for sort, own in enumerate(values):
+            for name, (kind, value) in own.items():
+                if kind is Type.ENTITY and value and value not in self.entities:
+                    raise HanibalError(
+                        f'The property "{name}" of {self.describe(sort)} names no entity: "{value}". '
+                        f"{suggestion(str(value), self.entities)}"
+                    )
+
+    def _gather_groups(self, placed: list[Entity]) -> dict[str, list[int]]:
+        """The sorts in each group."""
+        groups: dict[str, list[int]] = defaultdict(
+            list, agents=[], targets=list(range(len(self.scene.targets)))
+        )
+        for sort, entity in enumerate(placed):
+            for name in filter(None, (*entity.groups, entity.kind)):
+                groups[name].append(sort)
+        for sort, emitter in enumerate(self.scene.emitters, start=len(self.fixtures)):
+            for name in ("agents", emitter.name, *emitter.groups):
+                groups[name].append(sort)
+        return dict(groups)
+
+
+def _columns(owners: list[Properties]) -> list[str]:
+    names = (column_for(name, declared.type) for own in owners for name, declared in own.items())
+    return list(dict.fromkeys([*names, HOLDER]))
+
+
+def _of_kind(entity: Entity, kinds: Mapping[str, Properties]) -> Entity:
+    """A control entity has its kind's properties; those that it gives itself only set their values."""
+    if entity.kind is None:
+        return entity
+    if entity.kind not in kinds:
+        raise HanibalError(
+            f'Entity "{entity.name}": there is no kind "{entity.kind}". {suggestion(entity.kind, kinds)} '
+            "If a feature set brings it, install that."
+        )
+    properties = {**kinds[entity.kind], **entity.properties}
+    for name, declared in kinds[entity.kind].items():
+        if wanted := declared.refusal(properties[name].default):
+            raise HanibalError(f'Entity "{entity.name}": "{name}" must be {wanted}.')
+        properties[name] = dataclasses.replace(declared, default=properties[name].default)
+    return dataclasses.replace(entity, properties=properties)

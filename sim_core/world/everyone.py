@@ -1,0 +1,79 @@
+"""All entities as they were when the brains began to think: what each sees of the others.
+
+A *slot* is a row here: the fixtures, then the agents. Nothing is copied until it is asked for.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints, Keys
+from .agents import Agents
+from .columns import NONE, blank, type_in
+from .directory import Directory
+from .fixtures import Fixtures
+from .nearby import Nearby
+
+
+class Everyone:
+    def __init__(self, directory: Directory, fixtures: Fixtures, agents: Agents) -> None:
+        self._directory, self._fixtures, self._agents = directory, fixtures, agents
+        self.first_agent = len(fixtures.entity)
+        self.state = np.concatenate([np.full(self.first_agent, NONE), agents.state])
+        self.state_ticks = np.concatenate([fixtures.state_ticks, agents.state_ticks[:, -1:]])
+        self._columns: dict[str, Array] = {}
+        self._groups: dict[str, Nearby] = {}
+
+    def column(self, name: str) -> Array:
+        """Whoever changes a column calls this first, so that the old values are kept."""
+        if name not in self._columns:
+            self._columns[name] = np.concatenate(
+                [
+                    cast.properties[name]
+                    if name in cast.properties
+                    else blank(type_in(name), len(cast.entity))
+                    for cast in (self._fixtures, self._agents)
+                ]
+            )
+        return self._columns[name]
+
+    def slots(self, entities: Ints) -> Ints:
+        """NONE for nobody, and for an entity that is not in the shot."""
+        table = self._slot_of_entity
+        return table[np.clip(entities, NONE, len(table) - 1)]
+
+    def group(self, name: str) -> Nearby:
+        if name not in self._groups:
+            members = np.flatnonzero(self._directory.marked(self._directory.groups[name])[self.sort])
+            self._groups[name] = Nearby(members, self.position[members])
+        return self._groups[name]
+
+    @cached_property
+    def _slot_of_entity(self) -> Ints:
+        table = np.full(self.entity.max() + 2, NONE)
+        table[self.entity] = np.arange(len(self.entity))
+        return table
+
+    @cached_property
+    def entity(self) -> Ints:
+        return np.concatenate([self._fixtures.entity, self._agents.entity])
+
+    @cached_property
+    def sort(self) -> Ints:
+        return np.concatenate([self._fixtures.sort, self._agents.sort])
+
+    @cached_property
+    def key(self) -> Keys:
+        return np.concatenate([self._fixtures.key, self._agents.key])
+
+    @cached_property
+    def position(self) -> Floats:
+        return np.concatenate([self._fixtures.position, self._agents.position])
+
+    @cached_property
+    def velocity(self) -> Floats:
+        return np.concatenate([self._fixtures.velocity, np.pad(self._agents.velocity, ((0, 0), (0, 1)))])
+
+    @cached_property
+    def heading(self) -> Floats:
+        return np.concatenate([self._fixtures.heading, self._agents.heading])

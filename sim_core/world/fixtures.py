@@ -1,0 +1,57 @@
+"""The entities that are not agents, as columns with one row each. A row's number is the entity's."""
+
+import copy
+
+import numpy as np
+
+from .. import chance
+from ..arrays import Array, Keys
+from ..scene.values import Range, Type, Value
+from .clock import DT
+from .columns import blank, column_for, type_in
+from .directory import Directory
+from .tracks import carried, turn_at
+
+
+class Fixtures:
+    def __init__(self, directory: Directory) -> None:
+        self._scene, entities = directory.scene, directory.fixtures
+        self._moving = [(row, entity) for row, entity in enumerate(entities) if entity.track]
+        self.entity = self.sort = np.arange(len(entities))
+        self.key: Keys = np.array(
+            [chance.key_of(self._scene.seed, each.name) for each in entities], np.uint64
+        )
+        self.position = np.array([entity.position for entity in entities])
+        self.velocity = np.zeros_like(self.position)
+        self.heading = np.array([entity.heading for entity in entities])
+        self.state_ticks = np.zeros((len(entities), 1), np.int64)
+        self.properties = {
+            column: blank(type_in(column), len(entities)) for column in directory.columns_of_fixtures
+        }
+        for row, entity in enumerate(entities):
+            for name, declared in entity.properties.items():
+                values = first_values(directory, name, declared.type, declared.default, self.key[[row]])
+                self.properties[column_for(name, declared.type)][[row]] = values
+
+    def column(self, name: str) -> Array:
+        return self.properties[name]
+
+    def follow_tracks(self, time: float) -> None:
+        for row, entity in self._moving:
+            now, then = (
+                carried(self._scene, entity.track, when, np.array([entity.position]))[0]
+                for when in (time, time + DT)
+            )
+            self.position[row], self.velocity[row] = now, (then - now) / DT
+            self.heading[row] = entity.heading + turn_at(self._scene, entity.track, time)
+
+    def copy(self) -> "Fixtures":
+        # All but the scene itself is arrays.
+        return copy.deepcopy(self, {id(self._scene): self._scene, id(self._moving): self._moving})
+
+
+def first_values(directory: Directory, name: str, kind: Type, value: Value, keys: Keys) -> Array:
+    """A property as it starts, for the entities with these random keys."""
+    if isinstance(value, Range):
+        return value.min + (value.max - value.min) * chance.uniform(keys, "property", name)
+    return np.repeat(directory.stored(kind, value)[None], len(keys), axis=0)
