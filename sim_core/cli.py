@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import io
 import sys
 import zipfile
 from collections.abc import Sequence
@@ -10,10 +11,12 @@ from pathlib import Path
 from tqdm import tqdm
 
 from . import jit
+from .brains.program import compile_scene
 from .errors import HanibalError
 from .features.library import current_registry
 from .features.reference import markdown
 from .loading import load_scene
+from .recorded import what_to_keep
 from .recording import Recording
 from .recording_file import load_recording, save_recording
 from .scene.model import Scene
@@ -24,6 +27,9 @@ _INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows, a redirected output would otherwise choke on most letters.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         options.act(options)
     except HanibalError as error:
@@ -97,7 +103,9 @@ def _graph(options: argparse.Namespace) -> None:
         scene = load_scene(options.source)
         # "state" is always recorded.
         wanted = [name for name in options.properties if name != "state"]
-        recording = _simulate(dataclasses.replace(scene, record=tuple(dict.fromkeys(wanted))))
+        scene = dataclasses.replace(scene, record=tuple(dict.fromkeys(wanted)))
+        what_to_keep(compile_scene(scene).directory, keep_all=False, asker="The command")
+        recording = _simulate(scene)
     graph.plot_properties(recording, options.properties, options.agent, options.output)
 
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from .files import replacing
 from .plot import picture_format
 from .recording import Recording
-from .series import series_of
+from .series import counted_for, series_of
 
 
 def plot_properties(recording: Recording, names: Sequence[str], agent: int | None, path: Path) -> None:
@@ -25,11 +25,20 @@ def plot_properties(recording: Recording, names: Sequence[str], agent: int | Non
             axes.fill_between(frames, *series.band, color=lines[-1].get_color(), alpha=0.15, linewidth=0)
     axes.grid(alpha=0.3)
     axes.margins(x=0)
-    title = f"Mean of {len(recording.emitter):,} agents" if agent is None else recording.entity_names[agent]
-    axes.set_title(title, parse_math=False)
+    axes.set_title(_title(recording, names, agent), parse_math=False)
     for text in axes.legend(
         lines, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
     ).get_texts():
         text.set_parse_math(False)
     with replacing(path) as stream:
         figure.savefig(stream, format=picture_format(path), dpi=110)
+
+
+def _title(recording: Recording, names: Sequence[str], agent: int | None) -> str:
+    of_agents = [counted_for(recording, name) for name in names if name not in recording.shared]
+    if not of_agents:
+        return ""
+    if agent is not None:
+        return recording.entity_names[agent]
+    count = np.count_nonzero(np.any(of_agents, axis=0))
+    return "1 agent" if count == 1 else f"Mean of {count:,} agents"

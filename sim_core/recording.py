@@ -190,6 +190,8 @@ class Recording:
 
     def _held(self, dense: Array) -> Array:
         agents = np.flatnonzero(~self.alive.all(axis=0))
+        if not len(agents):
+            return dense
         alive = self.alive[:, agents]
         latest = np.maximum.accumulate(np.where(alive, np.arange(len(alive))[:, None], 0), axis=0)
         dense[:, agents] = dense[np.maximum(latest, alive.argmax(axis=0)), agents]

@@ -30,7 +30,7 @@ def series_of(recording: Recording, name: str, agent: int | None) -> list[Series
         column = list(recording._shared)[list(recording.shared).index(name)].rpartition(".")[2]
         values = recording.shared[name][:, None]
         return _curves(name, type_in(column), values, np.ones(values.shape[:2], bool))
-    if name == "state" and "state" not in map(name_in, recording._columns):
+    if _means_the_state(recording, name):
         return _curves(name, Type.TEXT, np.array(recording.state_names, object)[part.state], part.alive)
     column = recorded_column(recording, name)
     return _curves(name, type_in(column), values_of(part, name), part.alive & owners_of(part, column))
@@ -39,6 +39,17 @@ def series_of(recording: Recording, name: str, agent: int | None) -> list[Series
 def owners_of(recording: Recording, column: str) -> Bools:
     """Which agents have this property."""
     return np.isin(recording.emitter, recording._columns[column])
+
+
+def counted_for(recording: Recording, name: str) -> Bools:
+    """Which agents go into this name's curves."""
+    if _means_the_state(recording, name):
+        return np.ones(len(recording.emitter), bool)
+    return owners_of(recording, recorded_column(recording, name))
+
+
+def _means_the_state(recording: Recording, name: str) -> bool:
+    return name == "state" and "state" not in map(name_in, recording._columns)
 
 
 def _curves(name: str, kind: Type, values: Array, counted: Bools) -> list[Series]:

@@ -6,6 +6,7 @@ from ..errors import Problem, suggestion
 from ..language.registry import Registry
 from ..scene.calls import Brains, agent_properties, clips_played, family_of
 from ..scene.model import Brain, Scene
+from ..scene.values import Type
 
 _KEYWORDS = ("world", "brain", "other")
 
@@ -57,6 +58,20 @@ def family_problems(brains: Brains, root: str) -> Iterator[Problem]:
                     f'"{name}" is {own.type.phrase} here, but {declared[name].type.phrase} under "{root}".'
                 )
                 yield Problem(brain.name, None, f"{fault} Rename one.")
+
+
+def misplaced_keys(scene: Scene) -> Iterator[Problem]:
+    """In TOML, a key that is written below [properties] becomes one of them."""
+    remedy = "is a property here. If that is not meant, move its line above the properties."
+    for brain in scene.brains.values():
+        others = [state.name for state in brain.states if state.name != brain.start]
+        if any("start" in own and own["start"].default in others for own in (brain.properties, brain.shared)):
+            yield Problem(brain.name, None, f'"start" {remedy}', is_error=False)
+    for entity in (scene.world, *scene.entities, *(target.entity for target in scene.targets)):
+        declared = entity.properties.get("perform")
+        if declared and declared.type is Type.TEXT and not entity.perform:
+            owner = "The world" if entity is scene.world else f'Entity "{entity.name}"'
+            yield Problem(None, None, f'"perform" {remedy}', owner, is_error=False)
 
 
 def clip_problems(scene: Scene) -> Iterator[Problem]:

@@ -11,7 +11,7 @@ from ..scene.calls import Brains, family_of
 from ..scene.file import brain_tables
 from ..scene.model import FORMAT, Brain
 from ..scene.read_brain import brain_document
-from ..scene.shelf import PRESET_FOLDER, Shelf
+from ..scene.shelf import PRESET_FOLDER, Shelf, name_within
 from ..scene.table import Table, same_spelling
 from ..scene.text import given, read_text, write_document
 
@@ -21,7 +21,7 @@ _TOKENS = re.compile(
     r'"{3}(?:\\.|[^\\])*?"{3,5}'
     + r"|'{3}.*?'{3,5}|"
     + _SHORT_STRING
-    + rf"|^[ \t]*(?P<header>\[\[?[ \t]*(?:state|brain)\b(?:{_SHORT_STRING}|[^\]\n\"'])*\]\]?)"
+    + rf"|^[ \t]*(?P<header>\[\[?[ \t]*(?=[a-z\"'])(?:{_SHORT_STRING}|[^\]\n\"'])*\]\]?)"
     + r"|(?P<alone>^[ \t]*)?#(?P<comment>[^\n]*)",
     re.DOTALL | re.MULTILINE,
 )
@@ -31,11 +31,11 @@ def load_brains(path: PathLike) -> list[Brain]:
     """The file's own brain first. TOML comments become the notes of their brains and states."""
     shelf = Shelf(Table({}), Path())
     main = shelf.add_file(Path(path))
-    notes = _comments(read_text(Path(path)))
-    return [
-        _with_notes(brain, notes.get(None if brain.name == main else brain.name, {}))
-        for brain in sorted(shelf.by_name.values(), key=lambda brain: brain.name != main)
-    ]
+    notes = {file: _comments(read_text(file)) for file in {file for file, _ in shelf.origins.values()}}
+    brains = dict(shelf.by_name)
+    for name, (file, name_there) in shelf.origins.items():
+        brains[name] = _with_notes(brains[name], notes[file].get(name_there, {}))
+    return [brains.pop(main), *brains.values()]
 
 
 def load_preset(name: str) -> list[Brain]:
@@ -44,13 +44,23 @@ def load_preset(name: str) -> list[Brain]:
 
 
 def save_brain(brains: Brains, name: str, path: PathLike) -> None:
-    main, *called = family_of(brains, name)
+    family = family_of(brains, name)
+    # The file names its brain, so a call that leads back to it, though a fault, must use that name.
+    own_name = name_within(Path(path), (brain.name for brain in family[1:]))
+    main, *called = (_with_calls_renamed(brain, name, own_name) for brain in family)
     write_document({"format": FORMAT, **brain_document(main), **given(brain=brain_tables(called))}, path)
+
+
+def _with_calls_renamed(brain: Brain, old: str, new: str) -> Brain:
+    states = (dataclasses.replace(each, brain=new) if each.brain == old else each for each in brain.states)
+    return dataclasses.replace(brain, states=tuple(states))
 
 
 def _comments(text: str) -> dict[str | None, dict[str | None, list[str]]]:
     """By brain and state. One just above a header belongs to what follows, any other to where it stands."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if text.lstrip().startswith("{"):  # JSON has none.
+        return {}
     found: dict[str | None, dict[str | None, list[str]]] = {}
     owner: tuple[str | None, str | None] = (None, None)
     above: list[str] = []

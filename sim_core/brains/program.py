@@ -18,11 +18,11 @@ from ..language.calls import performed
 from ..language.scope import Reader, Scope
 from ..language.source import NotInScene, Source
 from ..language.statements import Activity, compile_activity, compile_condition
-from ..scene.calls import call_problems, family_of
+from ..scene.calls import Brains, call_problems, family_of
 from ..scene.model import Brain, Scene, State
 from ..scene.values import Type
 from ..world.directory import Directory
-from .checks import clip_problems, family_problems, structure_problems
+from .checks import clip_problems, family_problems, misplaced_keys, structure_problems
 
 Compiled = TypeVar("Compiled")
 
@@ -72,6 +72,7 @@ class Program:
         scopes = {root: self._add_family(root) for root in (*directory.roots, *spare)}
         fixture_scopes = self._add_chores()
         self.problems += [*structure_problems(scene.brains, registry), *clip_problems(scene)]
+        self.problems += [*directory.reference_problems(self._used), *misplaced_keys(scene)]
         if not any(".goal" in scope.written for scope in (*scopes.values(), *fixture_scopes)):
             self._check_goals(scopes)
         self.problems = sorted(dict.fromkeys(self.problems), key=lambda problem: not problem.is_error)
@@ -179,7 +180,7 @@ def problems_in(scene: Scene) -> list[Problem]:
     if not circles:
         return Program(scene).problems
     # With those calls cut, the rest can still be checked.
-    brains = dict(scene.brains)
+    brains = _without_circles(scene.brains, [emitter.brain for emitter in scene.emitters])
     while faults := list(call_problems(brains)):
         for fault in faults:
             brain = brains[fault.brain or ""]
@@ -191,11 +192,28 @@ def problems_in(scene: Scene) -> list[Problem]:
     return circles + Program(dataclasses.replace(scene, brains=brains)).problems
 
 
+def _without_circles(brains: Brains, roots: list[str]) -> dict[str, Brain]:
+    """Cuts only the calls that lead back, so that each called brain still has its callers' properties."""
+    done: dict[str, Brain] = {}
+    for root in (*roots, *brains):
+        path = [] if root in done else [root]
+        while path:
+            brain = brains[path[-1]]
+            if deeper := sorted(brain.calls - done.keys() - set(path)):
+                path.append(deeper[0])
+                continue
+            states = (
+                dataclasses.replace(each, brain=None) if each.brain in path else each for each in brain.states
+            )
+            done[brain.name] = dataclasses.replace(brain, states=tuple(states))
+            path.pop()
+    return {name: done[name] for name in brains}
+
+
 def compile_scene(scene: Scene) -> Program:
     """Raises the first error."""
     program = Program(scene)
     for problem in program.problems:
         if problem.is_error:
             raise BrainError(problem)
-    program.directory.check_references()
     return program

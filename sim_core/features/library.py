@@ -57,7 +57,7 @@ def _gathered() -> dict[str, Any]:
 @functools.cache
 def _installed() -> dict[str, Any]:
     return {
-        entry.module: entry for entry in sorted(importlib.metadata.entry_points(group=ENTRY_POINTS), key=str)
+        entry.value: entry for entry in sorted(importlib.metadata.entry_points(group=ENTRY_POINTS), key=str)
     }
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +37,8 @@ class Shelf:
     def __init__(self, owner: Table, folder: Path) -> None:
         """It starts with the [brain.NAME] tables of `owner`. Files are looked for from `folder`."""
         self.by_name: dict[str, Brain] = {}
+        # Of those from brain files: the file, and its name there, or None for the file's own.
+        self.origins: dict[str, tuple[Path, str | None]] = {}
         self._name_of_file: dict[Path, str] = {}
         self._name_of_preset: dict[str, str] = {}
         self._unlinked: list[tuple[str, _Scope]] = []
@@ -79,11 +81,11 @@ class Shelf:
         if "emitter" in table:
             table.fail("this is a scene file. Import it as one, or choose a brain file.")
         called = [read_brain(name, entry) for name, entry in table.named_tables("brain")]
-        # Within its file, a called brain may have the file's own name.
-        main = _free_name(path.stem, {brain.name for brain in called})
+        main = name_within(path, (brain.name for brain in called))
         scope = self._add_together(
             [read_brain(main, table, also=("brain",)), *called], path.parent, (*presets(),)
         )
+        self.origins |= {name: (path, None if own == main else own) for own, name in scope.names.items()}
         self._name_of_file[path.resolve()] = scope.names[main]
         return scope.names[main]
 
@@ -107,6 +109,11 @@ class Shelf:
                     asker = Table({}, f'brain "{name}", state "{state.name}"')
                     states[number] = dataclasses.replace(state, brain=self._find(state.brain, scope, asker))
             self.by_name[name] = dataclasses.replace(self.by_name[name], states=tuple(states))
+
+
+def name_within(path: Path, called: Iterable[str]) -> str:
+    """What a file calls its own brain. It gives way to the brains in it and to presets, which it may call."""
+    return _free_name(path.stem, {*called, *presets()})
 
 
 def _free_name(name: str, taken: set[str]) -> str:

@@ -58,9 +58,7 @@ def plan_strips(performance: Performance) -> Iterator[Strip]:
         indices = [performance.clip[first] for first, _ in spans]
         # None stands before the first and after the last too.
         clips = [*(None if index == NONE else performance.clips[index] for index in indices), None]
-        bounds = [
-            _bounds(span, (born, gone), clip, performance) for span, clip in zip(spans, clips, strict=False)
-        ]
+        bounds = [_bounds(span, clip, performance) for span, clip in zip(spans, clips, strict=False)]
         blends = _blends(spans, bounds, performance.fps)
         for number, span in enumerate(spans):
             if clip := clips[number]:
@@ -81,9 +79,7 @@ def plan_strips(performance: Performance) -> Iterator[Strip]:
                 track = 1 - track
 
 
-def _bounds(
-    span: tuple[int, int], life: tuple[int, int], clip: Clip | None, performance: Performance
-) -> tuple[float, float]:
+def _bounds(span: tuple[int, int], clip: Clip | None, performance: Performance) -> tuple[float, float]:
     """The phases that a strip keeps within, also as it blends.
 
     A clip that starts or ends at its loop point holds that pose: a lead-in must not wrap round to its start.
@@ -92,10 +88,12 @@ def _bounds(
     if clip and clip.travel is None:
         first, last = float(performance.phase[span[0]]), float(performance.phase[span[1] - 1])
         frame, tick = 1.001 / performance.fps / clip.duration, 1.001 * DT / clip.duration
-        start, end = math.floor(first + _NEARLY), math.ceil(last - tick)
-        if span[0] > life[0] and first - start < frame:
+        start = math.floor(first + _NEARLY)
+        # Its last tick may run past its end. Even the shortest clip plays once.
+        end = max(math.ceil(last - tick), start + 1)
+        if first - start < frame:
             low = start
-        if span[1] < life[1] and start < end < last + frame:
+        if span[1] < len(performance.phase) and end < last + frame:
             high = end - _NEARLY
     return low, high
 

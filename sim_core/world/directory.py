@@ -7,13 +7,13 @@ A *sort* is a fixture, or all the agents of one emitter.
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 
 from ..arrays import Array, Bools
-from ..errors import HanibalError, suggestion
-from ..scene.calls import agent_properties, stacks_of
+from ..errors import BrainError, HanibalError, Problem, suggestion
+from ..scene.calls import agent_properties, family_of, stacks_of
 from ..scene.model import Emitter, Entity, Scene
 from ..scene.values import Property, Type, Value
 from .columns import HOLDER, LAYOUTS, NONE, Texts, column_for
@@ -54,7 +54,7 @@ class Directory:
         for sort, properties in enumerate(self.properties):
             for name, declared in properties.items():
                 self._declared[name][sort] = declared
-        self.groups = self._gather_groups(placed)
+        self.groups = self._gather_groups(placed, kinds)
         self._owners: dict[str, Bools] = {}
         self._stacks_with: dict[str, Bools] = {}
 
@@ -114,26 +114,36 @@ class Directory:
         }
 
     def check_references(self) -> None:
-        """That a property which starts as an entity names one."""
-        values = [
-            *(
-                {name: (each.type, each.default) for name, each in fixture.properties.items()}
-                for fixture in self.fixtures
-            ),
-            *map(self.values_of, self.scene.emitters),
-        ]
-        for sort, own in enumerate(values):
-            for name, (kind, value) in own.items():
-                if kind is Type.ENTITY and value and value not in self.entities:
-                    raise HanibalError(
-                        f'The property "{name}" of {self.describe(sort)} names no entity: "{value}". '
-                        f"{suggestion(str(value), self.entities)}"
-                    )
+        """Raises the first of `reference_problems`."""
+        for problem in self.reference_problems(self.scene.brains):
+            raise BrainError(problem)
 
-    def _gather_groups(self, placed: list[Entity]) -> dict[str, list[int]]:
-        """The sorts in each group."""
+    def reference_problems(self, used: Collection[str]) -> Iterator[Problem]:
+        """A property that starts as an entity must name one. `used` holds the brains that emitters use."""
+
+        def check(brain: str | None, part: str, name: str, kind: Type, value: Value) -> Iterator[Problem]:
+            if kind is Type.ENTITY and value and value not in self.entities:
+                fault = f'the property "{name}" names no entity: "{value}".'
+                hint = suggestion(str(value), self.entities)
+                yield Problem(brain, None, f"{fault} {hint}", part, is_error=brain is None or brain in used)
+
+        brain_of = {row: name for name, row in self.brains.items()}
+        for row, fixture in enumerate(self.fixtures):
+            part = "" if row in brain_of else "The world" if row == self.world else f'Entity "{fixture.name}"'
+            for name, declared in fixture.properties.items():
+                yield from check(brain_of.get(row), part, name, declared.type, declared.default)
+        for emitter in self.scene.emitters:
+            family = family_of(self.scene.brains, emitter.brain)
+            for name, (kind, value) in self.values_of(emitter).items():
+                if name in emitter.properties:
+                    yield from check(None, f'Emitter "{emitter.name}"', name, kind, value)
+                elif owner := next((brain for brain in family if name in brain.properties), None):
+                    yield from check(owner.name, "", name, kind, value)
+
+    def _gather_groups(self, placed: list[Entity], kinds: Iterable[str]) -> dict[str, list[int]]:
+        """The sorts in each group. A kind is one even with no entities, since its senses look for it."""
         groups: dict[str, list[int]] = defaultdict(
-            list, agents=[], targets=list(range(len(self.scene.targets)))
+            list, {kind: [] for kind in kinds}, agents=[], targets=list(range(len(self.scene.targets)))
         )
         for sort, entity in enumerate(placed):
             for name in filter(None, (*entity.groups, entity.kind)):

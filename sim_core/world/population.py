@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Ints
+from .. import chance
+from ..arrays import Ints, Keys
 from ..errors import BrainError
 from ..scene import limits
 from ..scene.values import Type
@@ -84,6 +85,7 @@ def spawn_wished_agents(world: World) -> None:
             (each.keys, each.spawners, each.places, each.headings) for each in spawns if each.emitter == index
         ]
         keys, spawners, places, headings = map(np.concatenate, zip(*own, strict=True))
+        keys = _distinct(keys)
         # Numbered by their keys, they do not depend on the order of the spawners.
         order, counting = np.argsort(keys), np.arange(len(keys))
         emitter = world.scene.emitters[index]
@@ -96,6 +98,14 @@ def spawn_wished_agents(world: World) -> None:
         world.spawned = np.concatenate([world.spawned, agents.emitter])
         newborn.append(agents)
     world.agents = joined([world.agents, *newborn])
+
+
+def _distinct(keys: Keys) -> Keys:
+    """One spawner can run one line twice in a tick, by entering its state again."""
+    order = np.argsort(keys, kind="stable")
+    repeats = np.empty(len(keys), np.int64)
+    repeats[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return np.where(repeats > 0, chance.joined_keys(keys, repeats), keys)
 
 
 def _respawned(world: World) -> list[Agents]:

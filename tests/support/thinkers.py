@@ -1,0 +1,143 @@
+"""Small shots that are about brains, and the examples in the manual."""
+
+import re
+
+import numpy as np
+
+from hanibal.sim_core.arrays import runs
+
+from . import CHECKOUT
+from .shots import assert_same
+
+KNIGHT = CHECKOUT / "tests" / "support" / "knight.toml"
+
+
+def row(count, y=0):
+    """Far enough apart that nobody pushes anybody."""
+    return [[2 * place, y] for place in range(count)]
+
+
+def way(to, *when, **keys):
+    return {"to": to, "when": list(when), **keys}
+
+
+def state(*ways, **keys):
+    return {"transition": list(ways), **keys}
+
+
+def brain(properties=(), /, **states):
+    return {"properties": dict(properties), "state": states}
+
+
+def doing(code, **properties):
+    return brain(properties, s={"perform": code})
+
+
+def shot_of(main, called=(), count=3, frames=4, **keys):
+    """One emitter, "e", with the brain "b", all of whose properties are recorded."""
+    return {
+        "frames": frames,
+        "record": list(main.get("properties", ())),
+        "emitter": [{"name": "e", "brain": "b", "points": row(count)}],
+        "brain": {"b": main, **dict(called)},
+        **keys,
+    }
+
+
+def states_of(recording):
+    return np.array(recording.state_names, object)[recording.state]
+
+
+def visits(recording, agent):
+    """(state, frames) for each stay."""
+    names = states_of(recording)[:, agent]
+    return [(names[first], stop - first) for first, stop in runs(recording.state[:, agent])]
+
+
+def named(recording, entities):
+    return np.array([*recording.entity_names, None], object)[entities].tolist()
+
+
+def assert_alike(first, second):
+    assert_same(first, second)
+    np.testing.assert_equal(first.shared, second.shared)
+    assert (first.entity_names, first.unused) == (second.entity_names, second.unused)
+
+
+def first_example(page, language):
+    text = (CHECKOUT / "docs" / page).read_text(encoding="utf-8")
+    return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
+
+
+def battle(**changes):
+    """Knights round their king. One enemy comes alone, and later a band that is too much for them."""
+    band = [[12 + place % 4, place // 4 - 1] for place in range(12)]
+    return {
+        "frames": 900,
+        "record": ["health", "foe"],
+        "entity": [{"name": "King", "position": [0, 0]}],
+        "emitter": [
+            {"name": "knights", "brain": str(KNIGHT), "points": [[-4, 0], [0, 4], [0, -4]]},
+            {"name": "scout", "groups": ["enemies"], "brain": "foe", "points": [[12, 0]], "start_frame": 240},
+            {"name": "enemies", "brain": "foe", "points": band, "start_frame": 560},
+        ],
+        "brain": {"foe": doing('arrive("King", 2)')},
+    } | changes
+
+
+def market(**changes):
+    """Everything at once: sub-brains, claims, writes to others, all types, spawning and removing."""
+    buying = brain(
+        go=state(way("pay", "distance(stall) < 1.5 or wait(1)"), perform="arrive(stall, 3)"),
+        pay=state(way("done", "wait(0.1, 0.4)"), leave=["stall.gold += purse / 3", "world.sales += 1"]),
+        done={"stop": True},
+    )
+    shopper = brain(
+        {
+            "purse": {"min": 1, "max": 9},
+            "stall": {"type": "entity"},
+            "mood": {"choices": ["calm", "glad"]},
+            "heard": "",
+            "drift": [0, 0, 0],
+            "pose": {"type": "matrix"},
+        },
+        look=state(
+            way("buy", "stall", "claim(stall)"),
+            perform=[
+                'stall = nearest("stalls", 20, not holder(other) or holder(other) == self)',
+                'drift = mean("buyers", 3, other.velocity) * influence("influence")',
+                "heard = world.cry",
+                "pose = matrix",
+            ],
+        ),
+        buy=state(way("rest", do='spawn("kids", position + vector(0, 1, 0))'), brain="buying"),
+        rest=state(
+            way("look", "chance(0.5)"),
+            way("look", "chance(0.3)", do="respawn()"),
+            enter=["release(stall)", 'mood = "glad"', "world.last = purse", "brain.served += 1"],
+            perform="seek(position + direction(3 * noise(time)), 1)",
+        ),
+    )
+    stall = {"groups": "stalls", "properties": {"gold": 0}, "perform": "gold *= random(0.99, 1)"}
+    band = {"name": "Band", "kind": "influence", "track": {"frames": [1, 99], "position": [[0, 0], [5, 2]]}}
+    crier = [
+        'cry = "fish" if time < 3.5 else "eels"',
+        'if every(1.5): remove(nearest("kids"))',
+        'if every(1): spawn("kids", vector(random(0, 9), 6, 0))',
+    ]
+    return {
+        "frames": 120,
+        "record": [*shopper["properties"], "Fish.gold"],
+        "world": {"properties": {"sales": 0, "last": 0, "cry": ""}, "perform": crier},
+        "entity": [
+            {"name": "Fish", "position": [1.3, 2], **stall},
+            {"name": "Bread", "position": [6.4, 2.2], **stall},
+            band,
+        ],
+        "emitter": [
+            {"name": "north", "brain": "shopper", "groups": "buyers", "points": row(4, 4.1)},
+            {"name": "south", "brain": "shopper", "groups": "buyers", "points": row(5)},
+            {"name": "kids", "brain": "wanderer", "count": 0},
+        ],
+        "brain": {"shopper": shopper | {"shared": {"served": 0}}, "buying": buying},
+    } | changes
