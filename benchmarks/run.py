@@ -3,6 +3,7 @@
 import os
 import sys
 
+import brains
 import keys
 import memory
 import step
@@ -16,7 +17,7 @@ def main() -> int:
     hanibal.register()
     try:
         # Memory comes first: a child process starts with its parent's peak.
-        for benchmark in (memory, step, keys):
+        for benchmark in (memory, step, brains, keys):
             for figure in benchmark.measure():
                 print(figure, flush=True)
                 figures.append(figure)

@@ -16,7 +16,7 @@ from .scene.read_brain import read_brain
 from .scene.table import Table
 from .scene.values import Property, Type
 from .world.clock import DT, SLACK, tick_at
-from .world.columns import NONE, column_for, name_in
+from .world.columns import NONE, column_for, name_in, type_in
 
 
 class Level(NamedTuple):
@@ -50,6 +50,7 @@ class Inspection:
     stack: tuple[Level, ...]  # the outermost first
     clip: str | None
     properties: dict[str, Any]  # an entity is given by its name, or None
+    shared: dict[str, Any]  # the same of the world, brains and entities, as "owner.name"
     fired: tuple[Fired, ...]  # those of the latest tick in which any did, in order
 
 
@@ -106,6 +107,10 @@ class History:
             properties={
                 name: plain_value(self._whole, self._types[name], values[row])
                 for name, values in self.columns.items()
+            },
+            shared={
+                name: plain_value(self._whole, type_in(key.rpartition(".")[2]), values[row])
+                for key, (name, values) in zip(self._whole._shared, self._whole.shared.items(), strict=True)
             },
             fired=self._fired_before(tick_at(row / own.fps)),
         )

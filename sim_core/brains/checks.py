@@ -1,10 +1,10 @@
 """Faults in the shape of brains, as against those in their code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..errors import Problem, suggestion
 from ..language.registry import Registry
-from ..scene.calls import Brains, agent_properties, clips_played, family_of
+from ..scene.calls import Brains, agent_properties, clips_played, family_of, stacks_of
 from ..scene.model import Brain, Scene
 from ..scene.values import Type
 
@@ -81,6 +81,18 @@ def clip_problems(scene: Scene) -> Iterator[Problem]:
             for clip, brain, state in clips_played(scene.brains, root, character.state_clips):
                 if clip not in character.clips:
                     yield missing_clip(brain, state, name, clip, suggestion(clip, character.clips))
+            yield from stray_states(scene.brains, name, character.state_clips)
+
+
+def stray_states(brains: Brains, character: str, table: Iterable[str]) -> Iterator[Problem]:
+    """Keys of a character's table of clips that no brain has."""
+    endings = (
+        {ending for stack in stacks_of(brains, list(brains)) for ending in stack.endings} if table else ()
+    )
+    for key in table:
+        if key not in endings:
+            fault = f'it has a clip for "{key}", which is no state. {suggestion(key, endings)}'
+            yield Problem(None, None, fault, f'Character "{character}"', is_error=False)
 
 
 def missing_clip(brain: str, state: str, character: str, clip: str, hint: str) -> Problem:

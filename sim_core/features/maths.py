@@ -44,7 +44,7 @@ def register(registry: Registry) -> None:
 
     registry.topic = "Vectors and matrices"
     add("vector", VECTOR, _vector, "A vector.", x=NUMBER, y=NUMBER, z=NUMBER)
-    add("vector", VECTOR, lambda x, y: _vector(x, y, 0 * x), "A level vector.", x=NUMBER, y=NUMBER)
+    add("vector", VECTOR, _level_vector, "A level vector.", x=NUMBER, y=NUMBER)
     add("length", NUMBER, _length, "Its length.", vector=VECTOR)
     add("normalize", VECTOR, _normalized, "With a length of 1, unless it has none.", vector=VECTOR)
     add("dot", NUMBER, _dot, "The dot product.", a=VECTOR, b=VECTOR)
@@ -90,6 +90,10 @@ def _vector(*parts: Floats) -> Floats:
     return np.stack(parts, axis=1)
 
 
+def _level_vector(x: Floats, y: Floats) -> Floats:
+    return _vector(x, y, np.zeros(len(x)))
+
+
 def _dot(a: Floats, b: Floats) -> Floats:
     return a[:, 0] * b[:, 0] + a[:, 1] * b[:, 1] + a[:, 2] * b[:, 2]
 
@@ -104,7 +108,7 @@ def _normalized(vector: Floats) -> Floats:
 
 
 def _direction(radians: Floats) -> Floats:
-    return _vector(np.cos(radians), np.sin(radians), np.zeros(len(radians)))
+    return _level_vector(np.cos(radians), np.sin(radians))
 
 
 def _rotation(radians: Floats) -> Floats:

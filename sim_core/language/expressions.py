@@ -91,6 +91,8 @@ class ExpressionCompiler:
     def _constant(self, node: ast.Constant) -> Expression:
         value = node.value
         if isinstance(value, str):
+            if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in value):
+                self.source.fail(node, "an escape in this text is no character. Delete it.")
             return constant(node, TEXT, self.scope.directory.texts.code(value), literals=((node, value),))
         if value is None or isinstance(value, bool):
             return constant(node, ENTITY, NONE) if value is None else constant(node, BOOLEAN, value)

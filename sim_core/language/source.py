@@ -1,6 +1,7 @@
 """A piece of a brain's code: its syntax tree, and errors that point into it."""
 
 import ast
+import re
 import warnings
 from typing import NoReturn
 
@@ -8,6 +9,12 @@ from ..errors import BrainError, Problem
 
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 60
+
+# Python refuses these without saying where.
+_UNREADABLE = {
+    re.compile("[\0\ud800-\udfff]"): "this is no character. Delete it.",
+    re.compile(r"\d{1000}"): "this number has too many digits. Use a smaller one.",
+}
 
 Node = ast.stmt | ast.expr
 
@@ -35,6 +42,10 @@ class Source:
             before = self._text[:MAX_CHARACTERS].split("\n")
             fault = f"over {MAX_CHARACTERS:,} characters. Split it over several states."
             self._fail_at(len(before), len(before[-1]) + 1, fault)
+        for number, line in enumerate(self._lines, start=1):
+            for pattern, fault in _UNREADABLE.items():
+                if found := pattern.search(line):
+                    self._fail_at(number, len(self._margin) + found.start() + 1, fault)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")

@@ -66,6 +66,12 @@ class Stack(NamedTuple):
     caller: int | None  # an index into the same list
     depth: int
 
+    @property
+    def endings(self) -> list[str]:
+        """Of its path, the longest first."""
+        names = self.path.split("/")
+        return ["/".join(names[first:]) for first in range(len(names))]
+
 
 def stacks_of(brains: Brains, roots: list[str]) -> list[Stack]:
     """Every call stack. One call's states lie together, in their brain's order, after their caller."""
@@ -92,9 +98,7 @@ def clip_of(stacks: list[Stack], index: int, table: Mapping[str, str]) -> tuple[
     A character's `table` comes before the brain's own clips; its longest key that ends the path counts.
     """
     stack = stacks[index]
-    names = stack.path.split("/")
-    endings = ("/".join(names[first:]) for first in range(len(names)))
-    clip = next((table[ending] for ending in endings if ending in table), stack.state.clip)
+    clip = next((table[ending] for ending in stack.endings if ending in table), stack.state.clip)
     return (clip, stack) if clip or stack.caller is None else clip_of(stacks, stack.caller, table)
 
 

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import numpy as np
 
 from ..arrays import Array, Bools
-from ..errors import BrainError, HanibalError, Problem, suggestion
+from ..errors import HanibalError, Problem, suggestion
 from ..scene.calls import agent_properties, family_of, stacks_of
 from ..scene.model import Emitter, Entity, Scene
 from ..scene.values import Property, Type, Value
@@ -112,11 +112,6 @@ class Directory:
         return {
             name: (each.type, emitter.properties.get(name, each.default)) for name, each in declared.items()
         }
-
-    def check_references(self) -> None:
-        """Raises the first of `reference_problems`."""
-        for problem in self.reference_problems(self.scene.brains):
-            raise BrainError(problem)
 
     def reference_problems(self, used: Collection[str]) -> Iterator[Problem]:
         """A property that starts as an entity must name one. `used` holds the brains that emitters use."""

@@ -42,9 +42,10 @@ class Nearby:
         if len(ends) and ends[-1] > MOST_PAIRS:
             raise Refusal(f"this looks at over {MOST_PAIRS:,} neighbours in one tick. Use a smaller radius.")
         first = 0
-        while first < len(askers):
-            done = ends[first] - counts[first]
-            part = slice(first, max(int(np.searchsorted(ends, done + _PAIRS_AT_ONCE)), first + 1))
+        while first < len(askers) and (done := ends[first] - counts[first]) < ends[-1]:
+            # At least one pair: no batch is empty.
+            least = int(np.searchsorted(ends, done, side="right")) + 1
+            part = slice(first, max(int(np.searchsorted(ends, done + _PAIRS_AT_ONCE)), least))
             starts = np.concatenate([[0], ends[part] - done])
             found = self._search(_LIST, askers[part], places[part], radii[part], starts)
             yield np.repeat(np.arange(part.start, part.stop), counts[part]), found
@@ -54,13 +55,20 @@ class Nearby:
         self, task: int, askers: Ints, places: Floats, radii: Floats, starts: Ints | None = None
     ) -> Ints:
         starts = np.arange(len(askers) + 1) if starts is None else starts
-        questions = np.column_stack([places, np.where(radii < 0, -1.0, radii * radii)])
+        questions = np.column_stack([places, _widest_squares(radii)])
         return _search(*self._tree, task, np.array(askers, np.int64), questions, starts.astype(np.int64))
 
     @cached_property
     def _tree(self) -> tuple[Floats, Ints, Ints]:
         points, members = np.array(self._positions, np.float64), self.members.astype(np.int64)
         return points, members, _build(points, members)
+
+
+def _widest_squares(radii: Floats) -> Floats:
+    """The largest squared distance whose root is within each radius: sqrt(3) ** 2 is a little below 3."""
+    squares = radii * radii
+    above = np.nextafter(squares, np.inf)
+    return np.where(radii < 0, -1.0, np.where(np.sqrt(above) <= radii, above, squares))
 
 
 @jit.kernel()

@@ -172,6 +172,13 @@ def test_a_clip_comes_from_the_character_s_table_the_state_or_the_nearest_meta_s
     assert played == [expected] * 2 + ["In Out Idle Out Idle"] * 2
 
 
+def test_a_key_of_the_table_that_is_no_state_is_warned_of():
+    scene = cast(FAN, [character(state_clips={"lopo": "Nod", "loop": "Nod"})])
+    assert list(map(str, sim_core.Simulation(scene).warnings)) == [
+        'Character "0": it has a clip for "lopo", which is no state. Did you mean "loop"?'
+    ]
+
+
 def test_the_table_lets_a_character_do_without_the_brain_s_clips():
     own = {"clip": {"Mine": {"duration": 1}}, "state_clips": dict.fromkeys(("up", "loop"), "Mine")}
     with pytest.raises(sim_core.HanibalError, match=r'"clapping", state "down": .*"0" has no clip "Out"'):
