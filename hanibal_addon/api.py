@@ -5,44 +5,78 @@ agent properties are in metres and seconds. Bad input raises `HanibalError` and 
 """
 
 import math
+import numbers
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix, Vector
 
-from ..sim_core import HanibalError, Recording, Scene, load_scene, save_scene
+from ..sim_core import (
+    HanibalError,
+    Recording,
+    Scene,
+    add_feature_set,
+    inspect_agent,
+    load_scene,
+    remove_feature_set,
+    save_scene,
+)
+from ..sim_core.brains.files import load_brains, load_preset, save_brain
+from ..sim_core.errors import Problem, suggestion
+from ..sim_core.features.library import current_registry
 from ..sim_core.files import PathLike
+from ..sim_core.inspection import Inspection
 from ..sim_core.scene.model import Points
-from ..sim_core.scene.read_brain import read_properties
+from ..sim_core.scene.read_properties import read_values
+from ..sim_core.scene.read_scene import read_entity, read_world
 from ..sim_core.scene.read_shapes import read_circle, read_polygon
+from ..sim_core.scene.shelf import presets
 from ..sim_core.scene.table import Table
 from .bake.baked import agents_in, remove_bake
 from .bake.job import bake_steps
-from .bake_mark import is_baked
+from .bake_mark import is_baked, top_of
+from .brain_editor.read import BrainReader
+from .brain_editor.write import new_tree, write_trees
 from .characters.intake import take_in
 from .characters.parts import root_for
+from .debugger import colours, graphs, stored
+from .exchange.check import check_scene, update_sliders
 from .exchange.create import Shape, new_control
 from .exchange.read import read_shot
-from .exchange.write import write_scene
+from .exchange.write import write_entity, write_scene
 from .progress import Progress, run_through
-from .properties.access import role_of, settings_of
-from .properties.values import store_value
+from .properties.access import is_brain, role_of, settings_of
+from .properties.lines import store_code
+from .properties.rows import set_value
 from .units import metres_per_unit
 
 __all__ = [
     "HanibalError",
+    "add_brain",
     "add_character",
     "add_emitter",
+    "add_entity",
+    "add_feature_set",
     "add_obstacle",
     "add_target",
     "agents",
     "bake",
+    "check_brains",
     "clear",
+    "colour_agents",
+    "export_brain",
     "export_scene",
+    "graph",
+    "import_brain",
     "import_scene",
+    "inspect",
     "read_scene",
+    "recording",
+    "remove_feature_set",
+    "set_world",
 ]
 
 Point = Sequence[float]
@@ -55,6 +89,7 @@ def add_character(
     idle: bpy.types.Action | None = None,
     walk: bpy.types.Action | None = None,
     run: bpy.types.Action | None = None,
+    state_clips: Mapping[str, bpy.types.Action] | None = None,
 ) -> bpy.types.Object:
     """Makes an object and its children a character, finding the clips that are not given.
 
@@ -67,10 +102,14 @@ def add_character(
             "height", least=0.001, most=1000
         )
         height /= metres_per_unit(scene)
-    for clip in (idle, walk, run):
+    for clip in (idle, walk, run, *(state_clips or {}).values()):
         if not isinstance(clip, bpy.types.Action | None):
             raise HanibalError(f"{clip!r} cannot be a clip. Give an action, from bpy.data.actions.")
     take_in(root, scene, height=height, idle=idle, walk=walk, run=run)
+    rows = settings_of(root).character.state_clips
+    for state, action in (state_clips or {}).items():
+        row = rows.get(state) or rows.add()
+        row.name, row.action = state, action
     return root
 
 
@@ -80,16 +119,55 @@ def add_target(
     *,
     remove: bool = False,
     respawn: bool = False,
+    groups: Sequence[str] = (),
     name: str = "Target",
 ) -> bpy.types.Object:
     """A round target. Agents rest there, unless it `remove`s them or `respawn`s them at their start."""
-    given = Table({"location": tuple(location), "radius": radius}, f'target "{name}"')
+    given = Table({"location": tuple(location), "radius": radius, "groups": groups}, f'target "{name}"')
     if remove and respawn:
         given.fail('agents are either removed or respawned. Keep one of "remove" and "respawn".')
-    target = _new_control(name, "TARGET", read_circle(given, "location"))
+    listed, shape = ", ".join(given.texts("groups")), read_circle(given, "location")
+    target = _new_control(name, "TARGET", shape)
+    settings_of(target).entity.groups = listed
     target.location.z = given.point("location")[2]
     settings_of(target).target.arrival = "REMOVE" if remove else "RESPAWN" if respawn else "REST"
     return target
+
+
+def add_entity(
+    location: Point = (0, 0, 0),
+    properties: Mapping[str, Any] | None = None,
+    *,
+    perform: str = "",
+    groups: Sequence[str] = (),
+    kind: str | None = None,
+    name: str = "Entity",
+) -> bpy.types.Object:
+    """A static entity, or with a `kind` a control entity. `properties` are declared as in a scene file."""
+    given = {
+        "position": tuple(location),
+        "properties": _plain(properties),
+        "perform": perform,
+        "groups": groups,
+        "kind": kind,
+    }
+    table = Table(given, f'entity "{name}"')
+    entity, kinds = read_entity(name, table), current_registry().controls
+    if entity.kind and entity.kind not in kinds:
+        table.fail(f'there is no kind "{entity.kind}". {suggestion(entity.kind, kinds)}')
+    obj = _new_control(name, "ENTITY", None)
+    obj.location = entity.position
+    write_entity(settings_of(obj).entity, entity)
+    update_sliders([obj])
+    return obj
+
+
+def set_world(properties: Mapping[str, Any] | None = None, *, perform: str | None = None) -> None:
+    """Declares properties of the world, or declares them anew, and replaces its code if that is given."""
+    world = read_world(Table({"properties": _plain(properties), "perform": perform}, "world"))
+    if perform is not None:
+        store_code(settings_of(_scene()).world.perform, "")
+    write_entity(settings_of(_scene()).world, world)
 
 
 def add_obstacle(obj: bpy.types.Object) -> bpy.types.Object:
@@ -100,7 +178,7 @@ def add_obstacle(obj: bpy.types.Object) -> bpy.types.Object:
 
 def add_emitter(
     points: Sequence[Point] | None = None,
-    brain: str | bpy.types.Text | None = "pedestrian",
+    brain: str | bpy.types.NodeTree | None = "pedestrian",
     character: bpy.types.Object | None = None,
     goal: bpy.types.Object | None = None,
     properties: Mapping[str, Any] | None = None,
@@ -110,16 +188,23 @@ def add_emitter(
     count: int | None = None,
     heading: float | None = None,
     start_frame: int | None = None,
+    groups: Sequence[str] = (),
     name: str = "Emitter",
 ) -> bpy.types.Object:
     """One agent at each of `points`, or `count` of them over a `polygon` or a mesh object's `surface`.
 
-    `brain` is a preset's name, or a text that holds a brain file. `heading` is in degrees from +X.
+    `brain` is a preset's name, or a brain's node tree. `heading` is in degrees from +X. With `count=0`
+    and no place, it has only the agents that brains spawn.
     """
-    numbers = {"count": count, "heading": heading, "start_frame": start_frame}
+    figures = {"count": count, "heading": heading, "start_frame": start_frame}
     placements = {"points": _listed(points), "polygon": _listed(polygon), "surface": surface}
-    given = Table({**placements, **numbers, "properties": properties}, f'emitter "{name}"')
-    placement = given.one_of(*placements)
+    given = Table(
+        {**placements, **figures, "properties": _plain(properties), "groups": groups}, f'emitter "{name}"'
+    )
+    is_spawner = count == 0 and not any(key in given for key in placements)
+    placement = "spawned" if is_spawner else given.one_of(*placements)
+    if not (brain is None or isinstance(brain, str) or is_brain(brain)):
+        given.fail(f"{brain!r} cannot be a brain. Give a preset's name, or a brain's node tree.")
     if placement == "points" and "count" in given:
         given.fail('"points" emits one agent at each point. Leave out "count".')
     settings: dict[str, Any] = {
@@ -127,15 +212,20 @@ def add_emitter(
         "heading": math.radians(given.number("heading", 0)),
         "use_start_frame": "start_frame" in given,
         "start_frame": given.integer("start_frame", 1),
-        "placement": "POINTS" if placement == "points" else "SURFACE",
-        "count": len(given["points"]) if placement == "points" else given.integer("count", least=1),
+        "placement": {"points": "POINTS", "spawned": "SPAWNED"}.get(placement, "SURFACE"),
+        "count": len(given["points"])
+        if placement == "points"
+        else given.integer("count", least=int(not is_spawner)),
+        "groups": ", ".join(given.texts("groups")),
         "preset": brain if isinstance(brain, str) else "",
-        "brain_text": brain if isinstance(brain, bpy.types.Text) else None,
+        "brain": brain if is_brain(brain) else None,
         "goal": None if goal is None else _object(goal, "a goal"),
         "character": None if character is None else _object(character, "a character"),
     }
-    values = read_properties(given.table("properties"))
-    if surface is None:
+    values = read_values(given.table("properties"))
+    if is_spawner:
+        emitter = _new_control(name, "EMITTER", None)
+    elif surface is None:
         shape = Points(given.points("points")) if placement == "points" else read_polygon(given)
         emitter = _new_control(name, "EMITTER", shape)
     else:
@@ -146,8 +236,40 @@ def add_emitter(
     for key, setting in settings.items():
         setattr(settings_of(emitter).emitter, key, setting)
     for key, value in values.items():
-        store_value(settings_of(emitter).emitter, key, value)
+        set_value(settings_of(emitter).emitter.properties, key, value)
+    update_sliders([emitter])
     return emitter
+
+
+def add_brain(preset: str | None = None) -> bpy.types.NodeTree:
+    """A new brain to edit: a copy of a preset, or one with a single state."""
+    if preset is None:
+        return new_tree()
+    if preset not in presets():
+        raise HanibalError(f'There is no preset "{preset}". {suggestion(str(preset), presets())}')
+    brains = load_preset(preset)
+    return write_trees(brains)[brains[0].name]
+
+
+def import_brain(path: PathLike) -> bpy.types.NodeTree:
+    """Adds a brain file's brain, and those that it calls. Faults in their code show in the editor."""
+    brains = load_brains(_absolute(path))
+    return write_trees(brains)[brains[0].name]
+
+
+def export_brain(brain: bpy.types.NodeTree, path: PathLike) -> None:
+    """Writes a brain, with those that it calls: TOML or JSON, as the name says."""
+    if not is_brain(brain):
+        raise HanibalError(f"{brain!r} is no brain. Give a brain's node tree.")
+    reader = BrainReader()
+    name = reader.add(brain)
+    reader.raise_first_error()
+    save_brain(reader.brains(), name, _absolute(path))
+
+
+def check_brains() -> list[Problem]:
+    """What the editor shows: all that is wrong or doubtful in the file's brains, the errors first."""
+    return check_scene(_scene())
 
 
 def bake(output: str | None = None) -> Recording:
@@ -165,11 +287,35 @@ def bake_in_steps() -> Generator[Progress, None, Recording]:
 def clear() -> None:
     """Removes the bake, and nothing else."""
     remove_bake(_scene())
+    stored.keep(_scene(), b"")
 
 
 def agents() -> list[bpy.types.Object]:
     """Each rigged agent's top object, in agent order."""
     return agents_in(_scene())
+
+
+def recording() -> Recording:
+    """The last bake's, as the file keeps it for the debugger."""
+    return stored.required_recording(_scene())
+
+
+def inspect(agent: bpy.types.Object | int, frame: int | None = None) -> Inspection:
+    """What an agent, given as any of its objects or its index, is doing on a frame: by default this one."""
+    return inspect_agent(recording(), _index_of(agent), _scene().frame_current if frame is None else frame)
+
+
+def colour_agents(by: str | None) -> None:
+    """Keys the agents' object colour by "state" or by a property. None takes the keys off again."""
+    colours.colour_agents(_scene(), agents(), by)
+
+
+def graph(agent: bpy.types.Object, names: Sequence[str], *, of_crowd: bool = False) -> list[bpy.types.FCurve]:
+    """Keys these properties of an agent, or the crowd's mean, on its top object, in place of the last."""
+    index = _index_of(_object(agent, "an agent"))
+    return graphs.graph(
+        recording(), top_of(agent), None if of_crowd else index, Table({"names": names}).texts("names")
+    )
 
 
 def read_scene() -> Scene:
@@ -203,12 +349,32 @@ def _absolute(path: PathLike) -> str:
     return bpy.path.abspath(str(path))
 
 
+def _index_of(agent: bpy.types.Object | int) -> int:
+    if isinstance(agent, numbers.Integral):
+        return int(agent)
+    recording()
+    obj = _object(agent, "an agent")
+    index = stored.index_in_recording(_scene(), obj)
+    if index is None:
+        raise HanibalError(f'"{obj.name}" is no agent of the last bake. Choose one of agents().')
+    return index
+
+
+def _plain(value: Any) -> Any:
+    """Lets objects stand for their names, and Blender's vectors and matrices for lists."""
+    if isinstance(value, bpy.types.Object):
+        return value.name_full
+    if isinstance(value, Mapping):
+        return {key: _plain(part) for key, part in value.items()}
+    return np.array(value).tolist() if isinstance(value, Vector | Matrix | np.ndarray) else value
+
+
 def _listed(points: Sequence[Point] | None) -> list[Any] | None:
     """Lets vectors and arrays stand for points."""
     return None if points is None else [tuple(point) if np.ndim(point) else point for point in points]
 
 
-def _new_control(name: str, role: str, shape: Shape) -> Any:
+def _new_control(name: str, role: str, shape: Shape | None) -> Any:
     active: Any = bpy.context.collection
     return new_control(
         name, role, shape, _scene().collection if is_baked(active) or not active.is_editable else active

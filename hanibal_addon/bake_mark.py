@@ -4,6 +4,7 @@ from typing import Any
 
 _MARK = "hanibal_baked"
 _AGENT = "hanibal_agent"
+_TAKE = "hanibal_take"
 
 
 def mark_baked(data: Any) -> None:
@@ -14,8 +15,18 @@ def is_baked(data: Any) -> bool:
     return _MARK in data
 
 
-def mark_agent(top: Any, index: int) -> None:
-    top[_AGENT] = index
+def mark_agent(top: Any, index: int, take: int) -> None:
+    top[_AGENT], top[_TAKE] = index, take
+
+
+def take_of(top: Any) -> int | None:
+    """Tells the agents of the stored recording from those that the artist has kept of another."""
+    return top.get(_TAKE)
+
+
+def top_of(obj: Any) -> Any:
+    """An agent's top object, given any of its parts. Any other object is its own."""
+    return top_of(obj.parent) if obj.parent and agent_index(obj) is None and is_baked(obj.parent) else obj
 
 
 def agent_index(obj: Any) -> int | None:

@@ -7,32 +7,64 @@ from typing import Any
 import bpy
 
 from ..sim_core import jit
-from .properties import brain_texts, groups
-from .ui import bake_operators, brain_operators, menus, object_panels, setup_operators, shot_panels
+from ..sim_core.features import library
+from . import feature_sets, refresh
+from .brain_editor import kept_clips, nodes, tree
+from .properties import groups
+from .ui import (
+    bake_operators,
+    brain_operators,
+    debugger_panels,
+    editor_overlay,
+    editor_panels,
+    list_operators,
+    menus,
+    object_panels,
+    property_widgets,
+    setup_operators,
+    shot_panels,
+    upkeep,
+)
 
 _CLASSES = (
     *groups.CLASSES,
+    *tree.CLASSES,
+    *nodes.CLASSES,
     *bake_operators.CLASSES,
     *setup_operators.CLASSES,
     *brain_operators.CLASSES,
+    *list_operators.CLASSES,
+    *property_widgets.CLASSES,
+    *editor_panels.CLASSES,
     *menus.CLASSES,
     *shot_panels.CLASSES,
     *object_panels.CLASSES,
+    *debugger_panels.CLASSES,
 )
 _SETTINGS: tuple[tuple[Any, Any], ...] = (
     (bpy.types.Object, groups.HanibalObject),
     (bpy.types.Scene, groups.HanibalScene),
 )
 _HOOKS: tuple[tuple[Any, Any], ...] = (
-    (bpy.app.handlers.save_pre, brain_texts.before_saving),
+    (bpy.app.handlers.save_pre, kept_clips.before_saving),
     # After any of these, a running bake would hold on to freed data.
     (bpy.app.handlers.load_pre, bake_operators.abandon_bake),
     (bpy.app.handlers.undo_pre, bake_operators.abandon_bake),
     (bpy.app.handlers.redo_pre, bake_operators.abandon_bake),
+    (bpy.app.handlers.depsgraph_update_post, refresh.request),
+    (bpy.app.handlers.load_post, refresh.request),
+    (bpy.app.handlers.undo_post, refresh.request),
+    (bpy.app.handlers.redo_post, refresh.request),
+    (bpy.app.handlers.frame_change_post, upkeep.follow_frame),
+    (refresh.tasks, upkeep.catch_up),
+    (library.finders, feature_sets.of_enabled_addons),
+    (bpy.types.NODE_MT_add, editor_panels.draw_node_entries),
+    (bpy.types.NODE_MT_editor_menus, editor_panels.draw_editor_menus),
     (bpy.types.VIEW3D_MT_add, menus.draw_add_entry),
     (bpy.types.TOPBAR_MT_file_import, menus.draw_import_entry),
     (bpy.types.TOPBAR_MT_file_export, menus.draw_export_entry),
 )
+_shortcuts: list[tuple[Any, Any]] = []
 
 
 def register() -> None:
@@ -47,12 +79,35 @@ def register() -> None:
         owner.hanibal = props.PointerProperty(type=group)
     for hooks, hook in _HOOKS:
         hooks.append(hook)
+    manager: Any = bpy.types.WindowManager
+    manager.hanibal_search = props.StringProperty(name="Search", options={"TEXTEDIT_UPDATE"})
+    editor_overlay.register()
+    _add_shortcuts()
+    refresh.request()
+
+
+def _add_shortcuts() -> None:
+    """As for node groups. In any other editor the operator cannot run, and the key passes on."""
+    context: Any = bpy.context
+    if keys := context.window_manager.keyconfigs.addon:
+        keymap = keys.keymaps.new(name="Node Editor", space_type="NODE_EDITOR")
+        for leave in (False, True):
+            shortcut = keymap.keymap_items.new("hanibal.enter_brain", "TAB", "PRESS", ctrl=leave)
+            shortcut.properties.leave = leave
+            _shortcuts.append((keymap, shortcut))
 
 
 def unregister() -> None:
     bake_operators.abandon_bake()
     for hooks, hook in _HOOKS:
         hooks.remove(hook)
+    refresh.cancel()
+    while _shortcuts:
+        keymap, shortcut = _shortcuts.pop()
+        keymap.keymap_items.remove(shortcut)
+    editor_overlay.unregister()
+    manager: Any = bpy.types.WindowManager
+    del manager.hanibal_search
     for owner, _ in _SETTINGS:
         del owner.hanibal
     for cls in reversed(_CLASSES):

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...sim_core.scene.model import Emitter
-from ..bake_mark import agent_index, is_baked, mark_baked
+from ..bake_mark import agent_index, is_baked, mark_baked, top_of
 from ..properties.access import settings_of
 
 _ALL_CROWDS = -1  # in place of an emitter's id
@@ -85,19 +85,15 @@ def _discarded(collections: Mapping[int, Any], scene: Any) -> list[Any]:
     """Leaves out, whole, each agent that has a part in a collection of the artist's, and moves it there."""
     old = _objects_in(collections)
     theirs = [each for each in (scene.collection, *bpy.data.collections) if each not in collections.values()]
-    homes = {_top_of(obj): home for home in theirs for obj in home.objects if is_baked(obj)}
-    for obj in [obj for obj in old if _top_of(obj) in homes] if homes else ():
+    homes = {top_of(obj): home for home in theirs for obj in home.objects if is_baked(obj)}
+    for obj in [obj for obj in old if top_of(obj) in homes] if homes else ():
         old.remove(obj)
         for collection in collections.values():
             if collection.objects.get(obj.name) == obj:
                 collection.objects.unlink(obj)
         if not obj.users_collection:
-            homes[_top_of(obj)].objects.link(obj)
+            homes[top_of(obj)].objects.link(obj)
     return list(old)
-
-
-def _top_of(obj: Any) -> Any:
-    return _top_of(obj.parent) if obj.parent and agent_index(obj) is None and is_baked(obj.parent) else obj
 
 
 def _hand_over(old: list[Any], heirs: Mapping[str, Any]) -> None:

@@ -4,14 +4,17 @@ from collections.abc import Generator
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...sim_core.errors import HanibalError
 from ...sim_core.recording import Recording
+from ...sim_core.recording_file import packed
 from ...sim_core.simulation import Simulation
+from ..debugger import colours, stored
 from ..exchange.read import Shot, read_shot
 from ..progress import Progress, labelled
-from ..properties.access import settle_emitters
-from .baked import replace_bake
+from ..properties.access import settings_of, settle_emitters
+from .baked import agents_in, replace_bake
 from .compiling import compile_kernels
 from .rigs import Stage
 
@@ -22,31 +25,39 @@ def bake_steps(scene: bpy.types.Scene, *, is_interactive: bool) -> Generator[Pro
     """Closing the generator cancels the bake, and leaves the file as it was."""
     scaffolding: list[Any] = []
     made: list[Any] = []
+    is_debugged = settings_of(scene).use_debugger
     try:
         shot = yield from read_shot(scene, scaffolding)
-        _check_size(shot)
+        _check_size(shot, [emitter.count for emitter in shot.scene.emitters])
         if is_interactive:
             yield from compile_kernels()
-        simulation = Simulation(shot.scene)
+        simulation = Simulation(shot.scene, debug=is_debugged)
         while not simulation.finished:
             simulation.step()
             yield Progress("Simulating", simulation.progress)
         recording = simulation.recording()
+        _check_size(shot, np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist())
+        data = (yield from labelled("Packing", packed(recording))) if is_debugged else b""
         stage = Stage(shot, scene, made, scaffolding)
-        yield from labelled("Writing keys", stage.add_agents(recording))
+        yield from labelled("Writing keys", stage.add_agents(recording, stored.take_number(data)))
     except BaseException:
         scaffolding += made
         raise
     finally:
         bpy.data.batch_remove(scaffolding)
     replace_bake(scene, stage.crowds, stage.names)
+    stored.keep(scene, data)
+    colours.reapply(scene, agents_in(scene) if settings_of(scene).coloured_by else [])
     settle_emitters(scene)
     return recording
 
 
-def _check_size(shot: Shot) -> None:
+def _check_size(shot: Shot, counts: list[int]) -> None:
     parts = {name: len(puppet.parts) for name, puppet in shot.puppets.items()}
-    objects = sum(emitter.count * parts.get(emitter.character or "", 2) for emitter in shot.scene.emitters)
+    objects = sum(
+        count * parts.get(emitter.character or "", 2)
+        for emitter, count in zip(shot.scene.emitters, counts, strict=True)
+    )
     if objects > MOST_OBJECTS:
         raise HanibalError(
             f"This bake would make {objects:,} objects, and Blender bogs down beyond {MOST_OBJECTS:,}. "

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ...sim_core.recording import Recording, batches
+from ...sim_core.recording import Recording, agent_name, batches
 from ...sim_core.scene.model import Emitter
 from ...sim_core.stage.keys import hiding_keys, lives_of
 from ...sim_core.stage.strips import Performance, plan_strips
@@ -37,24 +37,24 @@ class Stage:
         self.names: list[tuple[Any, str]] = []
         self.crowds: dict[Emitter, list[bpy.types.Object]] = {}
 
-    def add_agents(self, recording: Recording) -> Generator[float, None, None]:
+    def add_agents(self, recording: Recording, take: int) -> Generator[float, None, None]:
         index = 0
         for batch in batches(recording, _BATCH):
             for column, emitter in enumerate(batch.emitter):
-                self._add_agent(self._shot.scene.emitters[emitter], batch, column, index)
+                self._add_agent(self._shot.scene.emitters[emitter], batch, column, index, take)
                 index += 1
                 yield index / len(recording.emitter)
 
-    def _add_agent(self, emitter: Emitter, batch: Recording, column: int, index: int) -> None:
+    def _add_agent(self, emitter: Emitter, batch: Recording, column: int, index: int, take: int) -> None:
         crowd = emitter.name.encode()[:_CROWD_NAME_BYTES].decode(errors="ignore")
-        name = f"{crowd} {batch.birth_number[column] + 1:04}"
+        name = agent_name(crowd, batch.birth_number[column])
         puppet = self._puppets[emitter.character]
         parts = self._copiers[emitter.character].copy(self._made)
         for part, part_name in zip(parts, puppet.part_names, strict=True):
             self._name(part, f"{name} {part_name}".rstrip())
         self.crowds.setdefault(emitter, []).extend(parts)
         top, first_frame = parts[0], batch.first_frame
-        mark_agent(top, index)
+        mark_agent(top, index, take)
 
         alive, position = batch.alive[:, column], batch.position[:, column]
         lives = lives_of(alive)

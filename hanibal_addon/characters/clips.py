@@ -5,9 +5,14 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from ...sim_core.brains.checks import missing_clip
+from ...sim_core.errors import Problem, suggestion
+from ...sim_core.scene.table import same_spelling
 from .. import compat
 from ..bake_mark import is_baked
-from ..properties.brain_texts import names_of
+from ..brain_editor.kept_clips import names_of
+from ..properties.access import settings_of
+from .parts import parts_of, rig_among
 
 _GAIT_WORDS = {
     "idle": ("idle", "idling", "stand", "standing", "survey"),
@@ -62,6 +67,21 @@ def clip_named(name: str, rig: Any, gaits: list[bpy.types.Action]) -> bpy.types.
     own = _own_clips(rig) | set(gaits)
     named = [action for action in bpy.data.actions if name in names_of(action) and source_for(action, rig)]
     return min(named, key=lambda action: (action not in own, action.name != name), default=None)
+
+
+def state_clips_of(character: Any) -> dict[str, bpy.types.Action]:
+    rows = settings_of(character).character.state_clips
+    return {same_spelling(row.name): row.action for row in rows if row.name and row.action}
+
+
+def missing_clip_problem(character: Any, clip: str, brain: str, state: str) -> Problem | None:
+    """A character with no rig is a still, whatever its brain would have it play."""
+    rig = rig_among(parts_of(character))
+    if rig is None or clip_named(clip, rig, []):
+        return None
+    return missing_clip(
+        brain, state, character.name, clip, suggestion(clip, [each.name for each in clips_of(rig)])
+    )
 
 
 def _own_clips(rig: Any) -> set[Any]:

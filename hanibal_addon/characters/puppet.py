@@ -11,7 +11,7 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from ...sim_core.errors import HanibalError, suggestion
+from ...sim_core.errors import HanibalError
 from ...sim_core.scene.table import same_spelling
 from ...sim_core.scene.text import Document
 from ...sim_core.stage.stride import Stride, measure_stride
@@ -20,7 +20,7 @@ from ..geometry import GEOMETRY_TYPES
 from ..properties.access import check_format, settings_of
 from ..units import as_typed, frames_per_second, metres_per_unit
 from ..workbench import workbench
-from .clips import ClipSource, clip_named, clips_of, source_for
+from .clips import ClipSource, clip_named, source_for, state_clips_of
 from .parts import Copier, parts_of, rig_among
 from .poser import Poser
 
@@ -41,14 +41,16 @@ class Puppet:
 def make_puppet(
     root: bpy.types.Object, scene: bpy.types.Scene, clip_names: Iterable[str], made: list[Any]
 ) -> Puppet:
-    """`clip_names` are those that brains play. The objects that it makes are added to `made`."""
+    """It has all of `clip_names`, which brains play. The objects that it makes are added to `made`."""
     check_format(root)
     settings = settings_of(root).character
     originals = parts_of(root)
     _check_parts(root, originals)
     actions = {gait: action for gait in GAITS if (action := getattr(settings, gait))}
     gaits = {gait: same_spelling(action.name) for gait, action in actions.items()}
-    clips = _find_clips(root, rig_among(originals), actions.values(), clip_names)
+    rig = rig_among(originals)
+    by_state = state_clips_of(root) if rig else {}
+    clips = _find_clips(root, rig, [*actions.values(), *by_state.values()], clip_names)
     top = new_top(made)
     parts = Copier(originals).copy(made)
     _show(parts)
@@ -78,6 +80,7 @@ def make_puppet(
         "height": round(modelled_height * metres, 4),
         **gaits,
         "run_speed": as_typed(settings.run_speed),
+        "state_clips": {state: same_spelling(action.name) for state, action in by_state.items()},
         "clip": {name: _clip_table(clip, strides.get(name), scene, metres) for name, clip in clips.items()},
     }
     return Puppet([top, *parts], ["", *(part.name for part in originals)], clips, description)
@@ -115,12 +118,9 @@ def _find_clips(
                 f'Character "{root.name}" has no armature to play "{action.name}". Clear that clip.'
             )
         return {}
-    actions: dict[str, Any] = {action.name: action for action in gaits}
+    actions: dict[str, Any] = {same_spelling(action.name): action for action in gaits}
     for name in sorted(set(named) - actions.keys()):
         actions[name] = clip_named(name, rig, list(actions.values()))
-        if actions[name] is None:
-            hint = suggestion(name, [action.name for action in clips_of(rig)])
-            raise HanibalError(f'Character "{root.name}" has no clip "{name}", which a brain plays. {hint}')
     clips: dict[str, ClipSource] = {}
     for name, action in actions.items():
         source = source_for(action, rig)
@@ -129,7 +129,7 @@ def _find_clips(
                 f'Character "{root.name}": the clip "{name}" does not move its bones. '
                 "Choose one made for its rig."
             )
-        clips[same_spelling(name)] = source
+        clips[name] = source
     return clips
 
 

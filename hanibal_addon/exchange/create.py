@@ -1,4 +1,4 @@
-"""Makes the objects that stand for emitters, targets and obstacles. Lengths are in Blender's units here."""
+"""Makes the objects that stand for emitters, targets, obstacles and entities, in Blender's units."""
 
 import math
 from typing import Any
@@ -14,14 +14,18 @@ Shape = Points | Wall | Polygon | Circle | Mesh
 
 
 def new_control(
-    name: str, role: str, shape: Shape, collection: bpy.types.Collection, scale: float = 1.0
+    name: str, role: str, shape: Shape | None, collection: bpy.types.Collection, scale: float = 1.0
 ) -> Any:
     """An object that shows in the viewport and in no render. `scale` takes the shape to Blender's units."""
-    obj = _new_round(name, shape, scale) if isinstance(shape, Circle) else _new_mesh(name, shape, scale)
+    is_spawner = isinstance(shape, Points) and not len(shape.points)
+    if shape is None or is_spawner:
+        obj: Any = bpy.data.objects.new(name, None)
+    else:
+        obj = _new_round(name, shape, scale) if isinstance(shape, Circle) else _new_mesh(name, shape, scale)
     obj.hide_render, obj.display_type = True, "WIRE"
     collection.objects.link(obj)
     if isinstance(shape, Points):
-        settings_of(obj).emitter.placement = "POINTS"
+        settings_of(obj).emitter.placement = "SPAWNED" if is_spawner else "POINTS"
         # Bare vertices are all but invisible in Object Mode.
         obj.show_name = obj.show_bounds = True
     settings_of(obj).role = role

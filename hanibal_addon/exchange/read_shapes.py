@@ -31,6 +31,8 @@ class ShapeReader:
 
     def emitter(self, obj: Any) -> Document:
         settings = settings_of(obj).emitter
+        if settings.placement == "SPAWNED":
+            return {"count": 0}
         if self._is_plain_empty(obj):
             return {"points": self._centre(obj)[None]}
         geometry = self._geometry(obj)
@@ -53,6 +55,14 @@ class ShapeReader:
             # An upright plane, such as a doorway, is given some depth.
             outline = _hull((geometry.vertices[:, None] + _MARGINS).reshape(-1, 3))
         return {"polygon": outline}
+
+    def entity(self, obj: Any) -> Document:
+        return {"position": self._centre(obj), "heading": self.heading(obj)}
+
+    def heading(self, obj: Any, turn: float = 0.0) -> float:
+        """Degrees from +X to the object's own X axis, turned on by `turn` radians."""
+        axes = self._bench.evaluated(obj).matrix_world
+        return round(math.degrees(turn + math.atan2(axes[1][0], axes[0][0])), 3)
 
     def obstacle(self, obj: Any) -> Document:
         if self._is_plain_empty(obj):

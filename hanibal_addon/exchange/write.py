@@ -8,18 +8,19 @@ import numpy as np
 from mathutils import Matrix
 
 from ...sim_core.errors import HanibalError
-from ...sim_core.scene.file import brain_document
-from ...sim_core.scene.model import FORMAT, Character, Emitter, Obstacle, Scene, Target, Track
-from ...sim_core.scene.text import toml_text
+from ...sim_core.features.library import current_registry
+from ...sim_core.scene.model import Character, Emitter, Entity, Obstacle, Scene, Target, Track
 from ...sim_core.stage.keys import LINEAR, Keys
 from .. import compat
+from ..brain_editor.write import give_brain, write_trees
 from ..characters.intake import take_in
 from ..characters.puppet import GAITS
 from ..curves import write_keys
 from ..properties.access import settings_of, settle_emitters
-from ..properties.brain_texts import new_brain_text
-from ..properties.values import store_value
+from ..properties.lines import lines_in, store_code
+from ..properties.rows import declare, set_value
 from ..units import metres_per_unit
+from .check import update_sliders
 from .create import new_control
 
 
@@ -31,31 +32,38 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     scene.collection.children.link(collection)
     scale = 1 / metres_per_unit(scene)
 
-    def add(role: str, entry: Emitter | Target | Obstacle) -> Any:
-        obj = new_control(entry.name, role, entry.shape, collection, scale)
+    def add(role: str, entry: Emitter | Target | Obstacle | Entity) -> Any:
+        obj = new_control(
+            entry.name, role, None if isinstance(entry, Entity) else entry.shape, collection, scale
+        )
+        if obj.name != entry.name and role != "OBSTACLE":
+            notes.append(f'{role.capitalize()} "{entry.name}" is called "{obj.name}" here.')
         if entry.track:
             _animate(obj, entry.track, collection, scale)
         return obj
 
-    # Targets take their names first, because brains name them.
+    # Targets and entities take their names first, because brains name them.
     targets = {target.name: add("TARGET", target) for target in shot.targets}
     for target in shot.targets:
         settings_of(targets[target.name]).target.arrival = target.arrival.upper()
-        if targets[target.name].name != target.name:
-            notes.append(f'Target "{target.name}" is called "{targets[target.name].name}" here.')
+        targets[target.name].location.z = target.entity.position[2] * scale
+    entities = {entity.name: add("ENTITY", entity) for entity in shot.entities}
+    for entity in shot.entities:
+        entities[entity.name].location = [part * scale for part in entity.position]
+        entities[entity.name].rotation_euler.z = entity.heading
+    for entity in (*(target.entity for target in shot.targets), *shot.entities):
+        write_entity(settings_of((targets | entities)[entity.name]).entity, entity)
+    write_entity(settings_of(scene).world, shot.world)
     for obstacle in shot.obstacles:
         add("OBSTACLE", obstacle)
-    texts = {
-        key: new_brain_text(key, toml_text({"format": FORMAT, **brain_document(brain)}))
-        for key, brain in shot.brains.items()
-        if not brain.is_preset
-    }
+    trees = write_trees(shot.brains.values())
     characters = {
         key: _match_character(character, scene, notes) for key, character in shot.characters.items()
     }
     for emitter in shot.emitters:
-        _write_emitter(settings_of(add("EMITTER", emitter)).emitter, emitter, texts, targets, characters)
+        _write_emitter(settings_of(add("EMITTER", emitter)).emitter, emitter, trees, targets, characters)
     settle_emitters(scene)
+    update_sliders(collection.objects)
     return notes
 
 
@@ -67,19 +75,31 @@ def _write_timeline(shot: Scene, scene: bpy.types.Scene) -> None:
     settings.seed, settings.preroll, settings.record = shot.seed, shot.preroll, ", ".join(shot.record)
 
 
+def write_entity(settings: Any, entity: Entity) -> None:
+    """It adds to what is there, as the world's settings need."""
+    settings.kind, settings.groups = entity.kind or "", ", ".join(entity.groups)
+    kind = current_registry().controls.get(settings.kind)
+    for name, declared in entity.properties.items():
+        if kind and name in kind.properties:
+            set_value(settings.settings, name, declared.default)
+        else:
+            declare(settings.properties.get(name) or settings.properties.add(), name, declared)
+    code = "\n".join(lines_in(settings.perform))
+    if entity.perform not in code:
+        store_code(settings.perform, "\n".join(filter(None, [code, entity.perform])))
+
+
 def _write_emitter(
     settings: Any,
     emitter: Emitter,
-    texts: Mapping[str, Any],
+    trees: dict[str, Any],
     targets: Mapping[str, Any],
     characters: Mapping[str, Any],
 ) -> None:
     # Unsettled, it gives way to an emitter that has this id already.
     settings.random_id, settings.settled_name, settings.count = emitter.id, "", emitter.count
-    if emitter.brain in texts:
-        settings.brain_text = texts[emitter.brain]
-    else:
-        settings.preset = emitter.brain
+    give_brain(settings, emitter.brain, trees)
+    settings.groups = ", ".join(emitter.groups)
     settings.goal, settings.character = (
         targets.get(emitter.goal or ""),
         characters.get(emitter.character or ""),
@@ -89,7 +109,7 @@ def _write_emitter(
     if emitter.start_frame is not None:
         settings.use_start_frame, settings.start_frame = True, emitter.start_frame
     for name, value in emitter.properties.items():
-        store_value(settings, name, value)
+        set_value(settings.properties, name, value)
 
 
 def _match_character(character: Character, scene: bpy.types.Scene, notes: list[str]) -> Any:
@@ -103,6 +123,9 @@ def _match_character(character: Character, scene: bpy.types.Scene, notes: list[s
         height = (character.height or 0) / metres_per_unit(scene)
         try:
             take_in(root, scene, height=height, run_speed=character.run_speed, **gaits)
+            for state, clip in character.state_clips.items():
+                row = settings_of(root).character.state_clips.add()
+                row.name, row.action = state, bpy.data.actions.get(clip)
         except HanibalError as error:
             notes.append(f"{error} Until then its agents are stand-ins.")
             return None

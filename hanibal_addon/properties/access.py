@@ -8,6 +8,10 @@ from ...sim_core.errors import HanibalError
 from ...sim_core.scene.read_scene import default_emitter_id
 
 FORMAT = 1
+BRAIN_TREE = "HanibalBrain"
+
+# A keyframe on a setting would make a bake depend on the frame at which it was started.
+STILL: dict[str, Any] = {"options": set()}
 
 
 def settings_of(owner: Any) -> Any:
@@ -24,8 +28,21 @@ def with_role(scene: bpy.types.Scene, *roles: str) -> list[bpy.types.Object]:
     return sorted((obj for obj in scene.objects if role_of(obj) in roles), key=lambda obj: obj.name_full)
 
 
-def check_format(owner: bpy.types.ID) -> None:
-    if settings_of(owner).format > FORMAT:
+def is_brain(tree: Any) -> bool:
+    return getattr(tree, "bl_idname", None) == BRAIN_TREE
+
+
+def brain_trees() -> list[Any]:
+    return list(filter(is_brain, bpy.data.node_groups))
+
+
+def names_in(listed: str) -> list[str]:
+    """Names separated by commas."""
+    return list(filter(None, map(str.strip, listed.split(","))))
+
+
+def check_format(owner: Any) -> None:
+    if (owner if is_brain(owner) else settings_of(owner)).format > FORMAT:
         raise HanibalError(f'"{owner.name}" was set up with a newer Hanibal. Install that version to use it.')
 
 

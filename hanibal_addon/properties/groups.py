@@ -11,32 +11,24 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
 
+from ...sim_core.features.library import current_registry
 from ...sim_core.scene import limits
 from ...sim_core.scene.read_character import RUN_SPEED
-from .access import FORMAT, role_of, settle_emitters
+from .access import FORMAT, STILL, is_brain, role_of, settle_emitters
+from .lines import HanibalLine, HanibalLines
+from .rows import HanibalProperty
 
-# A keyframe on one of these would make a bake depend on the frame at which it was started.
-_STILL: dict[str, Any] = {"options": set()}
 
-
-class HanibalAgentProperty(bpy.types.PropertyGroup):
-    kind: EnumProperty(
-        name="Kind",
-        items=[
-            ("CONSTANT", "Same", "Every agent has this value", 0),
-            ("RANGE", "Range", "Each agent draws its own value between the two", 1),
-            ("BOOLEAN", "Switch", "On or off for every agent", 2),
-        ],
-        **_STILL,
+def _groups() -> Any:
+    return StringProperty(
+        name="Groups", description='Names by which brains find it, as in nearest("food"), separated by commas'
     )
-    value: FloatProperty(name="Value", description="In metres, seconds and degrees", step=1, **_STILL)
-    upper: FloatProperty(name="Maximum", description="The upper end of the range", step=1, **_STILL)
-    enabled: BoolProperty(name="On", **_STILL)
 
 
 class HanibalEmitter(bpy.types.PropertyGroup):
@@ -46,18 +38,16 @@ class HanibalEmitter(bpy.types.PropertyGroup):
         items=[
             ("SURFACE", "Surface", "Scatter agents over the faces, clear of each other and of obstacles", 0),
             ("POINTS", "Points", "One agent at each vertex", 1),
+            ("SPAWNED", "Spawned", "No agents but those that brains ask for with spawn()", 2),
         ],
-        **_STILL,
+        **STILL,
     )
-    count: IntProperty(
-        name="Count", description="How many agents", default=20, min=1, soft_max=1000, **_STILL
-    )
+    count: IntProperty(name="Count", description="How many agents", default=20, min=1, soft_max=1000, **STILL)
     preset: StringProperty(
-        name="Preset", description="The built-in brain, unless a text is given", default="pedestrian"
+        name="Preset", description="The built-in brain, unless it has one of your own", default="pedestrian"
     )
-    brain_text: PointerProperty(
-        type=bpy.types.Text, name="Brain Text", description="A brain file of your own"
-    )
+    brain: PointerProperty(type=bpy.types.NodeTree, name="Brain", poll=lambda _, tree: is_brain(tree))
+    groups: _groups()
     character: PointerProperty(
         type=bpy.types.Object,
         name="Character",
@@ -70,17 +60,17 @@ class HanibalEmitter(bpy.types.PropertyGroup):
         description="The target that its agents head for",
         poll=lambda _, obj: role_of(obj) == "TARGET",
     )
-    use_heading: BoolProperty(name="Set Heading", description="Start facing this way, not the goal", **_STILL)
+    use_heading: BoolProperty(name="Set Heading", description="Start facing this way, not the goal", **STILL)
     heading: FloatProperty(
-        name="Heading", description="Anticlockwise from the emitter's X axis", subtype="ANGLE", **_STILL
+        name="Heading", description="Anticlockwise from the emitter's X axis", subtype="ANGLE", **STILL
     )
     use_start_frame: BoolProperty(
-        name="Set Start Frame", description="Appear at a frame, instead of before the pre-roll", **_STILL
+        name="Set Start Frame", description="Appear at a frame, instead of before the pre-roll", **STILL
     )
     start_frame: IntProperty(
-        name="Start Frame", description="The frame at which they appear", default=1, **_STILL
+        name="Start Frame", description="The frame at which they appear", default=1, **STILL
     )
-    properties: CollectionProperty(type=HanibalAgentProperty)
+    properties: CollectionProperty(type=HanibalProperty)  # they follow its brain's
 
     # See `settle_emitters`.
     random_id: IntProperty(default=-1, options={"HIDDEN"})
@@ -97,8 +87,30 @@ class HanibalTarget(bpy.types.PropertyGroup):
             ("REMOVE", "Remove", "They leave the shot", 1),
             ("RESPAWN", "Respawn", "They are fed back to where they started", 2),
         ],
-        **_STILL,
+        **STILL,
     )
+
+
+class HanibalEntity(bpy.types.PropertyGroup):
+    """Of an entity, a target or the world."""
+
+    kind: StringProperty(
+        name="Kind",
+        description="Of a control entity. With none, it is a static one",
+        search=lambda entity, context, typed: list(current_registry().controls),
+    )
+    settings: CollectionProperty(type=HanibalProperty)  # they follow its kind's properties
+    groups: _groups()
+    properties: CollectionProperty(type=HanibalProperty)
+    active_property: IntProperty(name="Active Property", **STILL)
+    perform: PointerProperty(type=HanibalLines)
+
+
+class HanibalStateClip(bpy.types.PropertyGroup):
+    name: StringProperty(
+        name="State", description='A state\'s name, or the end of its path, such as "clap/loop"'
+    )
+    action: PointerProperty(type=bpy.types.Action, name="Clip", description="What it plays in that state")
 
 
 def _forget_measures(character: Any, context: bpy.types.Context) -> None:
@@ -116,10 +128,10 @@ class HanibalCharacter(bpy.types.PropertyGroup):
         unit="LENGTH",
         min=0,
         update=_forget_measures,
-        **_STILL,
+        **STILL,
     )
     turn: FloatProperty(
-        name="Turn", description="Use this if agents face the wrong way", subtype="ANGLE", **_STILL
+        name="Turn", description="Use this if agents face the wrong way", subtype="ANGLE", **STILL
     )
     idle: _clip("Idle", "The clip for standing")
     walk: _clip("Walk", "The clip for walking, in place")
@@ -129,8 +141,9 @@ class HanibalCharacter(bpy.types.PropertyGroup):
         description="The speed, in metres a second, above which agents run",
         default=RUN_SPEED,
         min=0,
-        **_STILL,
+        **STILL,
     )
+    state_clips: CollectionProperty(type=HanibalStateClip)
     measures: StringProperty(options={"HIDDEN"})  # only for show: a bake measures afresh
 
 
@@ -151,13 +164,15 @@ class HanibalObject(bpy.types.PropertyGroup):
             ("TARGET", "Target", "Agents can head for it", "PIVOT_CURSOR", 2),
             ("OBSTACLE", "Obstacle", "Agents go round it", "MESH_CUBE", 3),
             ("CHARACTER", "Character", "Agents can be copies of it and its children", "ARMATURE_DATA", 4),
+            ("ENTITY", "Entity", "Brains can find it, and read and change its properties", "EMPTY_AXIS", 5),
         ],
         update=_role_changed,
-        **_STILL,
+        **STILL,
     )
     emitter: PointerProperty(type=HanibalEmitter)
     target: PointerProperty(type=HanibalTarget)
     character: PointerProperty(type=HanibalCharacter)
+    entity: PointerProperty(type=HanibalEntity)
 
 
 class HanibalKeptClip(bpy.types.PropertyGroup):
@@ -171,9 +186,13 @@ class HanibalBakedCollection(bpy.types.PropertyGroup):
     emitter_id: IntProperty()  # -1 for the collection that holds the crowds'
 
 
+class HanibalSwatch(bpy.types.PropertyGroup):
+    colour: FloatVectorProperty(name="Colour", subtype="COLOR", min=0, max=1, **STILL)
+
+
 class HanibalScene(bpy.types.PropertyGroup):
     format: IntProperty(options={"HIDDEN"})
-    seed: IntProperty(name="Seed", description="Another number gives another take", default=1, **_STILL)
+    seed: IntProperty(name="Seed", description="Another number gives another take", default=1, **STILL)
     preroll: FloatProperty(
         name="Pre-roll",
         description="Seconds simulated before the first frame, so that the crowd is already under way",
@@ -181,17 +200,32 @@ class HanibalScene(bpy.types.PropertyGroup):
         min=0,
         max=limits.PREROLL_SECONDS,
         step=100,
-        **_STILL,
+        **STILL,
     )
     record: StringProperty(
-        name="Record", description="Agent properties to keep in the recording, separated by commas"
+        name="Record", description="Properties for a script's recording, such as: speed, world.score"
     )
+    world: PointerProperty(type=HanibalEntity)
+    use_debugger: BoolProperty(
+        name="Keep for Debugger",
+        description="From the next bake, keep every agent's states and properties in the file",
+        default=True,
+        **STILL,
+    )
+    recording: PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see debugger/stored.py
+    coloured_by: StringProperty(options={"HIDDEN"})
+    legend: CollectionProperty(type=HanibalSwatch)
     baked_collections: CollectionProperty(type=HanibalBakedCollection)
     kept_clips: CollectionProperty(type=HanibalKeptClip)
 
 
 CLASSES = (
-    HanibalAgentProperty,
+    HanibalLine,
+    HanibalLines,
+    HanibalProperty,
+    HanibalEntity,
+    HanibalStateClip,
+    HanibalSwatch,
     HanibalEmitter,
     HanibalTarget,
     HanibalCharacter,

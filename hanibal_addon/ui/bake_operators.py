@@ -7,9 +7,12 @@ from typing import Any
 
 import bpy
 
-from .. import api
+from ...sim_core.errors import BrainError
+from .. import api, refresh
 from ..bake.baked import has_bake
+from ..brain_editor.findings import findings
 from ..progress import Progress
+from .areas import redraw_sidebars
 from .base import Action, Outcome
 
 _TIMER_SECONDS = 0.01
@@ -35,6 +38,8 @@ def abandon_bake(*_: Any) -> None:
     if status.job:
         status.job.close()
     status.job, status.progress, status.problem = None, None, ""
+    findings.fault = None
+    refresh.request()
 
 
 class HANIBAL_OT_bake(Action):
@@ -80,6 +85,10 @@ class HANIBAL_OT_bake(Action):
         except api.HanibalError as error:
             self.cancel(context)
             status.problem = str(error)
+            if isinstance(error, BrainError) and error.frame is not None:
+                findings.fault = error.problem._replace(
+                    part=f"{error.problem.part}, on frame {error.frame} of the last bake"
+                )
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         except BaseException:
@@ -115,11 +124,7 @@ def _show_status(context: Any) -> None:
         context.workspace.status_text_set(
             progress and f"{progress.label}: {progress.done:.0%}    Esc: Cancel"
         )
-    for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            for region in area.regions:
-                if area.type == "VIEW_3D" and region.type == "UI":
-                    region.tag_redraw()
+    redraw_sidebars()
 
 
 class HANIBAL_OT_clear(Action):

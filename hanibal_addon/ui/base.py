@@ -1,27 +1,35 @@
 """What the operators and panels have in common."""
 
-import textwrap
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.props import StringProperty
+from bpy_extras.io_utils import ExportHelper
 
+from ...sim_core.errors import Problem
 from .. import api
+from ..properties.access import is_brain
+from ..widgets import draw_paragraph
 
 # Blender declares these sets as string literals.
 Outcome = set[Any]
 
-_PIXELS_PER_LETTER = 6.2
-_MARGIN_PIXELS = 85
+_MOST_PROBLEMS = 6
 
 
 class Action(bpy.types.Operator):
     """An operator that runs in Object Mode, can be undone, and reports bad input instead of raising."""
 
     bl_options: Any = {"UNDO"}
+    needs_object_mode = True
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        if context.mode != "OBJECT":
+        if cls.needs_object_mode and context.mode != "OBJECT":
             cls.poll_message_set("Switch to Object Mode first")
             return False
         reason = cls.why_not(context)
@@ -45,8 +53,23 @@ class Action(bpy.types.Operator):
         return {"FINISHED"}
 
 
+class BrainAction(Action):
+    """One that touches no object's data, and that only its own button calls."""
+
+    bl_options: Any = {"UNDO", "INTERNAL"}
+    needs_object_mode = False
+
+
+class FileExport(ExportHelper):
+    filter_glob: StringProperty(default="*.toml;*.json", options={"HIDDEN"})
+
+    @property
+    def filename_ext(self: Any) -> str:
+        return ".json" if Path(self.filepath).suffix.lower() == ".json" else ".toml"
+
+
 class SidebarPanel(bpy.types.Panel):
-    bl_space_type = "VIEW_3D"
+    bl_space_type: Any = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Hanibal"
 
@@ -57,10 +80,24 @@ class SidebarPanel(bpy.types.Panel):
         return layout
 
 
-def draw_paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
-    """Blender's labels do not wrap."""
-    pixels = context.region.width / context.preferences.system.ui_scale - _MARGIN_PIXELS
-    column = layout.column(align=True)
-    column.scale_y = 0.8
-    for number, line in enumerate(textwrap.wrap(text, max(int(pixels / _PIXELS_PER_LETTER), 12))):
-        column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1", translate=False)
+def edited_brain(context: Any) -> Any:
+    """The brain in this editor, or None."""
+    tree = getattr(context.space_data, "edit_tree", None)
+    return tree if is_brain(tree) else None
+
+
+def state_button(layout: Any, brain: str, state: str | None, text: str, icon: str = "NONE") -> None:
+    button = layout.operator("hanibal.show_state", text=text, icon=icon, translate=False)
+    button.brain, button.state = brain, state or ""
+
+
+def draw_problems(layout: Any, context: Any, problems: list[Problem]) -> None:
+    for problem in problems[:_MOST_PROBLEMS]:
+        box = layout.box().column()
+        box.alert = problem.is_error
+        draw_paragraph(box, context, str(problem), "CANCEL" if problem.is_error else "ERROR")
+        box.alert = False
+        if problem.brain:
+            state_button(box, problem.brain, problem.state, "Show", "NODETREE")
+    if len(problems) > _MOST_PROBLEMS:
+        layout.label(text=f"And {len(problems) - _MOST_PROBLEMS} more")

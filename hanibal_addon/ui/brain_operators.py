@@ -1,91 +1,193 @@
-"""Choosing the active emitter's brain, and the properties that it sets."""
+"""Making, choosing, opening and exchanging brains."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
+# Blender declares a property by a call in an annotation, and its file helpers clash with Operator's stubs.
+# mypy: disable-error-code="valid-type,misc"
 
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
+from bpy_extras.io_utils import ImportHelper
 
-from ...sim_core.scene.read_brain import PRESET_FOLDER
-from ..properties.access import role_of, settings_of
-from ..properties.brain_texts import brain_of, new_brain_text
-from ..properties.values import store_value
-from .base import Action
+from .. import api, refresh
+from ..brain_editor import links
+from ..brain_editor.tree import state_named
+from ..exchange.check import update_sliders
+from ..properties.access import brain_trees, role_of, settings_of
+from .areas import frame_soon, show_brain
+from .base import BrainAction, FileExport, edited_brain
 
 
-class EmitterAction(Action):
-    bl_options: Any = {"UNDO", "INTERNAL"}
+def brain_user(context: Any) -> Any:
+    """The settings of the emitter, or the sub-brain's node, whose button was pressed."""
+    user, obj = getattr(context, "hanibal_brain_user", None), context.active_object
+    return user or (settings_of(obj).emitter if obj and role_of(obj) == "EMITTER" else None)
 
+
+def _give(user: Any, tree: Any, preset: str = "") -> None:
+    user.brain, user.preset = tree, preset
+    if isinstance(user.id_data, bpy.types.Object):
+        update_sliders([user.id_data])
+    refresh.request()
+
+
+def _open(context: Any, user: Any) -> None:
+    """A sub-brain opens inside its caller, as a node group does."""
+    if edited_brain(context) == user.id_data:
+        context.space_data.path.append(user.brain, node=user)
+        frame_soon(context.area, bpy.ops.node.view_all)
+    else:
+        show_brain(context, user.brain)
+
+
+def _tree_named(name: str) -> Any:
+    return next((tree for tree in brain_trees() if tree.name_full == name), None)
+
+
+class _UserAction(BrainAction):
     @classmethod
     def why_not(cls, context: Any) -> str | None:
-        obj = context.active_object
-        return None if obj and role_of(obj) == "EMITTER" and obj.is_editable else "Select an emitter"
+        user = brain_user(context)
+        return None if user and user.id_data.is_editable else "Select an emitter of this file"
 
 
-def _emitter(context: Any) -> Any:
-    return settings_of(context.active_object).emitter
-
-
-class HANIBAL_OT_choose_brain(EmitterAction):
-    """Give this brain to the emitter's agents"""
+class HANIBAL_OT_choose_brain(_UserAction):
+    """Use this brain"""
 
     bl_idname = "hanibal.choose_brain"
     bl_label = "Choose Brain"
 
     brain: StringProperty()
-    is_text: BoolProperty(options={"SKIP_SAVE"})
+    is_preset: BoolProperty(options={"SKIP_SAVE"})
 
     def act(self, context: Any) -> None:
-        emitter = _emitter(context)
-        emitter.brain_text = bpy.data.texts.get(self.brain) if self.is_text else None
-        emitter.preset = "" if self.is_text else self.brain
+        _give(brain_user(context), *((None, self.brain) if self.is_preset else (_tree_named(self.brain),)))
 
 
-class HANIBAL_OT_copy_brain(EmitterAction):
-    """Give the emitter a copy of its brain, to edit in the Text Editor"""
+class HANIBAL_OT_give_new_brain(_UserAction):
+    """Use a new brain with a single state, and open it in the editor"""
 
-    bl_idname = "hanibal.copy_brain"
-    bl_label = "Copy Brain"
+    bl_idname = "hanibal.give_new_brain"
+    bl_label = "New Brain"
 
     def act(self, context: Any) -> None:
-        emitter = _emitter(context)
-        if emitter.brain_text:
-            text = new_brain_text(emitter.brain_text.name, emitter.brain_text.as_string())
-        else:
-            name = brain_of(context.active_object).name
-            text = new_brain_text(f"My {name}", (PRESET_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
-        emitter.brain_text, emitter.preset = text, ""
-        self.report({"INFO"}, f'Open "{text.name}" in the Text Editor to change it')
+        _give(brain_user(context), api.add_brain())
+        _open(context, brain_user(context))
 
 
-class HANIBAL_OT_set_property(EmitterAction):
-    """Give this emitter's agents a value of their own, instead of the brain's"""
+class HANIBAL_OT_edit_brain(BrainAction):
+    """Open the brain in the editor. A preset is copied first, and the copy takes its place"""
 
-    bl_idname = "hanibal.set_property"
-    bl_label = "Set Property"
+    bl_idname = "hanibal.edit_brain"
+    bl_label = "Edit Brain"
 
-    name: StringProperty()
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        user = brain_user(context)
+        return None if user and (user.brain or user.id_data.is_editable) else "Select an emitter of this file"
 
     def act(self, context: Any) -> None:
-        store_value(
-            _emitter(context), self.name, brain_of(context.active_object).agent_properties.get(self.name, 0.0)
-        )
+        user = brain_user(context)
+        if not user.brain:
+            _give(user, api.add_brain(user.preset or None))
+        _open(context, user)
 
 
-class HANIBAL_OT_unset_property(EmitterAction):
-    """Go back to the brain's own value"""
+class HANIBAL_OT_enter_brain(BrainAction):
+    """Enter the selected sub-brain, or go back to the brain that calls this one"""
 
-    bl_idname = "hanibal.unset_property"
-    bl_label = "Unset Property"
+    bl_idname = "hanibal.enter_brain"
+    bl_label = "Enter or Leave Sub-Brain"
+    bl_options: Any = {"INTERNAL"}
 
-    name: StringProperty()
+    leave: BoolProperty(options={"SKIP_SAVE"})
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        return None if edited_brain(context) else "Open a brain in the editor"
 
     def act(self, context: Any) -> None:
-        rows = _emitter(context).properties
-        if self.name in rows:
-            rows.remove(rows.find(self.name))
+        node, path = edited_brain(context).nodes.active, context.space_data.path
+        if not self.leave and node and node.select and node.bl_idname == links.META:
+            if not node.brain:
+                raise api.HanibalError("It has no brain of your own yet. Press its pencil to make one.")
+            _open(context, node)
+        elif len(path) > 1:
+            path.pop()
 
 
-CLASSES = (HANIBAL_OT_choose_brain, HANIBAL_OT_copy_brain, HANIBAL_OT_set_property, HANIBAL_OT_unset_property)
+class HANIBAL_OT_show_state(BrainAction):
+    """Show this in the brain editor"""
+
+    bl_idname = "hanibal.show_state"
+    bl_label = "Show State"
+    bl_options: Any = {"INTERNAL"}
+
+    brain: StringProperty()
+    state: StringProperty()
+
+    def act(self, context: Any) -> None:
+        tree = _tree_named(self.brain)
+        if tree is None:
+            self.report({"INFO"}, f'"{self.brain}" is a preset. To see it, edit the emitter\'s brain')
+            return
+        found = state_named(tree, self.state)
+        for node in tree.nodes:
+            node.select = node == found
+        tree.nodes.active = found
+        show_brain(context, tree)
+
+
+class HANIBAL_OT_add_brain(BrainAction):
+    """Add a brain, and open it in the editor"""
+
+    bl_idname = "hanibal.add_brain"
+    bl_label = "Add Brain"
+    bl_options: Any = {"UNDO"}
+
+    preset: StringProperty(name="Preset", description="Start as a copy of this", options={"SKIP_SAVE"})
+
+    def act(self, context: Any) -> None:
+        show_brain(context, api.add_brain(self.preset or None))
+
+
+class HANIBAL_OT_import_brain(BrainAction, ImportHelper):
+    """Add the brain in a brain file, with those that it calls"""
+
+    bl_idname = "hanibal.import_brain"
+    bl_label = "Import Brain"
+    bl_options: Any = {"UNDO"}
+
+    filter_glob: StringProperty(default="*.toml;*.json", options={"HIDDEN"})
+
+    def act(self: Any, context: Any) -> None:
+        show_brain(context, api.import_brain(self.filepath))
+
+
+class HANIBAL_OT_export_brain(BrainAction, FileExport):
+    """Write this brain, with those that it calls, as a brain file"""
+
+    bl_idname = "hanibal.export_brain"
+    bl_label = "Export Brain"
+    bl_options: Any = set()
+
+    brain: StringProperty(name="Brain", options={"HIDDEN", "SKIP_SAVE"})
+
+    def invoke(self: Any, context: Any, event: Any) -> Any:
+        self.filepath = bpy.path.clean_name(self.brain) + ".toml"
+        return FileExport.invoke(self, context, event)
+
+    def act(self: Any, context: Any) -> None:
+        api.export_brain(_tree_named(self.brain) or self.brain, self.filepath)
+
+
+CLASSES = (
+    HANIBAL_OT_choose_brain,
+    HANIBAL_OT_give_new_brain,
+    HANIBAL_OT_edit_brain,
+    HANIBAL_OT_enter_brain,
+    HANIBAL_OT_show_state,
+    HANIBAL_OT_add_brain,
+    HANIBAL_OT_import_brain,
+    HANIBAL_OT_export_brain,
+)

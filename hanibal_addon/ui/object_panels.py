@@ -2,11 +2,16 @@
 
 from typing import Any
 
+from ...sim_core.scene.values import BODY_PROPERTIES
 from ..bake_mark import is_baked
 from ..characters.puppet import GAITS
-from ..properties.access import role_of, settings_of
-from .base import SidebarPanel, draw_paragraph
-from .menus import property_label
+from ..debugger.stored import selected_agent
+from ..properties.access import is_brain, role_of, settings_of
+from ..widgets import draw_brain_choice, draw_paragraph, list_button
+from .base import SidebarPanel
+from .property_widgets import draw_entity, draw_followers, draw_slider, field_row
+
+_BODY = BODY_PROPERTIES.keys() - {"speed"}
 
 
 class HANIBAL_PT_object(SidebarPanel):
@@ -14,7 +19,8 @@ class HANIBAL_PT_object(SidebarPanel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return context.active_object is not None
+        # A baked agent has the debugger's panel.
+        return context.active_object is not None and selected_agent(context) is None
 
     def draw(self, context: Any) -> None:
         layout, obj = self.form(), context.active_object
@@ -33,43 +39,76 @@ class HANIBAL_PT_object(SidebarPanel):
             draw_role(layout, context, obj)
 
 
-class HANIBAL_PT_agent_properties(SidebarPanel):
-    bl_label = "Agent Properties"
+class _RolePanel(SidebarPanel):
     bl_parent_id = "HANIBAL_PT_object"
+    roles: tuple[str, ...] = ()
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return context.active_object is not None and role_of(context.active_object) == "EMITTER"
+        return context.active_object is not None and role_of(context.active_object) in cls.roles
+
+
+class HANIBAL_PT_agent_properties(_RolePanel):
+    bl_label = "Agent Properties"
+    roles = ("EMITTER",)
 
     def draw(self: Any, context: Any) -> None:
-        for stored in settings_of(context.active_object).emitter.properties:
-            column = self.layout.column(align=True)
-            title = column.row()
-            title.label(text=property_label(stored.name), translate=False)
-            title.operator("hanibal.unset_property", text="", icon="X", emboss=False).name = stored.name
-            values = column.row(align=True)
-            values.prop(stored, "kind", text="")
-            values.prop(stored, "enabled" if stored.kind == "BOOLEAN" else "value", text="")
-            if stored.kind == "RANGE":
-                values.prop(stored, "upper", text="")
-        self.layout.menu("HANIBAL_MT_properties", icon="ADD")
+        emitter = settings_of(context.active_object).emitter
+        names = {row.name for row in emitter.properties}
+        draw_followers(self.layout, context, emitter, "properties", names - _BODY)
+        shared = (
+            [row for row in emitter.brain.properties if row.is_shared and row.is_exposed]
+            if is_brain(emitter.brain)
+            else []
+        )
+        if shared:
+            box = self.layout.box()
+            box.label(text="Shared by all with this brain", icon="COMMUNITY")
+            for row in shared:
+                draw_slider(box, context, row)
+        header, body = self.layout.panel("hanibal body", default_closed=True)
+        header.label(text="Body")
+        if body:
+            draw_followers(body, context, emitter, "properties", _BODY)
+
+
+class HANIBAL_PT_entity(_RolePanel):
+    bl_label = "Properties and Code"
+    bl_options = {"DEFAULT_CLOSED"}
+    roles = ("ENTITY", "TARGET")
+
+    def draw(self, context: Any) -> None:
+        draw_entity(self.form(), context, settings_of(context.active_object).entity, "entity")
+
+
+class HANIBAL_PT_state_clips(_RolePanel):
+    bl_label = "State Clips"
+    bl_options = {"DEFAULT_CLOSED"}
+    roles = ("CHARACTER",)
+
+    def draw(self: Any, context: Any) -> None:
+        character = settings_of(context.active_object).character
+        for index, entry in enumerate(character.state_clips):
+            row = self.layout.row(align=True)
+            row.prop(entry, "name", text="", placeholder="State")
+            row.prop(entry, "action", text="")
+            list_button(row, character, "state_clips", "REMOVE", index, "X")
+        if not character.state_clips:
+            draw_paragraph(
+                self.layout, context, "Clips that it plays in place of those a brain names.", "INFO"
+            )
+        list_button(self.layout, character, "state_clips", "ADD", 0, "ADD")
 
 
 def _draw_emitter(layout: Any, context: Any, obj: Any) -> None:
     emitter = settings_of(obj).emitter
-    if obj.type != "EMPTY":
-        layout.prop(emitter, "placement")
-        if emitter.placement == "SURFACE":
-            layout.prop(emitter, "count")
-    label, field = (split := layout.split(factor=0.4)).row(), split.row(align=True)
-    label.alignment = "RIGHT"
-    label.label(text="Brain")
-    brain = emitter.brain_text.name if emitter.brain_text else emitter.preset.capitalize()
-    field.alert = not brain
-    field.menu("HANIBAL_MT_brains", text=brain or "None", translate=False)
-    field.operator("hanibal.copy_brain", text="", icon="DUPLICATE")
+    layout.prop(emitter, "placement")
+    if obj.type != "EMPTY" and emitter.placement == "SURFACE":
+        layout.prop(emitter, "count")
+    draw_brain_choice(field_row(layout, "Brain"), emitter)
     layout.prop(emitter, "character")
     layout.prop(emitter, "goal")
+    layout.prop(emitter, "groups")
     for name, heading in (("heading", "Heading"), ("start_frame", "Start Frame")):
         row = layout.row(heading=heading)
         row.prop(emitter, f"use_{name}", text="")
@@ -81,6 +120,15 @@ def _draw_emitter(layout: Any, context: Any, obj: Any) -> None:
 def _draw_target(layout: Any, context: Any, obj: Any) -> None:
     _draw_extent(layout, context, obj, "Its area is its outline from above.")
     layout.prop(settings_of(obj).target, "arrival")
+    layout.prop(settings_of(obj).entity, "groups")
+
+
+def _draw_entity(layout: Any, context: Any, obj: Any) -> None:
+    entity = settings_of(obj).entity
+    layout.prop(entity, "kind", placeholder="Static")
+    layout.prop(entity, "groups")
+    if entity.kind:
+        draw_followers(layout, context, entity, "settings")
 
 
 def _draw_obstacle(layout: Any, context: Any, obj: Any) -> None:
@@ -108,8 +156,9 @@ def _draw_character(layout: Any, context: Any, obj: Any) -> None:
 _ROLES = {
     "EMITTER": _draw_emitter,
     "TARGET": _draw_target,
+    "ENTITY": _draw_entity,
     "OBSTACLE": _draw_obstacle,
     "CHARACTER": _draw_character,
 }
 
-CLASSES = (HANIBAL_PT_object, HANIBAL_PT_agent_properties)
+CLASSES = (HANIBAL_PT_object, HANIBAL_PT_agent_properties, HANIBAL_PT_entity, HANIBAL_PT_state_clips)

@@ -1,14 +1,13 @@
-"""Adding emitters, targets, obstacles and characters; scene files in and out."""
+"""Adding emitters, targets, entities, obstacles and characters; scene files in and out."""
 
 # Blender declares a property by a call in an annotation, and its file helpers clash with Operator's stubs.
 # mypy: disable-error-code="valid-type,misc"
 
-from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
-from bpy_extras.io_utils import ExportHelper, ImportHelper
+from bpy_extras.io_utils import ImportHelper
 
 from .. import api
 from ..bake_mark import is_baked
@@ -16,7 +15,7 @@ from ..characters.parts import root_for
 from ..geometry import GEOMETRY_TYPES
 from ..properties.access import role_of, settings_of, with_role
 from ..units import metres_per_unit
-from .base import Action
+from .base import Action, FileExport
 
 _SQUARE = ((-3, -3), (3, -3), (3, 3), (-3, 3))
 _ROW = tuple((0, y) for y in range(-2, 3))
@@ -86,6 +85,21 @@ class HANIBAL_OT_add_target(Action):
         _select_only(context, target)
 
 
+class HANIBAL_OT_add_entity(Action):
+    """Add a thing that brains can find, read and change, at the 3D cursor"""
+
+    bl_idname = "hanibal.add_entity"
+    bl_label = "Add Entity"
+
+    kind: StringProperty(name="Kind", description="Of a control entity", options={"SKIP_SAVE"})
+
+    def act(self, context: Any) -> None:
+        name = self.kind.capitalize() or "Entity"
+        _select_only(
+            context, api.add_entity(context.scene.cursor.location, kind=self.kind or None, name=name)
+        )
+
+
 def _possible_obstacles(context: Any) -> list[bpy.types.Object]:
     return [
         obj
@@ -147,18 +161,12 @@ class HANIBAL_OT_import_scene(Action, ImportHelper):
             self.report({"WARNING"}, note)
 
 
-class HANIBAL_OT_export_scene(Action, ExportHelper):
+class HANIBAL_OT_export_scene(Action, FileExport):
     """Write the set-up as a scene file, which hanibal-sim runs without Blender"""
 
     bl_idname = "hanibal.export_scene"
     bl_label = "Export Scene File"
     bl_options: Any = set()
-
-    filter_glob: StringProperty(default="*.toml;*.json", options={"HIDDEN"})
-
-    @property
-    def filename_ext(self: Any) -> str:
-        return ".json" if Path(self.filepath).suffix.lower() == ".json" else ".toml"
 
     def act(self: Any, context: Any) -> None:
         api.export_scene(self.filepath)
@@ -167,6 +175,7 @@ class HANIBAL_OT_export_scene(Action, ExportHelper):
 CLASSES = (
     HANIBAL_OT_add_emitter,
     HANIBAL_OT_add_target,
+    HANIBAL_OT_add_entity,
     HANIBAL_OT_add_obstacles,
     HANIBAL_OT_add_character,
     HANIBAL_OT_import_scene,

@@ -1,11 +1,14 @@
-"""The panels for the whole shot: Bake and Add."""
+"""The panels for the whole shot: Bake, its problems, Add, the world and scene files."""
 
 from typing import Any
 
 from ...sim_core import jit
+from ..brain_editor.findings import findings
 from ..properties.access import settings_of
+from ..widgets import draw_paragraph
 from .bake_operators import status
-from .base import SidebarPanel, draw_paragraph
+from .base import SidebarPanel, draw_problems
+from .property_widgets import draw_entity
 
 _NO_NUMBA = (
     "numba is missing, so bakes are hundreds of times slower. Install the Hanibal zip for your platform."
@@ -25,7 +28,7 @@ class HANIBAL_PT_bake(SidebarPanel):
         else:
             buttons.operator("hanibal.bake", text="Bake", icon="PLAY")
             buttons.operator("hanibal.clear", text="Clear", icon="TRASH")
-        if status.problem:
+        if status.problem and status.problem not in map(str, findings.problems) and not findings.fault:
             draw_paragraph(layout.box(), context, status.problem, "ERROR")
         if not jit.is_installed():
             draw_paragraph(layout.box(), context, _NO_NUMBA, "INFO")
@@ -34,6 +37,21 @@ class HANIBAL_PT_bake(SidebarPanel):
         frames.prop(context.scene, "frame_end", text="End")
         layout.prop(settings_of(context.scene), "preroll")
         layout.prop(settings_of(context.scene), "seed")
+
+
+class HANIBAL_PT_problems(SidebarPanel):
+    bl_label = ""
+    bl_parent_id = "HANIBAL_PT_bake"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(findings.all_problems())
+
+    def draw_header(self: Any, context: Any) -> None:
+        self.layout.label(text=f"Problems ({len(findings.all_problems())})")
+
+    def draw(self, context: Any) -> None:
+        draw_problems(self.layout, context, findings.all_problems())
 
 
 class HANIBAL_PT_add(SidebarPanel):
@@ -45,12 +63,23 @@ class HANIBAL_PT_add(SidebarPanel):
         grid.operator("hanibal.add_emitter", text="Emitter", icon="COMMUNITY")
         grid.operator("hanibal.add_obstacles", text="Obstacles", icon="MESH_CUBE")
         grid.operator("hanibal.add_target", text="Target", icon="PIVOT_CURSOR")
+        grid.operator("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
+        grid.operator("hanibal.add_brain", text="Brain", icon="NODETREE")
+
+
+class HANIBAL_PT_world(SidebarPanel):
+    bl_label = "World"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 2
+
+    def draw(self, context: Any) -> None:
+        draw_entity(self.form(), context, settings_of(context.scene).world, "world")
 
 
 class HANIBAL_PT_scene_file(SidebarPanel):
-    bl_label = "Scene File"
+    bl_label = "Files"
     bl_options = {"DEFAULT_CLOSED"}
-    bl_order = 1
+    bl_order = 2
 
     def draw(self, context: Any) -> None:
         layout = self.form()
@@ -58,6 +87,7 @@ class HANIBAL_PT_scene_file(SidebarPanel):
         buttons.operator("hanibal.import_scene", text="Import", icon="IMPORT")
         buttons.operator("hanibal.export_scene", text="Export", icon="EXPORT")
         layout.prop(settings_of(context.scene), "record")
+        layout.prop(settings_of(context.scene), "use_debugger")
 
 
-CLASSES = (HANIBAL_PT_bake, HANIBAL_PT_add, HANIBAL_PT_scene_file)
+CLASSES = (HANIBAL_PT_bake, HANIBAL_PT_problems, HANIBAL_PT_add, HANIBAL_PT_world, HANIBAL_PT_scene_file)

@@ -6,8 +6,8 @@ import bpy
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.properties.brain_texts import new_brain_text
 from support.blender import add_cube, add_mesh, all_data, assert_plays_the_same, what_plays
+from support.brains import brain_from
 
 
 def no_brain(emitter):
@@ -45,8 +45,7 @@ def nan_location(emitter):
 
 
 def nan_property(emitter):
-    row = emitter.hanibal.emitter.properties.add()
-    row.name, row.value = "speed", math.nan
+    emitter.hanibal.emitter.properties["speed"]["value"] = math.nan
 
 
 def nan_character(emitter):
@@ -62,17 +61,15 @@ def too_many_objects(emitter):
 
 
 def broken_brain(emitter):
-    emitter.hanibal.emitter.brain_text = new_brain_text("Mine", "[state.s]\nperform = oops")
+    emitter.hanibal.emitter.brain = brain_from("Mine", '[state.s]\nperform = "speed = = 1"')
 
 
 def brain_fails_midway(emitter):
-    emitter.hanibal.emitter.brain_text = new_brain_text(
-        "Mine", '[state.s]\nperform = "speed = sqrt(2 - time)"'
-    )
+    emitter.hanibal.emitter.brain = brain_from("Mine", '[state.s]\nperform = "speed = sqrt(2 - time)"')
 
 
 def missing_clip(emitter):
-    emitter.hanibal.emitter.brain_text = new_brain_text("Mine", '[state.s]\nclip = "Wlak"')
+    emitter.hanibal.emitter.brain = brain_from("Mine", '[state.s]\nclip = "Wlak"')
 
 
 def foreign_clip(emitter):
@@ -93,7 +90,7 @@ def newer_format(emitter):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (no_brain, 'Emitter "Mindless" has no brain. Choose one'),
+        (no_brain, 'Emitter "Mindless": it has no brain. Choose one'),
         (unknown_brain, 'Emitter "West": there is no brain "pedestrain". Did you mean "pedestrian"'),
         (target_removed, 'Emitter "West" has no goal.*Choose a target'),
         (target_deleted_in_the_viewport, 'Emitter "West".* goal.*Choose'),
@@ -101,13 +98,13 @@ def newer_format(emitter):
         (empty_obstacle, 'Obstacle "Hollow" has an empty mesh'),
         (nan_vertex, 'Obstacle "Cube" has a NaN'),
         (nan_location, 'Target "East".* NaN'),
-        (nan_property, 'Emitter "West", properties: "speed" is NaN'),
+        (nan_property, 'Emitter "West", properties, speed: "min" is NaN'),
         (nan_character, 'Character "Man".* NaN'),
         (overcrowded, 'Emitter "West" has room for about'),
         (too_many_objects, "300,000 objects"),
-        (broken_brain, 'Brain "Mine": Syntax error.*line 2'),
+        (broken_brain, 'Brain "Mine", state "s", perform, line 1, column 9'),
         (brain_fails_midway, 'Frame 50: Brain "Mine", state "s", perform, line 1'),
-        (missing_clip, 'Character "Man" has no clip "Wlak".*Did you mean "Walk"'),
+        (missing_clip, 'state "s": the character "Man" has no clip "Wlak".*Did you mean "Walk"'),
         (foreign_clip, 'Character "Man": the clip "Swim" does not move its bones'),
         (character_deleted_in_the_viewport, 'Character "Man" has been deleted'),
         (newer_format, '"West" was set up with a newer Hanibal'),

@@ -4,7 +4,6 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api, compat
-from hanibal.hanibal_addon.properties.brain_texts import new_brain_text
 from support import STREET
 from support.blender import (
     STREET_BLEND,
@@ -21,6 +20,7 @@ from support.blender import (
     what_plays,
     world_vertices,
 )
+from support.brains import brain_from
 
 FEET = ["foot.L", "foot.R", "toe.L", "toe.R"]
 # Stands, speeds up to a run, slows down and stands again.
@@ -94,7 +94,7 @@ def test_steps_keep_pace_with_the_ground(human, scene, speed, clip_start):
 
 def test_idle_walk_and_run_follow_speed_and_blend_without_a_jump(human, scene):
     scene.frame_end = 320
-    api.add_emitter([(0, 0)], brain=new_brain_text("Surge", SURGE), character=human, heading=0)
+    api.add_emitter([(0, 0)], brain=brain_from("Surge", SURGE), character=human, heading=0)
     api.bake()
     rig = rig_of(api.agents()[0])
     strips = [strip for track in rig.animation_data.nla_tracks for strip in track.strips]
@@ -114,7 +114,7 @@ def test_idle_walk_and_run_follow_speed_and_blend_without_a_jump(human, scene):
 def test_one_brain_plays_each_character_s_own_clip_of_a_name(human):
     other = api.add_character(append_human("Woman"))
     assert other.hanibal.character.run.name == "Run.001"
-    brain = new_brain_text("On the spot", '[state.s]\nclip = "Run"')
+    brain = brain_from("On the spot", '[state.s]\nclip = "Run"')
     for x, character in enumerate((human, other)):
         api.add_emitter([(x, 0)], brain=brain, character=character)
     api.bake()

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api, compat
-from hanibal.hanibal_addon.properties.brain_texts import new_brain_text
 from support import run_python
 from support.blender import (
     STREET_BLEND,
@@ -20,6 +19,7 @@ from support.blender import (
     save_and_reopen,
     what_plays,
 )
+from support.brains import brain_from
 
 
 def test_the_last_bake_does_not_leak_into_the_next(emitter, human, tmp_path):
@@ -56,8 +56,8 @@ def test_the_set_up_survives_reopening(emitter, tmp_path):
         clip.name, clip.use_fake_user = name, False
     for name in ("Idle", "Walk", "Run"):
         bpy.data.actions[name].use_fake_user = False
-    emitter.hanibal.emitter.brain_text = new_brain_text("Greeter", '[state.greet]\nclip = "Wave"')
-    new_brain_text("Unused", '[state.bow]\nclip = "Bow"')
+    emitter.hanibal.emitter.brain = brain_from("Greeter", '[state.greet]\nclip = "Wave"')
+    brain_from("Unused", '[state.bow]\nclip = "Bow"')
     before = all_data()
     for _ in range(2):
         save_and_reopen(tmp_path / "shot.blend")
@@ -109,7 +109,7 @@ def test_two_fresh_processes_give_identical_motion_and_looks(tmp_path):
 def test_the_heading_is_smooth_through_two_circles(scene):
     scene.frame_end = 650
     circling = '[state.s]\nperform = "seek(vector(3 * cos(time / 2), 3 * sin(time / 2), 0), 1.4)"'
-    api.add_emitter([(3, -1)], brain=new_brain_text("Circling", circling), heading=90)
+    api.add_emitter([(3, -1)], brain=brain_from("Circling", circling), heading=90)
     api.bake()
     (agent,) = api.agents()
     facing = []
@@ -127,7 +127,7 @@ def test_no_blur_streaks_when_agents_die_are_born_and_wrap_round(
 ):
     scene.frame_end = 30
     dies = '[state.s]\nperform = "if time > 0.35: remove()"'
-    api.add_emitter([(-6, 3)], brain=new_brain_text("Dies", dies), character=human)
+    api.add_emitter([(-6, 3)], brain=brain_from("Dies", dies), character=human)
     api.add_emitter([(6, 3)], brain="idle", character=human, start_frame=11)
     api.add_emitter([(0, 3)], brain="idle", character=human)
     scene.hanibal.preroll = 8.5

@@ -62,16 +62,15 @@ def test_bake_and_clear_undo_and_redo(emitter):
 def test_brains_and_properties_are_set_from_the_emitter_s_panel(emitter, scene):
     bpy.context.view_layer.objects.active = emitter
     scene.hanibal.record = "speed"
-    ops.set_property(name="speed")
-    row = emitter.hanibal.emitter.properties["speed"]
-    row.kind, row.value = "CONSTANT", 0.5
+    settings, preset = emitter.hanibal.emitter, api.bake().position
+    settings.properties["speed"].is_drawn, settings.properties["speed"]["value"] = False, 0.5
     assert set(api.bake().properties["speed"].ravel()) == {0.5}
-    ops.unset_property(name="speed")
-    preset = api.bake().position
-    ops.copy_brain()
-    assert emitter.hanibal.emitter.brain_text.name == "My pedestrian"
+    with bpy.context.temp_override(hanibal_list_owner=settings):
+        ops.edit_list(items="properties", change="RESET", index=settings.properties.find("speed"))
+    ops.edit_brain()
+    assert settings.brain.name == "My pedestrian"
     np.testing.assert_array_equal(api.bake().position, preset)
-    ops.choose_brain(brain="idle")
+    ops.choose_brain(brain="idle", is_preset=True)
     assert api.bake().state_names == ("idle",)
 
 

@@ -102,7 +102,17 @@ def assert_plays_the_same(first, second):
 
 
 def all_data():
-    kinds = ("objects", "meshes", "armatures", "actions", "collections", "materials", "scenes", "texts")
+    kinds = (
+        "objects",
+        "meshes",
+        "armatures",
+        "actions",
+        "collections",
+        "materials",
+        "scenes",
+        "texts",
+        "node_groups",
+    )
     return {kind: sorted(data.name for data in getattr(bpy.data, kind)) for kind in kinds}
 
 

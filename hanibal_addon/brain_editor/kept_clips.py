@@ -1,0 +1,34 @@
+"""Blender drops an action that nothing points to, and a brain only names its clips."""
+
+import re
+from typing import Any
+
+import bpy
+
+from ...sim_core.scene.table import same_spelling
+from ..properties.access import FORMAT, brain_trees, settings_of, with_role
+from . import links
+from .write import set_up
+
+
+def names_of(action: bpy.types.Action) -> set[str]:
+    """What a brain may call an action: its name, with or without the number that Blender added to it."""
+    name = same_spelling(action.name)
+    return {name, re.sub(r"\.\d{3}$", "", name)}
+
+
+@bpy.app.handlers.persistent
+def before_saving(*_: Any) -> None:
+    trees = brain_trees()
+    for tree in trees:
+        if not tree.format and tree.is_editable:
+            set_up(tree)
+    named = {same_spelling(node.clip) for tree in trees for node in links.states_in(tree)}
+    for scene in bpy.data.scenes:
+        if scene.is_editable and (trees or with_role(scene, "EMITTER")):
+            settings = settings_of(scene)
+            settings.format = max(settings.format, FORMAT)
+            settings.kept_clips.clear()
+            for action in bpy.data.actions:
+                if names_of(action) & named:
+                    settings.kept_clips.add().action = action

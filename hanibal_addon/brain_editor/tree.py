@@ -1,0 +1,156 @@
+"""The brain's node tree and its sockets. Names here are part of the .blend format: never change one."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ...sim_core.recording import Unused
+from .. import refresh
+from ..properties.access import BRAIN_TREE, STILL
+from ..properties.lines import HanibalLines, lines_in
+from ..properties.rows import HanibalProperty
+from . import links
+from .findings import findings
+
+LINK_COLOUR = (0.45, 0.68, 0.95, 1.0)
+
+
+class HanibalBrain(bpy.types.NodeTree):
+    """Edit the state machines that drive a crowd"""
+
+    bl_idname = BRAIN_TREE
+    bl_label = "Hanibal Brain"
+    bl_icon = "COMMUNITY"
+    bl_use_group_interface = False
+
+    format: IntProperty(options={"HIDDEN"})  # 0 until it has been set up
+    note: StringProperty(name="Note", description="A remark on this brain")
+    properties: CollectionProperty(type=HanibalProperty)
+    active_property: IntProperty(name="Active Property", **STILL)
+
+    def update(self) -> None:
+        refresh.request()
+
+
+def state_names(owner: Any, context: Any, typed: str) -> list[str]:
+    return [links.name_of(node) for node in links.states_in(owner.id_data)]
+
+
+def state_named(tree: Any, name: str) -> Any:
+    return next((node for node in links.states_in(tree) if links.name_of(node) == name), None)
+
+
+def _destination(socket: Any) -> str:
+    state = links.Wiring(socket.id_data).end_of(socket)[0]
+    return links.name_of(state) if state else ""
+
+
+def _lead_to(socket: Any, name: str) -> None:
+    if state := state_named(socket.id_data, name):
+        links.connect(socket, state)
+    elif not name:
+        links.disconnect(socket)
+
+
+class _Socket(bpy.types.NodeSocket):
+    @classmethod
+    def draw_color_simple(cls) -> Any:
+        return LINK_COLOUR
+
+    def draw(self, context: Any, layout: Any, node: Any, text: Any) -> None:
+        layout.label(text=text)
+
+
+class HanibalFlowSocket(_Socket):
+    """Transitions lead in here"""
+
+    bl_label = "Flow"
+
+
+class HanibalNewTransitionSocket(_Socket):
+    """Drag from here to a state, to add a transition"""
+
+    bl_label = "New Transition"
+
+    @classmethod
+    def draw_color_simple(cls) -> Any:
+        return (0.35, 0.35, 0.35, 1.0)
+
+    def draw(self, context: Any, layout: Any, node: Any, text: Any) -> None:
+        layout.active = False
+        layout.label(text="Drag to add a transition")
+
+
+class HanibalTransitionSocket(_Socket):
+    """A transition. It is taken when all its conditions hold"""
+
+    bl_label = "Transition"
+
+    when: PointerProperty(type=HanibalLines)
+    do: PointerProperty(type=HanibalLines)
+    priority: FloatProperty(
+        name="Priority",
+        description="Of the transitions that hold, the highest is taken; a tie is drawn by the seed",
+        default=1,
+        step=100,
+        precision=1,
+        **STILL,
+    )
+    interrupt: BoolProperty(
+        name="Interrupt",
+        description="Test it while the sub-brain runs, instead of waiting until that has stopped",
+        update=refresh.on_update,
+        **STILL,
+    )
+    to: StringProperty(
+        name="To",
+        description="The state that it leads to",
+        get=_destination,
+        set=_lead_to,
+        search=state_names,
+    )
+
+    def summary(self: Any) -> str:
+        """What its conditions do not show."""
+        parts = [f"priority {self.priority:g}"] if self.priority != 1 else []
+        if self.node.bl_idname == links.META:
+            parts.append("interrupts" if self.interrupt else "once it stops")
+        if any(lines_in(self.do)):
+            parts.append(f"do: {'; '.join(lines_in(self.do))}")
+        return ", ".join(parts)
+
+    def is_unused(self: Any) -> bool:
+        place = (
+            self.id_data.name_full,
+            links.name_of(self.node),
+            links.transitions_of(self.node).index(self) + 1,
+        )
+        return (
+            any(each[:3] == place for each in findings.unused) and Unused(*place, self.to) in findings.unused
+        )
+
+    def draw(self: Any, context: Any, layout: Any, node: Any, text: Any) -> None:
+        column = layout.column(align=True)
+        icon = "GHOST_DISABLED" if self.is_unused() else "NONE"
+        for line in self.when.lines:
+            column.prop(line, "text", text="", icon=icon, placeholder="always")
+        if not self.when.lines:
+            column.prop(self.when, "new_line", text="", icon=icon, placeholder="always")
+        if summary := self.summary():
+            row = column.row()
+            row.alignment, row.active = "RIGHT", False
+            row.label(text=summary, translate=False)
+
+
+CLASSES = (HanibalBrain, HanibalFlowSocket, HanibalNewTransitionSocket, HanibalTransitionSocket)

@@ -1,0 +1,146 @@
+"""Colours agents by state or property, as keys on their objects' viewport colour."""
+
+import colorsys
+from collections import defaultdict
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...sim_core.arrays import Floats, Ints
+from ...sim_core.errors import HanibalError
+from ...sim_core.inspection import recorded_column, values_of
+from ...sim_core.recording import Recording
+from ...sim_core.scene.values import Type
+from ...sim_core.series import owners_of
+from ...sim_core.stage.keys import CONSTANT, Keys
+from ...sim_core.world.columns import NONE, type_in
+from .. import compat
+from ..bake_mark import is_baked, mark_baked, top_of
+from ..curves import write_keys
+from ..geometry import GEOMETRY_TYPES
+from ..properties.access import settings_of
+from .stored import index_in_recording, required_recording
+
+_OWN_COLOUR = "hanibal_own_colour"
+_STEPS = 33
+_SHOWN_STEPS = 5
+_MOST_IN_LEGEND = 24
+_LOW_TO_HIGH = np.array(
+    [[0.02, 0.05, 0.5], [0.0, 0.5, 0.55], [0.35, 0.8, 0.1], [1.0, 0.6, 0.0], [0.9, 0.02, 0.02]]
+)
+_WITHOUT = (0.3, 0.3, 0.3)  # an agent that does not have the property
+
+
+def colour_agents(scene: bpy.types.Scene, tops: list[Any], by: str | None) -> None:
+    """`by` is "state" or a property's name. None gives the agents their own colours back."""
+    shades, palette, legend = _shades(required_recording(scene), by) if by else (None, None, [])
+    wanted, parts = set(tops), defaultdict(list)
+    for obj in scene.objects:
+        if obj.type in GEOMETRY_TYPES and is_baked(obj) and top_of(obj) in wanted:
+            parts[top_of(obj)].append(obj)
+    emptied = [action for own in parts.values() for action in _uncolour(own)]
+    bpy.data.batch_remove(emptied)
+    if shades is not None and palette is not None:
+        for top, own in parts.items():
+            if (index := index_in_recording(scene, top)) is not None:
+                _colour(top, own, palette[shades[:, index]], required_recording(scene).first_frame)
+    settings = settings_of(scene)
+    settings.coloured_by = by or ""
+    settings.legend.clear()
+    for name, colour in legend[:_MOST_IN_LEGEND]:
+        swatch = settings.legend.add()
+        swatch.name, swatch.colour = name, colour
+
+
+def reapply(scene: bpy.types.Scene, tops: list[Any]) -> None:
+    """To a new bake, unless it no longer has that property."""
+    if by := settings_of(scene).coloured_by:
+        try:
+            colour_agents(scene, tops, by)
+        except HanibalError:
+            colour_agents(scene, [], None)
+
+
+def _shades(recording: Recording, by: str) -> tuple[Ints, Floats, list[tuple[str, Any]]]:
+    """Each agent's index into a palette on each frame, the palette, and a legend."""
+    if by == "state":
+        return _by_name(recording.state, list(recording.state_names), recording.alive)
+    column = recorded_column(recording, by)
+    kind, values, counted = (
+        type_in(column),
+        values_of(recording, by),
+        recording.alive & owners_of(recording, column),
+    )
+    if kind is Type.TEXT:
+        names, codes = np.unique(values.astype(str), return_inverse=True)
+        shades, palette, legend = _by_name(codes.reshape(values.shape), names.tolist(), counted)
+    elif kind is Type.ENTITY:
+        shades, palette, legend = _by_name(values + 1, ["None", *recording.entity_names], counted)
+    elif kind is Type.BOOLEAN:
+        shades, palette, legend = _by_name(values.astype(int), ["False", "True"], counted)
+    else:
+        values = values[..., :3, 3] if kind is Type.MATRIX else values
+        shades, palette, legend = _by_size(
+            values if kind is Type.NUMBER else np.linalg.norm(values, axis=2), counted
+        )
+    return np.where(owners_of(recording, column), shades, NONE), np.vstack([palette, _WITHOUT]), legend
+
+
+def _by_name(codes: Ints, names: list[str], counted: Any) -> tuple[Ints, Floats, list[tuple[str, Any]]]:
+    used = np.unique(codes[counted]).tolist()
+    palette = np.tile(_WITHOUT, (len(names), 1))
+    for number, code in enumerate(used):
+        # Steps of the golden ratio keep any number of hues apart.
+        palette[code] = colorsys.hsv_to_rgb((0.6 + 0.618 * number) % 1, 0.95, 0.9 - 0.35 * (number // 5 % 2))
+    return codes, palette, [(names[code], palette[code]) for code in used]
+
+
+def _by_size(values: Floats, counted: Any) -> tuple[Ints, Floats, list[tuple[str, Any]]]:
+    known = values[counted].astype(float)
+    low, high = (known.min(), known.max()) if len(known) else (0.0, 0.0)
+    steps, stops = np.linspace(0, 1, _STEPS), np.linspace(0, 1, len(_LOW_TO_HIGH))
+    palette = np.column_stack([np.interp(steps, stops, channel) for channel in _LOW_TO_HIGH.T])
+    shades = np.rint(((values - low) / ((high - low) or 1)).clip(0, 1) * (_STEPS - 1)).astype(int)
+    shown = np.linspace(_STEPS - 1, 0, _SHOWN_STEPS).astype(int) if high > low else [0]
+    return shades, palette, [(f"{low + steps[step] * (high - low):.3g}", palette[step]) for step in shown]
+
+
+def _baked_action(part: Any) -> Any:
+    action = part.animation_data and part.animation_data.action
+    return action if action and is_baked(action) else None
+
+
+def _uncolour(parts: list[Any]) -> list[Any]:
+    """Gives the actions that held nothing else."""
+    coloured = [part for part in parts if _OWN_COLOUR in part]
+    emptied = []
+    for action in set(map(_baked_action, coloured)) - {None}:
+        curves = compat.curves_by_slot(action)[0][1]
+        for curve in [curve for curve in curves if curve.data_path == "color"]:
+            curves.remove(curve)
+        emptied += [] if len(curves) else [action]
+    for part in coloured:
+        part.color = part.pop(_OWN_COLOUR)
+    return emptied
+
+
+def _colour(top: Any, parts: list[Any], colours: Floats, first_frame: int) -> None:
+    """An agent that is ever hidden has one action for all its parts already."""
+    shown = [part for part in parts if _baked_action(part) or not (part.hide_render or _has_action(part))]
+    action = next(filter(None, map(_baked_action, shown)), None)
+    if action is None:
+        action = compat.new_action(f"{top.name} colour")[0]
+        mark_baked(action)
+    curves = compat.curves_by_slot(action)[0][1]
+    changes = np.flatnonzero(np.diff(colours, axis=0, prepend=np.nan).any(axis=1))
+    for channel in range(3):
+        keys = Keys(changes.astype(float), colours[changes, channel], np.full(len(changes), CONSTANT))
+        write_keys(curves.new("color", index=channel), keys, first_frame=first_frame)
+    for part in shown:
+        part[_OWN_COLOUR] = part.color[:]
+        compat.play(part.animation_data_create(), action)
+
+
+def _has_action(part: Any) -> bool:
+    return bool(part.animation_data and part.animation_data.action)

@@ -1,0 +1,73 @@
+"""The last bake's recording, kept in the .blend so that the debugger survives reopening and undo.
+
+It is a custom property of a hidden text: Blender copies a scene's or a collection's on every evaluation.
+"""
+
+import io
+import zlib
+from contextlib import suppress
+from typing import Any
+
+import bpy
+
+from ...sim_core.errors import HanibalError
+from ...sim_core.inspection import Inspection, inspect_agent
+from ...sim_core.recording import Recording
+from ...sim_core.recording_file import unpacked
+from ..bake_mark import agent_index, mark_baked, take_of, top_of
+from ..properties.access import settings_of
+
+_MOST_BYTES = 2**31 - 1  # in one custom property
+
+_latest: tuple[int, Recording] | None = None
+
+
+def take_number(data: bytes) -> int:
+    if len(data) > _MOST_BYTES:
+        raise HanibalError("This bake is too large to keep for the debugger. Turn off Keep for Debugger.")
+    return zlib.crc32(data) >> 1
+
+
+def keep(scene: bpy.types.Scene, data: bytes) -> None:
+    """In place of the last one. With no data, nothing is kept."""
+    settings = settings_of(scene)
+    old, settings.recording = settings.recording, None
+    # A copy of the scene may still have it.
+    if old and not any(settings_of(other).recording == old for other in bpy.data.scenes):
+        bpy.data.texts.remove(old)
+    if data:
+        holder = settings.recording = bpy.data.texts.new(".Hanibal recording")
+        mark_baked(holder)
+        holder["data"], holder["take"], holder.use_fake_user = data, take_number(data), False
+
+
+def recording_of(scene: bpy.types.Scene) -> Recording | None:
+    global _latest
+    holder = settings_of(scene).recording
+    if holder is None or "take" not in holder:
+        return None
+    if _latest is None or _latest[0] != holder["take"]:
+        _latest = holder["take"], unpacked(io.BytesIO(holder["data"]), "The bake's recording")
+    return _latest[1]
+
+
+def required_recording(scene: bpy.types.Scene) -> Recording:
+    recording = recording_of(scene)
+    if recording is None:
+        raise HanibalError("There is no bake to look into. Bake, with Keep for Debugger turned on.")
+    return recording
+
+
+def index_in_recording(scene: bpy.types.Scene, obj: Any) -> int | None:
+    """Of the agent that this object is a part of."""
+    holder, top = settings_of(scene).recording, obj and top_of(obj)
+    return agent_index(top) if holder and top and take_of(top) == holder.get("take") else None
+
+
+def selected_agent(context: Any) -> Inspection | None:
+    """The active object's agent on this frame, if it is part of one."""
+    scene = context.scene
+    index = index_in_recording(scene, context.view_layer.objects.active)
+    with suppress(HanibalError):
+        return None if index is None else inspect_agent(required_recording(scene), index, scene.frame_current)
+    return None

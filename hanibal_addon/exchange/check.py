@@ -1,0 +1,64 @@
+"""Checks the brains against the scene, quickly enough to follow every edit: no shape or rig is evaluated."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...sim_core.brains.program import problems_in
+from ...sim_core.errors import BrainError, HanibalError, Problem
+from ...sim_core.features.library import current_registry
+from ...sim_core.scene.calls import agent_properties
+from ...sim_core.scene.read_scene import read_scene
+from ..brain_editor.read import BrainReader
+from ..properties.access import role_of, settings_of
+from ..properties.rows import follow
+from .read_cast import Cast
+
+_NOBODY = {"name": "nobody", "brain": "idle", "count": 0}
+
+
+def check_scene(scene: bpy.types.Scene) -> list[Problem]:
+    """Of every brain in the file, the errors first."""
+    problems: list[Problem] = []
+    try:
+        cast = Cast(scene, with_unused_brains=True)
+        problems += cast.problems
+        shapes: dict[Any, Any] = {obj: {"position": [0, 0]} for obj in (*cast.targets, *cast.entities)}
+        for obj in cast.emitters:
+            shapes[obj] = {"count": 0}
+        document = cast.document(shapes)
+        document["emitter"] = document["emitter"] or [_NOBODY]
+        try:
+            outline = read_scene(document, Path())
+        except HanibalError as error:
+            # One emitter's stale value must not hide what is wrong with the brains.
+            problems.append(Problem(None, None, str(error)))
+            outline = read_scene(
+                document | {"emitter": [each | {"properties": {}} for each in document["emitter"]]}, Path()
+            )
+        problems += problems_in(outline)
+        with suppress(BrainError):  # a circle of calls, which is reported above
+            problems += cast.clips(outline.brains)[1]
+    except HanibalError as error:
+        problems.append(Problem(None, None, str(error)))
+    return sorted(dict.fromkeys(problems), key=lambda problem: not problem.is_error)
+
+
+def update_sliders(objects: Iterable[Any]) -> None:
+    """Gives each emitter a row for each property of its brain, and each control entity for its kind's."""
+    reader, users = BrainReader(), []
+    kinds = current_registry().controls
+    for obj in objects:
+        role = role_of(obj) if obj.is_editable else "NONE"
+        if role == "EMITTER":
+            with suppress(HanibalError):
+                users.append((settings_of(obj).emitter, reader.add_user(settings_of(obj).emitter)))
+        elif role == "ENTITY" and (entity := settings_of(obj).entity).kind in kinds:
+            follow(entity.settings, kinds[entity.kind].properties)
+    with suppress(HanibalError):
+        brains = reader.brains()
+        for emitter, root in users:
+            follow(emitter.properties, agent_properties(brains, root))

@@ -1,0 +1,36 @@
+"""Work that follows the artist's edits: checking brains, tidying their trees, updating sliders.
+
+It runs from a timer, since Blender's data cannot be changed while it draws or updates a tree.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+_PAUSE = 0.1  # seconds
+
+# Each says whether it could be done; if not, all are tried again later.
+tasks: list[Callable[[], bool]] = []
+
+
+@bpy.app.handlers.persistent
+def request(*_: Any) -> None:
+    """Many requests in a row lead to one run."""
+    cancel()
+    if tasks and not bpy.app.background:
+        bpy.app.timers.register(_run, first_interval=_PAUSE, persistent=True)
+
+
+def on_update(owner: Any, context: Any) -> None:
+    """Blender counts the parameters of an `update`."""
+    request()
+
+
+def cancel() -> None:
+    if bpy.app.timers.is_registered(_run):
+        bpy.app.timers.unregister(_run)
+
+
+def _run() -> float | None:
+    return None if all(task() for task in tasks) else 3 * _PAUSE

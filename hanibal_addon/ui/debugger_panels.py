@@ -1,0 +1,218 @@
+"""The debugger: the selected agent on this frame, colours, graphs, and what no agent used."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+
+from ...sim_core.inspection import Fired
+from ...sim_core.scene.values import BODY_PROPERTIES
+from ...sim_core.world.columns import name_in
+from .. import api
+from ..bake.baked import has_bake
+from ..bake_mark import top_of
+from ..brain_editor.findings import findings
+from ..debugger.graphs import graphed_names, shows_crowd
+from ..debugger.stored import recording_of, selected_agent
+from ..properties.access import settings_of
+from ..widgets import draw_paragraph
+from .areas import all_areas, area_showing, frame_soon
+from .base import Action, SidebarPanel, state_button
+from .property_widgets import field_row
+
+_MOST_ROWS = 40
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"({', '.join(map(shown, value))})"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+class HANIBAL_OT_colour_agents(Action):
+    """Colour the agents in Solid shading"""
+
+    bl_idname = "hanibal.colour_agents"
+    bl_label = "Colour Agents"
+
+    by: StringProperty(name="By", description='"state", a property, or nothing', options={"SKIP_SAVE"})
+
+    def act(self, context: Any) -> None:
+        api.colour_agents(self.by or None)
+        for _, area in all_areas():
+            if area.type == "VIEW_3D":
+                shading = area.spaces.active.shading
+                if self.by:
+                    shading.type, shading.color_type = "SOLID", "OBJECT"
+                elif shading.color_type == "OBJECT":
+                    shading.color_type = "MATERIAL"
+
+
+class HANIBAL_OT_graph(Action):
+    """Show this over time in the Graph Editor, or take it out again"""
+
+    bl_idname = "hanibal.graph"
+    bl_label = "Graph Property"
+    bl_options: Any = {"UNDO", "INTERNAL"}
+
+    name: StringProperty(options={"SKIP_SAVE"})
+    switch_crowd: BoolProperty(options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return (
+            "Graph the crowd's mean instead of this agent" if properties.switch_crowd else cls.__doc__ or ""
+        )
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        return None if selected_agent(context) else "Select a baked agent"
+
+    def act(self, context: Any) -> None:
+        top = top_of(context.active_object)
+        names = graphed_names(top)
+        if self.name:
+            names = (
+                [name for name in names if name != self.name] if self.name in names else [*names, self.name]
+            )
+        api.graph(top, names, of_crowd=shows_crowd(top) != self.switch_crowd)
+        # The Graph Editor shows what is selected.
+        for obj in context.selected_objects:
+            obj.select_set(False)
+        top.select_set(True)
+        context.view_layer.objects.active = top
+        if names and (area := area_showing(context, "FCURVES")):
+            frame_soon(area, bpy.ops.graph.view_all)
+
+
+class HANIBAL_MT_colours(bpy.types.Menu):
+    """Colour the agents by their state or by a property"""
+
+    bl_label = "Colour By"
+
+    def draw(self: Any, context: Any) -> None:
+        self.layout.operator("hanibal.colour_agents", text="Nothing")
+        self.layout.operator("hanibal.colour_agents", text="State").by = "state"
+        self.layout.separator()
+        for name in dict.fromkeys(map(name_in, api.recording()._columns)):
+            self.layout.operator("hanibal.colour_agents", text=name, translate=False).by = name
+
+
+class HANIBAL_PT_debugger(SidebarPanel):
+    bl_label = "Debugger"
+    bl_order = 1
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return has_bake(context.scene)
+
+    def draw(self, context: Any) -> None:
+        layout, settings = self.form(), settings_of(context.scene)
+        try:
+            api.recording()
+        except api.HanibalError as error:
+            draw_paragraph(layout, context, str(error), "INFO")
+            layout.prop(settings, "use_debugger")
+            return
+        field_row(layout, "Colour By").menu(
+            "HANIBAL_MT_colours", text=settings.coloured_by or "Nothing", translate=False
+        )
+        legend = layout.column(align=True)
+        for swatch in settings.legend:
+            row = legend.split(factor=0.15)
+            row.use_property_split = False
+            row.prop(swatch, "colour", text="")
+            row.label(text=swatch.name, translate=False)
+        agent = selected_agent(context)
+        if agent is None:
+            draw_paragraph(layout, context, "Select an agent, and scrub the timeline.", "INFO")
+            return
+        layout.label(
+            text=agent.name if agent.alive else f"{agent.name} (out of the shot)",
+            icon="USER",
+            translate=False,
+        )
+        stack = layout.column(align=True)
+        for depth, level in enumerate(agent.stack):
+            row = stack.row(align=True)
+            row.separator(factor=1.5 * depth)
+            state_button(row, level.brain, level.state, f"{level.brain}: {level.state}")
+        if agent.clip:
+            layout.label(text=agent.clip, icon="ACTION", translate=False)
+        for fired in agent.fired:
+            _draw_fired(layout.box().column(), context, fired)
+
+
+def _draw_fired(layout: Any, context: Any, fired: Fired) -> None:
+    draw_paragraph(layout, context, f"Frame {fired.frame}: {fired.state} → {fired.to}", "FORWARD")
+    reasons = ["its sub-brain had stopped"] if fired.on_return else []
+    draw_paragraph(layout, context, f"Because {' and '.join([*reasons, *fired.when]) or 'it always does'}")
+    details = layout.column()
+    details.active = False
+    for term, value in fired.values.items():
+        draw_paragraph(details, context, f"{term} was {shown(value)}")
+    if fired.rivals:
+        draw_paragraph(details, context, f"Drawn from {fired.rivals + 1} of priority {fired.priority:g}")
+
+
+class HANIBAL_PT_debugger_properties(SidebarPanel):
+    bl_label = "Properties"
+    bl_parent_id = "HANIBAL_PT_debugger"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return selected_agent(context) is not None
+
+    def draw(self: Any, context: Any) -> None:
+        agent, top = selected_agent(context), top_of(context.active_object)
+        assert agent
+        own = {name: value for name, value in agent.properties.items() if name != "spawner" or value}
+        values = {"state": agent.state, **dict(sorted(own.items(), key=_body_last)), **agent.shared}
+        column, graphed = self.layout.column(align=True), graphed_names(top)
+        for name, value in list(values.items())[:_MOST_ROWS]:
+            row = column.row(align=True)
+            row.label(text=name, translate=False)
+            row.label(text=shown(value), translate=False)
+            row.operator("hanibal.graph", text="", icon="GRAPH", depress=name in graphed).name = name
+        if graphed:
+            self.layout.operator(
+                "hanibal.graph", text="Crowd's Mean", depress=shows_crowd(top)
+            ).switch_crowd = True
+
+
+def _body_last(entry: tuple[str, Any]) -> bool:
+    return entry[0] in (*BODY_PROPERTIES, "goal")
+
+
+class HANIBAL_PT_debugger_unused(SidebarPanel):
+    bl_label = ""
+    bl_parent_id = "HANIBAL_PT_debugger"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(findings.unused)
+
+    def draw_header(self: Any, context: Any) -> None:
+        self.layout.label(text=f"Never Used ({len(findings.unused)})")
+
+    def draw(self: Any, context: Any) -> None:
+        recording, column, brain = recording_of(context.scene), self.layout.column(align=True), None
+        for unused in recording.unused[:_MOST_ROWS] if recording else ():
+            if unused.brain != brain:
+                column.label(text=(brain := unused.brain), icon="NODETREE", translate=False)
+            text = f"{unused.state} → {unused.to} ({unused.transition})" if unused.to else unused.state
+            state_button(column, unused.brain, unused.state, text)
+
+
+CLASSES = (
+    HANIBAL_OT_colour_agents,
+    HANIBAL_OT_graph,
+    HANIBAL_MT_colours,
+    HANIBAL_PT_debugger,
+    HANIBAL_PT_debugger_properties,
+    HANIBAL_PT_debugger_unused,
+)

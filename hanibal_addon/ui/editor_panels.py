@@ -1,0 +1,184 @@
+"""The brain editor's sidebar and menus."""
+
+from typing import Any
+
+import bpy
+
+from ...sim_core.features.library import current_registry
+from ...sim_core.features.reference import topics
+from ...sim_core.scene.shelf import presets
+from ..brain_editor import links
+from ..brain_editor.findings import findings
+from ..brain_editor.nodes import ACTIVITIES
+from ..properties.access import BRAIN_TREE
+from ..widgets import draw_brain_choice, draw_lines, draw_paragraph
+from .base import SidebarPanel, draw_problems, edited_brain
+from .property_widgets import draw_declarations, field_row
+
+_NODES = (
+    (links.STATE, "State"),
+    (links.META, "Sub-Brain"),
+    (links.STOP, "Stop"),
+    None,
+    (links.GO_TO, "Go To"),
+    (links.START, "Start"),
+)
+
+
+def _active_state(context: Any) -> Any:
+    tree = edited_brain(context)
+    return tree.nodes.active if tree and links.is_state(tree.nodes.active) else None
+
+
+class _EditorPanel(SidebarPanel):
+    bl_space_type = "NODE_EDITOR"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return edited_brain(context) is not None
+
+
+class HANIBAL_PT_editor_problems(_EditorPanel):
+    bl_label = "Problems"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return edited_brain(context) is not None and bool(findings.all_problems())
+
+    def draw(self, context: Any) -> None:
+        draw_problems(self.layout, context, findings.all_problems())
+
+
+class HANIBAL_PT_state(_EditorPanel):
+    bl_label = "State"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _active_state(context) is not None
+
+    def draw(self, context: Any) -> None:
+        layout, node = self.form(), _active_state(context)
+        layout.prop(node, "state_name")
+        if node.bl_idname == links.META:
+            draw_brain_choice(field_row(layout, "Brain"), node)
+        layout.prop(node, "clip", placeholder="By speed")
+        layout.prop(node, "note")
+        for activity in () if node.bl_idname == links.STOP else ACTIVITIES:
+            column = layout.column(align=True)
+            column.label(text=activity.capitalize())
+            draw_lines(column, getattr(node, activity), "Add a line")
+
+
+class HANIBAL_PT_transitions(_EditorPanel):
+    bl_label = "Transitions"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _active_state(context) is not None and _active_state(context).bl_idname != links.STOP
+
+    def draw(self, context: Any) -> None:
+        layout, node = self.form(), _active_state(context)
+        for index, socket in enumerate(links.transitions_of(node)):
+            box = layout.box()
+            title = field_row(box, f"{index + 1}: To")
+            title.prop(socket, "to", text="")
+            title.operator("hanibal.remove_transition", text="", icon="X").index = index
+            draw_lines(box, socket.when, "And when" if socket.when.lines else "When (empty: always)")
+            draw_lines(box, socket.do, "Then do")
+            box.prop(socket, "priority")
+            if node.bl_idname == links.META:
+                box.prop(socket, "interrupt")
+        layout.menu("HANIBAL_MT_transition_ends", icon="ADD")
+
+
+class HANIBAL_MT_transition_ends(bpy.types.Menu):
+    """Choose where the new transition leads. It may be this state itself"""
+
+    bl_label = "Add Transition"
+
+    def draw(self: Any, context: Any) -> None:
+        for name in map(links.name_of, links.states_in(edited_brain(context))):
+            self.layout.operator("hanibal.add_transition", text=name, translate=False).to = name
+
+
+class HANIBAL_PT_brain(_EditorPanel):
+    bl_label = "Brain Properties"
+
+    def draw(self, context: Any) -> None:
+        layout, tree = self.form(), edited_brain(context)
+        draw_declarations(layout, context, tree, "brain")
+        layout.separator()
+        layout.prop(tree, "note", text="Brain's Note")
+
+
+class HANIBAL_PT_reference(_EditorPanel):
+    bl_label = "Functions"
+    bl_category = "Reference"
+
+    def draw(self: Any, context: Any) -> None:
+        self.layout.prop(context.window_manager, "hanibal_search", text="", icon="VIEWZOOM")
+        wanted = context.window_manager.hanibal_search.casefold()
+        for topic, entries in topics(current_registry()).items():
+            body = self.layout
+            if not wanted:
+                header, body = self.layout.panel(f"hanibal {topic}", default_closed=True)
+                header.label(text=topic, translate=False)
+            for entry in entries if body else ():
+                if wanted in " ".join([*entry.forms, entry.help]).casefold():
+                    box = body.box().column()
+                    for form in entry.forms:
+                        draw_paragraph(box, context, f"{form} → {entry.gives}" if entry.gives else form)
+                    explanation = box.column()
+                    explanation.active = False
+                    draw_paragraph(explanation, context, entry.help.replace("`", ""))
+
+
+class HANIBAL_MT_presets(bpy.types.Menu):
+    """Start a brain as a copy of a preset"""
+
+    bl_label = "Presets"
+
+    def draw(self: Any, context: Any) -> None:
+        for name in presets():
+            self.layout.operator("hanibal.add_brain", text=name.capitalize(), icon="PRESET").preset = name
+
+
+class HANIBAL_MT_brain(bpy.types.Menu):
+    bl_label = "Brain"
+
+    def draw(self: Any, context: Any) -> None:
+        layout, tree = self.layout, edited_brain(context)
+        layout.operator("hanibal.add_brain", text="New", icon="ADD")
+        layout.operator("hanibal.import_brain", text="Import...", icon="IMPORT")
+        if tree:
+            layout.operator("hanibal.export_brain", text="Export...", icon="EXPORT").brain = tree.name_full
+        layout.separator()
+        layout.operator("hanibal.enter_brain")
+        layout.operator("hanibal.arrange_brain")
+
+
+def draw_editor_menus(menus: Any, context: Any) -> None:
+    if context.space_data.tree_type == BRAIN_TREE:
+        menus.layout.menu("HANIBAL_MT_brain")
+        menus.layout.menu("HANIBAL_MT_presets")
+
+
+def draw_node_entries(menu: Any, context: Any) -> None:
+    for entry in _NODES if context.space_data.tree_type == BRAIN_TREE else ():
+        if entry is None:
+            menu.layout.separator()
+        else:
+            button = menu.layout.operator("node.add_node", text=entry[1])
+            button.type, button.use_transform = entry[0], True
+
+
+CLASSES = (
+    HANIBAL_MT_transition_ends,
+    HANIBAL_MT_presets,
+    HANIBAL_MT_brain,
+    HANIBAL_PT_editor_problems,
+    HANIBAL_PT_state,
+    HANIBAL_PT_transitions,
+    HANIBAL_PT_brain,
+    HANIBAL_PT_reference,
+)

@@ -1,0 +1,121 @@
+"""Adding and removing lines, properties and transitions."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+import itertools
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, IntProperty, StringProperty
+
+from ...sim_core.scene.values import Property, Type
+from .. import refresh
+from ..brain_editor import links
+from ..brain_editor.read import BrainReader
+from ..brain_editor.tree import state_named
+from ..brain_editor.write import arrange
+from ..exchange.check import update_sliders
+from ..properties.rows import declare
+from .base import BrainAction, edited_brain
+
+_CHANGES = {
+    "ADD": "Add one",
+    "INSERT": "Add a line below this one",
+    "REMOVE": "Remove this",
+    "RESET": "Go back to the default",
+}
+
+
+class HANIBAL_OT_edit_list(BrainAction):
+    bl_idname = "hanibal.edit_list"
+    bl_label = "Edit List"
+
+    items: StringProperty()
+    change: EnumProperty(items=[(change, change.title(), "") for change in _CHANGES])
+    index: IntProperty()
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return _CHANGES[properties.change]
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        owner = getattr(context, "hanibal_list_owner", None)
+        return None if owner and owner.id_data.is_editable else "This is linked from another file"
+
+    def act(self, context: Any) -> None:
+        owner = context.hanibal_list_owner
+        items = getattr(owner, self.items)
+        if self.change == "ADD" and self.items == "properties":
+            names = (f"property_{number}" for number in itertools.count(1))
+            declare(
+                items.add(), next(name for name in names if name not in items), Property(Type.NUMBER, 0.0)
+            )
+            owner.active_property = len(items) - 1
+        elif self.change == "ADD":
+            items.add()
+        elif self.change == "INSERT":
+            above = items[self.index].text
+            indent = len(above) - len(above.lstrip()) + 4 * above.rstrip().endswith(":")
+            items.add().text = " " * indent
+            items.move(len(items) - 1, self.index + 1)
+        elif 0 <= self.index < len(items):
+            items.remove(self.index)
+        if isinstance(owner.id_data, bpy.types.Object):
+            update_sliders([owner.id_data])
+        refresh.request()
+
+
+class _EditorAction(BrainAction):
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        tree = edited_brain(context)
+        return None if tree and tree.is_editable else "Open a brain of this file in the editor"
+
+
+class HANIBAL_OT_add_transition(_EditorAction):
+    """Add a transition to this state"""
+
+    bl_idname = "hanibal.add_transition"
+    bl_label = "Add Transition"
+
+    to: StringProperty()
+
+    def act(self, context: Any) -> None:
+        tree = edited_brain(context)
+        links.connect(links.add_transition(tree.nodes.active), state_named(tree, self.to))
+
+
+class HANIBAL_OT_remove_transition(_EditorAction):
+    """Remove this transition"""
+
+    bl_idname = "hanibal.remove_transition"
+    bl_label = "Remove Transition"
+
+    index: IntProperty()
+
+    def act(self, context: Any) -> None:
+        node = edited_brain(context).nodes.active
+        links.disconnect(node.outputs[self.index])
+        node.outputs.remove(node.outputs[self.index])
+
+
+class HANIBAL_OT_arrange_brain(_EditorAction):
+    """Lay the states out in columns, by their steps from the start"""
+
+    bl_idname = "hanibal.arrange_brain"
+    bl_label = "Arrange"
+
+    def act(self, context: Any) -> None:
+        tree, reader = edited_brain(context), BrainReader()
+        name = reader.add(tree)
+        arrange(tree, reader.brains()[name])
+
+
+CLASSES = (
+    HANIBAL_OT_edit_list,
+    HANIBAL_OT_add_transition,
+    HANIBAL_OT_remove_transition,
+    HANIBAL_OT_arrange_brain,
+)

@@ -1,0 +1,124 @@
+"""Properties in a panel: as plain sliders, and as a list in which to declare them."""
+
+from typing import Any
+
+import bpy
+
+from ..properties.rows import has_own_value
+from ..widgets import draw_lines, list_button
+
+
+def label_of(name: str, unit: str = "") -> str:
+    return name.strip("_").replace("_", " ").title() + (f" ({unit})" if unit else "")
+
+
+def draw_value(layout: Any, context: Any, row: Any) -> None:
+    fields = layout.row(align=True)
+    fields.use_property_split = False
+    if row.type == "NUMBER" and "value" in row:
+        for name in ("value", "upper") if row.is_drawn else ("value",):
+            fields.prop(row, f'["{name}"]', text="", slider=row.use_range)
+    elif row.type in ("VECTOR", "MATRIX"):
+        # Blender's own layout for sixteen numbers is one long column.
+        across, column = (3 if row.type == "VECTOR" else 4), fields.column(align=True)
+        for first in range(0, len(row["value"]), across):
+            line = column.row(align=True)
+            for index in range(first, first + across):
+                line.prop(row, '["value"]', index=index, text="")
+    elif (
+        row.type == "ENTITY" and (row.text or isinstance(row.id_data, bpy.types.NodeTree)) and not row.entity
+    ):
+        fields.prop(row, "text", text="", placeholder="Nobody")
+    else:
+        fields.prop(
+            row, {"BOOLEAN": "enabled", "CHOICE": "choice", "ENTITY": "entity"}.get(row.type, "text"), text=""
+        )
+
+
+def draw_slider(layout: Any, context: Any, row: Any) -> Any:
+    """A label, and below it the value. Gives the label's row, for buttons."""
+    column = layout.column(align=True)
+    column.use_property_split = False
+    title = column.row(align=True)
+    title.label(text=label_of(row.name, row.unit), translate=False)
+    if row.type == "BOOLEAN":
+        title.prop(row, "enabled", text="")
+    else:
+        draw_value(column, context, row)
+    return title
+
+
+def draw_followers(layout: Any, context: Any, owner: Any, items: str, names: Any = None) -> None:
+    """Rows that follow declarations: those among `names`, if that is given."""
+    for index, row in enumerate(getattr(owner, items)):
+        is_own = has_own_value(row)
+        if (row.is_exposed or is_own) and (names is None or row.name in names):
+            place = layout.column()
+            place.alert = not row.followed
+            title = draw_slider(place, context, row)
+            if is_own:
+                list_button(
+                    title, owner, items, "RESET", index, "LOOP_BACK" if row.followed else "X", is_flat=True
+                )
+            if row.type == "NUMBER":
+                title.prop(
+                    row, "is_drawn", text="", icon="RNDCURVE" if row.is_drawn else "NOCURVE", emboss=False
+                )
+
+
+class HANIBAL_UL_properties(bpy.types.UIList):
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active_data: Any, active_name: Any
+    ) -> None:
+        layout.prop(item, "name", text="", emboss=False, icon="COMMUNITY" if item.is_shared else "DOT")
+        kind = layout.row()
+        kind.alignment, kind.active = "RIGHT", False
+        kind.label(text=item.type.title())
+
+
+def draw_declarations(layout: Any, context: Any, owner: Any, list_name: str) -> None:
+    listing = layout.row()
+    listing.template_list(
+        "HANIBAL_UL_properties", list_name, owner, "properties", owner, "active_property", rows=3
+    )
+    buttons = listing.column(align=True)
+    list_button(buttons, owner, "properties", "ADD", 0, "ADD")
+    list_button(buttons, owner, "properties", "REMOVE", owner.active_property, "REMOVE")
+    if not 0 <= owner.active_property < len(owner.properties):
+        return
+    row, is_in_a_brain = owner.properties[owner.active_property], isinstance(owner, bpy.types.NodeTree)
+    layout.prop(row, "name")
+    layout.prop(row, "type")
+    if row.type == "CHOICE":
+        draw_lines(field_row(layout, "Choices").column(), row.choices, "Another choice")
+    default = field_row(layout, "Default" if is_in_a_brain else "Value")
+    draw_value(default, context, row)
+    if row.type == "NUMBER":
+        default.prop(row, "is_drawn", text="", icon="RNDCURVE")
+        ends = field_row(layout, "Slider")
+        ends.prop(row, "use_range", text="")
+        fields = ends.row(align=True)
+        fields.active = row.use_range
+        fields.prop(row, "low", text="")
+        fields.prop(row, "high", text="")
+    for name in ("unit", "note", "is_exposed", "is_shared") if is_in_a_brain else ("unit", "note"):
+        layout.prop(row, name)
+
+
+def draw_entity(layout: Any, context: Any, entity: Any, list_name: str) -> None:
+    """Of an entity, a target or the world."""
+    draw_declarations(layout, context, entity, list_name)
+    layout.label(text="Perform on every tick")
+    draw_lines(layout, entity.perform, "Add a line")
+
+
+def field_row(layout: Any, label: str) -> Any:
+    """The place right of a label, as in Blender's own forms."""
+    split = layout.split(factor=0.4)
+    left, right = split.row(), split.row(align=True)
+    left.alignment, right.use_property_split = "RIGHT", False
+    left.label(text=label)
+    return right
+
+
+CLASSES = (HANIBAL_UL_properties,)

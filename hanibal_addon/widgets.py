@@ -1,0 +1,56 @@
+"""Pieces of layout that panels and nodes share."""
+
+import textwrap
+from typing import Any
+
+_PIXELS_PER_LETTER = 6.2
+_MARGIN_PIXELS = 85
+
+
+def wrapped(text: str, pixels: float) -> list[str]:
+    return textwrap.wrap(text, max(int(pixels / _PIXELS_PER_LETTER), 12))
+
+
+def draw_paragraph(
+    layout: Any, context: Any, text: str, icon: str = "NONE", pixels: float | None = None
+) -> None:
+    """Blender's labels do not wrap. `pixels` is the text's width, where that is not the sidebar's."""
+    pixels = pixels or context.region.width / context.preferences.system.ui_scale - _MARGIN_PIXELS
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for number, line in enumerate(wrapped(text, pixels)):
+        column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1", translate=False)
+
+
+def list_button(
+    layout: Any, owner: Any, items: str, change: str, index: int, icon: str, *, is_flat: bool = False
+) -> None:
+    """A button that changes the collection `items` of `owner`."""
+    place = layout.row(align=True)
+    place.context_pointer_set("hanibal_list_owner", owner)
+    button = place.operator("hanibal.edit_list", text="", icon=icon, emboss=not is_flat)
+    button.items, button.change, button.index = items, change, index
+
+
+def draw_lines(layout: Any, stored: Any, placeholder: str) -> None:
+    """A field for each line, and an empty one to add another."""
+    column = layout.column(align=True)
+    column.use_property_split = False
+    for index, line in enumerate(stored.lines):
+        row = column.row(align=True)
+        row.prop(line, "text", text="")
+        list_button(row, stored, "lines", "INSERT", index, "ADD")
+        list_button(row, stored, "lines", "REMOVE", index, "X")
+    column.prop(stored, "new_line", text="", placeholder=placeholder)
+
+
+def draw_brain_choice(layout: Any, user: Any) -> None:
+    """`user` is an emitter's settings or a sub-brain's node."""
+    row = layout.row(align=True)
+    row.context_pointer_set("hanibal_brain_user", user)
+    name = user.brain.name if user.brain else user.preset.capitalize()
+    row.alert = not name
+    icon = "NODETREE" if user.brain else "PRESET" if name else "NONE"
+    row.menu("HANIBAL_MT_brains", text=name or "Choose a Brain", icon=icon, translate=False)
+    row.alert = False
+    row.operator("hanibal.edit_brain", text="", icon="GREASEPENCIL")
