@@ -49,6 +49,10 @@ def _open_on_the_shot() -> None:
     view.show_region_ui, view.shading.studio_light = True, "paint.sl"
     view.overlay.show_axis_x = view.overlay.show_axis_y = False
     view.overlay.show_bones = view.overlay.show_relationship_lines = view.overlay.show_floor = False
+    # The factory's file browser remembers a folder of the machine that builds the sample.
+    for space in (space for each in bpy.data.screens for area in each.areas for space in area.spaces):
+        if params := getattr(space, "params", None):
+            params.directory = b"//"
 
 
 SAMPLES = {"street": build_street}

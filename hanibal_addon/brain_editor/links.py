@@ -18,6 +18,7 @@ TRANSITION, NEW_TRANSITION, FLOW = (
 
 ROW = 22  # the height of one of a node's rows
 GO_TO_GAP, GO_TO_WIDTH = 30, 110
+_GO_TO_ROWS = 1.45  # its height
 
 
 def is_state(node: Any) -> bool:
@@ -109,7 +110,8 @@ def rows_of(socket: Any) -> int:
 def _connect_by_go_to(socket: Any, state: Any) -> None:
     node, tree = socket.node, socket.id_data
     go_to = tree.nodes.new(GO_TO)
-    above = sum(map(rows_of, node.outputs[: list(node.outputs).index(socket)]))
+    earlier = node.outputs[: list(node.outputs).index(socket)]
+    above = sum(max(rows_of(each), _GO_TO_ROWS) for each in earlier)
     go_to.parent, go_to.state_key, go_to.select = node.parent, state.key, False
     go_to.location = (node.location.x + node.width + GO_TO_GAP, node.location.y - ROW * (1.2 + above))
     tree.links.new(socket, go_to.inputs[0])

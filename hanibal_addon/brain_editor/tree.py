@@ -24,6 +24,7 @@ from . import links
 from .findings import findings
 
 LINK_COLOUR = (0.45, 0.68, 0.95, 1.0)
+_UI_UNIT = 20
 
 
 class HanibalBrain(bpy.types.NodeTree):
@@ -142,6 +143,7 @@ class HanibalTransitionSocket(_Socket):
 
     def draw(self: Any, context: Any, layout: Any, node: Any, text: Any) -> None:
         column = layout.column(align=True)
+        column.ui_units_x = node.width / _UI_UNIT - 1  # or it would be only as wide as a plain field
         icon = "GHOST_DISABLED" if self.is_unused() else "NONE"
         for line in self.when.lines:
             column.prop(line, "text", text="", icon=icon, placeholder="always")

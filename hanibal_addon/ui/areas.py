@@ -1,13 +1,16 @@
 """Finding, opening and redrawing editors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import bpy
 
 from ..properties.access import BRAIN_TREE
 
-_FRAMING_DELAY = 0.2  # seconds: Blender measures nodes as it first draws them
+SIDEBAR_TAB = "Hanibal"
+_OURS = (BRAIN_TREE, "FCURVES")
+_DRAWING_DELAY = 0.2  # seconds: Blender measures nodes, and finds tabs, as it first draws them
 
 
 def all_areas() -> Iterator[tuple[Any, Any]]:
@@ -28,35 +31,46 @@ def redraw_sidebars() -> None:
 
 
 def area_showing(context: Any, ui_type: str) -> Any:
-    """One that is open, or else the lower part of the window's largest. None where there is no window."""
+    """One that is open, or else a new one under the viewport. None where there is no window."""
     if bpy.app.background:
         return None
     for area in (context.area, *(area for _, area in all_areas())):
         if area and area.ui_type == ui_type:
             return area
     before = set(context.screen.areas)
-    largest = max(before, key=lambda area: (area.type == "VIEW_3D", area.width * area.height))
-    with context.temp_override(area=largest):
-        bpy.ops.screen.area_split(direction="HORIZONTAL", factor=0.45)
-    area = next(iter(set(context.screen.areas) - before), largest)
+    # A second editor goes beside the first, or the viewport's sidebar would get too short to use.
+    donor = max(
+        before, key=lambda area: (area.ui_type in _OURS, area.type == "VIEW_3D", area.width * area.height)
+    )
+    with context.temp_override(area=donor):
+        bpy.ops.screen.area_split(
+            direction="VERTICAL" if donor.ui_type in _OURS else "HORIZONTAL", factor=0.42
+        )
+    area = next(iter(set(context.screen.areas) - before), donor)
     area.ui_type = ui_type
     area.spaces.active.show_region_ui = ui_type == BRAIN_TREE
+    if ui_type == BRAIN_TREE:
+        _once_drawn(area, "UI", lambda: setattr(bpy.context.region, "active_panel_category", SIDEBAR_TAB))
     return area
 
 
 def frame_soon(area: Any, view_all: Any) -> None:
-    """Calls an editor's View All operator once the area has been drawn."""
+    """`view_all` is the editor's operator."""
+    _once_drawn(area, "WINDOW", lambda: view_all.poll() and view_all())
 
-    def frame() -> None:
+
+def _once_drawn(area: Any, region_type: str, act: Callable[[], Any]) -> None:
+    def act_there() -> None:
         for window, each in all_areas():
             if each == area:
-                region = next(region for region in area.regions if region.type == "WINDOW")
-                with bpy.context.temp_override(window=window, area=area, region=region):
-                    if view_all.poll():
-                        view_all()
+                region = next(region for region in area.regions if region.type == region_type)
+                there = bpy.context.temp_override(window=window, area=area, region=region)
+                # A sidebar that was too busy to be drawn has no tabs yet.
+                with there, suppress(AttributeError, TypeError):
+                    act()
 
     area.tag_redraw()
-    bpy.app.timers.register(frame, first_interval=_FRAMING_DELAY)
+    bpy.app.timers.register(act_there, first_interval=_DRAWING_DELAY)
 
 
 def show_brain(context: Any, tree: Any) -> None:

@@ -14,6 +14,7 @@ from ...sim_core.errors import Problem
 from .. import api
 from ..properties.access import is_brain
 from ..widgets import draw_paragraph
+from .areas import SIDEBAR_TAB
 
 # Blender declares these sets as string literals.
 Outcome = set[Any]
@@ -71,7 +72,7 @@ class FileExport(ExportHelper):
 class SidebarPanel(bpy.types.Panel):
     bl_space_type: Any = "VIEW_3D"
     bl_region_type = "UI"
-    bl_category = "Hanibal"
+    bl_category = SIDEBAR_TAB
 
     def form(self) -> Any:
         """The layout, with labels to the left of their fields."""

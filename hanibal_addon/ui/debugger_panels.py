@@ -120,12 +120,6 @@ class HANIBAL_PT_debugger(SidebarPanel):
         field_row(layout, "Colour By").menu(
             "HANIBAL_MT_colours", text=settings.coloured_by or "Nothing", translate=False
         )
-        legend = layout.column(align=True)
-        for swatch in settings.legend:
-            row = legend.split(factor=0.15)
-            row.use_property_split = False
-            row.prop(swatch, "colour", text="")
-            row.label(text=swatch.name, translate=False)
         agent = selected_agent(context)
         if agent is None:
             draw_paragraph(layout, context, "Select an agent, and scrub the timeline.", "INFO")
@@ -153,7 +147,8 @@ def _draw_fired(layout: Any, context: Any, fired: Fired) -> None:
     details = layout.column()
     details.active = False
     for term, value in fired.values.items():
-        draw_paragraph(details, context, f"{term} was {shown(value)}")
+        if value is not True or term not in fired.when:
+            draw_paragraph(details, context, f"{term} was {shown(value)}")
     if fired.rivals:
         draw_paragraph(details, context, f"Drawn from {fired.rivals + 1} of priority {fired.priority:g}")
 
@@ -187,6 +182,22 @@ def _body_last(entry: tuple[str, Any]) -> bool:
     return entry[0] in (*BODY_PROPERTIES, "goal")
 
 
+class HANIBAL_PT_debugger_legend(SidebarPanel):
+    bl_label = "Colours"
+    bl_parent_id = "HANIBAL_PT_debugger"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(settings_of(context.scene).legend)
+
+    def draw(self: Any, context: Any) -> None:
+        column = self.layout.column(align=True)
+        for swatch in settings_of(context.scene).legend:
+            row = column.split(factor=0.15)
+            row.prop(swatch, "colour", text="")
+            row.label(text=swatch.name, translate=False)
+
+
 class HANIBAL_PT_debugger_unused(SidebarPanel):
     bl_label = ""
     bl_parent_id = "HANIBAL_PT_debugger"
@@ -214,5 +225,6 @@ CLASSES = (
     HANIBAL_MT_colours,
     HANIBAL_PT_debugger,
     HANIBAL_PT_debugger_properties,
+    HANIBAL_PT_debugger_legend,
     HANIBAL_PT_debugger_unused,
 )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import blf
 import bpy
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..brain_editor import links
 from ..brain_editor.findings import findings
 from ..brain_editor.tree import LINK_COLOUR
 from ..debugger.stored import selected_agent
+from .areas import redraw_sidebars
 from .base import edited_brain
 
 _LIT, _FAULTY = (0.25, 1.0, 0.35, 1.0), (1.0, 0.2, 0.15, 1.0)
@@ -17,6 +19,7 @@ _MARGIN, _SWING = 7, 90  # in the tree's units
 _ALONG = np.linspace(0, 1, 33)[:, None]
 
 _handlers: list[Any] = []
+_sizes_behind: list[Any] = []
 
 
 def lit_nodes(context: Any, tree: Any) -> list[Any]:
@@ -31,7 +34,11 @@ def lit_nodes(context: Any, tree: Any) -> list[Any]:
 
 
 def register() -> None:
-    for draw, stage in ((_draw_ways_back, "BACKDROP"), (_draw_outlines, "POST_PIXEL")):
+    for draw, stage in (
+        (_draw_ways_back, "BACKDROP"),
+        (_draw_outlines, "POST_PIXEL"),
+        (_draw_path, "POST_PIXEL"),
+    ):
         _handlers.append(bpy.types.SpaceNodeEditor.draw_handler_add(draw, (), "WINDOW", stage))
 
 
@@ -42,6 +49,9 @@ def unregister() -> None:
 
 def _draw_outlines() -> None:
     if tree := edited_brain(bpy.context):
+        # Blender measures the nodes after the backdrop has been drawn.
+        if _sizes(tree) != _sizes_behind:
+            bpy.app.timers.register(redraw_sidebars)
         for node in links.states_in(tree):
             if any(problem.is_error for problem in findings.on(tree.name_full, links.name_of(node))):
                 _draw_line(_outline(node, _MARGIN / 2), _FAULTY, 2)
@@ -49,11 +59,24 @@ def _draw_outlines() -> None:
             _draw_line(_outline(node, _MARGIN), _LIT, 4)
 
 
+def _draw_path() -> None:
+    """Blender shows the way into a group only in its own editors."""
+    context: Any = bpy.context
+    if edited_brain(context) and len(context.space_data.path) > 1:
+        blf.size(0, 13 * _scale())
+        blf.color(0, *context.preferences.themes[0].node_editor.space.text, 1)
+        blf.position(0, 25 * _scale(), context.region.height - 25 * _scale(), 0)
+        blf.draw(0, "  >  ".join(step.node_tree.name for step in context.space_data.path))
+
+
 def _draw_ways_back() -> None:
     """Faint, unless either end is selected."""
     tree = edited_brain(bpy.context)
-    by_key = {node.key: node for node in links.states_in(tree)} if tree else {}
-    for link in tree.links if tree else ():
+    if tree is None:
+        return
+    _sizes_behind[:] = _sizes(tree)
+    by_key = {node.key: node for node in links.states_in(tree)}
+    for link in tree.links:
         if link.to_node.bl_idname == links.GO_TO and (state := by_key.get(link.to_node.state_key)):
             (_, top, right, bottom), (left, _, _, foot) = _box(link.to_node), _box(state)
             start, end = np.array([right, (top + bottom) / 2]), np.array([left, foot + 0.7 * links.ROW])
@@ -67,7 +90,11 @@ def _draw_ways_back() -> None:
                 _bezier(turn, turn - np.array([reach + _SWING / 2, 0]), end - np.array([_SWING / 2, 0]), end),
             ]
             is_near = link.from_node.select or link.to_node.select or state.select
-            _draw_line(np.concatenate(path), (*LINK_COLOUR[:3], 0.8 if is_near else 0.25), 1.5)
+            _draw_line(np.concatenate(path), (*LINK_COLOUR[:3], 0.9 if is_near else 0.4), 1.5)
+
+
+def _sizes(tree: Any) -> list[tuple[int, int]]:
+    return sorted((round(node.dimensions.x), round(node.dimensions.y)) for node in tree.nodes)
 
 
 def _bezier(start: Floats, leaving: Floats, arriving: Floats, end: Floats) -> Floats:

@@ -40,6 +40,7 @@ class _EditorPanel(SidebarPanel):
 
 class HANIBAL_PT_editor_problems(_EditorPanel):
     bl_label = "Problems"
+    bl_order = 2
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -103,6 +104,7 @@ class HANIBAL_MT_transition_ends(bpy.types.Menu):
 
 class HANIBAL_PT_brain(_EditorPanel):
     bl_label = "Brain Properties"
+    bl_order = 1
 
     def draw(self, context: Any) -> None:
         layout, tree = self.form(), edited_brain(context)
@@ -176,9 +178,9 @@ CLASSES = (
     HANIBAL_MT_transition_ends,
     HANIBAL_MT_presets,
     HANIBAL_MT_brain,
-    HANIBAL_PT_editor_problems,
     HANIBAL_PT_state,
     HANIBAL_PT_transitions,
     HANIBAL_PT_brain,
+    HANIBAL_PT_editor_problems,
     HANIBAL_PT_reference,
 )

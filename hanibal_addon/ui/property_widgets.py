@@ -92,7 +92,7 @@ def draw_declarations(layout: Any, context: Any, owner: Any, list_name: str) -> 
     if row.type == "CHOICE":
         draw_lines(field_row(layout, "Choices").column(), row.choices, "Another choice")
     default = field_row(layout, "Default" if is_in_a_brain else "Value")
-    draw_value(default, context, row)
+    draw_value(layout if row.type in ("VECTOR", "MATRIX") else default, context, row)
     if row.type == "NUMBER":
         default.prop(row, "is_drawn", text="", icon="RNDCURVE")
         ends = field_row(layout, "Slider")

@@ -4,6 +4,7 @@ from typing import Any
 
 from ...sim_core import jit
 from ..brain_editor.findings import findings
+from ..debugger.stored import selected_agent
 from ..properties.access import settings_of
 from ..widgets import draw_paragraph
 from .bake_operators import status
@@ -56,6 +57,11 @@ class HANIBAL_PT_problems(SidebarPanel):
 
 class HANIBAL_PT_add(SidebarPanel):
     bl_label = "Add"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        # It makes room for the debugger.
+        return selected_agent(context) is None
 
     def draw(self, context: Any) -> None:
         grid = self.form().grid_flow(row_major=True, columns=2, even_columns=True, align=True)

@@ -1,69 +1,15 @@
 """Runs inside a Blender window on the street sample, and notes what it sees for test_window.py."""
 
-import importlib
-import json
-import os
-import subprocess
-import time
-import traceback
-from pathlib import Path
-
 import bpy
 import numpy as np
+from hands import BAKE, CLEAR, click, installed, point_at, run, screenshot, select, show_tab, until, xdotool
 
-OUTPUT = Path(__file__).parents[2] / "build" / "window"
-EXTENSION = "bl_ext.user_default.hanibal"
-api = importlib.import_module(f"{EXTENSION}.hanibal_addon.api")
-sim_core = importlib.import_module(f"{EXTENSION}.sim_core")
-status = importlib.import_module(f"{EXTENSION}.hanibal_addon.ui.bake_operators").status
-
-# Pixels from the sidebar's top left corner.
-BAKE, CLEAR = (70, 48), (190, 48)
-
-
-def region(kind):
-    area = next(area for area in bpy.context.window_manager.windows[0].screen.areas if area.type == "VIEW_3D")
-    return next(region for region in area.regions if region.type == kind)
-
-
-def xdotool(*words):
-    subprocess.run(["xdotool", *map(str, words)], check=True)
-    yield 0.3
-
-
-def point_at(kind, offset):
-    height, found = bpy.context.window_manager.windows[0].height, region(kind)
-    x, y = found.x + offset[0], height - found.y - found.height + offset[1]
-    # A button lights up only on a second move.
-    for nudge in (2, 0):
-        yield from xdotool("mousemove", x + nudge, y)
-
-
-def click(offset):
-    yield from point_at("UI", offset)
-    yield from xdotool("click", 1)
-
-
-def screenshot(name):
-    yield 0.5
-    subprocess.run(["scrot", "--overwrite", OUTPUT / f"{name}.png"], check=True)
-
-
-def until(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        yield 0.02
+api, sim_core = installed("hanibal_addon.api"), installed("sim_core")
+status = installed("hanibal_addon.ui.bake_operators").status
 
 
 def is_writing():
     return status.progress and status.progress.label == "Writing keys"
-
-
-def select(name):
-    for obj in bpy.context.view_layer.objects:
-        obj.select_set(obj.name == name)
-    bpy.context.view_layer.objects.active = bpy.data.objects[name]
 
 
 def crowd(recording):
@@ -94,8 +40,7 @@ def first_bake(seen):
 
 def work(seen):
     yield 2
-    region("UI").active_panel_category = "Hanibal"
-    region("UI").tag_redraw()
+    yield from show_tab()
     yield from screenshot("1-unbaked")
     yield from first_bake(seen)
     recording = sim_core.simulate(api.read_scene())
@@ -150,19 +95,4 @@ def work(seen):
     seen["after_opening"] = {"is_baking": bool(status.job), "agents": len(api.agents())}
 
 
-def advance():
-    try:
-        return next(steps)
-    except StopIteration:
-        code = 0
-    except Exception:  # noqa: BLE001
-        traceback.print_exc()
-        subprocess.run(["scrot", "--overwrite", OUTPUT / "failure.png"], check=False)
-        code = 1
-    (OUTPUT / "seen.json").write_text(json.dumps(noted, indent=1))
-    os._exit(code)
-
-
-noted = {}
-steps = work(noted)
-bpy.app.timers.register(advance, persistent=True)
+run(work)

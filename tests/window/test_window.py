@@ -1,42 +1,16 @@
 """Drives a real Blender window with the mouse and keyboard. Screenshots go to build/window/."""
 
-import json
-import shutil
-import subprocess
-
 import pytest
-
-from support import CHECKOUT
-from support.extension import build_zip
-
-OUTPUT = CHECKOUT / "build" / "window"
 
 
 @pytest.fixture(scope="module")
-def seen():
-    """What artist.py saw at each step."""
-    shutil.rmtree(OUTPUT, ignore_errors=True)
-    archive = build_zip("linux-x64", OUTPUT)
-    script = f"""
-        set -e
-        cd /checkout
-        export BLENDER_USER_RESOURCES=$(mktemp -d)
-        trap 'rm -r "$BLENDER_USER_RESOURCES"' EXIT
-        blender -c extension install-file -r user_default -e build/window/{archive.name}
-        xvfb-run -a -s "-screen 0 1600x1000x24" timeout 500 blender --window-geometry 0 0 1600 1000 \\
-            sample_blends/street.blend --python-exit-code 1 --python tests/window/artist.py
-    """
-    done = subprocess.run(
-        [CHECKOUT / "tools" / "window_blender.sh", "bash", "-c", script], capture_output=True, text=True
-    )
-    archive.unlink()
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "Traceback" not in done.stdout + done.stderr, done.stdout + done.stderr
-    return json.loads((OUTPUT / "seen.json").read_text())
+def seen(watch):
+    return watch("artist.py")
 
 
-def test_a_click_on_bake_shows_each_stage_and_makes_the_crowd(seen):
-    assert seen["stages"][-3:] == ["Compiling (first bake only)", "Simulating", "Writing keys"]
+def test_a_click_on_bake_shows_its_stages_and_makes_the_crowd(seen):
+    # This short bake may write its keys between two redraws. The script waits for that stage in a long one.
+    assert {"Compiling (first bake only)", "Simulating"} <= set(seen["stages"])
     assert seen["baked"]["agents"] == 97
     assert seen["baked"]["error"] < 0.01
     assert seen["baked"]["walking"] > 40

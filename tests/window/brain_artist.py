@@ -1,0 +1,168 @@
+"""Edits and debugs brains in a Blender window, and notes what it sees for test_brain_window.py."""
+
+import bpy
+from hands import (
+    BAKE,
+    OUTPUT,
+    area,
+    click,
+    installed,
+    point_at,
+    region,
+    run,
+    screenshot,
+    select,
+    show_tab,
+    until,
+    window,
+    xdotool,
+)
+
+api = installed("hanibal_addon.api")
+links = installed("hanibal_addon.brain_editor.links")
+findings = installed("hanibal_addon.brain_editor.findings").findings
+state_named = installed("hanibal_addon.brain_editor.tree").state_named
+lit_nodes = installed("hanibal_addon.ui.editor_overlay").lit_nodes
+
+EDITOR = "HanibalBrain"
+PENCIL, COLOUR_BY, OUTERMOST_STATE = (242, 435), (180, 221), (130, 278)  # in the sidebar
+
+
+def tree():
+    return area(EDITOR).spaces.active.edit_tree
+
+
+def on_node(node, across, row):
+    """The pixel of a node's row, counted from its title, or with -1 its last; `across` is from 0 to 1."""
+    scale = bpy.context.preferences.system.ui_scale
+    down = node.dimensions.y / scale - 15 if row < 0 else 11 + links.ROW * row + 2 * bool(row)
+    canvas = region("WINDOW", EDITOR)
+    x, y = canvas.view2d.view_to_region(
+        scale * (node.location.x + across * node.width), scale * (node.location.y - down)
+    )
+    return x, canvas.height - y
+
+
+def drag_transition(source, end):
+    yield from point_at("WINDOW", on_node(source, 1, len(source.outputs)), EDITOR)
+    yield from xdotool("mousedown", 1)
+    for across in (-0.3, 0):
+        yield from point_at("WINDOW", on_node(end, across, -1), EDITOR)
+    yield from xdotool("mouseup", 1)
+    yield 1
+
+
+def type_in(node, row, text):
+    yield from click(on_node(node, 0.5, row), "WINDOW", EDITOR)
+    yield from xdotool("type", text)
+    yield from xdotool("key", "Return")
+    yield 1
+
+
+def press(*keys):
+    yield from point_at("WINDOW", (600, 60), EDITOR)
+    for key in keys:
+        yield from xdotool("key", key)
+        yield 0.7
+
+
+def edit(seen):
+    bpy.data.objects["Eastbound men"].hanibal.emitter.preset = "wanderer"
+    yield 1
+    yield from screenshot("brain-1-sliders")
+    yield from click(PENCIL)
+    yield 2
+    seen["opened"] = [tree().name, region("UI", EDITOR).active_panel_category]
+    yield from press("ctrl+space", "shift+a", "Down", "Return")
+    yield from click((600, 70), "WINDOW", EDITOR)
+    pause, new = state_named(tree(), "pause"), state_named(tree(), "state")
+    new.location = (440, 420)
+    yield from press("Home")
+    yield from drag_transition(pause, new)
+    yield from drag_transition(new, pause)
+    seen["ends"] = [[way.to for way in links.transitions_of(node)] for node in (pause, new)]
+    seen["all_links_valid"] = all(link.is_valid for link in tree().links)
+    yield from type_in(pause, 2, "sped > 1")
+    seen["typo"] = list(map(str, findings.problems))
+    yield from screenshot("brain-2-typo")
+    yield from type_in(pause, 2, "chance(0.2)")
+    seen["mended"] = list(map(str, findings.problems))
+    yield from show_tab("Reference", EDITOR)
+    bpy.context.window_manager.hanibal_search = "near"
+    yield from press("Home")
+    yield from screenshot("brain-3-reference")
+    yield from show_tab("Hanibal", EDITOR)
+    yield from press("ctrl+space")
+
+
+def stage_battle():
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if not obj.name.startswith(("Man", "Woman"))])
+    api.import_scene(OUTPUT / "battle.toml")
+    for crowd, character in (("knights", "Man"), ("scout", "Woman"), ("enemies", "Woman")):
+        bpy.data.objects[crowd].hanibal.emitter.character = bpy.data.objects[character]
+    view = area().spaces.active.region_3d
+    view.view_perspective, view.view_location, view.view_distance = "PERSP", (4, 0, 1), 16
+    yield 1
+
+
+def debug(seen):
+    yield from click(BAKE)
+    yield from until(api.agents)
+    bpy.context.scene.frame_set(690)
+    select(api.agents()[0].name)
+    yield from click(COLOUR_BY)
+    yield from xdotool("key", "s")
+    seen["coloured"] = [bpy.context.scene.hanibal.coloured_by, area().spaces.active.shading.color_type]
+    yield from screenshot("brain-4-colours")
+    with bpy.context.temp_override(window=window(), area=area()):
+        bpy.ops.hanibal.colour_agents()
+    bpy.context.scene.frame_set(330)
+    yield from click(OUTERMOST_STATE)
+    yield 2
+    seen["lit"] = []
+    for keys in ((), ("Tab",), ("ctrl+Tab",)):
+        yield from press(*keys)
+        seen["lit"].append([tree().name, *(node.state_name for node in lit_nodes(bpy.context, tree()))])
+        yield from screenshot(f"brain-5-{tree().name}")
+    with bpy.context.temp_override(window=window(), area=area()):
+        bpy.ops.hanibal.graph(name="health")
+    yield 2
+    with bpy.context.temp_override(window=window(), area=area("FCURVES")):
+        seen["graphed"] = [curve.data_path for curve in bpy.context.visible_fcurves]
+    yield from screenshot("brain-6-graph")
+
+
+def fail_while_running(seen):
+    state_named(bpy.data.node_groups["knight"], "guard").perform.new_line = "sight = 1 / (3 - floor(time))"
+    agents = api.agents()
+    yield from click(BAKE)
+    yield from until(lambda: findings.fault)
+    seen["fault"], seen["bake_stays"] = str(findings.fault), api.agents() == agents
+    yield from press("Escape")
+    yield from screenshot("brain-7-fault")
+
+
+def look_at_entities():
+    yield from point_at("WINDOW", (300, 200))
+    yield from xdotool("key", "ctrl+space")
+    api.set_world({"score": 0, "weather": {"choices": ["sun", "rain"]}}, perform="score += dt")
+    api.add_character(bpy.data.objects["Man"], state_clips={"charge": bpy.data.actions["Run"]})
+    for obj in (
+        api.add_entity(properties={"wind": [1, 0]}, kind="influence", name="Band"),
+        bpy.data.objects["Man"],
+    ):
+        select(obj.name)
+        yield from screenshot(f"brain-8-{obj.name}")
+
+
+def work(seen):
+    yield 2
+    yield from show_tab()
+    yield from edit(seen)
+    yield from stage_battle()
+    yield from debug(seen)
+    yield from fail_while_running(seen)
+    yield from look_at_entities()
+
+
+run(work)
