@@ -64,7 +64,8 @@ def _draw_path() -> None:
     context: Any = bpy.context
     if edited_brain(context) and len(context.space_data.path) > 1:
         blf.size(0, 13 * _scale())
-        blf.color(0, *context.preferences.themes[0].node_editor.space.text, 1)
+        red, green, blue = context.preferences.themes[0].node_editor.space.text
+        blf.color(0, red, green, blue, 1)
         blf.position(0, 25 * _scale(), context.region.height - 25 * _scale(), 0)
         blf.draw(0, "  >  ".join(step.node_tree.name for step in context.space_data.path))
 
