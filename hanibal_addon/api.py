@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
-from mathutils import Matrix, Vector
 
 from ..sim_core import (
     HanibalError,
@@ -35,23 +33,22 @@ from ..sim_core.scene.read_scene import read_entity, read_world
 from ..sim_core.scene.read_shapes import read_circle, read_polygon
 from ..sim_core.scene.shelf import presets
 from ..sim_core.scene.table import Table
+from .api_arguments import a_brain, an_object, current_scene, named, own_object, plain, weighted
+from .api_characters import add_character, add_look, character_notes, set_clip
 from .bake.baked import agents_in, remove_bake
 from .bake.job import bake_steps
 from .bake_mark import is_baked, top_of
 from .brain_editor.read import BrainReader
 from .brain_editor.write import new_tree, write_trees
-from .characters.intake import take_in
-from .characters.parts import root_for
 from .debugger import colours, graphs, stored
 from .exchange.check import check_scene, update_sliders
 from .exchange.create import Shape, new_control
 from .exchange.read import read_shot
 from .exchange.write import write_entity, write_scene
 from .progress import Progress, run_through
-from .properties.access import is_brain, role_of, settings_of
+from .properties.access import role_of, set_characters, settings_of
 from .properties.lines import store_code
 from .properties.rows import set_value
-from .units import metres_per_unit
 
 __all__ = [
     "HanibalError",
@@ -60,10 +57,12 @@ __all__ = [
     "add_emitter",
     "add_entity",
     "add_feature_set",
+    "add_look",
     "add_obstacle",
     "add_target",
     "agents",
     "bake",
+    "character_notes",
     "check_brains",
     "clear",
     "colour_agents",
@@ -76,41 +75,11 @@ __all__ = [
     "read_scene",
     "recording",
     "remove_feature_set",
+    "set_clip",
     "set_world",
 ]
 
 Point = Sequence[float]
-
-
-def add_character(
-    armature_or_root: bpy.types.Object,
-    height: float | None = None,
-    *,
-    idle: bpy.types.Action | None = None,
-    walk: bpy.types.Action | None = None,
-    run: bpy.types.Action | None = None,
-    state_clips: Mapping[str, bpy.types.Action] | None = None,
-) -> bpy.types.Object:
-    """Makes an object and its children a character, finding the clips that are not given.
-
-    Its agents are `height` metres tall; left out, as tall as it is.
-    """
-    scene = _scene()
-    root = root_for(_own_object(armature_or_root, "a character"))
-    if height is not None:
-        height = Table({"height": height}, f'character "{root.name}"').number(
-            "height", least=0.001, most=1000
-        )
-        height /= metres_per_unit(scene)
-    for clip in (idle, walk, run, *(state_clips or {}).values()):
-        if not isinstance(clip, bpy.types.Action | None):
-            raise HanibalError(f"{clip!r} cannot be a clip. Give an action, from bpy.data.actions.")
-    take_in(root, scene, height=height, idle=idle, walk=walk, run=run)
-    rows = settings_of(root).character.state_clips
-    for state, action in (state_clips or {}).items():
-        row = rows.get(state) or rows.add()
-        row.name, row.action = state, action
-    return root
 
 
 def add_target(
@@ -123,7 +92,7 @@ def add_target(
     name: str = "Target",
 ) -> bpy.types.Object:
     """A round target. Agents rest there, unless it `remove`s them or `respawn`s them at their start."""
-    given = Table({"location": tuple(location), "radius": radius, "groups": groups}, f'target "{name}"')
+    given = named("target", name, location=location, radius=radius, groups=groups)
     if remove and respawn:
         given.fail('agents are either removed or respawned. Keep one of "remove" and "respawn".')
     listed, shape = ", ".join(given.texts("groups")), read_circle(given, "location")
@@ -144,14 +113,9 @@ def add_entity(
     name: str = "Entity",
 ) -> bpy.types.Object:
     """A static entity, or with a `kind` a control entity. `properties` are declared as in a scene file."""
-    given = {
-        "position": tuple(location),
-        "properties": _plain(properties),
-        "perform": perform,
-        "groups": groups,
-        "kind": kind,
-    }
-    table = Table(given, f'entity "{name}"')
+    table = named(
+        "entity", name, position=location, properties=properties, perform=perform, groups=groups, kind=kind
+    )
     entity, kinds = read_entity(name, table), current_registry().controls
     if entity.kind and entity.kind not in kinds:
         table.fail(f'there is no kind "{entity.kind}". {suggestion(entity.kind, kinds)}')
@@ -164,22 +128,22 @@ def add_entity(
 
 def set_world(properties: Mapping[str, Any] | None = None, *, perform: str | None = None) -> None:
     """Declares properties of the world, or declares them anew, and replaces its code if that is given."""
-    world = read_world(Table({"properties": _plain(properties), "perform": perform}, "world"))
+    world = read_world(Table({"properties": plain(properties), "perform": perform}, "world"))
     if perform is not None:
-        store_code(settings_of(_scene()).world.perform, "")
-    write_entity(settings_of(_scene()).world, world)
+        store_code(settings_of(current_scene()).world.perform, "")
+    write_entity(settings_of(current_scene()).world, world)
 
 
 def add_obstacle(obj: bpy.types.Object) -> bpy.types.Object:
     """Makes agents go round an object, with its modifiers and parents applied."""
-    settings_of(_own_object(obj, "an obstacle")).role = "OBSTACLE"
+    settings_of(own_object(obj, "an obstacle")).role = "OBSTACLE"
     return obj
 
 
 def add_emitter(
     points: Sequence[Point] | None = None,
-    brain: str | bpy.types.NodeTree | None = "pedestrian",
-    character: bpy.types.Object | None = None,
+    brain: PathLike | bpy.types.NodeTree | None = "pedestrian",
+    character: bpy.types.Object | Sequence[bpy.types.Object] | Mapping[bpy.types.Object, float] | None = None,
     goal: bpy.types.Object | None = None,
     properties: Mapping[str, Any] | None = None,
     *,
@@ -193,18 +157,28 @@ def add_emitter(
 ) -> bpy.types.Object:
     """One agent at each of `points`, or `count` of them over a `polygon` or a mesh object's `surface`.
 
-    `brain` is a preset's name, or a brain's node tree. `heading` is in degrees from +X. With `count=0`
+    `brain` is a preset's name, a brain file or a node tree. `heading` is in degrees from +X. With `count=0`
     and no place, it has only the agents that brains spawn.
     """
     figures = {"count": count, "heading": heading, "start_frame": start_frame}
-    placements = {"points": _listed(points), "polygon": _listed(polygon), "surface": surface}
-    given = Table(
-        {**placements, **figures, "properties": _plain(properties), "groups": groups}, f'emitter "{name}"'
-    )
+    placements = {"points": points, "polygon": polygon, "surface": surface}
+    given = named("emitter", name, **placements, **figures, properties=properties, groups=groups)
     is_spawner = count == 0 and not any(key in given for key in placements)
     placement = "spawned" if is_spawner else given.one_of(*placements)
-    if not (brain is None or isinstance(brain, str) or is_brain(brain)):
-        given.fail(f"{brain!r} cannot be a brain. Give a preset's name, or a brain's node tree.")
+    is_file = isinstance(brain, Path) or (
+        isinstance(brain, str) and brain.lower().endswith((".toml", ".json"))
+    )
+    brains = load_brains(_absolute(str(brain))) if is_file else []
+    preset = (
+        None
+        if is_file or not isinstance(brain, str)
+        else Table({"brain": brain}, given.where).reference("brain", presets(), "preset")
+    )
+    tree = None if is_file or preset or brain is None else a_brain(brain)
+    cast = {
+        an_object(each, "a character"): weight
+        for each, weight in weighted([] if character is None else character, given.where).items()
+    }
     if placement == "points" and "count" in given:
         given.fail('"points" emits one agent at each point. Leave out "count".')
     settings: dict[str, Any] = {
@@ -213,14 +187,12 @@ def add_emitter(
         "use_start_frame": "start_frame" in given,
         "start_frame": given.integer("start_frame", 1),
         "placement": {"points": "POINTS", "spawned": "SPAWNED"}.get(placement, "SURFACE"),
-        "count": len(given["points"])
+        "count": len(given.points("points"))
         if placement == "points"
         else given.integer("count", least=int(not is_spawner)),
         "groups": ", ".join(given.texts("groups")),
-        "preset": brain if isinstance(brain, str) else "",
-        "brain": brain if is_brain(brain) else None,
-        "goal": None if goal is None else _object(goal, "a goal"),
-        "character": None if character is None else _object(character, "a character"),
+        "preset": preset or "",
+        "goal": None if goal is None else an_object(goal, "a goal"),
     }
     values = read_values(given.table("properties"))
     if is_spawner:
@@ -229,10 +201,12 @@ def add_emitter(
         shape = Points(given.points("points")) if placement == "points" else read_polygon(given)
         emitter = _new_control(name, "EMITTER", shape)
     else:
-        emitter = _own_object(surface, "an emitter")
+        emitter = own_object(surface, "an emitter")
         if role_of(emitter) != "NONE":
             given.fail(f'"{emitter.name}" has a role already. Give a linked duplicate of it as the surface.')
         settings_of(emitter).role = "EMITTER"
+    settings["brain"] = write_trees(brains)[brains[0].name] if brains else tree
+    set_characters(settings_of(emitter).emitter, cast)
     for key, setting in settings.items():
         setattr(settings_of(emitter).emitter, key, setting)
     for key, value in values.items():
@@ -245,8 +219,7 @@ def add_brain(preset: str | None = None) -> bpy.types.NodeTree:
     """A new brain to edit: a copy of a preset, or one with a single state."""
     if preset is None:
         return new_tree()
-    if preset not in presets():
-        raise HanibalError(f'There is no preset "{preset}". {suggestion(str(preset), presets())}')
+    Table({"preset": preset}).reference("preset", presets(), "preset")
     brains = load_preset(preset)
     return write_trees(brains)[brains[0].name]
 
@@ -259,60 +232,59 @@ def import_brain(path: PathLike) -> bpy.types.NodeTree:
 
 def export_brain(brain: bpy.types.NodeTree, path: PathLike) -> None:
     """Writes a brain, with those that it calls: TOML or JSON, as the name says."""
-    if not is_brain(brain):
-        raise HanibalError(f"{brain!r} is no brain. Give a brain's node tree.")
     reader = BrainReader()
-    name = reader.add(brain)
+    name = reader.add(a_brain(brain))
     reader.raise_first_error()
     save_brain(reader.brains(), name, _absolute(path))
 
 
 def check_brains() -> list[Problem]:
     """What the editor shows: all that is wrong or doubtful in the file's brains, the errors first."""
-    return check_scene(_scene())
+    return check_scene(current_scene())
 
 
 def bake(output: str | None = None) -> Recording:
     """Simulates the scene's frame range and replaces the last bake. Blocks until it is done."""
     if output not in (None, "RIGS"):
         raise HanibalError(f'This version has no output "{output}". Use "RIGS".')
-    return run_through(bake_steps(_scene(), is_interactive=False))
+    return run_through(bake_steps(current_scene(), is_interactive=False))
 
 
 def bake_in_steps() -> Generator[Progress, None, Recording]:
     """`bake` for the sidebar, which advances it from a timer. Not public."""
-    return bake_steps(_scene(), is_interactive=True)
+    return bake_steps(current_scene(), is_interactive=True)
 
 
 def clear() -> None:
     """Removes the bake, and nothing else."""
-    remove_bake(_scene())
-    stored.keep(_scene(), b"")
+    remove_bake(current_scene())
+    stored.keep(current_scene(), b"")
 
 
 def agents() -> list[bpy.types.Object]:
     """Each rigged agent's top object, in agent order."""
-    return agents_in(_scene())
+    return agents_in(current_scene())
 
 
 def recording() -> Recording:
     """The last bake's, as the file keeps it for the debugger."""
-    return stored.required_recording(_scene())
+    return stored.required_recording(current_scene())
 
 
 def inspect(agent: bpy.types.Object | int, frame: int | None = None) -> Inspection:
     """What an agent, given as any of its objects or its index, is doing on a frame: by default this one."""
-    return inspect_agent(recording(), _index_of(agent), _scene().frame_current if frame is None else frame)
+    frame = Table({"frame": frame}).integer("frame", current_scene().frame_current)
+    return inspect_agent(recording(), _index_of(agent), frame)
 
 
 def colour_agents(by: str | None) -> None:
     """Keys the agents' object colour by "state" or by a property. None takes the keys off again."""
-    colours.colour_agents(_scene(), agents(), by)
+    colours.colour_agents(current_scene(), agents(), Table({"by": by}).text("by", ""))
 
 
 def graph(agent: bpy.types.Object, names: Sequence[str], *, of_crowd: bool = False) -> list[bpy.types.FCurve]:
     """Keys these properties of an agent, or the crowd's mean, on its top object, in place of the last."""
-    index = _index_of(_object(agent, "an agent"))
+    index = _index_of(an_object(agent, "an agent"))
     return graphs.graph(
         recording(), top_of(agent), None if of_crowd else index, Table({"names": names}).texts("names")
     )
@@ -330,17 +302,13 @@ def export_scene(path: PathLike) -> None:
 
 def import_scene(path: PathLike) -> list[str]:
     """Adds a scene file's objects in a new collection and sets the timeline. Returns notes on them."""
-    return write_scene(load_scene(_absolute(path)), _scene(), Path(path).stem)
-
-
-def _scene() -> Any:
-    return bpy.context.scene
+    return write_scene(load_scene(_absolute(path)), current_scene(), Path(path).stem)
 
 
 def _read(*, with_unused_brains: bool) -> Scene:
     made: list[Any] = []
     try:
-        return run_through(read_shot(_scene(), made, with_unused_brains=with_unused_brains)).scene
+        return run_through(read_shot(current_scene(), made, with_unused_brains=with_unused_brains)).scene
     finally:
         bpy.data.batch_remove(made)
 
@@ -353,46 +321,18 @@ def _index_of(agent: bpy.types.Object | int) -> int:
     if isinstance(agent, numbers.Integral):
         return int(agent)
     recording()
-    obj = _object(agent, "an agent")
-    index = stored.index_in_recording(_scene(), obj)
+    obj = an_object(agent, "an agent")
+    index = stored.index_in_recording(current_scene(), obj)
     if index is None:
         raise HanibalError(f'"{obj.name}" is no agent of the last bake. Choose one of agents().')
     return index
 
 
-def _plain(value: Any) -> Any:
-    """Lets objects stand for their names, and Blender's vectors and matrices for lists."""
-    if isinstance(value, bpy.types.Object):
-        return value.name_full
-    if isinstance(value, Mapping):
-        return {key: _plain(part) for key, part in value.items()}
-    return np.array(value).tolist() if isinstance(value, Vector | Matrix | np.ndarray) else value
-
-
-def _listed(points: Sequence[Point] | None) -> list[Any] | None:
-    """Lets vectors and arrays stand for points."""
-    return None if points is None else [tuple(point) if np.ndim(point) else point for point in points]
-
-
 def _new_control(name: str, role: str, shape: Shape | None) -> Any:
     active: Any = bpy.context.collection
     return new_control(
-        name, role, shape, _scene().collection if is_baked(active) or not active.is_editable else active
+        name,
+        role,
+        shape,
+        current_scene().collection if is_baked(active) or not active.is_editable else active,
     )
-
-
-def _object(value: object, purpose: str) -> bpy.types.Object:
-    if not isinstance(value, bpy.types.Object):
-        raise HanibalError(f"{value!r} cannot be {purpose}. Give a Blender object.")
-    return value
-
-
-def _own_object(value: object, purpose: str) -> bpy.types.Object:
-    obj = _object(value, purpose)
-    if is_baked(obj):
-        raise HanibalError(
-            f'"{obj.name}" is part of a bake, so it cannot be {purpose}. Choose an object of your own.'
-        )
-    if not obj.is_editable:
-        raise HanibalError(f'"{obj.name}" is linked, so it cannot be made {purpose} here. Append it instead.')
-    return obj

@@ -8,14 +8,14 @@ import bpy
 _HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 
 
-def new_action(name: str) -> tuple[bpy.types.Action, Any]:
-    """An action for objects, and its empty collection of curves."""
+def new_action(name: str, id_type: str = "OBJECT") -> tuple[bpy.types.Action, Any]:
+    """An action for objects or for shape keys, and its empty collection of curves."""
     action: Any = bpy.data.actions.new(name)
     if not _HAS_SLOTS:
-        action.id_root = "OBJECT"
+        action.id_root = id_type
         return action, action.fcurves
     strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
-    return action, strip.channelbags.new(action.slots.new("OBJECT", "Agent")).fcurves
+    return action, strip.channelbags.new(action.slots.new(id_type, "Agent")).fcurves
 
 
 def curves_by_slot(action: Any) -> list[tuple[Any, Any]]:
@@ -28,6 +28,11 @@ def curves_by_slot(action: Any) -> list[tuple[Any, Any]]:
         for strip in layer.strips
         for bag in strip.channelbags
     ]
+
+
+def slot_of(player: Any) -> Any:
+    """Of animation data or an NLA strip."""
+    return player.action_slot if _HAS_SLOTS else None
 
 
 def play(player: Any, action: bpy.types.Action, slot: Any = None) -> None:

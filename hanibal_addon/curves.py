@@ -9,15 +9,13 @@ from ..sim_core.stage.keys import BEZIER, Keys
 _ALIGNED_HANDLE = 3
 
 
-def write_keys(
-    curve: Any, keys: Keys, *, first_frame: float = 0, scale: float = 1, offset: float = 0
-) -> None:
-    """Fills an empty curve. A key lands at `first_frame` + its frame, with `offset` + `scale` x its value."""
+def write_keys(curve: Any, keys: Keys, *, first_frame: float = 0, scale: float = 1) -> None:
+    """Fills an empty curve. A key lands at `first_frame` + its frame, with `scale` x its value."""
     count = len(keys.frames)
     points = curve.keyframe_points
     points.add(count)
     # A point is a complex number, frame + value i: on so few keys, each NumPy call is most of the cost.
-    places = keys.values * (scale * 1j) + (keys.frames + complex(first_frame, offset))
+    places = keys.values * (scale * 1j) + (keys.frames + first_frame)
     _set_points(points, "co", places)
     interpolation = keys.interpolation.tolist()
     if interpolation.count(BEZIER) < count:

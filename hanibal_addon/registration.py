@@ -14,6 +14,7 @@ from .properties import groups
 from .ui import (
     bake_operators,
     brain_operators,
+    character_panels,
     debugger_panels,
     editor_overlay,
     editor_panels,
@@ -39,6 +40,7 @@ _CLASSES = (
     *menus.CLASSES,
     *shot_panels.CLASSES,
     *object_panels.CLASSES,
+    *character_panels.CLASSES,
     *debugger_panels.CLASSES,
 )
 _SETTINGS: tuple[tuple[Any, Any], ...] = (

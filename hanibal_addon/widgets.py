@@ -23,12 +23,20 @@ def draw_paragraph(
 
 
 def list_button(
-    layout: Any, owner: Any, items: str, change: str, index: int, icon: str, *, is_flat: bool = False
+    layout: Any,
+    owner: Any,
+    items: str,
+    change: str,
+    index: int,
+    icon: str,
+    *,
+    text: str = "",
+    is_flat: bool = False,
 ) -> None:
     """A button that changes the collection `items` of `owner`."""
     place = layout.row(align=True)
     place.context_pointer_set("hanibal_list_owner", owner)
-    button = place.operator("hanibal.edit_list", text="", icon=icon, emboss=not is_flat)
+    button = place.operator("hanibal.edit_list", text=text, icon=icon, emboss=not is_flat)
     button.items, button.change, button.index = items, change, index
 
 

@@ -1,6 +1,7 @@
 """Repeatable random numbers: a draw is a hash of who asks, where and when, so no draw disturbs another."""
 
 import hashlib
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def numbered_keys(key: int, numbers: Ints) -> Keys:
     return _mix(numbers.astype(np.uint64) * _GOLDEN + np.uint64(key))
 
 
-def joined_keys(keys: Keys, others: Keys | Ints) -> Keys:
+def joined_keys(keys: Keys, others: Keys | Ints | Floats) -> Keys:
     """One key for each pair, such as an agent and its neighbour, or an agent and a moment."""
     return _mix(keys + _mix(others.astype(np.uint64) + _GOLDEN))
 
@@ -27,6 +28,13 @@ def joined_keys(keys: Keys, others: Keys | Ints) -> Keys:
 def uniform(keys: Keys, *site: str | int) -> Floats:
     """One number in [0, 1) for each key; another `site` gives an independent draw."""
     return (_mix(keys ^ np.uint64(key_of(*site))) >> np.uint64(11)) * 2.0**-53
+
+
+def by_weight(keys: Keys, weights: Iterable[float], *site: str | int) -> Ints:
+    """For each key, the index of one weight. Raising a weight, or adding one, only wins others over to it."""
+    with np.errstate(divide="ignore"):
+        waits = [-np.log(uniform(keys, *site, place)) / weight for place, weight in enumerate(weights)]
+    return np.argmin(waits, axis=0)
 
 
 def _mix(bits: Keys) -> Keys:

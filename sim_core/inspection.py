@@ -69,9 +69,7 @@ class History:
 
     def __init__(self, recording: Recording, agent: int) -> None:
         details = details_of(recording)
-        if not 0 <= agent < len(recording.emitter):
-            raise HanibalError(f"There is no agent {agent}. Choose from 0 to {len(recording.emitter) - 1:,}.")
-        self._whole, self.own = recording, part_of(recording, agent, agent + 1)
+        self._whole, self.own = recording, one_agent(recording, agent)
         emitter = recording.emitter[agent]
         self._name = agent_name(recording.emitter_names[emitter], recording.birth_number[agent])
         self.brains = {name: read_brain(name, Table(table)) for name, table in details.brains.items()}
@@ -170,15 +168,26 @@ def plain_value(recording: Recording, kind: Type, value: Any) -> Any:
     return value if kind is Type.TEXT else value.tolist()
 
 
+def one_agent(recording: Recording, agent: int) -> Recording:
+    count = len(recording.emitter)
+    if not 0 <= agent < count:
+        hint = (
+            f"Choose from 0 to {count - 1:,}." if count else "Nobody was in the shot: check the start frames."
+        )
+        raise HanibalError(f"There is no agent {agent}. {hint}")
+    return part_of(recording, agent, agent + 1)
+
+
 def recorded_column(recording: Recording, name: str) -> str:
     """The column of an agent property."""
     columns = {name_in(column): column for column in reversed(list(recording._columns))}
+    if name in recording.shared and name not in columns:
+        raise HanibalError(f'"{name}" is the same for all agents. Choose a property of their own.')
     if name not in columns:
         known = [*columns, *recording.shared]
         hint = suggestion(name, known) if known else ""
-        raise HanibalError(
-            f'"{name}" was not recorded. {hint} Name it in the scene\'s "record".'.replace("  ", " ")
-        )
+        remedy = "" if recording._details else 'Name it in the scene\'s "record".'
+        raise HanibalError(" ".join(filter(None, [f'"{name}" was not recorded.', hint, remedy])))
     return columns[name]
 
 

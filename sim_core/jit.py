@@ -76,8 +76,8 @@ def _cache_key() -> str:
     digest = hashlib.sha256(f"{__name__} {core} {sys.version} {np.__version__}".encode(errors="replace"))
     for source in sorted(core.rglob("*.py")):
         text = source.read_bytes()
-        # These two hold no kernels, but constants that are compiled into them.
-        if b"@jit." in text or source.name in ("jit.py", "clock.py"):
+        # These hold no kernels, but constants that are compiled into them.
+        if b"@jit." in text or source.name in ("jit.py", "clock.py", "agents.py"):
             digest.update(text)
     return digest.hexdigest()[:16]
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from .arrays import Array, Floats, Ints
 from .recorded import what_to_keep
-from .recording import CHANNELS, Chunk, Details, Legend, Recording, Unused, property_channel
+from .recording import CHANNELS, OCCASIONAL, Chunk, Details, Legend, Recording, Unused, property_channel
 from .world.agents import Agents
+from .world.casting import cast_agents
 from .world.clock import SLACK, TICK_RATE, tick_at
 from .world.columns import NONE, blank, type_in
 from .world.directory import Directory
@@ -33,7 +34,7 @@ class Recorder:
 
     def __init__(self, world: World, *, keep_all: bool) -> None:
         directory = world.directory
-        self._scene, self._clip_names = world.scene, world.playback.clip_names
+        self._scene, self._clip_names = world.scene, world.playback.clips.names
         self._state_names = tuple(
             dict.fromkeys(stack.path for stack in directory.stacks if not stack.state.brain)
         )
@@ -66,6 +67,11 @@ class Recorder:
                     for column in self._kept.columns
                 },
             }
+            if (agents.gesture != NONE).any():
+                channels["gesture"] = (agents.gesture + 1).astype(np.int16)
+                channels["gesture_phase"] = agents.gesture_phase.astype(np.float32)
+            if agents.gaze.any():
+                channels["gaze"] = agents.gaze.copy()
             shared = [
                 _narrowed(world.fixtures.properties[column][row]) for _, row, column in self._kept.shared
             ]
@@ -92,6 +98,8 @@ class Recorder:
             )
         identities = np.unique(np.concatenate([chunk.agents for chunk in chunks]))
         emitter, birth_number = _origins(directory, world.spawned, identities)
+        keys = world.keys_of(identities)
+        casting = cast_agents(self._scene, emitter, keys)
         return Recording(
             fps=self._scene.fps,
             first_frame=self._scene.first_frame,
@@ -100,7 +108,11 @@ class Recorder:
             emitter_names=tuple(emitter.name for emitter in self._scene.emitters),
             emitter=emitter,
             birth_number=birth_number,
+            character_names=tuple(self._scene.characters),
+            character=casting.character,
+            size=casting.size,
             unused=unused,
+            _keys=keys,
             _asked_for=self._kept.asked_for,
             _columns=self._kept.columns,
             _shared={
@@ -124,7 +136,8 @@ class Recorder:
         position, channels = before.position, dict(before.channels)
         if share > SLACK:
             position = position + share * (after.position - position)
-            for name, later in (("heading", after.heading), ("phase", after.phase)):
+            for name in channels.keys() & {"heading", "phase", "gesture_phase"}:
+                later = getattr(after, name)
                 channels[name] = (channels[name] + share * (later - channels[name])).astype(np.float32)
         shown = after.born <= time + SLACK / TICK_RATE
         if self._latest and after.life.any():
@@ -145,9 +158,8 @@ class Recorder:
         for frame in frames:
             is_present[frame.identities] = True
         identities, column_of = np.flatnonzero(is_present), np.cumsum(is_present) - 1
-        like: dict[str, Array] = {
-            name: np.zeros((0, 3) if name == "offset" else 0, kind) for name, kind in CHANNELS.items()
-        }
+        in_use = (name for name in OCCASIONAL if any(name in frame.channels for frame in frames))
+        like = CHANNELS | {name: OCCASIONAL[name] for name in in_use}
         like |= {property_channel(column): _no_values(column) for column in self._kept.columns}
         shape = (len(frames), len(identities))
         channels = {name: np.zeros(shape + each.shape[1:], each.dtype) for name, each in like.items()}

@@ -8,18 +8,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Array, Bools, Floats, Ints
+from .arrays import Array, Bools, Floats, Ints, Keys
 from .scene.values import Type
 from .world.columns import NONE, name_in, type_in
 
 # What is stored of each agent on each frame, besides its recorded properties.
-CHANNELS = {
-    "alive": np.bool_,
-    "offset": np.float32,  # x, y, z from the chunk's origin for that agent
-    "heading": np.float32,
-    "state": np.int32,
-    "clip": np.int16,
-    "phase": np.float32,
+CHANNELS: dict[str, Array] = {
+    "alive": np.zeros(0, np.bool_),
+    "offset": np.zeros((0, 3), np.float32),  # from the chunk's origin for that agent
+    "heading": np.zeros(0, np.float32),
+    "state": np.zeros(0, np.int32),
+    "clip": np.zeros(0, np.int16),
+    "phase": np.zeros(0, np.float32),
+}
+# Left out of a chunk in which they are all zero.
+OCCASIONAL: dict[str, Array] = {
+    "gesture": np.zeros(0, np.int16),  # the clip's index + 1
+    "gesture_phase": np.zeros(0, np.float32),
+    "gaze": np.zeros((0, 3), np.float32),
 }
 
 
@@ -98,7 +104,11 @@ class Recording:
     emitter_names: tuple[str, ...]
     emitter: Ints  # for each agent, an index into `emitter_names`
     birth_number: Ints  # for each agent, which of its emitter's it is
+    character_names: tuple[str, ...]
+    character: Ints  # for each agent, an index into `character_names`, or -1
+    size: Floats  # for each agent, times its character's height
     unused: tuple[Unused, ...]
+    _keys: Keys  # for each agent, the root of its random numbers
     _asked_for: tuple[str, ...]  # the columns that `record` names
     _columns: Mapping[str, list[int]]  # those that are recorded, each with the emitters whose agents have it
     _shared: Mapping[str, Array]  # by "owner.column": frames
@@ -134,6 +144,20 @@ class Recording:
     def phase(self) -> Floats:
         """Cycles of the clip; the fraction is how far through it the agent is."""
         return self._held(self._stored("phase"))
+
+    @functools.cached_property
+    def gesture(self) -> Ints:
+        """As `clip`, for the upper body."""
+        return self._held(self._stored("gesture")) - 1
+
+    @functools.cached_property
+    def gesture_phase(self) -> Floats:
+        return self._held(self._stored("gesture_phase"))
+
+    @functools.cached_property
+    def gaze(self) -> Floats:
+        """frames x agents x 3: from its position to what it looks at, or zero."""
+        return self._held(self._stored("gaze"))
 
     @functools.cached_property
     def properties(self) -> dict[str, Array]:
@@ -174,14 +198,14 @@ class Recording:
         return index[values.clip(NONE, len(index) - 1)]
 
     def _stored(self, channel: str) -> Array:
-        like = self._chunks[0].channels[channel]
+        like = OCCASIONAL[channel][None] if channel in OCCASIONAL else self._chunks[0].channels[channel]
         frames = sum(chunk.frames for chunk in self._chunks)
         dense = np.zeros(
             (frames, len(self.emitter), *like.shape[2:]), float if channel == "offset" else like.dtype
         )
         first = 0
         for chunk in self._chunks:
-            values = chunk.channels[channel]
+            values: Any = chunk.channels.get(channel, 0)
             dense[first : first + chunk.frames, chunk.agents] = (
                 values + chunk.origin if channel == "offset" else values
             )
@@ -215,5 +239,8 @@ def part_of(recording: Recording, first: int, stop: int) -> Recording:
         recording,
         emitter=recording.emitter[first:stop],
         birth_number=recording.birth_number[first:stop],
+        character=recording.character[first:stop],
+        size=recording.size[first:stop],
+        _keys=recording._keys[first:stop],
         _chunks=tuple(chunks),
     )

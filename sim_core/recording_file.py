@@ -12,7 +12,17 @@ import numpy as np
 from .arrays import Array
 from .errors import HanibalError
 from .files import PathLike, replacing
-from .recording import CHANNELS, Chunk, Details, Firings, Legend, Recording, Unused, property_channel
+from .recording import (
+    CHANNELS,
+    OCCASIONAL,
+    Chunk,
+    Details,
+    Firings,
+    Legend,
+    Recording,
+    Unused,
+    property_channel,
+)
 
 FORMAT = 1
 
@@ -46,6 +56,7 @@ def _arrays_of(recording: Recording) -> dict[str, Any]:
         "state_names": recording.state_names,
         "clip_names": recording.clip_names,
         "emitter_names": recording.emitter_names,
+        "character_names": recording.character_names,
         "asked_for": recording._asked_for,
         "columns": recording._columns,
         "shared": list(recording._shared),
@@ -58,6 +69,9 @@ def _arrays_of(recording: Recording) -> dict[str, Any]:
         "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
         "emitter": recording.emitter,
         "birth_number": recording.birth_number,
+        "character": recording.character,
+        "size": recording.size,
+        "key": recording._keys,
         "entity": legend.entities,
         **{f"shared/{number}": values for number, values in enumerate(recording._shared.values())},
         **{f"firings/{name}": getattr(details.firings, name) for name in _FIRINGS if details},
@@ -109,7 +123,8 @@ def _recording_in(arrays: Mapping[str, Array]) -> Recording:
         Chunk(
             arrays[f"{number}/agents"],
             arrays[f"{number}/origin"],
-            {name: arrays[f"{number}/{name}"] for name in channels},
+            {name: arrays[f"{number}/{name}"] for name in channels}
+            | {name: arrays[f"{number}/{name}"] for name in OCCASIONAL if f"{number}/{name}" in arrays},
         )
         for number in range(header["chunks"])
     )
@@ -124,6 +139,10 @@ def _recording_in(arrays: Mapping[str, Array]) -> Recording:
         emitter_names=tuple(header["emitter_names"]),
         emitter=emitter,
         birth_number=arrays["birth_number"],
+        character_names=tuple(header["character_names"]),
+        character=arrays["character"],
+        size=arrays["size"],
+        _keys=arrays["key"],
         unused=tuple(Unused(*entry) for entry in header["unused"]),
         _asked_for=tuple(header["asked_for"]),
         _columns=dict(header["columns"]),

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array, Bools, Floats
-from .errors import HanibalError
-from .inspection import recorded_column, values_of
-from .recording import Recording, part_of
+from .inspection import one_agent, recorded_column, values_of
+from .recording import Recording
 from .scene.values import Type
 from .world.columns import NONE, name_in, type_in
 
@@ -23,9 +22,7 @@ class Series(NamedTuple):
 
 def series_of(recording: Recording, name: str, agent: int | None) -> list[Series]:
     """A vector has a curve for each axis. A text, and "state", have one for the share of each of theirs."""
-    if agent is not None and not 0 <= agent < len(recording.emitter):
-        raise HanibalError(f"There is no agent {agent}. Choose from 0 to {len(recording.emitter) - 1:,}.")
-    part = recording if agent is None else part_of(recording, agent, agent + 1)
+    part = recording if agent is None else one_agent(recording, agent)
     if name in recording.shared:
         column = list(recording._shared)[list(recording.shared).index(name)].rpartition(".")[2]
         values = recording.shared[name][:, None]

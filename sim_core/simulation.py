@@ -67,7 +67,7 @@ class Simulation:
         with self._pass("brains"):
             self._machine.start_newborn()
         with self._pass("clips"):
-            world.playback.choose_clips(world.agents)
+            world.playback.choose_clips(world.agents, world.tick)
         with self._pass("record"):
             self._recorder.begin_tick(world)
         with self._pass("brains"):

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from . import jit
+from . import jit, quaternions
 from .loading import build_scene
 from .simulation import simulate
+from .stage.gaze import follow
 from .stage.keys import linear_key_indices
+from .stage.planting import plant_feet
 
 _SQUARE = [[-1, -1], [1, -1], [1, 1], [-1, 1]]
 _SHOT = {
@@ -29,6 +31,9 @@ def is_warm() -> bool:
 def warm_up() -> None:
     simulate(build_scene(_SHOT, Path()))
     linear_key_indices(np.zeros(2), 1.0)
+    quaternions.rotate(quaternions.multiply(np.ones(4), np.ones(4)), np.ones(3))
+    plant_feet(np.zeros((1, 1, 2, 3)), np.zeros(1), np.ones((1, 1), bool), np.ones(1, bool), np.ones(1), 24.0)
+    follow(np.zeros((1, 1)), 1.0)
     _marker().touch()
 
 

@@ -40,9 +40,11 @@ def replace_bake(
     old = _discarded(collections, scene)
     _hand_over(old, {name: data for data, name in names if isinstance(data, bpy.types.Object)})
     bpy.data.batch_remove(old)
+    names = [(data, name) for data, name in names if data.users or isinstance(data, bpy.types.Object)]
     # This also finds what agents that the artist deleted have left behind.
-    shared: list[Any] = [*bpy.data.actions, *bpy.data.meshes]
-    bpy.data.batch_remove([data for data in shared if is_baked(data) and not data.users])
+    kinds: list[Any] = [bpy.data.meshes, bpy.data.curves, bpy.data.lattices, bpy.data.actions]
+    for kind in kinds:
+        bpy.data.batch_remove([data for data in kind if is_baked(data) and not data.users])
     for data, name in names:
         data.name = name
 

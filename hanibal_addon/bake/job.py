@@ -53,9 +53,9 @@ def bake_steps(scene: bpy.types.Scene, *, is_interactive: bool) -> Generator[Pro
 
 
 def _check_size(shot: Shot, counts: list[int]) -> None:
-    parts = {name: len(puppet.parts) for name, puppet in shot.puppets.items()}
+    parts = {name: len(puppet.parts) + 1 for name, puppet in shot.puppets.items()}
     objects = sum(
-        count * parts.get(emitter.character or "", 2)
+        count * max(map(parts.__getitem__, emitter.characters), default=2)
         for emitter, count in zip(shot.scene.emitters, counts, strict=True)
     )
     if objects > MOST_OBJECTS:

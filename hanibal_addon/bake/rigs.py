@@ -1,88 +1,192 @@
 """Stages a recording as copies of characters, in no scene until it is complete."""
 
+import dataclasses
+import functools
 from collections.abc import Generator
 from typing import Any
 
 import bpy
+import numpy as np
 
+from ...sim_core.arrays import Ints
+from ...sim_core.inspection import recorded_column
 from ...sim_core.recording import Recording, agent_name, batches
 from ...sim_core.scene.model import Emitter
+from ...sim_core.stage.corrections import Body
 from ...sim_core.stage.keys import hiding_keys, lives_of
-from ...sim_core.stage.strips import Performance, plan_strips
+from ...sim_core.stage.strips import Performance
+from ...sim_core.world.casting import cast_agents
+from ...sim_core.world.columns import NONE
 from .. import compat
 from ..bake_mark import mark_agent, mark_baked
-from ..characters.parts import Copier, rig_among
+from ..characters.copier import Copier
+from ..characters.poser import clear_clips
 from ..characters.puppet import Puppet
 from ..characters.stand_in import make_stand_in
+from ..characters.tracks import Player
+from ..curves import write_keys
 from ..exchange.read import Shot
 from ..units import metres_per_unit
-from .animation import write_hiding, write_path, write_strips
+from .animation import write_path
+from .looks import Driven, write_appearance, write_shapes, write_size
+from .performance import write_performance
 
 _BATCH = 256
 # Blender 4 cuts a name at 63 bytes: the agent's number must survive that.
 _CROWD_NAME_BYTES = 28
 
 
+class _Troupe:
+    """One character's puppet, and what its agents in one batch have drawn."""
+
+    def __init__(self, puppet: Puppet) -> None:
+        self.puppet, variety = puppet, puppet.variety
+        self.copier = Copier([*puppet.parts, puppet.top])
+        self.doubles = [Copier(double.parts) for double in variety.doubles]
+        keyed = {player.part for clip in puppet.clips.values() for player in clip.actions if player.is_shapes}
+        driven = {look.name for look in variety.looks if look.target == "SHAPE_KEY"}
+        keys = {part: Player(part, True).among(puppet.parts) for part in range(len(puppet.parts))}
+        # Objects that share a mesh share its shape keys, and a source's own action would play on all of them.
+        self.own_meshes = keyed | {
+            part for part, key in keys.items() if key and driven & set(key.key_blocks.keys())
+        }
+
+    def draw(self, batch: Recording) -> None:
+        variety = self.puppet.variety
+        self.left_out, self.attributes = variety.left_out(batch._keys), variety.attributes(batch._keys)
+        self.double_of_state = np.array(list(map(variety.double_in, batch.state_names)))
+
+
 class Stage:
     """Everything that it makes is in `made` from that moment, so that a cancelled bake can be removed."""
 
     def __init__(self, shot: Shot, scene: bpy.types.Scene, made: list[Any], scaffolding: list[Any]) -> None:
-        self._shot, self._made = shot, made
+        self._scene, self._made = shot.scene, made
         self._units_per_metre = 1 / metres_per_unit(scene)
-        self._puppets: dict[str | None, Puppet] = dict(shot.puppets.items())
-        if any(emitter.character is None for emitter in shot.scene.emitters):
-            self._puppets[None] = make_stand_in(scene, scaffolding, made)
-        self._copiers = {name: Copier(puppet.parts) for name, puppet in self._puppets.items()}
+        puppets = dict(enumerate(shot.puppets[name] for name in shot.scene.characters))
+        if not all(emitter.characters for emitter in shot.scene.emitters):
+            puppets[NONE] = make_stand_in(scene, scaffolding, made)
+        self._troupes = {index: _Troupe(puppet) for index, puppet in puppets.items()}
         # The last bake still has these names; they are given once it is gone.
         self.names: list[tuple[Any, str]] = []
         self.crowds: dict[Emitter, list[bpy.types.Object]] = {}
+        for puppet in puppets.values():
+            for playable in (*puppet.clips.values(), *puppet.gestures.values()):
+                for action in playable.actions.values():
+                    scaffolding.remove(action)
+                    made.append(action)
+                    self._name(action, playable.name)
 
     def add_agents(self, recording: Recording, take: int) -> Generator[float, None, None]:
         index = 0
         for batch in batches(recording, _BATCH):
-            for column, emitter in enumerate(batch.emitter):
-                self._add_agent(self._shot.scene.emitters[emitter], batch, column, index, take)
+            tempos = cast_agents(self._scene, batch.emitter, batch._keys).tempo
+            for troupe in self._troupes.values():
+                troupe.draw(batch)
+            for column, tempo in enumerate(tempos.tolist()):
+                mark_agent(self._add_agent(batch, column, tempo), index, take)
                 index += 1
                 yield index / len(recording.emitter)
 
-    def _add_agent(self, emitter: Emitter, batch: Recording, column: int, index: int, take: int) -> None:
-        crowd = emitter.name.encode()[:_CROWD_NAME_BYTES].decode(errors="ignore")
-        name = agent_name(crowd, batch.birth_number[column])
-        puppet = self._puppets[emitter.character]
-        parts = self._copiers[emitter.character].copy(self._made)
-        for part, part_name in zip(parts, puppet.part_names, strict=True):
-            self._name(part, f"{name} {part_name}".rstrip())
-        self.crowds.setdefault(emitter, []).extend(parts)
-        top, first_frame = parts[0], batch.first_frame
-        mark_agent(top, index, take)
+    def _add_agent(self, batch: Recording, column: int, tempo: float) -> Any:
+        emitter, troupe = self._scene.emitters[batch.emitter[column]], self._troupes[batch.character[column]]
+        name = agent_name(
+            emitter.name.encode()[:_CROWD_NAME_BYTES].decode(errors="ignore"), batch.birth_number[column]
+        )
+        new_action, puppet = functools.partial(self._new_action, name), troupe.puppet
+        *parts, top = troupe.copier.copy(self._made, troupe.left_out[column])
+        self._enlist(emitter, name, [top, *parts], ["", *puppet.part_names])
+        alive, frames = batch.alive[:, column], range(batch.first_frame, batch.first_frame + len(batch.alive))
+        driven = _driven(puppet, batch, column)
 
-        alive, position = batch.alive[:, column], batch.position[:, column]
+        action, curves = new_action("")
+        compat.play(top.animation_data_create(), action)
         lives = lives_of(alive)
-        path = self._new_action(name, [top])
-        write_path(top, path, position, batch.heading[:, column], lives, first_frame, self._units_per_metre)
+        position, heading = write_path(
+            top,
+            curves,
+            batch.position[:, column],
+            batch.heading[:, column],
+            lives,
+            frames.start,
+            self._units_per_metre,
+        )
+        size = write_size(top, curves, batch.size[column], driven, frames)
         if not alive.all():
-            shown = [part for part in parts[1:] if not part.hide_render]
-            visibility = self._new_action(f"{name} visibility", shown)
-            write_hiding(path, visibility, hiding_keys(lives, len(alive)), first_frame)
-        if puppet.clips and emitter.character:
-            known = self._shot.scene.characters[emitter.character].clips
-            clips = [known.get(clip) for clip in batch.clip_names]
-            performance = Performance(
-                batch.fps, lives, position, batch.clip[:, column], batch.phase[:, column], clips
-            )
-            write_strips(rig_among(parts), plan_strips(performance), puppet.clips, first_frame)
+            # Blender stops evaluating what is hidden in viewports; the top stays, for whatever follows it.
+            write_keys(curves.new("hide_render"), hiding_keys(lives, len(alive)), first_frame=frames.start)
 
-    def _new_action(self, name: str, players: list[bpy.types.Object]) -> Any:
-        """Gives its curves."""
-        action, curves = compat.new_action(name)
+        attributes = {key: values[column] for key, values in troupe.attributes.items()}
+        shown: Ints = (
+            troupe.double_of_state[batch.state[:, column]] if troupe.doubles else np.full(len(alive), NONE)
+        )
+        write_appearance(
+            list(filter(None, parts)), alive & (shown == NONE), attributes, driven, frames, new_action
+        )
+        for double in np.unique(shown[alive & (shown != NONE)]).tolist():
+            copies = troupe.doubles[double].copy(self._made)
+            self._enlist(emitter, name, copies, puppet.variety.doubles[double].names)
+            for copy in copies:
+                copy.parent = copy.parent or top
+            write_appearance(copies, alive & (shown == double), attributes, driven, frames, new_action)
+        for part in filter(None, (parts[index] for index in troupe.own_meshes)):
+            self._give_own_mesh(part)
+            write_shapes(part.data.shape_keys, driven, frames, new_action)
+
+        if puppet.clips:
+            body = Body(position, heading, size, batch.gaze[:, column])
+            write_performance(
+                puppet, parts, body, *self._performances(batch, column, lives, tempo), frames, new_action
+            )
+        return top
+
+    def _performances(
+        self, batch: Recording, column: int, lives: list[tuple[int, int]], tempo: float
+    ) -> tuple[Performance, Performance | None]:
+        """Of its clips, and of its gestures if it makes any."""
+        character = self._scene.characters[batch.character_names[batch.character[column]]]
+        clips = [character.clips.get(name) for name in batch.clip_names]
+        columns = (batch.position[:, column], batch.clip[:, column], batch.phase[:, column])
+        whole = Performance(batch.fps, lives, *columns, clips, batch.size[column], tempo, character.fit_steps)
+        if (batch.gesture[:, column] == NONE).all():
+            return whole, None
+        by_time = [clip and dataclasses.replace(clip, travel=None) for clip in clips]
+        return whole, dataclasses.replace(
+            whole, clip=batch.gesture[:, column], phase=batch.gesture_phase[:, column], clips=by_time
+        )
+
+    def _enlist(self, emitter: Emitter, agent: str, objects: list[Any], names: list[str]) -> None:
+        for obj, name in zip(objects, names, strict=True):
+            if obj:
+                self._name(obj, f"{agent} {name}".rstrip())
+                self.crowds.setdefault(emitter, []).append(obj)
+
+    def _give_own_mesh(self, part: Any) -> None:
+        part.data = part.data.copy()
+        self._made.append(part.data)
+        mark_baked(part.data)
+        part.data.use_fake_user = False
+        clear_clips(part.data.shape_keys)
+
+    def _new_action(self, agent: str, purpose: str, id_type: str = "OBJECT") -> tuple[Any, Any]:
+        name = f"{agent} {purpose}".rstrip()
+        action, curves = compat.new_action(name, id_type)
         self._made.append(action)
         mark_baked(action)
         self._name(action, name)
-        for player in players:
-            compat.play(player.animation_data_create(), action)
-        return curves
+        return action, curves
 
     def _name(self, data: Any, name: str) -> None:
-        data.name = name
+        if data.name != name:
+            data.name = name
         if data.name != name:
             self.names.append((data, name))
+
+
+def _driven(puppet: Puppet, batch: Recording, column: int) -> Driven:
+    """The looks whose property this agent's brain has."""
+    return [
+        (look, look.of(batch.properties[look.property][:, column].astype(float)))
+        for look in puppet.variety.looks
+        if batch.emitter[column] in batch._columns.get(recorded_column(batch, look.property), ())
+    ]

@@ -1,4 +1,4 @@
-"""Blender drops an action that nothing points to, and a brain only names its clips."""
+"""Blender drops what nothing points to: a brain that no emitter has, and a clip that a brain only names."""
 
 import re
 from typing import Any
@@ -23,7 +23,14 @@ def before_saving(*_: Any) -> None:
     for tree in trees:
         if not tree.format and tree.is_editable:
             set_up(tree)
-    named = {same_spelling(node.clip) for tree in trees for node in links.states_in(tree)}
+        elif tree.is_editable:
+            tree.use_fake_user = True
+    named = {
+        same_spelling(name)
+        for tree in trees
+        for node in links.states_in(tree)
+        for name in (node.clip, node.gesture)
+    }
     for scene in bpy.data.scenes:
         if scene.is_editable and (trees or with_role(scene, "EMITTER")):
             settings = settings_of(scene)
@@ -32,3 +39,6 @@ def before_saving(*_: Any) -> None:
             for action in bpy.data.actions:
                 if names_of(action) & named:
                     settings.kept_clips.add().action = action
+            for tree in trees:
+                if tree.library and not tree.is_missing:
+                    settings.kept_clips.add().brain = tree

@@ -36,7 +36,7 @@ def _columns(brain: Brain) -> list[list[State]]:
 
 def _height(state: State) -> int:
     """Blender measures a node only as it draws it."""
-    rows = 3.0 + bool(state.clip) + (not state.stop) * 2
+    rows = 3.0 + bool(state.clip) + bool(state.gesture) + (not state.stop) * 2
     for way in state.transitions:
         rows += max(len(way.when), 1) + bool(way.priority != 1 or way.do or state.brain)
     for code in (getattr(state, activity) for activity in ACTIVITIES):

@@ -119,6 +119,7 @@ def _connect_by_go_to(socket: Any, state: Any) -> None:
 
 def tidy(tree: Any) -> None:
     """Finishes what the artist has begun with Blender's own tools. It changes no brain's meaning."""
+    _follow_duplicates(tree)
     wiring = Wiring(tree)
     for node in states_in(tree):
         if node.label:
@@ -132,6 +133,19 @@ def tidy(tree: Any) -> None:
         tree.links.remove(link)
         _connect_by_go_to(socket, state)
         socket.links[-1].is_muted = is_muted
+
+
+def _follow_duplicates(tree: Any) -> None:
+    """A loop that is duplicated whole stays within its duplicate."""
+    duplicates = {node.copied_key: node for node in states_in(tree) if node.copied_key}
+    for node in tree.nodes:
+        if node.bl_idname == GO_TO and node.is_copy:
+            node.is_copy = False
+            if node.state_key in duplicates:
+                node.state_key = duplicates[node.state_key].key
+    for node in states_in(tree):
+        if node.copied_key:
+            node.copied_key = ""
 
 
 def _closing_link(tree: Any) -> Any:

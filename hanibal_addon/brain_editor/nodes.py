@@ -8,12 +8,12 @@ import uuid
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty, PointerProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty, PointerProperty, StringProperty
 
 from ...sim_core.recording import Unused
 from .. import refresh
 from ..bake_mark import is_baked
-from ..properties.access import is_brain
+from ..properties.access import is_brain, public_name, settings_of, with_role
 from ..properties.lines import HanibalLines
 from ..widgets import draw_brain_choice, draw_paragraph
 from . import links
@@ -39,7 +39,7 @@ class _Node(bpy.types.Node):
         self.use_custom_color, self.color = True, colour
 
     def draw_problems(self: Any, context: Any, layout: Any, state: str | None) -> None:
-        for problem in findings.on(self.id_data.name_full, state):
+        for problem in findings.on(public_name(self.id_data), state):
             box = layout.box()
             box.alert = problem.is_error
             text = str(problem._replace(brain=None, state=None))
@@ -61,7 +61,9 @@ class HanibalStartNode(_Node):
 
 
 def _clip_names(node: Any, context: Any, typed: str) -> list[str]:
-    return [action.name for action in bpy.data.actions if not is_baked(action)]
+    rows = [row for obj in with_role(context.scene, "CHARACTER") for row in settings_of(obj).character.clips]
+    listed = [name for row in rows for name in (row.name, row.alias) if name]
+    return sorted(set(listed)) or [action.name for action in bpy.data.actions if not is_baked(action)]
 
 
 class _AnyState(_Node):
@@ -72,8 +74,15 @@ class _AnyState(_Node):
         search=_clip_names,
         update=refresh.on_update,
     )
+    gesture: StringProperty(
+        name="Gesture",
+        description="A clip that the upper body plays here, over whatever the legs do",
+        search=_clip_names,
+        update=refresh.on_update,
+    )
     note: StringProperty(name="Note", description="A remark on this state")
     key: StringProperty(options={"HIDDEN"})  # by which Go To nodes know it, whatever its name
+    copied_key: StringProperty(options={"HIDDEN"})  # of a duplicate's original, until it is tidied
     order: IntProperty(options={"HIDDEN"})
 
     def set_up(self: Any, name: str) -> None:
@@ -85,7 +94,7 @@ class _AnyState(_Node):
         """A duplicate becomes a state of its own; one pasted into another brain can stay as it is."""
         others = [other for other in links.states_in(self.id_data) if other != self]
         if not self.key or self.key in {other.key for other in others}:
-            self.key = uuid.uuid4().hex
+            self.copied_key, self.key = self.key, uuid.uuid4().hex
         self.order = max((other.order + 1 for other in others), default=0)
         taken = set(map(links.name_of, others))
         numbered = (f"{self.state_name} {number}" for number in itertools.count(2))
@@ -99,12 +108,14 @@ class _AnyState(_Node):
     def draw_buttons(self: Any, context: Any, layout: Any) -> None:
         name = links.name_of(self)
         self.draw_problems(context, layout, name)
-        if Unused(self.id_data.name_full, name, None, None) in findings.unused:
+        if Unused(public_name(self.id_data), name, None, None) in findings.unused:
             layout.label(text="Not used in the last bake", icon="GHOST_DISABLED")
         if self.bl_idname == links.META:
             draw_brain_choice(layout, self)
         if self.clip:
             layout.prop(self, "clip", text="", icon="ACTION")
+        if self.gesture:
+            layout.prop(self, "gesture", text="", icon="VIEW_PAN")
         for activity in ACTIVITIES if self.bl_idname != links.STOP else ():
             self.draw_activity(layout, activity)
 
@@ -183,6 +194,7 @@ class HanibalGoToNode(_Node):
     bl_label = "Go To"
 
     state_key: StringProperty(options={"HIDDEN"}, update=refresh.on_update)
+    is_copy: BoolProperty(options={"HIDDEN"})
     to: StringProperty(
         name="To",
         description="The state that it stands for",
@@ -194,6 +206,9 @@ class HanibalGoToNode(_Node):
     def init(self: Any, context: Any) -> None:
         self.add_input("In")
         self.width, self.hide = links.GO_TO_WIDTH, True
+
+    def copy(self: Any, node: Any) -> None:
+        self.is_copy = True
 
     def draw_label(self: Any) -> str:
         return f"→ {self.to or '?'}"

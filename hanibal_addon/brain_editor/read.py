@@ -12,7 +12,7 @@ from ...sim_core.scene.read_properties import read_properties
 from ...sim_core.scene.shelf import Shelf, presets
 from ...sim_core.scene.table import Table, same_spelling
 from ...sim_core.scene.text import Document
-from ..properties.access import check_format, is_brain
+from ..properties.access import check_format, is_brain, public_name
 from ..properties.lines import lines_in
 from ..properties.rows import declaration_in
 from ..units import as_typed
@@ -79,7 +79,7 @@ class BrainReader:
 
 
 def _name(tree: Any) -> str:
-    return same_spelling(tree.name_full)
+    return same_spelling(public_name(tree))
 
 
 def _calls_a_tree(node: Any) -> bool:
@@ -149,6 +149,7 @@ class _TreeReader:
         state = {
             "note": node.note,
             "clip": node.clip,
+            "gesture": node.gesture,
             "at": [round(part, 1) for part in links.place_of(node)],
         }
         if node.bl_idname == links.STOP:

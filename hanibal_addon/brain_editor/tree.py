@@ -17,7 +17,7 @@ from bpy.props import (
 
 from ...sim_core.recording import Unused
 from .. import refresh
-from ..properties.access import BRAIN_TREE, STILL
+from ..properties.access import BRAIN_TREE, STILL, public_name
 from ..properties.lines import HanibalLines, lines_in
 from ..properties.rows import HanibalProperty
 from . import links
@@ -133,7 +133,7 @@ class HanibalTransitionSocket(_Socket):
 
     def is_unused(self: Any) -> bool:
         place = (
-            self.id_data.name_full,
+            public_name(self.id_data),
             links.name_of(self.node),
             links.transitions_of(self.node).index(self) + 1,
         )

@@ -97,7 +97,7 @@ def _fill(tree: Any, brain: Brain, trees: dict[str, Any]) -> None:
 def _add_state(tree: Any, state: State, place: tuple[float, ...], trees: dict[str, Any]) -> Any:
     node = tree.nodes.new(links.STOP if state.stop else links.META if state.brain else links.STATE)
     node.name, node.state_name, node.location, node.select = state.name, state.name, place, False
-    node.clip, node.note = state.clip or "", state.note
+    node.clip, node.gesture, node.note = state.clip or "", state.gesture or "", state.note
     for activity in () if state.stop else ACTIVITIES:
         store_code(getattr(node, activity), getattr(state, activity))
     if state.brain:

@@ -1,97 +1,156 @@
-"""Which actions a rig can play, and which of them stand, walk and run."""
+"""Which clips a character has, and what their names say."""
 
 import re
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import bpy
 
 from ...sim_core.brains.checks import missing_clip
 from ...sim_core.errors import Problem, suggestion
 from ...sim_core.scene.table import same_spelling
-from .. import compat
 from ..bake_mark import is_baked
 from ..brain_editor.kept_clips import names_of
 from ..properties.access import settings_of
-from .parts import parts_of, rig_among
+from ..properties.sources import parts_of, rig_among
+from ..units import as_typed
+from .tracks import Player, actions_used_by, donor_of, tracks_of
 
-_GAIT_WORDS = {
-    "idle": ("idle", "idling", "stand", "standing", "survey"),
-    "walk": ("walk", "walking"),
-    "run": ("run", "running", "jog", "jogging", "gallop"),
+ROLE_WORDS = {
+    "IDLE": "idle idling stand standing survey",
+    "WALK": "walk walking",
+    "RUN": "run running jog jogging gallop sprint",
 }
-_BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
+ALIAS_WORDS = {
+    "sit": "sit sitting seated",
+    "wave": "wave waving",
+    "cheer": "cheer cheering victory",
+    "clap": "clap clapping applause",
+    "dance": "dance dancing",
+    "jump": "jump jumping",
+    "attack": "attack punch",
+    "hit": "hit hurt",
+    "dodge": "dodge dodging roll",
+    "die": "die dying death",
+    "fly": "fly flying flap",
+    "swim": "swim swimming",
+}
+GAIT_WORDS = (
+    f"{ROLE_WORDS['WALK']} {ROLE_WORDS['RUN']} trot canter sneak sneaking crawl crawling march limp strafe"
+)
+_LESSER_WORDS = {"pose", "block", "start", "land", "down", "up", "idle"}
+LOOP_WORDS = "idle idling loop cycle"
 
 
-class ClipSource(NamedTuple):
-    action: bpy.types.Action
-    slot: Any
-    first: float
-    last: float
+@dataclass(frozen=True)
+class Clip:
+    """The settings of a row in a character's list, which an action without a row has by default."""
+
+    name: str
+    action: Any
+    donor: Any
+    role: str = "NONE"
+    weight: float = 1.0
+    play: str = "AUTO"
+    motion: str = "AUTO"
+    frames: tuple[float, float] | None = None
+    fps: float = 0.0
+    speed: float = 0.0
+    turn: float = 0.0
+    contacts: dict[str, str] = field(default_factory=dict)
 
 
-def source_for(action: Any, rig: Any) -> ClipSource | None:
-    """With the slot that moves the rig; None where most of the bones that it keys are not the rig's."""
-    bones = {bpy.utils.escape_identifier(bone.name) for bone in rig.data.bones}
-    best, most = None, 0
-    for slot, curves in compat.curves_by_slot(action):
-        keyed = {found[1] for curve in curves if (found := _BONE_PATH.match(curve.data_path))}
-        if len(keyed & bones) > max(most, len(keyed) // 2):
-            first, last = action.frame_range
-            # A single pose is held for a frame.
-            best, most = (
-                ClipSource(action, slot, first, last if last > first else first + 1),
-                len(keyed & bones),
-            )
-    return best
+def clip_in(row: Any, name: str | None = None) -> Clip:
+    return Clip(
+        name=name or same_spelling(row.name),
+        action=row.action,
+        donor=row.donor,
+        role=row.role,
+        play=row.play,
+        motion=row.motion,
+        frames=(row.first, row.last) if row.use_range else None,
+        contacts={contact.name: contact.frames for contact in row.contacts if contact.frames.strip()},
+        **{key: as_typed(getattr(row, key)) for key in ("weight", "fps", "speed", "turn")},
+    )
 
 
-def clips_of(rig: Any) -> list[bpy.types.Action]:
-    return [action for action in bpy.data.actions if not is_baked(action) and source_for(action, rig)]
+def rows_of(character: Any) -> list[Any]:
+    return [row for row in settings_of(character).character.clips if row.action and row.name]
 
 
-def guess_gaits(rig: Any) -> dict[str, bpy.types.Action | None]:
-    """By name. The plainest wins: "Walking_A" over "Walking_Backwards", "Idle" over "Sit_Chair_Idle"."""
-    clips = clips_of(rig)
-    own = _own_clips(rig)
-    guesses = {}
-    for gait, words in _GAIT_WORDS.items():
-        named = [action for action in clips if set(words) & set(_words_in(action.name))]
-        guesses[gait] = min(
-            named, key=lambda action: (action not in own, len("".join(_words_in(action.name)))), default=None
-        )
-    return guesses
+def clip_named(name: str, character: Any) -> Clip | None:
+    """A second character's "Wave" is imported as "Wave.001"; one brain's "Wave" means each one's own."""
+    rows = rows_of(character)
+    for fits in (
+        lambda row: same_spelling(row.name) == name,
+        lambda row: name in names_of(row.action),
+        lambda row: (
+            name.casefold() in (same_spelling(row.name).casefold(), same_spelling(row.alias).casefold())
+        ),
+    ):
+        if row := next(filter(fits, rows), None):
+            return clip_in(row, name)
+    parts = parts_of(character)
+    named = actions_for(parts, (action for action in bpy.data.actions if name in names_of(action)))
+    return Clip(name, named[0], donor_of(named[0], parts)) if named else None
 
 
-def clip_named(name: str, rig: Any, gaits: list[bpy.types.Action]) -> bpy.types.Action | None:
-    """A second character's "Wave" is imported as "Wave.001"; one brain's "Wave" means each rig's own."""
-    own = _own_clips(rig) | set(gaits)
-    named = [action for action in bpy.data.actions if name in names_of(action) and source_for(action, rig)]
-    return min(named, key=lambda action: (action not in own, action.name != name), default=None)
+def actions_for(parts: Sequence[Any], among: Iterable[Any]) -> list[Any]:
+    """Those that fit, its own first. Of several that make up one clip, the first stands for all."""
+    own, found, covered = own_actions(parts), [], set()
+    for action in sorted(among, key=lambda action: action not in own):
+        if action not in covered and not is_baked(action) and (tracks := tracks_of(action, parts)):
+            found.append(action)
+            covered |= {curves[0].id_data for curves in tracks.values()}
+    return found
 
 
-def state_clips_of(character: Any) -> dict[str, bpy.types.Action]:
-    rows = settings_of(character).character.state_clips
-    return {same_spelling(row.name): row.action for row in rows if row.name and row.action}
+def own_actions(parts: Sequence[Any]) -> set[Any]:
+    owners = (
+        Player(part, is_shapes).among(parts) for part in range(len(parts)) for is_shapes in (False, True)
+    )
+    return {action for owner in owners if owner for action in actions_used_by(owner)}
+
+
+def state_table(character: Any) -> dict[str, dict[str, float]]:
+    """Each state's clips, with their weights."""
+    table: dict[str, dict[str, float]] = {}
+    for row in settings_of(character).character.state_clips:
+        if row.name and row.clip:
+            weights, clip = table.setdefault(same_spelling(row.name), {}), same_spelling(row.clip)
+            weights[clip] = weights.get(clip, 0) + as_typed(row.weight)
+    return table
+
+
+def is_still(character: Any) -> bool:
+    """Then it plays nothing, whatever its brain would have it play."""
+    return not rows_of(character) and rig_among(parts_of(character)) is None
 
 
 def missing_clip_problem(character: Any, clip: str, brain: str, state: str) -> Problem | None:
-    """A character with no rig is a still, whatever its brain would have it play."""
-    rig = rig_among(parts_of(character))
-    if rig is None or clip_named(clip, rig, []):
+    if clip_named(clip, character) or is_still(character):
         return None
-    return missing_clip(
-        brain, state, character.name, clip, suggestion(clip, [each.name for each in clips_of(rig)])
-    )
+    known = [row.name for row in rows_of(character)]
+    return missing_clip(brain, state, character.name, clip, suggestion(clip, known))
 
 
-def _own_clips(rig: Any) -> set[Any]:
-    """Two imports of one skeleton fit each other's clips, so those that a rig refers to come first."""
-    data = rig.animation_data
-    return (
-        {data.action, *(strip.action for track in data.nla_tracks for strip in track.strips)}
-        if data
-        else set()
-    )
+def has_word(name: str, words: str) -> bool:
+    return not set(words.split()).isdisjoint(_words_in(name))
+
+
+def plainest(rows: Sequence[Any], words: str, own: set[Any]) -> Any:
+    """Of those with such a word: "Walking_A" rather than "Walking_Backwards"."""
+    ranked = words.split()
+    lesser = _LESSER_WORDS - ({"idle"} if ranked[0] in ("idle", "sit") else set())
+
+    def rank(row: Any) -> tuple[bool, bool, int, int]:
+        found = _words_in(row.name)
+        # A word that merely may mean it, such as "standing", comes last.
+        sureness = min(ranked.index(word) for word in found if word in ranked) // 2
+        return row.action not in own, not lesser.isdisjoint(found), sureness, len("".join(found))
+
+    return min((row for row in rows if has_word(row.name, words)), key=rank, default=None)
 
 
 def _words_in(name: str) -> list[str]:

@@ -1,169 +1,237 @@
-"""A character made ready for copying: still, at the origin, facing +X and at its height.
+"""A character made ready for copying: at the origin, facing +X, at its height, with its agents' actions."""
 
-All posing and measuring is done on this copy, so the artist's character and its actions are never touched.
-"""
-
+import dataclasses
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import bpy
-from mathutils import Matrix
+import numpy as np
 
+from ...sim_core.arrays import Bools, Floats
 from ...sim_core.errors import HanibalError
-from ...sim_core.scene.table import same_spelling
+from ...sim_core.rigs.figure import places
+from ...sim_core.rigs.matrices import composed, decomposed
+from ...sim_core.rigs.skeletons import Finished, Wishes, skeleton_of
+from ...sim_core.scene.read_character import ROLES, RUN_SPEED
 from ...sim_core.scene.text import Document
-from ...sim_core.stage.stride import Stride, measure_stride
-from ..bake_mark import mark_baked
-from ..geometry import GEOMETRY_TYPES
-from ..properties.access import check_format, settings_of
+from ...sim_core.stage.skeleton import Skeleton
+from ..properties.access import settings_of
 from ..units import as_typed, frames_per_second, metres_per_unit
-from ..workbench import workbench
-from .clips import ClipSource, clip_named, source_for, state_clips_of
-from .parts import Copier, parts_of, rig_among
-from .poser import Poser
+from .clips import Clip, clip_in, clip_named, is_still, rows_of, state_table
+from .rehearsal import Rehearsed
+from .study import Study, study
+from .takes import Curves, Joint, curves_of, write_actions
+from .tracks import Player
+from .variety import Variety, variety_of
 
-GAITS = ("idle", "walk", "run")
+_PERSON = 1.8  # metres tall
+_FASTEST_WALK = 1.4  # times its natural speed, that must still be a walk
+_TWINS = 1e-4  # of its height
 
-_SQUARE_ON = math.radians(10)  # a walk this near one of the rig's axes is taken to follow it
-_ORIGIN_AT_FEET = 0.1  # of its height: an origin this near the lowest point is the floor
+
+class Needs(NamedTuple):
+    """What its brains ask of a character."""
+
+    clips: Collection[str] = ()
+    gestures: Collection[str] = ()
+
+
+class Playable(NamedTuple):
+    name: str  # for its actions
+    actions: dict[Player, Any]
+    frames: float  # from 0
+
+
+class Solver(NamedTuple):
+    """How corrections become keys."""
+
+    skeleton: Skeleton
+    joints: list[Joint | None]  # for each of the skeleton's
+    to_location: dict[int, Floats]  # of loose feet: from metres in the parent's frame
+    body: Joint
+    down: Floats  # a metre, as a change of the body's location
 
 
 @dataclass(frozen=True)
 class Puppet:
-    parts: list[bpy.types.Object]  # in no scene; the first is an empty above the rest
+    parts: list[Any]  # in no scene
+    top: Any  # an empty above them
     part_names: list[str]
-    clips: dict[str, ClipSource]
-    description: Document  # its table in a scene file
+    description: Document = field(default_factory=dict)  # its table in a scene file
+    clips: dict[str, Playable] = field(default_factory=dict)
+    gestures: dict[str, Playable] = field(default_factory=dict)
+    solver: Solver | None = None
+    variety: Variety = field(default_factory=Variety)
 
 
-def make_puppet(
-    root: bpy.types.Object, scene: bpy.types.Scene, clip_names: Iterable[str], made: list[Any]
-) -> Puppet:
-    """It has all of `clip_names`, which brains play. The objects that it makes are added to `made`."""
-    check_format(root)
-    settings = settings_of(root).character
-    originals = parts_of(root)
-    _check_parts(root, originals)
-    actions = {gait: action for gait in GAITS if (action := getattr(settings, gait))}
-    gaits = {gait: same_spelling(action.name) for gait, action in actions.items()}
-    rig = rig_among(originals)
-    by_state = state_clips_of(root) if rig else {}
-    clips = _find_clips(root, rig, [*actions.values(), *by_state.values()], clip_names)
-    top = new_top(made)
-    parts = Copier(originals).copy(made)
-    _show(parts)
-    with workbench(scene, [top, *parts]) as bench:
-        poser = Poser(bench, parts)
-        poser.freeze(scene.frame_start, top)
-        modelled_height = poser.height_at_rest()
-        if not math.isfinite(modelled_height):
-            raise HanibalError(f'Character "{root.name}" has a NaN (not a number) in it. Retype that value.')
-        if modelled_height == 0:
-            raise HanibalError(f'Character "{root.name}" has no height. Give it a mesh, and a scale above 0.')
-        moving = [gaits[gait] for gait in ("walk", "run") if gait in gaits]
-        strides = {
-            name: measure_stride(poser.joints_through(clips[name]), modelled_height) for name in moving
-        }
-        standing = next((clips[name] for name in gaits.values()), None)
-        stride = next(filter(None, strides.values()), None)
-        to_origin = _to_origin(poser, parts[0], standing, stride, modelled_height)
-        poser.play(None)
-    scale = (settings.height or modelled_height) / modelled_height
-    fit = Matrix.Rotation(settings.turn, 4, "Z") @ Matrix.Scale(scale, 4) @ to_origin
-    for part in parts:
-        if part.parent == top:
-            part.matrix_parent_inverse = fit @ part.matrix_parent_inverse
-    metres = scale * metres_per_unit(scene)
-    description = {
-        "height": round(modelled_height * metres, 4),
-        **gaits,
-        "run_speed": as_typed(settings.run_speed),
-        "state_clips": {state: same_spelling(action.name) for state, action in by_state.items()},
-        "clip": {name: _clip_table(clip, strides.get(name), scene, metres) for name, clip in clips.items()},
+def make_puppet(character: Any, scene: bpy.types.Scene, needs: Needs, made: list[Any]) -> Puppet:
+    """All that it makes is added to `made`."""
+    settings, metres = settings_of(character).character, metres_per_unit(scene)
+    found = study(character, scene, _clips_for(character, needs), made)
+    clips, gestures, solver = {}, {}, None
+    if found.clips:
+        is_upper = _upper_body(found)
+        if needs.gestures and not is_upper.any():
+            raise HanibalError(
+                f'Character "{character.name}" has no upper body to play "{min(needs.gestures)}" with. '
+                "Under Body, choose its Upper Body."
+            )
+        solver = _solver(found, settings, is_upper, metres)
+        for name, curves in zip(found.clips, _curves(found, solver), strict=True):
+            frames, label = (
+                found.clips[name].draft.seconds * frames_per_second(scene),
+                f"{name} ({character.name})",
+            )
+            clips[name] = Playable(label, write_actions(label, curves, frames, made), frames)
+            if name in needs.gestures:
+                upper = {
+                    channel: values
+                    for channel, values in curves.items()
+                    if channel.joint is not None and is_upper[channel.joint]
+                }
+                gestures[name] = Playable(
+                    f"{label} gesture", write_actions(label, upper, frames, made), frames
+                )
+    names = [part.name for part in found.originals]
+    variety = variety_of(character, found, made)
+    description = describe(found, settings, metres) | {
+        "state_clips": state_table(character) if found.clips else {}
     }
-    return Puppet([top, *parts], ["", *(part.name for part in originals)], clips, description)
+    return Puppet(found.parts, found.top, names, description, clips, gestures, solver, variety)
 
 
-def new_top(made: list[Any]) -> bpy.types.Object:
-    """The empty that will carry an agent's path, so that the character keeps its own transform."""
-    top = bpy.data.objects.new("Agent", None)
-    made.append(top)
-    mark_baked(top)
-    top.empty_display_size = 0.1
-    return top
+def describe(found: Study, settings: Any, metres: float) -> Document:
+    height, clips = (
+        found.stand.figure.height * metres,
+        {name: _clip_table(each, metres) for name, each in found.clips.items()},
+    )
+    roles = {
+        role: {
+            name: each.draft.clip.weight
+            for name, each in found.clips.items()
+            if each.draft.clip.role == role.upper()
+        }
+        for role in ROLES
+    }
+    walk, run = (
+        [
+            clips[name]["travel"][-1] / clips[name]["duration"]
+            for name in roles[role]
+            if "travel" in clips[name]
+        ]
+        for role in ROLES[1:]
+    )
+    # Animals of any size change gait at about the same share of the root of their height.
+    usual = RUN_SPEED * math.sqrt(height / _PERSON)
+    run_speed = (
+        max(min((max(walk) + min(run)) / 2, usual), _FASTEST_WALK * max(walk)) if walk and run else usual
+    )
+    return {
+        "height": round(height, 4),
+        **roles,
+        "run_speed": as_typed(settings.run_speed) or round(float(run_speed), 3),
+        **{
+            key: dict(zip(("min", "max"), sorted(map(as_typed, getattr(settings, key))), strict=True))
+            for key in ("size", "tempo")
+        },
+        "fit_steps": bool(settings.use_foot_lock and found.stand.anatomy.legs and clips),
+        "clip": clips,
+    }
 
 
-def _check_parts(root: bpy.types.Object, parts: list[bpy.types.Object]) -> None:
-    if any(part.type in GEOMETRY_TYPES for part in parts):
-        return
-    if any(part.instance_collection for part in parts):
-        raise HanibalError(
-            f'Character "{root.name}" is a collection instance. '
-            "Use Object > Apply > Make Instances Real first."
-        )
-    # Deleting a rig in the viewport leaves it in the file while an emitter points to it.
-    if not root.users_collection:
-        raise HanibalError(f'Character "{root.name}" has been deleted. Give its emitters another, or none.')
-
-
-def _find_clips(
-    root: bpy.types.Object, rig: Any, gaits: Iterable[bpy.types.Action], named: Iterable[str]
-) -> dict[str, ClipSource]:
-    # A character with no rig is a still, whatever its brain would have it play.
-    if rig is None:
-        for action in gaits:
+def _clips_for(character: Any, needs: Needs) -> list[Clip]:
+    clips = {
+        clip.name: clip for clip in map(clip_in, rows_of(character)) if clip.role != "NONE" and clip.weight
+    }
+    listed = {name for weights in state_table(character).values() for name in weights}
+    for name in (
+        () if is_still(character) else sorted({*needs.clips, *needs.gestures, *listed} - clips.keys())
+    ):
+        clip = clip_named(name, character)
+        if clip is None:
             raise HanibalError(
-                f'Character "{root.name}" has no armature to play "{action.name}". Clear that clip.'
+                f'Character "{character.name}" has no clip "{name}". Choose another under State Clips.'
             )
-        return {}
-    actions: dict[str, Any] = {same_spelling(action.name): action for action in gaits}
-    for name in sorted(set(named) - actions.keys()):
-        actions[name] = clip_named(name, rig, list(actions.values()))
-    clips: dict[str, ClipSource] = {}
-    for name, action in actions.items():
-        source = source_for(action, rig)
-        if source is None:
-            raise HanibalError(
-                f'Character "{root.name}": the clip "{name}" does not move its bones. '
-                "Choose one made for its rig."
-            )
-        clips[name] = source
-    return clips
+        clips[name] = dataclasses.replace(clip, role="NONE")
+    return list(clips.values())
 
 
-def _show(parts: list[bpy.types.Object]) -> None:
-    """Parts hidden from renders stay hidden, unless the artist has put the whole character out of sight."""
-    is_all_hidden = all(part.hide_render for part in parts if part.type in GEOMETRY_TYPES)
-    for part in parts:
-        part.property_unset("hanibal")
-        mark_baked(part)
-        part.hide_render = part.hide_viewport = (
-            part.hide_render and part.type in GEOMETRY_TYPES and not is_all_hidden
-        )
-        part.hide_select = part.show_in_front = part.use_fake_user = False
-
-
-def _to_origin(
-    poser: Poser, root: Any, standing: ClipSource | None, stride: Stride | None, height: float
-) -> Matrix:
-    """Takes the standing character's feet to the origin, and its front to +X."""
-    lowest = poser.points(standing)[:, 2].min()
-    placed = poser.matrix_of(root)
-    feet = placed.translation.copy()
-    if abs(feet.z - lowest) > _ORIGIN_AT_FEET * height:
-        feet.z = lowest
-    # Blender's characters face -Y, a quarter turn from their X axis.
-    facing = math.atan2(placed[1][0], placed[0][0]) - math.pi / 2
-    if stride:
-        off_axis = math.remainder(stride.facing - facing, math.pi / 2)
-        facing = stride.facing - off_axis if abs(off_axis) < _SQUARE_ON else stride.facing
-    return Matrix.Rotation(-facing, 4, "Z") @ Matrix.Translation(-feet)
-
-
-def _clip_table(clip: ClipSource, stride: Stride | None, scene: bpy.types.Scene, metres: float) -> Document:
-    table: Document = {"duration": round((clip.last - clip.first) / frames_per_second(scene), 6)}
-    if stride:
-        table |= {"travel": (stride.travel * metres).round(6), "footfall": round(stride.footfall, 4)}
+def _clip_table(clip: Rehearsed, metres: float) -> Document:
+    table: Document = {
+        "duration": max(round(float(clip.draft.seconds), 6), 0.001),
+        "once": clip.draft.play == "ONCE",
+    }
+    if clip.travel is not None:
+        steps = np.maximum(np.diff(clip.travel * metres), 3e-6)
+        table |= {"travel": np.cumsum([0, *steps]).round(6), "footfall": round(clip.footfall, 4)}
+    elif clip.draft.placed.path is not None:
+        table["path"] = (clip.draft.placed.path * [metres, metres, 180 / np.pi]).round(6)
     return table
+
+
+def _upper_body(found: Study) -> Bools:
+    figure, upper = found.stand.figure, found.stand.anatomy.upper
+    if upper is None:
+        return np.zeros(len(figure.names), bool)
+    if not found.had_constraints:
+        return figure.is_under[:, upper]
+    # Constraints held together what the hierarchy does not: all but the legs, and what bears them.
+    hips = [leg.hip for leg in found.stand.anatomy.legs]
+    is_lower = figure.is_under[hips].any(axis=0) | figure.is_under[:, hips].any(axis=1)
+    return figure.is_under[:, upper] | (figure.is_bone & ~is_lower)
+
+
+def _heads(found: Study) -> list[int]:
+    """A control rig has several bones in the head's place, each with a part of the face."""
+    figure, head = found.stand.figure, found.stand.anatomy.head
+    if head is None or not found.had_constraints:
+        return [] if head is None else [head]
+    poses = np.concatenate([clip.poses for clip in found.clips.values()])
+    apart = np.abs(places(poses) - places(poses)[:, head, None]).max(axis=(0, 2))
+    twins = np.flatnonzero((apart < _TWINS * figure.height) & figure.is_bone & figure.carries_flesh)
+    return [int(twin) for twin in twins if figure.is_under[twin, twins].sum() == 1] or [head]
+
+
+def _solver(found: Study, settings: Any, is_upper: Bools, metres: float) -> Solver | None:
+    figure, anatomy, poser = found.stand.figure, found.stand.anatomy, found.poser
+    wishes = Wishes(
+        settings.use_foot_lock, is_upper, _heads(found), (settings.look_sideways, settings.look_up)
+    )
+    if not (wishes.heads or (wishes.locks_feet and anatomy.legs)):
+        return None
+    in_metres = np.diag([metres, metres, metres, 1])
+    clips = {
+        name: Finished(in_metres @ each.poses, each.is_down, each.travel is not None)
+        for name, each in found.clips.items()
+    }
+    skeleton, joints = skeleton_of(figure, anatomy, clips, wishes)
+    # The frames in which the joints' locations are given.
+    outer = (in_metres @ found.pose @ np.linalg.pinv(composed(poser.base)))[:, :3, :3]
+    to_location = {}
+    for leg in anatomy.legs if skeleton.legs else ():
+        if leg.ankle is not None and not figure.is_under[leg.ankle, leg.knee]:
+            parent = decomposed(found.pose[figure.parents[leg.ankle]])
+            axes = composed(parent._replace(scale=np.ones(3)))[:3, :3]
+            to_location[joints.index(leg.ankle)] = np.linalg.pinv(outer[leg.ankle]) @ axes
+    body = figure.path_to(joints[0] or 0)[0]
+    own = [None if joint is None else poser.joints[joint] for joint in joints]
+    return Solver(skeleton, own, to_location, poser.joints[body], -np.linalg.pinv(outer[body])[:, 2])
+
+
+def _curves(found: Study, solver: Solver | None) -> list[Curves]:
+    poser, needed = found.poser, set()
+    if solver:
+        legs, neck = solver.skeleton.legs, solver.skeleton.neck
+        turned = [
+            *((*legs.hip, *legs.knee, *legs.ankle) if legs else ()),
+            *((*neck.heads, neck.neck) if neck else ()),
+        ]
+        needed = {(solver.joints[joint], "rotation_quaternion") for joint in turned if joint is not None}
+        needed |= {(solver.joints[joint], "location") for joint in solver.to_location}
+        needed |= {(solver.body, "location")} if legs else set()
+    indices = {(poser.joints.index(joint), name) for joint, name in needed if joint}
+    curves = curves_of([clip.draft.take for clip in found.clips.values()], poser.joints, poser.base, indices)
+    poser.use_quaternions(channel.joint for channel in curves[0] if channel.joint is not None)
+    return curves

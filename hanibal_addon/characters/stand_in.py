@@ -9,7 +9,8 @@ from mathutils import Matrix
 
 from ..bake_mark import mark_baked
 from ..units import metres_per_unit
-from .puppet import Puppet, new_top
+from .puppet import Puppet
+from .study import new_top
 
 
 def make_stand_in(scene: bpy.types.Scene, made: list[Any], kept: list[Any]) -> Puppet:
@@ -23,7 +24,7 @@ def make_stand_in(scene: bpy.types.Scene, made: list[Any], kept: list[Any]) -> P
     _model_pawn(mesh)
     mesh.transform(Matrix.Scale(1 / metres_per_unit(scene), 4))
     body.parent = top = new_top(made)
-    return Puppet([top, body], ["", "Stand-in"], {}, {})
+    return Puppet([body], top, ["Stand-in"])
 
 
 def _model_pawn(mesh: bpy.types.Mesh) -> None:

@@ -126,20 +126,22 @@ def _uncolour(parts: list[Any]) -> list[Any]:
 
 
 def _colour(top: Any, parts: list[Any], colours: Floats, first_frame: int) -> None:
-    """An agent that is ever hidden has one action for all its parts already."""
+    """The parts of an agent whose looks change have an action already."""
     shown = [part for part in parts if _baked_action(part) or not (part.hide_render or _has_action(part))]
-    action = next(filter(None, map(_baked_action, shown)), None)
-    if action is None:
+    if without := [part for part in shown if not _baked_action(part)]:
         action = compat.new_action(f"{top.name} colour")[0]
         mark_baked(action)
-    curves = compat.curves_by_slot(action)[0][1]
+        for part in without:
+            compat.play(part.animation_data_create(), action)
     changes = np.flatnonzero(np.diff(colours, axis=0, prepend=np.nan).any(axis=1))
-    for channel in range(3):
-        keys = Keys(changes.astype(float), colours[changes, channel], np.full(len(changes), CONSTANT))
-        write_keys(curves.new("color", index=channel), keys, first_frame=first_frame)
+    for action in set(map(_baked_action, shown)):
+        for channel in range(3):
+            keys = Keys(changes.astype(float), colours[changes, channel], np.full(len(changes), CONSTANT))
+            write_keys(
+                compat.curves_by_slot(action)[0][1].new("color", index=channel), keys, first_frame=first_frame
+            )
     for part in shown:
         part[_OWN_COLOUR] = part.color[:]
-        compat.play(part.animation_data_create(), action)
 
 
 def _has_action(part: Any) -> bool:

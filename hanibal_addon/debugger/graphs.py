@@ -6,9 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...sim_core.errors import HanibalError
 from ...sim_core.recording import Recording
 from ...sim_core.series import series_of
-from ...sim_core.stage.keys import LINEAR, Keys, linear_key_indices
+from ...sim_core.stage.keys import linear_keys
 from .. import compat
 from ..curves import write_keys
 
@@ -32,11 +33,16 @@ def graph(recording: Recording, top: Any, agent: int | None, names: Sequence[str
         for name in names
         for each in series_of(recording, name, agent)
     }
+    own_labels = list(top[_GRAPHED]["labels"]) if _GRAPHED in top else []
+    for label in series.keys() & set(top.keys()) - set(own_labels):
+        raise HanibalError(
+            f'"{top.name}" has a custom property "{label}" of your own. Rename it, to graph this.'
+        )
     animation = top.animation_data_create()
     if not animation.action:
         compat.play(animation, compat.new_action(top.name)[0])
     curves = compat.curves_by_slot(animation.action)[0][1]
-    for label in list(top[_GRAPHED]["labels"]) if _GRAPHED in top else ():
+    for label in own_labels:
         top.pop(label, None)
         if curve := curves.find(_path(label)):
             curves.remove(curve)
@@ -59,8 +65,5 @@ def _add_curve(top: Any, curves: Any, label: str, values: Any, first_frame: int)
     if len(known):
         # It holds still while the agent is out of the shot.
         values = np.interp(np.arange(len(values)), known, values[known])
-        kept = linear_key_indices(values, _TOLERANCE * float(np.ptp(values)))
-        write_keys(
-            curve, Keys(kept.astype(float), values[kept], np.full(len(kept), LINEAR)), first_frame=first_frame
-        )
+        write_keys(curve, linear_keys(values, _TOLERANCE * float(np.ptp(values))), first_frame=first_frame)
     return curve

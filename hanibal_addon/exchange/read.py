@@ -13,9 +13,9 @@ from ...sim_core.loading import build_scene
 from ...sim_core.scene.model import FORMAT, Scene
 from ...sim_core.scene.table import same_spelling
 from ...sim_core.scene.text import Document
-from ..characters.puppet import Puppet, make_puppet
+from ..characters.puppet import Needs, Puppet, make_puppet
 from ..progress import Progress, labelled
-from ..properties.access import check_format, names_in, settings_of, with_role
+from ..properties.access import characters_of, check_format, names_in, public_name, settings_of, with_role
 from ..units import as_typed, frames_per_second, metres_per_unit
 from ..workbench import workbench
 from .read_cast import Cast
@@ -35,7 +35,7 @@ def read_shot(
     """The puppets' objects are added to `made`, for the caller to remove."""
     cast = Cast(scene, with_unused_brains=with_unused_brains)
     _raise_first(cast.problems)
-    clip_names, clip_problems = cast.clips(cast.reader.brains())
+    needs, clip_problems = cast.clips(cast.reader.brains())
     _raise_first(clip_problems)
     settings, obstacles = settings_of(scene), with_role(scene, "OBSTACLE")
     objects = [*cast.tables, *obstacles]
@@ -49,11 +49,11 @@ def read_shot(
         shapes = {obj: _emitter(obj, reader) for obj in cast.emitters}
         shapes |= {obj: _arrival(obj) | reader.target(obj) for obj in cast.targets}
         shapes |= {obj: reader.entity(obj) for obj in cast.entities}
-        shapes |= {obj: {"name": obj.name_full} | reader.obstacle(obj) for obj in obstacles}
+        shapes |= {obj: {"name": public_name(obj)} | reader.obstacle(obj) for obj in obstacles}
         tracks = yield from labelled("Reading animation", sample_tracks(bench, objects, frames, metres))
     for obj, track in tracks.items():
         shapes[obj]["track"] = track
-    puppets = yield from _puppets(clip_names, scene, made)
+    puppets = yield from _puppets(needs, scene, made)
     document = {
         "format": FORMAT,
         "fps": fps,
@@ -62,7 +62,12 @@ def read_shot(
         "seed": settings.seed,
         "preroll": as_typed(settings.preroll),
         "record": [
-            part for name in names_in(settings.record) for part in ([name] if "." in name else name.split())
+            *(
+                part
+                for name in names_in(settings.record)
+                for part in ([name] if "." in name else name.split())
+            ),
+            *(look.property for puppet in puppets.values() for look in puppet.variety.looks),
         ],
         **cast.document(shapes),
         "obstacle": [shapes[obj] for obj in obstacles],
@@ -80,7 +85,7 @@ def _raise_first(problems: list[Problem]) -> None:
 def _emitter(obj: Any, reader: ShapeReader) -> Document:
     emitter = settings_of(obj).emitter
     return {
-        "character": emitter.character and emitter.character.name_full,
+        "character": {public_name(character): weight for character, weight in characters_of(emitter).items()},
         "heading": reader.heading(obj, emitter.heading) if emitter.use_heading else None,
         **reader.emitter(obj),
     }
@@ -92,10 +97,10 @@ def _arrival(target: Any) -> Document:
 
 
 def _puppets(
-    clip_names: dict[Any, set[str]], scene: bpy.types.Scene, made: list[Any]
+    needs: dict[Any, Needs], scene: bpy.types.Scene, made: list[Any]
 ) -> Generator[Progress, None, dict[str, Puppet]]:
     puppets: dict[str, Puppet] = {}
-    for character, names in clip_names.items():
-        yield Progress("Measuring characters", len(puppets) / len(clip_names))
-        puppets[same_spelling(character.name_full)] = make_puppet(character, scene, names, made)
+    for character, own in needs.items():
+        yield Progress("Measuring characters", len(puppets) / len(needs))
+        puppets[same_spelling(public_name(character))] = make_puppet(character, scene, own, made)
     return puppets

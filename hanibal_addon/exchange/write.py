@@ -10,18 +10,20 @@ from mathutils import Matrix
 from ...sim_core.errors import HanibalError
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene.model import Character, Emitter, Entity, Obstacle, Scene, Target, Track
+from ...sim_core.scene.read_character import ROLES, RUN_SPEED
 from ...sim_core.stage.keys import LINEAR, Keys
 from .. import compat
 from ..brain_editor.write import give_brain, write_trees
 from ..characters.intake import take_in
-from ..characters.puppet import GAITS
 from ..curves import write_keys
-from ..properties.access import settings_of, settle_emitters
+from ..properties.access import role_of, set_characters, settings_of, settle_emitters
 from ..properties.lines import lines_in, store_code
 from ..properties.rows import declare, set_value
 from ..units import metres_per_unit
 from .check import update_sliders
 from .create import new_control
+
+_OLD_NAME = "Code that names it still has the old name."
 
 
 def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
@@ -37,7 +39,7 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
             entry.name, role, None if isinstance(entry, Entity) else entry.shape, collection, scale
         )
         if obj.name != entry.name and role != "OBSTACLE":
-            notes.append(f'{role.capitalize()} "{entry.name}" is called "{obj.name}" here.')
+            notes.append(f'{role.capitalize()} "{entry.name}" is called "{obj.name}" here. {_OLD_NAME}')
         if entry.track:
             _animate(obj, entry.track, collection, scale)
         return obj
@@ -53,10 +55,21 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         entities[entity.name].rotation_euler.z = entity.heading
     for entity in (*(target.entity for target in shot.targets), *shot.entities):
         write_entity(settings_of((targets | entities)[entity.name]).entity, entity)
-    write_entity(settings_of(scene).world, shot.world)
+    world = settings_of(scene).world
+    notes += [
+        f'The world\'s "{name}" has been replaced.'
+        for name in shot.world.properties
+        if name in world.properties
+    ]
+    write_entity(world, shot.world)
     for obstacle in shot.obstacles:
         add("OBSTACLE", obstacle)
     trees = write_trees(shot.brains.values())
+    notes += [
+        f'Brain "{name}" is called "{tree.name}" here. {_OLD_NAME}'
+        for name, tree in trees.items()
+        if tree.name != name
+    ]
     characters = {
         key: _match_character(character, scene, notes) for key, character in shot.characters.items()
     }
@@ -64,6 +77,13 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         _write_emitter(settings_of(add("EMITTER", emitter)).emitter, emitter, trees, targets, characters)
     settle_emitters(scene)
     update_sliders(collection.objects)
+    rows = [world.properties[name] for name in shot.world.properties]
+    for settings in (settings_of(obj) for obj in collection.objects if role_of(obj) != "NONE"):
+        rows += [*settings.entity.properties, *settings.entity.settings, *settings.emitter.properties]
+    for row in rows:
+        imported = row.entity and (targets | entities).get(row.entity.name)
+        if imported and imported != row.entity:
+            row.entity = imported
     return notes
 
 
@@ -85,7 +105,7 @@ def write_entity(settings: Any, entity: Entity) -> None:
         else:
             declare(settings.properties.get(name) or settings.properties.add(), name, declared)
     code = "\n".join(lines_in(settings.perform))
-    if entity.perform not in code:
+    if f"\n{entity.perform}\n" not in f"\n{code}\n":
         store_code(settings.perform, "\n".join(filter(None, [code, entity.perform])))
 
 
@@ -100,9 +120,10 @@ def _write_emitter(
     settings.random_id, settings.settled_name, settings.count = emitter.id, "", emitter.count
     give_brain(settings, emitter.brain, trees)
     settings.groups = ", ".join(emitter.groups)
-    settings.goal, settings.character = (
-        targets.get(emitter.goal or ""),
-        characters.get(emitter.character or ""),
+    settings.goal = targets.get(emitter.goal or "")
+    set_characters(
+        settings,
+        {characters[name]: weight for name, weight in emitter.characters.items() if characters[name]},
     )
     if emitter.heading is not None:
         settings.use_heading, settings.heading = True, emitter.heading
@@ -119,16 +140,33 @@ def _match_character(character: Character, scene: bpy.types.Scene, notes: list[s
         notes.append(f'There is no rig "{character.name}" in this file, so its agents are stand-ins.')
         return None
     if settings_of(root).role == "NONE":
-        gaits = {gait: bpy.data.actions.get(getattr(character, gait) or "") for gait in GAITS}
+        roles = {
+            role.upper(): {
+                bpy.data.actions[name]: weight
+                for name, weight in getattr(character, role).items()
+                if name in bpy.data.actions
+            }
+            for role in ROLES
+        }
         height = (character.height or 0) / metres_per_unit(scene)
         try:
-            take_in(root, scene, height=height, run_speed=character.run_speed, **gaits)
-            for state, clip in character.state_clips.items():
-                row = settings_of(root).character.state_clips.add()
-                row.name, row.action = state, bpy.data.actions.get(clip)
+            take_in(
+                root,
+                scene,
+                {role: own for role, own in roles.items() if own},
+                height=height,
+                size=character.size,
+                tempo=character.tempo,
+            )
         except HanibalError as error:
             notes.append(f"{error} Until then its agents are stand-ins.")
             return None
+        settings = settings_of(root).character
+        settings.run_speed = 0 if character.run_speed == RUN_SPEED else character.run_speed
+        for state, weights in character.state_clips.items():
+            for clip, weight in weights.items():
+                row = settings.state_clips.add()
+                row.name, row.clip, row.weight = state, clip, weight
     return root
 
 

@@ -1,11 +1,13 @@
 """Finding the stored settings, and the objects that have a role."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import bpy
 
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene.read_scene import default_emitter_id
+from ..units import as_typed
 
 FORMAT = 1
 BRAIN_TREE = "HanibalBrain"
@@ -19,13 +21,39 @@ def settings_of(owner: Any) -> Any:
     return owner.hanibal
 
 
-def role_of(obj: bpy.types.Object) -> str:
+def role_of(obj: Any) -> str:
     # Reading the settings of an object that has none would create them.
     return settings_of(obj).role if obj.is_property_set("hanibal") else "NONE"
 
 
 def with_role(scene: bpy.types.Scene, *roles: str) -> list[bpy.types.Object]:
     return sorted((obj for obj in scene.objects if role_of(obj) in roles), key=lambda obj: obj.name_full)
+
+
+def characters_of(emitter: Any) -> dict[Any, float]:
+    """Of an emitter's settings, with their weights."""
+    weights: dict[Any, float] = {}
+    for member in (emitter, *emitter.other_characters):
+        if member.character:
+            weights[member.character] = weights.get(member.character, 0) + as_typed(member.weight)
+    # One alone has no field for its weight.
+    return dict.fromkeys(weights, 1.0) if len(weights) == 1 else weights
+
+
+def set_characters(emitter: Any, weights: Mapping[Any, float]) -> None:
+    emitter.character = None
+    emitter.other_characters.clear()
+    for number, (character, weight) in enumerate(weights.items()):
+        member = emitter.other_characters.add() if number else emitter
+        member.character, member.weight = character, weight
+
+
+def public_name(data: Any) -> str:
+    """What files and brains' code call an object or a brain: with its library only where two share a name."""
+    if data.library is None:
+        return data.name
+    others: Any = bpy.data.objects if isinstance(data, bpy.types.Object) else bpy.data.node_groups
+    return data.name_full if sum(other.name == data.name for other in others) > 1 else data.name
 
 
 def is_brain(tree: Any) -> bool:
@@ -77,6 +105,11 @@ def emitter_ids(scene: bpy.types.Scene) -> dict[bpy.types.Object, int]:
 def settle_emitters(scene: bpy.types.Scene) -> None:
     """Stores the ids and the order, so that renaming or adding an emitter changes no other agent."""
     for order, (obj, random_id) in enumerate(emitter_ids(scene).items()):
-        if obj.is_editable:
-            emitter = settings_of(obj).emitter
+        emitter = settings_of(obj).emitter
+        # Every write calls for another refresh.
+        if obj.is_editable and (emitter.random_id, emitter.settled_name, emitter.order) != (
+            random_id,
+            obj.name,
+            order,
+        ):
             emitter.random_id, emitter.settled_name, emitter.order = random_id, obj.name, order

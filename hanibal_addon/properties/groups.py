@@ -11,7 +11,6 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
-    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
@@ -19,8 +18,9 @@ from bpy.props import (
 
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene import limits
-from ...sim_core.scene.read_character import RUN_SPEED
+from . import character
 from .access import FORMAT, STILL, is_brain, role_of, settle_emitters
+from .character import HanibalCharacter, HanibalSwatch, weight_property
 from .lines import HanibalLine, HanibalLines
 from .rows import HanibalProperty
 
@@ -29,6 +29,20 @@ def _groups() -> Any:
     return StringProperty(
         name="Groups", description='Names by which brains find it, as in nearest("food"), separated by commas'
     )
+
+
+def _character() -> Any:
+    return PointerProperty(
+        type=bpy.types.Object,
+        name="Character",
+        description="What its agents look like. With none, they are stand-ins",
+        poll=lambda _, obj: role_of(obj) == "CHARACTER",
+    )
+
+
+class HanibalCastMember(bpy.types.PropertyGroup):
+    character: _character()
+    weight: weight_property()
 
 
 class HanibalEmitter(bpy.types.PropertyGroup):
@@ -48,12 +62,9 @@ class HanibalEmitter(bpy.types.PropertyGroup):
     )
     brain: PointerProperty(type=bpy.types.NodeTree, name="Brain", poll=lambda _, tree: is_brain(tree))
     groups: _groups()
-    character: PointerProperty(
-        type=bpy.types.Object,
-        name="Character",
-        description="What its agents look like. With none, they are stand-ins",
-        poll=lambda _, obj: role_of(obj) == "CHARACTER",
-    )
+    character: _character()
+    weight: weight_property()
+    other_characters: CollectionProperty(type=HanibalCastMember)
     goal: PointerProperty(
         type=bpy.types.Object,
         name="Goal",
@@ -106,47 +117,6 @@ class HanibalEntity(bpy.types.PropertyGroup):
     perform: PointerProperty(type=HanibalLines)
 
 
-class HanibalStateClip(bpy.types.PropertyGroup):
-    name: StringProperty(
-        name="State", description='A state\'s name, or the end of its path, such as "clap/loop"'
-    )
-    action: PointerProperty(type=bpy.types.Action, name="Clip", description="What it plays in that state")
-
-
-def _forget_measures(character: Any, context: bpy.types.Context) -> None:
-    character.measures = ""
-
-
-def _clip(name: str, description: str) -> Any:
-    return PointerProperty(type=bpy.types.Action, name=name, description=description, update=_forget_measures)
-
-
-class HanibalCharacter(bpy.types.PropertyGroup):
-    height: FloatProperty(
-        name="Height",
-        description="How tall its agents are; 0 keeps it as modelled. The character itself is not scaled",
-        unit="LENGTH",
-        min=0,
-        update=_forget_measures,
-        **STILL,
-    )
-    turn: FloatProperty(
-        name="Turn", description="Use this if agents face the wrong way", subtype="ANGLE", **STILL
-    )
-    idle: _clip("Idle", "The clip for standing")
-    walk: _clip("Walk", "The clip for walking, in place")
-    run: _clip("Run", "The clip for running, in place")
-    run_speed: FloatProperty(
-        name="Run Above",
-        description="The speed, in metres a second, above which agents run",
-        default=RUN_SPEED,
-        min=0,
-        **STILL,
-    )
-    state_clips: CollectionProperty(type=HanibalStateClip)
-    measures: StringProperty(options={"HIDDEN"})  # only for show: a bake measures afresh
-
-
 def _role_changed(settings: Any, context: bpy.types.Context) -> None:
     settings.format = max(settings.format, FORMAT)
     if settings.role == "EMITTER" and context.scene:
@@ -177,6 +147,7 @@ class HanibalObject(bpy.types.PropertyGroup):
 
 class HanibalKeptClip(bpy.types.PropertyGroup):
     action: PointerProperty(type=bpy.types.Action)
+    brain: PointerProperty(type=bpy.types.NodeTree)  # a linked one, which can have no fake user
 
 
 class HanibalBakedCollection(bpy.types.PropertyGroup):
@@ -184,10 +155,6 @@ class HanibalBakedCollection(bpy.types.PropertyGroup):
 
     collection: PointerProperty(type=bpy.types.Collection)
     emitter_id: IntProperty()  # -1 for the collection that holds the crowds'
-
-
-class HanibalSwatch(bpy.types.PropertyGroup):
-    colour: FloatVectorProperty(name="Colour", subtype="COLOR", min=0, max=1, **STILL)
 
 
 class HanibalScene(bpy.types.PropertyGroup):
@@ -220,15 +187,14 @@ class HanibalScene(bpy.types.PropertyGroup):
 
 
 CLASSES = (
+    *character.CLASSES,
     HanibalLine,
     HanibalLines,
     HanibalProperty,
     HanibalEntity,
-    HanibalStateClip,
-    HanibalSwatch,
+    HanibalCastMember,
     HanibalEmitter,
     HanibalTarget,
-    HanibalCharacter,
     HanibalObject,
     HanibalKeptClip,
     HanibalBakedCollection,

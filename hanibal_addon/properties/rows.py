@@ -21,7 +21,7 @@ from ...sim_core.scene.text import Document
 from ...sim_core.scene.values import BLANKS, Property, Range, Type, Value, type_of
 from .. import refresh
 from ..units import as_typed
-from .access import STILL, role_of
+from .access import STILL, public_name, role_of
 from .lines import HanibalLines, lines_in, store_lines
 
 _WITHOUT_RANGE = 1e6
@@ -61,6 +61,11 @@ def _chosen(row: Any) -> int:
     return choices_of(row).index(row.text) if row.text in choices_of(row) else 0
 
 
+def _entity_chosen(row: Any, context: Any) -> None:
+    row.is_set = True
+    refresh.request()
+
+
 def _choose(row: Any, number: int) -> None:
     row.text = choices_of(row)[number]
 
@@ -97,7 +102,7 @@ class HanibalProperty(bpy.types.PropertyGroup):
         type=bpy.types.Object,
         name="Value",
         poll=lambda _, obj: role_of(obj) in ("TARGET", "ENTITY"),
-        update=refresh.on_update,
+        update=_entity_chosen,
     )
     choices: PointerProperty(type=HanibalLines)
     use_range: BoolProperty(
@@ -127,7 +132,7 @@ def value_in(row: Any) -> Any:
     if row.type == "CHOICE" and choices_of(row) and not row.followed:
         return choices_of(row)[_chosen(row)]
     if row.type == "ENTITY" and row.entity:
-        return row.entity.name_full
+        return public_name(row.entity)
     return row.enabled if row.type == "BOOLEAN" else row.text
 
 
@@ -165,7 +170,9 @@ def own_values(rows: Any) -> Document:
 
 
 def has_own_value(row: Any) -> bool:
-    return row.is_set or not row.followed or json.dumps(value_in(row)) != row.followed
+    # Deleting an object clears the pointer too, and is no choice of a value.
+    has_moved = json.dumps(value_in(row)) != row.followed and (row.type != "ENTITY" or bool(row.text))
+    return row.is_set or not row.followed or has_moved
 
 
 def follow(rows: Any, declared: Mapping[str, Property]) -> None:
@@ -182,6 +189,8 @@ def follow(rows: Any, declared: Mapping[str, Property]) -> None:
         if rows.find(name) != place:
             rows.move(rows.find(name), place)
         row = rows[place]
+        if is_own and not row.is_set:
+            row.is_set = True
         is_misfit = is_own and type_of(BLANKS[each.type]) is not type_of(BLANKS[_type_in(row)])
         followed = "" if is_misfit else json.dumps(written_value(each.default))
         if not is_misfit:
@@ -224,7 +233,7 @@ def _store_value(row: Any, value: Value) -> None:
         is_local = row.type == "ENTITY" and not isinstance(row.id_data, bpy.types.NodeTree)
         found = bpy.data.objects.get(value) if is_local else None
         if (row.entity, row.text) != (found, "" if found else value):
-            row.entity, row.text = found, "" if found else value
+            row.entity, row.text, row.is_set = found, "" if found else value, row.is_set
     else:
         ends: Any = value
         if not isinstance(value, Range):

@@ -13,7 +13,7 @@ from .. import api, refresh
 from ..brain_editor import links
 from ..brain_editor.tree import state_named
 from ..exchange.check import update_sliders
-from ..properties.access import brain_trees, role_of, settings_of
+from ..properties.access import brain_trees, public_name, role_of, settings_of
 from .areas import frame_soon, show_brain
 from .base import BrainAction, FileExport, edited_brain
 
@@ -41,7 +41,7 @@ def _open(context: Any, user: Any) -> None:
 
 
 def _tree_named(name: str) -> Any:
-    return next((tree for tree in brain_trees() if tree.name_full == name), None)
+    return next((tree for tree in brain_trees() if public_name(tree) == name), None)
 
 
 class _UserAction(BrainAction):

@@ -11,6 +11,7 @@ from ..brain_editor import links
 from ..brain_editor.findings import findings
 from ..brain_editor.tree import LINK_COLOUR
 from ..debugger.stored import selected_agent
+from ..properties.access import public_name
 from .areas import redraw_sidebars
 from .base import edited_brain
 
@@ -26,7 +27,7 @@ def lit_nodes(context: Any, tree: Any) -> list[Any]:
     """The states of this brain that are on the selected agent's call stack."""
     agent = selected_agent(context)
     names = (
-        {level.state for level in agent.stack if level.brain == tree.name_full}
+        {level.state for level in agent.stack if level.brain == public_name(tree)}
         if agent and agent.alive
         else ()
     )
@@ -53,7 +54,7 @@ def _draw_outlines() -> None:
         if _sizes(tree) != _sizes_behind:
             bpy.app.timers.register(redraw_sidebars)
         for node in links.states_in(tree):
-            if any(problem.is_error for problem in findings.on(tree.name_full, links.name_of(node))):
+            if any(problem.is_error for problem in findings.on(public_name(tree), links.name_of(node))):
                 _draw_line(_outline(node, _MARGIN / 2), _FAULTY, 2)
         for node in lit_nodes(bpy.context, tree):
             _draw_line(_outline(node, _MARGIN), _LIT, 4)

@@ -10,7 +10,7 @@ from ...sim_core.scene.shelf import presets
 from ..brain_editor import links
 from ..brain_editor.findings import findings
 from ..brain_editor.nodes import ACTIVITIES
-from ..properties.access import BRAIN_TREE
+from ..properties.access import BRAIN_TREE, public_name
 from ..widgets import draw_brain_choice, draw_lines, draw_paragraph
 from .base import SidebarPanel, draw_problems, edited_brain
 from .property_widgets import draw_declarations, field_row
@@ -63,6 +63,7 @@ class HANIBAL_PT_state(_EditorPanel):
         if node.bl_idname == links.META:
             draw_brain_choice(field_row(layout, "Brain"), node)
         layout.prop(node, "clip", placeholder="By speed")
+        layout.prop(node, "gesture")
         layout.prop(node, "note")
         for activity in () if node.bl_idname == links.STOP else ACTIVITIES:
             column = layout.column(align=True)
@@ -153,7 +154,7 @@ class HANIBAL_MT_brain(bpy.types.Menu):
         layout.operator("hanibal.add_brain", text="New", icon="ADD")
         layout.operator("hanibal.import_brain", text="Import...", icon="IMPORT")
         if tree:
-            layout.operator("hanibal.export_brain", text="Export...", icon="EXPORT").brain = tree.name_full
+            layout.operator("hanibal.export_brain", text="Export...", icon="EXPORT").brain = public_name(tree)
         layout.separator()
         layout.operator("hanibal.enter_brain")
         layout.operator("hanibal.arrange_brain")

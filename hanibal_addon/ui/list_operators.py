@@ -55,6 +55,8 @@ class HANIBAL_OT_edit_list(BrainAction):
             owner.active_property = len(items) - 1
         elif self.change == "ADD":
             items.add()
+            if self.items == "clips":
+                owner.active_clip = len(items) - 1
         elif self.change == "INSERT":
             above = items[self.index].text
             indent = len(above) - len(above.lstrip()) + 4 * above.rstrip().endswith(":")

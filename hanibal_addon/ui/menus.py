@@ -6,7 +6,7 @@ import bpy
 
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene.shelf import presets
-from ..properties.access import brain_trees
+from ..properties.access import brain_trees, public_name
 from .brain_operators import brain_user
 
 _FILE_ENTRY = "Hanibal Scene (.toml, .json)"
@@ -42,9 +42,9 @@ class HANIBAL_MT_brains(bpy.types.Menu):
         for tree in brain_trees():
             if tree != user.id_data:
                 entry = layout.operator(
-                    "hanibal.choose_brain", text=tree.name_full, icon="NODETREE", translate=False
+                    "hanibal.choose_brain", text=public_name(tree), icon="NODETREE", translate=False
                 )
-                entry.brain = tree.name_full
+                entry.brain = public_name(tree)
         layout.operator("hanibal.give_new_brain", icon="ADD")
 
 

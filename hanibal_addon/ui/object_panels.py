@@ -4,7 +4,6 @@ from typing import Any
 
 from ...sim_core.scene.values import BODY_PROPERTIES
 from ..bake_mark import is_baked
-from ..characters.puppet import GAITS
 from ..debugger.stored import selected_agent
 from ..properties.access import is_brain, role_of, settings_of
 from ..widgets import draw_brain_choice, draw_paragraph, list_button
@@ -39,7 +38,7 @@ class HANIBAL_PT_object(SidebarPanel):
             draw_role(layout, context, obj)
 
 
-class _RolePanel(SidebarPanel):
+class RolePanel(SidebarPanel):
     bl_parent_id = "HANIBAL_PT_object"
     roles: tuple[str, ...] = ()
 
@@ -48,7 +47,7 @@ class _RolePanel(SidebarPanel):
         return context.active_object is not None and role_of(context.active_object) in cls.roles
 
 
-class HANIBAL_PT_agent_properties(_RolePanel):
+class HANIBAL_PT_agent_properties(RolePanel):
     bl_label = "Agent Properties"
     roles = ("EMITTER",)
 
@@ -72,7 +71,7 @@ class HANIBAL_PT_agent_properties(_RolePanel):
             draw_followers(body, context, emitter, "properties", _BODY)
 
 
-class HANIBAL_PT_entity(_RolePanel):
+class HANIBAL_PT_entity(RolePanel):
     bl_label = "Properties and Code"
     bl_options = {"DEFAULT_CLOSED"}
     roles = ("ENTITY", "TARGET")
@@ -81,32 +80,13 @@ class HANIBAL_PT_entity(_RolePanel):
         draw_entity(self.form(), context, settings_of(context.active_object).entity, "entity")
 
 
-class HANIBAL_PT_state_clips(_RolePanel):
-    bl_label = "State Clips"
-    bl_options = {"DEFAULT_CLOSED"}
-    roles = ("CHARACTER",)
-
-    def draw(self: Any, context: Any) -> None:
-        character = settings_of(context.active_object).character
-        for index, entry in enumerate(character.state_clips):
-            row = self.layout.row(align=True)
-            row.prop(entry, "name", text="", placeholder="State")
-            row.prop(entry, "action", text="")
-            list_button(row, character, "state_clips", "REMOVE", index, "X")
-        if not character.state_clips:
-            draw_paragraph(
-                self.layout, context, "Clips that it plays in place of those a brain names.", "INFO"
-            )
-        list_button(self.layout, character, "state_clips", "ADD", 0, "ADD")
-
-
 def _draw_emitter(layout: Any, context: Any, obj: Any) -> None:
     emitter = settings_of(obj).emitter
     layout.prop(emitter, "placement")
     if obj.type != "EMPTY" and emitter.placement == "SURFACE":
         layout.prop(emitter, "count")
     draw_brain_choice(field_row(layout, "Brain"), emitter)
-    layout.prop(emitter, "character")
+    _draw_cast(layout, emitter)
     layout.prop(emitter, "goal")
     layout.prop(emitter, "groups")
     for name, heading in (("heading", "Heading"), ("start_frame", "Start Frame")):
@@ -144,13 +124,27 @@ def _draw_extent(layout: Any, context: Any, obj: Any, of_a_mesh: str) -> None:
 
 def _draw_character(layout: Any, context: Any, obj: Any) -> None:
     character = settings_of(obj).character
-    for name in ("height", "turn", *GAITS, "run_speed"):
+    for name in (*(["source"] if character.source else []), "height", "turn", "use_foot_lock"):
         layout.prop(character, name)
     if character.measures:
         box = layout.box().column(align=True)
         for line in character.measures.splitlines():
             box.label(text=line)
+    for note in character.notes.splitlines():
+        draw_paragraph(layout.box(), context, note, "ERROR")
     layout.operator("hanibal.add_character", text="Find Clips and Measure", icon="VIEWZOOM")
+
+
+def _draw_cast(layout: Any, emitter: Any) -> None:
+    for index, member in enumerate((emitter, *emitter.other_characters), start=-1):
+        row = field_row(layout, "Character" if member == emitter else "Or")
+        row.prop(member, "character", text="")
+        if member == emitter:
+            list_button(row, emitter, "other_characters", "ADD", 0, "ADD")
+        else:
+            list_button(row, emitter, "other_characters", "REMOVE", index, "X")
+        if emitter.other_characters:
+            layout.prop(member, "weight")
 
 
 _ROLES = {
@@ -161,4 +155,4 @@ _ROLES = {
     "CHARACTER": _draw_character,
 }
 
-CLASSES = (HANIBAL_PT_object, HANIBAL_PT_agent_properties, HANIBAL_PT_entity, HANIBAL_PT_state_clips)
+CLASSES = (HANIBAL_PT_object, HANIBAL_PT_agent_properties, HANIBAL_PT_entity)

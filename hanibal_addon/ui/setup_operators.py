@@ -11,9 +11,9 @@ from bpy_extras.io_utils import ImportHelper
 
 from .. import api
 from ..bake_mark import is_baked
-from ..characters.parts import root_for
 from ..geometry import GEOMETRY_TYPES
 from ..properties.access import role_of, settings_of, with_role
+from ..properties.sources import root_for
 from ..units import metres_per_unit
 from .base import Action, FileExport
 
@@ -143,6 +143,8 @@ class HANIBAL_OT_add_character(Action):
 
     def act(self, context: Any) -> None:
         character = api.add_character(context.active_object)
+        for note in api.character_notes(character):
+            self.report({"WARNING"}, note)
         _offer_to_emitters(context, "character", character)
         if character.visible_get():
             _select_only(context, character)

@@ -11,7 +11,7 @@ from ..brain_editor.findings import findings
 from ..brain_editor.write import set_up
 from ..debugger.stored import recording_of
 from ..exchange.check import update_sliders
-from ..properties.access import brain_trees, with_role
+from ..properties.access import brain_trees, settle_emitters, with_role
 from .areas import brain_editors, redraw_sidebars
 from .bake_operators import status
 
@@ -36,6 +36,7 @@ def catch_up() -> bool:
                 set_up(tree)
             links.tidy(tree)
     update_sliders(objects)
+    settle_emitters(context.scene)
     before = (findings.problems, findings.unused)
     findings.problems, findings.unused = api.check_brains() if trees or objects else [], frozenset()
     with suppress(api.HanibalError):

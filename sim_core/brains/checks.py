@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ..errors import Problem, suggestion
 from ..language.registry import Registry
-from ..scene.calls import Brains, agent_properties, clips_played, family_of, stacks_of
+from ..scene.calls import Brains, agent_properties, clips_played, endings_of, family_of, stacks_of
 from ..scene.model import Brain, Scene
 from ..scene.values import Type
 
@@ -76,8 +76,10 @@ def misplaced_keys(scene: Scene) -> Iterator[Problem]:
 
 def clip_problems(scene: Scene) -> Iterator[Problem]:
     """A character with no clips at all is a still, whatever its brain would have it play."""
-    for root, name in dict.fromkeys((emitter.brain, emitter.character) for emitter in scene.emitters):
-        if name and (character := scene.characters[name]).clips:
+    for root, name in dict.fromkeys(
+        (each.brain, name) for each in scene.emitters for name in each.characters
+    ):
+        if (character := scene.characters[name]).clips:
             for clip, brain, state in clips_played(scene.brains, root, character.state_clips):
                 if clip not in character.clips:
                     yield missing_clip(brain, state, name, clip, suggestion(clip, character.clips))
@@ -87,7 +89,9 @@ def clip_problems(scene: Scene) -> Iterator[Problem]:
 def stray_states(brains: Brains, character: str, table: Iterable[str]) -> Iterator[Problem]:
     """Keys of a character's table of clips that no brain has."""
     endings = (
-        {ending for stack in stacks_of(brains, list(brains)) for ending in stack.endings} if table else ()
+        {ending for stack in stacks_of(brains, list(brains)) for ending in endings_of(stack.path)}
+        if table
+        else ()
     )
     for key in table:
         if key not in endings:

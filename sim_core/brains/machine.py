@@ -8,9 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
+from ..arrays import Array, Floats, Ints, lengths
 from ..language.call import Call
 from ..language.statements import Activity
+from ..world.agents import STANDING
 from ..world.columns import NONE
 from ..world.world import World
 from .journal import Journal
@@ -49,7 +50,7 @@ class Machine:
     def think(self) -> None:
         """One tick, in the order that docs/brains.md lays down."""
         world, agents = self._world, self._world.agents
-        agents.wish[:] = 0
+        agents.wish[:] = agents.gaze[:] = 0
         agents.state_ticks += 1
         world.fixtures.state_ticks += 1
         world.begin_thinking()
@@ -72,7 +73,7 @@ class Machine:
             for step, rows in self._grouped(stopped, self._level[depth, agents.state[stopped]]):
                 self._follow(step.ranks_on_return, rows, depth)
         world.post.deliver()
-        agents.standing = (agents.wish[:, 0] == 0) & (agents.wish[:, 1] == 0)
+        agents.standing = lengths(agents.wish) < STANDING
 
     def _follow(self, ranks: list[list[Way]], rows: Ints, depth: int) -> Ints:
         """Tests the transitions of one state at one level, and takes those that win. Gives who took one."""

@@ -1,10 +1,14 @@
-"""The feedback channel: what a brain can know of the clip that its agent plays."""
+"""What a brain can know of the clips that its agent plays (the feedback channel), and where it looks."""
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, Ints
 from ..language.call import Call
 from ..language.registry import Registry
+from ..world.columns import NONE
+
+_EYES = 0.92  # of a character's height
+_WITHOUT_CHARACTER = 1.75  # metres tall
 
 
 def register(registry: Registry) -> None:
@@ -13,7 +17,7 @@ def register(registry: Registry) -> None:
     @registry.for_agents.sense("clip_ends", "boolean")
     def clip_ends(call: Call) -> Bools:
         """True on the last tick of each loop of the clip, so that a transition then cuts nothing. Where no
-        clip plays, always."""
+        clip plays, or one that plays once has ended, always."""
         return call.world.playback.at_loop_point(call.agents, call.rows)
 
     @registry.for_agents.variable("clip_progress", "number")
@@ -25,3 +29,27 @@ def register(registry: Registry) -> None:
     def loop_nearness(call: Call) -> Floats:
         """1 at the clip's loop point, falling to 0 half-way round."""
         return np.abs(2 * clip_progress(call) - 1)
+
+    @registry.for_agents.sense("gesture_ends", "boolean")
+    def gesture_ends(call: Call) -> Bools:
+        """Like `clip_ends`, for the state's gesture."""
+        return call.world.playback.at_gesture_s_end(call.agents, call.rows)
+
+    @registry.for_agents.action("look_at", point="vector")
+    def look_at_point(call: Call, point: Floats) -> None:
+        """Turns its head there for this tick, as far as its neck allows."""
+        call.agents.gaze[call.rows] = point - call.position
+
+    @registry.for_agents.action("look_at", entity="entity")
+    def look_at_entity(call: Call, entities: Ints) -> None:
+        """The same, to an entity or an agent's face. None leaves the head alone."""
+        world = call.world
+        slots = world.everyone.slots(entities)
+        call, slots = call.where(slots != NONE), slots[slots != NONE]
+        points, is_agent = world.everyone.position[slots], slots >= world.everyone.first_agent
+        rows = slots[is_agent] - world.everyone.first_agent
+        height = world.playback.clips.height[world.agents.character[rows]]
+        points[is_agent, 2] += (
+            _EYES * np.where(height > 0, height, _WITHOUT_CHARACTER) * world.agents.size[rows]
+        )
+        look_at_point(call, points)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import jit
 from ..arrays import Floats, Ints
+from ..world.agents import STANDING
 from ..world.clock import DT
 from ..world.geometry import limited, norm, to_segment, wrapped
 from ..world.walls import THICKNESS, Walls, list_near
@@ -26,19 +27,22 @@ def move_bodies(world: World, chosen: Floats) -> None:
     limits = tuple(
         agents.properties[name] for name in ("radius", "max_speed", "max_acceleration", "turn_rate")
     )
-    _move(world.walls, chosen, agents.wish, limits, agents.position, agents.velocity, agents.heading)
+    turns = world.playback.carry(agents, chosen)
+    _move(world.walls, chosen, turns, agents.wish, limits, agents.position, agents.velocity, agents.heading)
 
 
 @jit.kernel(parallel=True)
 def _move(
     walls: Walls,
     chosen: Floats,
+    turns: Floats,
     wish: Floats,
     limits: tuple[Floats, ...],
     position: Floats,
     velocity: Floats,
     heading: Floats,
 ) -> None:
+    """A body whose turn is not NaN is carried by its clip, and heeds nothing but walls."""
     radius, max_speed, max_acceleration, turn_rate = limits
     for block in jit.prange((len(position) + jit.BLOCK - 1) // jit.BLOCK):
         near = np.empty(walls.most_listed, np.int64)
@@ -48,16 +52,15 @@ def _move(
             old_x, old_y = velocity[agent, 0], velocity[agent, 1]
             reach = _COMFORT_GAP + max(norm(x, y), norm(old_x, old_y)) * _BRAKING_TIME
             count = _find_contacts(walls, position[agent], radius[agent], reach, near, contacts)
-            x, y = _ease_off_walls(contacts[:count], x, y)
-            heading[agent] += _turn(heading[agent], x, y, wish[agent], math.radians(turn_rate[agent]) * DT)
-            x, y = _within_turn(heading[agent], x, y)
-            change_x, change_y = limited(x - old_x, y - old_y, max_acceleration[agent] * DT)
-            x, y = old_x + change_x, old_y + change_y
-            if (
-                norm(x, y) < min(_AT_REST, max_acceleration[agent] * DT)
-                and wish[agent, 0] == wish[agent, 1] == 0
-            ):
-                x, y = 0.0, 0.0
+            if math.isnan(turns[agent]):
+                x, y = _ease_off_walls(contacts[:count], x, y)
+                heading[agent] += _turn(
+                    heading[agent], x, y, wish[agent], math.radians(turn_rate[agent]) * DT
+                )
+                x, y = _within_turn(heading[agent], x, y)
+                x, y = _accelerated(old_x, old_y, x, y, wish[agent], max_acceleration[agent] * DT)
+            else:
+                heading[agent] += turns[agent]
             x, y = _stop_at_walls(contacts[:count], x, y)
             velocity[agent, 0], velocity[agent, 1] = x, y
             position[agent, 0] += x * DT
@@ -136,6 +139,15 @@ def _within_turn(heading: float, x: float, y: float) -> tuple[float, float]:
     ahead = max(x * ahead_x + y * ahead_y, -_SIDESTEP)
     left = min(max(y * ahead_x - x * ahead_y, -_SIDESTEP), _SIDESTEP)
     return ahead * ahead_x - left * ahead_y, ahead * ahead_y + left * ahead_x
+
+
+@jit.helper
+def _accelerated(
+    old_x: float, old_y: float, x: float, y: float, wish: Floats, most: float
+) -> tuple[float, float]:
+    change_x, change_y = limited(x - old_x, y - old_y, most)
+    x, y = old_x + change_x, old_y + change_y
+    return (0.0, 0.0) if norm(x, y) < min(_AT_REST, most) and norm(wish[0], wish[1]) < STANDING else (x, y)
 
 
 @jit.helper

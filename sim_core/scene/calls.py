@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..errors import BrainError, Problem
 from . import limits
-from .model import Brain, State
+from .model import Brain, State, Weights
 from .values import BODY_PROPERTIES, Property
 
 Brains = Mapping[str, Brain]
@@ -66,12 +66,6 @@ class Stack(NamedTuple):
     caller: int | None  # an index into the same list
     depth: int
 
-    @property
-    def endings(self) -> list[str]:
-        """Of its path, the longest first."""
-        names = self.path.split("/")
-        return ["/".join(names[first:]) for first in range(len(names))]
-
 
 def stacks_of(brains: Brains, roots: list[str]) -> list[Stack]:
     """Every call stack. One call's states lie together, in their brain's order, after their caller."""
@@ -92,18 +86,35 @@ def stacks_of(brains: Brains, roots: list[str]) -> list[Stack]:
     return stacks
 
 
-def clip_of(stacks: list[Stack], index: int, table: Mapping[str, str]) -> tuple[str | None, Stack]:
-    """The clip that a stack plays, and the state that says so: the innermost one that has any.
+def endings_of(path: str) -> list[str]:
+    """The longest first."""
+    names = path.split("/")
+    return ["/".join(names[first:]) for first in range(len(names))]
+
+
+def clips_of(stacks: list[Stack], index: int, table: Mapping[str, Weights]) -> tuple[Weights, Stack]:
+    """The clips that a stack may play, and the state that says so: the innermost one that has any.
 
     A character's `table` comes before the brain's own clips; its longest key that ends the path counts.
     """
     stack = stacks[index]
-    clip = next((table[ending] for ending in stack.endings if ending in table), stack.state.clip)
-    return (clip, stack) if clip or stack.caller is None else clip_of(stacks, stack.caller, table)
+    own = {stack.state.clip: 1.0} if stack.state.clip else {}
+    clips = next((table[ending] for ending in endings_of(stack.path) if ending in table), own)
+    return (clips, stack) if clips or stack.caller is None else clips_of(stacks, stack.caller, table)
 
 
-def clips_played(brains: Brains, root: str, table: Mapping[str, str]) -> dict[tuple[str, str, str], None]:
-    """(clip, brain, state) for each clip that an agent with this brain and table can play, in order."""
+def gesture_of(stacks: list[Stack], index: int) -> tuple[str | None, Stack]:
+    stack = stacks[index]
+    is_settled = stack.state.gesture or stack.caller is None
+    return (stack.state.gesture, stack) if is_settled else gesture_of(stacks, stack.caller or 0)
+
+
+def clips_played(brains: Brains, root: str, table: Mapping[str, Weights]) -> dict[tuple[str, str, str], None]:
+    """(clip, brain, state) for each clip or gesture that an agent with this brain and table can play."""
     stacks = stacks_of(brains, [root])
-    found = (clip_of(stacks, index, table) for index, stack in enumerate(stacks) if not stack.state.brain)
-    return {(clip, stack.brain.name, stack.state.name): None for clip, stack in found if clip}
+    played: dict[tuple[str, str, str], None] = {}
+    for index in (index for index, stack in enumerate(stacks) if not stack.state.brain):
+        (clips, owner), (gesture, gesturer) = clips_of(stacks, index, table), gesture_of(stacks, index)
+        found = [*((clip, owner) for clip in clips), (gesture, gesturer)]
+        played |= {(clip, stack.brain.name, stack.state.name): None for clip, stack in found if clip}
+    return played

@@ -9,7 +9,6 @@ from ..files import PathLike
 from .model import (
     FORMAT,
     Brain,
-    Character,
     Circle,
     Emitter,
     Entity,
@@ -23,6 +22,7 @@ from .model import (
     Wall,
 )
 from .read_brain import brain_document
+from .read_character import character_document, written_weights
 from .read_properties import written_properties, written_value
 from .read_scene import default_emitter_id
 from .shelf import presets
@@ -49,7 +49,7 @@ def scene_document(scene: Scene) -> Document:
         entity=[_entity(entity) for entity in scene.entities],
         obstacle=[_obstacle(obstacle) for obstacle in scene.obstacles],
         brain=brain_tables(scene.brains.values()),
-        character={name: _character(character) for name, character in scene.characters.items()},
+        character={name: character_document(character) for name, character in scene.characters.items()},
     )
 
 
@@ -71,7 +71,7 @@ def _emitter(emitter: Emitter) -> Document:
         name=emitter.name,
         id=None if emitter.id == default_emitter_id(emitter.name) else emitter.id,
         brain=emitter.brain,
-        character=emitter.character,
+        character=written_weights(emitter.characters),
         goal=emitter.goal,
         heading=None if emitter.heading is None else _degrees(emitter.heading),
         start_frame=emitter.start_frame,
@@ -128,24 +128,4 @@ def _track(track: Track | None) -> Document | None:
         frames=track.frames.tolist(),
         position=track.position.tolist(),
         heading=_degrees(track.heading) if track.heading.any() else None,
-    )
-
-
-def _character(character: Character) -> Document:
-    clips = {
-        name: given(
-            duration=clip.duration,
-            travel=None if clip.travel is None else clip.travel.tolist(),
-            footfall=clip.footfall or None,
-        )
-        for name, clip in character.clips.items()
-    }
-    return given(
-        height=character.height,
-        idle=character.idle,
-        walk=character.walk,
-        run=character.run,
-        run_speed=character.run_speed,
-        state_clips=dict(character.state_clips),
-        clip=clips,
     )

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from ..arrays import Floats, Ints
-from .values import Property, Value
+from .values import Property, Range, Value
 
 FORMAT = 1
+
+Weights: TypeAlias = Mapping[str, float]  # alternatives by name
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class State:
     perform: str
     leave: str
     clip: str | None
+    gesture: str | None  # a clip for the upper body alone
     brain: str | None  # the one that a meta state calls
     stop: bool
     transitions: tuple[Transition, ...]
@@ -93,7 +96,7 @@ class Emitter:
     count: int
     groups: tuple[str, ...]
     goal: str | None
-    character: str | None
+    characters: Weights
     heading: float | None  # None: facing the goal
     start_frame: int | None  # None: there when the pre-roll starts
     properties: Mapping[str, Value]
@@ -141,6 +144,9 @@ class Clip:
     travel: Floats | None
     # The share of that distance at which the first foot lands: gaits are blended in step from there.
     footfall: float
+    once: bool = False  # it holds its last pose
+    # Where it takes its agent at evenly spaced times: rows of (ahead, left, turn).
+    path: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -148,11 +154,14 @@ class Character:
     name: str
     height: float | None
     clips: Mapping[str, Clip]
-    idle: str | None
-    walk: str | None
-    run: str | None
+    idle: Weights
+    walk: Weights
+    run: Weights
     run_speed: float
-    state_clips: Mapping[str, str]  # by a state's name, or the end of its path
+    state_clips: Mapping[str, Weights]  # by a state's name, or the end of its path
+    size: Range
+    tempo: Range
+    fit_steps: bool  # its legs are solved, so that its strides can be shorter or longer than its clips'
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def _read_state(name: str, states: dict[str, Table]) -> State:
     table = states[name]
     if not name or "/" in name:
         table.fail('a state needs a name without "/". Rename it.')
-    table.allow("note", "enter", "perform", "leave", "clip", "brain", "stop", "transition", "at")
+    table.allow("note", "enter", "perform", "leave", "clip", "gesture", "brain", "stop", "transition", "at")
     stop, called = table.flag("stop"), table.text("brain", "") or None
     for key in ("enter", "perform", "leave", "brain", "transition"):
         if stop and key in table and table[key] not in ("", []):
@@ -44,6 +44,7 @@ def _read_state(name: str, states: dict[str, Table]) -> State:
         perform=table.code("perform"),
         leave=table.code("leave"),
         clip=table.text("clip", "") or None,
+        gesture=table.text("gesture", "") or None,
         brain=called,
         stop=stop,
         transitions=tuple(_read_transition(way, states, is_meta=bool(called)) for way in ways),
@@ -82,6 +83,7 @@ def _state_document(state: State) -> Document:
         note=state.note,
         brain=state.brain,
         clip=state.clip,
+        gesture=state.gesture,
         stop=state.stop or None,
         enter=state.enter,
         perform=state.perform,

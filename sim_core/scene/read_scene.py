@@ -26,7 +26,7 @@ from .model import (
     Target,
     Wall,
 )
-from .read_character import read_character
+from .read_character import read_character, read_weights
 from .read_properties import read_properties, read_values
 from .read_shapes import read_circle, read_mesh, read_polygon, read_track, read_wall
 from .shelf import Shelf, presets
@@ -170,7 +170,7 @@ def _read_emitter(
         count=count,
         groups=table.texts("groups", like='"fans"'),
         goal=table.reference("goal", targets, "target"),
-        character=table.reference("character", characters, "character"),
+        characters=read_weights(table, "character", characters, "character"),
         heading=_heading(table),
         start_frame=table.integer("start_frame") if "start_frame" in table else None,
         properties=properties,

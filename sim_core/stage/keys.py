@@ -42,6 +42,23 @@ def smooth_keys(values: Floats, lives: list[tuple[int, int]], tolerance: float) 
     return Keys(frames.astype(float), values[frames], interpolation[frames], slopes[frames])
 
 
+def played(keys: Keys, frames: int) -> Floats:
+    """What smooth keys give on each frame of a life."""
+    if len(keys.frames) == 1 or keys.slopes is None:
+        return np.interp(np.arange(frames), keys.frames, keys.values)
+    times = np.arange(frames).clip(keys.frames[0], keys.frames[-1])
+    start = np.minimum(np.searchsorted(keys.frames, times, "right"), len(keys.frames) - 1) - 1
+    span, rise = np.diff(keys.frames)[start], np.diff(keys.values)[start]
+    share = (times - keys.frames[start]) / span
+    bend = (1 - share) * (keys.slopes[start] * span - rise) - share * (keys.slopes[start + 1] * span - rise)
+    return keys.values[start] + share * (rise + (1 - share) * bend)
+
+
+def linear_keys(values: Floats, tolerance: float) -> Keys:
+    kept = linear_key_indices(values, tolerance)
+    return Keys(kept.astype(float), values[kept], np.full(len(kept), LINEAR))
+
+
 def linear_key_indices(values: Floats, tolerance: float) -> Ints:
     """Which of some evenly spaced samples to keep, with straight lines between them."""
     is_key = np.zeros(len(values), bool)
@@ -53,7 +70,7 @@ def hiding_keys(lives: list[tuple[int, int]], frames: int) -> Keys:
     """1 while hidden."""
     switches = [(first - _SHOWN_BEYOND, 0.0) for first, _ in lives]
     switches += [(stop - 1 + _SHOWN_BEYOND, 1.0) for _, stop in lives if stop < frames]
-    if lives[0][0] > 0:
+    if not lives or lives[0][0] > 0:
         switches.append((-1.0, 1.0))
     times, values = np.array(sorted(switches)).T
     return Keys(times, values, np.full(len(times), CONSTANT))

@@ -2,93 +2,169 @@
 
 import numpy as np
 
+from .. import chance
 from ..arrays import Bools, Floats, Ints, lengths
-from ..scene.calls import clip_of
-from ..scene.model import Character, State
+from ..scene.model import State
 from ..world.agents import Agents
 from ..world.clock import DT, TICK_RATE
 from ..world.columns import NONE
 from ..world.directory import Directory
+from .pace import ONCE_APART, stride_share
+from .repertoire import Repertoire
 
 # Each threshold is lower on the way down, and a gait is held for a while, so that nobody flickers.
-_START_WALKING, _STOP_WALKING = 0.22, 0.1  # m/s
-_STOP_RUNNING = 0.9  # of the character's run speed
+_START_WALKING = 0.22  # m/s; for a slow walker, this share of its natural speed:
+_START_OF_NATURAL = 0.35
+_STOP_WALKING, _STOP_RUNNING = 0.45, 0.9  # of the speed at which it starts
 _LEAST_HOLD = TICK_RATE // 3
 _ROUNDING = 2e-5  # of a loop: durations are given to a microsecond
+# Phases, from a footfall, from the moment when the feet pass each other. Any earlier, it would lunge.
+_FIRST_STEP = (0.28, 0.5)
+# A crowd that sets off within so many seconds of its birth does so all at once, and needs a wider choice.
+_AT_ONCE, _EARLIEST_STEP = 0.5, 0.12
 
 
 class Playback:
-    """Tables by emitter. A last column serves the clip NONE."""
-
     def __init__(self, directory: Directory) -> None:
-        scene, stacks = directory.scene, directory.stacks
-        characters = [scene.characters.get(emitter.character or "") for emitter in scene.emitters]
-        gaits = [_gaits(character) for character in characters]
-        tables = [{}, *(character.state_clips for character in scene.characters.values())]
-        clips = [[clip_of(stacks, index, table)[0] for index in range(len(stacks))] for table in tables]
-        used = {name for names in (*clips, *gaits) for name in names}
-        self.clip_names = tuple(sorted(name for name in used if name))
-        index_of = {None: NONE} | {name: index for index, name in enumerate(self.clip_names)}
-        self._table = np.array([[None, *scene.characters].index(each.character) for each in scene.emitters])
-        self._clip_of_stack = np.array([[index_of[name] for name in names] for names in clips])
-        self._plays_through = np.array([_waits_for_its_clip(stack.state) for stack in stacks])
-        self._idle, self._walk, self._run = np.array(
-            [[index_of[name] for name in names] for names in gaits]
-        ).T
-        self._run_speed = np.array([character.run_speed if character else np.inf for character in characters])
-        self._cycles_per_second = np.zeros((len(characters), len(index_of)))
-        self._cycles_per_metre = np.zeros_like(self._cycles_per_second)
-        for emitter, character in enumerate(characters):
-            for clip in character.clips.values() if character else ():
-                if clip.name in index_of and clip.travel is None:
-                    self._cycles_per_second[emitter, index_of[clip.name]] = 1 / clip.duration
-                elif clip.name in index_of and clip.travel is not None:
-                    self._cycles_per_metre[emitter, index_of[clip.name]] = 1 / clip.travel[-1]
+        self.clips = Repertoire(directory)
+        self._plays_through = np.array([_waits_for_its_clip(stack.state) for stack in directory.stacks])
 
-    def choose_clips(self, agents: Agents) -> None:
-        if not self.clip_names:
+    def choose_clips(self, agents: Agents, tick: int) -> None:
+        if not self.clips.names:
             return
-        idle, walk, run = self._idle[agents.emitter], self._walk[agents.emitter], self._run[agents.emitter]
-        speed, clip = lengths(agents.velocity), agents.clip
-        is_walking = speed > np.where((clip == walk) | (clip == run), _STOP_WALKING, _START_WALKING)
-        is_running = speed > self._run_speed[agents.emitter] * np.where(clip == run, _STOP_RUNNING, 1)
-        gait = np.where(is_running, run, np.where(is_walking, walk, idle))
-        is_held = ((clip == walk) | (clip == run) | (clip == idle)) & (agents.clip_ticks < _LEAST_HOLD)
-        own = self._clip_of_stack[self._table[agents.emitter], agents.state]
-        chosen = np.where(own != NONE, own, np.where(is_held & (clip != NONE), clip, gait))
-        changed = chosen != clip
-        # Gaits carry their phase on, so that they blend in step; a state's own clip starts at its beginning.
-        # A newborn is part-way through, so that no two are in step, unless its clip is a lead-in.
-        restarted = changed & (own != NONE) & ((agents.clip_ticks > 0) | self._plays_through[agents.state])
-        agents.phase[restarted] = np.ceil(agents.phase[restarted])
-        # A newborn has no clip to hold on to.
-        agents.clip_ticks[changed] = np.where(clip[changed] == NONE, _LEAST_HOLD, 0)
+        clips, is_newborn = self.clips, agents.shown_state == NONE
+        if is_newborn.any():
+            agents.gaits[is_newborn] = clips.draw_gaits(agents.character[is_newborn], agents.key[is_newborn])
+        own, is_repeated = self._own_clips(agents, tick)
+        chosen = np.where(own != NONE, own, self._gaits(agents))
+        is_once = clips.is_once[agents.character, chosen]
+        changed = (chosen != agents.clip) | (is_repeated & is_once)
+        rows = np.flatnonzero(changed)
+        self._begin(agents, rows, chosen[rows], own[rows] != NONE, tick * DT)
         agents.clip = chosen
+        self._choose_gestures(agents, is_newborn)
+        agents.shown_state = agents.state.copy()
 
     def advance_clips(self, agents: Agents) -> None:
-        if self.clip_names:
-            agents.phase += self.advances(agents, slice(None))
+        if self.clips.names:
+            agents.phase += self._advances(agents, slice(None))
             agents.clip_ticks += 1
-
-    def advances(self, agents: Agents, rows: Ints | slice) -> Floats:
-        """The share of its clip that each will play in this tick."""
-        playing = agents.emitter[rows], agents.clip[rows]
-        by_distance = self._cycles_per_metre[playing] * lengths(agents.velocity[rows])
-        return (self._cycles_per_second[playing] + by_distance) * DT
+            rows = np.flatnonzero(agents.gesture != NONE)
+            agents.gesture_phase[rows] += self._gesture_advances(agents, rows)
 
     def at_loop_point(self, agents: Agents, rows: Ints) -> Bools:
-        """Whether this is the last tick of a loop. Where nothing plays, nothing can be cut."""
-        phase, advance = agents.phase[rows] + _ROUNDING, self.advances(agents, rows)
-        return (np.floor(phase + advance) > np.floor(phase)) | (advance == 0)
+        return _is_last_tick(agents.phase[rows], self._advances(agents, rows))
+
+    def at_gesture_s_end(self, agents: Agents, rows: Ints) -> Bools:
+        return _is_last_tick(agents.gesture_phase[rows], self._gesture_advances(agents, rows))
+
+    def carry(self, agents: Agents, velocity: Floats) -> Floats:
+        """Sets the velocity of those whose clip moves them, and gives their turns. The others' are NaN."""
+        turns = np.full(len(agents), np.nan)
+        for (character, clip), path in self.clips.paths.items():
+            rows = np.flatnonzero((agents.clip == clip) & (agents.character == character))
+            share = agents.phase[rows] % 1
+            start, facing = _along(path, share)
+            end, end_facing = _along(path, share + self._advances(agents, rows))
+            step = (end - start) * np.exp(1j * (agents.heading[rows] - facing)) * agents.size[rows] / DT
+            velocity[rows], turns[rows] = np.column_stack([step.real, step.imag]), end_facing - facing
+        return turns
+
+    def _own_clips(self, agents: Agents, tick: int) -> tuple[Ints, Bools]:
+        """Each state's clip or NONE, drawn anew on entering; and who has entered its own state again."""
+        clips, place = self.clips, (agents.character, agents.state)
+        offer = clips.offer[place]
+        has_entered = agents.state_ticks[np.arange(len(agents)), clips.offer_depth[place]] == 0
+        own = np.where(offer == NONE, NONE, agents.clip)
+        rows = np.flatnonzero(has_entered | (offer != clips.offer[agents.character, agents.shown_state]))
+        own[rows] = clips.draw_offers(offer[rows], agents.key[rows], tick)
+        return own, has_entered & (offer != NONE) & (agents.state == agents.shown_state)
+
+    def _gaits(self, agents: Agents) -> Ints:
+        (idle, walk, run), speed, clip = agents.gaits.T, lengths(agents.velocity), agents.clip
+        natural = self.clips.natural_speed[agents.character, walk] * agents.size
+        start = np.where(natural > 0, np.minimum(_START_WALKING, _START_OF_NATURAL * natural), _START_WALKING)
+        is_walking = speed > start * np.where((clip == walk) | (clip == run), _STOP_WALKING, 1)
+        is_running = speed > self.clips.run_speed[agents.character] * np.where(clip == run, _STOP_RUNNING, 1)
+        is_held = ((clip == walk) | (clip == run) | (clip == idle)) & (agents.clip_ticks < _LEAST_HOLD)
+        return np.where(
+            is_held & (clip != NONE), clip, np.where(is_running, run, np.where(is_walking, walk, idle))
+        )
+
+    def _begin(self, agents: Agents, rows: Ints, chosen: Ints, is_own: Bools, time: float) -> None:
+        """Gaits carry their phase on, so that they blend in step. A state's own clip starts at its beginning.
+
+        A newborn is part-way through, so that no two are in step, unless its clip is a lead-in.
+        """
+        clips, character, phase = self.clips, agents.character[rows], agents.phase[rows]
+        is_gait, was_gait = (
+            clips.cycles_per_metre[character, each] > 0 for each in (chosen, agents.clip[rows])
+        )
+        is_newborn, is_once = agents.shown_state[rows] == NONE, clips.is_once[character, chosen]
+        restarts = is_once | (is_own & ~is_gait & (~is_newborn | self._plays_through[agents.state[rows]]))
+        # Who stands sets off with its feet together, on either one.
+        foot, share = np.divmod(
+            2 * chance.uniform(chance.joined_keys(agents.key[rows], phase * 1e6), "step"), 1
+        )
+        earliest = np.where(time - agents.born[rows] > _AT_ONCE, _FIRST_STEP[0], _EARLIEST_STEP)
+        first_step = np.ceil(phase) + foot / 2 + earliest + share * (_FIRST_STEP[1] - earliest)
+        sets_off = is_gait & ~was_gait & ~is_newborn
+        agents.phase[rows] = np.where(
+            restarts, np.ceil(phase) + ONCE_APART * is_once, np.where(sets_off, first_step, phase)
+        )
+        # A newborn has no clip to hold on to.
+        agents.clip_ticks[rows] = np.where(is_newborn, _LEAST_HOLD, 0)
+
+    def _choose_gestures(self, agents: Agents, is_newborn: Bools) -> None:
+        chosen = self.clips.gesture[agents.state]
+        is_once = self.clips.is_once[agents.character, chosen]
+        is_repeated = is_once & (agents.state == agents.shown_state) & (agents.state_ticks[:, -1] == 0)
+        restarts = ((chosen != agents.gesture) & (is_once | ~is_newborn)) | is_repeated
+        agents.gesture_phase[restarts] = (
+            np.ceil(agents.gesture_phase[restarts]) + ONCE_APART * is_once[restarts]
+        )
+        agents.gesture = chosen
+
+    def _advances(self, agents: Agents, rows: Ints | slice) -> Floats:
+        """The share of its clip that each will play in this tick."""
+        clips, tempo, playing = self.clips, agents.tempo[rows], (agents.character[rows], agents.clip[rows])
+        speed = lengths(agents.velocity[rows]) / agents.size[rows]
+        stride = np.where(
+            clips.fits_steps[playing[0]], stride_share(speed, clips.natural_speed[playing]) / tempo, 1
+        )
+        advance = (
+            clips.cycles_per_second[playing] * tempo + clips.cycles_per_metre[playing] * speed / stride
+        ) * DT
+        return _held(agents.phase[rows], advance, clips.is_once[playing])
+
+    def _gesture_advances(self, agents: Agents, rows: Ints) -> Floats:
+        playing = agents.character[rows], agents.gesture[rows]
+        advance = self.clips.gestures_per_second[playing] * agents.tempo[rows] * DT
+        return _held(agents.gesture_phase[rows], advance, self.clips.is_once[playing])
+
+
+def _held(phase: Floats, advance: Floats, is_once: Bools) -> Floats:
+    """A clip that plays once stops just short of its end."""
+    return (
+        np.where(is_once, (1 - _ROUNDING / 2 - phase % 1).clip(0, advance), advance)
+        if is_once.any()
+        else advance
+    )
+
+
+def _is_last_tick(phase: Floats, advance: Floats) -> Bools:
+    """Where nothing plays, nothing can be cut."""
+    phase = phase + _ROUNDING
+    return (np.floor(phase + advance) > np.floor(phase)) | (advance < _ROUNDING / 100)
+
+
+def _along(path: Floats, shares: Floats) -> tuple[np.ndarray, Floats]:
+    """The place, as x + yi, and the facing. Beyond its end, the path begins again from there."""
+    loops, share = np.divmod(np.minimum(shares, 2 - _ROUNDING), 1)
+    x, y, facing = (np.interp(share, np.linspace(0, 1, len(path)), column) for column in path.T)
+    turned = loops * path[-1, 2]
+    return loops * complex(*path[-1, :2]) + (x + 1j * y) * np.exp(1j * turned), facing + turned
 
 
 def _waits_for_its_clip(state: State) -> bool:
     return any(way.when == ("clip_ends()",) for way in state.transitions)
-
-
-def _gaits(character: Character | None) -> tuple[str | None, str | None, str | None]:
-    """Idle, walk and run. A missing one is stood in for; a gait played by distance holds still at rest."""
-    if character is None:
-        return None, None, None
-    walk = character.walk or character.run or character.idle
-    return character.idle or walk, walk, character.run or walk

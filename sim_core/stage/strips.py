@@ -1,8 +1,10 @@
 """One agent's clips as strips on two tracks, each blending into the next."""
 
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from ..scene.model import Clip
 from ..world.clock import DT
 from ..world.columns import NONE
 from .keys import CONSTANT, LINEAR, Keys, linear_key_indices
+from .pace import ONCE_APART, natural_speed, stride_share
 
 BLEND_SECONDS = 0.3
 # Clips that meet at their loop points were made to fit, and a long blend would smear them.
@@ -35,7 +38,26 @@ class Strip:
     end: float
     blend_in: float
     blend_out: float
-    time: Keys  # from 0 at the clip's start to 1 at its end
+    key_frames: Floats
+    loops: Floats  # how many it has played by each of those
+
+    @property
+    def time(self) -> Keys:
+        """From 0 at the clip's start to 1 at its end."""
+        return _sawtooth(self.key_frames, self.loops)
+
+    def frames_among(self, frames: Ints) -> slice:
+        return slice(*np.searchsorted(frames, [self.start, self.end]))
+
+    def time_at(self, frames: Ints) -> Floats:
+        return np.interp(frames, self.key_frames, self.loops) % 1
+
+    def weight_at(self, frames: Ints) -> Floats:
+        fading_in, fading_out = (
+            (frames - self.start) / (self.blend_in or 1e-9),
+            (self.end - frames) / (self.blend_out or 1e-9),
+        )
+        return np.minimum(fading_in, fading_out).clip(0, 1)
 
 
 @dataclass(frozen=True)
@@ -48,85 +70,133 @@ class Performance:
     clip: Ints
     phase: Floats
     clips: Sequence[Clip | None]
+    size: float = 1.0
+    tempo: float = 1.0
+    fit_steps: bool = False
+
+    @functools.cached_property
+    def speed(self) -> Floats:
+        """From each frame to the next, for an agent of size 1."""
+        speed = np.append(lengths(np.diff(self.position, axis=0)), 0) * self.fps / self.size
+        for born, gone in self.lives:
+            speed[gone - 1] = speed[gone - 2] if gone - born > 1 else 0
+        return speed
+
+    def stride_share(self, frames: Ints, natural: float) -> Floats:
+        if not self.fit_steps:
+            return np.ones(len(frames))
+        return stride_share(self.speed[frames], natural) / self.tempo
+
+
+class _Turn(NamedTuple):
+    """Frames in which an agent plays one clip, or none."""
+
+    first: int
+    stop: int
+    clip: Clip | None
+    # The phases that it keeps within, also as it blends.
+    low: float
+    high: float
+    has_ended: bool  # it plays to the end of a loop
 
 
 def plan_strips(performance: Performance) -> Iterator[Strip]:
-    travelled = np.concatenate([[0.0], np.cumsum(lengths(np.diff(performance.position, axis=0)))])
     track = 0
-    for born, gone in performance.lives:
-        spans = [(born + first, born + stop) for first, stop in runs(performance.clip[born:gone])]
-        indices = [performance.clip[first] for first, _ in spans]
+    for life in performance.lives:
+        turns, blends = _blended(
+            list(_turns(performance, *life)), performance.fps, life[1] == len(performance.clip)
+        )
         # None stands before the first and after the last too.
-        clips = [*(None if index == NONE else performance.clips[index] for index in indices), None]
-        bounds = [_bounds(span, clip, performance) for span, clip in zip(spans, clips, strict=False)]
-        blends = _blends(spans, bounds, performance.fps)
-        for number, span in enumerate(spans):
-            if clip := clips[number]:
+        clips = [*(turn.clip for turn in turns), None]
+        for number, turn in enumerate(turns):
+            if turn.clip:
                 (start, faded_in), (fading_out, end) = blends[number], blends[number + 1]
                 frames = np.arange(math.floor(start), math.ceil(end) + 1)
-                phase = _phase_at(frames, span, (born, gone), clip, performance, travelled).clip(
-                    *bounds[number]
-                )
+                phase = _phase_at(frames, turn, turn.clip, life, performance).clip(turn.low, turn.high)
+                loops = np.maximum.accumulate(_loops_played(phase, turn.clip))
+                kept = linear_key_indices(loops, _TIME_TOLERANCE)
                 yield Strip(
-                    clip=clip,
+                    clip=turn.clip,
                     track=track,
                     start=start,
                     end=end,
                     blend_in=faded_in - start if track or not clips[number - 1] else 0.0,
                     blend_out=end - fading_out if track or not clips[number + 1] else 0.0,
-                    time=_looped(frames, _loops_played(phase, clip)),
+                    key_frames=frames[kept].astype(float),
+                    loops=loops[kept],
                 )
                 track = 1 - track
 
 
-def _bounds(span: tuple[int, int], clip: Clip | None, performance: Performance) -> tuple[float, float]:
-    """The phases that a strip keeps within, also as it blends.
+def _turns(performance: Performance, born: int, gone: int) -> Iterator[_Turn]:
+    for start, end in runs(performance.clip[born:gone]):
+        index, first = performance.clip[born + start], born + start
+        clip = None if index == NONE else performance.clips[index]
+        spans = [(0, end - start)]
+        if clip and clip.once:
+            spans = runs(
+                np.cumsum(np.diff(performance.phase[first : born + end], prepend=0) > ONCE_APART - 0.5)
+            )
+        for begun, ended in spans:
+            yield _Turn(
+                first + begun, first + ended, clip, *_bounds(first + begun, first + ended, clip, performance)
+            )
 
-    A clip that starts or ends at its loop point holds that pose: a lead-in must not wrap round to its start.
-    """
+
+def _bounds(
+    first_frame: int, stop: int, clip: Clip | None, performance: Performance
+) -> tuple[float, float, bool]:
+    """A clip that starts or ends at its loop point holds that pose: a lead-in must not wrap round."""
     low, high = -math.inf, math.inf
-    if clip and clip.travel is None:
-        first, last = float(performance.phase[span[0]]), float(performance.phase[span[1] - 1])
-        frame, tick = 1.001 / performance.fps / clip.duration, 1.001 * DT / clip.duration
+    if clip and (clip.once or clip.travel is None):
+        first, last = float(performance.phase[first_frame]), float(performance.phase[stop - 1])
+        frame, tick = (1.001 * performance.tempo * step / clip.duration for step in (1 / performance.fps, DT))
         start = math.floor(first + _NEARLY)
+        if clip.once:
+            return start, start + 1 - _NEARLY, start + 1 < last + frame
         # Its last tick may run past its end. Even the shortest clip plays once.
         end = max(math.ceil(last - tick), start + 1)
         if first - start < frame:
             low = start
-        if span[1] < len(performance.phase) and end < last + frame:
+        if stop < len(performance.phase) and end < last + frame:
             high = end - _NEARLY
-    return low, high
+    return low, high, math.isfinite(high)
 
 
-def _blends(
-    spans: list[tuple[int, int]], bounds: list[tuple[float, float]], fps: float
-) -> list[tuple[float, float]]:
-    """(start, end) of the blend before each span, and of the one after the last. They never overlap."""
-    opening, closing = spans[0][0] - _OVERHANG, spans[-1][1] - 1 + _OVERHANG
-    blends = [(opening, opening)]
-    for (first, stop), (_, ended), (begun, _) in zip(spans[1:], bounds, bounds[1:], strict=False):
-        length = fps * (JOINT_SECONDS if math.isfinite(ended) and math.isfinite(begun) else BLEND_SECONDS)
+def _blended(
+    turns: list[_Turn], fps: float, is_to_the_end: bool
+) -> tuple[list[_Turn], list[tuple[float, float]]]:
+    """The turns that show; (start, end) of the blend before each, and of the one after the last.
+
+    Blends never overlap, and none is hurried. A turn is left out if it is over before its blend could begin,
+    or if its agent leaves the shot before that could end.
+    """
+    shown, blends = turns[:1], [(turns[0].first - _OVERHANG,) * 2]
+    closing = turns[-1].stop - 1 + _OVERHANG
+    for turn in turns[1:]:
+        has_ended = shown[-1].has_ended
+        length = fps * (JOINT_SECONDS if has_ended and math.isfinite(turn.low) else BLEND_SECONDS)
         # A clip that plays to its end does so at full strength.
-        start = max(first - 0.5 - (0 if math.isfinite(ended) else length / 2), blends[-1][1] + _LEAST_GAP)
-        blends.append((start, min(start + length, stop - 0.5)))
-    return [*blends, (closing, closing)]
+        start = max(turn.first - 0.5 - (0 if has_ended else length / 2), blends[-1][1] + _LEAST_GAP)
+        if start < turn.stop - 0.5 and (is_to_the_end or start + length + _LEAST_GAP < closing):
+            shown.append(turn)
+            blends.append((start, start + length))
+    return shown, [*blends, (max(closing, blends[-1][1] + _LEAST_GAP),) * 2]
 
 
 def _phase_at(
-    frames: Ints,
-    span: tuple[int, int],
-    life: tuple[int, int],
-    clip: Clip,
-    performance: Performance,
-    travelled: Floats,
+    frames: Ints, turn: _Turn, clip: Clip, life: tuple[int, int], performance: Performance
 ) -> Floats:
-    """The recorded phase within the span, carried on into the blends as the clip would have played."""
-    nearest = frames.clip(span[0], span[1] - 1)
+    """The recorded phase within the turn, carried on into the blends as the clip would have played."""
     if clip.travel is None:
-        beyond = (frames - nearest) / performance.fps / clip.duration
+        rates = np.full(len(frames), performance.tempo / clip.duration)
     else:
-        beyond = (travelled[frames.clip(life[0], life[1] - 1)] - travelled[nearest]) / clip.travel[-1]
-    return performance.phase[nearest] + beyond
+        seen = frames.clip(life[0], life[1] - 1)
+        rates = (
+            performance.speed[seen] / clip.travel[-1] / performance.stride_share(seen, natural_speed(clip))
+        )
+    played, nearest = (np.cumsum(rates) - rates) / performance.fps, frames.clip(turn.first, turn.stop - 1)
+    return performance.phase[nearest] + played - played[(nearest - frames[0]).clip(0, len(frames) - 1)]
 
 
 def _loops_played(phase: Floats, clip: Clip) -> Floats:
@@ -137,11 +207,8 @@ def _loops_played(phase: Floats, clip: Clip) -> Floats:
     return loops + np.interp(share * clip.travel[-1], clip.travel, np.linspace(0, 1, len(clip.travel)))
 
 
-def _looped(frames: Ints, loops: Floats) -> Keys:
-    """A sawtooth. Blender's own cyclic strip time is wrong for clips that do not start at frame 0."""
-    loops = np.maximum.accumulate(loops)
-    kept = linear_key_indices(loops, _TIME_TOLERANCE)
-    times, loops = frames[kept].astype(float), loops[kept]
+def _sawtooth(times: Floats, loops: Floats) -> Keys:
+    """In place of Blender's own cyclic strip time, so that each key shows the clip's frame."""
     wraps = np.interp(np.arange(math.floor(loops[0]) + 1, math.floor(loops[-1]) + 1), loops, times)
     # A clip of a frame or less cannot be shown looping.
     wraps = wraps[np.diff(wraps, prepend=-np.inf) > 2 * _LOOP_GAP]
@@ -155,3 +222,25 @@ def _looped(frames: Ints, loops: Floats) -> Keys:
     interpolation = np.repeat([LINEAR, CONSTANT, LINEAR], [is_apart.sum(), len(wraps), len(wraps)])
     order = np.argsort(all_times)
     return Keys(all_times[order], values[order], interpolation[order])
+
+
+class Gaits(NamedTuple):
+    """By frame."""
+
+    weight: Floats  # their share in the pose
+    restraint: Floats  # how far that pose is blended towards the idle, for shorter steps
+
+
+def gaits_in(performance: Performance, strips: Sequence[Strip]) -> Gaits:
+    frames, upper = np.arange(len(performance.position)), np.zeros(len(performance.position))
+    found = Gaits(np.zeros(len(frames)), np.zeros(len(frames)))
+    for strip in sorted(strips, key=lambda strip: -strip.track):
+        within = strip.frames_among(frames)
+        weight = strip.weight_at(frames[within]) * (1 - upper[within])
+        upper[within] += weight * strip.track
+        if strip.clip.travel is not None:
+            found.weight[within] += weight
+            found.restraint[within] += weight * (
+                1 - stride_share(performance.speed[within], natural_speed(strip.clip))
+            )
+    return found if performance.fit_steps else found._replace(restraint=np.zeros(len(frames)))

@@ -10,6 +10,8 @@ import numpy as np
 from ..arrays import Array, Bools, Floats, Ints, Keys
 from .columns import GOAL
 
+STANDING = 1e-9  # m/s: a slower wish only says which way to face
+
 
 class Leaving(enum.IntEnum):
     NO = 0
@@ -41,9 +43,17 @@ class Agents:
     state_ticks: Ints  # n x depth: the in-state counter at each level; beyond the innermost, that one's again
     properties: dict[str, Array]  # by column name
 
+    character: Ints  # these three are its `Casting`
+    size: Floats
+    tempo: Floats
+    gaits: Ints  # n x 3: its idle, walk and run
+    shown_state: Ints  # the one that its clips were chosen for
     clip: Ints
     clip_ticks: Ints
     phase: Floats  # cycles, never wrapped
+    gesture: Ints
+    gesture_phase: Floats
+    gaze: Floats  # n x 3: from its feet to what it looks at; zero for nothing
 
     def __len__(self) -> int:
         return len(self.number)

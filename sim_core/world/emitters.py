@@ -10,6 +10,7 @@ from ..arrays import Floats, Ints, Keys
 from ..scene.model import Points
 from ..scene.values import Range
 from .agents import Agents
+from .casting import cast_agents
 from .clock import DT, tick_at
 from .columns import GOAL, NONE, blank, column_for, type_in
 from .directory import Directory
@@ -53,11 +54,13 @@ class Source:
     def homes(self, numbers: Ints, time: float) -> Floats:
         return carried(self._scene, self._emitter.track, time, self._homes[numbers])
 
+    def keys(self, numbers: Ints) -> Keys:
+        return chance.numbered_keys(self._key, numbers)
+
     def emit(self, numbers: Ints, lives: Ints, time: float) -> Agents:
         """The agents with these birth numbers. A respawned one is as it was born."""
         entities = self._directory.first_agents[self._index] + numbers
-        keys = chance.numbered_keys(self._key, numbers)
-        agents = self.make(numbers, entities, keys, self.homes(numbers, time), time)
+        agents = self.make(numbers, entities, self.keys(numbers), self.homes(numbers, time), time)
         agents.life = lives
         return agents
 
@@ -89,9 +92,15 @@ class Source:
             state=np.full(count, NONE),
             state_ticks=np.zeros((count, directory.depth), np.int64),
             properties=properties,
+            **cast_agents(self._scene, np.full(count, self._index), keys)._asdict(),
+            gaits=np.full((count, 3), NONE),
+            shown_state=np.full(count, NONE),
             clip=np.full(count, NONE),
             clip_ticks=np.zeros(count, np.int64),
             phase=chance.uniform(keys, "phase"),
+            gesture=np.full(count, NONE),
+            gesture_phase=chance.uniform(keys, "gesture phase"),
+            gaze=np.zeros((count, 3), np.float32),
         )
 
     def _headings(self, goal: Ints, position: Floats, time: float) -> Floats:

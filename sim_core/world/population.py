@@ -96,6 +96,7 @@ def spawn_wished_agents(world: World) -> None:
         if emitter.heading is None:
             agents.heading = headings[order]
         world.spawned = np.concatenate([world.spawned, agents.emitter])
+        world.spawned_keys = np.concatenate([world.spawned_keys, agents.key])
         newborn.append(agents)
     world.agents = joined([world.agents, *newborn])
 

@@ -32,7 +32,7 @@ class Spawn(NamedTuple):
 
 
 # All that one tick hands to the next, besides the texts.
-_LASTING = ("tick", "agents", "fixtures", "waiting", "spawned")
+_LASTING = ("tick", "agents", "fixtures", "waiting", "spawned", "spawned_keys")
 
 
 class World:
@@ -51,6 +51,7 @@ class World:
         # Agents that wait to respawn: rows of (emitter, birth number, life, the tick when it left).
         self.waiting: Ints = np.zeros((0, 4), np.int64)
         self.spawned: Ints = nobody  # the emitter of each agent that was ever spawned
+        self.spawned_keys: Keys = self.agents.key
 
         self.spawns: list[Spawn] = []
         self.find_neighbours()
@@ -73,6 +74,12 @@ class World:
         """From here until `post.deliver()`, each entity sees the others as they are now."""
         self.everyone = Everyone(self.directory, self.fixtures, self.agents)
         self.post = Post(self.everyone, self.fixtures, self.agents)
+
+    def keys_of(self, agents: Ints) -> Keys:
+        """By their entity numbers, whether or not they are in the shot."""
+        emitters = zip(self.sources, self.scene.emitters, strict=True)
+        keys = [*(source.keys(np.arange(emitter.count)) for source, emitter in emitters), self.spawned_keys]
+        return np.concatenate(keys)[agents - len(self.directory.fixtures)]
 
     def saved(self) -> dict[str, Any]:
         return _copies(

@@ -73,7 +73,7 @@ def missing_clip(emitter):
 
 
 def foreign_clip(emitter):
-    emitter.hanibal.emitter.character.hanibal.character.walk = bpy.data.actions.new("Swim")
+    emitter.hanibal.emitter.character.hanibal.character.clips["Walk"].action = bpy.data.actions.new("Swim")
 
 
 def character_deleted_in_the_viewport(emitter):
@@ -105,7 +105,7 @@ def newer_format(emitter):
         (broken_brain, 'Brain "Mine", state "s", perform, line 1, column 9'),
         (brain_fails_midway, 'Frame 50: Brain "Mine", state "s", perform, line 1'),
         (missing_clip, 'state "s": the character "Man" has no clip "Wlak".*Did you mean "Walk"'),
-        (foreign_clip, 'Character "Man": the clip "Swim" does not move its bones'),
+        (foreign_clip, 'Character "Man": the clip "Walk" does not move its bones'),
         (character_deleted_in_the_viewport, 'Character "Man" has been deleted'),
         (newer_format, '"West" was set up with a newer Hanibal'),
     ],

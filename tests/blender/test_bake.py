@@ -11,12 +11,14 @@ from support.blender import (
     all_data,
     append_human,
     assert_plays_the_same,
+    clip_strips,
     evaluated,
     foot_skate,
     go_to,
     joints,
     places,
     rig_of,
+    roles_of,
     what_plays,
     world_vertices,
 )
@@ -62,7 +64,7 @@ def test_a_bake_is_plain_light_data_in_a_collection_for_each_crowd(emitter, huma
         rig = rig_of(agent)
         assert (rig.data, rig.children[0].data) == (human.data, human.children[0].data)
         assert rig.hanibal.role == "NONE"
-        assert len(rig.animation_data.nla_tracks) <= 2
+        assert rig.animation_data.nla_tracks.keys() == ["Clips A", "Clips B", "Short Steps", "Foot Lock"]
         assert max(len(curve.keyframe_points) for curve in curves_of(agent.animation_data.action)) < 30
 
 
@@ -77,7 +79,7 @@ def test_an_agent_with_no_character_is_a_person_sized_stand_in(scene):
 
 @pytest.mark.parametrize(("speed", "clip_start"), [(0.8, 0), (1.34, 0), (3.0, 0), (1.34, 37)])
 def test_steps_keep_pace_with_the_ground(human, scene, speed, clip_start):
-    walk = human.hanibal.character.walk
+    walk = bpy.data.actions["Walk"]
     for key in (key for curve in curves_of(walk) for key in curve.keyframe_points):
         key.co.x += clip_start
     walk.frame_range = (clip_start, clip_start + 26)
@@ -97,9 +99,10 @@ def test_idle_walk_and_run_follow_speed_and_blend_without_a_jump(human, scene):
     api.add_emitter([(0, 0)], brain=brain_from("Surge", SURGE), character=human, heading=0)
     api.bake()
     rig = rig_of(api.agents()[0])
-    strips = [strip for track in rig.animation_data.nla_tracks for strip in track.strips]
-    played = [strip.action.name for strip in sorted(strips, key=lambda strip: strip.frame_start)]
-    assert played == ["Idle", "Walk", "Run", "Walk", "Idle"]
+    strips = clip_strips(rig)
+    assert [strip.action.name for strip in strips] == [
+        f"{name} (Man)" for name in ("Idle", "Walk", "Run", "Walk", "Idle")
+    ]
     frames = np.arange(1, 320, 0.25)
     pose = joints([rig], frames)[:, 0] - places([rig], frames)
     jerks = np.linalg.norm(np.diff(pose, n=2, axis=0), axis=2).max(axis=1)
@@ -113,13 +116,13 @@ def test_idle_walk_and_run_follow_speed_and_blend_without_a_jump(human, scene):
 
 def test_one_brain_plays_each_character_s_own_clip_of_a_name(human):
     other = api.add_character(append_human("Woman"))
-    assert other.hanibal.character.run.name == "Run.001"
+    assert roles_of(other)["RUN"] == "Run.001"
     brain = brain_from("On the spot", '[state.s]\nclip = "Run"')
     for x, character in enumerate((human, other)):
         api.add_emitter([(x, 0)], brain=brain, character=character)
     api.bake()
     playing = [rig_of(agent).animation_data.nla_tracks[0].strips[0].action.name for agent in api.agents()]
-    assert playing == ["Run", "Run.001"]
+    assert playing == ["Run (Man)", "Run (Woman)"]
 
 
 def test_agents_are_not_in_step(emitter):

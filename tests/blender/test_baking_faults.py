@@ -64,7 +64,7 @@ def test_the_set_up_survives_reopening(emitter, tmp_path):
     assert all_data() == before
     assert bpy.data.objects["West"].hanibal.format == bpy.context.scene.hanibal.format == 1
     api.bake()
-    assert rig_of(api.agents()[0]).animation_data.nla_tracks[0].strips[0].action.name == "Wave"
+    assert rig_of(api.agents()[0]).animation_data.nla_tracks[0].strips[0].action.name == "Wave (Man)"
 
 
 def test_the_farm_plays_the_same_with_no_addon_and_scripts_off(emitter, tmp_path):

@@ -5,7 +5,8 @@ import numpy as np
 
 from hanibal.hanibal_addon import api
 from support import run_python
-from support.blender import add_cube, foot_skate, go_to, joints, places, rig_of, world_vertices
+from support.blender import add_cube, foot_skate, go_to, joints, places, rig_of, roles_of, world_vertices
+from support.cast import imported
 from support.shots import closest_approach, distance_to_wall
 
 PLAY_WITHOUT_ADDON = """
@@ -17,14 +18,9 @@ PLAY_WITHOUT_ADDON = """
 """
 
 
-def import_knight(shared_data):
-    bpy.ops.import_scene.gltf(filepath=str(shared_data / "characters" / "Knight.glb"))
-    return bpy.data.objects["Rig"]
-
-
-def test_200_knights_cross_a_set_and_play_the_same_without_the_addon(scene, shared_data, tmp_path):
+def test_200_knights_cross_a_set_and_play_the_same_without_the_addon(scene, tmp_path):
     scene.frame_end = 800
-    knight = api.add_character(import_knight(shared_data), height=1.8)
+    knight = api.add_character(imported("Knight.glb"), height=1.8)
     for x, y in ((0, -5), (1, 0), (0, 5)):
         api.add_obstacle(add_cube((x, y, 1)))
     goal = api.add_target(location=(11, 0, 0), radius=4, remove=True)
@@ -57,24 +53,18 @@ def test_200_knights_cross_a_set_and_play_the_same_without_the_addon(scene, shar
     assert error[recording.alive].max() < 0.01
 
 
-def test_a_knight_is_found_scaled_and_walks_forwards_on_its_feet(scene, shared_data):
-    source = import_knight(shared_data)
+def test_a_knight_is_found_scaled_and_walks_forwards_on_its_feet(scene):
+    source = imported("Knight.glb")
     source.location, source.rotation_quaternion = (7, -3, 2), (0.6, 0, 0, 0.8)
     bpy.data.objects["2H_Sword"].hide_render = True
     knight = api.add_character(bpy.data.objects["Knight_Body"], height=1.8)
-    found = knight.hanibal.character
-    assert (knight, found.idle.name, found.walk.name, found.run.name) == (
-        source,
-        "Idle",
-        "Walking_A",
-        "Running_A",
-    )
+    assert (knight, roles_of(knight)) == (source, {"IDLE": "Idle", "WALK": "Walking_A", "RUN": "Running_A"})
     api.add_emitter([(0, 0)], character=knight, goal=api.add_target((0, 30, 0)), properties={"speed": 0.6})
     api.bake()
     (agent,) = api.agents()
     frames = range(40, 100)
     feet = joints([rig_of(agent)], frames, ["foot.l", "foot.r", "toes.l", "toes.r"])
-    assert foot_skate(feet, places([agent], frames)) < 0.15
+    assert foot_skate(feet, places([agent], frames)) < 0.03
     assert feet[:, 0, 0, 0].mean() < 0 < feet[:, 0, 1, 0].mean(), (
         "walking north, its left foot is to the west"
     )

@@ -93,6 +93,7 @@ def test_catching_up_twice_changes_nothing_more(sliders):
 
 
 def test_agents_claim_an_animated_entity_and_score_in_the_world(scene):
+    scene.frame_end = 150
     ball = api.add_entity((6, 0, 0), {"kicks": 0}, groups=["balls"], name="Ball")
     ball.keyframe_insert("location", frame=1)
     ball.location.y = 3
@@ -107,7 +108,7 @@ def test_agents_claim_an_animated_entity_and_score_in_the_world(scene):
     """
     api.add_emitter([(0, y) for y in range(5)], brain=brain_from("dog", dog))
     api.bake()
-    at_the_ball = np.linalg.norm(places(api.agents(), [100])[0] - [6, 3, 0], axis=1) < 0.3
+    at_the_ball = np.linalg.norm(places(api.agents(), [150])[0] - [6, 3, 0], axis=1) < 0.3
     assert at_the_ball.tolist() == [api.inspect(agent, 100).state == "fetch" for agent in api.agents()]
     assert at_the_ball.sum() == 1
     assert api.inspect(0, 49).shared == pytest.approx({"Ball.kicks": 1, "world.score": 10, "world.clock": 2})
@@ -143,7 +144,7 @@ def test_a_control_entity_s_sliders_reach_the_brains(scene):
         (lambda: api.set_world({"score": float("nan")}), "NaN"),
         (lambda: api.add_brain("wanderre"), 'Did you mean "wanderer"'),
         (lambda: api.add_emitter([(0, 0)], brain=7), "cannot be a brain"),
-        (lambda: api.export_brain("pedestrian", "out.toml"), "is no brain"),
+        (lambda: api.export_brain("pedestrian", "out.toml"), "cannot be a brain"),
         (lambda: api.import_brain("nowhere.toml"), "nowhere.toml"),
     ],
 )

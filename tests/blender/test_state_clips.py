@@ -9,7 +9,8 @@ from support.blender import evaluated, go_to, rig_of
 from support.brains import brain_from
 from support.thinkers import first_example, states_of, visits
 
-# Each clip slides the head along an axis of its own, from 0 to 1: the pose then tells the clip and its phase.
+# Each clip slides the head along an axis of its own, from 0 to 1, and the loop back again.
+# The pose then tells the clip and its phase.
 AXES = {"raise": 0, "loop": 1, "lower": 2}
 
 
@@ -17,8 +18,9 @@ def marker_clip(name, axis, frames):
     action, curves = compat.new_action(name)
     for index in range(3):
         curve = curves.new('pose.bones["head"].location', index=index)
-        for frame, value in ((1, 0), (1 + frames, index == axis)):
-            curve.keyframe_points.insert(frame, value).interpolation = "LINEAR"
+        values = (0, 1, 0) if axis == AXES["loop"] else (0, 1)
+        for frame, value in zip(np.linspace(1, 1 + frames, len(values)), values, strict=True):
+            curve.keyframe_points.insert(frame, value * (index == axis)).interpolation = "LINEAR"
     return action
 
 
@@ -30,6 +32,8 @@ def test_no_clip_of_the_manual_s_fan_is_cut_whatever_its_length(scene, human, fp
     ]
     clips[0].name = "Clap In"
     api.add_character(human, state_clips={"clap/loop": clips[1], "lower": clips[2]})
+    for clip, play in zip(clips, ("once", "loop", "once"), strict=True):
+        api.set_clip(human, clip, play=play)
     fan = brain_from("fan", first_example("brains.md", "toml"))
     api.add_emitter([(x, 0) for x in range(6)], brain=fan, character=human, properties={"temper": 4})
     recording, rigs = api.bake(), list(map(rig_of, api.agents()))
@@ -44,8 +48,11 @@ def test_no_clip_of_the_manual_s_fan_is_cut_whatever_its_length(scene, human, fp
             if (axis := AXES.get(path.rpartition("/")[2])) is not None:
                 length, phase = lengths[axis], poses[first : first + frames + 1, agent, axis]
                 assert abs(frames - length * round(frames / length)) <= 1
-                assert phase[0] < 1.1 / length
-                assert phase[-2:].max() > 1 - 2.1 / length
+                if axis == AXES["loop"]:
+                    assert max(phase[0], phase[-1]) < 2.2 / length < 0.8 < phase.max()
+                else:
+                    assert phase[0] < 1.1 / length
+                    assert phase[-2:].max() > 1 - 2.1 / length
                 checked += 1
             first += frames
     assert checked >= 18

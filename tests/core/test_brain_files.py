@@ -105,7 +105,7 @@ def test_a_scene_file_loses_nothing(tmp_path, suffix):
         scene.entities[0], track=None
     )
     assert (loaded.emitters[1].count, loaded.emitters[1].properties) == (0, scene.emitters[1].properties)
-    assert loaded.characters["state"].state_clips == {name: name for name in ODD}
+    assert loaded.characters["state"].state_clips == {name: {name: 1} for name in ODD}
 
 
 def test_a_saved_scene_gives_the_same_shot(tmp_path):

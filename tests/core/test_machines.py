@@ -58,7 +58,9 @@ def test_the_knight_guards_fights_and_flees_through_four_levels():
         assert changes == ["guard", "fight", "guard", "fight", "escape", "guard"][: max(len(changes), 5)]
         fleeing = states_of(recording)[:, knight] == "escape/evade/run/run"
         health = recording.properties["health"][:, knight]
-        assert health[fleeing.argmax()] < 0.4 <= health[fleeing.argmax() - 1], "it is interrupted at once"
+        assert health[fleeing.argmax()] <= np.float32(0.4) < health[fleeing.argmax() - 1], (
+            "it is interrupted at once"
+        )
         assert np.linalg.norm(recording.position[fleeing, knight], axis=1).max() > 10
     assert not recording.alive[559, 3], "the scout has fallen"
     assert [each for each in recording.unused if each.transition is None] == []

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hanibal.sim_core.arrays import runs
+from hanibal.sim_core.rigs.stride import measure_stride
 from hanibal.sim_core.scene.model import Clip
 from hanibal.sim_core.stage.keys import lives_of, smooth_keys
-from hanibal.sim_core.stage.stride import measure_stride
 from hanibal.sim_core.stage.strips import Performance, plan_strips
 from support.shots import box, run, speeds
 
@@ -48,6 +48,7 @@ def test_the_gait_follows_speed_and_the_phase_follows_distance():
         ("Idle", 1 / 48),
     ):
         playing = recording.clip[:-1] == recording.clip_names.index(name)
+        playing &= recording.clip[1:] == recording.clip[:-1]
         assert np.abs(np.diff(recording.phase, axis=0) - per_frame)[playing].max() < 1e-5
 
 
@@ -86,10 +87,10 @@ def test_reduced_keys_stay_within_their_tolerance(seed, frames):
 
 
 @given(
-    st.lists(st.tuples(st.integers(-2, 1), st.integers(1, 12)), min_size=1, max_size=12),
+    st.lists(st.tuples(st.integers(-2, 1), st.integers(1, 40)), min_size=1, max_size=12),
     st.sampled_from([6, 24, 60]),
 )
-def test_strips_never_collide_and_cover_every_frame_that_has_a_clip(stretches, fps):
+def test_strips_never_collide_or_hurry_and_show_every_clip_that_lasts(stretches, fps):
     # -2 stands for frames out of the shot.
     clip = np.concatenate([np.full(length, index) for index, length in stretches])
     frames = np.arange(len(clip))
@@ -104,8 +105,15 @@ def test_strips_never_collide_and_cover_every_frame_that_has_a_clip(stretches, f
         assert strip.blend_in + strip.blend_out <= strip.end - strip.start
         assert (np.diff(strip.time.frames) > 0.011).all()
         assert 0 <= strip.time.values.min() <= strip.time.values.max() <= 1
-    for frame in np.flatnonzero(clip >= 0):
-        assert any(strip.start <= frame <= strip.end and strip.clip is clips[clip[frame]] for strip in strips)
+        assert all(blend == 0 or blend > 0.12 * fps for blend in (strip.blend_in, strip.blend_out))
+    for first, stop in runs(clip):
+        # It may have to wait for one blend, and then needs time for its own.
+        for frame in (
+            range(first + int(0.3 * fps) + 1, stop)
+            if clip[first] >= 0 and stop - first > 0.6 * fps + 1
+            else ()
+        ):
+            assert any(each.start <= frame <= each.end and each.clip is clips[clip[frame]] for each in strips)
 
 
 def _gait(facing, travels=0.0):
@@ -123,11 +131,11 @@ def _gait(facing, travels=0.0):
 
 @pytest.mark.parametrize("facing", [0.3, -np.pi / 2, 2.5])
 def test_a_stride_is_measured_from_the_planted_feet(facing):
-    stride = measure_stride(_gait(facing), 1.8)
+    stride = measure_stride(_gait(facing), 1.8, 0)
     np.testing.assert_allclose(stride.travel, np.linspace(0, 1.2, 49), atol=0.01)
-    assert (stride.facing, stride.footfall) == pytest.approx((facing, 0.25), abs=0.02)
+    assert stride.facing == pytest.approx(facing, abs=0.02)
 
 
 def test_a_clip_that_travels_or_stands_has_no_stride():
-    assert measure_stride(_gait(0, travels=1.2), 1.8) is None
-    assert measure_stride(np.zeros((49, 3, 3)), 1.8) is None
+    assert measure_stride(_gait(0, travels=1.2), 1.8, 0) is None
+    assert measure_stride(np.zeros((49, 3, 3)), 1.8, 0) is None

@@ -39,7 +39,17 @@ def evaluated(obj):
 
 
 def rig_of(top):
-    return next(obj for obj in top.children if obj.type == "ARMATURE")
+    return next(obj for obj in top.children_recursive if obj.type == "ARMATURE")
+
+
+def clip_strips(obj, label="Clips"):
+    """In the order in which they play."""
+    tracks = [track for track in obj.animation_data.nla_tracks if track.name.startswith(label)]
+    return sorted((strip for track in tracks for strip in track.strips), key=lambda strip: strip.frame_start)
+
+
+def roles_of(character):
+    return {clip.role: clip.action.name for clip in character.hanibal.character.clips if clip.role != "NONE"}
 
 
 def places(objects, frames):

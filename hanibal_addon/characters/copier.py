@@ -1,40 +1,9 @@
-"""The objects that make up a character, and copies of them that refer only to each other."""
+"""Copies of a character's objects that refer only to each other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import bpy
-
-from ..bake_mark import is_baked
-
-
-def root_for(obj: bpy.types.Object) -> bpy.types.Object:
-    """A click on a character's mesh means its rig."""
-    if obj.type == "MESH":
-        return obj.find_armature() or (obj.parent if obj.parent and obj.parent_type == "BONE" else obj)
-    return obj
-
-
-def parts_of(root: bpy.types.Object) -> list[bpy.types.Object]:
-    """The root first, then its children and any other mesh that its rigs deform."""
-    parts = [root, *root.children_recursive]
-    rigs = [part for part in parts if part.type == "ARMATURE"]
-    for obj in bpy.data.objects if rigs else ():
-        if (
-            obj.type == "MESH"
-            and obj.users
-            and not is_baked(obj)
-            and obj not in parts
-            and obj.find_armature() in rigs
-        ):
-            parts.append(obj)
-    return parts
-
-
-def rig_among(parts: Sequence[bpy.types.Object]) -> Any:
-    """The armature with the most bones, or None."""
-    rigs: list[Any] = [part for part in parts if part.type == "ARMATURE"]
-    return max(rigs, key=lambda rig: len(rig.data.bones), default=None)
 
 
 class Copier:
@@ -56,13 +25,15 @@ class Copier:
             for part in parts
         ]
 
-    def copy(self, made: list[Any]) -> list[bpy.types.Object]:
-        """Copies that share their data, each added to `made` at once."""
-        copies = []
-        for part in self._parts:
-            copies.append(part.copy())
-            made.append(copies[-1])
+    def copy(self, made: list[Any], left_out: Collection[int] = ()) -> list[Any]:
+        """Copies that share their data, each added to `made` at once. None stands for one left out."""
+        copies: list[Any] = []
+        for index, part in enumerate(self._parts):
+            copies.append(None if index in left_out else part.copy())
+            made += filter(None, copies[-1:])
         for part, copy, references in zip(self._parts, copies, self._references, strict=True):
+            if copy is None:
+                continue
             if part.parent in self._index_of:
                 copy.parent = copies[self._index_of[part.parent]]
                 # Setting a parent has reset this.

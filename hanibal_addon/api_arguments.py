@@ -1,0 +1,86 @@
+"""Checks what scripts hand to `api`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Color, Matrix, Vector
+
+from ..sim_core.errors import HanibalError
+from ..sim_core.scene.table import Table
+from .bake_mark import is_baked
+from .properties.access import is_brain, public_name
+
+
+def current_scene() -> Any:
+    return bpy.context.scene
+
+
+def plain(value: Any) -> Any:
+    """Lets objects stand for their names, and Blender's vectors and matrices for lists."""
+    if isinstance(value, bpy.types.Object):
+        return public_name(alive(value))
+    if isinstance(value, Mapping):
+        return {key: plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple | bpy.types.bpy_prop_array):
+        return list(map(plain, value))
+    return np.array(value).tolist() if isinstance(value, Vector | Matrix | Color | np.ndarray) else value
+
+
+def named(kind: str, name: object, /, **values: Any) -> Table:
+    """The arguments for a new object of this name."""
+    return Table(plain(values), f'{kind} "{Table({"name": name}, kind).text("name")}"')
+
+
+def weighted(given: Any, purpose: str) -> dict[Any, float]:
+    """Of one thing, a list of them, or a mapping to their weights."""
+    if not isinstance(given, Mapping):
+        return dict.fromkeys(given if isinstance(given, list | tuple) else [given], 1.0)
+    return {
+        key: Table({"weight": weight}, purpose).number("weight", least=0) for key, weight in given.items()
+    }
+
+
+def alive(data: Any) -> Any:
+    try:
+        data.name  # noqa: B018
+    except ReferenceError:
+        raise HanibalError(
+            "This has been removed from the file, as agents are by a bake. Look it up again."
+        ) from None
+    return data
+
+
+def an_object(value: object, purpose: str) -> Any:
+    if not isinstance(value, bpy.types.Object):
+        raise HanibalError(f"{value!r} cannot be {purpose}. Give a Blender object.")
+    return alive(value)
+
+
+def unbaked_object(value: object, purpose: str) -> Any:
+    obj = an_object(value, purpose)
+    if is_baked(obj):
+        raise HanibalError(
+            f'"{obj.name}" is part of a bake, so it cannot be {purpose}. Choose an object of your own.'
+        )
+    return obj
+
+
+def own_object(value: object, purpose: str) -> Any:
+    obj = unbaked_object(value, purpose)
+    if not obj.is_editable:
+        raise HanibalError(f'"{obj.name}" is linked, so it cannot be made {purpose} here. Append it instead.')
+    return obj
+
+
+def an_action(value: object) -> Any:
+    if not isinstance(value, bpy.types.Action):
+        raise HanibalError(f"{value!r} cannot be a clip. Give an action, from bpy.data.actions.")
+    return alive(value)
+
+
+def a_brain(value: object) -> Any:
+    if not (isinstance(value, bpy.types.NodeTree) and is_brain(alive(value))):
+        raise HanibalError(f"{value!r} cannot be a brain. Give a brain's node tree.")
+    return value

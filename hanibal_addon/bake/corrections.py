@@ -1,0 +1,73 @@
+"""Writes a correction as a layer of its own, combined with the clips below it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...sim_core.arrays import Floats
+from ...sim_core.stage.corrections import Correction
+from ...sim_core.stage.keys import linear_keys
+from .. import compat
+from ..characters.puppet import Solver
+from ..characters.takes import Joint
+from ..curves import write_keys
+
+# In a quaternion's parts, which is 0.07 degrees; and in metres.
+_TURN_TOLERANCE, _MOVE_TOLERANCE = 0.0006, 0.0004
+
+
+def write_correction(
+    label: str,
+    lives: Sequence[tuple[slice, Correction]],
+    solver: Solver,
+    parts: Sequence[Any],
+    frames: range,
+    new_action: Callable[[str], tuple[Any, Any]],
+) -> None:
+    channels: dict[tuple[Joint, str, float], Floats] = {}
+    for life, correction in lives:
+        for key, values in _channels(correction, solver):
+            channels.setdefault(key, np.zeros((len(frames), 3)))[life] = values
+    curves_of_part = {}
+    for (joint, name, tolerance), values in channels.items():
+        for axis in np.flatnonzero(np.abs(values).max(axis=0) > tolerance).tolist():
+            if joint.part not in curves_of_part:
+                action, curves_of_part[joint.part] = new_action(label.lower())
+                _add_layer(parts[joint.part], label, action, frames)
+            curve = curves_of_part[joint.part].new(joint.path(name), index=axis + (name != "location"))
+            write_keys(curve, linear_keys(values[:, axis], tolerance), first_frame=frames.start)
+
+
+def _channels(correction: Correction, solver: Solver) -> Iterator[tuple[tuple[Joint, str, float], Floats]]:
+    for index, turns in correction.turns.items():
+        # Blender normalises a quaternion, so its W can stay 1 and needs no curve.
+        if joint := solver.joints[index]:
+            yield (
+                (joint, "rotation_quaternion", _TURN_TOLERANCE),
+                turns[:, 1:] / np.copysign(np.maximum(np.abs(turns[:, :1]), 1e-3), turns[:, :1]),
+            )
+    for index, moves in correction.moves.items():
+        if joint := solver.joints[index]:
+            matrix = solver.to_location[index]
+            yield (joint, "location", _MOVE_TOLERANCE * float(np.abs(matrix).max())), moves @ matrix.T
+    if correction.drop is not None:
+        yield (
+            (solver.body, "location", _MOVE_TOLERANCE * float(np.abs(solver.down).max())),
+            correction.drop[:, None] * solver.down,
+        )
+
+
+def _add_layer(part: Any, label: str, action: Any, frames: range) -> None:
+    track = part.animation_data_create().nla_tracks.new()
+    track.name = label
+    strip = track.strips.new(label, frames.start, action)
+    compat.play(strip, action)
+    strip.use_sync_length, strip.blend_type = False, "COMBINE"
+    last = max(frames[-1], frames.start + 1)
+    strip.action_frame_start, strip.action_frame_end, strip.action_frame_start = (
+        frames.start,
+        last,
+        frames.start,
+    )
+    strip.frame_start_raw, strip.frame_end_raw = frames.start, last

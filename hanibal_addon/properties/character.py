@@ -1,0 +1,272 @@
+"""A character's settings: its clips, its body, and how its agents vary."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+import math
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ...sim_core.scene.read_character import VARIETY_LIMITS
+from .access import STILL, settings_of
+from .sources import parts_of
+
+
+def weight_property() -> Any:
+    return FloatProperty(
+        name="Weight", description="How often it is chosen, against the others", default=1, min=0, **STILL
+    )
+
+
+def _colour(name: str, *default: float) -> Any:
+    return FloatVectorProperty(name=name, subtype="COLOR", min=0, soft_max=1, default=default, **STILL)
+
+
+def _joint(name: str, description: str) -> Any:
+    def names(owner: Any, context: Any, typed: str) -> list[str]:
+        parts: list[Any] = parts_of(owner.id_data)
+        bones = [bone.name for part in parts if part.type == "ARMATURE" for bone in part.data.bones]
+        return bones or [part.name for part in parts]
+
+    return StringProperty(name=name, description=description, search=names)
+
+
+class HanibalSwatch(bpy.types.PropertyGroup):
+    colour: _colour("Colour", 0.8, 0.8, 0.8)
+
+
+class HanibalContact(bpy.types.PropertyGroup):
+    """Its `name` is a leg's knee."""
+
+    frames: StringProperty(
+        name="Down", description='The frames on which this foot is planted, such as "0-12, 20-25", or "none"'
+    )
+    found: StringProperty(options={"HIDDEN"})
+
+
+def _name_after_action(clip: Any, context: Any) -> None:
+    clip.name, clip.found = clip.name or (clip.action.name if clip.action else ""), ""
+
+
+class HanibalClip(bpy.types.PropertyGroup):
+    name: StringProperty(name="Name", description="What brains call it")
+    alias: StringProperty(
+        name="Also Called", description="A second name, so that one brain fits many characters"
+    )
+    action: PointerProperty(type=bpy.types.Action, name="Action", update=_name_after_action)
+    donor: PointerProperty(
+        type=bpy.types.Object,
+        name="Made For",
+        description="The rig that came with the action, where that is another one",
+        poll=lambda _, obj: obj.type == "ARMATURE",
+    )
+    role: EnumProperty(
+        name="Role",
+        description="When it plays by itself. Each agent keeps to one of the clips that share a role",
+        items=[
+            ("NONE", "On Request", "Only where a state names it", "BLANK1", 0),
+            ("IDLE", "Idle", "While it stands", "USER", 1),
+            ("WALK", "Walk", "While it moves", "FRAME_NEXT", 2),
+            ("RUN", "Run", "While it moves fast", "FF", 3),
+        ],
+        **STILL,
+    )
+    weight: weight_property()
+    play: EnumProperty(
+        name="Play",
+        items=[
+            ("AUTO", "As Found", "Loop if it ends as it begins, or has a role; otherwise once", 0),
+            ("LOOP", "Loop", "Over and over. What differs between its ends is evened out", 1),
+            ("PING_PONG", "Ping-Pong", "Forwards, then backwards", 2),
+            ("ONCE", "Once", "And then hold its last pose", 3),
+        ],
+        **STILL,
+    )
+    motion: EnumProperty(
+        name="Motion",
+        items=[
+            ("AUTO", "As Found", "", 0),
+            ("TIME", "In Place", "At its own tempo, wherever the brain takes the agent", 1),
+            ("DISTANCE", "Gait", "By the distance that the agent covers", 2),
+            ("ROOT", "Moves Agent", "At its own tempo, taking the agent along", 3),
+        ],
+        **STILL,
+    )
+    use_range: BoolProperty(
+        name="Set Frames", description="Use these frames, not those that were found", **STILL
+    )
+    first: FloatProperty(name="First", precision=1, step=100, **STILL)
+    last: FloatProperty(name="Last", precision=1, step=100, **STILL)
+    fps: FloatProperty(
+        name="Frame Rate", description="At which it was made; 0 takes the scene's", min=0, max=10_000, **STILL
+    )
+    speed: FloatProperty(
+        name="Speed", description="Of a gait, in metres a second; 0 measures it", min=0, max=1000, **STILL
+    )
+    turn: FloatProperty(
+        name="Turn", description="Use this if this clip alone faces the wrong way", subtype="ANGLE", **STILL
+    )
+    contacts: CollectionProperty(type=HanibalContact)
+    found: StringProperty(options={"HIDDEN"})  # only for show: a bake measures afresh
+
+
+class HanibalLeg(bpy.types.PropertyGroup):
+    hip: _joint("Hip", "The bone that starts at the hip")
+    knee: _joint("Knee", "The bone that starts at the knee")
+    ankle: _joint("Ankle", "The foot's bone. With none, the shin ends on the ground")
+    toe: _joint("Toe", "The bone that starts at the ball of the foot, if there is one")
+
+
+class HanibalStateClip(bpy.types.PropertyGroup):
+    name: StringProperty(
+        name="State", description='A state\'s name, or the end of its path, such as "clap/loop"'
+    )
+    clip: StringProperty(
+        name="Clip",
+        description="What it plays in that state. Several rows for one state are alternatives",
+        search=lambda row, context, typed: settings_of(row.id_data).character.clips.keys(),
+    )
+    weight: weight_property()
+    shows: PointerProperty(
+        type=bpy.types.Object,
+        name="Shows",
+        description="An object that takes the character's place in that state",
+    )
+
+
+class HanibalPart(bpy.types.PropertyGroup):
+    name: StringProperty(
+        name="Group", description="Each agent has one of the parts in a group", default="Props"
+    )
+    part: PointerProperty(
+        type=bpy.types.Object,
+        name="Part",
+        description="One of the character's objects. With none, this row stands for going without",
+    )
+    weight: weight_property()
+
+
+class HanibalPalette(bpy.types.PropertyGroup):
+    name: StringProperty(
+        name="Attribute",
+        description="A material reads it with an Attribute node of type Object",
+        default="tint",
+    )
+    colours: CollectionProperty(type=HanibalSwatch)
+
+
+class HanibalLook(bpy.types.PropertyGroup):
+    name: StringProperty(name="Property", description="A number or a boolean of the agent's brain")
+    target: EnumProperty(
+        name="Drives",
+        items=[
+            ("SCALE", "Scale", "The whole agent's", 0),
+            ("COLOUR", "Colour", "An attribute that materials read", 1),
+            ("SHAPE_KEY", "Shape Key", "", 2),
+        ],
+        **STILL,
+    )
+    target_name: StringProperty(name="Name", description="Of the attribute or the shape key")
+    low: FloatProperty(name="From", description="The property's value at one end", **STILL)
+    high: FloatProperty(name="To", description="The property's value at the other end", default=1, **STILL)
+    at_low: FloatProperty(name="Gives", **STILL)
+    at_high: FloatProperty(name="Gives", default=1, **STILL)
+    colour_at_low: _colour("Gives", 0.8, 0.8, 0.8)
+    colour_at_high: _colour("Gives", 0.8, 0.05, 0.05)
+
+
+def _variety(key: str, description: str) -> Any:
+    least, most = VARIETY_LIMITS[key]
+    return FloatVectorProperty(
+        name=key.title(),
+        description=description,
+        size=2,
+        default=(1, 1),
+        min=least,
+        max=most,
+        step=1,
+        **STILL,
+    )
+
+
+def _limit(name: str, degrees: float) -> Any:
+    return FloatProperty(
+        name=name,
+        description="How far look_at() turns its head",
+        subtype="ANGLE",
+        default=math.radians(degrees),
+        min=0,
+        max=math.radians(120),
+        **STILL,
+    )
+
+
+class HanibalCharacter(bpy.types.PropertyGroup):
+    source: PointerProperty(
+        type=bpy.types.Object, name="Source", description="The linked rig that this object stands for"
+    )
+    height: FloatProperty(
+        name="Height",
+        description="How tall its agents are; 0 keeps it as modelled. The character itself is not scaled",
+        unit="LENGTH",
+        min=0,
+        **STILL,
+    )
+    turn: FloatProperty(
+        name="Turn", description="Use this if agents face the wrong way", subtype="ANGLE", **STILL
+    )
+    run_speed: FloatProperty(
+        name="Run Above",
+        description="The speed, in metres a second, above which agents run; 0 goes by its gaits' own speeds",
+        min=0,
+        **STILL,
+    )
+    clips: CollectionProperty(type=HanibalClip)
+    active_clip: IntProperty(name="Active Clip", **STILL)
+    state_clips: CollectionProperty(type=HanibalStateClip)
+
+    use_foot_lock: BoolProperty(
+        name="Lock Feet",
+        description="Hold planted feet still, and bend the legs to suit",
+        default=True,
+        **STILL,
+    )
+    legs: CollectionProperty(type=HanibalLeg)
+    upper: _joint("Upper Body", "A gesture moves this, and all that hangs from it")
+    head: _joint("Head", "What look_at() turns")
+    look_sideways: _limit("Look Sideways", 70)
+    look_up: _limit("Up and Down", 35)
+
+    size: _variety("size", "Each agent draws its own between the two, times the height")
+    tempo: _variety("tempo", "Each agent draws its own between the two, times its clips' speed")
+    parts: CollectionProperty(type=HanibalPart)
+    palettes: CollectionProperty(type=HanibalPalette)
+    looks: CollectionProperty(type=HanibalLook)
+
+    # Only for show, a sentence on each line.
+    measures: StringProperty(options={"HIDDEN"})
+    notes: StringProperty(options={"HIDDEN"})
+
+
+CLASSES = (
+    HanibalSwatch,
+    HanibalContact,
+    HanibalClip,
+    HanibalLeg,
+    HanibalStateClip,
+    HanibalPart,
+    HanibalPalette,
+    HanibalLook,
+    HanibalCharacter,
+)

@@ -1,0 +1,222 @@
+"""A character's panels: what was found of its clips and its body, and how its agents vary."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+from ...sim_core.rigs.anatomy import Leg
+from ..characters.intake import measure_clip
+from ..geometry import GEOMETRY_TYPES
+from ..properties.access import role_of, settings_of
+from ..properties.sources import parts_of
+from ..widgets import draw_paragraph, list_button
+from .base import Action
+from .object_panels import RolePanel
+from .property_widgets import field_row
+
+
+def _character(context: Any) -> Any:
+    return settings_of(context.active_object).character
+
+
+def _active_clip(character: Any) -> Any:
+    return (
+        character.clips[character.active_clip] if 0 <= character.active_clip < len(character.clips) else None
+    )
+
+
+class _CharacterAction(Action):
+    bl_options: Any = {"UNDO", "INTERNAL"}
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        obj = context.active_object
+        return (
+            None
+            if obj and role_of(obj) == "CHARACTER" and obj.is_editable
+            else "Select a character of this file"
+        )
+
+
+class HANIBAL_OT_measure_clip(_CharacterAction):
+    """Measure this clip again, with its settings as they are now"""
+
+    bl_idname = "hanibal.measure_clip"
+    bl_label = "Measure"
+
+    def act(self, context: Any) -> None:
+        measure_clip(context.active_object, context.scene, _active_clip(_character(context)))
+
+
+class HANIBAL_OT_group_props(_CharacterAction):
+    """Where several objects hang from one bone, give each agent one of them"""
+
+    bl_idname = "hanibal.group_props"
+    bl_label = "Group Props by Bone"
+
+    def act(self, context: Any) -> None:
+        rows, on_bone = _character(context).parts, defaultdict(list)
+        for part in parts_of(context.active_object):
+            if (
+                part.parent_type == "BONE"
+                and part.type in GEOMETRY_TYPES
+                and all(row.part != part for row in rows)
+            ):
+                on_bone[part.parent_bone].append(part)
+        shared = [(bone, part) for bone, parts in on_bone.items() for part in parts if len(parts) > 1]
+        for bone, part in shared:
+            row = rows.add()
+            row.name, row.part = bone, part
+        if not shared:
+            self.report({"INFO"}, "No bone has several objects that are in no group yet")
+
+
+class HANIBAL_UL_clips(bpy.types.UIList):
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active_data: Any, active_name: Any
+    ) -> None:
+        row = layout.split(factor=0.7)
+        row.prop(
+            item, "name", text="", emboss=False, icon_value=layout.enum_item_icon(item, "role", item.role)
+        )
+        meaning = row.row()
+        meaning.alignment, meaning.active = "RIGHT", item.role != "NONE"
+        meaning.label(text=item.alias if item.role == "NONE" else item.role.title(), translate=False)
+
+    def filter_items(self: Any, context: Any, data: Any, name: Any) -> Any:
+        """Those with a role come first, then those with a second name."""
+        clips, helpers = getattr(data, name), bpy.types.UI_UL_list
+        shown = helpers.filter_items_by_name(self.filter_name, self.bitflag_filter_item, clips)
+        ranks = [(index, clip.role == "NONE", not clip.alias) for index, clip in enumerate(clips)]
+        return shown, helpers.sort_items_helper(ranks, lambda rank: rank[1:])
+
+
+class _CharacterPanel(RolePanel):
+    bl_options = {"DEFAULT_CLOSED"}
+    roles = ("CHARACTER",)
+
+
+class HANIBAL_PT_clips(_CharacterPanel):
+    bl_label = "Clips"
+    bl_options = set()
+
+    def draw(self, context: Any) -> None:
+        layout, character = self.form(), _character(context)
+        listing = layout.row()
+        listing.template_list("HANIBAL_UL_clips", "", character, "clips", character, "active_clip", rows=4)
+        buttons = listing.column(align=True)
+        list_button(buttons, character, "clips", "ADD", 0, "ADD")
+        list_button(buttons, character, "clips", "REMOVE", character.active_clip, "REMOVE")
+        if clip := _active_clip(character):
+            _draw_clip(layout, context, clip)
+        layout.separator()
+        layout.prop(character, "run_speed")
+
+
+def _draw_clip(layout: Any, context: Any, clip: Any) -> None:
+    layout.prop(clip, "action")
+    layout.prop(clip, "role")
+    layout.prop(clip, "alias" if clip.role == "NONE" else "weight")
+    if not clip.action:
+        return
+    box = layout.box().column()
+    for line in clip.found.splitlines():
+        draw_paragraph(box, context, line)
+    header, body = layout.panel("hanibal clip", default_closed=True)
+    header.label(text="Correct")
+    if body:
+        body.prop(clip, "play")
+        body.prop(clip, "motion")
+        ends = field_row(body, "Frames")
+        ends.prop(clip, "use_range", text="")
+        fields = ends.row(align=True)
+        fields.enabled = clip.use_range
+        fields.prop(clip, "first", text="")
+        fields.prop(clip, "last", text="")
+        for name in ("fps", "speed", "turn", "donor"):
+            body.prop(clip, name)
+        for number, contact in enumerate(clip.contacts, start=1):
+            body.prop(contact, "frames", text=f"Foot {number} Down", placeholder=contact.found)
+        body.operator("hanibal.measure_clip", icon="VIEWZOOM")
+
+
+def _boxes(layout: Any, owner: Any, items: str, title: str, first: str) -> Iterator[tuple[Any, Any]]:
+    """(box, row) for each row of a collection, under its first field; then a button to add another."""
+    for index, row in enumerate(getattr(owner, items)):
+        box = layout.box().column()
+        top = field_row(box, row.bl_rna.properties[first].name)
+        top.prop(row, first, text="")
+        list_button(top, owner, items, "REMOVE", index, "X")
+        yield box, row
+    list_button(layout, owner, items, "ADD", 0, "ADD", text=title)
+
+
+class HANIBAL_PT_state_clips(_CharacterPanel):
+    bl_label = "State Clips"
+
+    def draw(self, context: Any) -> None:
+        for box, row in _boxes(self.form(), _character(context), "state_clips", "Add State", "name"):
+            for name in ("clip", "weight", "shows") if row.clip else ("clip", "shows"):
+                box.prop(row, name)
+
+
+class HANIBAL_PT_body(_CharacterPanel):
+    bl_label = "Body"
+
+    def draw(self, context: Any) -> None:
+        layout, character = self.form(), _character(context)
+        for box, row in _boxes(layout, character, "legs", "Add Leg", "hip"):
+            for name in Leg._fields[1:]:
+                box.prop(row, name)
+        for name in ("upper", "head", "look_sideways", "look_up"):
+            layout.prop(character, name)
+
+
+class HANIBAL_PT_variety(_CharacterPanel):
+    bl_label = "Variety"
+
+    def draw(self, context: Any) -> None:
+        layout, character = self.form(), _character(context)
+        for name in ("size", "tempo"):
+            field_row(layout, name.title()).prop(character, name, text="")
+        for box, row in _boxes(layout, character, "parts", "Add Part", "name"):
+            box.prop(row, "part", placeholder="Nothing")
+            box.prop(row, "weight")
+        layout.operator("hanibal.group_props", icon="BONE_DATA")
+        for box, row in _boxes(layout, character, "palettes", "Add Palette", "name"):
+            grid = box.grid_flow(row_major=True, columns=4, even_columns=True, align=True)
+            grid.use_property_split = False
+            for swatch in row.colours:
+                grid.prop(swatch, "colour", text="")
+            buttons = grid.row(align=True)
+            list_button(buttons, row, "colours", "ADD", 0, "ADD")
+            list_button(buttons, row, "colours", "REMOVE", len(row.colours) - 1, "REMOVE")
+
+
+class HANIBAL_PT_looks(_CharacterPanel):
+    bl_label = "Looks from Properties"
+
+    def draw(self, context: Any) -> None:
+        for box, row in _boxes(self.form(), _character(context), "looks", "Add Look", "name"):
+            box.prop(row, "target")
+            if row.target != "SCALE":
+                box.prop(row, "target_name")
+            for end in ("low", "high"):
+                fields = field_row(box, row.bl_rna.properties[end].name)
+                fields.prop(row, end, text="")
+                fields.label(text="", icon="FORWARD")
+                fields.prop(row, f"colour_at_{end}" if row.target == "COLOUR" else f"at_{end}", text="")
+
+
+CLASSES = (
+    HANIBAL_OT_measure_clip,
+    HANIBAL_OT_group_props,
+    HANIBAL_UL_clips,
+    HANIBAL_PT_clips,
+    HANIBAL_PT_state_clips,
+    HANIBAL_PT_body,
+    HANIBAL_PT_variety,
+    HANIBAL_PT_looks,
+)

@@ -1,0 +1,81 @@
+"""Stacks of 4 x 4 transforms, and their parts."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import quaternions
+from ..arrays import Floats
+
+
+class Parts(NamedTuple):
+    location: Floats
+    rotation: Floats
+    scale: Floats
+
+
+def composed(parts: Parts) -> Floats:
+    matrices = np.zeros((*parts.location.shape[:-1], 4, 4))
+    axes = quaternions.rotate(quaternions.normalized(parts.rotation)[..., None, :], np.eye(3))
+    matrices[..., :3, :3] = np.swapaxes(axes * parts.scale[..., None], -1, -2)
+    matrices[..., :3, 3], matrices[..., 3, 3] = parts.location, 1
+    return matrices
+
+
+def decomposed(matrices: Floats) -> Parts:
+    """A mirror has all three scales negative."""
+    linear = matrices[..., :3, :3]
+    scale = np.linalg.norm(linear, axis=-2) * np.where(np.linalg.det(linear) < 0, -1, 1)[..., None]
+    axes = np.where(
+        scale[..., None, :] == 0, np.eye(3), linear / np.where(scale == 0, 1, scale)[..., None, :]
+    )
+    return Parts(matrices[..., :3, 3].copy(), _quaternions_of(axes), scale)
+
+
+def _quaternions_of(axes: Floats) -> Floats:
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(axes, (-2, -1), (0, 1))
+    # Each row is the quaternion times one of its parts: the longest is the most exact.
+    rows = [
+        [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
+        [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
+        [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
+        [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
+    ]
+    table = np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+    best = np.diagonal(table, axis1=-2, axis2=-1).argmax(axis=-1)
+    return quaternions.normalized(np.take_along_axis(table, best[..., None, None], axis=-2)[..., 0, :])
+
+
+def level_moves(places: Floats, turns: Floats) -> Floats:
+    """Turns about Z, then goes to a place: x + yi."""
+    location = np.column_stack([places.real, places.imag, np.zeros(len(places))])
+    return composed(Parts(location, quaternions.about(quaternions.UP, turns), np.ones(3)))
+
+
+def level(points: Floats) -> np.ndarray:
+    """Seen from above, as x + yi."""
+    return points[..., 0] + 1j * points[..., 1]
+
+
+def unbroken(rotations: Floats) -> Floats:
+    """Samples of rotations, with the signs that keep each near the one before."""
+    flips = np.where(quaternions.dot(rotations[1:], rotations[:-1]) < 0, -1, 1).cumprod(axis=0)
+    return np.concatenate([rotations[:1], rotations[1:] * flips[..., None]])
+
+
+def agreeing(clips: list[Floats]) -> list[Floats]:
+    """Each clip's rotations (samples x joints x 4), with the signs by which any two blend the short way."""
+    clips = list(map(unbroken, clips))
+    spread = sum(np.einsum("sni,snj->nij", each, each) / len(each) for each in clips)
+    middle = np.linalg.eigh(spread)[1][..., -1]
+    middle *= np.where(middle[:, :1] < 0, -1, 1)
+    return [each * np.where(quaternions.dot(each.mean(axis=0), middle) < 0, -1, 1)[:, None] for each in clips]
+
+
+def best_fit(points: Floats, onto: Floats) -> tuple[Floats, float]:
+    """The rotation (3 x 3) that lays some points on others, and the misfit as a share of their spread."""
+    first, second = (each - each.mean(axis=0) for each in (points, onto))
+    first, second = (each / max(float(np.linalg.norm(each)), 1e-30) for each in (first, second))
+    left, _, right = np.linalg.svd(second.T @ first)
+    rotation = left @ np.diag([1, 1, np.sign(np.linalg.det(left @ right))]) @ right
+    return rotation, float(np.linalg.norm(first @ rotation.T - second))

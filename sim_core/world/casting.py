@@ -1,0 +1,32 @@
+"""Which character each agent is, how large and how quick. It follows from the agent's key alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import chance
+from ..arrays import Floats, Ints, Keys
+from ..scene.model import Scene
+from .columns import NONE
+
+
+class Casting(NamedTuple):
+    character: Ints  # an index into the scene's characters, or NONE
+    size: Floats
+    tempo: Floats
+
+
+def cast_agents(scene: Scene, emitters: Ints, keys: Keys) -> Casting:
+    found = Casting(np.full(len(keys), NONE), np.ones(len(keys)), np.ones(len(keys)))
+    names = list(scene.characters)
+    for index in np.unique(emitters).tolist():
+        if weights := scene.emitters[index].characters:
+            rows = np.flatnonzero(emitters == index)
+            drawn = chance.by_weight(keys[rows], weights.values(), "character")
+            found.character[rows] = np.array([names.index(name) for name in weights])[drawn]
+    for index, character in enumerate(scene.characters.values()):
+        rows = np.flatnonzero(found.character == index)
+        for name, column in (("size", found.size), ("tempo", found.tempo)):
+            low, high = getattr(character, name)
+            column[rows] = low + (high - low) * chance.uniform(keys[rows], "character", name)
+    return found
