@@ -10,9 +10,13 @@ from report import Figure
 from hanibal import sim_core
 from hanibal.hanibal_addon import api, compat
 from hanibal.hanibal_addon.bake.animation import write_path
+from hanibal.hanibal_addon.bake.rigs import Stage
+from hanibal.hanibal_addon.exchange.read import read_shot
+from hanibal.hanibal_addon.progress import run_through
 from hanibal.sim_core.stage.keys import lives_of
 
 AGENTS, FRAMES, REPEATS = 100, 250, 5
+CROWD = 1000
 
 
 def measure() -> list[Figure]:
@@ -27,6 +31,7 @@ def measure() -> list[Figure]:
     short, long = (min(_seconds_to_bake(frames) for _ in range(REPEATS)) for frames in (FRAMES, 4 * FRAMES))
     each = 1e3 / AGENTS
     return [
+        _whole_agents(),
         Figure(
             "Reducing and writing path keys, times as fast as keyframe_insert",
             one_by_one / bulk,
@@ -42,8 +47,34 @@ def measure() -> list[Figure]:
     ]
 
 
+def _whole_agents() -> Figure:
+    """All that a bake does for each agent: copies, path, strips and foot lock."""
+    crowds.two_way_crowd(CROWD, FRAMES, crowds.sample_human)
+    context: Any = bpy.context
+    scaffolding: list[Any] = []
+    shot = run_through(read_shot(context.scene, scaffolding))
+    recording, rounds = sim_core.simulate(shot.scene), []
+    for _ in range(3):
+        made: list[Any] = []
+        stage = Stage(shot, context.scene, made, list(scaffolding))
+        started = time.perf_counter()
+        for _ in stage.add_agents(recording, 0):
+            pass
+        rounds.append([time.perf_counter() - started])
+        bpy.data.batch_remove([data for data in made if data not in scaffolding])
+        rounds[-1].append(_seconds_to_key(recording, _by_keyframe_insert))
+    ours, peer = map(min, zip(*rounds, strict=True))
+    detail = f"{ours:.1f} s against {peer:.1f} s"
+    return Figure(
+        "Writing 1,000 foot-locked agents, times as fast as keyframe_insert for their bare paths",
+        peer / ours,
+        detail,
+        least=1,
+    )
+
+
 def _seconds_to_key(recording: sim_core.Recording, write: Any) -> float:
-    tops = [bpy.data.objects.new("Agent", None) for _ in range(AGENTS)]
+    tops = [bpy.data.objects.new("Agent", None) for _ in recording.emitter]
     started = time.perf_counter()
     for agent, top in enumerate(tops):
         write(top, recording, agent)

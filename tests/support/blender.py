@@ -13,7 +13,9 @@ def append_human(name="Man"):
         wanted.objects = [each for each in available.objects if each.startswith(name)]
     for obj in wanted.objects:
         bpy.context.scene.collection.objects.link(obj)
-    return next(obj for obj in wanted.objects if obj.type == "ARMATURE")
+    rig = next(obj for obj in wanted.objects if obj.type == "ARMATURE")
+    rig.hanibal.character.size = rig.hanibal.character.tempo = (1, 1)
+    return rig
 
 
 def add_mesh(name, vertices, faces=(), edges=()):
