@@ -3,7 +3,7 @@ PYTHON ?= python3
 # $(call in,ENVIRONMENT) is that environment's Python, made first if need be.
 in = python=$$($(PYTHON) tools/environment.py $(1)) && "$$python"
 
-.PHONY: help demo test test-core test-blender test-window lint package bench samples
+.PHONY: help demo test test-core test-blender test-4.5 test-5.2 test-window lint package bench samples
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -16,9 +16,10 @@ test: test-core test-blender ## Run all tests that need no window
 test-core: ## Test the simulation, without Blender
 	@$(call in,core) -m pytest tests/core
 
-test-blender: ## Test the add-on on bpy 4.5 and 5.2
-	@$(call in,4.5) -m pytest tests/blender
-	@$(call in,5.2) -m pytest tests/blender
+test-blender: test-4.5 test-5.2 ## Test the add-on on bpy 4.5 and 5.2
+
+test-4.5 test-5.2: test-%:
+	@$(call in,$*) -m pytest tests/blender
 
 test-window: ## Click through a real Blender window (Linux, as root); screenshots go to build/window/
 	@$(call in,blender) -m pytest tests/window

@@ -17,8 +17,8 @@ X, Y, LIFT, YAW = range(4)
 # Shares of the leg's length, and radians. Each pair is for standing, then for a gait.
 _STEP_AT, _STEP_AT_TWIST = (0.1, 0.38), (0.3, 0.65)
 _MOST_OFFSET, _MOST_TWIST = 0.5, 0.75  # beyond these it slips
-_STEP_HEIGHT = 0.06
-_HEEL_UP = 0.002
+_STEP_HEIGHT, _CLEARANCE = 0.06, 0.015
+_HEEL_UP, _FLAT, _SHORTEST_FOOT = 0.002, 0.01, 0.08
 
 # Seconds.
 _STEP_TIME, _EASING_TIME = 0.27, 0.5
@@ -53,7 +53,7 @@ def plant_feet(
         if worst >= 0 and 2 * (down - 1) >= legs:
             _lift(is_down, offsets, frame, worst, length[worst], max(int(_STEP_TIME * fps) - 1, 1))
     for leg in range(legs):
-        _ease_between(is_down, offsets, leg, _EASING_TIME * fps)
+        _ease_between(feet, is_down, offsets, leg, length[leg], _EASING_TIME * fps)
     return offsets
 
 
@@ -75,12 +75,24 @@ def _hold(feet: Floats, heading: Floats, offsets: Floats, frame: int, leg: int, 
     """Keeps the ankle where it was a frame ago; once the heel is up, the toe."""
     before, now, old = feet[frame - 1, leg], feet[frame, leg], offsets[frame - 1, leg]
     pivot = int(before[0, 2] + now[0, 2] > before[1, 2] + now[1, 2] + 2 * _HEEL_UP * length)
-    yaw = min(max(old[YAW] - (heading[frame] - heading[frame - 1]), -_MOST_TWIST), _MOST_TWIST)
+    turn = heading[frame] - heading[frame - 1]
+    if max(now[0, 2], now[1, 2], before[0, 2], before[1, 2]) < _FLAT * length:
+        turn = _turn_of(before, now, turn, length)
+    yaw = min(max(old[YAW] - turn, -_MOST_TWIST), _MOST_TWIST)
     was_x, was_y = _joint(before, pivot, old[YAW])
     is_x, is_y = _joint(now, pivot, yaw)
     x, y = old[X] + was_x - is_x, old[Y] + was_y - is_y
     kept = min(_MOST_OFFSET * length / max(math.hypot(x, y), 1e-12), 1.0)
     offsets[frame, leg, X], offsets[frame, leg, Y], offsets[frame, leg, YAW] = x * kept, y * kept, yaw
+
+
+@jit.helper
+def _turn_of(before: Floats, now: Floats, otherwise: float, length: float) -> float:
+    """A blend turns a foot too. One with no toe, or on tiptoe, does not show which way it points."""
+    old_x, old_y = before[1, 0] - before[0, 0], before[1, 1] - before[0, 1]
+    x, y = now[1, 0] - now[0, 0], now[1, 1] - now[0, 1]
+    along = old_x * x + old_y * y
+    return math.atan2(old_x * y - old_y * x, along) if along > (_SHORTEST_FOOT * length) ** 2 else otherwise
 
 
 @jit.helper
@@ -130,13 +142,22 @@ def _lift(is_down: Bools, offsets: Floats, frame: int, leg: int, length: float, 
 
 
 @jit.helper
-def _ease_between(is_down: Bools, offsets: Floats, leg: int, easing: float) -> None:
+def _ease_between(
+    feet: Floats, is_down: Bools, offsets: Floats, leg: int, length: float, easing: float
+) -> None:
     left = -1
     for landed in range(len(is_down) + 1):
         if landed == len(is_down) or is_down[landed, leg]:
             has_both = left >= 0 and landed < len(is_down)
             span = min(landed - left, easing) if has_both else easing
             for frame in range(left + 1, landed):
+                if has_both and landed - left < 2 * easing:
+                    # A short step, or one in a blend, would scuff the ground.
+                    least = (
+                        _CLEARANCE * length * math.sqrt(math.sin(math.pi * (frame - left) / (landed - left)))
+                    )
+                    own = min(feet[frame, leg, 0, 2], feet[frame, leg, 1, 2])
+                    offsets[frame, leg, LIFT] = max(offsets[frame, leg, LIFT], least - max(own, 0.0))
                 for part in (X, Y, YAW):
                     old = offsets[left, leg, part] * _fading((frame - left) / span) if left >= 0 else 0.0
                     new = offsets[landed, leg, part] if landed < len(is_down) else 0.0

@@ -175,7 +175,8 @@ def _blended(
     closing = turns[-1].stop - 1 + _OVERHANG
     for turn in turns[1:]:
         has_ended = shown[-1].has_ended
-        length = fps * (JOINT_SECONDS if has_ended and math.isfinite(turn.low) else BLEND_SECONDS)
+        is_joint = has_ended and math.isfinite(turn.low) and turn.clip is not shown[-1].clip
+        length = fps * (JOINT_SECONDS if is_joint else BLEND_SECONDS)
         # A clip that plays to its end does so at full strength.
         start = max(turn.first - 0.5 - (0 if has_ended else length / 2), blends[-1][1] + _LEAST_GAP)
         if start < turn.stop - 0.5 and (is_to_the_end or start + length + _LEAST_GAP < closing):
@@ -208,7 +209,7 @@ def _loops_played(phase: Floats, clip: Clip) -> Floats:
 
 
 def _sawtooth(times: Floats, loops: Floats) -> Keys:
-    """In place of Blender's own cyclic strip time, so that each key shows the clip's frame."""
+    """Each key then shows the clip's own frame."""
     wraps = np.interp(np.arange(math.floor(loops[0]) + 1, math.floor(loops[-1]) + 1), loops, times)
     # A clip of a frame or less cannot be shown looping.
     wraps = wraps[np.diff(wraps, prepend=-np.inf) > 2 * _LOOP_GAP]

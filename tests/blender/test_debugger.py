@@ -139,3 +139,14 @@ def test_without_keeping_a_recording_the_debugger_says_so(recording, scene):
     assert not bpy.data.texts
     with pytest.raises(api.HanibalError, match="Keep for Debugger"):
         api.inspect(0)
+
+
+def test_an_agent_of_a_replaced_bake_and_a_property_of_the_artist_s_own_are_refused(recording):
+    top = api.agents()[0]
+    top["temper"] = 42
+    with pytest.raises(api.HanibalError, match='"temper" of your own'):
+        api.graph(top, ["temper"])
+    assert top["temper"] == 42
+    api.bake()
+    with pytest.raises(api.HanibalError, match="has been removed"):
+        api.inspect(top)

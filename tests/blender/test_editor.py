@@ -288,3 +288,45 @@ def test_a_clip_that_only_a_brain_names_is_saved(human, tmp_path):
     brain_from("Greeter", '[state.s]\nclip = "Wave"')
     save_and_reopen(tmp_path / "shot.blend")
     assert "Wave" in bpy.data.actions
+
+
+def test_a_copied_brain_is_saved_though_nobody_uses_it(scene, tmp_path):
+    api.add_brain("wanderer").copy().name = "Copy"
+    save_and_reopen(tmp_path / "shot.blend")
+    assert "Copy" in bpy.data.node_groups
+
+
+def test_a_linked_brain_keeps_its_name_in_code_and_stays_in_the_file(scene, tmp_path):
+    brain_from("guard", """shared.alarm = 0\nstate.s.perform = '"guard".alarm += 1'""")
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "library.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, wanted):
+        wanted.node_groups = ["guard"]
+    save_and_reopen(tmp_path / "shot.blend")
+    api.add_emitter([(0, 0)], brain=bpy.data.node_groups["guard"])
+    assert api.bake().shared["guard.alarm"][10] == 10
+
+
+def test_code_reaches_the_shared_properties_of_a_brain_that_no_emitter_has(ring):
+    brain_from("guard", "shared.alarm = 0\nstate.s = {}")
+    api.set_world(perform='"guard".alarm += 1')
+    assert api.bake().shared["guard.alarm"][10] == 10
+
+
+def test_a_duplicated_loop_stays_within_its_duplicate(ring):
+    area = bpy.context.window_manager.windows[0].screen.areas[0]
+    area.ui_type = "HanibalBrain"
+    area.spaces.active.node_tree = ring
+    for node in ring.nodes:
+        node.select = node.bl_idname != links.START
+    with bpy.context.temp_override(area=area):
+        bpy.ops.node.duplicate()
+    catch_up()
+    ends = {name: state["transition"][0]["to"] for name, state in meaning(ring)["state"].items()}
+    assert (ends["c"], ends["c 2"]) == ("a", "a 2")
+
+
+def test_an_emitter_takes_a_brain_file(scene, tmp_path):
+    (tmp_path / "mine.toml").write_text("[state.dream]")
+    api.add_emitter([(0, 0)], brain=str(tmp_path / "mine.toml"))
+    assert api.bake().state_names == ("dream",)

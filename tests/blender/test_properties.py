@@ -142,6 +142,9 @@ def test_a_control_entity_s_sliders_reach_the_brains(scene):
         (lambda: api.add_entity(kind="influenza"), 'Did you mean "influence"'),
         (lambda: api.add_entity(properties={"two words": 1}), "two words"),
         (lambda: api.set_world({"score": float("nan")}), "NaN"),
+        (lambda: api.add_emitter([(0, 0)], "pedestrain"), 'Did you mean "pedestrian"'),
+        (lambda: api.add_target(5), "a point is"),
+        (lambda: api.add_entity(name=5), '"name" must be text'),
         (lambda: api.add_brain("wanderre"), 'Did you mean "wanderer"'),
         (lambda: api.add_emitter([(0, 0)], brain=7), "cannot be a brain"),
         (lambda: api.export_brain("pedestrian", "out.toml"), "cannot be a brain"),
@@ -175,3 +178,38 @@ def test_another_add_on_s_feature_set_counts_while_it_is_enabled(scene, tmp_path
     assert places(api.agents(), [100])[0, 0, 0] < -3
     with pytest.raises(api.HanibalError, match='"fire"'):
         api.bake()
+
+
+def test_a_moved_slider_stays_while_the_default_passes_it(sliders):
+    sliders["temper"]["value"] = 0.5
+    for default in (0.5, 0.75):
+        bpy.data.node_groups["fan"].properties["temper"]["value"] = default
+        catch_up()
+    assert born_with("temper") == [0.5]
+
+
+def test_a_default_entity_that_is_replaced_is_found_again(scene):
+    door = api.add_entity(name="Door")
+    api.add_emitter(
+        [(0, 0)],
+        brain=brain_from("b", 'properties.home = { type = "entity", default = "Door" }\nstate.s = {}'),
+    )
+    bpy.data.objects.remove(door)
+    catch_up()
+    with pytest.raises(api.HanibalError, match='names no entity: "Door"'):
+        api.bake()
+    api.add_entity(name="Door")
+    assert born_with("home") == ["Door"]
+
+
+def test_an_imported_scene_refers_to_its_own_entities_and_adds_its_world_s_code(scene, tmp_path):
+    api.add_entity(name="Door")
+    api.set_world({"high_score": 0}, perform="high_score += 10")
+    shot = '[[emitter]]\nbrain = "idle"\npoints = [[0, 0]]\n'
+    shot += '[world]\nperform = "score += 1"\nproperties.score = 0\n'
+    shot += '[[entity]]\nname = "Door"\n[[entity]]\nname = "Sign"\n'
+    shot += 'properties.to = { type = "entity", default = "Door" }'
+    (tmp_path / "shot.toml").write_text(shot)
+    assert ["Door.001" in note for note in api.import_scene(tmp_path / "shot.toml")] == [True]
+    api.bake()
+    assert api.inspect(0, 3).shared == {"world.high_score": 20, "world.score": 2, "Sign.to": "Door.001"}

@@ -1,5 +1,6 @@
 """Brains for the add-on's tests, which come in as an artist's do."""
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -31,6 +32,7 @@ alarm = { default = 0.25, range = [0, 1] }
 [state.first]
 note = "Not the start"
 clip = "Wave"
+gesture = "Nod"
 enter = "plain = 1"
 perform = """
 if flag:  # a comment
@@ -59,6 +61,12 @@ def brain_from(name, text):
         path = Path(folder) / f"{name}.toml"
         path.write_text(text, encoding="utf-8")
         return api.import_brain(path)
+
+
+def doing(*lines, **properties):
+    """A brain of one state."""
+    declared = "".join(f"properties.{name} = {json.dumps(value)}\n" for name, value in properties.items())
+    return brain_from("Doer", f"{declared}state.s.perform = {json.dumps(lines)}")
 
 
 def add_state(tree, name, x, kind=links.STATE):
