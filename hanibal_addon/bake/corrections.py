@@ -15,6 +15,7 @@ from ..curves import write_keys
 
 # In a quaternion's parts, which is 0.07 degrees; and in metres.
 _TURN_TOLERANCE, _MOVE_TOLERANCE = 0.0006, 0.0004
+_SAMPLES_TO_A_KEY = 4.5  # in bytes
 
 
 def write_correction(
@@ -24,7 +25,8 @@ def write_correction(
     parts: Sequence[Any],
     frames: range,
     new_action: Callable[[str], tuple[Any, Any]],
-) -> None:
+) -> list[Any]:
+    """Gives its curves."""
     channels: dict[tuple[Joint, str, float], Floats] = {}
     for life, correction in lives:
         for key, values in _channels(correction, solver):
@@ -37,6 +39,14 @@ def write_correction(
                 _add_layer(parts[joint.part], label, action, frames)
             curve = curves_of_part[joint.part].new(joint.path(name), index=axis + (name != "location"))
             write_keys(curve, linear_keys(values[:, axis], tolerance), first_frame=frames.start)
+    return [curve for curves in curves_of_part.values() for curve in curves]
+
+
+def pack(curves: Sequence[Any], frames: range) -> None:
+    """Turns keys into samples wherever those take less memory."""
+    for curve in curves:
+        if len(curve.keyframe_points) * _SAMPLES_TO_A_KEY > len(frames):
+            curve.convert_to_samples(frames.start, frames.stop)
 
 
 def _channels(correction: Correction, solver: Solver) -> Iterator[tuple[tuple[Joint, str, float], Floats]]:

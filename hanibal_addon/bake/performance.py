@@ -27,7 +27,8 @@ def write_performance(
     gestures: Performance | None,
     frames: range,
     new_action: NewAction,
-) -> None:
+) -> list[Any]:
+    """Gives the corrections' curves."""
     strips, upper = list(plan_strips(clips)), list(plan_strips(gestures)) if gestures else []
     gaits = gaits_in(clips, strips)
     _write_strips("Clips", parts, strips, puppet.clips, frames.start, is_held=True)
@@ -35,14 +36,16 @@ def write_performance(
     if restraint.values.any():
         _write_restraint(parts, restraint, next(iter(puppet.clips.values())), frames)
     _write_strips("Gestures", parts, upper, puppet.gestures, frames.start, is_held=False)
+    curves = []
     if puppet.solver:
         staged = Staged(body, strips, upper, gaits._replace(restraint=played(restraint, len(frames))))
         lives = [slice(*life) for life in clips.lives]
         layers = zip(*(correct(puppet.solver.skeleton, clips, staged, life) for life in lives), strict=True)
         for label, corrections in zip(("Foot Lock", "Look"), layers, strict=True):
-            write_correction(
+            curves += write_correction(
                 label, list(zip(lives, corrections, strict=True)), puppet.solver, parts, frames, new_action
             )
+    return curves
 
 
 def _write_restraint(parts: Sequence[Any], influence: Keys, idle: Playable, frames: range) -> None:

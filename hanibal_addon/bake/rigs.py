@@ -28,10 +28,12 @@ from ..curves import write_keys
 from ..exchange.read import Shot
 from ..units import metres_per_unit
 from .animation import write_path
+from .corrections import pack
 from .looks import Driven, write_appearance, write_shapes, write_size
 from .performance import write_performance
 
 _BATCH = 256
+_LARGE = 100_000  # agents times frames
 # Blender 4 cuts a name at 63 bytes: the agent's number must survive that.
 _CROWD_NAME_BYTES = 28
 
@@ -80,15 +82,16 @@ class Stage:
     def add_agents(self, recording: Recording, take: int) -> Generator[float, None, None]:
         index = 0
         for batch in batches(recording, _BATCH):
+            is_large = len(recording.emitter) * len(batch.alive) > _LARGE
             tempos = cast_agents(self._scene, batch.emitter, batch._keys).tempo
             for troupe in self._troupes.values():
                 troupe.draw(batch)
             for column, tempo in enumerate(tempos.tolist()):
-                mark_agent(self._add_agent(batch, column, tempo), index, take)
+                mark_agent(self._add_agent(batch, column, tempo, is_large), index, take)
                 index += 1
                 yield index / len(recording.emitter)
 
-    def _add_agent(self, batch: Recording, column: int, tempo: float) -> Any:
+    def _add_agent(self, batch: Recording, column: int, tempo: float, is_large: bool) -> Any:
         emitter, troupe = self._scene.emitters[batch.emitter[column]], self._troupes[batch.character[column]]
         name = agent_name(
             emitter.name.encode()[:_CROWD_NAME_BYTES].decode(errors="ignore"), batch.birth_number[column]
@@ -135,9 +138,10 @@ class Stage:
 
         if puppet.clips:
             body = Body(position, heading, size, batch.gaze[:, column])
-            write_performance(
+            corrections = write_performance(
                 puppet, parts, body, *self._performances(batch, column, lives, tempo), frames, new_action
             )
+            pack(corrections if is_large else [], frames)
         return top
 
     def _performances(

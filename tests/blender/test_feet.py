@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon import api, compat
 from support.blender import STREET_BLEND, append_human, clip_strips, foot_skate, joints, places, rig_of
 from support.brains import brain_from, doing
 from support.cast import FEET, imported
@@ -147,3 +147,18 @@ def test_no_joint_jumps_however_often_the_clip_changes(scene, human):
         axis=(0, 2)
     )
     assert jerks[1:].max() < 2 * jerks[0]
+
+
+def test_a_large_bake_s_sampled_corrections_play_as_its_keys_would(scene, human, monkeypatch):
+    scene.frame_start = 11
+    api.add_emitter([(0, 0)], doing("seek(position + direction(time), speed)"), human)
+    poses, sampled = [], []
+    for largest in (1000, 10):
+        monkeypatch.setattr("hanibal.hanibal_addon.bake.rigs._LARGE", largest)
+        api.bake()
+        rig = rig_of(api.agents()[0])
+        poses.append(joints([rig], np.arange(11, 100.1, 0.5)))
+        ((_, curves),) = compat.curves_by_slot(rig.animation_data.nla_tracks["Foot Lock"].strips[0].action)
+        sampled.append(any(curve.sampled_points for curve in curves))
+    assert sampled == [False, True]
+    np.testing.assert_allclose(*poses, atol=1e-4)
