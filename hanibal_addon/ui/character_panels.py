@@ -142,11 +142,13 @@ def _draw_clip(layout: Any, context: Any, clip: Any) -> None:
         body.operator("hanibal.measure_clip", icon="VIEWZOOM")
 
 
-def _boxes(layout: Any, owner: Any, items: str, title: str, first: str) -> Iterator[tuple[Any, Any]]:
+def _boxes(
+    layout: Any, owner: Any, items: str, title: str, label: str, first: str = "name"
+) -> Iterator[tuple[Any, Any]]:
     """(box, row) for each row of a collection, under its first field; then a button to add another."""
     for index, row in enumerate(getattr(owner, items)):
         box = layout.box().column()
-        top = field_row(box, row.bl_rna.properties[first].name)
+        top = field_row(box, label)
         top.prop(row, first, text="")
         list_button(top, owner, items, "REMOVE", index, "X")
         yield box, row
@@ -157,7 +159,7 @@ class HANIBAL_PT_state_clips(_CharacterPanel):
     bl_label = "State Clips"
 
     def draw(self, context: Any) -> None:
-        for box, row in _boxes(self.form(), _character(context), "state_clips", "Add State", "name"):
+        for box, row in _boxes(self.form(), _character(context), "state_clips", "Add State", "State"):
             for name in ("clip", "weight", "shows") if row.clip else ("clip", "shows"):
                 box.prop(row, name)
 
@@ -167,7 +169,7 @@ class HANIBAL_PT_body(_CharacterPanel):
 
     def draw(self, context: Any) -> None:
         layout, character = self.form(), _character(context)
-        for box, row in _boxes(layout, character, "legs", "Add Leg", "hip"):
+        for box, row in _boxes(layout, character, "legs", "Add Leg", "Hip", "hip"):
             for name in Leg._fields[1:]:
                 box.prop(row, name)
         for name in ("upper", "head", "look_sideways", "look_up"):
@@ -181,11 +183,11 @@ class HANIBAL_PT_variety(_CharacterPanel):
         layout, character = self.form(), _character(context)
         for name in ("size", "tempo"):
             field_row(layout, name.title()).prop(character, name, text="")
-        for box, row in _boxes(layout, character, "parts", "Add Part", "name"):
+        for box, row in _boxes(layout, character, "parts", "Add Part", "Group"):
             box.prop(row, "part", placeholder="Nothing")
             box.prop(row, "weight")
         layout.operator("hanibal.group_props", icon="BONE_DATA")
-        for box, row in _boxes(layout, character, "palettes", "Add Palette", "name"):
+        for box, row in _boxes(layout, character, "palettes", "Add Palette", "Attribute"):
             grid = box.grid_flow(row_major=True, columns=4, even_columns=True, align=True)
             grid.use_property_split = False
             for swatch in row.colours:
@@ -199,10 +201,10 @@ class HANIBAL_PT_looks(_CharacterPanel):
     bl_label = "Looks from Properties"
 
     def draw(self, context: Any) -> None:
-        for box, row in _boxes(self.form(), _character(context), "looks", "Add Look", "name"):
+        for box, row in _boxes(self.form(), _character(context), "looks", "Add Look", "Property"):
             box.prop(row, "target")
             if row.target != "SCALE":
-                box.prop(row, "target_name")
+                box.prop(row, "target_name", text="Attribute" if row.target == "COLOUR" else "Shape Key")
             for end in ("low", "high"):
                 fields = field_row(box, row.bl_rna.properties[end].name)
                 fields.prop(row, end, text="")

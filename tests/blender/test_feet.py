@@ -51,7 +51,9 @@ def test_a_walk_does_not_skate_at_any_of_three_speeds(scene, name):
     assert {recording.clip_names[clip] for clip in recording.clip[24:, 1:].ravel()} == {walk.name}
     frames = range(1, 131)
     feet = joints(list(map(rig_of, walkers)), frames, FEET[name])
-    assert foot_skate(feet, places(walkers, frames)).max() <= 0.03
+    skate = foot_skate(feet, places(walkers, frames))
+    print(f"{name} skate:", *(f"{worst:.1%}" for worst in skate.reshape(3, 2).max(axis=1)))
+    assert skate.max() <= 0.03
     lowest = feet[..., 2].min(axis=2)
     assert -0.03 < lowest.min() < np.median(lowest) < 0.06, "it is on the floor"
     assert np.ptp(feet[..., 2], axis=0).min() > 0.02, "every foot leaves it"

@@ -146,7 +146,7 @@ def look_at_entities():
     yield from point_at("WINDOW", (300, 200))
     yield from xdotool("key", "ctrl+space")
     api.set_world({"score": 0, "weather": {"choices": ["sun", "rain"]}}, perform="score += dt")
-    api.add_character(bpy.data.objects["Man"], state_clips={"charge": bpy.data.actions["Run"]})
+    api.add_character(bpy.data.objects["Man"], state_clips={"charge": "Run"})
     for obj in (
         api.add_entity(properties={"wind": [1, 0]}, kind="influence", name="Band"),
         bpy.data.objects["Man"],
