@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -22,10 +23,14 @@ from .rehearsal import Rehearsed
 from .study import Study, study
 from .tracks import donor_of
 
+_GAITS = ("WALK", "RUN")
 _MOST_TRIED = 16  # clips whose names say nothing
 _RUNS_FROM = 0.7  # speed over the root of gravity times the leg's length
 _STRIDES = 0.5  # of its leg's length: anything shorter is a shuffle or a dance
 _SLOWEST_CYCLE, _USUAL_CYCLE, _CAPTURE_RATES = 2.5, 1.1, (60, 120)  # seconds; frames a second
+_AT_REST = 0.04  # of its height: how far its flesh moves in an idle, on average
+_COPY_NUMBER = re.compile(r"\.\d{3,}")  # in an FBX clip's name, it follows the rig's: "Armature.001|Walk"
+_MEANINGLESS = re.compile("mixamo|action|take|scene|layer", re.IGNORECASE)
 _PLAYS = {"LOOP": "Loops", "PING_PONG": "Plays to and fro", "ONCE": "Plays once"}
 
 
@@ -43,7 +48,7 @@ def take_in(
         for role, weights in roles.items():
             _give_role(character, scene, role, weights)
         _guess_from_names(character, is_new)
-        if not any(row.role in ("WALK", "RUN") for row in rows_of(character)) or (
+        if not any(row.role in _GAITS for row in rows_of(character)) or (
             is_new and not _has_role(character, "IDLE")
         ):
             _guess_from_motion(character, scene)
@@ -105,15 +110,11 @@ def _list_clips(character: Any, scene: bpy.types.Scene) -> None:
     """A second import of one file brings the same clips again, which are left out."""
     parts = parts_of(character)
     own = own_actions(parts)
-    stems = {action.name.rpartition(".0")[0] or action.name for action in own}
+    stems = {_COPY_NUMBER.sub("", action.name) for action in own}
     for action in actions_for(parts, bpy.data.actions):
-        stem = action.name.rpartition(".0")[0] or action.name
-        if action in own or stem not in stems or not _has_meaning(stem):
+        stem = _COPY_NUMBER.sub("", action.name)
+        if action in own or stem not in stems or _MEANINGLESS.search(stem):
             row_for(character, scene, action)
-
-
-def _has_meaning(name: str) -> bool:
-    return "mixamo" not in name.lower() and "action" not in name.lower() and "take" not in name.lower()
 
 
 def _give_role(character: Any, scene: bpy.types.Scene, role: str, weights: Mapping[Any, float]) -> None:
@@ -154,11 +155,18 @@ def _guess_from_motion(character: Any, scene: bpy.types.Scene) -> None:
             for row, clip in tried
         }
     gaits = sorted((row for row in rows if paces[row.name]), key=lambda row: paces[row.name])
+    # One that walks can stand without a clip, which is better than for ever falling or kicking.
+    can_stand = gaits or any(_has_role(character, role) for role in _GAITS)
+    restless = [
+        row
+        for row, clip in tried
+        if can_stand and (clip.draft.had_seam or calm[row.name] > _AT_REST * found.stand.figure.height)
+    ]
     guesses = {
         "WALK": [row for row in gaits if paces[row.name] < _RUNS_FROM],
         "RUN": [row for row in gaits if paces[row.name] >= _RUNS_FROM],
         "IDLE": sorted(
-            (row for row in rows if row not in gaits),
+            (row for row in rows if row not in gaits and row not in restless),
             key=lambda row: (not row.alias, not calm[row.name], calm[row.name]),
         ),
     }
@@ -250,7 +258,7 @@ def _show_contacts(row: Any, clip: Rehearsed, knees: list[str]) -> None:
 
 def _notes(character: Any, found: Study) -> Iterator[str]:
     rows, has_rig = rows_of(character), rig_among(found.originals) is not None
-    gaits = [clip for clip in found.clips.values() if clip.draft.clip.role in ("WALK", "RUN")]
+    gaits = [clip for clip in found.clips.values() if clip.draft.clip.role in _GAITS]
     if not rows:
         yield "No action fits it, so its agents are stills. Import its clips, or add one under Clips."
     elif not gaits:

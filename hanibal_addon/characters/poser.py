@@ -94,7 +94,7 @@ class Poser:
             for frame in range(len(take.frames)):
                 self._bench.go_to(frame)
                 poses.append(self._pose())
-                seen += [self._seen_transforms()] if self.is_constrained else []
+                seen += [_stacked(self._seen_transforms())] if self.is_constrained else []
         finally:
             for part in self.parts:
                 if part.animation_data:
@@ -269,6 +269,11 @@ def clear_clips(owner: Any) -> None:
         for track in list(data.nla_tracks):
             data.nla_tracks.remove(track)
         data.action, data.use_nla, data.action_blend_type, data.action_influence = None, True, "REPLACE", 1
+
+
+def _stacked(matrices: list[Matrix]) -> Floats:
+    """Several times as fast as giving them to numpy as they are."""
+    return np.array([(each[0][:], each[1][:], each[2][:], each[3][:]) for each in matrices])
 
 
 def _joints_under(parent: Any, parts: list[Any]) -> Iterator[Joint]:

@@ -37,6 +37,7 @@ class Draft:
     frames: tuple[float, float]
     seconds: float
     is_cut: bool = False
+    had_seam: bool = False  # its ends were far apart, and have been forced together
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,8 @@ class Rehearsal:
             there_and_back = np.r_[0 : len(take.frames), len(take.frames) - 2 : -1 : -1]
             take, seconds = take.at(there_and_back), 2 * seconds
             placed = Placed(placed.moves, path=None if placed.path is None else placed.path[there_and_back])
-        return Draft(clip, take, placed, play, motion, (first, last), seconds, bool(frames))
+        had_seam = play == "LOOP" and not frames and not self._is_closed(whole)
+        return Draft(clip, take, placed, play, motion, (first, last), seconds, bool(frames), had_seam)
 
     def finish(self, draft: Draft) -> Rehearsed:
         """Once it has none."""
@@ -152,7 +154,7 @@ class Rehearsal:
     def _manner(self, clip: Clip, whole: Played) -> tuple[str, str]:
         stand, frames = self._stand, whole.take.frames
         travels = stand.travel_in(whole.poses) != 0
-        is_closed = loops.is_closed(self._shapes(whole), 1 / (frames[1] - frames[0]))
+        is_closed = self._is_closed(whole)
         is_long = frames[-1] - frames[0] > _SHORTEST_GAIT * self._reader.fps_of(clip)
         is_named_gait = has_word(clip.name, GAIT_WORDS) and (is_closed or is_long) and clip.play != "ONCE"
         motion = clip.motion
@@ -169,7 +171,7 @@ class Rehearsal:
     def _cut(self, clip: Clip, whole: Played, motion: str) -> tuple[float, float] | None:
         """The frames of a loop within a clip that is none itself."""
         stand, shapes, frames = self._stand, self._shapes(whole), whole.take.frames
-        is_closed = loops.is_closed(shapes, 1 / (frames[1] - frames[0]))
+        is_closed = self._is_closed(whole)
         middles = stand.anatomy.middle_in(stand.figure, whole.poses) / stand.figure.height
         if motion == "DISTANCE":
             feet = stand.anatomy.feet_in(whole.poses) / stand.figure.height - middles[:, None, None]
@@ -187,6 +189,9 @@ class Rehearsal:
                 else loops.find_calm_loop(shapes, middles, least)
             )
         return found and (float(frames[found[0]]), float(frames[found[1]]))
+
+    def _is_closed(self, played: Played) -> bool:
+        return loops.is_closed(self._shapes(played), 1 / (played.take.frames[1] - played.take.frames[0]))
 
     def _is_capture(self, clip: Clip) -> bool:
         first, last = clip.action.frame_range

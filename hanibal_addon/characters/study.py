@@ -139,6 +139,9 @@ def new_top(made: list[Any]) -> bpy.types.Object:
 def copied(originals: Sequence[Any], made: list[Any]) -> list[Any]:
     parts = Copier(originals).copy(made)
     for part in parts:
+        # The copy of an override is one too, and Blender would undo what is changed in it.
+        if part.override_library:
+            part.make_local(clear_liboverride=True)
         part.property_unset("hanibal")
         mark_baked(part)
         part.hide_render = part.hide_viewport = part.hide_select = part.show_in_front = part.use_fake_user = (

@@ -64,12 +64,22 @@ def unbroken(rotations: Floats) -> Floats:
 
 
 def agreeing(clips: list[Floats]) -> list[Floats]:
-    """Each clip's rotations (samples x joints x 4), with the signs by which any two blend the short way."""
+    """Each clip's rotations (samples x joints x 4), with the signs by which any two blend the short way.
+
+    No signs suit all of 0, 170 and -170 degrees. The nearest clips, which have the most to lose, agree first.
+    """
     clips = list(map(unbroken, clips))
-    spread = sum(np.einsum("sni,snj->nij", each, each) / len(each) for each in clips)
-    middle = np.linalg.eigh(spread)[1][..., -1]
-    middle *= np.where(middle[:, :1] < 0, -1, 1)
-    return [each * np.where(quaternions.dot(each.mean(axis=0), middle) < 0, -1, 1)[:, None] for each in clips]
+    means = np.array([each.mean(axis=0) for each in clips])
+    joints, signs = np.arange(means.shape[1]), np.zeros(means.shape[:2])
+    # For each joint, a tree grows from the first clip. A clip's pull is to the nearest that is in it.
+    pulls = np.zeros_like(signs)
+    pulls[0] = np.where(means[0, :, 0] < 0, -1, 1)
+    for _ in clips:
+        nearest = np.where(signs == 0, np.abs(pulls), -1).argmax(axis=0)
+        signs[nearest, joints] = np.where(pulls[nearest, joints] < 0, -1, 1)
+        dots = quaternions.dot(means, means[nearest, joints]) * signs[nearest, joints]
+        pulls = np.where(np.abs(dots) > np.abs(pulls), dots, pulls)
+    return [each * sign[:, None] for each, sign in zip(clips, signs, strict=True)]
 
 
 def best_fit(points: Floats, onto: Floats) -> tuple[Floats, float]:
