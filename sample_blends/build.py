@@ -68,4 +68,6 @@ if __name__ == "__main__":
             preferences.filepaths.save_version = 0
             bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / f"{sample}.blend"), compress=True)
     finally:
+        # bpy hangs at exit if the add-on is unregistered while a file with brains is open.
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         hanibal.unregister()

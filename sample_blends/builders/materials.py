@@ -53,14 +53,16 @@ def plain_material(name: str, color: str, roughness: float = 0.85, glow: float =
 
 
 def palette_material(name: str, colors: Sequence[str], roughness: float = 0.85) -> bpy.types.Material:
-    """Return a material that gives each object one of `colors`. The viewport shows the first."""
+    """Return a material that gives each baked agent one of `colors`. The viewport shows the first."""
     if name in bpy.data.materials:
         return bpy.data.materials[name]
     material = plain_material(name, colors[0], roughness)
     tree = node_tree_of(material)
-    object_info = add_node(tree, "ShaderNodeObjectInfo", 3)
+    # Unlike Object Info's Random, this is the same on all of an agent's parts, whatever they are called.
+    random = add_node(tree, "ShaderNodeAttribute", 3)
+    random.attribute_type, random.attribute_name = "OBJECT", "hanibal_random"
 
-    # An object has one random number. Hashing it with the name keeps a red top from implying red hair.
+    # An agent has one random number. Hashing it with the name keeps a red top from implying red hair.
     noise = add_node(tree, "ShaderNodeTexWhiteNoise", 2)
     noise.noise_dimensions = "4D"
     salt = add_node(tree, "ShaderNodeValue", 3)
@@ -76,7 +78,7 @@ def palette_material(name: str, colors: Sequence[str], roughness: float = 0.85) 
         stop.color = linear_color(color)
 
     tree.links.new(salt.outputs[0], noise.inputs["Vector"])
-    tree.links.new(object_info.outputs["Random"], noise.inputs["W"])
+    tree.links.new(random.outputs["Fac"], noise.inputs["W"])
     tree.links.new(noise.outputs["Value"], ramp.inputs[0])
     tree.links.new(ramp.outputs["Color"], shader_of(material).inputs["Base Color"])
     return material

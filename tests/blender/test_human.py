@@ -9,10 +9,10 @@ import pytest
 
 FPS = 24
 FIGURES = ("man", "woman")
-CLIP_FRAMES = {"Idle": 144, "Walk": 26, "Run": 18}
+CLIP_FRAMES = {"Idle": 144, "Walk": 26, "Run": 18, "Wave": 28}
 GAIT_SPEEDS = {"Walk": 1.34, "Run": 3.1}
 # Thirds of a frame fall between the keys, where a retimed clip is played too.
-FRAME_STEPS = {"Idle": 3, "Walk": 1 / 3, "Run": 1 / 3}
+FRAME_STEPS = {"Idle": 3, "Walk": 1 / 3, "Run": 1 / 3, "Wave": 1}
 
 
 class Playback(NamedTuple):
@@ -90,12 +90,12 @@ def test_every_vertex_is_fully_weighted_to_bones(rigs, figure):
     assert np.allclose([sum(group.weight for group in vertex.groups) for vertex in body.data.vertices], 1)
 
 
-def test_figures_share_three_actions_that_key_the_same_channels(rigs):
+def test_figures_share_actions_that_key_the_same_channels(rigs):
     assert {action.name: tuple(action.frame_range) for action in bpy.data.actions} == {
         name: (0, frames) for name, frames in CLIP_FRAMES.items()
     }
-    idle, walk, run = ({(c.data_path, c.array_index) for c in curves(name)} for name in CLIP_FRAMES)
-    assert idle == walk == run
+    idle, walk, run, wave = ({(c.data_path, c.array_index) for c in curves(name)} for name in CLIP_FRAMES)
+    assert idle == walk == run == wave
     assert len(idle) == 3 + 4 * len(rigs["man"].data.bones)
 
 
@@ -135,9 +135,21 @@ def test_whatever_is_on_the_floor_moves_back_at_the_stated_speed(clips, name, sp
     assert (slips * planted).sum(axis=0).max() < 0.01  # metres, over a whole stance
 
 
-def test_idle_feet_stay_put(clips):
-    vertices = clips["Idle"].vertices["man"]
+@pytest.mark.parametrize("name", ["Idle", "Wave"])
+def test_standing_feet_stay_put(clips, name):
+    vertices = clips[name].vertices["man"]
     assert np.ptp(vertices[:, vertices[0, :, 2] < 0.03], axis=0).max() < 0.001
+
+
+@pytest.mark.parametrize("figure", FIGURES)
+def test_the_right_hand_waves_beside_the_head(rigs, clips, figure):
+    (body,) = rigs[figure].children
+    group = body.vertex_groups["hand.R"].index
+    on_hand = [any(g.group == group for g in v.groups) for v in body.data.vertices]
+    x, _, z = clips["Wave"].vertices[figure][:, on_hand].mean(axis=1).T
+    assert z.min() > 1.5
+    assert x.max() < -0.2
+    assert np.ptp(x) > 0.15
 
 
 def test_only_the_run_leaves_the_floor(clips):

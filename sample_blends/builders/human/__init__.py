@@ -1,4 +1,4 @@
-"""A low-poly person in two figures that share one skeleton and the clips Idle, Walk and Run."""
+"""A low-poly person in two figures that share one skeleton and the clips Idle, Walk, Run and Wave."""
 
 import math
 from typing import Literal

@@ -9,6 +9,7 @@ import numpy as np
 from mathutils import Quaternion
 
 from .gaits import RUN, WALK
+from .greeting import WAVE_FRAMES, wave_pose
 from .idle import IDLE_FRAMES, idle_pose
 from .locomotion import gait_pose
 from .pose import Pose
@@ -18,12 +19,13 @@ Channels = dict[tuple[str, str], tuple[float, ...]]
 
 
 def ensure_actions(rig: bpy.types.Object) -> None:
-    """Make the three clips, unless an earlier person has."""
+    """Make the clips, unless an earlier person has."""
     # The gaits are keyed between frames too: played at another speed, the stance foot would drift there.
     for name, pose_at, frames, key_spacing in (
         ("Idle", idle_pose, IDLE_FRAMES, 3.0),
         ("Walk", partial(gait_pose, WALK), WALK.frames, 0.5),
         ("Run", partial(gait_pose, RUN), RUN.frames, 0.5),
+        ("Wave", wave_pose, WAVE_FRAMES, 1.0),
     ):
         if name not in bpy.data.actions:
             _write_loop(name, rig, pose_at, frames, key_spacing)

@@ -2,7 +2,7 @@
 
 import math
 
-from mathutils import Vector
+from mathutils import Quaternion, Vector
 
 from .curves import eased, wave
 from .pose import Foot, Pose, leg_reach, turn
@@ -26,16 +26,14 @@ def idle_pose(phase: float) -> Pose:
     # The shoulders follow the eyes a moment later.
     late_look = eased(LOOK_LEFT, (phase - 0.03) % 1)
 
-    pose = Pose(Vector((0.028 * weight, 0.004 * wave(phase, 0.3), 0)))
-    pose.set_trunk(
-        hips=turn(0, -2.4 * weight, 1.5 * weight),
+    pose = standing_pose(
+        weight=weight,
+        backward=0.004 * wave(phase, 0.3),
         chest=turn(0.5 - 0.9 * breath, 1.3 * weight, 0.18 * late_look),
         head=turn(1 - 0.4 * breath, -0.05 * look, look),
     )
-    pose.hips_offset.z = _standing_height(pose)
     for side, sign in SIDES.items():
         drift = wave(phase, 0.3 + 0.15 * sign)
-        pose.set_leg(side, FEET[side])
         pose.set_arm(
             side,
             swing=-3 + 1.2 * drift,
@@ -45,6 +43,16 @@ def idle_pose(phase: float) -> Pose:
             wrist=2,
             shrug=-2.5 + breath,
         )
+    return pose
+
+
+def standing_pose(*, weight: float, chest: Quaternion, head: Quaternion, backward: float = 0.0) -> Pose:
+    """Pose all but the arms. `weight` runs from -1, on the right foot, to 1, on the left."""
+    pose = Pose(Vector((0.028 * weight, backward, 0)))
+    pose.set_trunk(hips=turn(0, -2.4 * weight, 1.5 * weight), chest=chest, head=head)
+    pose.hips_offset.z = _standing_height(pose)
+    for side, foot in FEET.items():
+        pose.set_leg(side, foot)
     return pose
 
 
