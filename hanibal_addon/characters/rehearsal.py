@@ -37,7 +37,7 @@ class Draft:
     frames: tuple[float, float]
     seconds: float
     is_cut: bool = False
-    had_seam: bool = False  # its ends were far apart, and have been forced together
+    had_seam: bool = False  # it was no loop, nor a capture to cut one from
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +60,8 @@ class Rehearsal:
         play, motion = self._manner(clip, whole)
         frames = self._cut(clip, whole, motion) if play == "LOOP" and not clip.frames else None
         played = self._reader.read(clip, frames, is_gait=motion == "DISTANCE")
-        placed = self._placed(
-            clip, played.poses, motion, is_cut=bool(frames or (clip.frames and self._is_capture(clip)))
-        )
+        is_cut = bool(frames or (clip.frames and self._is_capture(clip)))
+        placed = self._placed(clip, played.poses, motion, is_cut=is_cut)
         take = self._moved(played, level_moves(np.zeros(1, complex), np.array([clip.turn])) @ placed.moves)
         if placed.path is not None and clip.turn:
             turned = (placed.path[:, 0] + 1j * placed.path[:, 1]) * np.exp(1j * clip.turn)
@@ -73,12 +72,13 @@ class Rehearsal:
         seconds = (last - first) / self._reader.fps_of(clip)
         if play == "LOOP":
             extras = {channel: loops.closed_values(values) for channel, values in take.extras.items()}
-            take = dataclasses.replace(take, local=loops.closed(take.local), extras=extras)
+            local = loops.closed(take.local)
+            take = dataclasses.replace(take, local=loops.rounded(local) if is_cut else local, extras=extras)
         elif play == "PING_PONG":
             there_and_back = np.r_[0 : len(take.frames), len(take.frames) - 2 : -1 : -1]
             take, seconds = take.at(there_and_back), 2 * seconds
             placed = Placed(placed.moves, path=None if placed.path is None else placed.path[there_and_back])
-        had_seam = play == "LOOP" and not frames and not self._is_closed(whole)
+        had_seam = play == "LOOP" and not (frames and self._is_capture(clip)) and not self._is_closed(whole)
         return Draft(clip, take, placed, play, motion, (first, last), seconds, bool(frames), had_seam)
 
     def finish(self, draft: Draft) -> Rehearsed:

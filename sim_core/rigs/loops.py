@@ -10,7 +10,9 @@ _CLOSED = 0.017  # of the figure's height, as a root mean square: 3 cm on a pers
 _STILL = 1e-4
 _CYCLE = 0.45  # a pose has come round again once it is this near, as a share of how far it went
 _WHOLE_STRIDE = 0.6  # of the widest cycle
+_LONGEST = 2.5  # times the usual cycle, which may be a single step
 _BRISK = 0.75  # of the fastest one
+_SEAM = 0.15  # of a loop, on either side
 _TRAVELS = 0.1  # of the figure's height
 
 
@@ -45,6 +47,9 @@ def find_cycle(shapes: Floats, middles: Floats) -> tuple[int, int] | None:
         way / (last - first) * (way > _TRAVELS) for way, (_, _, first, last) in zip(ways, cycles, strict=True)
     ]
     cycles = [cycle for cycle, speed in zip(cycles, speeds, strict=True) if speed >= _BRISK * max(speeds)]
+    # From standing to standing again is no stride, however alike its ends.
+    longest = _LONGEST * np.median([last - first for _, _, first, last in cycles] or [0])
+    cycles = [cycle for cycle in cycles if cycle[3] - cycle[2] <= longest]
     least = _WHOLE_STRIDE * max((width for _, width, _, _ in cycles), default=0)
     best = min((cycle for cycle in cycles if cycle[1] >= least), default=None)
     return best and best[2:]
@@ -81,3 +86,16 @@ def closed(parts: Parts) -> Parts:
     )
     rotation = quaternions.normalized(rotation - np.linspace(0, 1, len(rotation))[:, None, None] * gap)
     return Parts(closed_values(parts.location), rotation, closed_values(parts.scale))
+
+
+def rounded(parts: Parts) -> Parts:
+    """A closed loop that ends as fast as it begins, which one that is cut from a capture seldom does."""
+    samples = np.arange(len(parts.location))
+    ramp = samples * np.maximum(1 - samples / max(_SEAM * len(samples), 2), 0) ** 2
+    # It is 0 at both ends, and between them its first and last steps make up a kink of 1.
+    bend = ((ramp + ramp[::-1]) / (2 * (ramp[1] + ramp[-2])))[:, None, None]
+    kinks = [each[-1] - each[-2] - each[1] + each[0] for each in parts]
+    # A wheel ends with the other sign.
+    kinks[1] *= quaternions.dot(parts.rotation[-1], parts.rotation[0])[:, None] > 0
+    location, rotation, scale = (each + bend * kink for each, kink in zip(parts, kinks, strict=True))
+    return Parts(location, quaternions.normalized(rotation), scale)
