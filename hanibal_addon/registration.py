@@ -1,5 +1,6 @@
 """What enabling and disabling the extension does."""
 
+import atexit
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from ..sim_core.features import library
 from . import feature_sets, refresh
 from .brain_editor import kept_clips, nodes, tree
 from .properties import groups
+from .properties.access import BRAIN_TREE
 from .ui import (
     bake_operators,
     brain_operators,
@@ -86,6 +88,17 @@ def register() -> None:
     editor_overlay.register()
     _add_shortcuts()
     refresh.request()
+    if not bpy.app.binary_path:
+        atexit.unregister(_let_the_module_exit)
+        atexit.register(_let_the_module_exit)
+
+
+def _let_the_module_exit() -> None:
+    """As a Python module, Blender hangs at exit while anything is registered, or a brain is still loaded."""
+    bpy.data.batch_remove(
+        [tree for tree in bpy.data.node_groups if tree.bl_idname in (BRAIN_TREE, "NodeTreeUndefined")]
+    )
+    unregister()
 
 
 def _add_shortcuts() -> None:
@@ -100,6 +113,8 @@ def _add_shortcuts() -> None:
 
 
 def unregister() -> None:
+    if not _CLASSES[0].is_registered:
+        return
     bake_operators.abandon_bake()
     for hooks, hook in _HOOKS:
         hooks.remove(hook)

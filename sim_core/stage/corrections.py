@@ -104,7 +104,7 @@ def _lock_feet(
         np.ascontiguousarray(feet),
         heading,
         is_down,
-        agent.gaits.weight[frames] > 0.5,
+        agent.gaits.weight[frames].round(6),
         legs.length * size.max(),
         performance.fps,
     )

@@ -27,16 +27,17 @@ _FORESIGHT = (0.4, 1.0)
 
 @jit.kernel()
 def plant_feet(
-    feet: Floats, heading: Floats, is_down: Bools, is_gait: Bools, length: Floats, fps: float
+    feet: Floats, heading: Floats, is_down: Bools, in_gait: Floats, length: Floats, fps: float
 ) -> Floats:
     """frames x legs x 4. Updates `is_down` (frames x legs).
 
     `feet` is frames x legs x (ankle, toe) x (x, y, height above where that joint is when it is down).
+    `in_gait` is the gaits' share in the pose.
     """
     frames, legs = is_down.shape
-    offsets = np.zeros((frames, legs, 4))
+    offsets, step_frames = np.zeros((frames, legs, 4)), max(int(_STEP_TIME * fps) - 1, 1)
     for frame in range(frames):
-        gait = int(is_gait[frame])
+        gait = int(in_gait[frame] > 0.5)
         _bridge(is_down, frame, gait)
         worst, worst_strain, down = -1, 1.0, 0
         for leg in range(legs):
@@ -47,11 +48,14 @@ def plant_feet(
                 strain = max(strain, abs(offset[YAW]) / _STEP_AT_TWIST[gait])
                 if strain > worst_strain:
                     worst, worst_strain = leg, strain
+            elif is_down[frame, leg] and in_gait[frame] < 1 and _was_down(is_down, frame, leg, step_frames):
+                # A blend into or out of a stand must not cut a step short.
+                is_down[frame, leg] = False
             elif is_down[frame, leg]:
                 foresight = _FORESIGHT[gait] * fps if frame or gait else 0.0
                 _land(feet, heading, is_down, offsets, frame, leg, length[leg], foresight)
         if worst >= 0 and 2 * (down - 1) >= legs:
-            _lift(is_down, offsets, frame, worst, length[worst], max(int(_STEP_TIME * fps) - 1, 1))
+            _lift(is_down, offsets, frame, worst, length[worst], step_frames)
     for leg in range(legs):
         _ease_between(feet, is_down, offsets, leg, length[leg], _EASING_TIME * fps)
     return offsets
@@ -68,6 +72,14 @@ def _bridge(is_down: Bools, frame: int, gait: int) -> None:
         is_landing = is_landing or is_down[frame, leg]
     if leaving >= 0 and is_landing:
         is_down[frame, leaving] = True
+
+
+@jit.helper
+def _was_down(is_down: Bools, frame: int, leg: int, within: int) -> bool:
+    found = False
+    for earlier in range(max(frame - within, 0), frame):
+        found = found or is_down[earlier, leg]
+    return found
 
 
 @jit.helper

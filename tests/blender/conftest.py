@@ -10,7 +10,6 @@ from support.blender import append_human
 def addon():
     hanibal.register()
     yield
-    # bpy 4.5 hangs at exit while anything is registered.
     hanibal.unregister()
 
 

@@ -51,12 +51,12 @@ def test_a_third_crowd_leaves_the_first_two_unchanged_and_no_orphans(emitter, hu
 
 
 def test_the_set_up_survives_reopening(emitter, tmp_path):
-    for name in ("Wave", "Bow"):
+    for name in ("Salute", "Bow"):
         clip = bpy.data.actions["Run"].copy()
         clip.name, clip.use_fake_user = name, False
     for name in ("Idle", "Walk", "Run"):
         bpy.data.actions[name].use_fake_user = False
-    emitter.hanibal.emitter.brain = brain_from("Greeter", '[state.greet]\nclip = "Wave"')
+    emitter.hanibal.emitter.brain = brain_from("Greeter", '[state.greet]\nclip = "Salute"')
     brain_from("Unused", '[state.bow]\nclip = "Bow"')
     before = all_data()
     for _ in range(2):
@@ -64,7 +64,7 @@ def test_the_set_up_survives_reopening(emitter, tmp_path):
     assert all_data() == before
     assert bpy.data.objects["West"].hanibal.format == bpy.context.scene.hanibal.format == 1
     api.bake()
-    assert rig_of(api.agents()[0]).animation_data.nla_tracks[0].strips[0].action.name == "Wave (Man)"
+    assert rig_of(api.agents()[0]).animation_data.nla_tracks[0].strips[0].action.name == "Salute (Man)"
 
 
 def test_the_farm_plays_the_same_with_no_addon_and_scripts_off(emitter, tmp_path):

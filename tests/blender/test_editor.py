@@ -284,10 +284,10 @@ def test_a_faulty_brain_file_adds_nothing(scene):
 
 def test_a_clip_that_only_a_brain_names_is_saved(human, tmp_path):
     wave = bpy.data.actions["Idle"].copy()
-    wave.name, wave.use_fake_user = "Wave", False
-    brain_from("Greeter", '[state.s]\nclip = "Wave"')
+    wave.name, wave.use_fake_user = "Salute", False
+    brain_from("Greeter", '[state.s]\nclip = "Salute"')
     save_and_reopen(tmp_path / "shot.blend")
-    assert "Wave" in bpy.data.actions
+    assert "Salute" in bpy.data.actions
 
 
 def test_a_copied_brain_is_saved_though_nobody_uses_it(scene, tmp_path):

@@ -133,22 +133,21 @@ def test_it_starts_stops_and_turns_on_the_spot_by_stepping(scene, human):
 
 
 def test_no_joint_jumps_however_often_the_clip_changes(scene, human):
-    """Each joint's sharpest change of speed, against the sharpest in any of the clips by itself."""
+    """A cut to the wave would move the hand by a metre in half a frame."""
     scene.frame_end = 200
     states = "\n".join(
         f'[state.{name}]\nclip = "{clip}"\nperform = "seek(position + vector(9, 0, 0), {speed})"\n'
         + "".join(f'[[state.{name}.transition]]\nto = "{to}"\nwhen = "wait(0, 0.8)"\n' for to in "abcd")
         for name, clip, speed in (("a", "", 0), ("b", "", 1.3), ("c", "", 3), ("d", "Wave", 0))
     )
-    api.add_emitter([(0, -9)], doing("seek(position + vector(9, 0, 0), 3)"), human, heading=0)
     api.add_emitter([(0, 9 * row) for row in range(8)], brain_from("Fickle", states), human, heading=0)
     api.bake()
     rigs = list(map(rig_of, api.agents()))
-    assert min(len(clip_strips(rig)) for rig in rigs[1:]) > 6
+    assert min(len(clip_strips(rig)) for rig in rigs) > 6
     jerks = np.linalg.norm(np.diff(joints(rigs, np.arange(1, 200, 0.5)), n=2, axis=0), axis=3).max(
         axis=(0, 2)
     )
-    assert jerks[1:].max() < 2 * jerks[0]
+    assert jerks.max() < 0.15
 
 
 def test_a_large_bake_s_sampled_corrections_play_as_its_keys_would(scene, human, monkeypatch):

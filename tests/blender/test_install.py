@@ -124,3 +124,14 @@ def test_it_enables_and_bakes_from_a_read_only_folder_and_writes_nothing_there(t
     finally:
         for path in paths:
             path.chmod(0o755)
+
+
+@pytest.mark.parametrize("ending", ["hanibal.unregister()", ""])
+def test_a_script_with_a_brain_exits(ending):
+    run_python(f"""
+        import bpy, hanibal
+        from hanibal.hanibal_addon import api
+        hanibal.register()
+        api.add_brain("wanderer")
+        {ending}
+    """)

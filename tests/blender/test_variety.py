@@ -144,7 +144,7 @@ def test_a_caught_ball_deflates_and_the_others_do_not(scene):
 def test_each_agent_has_a_tempo_of_its_own(scene, human):
     api.add_character(human, tempo={"min": 0.8, "max": 1.25})
     api.add_emitter(
-        [(2 * column, 0) for column in range(8)], brain_from("Waver", '[state.s]\nclip = "Wave"'), human
+        [(2 * column, 0) for column in range(24)], brain_from("Waver", '[state.s]\nclip = "Wave"'), human
     )
     api.bake()
     strips = [rig_of(top).animation_data.nla_tracks[0].strips[0] for top in api.agents()]
