@@ -65,11 +65,12 @@ def add_character(
         **{key: read_variety(given, key) for key in ("size", "tempo") if key in given},
     }
     roles = {
-        role: {an_action(action): weight for action, weight in weighted(clips, given.where).items()}
-        for role, clips in (("IDLE", idle), ("WALK", walk), ("RUN", run))
+        key: {an_action(action): weight for action, weight in weighted(clips, given.where).items()}
+        for key, clips in (("IDLE", idle), ("WALK", walk), ("RUN", run))
         if clips is not None
     }
     character = _holder_for(root, scene)
+    role = role_of(character)
     try:
         with restored_on_error(settings := settings_of(character).character):
             _set_legs(settings, legs, given)
@@ -79,7 +80,8 @@ def add_character(
             if parts or colours or state_clips:
                 check_settings(character, scene)
     except HanibalError:
-        if role_of(character) == "NONE" and character != root:
+        settings_of(character).role = role
+        if role == "NONE" and character != root:
             bpy.data.objects.remove(character)
         raise
     return character

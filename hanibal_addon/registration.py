@@ -113,7 +113,7 @@ def _add_shortcuts() -> None:
 
 
 def unregister() -> None:
-    if not _CLASSES[0].is_registered:
+    if not hasattr(bpy.types.Scene, "hanibal"):
         return
     bake_operators.abandon_bake()
     for hooks, hook in _HOOKS:

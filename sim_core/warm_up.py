@@ -32,7 +32,8 @@ def warm_up() -> None:
     simulate(build_scene(_SHOT, Path()))
     linear_key_indices(np.zeros(2), 1.0)
     quaternions.rotate(quaternions.multiply(np.ones(4), np.ones(4)), np.ones(3))
-    plant_feet(np.zeros((1, 1, 2, 3)), np.zeros(1), np.ones((1, 1), bool), np.ones(1), np.ones(1), 24.0)
+    flags = np.ones(1, bool)
+    plant_feet(np.zeros((1, 1, 2, 3)), np.zeros(1), np.ones((1, 1), bool), flags, flags, np.ones(1), 24.0)
     follow(np.zeros((1, 1)), 1.0)
     _marker().touch()
 

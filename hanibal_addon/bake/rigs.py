@@ -133,7 +133,7 @@ class Stage:
                 copy.parent = copy.parent or top
             write_appearance(copies, alive & (shown == double), attributes, driven, frames, new_action)
         for part in filter(None, (parts[index] for index in troupe.own_meshes)):
-            self._give_own_mesh(part)
+            self._give_own_mesh(part, f"{name} {part.data.name}")
             write_shapes(part.data.shape_keys, driven, frames, new_action)
 
         if puppet.clips:
@@ -165,8 +165,9 @@ class Stage:
                 self._name(obj, f"{agent} {name}".rstrip())
                 self.crowds.setdefault(emitter, []).append(obj)
 
-    def _give_own_mesh(self, part: Any) -> None:
+    def _give_own_mesh(self, part: Any, name: str) -> None:
         part.data = part.data.copy()
+        self._name(part.data, name)
         self._made.append(part.data)
         mark_baked(part.data)
         part.data.use_fake_user = False

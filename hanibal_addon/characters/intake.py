@@ -21,7 +21,7 @@ from .clips import ALIAS_WORDS, ROLE_WORDS, actions_for, clip_in, own_actions, p
 from .puppet import Needs, describe, make_puppet
 from .rehearsal import Rehearsed
 from .study import Study, study
-from .tracks import donor_of
+from .tracks import clip_name, donor_of
 
 _GAITS = ("WALK", "RUN")
 _MOST_TRIED = 16  # clips whose names say nothing
@@ -80,7 +80,7 @@ def row_for(character: Any, scene: bpy.types.Scene, action: Any) -> Any:
     rows = settings_of(character).character.clips
     row = next((row for row in rows if row.action == action), None)
     if row is None:
-        name = action.name
+        name = clip_name(action, parts_of(character))
         while name in rows:
             name += "+"
         row = rows.add()
@@ -262,7 +262,7 @@ def _notes(character: Any, found: Study) -> Iterator[str]:
     if not rows:
         yield "No action fits it, so its agents are stills. Import its clips, or add one under Clips."
     elif not gaits:
-        yield "No walk was found, so its agents glide. If it has one, set that clip's Role under Clips."
+        yield "No walk was found, so its agents cannot stride. If it has one, set its Role under Clips."
     for clip in gaits:
         if clip.travel is None:
             name = clip.draft.clip.name

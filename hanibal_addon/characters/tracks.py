@@ -52,6 +52,12 @@ def actions_used_by(owner: Any) -> set[Any]:
     return {user.action for _, user in _uses(owner)}
 
 
+def clip_name(action: Any, parts: Sequence[Any]) -> str:
+    """Before 4.4, the glTF importer adds the object's name to an action's, but not to its track's."""
+    names = (label for part in parts for label, _ in _uses(part) if action.name == f"{label}_{part.name}")
+    return next(names, None) or action.name
+
+
 def donor_of(action: Any, parts: Sequence[Any]) -> Any:
     """The rig that came with an action from another file."""
     rig = rig_among(parts)

@@ -9,7 +9,8 @@ from .matrices import level
 _DOWN = 0.045
 _STILL = 0.3  # in a second
 
-_BACKWARDS = 0.4  # of the body's speed: a foot that goes back more slowly than this is in the air
+# Of the body's speed, in any gait and in a walk: a foot that goes back more slowly than this is in the air.
+_BACKWARDS = (0.75, 0.6)
 # Of the cycle, in any gait and in a walk: with no foot down for less of it, one is down for all of it.
 _ADRIFT = (0.2, 0.5)
 _BRIEF_IN_GAIT, _BRIEF = 0.04, 0.1  # of the cycle; seconds
@@ -24,7 +25,7 @@ def contacts_in_gait(feet: Floats, travel: Floats, lengths: Floats, *, is_walk: 
     lift = (feet[..., 2] - feet[..., 2].min(axis=0)) / lengths[:, None]
     backwards = -np.gradient(feet[..., 0], axis=0) / np.gradient(travel)[:, None, None]
     is_down = _without_flicker(
-        ((lift < _DOWN) & (backwards > _BACKWARDS)).any(axis=2), _BRIEF_IN_GAIT * len(feet), True
+        ((lift < _DOWN) & (backwards > _BACKWARDS[is_walk])).any(axis=2), _BRIEF_IN_GAIT * len(feet), True
     )
     adrift = np.flatnonzero(~is_down.any(axis=1))
     if len(adrift) < _ADRIFT[is_walk] * len(feet):

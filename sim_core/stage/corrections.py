@@ -104,7 +104,8 @@ def _lock_feet(
         np.ascontiguousarray(feet),
         heading,
         is_down,
-        agent.gaits.weight[frames].round(6),
+        agent.gaits.weight[frames] > 0.5,
+        (clips[1].weight > 0) & (clips[1].weight < 1),
         legs.length * size.max(),
         performance.fps,
     )

@@ -27,17 +27,16 @@ _FORESIGHT = (0.4, 1.0)
 
 @jit.kernel()
 def plant_feet(
-    feet: Floats, heading: Floats, is_down: Bools, in_gait: Floats, length: Floats, fps: float
+    feet: Floats, heading: Floats, is_down: Bools, in_gait: Bools, in_blend: Bools, length: Floats, fps: float
 ) -> Floats:
     """frames x legs x 4. Updates `is_down` (frames x legs).
 
     `feet` is frames x legs x (ankle, toe) x (x, y, height above where that joint is when it is down).
-    `in_gait` is the gaits' share in the pose.
     """
     frames, legs = is_down.shape
     offsets, step_frames = np.zeros((frames, legs, 4)), max(int(_STEP_TIME * fps) - 1, 1)
     for frame in range(frames):
-        gait = int(in_gait[frame] > 0.5)
+        gait = int(in_gait[frame])
         _bridge(is_down, frame, gait)
         worst, worst_strain, down = -1, 1.0, 0
         for leg in range(legs):
@@ -48,8 +47,12 @@ def plant_feet(
                 strain = max(strain, abs(offset[YAW]) / _STEP_AT_TWIST[gait])
                 if strain > worst_strain:
                     worst, worst_strain = leg, strain
-            elif is_down[frame, leg] and in_gait[frame] < 1 and _was_down(is_down, frame, leg, step_frames):
-                # A blend into or out of a stand must not cut a step short.
+            elif (
+                is_down[frame, leg]
+                and (in_blend[frame] or not gait)
+                and _was_down(is_down, frame, leg, step_frames)
+            ):
+                # A blend must not cut a step short.
                 is_down[frame, leg] = False
             elif is_down[frame, leg]:
                 foresight = _FORESIGHT[gait] * fps if frame or gait else 0.0

@@ -40,7 +40,7 @@ def left_feet(character, speed):
 
 
 @pytest.mark.parametrize(("clips", "note"), [([], "Import its clips"), (["Idle"], "set that clip's Role")])
-def test_with_no_walk_it_says_so_and_glides(scene, clips, note):
+def test_with_no_walk_it_says_so(scene, clips, note):
     character = api.add_character(raw_human(clips), lock_feet=False)
     assert [note in each for each in api.character_notes(character)] == [True]
     assert np.ptp(left_feet(character, 1), axis=1).max() < 0.01
@@ -149,7 +149,6 @@ def test_a_failed_call_changes_nothing(scene):
     assert_fails("another skeleton", api.add_character, state_clips={"s": fin})
 
 
-@pytest.mark.xfail(reason="add_character does not put the role back", strict=True)
 def test_a_faulty_state_clip_makes_no_character(scene):
     rig = raw_human(["Walk"])
     with pytest.raises(HanibalError, match="Walk"):
