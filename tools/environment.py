@@ -75,7 +75,7 @@ def ensure(folder: Path, versions: tuple[str, ...], requirements: list[str]) -> 
     if subprocess.run([base, "-m", "venv", "--clear", folder], stdout=sys.stderr).returncode:
         sys.exit(f"{base} cannot make environments. On Debian and Ubuntu, install the package python3-venv.")
     if subprocess.run(
-        [python, "-m", "pip", "install", "-q", *requirements], cwd=CHECKOUT, stdout=sys.stderr
+        [python, "-m", "pip", "install", "-q", "--no-compile", *requirements], cwd=CHECKOUT, stdout=sys.stderr
     ).returncode:
         sys.exit(f"pip could not install {' '.join(requirements)}. Its reason is above.")
     stamp.touch()

@@ -39,7 +39,7 @@ def left_feet(character, speed):
     return carried(agents, FRAMES, ["foot.L"])[:, :, 0].transpose(1, 0, 2)
 
 
-@pytest.mark.parametrize(("clips", "note"), [([], "Import its clips"), (["Idle"], "set that clip's Role")])
+@pytest.mark.parametrize(("clips", "note"), [([], "Import its clips"), (["Idle"], "set its Role")])
 def test_with_no_walk_it_says_so(scene, clips, note):
     character = api.add_character(raw_human(clips), lock_feet=False)
     assert [note in each for each in api.character_notes(character)] == [True]
