@@ -22,13 +22,19 @@ BLOCK = 128
 # Kernels write `jit.prange(...)`; this becomes numba's own when numba is loaded.
 prange: Callable[[int], range] = range
 
-_unregistered_helpers: list[Callable[..., Any]] = []
+_unregistered_helpers: list[tuple[Callable[..., Any], bool]] = []
 _cache_parent: Path | None = None
 
 
 def helper(function: Function) -> Function:
     """Marks a function that kernels call. It may not allocate arrays."""
-    _unregistered_helpers.append(function)
+    _unregistered_helpers.append((function, True))
+    return function
+
+
+def routine(function: Function) -> Function:
+    """A helper that is too long to copy into each of its callers: that would only lengthen compiling."""
+    _unregistered_helpers.append((function, False))
     return function
 
 
@@ -100,8 +106,8 @@ def _compile(function: Callable[..., Any], parallel: bool) -> Callable[..., Any]
         return function
     while _unregistered_helpers:
         # Counting references to their array arguments would be most of the helpers' time.
-        register = numba.extending.register_jitable(error_model="numpy", _nrt=False, forceinline=True)
-        register(_unregistered_helpers.pop())
+        called, is_inlined = _unregistered_helpers.pop()
+        numba.extending.register_jitable(error_model="numpy", _nrt=False, forceinline=is_inlined)(called)
     # The setting is process-wide, and is read only while the kernel is being declared.
     others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:

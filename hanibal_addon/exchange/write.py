@@ -120,7 +120,7 @@ def _write_emitter(
     settings.random_id, settings.settled_name, settings.count = emitter.id, "", emitter.count
     give_brain(settings, emitter.brain, trees)
     settings.groups = ", ".join(emitter.groups)
-    settings.goal = targets.get(emitter.goal or "")
+    settings.goal = targets[emitter.goals[0]] if emitter.goals else None
     set_characters(
         settings,
         {characters[name]: weight for name, weight in emitter.characters.items() if characters[name]},

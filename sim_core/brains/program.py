@@ -164,7 +164,7 @@ class Program:
     def _check_goals(self, scopes: dict[str, Scope]) -> None:
         for emitter in self.directory.scene.emitters:
             scope, (kind, first) = scopes[emitter.brain], self.directory.values_of(emitter)["goal"]
-            if kind is Type.ENTITY and "goal" in scope.read - scope.written and not (emitter.goal or first):
+            if kind is Type.ENTITY and "goal" in scope.read - scope.written and not (emitter.goals or first):
                 fault = f'Emitter "{emitter.name}" has no goal, which its brain "{emitter.brain}" needs.'
                 self.problems.append(Problem(None, None, f"{fault} Choose a target as its goal."))
 

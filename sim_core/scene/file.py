@@ -1,5 +1,6 @@
 """A `Scene` back to a document, and on to a scene file."""
 
+import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
@@ -19,6 +20,7 @@ from .model import (
     Scene,
     Target,
     Track,
+    Walking,
     Wall,
 )
 from .read_brain import brain_document
@@ -47,6 +49,12 @@ def scene_document(scene: Scene) -> Document:
         emitter=[_emitter(emitter) for emitter in scene.emitters],
         target=[_target(target) for target in scene.targets],
         entity=[_entity(entity) for entity in scene.entities],
+        walking=None if scene.walking == Walking() else dataclasses.asdict(scene.walking),
+        ground=[
+            given(name=each.name, cost=None if each.cost == 1 else each.cost, **_shape(each.shape))
+            for each in scene.grounds
+        ],
+        area=[given(name=each.name, cost=each.cost, **_shape(each.shape)) for each in scene.areas],
         obstacle=[_obstacle(obstacle) for obstacle in scene.obstacles],
         brain=brain_tables(scene.brains.values()),
         character={name: character_document(character) for name, character in scene.characters.items()},
@@ -66,13 +74,18 @@ def _degrees(radians: Any) -> Any:
     return np.degrees(radians).round(9).tolist()
 
 
+def _names(names: tuple[str, ...]) -> str | list[str]:
+    return names[0] if len(names) == 1 else list(names)
+
+
 def _emitter(emitter: Emitter) -> Document:
     return given(
         name=emitter.name,
         id=None if emitter.id == default_emitter_id(emitter.name) else emitter.id,
         brain=emitter.brain,
         character=written_weights(emitter.characters),
-        goal=emitter.goal,
+        goal=_names(emitter.goals),
+        friends=emitter.friends or None,
         heading=None if emitter.heading is None else _degrees(emitter.heading),
         start_frame=emitter.start_frame,
         groups=list(emitter.groups),
@@ -89,7 +102,15 @@ def _target(target: Target) -> Document:
     if height := target.entity.position[2]:
         for point in shape.get("polygon", [shape.get("position")]):
             point.append(height)
-    return given(name=target.name, **arrival, **shape, **_traits(target.entity), track=_track(target.track))
+    return given(
+        name=target.name,
+        **arrival,
+        **shape,
+        next=_names(target.next),
+        wait=(target.wait.max or None) if target.wait.min == target.wait.max else written_value(target.wait),
+        **_traits(target.entity),
+        track=_track(target.track),
+    )
 
 
 def _entity(entity: Entity) -> Document:
@@ -110,7 +131,14 @@ def _traits(entity: Entity) -> Document:
 
 
 def _obstacle(obstacle: Obstacle) -> Document:
-    return given(name=obstacle.name, **_shape(obstacle.shape), track=_track(obstacle.track))
+    return given(
+        name=obstacle.name,
+        **_shape(obstacle.shape),
+        heights=list(obstacle.heights or ()),
+        opens=obstacle.opens,
+        closes=obstacle.closes,
+        track=_track(obstacle.track),
+    )
 
 
 def _shape(shape: Points | Wall | Polygon | Circle | Mesh, center_key: str = "center") -> Document:

@@ -95,7 +95,8 @@ class Emitter:
     shape: Points | Polygon | Mesh  # no points at all where its agents are only spawned
     count: int
     groups: tuple[str, ...]
-    goal: str | None
+    goals: tuple[str, ...]  # each agent takes the quickest to reach
+    friends: float  # the share of its agents who walk in twos and threes
     characters: Weights
     heading: float | None  # None: facing the goal
     start_frame: int | None  # None: there when the pre-roll starts
@@ -108,6 +109,37 @@ class Obstacle:
     name: str
     shape: Wall | Polygon | Circle | Mesh
     track: Track | None
+    heights: Range | None = None  # its bottom and top; None for a mesh, and for one on every storey
+    opens: int | None = None  # the frames of a door
+    closes: int | None = None
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.track is None and self.opens is None and self.closes is None
+
+
+@dataclass(frozen=True)
+class Ground:
+    name: str
+    shape: Mesh
+    cost: float
+
+
+@dataclass(frozen=True)
+class Area:
+    name: str
+    shape: Polygon | Mesh
+    cost: float  # a metre in it counts as so many on a route
+
+
+@dataclass(frozen=True)
+class Walking:
+    """What of the ground can be walked on."""
+
+    slope: float = 40.0  # degrees
+    step: float = 0.3
+    headroom: float = 1.9
+    detail: float = 0.1  # the spacing at which it is searched for edges
 
 
 @dataclass(frozen=True)
@@ -134,6 +166,8 @@ class Target:
     arrival: Arrival
     track: Track | None
     entity: Entity
+    next: tuple[str, ...]  # where its agents go on to: the quickest of these
+    wait: Range  # seconds before they do
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,6 +207,9 @@ class Scene:
     preroll: float
     record: tuple[str, ...]
     emitters: tuple[Emitter, ...]
+    grounds: tuple[Ground, ...]
+    walking: Walking
+    areas: tuple[Area, ...]
     obstacles: tuple[Obstacle, ...]
     targets: tuple[Target, ...]
     entities: tuple[Entity, ...]

@@ -5,7 +5,7 @@ import keyword
 import unicodedata
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any
+from typing import Any, cast
 
 from ..errors import suggestion
 from . import limits
@@ -104,6 +104,12 @@ def _read_value(table: Table, key: str, bounds: Range | None) -> Value:
     if len(value) not in (2, 3):
         table.fail(f'"{key}" must be a vector, such as [1, 0, 0], or a matrix: four rows of four numbers.')
     return (*table.numbers(key).tolist(), 0.0)[:3]
+
+
+def read_span(table: Table, key: str, bounds: Range) -> Range:
+    """A number, or the range from which one is drawn. Left out, it is 0."""
+    value = _read_value(table, key, bounds) if key in table else 0.0
+    return value if isinstance(value, Range) else Range(cast(float, value), cast(float, value))
 
 
 def _read_drawn(table: Table, bounds: Range | None) -> Range:

@@ -13,25 +13,15 @@ from ..arrays import Floats
 from ..errors import suggestion
 from . import limits
 from .calls import agent_properties
-from .model import (
-    Arrival,
-    Circle,
-    Emitter,
-    Entity,
-    Mesh,
-    Obstacle,
-    Points,
-    Polygon,
-    Scene,
-    Target,
-    Wall,
-)
+from .model import Arrival, Emitter, Entity, Mesh, Points, Polygon, Scene, Target
 from .read_character import read_character, read_weights
-from .read_properties import read_properties, read_values
-from .read_shapes import read_circle, read_mesh, read_polygon, read_track, read_wall
+from .read_properties import read_properties, read_span, read_values
+from .read_set import read_area, read_ground, read_obstacle, read_walking
+from .read_shapes import read_circle, read_mesh, read_polygon, read_track
 from .shelf import Shelf, presets
 from .table import Table
 from .text import Document
+from .values import Range
 
 _TRAITS = ("groups", "properties", "perform")
 
@@ -46,11 +36,12 @@ def read_scene(document: Document, folder: Path) -> Scene:
     table.check_format()
     table.allow(
         *("format", "fps", "frames", "first_frame", "seed", "preroll", "record"),
-        *("emitter", "obstacle", "target", "entity", "world", "brain", "character"),
+        *("emitter", "target", "entity", "world", "brain", "character"),
+        *("ground", "walking", "area", "obstacle"),
     )
     brains = Shelf(table, folder)
     characters = {name: read_character(name, entry) for name, entry in table.named_tables("character")}
-    targets = {name: _read_target(name, entry) for name, entry in _named_entries(table, "target")}
+    targets = dict(_named_entries(table, "target"))
     emitters = tuple(
         _read_emitter(name, entry, brains, targets, characters)
         for name, entry in _named_entries(table, "emitter")
@@ -63,8 +54,11 @@ def read_scene(document: Document, folder: Path) -> Scene:
         preroll=table.number("preroll", 0, least=0, most=limits.PREROLL_SECONDS),
         record=table.texts("record"),
         emitters=emitters,
-        obstacles=tuple(_read_obstacle(name, entry) for name, entry in _named_entries(table, "obstacle")),
-        targets=tuple(targets.values()),
+        grounds=tuple(read_ground(name, entry) for name, entry in _named_entries(table, "ground")),
+        walking=read_walking(table.table("walking")),
+        areas=tuple(read_area(name, entry) for name, entry in _named_entries(table, "area")),
+        obstacles=tuple(read_obstacle(name, entry) for name, entry in _named_entries(table, "obstacle")),
+        targets=tuple(_read_target(name, entry, targets) for name, entry in targets.items()),
         entities=tuple(read_entity(name, entry) for name, entry in _named_entries(table, "entity")),
         world=read_world(table.table("world")),
         brains=MappingProxyType(brains.by_name),
@@ -85,8 +79,10 @@ def _named_entries(table: Table, kind: str) -> Iterator[tuple[str, Table]]:
         yield name, entry
 
 
-def _read_target(name: str, table: Table) -> Target:
-    table.allow("name", "position", "radius", "polygon", "remove", "respawn", "track", *_TRAITS)
+def _read_target(name: str, table: Table, targets: Collection[str]) -> Target:
+    table.allow(
+        "name", "position", "radius", "polygon", "remove", "respawn", "next", "wait", "track", *_TRAITS
+    )
     is_circle = table.one_of("position", "polygon") == "position"
     if table.flag("remove") and table.flag("respawn"):
         table.fail('agents are either removed or respawned. Keep one of "remove" and "respawn".')
@@ -94,7 +90,15 @@ def _read_target(name: str, table: Table) -> Target:
     shape = read_circle(table, "position", default_radius=1) if is_circle else read_polygon(table)
     middle = table.point("position") if is_circle else table.points("polygon").mean(axis=0)
     entity = _with_traits(name, table, middle)
-    return Target(name, shape, arrival, entity.track, entity)
+    following = table.references("next", targets, "target")
+    if following and arrival != "rest":
+        table.fail(f'agents leave the shot here, so none goes on. Keep one of "{arrival}" and "next".')
+    if name in following:
+        table.fail('"next" names the target itself. Name another.')
+    wait = read_span(table, "wait", Range(0, limits.SECONDS))
+    if wait.max and not following:
+        table.fail('nothing follows the wait. Name a "next" target, or remove "wait".')
+    return Target(name, shape, arrival, entity.track, entity, following, wait)
 
 
 def read_entity(name: str, table: Table) -> Entity:
@@ -125,31 +129,12 @@ def _heading(table: Table) -> float | None:
     return math.radians(table.number("heading", least=-3600, most=3600)) if "heading" in table else None
 
 
-def _read_obstacle(name: str, table: Table) -> Obstacle:
-    table.allow("name", "wall", "polygon", "center", "radius", "mesh", "track")
-    kind = table.one_of("wall", "polygon", "center", "mesh")
-    if kind != "center" and "radius" in table:
-        table.fail(f'a {kind} has no "radius". Remove it.')
-    shape: Wall | Polygon | Circle | Mesh
-    if kind == "center":
-        shape = read_circle(table, "center")
-    else:
-        shape = (
-            read_wall(table)
-            if kind == "wall"
-            else read_mesh(table)
-            if kind == "mesh"
-            else read_polygon(table)
-        )
-    return Obstacle(name, shape, read_track(table))
-
-
 def _read_emitter(
     name: str, table: Table, brains: Shelf, targets: Collection[str], characters: Collection[str]
 ) -> Emitter:
     table.allow(
         *("name", "id", "brain", "points", "polygon", "mesh", "count"),
-        *("goal", "character", "heading", "start_frame", "groups", "properties", "track"),
+        *("goal", "friends", "character", "heading", "start_frame", "groups", "properties", "track"),
     )
     if not table.text("brain", ""):
         table.fail(f"it has no brain. Give it one, such as {' or '.join(presets())}.")
@@ -169,7 +154,8 @@ def _read_emitter(
         shape=shape,
         count=count,
         groups=table.texts("groups", like='"fans"'),
-        goal=table.reference("goal", targets, "target"),
+        goals=table.references("goal", targets, "target"),
+        friends=table.number("friends", 0, least=0, most=1),
         characters=read_weights(table, "character", characters, "character"),
         heading=_heading(table),
         start_frame=table.integer("start_frame") if "start_frame" in table else None,
@@ -204,6 +190,8 @@ def _check_size(scene: Scene, table: Table) -> None:
             f"{agents:,} agents over {scene.frames:,} frames are too much to record. "
             f"Lower either, so that their product is at most {limits.AGENT_FRAMES:,}."
         )
+    if sum(len(ground.shape.triangles) for ground in scene.grounds) > limits.GROUND_TRIANGLES:
+        table.fail(f"the ground has over {limits.GROUND_TRIANGLES:,} triangles. Use a simpler copy of it.")
     if scene.frames / scene.fps > limits.SECONDS:
         table.fail(f'the shot lasts over {limits.SECONDS // 3600} hours. Lower "frames" or raise "fps".')
 

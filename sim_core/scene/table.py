@@ -119,10 +119,16 @@ class Table:
         """The name of one of `known`, or None where the key is left out."""
         if key not in self:
             return None
-        name = self.text(key)
-        if name not in known:
-            self.fail(f'"{key}" names no {kind}: "{name}". {suggestion(name, known)}')
-        return name
+        self.text(key)
+        return self.references(key, known, kind)[0]
+
+    def references(self, key: str, known: Collection[str], kind: str) -> tuple[str, ...]:
+        """A name, a list of them, or none."""
+        names = self.texts(key, like='"Name"')
+        for name in names:
+            if name not in known:
+                self.fail(f'"{key}" names no {kind}: "{name}". {suggestion(name, known)}')
+        return names
 
     def code(self, key: str) -> str:
         """Text, or a list of its lines."""

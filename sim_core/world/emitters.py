@@ -70,8 +70,8 @@ class Source:
         properties = {column: blank(type_in(column), count) for column in directory.columns_of_agents}
         for name, (kind, value) in self._values.items():
             properties[column_for(name, kind)] = first_values(directory, name, kind, value, keys)
-        if self._emitter.goal:
-            properties[GOAL][:] = directory.entities[self._emitter.goal]
+        if self._emitter.goals:
+            properties[GOAL][:] = directory.entities[self._emitter.goals[0]]
         return Agents(
             emitter=np.full(count, self._index),
             number=numbers,
