@@ -31,3 +31,19 @@ def turned(points: Floats, angle: float) -> Floats:
 def lengths(ways: Floats) -> Floats:
     """The length of each row, seen from above. np.hypot and np.linalg.norm are several times slower."""
     return np.sqrt(ways[:, 0] ** 2 + ways[:, 1] ** 2)
+
+
+def repeated(counts: Ints) -> tuple[Ints, Ints]:
+    """Each index as often as its count says, and which of its repeats each one is."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
+def equal_rows(rows: Array) -> tuple[Ints, Ints]:
+    """The first row of each group of equal ones, and each row's group. np.unique(axis=0) is far slower."""
+    order = np.lexsort(rows.T)
+    is_new = np.ones(len(rows), bool)
+    is_new[1:] = (rows[order[1:]] != rows[order[:-1]]).any(axis=1)
+    group = np.empty(len(rows), np.int64)
+    group[order] = np.cumsum(is_new) - 1
+    return order[is_new], group

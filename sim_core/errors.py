@@ -35,6 +35,34 @@ class BrainError(HanibalError):
         return str(self.problem) if self.frame is None else f"Frame {self.frame}: {self.problem}"
 
 
+class Finding(NamedTuple):
+    """A fault in where something is."""
+
+    role: str  # "emitter" or "target"
+    name: str
+    message: str
+    spot: tuple[float, float, float]
+    is_error: bool = False  # otherwise the shot can still be simulated
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class PlaceError(HanibalError):
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding)
+        self.finding = finding
+
+
+def spot_of(place: Iterable[float]) -> tuple[float, float, float]:
+    x, y, z = map(float, place)
+    return x, y, z
+
+
+def shown(place: Iterable[float]) -> str:
+    return "(" + ", ".join(f"{round(part, 1) + 0:.10g}" for part in spot_of(place)) + ")"
+
+
 class Refusal(ValueError):
     """The world cannot do what a brain asks. The language adds where it was asked."""
 

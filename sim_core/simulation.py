@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .brains.goals import update_goals
 from .brains.journal import Journal
 from .brains.machine import Machine
 from .brains.program import compile_scene
@@ -17,10 +19,14 @@ from .errors import BrainError, HanibalError
 from .motion.avoidance import avoid_agents
 from .motion.body import move_bodies
 from .motion.detour import steer_round_walls
+from .motion.footing import follow_ground, slow_on_slopes
+from .motion.friends import keep_together
+from .motion.yielding import yield_to_movers
 from .recorder import Recorder
 from .recording import Details, Recording
 from .scene.model import Scene
 from .scene.read_brain import brain_document
+from .survey import findings_in
 from .world import population
 from .world.clock import tick_at
 from .world.world import World
@@ -41,7 +47,8 @@ class Simulation:
         self._world = World(program.directory)
         self._machine = Machine(program, self._world, Journal(program, is_detailed=debug))
         self._recorder = Recorder(self._world, keep_all=debug)
-        self.warnings = tuple(map(str, program.problems))
+        self.findings = findings_in(self._world)
+        self.warnings = tuple(map(str, (*program.problems, *self.findings)))
         self._ticks = range(self._world.tick, tick_at((scene.frames - 1) / scene.fps) + 1)
         self.timings: dict[str, float] = defaultdict(float)  # seconds spent in each pass
 
@@ -64,6 +71,8 @@ class Simulation:
         with self._pass("neighbours"):
             world.find_neighbours()
             world.move_set()
+        with self._pass("goals"):
+            update_goals(world)
         with self._pass("brains"):
             self._machine.start_newborn()
         with self._pass("clips"):
@@ -74,12 +83,16 @@ class Simulation:
             self._machine.think()
         with self._pass("removals"):
             population.note_arrivals(world)
-        with self._pass("detours"):
+        with self._pass("wishes"):
+            keep_together(world)
+            slow_on_slopes(world)
             steer_round_walls(world)
+            yield_to_movers(world)
         with self._pass("avoidance"):
             chosen = avoid_agents(world)
         with self._pass("movement"):
             move_bodies(world, chosen)
+            follow_ground(world)
         with self._pass("clips"):
             world.playback.advance_clips(world.agents)
         with self._pass("record"):
@@ -128,6 +141,8 @@ class Simulation:
 
 def simulate(scene: Scene, *, debug: bool = False) -> Recording:
     simulation = Simulation(scene, debug=debug)
+    for finding in simulation.findings:
+        warnings.warn(finding.message, stacklevel=2)
     while not simulation.finished:
         simulation.step()
     return simulation.recording()

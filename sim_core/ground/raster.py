@@ -1,7 +1,7 @@
 """Searches the ground for its edges: drops, steep faces, high steps, low ceilings and obstacles.
 
 The ground is sampled on a lattice, a tile at a time. A *place* is a floor at one sample. Where a place has no
-neighbour within a step on one side, an edge lies between the two; it is then found to a fraction of the spacing.
+neighbour within a step on one side, there is an edge, which is then found to a fraction of the spacing.
 """
 
 import math
@@ -94,7 +94,7 @@ def _gather(surfaces: Surfaces, left: float, bottom: float, stamp: int, stamps: 
 
 @jit.helper
 def _is_plain(surfaces: Surfaces, triangles: Ints, left: float, bottom: float) -> bool:
-    """Whether the tile holds only unbroken floor: one sheet of it, or level ones. Most of a landscape does."""
+    """Whether the tile holds only unbroken floor: one sheet of it, or level ones. Most land does."""
     side, seams, sheets, is_level = _WIDTH * surfaces.detail, 0.0, 0, True
     for triangle in triangles:
         if triangle >= surfaces.first_steep:

@@ -234,7 +234,7 @@ def nearest_floors(surfaces: Surfaces, places: Floats) -> tuple[Floats, Bools]:
 
 @jit.helper
 def _lie_of(surfaces: Surfaces, x: float, y: float, z: float) -> tuple[bool, bool]:
-    """Whether the next face above a floor closes a solid that opened below, and whether the floor faces up."""
+    """Whether the next face above a floor closes a solid that opened below, and if the floor faces up."""
     first, stop = bin_at(surfaces, x, y)
     ceiling, owner = math.inf, -1
     for entry in range(first, stop):

@@ -1,19 +1,20 @@
 """A scene's ground, prepared once for as long as the set stays the same."""
 
 import dataclasses
-import hashlib
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Bools, Floats
+from ..arrays import Bools, Floats
 from ..errors import HanibalError
+from ..keeping import digest_of, kept
 from ..scene import limits
 from ..scene.model import Mesh, Obstacle, Scene
 from .edges import find_edges
 from .surfaces import Surfaces, extent_of, heights_after, index_surfaces, nearest_floors
 
 _FLAT = 0.04  # metres
+_ASIDE = np.array([1.4, 0.9, 0])
 
 
 class Terrain(NamedTuple):
@@ -21,10 +22,16 @@ class Terrain(NamedTuple):
     edges: Floats  # see `find_edges`
     digest: bytes
 
-    def settle(self, places: Floats) -> tuple[Floats, Bools]:
-        """Each place (n x 3) on its nearest floor, with NaN for a height where it has none; and which are buried."""
+    def settle(self, places: Floats, *, over_cracks: bool = True) -> tuple[Floats, Bools]:
+        """Each place (n x 3) on its nearest floor, or else at a height of NaN; and which are buried."""
         places = np.array(places, np.float64, order="C")
-        places[:, 2], are_buried = nearest_floors(self.surfaces, places)
+        heights, are_buried = nearest_floors(self.surfaces, places)
+        for side in (-1, 1) if over_cracks else ():
+            rows = np.flatnonzero(np.isnan(heights))
+            heights[rows] = nearest_floors(
+                self.surfaces, places[rows] + side * self.surfaces.detail * _ASIDE
+            )[0]
+        places[:, 2] = heights
         return places, are_buried
 
     def heights_after(self, places: Floats, ways: Floats) -> Floats:
@@ -32,9 +39,6 @@ class Terrain(NamedTuple):
         return heights_after(
             self.surfaces, np.array(places, float, order="C"), np.array(ways, float, order="C")
         )
-
-
-_latest: list[Terrain] = []
 
 
 def is_part_of_terrain(scene: Scene, obstacle: Obstacle) -> bool:
@@ -56,30 +60,24 @@ def terrain_of(scene: Scene) -> Terrain | None:
     digest = digest_of(
         settings, *(part for mesh in (*grounds, *solids) for part in (mesh.vertices, mesh.triangles))
     )
-    if not _latest or _latest[0].digest != digest:
-        _latest.clear()
+
+    def prepare() -> Terrain:
         _check_size(scene, grounds)
         surfaces = index_surfaces(grounds, [_with_height(mesh, scene) for mesh in solids], scene.walking)
-        _latest.append(Terrain(surfaces, find_edges(surfaces), digest))
-    return _latest[0]
+        return Terrain(surfaces, find_edges(surfaces), digest)
 
-
-def digest_of(*arrays: Array) -> bytes:
-    digest = hashlib.sha256()
-    for array in arrays:
-        digest.update(str(array.shape).encode())
-        digest.update(np.ascontiguousarray(array).tobytes())
-    return digest.digest()
+    return kept("terrain", digest, prepare)
 
 
 def _check_size(scene: Scene, grounds: list[Mesh]) -> None:
     low, high = extent_of(grounds)
+    across, along = high - low
     if np.prod((high - low) / scene.walking.detail + 100) > limits.GROUND_SAMPLES**2:
         widest = max(
             scene.grounds, key=lambda ground: np.abs(ground.shape.vertices[:, :2] - (low + high) / 2).max()
         )
         raise HanibalError(
-            f'With "{widest.name}", the ground spans {(high - low)[0]:,.0f} by {(high - low)[1]:,.0f} m: too much '
+            f'With "{widest.name}", the ground spans {across:,.0f} by {along:,.0f} m: too much '
             f"to search at a detail of {scene.walking.detail:g} m. Make it smaller, or the detail coarser."
         )
 

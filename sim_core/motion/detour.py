@@ -1,4 +1,4 @@
-"""Turns each wish to the nearest direction that no wall in sight blocks.
+"""Turns each wish that follows no route to the nearest direction that no wall in sight blocks.
 
 A wall hides a span of directions, widened by the agent's radius. Walking along the edge of the hidden
 span takes the agent past the wall's end on a tangent, with no discrete choices to shake between.
@@ -24,7 +24,7 @@ _RIGHT_PREFERRED = 1e-3
 
 def steer_round_walls(world: World) -> None:
     agents = world.agents
-    if len(world.walls.segments):
+    if len(world.walls.segments) and (agents.way_left[~agents.standing] > 0).any():
         radius = agents.properties["radius"]
         _turn_wishes(world.walls, agents.position, agents.heading, radius, agents.way_left, agents.wish)
 
@@ -38,7 +38,7 @@ def _turn_wishes(
         spans = np.empty((walls.most_listed, 2))
         for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(position))):
             speed = norm(wish[agent, 0], wish[agent, 1])
-            if speed < STANDING:
+            if speed < STANDING or way_left[agent] == 0:
                 continue
             x, y = position[agent, 0], position[agent, 1]
             ahead_x, ahead_y = wish[agent, 0] / speed, wish[agent, 1] / speed

@@ -5,13 +5,13 @@ import numpy as np
 from ..arrays import Floats, Ints, lengths
 from ..language.call import Call
 from ..language.registry import Registry
-from ..senses.places import ways_to_entity, ways_to_point
+from ..senses.places import are_queuing, leads_to_entity, ways_to_entity, ways_to_point
 from ..world.agents import STANDING
 
 _BRAKING = 0.7  # m/s²: a leisurely stop
 _SETTLING_TIME = 0.4  # seconds for the last stretch, so that nobody overshoots
 _LAG = 0.4  # seconds by which a body follows its wish
-_THERE = 0.02  # metres
+_THERE, _AT_THE_DOOR = 0.02, 0.5  # metres
 
 
 def register(registry: Registry) -> None:
@@ -20,8 +20,8 @@ def register(registry: Registry) -> None:
 
     @action("seek", entity="entity", speed="number")
     def seek_entity(call: Call, entities: Ints, speed: Floats) -> None:
-        """Wishes to head there. A wish lasts one tick, and the last one counts. With none, it stands."""
-        _head_for(call, ways_to_entity(call, entities), speed, stop_there=False)
+        """Wishes to head there: to a target, by a route. A wish lasts one tick, and the last one counts."""
+        _follow(call, entities, speed, stop_there=False)
 
     @action("seek", point="vector", speed="number")
     def seek_point(call: Call, point: Floats, speed: Floats) -> None:
@@ -31,7 +31,7 @@ def register(registry: Registry) -> None:
     @action("arrive", entity="entity", speed="number")
     def arrive_at_entity(call: Call, entities: Ints, speed: Floats) -> None:
         """Like `seek`, slowing to a stop there, or beside an agent."""
-        _head_for(call, ways_to_entity(call, entities, stop_short=True), speed, stop_there=True)
+        _follow(call, entities, speed, stop_there=True)
 
     @action("arrive", point="vector", speed="number")
     def arrive_at_point(call: Call, point: Floats, speed: Floats) -> None:
@@ -49,11 +49,31 @@ def register(registry: Registry) -> None:
         _head_for(call, ways_to_point(call, point), np.full(call.count, STANDING / 2), stop_there=False)
 
 
+def _follow(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> None:
+    world, (ways, is_routed, is_barred) = call.world, leads_to_entity(call, entities, stop_short=stop_there)
+    if stop_there and world.errands.has_chains:
+        is_waypoint = world.errands.is_waypoint[world.targets.only(entities)]
+        speed, stop_there = np.where(is_waypoint, speed, _braked(call, ways, speed)), False
+    if is_barred.any():
+        speed = np.where(is_barred, _braked(call, ways, speed), speed)
+        rows = np.flatnonzero(is_barred)
+        is_waiting = are_queuing(call, call.rows[rows], ways[rows], entities[rows]) | (
+            lengths(ways[rows]) < _AT_THE_DOOR
+        )
+        speed[rows[is_waiting]] = 0
+    _head_for(call, ways, speed, stop_there=stop_there)
+    call.agents.way_left[call.rows[is_routed]] = 0
+
+
 def _head_for(call: Call, ways: Floats, speed: Floats, *, stop_there: bool) -> None:
-    distance, speed = lengths(ways), np.maximum(speed, 0)
-    if stop_there:
-        closing = (call.velocity[:, :2] * ways).sum(axis=1) / np.maximum(distance, 1e-9)
-        left = (distance - _LAG * closing).clip(0, distance)
-        speed = np.minimum(speed, np.minimum(np.sqrt(2 * _BRAKING * left), left / _SETTLING_TIME))
-        speed[distance < _THERE] = 0
+    distance, speed = lengths(ways), _braked(call, ways, speed) if stop_there else np.maximum(speed, 0)
     call.wish((ways.T * (speed / np.maximum(distance, 1e-9))).T, distance)
+
+
+def _braked(call: Call, ways: Floats, speed: Floats) -> Floats:
+    """The speed from which it can stop at the end of its way."""
+    distance = lengths(ways)
+    closing = (call.velocity[:, :2] * ways).sum(axis=1) / np.maximum(distance, 1e-9)
+    left = (distance - _LAG * closing).clip(0, distance)
+    speed = np.clip(speed, 0, np.minimum(np.sqrt(2 * _BRAKING * left), left / _SETTLING_TIME))
+    return np.where(distance < _THERE, 0, speed)

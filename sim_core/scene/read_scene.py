@@ -16,7 +16,7 @@ from .calls import agent_properties
 from .model import Arrival, Emitter, Entity, Mesh, Points, Polygon, Scene, Target
 from .read_character import read_character, read_weights
 from .read_properties import read_properties, read_span, read_values
-from .read_set import read_area, read_ground, read_obstacle, read_walking
+from .read_set import read_area, read_ground, read_obstacle, read_slab, read_walking
 from .read_shapes import read_circle, read_mesh, read_polygon, read_track
 from .shelf import Shelf, presets
 from .table import Table
@@ -40,10 +40,11 @@ def read_scene(document: Document, folder: Path) -> Scene:
         *("ground", "walking", "area", "obstacle"),
     )
     brains = Shelf(table, folder)
+    on_ground = bool(list(table.listed_tables("ground")))
     characters = {name: read_character(name, entry) for name, entry in table.named_tables("character")}
     targets = dict(_named_entries(table, "target"))
     emitters = tuple(
-        _read_emitter(name, entry, brains, targets, characters)
+        _read_emitter(name, entry, brains, targets, characters, on_ground)
         for name, entry in _named_entries(table, "emitter")
     )
     scene = Scene(
@@ -130,7 +131,12 @@ def _heading(table: Table) -> float | None:
 
 
 def _read_emitter(
-    name: str, table: Table, brains: Shelf, targets: Collection[str], characters: Collection[str]
+    name: str,
+    table: Table,
+    brains: Shelf,
+    targets: Collection[str],
+    characters: Collection[str],
+    on_ground: bool,
 ) -> Emitter:
     table.allow(
         *("name", "id", "brain", "points", "polygon", "mesh", "count"),
@@ -139,7 +145,7 @@ def _read_emitter(
     if not table.text("brain", ""):
         table.fail(f"it has no brain. Give it one, such as {' or '.join(presets())}.")
     brain = brains.find(table.text("brain"), table)
-    shape, count = _read_placement(table)
+    shape, count = _read_placement(table, on_ground)
     properties = read_values(table.table("properties"))
     declared = agent_properties(brains.by_name, brain)
     for key, value in properties.items():
@@ -164,7 +170,7 @@ def _read_emitter(
     )
 
 
-def _read_placement(table: Table) -> tuple[Points | Polygon | Mesh, int]:
+def _read_placement(table: Table, on_ground: bool) -> tuple[Points | Polygon | Mesh, int]:
     if "count" in table and "points" not in table and table.integer("count") == 0:
         return Points(np.zeros((0, 3))), 0
     kind = table.one_of("points", "polygon", "mesh")
@@ -173,7 +179,9 @@ def _read_placement(table: Table) -> tuple[Points | Polygon | Mesh, int]:
             table.fail('"points" emits one agent at each point. Remove "count".')
         points = table.points("points")
         return Points(points), len(points)
-    shape = read_polygon(table) if kind == "polygon" else read_mesh(table)
+    shape: Polygon | Mesh = read_polygon(table) if kind == "polygon" else read_mesh(table)
+    if kind == "polygon" and on_ground and table.points("polygon")[:, 2].any():
+        shape = read_slab(table)
     return shape, table.integer("count", least=1, most=limits.AGENTS)
 
 

@@ -34,7 +34,7 @@ def read_walking(table: Table) -> Walking:
 
 
 def read_ground(name: str, table: Table) -> Ground:
-    readers = {"mesh": read_mesh, "polygon": _read_slab, "grid": _read_grid, "stairs": _read_stairs}
+    readers = {"mesh": read_mesh, "polygon": read_slab, "grid": _read_grid, "stairs": _read_stairs}
     table.allow("name", "cost", *readers)
     mesh = readers[table.one_of(*readers)](table)
     if (mesh.triangles[:, 1] == mesh.triangles[:, 2]).all():
@@ -77,7 +77,7 @@ def _read_heights(table: Table) -> Range | None:
     return Range(*heights)
 
 
-def _read_slab(table: Table) -> Mesh:
+def read_slab(table: Table) -> Mesh:
     outline, corners = read_polygon(table).points, table.points("polygon")
     corners = corners[(corners[:, :2] != np.roll(corners[:, :2], -1, axis=0)).any(axis=1)]
     triangles = _ears(outline) if signed_area(outline) > 0 else len(outline) - 1 - _ears(outline[::-1])
@@ -92,9 +92,9 @@ def _ears(corners: Floats) -> Ints:
     while len(left) > 2 and refused < len(left):
         ear, others = corners[left[:3]], corners[left[3:]]
         sides, ways = np.roll(ear, -1, axis=0) - ear, others[:, None] - ear
-        is_inside = (sides[:, 0] * ways[..., 1] - sides[:, 1] * ways[..., 0] >= 0).all(axis=1)
+        is_inside = (sides[:, 0] * ways[..., 1] - sides[:, 1] * ways[..., 0]).min(axis=1) >= 0
         area = signed_area(ear)
-        if area == 0 or (area > 0 and not (is_inside & ways.any(axis=2).all(axis=1)).any()):
+        if area == 0 or (area > 0 and not (is_inside & (np.abs(ways).sum(axis=2).min(axis=1) > 0)).any()):
             triangles.append(left[:3])
             del left[1]
             refused = 0

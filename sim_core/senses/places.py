@@ -6,8 +6,10 @@ from .. import jit
 from ..arrays import Bools, Floats, Ints, lengths
 from ..language.call import Call
 from ..language.registry import Registry
+from ..routes.planner import Leads
 from ..world.columns import GOAL, NONE
 from ..world.grid import MOST_NEIGHBOURS, STANDING, Grid, X, Y, gather
+from ..world.world import World
 
 _NEAR_ENOUGH = 0.2  # metres from the aim
 _HELD_UP = 0.25  # m/s towards the aim
@@ -42,12 +44,10 @@ def register(registry: Registry) -> None:
     @registry.for_agents.sense("arrived", "boolean", entity="entity")
     def arrived(call: Call, entities: Ints) -> Bools:
         """At its middle, or beside an agent; or held up by those who stand there with it as their goal."""
-        agents = call.agents
-        ways = ways_to_entity(call, entities, stop_short=True)
-        bodies = (agents.position, agents.velocity, agents.properties["radius"])
-        goals = call.world.everyone.column(GOAL)[call.world.everyone.first_agent :]
-        is_held_up = _held_up_by_arrivals(call.world.grid, call.rows, ways, entities, goals, bodies)
-        return ((lengths(ways) < _NEAR_ENOUGH) | is_held_up) & (entities != NONE)
+        world, leads = call.world, leads_to_entity(call, entities, stop_short=True)
+        is_there = (lengths(leads.ways) < _NEAR_ENOUGH) | are_queuing(call, call.rows, leads.ways, entities)
+        is_there &= world.targets.heights_off(entities, call.agents.position[call.rows, 2], world.time) == 0
+        return is_there & ~leads.is_barred & (entities != NONE)
 
     @registry.for_agents.sense("arrived", "boolean", point="vector")
     def arrived_at_point(call: Call, point: Floats) -> Bools:
@@ -57,9 +57,33 @@ def register(registry: Registry) -> None:
 
 def ways_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> Floats:
     """To a target's aim, or another entity's middle. With `stop_short`, to arm's length from an agent."""
-    world, everyone = call.world, call.world.everyone
-    ways = world.targets.ways_to(entities, call.cast.position, call.rows, world.time)
-    others = np.flatnonzero(entities >= len(world.scene.targets))
+    ways = call.world.targets.ways_to(entities, call.cast.position, call.rows, call.world.time)
+    return _with_ways_to_others(call, entities, ways, stop_short)
+
+
+def leads_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> Leads:
+    """The same, but to a target along its route."""
+    if not call.world.planner.has_set:
+        nobody = np.zeros(call.count, bool)
+        return Leads(ways_to_entity(call, entities, stop_short=stop_short), nobody, nobody)
+    leads = call.world.leads(entities, call.rows)
+    return leads._replace(ways=_with_ways_to_others(call, entities, leads.ways, stop_short))
+
+
+def are_queuing(call: Call, rows: Ints, ways: Floats, entities: Ints) -> Bools:
+    goals = call.world.everyone.column(GOAL)[call.world.everyone.first_agent :]
+    return are_held_up(call.world, rows, ways, entities, goals)
+
+
+def are_held_up(world: World, rows: Ints, ways: Floats, entities: Ints, goals: Ints) -> Bools:
+    """By someone who stands in its way, and has that entity for a goal."""
+    bodies = (world.agents.position, world.agents.velocity, world.agents.properties["radius"])
+    return _held_up_by_arrivals(world.grid, rows, ways, entities, goals, bodies)
+
+
+def _with_ways_to_others(call: Call, entities: Ints, ways: Floats, stop_short: bool) -> Floats:
+    everyone = call.world.everyone
+    others = np.flatnonzero(entities >= len(call.world.scene.targets))
     if len(others):
         slots, callers = everyone.slots(entities[others]), call.where(others)
         ways[others] = ways_to_point(callers, everyone.position[slots])

@@ -34,10 +34,15 @@ class Agents:
     velocity: Floats  # n x 2
     heading: Floats  # radians from +X, never wrapped
     wish: Floats  # n x 2: the velocity that its brain asks for
-    way_left: Floats  # metres to where the wish leads: walls beyond are not in the way
+    way_left: Floats  # metres to where the wish leads: walls beyond are not in the way. 0 on a route
     standing: Bools  # it wished to stand in the last tick
     attention: Floats  # how far it looks for neighbours
     impatience: Floats  # see motion/searching.py
+
+    grade: Floats  # rise over run, in its last few steps
+    party: Keys  # the same for friends; 0 for one who is alone
+    errand: Ints  # see errands.py
+    waited: Floats  # seconds at a target from which it will go on
 
     state: Ints  # its whole call stack, as an index into the directory's
     state_ticks: Ints  # n x depth: the in-state counter at each level; beyond the innermost, that one's again

@@ -14,11 +14,12 @@ from .casting import cast_agents
 from .clock import DT, tick_at
 from .columns import GOAL, NONE, blank, column_for, type_in
 from .directory import Directory
+from .errands import Errands
 from .fixtures import first_values
-from .placement import place
-from .targets import Targets
+from .obstacles import WallSet
+from .parties import leaders_of
+from .placement import off_the_ground, place
 from .tracks import carried, turn_at
-from .walls import WallSet
 
 # Towards the viewer of Blender's front view.
 _HEADING_WITHOUT_GOAL = -math.pi / 2
@@ -32,14 +33,15 @@ class Source:
         self,
         directory: Directory,
         index: int,
-        targets: Targets,
+        errands: Errands,
         wall_set: WallSet,
         taken: dict[float, list[Floats]],
     ) -> None:
         """`taken` holds the places of other emitters' agents by their start time; its own are added."""
-        self._directory, self._index, self._targets = directory, index, targets
+        self._directory, self._index, self._terrain = directory, index, wall_set.terrain
+        self.errand = errands.of_emitter[index]
         self._scene = scene = directory.scene
-        self._emitter = emitter = scene.emitters[index]
+        self.emitter = emitter = scene.emitters[index]
         self._key = chance.key_of(scene.seed, emitter.id)
         self._values = directory.values_of(emitter)
         radius = self._values["radius"][1]
@@ -49,10 +51,25 @@ class Source:
             self.start_time = max(self.start_time, scene.time_of(emitter.start_frame))
         others = taken.setdefault(self.start_time, [np.zeros((0, 3))])
         self._homes = place(emitter, self._key, self.widest, wall_set, self.start_time, others)
-        others.append(self._homes)
+        others.append(self.first_places())
+        leaders = leaders_of(emitter, self._key)
+        # A last entry serves the spawned, who have no friends.
+        self._parties = np.append(self.keys(leaders) * (np.bincount(leaders)[leaders] > 1), np.uint64(0))
+
+    def first_places(self) -> Floats:
+        numbers = np.arange(self.emitter.count)
+        places = self.homes(numbers, self.start_time)
+        for number in numbers[np.isnan(places[:, 2])][:1]:
+            raise off_the_ground(self.emitter, self._over_ground(numbers, self.start_time)[number])
+        return places
 
     def homes(self, numbers: Ints, time: float) -> Floats:
-        return carried(self._scene, self._emitter.track, time, self._homes[numbers])
+        """A height is NaN where the emitter has left the ground."""
+        places = self._over_ground(numbers, time)
+        return self._terrain.settle(places)[0] if self._terrain else places
+
+    def _over_ground(self, numbers: Ints, time: float) -> Floats:
+        return carried(self._scene, self.emitter.track, time, self._homes[numbers])
 
     def keys(self, numbers: Ints) -> Keys:
         return chance.numbered_keys(self._key, numbers)
@@ -70,8 +87,8 @@ class Source:
         properties = {column: blank(type_in(column), count) for column in directory.columns_of_agents}
         for name, (kind, value) in self._values.items():
             properties[column_for(name, kind)] = first_values(directory, name, kind, value, keys)
-        if self._emitter.goals:
-            properties[GOAL][:] = directory.entities[self._emitter.goals[0]]
+        if self.emitter.goals:
+            properties[GOAL][:] = directory.entities[self.emitter.goals[0]]
         return Agents(
             emitter=np.full(count, self._index),
             number=numbers,
@@ -83,12 +100,16 @@ class Source:
             leaving=np.zeros(count, np.int8),
             position=position,
             velocity=np.zeros((count, 2)),
-            heading=self._headings(properties[GOAL], position, time),
+            heading=np.full(count, self._heading(time)),
             wish=np.zeros((count, 2)),
             way_left=np.zeros(count),
             standing=np.zeros(count, bool),
             attention=np.full(count, _FIRST_ATTENTION),
             impatience=np.zeros(count),
+            grade=np.zeros(count),
+            party=self._parties[np.minimum(numbers, self.emitter.count)],
+            errand=np.full(count, self.errand),
+            waited=np.zeros(count),
             state=np.full(count, NONE),
             state_ticks=np.zeros((count, directory.depth), np.int64),
             properties=properties,
@@ -103,19 +124,19 @@ class Source:
             gaze=np.zeros((count, 3), np.float32),
         )
 
-    def _headings(self, goal: Ints, position: Floats, time: float) -> Floats:
-        if self._emitter.heading is not None:
-            return np.full(len(goal), self._emitter.heading + turn_at(self._scene, self._emitter.track, time))
-        x, y = self._targets.ways_to(goal, position, np.arange(len(goal)), time).T
-        return np.where((x != 0) | (y != 0), np.arctan2(y, x), _HEADING_WITHOUT_GOAL)
+    def _heading(self, time: float) -> float:
+        """Without one of its own, it is turned to its route when it first thinks."""
+        if self.emitter.heading is None:
+            return _HEADING_WITHOUT_GOAL
+        return self.emitter.heading + turn_at(self._scene, self.emitter.track, time)
 
 
-def make_sources(directory: Directory, targets: Targets, wall_set: WallSet) -> list[Source]:
+def make_sources(directory: Directory, errands: Errands, wall_set: WallSet) -> list[Source]:
     """In the emitters' order. Points are placed first, since scattered agents can keep clear of them."""
     scene = directory.scene
     order = sorted(
         range(len(scene.emitters)), key=lambda index: not isinstance(scene.emitters[index].shape, Points)
     )
     taken: dict[float, list[Floats]] = {}
-    sources = {index: Source(directory, index, targets, wall_set, taken) for index in order}
+    sources = {index: Source(directory, index, errands, wall_set, taken) for index in order}
     return [sources[index] for index in sorted(sources)]

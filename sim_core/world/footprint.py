@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
+from ..arrays import Floats, Ints, equal_rows
 from ..scene.model import Mesh
 
 ANKLE = 0.02
@@ -30,7 +30,7 @@ def footprint(mesh: Mesh, floor: float) -> Footprint:
     low, high = floor + ANKLE, floor + HEADROOM
     if np.abs(vertices[:, 2] - floor).max() <= ANKLE:
         # Wholly flat on the floor, it can only be meant as an area to keep off.
-        outline = _silhouette(vertices, triangles)[:, :, :2].reshape(-1, 4)
+        outline = outline_from_above(mesh)
         return Footprint(_simplified(outline), outline)
     corners = vertices[triangles]
     solid = _section(corners, low)
@@ -38,20 +38,15 @@ def footprint(mesh: Mesh, floor: float) -> Footprint:
     return Footprint(_simplified(np.concatenate(walls)), solid)
 
 
+def outline_from_above(mesh: Mesh) -> Floats:
+    """Segments that have the mesh on their left."""
+    return _silhouette(*_welded(mesh))[:, :, :2].reshape(-1, 4)
+
+
 def _welded(mesh: Mesh) -> tuple[Floats, Ints]:
     """Imported meshes repeat each vertex for every face."""
-    first, group = _equal_rows(np.round(mesh.vertices / _WELD))
+    first, group = equal_rows(np.round(mesh.vertices / _WELD))
     return mesh.vertices[first], group[mesh.triangles]
-
-
-def _equal_rows(rows: Array) -> tuple[Ints, Ints]:
-    """The first row of each group of equal ones, and each row's group. np.unique(axis=0) is far slower."""
-    order = np.lexsort(rows.T)
-    is_new = np.ones(len(rows), bool)
-    is_new[1:] = (rows[order[1:]] != rows[order[:-1]]).any(axis=1)
-    group = np.empty(len(rows), np.int64)
-    group[order] = np.cumsum(is_new) - 1
-    return order[is_new], group
 
 
 def _silhouette(vertices: Floats, triangles: Ints) -> Floats:
@@ -104,7 +99,7 @@ def _without_repeats(segments: Floats, lattice: float) -> Floats:
     ends[is_backwards] = ends[is_backwards][:, [2, 3, 0, 1]]
     is_point = (ends[:, :2] == ends[:, 2:]).all(axis=1)
     # A point that ends a longer segment adds nothing; one that stands alone is a thin pole.
-    _, spot = _equal_rows(ends.reshape(-1, 2))
+    _, spot = equal_rows(ends.reshape(-1, 2))
     spot = spot.reshape(-1, 2)
     ends = ends[~is_point | ~np.isin(spot[:, 0], spot[~is_point])]
-    return ends[_equal_rows(ends)[0]] * lattice
+    return ends[equal_rows(ends)[0]] * lattice

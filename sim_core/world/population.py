@@ -4,14 +4,14 @@ import numpy as np
 
 from .. import chance
 from ..arrays import Ints, Keys
-from ..errors import BrainError
+from ..errors import BrainError, shown
 from ..scene import limits
 from ..scene.values import Type
 from .agents import Agents, Leaving, joined
 from .clock import DT, TICK_RATE, tick_at
 from .columns import NONE, SPAWNER, type_in
 from .grid import are_free, build_grid
-from .world import World
+from .world import Spawn, World
 
 # A respawning agent is away for some frames, so that its jump is never seen, nor blurred.
 _LEAST_WAIT = TICK_RATE // 4
@@ -79,7 +79,7 @@ def spawn_wished_agents(world: World) -> None:
     if total > most:
         fault = f"this brings the shot to over {most:,} agents. Spawn less often, or only below some count()."
         raise BrainError(max(spawns, key=lambda spawn: len(spawn.keys)).sender._replace(message=fault))
-    newborn = []
+    newborn, spawns = [], [_on_the_ground(world, spawn) for spawn in spawns]
     for index in sorted({spawn.emitter for spawn in spawns}):
         own = [
             (each.keys, each.spawners, each.places, each.headings) for each in spawns if each.emitter == index
@@ -101,6 +101,16 @@ def spawn_wished_agents(world: World) -> None:
     world.agents = joined([world.agents, *newborn])
 
 
+def _on_the_ground(world: World, spawn: Spawn) -> Spawn:
+    if not world.terrain:
+        return spawn
+    places = world.terrain.settle(spawn.places)[0]
+    for place in spawn.places[np.isnan(places[:, 2])][:1]:
+        fault = f"this spawns an agent off the ground, at {shown(place)}. Give a place over it."
+        raise BrainError(spawn.sender._replace(message=fault))
+    return spawn._replace(places=places)
+
+
 def _distinct(keys: Keys) -> Keys:
     """One spawner can run one line twice in a tick, by entering its state again."""
     order = np.argsort(keys, kind="stable")
@@ -119,7 +129,8 @@ def _respawned(world: World) -> list[Agents]:
     for index in np.unique(emitters[is_due]):
         source = world.sources[index]
         rows = np.flatnonzero(is_due & (emitters == index))
-        is_due[rows] = are_free(grid, source.homes(numbers[rows], world.time), source.widest, _WARNING)
+        homes = source.homes(numbers[rows], world.time)
+        is_due[rows] = are_free(grid, homes, source.widest, _WARNING) & np.isfinite(homes[:, 2])
         rows = rows[is_due[rows]]
         respawned.append(source.emit(numbers[rows], lives[rows], world.time))
     world.waiting = world.waiting[~is_due]

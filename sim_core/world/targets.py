@@ -1,12 +1,15 @@
 """Targets: where an agent aims to get into one, and whether it is in."""
 
 import math
+from typing import cast
 
 import numpy as np
 
 from .. import jit
 from ..arrays import Bools, Floats, Ints, lengths
-from ..scene.model import Circle, Polygon, Scene
+from ..ground.terrain import Terrain
+from ..keeping import digest_of
+from ..scene.model import Circle, Polygon, Scene, Target
 from ..scene.read_shapes import signed_area
 from .agents import Leaving
 from .columns import NONE
@@ -16,14 +19,23 @@ from .tracks import carried
 _DEEPEST_AIM = 1.0
 # Even a target of no size can be reached, by an agent that steps over it.
 _LEAST_RADIUS = 0.1
+_AROUND = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
+_MIDDLE_FIRST = (
+    0.5  # metres: the floor at its rim must be this much nearer, as where a statue fills its middle
+)
 _LEAVING = {"rest": Leaving.NO, "remove": Leaving.FOR_GOOD, "respawn": Leaving.TO_RESPAWN}
 
 
 class Targets:
     """Methods take one entity for each of `rows`, which index `position`. Any but a target counts as NONE."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, terrain: Terrain | None) -> None:
+        self._scene, self._terrain = scene, terrain
+        self._storeys: dict[float, Floats] = {}
         shapes = [target.shape for target in scene.targets]
+        self._digests = [
+            digest_of(*vars(each.shape).values(), each.entity.position) for each in scene.targets
+        ]
         self._cores = _Outlines(scene, [_core(shape) for shape in shapes])
         self._edges = _Outlines(
             scene, [_core(shape) if isinstance(shape, Circle) else shape.points for shape in shapes]
@@ -44,13 +56,65 @@ class Targets:
         """To the edge of each one's target; 0 inside."""
         targets = self.only(targets)
         ways = _ways_into(self._edges.at(time), self._edges.starts, targets, position, rows)
-        return np.maximum(lengths(ways) - self._radius[targets], 0)
+        distances = np.maximum(lengths(ways) - self._radius[targets], 0)
+        return (
+            np.hypot(distances, self.heights_off(targets, position[rows, 2], time))
+            if self._terrain
+            else distances
+        )
+
+    def heights_off(self, targets: Ints, heights: Floats, time: float) -> Floats:
+        """Metres above or below the storey of each one's target. Without ground, a target is on every one."""
+        low, high = self._storeys_at(time)[self.only(targets)].T
+        return np.maximum(np.maximum(low - heights, heights - high), 0)
+
+    def digest(self, target: int) -> bytes:
+        """Tells it from other targets, in any scene."""
+        track = self._scene.targets[target].track
+        return self._digests[target] + (b"" if track is None else str(target).encode())
+
+    def pose(self, target: int, time: float) -> bytes:
+        """The same for as long as it stays where it is."""
+        return carried(self._scene, self._scene.targets[target].track, time, np.eye(3)).tobytes()
 
     def are_exits(self, targets: Ints) -> Bools:
         return self.leaving[self.only(targets)] != Leaving.NO
 
     def only(self, entities: Ints) -> Ints:
         return np.where(entities < len(self.leaving) - 1, entities, NONE)
+
+    def _storeys_at(self, time: float) -> Floats:
+        """Rows of (lowest, highest) by target, and a last for NONE."""
+        targets, terrain = self._scene.targets, self._terrain
+        time = time if any(target.track for target in targets) else 0.0
+        if time not in self._storeys:
+            storeys = np.tile([-np.inf, np.inf], (len(targets) + 1, 1))
+            for index, target in enumerate(targets if terrain else ()):
+                if target.track or not self._storeys:
+                    storeys[index] = _storey_of(self._scene, target, time, cast(Terrain, terrain))
+                else:
+                    storeys[index] = next(iter(self._storeys.values()))[index]
+            self._storeys = {time: storeys}
+        return self._storeys[time]
+
+
+def _storey_of(scene: Scene, target: Target, time: float, terrain: Terrain) -> tuple[float, float]:
+    """The heights of its nearest floor, followed from its middle to its rim, with half a storey to spare."""
+    shape, middle = target.shape, np.array(target.entity.position)
+    rim = shape.center + shape.radius * _AROUND if isinstance(shape, Circle) else shape.points
+    points = np.vstack([middle, np.column_stack([rim, np.full(len(rim), middle[2])])])
+    points = carried(scene, target.track, time, points)
+    floors = terrain.settle(points)[0]
+    start = floors[
+        np.argmin(
+            np.nan_to_num(np.abs(floors - points)[:, 2], nan=np.inf)
+            - (np.arange(len(points)) == 0) * _MIDDLE_FIRST
+        )
+    ]
+    start = np.where(np.isnan(start), points[0], start)
+    heights = terrain.heights_after(np.tile(start, (len(points), 1)), (points - start)[:, :2])
+    spare = scene.walking.headroom / 2
+    return heights.min() - spare, heights.max() + spare
 
 
 class _Outlines:

@@ -4,20 +4,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Keys
+from ..arrays import Floats, Ints, Keys, lengths
 from ..errors import Problem
+from ..ground.terrain import terrain_of
+from ..routes.planner import Leads, Planner
 from ..scene.model import Mesh
 from ..stage.playback import Playback
 from .clock import DT, tick_at
 from .directory import Directory
 from .emitters import make_sources
+from .errands import Errands
 from .everyone import Everyone
 from .fixtures import Fixtures
 from .grid import build_grid
-from .placement import levels_of
+from .obstacles import WallSet, level_of
+from .placement import levels_between, levels_of
 from .post import Post
 from .targets import Targets
-from .walls import WallSet, level_of
 
 
 class Spawn(NamedTuple):
@@ -39,9 +42,12 @@ class World:
     def __init__(self, directory: Directory) -> None:
         self.directory = directory
         self.scene = scene = directory.scene
-        self.targets = Targets(scene)
-        self._wall_set = WallSet(scene, self._levels())
-        self.sources = make_sources(directory, self.targets, self._wall_set)
+        self.terrain = terrain_of(scene)
+        self.targets = Targets(scene, self.terrain)
+        self.wall_set = WallSet(scene, self.terrain, self._levels())
+        self.planner = Planner(scene, self.wall_set, self.targets)
+        self.errands = Errands(scene)
+        self.sources = make_sources(directory, self.errands, self.wall_set)
         self.playback = Playback(directory)
 
         self.tick = tick_at(-scene.preroll)
@@ -67,8 +73,15 @@ class World:
         self.grid = build_grid(self.agents)
 
     def move_set(self) -> None:
-        self.walls = self._wall_set.at(self.time, self.grid.widest)
+        self.walls = self.wall_set.at(self.time, self.grid.widest)
+        self.planner.move_on(self.time, self.walls)
         self.fixtures.follow_tracks(self.time)
+
+    def leads(self, targets: Ints, rows: Ints) -> Leads:
+        """The way on for each of these agents, to a target each."""
+        agents = self.agents
+        radius, speeds = agents.properties["radius"][rows], lengths(agents.velocity[rows])
+        return self.planner.leads(targets, agents.position[rows], radius, speeds)
 
     def begin_thinking(self) -> None:
         """From here until `post.deliver()`, each entity sees the others as they are now."""
@@ -95,6 +108,9 @@ class World:
         """The heights at which meshes are cut into walls."""
         if not any(isinstance(obstacle.shape, Mesh) for obstacle in self.scene.obstacles):
             return np.zeros(1)
+        if self.terrain:
+            heights = np.concatenate([ground.shape.vertices[:, 2] for ground in self.scene.grounds])
+            return levels_between(heights.min(), heights.max())
         spawning = [each.position[2] for each in self.directory.fixtures if "spawn" in each.perform]
         return np.unique(np.concatenate([*map(levels_of, self.scene.emitters), level_of(np.array(spawning))]))
 

@@ -1,0 +1,30 @@
+"""Keeps agents on the ground, and slows them on slopes and stairs."""
+
+import numpy as np
+
+from ..arrays import lengths
+from ..world.clock import DT
+from ..world.world import World
+
+# Rise over run, and the share of the speed on the level that is left, seen from above. People cover about
+# 0.6 m/s up a stair and 0.7 m/s down it, and lose a tenth on a ramp of 1 in 10 (Weidmann 1993).
+_GRADES = (-1.0, -0.55, -0.3, -0.12, 0.0, 0.1, 0.2, 0.5, 1.0)
+_PACES = (0.35, 0.53, 0.8, 1.0, 1.0, 0.89, 0.76, 0.47, 0.3)
+_MEMORY = 0.8  # metres over which the grade is felt: a few treads
+
+
+def slow_on_slopes(world: World) -> None:
+    if world.terrain:
+        world.agents.wish *= np.interp(world.agents.grade, _GRADES, _PACES)[:, None]
+
+
+def follow_ground(world: World) -> None:
+    """After a step. Only the walls keep an agent from an edge."""
+    agents = world.agents
+    if world.terrain:
+        rows = np.flatnonzero(agents.velocity.any(axis=1))
+        steps, starts = agents.velocity[rows] * DT, agents.position[rows]
+        starts[:, :2] -= steps
+        agents.position[rows, 2] = heights = world.terrain.heights_after(starts, steps)
+        run = lengths(steps)
+        agents.grade[rows] += (heights - starts[:, 2] - agents.grade[rows] * run) / np.maximum(run, _MEMORY)

@@ -1,0 +1,155 @@
+"""Where each agent heads next on a field, and how long the rest of its route will take."""
+
+import math
+
+import numpy as np
+
+from .. import jit
+from ..arrays import Bools, Floats, Ints
+from ..world.geometry import norm
+from ..world.grid import MOST_NEIGHBOURS, VELOCITY_X, VELOCITY_Y, Grid, gather
+from ..world.walls import Walls, gap_along, gap_to, list_near
+from .field import BARRED, HALT, IN_SIGHT, LEAST_COMFORT, ON_THE_WAY, SHORT_OF_AIM, Field
+from .graph import LOOK_AHEAD, Graph
+from .quadtree import leaf_at
+
+NOWHERE = -1
+_LOOKS = 5  # ever nearer points of the route that are tried
+_STRIDING = 1.0  # m/s: any slower, a walker cares less and less about the distance from walls
+
+_THRONG, _THRONG_REACH = 5, 0.8  # so many people within so many metres move as one
+_CRAWL = 0.08  # m/s
+_JAM_SIGHT = 60  # metres
+
+
+@jit.kernel()
+def find_nodes(graph: Graph, field: Field, walls: Walls, places: Floats, storey: float) -> Ints:
+    """The node from which each place (n x 3) takes its route, or NOWHERE."""
+    nodes, near = np.full(len(places), NOWHERE), np.empty(walls.most_listed, np.int64)
+    for row in range(len(places)):
+        x, y, z = places[row, 0], places[row, 1], places[row, 2]
+        least = math.inf
+        # Against a wall, its own square may be too cramped to have a node, or have it on the other side.
+        for probe in range(25):
+            around = (probe + 12) % 25
+            cell = leaf_at(
+                graph.tree, x + (around % 5 - 2) * graph.finest, y + (around // 5 - 2) * graph.finest
+            )
+            node, gap = NOWHERE, storey + graph.tree.squares[cell, 2]
+            for floor in range(graph.first_node[cell], graph.first_node[cell + 1]):
+                if abs(graph.places[floor, 2] - z) < gap:
+                    node, gap = floor, abs(graph.places[floor, 2] - z)
+            if node == NOWHERE or field.room[node] < field.radius:
+                continue
+            way_x, way_y = graph.places[node, 0] - x, graph.places[node, 1] - y
+            if norm(way_x, way_y) >= least:
+                continue
+            is_open = field.room[node] - norm(way_x, way_y) >= field.radius
+            if is_open or is_clear(
+                walls, near[: list_near(walls, x, y, z, near)], x, y, way_x, way_y, field.radius
+            ):
+                nodes[row], least = node, norm(way_x, way_y)
+                if not probe:
+                    break
+    return nodes
+
+
+@jit.routine
+def is_clear(walls: Walls, near: Ints, x: float, y: float, way_x: float, way_y: float, room: float) -> bool:
+    """Whether a straight way keeps `room` metres from the walls, or comes no nearer than its own ends are."""
+    for wall in near:
+        gap = gap_to(walls.segments, wall, x, y)
+        if gap < norm(way_x, way_y) + room:
+            least = min(room, min(gap, gap_to(walls.segments, wall, x + way_x, y + way_y)))
+            if gap_along(walls.segments, wall, x, y, way_x, way_y) < max(least - 0.02 * room, 1e-9):
+                return False
+    return True
+
+
+@jit.kernel()
+def lead(
+    graph: Graph, field: Field, walls: Walls, nodes: Ints, places: Floats, speeds: Floats, ways: Floats
+) -> None:
+    """Turns each straight way to the target into one along the route, and as long as that."""
+    near = np.empty(walls.most_listed, np.int64)
+    for row in range(len(nodes)):
+        anchor = nodes[row] if field.kind[nodes[row]] == HALT else field.anchor[nodes[row]]
+        if field.kind[anchor] == IN_SIGHT:
+            continue
+        x, y = places[row, 0], places[row, 1]
+        way_x, way_y = field.aim[anchor, 0] - x, field.aim[anchor, 1] - y
+        distance = norm(way_x, way_y)
+        length = distance + (field.length[anchor] if field.kind[anchor] == ON_THE_WAY else 0.0)
+        if distance < LOOK_AHEAD * graph.finest:
+            # Looking past the corner rounds it off.
+            count = list_near(walls, x, y, places[row, 2], near)
+            room = field.radius * (1 + (LEAST_COMFORT - 1) * min(speeds[row] / _STRIDING, 1.0))
+            for look in range(_LOOKS, 0, -1):
+                beyond = max(LOOK_AHEAD * graph.finest * look / _LOOKS - distance, 0.0)
+                tried_x, tried_y = _along(field, anchor, beyond)
+                is_last = beyond == 0 or (look == 1 and distance < graph.finest / 2)
+                if is_last or is_clear(walls, near[:count], x, y, tried_x - x, tried_y - y, room):
+                    way_x, way_y = tried_x - x, tried_y - y
+                    break
+        scale = length / max(norm(way_x, way_y), 1e-9)
+        ways[row, 0], ways[row, 1] = way_x * scale, way_y * scale
+
+
+@jit.helper
+def _along(field: Field, node: int, metres: float) -> tuple[float, float]:
+    """The point so far along the route from a node's aim, or where that route stops."""
+    while field.kind[node] == ON_THE_WAY:
+        following = field.anchor[node]
+        leg = field.length[node] - field.length[following]
+        if leg > metres:
+            x, y, share = field.aim[node, 0], field.aim[node, 1], metres / leg
+            return x + (field.aim[following, 0] - x) * share, y + (field.aim[following, 1] - y) * share
+        node, metres = following, metres - leg
+    return field.aim[node, 0], field.aim[node, 1]
+
+
+@jit.kernel()
+def seconds_left(
+    graph: Graph, field: Field, grid: Grid, nodes: Ints, places: Floats, speeds: Floats
+) -> Floats:
+    """At each one's own speed, and through every throng on the route at that throng's."""
+    seconds, near = np.empty(len(nodes)), np.empty(MOST_NEIGHBOURS, np.uint32)
+    for row in range(len(nodes)):
+        node, x, y, z = field.anchor[nodes[row]], places[row, 0], places[row, 1], places[row, 2]
+        cost = 0.0 if field.kind[node] == IN_SIGHT else field.cost[node] % SHORT_OF_AIM
+        cost += norm(field.aim[node, 0] - x, field.aim[node, 1] - y) * graph.costs[nodes[row]]
+        seconds[row] = cost / speeds[row] + (BARRED if field.cost[nodes[row]] >= BARRED else 0.0)
+        stride = 1.0
+        for _ in range(4 * _JAM_SIGHT):
+            way_x, way_y, rise = field.aim[node, 0] - x, field.aim[node, 1] - y, graph.places[node, 2] - z
+            leg = norm(way_x, way_y)
+            share = min(stride / max(leg, 1e-9), 1.0)
+            x, y, z = x + way_x * share, y + way_y * share, z + rise * share
+            if leg >= stride:
+                seconds[row] += max(1 / _pace_at(grid, x, y, z, near) - 1 / speeds[row], 0.0)
+                stride = 1.0
+                if norm(x - places[row, 0], y - places[row, 1]) > _JAM_SIGHT:
+                    break
+            elif field.anchor[node] == node:
+                break
+            else:
+                node, stride = field.anchor[node], stride - leg
+    return seconds
+
+
+@jit.helper
+def _pace_at(grid: Grid, x: float, y: float, z: float, near: Ints) -> float:
+    count, sum_x, sum_y = gather(grid, x, y, z, _THRONG_REACH, near), 0.0, 0.0
+    for slot in near[:count]:
+        sum_x, sum_y = sum_x + grid.bodies[slot, VELOCITY_X], sum_y + grid.bodies[slot, VELOCITY_Y]
+    return max(norm(sum_x, sum_y) / count, _CRAWL) if count >= _THRONG else math.inf
+
+
+@jit.kernel()
+def are_in_sight(walls: Walls, places: Floats, ways: Floats, room: float) -> Bools:
+    seen, near = np.zeros(len(places), np.bool_), np.empty(walls.most_listed, np.int64)
+    for row in range(len(places)):
+        x, y = places[row, 0], places[row, 1]
+        count = list_near(walls, x, y, places[row, 2], near)
+        seen[row] = is_clear(walls, near[:count], x, y, ways[row, 0], ways[row, 1], room)
+    return seen

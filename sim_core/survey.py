@@ -1,0 +1,184 @@
+"""What the crowd will find in the set, before any simulating: where it can walk, its routes, and faults."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from . import jit
+from .arrays import Bools, Floats, Ints
+from .brains.program import compile_scene
+from .errors import Finding, PlaceError, shown, spot_of
+from .scene.model import Scene
+from .world.columns import NONE
+from .world.emitters import Source
+from .world.placement import solids_round
+from .world.walls import HIGH, LOW, THICKNESS
+from .world.world import World
+
+_NARROWEST_ROOM = 3.0  # metres: an obstacle round a whole emitter is a room, unless it is narrower
+_ROUTES = 6  # from each emitter
+_STRIDE, _MOST_STRIDES = 0.3, 500  # of a drawn route's leg
+_MARGIN = 3.0  # metres of an endless floor that are shown round the set
+_RING = np.exp(1j * np.linspace(0, 2 * np.pi, 17))
+
+
+class Survey(NamedTuple):
+    findings: list[Finding]
+    edges: Floats  # n x 2 x 3: the walls, and the edges of the ground
+    walkable: Floats  # rows of (x, y, z, side): squares that the crowd can reach
+    routes: list[Floats]  # each n x 3
+
+
+def check_places(scene: Scene) -> list[Finding]:
+    try:
+        return findings_in(World(compile_scene(scene).directory))
+    except PlaceError as error:
+        return [error.finding]
+
+
+def survey(scene: Scene) -> Survey:
+    try:
+        world = World(compile_scene(scene).directory)
+    except PlaceError as error:
+        return Survey([error.finding], np.zeros((0, 2, 3)), np.zeros((0, 4)), [])
+    routes = [route for source in world.sources for route in _routes(world, source)]
+    return Survey(findings_in(world), _edges(world), _walkable(world), routes)
+
+
+def findings_in(world: World) -> list[Finding]:
+    """Of a world that has not been stepped yet."""
+    return [finding for source in world.sources for finding in _findings(world, source)]
+
+
+def _findings(world: World, source: Source) -> Iterator[Finding]:
+    places, name = source.first_places(), source.emitter.name
+    if not len(places) or not world.planner.has_set:
+        return
+    cut_off = {
+        target: _are_cut_off(world, target, places, source.widest) for target in _targets_of(world, source)
+    }
+    is_lost = np.logical_or.reduce([np.full(len(places), not cut_off), *cut_off.values()])
+    is_walled_in = np.zeros(len(places), bool)
+    for what, width, rows in solids_round(places, world.wall_set, world.walls, source.widest / 4):
+        is_room = len(rows) == len(places) and width > _NARROWEST_ROOM and not cut_off
+        rows = rows[(is_lost[rows] & ~is_walled_in[rows]) | (width == 0 and not is_walled_in.any())]
+        if len(rows) and not is_room:
+            is_walled_in[rows] = True
+            message = f'Emitter "{name}" has {_some(len(rows), len(places))} inside {what}'
+            message += f", as at {shown(places[rows[0]])}. Move it into the open."
+            yield Finding("emitter", name, message, spot_of(places[rows[0]]))
+    for index, are_cut_off in cut_off.items():
+        rows, target = np.flatnonzero(are_cut_off & ~is_walled_in), world.scene.targets[index]
+        if len(rows) == len(places):
+            spot = np.array(target.entity.position)
+            message = f'Target "{target.name}" at {shown(spot)} cannot be reached from emitter "{name}".'
+            remedy = f"Move it, or leave a way that is over {2 * source.widest:g} m wide"
+            remedy += " and within the limits on slope, step and headroom." if world.terrain else "."
+            yield Finding("target", target.name, f"{message} {remedy}", spot_of(spot))
+        elif len(rows):
+            message = (
+                f'Emitter "{name}" has {_some(len(rows), len(places))} cut off from target "{target.name}"'
+            )
+            message += f", as at {shown(places[rows[0]])}. Move or shrink it, or open a way."
+            yield Finding("emitter", name, message, spot_of(places[rows[0]]))
+
+
+def _targets_of(world: World, source: Source) -> list[int]:
+    """All that its agents can be sent to."""
+    errands = [source.errand]
+    found: dict[int, None] = {}
+    for errand in errands:
+        for target in world.errands.targets[errand].tolist() if errand != NONE else ():
+            if target not in found:
+                found[target] = None
+                errands.append(world.errands.after[target])
+    return list(found)
+
+
+def _are_cut_off(world: World, target: int, places: Floats, radius: float) -> Bools:
+    """A moving target need only come within reach at some time."""
+    scene, cut_off = world.scene, np.ones(len(places), bool)
+    end = (scene.frames - 1) / scene.fps
+    goals, radii = np.full(len(places), target), np.full(len(places), radius)
+    for time in np.linspace(world.time, end, 5 if scene.targets[target].track else 1).tolist():
+        if cut_off.any():
+            world.planner.move_on(time, world.walls)
+            cut_off &= ~world.planner.leads(goals, places, radii, radii).is_routed
+            cut_off &= world.targets.distances(goals, places, np.arange(len(places)), time) > 0
+    world.planner.move_on(world.time, world.walls)
+    return cut_off
+
+
+def _routes(world: World, source: Source) -> Iterator[Floats]:
+    places = source.first_places()
+    waiting, seen = [(source.errand, places[:: max(len(places) // _ROUTES, 1)][:_ROUTES])], set()
+    for errand, starts in waiting:
+        for target in world.errands.targets[errand].tolist() if errand != NONE and len(starts) else ():
+            goals = np.full(len(starts), target)
+            routes = world.planner.routes(goals, starts, np.full(len(starts), source.widest))
+            draped = [_draped(world, route) for route in routes if route is not None]
+            yield from draped
+            if draped and target not in seen:
+                seen.add(target)
+                waiting.append((world.errands.after[target], draped[0][-1:]))
+
+
+def _draped(world: World, corners: Floats) -> Floats:
+    if not world.terrain:
+        return np.column_stack([corners[:, :2], np.full(len(corners), corners[0, 2])])
+    points = [corners[:1]]
+    for start, way in zip(corners, np.diff(corners, axis=0), strict=False):
+        strides = min(int(np.hypot(*way[:2]) / _STRIDE) + 1, _MOST_STRIDES)
+        ways = np.linspace(0, 1, strides + 1)[1:, None] * way[:2]
+        heights = world.terrain.heights_after(np.tile(start, (strides, 1)), ways)
+        points.append(np.column_stack([start[:2] + ways, heights]))
+    return np.concatenate(points)
+
+
+def _edges(world: World) -> Floats:
+    segments = world.walls.segments
+    posts, lines = (segments[(segments[:, THICKNESS] > 0) == is_post] for is_post in (True, False))
+    rings = (posts[:, :1] + 1j * posts[:, 1:2]) + posts[:, THICKNESS, None] * _RING
+    sides = np.stack([rings.real[:, :-1], rings.imag[:, :-1], rings.real[:, 1:], rings.imag[:, 1:]], axis=2)
+    ends = np.concatenate([lines[:, :4], sides.reshape(-1, 4)]).reshape(-1, 2)
+    bands = np.concatenate([lines, np.repeat(posts, len(_RING) - 1, axis=0)])[:, [LOW, HIGH]]
+    heights = np.repeat(np.nan_to_num(bands, posinf=0, neginf=0).mean(axis=1), 2)
+    points = np.column_stack([ends, heights])
+    if world.terrain:
+        points[:, 2] = world.terrain.heights_after(points, np.zeros((len(points), 2)))
+    return points.reshape(-1, 2, 3)
+
+
+def _walkable(world: World) -> Floats:
+    squares = [np.zeros((0, 4))]
+    # The narrowest agents go wherever the others can.
+    places = np.concatenate([source.first_places() for source in world.sources])
+    for graph, fits, nodes in world.planner.nodes_of(places, min(source.widest for source in world.sources)):
+        reached = _reached(graph.first_step, graph.steps, fits, nodes)
+        cells = np.repeat(np.arange(len(graph.tree.children)), np.diff(graph.first_node))[reached]
+        squares.append(np.insert(graph.tree.squares[cells], 2, graph.places[reached, 2], axis=1))
+    found = np.concatenate(squares)
+    if world.terrain or not len(found):
+        return found
+    used = np.concatenate([places[:, :2], world.walls.segments[:, :4].reshape(-1, 2)])
+    low, high = used.min(axis=0) - _MARGIN, used.max(axis=0) + _MARGIN
+    return found[((found[:, :2] > low) & (found[:, :2] < high)).all(axis=1)]
+
+
+@jit.kernel()
+def _reached(first_step: Ints, steps: Ints, fits: Bools, starts: Ints) -> Bools:
+    reached, waiting = np.zeros(len(first_step) - 1, np.bool_), np.empty(len(first_step), np.int64)
+    for start in starts:
+        waiting[0], count, reached[start] = start, int(not reached[start]), True
+        while count:
+            count -= 1
+            for step in range(first_step[waiting[count]], first_step[waiting[count] + 1]):
+                if fits[step] and not reached[steps[step]]:
+                    reached[steps[step]], waiting[count] = True, steps[step]
+                    count += 1
+    return reached
+
+
+def _some(count: int, total: int) -> str:
+    return "its agent" if total == 1 else "all its agents" if count == total else f"{count:,} of its agents"

@@ -1,0 +1,187 @@
+"""A scene's obstacles and the edges of its ground, as walls at any time."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, equal_rows, runs
+from ..errors import HanibalError
+from ..ground.terrain import Terrain, is_part_of_terrain
+from ..keeping import digest_of, kept
+from ..scene import limits
+from ..scene.model import Circle, Mesh, Obstacle, Polygon, Scene, Wall
+from .clock import DT
+from .footprint import ANKLE, HEADROOM, footprint
+from .geometry import outline_of
+from .tracks import carried
+from .walls import HIGH, LOW, NO_SEGMENTS, SIGHT, THICKNESS, Walls, index_walls, segment_lengths
+
+# A mesh is cut at heights this far apart, wherever agents can be.
+LEVEL_STEP = 0.25
+_RISE_STEP = 0.05
+_LEAST_REST = 1.0  # seconds: a shorter pause is not planned round
+_MOST_RESTS = 16  # of one obstacle, at which the route graph is made fine
+
+
+class Solid(NamedTuple):
+    """What nobody may be emitted inside."""
+
+    name: str
+    outline: Floats
+    low: float
+    high: float
+
+
+def level_of(height: Floats) -> Floats:
+    return np.floor((height + ANKLE / 2) / LEVEL_STEP) * LEVEL_STEP
+
+
+class WallSet:
+    """For agents on the given levels."""
+
+    def __init__(self, scene: Scene, terrain: Terrain | None, levels: Floats) -> None:
+        self.terrain = terrain
+        fixed = [each for each in scene.obstacles if each.is_fixed and not is_part_of_terrain(scene, each)]
+        sources = [
+            part for each in fixed for part in (each.name, *vars(each.shape).values(), each.heights or ())
+        ]
+        self.digest = digest_of(terrain.digest if terrain else 0, levels, scene.walking.headroom, *sources)
+        self.still, self.solids = kept(
+            "walls", self.digest, lambda: _still_walls(scene, fixed, terrain, levels)
+        )
+        movers = [_Mover(scene, each, levels) for each in scene.obstacles if not each.is_fixed]
+        self._movers = sorted(movers, key=lambda mover: mover.segments(0.0, 0.0).tolist())
+
+    def at(self, time: float, widest_agent: float) -> Walls:
+        """The walls at a time, and how they move in the tick that follows."""
+        reach = SIGHT + math.ceil(widest_agent)
+        indexes: dict[float, Walls] = kept("indexes", self.digest, dict)
+        if reach not in indexes:
+            indexes[reach] = index_walls(self.still, reach)
+        if not self._movers:
+            return indexes[reach]
+        resting, now, then = [NO_SEGMENTS], [NO_SEGMENTS], [NO_SEGMENTS]
+        for mover in (mover for mover in self._movers if mover.is_shut(time)):
+            if (rest := mover.rest_at(time)) is not None:
+                resting.append(rest)
+            else:
+                now.append(mover.segments(time, time))
+                then.append(mover.segments(time, time + DT))
+        under_way = np.concatenate(now)
+        velocities = (np.concatenate(then)[:, :4] - under_way[:, :4]) / DT
+        return indexes[reach].with_movers(np.concatenate(resting), under_way, velocities)
+
+    def resting_places(self) -> Floats:
+        """The segments of doors and animated obstacles, wherever they come to rest."""
+        return np.concatenate([NO_SEGMENTS, *(each for mover in self._movers for each in mover.rests())])
+
+
+class _Mover:
+    """A door, or an obstacle with a track."""
+
+    def __init__(self, scene: Scene, obstacle: Obstacle, levels: Floats) -> None:
+        self._scene, self._obstacle, self._levels = scene, obstacle, levels
+        self._cuts: dict[float, Floats] = {}
+        self._rests: dict[int, Floats] = {}
+        self._pauses = np.array([[-math.inf, math.inf]])
+        if track := obstacle.track:
+            times = [-math.inf, *map(scene.time_of, track.frames.tolist()), math.inf]
+            moves = np.diff(np.column_stack([track.position, track.heading]), axis=0).any(axis=1)
+            moves = np.pad(moves, 1)
+            pauses = np.array(
+                [(times[first], times[stop]) for first, stop in runs(moves) if not moves[first]]
+            )
+            self._pauses = pauses[pauses[:, 1] - pauses[:, 0] >= _LEAST_REST]
+
+    def is_shut(self, time: float) -> bool:
+        changes = [(self._obstacle.opens, False), (self._obstacle.closes, True)]
+        times = sorted((self._scene.time_of(frame), shuts) for frame, shuts in changes if frame is not None)
+        passed = [shuts for when, shuts in times if when <= time + 1e-9]
+        return passed[-1] if passed else not (times and times[0][1])
+
+    def rest_at(self, time: float) -> Floats | None:
+        """None if it moves in the tick that follows."""
+        pause = int(np.searchsorted(self._pauses[:, 0], time + 1e-9)) - 1
+        return self._rest(pause) if time + DT <= self._pauses[pause, 1] + 1e-9 else None
+
+    def rests(self) -> list[Floats]:
+        return [self._rest(pause) for pause in range(min(len(self._pauses), _MOST_RESTS))]
+
+    def segments(self, cut_at: float, time: float) -> Floats:
+        """A mesh that has risen or sunk presents another outline."""
+        scene, obstacle = self._scene, self._obstacle
+        rise = round(carried(scene, obstacle.track, cut_at, np.zeros((1, 3)))[0, 2] / _RISE_STEP) * _RISE_STEP
+        if rise not in self._cuts:
+            self._cuts[rise] = _cut(scene, obstacle, rise, self._levels)[0]
+        cut = self._cuts[rise]
+        ends = carried(scene, obstacle.track, time, cut[:, :4].reshape(-1, 2))
+        return np.hstack([ends.reshape(-1, 4), cut[:, 4:]])
+
+    def _rest(self, pause: int) -> Floats:
+        if pause not in self._rests:
+            time = float(np.clip(0, *self._pauses[pause]))
+            self._rests[pause] = self.segments(time, time)
+        return self._rests[pause]
+
+
+def _still_walls(
+    scene: Scene, obstacles: list[Obstacle], terrain: Terrain | None, levels: Floats
+) -> tuple[Floats, list[Solid]]:
+    cuts = [_cut(scene, obstacle, 0.0, levels) for obstacle in obstacles]
+    edges = np.insert(terrain.edges, THICKNESS, 0, axis=1) if terrain else NO_SEGMENTS
+    still = np.concatenate([edges, *(segments for segments, _ in cuts)])
+    if segment_lengths(still).sum() > limits.WALL_METRES:
+        raise HanibalError(
+            f"The obstacles' outlines are over {limits.WALL_METRES / 1000:,.0f} km long in all. "
+            "Check the scene's units, or use fewer obstacles."
+        )
+    # Rounding depends on the walls' order. Sorting keeps the obstacles' names and order out of it.
+    return still[np.lexsort(still.T)], [solid for _, solids in cuts for solid in solids]
+
+
+def _cut(scene: Scene, obstacle: Obstacle, rise: float, levels: Floats) -> tuple[Floats, list[Solid]]:
+    band = (-math.inf, math.inf)
+    if obstacle.heights:
+        band = (obstacle.heights.min + rise - scene.walking.headroom, obstacle.heights.max + rise - ANKLE)
+    match obstacle.shape:
+        case Circle(center, radius):
+            return _tagged(np.tile(center, (1, 2)), band, radius), []
+        case Wall(points):
+            return _tagged(outline_of(points)[:-1], band), []
+        case Polygon(corners):
+            return _tagged(outline_of(corners), band), [Solid(obstacle.name, outline_of(corners), *band)]
+        case Mesh() as mesh:
+            walls, solids = [NO_SEGMENTS], []
+            for level in _levels_beside(obstacle.name, mesh.vertices[:, 2] + rise, levels):
+                found, band = (
+                    footprint(mesh, level - rise),
+                    (level - ANKLE / 2, level + LEVEL_STEP - ANKLE / 2),
+                )
+                walls.append(_tagged(found.walls, band))
+                solids.append(Solid(obstacle.name, found.solid, *band))
+            return _joined(np.concatenate(walls)), solids
+
+
+def _tagged(ends: Floats, band: tuple[float, float], thickness: float = 0.0) -> Floats:
+    return np.hstack([ends, np.tile([thickness, *band], (len(ends), 1))])
+
+
+def _joined(segments: Floats) -> Floats:
+    """One segment for those that lie right above each other. They come in rising order."""
+    group = equal_rows(segments[:, :4])[1]
+    order = np.argsort(group, kind="stable")
+    segments, group = segments[order], group[order]
+    goes_on = np.zeros(len(segments) + 1, bool)
+    goes_on[1:-1] = (group[1:] == group[:-1]) & (segments[1:, LOW] < segments[:-1, HIGH] + 1e-6)
+    return np.column_stack([segments[~goes_on[:-1], :HIGH], segments[~goes_on[1:], HIGH]])
+
+
+def _levels_beside(name: str, heights: Floats, levels: Floats) -> list[float]:
+    beside = levels[(levels >= heights.min() - HEADROOM) & (levels <= heights.max() + ANKLE)]
+    if len(beside) * LEVEL_STEP > limits.EMITTING_HEIGHT:
+        raise HanibalError(
+            f"Agents are emitted over more than {limits.EMITTING_HEIGHT} m of height beside the obstacle "
+            f'"{name}". Check the scene\'s units, or flatten the emitters.'
+        )
+    return beside.tolist()
