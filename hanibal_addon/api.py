@@ -30,33 +30,49 @@ from ..sim_core.inspection import Inspection
 from ..sim_core.scene.model import Points
 from ..sim_core.scene.read_properties import read_values
 from ..sim_core.scene.read_scene import read_entity, read_world
-from ..sim_core.scene.read_shapes import read_circle, read_polygon
+from ..sim_core.scene.read_shapes import read_polygon
 from ..sim_core.scene.shelf import presets
 from ..sim_core.scene.table import Table
-from .api_arguments import a_brain, an_object, current_scene, named, own_object, plain, weighted
+from .api_arguments import (
+    Point,
+    Targets,
+    a_brain,
+    active_collection,
+    an_object,
+    current_scene,
+    named,
+    one_or_more,
+    own_object,
+    plain,
+    weighted,
+)
 from .api_characters import add_character, add_look, character_notes, set_clip
+from .api_set import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
 from .bake.baked import agents_in, remove_bake
 from .bake.job import bake_steps
-from .bake_mark import is_baked, top_of
+from .bake_mark import top_of
 from .brain_editor.read import BrainReader
 from .brain_editor.write import new_tree, write_trees
 from .debugger import colours, graphs, stored
 from .exchange.check import check_scene, update_sliders
-from .exchange.create import Shape, new_control
+from .exchange.create import Shape, lift_corners, new_control
 from .exchange.read import read_shot
 from .exchange.write import write_entity, write_scene
 from .progress import Progress, run_through
-from .properties.access import role_of, set_characters, settings_of
+from .properties.access import role_of, set_characters, set_goals, settings_of
 from .properties.lines import store_code
 from .properties.rows import set_value
 
 __all__ = [
     "HanibalError",
+    "add_area",
     "add_brain",
     "add_character",
     "add_emitter",
     "add_entity",
     "add_feature_set",
+    "add_ground",
+    "add_hero",
     "add_look",
     "add_obstacle",
     "add_target",
@@ -76,31 +92,10 @@ __all__ = [
     "recording",
     "remove_feature_set",
     "set_clip",
+    "set_next",
+    "set_walking",
     "set_world",
 ]
-
-Point = Sequence[float]
-
-
-def add_target(
-    location: Point = (0, 0, 0),
-    radius: float = 1.0,
-    *,
-    remove: bool = False,
-    respawn: bool = False,
-    groups: Sequence[str] = (),
-    name: str = "Target",
-) -> bpy.types.Object:
-    """A round target. Agents rest there, unless it `remove`s them or `respawn`s them at their start."""
-    given = named("target", name, location=location, radius=radius, groups=groups)
-    if remove and respawn:
-        given.fail('agents are either removed or respawned. Keep one of "remove" and "respawn".')
-    listed, shape = ", ".join(given.texts("groups")), read_circle(given, "location")
-    target = _new_control(name, "TARGET", shape)
-    settings_of(target).entity.groups = listed
-    target.location.z = given.point("location")[2]
-    settings_of(target).target.arrival = "REMOVE" if remove else "RESPAWN" if respawn else "REST"
-    return target
 
 
 def add_entity(
@@ -134,17 +129,11 @@ def set_world(properties: Mapping[str, Any] | None = None, *, perform: str | Non
     write_entity(settings_of(current_scene()).world, world)
 
 
-def add_obstacle(obj: bpy.types.Object) -> bpy.types.Object:
-    """Makes agents go round an object, with its modifiers and parents applied."""
-    settings_of(own_object(obj, "an obstacle")).role = "OBSTACLE"
-    return obj
-
-
 def add_emitter(
     points: Sequence[Point] | None = None,
     brain: PathLike | bpy.types.NodeTree | None = "pedestrian",
     character: bpy.types.Object | Sequence[bpy.types.Object] | Mapping[bpy.types.Object, float] | None = None,
-    goal: bpy.types.Object | None = None,
+    goal: Targets | None = None,
     properties: Mapping[str, Any] | None = None,
     *,
     polygon: Sequence[Point] | None = None,
@@ -152,15 +141,17 @@ def add_emitter(
     count: int | None = None,
     heading: float | None = None,
     start_frame: int | None = None,
+    friends: float = 0.0,
     groups: Sequence[str] = (),
     name: str = "Emitter",
 ) -> bpy.types.Object:
     """One agent at each of `points`, or `count` of them over a `polygon` or a mesh object's `surface`.
 
     `brain` is a preset's name, a brain file or a node tree. `heading` is in degrees from +X. With `count=0`
-    and no place, it has only the agents that brains spawn.
+    and no place, it has only the agents that brains spawn. Of several goals, each agent takes the quickest.
+    `friends` is the share who walk in twos and threes.
     """
-    figures = {"count": count, "heading": heading, "start_frame": start_frame}
+    figures = {"count": count, "heading": heading, "start_frame": start_frame, "friends": friends}
     placements = {"points": points, "polygon": polygon, "surface": surface}
     given = named("emitter", name, **placements, **figures, properties=properties, groups=groups)
     is_spawner = count == 0 and not any(key in given for key in placements)
@@ -192,14 +183,17 @@ def add_emitter(
         else given.integer("count", least=int(not is_spawner)),
         "groups": ", ".join(given.texts("groups")),
         "preset": preset or "",
-        "goal": None if goal is None else an_object(goal, "a goal"),
+        "friends": given.number("friends", 0, least=0, most=1),
     }
+    goals = [an_object(each, "a goal") for each in one_or_more(goal)]
     values = read_values(given.table("properties"))
     if is_spawner:
         emitter = _new_control(name, "EMITTER", None)
     elif surface is None:
         shape = Points(given.points("points")) if placement == "points" else read_polygon(given)
         emitter = _new_control(name, "EMITTER", shape)
+        if placement == "polygon":
+            lift_corners(emitter, given.points("polygon"))
     else:
         emitter = own_object(surface, "an emitter")
         if role_of(emitter) != "NONE":
@@ -207,6 +201,7 @@ def add_emitter(
         settings_of(emitter).role = "EMITTER"
     settings["brain"] = write_trees(brains)[brains[0].name] if brains else tree
     set_characters(settings_of(emitter).emitter, cast)
+    set_goals(settings_of(emitter).emitter, goals)
     for key, setting in settings.items():
         setattr(settings_of(emitter).emitter, key, setting)
     for key, value in values.items():
@@ -329,10 +324,4 @@ def _index_of(agent: bpy.types.Object | int) -> int:
 
 
 def _new_control(name: str, role: str, shape: Shape | None) -> Any:
-    active: Any = bpy.context.collection
-    return new_control(
-        name,
-        role,
-        shape,
-        current_scene().collection if is_baked(active) or not active.is_editable else active,
-    )
+    return new_control(name, role, shape, active_collection())

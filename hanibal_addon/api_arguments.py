@@ -1,6 +1,6 @@
 """Checks what scripts hand to `api`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -10,11 +10,20 @@ from mathutils import Color, Matrix, Vector
 from ..sim_core.errors import HanibalError
 from ..sim_core.scene.table import Table
 from .bake_mark import is_baked
-from .properties.access import is_brain, public_name
+from .properties.access import is_brain, public_name, role_of
+
+Point = Sequence[float]
+Targets = bpy.types.Object | Sequence[bpy.types.Object]
 
 
 def current_scene() -> Any:
     return bpy.context.scene
+
+
+def active_collection() -> Any:
+    """Where a new object goes."""
+    active: Any = bpy.context.collection
+    return current_scene().collection if is_baked(active) or not active.is_editable else active
 
 
 def plain(value: Any) -> Any:
@@ -40,6 +49,18 @@ def weighted(given: Any, purpose: str) -> dict[Any, float]:
     return {
         key: Table({"weight": weight}, purpose).number("weight", least=0) for key, weight in given.items()
     }
+
+
+def one_or_more(given: Any) -> list[Any]:
+    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+
+
+def targets_in(given: Any, purpose: str) -> list[Any]:
+    targets = [an_object(each, purpose) for each in one_or_more(given)]
+    for obj in targets:
+        if role_of(obj) != "TARGET":
+            raise HanibalError(f'"{obj.name}" is not a target. Give it that role, or choose another.')
+    return targets
 
 
 def alive(data: Any) -> Any:

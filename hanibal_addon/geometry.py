@@ -1,8 +1,9 @@
-"""An evaluated object's geometry as arrays in world space."""
+"""An evaluated object's geometry as arrays in world space, and arrays as a mesh."""
 
 from dataclasses import dataclass
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ..sim_core.arrays import Array, Floats, Ints
@@ -17,6 +18,19 @@ class Geometry:
     triangles: Ints
     loose_edges: Ints
     only_face: Ints | None  # its corners in order, where the whole is a single face
+
+
+def has_geometry(obj: Any) -> bool:
+    return obj.type in GEOMETRY_TYPES or bool(obj.instance_collection)
+
+
+def own_vertices(evaluated: Any) -> Array:
+    """In its own space."""
+    mesh = evaluated.to_mesh() if evaluated.type in GEOMETRY_TYPES else None
+    try:
+        return _column(mesh.vertices, "co", 3, np.float32) if mesh else np.zeros((0, 3))
+    finally:
+        evaluated.to_mesh_clear()
 
 
 def own_geometry(evaluated: Any, matrix: Any = None) -> Geometry:
@@ -64,6 +78,22 @@ def merged(parts: list[Geometry]) -> Geometry:
         np.concatenate([part.loose_edges + first for part, first in zip(parts, firsts, strict=True)]),
         None,
     )
+
+
+def new_mesh(name: str, vertices: Floats, faces: Ints, edges: Ints | None = None) -> Any:
+    """`from_pydata` without its loops in Python. All faces have the same number of corners."""
+    mesh: Any = bpy.data.meshes.new(name)
+    for elements, key, values in (
+        (mesh.vertices, "co", vertices.astype(np.float32)),
+        (mesh.edges, "vertices", np.zeros(0, np.int32) if edges is None else edges.astype(np.int32)),
+        (mesh.loops, "vertex_index", faces.astype(np.int32).ravel()),
+        (mesh.polygons, "loop_start", np.arange(len(faces), dtype=np.int32) * faces.shape[1]),
+    ):
+        elements.add(len(values))
+        elements.foreach_set(key, values.ravel())
+    mesh.shade_flat()
+    mesh.update(calc_edges=bool(len(faces)))
+    return mesh
 
 
 def _column(elements: Any, name: str, width: int, kind: type) -> Array:

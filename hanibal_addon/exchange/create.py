@@ -1,4 +1,4 @@
-"""Makes the objects that stand for emitters, targets, obstacles and entities, in Blender's units."""
+"""Makes the objects that stand for the set, emitters, targets and entities, in Blender's units."""
 
 import math
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 
 from ...sim_core.arrays import Floats
 from ...sim_core.scene.model import Circle, Mesh, Points, Polygon, Wall
+from ..geometry import new_mesh
 from ..properties.access import settings_of
 
 Shape = Points | Wall | Polygon | Circle | Mesh
@@ -16,13 +17,14 @@ Shape = Points | Wall | Polygon | Circle | Mesh
 def new_control(
     name: str, role: str, shape: Shape | None, collection: bpy.types.Collection, scale: float = 1.0
 ) -> Any:
-    """An object that shows in the viewport and in no render. `scale` takes the shape to Blender's units."""
+    """Only ground shows in a render. `scale` takes the shape to Blender's units."""
     is_spawner = isinstance(shape, Points) and not len(shape.points)
     if shape is None or is_spawner:
         obj: Any = bpy.data.objects.new(name, None)
     else:
         obj = _new_round(name, shape, scale) if isinstance(shape, Circle) else _new_mesh(name, shape, scale)
-    obj.hide_render, obj.display_type = True, "WIRE"
+    if role != "GROUND":
+        obj.hide_render, obj.display_type = True, "WIRE"
     collection.objects.link(obj)
     if isinstance(shape, Points):
         settings_of(obj).emitter.placement = "SPAWNED" if is_spawner else "POINTS"
@@ -30,6 +32,14 @@ def new_control(
         obj.show_name = obj.show_bounds = True
     settings_of(obj).role = role
     return obj
+
+
+def lift_corners(obj: Any, corners: Floats) -> None:
+    """Gives a new polygon the heights that a `Polygon` leaves out."""
+    heights = corners[(corners[:, :2] != np.roll(corners[:, :2], -1, axis=0)).any(axis=1), 2]
+    obj.location.z = heights.min()
+    for vertex, height in zip(obj.data.vertices, heights - heights.min(), strict=True):
+        vertex.co.z = height
 
 
 def _new_round(name: str, circle: Circle, scale: float) -> Any:
@@ -44,20 +54,20 @@ def _new_round(name: str, circle: Circle, scale: float) -> Any:
 
 def _new_mesh(name: str, shape: Points | Wall | Polygon | Mesh, scale: float) -> Any:
     vertices = _in_space(shape.vertices if isinstance(shape, Mesh) else shape.points) * scale
-    edges: list[Any] = []
-    faces: list[Any] = []
+    numbers = np.arange(len(vertices))
+    edges, faces = np.zeros((0, 2), int), np.zeros((0, 3), int)
     if isinstance(shape, Wall):
-        edges = [(corner, corner + 1) for corner in range(len(vertices) - 1)]
+        edges = np.column_stack([numbers[:-1], numbers[1:]])
     elif isinstance(shape, Polygon):
-        faces = [range(len(vertices))]
+        faces = numbers[None]
     elif isinstance(shape, Mesh):
-        corners = [list(dict.fromkeys(triangle)) for triangle in shape.triangles.tolist()]
-        edges, faces = ([part for part in corners if len(part) == size] for size in (2, 3))
+        is_side = shape.triangles != np.roll(shape.triangles, 1, axis=1)
+        faces = shape.triangles[is_side.all(axis=1)]
+        is_edge = is_side.sum(axis=1) == 2
+        edges = shape.triangles[is_edge][is_side[is_edge]].reshape(-1, 2)
     # Exact in 32 bits, so that the vertices lose nothing however far out the shape lies.
     middle = np.nan_to_num(np.round((vertices.min(axis=0) + vertices.max(axis=0)) * 4) / 8) * [1, 1, 0]
-    mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata((vertices - middle).tolist(), edges, faces)
-    obj = bpy.data.objects.new(name, mesh)
+    obj = bpy.data.objects.new(name, new_mesh(name, vertices - middle, faces, edges))
     obj.location = middle.tolist()
     return obj
 

@@ -3,24 +3,26 @@
 import math
 from collections.abc import Generator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from ...sim_core.errors import BrainError, Problem
+from ...sim_core.errors import BrainError, HanibalError, Problem
 from ...sim_core.loading import build_scene
 from ...sim_core.scene.model import FORMAT, Scene
 from ...sim_core.scene.table import same_spelling
 from ...sim_core.scene.text import Document
 from ..characters.puppet import Needs, Puppet, make_puppet
 from ..progress import Progress, labelled
-from ..properties.access import characters_of, check_format, names_in, public_name, settings_of, with_role
+from ..properties.access import characters_of, names_in, public_name, settings_of
 from ..units import as_typed, frames_per_second, metres_per_unit
 from ..workbench import workbench
 from .read_cast import Cast
+from .read_set import Scenery
 from .read_shapes import ShapeReader
-from .read_tracks import sample_tracks
+from .read_tracks import Anchor, may_move, own_anchor, sample_tracks
 
 
 @dataclass(frozen=True)
@@ -37,21 +39,23 @@ def read_shot(
     _raise_first(cast.problems)
     needs, clip_problems = cast.clips(cast.reader.brains())
     _raise_first(clip_problems)
-    settings, obstacles = settings_of(scene), with_role(scene, "OBSTACLE")
-    objects = [*cast.tables, *obstacles]
-    for obstacle in obstacles:
-        check_format(obstacle)
+    settings, scenery = settings_of(scene), Scenery(scene)
     fps, metres = frames_per_second(scene), metres_per_unit(scene)
     frames = range(scene.frame_start - math.ceil(settings.preroll * fps), scene.frame_end + 1)
-    with workbench(scene, objects) as bench:
+    with workbench(scene, dict.fromkeys([*cast.tables, *scenery.objects])) as bench:
         bench.go_to(frames[0])
         reader = ShapeReader(bench, metres)
         shapes = {obj: _emitter(obj, reader) for obj in cast.emitters}
         shapes |= {obj: _arrival(obj) | reader.target(obj) for obj in cast.targets}
         shapes |= {obj: reader.entity(obj) for obj in cast.entities}
-        shapes |= {obj: {"name": public_name(obj)} | reader.obstacle(obj) for obj in obstacles}
-        tracks = yield from labelled("Reading animation", sample_tracks(bench, objects, frames, metres))
+        shapes |= scenery.shapes(bench, reader, metres)
+        scenery.check_stillness(bench, frames)
+        anchors: dict[Any, Anchor] = {obj: partial(own_anchor, obj) for obj in shapes if may_move(obj)}
+        anchors |= {obj: hero.anchor for obj, hero in scenery.heroes.items()}
+        tracks = yield from labelled("Reading animation", sample_tracks(bench, anchors, frames, metres))
     for obj, track in tracks.items():
+        if obj in scenery.grounds or obj in scenery.areas:
+            raise HanibalError(scenery.animation_fault(obj))
         shapes[obj]["track"] = track
     puppets = yield from _puppets(needs, scene, made)
     document = {
@@ -70,7 +74,7 @@ def read_shot(
             *(look.property for puppet in puppets.values() for look in puppet.variety.looks),
         ],
         **cast.document(shapes),
-        "obstacle": [shapes[obj] for obj in obstacles],
+        **scenery.document(shapes),
         "character": {name: puppet.description for name, puppet in puppets.items()},
     }
     return Shot(build_scene(document, Path()), puppets)

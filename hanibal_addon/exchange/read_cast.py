@@ -19,6 +19,7 @@ from ..properties.access import (
     characters_of,
     check_format,
     emitter_ids,
+    goals_of,
     names_in,
     public_name,
     role_of,
@@ -27,10 +28,11 @@ from ..properties.access import (
 )
 from ..properties.lines import lines_in
 from ..properties.rows import declaration_in, own_values
+from ..units import as_typed
 
 
 class Cast:
-    """Faults in emitters are gathered in `problems`, and those emitters left out."""
+    """Faults in emitters and in chains of targets are gathered in `problems`, and those parts left out."""
 
     def __init__(self, scene: bpy.types.Scene, *, with_unused_brains: bool) -> None:
         self._scene = scene
@@ -50,6 +52,11 @@ class Cast:
                 self.emitters.append(obj)
             except HanibalError as error:
                 self.problems.append(Problem(None, None, str(error), f'Emitter "{obj.name}"'))
+        for obj in self.targets:
+            try:
+                self.tables[obj] |= self._onward(settings_of(obj).target)
+            except HanibalError as error:
+                self.problems.append(Problem(None, None, str(error), f'Target "{obj.name}"'))
         for obj in self.entities:
             entity = settings_of(obj).entity
             self.tables[obj]["kind"] = entity.kind or None
@@ -104,10 +111,22 @@ class Cast:
             ]
         return needs, list(filter(None, problems))
 
+    def _goals(self, settings: Any, kind: str) -> list[str]:
+        for goal in goals_of(settings):
+            if goal not in self.targets:
+                fault = "is no longer in the scene" if role_of(goal) == "TARGET" else "is not a target"
+                raise HanibalError(f'its {kind} "{goal.name}" {fault}. Choose another {kind}.')
+        return list(map(public_name, goals_of(settings)))
+
+    def _onward(self, target: Any) -> Document:
+        """The panel hides what does not apply, so that must not count."""
+        if target.arrival != "REST" or not goals_of(target):
+            return {}
+        wait = {"min": as_typed(target.wait_min), "max": as_typed(target.wait_max)}
+        return {"next": self._goals(target, "next target"), "wait": wait}
+
     def _emitter(self, emitter: Any, random_id: int) -> Document:
-        if emitter.goal and emitter.goal not in self.targets:
-            fault = "is no longer in the scene" if role_of(emitter.goal) == "TARGET" else "is not a target"
-            raise HanibalError(f'its goal "{emitter.goal.name}" {fault}. Choose another goal.')
+        goals = self._goals(emitter, "goal")
         for character in characters_of(emitter):
             if character.is_missing:
                 raise HanibalError(
@@ -120,7 +139,8 @@ class Cast:
         return {
             "id": random_id,
             "brain": self.reader.add_user(emitter),
-            "goal": emitter.goal and public_name(emitter.goal),
+            "goal": goals,
+            "friends": as_typed(emitter.friends),
             "start_frame": emitter.start_frame if emitter.use_start_frame else None,
             "groups": names_in(emitter.groups),
             "properties": own_values(emitter.properties),

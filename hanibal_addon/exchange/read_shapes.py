@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from mathutils.geometry import convex_hull_2d
+from mathutils.geometry import convex_hull_2d, tessellate_polygon
 
 from ...sim_core.arrays import Floats, Ints
 from ...sim_core.errors import HanibalError
@@ -12,6 +12,7 @@ from ...sim_core.scene.read_shapes import signed_area
 from ...sim_core.scene.text import Document
 from ..geometry import Geometry, instanced_geometry, merged, own_geometry
 from ..properties.access import role_of, settings_of
+from ..units import as_typed
 from ..workbench import Workbench
 
 _ON_THE_FLOOR = 1e-3  # metres
@@ -65,13 +66,41 @@ class ShapeReader:
         return round(math.degrees(turn + math.atan2(axes[1][0], axes[0][0])), 3)
 
     def obstacle(self, obj: Any) -> Document:
+        height = as_typed(settings_of(obj).obstacle.height) * self._metres
         if self._is_plain_empty(obj):
-            return {"center": self._centre(obj), "radius": self._radius(obj)}
+            centre = self._centre(obj)
+            return {"center": centre, "radius": self._radius(obj), **_heights(centre[None], height)}
         geometry = self._geometry(obj)
-        if not len(geometry.triangles) and not len(geometry.loose_edges):
+        if geometry.only_face is not None and height:
+            return {"polygon": geometry.vertices[geometry.only_face], **_heights(geometry.vertices, height)}
+        if len(geometry.triangles):
+            return _polygon_or_mesh(geometry)
+        if not len(geometry.loose_edges):
             raise HanibalError(f'Obstacle "{obj.name}" has only vertices. Join them with edges or faces.')
-        chain = None if len(geometry.triangles) else _chain(geometry.loose_edges)
-        return _polygon_or_mesh(geometry) if chain is None else {"wall": geometry.vertices[chain]}
+        chain = _chain(geometry.loose_edges)
+        if height and (chain is None or np.ptp(geometry.vertices[:, 2]) > _ON_THE_FLOOR):
+            return _fence(geometry, height)
+        if chain is None:
+            return _polygon_or_mesh(geometry)
+        return {"wall": geometry.vertices[chain], **_heights(geometry.vertices, height)}
+
+    def ground(self, obj: Any) -> Document:
+        geometry = self._geometry(obj)
+        if not len(geometry.triangles):
+            raise HanibalError(
+                f'Ground "{obj.name}" has no faces to walk on. Add some, or set its role to None.'
+            )
+        return {"mesh": {"vertices": geometry.vertices, "faces": geometry.triangles}}
+
+    def area(self, obj: Any) -> Document:
+        geometry = self._geometry(obj)
+        if len(geometry.triangles):
+            return _polygon_or_mesh(geometry)
+        loop = _loop(geometry.loose_edges)
+        if loop is None:
+            raise HanibalError(f'Area "{obj.name}" is not one closed outline. Close it, or give it faces.')
+        triangles = loop[np.array(tessellate_polygon([geometry.vertices[loop].tolist()]), int).reshape(-1, 3)]
+        return _polygon_or_mesh(Geometry(geometry.vertices, triangles, np.zeros((0, 2), int), loop))
 
     def _is_plain_empty(self, obj: Any) -> bool:
         return obj.type == "EMPTY" and self._bench.evaluated(obj) not in self._instanced
@@ -99,7 +128,21 @@ class ShapeReader:
 
 
 def _hull(points: Floats) -> Floats:
-    return points[np.array(convex_hull_2d((points - points[0])[:, :2].tolist()), int)]
+    """At the height of the lowest point: a doorway belongs to the storey that it stands on."""
+    hull = points[np.array(convex_hull_2d((points - points[0])[:, :2].tolist()), int)]
+    hull[:, 2] = points[:, 2].min()
+    return hull
+
+
+def _heights(points: Floats, height: float) -> Document:
+    return {"heights": tidy([points[:, 2].min(), points[:, 2].max() + height])} if height else {}
+
+
+def _fence(geometry: Geometry, height: float) -> Document:
+    """Each edge drawn up into a panel."""
+    corners = np.hstack([geometry.loose_edges, geometry.loose_edges + len(geometry.vertices)])
+    vertices = np.concatenate([geometry.vertices, tidy(geometry.vertices + np.array([0, 0, height]))])
+    return {"mesh": {"vertices": vertices, "faces": corners[:, [0, 1, 3, 0, 3, 2]].reshape(-1, 3)}}
 
 
 def _polygon_or_mesh(geometry: Geometry) -> Document:
@@ -107,6 +150,19 @@ def _polygon_or_mesh(geometry: Geometry) -> Document:
         return {"polygon": geometry.vertices[geometry.only_face]}
     faces = np.concatenate([geometry.triangles, geometry.loose_edges[:, [0, 1, 1]]])
     return {"mesh": {"vertices": geometry.vertices, "faces": faces}}
+
+
+def _loop(edges: Ints) -> Ints | None:
+    """The vertices in order, where the edges, in any order, make one ring."""
+    neighbours: dict[int, list[int]] = {}
+    for start, end in (*edges.tolist(), *edges[:, ::-1].tolist()):
+        neighbours.setdefault(start, []).append(end)
+    if len(neighbours) < 3 or any(len(set(pair)) != 2 or len(pair) != 2 for pair in neighbours.values()):
+        return None
+    ring = edges[0].tolist()
+    while (following := sum(neighbours[ring[-1]]) - ring[-2]) != ring[0]:
+        ring.append(following)
+    return np.array(ring) if len(ring) == len(neighbours) else None
 
 
 def _chain(edges: Ints) -> Ints | None:

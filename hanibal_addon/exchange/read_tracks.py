@@ -1,6 +1,6 @@
 """Samples animated objects, however they are moved: keys, parents, constraints or drivers."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,16 +10,19 @@ from ...sim_core.scene.text import Document
 from ..workbench import Workbench
 from .read_shapes import tidy
 
+# The matrix that carries an object, on the bench's frame.
+Anchor = Callable[[Workbench], Any]
+
 
 def sample_tracks(
-    bench: Workbench, objects: list[Any], frames: range, metres_per_unit: float
+    bench: Workbench, anchors: Mapping[Any, Anchor], frames: range, metres_per_unit: float
 ) -> Generator[float, None, dict[Any, Document]]:
     """Yields its progress. Returns the track of each object that really moves."""
-    matrices: dict[Any, list[Floats]] = {obj: [] for obj in objects if _may_move(obj)}
+    matrices: dict[Any, list[Floats]] = {obj: [] for obj in anchors}
     for done, frame in enumerate(frames if matrices else ()):
         bench.go_to(frame)
         for obj, samples in matrices.items():
-            samples.append(np.array(bench.evaluated(obj).matrix_world, np.float64))
+            samples.append(np.array(anchors[obj](bench), np.float64))
         yield done / len(frames)
     tracks = {
         obj: _track(np.array(frames), np.array(samples), metres_per_unit) for obj, samples in matrices.items()
@@ -27,7 +30,11 @@ def sample_tracks(
     return {obj: track for obj, track in tracks.items() if track}
 
 
-def _may_move(obj: Any) -> bool:
+def own_anchor(obj: Any, bench: Workbench) -> Any:
+    return bench.evaluated(obj).matrix_world
+
+
+def may_move(obj: Any) -> bool:
     return bool(obj.animation_data or obj.constraints or obj.parent)
 
 

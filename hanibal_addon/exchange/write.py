@@ -9,16 +9,17 @@ from mathutils import Matrix
 
 from ...sim_core.errors import HanibalError
 from ...sim_core.features.library import current_registry
-from ...sim_core.scene.model import Character, Emitter, Entity, Obstacle, Scene, Target, Track
+from ...sim_core.scene.model import Area, Character, Emitter, Entity, Ground, Obstacle, Scene, Target, Track
 from ...sim_core.scene.read_character import ROLES, RUN_SPEED
 from ...sim_core.stage.keys import LINEAR, Keys
 from .. import compat
 from ..brain_editor.write import give_brain, write_trees
 from ..characters.intake import take_in
 from ..curves import write_keys
-from ..properties.access import role_of, set_characters, settings_of, settle_emitters
+from ..properties.access import role_of, set_characters, set_goals, settings_of, settle_emitters
 from ..properties.lines import lines_in, store_code
 from ..properties.rows import declare, set_value
+from ..properties.scenery import store_door, store_walking
 from ..units import metres_per_unit
 from .check import update_sliders
 from .create import new_control
@@ -30,24 +31,25 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     """Adds a collection of objects and sets the timeline. Returns notes on what could not be matched."""
     notes: list[str] = []
     _write_timeline(shot, scene)
+    store_walking(settings_of(scene).walking, shot.walking)
     collection = bpy.data.collections.new(name)
     scene.collection.children.link(collection)
     scale = 1 / metres_per_unit(scene)
 
-    def add(role: str, entry: Emitter | Target | Obstacle | Entity) -> Any:
+    def add(role: str, entry: Emitter | Target | Entity | Ground | Area | Obstacle) -> Any:
         obj = new_control(
             entry.name, role, None if isinstance(entry, Entity) else entry.shape, collection, scale
         )
-        if obj.name != entry.name and role != "OBSTACLE":
+        if obj.name != entry.name and isinstance(entry, Emitter | Target | Entity):
             notes.append(f'{role.capitalize()} "{entry.name}" is called "{obj.name}" here. {_OLD_NAME}')
-        if entry.track:
+        if not isinstance(entry, Ground | Area) and entry.track:
             _animate(obj, entry.track, collection, scale)
         return obj
 
     # Targets and entities take their names first, because brains name them.
     targets = {target.name: add("TARGET", target) for target in shot.targets}
     for target in shot.targets:
-        settings_of(targets[target.name]).target.arrival = target.arrival.upper()
+        _write_target(settings_of(targets[target.name]).target, target, targets)
         targets[target.name].location.z = target.entity.position[2] * scale
     entities = {entity.name: add("ENTITY", entity) for entity in shot.entities}
     for entity in shot.entities:
@@ -62,8 +64,12 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         if name in world.properties
     ]
     write_entity(world, shot.world)
+    for ground in shot.grounds:
+        settings_of(add("GROUND", ground)).ground.cost = ground.cost
+    for area in shot.areas:
+        settings_of(add("AREA", area)).area.cost = area.cost
     for obstacle in shot.obstacles:
-        add("OBSTACLE", obstacle)
+        _write_obstacle(add("OBSTACLE", obstacle), obstacle, scale)
     trees = write_trees(shot.brains.values())
     notes += [
         f'Brain "{name}" is called "{tree.name}" here. {_OLD_NAME}'
@@ -109,6 +115,20 @@ def write_entity(settings: Any, entity: Entity) -> None:
         store_code(settings.perform, "\n".join(filter(None, [code, entity.perform])))
 
 
+def _write_target(settings: Any, target: Target, targets: Mapping[str, Any]) -> None:
+    settings.arrival = target.arrival.upper()
+    settings.wait_min, settings.wait_max = target.wait
+    set_goals(settings, [targets[name] for name in target.next])
+
+
+def _write_obstacle(obj: Any, obstacle: Obstacle, scale: float) -> None:
+    settings = settings_of(obj).obstacle
+    store_door(settings, obstacle.opens, obstacle.closes)
+    if obstacle.heights:
+        bottom, top = obstacle.heights
+        obj.location.z, settings.height = bottom * scale, (top - bottom) * scale
+
+
 def _write_emitter(
     settings: Any,
     emitter: Emitter,
@@ -119,8 +139,8 @@ def _write_emitter(
     # Unsettled, it gives way to an emitter that has this id already.
     settings.random_id, settings.settled_name, settings.count = emitter.id, "", emitter.count
     give_brain(settings, emitter.brain, trees)
-    settings.groups = ", ".join(emitter.groups)
-    settings.goal = targets[emitter.goals[0]] if emitter.goals else None
+    settings.groups, settings.friends = ", ".join(emitter.groups), emitter.friends
+    set_goals(settings, [targets[name] for name in emitter.goals])
     set_characters(
         settings,
         {characters[name]: weight for name, weight in emitter.characters.items() if characters[name]},

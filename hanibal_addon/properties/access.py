@@ -1,6 +1,6 @@
 """Finding the stored settings, and the objects that have a role."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -46,6 +46,18 @@ def set_characters(emitter: Any, weights: Mapping[Any, float]) -> None:
     for number, (character, weight) in enumerate(weights.items()):
         member = emitter.other_characters.add() if number else emitter
         member.character, member.weight = character, weight
+
+
+def goals_of(settings: Any) -> list[Any]:
+    """An emitter's goals, or the targets that follow a target."""
+    return list(dict.fromkeys(each.goal for each in (settings, *settings.other_goals) if each.goal))
+
+
+def set_goals(settings: Any, goals: Sequence[Any]) -> None:
+    settings.goal = goals[0] if goals else None
+    settings.other_goals.clear()
+    for goal in goals[1:]:
+        settings.other_goals.add().goal = goal
 
 
 def public_name(data: Any) -> str:

@@ -18,11 +18,12 @@ from bpy.props import (
 
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene import limits
-from . import character
+from . import character, scenery
 from .access import FORMAT, STILL, is_brain, role_of, settle_emitters
 from .character import HanibalCharacter, HanibalSwatch, weight_property
 from .lines import HanibalLine, HanibalLines
 from .rows import HanibalProperty
+from .scenery import HanibalArea, HanibalGround, HanibalHero, HanibalObstacle, HanibalWalking
 
 
 def _groups() -> Any:
@@ -38,6 +39,42 @@ def _character() -> Any:
         description="What its agents look like. With none, they are stand-ins",
         poll=lambda _, obj: role_of(obj) == "CHARACTER",
     )
+
+
+def _goal(name: str, description: str) -> Any:
+    return PointerProperty(
+        type=bpy.types.Object,
+        name=name,
+        description=description,
+        poll=lambda owner, obj: role_of(obj) == "TARGET" and obj != owner.id_data,
+    )
+
+
+def _wait(name: str, changed: Any) -> Any:
+    return FloatProperty(
+        name=name,
+        description="Seconds before they go on. Each agent draws its own wait between the two",
+        unit="TIME_ABSOLUTE",
+        min=0,
+        max=limits.SECONDS,
+        step=50,
+        update=changed,
+        **STILL,
+    )
+
+
+def _raise_longest_wait(target: Any, context: Any) -> None:
+    if target.wait_max < target.wait_min:
+        target.wait_max = target.wait_min
+
+
+def _lower_shortest_wait(target: Any, context: Any) -> None:
+    if target.wait_min > target.wait_max:
+        target.wait_min = target.wait_max
+
+
+class HanibalGoal(bpy.types.PropertyGroup):
+    goal: _goal("Or", "Another target. Each agent takes the one that is quickest to reach")
 
 
 class HanibalCastMember(bpy.types.PropertyGroup):
@@ -65,11 +102,15 @@ class HanibalEmitter(bpy.types.PropertyGroup):
     character: _character()
     weight: weight_property()
     other_characters: CollectionProperty(type=HanibalCastMember)
-    goal: PointerProperty(
-        type=bpy.types.Object,
-        name="Goal",
-        description="The target that its agents head for",
-        poll=lambda _, obj: role_of(obj) == "TARGET",
+    goal: _goal("Goal", "The target that its agents head for")
+    other_goals: CollectionProperty(type=HanibalGoal)
+    friends: FloatProperty(
+        name="Friends",
+        description="The share of its agents who walk in twos and threes",
+        subtype="FACTOR",
+        min=0,
+        max=1,
+        **STILL,
     )
     use_heading: BoolProperty(name="Set Heading", description="Start facing this way, not the goal", **STILL)
     heading: FloatProperty(
@@ -100,6 +141,10 @@ class HanibalTarget(bpy.types.PropertyGroup):
         ],
         **STILL,
     )
+    goal: _goal("Next", "The target that agents go on to from here")
+    other_goals: CollectionProperty(type=HanibalGoal)
+    wait_min: _wait("Wait Min", _raise_longest_wait)
+    wait_max: _wait("Max", _lower_shortest_wait)
 
 
 class HanibalEntity(bpy.types.PropertyGroup):
@@ -135,6 +180,9 @@ class HanibalObject(bpy.types.PropertyGroup):
             ("OBSTACLE", "Obstacle", "Agents go round it", "MESH_CUBE", 3),
             ("CHARACTER", "Character", "Agents can be copies of it and its children", "ARMATURE_DATA", 4),
             ("ENTITY", "Entity", "Brains can find it, and read and change its properties", "EMPTY_AXIS", 5),
+            ("GROUND", "Ground", "Agents walk on it", "MESH_GRID", 6),
+            ("AREA", "Area", "Routes seek or shun the ground within it", "SELECT_SET", 7),
+            ("HERO", "Hero", "It keeps its own animation, and the crowd yields to it", "SOLO_ON", 8),
         ],
         update=_role_changed,
         **STILL,
@@ -143,6 +191,10 @@ class HanibalObject(bpy.types.PropertyGroup):
     target: PointerProperty(type=HanibalTarget)
     character: PointerProperty(type=HanibalCharacter)
     entity: PointerProperty(type=HanibalEntity)
+    ground: PointerProperty(type=HanibalGround)
+    area: PointerProperty(type=HanibalArea)
+    obstacle: PointerProperty(type=HanibalObstacle)
+    hero: PointerProperty(type=HanibalHero)
 
 
 class HanibalKeptClip(bpy.types.PropertyGroup):
@@ -173,6 +225,7 @@ class HanibalScene(bpy.types.PropertyGroup):
         name="Record", description="Properties for a script's recording, such as: speed, world.score"
     )
     world: PointerProperty(type=HanibalEntity)
+    walking: PointerProperty(type=HanibalWalking)
     use_debugger: BoolProperty(
         name="Keep for Debugger",
         description="From the next bake, keep every agent's states and properties in the file",
@@ -188,10 +241,12 @@ class HanibalScene(bpy.types.PropertyGroup):
 
 CLASSES = (
     *character.CLASSES,
+    *scenery.CLASSES,
     HanibalLine,
     HanibalLines,
     HanibalProperty,
     HanibalEntity,
+    HanibalGoal,
     HanibalCastMember,
     HanibalEmitter,
     HanibalTarget,

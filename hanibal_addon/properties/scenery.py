@@ -1,0 +1,129 @@
+"""The settings of the set: ground, areas, obstacles, heroes, and the limits of walking."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+import math
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
+
+from ...sim_core.scene.model import Walking
+from ...sim_core.scene.read_set import COSTS, WALKING_LIMITS
+from ..units import as_typed, metres_per_unit
+from .access import STILL
+
+AREA_COST = 3.0
+_LENGTHS = ("step", "headroom", "detail")
+
+
+def _cost(default: float) -> Any:
+    return FloatProperty(
+        name="Cost",
+        description="A metre here counts as so many on a route: agents seek below 1, and shun above",
+        default=default,
+        min=COSTS.min,
+        max=COSTS.max,
+        soft_max=10,
+        step=10,
+        **STILL,
+    )
+
+
+class HanibalGround(bpy.types.PropertyGroup):
+    cost: _cost(1.0)
+
+
+class HanibalArea(bpy.types.PropertyGroup):
+    cost: _cost(AREA_COST)
+
+
+class HanibalObstacle(bpy.types.PropertyGroup):
+    height: FloatProperty(
+        name="Height",
+        description="How far up from where it stands it blocks. At 0, it blocks on every storey",
+        unit="LENGTH",
+        min=0,
+        **STILL,
+    )
+    use_opens: BoolProperty(name="Opens", description="Stop blocking at a frame, as a door does", **STILL)
+    opens: IntProperty(name="Opens", description="The frame from which agents pass", default=50, **STILL)
+    use_closes: BoolProperty(name="Closes", description="Start blocking at a frame, as a door does", **STILL)
+    closes: IntProperty(name="Closes", description="The frame from which it blocks", default=200, **STILL)
+
+
+class HanibalHero(bpy.types.PropertyGroup):
+    radius: FloatProperty(
+        name="Radius",
+        description="Of the room that the crowd leaves it. At 0, it follows from the hero's size",
+        unit="LENGTH",
+        min=0,
+        **STILL,
+    )
+    bone: StringProperty(name="Follow", description="The bone at its middle. Left empty, the hips are found")
+
+
+def _length(key: str, name: str, description: str) -> Any:
+    """Shown in the scene's units and stored in metres, so that its default fits any unit scale."""
+
+    def shown(walking: Any) -> float:
+        return getattr(walking, f"{key}_metres") / metres_per_unit(walking.id_data)
+
+    def store(walking: Any, length: float) -> None:
+        least, most = WALKING_LIMITS[key]
+        metres = round(as_typed(length) * metres_per_unit(walking.id_data), 5)
+        setattr(walking, f"{key}_metres", min(max(metres, least), most))
+
+    return FloatProperty(
+        name=name,
+        description=description,
+        unit="LENGTH",
+        default=getattr(Walking(), key),
+        min=0,
+        step=1,
+        get=shown,
+        set=store,
+        **STILL,
+    )
+
+
+class HanibalWalking(bpy.types.PropertyGroup):
+    slope: FloatProperty(
+        name="Slope",
+        description="The steepest ground that agents walk on",
+        subtype="ANGLE",
+        default=math.radians(Walking().slope),
+        min=math.radians(WALKING_LIMITS["slope"].min),
+        max=math.radians(WALKING_LIMITS["slope"].max),
+        step=100,
+        **STILL,
+    )
+    step: _length("step", "Step", "The highest step that agents take, up or down")
+    headroom: _length("headroom", "Headroom", "The lowest ceiling that agents walk under")
+    detail: _length("detail", "Detail", "The spacing at which ground is searched for edges. Finer is slower")
+    step_metres: FloatProperty(default=Walking().step, options={"HIDDEN"})
+    headroom_metres: FloatProperty(default=Walking().headroom, options={"HIDDEN"})
+    detail_metres: FloatProperty(default=Walking().detail, options={"HIDDEN"})
+
+
+def walking_in(settings: Any) -> dict[str, float]:
+    """As in a scene file."""
+    lengths = {key: as_typed(getattr(settings, f"{key}_metres")) for key in _LENGTHS}
+    return {"slope": round(math.degrees(settings.slope), 3), **lengths}
+
+
+def store_walking(settings: Any, walking: Walking) -> None:
+    settings.slope = math.radians(walking.slope)
+    for key in _LENGTHS:
+        setattr(settings, f"{key}_metres", getattr(walking, key))
+
+
+def store_door(obstacle: Any, opens: int | None, closes: int | None) -> None:
+    for key, frame in (("opens", opens), ("closes", closes)):
+        setattr(obstacle, f"use_{key}", frame is not None)
+        if frame is not None:
+            setattr(obstacle, key, frame)
+
+
+CLASSES = (HanibalGround, HanibalArea, HanibalObstacle, HanibalHero, HanibalWalking)
