@@ -8,7 +8,8 @@ import hashlib
 import importlib.util
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -73,6 +74,20 @@ def cache_folder() -> Path:
 def set_threads(count: int) -> None:
     if numba := _numba():
         numba.set_num_threads(min(count, numba.config.NUMBA_NUM_THREADS))
+
+
+@contextmanager
+def threads_for(agents: int) -> Iterator[None]:
+    """Waking a thread takes longer than a small crowd does."""
+    numba = _numba() if agents <= 2 * BLOCK else None
+    threads = numba.get_num_threads() if numba else 1
+    if threads > 1:
+        set_threads(1)
+    try:
+        yield
+    finally:
+        if threads > 1:
+            set_threads(threads)
 
 
 @functools.cache

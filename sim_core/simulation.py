@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from . import jit
 from .brains.goals import update_goals
 from .brains.journal import Journal
 from .brains.machine import Machine
@@ -63,9 +64,11 @@ class Simulation:
 
     def step(self) -> None:
         """Advances one tick. Does nothing once `finished`."""
-        if self.finished:
-            return
-        world = self._world
+        if not self.finished:
+            with jit.threads_for(len(self._world.agents)):
+                self._tick(self._world)
+
+    def _tick(self, world: World) -> None:
         with self._pass("births"):
             population.give_birth(world)
         with self._pass("neighbours"):

@@ -19,22 +19,26 @@ def write_path(
     curves: Any,
     position: Floats,
     heading: Floats,
+    pitch: Floats,
     lives: list[tuple[int, int]],
     first_frame: int,
     units_per_metre: float,
-) -> tuple[Floats, Floats]:
-    """Gives the position and heading that the keys play."""
-    top.location, top.rotation_euler.z = position[0] * units_per_metre, heading[0]
+) -> tuple[Floats, Floats, Floats]:
+    """Gives the position, heading and pitch that the keys play."""
+    top.location, top.rotation_euler = position[0] * units_per_metre, (0, 0.0 - pitch[0], heading[0])
     channels = [
         ("location", axis, position[:, axis], LOCATION_TOLERANCE, units_per_metre) for axis in range(3)
     ]
-    channels.append(("rotation_euler", 2, heading, HEADING_TOLERANCE, 1))
+    channels += [
+        ("rotation_euler", 2, heading, HEADING_TOLERANCE, 1),
+        ("rotation_euler", 1, pitch, HEADING_TOLERANCE, -1),
+    ]
     playing = []
     for path, index, values, tolerance, scale in channels:
-        # A height that never changes is left free, for the artist to raise.
-        if (path, index) != ("location", 2) or (values != values[0]).any():
+        # A height or a pitch that never changes is left free, for the artist to set.
+        if (path, index) not in (("location", 2), ("rotation_euler", 1)) or (values != values[0]).any():
             keys = smooth_keys(values, lives, tolerance)
             write_keys(curves.new(path, index=index), keys, first_frame=first_frame, scale=scale)
             values = played(keys, len(values))
         playing.append(values)
-    return np.column_stack(playing[:3]), playing[3]
+    return np.column_stack(playing[:3]), playing[3], playing[4]

@@ -8,10 +8,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...sim_core.arrays import Ints
+from ...sim_core.arrays import Floats, Ints
+from ...sim_core.ground.terrain import terrain_of
 from ...sim_core.inspection import recorded_column
 from ...sim_core.recording import Recording, agent_name, batches
 from ...sim_core.scene.model import Emitter
+from ...sim_core.stage.carriage import ride
 from ...sim_core.stage.corrections import Body
 from ...sim_core.stage.keys import hiding_keys, lives_of
 from ...sim_core.stage.strips import Performance
@@ -64,6 +66,7 @@ class Stage:
 
     def __init__(self, shot: Shot, scene: bpy.types.Scene, made: list[Any], scaffolding: list[Any]) -> None:
         self._scene, self._made = shot.scene, made
+        self._terrain = terrain_of(shot.scene)
         self._units_per_metre = 1 / metres_per_unit(scene)
         puppets = dict(enumerate(shot.puppets[name] for name in shot.scene.characters))
         if not all(emitter.characters for emitter in shot.scene.emitters):
@@ -105,14 +108,9 @@ class Stage:
         action, curves = new_action("")
         compat.play(top.animation_data_create(), action)
         lives = lives_of(alive)
-        position, heading = write_path(
-            top,
-            curves,
-            batch.position[:, column],
-            batch.heading[:, column],
-            lives,
-            frames.start,
-            self._units_per_metre,
+        position, pitch = self._over_ground(puppet, batch, column, lives)
+        position, heading, pitch = write_path(
+            top, curves, position, batch.heading[:, column], pitch, lives, frames.start, self._units_per_metre
         )
         size = write_size(top, curves, batch.size[column], driven, frames)
         if not alive.all():
@@ -137,12 +135,26 @@ class Stage:
             write_shapes(part.data.shape_keys, driven, frames, new_action)
 
         if puppet.clips:
-            body = Body(position, heading, size, batch.gaze[:, column])
+            body = Body(position, heading, size, batch.gaze[:, column], pitch, self._terrain)
             corrections = write_performance(
                 puppet, parts, body, *self._performances(batch, column, lives, tempo), frames, new_action
             )
             pack(corrections if is_large else [], frames)
         return top
+
+    def _over_ground(
+        self, puppet: Puppet, batch: Recording, column: int, lives: list[tuple[int, int]]
+    ) -> tuple[Floats, Floats]:
+        """Its position and pitch."""
+        position, pitch = batch.position[:, column].copy(), np.zeros(len(batch.alive))
+        if self._terrain:
+            wheelbase = None if puppet.wheelbase is None else puppet.wheelbase * batch.size[column]
+            for life in (slice(*life) for life in lives):
+                heading = batch.heading[life, column]
+                position[life, 2], pitch[life] = ride(
+                    self._terrain, position[life], heading, wheelbase, batch.fps
+                )
+        return position, pitch
 
     def _performances(
         self, batch: Recording, column: int, lives: list[tuple[int, int]], tempo: float

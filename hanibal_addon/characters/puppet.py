@@ -16,6 +16,7 @@ from ...sim_core.rigs.matrices import composed, decomposed
 from ...sim_core.rigs.skeletons import Finished, Wishes, skeleton_of
 from ...sim_core.scene.read_character import ROLES, RUN_SPEED
 from ...sim_core.scene.text import Document
+from ...sim_core.stage.carriage import wheelbase_of
 from ...sim_core.stage.skeleton import Skeleton
 from ..properties.access import settings_of
 from ..units import as_typed, frames_per_second, metres_per_unit
@@ -64,6 +65,7 @@ class Puppet:
     gestures: dict[str, Playable] = field(default_factory=dict)
     solver: Solver | None = None
     variety: Variety = field(default_factory=Variety)
+    wheelbase: Floats | None = None
 
 
 def make_puppet(character: Any, scene: bpy.types.Scene, needs: Needs, made: list[Any]) -> Puppet:
@@ -99,7 +101,8 @@ def make_puppet(character: Any, scene: bpy.types.Scene, needs: Needs, made: list
     description = describe(found, settings, metres) | {
         "state_clips": state_table(character) if found.clips else {}
     }
-    return Puppet(found.parts, found.top, names, description, clips, gestures, solver, variety)
+    wheelbase = wheelbase_of(found.stand.anatomy.feet_in(found.pose[None])[0, :, 0] * metres)
+    return Puppet(found.parts, found.top, names, description, clips, gestures, solver, variety, wheelbase)
 
 
 def describe(found: Study, settings: Any, metres: float) -> Document:

@@ -1,5 +1,6 @@
 """Answers agents' questions about routes. Graphs and fields are made when first needed, and shared."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, equal_rows, lengths
+from ..arrays import Bools, Floats, Ints, lengths
 from ..keeping import digest_of, kept
 from ..scene.model import Scene
 from ..world.columns import NONE
@@ -143,11 +144,13 @@ class Planner:
         widths = np.ceil(_WIDTHS * np.log2(radius / _PERSON) - 1e-4).clip(_NARROWEST)
         levels = level_of(places[:, 2]) if self._has_storeys else np.zeros(len(places))
         keys = np.column_stack([targets, widths, levels])
-        firsts, group = equal_rows(keys)
-        members = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
-        for (target, width, level), rows in zip(keys[firsts].tolist(), members, strict=True):
+        is_one = (keys == keys[0]).all()
+        order = np.arange(len(keys)) if is_one else np.lexsort(keys.T)
+        ends = [] if is_one else (np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1).tolist()
+        for first, stop in itertools.pairwise([0, *ends, len(keys)]):
+            target, width, level = keys[order[first]].tolist()
             if target != NONE:
-                yield int(target), int(width), level, rows
+                yield int(target), int(width), level, order[first:stop]
 
     def _sheet(self, width: int, level: float) -> _Sheet:
         finest = _PERSON * 2.0 ** ((width + _WIDTHS // 2) // _WIDTHS)

@@ -13,6 +13,7 @@ from ..world.world import World
 
 _NEAR_ENOUGH = 0.2  # metres from the aim
 _HELD_UP = 0.25  # m/s towards the aim
+_STRIDING = 0.8  # m/s: nobody who walks this fast is held up
 _ARMS_LENGTH = 0.25  # metres
 _TO_NOBODY = 1e9  # metres: farther than anything
 
@@ -44,10 +45,16 @@ def register(registry: Registry) -> None:
     @registry.for_agents.sense("arrived", "boolean", entity="entity")
     def arrived(call: Call, entities: Ints) -> Bools:
         """At its middle, or beside an agent; or held up by those who stand there with it as their goal."""
-        world, leads = call.world, leads_to_entity(call, entities, stop_short=True)
-        is_there = (lengths(leads.ways) < _NEAR_ENOUGH) | are_queuing(call, call.rows, leads.ways, entities)
-        is_there &= world.targets.heights_off(entities, call.agents.position[call.rows, 2], world.time) == 0
-        return is_there & ~leads.is_barred & (entities != NONE)
+        world, is_there = call.world, np.zeros(call.count, bool)
+        is_near = lengths(ways_to_entity(call, entities, stop_short=True)) < _NEAR_ENOUGH
+        rows = np.flatnonzero((is_near | (lengths(call.velocity) < _STRIDING)) & (entities != NONE))
+        if len(rows):
+            call, entities = call.where(rows), entities[rows]
+            ways, _, is_barred = leads_to_entity(call, entities, stop_short=True)
+            is_level = world.targets.heights_off(entities, call.position[:, 2], world.time) == 0
+            is_at_rest = (lengths(ways) < _NEAR_ENOUGH) & is_level
+            is_there[rows] = (is_at_rest | are_queuing(call, call.rows, ways, entities)) & ~is_barred
+        return is_there
 
     @registry.for_agents.sense("arrived", "boolean", point="vector")
     def arrived_at_point(call: Call, point: Floats) -> Bools:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..quaternions import UP, about, inverse, rotate
+from ..ground.terrain import Terrain
+from ..quaternions import UP, about, dot, inverse, multiply, rotate
 from .gaze import turn_head
 from .legs import solve_legs
 from .planting import LIFT, YAW, plant_feet
@@ -23,6 +24,9 @@ from .skeleton import (
     tracks_of,
 )
 from .strips import Gaits, Performance, Strip
+from .treading import Stride, tread
+
+_RIGHT = np.array([0.0, -1.0, 0.0])
 
 
 @dataclass
@@ -41,6 +45,8 @@ class Body(NamedTuple):
     heading: Floats
     size: Floats
     gaze: Floats
+    pitch: Floats  # radians by which its nose is raised
+    terrain: Terrain | None  # None on level ground
 
 
 class Staged(NamedTuple):
@@ -64,6 +70,8 @@ def correct(
     if not (skeleton.legs or neck):
         return feet, head
     body = Pose(agent.body.position[life], about(UP, agent.body.heading[life]))
+    if agent.body.pitch.any():
+        body = body._replace(rotation=multiply(body.rotation, about(_RIGHT, agent.body.pitch[life])))
     clips = tracks_of(skeleton, agent.clips, frames)
     gestures = tracks_of(skeleton, agent.gestures, frames) if neck and agent.gestures else []
     local = blended(skeleton.poses, clips, agent.gaits.restraint[life])
@@ -94,11 +102,16 @@ def _lock_feet(
     shortening = footing[..., SWING] * ((1 - restraint) * (1 / performance.tempo - 1))[:, None]
     floors = footing[..., ANKLE_FLOOR:]
     floors += (skeleton.footing[0, :, ANKLE_FLOOR:] - floors) * restraint[:, None, None]
-    ahead = np.column_stack([np.cos(heading), np.sin(heading), 0 * heading]) * size[:, None]
-    shift = shortening[..., None] * ahead[:, None]
+    position, pitch = agent.body.position[frames], agent.body.pitch[frames, None]
+    level = np.column_stack([np.cos(heading), np.sin(heading), 0 * heading])
+    ahead, up = level * np.cos(pitch) + UP * np.sin(pitch), UP * np.cos(pitch) - level * np.sin(pitch)
+    shift = shortening[..., None] * (ahead * size[:, None])[:, None]
 
     feet = np.stack([pose.place[:, legs.ankle], pose.place[:, legs.toe]], axis=2) + shift[:, :, None]
-    feet[..., 2] -= agent.body.position[frames, 2, None, None] + floors * size[:, None, None]
+    heights = dot(feet - position[:, None, None], up[:, None, None])
+    # From here on, all is as if the plane that the body stands on were level.
+    feet[..., :2] -= heights[..., None] * up[:, None, None, :2]
+    feet[..., 2] = heights - floors * size[:, None, None]
     is_down = footing[..., CONTACT] >= 0.5
     offsets = plant_feet(
         np.ascontiguousarray(feet),
@@ -111,10 +124,25 @@ def _lock_feet(
     )
     # A blend of two poses can reach below both.
     offsets[..., LIFT] -= np.minimum(feet[..., 2].min(axis=2), 0)
-    moves = shift + offsets[..., :YAW]
-    solved = solve_legs(
-        pose, legs, pose.place[:, legs.ankle] + moves, offsets[..., YAW], is_down, performance.fps
-    )
+    moves, tilt = shift + offsets[..., :YAW], None
+    if terrain := agent.body.terrain:
+        moves[..., 2] -= dot(offsets[..., :LIFT], up[:, None, :2]) / up[:, None, 2]
+        moves += offsets[..., LIFT, None] * (up - UP)[:, None]
+        tilt = np.empty((*is_down.shape, 4))
+        for leg, ankle in enumerate(legs.ankle.tolist()):
+            lift = offsets[:, leg, LIFT]
+            stride = Stride(
+                ankle=pose.place[:, ankle] + moves[:, leg],
+                height=heights[:, leg, 0] + lift,
+                sole=feet[:, leg, :, 2] + lift[:, None],
+                toe=feet[:, leg, 1, :2] - feet[:, leg, 0, :2],
+                is_down=is_down[:, leg],
+                length=legs.length[leg] * size.max(),
+            )
+            onto_ground, tilt[:, leg] = tread(terrain, position, level[:, :2], up, stride, performance.fps)
+            moves[:, leg] += onto_ground
+    wanted = pose.place[:, legs.ankle] + moves
+    solved = solve_legs(pose, legs, wanted, offsets[..., YAW], tilt, up, is_down, performance.fps)
 
     found = Correction(drop=solved.drop / size)
     for leg, (hip, knee, ankle) in enumerate(
@@ -124,7 +152,7 @@ def _lock_feet(
         foot = solved.loose_ankle if is_loose else solved.ankle
         found.turns |= {hip: solved.hip[:, leg], knee: solved.knee[:, leg], ankle: foot[:, leg]}
         if is_loose:
-            move = (moves[:, leg] + solved.drop[:, None] * UP) / size[:, None]
+            move = (moves[:, leg] + solved.drop[:, None] * up) / size[:, None]
             found.moves[ankle] = rotate(inverse(pose.rotation[:, skeleton.parents[ankle]]), move)
     return found
 

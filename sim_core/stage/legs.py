@@ -22,6 +22,7 @@ from .skeleton import Legs, Pose
 
 # Shares of the leg's length. Near the straight, a knee would snap.
 _STRAIGHTEST, _MOST_BENT, _MOST_DROP = 0.99, 0.15, 0.12
+_MOST_DROP_ON_SLOPES = 0.35
 _DROP_TIME = 0.12  # seconds
 _KNEE_FOLLOWS_FOOT = 0.6  # of its twist
 _HINGE_COUNTS_BELOW = 0.15  # the sine of a bend so slight that its own plane means nothing
@@ -37,17 +38,30 @@ class Solved(NamedTuple):
     drop: Floats  # by frame, in metres
 
 
-def solve_legs(pose: Pose, legs: Legs, wanted: Floats, yaw: Floats, is_down: Bools, fps: float) -> Solved:
-    """`wanted` holds the ankles' places, and `yaw` the feet's turns."""
+def solve_legs(
+    pose: Pose,
+    legs: Legs,
+    wanted: Floats,
+    yaw: Floats,
+    tilt: Floats | None,
+    up: Floats,
+    is_down: Bools,
+    fps: float,
+) -> Solved:
+    """`wanted` holds the ankles' places, `yaw` the feet's turns, and `tilt` theirs on uneven ground."""
     hip, knee, ankle = (pose.place[:, joints] for joints in (legs.hip, legs.knee, legs.ankle))
     thigh, shin, way = knee - hip, ankle - knee, wanted - hip
     length = norm(thigh) + norm(shin)
     reach = np.maximum(norm(ankle - hip), _STRAIGHTEST * length)
-    lacking = -way[..., 2] - np.sqrt(np.maximum(reach**2 - way[..., 0] ** 2 - way[..., 1] ** 2, 0))
-    drop = _smooth_above(
-        (lacking.clip(0, _MOST_DROP * length) * is_down).max(axis=1), round(_DROP_TIME * fps)
+    below = -dot(way, up[:, None])
+    lacking = below - np.sqrt(np.maximum(reach**2 - dot(way, way) + below**2, 0))
+    drop = smooth_above(
+        (lacking.clip(0, (_MOST_DROP if tilt is None else _MOST_DROP_ON_SLOPES) * length) * is_down).max(
+            axis=1
+        ),
+        round(_DROP_TIME * fps),
     )
-    way[..., 2] += drop[:, None]
+    way += (drop[:, None] * up)[:, None]
 
     hip_frame, knee_frame, ankle_frame = (
         pose.rotation[:, joints] for joints in (legs.hip, legs.knee, legs.ankle)
@@ -58,7 +72,7 @@ def solve_legs(pose: Pose, legs: Legs, wanted: Floats, yaw: Floats, is_down: Boo
     aim = multiply(
         about(normalized(-way), _KNEE_FOLLOWS_FOOT * yaw), between(thigh + rotate(bend, shin), way)
     )
-    twist = about(UP, yaw)
+    twist = about(UP, yaw) if tilt is None else multiply(tilt, about(UP, yaw))
     return Solved(
         hip=in_frame(hip_frame, aim),
         knee=in_frame(knee_frame, bend),
@@ -78,7 +92,7 @@ def _bend_for(thigh: Floats, shin: Floats, axis: Floats, distance: Floats) -> Fl
     )
 
 
-def _smooth_above(values: Floats, radius: int) -> Floats:
+def smooth_above(values: Floats, radius: int) -> Floats:
     """A smooth curve that is nowhere below them."""
     if not values.any():
         return values

@@ -75,7 +75,8 @@ class Targets:
 
     def pose(self, target: int, time: float) -> bytes:
         """The same for as long as it stays where it is."""
-        return carried(self._scene, self._scene.targets[target].track, time, np.eye(3)).tobytes()
+        track = self._scene.targets[target].track
+        return carried(self._scene, track, time, np.eye(3)).tobytes() if track else b""
 
     def are_exits(self, targets: Ints) -> Bools:
         return self.leaving[self.only(targets)] != Leaving.NO

@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,13 +8,8 @@ from hanibal.sim_core.world.directory import Directory
 from hanibal.sim_core.world.grid import are_free
 from hanibal.sim_core.world.population import give_birth
 from hanibal.sim_core.world.world import World
+from support.sets import block
 from support.shots import box, closest_approach, distance_to_wall, run, scene_of, target, walkers
-
-CUBE_FACES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
-
-
-def block(x, y, z):
-    return {"vertices": [list(corner) for corner in itertools.product(x, y, z)], "faces": CUBE_FACES}
 
 
 def unwelded(mesh):

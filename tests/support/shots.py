@@ -20,6 +20,18 @@ def run(**document):
     return sim_core.simulate(scene_of(**document))
 
 
+def run_until_all_have_left(**document):
+    """`frames` is the most that it may take."""
+    simulation = sim_core.Simulation(scene_of(**document))
+    while not simulation.finished:
+        for _ in range(48):
+            simulation.step()
+        if not simulation.recording().alive[-1].any():
+            return simulation.recording()
+    recording = simulation.recording()
+    raise AssertionError(f"never arrived: {recording.position[-1, recording.alive[-1]].round(2)}")
+
+
 def walkers(goal="goal", **keys):
     return {"brain": "pedestrian", "goal": goal, **keys}
 
