@@ -16,6 +16,7 @@ _TILE, _BORDER = 32, 4  # samples
 _WIDTH = _TILE + 2 * _BORDER
 _ANKLE = 0.2  # of a step: an obstacle that is any lower does not count
 _HALVINGS = 4
+_OVERLAP = 1e-7  # metres: rounding must not lose a wall that lies right between two squares
 
 # What is kept of a place: its height, and the box round whatever blocks it.
 _Z, _LEFT, _RIGHT, _BOTTOM, _TOP = range(5)
@@ -192,12 +193,12 @@ def _block(
     for y in range(
         max(int((lowest - bottom) / detail), 0), min(int((highest - bottom) / detail) + 1, _WIDTH)
     ):
-        sides = _clip(corners, 3, 1, bottom + y * detail, 1.0, polygons[0])
-        sides = _clip(polygons[0], sides, 1, bottom + (y + 1) * detail, -1.0, polygons[1])
+        sides = _clip(corners, 3, 1, bottom + y * detail - _OVERLAP, 1.0, polygons[0])
+        sides = _clip(polygons[0], sides, 1, bottom + (y + 1) * detail + _OVERLAP, -1.0, polygons[1])
         first, last = _extent(polygons[1], sides, 0)
         for x in range(max(int((first - left) / detail), 0), min(int((last - left) / detail) + 1, _WIDTH)):
-            kept = _clip(polygons[1], sides, 0, left + x * detail, 1.0, polygons[0])
-            kept = _clip(polygons[0], kept, 0, left + (x + 1) * detail, -1.0, polygons[2])
+            kept = _clip(polygons[1], sides, 0, left + x * detail - _OVERLAP, 1.0, polygons[0])
+            kept = _clip(polygons[0], kept, 0, left + (x + 1) * detail + _OVERLAP, -1.0, polygons[2])
             low, high = _extent(polygons[2], kept, 2)
             for place in range(counts[x, y]):
                 box = places[x, y, place]

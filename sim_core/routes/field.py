@@ -41,8 +41,10 @@ def spread(graph: Graph, still: Room, step_room: Floats, field: Field) -> None:
     """Completes a field in which only the ends of routes have a cost. `step_room` counts closed doors too."""
     count = len(graph.places)
     is_done, windows = np.zeros(count, np.bool_), np.zeros((count, 3))  # rows of (bearing, from, to)
-    base = np.zeros(count)  # the cost at each node's aim
-    waiting = [(field.cost[node], node) for node in range(count) if field.cost[node] < math.inf]
+    base = field.cost.copy()  # at each node's aim
+    for node in range(count):
+        base[node] *= field.kind[node] != IN_SIGHT
+    waiting = [(base[node], node) for node in range(count) if field.cost[node] < math.inf]
     heapq.heapify(waiting)
     while waiting:
         _, node = heapq.heappop(waiting)
@@ -51,7 +53,7 @@ def spread(graph: Graph, still: Room, step_room: Floats, field: Field) -> None:
         is_done[node] = True
         base[node] = 0.0 if field.kind[node] == IN_SIGHT else field.cost[node]
         anchor, here = field.anchor[node], graph.places[node]
-        reach = _open_window(graph, field, node, is_done, windows)
+        _open_window(graph, field, node, is_done, windows)
         if anchor != node:
             to_anchor = norm(field.aim[anchor, 0] - here[0], field.aim[anchor, 1] - here[1])
             field.length[node] = field.length[anchor] + to_anchor
@@ -66,12 +68,12 @@ def spread(graph: Graph, still: Room, step_room: Floats, field: Field) -> None:
             way_x, way_y = x - field.aim[anchor, 0], y - field.aim[anchor, 1]
             if is_barred:
                 cost += BARRED
-            elif graph.costs[other] == graph.costs[node] and norm(way_x, way_y) > reach:
+            elif graph.costs[other] == graph.costs[node]:
                 turn = wrapped(math.atan2(way_y, way_x) - windows[node, 0])
                 if windows[node, 1] < turn < windows[node, 2]:
                     chosen, cost = anchor, base[anchor] + norm(way_x, way_y) * graph.costs[other]
             cramping = max(COMFORT - field.room[other] / field.radius, 0.0) / (COMFORT - 1)
-            cost = max(cost, field.cost[node]) + _CRAMPING * cramping * min(stride, graph.sides[other])
+            cost += _CRAMPING * cramping * min(stride, graph.sides[other])
             if cost < field.cost[other]:
                 field.cost[other], field.anchor[other] = cost, chosen
                 field.kind[other] = HALT if is_barred else ON_THE_WAY
@@ -79,8 +81,7 @@ def spread(graph: Graph, still: Room, step_room: Floats, field: Field) -> None:
 
 
 @jit.helper
-def _open_window(graph: Graph, field: Field, node: int, is_done: Bools, windows: Floats) -> float:
-    """Gives the node's distance from its anchor."""
+def _open_window(graph: Graph, field: Field, node: int, is_done: Bools, windows: Floats) -> None:
     anchor = field.anchor[node]
     way_x, way_y = graph.places[node, 0] - field.aim[anchor, 0], graph.places[node, 1] - field.aim[anchor, 1]
     bearing, distance = math.atan2(way_y, way_x), norm(way_x, way_y)
@@ -97,4 +98,3 @@ def _open_window(graph: Graph, field: Field, node: int, is_done: Bools, windows:
     if field.kind[node] == HALT or field.kind[node] == LAST:
         own = 0.0
     windows[node, 0], windows[node, 1], windows[node, 2] = bearing, max(first, -own), min(last, own)
-    return distance

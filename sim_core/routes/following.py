@@ -80,12 +80,14 @@ def lead(
         way_x, way_y = field.aim[anchor, 0] - x, field.aim[anchor, 1] - y
         distance = norm(way_x, way_y)
         length = distance + (field.length[anchor] if field.kind[anchor] == ON_THE_WAY else 0.0)
-        if distance < LOOK_AHEAD * graph.finest:
-            # Looking past the corner rounds it off.
+        # Looking past the corner rounds it off, but must not cut far into a costly area.
+        sight = max(LOOK_AHEAD * graph.finest, 2 * graph.sides[anchor])
+        sight = min(sight, 3 * graph.uniform[anchor] + graph.finest)
+        if distance < sight:
             count = list_near(walls, x, y, places[row, 2], near)
             room = field.radius * (1 + (LEAST_COMFORT - 1) * min(speeds[row] / _STRIDING, 1.0))
             for look in range(_LOOKS, 0, -1):
-                beyond = max(LOOK_AHEAD * graph.finest * look / _LOOKS - distance, 0.0)
+                beyond = max(sight * look / _LOOKS - distance, 0.0)
                 tried_x, tried_y = _along(field, anchor, beyond)
                 is_last = beyond == 0 or (look == 1 and distance < graph.finest / 2)
                 if is_last or is_clear(walls, near[:count], x, y, tried_x - x, tried_y - y, room):

@@ -162,8 +162,8 @@ def test_an_obstacle_with_heights_blocks_only_its_storey():
 
 
 def test_friends_walk_abreast_in_twos_and_threes():
-    emitter = walkers(polygon=box(0, -40, 10, 40), count=40, friends=1)
-    end = {"name": "goal", "polygon": box(60, -60, 61, 60), "remove": True}
+    emitter = walkers(polygon=box(0, -200, 10, 200), count=40, friends=1)
+    end = {"name": "goal", "polygon": box(60, -250, 61, 250), "remove": True}
     places = run(frames=480, emitter=[emitter], target=[end]).position[240:, :, :2]
     # The last may have been cut short by the count.
     is_beside = (np.linalg.norm(np.diff(places[:, :-1], axis=1), axis=2) < 1.6).all(axis=0)
