@@ -17,11 +17,16 @@ SPEED, RADIUS, FPS = 1.34, 0.2, 24
 SETTLING, ROUNDS, FRAMES_A_ROUND = 64, 5, 32  # a round holds one packing of the recording
 
 
-def measure() -> list[Figure]:
+def mingled_streams() -> tuple[Floats, Bools]:
+    """Their places, and who goes east."""
     random = np.random.default_rng(1)
     places = np.indices((SIDE, SIDE)).reshape(2, -1).T + random.uniform(-0.28, 0.28, (SIDE * SIDE, 2))
-    eastbound = random.permutation(len(places)) % 2 == 0
-    ours, peer = _hanibal(places, eastbound), _rvo2(places, eastbound)
+    return places, random.permutation(len(places)) % 2 == 0
+
+
+def measure() -> list[Figure]:
+    places, eastbound = mingled_streams()
+    ours, peer = _hanibal(places, eastbound), rvo2(places, eastbound)
     # In turns, so that both meet the same load on the machine.
     seconds: dict[str, list[float]] = {"ours": [], "peer": []}
     for frames in (SETTLING, *[FRAMES_A_ROUND] * ROUNDS):
@@ -62,7 +67,7 @@ def _hanibal(places: Floats, eastbound: Bools) -> sim_core.Simulation:
     return simulation
 
 
-def _rvo2(places: Floats, eastbound: Bools) -> pyrvo.RVOSimulator:
+def rvo2(places: Floats, eastbound: Bools) -> pyrvo.RVOSimulator:
     """Range 3 m, 10 neighbours. Its preferred velocities are set once, outside the timing."""
     peer = pyrvo.RVOSimulator(1 / FPS, 3.0, 10, 2.0, 2.0, RADIUS, SPEED)
     for place, goes_east in zip(places.tolist(), eastbound, strict=True):

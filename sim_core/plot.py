@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from .errors import HanibalError
 from .files import replacing
+from .ground.terrain import is_part_of_terrain, terrain_of
 from .recording import Recording, batches
 from .scene.model import Circle, Mesh, Polygon, Scene, Wall
 from .stage.keys import lives_of
@@ -30,7 +31,11 @@ def picture_format(path: Path) -> str:
 def plot_paths(scene: Scene, recording: Recording, path: Path) -> None:
     figure = Figure(figsize=(12, 8), layout="constrained")
     axes = figure.add_subplot(aspect="equal", xlabel="x (m)", ylabel="y (m)")
-    for obstacle in scene.obstacles:
+    if terrain := terrain_of(scene):
+        axes.add_collection(LineCollection(list(terrain.edges[:, :4].reshape(-1, 2, 2)), colors="0.15"))
+    for area in scene.areas:
+        _draw_shape(axes, area.shape, "0.75" if area.cost > 1 else "lightgreen")
+    for obstacle in (each for each in scene.obstacles if not is_part_of_terrain(scene, each)):
         _draw_shape(axes, obstacle.shape, "0.15")
     for target in scene.targets:
         _draw_shape(axes, target.shape, "goldenrod")

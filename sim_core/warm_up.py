@@ -10,17 +10,25 @@ from .simulation import simulate
 from .stage.gaze import follow
 from .stage.keys import linear_key_indices
 from .stage.planting import plant_feet
+from .survey import survey
 
 _SQUARE = [[-1, -1], [1, -1], [1, 1], [-1, 1]]
 _SHOT = {
     "frames": 12,
     "emitter": [
         {"brain": "pedestrian", "polygon": _SQUARE, "count": 1, "goal": "here"},
-        {"brain": "pedestrian", "points": [[5, 0]], "goal": "there"},
+        {"brain": "pedestrian", "points": [[5, 0]], "goal": ["there", "here"]},
+        {"brain": "pedestrian", "points": [[7, 0]], "goal": "there"},
+        {"brain": "wanderer", "points": [[3, -2]], "properties": {"pause": 0}},
     ],
     "target": [{"name": "here", "polygon": _SQUARE, "respawn": True}, {"name": "there", "position": [9, 0]}],
     "world": {"properties": {"crowd": 0}, "perform": 'crowd = count("agents", 5)'},
-    "obstacle": [{"polygon": [[0.9, 0.9], [2, 0.9], [2, 2]]}],
+    "ground": [{"polygon": [[-3, -3], [11, -3], [11, 3], [-3, 3]]}],
+    "area": [{"polygon": _SQUARE, "cost": 2}],
+    "obstacle": [
+        {"polygon": [[0.9, 0.9], [2, 0.9], [2, 2]]},
+        {"center": [7, 2], "radius": 0.2, "track": {"frames": [1, 12], "position": [[0, 0], [1, 0]]}},
+    ],
 }
 
 
@@ -29,7 +37,9 @@ def is_warm() -> bool:
 
 
 def warm_up() -> None:
-    simulate(build_scene(_SHOT, Path()))
+    scene = build_scene(_SHOT, Path())
+    simulate(scene)
+    survey(scene)
     linear_key_indices(np.zeros(2), 1.0)
     quaternions.rotate(quaternions.multiply(np.ones(4), np.ones(4)), np.ones(3))
     flags = np.ones(1, bool)

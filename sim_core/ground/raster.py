@@ -10,7 +10,16 @@ import numpy as np
 
 from .. import jit
 from ..arrays import Floats, Ints
-from .surfaces import MOST_FLOORS, Surfaces, floor_near, floors_at, height_on, span_in_strip, span_of
+from .surfaces import (
+    MOST_FLOORS,
+    Surfaces,
+    floor_near,
+    height_on,
+    span_in_strip,
+    span_of,
+    with_floor,
+    with_headroom,
+)
 
 _TILE, _BORDER = 32, 4  # samples
 _WIDTH = _TILE + 2 * _BORDER
@@ -31,7 +40,8 @@ def edge_points(surfaces: Surfaces, points: Floats, names: Ints) -> int:
     Says how many there are, which may be more than fit.
     """
     stamps, nearby = np.full(len(surfaces.corners), -1, np.int64), np.empty(len(surfaces.corners), np.int32)
-    places, counts = np.empty((_WIDTH, _WIDTH, MOST_FLOORS, 5)), np.empty((2, _WIDTH, _WIDTH), np.int64)
+    places = np.empty((MOST_FLOORS, _WIDTH, _WIDTH, 5))
+    counts = np.empty((2, _WIDTH, _WIDTH), np.int64)
     floors, polygons = np.empty(MOST_FLOORS), np.empty((3, 9, 3))
     side, count = _TILE * surfaces.detail, 0
     across, up = int(surfaces.columns * surfaces.bin / side) + 1, int(surfaces.rows * surfaces.bin / side) + 1
@@ -41,7 +51,7 @@ def edge_points(surfaces: Surfaces, points: Floats, names: Ints) -> int:
         triangles = nearby[: _gather(surfaces, left, bottom, tile, stamps, nearby)]
         if _is_plain(surfaces, triangles, left, bottom):
             continue
-        _sample(surfaces, left, bottom, places, counts, floors)
+        _sample(surfaces, triangles, left, bottom, places, counts)
         _fill_cracks(surfaces, places, counts)
         for triangle in triangles:
             if triangle >= surfaces.first_steep:
@@ -128,16 +138,33 @@ def _is_plain(surfaces: Surfaces, triangles: Ints, left: float, bottom: float) -
 
 @jit.helper
 def _sample(
-    surfaces: Surfaces, left: float, bottom: float, places: Floats, counts: Ints, floors: Floats
+    surfaces: Surfaces, triangles: Ints, left: float, bottom: float, places: Floats, counts: Ints
 ) -> None:
+    detail = surfaces.detail
+    for sample in range(_WIDTH * _WIDTH):
+        counts[0, sample // _WIDTH, sample % _WIDTH] = 0
+    for triangle in triangles:
+        if triangle < surfaces.first_steep:
+            first, stop = _squares(span_of(surfaces.corners[triangle], 1), bottom, detail)
+            for y in range(first, stop):
+                middle = bottom + (y + 0.5) * detail
+                start, end = _squares(span_in_strip(surfaces.corners[triangle], middle, 0.0), left, detail)
+                for x in range(start, end):
+                    z = height_on(surfaces.corners, triangle, left + (x + 0.5) * detail, middle)[0]
+                    counts[0, x, y] = with_floor(places[:, x, y, _Z], counts[0, x, y], z)
     for x in range(_WIDTH):
         for y in range(_WIDTH):
-            found = floors_at(
-                surfaces, left + (x + 0.5) * surfaces.detail, bottom + (y + 0.5) * surfaces.detail, floors
+            counts[0, x, y] = counts[1, x, y] = with_headroom(
+                places[:, x, y, _Z], counts[0, x, y], surfaces.headroom
             )
-            counts[0, x, y] = counts[1, x, y] = found
-            for place in range(found):
-                places[x, y, place, _Z], places[x, y, place, _LEFT] = floors[place], math.inf
+            for place in range(counts[0, x, y]):
+                places[place, x, y, _LEFT] = math.inf
+
+
+@jit.helper
+def _squares(span: tuple[float, float], origin: float, detail: float) -> tuple[int, int]:
+    """The first and the last-plus-one that a span touches, along one side of the tile."""
+    return max(int((span[0] - origin) / detail), 0), min(int((span[1] - origin) / detail) + 1, _WIDTH)
 
 
 @jit.helper
@@ -148,7 +175,7 @@ def _fill_cracks(surfaces: Surfaces, places: Floats, counts: Ints) -> None:
         for way in range(4):
             near_x, near_y = x + _ACROSS[way], y + _UP[way]
             for near in range(counts[1, near_x, near_y]):
-                z = places[near_x, near_y, near, _Z]
+                z = places[near, near_x, near_y, _Z]
                 if _place_between(places, counts[0], x, y, z - surfaces.step, z + surfaces.headroom) >= 0:
                     continue
                 for gap in range(1, 3):
@@ -157,8 +184,8 @@ def _fill_cracks(surfaces: Surfaces, places: Floats, counts: Ints) -> None:
                         places, counts[1], far_x, far_y, z - surfaces.step, z + surfaces.step
                     )
                     if far >= 0 and counts[0, x, y] < MOST_FLOORS:
-                        places[x, y, counts[0, x, y], _Z] = (z + places[far_x, far_y, far, _Z]) / 2
-                        places[x, y, counts[0, x, y], _LEFT] = math.inf
+                        places[counts[0, x, y], x, y, _Z] = (z + places[far, far_x, far_y, _Z]) / 2
+                        places[counts[0, x, y], x, y, _LEFT] = math.inf
                         counts[0, x, y] += 1
                         break
 
@@ -166,14 +193,14 @@ def _fill_cracks(surfaces: Surfaces, places: Floats, counts: Ints) -> None:
 @jit.helper
 def _place_between(places: Floats, counts: Ints, x: int, y: int, low: float, high: float) -> int:
     for place in range(counts[x, y]):
-        if low <= places[x, y, place, _Z] <= high:
+        if low <= places[place, x, y, _Z] <= high:
             return place
     return -1
 
 
 @jit.helper
 def _is_free(places: Floats, x: int, y: int, place: int) -> bool:
-    return places[x, y, place, _LEFT] == math.inf
+    return places[place, x, y, _LEFT] == math.inf
 
 
 @jit.routine
@@ -189,19 +216,19 @@ def _block(
     """Marks the places whose square it enters between the foot and the head, however thin it is."""
     corners, detail = surfaces.corners[triangle], surfaces.detail
     foot = surfaces.step if triangle < surfaces.first_solid else _ANKLE * surfaces.step
-    lowest, highest = span_of(corners, 1)
-    for y in range(
-        max(int((lowest - bottom) / detail), 0), min(int((highest - bottom) / detail) + 1, _WIDTH)
-    ):
+    (lowest, highest), (first, stop) = span_of(corners, 2), _squares(span_of(corners, 1), bottom, detail)
+    for y in range(first, stop):
         sides = _clip(corners, 3, 1, bottom + y * detail - _OVERLAP, 1.0, polygons[0])
         sides = _clip(polygons[0], sides, 1, bottom + (y + 1) * detail + _OVERLAP, -1.0, polygons[1])
-        first, last = _extent(polygons[1], sides, 0)
-        for x in range(max(int((first - left) / detail), 0), min(int((last - left) / detail) + 1, _WIDTH)):
+        start, end = _squares(_extent(polygons[1], sides, 0), left, detail)
+        for x in range(start, end):
+            if _place_between(places, counts, x, y, lowest - surfaces.headroom, highest - foot) < 0:
+                continue
             kept = _clip(polygons[1], sides, 0, left + x * detail - _OVERLAP, 1.0, polygons[0])
             kept = _clip(polygons[0], kept, 0, left + (x + 1) * detail + _OVERLAP, -1.0, polygons[2])
             low, high = _extent(polygons[2], kept, 2)
             for place in range(counts[x, y]):
-                box = places[x, y, place]
+                box = places[place, x, y]
                 if high > box[_Z] + foot and low < box[_Z] + surfaces.headroom - 1e-3:
                     if box[_LEFT] == math.inf:
                         box[_RIGHT], box[_BOTTOM], box[_TOP] = -math.inf, math.inf, -math.inf
@@ -240,7 +267,7 @@ def _extent(polygon: Floats, corners: int, axis: int) -> tuple[float, float]:
 
 @jit.helper
 def _beside(surfaces: Surfaces, places: Floats, counts: Ints, x: int, y: int, place: int, way: int) -> int:
-    z, reach = places[x, y, place, _Z], max(surfaces.step, surfaces.steepest * surfaces.detail)
+    z, reach = places[place, x, y, _Z], max(surfaces.step, surfaces.steepest * surfaces.detail)
     return _place_between(places, counts, x + _ACROSS[way], y + _UP[way], z - reach, z + reach)
 
 
@@ -281,11 +308,11 @@ def _find_edge(
     point[0], point[1], point[2] = (
         left + (x + 0.5) * detail,
         bottom + (y + 0.5) * detail,
-        places[x, y, place, _Z],
+        places[place, x, y, _Z],
     )
     blocked = _beside(surfaces, places, counts, x, y, place, way)
     if blocked >= 0:
-        box = places[x + across, y + up, blocked]
+        box = places[blocked, x + across, y + up]
         point[0] = (box[_LEFT] * (1 + across) + box[_RIGHT] * (1 - across)) / 2
         point[1] = (box[_BOTTOM] * (1 + up) + box[_TOP] * (1 - up)) / 2
         return

@@ -145,39 +145,51 @@ def height_on(corners: Floats, triangle: int, x: float, y: float) -> tuple[float
     area = one_x * other_y - one_y * other_x
     if area == 0:
         return math.nan, False
-    one = ((x - start_x) * other_y - (y - start_y) * other_x) / area
-    other = (one_x * (y - start_y) - one_y * (x - start_x)) / area
+    per_area = 1 / area
+    one = ((x - start_x) * other_y - (y - start_y) * other_x) * per_area
+    other = (one_x * (y - start_y) - one_y * (x - start_x)) * per_area
     if min(min(one, other), 1 - one - other) < -_ON_THE_EDGE:
         return math.nan, False
     z = corners[triangle, 0, 2]
     return z + one * (corners[triangle, 1, 2] - z) + other * (corners[triangle, 2, 2] - z), area > 0
 
 
-@jit.routine
+@jit.helper
 def floors_at(surfaces: Surfaces, x: float, y: float, floors: Floats) -> int:
     """Fills `floors` (MOST_FLOORS long) with the heights that have headroom there, rising; says how many."""
     count = 0
     first, stop = bin_at(surfaces, x, y)
     for entry in range(first, stop):
-        if surfaces.listed[entry] >= surfaces.first_steep or count == MOST_FLOORS:
+        if surfaces.listed[entry] >= surfaces.first_steep:
             break
-        z, _ = height_on(surfaces.corners, surfaces.listed[entry], x, y)
-        if not math.isnan(z):
-            place = count
-            while place > 0 and floors[place - 1] > z:
-                floors[place] = floors[place - 1]
-                place -= 1
-            floors[place] = z
-            count += 1
+        count = with_floor(floors, count, height_on(surfaces.corners, surfaces.listed[entry], x, y)[0])
+    return with_headroom(floors, count, surfaces.headroom)
+
+
+@jit.helper
+def with_floor(floors: Floats, count: int, z: float) -> int:
+    """Sorts a height in, unless it is NaN, and gives the new count."""
+    if math.isnan(z) or count == MOST_FLOORS:
+        return count
+    place = count
+    while place > 0 and floors[place - 1] > z:
+        floors[place] = floors[place - 1]
+        place -= 1
+    floors[place] = z
+    return count + 1
+
+
+@jit.helper
+def with_headroom(floors: Floats, count: int, headroom: float) -> int:
     kept = 0
     for floor in range(count):
-        if floor == count - 1 or floors[floor + 1] - floors[floor] > surfaces.headroom - _SAME_HEIGHT:
+        if floor == count - 1 or floors[floor + 1] - floors[floor] > headroom - _SAME_HEIGHT:
             floors[kept] = floors[floor]
             kept += 1
     return kept
 
 
-@jit.routine
+@jit.helper
 def floor_near(surfaces: Surfaces, x: float, y: float, z: float, within: float, scratch: Floats) -> float:
     """The floor there that is nearest to a height, or NaN if none is within so many metres of it."""
     best = math.nan
@@ -187,7 +199,7 @@ def floor_near(surfaces: Surfaces, x: float, y: float, z: float, within: float, 
     return best
 
 
-@jit.routine
+@jit.helper
 def height_after(
     surfaces: Surfaces, x: float, y: float, z: float, way_x: float, way_y: float, scratch: Floats
 ) -> float:
@@ -234,19 +246,25 @@ def nearest_floors(surfaces: Surfaces, places: Floats) -> tuple[Floats, Bools]:
 
 @jit.helper
 def _lie_of(surfaces: Surfaces, x: float, y: float, z: float) -> tuple[bool, bool]:
-    """Whether the next face above a floor closes a solid that opened below, and if the floor faces up."""
+    """Whether a floor is inside a solid, and whether it faces up."""
     first, stop = bin_at(surfaces, x, y)
-    ceiling, owner = math.inf, -1
+    is_buried, is_top = False, False
+    # Of one mesh: its faces that look down less those that look up, below and above the floor.
+    below, above, opens_here = 0, 0, False
     for entry in range(first, stop):
-        height, is_up = height_on(surfaces.corners, surfaces.listed[entry], x, y)
-        if z + _SAME_HEIGHT < height < ceiling:
-            ceiling, owner = height, surfaces.owners[surfaces.listed[entry]] if is_up else -1
-    depth, opens_here, is_top = 0, False, False
-    for entry in range(first, stop):
-        height, is_up = height_on(surfaces.corners, surfaces.listed[entry], x, y)
-        is_here = abs(height - z) <= _SAME_HEIGHT
-        is_top = is_top or (is_up and is_here)
-        if height <= z + _SAME_HEIGHT and surfaces.owners[surfaces.listed[entry]] == owner:
-            depth += -1 if is_up else 1
-            opens_here = opens_here or (is_here and not is_up)
-    return depth > 0 or opens_here, is_top
+        triangle = surfaces.listed[entry]
+        height, is_up = height_on(surfaces.corners, triangle, x, y)
+        if height > z + _SAME_HEIGHT:
+            above += -1 if is_up else 1
+        elif height <= z + _SAME_HEIGHT:
+            below += -1 if is_up else 1
+            is_top = is_top or (is_up and height >= z - _SAME_HEIGHT)
+            opens_here = opens_here or (not is_up and height >= z - _SAME_HEIGHT)
+        if entry == stop - 1 or surfaces.owners[surfaces.listed[entry + 1]] != surfaces.owners[triangle]:
+            # An obstacle holds no floor of its own, so it may as well be inside out.
+            if triangle >= surfaces.first_solid:
+                is_buried = is_buried or below * above % 2 == 1
+            else:
+                is_buried = is_buried or (above < 0 and (below > 0 or opens_here))
+            below, above, opens_here = 0, 0, False
+    return is_buried, is_top

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import lengths
+from ..stage.pace import GRADE_MEMORY
 from ..world.clock import DT
 from ..world.world import World
 
@@ -10,7 +11,6 @@ from ..world.world import World
 # 0.6 m/s up a stair and 0.7 m/s down it, and lose a tenth on a ramp of 1 in 10 (Weidmann 1993).
 _GRADES = (-1.0, -0.55, -0.3, -0.12, 0.0, 0.1, 0.2, 0.5, 1.0)
 _PACES = (0.35, 0.53, 0.8, 1.0, 1.0, 0.89, 0.76, 0.47, 0.3)
-_MEMORY = 0.8  # metres over which the grade is felt: a few treads
 
 
 def slow_on_slopes(world: World) -> None:
@@ -27,4 +27,6 @@ def follow_ground(world: World) -> None:
         starts[:, :2] -= steps
         agents.position[rows, 2] = heights = world.terrain.heights_after(starts, steps)
         run = lengths(steps)
-        agents.grade[rows] += (heights - starts[:, 2] - agents.grade[rows] * run) / np.maximum(run, _MEMORY)
+        agents.grade[rows] += (heights - starts[:, 2] - agents.grade[rows] * run) / np.maximum(
+            run, GRADE_MEMORY
+        )

@@ -135,7 +135,7 @@ def _lock_feet(
                 ankle=pose.place[:, ankle] + moves[:, leg],
                 height=heights[:, leg, 0] + lift,
                 sole=feet[:, leg, :, 2] + lift[:, None],
-                toe=feet[:, leg, 1, :2] - feet[:, leg, 0, :2],
+                toe=rotate(about(UP, offsets[:, leg, YAW]), feet[:, leg, 1] - feet[:, leg, 0])[:, :2],
                 is_down=is_down[:, leg],
                 length=legs.length[leg] * size.max(),
             )

@@ -130,7 +130,9 @@ class Playback:
         clips, tempo, playing = self.clips, agents.tempo[rows], (agents.character[rows], agents.clip[rows])
         speed = lengths(agents.velocity[rows]) / agents.size[rows]
         stride = np.where(
-            clips.fits_steps[playing[0]], stride_share(speed, clips.natural_speed[playing]) / tempo, 1
+            clips.fits_steps[playing[0]],
+            stride_share(speed, clips.natural_speed[playing], agents.grade[rows]) / tempo,
+            1,
         )
         advance = (
             clips.cycles_per_second[playing] * tempo + clips.cycles_per_metre[playing] * speed / stride

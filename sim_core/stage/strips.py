@@ -13,7 +13,7 @@ from ..scene.model import Clip
 from ..world.clock import DT
 from ..world.columns import NONE
 from .keys import CONSTANT, LINEAR, Keys, linear_key_indices
-from .pace import ONCE_APART, natural_speed, stride_share
+from .pace import ONCE_APART, felt_grades, natural_speed, stride_share
 
 BLEND_SECONDS = 0.3
 # Clips that meet at their loop points were made to fit, and a long blend would smear them.
@@ -82,10 +82,17 @@ class Performance:
             speed[gone - 1] = speed[gone - 2] if gone - born > 1 else 0
         return speed
 
+    @functools.cached_property
+    def grade(self) -> Floats:
+        grade = np.zeros(len(self.position))
+        for born, gone in self.lives if np.ptp(self.position[:, 2]) else ():
+            grade[born:gone] = felt_grades(self.position[born:gone])
+        return grade
+
     def stride_share(self, frames: Ints, natural: float) -> Floats:
         if not self.fit_steps:
             return np.ones(len(frames))
-        return stride_share(self.speed[frames], natural) / self.tempo
+        return stride_share(self.speed[frames], natural, self.grade[frames]) / self.tempo
 
 
 class _Turn(NamedTuple):
@@ -242,6 +249,9 @@ def gaits_in(performance: Performance, strips: Sequence[Strip]) -> Gaits:
         if strip.clip.travel is not None:
             found.weight[within] += weight
             found.restraint[within] += weight * (
-                1 - stride_share(performance.speed[within], natural_speed(strip.clip))
+                1
+                - stride_share(
+                    performance.speed[within], natural_speed(strip.clip), performance.grade[within]
+                )
             )
     return found if performance.fit_steps else found._replace(restraint=np.zeros(len(frames)))

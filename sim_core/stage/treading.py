@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, lengths, runs
 from ..ground.terrain import Terrain
-from ..quaternions import UP, between, rotate
+from ..quaternions import UP, between, dot, normalized, rotate
 from .legs import smooth_above
 
 # In lengths from the ankle to the toe's joint.
@@ -18,7 +18,8 @@ _SOLE = np.array([-0.25, 0.3, 0.85, 1.4])
 _SHIFTS = np.array(sorted(np.linspace(-1.3, 1.3, 21), key=abs))
 _SHORTEST_FOOT = 0.07  # of the leg's length
 _EVEN = 0.08  # how far the ground under a sole may be from a plane, in those lengths
-_CLEARING_TIME = 0.05  # seconds
+_CLEARING_TIME = 0.08  # seconds
+_FASTEST_LIFT = 1.6  # legs' lengths a second
 
 
 class Stride(NamedTuple):
@@ -44,7 +45,8 @@ def tread(
     if len(stances):
         # While it is flat, a foot shows best where it stands.
         flat = [first + np.argmin(stride.sole[first:stop].sum(axis=1)) for first, stop in stances]
-        pivot, normal = _footfalls(terrain, body[flat], base[flat, :2], ahead[flat], foot)
+        pointing = normalized(stride.toe[flat] + 1e-3 * foot * ahead[flat])
+        pivot, normal = _footfalls(terrain, body[flat], base[flat, :2], pointing, foot)
         stance = np.repeat(np.arange(len(stances)), stances[:, 1] - stances[:, 0])
         flat_way = np.column_stack([(base[down] - base[flat][stance])[:, :2], stride.height[down]])
         ankle = pivot[stance] + rotate(between(UP, normal[stance]), flat_way)
@@ -52,12 +54,19 @@ def tread(
     moves, normals = changes[:, :3], up + changes[:, 3:]
 
     spot = base + moves
-    ways = (spot - body)[:, :2] + _SOLE[[0, 2, 3], None, None] * foot * ahead
-    ground = terrain.heights_after(np.tile(body, (3, 1)), ways.reshape(-1, 2)).reshape(3, -1)
-    grade = -(normals[:, :2] * ahead).sum(axis=1) / normals[:, 2]
-    soles = spot[:, 2] + _SOLE[[0, 2, 3], None] * foot * grade + stride.sole.T[[0, 1, 1]]
+    heel_toe_tip = np.stack(
+        [_SOLE[0] * foot * ahead, stride.toe, stride.toe + (_SOLE[-1] - 1) * foot * ahead]
+    )
+    ways = ((spot - body)[:, :2] + heel_toe_tip).reshape(-1, 2)
+    ground = terrain.heights_after(np.tile(body, (3, 1)), ways).reshape(3, -1)
+    soles = spot[:, 2] - dot(heel_toe_tip, normals[:, :2]) / normals[:, 2] + stride.sole.T[[0, 1, 1]]
     lacking = np.maximum((ground - soles).max(axis=0), 0) * ~stride.is_down
-    moves[:, 2] += smooth_above(lacking, round(_CLEARING_TIME * fps)) * ~stride.is_down
+    # A toe that brushes a riser shows less than a foot that jumps.
+    frames, grounded = np.arange(len(base)), np.concatenate([[-np.inf], down, [np.inf]])
+    after = np.searchsorted(grounded, frames)
+    aloft = np.minimum(grounded[after] - frames, frames - grounded[after - 1]) / fps
+    clearing = smooth_above(lacking, round(_CLEARING_TIME * fps))
+    moves[:, 2] += np.minimum(clearing, _FASTEST_LIFT * stride.length * aloft)
     return moves, between(up, normals)
 
 
@@ -91,7 +100,7 @@ def _footfalls(
     height = np.where(is_even, along.mean(axis=1) - grades[:, 0] * foot * _SOLE.mean(), along.max(axis=1))
     normal = np.column_stack([-grades[:, :1] * ahead - grades[:, 1:] * left, np.ones(count)])
     pivot = np.column_stack([spots + shift[:, None] * ahead, height])
-    return pivot, normal / np.linalg.norm(normal, axis=1, keepdims=True)
+    return pivot, normalized(normal)
 
 
 def _roughness(heights: Floats) -> Floats:

@@ -15,7 +15,7 @@ from .clock import DT
 from .footprint import ANKLE, HEADROOM, footprint
 from .geometry import outline_of
 from .tracks import carried
-from .walls import HIGH, LOW, NO_SEGMENTS, SIGHT, THICKNESS, Walls, index_walls, segment_lengths
+from .walls import HIGH, LOW, NO_SEGMENTS, THICKNESS, Walls, index_walls, segment_lengths
 
 # A mesh is cut at heights this far apart, wherever agents can be.
 LEVEL_STEP = 0.25
@@ -52,15 +52,21 @@ class WallSet:
         )
         movers = [_Mover(scene, each, levels) for each in scene.obstacles if not each.is_fixed]
         self._movers = sorted(movers, key=lambda mover: mover.segments(0.0, 0.0).tolist())
+        self._moved = 0.0, self._movers_at(0.0)
 
-    def at(self, time: float, widest_agent: float) -> Walls:
-        """The walls at a time, and how they move in the tick that follows."""
-        reach = SIGHT + math.ceil(widest_agent)
+    def at(self, time: float, reach: float) -> Walls:
+        """The walls at a time, and how they move in the tick that follows; for looking so many metres."""
+        reach = math.ceil(reach)
         indexes: dict[float, Walls] = kept("indexes", self.digest, dict)
         if reach not in indexes:
             indexes[reach] = index_walls(self.still, reach)
         if not self._movers:
             return indexes[reach]
+        if self._moved[0] != time:
+            self._moved = time, self._movers_at(time)
+        return indexes[reach].with_movers(*self._moved[1])
+
+    def _movers_at(self, time: float) -> tuple[Floats, Floats, Floats]:
         resting, now, then = [NO_SEGMENTS], [NO_SEGMENTS], [NO_SEGMENTS]
         for mover in (mover for mover in self._movers if mover.is_shut(time)):
             if (rest := mover.rest_at(time)) is not None:
@@ -70,7 +76,7 @@ class WallSet:
                 then.append(mover.segments(time, time + DT))
         under_way = np.concatenate(now)
         velocities = (np.concatenate(then)[:, :4] - under_way[:, :4]) / DT
-        return indexes[reach].with_movers(np.concatenate(resting), under_way, velocities)
+        return np.concatenate(resting), under_way, velocities
 
     def resting_places(self) -> Floats:
         """The segments of doors and animated obstacles, wherever they come to rest."""

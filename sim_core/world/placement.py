@@ -49,7 +49,7 @@ def place(
     shape = emitter.shape
     if isinstance(shape, Points):
         return shape.points
-    tries, taken, walls = 4 * emitter.count + 1000, np.concatenate(others), wall_set.at(time, radius)
+    tries, taken, walls = 4 * emitter.count + 1000, np.concatenate(others), wall_set.at(time, radius + 1)
     while True:
         keys = chance.numbered_keys(key, np.arange(tries))
         draws = np.stack([chance.uniform(keys, "place", axis) for axis in range(3)])

@@ -21,6 +21,7 @@ from .obstacles import WallSet, level_of
 from .placement import levels_between, levels_of
 from .post import Post
 from .targets import Targets
+from .walls import SIGHT, Walls
 
 
 class Spawn(NamedTuple):
@@ -73,9 +74,13 @@ class World:
         self.grid = build_grid(self.agents)
 
     def move_set(self) -> None:
-        self.walls = self.wall_set.at(self.time, self.grid.widest)
+        self.walls = self.walls_within(SIGHT)
         self.planner.move_on(self.time, self.walls)
         self.fixtures.follow_tracks(self.time)
+
+    def walls_within(self, metres: float) -> Walls:
+        """Of any agent's body. The fewer metres, the fewer walls each has to look through."""
+        return self.wall_set.at(self.time, metres + self.grid.widest)
 
     def leads(self, targets: Ints, rows: Ints) -> Leads:
         """The way on for each of these agents, to a target each."""

@@ -206,6 +206,8 @@ def test_boxes_at_round_numbers_are_closed_on_every_side():
     corners = [(x * 2.1, y * 2.3) for x in range(-4, 4) for y in range(-4, 4)]
     boxes = [{"mesh": block((x, x + 1), (y, y + 1), (0, 3))} for x, y in corners]
     inside = walkers(points=[[x + 0.5, y + 0.5] for x, y in corners])
-    scene = scene_of(ground=[floor(-10, -10, 10, 10)], obstacle=boxes, emitter=[inside], target=[target(9, 9)])
+    scene = scene_of(
+        ground=[floor(-10, -10, 10, 10)], obstacle=boxes, emitter=[inside], target=[target(9, 9)]
+    )
     (finding,) = check_places(scene)
     assert "all its agents inside a solid" in finding.message

@@ -1,0 +1,56 @@
+"""Preparing a large set, and a frame of 10,000 finding their way through it, against RVO2's step."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from report import Figure
+from step import mingled_streams, rvo2
+from town import town
+
+from hanibal import sim_core
+from hanibal.sim_core import keeping
+from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.warm_up import warm_up
+
+STEPS, AGENTS = 250, 10_000
+
+
+def measure() -> list[Figure]:
+    warm_up()
+    keeping.forget()
+    peer = rvo2(*mingled_streams())
+    scenes = [build_scene(town(AGENTS, speed), Path()) for speed in (1.34, 1.2)]
+    simulations: list[sim_core.Simulation] = []
+
+    def start() -> None:
+        simulations.append(sim_core.Simulation(scenes[len(simulations)]))
+        simulations[-1].step()
+
+    first, steps, again = _seconds(start), _seconds(peer.do_step, STEPS), _seconds(start)
+    _seconds(simulations[-1].step, 48)
+    frame = _seconds(simulations[-1].step, 96) / 96
+    triangles = sum(
+        len(getattr(each.shape, "triangles", ())) for each in (*scenes[0].grounds, *scenes[0].obstacles)
+    )
+    return [
+        Figure(
+            f"Preparing a set of {triangles:,} triangles, as a share of {STEPS} of RVO2's steps",
+            first / steps,
+            f"{first:.1f} s against {steps:.1f} s; {again:.1f} s when only the brain has changed",
+            most=1,
+        ),
+        Figure(
+            "A frame of 10,000 on routes through that set, times as fast as RVO2's step on an open floor",
+            steps / STEPS / frame,
+            f"{frame * 1e3:.1f} ms against {steps / STEPS * 1e3:.1f} ms",
+            least=1,
+        ),
+    ]
+
+
+def _seconds(work: Callable[[], None], times: int = 1) -> float:
+    started = time.perf_counter()
+    for _ in range(times):
+        work()
+    return time.perf_counter() - started
