@@ -6,6 +6,7 @@ agent properties are in metres and seconds. Bad input raises `HanibalError` and 
 
 import math
 import numbers
+import warnings
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from ..sim_core import (
     save_scene,
 )
 from ..sim_core.brains.files import load_brains, load_preset, save_brain
-from ..sim_core.errors import Problem, suggestion
+from ..sim_core.errors import Finding, PlaceError, Problem, suggestion
 from ..sim_core.features.library import current_registry
 from ..sim_core.files import PathLike
 from ..sim_core.inspection import Inspection
@@ -47,6 +48,9 @@ from .api_arguments import (
     weighted,
 )
 from .api_characters import add_character, add_look, character_notes, set_clip
+from .api_routes import check_in_steps as check_in_steps
+from .api_routes import check_routes, hide_routes, show_routes
+from .api_routes import dismiss_findings as dismiss_findings
 from .api_set import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
 from .bake.baked import agents_in, remove_bake
 from .bake.job import bake_steps
@@ -80,11 +84,13 @@ __all__ = [
     "bake",
     "character_notes",
     "check_brains",
+    "check_routes",
     "clear",
     "colour_agents",
     "export_brain",
     "export_scene",
     "graph",
+    "hide_routes",
     "import_brain",
     "import_scene",
     "inspect",
@@ -95,6 +101,7 @@ __all__ = [
     "set_next",
     "set_walking",
     "set_world",
+    "show_routes",
 ]
 
 
@@ -242,12 +249,19 @@ def bake(output: str | None = None) -> Recording:
     """Simulates the scene's frame range and replaces the last bake. Blocks until it is done."""
     if output not in (None, "RIGS"):
         raise HanibalError(f'This version has no output "{output}". Use "RIGS".')
-    return run_through(bake_steps(current_scene(), is_interactive=False))
+    return run_through(bake_steps(current_scene(), _warn, is_interactive=False))
 
 
-def bake_in_steps() -> Generator[Progress, None, Recording]:
-    """`bake` for the sidebar, which advances it from a timer. Not public."""
-    return bake_steps(current_scene(), is_interactive=True)
+def bake_in_steps(
+    *, anyway: bool = False, is_interactive: bool = True
+) -> Generator[Progress, None, Recording]:
+    """`bake` for the sidebar, which advances it from a timer, and stops at any finding. Not public."""
+
+    def stop_at(findings: list[Finding]) -> None:
+        if findings and not anyway:
+            raise PlaceError(findings[0]._replace(message=" ".join(map(str, findings))))
+
+    return bake_steps(current_scene(), stop_at, is_interactive=is_interactive)
 
 
 def clear() -> None:
@@ -306,6 +320,12 @@ def _read(*, with_unused_brains: bool) -> Scene:
         return run_through(read_shot(current_scene(), made, with_unused_brains=with_unused_brains)).scene
     finally:
         bpy.data.batch_remove(made)
+
+
+def _warn(findings: list[Finding]) -> None:
+    for finding in findings:
+        # Past the bake's generator, `run_through` and `bake`, to the script's own line.
+        warnings.warn(finding.message, stacklevel=5)
 
 
 def _absolute(path: PathLike) -> str:

@@ -9,7 +9,7 @@ from mathutils import Color, Matrix, Vector
 
 from ..sim_core.errors import HanibalError
 from ..sim_core.scene.table import Table
-from .bake_mark import is_baked
+from .bake_mark import guide_kind, is_baked
 from .properties.access import is_brain, public_name, role_of
 
 Point = Sequence[float]
@@ -23,7 +23,8 @@ def current_scene() -> Any:
 def active_collection() -> Any:
     """Where a new object goes."""
     active: Any = bpy.context.collection
-    return current_scene().collection if is_baked(active) or not active.is_editable else active
+    is_own = active.is_editable and not is_baked(active) and not guide_kind(active)
+    return active if is_own else current_scene().collection
 
 
 def plain(value: Any) -> Any:

@@ -9,7 +9,7 @@ from ..sim_core.errors import HanibalError
 from ..sim_core.scene import limits
 from ..sim_core.scene.read_properties import read_span
 from ..sim_core.scene.read_set import COSTS, read_walking
-from ..sim_core.scene.read_shapes import read_circle
+from ..sim_core.scene.read_shapes import read_circle, read_polygon
 from ..sim_core.scene.table import Table
 from ..sim_core.scene.values import Range
 from .api_arguments import (
@@ -22,7 +22,7 @@ from .api_arguments import (
     plain,
     targets_in,
 )
-from .exchange.create import new_control
+from .exchange.create import lift_corners, new_control
 from .geometry import has_geometry
 from .properties.access import role_of, set_goals, settings_of
 from .properties.scenery import store_door, store_walking, walking_in
@@ -36,8 +36,13 @@ def add_ground(obj: bpy.types.Object, cost: float = 1.0) -> bpy.types.Object:
     return _with_cost(obj, "GROUND", "ground", cost)
 
 
-def add_area(obj: bpy.types.Object, cost: float) -> bpy.types.Object:
-    """Makes routes seek (`cost` below 1) or shun the ground within a flat outline or mesh."""
+def add_area(obj: bpy.types.Object | Sequence[Point], cost: float) -> bpy.types.Object:
+    """Makes routes seek (`cost` below 1) or shun the ground within a flat outline, a mesh or corners."""
+    if isinstance(obj, list | tuple):
+        given = named("area", "Area", polygon=obj, cost=cost)
+        given.number("cost", least=COSTS.min, most=COSTS.max)
+        obj = new_control("Area", "AREA", read_polygon(given), active_collection())
+        lift_corners(obj, given.points("polygon"))
     return _with_cost(obj, "AREA", "an area", cost)
 
 

@@ -1,10 +1,11 @@
-"""How data made by a bake is told from the artist's own."""
+"""How data made by a bake, or as a guide, is told from the artist's own."""
 
 from typing import Any
 
 _MARK = "hanibal_baked"
 _AGENT = "hanibal_agent"
 _TAKE = "hanibal_take"
+_GUIDE = "hanibal_guide"
 
 
 def mark_baked(data: Any) -> None:
@@ -13,6 +14,14 @@ def mark_baked(data: Any) -> None:
 
 def is_baked(data: Any) -> bool:
     return _MARK in data
+
+
+def mark_guide(data: Any, kind: str) -> None:
+    data[_GUIDE] = kind
+
+
+def guide_kind(data: Any) -> str | None:
+    return data.get(_GUIDE)
 
 
 def mark_agent(top: Any, index: int, take: int) -> None:

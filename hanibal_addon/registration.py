@@ -20,10 +20,13 @@ from .ui import (
     debugger_panels,
     editor_overlay,
     editor_panels,
+    jobs,
     list_operators,
     menus,
     object_panels,
     property_widgets,
+    route_operators,
+    route_panels,
     setup_operators,
     shot_panels,
     upkeep,
@@ -34,6 +37,7 @@ _CLASSES = (
     *tree.CLASSES,
     *nodes.CLASSES,
     *bake_operators.CLASSES,
+    *route_operators.CLASSES,
     *setup_operators.CLASSES,
     *brain_operators.CLASSES,
     *list_operators.CLASSES,
@@ -41,6 +45,7 @@ _CLASSES = (
     *editor_panels.CLASSES,
     *menus.CLASSES,
     *shot_panels.CLASSES,
+    *route_panels.CLASSES,
     *object_panels.CLASSES,
     *character_panels.CLASSES,
     *debugger_panels.CLASSES,
@@ -52,9 +57,9 @@ _SETTINGS: tuple[tuple[Any, Any], ...] = (
 _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.save_pre, kept_clips.before_saving),
     # After any of these, a running bake would hold on to freed data.
-    (bpy.app.handlers.load_pre, bake_operators.abandon_bake),
-    (bpy.app.handlers.undo_pre, bake_operators.abandon_bake),
-    (bpy.app.handlers.redo_pre, bake_operators.abandon_bake),
+    (bpy.app.handlers.load_pre, jobs.abandon_job),
+    (bpy.app.handlers.undo_pre, jobs.abandon_job),
+    (bpy.app.handlers.redo_pre, jobs.abandon_job),
     (bpy.app.handlers.depsgraph_update_post, refresh.request),
     (bpy.app.handlers.load_post, refresh.request),
     (bpy.app.handlers.undo_post, refresh.request),
@@ -115,7 +120,7 @@ def _add_shortcuts() -> None:
 def unregister() -> None:
     if not hasattr(bpy.types.Scene, "hanibal"):
         return
-    bake_operators.abandon_bake()
+    jobs.abandon_job()
     for hooks, hook in _HOOKS:
         hooks.remove(hook)
     refresh.cancel()

@@ -1,28 +1,34 @@
 """A whole bake. The last one is replaced only when the new one is complete."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ...sim_core.errors import HanibalError
+from ...sim_core.errors import Finding, HanibalError, PlaceError
 from ...sim_core.recording import Recording
 from ...sim_core.recording_file import packed
+from ...sim_core.scene.model import Scene
 from ...sim_core.simulation import Simulation
 from ..debugger import colours, stored
 from ..exchange.read import Shot, read_shot
+from ..guides.pins import show_findings
+from ..guides.routes import are_routes_shown
 from ..progress import Progress, labelled
 from ..properties.access import settings_of, settle_emitters
 from .baked import agents_in, replace_bake
+from .checking import PLANNING, show_survey
 from .compiling import compile_kernels
 from .rigs import Stage
 
 MOST_OBJECTS = 250_000
 
 
-def bake_steps(scene: bpy.types.Scene, *, is_interactive: bool) -> Generator[Progress, None, Recording]:
-    """Closing the generator cancels the bake, and leaves the file as it was."""
+def bake_steps(
+    scene: bpy.types.Scene, on_findings: Callable[[list[Finding]], None], *, is_interactive: bool
+) -> Generator[Progress, None, Recording]:
+    """Closing the generator cancels the bake, and leaves the last one. So does raising in `on_findings`."""
     scaffolding: list[Any] = []
     made: list[Any] = []
     is_debugged = settings_of(scene).use_debugger
@@ -31,7 +37,9 @@ def bake_steps(scene: bpy.types.Scene, *, is_interactive: bool) -> Generator[Pro
         _check_size(shot, [emitter.count for emitter in shot.scene.emitters])
         if is_interactive:
             yield from compile_kernels()
-        simulation = Simulation(shot.scene, debug=is_debugged)
+        yield PLANNING
+        simulation = _checked_simulation(scene, shot.scene, is_debugged)
+        on_findings(simulation.findings)
         while not simulation.finished:
             simulation.step()
             yield Progress("Simulating", simulation.progress)
@@ -50,6 +58,19 @@ def bake_steps(scene: bpy.types.Scene, *, is_interactive: bool) -> Generator[Pro
     colours.reapply(scene, agents_in(scene) if settings_of(scene).coloured_by else [])
     settle_emitters(scene)
     return recording
+
+
+def _checked_simulation(scene: bpy.types.Scene, shot: Scene, is_debugged: bool) -> Simulation:
+    """It brings the guides up to date, even if it fails."""
+    if are_routes_shown(scene):
+        show_survey(scene, shot)
+    try:
+        simulation = Simulation(shot, debug=is_debugged)
+    except PlaceError as error:
+        show_findings(scene, [error.finding])
+        raise
+    show_findings(scene, simulation.findings)
+    return simulation
 
 
 def _check_size(shot: Shot, counts: list[int]) -> None:

@@ -209,6 +209,21 @@ class HanibalBakedCollection(bpy.types.PropertyGroup):
     emitter_id: IntProperty()  # -1 for the collection that holds the crowds'
 
 
+class HanibalFinding(bpy.types.PropertyGroup):
+    """Its `name` is that of the object at fault."""
+
+    role: StringProperty()
+    message: StringProperty()
+    is_error: BoolProperty()
+
+
+class HanibalCheck(bpy.types.PropertyGroup):
+    """The last check of the routes."""
+
+    findings: CollectionProperty(type=HanibalFinding)
+    fingerprint: StringProperty()  # see guides/fingerprint.py
+
+
 class HanibalScene(bpy.types.PropertyGroup):
     format: IntProperty(options={"HIDDEN"})
     seed: IntProperty(name="Seed", description="Another number gives another take", default=1, **STILL)
@@ -226,6 +241,7 @@ class HanibalScene(bpy.types.PropertyGroup):
     )
     world: PointerProperty(type=HanibalEntity)
     walking: PointerProperty(type=HanibalWalking)
+    check: PointerProperty(type=HanibalCheck)
     use_debugger: BoolProperty(
         name="Keep for Debugger",
         description="From the next bake, keep every agent's states and properties in the file",
@@ -253,5 +269,7 @@ CLASSES = (
     HanibalObject,
     HanibalKeptClip,
     HanibalBakedCollection,
+    HanibalFinding,
+    HanibalCheck,
     HanibalScene,
 )

@@ -81,6 +81,13 @@ class SidebarPanel(bpy.types.Panel):
         return layout
 
 
+def select_only(context: Any, obj: bpy.types.Object) -> None:
+    for other in context.selected_objects:
+        other.select_set(False)
+    obj.select_set(True)
+    context.view_layer.objects.active = obj
+
+
 def edited_brain(context: Any) -> Any:
     """The brain in this editor, or None."""
     tree = getattr(context.space_data, "edit_tree", None)

@@ -20,11 +20,14 @@ class HANIBAL_MT_add(bpy.types.Menu):
         add("hanibal.add_emitter", text="Surface Emitter", icon="COMMUNITY").placement = "SURFACE"
         add("hanibal.add_emitter", text="Point Emitter", icon="STICKY_UVS_DISABLE").placement = "POINTS"
         add("hanibal.add_target", text="Target", icon="PIVOT_CURSOR")
+        add("hanibal.add_area", text="Area", icon="SELECT_SET")
         add("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
         for kind in current_registry().controls:
             add("hanibal.add_entity", text=kind.capitalize(), icon="FORCE_FORCE", translate=False).kind = kind
         self.layout.separator()
+        add("hanibal.add_ground", icon="MESH_GRID")
         add("hanibal.add_obstacles", icon="MESH_CUBE")
+        add("hanibal.add_hero", icon="SOLO_ON")
         add("hanibal.add_character", icon="ARMATURE_DATA")
 
 

@@ -9,6 +9,15 @@ from ..properties.access import is_brain, role_of, settings_of
 from ..widgets import draw_brain_choice, draw_paragraph, list_button
 from .base import SidebarPanel
 from .property_widgets import draw_entity, draw_followers, draw_slider, field_row
+from .set_widgets import (
+    draw_area,
+    draw_goals,
+    draw_ground,
+    draw_hero,
+    draw_obstacle,
+    draw_optional,
+    draw_target,
+)
 
 _BODY = BODY_PROPERTIES.keys() - {"speed"}
 
@@ -87,20 +96,11 @@ def _draw_emitter(layout: Any, context: Any, obj: Any) -> None:
         layout.prop(emitter, "count")
     draw_brain_choice(field_row(layout, "Brain"), emitter)
     _draw_cast(layout, emitter)
-    layout.prop(emitter, "goal")
+    draw_goals(layout, emitter, "Goal")
+    layout.prop(emitter, "friends")
     layout.prop(emitter, "groups")
-    for name, heading in (("heading", "Heading"), ("start_frame", "Start Frame")):
-        row = layout.row(heading=heading)
-        row.prop(emitter, f"use_{name}", text="")
-        value = row.row()
-        value.active = getattr(emitter, f"use_{name}")
-        value.prop(emitter, name, text="")
-
-
-def _draw_target(layout: Any, context: Any, obj: Any) -> None:
-    _draw_extent(layout, context, obj, "Its area is its outline from above.")
-    layout.prop(settings_of(obj).target, "arrival")
-    layout.prop(settings_of(obj).entity, "groups")
+    draw_optional(layout, emitter, "heading", "Heading")
+    draw_optional(layout, emitter, "start_frame", "Start Frame")
 
 
 def _draw_entity(layout: Any, context: Any, obj: Any) -> None:
@@ -109,17 +109,6 @@ def _draw_entity(layout: Any, context: Any, obj: Any) -> None:
     layout.prop(entity, "groups")
     if entity.kind:
         draw_followers(layout, context, entity, "settings")
-
-
-def _draw_obstacle(layout: Any, context: Any, obj: Any) -> None:
-    _draw_extent(layout, context, obj, "What lies between agents' ankles and heads blocks them.")
-
-
-def _draw_extent(layout: Any, context: Any, obj: Any, of_a_mesh: str) -> None:
-    if obj.type == "EMPTY" and not obj.instance_collection:
-        layout.prop(obj, "empty_display_size", text="Radius")
-    else:
-        draw_paragraph(layout, context, of_a_mesh, "INFO")
 
 
 def _draw_character(layout: Any, context: Any, obj: Any) -> None:
@@ -149,9 +138,12 @@ def _draw_cast(layout: Any, emitter: Any) -> None:
 
 _ROLES = {
     "EMITTER": _draw_emitter,
-    "TARGET": _draw_target,
+    "TARGET": draw_target,
     "ENTITY": _draw_entity,
-    "OBSTACLE": _draw_obstacle,
+    "OBSTACLE": draw_obstacle,
+    "GROUND": draw_ground,
+    "AREA": draw_area,
+    "HERO": draw_hero,
     "CHARACTER": _draw_character,
 }
 

@@ -1,4 +1,4 @@
-"""Adding emitters, targets, entities, obstacles and characters; scene files in and out."""
+"""Adding emitters, targets, entities, characters and the parts of the set; scene files in and out."""
 
 # Blender declares a property by a call in an annotation, and its file helpers clash with Operator's stubs.
 # mypy: disable-error-code="valid-type,misc"
@@ -11,22 +11,16 @@ from bpy_extras.io_utils import ImportHelper
 
 from .. import api
 from ..bake_mark import is_baked
-from ..geometry import GEOMETRY_TYPES
+from ..geometry import has_geometry
 from ..properties.access import role_of, settings_of, with_role
+from ..properties.scenery import AREA_COST
 from ..properties.sources import root_for
 from ..units import metres_per_unit
-from .base import Action, FileExport
+from .base import Action, FileExport, select_only
 
 _SQUARE = ((-3, -3), (3, -3), (3, 3), (-3, 3))
 _ROW = tuple((0, y) for y in range(-2, 3))
 _TARGET_DISTANCE = 10  # metres from an emitter that lies at the cursor
-
-
-def _select_only(context: Any, obj: bpy.types.Object) -> None:
-    for other in context.selected_objects:
-        other.select_set(False)
-    obj.select_set(True)
-    context.view_layer.objects.active = obj
 
 
 def _the_only(context: Any, role: str) -> Any:
@@ -67,7 +61,7 @@ class HANIBAL_OT_add_emitter(Action):
             **shape, character=_the_only(context, "CHARACTER"), goal=_the_only(context, "TARGET")
         )
         emitter.location = context.scene.cursor.location
-        _select_only(context, emitter)
+        select_only(context, emitter)
 
 
 class HANIBAL_OT_add_target(Action):
@@ -82,7 +76,7 @@ class HANIBAL_OT_add_target(Action):
             location.x += _TARGET_DISTANCE / unit
         target = api.add_target(location, radius=1 / unit)
         _offer_to_emitters(context, "goal", target)
-        _select_only(context, target)
+        select_only(context, target)
 
 
 class HANIBAL_OT_add_entity(Action):
@@ -95,37 +89,80 @@ class HANIBAL_OT_add_entity(Action):
 
     def act(self, context: Any) -> None:
         name = self.kind.capitalize() or "Entity"
-        _select_only(
-            context, api.add_entity(context.scene.cursor.location, kind=self.kind or None, name=name)
-        )
+        select_only(context, api.add_entity(context.scene.cursor.location, kind=self.kind or None, name=name))
 
 
-def _possible_obstacles(context: Any) -> list[bpy.types.Object]:
+def _free_meshes(context: Any) -> list[bpy.types.Object]:
     return [
         obj
         for obj in context.selected_objects
-        if (obj.type in GEOMETRY_TYPES or obj.instance_collection) and role_of(obj) == "NONE"
+        if has_geometry(obj) and role_of(obj) == "NONE"
         if obj.is_editable and not is_baked(obj) and not _is_in_a_character(obj)
     ]
 
 
 def _is_in_a_character(obj: Any) -> bool:
-    return obj is not None and (role_of(root_for(obj)) == "CHARACTER" or _is_in_a_character(obj.parent))
+    return obj is not None and (
+        role_of(root_for(obj)) in ("CHARACTER", "HERO") or _is_in_a_character(obj.parent)
+    )
 
 
-class HANIBAL_OT_add_obstacles(Action):
+class _FromSelected(Action):
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        return None if _free_meshes(context) else "Select meshes that have no role yet"
+
+
+class HANIBAL_OT_add_obstacles(_FromSelected):
     """Make agents go round the selected meshes"""
 
     bl_idname = "hanibal.add_obstacles"
     bl_label = "Obstacles from Selected"
 
-    @classmethod
-    def why_not(cls, context: Any) -> str | None:
-        return None if _possible_obstacles(context) else "Select meshes that have no role yet"
+    def act(self, context: Any) -> None:
+        for obj in _free_meshes(context):
+            api.add_obstacle(obj)
+
+
+class HANIBAL_OT_add_ground(_FromSelected):
+    """Make agents walk on the selected meshes: terrain, floors, ramps, stairs, bridges"""
+
+    bl_idname = "hanibal.add_ground"
+    bl_label = "Ground from Selected"
 
     def act(self, context: Any) -> None:
-        for obj in _possible_obstacles(context):
-            api.add_obstacle(obj)
+        for obj in _free_meshes(context):
+            api.add_ground(obj)
+
+
+class HANIBAL_OT_add_area(Action):
+    """Add a patch that routes seek or shun, such as a pavement or a road, at the 3D cursor"""
+
+    bl_idname = "hanibal.add_area"
+    bl_label = "Add Area"
+
+    def act(self, context: Any) -> None:
+        unit = metres_per_unit(context.scene)
+        area = api.add_area([(x / unit, y / unit) for x, y in _SQUARE], AREA_COST)
+        area.location = context.scene.cursor.location
+        select_only(context, area)
+
+
+class HANIBAL_OT_add_hero(Action):
+    """Make the crowd yield to the active character or object, which keeps its own animation"""
+
+    bl_idname = "hanibal.add_hero"
+    bl_label = "Hero from Active"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        obj = context.active_object
+        return None if obj and role_of(root_for(obj)) == "NONE" else "Select an object that has no role yet"
+
+    def act(self, context: Any) -> None:
+        hero = api.add_hero(context.active_object)
+        if hero.visible_get():
+            select_only(context, hero)
 
 
 class HANIBAL_OT_add_character(Action):
@@ -147,11 +184,11 @@ class HANIBAL_OT_add_character(Action):
             self.report({"WARNING"}, note)
         _offer_to_emitters(context, "character", character)
         if character.visible_get():
-            _select_only(context, character)
+            select_only(context, character)
 
 
 class HANIBAL_OT_import_scene(Action, ImportHelper):
-    """Add the emitters, targets, obstacles and brains of a scene file, and take its frame range"""
+    """Add the set, emitters, targets and brains of a scene file, and take its frame range"""
 
     bl_idname = "hanibal.import_scene"
     bl_label = "Import Scene File"
@@ -179,6 +216,9 @@ CLASSES = (
     HANIBAL_OT_add_target,
     HANIBAL_OT_add_entity,
     HANIBAL_OT_add_obstacles,
+    HANIBAL_OT_add_ground,
+    HANIBAL_OT_add_area,
+    HANIBAL_OT_add_hero,
     HANIBAL_OT_add_character,
     HANIBAL_OT_import_scene,
     HANIBAL_OT_export_scene,

@@ -7,9 +7,10 @@ from ..brain_editor.findings import findings
 from ..debugger.stored import selected_agent
 from ..properties.access import settings_of
 from ..widgets import draw_paragraph
-from .bake_operators import status
 from .base import SidebarPanel, draw_problems
+from .jobs import status
 from .property_widgets import draw_entity
+from .route_panels import draw_route_buttons
 
 _NO_NUMBA = (
     "numba is missing, so bakes are hundreds of times slower. Install the Hanibal zip for your platform."
@@ -29,6 +30,7 @@ class HANIBAL_PT_bake(SidebarPanel):
         else:
             buttons.operator("hanibal.bake", text="Bake", icon="PLAY")
             buttons.operator("hanibal.clear", text="Clear", icon="TRASH")
+            draw_route_buttons(layout, context)
         if status.problem and status.problem not in map(str, findings.problems) and not findings.fault:
             draw_paragraph(layout.box(), context, status.problem, "ERROR")
         if not jit.is_installed():
@@ -67,8 +69,11 @@ class HANIBAL_PT_add(SidebarPanel):
         grid = self.form().grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         grid.operator("hanibal.add_character", text="Character", icon="ARMATURE_DATA")
         grid.operator("hanibal.add_emitter", text="Emitter", icon="COMMUNITY")
-        grid.operator("hanibal.add_obstacles", text="Obstacles", icon="MESH_CUBE")
+        grid.operator("hanibal.add_hero", text="Hero", icon="SOLO_ON")
         grid.operator("hanibal.add_target", text="Target", icon="PIVOT_CURSOR")
+        grid.operator("hanibal.add_ground", text="Ground", icon="MESH_GRID")
+        grid.operator("hanibal.add_area", text="Area", icon="SELECT_SET")
+        grid.operator("hanibal.add_obstacles", text="Obstacles", icon="MESH_CUBE")
         grid.operator("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
         grid.operator("hanibal.add_brain", text="Brain", icon="NODETREE")
 

@@ -11,9 +11,11 @@ from ..brain_editor.findings import findings
 from ..brain_editor.write import set_up
 from ..debugger.stored import recording_of
 from ..exchange.check import update_sliders
-from ..properties.access import brain_trees, settle_emitters, with_role
+from ..guides.fingerprint import fingerprint_of
+from ..guides.routes import are_routes_shown
+from ..properties.access import brain_trees, settings_of, settle_emitters, with_role
 from .areas import brain_editors, redraw_sidebars
-from .bake_operators import status
+from .jobs import status
 
 # Blender's own tools hold on to what they are dragging.
 _BUSY = ("NODE_OT_", "TRANSFORM_OT_")
@@ -37,12 +39,15 @@ def catch_up() -> bool:
             links.tidy(tree)
     update_sliders(objects)
     settle_emitters(context.scene)
+    check = settings_of(context.scene).check
+    has_guides = bool(check.findings) or are_routes_shown(context.scene)
+    status.is_check_stale = has_guides and check.fingerprint != fingerprint_of(context.scene)
     before = (findings.problems, findings.unused)
     findings.problems, findings.unused = api.check_brains() if trees or objects else [], frozenset()
     with suppress(api.HanibalError):
         recording = recording_of(context.scene)
         findings.unused = frozenset(recording.unused if recording else ())
-    if objects or trees or before != (findings.problems, findings.unused):
+    if objects or trees or has_guides or before != (findings.problems, findings.unused):
         redraw_sidebars()
     return True
 

@@ -116,6 +116,8 @@ def test_a_fault_is_named_and_the_last_bake_stays(emitter, spoil, message):
     agents, played, data = api.agents(), what_plays(), all_data()
     with pytest.raises(api.HanibalError, match=message):
         api.bake()
+    if spoil is overcrowded:
+        bpy.ops.hanibal.dismiss_findings()
     assert (api.agents(), all_data()) == (agents, data)
     assert_plays_the_same(what_plays(), played)
 

@@ -5,7 +5,7 @@ import numpy as np
 from hands import BAKE, CLEAR, click, installed, point_at, run, screenshot, select, show_tab, until, xdotool
 
 api, sim_core = installed("hanibal_addon.api"), installed("sim_core")
-status = installed("hanibal_addon.ui.bake_operators").status
+status = installed("hanibal_addon.ui.jobs").status
 
 
 def is_writing():

@@ -1,0 +1,35 @@
+"""The part of `api` that checks and shows routes."""
+
+from collections.abc import Generator
+
+from ..sim_core.errors import Finding
+from .api_arguments import current_scene
+from .bake.checking import check_steps
+from .guides.pins import remove_findings
+from .guides.routes import remove_routes
+from .progress import Progress, run_through
+
+
+def check_routes() -> list[Finding]:
+    """Goals that cannot be reached, and emitters inside a wall or off the ground. Each spot gets a pin."""
+    return run_through(check_in_steps(shows_routes=False, is_interactive=False))
+
+
+def show_routes() -> list[Finding]:
+    """`check_routes`, which also draws the walkable area, its edges and some routes."""
+    return run_through(check_in_steps(shows_routes=True, is_interactive=False))
+
+
+def hide_routes() -> None:
+    """Removes what `show_routes` drew."""
+    remove_routes(current_scene())
+
+
+def check_in_steps(*, shows_routes: bool, is_interactive: bool) -> Generator[Progress, None, list[Finding]]:
+    """For the sidebar, which advances it from a timer. Not public."""
+    return check_steps(current_scene(), shows_routes=shows_routes, is_interactive=is_interactive)
+
+
+def dismiss_findings() -> None:
+    """Not public."""
+    remove_findings(current_scene())

@@ -1,0 +1,94 @@
+"""Check Routes, Show Routes, and the buttons on their findings."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from typing import Any
+
+from bpy.props import IntProperty
+
+from ...sim_core.errors import Finding
+from ...sim_core.scene.table import same_spelling
+from .. import api
+from ..properties.access import public_name, settings_of, with_role
+from .base import Action, select_only
+from .jobs import Job, Steps
+
+
+class _Check(Job):
+    shows_routes = False
+
+    def steps(self, context: Any, is_interactive: bool) -> Steps:
+        return api.check_in_steps(shows_routes=self.shows_routes, is_interactive=is_interactive)
+
+    def report_done(self, result: list[Finding]) -> None:
+        for finding in reversed(result):
+            self.report({"WARNING"}, finding.message)
+        if not result:
+            self.report({"INFO"}, "Every agent has a place to start, and a route to its goals")
+
+
+class HANIBAL_OT_check_routes(_Check):
+    """Look for goals that cannot be reached, and for emitters inside a wall or off the ground"""
+
+    bl_idname = "hanibal.check_routes"
+    bl_label = "Check Routes"
+
+
+class HANIBAL_OT_show_routes(_Check):
+    """Check, and draw where the crowd can walk (green), the edges that stop it (red) and its routes (blue)"""
+
+    bl_idname = "hanibal.show_routes"
+    bl_label = "Show Routes"
+    shows_routes = True
+
+
+class HANIBAL_OT_hide_routes(Action):
+    """Remove the walkable area, the edges and the routes from the viewport"""
+
+    bl_idname = "hanibal.hide_routes"
+    bl_label = "Hide Routes"
+
+    def act(self, context: Any) -> None:
+        api.hide_routes()
+
+
+class HANIBAL_OT_dismiss_findings(Action):
+    """Forget these problems, and remove their pins"""
+
+    bl_idname = "hanibal.dismiss_findings"
+    bl_label = "Dismiss"
+    bl_options: Any = {"UNDO", "INTERNAL"}
+
+    def act(self, context: Any) -> None:
+        api.dismiss_findings()
+
+
+class HANIBAL_OT_select_at_fault(Action):
+    """Select the object that this problem is about"""
+
+    bl_idname = "hanibal.select_at_fault"
+    bl_label = "Select"
+    bl_options: Any = {"UNDO", "INTERNAL"}
+
+    index: IntProperty()
+
+    def act(self, context: Any) -> None:
+        finding = settings_of(context.scene).check.findings[self.index]
+        named = {same_spelling(public_name(obj)): obj for obj in with_role(context.scene, finding.role)}
+        obj = named.get(finding.name)
+        if obj is None:
+            raise api.HanibalError(f'"{finding.name}" has been renamed or removed. Press Check Routes again.')
+        if obj not in context.view_layer.objects.values():
+            raise api.HanibalError(f'"{obj.name}" is in an excluded collection. Include it in the Outliner.')
+        obj.hide_set(False)
+        select_only(context, obj)
+
+
+CLASSES = (
+    HANIBAL_OT_check_routes,
+    HANIBAL_OT_show_routes,
+    HANIBAL_OT_hide_routes,
+    HANIBAL_OT_dismiss_findings,
+    HANIBAL_OT_select_at_fault,
+)
