@@ -39,12 +39,12 @@ def own_geometry(evaluated: Any, matrix: Any = None) -> Geometry:
     if mesh is None:
         return Geometry(np.zeros((0, 3)), np.zeros((0, 3), int), np.zeros((0, 2), int), None)
     try:
-        edges = _column(mesh.edges, "vertices", 2, np.int32)
-        loose_edges = np.delete(edges, _column(mesh.loops, "edge_index", 1, np.int32).ravel(), axis=0)
+        edges = _topology(mesh, ".edge_verts", 2)
+        loose_edges = np.delete(edges, _topology(mesh, ".corner_edge", 1).ravel(), axis=0)
         is_one_face = len(mesh.polygons) == 1 and not len(loose_edges)
         return Geometry(
             transformed(_column(mesh.vertices, "co", 3, np.float32), matrix or evaluated.matrix_world),
-            _column(mesh.loop_triangles, "vertices", 3, np.int32),
+            _topology(mesh, ".corner_vert", 1).ravel()[_column(mesh.loop_triangles, "loops", 3, np.uint32)],
             loose_edges,
             np.array(mesh.polygons[0].vertices) if is_one_face else None,
         )
@@ -94,6 +94,12 @@ def new_mesh(name: str, vertices: Floats, faces: Ints, edges: Ints | None = None
     mesh.shade_flat()
     mesh.update(calc_edges=bool(len(faces)))
     return mesh
+
+
+def _topology(mesh: Any, name: str, width: int) -> Ints:
+    """As an attribute it is copied whole, many times faster than through `mesh.loops` or `mesh.edges`."""
+    attribute = mesh.attributes.get(name)
+    return _column(attribute.data, "value", width, np.int32) if attribute else np.zeros((0, width), np.int32)
 
 
 def _column(elements: Any, name: str, width: int, kind: type) -> Array:

@@ -53,6 +53,7 @@ class HANIBAL_PT_walking(SidebarPanel):
     bl_label = "Walking"
     bl_parent_id = "HANIBAL_PT_bake"
     bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 2
 
     def draw(self, context: Any) -> None:
         layout, walking = self.form(), settings_of(context.scene).walking

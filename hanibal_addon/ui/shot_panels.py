@@ -45,6 +45,7 @@ class HANIBAL_PT_bake(SidebarPanel):
 class HANIBAL_PT_problems(SidebarPanel):
     bl_label = ""
     bl_parent_id = "HANIBAL_PT_bake"
+    bl_order = 1
 
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -79,22 +79,23 @@ def add_bridge(unit):
 
 @pytest.mark.parametrize("unit", [1, 0.01])
 def test_agents_go_up_a_ramp_over_a_bridge_and_down_stairs_while_others_pass_under(scene, unit):
-    scene.unit_settings.scale_length, scene.frame_end = unit, 380
+    scene.unit_settings.scale_length, scene.frame_end = unit, 300
     floor = add_bridge(unit)
 
     def target(*place, **more):
         return api.add_target(np.array(place) / unit, 0.4 / unit, **more)
 
-    api.add_emitter([(-1 / unit, 0)], goal=target(5, 0, 2.5, next=target(10, 0, 0), wait=(0.5, 1)))
+    lookout = target(5, 0, 2.5, next=target(9.5, 0, 0), wait=(0.2, 0.4))
+    api.add_emitter([(-1 / unit, 0)], goal=lookout, properties={"speed": 2.2})
     api.add_emitter([(5 / unit, -3 / unit)], goal=target(5, 3, 0))
     upstairs = np.array([[4.2, 0.5, 2.6], [4.7, 0.5, 2.6], [4.7, 0.8, 2.6]]) / unit
     api.add_emitter(polygon=upstairs, count=1, brain="idle")
     api.bake()
-    over, under, watcher = places(api.agents(), range(1, 381, 4)).transpose(1, 0, 2) * unit
+    over, under, watcher = places(api.agents(), range(1, 301, 4)).transpose(1, 0, 2) * unit
     on_ramp, on_stairs = (over[(over[:, 0] > low) & (over[:, 0] < high)] for low, high in ((0, 4), (6, 8.7)))
     np.testing.assert_allclose(on_ramp[:, 2], 0.6 * on_ramp[:, 0], atol=0.05)
     np.testing.assert_allclose(on_stairs[:, 2], 2.28 - 0.8 * (on_stairs[:, 0] - 6), atol=0.2)
-    np.testing.assert_allclose([over[-1], under[-1]], [[10, 0, 0], [5, 3, 0]], atol=0.3)
+    np.testing.assert_allclose([over[-1], under[-1]], [[9.5, 0, 0], [5, 3, 0]], atol=0.3)
     assert (np.abs(under[:, [0, 2]] - [5, 0]) < [0.3, 0.01]).all()
     np.testing.assert_allclose(watcher[:, 2], 2.4, atol=0.01)
     assert not floor.hide_render
@@ -170,7 +171,7 @@ def test_a_million_triangles_of_ground_are_read_quickly(scene):
     api.add_emitter([(0, 0)], brain="idle")
     started = time.process_time()
     assert len(api.read_scene().grounds[0].shape.triangles) > 1_000_000
-    assert time.process_time() - started < 3
+    assert time.process_time() - started < 2
 
 
 @pytest.mark.parametrize("motion", ["location", "scale", "modifier"])

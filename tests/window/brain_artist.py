@@ -25,7 +25,7 @@ state_named = installed("hanibal_addon.brain_editor.tree").state_named
 lit_nodes = installed("hanibal_addon.ui.editor_overlay").lit_nodes
 
 EDITOR = "HanibalBrain"
-PENCIL, COLOUR_BY, OUTERMOST_STATE = (242, 435), (180, 221), (130, 278)  # in the sidebar
+PENCIL, COLOUR_BY, OUTERMOST_STATE = (242, 532), (180, 279), (130, 336)  # in the sidebar
 
 
 def tree():

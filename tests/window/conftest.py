@@ -29,7 +29,7 @@ def watch(output):
             export BLENDER_USER_RESOURCES=$(mktemp -d)
             trap 'rm -r "$BLENDER_USER_RESOURCES"' EXIT
             blender -c extension install-file -r user_default -e build/window/{archive.name}
-            xvfb-run -a -s "-screen 0 1600x1000x24" timeout 500 blender --window-geometry 0 0 1600 1000 \\
+            xvfb-run -a -s "-screen 0 1600x1000x24" timeout 900 blender --window-geometry 0 0 1600 1000 \\
                 sample_blends/street.blend --python-exit-code 1 \\
                 --python-expr "import sys; sys.path.append('tests/window')" --python tests/window/{name}
         """

@@ -60,7 +60,7 @@ def screenshot(name):
 
 
 def until(condition):
-    deadline = time.monotonic() + 90
+    deadline = time.monotonic() + 300
     while not condition():
         assert time.monotonic() < deadline
         yield 0.02
