@@ -22,6 +22,7 @@ from .motion.body import move_bodies
 from .motion.detour import steer_round_walls
 from .motion.footing import follow_ground, slow_on_slopes
 from .motion.friends import keep_together
+from .motion.right_of_way import give_right_of_way
 from .motion.yielding import yield_to_movers
 from .recorder import Recorder
 from .recording import Details, Recording
@@ -90,6 +91,7 @@ class Simulation:
             keep_together(world)
             slow_on_slopes(world)
             steer_round_walls(world)
+            give_right_of_way(world)
             yield_to_movers(world)
         with self._pass("avoidance"):
             chosen = avoid_agents(world)

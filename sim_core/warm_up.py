@@ -30,6 +30,12 @@ _SHOT = {
         {"center": [7, 2], "radius": 0.2, "track": {"frames": [1, 12], "position": [[0, 0], [1, 0]]}},
     ],
 }
+_STAND_OFF = {
+    "frames": 120,
+    "emitter": [{"brain": "pedestrian", "points": [[-x / 20, 0]], "goal": f"{x}"} for x in (-5, 5)],
+    "target": [{"name": f"{x}", "position": [x, 0]} for x in (-5, 5)],
+    "obstacle": [{"wall": [[-3, y], [3, y]]} for y in (-0.23, 0.23)],
+}
 
 
 def is_warm() -> bool:
@@ -40,6 +46,7 @@ def warm_up() -> None:
     scene = build_scene(_SHOT, Path())
     simulate(scene)
     survey(scene)
+    simulate(build_scene(_STAND_OFF, Path()))
     linear_key_indices(np.zeros(2), 1.0)
     quaternions.rotate(quaternions.multiply(np.ones(4), np.ones(4)), np.ones(3))
     flags = np.ones(1, bool)

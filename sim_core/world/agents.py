@@ -39,6 +39,8 @@ class Agents:
     attention: Floats  # how far it looks for neighbours
     impatience: Floats  # see motion/searching.py
 
+    stalled: Floats  # seconds; this and the next (n x 4) are for motion/right_of_way.py
+    backing: Floats
     grade: Floats  # rise over run, in its last few steps
     party: Keys  # the same for friends; 0 for one who is alone
     errand: Ints  # see errands.py

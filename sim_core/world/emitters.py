@@ -106,6 +106,8 @@ class Source:
             standing=np.zeros(count, bool),
             attention=np.full(count, _FIRST_ATTENTION),
             impatience=np.zeros(count),
+            stalled=np.zeros(count),
+            backing=np.zeros((count, 4)),
             grade=np.zeros(count),
             party=self._parties[np.minimum(numbers, self.emitter.count)],
             errand=np.full(count, self.errand),

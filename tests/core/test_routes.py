@@ -259,3 +259,19 @@ def test_a_survey_shows_what_can_be_reached_and_routes_that_lie_on_it():
     (route,) = found.routes
     np.testing.assert_allclose(route[[0, -1]], [[0, 5, 0], [-3, 0, 3]], atol=1e-6)
     assert np.abs(np.diff(route[:, 2])).max() < 0.35
+
+
+@pytest.mark.parametrize(("length", "count"), [(0, 1), (0, 12), (5, 1), (5, 8)])
+def test_people_take_turns_at_a_passage_for_one(length, count):
+    sides = [
+        [[0, 40 * side], [0, 0.26 * side], [length, 0.26 * side], [length, 40 * side]] for side in (1, -1)
+    ]
+    run_until_all_have_left(
+        frames=(40 + 7 * count) * 24,
+        emitter=[
+            walkers("east", polygon=box(-5, -2, -2, 2), count=count),
+            walkers("west", polygon=box(length + 2, -2, length + 5, 2), count=count),
+        ],
+        target=[target(length + 7, 0, "east", remove=True), target(-7, 0, "west", remove=True)],
+        obstacle=[{"wall": side} for side in sides],
+    )
