@@ -25,7 +25,7 @@ state_named = installed("hanibal_addon.brain_editor.tree").state_named
 lit_nodes = installed("hanibal_addon.ui.editor_overlay").lit_nodes
 
 EDITOR = "HanibalBrain"
-PENCIL, COLOUR_BY, OUTERMOST_STATE = (242, 532), (180, 279), (130, 336)  # in the sidebar
+PENCIL, COLOUR_BY, OUTERMOST_STATE = (242, 532), (180, 279), (130, 318)  # in the sidebar
 
 
 def tree():
@@ -97,6 +97,8 @@ def edit(seen):
 
 def stage_battle():
     bpy.data.batch_remove([obj for obj in bpy.data.objects if not obj.name.startswith(("Man", "Woman"))])
+    # The street's brains would list problems, now that its crowds have gone, and move the buttons.
+    bpy.data.batch_remove([brain for brain in bpy.data.node_groups if brain != tree()])
     api.import_scene(OUTPUT / "battle.toml")
     for crowd, character in (("knights", "Man"), ("scout", "Woman"), ("enemies", "Woman")):
         bpy.data.objects[crowd].hanibal.emitter.character = bpy.data.objects[character]
