@@ -1,4 +1,4 @@
-"""Moves each body as near to its chosen velocity as its limits and the walls allow."""
+"""Moves each body as near to its chosen velocity as its limits, the walls and other bodies allow."""
 
 import math
 
@@ -9,16 +9,23 @@ from ..arrays import Floats, Ints
 from ..world.agents import STANDING
 from ..world.clock import DT
 from ..world.geometry import limited, norm, to_segment, wrapped
+from ..world.grid import MOST_NEIGHBOURS, RADIUS, Grid, X, Y, gather
 from ..world.walls import THICKNESS, Walls, list_near
 from ..world.world import World
+
+# No step brings two centres nearer than this share of their radii's sum.
+TIGHTEST = 0.7
 
 _SIDESTEP = 0.4  # m/s: any faster, a body has to face the way it goes
 _TURNING_TIME = 0.15  # seconds in which the heading follows the velocity
 # A slow body faces its wish rather than its velocity, which jostling throws about.
 _FACING_WISH = 0.6  # m/s
+_STEADINESS = 1.2  # radians that count as a small turn, for each m/s by which it is held up
 _BRAKING_TIME = 0.3  # seconds in which the gap to a wall may close
-_COMFORT_GAP = 0.3  # metres: nearer a wall than this, a walker drifts away from it
-_COMFORT_DRIFT = 0.03  # of its speed, each tick
+_COMFORT_GAP = 0.16  # metres: nearer a wall than this, a walker drifts away from it
+_COMFORT_DRIFT = 0.11  # of its speed, each tick
+_BRUSHING_GAP = 0.1  # metres: nearer than this, it also slows
+_BRUSHING_DRAG = 0.021  # of its speed, each tick
 _AT_REST = 0.01  # m/s
 
 
@@ -28,15 +35,18 @@ def move_bodies(world: World, chosen: Floats) -> None:
         agents.properties[name] for name in ("radius", "max_speed", "max_acceleration", "turn_rate")
     )
     turns = world.playback.carry(agents, chosen)
-    _move(world.walls, chosen, turns, agents.wish, limits, agents.position, agents.velocity, agents.heading)
+    state = agents.position, agents.velocity, agents.heading
+    _move(world.walls, world.grid, chosen, turns, agents.wish, agents.elbow_room, limits, *state)
 
 
 @jit.kernel(parallel=True)
 def _move(
     walls: Walls,
+    grid: Grid,
     chosen: Floats,
     turns: Floats,
     wish: Floats,
+    elbow_room: Floats,
     limits: tuple[Floats, ...],
     position: Floats,
     velocity: Floats,
@@ -45,8 +55,8 @@ def _move(
     """A body whose turn is not NaN is carried by its clip, and heeds nothing but walls."""
     radius, max_speed, max_acceleration, turn_rate = limits
     for block in jit.prange((len(position) + jit.BLOCK - 1) // jit.BLOCK):
-        near = np.empty(walls.most_listed, np.int64)
-        contacts = np.empty((walls.most_listed, 4))
+        near, others = np.empty(walls.most_listed, np.int64), np.empty(MOST_NEIGHBOURS, np.uint32)
+        contacts = np.empty((walls.most_listed + MOST_NEIGHBOURS, 4))
         for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(position))):
             x, y = limited(chosen[agent, 0], chosen[agent, 1], max_speed[agent])
             old_x, old_y = velocity[agent, 0], velocity[agent, 1]
@@ -59,9 +69,23 @@ def _move(
                 )
                 x, y = _within_turn(heading[agent], x, y)
                 x, y = _accelerated(old_x, old_y, x, y, wish[agent], max_acceleration[agent] * DT)
+                # Two may each take half of what lies between them.
+                reach = 2 * norm(x, y) * DT - (1 - TIGHTEST) * radius[agent]
+                if elbow_room[agent] < reach and not _is_swept(contacts[:count]):
+                    found = gather(
+                        grid,
+                        position[agent, 0],
+                        position[agent, 1],
+                        position[agent, 2],
+                        radius[agent] + reach,
+                        others,
+                    )
+                    count += _add_bodies(
+                        grid, position[agent], radius[agent], others[:found], contacts[count:]
+                    )
             else:
                 heading[agent] += turns[agent]
-            x, y = _stop_at_walls(contacts[:count], x, y)
+            x, y = _stop_at_contacts(contacts[:count], x, y)
             velocity[agent, 0], velocity[agent, 1] = x, y
             position[agent, 0] += x * DT
             position[agent, 1] += y * DT
@@ -97,6 +121,30 @@ def _find_contacts(
 
 
 @jit.helper
+def _is_swept(contacts: Floats) -> bool:
+    """A moving wall pushes it in this tick. That goes before keeping clear of other bodies."""
+    is_swept = False
+    for entry in range(len(contacts)):
+        is_swept |= contacts[entry, 3] * DT > max(contacts[entry, 2], 0.0)
+    return is_swept
+
+
+@jit.helper
+def _add_bodies(grid: Grid, place: Floats, radius: float, slots: Ints, contacts: Floats) -> int:
+    """Fills rows as for still walls, each halfway across what is left between it and another body."""
+    count = 0
+    for entry in range(len(slots)):
+        other = grid.bodies[slots[entry]]
+        way_x, way_y = other[X] - place[0], other[Y] - place[1]
+        distance = norm(way_x, way_y)
+        if distance > 0:
+            contacts[count, 0], contacts[count, 1] = way_x / distance, way_y / distance
+            contacts[count, 2], contacts[count, 3] = (distance - TIGHTEST * (radius + other[RADIUS])) / 2, 0.0
+            count += 1
+    return count
+
+
+@jit.helper
 def _slide(contact: Floats, x: float, y: float, allowed: float) -> tuple[float, float]:
     """The velocity, approaching a wall no faster than `allowed`."""
     excess = max(x * contact[0] + y * contact[1] - allowed, 0.0)
@@ -113,6 +161,7 @@ def _ease_off_walls(contacts: Floats, x: float, y: float) -> tuple[float, float]
         if contacts[entry, 2] < contacts[nearest, 2]:
             nearest = entry
     drift = _COMFORT_DRIFT * speed * min(max(1 - contacts[nearest, 2] / _COMFORT_GAP, 0.0), 1.0)
+    speed *= 1 - _BRUSHING_DRAG * min(max(1 - contacts[nearest, 2] / _BRUSHING_GAP, 0.0), 1.0)
     x, y = limited(x - drift * contacts[nearest, 0], y - drift * contacts[nearest, 1], speed)
     for entry in range(len(contacts)):
         allowed = max(contacts[entry, 2] / _BRAKING_TIME, -_SIDESTEP) - contacts[entry, 3]
@@ -129,7 +178,10 @@ def _turn(heading: float, x: float, y: float, wish: Floats, most: float) -> floa
         x, y = x + wish[0] * weight, y + wish[1] * weight
     elif speed <= _SIDESTEP:
         return 0.0
-    return min(max(wrapped(math.atan2(y, x) - heading) * (DT / _TURNING_TIME), -most), most)
+    turn = wrapped(math.atan2(y, x) - heading)
+    # One who waits in a queue does not follow every nudge.
+    turn *= abs(turn) / (abs(turn) + _STEADINESS * max(wished_speed - speed, 0.0) + 1e-12)
+    return min(max(turn * (DT / _TURNING_TIME), -most), most)
 
 
 @jit.helper
@@ -151,7 +203,7 @@ def _accelerated(
 
 
 @jit.helper
-def _stop_at_walls(contacts: Floats, x: float, y: float) -> tuple[float, float]:
+def _stop_at_contacts(contacts: Floats, x: float, y: float) -> tuple[float, float]:
     """The last word: after this, no step ends nearer a still wall than the body's radius or its start."""
     for _ in range(2):
         for entry in range(len(contacts)):

@@ -97,6 +97,8 @@ BODY_PROPERTIES = {
     "max_speed": _body(12.0, (0.0, 20.0), "m/s", "It never moves faster"),
     "max_acceleration": _body(4.0, (0.5, 20.0), "m/s²", "How hard it speeds up, brakes and swerves"),
     "turn_rate": _body(270.0, (30.0, 720.0), "°/s", "It never turns faster"),
+    "haste": _body(1.0, (0.25, 3.0), "", "How little a crowd slows it, and how closely it follows"),
+    "personal_space": _body(1.0, (0.0, 4.0), "", "How wide a berth it gives others"),
 }
 # Unlike a slider's range, these bind.
 BODY_LIMITS = {
@@ -105,4 +107,6 @@ BODY_LIMITS = {
     "max_speed": Range(0.0, 100.0),
     "max_acceleration": Range(0.01, 1000.0),
     "turn_rate": Range(1.0, 100_000.0),
+    "haste": Range(0.05, 10.0),
+    "personal_space": Range(0.0, 10.0),
 }

@@ -37,7 +37,9 @@ class Agents:
     way_left: Floats  # metres to where the wish leads: walls beyond are not in the way. 0 on a route
     standing: Bools  # it wished to stand in the last tick
     attention: Floats  # how far it looks for neighbours
-    impatience: Floats  # see motion/searching.py
+    impatience: Floats  # see motion/bystanders.py
+    pressing: Floats  # see motion/crowding.py
+    elbow_room: Floats  # metres to the nearest body, if that is close
 
     stalled: Floats  # seconds; this and the next (n x 4) are for motion/right_of_way.py
     backing: Floats

@@ -112,6 +112,8 @@ class Source:
             party=self._parties[np.minimum(numbers, self.emitter.count)],
             errand=np.full(count, self.errand),
             waited=np.zeros(count),
+            pressing=np.zeros(count),
+            elbow_room=np.zeros(count),
             state=np.full(count, NONE),
             state_ticks=np.zeros((count, directory.depth), np.int64),
             properties=properties,

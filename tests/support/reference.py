@@ -20,6 +20,8 @@ _BODY = {  # default, least, most
     "max_speed": (12.0, 0, 100),
     "max_acceleration": (4.0, 0.01, 1000),
     "turn_rate": (270.0, 1, 100_000),
+    "haste": (1.0, 0.05, 10),
+    "personal_space": (1.0, 0, 10),
 }
 
 
