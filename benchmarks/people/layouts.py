@@ -73,7 +73,7 @@ def crossing(count: int, seed: int = 0, *, walled: bool = True) -> Setup:
 def t_junction(seed: int = 0) -> Setup:
     """Two streams meet head-on at x = 0 in a corridor of 2.4 m, and leave together towards +Y."""
     starts = np.concatenate([scattered(75, x, -2.4, x + 15, 0, seed) for x in (-18, 3)])
-    walls = [
+    walls: list[Line] = [
         [[-19, -2.4], [19, -2.4]],
         *([[19 * side, 0], [1.2 * side, 0], [1.2 * side, 9]] for side in (1, -1)),
     ]

@@ -63,8 +63,8 @@ def lane_order(tracks: Tracks, area: Area, frames: slice, *, shuffled: bool = Fa
 
 def last_arrival(tracks: Tracks) -> float:
     """Seconds; infinite if somebody is still on the way at the end."""
-    is_anyone_there = np.isfinite(tracks.position[..., 0]).any(axis=1)
-    return math.inf if is_anyone_there[-1] else float(np.flatnonzero(is_anyone_there)[-1] / tracks.fps)
+    last = int(np.flatnonzero(np.isfinite(tracks.position[..., 0]).sum(axis=1))[-1])
+    return math.inf if last == len(tracks.position) - 1 else last / tracks.fps
 
 
 def longest_stand(tracks: Tracks) -> float:

@@ -52,7 +52,7 @@ def gate() -> Setup:
 def corridor(run: CorridorRun) -> Setup:
     """The way in is left open behind the first sightings, and the way out is narrowed as in the run."""
     jamb = (1.8 - run.exit_width) / 2
-    walls = [
+    walls: list[Line] = [
         [[-1, 10], [-1, 4], [0, 4], [0, -4], [-1, -4], [-1, -7]],
         [[2.8, 10], [2.8, 4], [1.8, 4], [1.8, -4], [2.8, -4], [2.8, -7]],
     ]

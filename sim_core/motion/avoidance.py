@@ -62,7 +62,7 @@ def _choose_velocities(
                     impatience[agent], seen, count, walls, near_walls, body, speed, x, y
                 )
             if has_bystanders and speed > 0:
-                x, y = past_bystanders(seen, count, walls, near_walls, body, x, y, way_left[agent])
+                x, y = past_bystanders(seen, count, walls, near_walls, body, x, y, abs(way_left[agent]))
             scale = body_scale(body[RADIUS])
             face(seen, f32(x), f32(y), f32(1 / scale))
             now_ahead = f32((body[VELOCITY_X] * x + body[VELOCITY_Y] * y) / scale)

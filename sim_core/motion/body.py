@@ -12,6 +12,7 @@ from ..world.geometry import limited, norm, to_segment, wrapped
 from ..world.grid import MOST_NEIGHBOURS, RADIUS, Grid, X, Y, gather
 from ..world.walls import THICKNESS, Walls, list_near
 from ..world.world import World
+from .surroundings import PERSON, body_scale
 
 # No step brings two centres nearer than this share of their radii's sum.
 TIGHTEST = 0.7
@@ -60,10 +61,10 @@ def _move(
         for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(position))):
             x, y = limited(chosen[agent, 0], chosen[agent, 1], max_speed[agent])
             old_x, old_y = velocity[agent, 0], velocity[agent, 1]
-            reach = _COMFORT_GAP + max(norm(x, y), norm(old_x, old_y)) * _BRAKING_TIME
+            reach = _COMFORT_GAP * body_scale(radius[agent]) + max(norm(x, y), norm(old_x, old_y)) * _BRAKING_TIME
             count = _find_contacts(walls, position[agent], radius[agent], reach, near, contacts)
             if math.isnan(turns[agent]):
-                x, y = _ease_off_walls(contacts[:count], x, y)
+                x, y = _ease_off_walls(contacts[:count], radius[agent], x, y)
                 heading[agent] += _turn(
                     heading[agent], x, y, wish[agent], math.radians(turn_rate[agent]) * DT
                 )
@@ -152,7 +153,7 @@ def _slide(contact: Floats, x: float, y: float, allowed: float) -> tuple[float, 
 
 
 @jit.helper
-def _ease_off_walls(contacts: Floats, x: float, y: float) -> tuple[float, float]:
+def _ease_off_walls(contacts: Floats, radius: float, x: float, y: float) -> tuple[float, float]:
     """Brakes early enough that walls seldom have to stop a body harder than it can stop itself."""
     if len(contacts) == 0:
         return x, y
@@ -160,8 +161,9 @@ def _ease_off_walls(contacts: Floats, x: float, y: float) -> tuple[float, float]
     for entry in range(len(contacts)):
         if contacts[entry, 2] < contacts[nearest, 2]:
             nearest = entry
-    drift = _COMFORT_DRIFT * speed * min(max(1 - contacts[nearest, 2] / _COMFORT_GAP, 0.0), 1.0)
-    speed *= 1 - _BRUSHING_DRAG * min(max(1 - contacts[nearest, 2] / _BRUSHING_GAP, 0.0), 1.0)
+    gap = (contacts[nearest, 2] + radius) / body_scale(radius) - PERSON
+    drift = _COMFORT_DRIFT * speed * min(max(1 - gap / _COMFORT_GAP, 0.0), 1.0)
+    speed *= 1 - _BRUSHING_DRAG * min(max(1 - gap / _BRUSHING_GAP, 0.0), 1.0)
     x, y = limited(x - drift * contacts[nearest, 0], y - drift * contacts[nearest, 1], speed)
     for entry in range(len(contacts)):
         allowed = max(contacts[entry, 2] / _BRAKING_TIME, -_SIDESTEP) - contacts[entry, 3]

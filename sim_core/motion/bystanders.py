@@ -1,8 +1,8 @@
 """Finds a way round people who stand still. `seen` is as `look` leaves it: metres along X and Y.
 
-A walker aims past the nearer edge of those in its path. Held up by them all the same, it looks ever further to
-one side. Its `impatience` is in seconds: positive for a search to the right, and negative once a wall on the
-right has sent the search to the left.
+A walker aims past the nearer edge of those in its path. Held up by them all the same, it looks ever further
+to one side. Its `impatience` is in seconds: positive for a search to the right, and negative once a wall on
+the right has sent the search to the left.
 """
 
 import math
@@ -40,7 +40,7 @@ def aim(wish_x: float, wish_y: float, impatience: float) -> tuple[float, float, 
     return min(speed, _SEARCH_SPEED), math.cos(angle), math.sin(angle)
 
 
-@jit.helper
+@jit.routine
 def past_bystanders(
     seen: Floats, count: int, walls: Walls, near: Ints, body: Floats, x: float, y: float, way_left: float
 ) -> tuple[float, float]:
@@ -85,7 +85,7 @@ def _edge(
     return edge_x, edge_y, last
 
 
-@jit.helper
+@jit.routine
 def later_impatience(
     impatience: float,
     seen: Floats,
@@ -115,7 +115,7 @@ def _turn(impatience: float) -> float:
     return _SEARCH_RATE * (abs(impatience) - _PATIENCE)
 
 
-@jit.helper
+@jit.routine
 def _meets_wall(
     walls: Walls, near: Ints, place: tuple[float, float, float], x: float, y: float, length: float
 ) -> bool:

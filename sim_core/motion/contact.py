@@ -1,6 +1,6 @@
 """What happens between bodies that touch, or nearly. All is in the frame of `surroundings`.
 
-People are not discs: held up in a press, they turn their shoulders and come nearer than their radii add up to.
+People are not discs: held up in a press, they turn their shoulders and come nearer than their radii allow.
 Of two who want the same place, the one behind gives way, so that no arch can close a door.
 """
 
@@ -60,7 +60,7 @@ _PARTING = f32(0.5)  # m/s at which two who stand in each other move apart
 
 @jit.helper
 def rank(seen: Floats) -> None:
-    """Gives each neighbour its precedence: 1 if it is further along the way that they share, 0 if less far."""
+    """Gives each neighbour its precedence: 1 if it is ahead on the way that they share, 0 if behind."""
     for entry in range(MOST_NEIGHBOURS):
         wish_left = seen[WISH_LEFT + entry]
         lead = (ONE + seen[WISH_AHEAD + entry]) * seen[AHEAD + entry] + wish_left * seen[LEFT + entry]

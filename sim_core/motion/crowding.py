@@ -19,6 +19,7 @@ from .surroundings import (
     HALF,
     LEFT,
     ONE,
+    PERSON,
     PRECEDENCE,
     SECOND,
     THIRD,
@@ -53,6 +54,7 @@ _ONCOMING_GAIN = f32(0.37)  # they will step aside too
 
 _RIVALS_REACH = f32(1.2)  # metres between bodies
 _RIVALRY = f32(1.2)
+_UNNOTICED = f32(0.04)  # as on the way to a far goal
 _OPPONENTS_REACH = f32(0.34)
 _OBSTRUCTION = f32(0.51)
 _ROUSING_TIME = f32(0.82)  # seconds
@@ -80,7 +82,7 @@ def feel_crowd(seen: Floats) -> tuple[f32, f32, f32]:
 @jit.helper
 def later_pressing(pressing: f32, rivalry: f32, opposition: f32, progress: f32) -> f32:
     """`progress` is its speed as a share of its wish."""
-    urge = share(_RIVALRY * rivalry + _OBSTRUCTION * opposition * max(ONE - progress - progress, ZERO))
+    urge = share(_RIVALRY * max(rivalry - _UNNOTICED, ZERO) + _OBSTRUCTION * opposition * max(ONE - progress - progress, ZERO))
     return pressing + (urge - pressing) * f32(DT) / (_ROUSING_TIME if urge > pressing else _CALMING_TIME)
 
 
@@ -96,7 +98,7 @@ def safe_speed(seen: Floats, way: tuple[f32, f32], wished: f32, pressing: f32, h
     """Along the unit vector `way`. `aloof` is the metres that it adds to every gap."""
     per_second, unlimited = haste * (ONE + _GAP_CLOSED * pressing) * (ONE / _TIME_GAP), f32(3) * wished
     for entry in range(MOST_NEIGHBOURS):
-        touching = seen[TOUCHING + entry]
+        touching = max(seen[TOUCHING + entry], f32(2 * PERSON))
         ahead = seen[AHEAD + entry] * way[0] + seen[LEFT + entry] * way[1]
         aside = (seen[LEFT + entry] * way[0] - seen[AHEAD + entry] * way[1]) / (_PATH_WIDTH * touching)
         gap = max(ahead - (_BODY_DEPTH * touching + aloof) * np.sqrt(max(ONE - aside * aside, ZERO)), ZERO)

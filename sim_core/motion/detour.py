@@ -38,7 +38,7 @@ def _turn_wishes(
         spans = np.empty((walls.most_listed, 2))
         for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(position))):
             speed = norm(wish[agent, 0], wish[agent, 1])
-            if speed < STANDING or way_left[agent] == 0:
+            if speed < STANDING or way_left[agent] <= 0:
                 continue
             x, y = position[agent, 0], position[agent, 1]
             ahead_x, ahead_y = wish[agent, 0] / speed, wish[agent, 1] / speed

@@ -62,7 +62,7 @@ def _follow(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> N
         )
         speed[rows[is_waiting]] = 0
     _head_for(call, ways, speed, stop_there=stop_there)
-    call.agents.way_left[call.rows[is_routed]] = 0
+    call.agents.way_left[call.rows[is_routed]] *= -1
 
 
 def _head_for(call: Call, ways: Floats, speed: Floats, *, stop_there: bool) -> None:

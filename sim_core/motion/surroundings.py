@@ -43,13 +43,13 @@ _ATTENDED = 18
 _LOOK_AHEAD = 0.75  # how much of it lies in front
 _FAR_AWAY = 1e6
 # People keep the same distances whether they are slight or broad.
-_SLIGHTEST, _BROADEST = 0.15, 0.2
+_SLIGHTEST, PERSON = 0.15, 0.2  # radii
 _QUARTER = MOST_NEIGHBOURS // 4
 
 
 @jit.helper
 def body_scale(radius: float) -> float:
-    return radius / min(max(radius, _SLIGHTEST), _BROADEST)
+    return radius / min(max(radius, _SLIGHTEST), PERSON)
 
 
 @jit.helper

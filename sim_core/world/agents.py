@@ -34,7 +34,7 @@ class Agents:
     velocity: Floats  # n x 2
     heading: Floats  # radians from +X, never wrapped
     wish: Floats  # n x 2: the velocity that its brain asks for
-    way_left: Floats  # metres to where the wish leads: walls beyond are not in the way. 0 on a route
+    way_left: Floats  # metres to where the wish leads: nothing beyond is in the way. Negated on a route
     standing: Bools  # it wished to stand in the last tick
     attention: Floats  # how far it looks for neighbours
     impatience: Floats  # see motion/bystanders.py
