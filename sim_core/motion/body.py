@@ -61,7 +61,9 @@ def _move(
         for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(position))):
             x, y = limited(chosen[agent, 0], chosen[agent, 1], max_speed[agent])
             old_x, old_y = velocity[agent, 0], velocity[agent, 1]
-            reach = _COMFORT_GAP * body_scale(radius[agent]) + max(norm(x, y), norm(old_x, old_y)) * _BRAKING_TIME
+            reach = (
+                _COMFORT_GAP * body_scale(radius[agent]) + max(norm(x, y), norm(old_x, old_y)) * _BRAKING_TIME
+            )
             count = _find_contacts(walls, position[agent], radius[agent], reach, near, contacts)
             if math.isnan(turns[agent]):
                 x, y = _ease_off_walls(contacts[:count], radius[agent], x, y)

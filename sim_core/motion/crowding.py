@@ -82,7 +82,10 @@ def feel_crowd(seen: Floats) -> tuple[f32, f32, f32]:
 @jit.helper
 def later_pressing(pressing: f32, rivalry: f32, opposition: f32, progress: f32) -> f32:
     """`progress` is its speed as a share of its wish."""
-    urge = share(_RIVALRY * max(rivalry - _UNNOTICED, ZERO) + _OBSTRUCTION * opposition * max(ONE - progress - progress, ZERO))
+    urge = share(
+        _RIVALRY * max(rivalry - _UNNOTICED, ZERO)
+        + _OBSTRUCTION * opposition * max(ONE - progress - progress, ZERO)
+    )
     return pressing + (urge - pressing) * f32(DT) / (_ROUSING_TIME if urge > pressing else _CALMING_TIME)
 
 
