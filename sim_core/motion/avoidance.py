@@ -10,20 +10,20 @@ import numpy as np
 from .. import jit
 from ..arrays import Floats
 from ..world.clock import DT
-from ..world.grid import MOST_NEIGHBOURS, RADIUS, VELOCITY_X, VELOCITY_Y, Grid
+from ..world.grid import FARTHEST_ATTENTION, MOST_NEIGHBOURS, RADIUS, VELOCITY_X, VELOCITY_Y, Grid
 from ..world.walls import Walls
 from ..world.world import World
 from .anticipation import steer
 from .bystanders import aim, later_impatience, past_bystanders
 from .contact import TOUCH_RANGE, cushioned, feel_gaps, give_way, parted, rank, readiness_to_squeeze
 from .crowding import comfortable_speed, feel_crowd, later_pressing, safe_speed
-from .surroundings import CLOSE, ONE, SIZE, ZERO, attend, body_scale, f32, face, look
+from .surroundings import CLOSE, ONE, SIZE, ZERO, attend, body_scale, f32, face, look, overlook_quarry
 
 # Seconds in which the velocity follows the choice.
 _RELAXATION = f32(0.4)
-_BRAKING_TIME = f32(0.16)
+_BRAKING_TIME = f32(0.2)
 _SWERVING_TIME = f32(0.36)
-_SIDLING = f32(0.074)  # m/s at which even one who is stopped moves aside
+_SIDLING = f32(0.1)  # m/s at which even one who is stopped moves aside
 _ALOOFNESS = f32(0.15)  # metres more to the one in front, for each unit of personal space
 
 
@@ -63,6 +63,8 @@ def _choose_velocities(
                 )
             if has_bystanders and speed > 0:
                 x, y = past_bystanders(seen, count, walls, near_walls, body, x, y, abs(way_left[agent]))
+            if 0 < way_left[agent] < FARTHEST_ATTENTION:
+                overlook_quarry(seen, count, way_left[agent])
             scale = body_scale(body[RADIUS])
             face(seen, f32(x), f32(y), f32(1 / scale))
             now_ahead = f32((body[VELOCITY_X] * x + body[VELOCITY_Y] * y) / scale)

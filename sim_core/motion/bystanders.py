@@ -13,7 +13,7 @@ from ..world.clock import DT
 from ..world.geometry import norm, seen_from, to_segment
 from ..world.grid import RADIUS, VELOCITY_X, VELOCITY_Y, X, Y, Z
 from ..world.walls import THICKNESS, Walls, list_near
-from .surroundings import AHEAD, AT_REST, DISTANCE, LEFT, TOUCHING, WALKS
+from .surroundings import AHEAD, AT_REST, DISTANCE, LEFT, SPEED_AHEAD, SPEED_LEFT, TOUCHING, WALKS
 
 _SIGHT = 10.0  # these two in distances at which bodies touch
 _BERTH = 1.15
@@ -22,6 +22,7 @@ _PERSISTENCE = 0.6  # how much it prefers the side that it is moving to
 
 _HELD_UP = 0.3  # of its wished speed
 _IN_THE_WAY = 1.0  # metres
+_QUEUING = 0.15  # m/s: while those in front get on like this, it waits its turn
 _PATIENCE = 0.5  # seconds
 _SEARCH_RATE = 1.2  # radians for each further second
 _SEARCH_SPEED = 1.3  # m/s: even a runner picks its way at a walk
@@ -100,9 +101,16 @@ def later_impatience(
     """The search goes on round the circle; once the agent is walking, it returns the shorter way."""
     rate = _CALMING if _turn(impatience) > math.pi else -_CALMING
     if norm(body[VELOCITY_X], body[VELOCITY_Y]) < _HELD_UP * wished:
+        has_bystander, is_in_queue = False, False
         for entry in range(count):
-            if seen[WALKS + entry] == 0 and seen[DISTANCE + entry] - seen[TOUCHING + entry] < _IN_THE_WAY:
-                rate = 1.0
+            if seen[DISTANCE + entry] - seen[TOUCHING + entry] < _IN_THE_WAY:
+                has_bystander |= seen[WALKS + entry] == 0
+                is_ahead = seen[AHEAD + entry] * x + seen[LEFT + entry] * y > 0
+                is_in_queue |= (
+                    is_ahead and seen[SPEED_AHEAD + entry] * x + seen[SPEED_LEFT + entry] * y > _QUEUING
+                )
+        if has_bystander and (abs(impatience) > _PATIENCE or not is_in_queue):
+            rate = 1.0
     place = body[X], body[Y], body[Z]
     if impatience > _PATIENCE and _meets_wall(walls, near, place, x, y, body[RADIUS] + _IN_THE_WAY):
         impatience = -impatience

@@ -38,22 +38,22 @@ _SLACK = FIFTH
 TOUCH_RANGE = f32(0.4)  # metres of slack beyond which nothing here has any effect
 
 # As shares of the distance at which bodies touch.
-_ELBOW_ROOM = f32(0.052)  # kept in the open
+_ELBOW_ROOM = f32(0.06)  # kept in the open
 _SQUEEZE = f32(0.21)  # given up in a press
-_OPPONENTS_SQUEEZE = f32(1.5)
-_SQUEEZE_LOST = f32(1.2)  # by walking at its wished speed
+_OPPONENTS_SQUEEZE = f32(1.1)
+_SQUEEZE_LOST = f32(1.1)  # by walking at its wished speed
 
 # Precedence is gradual between two who go the same way, and all but absolute if they converge or wedge.
-_ORDER = f32(0.52)
+_ORDER = f32(0.76)
 _ORDER_IN_CONFLICT = f32(40)
 _WEDGED = f32(0.85)
-_FELT_FROM_BEHIND = f32(0.36)
+_FELT_FROM_BEHIND = f32(0.35)
 
-_STIFFNESS = f32(8.0)  # m/s for each metre of overlap
-_STEP_BACK = f32(0.47)  # m/s
+_STIFFNESS = f32(7.7)  # m/s for each metre of overlap
+_STEP_BACK = f32(0.46)  # m/s
 _STEP_BACK_OVERLAP = f32(0.02)  # metres
-_CLOSING_TIME = f32(0.29)  # seconds in which a gap may close
-_CUSHION = f32(0.44)  # the share of any faster approach that is lost in a tick
+_CLOSING_TIME = f32(0.32)  # seconds in which a gap may close
+_CUSHION = f32(0.46)  # the share of any faster approach that is lost in a tick
 _TRUST = f32(0.9)  # that the other keeps moving away
 _PARTING = f32(0.5)  # m/s at which two who stand in each other move apart
 

@@ -51,6 +51,9 @@ def register(registry: Registry) -> None:
 
 def _follow(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> None:
     world, (ways, is_routed, is_barred) = call.world, leads_to_entity(call, entities, stop_short=stop_there)
+    if stop_there:
+        # Behind those who have arrived, it has no farther to go.
+        speed = np.where(are_queuing(call, call.rows, ways, entities), 0, speed)
     if stop_there and world.errands.has_chains:
         is_waypoint = world.errands.is_waypoint[world.targets.only(entities)]
         speed, stop_there = np.where(is_waypoint, speed, _braked(call, ways, speed)), False

@@ -42,6 +42,8 @@ CLOSE = 0.5
 _ATTENDED = 18
 _LOOK_AHEAD = 0.75  # how much of it lies in front
 _FAR_AWAY = 1e6
+_MOVING_OFF = 0.5  # m/s
+_UPON = 1.5  # times the distance at which bodies touch
 # People keep the same distances whether they are slight or broad.
 _SLIGHTEST, PERSON = 0.15, 0.2  # radii
 _QUARTER = MOST_NEIGHBOURS // 4
@@ -97,6 +99,21 @@ def look(grid: Grid, wish: Floats, slot: int, near: Ints, seen: Floats) -> bool:
         walks = abs(seen[WISH_AHEAD + entry]) + abs(seen[WISH_LEFT + entry]) >= f32(AT_REST)
         seen[WALKS + entry] = ONE if walks else ZERO
     return has_standing
+
+
+@jit.routine
+def overlook_quarry(seen: Floats, count: int, way_left: float) -> None:
+    """Whoever is at the end of its way or beyond, and moving off, does not hold it up until it is close."""
+    for entry in range(count):
+        distance = seen[DISTANCE + entry]
+        receding = (
+            seen[AHEAD + entry] * seen[SPEED_AHEAD + entry] + seen[LEFT + entry] * seen[SPEED_LEFT + entry]
+        )
+        if (
+            distance > max(0.99 * way_left, _UPON * seen[TOUCHING + entry])
+            and receding > _MOVING_OFF * distance
+        ):
+            seen[AHEAD + entry] = seen[DISTANCE + entry] = _FAR_AWAY
 
 
 @jit.helper
