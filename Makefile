@@ -3,7 +3,7 @@ PYTHON ?= python3
 # $(call in,ENVIRONMENT) is that environment's Python, made first if need be.
 in = python=$$($(PYTHON) tools/environment.py $(1)) && "$$python"
 
-.PHONY: help demo test test-core test-blender test-4.5 test-5.2 test-window lint package bench samples
+.PHONY: help demo test test-core test-blender test-4.5 test-5.2 test-window lint package bench validate samples
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -34,6 +34,9 @@ package: ## Build the extension's zips in dist/
 
 bench: ## Measure speed and memory against peers
 	@$(call in,bench) benchmarks/run.py
+
+validate: ## Hold the pedestrian to measured people, beside JuPedSim; plots go to docs/images/
+	@$(call in,validate) benchmarks/validate.py
 
 samples: ## Rebuild sample_blends/*.blend from their scene files
 	@$(call in,4.5) sample_blends/build.py

@@ -37,7 +37,7 @@ LIBRARIES = {
 
 
 def main(name: str) -> None:
-    """`name` is core, lint, bench, 4.5, 5.2, blender (whichever of the two has its Python) or libraries."""
+    """`name` is core, lint, bench, validate, 4.5, 5.2, blender (whichever has its Python) or libraries."""
     if name == "libraries":
         print(*missing_packages().values())
         return
@@ -47,6 +47,9 @@ def main(name: str) -> None:
     if name in ("core", "lint"):
         versions: tuple[str, ...] = ANY_PYTHON
         requirements = _PROJECT if name == "core" else [*_LINTERS, "numpy==2.4.6", "tomlkit", "matplotlib"]
+    elif name == "validate":
+        # JuPedSim needs NumPy 2, and bpy 4.5 needs NumPy 1.
+        versions, requirements = ANY_PYTHON, [*_PROJECT, "--editable", ".[validate]"]
     else:
         check_libraries()
         blender = "4.5" if name == "bench" else name

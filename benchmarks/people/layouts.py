@@ -37,10 +37,10 @@ def door(width: float, seed: int = 0, *, depth: float = 0.0, to_point: bool = Fa
 
 
 def filled_corridor(density: float, width: float, seed: int = 0, length: float = 60) -> Setup:
-    """From x = 0 to `length`, with as much again to walk into."""
+    """From x = 0 to `length`, with 25 m more to walk into."""
     starts = scattered(round(density * width * length), 0, 0, length, width, seed)
-    way_out = {"polygon": box(2 * length, 0, 2 * length + 1, width)}
-    return Setup(_sides(-1, 2 * length + 1, width), [way_out], starts, seconds=20)
+    way_out = {"polygon": box(length + 25, 0, length + 26, width)}
+    return Setup(_sides(-1, length + 26, width), [way_out], starts, seconds=16)
 
 
 def single_file(headway: float, count: int = 60) -> Setup:

@@ -27,23 +27,23 @@ from .surroundings import (
 )
 
 # For a collision that lies ahead.
-_FORESIGHT = f32(2.3)  # seconds
-_BERTH = f32(0.12)  # metres that it likes to have between bodies in passing
+_FORESIGHT = f32(2.5)  # seconds
+_BERTH = f32(0.14)  # metres that it likes to have between bodies in passing
 _SWERVING = f32(2.3)
-_HESITATION = f32(0.28)
-_DEAD_CENTRE = f32(0.061)  # metres within which it is unsure of the side
-_RIGHT_BIAS = f32(0.033)  # metres: two who meet exactly head-on both go right
+_HESITATION = f32(0.3)
+_DEAD_CENTRE = f32(0.06)  # metres within which it is unsure of the side
+_RIGHT_BIAS = f32(0.035)  # metres: two who meet exactly head-on both go right
 
 # For whoever is near already.
-_SPACE = f32(0.26)  # metres between bodies
-_SHYNESS = f32(0.39)
+_SPACE = f32(0.24)  # metres between bodies
+_SHYNESS = f32(0.36)
 _SHYNESS_BEHIND = f32(0.13)  # as a share of that
-_HANGING_BACK = f32(2.8)
-_SHYNESS_LOST = f32(0.64)  # when pressing on
+_HANGING_BACK = f32(3.2)
+_SHYNESS_LOST = f32(0.6)  # when pressing on
 
 # Each oncoming neighbour turns it to the right, and away from that one's side: this forms lanes.
-_KEEP_RIGHT = f32(0.075)
-_KEEP_APART = f32(0.066)
+_KEEP_RIGHT = f32(0.082)
+_KEEP_APART = f32(0.059)
 _LANE_EDGE, _LANE_REACH = f32(0.3), f32(1.5)  # metres to the side
 
 _WIDEST_TURN = f32(2)  # as a tangent

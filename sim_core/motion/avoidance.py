@@ -21,9 +21,9 @@ from .surroundings import CLOSE, ONE, SIZE, ZERO, attend, body_scale, f32, face,
 
 # Seconds in which the velocity follows the choice.
 _RELAXATION = f32(0.4)
-_BRAKING_TIME = f32(0.2)
+_BRAKING_TIME = f32(0.21)
 _SWERVING_TIME = f32(0.36)
-_SIDLING = f32(0.1)  # m/s at which even one who is stopped moves aside
+_SIDLING = f32(0.11)  # m/s at which even one who is stopped moves aside
 _ALOOFNESS = f32(0.15)  # metres more to the one in front, for each unit of personal space
 
 

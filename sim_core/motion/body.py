@@ -21,12 +21,13 @@ _SIDESTEP = 0.4  # m/s: any faster, a body has to face the way it goes
 _TURNING_TIME = 0.15  # seconds in which the heading follows the velocity
 # A slow body faces its wish rather than its velocity, which jostling throws about.
 _FACING_WISH = 0.6  # m/s
-_STEADINESS = 1.5  # radians that count as a small turn, for each m/s by which it is held up
+_STEADINESS = 1.4  # radians that count as a small turn, for each m/s by which it is held up
+_WALK = 1.34  # m/s
 _BRAKING_TIME = 0.3  # seconds in which the gap to a wall may close
 _COMFORT_GAP = 0.18  # metres: nearer a wall than this, a walker drifts away from it
 _COMFORT_DRIFT = 0.11  # of its speed, each tick
-_BRUSHING_GAP = 0.14  # metres: nearer than this, it also slows
-_BRUSHING_DRAG = 0.033  # of its speed, each tick
+_BRUSHING_GAP = 0.15  # metres: nearer than this, it also slows
+_BRUSHING_DRAG = 0.042  # of its speed, each tick
 _AT_REST = 0.01  # m/s
 
 
@@ -184,7 +185,7 @@ def _turn(heading: float, x: float, y: float, wish: Floats, most: float) -> floa
         return 0.0
     turn = wrapped(math.atan2(y, x) - heading)
     # One who waits in a queue does not follow every nudge.
-    turn *= abs(turn) / (abs(turn) + _STEADINESS * max(wished_speed - speed, 0.0) + 1e-12)
+    turn *= abs(turn) / (abs(turn) + _STEADINESS * max(min(wished_speed, _WALK) - speed, 0.0) + 1e-12)
     return min(max(turn * (DT / _TURNING_TIME), -most), most)
 
 

@@ -38,22 +38,22 @@ _SLACK = FIFTH
 TOUCH_RANGE = f32(0.4)  # metres of slack beyond which nothing here has any effect
 
 # As shares of the distance at which bodies touch.
-_ELBOW_ROOM = f32(0.06)  # kept in the open
-_SQUEEZE = f32(0.21)  # given up in a press
-_OPPONENTS_SQUEEZE = f32(1.1)
-_SQUEEZE_LOST = f32(1.1)  # by walking at its wished speed
+_ELBOW_ROOM = f32(0.058)  # kept in the open
+_SQUEEZE = f32(0.2)  # given up in a press
+_OPPONENTS_SQUEEZE = f32(1.2)
+_SQUEEZE_LOST = f32(0.99)  # by walking at its wished speed
 
 # Precedence is gradual between two who go the same way, and all but absolute if they converge or wedge.
-_ORDER = f32(0.76)
+_ORDER = f32(0.71)
 _ORDER_IN_CONFLICT = f32(40)
-_WEDGED = f32(0.85)
-_FELT_FROM_BEHIND = f32(0.35)
+_WEDGED = f32(0.78)  # of the distance at which bodies touch
+_FELT_FROM_BEHIND = f32(0.25)
 
-_STIFFNESS = f32(7.7)  # m/s for each metre of overlap
-_STEP_BACK = f32(0.46)  # m/s
+_STIFFNESS = f32(7.9)  # m/s for each metre of overlap
+_STEP_BACK = f32(0.6)  # m/s
 _STEP_BACK_OVERLAP = f32(0.02)  # metres
 _CLOSING_TIME = f32(0.32)  # seconds in which a gap may close
-_CUSHION = f32(0.46)  # the share of any faster approach that is lost in a tick
+_CUSHION = f32(0.52)  # the share of any faster approach that is lost in a tick
 _TRUST = f32(0.9)  # that the other keeps moving away
 _PARTING = f32(0.5)  # m/s at which two who stand in each other move apart
 
@@ -64,7 +64,7 @@ def rank(seen: Floats) -> None:
     for entry in range(MOST_NEIGHBOURS):
         wish_left = seen[WISH_LEFT + entry]
         lead = (ONE + seen[WISH_AHEAD + entry]) * seen[AHEAD + entry] + wish_left * seen[LEFT + entry]
-        wedged = f32(4) * max(_WEDGED - seen[DISTANCE + entry] / seen[TOUCHING + entry], ZERO)
+        wedged = f32(1000) * max(_WEDGED - seen[DISTANCE + entry] / seen[TOUCHING + entry], ZERO)
         sharpness = HALF * (_ORDER + _ORDER_IN_CONFLICT * (abs(wish_left) + wedged))
         seen[PRECEDENCE + entry] = share(HALF + sharpness * lead / seen[DISTANCE + entry])
 
@@ -105,6 +105,8 @@ def give_way(seen: Floats) -> tuple[f32, f32, f32]:
 @jit.helper
 def cushioned(seen: Floats, count: int, ahead: f32, left: f32, squeezing: f32) -> tuple[f32, f32]:
     """The velocity, less some of whatever would close a small gap too fast."""
+    # In the open, a touch stops the approach outright.
+    unyielding = _CUSHION + (ONE - _CUSHION) * max(ONE - f32(4) * squeezing, ZERO)
     for entry in range(np.uint32(count)):
         if seen[_SLACK + entry] > TOUCH_RANGE:
             continue
@@ -117,7 +119,8 @@ def cushioned(seen: Floats, count: int, ahead: f32, left: f32, squeezing: f32) -
         unfelt = (
             squeezing * (ONE - _FELT_FROM_BEHIND) * (ONE - seen[PRECEDENCE + entry]) * seen[WALKS + entry]
         )
-        excess = max(ahead * way_x + left * way_y - allowed, ZERO) * _CUSHION * (ONE - unfelt)
+        firmness = unyielding if seen[DISTANCE + entry] < seen[TOUCHING + entry] else _CUSHION
+        excess = max(ahead * way_x + left * way_y - allowed, ZERO) * firmness * (ONE - unfelt)
         ahead, left = ahead - excess * way_x, left - excess * way_y
     return ahead, left
 

@@ -35,33 +35,33 @@ from .surroundings import (
 )
 
 # Density is felt in an ellipse, in metres.
-_VIEW_MIDDLE = f32(0.6)
-_VIEW_LENGTH = f32(1.02)  # half of each
-_VIEW_WIDTH = f32(0.52)
-_ABREAST = f32(0.32)  # those beside it fade out over twice this
-_STRANGERS_WEIGHT = f32(0.33)  # of those who do not go its way
-_HALVING_DENSITY = f32(1.71)  # felt people per m² at which a walk is half as fast
-_STEEPENING = f32(0.54)
+_VIEW_MIDDLE = f32(0.61)
+_VIEW_LENGTH = f32(1.03)  # half of each
+_VIEW_WIDTH = f32(0.53)
+_ABREAST = f32(0.29)  # those beside it fade out over twice this
+_STRANGERS_WEIGHT = f32(0.35)  # of those who do not go its way
+_HALVING_DENSITY = f32(1.69)  # felt people per m² at which a walk is half as fast
+_STEEPENING = f32(0.44)
 _WALK = f32(1.34)  # m/s: anyone slower is held up less
 _BRISK = f32(1.6)
 _PER_AREA = f32(2 / (math.pi * _VIEW_LENGTH * _VIEW_WIDTH))
 
-_TIME_GAP = f32(1.04)  # seconds
-_PATH_WIDTH = f32(0.79)  # as shares of the distance at which bodies touch
-_BODY_DEPTH = f32(0.71)
+_TIME_GAP = f32(1.01)  # seconds
+_PATH_WIDTH = f32(0.82)  # as shares of the distance at which bodies touch
+_BODY_DEPTH = f32(0.72)
 _BRUSHING = f32(1.2)  # how readily someone who is only just in the way is passed without slowing
 _SHUFFLE = f32(0.15)  # m/s that it keeps with no gap at all
-_ONCOMING_GAIN = f32(0.43)  # they will step aside too
+_ONCOMING_GAIN = f32(0.36)  # they will step aside too
 
 _RIVALS_REACH = f32(1.2)  # metres between bodies
-_RIVALRY = f32(1.2)
+_RIVALRY = f32(1.3)
 _UNNOTICED = f32(0.04)  # as on the way to a far goal
-_OPPONENTS_REACH = f32(0.26)
-_OBSTRUCTION = f32(0.46)
-_ROUSING_TIME = f32(0.74)  # seconds
+_OPPONENTS_REACH = f32(0.24)
+_OBSTRUCTION = f32(0.53)
+_ROUSING_TIME = f32(0.69)  # seconds
 _CALMING_TIME = f32(4.5)
-_DENSITY_BORNE = f32(0.63)  # how much more, when pressing on
-_GAP_CLOSED = f32(3.6)
+_DENSITY_BORNE = f32(0.67)  # how much more, when pressing on
+_GAP_CLOSED = f32(2.9)
 
 
 @jit.helper

@@ -75,10 +75,9 @@ def test_a_jam_sends_some_to_the_farther_exit():
     free, bound = leave(["near", "far"]), leave("near")
     assert 20 < (free.position[-1, :, 0] < -9).sum() < 70
     assert free.alive.sum(axis=0).max() < 0.7 * bound.alive.sum(axis=0).max()
-    turns = np.diff(
-        np.sign(np.nan_to_num(velocities(free))[..., 0]) * (np.nan_to_num(speeds(free)) > 0.9), axis=0
-    )
-    assert ((turns == -1).sum(axis=0) * (turns == 1).sum(axis=0)).max() < 30, "nobody dithers"
+    along = np.nan_to_num(velocities(free))[..., 0]
+    turns_back = [np.count_nonzero(np.diff(np.sign(own[np.abs(own) > 0.7]))) for own in along.T]
+    assert max(turns_back) <= 2, "nobody dithers"
 
 
 SLIDING = {"frames": [240, 264], "position": [[0, 0], [0, 1.3]]}

@@ -116,9 +116,13 @@ def test_a_walker_cornered_between_bystanders_and_a_wall_finds_the_way_round(sid
     assert not recording.alive[-1, 0]
 
 
-def test_a_crowd_comes_to_rest_round_a_shared_goal():
+@pytest.mark.parametrize("brain", ["pedestrian", "arriving"])
+def test_a_crowd_comes_to_rest_round_a_shared_goal(brain):
     recording = run(
-        frames=40 * 24, emitter=[walkers(polygon=box(-12, -5, -4, 5), count=60)], target=[target(8, 0)]
+        frames=40 * 24,
+        emitter=[walkers(polygon=box(-12, -5, -4, 5), count=60, brain=brain)],
+        brain={"arriving": {"state": {"s": {"perform": "arrive(goal, speed)"}}}},
+        target=[target(8, 0)],
     )
     assert (speeds(recording)[-24:] == 0).all()
     assert np.linalg.norm(recording.position[-1] - [8, 0, 0], axis=1).max() < 6

@@ -1,0 +1,105 @@
+"""Holds the pedestrian to measured people, with JuPedSim beside it. Prints a table, and draws plots."""
+
+import argparse
+import math
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from people import experiments, peer, plots, recorded, setups
+from people.experiments import Experiment, Result
+
+IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+RUNS = recorded.CORRIDOR_RUNS
+
+# These decide the exit code.
+TARGETS: list[Experiment] = [
+    experiments.gate,
+    *(partial(experiments.replayed_corridor, run=run) for run in RUNS),
+    *(partial(experiments.filled_corridor, run=run) for run in RUNS),
+    experiments.two_way,
+    *(partial(experiments.door, width=width) for width in experiments.DOOR_WIDTHS),
+    *(partial(experiments.door, width=width, depth=0.4, to_point=True) for width in (0.8, 2.0, 4.0)),
+    experiments.rimea_1,
+    experiments.rimea_6,
+    partial(experiments.crossing, count=100),
+]
+# These too, but on one seed, and without JuPedSim unless it is asked for.
+LARGE: list[Experiment] = [experiments.rimea_9, partial(experiments.crossing, count=1000)]
+FURTHER: list[Experiment] = [
+    *(partial(experiments.single_file, headway=headway) for headway in (0.7, 1.0, 1.5)),
+    *(partial(experiments.filled_corridor, run=run, width=3.0) for run in RUNS[1::2]),
+    *(partial(experiments.counterflow, density=density) for density in (1, 2)),
+    experiments.t_junction,
+    experiments.circle,
+]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--all-peers", action="store_true", help="run JuPedSim on the largest crowds too")
+    options = parser.parse_args()
+    if not recorded.FOLDER.exists():
+        sys.exit(f"The recordings of people are not in {recorded.FOLDER}. See docs/validation.md.")
+    means: dict[str, dict[str, float]] = {"Hanibal": {}, "JuPedSim": {}}
+    missed = 0
+    print("| Figure | Measured | Hanibal: mean (range) | JuPedSim | Target | |\n|---|---|---|---|---|---|")
+    for experiment in (*TARGETS, *LARGE, *FURTHER):
+        is_large = experiment in LARGE
+        rows = _compared(experiment, 1 if is_large else options.seeds, options.all_peers or not is_large)
+        for results, theirs in rows:
+            print(_row(results, theirs), flush=True)
+            means["Hanibal"][results[0].name] = float(np.mean([result.value for result in results]))
+            means["JuPedSim"][results[0].name] = theirs
+            missed += experiment not in FURTHER and not all(result.is_met for result in results)
+    gates, two_ways = (
+        {
+            "Measured": recorded.tracks(name),
+            "Hanibal": setups.hanibal(setup, 1),
+            "JuPedSim": peer.simulate(setup, 1),
+        }
+        for name, setup in ((recorded.GATE, recorded.gate()), (recorded.TWO_WAY, recorded.two_way()))
+    )
+    plots.draw_curves(means, gates, IMAGES / "validation-curves.png")
+    plots.draw_paths(gates, two_ways, IMAGES / "validation-paths.png")
+    return int(missed > 0)
+
+
+def _compared(
+    experiment: Experiment, seeds: int, with_peer: bool
+) -> Iterator[tuple[tuple[Result, ...], float]]:
+    """Each figure on every seed, and JuPedSim's."""
+    theirs = {}
+    try:
+        theirs = {result.name: result.value for result in experiment(peer.simulate, 1)} if with_peer else {}
+    except RuntimeError as error:
+        print(f"JuPedSim stopped: {error}", file=sys.stderr)
+    for results in zip(*(experiment(setups.hanibal, seed) for seed in range(1, seeds + 1)), strict=True):
+        yield results, theirs.get(results[0].name, math.nan)
+
+
+def _row(results: tuple[Result, ...], theirs: float) -> str:
+    name, _, least, most, measured = results[0]
+    values = [result.value for result in results]
+    ours = _number(float(np.mean(values)))
+    if _number(min(values)) != _number(max(values)):
+        ours += f" ({_number(min(values))} to {_number(max(values))})"
+    bounds = [
+        f"{sign} {_number(bound)}" for sign, bound in (("≥", least), ("≤", most)) if math.isfinite(bound)
+    ]
+    verdict = "met" if all(result.is_met for result in results) else "MISSED"
+    cells = name, _number(measured), ours, _number(theirs), ", ".join(bounds), verdict if bounds else ""
+    return f"| {' | '.join(cells)} |"
+
+
+def _number(value: float) -> str:
+    if math.isinf(value):
+        return "never"
+    return "" if math.isnan(value) else f"{value:.{2 if value < 10 else 0}f}"
+
+
+if __name__ == "__main__":
+    sys.exit(main())
