@@ -1,7 +1,7 @@
 """Ends a stand-off in a passage for one: those bound one way back out, and let the others through.
 
-The right of way belongs to a goal, and is drawn anew from time to time. Whoever backs out passes it on to those
-behind, so the foremost of the favoured always gets on.
+The right of way belongs to a goal, and is drawn anew from time to time. Whoever backs out passes it on to
+those behind, so the foremost of the favoured always gets on.
 """
 
 import math

@@ -16,6 +16,8 @@ from .quadtree import leaf_at
 NOWHERE = -1
 _LOOKS = 5  # ever nearer points of the route that are tried
 _STRIDING = 1.0  # m/s: any slower, a walker cares less and less about the distance from walls
+_GRAZING = 1.25  # radii from a wall
+_JOINING = 4.0  # finest sides in which a walker gets back on to a line
 
 _THRONG, _THRONG_REACH = 5, 0.8  # so many people within so many metres move as one
 _CRAWL = 0.08  # m/s
@@ -75,6 +77,7 @@ def lead(
     for row in range(len(nodes)):
         anchor = nodes[row] if field.kind[nodes[row]] == HALT else field.anchor[nodes[row]]
         if field.kind[anchor] == IN_SIGHT:
+            _keep_in_sight(graph, field, walls, near, nodes[row], places[row], ways[row])
             continue
         x, y = places[row, 0], places[row, 1]
         way_x, way_y = field.aim[anchor, 0] - x, field.aim[anchor, 1] - y
@@ -95,6 +98,25 @@ def lead(
                     break
         scale = length / max(norm(way_x, way_y), 1e-9)
         ways[row, 0], ways[row, 1] = way_x * scale, way_y * scale
+
+
+@jit.routine
+def _keep_in_sight(
+    graph: Graph, field: Field, walls: Walls, near: Ints, node: int, place: Floats, way: Floats
+) -> None:
+    """What a node sees may be hidden from the edge of its square. There, the way joins the node's line."""
+    x, y, length = place[0], place[1], norm(way[0], way[1])
+    share = min(LOOK_AHEAD * graph.finest / max(length, 1e-9), 1.0)
+    count = list_near(walls, x, y, place[2], near)
+    if is_clear(walls, near[:count], x, y, way[0] * share, way[1] * share, _GRAZING * field.radius):
+        return
+    to_x, to_y, aim = graph.places[node, 0] - x, graph.places[node, 1] - y, field.aim[field.anchor[node]]
+    line_x, line_y = aim[0] - x - to_x, aim[1] - y - to_y
+    line = max(norm(line_x, line_y), 1e-9)
+    along = min((_JOINING * graph.finest - (to_x * line_x + to_y * line_y) / line) / line, 1.0)
+    to_x, to_y = to_x + along * line_x, to_y + along * line_y
+    scale = length / max(norm(to_x, to_y), 1e-9)
+    way[0], way[1] = to_x * scale, to_y * scale
 
 
 @jit.helper

@@ -60,13 +60,19 @@ def test_the_frame_rate_changes_nothing():
 
 def test_haste_speeds_a_throng():
     setup = dataclasses.replace(layouts.filled_corridor(2, 1.8, length=12), seconds=5)
-    walked = [np.diff(hanibal(setup, 1, haste=haste).position[[0, -1], :, 0], axis=0).mean() for haste in (0.5, 1, 2)]
+    walked = [
+        np.diff(hanibal(setup, 1, haste=haste).position[[0, -1], :, 0], axis=0).mean()
+        for haste in (0.5, 1, 2)
+    ]
     assert (np.diff(walked) > 0.3).all()
 
 
 def test_personal_space_widens_the_berth():
     exits = [{"position": [x, 0], "radius": 0.3} for x in (10, 0)]
     swap = Setup([], exits, np.array([[0.0, 0], [10, 0]]), seconds=6, goals=np.arange(2))
-    berths = [np.nanmin(measures.nearest_neighbours(hanibal(swap, 1, personal_space=space))) for space in (0, 1, 2, 4)]
+    berths = [
+        np.nanmin(measures.nearest_neighbours(hanibal(swap, 1, personal_space=space)))
+        for space in (0, 1, 2, 4)
+    ]
     assert berths[0] > 0.399
     assert (np.diff(berths) > 0.05).all()
