@@ -11,6 +11,8 @@ from hanibal import sim_core
 from hanibal.sim_core.arrays import Floats, Ints
 from hanibal.sim_core.loading import build_scene
 
+_TICKS_BETWEEN_LOOKS = 360  # for whether everybody has left
+
 Line = Sequence[Sequence[float]]
 
 
@@ -66,7 +68,14 @@ def document(setup: Setup, seed: int, fps: int = 24, **properties: Any) -> dict[
 
 def hanibal(setup: Setup, seed: int, fps: int = 24, **properties: Any) -> Tracks:
     """The `pedestrian` preset, with its defaults unless `properties` replace some."""
-    return tracks_of(sim_core.simulate(build_scene(document(setup, seed, fps, **properties), Path())))
+    simulation = sim_core.Simulation(build_scene(document(setup, seed, fps, **properties), Path()))
+    while not simulation.finished:
+        for _ in range(_TICKS_BETWEEN_LOOKS):
+            simulation.step()
+        is_last_in = simulation.progress * setup.seconds > np.max(setup.entries) + 1
+        if is_last_in and not simulation.recording().alive[-1].any():
+            break
+    return tracks_of(simulation.recording())
 
 
 def tracks_of(recording: sim_core.Recording) -> Tracks:

@@ -29,6 +29,7 @@ from .surroundings import (
 # For a collision that lies ahead.
 _FORESIGHT = f32(2.5)  # seconds
 _BERTH = f32(0.14)  # metres that it likes to have between bodies in passing
+_ALOOFNESS = f32(0.25)  # metres more, for each further unit of personal space
 _SWERVING = f32(2.3)
 _HESITATION = f32(0.3)
 _DEAD_CENTRE = f32(0.06)  # metres within which it is unsure of the side
@@ -56,8 +57,9 @@ def steer(
 ) -> tuple[f32, f32]:
     """The tangent of its turn to the left, and the share of its speed that it keeps."""
     own_ahead, own_left = min(HALF * (now_ahead + wished), now_ahead + _GATHERING_PACE), HALF * now_left
-    shyness, berth = _SHYNESS * (ONE - _SHYNESS_LOST * pressing), _BERTH * personal_space
-    per_space = ONE / (_SPACE * HALF * (ONE + personal_space))
+    shyness, spread = _SHYNESS * (ONE - _SHYNESS_LOST * pressing), HALF * (ONE + personal_space)
+    berth = max(_BERTH + _ALOOFNESS * (personal_space - ONE), ZERO)
+    per_space, per_lane = ONE / (_SPACE * spread), ONE / (_LANE_REACH * spread)
     for entry in range(MOST_NEIGHBOURS):
         ahead, left, distance = seen[AHEAD + entry], seen[LEFT + entry], seen[DISTANCE + entry]
         closing = own_ahead - seen[SPEED_AHEAD + entry], own_left - seen[SPEED_LEFT + entry]
@@ -67,7 +69,7 @@ def steer(
         shy = shyness * heed * nearness * nearness / distance
         seen[FIRST + entry] = -_SWERVING * dodge * closing[0] - shy * left
         seen[SECOND + entry] = _HESITATION * dodge * closing[1] - _HANGING_BACK * shy * ahead
-        seen[THIRD + entry] = _lane_turn(ahead, left, seen[WISH_AHEAD + entry])
+        seen[THIRD + entry] = _lane_turn(ahead, left, seen[WISH_AHEAD + entry], per_lane)
     turn = total(seen, FIRST) - within(total(seen, THIRD), HALF)
     return within(turn, _WIDEST_TURN), share(ONE + total(seen, SECOND))
 
@@ -88,8 +90,8 @@ def _dodge(ahead: f32, left: f32, closing: tuple[f32, f32], touching: f32, berth
 
 
 @jit.helper
-def _lane_turn(ahead: f32, left: f32, wish_ahead: f32) -> f32:
+def _lane_turn(ahead: f32, left: f32, wish_ahead: f32, per_reach: f32) -> f32:
     """To the right."""
     oncoming = max(-wish_ahead, ZERO) if ahead > ZERO else ZERO
-    nearness = max(ONE - left * left * (ONE / (_LANE_REACH * _LANE_REACH)), ZERO)
+    nearness = max(ONE - left * left * (per_reach * per_reach), ZERO)
     return oncoming * nearness * (_KEEP_RIGHT + _KEEP_APART * within(left * (ONE / _LANE_EDGE), ONE))

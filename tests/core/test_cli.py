@@ -15,6 +15,7 @@ from support.shots import assert_same, busy_shot, scene_of
 def scene_file(tmp_path):
     shot = busy_shot(frames=100)
     shot["emitter"][0]["name"] = r"_costs $5, \not $maths"
+    shot["target"][2]["track"] = {"frames": [1, 20], "position": [[0, 2], [0, 3]]}  # in time to be reached
     sim_core.save_scene(scene_of(**shot), tmp_path / "my shot.toml")
     return tmp_path / "my shot.toml"
 

@@ -179,7 +179,7 @@ def test_the_street_flows_both_ways_on_its_pavement(seed):
     assert 0.199 < y.min() < y.max() < 4.801
     for post in (obstacle.shape for obstacle in scene.obstacles if hasattr(obstacle.shape, "radius")):
         assert np.hypot(x - post.center[0], y - post.center[1]).min() > post.radius + 0.199
-    assert closest_approach(recording) > 0.38
+    assert closest_approach(recording) > 0.34, "where bystanders narrow the way, shoulders brush at most"
     walking = np.array([scene.emitters[index].brain == "pedestrian" for index in recording.emitter])
     along = np.nanmean(velocities(recording)[:, walking, 0], axis=0)
     assert np.abs(along).min() > 0.5, "nobody is stuck"

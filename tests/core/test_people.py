@@ -43,7 +43,7 @@ def test_dense_counterflow_forms_lanes_and_does_not_lock():
     assert measures.last_arrival(tracks) < 40
     assert np.nanmin(measures.nearest_neighbours(tracks)) > experiments.TIGHTEST
     order = functools.partial(measures.lane_order, tracks, (-4, 0, 4, 4), slice(8 * 24, 14 * 24))
-    assert order() > order(shuffled=True) + 0.4
+    assert order() > order(shuffled=True) + 0.25
 
 
 def test_two_who_reach_a_narrow_door_exactly_abreast_do_not_wedge():
