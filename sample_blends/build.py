@@ -1,12 +1,21 @@
-"""Builds each sample's .blend from its scene file. Use bpy 4.5: every supported Blender opens its files."""
+"""Builds the .blend of each sample that is named, or of all, from its scene file.
 
+Use bpy 4.5: every supported Blender opens its files.
+"""
+
+import sys
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 import hanibal
+from builders.herd import build_herd_set
+from builders.horse import build_horse
+from builders.horse.skeleton import LOCKED_LEGS
 from builders.human import build_human
+from builders.scene_files import entries_of
+from builders.station import build_station_set
 from builders.street import build_street_set
 from hanibal.hanibal_addon import api
 
@@ -14,18 +23,52 @@ FOLDER = Path(__file__).resolve().parent
 
 
 def build_street() -> None:
+    _cast_people()
+    props = build_street_set(_new_collection("Set"))
+    _import("street")
+    _attach(props)
+    _select(bpy.data.objects["Eastbound men"])
+
+
+def build_station() -> None:
+    _cast_people()
+    props = build_station_set(_new_collection("Set"))
+    _import("station")
+    # The set has finer surfaces in the very same places.
+    for name in entries_of("station", "ground"):
+        bpy.data.objects[name].hide_render, bpy.data.objects[name].display_type = True, "WIRE"
+    _attach(props)
+    _select(bpy.data.objects["Arrivals"])
+
+
+def build_herd() -> None:
+    cast = _new_collection("Characters")
+    build_horse("Horse", cast).location = (0, -40, 6)
+    cast.hide_render = True
+    _import("herd")
+    api.add_character(bpy.data.objects["Horse"], legs=LOCKED_LEGS)
+    _attach(build_herd_set(_new_collection("Set"), bpy.data.objects["Pasture"]))
+    _select(bpy.data.objects["Herd"])
+
+
+def _cast_people() -> None:
     cast = _new_collection("Characters")
     build_human("Man", cast, "man").location = (-1, -25, 0)
     build_human("Woman", cast, "woman").location = (1, -25, 0)
     # Out of the shot; their copies are not.
     cast.hide_render = True
-    props = build_street_set(_new_collection("Set"))
-    for note in api.import_scene(FOLDER / "scenes" / "street.toml"):
+
+
+def _import(sample: str) -> None:
+    for note in api.import_scene(FOLDER / "scenes" / f"{sample}.toml"):
         raise SystemExit(note)
-    # Moving an obstacle then moves what stands for it.
+
+
+def _attach(props: dict[str, bpy.types.Object]) -> None:
+    """Moving an obstacle then moves what stands for it."""
     for name, prop in props.items():
-        prop.parent, prop.location = bpy.data.objects[name], (0, 0, 0)
-    _select(bpy.data.objects["Eastbound men"])
+        prop.parent = obstacle = bpy.data.objects[name]
+        prop.location -= obstacle.location
 
 
 def _new_collection(name: str) -> bpy.types.Collection:
@@ -55,14 +98,14 @@ def _open_on_the_shot() -> None:
             params.directory = b"//"
 
 
-SAMPLES = {"street": build_street}
+SAMPLES = {"street": build_street, "station": build_station, "herd": build_herd}
 
 if __name__ == "__main__":
     hanibal.register()
     try:
-        for sample, build in SAMPLES.items():
+        for sample in sys.argv[1:] or SAMPLES:
             bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-            build()
+            SAMPLES[sample]()
             _open_on_the_shot()
             preferences: Any = bpy.context.preferences
             preferences.filepaths.save_version = 0

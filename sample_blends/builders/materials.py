@@ -52,8 +52,13 @@ def plain_material(name: str, color: str, roughness: float = 0.85, glow: float =
     return material
 
 
-def palette_material(name: str, colors: Sequence[str], roughness: float = 0.85) -> bpy.types.Material:
-    """Return a material that gives each baked agent one of `colors`. The viewport shows the first."""
+def palette_material(
+    name: str, colors: Sequence[str], roughness: float = 0.85, draw: str | None = None
+) -> bpy.types.Material:
+    """Return a material that gives each baked agent one of `colors`. The viewport shows the first.
+
+    Palettes of one length that name the same `draw` give an agent the same place in each.
+    """
     if name in bpy.data.materials:
         return bpy.data.materials[name]
     material = plain_material(name, colors[0], roughness)
@@ -67,7 +72,7 @@ def palette_material(name: str, colors: Sequence[str], roughness: float = 0.85) 
     noise.noise_dimensions = "4D"
     salt = add_node(tree, "ShaderNodeValue", 3)
     salt.location.y -= 220
-    salt.outputs[0].default_value = zlib.crc32(name.encode()) % 1000
+    salt.outputs[0].default_value = zlib.crc32((draw or name).encode()) % 1000
 
     ramp = add_node(tree, "ShaderNodeValToRGB", 1)
     ramp.color_ramp.interpolation = "CONSTANT"
@@ -81,4 +86,22 @@ def palette_material(name: str, colors: Sequence[str], roughness: float = 0.85) 
     tree.links.new(random.outputs["Fac"], noise.inputs["W"])
     tree.links.new(noise.outputs["Value"], ramp.inputs[0])
     tree.links.new(ramp.outputs["Color"], shader_of(material).inputs["Base Color"])
+    return material
+
+
+def slab_material(name: str, colors: tuple[str, str, str], size: tuple[float, float]) -> bpy.types.Material:
+    """Return level slabs of this size, whose shade lies between two colours, with joints in the third."""
+    if name in bpy.data.materials:
+        return bpy.data.materials[name]
+    material = plain_material(name, colors[0])
+    tree = node_tree_of(material)
+    geometry = add_node(tree, "ShaderNodeNewGeometry", 2)
+    slabs = add_node(tree, "ShaderNodeTexBrick", 1)
+    for socket, color in zip(("Color1", "Color2", "Mortar"), colors, strict=True):
+        slabs.inputs[socket].default_value = linear_color(color)
+    slabs.inputs["Scale"].default_value = 1
+    slabs.inputs["Mortar Size"].default_value = 0.009
+    slabs.inputs["Brick Width"].default_value, slabs.inputs["Row Height"].default_value = size
+    tree.links.new(geometry.outputs["Position"], slabs.inputs["Vector"])
+    tree.links.new(slabs.outputs["Color"], shader_of(material).inputs["Base Color"])
     return material

@@ -11,10 +11,11 @@ import numpy as np
 from mathutils import Vector
 
 from ..mesh_builder import MeshBuilder, Ring
+from ..rigging import SIDES, blend
 from .extremities import add_hand, add_shoe
 from .figures import Figure, Girth
 from .sections import arm_ring, leg_ring, slice_point
-from .skeleton import ANKLE, ELBOW, HIP, KNEE, SHOULDER, SIDES, WRIST
+from .skeleton import ANKLE, ELBOW, HIP, KNEE, SHOULDER, WRIST
 
 TRUNK_BEARINGS = (0, 14, 54, 90, 124, 155, 180, 205, 236, 270, 306, 346)
 NECK_BEARINGS = (0, 34, 62, 90, 120, 150, 180, 210, 240, 270, 298, 326)
@@ -60,7 +61,7 @@ def _trunk_weights(row: int, point: Vector) -> dict[str, float]:
     if row >= NECKLINE:
         return ({"chest": 1.0}, {"chest": 0.6, "neck": 0.4}, {"neck": 0.3, "head": 0.7})[row - NECKLINE]
     side = "L" if point.x > 0 else "R"
-    weights = _blend(point.z, ("hips", "spine", "chest"), (1.06, 1.21), 0.08)
+    weights = blend(point.z, ("hips", "spine", "chest"), (1.06, 1.21), 0.08)
     if row <= HEM:
         pull = float(np.interp(point.z, (0.88, 1.0), (0.4, 0.05)))
         thighs = [side] if abs(point.x) > 0.01 else list(SIDES)
@@ -100,7 +101,7 @@ def _add_arm(builder: MeshBuilder, girths: Sequence[Girth], side: str, ring: Rin
     bones = [f"{part}.{side}" for part in ("shoulder", "upper_arm", "forearm", "hand")]
     joints = (0.03, (ELBOW - SHOULDER).length, (WRIST - SHOULDER).length + 0.03)
     for girth in girths:
-        previous, ring = ring, builder.ring(arm_ring(girth, side), _blend(girth.along, bones, joints, 0.055))
+        previous, ring = ring, builder.ring(arm_ring(girth, side), blend(girth.along, bones, joints, 0.055))
         builder.bridge(previous, ring, girth.material)
     return ring
 
@@ -109,11 +110,5 @@ def _add_leg(builder: MeshBuilder, girths: Sequence[Girth], side: str, ring: Rin
     bones = ["hips", *(f"{part}.{side}" for part in ("thigh", "shin", "foot"))]
     joints = (0.075, HIP.z - KNEE.z, HIP.z - ANKLE.z + 0.01)
     for girth in girths:
-        previous, ring = ring, builder.ring(leg_ring(girth, side), _blend(girth.along, bones, joints, 0.065))
+        previous, ring = ring, builder.ring(leg_ring(girth, side), blend(girth.along, bones, joints, 0.065))
         builder.bridge(previous, ring, girth.material)
-
-
-def _blend(along: float, bones: Sequence[str], joints: Sequence[float], reach: float) -> dict[str, float]:
-    """Share a vertex between the bones of a chain, fading over `reach` either side of each joint."""
-    past = [1.0, *(float(np.interp(along, (j - reach, j + reach), (0, 1))) for j in joints), 0.0]
-    return {bone: past[i] - past[i + 1] for i, bone in enumerate(bones) if past[i] > past[i + 1]}

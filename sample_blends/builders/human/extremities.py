@@ -5,9 +5,10 @@ from itertools import pairwise
 from mathutils import Vector
 
 from ..mesh_builder import MeshBuilder, Ring
+from ..rigging import on_side
 from .figures import Girth
 from .sections import arm_ring
-from .skeleton import ANKLE, BALL, HEEL, SHOULDER, TOE_TIP, WRIST, on_side
+from .skeleton import ANKLE, BALL, HEEL, SHOULDER, TOE_TIP, WRIST
 
 # Measured from the wrist. The palm faces the thigh and the fingers curl towards it.
 HAND = (

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .curves import Keys
+from ..curves import Keys
 
 FPS = 24
 

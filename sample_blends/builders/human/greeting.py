@@ -1,8 +1,9 @@
 """A wave of the right hand. It has to read from the waist up, over standing or walking legs."""
 
-from .curves import wave
+from ..curves import wave
+from ..rigging import turn
 from .idle import standing_pose
-from .pose import Pose, turn
+from .pose import Pose
 
 WAVE_FRAMES = 28
 SWINGS = 2

@@ -7,9 +7,9 @@ from itertools import pairwise
 from mathutils import Vector
 
 from ..mesh_builder import MeshBuilder
+from ..rigging import SIDES, on_side
 from .figures import Figure, Slice
 from .sections import slice_at, slice_point
-from .skeleton import SIDES, on_side
 
 ON_HEAD = {"head": 1.0}
 SQUARENESS = 2.3

@@ -4,9 +4,10 @@ import math
 
 from mathutils import Quaternion, Vector
 
-from .curves import eased, wave
-from .pose import Foot, Pose, leg_reach, turn
-from .skeleton import ANKLE, SIDES
+from ..curves import eased, wave
+from ..rigging import SIDES, turn
+from .pose import Foot, Pose, leg_reach
+from .skeleton import ANKLE
 
 IDLE_FRAMES = 144
 

@@ -4,10 +4,11 @@ import math
 
 from mathutils import Vector
 
-from .curves import eased, flowing, wave
+from ..curves import eased, flowing, wave
+from ..rigging import SIDES, on_side, turn
 from .gaits import Gait
-from .pose import Foot, Pose, knee_bend, leg_reach, turn
-from .skeleton import ANKLE, BALL, HEEL, SIDES, TOE_PAD, on_side
+from .pose import Foot, Pose, knee_bend, leg_reach
+from .skeleton import ANKLE, BALL, HEEL, TOE_PAD
 
 # The step in phase over which the slopes at heel strike and toe-off are measured.
 NUDGE = 0.004

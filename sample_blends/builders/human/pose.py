@@ -3,13 +3,13 @@
 import math
 from typing import NamedTuple
 
-from mathutils import Matrix, Quaternion, Vector
+from mathutils import Quaternion, Vector
 
-from .skeleton import ANKLE, ARM_SPREAD, BONES, HIP, KNEE, PELVIS, SIDES, on_side
+from ..rigging import LEFT, SIDES, bend_for, on_side, solve_limb, turn
+from .skeleton import ANKLE, ARM_SPREAD, BONES, HIP, KNEE, PELVIS
 
 THIGH_LENGTH = (KNEE - HIP).length
 SHIN_LENGTH = (ANKLE - KNEE).length
-LEFT = Vector((1, 0, 0))
 
 
 class Foot(NamedTuple):
@@ -19,15 +19,6 @@ class Foot(NamedTuple):
     yaw: float
 
 
-def turn(pitch: float = 0.0, roll: float = 0.0, yaw: float = 0.0) -> Quaternion:
-    """Return the rotation that leans an upright bone forwards, leans it left, and turns it left."""
-    return (
-        Quaternion((0, 0, 1), math.radians(yaw))
-        @ Quaternion((1, 0, 0), math.radians(pitch))
-        @ Quaternion((0, 1, 0), math.radians(roll))
-    )
-
-
 def leg_reach(knee_bend: float) -> float:
     """Return the distance from hip to ankle."""
     product = 2 * THIGH_LENGTH * SHIN_LENGTH
@@ -35,11 +26,8 @@ def leg_reach(knee_bend: float) -> float:
 
 
 def knee_bend(reach: float) -> float:
-    """Invert `leg_reach`. A target out of reach is a mistake in a clip, and would make the foot float."""
-    cosine = (reach**2 - THIGH_LENGTH**2 - SHIN_LENGTH**2) / (2 * THIGH_LENGTH * SHIN_LENGTH)
-    if cosine > 1:
-        raise ValueError(f"The leg cannot reach {reach:.4f} m")
-    return math.degrees(math.acos(cosine))
+    """Invert `leg_reach`."""
+    return bend_for(reach, THIGH_LENGTH, SHIN_LENGTH)
 
 
 class Pose:
@@ -48,6 +36,10 @@ class Pose:
     def __init__(self, hips_offset: Vector) -> None:
         self.hips_offset = hips_offset
         self.rotations = {bone.name: Quaternion() for bone in BONES}
+
+    @property
+    def offsets(self) -> dict[str, Vector]:
+        return {"hips": self.hips_offset}
 
     def set_trunk(self, hips: Quaternion, chest: Quaternion, head: Quaternion) -> None:
         self.rotations.update(
@@ -79,21 +71,8 @@ class Pose:
 
     def set_leg(self, side: str, foot: Foot) -> None:
         """Solve the two-bone chain, with the knee pointing much as the foot does."""
-        to_ankle = foot.ankle - self.hip_joint(side)
-        bend = math.radians(knee_bend(to_ankle.length))
-        lead = math.atan2(SHIN_LENGTH * math.sin(bend), THIGH_LENGTH + SHIN_LENGTH * math.cos(bend))
-        direction = to_ankle.normalized()
-        hinge = turn(yaw=foot.yaw * 0.5) @ LEFT
-        hinge = (hinge - hinge.project(direction)).normalized()
-
-        for bone, rest, angle in (("thigh", KNEE - HIP, -lead), ("shin", ANKLE - KNEE, bend - lead)):
-            posed = _orientation(hinge, Quaternion(hinge, angle) @ direction)
-            self.rotations[f"{bone}.{side}"] = posed @ _orientation(LEFT, rest.normalized()).inverted()
+        self.rotations[f"thigh.{side}"], self.rotations[f"shin.{side}"] = solve_limb(
+            KNEE - HIP, ANKLE - KNEE, foot.ankle - self.hip_joint(side), turn(yaw=foot.yaw * 0.5) @ LEFT
+        )
         self.rotations[f"foot.{side}"] = turn(pitch=foot.pitch, yaw=foot.yaw)
         self.rotations[f"toe.{side}"] = turn(pitch=foot.pitch - foot.toe_bend, yaw=foot.yaw)
-
-
-def _orientation(hinge: Vector, direction: Vector) -> Quaternion:
-    third = hinge.cross(direction)
-    assert isinstance(third, Vector)
-    return Matrix((hinge[:], direction[:], third[:])).transposed().to_quaternion()

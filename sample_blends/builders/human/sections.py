@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from mathutils import Vector
 
+from ..rigging import on_side
 from .figures import Girth, Slice
-from .skeleton import ARM_DIRECTION, HIP, SHOULDER, on_side
+from .skeleton import ARM_DIRECTION, HIP, SHOULDER
 
 BACKWARD = Vector((0, 1, 0))
 

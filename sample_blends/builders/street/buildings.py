@@ -4,6 +4,7 @@ import math
 
 import bpy
 
+from ..lettering import add_lettering
 from ..mesh_builder import MeshBuilder, Span
 from .displays import add_foliage
 from .palette import Materials
@@ -84,17 +85,5 @@ def _add_roof(builder: MeshBuilder, shop: Shop, eaves: float) -> None:
 def _add_sign(
     shop: Shop, house: bpy.types.Object, collection: bpy.types.Collection, materials: Materials
 ) -> None:
-    lettering = bpy.data.curves.new(f"Sign ({shop.sign.lower()})", "FONT")
-    assert isinstance(lettering, bpy.types.TextCurve)
-    lettering.body = shop.sign
-    lettering.size = 0.44
-    lettering.offset = 0.006
-    lettering.space_character = 1.2
-    lettering.align_x = "CENTER"
-    lettering.resolution_u = 3
-    lettering.materials.append(materials["cream"])
-    sign = bpy.data.objects.new(lettering.name, lettering)
-    sign.parent = house
-    sign.location = (shop.width / 2, FASCIA_Y - 0.005, FASCIA_Z[0] + 0.12)
-    sign.rotation_euler = (math.pi / 2, 0, 0)
-    collection.objects.link(sign)
+    place = (shop.width / 2, FASCIA_Y - 0.005, FASCIA_Z[0] + 0.12)
+    add_lettering(collection, shop.sign, place, 0.44, materials["cream"]).parent = house

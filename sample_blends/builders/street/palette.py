@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..materials import add_node, linear_color, node_tree_of, plain_material, shader_of
+from ..materials import plain_material, slab_material
 
 Materials = dict[str, bpy.types.Material]
 
@@ -36,23 +36,5 @@ def street_materials() -> Materials:
         "glass": plain_material("Street glass", "496A85", roughness=0.15),
         "interior": plain_material("Street interior", "C49A68", glow=0.45),
         "lantern": plain_material("Street lantern", "E3D9BC", roughness=0.3),
-        "paving": _slabs("Street paving", ("D0C6B5", "BFB6A7", "9C9489"), (0.9, 0.6)),
+        "paving": slab_material("Street paving", ("D0C6B5", "BFB6A7", "9C9489"), (0.9, 0.6)),
     }
-
-
-def _slabs(name: str, colors: tuple[str, str, str], size: tuple[float, float]) -> bpy.types.Material:
-    """Return level slabs of this size, whose shade lies between two colours, with joints in the third."""
-    if name in bpy.data.materials:
-        return bpy.data.materials[name]
-    material = plain_material(name, colors[0])
-    tree = node_tree_of(material)
-    geometry = add_node(tree, "ShaderNodeNewGeometry", 2)
-    slabs = add_node(tree, "ShaderNodeTexBrick", 1)
-    for socket, color in zip(("Color1", "Color2", "Mortar"), colors, strict=True):
-        slabs.inputs[socket].default_value = linear_color(color)
-    slabs.inputs["Scale"].default_value = 1
-    slabs.inputs["Mortar Size"].default_value = 0.009
-    slabs.inputs["Brick Width"].default_value, slabs.inputs["Row Height"].default_value = size
-    tree.links.new(geometry.outputs["Position"], slabs.inputs["Vector"])
-    tree.links.new(slabs.outputs["Color"], shader_of(material).inputs["Base Color"])
-    return material

@@ -1,58 +1,59 @@
 """The camera, the daylight and the render settings."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 from mathutils import Vector
 
-from ..materials import linear_color, node_tree_of
-
-# People appear and vanish beyond x = -14 and 14, so the frame must take in no pavement out there.
-CAMERA_POSITION = Vector((7.7, -13.4, 5.8))
-CAMERA_TARGET = Vector((0.0, 2.5, 1.85))
-FOCAL_LENGTH = 46.0  # mm
-TOWARDS_SUN = Vector((-0.4, -0.6, 0.7))
-SUN_COLOR = "FFEBD0"
-SKY_COLOR = "BDD5F5"
+from .materials import linear_color, node_tree_of
 
 
-def set_up_shot(collection: bpy.types.Collection) -> None:
+class Shot(NamedTuple):
+    camera_position: Vector
+    camera_target: Vector
+    focal_length: float  # mm
+    towards_sun: Vector
+    sun_color: str = "FFEBD0"
+    sky_color: str = "BDD5F5"
+
+
+def set_up_shot(collection: bpy.types.Collection, shot: Shot) -> None:
     scene = bpy.context.scene
     assert scene is not None
-    scene.camera = _add_camera(collection)
-    scene.world = _sky()
-    _add_sun(collection)
+    scene.camera = _add_camera(collection, shot)
+    scene.world = _sky(shot.sky_color)
+    _add_sun(collection, shot)
     _set_render_settings(scene)
 
 
-def _add_camera(collection: bpy.types.Collection) -> bpy.types.Object:
+def _add_camera(collection: bpy.types.Collection, shot: Shot) -> bpy.types.Object:
     data = bpy.data.cameras.new("Camera")
-    data.lens = FOCAL_LENGTH
+    data.lens = shot.focal_length
     camera = bpy.data.objects.new("Camera", data)
-    camera.location = CAMERA_POSITION
-    camera.rotation_euler = (CAMERA_TARGET - CAMERA_POSITION).to_track_quat("-Z", "Y").to_euler()
+    camera.location = shot.camera_position
+    camera.rotation_euler = (shot.camera_target - shot.camera_position).to_track_quat("-Z", "Y").to_euler()
     collection.objects.link(camera)
     return camera
 
 
-def _add_sun(collection: bpy.types.Collection) -> None:
+def _add_sun(collection: bpy.types.Collection, shot: Shot) -> None:
     light = bpy.data.lights.new("Sun", "SUN")
     assert isinstance(light, bpy.types.SunLight)
     light.energy = 3.7
-    light.color = linear_color(SUN_COLOR)[:3]
+    light.color = linear_color(shot.sun_color)[:3]
     light.angle = math.radians(2.5)
     sun = bpy.data.objects.new("Sun", light)
-    sun.location = TOWARDS_SUN * 20
-    sun.rotation_euler = TOWARDS_SUN.to_track_quat("Z", "Y").to_euler()
+    sun.location = shot.towards_sun * 20
+    sun.rotation_euler = shot.towards_sun.to_track_quat("Z", "Y").to_euler()
     collection.objects.link(sun)
 
 
-def _sky() -> bpy.types.World:
+def _sky(color: str) -> bpy.types.World:
     world = bpy.data.worlds.new("Sky")
-    world.color = linear_color(SKY_COLOR)[:3]
+    world.color = linear_color(color)[:3]
     background = next(node for node in node_tree_of(world).nodes if node.type == "BACKGROUND")
-    background.inputs["Color"].default_value = linear_color(SKY_COLOR)
+    background.inputs["Color"].default_value = linear_color(color)
     background.inputs["Strength"].default_value = 0.85
     return world
 

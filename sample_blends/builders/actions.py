@@ -1,34 +1,24 @@
 """Writes poses to a rig and clips to actions."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
 
 import bpy
 import numpy as np
-from mathutils import Quaternion
-
-from .gaits import RUN, WALK
-from .greeting import WAVE_FRAMES, wave_pose
-from .idle import IDLE_FRAMES, idle_pose
-from .locomotion import gait_pose
-from .pose import Pose
+from mathutils import Quaternion, Vector
 
 # A pose bone's name and property, and that property's components.
 Channels = dict[tuple[str, str], tuple[float, ...]]
 
 
-def ensure_actions(rig: bpy.types.Object) -> None:
-    """Make the clips, unless an earlier person has."""
-    # The gaits are keyed between frames too: played at another speed, the stance foot would drift there.
-    for name, pose_at, frames, key_spacing in (
-        ("Idle", idle_pose, IDLE_FRAMES, 3.0),
-        ("Walk", partial(gait_pose, WALK), WALK.frames, 0.5),
-        ("Run", partial(gait_pose, RUN), RUN.frames, 0.5),
-        ("Wave", wave_pose, WAVE_FRAMES, 1.0),
-    ):
-        if name not in bpy.data.actions:
-            _write_loop(name, rig, pose_at, frames, key_spacing)
+class Pose(Protocol):
+    @property
+    def rotations(self) -> Mapping[str, Quaternion]:
+        """Each bone's rotation away from rest, in the armature's space and not relative to its parent."""
+
+    @property
+    def offsets(self) -> Mapping[str, Vector]:
+        """How far some bones slide from their place on their parents, along the axes of the rest pose."""
 
 
 def apply_pose(rig: bpy.types.Object, pose: Pose) -> None:
@@ -42,11 +32,9 @@ def _channels(rig: bpy.types.Object, pose: Pose) -> Channels:
     channels: Channels = {}
     for bone in rig.data.bones:
         rest = bone.matrix_local.to_quaternion()
-        if bone.parent is None:
-            inherited = Quaternion()
-            channels[bone.name, "location"] = (rest.inverted() @ pose.hips_offset)[:]
-        else:
-            inherited = pose.rotations[bone.parent.name]
+        inherited = Quaternion() if bone.parent is None else pose.rotations[bone.parent.name]
+        if bone.name in pose.offsets:
+            channels[bone.name, "location"] = (rest.inverted() @ pose.offsets[bone.name])[:]
         local = rest.inverted() @ inherited.inverted() @ pose.rotations[bone.name] @ rest
         # No joint turns half a circle, so a positive w lets any two poses blend the short way round.
         if local.w < 0:
@@ -55,8 +43,13 @@ def _channels(rig: bpy.types.Object, pose: Pose) -> Channels:
     return channels
 
 
-def _write_loop(
-    name: str, rig: bpy.types.Object, pose_at: Callable[[float], Pose], frames: int, key_spacing: float
+def write_loop(
+    name: str,
+    slot: str,
+    rig: bpy.types.Object,
+    pose_at: Callable[[float], Pose],
+    frames: int,
+    key_spacing: float,
 ) -> None:
     times = np.linspace(0, frames, round(frames / key_spacing) + 1)
     samples = [_channels(rig, pose_at(float(time / frames) % 1)) for time in times]
@@ -66,7 +59,7 @@ def _write_loop(
     action.use_frame_range = action.use_cyclic = True
     action.frame_start, action.frame_end = 0, frames
     strip: Any = action.layers.new("Layer").strips.new(type="KEYFRAME")
-    channelbag = strip.channelbag(action.slots.new("OBJECT", "Human"), ensure=True)
+    channelbag = strip.channelbag(action.slots.new("OBJECT", slot), ensure=True)
 
     for bone, attribute in samples[0]:
         group = channelbag.groups.get(bone) or channelbag.groups.new(bone)
