@@ -11,6 +11,7 @@ from town import town
 from hanibal import sim_core
 from hanibal.sim_core import keeping
 from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.scene.model import Mesh
 from hanibal.sim_core.warm_up import warm_up
 
 STEPS, AGENTS = 250, 10_000
@@ -30,9 +31,8 @@ def measure() -> list[Figure]:
     first, steps, again = _seconds(start), _seconds(peer.do_step, STEPS), _seconds(start)
     _seconds(simulations[-1].step, 48)
     frame = _seconds(simulations[-1].step, 96) / 96
-    triangles = sum(
-        len(getattr(each.shape, "triangles", ())) for each in (*scenes[0].grounds, *scenes[0].obstacles)
-    )
+    shapes = [each.shape for each in scenes[0].grounds] + [each.shape for each in scenes[0].obstacles]
+    triangles = sum(len(shape.triangles) for shape in shapes if isinstance(shape, Mesh))
     return [
         Figure(
             f"Preparing a set of {triangles:,} triangles, as a share of {STEPS} of RVO2's steps",

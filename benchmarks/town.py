@@ -13,7 +13,7 @@ HOUSES, TREES, BRIDGES = 14, 400, 6  # the first is along each side
 def town(agents: int, speed: float = 1.34) -> dict[str, Any]:
     random = np.random.default_rng(5)
     x, y = np.meshgrid(*[np.linspace(0, SIDE, CELLS + 1)] * 2)
-    grounds = [{"mesh": _sheet(np.stack([x, y, _height(x, y)], axis=2))}]
+    grounds: list[dict[str, Any]] = [{"mesh": _sheet(np.stack([x, y, _height(x, y)], axis=2))}]
     lots = (np.indices((HOUSES, HOUSES)).reshape(2, -1).T + 0.5) * SIDE / HOUSES
     obstacles = [
         _turned_on_a_lathe(lot, [(4.5, -2), (4.5, 6), (0, 8)], 4, random.uniform(0, 2)) for lot in lots

@@ -146,8 +146,10 @@ def _edges(world: World) -> Floats:
     heights = np.repeat(np.nan_to_num(bands, posinf=0, neginf=0).mean(axis=1), 2)
     points = np.column_stack([ends, heights])
     if world.terrain:
-        points[:, 2] = world.terrain.heights_after(points, np.zeros((len(points), 2)))
-    return points.reshape(-1, 2, 3)
+        # A mesh is cut at many levels, and each cut would be a stripe in the air.
+        floors = world.terrain.settle(points)[0][:, 2]
+        points[:, 2] = np.where(np.isnan(floors), heights, floors)
+    return np.unique(points.reshape(-1, 6).round(4), axis=0).reshape(-1, 2, 3)
 
 
 def _walkable(world: World) -> Floats:

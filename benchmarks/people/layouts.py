@@ -75,7 +75,8 @@ def t_junction(seed: int = 0) -> Setup:
     starts = np.concatenate([scattered(75, x, -2.4, x + 15, 0, seed) for x in (-18, 3)])
     walls: list[Line] = [
         [[-19, -2.4], [19, -2.4]],
-        *([[19 * side, 0], [1.2 * side, 0], [1.2 * side, 9]] for side in (1, -1)),
+        [[19, 0], [1.2, 0], [1.2, 9]],
+        [[-19, 0], [-1.2, 0], [-1.2, 9]],
     ]
     return Setup(walls, [{"polygon": box(-1.2, 8, 1.2, 9)}], starts, seconds=90)
 

@@ -41,7 +41,8 @@ def tread(
     base = stride.ankle - up * stride.height[:, None]
     foot = max(float(lengths(stride.toe).max()), _SHORTEST_FOOT * stride.length)
     stances = np.array([span for span in runs(stride.is_down) if stride.is_down[span[0]]], int).reshape(-1, 2)
-    down, changes = np.flatnonzero(stride.is_down), np.zeros((len(base), 6))
+    down = np.flatnonzero(stride.is_down)
+    changes: Floats = np.zeros((len(base), 6))
     if len(stances):
         # While it is flat, a foot shows best where it stands.
         flat = [first + np.argmin(stride.sole[first:stop].sum(axis=1)) for first, stop in stances]

@@ -170,8 +170,10 @@ def test_the_frame_rate_and_a_snapshot_change_nothing():
     for fps in (30, 60):
         np.testing.assert_allclose(takes[fps].position[:: fps // 6], takes[24].position[::4], atol=1e-5)
     simulation = sim_core.Simulation(scene_of(frames=193, **shot))
-    for tick in range(150):
-        snapshot = simulation.snapshot() if tick == 60 else snapshot if tick > 60 else None
+    for _ in range(60):
+        simulation.step()
+    snapshot = simulation.snapshot()
+    for _ in range(90):
         simulation.step()
     simulation.restore(snapshot)
     while not simulation.finished:
