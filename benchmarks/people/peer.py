@@ -1,4 +1,8 @@
-"""JuPedSim's collision-free speed model, with its defaults: 1.2 m/s, a radius of 0.2 m, steps of 0.01 s."""
+"""JuPedSim's collision-free speed model, at the measured free speed and with slighter people than its own.
+
+With its default radius of 0.2 m it locks at the gate, in the two-way run and at a door of 0.8 m. So does its
+anticipation velocity model, at either radius.
+"""
 
 from typing import Any
 
@@ -9,8 +13,9 @@ import shapely
 from .setups import Setup, Tracks
 
 _FPS = 10
+_SPEED, _RADIUS = 1.34, 0.15
 _HALF_THICKNESS = 0.005  # metres: its walls are holes in the floor
-# It refuses to place people who overlap, so each is placed small and then given the default radius.
+# It refuses to place people who overlap, so each is placed small and then given its radius.
 _PLACING_RADIUS = 0.05
 
 
@@ -43,12 +48,12 @@ def simulate(setup: Setup, seed: int) -> Tracks:
 def _placed(simulation: Any, place: list[float], journey: int, stage: int) -> int | None:
     """None while somebody is on that very spot."""
     parameters = jupedsim.CollisionFreeSpeedModelAgentParameters
-    if list(simulation.agents_in_range(place, parameters().radius + _PLACING_RADIUS + 0.01)):
+    if list(simulation.agents_in_range(place, _RADIUS + _PLACING_RADIUS + 0.01)):
         return None
     agent = simulation.add_agent(
-        parameters(position=place, journey_id=journey, stage_id=stage, radius=_PLACING_RADIUS)
+        parameters(position=place, journey_id=journey, stage_id=stage, desired_speed=_SPEED, radius=_PLACING_RADIUS)
     )
-    simulation.agent(agent).model.radius = parameters().radius
+    simulation.agent(agent).model.radius = _RADIUS
     return int(agent)
 
 

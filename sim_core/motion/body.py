@@ -37,7 +37,7 @@ def move_bodies(world: World, chosen: Floats) -> None:
         agents.properties[name] for name in ("radius", "max_speed", "max_acceleration", "turn_rate")
     )
     turns = world.playback.carry(agents, chosen)
-    state = agents.position, agents.velocity, agents.heading
+    state = agents.position, agents.velocity, agents.heading, agents.turning
     _move(world.walls, world.grid, chosen, turns, agents.wish, agents.elbow_room, limits, *state)
 
 
@@ -53,6 +53,7 @@ def _move(
     position: Floats,
     velocity: Floats,
     heading: Floats,
+    turning: Floats,
 ) -> None:
     """A body whose turn is not NaN is carried by its clip, and heeds nothing but walls."""
     radius, max_speed, max_acceleration, turn_rate = limits
@@ -68,9 +69,9 @@ def _move(
             count = _find_contacts(walls, position[agent], radius[agent], reach, near, contacts)
             if math.isnan(turns[agent]):
                 x, y = _ease_off_walls(contacts[:count], radius[agent], x, y)
-                heading[agent] += _turn(
-                    heading[agent], x, y, wish[agent], math.radians(turn_rate[agent]) * DT
-                )
+                most = math.radians(turn_rate[agent]) * DT
+                turning[agent] = _eased(turning[agent], _turn(heading[agent], x, y, wish[agent], most), most)
+                heading[agent] += turning[agent]
                 x, y = _within_turn(heading[agent], x, y)
                 x, y = _accelerated(old_x, old_y, x, y, wish[agent], max_acceleration[agent] * DT)
                 # Two may each take half of what lies between them.
@@ -88,7 +89,7 @@ def _move(
                         grid, position[agent], radius[agent], others[:found], contacts[count:]
                     )
             else:
-                heading[agent] += turns[agent]
+                heading[agent], turning[agent] = heading[agent] + turns[agent], 0.0
             x, y = _stop_at_contacts(contacts[:count], x, y)
             velocity[agent, 0], velocity[agent, 1] = x, y
             position[agent, 0] += x * DT
@@ -187,6 +188,13 @@ def _turn(heading: float, x: float, y: float, wish: Floats, most: float) -> floa
     # One who waits in a queue does not follow every nudge.
     turn *= abs(turn) / (abs(turn) + _STEADINESS * max(min(wished_speed, _WALK) - speed, 0.0) + 1e-12)
     return min(max(turn * (DT / _TURNING_TIME), -most), most)
+
+
+@jit.helper
+def _eased(last: float, turn: float, most: float) -> float:
+    """A body takes a moment to swing round, so a wish that flickers does not shake it."""
+    change = most * (DT / _TURNING_TIME)
+    return min(max(min(max(turn, last - change), last + change), -most), most)
 
 
 @jit.helper

@@ -14,10 +14,10 @@ from .graph import LOOK_AHEAD, Graph
 from .quadtree import leaf_at
 
 NOWHERE = -1
-_LOOKS = 5  # ever nearer points of the route that are tried
+_HALVINGS = 4  # in the search for the farthest point of a route that is in a clear line
 _STRIDING = 1.0  # m/s: any slower, a walker cares less and less about the distance from walls
 _GRAZING = 1.25  # radii from a wall
-_JOINING = 4.0  # finest sides in which a walker gets back on to a line
+_NEAR_A_WALL = 8.0  # finest sides
 
 _THRONG, _THRONG_REACH = 5, 0.8  # so many people within so many metres move as one
 _CRAWL = 0.08  # m/s
@@ -73,50 +73,79 @@ def lead(
     graph: Graph, field: Field, walls: Walls, nodes: Ints, places: Floats, speeds: Floats, ways: Floats
 ) -> None:
     """Turns each straight way to the target into one along the route, and as long as that."""
-    near = np.empty(walls.most_listed, np.int64)
+    listed = np.empty(walls.most_listed, np.int64)
     for row in range(len(nodes)):
-        anchor = nodes[row] if field.kind[nodes[row]] == HALT else field.anchor[nodes[row]]
-        if field.kind[anchor] == IN_SIGHT:
-            _keep_in_sight(graph, field, walls, near, nodes[row], places[row], ways[row])
-            continue
-        x, y = places[row, 0], places[row, 1]
-        way_x, way_y = field.aim[anchor, 0] - x, field.aim[anchor, 1] - y
+        node, x, y = nodes[row], places[row, 0], places[row, 1]
+        anchor = node if field.kind[node] == HALT else field.anchor[node]
+        is_in_sight = field.kind[anchor] == IN_SIGHT
+        way_x = ways[row, 0] if is_in_sight else field.aim[anchor, 0] - x
+        way_y = ways[row, 1] if is_in_sight else field.aim[anchor, 1] - y
         distance = norm(way_x, way_y)
         length = distance + (field.length[anchor] if field.kind[anchor] == ON_THE_WAY else 0.0)
         # Looking past the corner rounds it off, but must not cut far into a costly area.
         sight = max(LOOK_AHEAD * graph.finest, 2 * graph.sides[anchor])
         sight = min(sight, 3 * graph.uniform[anchor] + graph.finest)
-        if distance < sight:
-            count = list_near(walls, x, y, places[row, 2], near)
-            room = field.radius * (1 + (LEAST_COMFORT - 1) * min(speeds[row] / _STRIDING, 1.0))
-            for look in range(_LOOKS, 0, -1):
-                beyond = max(sight * look / _LOOKS - distance, 0.0)
-                tried_x, tried_y = _along(field, anchor, beyond)
-                is_last = beyond == 0 or (look == 1 and distance < graph.finest / 2)
-                if is_last or is_clear(walls, near[:count], x, y, tried_x - x, tried_y - y, room):
-                    way_x, way_y = tried_x - x, tried_y - y
-                    break
+        looks_past = distance < sight and not is_in_sight
+        if looks_past or field.room[node] < _NEAR_A_WALL * graph.finest:
+            near, beyond = listed[: list_near(walls, x, y, places[row, 2], listed)], 0.0
+            if looks_past:
+                room = field.radius * (1 + (LEAST_COMFORT - 1) * min(speeds[row] / _STRIDING, 1.0))
+                beyond = _seen_beyond(field, walls, near, anchor, x, y, sight - distance, room)
+                beyond = max(beyond, graph.finest / 2 - distance)
+            if beyond > 0:
+                way_x, way_y = _along(field, anchor, beyond)
+                way_x, way_y = way_x - x, way_y - y
+            else:
+                way_x, way_y = _past_walls(graph, field, walls, near, node, anchor, x, y, way_x, way_y)
         scale = length / max(norm(way_x, way_y), 1e-9)
         ways[row, 0], ways[row, 1] = way_x * scale, way_y * scale
 
 
 @jit.routine
-def _keep_in_sight(
-    graph: Graph, field: Field, walls: Walls, near: Ints, node: int, place: Floats, way: Floats
-) -> None:
+def _seen_beyond(
+    field: Field, walls: Walls, near: Ints, anchor: int, x: float, y: float, most: float, room: float
+) -> float:
+    """How many metres of the route beyond an anchor are in a clear line."""
+    seen, tried = 0.0, most
+    for halving in range(1, _HALVINGS + 2):
+        tried_x, tried_y = _along(field, anchor, tried)
+        if is_clear(walls, near, x, y, tried_x - x, tried_y - y, room):
+            seen = tried
+            if halving == 1:
+                break
+        tried = seen + most / (1 << halving)
+    return seen
+
+
+@jit.routine
+def _past_walls(
+    graph: Graph,
+    field: Field,
+    walls: Walls,
+    near: Ints,
+    node: int,
+    anchor: int,
+    x: float,
+    y: float,
+    way_x: float,
+    way_y: float,
+) -> tuple[float, float]:
     """What a node sees may be hidden from the edge of its square. There, the way joins the node's line."""
-    x, y, length = place[0], place[1], norm(way[0], way[1])
-    share = min(LOOK_AHEAD * graph.finest / max(length, 1e-9), 1.0)
-    count = list_near(walls, x, y, place[2], near)
-    if is_clear(walls, near[:count], x, y, way[0] * share, way[1] * share, _GRAZING * field.radius):
-        return
-    to_x, to_y, aim = graph.places[node, 0] - x, graph.places[node, 1] - y, field.aim[field.anchor[node]]
-    line_x, line_y = aim[0] - x - to_x, aim[1] - y - to_y
+    sight, room = LOOK_AHEAD * graph.finest, _GRAZING * field.radius
+    share = min(sight / max(norm(way_x, way_y), 1e-9), 1.0)
+    if is_clear(walls, near, x, y, way_x * share, way_y * share, room):
+        return way_x, way_y
+    to_x, to_y = graph.places[node, 0] - x, graph.places[node, 1] - y
+    line_x, line_y = field.aim[anchor, 0] - x - to_x, field.aim[anchor, 1] - y - to_y
     line = max(norm(line_x, line_y), 1e-9)
-    along = min((_JOINING * graph.finest - (to_x * line_x + to_y * line_y) / line) / line, 1.0)
-    to_x, to_y = to_x + along * line_x, to_y + along * line_y
-    scale = length / max(norm(to_x, to_y), 1e-9)
-    way[0], way[1] = to_x * scale, to_y * scale
+    line_x, line_y = line_x / line, line_y / line
+    seen = min(max(graph.finest / 2 - to_x * line_x - to_y * line_y, 0.0), line)
+    most = min(line - seen, sight)
+    for halving in range(1, _HALVINGS + 1):
+        tried = seen + most / (1 << halving)
+        if is_clear(walls, near, x, y, to_x + tried * line_x, to_y + tried * line_y, room):
+            seen = tried
+    return to_x + seen * line_x, to_y + seen * line_y
 
 
 @jit.helper

@@ -33,6 +33,7 @@ class Agents:
     position: Floats  # n x 3
     velocity: Floats  # n x 2
     heading: Floats  # radians from +X, never wrapped
+    turning: Floats  # radians in the last tick
     wish: Floats  # n x 2: the velocity that its brain asks for
     way_left: Floats  # metres to where the wish leads: nothing beyond is in the way. Negated on a route
     standing: Bools  # it wished to stand in the last tick

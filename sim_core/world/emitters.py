@@ -114,6 +114,7 @@ class Source:
             waited=np.zeros(count),
             pressing=np.zeros(count),
             elbow_room=np.zeros(count),
+            turning=np.zeros(count),
             state=np.full(count, NONE),
             state_ticks=np.zeros((count, directory.depth), np.int64),
             properties=properties,

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from people import measures, setups
 
 from hanibal import sim_core
 from hanibal.sim_core.arrays import turned
@@ -80,10 +81,11 @@ def shakes(recording):
     return np.lib.stride_tricks.sliding_window_view(reverses, 24, axis=0).sum(axis=2).max(axis=0)
 
 
-def crowd_in_random_set(seed):
+def crowd_in_random_set(seed, count, radii):
     obstacles, outlines = random_set(np.random.default_rng(seed))
     ends = [target(15 * side, 3 * side, name, remove=True) for name, side in (("a", 1), ("b", -1))]
-    emitters = [walkers(goal, polygon=box(-9, -9, 9, 9), count=15) for goal in "ab"]
+    widest = {"radius": radii[1]}
+    emitters = [walkers(goal, polygon=box(-9, -9, 9, 9), count=count, properties=widest) for goal in "ab"]
     shot = {"seed": seed, "obstacle": obstacles, "target": ends}
     starts = sim_core.Simulation(scene_of(frames=1, emitter=emitters, **shot))
     starts.step()
@@ -91,10 +93,11 @@ def crowd_in_random_set(seed):
     emitters = [
         walkers(
             goal,
+            properties={"radius": {"min": radii[0], "max": radii[1]}},
             points=[
                 each
                 for each in own
-                if not check_places(scene_of(emitter=[walkers(goal, points=[each])], **shot))
+                if not check_places(scene_of(emitter=[walkers(goal, points=[each], properties=widest)], **shot))
             ],
         )
         for goal, own in zip("ab", places, strict=True)
@@ -103,14 +106,23 @@ def crowd_in_random_set(seed):
     return run_until_all_have_left(frames=2400, emitter=emitters, **shot), outlines
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_in_a_random_set_all_arrive_calmly_and_cross_nothing(seed):
-    recording, outlines = crowd_in_random_set(seed)
+# In 178, 180 and 216, somebody brushes the very tip of a wall.
+@pytest.mark.parametrize(
+    ("seed", "count", "radii"),
+    [
+        *((seed, 15, (0.2, 0.2)) for seed in range(5)),
+        *((seed, 15, (0.17, 0.3)) for seed in (178, 180)),
+        (216, 50, (0.2, 0.2)),
+    ],
+)
+def test_in_a_random_set_all_arrive_calmly_and_cross_nothing(seed, count, radii):
+    recording, outlines = crowd_in_random_set(seed, count, radii)
     for outline in outlines:
         assert wall_crossings(recording, outline) == 0
-        assert distance_to_wall(recording.position, outline).min() > 0.199
-    assert closest_approach(recording) > 0.27
+        assert distance_to_wall(recording.position, outline).min() > radii[0] - 0.001
+    assert closest_approach(recording) > 1.39 * radii[0]
     assert shakes(recording).max() <= 2
+    assert measures.heading_reversals(setups.tracks_of(recording)).max() < 0.5
 
 
 @pytest.mark.parametrize("on_ground", [False, True])
