@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, lengths
+from ..arrays import Bools, Floats, Ints, lengths, repeated
 from ..keeping import digest_of, kept
 from ..scene.model import Scene
 from ..world.columns import NONE
@@ -216,10 +216,24 @@ class Planner:
         close = np.flatnonzero(distance <= 3 * graph.finest)
         sees[close] |= are_in_sight(sheet.walls, graph.places[nodes[close]], ways[close], own.radius)
         sees |= distance <= np.minimum(0.71 * graph.sides[nodes], own.room[nodes])
+        sees[sees] = _are_open_all_round(sheet, nodes[sees], ways[sees], own.radius)
         nodes = nodes[sees]
         own.kind[nodes], own.cost[nodes] = IN_SIGHT, distance[sees] * graph.costs[nodes]
         own.aim[nodes] += ways[sees]
         return own
+
+
+def _are_open_all_round(sheet: _Sheet, ends: Ints, ways: Floats, radius: float) -> Bools:
+    """The neighbours of an end head straight for its aim, so they must see it too. Some end always stays."""
+    graph = sheet.graph
+    owner, place = repeated(graph.first_step[ends + 1] - graph.first_step[ends])
+    steps = graph.first_step[ends[owner]] + place
+    leads_out = (sheet.still.steps[steps] >= radius) & ~np.isin(graph.steps[steps], ends)
+    owner, places = owner[leads_out], graph.places[graph.steps[steps[leads_out]]]
+    onward = graph.places[ends[owner], :2] + ways[owner] - places[:, :2]
+    is_open = np.ones(len(ends), bool)
+    is_open[owner[~are_in_sight(sheet.walls, places, onward, radius)]] = False
+    return is_open if is_open.any() else lengths(ways) <= lengths(ways).min(initial=np.inf)
 
 
 def _blank_field(graph: Graph, room: Floats, width: int) -> Field:
