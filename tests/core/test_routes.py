@@ -140,12 +140,12 @@ def test_people_keep_off_the_road_but_for_its_crossing(on_ground):
     assert np.abs(x[(y > -1.8) & (y < 2.8)] - 4.5).max() < 1.6
 
 
-@pytest.mark.parametrize("shift", [0, 0.07, 0.13])
-def test_a_target_just_inside_the_end_of_a_wall_is_reached_from_outside(shift):
-    lane = [{"wall": [[x, -9 + shift], [x, shift]]} for x in (-1.2, 1.2)]
-    mouth = {"name": "goal", "polygon": box(-1.2, shift - 1, 1.2, shift), "remove": True}
-    outside = [[-4, -3], [-1.5, -2], [1.5, -0.5]]
-    run_until_all_have_left(frames=240, obstacle=lane, target=[mouth], emitter=[walkers(points=outside)])
+@pytest.mark.parametrize("end", [9, 9.1, 9.2, 9.3])
+def test_a_target_just_inside_the_end_of_a_wall_is_reached_from_outside(end):
+    walls = [{"wall": [[19 * side, 0], [1.2 * side, 0], [1.2 * side, end]]} for side in (1, -1)]
+    mouth = {"name": "goal", "polygon": box(-1.2, end - 1, 1.2, end), "remove": True}
+    outside = [[-12, 3], [-1.5, 7], [5, 8]]
+    run_until_all_have_left(frames=360, obstacle=walls, target=[mouth], emitter=[walkers(points=outside)])
 
 
 def test_a_preferred_path_is_worth_a_detour():
