@@ -51,7 +51,9 @@ def _placed(simulation: Any, place: list[float], journey: int, stage: int) -> in
     if list(simulation.agents_in_range(place, _RADIUS + _PLACING_RADIUS + 0.01)):
         return None
     agent = simulation.add_agent(
-        parameters(position=place, journey_id=journey, stage_id=stage, desired_speed=_SPEED, radius=_PLACING_RADIUS)
+        parameters(
+            position=place, journey_id=journey, stage_id=stage, desired_speed=_SPEED, radius=_PLACING_RADIUS
+        )
     )
     simulation.agent(agent).model.radius = _RADIUS
     return int(agent)

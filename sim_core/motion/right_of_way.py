@@ -1,7 +1,7 @@
-"""Ends a stand-off in a passage for one: those bound one way back out, and let the others through.
+"""Ends a stand-off in a passage for one: those bound one way back out, and wait until the others are through.
 
-The right of way belongs to a goal, and is drawn anew from time to time. Whoever backs out passes it on to
-those behind, so the foremost of the favoured always gets on.
+The right of way belongs to a goal, and is drawn anew from time to time, so that no endless stream keeps it.
+Whoever backs out passes it on to those behind, so the foremost of the favoured always gets on.
 """
 
 import math
@@ -9,58 +9,98 @@ import math
 import numpy as np
 
 from .. import chance, jit
-from ..arrays import Floats, Ints, lengths
+from ..arrays import Bools, Floats, Ints, lengths
 from ..world.clock import DT, TICK_RATE
 from ..world.columns import NONE
-from ..world.geometry import norm
+from ..world.geometry import norm, to_segment
 from ..world.grid import MOST_NEIGHBOURS, Grid, gather
+from ..world.walls import THICKNESS, Walls, list_near
 from ..world.world import World
 
-# The columns of `Agents.backing`.
+# The columns of `Agents.backing`. The seconds count down through backing out, and then through waiting.
 _SECONDS, _RIGHT, _WAY_X, _WAY_Y = range(4)
 
-_WALKING, _STALLED = 0.2, 0.1  # m/s: wished, and made good
+_WALKING, _STALLED, _HELD_UP = 0.2, 0.1, 0.4  # m/s: wished; and the other two made good
 _PATIENCE, _RECOVERY = 2.0, 3.0  # seconds of being stalled; and those forgotten in a second of walking
-_TURNS = 20 * TICK_RATE  # ticks between two draws
+_TURNS = 60 * TICK_RATE  # ticks between two draws
 _TOUCHING, _FOLLOWING = 0.25, 1.2  # metres between two bodies
-_BACKING_TIME, _BACKING_SPEED = 0.6, 0.9  # seconds after the last urging, and m/s
+_BACKING_TIME, _WAITING_TIME = 0.6, 4.0  # seconds after the last urging, and after the last one has passed
+_BACKING_SPEED = 0.9  # m/s
 _VEERING = 0.7  # sideways, for each metre backwards
+_CREEPING = 0.01  # of its wish: one who stood could not be nudged aside
+_FOR_ONE = 4.2  # radii between two walls
+_ACROSS = 0.3  # the cosine up to which two ways conflict
 
 
 def give_right_of_way(world: World) -> None:
     agents = world.agents
     if not len(world.walls.segments):
         return
-    speed = lengths(agents.wish)
-    is_stalled = (speed > _WALKING) & ((agents.velocity * agents.wish).sum(axis=1) < _STALLED * speed)
+    speed, progress = lengths(agents.wish), (agents.velocity * agents.wish).sum(axis=1)
+    is_stalled = (speed > _WALKING) & (progress < _STALLED * speed)
     agents.stalled = (agents.stalled + np.where(is_stalled, DT, -_RECOVERY * DT)).clip(0, _PATIENCE + 1)
-    rows = np.flatnonzero((agents.stalled > _PATIENCE) | (agents.backing[:, _SECONDS] > 0))
-    if len(rows):
-        # Names, unlike numbers, do not depend on what else is in the shot.
-        targets = world.targets.only(agents.goal)
-        sides = np.where(targets == NONE, agents.key, world.fixtures.key[targets])
-        rights = chance.uniform(sides, "right of way", world.tick // _TURNS)
-        bodies = agents.position, agents.properties["radius"], agents.stalled, rights
-        agents.backing = _urge(world.grid, rows, bodies, agents.wish, agents.backing)
-        rows = rows[agents.backing[rows, _SECONDS] > 0]
-        agents.wish[rows] = agents.backing[rows, _WAY_X:] * np.minimum(speed[rows], _BACKING_SPEED)[:, None]
-        agents.way_left[rows] = 0
+    is_yielding, is_shut_in = agents.backing[:, _SECONDS] > 0, agents.stalled > _PATIENCE
+    radius = agents.properties["radius"]
+    if is_shut_in.any():
+        widths = _widths_at(world.walls_within(_FOR_ONE * world.grid.widest), agents.position[is_shut_in])
+        is_shut_in[is_shut_in] = widths < _FOR_ONE * radius[is_shut_in]
+    if not (is_yielding.any() or is_shut_in.any()):
+        return
+    rows = np.flatnonzero(is_yielding | ((speed > _WALKING) & (progress < _HELD_UP * speed)))
+    # Names, unlike numbers, do not depend on what else is in the shot.
+    targets = world.targets.only(agents.goal)
+    sides = np.where(targets == NONE, agents.key, world.fixtures.key[targets])
+    rights = chance.uniform(sides, "right of way", world.tick // _TURNS)
+    bodies = agents.position, radius, is_shut_in, rights
+    agents.backing = _urge(world.grid, rows, bodies, agents.wish, agents.backing)
+    rows = np.flatnonzero(agents.backing[:, _SECONDS] > 0)
+    agents.wish[rows] = np.where(
+        agents.backing[rows, _SECONDS, None] > _WAITING_TIME,
+        agents.backing[rows, _WAY_X:] * np.minimum(speed[rows], _BACKING_SPEED)[:, None],
+        agents.wish[rows] * _CREEPING,
+    )
+    agents.way_left[rows] = 0
+
+
+@jit.kernel()
+def _widths_at(walls: Walls, places: Floats) -> Floats:
+    """Metres between the two nearest walls that lie on opposite sides of each place."""
+    widths, near = np.full(len(places), math.inf), np.empty(walls.most_listed, np.int64)
+    for row in range(len(places)):
+        x, y = places[row, 0], places[row, 1]
+        count = list_near(walls, x, y, places[row, 2], near)
+        for first in range(count):
+            one_x, one_y = to_segment(walls.segments, near[first], x, y)
+            for second in range(first):
+                other_x, other_y = to_segment(walls.segments, near[second], x, y)
+                if one_x * other_x + one_y * other_y < 0:
+                    thickness = (
+                        walls.segments[near[first], THICKNESS] + walls.segments[near[second], THICKNESS]
+                    )
+                    widths[row] = min(widths[row], norm(one_x - other_x, one_y - other_y) - thickness)
+    return widths
 
 
 @jit.kernel()
 def _urge(
-    grid: Grid, rows: Ints, bodies: tuple[Floats, Floats, Floats, Floats], wish: Floats, backing: Floats
+    grid: Grid, rows: Ints, bodies: tuple[Floats, Floats, Bools, Floats], wish: Floats, backing: Floats
 ) -> Floats:
-    position, radius, stalled, rights = bodies
+    position, radius, is_shut_in, rights = bodies
     later, near = backing.copy(), np.empty(MOST_NEIGHBOURS, np.uint32)
+    for agent in range(len(later)):
+        later[agent, _SECONDS] = max(later[agent, _SECONDS] - DT, 0.0)
     for agent in rows:
-        x, y, is_backing = position[agent, 0], position[agent, 1], backing[agent, _SECONDS] > 0
-        later[agent, _SECONDS] -= DT
-        best = max(rights[agent], backing[agent, _RIGHT] if is_backing else 0.0)
-        reach = radius[agent] + (_FOLLOWING if is_backing else _TOUCHING)
-        for slot in near[: gather(grid, x, y, position[agent, 2], reach, near)]:
+        x, y, seconds = position[agent, 0], position[agent, 1], backing[agent, _SECONDS]
+        speed = norm(wish[agent, 0], wish[agent, 1])
+        best = max(rights[agent], backing[agent, _RIGHT] if seconds > _WAITING_TIME else 0.0)
+        for slot in near[: gather(grid, x, y, position[agent, 2], radius[agent] + _FOLLOWING, near)]:
             other = grid.agent_in_slot[slot]
-            passes_on = backing[other, _SECONDS] > 0
+            off_x, off_y = x - position[other, 0], y - position[other, 1]
+            is_companion = rights[other] == rights[agent]
+            if is_companion and off_x * wish[agent, 0] + off_y * wish[agent, 1] > -radius[agent] * speed:
+                # Nobody jumps the queue of those who wait.
+                later[other, _SECONDS] = max(later[other, _SECONDS], min(seconds, _WAITING_TIME) - DT)
+            passes_on = backing[other, _SECONDS] > _WAITING_TIME
             right = backing[other, _RIGHT] if passes_on else rights[other]
             way_x = backing[other, _WAY_X] if passes_on else wish[other, 0]
             way_y = backing[other, _WAY_Y] if passes_on else wish[other, 1]
@@ -68,16 +108,20 @@ def _urge(
             if other == agent or right <= best or length < _WALKING:
                 continue
             way_x, way_y = way_x / length, way_y / length
-            off_x, off_y = x - position[other, 0], y - position[other, 1]
             ahead, left = off_x * way_x + off_y * way_y, off_y * way_x - off_x * way_y
-            is_in_the_way = ahead > 0 and abs(left) < 1.1 * (radius[agent] + radius[other])
-            is_opposed = wish[agent, 0] * way_x + wish[agent, 1] * way_y < 0
-            if is_in_the_way and is_opposed and (is_backing or passes_on or stalled[other] > _PATIENCE):
+            along = wish[agent, 0] * way_x + wish[agent, 1] * way_y
+            if ahead <= 0 or along >= _ACROSS * speed:
+                continue
+            if seconds > 0 and backing[other, _SECONDS] == 0:
+                later[agent, _SECONDS] = max(later[agent, _SECONDS], _WAITING_TIME)
+            touching = radius[agent] + radius[other]
+            is_close, is_in_line = norm(off_x, off_y) < touching + _TOUCHING, abs(left) < 1.1 * touching
+            is_pressed = is_close and (passes_on or is_shut_in[other])
+            if (is_in_line and (seconds > 0 or is_pressed)) or (is_pressed and is_companion):
                 aside, scale = math.copysign(_VEERING, left), 1 / norm(1.0, _VEERING)
                 # What is passed on fades, so that two who back out cannot keep each other at it.
-                best, later[agent, _SECONDS], later[agent, _RIGHT] = right, _BACKING_TIME, right - 1e-9
-                later[agent, _WAY_X], later[agent, _WAY_Y] = (
-                    (way_x - aside * way_y) * scale,
-                    (way_y + aside * way_x) * scale,
-                )
+                best, later[agent, _RIGHT] = right, right - 1e-9
+                later[agent, _SECONDS] = _BACKING_TIME + _WAITING_TIME
+                later[agent, _WAY_X] = (way_x - aside * way_y) * scale
+                later[agent, _WAY_Y] = (way_y + aside * way_x) * scale
     return later

@@ -97,7 +97,9 @@ def crowd_in_random_set(seed, count, radii):
             points=[
                 each
                 for each in own
-                if not check_places(scene_of(emitter=[walkers(goal, points=[each], properties=widest)], **shot))
+                if not check_places(
+                    scene_of(emitter=[walkers(goal, points=[each], properties=widest)], **shot)
+                )
             ],
         )
         for goal, own in zip("ab", places, strict=True)
@@ -283,13 +285,15 @@ def test_a_survey_shows_what_can_be_reached_and_routes_that_lie_on_it():
     assert np.abs(np.diff(route[:, 2])).max() < 0.35
 
 
-@pytest.mark.parametrize(("length", "count"), [(0, 1), (0, 12), (5, 1), (5, 8)])
-def test_people_take_turns_at_a_passage_for_one(length, count):
+@pytest.mark.parametrize(
+    ("length", "half", "count"), [(0, 0.26, 1), (0, 0.26, 12), (5, 0.26, 1), (5, 0.26, 8), (3, 0.35, 20)]
+)
+def test_people_take_turns_at_a_passage_for_one(length, half, count):
     sides = [
-        [[0, 40 * side], [0, 0.26 * side], [length, 0.26 * side], [length, 40 * side]] for side in (1, -1)
+        [[0, 40 * side], [0, half * side], [length, half * side], [length, 40 * side]] for side in (1, -1)
     ]
     run_until_all_have_left(
-        frames=(40 + 7 * count) * 24,
+        frames=(40 + 3 * count) * 24,
         emitter=[
             walkers("east", polygon=box(-5, -2, -2, 2), count=count),
             walkers("west", polygon=box(length + 2, -2, length + 5, 2), count=count),
