@@ -74,9 +74,7 @@ def t_junction(seed: int = 0) -> Setup:
     """Two streams meet head-on at x = 0 in a corridor of 2.4 m, and leave together towards +Y."""
     starts = np.concatenate([scattered(75, x, -2.4, x + 15, 0, seed) for x in (-18, 3)])
     walls: list[Line] = [
-        [[-19, -2.4], [19, -2.4]],
-        [[19, 0], [1.2, 0], [1.2, 9]],
-        [[-19, 0], [-1.2, 0], [-1.2, 9]],
+        [[-1.2, 9], [-1.2, 0], [-19, 0], [-19, -2.4], [19, -2.4], [19, 0], [1.2, 0], [1.2, 9]]
     ]
     return Setup(walls, [{"polygon": box(-1.2, 8, 1.2, 9)}], starts, seconds=90)
 

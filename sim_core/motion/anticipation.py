@@ -29,7 +29,7 @@ from .surroundings import (
 # For a collision that lies ahead.
 _FORESIGHT = f32(2.5)  # seconds
 _BERTH = f32(0.14)  # metres that it likes to have between bodies in passing
-_ALOOFNESS = f32(0.25)  # metres more, for each further unit of personal space
+_ALOOFNESS = f32(0.4)  # metres more, for each further unit of personal space
 _SWERVING = f32(2.3)
 _HESITATION = f32(0.3)
 _DEAD_CENTRE = f32(0.06)  # metres within which it is unsure of the side

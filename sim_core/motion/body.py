@@ -10,7 +10,7 @@ from ..world.agents import STANDING
 from ..world.clock import DT
 from ..world.geometry import limited, norm, to_segment, wrapped
 from ..world.grid import MOST_NEIGHBOURS, RADIUS, Grid, X, Y, gather
-from ..world.walls import THICKNESS, Walls, list_near
+from ..world.walls import SIGHT, THICKNESS, Walls, list_near
 from ..world.world import World
 from .surroundings import PERSON, body_scale
 
@@ -38,7 +38,16 @@ def move_bodies(world: World, chosen: Floats) -> None:
     )
     turns = world.playback.carry(agents, chosen)
     state = agents.position, agents.velocity, agents.heading, agents.turning
-    _move(world.walls, world.grid, chosen, turns, agents.wish, agents.elbow_room, limits, *state)
+    _move(_walls_in_reach(world, chosen), world.grid, chosen, turns, agents.wish, agents.elbow_room, limits, *state)
+
+
+def _walls_in_reach(world: World, chosen: Floats) -> Walls:
+    """Few still walls are near enough to brake for. Moving ones count from as far off as ever."""
+    if not world.walls.first_moving or not len(chosen):
+        return world.walls
+    fastest = math.sqrt(2) * max(np.abs(chosen).max(), np.abs(world.agents.velocity).max())
+    reach = _COMFORT_GAP * max(world.grid.widest / PERSON, 1) + fastest * _BRAKING_TIME
+    return world.walls_within(min(reach, SIGHT))._replace(reach=world.walls.reach)
 
 
 @jit.kernel(parallel=True)

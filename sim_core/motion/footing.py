@@ -11,11 +11,19 @@ from ..world.world import World
 # 0.6 m/s up a stair and 0.7 m/s down it, and lose a tenth on a ramp of 1 in 10 (Weidmann 1993).
 _GRADES = (-1.0, -0.55, -0.3, -0.12, 0.0, 0.1, 0.2, 0.5, 1.0)
 _PACES = (0.35, 0.53, 0.8, 1.0, 1.0, 0.89, 0.76, 0.47, 0.3)
+_LOOK_AHEAD, _TICKS_BETWEEN_LOOKS = 1.2, 6  # metres
 
 
 def slow_on_slopes(world: World) -> None:
-    if world.terrain:
-        world.agents.wish *= np.interp(world.agents.grade, _GRADES, _PACES)[:, None]
+    """Also for the slope ahead, so that nobody hits a stair at full speed."""
+    agents = world.agents
+    if not world.terrain:
+        return
+    if world.tick % _TICKS_BETWEEN_LOOKS == 0:
+        ahead = _LOOK_AHEAD * np.column_stack([np.cos(agents.heading), np.sin(agents.heading)])
+        rise = world.terrain.heights_after(agents.position, ahead) - agents.position[:, 2]
+        agents.pace_ahead = np.interp(rise / _LOOK_AHEAD, _GRADES, _PACES)
+    agents.wish *= np.minimum(np.interp(agents.grade, _GRADES, _PACES), agents.pace_ahead)[:, None]
 
 
 def follow_ground(world: World) -> None:
@@ -27,6 +35,7 @@ def follow_ground(world: World) -> None:
         starts[:, :2] -= steps
         agents.position[rows, 2] = heights = world.terrain.heights_after(starts, steps)
         run = lengths(steps)
-        agents.grade[rows] += (heights - starts[:, 2] - agents.grade[rows] * run) / np.maximum(
-            run, GRADE_MEMORY
-        )
+        # Smoothed twice, or every riser would jolt its pace and cadence.
+        sharp, memory = agents.sharp_grade[rows], np.maximum(run, GRADE_MEMORY / 2)
+        agents.sharp_grade[rows] = sharp = sharp + (heights - starts[:, 2] - sharp * run) / memory
+        agents.grade[rows] += (sharp - agents.grade[rows]) * run / memory

@@ -45,6 +45,8 @@ class Agents:
     stalled: Floats  # seconds; this and the next (n x 4) are for motion/right_of_way.py
     backing: Floats
     grade: Floats  # rise over run, in its last few steps
+    sharp_grade: Floats  # the same in its last step or so
+    pace_ahead: Floats  # the share of its speed that the slope in front allows
     party: Keys  # the same for friends; 0 for one who is alone
     errand: Ints  # see errands.py
     waited: Floats  # seconds at a target from which it will go on

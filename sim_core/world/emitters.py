@@ -109,6 +109,8 @@ class Source:
             stalled=np.zeros(count),
             backing=np.zeros((count, 4)),
             grade=np.zeros(count),
+            pace_ahead=np.ones(count),
+            sharp_grade=np.zeros(count),
             party=self._parties[np.minimum(numbers, self.emitter.count)],
             errand=np.full(count, self.errand),
             waited=np.zeros(count),

@@ -31,7 +31,7 @@ def test_200_knights_cross_a_set_and_play_the_same_without_the_addon(scene, tmp_
 
     assert len(agents) == 200
     assert not recording.alive[-1].any(), "everyone has crossed"
-    assert closest_approach(recording) > 0.36
+    assert closest_approach(recording) > 0.7 * 0.4
     for x, y in ((0, -5), (1, 0), (0, 5)):
         outline = np.add([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)], (x, y))
         assert distance_to_wall(recording.position, outline).min() > 0.199

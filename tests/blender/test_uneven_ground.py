@@ -72,7 +72,7 @@ def test_a_person_stays_upright_with_feet_on_the_ground(scene, human, name):
     assert (feet[..., 2] - ground(feet)).min() > -0.01, "no joint goes through the ground"
     assert foot_skate(feet[:, :3], body[:, :3]).max() < 0.03
     assert np.abs(np.diff(body[..., 2], 2, axis=0)).max() < 0.012, "the body glides"
-    assert np.abs(np.diff(feet, 2, axis=0)).max() < 0.16, "no foot pops"
+    assert np.abs(np.diff(feet, 2, axis=0)).max() < 0.13, "no foot pops"
     assert all(evaluated(top).matrix_world.col[2].z > 0.9999 for top in agents)
 
 
