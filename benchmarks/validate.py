@@ -14,8 +14,7 @@ from people.experiments import Experiment, Result
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 RUNS = recorded.CORRIDOR_RUNS
 
-# These decide the exit code.
-TARGETS: list[Experiment] = [
+EXPERIMENTS: list[Experiment] = [
     experiments.gate,
     *(partial(experiments.replayed_corridor, run=run) for run in RUNS),
     *(partial(experiments.filled_corridor, run=run) for run in RUNS),
@@ -25,36 +24,34 @@ TARGETS: list[Experiment] = [
     experiments.rimea_1,
     experiments.rimea_6,
     partial(experiments.crossing, count=100),
-]
-# These too, but on one seed, and without JuPedSim unless it is asked for.
-LARGE: list[Experiment] = [experiments.rimea_9, partial(experiments.crossing, count=1000)]
-FURTHER: list[Experiment] = [
     *(partial(experiments.single_file, headway=headway) for headway in (0.7, 1.0, 1.5)),
     *(partial(experiments.filled_corridor, run=run, width=3.0) for run in RUNS[1::2]),
     *(partial(experiments.counterflow, density=density) for density in (1, 2)),
     experiments.t_junction,
     experiments.circle,
 ]
+# On one seed, and without JuPedSim: it is slow on the first, and locks with a tenth of the second.
+LARGE: list[Experiment] = [experiments.rimea_9, partial(experiments.crossing, count=1000)]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--all-peers", action="store_true", help="run JuPedSim on the largest crowds too")
+    parser.add_argument("--slow", action="store_true", help="run JuPedSim on RiMEA 9 too")
     options = parser.parse_args()
     if not recorded.FOLDER.exists():
         sys.exit(f"The recordings of people are not in {recorded.FOLDER}. See docs/validation.md.")
     means: dict[str, dict[str, float]] = {"Hanibal": {}, "JuPedSim": {}}
     missed = 0
     print("| Figure | Measured | Hanibal: mean (range) | JuPedSim | Target | |\n|---|---|---|---|---|---|")
-    for experiment in (*TARGETS, *LARGE, *FURTHER):
-        is_large = experiment in LARGE
-        rows = _compared(experiment, 1 if is_large else options.seeds, options.all_peers or not is_large)
-        for results, theirs in rows:
+    for experiment in (*EXPERIMENTS, *LARGE):
+        seeds = 1 if experiment in LARGE else options.seeds
+        with_peer = experiment not in LARGE or (options.slow and experiment is experiments.rimea_9)
+        for results, theirs in _compared(experiment, seeds, with_peer):
             print(_row(results, theirs), flush=True)
             means["Hanibal"][results[0].name] = float(np.mean([result.value for result in results]))
             means["JuPedSim"][results[0].name] = theirs
-            missed += experiment not in FURTHER and not all(result.is_met for result in results)
+            missed += not _is_met(results)
     gates, two_ways = (
         {
             "Measured": recorded.tracks(name),
@@ -81,6 +78,14 @@ def _compared(
         yield results, theirs.get(results[0].name, math.nan)
 
 
+def _is_met(results: tuple[Result, ...]) -> bool:
+    """A speed or a flow is judged by its mean, as the measured one is. A limit must hold on every seed."""
+    first = results[0]
+    if math.isfinite(first.least) and math.isfinite(first.most):
+        return first._replace(value=float(np.mean([result.value for result in results]))).is_met
+    return all(result.is_met for result in results)
+
+
 def _row(results: tuple[Result, ...], theirs: float) -> str:
     name, _, least, most, measured = results[0]
     values = [result.value for result in results]
@@ -90,7 +95,7 @@ def _row(results: tuple[Result, ...], theirs: float) -> str:
     bounds = [
         f"{sign} {_number(bound)}" for sign, bound in (("≥", least), ("≤", most)) if math.isfinite(bound)
     ]
-    verdict = "met" if all(result.is_met for result in results) else "MISSED"
+    verdict = "met" if _is_met(results) else "MISSED"
     cells = name, _number(measured), ours, _number(theirs), ", ".join(bounds), verdict if bounds else ""
     return f"| {' | '.join(cells)} |"
 

@@ -8,7 +8,7 @@ docs/validation.md how its constants were fitted: after changing one, run `make 
 import numpy as np
 
 from .. import jit
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..world.clock import DT
 from ..world.grid import FARTHEST_ATTENTION, MOST_NEIGHBOURS, RADIUS, VELOCITY_X, VELOCITY_Y, Grid
 from ..world.walls import Walls
@@ -25,13 +25,19 @@ _BRAKING_TIME = f32(0.21)
 _SWERVING_TIME = f32(0.36)
 _SIDLING = f32(0.11)  # m/s at which even one who is stopped moves aside
 _ALOOFNESS = f32(0.15)  # metres more to the one in front, for each unit of personal space
+_FILE_GAP = f32(0.3)  # metres more where it could not step aside, unless it is pressing on
 
 
 def avoid_agents(world: World) -> Floats:
     """The velocities (n x 2) that the agents would like to have after this tick."""
     agents = world.agents
     chosen = np.empty_like(agents.wish)
-    manners = agents.way_left, agents.properties["haste"], agents.properties["personal_space"]
+    manners = (
+        agents.way_left,
+        agents.properties["haste"],
+        agents.properties["personal_space"],
+        agents.is_in_file,
+    )
     memory = agents.attention, agents.impatience, agents.pressing, agents.elbow_room
     _choose_velocities(world.grid, world.walls, agents.wish, manners, memory, chosen)
     return chosen
@@ -42,12 +48,12 @@ def _choose_velocities(
     grid: Grid,
     walls: Walls,
     wish: Floats,
-    manners: tuple[Floats, ...],
+    manners: tuple[Floats, Floats, Floats, Bools],
     memory: tuple[Floats, ...],
     chosen: Floats,
 ) -> None:
     bodies = grid.bodies
-    way_left, haste, personal_space = manners
+    way_left, haste, personal_space, is_in_file = manners
     attention, impatience, pressing, elbow_room = memory
     for block in jit.prange((len(bodies) + jit.BLOCK - 1) // jit.BLOCK):
         near, near_walls = np.empty(MOST_NEIGHBOURS, np.uint32), np.empty(walls.most_listed, np.int64)
@@ -70,7 +76,12 @@ def _choose_velocities(
             now_ahead = f32((body[VELOCITY_X] * x + body[VELOCITY_Y] * y) / scale)
             now_left = f32((body[VELOCITY_Y] * x - body[VELOCITY_X] * y) / scale)
             if speed > 0:
-                manner = f32(pressing[agent]), f32(haste[agent]), f32(personal_space[agent])
+                manner = (
+                    f32(pressing[agent]),
+                    f32(haste[agent]),
+                    f32(personal_space[agent]),
+                    is_in_file[agent],
+                )
                 ahead, left, gap, pressing[agent] = _walk(
                     seen, count, f32(speed / scale), now_ahead, now_left, manner
                 )
@@ -84,19 +95,20 @@ def _choose_velocities(
 
 @jit.helper
 def _walk(
-    seen: Floats, count: int, wished: f32, ahead: f32, left: f32, manner: tuple[f32, f32, f32]
+    seen: Floats, count: int, wished: f32, ahead: f32, left: f32, manner: tuple[f32, f32, f32, bool]
 ) -> tuple[f32, f32, f32, f32]:
     """From the present velocity to the next; also the least gap, and the next tick's pressing."""
-    pressing, haste, personal_space = manner
+    pressing, haste, personal_space, is_in_file = manner
     progress = ahead / wished
     rank(seen)
     density, rivalry, opposition = feel_crowd(seen)
     turn, pace = steer(seen, wished, ahead, left, pressing, personal_space)
     onward = ONE / np.sqrt(ONE + turn * turn)
     speed = pace * comfortable_speed(wished, density, pressing, haste)
-    safe = safe_speed(
-        seen, (onward, turn * onward), wished, pressing, haste, _ALOOFNESS * (personal_space - ONE)
-    )
+    aloof = _ALOOFNESS * (personal_space - ONE)
+    if is_in_file:
+        aloof += _FILE_GAP * max(ONE - pressing - pressing, ZERO)
+    safe = safe_speed(seen, (onward, turn * onward), wished, pressing, haste, aloof)
 
     squeezing = readiness_to_squeeze(pressing, opposition, progress)
     gap, slack = feel_gaps(seen, squeezing)

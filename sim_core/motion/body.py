@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .. import jit
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..world.agents import STANDING
 from ..world.clock import DT
 from ..world.geometry import limited, norm, to_segment, wrapped
@@ -28,6 +28,8 @@ _COMFORT_GAP = 0.18  # metres: nearer a wall than this, a walker drifts away fro
 _COMFORT_DRIFT = 0.11  # of its speed, each tick
 _BRUSHING_GAP = 0.15  # metres: nearer than this, it also slows
 _BRUSHING_DRAG = 0.042  # of its speed, each tick
+_ROOM_TO_PASS = 2.2  # radii
+_OPPOSITE = -0.7  # as a cosine
 _AT_REST = 0.01  # m/s
 
 
@@ -37,8 +39,17 @@ def move_bodies(world: World, chosen: Floats) -> None:
         agents.properties[name] for name in ("radius", "max_speed", "max_acceleration", "turn_rate")
     )
     turns = world.playback.carry(agents, chosen)
-    state = agents.position, agents.velocity, agents.heading, agents.turning
-    _move(_walls_in_reach(world, chosen), world.grid, chosen, turns, agents.wish, agents.elbow_room, limits, *state)
+    state = agents.position, agents.velocity, agents.heading, agents.turning, agents.is_in_file
+    _move(
+        _walls_in_reach(world, chosen),
+        world.grid,
+        chosen,
+        turns,
+        agents.wish,
+        agents.elbow_room,
+        limits,
+        *state,
+    )
 
 
 def _walls_in_reach(world: World, chosen: Floats) -> Walls:
@@ -47,6 +58,7 @@ def _walls_in_reach(world: World, chosen: Floats) -> Walls:
         return world.walls
     fastest = math.sqrt(2) * max(np.abs(chosen).max(), np.abs(world.agents.velocity).max())
     reach = _COMFORT_GAP * max(world.grid.widest / PERSON, 1) + fastest * _BRAKING_TIME
+    reach = max(reach, _ROOM_TO_PASS * world.grid.widest)
     return world.walls_within(min(reach, SIGHT))._replace(reach=world.walls.reach)
 
 
@@ -63,6 +75,7 @@ def _move(
     velocity: Floats,
     heading: Floats,
     turning: Floats,
+    is_in_file: Bools,
 ) -> None:
     """A body whose turn is not NaN is carried by its clip, and heeds nothing but walls."""
     radius, max_speed, max_acceleration, turn_rate = limits
@@ -75,7 +88,9 @@ def _move(
             reach = (
                 _COMFORT_GAP * body_scale(radius[agent]) + max(norm(x, y), norm(old_x, old_y)) * _BRAKING_TIME
             )
-            count = _find_contacts(walls, position[agent], radius[agent], reach, near, contacts)
+            play = _ROOM_TO_PASS * radius[agent]
+            count = _find_contacts(walls, position[agent], radius[agent], max(reach, play), near, contacts)
+            is_in_file[agent] = _is_between(contacts[:count], play)
             if math.isnan(turns[agent]):
                 x, y = _ease_off_walls(contacts[:count], radius[agent], x, y)
                 most = math.radians(turn_rate[agent]) * DT
@@ -132,6 +147,17 @@ def _find_contacts(
         contacts[count, 3] = max(-(start_speed + share * (end_speed - start_speed)), 0.0)
         count += 1
     return count
+
+
+@jit.helper
+def _is_between(contacts: Floats, play: float) -> bool:
+    """Two walls on opposite sides leave it less than so many metres."""
+    is_between = False
+    for one in range(len(contacts)):
+        for other in range(one):
+            cosine = contacts[one, 0] * contacts[other, 0] + contacts[one, 1] * contacts[other, 1]
+            is_between |= cosine < _OPPOSITE and contacts[one, 2] + contacts[other, 2] < play
+    return is_between
 
 
 @jit.helper

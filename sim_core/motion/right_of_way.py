@@ -12,9 +12,8 @@ from .. import chance, jit
 from ..arrays import Bools, Floats, Ints, lengths
 from ..world.clock import DT, TICK_RATE
 from ..world.columns import NONE
-from ..world.geometry import norm, to_segment
+from ..world.geometry import norm
 from ..world.grid import MOST_NEIGHBOURS, Grid, gather
-from ..world.walls import THICKNESS, Walls, list_near
 from ..world.world import World
 
 # The columns of `Agents.backing`. The seconds count down through backing out, and then through waiting.
@@ -28,7 +27,6 @@ _BACKING_TIME, _WAITING_TIME = 0.6, 4.0  # seconds after the last urging, and af
 _BACKING_SPEED = 0.9  # m/s
 _VEERING = 0.7  # sideways, for each metre backwards
 _CREEPING = 0.01  # of its wish: one who stood could not be nudged aside
-_FOR_ONE = 4.2  # radii between two walls
 _ACROSS = 0.3  # the cosine up to which two ways conflict
 
 
@@ -39,11 +37,10 @@ def give_right_of_way(world: World) -> None:
     speed, progress = lengths(agents.wish), (agents.velocity * agents.wish).sum(axis=1)
     is_stalled = (speed > _WALKING) & (progress < _STALLED * speed)
     agents.stalled = (agents.stalled + np.where(is_stalled, DT, -_RECOVERY * DT)).clip(0, _PATIENCE + 1)
-    is_yielding, is_shut_in = agents.backing[:, _SECONDS] > 0, agents.stalled > _PATIENCE
-    radius = agents.properties["radius"]
-    if is_shut_in.any():
-        widths = _widths_at(world.walls_within(_FOR_ONE * world.grid.widest), agents.position[is_shut_in])
-        is_shut_in[is_shut_in] = widths < _FOR_ONE * radius[is_shut_in]
+    is_yielding, is_shut_in = (
+        agents.backing[:, _SECONDS] > 0,
+        (agents.stalled > _PATIENCE) & agents.is_in_file,
+    )
     if not (is_yielding.any() or is_shut_in.any()):
         return
     rows = np.flatnonzero(is_yielding | ((speed > _WALKING) & (progress < _HELD_UP * speed)))
@@ -51,7 +48,7 @@ def give_right_of_way(world: World) -> None:
     targets = world.targets.only(agents.goal)
     sides = np.where(targets == NONE, agents.key, world.fixtures.key[targets])
     rights = chance.uniform(sides, "right of way", world.tick // _TURNS)
-    bodies = agents.position, radius, is_shut_in, rights
+    bodies = agents.position, agents.properties["radius"], is_shut_in, rights
     agents.backing = _urge(world.grid, rows, bodies, agents.wish, agents.backing)
     rows = np.flatnonzero(agents.backing[:, _SECONDS] > 0)
     agents.wish[rows] = np.where(
@@ -60,25 +57,6 @@ def give_right_of_way(world: World) -> None:
         agents.wish[rows] * _CREEPING,
     )
     agents.way_left[rows] = 0
-
-
-@jit.kernel()
-def _widths_at(walls: Walls, places: Floats) -> Floats:
-    """Metres between the two nearest walls that lie on opposite sides of each place."""
-    widths, near = np.full(len(places), math.inf), np.empty(walls.most_listed, np.int64)
-    for row in range(len(places)):
-        x, y = places[row, 0], places[row, 1]
-        count = list_near(walls, x, y, places[row, 2], near)
-        for first in range(count):
-            one_x, one_y = to_segment(walls.segments, near[first], x, y)
-            for second in range(first):
-                other_x, other_y = to_segment(walls.segments, near[second], x, y)
-                if one_x * other_x + one_y * other_y < 0:
-                    thickness = (
-                        walls.segments[near[first], THICKNESS] + walls.segments[near[second], THICKNESS]
-                    )
-                    widths[row] = min(widths[row], norm(one_x - other_x, one_y - other_y) - thickness)
-    return widths
 
 
 @jit.kernel()
@@ -116,7 +94,7 @@ def _urge(
                 later[agent, _SECONDS] = max(later[agent, _SECONDS], _WAITING_TIME)
             touching = radius[agent] + radius[other]
             is_close, is_in_line = norm(off_x, off_y) < touching + _TOUCHING, abs(left) < 1.1 * touching
-            is_pressed = is_close and (passes_on or is_shut_in[other])
+            is_pressed = is_close and (passes_on or is_shut_in[other] or is_shut_in[agent])
             if (is_in_line and (seconds > 0 or is_pressed)) or (is_pressed and is_companion):
                 aside, scale = math.copysign(_VEERING, left), 1 / norm(1.0, _VEERING)
                 # What is passed on fades, so that two who back out cannot keep each other at it.

@@ -41,6 +41,7 @@ class Agents:
     impatience: Floats  # see motion/bystanders.py
     pressing: Floats  # see motion/crowding.py
     elbow_room: Floats  # metres to the nearest body, if that is close
+    is_in_file: Bools  # walls leave nobody room to pass it
 
     stalled: Floats  # seconds; this and the next (n x 4) are for motion/right_of_way.py
     backing: Floats

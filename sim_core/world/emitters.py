@@ -108,6 +108,7 @@ class Source:
             impatience=np.zeros(count),
             stalled=np.zeros(count),
             backing=np.zeros((count, 4)),
+            is_in_file=np.zeros(count, bool),
             grade=np.zeros(count),
             pace_ahead=np.ones(count),
             sharp_grade=np.zeros(count),

@@ -147,6 +147,7 @@ def test_a_moving_wall_sweeps_standing_agents_before_it():
 POINTS = st.lists(st.integers(-24, 24).map(lambda quarters: quarters / 4), min_size=2, max_size=2)
 
 
+@pytest.mark.filterwarnings("ignore:Emitter")
 @settings(max_examples=40)
 @given(
     st.lists(st.lists(POINTS, min_size=2, max_size=4), min_size=1, max_size=6),

@@ -30,6 +30,10 @@ def test_a_door_passes_people_in_line_with_its_width(width):
     assert_met(experiments.door(hanibal, 1, width))
 
 
+def test_people_in_single_file_keep_the_measured_distance():
+    assert_met(experiments.single_file(hanibal, 1, 0.7))
+
+
 def test_crossing_streams_keep_moving():
     assert_met(experiments.crossing(hanibal, 1, 100))
 
