@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 import crowds
+import numpy as np
 from report import Figure
 
 from hanibal import sim_core
@@ -58,7 +59,7 @@ def _whole_agents() -> Figure:
         made: list[Any] = []
         stage = Stage(shot, context.scene, made, list(scaffolding))
         started = time.perf_counter()
-        for _ in stage.add_agents(recording, 0):
+        for _ in stage.add_agents(recording, np.ones(CROWD, bool), 0):
             pass
         rounds.append([time.perf_counter() - started])
         bpy.data.batch_remove([data for data in made if data not in scaffolding])

@@ -5,7 +5,6 @@ agent properties are in metres and seconds. Bad input raises `HanibalError` and 
 """
 
 import math
-import numbers
 import warnings
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
@@ -48,12 +47,23 @@ from .api_arguments import (
     weighted,
 )
 from .api_characters import add_character, add_look, character_notes, set_clip
+from .api_output import (
+    checked_output,
+    end_preview,
+    expected_memory,
+    index_of_agent,
+    instances,
+    keep_as_rig,
+    set_output,
+)
 from .api_routes import check_in_steps as check_in_steps
 from .api_routes import check_routes, hide_routes, show_routes
 from .api_routes import dismiss_findings as dismiss_findings
 from .api_set import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
 from .bake.baked import agents_in, remove_bake
-from .bake.job import bake_steps
+from .bake.job import bake_steps, preview_steps
+from .bake.probe import object_for
+from .bake.retake import forget_take
 from .bake_mark import top_of
 from .brain_editor.read import BrainReader
 from .brain_editor.write import new_tree, write_trees
@@ -87,6 +97,8 @@ __all__ = [
     "check_routes",
     "clear",
     "colour_agents",
+    "end_preview",
+    "expected_memory",
     "export_brain",
     "export_scene",
     "graph",
@@ -94,11 +106,16 @@ __all__ = [
     "import_brain",
     "import_scene",
     "inspect",
+    "instances",
+    "keep_as_rig",
+    "pick_agent",
+    "preview",
     "read_scene",
     "recording",
     "remove_feature_set",
     "set_clip",
     "set_next",
+    "set_output",
     "set_walking",
     "set_world",
     "show_routes",
@@ -247,32 +264,44 @@ def check_brains() -> list[Problem]:
 
 def bake(output: str | None = None) -> Recording:
     """Simulates the scene's frame range and replaces the last bake. Blocks until it is done."""
-    if output not in (None, "RIGS"):
-        raise HanibalError(f'This version has no output "{output}". Use "RIGS".')
-    return run_through(bake_steps(current_scene(), _warn, is_interactive=False))
+    return run_through(
+        bake_steps(current_scene(), _warn, is_interactive=False, output=checked_output(output))
+    )
+
+
+def preview() -> Recording:
+    """Simulates, and shows stand-ins with their paths until `end_preview` or the next bake."""
+    return run_through(preview_steps(current_scene(), _warn, is_interactive=False))
 
 
 def bake_in_steps(
     *, anyway: bool = False, is_interactive: bool = True
 ) -> Generator[Progress, None, Recording]:
     """`bake` for the sidebar, which advances it from a timer, and stops at any finding. Not public."""
+    return bake_steps(current_scene(), _go_on if anyway else _stop, is_interactive=is_interactive)
 
-    def stop_at(findings: list[Finding]) -> None:
-        if findings and not anyway:
-            raise PlaceError(findings[0]._replace(message=" ".join(map(str, findings))))
 
-    return bake_steps(current_scene(), stop_at, is_interactive=is_interactive)
+def preview_in_steps(*, is_interactive: bool) -> Generator[Progress, None, Recording]:
+    """Not public. It goes on despite findings: a preview is how to see what they come to."""
+    return preview_steps(current_scene(), _go_on, is_interactive=is_interactive)
 
 
 def clear() -> None:
-    """Removes the bake, and nothing else."""
+    """Removes the bake and any preview, and nothing else."""
+    end_preview()
     remove_bake(current_scene())
-    stored.keep(current_scene(), b"")
+    stored.keep(current_scene())
+    forget_take()
 
 
 def agents() -> list[bpy.types.Object]:
     """Each rigged agent's top object, in agent order."""
     return agents_in(current_scene())
+
+
+def pick_agent(index: int) -> bpy.types.Object:
+    """An object for any agent of the recording: a rig's top object, or an empty that follows an instance."""
+    return object_for(current_scene(), Table({"index": index}).integer("index"))
 
 
 def recording() -> Recording:
@@ -283,17 +312,17 @@ def recording() -> Recording:
 def inspect(agent: bpy.types.Object | int, frame: int | None = None) -> Inspection:
     """What an agent, given as any of its objects or its index, is doing on a frame: by default this one."""
     frame = Table({"frame": frame}).integer("frame", current_scene().frame_current)
-    return inspect_agent(recording(), _index_of(agent), frame)
+    return inspect_agent(recording(), index_of_agent(agent), frame)
 
 
 def colour_agents(by: str | None) -> None:
     """Keys the agents' object colour by "state" or by a property. None takes the keys off again."""
-    colours.colour_agents(current_scene(), agents(), Table({"by": by}).text("by", ""))
+    colours.colour_agents(current_scene(), agents(), instances(), Table({"by": by}).text("by", ""))
 
 
 def graph(agent: bpy.types.Object, names: Sequence[str], *, of_crowd: bool = False) -> list[bpy.types.FCurve]:
     """Keys these properties of an agent, or the crowd's mean, on its top object, in place of the last."""
-    index = _index_of(an_object(agent, "an agent"))
+    index = index_of_agent(an_object(agent, "an agent"))
     return graphs.graph(
         recording(), top_of(agent), None if of_crowd else index, Table({"names": names}).texts("names")
     )
@@ -322,6 +351,15 @@ def _read(*, with_unused_brains: bool) -> Scene:
         bpy.data.batch_remove(made)
 
 
+def _go_on(findings: list[Finding]) -> None:
+    pass
+
+
+def _stop(findings: list[Finding]) -> None:
+    if findings:
+        raise PlaceError(findings[0]._replace(message=" ".join(map(str, findings))))
+
+
 def _warn(findings: list[Finding]) -> None:
     for finding in findings:
         # Past the bake's generator, `run_through` and `bake`, to the script's own line.
@@ -330,17 +368,6 @@ def _warn(findings: list[Finding]) -> None:
 
 def _absolute(path: PathLike) -> str:
     return bpy.path.abspath(str(path))
-
-
-def _index_of(agent: bpy.types.Object | int) -> int:
-    if isinstance(agent, numbers.Integral):
-        return int(agent)
-    recording()
-    obj = an_object(agent, "an agent")
-    index = stored.index_in_recording(current_scene(), obj)
-    if index is None:
-        raise HanibalError(f'"{obj.name}" is no agent of the last bake. Choose one of agents().')
-    return index
 
 
 def _new_control(name: str, role: str, shape: Shape | None) -> Any:

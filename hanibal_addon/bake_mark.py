@@ -5,6 +5,7 @@ from typing import Any
 _MARK = "hanibal_baked"
 _AGENT = "hanibal_agent"
 _TAKE = "hanibal_take"
+_PROBE = "hanibal_probe"
 _GUIDE = "hanibal_guide"
 
 
@@ -26,6 +27,15 @@ def guide_kind(data: Any) -> str | None:
 
 def mark_agent(top: Any, index: int, take: int) -> None:
     top[_AGENT], top[_TAKE] = index, take
+
+
+def mark_probe(top: Any) -> None:
+    """It only follows an instance."""
+    top[_PROBE] = True
+
+
+def is_probe(top: Any) -> bool:
+    return _PROBE in top
 
 
 def take_of(top: Any) -> int | None:

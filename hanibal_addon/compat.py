@@ -6,6 +6,8 @@ import bpy
 
 # From 4.4 an action has slots, each with curves of its own; 5.0 removed `Action.fcurves`.
 _HAS_SLOTS = bpy.app.version >= (4, 4, 0)
+# From 4.5, a path that starts with // has to be allowed.
+RELATIVE_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 
 
 def new_action(name: str, id_type: str = "OBJECT") -> tuple[bpy.types.Action, Any]:

@@ -10,6 +10,7 @@ import bpy
 from ..sim_core import jit
 from ..sim_core.features import library
 from . import feature_sets, refresh
+from .bake import retake
 from .brain_editor import kept_clips, nodes, tree
 from .properties import groups
 from .properties.access import BRAIN_TREE
@@ -24,6 +25,8 @@ from .ui import (
     list_operators,
     menus,
     object_panels,
+    output_operators,
+    output_panels,
     property_widgets,
     route_operators,
     route_panels,
@@ -38,6 +41,7 @@ _CLASSES = (
     *nodes.CLASSES,
     *bake_operators.CLASSES,
     *route_operators.CLASSES,
+    *output_operators.CLASSES,
     *setup_operators.CLASSES,
     *brain_operators.CLASSES,
     *list_operators.CLASSES,
@@ -46,6 +50,7 @@ _CLASSES = (
     *menus.CLASSES,
     *shot_panels.CLASSES,
     *route_panels.CLASSES,
+    *output_panels.CLASSES,
     *object_panels.CLASSES,
     *character_panels.CLASSES,
     *debugger_panels.CLASSES,
@@ -60,6 +65,7 @@ _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.load_pre, jobs.abandon_job),
     (bpy.app.handlers.undo_pre, jobs.abandon_job),
     (bpy.app.handlers.redo_pre, jobs.abandon_job),
+    (bpy.app.handlers.load_pre, retake.forget_take),
     (bpy.app.handlers.depsgraph_update_post, refresh.request),
     (bpy.app.handlers.load_post, refresh.request),
     (bpy.app.handlers.undo_post, refresh.request),
@@ -121,6 +127,7 @@ def unregister() -> None:
     if not hasattr(bpy.types.Scene, "hanibal"):
         return
     jobs.abandon_job()
+    retake.forget_take()
     for hooks, hook in _HOOKS:
         hooks.remove(hook)
     refresh.cancel()

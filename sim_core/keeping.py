@@ -1,7 +1,8 @@
 """Keeps what takes long to prepare from one simulation to the next, while its sources are the same."""
 
+import dataclasses
 import hashlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,6 +18,19 @@ def digest_of(*sources: Any) -> bytes:
     for array in map(np.ascontiguousarray, sources):
         digest.update(str(array.shape).encode() + array.tobytes())
     return digest.digest()
+
+
+def digest_of_data(data: Any) -> bytes:
+    """Of frozen data such as a `Scene`: dataclasses, mappings, sequences, arrays and plain values."""
+    if isinstance(data, np.ndarray):
+        return digest_of(data)
+    if dataclasses.is_dataclass(data):
+        parts = [type(data).__name__, *(getattr(data, field.name) for field in dataclasses.fields(data))]
+    elif isinstance(data, Mapping | list | tuple):
+        parts = list(data.items() if isinstance(data, Mapping) else data)
+    else:
+        return hashlib.sha256(ascii(data).encode()).digest()
+    return hashlib.sha256(b"".join(map(digest_of_data, parts))).digest()
 
 
 def kept(kind: str, key: Hashable, make: Callable[[], Made]) -> Made:

@@ -6,10 +6,13 @@ import numpy as np
 
 from . import jit, quaternions
 from .loading import build_scene
+from .recording import Recording
 from .simulation import simulate
 from .stage.gaze import follow
 from .stage.keys import linear_key_indices
 from .stage.planting import plant_feet
+from .stage.posing import Playing, poses_taken
+from .stage.rows import lives_in, places_of, rows_of
 from .survey import survey
 
 _SQUARE = [[-1, -1], [1, -1], [1, 1], [-1, 1]]
@@ -44,7 +47,7 @@ def is_warm() -> bool:
 
 def warm_up() -> None:
     scene = build_scene(_SHOT, Path())
-    simulate(scene)
+    _stage_instances(simulate(scene))
     survey(scene)
     simulate(build_scene(_STAND_OFF, Path()))
     linear_key_indices(np.zeros(2), 1.0)
@@ -53,6 +56,13 @@ def warm_up() -> None:
     plant_feet(np.zeros((1, 1, 2, 3)), np.zeros(1), np.ones((1, 1), bool), flags, flags, np.ones(1), 24.0)
     follow(np.zeros((1, 1)), 1.0)
     _marker().touch()
+
+
+def _stage_instances(recording: Recording) -> None:
+    lives = lives_in(recording)
+    clip, phase = (rows_of(recording, lives, channel) for channel in ("clip", "phase"))
+    playing = Playing(places_of(recording, lives)[1], clip, phase, clip[:0], phase[:0])
+    poses_taken([], False, playing, lives, recording.size[lives.agent], 24.0, np.zeros(len(clip), np.int32))
 
 
 def _marker() -> Path:

@@ -6,10 +6,13 @@ from typing import Any
 import bpy
 
 from ...sim_core.scene.model import Emitter
-from ..bake_mark import agent_index, is_baked, mark_baked, top_of
+from ..bake_mark import agent_index, is_baked, is_probe, mark_baked, top_of
+from ..instancing.backstage import clear_backstage
+from ..instancing.player import is_crowd
 from ..properties.access import settings_of
 
 _ALL_CROWDS = -1  # in place of an emitter's id
+_HIDDEN = "hanibal_hidden"
 
 
 def has_bake(scene: bpy.types.Scene) -> bool:
@@ -20,9 +23,24 @@ def agents_in(scene: bpy.types.Scene) -> list[bpy.types.Object]:
     tops: dict[int, bpy.types.Object] = {}
     # By name, an agent comes before any duplicate of it.
     for obj in sorted(_objects_in(_collections_of(scene)), key=lambda obj: obj.name):
-        if (index := agent_index(obj)) is not None:
+        if (index := agent_index(obj)) is not None and not is_probe(obj):
             tops.setdefault(index, obj)
     return [tops[index] for index in sorted(tops)]
+
+
+def instances_in(scene: bpy.types.Scene) -> Any:
+    """The object that plays them, or None."""
+    top = _collections_of(scene).get(_ALL_CROWDS)
+    return min(filter(is_crowd, top.objects if top else ()), key=lambda obj: obj.name, default=None)
+
+
+def hide_bake(scene: bpy.types.Scene, is_hidden: bool) -> None:
+    """In viewports. One that the artist has hidden stays so."""
+    top = _collections_of(scene).get(_ALL_CROWDS)
+    if top and is_hidden and not top.hide_viewport:
+        top.hide_viewport = top[_HIDDEN] = True
+    elif top and not is_hidden and top.pop(_HIDDEN, False):
+        top.hide_viewport = False
 
 
 def remove_bake(scene: bpy.types.Scene) -> None:
@@ -30,7 +48,10 @@ def remove_bake(scene: bpy.types.Scene) -> None:
 
 
 def replace_bake(
-    scene: bpy.types.Scene, crowds: Mapping[Emitter, list[bpy.types.Object]], names: list[tuple[Any, str]]
+    scene: bpy.types.Scene,
+    crowds: Mapping[Emitter, list[bpy.types.Object]],
+    names: list[tuple[Any, str]],
+    instances: Any = None,
 ) -> None:
     """`names` are those that new data could not take while the old had them.
 
@@ -45,10 +66,11 @@ def replace_bake(
     kinds: list[Any] = [bpy.data.meshes, bpy.data.curves, bpy.data.lattices, bpy.data.actions]
     for kind in kinds:
         bpy.data.batch_remove([data for data in kind if is_baked(data) and not data.users])
+    clear_backstage()
     for data, name in names:
         data.name = name
 
-    wanted = {_ALL_CROWDS: "Hanibal Bake"} if crowds else {}
+    wanted = {_ALL_CROWDS: "Hanibal Bake"} if crowds or instances else {}
     wanted |= {emitter.id: f"{emitter.name} crowd" for emitter in crowds}
     for key in collections.keys() - wanted.keys():
         _rescue_guests(collections[key], scene)
@@ -58,6 +80,8 @@ def replace_bake(
         link = collections[emitter.id].objects.link
         for obj in objects:
             link(obj)
+    if instances:
+        collections[_ALL_CROWDS].objects.link(instances)
 
 
 def _collections_of(scene: bpy.types.Scene) -> dict[int, Any]:

@@ -1,63 +1,126 @@
-"""A whole bake. The last one is replaced only when the new one is complete."""
+"""A whole bake, or a preview. The last one is replaced only when the new one is complete."""
 
-from collections.abc import Callable, Generator
+import dataclasses
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ...sim_core.errors import Finding, HanibalError, PlaceError
+from ...sim_core.arrays import Bools
+from ...sim_core.errors import Finding, PlaceError
 from ...sim_core.recording import Recording
 from ...sim_core.recording_file import packed
 from ...sim_core.scene.model import Scene
 from ...sim_core.simulation import Simulation
+from ..bake_mark import mark_baked
 from ..debugger import colours, stored
 from ..exchange.read import Shot, read_shot
 from ..guides.pins import show_findings
 from ..guides.routes import are_routes_shown
+from ..instancing.cache_file import checked_folder
+from ..instancing.player import show_stand_ins
 from ..progress import Progress, labelled
 from ..properties.access import settings_of, settle_emitters
 from .baked import agents_in, replace_bake
 from .checking import PLANNING, show_survey
 from .compiling import compile_kernels
+from .instances import Instances
+from .mixing import choose_rigs, kind_for
+from .preview import build_preview, remove_preview, show_preview
+from .retake import forget_take, simulated
 from .rigs import Stage
+from .sizing import CACHED_ROW, Cast, check_memory, check_objects, too_large
 
-MOST_OBJECTS = 250_000
+OnFindings = Callable[[list[Finding]], None]
+
+_INSTANCES = "Crowd instances"
 
 
 def bake_steps(
-    scene: bpy.types.Scene, on_findings: Callable[[list[Finding]], None], *, is_interactive: bool
+    scene: bpy.types.Scene, on_findings: OnFindings, *, is_interactive: bool, output: str | None = None
 ) -> Generator[Progress, None, Recording]:
     """Closing the generator cancels the bake, and leaves the last one. So does raising in `on_findings`."""
-    scaffolding: list[Any] = []
+    settings = settings_of(scene)
+    with _building() as (made, scaffolding):
+        shot, recording = yield from _shoot(scene, scaffolding, on_findings, is_interactive, output)
+        counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
+        check_objects(scene, _casts(shot, counts), output)
+        kind = kind_for(scene, len(recording.emitter), output)
+        is_rig = yield from labelled("Choosing rigs", choose_rigs(scene, recording, kind))
+        instances = None if is_rig.all() else (yield from _instances(scene, shot, recording, ~is_rig, made))
+        data = (yield from labelled("Packing", packed(recording))) if settings.use_debugger else b""
+        stage, take = Stage(shot, scene, made, scaffolding), stored.take_number(data)
+        yield from labelled("Writing keys", stage.add_agents(recording, is_rig, take))
+    remove_preview(scene)
+    replace_bake(
+        scene, stage.crowds, [*stage.names, *([(instances, _INSTANCES)] if instances else [])], instances
+    )
+    stored.keep(scene, data, take, dataclasses.replace(recording))
+    if settings.coloured_by:
+        colours.reapply(scene, agents_in(scene), instances)
+    settle_emitters(scene)
+    return recording
+
+
+def preview_steps(
+    scene: bpy.types.Scene, on_findings: OnFindings, *, is_interactive: bool
+) -> Generator[Progress, None, Recording]:
+    with _building() as (made, scaffolding):
+        shot, recording = yield from _shoot(scene, scaffolding, on_findings, is_interactive, "INSTANCES")
+        objects = build_preview(scene, shot, recording, made)
+    show_preview(scene, objects)
+    settle_emitters(scene)
+    return recording
+
+
+@contextmanager
+def _building() -> Iterator[tuple[list[Any], list[Any]]]:
+    """Two lists for new data: what stays if all goes well, and what goes in any case."""
     made: list[Any] = []
-    is_debugged = settings_of(scene).use_debugger
+    scaffolding: list[Any] = []
     try:
-        shot = yield from read_shot(scene, scaffolding)
-        _check_size(shot, [emitter.count for emitter in shot.scene.emitters])
-        if is_interactive:
-            yield from compile_kernels()
-        yield PLANNING
-        simulation = _checked_simulation(scene, shot.scene, is_debugged)
-        on_findings(simulation.findings)
-        while not simulation.finished:
-            simulation.step()
-            yield Progress("Simulating", simulation.progress)
-        recording = simulation.recording()
-        _check_size(shot, np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist())
-        data = (yield from labelled("Packing", packed(recording))) if is_debugged else b""
-        stage = Stage(shot, scene, made, scaffolding)
-        yield from labelled("Writing keys", stage.add_agents(recording, stored.take_number(data)))
-    except BaseException:
+        yield made, scaffolding
+    except BaseException as error:
         scaffolding += made
+        if isinstance(error, MemoryError):
+            forget_take()
+            raise too_large("more memory than is free") from None
         raise
     finally:
         bpy.data.batch_remove(scaffolding)
-    replace_bake(scene, stage.crowds, stage.names)
-    stored.keep(scene, data)
-    colours.reapply(scene, agents_in(scene) if settings_of(scene).coloured_by else [])
-    settle_emitters(scene)
-    return recording
+
+
+def _shoot(
+    scene: Any, scaffolding: list[Any], on_findings: OnFindings, is_interactive: bool, output: str | None
+) -> Generator[Progress, None, tuple[Shot, Recording]]:
+    shot = yield from read_shot(scene, scaffolding)
+    casts = _casts(shot, [emitter.count for emitter in shot.scene.emitters])
+    check_objects(scene, casts, output)
+    check_memory(scene, casts, output)
+    if is_interactive:
+        yield from compile_kernels()
+    yield PLANNING
+    simulation = _checked_simulation(scene, shot.scene, settings_of(scene).use_debugger)
+    on_findings(simulation.findings)
+    return shot, (yield from simulated(shot.scene, simulation))
+
+
+def _instances(
+    scene: Any, shot: Shot, recording: Recording, is_instance: Bools, made: list[Any]
+) -> Generator[Progress, None, Any]:
+    output = settings_of(scene).output
+    yield Progress("Writing the cache", 0)
+    instances = Instances(shot, recording, scene, made)
+    size = CACHED_ROW * len(instances.position)
+    folder = checked_folder(output.cache_folder, size) if output.cache_folder else None
+    yield from instances.dress(is_instance, output.pose_memory * 1e6)
+    yield Progress("Writing the cache", 0.5)
+    obj = instances.finish(_INSTANCES, folder)
+    mark_baked(obj)
+    show_stand_ins(obj, output.use_stand_ins)
+    return obj
 
 
 def _checked_simulation(scene: bpy.types.Scene, shot: Scene, is_debugged: bool) -> Simulation:
@@ -73,14 +136,8 @@ def _checked_simulation(scene: bpy.types.Scene, shot: Scene, is_debugged: bool) 
     return simulation
 
 
-def _check_size(shot: Shot, counts: list[int]) -> None:
-    parts = {name: len(puppet.parts) + 1 for name, puppet in shot.puppets.items()}
-    objects = sum(
-        count * max(map(parts.__getitem__, emitter.characters), default=2)
+def _casts(shot: Shot, counts: list[int]) -> list[Cast]:
+    return [
+        Cast(count, max((len(shot.puppets[name].parts) for name in emitter.characters), default=0))
         for emitter, count in zip(shot.scene.emitters, counts, strict=True)
-    )
-    if objects > MOST_OBJECTS:
-        raise HanibalError(
-            f"This bake would make {objects:,} objects, and Blender bogs down beyond {MOST_OBJECTS:,}. "
-            "Lower the emitters' counts, or join the characters' meshes."
-        )
+    ]

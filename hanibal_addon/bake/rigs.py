@@ -2,16 +2,16 @@
 
 import dataclasses
 import functools
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ...sim_core.arrays import Floats, Ints
+from ...sim_core.arrays import Bools, Floats, Ints, runs
 from ...sim_core.ground.terrain import terrain_of
 from ...sim_core.inspection import recorded_column
-from ...sim_core.recording import Recording, agent_name, batches
+from ...sim_core.recording import Recording, agent_name, part_of
 from ...sim_core.scene.model import Emitter
 from ...sim_core.stage.carriage import ride
 from ...sim_core.stage.corrections import Body
@@ -82,17 +82,18 @@ class Stage:
                     made.append(action)
                     self._name(action, playable.name)
 
-    def add_agents(self, recording: Recording, take: int) -> Generator[float, None, None]:
-        index = 0
-        for batch in batches(recording, _BATCH):
-            is_large = len(recording.emitter) * len(batch.alive) > _LARGE
+    def add_agents(self, recording: Recording, is_rig: Bools, take: int) -> Generator[float, None, None]:
+        done, count = 0, int(is_rig.sum())
+        for first, stop in _spans(is_rig):
+            batch = part_of(recording, first, stop)
+            is_large = count * len(batch.alive) > _LARGE
             tempos = cast_agents(self._scene, batch.emitter, batch._keys).tempo
             for troupe in self._troupes.values():
                 troupe.draw(batch)
             for column, tempo in enumerate(tempos.tolist()):
-                mark_agent(self._add_agent(batch, column, tempo, is_large), index, take)
-                index += 1
-                yield index / len(recording.emitter)
+                mark_agent(self._add_agent(batch, column, tempo, is_large), first + column, take)
+                done += 1
+                yield done / count
 
     def _add_agent(self, batch: Recording, column: int, tempo: float, is_large: bool) -> Any:
         emitter, troupe = self._scene.emitters[batch.emitter[column]], self._troupes[batch.character[column]]
@@ -198,6 +199,12 @@ class Stage:
             data.name = name
         if data.name != name:
             self.names.append((data, name))
+
+
+def _spans(is_rig: Bools) -> Iterator[tuple[int, int]]:
+    for start, stop in runs(is_rig):
+        for first in range(start, stop, _BATCH) if is_rig[start] else ():
+            yield first, min(first + _BATCH, stop)
 
 
 def _driven(puppet: Puppet, batch: Recording, column: int) -> Driven:

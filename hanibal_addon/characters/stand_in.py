@@ -12,6 +12,8 @@ from ..units import metres_per_unit
 from .puppet import Puppet
 from .study import new_top
 
+HEIGHT = 1.75  # metres
+
 
 def make_stand_in(scene: bpy.types.Scene, made: list[Any], kept: list[Any]) -> Puppet:
     """Its objects are added to `made`; its mesh, which agents will share, to `kept`."""

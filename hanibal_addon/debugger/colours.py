@@ -1,4 +1,4 @@
-"""Colours agents by state or property, as keys on their objects' viewport colour."""
+"""Colours agents by state or property, as keys on rigs' viewport colour and as markers over instances."""
 
 import colorsys
 from collections import defaultdict
@@ -20,6 +20,7 @@ from ..bake_mark import is_baked, mark_baked, top_of
 from ..curves import write_keys
 from ..geometry import GEOMETRY_TYPES
 from ..properties.access import settings_of
+from .markers import add_markers, remove_markers
 from .stored import index_in_recording, required_recording
 
 _OWN_COLOUR = "hanibal_own_colour"
@@ -32,7 +33,7 @@ _LOW_TO_HIGH = np.array(
 _WITHOUT = (0.3, 0.3, 0.3)  # an agent that does not have the property
 
 
-def colour_agents(scene: bpy.types.Scene, tops: list[Any], by: str | None) -> None:
+def colour_agents(scene: bpy.types.Scene, tops: list[Any], instances: Any, by: str | None) -> None:
     """`by` is "state" or a property's name. None gives the agents their own colours back."""
     shades, palette, legend = _shades(required_recording(scene), by) if by else (None, None, [])
     wanted, parts = set(tops), defaultdict(list)
@@ -41,7 +42,10 @@ def colour_agents(scene: bpy.types.Scene, tops: list[Any], by: str | None) -> No
             parts[top_of(obj)].append(obj)
     emptied = [action for own in parts.values() for action in _uncolour(own)]
     bpy.data.batch_remove(emptied)
+    remove_markers(scene)
     if shades is not None and palette is not None:
+        if instances:
+            add_markers(instances, shades.T[required_recording(scene).alive.T], palette)
         for top, own in parts.items():
             if (index := index_in_recording(scene, top)) is not None:
                 _colour(top, own, palette[shades[:, index]], required_recording(scene).first_frame)
@@ -53,13 +57,13 @@ def colour_agents(scene: bpy.types.Scene, tops: list[Any], by: str | None) -> No
         swatch.name, swatch.colour = name, colour
 
 
-def reapply(scene: bpy.types.Scene, tops: list[Any]) -> None:
+def reapply(scene: bpy.types.Scene, tops: list[Any], instances: Any) -> None:
     """To a new bake, unless it no longer has that property."""
     if by := settings_of(scene).coloured_by:
         try:
-            colour_agents(scene, tops, by)
+            colour_agents(scene, tops, instances, by)
         except HanibalError:
-            colour_agents(scene, [], None)
+            colour_agents(scene, [], None, None)
 
 
 def _shades(recording: Recording, by: str) -> tuple[Ints, Floats, list[tuple[str, Any]]]:

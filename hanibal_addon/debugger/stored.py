@@ -28,9 +28,12 @@ def take_number(data: bytes) -> int:
     return zlib.crc32(data) >> 1
 
 
-def keep(scene: bpy.types.Scene, data: bytes) -> None:
-    """In place of the last one. With no data, nothing is kept."""
-    settings = settings_of(scene)
+def keep(
+    scene: bpy.types.Scene, data: bytes = b"", take: int = 0, recording: Recording | None = None
+) -> None:
+    """In place of the last one. With no data, nothing is kept. `recording` spares unpacking the data."""
+    global _latest
+    settings, _latest = settings_of(scene), (take, recording) if data and recording else None
     old, settings.recording = settings.recording, None
     # A copy of the scene may still have it.
     if old and not any(settings_of(other).recording == old for other in bpy.data.scenes):
@@ -38,7 +41,11 @@ def keep(scene: bpy.types.Scene, data: bytes) -> None:
     if data:
         holder = settings.recording = bpy.data.texts.new(".Hanibal recording")
         mark_baked(holder)
-        holder["data"], holder["take"], holder.use_fake_user = data, take_number(data), False
+        holder["data"], holder["take"], holder.use_fake_user = data, take, False
+
+
+def take_in(scene: bpy.types.Scene) -> int:
+    return int(settings_of(scene).recording["take"])
 
 
 def recording_of(scene: bpy.types.Scene) -> Recording | None:

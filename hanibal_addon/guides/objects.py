@@ -32,12 +32,16 @@ def add_guide(
     mesh.materials.append(material)
     obj: Any = bpy.data.objects.new(name, mesh)
     obj.location, obj.color = origin.tolist(), colour
+    link_guide(scene, kind, obj)
+    return obj
+
+
+def link_guide(scene: bpy.types.Scene, kind: str, obj: Any) -> None:
     obj.hide_render = obj.hide_select = True
     obj.visible_shadow = obj.display.show_shadows = False
-    for data in (obj, mesh, material):
+    for data in (obj, obj.data, *obj.data.materials):
         mark_guide(data, kind)
     (_homes(scene) or [_new_home(scene)])[0].objects.link(obj)
-    return obj
 
 
 def remove_guides(scene: bpy.types.Scene, kind: str) -> None:

@@ -18,10 +18,11 @@ from bpy.props import (
 
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene import limits
-from . import character, scenery
+from . import character, output, scenery
 from .access import FORMAT, STILL, is_brain, role_of, settle_emitters
 from .character import HanibalCharacter, HanibalSwatch, weight_property
 from .lines import HanibalLine, HanibalLines
+from .output import HanibalOutput
 from .rows import HanibalProperty
 from .scenery import HanibalArea, HanibalGround, HanibalHero, HanibalObstacle, HanibalWalking
 
@@ -241,6 +242,7 @@ class HanibalScene(bpy.types.PropertyGroup):
     )
     world: PointerProperty(type=HanibalEntity)
     walking: PointerProperty(type=HanibalWalking)
+    output: PointerProperty(type=HanibalOutput)
     check: PointerProperty(type=HanibalCheck)
     use_debugger: BoolProperty(
         name="Keep for Debugger",
@@ -258,6 +260,7 @@ class HanibalScene(bpy.types.PropertyGroup):
 CLASSES = (
     *character.CLASSES,
     *scenery.CLASSES,
+    *output.CLASSES,
     HanibalLine,
     HanibalLines,
     HanibalProperty,

@@ -9,6 +9,7 @@ from bpy.props import BoolProperty
 
 from .. import api
 from ..bake.baked import has_bake
+from ..bake.preview import is_previewing
 from .base import Action
 from .jobs import Job, Steps
 
@@ -39,7 +40,7 @@ class HANIBAL_OT_clear(Action):
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:
-        return None if has_bake(context.scene) else "Nothing is baked"
+        return None if has_bake(context.scene) or is_previewing(context.scene) else "Nothing is baked"
 
     def act(self, context: Any) -> None:
         api.clear()

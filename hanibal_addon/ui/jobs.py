@@ -1,7 +1,7 @@
 """Operators whose work is long: it advances from a timer, shows its progress, and stops at Esc."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import bpy
 
 from ...sim_core.errors import BrainError, PlaceError
 from .. import api, refresh
+from ..bake.sizing import Cast
 from ..brain_editor.findings import findings
 from ..progress import Progress, run_through
 from .areas import redraw_sidebars
@@ -30,6 +31,7 @@ class Status:
     progress: Progress | None = None
     problem: str = ""
     is_check_stale: bool = False
+    casts: Sequence[Cast] = ()
 
 
 status = Status()

@@ -9,6 +9,7 @@ from ..properties.access import settings_of
 from ..widgets import draw_paragraph
 from .base import SidebarPanel, draw_problems
 from .jobs import status
+from .output_panels import draw_preview_buttons
 from .property_widgets import draw_entity
 from .route_panels import draw_route_buttons
 
@@ -30,6 +31,7 @@ class HANIBAL_PT_bake(SidebarPanel):
         else:
             buttons.operator("hanibal.bake", text="Bake", icon="PLAY")
             buttons.operator("hanibal.clear", text="Clear", icon="TRASH")
+            draw_preview_buttons(layout, context)
             draw_route_buttons(layout, context)
         if status.problem and status.problem not in map(str, findings.problems) and not findings.fault:
             draw_paragraph(layout.box(), context, status.problem, "ERROR")

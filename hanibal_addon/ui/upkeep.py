@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from .. import api
+from ..bake.sizing import casts_in
 from ..brain_editor import links
 from ..brain_editor.findings import findings
 from ..brain_editor.write import set_up
@@ -39,6 +40,7 @@ def catch_up() -> bool:
             links.tidy(tree)
     update_sliders(objects)
     settle_emitters(context.scene)
+    status.casts = casts_in(context.scene)
     check = settings_of(context.scene).check
     has_guides = bool(check.findings) or are_routes_shown(context.scene)
     status.is_check_stale = has_guides and check.fingerprint != fingerprint_of(context.scene)

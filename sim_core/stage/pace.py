@@ -11,10 +11,10 @@ from ..scene.model import Clip
 ONCE_APART = 2
 
 # Below half its natural speed, a gait with full strides looks like slow motion.
-_FULL_STRIDES_FROM = 0.5
-_SHORTEST_STRIDES = 0.25
+FULL_STRIDES_FROM = 0.5
+SHORTEST_STRIDES = 0.25
 # On stairs, a step covers about one tread.
-_STAIR_GRADES, _STAIR_STRIDES = (0.22, 0.45), (1.0, 0.45)
+STAIR_GRADES, STAIR_STRIDES = (0.22, 0.45), (1.0, 0.45)
 GRADE_MEMORY = 0.6  # metres over which a grade is felt: a few treads
 
 
@@ -25,10 +25,8 @@ def natural_speed(clip: Clip) -> float:
 
 def stride_share(speed: Floats, natural: Any, grade: Floats) -> Floats:
     """How much of the clip's stride each step covers. The rest of the pose is the idle's."""
-    share = (speed / (_FULL_STRIDES_FROM * np.maximum(natural, 1e-9))).clip(_SHORTEST_STRIDES, 1)
-    return (
-        np.minimum(share, np.interp(np.abs(grade), _STAIR_GRADES, _STAIR_STRIDES)) if grade.any() else share
-    )
+    share = (speed / (FULL_STRIDES_FROM * np.maximum(natural, 1e-9))).clip(SHORTEST_STRIDES, 1)
+    return np.minimum(share, np.interp(np.abs(grade), STAIR_GRADES, STAIR_STRIDES)) if grade.any() else share
 
 
 def felt_grades(position: Floats) -> Floats:

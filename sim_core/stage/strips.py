@@ -120,7 +120,7 @@ def plan_strips(performance: Performance) -> Iterator[Strip]:
                 (start, faded_in), (fading_out, end) = blends[number], blends[number + 1]
                 frames = np.arange(math.floor(start), math.ceil(end) + 1)
                 phase = _phase_at(frames, turn, turn.clip, life, performance).clip(turn.low, turn.high)
-                loops = np.maximum.accumulate(_loops_played(phase, turn.clip))
+                loops = np.maximum.accumulate(loops_played(phase, turn.clip))
                 kept = linear_key_indices(loops, _TIME_TOLERANCE)
                 yield Strip(
                     clip=turn.clip,
@@ -207,7 +207,7 @@ def _phase_at(
     return performance.phase[nearest] + played - played[(nearest - frames[0]).clip(0, len(frames) - 1)]
 
 
-def _loops_played(phase: Floats, clip: Clip) -> Floats:
+def loops_played(phase: Floats, clip: Clip) -> Floats:
     """A gait's phase is a share of its stride; its time is where its feet have covered that distance."""
     if clip.travel is None:
         return phase

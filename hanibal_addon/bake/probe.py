@@ -1,0 +1,65 @@
+"""An instance cannot be selected. An empty that follows it stands for it, as a rig's top object does."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...sim_core.arrays import Floats
+from ...sim_core.errors import HanibalError
+from ...sim_core.inspection import one_agent
+from ...sim_core.recording import agent_name
+from ...sim_core.stage.keys import lives_of
+from .. import compat
+from ..bake_mark import agent_index, mark_agent, mark_baked, mark_probe
+from ..debugger import stored
+from ..instancing import player
+from ..instancing.backstage import column_of
+from ..units import metres_per_unit
+from .animation import write_path
+from .baked import instances_in
+
+
+def object_for(scene: Any, index: int) -> Any:
+    agent = one_agent(stored.required_recording(scene), index)
+    for obj in scene.objects:
+        if agent_index(obj) == index and stored.index_in_recording(scene, obj) == index:
+            return obj
+    name, instances = (
+        agent_name(agent.emitter_names[agent.emitter[0]], agent.birth_number[0]),
+        instances_in(scene),
+    )
+    if instances is None:
+        raise HanibalError(f'"{name}" has been deleted from the bake. Bake again, to have it back.')
+    probe: Any = bpy.data.objects.new(name, None)
+    action, curves = compat.new_action(name)
+    compat.play(probe.animation_data_create(), action)
+    units, heading = 1 / metres_per_unit(scene), agent.heading[:, 0]
+    lives = lives_of(agent.alive[:, 0])
+    write_path(probe, curves, agent.position[:, 0], heading, 0 * heading, lives, agent.first_frame, units)
+    probe.empty_display_type, probe.empty_display_size = "SPHERE", 0.4 * units
+    probe.show_name = probe.show_in_front = True
+    mark_baked(probe)
+    mark_baked(action)
+    mark_agent(probe, index, stored.take_in(scene))
+    mark_probe(probe)
+    instances.users_collection[0].objects.link(probe)
+    return probe
+
+
+def agent_along(scene: Any, origin: Floats, direction: Floats) -> int | None:
+    """The one whose middle is seen nearest to a ray, on this frame."""
+    obj = instances_in(scene)
+    cache = player.crowd_of(obj).cache.data
+    agent, first, last, start, size, height = (
+        column_of(obj.data, name)
+        for name in (player.AGENT, player.FIRST, player.LAST, player.START, player.SIZE, player.HEIGHT)
+    )
+    lives = np.flatnonzero((first <= scene.frame_current) & (scene.frame_current <= last))
+    if not len(lives) or not len(cache.vertices):
+        return None
+    middles = column_of(cache, "position")[(start + scene.frame_current - first)[lives]]
+    middles[:, 2] += (size * height)[lives] / 2
+    matrix = np.array(obj.matrix_world)
+    ways = middles @ matrix[:3, :3].T + matrix[:3, 3] - origin
+    return int(agent[lives[np.argmax(ways @ direction / np.linalg.norm(ways, axis=1).clip(1e-9))]])

@@ -1,0 +1,53 @@
+"""Simulates a shot, unless the last recording is of the very same one. Looks are no part of a `Scene`."""
+
+import dataclasses
+from collections.abc import Generator
+from typing import Any, NamedTuple
+
+import bpy
+
+from ...sim_core.features.library import current_registry
+from ...sim_core.keeping import digest_of_data
+from ...sim_core.recording import Recording
+from ...sim_core.scene.model import Scene
+from ...sim_core.simulation import Simulation
+from ..progress import Progress
+
+
+class _Take(NamedTuple):
+    sources: tuple[bytes, Any]  # the scene's digest, and the feature sets' registry
+    recording: Recording
+
+
+_last: _Take | None = None
+
+
+@bpy.app.handlers.persistent
+def forget_take(*_: Any) -> None:
+    global _last
+    _last = None
+
+
+def simulated(shot: Scene, simulation: Simulation) -> Generator[Progress, None, Recording]:
+    """`simulation` is of this shot, and has not begun."""
+    global _last
+    sources, wanted = (
+        (digest_of_data(dataclasses.replace(shot, record=())), current_registry()),
+        simulation.recording(),
+    )
+    if not (_last and _last.sources == sources and _holds(_last.recording, wanted)):
+        _last = None
+        while not simulation.finished:
+            simulation.step()
+            yield Progress("Simulating", simulation.progress)
+        _last = _Take(sources, simulation.recording())
+    # A new one has none of the arrays that a script may have built and changed.
+    return dataclasses.replace(_last.recording, _asked_for=wanted._asked_for)
+
+
+def _holds(recording: Recording, wanted: Recording) -> bool:
+    return (
+        wanted._columns.keys() <= recording._columns.keys()
+        and wanted._shared.keys() == recording._shared.keys()
+        and (wanted._details is None) == (recording._details is None)
+    )

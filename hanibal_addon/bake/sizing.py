@@ -1,0 +1,88 @@
+"""The memory that a bake will take at its peak, roughly. benchmarks/memory.py holds it to real bakes."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ...sim_core.errors import HanibalError
+from ..properties.access import characters_of, settings_of, with_role
+from ..properties.sources import parts_of
+from .mixing import kind_for
+
+MOST_OBJECTS = 250_000
+
+# In bytes. A row is one agent on one frame.
+_BLENDER = 400e6
+_SIMULATED_AGENT, _RECORDED_ROW, _DEBUGGED_ROW = 1_500, 27, 27
+CACHED_ROW, _STAGED_ROW = 20, 40
+_RIG, _RIG_PART, _RIG_ROW = 150e3, 55e3, 500
+
+
+class Cast(NamedTuple):
+    """Of one emitter."""
+
+    agents: int
+    parts: int  # of its largest character; 0 for stand-ins
+
+
+def casts_in(scene: Any) -> list[Cast]:
+    """From the settings alone, which is quick. Agents that brains spawn are not known yet."""
+    casts = []
+    emitters: list[Any] = with_role(scene, "EMITTER")
+    for obj in emitters:
+        emitter = settings_of(obj).emitter
+        points = len(obj.data.vertices) if obj.type == "MESH" else 1
+        agents = {"SURFACE": emitter.count if obj.data else 1, "POINTS": points}.get(emitter.placement, 0)
+        casts.append(Cast(agents, max((len(parts_of(each)) for each in characters_of(emitter)), default=0)))
+    return casts
+
+
+def expected_bytes(scene: Any, casts: Sequence[Cast], asked: str | None = None) -> float:
+    """As if every agent were in every frame."""
+    settings, frames = settings_of(scene), scene.frame_end - scene.frame_start + 1
+    agents, kind = sum(cast.agents for cast in casts), kind_for(scene, sum(c.agents for c in casts), asked)
+    row = _RECORDED_ROW + _DEBUGGED_ROW * settings.use_debugger + _STAGED_ROW * (kind != "RIGS")
+    rigs = sum(
+        cast.agents * (_RIG_PART * max(cast.parts, 1) + (_RIG + _RIG_ROW * frames) * bool(cast.parts))
+        for cast in casts
+    )
+    return _BLENDER + agents * (_SIMULATED_AGENT + frames * row) + rigs * _share_of_rigs(scene, agents, kind)
+
+
+def installed_bytes() -> float:
+    """Infinite where the system does not say."""
+    try:
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    except (AttributeError, ValueError, OSError):
+        return float("inf")
+
+
+def check_objects(scene: Any, casts: Sequence[Cast], asked: str | None) -> None:
+    agents = sum(cast.agents for cast in casts)
+    share = _share_of_rigs(scene, agents, kind_for(scene, agents, asked))
+    objects = round(share * sum(cast.agents * (max(cast.parts, 1) + 1) for cast in casts))
+    if objects > MOST_OBJECTS:
+        raise HanibalError(
+            f"This bake would make {objects:,} objects, and Blender bogs down beyond {MOST_OBJECTS:,}. "
+            "Set the Output to Instances, lower the emitters' counts, or join the characters' meshes."
+        )
+
+
+def check_memory(scene: Any, casts: Sequence[Cast], asked: str | None) -> None:
+    needed, installed = expected_bytes(scene, casts, asked), installed_bytes()
+    if needed > installed:
+        raise too_large(f"about {needed / 1e9:,.1f} GB, and this computer has {installed / 1e9:,.1f}")
+
+
+def too_large(needs: str) -> HanibalError:
+    return HanibalError(
+        f"This bake needs {needs}. Shorten the frame range, lower the emitters' counts, set the Output to "
+        "Instances, or turn off Keep for Debugger."
+    )
+
+
+def _share_of_rigs(scene: Any, agents: int, kind: str) -> float:
+    output = settings_of(scene).output
+    if kind == "MIXED":
+        return min((output.most_rigs * bool(scene.camera) + len(output.picked)) / max(agents, 1), 1.0)
+    return float(kind == "RIGS")

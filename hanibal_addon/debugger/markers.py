@@ -1,0 +1,46 @@
+"""The debugger's colours on instances: Solid shading cannot colour one, so each gets a marker above it."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...sim_core.arrays import Floats, Ints
+from ..bake_mark import mark_baked
+from ..geometry import new_mesh
+from ..instancing.backstage import backstage, clear_backstage, new_object, new_table, set_column
+from ..instancing.player import POSE, crowd_of, play_markers
+
+_MARK = "hanibal_markers"
+_MOST_COLOURS = 64
+# An upturned pyramid, in an agent's heights.
+_CORNERS = np.array(
+    [[0, 0, 1.03], [-0.12, -0.12, 1.25], [0.12, -0.12, 1.25], [0.12, 0.12, 1.25], [-0.12, 0.12, 1.25]]
+)
+_FACES = np.array([[0, 2, 1], [0, 3, 2], [0, 4, 3], [0, 1, 4], [1, 2, 3], [1, 3, 4]])
+
+
+def add_markers(instances: Any, shades: Ints, palette: Floats) -> None:
+    """`shades` has an index into the palette for each row of the cache."""
+    made: list[Any] = []
+    used = np.flatnonzero(np.bincount(shades % len(palette)))
+    slots = np.zeros(len(palette), np.int32)
+    slots[used] = np.arange(len(used)) % _MOST_COLOURS
+    mesh = backstage(new_mesh(".Hanibal marker", _CORNERS, _FACES), made)
+    for colour in palette[used[:_MOST_COLOURS]].tolist():
+        mesh.materials.append(material := backstage(bpy.data.materials.new(".Hanibal marker"), made))
+        material.diffuse_color = (*colour, 1)
+    table = new_table("Hanibal shades", len(shades), made)
+    set_column(table, POSE, slots[shades])
+    obj: Any = bpy.data.objects.new("Crowd markers", instances.data)
+    obj.parent, obj.hide_render, obj.hide_select, obj[_MARK] = instances, True, True, True
+    mark_baked(obj)
+    marker, holder = new_object("Hanibal marker", mesh, made), new_object("Hanibal shades", table, made)
+    play_markers(obj, crowd_of(instances), marker, holder, made)
+    instances.users_collection[0].objects.link(obj)
+
+
+def remove_markers(scene: Any) -> None:
+    if markers := [obj for obj in scene.objects if _MARK in obj]:
+        bpy.data.batch_remove(markers)
+        clear_backstage()

@@ -1,0 +1,1 @@
+"""What plays instances without the add-on: the cache, and stock geometry nodes."""

@@ -1,0 +1,71 @@
+"""Data that instances need and that is in no scene. It goes when nothing uses it any more."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...sim_core.arrays import Array
+from ...sim_core.errors import HanibalError
+
+_MARK = "hanibal_backstage"
+# By the kind of number and how many there are: Blender's type, its field, and the array that it copies whole.
+_ATTRIBUTES = {
+    ("f", 1): ("FLOAT", "value", np.float32),
+    ("i", 1): ("INT", "value", np.int32),
+    ("b", 1): ("BOOLEAN", "value", np.bool_),
+    ("f", 4): ("FLOAT_COLOR", "color", np.float32),
+}
+
+
+def backstage(data: Any, made: list[Any]) -> Any:
+    data[_MARK], data.use_fake_user = True, False
+    made.append(data)
+    return data
+
+
+def new_object(name: str, mesh: Any, made: list[Any]) -> Any:
+    """The dot keeps it out of Blender's lists."""
+    return backstage(bpy.data.objects.new(f".{name}", mesh), made)
+
+
+def new_table(name: str, rows: int, made: list[Any]) -> Any:
+    """A mesh of bare vertices, to hold a column in each attribute."""
+    mesh = backstage(bpy.data.meshes.new(f".{name}"), made)
+    mesh.vertices.add(rows)
+    return mesh
+
+
+def set_column(table: Any, name: str, values: Array) -> None:
+    if not len(values):
+        return
+    if name == "position" and values.shape[1:] == (3,):
+        table.attributes[name].data.foreach_set("vector", np.ascontiguousarray(values, np.float32).ravel())
+        return
+    if name in table.attributes or name.startswith("."):
+        raise HanibalError(f'On instances, Blender keeps the name "{name}" for itself. Rename that colour.')
+    if values.shape[1:] == (3,):
+        values = np.pad(values, ((0, 0), (0, 1)), constant_values=1)
+    kind, field, dtype = _ATTRIBUTES[values.dtype.kind, values[0].size]
+    table.attributes.new(name, kind, "POINT").data.foreach_set(
+        field, np.ascontiguousarray(values, dtype).ravel()
+    )
+
+
+def column_of(table: Any, name: str) -> Array:
+    attribute = table.attributes[name]
+    layouts = {kind: (field, dtype, width) for (_, width), (kind, field, dtype) in _ATTRIBUTES.items()}
+    field, dtype, width = layouts.get(attribute.data_type, ("vector", np.float32, 3))
+    values: Array = np.empty(len(attribute.data) * width, dtype)
+    attribute.data.foreach_get(field, values)
+    return values.reshape(-1, width) if width > 1 else values
+
+
+def clear_backstage() -> None:
+    data: Any = bpy.data
+    kinds = data.objects, data.node_groups, data.collections, data.meshes, data.materials
+    libraries = set()
+    while unused := [each for kind in kinds for each in kind if not each.users and _MARK in each]:
+        libraries |= {each.library for each in unused if each.library}
+        data.batch_remove(unused)
+    data.batch_remove([library for library in libraries if not library.users_id])

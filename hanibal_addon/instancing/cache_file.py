@@ -1,0 +1,57 @@
+"""A cache that is kept outside the .blend: a small .blend of its own, linked by a relative path."""
+
+import errno
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...sim_core.errors import HanibalError
+
+_REMEDY = "Under Output, choose a Cache Folder with room, or clear that field."
+
+
+def checked_folder(folder: str, size: float) -> Path:
+    """Made if need be, with room for so many bytes."""
+    if not bpy.data.filepath:
+        raise HanibalError(
+            "A Cache Folder is found from the .blend. Save the file first, or clear that field."
+        )
+    path = Path(bpy.path.abspath(folder))
+    path = Path(bpy.data.filepath).parent / path
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        if not os.access(path, os.W_OK):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        free = shutil.disk_usage(path).free
+    except OSError as error:
+        raise HanibalError(f"Cannot write the cache to {path}: {error.strerror}. {_REMEDY}") from None
+    if size > free:
+        raise HanibalError(
+            f"The cache needs {size / 1e6:,.0f} MB, and {path} has {free / 1e6:,.0f} MB free. {_REMEDY}"
+        )
+    return path
+
+
+def moved_out(table: Any, folder: Path, made: list[Any]) -> Any:
+    """The same mesh, linked. Each bake has a new file, since the saved .blend and undo may need the last."""
+    stem, number = Path(bpy.data.filepath).stem, 1
+    libraries: Any = bpy.data.libraries
+    in_use = {Path(bpy.path.abspath(library.filepath)).name for library in libraries}
+    while (path := folder / f"{stem}.cache{number:03}.blend").exists() or path.name in in_use:
+        number += 1
+    name = table.name
+    # Blender writes under another name, and renames the file once it is complete.
+    with suppress(OSError, RuntimeError):
+        libraries.write(str(path), {table})
+    if not path.exists():
+        raise HanibalError(f"Cannot write the cache {path}: the disk may be full. {_REMEDY}")
+    made.remove(table)
+    bpy.data.meshes.remove(table)
+    with libraries.load(str(path), link=True, relative=True) as (_, wanted):
+        wanted.meshes = [name]
+    made.append(wanted.meshes[0].library)
+    return wanted.meshes[0]

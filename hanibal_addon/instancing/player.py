@@ -1,0 +1,178 @@
+"""The nodes that play a cache.
+
+A crowd's own mesh has a vertex for each life, and the cache has one for each of its frames: see
+sim_core/stage/rows.py. Pose and presence are those of the nearest whole frame, so that both hold through
+a shutter, and only the place and the heading are interpolated.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import bpy
+
+from .backstage import backstage, new_object
+from .nodes import Tree
+
+# The columns of the lives. Each piece has one more, which says who has it.
+AGENT, FIRST, LAST, START, SIZE, HEIGHT = (
+    f"hanibal_{name}" for name in ("agent", "first", "last", "start", "size", "height")
+)
+# The columns of the cache, besides its positions and driven colours. A pose below 0 stands for a double.
+HEADING, PITCH, POSE, SCALE = (f"hanibal_{name}" for name in ("heading", "pitch", "pose", "scale"))
+_ROW, _TURN = "hanibal_row", "hanibal_turn"
+
+_CROWD = "hanibal_crowd"
+_LIGHT = "Stand-ins in Viewport"
+
+
+class Piece(NamedTuple):
+    """Parts that agents have together, or a double."""
+
+    column: str
+    poses: Any  # a collection, in the order of its names
+    double: int | None = None
+
+
+class Crowd(NamedTuple):
+    """What a crowd's object says of itself."""
+
+    cache: Any  # an object
+    frames: range
+    pieces: list[Piece]
+
+
+def is_crowd(obj: Any) -> bool:
+    return obj is not None and _CROWD in obj
+
+
+def crowd_of(obj: Any) -> Crowd:
+    held = obj[_CROWD]
+    pieces = [Piece(column, each["poses"], each.get("double")) for column, each in held["pieces"].items()]
+    return Crowd(held["cache"], range(*held["frames"]), pieces)
+
+
+def play_crowd(obj: Any, crowd: Crowd, stand_in: Any, made: list[Any]) -> None:
+    """`stand_in` is an object of height 1."""
+    obj[_CROWD] = {
+        "cache": crowd.cache,
+        "frames": [crowd.frames.start, crowd.frames.stop],
+        "pieces": {
+            piece.column: {"poses": piece.poses, **({} if piece.double is None else {"double": piece.double})}
+            for piece in crowd.pieces
+        },
+    }
+    tree = Tree("Hanibal crowd", made)
+    points = _agents_now(tree, crowd)
+    turn, size = tree.attribute(_TURN, "FLOAT_VECTOR"), tree.attribute(SIZE, "FLOAT")
+    tall = tree.math("MULTIPLY", size, tree.attribute(HEIGHT, "FLOAT"))
+    light = _instances(tree, points, tree.geometry_of(stand_in), {"Rotation": turn, "Scale": tall})
+    pose, parts = tree.attribute(POSE, "INT"), []
+    for piece in crowd.pieces:
+        is_due = (
+            tree.compare("GREATER_EQUAL", pose, 0)
+            if piece.double is None
+            else tree.compare("EQUAL", pose, -1 - piece.double)
+        )
+        inputs = {"Selection": tree.both(tree.attribute(piece.column, "BOOLEAN"), is_due), "Rotation": turn}
+        inputs |= {"Scale": size, "Pick Instance": True, "Instance Index": pose}
+        parts.append(_instances(tree, points, tree.geometry_of(_shelf(piece.poses, made)), inputs))
+    if not parts:
+        tree.put_on(obj, light)
+        return
+    # Joining would compare every pose with every other, on each frame.
+    full = tree.call("GeometryNodeGeometryToInstance", {0: parts})
+    is_light = tree.both(tree.call("GeometryNodeIsViewport"), False)
+    is_light.node.name = _LIGHT
+    tree.put_on(obj, tree.call("GeometryNodeSwitch", {"Switch": is_light, "False": full, "True": light}))
+
+
+def show_stand_ins(obj: Any, is_light: bool) -> None:
+    for modifier in obj.modifiers:
+        if (group := getattr(modifier, "node_group", None)) and (node := group.nodes.get(_LIGHT)):
+            node.inputs[1].default_value = is_light
+
+
+def play_markers(obj: Any, crowd: Crowd, marker: Any, shades: Any, made: list[Any]) -> None:
+    """A copy of `marker` over each agent, in the material that its row's POSE in `shades` gives."""
+    tree = Tree("Hanibal markers", made)
+    points = _agents_now(tree, crowd)
+    shade = _sampled(tree, tree.geometry_of(shades), POSE, "INT", tree.attribute(_ROW, "INT"))
+    points = tree.store(points, POSE, "INT", shade)
+    tall = tree.math("MULTIPLY", tree.attribute(SIZE, "FLOAT"), tree.attribute(HEIGHT, "FLOAT"))
+    markers = _instances(tree, points, tree.geometry_of(marker), {"Scale": tall})
+    inputs: dict[str | int, Any] = {
+        0: tree.call("GeometryNodeRealizeInstances", {0: markers}),
+        "Material Index": tree.attribute(POSE, "INT"),
+    }
+    tree.put_on(obj, tree.call("GeometryNodeSetMaterialIndex", inputs))
+
+
+def join_objects(obj: Any, parts: Sequence[Any], made: list[Any]) -> None:
+    """Makes `obj` one mesh of these, as they are posed."""
+    tree = Tree("Hanibal join", made)
+    joined = tree.call(
+        "GeometryNodeJoinGeometry", {0: [tree.geometry_of(part, "RELATIVE") for part in parts]}
+    )
+    tree.put_on(obj, tree.call("GeometryNodeRealizeInstances", {0: joined}))
+
+
+def _agents_now(tree: Tree, crowd: Crowd) -> Any:
+    """A point for each agent that is in the shot."""
+    time = tree.node("GeometryNodeInputSceneTime").outputs["Frame"]
+    time = tree.math("MINIMUM", tree.math("MAXIMUM", time, crowd.frames.start), crowd.frames.stop - 1)
+    frame = tree.math("ROUND", time)
+    between = tree.math("SUBTRACT", time, frame)
+    first, last, start = (tree.attribute(name, "INT") for name in (FIRST, LAST, START))
+    is_alive = tree.both(tree.compare("LESS_EQUAL", first, frame), tree.compare("GREATER_EQUAL", last, frame))
+    points = tree.call("GeometryNodeMeshToPoints", {0: tree.call("NodeGroupInput"), "Selection": is_alive})
+    points = tree.store(points, _ROW, "INT", tree.whole("ADD", start, tree.whole("SUBTRACT", frame, first)))
+
+    other = tree.whole(
+        "MINIMUM", tree.whole("MAXIMUM", tree.math("ADD", frame, tree.math("SIGN", between)), first), last
+    )
+    row, other_row = (
+        tree.attribute(_ROW, "INT"),
+        tree.whole("ADD", start, tree.whole("SUBTRACT", other, first)),
+    )
+    cache, columns = tree.geometry_of(crowd.cache), crowd.cache.data.attributes
+    share, is_between = tree.math("ABSOLUTE", between), tree.math("ABSOLUTE", tree.math("SIGN", between))
+
+    def moving(name: str, kind: str) -> Any:
+        now, then = (_sampled(tree, cache, name, kind, index) for index in (row, other_row))
+        socket = "VECTOR" if kind == "FLOAT_VECTOR" else kind
+        mixed = tree.call("ShaderNodeMix", {"Factor": share, "A": now, "B": then}, data_type=socket)
+        return tree.call(
+            "GeometryNodeSwitch", {0: is_between, "False": now, "True": mixed}, input_type=socket
+        )
+
+    turn: dict[str | int, Any] = {"Z": moving(HEADING, "FLOAT")}
+    if PITCH in columns:
+        turn["Y"] = tree.math("MULTIPLY", moving(PITCH, "FLOAT"), -1)
+    points = tree.store(points, _TURN, "FLOAT_VECTOR", tree.call("ShaderNodeCombineXYZ", turn))
+    if POSE in columns:
+        points = tree.store(points, POSE, "INT", _sampled(tree, cache, POSE, "INT", row))
+    if SCALE in columns:
+        size = tree.math("MULTIPLY", tree.attribute(SIZE, "FLOAT"), moving(SCALE, "FLOAT"))
+        points = tree.store(points, SIZE, "FLOAT", size)
+    for name in (column.name for column in columns if column.data_type == "FLOAT_COLOR"):
+        points = tree.store(points, name, "FLOAT_COLOR", _sampled(tree, cache, name, "FLOAT_COLOR", row))
+    return tree.call("GeometryNodeSetPosition", {0: points, "Position": moving("position", "FLOAT_VECTOR")})
+
+
+def _sampled(tree: Tree, table: Any, name: str, kind: str, row: Any) -> Any:
+    inputs: dict[str | int, Any] = {"Geometry": table, "Value": tree.attribute(name, kind), "Index": row}
+    return tree.call("GeometryNodeSampleIndex", inputs, data_type=kind)
+
+
+def _instances(tree: Tree, points: Any, geometry: Any, inputs: dict[Any, Any]) -> Any:
+    return tree.call("GeometryNodeInstanceOnPoints", {"Points": points, "Instance": geometry, **inputs})
+
+
+def _shelf(poses: Any, made: list[Any]) -> Any:
+    """An object that is the poses. It does not depend on the frame, and so is evaluated once."""
+    shelf = new_object("Hanibal poses", backstage(bpy.data.meshes.new(".Hanibal poses"), made), made)
+    tree = Tree("Hanibal poses", made)
+    listed = tree.call("GeometryNodeCollectionInfo", {"Collection": poses, "Separate Children": True})
+    # This changes nothing, but turns objects into bare geometry, which is far quicker to instance.
+    tree.put_on(shelf, tree.call("GeometryNodeSetMaterialIndex", {0: listed, "Selection": False}))
+    return shelf

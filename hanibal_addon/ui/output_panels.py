@@ -1,0 +1,54 @@
+"""The Output panel, and the buttons of the preview."""
+
+from typing import Any
+
+from ..bake.mixing import kind_for
+from ..bake.preview import is_previewing
+from ..bake.sizing import expected_bytes, installed_bytes
+from ..properties.access import settings_of
+from ..widgets import draw_paragraph
+from .base import SidebarPanel
+from .jobs import status
+
+
+def draw_preview_buttons(layout: Any, context: Any) -> None:
+    buttons = layout.row(align=True)
+    buttons.operator("hanibal.preview", icon="HIDE_OFF")
+    if is_previewing(context.scene):
+        buttons.operator("hanibal.end_preview", text="End", depress=True)
+
+
+class HANIBAL_PT_output(SidebarPanel):
+    bl_label = ""
+    bl_parent_id = "HANIBAL_PT_bake"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 2
+
+    def draw_header(self: Any, context: Any) -> None:
+        needed = expected_bytes(context.scene, status.casts)
+        self.layout.alert = needed > installed_bytes()
+        self.layout.label(text=f"Output (about {needed / 1e9:,.1f} GB)" if status.casts else "Output")
+
+    def draw(self, context: Any) -> None:
+        layout, output = self.form(), settings_of(context.scene).output
+        agents = sum(cast.agents for cast in status.casts)
+        kind = kind_for(context.scene, agents)
+        layout.prop(output, "kind")
+        if output.kind == "AUTO":
+            draw_paragraph(layout, context, f"{kind.capitalize()}, for {agents:,} agents.", "INFO")
+        if kind == "MIXED":
+            near = layout.column(align=True)
+            near.active = context.scene.camera is not None
+            near.prop(output, "distance")
+            near.prop(output, "most_rigs")
+            for index, agent in enumerate(output.picked):
+                row = layout.row(align=True)
+                row.label(text=agent.label, icon="ARMATURE_DATA", translate=False)
+                row.operator("hanibal.forget_rig", text="", icon="X", emboss=False).index = index
+        if kind != "RIGS":
+            layout.prop(output, "pose_memory", text="Poses, MB")
+            layout.prop(output, "cache_folder", text="Cache")
+            layout.column(heading="Viewport").prop(output, "use_stand_ins", text="Stand-ins")
+
+
+CLASSES = (HANIBAL_PT_output,)
