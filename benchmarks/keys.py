@@ -11,6 +11,7 @@ from report import Figure
 from hanibal import sim_core
 from hanibal.hanibal_addon import api, compat
 from hanibal.hanibal_addon.bake.animation import write_path
+from hanibal.hanibal_addon.bake.retake import forget_take
 from hanibal.hanibal_addon.bake.rigs import Stage
 from hanibal.hanibal_addon.exchange.read import read_shot
 from hanibal.hanibal_addon.progress import run_through
@@ -104,5 +105,6 @@ def _by_keyframe_insert(top: Any, recording: sim_core.Recording, agent: int) -> 
 def _seconds_to_bake(frames: int) -> float:
     crowds.two_way_crowd(AGENTS, frames, crowds.sample_human)
     started = time.perf_counter()
+    forget_take()
     api.bake()
     return time.perf_counter() - started

@@ -29,7 +29,7 @@ def measure() -> list[Figure]:
     return figures
 
 
-def _peak_gigabytes() -> float:
+def peak_gigabytes() -> float:
     return (
         resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     )
@@ -37,14 +37,15 @@ def _peak_gigabytes() -> float:
 
 def _bake_and_play(character: str) -> None:
     crowds.two_way_crowd(AGENTS, FRAMES, CHARACTERS[character])
-    empty, started = _peak_gigabytes(), time.perf_counter()
+    empty, started = peak_gigabytes(), time.perf_counter()
     api.bake()
-    baked, seconds = _peak_gigabytes(), time.perf_counter() - started
+    baked, seconds = peak_gigabytes(), time.perf_counter() - started
     context: Any = bpy.context
     for frame in (1, FRAMES // 2, FRAMES):
         context.scene.frame_set(frame)
     detail = f"{empty:.2f} GB before the bake, {baked:.2f} GB after its {seconds:.1f} s, the rest in playing"
-    print("peak", _peak_gigabytes(), detail, flush=True)
+    detail += f"; the sidebar expected {api.expected_memory() / 1e9:.2f}"
+    print("peak", peak_gigabytes(), detail, flush=True)
 
 
 if __name__ == "__main__":

@@ -120,18 +120,20 @@ def _number_poses(
     """Says how many poses there are; as many as `keys` holds, if that is too short."""
     slots, found = np.full(_TABLE, NONE, np.int32), 0
     body, upper = np.empty(_WEIGHT + 1), np.empty(_WEIGHT + 1)
-    fading = 1 / (BLEND_SECONDS * fps)
+    fading, lead = 1 / (BLEND_SECONDS * fps), int(BLEND_SECONDS * fps / 2)
     for life in range(len(sizes)):
         first, last = lives.start[life], lives.start[life] + lives.length[life] - 1
         for row in range(first, last + 1):
-            _play(body, int(playing.clip[row]), playing.phase[row], table, fading, row == first)
+            ahead = min(row + lead, last) if row > first else row
+            clip, phase = _coming(playing.clip, playing.phase, 0, table, row, ahead)
+            _play(body, clip, phase, table, fading, row == first)
             weight = int(body[_WEIGHT] * _SHARES + 0.5)
             old = _moment(body, _OLD, table, 4) if weight < _SHARES else 0
             key = old * _BYTE**2 + _moment(body, 0, table, 2 if weight < _SHARES else 1)
             gesture, gesture_weight = 0, 0
             if len(playing.gesture):
-                index, phase = int(playing.gesture[row]) - 1, playing.gesture_phase[row]
-                _play(upper, index, phase, table, fading, row == first)
+                clip, phase = _coming(playing.gesture, playing.gesture_phase, -1, table, row, ahead)
+                _play(upper, clip, phase, table, fading, row == first)
                 gesture, gesture_weight = _gesture(upper, table)
             key = ((key * _BYTE**2 + gesture) * (_SHARES + 1) + weight) * (_SHARES + 1) + gesture_weight
             span = max(row - 2, first), min(row + 3, last)
@@ -146,6 +148,26 @@ def _number_poses(
             numbers[row] = slots[slot]
             counts[slots[slot]] += 1
     return found
+
+
+@jit.helper
+def _coming(
+    clips: Floats, phases: Floats, shift: int, table: Floats, row: int, ahead: int
+) -> tuple[int, float]:
+    """The clip to blend to, and its phase. As on a rig, a blend begins early, unless a clip is ending."""
+    clip = int(clips[row]) + shift
+    if clips[ahead] == clips[row] or table[clip, _IS_ONCE] > 0:
+        return clip, float(phases[row])
+    change = row + 1
+    while clips[change] != clips[ahead]:
+        change += 1
+    rate, coming = phases[row] - phases[row - 1], int(clips[ahead]) + shift
+    if clip != NONE and table[clip, _NATURAL_SPEED] == 0 and phases[change - 1] % 1 + 1.5 * rate > 1:
+        return clip, float(phases[row])
+    is_gait = shift == 0 and table[coming, _NATURAL_SPEED] > 0 and change < ahead
+    return coming, phases[change] - is_gait * (change - row) * (
+        phases[min(change + 1, ahead)] - phases[change]
+    )
 
 
 @jit.helper

@@ -11,7 +11,9 @@ from .blender import go_to, world_vertices
 def instances_on(frame, crowd):
     """By agent, the vertices of each of its instances in world space."""
     go_to(frame)
-    agent_of = [each.value for each in crowd.data.attributes["hanibal_agent"].data] if crowd.data.vertices else []
+    agent_of = (
+        [each.value for each in crowd.data.attributes["hanibal_agent"].data] if crowd.data.vertices else []
+    )
     found = defaultdict(list)
     for instance in bpy.context.evaluated_depsgraph_get().object_instances:
         if instance.is_instance and instance.parent.original == crowd and instance.object.type == "MESH":
