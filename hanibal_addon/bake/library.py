@@ -27,6 +27,7 @@ from ..workbench import Workbench, workbench
 # Blender compares each pose of a piece with every other, on each frame.
 _MOST_POSES, _FEWEST_POSES = 400, 12
 _BYTES = {"BOOLEAN": 1, "INT8": 1, "FLOAT2": 8, "INT32_2D": 8, "FLOAT_VECTOR": 12, "FLOAT_COLOR": 16}
+_FOR_EDITING = (".select_", ".hide_", ".vs.", ".es.", ".pn.", ".uv_select_")
 _BYTES_OF_AN_OBJECT = 12_000  # with its mesh, and Blender's evaluated copies of both
 
 
@@ -194,6 +195,9 @@ def _add_pose(bench: Workbench, joins: list[Any], collections: list[Any], shop: 
         for slot, material in enumerate(mesh.materials):
             mesh.materials[slot] = shop.materials.for_instances(material and material.original)
         # Nodes list a collection by name. The collection's own keeps these apart from any others.
-        collection.objects.link(
-            new_object(f"{collection.name[1:]} {len(collection.objects):04}", mesh, shop.made)
-        )
+        pose = new_object(f"{collection.name[1:]} {len(collection.objects):04}", mesh, shop.made)
+        collection.objects.link(pose)
+        # Blender looks through every attribute of every pose on each frame.
+        pose.vertex_groups.clear()
+        for name in [each.name for each in mesh.attributes if each.name.startswith(_FOR_EDITING)]:
+            mesh.attributes.remove(mesh.attributes[name])
