@@ -1,21 +1,13 @@
-"""The Output panel, and the buttons of the preview."""
+"""The Output panel, with the memory that a bake is expected to take."""
 
 from typing import Any
 
 from ..bake.mixing import kind_for
-from ..bake.preview import is_previewing
 from ..bake.sizing import expected_bytes, installed_bytes
 from ..properties.access import settings_of
 from ..widgets import draw_paragraph
 from .base import SidebarPanel
 from .jobs import status
-
-
-def draw_preview_buttons(layout: Any, context: Any) -> None:
-    buttons = layout.row(align=True)
-    buttons.operator("hanibal.preview", icon="HIDE_OFF")
-    if is_previewing(context.scene):
-        buttons.operator("hanibal.end_preview", text="End", depress=True)
 
 
 class HANIBAL_PT_output(SidebarPanel):

@@ -3,13 +3,13 @@
 from typing import Any
 
 from ...sim_core import jit
+from ..bake.preview import is_previewing
 from ..brain_editor.findings import findings
 from ..debugger.stored import selected_agent
 from ..properties.access import settings_of
 from ..widgets import draw_paragraph
 from .base import SidebarPanel, draw_problems
 from .jobs import status
-from .output_panels import draw_preview_buttons
 from .property_widgets import draw_entity
 from .route_panels import draw_route_buttons
 
@@ -30,8 +30,10 @@ class HANIBAL_PT_bake(SidebarPanel):
             layout.label(text="Press Esc to cancel", icon="CANCEL")
         else:
             buttons.operator("hanibal.bake", text="Bake", icon="PLAY")
-            buttons.operator("hanibal.clear", text="Clear", icon="TRASH")
-            draw_preview_buttons(layout, context)
+            buttons.operator("hanibal.preview", icon="HIDE_OFF")
+            buttons.operator("hanibal.clear", text="", icon="TRASH")
+            if is_previewing(context.scene):
+                layout.operator("hanibal.end_preview", depress=True)
             draw_route_buttons(layout, context)
         if status.problem and status.problem not in map(str, findings.problems) and not findings.fault:
             draw_paragraph(layout.box(), context, status.problem, "ERROR")

@@ -25,7 +25,7 @@ state_named = installed("hanibal_addon.brain_editor.tree").state_named
 lit_nodes = installed("hanibal_addon.ui.editor_overlay").lit_nodes
 
 EDITOR = "HanibalBrain"
-PENCIL, COLOUR_BY, OUTERMOST_STATE = (242, 532), (180, 279), (130, 318)  # in the sidebar
+PENCIL, COLOUR_BY, OUTERMOST_STATE = (242, 558), (180, 305), (130, 344)  # in the sidebar
 
 
 def tree():

@@ -11,7 +11,7 @@ from pathlib import Path
 import bpy
 
 OUTPUT = Path(__file__).resolve().parents[2] / "build" / "window"
-BAKE, CLEAR = (70, 48), (190, 48)  # pixels from the sidebar's top left corner
+BAKE, PREVIEW, CLEAR = (70, 48), (170, 48), (238, 48)  # pixels from the sidebar's top left corner
 
 
 def installed(module):
