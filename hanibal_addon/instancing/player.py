@@ -83,7 +83,12 @@ def play_crowd(obj: Any, crowd: Crowd, stand_in: Any, made: list[Any]) -> None:
     full = tree.call("GeometryNodeGeometryToInstance", {0: parts})
     is_light = tree.both(tree.call("GeometryNodeIsViewport"), False)
     is_light.node.name = _LIGHT
-    tree.put_on(obj, tree.call("GeometryNodeSwitch", {"Switch": is_light, "False": full, "True": light}))
+    tree.put_on(
+        obj,
+        tree.call(
+            "GeometryNodeSwitch", {"Switch": is_light, "False": full, "True": light}, input_type="GEOMETRY"
+        ),
+    )
 
 
 def show_stand_ins(obj: Any, is_light: bool) -> None:
