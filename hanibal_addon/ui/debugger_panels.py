@@ -21,7 +21,6 @@ from ..properties.access import settings_of
 from ..widgets import draw_paragraph
 from .areas import all_areas, area_showing, frame_soon
 from .base import Action, SidebarPanel, state_button
-from .output_operators import is_selected_agent_picked
 from .property_widgets import field_row
 
 _MOST_ROWS = 40
@@ -122,10 +121,6 @@ class HANIBAL_PT_debugger(SidebarPanel):
             "HANIBAL_MT_colours", text=settings.coloured_by or "Nothing", translate=False
         )
         agent = selected_agent(context)
-        if api.instances():
-            buttons = layout.row(align=True)
-            buttons.operator("hanibal.pick_agent", icon="EYEDROPPER")
-            buttons.operator("hanibal.keep_as_rig", depress=is_selected_agent_picked(context))
         if agent is None:
             draw_paragraph(layout, context, "Select an agent, and scrub the timeline.", "INFO")
             return

@@ -56,6 +56,8 @@ class HANIBAL_OT_pick_agent(Action):
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:
+        if not settings_of(context.scene).recording:
+            return "Turn on Keep for Debugger, under Files, and bake again"
         return None if api.instances() else "The bake has no instances"
 
     def act(self, context: Any) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...sim_core import jit
+from .. import api
 from ..bake.preview import is_previewing
 from ..brain_editor.findings import findings
 from ..debugger.stored import selected_agent
@@ -10,6 +11,7 @@ from ..properties.access import settings_of
 from ..widgets import draw_paragraph
 from .base import SidebarPanel, draw_problems
 from .jobs import status
+from .output_operators import is_selected_agent_picked
 from .property_widgets import draw_entity
 from .route_panels import draw_route_buttons
 
@@ -35,6 +37,10 @@ class HANIBAL_PT_bake(SidebarPanel):
             if is_previewing(context.scene):
                 layout.operator("hanibal.end_preview", depress=True)
             draw_route_buttons(layout, context)
+            if api.instances():
+                buttons = layout.row(align=True)
+                buttons.operator("hanibal.pick_agent", icon="EYEDROPPER")
+                buttons.operator("hanibal.keep_as_rig", depress=is_selected_agent_picked(context))
         if status.problem and status.problem not in map(str, findings.problems) and not findings.fault:
             draw_paragraph(layout.box(), context, status.problem, "ERROR")
         if not jit.is_installed():

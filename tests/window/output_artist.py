@@ -7,7 +7,7 @@ from hands import BAKE, PREVIEW, area, click, installed, region, run, screenshot
 api = installed("hanibal_addon.api")
 status = installed("hanibal_addon.ui.jobs").status
 
-OUTPUT_PANEL, PICK = (70, 237), (70, 490)  # in the sidebar
+OUTPUT_PANEL, PICK = (70, 263), (70, 104)  # in the sidebar
 
 
 def press(button):
