@@ -157,7 +157,7 @@ def test_a_faulty_scene_file_imports_nothing(emitter, scene, tmp_path):
         (lambda: api.add_character(bpy.data.objects["Nothing"]), 'Character "Nothing" has no height'),
         (lambda: api.add_character(bpy.data.objects["Nothing"], walk="Walk"), "Give an action"),
         (lambda: api.bake(), "no emitter"),
-        (lambda: api.bake(output="SPRITES"), 'Use "RIGS"'),
+        (lambda: api.bake(output="SPRITES"), "Use one of AUTO, RIGS"),
     ],
 )
 def test_a_bad_argument_makes_nothing(scene, call, message):

@@ -262,3 +262,18 @@ def test_cancelling_baking_again_and_clearing_leave_nothing_behind(emitter, scen
     assert api.instances().name == "Crowd instances"
     api.clear()
     assert all_data() == empty
+
+
+def test_a_clip_of_shape_keys_plays_on_instances(scene):
+    ball = add_cube((9, 9, 1))
+    ball.shape_key_add(name="Basis")
+    flat = ball.shape_key_add(name="Flat")
+    for point in flat.data:
+        point.co.z = min(point.co.z, 0)
+    for frame, value in ((0, 0), (12, 1), (24, 0)):
+        flat.value = value
+        flat.keyframe_insert("value", frame=frame)
+    character = api.add_character(ball, 1, idle=ball.data.shape_keys.animation_data.action)
+    api.add_emitter([(0, 0), (0, 3)], "idle", character)
+    assert differences([1, 7, 13]).max() < 0.04
+    assert np.ptp([bodies_on(frame, api.instances())[0][:, 2].max() for frame in (1, 7, 13, 19)]) > 0.2
