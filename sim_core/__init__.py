@@ -9,6 +9,7 @@ from .recording_file import load_recording, save_recording
 from .scene.file import save_scene
 from .scene.model import Scene
 from .simulation import Simulation, simulate
+from .trajectories import save_csv
 
 __all__ = [
     "HanibalError",
@@ -20,6 +21,7 @@ __all__ = [
     "load_recording",
     "load_scene",
     "remove_feature_set",
+    "save_csv",
     "save_recording",
     "save_scene",
     "simulate",

@@ -21,6 +21,7 @@ from .recording import Recording
 from .recording_file import load_recording, save_recording
 from .scene.model import Scene
 from .simulation import Simulation
+from .trajectories import save_csv
 
 _INTERRUPTED = 130
 
@@ -50,6 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     run.set_defaults(act=_run)
     run.add_argument("scene", type=Path, help="a scene file, TOML or JSON")
     run.add_argument("-o", "--output", type=Path, metavar="FILE", help="save the recording here (.npz)")
+    run.add_argument("--csv", type=Path, metavar="FILE", help="save the trajectories here, as a table")
     run.add_argument("--plot", type=Path, metavar="FILE", help="draw the paths here (.png, .svg or .pdf)")
     run.add_argument(
         "--threads", type=_positive, metavar="N", help="use at most N threads (default: all cores)"
@@ -75,7 +77,7 @@ def _positive(text: str) -> int:
 
 def _run(options: argparse.Namespace) -> None:
     scene = load_scene(options.scene)
-    _check_outputs(options.scene, [path for path in (options.output, options.plot) if path])
+    _check_outputs(options.scene, [path for path in (options.output, options.csv, options.plot) if path])
     if options.plot:
         from . import plot  # matplotlib takes a second to import.
 
@@ -85,6 +87,8 @@ def _run(options: argparse.Namespace) -> None:
     recording = _simulate(scene)
     if options.output:
         save_recording(recording, options.output)
+    if options.csv:
+        save_csv(recording, options.csv)
     if options.plot:
         plot.plot_paths(scene, recording, options.plot)
     print(f"{len(recording.emitter):,} agents over {scene.frames:,} frames at {scene.fps:g} fps.")
