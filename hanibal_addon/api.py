@@ -48,6 +48,7 @@ from .api_arguments import (
     weighted,
 )
 from .api_characters import add_character, add_look, character_notes, set_clip
+from .api_export import export_csv, export_usd
 from .api_routes import check_in_steps as check_in_steps
 from .api_routes import check_routes, hide_routes, show_routes
 from .api_routes import dismiss_findings as dismiss_findings
@@ -88,7 +89,9 @@ __all__ = [
     "clear",
     "colour_agents",
     "export_brain",
+    "export_csv",
     "export_scene",
+    "export_usd",
     "graph",
     "hide_routes",
     "import_brain",

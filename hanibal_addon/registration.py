@@ -9,7 +9,7 @@ import bpy
 
 from ..sim_core import jit
 from ..sim_core.features import library
-from . import feature_sets, refresh
+from . import farm, feature_sets, refresh
 from .brain_editor import kept_clips, nodes, tree
 from .properties import groups
 from .properties.access import BRAIN_TREE
@@ -20,6 +20,7 @@ from .ui import (
     debugger_panels,
     editor_overlay,
     editor_panels,
+    export_panels,
     jobs,
     list_operators,
     menus,
@@ -49,6 +50,7 @@ _CLASSES = (
     *object_panels.CLASSES,
     *character_panels.CLASSES,
     *debugger_panels.CLASSES,
+    *export_panels.CLASSES,
 )
 _SETTINGS: tuple[tuple[Any, Any], ...] = (
     (bpy.types.Object, groups.HanibalObject),
@@ -72,8 +74,10 @@ _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.types.VIEW3D_MT_add, menus.draw_add_entry),
     (bpy.types.TOPBAR_MT_file_import, menus.draw_import_entry),
     (bpy.types.TOPBAR_MT_file_export, menus.draw_export_entry),
+    (bpy.types.TOPBAR_MT_file_export, export_panels.draw_export_entries),
 )
 _shortcuts: list[tuple[Any, Any]] = []
+_commands: list[Any] = []
 
 
 def register() -> None:
@@ -92,6 +96,8 @@ def register() -> None:
     manager.hanibal_search = props.StringProperty(name="Search", options={"TEXTEDIT_UPDATE"})
     editor_overlay.register()
     _add_shortcuts()
+    utils: Any = bpy.utils
+    _commands.append(utils.register_cli_command(farm.COMMAND, farm.blender_command))
     refresh.request()
     if not bpy.app.binary_path:
         atexit.unregister(_let_the_module_exit)
@@ -124,6 +130,8 @@ def unregister() -> None:
     for hooks, hook in _HOOKS:
         hooks.remove(hook)
     refresh.cancel()
+    while _commands:
+        bpy.utils.unregister_cli_command(_commands.pop())
     while _shortcuts:
         keymap, shortcut = _shortcuts.pop()
         keymap.keymap_items.remove(shortcut)

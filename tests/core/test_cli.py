@@ -1,3 +1,4 @@
+import importlib.util
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
+from hanibal.hanibal_addon import console
 from hanibal.sim_core.cli import main
 from support.shots import assert_same, busy_shot, scene_of
 
@@ -60,3 +62,10 @@ def test_a_fault_is_one_line_before_any_work(scene_file, monkeypatch, capsys, ar
     assert message in line
     assert list(scene_file.parent.iterdir()) == [scene_file]
     assert scene_file.read_bytes() == before
+
+
+def test_baking_without_blender_says_how_to_get_it(capsys):
+    if importlib.util.find_spec("bpy"):
+        pytest.skip("bpy is installed")
+    assert console.main(["shot.blend"]) == 1
+    assert "hanibal[blender]" in capsys.readouterr().err

@@ -23,9 +23,12 @@ SOURCES = [
 ]
 # A module may import its own layer and those after it.
 LAYERS = [
+    "hanibal_addon.console",
     "hanibal_addon.registration",
+    "hanibal_addon.farm",
     "hanibal_addon.ui",
     "hanibal_addon.api",
+    "hanibal_addon.export",
     "hanibal_addon.bake.",
     "hanibal_addon.exchange",
     "hanibal_addon.characters",

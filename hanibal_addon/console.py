@@ -1,0 +1,21 @@
+"""The command `hanibal-bake`. It loads without Blender, to say what is missing."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        importlib.import_module("bpy")
+    except ImportError as error:
+        print(
+            f"hanibal: cannot load Blender's bpy module ({error}). Install it with the extra "
+            '"hanibal[blender]", or run "blender -c hanibal bake" in a Blender that has the extension.',
+            file=sys.stderr,
+        )
+        return 1
+    from . import farm, registration
+
+    registration.register()
+    return farm.script_command(arguments)

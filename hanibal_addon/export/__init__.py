@@ -1,0 +1,1 @@
+"""A bake as USD. Only `job` can be imported before `job.require_usd` has made `pxr` available."""

@@ -1,0 +1,64 @@
+"""A USD stage in the making, and the files that go beside it."""
+
+import errno
+import hashlib
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from pxr import Sdf, Tf, Usd, UsdGeom
+
+from ...sim_core.files import replacing
+from ..units import frames_per_second, metres_per_unit
+from .names import Names
+
+
+class Document:
+    """Lengths are in Blender's units, and time codes are its frames."""
+
+    def __init__(self, scene: Any, path: Path) -> None:
+        self.frames = range(scene.frame_start, scene.frame_end + 1)
+        self._path = path
+        self._names: dict[Any, Names] = defaultdict(Names)
+        self._textures: dict[str, bytes] = {}
+        is_text = path.suffix.lower() == ".usda"
+        self.stage = stage = Usd.Stage.CreateInMemory("crowd.usda" if is_text else "crowd.usdc")
+        UsdGeom.SetStageUpAxis(stage, UsdGeom.Tokens.z)
+        UsdGeom.SetStageMetersPerUnit(stage, metres_per_unit(scene))
+        stage.SetStartTimeCode(scene.frame_start)
+        stage.SetEndTimeCode(scene.frame_end)
+        stage.SetTimeCodesPerSecond(frames_per_second(scene))
+        stage.SetFramesPerSecond(frames_per_second(scene))
+        # All lies below the default prim, so that another stage can reference the file.
+        self.root = stage.DefinePrim("/Crowd", "Xform")
+        stage.SetDefaultPrim(self.root)
+        # A class is not drawn: it holds what agents reference.
+        self.library = self.define(self.root, "Library", "Scope")
+        self.library.SetSpecifier(Sdf.SpecifierClass)
+
+    def define(self, parent: Any, name: str, kind: str) -> Any:
+        """A new prim below another. Any text will do for `name`, which is kept as its display name."""
+        path = parent.GetPath().AppendChild(self._names[parent.GetPath()].new(name))
+        prim = self.stage.DefinePrim(path, kind)
+        prim.SetMetadata("displayName", name)
+        return prim
+
+    def add_texture(self, name: str, suffix: str, content: bytes) -> str:
+        """Its relative path. That depends on the content, so no export changes an older one's texture."""
+        digest = hashlib.sha256(content).hexdigest()[:8]
+        path = f"textures/{Names().new(name)}_{digest}{suffix}"
+        self._textures[path] = content
+        return f"./{path}"
+
+    def save_as(self, partial: str) -> None:
+        for name, content in self._textures.items():
+            (self._path.parent / name).parent.mkdir(exist_ok=True)
+            with replacing(self._path.parent / name) as stream:
+                stream.write(content)
+        try:
+            # Given a suffix that it does not know, a layer keeps to its own format.
+            is_saved = self.stage.GetRootLayer().Export(partial)
+        except Tf.ErrorException:
+            is_saved = False
+        if not is_saved:
+            raise OSError(errno.EIO, "not all of it could be saved")

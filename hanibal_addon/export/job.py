@@ -1,0 +1,52 @@
+"""A whole USD export. The old file is replaced only when the new one is complete."""
+
+import importlib
+from collections.abc import Generator, Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...sim_core.errors import HanibalError
+from ...sim_core.files import replacing
+from ..bake.baked import agents_in, has_bake
+from ..progress import Progress
+
+SUFFIXES = (".usdc", ".usda", ".usd")
+
+
+def require_usd(path: Path) -> None:
+    """Makes `pxr` importable, and refuses a name that is no USD file's."""
+    # Before 4.4 there is no such function, and the bundled modules are always on the path.
+    getattr(bpy.utils, "expose_bundled_modules", lambda: None)()
+    try:
+        importlib.import_module("pxr.UsdSkel")
+    except ImportError:
+        raise HanibalError(
+            "This Blender was built without USD. Use one from blender.org, or export glTF or CSV."
+        ) from None
+    if path.suffix.lower() not in SUFFIXES:
+        raise HanibalError(f"Cannot write {path} as USD. End its name in {_either(SUFFIXES)}.")
+
+
+def usd_steps(scene: Any, path: Path) -> Generator[Progress, None, None]:
+    """Closing the generator cancels the export."""
+    require_usd(path)
+    from .agents import write_agents
+    from .document import Document
+    from .materials import Materials
+
+    if not has_bake(scene):
+        raise HanibalError("There is no bake to export. Bake first.")
+    # Opened first, so that a bad path fails before the wait.
+    with replacing(path) as stream:
+        stream.close()
+        document = Document(scene, path)
+        materials = Materials(document)
+        yield from write_agents(document, materials, scene, agents_in(scene))
+        yield Progress("Saving", 1)
+        document.save_as(stream.name)
+
+
+def _either(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} or {words[-1]}"

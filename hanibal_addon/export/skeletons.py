@@ -1,0 +1,78 @@
+"""One agent's skeleton, and its animation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pxr import UsdSkel, Vt
+
+from ...sim_core.arrays import Array
+from ...sim_core.rigs.matrices import decomposed
+from ..workbench import Workbench
+from .document import Document
+from .library import ROOT, Joints, within_parents
+from .meshes import column
+from .names import Names
+from .tracks import Track
+
+
+class Skeleton:
+    """It stands for a rig, or for any other object whose parts need blend shapes."""
+
+    def __init__(self, document: Document, parent: Any, name: str, obj: Any, joints: Joints) -> None:
+        self._obj, self._joints = obj, joints
+        # Importers expect a mesh in its skeleton's space, so both go below the object's transform.
+        self.group = document.define(parent, name, "Xform")
+        self.prim = document.define(self.group, "Skeleton", "Skeleton")
+        self.prim.GetReferences().AddInternalReference(joints.prim.GetPath())
+        self._animation = animation = UsdSkel.Animation(
+            document.define(self.prim, "Animation", "SkelAnimation")
+        )
+        UsdSkel.BindingAPI.Apply(self.prim).CreateAnimationSourceRel().SetTargets([animation.GetPath()])
+        animation.CreateJointsAttr(UsdSkel.Skeleton(joints.prim).GetJointsAttr().Get())
+        self._translations = Track(animation.CreateTranslationsAttr(), Vt.Vec3fArray.FromNumpy)
+        self._rotations = Track(animation.CreateRotationsAttr(), Vt.QuatfArray.FromNumpy)
+        self._scales = Track(animation.CreateScalesAttr(), Vt.Vec3hArray.FromNumpy)
+        self._order = [joints.index_of[bone.name] for bone in obj.pose.bones] if obj.pose else []
+        self._shape_names, self._channels = Names(), list[str]()
+        self._shaped: list[tuple[Any, list[str]]] = []
+        self._weights: Track | None = None
+
+    def bind(self, prim: Any) -> Any:
+        binding = UsdSkel.BindingAPI.Apply(prim)
+        binding.CreateSkeletonRel().SetTargets([self.prim.GetPath()])
+        return binding
+
+    def bind_rigidly(self, prim: Any, bone: str | None) -> Any:
+        binding = self.bind(prim)
+        binding.SetRigidJointInfluence(ROOT if bone is None else self._joints.index_of[bone], 1)
+        return binding
+
+    def drive_shapes(self, binding: Any, part: Any, keys: list[str]) -> None:
+        names = [self._shape_names.new(key) for key in keys]
+        binding.CreateBlendShapesAttr(names)
+        self._channels += names
+        self._shaped.append((part, keys))
+        self._animation.CreateBlendShapesAttr(self._channels)
+        self._weights = Track(self._animation.CreateBlendShapeWeightsAttr(), Vt.FloatArray.FromNumpy)
+
+    def sample(self, bench: Workbench, times: Sequence[float]) -> None:
+        poses = self._joints.rest.copy()
+        if self._order:
+            matrices = column(bench.evaluated(self._obj).pose.bones, "matrix", 16)
+            poses[self._order] = matrices.reshape(-1, 4, 4).transpose(0, 2, 1)
+        location, rotation, scale = decomposed(within_parents(poses, self._joints.parents))
+        self._translations.add(times, _packed(location, np.float32))
+        # In memory, USD keeps a quaternion's real part last.
+        self._rotations.add(times, _packed(rotation[:, [1, 2, 3, 0]], np.float32))
+        self._scales.add(times, _packed(scale, np.float16))
+        if self._weights:
+            weights = []
+            for part, keys in self._shaped:
+                blocks = part.data.shape_keys.evaluated_get(bench.depsgraph).key_blocks
+                weights += [blocks[key].value for key in keys]
+            self._weights.add(times, np.array(weights, np.float32))
+
+
+def _packed(values: Array, kind: type) -> Array:
+    return np.ascontiguousarray(values, kind)

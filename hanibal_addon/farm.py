@@ -1,0 +1,146 @@
+"""Baking a .blend from the command line: `blender -c hanibal bake`, and `hanibal-bake`."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..sim_core import HanibalError, save_csv
+from ..sim_core.errors import suggestion
+from . import api
+from .export.job import require_usd
+
+COMMAND = "hanibal"
+
+_INTERRUPTED = 130
+
+
+def blender_command(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog=f"blender -c {COMMAND}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    _add_options(commands.add_parser("bake", help="bake the crowd of a .blend", allow_abbrev=False))
+    return _run(parser, arguments)
+
+
+def script_command(arguments: Sequence[str] | None) -> int:
+    parser = argparse.ArgumentParser(prog="hanibal-bake", allow_abbrev=False)
+    _add_options(parser)
+    return _run(parser, arguments)
+
+
+def _add_options(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Bake the crowd of a .blend, and save it. No script in the file is run."
+    add = parser.add_argument
+    add("blend", type=_path, help="the shot")
+    add("--save-as", type=_path, metavar="FILE", help="save the baked .blend here (default: in place)")
+    add("--scene", metavar="NAME", help="the scene to bake (default: the active one)")
+    add("--output", type=str.upper, metavar="KIND", help="such as rigs (default: the scene's setting)")
+    add("--usd", type=_path, metavar="FILE", help="also export the crowd (.usdc, .usda or .usd)")
+    add("--csv", type=_path, metavar="FILE", help="also export the trajectories")
+
+
+def _path(text: str) -> Path:
+    return Path(os.path.abspath(text))
+
+
+def _run(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> int:
+    try:
+        options = parser.parse_args(arguments)
+    except SystemExit as stop:  # Blender wants the code returned.
+        return int(stop.code or 0)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            _bake(options)
+    except HanibalError as error:
+        _say(str(error))
+        return 1
+    except KeyboardInterrupt:
+        _say("interrupted.")
+        return _INTERRUPTED
+    return 0
+
+
+def _say(text: str) -> None:
+    print(f"hanibal: {text}", file=sys.stderr, flush=True)
+
+
+def _bake(options: argparse.Namespace) -> None:
+    """The .blend is saved last, so that any failure leaves it as it was."""
+    target = options.save_as or options.blend
+    if not os.path.isfile(options.blend):
+        raise HanibalError(f"Cannot read {options.blend}. Name a .blend that exists.")
+    _check_outputs(options.blend, target, [path for path in (options.usd, options.csv) if path])
+    if options.usd:
+        require_usd(options.usd)
+    _open(options.blend)
+    if _is_same(target, options.blend) and bpy.data.version[:2] > bpy.app.version[:2]:
+        raise HanibalError(
+            f"{target} is from a newer Blender, and would lose data. Use that version, or give --save-as."
+        )
+    scene = _scene(options.scene)
+    context: Any = bpy.context
+    with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        recording = api.bake(output=options.output)
+        if bpy.app.autoexec_fail:
+            _say(f"warning: scripts are off, so this did not run: {bpy.app.autoexec_fail_message}")
+        if options.usd:
+            api.export_usd(options.usd)
+    if options.csv:
+        save_csv(recording, options.csv)
+    _save(target)
+    print(
+        f"Baked {len(recording.emitter):,} agents on frames {scene.frame_start} to {scene.frame_end}.",
+        flush=True,
+    )
+
+
+def _check_outputs(source: Path, target: Path, exports: list[Path]) -> None:
+    """Before the wait, not after it."""
+    for path in (target, *exports):
+        if os.path.isdir(path) or not os.path.isdir(path.parent) or not os.access(path.parent, os.W_OK):
+            raise HanibalError(f"Cannot write {path}. Name a file in a folder that exists and is writable.")
+    for number, path in enumerate(exports):
+        if any(_is_same(path, other) for other in (source, target, *exports[:number])):
+            raise HanibalError(f"{path} is named twice, and would be overwritten. Choose another name.")
+
+
+def _is_same(first: Path, second: Path) -> bool:
+    return os.path.realpath(first) == os.path.realpath(second)
+
+
+def _open(path: Path) -> None:
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
+    except RuntimeError as error:
+        raise HanibalError(
+            f"Cannot open {path}: {_reason(error)}. Name a .blend that this Blender reads."
+        ) from None
+
+
+def _scene(name: str | None) -> Any:
+    if name is None:
+        return bpy.context.scene
+    scenes = {scene.name: scene for scene in bpy.data.scenes if not scene.library}
+    if name not in scenes:
+        raise HanibalError(f'The file has no scene "{name}". {suggestion(name, scenes)}')
+    return scenes[name]
+
+
+def _save(path: Path) -> None:
+    """Blender writes beside the file, and renames when it is complete."""
+    try:
+        # Saving over a symbolic link would replace the link.
+        bpy.ops.wm.save_as_mainfile(filepath=os.path.realpath(path) if path.is_symlink() else str(path))
+    except RuntimeError as error:
+        raise HanibalError(f"Cannot write {path}: {_reason(error)}. Choose a folder that has room.") from None
+
+
+def _reason(error: RuntimeError) -> str:
+    return " ".join(str(error).replace("Error: ", "").split()).rstrip(".")

@@ -1,0 +1,78 @@
+"""`hanibal-bake`. tests/window has `blender -c hanibal bake`, which shares all but its first word."""
+
+import subprocess
+import sys
+import tomllib
+
+import bpy
+import pytest
+
+from hanibal.hanibal_addon import api, farm
+from support import CHECKOUT
+from support.disk import room_for
+
+
+@pytest.fixture
+def shot(scene, tmp_path, monkeypatch):
+    """Two pawns in the active scene, and three in "Other"."""
+    monkeypatch.chdir(tmp_path)
+    for own, count in ((scene, 2), (bpy.data.scenes.new("Other"), 3)):
+        own.frame_end = 5
+        with bpy.context.temp_override(scene=own, view_layer=own.view_layers[0], collection=own.collection):
+            api.add_emitter([(0, y) for y in range(count)], goal=api.add_target((5, 0, 0)))
+    bpy.data.scenes.new("Empty")
+    script = bpy.data.texts.new("autorun.py")
+    script.write("open('ran', 'w').close()")
+    script.use_module = True
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "my shot.blend"))
+    return tmp_path / "my shot.blend"
+
+
+def agents_by_scene(path):
+    bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
+    assert bpy.context.scene.name == "Scene"
+    return {scene.name: sum("hanibal_agent" in obj for obj in scene.objects) for scene in bpy.data.scenes}
+
+
+def test_the_command_bakes_in_place_exports_runs_no_script_and_exits(shot):
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    module, function = project["scripts"]["hanibal-bake"].split(":")
+    command = [sys.executable, "-c", f"import sys, {module}; sys.exit({module}.{function}())"]
+    options = ["--output", "rigs", "--usd", "crowd.usdc", "--csv", "crowd.csv"]
+    done = subprocess.run([*command, shot.name, *options], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    assert "Baked 2 agents on frames 1 to 5." in done.stdout
+    assert agents_by_scene(shot) == {"Scene": 2, "Other": 0, "Empty": 0}
+    assert len((shot.parent / "crowd.csv").read_text().splitlines()) == 11
+    assert (shot.parent / "crowd.usdc").exists()
+    assert not (shot.parent / "ran").exists()
+
+
+def test_another_scene_is_baked_into_another_file(shot):
+    before = shot.read_bytes()
+    assert farm.blender_command(["bake", shot.name, "--scene", "Other", "--save-as", "baked.blend"]) == 0
+    assert agents_by_scene(shot.with_name("baked.blend")) == {"Scene": 0, "Other": 3, "Empty": 0}
+    assert shot.read_bytes() == before
+
+
+def test_a_failure_has_its_code_and_its_remedy_and_leaves_the_file(shot, capsys):
+    shot.with_name("text.blend").write_text("no blend")
+    before = {path: path.read_bytes() for path in shot.parent.iterdir()}
+    for arguments, code, message in (
+        ([], 2, "usage:"),
+        ([shot.name, "--fast"], 2, "usage:"),
+        (["lost.blend"], 1, "Name a .blend that exists"),
+        (["text.blend"], 1, "that this Blender reads"),
+        ([shot.name, "--scene", "Otter"], 1, 'Did you mean "Other"'),
+        ([shot.name, "--scene", "Empty"], 1, "mitter"),
+        ([shot.name, "--output", "puppets"], 1, "PUPPETS"),
+        ([shot.name, "--usd", "crowd.obj"], 1, "End its name in"),
+        ([shot.name, "--csv", shot.name], 1, "would be overwritten"),
+        ([shot.name, "--save-as", "no/baked.blend"], 1, "folder that exists"),
+    ):
+        assert farm.script_command(arguments) == code, arguments
+        assert message in capsys.readouterr().err
+    with room_for(20_000):
+        assert farm.script_command([shot.name]) == 1
+    assert "has room" in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in shot.parent.iterdir()} == before
