@@ -1,6 +1,7 @@
 """Baking a .blend from the command line: `blender -c hanibal bake`, and `hanibal-bake`."""
 
 import argparse
+import errno
 import os
 import sys
 import warnings
@@ -12,6 +13,7 @@ import bpy
 
 from ..sim_core import HanibalError, save_csv
 from ..sim_core.errors import suggestion
+from ..sim_core.files import replacing
 from . import api
 from .export.job import require_usd
 
@@ -80,7 +82,8 @@ def _bake(options: argparse.Namespace) -> None:
     if options.usd:
         require_usd(options.usd)
     _open(options.blend)
-    if _is_same(target, options.blend) and bpy.data.version[:2] > bpy.app.version[:2]:
+    is_in_place = _is_same(target, options.blend)
+    if is_in_place and bpy.data.version[:2] > bpy.app.version[:2]:
         raise HanibalError(
             f"{target} is from a newer Blender, and would lose data. Use that version, or give --save-as."
         )
@@ -94,7 +97,7 @@ def _bake(options: argparse.Namespace) -> None:
             api.export_usd(options.usd)
     if options.csv:
         save_csv(recording, options.csv)
-    _save(target)
+    _save(target, is_in_place=is_in_place)
     print(
         f"Baked {len(recording.emitter):,} agents on frames {scene.frame_start} to {scene.frame_end}.",
         flush=True,
@@ -133,13 +136,18 @@ def _scene(name: str | None) -> Any:
     return scenes[name]
 
 
-def _save(path: Path) -> None:
-    """Blender writes beside the file, and renames when it is complete."""
-    try:
-        # Saving over a symbolic link would replace the link.
-        bpy.ops.wm.save_as_mainfile(filepath=os.path.realpath(path) if path.is_symlink() else str(path))
-    except RuntimeError as error:
-        raise HanibalError(f"Cannot write {path}: {_reason(error)}. Choose a folder that has room.") from None
+def _save(path: Path, *, is_in_place: bool) -> None:
+    """On a full disk, Blender cuts a compressed file short and reports success: so it is read back."""
+    libraries: Any = bpy.data.libraries
+    with replacing(path) as stream:
+        stream.close()
+        os.remove(stream.name)  # Blender would keep a backup of it.
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=stream.name, copy=True, relative_remap=not is_in_place)
+            with libraries.load(stream.name):
+                pass
+        except (RuntimeError, OSError):
+            raise OSError(errno.EIO, "not all of it could be saved") from None
 
 
 def _reason(error: RuntimeError) -> str:

@@ -41,10 +41,14 @@ def skinning_rig(part: Any) -> Any:
 
 
 def within_parents(poses: Floats, parents: Ints) -> Floats:
-    try:
-        return np.linalg.solve(poses[parents], poses)
-    except np.linalg.LinAlgError:  # A bone is scaled to nothing.
-        return np.linalg.pinv(poses[parents]) @ poses
+    """By Cramer's rule: LAPACK wakes its threads for each matrix, and refuses a bone scaled to nothing."""
+    outer, local = poses[parents], poses.copy()
+    axes = outer[:, :3, :3].transpose(0, 2, 1)
+    adjugate = np.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]])
+    volume = (adjugate[:, 0] * axes[:, 0]).sum(axis=1)
+    local[:, :3, 3] -= outer[:, :3, 3]
+    local[:, :3] = adjugate @ local[:, :3] / np.where(volume == 0, 1, volume)[:, None, None]
+    return local
 
 
 class Library:

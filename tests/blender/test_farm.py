@@ -21,10 +21,12 @@ def shot(scene, tmp_path, monkeypatch):
         with bpy.context.temp_override(scene=own, view_layer=own.view_layers[0], collection=own.collection):
             api.add_emitter([(0, y) for y in range(count)], goal=api.add_target((5, 0, 0)))
     bpy.data.scenes.new("Empty")
+    image = bpy.data.images.new("Sky", 1, 1)
+    image.source, image.filepath, image.use_fake_user = "FILE", "//sky.png", True
     script = bpy.data.texts.new("autorun.py")
     script.write("open('ran', 'w').close()")
     script.use_module = True
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "my shot.blend"))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "my shot.blend"), compress=True)
     return tmp_path / "my shot.blend"
 
 
@@ -44,15 +46,18 @@ def test_the_command_bakes_in_place_exports_runs_no_script_and_exits(shot):
     assert "Baked 2 agents on frames 1 to 5." in done.stdout
     assert agents_by_scene(shot) == {"Scene": 2, "Other": 0, "Empty": 0}
     assert len((shot.parent / "crowd.csv").read_text().splitlines()) == 11
-    assert (shot.parent / "crowd.usdc").exists()
-    assert not (shot.parent / "ran").exists()
+    assert sorted(path.name for path in shot.parent.iterdir()) == ["crowd.csv", "crowd.usdc", shot.name]
+    assert bpy.data.images["Sky"].filepath == "//sky.png"
+    assert shot.read_bytes()[:7] != b"BLENDER", "it is still compressed"
 
 
 def test_another_scene_is_baked_into_another_file(shot):
     before = shot.read_bytes()
-    assert farm.blender_command(["bake", shot.name, "--scene", "Other", "--save-as", "baked.blend"]) == 0
-    assert agents_by_scene(shot.with_name("baked.blend")) == {"Scene": 0, "Other": 3, "Empty": 0}
+    shot.with_name("out").mkdir()
+    assert farm.blender_command(["bake", shot.name, "--scene", "Other", "--save-as", "out/b.blend"]) == 0
+    assert agents_by_scene(shot.parent / "out" / "b.blend") == {"Scene": 0, "Other": 3, "Empty": 0}
     assert shot.read_bytes() == before
+    assert bpy.data.images["Sky"].filepath == "//../sky.png"
 
 
 def test_a_failure_has_its_code_and_its_remedy_and_leaves_the_file(shot, capsys):

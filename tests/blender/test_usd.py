@@ -140,6 +140,9 @@ def test_a_palette_of_shader_nodes_gives_the_colours_that_cycles_renders(scene, 
     api.add_emitter([(x, 0) for x in range(8)], "idle", api.add_character(tile), heading=0)
     api.add_emitter([(0, 9)], "idle", man)
     api.bake(output="RIGS")
+    # Versions of Cycles round other numbers differently on their way into the noise.
+    for number, top in enumerate(api.agents()[:8]):
+        top.children[0]["hanibal_random"] = 0.5**number
     api.export_usd(tmp_path / "tiles.usdc")
     stage = usd.opened(tmp_path / "tiles.usdc")
     *tiles, person = agent_prims(stage)
