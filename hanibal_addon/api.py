@@ -47,6 +47,7 @@ from .api_arguments import (
     weighted,
 )
 from .api_characters import add_character, add_look, character_notes, set_clip
+from .api_export import export_csv, export_usd
 from .api_output import (
     checked_output,
     end_preview,
@@ -100,7 +101,9 @@ __all__ = [
     "end_preview",
     "expected_memory",
     "export_brain",
+    "export_csv",
     "export_scene",
+    "export_usd",
     "graph",
     "hide_routes",
     "import_brain",
