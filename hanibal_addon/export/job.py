@@ -9,7 +9,7 @@ import bpy
 
 from ...sim_core.errors import HanibalError
 from ...sim_core.files import replacing
-from ..bake.baked import agents_in, has_bake
+from ..bake.baked import agents_in, has_bake, instances_in
 from ..progress import Progress
 
 SUFFIXES = (".usdc", ".usda", ".usd")
@@ -34,6 +34,7 @@ def usd_steps(scene: Any, path: Path) -> Generator[Progress, None, None]:
     require_usd(path)
     from .agents import write_agents
     from .document import Document
+    from .instances import write_instances
     from .materials import Materials
 
     if not has_bake(scene):
@@ -44,6 +45,8 @@ def usd_steps(scene: Any, path: Path) -> Generator[Progress, None, None]:
         document = Document(scene, path)
         materials = Materials(document)
         yield from write_agents(document, materials, scene, agents_in(scene))
+        if instances := instances_in(scene):
+            yield from write_instances(document, materials, scene, instances)
         yield Progress("Saving", 1)
         document.save_as(stream.name)
 

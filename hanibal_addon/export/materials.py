@@ -44,11 +44,11 @@ class Materials:
 
         The materials in `slots` must have been written. A value is a number or a colour.
         """
-        found = {self._primvar_of(name): np.array(value, float) for name, value in attributes.items()}
+        found = {self.primvar_of(name): np.array(value, float) for name, value in attributes.items()}
         formulas = (self._formulas[slot] for slot in slots if slot in self._formulas)
         return found | {name: formula.colour(attributes) for name, formula in formulas}
 
-    def _primvar_of(self, attribute: str) -> str:
+    def primvar_of(self, attribute: str) -> str:
         if attribute not in self._attribute_names:
             self._attribute_names[attribute] = self._names.new(attribute)
         return self._attribute_names[attribute]
@@ -84,7 +84,7 @@ class Materials:
         elif formula.is_known:
             attribute = object_attribute(link.from_node)
             if attribute and link.from_socket.name == "Color" and not attribute.startswith("hanibal"):
-                name = self._primvar_of(attribute)
+                name = self.primvar_of(attribute)
             else:
                 name = self._names.new(f"{material.name} colour")
                 self._formulas[material] = name, formula
