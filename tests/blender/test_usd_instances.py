@@ -78,7 +78,8 @@ def test_a_mixed_crowd_with_parts_doubles_colours_and_births(human, scene, tmp_p
     assert len(bodies_in(stage, 39)[4]) == 8, "it has turned to stone"
     assert sum(prim.GetTypeName() == "SkelRoot" for prim in stage.Traverse()) == 1
 
-    primvars = UsdGeom.PrimvarsAPI(instancers(stage)[0].GetPrim())
+    bodies = max(instancers(stage), key=lambda each: len(each.GetIdsAttr().Get()))
+    primvars = UsdGeom.PrimvarsAPI(bodies.GetPrim())
     mood = primvars.GetPrimvar("mood")
     np.testing.assert_allclose([mood.Get(1)[-1], mood.Get(30)[-1]], [RED, BLUE], atol=0.05)
     tops = [each.Get() for each in primvars.GetPrimvarsWithValues() if each.GetBaseName().endswith("colour")]
