@@ -3,11 +3,11 @@
 import copy
 import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Array, Floats, Ints
+from .arrays import Array, Ints
+from .chunking import Frame, chunk_of
 from .recorded import what_to_keep
 from .recording import CHANNELS, OCCASIONAL, Chunk, Details, Legend, Recording, Unused, property_channel
 from .world.agents import Agents
@@ -18,15 +18,6 @@ from .world.directory import Directory
 from .world.world import World
 
 _CHUNK_FRAMES = 32
-
-
-@dataclass(frozen=True)
-class _Frame:
-    identities: Ints
-    lives: Ints
-    position: Floats
-    channels: dict[str, Array]
-    shared: list[Array]
 
 
 class Recorder:
@@ -46,9 +37,9 @@ class Recorder:
         self._shared: tuple[tuple[Array, ...], ...] = ()  # by chunk, then as in `_kept.shared`
         self.frames_done = 0
         self._chunks: tuple[Chunk, ...] = ()
-        self._pending: tuple[_Frame, ...] = ()
-        self._latest: _Frame | None = None
-        self._before: _Frame | None = None
+        self._pending: tuple[Frame, ...] = ()
+        self._latest: Frame | None = None
+        self._before: Frame | None = None
 
     def copy(self) -> "Recorder":
         # Nothing that it holds is ever changed in place.
@@ -59,7 +50,7 @@ class Recorder:
         if self._is_due(world.tick):
             channels: dict[str, Array] = {
                 "heading": agents.heading.astype(np.float32),
-                "state": self._name_of_state[agents.state],
+                "state": self._name_of_state.take(agents.state),
                 "clip": agents.clip.astype(np.int16),
                 "phase": agents.phase.astype(np.float32),
                 **{
@@ -70,12 +61,14 @@ class Recorder:
             if (agents.gesture != NONE).any():
                 channels["gesture"] = (agents.gesture + 1).astype(np.int16)
                 channels["gesture_phase"] = agents.gesture_phase.astype(np.float32)
-            if agents.gaze.any():
+            if agents.gaze.min(initial=0) < 0 or agents.gaze.max(initial=0) > 0:
                 channels["gaze"] = agents.gaze.copy()
+            if self._before and self._before.identities is agents.entity:
+                channels = _sharing(channels, self._before.channels)
             shared = [
                 _narrowed(world.fixtures.properties[column][row]) for _, row, column in self._kept.shared
             ]
-            self._before = _Frame(agents.entity, agents.life, agents.position.copy(), channels, shared)
+            self._before = Frame(agents.entity, agents.life, agents.position.copy(), channels, shared)
 
     def end_tick(self, agents: Agents, tick: int) -> None:
         while self._before and self._is_due(tick):
@@ -132,7 +125,7 @@ class Recorder:
     def _is_due(self, tick: int) -> bool:
         return self.frames_done < self._scene.frames and tick_at(self.frames_done / self._scene.fps) == tick
 
-    def _frame_between(self, before: _Frame, after: Agents, time: float, share: float) -> _Frame:
+    def _frame_between(self, before: Frame, after: Agents, time: float, share: float) -> Frame:
         position, channels = before.position, dict(before.channels)
         if share > SLACK:
             position = position + share * (after.position - position)
@@ -149,39 +142,29 @@ class Recorder:
             life_shown[self._latest.identities] = self._latest.lives
             shown &= before.lives <= life_shown[before.identities]
         if shown.all():
-            return _Frame(before.identities, before.lives, position, channels, before.shared)
+            return Frame(before.identities, before.lives, position, channels, before.shared)
         channels = {name: values[shown] for name, values in channels.items()}
-        return _Frame(before.identities[shown], before.lives[shown], position[shown], channels, before.shared)
+        return Frame(before.identities[shown], before.lives[shown], position[shown], channels, before.shared)
 
-    def _packed(self, frames: Sequence[_Frame]) -> Chunk:
-        is_present = np.zeros(1 + max((frame.identities.max(initial=0) for frame in frames), default=0), bool)
-        for frame in frames:
-            is_present[frame.identities] = True
-        identities, column_of = np.flatnonzero(is_present), np.cumsum(is_present) - 1
+    def _packed(self, frames: Sequence[Frame]) -> Chunk:
         in_use = (name for name in OCCASIONAL if any(name in frame.channels for frame in frames))
         like = CHANNELS | {name: OCCASIONAL[name] for name in in_use}
         like |= {property_channel(column): _no_values(column) for column in self._kept.columns}
-        shape = (len(frames), len(identities))
-        channels = {name: np.zeros(shape + each.shape[1:], each.dtype) for name, each in like.items()}
-        origin, has_origin = np.zeros((len(identities), 3)), np.zeros(len(identities), bool)
-        for row, frame in enumerate(frames):
-            # Where nobody came or went, a slice spares the scattered writes.
-            columns = (
-                slice(None) if np.array_equal(frame.identities, identities) else column_of[frame.identities]
-            )
-            new = np.flatnonzero(~has_origin[columns])
-            origin[column_of[frame.identities[new]]] = frame.position[new]
-            has_origin[columns] = channels["alive"][row, columns] = True
-            channels["offset"][row, columns] = frame.position - origin[columns]
-            for name, values in frame.channels.items():
-                channels[name][row, columns] = values
-        return Chunk(identities, origin, channels)
+        return chunk_of(frames, like)
 
-    def _packed_shared(self, frames: Sequence[_Frame]) -> tuple[Array, ...]:
+    def _packed_shared(self, frames: Sequence[Frame]) -> tuple[Array, ...]:
         return tuple(
             np.concatenate([_no_values(column), *(frame.shared[number][None] for frame in frames)])
             for number, (_, _, column) in enumerate(self._kept.shared)
         )
+
+
+def _sharing(channels: dict[str, Array], earlier: dict[str, Array]) -> dict[str, Array]:
+    """With the earlier array wherever nothing has changed, which is in most of them."""
+    return {
+        name: earlier[name] if name in earlier and (values == earlier[name]).all() else values
+        for name, values in channels.items()
+    }
 
 
 def _narrowed(values: Array) -> Array:

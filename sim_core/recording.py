@@ -82,7 +82,9 @@ class Chunk:
 
     agents: Ints  # rising
     origin: Floats  # agents x 3, in 64 bits: offsets stay precise however far out the set is
-    channels: Mapping[str, Array]  # frames x agents
+    # Frames x agents, and meaningless where an agent is not alive. One that never changes may be a read-only
+    # view of a single row.
+    channels: Mapping[str, Array]
 
     @property
     def frames(self) -> int:

@@ -24,10 +24,12 @@ from .recording import (
     property_channel,
 )
 
-FORMAT = 1
-
+FORMAT = 2
 
 _FIRINGS = ("tick", "way", "entity", "values")
+_SAMPLE = 2**14  # bytes
+_WORTH_DEFLATING = 0.6  # of the size
+_ALWAYS_DEFLATED = 2**20  # bytes
 
 
 def save_recording(recording: Recording, path: PathLike) -> None:
@@ -38,12 +40,27 @@ def save_recording(recording: Recording, path: PathLike) -> None:
 def packed(recording: Recording) -> Generator[float, None, bytes]:
     """The same file, compressed, in memory. Yields its progress."""
     stream, arrays = io.BytesIO(), _arrays_of(recording)
-    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for done, (name, values) in enumerate(arrays.items()):
+    done, total = 0, sum(values.nbytes for values in arrays.values())
+    with zipfile.ZipFile(stream, "w", compresslevel=1) as archive:
+        for name, values in arrays.items():
+            data = np.ascontiguousarray(values)
+            raw = data.reshape(-1).view(np.uint8).data
+            archive.compression = zipfile.ZIP_DEFLATED if _is_worth_deflating(raw) else zipfile.ZIP_STORED
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, values, allow_pickle=False)
-            yield done / len(arrays)
+                np.lib.format.write_array_header_1_0(member, np.lib.format.header_data_from_array_1_0(data))
+                member.write(raw)
+            yield done / total
+            done += values.nbytes
     return stream.getvalue()
+
+
+def _is_worth_deflating(raw: memoryview) -> bool:
+    """A moving crowd's floats are all but noise: deflating them takes long, and saves a tenth."""
+    if len(raw) < _ALWAYS_DEFLATED:
+        return True
+    starts = [len(raw) * seventh // 7 for seventh in range(1, 7)]
+    size = sum(len(zlib.compress(raw[start : start + _SAMPLE], 1)) for start in starts)
+    return size < _WORTH_DEFLATING * _SAMPLE * len(starts)
 
 
 def _arrays_of(recording: Recording) -> dict[str, Any]:
@@ -77,8 +94,10 @@ def _arrays_of(recording: Recording) -> dict[str, Any]:
         **{f"firings/{name}": getattr(details.firings, name) for name in _FIRINGS if details},
     }
     for number, chunk in enumerate(recording._chunks):
-        for name, values in {"agents": chunk.agents, "origin": chunk.origin, **chunk.channels}.items():
-            arrays[f"{number}/{name}"] = values
+        arrays[f"{number}/agents"], arrays[f"{number}/origin"] = chunk.agents, chunk.origin
+        for name, values in chunk.channels.items():
+            is_constant = values.strides[0] == 0 and name != "alive"
+            arrays[f"{number}/{name}"] = values[:1] if is_constant else values
     return arrays
 
 
@@ -119,15 +138,7 @@ def _recording_in(arrays: Mapping[str, Array]) -> Recording:
             "Install a newer HANIBAL."
         )
     channels = [*CHANNELS, *map(property_channel, header["columns"])]
-    chunks = tuple(
-        Chunk(
-            arrays[f"{number}/agents"],
-            arrays[f"{number}/origin"],
-            {name: arrays[f"{number}/{name}"] for name in channels}
-            | {name: arrays[f"{number}/{name}"] for name in OCCASIONAL if f"{number}/{name}" in arrays},
-        )
-        for number in range(header["chunks"])
-    )
+    chunks = tuple(_chunk_in(arrays, number, channels) for number in range(header["chunks"]))
     emitter = arrays["emitter"]
     if not chunks or not all(_fits(chunk, len(emitter)) for chunk in chunks):
         raise ValueError("the arrays do not fit each other")
@@ -151,6 +162,16 @@ def _recording_in(arrays: Mapping[str, Array]) -> Recording:
         _details=_details_in(header["details"], arrays) if header["details"] else None,
         _chunks=chunks,
     )
+
+
+def _chunk_in(arrays: Mapping[str, Array], number: int, names: list[str]) -> Chunk:
+    names = [*names, *(name for name in OCCASIONAL if f"{number}/{name}" in arrays)]
+    channels = {name: arrays[f"{number}/{name}"] for name in names}
+    frames = len(channels["alive"])
+    for name, values in channels.items():
+        if len(values) == 1 < frames:
+            channels[name] = np.broadcast_to(values, (frames, *values.shape[1:]))
+    return Chunk(arrays[f"{number}/agents"], arrays[f"{number}/origin"], channels)
 
 
 def _details_in(table: Mapping[str, Any], arrays: Mapping[str, Array]) -> Details:

@@ -35,6 +35,29 @@ def test_storage_follows_lifetimes_not_frames_times_agents(tmp_path):
     assert (tmp_path / "waves").stat().st_size < recording.position.nbytes / 10
 
 
+def test_what_does_not_change_is_held_and_stored_once(tmp_path):
+    exit_ = {"name": "goal", "polygon": box(3, 0, 4, 20), "remove": True}
+    crowd = [walkers(polygon=box(0, 0, 2, 20), count=30)]
+    recording = run(frames=64, emitter=crowd, target=[exit_], record=["speed"])
+    assert not recording.alive[-1].all()
+    sim_core.save_recording(recording, tmp_path / "new.npz")
+    for chunk in (*recording._chunks, *sim_core.load_recording(tmp_path / "new.npz")._chunks):
+        assert chunk.channels["property.speed"].shape == chunk.channels["alive"].shape
+        assert chunk.channels["property.speed"].strides[0] == 0
+
+    # Format 1 stored every frame.
+    with np.load(tmp_path / "new.npz") as file:
+        arrays = dict(file)
+    assert len(arrays["1/property.speed"]) == 1
+    for number, chunk in enumerate(recording._chunks):
+        arrays |= {f"{number}/{name}": np.array(values) for name, values in chunk.channels.items()}
+    header = json.loads(arrays["header"].tobytes()) | {"format": 1}
+    np.savez(
+        tmp_path / "old.npz", **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+    )
+    assert_same(sim_core.load_recording(tmp_path / "old.npz"), recording)
+
+
 def test_agents_that_never_appear_are_left_out(tmp_path):
     recording = run(frames=5, emitter=[walkers(points=[[0, 0]], start_frame=99)], target=[target(5, 0)])
     sim_core.save_recording(recording, tmp_path / "nobody")
@@ -44,7 +67,7 @@ def test_agents_that_never_appear_are_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"header": np.frombuffer(json.dumps({"format": 2}).encode(), np.uint8)}, "Install a newer HANIBAL"),
+        ({"header": np.frombuffer(json.dumps({"format": 3}).encode(), np.uint8)}, "Install a newer HANIBAL"),
         ({"0/offset": np.zeros(3)}, "damaged"),
         ({"emitter": np.array([{"pickled": True}])}, "damaged"),
     ],
