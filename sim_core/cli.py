@@ -21,6 +21,7 @@ from .recording import Recording
 from .recording_file import load_recording, save_recording
 from .scene.model import Scene
 from .simulation import Simulation
+from .warm_up import is_warm, warm_up
 
 _INTERRUPTED = 130
 
@@ -110,6 +111,9 @@ def _graph(options: argparse.Namespace) -> None:
 
 
 def _simulate(scene: Scene) -> Recording:
+    if not is_warm():
+        print("hanibal-sim: compiling, once for this install. It takes about a minute.", file=sys.stderr)
+        warm_up()
     simulation = Simulation(scene)
     for warning in simulation.warnings:
         print(f"hanibal-sim: warning: {warning}", file=sys.stderr)
