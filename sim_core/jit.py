@@ -126,9 +126,8 @@ def _compile(function: Callable[..., Any], parallel: bool) -> Callable[..., Any]
     # The setting is process-wide, and is read only while the kernel is being declared.
     others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:
-        return numba.njit(parallel=parallel, cache=_is_writable(cache_folder()), error_model="numpy")(
-            function
-        )
+        options = {"error_model": "numpy", "no_cfunc_wrapper": True}
+        return numba.njit(parallel=parallel, cache=_is_writable(cache_folder()), **options)(function)
     finally:
         numba.config.CACHE_DIR = others_folder
 

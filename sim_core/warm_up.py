@@ -1,5 +1,6 @@
 """Compiles every kernel into the cache, by running a tiny shot that needs them all."""
 
+import contextlib
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +19,10 @@ _SHOT = {
     "emitter": [
         {"brain": "pedestrian", "polygon": _SQUARE, "count": 1, "goal": "here"},
         {"brain": "pedestrian", "points": [[5, 0]], "goal": ["there", "here"]},
-        {"brain": "pedestrian", "points": [[7, 0]], "goal": "there"},
+        {"brain": "pedestrian", "points": [[7, 0]], "goal": "there", "character": "walker"},
         {"brain": "wanderer", "points": [[3, -2]], "properties": {"pause": 0}},
     ],
+    "character": {"walker": {"idle": "Idle", "clip": {"Idle": {"duration": 1}}}},
     "target": [{"name": "here", "polygon": _SQUARE, "respawn": True}, {"name": "there", "position": [9, 0]}],
     "world": {"properties": {"crowd": 0}, "perform": 'crowd = count("agents", 5)'},
     "ground": [{"polygon": [[-3, -3], [11, -3], [11, 3], [-3, 3]]}],
@@ -52,7 +54,8 @@ def warm_up() -> None:
     flags = np.ones(1, bool)
     plant_feet(np.zeros((1, 1, 2, 3)), np.zeros(1), np.ones((1, 1), bool), flags, flags, np.ones(1), 24.0)
     follow(np.zeros((1, 1)), 1.0)
-    _marker().touch()
+    with contextlib.suppress(OSError):  # Where nothing can be kept, every start is cold.
+        _marker().touch()
 
 
 def _marker() -> Path:

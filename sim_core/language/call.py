@@ -211,8 +211,8 @@ class Call:
         return (first or next(iter(declared.values()))).type
 
     def _check_owners(self, name: str, kind: Type) -> None:
-        sorts = self.cast.sort[self.rows]
-        has_it = self.world.directory.owners(name, kind)[sorts]
+        sorts = self.cast.sort.take(self.rows)
+        has_it = self.world.directory.owners(name, kind).take(sorts)
         if not has_it.all():
             who = self.world.directory.describe(sorts[has_it.argmin()])
             raise Refusal(f'{who} has no property "{name}". Give it one, or ask in_group() first.')

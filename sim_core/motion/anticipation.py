@@ -1,28 +1,33 @@
-"""Steers an agent past its neighbours before it reaches them. All is in the frame of `surroundings`."""
+"""Steers agents past their neighbours before they reach them. All is in the frame of `lanes`."""
 
 import numpy as np
 
 from .. import jit
 from ..arrays import Floats
-from ..world.grid import MOST_NEIGHBOURS
-from .surroundings import (
+from .lanes import (
     AHEAD,
     DISTANCE,
-    FIRST,
     HALF,
+    HURRY,
+    LANE_TURN,
+    LANES,
     LEFT,
     ONE,
+    OWN_AHEAD,
+    OWN_LEFT,
+    PER_DISTANCE,
+    PERSONAL_SPACE,
     PRECEDENCE,
-    SECOND,
+    PRESSING,
     SPEED_AHEAD,
     SPEED_LEFT,
-    THIRD,
+    SWERVE,
     TOUCHING,
     WISH_AHEAD,
+    WISHED,
     ZERO,
     f32,
     share,
-    total,
     within,
 )
 
@@ -52,26 +57,30 @@ _GATHERING_PACE = f32(0.3)  # m/s that it expects to gain soon
 
 
 @jit.helper
-def steer(
-    seen: Floats, wished: f32, now_ahead: f32, now_left: f32, pressing: f32, personal_space: f32
-) -> tuple[f32, f32]:
+def anticipate(one: Floats, own: Floats) -> None:
+    """Adds a neighbour's part in each agent's swerve, hurry and turn into a lane."""
+    for lane in range(LANES):
+        now_ahead, personal_space = own[OWN_AHEAD + lane], own[PERSONAL_SPACE + lane]
+        own_ahead = min(HALF * (now_ahead + own[WISHED + lane]), now_ahead + _GATHERING_PACE)
+        closing = own_ahead - one[SPEED_AHEAD + lane], HALF * own[OWN_LEFT + lane] - one[SPEED_LEFT + lane]
+        ahead, left, touching = one[AHEAD + lane], one[LEFT + lane], one[TOUCHING + lane]
+        berth = max(_BERTH + _ALOOFNESS * (personal_space - ONE), ZERO)
+        dodge = _dodge(ahead, left, closing, touching, berth)
+        per_spread = f32(2) / (ONE + personal_space)
+        nearness = max(ONE - (one[DISTANCE + lane] - touching) * per_spread * (ONE / _SPACE), ZERO)
+        heed = _SHYNESS_BEHIND + (ONE - _SHYNESS_BEHIND) * one[PRECEDENCE + lane]
+        shyness = _SHYNESS * (ONE - _SHYNESS_LOST * own[PRESSING + lane])
+        shy = shyness * heed * nearness * nearness * one[PER_DISTANCE + lane]
+        own[SWERVE + lane] -= _SWERVING * dodge * closing[0] + shy * left
+        own[HURRY + lane] += _HESITATION * dodge * closing[1] - _HANGING_BACK * shy * ahead
+        per_reach = per_spread * (ONE / _LANE_REACH)
+        own[LANE_TURN + lane] += _lane_turn(ahead, left, one[WISH_AHEAD + lane], per_reach)
+
+
+@jit.helper
+def steer(swerve: f32, lane_turn: f32, hurry: f32) -> tuple[f32, f32]:
     """The tangent of its turn to the left, and the share of its speed that it keeps."""
-    own_ahead, own_left = min(HALF * (now_ahead + wished), now_ahead + _GATHERING_PACE), HALF * now_left
-    shyness, spread = _SHYNESS * (ONE - _SHYNESS_LOST * pressing), HALF * (ONE + personal_space)
-    berth = max(_BERTH + _ALOOFNESS * (personal_space - ONE), ZERO)
-    per_space, per_lane = ONE / (_SPACE * spread), ONE / (_LANE_REACH * spread)
-    for entry in range(MOST_NEIGHBOURS):
-        ahead, left, distance = seen[AHEAD + entry], seen[LEFT + entry], seen[DISTANCE + entry]
-        closing = own_ahead - seen[SPEED_AHEAD + entry], own_left - seen[SPEED_LEFT + entry]
-        dodge = _dodge(ahead, left, closing, seen[TOUCHING + entry], berth)
-        nearness = max(ONE - (distance - seen[TOUCHING + entry]) * per_space, ZERO)
-        heed = _SHYNESS_BEHIND + (ONE - _SHYNESS_BEHIND) * seen[PRECEDENCE + entry]
-        shy = shyness * heed * nearness * nearness / distance
-        seen[FIRST + entry] = -_SWERVING * dodge * closing[0] - shy * left
-        seen[SECOND + entry] = _HESITATION * dodge * closing[1] - _HANGING_BACK * shy * ahead
-        seen[THIRD + entry] = _lane_turn(ahead, left, seen[WISH_AHEAD + entry], per_lane)
-    turn = total(seen, FIRST) - within(total(seen, THIRD), HALF)
-    return within(turn, _WIDEST_TURN), share(ONE + total(seen, SECOND))
+    return within(swerve - within(lane_turn, HALF), _WIDEST_TURN), share(ONE + hurry)
 
 
 @jit.helper

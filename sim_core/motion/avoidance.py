@@ -5,132 +5,172 @@ gives way on contact. One that wishes to stand holds its ground. docs/motion.md 
 docs/validation.md how its constants were fitted: after changing one, run `make validate`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .. import jit
-from ..arrays import Bools, Floats
-from ..world.clock import DT
-from ..world.grid import FARTHEST_ATTENTION, MOST_NEIGHBOURS, RADIUS, VELOCITY_X, VELOCITY_Y, Grid
+from ..arrays import Bools, Floats, Ints
+from ..world.grid import (
+    FARTHEST_ATTENTION,
+    FOUND_SIZE,
+    MOST_NEIGHBOURS,
+    RADIUS,
+    VELOCITY_X,
+    VELOCITY_Y,
+    Grid,
+)
 from ..world.walls import Walls
 from ..world.world import World
-from .anticipation import steer
 from .bystanders import aim, later_impatience, past_bystanders
-from .contact import TOUCH_RANGE, cushioned, feel_gaps, give_way, parted, rank, readiness_to_squeeze
-from .crowding import comfortable_speed, feel_crowd, later_pressing, safe_speed
-from .surroundings import CLOSE, ONE, SIZE, ZERO, attend, body_scale, f32, face, look, overlook_quarry
+from .lanes import (
+    BYSTANDERS,
+    GAP,
+    HASTE,
+    IN_FILE,
+    ITSELF,
+    LANES,
+    LINE,
+    NEIGHBOURS,
+    OWN_AHEAD,
+    OWN_LEFT,
+    OWN_SIZE,
+    PER_METRE,
+    PERSONAL_SPACE,
+    PRESSING,
+    SEEN_SIZE,
+    WAY_X,
+    WAY_Y,
+    WISHED,
+    ZERO,
+    f32,
+    first_aligned,
+)
+from .surroundings import CLOSE, attend, body_scale, look, measure, overlook_quarry
+from .walking import walk
 
-# Seconds in which the velocity follows the choice.
-_RELAXATION = f32(0.4)
-_BRAKING_TIME = f32(0.21)
-_SWERVING_TIME = f32(0.36)
-_SIDLING = f32(0.11)  # m/s at which even one who is stopped moves aside
-_ALOOFNESS = f32(0.15)  # metres more to the one in front, for each unit of personal space
-_FILE_GAP = f32(0.3)  # metres more where it could not step aside, unless it is pressing on
+# The columns of the outcome. It is by slot, so that no two threads write to one cache line.
+_CHOSEN_X, _CHOSEN_Y, _ATTENTION, _IMPATIENCE, _PRESSING, _ELBOW_ROOM, _OUTCOMES = range(7)
+
+
+class _Walkers(NamedTuple):
+    wish: Floats
+    way_left: Floats
+    haste: Floats
+    personal_space: Floats
+    is_in_file: Bools
+    attention: Floats
+    impatience: Floats
+    pressing: Floats
+    elbow_room: Floats
 
 
 def avoid_agents(world: World) -> Floats:
     """The velocities (n x 2) that the agents would like to have after this tick."""
     agents = world.agents
-    chosen = np.empty_like(agents.wish)
-    manners = (
-        agents.way_left,
-        agents.properties["haste"],
-        agents.properties["personal_space"],
-        agents.is_in_file,
-    )
+    manners = agents.properties["haste"], agents.properties["personal_space"], agents.is_in_file
     memory = agents.attention, agents.impatience, agents.pressing, agents.elbow_room
-    _choose_velocities(world.grid, world.walls, agents.wish, manners, memory, chosen)
+    walkers = _Walkers(agents.wish, agents.way_left, *manners, *memory)
+    outcome, chosen = np.empty((len(agents), _OUTCOMES)), np.empty_like(agents.wish)
+    _choose_velocities(world.grid, world.walls, walkers, outcome)
+    _hand_out(world.grid.agent_in_slot, outcome, walkers, chosen)
     return chosen
 
 
 @jit.kernel(parallel=True)
-def _choose_velocities(
+def _choose_velocities(grid: Grid, walls: Walls, walkers: _Walkers, outcome: Floats) -> None:
+    for block in jit.prange((len(outcome) + jit.BLOCK - 1) // jit.BLOCK):
+        near, near_walls = np.empty(FOUND_SIZE, np.uint32), np.empty(walls.most_listed, np.int64)
+        scratch = np.empty(OWN_SIZE + MOST_NEIGHBOURS * SEEN_SIZE + LINE, np.float32)
+        start = first_aligned(scratch) + OWN_SIZE
+        own = scratch[start - OWN_SIZE : start]
+        seen = scratch[start : start + MOST_NEIGHBOURS * SEEN_SIZE].reshape((MOST_NEIGHBOURS, SEEN_SIZE))
+        for first in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(outcome)), LANES):
+            _choose_for_squad(grid, walls, walkers, outcome, first, (own, seen, near, near_walls))
+
+
+@jit.routine
+def _choose_for_squad(
     grid: Grid,
     walls: Walls,
-    wish: Floats,
-    manners: tuple[Floats, Floats, Floats, Bools],
-    memory: tuple[Floats, ...],
-    chosen: Floats,
+    walkers: _Walkers,
+    outcome: Floats,
+    first: int,
+    scratch: tuple[Floats, Floats, Ints, Ints],
 ) -> None:
-    bodies = grid.bodies
-    way_left, haste, personal_space, is_in_file = manners
-    attention, impatience, pressing, elbow_room = memory
-    for block in jit.prange((len(bodies) + jit.BLOCK - 1) // jit.BLOCK):
-        near, near_walls = np.empty(MOST_NEIGHBOURS, np.uint32), np.empty(walls.most_listed, np.int64)
-        seen = np.empty(SIZE, np.float32)
-        for slot in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(bodies))):
-            agent, body = grid.agent_in_slot[slot], bodies[slot]
-            speed, x, y = aim(wish[agent, 0], wish[agent, 1], impatience[agent])
-            count, attention[agent] = attend(grid, slot, x, y, attention[agent], near)
-            has_bystanders = look(grid, wish, slot, near[:count], seen)
-            if has_bystanders or impatience[agent] != 0:
-                impatience[agent] = later_impatience(
-                    impatience[agent], seen, count, walls, near_walls, body, speed, x, y
-                )
-            if has_bystanders and speed > 0:
-                x, y = past_bystanders(seen, count, walls, near_walls, body, x, y, abs(way_left[agent]))
-            if 0 < way_left[agent] < FARTHEST_ATTENTION:
-                overlook_quarry(seen, count, way_left[agent])
-            scale = body_scale(body[RADIUS])
-            face(seen, f32(x), f32(y), f32(1 / scale))
-            now_ahead = f32((body[VELOCITY_X] * x + body[VELOCITY_Y] * y) / scale)
-            now_left = f32((body[VELOCITY_Y] * x - body[VELOCITY_X] * y) / scale)
-            if speed > 0:
-                manner = (
-                    f32(pressing[agent]),
-                    f32(haste[agent]),
-                    f32(personal_space[agent]),
-                    is_in_file[agent],
-                )
-                ahead, left, gap, pressing[agent] = _walk(
-                    seen, count, f32(speed / scale), now_ahead, now_left, manner
-                )
-            else:
-                ahead, left, gap = _stand(seen, count, now_ahead, now_left)
-                pressing[agent] = 0
-            elbow_room[agent] = min(float(gap) * scale, CLOSE)
-            chosen[agent, 0] = (float(ahead) * x - float(left) * y) * scale
-            chosen[agent, 1] = (float(ahead) * y + float(left) * x) * scale
+    """For the slots from `first`."""
+    own, seen, near, near_walls = scratch
+    agents, later, most = grid.agent_in_slot[first : first + LANES], outcome[first : first + LANES], 0
+    _line_up(grid.bodies[first:], walkers, agents, own, later)
+    for lane in range(len(agents)):
+        x, y = np.float64(own[WAY_X + lane]), np.float64(own[WAY_Y + lane])
+        count, later[lane, _ATTENTION] = attend(grid, first + lane, x, y, later[lane, _ATTENTION], near)
+        own[ITSELF + lane] = look(grid, walkers.wish, first + lane, near[:count], seen, lane)
+        own[NEIGHBOURS + lane], most = count, max(most, count)
+    for entry in range(most):
+        measure(seen[entry], own, f32(entry))
+    for lane in range(len(agents)):
+        body, way_left = grid.bodies[first + lane], walkers.way_left[agents[lane]]
+        x, y = np.float64(own[WAY_X + lane]), np.float64(own[WAY_Y + lane])
+        speed, its_own = np.float64(own[WISHED + lane]), seen[: int(own[NEIGHBOURS + lane]), lane:]
+        has_bystanders, impatience = own[BYSTANDERS + lane] > ZERO, later[lane, _IMPATIENCE]
+        if has_bystanders or impatience != 0:
+            later[lane, _IMPATIENCE] = later_impatience(
+                impatience, its_own, walls, near_walls, body, speed, x, y
+            )
+        if has_bystanders and speed > 0:
+            x, y = past_bystanders(its_own, walls, near_walls, body, x, y, abs(way_left))
+            own[WAY_X + lane], own[WAY_Y + lane] = x, y
+        if 0 < way_left < FARTHEST_ATTENTION:
+            overlook_quarry(its_own, way_left)
+    _into_own_frames(own)
+    walk(seen[:most], own)
+    _note_outcome(own, later)
 
 
 @jit.helper
-def _walk(
-    seen: Floats, count: int, wished: f32, ahead: f32, left: f32, manner: tuple[f32, f32, f32, bool]
-) -> tuple[f32, f32, f32, f32]:
-    """From the present velocity to the next; also the least gap, and the next tick's pressing."""
-    pressing, haste, personal_space, is_in_file = manner
-    progress = ahead / wished
-    rank(seen)
-    density, rivalry, opposition = feel_crowd(seen)
-    turn, pace = steer(seen, wished, ahead, left, pressing, personal_space)
-    onward = ONE / np.sqrt(ONE + turn * turn)
-    speed = pace * comfortable_speed(wished, density, pressing, haste)
-    aloof = _ALOOFNESS * (personal_space - ONE)
-    if is_in_file:
-        aloof += _FILE_GAP * max(ONE - pressing - pressing, ZERO)
-    safe = safe_speed(seen, (onward, turn * onward), wished, pressing, haste, aloof)
-
-    squeezing = readiness_to_squeeze(pressing, opposition, progress)
-    gap, slack = feel_gaps(seen, squeezing)
-    push_ahead, push_left, yielding = give_way(seen) if slack < ZERO else (ZERO, ZERO, ZERO)
-    walked = min(speed, safe) * (ONE - yielding)
-    speed, safe = speed * (ONE - yielding), safe + yielding * (walked - safe)
-
-    easing = (speed * onward + push_ahead - ahead) * (f32(DT) / _RELAXATION)
-    ahead += min(easing, (safe * onward + push_ahead - ahead) * (f32(DT) / _BRAKING_TIME))
-    left += ((walked + _SIDLING) * turn * onward + push_left - left) * (f32(DT) / _SWERVING_TIME)
-    if slack < TOUCH_RANGE:
-        ahead, left = cushioned(seen, count, ahead, left, squeezing)
-    return ahead, left, gap, later_pressing(pressing, rivalry, opposition, progress)
+def _line_up(bodies: Floats, walkers: _Walkers, agents: Ints, own: Floats, later: Floats) -> None:
+    """Fills `own`, in metres along X and Y. Lanes to spare have no neighbours, and nobody reads them."""
+    for at in range(OWN_SIZE):
+        own[at] = ZERO
+    for lane in range(len(agents)):
+        agent, body = np.uint32(agents[lane]), bodies[lane]
+        later[lane, _ATTENTION], later[lane, _IMPATIENCE] = (
+            walkers.attention[agent],
+            walkers.impatience[agent],
+        )
+        speed, x, y = aim(walkers.wish[agent, 0], walkers.wish[agent, 1], walkers.impatience[agent])
+        own[WISHED + lane], own[WAY_X + lane], own[WAY_Y + lane] = speed, x, y
+        own[OWN_AHEAD + lane], own[OWN_LEFT + lane] = body[VELOCITY_X], body[VELOCITY_Y]
+        own[PER_METRE + lane] = 1 / body_scale(body[RADIUS])
+        own[PRESSING + lane], own[IN_FILE + lane] = walkers.pressing[agent], walkers.is_in_file[agent]
+        own[HASTE + lane], own[PERSONAL_SPACE + lane] = walkers.haste[agent], walkers.personal_space[agent]
 
 
 @jit.helper
-def _stand(seen: Floats, count: int, ahead: f32, left: f32) -> tuple[f32, f32, f32]:
-    gap, slack = feel_gaps(seen, ZERO)
-    ahead, left = ahead * (ONE - f32(DT) / _RELAXATION), left * (ONE - f32(DT) / _RELAXATION)
-    if slack < TOUCH_RANGE and (ahead != ZERO or left != ZERO):
-        rank(seen)
-        ahead, left = cushioned(seen, count, ahead, left, ZERO)
-    if gap < ZERO:
-        ahead, left = parted(seen, count, ahead, left)
-    return ahead, left, gap
+def _into_own_frames(own: Floats) -> None:
+    for lane in range(LANES):
+        x, y = own[WAY_X + lane] * own[PER_METRE + lane], own[WAY_Y + lane] * own[PER_METRE + lane]
+        speed_x, speed_y = own[OWN_AHEAD + lane], own[OWN_LEFT + lane]
+        own[OWN_AHEAD + lane], own[OWN_LEFT + lane] = speed_x * x + speed_y * y, speed_y * x - speed_x * y
+        own[WISHED + lane] *= own[PER_METRE + lane]
+
+
+@jit.helper
+def _note_outcome(own: Floats, later: Floats) -> None:
+    for lane in range(len(later)):
+        scale = 1 / np.float64(own[PER_METRE + lane])
+        x, y = own[WAY_X + lane] * scale, own[WAY_Y + lane] * scale
+        ahead, left = own[OWN_AHEAD + lane], own[OWN_LEFT + lane]
+        later[lane, _CHOSEN_X], later[lane, _CHOSEN_Y] = ahead * x - left * y, ahead * y + left * x
+        later[lane, _PRESSING] = own[PRESSING + lane]
+        later[lane, _ELBOW_ROOM] = min(own[GAP + lane] * scale, CLOSE)
+
+
+@jit.kernel()
+def _hand_out(agent_in_slot: Ints, outcome: Floats, walkers: _Walkers, chosen: Floats) -> None:
+    for slot in range(len(outcome)):
+        agent, later = np.uint32(agent_in_slot[slot]), outcome[slot]
+        chosen[agent, 0], chosen[agent, 1] = later[_CHOSEN_X], later[_CHOSEN_Y]
+        walkers.attention[agent], walkers.impatience[agent] = later[_ATTENTION], later[_IMPATIENCE]
+        walkers.pressing[agent], walkers.elbow_room[agent] = later[_PRESSING], later[_ELBOW_ROOM]

@@ -1,28 +1,38 @@
 """Moves each body as near to its chosen velocity as its limits, the walls and other bodies allow."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import jit
 from ..arrays import Bools, Floats, Ints
-from ..world.agents import STANDING
 from ..world.clock import DT
-from ..world.geometry import limited, norm, to_segment, wrapped
-from ..world.grid import MOST_NEIGHBOURS, RADIUS, Grid, X, Y, gather
+from ..world.geometry import limited, norm, to_segment
+from ..world.grid import FOUND_SIZE, MOST_NEIGHBOURS, RADIUS, Grid, X, Y, gather
 from ..world.walls import SIGHT, THICKNESS, Walls, list_near
 from ..world.world import World
+from .agility import (
+    HEADING,
+    MOST_CHANGE,
+    MOST_TURN,
+    NEXT_X,
+    NEXT_Y,
+    OLD_X,
+    OLD_Y,
+    SIDESTEP,
+    SQUAD_SIZE,
+    TURNING,
+    WISH_X,
+    WISH_Y,
+    keep_within_limits,
+)
+from .lanes import LANES
 from .surroundings import PERSON, body_scale
 
 # No step brings two centres nearer than this share of their radii's sum.
 TIGHTEST = 0.7
 
-_SIDESTEP = 0.4  # m/s: any faster, a body has to face the way it goes
-_TURNING_TIME = 0.15  # seconds in which the heading follows the velocity
-# A slow body faces its wish rather than its velocity, which jostling throws about.
-_FACING_WISH = 0.6  # m/s
-_STEADINESS = 1.4  # radians that count as a small turn, for each m/s by which it is held up
-_WALK = 1.34  # m/s
 _BRAKING_TIME = 0.3  # seconds in which the gap to a wall may close
 _COMFORT_GAP = 0.18  # metres: nearer a wall than this, a walker drifts away from it
 _COMFORT_DRIFT = 0.11  # of its speed, each tick
@@ -30,7 +40,22 @@ _BRUSHING_GAP = 0.15  # metres: nearer than this, it also slows
 _BRUSHING_DRAG = 0.042  # of its speed, each tick
 _ROOM_TO_PASS = 2.2  # radii
 _OPPOSITE = -0.7  # as a cosine
-_AT_REST = 0.01  # m/s
+
+
+class _Bodies(NamedTuple):
+    chosen: Floats
+    turns: Floats  # one whose turn is not NaN is carried by its clip, and heeds nothing but walls
+    wish: Floats
+    elbow_room: Floats
+    radius: Floats
+    max_speed: Floats
+    max_acceleration: Floats
+    turn_rate: Floats
+    position: Floats
+    velocity: Floats
+    heading: Floats
+    turning: Floats
+    is_in_file: Bools
 
 
 def move_bodies(world: World, chosen: Floats) -> None:
@@ -40,16 +65,8 @@ def move_bodies(world: World, chosen: Floats) -> None:
     )
     turns = world.playback.carry(agents, chosen)
     state = agents.position, agents.velocity, agents.heading, agents.turning, agents.is_in_file
-    _move(
-        _walls_in_reach(world, chosen),
-        world.grid,
-        chosen,
-        turns,
-        agents.wish,
-        agents.elbow_room,
-        limits,
-        *state,
-    )
+    bodies = _Bodies._make((chosen, turns, agents.wish, agents.elbow_room, *limits, *state))
+    _move(_walls_in_reach(world, chosen), world.grid, bodies)
 
 
 def _walls_in_reach(world: World, chosen: Floats) -> Walls:
@@ -63,61 +80,73 @@ def _walls_in_reach(world: World, chosen: Floats) -> Walls:
 
 
 @jit.kernel(parallel=True)
-def _move(
-    walls: Walls,
-    grid: Grid,
-    chosen: Floats,
-    turns: Floats,
-    wish: Floats,
-    elbow_room: Floats,
-    limits: tuple[Floats, ...],
-    position: Floats,
-    velocity: Floats,
-    heading: Floats,
-    turning: Floats,
-    is_in_file: Bools,
+def _move(walls: Walls, grid: Grid, bodies: _Bodies) -> None:
+    count = len(bodies.position)
+    for block in jit.prange((count + jit.BLOCK - 1) // jit.BLOCK):
+        near, others = np.empty(walls.most_listed, np.int64), np.empty(FOUND_SIZE, np.uint32)
+        contacts, counts = (
+            np.empty((LANES, walls.most_listed + MOST_NEIGHBOURS, 4)),
+            np.empty(LANES, np.int64),
+        )
+        squad = np.empty(SQUAD_SIZE)
+        for first in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, count), LANES):
+            members = counts[: min(LANES, count - first)]
+            _line_up(walls, bodies, first, squad, contacts, members, near)
+            keep_within_limits(squad)
+            _step(grid, bodies, first, squad, contacts, members, others)
+
+
+@jit.routine
+def _line_up(
+    walls: Walls, bodies: _Bodies, first: int, squad: Floats, contacts: Floats, counts: Ints, near: Ints
 ) -> None:
-    """A body whose turn is not NaN is carried by its clip, and heeds nothing but walls."""
-    radius, max_speed, max_acceleration, turn_rate = limits
-    for block in jit.prange((len(position) + jit.BLOCK - 1) // jit.BLOCK):
-        near, others = np.empty(walls.most_listed, np.int64), np.empty(MOST_NEIGHBOURS, np.uint32)
-        contacts = np.empty((walls.most_listed + MOST_NEIGHBOURS, 4))
-        for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(position))):
-            x, y = limited(chosen[agent, 0], chosen[agent, 1], max_speed[agent])
-            old_x, old_y = velocity[agent, 0], velocity[agent, 1]
-            reach = (
-                _COMFORT_GAP * body_scale(radius[agent]) + max(norm(x, y), norm(old_x, old_y)) * _BRAKING_TIME
-            )
-            play = _ROOM_TO_PASS * radius[agent]
-            count = _find_contacts(walls, position[agent], radius[agent], max(reach, play), near, contacts)
-            is_in_file[agent] = _is_between(contacts[:count], play)
-            if math.isnan(turns[agent]):
-                x, y = _ease_off_walls(contacts[:count], radius[agent], x, y)
-                most = math.radians(turn_rate[agent]) * DT
-                turning[agent] = _eased(turning[agent], _turn(heading[agent], x, y, wish[agent], most), most)
-                heading[agent] += turning[agent]
-                x, y = _within_turn(heading[agent], x, y)
-                x, y = _accelerated(old_x, old_y, x, y, wish[agent], max_acceleration[agent] * DT)
-                # Two may each take half of what lies between them.
-                reach = 2 * norm(x, y) * DT - (1 - TIGHTEST) * radius[agent]
-                if elbow_room[agent] < reach and not _is_swept(contacts[:count]):
-                    found = gather(
-                        grid,
-                        position[agent, 0],
-                        position[agent, 1],
-                        position[agent, 2],
-                        radius[agent] + reach,
-                        others,
-                    )
-                    count += _add_bodies(
-                        grid, position[agent], radius[agent], others[:found], contacts[count:]
-                    )
-            else:
-                heading[agent], turning[agent] = heading[agent] + turns[agent], 0.0
-            x, y = _stop_at_contacts(contacts[:count], x, y)
-            velocity[agent, 0], velocity[agent, 1] = x, y
-            position[agent, 0] += x * DT
-            position[agent, 1] += y * DT
+    """Fills `squad` with the agents from `first`, and `contacts` and `counts` with their walls."""
+    for lane in range(LANES):
+        # Lanes to spare repeat the last agent.
+        agent = np.uint32(first + min(lane, len(counts) - 1))
+        x, y = limited(bodies.chosen[agent, 0], bodies.chosen[agent, 1], bodies.max_speed[agent])
+        squad[NEXT_X + lane], squad[NEXT_Y + lane] = x, y
+        squad[OLD_X + lane], squad[OLD_Y + lane] = bodies.velocity[agent, 0], bodies.velocity[agent, 1]
+        squad[WISH_X + lane], squad[WISH_Y + lane] = bodies.wish[agent, 0], bodies.wish[agent, 1]
+        squad[HEADING + lane], squad[TURNING + lane] = bodies.heading[agent], bodies.turning[agent]
+        squad[MOST_TURN + lane] = math.radians(bodies.turn_rate[agent]) * DT
+        squad[MOST_CHANGE + lane] = bodies.max_acceleration[agent] * DT
+    for lane in range(len(counts)):
+        agent, count = np.uint32(first + lane), 0
+        radius, x, y = bodies.radius[agent], squad[NEXT_X + lane], squad[NEXT_Y + lane]
+        play = _ROOM_TO_PASS * radius
+        if len(walls.segments):
+            speed = max(norm(x, y), norm(squad[OLD_X + lane], squad[OLD_Y + lane]))
+            reach = max(_COMFORT_GAP * body_scale(radius) + speed * _BRAKING_TIME, play)
+            count = _find_contacts(walls, bodies.position[agent], radius, reach, near, contacts[lane])
+        counts[lane], bodies.is_in_file[agent] = count, _is_between(contacts[lane][:count], play)
+        squad[NEXT_X + lane], squad[NEXT_Y + lane] = _ease_off_walls(contacts[lane][:count], radius, x, y)
+
+
+@jit.routine
+def _step(
+    grid: Grid, bodies: _Bodies, first: int, squad: Floats, contacts: Floats, counts: Ints, others: Ints
+) -> None:
+    for lane in range(len(counts)):
+        agent, count, own = np.uint32(first + lane), counts[lane], contacts[lane]
+        place, radius = bodies.position[agent], bodies.radius[agent]
+        if math.isnan(bodies.turns[agent]):
+            x, y = squad[NEXT_X + lane], squad[NEXT_Y + lane]
+            bodies.heading[agent], bodies.turning[agent] = squad[HEADING + lane], squad[TURNING + lane]
+            # Two may each take half of what lies between them.
+            reach = 2 * norm(x, y) * DT - (1 - TIGHTEST) * radius
+            if bodies.elbow_room[agent] < reach and not _is_swept(own[:count]):
+                found = gather(grid, place[0], place[1], place[2], radius + reach, others)
+                count += _add_bodies(grid, place, radius, others[:found], own[count:])
+        else:
+            x, y = limited(bodies.chosen[agent, 0], bodies.chosen[agent, 1], bodies.max_speed[agent])
+            bodies.heading[agent] += bodies.turns[agent]
+            bodies.turning[agent] = 0.0
+        if count:
+            x, y = _stop_at_contacts(own[:count], x, y)
+        bodies.velocity[agent, 0], bodies.velocity[agent, 1] = x, y
+        place[0] += x * DT
+        place[1] += y * DT
 
 
 @jit.helper
@@ -205,49 +234,9 @@ def _ease_off_walls(contacts: Floats, radius: float, x: float, y: float) -> tupl
     speed *= 1 - _BRUSHING_DRAG * min(max(1 - gap / _BRUSHING_GAP, 0.0), 1.0)
     x, y = limited(x - drift * contacts[nearest, 0], y - drift * contacts[nearest, 1], speed)
     for entry in range(len(contacts)):
-        allowed = max(contacts[entry, 2] / _BRAKING_TIME, -_SIDESTEP) - contacts[entry, 3]
+        allowed = max(contacts[entry, 2] / _BRAKING_TIME, -SIDESTEP) - contacts[entry, 3]
         x, y = _slide(contacts[entry], x, y, allowed)
     return x, y
-
-
-@jit.helper
-def _turn(heading: float, x: float, y: float, wish: Floats, most: float) -> float:
-    """Radians turned in this tick."""
-    wished_speed, speed = norm(wish[0], wish[1]), norm(x, y)
-    if wished_speed > 0:
-        weight = max(_FACING_WISH - speed / 2, 0.0) / wished_speed
-        x, y = x + wish[0] * weight, y + wish[1] * weight
-    elif speed <= _SIDESTEP:
-        return 0.0
-    turn = wrapped(math.atan2(y, x) - heading)
-    # One who waits in a queue does not follow every nudge.
-    turn *= abs(turn) / (abs(turn) + _STEADINESS * max(min(wished_speed, _WALK) - speed, 0.0) + 1e-12)
-    return min(max(turn * (DT / _TURNING_TIME), -most), most)
-
-
-@jit.helper
-def _eased(last: float, turn: float, most: float) -> float:
-    """A body takes a moment to swing round, so a wish that flickers does not shake it."""
-    change = most * (DT / _TURNING_TIME)
-    return min(max(min(max(turn, last - change), last + change), -most), most)
-
-
-@jit.helper
-def _within_turn(heading: float, x: float, y: float) -> tuple[float, float]:
-    """The velocity, no faster sideways or backwards than a sidestep."""
-    ahead_x, ahead_y = math.cos(heading), math.sin(heading)
-    ahead = max(x * ahead_x + y * ahead_y, -_SIDESTEP)
-    left = min(max(y * ahead_x - x * ahead_y, -_SIDESTEP), _SIDESTEP)
-    return ahead * ahead_x - left * ahead_y, ahead * ahead_y + left * ahead_x
-
-
-@jit.helper
-def _accelerated(
-    old_x: float, old_y: float, x: float, y: float, wish: Floats, most: float
-) -> tuple[float, float]:
-    change_x, change_y = limited(x - old_x, y - old_y, most)
-    x, y = old_x + change_x, old_y + change_y
-    return (0.0, 0.0) if norm(x, y) < min(_AT_REST, most) and norm(wish[0], wish[1]) < STANDING else (x, y)
 
 
 @jit.helper

@@ -1,4 +1,4 @@
-"""Finds a way round people who stand still. `seen` is as `look` leaves it: metres along X and Y.
+"""Finds a way round people who stand still. `seen` is one agent's lane, in metres along X and Y.
 
 A walker aims past the nearer edge of those in its path. Held up by them all the same, it looks ever further
 to one side. Its `impatience` is in seconds: positive for a search to the right, and negative once a wall on
@@ -13,7 +13,8 @@ from ..world.clock import DT
 from ..world.geometry import norm, seen_from, to_segment
 from ..world.grid import RADIUS, VELOCITY_X, VELOCITY_Y, X, Y, Z
 from ..world.walls import THICKNESS, Walls, list_near
-from .surroundings import AHEAD, AT_REST, DISTANCE, LEFT, SPEED_AHEAD, SPEED_LEFT, TOUCHING, WALKS
+from .lanes import AHEAD, DISTANCE, LEFT, SPEED_AHEAD, SPEED_LEFT, TOUCHING, WALKS
+from .surroundings import AT_REST
 
 _SIGHT = 10.0  # these two in distances at which bodies touch
 _BERTH = 1.15
@@ -43,39 +44,37 @@ def aim(wish_x: float, wish_y: float, impatience: float) -> tuple[float, float, 
 
 @jit.routine
 def past_bystanders(
-    seen: Floats, count: int, walls: Walls, near: Ints, body: Floats, x: float, y: float, way_left: float
+    seen: Floats, walls: Walls, near: Ints, body: Floats, x: float, y: float, way_left: float
 ) -> tuple[float, float]:
     """The unit vector (x, y), turned to the better edge of whoever stands in its path, if there is one."""
     best_x, best_y, best = x, y, -math.inf
     moving = _PERSISTENCE / max(norm(body[VELOCITY_X], body[VELOCITY_Y]), 0.1)
     for side in (-1.0, 1.0):
-        edge_x, edge_y, last = _edge(seen, count, x, y, side, way_left)
+        edge_x, edge_y, last = _edge(seen, x, y, side, way_left)
         if last < 0:
             break
         straightness = edge_x * x + edge_y * y
         merit = straightness + moving * (edge_x * body[VELOCITY_X] + edge_y * body[VELOCITY_Y])
         if straightness < _WIDEST_DETOUR or merit <= best:
             continue
-        beside = body[X] + float(seen[AHEAD + last]), body[Y] + float(seen[LEFT + last]), body[Z]
-        needed = float(seen[TOUCHING + last]) + body[RADIUS]
+        beside = body[X] + float(seen[last, AHEAD]), body[Y] + float(seen[last, LEFT]), body[Z]
+        needed = float(seen[last, TOUCHING]) + body[RADIUS]
         if not _meets_wall(walls, near, beside, -side * edge_y, side * edge_x, needed):
             best_x, best_y, best = edge_x, edge_y, merit
     return best_x, best_y
 
 
 @jit.helper
-def _edge(
-    seen: Floats, count: int, x: float, y: float, side: float, way_left: float
-) -> tuple[float, float, int]:
+def _edge(seen: Floats, x: float, y: float, side: float, way_left: float) -> tuple[float, float, int]:
     """The first open direction on the left (side 1) or the right (-1), and whom it grazes; -1 for nobody."""
     edge_x, edge_y, last, has_turned = x, y, -1, True
     while has_turned and edge_x * x + edge_y * y >= _WIDEST_DETOUR:
         has_turned = False
-        for entry in range(count):
-            distance, touching = float(seen[DISTANCE + entry]), float(seen[TOUCHING + entry])
-            if seen[WALKS + entry] > 0 or distance > min(_SIGHT * touching, way_left - touching):
+        for entry in range(len(seen)):
+            distance, touching = float(seen[entry, DISTANCE]), float(seen[entry, TOUCHING])
+            if seen[entry, WALKS] > 0 or distance > min(_SIGHT * touching, way_left - touching):
                 continue
-            to_x, to_y = float(seen[AHEAD + entry]) / distance, float(seen[LEFT + entry]) / distance
+            to_x, to_y = float(seen[entry, AHEAD]) / distance, float(seen[entry, LEFT]) / distance
             sine = min(_BERTH * touching / distance, 0.99)
             cosine = math.sqrt(1 - sine * sine)
             if to_x * edge_x + to_y * edge_y > cosine + 1e-5:
@@ -90,7 +89,6 @@ def _edge(
 def later_impatience(
     impatience: float,
     seen: Floats,
-    count: int,
     walls: Walls,
     near: Ints,
     body: Floats,
@@ -102,12 +100,12 @@ def later_impatience(
     rate = _CALMING if _turn(impatience) > math.pi else -_CALMING
     if norm(body[VELOCITY_X], body[VELOCITY_Y]) < _HELD_UP * wished:
         has_bystander, is_in_queue = False, False
-        for entry in range(count):
-            if seen[DISTANCE + entry] - seen[TOUCHING + entry] < _IN_THE_WAY:
-                has_bystander |= seen[WALKS + entry] == 0
-                is_ahead = seen[AHEAD + entry] * x + seen[LEFT + entry] * y > 0
+        for entry in range(len(seen)):
+            if seen[entry, DISTANCE] - seen[entry, TOUCHING] < _IN_THE_WAY:
+                has_bystander |= seen[entry, WALKS] == 0
+                is_ahead = seen[entry, AHEAD] * x + seen[entry, LEFT] * y > 0
                 is_in_queue |= (
-                    is_ahead and seen[SPEED_AHEAD + entry] * x + seen[SPEED_LEFT + entry] * y > _QUEUING
+                    is_ahead and seen[entry, SPEED_AHEAD] * x + seen[entry, SPEED_LEFT] * y > _QUEUING
                 )
         if has_bystander and (abs(impatience) > _PATIENCE or not is_in_queue):
             rate = 1.0

@@ -1,4 +1,4 @@
-"""How fast an agent walks among others. All is in the frame of `surroundings`.
+"""How fast an agent walks among others. All is in the frame of `lanes`.
 
 It slows with the density in front of it, and keeps a time gap to whoever is in its path. Where ways converge,
 as before a door, people put up with more of both: that is `pressing`, from 0 to 1.
@@ -11,28 +11,35 @@ import numpy as np
 from .. import jit
 from ..arrays import Floats
 from ..world.clock import DT
-from ..world.grid import MOST_NEIGHBOURS
-from .surroundings import (
+from .lanes import (
     AHEAD,
+    ALOOF,
+    DENSITY,
     DISTANCE,
-    FIRST,
+    FAR_AWAY,
     HALF,
+    HASTE,
+    LANES,
     LEFT,
     ONE,
-    PERSON,
+    ONWARD,
+    OPPOSITION,
+    PER_DISTANCE,
     PRECEDENCE,
-    SECOND,
-    THIRD,
+    PRESSING,
+    RIVALRY,
+    SAFE_SPEED,
+    SIDEWAYS,
     TOUCHING,
     WALKS,
     WISH_AHEAD,
     WISH_LEFT,
+    WISHED,
     ZERO,
     f32,
-    least,
     share,
-    total,
 )
+from .surroundings import PERSON
 
 # Density is felt in an ellipse, in metres.
 _VIEW_MIDDLE = f32(0.61)
@@ -65,19 +72,19 @@ _GAP_CLOSED = f32(2.9)
 
 
 @jit.helper
-def feel_crowd(seen: Floats) -> tuple[f32, f32, f32]:
-    """The density ahead, how much its companions' ways converge on its own, and how many stand against it."""
-    for entry in range(MOST_NEIGHBOURS):
-        ahead, left, distance = seen[AHEAD + entry], seen[LEFT + entry], seen[DISTANCE + entry]
-        gap, companion = distance - seen[TOUCHING + entry], max(seen[WISH_AHEAD + entry], ZERO)
+def feel_crowd(one: Floats, own: Floats) -> None:
+    """Adds a neighbour to the density ahead, to the ways that converge on its own, and to its opponents."""
+    for lane in range(LANES):
+        ahead, left, wish_ahead = one[AHEAD + lane], one[LEFT + lane], one[WISH_AHEAD + lane]
+        gap, companion = one[DISTANCE + lane] - one[TOUCHING + lane], max(wish_ahead, ZERO)
         along, across = (ahead - _VIEW_MIDDLE) * (ONE / _VIEW_LENGTH), left * (ONE / _VIEW_WIDTH)
         in_view = max(ONE - along * along - across * across, ZERO) * share(HALF + ahead * (HALF / _ABREAST))
-        seen[FIRST + entry] = in_view * (_STRANGERS_WEIGHT + (ONE - _STRANGERS_WEIGHT) * companion)
-        converging = ((ONE - seen[WISH_AHEAD + entry]) * ahead - seen[WISH_LEFT + entry] * left) / distance
-        seen[SECOND + entry] = max(ONE - gap * (ONE / _RIVALS_REACH), ZERO) * companion * converging
+        weight = _STRANGERS_WEIGHT + (ONE - _STRANGERS_WEIGHT) * companion
+        own[DENSITY + lane] += in_view * weight * _PER_AREA
+        converging = ((ONE - wish_ahead) * ahead - one[WISH_LEFT + lane] * left) * one[PER_DISTANCE + lane]
+        own[RIVALRY + lane] += max(ONE - gap * (ONE / _RIVALS_REACH), ZERO) * companion * converging
         nearness = max(ONE - gap * (ONE / _OPPONENTS_REACH), ZERO)
-        seen[THIRD + entry] = nearness * nearness * (seen[WALKS + entry] - companion)
-    return total(seen, FIRST) * _PER_AREA, total(seen, SECOND), total(seen, THIRD)
+        own[OPPOSITION + lane] += nearness * nearness * (one[WALKS + lane] - companion)
 
 
 @jit.helper
@@ -98,17 +105,18 @@ def comfortable_speed(wished: f32, density: f32, pressing: f32, haste: f32) -> f
 
 
 @jit.helper
-def safe_speed(seen: Floats, way: tuple[f32, f32], wished: f32, pressing: f32, haste: f32, aloof: f32) -> f32:
-    """Along the unit vector `way`. `aloof` is the metres that it adds to every gap."""
-    per_second, unlimited = haste * (ONE + _GAP_CLOSED * pressing) * (ONE / _TIME_GAP), f32(3) * wished
-    # Runners keep no more distance than brisk walkers do.
-    per_second *= max(wished * (ONE / _BRISK), ONE)
-    for entry in range(MOST_NEIGHBOURS):
-        touching = max(seen[TOUCHING + entry], f32(2 * PERSON))
-        ahead = seen[AHEAD + entry] * way[0] + seen[LEFT + entry] * way[1]
-        aside = (seen[LEFT + entry] * way[0] - seen[AHEAD + entry] * way[1]) / (_PATH_WIDTH * touching)
-        gap = max(ahead - (_BODY_DEPTH * touching + aloof) * np.sqrt(max(ONE - aside * aside, ZERO)), ZERO)
-        closing = gap * per_second * (ONE + _ONCOMING_GAIN * max(-seen[WISH_AHEAD + entry], ZERO))
-        passing = wished * (_BRUSHING * aside * aside + max(HALF - seen[PRECEDENCE + entry], ZERO))
-        seen[FIRST + entry] = closing + passing + _SHUFFLE if ahead > ZERO else unlimited
-    return min(least(seen, FIRST), unlimited)
+def keep_time_gap(one: Floats, own: Floats) -> None:
+    """Lowers each agent's safe speed on its course, for a neighbour. ALOOF metres are added to every gap."""
+    for lane in range(LANES):
+        wished, onward, sideways = own[WISHED + lane], own[ONWARD + lane], own[SIDEWAYS + lane]
+        per_second = own[HASTE + lane] * (ONE + _GAP_CLOSED * own[PRESSING + lane]) * (ONE / _TIME_GAP)
+        # Runners keep no more distance than brisk walkers do.
+        per_second *= max(wished * (ONE / _BRISK), ONE)
+        touching = max(one[TOUCHING + lane], f32(2 * PERSON))
+        ahead = one[AHEAD + lane] * onward + one[LEFT + lane] * sideways
+        aside = (one[LEFT + lane] * onward - one[AHEAD + lane] * sideways) / (_PATH_WIDTH * touching)
+        depth = (_BODY_DEPTH * touching + own[ALOOF + lane]) * np.sqrt(max(ONE - aside * aside, ZERO))
+        gain = ONE + _ONCOMING_GAIN * max(-one[WISH_AHEAD + lane], ZERO)
+        passing = wished * (_BRUSHING * aside * aside + max(HALF - one[PRECEDENCE + lane], ZERO))
+        safe = max(ahead - depth, ZERO) * per_second * gain + passing + _SHUFFLE
+        own[SAFE_SPEED + lane] = min(own[SAFE_SPEED + lane], safe if ahead > ZERO else FAR_AWAY)

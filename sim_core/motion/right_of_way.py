@@ -13,7 +13,7 @@ from ..arrays import Bools, Floats, Ints, lengths
 from ..world.clock import DT, TICK_RATE
 from ..world.columns import NONE
 from ..world.geometry import norm
-from ..world.grid import MOST_NEIGHBOURS, Grid, gather
+from ..world.grid import FOUND_SIZE, Grid, gather
 from ..world.world import World
 
 # The columns of `Agents.backing`. The seconds count down through backing out, and then through waiting.
@@ -64,7 +64,7 @@ def _urge(
     grid: Grid, rows: Ints, bodies: tuple[Floats, Floats, Bools, Floats], wish: Floats, backing: Floats
 ) -> Floats:
     position, radius, is_shut_in, rights = bodies
-    later, near = backing.copy(), np.empty(MOST_NEIGHBOURS, np.uint32)
+    later, near = backing.copy(), np.empty(FOUND_SIZE, np.uint32)
     for agent in range(len(later)):
         later[agent, _SECONDS] = max(later[agent, _SECONDS] - DT, 0.0)
     for agent in rows:

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from .. import jit
 from ..arrays import Floats, Ints, lengths
 from ..language.call import Call
 from ..language.registry import Registry
 from ..senses.places import are_queuing, leads_to_entity, ways_to_entity, ways_to_point
 from ..world.agents import STANDING
+from ..world.geometry import norm
 
 _BRAKING = 0.7  # m/s²: a leisurely stop
 _SETTLING_TIME = 0.4  # seconds for the last stretch, so that nobody overshoots
@@ -65,12 +67,28 @@ def _follow(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> N
         )
         speed[rows[is_waiting]] = 0
     _head_for(call, ways, speed, stop_there=stop_there)
-    call.agents.way_left[call.rows[is_routed]] *= -1
+    if is_routed.any():
+        call.agents.way_left[call.rows[is_routed]] *= -1
 
 
 def _head_for(call: Call, ways: Floats, speed: Floats, *, stop_there: bool) -> None:
-    distance, speed = lengths(ways), _braked(call, ways, speed) if stop_there else np.maximum(speed, 0)
-    call.wish((ways.T * (speed / np.maximum(distance, 1e-9))).T, distance)
+    agents, speed = call.agents, _braked(call, ways, speed) if stop_there else speed
+    # Kernels take one layout, and arguments may be views or constants.
+    ways, speed = (np.require(each, np.float64, "CW") for each in (ways, speed))
+    rows = np.require(call.rows, np.int64, "CW")
+    _wish_along(rows, ways, speed, agents.properties["max_speed"], agents.wish, agents.way_left)
+
+
+@jit.kernel()
+def _wish_along(
+    rows: Ints, ways: Floats, speed: Floats, max_speed: Floats, wish: Floats, way_left: Floats
+) -> None:
+    """As `Call.wish`, in one pass."""
+    for entry in range(len(rows)):
+        agent, x, y = np.uint32(rows[entry]), ways[entry, 0], ways[entry, 1]
+        way_left[agent] = distance = norm(x, y)
+        pace = min(max(speed[entry], 0.0), max_speed[agent]) / max(distance, 1e-9)
+        wish[agent, 0], wish[agent, 1] = x * pace, y * pace
 
 
 def _braked(call: Call, ways: Floats, speed: Floats) -> Floats:

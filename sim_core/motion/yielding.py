@@ -11,7 +11,7 @@ from .. import jit
 from ..arrays import Floats, Ints, lengths
 from ..world.agents import STANDING
 from ..world.geometry import norm
-from ..world.grid import MOST_NEIGHBOURS, RADIUS, VELOCITY_X, VELOCITY_Y, Grid, X, Y, gather
+from ..world.grid import FOUND_SIZE, RADIUS, VELOCITY_X, VELOCITY_Y, Grid, X, Y, gather
 from ..world.grid import STANDING as IS_STANDING
 from ..world.walls import Walls, gap_along, gap_to, list_near
 from ..world.world import World
@@ -42,7 +42,7 @@ def yield_to_movers(world: World) -> None:
 def _turn_wishes(
     grid: Grid, walls: Walls, position: Floats, velocity: Floats, radius: Floats, wish: Floats
 ) -> None:
-    listed, people = np.empty(walls.most_listed, np.int64), np.empty(MOST_NEIGHBOURS, np.uint32)
+    listed, people = np.empty(walls.most_listed, np.int64), np.empty(FOUND_SIZE, np.uint32)
     for agent in range(len(position)):
         x, y, z = position[agent, 0], position[agent, 1], position[agent, 2]
         count = list_near(walls, x, y, z, listed)

@@ -7,7 +7,7 @@ import numpy as np
 from .. import jit
 from ..arrays import Bools, Floats, Ints
 from ..world.geometry import norm
-from ..world.grid import MOST_NEIGHBOURS, VELOCITY_X, VELOCITY_Y, Grid, gather
+from ..world.grid import FOUND_SIZE, VELOCITY_X, VELOCITY_Y, Grid, gather
 from ..world.walls import Walls, gap_along, gap_to, list_near
 from .field import BARRED, HALT, IN_SIGHT, LEAST_COMFORT, ON_THE_WAY, SHORT_OF_AIM, Field
 from .graph import LOOK_AHEAD, Graph
@@ -166,7 +166,7 @@ def seconds_left(
     graph: Graph, field: Field, grid: Grid, nodes: Ints, places: Floats, speeds: Floats
 ) -> Floats:
     """At each one's own speed, and through every throng on the route at that throng's."""
-    seconds, near = np.empty(len(nodes)), np.empty(MOST_NEIGHBOURS, np.uint32)
+    seconds, near = np.empty(len(nodes)), np.empty(FOUND_SIZE, np.uint32)
     for row in range(len(nodes)):
         node, x, y, z = field.anchor[nodes[row]], places[row, 0], places[row, 1], places[row, 2]
         cost = 0.0 if field.kind[node] == IN_SIGHT else field.cost[node] % SHORT_OF_AIM

@@ -8,7 +8,7 @@ from ..language.call import Call
 from ..language.registry import Registry
 from ..routes.planner import Leads
 from ..world.columns import GOAL, NONE
-from ..world.grid import MOST_NEIGHBOURS, STANDING, Grid, X, Y, gather
+from ..world.grid import FOUND_SIZE, STANDING, Grid, X, Y, gather
 from ..world.world import World
 
 _NEAR_ENOUGH = 0.2  # metres from the aim
@@ -111,7 +111,7 @@ def _held_up_by_arrivals(
 ) -> Bools:
     position, velocity, radius = bodies
     held_up = np.zeros(len(rows), np.bool_)
-    near = np.empty(MOST_NEIGHBOURS, np.uint32)
+    near = np.empty(FOUND_SIZE, np.uint32)
     for entry in range(len(rows)):
         agent, way_x, way_y = rows[entry], ways[entry, 0], ways[entry, 1]
         if velocity[agent, 0] * way_x + velocity[agent, 1] * way_y > _HELD_UP * np.hypot(way_x, way_y):

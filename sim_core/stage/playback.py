@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from .. import chance
+from .. import chance, jit
 from ..arrays import Bools, Floats, Ints, lengths
 from ..scene.model import State
 from ..world.agents import Agents
 from ..world.clock import DT, TICK_RATE
 from ..world.columns import NONE
 from ..world.directory import Directory
+from ..world.geometry import norm
 from .pace import ONCE_APART, stride_share
 from .repertoire import Repertoire
 
@@ -35,15 +36,18 @@ class Playback:
         clips, is_newborn = self.clips, agents.shown_state == NONE
         if is_newborn.any():
             agents.gaits[is_newborn] = clips.draw_gaits(agents.character[is_newborn], agents.key[is_newborn])
-        own, is_repeated = self._own_clips(agents, tick)
-        chosen = np.where(own != NONE, own, self._gaits(agents))
-        is_once = clips.is_once[agents.character, chosen]
-        changed = (chosen != agents.clip) | (is_repeated & is_once)
-        rows = np.flatnonzero(changed)
-        self._begin(agents, rows, chosen[rows], own[rows] != NONE, tick * DT)
-        agents.clip = chosen
-        self._choose_gestures(agents, is_newborn)
-        agents.shown_state = agents.state.copy()
+        rows, gaits = self._unsettled(agents)
+        if not len(rows):
+            return
+        own, is_repeated = self._own_clips(agents, rows, tick)
+        chosen = np.where(own != NONE, own, gaits)
+        changed = (chosen != agents.clip[rows]) | (
+            is_repeated & clips.is_once[agents.character[rows], chosen]
+        )
+        self._begin(agents, rows[changed], chosen[changed], own[changed] != NONE, tick * DT)
+        agents.clip[rows] = chosen
+        self._choose_gestures(agents, rows)
+        agents.shown_state[rows] = agents.state[rows]
 
     def advance_clips(self, agents: Agents) -> None:
         if self.clips.names:
@@ -70,26 +74,24 @@ class Playback:
             velocity[rows], turns[rows] = np.column_stack([step.real, step.imag]), end_facing - facing
         return turns
 
-    def _own_clips(self, agents: Agents, tick: int) -> tuple[Ints, Bools]:
-        """Each state's clip or NONE, drawn anew on entering; and who has entered its own state again."""
-        clips, place = self.clips, (agents.character, agents.state)
-        offer = clips.offer[place]
-        has_entered = agents.state_ticks[np.arange(len(agents)), clips.offer_depth[place]] == 0
-        own = np.where(offer == NONE, NONE, agents.clip)
-        rows = np.flatnonzero(has_entered | (offer != clips.offer[agents.character, agents.shown_state]))
-        own[rows] = clips.draw_offers(offer[rows], agents.key[rows], tick)
-        return own, has_entered & (offer != NONE) & (agents.state == agents.shown_state)
+    def _unsettled(self, agents: Agents) -> tuple[Ints, Ints]:
+        """The rows whose clips may change in this tick, and the gait that suits each."""
+        clips = self.clips
+        tables = clips.offer, clips.natural_speed, clips.run_speed
+        states = agents.state, agents.shown_state, agents.state_ticks
+        playing = agents.character, agents.gaits, agents.clip, agents.clip_ticks
+        return _find_unsettled(tables, states, playing, agents.velocity, agents.size)
 
-    def _gaits(self, agents: Agents) -> Ints:
-        (idle, walk, run), speed, clip = agents.gaits.T, lengths(agents.velocity), agents.clip
-        natural = self.clips.natural_speed[agents.character, walk] * agents.size
-        start = np.where(natural > 0, np.minimum(_START_WALKING, _START_OF_NATURAL * natural), _START_WALKING)
-        is_walking = speed > start * np.where((clip == walk) | (clip == run), _STOP_WALKING, 1)
-        is_running = speed > self.clips.run_speed[agents.character] * np.where(clip == run, _STOP_RUNNING, 1)
-        is_held = ((clip == walk) | (clip == run) | (clip == idle)) & (agents.clip_ticks < _LEAST_HOLD)
-        return np.where(
-            is_held & (clip != NONE), clip, np.where(is_running, run, np.where(is_walking, walk, idle))
-        )
+    def _own_clips(self, agents: Agents, rows: Ints, tick: int) -> tuple[Ints, Bools]:
+        """Each state's clip or NONE, drawn anew on entering; and who has entered its own state again."""
+        clips, character = self.clips, agents.character[rows]
+        state, shown_state = agents.state[rows], agents.shown_state[rows]
+        offer = clips.offer[character, state]
+        has_entered = agents.state_ticks[rows, clips.offer_depth[character, state]] == 0
+        own = np.where(offer == NONE, NONE, agents.clip[rows])
+        draws = has_entered | (offer != clips.offer[character, shown_state])
+        own[draws] = clips.draw_offers(offer[draws], agents.key[rows[draws]], tick)
+        return own, has_entered & (offer != NONE) & (state == shown_state)
 
     def _begin(self, agents: Agents, rows: Ints, chosen: Ints, is_own: Bools, time: float) -> None:
         """Gaits carry their phase on, so that they blend in step. A state's own clip starts at its beginning.
@@ -115,34 +117,68 @@ class Playback:
         # A newborn has no clip to hold on to.
         agents.clip_ticks[rows] = np.where(is_newborn, _LEAST_HOLD, 0)
 
-    def _choose_gestures(self, agents: Agents, is_newborn: Bools) -> None:
-        chosen = self.clips.gesture[agents.state]
-        is_once = self.clips.is_once[agents.character, chosen]
-        is_repeated = is_once & (agents.state == agents.shown_state) & (agents.state_ticks[:, -1] == 0)
-        restarts = ((chosen != agents.gesture) & (is_once | ~is_newborn)) | is_repeated
-        agents.gesture_phase[restarts] = (
-            np.ceil(agents.gesture_phase[restarts]) + ONCE_APART * is_once[restarts]
-        )
-        agents.gesture = chosen
+    def _choose_gestures(self, agents: Agents, rows: Ints) -> None:
+        state, shown_state = agents.state[rows], agents.shown_state[rows]
+        chosen = self.clips.gesture[state]
+        is_once = self.clips.is_once[agents.character[rows], chosen]
+        is_repeated = is_once & (state == shown_state) & (agents.state_ticks[rows, -1] == 0)
+        restarts = ((chosen != agents.gesture[rows]) & (is_once | (shown_state != NONE))) | is_repeated
+        phase = agents.gesture_phase[rows]
+        agents.gesture_phase[rows] = np.where(restarts, np.ceil(phase) + ONCE_APART * is_once, phase)
+        agents.gesture[rows] = chosen
 
     def _advances(self, agents: Agents, rows: Ints | slice) -> Floats:
         """The share of its clip that each will play in this tick."""
-        clips, tempo, playing = self.clips, agents.tempo[rows], (agents.character[rows], agents.clip[rows])
+        clips, tempo, character = self.clips, agents.tempo[rows], agents.character[rows]
+        # One flat index is several times faster than two. NONE leads to a last column all the same.
+        playing = character * clips.is_once.shape[1] + agents.clip[rows]
         speed = lengths(agents.velocity[rows]) / agents.size[rows]
-        stride = np.where(
-            clips.fits_steps[playing[0]],
-            stride_share(speed, clips.natural_speed[playing], agents.grade[rows]) / tempo,
-            1,
+        share = stride_share(speed, clips.natural_speed.take(playing, mode="wrap"), agents.grade[rows])
+        stride = np.where(clips.fits_steps.take(character), share / tempo, 1)
+        by_time, by_distance = (
+            clips.cycles_per_second.take(playing, mode="wrap"),
+            clips.cycles_per_metre.take(playing, mode="wrap"),
         )
-        advance = (
-            clips.cycles_per_second[playing] * tempo + clips.cycles_per_metre[playing] * speed / stride
-        ) * DT
-        return _held(agents.phase[rows], advance, clips.is_once[playing])
+        advance = (by_time * tempo + by_distance * speed / stride) * DT
+        return _held(agents.phase[rows], advance, clips.is_once.take(playing, mode="wrap"))
 
     def _gesture_advances(self, agents: Agents, rows: Ints) -> Floats:
         playing = agents.character[rows], agents.gesture[rows]
         advance = self.clips.gestures_per_second[playing] * agents.tempo[rows] * DT
         return _held(agents.gesture_phase[rows], advance, self.clips.is_once[playing])
+
+
+@jit.kernel()
+def _find_unsettled(
+    tables: tuple[Ints, Floats, Floats],
+    states: tuple[Ints, Ints, Ints],
+    playing: tuple[Ints, Ints, Ints, Ints],
+    velocity: Floats,
+    size: Floats,
+) -> tuple[Ints, Ints]:
+    offer, natural_speed, run_speed = tables
+    state, shown_state, state_ticks = states
+    characters, gaits, clips, clip_ticks = playing
+    rows, suited, found = np.empty(len(state), np.int64), np.empty(len(state), np.int64), 0
+    for agent in range(len(state)):
+        character, clip = characters[agent], clips[agent]
+        idle, walk, run = gaits[agent, 0], gaits[agent, 1], gaits[agent, 2]
+        speed, natural = (
+            norm(velocity[agent, 0], velocity[agent, 1]),
+            natural_speed[character, walk] * size[agent],
+        )
+        start = min(_START_WALKING, _START_OF_NATURAL * natural) if natural > 0 else _START_WALKING
+        was_moving = (clip == walk) | (clip == run)
+        gait = walk if speed > start * (_STOP_WALKING if was_moving else 1.0) else idle
+        gait = run if speed > run_speed[character] * (_STOP_RUNNING if clip == run else 1.0) else gait
+        if (was_moving or clip == idle) and clip != NONE and clip_ticks[agent] < _LEAST_HOLD:
+            gait = clip
+        # Entering a state at any level sets the innermost counter to 0.
+        has_entered = state_ticks[agent, -1] == 0 or state[agent] != shown_state[agent]
+        if has_entered or (gait != clip and (clip == NONE or offer[character, state[agent]] == NONE)):
+            rows[found], suited[found] = agent, gait
+            found += 1
+    return rows[:found], suited[:found]
 
 
 def _held(phase: Floats, advance: Floats, is_once: Bools) -> Floats:

@@ -79,7 +79,8 @@ class Agents:
         return self.properties[name]
 
     def where(self, chosen: Bools) -> "Agents":
-        return _combined([self], lambda columns: columns[0][chosen])
+        rows = np.flatnonzero(chosen)
+        return _combined([self], lambda columns: columns[0].take(rows, axis=0))
 
     def copy(self) -> "Agents":
         return joined([self])

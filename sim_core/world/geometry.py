@@ -20,11 +20,36 @@ def wrapped(angle: float) -> float:
 
 
 @jit.helper
+def direction(angle: float) -> tuple[float, float]:
+    """The cosine and the sine, to 1e-15. Unlike the library's, these series compile to SIMD instructions."""
+    half = wrapped(angle) / 2
+    squared, cosine, sine = half * half, 1.0, 1.0
+    for term in range(10):
+        power = 20 - 2 * term
+        cosine = 1 - cosine * (squared * (1 / (power * (power - 1))))
+        sine = 1 - sine * (squared * (1 / (power * (power + 1))))
+    sine *= half
+    return 1 - 2 * sine * sine, 2 * sine * cosine
+
+
+@jit.helper
+def bearing(x: float, y: float) -> float:
+    """atan2(y, x), likewise."""
+    # Halving the angle twice makes the series short.
+    run = abs(x) + norm(x, y)
+    tangent = y / max(run + norm(run, y), 1e-300)
+    squared, series = tangent * tangent, 0.0
+    for term in range(17):
+        series = 1 / (33 - 2 * term) - squared * series
+    angle = 4 * tangent * series
+    return math.copysign(math.pi, y) - angle if x < 0 else angle
+
+
+@jit.helper
 def limited(x: float, y: float, longest: float) -> tuple[float, float]:
     length = norm(x, y)
-    if length <= longest:
-        return x, y
-    return x * longest / length, y * longest / length
+    share = 1.0 if length <= longest else longest / length
+    return x * share, y * share
 
 
 @jit.helper

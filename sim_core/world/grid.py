@@ -21,6 +21,15 @@ MOST_NEIGHBOURS = 32
 STOREY = 1.5
 _JOGGING = 3.0  # m/s
 
+# Slots are tested a batch at a time, which compiles to SIMD instructions.
+_BATCH = 8
+FOUND_SIZE = MOST_NEIGHBOURS + _BATCH
+_SET_BITS = np.array(
+    [sorted(range(_BATCH), key=lambda bit: -(bits >> bit & 1)) for bits in range(2**_BATCH)], np.uint32
+)
+_BIT_COUNT = np.array([bits.bit_count() for bits in range(2**_BATCH)], np.uint8)
+_INDEX = 2**31 - 1  # a mask that shows the compiler that an index does not count from the end
+
 # The columns of `Grid.bodies`.
 X, Y, Z, RADIUS, VELOCITY_X, VELOCITY_Y, STANDING = range(7)
 
@@ -31,60 +40,75 @@ class Grid(NamedTuple):
     columns: int  # both are powers of two
     rows: int
     widest: float  # the largest radius
+    batch: int  # a loop over the constant would be unrolled, and numba vectorises only loops
     cell_starts: Ints
     agent_in_slot: Ints
     bodies: Floats  # slots x 7
+    places: Floats  # their first four columns as rows, with a batch to spare
 
 
 def build_grid(agents: Agents) -> Grid:
     radius = agents.properties["radius"]
-    widest = float(radius.max(initial=0.0))
+    widest, *extents = _bounds(agents.position, radius)
     # No search may wrap round on to itself.
     least = 2 * (FARTHEST_ATTENTION + 2 * widest) + 3 * CELL
-    extents = [np.ptp(agents.position[:, axis]) if len(agents) else 0.0 for axis in (0, 1)]
     fewest, columns, rows = (2 ** math.ceil(math.log2(max(size, least) / CELL)) for size in (least, *extents))
     while columns * rows > max(8 * len(agents), fewest * fewest):
         columns, rows = (columns // 2, rows) if columns > rows else (columns, rows // 2)
     sorted_agents = _sort_into_cells(agents.position, agents.velocity, radius, agents.standing, columns, rows)
-    return Grid(columns, rows, widest, *sorted_agents)
+    return Grid(columns, rows, float(widest), _BATCH, *sorted_agents)
+
+
+@jit.kernel()
+def _bounds(position: Floats, radius: Floats) -> tuple[float, float, float]:
+    """The largest radius, and the crowd's extent along X and Y."""
+    widest, west, east, south, north = 0.0, math.inf, -math.inf, math.inf, -math.inf
+    for agent in range(len(position)):
+        x, y, widest = position[agent, 0], position[agent, 1], max(widest, radius[agent])
+        west, east, south, north = min(west, x), max(east, x), min(south, y), max(north, y)
+    return widest, east - west, north - south
 
 
 @jit.kernel()
 def _sort_into_cells(
     position: Floats, velocity: Floats, radius: Floats, standing: Bools, columns: int, rows: int
-) -> tuple[Ints, Ints, Floats]:
+) -> tuple[Ints, Ints, Floats, Floats]:
     count = len(position)
-    cells = np.empty(count, np.int32)
+    cells = np.empty(count, np.uint32)
     starts = np.zeros(columns * rows + 1, np.int32)
     for agent in range(count):
         row = math.floor(position[agent, 1] / CELL) & (rows - 1)
         cells[agent] = row * columns + (math.floor(position[agent, 0] / CELL) & (columns - 1))
         starts[cells[agent]] += 1
-    for cell in range(columns * rows):
-        starts[cell + 1] += starts[cell]
+    total = 0
+    for cell in range(len(starts)):
+        total += starts[cell]
+        starts[cell] = total
     agent_in_slot = np.empty(count, np.int32)
-    bodies = np.empty((count, 7))
     for agent in range(count - 1, -1, -1):
         starts[cells[agent]] -= 1
-        slot = starts[cells[agent]]
-        agent_in_slot[slot] = agent
-        bodies[slot, X], bodies[slot, Y], bodies[slot, Z] = (
-            position[agent, 0],
-            position[agent, 1],
-            position[agent, 2],
-        )
+        agent_in_slot[starts[cells[agent]]] = agent
+    bodies, places = np.empty((count, 7)), np.empty((4, count + _BATCH))
+    for slot in range(count):
+        agent = np.uint32(agent_in_slot[slot])
+        for axis in range(3):
+            bodies[slot, axis] = places[axis, slot] = position[agent, axis]
+        bodies[slot, RADIUS] = places[RADIUS, slot] = radius[agent]
         bodies[slot, VELOCITY_X], bodies[slot, VELOCITY_Y] = velocity[agent, 0], velocity[agent, 1]
-        bodies[slot, RADIUS], bodies[slot, STANDING] = radius[agent], 1.0 if standing[agent] else 0.0
-    return starts, agent_in_slot, bodies
+        bodies[slot, STANDING] = 1.0 if standing[agent] else 0.0
+    for row in range(4):
+        for slot in range(count, count + _BATCH):
+            places[row, slot] = 0
+    return starts, agent_in_slot, bodies, places
 
 
 @jit.helper
 def gather(grid: Grid, x: float, y: float, z: float, reach: float, found: Ints) -> int:
     """Fills `found` with the slots of bodies within `reach` metres of a point, and says how many there are.
 
-    `found` holds MOST_NEIGHBOURS entries; any further bodies are left out.
+    `found` holds FOUND_SIZE entries. Any bodies after the first MOST_NEIGHBOURS are left out.
     """
-    bodies, count, span = grid.bodies, 0, reach + grid.widest
+    count, span, batch = 0, reach + grid.widest, grid.batch & _BATCH
     first_column = math.floor((x - span) / CELL)
     width = math.floor((x + span) / CELL) - first_column + 1
     first_column &= grid.columns - 1
@@ -94,24 +118,40 @@ def gather(grid: Grid, x: float, y: float, z: float, reach: float, found: Ints) 
         while remaining > 0:
             # A row's cells are one run of slots, or two where the grid wraps.
             run = min(remaining, grid.columns - column)
-            first, stop = grid.cell_starts[row_start + column], grid.cell_starts[row_start + column + run]
-            for slot in range(np.uint32(first), np.uint32(stop)):
-                way_x, way_y, limit = bodies[slot, X] - x, bodies[slot, Y] - y, reach + bodies[slot, RADIUS]
-                is_level = abs(bodies[slot, Z] - z) < STOREY
-                # Written whether near or not: a branch here would be mispredicted half the time.
-                found[np.uint32(count)] = slot
-                count += int(is_level & (way_x * way_x + way_y * way_y < limit * limit))
-                if count == MOST_NEIGHBOURS:
-                    return count
+            first = int(grid.cell_starts[np.uint64(row_start + column)])
+            stop = int(grid.cell_starts[np.uint64(row_start + column + run)])
+            while first < stop:
+                near = _near_in_batch(grid.places, first, batch, (x, y, z), reach)
+                near &= (1 << min(stop - first, _BATCH)) - 1
+                # A table lists them: a branch for each would be mispredicted half the time.
+                for entry in range(batch):
+                    found[(count & _INDEX) + entry] = np.uint32(first) + _SET_BITS[near & 255, entry]
+                count, first = count + int(_BIT_COUNT[near & 255]), first + _BATCH
+                if count >= MOST_NEIGHBOURS:
+                    return MOST_NEIGHBOURS
             column, remaining = 0, remaining - run
     return count
+
+
+@jit.helper
+def _near_in_batch(
+    places: Floats, first: int, batch: int, point: tuple[float, float, float], reach: float
+) -> int:
+    """A bit for each of the slots from `first`."""
+    near, (x, y, z) = 0, point
+    for entry in range(batch):
+        slot = (first & _INDEX) + entry
+        way_x, way_y, limit = places[X, slot] - x, places[Y, slot] - y, reach + places[RADIUS, slot]
+        is_level = abs(places[Z, slot] - z) < STOREY
+        near += (1 << entry) if is_level & (way_x * way_x + way_y * way_y < limit * limit) else 0
+    return near
 
 
 @jit.kernel()
 def are_free(grid: Grid, places: Floats, radius: float, seconds: float) -> Bools:
     """Whether a body of `radius` at each place (n x 3) would touch nobody, now or within `seconds`."""
     free = np.empty(len(places), np.bool_)
-    found = np.empty(MOST_NEIGHBOURS, np.uint32)
+    found = np.empty(FOUND_SIZE, np.uint32)
     for place in range(len(places)):
         x, y = places[place, 0], places[place, 1]
         count = gather(grid, x, y, places[place, 2], radius + _JOGGING * seconds, found)

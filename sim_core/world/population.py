@@ -32,7 +32,9 @@ def give_birth(world: World) -> None:
 def note_arrivals(world: World) -> None:
     """Agents inside a goal that removes or respawns them leave when this tick is over."""
     agents = world.agents
-    rows = np.flatnonzero(world.targets.are_exits(agents.goal))
+    rows = world.targets.near_their_exits(agents.goal, agents.position, world.time)
+    if not len(rows):
+        return
     rows = rows[world.targets.distances(agents.goal[rows], agents.position, rows, world.time) == 0]
     rows = rows[agents.leaving[rows] != Leaving.FOR_GOOD]
     agents.leaving[rows] = world.targets.leaving[agents.goal[rows]]

@@ -47,10 +47,11 @@ class Targets:
         self.leaving = np.array(
             [*(_LEAVING[target.arrival] for target in scene.targets), Leaving.NO], np.int8
         )
+        self._is_exit = self.leaving != Leaving.NO
 
     def ways_to(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
         """To each one's aim (n x 2): a circle's centre, or the nearest place well inside a polygon."""
-        return _ways_into(self._cores.at(time), self._cores.starts, self.only(targets), position, rows)
+        return _ways_into(self._cores.at(time), self._cores.starts, targets, position, rows)
 
     def distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
         """To the edge of each one's target; 0 inside."""
@@ -79,7 +80,12 @@ class Targets:
         return carried(self._scene, track, time, np.eye(3)).tobytes() if track else b""
 
     def are_exits(self, targets: Ints) -> Bools:
-        return self.leaving[self.only(targets)] != Leaving.NO
+        return self._is_exit.take(np.minimum(targets, len(self.leaving) - 1))
+
+    def near_their_exits(self, targets: Ints, position: Floats, time: float) -> Ints:
+        """The rows whose target is an exit, and who are within its bounding box."""
+        outlines = self._edges.at(time), self._edges.starts, self._radius
+        return _within_boxes(outlines, self._is_exit, targets, position)
 
     def only(self, entities: Ints) -> Ints:
         return np.where(entities < len(self.leaving) - 1, entities, NONE)
@@ -135,14 +141,15 @@ class _Outlines:
         return segments
 
 
-@jit.kernel(parallel=True)
+@jit.kernel()
 def _ways_into(segments: Floats, starts: Ints, targets: Ints, position: Floats, rows: Ints) -> Floats:
-    """The shortest way into each target's outline; zero inside it, and for the target NONE."""
+    """The shortest way into each target's outline; zero inside it, and for what is no target."""
     ways = np.empty((len(rows), 2))
-    for entry in jit.prange(len(rows)):
+    for entry in range(len(rows)):
         x, y, target = position[rows[entry], 0], position[rows[entry], 1], targets[entry]
+        target = target if target < len(starts) - 1 else NONE
         best_x, best_y, least, is_inside = 0.0, 0.0, math.inf, False
-        for side in range(starts[max(target, 0)], starts[target + 1]):
+        for side in range(np.uint32(starts[max(target, 0)]), np.uint32(starts[target + 1])):
             way_x, way_y = to_segment(segments, side, x, y)
             if way_x * way_x + way_y * way_y < least:
                 best_x, best_y, least = way_x, way_y, way_x * way_x + way_y * way_y
@@ -153,6 +160,29 @@ def _ways_into(segments: Floats, starts: Ints, targets: Ints, position: Floats, 
                 )
         ways[entry, 0], ways[entry, 1] = 0.0 if is_inside else best_x, 0.0 if is_inside else best_y
     return ways
+
+
+@jit.kernel()
+def _within_boxes(
+    outlines: tuple[Floats, Ints, Floats], counts: Bools, targets: Ints, position: Floats
+) -> Ints:
+    """The rows within the bounding box of their target, if it is one that counts."""
+    segments, starts, radius = outlines
+    boxes, rows, found = np.empty((len(starts) - 1, 4)), np.empty(len(targets), np.int64), 0
+    for target in range(len(boxes)):
+        for axis in range(2):
+            low, high = math.inf, -math.inf
+            for side in range(starts[target], starts[target + 1] if counts[target] else 0):
+                low, high = min(low, segments[side, axis]), max(high, segments[side, axis])
+            margin = radius[target] + _LEAST_RADIUS
+            boxes[target, axis], boxes[target, axis + 2] = low - margin, high + margin
+    for row in range(len(targets)):
+        if 0 <= targets[row] < len(boxes):
+            box, x, y = boxes[targets[row]], position[row, 0], position[row, 1]
+            if min(min(x - box[0], box[2] - x), min(y - box[1], box[3] - y)) >= 0:
+                rows[found] = row
+                found += 1
+    return rows[:found]
 
 
 def _core(shape: Circle | Polygon) -> Floats:

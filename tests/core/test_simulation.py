@@ -48,6 +48,24 @@ def test_without_numba_the_same_kernels_run_as_plain_python(tmp_path):
     assert closest_approach(plain) > 0.3
 
 
+def test_the_warm_up_reaches_every_kernel():
+    code = """
+        import pathlib, re
+        from hanibal.sim_core import jit, warm_up
+        reached, original = set(), jit._compile
+        def noting(function, parallel):
+            reached.add((pathlib.Path(function.__code__.co_filename).name, function.__name__))
+            return original(function, parallel)
+        jit._compile = noting
+        warm_up.warm_up()
+        sources = {path: path.read_text("utf-8") for path in pathlib.Path(jit.__file__).parent.rglob("*.py")}
+        pattern = re.compile("@jit.kernel.*[^d]def ([a-z_0-9]+)")
+        kernels = {(path.name, name) for path, text in sources.items() for name in pattern.findall(text)}
+        print("missed", kernels ^ reached)
+    """
+    assert "missed set()" in run_python(code)
+
+
 def test_a_restored_simulation_goes_on_exactly_as_the_first_did():
     scene = scene_of(**busy_shot())
     whole = sim_core.simulate(scene)
