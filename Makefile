@@ -33,6 +33,7 @@ package: ## Build the extension's zips in dist/
 	@$(call in,blender) tools/package.py
 
 bench: ## Measure speed and memory against peers
+	@$(PYTHON) tools/environment.py validate >/dev/null
 	@$(call in,bench) benchmarks/run.py
 
 validate: ## Hold the pedestrian to measured people, beside JuPedSim; plots go to docs/images/

@@ -6,6 +6,7 @@ import sys
 import brains
 import keys
 import memory
+import scale
 import sets
 import step
 
@@ -18,7 +19,7 @@ def main() -> int:
     hanibal.register()
     try:
         # Memory comes first: a child process starts with its parent's peak.
-        for benchmark in (memory, step, sets, brains, keys):
+        for benchmark in (memory, step, scale, sets, brains, keys):
             for figure in benchmark.measure():
                 print(figure, flush=True)
                 figures.append(figure)

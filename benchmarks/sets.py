@@ -5,7 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from report import Figure
-from step import mingled_streams, rvo2
+from step import rvo2
+from streams import mingled_streams
 from town import town
 
 from hanibal import sim_core

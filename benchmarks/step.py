@@ -1,32 +1,28 @@
-"""A whole frame of 10,000 pedestrians in counterflow, against one step of RVO2 on the same crowd."""
+"""A whole frame of 10,000 pedestrians in counterflow, against a step of RVO2 and of JuPedSim on the same crowd."""
 
+import math
+import os
 import statistics
+import subprocess
+import sys
 import time
 from pathlib import Path
 
-import numpy as np
 import pyrvo
 from report import Figure
+from streams import FPS, RADIUS, SIDE, SPEED, counterflow, mingled_streams
 
 from hanibal import sim_core
 from hanibal.sim_core.arrays import Bools, Floats
-from hanibal.sim_core.loading import build_scene
 
-SIDE = 100  # agents, and metres: one for each square metre
-SPEED, RADIUS, FPS = 1.34, 0.2, 24
 SETTLING, ROUNDS, FRAMES_A_ROUND = 64, 5, 32  # a round holds one packing of the recording
-
-
-def mingled_streams() -> tuple[Floats, Bools]:
-    """Their places, and who goes east."""
-    random = np.random.default_rng(1)
-    places = np.indices((SIDE, SIDE)).reshape(2, -1).T + random.uniform(-0.28, 0.28, (SIDE * SIDE, 2))
-    return places, random.permutation(len(places)) % 2 == 0
 
 
 def measure() -> list[Figure]:
     places, eastbound = mingled_streams()
-    ours, peer = _hanibal(places, eastbound), rvo2(places, eastbound)
+    sim_core.simulate(counterflow(SIDE, 1))  # Loads the kernels.
+    ours = sim_core.Simulation(counterflow(SIDE, SETTLING + ROUNDS * FRAMES_A_ROUND))
+    peer = rvo2(places, eastbound)
     # In turns, so that both meet the same load on the machine.
     seconds: dict[str, list[float]] = {"ours": [], "peer": []}
     for frames in (SETTLING, *[FRAMES_A_ROUND] * ROUNDS):
@@ -41,30 +37,22 @@ def measure() -> list[Figure]:
         f"{name} {spent / total:.0%}" for name, spent in ours.timings.items() if spent > total / 50
     )
     detail = f"{frame * 1e3:.1f} ms against {peer_step * 1e3:.1f} ms ({shares})"
-    return [Figure("A frame of 10,000, times as fast as RVO2's step", peer_step / frame, detail, least=3)]
+    return [
+        Figure("A frame of 10,000, times as fast as RVO2's step", peer_step / frame, detail, least=6),
+        _against_jupedsim(frame),
+    ]
 
 
-def _hanibal(places: Floats, eastbound: Bools) -> sim_core.Simulation:
-    ends = {"east": SIDE + 100, "west": -100}
-    document = {
-        "fps": FPS,
-        "frames": SETTLING + ROUNDS * FRAMES_A_ROUND,
-        "emitter": [
-            {"brain": "pedestrian", "goal": goal, "points": chosen.tolist(), "properties": {"speed": SPEED}}
-            for goal, chosen in (("east", places[eastbound]), ("west", places[~eastbound]))
-        ],
-        "target": [
-            {
-                "name": name,
-                "polygon": [[x, -50], [x + 1, -50], [x + 1, SIDE + 50], [x, SIDE + 50]],
-                "remove": True,
-            }
-            for name, x in ends.items()
-        ],
-    }
-    simulation = sim_core.Simulation(build_scene(document, Path()))
-    sim_core.simulate(build_scene(document | {"frames": 1}, Path()))  # Loads the kernels.
-    return simulation
+def _against_jupedsim(frame: float) -> Figure:
+    """It needs NumPy 2 and Blender 4.5 needs NumPy 1, so it runs in the environment of the validation."""
+    name, here = "The same, times as fast as JuPedSim's step", Path(__file__).resolve().parent
+    python = Path(sys.prefix).with_name("validate") / (
+        "Scripts/python.exe" if os.name == "nt" else "bin/python"
+    )
+    if not python.exists():
+        return Figure(name, math.nan, f"There is no {python}. `make bench` sets it up.", least=1)
+    step = float(subprocess.check_output([python, here / "jupedsim_step.py"], text=True))
+    return Figure(name, step / frame, f"{frame * 1e3:.1f} ms against {step * 1e3:.1f} ms", least=1)
 
 
 def rvo2(places: Floats, eastbound: Bools) -> pyrvo.RVOSimulator:
