@@ -1,4 +1,4 @@
-"""A whole frame of 10,000 pedestrians in counterflow, against a step of RVO2 and of JuPedSim on the same crowd."""
+"""A whole frame of 10,000 pedestrians in counterflow, against a step of RVO2 and of JuPedSim."""
 
 import math
 import os

@@ -4,6 +4,7 @@ numba is imported here alone, and late, so that enabling the add-on stays instan
 """
 
 import functools
+import gc
 import hashlib
 import importlib.util
 import os
@@ -43,11 +44,16 @@ def kernel(*, parallel: bool = False) -> Callable[[Function], Function]:
     """Marks a loop that Python calls. Call it with one set of types: each set is compiled anew."""
 
     def mark(function: Function) -> Function:
-        compiled = functools.cache(lambda: _compile(function, parallel))
+        compiled: Callable[..., Any] | None = None
 
         @functools.wraps(function)
         def call(*arguments: Any) -> Any:
-            return compiled()(*arguments)
+            nonlocal compiled
+            if compiled is not None:
+                return compiled(*arguments)
+            with _without_collecting():
+                compiled = _compile(function, parallel)
+                return compiled(*arguments)
 
         return cast(Function, call)
 
@@ -90,6 +96,18 @@ def threads_for(agents: int) -> Iterator[None]:
             set_threads(threads)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The compiler makes so many objects that collecting garbage among them is a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 @functools.cache
 def _cache_key() -> str:
     """numba misses a change in another file's helper, and breaks under another module name."""
@@ -98,7 +116,7 @@ def _cache_key() -> str:
     for source in sorted(core.rglob("*.py")):
         text = source.read_bytes()
         # These hold no kernels, but constants that are compiled into them.
-        if b"@jit." in text or source.name in ("jit.py", "clock.py", "agents.py"):
+        if b"@jit." in text or source.name in ("jit.py", "clock.py", "agents.py", "columns.py"):
             digest.update(text)
     return digest.hexdigest()[:16]
 
@@ -108,8 +126,9 @@ def _numba() -> Any:
     global prange
     if not is_installed():
         return None
-    import numba
-    import numba.extending
+    with _without_collecting():
+        import numba
+        import numba.extending
 
     prange = numba.prange
     return numba

@@ -49,7 +49,7 @@ def packed(recording: Recording) -> Generator[float, None, bytes]:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array_header_1_0(member, np.lib.format.header_data_from_array_1_0(data))
                 member.write(raw)
-            yield done / total
+            yield done / (total + 1)
             done += values.nbytes
     return stream.getvalue()
 

@@ -119,8 +119,8 @@ def _choose_for_squad(
                 impatience, its_own, walls, near_walls, body, speed, x, y
             )
         if has_bystanders and speed > 0:
-            x, y = past_bystanders(its_own, walls, near_walls, body, x, y, abs(way_left))
-            own[WAY_X + lane], own[WAY_Y + lane] = x, y
+            way = past_bystanders(its_own, walls, near_walls, body, x, y, abs(way_left))
+            own[WAY_X + lane], own[WAY_Y + lane] = way
         if 0 < way_left < FARTHEST_ATTENTION:
             overlook_quarry(its_own, way_left)
     _into_own_frames(own)

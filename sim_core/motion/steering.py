@@ -74,8 +74,8 @@ def _follow(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> N
 def _head_for(call: Call, ways: Floats, speed: Floats, *, stop_there: bool) -> None:
     agents, speed = call.agents, _braked(call, ways, speed) if stop_there else speed
     # Kernels take one layout, and arguments may be views or constants.
-    ways, speed = (np.require(each, np.float64, "CW") for each in (ways, speed))
-    rows = np.require(call.rows, np.int64, "CW")
+    ways, speed = (np.require(each, np.float64, ("C", "W")) for each in (ways, speed))
+    rows = np.require(call.rows, np.int64, ("C", "W"))
     _wish_along(rows, ways, speed, agents.properties["max_speed"], agents.wish, agents.way_left)
 
 

@@ -90,7 +90,7 @@ def _sort_into_cells(
         agent_in_slot[starts[cells[agent]]] = agent
     bodies, places = np.empty((count, 7)), np.empty((4, count + _BATCH))
     for slot in range(count):
-        agent = np.uint32(agent_in_slot[slot])
+        agent = agent_in_slot[slot]
         for axis in range(3):
             bodies[slot, axis] = places[axis, slot] = position[agent, axis]
         bodies[slot, RADIUS] = places[RADIUS, slot] = radius[agent]
