@@ -4,8 +4,10 @@ import os
 import sys
 
 import brains
+import instances
 import keys
 import memory
+import scale
 import sets
 import step
 
@@ -18,7 +20,7 @@ def main() -> int:
     hanibal.register()
     try:
         # Memory comes first: a child process starts with its parent's peak.
-        for benchmark in (memory, step, sets, brains, keys):
+        for benchmark in (memory, instances, step, scale, sets, brains, keys):
             for figure in benchmark.measure():
                 print(figure, flush=True)
                 figures.append(figure)

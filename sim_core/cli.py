@@ -22,6 +22,7 @@ from .recording_file import load_recording, save_recording
 from .scene.model import Scene
 from .simulation import Simulation
 from .trajectories import save_csv
+from .warm_up import is_warm, warm_up
 
 _INTERRUPTED = 130
 
@@ -114,6 +115,9 @@ def _graph(options: argparse.Namespace) -> None:
 
 
 def _simulate(scene: Scene) -> Recording:
+    if not is_warm():
+        print("hanibal-sim: compiling, once for this install. It takes about a minute.", file=sys.stderr)
+        warm_up()
     simulation = Simulation(scene)
     for warning in simulation.warnings:
         print(f"hanibal-sim: warning: {warning}", file=sys.stderr)
