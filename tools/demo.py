@@ -27,7 +27,7 @@ def main(profile: Path) -> None:
         sys.exit(f"Blender refused to install {archive.name}. Its reason is above.")
     try:
         bpy.ops.wm.open_mainfile(filepath=str(package.CHECKOUT / "sample_blends" / "street.blend"))
-        print("Baking. The kernels are compiled first, which takes about half a minute.")
+        print("Baking. The kernels are compiled first, which takes about a minute.")
         bpy.ops.hanibal.bake()
         OUTPUT.mkdir(parents=True, exist_ok=True)
         bpy.ops.wm.save_as_mainfile(filepath=str(OUTPUT / "street_baked.blend"), compress=True)

@@ -11,7 +11,7 @@ from ... import sim_core
 from ...sim_core import jit, warm_up
 from ..progress import Progress
 
-_USUAL_SECONDS = 20
+_USUAL_SECONDS = 50
 
 
 def compile_kernels() -> Generator[Progress, None, None]:
