@@ -365,8 +365,8 @@ def _stop(findings: list[Finding]) -> None:
 
 def _warn(findings: list[Finding]) -> None:
     for finding in findings:
-        # Past the bake's generator, `run_through` and `bake`, to the script's own line.
-        warnings.warn(finding.message, stacklevel=5)
+        # Past the bake's two generators, `run_through` and `bake`, to the script's own line.
+        warnings.warn(finding.message, stacklevel=6)
 
 
 def _absolute(path: PathLike) -> str:

@@ -58,6 +58,7 @@ def overcrowded(emitter):
 
 def too_many_objects(emitter):
     emitter.hanibal.emitter.count = 100_000
+    api.set_output("RIGS")
 
 
 def broken_brain(emitter):

@@ -105,7 +105,10 @@ def test_the_linux_zip_installs_reinstalls_and_bakes_with_no_policy_warning(tmp_
 
 def test_the_small_zip_bakes_without_numba(tmp_path, shot):
     archive = build_zip("any", tmp_path)
-    assert archive.stat().st_size < 500_000
+    with zipfile.ZipFile(archive) as packed:
+        wheels = [name for name in packed.namelist() if name.endswith(".whl")]
+    assert [name.partition("-")[0] for name in wheels] == ["wheels/tomlkit"]
+    assert archive.stat().st_size < 1_000_000
     in_clean_profile(tmp_path, SMALL_ZIP, archive, shot)
 
 
