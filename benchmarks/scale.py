@@ -62,7 +62,9 @@ def _million() -> Figure:
 
 def _starts() -> list[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"XDG_CACHE_HOME": folder}
+        # As in any install, Python keeps its bytecode; this environment was made without.
+        kept = {"XDG_CACHE_HOME": folder, "PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
+        environment = os.environ | kept
         cold, warm = (
             float(subprocess.check_output([sys.executable, "-c", _START], env=environment)) for _ in range(2)
         )
