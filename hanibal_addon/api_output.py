@@ -9,7 +9,6 @@ import bpy
 from ..sim_core.errors import HanibalError
 from ..sim_core.files import PathLike
 from ..sim_core.inspection import one_agent
-from ..sim_core.recording import agent_name
 from ..sim_core.scene import limits
 from ..sim_core.scene.table import Table
 from .api_arguments import an_object, current_scene
@@ -56,10 +55,7 @@ def keep_as_rig(agent: bpy.types.Object | int, keep: bool = True) -> None:
         picked.remove(place)
     if keep:
         entry = picked.add()
-        entry.name, entry.label = (
-            key_of(own, 0),
-            agent_name(own.emitter_names[own.emitter[0]], own.birth_number[0]),
-        )
+        entry.name, entry.label = key_of(own, 0), own.entity_names[0]
 
 
 def instances() -> bpy.types.Object | None:

@@ -28,7 +28,7 @@ def own_vertices(evaluated: Any) -> Array:
     """In its own space."""
     mesh = evaluated.to_mesh() if evaluated.type in GEOMETRY_TYPES else None
     try:
-        return _column(mesh.vertices, "co", 3, np.float32) if mesh else np.zeros((0, 3))
+        return column(mesh.vertices, "co", 3, np.float32) if mesh else np.zeros((0, 3))
     finally:
         evaluated.to_mesh_clear()
 
@@ -43,8 +43,8 @@ def own_geometry(evaluated: Any, matrix: Any = None) -> Geometry:
         loose_edges = np.delete(edges, _topology(mesh, ".corner_edge", 1).ravel(), axis=0)
         is_one_face = len(mesh.polygons) == 1 and not len(loose_edges)
         return Geometry(
-            transformed(_column(mesh.vertices, "co", 3, np.float32), matrix or evaluated.matrix_world),
-            _topology(mesh, ".corner_vert", 1).ravel()[_column(mesh.loop_triangles, "loops", 3, np.uint32)],
+            transformed(column(mesh.vertices, "co", 3, np.float32), matrix or evaluated.matrix_world),
+            _topology(mesh, ".corner_vert", 1).ravel()[column(mesh.loop_triangles, "loops", 3, np.uint32)],
             loose_edges,
             np.array(mesh.polygons[0].vertices) if is_one_face else None,
         )
@@ -99,10 +99,10 @@ def new_mesh(name: str, vertices: Floats, faces: Ints, edges: Ints | None = None
 def _topology(mesh: Any, name: str, width: int) -> Ints:
     """As an attribute it is copied whole, many times faster than through `mesh.loops` or `mesh.edges`."""
     attribute = mesh.attributes.get(name)
-    return _column(attribute.data, "value", width, np.int32) if attribute else np.zeros((0, width), np.int32)
+    return column(attribute.data, "value", width, np.int32) if attribute else np.zeros((0, width), np.int32)
 
 
-def _column(elements: Any, name: str, width: int, kind: type) -> Array:
+def column(elements: Any, name: str, width: int, kind: type = np.float32) -> Array:
     values: Array = np.empty(len(elements) * width, kind)
     elements.foreach_get(name, values)
     return values.reshape(-1, width)

@@ -22,6 +22,7 @@ from ..geometry import GEOMETRY_TYPES
 from ..instancing.backstage import backstage, column_of, new_object
 from ..instancing.materials import Materials
 from ..instancing.player import join_objects
+from ..units import frames_per_second
 from ..workbench import Workbench, workbench
 
 # Blender compares each pose of a piece with every other, on each frame.
@@ -78,7 +79,7 @@ def posed_library(
     }
     clips[idle] = next(iter(puppet.clips.values()))
     gestures = {index: puppet.gestures.get(clip) for index, clip in enumerate(wanted.clip_names)}
-    fps = shop.scene.render.fps / shop.scene.render.fps_base
+    fps = frames_per_second(shop.scene)
     samples = samples_for(wanted.poses, {index: clip.frames / fps for index, clip in clips.items()}, idle)
     with _joined([*puppet.parts, puppet.top], pieces, shop.scene) as (bench, parts, joins):
         _key_poses(parts, samples, clips, gestures, idle)

@@ -8,14 +8,13 @@ import numpy as np
 from ...sim_core.arrays import Floats
 from ...sim_core.errors import HanibalError
 from ...sim_core.inspection import one_agent
-from ...sim_core.recording import agent_name
 from ...sim_core.stage.keys import lives_of
 from .. import compat
 from ..bake_mark import agent_index, mark_agent, mark_baked, mark_probe
 from ..debugger import stored
 from ..instancing import player
 from ..instancing.backstage import column_of
-from ..units import metres_per_unit
+from ..units import metres_per_unit, transformed
 from .animation import write_path
 from .baked import instances_in
 
@@ -25,10 +24,7 @@ def object_for(scene: Any, index: int) -> Any:
     for obj in scene.objects:
         if agent_index(obj) == index and stored.index_in_recording(scene, obj) == index:
             return obj
-    name, instances = (
-        agent_name(agent.emitter_names[agent.emitter[0]], agent.birth_number[0]),
-        instances_in(scene),
-    )
+    name, instances = agent.entity_names[0], instances_in(scene)
     if instances is None:
         raise HanibalError(f'"{name}" has been deleted from the bake. Bake again, to have it back.')
     probe: Any = bpy.data.objects.new(name, None)
@@ -60,6 +56,5 @@ def agent_along(scene: Any, origin: Floats, direction: Floats) -> int | None:
         return None
     middles = column_of(cache, "position")[(start + scene.frame_current - first)[lives]]
     middles[:, 2] += (size * height)[lives] / 2
-    matrix = np.array(obj.matrix_world)
-    ways = middles @ matrix[:3, :3].T + matrix[:3, 3] - origin
+    ways = transformed(middles, obj.matrix_world) - origin
     return int(agent[lives[np.argmax(ways @ direction / np.linalg.norm(ways, axis=1).clip(1e-9))]])

@@ -40,7 +40,8 @@ def casts_in(scene: Any) -> list[Cast]:
 def expected_bytes(scene: Any, casts: Sequence[Cast], asked: str | None = None) -> float:
     """As if every agent were in every frame."""
     settings, frames = settings_of(scene), scene.frame_end - scene.frame_start + 1
-    agents, kind = sum(cast.agents for cast in casts), kind_for(scene, sum(c.agents for c in casts), asked)
+    agents = sum(cast.agents for cast in casts)
+    kind = kind_for(scene, agents, asked)
     row = _RECORDED_ROW + _DEBUGGED_ROW * settings.use_debugger + _STAGED_ROW * (kind != "RIGS")
     rigs = sum(
         cast.agents * (_RIG_PART * max(cast.parts, 1) + (_RIG + _RIG_ROW * frames) * bool(cast.parts))

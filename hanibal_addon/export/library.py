@@ -9,10 +9,11 @@ import numpy as np
 from pxr import UsdSkel, Vt
 
 from ...sim_core.arrays import Array, Floats, Ints
+from ..geometry import column
 from ..workbench import Workbench, workbench
 from .document import Document
 from .materials import Materials
-from .meshes import column, write_mesh
+from .meshes import write_mesh
 from .names import Names
 from .tracks import usd_matrices
 

@@ -7,6 +7,7 @@ import numpy as np
 from pxr import Sdf, UsdGeom, UsdShade, Vt
 
 from ...sim_core.arrays import Array
+from ..geometry import column
 from .document import Document
 from .materials import UV_PRIMVAR, Materials
 
@@ -31,12 +32,6 @@ def write_mesh(document: Document, prim: Any, mesh: Any, slots: Sequence[Any], m
         ).Set(Vt.Vec2fArray.FromNumpy(column(layer.uv, "vector", 2)))
     if slots:
         _bind(document, prim, column(mesh.polygons, "material_index", 1, np.int32).ravel(), slots, materials)
-
-
-def column(elements: Any, name: str, width: int, kind: type = np.float32) -> Array:
-    values: Array = np.empty(len(elements) * width, kind)
-    elements.foreach_get(name, values)
-    return values.reshape(-1, width)
 
 
 def _integers(elements: Any, name: str) -> Any:

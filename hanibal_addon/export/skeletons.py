@@ -8,10 +8,10 @@ from pxr import UsdSkel, Vt
 
 from ...sim_core.arrays import Array
 from ...sim_core.rigs.matrices import decomposed
+from ..geometry import column
 from ..workbench import Workbench
 from .document import Document
 from .library import ROOT, Joints, within_parents
-from .meshes import column
 from .names import Names
 from .tracks import Track
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...sim_core.arrays import Array
 from ...sim_core.errors import HanibalError
+from ..geometry import column
 
 _MARK = "hanibal_backstage"
 # By the kind of number and how many there are: Blender's type, its field, and the array that it copies whole.
@@ -56,9 +57,8 @@ def column_of(table: Any, name: str) -> Array:
     attribute = table.attributes[name]
     layouts = {kind: (field, dtype, width) for (_, width), (kind, field, dtype) in _ATTRIBUTES.items()}
     field, dtype, width = layouts.get(attribute.data_type, ("vector", np.float32, 3))
-    values: Array = np.empty(len(attribute.data) * width, dtype)
-    attribute.data.foreach_get(field, values)
-    return values.reshape(-1, width) if width > 1 else values
+    values = column(attribute.data, field, width, dtype)
+    return values if width > 1 else values[:, 0]
 
 
 def clear_backstage() -> None:
