@@ -28,8 +28,8 @@ from ..sim_core.features.library import current_registry
 from ..sim_core.files import PathLike
 from ..sim_core.inspection import Inspection
 from ..sim_core.scene.model import Points
+from ..sim_core.scene.read_entities import read_entity, read_world
 from ..sim_core.scene.read_properties import read_values
-from ..sim_core.scene.read_scene import read_entity, read_world
 from ..sim_core.scene.read_shapes import read_polygon
 from ..sim_core.scene.shelf import presets
 from ..sim_core.scene.table import Table

@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from . import jit
 from .brains.program import compile_scene
+from .edits.fixes import apply_fixes
 from .errors import HanibalError
 from .features.library import current_registry
 from .features.reference import markdown
@@ -125,7 +126,10 @@ def _simulate(scene: Scene) -> Recording:
         while not simulation.finished:
             simulation.step()
             bar.update(simulation.progress - bar.n)
-    return simulation.recording()
+    fixed = apply_fixes(scene, simulation.unfixed_recording())
+    for note in fixed.notes.values():
+        print(f"hanibal-sim: warning: {note}", file=sys.stderr)
+    return fixed.recording
 
 
 def _check_outputs(scene: Path, outputs: list[Path]) -> None:

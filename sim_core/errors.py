@@ -38,7 +38,7 @@ class BrainError(HanibalError):
 class Finding(NamedTuple):
     """A fault in where something is."""
 
-    role: str  # "emitter" or "target"
+    role: str  # "emitter", "target" or "sample_map"
     name: str
     message: str
     spot: tuple[float, float, float]

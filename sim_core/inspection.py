@@ -95,7 +95,9 @@ class History:
         stack, brain = [], self.brains[self._root]
         for name in state.split("/"):
             stack.append(Level(brain.name, name))
-            brain = self.brains.get(_state_in(brain, name).brain or "", brain)
+            # A locked crowd may be in a state that its brain no longer has.
+            called = next((each.brain for each in brain.states if each.name == name), None)
+            brain = self.brains.get(called or "", brain)
         return Inspection(
             name=self._name,
             alive=bool(own.alive[row, 0]),
@@ -155,8 +157,7 @@ def details_of(recording: Recording) -> Details:
 
 def row_of(recording: Recording, frame: int) -> int:
     """Outside the recording, its nearest frame."""
-    frames = sum(chunk.frames for chunk in recording._chunks)
-    return min(max(int(frame) - recording.first_frame, 0), frames - 1)
+    return min(max(int(frame) - recording.first_frame, 0), recording.frames - 1)
 
 
 def plain_value(recording: Recording, kind: Type, value: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .arrays import Array, Bools, Floats, Ints, Keys
+from .scene.timeline import AgentName
 from .scene.values import Type
 from .world.columns import NONE, name_in, type_in
 
@@ -34,7 +35,7 @@ def property_channel(column: str) -> str:
 
 
 def agent_name(emitter: str, birth_number: int) -> str:
-    return f"{emitter} {birth_number + 1:04}"
+    return str(AgentName(emitter, birth_number))
 
 
 class Unused(NamedTuple):
@@ -117,6 +118,10 @@ class Recording:
     _legend: Legend
     _details: Details | None
     _chunks: tuple[Chunk, ...]
+
+    @property
+    def frames(self) -> int:
+        return sum(chunk.frames for chunk in self._chunks)
 
     @functools.cached_property
     def alive(self) -> Bools:
@@ -201,9 +206,8 @@ class Recording:
 
     def _stored(self, channel: str) -> Array:
         like = OCCASIONAL[channel][None] if channel in OCCASIONAL else self._chunks[0].channels[channel]
-        frames = sum(chunk.frames for chunk in self._chunks)
         dense = np.zeros(
-            (frames, len(self.emitter), *like.shape[2:]), float if channel == "offset" else like.dtype
+            (self.frames, len(self.emitter), *like.shape[2:]), float if channel == "offset" else like.dtype
         )
         first = 0
         for chunk in self._chunks:

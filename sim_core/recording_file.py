@@ -54,6 +54,15 @@ def packed(recording: Recording) -> Generator[float, None, bytes]:
     return stream.getvalue()
 
 
+def packed_at_once(recording: Recording) -> bytes:
+    work = packed(recording)
+    while True:
+        try:
+            next(work)
+        except StopIteration as finished:
+            return finished.value
+
+
 def _is_worth_deflating(raw: memoryview) -> bool:
     """A moving crowd's floats are all but noise: deflating them takes long, and saves a tenth."""
     if len(raw) < _ALWAYS_DEFLATED:

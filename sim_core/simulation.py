@@ -16,12 +16,19 @@ from .brains.goals import update_goals
 from .brains.journal import Journal
 from .brains.machine import Machine
 from .brains.program import compile_scene
+from .direction.directions import Directions
+from .direction.events import run_events, watch_zones
+from .direction.keyed import Keys
+from .edits.fixes import apply_fixes
+from .edits.replay import replays_in, with_locks
 from .errors import BrainError, HanibalError
 from .motion.avoidance import avoid_agents
 from .motion.body import move_bodies
+from .motion.carrying import Carrier, keep_clear, make_way
 from .motion.detour import steer_round_walls
 from .motion.footing import follow_ground, slow_on_slopes
 from .motion.friends import keep_together
+from .motion.influences import apply_influences, move_runners
 from .motion.right_of_way import give_right_of_way
 from .motion.yielding import yield_to_movers
 from .recorder import Recorder
@@ -46,8 +53,10 @@ class Simulation:
     def __init__(self, scene: Scene, *, debug: bool = False) -> None:
         """With `debug`, the recording also holds what `inspect_agent` needs."""
         program = compile_scene(scene)
-        self._world = World(program.directory)
+        self._scene, self._cues, self._world = scene, program.cues, World(program.directory)
         self._machine = Machine(program, self._world, Journal(program, is_detailed=debug))
+        self._keys, self._replays = Keys(self._world), replays_in(self._world)
+        self._directions = Directions(self._world, self._machine, program.cues.directions)
         self._recorder = Recorder(self._world, keep_all=debug)
         self.findings = findings_in(self._world)
         self.warnings = tuple(map(str, (*program.problems, *self.findings)))
@@ -72,32 +81,51 @@ class Simulation:
     def _tick(self, world: World) -> None:
         with self._pass("births"):
             population.give_birth(world)
+            self._keys.write()
+            population.read_maps(world)
+            for replay in self._replays:
+                replay.begin_tick()
         with self._pass("neighbours"):
             world.find_neighbours()
             world.move_set()
+            move_runners(world)
         with self._pass("goals"):
             update_goals(world)
         with self._pass("brains"):
-            self._machine.start_newborn()
+            newborn = self._machine.start_newborn()
+        with self._pass("direction"):
+            run_events(world, self._cues)
+            watch_zones(world, self._cues)
+            self._directions.before_thinking(newborn)
         with self._pass("clips"):
             world.playback.choose_clips(world.agents, world.tick)
         with self._pass("record"):
             self._recorder.begin_tick(world)
         with self._pass("brains"):
-            self._machine.think()
+            self._machine.think(self._directions.held())
+        with self._pass("direction"):
+            self._directions.after_thinking()
         with self._pass("removals"):
             population.note_arrivals(world)
+            for replay in self._replays:
+                replay.after_thinking()
         with self._pass("wishes"):
             keep_together(world)
+            apply_influences(world)
             slow_on_slopes(world)
             steer_round_walls(world)
             give_right_of_way(world)
             yield_to_movers(world)
+            make_way(world)
         with self._pass("avoidance"):
             chosen = avoid_agents(world)
+            keep_clear(world, chosen)
         with self._pass("movement"):
+            carrier = Carrier(world)
             move_bodies(world, chosen)
+            carrier.put_down()
             follow_ground(world)
+            carrier.lift()
         with self._pass("clips"):
             world.playback.advance_clips(world.agents)
         with self._pass("record"):
@@ -109,21 +137,26 @@ class Simulation:
         world.tick += 1
 
     def recording(self) -> Recording:
-        """The frames so far."""
+        """The frames so far, with the scene's fixes."""
+        return apply_fixes(self._scene, self.unfixed_recording()).recording
+
+    def unfixed_recording(self) -> Recording:
+        """Not public."""
         scene, journal, details = self._world.scene, self._machine.journal, None
         if journal.is_detailed:
             brains = {name: brain_document(brain) for name, brain in scene.brains.items()}
             details = Details(brains, [emitter.brain for emitter in scene.emitters], journal.firings())
-        return self._recorder.recording(self._world, journal.unused(), details)
+        return with_locks(scene, self._recorder.recording(self._world, journal.unused(), details))
 
     def snapshot(self) -> object:
         """The state between two steps, for `restore`. It lives in memory, and can be restored many times."""
-        world = self._world
-        return _Snapshot(world.scene, world.saved(), self._recorder.copy(), self._machine.journal.copy())
+        return _Snapshot(
+            self._scene, self._world.saved(), self._recorder.copy(), self._machine.journal.copy()
+        )
 
     def restore(self, snapshot: object) -> None:
         world = self._world
-        if not isinstance(snapshot, _Snapshot) or snapshot.scene is not world.scene:
+        if not isinstance(snapshot, _Snapshot) or snapshot.scene is not self._scene:
             raise HanibalError(
                 "This is no snapshot of this scene. Take it from a Simulation of the same Scene."
             )
@@ -150,4 +183,7 @@ def simulate(scene: Scene, *, debug: bool = False) -> Recording:
         warnings.warn(finding.message, stacklevel=2)
     while not simulation.finished:
         simulation.step()
-    return simulation.recording()
+    fixed = apply_fixes(scene, simulation.unfixed_recording())
+    for note in fixed.notes.values():
+        warnings.warn(note, stacklevel=2)
+    return fixed.recording

@@ -10,8 +10,10 @@ from .arrays import Bools, Floats, Ints
 from .brains.program import compile_scene
 from .errors import Finding, PlaceError, shown, spot_of
 from .scene.model import Scene
+from .scene.tasks import emitters_of
 from .world.columns import NONE
 from .world.emitters import Source
+from .world.outlooks import Outlook
 from .world.placement import solids_round
 from .world.walls import HIGH, LOW, THICKNESS
 from .world.world import World
@@ -53,14 +55,16 @@ def findings_in(world: World) -> list[Finding]:
 
 def _findings(world: World, source: Source) -> Iterator[Finding]:
     places, name = source.first_places(), source.emitter.name
-    if not len(places) or not world.planner.has_set:
+    outlook = _outlook_of(world, source)
+    if not len(places) or not outlook.planner.has_set:
         return
     cut_off = {
-        target: _are_cut_off(world, target, places, source.widest) for target in _targets_of(world, source)
+        target: _are_cut_off(world, outlook, target, places, source.widest)
+        for target in _targets_of(world, source)
     }
     is_lost = np.logical_or.reduce([np.full(len(places), not cut_off), *cut_off.values()])
     is_walled_in = np.zeros(len(places), bool)
-    for what, width, rows in solids_round(places, world.wall_set, world.walls, source.widest / 4):
+    for what, width, rows in solids_round(places, outlook.wall_set, outlook.walls, source.widest / 4):
         is_room = len(rows) == len(places) and width > _NARROWEST_ROOM and not cut_off
         rows = rows[(is_lost[rows] & ~is_walled_in[rows]) | (width == 0 and not is_walled_in.any())]
         if len(rows) and not is_room:
@@ -84,10 +88,20 @@ def _findings(world: World, source: Source) -> Iterator[Finding]:
             yield Finding("emitter", name, message, spot_of(places[rows[0]]))
 
 
+def _outlook_of(world: World, source: Source) -> Outlook:
+    return world.outlook_of(world.sources.index(source))
+
+
 def _targets_of(world: World, source: Source) -> list[int]:
     """All that its agents can be sent to."""
+    index, scene = world.sources.index(source), world.scene
+    tasks = [each for each in scene.directions if each.goal and index in emitters_of(scene, each.selection)]
+    # Of a part of its agents, it cannot be said beforehand where they will be.
+    sure = [
+        each for each in tasks if not (each.selection.agents or each.selection.zone or each.selection.where)
+    ]
     errands = [source.errand]
-    found: dict[int, None] = {}
+    found = dict.fromkeys(world.directory.entities[each.goal or ""] for each in sure)
     for errand in errands:
         for target in world.errands.targets[errand].tolist() if errand != NONE else ():
             if target not in found:
@@ -96,17 +110,17 @@ def _targets_of(world: World, source: Source) -> list[int]:
     return list(found)
 
 
-def _are_cut_off(world: World, target: int, places: Floats, radius: float) -> Bools:
+def _are_cut_off(world: World, outlook: Outlook, target: int, places: Floats, radius: float) -> Bools:
     """A moving target need only come within reach at some time."""
     scene, cut_off = world.scene, np.ones(len(places), bool)
     end = (scene.frames - 1) / scene.fps
     goals, radii = np.full(len(places), target), np.full(len(places), radius)
     for time in np.linspace(world.time, end, 5 if scene.targets[target].track else 1).tolist():
         if cut_off.any():
-            world.planner.move_on(time, world.walls)
-            cut_off &= ~world.planner.leads(goals, places, radii, radii).is_routed
+            outlook.planner.move_on(time, outlook.walls)
+            cut_off &= ~outlook.planner.leads(goals, places, radii, radii).is_routed
             cut_off &= world.targets.distances(goals, places, np.arange(len(places)), time) > 0
-    world.planner.move_on(world.time, world.walls)
+    outlook.planner.move_on(world.time, outlook.walls)
     return cut_off
 
 
@@ -116,7 +130,9 @@ def _routes(world: World, source: Source) -> Iterator[Floats]:
     for errand, starts in waiting:
         for target in world.errands.targets[errand].tolist() if errand != NONE and len(starts) else ():
             goals = np.full(len(starts), target)
-            routes = world.planner.routes(goals, starts, np.full(len(starts), source.widest))
+            routes = _outlook_of(world, source).planner.routes(
+                goals, starts, np.full(len(starts), source.widest)
+            )
             draped = [_draped(world, route) for route in routes if route is not None]
             yield from draped
             if draped and target not in seen:
@@ -137,7 +153,7 @@ def _draped(world: World, corners: Floats) -> Floats:
 
 
 def _edges(world: World) -> Floats:
-    segments = world.walls.segments
+    segments = np.concatenate([outlook.walls.segments for outlook in world.outlooks])
     posts, lines = (segments[(segments[:, THICKNESS] > 0) == is_post] for is_post in (True, False))
     rings = (posts[:, :1] + 1j * posts[:, 1:2]) + posts[:, THICKNESS, None] * _RING
     sides = np.stack([rings.real[:, :-1], rings.imag[:, :-1], rings.real[:, 1:], rings.imag[:, 1:]], axis=2)
@@ -156,14 +172,15 @@ def _walkable(world: World) -> Floats:
     squares = [np.zeros((0, 4))]
     # The narrowest agents go wherever the others can.
     places = np.concatenate([source.first_places() for source in world.sources])
-    for graph, fits, nodes in world.planner.nodes_of(places, min(source.widest for source in world.sources)):
+    common = world.outlooks[0]
+    for graph, fits, nodes in common.planner.nodes_of(places, min(source.widest for source in world.sources)):
         reached = _reached(graph.first_step, graph.steps, fits, nodes)
         cells = np.repeat(np.arange(len(graph.tree.children)), np.diff(graph.first_node))[reached]
         squares.append(np.insert(graph.tree.squares[cells], 2, graph.places[reached, 2], axis=1))
     found = np.concatenate(squares)
     if world.terrain or not len(found):
         return found
-    used = np.concatenate([places[:, :2], world.walls.segments[:, :4].reshape(-1, 2)])
+    used = np.concatenate([places[:, :2], common.walls.segments[:, :4].reshape(-1, 2)])
     low, high = used.min(axis=0) - _MARGIN, used.max(axis=0) + _MARGIN
     return found[((found[:, :2] > low) & (found[:, :2] < high)).all(axis=1)]
 

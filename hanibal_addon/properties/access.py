@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...sim_core.errors import HanibalError
-from ...sim_core.scene.read_scene import default_emitter_id
+from ...sim_core.scene.read_emitter import default_emitter_id
 from ..units import as_typed
 
 FORMAT = 1

@@ -33,7 +33,7 @@ def structure_problems(brains: Brains, registry: Registry) -> Iterator[Problem]:
             if name in registry.variables or name in _KEYWORDS:
                 fault = f'the property "{name}" hides the built-in name. Rename it, if you need both.'
                 yield Problem(brain.name, None, fault, is_error=False)
-        for state in brain.states:
+        for state in (state for state in brain.states if not state.is_task):
             if state.name not in reachable[brain.name]:
                 fault = "nothing leads here from the start. Add a transition to it, or remove it."
                 yield Problem(brain.name, state.name, fault, is_error=False)

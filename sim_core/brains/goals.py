@@ -6,6 +6,7 @@ from .. import chance
 from ..arrays import Bools, Floats, Ints, Keys, equal_rows
 from ..senses.places import are_held_up
 from ..world.agents import Agents
+from ..world.bookkeeping import TASK
 from ..world.clock import DT, TICK_RATE
 from ..world.columns import NONE
 from ..world.world import World
@@ -23,7 +24,9 @@ def update_goals(world: World) -> None:
         is_new[_go_on(world)] = True
     if world.errands.has_choices:
         is_due = (_keys(agents) % np.uint64(_THINKING_AGAIN)).astype(int) == world.tick % _THINKING_AGAIN
-        rows = np.flatnonzero(is_new | (is_due & (agents.waited == 0)))
+        rows = np.flatnonzero(
+            is_new | (is_due & (agents.waited == 0) & (agents.properties.get(TASK, 0) == 0))
+        )
         for errand in np.unique(agents.errand[rows]).tolist():
             if errand != NONE and len(world.errands.targets[errand]) > 1:
                 own = rows[agents.errand[rows] == errand]
@@ -42,7 +45,8 @@ def _go_on(world: World) -> Ints:
     """Sends those who have waited long enough to their next target, and gives their rows."""
     agents, errands = world.agents, world.errands
     goals = world.targets.only(agents.goal)
-    rows = np.flatnonzero(errands.after[goals] != NONE)
+    # A task's goal leads nowhere further.
+    rows = np.flatnonzero((errands.after[goals] != NONE) & (agents.properties.get(TASK, 0) == 0))
     goals, waited = goals[rows], agents.waited[rows]
     is_there = (waited > 0) | (world.targets.distances(goals, agents.position, rows, world.time) == 0)
     queuing = np.flatnonzero(~is_there & agents.standing[rows] & ~errands.is_waypoint[goals])
@@ -68,12 +72,11 @@ def _choose(world: World, rows: Ints, targets: Ints, is_new: Bools) -> None:
     agents = world.agents
     places, radius = agents.position[rows], agents.properties["radius"][rows]
     speeds = np.maximum(agents.properties["speed"][rows], _SLOWEST)
-    seconds: Floats = np.column_stack(
-        [
-            world.planner.seconds(np.full(len(rows), target), places, radius, speeds, world.grid)
-            for target in targets
-        ]
-    )
+    seconds: Floats = np.empty((len(rows), len(targets)))
+    for outlook, part in world.by_outlook(rows):
+        own = places[part], radius[part], speeds[part]
+        for number, target in enumerate(targets):
+            seconds[part, number] = outlook.planner.seconds(np.full(len(own[0]), target), *own, world.grid)
     is_present = (agents.goal[rows, None] == targets) & ~is_new[:, None]
     seconds = np.where(is_present, seconds - np.minimum(seconds, 600) * _SAVING - _LEAST_SAVING, seconds)
     leaders, group = equal_rows(_keys(agents)[rows, None])
@@ -81,11 +84,20 @@ def _choose(world: World, rows: Ints, targets: Ints, is_new: Bools) -> None:
 
 
 def _face_the_way(world: World) -> None:
-    """The newborn of an emitter that has no heading."""
+    """The newborn face what their emitter names, or else their goal if it gives them no heading."""
     agents = world.agents
-    rows = np.flatnonzero((agents.state == NONE) & (agents.entity < world.directory.first_agents[-1]))
-    if len(rows):
-        is_free = np.array([emitter.heading is None for emitter in world.scene.emitters])
-        rows = rows[is_free[agents.emitter[rows]]]
-        x, y = world.leads(agents.goal[rows], rows).ways.T
-        agents.heading[rows] = np.where((x != 0) | (y != 0), np.arctan2(y, x), agents.heading[rows])
+    newborn = np.flatnonzero(agents.state == NONE)
+    for index in np.unique(agents.emitter[newborn]).tolist():
+        emitter, rows = world.scene.emitters[index], newborn[agents.emitter[newborn] == index]
+        if isinstance(emitter.face, str):
+            ways = world.fixtures.position[world.directory.entities[emitter.face]] - agents.position[rows]
+        elif emitter.face:
+            ways = emitter.face - agents.position[rows]
+        elif emitter.heading is None and not emitter.faces_normal:
+            rows = rows[agents.entity[rows] < world.directory.first_agents[-1]]
+            ways = world.leads(agents.goal[rows], rows).ways
+        else:
+            continue
+        x, y = ways.T[:2]
+        facing = np.arctan2(y, x) + (emitter.heading or 0)
+        agents.heading[rows] = np.where((x != 0) | (y != 0), facing, agents.heading[rows])

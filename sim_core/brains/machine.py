@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints, lengths
+from ..arrays import Array, Bools, Floats, Ints, lengths
 from ..language.call import Call
 from ..language.statements import Activity
 from ..world.agents import STANDING
@@ -38,7 +38,8 @@ class Machine:
         self._stops_at = np.array([stack.depth if stack.state.stop else NONE for stack in stacks])
         self._step = np.append(program.step_of_stack, NONE)
 
-    def start_newborn(self) -> None:
+    def start_newborn(self) -> Ints:
+        """Gives their rows."""
         world = self._world
         rows = np.flatnonzero(world.agents.state == NONE)
         if len(rows):
@@ -46,9 +47,23 @@ class Machine:
             self.journal.note_births(world.agents.entity[rows[world.agents.life[rows] > 0]], world.tick)
             self._enter(rows, self._start_of_emitter[world.agents.emitter[rows]], 0)
             world.post.deliver()
+        return rows
 
-    def think(self) -> None:
-        """One tick, in the order that docs/brains.md lays down."""
+    def outermost(self, rows: Ints) -> Ints:
+        """The stack of each one's outermost state alone."""
+        return self._level[0, self._world.agents.state[rows]]
+
+    def have_returned(self, rows: Ints) -> Bools:
+        """The brain that their outermost state calls has stopped."""
+        return self._stops_at[self._world.agents.state[rows]] == 1
+
+    def divert(self, rows: Ints, stacks: Ints) -> None:
+        """They leave all their states, and enter another outermost one."""
+        self._leave(rows, self._world.agents.state[rows], 0)
+        self._enter(rows, stacks, 0)
+
+    def think(self, is_held: Bools | None = None) -> None:
+        """One tick, in the order that docs/brains.md lays down. The held stay in their outermost state."""
         world, agents = self._world, self._world.agents
         agents.wish[:] = agents.gaze[:] = 0
         agents.state_ticks += 1
@@ -56,8 +71,11 @@ class Machine:
         world.begin_thinking()
         for chore, rows in self._program.chores:
             chore(Call(world, world.fixtures, rows))
-        everyone = np.arange(len(agents))
-        levels = [list(self._grouped(everyone, level[agents.state])) for level in self._level]
+        everyone, stacks = np.arange(len(agents)), agents.state
+        if world.is_locked.any():
+            everyone = everyone[world.are_free()]
+            stacks = stacks[everyone]
+        levels = [list(self._grouped(everyone, level[stacks])) for level in self._level]
         for depth, groups in enumerate(levels):
             for step, rows in groups:
                 self._run(step.perform, rows, depth)
@@ -65,11 +83,13 @@ class Machine:
         for depth, groups in enumerate(levels):
             for step, rows in groups:
                 if step.ranks:
-                    has_moved[self._follow(step.ranks, rows[~has_moved[rows]] if depth else rows, depth)] = (
-                        True
-                    )
+                    is_excused = has_moved if depth else is_held
+                    rows = rows if is_excused is None else rows[~is_excused[rows]]
+                    has_moved[self._follow(step.ranks, rows, depth)] = True
         for depth in reversed(range(self._depth - 1)):
             stopped = np.flatnonzero(self._stops_at[agents.state] == depth + 1)
+            stopped = stopped[~world.is_locked[agents.emitter[stopped]]]
+            stopped = stopped if depth or is_held is None else stopped[~is_held[stopped]]
             for step, rows in self._grouped(stopped, self._level[depth, agents.state[stopped]]):
                 self._follow(step.ranks_on_return, rows, depth)
         world.post.deliver()
@@ -120,11 +140,14 @@ class Machine:
 
     def _take(self, way: Way, rows: Ints, depth: int) -> None:
         stacks = self._world.agents.state[rows]
+        self._leave(rows, stacks, depth)
+        self._run(way.do, rows, depth)
+        self._enter(rows, self._level[depth, stacks] + way.to, depth)
+
+    def _leave(self, rows: Ints, stacks: Ints, depth: int) -> None:
         for inner in reversed(range(depth, self._depth)):
             for step, leaving in self._grouped(rows, self._level[inner, stacks]):
                 self._run(step.leave, leaving, inner)
-        self._run(way.do, rows, depth)
-        self._enter(rows, self._level[depth, stacks] + way.to, depth)
 
     def _enter(self, rows: Ints, stacks: Ints, depth: int) -> None:
         """A state, and below a meta state the start state of each brain that it calls."""

@@ -11,6 +11,8 @@ import numpy as np
 
 from .. import chance
 from ..arrays import Ints
+from ..direction.cues import Cues
+from ..direction.keyed import keyed_problems
 from ..errors import BrainError, Problem
 from ..features.library import current_registry
 from ..language.call import Site
@@ -20,6 +22,7 @@ from ..language.source import NotInScene, Source
 from ..language.statements import Activity, compile_activity, compile_condition
 from ..scene.calls import Brains, call_problems, family_of
 from ..scene.model import Brain, Scene, State
+from ..scene.tasks import as_run
 from ..scene.values import Type
 from ..world.directory import Directory
 from .checks import clip_problems, family_problems, misplaced_keys, structure_problems
@@ -59,7 +62,7 @@ class Program:
         """Faults in code are gathered in `problems`; the program can run only if none is an error."""
         self._registry = registry = current_registry()
         self.directory = directory = Directory(
-            scene, {name: kind.properties for name, kind in registry.controls.items()}
+            scene := as_run(scene), {name: kind.properties for name, kind in registry.controls.items()}
         )
         self.problems = [Problem(None, None, failure, is_error=False) for failure in registry.failures]
         self.steps: list[Step] = []
@@ -71,9 +74,13 @@ class Program:
         spare = [name for name in scene.brains if name not in called and name not in directory.roots]
         scopes = {root: self._add_family(root) for root in (*directory.roots, *spare)}
         fixture_scopes = self._add_chores()
+        self.cues = Cues(directory, registry, scopes)
+        self.problems += [*self.cues.problems, *keyed_problems(directory)]
         self.problems += [*structure_problems(scene.brains, registry), *clip_problems(scene)]
         self.problems += [*directory.reference_problems(self._used), *misplaced_keys(scene)]
-        if not any(".goal" in scope.written for scope in (*scopes.values(), *fixture_scopes)):
+        if not any(
+            ".goal" in scope.written for scope in (*scopes.values(), *fixture_scopes, self.cues.world_scope)
+        ):
             self._check_goals(scopes)
         self.problems = sorted(dict.fromkeys(self.problems), key=lambda problem: not problem.is_error)
         self.step_of_stack = np.array(

@@ -43,7 +43,8 @@ class Terrain(NamedTuple):
 
 def is_part_of_terrain(scene: Scene, obstacle: Obstacle) -> bool:
     """A mesh that stands on uneven ground has no one outline, so it is searched along with the ground."""
-    return bool(scene.grounds) and obstacle.is_fixed and isinstance(obstacle.shape, Mesh)
+    is_for_all = obstacle.is_fixed and not obstacle.heeded_by
+    return bool(scene.grounds) and is_for_all and isinstance(obstacle.shape, Mesh)
 
 
 def terrain_of(scene: Scene) -> Terrain | None:

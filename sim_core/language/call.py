@@ -179,6 +179,7 @@ class Call:
             self.write_own(column, values)
 
     def write_own(self, column: str, values: Array) -> None:
+        values = self.world.directory.capped(column, self.cast.sort, values, self.rows)
         if isinstance(self.cast, Agents) and (fault := body_fault(column, values)):
             raise Refusal(fault)
         self.world.everyone.column(column)

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array, Ints
 from ..chance import key_of
 from ..errors import BrainError, Problem, Refusal, suggestion
-from ..scene.values import Type
+from ..scene.values import NAMES, Type
 from ..world.columns import NONE, blank
 from .call import Call, Site
 from .registry import BUILT_IN, ControlKind, Feature, Parameter
@@ -96,7 +96,7 @@ def _passer(parameter: Parameter, argument: Expression) -> Callable[[Call], Any]
 
     if parameter.for_other:
         return for_other
-    if parameter.type in (Type.GROUP, Type.EMITTER, Type.STATE):
+    if parameter.type in NAMES:
         return lambda call: argument.constant
     if parameter.type is Type.TEXT:
         return lambda call: call.world.directory.texts.decoded(argument.evaluate(call))

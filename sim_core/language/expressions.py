@@ -33,11 +33,7 @@ class ExpressionCompiler:
         self._neighbourhoods = 0  # how many calls round this place may loop over neighbours
 
     def site(self, node: Node) -> Site:
-        place = self.source.place
-        # An entity's part names it, and may name others like it. Its own key sets it apart.
-        where = (place.brain, place.state or "", place.part) if place.brain else ()
-        key = key_of(*where, next(self._sites_so_far))
-        return Site(key, self.source.running(node))
+        return Site(key_of(*self.source.identity, next(self._sites_so_far)), self.source.running(node))
 
     def typed(self, node: ast.expr, wanted: Type) -> Expression:
         return self.scope.converted(self.source, self.compile(node), wanted)

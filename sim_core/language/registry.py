@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 from ..errors import HanibalError, suggestion
 from ..scene.read_properties import read_properties
 from ..scene.table import Table
-from ..scene.values import BLANKS, Property, Type
+from ..scene.values import BLANKS, NAMES, Property, Type
 
 Implementation = TypeVar("Implementation", bound=Callable[..., Any])
 
@@ -22,7 +22,6 @@ class Decorator(Protocol):
 
 BUILT_IN = "Hanibal"
 _FOR_OTHER = " for other"
-_NAMES = (Type.GROUP, Type.EMITTER, Type.STATE)
 
 
 class Parameter(NamedTuple):
@@ -153,7 +152,7 @@ def _parameter(function: str, name: str, kind: str) -> Parameter:
     if str(kind).endswith(_FOR_OTHER):
         each = _type(function, kind.removesuffix(_FOR_OTHER), (Type.NUMBER, Type.BOOLEAN, Type.VECTOR))
         return Parameter(name, each, True)
-    return Parameter(name, _type(function, kind, (*BLANKS, *_NAMES)), False)
+    return Parameter(name, _type(function, kind, (*BLANKS, *NAMES)), False)
 
 
 def _type(function: str, name: str, allowed: tuple[Type, ...]) -> Type:

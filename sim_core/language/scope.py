@@ -9,7 +9,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import suggestion
-from ..scene.values import Property, Type
+from ..scene.controls import phrase_of
+from ..scene.values import CONTROL_NAMES, NAMES, Property, Type
 from ..world.columns import NONE
 from ..world.directory import Directory
 from .call import Call
@@ -77,11 +78,13 @@ class Scope:
             Type.GROUP: directory.groups,
             Type.EMITTER: directory.emitters,
         }
+        if kind in CONTROL_NAMES:
+            names[kind] = [control.name for control in directory.scene.controls if control.kind == kind.value]
         brains = directory.scene.brains.values()
-        known = names.get(kind) or {state.name for brain in brains for state in brain.states}
+        known = names[kind] if kind in names else {state.name for brain in brains for state in brain.states}
         for part in name.split("/") if kind is Type.STATE else [name]:
             if part not in known:
-                what = "target or entity" if kind is Type.ENTITY else kind.value
+                what = "target or entity" if kind is Type.ENTITY else phrase_of(kind.value)
                 hint = suggestion(part, known)
                 if kind is Type.ENTITY and part in directory.groups:
                     hint = f'It is a group: try nearest("{part}").'
@@ -89,7 +92,7 @@ class Scope:
 
 
 def converts(found: Expression, wanted: Type) -> bool:
-    if wanted in (Type.GROUP, Type.EMITTER, Type.STATE):
+    if wanted in NAMES:
         return bool(found.literals) and found.constant is not None
     return (
         found.type is wanted

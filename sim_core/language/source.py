@@ -24,9 +24,13 @@ class NotInScene(BrainError):
 
 
 class Source:
-    def __init__(self, text: str, brain: str | None, state: str | None, part: str) -> None:
+    def __init__(
+        self, text: str, brain: str | None, state: str | None, part: str, *, is_cue: bool = False
+    ) -> None:
         """`part` is such as "perform" or "transition 2"."""
         self._text, self.place = text, Problem(brain, state, "", part)
+        # What sets its random numbers apart. For an entity, its own key does.
+        self.identity = (brain, state or "", part) if brain else (part,) if is_cue else ()
         lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         code = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
         # Code in a file is often indented as a whole.

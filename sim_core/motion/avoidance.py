@@ -72,7 +72,7 @@ def avoid_agents(world: World) -> Floats:
     memory = agents.attention, agents.impatience, agents.pressing, agents.elbow_room
     walkers = _Walkers(agents.wish, agents.way_left, *manners, *memory)
     outcome, chosen = np.empty((len(agents), _OUTCOMES)), np.empty_like(agents.wish)
-    _choose_velocities(world.grid, world.walls, walkers, outcome)
+    _choose_velocities(world.grid, world.outlooks[0].walls, walkers, outcome)
     _hand_out(world.grid.agent_in_slot, outcome, walkers, chosen)
     return chosen
 

@@ -10,6 +10,7 @@ from ..arrays import Bools, Floats, Ints
 from ..world.clock import DT
 from ..world.geometry import limited, norm, to_segment
 from ..world.grid import FOUND_SIZE, MOST_NEIGHBOURS, RADIUS, Grid, X, Y, gather
+from ..world.outlooks import Outlook
 from ..world.walls import SIGHT, THICKNESS, Walls, list_near
 from ..world.world import World
 from .agility import (
@@ -65,18 +66,25 @@ def move_bodies(world: World, chosen: Floats) -> None:
     )
     turns = world.playback.carry(agents, chosen)
     state = agents.position, agents.velocity, agents.heading, agents.turning, agents.is_in_file
-    bodies = _Bodies._make((chosen, turns, agents.wish, agents.elbow_room, *limits, *state))
-    _move(_walls_in_reach(world, chosen), world.grid, bodies)
+    for outlook, rows in world.by_walls():
+        bodies = _Bodies._make(
+            column[rows] for column in (chosen, turns, agents.wish, agents.elbow_room, *limits, *state)
+        )
+        _move(_walls_in_reach(world, outlook, chosen), world.grid, bodies)
+        for column, moved in (
+            zip(state, bodies[-len(state) :], strict=True) if not isinstance(rows, slice) else ()
+        ):
+            column[rows] = moved
 
 
-def _walls_in_reach(world: World, chosen: Floats) -> Walls:
+def _walls_in_reach(world: World, outlook: Outlook, chosen: Floats) -> Walls:
     """Few still walls are near enough to brake for. Moving ones count from as far off as ever."""
-    if not world.walls.first_moving or not len(chosen):
-        return world.walls
+    if not outlook.walls.first_moving or not len(chosen):
+        return outlook.walls
     fastest = math.sqrt(2) * max(np.abs(chosen).max(), np.abs(world.agents.velocity).max())
     reach = _COMFORT_GAP * max(world.grid.widest / PERSON, 1) + fastest * _BRAKING_TIME
     reach = max(reach, _ROOM_TO_PASS * world.grid.widest)
-    return world.walls_within(min(reach, SIGHT))._replace(reach=world.walls.reach)
+    return outlook.walls_within(min(reach, SIGHT))._replace(reach=outlook.walls.reach)
 
 
 @jit.kernel(parallel=True)

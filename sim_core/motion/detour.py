@@ -24,9 +24,18 @@ _RIGHT_PREFERRED = 1e-3
 
 def steer_round_walls(world: World) -> None:
     agents = world.agents
-    if len(world.walls.segments) and (agents.way_left[~agents.standing] > 0).any():
-        radius = agents.properties["radius"]
-        _turn_wishes(world.walls, agents.position, agents.heading, radius, agents.way_left, agents.wish)
+    for outlook, rows in world.by_walls():
+        if len(outlook.walls.segments) and (agents.way_left[rows][~agents.standing[rows]] > 0).any():
+            columns = (
+                agents.position,
+                agents.heading,
+                agents.properties["radius"],
+                agents.way_left,
+                agents.wish,
+            )
+            position, heading, radius, way_left, wish = (column[rows] for column in columns)
+            _turn_wishes(outlook.walls, position, heading, radius, way_left, wish)
+            agents.wish[rows] = wish
 
 
 @jit.kernel(parallel=True)

@@ -32,7 +32,7 @@ _ACROSS = 0.3  # the cosine up to which two ways conflict
 
 def give_right_of_way(world: World) -> None:
     agents = world.agents
-    if not len(world.walls.segments):
+    if not any(len(outlook.walls.segments) for outlook in world.outlooks):
         return
     speed, progress = lengths(agents.wish), (agents.velocity * agents.wish).sum(axis=1)
     is_stalled = (speed > _WALKING) & (progress < _STALLED * speed)

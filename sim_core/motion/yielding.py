@@ -30,12 +30,13 @@ _MAKING_ROOM, _MAKING_ROOM_WITHIN, _NUDGE = (
 
 
 def yield_to_movers(world: World) -> None:
-    agents, walls = world.agents, world.walls
-    if walls.first_under_way < len(walls.segments):
-        _turn_wishes(
-            world.grid, walls, agents.position, agents.velocity, agents.properties["radius"], agents.wish
-        )
-        agents.standing = lengths(agents.wish) < STANDING
+    agents = world.agents
+    for outlook, rows in world.by_walls():
+        if outlook.walls.first_under_way < len(outlook.walls.segments):
+            columns = agents.position, agents.velocity, agents.properties["radius"], agents.wish
+            position, velocity, radius, wish = (column[rows] for column in columns)
+            _turn_wishes(world.grid, outlook.walls, position, velocity, radius, wish)
+            agents.wish[rows], agents.standing[rows] = wish, lengths(wish) < STANDING
 
 
 @jit.kernel()

@@ -65,7 +65,7 @@ class Planner:
             np.isfinite(walls[:, HIGH]).any() for walls in (wall_set.still, self._movers)
         )
         digest = digest_of(wall_set.digest, self._movers, *(part for each in self._patches for part in each))
-        self._sheets: dict[tuple[float, float], _Sheet] = kept("routes", digest, dict)
+        self._sheets: dict[tuple[float, float], _Sheet] = kept(f"routes {wall_set.outlook}", digest, dict)
         self._storey = scene.walking.headroom / 2 if wall_set.terrain else math.inf
         self._time, self._resting, self._resting_digest = 0.0, NO_SEGMENTS, digest_of(NO_SEGMENTS)
         self._in_use: list[set[int]] = [set(), set()]

@@ -2,11 +2,10 @@
 
 import dataclasses
 from collections.abc import Iterable
-from typing import Any
-
-import numpy as np
 
 from ..files import PathLike
+from .controls import KINDS
+from .locks import lock_document
 from .model import (
     FORMAT,
     Brain,
@@ -15,6 +14,7 @@ from .model import (
     Entity,
     Mesh,
     Obstacle,
+    Placement,
     Points,
     Polygon,
     Scene,
@@ -23,16 +23,29 @@ from .model import (
     Walking,
     Wall,
 )
+from .pictures import picture_document
+from .placing import Curve, Density, Formation, Rate, Sampled, Volume
 from .read_brain import brain_document
 from .read_character import character_document, written_weights
-from .read_properties import written_properties, written_value
-from .read_scene import default_emitter_id
+from .read_draws import written_draw
+from .read_emitter import default_emitter_id
+from .read_properties import written_value
 from .shelf import presets
 from .text import Document, given, write_document
+from .write_direction import (
+    control_document,
+    degrees,
+    direction_document,
+    event_document,
+    fix_document,
+    keyed_document,
+    one_or_list,
+    traits_document,
+)
 
 
 def save_scene(scene: Scene, path: PathLike) -> None:
-    """Writes TOML or JSON, as the name says. Brain files are written into it."""
+    """Writes TOML or JSON, as the name says. Brain files, images and locked crowds are written into it."""
     write_document(scene_document(scene), path)
 
 
@@ -45,7 +58,7 @@ def scene_document(scene: Scene) -> Document:
         seed=scene.seed,
         preroll=scene.preroll or None,
         record=list(scene.record),
-        world=_traits(scene.world),
+        world=traits_document(scene.world),
         emitter=[_emitter(emitter) for emitter in scene.emitters],
         target=[_target(target) for target in scene.targets],
         entity=[_entity(entity) for entity in scene.entities],
@@ -56,6 +69,14 @@ def scene_document(scene: Scene) -> Document:
         ],
         area=[given(name=each.name, cost=each.cost, **_shape(each.shape)) for each in scene.areas],
         obstacle=[_obstacle(obstacle) for obstacle in scene.obstacles],
+        **{
+            kind: [control_document(each) for each in scene.controls if each.kind == kind]
+            for kind in KINDS.values()
+        },
+        keys=list(map(keyed_document, scene.keyed)),
+        event=list(map(event_document, scene.events)),
+        direction=list(map(direction_document, scene.directions)),
+        fix=list(map(fix_document, scene.fixes)),
         brain=brain_tables(scene.brains.values()),
         character={name: character_document(character) for name, character in scene.characters.items()},
     )
@@ -70,29 +91,61 @@ def brain_tables(brains: Iterable[Brain]) -> Document:
     }
 
 
-def _degrees(radians: Any) -> Any:
-    return np.degrees(radians).round(9).tolist()
-
-
-def _names(names: tuple[str, ...]) -> str | list[str]:
-    return names[0] if len(names) == 1 else list(names)
-
-
 def _emitter(emitter: Emitter) -> Document:
+    has_one_each = isinstance(emitter.shape, Points | Sampled) and emitter.count and not emitter.rate
     return given(
         name=emitter.name,
         id=None if emitter.id == default_emitter_id(emitter.name) else emitter.id,
         brain=emitter.brain,
         character=written_weights(emitter.characters),
-        goal=_names(emitter.goals),
+        goal=one_or_list(emitter.goals),
         friends=emitter.friends or None,
-        heading=None if emitter.heading is None else _degrees(emitter.heading),
+        heading=None if emitter.heading is None else degrees(emitter.heading),
+        face=list(emitter.face) if isinstance(emitter.face, tuple) else emitter.face,
+        face_normal=emitter.faces_normal or None,
         start_frame=emitter.start_frame,
+        rate=emitter.rate and _rate(emitter.rate),
+        spacing=emitter.spacing or None,
         groups=list(emitter.groups),
-        properties={name: written_value(value) for name, value in emitter.properties.items()},
-        count=None if isinstance(emitter.shape, Points) and emitter.count else emitter.count,
-        **_shape(emitter.shape),
+        properties={name: written_draw(name, value) for name, value in emitter.properties.items()},
+        count=None if has_one_each else emitter.count,
+        **_placement(emitter.shape),
+        normals=None if emitter.normals is None else emitter.normals.tolist(),
+        density=emitter.density and _density(emitter.density),
         track=_track(emitter.track),
+        lock=emitter.lock and lock_document(emitter.lock),
+    )
+
+
+def _placement(shape: Placement) -> Document:
+    match shape:
+        case Volume(vertices, triangles):
+            return {"volume": _shape(Mesh(vertices, triangles))["mesh"]}
+        case Curve(points, width):
+            return {"curve": points.tolist(), "width": width or None}
+        case Formation():
+            lists = {"position": list(shape.position), "gap": list(shape.gap)}
+            return {"formation": dataclasses.asdict(shape) | lists | {"heading": degrees(shape.heading)}}
+        case Sampled(name):
+            return {"sample_map": name}
+    return _shape(shape)
+
+
+def _rate(rate: Rate) -> Document | float:
+    is_keyed = len(rate.frames) > 1
+    return (
+        {"frames": rate.frames.tolist(), "values": rate.values.tolist()} if is_keyed else rate.values.item()
+    )
+
+
+def _density(density: Density) -> Document:
+    return given(
+        share=density.share,
+        map=density.map,
+        channel=density.channel if density.map or density.picture else None,
+        uv=None if density.uv is None else density.uv.tolist(),
+        weights=None if density.weights is None else density.weights.tolist(),
+        **(picture_document(density.picture) if density.picture else {}),
     )
 
 
@@ -106,9 +159,9 @@ def _target(target: Target) -> Document:
         name=target.name,
         **arrival,
         **shape,
-        next=_names(target.next),
+        next=one_or_list(target.next),
         wait=(target.wait.max or None) if target.wait.min == target.wait.max else written_value(target.wait),
-        **_traits(target.entity),
+        **traits_document(target.entity),
         track=_track(target.track),
     )
 
@@ -118,15 +171,9 @@ def _entity(entity: Entity) -> Document:
         name=entity.name,
         kind=entity.kind,
         position=list(entity.position),
-        heading=_degrees(entity.heading) or None,
-        **_traits(entity),
+        heading=degrees(entity.heading) or None,
+        **traits_document(entity),
         track=_track(entity.track),
-    )
-
-
-def _traits(entity: Entity) -> Document:
-    return given(
-        groups=list(entity.groups), properties=written_properties(entity.properties), perform=entity.perform
     )
 
 
@@ -137,6 +184,7 @@ def _obstacle(obstacle: Obstacle) -> Document:
         heights=list(obstacle.heights or ()),
         opens=obstacle.opens,
         closes=obstacle.closes,
+        heeded_by=one_or_list(obstacle.heeded_by),
         track=_track(obstacle.track),
     )
 
@@ -155,5 +203,5 @@ def _track(track: Track | None) -> Document | None:
     return given(
         frames=track.frames.tolist(),
         position=track.position.tolist(),
-        heading=_degrees(track.heading) if track.heading.any() else None,
+        heading=degrees(track.heading) if track.heading.any() else None,
     )

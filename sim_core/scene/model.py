@@ -5,7 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from ..arrays import Floats, Ints
-from .values import Property, Range, Value
+from ..recording import Recording
+from .controls import KINDS, Form, Kind, Pose
+from .placing import Curve, Density, Formation, Rate, Sampled, Volume
+from .timeline import Direction, Event, Fix, Keyed
+from .values import Draw, Property, Range, Value
 
 FORMAT = 1
 
@@ -34,6 +38,7 @@ class State:
     transitions: tuple[Transition, ...]
     note: str
     at: tuple[float, ...] | None  # its place in the editor
+    is_task: bool = False  # only a direction leads here; see tasks.py
 
 
 @dataclass(frozen=True)
@@ -87,21 +92,31 @@ class Track:
     heading: Floats
 
 
+Placement: TypeAlias = Points | Polygon | Mesh | Volume | Curve | Formation | Sampled
+
+
 @dataclass(frozen=True, eq=False)
 class Emitter:
     name: str
     id: int  # seeds its agents' random numbers, so that renaming it changes nobody
     brain: str
-    shape: Points | Polygon | Mesh  # no points at all where its agents are only spawned
+    shape: Placement  # no points at all where its agents are only spawned
     count: int
     groups: tuple[str, ...]
     goals: tuple[str, ...]  # each agent takes the quickest to reach
     friends: float  # the share of its agents who walk in twos and threes
     characters: Weights
-    heading: float | None  # None: facing the goal
+    heading: float | None  # added to what it faces; with none of the three, it faces the goal
+    face: str | tuple[float, ...] | None  # an entity or a point
+    faces_normal: bool
+    normals: Floats | None  # of its points
+    spacing: float
+    density: Density | None
+    rate: Rate | None  # None: all at once
     start_frame: int | None  # None: there when the pre-roll starts
-    properties: Mapping[str, Value]
+    properties: Mapping[str, Value | Draw]
     track: Track | None
+    lock: Recording | None  # of its agents alone, who are replayed
 
 
 @dataclass(frozen=True)
@@ -112,6 +127,7 @@ class Obstacle:
     heights: Range | None = None  # its bottom and top; None for a mesh, and for one on every storey
     opens: int | None = None  # the frames of a door
     closes: int | None = None
+    heeded_by: tuple[str, ...] = ()  # groups; with none, everyone
 
     @property
     def is_fixed(self) -> bool:
@@ -154,6 +170,22 @@ class Entity:
     properties: Mapping[str, Property] = field(default_factory=dict)
     perform: str = ""
     track: Track | None = None
+
+
+@dataclass(frozen=True)
+class Control:
+    entity: Entity
+    pose: Pose
+    form: Form
+    heeded_by: tuple[str, ...]  # groups; with none, everyone
+
+    @property
+    def name(self) -> str:
+        return self.entity.name
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[type(self.form)]
 
 
 Arrival: TypeAlias = Literal["rest", "remove", "respawn"]
@@ -216,7 +248,23 @@ class Scene:
     world: Entity
     brains: Mapping[str, Brain]
     characters: Mapping[str, Character]
+    controls: tuple[Control, ...]
+    keyed: tuple[Keyed, ...]
+    events: tuple[Event, ...]
+    directions: tuple[Direction, ...]
+    fixes: tuple[Fix, ...]
 
     def time_of(self, frame: float) -> float:
         """Seconds since the first recorded frame."""
         return (frame - self.first_frame) / self.fps
+
+    def frame_at(self, time: float) -> float:
+        return time * self.fps + self.first_frame
+
+    def emitters_in(self, groups: tuple[str, ...]) -> list[int]:
+        """With no groups, all of them."""
+        return [
+            index
+            for index, emitter in enumerate(self.emitters)
+            if not groups or {"agents", emitter.name, *emitter.groups}.intersection(groups)
+        ]

@@ -20,15 +20,17 @@ def read_properties(table: Table, *, of_agents: bool = False) -> Mapping[str, Pr
     """Declarations: each is a bare value, or a table that says more."""
     if len(list(table)) > limits.PROPERTIES:
         table.fail(f"it has over {limits.PROPERTIES:,} properties. Remove some.")
-    return MappingProxyType({name: _read_property(table, name, of_agents) for name in _names(table)})
+    return MappingProxyType({name: _read_property(table, name, of_agents) for name in property_names(table)})
 
 
 def read_values(table: Table) -> Mapping[str, Value]:
-    """An emitter's values for the properties that its brain declares."""
-    return MappingProxyType({name: _read_value(table, name, BODY_LIMITS.get(name)) for name in _names(table)})
+    """Values for the properties that a brain declares."""
+    return MappingProxyType(
+        {name: read_value(table, name, BODY_LIMITS.get(name)) for name in property_names(table)}
+    )
 
 
-def _names(table: Table) -> list[str]:
+def property_names(table: Table) -> list[str]:
     for name in table:
         # Python reads a name in code in this normal form.
         is_plain = name.isidentifier() and name == unicodedata.normalize("NFKC", name)
@@ -40,10 +42,10 @@ def _names(table: Table) -> list[str]:
 def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
     body, bounds = (BODY_PROPERTIES.get(name), BODY_LIMITS.get(name)) if of_agents else (None, None)
     if not isinstance(owner[name], Mapping):
-        value = _read_value(owner, name, bounds)
+        value = read_value(owner, name, bounds)
         return dataclasses.replace(_plain(name, type_of(value), body), default=value)
     table = owner.table(name)
-    table.allow("type", "default", "min", "max", "choices", "range", "unit", "note", "hidden")
+    table.allow("type", "default", "min", "max", "choices", "range", "unit", "note", "hidden", "cap")
     choices, default = table.texts("choices"), _read_default(table, bounds)
     implied = Type.TEXT if choices else Type.NUMBER if default is None else type_of(default)
     type_name = table.text("type", implied.value)
@@ -59,11 +61,14 @@ def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
         type=kind,
         default=(choices[0] if choices else plain.default) if default is None else default,
         choices=choices,
-        range=_read_range(table, kind) if "range" in table else plain.range,
+        range=_read_ends(table, "range", kind) if "range" in table else plain.range,
         unit=table.text("unit", plain.unit),
         note=table.text("note", plain.note),
         hidden=table.flag("hidden") if "hidden" in table else plain.hidden,
+        cap=_read_ends(table, "cap", kind) if "cap" in table else None,
     )
+    if declared.cap and bounds and not (declared.cap.max >= bounds.min and declared.cap.min <= bounds.max):
+        table.fail(f'"cap" must allow some value between {bounds.min:g} and {bounds.max:g}.')
     if wanted := declared.refusal(declared.default):
         table.fail(f"its default must be {wanted}.")
     return declared
@@ -76,7 +81,7 @@ def _plain(name: str, kind: Type, body: Property | None) -> Property:
 
 def _read_default(table: Table, bounds: Range | None) -> Value | None:
     if "min" not in table and "max" not in table:
-        return _read_value(table, "default", bounds) if "default" in table else None
+        return read_value(table, "default", bounds) if "default" in table else None
     if "default" in table:
         table.fail(
             '"min" and "max" have each agent draw its own value, so there is no "default". '
@@ -85,7 +90,7 @@ def _read_default(table: Table, bounds: Range | None) -> Value | None:
     return _read_drawn(table, bounds)
 
 
-def _read_value(table: Table, key: str, bounds: Range | None) -> Value:
+def read_value(table: Table, key: str, bounds: Range | None) -> Value:
     value = table[key]
     if isinstance(value, Mapping):
         drawn = table.table(key)
@@ -108,7 +113,7 @@ def _read_value(table: Table, key: str, bounds: Range | None) -> Value:
 
 def read_span(table: Table, key: str, bounds: Range) -> Range:
     """A number, or the range from which one is drawn. Left out, it is 0."""
-    value = _read_value(table, key, bounds) if key in table else 0.0
+    value = read_value(table, key, bounds) if key in table else 0.0
     return value if isinstance(value, Range) else Range(cast(float, value), cast(float, value))
 
 
@@ -118,12 +123,12 @@ def _read_drawn(table: Table, bounds: Range | None) -> Range:
     return Range(low, table.number("max", least=low, most=most))
 
 
-def _read_range(table: Table, kind: Type) -> Range:
-    ends = table.numbers("range").tolist()
+def _read_ends(table: Table, key: str, kind: Type) -> Range:
+    ends = table.numbers(key).tolist()
     if kind not in (Type.NUMBER, Type.VECTOR):
-        table.fail(f'{kind.phrase} has no slider. Remove "range".')
+        table.fail(f'{kind.phrase} has no {"slider" if key == "range" else key}. Remove "{key}".')
     if len(ends) != 2 or ends[0] >= ends[1]:
-        table.fail('"range" must be two numbers, the lower first, such as [0, 1].')
+        table.fail(f'"{key}" must be two numbers, the lower first, such as [0, 1].')
     return Range(*ends)
 
 
@@ -148,6 +153,7 @@ def _written_property(name: str, declared: Property, body: Property | None) -> A
         type="entity" if declared.type is Type.ENTITY else None,
         choices=list(declared.choices),
         range=list(declared.range) if declared.range and declared.range != plain.range else None,
+        cap=list(declared.cap or ()),
     )
     for key in ("unit", "note", "hidden"):
         if getattr(declared, key) != getattr(plain, key):

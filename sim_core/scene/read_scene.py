@@ -1,188 +1,95 @@
 """A plain document to a validated `Scene`. Scene files and Blender objects both come in this way."""
 
-import dataclasses
-import math
-import zlib
-from collections.abc import Collection, Iterator
 from pathlib import Path
 from types import MappingProxyType
 
-import numpy as np
-
-from ..arrays import Floats
-from ..errors import suggestion
 from . import limits
-from .calls import agent_properties
-from .model import Arrival, Emitter, Entity, Mesh, Points, Polygon, Scene, Target
-from .read_character import read_character, read_weights
-from .read_properties import read_properties, read_span, read_values
-from .read_set import read_area, read_ground, read_obstacle, read_slab, read_walking
-from .read_shapes import read_circle, read_mesh, read_polygon, read_track
-from .shelf import Shelf, presets
-from .table import Table
+from .controls import KINDS, phrase_of
+from .locks import check_lock
+from .model import Scene
+from .read_character import read_character
+from .read_controls import read_control
+from .read_emitter import Context, read_emitter
+from .read_entities import read_entity, read_target, read_world
+from .read_set import read_area, read_ground, read_obstacle, read_walking
+from .read_timeline import read_direction, read_event, read_fix, read_keyed
+from .shelf import Shelf
+from .table import Table, named_entries
 from .text import Document
-from .values import Range
 
-_TRAITS = ("groups", "properties", "perform")
-
-
-def default_emitter_id(name: str) -> int:
-    return zlib.crc32(name.encode(errors="replace")) & limits.WHOLE_NUMBER
+_MOST = {
+    "maps, fields, zones and their like": (tuple(KINDS.values()), limits.CONTROLS),
+    "events and directions": (("event", "direction"), limits.CUES),
+    "fixes": (("fix",), limits.FIXES),
+}
 
 
 def read_scene(document: Document, folder: Path) -> Scene:
-    """Brain files are looked for relative to `folder`."""
+    """Brain files, images and recordings are looked for relative to `folder`."""
     table = Table(document)
     table.check_format()
     table.allow(
         *("format", "fps", "frames", "first_frame", "seed", "preroll", "record"),
         *("emitter", "target", "entity", "world", "brain", "character"),
         *("ground", "walking", "area", "obstacle"),
+        *(*KINDS.values(), "keys", "event", "direction", "fix"),
     )
-    brains = Shelf(table, folder)
-    on_ground = bool(list(table.listed_tables("ground")))
+    for what, (kinds, most) in _MOST.items():
+        if sum(len(list(table.listed_tables(kind))) for kind in kinds) > most:
+            table.fail(f"the scene has over {most:,} {what}. Remove some.")
     characters = {name: read_character(name, entry) for name, entry in table.named_tables("character")}
-    targets = dict(_named_entries(table, "target"))
-    emitters = tuple(
-        _read_emitter(name, entry, brains, targets, characters, on_ground)
-        for name, entry in _named_entries(table, "emitter")
+    emitters, targets, entities = (
+        dict(named_entries(table, kind)) for kind in ("emitter", "target", "entity")
+    )
+    groups = {"agents", *emitters}.union(*(each.texts("groups", like='"fans"') for each in emitters.values()))
+    controls = [
+        read_control(kind, name, entry, folder, groups)
+        for kind in KINDS.values()
+        for name, entry in named_entries(table, kind)
+    ]
+    context = Context(
+        folder=folder,
+        brains=Shelf(table, folder),
+        targets=targets,
+        entities={*targets, *entities, *(control.name for control in controls)},
+        controls={control.name: control for control in controls},
+        groups=groups,
+        characters=characters,
+        on_ground=bool(list(table.listed_tables("ground"))),
     )
     scene = Scene(
+        emitters=tuple(read_emitter(name, entry, context) for name, entry in emitters.items()),
         fps=table.number("fps", 24, least=0.01, most=10_000),
         frames=table.integer("frames", 250, least=1, most=limits.FRAMES),
         first_frame=table.integer("first_frame", 1, least=-limits.FRAME_NUMBER, most=limits.FRAME_NUMBER),
         seed=table.integer("seed", 1),
         preroll=table.number("preroll", 0, least=0, most=limits.PREROLL_SECONDS),
         record=table.texts("record"),
-        emitters=emitters,
-        grounds=tuple(read_ground(name, entry) for name, entry in _named_entries(table, "ground")),
+        grounds=tuple(read_ground(name, entry) for name, entry in named_entries(table, "ground")),
         walking=read_walking(table.table("walking")),
-        areas=tuple(read_area(name, entry) for name, entry in _named_entries(table, "area")),
-        obstacles=tuple(read_obstacle(name, entry) for name, entry in _named_entries(table, "obstacle")),
-        targets=tuple(_read_target(name, entry, targets) for name, entry in targets.items()),
-        entities=tuple(read_entity(name, entry) for name, entry in _named_entries(table, "entity")),
+        areas=tuple(read_area(name, entry) for name, entry in named_entries(table, "area")),
+        obstacles=tuple(
+            read_obstacle(name, entry, groups) for name, entry in named_entries(table, "obstacle")
+        ),
+        targets=tuple(read_target(name, entry, targets) for name, entry in targets.items()),
+        entities=tuple(read_entity(name, entry) for name, entry in entities.items()),
         world=read_world(table.table("world")),
-        brains=MappingProxyType(brains.by_name),
+        controls=tuple(controls),
+        keyed=tuple(map(read_keyed, table.listed_tables("keys"))),
+        events=tuple(read_event(name, entry, context) for name, entry in named_entries(table, "event")),
+        directions=tuple(
+            read_direction(name, entry, context) for name, entry in named_entries(table, "direction")
+        ),
+        fixes=tuple(read_fix(entry, characters) for entry in table.listed_tables("fix")),
+        brains=MappingProxyType(context.brains.by_name),
         characters=MappingProxyType(characters),
     )
     _check_size(scene, table)
     _check_names(scene, table)
+    for emitter in scene.emitters:
+        if emitter.lock:
+            check_lock(scene, emitter, emitter.lock)
     return scene
-
-
-def _named_entries(table: Table, kind: str) -> Iterator[tuple[str, Table]]:
-    taken = set()
-    for number, entry in enumerate(table.listed_tables(kind), start=1):
-        name = entry.text("name", "") or f"{kind} {number}"
-        if name in taken:
-            entry.fail(f"another {kind} has this name. Rename one.")
-        taken.add(name)
-        yield name, entry
-
-
-def _read_target(name: str, table: Table, targets: Collection[str]) -> Target:
-    table.allow(
-        "name", "position", "radius", "polygon", "remove", "respawn", "next", "wait", "track", *_TRAITS
-    )
-    is_circle = table.one_of("position", "polygon") == "position"
-    if table.flag("remove") and table.flag("respawn"):
-        table.fail('agents are either removed or respawned. Keep one of "remove" and "respawn".')
-    arrival: Arrival = "remove" if table.flag("remove") else "respawn" if table.flag("respawn") else "rest"
-    shape = read_circle(table, "position", default_radius=1) if is_circle else read_polygon(table)
-    middle = table.point("position") if is_circle else table.points("polygon").mean(axis=0)
-    entity = _with_traits(name, table, middle)
-    following = table.references("next", targets, "target")
-    if following and arrival != "rest":
-        table.fail(f'agents leave the shot here, so none goes on. Keep one of "{arrival}" and "next".')
-    if name in following:
-        table.fail('"next" names the target itself. Name another.')
-    wait = read_span(table, "wait", Range(0, limits.SECONDS))
-    if wait.max and not following:
-        table.fail('nothing follows the wait. Name a "next" target, or remove "wait".')
-    return Target(name, shape, arrival, entity.track, entity, following, wait)
-
-
-def read_entity(name: str, table: Table) -> Entity:
-    table.allow("name", "kind", "position", "heading", "track", *_TRAITS)
-    track = read_track(table)
-    position = table.point("position") if "position" in table else track.position[0] if track else np.zeros(3)
-    entity = _with_traits(name, table, position)
-    return dataclasses.replace(entity, kind=table.text("kind", "") or None, heading=_heading(table) or 0.0)
-
-
-def read_world(table: Table) -> Entity:
-    table.allow("properties", "perform")
-    return _with_traits("world", table, np.zeros(3))
-
-
-def _with_traits(name: str, table: Table, position: Floats) -> Entity:
-    return Entity(
-        name=name,
-        position=tuple(position.tolist()),
-        groups=table.texts("groups", like='"doors"'),
-        properties=read_properties(table.table("properties")),
-        perform=table.code("perform"),
-        track=read_track(table),
-    )
-
-
-def _heading(table: Table) -> float | None:
-    return math.radians(table.number("heading", least=-3600, most=3600)) if "heading" in table else None
-
-
-def _read_emitter(
-    name: str,
-    table: Table,
-    brains: Shelf,
-    targets: Collection[str],
-    characters: Collection[str],
-    on_ground: bool,
-) -> Emitter:
-    table.allow(
-        *("name", "id", "brain", "points", "polygon", "mesh", "count"),
-        *("goal", "friends", "character", "heading", "start_frame", "groups", "properties", "track"),
-    )
-    if not table.text("brain", ""):
-        table.fail(f"it has no brain. Give it one, such as {' or '.join(presets())}.")
-    brain = brains.find(table.text("brain"), table)
-    shape, count = _read_placement(table, on_ground)
-    properties = read_values(table.table("properties"))
-    declared = agent_properties(brains.by_name, brain)
-    for key, value in properties.items():
-        if key not in declared:
-            table.fail(f'the brain "{brain}" has no property "{key}". {suggestion(key, declared)}')
-        if wanted := declared[key].refusal(value):
-            table.fail(f'"{key}" must be {wanted}.')
-    return Emitter(
-        name=name,
-        id=table.integer("id", default_emitter_id(name), least=0),
-        brain=brain,
-        shape=shape,
-        count=count,
-        groups=table.texts("groups", like='"fans"'),
-        goals=table.references("goal", targets, "target"),
-        friends=table.number("friends", 0, least=0, most=1),
-        characters=read_weights(table, "character", characters, "character"),
-        heading=_heading(table),
-        start_frame=table.integer("start_frame") if "start_frame" in table else None,
-        properties=properties,
-        track=read_track(table),
-    )
-
-
-def _read_placement(table: Table, on_ground: bool) -> tuple[Points | Polygon | Mesh, int]:
-    if "count" in table and "points" not in table and table.integer("count") == 0:
-        return Points(np.zeros((0, 3))), 0
-    kind = table.one_of("points", "polygon", "mesh")
-    if kind == "points":
-        if "count" in table:
-            table.fail('"points" emits one agent at each point. Remove "count".')
-        points = table.points("points")
-        return Points(points), len(points)
-    shape: Polygon | Mesh = read_polygon(table) if kind == "polygon" else read_mesh(table)
-    if kind == "polygon" and on_ground and table.points("polygon")[:, 2].any():
-        shape = read_slab(table)
-    return shape, table.integer("count", least=1, most=limits.AGENTS)
 
 
 def _check_size(scene: Scene, table: Table) -> None:
@@ -205,10 +112,14 @@ def _check_size(scene: Scene, table: Table) -> None:
 
 
 def _check_names(scene: Scene, table: Table) -> None:
-    for name in sorted(
-        {target.name for target in scene.targets} & {entity.name for entity in scene.entities}
+    kind_of: dict[str, str] = {}
+    for name, kind in (
+        *((target.name, "a target") for target in scene.targets),
+        *((entity.name, "an entity") for entity in scene.entities),
+        *((control.name, f"a {phrase_of(control.kind)}") for control in scene.controls),
     ):
-        table.fail(f'a target and an entity are both called "{name}". Rename one.')
+        if kind_of.setdefault(name, kind) != kind:
+            table.fail(f'{kind_of[name]} and {kind} are both called "{name}". Rename one.')
     owner_of_id: dict[int, str] = {}
     for emitter in scene.emitters:
         if owner_of_id.setdefault(emitter.id, emitter.name) != emitter.name:

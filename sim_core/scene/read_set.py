@@ -1,6 +1,7 @@
 """The set: ground, the limits of walking on it, areas and obstacles."""
 
 import dataclasses
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -34,7 +35,12 @@ def read_walking(table: Table) -> Walking:
 
 
 def read_ground(name: str, table: Table) -> Ground:
-    readers = {"mesh": read_mesh, "polygon": read_slab, "grid": _read_grid, "stairs": _read_stairs}
+    readers: dict[str, Callable[[Table], Mesh]] = {
+        "mesh": read_mesh,
+        "polygon": read_slab,
+        "grid": _read_grid,
+        "stairs": _read_stairs,
+    }
     table.allow("name", "cost", *readers)
     mesh = readers[table.one_of(*readers)](table)
     if (mesh.triangles[:, 1] == mesh.triangles[:, 2]).all():
@@ -48,8 +54,11 @@ def read_area(name: str, table: Table) -> Area:
     return Area(name, shape, table.number("cost", least=COSTS.min, most=COSTS.max))
 
 
-def read_obstacle(name: str, table: Table) -> Obstacle:
-    table.allow("name", "wall", "polygon", "center", "radius", "mesh", "heights", "opens", "closes", "track")
+def read_obstacle(name: str, table: Table, groups: Collection[str]) -> Obstacle:
+    table.allow(
+        *("name", "wall", "polygon", "center", "radius", "mesh"),
+        *("heights", "opens", "closes", "heeded_by", "track"),
+    )
     kind = table.one_of("wall", "polygon", "center", "mesh")
     if kind != "center" and "radius" in table:
         table.fail(f'a {kind} has no "radius". Remove it.')
@@ -63,7 +72,8 @@ def read_obstacle(name: str, table: Table) -> Obstacle:
     opens, closes = (table.integer(key) if key in table else None for key in ("opens", "closes"))
     if opens is not None and opens == closes:
         table.fail(f"it opens and closes on frame {opens}. Change either.")
-    return Obstacle(name, shape, read_track(table), _read_heights(table), opens, closes)
+    heeded_by = table.references("heeded_by", groups, "group of agents")
+    return Obstacle(name, shape, read_track(table), _read_heights(table), opens, closes, heeded_by)
 
 
 def _read_heights(table: Table) -> Range | None:

@@ -37,8 +37,16 @@ def read_polygon(table: Table) -> Polygon:
     return Polygon(corners)
 
 
-def read_mesh(owner: Table) -> Mesh:
-    table = owner.table("mesh")
+def read_curve(table: Table, key: str = "curve") -> Floats:
+    points = table.points(key, least=2)
+    length = np.linalg.norm(np.diff(points, axis=0), axis=1).sum()
+    if not length:
+        table.fail(f'"{key}" has no length. Move its points apart.')
+    return points
+
+
+def read_mesh(owner: Table, key: str = "mesh") -> Mesh:
+    table = owner.table(key)
     table.allow("vertices", "faces")
     vertices = table.points("vertices", least=0)
     faces = table["faces"]
@@ -61,12 +69,10 @@ def read_track(owner: Table) -> Track | None:
         return None
     table = owner.table("track")
     table.allow("frames", "position", "heading")
-    frames, position = table.numbers("frames"), table.points("position")
+    frames, position = table.frames(), table.points("position")
     heading = np.radians(table.numbers("heading")) if "heading" in table else np.zeros(len(frames))
     if not len(frames) == len(position) == len(heading):
         table.fail(f'"frames" has {len(frames)} entries. Give "position" and "heading" as many.')
-    if (np.diff(frames) <= 0).any():
-        table.fail('"frames" must rise. Put the samples in order, one for each frame.')
     heading.setflags(write=False)
     return Track(frames, position, heading)
 

@@ -2,7 +2,7 @@
 
 import numbers
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -22,6 +22,17 @@ def is_number(value: object) -> bool:
 def same_spelling(name: str) -> str:
     """An accent can be saved as one character or as two; names must match either way."""
     return unicodedata.normalize("NFC", name)
+
+
+def named_entries(table: "Table", kind: str) -> Iterator[tuple[str, "Table"]]:
+    """The tables written [[kind]], each with a name of its own."""
+    taken = set()
+    for number, entry in enumerate(table.listed_tables(kind), start=1):
+        name = entry.text("name", "") or f"{kind} {number}"
+        if name in taken:
+            entry.fail(f"another {kind} has this name. Rename one.")
+        taken.add(name)
+        yield name, entry
 
 
 class Table:
@@ -44,6 +55,9 @@ class Table:
         if key not in self:
             self.fail(f'"{key}" is missing. Add it.')
         return self._values[key]
+
+    def get(self, key: str, default: Any) -> Any:
+        return self._values.get(key, default)
 
     def fail(self, message: str) -> NoReturn:
         text = f"{self.where}: {message}" if self.where else message
@@ -115,6 +129,20 @@ class Table:
             self.fail(f'"{key}" must be text in quotes, not {_shown(value)}.')
         return same_spelling(value)
 
+    def choice(self, key: str, choices: Sequence[str], default: str | None = None) -> str:
+        """Letter case is free, and a space or a hyphen can stand for an underscore."""
+        typed = self.text(key, default)
+        value = typed.strip().lower().replace(" ", "_").replace("-", "_")
+        if value not in choices:
+            self.fail(f'"{key}" cannot be "{typed}". {suggestion(value, choices)}')
+        return value
+
+    def refuse(self, reason: str, *keys: str) -> None:
+        """Keys that do not go with the rest."""
+        for key in keys:
+            if key in self:
+                self.fail(f'{reason}. Remove "{key}".')
+
     def reference(self, key: str, known: Collection[str], kind: str) -> str | None:
         """The name of one of `known`, or None where the key is left out."""
         if key not in self:
@@ -167,6 +195,12 @@ class Table:
         if not _is_list_of_numbers(values):
             self.fail(f'"{key}" must be a list of numbers, not {_shown(values)}.')
         return self._finite(key, values, most)
+
+    def frames(self, key: str = "frames") -> Floats:
+        frames = self.numbers(key, most=limits.WHOLE_NUMBER)
+        if not len(frames) or (np.diff(frames) <= 0).any():
+            self.fail(f'"{key}" must rise. Put the samples in order, one for each frame.')
+        return frames
 
     def point(self, key: str) -> Floats:
         return self._points(key, [self[key]])[0]

@@ -18,13 +18,23 @@ class Type(enum.Enum):
     GROUP = "group"
     EMITTER = "emitter"
     STATE = "state"
+    MAP = "map"
+    FIELD = "field"
+    SAMPLE_MAP = "sample_map"
+    ZONE = "zone"
+    GUIDE = "guide"
     NOTHING = "nothing"
 
     @property
     def phrase(self) -> str:
         """How messages name it."""
         special = {"boolean": "True or False", "text": "text", "nothing": "an action"}
-        return special.get(self.value) or f"{'an' if self.value[0] == 'e' else 'a'} {self.value}"
+        noun = self.value.replace("_", " ")
+        return special.get(noun) or f"{'an' if noun[0] == 'e' else 'a'} {noun}"
+
+
+CONTROL_NAMES = (Type.MAP, Type.FIELD, Type.SAMPLE_MAP, Type.ZONE, Type.GUIDE)
+NAMES = (Type.GROUP, Type.EMITTER, Type.STATE, *CONTROL_NAMES)
 
 
 class Range(NamedTuple):
@@ -35,6 +45,33 @@ class Range(NamedTuple):
 # A Range has each agent draw its own number. A vector has 3 numbers, and a matrix 16, row by row.
 # An entity is given by its name; "" is nobody.
 Value: TypeAlias = bool | float | Range | tuple[float, ...] | str
+
+
+@dataclass(frozen=True)
+class Normal:
+    mean: float
+    deviation: float
+    ends: Range  # no draw lies beyond
+
+
+@dataclass(frozen=True)
+class OneOf:
+    options: tuple[Value, ...]
+    weights: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """What a parameter map holds where the agent is born."""
+
+    map: str
+    channel: str | None  # None: the colour, as a vector
+    ends: Range | None  # what black and white stand for, instead of the map's own
+    options: tuple[Value, ...]  # instead: one for each of as many bands from black to white
+
+
+# The further ways in which an emitter gives each agent a value of its own.
+Draw: TypeAlias = Normal | OneOf | Mapped
 
 IDENTITY = tuple(float(row == column) for row in range(4) for column in range(4))
 BLANKS: dict[Type, Value] = {
@@ -56,9 +93,12 @@ class Property:
     unit: str = ""
     note: str = ""
     hidden: bool = False  # from the sidebar
+    cap: Range | None = None  # whatever is written to it is brought within this
 
-    def refusal(self, value: Value) -> str | None:
+    def refusal(self, value: Value | Draw) -> str | None:
         """What it must be instead, if it cannot hold this value."""
+        if isinstance(value, Draw):
+            return next(filter(None, map(self.refusal, examples_of(value))), None)
         if type_of(value) is not (Type.TEXT if self.type is Type.ENTITY else self.type):
             return _AS_TYPED[self.type]
         if self.choices and value not in self.choices:
@@ -74,6 +114,14 @@ _AS_TYPED = {
     Type.TEXT: "text in quotes",
     Type.ENTITY: "an entity's name in quotes",
 }
+
+
+def examples_of(draw: Draw) -> tuple[Value, ...]:
+    if isinstance(draw, Normal):
+        return (draw.ends,)
+    if isinstance(draw, OneOf) or draw.options:
+        return draw.options
+    return ((0.0, 0.0, 0.0) if draw.channel is None else draw.ends or 0.0,)
 
 
 def type_of(value: Value) -> Type:

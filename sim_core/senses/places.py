@@ -70,7 +70,7 @@ def ways_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> F
 
 def leads_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> Leads:
     """The same, but to a target along its route."""
-    if not call.world.planner.has_set:
+    if not call.world.has_set:
         nobody = np.zeros(call.count, bool)
         return Leads(ways_to_entity(call, entities, stop_short=stop_short), nobody, nobody)
     leads = call.world.leads(entities, call.rows)

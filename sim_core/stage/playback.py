@@ -59,6 +59,11 @@ class Playback:
     def at_loop_point(self, agents: Agents, rows: Ints) -> Bools:
         return _is_last_tick(agents.phase[rows], self._advances(agents, rows))
 
+    def has_just_looped(self, agents: Agents, rows: Ints) -> Bools:
+        """`at_loop_point` held in the tick before."""
+        advances = self._advances(agents, rows)
+        return _is_last_tick(agents.phase[rows] - advances, advances)
+
     def at_gesture_s_end(self, agents: Agents, rows: Ints) -> Bools:
         return _is_last_tick(agents.gesture_phase[rows], self._gesture_advances(agents, rows))
 

@@ -1,6 +1,6 @@
 """Who is in a scene, and what each has: all that a brain's names are checked against.
 
-Every entity has a number. The fixtures come first: targets, static and control entities, the world, and the
+Every entity has a number. The fixtures come first: targets, entities, placed controls, the world, and the
 brains, which hold their shared properties. The agents follow, emitter by emitter, and then the spawned ones.
 A *sort* is a fixture, or all the agents of one emitter.
 """
@@ -11,11 +11,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 
-from ..arrays import Array, Bools
+from ..arrays import Array, Bools, Floats, Ints
 from ..errors import HanibalError, Problem, suggestion
 from ..scene.calls import agent_properties, family_of, stacks_of
 from ..scene.model import Emitter, Entity, Scene
-from ..scene.values import Property, Type, Value
+from ..scene.values import Draw, Property, Type, Value, examples_of
+from .bookkeeping import bookkeeping_of
 from .columns import HOLDER, LAYOUTS, NONE, Texts, column_for
 
 Properties = Mapping[str, Property]
@@ -34,6 +35,7 @@ class Directory:
         placed = [
             *(target.entity for target in scene.targets),
             *(_of_kind(each, kinds) for each in scene.entities),
+            *(control.entity for control in scene.controls),
         ]
         shared = [Entity(brain.name, properties=brain.shared) for brain in scene.brains.values()]
         self.fixtures = [*placed, scene.world, *shared]
@@ -49,11 +51,15 @@ class Directory:
             *(of_root[emitter.brain] for emitter in scene.emitters),
         ]
         self.columns_of_fixtures = _columns(self.properties[: len(self.fixtures)])
-        self.columns_of_agents = _columns([_REFERENCES, *of_root.values()])
+        self.columns_of_agents = [*_columns([_REFERENCES, *of_root.values()]), *bookkeeping_of(scene)]
+        self._caps: dict[str, Floats] = {}  # by column, then by sort
         self._declared: dict[str, dict[int, Property]] = defaultdict(dict)
         for sort, properties in enumerate(self.properties):
             for name, declared in properties.items():
                 self._declared[name][sort] = declared
+                if declared.cap:
+                    uncapped = np.tile([-np.inf, np.inf], (len(self.properties), 1))
+                    self._caps.setdefault(column_for(name, declared.type), uncapped)[sort] = declared.cap
         self.groups = self._gather_groups(placed, kinds)
         self._owners: dict[str, Bools] = {}
         self._stacks_with: dict[str, Bools] = {}
@@ -78,6 +84,13 @@ class Directory:
                 [sort for sort, declared in self.declarations(name).items() if declared.type is kind]
             )
         return self._owners[column]
+
+    def capped(self, column: str, sorts: Ints, values: Array, rows: Ints | slice = slice(None)) -> Array:
+        """`values` are for `sorts[rows]`."""
+        if column not in self._caps:
+            return values
+        low, high = self._caps[column].take(sorts[rows], axis=0).T
+        return np.minimum(np.maximum(values.T, low), high).T
 
     def stacks_with(self, state: str) -> Bools:
         """Which call stacks hold this state, or this run of states. A last entry serves NONE."""
@@ -107,7 +120,7 @@ class Directory:
         dtype, shape = LAYOUTS[kind]
         return np.array(value, dtype).reshape(shape)
 
-    def values_of(self, emitter: Emitter) -> dict[str, tuple[Type, Value]]:
+    def values_of(self, emitter: Emitter) -> dict[str, tuple[Type, Value | Draw]]:
         declared = self.properties[len(self.fixtures) + self.emitters[emitter.name]]
         return {
             name: (each.type, emitter.properties.get(name, each.default)) for name, each in declared.items()
@@ -116,8 +129,13 @@ class Directory:
     def reference_problems(self, used: Collection[str]) -> Iterator[Problem]:
         """A property that starts as an entity must name one. `used` holds the brains that emitters use."""
 
-        def check(brain: str | None, part: str, name: str, kind: Type, value: Value) -> Iterator[Problem]:
-            if kind is Type.ENTITY and value and value not in self.entities:
+        def check(
+            brain: str | None, part: str, name: str, kind: Type, value: Value | Draw
+        ) -> Iterator[Problem]:
+            if isinstance(value, Draw):
+                for option in examples_of(value):
+                    yield from check(brain, part, name, kind, option)
+            elif kind is Type.ENTITY and value and value not in self.entities:
                 fault = f'the property "{name}" names no entity: "{value}".'
                 hint = suggestion(str(value), self.entities)
                 yield Problem(brain, None, f"{fault} {hint}", part, is_error=brain is None or brain in used)

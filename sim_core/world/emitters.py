@@ -1,29 +1,31 @@
 """Makes an emitter's agents: where they stand, which way they face, what properties they draw."""
 
 import math
-from typing import cast
 
 import numpy as np
 
 from .. import chance
-from ..arrays import Floats, Ints, Keys
-from ..scene.model import Points
-from ..scene.values import Range
+from ..arrays import Floats, Ints, Keys, lengths
+from ..controls.placed import Controls
+from ..scene.model import Emitter, Scene
+from ..scene.placing import Sampled
+from ..splicing import matching
 from .agents import Agents
 from .casting import cast_agents
-from .clock import DT, tick_at
+from .clock import DT, SLACK, tick_at
 from .columns import GOAL, NONE, blank, column_for, type_in
 from .directory import Directory
+from .draws import first_values, most_of
 from .errands import Errands
-from .fixtures import first_values
 from .obstacles import WallSet
 from .parties import leaders_of
-from .placement import off_the_ground, place
+from .placement import Homes, Placer, is_scattered, off_the_ground
 from .tracks import carried, turn_at
 
 # Towards the viewer of Blender's front view.
 _HEADING_WITHOUT_GOAL = -math.pi / 2
 _FIRST_ATTENTION = 2.0
+_LEVEL = 1e-3  # a normal that leans less points nowhere
 
 
 class Source:
@@ -35,6 +37,7 @@ class Source:
         index: int,
         errands: Errands,
         wall_set: WallSet,
+        controls: Controls,
         taken: dict[float, list[Floats]],
     ) -> None:
         """`taken` holds the places of other emitters' agents by their start time; its own are added."""
@@ -44,23 +47,43 @@ class Source:
         self.emitter = emitter = scene.emitters[index]
         self._key = chance.key_of(scene.seed, emitter.id)
         self._values = directory.values_of(emitter)
-        radius = self._values["radius"][1]
-        self.widest = radius.max if isinstance(radius, Range) else float(cast(float, radius))
+        self._controls, self.widest = controls, most_of(self._values["radius"][1])
         self.start_time = tick_at(-scene.preroll) * DT
         if emitter.start_frame is not None:
             self.start_time = max(self.start_time, scene.time_of(emitter.start_frame))
         others = taken.setdefault(self.start_time, [np.zeros((0, 3))])
-        self._homes = place(emitter, self._key, self.widest, wall_set, self.start_time, others)
-        others.append(self.first_places())
+        self._homes = Homes(np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, bool))
+        if not emitter.lock:
+            placer = Placer(scene, emitter, self.widest, wall_set, controls, self.start_time)
+            self._homes = placer.homes(np.concatenate(others))
+        self._used = np.flatnonzero(self._homes.is_used)
+        places = self.first_places()
+        if not emitter.rate:
+            others.append(places)
         leaders = leaders_of(emitter, self._key)
+        # Friends are born together.
+        self._birth_ticks = _birth_ticks(scene, emitter, self.start_time)[leaders] if emitter.rate else None
         # A last entry serves the spawned, who have no friends.
         self._parties = np.append(self.keys(leaders) * (np.bincount(leaders)[leaders] > 1), np.uint64(0))
 
+    def first_numbers(self) -> Ints:
+        """One agent for each home."""
+        return np.arange(min(len(self._used), self.emitter.count)) if self.emitter.rate else self._used
+
+    def due_at(self, tick: int) -> Ints:
+        """The birth numbers of those whose time has come."""
+        if self._birth_ticks is None or self.emitter.lock:
+            return self._used[: len(self._used) * (tick == tick_at(self.start_time))]
+        return np.arange(*np.searchsorted(self._birth_ticks, [tick, tick + 1]))
+
+    def home_of(self, numbers: Ints) -> Ints:
+        return self._used[numbers % len(self._used)] if self.emitter.rate and len(numbers) else numbers
+
     def first_places(self) -> Floats:
-        numbers = np.arange(self.emitter.count)
+        numbers = self.first_numbers()
         places = self.homes(numbers, self.start_time)
-        for number in numbers[np.isnan(places[:, 2])][:1]:
-            raise off_the_ground(self.emitter, self._over_ground(numbers, self.start_time)[number])
+        for row in np.flatnonzero(np.isnan(places[:, 2]))[:1]:
+            raise off_the_ground(self.emitter, self._over_ground(numbers, self.start_time)[row])
         return places
 
     def homes(self, numbers: Ints, time: float) -> Floats:
@@ -69,16 +92,29 @@ class Source:
         return self._terrain.settle(places)[0] if self._terrain else places
 
     def _over_ground(self, numbers: Ints, time: float) -> Floats:
-        return carried(self._scene, self.emitter.track, time, self._homes[numbers])
+        shape, homes = self.emitter.shape, self.home_of(numbers)
+        if isinstance(shape, Sampled):
+            return self._controls.sample_maps[shape.sample_map].points(time)[homes]
+        return carried(self._scene, self.emitter.track, time, self._homes.places[homes])
 
     def keys(self, numbers: Ints) -> Keys:
-        return chance.numbered_keys(self._key, numbers)
+        keys = chance.numbered_keys(self._key, numbers)
+        if lock := self.emitter.lock:
+            # A locked crowd keeps its looks, whatever the seed.
+            own = matching(lock, 0, numbers)
+            keys[own != NONE] = lock._keys[own[own != NONE]]
+        return keys
 
     def emit(self, numbers: Ints, lives: Ints, time: float) -> Agents:
         """The agents with these birth numbers. A respawned one is as it was born."""
         entities = self._directory.first_agents[self._index] + numbers
         agents = self.make(numbers, entities, self.keys(numbers), self.homes(numbers, time), time)
         agents.life = lives
+        if self.emitter.faces_normal:
+            normals = self._homes.normals[self.home_of(numbers)]
+            turn = (self.emitter.heading or 0) + turn_at(self._scene, self.emitter.track, time)
+            facing = np.arctan2(normals[:, 1], normals[:, 0]) + turn
+            agents.heading = np.where(lengths(normals) > _LEVEL, facing, agents.heading)
         return agents
 
     def make(self, numbers: Ints, entities: Ints, keys: Keys, position: Floats, time: float) -> Agents:
@@ -86,7 +122,10 @@ class Source:
         # Every agent has a column for every agent property in the scene.
         properties = {column: blank(type_in(column), count) for column in directory.columns_of_agents}
         for name, (kind, value) in self._values.items():
-            properties[column_for(name, kind)] = first_values(directory, name, kind, value, keys)
+            column, values = column_for(name, kind), first_values(directory, name, kind, value, keys)
+            properties[column] = directory.capped(
+                column, np.full(count, len(directory.fixtures) + self._index), values
+            )
         if self.emitter.goals:
             properties[GOAL][:] = directory.entities[self.emitter.goals[0]]
         return Agents(
@@ -139,12 +178,25 @@ class Source:
         return self.emitter.heading + turn_at(self._scene, self.emitter.track, time)
 
 
-def make_sources(directory: Directory, errands: Errands, wall_set: WallSet) -> list[Source]:
-    """In the emitters' order. Points are placed first, since scattered agents can keep clear of them."""
-    scene = directory.scene
-    order = sorted(
-        range(len(scene.emitters)), key=lambda index: not isinstance(scene.emitters[index].shape, Points)
+def _birth_ticks(scene: Scene, emitter: Emitter, start_time: float) -> Ints:
+    """By birth number. The first is born as soon as the rate is above 0."""
+    assert emitter.rate
+    ticks = np.arange(tick_at(start_time), tick_at((scene.frames - 1) / scene.fps) + 1)
+    born = (
+        np.cumsum(
+            np.interp(scene.frame_at(0) + ticks * DT * scene.fps, emitter.rate.frames, emitter.rate.values)
+        )
+        * DT
     )
+    return tick_at(start_time) + np.searchsorted(born, np.arange(emitter.count) + SLACK)
+
+
+def make_sources(
+    directory: Directory, errands: Errands, wall_sets: list[WallSet], controls: Controls
+) -> list[Source]:
+    """All by emitter. Scattered agents are placed last, since they can keep clear of the others."""
+    emitters = directory.scene.emitters
+    order = sorted(range(len(emitters)), key=lambda index: is_scattered(emitters[index]))
     taken: dict[float, list[Floats]] = {}
-    sources = {index: Source(directory, index, errands, wall_set, taken) for index in order}
+    sources = {index: Source(directory, index, errands, wall_sets[index], controls, taken) for index in order}
     return [sources[index] for index in sorted(sources)]

@@ -17,7 +17,7 @@ from .nearby import Nearby
 
 class Everyone:
     def __init__(self, directory: Directory, fixtures: Fixtures, agents: Agents) -> None:
-        self._directory, self._fixtures, self._agents = directory, fixtures, agents
+        self.directory, self._fixtures, self._agents = directory, fixtures, agents
         self.first_agent = len(fixtures.entity)
         self.state = np.concatenate([np.full(self.first_agent, NONE), agents.state])
         self.state_ticks = np.concatenate([fixtures.state_ticks, agents.state_ticks[:, -1:]])
@@ -44,7 +44,7 @@ class Everyone:
 
     def group(self, name: str) -> Nearby:
         if name not in self._groups:
-            members = np.flatnonzero(self._directory.marked(self._directory.groups[name])[self.sort])
+            members = np.flatnonzero(self.directory.marked(self.directory.groups[name])[self.sort])
             self._groups[name] = Nearby(members, self.position[members])
         return self._groups[name]
 

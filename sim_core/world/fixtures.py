@@ -6,10 +6,11 @@ import numpy as np
 
 from .. import chance
 from ..arrays import Array, Keys
-from ..scene.values import Range, Type, Value
+from ..scene.model import Entity
 from .clock import DT
 from .columns import blank, column_for, type_in
 from .directory import Directory
+from .draws import first_values
 from .tracks import carried, turn_at
 
 
@@ -24,6 +25,7 @@ class Fixtures:
         self.position = np.array([entity.position for entity in entities])
         self.velocity = np.zeros_like(self.position)
         self.heading = np.array([entity.heading for entity in entities])
+        self.turning = np.zeros(len(entities))  # radians in the tick that follows
         self.state_ticks = np.zeros((len(entities), 1), np.int64)
         self.properties = {
             column: blank(type_in(column), len(entities)) for column in directory.columns_of_fixtures
@@ -31,7 +33,8 @@ class Fixtures:
         for row, entity in enumerate(entities):
             for name, declared in entity.properties.items():
                 values = first_values(directory, name, declared.type, declared.default, self.key[[row]])
-                self.properties[column_for(name, declared.type)][[row]] = values
+                column = column_for(name, declared.type)
+                self.properties[column][[row]] = directory.capped(column, self.sort[[row]], values)
 
     def column(self, name: str) -> Array:
         return self.properties[name]
@@ -43,15 +46,13 @@ class Fixtures:
                 for when in (time, time + DT)
             )
             self.position[row], self.velocity[row] = now, (then - now) / DT
-            self.heading[row] = entity.heading + turn_at(self._scene, entity.track, time)
+            turn, later = (turn_at(self._scene, entity.track, when) for when in (time, time + DT))
+            self.heading[row], self.turning[row] = entity.heading + turn, later - turn
+
+    def steer(self, row: int, entity: Entity) -> None:
+        """Gives it another track from now on."""
+        self._moving = [*(each for each in self._moving if each[0] != row), (row, entity)]
 
     def copy(self) -> "Fixtures":
         # All but the scene itself is arrays.
         return copy.deepcopy(self, {id(self._scene): self._scene, id(self._moving): self._moving})
-
-
-def first_values(directory: Directory, name: str, kind: Type, value: Value, keys: Keys) -> Array:
-    """A property as it starts, for the entities with these random keys."""
-    if isinstance(value, Range):
-        return value.min + (value.max - value.min) * chance.uniform(keys, "property", name)
-    return np.repeat(directory.stored(kind, value)[None], len(keys), axis=0)

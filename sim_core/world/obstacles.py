@@ -1,11 +1,13 @@
 """A scene's obstacles and the edges of its ground, as walls at any time."""
 
 import math
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, equal_rows, runs
+from ..arrays import Floats, equal_rows
+from ..controls.zones import Region
 from ..errors import HanibalError
 from ..ground.terrain import Terrain, is_part_of_terrain
 from ..keeping import digest_of, kept
@@ -14,14 +16,13 @@ from ..scene.model import Circle, Mesh, Obstacle, Polygon, Scene, Wall
 from .clock import DT
 from .footprint import ANKLE, HEADROOM, footprint
 from .geometry import outline_of
+from .movers import KeepOut, Mover
 from .tracks import carried
 from .walls import HIGH, LOW, NO_SEGMENTS, THICKNESS, Walls, index_walls, segment_lengths
 
 # A mesh is cut at heights this far apart, wherever agents can be.
 LEVEL_STEP = 0.25
 _RISE_STEP = 0.05
-_LEAST_REST = 1.0  # seconds: a shorter pause is not planned round
-_MOST_RESTS = 16  # of one obstacle, at which the route graph is made fine
 
 
 class Solid(NamedTuple):
@@ -40,35 +41,44 @@ def level_of(height: Floats) -> Floats:
 class WallSet:
     """For agents on the given levels."""
 
-    def __init__(self, scene: Scene, terrain: Terrain | None, levels: Floats) -> None:
-        self.terrain = terrain
+    def __init__(
+        self, scene: Scene, terrain: Terrain | None, levels: Floats, zones: Sequence[Region], outlook: int
+    ) -> None:
+        """`zones` keep them out. Each `outlook` keeps what it has prepared apart from the others'."""
+        self.terrain, self.outlook = terrain, outlook
         fixed = [each for each in scene.obstacles if each.is_fixed and not is_part_of_terrain(scene, each)]
         sources = [
             part for each in fixed for part in (each.name, *vars(each.shape).values(), each.heights or ())
         ]
         self.digest = digest_of(terrain.digest if terrain else 0, levels, scene.walking.headroom, *sources)
-        self.still, self.solids = kept(
-            "walls", self.digest, lambda: _still_walls(scene, fixed, terrain, levels)
+        self.still, solids = kept(
+            f"walls {outlook}", self.digest, lambda: _still_walls(scene, fixed, terrain, levels)
         )
-        movers = [_Mover(scene, each, levels) for each in scene.obstacles if not each.is_fixed]
+        self.solids = solids + [
+            Solid(zone.name, outline_of(zone.outline(0, 0)), *zone.band(0))
+            for zone in zones
+            if len(zone.control.pose.frames) == 1 and zone.control.entity.properties["active"].default
+        ]
+        movers: list[Mover] = [_Door(scene, each, levels) for each in scene.obstacles if not each.is_fixed]
+        movers += map(KeepOut, zones)
         self._movers = sorted(movers, key=lambda mover: mover.segments(0.0, 0.0).tolist())
-        self._moved = 0.0, self._movers_at(0.0)
+        self._moved = (0.0, frozenset[str]()), self._movers_at(0.0, ())
 
-    def at(self, time: float, reach: float) -> Walls:
+    def at(self, time: float, reach: float, open_zones: frozenset[str] = frozenset()) -> Walls:
         """The walls at a time, and how they move in the tick that follows; for looking so many metres."""
         reach = math.ceil(reach)
-        indexes: dict[float, Walls] = kept("indexes", self.digest, dict)
+        indexes: dict[float, Walls] = kept(f"indexes {self.outlook}", self.digest, dict)
         if reach not in indexes:
             indexes[reach] = index_walls(self.still, reach)
         if not self._movers:
             return indexes[reach]
-        if self._moved[0] != time:
-            self._moved = time, self._movers_at(time)
+        if self._moved[0] != (time, open_zones):
+            self._moved = (time, open_zones), self._movers_at(time, open_zones)
         return indexes[reach].with_movers(*self._moved[1])
 
-    def _movers_at(self, time: float) -> tuple[Floats, Floats, Floats]:
+    def _movers_at(self, time: float, open_zones: Collection[str]) -> tuple[Floats, Floats, Floats]:
         resting, now, then = [NO_SEGMENTS], [NO_SEGMENTS], [NO_SEGMENTS]
-        for mover in (mover for mover in self._movers if mover.is_shut(time)):
+        for mover in (mover for mover in self._movers if mover.is_shut(time, open_zones)):
             if (rest := mover.rest_at(time)) is not None:
                 resting.append(rest)
             else:
@@ -83,36 +93,20 @@ class WallSet:
         return np.concatenate([NO_SEGMENTS, *(each for mover in self._movers for each in mover.rests())])
 
 
-class _Mover:
+class _Door(Mover):
     """A door, or an obstacle with a track."""
 
     def __init__(self, scene: Scene, obstacle: Obstacle, levels: Floats) -> None:
+        track = obstacle.track
+        super().__init__(scene, (track.frames, track.position, track.heading) if track else ())
         self._scene, self._obstacle, self._levels = scene, obstacle, levels
         self._cuts: dict[float, Floats] = {}
-        self._rests: dict[int, Floats] = {}
-        self._pauses = np.array([[-math.inf, math.inf]])
-        if track := obstacle.track:
-            times = [-math.inf, *map(scene.time_of, track.frames.tolist()), math.inf]
-            moves = np.diff(np.column_stack([track.position, track.heading]), axis=0).any(axis=1)
-            moves = np.pad(moves, 1)
-            pauses = np.array(
-                [(times[first], times[stop]) for first, stop in runs(moves) if not moves[first]]
-            )
-            self._pauses = pauses[pauses[:, 1] - pauses[:, 0] >= _LEAST_REST]
 
-    def is_shut(self, time: float) -> bool:
+    def is_shut(self, time: float, open_zones: Collection[str]) -> bool:
         changes = [(self._obstacle.opens, False), (self._obstacle.closes, True)]
         times = sorted((self._scene.time_of(frame), shuts) for frame, shuts in changes if frame is not None)
         passed = [shuts for when, shuts in times if when <= time + 1e-9]
         return passed[-1] if passed else not (times and times[0][1])
-
-    def rest_at(self, time: float) -> Floats | None:
-        """None if it moves in the tick that follows."""
-        pause = int(np.searchsorted(self._pauses[:, 0], time + 1e-9)) - 1
-        return self._rest(pause) if time + DT <= self._pauses[pause, 1] + 1e-9 else None
-
-    def rests(self) -> list[Floats]:
-        return [self._rest(pause) for pause in range(min(len(self._pauses), _MOST_RESTS))]
 
     def segments(self, cut_at: float, time: float) -> Floats:
         """A mesh that has risen or sunk presents another outline."""
@@ -123,12 +117,6 @@ class _Mover:
         cut = self._cuts[rise]
         ends = carried(scene, obstacle.track, time, cut[:, :4].reshape(-1, 2))
         return np.hstack([ends.reshape(-1, 4), cut[:, 4:]])
-
-    def _rest(self, pause: int) -> Floats:
-        if pause not in self._rests:
-            time = float(np.clip(0, *self._pauses[pause]))
-            self._rests[pause] = self.segments(time, time)
-        return self._rests[pause]
 
 
 def _still_walls(

@@ -2,33 +2,57 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import chance, jit
-from ..arrays import Bools, Floats, Ints
-from ..errors import Finding, HanibalError, PlaceError, shown, spot_of
-from ..scene.model import Emitter, Mesh, Points, Polygon
-from .geometry import flat, norm, outline_of, turns_round
-from .grid import STOREY
+from ..arrays import Bools, Floats, Ints, Keys
+from ..controls.curves import Polyline
+from ..controls.maps import channel_of, colours_in
+from ..controls.placed import Controls
+from ..errors import Finding, PlaceError, shown, spot_of
+from ..scene.model import Emitter, Mesh, Points, Polygon, Scene
+from ..scene.placing import Curve, Formation, Sampled, Volume
+from .formations import along_curve, even_shares, in_formation
+from .geometry import flat, outline_of, turns_round
 from .obstacles import LEVEL_STEP, WallSet, level_of
 from .parties import leaders_of
+from .scatter import Scattered, scatter
+from .spacing import clear_of_others, first_with_room
+from .tracks import carried
 from .walls import Walls, gap_to, list_near
 
-# A surface is full once this many random places on it have been tried for each one that had room.
-_FULL = 100
-_MOST_TRIES = 20_000_000
 _SPACING = 1.05  # times the sum of two radii
 _BESIDE, _SEATS = 3.3, 24  # a companion starts so many radii away, in one of so many tries
 
 
-def levels_of(emitter: Emitter) -> Floats:
+class Homes(NamedTuple):
+    """With a rate there may be more agents than homes, which they then take in turn."""
+
+    places: Floats  # as the emitter lies at its first sample
+    normals: Floats
+    is_used: Bools  # one that density or spacing leaves empty keeps its birth number
+
+
+def is_scattered(emitter: Emitter) -> bool:
+    shape = emitter.shape
+    return isinstance(shape, Polygon | Mesh | Volume) or (isinstance(shape, Curve) and shape.width > 0)
+
+
+def levels_of(scene: Scene, emitter: Emitter, controls: Controls) -> Floats:
     """Every level on which it can place an agent."""
     shape = emitter.shape
-    if isinstance(shape, Polygon) or not emitter.count:
-        heights: Floats = np.zeros(1)
-    else:
-        heights = (shape.points if isinstance(shape, Points) else shape.vertices)[:, 2]
+    heights: Floats = np.zeros(1)
+    match shape:
+        case Points(points) | Curve(points) | Mesh(points) | Volume(points) if emitter.count:
+            heights = points[:, 2]
+        case Formation(position=position):
+            heights = np.array(position[2:])
+        case Sampled(name):
+            samples = controls.sample_maps[name]
+            ends = [samples.points(scene.time_of(frame))[:, 2] for frame in samples.control.pose.frames]
+            heights = np.array([min(map(np.min, ends)), max(map(np.max, ends))])
     rise = (
         np.zeros(1) if emitter.track is None else emitter.track.position[:, 2] - emitter.track.position[0, 2]
     )
@@ -42,33 +66,188 @@ def levels_between(lowest: float, highest: float) -> Floats:
     return np.arange(first, last + LEVEL_STEP / 2, LEVEL_STEP)
 
 
-def place(
-    emitter: Emitter, key: int, radius: float, wall_set: WallSet, time: float, others: list[Floats]
-) -> Floats:
-    """count x 3. Scattered agents avoid walls, each other and `others`, and stay put as the count grows."""
-    shape = emitter.shape
-    if isinstance(shape, Points):
-        return shape.points
-    tries, taken, walls = 4 * emitter.count + 1000, np.concatenate(others), wall_set.at(time, radius + 1)
-    while True:
-        keys = chance.numbered_keys(key, np.arange(tries))
+class Placer:
+    """Of one emitter, for agents of a radius, with the set and the maps as they are at a time."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        emitter: Emitter,
+        radius: float,
+        wall_set: WallSet,
+        controls: Controls,
+        time: float,
+    ) -> None:
+        self._scene, self._emitter, self._radius, self._time = scene, emitter, radius, time
+        self._wall_set, self._controls = wall_set, controls
+        self._key = chance.key_of(scene.seed, emitter.id)
+        self._spacing = max(2 * radius * _SPACING, emitter.spacing)
+
+    def homes(self, taken: Floats) -> Homes:
+        """Scattered agents avoid walls, each other and those `taken`, and stay put as the count grows."""
+        emitter, shape = self._emitter, self._emitter.shape
+        if is_scattered(emitter):
+            return self._scattered(taken)
+        if isinstance(shape, Points | Sampled):
+            is_given = isinstance(shape, Points)
+            places = (
+                shape.points
+                if isinstance(shape, Points)
+                else self._controls.sample_maps[shape.sample_map].points(self._time)
+            )
+            normals = np.zeros_like(places) if emitter.normals is None else emitter.normals
+            own = np.arange(len(places))[:, None] if is_given else None
+            return self._thinned(
+                Scattered(np.arange(len(places)), places, normals, own, np.ones((len(places), 1)))
+            )
+        if isinstance(shape, Formation):
+            places, normals = in_formation(shape, self._keys(emitter.count))
+            if min(shape.gap) < 2 * self._radius:
+                fault = (
+                    f"has a gap of {min(shape.gap):g} m, too little for agents of radius {self._radius:g} m"
+                )
+                raise self._fault(f"{fault}. Widen its gap.", places)
+        else:
+            assert isinstance(shape, Curve)
+            places, normals = self._in_file(shape)
+        return self._thinned(Scattered(np.arange(len(places)), places, normals))
+
+    def _keys(self, count: int) -> Keys:
+        return chance.numbered_keys(self._key, np.arange(count))
+
+    def _in_file(self, curve: Curve) -> tuple[Floats, Floats]:
+        count, line = self._emitter.count, Polyline(curve.points)
+        room = max(
+            int(line.length / max(2 * self._radius, self._emitter.spacing) + 1e-9) + (not line.is_closed), 1
+        )
+        if count > room and not self._emitter.rate:
+            raise self._too_many(room, curve.points)
+        return along_curve(curve, even_shares(curve, min(count, room)), np.zeros(min(count, room)))
+
+    def _thinned(self, found: Scattered) -> Homes:
+        emitter, rows = self._emitter, np.flatnonzero(self._by_density(found))
+        if len(found.places) and not len(rows):
+            raise self._fault(
+                "has a density of 0 at all its places. Raise it, or paint some of them.", found.places
+            )
+        if emitter.spacing and isinstance(emitter.shape, Points | Sampled):
+            rows = rows[clear_of_others(found.places[rows], None, emitter.spacing, len(rows))]
+        assert found.normals is not None
+        return Homes(found.places, found.normals, np.isin(found.tries, rows))
+
+    def _by_density(self, found: Scattered) -> Bools:
+        """Each place is taken with the chance that its density gives."""
+        density, shape = self._emitter.density, self._emitter.shape
+        if density is None or not len(found.places):
+            return np.ones(len(found.places), bool)
+        chances = np.full(len(found.places), 1.0 if is_scattered(self._emitter) else density.share)
+        if density.weights is not None:
+            chances *= _between(density.weights[:, None], found)[:, 0]
+        if density.map:
+            places = carried(self._scene, self._emitter.track, self._time, found.places)
+            chances *= channel_of(
+                self._controls.maps[density.map].colours(places, self._time), density.channel
+            )
+        if density.picture:
+            outline = getattr(shape, "vertices", getattr(shape, "points", found.places))[:, :2]
+            uv = (found.places[:, :2] - outline.min(axis=0)) / np.ptp(outline, axis=0).clip(1e-9)
+            uv, wrap = (uv, "clamp") if density.uv is None else (_between(density.uv, found), "repeat")
+            colours = colours_in(density.picture, self._scene.frame_at(self._time), uv, wrap)
+            chances *= channel_of(colours, density.channel)
+        return chance.uniform(chance.numbered_keys(self._key, found.tries), "density") < chances
+
+    def _drawn(self, tries: int) -> Scattered:
+        keys, shape = self._keys(tries), self._emitter.shape
         draws = np.stack([chance.uniform(keys, "place", axis) for axis in range(3)])
-        drawn = _in_polygon(shape, draws) if isinstance(shape, Polygon) else _on_mesh(emitter, shape, draws)
-        tried = _with_room(drawn, wall_set, walls, radius)
-        places = tried[_clear_of_others(tried, taken, radius, emitter.count)]
-        if len(places) == emitter.count:
-            return _with_friends(emitter, key, places, taken, wall_set, walls, radius)
-        if len(tried) > _FULL * len(places) or tries >= (_MOST_TRIES if len(tried) else _MOST_TRIES / 100):
-            break
-        tries = min(4 * tries, _MOST_TRIES)
-    middle = drawn.mean(axis=0) if len(drawn) else np.zeros(3)
-    if wall_set.terrain and np.isnan(wall_set.terrain.settle(drawn)[0][:, 2]).all():
-        raise off_the_ground(emitter, middle)
-    message = (
-        f'Emitter "{emitter.name}" has room for about {len(places):,} agents of radius {radius:g} m, '
-        f"not {emitter.count:,}. Lower its count, enlarge it or move it clear of obstacles."
-    )
-    raise PlaceError(Finding("emitter", emitter.name, message, spot_of(middle), is_error=True))
+        if isinstance(shape, Curve):
+            return Scattered(np.arange(tries), *along_curve(shape, draws[0], draws[1]))
+        assert isinstance(shape, Polygon | Mesh | Volume)
+        return scatter(self._emitter.name, shape, draws)
+
+    def _scattered(self, taken: Floats) -> Homes:
+        emitter, walls = self._emitter, self._wall_set.at(self._time, self._radius + 1)
+
+        def candidates(tries: int) -> Floats:
+            found = self._drawn(tries)
+            drawn = (
+                np.hstack([found.places, found.normals])
+                if emitter.faces_normal and found.normals is not None
+                else found.places
+            )
+            return self._with_room(drawn[self._by_density(found)], walls)
+
+        found = first_with_room(candidates, emitter.count, self._spacing, taken)
+        if len(found) < (1 if emitter.rate else emitter.count):
+            raise self._no_room(len(found))
+        places = self._with_friends(np.ascontiguousarray(found[:, :3]), taken, walls)
+        return Homes(places, found[:, 3:] if found.shape[1] > 3 else 0 * places, np.ones(len(places), bool))
+
+    def _no_room(self, room: int) -> PlaceError:
+        drawn, terrain = self._drawn(4 * self._emitter.count + 1000), self._wall_set.terrain
+        if len(drawn.places) and terrain and np.isnan(terrain.settle(drawn.places)[0][:, 2]).all():
+            return off_the_ground(self._emitter, drawn.places.mean(axis=0))
+        if len(drawn.places) and not room and not self._by_density(drawn).any():
+            return self._fault("has a density of 0 all over. Paint where its agents should be.", drawn.places)
+        return self._too_many(room, drawn.places)
+
+    def _too_many(self, room: int, places: Floats) -> PlaceError:
+        emitter = self._emitter
+        kind = (
+            f"that are {emitter.spacing:g} m apart"
+            if emitter.spacing > 2 * self._radius
+            else f"of radius {self._radius:g} m"
+        )
+        fault = f"has room for about {room:,} agents {kind}, not {emitter.count:,}."
+        return self._fault(f"{fault} Lower its count, enlarge it or move it clear of obstacles.", places)
+
+    def _fault(self, fault: str, places: Floats) -> PlaceError:
+        name, middle = self._emitter.name, places.mean(axis=0) if len(places) else np.zeros(3)
+        return PlaceError(
+            Finding("emitter", name, f'Emitter "{name}" {fault}', spot_of(middle), is_error=True)
+        )
+
+    def _with_room(self, found: Floats, walls: Walls) -> Floats:
+        """Columns after the third go along."""
+        if terrain := self._wall_set.terrain:
+            found[:, :3] = terrain.settle(found[:, :3], over_cracks=False)[0]
+            found = found[np.isfinite(found[:, 2])]
+        has_room = np.ones(len(found), bool)
+        for _, width, rows in solids_round(found[:, :3], self._wall_set, walls, self._radius):
+            # An obstacle round the whole emitter is a room.
+            if len(rows) < len(found) or not width:
+                has_room[rows] = False
+        return found[has_room]
+
+    def _with_friends(self, places: Floats, taken: Floats, walls: Walls) -> Floats:
+        """Moves each companion beside the first of its party, wherever there is room."""
+        emitter, radius, terrain = self._emitter, self._radius, self._wall_set.terrain
+        leaders = leaders_of(emitter, self._key)[: len(places)]
+        rows = np.flatnonzero(leaders != np.arange(len(places)))
+        for attempt in range(_SEATS if len(rows) else 0):
+            turn = math.tau * chance.uniform(chance.numbered_keys(self._key, rows), "seat", attempt)
+            starts = places[leaders[rows]]
+            ways = max(_BESIDE * radius, 1.01 * emitter.spacing) * np.column_stack(
+                [np.cos(turn), np.sin(turn), 0 * turn]
+            )
+            seats = starts + ways
+            if terrain:
+                seats[:, 2] = terrain.heights_after(starts, ways[:, :2])
+            fits = _clear_of_walls(walls, seats, radius) & _clear_of_walls(
+                walls, (starts + seats) / 2, radius
+            )
+            if isinstance(emitter.shape, Polygon):
+                fits &= turns_round(outline_of(emitter.shape.points), flat(seats)) > 0.5
+            seated = np.flatnonzero(fits)
+            others = np.concatenate([taken, places])
+            seated = seated[clear_of_others(seats[seated], others, self._spacing, len(seated) + 1)]
+            places[rows[seated]] = seats[seated]
+            rows = np.delete(rows, seated)
+        return places
+
+
+def _between(by_vertex: Floats, found: Scattered) -> Floats:
+    assert found.corners is not None and found.shares is not None
+    return (by_vertex[found.corners] * found.shares[:, :, None]).sum(axis=1)
 
 
 def off_the_ground(emitter: Emitter, place: Floats) -> PlaceError:
@@ -101,80 +280,6 @@ def solids_round(
     yield "a wall or a post", 0.0, np.flatnonzero(~_clear_of_walls(walls, places.copy(), within))
 
 
-def _with_room(places: Floats, wall_set: WallSet, walls: Walls, radius: float) -> Floats:
-    if wall_set.terrain:
-        places = wall_set.terrain.settle(places, over_cracks=False)[0]
-        places = places[np.isfinite(places[:, 2])]
-    has_room = np.ones(len(places), bool)
-    for _, width, rows in solids_round(places, wall_set, walls, radius):
-        # An obstacle round the whole emitter is a room.
-        if len(rows) < len(places) or not width:
-            has_room[rows] = False
-    return places[has_room]
-
-
-def _clear_of_others(tried: Floats, taken: Floats, radius: float, wanted: int) -> Ints:
-    """The first that keep clear of those taken, and of each other."""
-    spacing = 2 * radius * _SPACING
-    low, high = tried.min(axis=0, initial=np.inf), tried.max(axis=0, initial=-np.inf)
-    margin = np.array([spacing, spacing, STOREY])
-    near = taken[((taken > low - margin) & (taken < high + margin)).all(axis=1)]
-    return _spaced_out(np.concatenate([near, tried]), len(near), spacing, len(near) + wanted)[
-        len(near) :
-    ] - len(near)
-
-
-def _with_friends(
-    emitter: Emitter, key: int, places: Floats, taken: Floats, wall_set: WallSet, walls: Walls, radius: float
-) -> Floats:
-    """Moves each companion beside the first of its party, wherever there is room."""
-    leaders = leaders_of(emitter, key)
-    rows = np.flatnonzero(leaders != np.arange(len(places)))
-    for attempt in range(_SEATS if len(rows) else 0):
-        turn = math.tau * chance.uniform(chance.numbered_keys(key, rows), "seat", attempt)
-        starts, ways = (
-            places[leaders[rows]],
-            _BESIDE * radius * np.column_stack([np.cos(turn), np.sin(turn), 0 * turn]),
-        )
-        seats = starts + ways
-        if wall_set.terrain:
-            seats[:, 2] = wall_set.terrain.heights_after(starts, ways[:, :2])
-        fits = _clear_of_walls(walls, seats, radius) & _clear_of_walls(walls, (starts + seats) / 2, radius)
-        if isinstance(emitter.shape, Polygon):
-            fits &= turns_round(outline_of(emitter.shape.points), flat(seats)) > 0.5
-        seated = np.flatnonzero(fits)
-        seated = seated[
-            _clear_of_others(seats[seated], np.concatenate([taken, places]), radius, len(seated) + 1)
-        ]
-        places[rows[seated]] = seats[seated]
-        rows = np.delete(rows, seated)
-    return places
-
-
-def _in_polygon(polygon: Polygon, draws: Floats) -> Floats:
-    low, high = polygon.points.min(axis=0), polygon.points.max(axis=0)
-    points = flat(low + draws[:2].T * (high - low))
-    points = points[turns_round(outline_of(polygon.points), points) > 0.5]
-    return np.hstack([points, np.zeros((len(points), 1))])
-
-
-def _on_mesh(emitter: Emitter, mesh: Mesh, draws: Floats) -> Floats:
-    first, second, third = (mesh.vertices[mesh.triangles[:, corner]] for corner in range(3))
-    # Area as seen from above: nobody stands on a vertical face.
-    upward = np.cross(second - first, third - first)[:, 2]
-    if abs(upward.sum()) < 1e-3 * np.abs(upward).sum():
-        # A solid. Its top is the side that lies higher, whichever way its normals point.
-        upward = np.maximum(upward * math.copysign(1, upward @ (first + second + third)[:, 2]), 0)
-    area = np.cumsum(np.abs(upward))
-    if area[-1] < 1e-9:
-        raise HanibalError(
-            f'Emitter "{emitter.name}" has no surface to stand on. Give its mesh a level face.'
-        )
-    triangle = np.searchsorted(area, draws[0] * area[-1], side="right")
-    u, v = np.where(draws[1] + draws[2] > 1, 1 - draws[1:], draws[1:])[:, :, None]
-    return first[triangle] + u * (second - first)[triangle] + v * (third - first)[triangle]
-
-
 @jit.kernel()
 def _clear_of_walls(walls: Walls, places: Floats, radius: float) -> Bools:
     clear = np.ones(len(places), np.bool_)
@@ -185,31 +290,3 @@ def _clear_of_walls(walls: Walls, places: Floats, radius: float) -> Bools:
             if gap_to(walls.segments, near[entry], x, y) < radius:
                 clear[place] = False
     return clear
-
-
-@jit.kernel()
-def _spaced_out(places: Floats, fixed: int, spacing: float, wanted: int) -> Ints:
-    """The first `fixed` places, then the first that are `spacing` metres from all chosen before them."""
-    side = int(math.sqrt(4 * wanted)) + 4
-    latest_in_cell = np.full((side, side), -1, np.int64)
-    earlier_in_cell = np.empty(wanted, np.int64)
-    chosen = np.empty(wanted, np.int64)
-    count = 0
-    for place in range(len(places)):
-        column, row = math.floor(places[place, 0] / spacing), math.floor(places[place, 1] / spacing)
-        has_room = True
-        for around in range(9):
-            other = latest_in_cell[(row + around // 3 - 1) % side, (column + around % 3 - 1) % side]
-            while other >= 0:
-                taken = chosen[other]
-                distance = norm(places[taken, 0] - places[place, 0], places[taken, 1] - places[place, 1])
-                if distance < spacing and abs(places[taken, 2] - places[place, 2]) < STOREY:
-                    has_room = False
-                other = earlier_in_cell[other]
-        if has_room or place < fixed:
-            chosen[count], earlier_in_cell[count] = place, latest_in_cell[row % side, column % side]
-            latest_in_cell[row % side, column % side] = count
-            count += 1
-            if count == wanted:
-                break
-    return chosen[:count]

@@ -6,10 +6,11 @@ from .. import chance
 from ..arrays import Ints, Keys
 from ..errors import BrainError, shown
 from ..scene import limits
-from ..scene.values import Type
+from ..scene.values import Mapped, Range, Type
 from .agents import Agents, Leaving, joined
-from .clock import DT, TICK_RATE, tick_at
-from .columns import NONE, SPAWNER, type_in
+from .clock import DT, TICK_RATE
+from .columns import NONE, SPAWNER, column_for, type_in
+from .draws import mapped_values
 from .grid import are_free, build_grid
 from .world import Spawn, World
 
@@ -20,13 +21,30 @@ _WARNING = 0.5
 
 
 def give_birth(world: World) -> None:
-    newborn = _respawned(world)
-    for emitter, source in zip(world.scene.emitters, world.sources, strict=True):
-        if tick_at(source.start_time) == world.tick:
-            numbers = np.arange(emitter.count)
-            newborn.append(source.emit(numbers, np.zeros_like(numbers), source.start_time))
-    if newborn:
+    at_once = []
+    for index, source in enumerate(world.sources):
+        numbers = source.due_at(world.tick)
+        if len(numbers) and source.emitter.rate:
+            queue = np.column_stack(np.broadcast_arrays(index, numbers, 0, world.tick - _LEAST_WAIT - 1))
+            world.waiting = np.concatenate([world.waiting, queue])
+        elif len(numbers):
+            at_once.append(source.emit(numbers, np.zeros_like(numbers), source.start_time))
+    if newborn := [*_let_in(world), *at_once]:
         world.agents = joined([world.agents, *newborn])
+
+
+def read_maps(world: World) -> None:
+    """Gives the newborn the values that depend on where they are."""
+    agents, directory = world.agents, world.directory
+    for index, emitter in enumerate(world.scene.emitters if world.controls.maps else ()):
+        mapped = {name: value for name, value in emitter.properties.items() if isinstance(value, Mapped)}
+        rows = np.flatnonzero((agents.state == NONE) & (agents.emitter == index)) if mapped else ()
+        for name, value in mapped.items() if len(rows) else ():
+            kind = directory.values_of(emitter)[name][0]
+            colours = world.controls.maps[value.map].colours(agents.position[rows], world.time)
+            ends = Range(world.knob(value.map, "low"), world.knob(value.map, "high"))
+            column, values = column_for(name, kind), mapped_values(directory, kind, value, colours, ends)
+            agents.properties[column][rows] = directory.capped(column, agents.sort[rows], values)
 
 
 def note_arrivals(world: World) -> None:
@@ -72,7 +90,7 @@ def _forget(world: World, leavers: Ints) -> None:
 
 def spawn_wished_agents(world: World) -> None:
     """They are in the shot from the next tick."""
-    spawns, world.spawns = world.spawns, []
+    spawns, world.spawns = [each for each in world.spawns if not world.is_locked[each.emitter]], []
     if not spawns:
         return
     total = world.directory.first_agents[-1] - len(world.directory.fixtures) + len(world.spawned)
@@ -121,7 +139,8 @@ def _distinct(keys: Keys) -> Keys:
     return np.where(repeats > 0, chance.joined_keys(keys, repeats), keys)
 
 
-def _respawned(world: World) -> list[Agents]:
+def _let_in(world: World) -> list[Agents]:
+    """Those who respawn, or are born at a rate, as soon as their place is free."""
     emitters, numbers, lives, left_at = world.waiting.T
     is_due = world.tick - left_at > _LEAST_WAIT
     if not is_due.any():
@@ -131,8 +150,14 @@ def _respawned(world: World) -> list[Agents]:
     for index in np.unique(emitters[is_due]):
         source = world.sources[index]
         rows = np.flatnonzero(is_due & (emitters == index))
+        room = source.widest
+        if source.emitter.rate:
+            # One at a time from each home, and the longest waiting first.
+            is_due[rows] = False
+            rows = rows[np.sort(np.unique(source.home_of(numbers[rows]), return_index=True)[1])]
+            room = max(room, source.emitter.spacing - room)
         homes = source.homes(numbers[rows], world.time)
-        is_due[rows] = are_free(grid, homes, source.widest, _WARNING) & np.isfinite(homes[:, 2])
+        is_due[rows] = are_free(grid, homes, room, _WARNING) & np.isfinite(homes[:, 2])
         rows = rows[is_due[rows]]
         respawned.append(source.emit(numbers[rows], lives[rows], world.time))
     world.waiting = world.waiting[~is_due]

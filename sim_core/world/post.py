@@ -71,7 +71,7 @@ class Post:
 
     def _store(self, column: str, values: Array) -> None:
         for cast, part in self._parts(column):
-            cast.properties[column][:] = values[part]
+            cast.properties[column][:] = self._everyone.directory.capped(column, cast.sort, values[part])
 
     def _parts(self, column: str) -> list[tuple[Fixtures | Agents, slice]]:
         split = self._everyone.first_agent

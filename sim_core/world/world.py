@@ -1,27 +1,31 @@
 """Everything that a pass or a brain can see."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Keys, lengths
+from ..arrays import Bools, Floats, Ints, Keys, lengths
+from ..controls.placed import Controls
 from ..errors import Problem
 from ..ground.terrain import terrain_of
-from ..routes.planner import Leads, Planner
+from ..routes.planner import Leads
 from ..scene.model import Mesh
+from ..scene.values import Type
 from ..stage.playback import Playback
 from .clock import DT, tick_at
+from .columns import column_for
 from .directory import Directory
 from .emitters import make_sources
 from .errands import Errands
 from .everyone import Everyone
 from .fixtures import Fixtures
 from .grid import build_grid
-from .obstacles import WallSet, level_of
+from .obstacles import level_of
+from .outlooks import Outlook, outlooks_of
 from .placement import levels_between, levels_of
 from .post import Post
 from .targets import Targets
-from .walls import SIGHT, Walls
 
 
 class Spawn(NamedTuple):
@@ -35,6 +39,17 @@ class Spawn(NamedTuple):
     sender: Problem  # the place in the code
 
 
+class Carry(NamedTuple):
+    """Agents who will be at these places when this tick ends, whatever is in the way."""
+
+    rows: Ints
+    places: Floats  # n x 2 for those who keep to the ground, or n x 3
+    headings: Floats
+
+    def without(self, rows: Ints) -> "Carry":
+        return Carry._make(column[~np.isin(self.rows, rows)] for column in self)
+
+
 # All that one tick hands to the next, besides the texts.
 _LASTING = ("tick", "agents", "fixtures", "waiting", "spawned", "spawned_keys")
 
@@ -45,22 +60,31 @@ class World:
         self.scene = scene = directory.scene
         self.terrain = terrain_of(scene)
         self.targets = Targets(scene, self.terrain)
-        self.wall_set = WallSet(scene, self.terrain, self._levels())
-        self.planner = Planner(scene, self.wall_set, self.targets)
+        self.controls = Controls(scene)
+        self.keep_outs = self.controls.zones_that("keep_out")
+        self.outlooks, self._outlook_of = outlooks_of(
+            scene, self.terrain, self._levels(), self.keep_outs, self.targets
+        )
+        self.has_set = any(outlook.planner.has_set for outlook in self.outlooks)
         self.errands = Errands(scene)
-        self.sources = make_sources(directory, self.errands, self.wall_set)
+        wall_sets = [self.outlooks[index].wall_set for index in self._outlook_of]
+        self.sources = make_sources(directory, self.errands, wall_sets, self.controls)
+        self.is_locked = np.array([emitter.lock is not None for emitter in scene.emitters])  # by emitter
         self.playback = Playback(directory)
 
         self.tick = tick_at(-scene.preroll)
         nobody = np.zeros(0, np.int64)
         self.agents = self.sources[0].emit(nobody, nobody, 0.0)
         self.fixtures = Fixtures(directory)
-        # Agents that wait to respawn: rows of (emitter, birth number, life, the tick when it left).
+        # Agents that wait for room at their start: rows of (emitter, birth number, life, since which tick).
         self.waiting: Ints = np.zeros((0, 4), np.int64)
         self.spawned: Ints = nobody  # the emitter of each agent that was ever spawned
         self.spawned_keys: Keys = self.agents.key
 
+        # Of this tick alone.
         self.spawns: list[Spawn] = []
+        self.carries: list[Carry] = []
+        self.trapped: Ints = nobody  # the rows of those inside a zone that should keep them out
         self.find_neighbours()
         self.move_set()
         self.begin_thinking()
@@ -74,19 +98,57 @@ class World:
         self.grid = build_grid(self.agents)
 
     def move_set(self) -> None:
-        self.walls = self.walls_within(SIGHT)
-        self.planner.move_on(self.time, self.walls)
+        open_zones = frozenset(zone.name for zone in self.keep_outs if not self.is_active(zone.name))
+        for outlook in self.outlooks:
+            outlook.move_on(self.time, self.grid.widest, open_zones)
         self.fixtures.follow_tracks(self.time)
 
-    def walls_within(self, metres: float) -> Walls:
-        """Of any agent's body. The fewer metres, the fewer walls each has to look through."""
-        return self.wall_set.at(self.time, metres + self.grid.widest)
+    def knob(self, control: str, name: str) -> float:
+        return float(self.fixtures.properties[name][self.directory.entities[control]])
+
+    def is_active(self, zone: str) -> bool:
+        return bool(
+            self.fixtures.properties[column_for("active", Type.BOOLEAN)][self.directory.entities[zone]]
+        )
+
+    def are_free(self) -> Bools:
+        """Which agents are not of a locked crowd."""
+        return ~self.is_locked.take(self.agents.emitter)
+
+    def outlook_of(self, emitter: int) -> Outlook:
+        return self.outlooks[self._outlook_of[emitter]]
+
+    def by_outlook(self, rows: Ints) -> Iterator[tuple[Outlook, Ints | slice]]:
+        """Each with its part of `rows`."""
+        if len(self.outlooks) == 1:
+            yield self.outlooks[0], slice(None)
+            return
+        own = self._outlook_of[self.agents.emitter[rows]]
+        for index in np.unique(own).tolist():
+            yield self.outlooks[index], np.flatnonzero(own == index)
+
+    def by_walls(self) -> Iterator[tuple[Outlook, Ints | slice]]:
+        """All rows, by the walls that stop them in this tick. The trapped must be able to leave."""
+        if len(self.outlooks) == 1 and not len(self.trapped):
+            yield self.outlooks[0], slice(None)
+            return
+        for rows in (np.delete(np.arange(len(self.agents)), self.trapped), self.trapped):
+            for outlook, part in self.by_outlook(rows) if len(rows) else ():
+                is_open = rows is self.trapped
+                yield outlook.without(frozenset(self.controls.zones)) if is_open else outlook, rows[part]
 
     def leads(self, targets: Ints, rows: Ints) -> Leads:
         """The way on for each of these agents, to a target each."""
         agents = self.agents
         radius, speeds = agents.properties["radius"][rows], lengths(agents.velocity[rows])
-        return self.planner.leads(targets, agents.position[rows], radius, speeds)
+        places = agents.position[rows]
+        if len(self.outlooks) == 1:
+            return self.outlooks[0].planner.leads(targets, places, radius, speeds)
+        found = Leads(np.zeros((len(rows), 2)), np.zeros(len(rows), bool), np.zeros(len(rows), bool))
+        for outlook, part in self.by_outlook(rows):
+            own = outlook.planner.leads(targets[part], places[part], radius[part], speeds[part])
+            found.ways[part], found.is_routed[part], found.is_barred[part] = own
+        return found
 
     def begin_thinking(self) -> None:
         """From here until `post.deliver()`, each entity sees the others as they are now."""
@@ -117,7 +179,8 @@ class World:
             heights = np.concatenate([ground.shape.vertices[:, 2] for ground in self.scene.grounds])
             return levels_between(heights.min(), heights.max())
         spawning = [each.position[2] for each in self.directory.fixtures if "spawn" in each.perform]
-        return np.unique(np.concatenate([*map(levels_of, self.scene.emitters), level_of(np.array(spawning))]))
+        emitted = [levels_of(self.scene, emitter, self.controls) for emitter in self.scene.emitters]
+        return np.unique(np.concatenate([*emitted, level_of(np.array(spawning))]))
 
 
 def _copies(parts: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""What the artist has the crowd do at certain frames: keys, events, triggers and directions."""

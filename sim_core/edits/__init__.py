@@ -1,0 +1,1 @@
+"""What overrules the simulation: locked crowds, and fixes to single agents."""

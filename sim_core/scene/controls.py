@@ -1,0 +1,122 @@
+"""What sets one kind of placed control apart from another. Each is a shape of 1 m, in a `Pose`."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from ..arrays import Array, Floats
+from .values import Property, Range, Type
+
+CHANNELS = ("red", "green", "blue", "alpha", "brightness")
+WRAPS = ("none", "clamp", "repeat")
+ZONE_SHAPES = ("box", "sphere")
+ZONE_EFFECTS = ("trigger", "attract", "repel", "keep_out", "remove")
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """One sample for a still control. The parts apply in the order shear, scale, rotation, position."""
+
+    frames: Floats
+    position: Floats  # samples x 3, as are the rest
+    rotation: Floats  # XYZ Euler angles
+    scale: Floats
+    shear: Floats  # x by y, x by z, y by z: what a stretched parent does to a turned child
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    # Images x rows x columns x 4, the bottom row first: bytes, or floats where 1 is white.
+    pixels: Array
+    first_frame: int = 1  # of a sequence, which has an image for each frame
+
+
+@dataclass(frozen=True)
+class ParameterMap:
+    picture: Picture
+    wrap: str
+
+
+@dataclass(frozen=True, eq=False)
+class VectorField:
+    resolution: tuple[int, int]  # columns and rows
+    strokes: tuple[Floats, ...]  # in the set, as they lie at the first sample
+    vectors: Floats | None  # instead: rows x columns x 3, the bottom row first
+    wrap: str
+
+
+@dataclass(frozen=True)
+class SampleMap:
+    picture: Picture
+    count: int
+    spacing: float
+
+
+@dataclass(frozen=True, eq=False)
+class Steered:
+    curve: Floats | None
+
+
+@dataclass(frozen=True)
+class Zone:
+    shape: str
+    effect: str
+    enter: str
+    leave: str
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    curve: Floats  # closed if it ends where it starts
+
+
+Form: TypeAlias = ParameterMap | VectorField | SampleMap | Steered | Zone | Guide
+Kind: TypeAlias = Literal["map", "field", "sample_map", "steered", "zone", "guide"]
+
+KINDS: dict[type, Kind] = {
+    ParameterMap: "map",
+    VectorField: "field",
+    SampleMap: "sample_map",
+    Steered: "steered",
+    Zone: "zone",
+    Guide: "guide",
+}
+
+
+def _knob(default: float, slider: tuple[float, float], unit: str, note: str, **more: Any) -> Property:
+    return Property(Type.NUMBER, default, range=Range(*slider), unit=unit, note=note, **more)
+
+
+_SHARE, _NOT_NEGATIVE = Range(0.0, 1.0), Range(0.0, 1e6)
+
+# The properties that each kind has. Like any other, they can be keyed, and changed by code.
+KNOBS: dict[Kind, dict[str, Property]] = {
+    "map": {
+        "low": _knob(0.0, (-10, 10), "", "What black stands for"),
+        "high": _knob(1.0, (-10, 10), "", "What white stands for"),
+    },
+    "field": {
+        "strength": _knob(1.0, (0, 1), "", "How far it turns walkers. At 0, only brains read it", cap=_SHARE),
+    },
+    "sample_map": {},
+    "steered": {
+        "speed": _knob(1.4, (0, 10), "m/s", "Along its curve, or when driven by the keyboard"),
+        "covered": _knob(0.0, (0, 100), "m", "How far along its curve it is", hidden=True),
+    },
+    "zone": {
+        "active": Property(Type.BOOLEAN, True, note="While off, it has no effect"),
+        "strength": _knob(1.5, (0, 5), "m/s", "How hard it attracts or repels", cap=Range(0.0, 100.0)),
+        "reach": _knob(3.0, (0, 30), "m", "How far outside it is felt", cap=_NOT_NEGATIVE),
+        "count": _knob(0.0, (0, 100), "", "How many who heed it are inside", hidden=True),
+    },
+    "guide": {
+        "width": _knob(2.0, (0, 20), "m", "Walkers keep within it", cap=_NOT_NEGATIVE),
+        "reach": _knob(1.0, (0, 20), "m", "From how far beside it walkers are drawn in", cap=_NOT_NEGATIVE),
+        "strength": _knob(1.0, (0, 1), "", "How far it turns walkers. At 0, only brains read it", cap=_SHARE),
+    },
+}
+
+
+def phrase_of(kind: str) -> str:
+    return {"map": "parameter map", "field": "vector field", "steered": "steered entity"}.get(
+        kind, kind.replace("_", " ")
+    )
