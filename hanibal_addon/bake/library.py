@@ -22,6 +22,7 @@ from ..geometry import GEOMETRY_TYPES
 from ..instancing.backstage import backstage, column_of, new_object
 from ..instancing.materials import Materials
 from ..instancing.player import join_objects
+from ..instancing.poses import fold, make_of
 from ..units import frames_per_second
 from ..workbench import Workbench, workbench
 
@@ -93,10 +94,14 @@ def posed_library(
         library = choose_library(wanted.poses, wanted.counts, samples, landmarks, most)
         _key_poses(parts, library.poses, clips, gestures, idle)
         collections, count = [_new_collection(shop) for _ in joins], len(library.poses.clip)
+        makes = []
         for number in range(count):
             bench.go_to(number)
-            _add_pose(bench, joins, collections, shop)
+            makes.append(list(map(make_of, _add_pose(bench, joins, collections, shop))))
             yield number / count
+    for poses, own in zip(collections, zip(*makes, strict=True), strict=True):
+        if len(set(own)) == 1 < count:
+            fold(poses, shop.made)
     return collections, library.nearest
 
 
@@ -190,7 +195,9 @@ def _new_collection(shop: Workshop) -> Any:
     return backstage(bpy.data.collections.new(".Hanibal poses"), shop.made)
 
 
-def _add_pose(bench: Workbench, joins: list[Any], collections: list[Any], shop: Workshop) -> None:
+def _add_pose(bench: Workbench, joins: list[Any], collections: list[Any], shop: Workshop) -> list[Any]:
+    """Gives its meshes."""
+    meshes = []
     for join, collection in zip(joins, collections, strict=True):
         mesh = backstage(bpy.data.meshes.new_from_object(bench.evaluated(join)), shop.made)
         for slot, material in enumerate(mesh.materials):
@@ -202,3 +209,5 @@ def _add_pose(bench: Workbench, joins: list[Any], collections: list[Any], shop: 
         pose.vertex_groups.clear()
         for name in [each.name for each in mesh.attributes if each.name.startswith(_FOR_EDITING)]:
             mesh.attributes.remove(mesh.attributes[name])
+        meshes.append(mesh)
+    return meshes

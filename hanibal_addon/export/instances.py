@@ -4,6 +4,7 @@ Its arrays have an entry for each life on every frame, so that readers can inter
 """
 
 from collections.abc import Generator
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ...sim_core.errors import HanibalError
 from ..characters.variety import RANDOM_ATTRIBUTE
 from ..instancing import player
 from ..instancing.backstage import column_of
+from ..instancing.poses import count_of, meshes_of
 from ..progress import Progress, labelled
 from ..workbench import workbench
 from .document import Document
@@ -60,18 +62,15 @@ def _write_poses(
     document: Document, materials: Materials, prim: Any, piece: player.Piece
 ) -> Generator[float, None, set[Any]]:
     """Gives their materials."""
-    scope, poses = (
-        document.define(prim, "Poses", "Scope"),
-        sorted(piece.poses.objects, key=lambda pose: pose.name),
-    )
-    paths = []
-    for number, pose in enumerate(poses):
-        prototype = document.define(scope, f"Pose {number:03}", "Mesh")
-        write_mesh(document, prototype, pose.data, pose.data.materials[:], materials)
-        paths.append(prototype.GetPath())
-        yield number / len(poses)
+    scope, paths = document.define(prim, "Poses", "Scope"), []
+    with closing(meshes_of(piece.poses)) as meshes:
+        for number, mesh in enumerate(meshes):
+            prototype = document.define(scope, f"Pose {number:03}", "Mesh")
+            write_mesh(document, prototype, mesh, mesh.materials[:], materials)
+            paths.append(prototype.GetPath())
+            yield number / count_of(piece.poses)
     UsdGeom.PointInstancer(prim).CreatePrototypesRel().SetTargets(paths)
-    return {material for pose in poses for material in pose.data.materials}
+    return {material for pose in piece.poses.objects for material in pose.data.materials}
 
 
 def _write_colours(

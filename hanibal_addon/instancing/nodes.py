@@ -1,5 +1,6 @@
 """Writes a geometry node tree as nested calls."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import bpy
@@ -63,8 +64,36 @@ class Tree:
         inputs: dict[str | int, Any] = {"Geometry": geometry, "Name": name, "Value": value}
         return self.call("GeometryNodeStoreNamedAttribute", inputs, data_type=kind)
 
+    def capture(self, geometry: Any, fields: Sequence[Any]) -> list[Any]:
+        """The geometry, and each field as it is there. Unlike a stored one, it goes no further than needed."""
+        node = self.node("GeometryNodeCaptureAttribute", {0: geometry})
+        for number, field in enumerate(fields):
+            node.capture_items.new(field.type.replace("VALUE", "FLOAT"), str(number))
+            self.group.links.new(field, node.inputs[str(number)])
+        return [node.outputs[0], *(node.outputs[str(number)] for number in range(len(fields)))]
+
+    def sampled(self, table: Any, name: str, kind: str, row: Any) -> Any:
+        inputs: dict[str | int, Any] = {"Geometry": table, "Value": self.attribute(name, kind), "Index": row}
+        return self.call("GeometryNodeSampleIndex", inputs, data_type=kind)
+
+    def joined_for(self, count: int, geometry_for: Callable[[Any], Any]) -> Any:
+        """A geometry for each number below `count`, joined in that order."""
+        start = self.node("GeometryNodeForeachGeometryElementInput")
+        end = self.node("GeometryNodeForeachGeometryElementOutput")
+        start.pair_with_output(end)
+        self.group.links.new(self.call("GeometryNodeMeshLine", {"Count": count}), start.inputs["Geometry"])
+        # Its first output is the line again.
+        joined = [socket for socket in end.outputs if socket.type == "GEOMETRY"][-1]
+        self.group.links.new(geometry_for(start.outputs["Index"]), end.inputs["Geometry"])
+        return joined
+
     def geometry_of(self, obj: Any, space: str = "ORIGINAL") -> Any:
         return self.node("GeometryNodeObjectInfo", {"Object": obj}, transform_space=space).outputs["Geometry"]
+
+    def as_node_of(self, outer: "Tree", geometry: Any) -> Any:
+        """Ends this tree with `geometry`, and gives its output in another."""
+        self.node("NodeGroupOutput", {0: geometry})
+        return outer.call("GeometryNodeGroup", {0: outer.call("NodeGroupInput")}, node_tree=self.group)
 
     def put_on(self, obj: Any, geometry: Any) -> None:
         self.node("NodeGroupOutput", {0: geometry})

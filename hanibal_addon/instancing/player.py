@@ -8,10 +8,8 @@ a shutter, and only the place and the heading are interpolated.
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import bpy
-
-from .backstage import backstage, new_object
 from .nodes import Tree
+from .poses import shelf_of
 
 # The columns of the lives. Each piece has one more, which says who has it.
 AGENT, FIRST, LAST, START, SIZE, HEIGHT = (
@@ -19,7 +17,7 @@ AGENT, FIRST, LAST, START, SIZE, HEIGHT = (
 )
 # The columns of the cache, besides its positions and driven colours. A pose below 0 stands for a double.
 HEADING, PITCH, POSE, SCALE = (f"hanibal_{name}" for name in ("heading", "pitch", "pose", "scale"))
-_ROW, _TURN = "hanibal_row", "hanibal_turn"
+_ROW = "hanibal_row"
 
 _CROWD = "hanibal_crowd"
 _LIGHT = "Stand-ins in Viewport"
@@ -29,7 +27,7 @@ class Piece(NamedTuple):
     """Parts that agents have together, or a double."""
 
     column: str
-    poses: Any  # a collection, in the order of its names
+    poses: Any  # see poses.py
     double: int | None = None
 
 
@@ -61,47 +59,24 @@ def play_crowd(obj: Any, crowd: Crowd, stand_in: Any, made: list[Any]) -> None:
             for piece in crowd.pieces
         },
     }
-    tree = Tree("Hanibal crowd", made)
-    points = _agents_now(tree, crowd)
-    turn, size = tree.attribute(_TURN, "FLOAT_VECTOR"), tree.attribute(SIZE, "FLOAT")
-    tall = tree.math("MULTIPLY", size, tree.attribute(HEIGHT, "FLOAT"))
-    light = _instances(tree, points, tree.geometry_of(stand_in), {"Rotation": turn, "Scale": tall})
-    pose, parts = tree.attribute(POSE, "INT"), []
-    for piece in crowd.pieces:
-        is_due = (
-            tree.compare("GREATER_EQUAL", pose, 0)
-            if piece.double is None
-            else tree.compare("EQUAL", pose, -1 - piece.double)
-        )
-        inputs = {"Selection": tree.both(tree.attribute(piece.column, "BOOLEAN"), is_due), "Rotation": turn}
-        inputs |= {"Scale": size, "Pick Instance": True, "Instance Index": pose}
-        parts.append(_instances(tree, points, tree.geometry_of(_shelf(piece.poses, made)), inputs))
-    if not parts:
-        tree.put_on(obj, light)
-        return
-    # Joining would compare every pose with every other, on each frame.
-    full = tree.call("GeometryNodeGeometryToInstance", {0: parts})
-    is_light = tree.both(tree.call("GeometryNodeIsViewport"), False)
-    is_light.node.name = _LIGHT
-    tree.put_on(
-        obj,
-        tree.call(
-            "GeometryNodeSwitch", {"Switch": is_light, "False": full, "True": light}, input_type="GEOMETRY"
-        ),
-    )
+    # For its editor, Blender lists the attributes of every pose at each socket of a modifier's own tree.
+    inner, outer = Tree("Hanibal agents", made), Tree("Hanibal crowd", made)
+    outer.put_on(obj, inner.as_node_of(outer, _dressed(inner, crowd, stand_in, made)))
 
 
 def show_stand_ins(obj: Any, is_light: bool) -> None:
-    for modifier in obj.modifiers:
-        if (group := getattr(modifier, "node_group", None)) and (node := group.nodes.get(_LIGHT)):
-            node.inputs[1].default_value = is_light
+    """The switch is in the modifier's own tree, or in a group there."""
+    for outer in filter(None, (getattr(modifier, "node_group", None) for modifier in obj.modifiers)):
+        for group in (outer, *(getattr(node, "node_tree", None) for node in outer.nodes)):
+            if group and (node := group.nodes.get(_LIGHT)):
+                node.inputs[1].default_value = is_light
 
 
 def play_markers(obj: Any, crowd: Crowd, marker: Any, shades: Any, made: list[Any]) -> None:
     """A copy of `marker` over each agent, in the material that its row's POSE in `shades` gives."""
     tree = Tree("Hanibal markers", made)
     points = _agents_now(tree, crowd)
-    shade = _sampled(tree, tree.geometry_of(shades), POSE, "INT", tree.attribute(_ROW, "INT"))
+    shade = tree.sampled(tree.geometry_of(shades), POSE, "INT", tree.attribute(_ROW, "INT"))
     points = tree.store(points, POSE, "INT", shade)
     tall = tree.math("MULTIPLY", tree.attribute(SIZE, "FLOAT"), tree.attribute(HEIGHT, "FLOAT"))
     markers = _instances(tree, points, tree.geometry_of(marker), {"Scale": tall})
@@ -119,6 +94,42 @@ def join_objects(obj: Any, parts: Sequence[Any], made: list[Any]) -> None:
         "GeometryNodeJoinGeometry", {0: [tree.geometry_of(part, "RELATIVE") for part in parts]}
     )
     tree.put_on(obj, tree.call("GeometryNodeRealizeInstances", {0: joined}))
+
+
+def _dressed(tree: Tree, crowd: Crowd, stand_in: Any, made: list[Any]) -> Any:
+    columns = {HEADING: "FLOAT", PITCH: "FLOAT", SIZE: "FLOAT", HEIGHT: "FLOAT", POSE: "INT"}
+    columns |= {piece.column: "BOOLEAN" for piece in crowd.pieces}
+    points, heading, pitch, size, height, pose, *owners = tree.capture(
+        _agents_now(tree, crowd), [tree.attribute(name, kind) for name, kind in columns.items()]
+    )
+    # Each would be copied to every instance.
+    for name in (*columns, AGENT, FIRST, LAST, START, _ROW, "radius"):
+        points = tree.call("GeometryNodeRemoveAttribute", {0: points, "Name": name})
+    if PITCH in crowd.cache.data.attributes:
+        turn = tree.call("ShaderNodeCombineXYZ", {"Y": tree.math("MULTIPLY", pitch, -1), "Z": heading})
+    else:
+        turn = tree.call("FunctionNodeAxisAngleToRotation", {"Axis": (0, 0, 1), "Angle": heading})
+    tall = tree.math("MULTIPLY", size, height)
+    light = _instances(tree, points, tree.geometry_of(stand_in), {"Rotation": turn, "Scale": tall})
+    parts = []
+    for piece, is_owner in zip(crowd.pieces, owners, strict=True):
+        is_due = (
+            tree.compare("GREATER_EQUAL", pose, 0)
+            if piece.double is None
+            else tree.compare("EQUAL", pose, -1 - piece.double)
+        )
+        inputs = {"Selection": tree.both(is_owner, is_due), "Rotation": turn}
+        inputs |= {"Scale": size, "Pick Instance": True, "Instance Index": pose}
+        parts.append(_instances(tree, points, tree.geometry_of(shelf_of(piece.poses, made)), inputs))
+    if not parts:
+        return light
+    # Joining would compare every pose with every other, on each frame.
+    full = tree.call("GeometryNodeGeometryToInstance", {0: parts})
+    is_light = tree.both(tree.call("GeometryNodeIsViewport"), False)
+    is_light.node.name = _LIGHT
+    return tree.call(
+        "GeometryNodeSwitch", {"Switch": is_light, "False": full, "True": light}, input_type="GEOMETRY"
+    )
 
 
 def _agents_now(tree: Tree, crowd: Crowd) -> Any:
@@ -143,41 +154,24 @@ def _agents_now(tree: Tree, crowd: Crowd) -> Any:
     share, is_between = tree.math("ABSOLUTE", between), tree.math("ABSOLUTE", tree.math("SIGN", between))
 
     def moving(name: str, kind: str) -> Any:
-        now, then = (_sampled(tree, cache, name, kind, index) for index in (row, other_row))
+        now, then = (tree.sampled(cache, name, kind, index) for index in (row, other_row))
         socket = "VECTOR" if kind == "FLOAT_VECTOR" else kind
         mixed = tree.call("ShaderNodeMix", {"Factor": share, "A": now, "B": then}, data_type=socket)
         return tree.call(
             "GeometryNodeSwitch", {0: is_between, "False": now, "True": mixed}, input_type=socket
         )
 
-    turn: dict[str | int, Any] = {"Z": moving(HEADING, "FLOAT")}
-    if PITCH in columns:
-        turn["Y"] = tree.math("MULTIPLY", moving(PITCH, "FLOAT"), -1)
-    points = tree.store(points, _TURN, "FLOAT_VECTOR", tree.call("ShaderNodeCombineXYZ", turn))
+    for name in (name for name in (HEADING, PITCH) if name in columns):
+        points = tree.store(points, name, "FLOAT", moving(name, "FLOAT"))
     if POSE in columns:
-        points = tree.store(points, POSE, "INT", _sampled(tree, cache, POSE, "INT", row))
+        points = tree.store(points, POSE, "INT", tree.sampled(cache, POSE, "INT", row))
     if SCALE in columns:
         size = tree.math("MULTIPLY", tree.attribute(SIZE, "FLOAT"), moving(SCALE, "FLOAT"))
         points = tree.store(points, SIZE, "FLOAT", size)
     for name in (column.name for column in columns if column.data_type == "FLOAT_COLOR"):
-        points = tree.store(points, name, "FLOAT_COLOR", _sampled(tree, cache, name, "FLOAT_COLOR", row))
+        points = tree.store(points, name, "FLOAT_COLOR", tree.sampled(cache, name, "FLOAT_COLOR", row))
     return tree.call("GeometryNodeSetPosition", {0: points, "Position": moving("position", "FLOAT_VECTOR")})
-
-
-def _sampled(tree: Tree, table: Any, name: str, kind: str, row: Any) -> Any:
-    inputs: dict[str | int, Any] = {"Geometry": table, "Value": tree.attribute(name, kind), "Index": row}
-    return tree.call("GeometryNodeSampleIndex", inputs, data_type=kind)
 
 
 def _instances(tree: Tree, points: Any, geometry: Any, inputs: dict[Any, Any]) -> Any:
     return tree.call("GeometryNodeInstanceOnPoints", {"Points": points, "Instance": geometry, **inputs})
-
-
-def _shelf(poses: Any, made: list[Any]) -> Any:
-    """An object that is the poses. It does not depend on the frame, and so is evaluated once."""
-    shelf = new_object("Hanibal poses", backstage(bpy.data.meshes.new(".Hanibal poses"), made), made)
-    tree = Tree("Hanibal poses", made)
-    listed = tree.call("GeometryNodeCollectionInfo", {"Collection": poses, "Separate Children": True})
-    # This changes nothing, but turns objects into bare geometry, which is far quicker to instance.
-    tree.put_on(shelf, tree.call("GeometryNodeSetMaterialIndex", {0: listed, "Selection": False}))
-    return shelf

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.instancing.player import crowd_of
+from hanibal.hanibal_addon.instancing.poses import count_of, meshes_of
 from support import run_python
 from support.blender import add_cube, add_mesh, all_data, go_to, render
 from support.brains import brain_from
@@ -80,9 +82,8 @@ def test_a_quadruped_pitches_on_hills_far_from_the_origin(scene):
 def test_clips_change_through_poses_between_and_the_library_keeps_to_its_budget(human):
     api.add_emitter([(0, 3 * row) for row in range(8)], brain_from("Errand", ERRAND), human, heading=0)
     api.set_output("INSTANCES", pose_memory=20)
-    before = set(bpy.data.meshes)
     position = api.bake().position
-    poses = [mesh for mesh in set(bpy.data.meshes) - before if len(mesh.polygons) > 500]
+    poses = meshes_of(crowd_of(api.instances()).pieces[0].poses)
     least_bytes = sum(12 * len(mesh.vertices) + 8 * len(mesh.edges) + 8 * len(mesh.loops) for mesh in poses)
     assert 10e6 < least_bytes < 20e6
     bodies = np.array([[*bodies_on(frame, api.instances()).values()] for frame in range(1, 101)])
@@ -93,6 +94,20 @@ def test_clips_change_through_poses_between_and_the_library_keeps_to_its_budget(
     api.set_output(pose_memory=5)
     with pytest.raises(api.HanibalError, match=r'"Man" takes .* Pose Memory'):
         api.bake()
+
+
+@pytest.mark.parametrize("is_remeshed", [False, True])
+def test_poses_share_one_mesh_unless_a_modifier_builds_each_anew(human, scene, is_remeshed):
+    scene.frame_end, human.hanibal.character.use_foot_lock = 12, False
+    if is_remeshed:
+        human.children[0].modifiers.new("Lighter", "DECIMATE").ratio = 0.3
+    api.add_emitter([(0, 0)], character=human, goal=api.add_target((20, 0, 0)))
+    api.bake("INSTANCES")
+    poses = crowd_of(api.instances()).pieces[0].poses
+    assert count_of(poses) > 5
+    assert len(poses.objects) == (count_of(poses) if is_remeshed else 1)
+    first, last = (bodies_on(frame, api.instances())[0] for frame in (1, 12))
+    assert np.ptp(last[:, 0]) > np.ptp(first[:, 0]) + 0.05, "it has begun to stride"
 
 
 def test_births_deaths_and_sub_frames(scene):
