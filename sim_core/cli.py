@@ -4,14 +4,17 @@ import argparse
 import dataclasses
 import io
 import sys
+import time
 import zipfile
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from tqdm import tqdm
 
 from . import jit
 from .brains.program import compile_scene
+from .compiling import compile_in_children
 from .errors import HanibalError
 from .features.library import current_registry
 from .features.reference import markdown
@@ -22,7 +25,7 @@ from .recording_file import load_recording, save_recording
 from .scene.model import Scene
 from .simulation import Simulation
 from .trajectories import save_csv
-from .warm_up import is_warm, warm_up
+from .warm_up import is_warm
 
 _INTERRUPTED = 130
 
@@ -116,8 +119,10 @@ def _graph(options: argparse.Namespace) -> None:
 
 def _simulate(scene: Scene) -> Recording:
     if not is_warm():
-        print("hanibal-sim: compiling, once for this install. It takes about a minute.", file=sys.stderr)
-        warm_up()
+        print("hanibal-sim: compiling, once for this install. It takes up to a minute.", file=sys.stderr)
+        with closing(compile_in_children()) as waiting:
+            for _ in waiting:
+                time.sleep(0.1)
     simulation = Simulation(scene)
     for warning in simulation.warnings:
         print(f"hanibal-sim: warning: {warning}", file=sys.stderr)

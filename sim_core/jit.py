@@ -26,6 +26,7 @@ prange: Callable[[int], range] = range
 
 _unregistered_helpers: list[tuple[Callable[..., Any], bool]] = []
 _cache_parent: Path | None = None
+_claims: Path | None = None
 
 
 def helper(function: Function) -> Function:
@@ -51,7 +52,9 @@ def kernel(*, parallel: bool = False) -> Callable[[Function], Function]:
             nonlocal compiled
             if compiled is not None:
                 return compiled(*arguments)
-            with _without_collecting():
+            with _claimed(function) as is_ours, _without_collecting():
+                if not is_ours:
+                    return function(*arguments)
                 compiled = _compile(function, parallel)
                 return compiled(*arguments)
 
@@ -71,10 +74,28 @@ def use_cache_in(parent: Path) -> None:
     _cache_parent = parent
 
 
+def share(claims: Path) -> None:
+    """Shares compiling with the other processes that name this folder.
+
+    A kernel that one of them is compiling runs as plain Python meanwhile, so this one goes on to the next.
+    """
+    global _claims
+    _claims = claims
+
+
 def cache_folder() -> Path:
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
     parent = _cache_parent or Path(os.path.expanduser(user_cache)) / "hanibal" / "kernels"
     return parent / _cache_key()
+
+
+def can_keep() -> bool:
+    """Whether the cache can be written."""
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(cache_folder(), os.W_OK)
 
 
 def set_threads(count: int) -> None:
@@ -94,6 +115,26 @@ def threads_for(agents: int) -> Iterator[None]:
     finally:
         if threads > 1:
             set_threads(threads)
+
+
+@contextmanager
+def _claimed(function: Callable[..., Any]) -> Iterator[bool]:
+    """False while another process has it."""
+    if _claims is None:
+        yield True
+        return
+    claim = _claims / f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
+    try:
+        claim.touch(exist_ok=False)
+    except (FileExistsError, PermissionError):  # The second is Windows', for one that is being given up.
+        is_ours = False
+    else:
+        is_ours = True
+    try:
+        yield is_ours
+    finally:
+        if is_ours:
+            claim.unlink()
 
 
 @contextmanager
@@ -146,14 +187,6 @@ def _compile(function: Callable[..., Any], parallel: bool) -> Callable[..., Any]
     others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:
         options = {"error_model": "numpy", "no_cfunc_wrapper": True}
-        return numba.njit(parallel=parallel, cache=_is_writable(cache_folder()), **options)(function)
+        return numba.njit(parallel=parallel, cache=can_keep(), **options)(function)
     finally:
         numba.config.CACHE_DIR = others_folder
-
-
-def _is_writable(folder: Path) -> bool:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return False
-    return os.access(folder, os.W_OK)

@@ -48,6 +48,17 @@ def is_warm() -> bool:
 
 
 def warm_up() -> None:
+    """In this process. `compiling.py` is quicker the first time."""
+    reach_every_kernel()
+    mark_warm()
+
+
+def mark_warm() -> None:
+    with contextlib.suppress(OSError):  # Where nothing can be kept, every start is cold.
+        _marker().touch()
+
+
+def reach_every_kernel() -> None:
     scene = build_scene(_SHOT, Path())
     _stage_instances(simulate(scene))
     survey(scene)
@@ -57,8 +68,6 @@ def warm_up() -> None:
     flags = np.ones(1, bool)
     plant_feet(np.zeros((1, 1, 2, 3)), np.zeros(1), np.ones((1, 1), bool), flags, flags, np.ones(1), 24.0)
     follow(np.zeros((1, 1)), 1.0)
-    with contextlib.suppress(OSError):  # Where nothing can be kept, every start is cold.
-        _marker().touch()
 
 
 def _stage_instances(recording: Recording) -> None:
