@@ -158,8 +158,8 @@ def _walkable(world: World) -> Floats:
     places = np.concatenate([source.first_places() for source in world.sources])
     for graph, fits, nodes in world.planner.nodes_of(places, min(source.widest for source in world.sources)):
         reached = _reached(graph.first_step, graph.steps, fits, nodes)
-        cells = np.repeat(np.arange(len(graph.tree.children)), np.diff(graph.first_node))[reached]
-        squares.append(np.insert(graph.tree.squares[cells], 2, graph.places[reached, 2], axis=1))
+        cells = np.repeat(np.arange(len(graph.children)), np.diff(graph.first_node))[reached]
+        squares.append(np.insert(graph.squares[cells], 2, graph.places[reached, 2], axis=1))
     found = np.concatenate(squares)
     if world.terrain or not len(found):
         return found

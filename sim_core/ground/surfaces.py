@@ -215,13 +215,30 @@ def height_after(
     return z
 
 
-@jit.kernel()
+@jit.helper
+def _fetch(surfaces: Surfaces, x: float, y: float) -> float:
+    """Brings a bin's triangles into the cache, and gives a number that only keeps the reads in place.
+
+    In a loop with nothing else to wait for, many places' misses overlap.
+    """
+    first, stop = bin_at(surfaces, x, y)
+    if first == stop:
+        return 0.0
+    return surfaces.corners[surfaces.listed[first], 1, 1] + surfaces.corners[surfaces.listed[stop - 1], 1, 1]
+
+
+@jit.kernel(parallel=True)
 def heights_after(surfaces: Surfaces, places: Floats, ways: Floats) -> Floats:
     """`height_after` for places (n x 3) and ways (n x 2)."""
-    heights, scratch = np.empty(len(places)), np.empty(MOST_FLOORS)
-    for row in range(len(places)):
-        x, y, z = places[row, 0], places[row, 1], places[row, 2]
-        heights[row] = height_after(surfaces, x, y, z, ways[row, 0], ways[row, 1], scratch)
+    heights = np.empty(len(places))
+    for block in jit.prange((len(places) + jit.BLOCK - 1) // jit.BLOCK):
+        scratch, first = np.empty(MOST_FLOORS), block * jit.BLOCK
+        stop = min(first + jit.BLOCK, len(places))
+        for row in range(first, stop):
+            heights[row] = _fetch(surfaces, places[row, 0] + ways[row, 0], places[row, 1] + ways[row, 1])
+        for row in range(first, stop):
+            x, y, z = places[row, 0], places[row, 1], places[row, 2]
+            heights[row] = height_after(surfaces, x, y, z, ways[row, 0], ways[row, 1], scratch)
     return heights
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import jit
 from ..arrays import Bools, Floats
 from ..errors import HanibalError
 from ..keeping import digest_of, kept
@@ -36,9 +37,10 @@ class Terrain(NamedTuple):
 
     def heights_after(self, places: Floats, ways: Floats) -> Floats:
         """Of walkers who start at these places on the ground, and go these ways."""
-        return heights_after(
-            self.surfaces, np.array(places, float, order="C"), np.array(ways, float, order="C")
-        )
+        with jit.threads_for(len(places)):
+            return heights_after(
+                self.surfaces, np.array(places, float, order="C"), np.array(ways, float, order="C")
+            )
 
 
 def is_part_of_terrain(scene: Scene, obstacle: Obstacle) -> bool:

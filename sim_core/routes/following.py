@@ -11,7 +11,7 @@ from ..world.grid import FOUND_SIZE, VELOCITY_X, VELOCITY_Y, Grid, gather
 from ..world.walls import Walls, gap_along, gap_to, list_near
 from .field import BARRED, HALT, IN_SIGHT, LEAST_COMFORT, ON_THE_WAY, SHORT_OF_AIM, Field
 from .graph import LOOK_AHEAD, Graph
-from .quadtree import leaf_at
+from .quadtree import Quadtree, leaf_at
 
 NOWHERE = -1
 _HALVINGS = 4  # in the search for the farthest point of a route that is in a clear line
@@ -24,36 +24,42 @@ _CRAWL = 0.08  # m/s
 _JAM_SIGHT = 60  # metres
 
 
-@jit.kernel()
+@jit.kernel(parallel=True)
 def find_nodes(graph: Graph, field: Field, walls: Walls, places: Floats, storey: float) -> Ints:
     """The node from which each place (n x 3) takes its route, or NOWHERE."""
-    nodes, near = np.full(len(places), NOWHERE), np.empty(walls.most_listed, np.int64)
-    for row in range(len(places)):
-        x, y, z = places[row, 0], places[row, 1], places[row, 2]
-        least = math.inf
-        # Against a wall, its own square may be too cramped to have a node, or have it on the other side.
-        for probe in range(25):
-            around = (probe + 12) % 25
-            cell = leaf_at(
-                graph.tree, x + (around % 5 - 2) * graph.finest, y + (around // 5 - 2) * graph.finest
-            )
-            node, gap = NOWHERE, storey + graph.tree.squares[cell, 2]
-            for floor in range(graph.first_node[cell], graph.first_node[cell + 1]):
-                if abs(graph.places[floor, 2] - z) < gap:
-                    node, gap = floor, abs(graph.places[floor, 2] - z)
-            if node == NOWHERE or field.room[node] < field.radius:
-                continue
-            way_x, way_y = graph.places[node, 0] - x, graph.places[node, 1] - y
-            if norm(way_x, way_y) >= least:
-                continue
-            is_open = field.room[node] - norm(way_x, way_y) >= field.radius
-            if is_open or is_clear(
-                walls, near[: list_near(walls, x, y, z, near)], x, y, way_x, way_y, field.radius
-            ):
-                nodes[row], least = node, norm(way_x, way_y)
-                if not probe:
-                    break
+    nodes = np.empty(len(places), np.int64)
+    for block in jit.prange((len(places) + jit.BLOCK - 1) // jit.BLOCK):
+        near = np.empty(walls.most_listed, np.int64)
+        for row in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(places))):
+            nodes[row] = _node_at(graph, field, walls, places[row], storey, near)
     return nodes
+
+
+@jit.routine
+def _node_at(graph: Graph, field: Field, walls: Walls, place: Floats, storey: float, near: Ints) -> int:
+    x, y, z = place[0], place[1], place[2]
+    tree, found, least = Quadtree(graph.children, graph.squares), NOWHERE, math.inf
+    # Against a wall, its own square may be too cramped to have a node, or have it on the other side.
+    for probe in range(25):
+        around = (probe + 12) % 25
+        cell = leaf_at(tree, x + (around % 5 - 2) * graph.finest, y + (around // 5 - 2) * graph.finest)
+        node, gap = NOWHERE, storey + graph.squares[cell, 2]
+        for floor in range(graph.first_node[cell], graph.first_node[cell + 1]):
+            if abs(graph.places[floor, 2] - z) < gap:
+                node, gap = floor, abs(graph.places[floor, 2] - z)
+        if node == NOWHERE or field.room[node] < field.radius:
+            continue
+        way_x, way_y = graph.places[node, 0] - x, graph.places[node, 1] - y
+        if norm(way_x, way_y) >= least:
+            continue
+        is_open = field.room[node] - norm(way_x, way_y) >= field.radius
+        if is_open or is_clear(
+            walls, near[: list_near(walls, x, y, z, near)], x, y, way_x, way_y, field.radius
+        ):
+            found, least = node, norm(way_x, way_y)
+            if not probe:
+                break
+    return found
 
 
 @jit.routine
@@ -68,37 +74,52 @@ def is_clear(walls: Walls, near: Ints, x: float, y: float, way_x: float, way_y: 
     return True
 
 
-@jit.kernel()
+@jit.kernel(parallel=True)
 def lead(
     graph: Graph, field: Field, walls: Walls, nodes: Ints, places: Floats, speeds: Floats, ways: Floats
 ) -> None:
     """Turns each straight way to the target into one along the route, and as long as that."""
-    listed = np.empty(walls.most_listed, np.int64)
-    for row in range(len(nodes)):
-        node, x, y = nodes[row], places[row, 0], places[row, 1]
-        anchor = node if field.kind[node] == HALT else field.anchor[node]
-        is_in_sight = field.kind[anchor] == IN_SIGHT
-        way_x = ways[row, 0] if is_in_sight else field.aim[anchor, 0] - x
-        way_y = ways[row, 1] if is_in_sight else field.aim[anchor, 1] - y
-        distance = norm(way_x, way_y)
-        length = distance + (field.length[anchor] if field.kind[anchor] == ON_THE_WAY else 0.0)
-        # Looking past the corner rounds it off, but must not cut far into a costly area.
-        sight = max(LOOK_AHEAD * graph.finest, 2 * graph.sides[anchor])
-        sight = min(sight, 3 * graph.uniform[anchor] + graph.finest)
-        looks_past = distance < sight and not is_in_sight
-        if looks_past or field.room[node] < _NEAR_A_WALL * graph.finest:
-            near, beyond = listed[: list_near(walls, x, y, places[row, 2], listed)], 0.0
-            if looks_past:
-                room = field.radius * (1 + (LEAST_COMFORT - 1) * min(speeds[row] / _STRIDING, 1.0))
-                beyond = _seen_beyond(field, walls, near, anchor, x, y, sight - distance, room)
-                beyond = max(beyond, graph.finest / 2 - distance)
-            if beyond > 0:
-                way_x, way_y = _along(field, anchor, beyond)
-                way_x, way_y = way_x - x, way_y - y
-            else:
-                way_x, way_y = _past_walls(graph, field, walls, near, node, anchor, x, y, way_x, way_y)
-        scale = length / max(norm(way_x, way_y), 1e-9)
-        ways[row, 0], ways[row, 1] = way_x * scale, way_y * scale
+    for block in jit.prange((len(nodes) + jit.BLOCK - 1) // jit.BLOCK):
+        listed = np.empty(walls.most_listed, np.int64)
+        for row in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(nodes))):
+            _lead_one(graph, field, walls, nodes[row], places[row], speeds[row], ways[row], listed)
+
+
+@jit.routine
+def _lead_one(
+    graph: Graph,
+    field: Field,
+    walls: Walls,
+    node: int,
+    place: Floats,
+    speed: float,
+    way: Floats,
+    listed: Ints,
+) -> None:
+    x, y = place[0], place[1]
+    anchor = node if field.kind[node] == HALT else field.anchor[node]
+    is_in_sight = field.kind[anchor] == IN_SIGHT
+    way_x = way[0] if is_in_sight else field.aim[anchor, 0] - x
+    way_y = way[1] if is_in_sight else field.aim[anchor, 1] - y
+    distance = norm(way_x, way_y)
+    length = distance + (field.length[anchor] if field.kind[anchor] == ON_THE_WAY else 0.0)
+    # Looking past the corner rounds it off, but must not cut far into a costly area.
+    sight = max(LOOK_AHEAD * graph.finest, 2 * graph.sides[anchor])
+    sight = min(sight, 3 * graph.uniform[anchor] + graph.finest)
+    looks_past = distance < sight and not is_in_sight
+    if looks_past or field.room[node] < _NEAR_A_WALL * graph.finest:
+        near, beyond = listed[: list_near(walls, x, y, place[2], listed)], 0.0
+        if looks_past:
+            room = field.radius * (1 + (LEAST_COMFORT - 1) * min(speed / _STRIDING, 1.0))
+            beyond = _seen_beyond(field, walls, near, anchor, x, y, sight - distance, room)
+            beyond = max(beyond, graph.finest / 2 - distance)
+        if beyond > 0:
+            way_x, way_y = _along(field, anchor, beyond)
+            way_x, way_y = way_x - x, way_y - y
+        else:
+            way_x, way_y = _past_walls(graph, field, walls, near, node, anchor, x, y, way_x, way_y)
+    scale = length / max(norm(way_x, way_y), 1e-9)
+    way[0], way[1] = way_x * scale, way_y * scale
 
 
 @jit.routine

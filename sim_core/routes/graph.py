@@ -26,7 +26,9 @@ _ASIDE_X, _ASIDE_Y = 1.4, 0.9
 
 
 class Graph(NamedTuple):
-    tree: Quadtree
+    # The quadtree's own two: a parallel kernel takes no tuple inside a tuple.
+    children: Ints
+    squares: Floats
     finest: float
     first_node: Ints  # of each cell, and one more
     places: Floats  # nodes x 3
@@ -76,7 +78,7 @@ def build_graph(
             _gaps_at(index_walls(borders, walls.reach), places, sides) - _KERB * finest, 0.6 * sides
         )
     graph = Graph(
-        tree, finest, first_node, places, sides, costs, uniform, first_step, ends[order].astype(np.int32)
+        *tree, finest, first_node, places, sides, costs, uniform, first_step, ends[order].astype(np.int32)
     )
     return graph, Room(room, np.tile(gaps[fits], 2)[order])
 
