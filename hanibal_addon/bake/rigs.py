@@ -33,6 +33,7 @@ from .animation import write_path
 from .corrections import pack
 from .looks import Driven, write_appearance, write_shapes, write_size
 from .performance import write_performance
+from .thinning import thin_out
 
 _BATCH = 256
 _LARGE = 100_000  # agents times frames
@@ -84,6 +85,8 @@ class Stage:
 
     def add_agents(self, recording: Recording, is_rig: Bools, take: int) -> Generator[float, None, None]:
         done, count = 0, int(is_rig.sum())
+        for character, troupe in self._troupes.items():
+            thin_out(troupe.puppet.parts, int((recording.character[is_rig] == character).sum()), self._made)
         for first, stop in _spans(is_rig):
             batch = part_of(recording, first, stop)
             is_large = count * len(batch.alive) > _LARGE

@@ -4,9 +4,11 @@ import bpy
 import numpy as np
 
 from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.bake import thinning
 from support import run_python
 from support.blender import add_cube, foot_skate, go_to, joints, places, rig_of, roles_of, world_vertices
 from support.cast import imported
+from support.instances import rig_body
 from support.shots import closest_approach, distance_to_wall
 
 PLAY_WITHOUT_ADDON = """
@@ -51,6 +53,25 @@ def test_200_knights_cross_a_set_and_play_the_same_without_the_addon(scene, tmp_
     bpy.data.batch_remove([obj for obj in scene.objects if obj.type != "EMPTY"])
     error = np.linalg.norm(places(agents, range(1, 801)) - recording.position, axis=2)
     assert error[recording.alive].max() < 0.01
+
+
+def test_a_large_crowd_moves_the_same_without_its_empty_vertex_groups(scene, monkeypatch):
+    scene.frame_end = 20
+    knight = api.add_character(imported("Knight.glb"), height=1.8)
+    api.add_emitter([(0, 0), (0, 3)], character=knight, goal=api.add_target((20, 0, 0)))
+    meshes, bodies = len(bpy.data.meshes), []
+    for worth_saving in (1e9, 1):
+        monkeypatch.setattr(thinning, "_WORTH_SAVING", worth_saving)
+        api.bake("RIGS")
+        go_to(20)
+        bodies.append(rig_body(api.agents()[1]))
+    np.testing.assert_allclose(*bodies, atol=1e-6)
+    first, second = (bpy.data.objects[f"{agent.name} Knight_Body"] for agent in api.agents())
+    assert first.data == second.data
+    assert len(first.vertex_groups) < 5
+    assert len(bpy.data.objects["Knight_Body"].vertex_groups) == 41
+    api.clear()
+    assert len(bpy.data.meshes) == meshes
 
 
 def test_a_knight_is_found_scaled_and_walks_forwards_on_its_feet(scene):
