@@ -31,7 +31,7 @@ from .mixing import choose_rigs, kind_for
 from .preview import build_preview, remove_preview, show_preview
 from .retake import forget_take, simulated
 from .rigs import Stage
-from .sizing import CACHED_ROW, Cast, check_memory, check_objects, too_large
+from .sizing import CACHED_ROW, Cast, check_cache_folder, check_memory, check_objects, too_large
 
 OnFindings = Callable[[list[Finding]], None]
 
@@ -43,6 +43,7 @@ def bake_steps(
 ) -> Generator[Progress, None, Recording]:
     """Closing the generator cancels the bake, and leaves the last one. So does raising in `on_findings`."""
     settings = settings_of(scene)
+    check_cache_folder(scene, output)
     with _building() as (made, scaffolding):
         shot, recording = yield from _shoot(scene, scaffolding, on_findings, is_interactive, output)
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()

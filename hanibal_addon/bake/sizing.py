@@ -1,10 +1,12 @@
 """The memory that a bake will take at its peak, roughly. benchmarks/memory.py holds it to real bakes."""
 
+import functools
 import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...sim_core.errors import HanibalError
+from ..instancing.cache_file import checked_folder
 from ..properties.access import characters_of, settings_of, with_role
 from ..properties.sources import parts_of
 from .mixing import kind_for
@@ -27,13 +29,14 @@ class Cast(NamedTuple):
 
 def casts_in(scene: Any) -> list[Cast]:
     """From the settings alone, which is quick. Agents that brains spawn are not known yet."""
-    casts = []
+    # Finding a character's parts looks through every object of the last bake.
+    casts, count_parts = [], functools.cache(lambda character: len(parts_of(character)))
     emitters: list[Any] = with_role(scene, "EMITTER")
     for obj in emitters:
         emitter = settings_of(obj).emitter
         points = len(obj.data.vertices) if obj.type == "MESH" else 1
         agents = {"SURFACE": emitter.count if obj.data else 1, "POINTS": points}.get(emitter.placement, 0)
-        casts.append(Cast(agents, max((len(parts_of(each)) for each in characters_of(emitter)), default=0)))
+        casts.append(Cast(agents, max(map(count_parts, characters_of(emitter)), default=0)))
     return casts
 
 
@@ -73,6 +76,13 @@ def check_memory(scene: Any, casts: Sequence[Cast], asked: str | None) -> None:
     needed, installed = expected_bytes(scene, casts, asked), installed_bytes()
     if needed > installed:
         raise too_large(f"about {needed / 1e9:,.1f} GB, and this computer has {installed / 1e9:,.1f}")
+
+
+def check_cache_folder(scene: Any, asked: str | None) -> None:
+    """Before the wait for a simulation. Only that will tell how much room the cache needs."""
+    folder = settings_of(scene).output.cache_folder
+    if folder and kind_for(scene, sum(cast.agents for cast in casts_in(scene)), asked) != "RIGS":
+        checked_folder(folder, 0)
 
 
 def too_large(needs: str) -> HanibalError:

@@ -65,7 +65,7 @@ class Tree:
         return self.call("GeometryNodeStoreNamedAttribute", inputs, data_type=kind)
 
     def capture(self, geometry: Any, fields: Sequence[Any]) -> list[Any]:
-        """The geometry, and each field as it is there. Unlike a stored one, it goes no further than needed."""
+        """The geometry, and each field as it is there. Unlike a stored one, it goes only where needed."""
         node = self.node("GeometryNodeCaptureAttribute", {0: geometry})
         for number, field in enumerate(fields):
             node.capture_items.new(field.type.replace("VALUE", "FLOAT"), str(number))

@@ -225,7 +225,7 @@ def test_a_cache_outside_the_file_moves_with_it_and_plays_with_no_addon(emitter,
     scene.frame_end = 20
     api.set_output("INSTANCES", cache_folder="//the caché")
     with pytest.raises(api.HanibalError, match="Save the file first"):
-        api.bake()
+        next(api.bake_in_steps())
     (tmp_path / "home").mkdir()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "home" / "shot.blend"))
     api.bake()
