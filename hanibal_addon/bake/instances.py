@@ -68,9 +68,9 @@ class Instances:
             if character == NONE or playing is None:
                 self._add_stand_ins(is_own, shop)
                 continue
-            share = budget / len(set(characters) - {NONE})
+            budgets = budget / len(set(characters) - {NONE}), budget
             label = f"Posing {self._recording.character_names[character]}"
-            yield from labelled(label, self._add_character(character, is_own, playing, share, shop))
+            yield from labelled(label, self._add_character(character, is_own, playing, budgets, shop))
         del playing
         for character in set(characters) - {NONE}:
             self._add_looks(self._puppets[character], is_shown & (self._character == character))
@@ -145,7 +145,7 @@ class Instances:
         return new_object("Hanibal stand-in", mesh, self._made)
 
     def _add_character(
-        self, index: int, is_own: Bools, playing: Playing, budget: float, shop: Workshop
+        self, index: int, is_own: Bools, playing: Playing, budgets: tuple[float, float], shop: Workshop
     ) -> Generator[float, None, None]:
         recording, puppet, pose = self._recording, self._puppets[index], self._of_rows[player.POSE]
         name, lives = recording.character_names[index], self.lives.where(is_own)
@@ -158,7 +158,7 @@ class Instances:
             character, sizes = self._shot.scene.characters[name], recording.size[lives.agent]
             clips = list(map(character.clips.get, recording.clip_names))
             taken = poses_taken(clips, character.fit_steps, playing, lives, sizes, recording.fps, pose)
-            wanted = Wanted(*taken, recording.clip_names, budget)
+            wanted = Wanted(*taken, recording.clip_names, *budgets)
             collections, nearest = yield from posed_library(name, puppet, pieces, wanted, shop)
             rows = self._rows_of(is_own)
             pose[rows] = nearest[pose[rows]]

@@ -23,11 +23,13 @@ from ..instancing.backstage import backstage, column_of, new_object
 from ..instancing.materials import Materials
 from ..instancing.player import join_objects
 from ..instancing.poses import fold, make_of
+from ..properties.output import USUAL_POSE_MEMORY
 from ..units import frames_per_second
 from ..workbench import Workbench, workbench
 
 # Blender compares each pose of a piece with every other, on each frame.
-_MOST_POSES, _FEWEST_POSES = 400, 12
+_MOST_POSES, _FEWEST_POSES = 1600, 12
+_POSES_A_CLIP, _POSES_A_GESTURE, _AMPLE_POSES = 120, 240, (240, 800)
 _BYTES = {"BOOLEAN": 1, "INT8": 1, "FLOAT2": 8, "INT32_2D": 8, "FLOAT_VECTOR": 12, "FLOAT_COLOR": 16}
 _FOR_EDITING = (".select_", ".hide_", ".vs.", ".es.", ".pn.", ".uv_select_")
 _BYTES_OF_AN_OBJECT = 12_000  # with its mesh, and Blender's evaluated copies of both
@@ -44,6 +46,7 @@ class Wanted(NamedTuple):
     counts: Ints
     clip_names: Sequence[str]
     budget: float  # bytes
+    pose_memory: float  # bytes, for all characters
 
 
 def pieces_of(puppet: Puppet) -> list[list[int]]:
@@ -85,7 +88,7 @@ def posed_library(
     with _joined([*puppet.parts, puppet.top], pieces, shop.scene) as (bench, parts, joins):
         _key_poses(parts, samples, clips, gestures, idle)
         landmarks, size = _measured(bench, joins, len(samples.clip))
-        most = min(int(wanted.budget / size), _MOST_POSES)
+        most = min(int(wanted.budget / size), _ample_count(wanted))
         if most < _FEWEST_POSES:
             raise HanibalError(
                 f'Character "{name}" takes {size / 1e6:.2g} MB a pose, and its share of the Pose Memory '
@@ -103,6 +106,17 @@ def posed_library(
         if len(set(own)) == 1 < count:
             fold(poses, shop.made)
     return collections, library.nearest
+
+
+def _ample_count(wanted: Wanted) -> int:
+    """More poses would only play slower, unless the artist asks for them with more than the usual memory."""
+    poses = wanted.poses
+    clips, gestures = (
+        len(np.setdiff1d(played, NONE)) for played in (np.append(poses.clip, poses.old_clip), poses.gesture)
+    )
+    ample = np.clip(clips * _POSES_A_CLIP + gestures * _POSES_A_GESTURE, *_AMPLE_POSES)
+    generosity = max(wanted.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
+    return min(int(ample * generosity), _MOST_POSES)
 
 
 def _renders(part: Any) -> bool:

@@ -20,6 +20,7 @@ from ..instancing.player import is_crowd, show_stand_ins
 from .access import STILL
 
 MOST_AUTOMATIC_RIGS = 2_000
+USUAL_POSE_MEMORY = 512  # MB
 KINDS = [
     ("AUTO", "Automatic", f"Rigs for up to {MOST_AUTOMATIC_RIGS:,} agents, and Mixed for more", 0),
     ("RIGS", "Rigs", "A rig with keys and clips for each agent, to edit and to see from close by", 1),
@@ -61,7 +62,7 @@ class HanibalOutput(bpy.types.PropertyGroup):
     pose_memory: IntProperty(
         name="Pose Memory",
         description="Megabytes for the posed meshes that instances share. More gives smoother motion",
-        default=512,
+        default=USUAL_POSE_MEMORY,
         min=1,
         soft_max=4096,
         **STILL,

@@ -96,6 +96,16 @@ def test_clips_change_through_poses_between_and_the_library_keeps_to_its_budget(
         api.bake()
 
 
+def test_more_pose_memory_buys_more_poses(human):
+    api.add_emitter([(0, 3 * row) for row in range(40)], brain_from("Errand", ERRAND), human, heading=0)
+    counts = []
+    for memory in (512, 640):
+        api.set_output("INSTANCES", pose_memory=memory)
+        api.bake()
+        counts.append(count_of(crowd_of(api.instances()).pieces[0].poses))
+    assert counts == [480, 600]
+
+
 @pytest.mark.parametrize("is_remeshed", [False, True])
 def test_poses_share_one_mesh_unless_a_modifier_builds_each_anew(human, scene, is_remeshed):
     scene.frame_end, human.hanibal.character.use_foot_lock = 12, False
