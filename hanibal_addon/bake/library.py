@@ -22,11 +22,14 @@ from ..geometry import GEOMETRY_TYPES
 from ..instancing.backstage import backstage, column_of, new_object
 from ..instancing.materials import Materials
 from ..instancing.player import join_objects
+from ..instancing.poses import fold, make_of
+from ..properties.output import USUAL_POSE_MEMORY
 from ..units import frames_per_second
 from ..workbench import Workbench, workbench
 
 # Blender compares each pose of a piece with every other, on each frame.
-_MOST_POSES, _FEWEST_POSES = 400, 12
+_MOST_POSES, _FEWEST_POSES = 1600, 12
+_POSES_A_CLIP, _POSES_A_GESTURE, _AMPLE_POSES = 120, 240, (240, 800)
 _BYTES = {"BOOLEAN": 1, "INT8": 1, "FLOAT2": 8, "INT32_2D": 8, "FLOAT_VECTOR": 12, "FLOAT_COLOR": 16}
 _FOR_EDITING = (".select_", ".hide_", ".vs.", ".es.", ".pn.", ".uv_select_")
 _BYTES_OF_AN_OBJECT = 12_000  # with its mesh, and Blender's evaluated copies of both
@@ -43,6 +46,7 @@ class Wanted(NamedTuple):
     counts: Ints
     clip_names: Sequence[str]
     budget: float  # bytes
+    pose_memory: float  # bytes, for all characters
 
 
 def pieces_of(puppet: Puppet) -> list[list[int]]:
@@ -84,7 +88,7 @@ def posed_library(
     with _joined([*puppet.parts, puppet.top], pieces, shop.scene) as (bench, parts, joins):
         _key_poses(parts, samples, clips, gestures, idle)
         landmarks, size = _measured(bench, joins, len(samples.clip))
-        most = min(int(wanted.budget / size), _MOST_POSES)
+        most = min(int(wanted.budget / size), _ample_count(wanted))
         if most < _FEWEST_POSES:
             raise HanibalError(
                 f'Character "{name}" takes {size / 1e6:.2g} MB a pose, and its share of the Pose Memory '
@@ -93,11 +97,26 @@ def posed_library(
         library = choose_library(wanted.poses, wanted.counts, samples, landmarks, most)
         _key_poses(parts, library.poses, clips, gestures, idle)
         collections, count = [_new_collection(shop) for _ in joins], len(library.poses.clip)
+        makes = []
         for number in range(count):
             bench.go_to(number)
-            _add_pose(bench, joins, collections, shop)
+            makes.append(list(map(make_of, _add_pose(bench, joins, collections, shop))))
             yield number / count
+    for poses, own in zip(collections, zip(*makes, strict=True), strict=True):
+        if len(set(own)) == 1 < count:
+            fold(poses, shop.made)
     return collections, library.nearest
+
+
+def _ample_count(wanted: Wanted) -> int:
+    """More poses would only play slower, unless the artist asks for them with more than the usual memory."""
+    poses = wanted.poses
+    clips, gestures = (
+        len(np.setdiff1d(played, NONE)) for played in (np.append(poses.clip, poses.old_clip), poses.gesture)
+    )
+    ample = np.clip(clips * _POSES_A_CLIP + gestures * _POSES_A_GESTURE, *_AMPLE_POSES)
+    generosity = max(wanted.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
+    return min(int(ample * generosity), _MOST_POSES)
 
 
 def _renders(part: Any) -> bool:
@@ -190,7 +209,9 @@ def _new_collection(shop: Workshop) -> Any:
     return backstage(bpy.data.collections.new(".Hanibal poses"), shop.made)
 
 
-def _add_pose(bench: Workbench, joins: list[Any], collections: list[Any], shop: Workshop) -> None:
+def _add_pose(bench: Workbench, joins: list[Any], collections: list[Any], shop: Workshop) -> list[Any]:
+    """Gives its meshes."""
+    meshes = []
     for join, collection in zip(joins, collections, strict=True):
         mesh = backstage(bpy.data.meshes.new_from_object(bench.evaluated(join)), shop.made)
         for slot, material in enumerate(mesh.materials):
@@ -202,3 +223,5 @@ def _add_pose(bench: Workbench, joins: list[Any], collections: list[Any], shop: 
         pose.vertex_groups.clear()
         for name in [each.name for each in mesh.attributes if each.name.startswith(_FOR_EDITING)]:
             mesh.attributes.remove(mesh.attributes[name])
+        meshes.append(mesh)
+    return meshes

@@ -89,7 +89,6 @@ class _Patient:
         """Says what could not be done."""
         first, last = fix.frames or (-np.inf, np.inf)
         is_meant = (self._frames >= first) & (self._frames <= last)
-        fault: str | None
         is_still, fault = self._reshape(fix, first)
         old, recording = self._character(), self._recording
         if fix.character:
@@ -103,10 +102,8 @@ class _Patient:
                     if character and character.clips
                     else "Give it a character with clips."
                 )
-                fix, fault = (
-                    dataclasses.replace(fix, clip=None, gesture=None),
-                    f'names a clip that it lacks: "{name}". {known}',
-                )
+                fix = dataclasses.replace(fix, clip=None, gesture=None)
+                fault = f'names a clip that it lacks: "{name}". {known}'
         if character:
             player = Player(character, recording.size[self._agent], self._tempo, recording.fps, self._names)
             is_repaced = fix.path is not None or fix.pace != 1 or bool(fix.delay)

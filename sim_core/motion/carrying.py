@@ -101,7 +101,7 @@ class Carrier:
 def _pairs_within(world: World, metres: float) -> tuple[Ints, Ints]:
     """The rows of a free agent and of a carried one, on one storey."""
     nobody = np.zeros(0, np.int64)
-    if not world.carries:
+    if not any(len(carry.rows) for carry in world.carries):
         return nobody, nobody
     position = world.agents.position
     carried = np.unique(np.concatenate([carry.rows for carry in world.carries]))

@@ -14,7 +14,7 @@ from ..world.columns import NONE
 from ..world.world import World
 
 _WALKING = 0.05  # m/s
-_FORESIGHT = 0.4  # seconds by which a body follows its wish
+_FORESIGHT = 0.3  # seconds by which a body follows its wish
 _FINISHED = -1  # in place of a station: a guide that has led to its end lets go for good
 _HAVEN = 0.5  # the depth in an attracting zone from which it pulls no more
 _LEAST_PULL = 0.15  # m/s: less would only make those who stand creep

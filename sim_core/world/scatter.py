@@ -70,12 +70,13 @@ def _are_enclosed(volume: Volume, points: Floats) -> Bools:
     first = cells_of(corners.min(axis=1))
     size = cells_of(corners.max(axis=1)) - first + 1
     owner, place = repeated(size.prod(axis=1))
-    cells = (first[owner] + np.column_stack(np.divmod(place, size[owner, 1]))) @ [side, 1]
+    strides: Ints = np.array([side, 1])
+    cells = (first[owner] + np.column_stack(np.divmod(place, size[owner, 1]))) @ strides
     listed, counts = owner[np.argsort(cells)], np.bincount(cells, minlength=side * side)
     winding = np.zeros(len(points))
     for start in range(0, len(points), _POINTS_AT_ONCE):
         part = points[start : start + _POINTS_AT_ONCE]
-        cell: Ints = cells_of(part) @ [side, 1]
+        cell: Ints = cells_of(part) @ strides
         point, entry = repeated(counts[cell])
         x, y, z = (corners[listed[(np.cumsum(counts) - counts)[cell[point]] + entry]] - part[point, None]).T
         areas = np.roll(x, -1, axis=0) * np.roll(y, 1, axis=0) - np.roll(y, -1, axis=0) * np.roll(

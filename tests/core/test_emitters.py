@@ -119,7 +119,8 @@ def test_a_keyed_rate_gives_its_integral(fps):
 
 def test_a_rate_reuses_its_places_and_waits_until_one_is_free():
     recording = run(frames=240, emitter=[walkers(points=[[0, 0]], count=50, rate=20)], target=[target(90, 0)])
-    assert 12 < len(recording.emitter) < 35
+    # People in single file pass at about one a second.
+    assert 8 < len(recording.emitter) < 20
     assert (np.diff(recording.alive.argmax(axis=0)) > 0).all()
     assert closest_approach(recording) > 0.35
     filling = run(frames=60, emitter=[{"brain": "idle", "points": box(0, 0, 1, 1), "rate": 2}])
