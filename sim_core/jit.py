@@ -27,6 +27,7 @@ prange: Callable[[int], range] = range
 _unregistered_helpers: list[tuple[Callable[..., Any], bool]] = []
 _cache_parent: Path | None = None
 _claims: Path | None = None
+_may_compile = True
 
 
 def helper(function: Function) -> Function:
@@ -52,6 +53,8 @@ def kernel(*, parallel: bool = False) -> Callable[[Function], Function]:
             nonlocal compiled
             if compiled is not None:
                 return compiled(*arguments)
+            if not _may_compile:
+                return function(*arguments)
             with _claimed(function) as is_ours, _without_collecting():
                 if not is_ours:
                     return function(*arguments)
@@ -115,6 +118,17 @@ def threads_for(agents: int) -> Iterator[None]:
     finally:
         if threads > 1:
             set_threads(threads)
+
+
+@contextmanager
+def without_compiling() -> Iterator[None]:
+    """Kernels that are not loaded yet run as plain Python, which for small work is done sooner."""
+    global _may_compile
+    before, _may_compile = _may_compile, False
+    try:
+        yield
+    finally:
+        _may_compile = before
 
 
 @contextmanager

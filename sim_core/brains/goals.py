@@ -89,10 +89,8 @@ def _face_the_way(world: World) -> None:
     newborn = np.flatnonzero(agents.state == NONE)
     for index in np.unique(agents.emitter[newborn]).tolist():
         emitter, rows = world.scene.emitters[index], newborn[agents.emitter[newborn] == index]
-        if isinstance(emitter.face, str):
-            ways = world.fixtures.position[world.directory.entities[emitter.face]] - agents.position[rows]
-        elif emitter.face:
-            ways = emitter.face - agents.position[rows]
+        if emitter.face:
+            ways = world.faced_by(emitter) - agents.position[rows]
         elif emitter.heading is None and not emitter.faces_normal:
             rows = rows[agents.entity[rows] < world.directory.first_agents[-1]]
             ways = world.leads(agents.goal[rows], rows).ways

@@ -10,7 +10,7 @@ from ..controls.placed import Controls
 from ..errors import Problem
 from ..ground.terrain import terrain_of
 from ..routes.planner import Leads
-from ..scene.model import Mesh
+from ..scene.model import Emitter, Mesh
 from ..scene.values import Type
 from ..stage.playback import Playback
 from .clock import DT, tick_at
@@ -110,6 +110,11 @@ class World:
         return bool(
             self.fixtures.properties[column_for("active", Type.BOOLEAN)][self.directory.entities[zone]]
         )
+
+    def faced_by(self, emitter: Emitter) -> Floats:
+        """The point that its newborn face."""
+        face = emitter.face
+        return self.fixtures.position[self.directory.entities[face]] if isinstance(face, str) else np.array(face)
 
     def are_free(self) -> Bools:
         """Which agents are not of a locked crowd."""
