@@ -72,7 +72,8 @@ from .debugger import colours, graphs, stored
 from .exchange.check import check_scene, update_sliders
 from .exchange.create import Shape, lift_corners, new_control
 from .exchange.read import read_shot
-from .exchange.write import write_entity, write_scene
+from .exchange.write import write_scene
+from .exchange.write_controls import write_entity
 from .progress import Progress, run_through
 from .properties.access import role_of, set_characters, set_goals, settings_of
 from .properties.lines import store_code

@@ -45,6 +45,12 @@ def play(player: Any, action: bpy.types.Action, slot: Any = None) -> None:
         player.action_slot = slot or action.slots[0]
 
 
+def play_a_copy(player: Any) -> None:
+    """Makes the action of animation data or an NLA strip its own."""
+    slot, copy = slot_of(player), player.action.copy()
+    play(player, copy, slot and copy.slots[slot.identifier])
+
+
 def render_to_video(settings: Any) -> None:
     if hasattr(settings.image_settings, "media_type"):
         settings.image_settings.media_type = "VIDEO"

@@ -1,5 +1,6 @@
 """An evaluated object's geometry as arrays in world space, and arrays as a mesh."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..sim_core.arrays import Array, Floats, Ints
 from .units import transformed
 
 GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+_NO_LEVEL = 2**31 - 1  # pads an instance's id
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def own_geometry(evaluated: Any, matrix: Any = None) -> Geometry:
         is_one_face = len(mesh.polygons) == 1 and not len(loose_edges)
         return Geometry(
             transformed(column(mesh.vertices, "co", 3, np.float32), matrix or evaluated.matrix_world),
-            _topology(mesh, ".corner_vert", 1).ravel()[column(mesh.loop_triangles, "loops", 3, np.uint32)],
+            corner_vertices(mesh)[column(mesh.loop_triangles, "loops", 3, np.uint32)],
             loose_edges,
             np.array(mesh.polygons[0].vertices) if is_one_face else None,
         )
@@ -52,20 +54,39 @@ def own_geometry(evaluated: Any, matrix: Any = None) -> Geometry:
         evaluated.to_mesh_clear()
 
 
-def instanced_geometry(depsgraph: Any) -> dict[Any, list[Geometry]]:
-    """What each evaluated object instances: collections, or the output of geometry nodes."""
+def may_instance(obj: Any) -> bool:
+    return obj.instance_type != "NONE" or any(
+        each.type in ("NODES", "PARTICLE_SYSTEM") for each in obj.modifiers
+    )
+
+
+def instanced_geometry(depsgraph: Any, parents: Collection[Any]) -> dict[Any, list[Geometry]]:
+    """What each of these evaluated objects instances: collections, or the output of geometry nodes."""
     found: dict[Any, list[Geometry]] = {}
-    for instance in depsgraph.object_instances:
-        # A curve or text appears as an instance of itself too, which `own_geometry` has covered.
-        if instance.is_instance and instance.object.type == "MESH":
-            is_itself = (
-                instance.object.original == instance.parent.original and instance.parent.type != "MESH"
-            )
-            if not is_itself:
-                found.setdefault(instance.parent, []).append(
-                    own_geometry(instance.object, instance.matrix_world)
-                )
+    for instance in _instances_of(depsgraph, parents):
+        if instance.object.type == "MESH":
+            found.setdefault(instance.parent, []).append(own_geometry(instance.object, instance.matrix_world))
     return found
+
+
+def instance_matrices(depsgraph: Any, parents: Collection[Any]) -> dict[Any, Floats]:
+    """n x 4 x 4 for each of these evaluated objects. An instance of several parts counts once."""
+    found: dict[Any, dict[int, Any]] = {}
+    for instance in _instances_of(depsgraph, parents):
+        outermost = [number for number in instance.persistent_id if number != _NO_LEVEL][-1]
+        found.setdefault(instance.parent, {}).setdefault(outermost, instance.matrix_world.copy())
+    return {parent: np.array([own[key] for key in sorted(own)], np.float64) for parent, own in found.items()}
+
+
+def _instances_of(depsgraph: Any, parents: Collection[Any]) -> Iterator[Any]:
+    for instance in depsgraph.object_instances if parents else ():
+        # A curve or text appears as an instance of itself too, which `own_geometry` has covered.
+        if (
+            instance.is_instance
+            and instance.parent in parents
+            and (instance.object.original != instance.parent.original or instance.parent.type == "MESH")
+        ):
+            yield instance
 
 
 def merged(parts: list[Geometry]) -> Geometry:
@@ -94,6 +115,10 @@ def new_mesh(name: str, vertices: Floats, faces: Ints, edges: Ints | None = None
     mesh.shade_flat()
     mesh.update(calc_edges=bool(len(faces)))
     return mesh
+
+
+def corner_vertices(mesh: Any) -> Ints:
+    return _topology(mesh, ".corner_vert", 1).ravel()
 
 
 def _topology(mesh: Any, name: str, width: int) -> Ints:

@@ -9,10 +9,12 @@ import bpy
 
 from ..sim_core import jit
 from ..sim_core.features import library
+from ..sim_core.scene import pictures
 from . import farm, feature_sets, refresh
 from .bake import retake
 from .brain_editor import kept_clips, nodes, tree
-from .properties import groups
+from .exchange import images
+from .properties import cues, groups
 from .properties.access import BRAIN_TREE
 from .ui import (
     bake_operators,
@@ -60,6 +62,7 @@ _CLASSES = (
 _SETTINGS: tuple[tuple[Any, Any], ...] = (
     (bpy.types.Object, groups.HanibalObject),
     (bpy.types.Scene, groups.HanibalScene),
+    (bpy.types.TimelineMarker, cues.HanibalCue),
 )
 _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.save_pre, kept_clips.before_saving),
@@ -74,6 +77,7 @@ _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.redo_post, refresh.request),
     (bpy.app.handlers.frame_change_post, upkeep.follow_frame),
     (refresh.tasks, upkeep.catch_up),
+    (pictures.readers, images.read_file),
     (library.finders, feature_sets.of_enabled_addons),
     (bpy.types.NODE_MT_add, editor_panels.draw_node_entries),
     (bpy.types.NODE_MT_editor_menus, editor_panels.draw_editor_menus),

@@ -10,11 +10,14 @@ from typing import Any
 
 import bpy
 
+from .properties.access import settings_of
+
 
 class Workbench:
-    def __init__(self, scene: bpy.types.Scene) -> None:
-        self._scene = scene
-        self.shown_copies: dict[bpy.types.Object, bpy.types.Object] = {}
+    def __init__(self, scene: bpy.types.Scene, like: bpy.types.Scene, has_values: bool) -> None:
+        self._scene, self._like, self._has_values = scene, like, has_values
+        self.shown_copies: dict[Any, Any] = {}
+        self.helpers: list[Any] = []
 
     @property
     def depsgraph(self) -> Any:
@@ -22,26 +25,85 @@ class Workbench:
 
     def add(self, obj: bpy.types.Object) -> None:
         # Blender evaluates no object that is disabled in viewports.
-        if obj.hide_viewport:
-            self.shown_copies[obj] = obj = obj.copy()
+        if obj.hide_viewport or (self._has_values and _targets_in(obj, self._like)):
+            obj = self._copy(obj)
             obj.hide_viewport = False
         self._scene.collection.objects.link(obj)
+
+    def add_tree(self, tree: Any) -> None:
+        """Blender evaluates a node tree only for the sake of something that reads it."""
+        reader: Any = bpy.data.objects.new(".Hanibal reader", None)
+        self.helpers.append(reader)
+        driver = reader.driver_add("empty_display_size").driver
+        driver.type, target = "SUM", driver.variables.new().targets[0]
+        target.id_type, target.data_path = "NODETREE", "format"
+        target.id = self._copy(tree) if _targets_in(tree, self._like) else tree
+        self._scene.collection.objects.link(reader)
 
     def go_to(self, frame: float) -> None:
         self._scene.frame_set(math.floor(frame), subframe=frame % 1)
 
-    def evaluated(self, obj: bpy.types.Object) -> Any:
-        return self.shown_copies.get(obj, obj).evaluated_get(self.depsgraph)
+    def evaluated(self, data: Any) -> Any:
+        """Of an object, a tree, or the artist's scene."""
+        own = self._scene if data == self._like else self.shown_copies.get(data, data)
+        return own.evaluated_get(self.depsgraph)
+
+    def _copy(self, data: Any) -> Any:
+        """Its drivers read this scene, where the artist's would stay on one frame."""
+        self.shown_copies[data] = copy = data.copy()
+        for target in _targets_in(copy, self._like) if self._has_values else ():
+            target.id = self._scene
+        return copy
+
+
+class Viewport(Workbench):
+    """The artist's own scene, as it is evaluated now."""
+
+    def __init__(self, context: Any) -> None:
+        super().__init__(context.scene, context.scene, True)
+        self._depsgraph = context.evaluated_depsgraph_get()
+
+    @property
+    def depsgraph(self) -> Any:
+        return self._depsgraph
+
+
+def reads_scene(data: Any, scene: bpy.types.Scene) -> bool:
+    return bool(_targets_in(data, scene)) or any(each.type == "CONTEXT_PROP" for each in _variables_in(data))
+
+
+def _variables_in(data: Any) -> list[Any]:
+    drivers = data.animation_data.drivers if data.animation_data else ()
+    return [variable for curve in drivers for variable in curve.driver.variables]
+
+
+def _targets_in(data: Any, scene: bpy.types.Scene) -> list[Any]:
+    return [target for each in _variables_in(data) for target in each.targets if target.id == scene]
+
+
+def _emptied_copy(like: Any) -> Any:
+    """Blender evaluates a scene's own keys and drivers only in that scene."""
+    scene = like.copy()
+    scene.background_set = scene.camera = None
+    settings_of(scene).baked_collections.clear()
+    for collection in list(scene.collection.children):
+        scene.collection.children.unlink(collection)
+    for obj in list(scene.collection.objects):
+        scene.collection.objects.unlink(obj)
+    return scene
 
 
 @contextmanager
-def workbench(like: bpy.types.Scene, objects: Iterable[bpy.types.Object]) -> Iterator[Workbench]:
-    scene = bpy.data.scenes.new(".Hanibal workbench")
-    bench = Workbench(scene)
+def workbench(
+    like: bpy.types.Scene, objects: Iterable[bpy.types.Object], *, has_its_values: bool = False
+) -> Iterator[Workbench]:
+    """With `has_its_values`, the scene's own properties are there too."""
+    scene = _emptied_copy(like) if has_its_values else bpy.data.scenes.new(".Hanibal workbench")
+    bench = Workbench(scene, like, has_its_values)
     try:
         scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
         for obj in objects:
             bench.add(obj)
         yield bench
     finally:
-        bpy.data.batch_remove([scene, *bench.shown_copies.values()])
+        bpy.data.batch_remove([scene, *bench.shown_copies.values(), *bench.helpers])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Floats
-from .scene.model import Scene, Track
+from .scene.model import Track
 from .scene.timeline import Keyed
 from .simulation import Simulation
 from .world.clock import DT, SLACK

@@ -63,13 +63,14 @@ def as_lock(recording: Recording, emitter: int) -> Recording:
     )
 
 
-def clips_played_by(recording: Recording, character: int) -> set[str]:
+def clips_played_by(
+    recording: Recording, character: int, channels: Sequence[str] = ("clip", "gesture")
+) -> set[str]:
     played: set[int] = set()
     for chunk in recording._chunks:
         is_own = chunk.channels["alive"] & (recording.character[chunk.agents] == character)
-        played.update(np.unique(chunk.channels["clip"][is_own]).tolist())
-        if "gesture" in chunk.channels:
-            played.update((np.unique(chunk.channels["gesture"][is_own]) - 1).tolist())
+        for name in chunk.channels.keys() & channels:
+            played.update((np.unique(chunk.channels[name][is_own]) - (name == "gesture")).tolist())
     return {recording.clip_names[index] for index in played - {NONE}}
 
 

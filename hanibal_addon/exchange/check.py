@@ -11,11 +11,14 @@ from ...sim_core.brains.program import problems_in
 from ...sim_core.errors import BrainError, HanibalError, Problem
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene.calls import agent_properties
+from ...sim_core.scene.controls import KNOBS
 from ...sim_core.scene.read_scene import read_scene
 from ..brain_editor.read import BrainReader
-from ..properties.access import role_of, settings_of
+from ..properties.access import CONTROLS, role_of, settings_of
 from ..properties.rows import follow
 from .read_cast import Cast
+from .read_controls import PLACEHOLDERS
+from .read_needs import needs_of_brains
 
 _NOBODY = {"name": "nobody", "brain": "idle", "count": 0}
 
@@ -29,6 +32,7 @@ def check_scene(scene: bpy.types.Scene) -> list[Problem]:
         shapes: dict[Any, Any] = {obj: {"position": [0, 0]} for obj in (*cast.targets, *cast.entities)}
         for obj in cast.emitters:
             shapes[obj] = {"count": 0}
+        shapes |= {obj: PLACEHOLDERS.get(role_of(obj), {}) for obj in cast.controls}
         document = cast.document(shapes)
         document["emitter"] = document["emitter"] or [_NOBODY]
         try:
@@ -41,7 +45,7 @@ def check_scene(scene: bpy.types.Scene) -> list[Problem]:
             )
         problems += problems_in(outline)
         with suppress(BrainError):  # a circle of calls, which is reported above
-            problems += cast.clips(outline.brains)[1]
+            problems += needs_of_brains(cast, outline.brains)[1]
     except HanibalError as error:
         problems.append(Problem(None, None, str(error)))
     return sorted(dict.fromkeys(problems), key=lambda problem: not problem.is_error)
@@ -56,6 +60,8 @@ def update_sliders(objects: Iterable[Any]) -> None:
         if role == "EMITTER":
             with suppress(HanibalError):
                 users.append((settings_of(obj).emitter, reader.add_user(settings_of(obj).emitter)))
+        elif role in CONTROLS:
+            follow(settings_of(obj).entity.settings, KNOBS[CONTROLS[role]])
         elif role == "ENTITY" and (entity := settings_of(obj).entity).kind in kinds:
             follow(entity.settings, kinds[entity.kind].properties)
     with suppress(HanibalError):

@@ -7,29 +7,45 @@ import bpy
 import numpy as np
 
 from ...sim_core.arrays import Floats
-from ...sim_core.scene.model import Circle, Mesh, Points, Polygon, Wall
+from ...sim_core.scene.model import Circle, Mesh, Placement, Points, Polygon, Wall
+from ...sim_core.scene.placing import Curve, Formation, Sampled, Volume
 from ..geometry import new_mesh
 from ..properties.access import settings_of
+from .lines import new_curve
 
-Shape = Points | Wall | Polygon | Circle | Mesh
+Shape = Placement | Wall | Circle
 
 
 def new_control(
     name: str, role: str, shape: Shape | None, collection: bpy.types.Collection, scale: float = 1.0
 ) -> Any:
-    """Only ground shows in a render. `scale` takes the shape to Blender's units."""
+    """`scale` takes the shape to Blender's units."""
+    obj: Any
     is_spawner = isinstance(shape, Points) and not len(shape.points)
-    if shape is None or is_spawner:
-        obj: Any = bpy.data.objects.new(name, None)
+    if shape is None or is_spawner or isinstance(shape, Formation | Sampled):
+        obj = bpy.data.objects.new(name, None)
+    elif isinstance(shape, Curve):
+        middle = _middle_of(shape.points * scale)
+        obj = bpy.data.objects.new(name, new_curve(name, shape.points * scale - middle))
+        obj.location = middle.tolist()
+    elif isinstance(shape, Circle):
+        obj = _new_round(name, shape, scale)
     else:
-        obj = _new_round(name, shape, scale) if isinstance(shape, Circle) else _new_mesh(name, shape, scale)
-    if role != "GROUND":
-        obj.hide_render, obj.display_type = True, "WIRE"
-    collection.objects.link(obj)
+        obj = _new_mesh(
+            name, Mesh(shape.vertices, shape.triangles) if isinstance(shape, Volume) else shape, scale
+        )
     if isinstance(shape, Points):
         settings_of(obj).emitter.placement = "SPAWNED" if is_spawner else "POINTS"
         # Bare vertices are all but invisible in Object Mode.
         obj.show_name = obj.show_bounds = True
+    return link_control(obj, role, collection)
+
+
+def link_control(obj: Any, role: str, collection: bpy.types.Collection) -> Any:
+    """Only ground shows in a render."""
+    if role != "GROUND":
+        obj.hide_render, obj.display_type = True, "WIRE"
+    collection.objects.link(obj)
     settings_of(obj).role = role
     return obj
 
@@ -65,11 +81,15 @@ def _new_mesh(name: str, shape: Points | Wall | Polygon | Mesh, scale: float) ->
         faces = shape.triangles[is_side.all(axis=1)]
         is_edge = is_side.sum(axis=1) == 2
         edges = shape.triangles[is_edge][is_side[is_edge]].reshape(-1, 2)
-    # Exact in 32 bits, so that the vertices lose nothing however far out the shape lies.
-    middle = np.nan_to_num(np.round((vertices.min(axis=0) + vertices.max(axis=0)) * 4) / 8) * [1, 1, 0]
+    middle = _middle_of(vertices)
     obj = bpy.data.objects.new(name, new_mesh(name, vertices - middle, faces, edges))
     obj.location = middle.tolist()
     return obj
+
+
+def _middle_of(points: Floats) -> Floats:
+    """Exact in 32 bits, so that the points lose nothing however far out the shape lies."""
+    return np.nan_to_num(np.round((points.min(axis=0) + points.max(axis=0)) * 4) / 8) * [1, 1, 0]
 
 
 def _in_space(points: Floats) -> Floats:

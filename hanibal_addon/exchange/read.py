@@ -1,14 +1,17 @@
 """The objects of a Blender scene as a `Scene`. Reading changes nothing of the artist's."""
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
+from ...sim_core.arrays import Floats
 from ...sim_core.errors import BrainError, HanibalError, Problem
 from ...sim_core.loading import build_scene
 from ...sim_core.scene.model import FORMAT, Scene
@@ -18,11 +21,17 @@ from ..characters.puppet import Needs, Puppet, make_puppet
 from ..progress import Progress, labelled
 from ..properties.access import characters_of, names_in, public_name, settings_of
 from ..units import as_typed, frames_per_second, metres_per_unit
-from ..workbench import workbench
+from ..workbench import Workbench, reads_scene, workbench
+from .locks import lock_of
 from .read_cast import Cast
+from .read_controls import ControlShape, mover_of, strokes_of
+from .read_cues import fix_table, fixes_in
+from .read_keys import Slider, add_keys, sliders_of
+from .read_needs import add_needs_of_edits, needs_of_brains
+from .read_placement import helpers_of, placement_document
 from .read_set import Scenery
-from .read_shapes import ShapeReader
-from .read_tracks import Anchor, may_move, own_anchor, sample_tracks
+from .read_shapes import ShapeReader, in_metres
+from .read_tracks import Probe, may_move, own_anchor, sample_frames, track_document
 
 
 @dataclass(frozen=True)
@@ -37,26 +46,34 @@ def read_shot(
     """The puppets' objects are added to `made`, for the caller to remove."""
     cast = Cast(scene, with_unused_brains=with_unused_brains)
     _raise_first(cast.problems)
-    needs, clip_problems = cast.clips(cast.reader.brains())
+    needs, clip_problems = needs_of_brains(cast, cast.reader.brains())
     _raise_first(clip_problems)
-    settings, scenery = settings_of(scene), Scenery(scene)
+    settings, scenery, fixes = settings_of(scene), Scenery(scene), fixes_in(scene)
+    locks = {obj: lock for obj in cast.emitters if (lock := lock_of(obj))}
+    add_needs_of_edits(needs, fixes, locks)
     fps, metres = frames_per_second(scene), metres_per_unit(scene)
     frames = range(scene.frame_start - math.ceil(settings.preroll * fps), scene.frame_end + 1)
-    with workbench(scene, dict.fromkeys([*cast.tables, *scenery.objects])) as bench:
+    sliders = [slider for slider in sliders_of(scene, cast) if slider.is_animated()]
+    with _bench_for(scene, cast, scenery, sliders) as bench:
         bench.go_to(frames[0])
-        reader = ShapeReader(bench, metres)
-        shapes = {obj: _emitter(obj, reader) for obj in cast.emitters}
+        reader = ShapeReader(bench, metres, [*cast.emitters, *cast.targets, *scenery.objects])
+        shapes = {
+            obj: _characters(obj) | placement_document(obj, reader) | {"lock": locks.get(obj)}
+            for obj in cast.emitters
+        }
         shapes |= {obj: _arrival(obj) | reader.target(obj) for obj in cast.targets}
         shapes |= {obj: reader.entity(obj) for obj in cast.entities}
         shapes |= scenery.shapes(bench, reader, metres)
+        fix_tables = [fix_table(fix, reader) for fix in fixes]
         scenery.check_stillness(bench, frames)
-        anchors: dict[Any, Anchor] = {obj: partial(own_anchor, obj) for obj in shapes if may_move(obj)}
-        anchors |= {obj: hero.anchor for obj, hero in scenery.heroes.items()}
-        tracks = yield from labelled("Reading animation", sample_tracks(bench, anchors, frames, metres))
-    for obj, track in tracks.items():
-        if obj in scenery.grounds or obj in scenery.areas:
-            raise HanibalError(scenery.animation_fault(obj))
-        shapes[obj]["track"] = track
+        samples = yield from labelled(
+            "Reading animation", sample_frames(bench, _probes(cast, scenery, shapes, sliders), frames)
+        )
+        _add_tracks(shapes, samples, scenery, frames, metres)
+        bench.go_to(frames[0])
+        for obj in cast.controls:
+            matrices = in_metres(samples[obj], metres) if obj in samples else None
+            shapes[obj] = ControlShape(obj, reader).document(frames, matrices)
     puppets = yield from _puppets(needs, scene, made)
     document = {
         "format": FORMAT,
@@ -76,7 +93,10 @@ def read_shot(
         **cast.document(shapes),
         **scenery.document(shapes),
         "character": {name: puppet.description for name, puppet in puppets.items()},
+        "fix": fix_tables,
     }
+    for slider in sliders:
+        add_keys(document, slider, np.array(frames), samples[slider])
     return Shot(build_scene(document, Path()), puppets)
 
 
@@ -86,13 +106,47 @@ def _raise_first(problems: list[Problem]) -> None:
             raise BrainError(problem)
 
 
-def _emitter(obj: Any, reader: ShapeReader) -> Document:
-    emitter = settings_of(obj).emitter
-    return {
-        "character": {public_name(character): weight for character, weight in characters_of(emitter).items()},
-        "heading": reader.heading(obj, emitter.heading) if emitter.use_heading else None,
-        **reader.emitter(obj),
+@contextmanager
+def _bench_for(scene: Any, cast: Cast, scenery: Scenery, sliders: list[Slider]) -> Iterator[Workbench]:
+    objects = [*cast.tables, *scenery.objects, *(fix.path for fix in fixes_in(scene) if fix.path)]
+    objects += [each for obj in cast.emitters for each in helpers_of(obj)]
+    objects += [each for obj in cast.controls for each in (mover_of(obj), *strokes_of(obj))]
+    trees = list(dict.fromkeys(slider.data for slider in sliders if slider.owner == "brain"))
+    has_its_values = any(slider.owner == "world" for slider in sliders) or any(
+        reads_scene(data, scene) for data in (*objects, *trees)
+    )
+    with workbench(scene, dict.fromkeys(objects), has_its_values=has_its_values) as bench:
+        for tree in trees:
+            bench.add_tree(tree)
+        yield bench
+
+
+def _probes(
+    cast: Cast, scenery: Scenery, shapes: dict[Any, Document], sliders: list[Slider]
+) -> dict[Any, Probe]:
+    # An emitter moves with its sample map.
+    movers = {obj: obj for obj, shape in shapes.items() if "sample_map" not in shape}
+    movers |= {obj: mover_of(obj) for obj in cast.controls}
+    probes: dict[Any, Probe] = {
+        obj: partial(own_anchor, mover) for obj, mover in movers.items() if may_move(mover)
     }
+    probes |= {obj: hero.anchor for obj, hero in scenery.heroes.items()}
+    return probes | {slider: slider.read for slider in sliders}
+
+
+def _add_tracks(
+    shapes: dict[Any, Document], samples: dict[Any, Floats], scenery: Scenery, frames: range, metres: float
+) -> None:
+    for obj, shape in shapes.items():
+        if obj in samples and (track := track_document(np.array(frames), samples[obj], metres)):
+            if obj in scenery.grounds or obj in scenery.areas:
+                raise HanibalError(scenery.animation_fault(obj))
+            shape["track"] = track
+
+
+def _characters(obj: Any) -> Document:
+    weights = characters_of(settings_of(obj).emitter)
+    return {"character": {public_name(character): weight for character, weight in weights.items()}}
 
 
 def _arrival(target: Any) -> Document:

@@ -1,20 +1,14 @@
-"""What brains can know of a Blender scene: emitters and entities without their shapes, and the brains."""
+"""What brains can know of a Blender scene: emitters, entities and cues without their shapes, and the brains."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import bpy
 
-from ...sim_core.brains.checks import stray_states
-from ...sim_core.errors import HanibalError, Problem, suggestion
-from ...sim_core.scene.calls import Brains, agent_properties, clips_played, family_of
-from ...sim_core.scene.table import same_spelling
+from ...sim_core.errors import HanibalError, Problem
 from ...sim_core.scene.text import Document
-from ...sim_core.scene.values import Type
 from ..brain_editor.read import BrainReader
-from ..characters.clips import missing_clip_problem, state_table
-from ..characters.puppet import Needs
 from ..properties.access import (
+    CONTROLS,
     brain_trees,
     characters_of,
     check_format,
@@ -29,6 +23,8 @@ from ..properties.access import (
 from ..properties.lines import lines_in
 from ..properties.rows import declaration_in, own_values
 from ..units import as_typed
+from .read_controls import control_settings
+from .read_cues import cue_tables
 
 
 class Cast:
@@ -38,12 +34,16 @@ class Cast:
         self._scene = scene
         ids = emitter_ids(scene)
         self.targets, self.entities = with_role(scene, "TARGET"), with_role(scene, "ENTITY")
-        for owner in (scene, *ids, *self.targets, *self.entities):
+        self.controls = with_role(scene, *CONTROLS)
+        for owner in (scene, *ids, *self.targets, *self.entities, *self.controls):
             check_format(owner)
         self.reader = BrainReader(brain_trees() if with_unused_brains else ())
         self.tables = {
-            obj: _traits(settings_of(obj).entity, obj.name) for obj in (*self.targets, *self.entities)
+            obj: _traits(settings_of(obj).entity, obj.name)
+            for obj in (*self.targets, *self.entities, *self.controls)
         }
+        for obj in self.controls:
+            self.tables[obj] |= control_settings(obj)
         self.emitters: list[Any] = []
         self.problems: list[Problem] = []
         for obj, random_id in ids.items():
@@ -61,9 +61,15 @@ class Cast:
             entity = settings_of(obj).entity
             self.tables[obj]["kind"] = entity.kind or None
             self.tables[obj]["properties"] |= own_values(entity.settings) if entity.kind else {}
+        self.cues = cue_tables(scene, self.reader, self.problems)
         # Code can reach the shared properties of a brain that no emitter has.
         code = repr(
-            [self.reader.documents, list(self.tables.values()), lines_in(settings_of(scene).world.perform)]
+            [
+                self.reader.documents,
+                list(self.tables.values()),
+                self.cues,
+                lines_in(settings_of(scene).world.perform),
+            ]
         )
         for tree in brain_trees():
             if (
@@ -82,34 +88,14 @@ class Cast:
             "emitter": tables(self.emitters),
             "target": tables(self.targets),
             "entity": tables(self.entities),
+            **{
+                kind: tables([obj for obj in self.controls if role_of(obj) == role])
+                for role, kind in CONTROLS.items()
+            },
+            **self.cues,
             "world": {key: world[key] for key in ("properties", "perform")},
             "brain": self.reader.documents,
         }
-
-    def clips(self, brains: Brains) -> tuple[dict[Any, Needs], list[Problem]]:
-        """What each character has to play, and what is wrong with that."""
-        roots: dict[Any, list[str]] = {}
-        for obj in self.emitters:
-            for character in characters_of(settings_of(obj).emitter):
-                roots.setdefault(character, []).append(self.tables[obj]["brain"])
-        needs, problems = {}, []
-        for character, own in roots.items():
-            own, table = list(dict.fromkeys(own)), state_table(character)
-            played = [each for root in own for each in clips_played(brains, root, table)]
-            gestures = {
-                state.gesture for root in own for brain in family_of(brains, root) for state in brain.states
-            }
-            names = {clip for clip, _, _ in played}
-            needs[character] = Needs(names, names & gestures)
-            problems += [missing_clip_problem(character, *each) for each in played]
-            listed = [
-                same_spelling(row.name) for row in settings_of(character).character.state_clips if row.name
-            ]
-            problems += [
-                *stray_states(brains, character.name, listed),
-                *_look_problems(character, brains, own),
-            ]
-        return needs, list(filter(None, problems))
 
     def _goals(self, settings: Any, kind: str) -> list[str]:
         for goal in goals_of(settings):
@@ -136,12 +122,16 @@ class Cast:
                 raise HanibalError(
                     f'"{character.name}" is not a character. Give it that role, or choose another.'
                 )
+        for row in emitter.properties:
+            if row.draw.kind == "MAP" and not row.draw.map:
+                raise HanibalError(f'"{row.name}" is read from a map, and has none. Choose one.')
         return {
             "id": random_id,
             "brain": self.reader.add_user(emitter),
             "goal": goals,
             "friends": as_typed(emitter.friends),
             "start_frame": emitter.start_frame if emitter.use_start_frame else None,
+            "rate": as_typed(emitter.rate) if emitter.use_rate and emitter.placement != "SPAWNED" else None,
             "groups": names_in(emitter.groups),
             "properties": own_values(emitter.properties),
         }
@@ -157,12 +147,3 @@ def _traits(entity: Any, owner: str) -> Document:
         "properties": {row.name: declaration_in(row) for row in entity.properties},
         "perform": lines_in(entity.perform),
     }
-
-
-def _look_problems(character: Any, brains: Brains, roots: list[str]) -> Iterator[Problem]:
-    declared = (each for root in roots for each in agent_properties(brains, root).items())
-    known = {name for name, each in declared if each.type in (Type.NUMBER, Type.BOOLEAN)}
-    for name in (row.name.strip() for row in settings_of(character).character.looks):
-        if name and name not in known:
-            fault = f'its brains have no number or boolean "{name}". {suggestion(name, known)}'
-            yield Problem(None, None, fault, f'Character "{character.name}", Looks')

@@ -9,7 +9,7 @@ import numpy as np
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene.text import Document
 from ..geometry import own_vertices
-from ..properties.access import check_format, public_name, settings_of, with_role
+from ..properties.access import check_format, names_in, public_name, settings_of, with_role
 from ..properties.scenery import walking_in
 from ..units import as_typed
 from ..workbench import Workbench
@@ -38,7 +38,7 @@ class Scenery:
     def shapes(self, bench: Workbench, reader: ShapeReader, metres_per_unit: float) -> dict[Any, Document]:
         shapes = {obj: _cost(settings_of(obj).ground) | reader.ground(obj) for obj in self.grounds}
         shapes |= {obj: _cost(settings_of(obj).area) | reader.area(obj) for obj in self.areas}
-        shapes |= {obj: _door(settings_of(obj).obstacle) | reader.obstacle(obj) for obj in self.obstacles}
+        shapes |= {obj: _blocking(settings_of(obj).obstacle) | reader.obstacle(obj) for obj in self.obstacles}
         return shapes | {obj: hero.shape(bench, metres_per_unit) for obj, hero in self.heroes.items()}
 
     def check_stillness(self, bench: Workbench, frames: range) -> None:
@@ -76,8 +76,9 @@ def _cost(settings: Any) -> Document:
     return {"cost": as_typed(settings.cost)}
 
 
-def _door(obstacle: Any) -> Document:
-    return {key: getattr(obstacle, key) for key in ("opens", "closes") if getattr(obstacle, f"use_{key}")}
+def _blocking(obstacle: Any) -> Document:
+    frames = {key: getattr(obstacle, key) for key in ("opens", "closes") if getattr(obstacle, f"use_{key}")}
+    return frames | {"heeded_by": names_in(obstacle.heeded_by)}
 
 
 def _form(evaluated: Any) -> int:

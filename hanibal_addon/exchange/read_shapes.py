@@ -1,6 +1,7 @@
 """An evaluated object as the shape keys of a scene file, in metres."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from ...sim_core.arrays import Floats, Ints
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene.read_shapes import signed_area
 from ...sim_core.scene.text import Document
-from ..geometry import Geometry, instanced_geometry, merged, own_geometry
-from ..properties.access import role_of, settings_of
+from ..geometry import Geometry, instanced_geometry, may_instance, merged, own_geometry
+from ..properties.access import label_of_object, role_of, settings_of
 from ..units import as_typed
 from ..workbench import Workbench
 
@@ -25,30 +26,23 @@ def tidy(metres: Any) -> Floats:
     return np.round(np.asarray(metres, np.float64), 4) + 0.0
 
 
-class ShapeReader:
-    def __init__(self, bench: Workbench, metres_per_unit: float) -> None:
-        self._bench, self._metres = bench, metres_per_unit
-        self._instanced = instanced_geometry(bench.depsgraph)
+def in_metres(matrices: Any, metres_per_unit: float) -> Floats:
+    return np.array(matrices, np.float64) * np.array([[metres_per_unit]] * 3 + [[1]])
 
-    def emitter(self, obj: Any) -> Document:
-        settings = settings_of(obj).emitter
-        if settings.placement == "SPAWNED":
-            return {"count": 0}
-        if self._is_plain_empty(obj):
-            return {"points": self._centre(obj)[None]}
-        geometry = self._geometry(obj)
-        if settings.placement == "POINTS":
-            return {"points": geometry.vertices}
-        if not len(geometry.triangles):
-            raise HanibalError(
-                f'Emitter "{obj.name}" has no faces. Add some, or set its placement to Points.'
-            )
-        return {"count": settings.count, **_polygon_or_mesh(geometry)}
+
+class ShapeReader:
+    def __init__(self, bench: Workbench, metres_per_unit: float, objects: Iterable[Any]) -> None:
+        """Of `objects`, instances count as their geometry, unless they are seats."""
+        self.bench, self.metres = bench, metres_per_unit
+        self._instanced = instanced_geometry(
+            bench.depsgraph,
+            {bench.evaluated(obj) for obj in objects if may_instance(obj) and not _is_seated(obj)},
+        )
 
     def target(self, obj: Any) -> Document:
-        if self._is_plain_empty(obj):
-            return {"position": self._centre(obj), "radius": self._radius(obj)}
-        geometry = self._geometry(obj)
+        if self.is_plain_empty(obj):
+            return {"position": self.centre(obj), "radius": self._radius(obj)}
+        geometry = self.geometry(obj)
         outline = (
             _hull(geometry.vertices) if geometry.only_face is None else geometry.vertices[geometry.only_face]
         )
@@ -58,34 +52,34 @@ class ShapeReader:
         return {"polygon": outline}
 
     def entity(self, obj: Any) -> Document:
-        return {"position": self._centre(obj), "heading": self.heading(obj)}
+        return {"position": self.centre(obj), "heading": self.heading(obj)}
 
     def heading(self, obj: Any, turn: float = 0.0) -> float:
         """Degrees from +X to the object's own X axis, turned on by `turn` radians."""
-        axes = self._bench.evaluated(obj).matrix_world
+        axes = self.bench.evaluated(obj).matrix_world
         return round(math.degrees(turn + math.atan2(axes[1][0], axes[0][0])), 3)
 
     def obstacle(self, obj: Any) -> Document:
-        height = as_typed(settings_of(obj).obstacle.height) * self._metres
-        if self._is_plain_empty(obj):
-            centre = self._centre(obj)
+        height = as_typed(settings_of(obj).obstacle.height) * self.metres
+        if self.is_plain_empty(obj):
+            centre = self.centre(obj)
             return {"center": centre, "radius": self._radius(obj), **_heights(centre[None], height)}
-        geometry = self._geometry(obj)
+        geometry = self.geometry(obj)
         if geometry.only_face is not None and height:
             return {"polygon": geometry.vertices[geometry.only_face], **_heights(geometry.vertices, height)}
         if len(geometry.triangles):
-            return _polygon_or_mesh(geometry)
+            return polygon_or_mesh(geometry)
         if not len(geometry.loose_edges):
             raise HanibalError(f'Obstacle "{obj.name}" has only vertices. Join them with edges or faces.')
         chain = _chain(geometry.loose_edges)
         if height and (chain is None or np.ptp(geometry.vertices[:, 2]) > _ON_THE_FLOOR):
             return _fence(geometry, height)
         if chain is None:
-            return _polygon_or_mesh(geometry)
+            return polygon_or_mesh(geometry)
         return {"wall": geometry.vertices[chain], **_heights(geometry.vertices, height)}
 
     def ground(self, obj: Any) -> Document:
-        geometry = self._geometry(obj)
+        geometry = self.geometry(obj)
         if not len(geometry.triangles):
             raise HanibalError(
                 f'Ground "{obj.name}" has no faces to walk on. Add some, or set its role to None.'
@@ -93,28 +87,32 @@ class ShapeReader:
         return {"mesh": {"vertices": geometry.vertices, "faces": geometry.triangles}}
 
     def area(self, obj: Any) -> Document:
-        geometry = self._geometry(obj)
+        geometry = self.geometry(obj)
         if len(geometry.triangles):
-            return _polygon_or_mesh(geometry)
+            return polygon_or_mesh(geometry)
         loop = _loop(geometry.loose_edges)
         if loop is None:
             raise HanibalError(f'Area "{obj.name}" is not one closed outline. Close it, or give it faces.')
         triangles = loop[np.array(tessellate_polygon([geometry.vertices[loop].tolist()]), int).reshape(-1, 3)]
-        return _polygon_or_mesh(Geometry(geometry.vertices, triangles, np.zeros((0, 2), int), loop))
+        return polygon_or_mesh(Geometry(geometry.vertices, triangles, np.zeros((0, 2), int), loop))
 
-    def _is_plain_empty(self, obj: Any) -> bool:
-        return obj.type == "EMPTY" and self._bench.evaluated(obj) not in self._instanced
+    def matrix(self, obj: Any) -> Floats:
+        """From its own space to metres."""
+        return in_metres(self.bench.evaluated(obj).matrix_world, self.metres)
 
-    def _centre(self, obj: Any) -> Floats:
-        return tidy(np.array(self._bench.evaluated(obj).matrix_world.translation, np.float64) * self._metres)
+    def is_plain_empty(self, obj: Any) -> bool:
+        return obj.type == "EMPTY" and self.bench.evaluated(obj) not in self._instanced
+
+    def centre(self, obj: Any) -> Floats:
+        return tidy(np.array(self.bench.evaluated(obj).matrix_world.translation, np.float64) * self.metres)
 
     def _radius(self, obj: Any) -> float:
-        evaluated = self._bench.evaluated(obj)
+        evaluated = self.bench.evaluated(obj)
         scale = max(math.hypot(*evaluated.matrix_world[axis][:3]) for axis in (0, 1))
-        return float(tidy(evaluated.empty_display_size * scale * self._metres))
+        return float(tidy(evaluated.empty_display_size * scale * self.metres))
 
-    def _geometry(self, obj: Any) -> Geometry:
-        evaluated, label = self._bench.evaluated(obj), f'{role_of(obj).capitalize()} "{obj.name}"'
+    def geometry(self, obj: Any) -> Geometry:
+        evaluated, label = self.bench.evaluated(obj), label_of_object(obj)
         found = merged([own_geometry(evaluated), *self._instanced.get(evaluated, [])])
         if not len(found.vertices):
             raise HanibalError(f"{label} has an empty mesh. Give it geometry, or set its role to None.")
@@ -123,8 +121,12 @@ class ShapeReader:
                 f"{label} has a NaN (not a number) in its vertices or transform. Retype that value."
             )
         return Geometry(
-            tidy(found.vertices * self._metres), found.triangles, found.loose_edges, found.only_face
+            tidy(found.vertices * self.metres), found.triangles, found.loose_edges, found.only_face
         )
+
+
+def _is_seated(obj: Any) -> bool:
+    return role_of(obj) == "EMITTER" and settings_of(obj).emitter.placement == "SEATS"
 
 
 def _hull(points: Floats) -> Floats:
@@ -145,7 +147,7 @@ def _fence(geometry: Geometry, height: float) -> Document:
     return {"mesh": {"vertices": vertices, "faces": corners[:, [0, 1, 3, 0, 3, 2]].reshape(-1, 3)}}
 
 
-def _polygon_or_mesh(geometry: Geometry) -> Document:
+def polygon_or_mesh(geometry: Geometry) -> Document:
     if geometry.only_face is not None and (np.abs(geometry.vertices[:, 2]) < _ON_THE_FLOOR).all():
         return {"polygon": geometry.vertices[geometry.only_face]}
     faces = np.concatenate([geometry.triangles, geometry.loose_edges[:, [0, 1, 1]]])

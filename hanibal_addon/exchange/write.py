@@ -1,5 +1,6 @@
 """A `Scene` as objects and settings in a Blender scene."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,21 +9,22 @@ import numpy as np
 from mathutils import Matrix
 
 from ...sim_core.errors import HanibalError
-from ...sim_core.features.library import current_registry
+from ...sim_core.scene.controls import phrase_of
 from ...sim_core.scene.model import Area, Character, Emitter, Entity, Ground, Obstacle, Scene, Target, Track
 from ...sim_core.scene.read_character import ROLES, RUN_SPEED
 from ...sim_core.stage.keys import LINEAR, Keys
 from .. import compat
-from ..brain_editor.write import give_brain, write_trees
+from ..brain_editor.write import write_trees
 from ..characters.intake import take_in
 from ..curves import write_keys
-from ..properties.access import role_of, set_characters, set_goals, settings_of, settle_emitters
-from ..properties.lines import lines_in, store_code
-from ..properties.rows import declare, set_value
+from ..properties.access import names_in, role_of, set_goals, settings_of, settle_emitters
 from ..properties.scenery import store_door, store_walking
 from ..units import metres_per_unit
 from .check import update_sliders
 from .create import new_control
+from .write_controls import new_placed, write_entity
+from .write_cues import write_direction, write_event, write_fix, write_keyed
+from .write_emitter import write_emitter
 
 _OLD_NAME = "Code that names it still has the old name."
 
@@ -40,8 +42,6 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         obj = new_control(
             entry.name, role, None if isinstance(entry, Entity) else entry.shape, collection, scale
         )
-        if obj.name != entry.name and isinstance(entry, Emitter | Target | Entity):
-            notes.append(f'{role.capitalize()} "{entry.name}" is called "{obj.name}" here. {_OLD_NAME}')
         if not isinstance(entry, Ground | Area) and entry.track:
             _animate(obj, entry.track, collection, scale)
         return obj
@@ -55,8 +55,9 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     for entity in shot.entities:
         entities[entity.name].location = [part * scale for part in entity.position]
         entities[entity.name].rotation_euler.z = entity.heading
-    for entity in (*(target.entity for target in shot.targets), *shot.entities):
-        write_entity(settings_of((targets | entities)[entity.name]).entity, entity)
+    entities |= targets | {control.name: new_placed(control, collection, scale) for control in shot.controls}
+    for entity in (*(each.entity for each in (*shot.targets, *shot.controls)), *shot.entities):  # type: ignore[attr-defined]
+        write_entity(settings_of(entities[entity.name]).entity, entity)
     world = settings_of(scene).world
     notes += [
         f'The world\'s "{name}" has been replaced.'
@@ -70,7 +71,12 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         settings_of(add("AREA", area)).area.cost = area.cost
     for obstacle in shot.obstacles:
         _write_obstacle(add("OBSTACLE", obstacle), obstacle, scale)
-    trees = write_trees(shot.brains.values())
+    # Only a tree can hold keys.
+    keyed_brains = {keyed.name for keyed in shot.keyed if keyed.owner == "brain"}
+    trees = write_trees(
+        dataclasses.replace(brain, is_preset=False) if name in keyed_brains else brain
+        for name, brain in shot.brains.items()
+    )
     notes += [
         f'Brain "{name}" is called "{tree.name}" here. {_OLD_NAME}'
         for name, tree in trees.items()
@@ -79,18 +85,51 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     characters = {
         key: _match_character(character, scene, notes) for key, character in shot.characters.items()
     }
+    emitters = {emitter.name: add("EMITTER", emitter) for emitter in shot.emitters}
     for emitter in shot.emitters:
-        _write_emitter(settings_of(add("EMITTER", emitter)).emitter, emitter, trees, targets, characters)
+        write_emitter(emitters[emitter.name], emitter, trees, entities, characters, scale)
+    notes += [
+        f'{phrase_of(role_of(obj).lower()).capitalize()} "{name}" is called "{obj.name}" here. {_OLD_NAME}'
+        for name, obj in (*entities.items(), *emitters.items())
+        if obj.name != name
+    ]
     settle_emitters(scene)
     update_sliders(collection.objects)
+    owners = {"world": {"world": scene}, "entity": entities, "emitter": emitters, "brain": trees}
+    for keyed in shot.keyed:
+        write_keyed(owners[keyed.owner][keyed.name], keyed)
+    markers = [write_event(scene, event, emitters, entities) for event in shot.events]
+    markers += [write_direction(scene, each, emitters, entities, trees) for each in shot.directions]
+    for fix in shot.fixes:
+        write_fix(
+            scene,
+            fix,
+            emitters.get(fix.agent.emitter),
+            characters.get(fix.character or ""),
+            collection,
+            scale,
+        )
+    _follow_new_names(collection, markers, emitters)
     rows = [world.properties[name] for name in shot.world.properties]
     for settings in (settings_of(obj) for obj in collection.objects if role_of(obj) != "NONE"):
         rows += [*settings.entity.properties, *settings.entity.settings, *settings.emitter.properties]
     for row in rows:
-        imported = row.entity and (targets | entities).get(row.entity.name)
+        imported = row.entity and entities.get(row.entity.name)
         if imported and imported != row.entity:
             row.entity = imported
     return notes
+
+
+def _follow_new_names(collection: Any, markers: list[Any], emitters: Mapping[str, Any]) -> None:
+    """An emitter's name is also a group."""
+    fields = [(settings_of(marker), "group") for marker in markers]
+    for settings in (settings_of(obj) for obj in collection.objects if role_of(obj) != "NONE"):
+        fields += [(settings.control, "heeded_by"), (settings.obstacle, "heeded_by")]
+    for owner, key in fields:
+        if groups := names_in(getattr(owner, key)):
+            setattr(
+                owner, key, ", ".join(emitters[name].name if name in emitters else name for name in groups)
+            )
 
 
 def _write_timeline(shot: Scene, scene: bpy.types.Scene) -> None:
@@ -99,20 +138,6 @@ def _write_timeline(shot: Scene, scene: bpy.types.Scene) -> None:
     scene.frame_start, scene.frame_end = shot.first_frame, shot.first_frame + shot.frames - 1
     settings = settings_of(scene)
     settings.seed, settings.preroll, settings.record = shot.seed, shot.preroll, ", ".join(shot.record)
-
-
-def write_entity(settings: Any, entity: Entity) -> None:
-    """It adds to what is there, as the world's settings need."""
-    settings.kind, settings.groups = entity.kind or "", ", ".join(entity.groups)
-    kind = current_registry().controls.get(settings.kind)
-    for name, declared in entity.properties.items():
-        if kind and name in kind.properties:
-            set_value(settings.settings, name, declared.default)
-        else:
-            declare(settings.properties.get(name) or settings.properties.add(), name, declared)
-    code = "\n".join(lines_in(settings.perform))
-    if f"\n{entity.perform}\n" not in f"\n{code}\n":
-        store_code(settings.perform, "\n".join(filter(None, [code, entity.perform])))
 
 
 def _write_target(settings: Any, target: Target, targets: Mapping[str, Any]) -> None:
@@ -124,33 +149,10 @@ def _write_target(settings: Any, target: Target, targets: Mapping[str, Any]) -> 
 def _write_obstacle(obj: Any, obstacle: Obstacle, scale: float) -> None:
     settings = settings_of(obj).obstacle
     store_door(settings, obstacle.opens, obstacle.closes)
+    settings.heeded_by = ", ".join(obstacle.heeded_by)
     if obstacle.heights:
         bottom, top = obstacle.heights
         obj.location.z, settings.height = bottom * scale, (top - bottom) * scale
-
-
-def _write_emitter(
-    settings: Any,
-    emitter: Emitter,
-    trees: dict[str, Any],
-    targets: Mapping[str, Any],
-    characters: Mapping[str, Any],
-) -> None:
-    # Unsettled, it gives way to an emitter that has this id already.
-    settings.random_id, settings.settled_name, settings.count = emitter.id, "", emitter.count
-    give_brain(settings, emitter.brain, trees)
-    settings.groups, settings.friends = ", ".join(emitter.groups), emitter.friends
-    set_goals(settings, [targets[name] for name in emitter.goals])
-    set_characters(
-        settings,
-        {characters[name]: weight for name, weight in emitter.characters.items() if characters[name]},
-    )
-    if emitter.heading is not None:
-        settings.use_heading, settings.heading = True, emitter.heading
-    if emitter.start_frame is not None:
-        settings.use_start_frame, settings.start_frame = True, emitter.start_frame
-    for name, value in emitter.properties.items():
-        set_value(settings.properties, name, value)
 
 
 def _match_character(character: Character, scene: bpy.types.Scene, notes: list[str]) -> Any:

@@ -6,11 +6,16 @@ from typing import Any
 import bpy
 
 from ...sim_core.errors import HanibalError
+from ...sim_core.scene.controls import KNOBS, Kind, phrase_of
 from ...sim_core.scene.read_emitter import default_emitter_id
 from ..units import as_typed
 
 FORMAT = 1
 BRAIN_TREE = "HanibalBrain"
+# By role. The core calls each kind by its role in lower case.
+CONTROLS: dict[str, Kind] = {kind.upper(): kind for kind in KNOBS}
+# All that brains can name.
+ENTITY_ROLES = ("TARGET", "ENTITY", *CONTROLS)
 
 # A keyframe on a setting would make a bake depend on the frame at which it was started.
 STILL: dict[str, Any] = {"options": set()}
@@ -79,6 +84,16 @@ def brain_trees() -> list[Any]:
 def names_in(listed: str) -> list[str]:
     """Names separated by commas."""
     return list(filter(None, map(str.strip, listed.split(","))))
+
+
+def groups_of(emitter: Any) -> list[str]:
+    """All that the agents of this object are in."""
+    return ["agents", public_name(emitter), *names_in(settings_of(emitter).emitter.groups)]
+
+
+def label_of_object(obj: Any) -> str:
+    """For messages."""
+    return f'{phrase_of(role_of(obj).lower()).capitalize()} "{obj.name}"'
 
 
 def check_format(owner: Any) -> None:

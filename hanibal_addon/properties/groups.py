@@ -18,37 +18,18 @@ from bpy.props import (
 
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene import limits
-from . import character, output, scenery
-from .access import FORMAT, STILL, is_brain, role_of, settle_emitters
-from .character import HanibalCharacter, HanibalSwatch, weight_property
+from .. import refresh
+from . import character, controls, cues, draws, emitter, output, scenery
+from .access import FORMAT, STILL, settle_emitters
+from .character import HanibalCharacter, HanibalSwatch
+from .controls import HanibalControl
+from .cues import HanibalFix
+from .emitter import HanibalEmitter, HanibalGoal
+from .fields import object_field, own_groups_field
 from .lines import HanibalLine, HanibalLines
 from .output import HanibalOutput
 from .rows import HanibalProperty
 from .scenery import HanibalArea, HanibalGround, HanibalHero, HanibalObstacle, HanibalWalking
-
-
-def _groups() -> Any:
-    return StringProperty(
-        name="Groups", description='Names by which brains find it, as in nearest("food"), separated by commas'
-    )
-
-
-def _character() -> Any:
-    return PointerProperty(
-        type=bpy.types.Object,
-        name="Character",
-        description="What its agents look like. With none, they are stand-ins",
-        poll=lambda _, obj: role_of(obj) == "CHARACTER",
-    )
-
-
-def _goal(name: str, description: str) -> Any:
-    return PointerProperty(
-        type=bpy.types.Object,
-        name=name,
-        description=description,
-        poll=lambda owner, obj: role_of(obj) == "TARGET" and obj != owner.id_data,
-    )
 
 
 def _wait(name: str, changed: Any) -> Any:
@@ -74,63 +55,6 @@ def _lower_shortest_wait(target: Any, context: Any) -> None:
         target.wait_min = target.wait_max
 
 
-class HanibalGoal(bpy.types.PropertyGroup):
-    goal: _goal("Or", "Another target. Each agent takes the one that is quickest to reach")
-
-
-class HanibalCastMember(bpy.types.PropertyGroup):
-    character: _character()
-    weight: weight_property()
-
-
-class HanibalEmitter(bpy.types.PropertyGroup):
-    placement: EnumProperty(
-        name="Placement",
-        description="Where agents start",
-        items=[
-            ("SURFACE", "Surface", "Scatter agents over the faces, clear of each other and of obstacles", 0),
-            ("POINTS", "Points", "One agent at each vertex", 1),
-            ("SPAWNED", "Spawned", "No agents but those that brains ask for with spawn()", 2),
-        ],
-        **STILL,
-    )
-    count: IntProperty(name="Count", description="How many agents", default=20, min=1, soft_max=1000, **STILL)
-    preset: StringProperty(
-        name="Preset", description="The built-in brain, unless it has one of your own", default="pedestrian"
-    )
-    brain: PointerProperty(type=bpy.types.NodeTree, name="Brain", poll=lambda _, tree: is_brain(tree))
-    groups: _groups()
-    character: _character()
-    weight: weight_property()
-    other_characters: CollectionProperty(type=HanibalCastMember)
-    goal: _goal("Goal", "The target that its agents head for")
-    other_goals: CollectionProperty(type=HanibalGoal)
-    friends: FloatProperty(
-        name="Friends",
-        description="The share of its agents who walk in twos and threes",
-        subtype="FACTOR",
-        min=0,
-        max=1,
-        **STILL,
-    )
-    use_heading: BoolProperty(name="Set Heading", description="Start facing this way, not the goal", **STILL)
-    heading: FloatProperty(
-        name="Heading", description="Anticlockwise from the emitter's X axis", subtype="ANGLE", **STILL
-    )
-    use_start_frame: BoolProperty(
-        name="Set Start Frame", description="Appear at a frame, instead of before the pre-roll", **STILL
-    )
-    start_frame: IntProperty(
-        name="Start Frame", description="The frame at which they appear", default=1, **STILL
-    )
-    properties: CollectionProperty(type=HanibalProperty)  # they follow its brain's
-
-    # See `settle_emitters`.
-    random_id: IntProperty(default=-1, options={"HIDDEN"})
-    settled_name: StringProperty(options={"HIDDEN"})
-    order: IntProperty(options={"HIDDEN"})
-
-
 class HanibalTarget(bpy.types.PropertyGroup):
     arrival: EnumProperty(
         name="On Arrival",
@@ -142,14 +66,14 @@ class HanibalTarget(bpy.types.PropertyGroup):
         ],
         **STILL,
     )
-    goal: _goal("Next", "The target that agents go on to from here")
+    goal: object_field("Next", "The target that agents go on to from here", "TARGET")
     other_goals: CollectionProperty(type=HanibalGoal)
     wait_min: _wait("Wait Min", _raise_longest_wait)
     wait_max: _wait("Max", _lower_shortest_wait)
 
 
 class HanibalEntity(bpy.types.PropertyGroup):
-    """Of an entity, a target or the world."""
+    """Of an entity, a control, a target or the world."""
 
     kind: StringProperty(
         name="Kind",
@@ -157,7 +81,7 @@ class HanibalEntity(bpy.types.PropertyGroup):
         search=lambda entity, context, typed: list(current_registry().controls),
     )
     settings: CollectionProperty(type=HanibalProperty)  # they follow its kind's properties
-    groups: _groups()
+    groups: own_groups_field()
     properties: CollectionProperty(type=HanibalProperty)
     active_property: IntProperty(name="Active Property", **STILL)
     perform: PointerProperty(type=HanibalLines)
@@ -167,6 +91,10 @@ def _role_changed(settings: Any, context: bpy.types.Context) -> None:
     settings.format = max(settings.format, FORMAT)
     if settings.role == "EMITTER" and context.scene:
         settle_emitters(context.scene)
+    obj = settings.id_data
+    if settings.role == "ZONE" and obj.type == "EMPTY":
+        settings.control.shape = "SPHERE" if obj.empty_display_type == "SPHERE" else "BOX"
+    refresh.request()
 
 
 class HanibalObject(bpy.types.PropertyGroup):
@@ -184,6 +112,18 @@ class HanibalObject(bpy.types.PropertyGroup):
             ("GROUND", "Ground", "Agents walk on it", "MESH_GRID", 6),
             ("AREA", "Area", "Routes seek or shun the ground within it", "SELECT_SET", 7),
             ("HERO", "Hero", "It keeps its own animation, and the crowd yields to it", "SOLO_ON", 8),
+            ("MAP", "Parameter Map", "Its image holds values that brains and emitters read", "TEXTURE", 9),
+            ("FIELD", "Vector Field", "Its arrows turn walkers", "FORCE_WIND", 10),
+            (
+                "SAMPLE_MAP",
+                "Sample Map",
+                "Its image gives points to start at or go to",
+                "POINTCLOUD_DATA",
+                11,
+            ),
+            ("STEERED", "Steered Entity", "Agents can follow it, or be bound to it", "TRACKER", 12),
+            ("ZONE", "Zone", "It attracts, repels, keeps out, triggers or removes", "CUBE", 13),
+            ("GUIDE", "Guide", "Walkers follow this curve, within its width", "CURVE_PATH", 14),
         ],
         update=_role_changed,
         **STILL,
@@ -196,6 +136,7 @@ class HanibalObject(bpy.types.PropertyGroup):
     area: PointerProperty(type=HanibalArea)
     obstacle: PointerProperty(type=HanibalObstacle)
     hero: PointerProperty(type=HanibalHero)
+    control: PointerProperty(type=HanibalControl)
 
 
 class HanibalKeptClip(bpy.types.PropertyGroup):
@@ -255,6 +196,9 @@ class HanibalScene(bpy.types.PropertyGroup):
     legend: CollectionProperty(type=HanibalSwatch)
     baked_collections: CollectionProperty(type=HanibalBakedCollection)
     kept_clips: CollectionProperty(type=HanibalKeptClip)
+    active_cue: IntProperty(name="Active Marker", **STILL)
+    fixes: CollectionProperty(type=HanibalFix)
+    active_fix: IntProperty(name="Active Fix", **STILL)
 
 
 CLASSES = (
@@ -263,11 +207,12 @@ CLASSES = (
     *output.CLASSES,
     HanibalLine,
     HanibalLines,
+    *draws.CLASSES,
     HanibalProperty,
+    *emitter.CLASSES,
+    *controls.CLASSES,
+    *cues.CLASSES,
     HanibalEntity,
-    HanibalGoal,
-    HanibalCastMember,
-    HanibalEmitter,
     HanibalTarget,
     HanibalObject,
     HanibalKeptClip,

@@ -18,13 +18,24 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 
 from ...sim_core.scene.read_properties import written_value
 from ...sim_core.scene.text import Document
-from ...sim_core.scene.values import BLANKS, Property, Range, Type, Value, type_of
+from ...sim_core.scene.values import BLANKS, Draw, Property, Range, Type, Value, examples_of, type_of
 from .. import refresh
 from ..units import as_typed
-from .access import STILL, public_name, role_of
+from .access import ENTITY_ROLES, STILL, public_name, role_of
+from .draws import HanibalDraw, add_options, draw_in, has_options, store_draw
+from .fields import EDITED
+from .keyframes import move_row, remove_row
 from .lines import HanibalLines, lines_in, store_lines
 
 _WITHOUT_RANGE = 1e6
+_SPREADS = [
+    ("CONSTANT", "Constant", "The same for all its agents", "NOCURVE", 0),
+    ("RANGE", "Range", "Each draws its own value between two", "RNDCURVE", 1),
+    ("NORMAL", "Normal", "Each draws its own from a bell curve", "SMOOTHCURVE", 2),
+    ("ONE_OF", "One Of", "Each draws one of some values, by their weights", "LINENUMBERS_ON", 3),
+    ("MAP", "Map", "Each reads it from a parameter map, where it is born", "TEXTURE", 4),
+]
+_SPREADS_OF_ANY_TYPE = [_SPREADS[0], *_SPREADS[3:]]
 
 
 def _retyped(row: Any, context: Any) -> None:
@@ -70,7 +81,28 @@ def _choose(row: Any, number: int) -> None:
     row.text = choices_of(row)[number]
 
 
-_EDITED: dict[str, Any] = {"update": refresh.on_update, **STILL}
+def _spread(row: Any) -> int:
+    kinds = [entry[0] for entry in _SPREADS]
+    return int(row.is_drawn) if row.draw.kind == "PLAIN" else kinds.index(row.draw.kind)
+
+
+def _set_spread(row: Any, number: int) -> None:
+    """It starts from the value that it had."""
+    kind, draw, plain = _SPREADS[number][0], row.draw, _plain_value_in(row)
+    row.is_drawn, draw.kind = kind == "RANGE", kind if number > 1 else "PLAIN"
+    if kind == "NORMAL" and not draw.deviation:
+        draw.mean, draw.deviation = row["value"], abs(row["value"]) / 10 or 1
+    if has_options(row) and not draw.options:
+        own = (
+            plain["min"]
+            if isinstance(plain, dict)
+            else np.ravel(plain).tolist()
+            if isinstance(plain, list)
+            else plain
+        )
+        add_options(row, choices_of(row) or ((False, True) if row.type == "BOOLEAN" else (own, own)))
+
+
 _SLIDER: dict[str, Any] = {"update": _set_sliders, **STILL}
 
 
@@ -93,15 +125,24 @@ class HanibalProperty(bpy.types.PropertyGroup):
     is_drawn: BoolProperty(
         name="Random", description="Each draws its own value between the two", update=_drawn_changed, **STILL
     )
-    enabled: BoolProperty(name="Value", **_EDITED)
-    text: StringProperty(name="Value", **_EDITED)
+    draw: PointerProperty(type=HanibalDraw)
+    spread: EnumProperty(
+        name="Spread",
+        description="How its agents get their values",
+        items=lambda row, _: _SPREADS if row.type == "NUMBER" else _SPREADS_OF_ANY_TYPE,
+        get=_spread,
+        set=_set_spread,
+        **EDITED,
+    )
+    enabled: BoolProperty(name="Value", update=refresh.on_update)
+    text: StringProperty(name="Value", **EDITED)
     choice: EnumProperty(
         name="Value", items=lambda row, _: _menu(choices_of(row)), get=_chosen, set=_choose, **STILL
     )
     entity: PointerProperty(
         type=bpy.types.Object,
         name="Value",
-        poll=lambda _, obj: role_of(obj) in ("TARGET", "ENTITY"),
+        poll=lambda _, obj: role_of(obj) in ENTITY_ROLES,
         update=_entity_chosen,
     )
     choices: PointerProperty(type=HanibalLines)
@@ -110,11 +151,14 @@ class HanibalProperty(bpy.types.PropertyGroup):
     )
     low: FloatProperty(name="From", **_SLIDER)
     high: FloatProperty(name="To", default=1, **_SLIDER)
-    unit: StringProperty(name="Unit", description="Shown beside its name", **_EDITED)
+    use_cap: BoolProperty(name="Cap", description="Keep whatever is written to it between these", **EDITED)
+    cap_low: FloatProperty(name="Min", **EDITED)
+    cap_high: FloatProperty(name="Max", default=1, **EDITED)
+    unit: StringProperty(name="Unit", description="Shown beside its name", **EDITED)
     note: StringProperty(name="Note", description="Its slider's tooltip", **_SLIDER)
-    is_exposed: BoolProperty(name="In Sidebar", description="Show it on emitters", default=True, **_EDITED)
+    is_exposed: BoolProperty(name="In Sidebar", description="Show it on emitters", default=True, **EDITED)
     is_shared: BoolProperty(
-        name="Shared", description="One value for the whole brain, which code calls brain.NAME", **_EDITED
+        name="Shared", description="One value for the whole brain, which code calls brain.NAME", **EDITED
     )
 
     # Of a row that follows a declaration.
@@ -124,6 +168,19 @@ class HanibalProperty(bpy.types.PropertyGroup):
 
 def value_in(row: Any) -> Any:
     """As a scene file writes it."""
+    return _plain_value_in(row) if row.draw.kind == "PLAIN" else draw_in(row)
+
+
+def keyable_paths(row: Any) -> list[str]:
+    """From the row's owner: its value, and the upper end of a range."""
+    if row.draw.kind != "PLAIN" or row.type not in ("NUMBER", "VECTOR", "BOOLEAN"):
+        return []
+    is_range = row.type == "NUMBER" and row.is_drawn
+    ends = [".enabled"] if row.type == "BOOLEAN" else ['["value"]', '["upper"]'][: 1 + is_range]
+    return [row.path_from_id() + end for end in ends]
+
+
+def _plain_value_in(row: Any) -> Any:
     if row.type == "NUMBER":
         low = _exact(row.get("value", 0.0))
         return {"min": low, "max": _exact(row["upper"])} if row.is_drawn else low
@@ -138,12 +195,13 @@ def value_in(row: Any) -> Any:
 
 def declaration_in(row: Any) -> Document:
     value = value_in(row)
-    has_range = row.use_range and row.type in ("NUMBER", "VECTOR")
+    is_numeric = row.type in ("NUMBER", "VECTOR")
     return {
         "type": row.type.lower(),
         **(value if isinstance(value, dict) else {"default": value}),
         "choices": list(choices_of(row)) if row.type == "CHOICE" else None,
-        "range": [as_typed(row.low), as_typed(row.high)] if has_range else None,
+        "range": [as_typed(row.low), as_typed(row.high)] if row.use_range and is_numeric else None,
+        "cap": [as_typed(row.cap_low), as_typed(row.cap_high)] if row.use_cap and is_numeric else None,
         "unit": row.unit,
         "note": row.note,
         "hidden": not row.is_exposed,
@@ -154,15 +212,20 @@ def declare(row: Any, name: str, declared: Property) -> None:
     row.name = name
     _describe(row, declared)
     _store_value(row, declared.default)
+    row.use_cap = declared.cap is not None
+    row.cap_low, row.cap_high = declared.cap or (0, 1)
 
 
-def set_value(rows: Any, name: str, value: Value) -> None:
-    """Gives a property that is declared elsewhere a value of its own."""
-    row = rows.get(name) or rows.add()
+def set_value(rows: Any, name: str, given: Value | Draw, objects: Mapping[str, Any] | None = None) -> None:
+    """Gives a property that is declared elsewhere a value of its own. `objects` has the maps by name."""
+    row, value = rows.get(name) or rows.add(), examples_of(given)[0] if isinstance(given, Draw) else given
     if not row.name or type_of(value) is not type_of(BLANKS[_type_in(row)]):
         row.name, row.type = name, type_of(value).name
     _store_value(row, value)
-    row.is_set = True
+    row.is_set, row.draw.kind = True, "PLAIN"
+    if isinstance(given, Draw):
+        row.is_drawn = False
+        store_draw(row, given, objects or {})
 
 
 def own_values(rows: Any) -> Document:
@@ -172,14 +235,14 @@ def own_values(rows: Any) -> Document:
 def has_own_value(row: Any) -> bool:
     # Deleting an object clears the pointer too, and is no choice of a value.
     has_moved = json.dumps(value_in(row)) != row.followed and (row.type != "ENTITY" or bool(row.text))
-    return row.is_set or not row.followed or has_moved
+    return row.is_set or not row.followed or has_moved or row.draw.kind != "PLAIN"
 
 
 def follow(rows: Any, declared: Mapping[str, Property]) -> None:
     """One row for each declaration, in order. The artist's own values stay, even those that now fit none."""
     for index in reversed(range(len(rows))):
         if rows[index].name not in declared and not has_own_value(rows[index]):
-            rows.remove(index)
+            remove_row(rows, index)
         elif rows[index].name not in declared and rows[index].followed:
             rows[index].followed = ""
     for place, (name, each) in enumerate(declared.items()):
@@ -187,7 +250,7 @@ def follow(rows: Any, declared: Mapping[str, Property]) -> None:
         if name not in rows:
             rows.add().name = name
         if rows.find(name) != place:
-            rows.move(rows.find(name), place)
+            move_row(rows, rows.find(name), place)
         row = rows[place]
         if is_own and not row.is_set:
             row.is_set = True

@@ -13,6 +13,7 @@ from ...sim_core.scene.model import Walking
 from ...sim_core.scene.read_set import COSTS, WALKING_LIMITS
 from ..units import as_typed, metres_per_unit
 from .access import STILL
+from .fields import heeded_by_field
 
 AREA_COST = 3.0
 _LENGTHS = ("step", "headroom", "detail")
@@ -51,6 +52,7 @@ class HanibalObstacle(bpy.types.PropertyGroup):
     opens: IntProperty(name="Opens", description="The frame from which agents pass", default=50, **STILL)
     use_closes: BoolProperty(name="Closes", description="Start blocking at a frame, as a door does", **STILL)
     closes: IntProperty(name="Closes", description="The frame from which it blocks", default=200, **STILL)
+    heeded_by: heeded_by_field()
 
 
 class HanibalHero(bpy.types.PropertyGroup):

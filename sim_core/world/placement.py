@@ -151,7 +151,8 @@ class Placer:
         if density.picture:
             outline = getattr(shape, "vertices", getattr(shape, "points", found.places))[:, :2]
             uv = (found.places[:, :2] - outline.min(axis=0)) / np.ptp(outline, axis=0).clip(1e-9)
-            uv, wrap = (uv, "clamp") if density.uv is None else (_between(density.uv, found), "repeat")
+            uv = uv if density.uv is None else _between(density.uv, found)
+            wrap = "repeat" if density.uv is not None and np.abs(density.uv - 0.5).max() > 0.501 else "clamp"
             colours = colours_in(density.picture, self._scene.frame_at(self._time), uv, wrap)
             chances *= channel_of(colours, density.channel)
         return chance.uniform(chance.numbered_keys(self._key, found.tries), "density") < chances

@@ -114,7 +114,9 @@ class World:
     def faced_by(self, emitter: Emitter) -> Floats:
         """The point that its newborn face."""
         face = emitter.face
-        return self.fixtures.position[self.directory.entities[face]] if isinstance(face, str) else np.array(face)
+        return (
+            self.fixtures.position[self.directory.entities[face]] if isinstance(face, str) else np.array(face)
+        )
 
     def are_free(self) -> Bools:
         """Which agents are not of a locked crowd."""

@@ -25,7 +25,12 @@ def moody(**changes):
         {"name": "a", "brain": "b", "points": [[0, 0], [2, 0]], "groups": ["fans"]},
         {"name": "c", "brain": "b", "points": [[10, 0], [12, 0]]},
     ]
-    return {"frames": 40, "record": ["mood", "keen", "aim"], "emitter": emitters, "brain": {"b": MOODY}} | changes
+    return {
+        "frames": 40,
+        "record": ["mood", "keen", "aim"],
+        "emitter": emitters,
+        "brain": {"b": MOODY},
+    } | changes
 
 
 def states(recording):
@@ -69,7 +74,10 @@ def test_code_carries_on_from_a_key_that_holds_still():
 
 
 def test_a_cap_holds_against_code_keys_events_and_draws():
-    capped = {"properties": {"mood": {"default": 0, "cap": [-1, 2]}}, "state": {"s": {"perform": "mood += 0.5"}}}
+    capped = {
+        "properties": {"mood": {"default": 0, "cap": [-1, 2]}},
+        "state": {"s": {"perform": "mood += 0.5"}},
+    }
     document = moody(brain={"b": capped}, record=["mood"])
     document["emitter"][0]["properties"] = {"mood": {"min": -50, "max": 50}}
     document["keys"] = [{"emitter": "c", "property": "mood", "frames": [30, 31], "values": [0, -9]}]
@@ -102,7 +110,9 @@ def test_events_happen_on_their_frames_for_whom_they_are(fps):
 
 
 def test_a_motivation_is_set_once_or_held_and_the_brain_decides():
-    cooling = MOODY | {"state": {name: each | {"perform": "mood -= 1"} for name, each in MOODY["state"].items()}}
+    cooling = MOODY | {
+        "state": {name: each | {"perform": "mood -= 1"} for name, each in MOODY["state"].items()}
+    }
     directions = [
         {"name": "once", "level": "motivation", "frame": 10, "group": "a", "properties": {"mood": 9}},
         {"name": "held", "level": "motivation", "frame": 10, "until": 25, "agents": "c 0001"}
@@ -133,7 +143,9 @@ def test_a_task_takes_an_agent_to_a_goal_by_a_route_and_then_it_goes_on():
 
 
 def test_a_task_with_an_end_keeps_them_there_until_then():
-    gap = np.linalg.norm(run(**crossing(level="task", goal="kiosk", until=300)).position[:, 0, :2] - [4, 5], axis=1)
+    gap = np.linalg.norm(
+        run(**crossing(level="task", goal="kiosk", until=300)).position[:, 0, :2] - [4, 5], axis=1
+    )
     assert gap[230:300].max() < 0.6 and gap[-1] > 3
 
 
@@ -152,7 +164,11 @@ def test_a_task_that_is_a_brain_waits_for_the_clip_and_returns_to_the_state():
     )
     for agent in range(6):
         spans = list(runs(recording.clip[:, agent]))
-        assert [recording.clip_names[recording.clip[first, agent]] for first, _ in spans] == ["Sit", "Wave", "Sit"]
+        assert [recording.clip_names[recording.clip[first, agent]] for first, _ in spans] == [
+            "Sit",
+            "Wave",
+            "Sit",
+        ]
         last = recording.phase[spans[0][1] - 1, agent] % 1
         assert min(last, 1 - last) <= 2 / 24 and abs(spans[1][1] - spans[1][0] - 12) <= 1
 
@@ -180,7 +196,9 @@ def test_a_bound_agent_goes_with_its_entity_while_its_brain_runs_on_and_others_m
         steered=[{"name": "lead", "curve": [[0, 0], [20, 0]], "speed": 1.2}],
         direction=[{"level": "direct", "frame": 1, "group": "king", "bind": "lead"}],
     )
-    np.testing.assert_allclose(recording.position[:, 0], np.outer(np.arange(200) / 24, [1.2, 0, 0]), atol=1e-4)
+    np.testing.assert_allclose(
+        recording.position[:, 0], np.outer(np.arange(200) / 24, [1.2, 0, 0]), atol=1e-4
+    )
     assert recording.properties["ticks"][-1, 0] == 199 and closest_approach(recording) > 0.36
 
 
@@ -236,7 +254,11 @@ def test_what_is_steered_live_plays_the_same_from_its_track_and_keys(fps):
             live.key(scene_of(**document, keys=[keys]).keyed[0])
         while not live.has_reached(frame):
             live.step()
-    samples = {"frames": track.frames, "position": track.position, "rotation": np.degrees(track.heading).tolist()}
+    samples = {
+        "frames": track.frames,
+        "position": track.position,
+        "rotation": np.degrees(track.heading).tolist(),
+    }
     baked = run(**document | {"steered": [{"name": "lead", "track": samples}], "keys": [keys]})
     seen = live.recording()
     assert seen.frames >= 59 and speeds(baked)[-1].min() > 2

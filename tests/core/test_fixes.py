@@ -41,7 +41,9 @@ def fixed(plain, **fix):
     recording = run(**SHOT, fix=[{"agent": "west 0003", **fix}])
     others = [0, 1, 3, 4, 5]
     for name in CHANNELS:
-        np.testing.assert_array_equal(getattr(recording, name)[:, others], getattr(plain, name)[:, others], name)
+        np.testing.assert_array_equal(
+            getattr(recording, name)[:, others], getattr(plain, name)[:, others], name
+        )
     np.testing.assert_array_equal(clips(recording)[:, others], clips(plain)[:, others])
     return recording
 
@@ -110,7 +112,11 @@ def test_a_fix_finds_its_agent_among_more_and_outlasts_its_absence(plain, tmp_pa
 
 @pytest.mark.parametrize("fps", [24, 30])
 def test_a_locked_crowd_is_replayed_exactly_and_others_go_round_it(fps, tmp_path):
-    shot = SHOT | {"fps": fps, "frames": 8 * fps, "target": [target(5, 0, respawn=True), target(-40, 0, "back")]}
+    shot = SHOT | {
+        "fps": fps,
+        "frames": 8 * fps,
+        "target": [target(5, 0, respawn=True), target(-40, 0, "back")],
+    }
     first = run(**shot)
     sim_core.save_recording(first, tmp_path / "take.npz")
     locked = shot["emitter"][0] | {"lock": str(tmp_path / "take.npz"), "count": 3}

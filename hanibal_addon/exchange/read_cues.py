@@ -1,0 +1,102 @@
+"""Markers as the events and directions of a scene file, and the scene's fixes."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ...sim_core.errors import HanibalError, Problem
+from ...sim_core.scene.text import Document
+from ..brain_editor.read import BrainReader
+from ..properties.access import names_in, public_name, role_of, settings_of
+from ..properties.cues import agent_in, cues_in
+from ..properties.lines import lines_in
+from ..properties.rows import own_values
+from ..units import as_typed, transformed
+from .lines import only_line
+from .read_shapes import ShapeReader, tidy
+
+
+def cue_tables(scene: Any, brains: BrainReader, problems: list[Problem]) -> dict[str, list[Document]]:
+    """One that is at fault is left out, and added to `problems`."""
+    tables: dict[str, list[Document]] = {"event": [], "direction": []}
+    names: set[str] = set()
+    for marker in sorted(cues_in(scene), key=lambda marker: marker.frame):
+        cue = settings_of(marker)
+        kind = "event" if cue.kind == "EVENT" else "direction"
+        # Markers may share a name.
+        name = marker.name or kind.capitalize()
+        while name in names:
+            name += f" at {marker.frame}"
+        names.add(name)
+        try:
+            if not cue.is_muted:
+                own = _event(cue) if kind == "event" else _direction(cue, marker.frame, brains)
+                tables[kind].append({"name": name, "frame": marker.frame, **own})
+        except HanibalError as error:
+            problems.append(Problem(None, None, str(error), f'{kind.capitalize()} "{name}"'))
+    return tables
+
+
+def _event(cue: Any) -> Document:
+    repeats = {"period": cue.period, "count": cue.count or None} if cue.use_period else {}
+    return {"do": lines_in(cue.code), **repeats, **(_selection(cue) if cue.is_for_agents else {})}
+
+
+def _direction(cue: Any, frame: int, brains: BrainReader) -> Document:
+    if cue.kind == "MOTIVATION":
+        asked, remedy = {"properties": own_values(cue.values)}, "Add a property to change"
+    elif cue.kind == "TASK":
+        asked = {
+            "goal": cue.goal and public_name(cue.goal),
+            "brain": brains.add_user(cue) if cue.use_brain else None,
+        }
+        remedy = "Choose a goal or a brain"
+    else:
+        asked = {
+            "state": cue.state,
+            "bind": cue.bind and public_name(cue.bind),
+            "perform": lines_in(cue.code),
+        }
+        remedy = "Choose a state or something to bind to, or add a line of code"
+    if not any(asked.values()):
+        raise HanibalError(f"it asks for nothing. {remedy}.")
+    until = frame + cue.length if cue.use_length else None
+    return {"level": cue.kind.lower(), "until": until, **asked, **_selection(cue)}
+
+
+def _selection(cue: Any) -> Document:
+    if cue.use_zone and not cue.zone:
+        raise HanibalError("it has no zone. Choose one, or turn off In Zone.")
+    for agent in cue.agents:
+        if not agent.emitter or role_of(agent.emitter) != "EMITTER":
+            raise HanibalError(f'the emitter of "{agent_in(agent)}" is gone. Choose its agents again.')
+    return {
+        "group": names_in(cue.group),
+        "agents": [str(agent_in(agent)) for agent in cue.agents],
+        "zone": public_name(cue.zone) if cue.use_zone else None,
+        "where": cue.where,
+    }
+
+
+def fixes_in(scene: Any) -> list[Any]:
+    """In the order of the shot's own."""
+    return [fix for fix in settings_of(scene).fixes if not fix.is_muted]
+
+
+def fix_table(fix: Any, reader: ShapeReader) -> Document:
+    agent, path = str(agent_in(fix)), None
+    if fix.path:
+        line = only_line(reader.bench.evaluated(fix.path), f'The path of "{agent}"')
+        path = tidy(transformed(line, reader.matrix(fix.path)))
+    return {
+        "agent": agent,
+        "frames": sorted((fix.first, fix.last)) if fix.use_frames else None,
+        **{key: getattr(fix, key) for key in ("hide", "look", "clip", "gesture")},
+        **{key: as_typed(getattr(fix, key)) for key in ("delay", "pace")},
+        "path": path,
+        "move": tidy(np.array(fix.move) * reader.metres),
+        "turn": round(math.degrees(fix.turn), 3),
+        "character": fix.character and public_name(fix.character),
+        "size": max(as_typed(fix.size), 0.01) if fix.use_size else None,
+    }

@@ -1,0 +1,178 @@
+"""What is placed in time or on single agents: events and directions, which are markers, and fixes."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ...sim_core.scene import limits
+from ...sim_core.scene.timeline import AgentName
+from .. import refresh
+from .access import ENTITY_ROLES, STILL, brain_trees, characters_of, public_name, role_of, settings_of
+from .fields import EDITED, brain_field, chosen_groups_field, object_field
+from .lines import HanibalLines
+from .rows import HanibalProperty
+
+
+class _OfAgent:
+    """It outlasts renaming its emitter, and deleting it."""
+
+    emitter: PointerProperty(type=bpy.types.Object)
+    emitter_name: StringProperty()
+    number: IntProperty(min=0)
+
+
+def agent_in(settings: Any) -> AgentName:
+    return AgentName(
+        public_name(settings.emitter) if settings.emitter else settings.emitter_name, settings.number
+    )
+
+
+def store_agent(settings: Any, emitter: Any, agent: AgentName) -> None:
+    settings.emitter, settings.number = emitter, agent.number
+    settings.emitter_name = public_name(emitter) if emitter else agent.emitter
+
+
+def cues_in(scene: Any) -> list[Any]:
+    """The markers that are events or directions."""
+    return [marker for marker in scene.timeline_markers if kind_of(marker) != "NONE"]
+
+
+def kind_of(marker: Any) -> str:
+    return settings_of(marker).kind if marker.is_property_set("hanibal") else "NONE"
+
+
+def _states(cue: Any, context: Any, typed: str) -> list[str]:
+    return sorted({getattr(node, "state_name", "") for tree in brain_trees() for node in tree.nodes} - {""})
+
+
+def _clips(fix: Any, context: Any, typed: str) -> list[str]:
+    has_emitter = fix.emitter and role_of(fix.emitter) == "EMITTER"
+    cast = (
+        [fix.character]
+        if fix.character
+        else characters_of(settings_of(fix.emitter).emitter)
+        if has_emitter
+        else []
+    )
+    return sorted({clip.name for each in cast for clip in settings_of(each).character.clips})
+
+
+class HanibalChosenAgent(_OfAgent, bpy.types.PropertyGroup):
+    pass
+
+
+class HanibalCue(bpy.types.PropertyGroup):
+    """Of a marker."""
+
+    kind: EnumProperty(
+        name="Kind",
+        items=[
+            ("NONE", "Marker", "The crowd ignores it", "MARKER", 0),
+            ("EVENT", "Event", "Run some code, once or again and again", "SCRIPT", 1),
+            (
+                "MOTIVATION",
+                "Motivation",
+                "Change what agents want; their brains decide what to do",
+                "HEART",
+                2,
+            ),
+            (
+                "TASK",
+                "Task",
+                "Send agents to a goal, or have them run a brain, and then go on",
+                "TRACKING",
+                3,
+            ),
+            ("DIRECT", "Direct Control", "Hold agents in a state, bind them or move them", "VIEW_PAN", 4),
+        ],
+        **EDITED,
+    )
+    is_muted: BoolProperty(name="Mute", description="Leave it out of the next bake", **EDITED)
+
+    is_for_agents: BoolProperty(
+        name="Agents", description="Each chosen agent runs it, instead of the world", **EDITED
+    )
+    group: chosen_groups_field("Group", "Whom it is for")
+    agents: CollectionProperty(type=HanibalChosenAgent)
+    use_zone: BoolProperty(name="In Zone", description="Only those who are in a zone on its frame", **EDITED)
+    zone: object_field("Zone", "Only those who are in it", "ZONE")
+    where: StringProperty(
+        name="Where",
+        description="Only those for whom this holds, such as: speed > 1",
+        update=refresh.on_update,
+    )
+
+    code: PointerProperty(type=HanibalLines)  # what an event does, or direct control performs
+    use_period: BoolProperty(name="Repeat", description="It happens again and again", **EDITED)
+    period: IntProperty(
+        name="Period", description="Frames from one time to the next", default=24, min=1, **EDITED
+    )
+    count: IntProperty(
+        name="Times", description="How often in all. At 0, until the shot ends", min=0, **EDITED
+    )
+
+    use_length: BoolProperty(name="Lasts", description="Hold it for some frames, and then let go", **EDITED)
+    length: IntProperty(
+        name="Frames", description="How long it is held", default=48, min=1, max=limits.FRAMES, **EDITED
+    )
+    values: CollectionProperty(type=HanibalProperty)
+    goal: object_field("Goal", "Where they go", "TARGET")
+    use_brain: BoolProperty(name="Run a Brain", description="They run it until it stops", **EDITED)
+    preset: StringProperty()
+    brain: brain_field()
+    state: StringProperty(
+        name="State",
+        description="They are held in this state of their brain",
+        search=_states,
+        update=refresh.on_update,
+    )
+    bind: object_field("Bind To", "They go where it goes, while their brains run on", *ENTITY_ROLES)
+
+
+class HanibalFix(_OfAgent, bpy.types.PropertyGroup):
+    is_muted: BoolProperty(name="Mute", description="Leave it out of the next bake", **STILL)
+    note: StringProperty(options={"HIDDEN"})  # why the last bake could not apply it in full
+
+    use_frames: BoolProperty(
+        name="Frames", description="Hide it, or play the clip, on these frames alone", **STILL
+    )
+    first: IntProperty(name="First", default=1, **STILL)
+    last: IntProperty(name="Last", default=250, **STILL)
+    hide: BoolProperty(name="Hide", description="Take it out of the shot", **STILL)
+    clip: StringProperty(name="Clip", description="What it plays instead", search=_clips)
+    gesture: StringProperty(name="Gesture", description="What its upper body plays", search=_clips)
+
+    path: object_field("Path", "It walks this curve instead, with the same stops", types=("CURVE",))
+    move: FloatVectorProperty(
+        name="Move", description="Shifts its whole path", subtype="TRANSLATION", **STILL
+    )
+    turn: FloatProperty(name="Turn", description="Turns its path about its start", subtype="ANGLE", **STILL)
+    delay: FloatProperty(
+        name="Delay", description="Frames by which it is later", step=100, precision=1, **STILL
+    )
+    pace: FloatProperty(
+        name="Pace", description="How much faster it does everything", default=1, min=0.1, max=10, **STILL
+    )
+
+    character: object_field("Character", "Whom it is instead", "CHARACTER")
+    use_size: BoolProperty(name="Size", description="Give it a size of its own", **STILL)
+    size: FloatProperty(
+        name="Size", description="Times its character's height", default=1, min=0.01, max=100, **STILL
+    )
+    look: IntProperty(name="Look", description="Another number gives other parts and colours", min=0, **STILL)
+
+
+CLASSES = (HanibalChosenAgent, HanibalCue, HanibalFix)

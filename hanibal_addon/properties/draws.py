@@ -1,0 +1,121 @@
+"""How an emitter's agents each draw a value of their own, beyond a plain range."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from collections.abc import Mapping
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    StringProperty,
+)
+
+from ...sim_core.scene.read_properties import written_value
+from ...sim_core.scene.text import Document
+from ...sim_core.scene.values import Draw, Mapped, Normal, OneOf, Range, Value
+from .. import refresh
+from ..units import as_typed
+from .access import STILL, public_name
+from .fields import EDITED, channel_field, menu_of, object_field
+from .lines import lines_in
+
+
+def _choices(option: Any, context: Any, typed: str) -> list[str]:
+    row = option.id_data.path_resolve(option.path_from_id().rpartition(".draw")[0])
+    return lines_in(row.choices)
+
+
+class HanibalOption(bpy.types.PropertyGroup):
+    """The property's type says which value counts."""
+
+    number: FloatProperty(name="Value", **EDITED)
+    enabled: BoolProperty(name="Value", **EDITED)
+    vector: FloatVectorProperty(name="Value", **EDITED)
+    matrix: FloatVectorProperty(name="Value", size=16, **EDITED)
+    text: StringProperty(name="Value", search=_choices, update=refresh.on_update)
+    weight: FloatProperty(
+        name="Weight", description="How likely it is, beside the others", default=1, min=0, **EDITED
+    )
+
+
+class HanibalDraw(bpy.types.PropertyGroup):
+    kind: EnumProperty(items=menu_of(PLAIN="", NORMAL="", ONE_OF="", MAP=""), **STILL)
+    mean: FloatProperty(name="Mean", **EDITED)
+    deviation: FloatProperty(
+        name="Deviation", description="Two in three lie this near the mean", min=0, **EDITED
+    )
+    use_ends: BoolProperty(name="Ends", description="Give the least and the most", **EDITED)
+    least: FloatProperty(name="Min", description="The least; with a map, what black stands for", **EDITED)
+    most: FloatProperty(
+        name="Max", description="The most; with a map, what white stands for", default=1, **EDITED
+    )
+    options: CollectionProperty(type=HanibalOption)
+    map: object_field("Map", "It is read where the agent is born", "MAP")
+    channel: channel_field()
+    use_bands: BoolProperty(name="Bands", description="One value for each band from black to white", **EDITED)
+
+
+def has_options(row: Any) -> bool:
+    draw = row.draw
+    return draw.kind == "ONE_OF" or (
+        draw.kind == "MAP" and (draw.use_bands or row.type not in ("NUMBER", "VECTOR"))
+    )
+
+
+def field_of_option(row: Any) -> str:
+    return {"NUMBER": "number", "BOOLEAN": "enabled", "VECTOR": "vector", "MATRIX": "matrix"}.get(
+        row.type, "text"
+    )
+
+
+def draw_in(row: Any) -> Document:
+    """As a scene file writes it."""
+    draw = row.draw
+    ends = {"min": as_typed(draw.least), "max": as_typed(draw.most)} if draw.use_ends else {}
+    options = {"one_of": [_option_in(getattr(option, field_of_option(row))) for option in draw.options]}
+    if draw.kind == "NORMAL":
+        return {"mean": as_typed(draw.mean), "deviation": as_typed(draw.deviation), **ends}
+    if draw.kind == "ONE_OF":
+        return options | {"weights": [as_typed(option.weight) for option in draw.options]}
+    source = {"map": public_name(draw.map) if draw.map else "", "channel": draw.channel.lower()}
+    return source | (options if has_options(row) else {"channel": "colour"} if row.type == "VECTOR" else ends)
+
+
+def _option_in(value: Any) -> Any:
+    if isinstance(value, bool | str):
+        return value
+    return as_typed(value) if isinstance(value, float) else written_value(tuple(map(as_typed, value)))
+
+
+def store_draw(row: Any, given: Draw, objects: Mapping[str, Any]) -> None:
+    draw = row.draw
+    draw.options.clear()
+    ends: Range | None = None
+    match given:
+        case Normal(mean, deviation, ends):
+            draw.kind, draw.mean, draw.deviation = "NORMAL", mean, deviation
+        case OneOf(options, weights):
+            draw.kind = "ONE_OF"
+            add_options(row, options, weights)
+        case Mapped(name, channel, ends, options):
+            draw.kind, draw.map, draw.use_bands = "MAP", objects.get(name), bool(options)
+            draw.channel = (channel or "brightness").upper()
+            add_options(row, options)
+    draw.use_ends = ends is not None
+    draw.least, draw.most = ends or (0, 1)
+
+
+def add_options(row: Any, values: tuple[Value, ...], weights: tuple[float, ...] = ()) -> None:
+    for value, weight in zip(values, weights or [1.0] * len(values), strict=True):
+        option = row.draw.options.add()
+        option.weight = weight
+        setattr(option, field_of_option(row), value)
+
+
+CLASSES = (HanibalOption, HanibalDraw)

@@ -1,0 +1,63 @@
+"""Declarations that several groups of settings share."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, PointerProperty, StringProperty
+
+from ...sim_core.scene.controls import CHANNELS
+from .. import refresh
+from .access import STILL, groups_of, is_brain, role_of, with_role
+
+EDITED: dict[str, Any] = {"update": refresh.on_update, **STILL}
+
+
+def menu_of(**entries: str) -> list[tuple[str, str, str, int]]:
+    """From keys and their tooltips. Files store an entry's place: add new ones last."""
+    return [
+        (key, key.replace("_", " ").title(), note, number)
+        for number, (key, note) in enumerate(entries.items())
+    ]
+
+
+def object_field(name: str, description: str, *roles: str, types: tuple[str, ...] = ()) -> Any:
+    def fits(owner: Any, obj: Any) -> bool:
+        is_wanted = (not roles or role_of(obj) in roles) and (not types or obj.type in types)
+        return is_wanted and obj != owner.id_data
+
+    return PointerProperty(
+        type=bpy.types.Object, name=name, description=description, poll=fits, update=refresh.on_update
+    )
+
+
+def brain_field() -> Any:
+    return PointerProperty(type=bpy.types.NodeTree, name="Brain", poll=lambda _, tree: is_brain(tree))
+
+
+def own_groups_field() -> Any:
+    return StringProperty(
+        name="Groups", description='Names by which brains find it, as in nearest("food"), separated by commas'
+    )
+
+
+def chosen_groups_field(name: str, description: str) -> Any:
+    def known(owner: Any, context: Any, typed: str) -> list[str]:
+        return sorted({group for obj in with_role(context.scene, "EMITTER") for group in groups_of(obj)})
+
+    return StringProperty(
+        name=name,
+        description=f"{description}: emitters or their groups, separated by commas. With none, all agents",
+        search=known,
+        update=refresh.on_update,
+    )
+
+
+def heeded_by_field() -> Any:
+    return chosen_groups_field("Heeded By", "Whom it affects")
+
+
+def channel_field() -> Any:
+    items = menu_of(**dict.fromkeys(map(str.upper, CHANNELS), ""))
+    return EnumProperty(
+        name="Channel", description="Which part of the colour", items=items, default="BRIGHTNESS", **EDITED
+    )
