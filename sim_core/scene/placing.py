@@ -28,6 +28,8 @@ class Formation:
     columns: int  # 0: as suits the count
     gap: tuple[float, ...]  # between ranks, and within one
     jitter: float
+    rise: float = 0.0  # from each rank to the next
+    aisles: int = 0  # through a grid, from front to back
 
 
 @dataclass(frozen=True)

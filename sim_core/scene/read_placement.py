@@ -59,7 +59,7 @@ def _read_points(table: Table, controls: Mapping[str, Control]) -> tuple[Points 
 
 
 def _read_formation(table: Table) -> Formation:
-    table.allow("shape", "position", "heading", "columns", "gap", "jitter")
+    table.allow("shape", "position", "heading", "columns", "gap", "jitter", "rise", "aisles")
     gap = (
         [table.number("gap", 1)] * 2
         if "gap" not in table or is_number(table["gap"])
@@ -74,6 +74,8 @@ def _read_formation(table: Table) -> Formation:
         columns=table.integer("columns", 0, least=0, most=limits.AGENTS),
         gap=tuple(map(float, gap)),
         jitter=table.number("jitter", 0, least=0, most=1),
+        rise=table.number("rise", 0, least=-limits.METRES, most=limits.METRES),
+        aisles=table.integer("aisles", 0, least=0, most=limits.AGENTS),
     )
 
 

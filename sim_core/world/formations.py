@@ -9,6 +9,8 @@ from ..arrays import Floats, Keys, turned
 from ..controls.curves import Polyline, left_of
 from ..scene.placing import Curve, Formation
 
+_AISLE = 2  # places wide
+
 
 def in_formation(formation: Formation, keys: Keys) -> tuple[Floats, Floats]:
     """The front rank's middle, or a ring's, is at the formation's position."""
@@ -28,6 +30,10 @@ def in_formation(formation: Formation, keys: Keys) -> tuple[Floats, Floats]:
     else:
         normals = np.tile([1.0, 0, 0], (count, 1))
         places = np.column_stack([-behind * rank, beside * ((in_rank - 1) / 2 - file), np.zeros(count)])
+    if formation.shape == "grid":
+        block = (file + (in_rank[0] - in_rank) // 2) * (formation.aisles + 1) // in_rank[0]
+        places[:, 1] += _AISLE * beside * (formation.aisles / 2 - block)
+    places[:, 2] = formation.rise * rank
     for axis in (0, 1):
         places[:, axis] += (
             formation.jitter * min(formation.gap) * (chance.uniform(keys, "jitter", axis) - 0.5)

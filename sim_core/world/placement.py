@@ -47,8 +47,8 @@ def levels_of(scene: Scene, emitter: Emitter, controls: Controls) -> Floats:
     match shape:
         case Points(points) | Curve(points) | Mesh(points) | Volume(points) if emitter.count:
             heights = points[:, 2]
-        case Formation(position=position):
-            heights = np.array(position[2:])
+        case Formation() if emitter.count:
+            heights = in_formation(shape, np.zeros(emitter.count, np.uint64))[0][:, 2]
         case Sampled(name):
             samples = controls.sample_maps[name]
             ends = [samples.points(scene.time_of(frame))[:, 2] for frame in samples.control.pose.frames]

@@ -62,6 +62,17 @@ def test_formations():
     assert 0.1 < np.abs(loose - wedge).max() <= 0.2
 
 
+def test_a_formation_s_ranks_rise_and_a_grid_has_aisles():
+    stand = standing(count=14, formation={"columns": 6, "position": [0, 0, 1], "rise": 0.4, "aisles": 2})
+    across = [4.5, 3.5, 0.5, -0.5, -3.5, -4.5]
+    expected = [
+        [-rank, y, 1 + 0.4 * rank] for rank, ys in enumerate([across, across, across[2:4]]) for y in ys
+    ]
+    np.testing.assert_allclose(stand.position[0], expected, atol=1e-6)
+    bowl = standing(count=12, formation={"shape": "ring", "columns": 6, "rise": 2})
+    assert bowl.position[0, :, 2].tolist() == [0] * 6 + [2] * 6
+
+
 def test_agents_face_an_entity_a_point_or_the_slope():
     area = {"polygon": box(-5, -5, 5, 5), "count": 30}
     moving = {"entity": [{"name": "Ball", "track": {"frames": [-9, 1], "position": [[0, 0], [20, 3]]}}]}
