@@ -19,8 +19,18 @@ ROLES = ("idle", "walk", "run")
 VARIETY_LIMITS = {"size": Range(0.01, 100), "tempo": Range(0.5, 2)}
 
 
+def read_characters(scene: Table) -> dict[str, Character]:
+    """One that is `like` an earlier one has its keys, but for those that it gives itself."""
+    tables: dict[str, Table] = {}
+    for name, table in scene.named_tables("character"):
+        model = table.reference("like", tables, "earlier character")
+        sources = (tables[model], table) if model else (table,)
+        tables[name] = Table({key: source[key] for source in sources for key in source}, table.where)
+    return {name: read_character(name, table) for name, table in tables.items()}
+
+
 def read_character(name: str, table: Table) -> Character:
-    table.allow("height", "clip", *ROLES, "run_speed", "state_clips", "fit_steps", *VARIETY_LIMITS)
+    table.allow("like", "height", "clip", *ROLES, "run_speed", "state_clips", "fit_steps", *VARIETY_LIMITS)
     clips = {clip_name: _read_clip(clip_name, clip) for clip_name, clip in table.named_tables("clip")}
     by_state = table.table("state_clips")
     return Character(

@@ -7,7 +7,7 @@ from . import limits
 from .controls import KINDS, phrase_of
 from .locks import check_lock
 from .model import Scene
-from .read_character import read_character
+from .read_character import read_characters
 from .read_controls import read_control
 from .read_emitter import Context, read_emitter
 from .read_entities import read_entity, read_target, read_world
@@ -37,7 +37,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
     for what, (kinds, most) in _MOST.items():
         if sum(len(list(table.listed_tables(kind))) for kind in kinds) > most:
             table.fail(f"the scene has over {most:,} {what}. Remove some.")
-    characters = {name: read_character(name, entry) for name, entry in table.named_tables("character")}
+    characters = read_characters(table)
     emitters, targets, entities = (
         dict(named_entries(table, kind)) for kind in ("emitter", "target", "entity")
     )

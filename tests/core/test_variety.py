@@ -23,6 +23,15 @@ def mixed(weights, count):
     return run(frames=1, emitter=[emitter], character=people)
 
 
+def test_a_character_that_is_like_another_differs_only_in_its_own_keys():
+    people = {"p": PERSON | {"height": 1.8, "size": 2}, "q": {"like": "p", "height": 1.6}}
+    emitter = [{"brain": "idle", "points": row(1)}]
+    second = scene_of(emitter=emitter, character=people).characters["q"]
+    assert (second.height, second.size, second.clips["Nod"].duration) == (1.6, (2, 2), 0.5)
+    with pytest.raises(sim_core.HanibalError, match="earlier character"):
+        scene_of(emitter=emitter, character=dict(reversed(people.items())))
+
+
 def test_characters_are_drawn_by_weight_and_a_new_one_only_wins_agents_over():
     two, three = mixed({"a": 3, "b": 1}, 2000), mixed({"a": 3, "b": 1, "c": 1}, 3000)
     assert np.bincount(two.character) / 2000 == pytest.approx([0.75, 0.25], abs=0.03)
