@@ -32,6 +32,7 @@ def register(registry: Registry) -> None:
     condition = "boolean for other"
     add("nearest", "entity", _nearest, "The nearest member, or None.")
     add("nearest", "entity", _nearest_that, "The nearest for which it holds, or None.", condition=condition)
+    registry.sense("nearest_to", "entity", group="group", point="vector")(_nearest_to)
     add("count", "number", _count, "How many members there are.")
     add("count", "number", _total, "For how many it holds.", condition=condition)
     add("total", "number", _total, "The sum of the value over them.", value="number for other")
@@ -47,7 +48,16 @@ def register(registry: Registry) -> None:
 
 
 def _nearest(call: Call, group: str, radius: Floats) -> Ints:
-    slots = call.group(group).nearest(call.slots, call.position, radius)
+    return _nearest_within(call, group, call.position, radius)
+
+
+def _nearest_to(call: Call, group: str, point: Floats) -> Ints:
+    """The member that is nearest to a point, or None."""
+    return _nearest_within(call, group, point, np.full(call.count, np.inf))
+
+
+def _nearest_within(call: Call, group: str, point: Floats, radius: Floats) -> Ints:
+    slots = call.group(group).nearest(call.slots, point, radius)
     return np.where(slots == NONE, NONE, call.world.everyone.entity[slots])
 
 

@@ -16,13 +16,17 @@ from .nearby import Nearby
 
 
 class Everyone:
-    def __init__(self, directory: Directory, fixtures: Fixtures, agents: Agents) -> None:
+    def __init__(
+        self, directory: Directory, fixtures: Fixtures, agents: Agents, known: dict[str, Nearby]
+    ) -> None:
+        """`known` outlasts the tick, so that a group that keeps still is sorted only once."""
         self.directory, self._fixtures, self._agents = directory, fixtures, agents
         self.first_agent = len(fixtures.entity)
         self.state = np.concatenate([np.full(self.first_agent, NONE), agents.state])
         self.state_ticks = np.concatenate([fixtures.state_ticks, agents.state_ticks[:, -1:]])
         self._columns: dict[str, Array] = {}
         self._groups: dict[str, Nearby] = {}
+        self._known = known
 
     def column(self, name: str) -> Array:
         """Whoever changes a column calls this first, so that the old values are kept."""
@@ -45,7 +49,10 @@ class Everyone:
     def group(self, name: str) -> Nearby:
         if name not in self._groups:
             members = np.flatnonzero(self.directory.marked(self.directory.groups[name])[self.sort])
-            self._groups[name] = Nearby(members, self.position[members])
+            positions, known = self.position.take(members, axis=0), self._known.get(name)
+            self._known[name] = self._groups[name] = (
+                known if known and known.is_of(members, positions) else Nearby(members, positions)
+            )
         return self._groups[name]
 
     @cached_property

@@ -26,6 +26,9 @@ class Nearby:
     def __init__(self, members: Ints, positions: Floats) -> None:
         self.members, self._positions = members, positions
 
+    def is_of(self, members: Ints, positions: Floats) -> bool:
+        return np.array_equal(members, self.members) and np.array_equal(positions, self._positions)
+
     def count(self, askers: Ints, places: Floats, radii: Floats) -> Ints:
         if np.isinf(radii).all():
             return len(self.members) - np.isin(askers, self.members)

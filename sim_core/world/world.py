@@ -21,6 +21,7 @@ from .errands import Errands
 from .everyone import Everyone
 from .fixtures import Fixtures
 from .grid import build_grid
+from .nearby import Nearby
 from .obstacles import level_of
 from .outlooks import Outlook, outlooks_of
 from .placement import levels_between, levels_of
@@ -71,6 +72,7 @@ class World:
         self.sources = make_sources(directory, self.errands, wall_sets, self.controls)
         self.is_locked = np.array([emitter.lock is not None for emitter in scene.emitters])  # by emitter
         self.playback = Playback(directory)
+        self._groups: dict[str, Nearby] = {}
 
         self.tick = tick_at(-scene.preroll)
         nobody = np.zeros(0, np.int64)
@@ -152,7 +154,7 @@ class World:
 
     def begin_thinking(self) -> None:
         """From here until `post.deliver()`, each entity sees the others as they are now."""
-        self.everyone = Everyone(self.directory, self.fixtures, self.agents)
+        self.everyone = Everyone(self.directory, self.fixtures, self.agents, self._groups)
         self.post = Post(self.everyone, self.fixtures, self.agents)
 
     def keys_of(self, agents: Ints) -> Keys:

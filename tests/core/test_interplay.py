@@ -215,6 +215,22 @@ def test_runaway_spawning_is_stopped_at_its_line():
         run(**shot_of(main, frames=1_000_000))
 
 
+def test_neighbours_are_found_afresh_once_a_still_group_moves():
+    code = 'n = count("agents", 2)\nif time > 0.5 and position.x > 4: move_to(vector(1, 0))'
+    emitter = [{"brain": "b", "points": [[0, 0], [5, 0]]}]
+    counts = run(**shot_of(doing(code, n=0), emitter=emitter, frames=24)).properties["n"][:, 0]
+    assert (counts[10], counts[-1]) == (0, 1)
+
+
+def test_the_nearest_to_a_point_is_never_the_caller():
+    points = np.random.default_rng(3).uniform(0, [30, 12, 2], (80, 3))
+    main = doing('found = nearest_to("agents", position + vector(2, 0, 1))', found=NOBODY)
+    found = run(**shot_of(main, emitter=[{"brain": "b", "points": points}])).properties["found"][1]
+    distance = np.linalg.norm(points[:, None] + [2, 0, 1] - points, axis=2)
+    np.fill_diagonal(distance, np.inf)
+    assert found.tolist() == distance.argmin(axis=1).tolist()
+
+
 @pytest.mark.parametrize("radius", [0.5, 2, 7, None])
 def test_neighbour_functions_agree_with_brute_force(radius):
     random = np.random.default_rng(2)
