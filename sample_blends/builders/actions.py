@@ -43,20 +43,23 @@ def _channels(rig: bpy.types.Object, pose: Pose) -> Channels:
     return channels
 
 
-def write_loop(
+def write_clip(
     name: str,
     slot: str,
     rig: bpy.types.Object,
     pose_at: Callable[[float], Pose],
     frames: int,
     key_spacing: float,
+    *,
+    loops: bool = True,
 ) -> None:
     times = np.linspace(0, frames, round(frames / key_spacing) + 1)
-    samples = [_channels(rig, pose_at(float(time / frames) % 1)) for time in times]
+    shares = times / frames % 1 if loops else times / frames
+    samples = [_channels(rig, pose_at(share)) for share in shares.tolist()]
 
     action = bpy.data.actions.new(name)
     action.use_fake_user = True
-    action.use_frame_range = action.use_cyclic = True
+    action.use_frame_range, action.use_cyclic = True, loops
     action.frame_start, action.frame_end = 0, frames
     strip: Any = action.layers.new("Layer").strips.new(type="KEYFRAME")
     channelbag = strip.channelbag(action.slots.new("OBJECT", slot), ensure=True)

@@ -4,7 +4,7 @@ from functools import partial
 
 import bpy
 
-from ..actions import apply_pose, write_loop
+from ..actions import apply_pose, write_clip
 from ..mesh_builder import MeshBuilder
 from ..rigging import build_skinned_rig
 from .body import add_horse
@@ -27,6 +27,6 @@ def build_horse(name: str, collection: bpy.types.Collection) -> bpy.types.Object
         ("Walk", partial(gait_pose, WALK), WALK.frames, 0.5),
         ("Gallop", partial(gait_pose, GALLOP), GALLOP.frames, 0.125),
     ):
-        write_loop(clip, "Horse", rig, pose_at, frames, key_spacing)
+        write_clip(clip, "Horse", rig, pose_at, frames, key_spacing)
     apply_pose(rig, idle_pose(0.0))
     return rig

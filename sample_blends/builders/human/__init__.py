@@ -1,20 +1,22 @@
-"""A low-poly person in two figures that share one skeleton and the clips Idle, Walk, Run and Wave."""
+"""A low-poly person in two figures that share one skeleton, and either Idle, Walk, Run and Wave or a fan's clips."""
 
 from functools import partial
 from typing import Literal
 
 import bpy
 
-from ..actions import apply_pose, write_loop
+from ..actions import apply_pose, write_clip
 from ..mesh_builder import MeshBuilder
 from ..rigging import build_skinned_rig
 from .body import add_body
+from .cheering import STANDING, spectator_clips
 from .figures import FIGURES
 from .gaits import RUN, WALK
 from .greeting import WAVE_FRAMES, wave_pose
 from .head import add_head
 from .idle import IDLE_FRAMES, idle_pose
 from .locomotion import gait_pose
+from .posture import pose_of
 from .skeleton import BONES
 from .wardrobe import wardrobe
 
@@ -23,13 +25,32 @@ def build_human(
     name: str, collection: bpy.types.Collection, figure: Literal["man", "woman"]
 ) -> bpy.types.Object:
     """Return an armature with one skinned child, standing at the origin and facing -Y."""
-    builder = MeshBuilder()
-    add_body(builder, FIGURES[figure])
-    add_head(builder, FIGURES[figure])
-    rig = build_skinned_rig(name, collection, BONES, builder, wardrobe(figure))
+    rig = _build_figure(name, collection, figure, wardrobe(figure))
     _ensure_actions(rig)
     apply_pose(rig, idle_pose(0.0))
     return rig
+
+
+def build_fan(
+    name: str, collection: bpy.types.Collection, figure: Literal["man", "woman"], team: str
+) -> bpy.types.Object:
+    """The same person in a team's colours, with a spectator's clips in place of the usual ones."""
+    rig = _build_figure(name, collection, figure, wardrobe(figure, team))
+    for clip in spectator_clips():
+        if clip.name not in bpy.data.actions:
+            key_spacing = 2.0 if clip.frames > 40 else 1.0
+            write_clip(clip.name, "Human", rig, clip.pose_at, clip.frames, key_spacing, loops=clip.loops)
+    apply_pose(rig, pose_of(STANDING))
+    return rig
+
+
+def _build_figure(
+    name: str, collection: bpy.types.Collection, figure: str, materials: dict[str, bpy.types.Material]
+) -> bpy.types.Object:
+    builder = MeshBuilder()
+    add_body(builder, FIGURES[figure])
+    add_head(builder, FIGURES[figure])
+    return build_skinned_rig(name, collection, BONES, builder, materials)
 
 
 def _ensure_actions(rig: bpy.types.Object) -> None:
@@ -42,4 +63,4 @@ def _ensure_actions(rig: bpy.types.Object) -> None:
         ("Wave", wave_pose, WAVE_FRAMES, 1.0),
     ):
         if name not in bpy.data.actions:
-            write_loop(name, "Human", rig, pose_at, frames, key_spacing)
+            write_clip(name, "Human", rig, pose_at, frames, key_spacing)

@@ -13,14 +13,42 @@ TOPS = {
     "man": ("2F6F7A", "263759", "A5482F", "C4923C", "53683F", "3A3B42", "7A2D35", "8E99A3", "4878AD"),
     "woman": ("D65A47", "EBB63F", "F0EADC", "3A948C", "B12F45", "80AAD6", "E59FA3", "6D5394", "45794F"),
 }
+# Mostly the team's own colour, then its second, and a few who have come in a coat.
+TEAM_TOPS = {
+    "red": (
+        "D0202A",
+        "D0202A",
+        "D0202A",
+        "E2362F",
+        "E2362F",
+        "B5161F",
+        "B5161F",
+        "8F1A22",
+        "F2EEE6",
+        "2A2B31",
+    ),
+    "blue": (
+        "1F5FCC",
+        "1F5FCC",
+        "1F5FCC",
+        "2F7BE0",
+        "2F7BE0",
+        "1846A3",
+        "1846A3",
+        "74B2EE",
+        "F5C531",
+        "263759",
+    ),
+}
 
 
-def wardrobe(figure: str) -> dict[str, bpy.types.Material]:
+def wardrobe(figure: str, team: str | None = None) -> dict[str, bpy.types.Material]:
     """Return a figure's materials, under the keys that its faces use."""
+    top = (f"Top ({team})", TEAM_TOPS[team]) if team else (f"Top ({figure})", TOPS[figure])
     return {
         "skin": palette_material("Skin", SKIN, roughness=0.6),
         "hair": palette_material("Hair", HAIR, roughness=0.6),
-        "top": palette_material(f"Top ({figure})", TOPS[figure]),
+        "top": palette_material(*top),
         "shirt": palette_material("Shirt", SHIRTS),
         "trousers": palette_material("Trousers", TROUSERS),
         "shoes": palette_material("Shoes", SHOES, roughness=0.6),

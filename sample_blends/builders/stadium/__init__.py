@@ -1,0 +1,26 @@
+"""The set for the stadium sample: a pitch in a bowl of four stands, with a seat for each of their places."""
+
+import bpy
+from mathutils import Vector
+
+from ..scene_files import entries_of
+from ..shot import Shot, set_up_shot
+from .bowl import add_bowl, bowl_of
+from .palette import stadium_materials
+from .pitch import add_pitch
+from .roof import add_roof
+from .seats import add_seats, stands_of
+
+SHOT = Shot(Vector((-14, 22, 8.0)), Vector((22, 50, 6.0)), 27.0, towards_sun=Vector((-0.45, -0.66, 0.6)))
+
+
+def build_stadium_set(collection: bpy.types.Collection) -> None:
+    """Dress, light and frame the current scene."""
+    stands, materials = stands_of("stadium"), stadium_materials()
+    bowl = bowl_of(stands["North stand"], stands["East stand"])
+    length, width, _ = entries_of("stadium", "zone")["Ball's box"]["scale"]
+    add_pitch(collection, materials, length, width)
+    add_bowl(collection, materials, bowl)
+    add_roof(collection, materials, bowl)
+    add_seats(collection, materials, stands)
+    set_up_shot(collection, SHOT)
