@@ -9,6 +9,7 @@ import keys
 import memory
 import scale
 import sets
+import stadium
 import step
 
 import hanibal
@@ -20,7 +21,7 @@ def main() -> int:
     hanibal.register()
     try:
         # Memory comes first: a child process starts with its parent's peak.
-        for benchmark in (memory, instances, step, scale, sets, brains, keys):
+        for benchmark in (memory, instances, step, scale, sets, brains, stadium, keys):
             for figure in benchmark.measure():
                 print(figure, flush=True)
                 figures.append(figure)

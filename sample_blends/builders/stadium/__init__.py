@@ -14,13 +14,13 @@ from .seats import add_seats, stands_of
 SHOT = Shot(Vector((-14, 22, 8.0)), Vector((22, 50, 6.0)), 27.0, towards_sun=Vector((-0.45, -0.66, 0.6)))
 
 
-def build_stadium_set(collection: bpy.types.Collection) -> None:
-    """Dress, light and frame the current scene."""
+def build_stadium_set(collection: bpy.types.Collection) -> dict[str, bpy.types.Collection]:
+    """Dress, light and frame the current scene. Return the seats, by the emitter whose places they are."""
     stands, materials = stands_of("stadium"), stadium_materials()
     bowl = bowl_of(stands["North stand"], stands["East stand"])
     length, width, _ = entries_of("stadium", "zone")["Ball's box"]["scale"]
     add_pitch(collection, materials, length, width)
     add_bowl(collection, materials, bowl)
     add_roof(collection, materials, bowl)
-    add_seats(collection, materials, stands)
     set_up_shot(collection, SHOT)
+    return add_seats(collection, materials, stands)

@@ -1,6 +1,7 @@
 """A seat at each place of the fans' formations, taken or not, and steps in the aisles between."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -37,10 +38,13 @@ def stands_of(sample: str) -> dict[str, Stand]:
     return stands
 
 
-def add_seats(collection: bpy.types.Collection, materials: Materials, stands: Mapping[str, Stand]) -> None:
-    builder = MeshBuilder()
-    builder.extrude([(x, -HALF_WIDTH, z) for x, z in SEAT], (0, 2 * HALF_WIDTH, 0), "seat")
-    builder.box((-0.52, -0.3), (-0.03, 0.03), (0, 0.39), "seat")
+def add_seats(
+    collection: bpy.types.Collection, materials: Materials, stands: Mapping[str, Stand]
+) -> dict[str, bpy.types.Collection]:
+    """Return a collection of seats for each stand. The model faces -Y, as an emitter's seats must."""
+    builder, found = MeshBuilder(), {}
+    builder.extrude([(-HALF_WIDTH, -ahead, z) for ahead, z in SEAT], (2 * HALF_WIDTH, 0, 0), "seat")
+    builder.box((-0.03, 0.03), (0.3, 0.52), (0, 0.39), "seat")
     seat = builder.to_object("Seat", collection, materials)
     seat.hide_render = seat.hide_viewport = True
     seating = _seating(seat)
@@ -48,12 +52,15 @@ def add_seats(collection: bpy.types.Collection, materials: Materials, stands: Ma
         mesh = bpy.data.meshes.new(f"{name} seats")
         mesh.from_pydata(stand.places.tolist(), [], [])
         seats = bpy.data.objects.new(mesh.name, mesh)
-        collection.objects.link(seats)
+        found[name] = bpy.data.collections.new(mesh.name)
+        found[name].objects.link(seats)
+        collection.children.link(found[name])
         seats.location, seats.rotation_euler.z = stand.formation.position, stand.formation.heading
         modifier: Any = seats.modifiers.new("Seats", "NODES")
         modifier.node_group = seating
         if stand.formation.aisles:
             _aisle_steps(stand).to_object(f"{name} steps", collection, materials).parent = seats
+    return found
 
 
 def _aisle_steps(stand: Stand) -> MeshBuilder:
@@ -78,6 +85,7 @@ def _seating(seat: bpy.types.Object) -> Any:
     for column, node in enumerate(nodes):
         node.location.x = 220 * column
     model.inputs["Object"].default_value = seat
+    copies.inputs["Rotation"].default_value = (0, 0, math.pi / 2)
     tree.links.new(places.outputs[0], copies.inputs["Points"])
     tree.links.new(model.outputs["Geometry"], copies.inputs["Instance"])
     tree.links.new(copies.outputs[0], output.inputs[0])
