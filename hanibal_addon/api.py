@@ -4,7 +4,6 @@ Everything acts on the current scene. Positions and sizes are in Blender's units
 agent properties are in metres and seconds. Bad input raises `HanibalError` and changes nothing.
 """
 
-import math
 import warnings
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
@@ -27,26 +26,23 @@ from ..sim_core.errors import Finding, PlaceError, Problem, suggestion
 from ..sim_core.features.library import current_registry
 from ..sim_core.files import PathLike
 from ..sim_core.inspection import Inspection
-from ..sim_core.scene.model import Points
 from ..sim_core.scene.read_entities import read_entity, read_world
-from ..sim_core.scene.read_properties import read_values
-from ..sim_core.scene.read_shapes import read_polygon
 from ..sim_core.scene.shelf import presets
 from ..sim_core.scene.table import Table
 from .api_arguments import (
     Point,
-    Targets,
     a_brain,
+    absolute,
     active_collection,
     an_object,
     current_scene,
     named,
-    one_or_more,
-    own_object,
     plain,
-    weighted,
 )
 from .api_characters import add_character, add_look, character_notes, set_clip
+from .api_controls import add_field, add_guide, add_map, add_sample_map, add_steered, add_zone
+from .api_direction import add_direction, add_event, add_fix, edit_path, lock, remove_fixes, set_key, unlock
+from .api_emitters import add_emitter
 from .api_export import export_csv, export_usd
 from .api_output import (
     checked_output,
@@ -70,28 +66,37 @@ from .brain_editor.read import BrainReader
 from .brain_editor.write import new_tree, write_trees
 from .debugger import colours, graphs, stored
 from .exchange.check import check_scene, update_sliders
-from .exchange.create import Shape, lift_corners, new_control
+from .exchange.create import new_control
 from .exchange.read import read_shot
+from .exchange.read_cues import fixes_in
 from .exchange.write import write_scene
 from .exchange.write_controls import write_entity
 from .progress import Progress, run_through
-from .properties.access import role_of, set_characters, set_goals, settings_of
+from .properties.access import settings_of
 from .properties.lines import store_code
-from .properties.rows import set_value
 
 __all__ = [
     "HanibalError",
     "add_area",
     "add_brain",
     "add_character",
+    "add_direction",
     "add_emitter",
     "add_entity",
+    "add_event",
     "add_feature_set",
+    "add_field",
+    "add_fix",
     "add_ground",
+    "add_guide",
     "add_hero",
     "add_look",
+    "add_map",
     "add_obstacle",
+    "add_sample_map",
+    "add_steered",
     "add_target",
+    "add_zone",
     "agents",
     "bake",
     "character_notes",
@@ -99,6 +104,7 @@ __all__ = [
     "check_routes",
     "clear",
     "colour_agents",
+    "edit_path",
     "end_preview",
     "expected_memory",
     "export_brain",
@@ -112,17 +118,21 @@ __all__ = [
     "inspect",
     "instances",
     "keep_as_rig",
+    "lock",
     "pick_agent",
     "preview",
     "read_scene",
     "recording",
     "remove_feature_set",
+    "remove_fixes",
     "set_clip",
+    "set_key",
     "set_next",
     "set_output",
     "set_walking",
     "set_world",
     "show_routes",
+    "unlock",
 ]
 
 
@@ -142,7 +152,7 @@ def add_entity(
     entity, kinds = read_entity(name, table), current_registry().controls
     if entity.kind and entity.kind not in kinds:
         table.fail(f'there is no kind "{entity.kind}". {suggestion(entity.kind, kinds)}')
-    obj = _new_control(name, "ENTITY", None)
+    obj = new_control(name, "ENTITY", None, active_collection())
     obj.location = entity.position
     write_entity(settings_of(obj).entity, entity)
     update_sliders([obj])
@@ -157,87 +167,6 @@ def set_world(properties: Mapping[str, Any] | None = None, *, perform: str | Non
     write_entity(settings_of(current_scene()).world, world)
 
 
-def add_emitter(
-    points: Sequence[Point] | None = None,
-    brain: PathLike | bpy.types.NodeTree | None = "pedestrian",
-    character: bpy.types.Object | Sequence[bpy.types.Object] | Mapping[bpy.types.Object, float] | None = None,
-    goal: Targets | None = None,
-    properties: Mapping[str, Any] | None = None,
-    *,
-    polygon: Sequence[Point] | None = None,
-    surface: bpy.types.Object | None = None,
-    count: int | None = None,
-    heading: float | None = None,
-    start_frame: int | None = None,
-    friends: float = 0.0,
-    groups: Sequence[str] = (),
-    name: str = "Emitter",
-) -> bpy.types.Object:
-    """One agent at each of `points`, or `count` of them over a `polygon` or a mesh object's `surface`.
-
-    `brain` is a preset's name, a brain file or a node tree. `heading` is in degrees from +X. With `count=0`
-    and no place, it has only the agents that brains spawn. Of several goals, each agent takes the quickest.
-    `friends` is the share who walk in twos and threes.
-    """
-    figures = {"count": count, "heading": heading, "start_frame": start_frame, "friends": friends}
-    placements = {"points": points, "polygon": polygon, "surface": surface}
-    given = named("emitter", name, **placements, **figures, properties=properties, groups=groups)
-    is_spawner = count == 0 and not any(key in given for key in placements)
-    placement = "spawned" if is_spawner else given.one_of(*placements)
-    is_file = isinstance(brain, Path) or (
-        isinstance(brain, str) and brain.lower().endswith((".toml", ".json"))
-    )
-    brains = load_brains(_absolute(str(brain))) if is_file else []
-    preset = (
-        None
-        if is_file or not isinstance(brain, str)
-        else Table({"brain": brain}, given.where).reference("brain", presets(), "preset")
-    )
-    tree = None if is_file or preset or brain is None else a_brain(brain)
-    cast = {
-        an_object(each, "a character"): weight
-        for each, weight in weighted([] if character is None else character, given.where).items()
-    }
-    if placement == "points" and "count" in given:
-        given.fail('"points" emits one agent at each point. Leave out "count".')
-    settings: dict[str, Any] = {
-        "use_heading": "heading" in given,
-        "heading": math.radians(given.number("heading", 0)),
-        "use_start_frame": "start_frame" in given,
-        "start_frame": given.integer("start_frame", 1),
-        "placement": {"points": "POINTS", "spawned": "SPAWNED"}.get(placement, "SURFACE"),
-        "count": len(given.points("points"))
-        if placement == "points"
-        else given.integer("count", least=int(not is_spawner)),
-        "groups": ", ".join(given.texts("groups")),
-        "preset": preset or "",
-        "friends": given.number("friends", 0, least=0, most=1),
-    }
-    goals = [an_object(each, "a goal") for each in one_or_more(goal)]
-    values = read_values(given.table("properties"))
-    if is_spawner:
-        emitter = _new_control(name, "EMITTER", None)
-    elif surface is None:
-        shape = Points(given.points("points")) if placement == "points" else read_polygon(given)
-        emitter = _new_control(name, "EMITTER", shape)
-        if placement == "polygon":
-            lift_corners(emitter, given.points("polygon"))
-    else:
-        emitter = own_object(surface, "an emitter")
-        if role_of(emitter) != "NONE":
-            given.fail(f'"{emitter.name}" has a role already. Give a linked duplicate of it as the surface.')
-        settings_of(emitter).role = "EMITTER"
-    settings["brain"] = write_trees(brains)[brains[0].name] if brains else tree
-    set_characters(settings_of(emitter).emitter, cast)
-    set_goals(settings_of(emitter).emitter, goals)
-    for key, setting in settings.items():
-        setattr(settings_of(emitter).emitter, key, setting)
-    for key, value in values.items():
-        set_value(settings_of(emitter).emitter.properties, key, value)
-    update_sliders([emitter])
-    return emitter
-
-
 def add_brain(preset: str | None = None) -> bpy.types.NodeTree:
     """A new brain to edit: a copy of a preset, or one with a single state."""
     if preset is None:
@@ -249,7 +178,7 @@ def add_brain(preset: str | None = None) -> bpy.types.NodeTree:
 
 def import_brain(path: PathLike) -> bpy.types.NodeTree:
     """Adds a brain file's brain, and those that it calls. Faults in their code show in the editor."""
-    brains = load_brains(_absolute(path))
+    brains = load_brains(absolute(path))
     return write_trees(brains)[brains[0].name]
 
 
@@ -258,7 +187,7 @@ def export_brain(brain: bpy.types.NodeTree, path: PathLike) -> None:
     reader = BrainReader()
     name = reader.add(a_brain(brain))
     reader.raise_first_error()
-    save_brain(reader.brains(), name, _absolute(path))
+    save_brain(reader.brains(), name, absolute(path))
 
 
 def check_brains() -> list[Problem]:
@@ -268,14 +197,13 @@ def check_brains() -> list[Problem]:
 
 def bake(output: str | None = None) -> Recording:
     """Simulates the scene's frame range and replaces the last bake. Blocks until it is done."""
-    return run_through(
-        bake_steps(current_scene(), _warn, is_interactive=False, output=checked_output(output))
-    )
+    steps = bake_steps(current_scene(), _warn, is_interactive=False, output=checked_output(output))
+    return _with_notes(run_through(steps))
 
 
 def preview() -> Recording:
     """Simulates, and shows stand-ins with their paths until `end_preview` or the next bake."""
-    return run_through(preview_steps(current_scene(), _warn, is_interactive=False))
+    return _with_notes(run_through(preview_steps(current_scene(), _warn, is_interactive=False)))
 
 
 def bake_in_steps(
@@ -339,12 +267,12 @@ def read_scene() -> Scene:
 
 def export_scene(path: PathLike) -> None:
     """Writes the shot as a scene file: TOML or JSON, as the name says."""
-    save_scene(_read(with_unused_brains=True), _absolute(path))
+    save_scene(_read(with_unused_brains=True), absolute(path))
 
 
 def import_scene(path: PathLike) -> list[str]:
     """Adds a scene file's objects in a new collection and sets the timeline. Returns notes on them."""
-    return write_scene(load_scene(_absolute(path)), current_scene(), Path(path).stem)
+    return write_scene(load_scene(absolute(path)), current_scene(), Path(path).stem)
 
 
 def _read(*, with_unused_brains: bool) -> Scene:
@@ -353,6 +281,13 @@ def _read(*, with_unused_brains: bool) -> Scene:
         return run_through(read_shot(current_scene(), made, with_unused_brains=with_unused_brains)).scene
     finally:
         bpy.data.batch_remove(made)
+
+
+def _with_notes(result: Recording) -> Recording:
+    for fix in fixes_in(current_scene()):
+        if fix.note:
+            warnings.warn(fix.note, stacklevel=3)
+    return result
 
 
 def _go_on(findings: list[Finding]) -> None:
@@ -368,11 +303,3 @@ def _warn(findings: list[Finding]) -> None:
     for finding in findings:
         # Past the bake's two generators, `run_through` and `bake`, to the script's own line.
         warnings.warn(finding.message, stacklevel=6)
-
-
-def _absolute(path: PathLike) -> str:
-    return bpy.path.abspath(str(path))
-
-
-def _new_control(name: str, role: str, shape: Shape | None) -> Any:
-    return new_control(name, role, shape, active_collection())

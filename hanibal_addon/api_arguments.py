@@ -1,16 +1,21 @@
 """Checks what scripts hand to `api`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 from mathutils import Color, Matrix, Vector
 
+from ..sim_core.brains.files import load_brains
 from ..sim_core.errors import HanibalError
-from ..sim_core.scene.table import Table
+from ..sim_core.files import PathLike
+from ..sim_core.scene.shelf import presets
+from ..sim_core.scene.table import Table, same_spelling
 from .bake_mark import guide_kind, is_baked
-from .properties.access import is_brain, public_name, role_of
+from .brain_editor.write import write_trees
+from .properties.access import is_brain, public_name, role_of, with_role
 
 Point = Sequence[float]
 Targets = bpy.types.Object | Sequence[bpy.types.Object]
@@ -25,6 +30,10 @@ def active_collection() -> Any:
     active: Any = bpy.context.collection
     is_own = active.is_editable and not is_baked(active) and not guide_kind(active)
     return active if is_own else current_scene().collection
+
+
+def absolute(path: PathLike) -> str:
+    return bpy.path.abspath(str(path))
 
 
 def plain(value: Any) -> Any:
@@ -57,11 +66,7 @@ def one_or_more(given: Any) -> list[Any]:
 
 
 def targets_in(given: Any, purpose: str) -> list[Any]:
-    targets = [an_object(each, purpose) for each in one_or_more(given)]
-    for obj in targets:
-        if role_of(obj) != "TARGET":
-            raise HanibalError(f'"{obj.name}" is not a target. Give it that role, or choose another.')
-    return targets
+    return [with_a_role(an_object(each, purpose), "a target", "TARGET") for each in one_or_more(given)]
 
 
 def alive(data: Any) -> Any:
@@ -94,6 +99,30 @@ def own_object(value: object, purpose: str) -> Any:
     if not obj.is_editable:
         raise HanibalError(f'"{obj.name}" is linked, so it cannot be made {purpose} here. Append it instead.')
     return obj
+
+
+def with_a_role(value: object, purpose: str, *roles: str) -> Any:
+    obj = an_object(value, purpose)
+    if role_of(obj) not in roles:
+        raise HanibalError(f'"{obj.name}" is not {purpose}. Give it that role, or choose another.')
+    return obj
+
+
+def by_name(*roles: str) -> dict[str, Any]:
+    """The scene's objects with these roles."""
+    return {same_spelling(public_name(obj)): obj for obj in with_role(current_scene(), *roles)}
+
+
+def brain_given(brain: object, where: str) -> Callable[[], tuple[Any, str]]:
+    """Checks a preset's name, a brain file or a tree. Calling the result gives (tree, preset)."""
+    if isinstance(brain, Path) or (isinstance(brain, str) and brain.lower().endswith((".toml", ".json"))):
+        brains = load_brains(absolute(brain))
+        return lambda: (write_trees(brains)[brains[0].name], "")
+    if isinstance(brain, str):
+        preset = Table({"brain": brain}, where).reference("brain", presets(), "preset") or ""
+        return lambda: (None, preset)
+    tree = None if brain is None else a_brain(brain)
+    return lambda: (tree, "")
 
 
 def an_action(value: object) -> Any:

@@ -47,18 +47,32 @@ def add_area(obj: bpy.types.Object | Sequence[Point], cost: float) -> bpy.types.
 
 
 def add_obstacle(
-    obj: bpy.types.Object, *, opens: int | None = None, closes: int | None = None, height: float | None = None
+    obj: bpy.types.Object,
+    *,
+    opens: int | None = None,
+    closes: int | None = None,
+    height: float | None = None,
+    heeded_by: Sequence[str] | None = None,
 ) -> bpy.types.Object:
     """Makes agents go round an object, with its modifiers and parents applied.
 
     A door `opens` or `closes` at a frame. A post, a chain of edges or a lone face can be given a `height`.
     """
-    given = named("obstacle", own_object(obj, "an obstacle").name, opens=opens, closes=closes, height=height)
+    given = named(
+        "obstacle",
+        own_object(obj, "an obstacle").name,
+        opens=opens,
+        closes=closes,
+        height=height,
+        heeded_by=heeded_by,
+    )
     frames = [given.integer(key) if key in given else None for key in ("opens", "closes")]
     if opens is not None and opens == closes:
         given.fail(f"it opens and closes on frame {opens}. Change either.")
-    reach, settings = given.number("height", 0, least=0), settings_of(obj)
+    reach, groups, settings = given.number("height", 0, least=0), given.texts("heeded_by"), settings_of(obj)
     settings.role = "OBSTACLE"
+    if "heeded_by" in given:
+        settings.obstacle.heeded_by = ", ".join(groups)
     if frames != [None, None]:
         store_door(settings.obstacle, *frames)
     if "height" in given:

@@ -20,22 +20,28 @@ from .ui import (
     bake_operators,
     brain_operators,
     character_panels,
+    control_operators,
+    cue_operators,
+    cue_panels,
     debugger_panels,
     editor_overlay,
     editor_panels,
     export_panels,
     jobs,
     list_operators,
+    live_operator,
     menus,
     object_panels,
     output_operators,
     output_panels,
+    paint_operators,
     property_widgets,
     route_operators,
     route_panels,
     setup_operators,
     shot_panels,
     upkeep,
+    viewport_overlay,
 )
 
 _CLASSES = (
@@ -46,6 +52,10 @@ _CLASSES = (
     *route_operators.CLASSES,
     *output_operators.CLASSES,
     *setup_operators.CLASSES,
+    *control_operators.CLASSES,
+    *paint_operators.CLASSES,
+    *cue_operators.CLASSES,
+    *live_operator.CLASSES,
     *brain_operators.CLASSES,
     *list_operators.CLASSES,
     *property_widgets.CLASSES,
@@ -57,6 +67,7 @@ _CLASSES = (
     *object_panels.CLASSES,
     *character_panels.CLASSES,
     *debugger_panels.CLASSES,
+    *cue_panels.CLASSES,
     *export_panels.CLASSES,
 )
 _SETTINGS: tuple[tuple[Any, Any], ...] = (
@@ -105,6 +116,7 @@ def register() -> None:
     manager: Any = bpy.types.WindowManager
     manager.hanibal_search = props.StringProperty(name="Search", options={"TEXTEDIT_UPDATE"})
     editor_overlay.register()
+    viewport_overlay.register()
     _add_shortcuts()
     utils: Any = bpy.utils
     _commands.append(utils.register_cli_command(farm.COMMAND, farm.blender_command))
@@ -147,6 +159,7 @@ def unregister() -> None:
         keymap, shortcut = _shortcuts.pop()
         keymap.keymap_items.remove(shortcut)
     editor_overlay.unregister()
+    viewport_overlay.unregister()
     manager: Any = bpy.types.WindowManager
     del manager.hanibal_search
     for owner, _ in _SETTINGS:

@@ -2,7 +2,8 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 Made = TypeVar("Made")
 
 _latest: dict[str, tuple[Hashable, Any]] = {}
+_aside: dict[str, tuple[Hashable, Any]] = {}
 
 
 def digest_of(*sources: Any) -> bytes:
@@ -41,5 +43,17 @@ def kept(kind: str, key: Hashable, make: Callable[[], Made]) -> Made:
     return _latest[kind][1]
 
 
+@contextmanager
+def aside() -> Iterator[None]:
+    """What is kept meanwhile does not push out what a simulation has kept."""
+    global _latest
+    usual, _latest = _latest, _aside
+    try:
+        yield
+    finally:
+        _latest = usual
+
+
 def forget() -> None:
     _latest.clear()
+    _aside.clear()

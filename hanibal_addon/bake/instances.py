@@ -9,6 +9,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...sim_core.arrays import Array, Bools, Floats, Ints, repeated
+from ...sim_core.edits.fixes import look_keys
 from ...sim_core.ground.terrain import terrain_of
 from ...sim_core.inspection import recorded_column
 from ...sim_core.recording import Recording, property_channel
@@ -38,6 +39,7 @@ class Instances:
         self._shot, self._recording, self._scene, self._made = shot, recording, scene, made
         self.lives = lives = lives_in(recording)
         self.middle, self.position = places_of(recording, lives)
+        self._looks = look_keys(shot.scene, recording)
         self._character = recording.character[lives.agent]
         self._puppets = dict(enumerate(shot.puppets[name] for name in recording.character_names))
         heights = [*(each.height or HEIGHT for each in shot.scene.characters.values()), HEIGHT]
@@ -149,7 +151,7 @@ class Instances:
     ) -> Generator[float, None, None]:
         recording, puppet, pose = self._recording, self._puppets[index], self._of_rows[player.POSE]
         name, lives = recording.character_names[index], self.lives.where(is_own)
-        left_out = puppet.variety.left_out(recording._keys[lives.agent])
+        left_out = puppet.variety.left_out(self._looks[lives.agent])
         has_piece = {
             tuple(piece): np.array([piece[0] not in own for own in left_out]) for piece in pieces_of(puppet)
         }
@@ -179,7 +181,7 @@ class Instances:
 
     def _add_looks(self, puppet: Puppet, is_own: Bools) -> None:
         recording, lives = self._recording, self.lives
-        for name, drawn in puppet.variety.attributes(recording._keys[lives.agent[is_own]]).items():
+        for name, drawn in puppet.variety.attributes(self._looks[lives.agent[is_own]]).items():
             values = np.array(drawn, np.float32)
             self._of_lives.setdefault(name, np.zeros((len(is_own), *values.shape[1:]), np.float32))[
                 is_own

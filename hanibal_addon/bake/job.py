@@ -9,14 +9,17 @@ import bpy
 import numpy as np
 
 from ...sim_core.arrays import Bools
+from ...sim_core.edits.fixes import apply_fixes
 from ...sim_core.errors import Finding, PlaceError
 from ...sim_core.recording import Recording
 from ...sim_core.recording_file import packed
 from ...sim_core.scene.model import Scene
 from ...sim_core.simulation import Simulation
+from ...sim_core.splicing import only
 from ..bake_mark import mark_baked
 from ..debugger import colours, stored
 from ..exchange.read import Shot, read_shot
+from ..exchange.read_cues import fixes_in
 from ..guides.pins import show_findings
 from ..guides.routes import are_routes_shown
 from ..instancing.cache_file import checked_folder
@@ -45,7 +48,8 @@ def bake_steps(
     settings = settings_of(scene)
     check_cache_folder(scene, output)
     with _building() as (made, scaffolding):
-        shot, recording = yield from _shoot(scene, scaffolding, on_findings, is_interactive, output)
+        shot, unfixed = yield from _shoot(scene, scaffolding, on_findings, is_interactive, output)
+        recording, fixed_agents, notes = apply_fixes(shot.scene, unfixed)
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
         check_objects(scene, _casts(shot, counts), output)
         kind = kind_for(scene, len(recording.emitter), output)
@@ -59,6 +63,8 @@ def bake_steps(
         scene, stage.crowds, [*stage.names, *([(instances, _INSTANCES)] if instances else [])], instances
     )
     stored.keep(scene, data, take, dataclasses.replace(recording))
+    stored.keep_origins(scene, [emitter.id for emitter in shot.scene.emitters], only(unfixed, fixed_agents))
+    _note_fixes(scene, notes)
     if settings.coloured_by:
         colours.reapply(scene, agents_in(scene), instances)
     settle_emitters(scene)
@@ -69,9 +75,11 @@ def preview_steps(
     scene: bpy.types.Scene, on_findings: OnFindings, *, is_interactive: bool
 ) -> Generator[Progress, None, Recording]:
     with _building() as (made, scaffolding):
-        shot, recording = yield from _shoot(scene, scaffolding, on_findings, is_interactive, "INSTANCES")
+        shot, unfixed = yield from _shoot(scene, scaffolding, on_findings, is_interactive, "INSTANCES")
+        recording, _, notes = apply_fixes(shot.scene, unfixed)
         objects = build_preview(scene, shot, recording, made)
     show_preview(scene, objects)
+    _note_fixes(scene, notes)
     settle_emitters(scene)
     return recording
 
@@ -122,6 +130,11 @@ def _instances(
     mark_baked(obj)
     show_stand_ins(obj, output.use_stand_ins)
     return obj
+
+
+def _note_fixes(scene: Any, notes: dict[int, str]) -> None:
+    for number, fix in enumerate(fixes_in(scene)):
+        fix.note = notes.get(number, "")
 
 
 def _checked_simulation(scene: bpy.types.Scene, shot: Scene, is_debugged: bool) -> Simulation:

@@ -29,18 +29,18 @@ def forget_take(*_: Any) -> None:
 
 
 def simulated(shot: Scene, simulation: Simulation) -> Generator[Progress, None, Recording]:
-    """`simulation` is of this shot, and has not begun."""
+    """`simulation` is of this shot, and has not begun. The recording is without its fixes."""
     global _last
     sources, wanted = (
-        (digest_of_data(dataclasses.replace(shot, record=())), current_registry()),
-        simulation.recording(),
+        (digest_of_data(dataclasses.replace(shot, record=(), fixes=())), current_registry()),
+        simulation.unfixed_recording(),
     )
     if not (_last and _last.sources == sources and _holds(_last.recording, wanted)):
         _last = None
         while not simulation.finished:
             simulation.step()
             yield Progress("Simulating", simulation.progress)
-        _last = _Take(sources, simulation.recording())
+        _last = _Take(sources, simulation.unfixed_recording())
     # A new one has none of the arrays that a script may have built and changed.
     return dataclasses.replace(_last.recording, _asked_for=wanted._asked_for)
 

@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...sim_core.arrays import Bools, Floats, Ints, runs
+from ...sim_core.arrays import Bools, Floats, Ints, Keys, runs
+from ...sim_core.edits.fixes import look_keys
 from ...sim_core.ground.terrain import terrain_of
 from ...sim_core.inspection import recorded_column
 from ...sim_core.recording import Recording, agent_name, part_of
@@ -56,9 +57,9 @@ class _Troupe:
             part for part, key in keys.items() if key and driven & set(key.key_blocks.keys())
         }
 
-    def draw(self, batch: Recording) -> None:
+    def draw(self, batch: Recording, looks: Keys) -> None:
         variety = self.puppet.variety
-        self.left_out, self.attributes = variety.left_out(batch._keys), variety.attributes(batch._keys)
+        self.left_out, self.attributes = variety.left_out(looks), variety.attributes(looks)
         self.double_of_state = np.array(list(map(variety.double_in, batch.state_names)))
 
 
@@ -70,7 +71,7 @@ class Stage:
         self._terrain = terrain_of(shot.scene)
         self._units_per_metre = 1 / metres_per_unit(scene)
         puppets = dict(enumerate(shot.puppets[name] for name in shot.scene.characters))
-        if not all(emitter.characters for emitter in shot.scene.emitters):
+        if not all(each.characters and not each.lock for each in shot.scene.emitters):
             puppets[NONE] = make_stand_in(scene, scaffolding, made)
         self._troupes = {index: _Troupe(puppet) for index, puppet in puppets.items()}
         # The last bake still has these names; they are given once it is gone.
@@ -84,7 +85,7 @@ class Stage:
                     self._name(action, playable.name)
 
     def add_agents(self, recording: Recording, is_rig: Bools, take: int) -> Generator[float, None, None]:
-        done, count = 0, int(is_rig.sum())
+        done, count, looks = 0, int(is_rig.sum()), look_keys(self._scene, recording)
         for character, troupe in self._troupes.items():
             thin_out(troupe.puppet.parts, int((recording.character[is_rig] == character).sum()), self._made)
         for first, stop in _spans(is_rig):
@@ -92,7 +93,7 @@ class Stage:
             is_large = count * len(batch.alive) > _LARGE
             tempos = cast_agents(self._scene, batch.emitter, batch._keys).tempo
             for troupe in self._troupes.values():
-                troupe.draw(batch)
+                troupe.draw(batch, looks[first:stop])
             for column, tempo in enumerate(tempos.tolist()):
                 mark_agent(self._add_agent(batch, column, tempo, is_large), first + column, take)
                 done += 1
@@ -104,6 +105,8 @@ class Stage:
             emitter.name.encode()[:_CROWD_NAME_BYTES].decode(errors="ignore"), batch.birth_number[column]
         )
         new_action, puppet = functools.partial(self._new_action, name), troupe.puppet
+        if not batch.alive[:, column].any():
+            return self._add_hidden(emitter, name, puppet, batch.position[0, column])
         *parts, top = troupe.copier.copy(self._made, troupe.left_out[column])
         self._enlist(emitter, name, [top, *parts], ["", *puppet.part_names])
         alive, frames = batch.alive[:, column], range(batch.first_frame, batch.first_frame + len(batch.alive))
@@ -144,6 +147,13 @@ class Stage:
                 puppet, parts, body, *self._performances(batch, column, lives, tempo), frames, new_action
             )
             pack(corrections if is_large else [], frames)
+        return top
+
+    def _add_hidden(self, emitter: Emitter, name: str, puppet: Puppet, position: Floats) -> Any:
+        """Its top alone, so that the others keep their places among the agents."""
+        self._made.append(top := puppet.top.copy())
+        self._enlist(emitter, name, [top], [""])
+        top.location, top.hide_render = position * self._units_per_metre, True
         return top
 
     def _over_ground(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...sim_core.errors import HanibalError
+from ..geometry import may_instance
 from ..instancing.cache_file import checked_folder
 from ..properties.access import characters_of, settings_of, with_role
 from ..properties.sources import parts_of
@@ -33,11 +34,30 @@ def casts_in(scene: Any) -> list[Cast]:
     casts, count_parts = [], functools.cache(lambda character: len(parts_of(character)))
     emitters: list[Any] = with_role(scene, "EMITTER")
     for obj in emitters:
-        emitter = settings_of(obj).emitter
-        points = len(obj.data.vertices) if obj.type == "MESH" else 1
-        agents = {"SURFACE": emitter.count if obj.data else 1, "POINTS": points}.get(emitter.placement, 0)
-        casts.append(Cast(agents, max(map(count_parts, characters_of(emitter)), default=0)))
+        parts = max(map(count_parts, characters_of(settings_of(obj).emitter)), default=0)
+        casts.append(Cast(_agents_of(obj), parts))
     return casts
+
+
+def _agents_of(obj: Any) -> int:
+    """An instancer is taken to have a seat for each vertex."""
+
+    def points_of(each: Any) -> int:
+        return len(each.data.vertices) if each.type == "MESH" else 1
+
+    emitter = settings_of(obj).emitter
+    match "" if emitter.use_rate and emitter.placement != "SPAWNED" else emitter.placement:
+        case "SPAWNED":
+            return 0
+        case "SEATS" if emitter.seats:
+            return sum(points_of(each) if may_instance(each) else 1 for each in emitter.seats.all_objects)
+        case "POINTS" | "SEATS":
+            return points_of(obj)
+        case "SAMPLE_MAP":
+            return settings_of(emitter.sample_map).control.count if emitter.sample_map else 0
+        case "SURFACE" if not obj.data:
+            return 1
+    return emitter.count
 
 
 def expected_bytes(scene: Any, casts: Sequence[Cast], asked: str | None = None) -> float:

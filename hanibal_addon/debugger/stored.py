@@ -3,6 +3,7 @@
 It is a custom property of a hidden text: Blender copies a scene's or a collection's on every evaluation.
 """
 
+import dataclasses
 import io
 import zlib
 from contextlib import suppress
@@ -13,9 +14,10 @@ import bpy
 from ...sim_core.errors import HanibalError
 from ...sim_core.inspection import Inspection, inspect_agent
 from ...sim_core.recording import Recording
-from ...sim_core.recording_file import unpacked
+from ...sim_core.recording_file import packed_at_once, unpacked
+from ...sim_core.splicing import with_agents_of
 from ..bake_mark import agent_index, mark_baked, take_of, top_of
-from ..properties.access import settings_of
+from ..properties.access import emitter_ids, public_name, settings_of
 
 _MOST_BYTES = 2**31 - 1  # in one custom property
 
@@ -42,6 +44,30 @@ def keep(
         holder = settings.recording = bpy.data.texts.new(".Hanibal recording")
         mark_baked(holder)
         holder["data"], holder["take"], holder.use_fake_user = data, take, False
+
+
+def keep_origins(scene: bpy.types.Scene, ids: list[int], unfixed: Recording) -> None:
+    """Beside the recording: which emitters it came from, and its fixed agents as they were simulated."""
+    if holder := settings_of(scene).recording:
+        holder["emitters"] = ids
+        if len(unfixed.emitter):
+            holder["unfixed"] = packed_at_once(dataclasses.replace(unfixed, _details=None))
+
+
+def unfixed_recording(scene: bpy.types.Scene) -> Recording:
+    recording, data = required_recording(scene), settings_of(scene).recording.get("unfixed")
+    if not data:
+        return recording
+    unfixed = unpacked(io.BytesIO(data), "The bake's recording")
+    return with_agents_of(recording, unfixed, range(len(recording.emitter_names)))
+
+
+def emitters_in_recording(scene: bpy.types.Scene) -> list[Any]:
+    """Their objects, whatever they are called by now; None for one that is gone."""
+    names, objects = required_recording(scene).emitter_names, emitter_ids(scene)
+    ids = settings_of(scene).recording.get("emitters")
+    known = {key if ids else public_name(obj): obj for obj, key in objects.items()}
+    return [known.get(key) for key in ids or names]
 
 
 def take_in(scene: bpy.types.Scene) -> int:

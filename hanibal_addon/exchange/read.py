@@ -111,6 +111,8 @@ def _bench_for(scene: Any, cast: Cast, scenery: Scenery, sliders: list[Slider]) 
     objects = [*cast.tables, *scenery.objects, *(fix.path for fix in fixes_in(scene) if fix.path)]
     objects += [each for obj in cast.emitters for each in helpers_of(obj)]
     objects += [each for obj in cast.controls for each in (mover_of(obj), *strokes_of(obj))]
+    # A mesh instances its children only where they are in the scene.
+    objects += [child for obj in objects if obj.instance_type in ("VERTS", "FACES") for child in obj.children]
     trees = list(dict.fromkeys(slider.data for slider in sliders if slider.owner == "brain"))
     has_its_values = any(slider.owner == "world" for slider in sliders) or any(
         reads_scene(data, scene) for data in (*objects, *trees)

@@ -1,4 +1,4 @@
-"""What brains can know of a Blender scene: emitters, entities and cues without their shapes, and the brains."""
+"""What brains can know of a Blender scene: emitters and entities without shapes, cues, and the brains."""
 
 from typing import Any
 

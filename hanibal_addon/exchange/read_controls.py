@@ -88,8 +88,8 @@ class ControlShape:
         else:
             corners = np.array(evaluated.bound_box)
             sides, middle = np.ptp(corners, axis=0), corners.mean(axis=0)
-            # A plane has no depth to give. A field needs none, and a zone gets one metre.
-            sides[2] = sides[2] or 1 / self._reader.metres
+            # A plane has no depth to give. A field needs none, and any will do for a zone.
+            sides[2] = sides[2] or 1
         return np.block([[np.diag(sides), middle[:, None]], [np.zeros(3), 1]])
 
     def _form(self, frames: range, matrices: Floats) -> Document:

@@ -44,6 +44,7 @@ def _event(cue: Any) -> Document:
 
 
 def _direction(cue: Any, frame: int, brains: BrainReader) -> Document:
+    asked: Document
     if cue.kind == "MOTIVATION":
         asked, remedy = {"properties": own_values(cue.values)}, "Add a property to change"
     elif cue.kind == "TASK":

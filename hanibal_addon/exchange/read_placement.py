@@ -116,12 +116,15 @@ def _formation(obj: Any, reader: ShapeReader) -> Document:
         "columns": formation.columns,
         "gap": tidy(np.linalg.norm(reader.matrix(obj)[:3, :2], axis=0) * formation.gap),
         "jitter": as_typed(formation.jitter),
+        "rise": float(tidy(formation.rise * np.linalg.norm(reader.matrix(obj)[:3, 2]))),
+        "aisles": formation.aisles,
     }
 
 
 def _density(obj: Any) -> Document:
     emitter = settings_of(obj).emitter
-    density, table = emitter.density, {}
+    density = emitter.density
+    table: Document = {}
     if density.share < 1 and not is_scattering(emitter):
         table["share"] = as_typed(density.share)
     if density.map:

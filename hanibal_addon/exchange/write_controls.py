@@ -43,7 +43,8 @@ def write_entity(settings: Any, entity: Entity) -> None:
 
 def new_placed(control: Control, collection: Any, units_per_metre: float, image: Any = None) -> Any:
     """`image` stands for its picture. What its entity has is left to `write_entity`."""
-    name, role, form, sides = control.name, control.kind.upper(), control.form, np.ones(3)
+    name, role, form = control.name, control.kind.upper(), control.form
+    sides: Floats = np.ones(3)
     if isinstance(form, Guide | Steered) and form.curve is not None:
         obj = link_control(
             bpy.data.objects.new(name, new_curve(name, form.curve * units_per_metre)), role, collection
@@ -82,7 +83,7 @@ def show_image(obj: Any, image: Any) -> Floats:
 
 
 def add_stroke(field: Any, points: Floats) -> Any:
-    """A curve that moves with the field. Its points are in the set, with the field where `matrix_world` says."""
+    """A curve that moves with the field. Its points are in the set."""
     stroke = bpy.data.objects.new(f"{field.name} strokes", new_curve(f"{field.name} strokes", points))
     field.users_collection[0].objects.link(stroke)
     stroke.parent, stroke.matrix_parent_inverse = field, field.matrix_world.inverted_safe()

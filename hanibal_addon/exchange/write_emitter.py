@@ -65,7 +65,7 @@ def write_formation(obj: Any, formation: Formation, scale: float) -> None:
     own, settings.placement, obj.empty_display_type = settings.formation, "FORMATION", "ARROWS"
     own.shape, own.columns, own.jitter = formation.shape.upper(), formation.columns, formation.jitter
     own.gap, obj.location = ([part * scale for part in each] for each in (formation.gap, formation.position))
-    obj.rotation_euler.z = formation.heading
+    own.rise, own.aisles, obj.rotation_euler.z = formation.rise * scale, formation.aisles, formation.heading
 
 
 def write_rate(obj: Any, rate: Rate) -> None:

@@ -10,7 +10,7 @@ from ..properties.access import goals_of, role_of, settings_of, with_role
 from ..properties.scenery import walking_in
 from ..units import metres_per_unit
 
-_ROLES = ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO")
+_ROLES = ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO", "ZONE")
 _MOST_VERTICES = 100_000  # a larger mesh is known by its count alone
 _PLACING = ("location", "rotation_euler", "rotation_quaternion", "scale")
 
@@ -23,9 +23,14 @@ def fingerprint_of(scene: bpy.types.Scene) -> str:
 
 def _settings(obj: Any) -> list[Any]:
     role = role_of(obj)
-    own = getattr(settings_of(obj), role.lower())
+    own = getattr(settings_of(obj), "control" if role == "ZONE" else role.lower())
     goals = [goal.name for goal in goals_of(own)] if role in ("EMITTER", "TARGET") else []
-    return [role, goals, _plain_values(own)]
+    return [
+        role,
+        goals,
+        _plain_values(own),
+        *(getattr(own, key, "") for key in ("placement", "effect", "heeded_by")),
+    ]
 
 
 def _place(obj: Any) -> list[Any]:
@@ -48,5 +53,5 @@ def _plain_values(owner: Any) -> list[Any]:
         getattr(owner, field.identifier)[:] if field.is_array else getattr(owner, field.identifier)
         for field in owner.bl_rna.properties
         if field.type in ("BOOLEAN", "INT", "FLOAT") and not (field.is_readonly or field.is_hidden)
-        if field.identifier not in ("show_expanded", "is_active")
+        if field.identifier not in ("show_expanded", "is_active", "rate")
     ]

@@ -21,9 +21,32 @@ from ...sim_core.scene import limits
 from ...sim_core.scene.timeline import AgentName
 from .. import refresh
 from .access import ENTITY_ROLES, STILL, brain_trees, characters_of, public_name, role_of, settings_of
-from .fields import EDITED, brain_field, chosen_groups_field, object_field
+from .fields import EDITED, Entry, brain_field, chosen_groups_field, object_field
 from .lines import HanibalLines
 from .rows import HanibalProperty
+
+CUE_KINDS = {
+    entry[0]: Entry(*entry)
+    for entry in [
+        ("NONE", "Marker", "The crowd ignores it", "MARKER", 0),
+        ("EVENT", "Event", "Run some code, once or again and again", "SCRIPT", 1),
+        (
+            "MOTIVATION",
+            "Motivation",
+            "Change what agents want; their brains decide what to do",
+            "HEART",
+            2,
+        ),
+        (
+            "TASK",
+            "Task",
+            "Send agents to a goal, or have them run a brain, and then go on",
+            "TRACKING",
+            3,
+        ),
+        ("DIRECT", "Direct Control", "Hold agents in a state, bind them or move them", "VIEW_PAN", 4),
+    ]
+}
 
 
 class _OfAgent:
@@ -79,25 +102,7 @@ class HanibalCue(bpy.types.PropertyGroup):
 
     kind: EnumProperty(
         name="Kind",
-        items=[
-            ("NONE", "Marker", "The crowd ignores it", "MARKER", 0),
-            ("EVENT", "Event", "Run some code, once or again and again", "SCRIPT", 1),
-            (
-                "MOTIVATION",
-                "Motivation",
-                "Change what agents want; their brains decide what to do",
-                "HEART",
-                2,
-            ),
-            (
-                "TASK",
-                "Task",
-                "Send agents to a goal, or have them run a brain, and then go on",
-                "TRACKING",
-                3,
-            ),
-            ("DIRECT", "Direct Control", "Hold agents in a state, bind them or move them", "VIEW_PAN", 4),
-        ],
+        items=list(map(tuple, CUE_KINDS.values())),
         **EDITED,
     )
     is_muted: BoolProperty(name="Mute", description="Leave it out of the next bake", **EDITED)

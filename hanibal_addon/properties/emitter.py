@@ -75,6 +75,8 @@ class HanibalFormation(bpy.types.PropertyGroup):
         unit="LENGTH",
         **STILL,
     )
+    rise: FloatProperty(name="Rise", description="From each rank to the next", unit="LENGTH", **STILL)
+    aisles: IntProperty(name="Aisles", description="Through a grid, from front to back", min=0, **STILL)
     jitter: FloatProperty(
         name="Jitter", description="How untidy it is", subtype="FACTOR", min=0, max=1, **STILL
     )

@@ -1,6 +1,6 @@
 """Declarations that several groups of settings share."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 from bpy.props import EnumProperty, PointerProperty, StringProperty
@@ -61,3 +61,13 @@ def channel_field() -> Any:
     return EnumProperty(
         name="Channel", description="Which part of the colour", items=items, default="BRIGHTNESS", **EDITED
     )
+
+
+class Entry(NamedTuple):
+    """Of a menu with icons. Files store its number."""
+
+    key: str
+    name: str
+    note: str
+    icon: str
+    number: int

@@ -228,6 +228,16 @@ def set_value(rows: Any, name: str, given: Value | Draw, objects: Mapping[str, A
         store_draw(row, given, objects or {})
 
 
+def copy_row(source: Any, row: Any) -> None:
+    """With its slider, and a plain value of its own."""
+    row.name, row.type = source.name, source.type
+    store_lines(row.choices, choices_of(source))
+    for key in ("enabled", "text", "entity", "use_range", "low", "high", "unit", "note"):
+        setattr(row, key, getattr(source, key))
+    if "value" in source and row.type in ("NUMBER", "VECTOR", "MATRIX"):
+        _store_value(row, source["value"] if row.type == "NUMBER" else tuple(source["value"]))
+
+
 def own_values(rows: Any) -> Document:
     return {row.name: value_in(row) for row in rows if has_own_value(row)}
 

@@ -30,6 +30,12 @@ def redraw_sidebars() -> None:
                 region.tag_redraw()
 
 
+def redraw_viewports() -> None:
+    for _, area in all_areas():
+        if area.type == "VIEW_3D":
+            area.tag_redraw()
+
+
 def area_showing(context: Any, ui_type: str) -> Any:
     """One that is open, or else a new one under the viewport. None where there is no window."""
     if bpy.app.background:

@@ -33,7 +33,7 @@ class Action(bpy.types.Operator):
         if cls.needs_object_mode and context.mode != "OBJECT":
             cls.poll_message_set("Switch to Object Mode first")
             return False
-        reason = cls.why_not(context)
+        reason = "Finish Live first" if is_live(context) else cls.why_not(context)
         if reason:
             cls.poll_message_set(reason)
         return not reason
@@ -79,6 +79,11 @@ class SidebarPanel(bpy.types.Panel):
         layout: Any = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         return layout
+
+
+def is_live(context: Any) -> bool:
+    """The sidebar answers meanwhile, for the sake of its sliders."""
+    return bool(context.window) and "HANIBAL_OT_live" in context.window.modal_operators
 
 
 def select_only(context: Any, obj: bpy.types.Object) -> None:

@@ -47,6 +47,8 @@ def abandon_job(*_: Any) -> None:
 
 
 class Job(Action):
+    shortcuts = "Esc: Cancel"
+
     @classmethod
     def why_not(cls, context: Any) -> str | None:
         return "A bake or a check is running; press Esc to cancel it" if status.job else None
@@ -56,6 +58,9 @@ class Job(Action):
 
     def report_done(self, result: Any) -> None:
         raise NotImplementedError
+
+    def passes_on(self, context: Any, event: Any) -> bool:
+        return event.type in _VIEW_EVENTS
 
     def act(self, context: Any) -> None:
         self.report_done(run_through(self.steps(context, False)))
@@ -68,7 +73,7 @@ class Job(Action):
         self._timer = context.window_manager.event_timer_add(_TIMER_SECONDS, window=context.window)
         self._slice_ended = time.monotonic()
         context.window_manager.modal_handler_add(self)
-        _show_status(context)
+        _show_status(context, self.shortcuts)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Any, event: Any) -> Outcome:
@@ -77,7 +82,7 @@ class Job(Action):
             self.report({"INFO"}, "Cancelled; the last bake is as it was")
             return {"CANCELLED"}
         if event.type != "TIMER":
-            return {"PASS_THROUGH" if event.type in _VIEW_EVENTS else "RUNNING_MODAL"}
+            return {"PASS_THROUGH" if self.passes_on(context, event) else "RUNNING_MODAL"}
         try:
             self._advance(status.job)
         except StopIteration as finished:
@@ -101,13 +106,13 @@ class Job(Action):
         except BaseException:
             self.cancel(context)
             raise
-        _show_status(context)
+        _show_status(context, self.shortcuts)
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
         abandon_job()
         context.window_manager.event_timer_remove(self._timer)
-        _show_status(context)
+        _show_status(context, self.shortcuts)
 
     def _advance(self, job: Steps) -> None:
         # A heavy scene is slow to redraw: longer slices then keep the redraws from taking over.
@@ -122,10 +127,8 @@ class Job(Action):
         self._slice_ended = time.monotonic()
 
 
-def _show_status(context: Any) -> None:
+def _show_status(context: Any, keys: str) -> None:
     if context.workspace:
         progress = status.progress
-        context.workspace.status_text_set(
-            progress and f"{progress.label}: {progress.done:.0%}    Esc: Cancel"
-        )
+        context.workspace.status_text_set(progress and f"{progress.label}: {progress.done:.0%}    {keys}")
     redraw_sidebars()

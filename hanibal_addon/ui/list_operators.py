@@ -16,6 +16,7 @@ from ..brain_editor.read import BrainReader
 from ..brain_editor.tree import state_named
 from ..brain_editor.write import arrange
 from ..exchange.check import update_sliders
+from ..properties.keyframes import remove_row
 from ..properties.rows import declare
 from .base import BrainAction, edited_brain
 
@@ -63,7 +64,7 @@ class HANIBAL_OT_edit_list(BrainAction):
             items.add().text = " " * indent
             items.move(len(items) - 1, self.index + 1)
         elif 0 <= self.index < len(items):
-            items.remove(self.index)
+            remove_row(items, self.index)
         if isinstance(owner.id_data, bpy.types.Object):
             update_sliders([owner.id_data])
         refresh.request()

@@ -6,7 +6,8 @@ import bpy
 
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene.shelf import presets
-from ..properties.access import brain_trees, public_name
+from ..properties.access import CONTROLS, brain_trees, public_name
+from ..properties.groups import ROLES
 from .brain_operators import brain_user
 
 _FILE_ENTRY = "Hanibal Scene (.toml, .json)"
@@ -19,16 +20,30 @@ class HANIBAL_MT_add(bpy.types.Menu):
         add = self.layout.operator
         add("hanibal.add_emitter", text="Surface Emitter", icon="COMMUNITY").placement = "SURFACE"
         add("hanibal.add_emitter", text="Point Emitter", icon="STICKY_UVS_DISABLE").placement = "POINTS"
+        add("hanibal.add_emitter", text="Curve Emitter", icon="CURVE_DATA").placement = "CURVE"
+        add("hanibal.add_emitter", text="Formation", icon="LIGHTPROBE_VOLUME").placement = "FORMATION"
         add("hanibal.add_target", text="Target", icon="PIVOT_CURSOR")
         add("hanibal.add_area", text="Area", icon="SELECT_SET")
         add("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
         for kind in current_registry().controls:
             add("hanibal.add_entity", text=kind.capitalize(), icon="FORCE_FORCE", translate=False).kind = kind
         self.layout.separator()
+        self.layout.menu_contents("HANIBAL_MT_controls")
+        self.layout.separator()
         add("hanibal.add_ground", icon="MESH_GRID")
         add("hanibal.add_obstacles", icon="MESH_CUBE")
         add("hanibal.add_hero", icon="SOLO_ON")
         add("hanibal.add_character", icon="ARMATURE_DATA")
+
+
+class HANIBAL_MT_controls(bpy.types.Menu):
+    """Add something that directs the crowd"""
+
+    bl_label = "Control"
+
+    def draw(self: Any, context: Any) -> None:
+        for item in (ROLES[role] for role in CONTROLS):
+            self.layout.operator("hanibal.add_control", text=item.name, icon=item.icon).role = item.key
 
 
 class HANIBAL_MT_brains(bpy.types.Menu):
@@ -65,4 +80,4 @@ def draw_export_entry(menu: Any, context: Any) -> None:
     menu.layout.operator("hanibal.export_scene", text=_FILE_ENTRY)
 
 
-CLASSES = (HANIBAL_MT_add, HANIBAL_MT_brains)
+CLASSES = (HANIBAL_MT_add, HANIBAL_MT_controls, HANIBAL_MT_brains)

@@ -5,17 +5,18 @@ from typing import Any
 from ...sim_core.scene.values import BODY_PROPERTIES
 from ..bake_mark import is_baked
 from ..debugger.stored import selected_agent
-from ..properties.access import is_brain, role_of, settings_of
-from ..widgets import draw_brain_choice, draw_paragraph, list_button
+from ..properties.access import CONTROLS, ENTITY_ROLES, is_brain, role_of, settings_of
+from ..widgets import draw_paragraph
 from .base import SidebarPanel
-from .property_widgets import draw_entity, draw_followers, draw_slider, field_row
+from .control_widgets import draw_control
+from .emitter_widgets import draw_density, draw_emitter
+from .paint_operators import painted_in
+from .property_widgets import draw_entity, draw_followers, draw_slider
 from .set_widgets import (
     draw_area,
-    draw_goals,
     draw_ground,
     draw_hero,
     draw_obstacle,
-    draw_optional,
     draw_target,
 )
 
@@ -32,6 +33,10 @@ class HANIBAL_PT_object(SidebarPanel):
 
     def draw(self, context: Any) -> None:
         layout, obj = self.form(), context.active_object
+        if painted := painted_in(context):
+            layout.label(text=painted.name, icon="BRUSH_DATA", translate=False)
+            layout.operator("hanibal.finish_painting", icon="CHECKMARK")
+            return
         layout.label(text=obj.name, icon="OBJECT_DATA", translate=False)
         if is_baked(obj):
             draw_paragraph(
@@ -80,27 +85,22 @@ class HANIBAL_PT_agent_properties(RolePanel):
             draw_followers(body, context, emitter, "properties", _BODY)
 
 
+class HANIBAL_PT_density(RolePanel):
+    bl_label = "Density"
+    bl_options = {"DEFAULT_CLOSED"}
+    roles = ("EMITTER",)
+
+    def draw(self, context: Any) -> None:
+        draw_density(self.form(), context, context.active_object)
+
+
 class HANIBAL_PT_entity(RolePanel):
     bl_label = "Properties and Code"
     bl_options = {"DEFAULT_CLOSED"}
-    roles = ("ENTITY", "TARGET")
+    roles = ENTITY_ROLES
 
     def draw(self, context: Any) -> None:
         draw_entity(self.form(), context, settings_of(context.active_object).entity, "entity")
-
-
-def _draw_emitter(layout: Any, context: Any, obj: Any) -> None:
-    emitter = settings_of(obj).emitter
-    layout.prop(emitter, "placement")
-    if obj.type != "EMPTY" and emitter.placement == "SURFACE":
-        layout.prop(emitter, "count")
-    draw_brain_choice(field_row(layout, "Brain"), emitter)
-    _draw_cast(layout, emitter)
-    draw_goals(layout, emitter, "Goal")
-    layout.prop(emitter, "friends")
-    layout.prop(emitter, "groups")
-    draw_optional(layout, emitter, "heading", "Heading")
-    draw_optional(layout, emitter, "start_frame", "Start Frame")
 
 
 def _draw_entity(layout: Any, context: Any, obj: Any) -> None:
@@ -124,20 +124,9 @@ def _draw_character(layout: Any, context: Any, obj: Any) -> None:
     layout.operator("hanibal.add_character", text="Find Clips and Measure", icon="VIEWZOOM")
 
 
-def _draw_cast(layout: Any, emitter: Any) -> None:
-    for index, member in enumerate((emitter, *emitter.other_characters), start=-1):
-        row = field_row(layout, "Character" if member == emitter else "Or")
-        row.prop(member, "character", text="")
-        if member == emitter:
-            list_button(row, emitter, "other_characters", "ADD", 0, "ADD")
-        else:
-            list_button(row, emitter, "other_characters", "REMOVE", index, "X")
-        if emitter.other_characters:
-            layout.prop(member, "weight")
-
-
 _ROLES = {
-    "EMITTER": _draw_emitter,
+    "EMITTER": draw_emitter,
+    **dict.fromkeys(CONTROLS, draw_control),
     "TARGET": draw_target,
     "ENTITY": _draw_entity,
     "OBSTACLE": draw_obstacle,
@@ -147,4 +136,4 @@ _ROLES = {
     "CHARACTER": _draw_character,
 }
 
-CLASSES = (HANIBAL_PT_object, HANIBAL_PT_agent_properties, HANIBAL_PT_entity)
+CLASSES = (HANIBAL_PT_object, HANIBAL_PT_density, HANIBAL_PT_agent_properties, HANIBAL_PT_entity)

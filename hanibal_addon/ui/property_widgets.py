@@ -4,6 +4,8 @@ from typing import Any
 
 import bpy
 
+from ..properties.access import CONTROLS, role_of, settings_of
+from ..properties.draws import field_of_option, has_options
 from ..properties.rows import has_own_value
 from ..widgets import draw_lines, list_button
 
@@ -15,7 +17,9 @@ def label_of(name: str, unit: str = "") -> str:
 def draw_value(layout: Any, context: Any, row: Any) -> None:
     fields = layout.row(align=True)
     fields.use_property_split = False
-    if row.type == "NUMBER" and "value" in row:
+    if row.draw.kind != "PLAIN":
+        _draw_spread(fields.column(align=True), row)
+    elif row.type == "NUMBER" and "value" in row:
         for name in ("value", "upper") if row.is_drawn else ("value",):
             fields.prop(row, f'["{name}"]', text="", slider=row.use_range)
     elif row.type in ("VECTOR", "MATRIX"):
@@ -35,13 +39,45 @@ def draw_value(layout: Any, context: Any, row: Any) -> None:
         )
 
 
+def _draw_spread(layout: Any, row: Any) -> None:
+    draw = row.draw
+    if draw.kind == "NORMAL":
+        layout.prop(draw, "mean")
+        layout.prop(draw, "deviation")
+    elif draw.kind == "MAP":
+        layout.prop(draw, "map", text="")
+        if row.type != "VECTOR" or draw.use_bands:
+            source = layout.row(align=True)
+            source.prop(draw, "channel", text="")
+            if row.type in ("NUMBER", "VECTOR"):
+                source.prop(draw, "use_bands", toggle=True)
+    if has_options(row):
+        for index, option in enumerate(draw.options):
+            line = layout.row(align=True)
+            line.prop(
+                option,
+                field_of_option(row),
+                text=str(option.enabled) if row.type == "BOOLEAN" else "",
+                toggle=True,
+            )
+            if draw.kind == "ONE_OF":
+                line.prop(option, "weight")
+            list_button(line, draw, "options", "REMOVE", index, "X")
+        list_button(layout, draw, "options", "ADD", 0, "ADD", text="Value")
+    elif row.type == "NUMBER":
+        ends = layout.row(align=True)
+        ends.prop(draw, "use_ends", toggle=True)
+        for name in ("least", "most") if draw.use_ends else ():
+            ends.prop(draw, name, text="")
+
+
 def draw_slider(layout: Any, context: Any, row: Any) -> Any:
     """A label, and below it the value. Gives the label's row, for buttons."""
     column = layout.column(align=True)
     column.use_property_split = False
     title = column.row(align=True)
     title.label(text=label_of(row.name, row.unit), translate=False)
-    if row.type == "BOOLEAN":
+    if row.type == "BOOLEAN" and row.draw.kind == "PLAIN":
         title.prop(row, "enabled", text="")
     else:
         draw_value(column, context, row)
@@ -60,7 +96,9 @@ def draw_followers(layout: Any, context: Any, owner: Any, items: str, names: Any
                 list_button(
                     title, owner, items, "RESET", index, "LOOP_BACK" if row.followed else "X", is_flat=True
                 )
-            if row.type == "NUMBER":
+            if settings_of(owner.id_data).emitter == owner and row.type != "MATRIX":
+                title.prop(row, "spread", text="", icon_only=True, emboss=False)
+            elif row.type == "NUMBER" and role_of(owner.id_data) not in CONTROLS:
                 title.prop(
                     row, "is_drawn", text="", icon="RNDCURVE" if row.is_drawn else "NOCURVE", emboss=False
                 )
@@ -95,14 +133,20 @@ def draw_declarations(layout: Any, context: Any, owner: Any, list_name: str) -> 
     draw_value(layout if row.type in ("VECTOR", "MATRIX") else default, context, row)
     if row.type == "NUMBER":
         default.prop(row, "is_drawn", text="", icon="RNDCURVE")
-        ends = field_row(layout, "Slider")
-        ends.prop(row, "use_range", text="")
-        fields = ends.row(align=True)
-        fields.active = row.use_range
-        fields.prop(row, "low", text="")
-        fields.prop(row, "high", text="")
+        draw_ends(layout, row, "Slider", "use_range", "low", "high")
+    if row.type in ("NUMBER", "VECTOR"):
+        draw_ends(layout, row, "Cap", "use_cap", "cap_low", "cap_high")
     for name in ("unit", "note", "is_exposed", "is_shared") if is_in_a_brain else ("unit", "note"):
         layout.prop(row, name)
+
+
+def draw_ends(layout: Any, owner: Any, label: str, switch: str, *ends: str) -> None:
+    row = field_row(layout, label)
+    row.prop(owner, switch, text="")
+    fields = row.row(align=True)
+    fields.active = getattr(owner, switch)
+    for end in ends:
+        fields.prop(owner, end, text="")
 
 
 def draw_entity(layout: Any, context: Any, entity: Any, list_name: str) -> None:

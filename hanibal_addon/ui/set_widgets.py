@@ -28,6 +28,7 @@ def draw_obstacle(layout: Any, context: Any, obj: Any) -> None:
         draw_paragraph(layout, context, "What lies between agents' ankles and heads blocks them.", "INFO")
     draw_optional(layout, obstacle, "opens", "Opens at")
     draw_optional(layout, obstacle, "closes", "Closes at")
+    layout.prop(obstacle, "heeded_by", placeholder="All agents")
 
 
 def draw_hero(layout: Any, context: Any, obj: Any) -> None:

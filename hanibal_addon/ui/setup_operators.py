@@ -17,6 +17,7 @@ from ..properties.scenery import AREA_COST
 from ..properties.sources import root_for
 from ..units import metres_per_unit
 from .base import Action, FileExport, select_only
+from .control_operators import free_curve, new_bend
 
 _SQUARE = ((-3, -3), (3, -3), (3, 3), (-3, 3))
 _ROW = tuple((0, y) for y in range(-2, 3))
@@ -47,6 +48,8 @@ class HANIBAL_OT_add_emitter(Action):
         items=[
             ("SURFACE", "Surface", "Scatter agents over a mesh"),
             ("POINTS", "Points", "One agent at each vertex"),
+            ("CURVE", "Curve", "In file along the selected curve, or a new one"),
+            ("FORMATION", "Formation", "A grid, a wedge or a ring"),
         ],
         options={"SKIP_SAVE"},
     )
@@ -57,10 +60,15 @@ class HANIBAL_OT_add_emitter(Action):
         shape: dict[str, Any] = (
             {"points": corners} if self.placement == "POINTS" else {"polygon": corners, "count": 20}
         )
+        if self.placement == "CURVE":
+            shape = {"curve": free_curve(context) or new_bend(context, "Emitter"), "count": 10}
+        elif self.placement == "FORMATION":
+            shape = {"formation": {"gap": 1 / unit}, "count": 25, "face_normal": True}
         emitter = api.add_emitter(
             **shape, character=_the_only(context, "CHARACTER"), goal=_the_only(context, "TARGET")
         )
-        emitter.location = context.scene.cursor.location
+        if self.placement != "CURVE":
+            emitter.location = context.scene.cursor.location
         select_only(context, emitter)
 
 

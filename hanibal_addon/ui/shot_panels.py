@@ -87,6 +87,7 @@ class HANIBAL_PT_add(SidebarPanel):
         grid.operator("hanibal.add_obstacles", text="Obstacles", icon="MESH_CUBE")
         grid.operator("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
         grid.operator("hanibal.add_brain", text="Brain", icon="NODETREE")
+        grid.operator("wm.call_menu", text="Control", icon="FORCE_WIND").name = "HANIBAL_MT_controls"
 
 
 class HANIBAL_PT_world(SidebarPanel):

@@ -14,9 +14,11 @@ from ..debugger.stored import recording_of
 from ..exchange.check import update_sliders
 from ..guides.fingerprint import fingerprint_of
 from ..guides.routes import are_routes_shown
-from ..properties.access import brain_trees, settings_of, settle_emitters, with_role
-from .areas import brain_editors, redraw_sidebars
+from ..properties.access import CONTROLS, brain_trees, settings_of, settle_emitters, with_role
+from .areas import brain_editors, redraw_sidebars, redraw_viewports
 from .jobs import status
+from .marks import update_marks
+from .paint_operators import tidy_canvases
 
 # Blender's own tools hold on to what they are dragging.
 _BUSY = ("NODE_OT_", "TRANSFORM_OT_")
@@ -32,7 +34,7 @@ def catch_up() -> bool:
     running = (each.bl_idname for window in context.window_manager.windows for each in window.modal_operators)
     if _is_occupied() or any(name.startswith(_BUSY) for name in running):
         return False
-    trees, objects = brain_trees(), with_role(context.scene, "EMITTER", "ENTITY")
+    trees, objects = brain_trees(), with_role(context.scene, "EMITTER", "ENTITY", *CONTROLS)
     for tree in trees:
         if tree.is_editable:
             if not tree.format:
@@ -40,6 +42,9 @@ def catch_up() -> bool:
             links.tidy(tree)
     update_sliders(objects)
     settle_emitters(context.scene)
+    tidy_canvases(context)
+    if update_marks(context):
+        redraw_viewports()
     status.casts = casts_in(context.scene)
     check = settings_of(context.scene).check
     has_guides = bool(check.findings) or are_routes_shown(context.scene)

@@ -89,7 +89,8 @@ class _Patient:
         """Says what could not be done."""
         first, last = fix.frames or (-np.inf, np.inf)
         is_meant = (self._frames >= first) & (self._frames <= last)
-        is_still, fault = self._reshape(fix, first)
+        is_still, is_grounded = self._reshape(fix, first)
+        faults = [] if is_grounded else ["takes it off the ground. Move it, or its path, back over some."]
         old, recording = self._character(), self._recording
         if fix.character:
             recording.character[self._agent] = recording.character_names.index(fix.character)
@@ -103,7 +104,7 @@ class _Patient:
                     else "Give it a character with clips."
                 )
                 fix = dataclasses.replace(fix, clip=None, gesture=None)
-                fault = f'names a clip that it lacks: "{name}". {known}'
+                faults.append(f'names a clip that it lacks: "{name}". {known}')
         if character:
             player = Player(character, recording.size[self._agent], self._tempo, recording.fps, self._names)
             is_repaced = fix.path is not None or fix.pace != 1 or bool(fix.delay)
@@ -111,16 +112,16 @@ class _Patient:
                 player.take_over(self.own, old, recording.state_names)
             if is_repaced or character is not old:
                 player.suit_gaits(self.own, is_still)
-            for name, as_gesture in ((fix.clip, False), (fix.gesture, True)):
-                if name:
-                    player.play(self.own, is_meant & self.own.alive, name, as_gesture=as_gesture)
+            for clip, as_gesture in ((fix.clip, False), (fix.gesture, True)):
+                if clip:
+                    player.play(self.own, is_meant & self.own.alive, clip, as_gesture=as_gesture)
             if fix.path is not None or character is not old or fix.size or fix.clip or fix.pace != 1:
                 player.keep_in_step(self.own)
         self.own.alive = self.own.alive & ~(is_meant & fix.hide)
-        return fault
+        return next(iter(faults), None)
 
-    def _reshape(self, fix: Fix, first: float) -> tuple[Bools, str | None]:
-        """Gives the frames on which it now has nothing to do."""
+    def _reshape(self, fix: Fix, first: float) -> tuple[Bools, bool]:
+        """Gives the frames on which it now has nothing to do, and whether it is on the ground."""
         is_still = np.zeros(len(self._frames), bool)
         if fix.delay or fix.pace != 1:
             self.own, sources, is_still = retime(self.own, fix.delay, fix.pace)
@@ -133,11 +134,7 @@ class _Patient:
         if any(fix.move) or fix.turn:
             shift(self.own, fix.move, fix.turn)
         terrain = terrain_of(self._scene) if fix.path is not None or any(fix.move) or fix.turn else None
-        is_grounded = not terrain or drape(self.own, terrain)
-        return (
-            is_still,
-            None if is_grounded else "takes it off the ground. Move it, or its path, back over some.",
-        )
+        return is_still, not terrain or drape(self.own, terrain)
 
     def _character(self) -> Character | None:
         index = self._recording.character[self._agent]

@@ -41,7 +41,7 @@ def read_placement(table: Table, on_ground: bool, controls: Mapping[str, Control
     elif kind == "curve":
         shape = Curve(read_curve(table), table.number("width", 0, least=0, most=limits.METRES))
     elif kind == "formation":
-        shape = _read_formation(table.table("formation"))
+        shape = read_formation(table.table("formation"))
     else:
         mesh = read_mesh(table, kind)
         shape = mesh if kind == "mesh" else Volume(mesh.vertices, mesh.triangles)
@@ -58,7 +58,7 @@ def _read_points(table: Table, controls: Mapping[str, Control]) -> tuple[Points 
     return Sampled(name), form.count
 
 
-def _read_formation(table: Table) -> Formation:
+def read_formation(table: Table) -> Formation:
     table.allow("shape", "position", "heading", "columns", "gap", "jitter", "rise", "aisles")
     gap = (
         [table.number("gap", 1)] * 2

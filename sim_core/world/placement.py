@@ -140,7 +140,7 @@ class Placer:
         density, shape = self._emitter.density, self._emitter.shape
         if density is None or not len(found.places):
             return np.ones(len(found.places), bool)
-        chances = np.full(len(found.places), 1.0 if is_scattered(self._emitter) else density.share)
+        chances = np.full(len(found.places), 1.0 if is_scattered(self._emitter) else density.share, float)
         if density.weights is not None:
             chances *= _between(density.weights[:, None], found)[:, 0]
         if density.map:

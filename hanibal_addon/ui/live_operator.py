@@ -1,0 +1,68 @@
+"""Live: the keyboard and the sidebar, while the simulation plays."""
+
+from typing import Any
+
+from ..bake.live import Wheel, live_steps, why_not_driven
+from .areas import redraw_viewports
+from .base import Outcome
+from .jobs import Job, Steps
+from .viewport_overlay import show_crowd
+
+_FORWARD, _BACK = {"W", "UP_ARROW"}, {"S", "DOWN_ARROW"}
+_LEFT, _RIGHT = {"A", "LEFT_ARROW"}, {"D", "RIGHT_ARROW"}
+_HURRY = {"LEFT_SHIFT", "RIGHT_SHIFT"}
+_CLICKS = {"LEFTMOUSE", "INBETWEEN_MOUSEMOVE"}
+
+
+def driven_in(context: Any) -> Any:
+    obj = context.active_object
+    return obj if obj and not why_not_driven(obj) else None
+
+
+class HANIBAL_OT_live(Job):
+    """Play the simulation from this frame. Move sliders, or drive the active steered entity: all is keyed"""
+
+    bl_idname = "hanibal.live"
+    bl_label = "Live"
+
+    def steps(self, context: Any, is_interactive: bool) -> Steps:
+        self._wheel, self._held, driven = Wheel(), set[str](), driven_in(context)
+        self.shortcuts = "W A S D: Steer    Shift: Hurry    " * bool(driven) + "Enter: Keep    Esc: Cancel"
+        return live_steps(context.scene, driven, self._wheel, is_interactive=is_interactive)
+
+    def modal(self, context: Any, event: Any) -> Outcome:
+        outcome = super().modal(context, event)
+        if event.type == "TIMER" or outcome & {"FINISHED", "CANCELLED"}:
+            show_crowd(self._wheel.sighting)
+            redraw_viewports()
+        return outcome
+
+    def passes_on(self, context: Any, event: Any) -> bool:
+        if event.type == "WINDOW_DEACTIVATE":
+            self._held.clear()
+        elif event.value in ("PRESS", "RELEASE"):
+            (self._held.add if event.value == "PRESS" else self._held.discard)(event.type)
+        forward, back, left, right, hurry = (
+            bool(self._held & each) for each in (_FORWARD, _BACK, _LEFT, _RIGHT, _HURRY)
+        )
+        self._wheel.throttle, self._wheel.turn = (forward - back / 2) * (1 + hurry), left - right
+        self._wheel.is_done |= event.type in ("RET", "NUMPAD_ENTER") and event.value == "PRESS"
+        return super().passes_on(context, event) or (
+            event.type in _CLICKS and _is_over_controls(context, event)
+        )
+
+    def report_done(self, result: int) -> None:
+        self.report({"INFO"}, "Keyed. Preview or Bake plays it again" if result else "Nothing was changed")
+
+
+def _is_over_controls(context: Any, event: Any) -> bool:
+    """The viewport's sidebar, or the Outliner, in which to choose whose sliders it shows."""
+    return any(
+        0 <= event.mouse_x - region.x < region.width and 0 <= event.mouse_y - region.y < region.height
+        for area in context.screen.areas
+        for region in area.regions
+        if (area.type, region.type) in (("VIEW_3D", "UI"), ("OUTLINER", "WINDOW"))
+    )
+
+
+CLASSES = (HANIBAL_OT_live,)
