@@ -51,6 +51,11 @@ def play_a_copy(player: Any) -> None:
     play(player, copy, slot and copy.slots[slot.identifier])
 
 
+def shared_brush(tools: Any) -> Any:
+    """What all of Texture Paint's brushes have in common. From 5.0, each mode has its own."""
+    return getattr(tools.image_paint, "unified_paint_settings", None) or tools.unified_paint_settings
+
+
 def render_to_video(settings: Any) -> None:
     if hasattr(settings.image_settings, "media_type"):
         settings.image_settings.media_type = "VIDEO"

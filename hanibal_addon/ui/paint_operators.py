@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 
 from ...sim_core.scene.controls import Picture
+from .. import compat
 from ..exchange.images import is_sequence, new_image
 from ..exchange.read_controls import sides_of, strokes_of
 from ..exchange.write_controls import add_stroke, show_image
@@ -75,6 +76,10 @@ class HANIBAL_OT_paint_map(Action):
         canvas.parent, canvas.hide_select, canvas.show_in_front = obj, False, True
         paint = context.scene.tool_settings.image_paint
         paint.mode, paint.canvas, paint.use_normal_falloff = "IMAGE", obj.data, False
+        brush = compat.shared_brush(context.scene.tool_settings)
+        if not any(brush.color):
+            # Black on a new map would seem to do nothing.
+            brush.color, brush.secondary_color = (1, 1, 1), (0, 0, 0)
         select_only(context, canvas)
         bpy.ops.object.mode_set(mode="TEXTURE_PAINT")
 

@@ -112,7 +112,8 @@ def test_the_manual_lists_all_that_a_brain_can_name():
 
 
 def test_the_manual_s_scene_file_runs(tmp_path):
-    manual = (CHECKOUT / "docs" / "scene-file.md").read_text(encoding="utf-8")
-    (tmp_path / "shot.toml").write_text(re.search(r"```toml\n(.*?)```", manual, re.S)[1], encoding="utf-8")
+    pages = (CHECKOUT / "docs" / f"{name}.md" for name in ("scene-file", "controls", "directing"))
+    examples = [re.search(r"```toml\n(.*?)```", page.read_text(encoding="utf-8"), re.S)[1] for page in pages]
+    (tmp_path / "shot.toml").write_text("\n".join(examples), encoding="utf-8")
     recording = sim_core.simulate(sim_core.load_scene(tmp_path / "shot.toml"))
     assert recording.alive[0].sum() > recording.alive[-1].sum() > 0

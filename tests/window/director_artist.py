@@ -1,5 +1,7 @@
 """Places controls, paints, draws, drives live and fixes in a Blender window, for test_direction_window.py."""
 
+import warnings
+
 import bpy
 import numpy as np
 from hands import (
@@ -22,6 +24,8 @@ api = installed("hanibal_addon.api")
 status = installed("hanibal_addon.ui.jobs").status
 marks = installed("hanibal_addon.ui.marks").shown
 
+CROWD, ADD, DEBUGGER = (70, 14), (70, 42), (70, 199)  # headers in the sidebar
+DIRECTION, FIXES = (70, 98), (70, 126)  # once those are closed
 MIDDLE = (520, 420)  # of the viewport
 
 
@@ -66,7 +70,11 @@ def paint_and_draw(seen):
     select("Map")
     with in_viewport():
         bpy.ops.hanibal.paint_map()
-    yield 1
+    # Debian's Blender comes without brushes.
+    bpy.data.brushes.new("White", mode="TEXTURE_PAINT").asset_mark()
+    yield 3
+    with in_viewport():
+        bpy.ops.brush.asset_activate(asset_library_type="LOCAL", relative_asset_identifier="Brush/White")
     yield from drag((30, 0), (60, -20))
     yield from screenshot("direction-2-painting")
     with in_viewport():
@@ -107,17 +115,36 @@ def work(seen):
     with in_viewport():
         build()
     yield from show_tab()
-    for header in ((70, 318), (70, 14)):
-        yield from click(header)
+    yield from click(CROWD)
     for name in ("Map", "Field", "Sample Map", "Zone", "Guide", "Steered", "Guard"):
         select(name)
         yield from until(lambda name=name: name in marks.marks or name == "Zone")
+        yield 0.5
         yield from screenshot(f"direction-1-{name}")
     seen["marked"] = {name: len(each.lines) for name, each in marks.marks.items()}
     yield from paint_and_draw(seen)
     yield from drive(seen)
     bpy.context.view_layer.objects.active = None
-    yield from screenshot("direction-5-panels")
+    api.add_fix("Guard 0002", delay=12)
+    api.add_fix("Guard 0099", hide=True)
+    with in_viewport(), warnings.catch_warnings(action="ignore"):
+        api.bake()
+    for header in (DEBUGGER, ADD, DIRECTION):
+        yield from click(header)
+        yield 1
+    for bpy.context.scene.hanibal.active_cue in range(3):
+        yield from point_at("UI", (10, 700 + 9 * bpy.context.scene.hanibal.active_cue))
+        yield from screenshot(f"direction-5-cue-{bpy.context.scene.hanibal.active_cue}")
+    for header in (DIRECTION, FIXES):
+        yield from click(header)
+        yield 1
+    yield from screenshot("direction-6-fixes")
+    yield from click(FIXES)
+    select("Guard")
+    yield from point_at("UI", (10, 700))
+    yield from xdotool("click", "--repeat", 20, 5)
+    yield 1
+    yield from screenshot("direction-7-emitter")
 
 
 run(work)
