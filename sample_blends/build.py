@@ -13,11 +13,14 @@ import hanibal
 from builders.herd import build_herd_set
 from builders.horse import build_horse
 from builders.horse.skeleton import LOCKED_LEGS
-from builders.human import build_human
+from builders.human import build_fan, build_human
 from builders.scene_files import entries_of
+from builders.stadium import build_stadium_set
+from builders.stadium.pitch import build_ball
 from builders.station import build_station_set
 from builders.street import build_street_set
 from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.properties.access import settings_of
 
 FOLDER = Path(__file__).resolve().parent
 
@@ -49,6 +52,23 @@ def build_herd() -> None:
     api.add_character(bpy.data.objects["Horse"], legs=LOCKED_LEGS)
     _attach(build_herd_set(_new_collection("Set"), bpy.data.objects["Pasture"]))
     _select(bpy.data.objects["Herd"])
+
+
+def build_stadium() -> None:
+    cast = _new_collection("Characters")
+    for x, team in ((-3, "red"), (1, "blue")):
+        build_fan(f"{team.title()} Man", cast, "man", team).location = (x, -75, 0)
+        build_fan(f"{team.title()} Woman", cast, "woman", team).location = (x + 2, -75, 0)
+    build_ball("Ball", cast).location = (5, -75, 0)
+    cast.hide_render = True
+    seats = build_stadium_set(_new_collection("Set"))
+    _import("stadium")
+    # Moving or deleting seats then does the same to their fans.
+    for name, collection in seats.items():
+        emitter = settings_of(bpy.data.objects[name]).emitter
+        emitter.placement, emitter.seats = "SEATS", collection
+    api.set_output("INSTANCES")
+    _select(bpy.data.objects["North stand"])
 
 
 def _cast_people() -> None:
@@ -98,7 +118,7 @@ def _open_on_the_shot() -> None:
             params.directory = b"//"
 
 
-SAMPLES = {"street": build_street, "station": build_station, "herd": build_herd}
+SAMPLES = {"street": build_street, "station": build_station, "herd": build_herd, "stadium": build_stadium}
 
 if __name__ == "__main__":
     hanibal.register()

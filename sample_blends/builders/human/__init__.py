@@ -1,4 +1,4 @@
-"""A low-poly person in two figures that share one skeleton, and either Idle, Walk, Run and Wave or a fan's clips."""
+"""A low-poly person in two figures that share one skeleton, with a pedestrian's clips or a fan's."""
 
 from functools import partial
 from typing import Literal

@@ -14,7 +14,7 @@ from .seats import TOE_ROOM, Stand
 
 GANGWAY, PARAPET, BACK_WALL = 1.0, 0.35, 4.0
 BOARD_LENGTH, BOARD_HEIGHT = 11.0, 1.1
-BOARDS = (("HANIBAL", "navy", "white"), ("UP THE REDS", "white", "red"), ("COME ON BLUES", "gold", "navy"))
+BOARDS = (("HANIBAL", "navy", "white"), ("UP THE REDS", "white", "red"), ("GO BLUES GO", "gold", "navy"))
 
 
 class Bowl(NamedTuple):
