@@ -13,11 +13,14 @@ from ..scene.model import Clip
 from ..world.columns import NONE
 from .pace import FULL_STRIDES_FROM, ONCE_APART, SHORTEST_STRIDES, STAIR_GRADES, STAIR_STRIDES, natural_speed
 from .rows import Lives
-from .strips import BLEND_SECONDS, loops_played
+from .strips import BLEND_SECONDS, JOINT_SECONDS, loops_played
 
 # A pose is one number: three clips and their times of 8 bits each, and three shares of 3 bits.
 _BYTE, _SHARES = 256, 7
 _STEPS_OF_A_GAIT, _STEPS_A_SECOND = 64, 24
+# A short clip is a quick one, and at another tempo a step to a frame would stutter.
+_FEWEST_STEPS = 32
+_AT_ITS_START = 0.05  # of a loop
 _TABLE = 2**21 - 9  # a prime
 # The columns of the table of clips.
 _STEPS, _IS_ONCE, _NATURAL_SPEED = range(3)
@@ -78,7 +81,7 @@ def poses_taken(
 def _row_of(clip: Clip | None, fits_steps: bool) -> tuple[float, float, float]:
     if clip is None:
         return 0.0, 0.0, 0.0
-    by_time = min(math.ceil(clip.duration * _STEPS_A_SECOND / 4) * 4, _BYTE - 4)
+    by_time = min(max(math.ceil(clip.duration * _STEPS_A_SECOND / 4) * 4, _FEWEST_STEPS), _BYTE - 4)
     natural = natural_speed(clip) if fits_steps or clip.travel is None else 1e-9
     return by_time if clip.travel is None else _STEPS_OF_A_GAIT, float(clip.once), natural
 
@@ -103,7 +106,7 @@ def _decoded(keys: Ints, clips: Sequence[Clip | None], table: Floats) -> Poses:
 
 # What a blend remembers from one frame to the next. The old clip's four follow the new one's.
 _CLIP, _PHASE, _RATE, _END, _OLD = range(5)
-_WEIGHT = 2 * _OLD
+_WEIGHT, _FADING = 2 * _OLD, 2 * _OLD + 1
 
 
 @jit.kernel()
@@ -119,7 +122,7 @@ def _number_poses(
 ) -> int:
     """Says how many poses there are; as many as `keys` holds, if that is too short."""
     slots, found = np.full(_TABLE, NONE, np.int32), 0
-    body, upper = np.empty(_WEIGHT + 1), np.empty(_WEIGHT + 1)
+    body, upper = np.empty(_FADING + 1), np.empty(_FADING + 1)
     fading, lead = 1 / (BLEND_SECONDS * fps), int(BLEND_SECONDS * fps / 2)
     for life in range(len(sizes)):
         first, last = lives.start[life], lives.start[life] + lives.length[life] - 1
@@ -177,7 +180,7 @@ def _play(blend: Floats, clip: int, phase: float, table: Floats, fading: float, 
         blend[_CLIP], blend[_PHASE], blend[_RATE], blend[_END], blend[_WEIGHT] = clip, phase, 0, math.inf, 1
         return
     if blend[_WEIGHT] < 1:
-        blend[_WEIGHT] = min(blend[_WEIGHT] + fading, 1.0)
+        blend[_WEIGHT] = min(blend[_WEIGHT] + blend[_FADING], 1.0)
         blend[_OLD + _PHASE] = min(blend[_OLD + _PHASE] + blend[_OLD + _RATE], blend[_OLD + _END])
     shown = int(blend[_CLIP])
     is_once = table[shown, _IS_ONCE] > 0
@@ -190,10 +193,14 @@ def _play(blend: Floats, clip: int, phase: float, table: Floats, fading: float, 
         blend[_END] = min(blend[_END], end)
     blend[_PHASE] = min(blend[_PHASE] + blend[_RATE], blend[_END])
     if blend[_WEIGHT] == 1:
+        has_ended = blend[_PHASE] + 0.5 * blend[_RATE] >= blend[_END]
+        begins = table[clip, _STEPS] > 0 and table[clip, _NATURAL_SPEED] == 0 and phase % 1 < _AT_ITS_START
+        is_joint = has_ended and begins and clip != shown
+        blend[_FADING] = fading * (BLEND_SECONDS / JOINT_SECONDS if is_joint else 1.0)
         for column in range(_OLD):
             blend[_OLD + column] = blend[column]
         blend[_CLIP], blend[_PHASE], blend[_RATE], blend[_END] = clip, phase, 0, math.inf
-        blend[_WEIGHT] = min(fading, 1.0)
+        blend[_WEIGHT] = min(blend[_FADING], 1.0)
 
 
 @jit.helper

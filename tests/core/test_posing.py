@@ -43,9 +43,10 @@ def test_however_quickly_clips_change_no_weight_leaps(seed):
     assert np.abs(np.diff(bowing)).max() < 0.3
 
 
-def test_a_clip_that_plays_once_holds_its_end_while_it_fades():
-    poses = poses_of([1] * 24 + [0] * 24, [*np.arange(24) / 24, *(1 + np.arange(24) / 48)])
-    np.testing.assert_allclose(poses.time[:24], np.arange(24) / 24, atol=1e-3)
-    assert poses.weight[:24].min() == 1
-    assert poses.old_time[24:][poses.weight[24:] < 1].min() > 0.95
-    assert 5 <= (poses.weight < 1).sum() <= 7
+@pytest.mark.parametrize(("start", "blended"), [(1.25, (5, 6, 7)), (1, (2, 3))])
+def test_a_clip_that_plays_once_holds_its_end_and_fades_quickly_into_one_that_begins(start, blended):
+    poses = poses_of([1] * 32 + [0] * 24, [*np.arange(32) / 32, *(start + np.arange(24) / 48)])
+    np.testing.assert_allclose(poses.time[:32], np.arange(32) / 32, atol=1e-3)
+    assert poses.weight[:32].min() == 1
+    assert poses.old_time[32:][poses.weight[32:] < 1].min() > 0.95
+    assert (poses.weight < 1).sum() in blended
