@@ -52,7 +52,7 @@ def spectator_clips() -> Iterator[Clip]:
         clap, sway = partial(_clapping, rest), partial(_waving, rest)
         for name, loop, lead, (rising, looping, falling) in (
             ("Clap", clap, partial(through, ((0, rest), (1, clap(0)))), (9, 9, 12)),
-            ("Wave", sway, partial(_raising, rest, sway(0)), (12, 24, 15)),
+            ("Wave", sway, partial(_raising, rest, sway(0)), (18, 24, 18)),
         ):
             yield Clip(f"{prefix}{name} In", rising, lead, loops=False)
             yield Clip(f"{prefix}{name} Loop", looping, loop, loops=True)

@@ -11,7 +11,7 @@ from .pitch import add_pitch
 from .roof import add_roof
 from .seats import add_seats, stands_of
 
-SHOT = Shot(Vector((-17, 29.5, 5.4)), Vector((40, 40, 5.6)), 26.0, towards_sun=Vector((-0.42, -0.58, 0.7)))
+SHOT = Shot(Vector((-14, 31.5, 4.8)), Vector((40, 48, 6.6)), 28.0, towards_sun=Vector((-0.42, -0.58, 0.7)))
 
 
 def build_stadium_set(collection: bpy.types.Collection) -> dict[str, bpy.types.Collection]:

@@ -26,7 +26,11 @@ def add_pitch(collection: bpy.types.Collection, materials: Materials, length: fl
     for stripe in range(STRIPES):
         span = (length * stripe / STRIPES - x, length * (stripe + 1) / STRIPES - x)
         builder.box(span, (-y, y), (-0.1, 0), "grass" if stripe % 2 else "pale grass")
-    lines = [[(-x, -y), (x, -y), (x, y), (-x, y), (-x, -y)], [(0, -y), (0, y)], _arc(0, CIRCLE, math.pi)]
+    lines: list[list[Span]] = [
+        [(-x, -y), (x, -y), (x, y), (-x, y), (-x, -y)],
+        [(0, -y), (0, y)],
+        _arc(0, CIRCLE, math.pi),
+    ]
     for end in (-1, 1):
         marks = [[(x, -half), (x - depth, -half), (x - depth, half), (x, half)] for depth, half in AREAS]
         marks += [
