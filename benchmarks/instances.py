@@ -9,7 +9,6 @@ from typing import Any
 
 import bpy
 import crowds
-import numpy as np
 from memory import peak_gigabytes
 from report import Figure
 from step import rvo2
@@ -85,7 +84,7 @@ def _key_empties(recording: sim_core.Recording) -> None:
         empty, (action, curves) = bpy.data.objects.new(f"{agent}", None), compat.new_action(f"{agent}")
         compat.play(empty.animation_data_create(), action)
         position, heading = recording.position[:, agent], recording.heading[:, agent]
-        write_path(empty, curves, position, heading, np.zeros(len(heading)), [(0, len(heading))], 1, 1.0)
+        write_path(empty, curves, position, heading, 0 * heading, 0 * heading, [(0, len(heading))], 1, 1.0)
         context.scene.collection.objects.link(empty)
 
 

@@ -90,7 +90,7 @@ def _in_bulk(top: Any, recording: sim_core.Recording, agent: int) -> None:
     compat.play(top.animation_data_create(), action)
     lives = lives_of(recording.alive[:, agent])
     position, heading = recording.position[:, agent], recording.heading[:, agent]
-    write_path(top, curves, position, heading, 0 * heading, lives, 1, 1.0)
+    write_path(top, curves, position, heading, 0 * heading, 0 * heading, lives, 1, 1.0)
 
 
 def _by_keyframe_insert(top: Any, recording: sim_core.Recording, agent: int) -> None:

@@ -19,7 +19,7 @@ from .properties.backup import restored_on_error
 from .properties.sources import parts_of, root_for, source_of
 from .units import frames_per_second, metres_per_unit
 
-_ROLES = {"idle": "IDLE", "walk": "WALK", "run": "RUN", "none": "NONE"}
+_ROLES = {"idle": "IDLE", "walk": "WALK", "run": "RUN", "flap": "FLAP", "glide": "GLIDE", "none": "NONE"}
 _PLAYS = {"loop": "LOOP", "ping-pong": "PING_PONG", "once": "ONCE", "auto": "AUTO"}
 _MOTIONS = {"in place": "TIME", "gait": "DISTANCE", "moves agent": "ROOT", "auto": "AUTO"}
 
@@ -31,6 +31,8 @@ def add_character(
     idle: Any = None,
     walk: Any = None,
     run: Any = None,
+    flap: Any = None,
+    glide: Any = None,
     state_clips: Mapping[str, Any] | None = None,
     lock_feet: bool | None = None,
     legs: Sequence[Sequence[str]] | None = None,
@@ -66,7 +68,7 @@ def add_character(
     }
     roles = {
         key: {an_action(action): weight for action, weight in weighted(clips, given.where).items()}
-        for key, clips in (("IDLE", idle), ("WALK", walk), ("RUN", run))
+        for key, clips in (("IDLE", idle), ("WALK", walk), ("RUN", run), ("FLAP", flap), ("GLIDE", glide))
         if clips is not None
     }
     character = _holder_for(root, scene)

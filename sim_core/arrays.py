@@ -33,6 +33,20 @@ def lengths(ways: Floats) -> Floats:
     return np.sqrt(ways[:, 0] ** 2 + ways[:, 1] ** 2)
 
 
+def dots(ones: Floats, others: Floats) -> Floats:
+    """Row by row."""
+    return np.einsum("ij,ij->i", ones, others)
+
+
+def norms(ways: Floats) -> Floats:
+    """The length of each row, in space."""
+    return np.sqrt(dots(ways, ways))
+
+
+def shortened(ways: Floats, longest: Floats | float) -> Floats:
+    return ways * np.minimum(longest / np.maximum(norms(ways), 1e-12), 1)[:, None]
+
+
 def repeated(counts: Ints) -> tuple[Ints, Ints]:
     """Each index as often as its count says, and which of its repeats each one is."""
     owner = np.repeat(np.arange(len(counts)), counts)

@@ -1,6 +1,7 @@
 """Repeatable random numbers: a draw is a hash of who asks, where and when, so no draw disturbs another."""
 
 import hashlib
+import itertools
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from .arrays import Floats, Ints, Keys
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_FARTHEST_CELL = 2.0**52
 
 
 def key_of(*parts: str | int) -> int:
@@ -35,6 +37,19 @@ def by_weight(keys: Keys, weights: Iterable[float], *site: str | int) -> Ints:
     with np.errstate(divide="ignore"):
         waits = [-np.log(uniform(keys, *site, place)) / weight for place, weight in enumerate(weights)]
     return np.argmin(waits, axis=0)
+
+
+def noise(keys: Keys, points: Floats) -> Floats:
+    """Value noise: a random height at each whole-numbered corner, eased between."""
+    cells, within = np.divmod(points.clip(-_FARTHEST_CELL, _FARTHEST_CELL), 1.0)
+    eased, total = within**3 * (within * (6 * within - 15) + 10), np.zeros(len(points))
+    for corner in itertools.product((0, 1), repeat=points.shape[1]):
+        hashed, weight = keys, np.ones(len(points))
+        for axis, side in enumerate(corner):
+            hashed = joined_keys(hashed, cells[:, axis].astype(np.int64) + side)
+            weight *= eased[:, axis] if side else 1 - eased[:, axis]
+        total += weight * uniform(hashed)
+    return 2 * total - 1
 
 
 def _mix(bits: Keys) -> Keys:

@@ -15,6 +15,7 @@ from .scene.model import Brain
 from .scene.read_brain import read_brain
 from .scene.table import Table
 from .scene.values import Property, Type
+from .world.bookkeeping import traced_in
 from .world.clock import DT, SLACK, tick_at
 from .world.columns import NONE, column_for, name_in, type_in
 
@@ -81,6 +82,11 @@ class History:
         self.columns = {
             name: self.own._column(column_for(name, declared.type))[:, 0]
             for name, declared in (self.declared | references).items()
+        }
+        self.traces = {
+            name: self.own._column(column)[:, 0]
+            for column, emitters in recording._columns.items()
+            if (name := traced_in(column)) and emitter in emitters
         }
         self._types = {name: declared.type for name, declared in (self.declared | references).items()}
         self._firings = firings = details.firings
@@ -179,9 +185,17 @@ def one_agent(recording: Recording, agent: int) -> Recording:
     return part_of(recording, agent, agent + 1)
 
 
+def recorded_columns(recording: Recording) -> dict[str, str]:
+    """Of agent properties, by name. Of two with one name, the first."""
+    columns: dict[str, str] = {}
+    for column in (column for column in recording._columns if not traced_in(column)):
+        columns.setdefault(name_in(column), column)
+    return columns
+
+
 def recorded_column(recording: Recording, name: str) -> str:
     """The column of an agent property."""
-    columns = {name_in(column): column for column in reversed(list(recording._columns))}
+    columns = recorded_columns(recording)
     if name in recording.shared and name not in columns:
         raise HanibalError(f'"{name}" is the same for all agents. Choose a property of their own.')
     if name not in columns:

@@ -49,4 +49,5 @@ def what_to_keep(directory: Directory, *, keep_all: bool, asker: str = '"record"
         for number, (name, entry) in enumerate(of_others.items())
         if entry[1] >= directory.world or name in record or (keep_all and number < _MOST_UNASKED)
     ]
-    return Kept(asked_for, owners if keep_all else {column: owners[column] for column in asked_for}, shared)
+    columns = owners | directory.traces if keep_all else {column: owners[column] for column in asked_for}
+    return Kept(asked_for, columns, shared)

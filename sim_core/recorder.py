@@ -63,6 +63,9 @@ class Recorder:
                 channels["gesture_phase"] = agents.gesture_phase.astype(np.float32)
             if agents.gaze.min(initial=0) < 0 or agents.gaze.max(initial=0) > 0:
                 channels["gaze"] = agents.gaze.copy()
+            if agents.has_bodies:
+                channels["aloft"] = agents.is_aloft.copy()
+                channels |= {name: getattr(agents, name).astype(np.float32) for name in ("pitch", "roll")}
             if self._before and self._before.identities is agents.entity:
                 channels = _sharing(channels, self._before.channels)
             shared = [
@@ -129,7 +132,7 @@ class Recorder:
         position, channels = before.position, dict(before.channels)
         if share > SLACK:
             position = position + share * (after.position - position)
-            for name in channels.keys() & {"heading", "phase", "gesture_phase"}:
+            for name in channels.keys() & {"heading", "pitch", "roll", "phase", "gesture_phase"}:
                 later = getattr(after, name)
                 channels[name] = (channels[name] + share * (later - channels[name])).astype(np.float32)
         shown = after.born <= time + SLACK / TICK_RATE

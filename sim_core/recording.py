@@ -27,6 +27,9 @@ OCCASIONAL: dict[str, Array] = {
     "gesture": np.zeros(0, np.int16),  # the clip's index + 1
     "gesture_phase": np.zeros(0, np.float32),
     "gaze": np.zeros((0, 3), np.float32),
+    "aloft": np.zeros(0, np.bool_),
+    "pitch": np.zeros(0, np.float32),
+    "roll": np.zeros(0, np.float32),
 }
 
 
@@ -136,6 +139,21 @@ class Recording:
     def heading(self) -> Floats:
         """Radians anticlockwise from +X; it runs on past a full turn."""
         return self._held(self._stored("heading"))
+
+    @functools.cached_property
+    def pitch(self) -> Floats:
+        """Radians by which its nose is raised. A ball's runs on as it rolls."""
+        return self._held(self._stored("pitch"))
+
+    @functools.cached_property
+    def roll(self) -> Floats:
+        """Radians by which its left side is lowered."""
+        return self._held(self._stored("roll"))
+
+    @functools.cached_property
+    def aloft(self) -> Bools:
+        """It flies, swims or is a ball, rather than being on foot."""
+        return self._held(self._stored("aloft"))
 
     @functools.cached_property
     def state(self) -> Ints:

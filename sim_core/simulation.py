@@ -22,6 +22,7 @@ from .direction.keyed import Keys
 from .edits.fixes import apply_fixes
 from .edits.replay import replays_in, with_locks
 from .errors import BrainError, HanibalError
+from .motion.aloft import land_and_take_off, launch_newborn, move_aloft
 from .motion.avoidance import avoid_agents
 from .motion.body import move_bodies
 from .motion.carrying import Carrier, keep_clear, make_way
@@ -29,12 +30,14 @@ from .motion.detour import steer_round_walls
 from .motion.footing import follow_ground, slow_on_slopes
 from .motion.friends import keep_together
 from .motion.influences import apply_influences, move_runners
+from .motion.on_foot import on_foot
 from .motion.right_of_way import give_right_of_way
 from .motion.yielding import yield_to_movers
 from .recorder import Recorder
 from .recording import Details, Recording
 from .scene.model import Scene
 from .scene.read_brain import brain_document
+from .senses.memory import note_visits
 from .survey import findings_in
 from .world import population
 from .world.clock import tick_at
@@ -53,6 +56,7 @@ class Simulation:
     def __init__(self, scene: Scene, *, debug: bool = False) -> None:
         """With `debug`, the recording also holds what `inspect_agent` needs."""
         program = compile_scene(scene)
+        program.directory.keep_traces(program.traces if debug else {})
         self._scene, self._cues, self._world = scene, program.cues, World(program.directory)
         self._machine = Machine(program, self._world, Journal(program, is_detailed=debug))
         self._keys, self._replays = Keys(self._world), replays_in(self._world)
@@ -89,8 +93,10 @@ class Simulation:
             world.find_neighbours()
             world.move_set()
             move_runners(world)
+            note_visits(world)
         with self._pass("goals"):
             update_goals(world)
+            launch_newborn(world)
         with self._pass("brains"):
             newborn = self._machine.start_newborn()
         with self._pass("direction"):
@@ -112,6 +118,25 @@ class Simulation:
         with self._pass("wishes"):
             keep_together(world)
             apply_influences(world)
+        with self._pass("flight"):
+            move_aloft(world)
+        with on_foot(world) as anybody:
+            if anybody:
+                self._walk(world)
+        with self._pass("flight"):
+            land_and_take_off(world)
+        with self._pass("clips"):
+            world.playback.advance_clips(world.agents)
+        with self._pass("record"):
+            self._recorder.end_tick(world.agents, world.tick)
+        with self._pass("births"):
+            population.spawn_wished_agents(world)
+        with self._pass("removals"):
+            population.remove_leavers(world)
+        world.tick += 1
+
+    def _walk(self, world: World) -> None:
+        with self._pass("wishes"):
             slow_on_slopes(world)
             steer_round_walls(world)
             give_right_of_way(world)
@@ -126,15 +151,6 @@ class Simulation:
             carrier.put_down()
             follow_ground(world)
             carrier.lift()
-        with self._pass("clips"):
-            world.playback.advance_clips(world.agents)
-        with self._pass("record"):
-            self._recorder.end_tick(world.agents, world.tick)
-        with self._pass("births"):
-            population.spawn_wished_agents(world)
-        with self._pass("removals"):
-            population.remove_leavers(world)
-        world.tick += 1
 
     def recording(self) -> Recording:
         """The frames so far, with the scene's fixes."""

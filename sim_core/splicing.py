@@ -24,6 +24,9 @@ class Motion:
     gesture: Ints
     gesture_phase: Floats
     gaze: Floats
+    aloft: Bools
+    pitch: Floats
+    roll: Floats
 
     def part(self, index: object) -> "Motion":
         return Motion(**{name: values[index] for name, values in vars(self).items()})

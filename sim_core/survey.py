@@ -44,7 +44,7 @@ def survey(scene: Scene) -> Survey:
         world = World(compile_scene(scene).directory)
     except PlaceError as error:
         return Survey([error.finding], np.zeros((0, 2, 3)), np.zeros((0, 4)), [])
-    routes = [route for source in world.sources for route in _routes(world, source)]
+    routes = [route for source in world.sources if not source.is_aloft for route in _routes(world, source)]
     return Survey(findings_in(world), _edges(world), _walkable(world), routes)
 
 
@@ -56,6 +56,13 @@ def findings_in(world: World) -> list[Finding]:
 def _findings(world: World, source: Source) -> Iterator[Finding]:
     places, name = source.first_places(), source.emitter.name
     outlook = _outlook_of(world, source)
+    if source.air:
+        rows: Ints = np.flatnonzero(source.air.are_enclosed(places))
+        if 0 < len(rows) < len(places):
+            message = f'Emitter "{name}" has {_some(len(rows), len(places))} inside an obstacle'
+            message += f", as at {shown(places[rows[0]])}. Move it into the open."
+            yield Finding("emitter", name, message, spot_of(places[rows[0]]))
+        return
     if not len(places) or not outlook.planner.has_set:
         return
     cut_off = {
@@ -171,9 +178,12 @@ def _edges(world: World) -> Floats:
 def _walkable(world: World) -> Floats:
     squares = [np.zeros((0, 4))]
     # The narrowest agents go wherever the others can.
-    places = np.concatenate([source.first_places() for source in world.sources])
+    on_foot = [source for source in world.sources if not source.is_aloft]
+    if not on_foot:
+        return squares[0]
+    places = np.concatenate([source.first_places() for source in on_foot])
     common = world.outlooks[0]
-    for graph, fits, nodes in common.planner.nodes_of(places, min(source.widest for source in world.sources)):
+    for graph, fits, nodes in common.planner.nodes_of(places, min(source.widest for source in on_foot)):
         reached = _reached(graph.first_step, graph.steps, fits, nodes)
         cells = np.repeat(np.arange(len(graph.children)), np.diff(graph.first_node))[reached]
         squares.append(np.insert(graph.squares[cells], 2, graph.places[reached, 2], axis=1))

@@ -41,6 +41,11 @@ _STAND_OFF = {
     "target": [{"name": f"{x}", "position": [x, 0]} for x in (-5, 5)],
     "obstacle": [{"wall": [[-3, y], [3, y]]} for y in (-0.23, 0.23)],
 }
+_FLIGHT = {
+    "frames": 2,
+    "emitter": [{"brain": "flying", "points": [[0, 0, 0], [1, 0, 0]]}],
+    "brain": {"flying": {"body": "flier", "state": {"fly": {"perform": "steer(cohesion(1))"}}}},
+}
 
 
 def is_warm() -> bool:
@@ -59,6 +64,7 @@ def mark_warm() -> None:
 
 
 def reach_every_kernel() -> None:
+    simulate(build_scene(_FLIGHT, Path()))
     scene = build_scene(_SHOT, Path())
     _stage_instances(simulate(scene))
     survey(scene)

@@ -13,7 +13,7 @@ from ...sim_core.edits.fixes import look_keys
 from ...sim_core.ground.terrain import terrain_of
 from ...sim_core.inspection import recorded_column
 from ...sim_core.recording import Recording, property_channel
-from ...sim_core.stage.carriage import ride
+from ...sim_core.stage.carriage import ride, swing
 from ...sim_core.stage.posing import Playing, poses_taken
 from ...sim_core.stage.rows import lives_in, places_of, rows_of
 from ...sim_core.world.columns import NONE
@@ -55,6 +55,7 @@ class Instances:
         }
         self._of_rows: dict[str, Array] = {player.HEADING: rows_of(recording, lives, "heading")}
         self._pieces: list[player.Piece] = []
+        self._has_bodies = any("aloft" in chunk.channels for chunk in recording._chunks)
 
     def dress(self, is_instance: Bools, budget: float) -> Generator[Progress, None, None]:
         """Gives these agents their characters' meshes. Without this, all are stand-ins."""
@@ -80,6 +81,8 @@ class Instances:
     def finish(self, name: str, folder: Path | None = None) -> Any:
         """The crowd's object. With a folder, the cache is kept there."""
         made, units = self._made, 1 / metres_per_unit(self._scene)
+        if self._has_bodies:
+            self._tilt()
         lives = new_table("Hanibal lives", len(self.lives.agent), made)
         for column, values in self._of_lives.items():
             if column not in self._of_rows:
@@ -107,17 +110,27 @@ class Instances:
             return
         wheelbases = {index: puppet.wheelbase for index, puppet in self._puppets.items()}
         pitch = np.zeros(len(self.position), np.float32)
+        aloft = rows_of(self._recording, self.lives, "aloft") > 0 if self._has_bodies else pitch > 0
         for life in np.flatnonzero(is_shown).tolist():
             rows = slice(self.lives.start[life], self.lives.start[life] + self.lives.length[life])
             wheelbase = wheelbases.get(self._character[life])
             wheelbase = None if wheelbase is None else wheelbase * self._of_lives[player.SIZE][life]
             heading, position = self._of_rows[player.HEADING][rows], self.position[rows] + self.middle
-            heights, pitch[rows] = ride(terrain, position, heading, wheelbase, self._recording.fps)
+            heights, pitch[rows] = ride(
+                terrain, position, heading, aloft[rows], wheelbase, self._recording.fps
+            )
             self.position[rows, 2] = heights - self.middle[2]
             if life % _LIVES_AT_A_TIME == 0:
                 yield life / len(is_shown)
         if pitch.any():
             self._of_rows[player.PITCH] = pitch
+
+    def _tilt(self) -> None:
+        pitch, roll = (rows_of(self._recording, self.lives, channel) for channel in ("pitch", "roll"))
+        heights = self._of_lives[player.HEIGHT] * metres_per_unit(self._scene) * self._of_lives[player.SIZE]
+        heights = np.repeat(heights.astype(np.float32), self.lives.length)
+        self.position += swing(self._of_rows[player.HEADING], pitch, roll, heights)
+        self._of_rows |= {player.PITCH: self._of_rows.get(player.PITCH, 0) + pitch, player.ROLL: roll}
 
     def _playing(self) -> Playing:
         recording, none = self._recording, np.zeros(0, np.float32)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...sim_core.arrays import runs
 from ...sim_core.stage.corrections import Body, Staged, correct
 from ...sim_core.stage.keys import LINEAR, Keys, linear_keys, played
 from ...sim_core.stage.strips import Performance, Strip, gaits_in, plan_strips
@@ -37,9 +38,15 @@ def write_performance(
         _write_restraint(parts, restraint, next(iter(puppet.clips.values())), frames)
     _write_strips("Gestures", parts, upper, puppet.gestures, frames.start, is_held=False)
     curves = []
-    if puppet.solver:
+    # Wings and fins are not corrected.
+    lives = [
+        slice(born + first, born + stop)
+        for born, gone in clips.lives
+        for first, stop in runs(body.aloft[born:gone])
+        if not body.aloft[born + first]
+    ]
+    if puppet.solver and lives:
         staged = Staged(body, strips, upper, gaits._replace(restraint=played(restraint, len(frames))))
-        lives = [slice(*life) for life in clips.lives]
         layers = zip(*(correct(puppet.solver.skeleton, clips, staged, life) for life in lives), strict=True)
         for label, corrections in zip(("Foot Lock", "Look"), layers, strict=True):
             curves += write_correction(

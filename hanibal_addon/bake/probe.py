@@ -32,7 +32,17 @@ def object_for(scene: Any, index: int) -> Any:
     compat.play(probe.animation_data_create(), action)
     units, heading = 1 / metres_per_unit(scene), agent.heading[:, 0]
     lives = lives_of(agent.alive[:, 0]) or [(0, 1)]  # A fix can hide it throughout.
-    write_path(probe, curves, agent.position[:, 0], heading, 0 * heading, lives, agent.first_frame, units)
+    write_path(
+        probe,
+        curves,
+        agent.position[:, 0],
+        heading,
+        0 * heading,
+        0 * heading,
+        lives,
+        agent.first_frame,
+        units,
+    )
     probe.empty_display_type, probe.empty_display_size = "SPHERE", 0.4 * units
     probe.show_name = probe.show_in_front = True
     mark_baked(probe)

@@ -14,7 +14,7 @@ from ...sim_core.ground.terrain import terrain_of
 from ...sim_core.inspection import recorded_column
 from ...sim_core.recording import Recording, agent_name, part_of
 from ...sim_core.scene.model import Emitter
-from ...sim_core.stage.carriage import ride
+from ...sim_core.stage.carriage import ride, swing
 from ...sim_core.stage.corrections import Body
 from ...sim_core.stage.keys import hiding_keys, lives_of
 from ...sim_core.stage.strips import Performance
@@ -25,7 +25,7 @@ from ..bake_mark import mark_agent, mark_baked
 from ..characters.copier import Copier
 from ..characters.poser import clear_clips
 from ..characters.puppet import Puppet
-from ..characters.stand_in import make_stand_in
+from ..characters.stand_in import HEIGHT, make_stand_in
 from ..characters.tracks import Player
 from ..curves import write_keys
 from ..exchange.read import Shot
@@ -116,8 +116,9 @@ class Stage:
         compat.play(top.animation_data_create(), action)
         lives = lives_of(alive)
         position, pitch = self._over_ground(puppet, batch, column, lives)
+        angles = batch.heading[:, column], pitch, batch.roll[:, column]
         position, heading, pitch = write_path(
-            top, curves, position, batch.heading[:, column], pitch, lives, frames.start, self._units_per_metre
+            top, curves, position, *angles, lives, frames.start, self._units_per_metre
         )
         size = write_size(top, curves, batch.size[column], driven, frames)
         if not alive.all():
@@ -142,7 +143,9 @@ class Stage:
             write_shapes(part.data.shape_keys, driven, frames, new_action)
 
         if puppet.clips:
-            body = Body(position, heading, size, batch.gaze[:, column], pitch, self._terrain)
+            body = Body(
+                position, heading, size, batch.gaze[:, column], pitch, self._terrain, batch.aloft[:, column]
+            )
             corrections = write_performance(
                 puppet, parts, body, *self._performances(batch, column, lives, tempo), frames, new_action
             )
@@ -166,9 +169,11 @@ class Stage:
             for life in (slice(*life) for life in lives):
                 heading = batch.heading[life, column]
                 position[life, 2], pitch[life] = ride(
-                    self._terrain, position[life], heading, wheelbase, batch.fps
+                    self._terrain, position[life], heading, batch.aloft[life, column], wheelbase, batch.fps
                 )
-        return position, pitch
+        attitude = batch.heading[:, column], batch.pitch[:, column], batch.roll[:, column]
+        height = puppet.description.get("height", HEIGHT) * batch.size[column]
+        return position + swing(*attitude, height), pitch + batch.pitch[:, column]
 
     def _performances(
         self, batch: Recording, column: int, lives: list[tuple[int, int]], tempo: float

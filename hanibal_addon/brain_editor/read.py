@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...sim_core.errors import BrainError, HanibalError, Problem, suggestion
+from ...sim_core.scene.faculties import SENSES
 from ...sim_core.scene.model import Brain
 from ...sim_core.scene.read_brain import brain_document, read_brain
 from ...sim_core.scene.read_properties import read_properties
@@ -106,6 +107,8 @@ class _TreeReader:
         document = {
             "note": tree.note,
             "start": self._start(),
+            "body": tree.body.lower(),
+            "senses": [sense for sense in SENSES if sense.upper() in tree.senses],
             "properties": self._properties(
                 [row for row in tree.properties if not row.is_shared], of_agents=True
             ),

@@ -9,6 +9,7 @@ import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
+    EnumProperty,
     FloatProperty,
     IntProperty,
     PointerProperty,
@@ -37,6 +38,31 @@ class HanibalBrain(bpy.types.NodeTree):
 
     format: IntProperty(options={"HIDDEN"})  # 0 until it has been set up
     note: StringProperty(name="Note", description="A remark on this brain")
+    body: EnumProperty(
+        name="Body",
+        description="How its agents move. With Walker, a sub-brain's body counts",
+        items=[
+            ("WALKER", "Walker", "A person or an animal on foot, which keeps clear of others by itself", 0),
+            ("POINT_MASS", "Point Mass", "Pushed about by a limited force, on the ground or in space", 1),
+            ("KINEMATIC", "Kinematic", "Goes the way that it faces, and turns at a limited rate", 2),
+            ("FLIER", "Flier", "Banks, flaps and glides, lands and takes off", 3),
+            ("SWIMMER", "Swimmer", "Weightless, and goes the way that it faces", 4),
+            ("BALL", "Ball", "Falls, bounces and rolls", 5),
+        ],
+        update=refresh.on_update,
+        **STILL,
+    )
+    senses: EnumProperty(
+        name="Senses",
+        items=[
+            ("SIGHT", "Sight", "For sees(), sensed() and the like", 1),
+            ("HEARING", "Hearing", "For hears(), sensed() and the like", 2),
+            ("MEMORY", "Memory", "For last_known() and the like", 4),
+            ("PLACES", "Places", "A map of where it has been, for since_visited()", 8),
+        ],
+        options={"ENUM_FLAG"},
+        update=refresh.on_update,
+    )
     properties: CollectionProperty(type=HanibalProperty)
     active_property: IntProperty(name="Active Property", **STILL)
 

@@ -72,6 +72,7 @@ def arrange(tree: Any, brain: Brain) -> None:
 def _fill(tree: Any, brain: Brain, trees: dict[str, Any]) -> None:
     # Without a fake user, Blender would drop a brain that no emitter has.
     tree.format, tree.use_fake_user, tree.note = FORMAT, True, brain.note
+    tree.body, tree.senses = brain.body.upper(), {sense.upper() for sense in brain.senses}
     for properties in (brain.properties, brain.shared):
         for name, declared in properties.items():
             row = tree.properties.add()

@@ -21,7 +21,10 @@ ROLE_WORDS = {
     "IDLE": "idle idling stand standing survey",
     "WALK": "walk walking",
     "RUN": "run running jog jogging gallop sprint",
+    "FLAP": "fly flying flap flapping swim swimming",
+    "GLIDE": "glide gliding soar soaring coast coasting",
 }
+ALOFT_ROLES = ("FLAP", "GLIDE")
 ALIAS_WORDS = {
     "sit": "sit sitting seated",
     "wave": "wave waving",

@@ -14,13 +14,13 @@ from ...sim_core.errors import HanibalError
 from ...sim_core.rigs.figure import places
 from ...sim_core.rigs.matrices import composed, decomposed
 from ...sim_core.rigs.skeletons import Finished, Wishes, skeleton_of
-from ...sim_core.scene.read_character import ROLES, RUN_SPEED
+from ...sim_core.scene.read_character import GAITS, ROLES, RUN_SPEED
 from ...sim_core.scene.text import Document
 from ...sim_core.stage.carriage import wheelbase_of
 from ...sim_core.stage.skeleton import Skeleton
 from ..properties.access import settings_of
 from ..units import as_typed, frames_per_second, metres_per_unit
-from .clips import Clip, clip_in, clip_named, is_still, rows_of, state_table
+from .clips import ALOFT_ROLES, Clip, clip_in, clip_named, is_still, rows_of, state_table
 from .rehearsal import Rehearsed
 from .study import Study, study
 from .takes import Curves, Joint, curves_of, write_actions
@@ -37,6 +37,7 @@ class Needs(NamedTuple):
 
     clips: Collection[str] = ()
     gestures: Collection[str] = ()
+    goes_aloft: bool = False
 
 
 class Playable(NamedTuple):
@@ -124,7 +125,7 @@ def describe(found: Study, settings: Any, metres: float) -> Document:
             for name in roles[role]
             if "travel" in clips[name]
         ]
-        for role in ROLES[1:]
+        for role in GAITS[1:]
     )
     # Animals of any size change gait at about the same share of the root of their height.
     usual = RUN_SPEED * math.sqrt(height / _PERSON)
@@ -148,6 +149,8 @@ def _clips_for(character: Any, needs: Needs) -> list[Clip]:
     clips = {
         clip.name: clip for clip in map(clip_in, rows_of(character)) if clip.role != "NONE" and clip.weight
     }
+    on_foot = {name: clip for name, clip in clips.items() if clip.role not in ALOFT_ROLES}
+    clips = clips if needs.goes_aloft else on_foot or clips
     listed = {name for weights in state_table(character).values() for name in weights}
     for name in (
         () if is_still(character) else sorted({*needs.clips, *needs.gestures, *listed} - clips.keys())

@@ -159,7 +159,7 @@ class Rehearsal:
         is_named_gait = has_word(clip.name, GAIT_WORDS) and (is_closed or is_long) and clip.play != "ONCE"
         motion = clip.motion
         if motion == "AUTO" and clip.role != "NONE":
-            motion = "TIME" if clip.role == "IDLE" else "DISTANCE"
+            motion = "DISTANCE" if clip.role in ("WALK", "RUN") else "TIME"
         elif motion == "AUTO" and (clip.speed or is_named_gait or (travels and clip.play == "LOOP")):
             motion = "DISTANCE"
         elif motion == "AUTO":

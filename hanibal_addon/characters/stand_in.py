@@ -7,12 +7,13 @@ import bmesh
 import bpy
 from mathutils import Matrix
 
+from ...sim_core.world.statures import STAND_IN
 from ..bake_mark import mark_baked
 from ..units import metres_per_unit
 from .puppet import Puppet
 from .study import new_top
 
-HEIGHT = 1.75  # metres
+HEIGHT = STAND_IN
 
 
 def make_stand_in(scene: bpy.types.Scene, made: list[Any], kept: list[Any]) -> Puppet:

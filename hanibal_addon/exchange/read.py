@@ -29,6 +29,7 @@ from .read_cues import fix_table, fixes_in
 from .read_keys import Slider, add_keys, sliders_of
 from .read_needs import add_needs_of_edits, needs_of_brains
 from .read_placement import helpers_of, placement_document
+from .read_rigid_bodies import radius_of, sample_bodies, simulated_among, track_of_body
 from .read_set import Scenery
 from .read_shapes import ShapeReader, in_metres
 from .read_tracks import Probe, may_move, own_anchor, sample_frames, track_document
@@ -71,6 +72,12 @@ def read_shot(
         )
         _add_tracks(shapes, samples, scenery, frames, metres)
         bench.go_to(frames[0])
+        bodies = simulated_among([*cast.entities, *cast.targets, *scenery.obstacles], scene)
+        falls = yield from labelled("Reading rigid bodies", sample_bodies(scene, bodies, frames))
+        for obj, fall in falls.items():
+            shapes[obj]["track"] = track_of_body(own_anchor(obj, bench), fall, frames, metres)
+            if obj in cast.entities:
+                cast.tables[obj]["properties"] = radius_of(obj, metres) | cast.tables[obj]["properties"]
         for obj in cast.controls:
             matrices = in_metres(samples[obj], metres) if obj in samples else None
             shapes[obj] = ControlShape(obj, reader).document(frames, matrices)

@@ -9,7 +9,8 @@ import numpy as np
 from ...sim_core.brains.checks import stray_states
 from ...sim_core.errors import HanibalError, Problem, suggestion
 from ...sim_core.recording import Recording
-from ...sim_core.scene.calls import Brains, agent_properties, clips_played, family_of
+from ...sim_core.scene.calls import Brains, agent_properties, body_of, clips_played, family_of
+from ...sim_core.scene.faculties import WALKER
 from ...sim_core.scene.table import same_spelling
 from ...sim_core.scene.values import Type
 from ...sim_core.splicing import clips_played_by
@@ -34,7 +35,8 @@ def needs_of_brains(cast: Cast, brains: Brains) -> tuple[dict[Any, Needs], list[
             state.gesture for root in own for brain in family_of(brains, root) for state in brain.states
         }
         names = {clip for clip, _, _ in played}
-        needs[character] = Needs(names, names & gestures)
+        goes_aloft = any(body_of(brains, root) != WALKER for root in own)
+        needs[character] = Needs(names, names & gestures, goes_aloft)
         problems += [missing_clip_problem(character, *each) for each in played]
         listed = [same_spelling(row.name) for row in settings_of(character).character.state_clips if row.name]
         problems += [*stray_states(brains, character.name, listed), *_look_problems(character, brains, own)]
@@ -47,7 +49,7 @@ def add_needs_of_edits(needs: dict[Any, Needs], fixes: list[Any], locks: Mapping
     def add(character: Any, clips: set[str], gestures: set[str]) -> None:
         old = needs.get(character, Needs())
         own = {name for name in clips | gestures if name and clip_named(name, character)}
-        needs[character] = Needs({*old.clips, *own}, {*old.gestures, *(gestures & own)})
+        needs[character] = Needs({*old.clips, *own}, {*old.gestures, *(gestures & own)}, old.goes_aloft)
 
     characters = (
         {public_name(obj): obj for obj in bpy.data.objects if role_of(obj) == "CHARACTER"} if locks else {}

@@ -12,6 +12,7 @@ from pxr import Sdf, UsdGeom, Vt
 
 from ...sim_core.arrays import Array, Floats, Ints
 from ...sim_core.errors import HanibalError
+from ...sim_core.quaternions import about, multiply
 from ..characters.variety import RANDOM_ATTRIBUTE
 from ..instancing import player
 from ..instancing.backstage import column_of
@@ -130,8 +131,10 @@ def _write_motion(
         places.add([frame], rows["position"][now])
         size = lives[player.SIZE] * (rows[player.SCALE][now] if player.SCALE in rows else 1)
         sizes.add([frame], np.repeat(size[:, None], 3, axis=1))
-        pitch = rows[player.PITCH][now] if player.PITCH in rows else np.zeros(len(now))
-        turns.add([frame], _orientations(rows[player.HEADING][now], pitch))
+        tilts = (
+            rows[name][now] if name in rows else np.zeros(len(now)) for name in (player.PITCH, player.ROLL)
+        )
+        turns.add([frame], _orientations(rows[player.HEADING][now], *tilts))
         pose = rows[player.POSE][now]
         is_due = pose >= 0 if piece.double is None else pose == -1 - piece.double
         is_due &= (lives[player.FIRST] <= shown) & (shown <= lives[player.LAST])
@@ -145,8 +148,10 @@ def _vectors(values: Floats) -> Any:
     return Vt.Vec3fArray.FromNumpy(np.ascontiguousarray(values, np.float32))
 
 
-def _orientations(heading: Floats, pitch: Floats) -> Floats:
+def _orientations(heading: Floats, pitch: Floats, roll: Floats) -> Floats:
     """As USD lays them out in memory: x, y, z, w."""
-    turn, tilt = heading.astype(float) / 2, -pitch / 2
-    parts = [-np.sin(turn) * np.sin(tilt), np.cos(turn) * np.sin(tilt), np.sin(turn), np.cos(turn)]
-    return (np.column_stack(parts) * np.where([0, 0, 1, 1], np.cos(tilt)[:, None], 1)).astype(np.float16)
+    x, y, z = (
+        about(axis, angles.astype(float))
+        for axis, angles in zip(np.eye(3), (-roll, -pitch, heading), strict=True)
+    )
+    return np.roll(multiply(multiply(z, y), x), -1, axis=1).astype(np.float16, order="C")

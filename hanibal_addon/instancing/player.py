@@ -2,7 +2,7 @@
 
 A crowd's own mesh has a vertex for each life, and the cache has one for each of its frames: see
 sim_core/stage/rows.py. Pose and presence are those of the nearest whole frame, so that both hold through
-a shutter, and only the place and the heading are interpolated.
+a shutter, and only the place and the angles are interpolated.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,9 @@ AGENT, FIRST, LAST, START, SIZE, HEIGHT = (
     f"hanibal_{name}" for name in ("agent", "first", "last", "start", "size", "height")
 )
 # The columns of the cache, besides its positions and driven colours. A pose below 0 stands for a double.
-HEADING, PITCH, POSE, SCALE = (f"hanibal_{name}" for name in ("heading", "pitch", "pose", "scale"))
+HEADING, PITCH, ROLL, POSE, SCALE = (
+    f"hanibal_{name}" for name in ("heading", "pitch", "roll", "pose", "scale")
+)
 _ROW = "hanibal_row"
 
 _CROWD = "hanibal_crowd"
@@ -97,16 +99,20 @@ def join_objects(obj: Any, parts: Sequence[Any], made: list[Any]) -> None:
 
 
 def _dressed(tree: Tree, crowd: Crowd, stand_in: Any, made: list[Any]) -> Any:
-    columns = {HEADING: "FLOAT", PITCH: "FLOAT", SIZE: "FLOAT", HEIGHT: "FLOAT", POSE: "INT"}
+    columns = {HEADING: "FLOAT", PITCH: "FLOAT", ROLL: "FLOAT", SIZE: "FLOAT", HEIGHT: "FLOAT", POSE: "INT"}
     columns |= {piece.column: "BOOLEAN" for piece in crowd.pieces}
-    points, heading, pitch, size, height, pose, *owners = tree.capture(
+    points, heading, pitch, roll, size, height, pose, *owners = tree.capture(
         _agents_now(tree, crowd), [tree.attribute(name, kind) for name, kind in columns.items()]
     )
     # Each would be copied to every instance.
     for name in (*columns, AGENT, FIRST, LAST, START, _ROW, "radius"):
         points = tree.call("GeometryNodeRemoveAttribute", {0: points, "Name": name})
     if PITCH in crowd.cache.data.attributes:
-        turn = tree.call("ShaderNodeCombineXYZ", {"Y": tree.math("MULTIPLY", pitch, -1), "Z": heading})
+        tilts: dict[str | int, Any] = {
+            "X": tree.math("MULTIPLY", roll, -1),
+            "Y": tree.math("MULTIPLY", pitch, -1),
+        }
+        turn = tree.call("ShaderNodeCombineXYZ", {**tilts, "Z": heading})
     else:
         turn = tree.call("FunctionNodeAxisAngleToRotation", {"Axis": (0, 0, 1), "Angle": heading})
     tall = tree.math("MULTIPLY", size, height)
@@ -161,7 +167,7 @@ def _agents_now(tree: Tree, crowd: Crowd) -> Any:
             "GeometryNodeSwitch", {0: is_between, "False": now, "True": mixed}, input_type=socket
         )
 
-    for name in (name for name in (HEADING, PITCH) if name in columns):
+    for name in (name for name in (HEADING, PITCH, ROLL) if name in columns):
         points = tree.store(points, name, "FLOAT", moving(name, "FLOAT"))
     if POSE in columns:
         points = tree.store(points, POSE, "INT", tree.sampled(cache, POSE, "INT", row))

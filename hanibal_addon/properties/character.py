@@ -79,6 +79,8 @@ class HanibalClip(bpy.types.PropertyGroup):
             ("IDLE", "Idle", "While it stands", "USER", 1),
             ("WALK", "Walk", "While it moves", "FRAME_NEXT", 2),
             ("RUN", "Run", "While it moves fast", "FF", 3),
+            ("FLAP", "Flap", "While it flies or swims with effort", "FORCE_WIND", 4),
+            ("GLIDE", "Glide", "While it flies or swims without", "IPO_LINEAR", 5),
         ],
         **STILL,
     )

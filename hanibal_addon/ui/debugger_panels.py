@@ -8,14 +8,14 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ...sim_core.inspection import Fired
+from ...sim_core.inspection import Fired, recorded_columns
 from ...sim_core.scene.values import BODY_PROPERTIES
-from ...sim_core.world.columns import name_in
 from .. import api
 from ..bake.baked import has_bake
 from ..bake_mark import top_of
 from ..brain_editor.findings import findings
 from ..debugger.graphs import graphed_names, shows_crowd
+from ..debugger.sketches import selected_sketches
 from ..debugger.stored import recording_of, selected_agent
 from ..properties.access import settings_of
 from ..widgets import draw_paragraph
@@ -97,7 +97,7 @@ class HANIBAL_MT_colours(bpy.types.Menu):
         self.layout.operator("hanibal.colour_agents", text="Nothing")
         self.layout.operator("hanibal.colour_agents", text="State").by = "state"
         self.layout.separator()
-        for name in dict.fromkeys(map(name_in, api.recording()._columns)):
+        for name in recorded_columns(api.recording()):
             self.layout.operator("hanibal.colour_agents", text=name, translate=False).by = name
 
 
@@ -178,6 +178,23 @@ class HANIBAL_PT_debugger_properties(SidebarPanel):
             ).switch_crowd = True
 
 
+class HANIBAL_PT_debugger_sketches(SidebarPanel):
+    bl_label = "Senses and Steering"
+    bl_parent_id = "HANIBAL_PT_debugger"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(selected_sketches(context))
+
+    def draw(self: Any, context: Any) -> None:
+        column = self.layout.column(align=True)
+        for sketch, colour in selected_sketches(context):
+            row = column.row()
+            row.template_node_socket(color=colour)
+            row.label(text=sketch.name, translate=False)
+            row.label(text="" if sketch.strength is None else f"{sketch.strength:.2f} m/s")
+
+
 def _body_last(entry: tuple[str, Any]) -> bool:
     return entry[0] in (*BODY_PROPERTIES, "goal")
 
@@ -224,6 +241,7 @@ CLASSES = (
     HANIBAL_OT_graph,
     HANIBAL_MT_colours,
     HANIBAL_PT_debugger,
+    HANIBAL_PT_debugger_sketches,
     HANIBAL_PT_debugger_properties,
     HANIBAL_PT_debugger_legend,
     HANIBAL_PT_debugger_unused,

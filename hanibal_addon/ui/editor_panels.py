@@ -109,6 +109,10 @@ class HANIBAL_PT_brain(_EditorPanel):
 
     def draw(self, context: Any) -> None:
         layout, tree = self.form(), edited_brain(context)
+        layout.prop(tree, "body")
+        senses = layout.column(align=True, heading="Senses")
+        senses.prop(tree, "senses")
+        layout.separator()
         draw_declarations(layout, context, tree, "brain")
         layout.separator()
         layout.prop(tree, "note", text="Brain's Note")

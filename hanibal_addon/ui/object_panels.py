@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...sim_core.scene.faculties import BODIES, SENSES
 from ...sim_core.scene.values import BODY_PROPERTIES
 from ..bake_mark import is_baked
 from ..debugger.stored import selected_agent
@@ -20,7 +21,10 @@ from .set_widgets import (
     draw_target,
 )
 
-_BODY = BODY_PROPERTIES.keys() - {"speed"}
+_GROUPED = {
+    "Body": {*BODY_PROPERTIES, *(name for own in BODIES.values() for name in own)} - {"speed"},
+    "Senses": {name for own in SENSES.values() for name in own},
+}
 
 
 class HANIBAL_PT_object(SidebarPanel):
@@ -68,7 +72,7 @@ class HANIBAL_PT_agent_properties(RolePanel):
     def draw(self: Any, context: Any) -> None:
         emitter = settings_of(context.active_object).emitter
         names = {row.name for row in emitter.properties}
-        draw_followers(self.layout, context, emitter, "properties", names - _BODY)
+        draw_followers(self.layout, context, emitter, "properties", names.difference(*_GROUPED.values()))
         shared = (
             [row for row in emitter.brain.properties if row.is_shared and row.is_exposed]
             if is_brain(emitter.brain)
@@ -79,10 +83,12 @@ class HANIBAL_PT_agent_properties(RolePanel):
             box.label(text="Shared by all with this brain", icon="COMMUNITY")
             for row in shared:
                 draw_slider(box, context, row)
-        header, body = self.layout.panel("hanibal body", default_closed=True)
-        header.label(text="Body")
-        if body:
-            draw_followers(body, context, emitter, "properties", _BODY)
+        for label, own in _GROUPED.items():
+            if names & own:
+                header, body = self.layout.panel(f"hanibal {label.lower()}", default_closed=True)
+                header.label(text=label)
+                if body:
+                    draw_followers(body, context, emitter, "properties", own)
 
 
 class HANIBAL_PT_density(RolePanel):

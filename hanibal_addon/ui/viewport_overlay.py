@@ -1,4 +1,4 @@
-"""Draws the marks, and a live crowd, over the viewport. None of it is in the file, or in a render."""
+"""Draws the marks, a live crowd and the debugger's sketches over the viewport, and in no render."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from mathutils import Matrix
 
 from ...sim_core.arrays import Floats
 from ...sim_core.live import Sighting
+from ..debugger.sketches import selected_sketches
 from ..exchange.read_controls import mover_of
 from ..properties.access import role_of
 from ..units import metres_per_unit
@@ -25,7 +26,7 @@ _HEIGHT = 8  # of a live agent's mast, in radii
 
 _handlers: list[Any] = []
 _crowd: list[Any] = []  # the live sighting and its lines
-_batches: dict[str, tuple[Floats, Any]] = {}
+_batches: dict[str | int, tuple[Floats, Any]] = {}
 
 
 def register() -> None:
@@ -49,8 +50,11 @@ def show_crowd(sighting: Sighting | None) -> None:
 
 def _draw() -> None:
     context: Any = bpy.context
-    for name in _batches.keys() - shown.marks.keys() - ({""} if _crowd else set()):
+    sketches = selected_sketches(context) if context.space_data.overlay.show_overlays else []
+    for name in _batches.keys() - {*shown.marks, *range(len(sketches)), *([""] if _crowd else [])}:
         del _batches[name]
+    for number, (sketch, colour) in enumerate(sketches):
+        _draw_lines(number, sketch.lines, Matrix.Scale(1 / metres_per_unit(context.scene), 4), colour)
     if _crowd:
         _draw_lines("", _crowd[1], Matrix.Scale(1 / metres_per_unit(context.scene), 4), _COLOURS["EMITTER"])
     for name, marks in shown.marks.items() if context.space_data.overlay.show_overlays else ():
@@ -64,7 +68,7 @@ def _draw() -> None:
             _draw_lines(name, marks.lines, mover_of(obj).matrix_world, _COLOURS[role_of(obj)])
 
 
-def _draw_lines(name: str, lines: Floats, matrix: Matrix, colour: tuple[float, ...]) -> None:
+def _draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[float, ...]) -> None:
     # These cannot be used without a window.
     import gpu
     from gpu_extras.batch import batch_for_shader

@@ -4,7 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from ..errors import Problem, suggestion
 from ..language.registry import Registry
-from ..scene.calls import Brains, agent_properties, clips_played, endings_of, family_of, stacks_of
+from ..scene.calls import (
+    Brains,
+    agent_properties,
+    brought_properties,
+    clips_played,
+    endings_of,
+    family_of,
+    stacks_of,
+)
 from ..scene.model import Brain, Scene
 from ..scene.values import Type
 
@@ -50,14 +58,15 @@ def structure_problems(brains: Brains, registry: Registry) -> Iterator[Problem]:
 
 def family_problems(brains: Brains, root: str) -> Iterator[Problem]:
     """An agent has one of each property, so its brains must agree on the type."""
-    declared = agent_properties(brains, root)
+    declared, brought = agent_properties(brains, root), brought_properties(brains, root)
     for brain in family_of(brains, root):
         for name, own in brain.properties.items():
             if own.type is not declared[name].type:
-                fault = (
-                    f'"{name}" is {own.type.phrase} here, but {declared[name].type.phrase} under "{root}".'
-                )
+                where = "for its body and senses" if name in brought else f'under "{root}"'
+                fault = f'"{name}" is {own.type.phrase} here, but {declared[name].type.phrase} {where}.'
                 yield Problem(brain.name, None, f"{fault} Rename one.")
+            elif name in brought and (wanted := brought[name].refusal(own.default)):
+                yield Problem(brain.name, None, f'"{name}" must be {wanted}.')
 
 
 def misplaced_keys(scene: Scene) -> Iterator[Problem]:

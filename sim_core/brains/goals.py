@@ -48,8 +48,10 @@ def _go_on(world: World) -> Ints:
     # A task's goal leads nowhere further.
     rows = np.flatnonzero((errands.after[goals] != NONE) & (agents.properties.get(TASK, 0) == 0))
     goals, waited = goals[rows], agents.waited[rows]
-    is_there = (waited > 0) | (world.targets.distances(goals, agents.position, rows, world.time) == 0)
-    queuing = np.flatnonzero(~is_there & agents.standing[rows] & ~errands.is_waypoint[goals])
+    is_there = (waited > 0) | (world.target_distances(goals, rows) == 0)
+    queuing = np.flatnonzero(
+        ~is_there & agents.standing[rows] & ~agents.is_aloft[rows] & ~errands.is_waypoint[goals]
+    )
     if len(queuing):
         own = rows[queuing]
         leads = world.leads(goals[queuing], own)
@@ -77,6 +79,10 @@ def _choose(world: World, rows: Ints, targets: Ints, is_new: Bools) -> None:
         own = places[part], radius[part], speeds[part]
         for number, target in enumerate(targets):
             seconds[part, number] = outlook.planner.seconds(np.full(len(own[0]), target), *own, world.grid)
+    if len(aloft := np.flatnonzero(agents.is_aloft[rows])):
+        for number, target in enumerate(targets):
+            seconds[aloft, number] = world.target_distances(np.full(len(aloft), target), rows[aloft])
+        seconds[aloft] /= speeds[aloft, None]
     is_present = (agents.goal[rows, None] == targets) & ~is_new[:, None]
     seconds = np.where(is_present, seconds - np.minimum(seconds, 600) * _SAVING - _LEAST_SAVING, seconds)
     leaders, group = equal_rows(_keys(agents)[rows, None])
@@ -93,7 +99,10 @@ def _face_the_way(world: World) -> None:
             ways = world.faced_by(emitter) - agents.position[rows]
         elif emitter.heading is None and not emitter.faces_normal:
             rows = rows[agents.entity[rows] < world.directory.first_agents[-1]]
-            ways = world.leads(agents.goal[rows], rows).ways
+            if world.sources[index].is_aloft:
+                ways = world.targets.ways_to(agents.goal[rows], agents.position, rows, world.time)
+            else:
+                ways = world.leads(agents.goal[rows], rows).ways
         else:
             continue
         x, y = ways.T[:2]

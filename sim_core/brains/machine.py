@@ -65,7 +65,10 @@ class Machine:
     def think(self, is_held: Bools | None = None) -> None:
         """One tick, in the order that docs/brains.md lays down. The held stay in their outermost state."""
         world, agents = self._world, self._world.agents
-        agents.wish[:] = agents.gaze[:] = 0
+        agents.clear_wishes(slice(None))
+        agents.gaze[:] = 0
+        for column in world.directory.traces:
+            agents.properties[column][:] = 0
         agents.state_ticks += 1
         world.fixtures.state_ticks += 1
         world.begin_thinking()

@@ -20,10 +20,11 @@ from ..language.calls import performed
 from ..language.scope import Reader, Scope
 from ..language.source import NotInScene, Source
 from ..language.statements import Activity, compile_activity, compile_condition
-from ..scene.calls import Brains, call_problems, family_of
+from ..scene.calls import Brains, body_of, call_problems, family_of, senses_of
 from ..scene.model import Brain, Scene, State
 from ..scene.tasks import as_run
 from ..scene.values import Type
+from ..world.bookkeeping import trace_of
 from ..world.directory import Directory
 from .checks import clip_problems, family_problems, misplaced_keys, structure_problems
 
@@ -82,6 +83,10 @@ class Program:
             ".goal" in scope.written for scope in (*scopes.values(), *fixture_scopes, self.cues.world_scope)
         ):
             self._check_goals(scopes)
+        self.traces: dict[str, list[int]] = {}  # as the directory's
+        for index, emitter in enumerate(scene.emitters):
+            for name in sorted(scopes[emitter.brain].traced):
+                self.traces.setdefault(trace_of(name), []).append(index)
         self.problems = sorted(dict.fromkeys(self.problems), key=lambda problem: not problem.is_error)
         self.step_of_stack = np.array(
             [self._step_index[stack.root, stack.brain.name, stack.state.name] for stack in directory.stacks]
@@ -90,7 +95,8 @@ class Program:
     def _add_family(self, root: str) -> Scope:
         """A called brain is compiled for each root, since it can use its callers' properties."""
         brains = self.directory.scene.brains
-        scope = Scope(self.directory, self._registry, self.directory.properties_under(root), is_agent=True)
+        properties, faculties = self.directory.properties_under(root), senses_of(brains, root)
+        scope = Scope(self.directory, self._registry, properties, True, (body_of(brains, root), *faculties))
         self.problems += family_problems(brains, root)
         for brain in family_of(brains, root):
             for state in brain.states:

@@ -22,6 +22,7 @@ class Bearing(NamedTuple):
     gaps: Floats  # metres from the curve
     ways: Floats  # n x 2, of length 1
     is_past: Bools  # its end
+    grades: Floats  # rise over run, to the curve's own height at the aim
 
 
 class Lane(Placed):
@@ -39,12 +40,12 @@ class Lane(Placed):
         level, radii = places * [1, 1, 0], np.full(len(places), within + _STEP)
         return self._at(time)[1].nearest(np.full(len(places), NONE), level, radii)
 
-    def bearing(self, places: Floats, last: Ints, time: float, aside: Floats) -> Bearing:
+    def bearing(self, places: Floats, last: Ints, time: float, aside: Floats, look: Floats | None) -> Bearing:
         """The way on from near their last stations, so that a crossing misleads nobody.
 
         Each keeps its side of the curve, up to `aside` metres.
         """
-        points, places = self._at(time)[0], places * [1, 1, 0]
+        points, heights, places = self._at(time)[0], places[:, 2], places * [1, 1, 0]
         window = self._station(last[:, None] + _WINDOW)
         here = window[
             np.arange(len(last)), ((points[window] - places[:, None]) ** 2).sum(axis=2).argmin(axis=1)
@@ -52,14 +53,18 @@ class Lane(Placed):
         chords, off = self._chords(points, here), places - points[here]
         step = np.maximum(lengths(chords) / 2, 1e-3)
         ahead, left = (off * unit(chords)).sum(axis=1), (off * left_of(chords)).sum(axis=1)
-        wanted = here + np.ceil(_LOOK_AHEAD / step).astype(np.int64)
+        wanted = here + np.ceil(
+            (_LOOK_AHEAD if look is None else np.maximum(look, _LOOK_AHEAD)) / step
+        ).astype(np.int64)
         there = self._station(wanted)
         onward = self._chords(points, there)
         aims = points[there] + left_of(onward) * left.clip(-aside, aside)[:, None]
         if not self._is_closed:
             aims += unit(onward) * ((wanted - there) * step)[:, None]
         is_past = (here == len(points) - 1) & (ahead > 0) & (not self._is_closed)
-        return Bearing(here, lengths(off), unit(aims - places)[:, :2], is_past)
+        rises = self.basis(time).to_world(self._local[there])[:, 2] - heights
+        grades = rises / np.maximum(lengths(aims - places), 1e-9)
+        return Bearing(here, lengths(off), unit(aims - places)[:, :2], is_past, grades)
 
     def shares(self, stations: Ints) -> Floats:
         return stations / (len(self._local) - (not self._is_closed))

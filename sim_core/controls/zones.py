@@ -42,8 +42,7 @@ class Region(Placed):
             return Nearness(rows[:0], np.zeros(0), np.zeros(0), np.zeros((0, 3)))
         local = basis.to_local(self._bodies(feet[rows], time))
         sizes = self._sizes(local)
-        nearest = local.clip(-0.5, 0.5) if self._is_box else local / np.maximum(sizes, 1)[:, None]
-        ways = (local - nearest) @ basis.axes.T
+        ways = (local - self._brought_in(local)) @ basis.axes.T
         gaps, inverse = np.linalg.norm(ways, axis=1), np.linalg.inv(basis.axes)
         if self._is_box:
             # Through the side that is nearest on the level.
@@ -57,6 +56,13 @@ class Region(Placed):
         outward = unit(np.where((gaps > 1e-9)[:, None] & self._is_box, ways, unit(inner * 1e6)))
         kept = gaps <= reach + 1e-9
         return Nearness(rows[kept], gaps[kept], np.maximum(1 - sizes[kept], 0), outward[kept])
+
+    def ways_in(self, points: Floats, time: float, margins: Floats) -> Floats:
+        """To so many metres inside, or half-way to its middle; zero for those that are."""
+        basis = self.basis(time)
+        shares = np.maximum(1 - 2 * margins[:, None] / np.linalg.norm(basis.axes, axis=0).clip(1e-9), 0.5)
+        local = basis.to_local(points) / shares
+        return (self._brought_in(local) - local) * shares @ basis.axes.T * basis.has_size
 
     def bounced(self, points: Floats, velocity: Floats, time: float, seconds: float) -> Floats:
         """Each velocity, mirrored where it would lead outside within the time."""
@@ -95,6 +101,9 @@ class Region(Placed):
     def _sizes(self, local: Floats) -> Floats:
         """1 on its surface."""
         return 2 * (np.abs(local).max(axis=1) if self._is_box else np.linalg.norm(local, axis=1))
+
+    def _brought_in(self, local: Floats) -> Floats:
+        return local.clip(-0.5, 0.5) if self._is_box else local / np.maximum(self._sizes(local), 1)[:, None]
 
     def _bodies(self, feet: Floats, time: float) -> Floats:
         """The point of each that is nearest to the height of its middle."""

@@ -68,7 +68,7 @@ class Directions:
             direction, _, _, perform = self._cues[index]
             if (direction.bind or direction.perform) and len(rows := self._under(index)):
                 world.begin_thinking()
-                agents.wish[rows] = 0
+                agents.clear_wishes(rows)
                 world.carries = [carry for each in world.carries if len((carry := each.without(rows)).rows)]
                 if direction.bind:
                     entities = np.full(len(rows), world.directory.entities[direction.bind])
@@ -108,6 +108,7 @@ class Directions:
             heights = (
                 world.terrain.settle(places)[0][:, 2] if world.terrain else agents.position[rows[is_new], 2]
             )
+            heights = np.where(agents.is_aloft[rows[is_new]], places[:, 2], heights)
             is_placed, velocity = np.isfinite(heights), world.fixtures.velocity[row, :2]
             rows = rows[is_new][is_placed]
             agents.position[rows] = np.column_stack([places[:, :2], heights])[is_placed]

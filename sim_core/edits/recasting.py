@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Bools, runs
 from ..scene.calls import endings_of
 from ..scene.model import Character, Clip, Weights
-from ..scene.read_character import ROLES
+from ..scene.read_character import GAITS, ROLES
 from ..splicing import Motion
 from ..stage.keys import lives_of
 from ..stage.pace import natural_speed
@@ -51,7 +51,7 @@ class Player:
             np.ones(len(before)), span, "same"
         )
         idles, walks, is_running = (
-            np.isin(before, list(map(self._index, getattr(character, role)))) for role in ROLES
+            np.isin(before, list(map(self._index, getattr(character, role)))) for role in GAITS
         )
         if character.walk:
             too_slow = is_running & (speed < character.run_speed * (1 - _SURELY))

@@ -10,6 +10,7 @@ from ..scene.model import Scene
 from ..scene.values import Type
 from ..splicing import motion_of, with_agents_of
 from ..world.agents import Leaving, joined
+from ..world.bookkeeping import ALOFT
 from ..world.clock import DT, SLACK
 from ..world.columns import name_in, type_in
 from ..world.world import Carry, World
@@ -45,6 +46,8 @@ class Replay:
         now = frames[own], own
         agents.position[rows], agents.heading[rows] = places[own], self._motion.heading[now]
         agents.state[rows], agents.party[rows] = self._stacks[self._motion.state[now]], 0
+        if agents.has_bodies:
+            agents.properties[ALOFT][rows] = self._motion.aloft[now]
         for column, values in self._columns.items():
             agents.properties[column][rows] = values[now]
 
@@ -52,7 +55,7 @@ class Replay:
         """Nothing that was done to them counts."""
         agents, (rows, own) = self._world.agents, self._columns_in_play()
         stays, _, places = (each[own] for each in self._at(self._world.time + DT))
-        onward = agents.position[rows] + np.pad(agents.velocity[rows], ((0, 0), (0, 1))) * DT
+        onward = agents.position[rows] + agents.velocities(rows) * DT
         self._world.carries.append(
             Carry(rows, np.where(stays[:, None], places, onward), agents.heading[rows])
         )

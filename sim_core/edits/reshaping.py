@@ -38,7 +38,9 @@ def retime(own: Motion, delay: float, pace: float) -> tuple[Motion, Ints, Bools]
     beyond, new = wanted - wanted.clip(0, last), own.part(earlier)
     share *= own.alive[earlier] & own.alive[later]
     new.position += (own.position[later] - new.position) * share[:, None]
-    new.heading += (own.heading[later] - new.heading) * share
+    for name in ("heading", "pitch", "roll"):
+        angles = getattr(new, name)
+        angles += (getattr(own, name)[later] - angles) * share
     for clip, name in ((own.clip, "phase"), (own.gesture, "gesture_phase")):
         phase = getattr(own, name)
         steps = np.diff(phase, append=phase[-1])
@@ -58,5 +60,5 @@ def shift(own: Motion, move: tuple[float, ...], turn: float) -> None:
 def drape(own: Motion, terrain: Terrain) -> bool:
     """Puts it on the ground, where there is any. Says whether there is all the way."""
     heights = terrain.settle(own.position)[0][:, 2]
-    own.position[:, 2] = np.where(np.isnan(heights), own.position[:, 2], heights)
-    return not np.isnan(heights[own.alive]).any()
+    own.position[:, 2] = np.where(np.isnan(heights) | own.aloft, own.position[:, 2], heights)
+    return not np.isnan(heights[own.alive & ~own.aloft]).any()

@@ -6,9 +6,7 @@ from ..arrays import Bools, Floats, Ints
 from ..language.call import Call
 from ..language.registry import Registry
 from ..world.columns import NONE
-
-_EYES = 0.92  # of a character's height
-_WITHOUT_CHARACTER = 1.75  # metres tall
+from ..world.statures import EYES, statures_of
 
 
 def register(registry: Registry) -> None:
@@ -48,8 +46,5 @@ def register(registry: Registry) -> None:
         call, slots = call.where(slots != NONE), slots[slots != NONE]
         points, is_agent = world.everyone.position[slots], slots >= world.everyone.first_agent
         rows = slots[is_agent] - world.everyone.first_agent
-        height = world.playback.clips.height[world.agents.character[rows]]
-        points[is_agent, 2] += (
-            _EYES * np.where(height > 0, height, _WITHOUT_CHARACTER) * world.agents.size[rows]
-        )
+        points[is_agent, 2] += EYES * statures_of(world.agents, rows, world.playback.clips.height)
         look_at_point(call, points)

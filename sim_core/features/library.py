@@ -10,13 +10,17 @@ from typing import Any
 
 from ..errors import HanibalError
 from ..language.registry import BUILT_IN, Registry
-from ..motion import steering
-from ..senses import neighbours, places
+from ..motion import dodging, flight, flocking, patterns, steering
+from ..senses import memory, neighbours, perception, places, sight, smell
 from . import clips, controls, entities, maths, placed, timing
 
 ENTRY_POINTS = "hanibal.feature_sets"
 
-_BUILT_IN = (steering, places, timing, clips, neighbours, entities, controls, placed, maths)
+_BUILT_IN = (
+    *(steering, patterns, flocking, dodging, flight, places),
+    *(sight, perception, smell, memory),
+    *(timing, clips, neighbours, entities, controls, placed, maths),
+)
 _added: dict[str, Any] = {}
 # The add-on's way in: each gives feature sets by name, and is asked afresh every time.
 finders: list[Callable[[], dict[str, Any]]] = []

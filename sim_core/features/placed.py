@@ -8,7 +8,8 @@ from ..errors import Refusal
 from ..language.call import Call
 from ..language.registry import Registry
 from ..motion.carrying import bind
-from ..motion.influences import ahead_of, bearing_on, shares_along
+from ..motion.influences import ahead_of, shares_along
+from ..motion.patterns import way_along
 from ..scene import limits
 from ..scene.controls import CHANNELS
 from ..senses.spots import spots_of
@@ -85,10 +86,7 @@ def _register_leads(registry: Registry) -> None:
     @action("follow_guide", guide="guide", speed="number")
     def follow_guide(call: Call, name: str, speed: Floats) -> None:
         """Wishes to join the guide from anywhere, and to go along it as far as its end."""
-        rows, found = bearing_on(call.world, call.world.controls.guides[name], call.rows, np.inf)
-        is_on = np.isin(call.rows, rows)
-        call.wish(np.zeros(2))
-        call.where(is_on).wish(found.ways * speed[is_on, None])
+        call.wish(way_along(call, name) * speed[:, None])
 
     @registry.for_agents.sense("progress", "number", guide="guide")
     def progress(call: Call, name: str) -> Floats:

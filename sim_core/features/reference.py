@@ -21,7 +21,8 @@ def topics(registry: Registry) -> dict[str, list[Entry]]:
     grouped: dict[str, dict[tuple[str, str, str], list[str]]] = {}
     for feature in sorted(features, key=lambda feature: feature.number):
         gives = "" if feature.result is Type.NOTHING else feature.result.value
-        text = f"{feature.help} Agents only." if feature.agents_only else feature.help
+        needs = " or ".join(f"`{need}`" for need in feature.needs)
+        text = feature.help + (f" Needs {needs}." if needs else " Agents only." * feature.agents_only)
         grouped.setdefault(feature.topic, {}).setdefault((feature.name, gives, text), []).append(feature.form)
     found = {
         topic: [Entry(tuple(forms), gives, text.strip()) for (_, gives, text), forms in entries.items()]

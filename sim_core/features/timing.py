@@ -1,16 +1,12 @@
 """Time, waiting, chance and noise. All are in seconds, so no brain depends on the frame rate."""
 
-import itertools
-
 import numpy as np
 
 from .. import chance
-from ..arrays import Bools, Floats, Ints, Keys
+from ..arrays import Bools, Floats, Ints
 from ..language.call import Call
 from ..language.registry import Registry
 from ..world.clock import DT, SLACK, TICK_RATE
-
-_FARTHEST_CELL = 2.0**52
 
 
 def register(registry: Registry) -> None:
@@ -88,22 +84,11 @@ def _register_chance(registry: Registry) -> None:
     def own_noise(call: Call, x: Floats) -> Floats:
         """Wanders smoothly between -1 and 1 as `x` grows, turning about once a unit. Each caller
         has its own."""
-        return _noise(chance.joined_keys(call.keys, np.array([call.site.key], np.uint64)), x[:, None])
+        return chance.noise(chance.joined_keys(call.keys, np.array([call.site.key], np.uint64)), x[:, None])
 
     @registry.sense("noise", "number", point="vector")
     def shared_noise(call: Call, point: Floats) -> Floats:
         """The same over space, and alike for everyone: neighbours get similar values."""
-        return _noise(np.full(call.count, chance.key_of(call.world.scene.seed, "noise"), np.uint64), point)
-
-
-def _noise(keys: Keys, points: Floats) -> Floats:
-    """Value noise: a random height at each whole-numbered corner, eased between."""
-    cells, within = np.divmod(points.clip(-_FARTHEST_CELL, _FARTHEST_CELL), 1.0)
-    eased, total = within**3 * (within * (6 * within - 15) + 10), np.zeros(len(points))
-    for corner in itertools.product((0, 1), repeat=points.shape[1]):
-        hashed, weight = keys, np.ones(len(points))
-        for axis, side in enumerate(corner):
-            hashed = chance.joined_keys(hashed, cells[:, axis].astype(np.int64) + side)
-            weight *= eased[:, axis] if side else 1 - eased[:, axis]
-        total += weight * chance.uniform(hashed)
-    return 2 * total - 1
+        return chance.noise(
+            np.full(call.count, chance.key_of(call.world.scene.seed, "noise"), np.uint64), point
+        )

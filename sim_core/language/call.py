@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import chance
-from ..arrays import Array, Floats, Ints, Keys, lengths
+from ..arrays import Array, Bools, Floats, Ints, Keys
 from ..errors import Problem, Refusal, suggestion
 from ..scene import limits
 from ..scene.values import Type
 from ..world.agents import Agents
+from ..world.bookkeeping import ALOFT, WISHED_CLIMB, trace_of
 from ..world.clock import DT
 from ..world.columns import LAYOUTS, NONE, column_for
 from ..world.everyone import Everyone
@@ -92,9 +93,16 @@ class Call:
 
     @property
     def velocity(self) -> Floats:
-        velocity = np.zeros((self.count, 3))
-        velocity[:, : self.cast.velocity.shape[1]] = self.cast.velocity.take(self.rows, axis=0)
-        return velocity
+        cast = self.cast
+        return (
+            cast.velocities(self.rows) if isinstance(cast, Agents) else cast.velocity.take(self.rows, axis=0)
+        )
+
+    @property
+    def is_aloft(self) -> Bools:
+        if not self.world.agents.has_bodies or isinstance(self.cast, Fixtures):
+            return np.zeros(self.count, bool)
+        return self.cast.column(ALOFT)[self.rows]
 
     @property
     def heading(self) -> Floats:
@@ -110,12 +118,21 @@ class Call:
         agents, velocity = self.agents, np.asarray(velocity, np.float64)
         if not np.isfinite(velocity).all():
             raise Refusal("it wishes for a velocity that is not finite.")
+        climb = velocity[..., 2] * self.is_aloft if agents.has_bodies and velocity.shape[-1] > 2 else 0.0
         velocity = np.broadcast_to(velocity[..., :2], (self.count, 2))
         most = agents.properties["max_speed"][self.rows]
-        pace = np.minimum(most / np.maximum(lengths(velocity), 1e-12), 1)
+        speed = np.sqrt(velocity[:, 0] ** 2 + velocity[:, 1] ** 2 + climb**2)
+        pace = np.minimum(most / np.maximum(speed, 1e-12), 1)
+        if agents.has_bodies:
+            agents.properties[WISHED_CLIMB][self.rows] = climb * pace
         for axis in (0, 1):
             agents.wish[:, axis][self.rows] = velocity[:, axis] * pace
         agents.way_left[self.rows] = way_left
+
+    def trace(self, name: str, vectors: Floats) -> None:
+        """For the debugger to draw."""
+        if isinstance(self.cast, Agents) and self.others is None and trace_of(name) in self.cast.properties:
+            self.cast.properties[trace_of(name)][self.rows] = vectors
 
     def at(self, entities: Ints) -> "Call":
         """Other entities, to read as they were when this tick began, or to change when it ends."""

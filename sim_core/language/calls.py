@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Array, Ints
 from ..chance import key_of
 from ..errors import BrainError, Problem, Refusal, suggestion
+from ..scene.faculties import SENSES
 from ..scene.values import NAMES, Type
 from ..world.columns import NONE, blank
 from .call import Call, Site
@@ -17,7 +18,6 @@ from .scope import Expression, Scope, converts
 from .source import NotInScene, Source
 
 _REMEDY = "Tell whoever wrote it."
-ONLY_FOR_AGENTS = "only an agent has this. Use it in a brain."
 
 
 def forms_of(scope: Scope, source: Source, node: ast.expr, name: str) -> list[Feature]:
@@ -28,6 +28,19 @@ def forms_of(scope: Scope, source: Source, node: ast.expr, name: str) -> list[Fe
         source.fail(node, f'"{name}" is not a function. Leave out the brackets.')
     remedies = [suggestion(name, registry.functions), *registry.failures]
     source.fail(node, f'unknown function "{name}". {" ".join(remedies)}', NotInScene)
+
+
+def admit(scope: Scope, source: Source, node: ast.expr, feature: Feature) -> None:
+    """Fails unless this code's owner can use the feature."""
+    if feature.agents_only and not scope.is_agent:
+        source.fail(node, "only an agent has this. Use it in a brain.")
+    if feature.needs and not any(need in scope.faculties for need in feature.needs):
+        choices = " or ".join(f'"{need}"' for need in feature.needs)
+        remedy = (
+            "Add it to the brain's senses." if feature.needs[0] in SENSES else "Make it the brain's body."
+        )
+        source.fail(node, f"{feature.name} needs {choices}. {remedy}")
+    scope.traced.update(feature.traces)
 
 
 def choose_form(source: Source, node: ast.expr, forms: list[Feature], arguments: list[Expression]) -> Feature:

@@ -132,8 +132,7 @@ class ExpressionCompiler:
                 self.source.fail(node, f'"{name}" is shared. Write brain.{name}.')
             self.fail_unknown(node)
         variable = scope.registry.variables[name]
-        if variable.agents_only and not scope.is_agent:
-            self.source.fail(node, calls.ONLY_FOR_AGENTS)
+        calls.admit(scope, self.source, node, variable)
         # It takes no site of its own, so that reading it does not shift other random numbers.
         site = Site(key_of(name), self.source.running(node))
         return calls.invocation(self.source, node, site, variable, [])
@@ -178,8 +177,7 @@ class ExpressionCompiler:
         arguments = [self.compile(argument) for argument in node.args]
         self._neighbourhoods -= may_loop
         feature = calls.choose_form(self.source, node, forms, arguments)
-        if feature.agents_only and not self.scope.is_agent:
-            self.source.fail(node, calls.ONLY_FOR_AGENTS)
+        calls.admit(self.scope, self.source, node, feature)
         if self._neighbourhoods and (
             feature.role == "action" or any(each.for_other for each in feature.parameters)
         ):

@@ -41,6 +41,8 @@ class Feature:
     topic: str
     origin: str
     agents_only: bool
+    needs: tuple[str, ...]  # bodies or senses, of which the caller must have one
+    traces: tuple[str, ...]  # what it leaves for the debugger to draw
     number: int = field(default_factory=itertools.count().__next__)  # its place in the reference
 
     @property
@@ -68,6 +70,8 @@ class Registry:
         self.failures: list[str] = []  # of feature sets that could not be loaded
         self.topic = self.origin = BUILT_IN
         self._agents_only = False
+        self._needs: tuple[str, ...] = ()
+        self._traces: tuple[str, ...] = ()
 
     def extended(self, origin: str) -> "Registry":
         """A copy for one more feature set to fill, which is dropped if that fails."""
@@ -82,6 +86,18 @@ class Registry:
         """What is registered through this is refused in the code of entities and the world."""
         view = copy.copy(self)
         view._agents_only = True
+        return view
+
+    def needing(self, *faculties: str) -> "Registry":
+        """Not public. What is registered through this is for agents with one of these bodies or senses."""
+        view = self.for_agents
+        view._needs = faculties
+        return view
+
+    def tracing(self, *names: str) -> "Registry":
+        """Not public. What is registered through this calls `Call.trace` with these names."""
+        view = copy.copy(self)
+        view._traces = names
         return view
 
     def function(self, name: str, result: str, /, **parameters: str) -> Decorator:
@@ -113,9 +129,8 @@ class Registry:
         gives = _type(name, result, (*BLANKS, Type.NOTHING) if role == "action" else tuple(BLANKS))
 
         def add(run: Implementation) -> Implementation:
-            feature = Feature(
-                name, role, taken, gives, run, _help(run), self.topic, self.origin, self._agents_only
-            )
+            use = self._agents_only, self._needs, self._traces
+            feature = Feature(name, role, taken, gives, run, _help(run), self.topic, self.origin, *use)
             if role == "variable":
                 self._check_free(name, self.variables.get(name))
                 self.variables[name] = feature

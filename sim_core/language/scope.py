@@ -48,6 +48,8 @@ class Scope:
     registry: Registry
     properties: Mapping[str, Property]
     is_agent: bool
+    faculties: Collection[str] = ()  # its body and its senses
+    traced: set[str] = field(default_factory=set)
     read: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)
 

@@ -28,6 +28,7 @@ from .agility import (
     WISH_Y,
     keep_within_limits,
 )
+from .driving import drive_on_foot
 from .lanes import LANES
 from .surroundings import PERSON, body_scale
 
@@ -45,7 +46,7 @@ _OPPOSITE = -0.7  # as a cosine
 
 class _Bodies(NamedTuple):
     chosen: Floats
-    turns: Floats  # one whose turn is not NaN is carried by its clip, and heeds nothing but walls
+    turns: Floats  # one with a turn is no walker, or is carried by its clip: it heeds nothing but walls
     wish: Floats
     elbow_room: Floats
     radius: Floats
@@ -64,7 +65,7 @@ def move_bodies(world: World, chosen: Floats) -> None:
     limits = tuple(
         agents.properties[name] for name in ("radius", "max_speed", "max_acceleration", "turn_rate")
     )
-    turns = world.playback.carry(agents, chosen)
+    turns = drive_on_foot(world, chosen, world.playback.carry(agents, chosen))
     state = agents.position, agents.velocity, agents.heading, agents.turning, agents.is_in_file
     for outlook, rows in world.by_walls():
         bodies = _Bodies._make(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, lengths
+from ..arrays import Floats, Ints, lengths, shortened
 from ..language.call import Call
 from ..world.agents import STANDING
 from ..world.clock import DT
@@ -23,6 +23,9 @@ def bind(call: Call, entities: Ints, offsets: Floats) -> None:
     everyone = call.world.everyone
     slots = everyone.slots(entities)
     call, slots, offsets = call.where(slots != NONE), slots[slots != NONE], offsets[slots != NONE]
+    if call.is_aloft.any():
+        _bind_aloft(call.where(call.is_aloft), slots[call.is_aloft], offsets[call.is_aloft])
+        call, slots, offsets = call.where(~call.is_aloft), slots[~call.is_aloft], offsets[~call.is_aloft]
     agents, turns = call.agents, call.world.fixtures.turning[np.minimum(slots, everyone.first_agent - 1)]
     turns, offsets = turns * (slots < everyone.first_agent), offsets[:, 0] + 1j * offsets[:, 1]
     now = _complex(everyone.position[slots]) + offsets * np.exp(1j * everyone.heading[slots])
@@ -40,6 +43,15 @@ def bind(call: Call, entities: Ints, offsets: Floats) -> None:
     call.world.carries.append(
         Carry(call.rows[is_there], _pairs(place + velocity * DT)[is_there], (heading + turn)[is_there])
     )
+
+
+def _bind_aloft(call: Call, slots: Ints, offsets: Floats) -> None:
+    everyone, agents = call.world.everyone, call.agents
+    level = _pairs(_complex(offsets) * np.exp(1j * everyone.heading[slots]))
+    off = everyone.position[slots] + np.column_stack([level, offsets[:, 2]]) - call.position
+    pace = np.maximum(agents.properties["speed"][call.rows], _LEAST_PACE)
+    velocity = everyone.velocity[slots] + shortened(off / _CATCHING_UP, pace)
+    call.world.carries.append(Carry(call.rows, call.position + velocity * DT, agents.heading[call.rows]))
 
 
 def make_way(world: World) -> None:

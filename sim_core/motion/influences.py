@@ -11,6 +11,7 @@ from ..world.agents import STANDING
 from ..world.bookkeeping import column_of
 from ..world.clock import DT
 from ..world.columns import NONE
+from ..world.statures import middles_of
 from ..world.world import World
 
 _WALKING = 0.05  # m/s
@@ -61,11 +62,16 @@ def apply_influences(world: World) -> None:
 
 def ahead_of(world: World, rows: Ints) -> Floats:
     """Where they will be by the time that they have turned."""
-    return world.agents.position[rows] + np.pad(world.agents.velocity[rows], ((0, 0), (0, 1))) * _FORESIGHT
+    return world.agents.position[rows] + world.agents.velocities(rows) * _FORESIGHT
 
 
-def bearing_on(world: World, guide: Lane, rows: Ints, within: float) -> tuple[Ints, Bearing]:
-    """For those that are on it, or near enough to join it. Their stations are noted."""
+def bearing_on(
+    world: World, guide: Lane, rows: Ints, within: float, ahead: Floats | None = None
+) -> tuple[Ints, Bearing]:
+    """For those that are on it, or near enough to join it. Their stations are noted.
+
+    `ahead` holds how far each agent of the world looks along it.
+    """
     agents = world.agents
     noted = agents.properties[column_of(guide.name)]
     rows = rows[noted[rows] != _FINISHED]
@@ -75,7 +81,9 @@ def bearing_on(world: World, guide: Lane, rows: Ints, within: float) -> tuple[In
         last[is_new] = guide.nearest(agents.position[rows[is_new]], world.time, within)
     rows, is_new, last = rows[last != NONE], is_new[last != NONE], last[last != NONE]
     aside = np.maximum(world.knob(guide.name, "width") / 2 - 2 * agents.properties["radius"][rows], 0)
-    found = guide.bearing(agents.position[rows], last, world.time, aside)
+    found = guide.bearing(
+        agents.position[rows], last, world.time, aside, None if ahead is None else ahead[rows]
+    )
     is_on = (found.gaps <= within) & ~found.is_past
     noted[rows] = np.where(is_on, found.stations + 1, np.where(found.is_past & ~is_new, _FINISHED, 0))
     return rows[is_on], Bearing._make(column[is_on] for column in found)
@@ -148,6 +156,7 @@ def _lead_out(world: World, zone: Region) -> Ints:
     corners, outward = corners[lengths(sides) > 1e-9], unit(sides[lengths(sides) > 1e-9][:, ::-1] * [1, -1])
     beyond = ((agents.position[rows, None, :2] - corners) * outward).sum(axis=2)
     is_inside = (beyond.max(axis=1) < 0) & _heeding(world, zone)[rows]
+    is_inside &= ~agents.is_aloft[rows] | zone.holds(middles_of(agents, rows), world.time)
     rows = rows[is_inside]
     speed = np.minimum(
         np.maximum(agents.properties["speed"][rows], _ESCAPING), agents.properties["max_speed"][rows]

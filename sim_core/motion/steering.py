@@ -3,14 +3,16 @@
 import numpy as np
 
 from .. import jit
-from ..arrays import Floats, Ints, lengths
+from ..arrays import Floats, Ints, lengths, norms
+from ..controls.curves import unit
 from ..language.call import Call
 from ..language.registry import Registry
-from ..senses.places import are_queuing, leads_to_entity, ways_to_entity, ways_to_point
+from ..senses.places import are_queuing, leads_to_entity, ways_in_space, ways_to_entity, ways_to_point
 from ..world.agents import STANDING
 from ..world.geometry import norm
 
 _BRAKING = 0.7  # m/s²: a leisurely stop
+_BRAKING_ALOFT = 1.5
 _SETTLING_TIME = 0.4  # seconds for the last stretch, so that nobody overshoots
 _LAG = 0.4  # seconds by which a body follows its wish
 _THERE, _AT_THE_DOOR = 0.02, 0.5  # metres
@@ -28,7 +30,7 @@ def register(registry: Registry) -> None:
     @action("seek", point="vector", speed="number")
     def seek_point(call: Call, point: Floats, speed: Floats) -> None:
         """The same, to a point."""
-        _head_for(call, ways_to_point(call, point), speed, stop_there=False)
+        _go_to(call, point, speed, stop_there=False)
 
     @action("arrive", entity="entity", speed="number")
     def arrive_at_entity(call: Call, entities: Ints, speed: Floats) -> None:
@@ -38,7 +40,7 @@ def register(registry: Registry) -> None:
     @action("arrive", point="vector", speed="number")
     def arrive_at_point(call: Call, point: Floats, speed: Floats) -> None:
         """The same, at a point."""
-        _head_for(call, ways_to_point(call, point), speed, stop_there=True)
+        _go_to(call, point, speed, stop_there=True)
 
     @action("face", entity="entity")
     def face_entity(call: Call, entities: Ints) -> None:
@@ -51,7 +53,27 @@ def register(registry: Registry) -> None:
         _head_for(call, ways_to_point(call, point), np.full(call.count, STANDING / 2), stop_there=False)
 
 
+def _go_to(call: Call, point: Floats, speed: Floats, *, stop_there: bool) -> None:
+    _head_for(call, ways_to_point(call, point), speed, stop_there=stop_there)
+    if call.agents.has_bodies:
+        aloft = call.where(call.is_aloft)
+        _fly_along(aloft, point[call.is_aloft] - aloft.position, speed[call.is_aloft], stop_there=stop_there)
+
+
+def _fly_along(call: Call, ways: Floats, speed: Floats, *, stop_there: bool) -> None:
+    distance, speed = norms(ways), np.maximum(speed, 0)
+    if stop_there:
+        speed = np.minimum(speed, np.minimum(np.sqrt(2 * _BRAKING_ALOFT * distance), distance))
+    call.wish(unit(ways) * speed[:, None], distance)
+
+
 def _follow(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> None:
+    if call.agents.has_bodies and (is_aloft := call.is_aloft).any():
+        aloft = call.where(is_aloft)
+        _fly_along(aloft, ways_in_space(aloft, entities[is_aloft]), speed[is_aloft], stop_there=stop_there)
+        if is_aloft.all():
+            return
+        call, entities, speed = call.where(~is_aloft), entities[~is_aloft], speed[~is_aloft]
     world, (ways, is_routed, is_barred) = call.world, leads_to_entity(call, entities, stop_short=stop_there)
     if stop_there:
         # Behind those who have arrived, it has no farther to go.

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from ..errors import BrainError, Problem
 from . import limits
-from .model import Brain, State, Weights
-from .values import BODY_PROPERTIES, Property
+from .faculties import BODIES, SENSES, WALKER, merged
+from .model import Brain, Emitter, State, Weights
+from .values import BODY_PROPERTIES, Draw, Property, examples_of
 
 Brains = Mapping[str, Brain]
 
@@ -28,7 +29,35 @@ def agent_properties(brains: Brains, root: str) -> dict[str, Property]:
     declared: dict[str, Property] = {}
     for brain in reversed(family_of(brains, root)):
         declared = {**brain.properties, **declared, **brain.properties}
-    return {**BODY_PROPERTIES, **declared}
+    brought = brought_properties(brains, root)
+    declared |= {name: merged(brought[name], declared[name]) for name in declared.keys() & brought.keys()}
+    return {**BODY_PROPERTIES, **brought, **declared}
+
+
+def body_of(brains: Brains, root: str) -> str:
+    """The nearest that is no walker."""
+    return next((brain.body for brain in family_of(brains, root) if brain.body != WALKER), WALKER)
+
+
+def senses_of(brains: Brains, root: str) -> list[str]:
+    chosen = {sense for brain in family_of(brains, root) for sense in brain.senses}
+    return [sense for sense in SENSES if sense in chosen]
+
+
+def brought_properties(brains: Brains, root: str) -> dict[str, Property]:
+    """Those that come with its body and its senses."""
+    sets = (BODIES[body_of(brains, root)], *(SENSES[sense] for sense in senses_of(brains, root)))
+    return {name: declared for each in sets for name, declared in each.items()}
+
+
+def is_born_aloft(brains: Brains, emitter: Emitter) -> bool:
+    """Where only some are to start in the air, the others land."""
+    body = body_of(brains, emitter.brain)
+    if "starts_in_air" not in BODIES[body]:
+        return body != WALKER
+    default = agent_properties(brains, emitter.brain)["starts_in_air"].default
+    value = emitter.properties.get("starts_in_air", default)
+    return any(examples_of(value)) if isinstance(value, Draw) else bool(value)
 
 
 def call_problems(brains: Brains) -> Iterator[Problem]:

@@ -26,6 +26,7 @@ CUES = 2_000  # events and directions
 FIXES = 10_000
 PICTURE_BYTES = 2**30  # of one image or sequence, at 4 a pixel, or 16 where it has over 8 bits a channel
 FIELD_SIDE = 512  # cells
+SCENT_CELLS = 4_000_000
 CURVE_METRES = 100_000
 RATE = 1e6  # agents a second
 OUTLOOKS = 32  # different sets of obstacles that emitters heed

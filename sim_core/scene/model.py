@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 from ..arrays import Floats, Ints
 from ..recording import Recording
 from .controls import KINDS, Form, Kind, Pose
+from .faculties import WALKER
 from .placing import Curve, Density, Formation, Rate, Sampled, Volume
 from .timeline import Direction, Event, Fix, Keyed
 from .values import Draw, Property, Range, Value
@@ -50,6 +51,8 @@ class Brain:
     states: tuple[State, ...]
     note: str
     is_preset: bool = False
+    body: str = WALKER
+    senses: tuple[str, ...] = ()
 
     @property
     def calls(self) -> set[str]:
@@ -223,6 +226,8 @@ class Character:
     idle: Weights
     walk: Weights
     run: Weights
+    flap: Weights
+    glide: Weights
     run_speed: float
     state_clips: Mapping[str, Weights]  # by a state's name, or the end of its path
     size: Range
@@ -260,6 +265,12 @@ class Scene:
 
     def frame_at(self, time: float) -> float:
         return time * self.fps + self.first_frame
+
+    def is_shut(self, door: Obstacle, time: float) -> bool:
+        changes = [(door.opens, False), (door.closes, True)]
+        times = sorted((self.time_of(frame), shuts) for frame, shuts in changes if frame is not None)
+        passed = [shuts for when, shuts in times if when <= time + 1e-9]
+        return passed[-1] if passed else not (times and times[0][1])
 
     def emitters_in(self, groups: tuple[str, ...]) -> list[int]:
         """With no groups, all of them."""

@@ -1,12 +1,13 @@
 """Brain tables to `Brain`, and back. The code in them is checked later, by the language."""
 
 from . import limits
+from .faculties import BODIES, SENSES, WALKER
 from .model import Brain, State, Transition
 from .read_properties import read_properties, written_properties
 from .table import Table
 from .text import Document, given
 
-_BRAIN_KEYS = ("format", "note", "start", "properties", "shared", "state")
+_BRAIN_KEYS = ("format", "note", "start", "body", "senses", "properties", "shared", "state")
 
 
 def read_brain(name: str, table: Table, *, also: tuple[str, ...] = ()) -> Brain:
@@ -23,7 +24,17 @@ def read_brain(name: str, table: Table, *, also: tuple[str, ...] = ()) -> Brain:
         shared=read_properties(table.table("shared")),
         states=tuple(_read_state(state_name, states) for state_name in states),
         note=table.text("note", ""),
+        body=table.choice("body", tuple(BODIES), WALKER),
+        senses=_read_senses(table),
     )
+
+
+def _read_senses(table: Table) -> tuple[str, ...]:
+    typed = table.texts("senses", like='"sight"')
+    if any(each.strip().lower() == "smell" for each in typed):
+        table.fail('every agent can smell an entity of the kind "scent". Remove "smell" from its senses.')
+    chosen = {Table({"senses": each}, table.where).choice("senses", tuple(SENSES)) for each in typed}
+    return tuple(sense for sense in SENSES if sense in chosen)
 
 
 def _read_state(name: str, states: dict[str, Table]) -> State:
@@ -72,6 +83,8 @@ def brain_document(brain: Brain) -> Document:
     return given(
         note=brain.note,
         start=brain.start,
+        body=None if brain.body == WALKER else brain.body,
+        senses=list(brain.senses),
         properties=written_properties(brain.properties, of_agents=True),
         shared=written_properties(brain.shared),
         state={state.name: _state_document(state) for state in brain.states},

@@ -15,7 +15,8 @@ from .values import Range
 
 # People change from a walk to a run at a little over 2 m/s.
 RUN_SPEED = 2.2
-ROLES = ("idle", "walk", "run")
+GAITS = ("idle", "walk", "run")
+ROLES = (*GAITS, "flap", "glide")
 VARIETY_LIMITS = {"size": Range(0.01, 100), "tempo": Range(0.5, 2)}
 
 
@@ -37,9 +38,7 @@ def read_character(name: str, table: Table) -> Character:
         name=name,
         height=table.number("height", least=0.001, most=1000) if "height" in table else None,
         clips=MappingProxyType(clips),
-        idle=read_weights(table, "idle", clips, "clip"),
-        walk=read_weights(table, "walk", clips, "clip"),
-        run=read_weights(table, "run", clips, "clip"),
+        **{role: read_weights(table, role, clips, "clip") for role in ROLES},
         run_speed=table.number("run_speed", RUN_SPEED, least=0),
         state_clips=MappingProxyType(
             {state: read_weights(by_state, state, clips or None, "clip") for state in by_state}

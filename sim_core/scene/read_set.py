@@ -90,10 +90,15 @@ def _read_heights(table: Table) -> Range | None:
 def read_slab(table: Table) -> Mesh:
     outline, corners = read_polygon(table).points, table.points("polygon")
     corners = corners[(corners[:, :2] != np.roll(corners[:, :2], -1, axis=0)).any(axis=1)]
-    triangles = _ears(outline) if signed_area(outline) > 0 else len(outline) - 1 - _ears(outline[::-1])
+    triangles = triangles_in(outline)
     if len(triangles) < len(outline) - 2:
         table.fail("the polygon crosses itself. Give its corners in order.")
     return _frozen(corners, triangles)
+
+
+def triangles_in(outline: Floats) -> Ints:
+    """Each anticlockwise."""
+    return _ears(outline) if signed_area(outline) > 0 else len(outline) - 1 - _ears(outline[::-1])
 
 
 def _ears(corners: Floats) -> Ints:

@@ -1,5 +1,8 @@
 """The shapes and tracks of emitters, obstacles and targets."""
 
+import itertools
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Floats
@@ -47,6 +50,8 @@ def read_curve(table: Table, key: str = "curve") -> Floats:
 
 def read_mesh(owner: Table, key: str = "mesh") -> Mesh:
     table = owner.table(key)
+    if "box" in table:
+        table = Table(_box(table), table.where)
     table.allow("vertices", "faces")
     vertices = table.points("vertices", least=0)
     faces = table["faces"]
@@ -62,6 +67,16 @@ def read_mesh(owner: Table, key: str = "mesh") -> Mesh:
     triangles = faces.astype(np.int64)
     triangles.setflags(write=False)
     return Mesh(vertices, triangles)
+
+
+def _box(table: Table) -> dict[str, Any]:
+    table.allow("box")
+    corners = table.points("box")
+    if len(corners) != 2 or not np.ptp(corners, axis=0).all():
+        table.fail('"box" must be two opposite corners, such as [[0, 0, 0], [1, 1, 1]].')
+    vertices = list(map(list, itertools.product(*np.sort(corners, axis=0).T.tolist())))
+    faces = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
+    return {"vertices": vertices, "faces": faces}
 
 
 def read_track(owner: Table) -> Track | None:

@@ -3,15 +3,16 @@
 import numpy as np
 
 from .. import jit
-from ..arrays import Bools, Floats, Ints, lengths
+from ..arrays import Bools, Floats, Ints, lengths, norms
 from ..language.call import Call
 from ..language.registry import Registry
 from ..routes.planner import Leads
+from ..world.agents import Agents
 from ..world.columns import GOAL, NONE
 from ..world.grid import FOUND_SIZE, STANDING, Grid, X, Y, gather
 from ..world.world import World
 
-_NEAR_ENOUGH = 0.2  # metres from the aim
+_NEAR_ENOUGH, _NEAR_ALOFT = 0.2, 0.5  # metres from the aim
 _HELD_UP = 0.25  # m/s towards the aim
 _STRIDING = 0.8  # m/s: nobody who walks this fast is held up
 _ARMS_LENGTH = 0.25  # metres
@@ -23,19 +24,26 @@ def register(registry: Registry) -> None:
 
     @registry.sense("distance", "number", entity="entity")
     def distance_to_entity(call: Call, entities: Ints) -> Floats:
-        """Metres on the ground to its middle; to a target's edge, and 0 inside. None is 1,000,000 km away."""
+        """Metres on the ground to its middle, or for one aloft in space; to a target's edge, and 0 inside.
+        None is 1,000,000 km away."""
         world = call.world
-        distances = world.targets.distances(entities, call.cast.position, call.rows, world.time)
+        if isinstance(call.cast, Agents):
+            distances = world.target_distances(entities, call.rows)
+        else:
+            distances = world.targets.distances(entities, call.cast.position, call.rows, world.time)
         others = np.flatnonzero(world.targets.only(entities) == NONE)
         if len(others):
-            ways = ways_to_entity(call.where(others), entities[others])
-            distances[others] = np.where(entities[others] == NONE, _TO_NOBODY, lengths(ways))
+            call, entities = call.where(others), entities[others]
+            apart = norms(ways_in_space(call, entities)) if call.is_aloft.any() else 0
+            apart = np.where(call.is_aloft, apart, lengths(ways_to_entity(call, entities)))
+            distances[others] = np.where(entities == NONE, _TO_NOBODY, apart)
         return distances
 
     @registry.sense("distance", "number", point="vector")
     def distance_to_point(call: Call, point: Floats) -> Floats:
-        """Metres on the ground."""
-        return lengths(ways_to_point(call, point))
+        """The same to a point."""
+        ways = point - call.position
+        return np.where(call.is_aloft, norms(ways), lengths(ways)) if call.is_aloft.any() else lengths(ways)
 
     @registry.sense("is_exit", "boolean", entity="entity")
     def is_exit(call: Call, entities: Ints) -> Bools:
@@ -44,10 +52,15 @@ def register(registry: Registry) -> None:
 
     @registry.for_agents.sense("arrived", "boolean", entity="entity")
     def arrived(call: Call, entities: Ints) -> Bools:
-        """At its middle, or beside an agent; or held up by those who stand there with it as their goal."""
+        """At its middle, or beside an agent; or held up by those who stand there with it as their goal.
+        Aloft: within half a metre."""
         world, is_there = call.world, np.zeros(call.count, bool)
+        if call.is_aloft.any():
+            is_there = call.is_aloft & (distance_to_entity(call, entities) < _NEAR_ALOFT)
         is_near = lengths(ways_to_entity(call, entities, stop_short=True)) < _NEAR_ENOUGH
-        rows = np.flatnonzero((is_near | (lengths(call.velocity) < _STRIDING)) & (entities != NONE))
+        rows = np.flatnonzero(
+            (is_near | (lengths(call.velocity) < _STRIDING)) & (entities != NONE) & ~call.is_aloft
+        )
         if len(rows):
             call, entities = call.where(rows), entities[rows]
             ways, _, is_barred = leads_to_entity(call, entities, stop_short=True)
@@ -58,14 +71,21 @@ def register(registry: Registry) -> None:
 
     @registry.for_agents.sense("arrived", "boolean", point="vector")
     def arrived_at_point(call: Call, point: Floats) -> Bools:
-        """Within 20 cm of it."""
-        return lengths(ways_to_point(call, point)) < _NEAR_ENOUGH
+        """Within 20 cm of it, or aloft half a metre."""
+        return distance_to_point(call, point) < np.where(call.is_aloft, _NEAR_ALOFT, _NEAR_ENOUGH)
 
 
 def ways_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> Floats:
     """To a target's aim, or another entity's middle. With `stop_short`, to arm's length from an agent."""
     ways = call.world.targets.ways_to(entities, call.cast.position, call.rows, call.world.time)
     return _with_ways_to_others(call, entities, ways, stop_short)
+
+
+def ways_in_space(call: Call, entities: Ints) -> Floats:
+    """The same with its height. Zero to nobody."""
+    slots = call.world.everyone.slots(entities)
+    rises = (call.world.everyone.position[slots, 2] - call.position[:, 2]) * (slots != NONE)
+    return np.column_stack([ways_to_entity(call, entities), rises])
 
 
 def leads_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> Leads:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats, runs
 from ..ground.terrain import Terrain
 
 _GLIDING = 0.3  # seconds before and after, over which heights are averaged
@@ -15,9 +15,25 @@ def wheelbase_of(feet: Floats) -> Floats | None:
 
 
 def ride(
+    terrain: Terrain, position: Floats, heading: Floats, aloft: Bools, wheelbase: Floats | None, fps: float
+) -> tuple[Floats, Floats]:
+    """The height, and the radians by which the ground raises the nose, on each frame of one life."""
+    heights, pitch = position[:, 2].copy(), np.zeros(len(position))
+    for on_foot in (slice(*run) for run in runs(aloft) if not aloft[run[0]]):
+        heights[on_foot], pitch[on_foot] = _ride(terrain, position[on_foot], heading[on_foot], wheelbase, fps)
+    return heights, pitch
+
+
+def swing(heading: Floats, pitch: Floats, roll: Floats, height: Floats | float) -> Floats:
+    """How far the feet move, so that a body pitches and rolls about its middle."""
+    back, left = np.sin(pitch) * np.cos(roll), np.sin(roll)
+    x, y = back * np.cos(heading) + left * np.sin(heading), back * np.sin(heading) - left * np.cos(heading)
+    return (np.stack([x, y, 1 - np.cos(pitch) * np.cos(roll)]) * height / 2).T
+
+
+def _ride(
     terrain: Terrain, position: Floats, heading: Floats, wheelbase: Floats | None, fps: float
 ) -> tuple[Floats, Floats]:
-    """The height, and the radians by which the nose is raised, on each frame of one life."""
     if wheelbase is None:
         return _glided(position[:, 2], fps), np.zeros(len(position))
     ahead = np.column_stack([np.cos(heading), np.sin(heading)])

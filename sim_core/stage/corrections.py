@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..ground.terrain import Terrain
 from ..quaternions import UP, about, dot, inverse, multiply, rotate
 from .gaze import turn_head
@@ -47,6 +47,7 @@ class Body(NamedTuple):
     gaze: Floats
     pitch: Floats  # radians by which its nose is raised
     terrain: Terrain | None  # None on level ground
+    aloft: Bools
 
 
 class Staged(NamedTuple):

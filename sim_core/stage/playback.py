@@ -6,6 +6,7 @@ from .. import chance, jit
 from ..arrays import Bools, Floats, Ints, lengths
 from ..scene.model import State
 from ..world.agents import Agents
+from ..world.bookkeeping import EFFORT
 from ..world.clock import DT, TICK_RATE
 from ..world.columns import NONE
 from ..world.directory import Directory
@@ -17,6 +18,7 @@ from .repertoire import Repertoire
 _START_WALKING = 0.22  # m/s; for a slow walker, this share of its natural speed:
 _START_OF_NATURAL = 0.35
 _STOP_WALKING, _STOP_RUNNING = 0.45, 0.9  # of the speed at which it starts
+_START_FLAPPING, _STOP_FLAPPING = 0.8, 0.4  # of the effort of level flight
 _LEAST_HOLD = TICK_RATE // 3
 _ROUNDING = 2e-5  # of a loop: durations are given to a microsecond
 # Phases, from a footfall, from the moment when the feet pass each other. Any earlier, it would lunge.
@@ -85,7 +87,10 @@ class Playback:
         tables = clips.offer, clips.natural_speed, clips.run_speed
         states = agents.state, agents.shown_state, agents.state_ticks
         playing = agents.character, agents.gaits, agents.clip, agents.clip_ticks
-        return _find_unsettled(tables, states, playing, agents.velocity, agents.size)
+        effort = (
+            np.where(agents.is_aloft, agents.properties[EFFORT], -1.0) if agents.has_bodies else np.zeros(0)
+        )
+        return _find_unsettled(tables, states, playing, agents.velocity, agents.size, effort)
 
     def _own_clips(self, agents: Agents, rows: Ints, tick: int) -> tuple[Ints, Bools]:
         """Each state's clip or NONE, drawn anew on entering; and who has entered its own state again."""
@@ -160,7 +165,9 @@ def _find_unsettled(
     playing: tuple[Ints, Ints, Ints, Ints],
     velocity: Floats,
     size: Floats,
+    effort: Floats,
 ) -> tuple[Ints, Ints]:
+    """`effort` is negative on foot, and empty where all are."""
     offer, natural_speed, run_speed = tables
     state, shown_state, state_ticks = states
     characters, gaits, clips, clip_ticks = playing
@@ -178,6 +185,10 @@ def _find_unsettled(
         gait = run if speed > run_speed[character] * (_STOP_RUNNING if clip == run else 1.0) else gait
         if (was_moving or clip == idle) and clip != NONE and clip_ticks[agent] < _LEAST_HOLD:
             gait = clip
+        flap, glide = gaits[agent, 3], gaits[agent, 4]
+        if len(effort) and effort[agent] >= 0 and flap != NONE:
+            gait = flap if effort[agent] > (_STOP_FLAPPING if clip == flap else _START_FLAPPING) else glide
+            gait = clip if clip in (flap, glide) and clip_ticks[agent] < _LEAST_HOLD else gait
         # Entering a state at any level sets the innermost counter to 0.
         has_entered = state_ticks[agent, -1] == 0 or state[agent] != shown_state[agent]
         if has_entered or (gait != clip and (clip == NONE or offer[character, state[agent]] == NONE)):

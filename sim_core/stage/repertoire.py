@@ -8,6 +8,7 @@ from .. import chance
 from ..arrays import Floats, Ints, Keys
 from ..scene.calls import clips_of, gesture_of
 from ..scene.model import Character, Clip, Weights
+from ..scene.read_character import ROLES
 from ..world.columns import NONE
 from ..world.directory import Directory
 from .pace import natural_speed
@@ -54,8 +55,8 @@ class Repertoire:
         }
 
     def draw_gaits(self, characters: Ints, keys: Keys) -> Ints:
-        """n x 3: each agent's idle, walk and run, for life."""
-        gaits = np.full((len(keys), 3), NONE)
+        """Each agent's clip for each role, for life."""
+        gaits = np.full((len(keys), len(ROLES)), NONE)
         for character, own in enumerate(self._gaits):
             rows = np.flatnonzero(characters == character)
             for role, weights in enumerate(own):
@@ -85,4 +86,6 @@ class Repertoire:
 def _gaits(character: Character) -> list[Weights]:
     """A missing one is stood in for; a gait played by distance holds still at rest."""
     walk = character.walk or character.run or character.idle
-    return [character.idle or walk, walk, character.run or walk]
+    flap = character.flap or character.glide
+    walk = walk or flap
+    return [character.idle or walk, walk, character.run or walk, flap, character.glide or flap]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints, Keys
+from .bookkeeping import ALOFT, CLIMB, LANDING, PITCH, ROLL, WISHED_CLIMB
 from .columns import GOAL
 
 STANDING = 1e-9  # m/s: a slower wish only says which way to face
@@ -59,7 +60,7 @@ class Agents:
     character: Ints  # these three are its `Casting`
     size: Floats
     tempo: Floats
-    gaits: Ints  # n x 3: its idle, walk and run
+    gaits: Ints  # n x 5: its idle, walk, run, flap and glide
     shown_state: Ints  # the one that its clips were chosen for
     clip: Ints
     clip_ticks: Ints
@@ -74,6 +75,51 @@ class Agents:
     @property
     def goal(self) -> Ints:
         return self.properties[GOAL]
+
+    @property
+    def has_bodies(self) -> bool:
+        """The scene has others than walkers."""
+        return ALOFT in self.properties
+
+    @property
+    def is_aloft(self) -> Bools:
+        return self.properties[ALOFT] if self.has_bodies else np.zeros(len(self), bool)
+
+    @property
+    def pitch(self) -> Floats:
+        return self.properties[PITCH]
+
+    @property
+    def roll(self) -> Floats:
+        return self.properties[ROLL]
+
+    def velocities(self, rows: Ints) -> Floats:
+        """n x 3."""
+        return self._in_space(self.velocity, CLIMB, rows)
+
+    def wishes(self, rows: Ints) -> Floats:
+        """n x 3."""
+        return self._in_space(self.wish, WISHED_CLIMB, rows)
+
+    def clear_wishes(self, rows: Ints | slice) -> None:
+        self.wish[rows] = 0
+        if self.has_bodies:
+            self.properties[WISHED_CLIMB][rows] = self.properties[LANDING][rows] = 0
+
+    def _in_space(self, level: Floats, upwards: str, rows: Ints) -> Floats:
+        vectors = np.empty((len(rows), 3))
+        for axis in (0, 1):
+            vectors[:, axis] = level[:, axis][rows]
+        vectors[:, 2] = self.properties[upwards][rows] if self.has_bodies else 0
+        return vectors
+
+    def put(self, rows: Ints, part: "Agents") -> None:
+        """Takes back what `where` gave out."""
+        for name, values in vars(part).items():
+            if name != "properties":
+                getattr(self, name)[rows] = values
+        for name, values in part.properties.items():
+            self.properties[name][rows] = values
 
     def column(self, name: str) -> Array:
         return self.properties[name]

@@ -1,14 +1,43 @@
-"""Columns in which controls and directions keep track of each agent. No property's name has a space."""
+"""Columns in which controls, directions, bodies and senses keep track of each agent.
 
+No property's name has a space.
+"""
+
+from ..scene.calls import body_of, senses_of
 from ..scene.controls import Guide, SampleMap, Zone
+from ..scene.faculties import WALKER
 from ..scene.model import Scene
 from ..scene.values import Type
-from .columns import column_for
+from .columns import column_for, name_in
 
 # Each index is kept as one more, so that 0 is none.
 TASK, NEXT_TASK, OWN_STATE, OWN_ERRAND = "its task", "its next task", "its own state", "its own errand"
 OWN_GOAL = column_for("its own goal", Type.ENTITY)
 OFFSET = column_for("its offset", Type.VECTOR)  # from what it is bound to
+
+# Of a scene that has any body but the walker's. The two speeds are upwards, and the last two last a tick.
+ALOFT = column_for("is aloft", Type.BOOLEAN)
+CLIMB, PITCH, ROLL, EFFORT = "its climb", "its pitch", "its roll", "its effort"
+WISHED_CLIMB, LANDING = "its wished climb", "its landing"  # the second is 1 to land, and -1 to take off
+
+# For each memory: of whom, where that was, and (when, for how many seconds it was sensed).
+MEMORIES = [
+    (
+        column_for(f"memory {slot}", Type.ENTITY),
+        column_for(f"memory {slot} place", Type.VECTOR),
+        column_for(f"memory {slot} times", Type.VECTOR),
+    )
+    for slot in range(6)
+]
+
+
+def trace_of(name: str) -> str:
+    """A vector that the debugger draws."""
+    return column_for(f"trace {name}", Type.VECTOR)
+
+
+def traced_in(column: str) -> str | None:
+    return name_in(column).removeprefix("trace ") if column.startswith("trace ") else None
 
 
 def directed_by(direction: int) -> str:
@@ -27,6 +56,11 @@ def bookkeeping_of(scene: Scene) -> list[str]:
         if isinstance(form := control.form, Guide | SampleMap)
         or (isinstance(form, Zone) and (form.enter or form.leave))
     ]
+    roots = {emitter.brain for emitter in scene.emitters}
+    if any(body_of(scene.brains, root) != WALKER for root in roots):
+        columns += [ALOFT, CLIMB, PITCH, ROLL, EFFORT, WISHED_CLIMB, LANDING]
+    if any("memory" in senses_of(scene.brains, root) for root in roots):
+        columns += [column for memory in MEMORIES for column in memory]
     columns += [directed_by(index) for index, each in enumerate(scene.directions) if each.level != "task"]
     if any(direction.level == "task" for direction in scene.directions):
         columns += [TASK, NEXT_TASK, OWN_STATE, OWN_ERRAND, OWN_GOAL]

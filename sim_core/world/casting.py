@@ -6,8 +6,11 @@ import numpy as np
 
 from .. import chance
 from ..arrays import Floats, Ints, Keys
+from ..scene.calls import agent_properties, is_born_aloft
 from ..scene.model import Scene
 from .columns import NONE
+from .draws import most_of
+from .statures import STAND_IN
 
 
 class Casting(NamedTuple):
@@ -24,6 +27,10 @@ def cast_agents(scene: Scene, emitters: Ints, keys: Keys) -> Casting:
             rows = np.flatnonzero(emitters == index)
             drawn = chance.by_weight(keys[rows], weights.values(), "character")
             found.character[rows] = np.array([names.index(name) for name in weights])[drawn]
+        elif is_born_aloft(scene.brains, emitter := scene.emitters[index]):
+            # A stand-in as tall as a person would hide the flock.
+            usual = agent_properties(scene.brains, emitter.brain)["radius"].default
+            found.size[emitters == index] = 2 * most_of(emitter.properties.get("radius", usual)) / STAND_IN
     for index, character in enumerate(scene.characters.values()):
         rows = np.flatnonzero(found.character == index)
         for name, column in (("size", found.size), ("tempo", found.tempo)):

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints
 from ..errors import HanibalError, Problem, suggestion
-from ..scene.calls import agent_properties, family_of, stacks_of
+from ..scene.calls import agent_properties, body_of, family_of, senses_of, stacks_of
 from ..scene.model import Emitter, Entity, Scene
 from ..scene.values import Draw, Property, Type, Value, examples_of
 from .bookkeeping import bookkeeping_of
@@ -52,6 +52,9 @@ class Directory:
         ]
         self.columns_of_fixtures = _columns(self.properties[: len(self.fixtures)])
         self.columns_of_agents = [*_columns([_REFERENCES, *of_root.values()]), *bookkeeping_of(scene)]
+        self.traces: dict[str, list[int]] = {}  # the debugger's columns, with the emitters that fill each
+        self.bodies = [body_of(scene.brains, emitter.brain) for emitter in scene.emitters]
+        self.senses = [senses_of(scene.brains, emitter.brain) for emitter in scene.emitters]
         self._caps: dict[str, Floats] = {}  # by column, then by sort
         self._declared: dict[str, dict[int, Property]] = defaultdict(dict)
         for sort, properties in enumerate(self.properties):
@@ -67,6 +70,15 @@ class Directory:
     def properties_under(self, root: str) -> dict[str, Property]:
         own = agent_properties(self.scene.brains, root)
         return own | {name: declared for name, declared in _REFERENCES.items() if name not in own}
+
+    def sorts_with(self, root: str) -> list[int]:
+        emitters = enumerate(self.scene.emitters, start=len(self.fixtures))
+        return [sort for sort, emitter in emitters if emitter.brain == root]
+
+    def keep_traces(self, traces: dict[str, list[int]]) -> None:
+        """Before any agent is made."""
+        self.traces = traces
+        self.columns_of_agents += traces
 
     @property
     def property_names(self) -> list[str]:

@@ -7,10 +7,15 @@ import numpy as np
 from .. import chance
 from ..arrays import Floats, Ints, Keys, lengths
 from ..controls.placed import Controls
+from ..scene.calls import is_born_aloft
 from ..scene.model import Emitter, Scene
 from ..scene.placing import Sampled
+from ..scene.read_character import ROLES
+from ..space.air import Air
+from ..space.pieces import Pieces
 from ..splicing import matching
 from .agents import Agents
+from .bookkeeping import ALOFT
 from .casting import cast_agents
 from .clock import DT, SLACK, tick_at
 from .columns import GOAL, NONE, blank, column_for, type_in
@@ -38,23 +43,27 @@ class Source:
         errands: Errands,
         wall_set: WallSet,
         controls: Controls,
+        pieces: Pieces,
         taken: dict[float, list[Floats]],
     ) -> None:
         """`taken` holds the places of other emitters' agents by their start time; its own are added."""
-        self._directory, self._index, self._terrain = directory, index, wall_set.terrain
+        self._directory, self._index = directory, index
         self.errand = errands.of_emitter[index]
         self._scene = scene = directory.scene
         self.emitter = emitter = scene.emitters[index]
+        self.is_aloft = is_born_aloft(scene.brains, emitter)
+        self._terrain = None if self.is_aloft else wall_set.terrain
         self._key = chance.key_of(scene.seed, emitter.id)
         self._values = directory.values_of(emitter)
         self._controls, self.widest = controls, most_of(self._values["radius"][1])
         self.start_time = tick_at(-scene.preroll) * DT
         if emitter.start_frame is not None:
             self.start_time = max(self.start_time, scene.time_of(emitter.start_frame))
+        self.air = Air(pieces, index, self.widest, self.start_time) if self.is_aloft else None
         others = taken.setdefault(self.start_time, [np.zeros((0, 3))])
         self._homes = Homes(np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, bool))
         if not emitter.lock:
-            placer = Placer(scene, emitter, self.widest, wall_set, controls, self.start_time)
+            placer = Placer(scene, emitter, self.widest, self.air or wall_set, controls, self.start_time)
             self._homes = placer.homes(np.concatenate(others))
         self._used = np.flatnonzero(self._homes.is_used)
         places = self.first_places()
@@ -128,6 +137,8 @@ class Source:
             )
         if self.emitter.goals:
             properties[GOAL][:] = directory.entities[self.emitter.goals[0]]
+        if self.is_aloft:
+            properties[ALOFT][:] = True
         return Agents(
             emitter=np.full(count, self._index),
             number=numbers,
@@ -161,7 +172,7 @@ class Source:
             state_ticks=np.zeros((count, directory.depth), np.int64),
             properties=properties,
             **cast_agents(self._scene, np.full(count, self._index), keys)._asdict(),
-            gaits=np.full((count, 3), NONE),
+            gaits=np.full((count, len(ROLES)), NONE, np.int32),
             shown_state=np.full(count, NONE),
             clip=np.full(count, NONE),
             clip_ticks=np.zeros(count, np.int64),
@@ -192,11 +203,13 @@ def _birth_ticks(scene: Scene, emitter: Emitter, start_time: float) -> Ints:
 
 
 def make_sources(
-    directory: Directory, errands: Errands, wall_sets: list[WallSet], controls: Controls
+    directory: Directory, errands: Errands, wall_sets: list[WallSet], controls: Controls, pieces: Pieces
 ) -> list[Source]:
     """All by emitter. Scattered agents are placed last, since they can keep clear of the others."""
     emitters = directory.scene.emitters
     order = sorted(range(len(emitters)), key=lambda index: is_scattered(emitters[index]))
     taken: dict[float, list[Floats]] = {}
-    sources = {index: Source(directory, index, errands, wall_sets[index], controls, taken) for index in order}
+    sources = {
+        index: Source(directory, index, errands, wall_sets[index], controls, pieces, taken) for index in order
+    }
     return [sources[index] for index in sorted(sources)]

@@ -3,6 +3,7 @@
 A *slot* is a row here: the fixtures, then the agents. Nothing is copied until it is asked for.
 """
 
+from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +18,7 @@ from .nearby import Nearby
 
 class Everyone:
     def __init__(
-        self, directory: Directory, fixtures: Fixtures, agents: Agents, known: dict[str, Nearby]
+        self, directory: Directory, fixtures: Fixtures, agents: Agents, known: dict[Hashable, Nearby]
     ) -> None:
         """`known` outlasts the tick, so that a group that keeps still is sorted only once."""
         self.directory, self._fixtures, self._agents = directory, fixtures, agents
@@ -25,7 +26,7 @@ class Everyone:
         self.state = np.concatenate([np.full(self.first_agent, NONE), agents.state])
         self.state_ticks = np.concatenate([fixtures.state_ticks, agents.state_ticks[:, -1:]])
         self._columns: dict[str, Array] = {}
-        self._groups: dict[str, Nearby] = {}
+        self._groups: dict[Hashable, Nearby] = {}
         self._known = known
 
     def column(self, name: str) -> Array:
@@ -47,8 +48,15 @@ class Everyone:
         return table[np.clip(entities, NONE, len(table) - 1)]
 
     def group(self, name: str) -> Nearby:
+        return self._of_sorts(name, self.directory.groups[name])
+
+    def crowd(self, root: str) -> Nearby:
+        """The agents that have this brain."""
+        return self._of_sorts((root,), self.directory.sorts_with(root))
+
+    def _of_sorts(self, name: Hashable, sorts: list[int]) -> Nearby:
         if name not in self._groups:
-            members = np.flatnonzero(self.directory.marked(self.directory.groups[name])[self.sort])
+            members = np.flatnonzero(self.directory.marked(sorts)[self.sort])
             positions, known = self.position.take(members, axis=0), self._known.get(name)
             self._known[name] = self._groups[name] = (
                 known if known and known.is_of(members, positions) else Nearby(members, positions)
@@ -79,7 +87,9 @@ class Everyone:
 
     @cached_property
     def velocity(self) -> Floats:
-        return np.concatenate([self._fixtures.velocity, np.pad(self._agents.velocity, ((0, 0), (0, 1)))])
+        return np.concatenate(
+            [self._fixtures.velocity, self._agents.velocities(np.arange(len(self._agents)))]
+        )
 
     @cached_property
     def heading(self) -> Floats:

@@ -47,16 +47,19 @@ class Grid(NamedTuple):
     places: Floats  # their first four columns as rows, with a batch to spare
 
 
-def build_grid(agents: Agents) -> Grid:
-    radius = agents.properties["radius"]
-    widest, *extents = _bounds(agents.position, radius)
+def build_grid(agents: Agents, rows: Ints | slice = slice(None)) -> Grid:
+    position, radius = agents.position[rows], agents.properties["radius"][rows]
+    widest, *extents = _bounds(position, radius)
     # No search may wrap round on to itself.
     least = 2 * (FARTHEST_ATTENTION + 2 * widest) + 3 * CELL
-    fewest, columns, rows = (2 ** math.ceil(math.log2(max(size, least) / CELL)) for size in (least, *extents))
-    while columns * rows > max(8 * len(agents), fewest * fewest):
-        columns, rows = (columns // 2, rows) if columns > rows else (columns, rows // 2)
-    sorted_agents = _sort_into_cells(agents.position, agents.velocity, radius, agents.standing, columns, rows)
-    return Grid(columns, rows, float(widest), _BATCH, *sorted_agents)
+    fewest, across, along = (2 ** math.ceil(math.log2(max(size, least) / CELL)) for size in (least, *extents))
+    while across * along > max(8 * len(position), fewest * fewest):
+        across, along = (across // 2, along) if across > along else (across, along // 2)
+    starts, in_slot, *bodies = _sort_into_cells(
+        position, agents.velocity[rows], radius, agents.standing[rows], across, along
+    )
+    in_slot = in_slot if isinstance(rows, slice) else rows[in_slot].astype(np.int32)
+    return Grid(across, along, float(widest), _BATCH, starts, in_slot, *bodies)
 
 
 @jit.kernel()

@@ -13,8 +13,8 @@ from ..arrays import Floats, Ints
 from ..errors import Refusal
 from .columns import NONE
 
-_LEAF = 12
-_DEEPEST = 64
+LEAF = 12
+DEEPEST = 64
 _PAIRS_AT_ONCE = 1_000_000
 MOST_PAIRS = 100_000_000  # in one call, on one tick
 _COUNT, _NEAREST, _LIST = range(3)
@@ -59,10 +59,11 @@ class Nearby:
     ) -> Ints:
         starts = np.arange(len(askers) + 1) if starts is None else starts
         questions = np.column_stack([places, _widest_squares(radii)])
-        return _search(*self._tree, task, np.array(askers, np.int64), questions, starts.astype(np.int64))
+        return _search(*self.tree, task, np.array(askers, np.int64), questions, starts.astype(np.int64))
 
     @cached_property
-    def _tree(self) -> tuple[Floats, Ints, Ints]:
+    def tree(self) -> tuple[Floats, Ints, Ints]:
+        """The points and their members in the tree's order, and the axis along which each splits."""
         points, members = np.array(self._positions, np.float64), self.members.astype(np.int64)
         return points, members, _build(points, members)
 
@@ -78,12 +79,12 @@ def _widest_squares(radii: Floats) -> Floats:
 def _build(points: Floats, members: Ints) -> Ints:
     """Puts both arrays in the tree's order, and gives the axis along which each point splits."""
     axes = np.zeros(len(points), np.int64)
-    ranges = np.empty((_DEEPEST, 2), np.int64)
+    ranges = np.empty((DEEPEST, 2), np.int64)
     ranges[0, 0], ranges[0, 1], waiting = 0, len(points), 1
     while waiting:
         waiting -= 1
         first, stop = ranges[waiting, 0], ranges[waiting, 1]
-        while stop - first > _LEAF:
+        while stop - first > LEAF:
             middle = (first + stop) // 2
             axes[middle] = _widest_axis(points, first, stop)
             _select(points, members, first, stop - 1, middle, axes[middle])
@@ -132,7 +133,7 @@ def _search(
     """A question is (x, y, z, radius squared). Each asker's answer goes to its stretch between `starts`."""
     answers = np.empty(starts[-1], np.int64)
     for block in jit.prange((len(askers) + jit.BLOCK - 1) // jit.BLOCK):
-        ranges, gaps = np.empty((_DEEPEST, 2), np.int64), np.empty(_DEEPEST)
+        ranges, gaps = np.empty((DEEPEST, 2), np.int64), np.empty(DEEPEST)
         for entry in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(askers))):
             answer = answers[starts[entry] : starts[entry + 1]]
             _visit(points, members, axes, task, askers[entry], questions[entry], ranges, gaps, answer)
@@ -163,7 +164,7 @@ def _visit(
         first, stop = ranges[waiting, 0], ranges[waiting, 1]
         if gaps[waiting] > limit:
             continue
-        if stop - first > _LEAF:
+        if stop - first > LEAF:
             middle = (first + stop) // 2
             beyond = question[axes[middle]] - points[middle, axes[middle]]
             near, far = (waiting + 1, waiting) if beyond < 0 else (waiting, waiting + 1)

@@ -17,7 +17,7 @@ from .clock import DT
 from .footprint import ANKLE, HEADROOM, footprint
 from .geometry import outline_of
 from .movers import KeepOut, Mover
-from .tracks import carried
+from .tracks import carried, shift_at
 from .walls import HIGH, LOW, NO_SEGMENTS, THICKNESS, Walls, index_walls, segment_lengths
 
 # A mesh is cut at heights this far apart, wherever agents can be.
@@ -103,15 +103,12 @@ class _Door(Mover):
         self._cuts: dict[float, Floats] = {}
 
     def is_shut(self, time: float, open_zones: Collection[str]) -> bool:
-        changes = [(self._obstacle.opens, False), (self._obstacle.closes, True)]
-        times = sorted((self._scene.time_of(frame), shuts) for frame, shuts in changes if frame is not None)
-        passed = [shuts for when, shuts in times if when <= time + 1e-9]
-        return passed[-1] if passed else not (times and times[0][1])
+        return self._scene.is_shut(self._obstacle, time)
 
     def segments(self, cut_at: float, time: float) -> Floats:
         """A mesh that has risen or sunk presents another outline."""
         scene, obstacle = self._scene, self._obstacle
-        rise = round(carried(scene, obstacle.track, cut_at, np.zeros((1, 3)))[0, 2] / _RISE_STEP) * _RISE_STEP
+        rise = round(shift_at(scene, obstacle.track, cut_at)[2] / _RISE_STEP) * _RISE_STEP
         if rise not in self._cuts:
             self._cuts[rise] = _cut(scene, obstacle, rise, self._levels)[0]
         cut = self._cuts[rise]

@@ -14,8 +14,10 @@ from ..controls.placed import Controls
 from ..errors import Finding, PlaceError, shown, spot_of
 from ..scene.model import Emitter, Mesh, Points, Polygon, Scene
 from ..scene.placing import Curve, Formation, Sampled, Volume
+from ..space.air import Air
 from .formations import along_curve, even_shares, in_formation
 from .geometry import flat, outline_of, turns_round
+from .grid import STOREY
 from .obstacles import LEVEL_STEP, WallSet, level_of
 from .parties import leaders_of
 from .scatter import Scattered, scatter
@@ -74,12 +76,12 @@ class Placer:
         scene: Scene,
         emitter: Emitter,
         radius: float,
-        wall_set: WallSet,
+        room: WallSet | Air,
         controls: Controls,
         time: float,
     ) -> None:
         self._scene, self._emitter, self._radius, self._time = scene, emitter, radius, time
-        self._wall_set, self._controls = wall_set, controls
+        self._room, self._controls = room, controls
         self._key = chance.key_of(scene.seed, emitter.id)
         self._spacing = max(2 * radius * _SPACING, emitter.spacing)
 
@@ -166,7 +168,7 @@ class Placer:
         return scatter(self._emitter.name, shape, draws)
 
     def _scattered(self, taken: Floats) -> Homes:
-        emitter, walls = self._emitter, self._wall_set.at(self._time, self._radius + 1)
+        emitter = self._emitter
 
         def candidates(tries: int) -> Floats:
             found = self._drawn(tries)
@@ -175,16 +177,22 @@ class Placer:
                 if emitter.faces_normal and found.normals is not None
                 else found.places
             )
-            return self._with_room(drawn[self._by_density(found)], walls)
+            drawn = self._with_room(drawn[self._by_density(found)])
+            drawn[:, 2] *= stretch
+            return drawn
 
-        found = first_with_room(candidates, emitter.count, self._spacing, taken)
+        # Spacing lets two be a storey above each other. In the air, they need only as much as sideways.
+        stretch = STOREY / self._spacing if isinstance(self._room, Air) else 1.0
+        found = first_with_room(candidates, emitter.count, self._spacing, taken * [1, 1, stretch])
+        found[:, 2] /= stretch
         if len(found) < (1 if emitter.rate else emitter.count):
             raise self._no_room(len(found))
-        places = self._with_friends(np.ascontiguousarray(found[:, :3]), taken, walls)
+        places = self._with_friends(np.ascontiguousarray(found[:, :3]), taken)
         return Homes(places, found[:, 3:] if found.shape[1] > 3 else 0 * places, np.ones(len(places), bool))
 
     def _no_room(self, room: int) -> PlaceError:
-        drawn, terrain = self._drawn(4 * self._emitter.count + 1000), self._wall_set.terrain
+        drawn = self._drawn(4 * self._emitter.count + 1000)
+        terrain = None if isinstance(self._room, Air) else self._room.terrain
         if len(drawn.places) and terrain and np.isnan(terrain.settle(drawn.places)[0][:, 2]).all():
             return off_the_ground(self._emitter, drawn.places.mean(axis=0))
         if len(drawn.places) and not room and not self._by_density(drawn).any():
@@ -207,21 +215,27 @@ class Placer:
             Finding("emitter", name, f'Emitter "{name}" {fault}', spot_of(middle), is_error=True)
         )
 
-    def _with_room(self, found: Floats, walls: Walls) -> Floats:
+    def _with_room(self, found: Floats) -> Floats:
         """Columns after the third go along."""
-        if terrain := self._wall_set.terrain:
+        if isinstance(self._room, Air):
+            return found[self._room.have_room(found[:, :3])]
+        walls = self._room.at(self._time, self._radius + 1)
+        if terrain := self._room.terrain:
             found[:, :3] = terrain.settle(found[:, :3], over_cracks=False)[0]
             found = found[np.isfinite(found[:, 2])]
         has_room = np.ones(len(found), bool)
-        for _, width, rows in solids_round(found[:, :3], self._wall_set, walls, self._radius):
+        for _, width, rows in solids_round(found[:, :3], self._room, walls, self._radius):
             # An obstacle round the whole emitter is a room.
             if len(rows) < len(found) or not width:
                 has_room[rows] = False
         return found[has_room]
 
-    def _with_friends(self, places: Floats, taken: Floats, walls: Walls) -> Floats:
+    def _with_friends(self, places: Floats, taken: Floats) -> Floats:
         """Moves each companion beside the first of its party, wherever there is room."""
-        emitter, radius, terrain = self._emitter, self._radius, self._wall_set.terrain
+        if isinstance(self._room, Air):
+            return places
+        emitter, radius, terrain = self._emitter, self._radius, self._room.terrain
+        walls = self._room.at(self._time, radius + 1)
         leaders = leaders_of(emitter, self._key)[: len(places)]
         rows = np.flatnonzero(leaders != np.arange(len(places)))
         for attempt in range(_SEATS if len(rows) else 0):

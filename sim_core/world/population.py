@@ -53,7 +53,7 @@ def note_arrivals(world: World) -> None:
     rows = world.targets.near_their_exits(agents.goal, agents.position, world.time)
     if not len(rows):
         return
-    rows = rows[world.targets.distances(agents.goal[rows], agents.position, rows, world.time) == 0]
+    rows = rows[world.target_distances(agents.goal[rows], rows) == 0]
     rows = rows[agents.leaving[rows] != Leaving.FOR_GOOD]
     agents.leaving[rows] = world.targets.leaving[agents.goal[rows]]
 
@@ -122,7 +122,7 @@ def spawn_wished_agents(world: World) -> None:
 
 
 def _on_the_ground(world: World, spawn: Spawn) -> Spawn:
-    if not world.terrain:
+    if not world.terrain or world.sources[spawn.emitter].is_aloft:
         return spawn
     places = world.terrain.settle(spawn.places)[0]
     for place in spawn.places[np.isnan(places[:, 2])][:1]:

@@ -19,6 +19,7 @@ from .tracks import carried
 _DEEPEST_AIM = 1.0
 # Even a target of no size can be reached, by an agent that steps over it.
 _LEAST_RADIUS = 0.1
+_LEAST_REACH = 1.0  # metres up and down, for those aloft
 _AROUND = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
 _MIDDLE_FIRST = (
     0.5  # metres: the floor at its rim must be this much nearer, as where a statue fills its middle
@@ -56,13 +57,24 @@ class Targets:
     def distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
         """To the edge of each one's target; 0 inside."""
         targets = self.only(targets)
-        ways = _ways_into(self._edges.at(time), self._edges.starts, targets, position, rows)
-        distances = np.maximum(lengths(ways) - self._radius[targets], 0)
+        distances = self._level_distances(targets, position, rows, time)
         return (
             np.hypot(distances, self.heights_off(targets, position[rows, 2], time))
             if self._terrain
             else distances
         )
+
+    def distances_in_space(
+        self, targets: Ints, heights: Floats, position: Floats, rows: Ints, time: float
+    ) -> Floats:
+        """`heights` are the targets' own."""
+        targets = self.only(targets)
+        above = np.abs(position[rows, 2] - heights) - np.maximum(self._radius[targets], _LEAST_REACH)
+        return np.hypot(self._level_distances(targets, position, rows, time), np.maximum(above, 0))
+
+    def _level_distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
+        ways = _ways_into(self._edges.at(time), self._edges.starts, targets, position, rows)
+        return np.maximum(lengths(ways) - self._radius[targets], 0)
 
     def heights_off(self, targets: Ints, heights: Floats, time: float) -> Floats:
         """Metres above or below the storey of each one's target. Without ground, a target is on every one."""

@@ -15,6 +15,11 @@ def turn_at(scene: Scene, track: Track | None, time: float) -> float:
     )
 
 
+def shift_at(scene: Scene, track: Track | None, time: float) -> Floats:
+    """What `carried` adds to a point after turning it about the origin."""
+    return carried(scene, track, time, np.zeros((1, 3)))[0]
+
+
 def carried(scene: Scene, track: Track | None, time: float, points: Floats) -> Floats:
     """Points (n x 2 or n x 3) of a shape, where its track has taken them."""
     if track is None:

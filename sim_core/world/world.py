@@ -1,6 +1,6 @@
 """Everything that a pass or a brain can see."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,11 @@ from ..controls.placed import Controls
 from ..errors import Problem
 from ..ground.terrain import terrain_of
 from ..routes.planner import Leads
+from ..scene.calls import is_born_aloft
 from ..scene.model import Emitter, Mesh
 from ..scene.values import Type
+from ..space.pieces import Pieces, Role
+from ..space.view import View
 from ..stage.playback import Playback
 from .clock import DT, tick_at
 from .columns import column_for
@@ -26,7 +29,9 @@ from .obstacles import level_of
 from .outlooks import Outlook, outlooks_of
 from .placement import levels_between, levels_of
 from .post import Post
+from .scents import Scents
 from .targets import Targets
+from .visits import Visits
 
 
 class Spawn(NamedTuple):
@@ -52,7 +57,7 @@ class Carry(NamedTuple):
 
 
 # All that one tick hands to the next, besides the texts.
-_LASTING = ("tick", "agents", "fixtures", "waiting", "spawned", "spawned_keys")
+_LASTING = ("tick", "agents", "fixtures", "waiting", "spawned", "spawned_keys", "scents", "visits")
 
 
 class World:
@@ -67,12 +72,12 @@ class World:
             scene, self.terrain, self._levels(), self.keep_outs, self.targets
         )
         self.has_set = any(outlook.planner.has_set for outlook in self.outlooks)
-        self.errands = Errands(scene)
+        self.errands, self._pieces = Errands(scene), Pieces(scene, self.keep_outs)
         wall_sets = [self.outlooks[index].wall_set for index in self._outlook_of]
-        self.sources = make_sources(directory, self.errands, wall_sets, self.controls)
+        self.sources = make_sources(directory, self.errands, wall_sets, self.controls, self._pieces)
         self.is_locked = np.array([emitter.lock is not None for emitter in scene.emitters])  # by emitter
         self.playback = Playback(directory)
-        self._groups: dict[str, Nearby] = {}
+        self._groups: dict[Hashable, Nearby] = {}
 
         self.tick = tick_at(-scene.preroll)
         nobody = np.zeros(0, np.int64)
@@ -82,6 +87,7 @@ class World:
         self.waiting: Ints = np.zeros((0, 4), np.int64)
         self.spawned: Ints = nobody  # the emitter of each agent that was ever spawned
         self.spawned_keys: Keys = self.agents.key
+        self.scents, self.visits = Scents(), Visits()
 
         # Of this tick alone.
         self.spawns: list[Spawn] = []
@@ -97,13 +103,29 @@ class World:
         return self.tick * DT
 
     def find_neighbours(self) -> None:
-        self.grid = build_grid(self.agents)
+        """Of those on foot."""
+        agents = self.agents
+        self.grid = build_grid(agents, np.flatnonzero(~agents.is_aloft) if agents.has_bodies else slice(None))
 
     def move_set(self) -> None:
-        open_zones = frozenset(zone.name for zone in self.keep_outs if not self.is_active(zone.name))
+        self._open_zones = frozenset(zone.name for zone in self.keep_outs if not self.is_active(zone.name))
         for outlook in self.outlooks:
-            outlook.move_on(self.time, self.grid.widest, open_zones)
+            outlook.move_on(self.time, self.grid.widest, self._open_zones)
         self.fixtures.follow_tracks(self.time)
+
+    def view(self, roles: Role) -> View:
+        return View.of(self._pieces.at(self.time, self._open_zones), roles)
+
+    def target_distances(self, targets: Ints, rows: Ints) -> Floats:
+        """From agents. For one that is aloft, a target reaches as far up and down as it does sideways."""
+        agents = self.agents
+        distances = self.targets.distances(targets, agents.position, rows, self.time)
+        if agents.has_bodies and len(aloft := np.flatnonzero(agents.is_aloft[rows])):
+            heights = self.fixtures.position[self.targets.only(targets[aloft]), 2]
+            distances[aloft] = self.targets.distances_in_space(
+                targets[aloft], heights, agents.position, rows[aloft], self.time
+            )
+        return distances
 
     def knob(self, control: str, name: str) -> float:
         return float(self.fixtures.properties[name][self.directory.entities[control]])
@@ -163,6 +185,7 @@ class World:
         """From here until `post.deliver()`, each entity sees the others as they are now."""
         self.everyone = Everyone(self.directory, self.fixtures, self.agents, self._groups)
         self.post = Post(self.everyone, self.fixtures, self.agents)
+        self.worked_out: dict[Hashable, Any] = {}  # by functions, for each other
 
     def keys_of(self, agents: Ints) -> Keys:
         """By their entity numbers, whether or not they are in the shot."""
@@ -188,7 +211,10 @@ class World:
             heights = np.concatenate([ground.shape.vertices[:, 2] for ground in self.scene.grounds])
             return levels_between(heights.min(), heights.max())
         spawning = [each.position[2] for each in self.directory.fixtures if "spawn" in each.perform]
-        emitted = [levels_of(self.scene, emitter, self.controls) for emitter in self.scene.emitters]
+        on_foot = [each for each in self.scene.emitters if not is_born_aloft(self.scene.brains, each)]
+        # Whoever is aloft can land on the floor.
+        spawning += [0.0] * (len(on_foot) < len(self.scene.emitters))
+        emitted = [levels_of(self.scene, emitter, self.controls) for emitter in on_foot]
         return np.unique(np.concatenate([*emitted, level_of(np.array(spawning))]))
 
 

@@ -8,12 +8,14 @@ import os
 import random
 import re
 
+import numpy as np
 import pytest
 from hypothesis import Phase, given, note, settings
 from hypothesis import strategies as st
 
 from hanibal import sim_core
 from hanibal.sim_core.features.library import built_in
+from hanibal.sim_core.scene.faculties import BODIES, SENSES
 from support.random_brains import PROPERTIES, Writer
 from support.shots import scene_of, target
 
@@ -33,10 +35,11 @@ EDGES = {
     "boolean": ["True", "False", "flag", "None", "position.x > 99"],
     "vector": ["v", "position", "velocity", "vector(1e30, -1e30, 1e30)", "v * 1e-300", "vector(1e6, 1e6)"],
     "matrix": ["m", "matrix", "skew", "flat", "translation(v * 1e29)"],
-    "entity": ["None", "self", "world", "pal", '"home"', '"Heat"', '"top"', 'nearest("agents")'],
+    "entity": ["None", "self", "world", "pal", '"home"', '"Heat"', '"Odour"', '"top"', 'nearest("agents")'],
     "group": ['"agents"', '"targets"', '"influence"', '"nobody"', '"red"'],
     "emitter": ['"red"', '"nobody"'],
     "state": ['"s0"', '"s1/s0"'],
+    **{kind: [f'"{kind}"'] for kind in ("map", "field", "sample_map", "zone", "guide")},
 }
 
 
@@ -45,7 +48,7 @@ def examples(count):
     return settings(max_examples=count, phases=[Phase.generate])
 
 
-def shot(code, role):
+def shot(code, role, body="walker", *, has_controls=False):
     own = PROPERTIES | {"flat": [[0] * 4] * 4}
     way = {"to": "s1", "when": code if role == "condition" else "probability(0.2)"}
     states = {
@@ -54,7 +57,16 @@ def shot(code, role):
         "s2": {},
     }
     door = {"name": "Door", "properties": own, "groups": ["doors"], "perform": code * (role == "entity")}
+    controls = {
+        "map": [{"name": "map", "image": [[[0, 0, 0, 1], [1, 1, 1, 1]]]}],
+        "sample_map": [{"name": "sample_map", "image": [[[1, 1, 1, 1]]], "count": 2, "scale": 4}],
+        "field": [{"name": "field", "scale": 9}],
+        "zone": [{"name": "zone", "scale": 3}],
+        "guide": [{"name": "guide", "curve": [[0, 0], [5, 0, 2]]}],
+    }
+    faculties = {"body": body, "senses": list(SENSES)}
     return {
+        **(controls if has_controls else {}),
         "frames": 4,
         "emitter": [
             {"name": "red", "brain": "top", "points": [[0, 0], [1, 0], [1, 0]], "goal": "home"},
@@ -62,15 +74,20 @@ def shot(code, role):
             {"name": "nobody", "brain": "top", "count": 0, "goal": "home", "groups": ["mixed"]},
         ],
         "target": [target(9, 0, "home", remove=True)],
-        "entity": [door, {"name": "Gate", "properties": own}, {"name": "Heat", "kind": "influence"}],
+        "entity": [
+            door,
+            {"name": "Gate", "properties": own},
+            {"name": "Heat", "kind": "influence"},
+            {"name": "Odour", "kind": "scent", "size": 9},
+        ],
         "world": {"properties": own},
-        "brain": {"top": {"properties": own, "shared": own, "state": states}},
+        "brain": {"top": {"properties": own, "shared": own, "state": states, **faculties}},
     }
 
 
-def outcome(code, role):
+def outcome(code, role, *body, **more):
     try:
-        scene = scene_of(**shot(code, role))
+        scene = scene_of(**shot(code, role, *body, **more))
     except sim_core.HanibalError as error:
         place = re.search(r", line (\d+), column (\d+): ", str(error))
         assert place, str(error)
@@ -80,12 +97,13 @@ def outcome(code, role):
         str(error).encode()  # It can be shown.
         return "refused"
     try:
-        sim_core.simulate(scene, debug=True)
+        recording = sim_core.simulate(scene, debug=True)
     except sim_core.HanibalError as error:
         assert re.match(r"Frame \d+: .*, line \d+: ", str(error)), str(error)
         assert "Tell whoever wrote it" not in str(error)
         str(error).encode()
         return "stopped"
+    assert np.isfinite([*recording.position.T, recording.heading.T, recording.pitch.T]).all(), code
     return "ran"
 
 
@@ -164,7 +182,9 @@ def test_every_function_with_values_at_their_edges(name):
             code = f"{name}({', '.join(pick(EDGES[each.type.value]) for each in form.parameters)})"
             if form.role != "action":
                 code = f"it = {code}\nit = it"
-            found += [outcome(code, role) for role in ("perform", "entity")]
+            code += "\nsteer(it)" * (form.result.value == "vector" and form.agents_only)
+            body = pick([each for each in form.needs if each in BODIES] or list(BODIES))
+            found += [outcome(code, role, body, has_controls=True) for role in ("perform", "entity")]
     assert set(found) != {"refused"}
 
 

@@ -133,7 +133,7 @@ def test_a_brain_file_is_found_beside_the_scene_and_saved_into_it(tmp_path):
         ("[0, 1]]", "[0, inf]]", '"points" holds inf'),
         ("[0, 1]]", "[0]]", r"a point is \[x, y\] or \[x, y, z\], not \[0\]"),
         ("points = [[0, 0], [0, 1]]", "points = []", '"points" has 0 points'),
-        ("points = [[0, 0], [0, 1]]", "", "exactly one of points, polygon, mesh; it has none"),
+        ("points = [[0, 0], [0, 1]]", "", "exactly one of points, polygon, mesh, .*; it has none"),
         ("min = 0.15", "min = 0.3", '"max" is 0.2, but must be at least 0.3'),
         ("wall = [[5, -3], [5, 3]]", "mesh = { vertices = [], faces = [] }", "Obstacle 1: the mesh is empty"),
         ("wall = [[5, -3], [5, 3]]", "mesh = { vertices = [[0, 0]], faces = [[0, 1, 2]] }", "from 0 to 0"),

@@ -1,0 +1,163 @@
+"""Moves those who fly, swim or bounce, and lets them leave the ground and come back to it."""
+
+import numpy as np
+
+from ..arrays import Floats, Ints, dots, lengths, norms, shortened
+from ..scene.faculties import BALL, FLIER, KINEMATIC, POINT_MASS, SWIMMER
+from ..scene.values import Type
+from ..space.deflection import deflected
+from ..space.pieces import IN_AIR, IN_WATER, Role
+from ..space.sliding import Slid, slide
+from ..space.view import View
+from ..world.agents import Agents
+from ..world.bookkeeping import ALOFT, CLIMB, EFFORT, LANDING, WISHED_CLIMB
+from ..world.clock import DT
+from ..world.columns import NONE, column_for
+from ..world.statures import middles_of
+from ..world.world import World
+from .driving import GRAVITY, HEADING, PITCH, ROLL, WORK, driven, have_body
+
+_LEAP = 2.5  # m/s upwards, at taking off
+_TOUCHING_DOWN = 0.03  # metres
+_RIGHTING = 0.7  # of its pitch and roll, which is left after each tick on foot
+_LEAST_BOUNCE = 0.35  # m/s: after a smaller one, a ball rolls
+_SCRUBBING = 0.08  # m/s along the ground that a bounce takes, for each m/s into it
+_SWIVELLING = 0.25  # radians in a tick, of the axis that a ball rolls about
+_FACING_FROM = 0.15  # m/s
+
+
+def launch_newborn(world: World) -> None:
+    """Those who cannot hover start at their speed."""
+    agents = world.agents
+    if agents.has_bodies and (is_new := agents.state == NONE).any():
+        is_new &= agents.is_aloft
+        rows = np.flatnonzero(is_new & have_body(world, FLIER, SWIMMER))
+        speed = np.minimum(agents.properties["speed"][rows], agents.properties["max_speed"][rows])
+        agents.velocity[rows] = speed[:, None] * np.column_stack(
+            [np.cos(agents.heading[rows]), np.sin(agents.heading[rows])]
+        )
+        agents.properties[EFFORT][is_new] = 1
+        # Where only some start in the air, the others are put on the ground below.
+        starts = agents.properties.get(column_for("starts_in_air", Type.BOOLEAN), is_new)
+        rows = np.flatnonzero(is_new & ~starts & have_body(world, FLIER, POINT_MASS, KINEMATIC))
+        if len(rows):
+            _put_down(world, rows, np.inf)
+            agents.velocity[rows] = 0
+            world.find_neighbours()
+
+
+def move_aloft(world: World) -> None:
+    agents = world.agents
+    if not agents.has_bodies:
+        return
+    is_free = agents.is_aloft.copy()
+    _carry(world, is_free)
+    for bodies, roles in (((FLIER, POINT_MASS, KINEMATIC), IN_AIR), ((SWIMMER,), IN_WATER)):
+        if len(rows := np.flatnonzero(is_free & have_body(world, *bodies))):
+            _fly(world, rows, roles)
+    if len(rows := np.flatnonzero(is_free & have_body(world, BALL))):
+        _fall(world, rows)
+
+
+def land_and_take_off(world: World) -> None:
+    agents = world.agents
+    if not agents.has_bodies:
+        return
+    landing, is_aloft = agents.properties[LANDING], agents.is_aloft
+    for angles in (agents.pitch, agents.roll) if not is_aloft.all() else ():
+        angles[~is_aloft] *= _RIGHTING * (np.abs(angles[~is_aloft]) > 1e-3)
+    if landing.any():
+        _put_down(world, np.flatnonzero(is_aloft & (landing > 0)), _TOUCHING_DOWN)
+        leaves = ~is_aloft & (landing < 0)
+        agents.properties[CLIMB][leaves], agents.properties[EFFORT][leaves], is_aloft[leaves] = _LEAP, 2, True
+
+
+def view_of(world: World, rows: Ints, roles: Role) -> View:
+    agents = world.agents
+    return world.view(roles).heeded(agents.emitter[rows], middles_of(agents, rows), world.time)
+
+
+def _put_down(world: World, rows: Ints, within: float) -> None:
+    """Those that are so near to ground on which they can stand."""
+    agents, places = world.agents, world.agents.position[rows]
+    floors = world.terrain.settle(places, over_cracks=False)[0][:, 2] if world.terrain else 0 * places[:, 2]
+    # A sphere meets a slope a little above its lowest point.
+    is_there = np.abs(places[:, 2] - floors) < within + agents.properties["radius"][rows] / 2
+    rows = rows[is_there]
+    agents.position[rows, 2], agents.properties[ALOFT][rows] = floors[is_there], False
+    agents.properties[CLIMB][rows] = agents.properties[WISHED_CLIMB][rows] = 0
+
+
+def _carry(world: World, is_free: np.ndarray) -> None:
+    agents, starts = world.agents, world.agents.position.copy() if world.carries else world.agents.position
+    for carry in world.carries:
+        is_own = agents.is_aloft[carry.rows]
+        rows, places = carry.rows[is_own], carry.places[is_own]
+        agents.position[rows, : places.shape[1]], is_free[rows] = places, False
+        _set_velocity(agents, rows, velocity := (agents.position[rows] - starts[rows]) / DT)
+        is_facing = (lengths(velocity) > _FACING_FROM) & ~have_body(world, BALL)[rows]
+        off = np.angle((velocity[:, 0] + 1j * velocity[:, 1]) * np.exp(-1j * agents.heading[rows]))
+        most = np.radians(agents.properties["turn_rate"][rows]) * DT
+        agents.heading[rows] += off.clip(-most, most) * is_facing
+
+
+def _fly(world: World, rows: Ints, roles: Role) -> None:
+    agents, view = world.agents, view_of(world, rows, roles)
+    radius, middles = agents.properties["radius"][rows], middles_of(agents, rows)
+    # Whoever comes in to land means to meet the ground.
+    way_left = np.where(agents.properties[LANDING][rows] > 0, 0, np.abs(agents.way_left[rows]))
+    velocity, wish = agents.velocities(rows), agents.wishes(rows)
+    if "min_speed" in agents.properties:
+        # With no wish a flier goes straight on, and must look where.
+        is_adrift = (
+            have_body(world, FLIER)[rows] & (norms(wish) < 1e-6) & (agents.properties[LANDING][rows] <= 0)
+        )
+        if is_adrift.any():
+            own = rows[is_adrift]
+            ahead = np.column_stack([np.cos(agents.heading[own]), np.sin(agents.heading[own]), 0 * own])
+            wish[is_adrift] += ahead * agents.properties["min_speed"][own, None]
+            way_left[is_adrift] = agents.way_left[own] = np.inf
+    states = driven(world, rows, deflected(view, middles, radius, velocity, wish, way_left))
+    velocity = states[:, :HEADING]
+    slid = slide(view, middles, middles + velocity * DT, radius)
+    if len(own := np.flatnonzero(slid.normals.any(axis=1))):
+        into = np.minimum(dots(velocity[own] - slid.drifts[own], slid.normals[own]), 0)
+        velocity[own] -= slid.normals[own] * into[:, None]
+    _settle(agents, rows, slid, velocity)
+    agents.heading[rows], agents.properties[EFFORT][rows] = states[:, HEADING], states[:, WORK]
+    agents.pitch[rows], agents.roll[rows] = states[:, PITCH], states[:, ROLL]
+
+
+def _fall(world: World, rows: Ints) -> None:
+    agents, columns = world.agents, world.agents.properties
+    radius, middles, before = columns["radius"][rows], middles_of(agents, rows), agents.velocities(rows)
+    before = shortened(before, columns["max_speed"][rows])
+    velocity = before - np.array([0, 0, GRAVITY * DT])
+    ends = middles + (before + velocity) * (DT / 2)
+    slid = slide(view_of(world, rows, IN_AIR), middles, ends, radius)
+    normals, own = slid.normals, velocity - slid.drifts
+    into = np.minimum(dots(own, normals), 0)
+    # It met the face before the tick's end, when it had not yet fallen so far.
+    impact = np.sqrt(np.maximum(into**2 - 2 * GRAVITY * (slid.places - ends)[:, 2], 0)) * (into < 0)
+    bounce = impact * columns["bounciness"][rows]
+    along = own - normals * into[:, None]
+    lost = (columns["rolling_drag"][rows] * DT + _SCRUBBING * impact) * (into < 0)
+    along = shortened(along, np.maximum(norms(along) - lost, 0))
+    _settle(agents, rows, slid, along + normals * (bounce * (bounce > _LEAST_BOUNCE))[:, None] + slid.drifts)
+    # It rolls forwards or backwards, whichever needs the smaller swivel.
+    way = ((slid.places - middles)[:, :2] @ [1, 1j]) * np.exp(-1j * agents.heading[rows])
+    agents.heading[rows] += (np.angle(way**2) / 2).clip(-_SWIVELLING, _SWIVELLING) * (np.abs(way) > 1e-5)
+    agents.pitch[rows] -= way.real / radius
+
+
+def _settle(agents: Agents, rows: Ints, slid: Slid, velocity: Floats) -> None:
+    slid.places[:, 2] -= agents.properties["radius"][rows]
+    for axis in range(3):
+        agents.position[:, axis][rows] = slid.places[:, axis]
+    _set_velocity(agents, rows, velocity)
+
+
+def _set_velocity(agents: Agents, rows: Ints, velocity: Floats) -> None:
+    for axis in (0, 1):
+        agents.velocity[:, axis][rows] = velocity[:, axis]
+    agents.properties[CLIMB][rows] = velocity[:, 2]

@@ -1,0 +1,81 @@
+"""What every steering pattern needs of its callers."""
+
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, norms
+from ..controls.curves import unit
+from ..language.call import Call
+from ..language.registry import Decorator, Registry
+from ..world.columns import NONE
+
+
+class Steerers:
+    """Those on foot steer on the level."""
+
+    def __init__(self, call: Call) -> None:
+        self.call, self.is_aloft = call, call.is_aloft
+
+    @cached_property
+    def position(self) -> Floats:
+        return self.call.position
+
+    @cached_property
+    def velocity(self) -> Floats:
+        return self.call.velocity
+
+    @cached_property
+    def speed(self) -> Floats:
+        """The one that it likes."""
+        return self.own("speed")
+
+    @cached_property
+    def ahead(self) -> Floats:
+        """The way that it goes, or at rest faces."""
+        ahead, rows = unit(self.velocity), np.flatnonzero(norms(self.velocity) < 1e-3)
+        headings = self.call.agents.heading[self.call.rows[rows]]
+        ahead[rows] = np.column_stack([np.cos(headings), np.sin(headings), 0 * headings])
+        return ahead
+
+    def own(self, name: str) -> Floats:
+        return self.call.agents.properties[name][self.call.rows]
+
+    def levelled(self, vectors: Floats) -> Floats:
+        """In place."""
+        if not self.is_aloft.all():
+            vectors[:, 2] *= self.is_aloft
+        return vectors
+
+    def way_to(self, points: Floats) -> Floats:
+        return self.levelled(points - self.position)
+
+    def along(self, ways: Floats) -> Floats:
+        """The change that would have it go that way at its speed."""
+        return unit(ways) * self.speed[:, None] - self.velocity
+
+    def others(self, entities: Ints) -> tuple[Floats, Floats, Bools]:
+        """The way to each, its velocity, and whether it is anybody."""
+        everyone = self.call.world.everyone
+        slots = everyone.slots(entities)
+        velocity = self.levelled(everyone.velocity.take(slots, axis=0))
+        return self.way_to(everyone.position.take(slots, axis=0)), velocity, slots != NONE
+
+
+def pattern(registry: Registry, name: str, /, **parameters: str) -> Decorator:
+    """Registers a function of `Steerers` that gives a change of velocity, which the debugger draws."""
+
+    def add(steer: Callable[..., Floats]) -> Any:
+        @wraps(steer)
+        def run(call: Call, *arguments: Any) -> Floats:
+            steerers = Steerers(call)
+            change = steerers.levelled(steer(steerers, *arguments))
+            call.trace(name, change)
+            return change
+
+        registry.for_agents.tracing(name).sense(name, "vector", **parameters)(run)
+        return steer
+
+    return add

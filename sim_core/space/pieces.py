@@ -1,0 +1,125 @@
+"""The set as pieces, each a tree of triangles in some place."""
+
+import enum
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats, turned
+from ..controls.zones import Region
+from ..keeping import digest_of, kept
+from ..scene.model import Obstacle, Polygon, Scene
+from ..world.clock import DT
+from ..world.tracks import shift_at, turn_at
+from .shapes import endless_floor, triangles_of, zone_of
+from .tree import Tree, tree_of
+
+
+class Role(enum.Flag):
+    FLOOR = enum.auto()  # the endless one
+    GROUND = enum.auto()
+    SOLID = enum.auto()
+    FENCE = enum.auto()  # a polygon with no heights: only an area to keep off
+    ZONE = enum.auto()
+
+
+OPAQUE = Role.GROUND | Role.SOLID
+UNDERFOOT = OPAQUE | Role.FLOOR
+IN_WATER = OPAQUE | Role.ZONE
+IN_AIR = IN_WATER | Role.FLOOR
+ON_FOOT = Role.SOLID | Role.FENCE | Role.ZONE
+
+
+class Placing(NamedTuple):
+    turn: float
+    shift: Floats
+
+    def to_world(self, points: Floats) -> Floats:
+        return (turned(points, self.turn) if self.turn else points) + self.shift
+
+    def to_local(self, points: Floats) -> Floats:
+        return turned(points - self.shift, -self.turn) if self.turn else points - self.shift
+
+
+_UNMOVED = Placing(0.0, np.zeros(3))
+
+
+class Piece(NamedTuple):
+    tree: Tree
+    role: Role
+    is_heeded: Bools  # by emitter
+    now: Placing = _UNMOVED
+    then: Placing = _UNMOVED  # when this tick ends
+    zone: Region | None = None
+
+    @property
+    def moves(self) -> bool:
+        return self.now.turn != self.then.turn or bool((self.now.shift != self.then.shift).any())
+
+
+class Pieces:
+    """Nothing is prepared until it is asked for: most crowds only walk."""
+
+    def __init__(self, scene: Scene, keep_outs: Sequence[Region]) -> None:
+        self._scene, self._keep_outs = scene, keep_outs
+        self._zones: dict[str, tuple[bytes, Tree]] = {}
+        self._latest: tuple[tuple[float, Collection[str]], list[Piece]] | None = None
+
+    def at(self, time: float, open_zones: Collection[str]) -> list[Piece]:
+        if not self._latest or self._latest[0] != (time, open_zones):
+            zones = [self._zone(zone, time) for zone in self._keep_outs if zone.name not in open_zones]
+            self._latest = (time, open_zones), [*self._still, *self._doors_at(time), *filter(None, zones)]
+        return self._latest[1]
+
+    @cached_property
+    def _still(self) -> list[Piece]:
+        scene = self._scene
+        lots: dict[tuple[Role, tuple[str, ...]], list[Floats]] = defaultdict(list)
+        for ground in scene.grounds:
+            lots[Role.GROUND, ()].append(ground.shape.vertices[ground.shape.triangles])
+        if not scene.grounds:
+            lots[Role.FLOOR, ()].append(endless_floor())
+        for obstacle in (each for each in scene.obstacles if each.is_fixed):
+            lots[_role_of(obstacle), obstacle.heeded_by].append(triangles_of(obstacle))
+        corners = list(map(np.concatenate, lots.values()))
+        trees = kept("triangles", digest_of(*corners), lambda: list(map(tree_of, corners)))
+        return [
+            Piece(tree, role, self._heeders(groups)) for (role, groups), tree in zip(lots, trees, strict=True)
+        ]
+
+    @cached_property
+    def _doors(self) -> list[tuple[Obstacle, Piece]]:
+        return [
+            (each, Piece(tree_of(triangles_of(each)), _role_of(each), self._heeders(each.heeded_by)))
+            for each in self._scene.obstacles
+            if not each.is_fixed
+        ]
+
+    def _doors_at(self, time: float) -> Iterator[Piece]:
+        scene = self._scene
+        for door, piece in self._doors:
+            if scene.is_shut(door, time):
+                now, then = (
+                    Placing(turn_at(scene, door.track, when), shift_at(scene, door.track, when))
+                    for when in (time, time + DT)
+                )
+                yield piece._replace(now=now, then=then)
+
+    def _zone(self, zone: Region, time: float) -> Piece | None:
+        basis = zone.basis(time)
+        if not basis.has_size:
+            return None
+        if self._zones.get(zone.name, (b"",))[0] != basis.axes.tobytes():
+            self._zones[zone.name] = basis.axes.tobytes(), tree_of(zone_of(zone.form.shape) @ basis.axes.T)
+        now, then = Placing(0.0, basis.origin), Placing(0.0, zone.basis(time + DT).origin)
+        return Piece(self._zones[zone.name][1], Role.ZONE, zone.is_heeded, now, then, zone)
+
+    def _heeders(self, groups: tuple[str, ...]) -> Bools:
+        return np.isin(np.arange(len(self._scene.emitters)), self._scene.emitters_in(groups))
+
+
+def _role_of(obstacle: Obstacle) -> Role:
+    return Role.FENCE if isinstance(obstacle.shape, Polygon) and not obstacle.heights else Role.SOLID
