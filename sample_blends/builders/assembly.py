@@ -1,0 +1,44 @@
+"""What the samples share in putting a .blend together."""
+
+from typing import Any
+
+import bpy
+
+from hanibal.hanibal_addon import api
+
+from .human import build_human
+from .scene_files import FOLDER
+
+
+def cast_people() -> None:
+    cast = new_collection("Characters")
+    build_human("Man", cast, "man").location = (-1, -25, 0)
+    build_human("Woman", cast, "woman").location = (1, -25, 0)
+    # Out of the shot; their copies are not.
+    cast.hide_render = True
+
+
+def import_sample(sample: str) -> None:
+    for note in api.import_scene(FOLDER / f"{sample}.toml"):
+        raise SystemExit(note)
+
+
+def attach(props: dict[str, bpy.types.Object]) -> None:
+    """Moving an obstacle then moves what stands for it."""
+    for name, prop in props.items():
+        prop.parent = obstacle = bpy.data.objects[name]
+        prop.location -= obstacle.location
+
+
+def new_collection(name: str) -> bpy.types.Collection:
+    context: Any = bpy.context
+    collection = bpy.data.collections.new(name)
+    context.scene.collection.children.link(collection)
+    return collection
+
+
+def select_only(chosen: bpy.types.Object) -> None:
+    context: Any = bpy.context
+    for obj in context.scene.objects:
+        obj.select_set(obj == chosen)
+    context.view_layer.objects.active = chosen

@@ -1,0 +1,28 @@
+"""Puts stadium.blend together."""
+
+import bpy
+
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.properties.access import settings_of
+
+from ..assembly import import_sample, new_collection, select_only
+from ..human import build_fan
+from . import build_stadium_set
+from .pitch import build_ball
+
+
+def build() -> None:
+    cast = new_collection("Characters")
+    for x, team in ((-3, "red"), (1, "blue")):
+        build_fan(f"{team.title()} Man", cast, "man", team).location = (x, -75, 0)
+        build_fan(f"{team.title()} Woman", cast, "woman", team).location = (x + 2, -75, 0)
+    build_ball("Ball", cast).location = (5, -75, 0)
+    cast.hide_render = True
+    seats = build_stadium_set(new_collection("Set"))
+    import_sample("stadium")
+    # Moving or deleting seats then does the same to their fans.
+    for name, collection in seats.items():
+        emitter = settings_of(bpy.data.objects[name]).emitter
+        emitter.placement, emitter.seats = "SEATS", collection
+    api.set_output("INSTANCES")
+    select_only(bpy.data.objects["North stand"])
