@@ -1,6 +1,5 @@
 """Instances as a PointInstancer: read back with pxr, and held to what Blender evaluates."""
 
-from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from support.blender import add_cube, add_mesh
 from support.brains import brain_from
 from support.cast import imported
 from support.instances import bodies_on
-from support.usd import UsdGeom
+from support.usd import UsdGeom, bodies_in, instancers
 
 RED, BLUE = (1, 0, 0), (0, 0, 1)
 TIRING = """
@@ -21,30 +20,6 @@ perform = ["seek(goal, 1.3)", "tired += dt"]
 transition = [{ to = "stone", when = "position.y > 3 and time > 1" }]
 [state.stone]
 """
-
-
-def instancers(stage):
-    return [UsdGeom.PointInstancer(prim) for prim in stage.Traverse() if prim.IsA(UsdGeom.PointInstancer)]
-
-
-def bodies_in(stage, frame):
-    found = defaultdict(list)
-    for instancer in instancers(stage):
-        matrices = instancer.ComputeInstanceTransformsAtTime(
-            frame, frame, UsdGeom.PointInstancer.IncludeProtoXform, UsdGeom.PointInstancer.IgnoreMask
-        )
-        mask = instancer.ComputeMaskAtTime(frame) or [True] * len(matrices)
-        poses, agents = (
-            instancer.GetPrototypesRel().GetTargets(),
-            instancer.GetPrim().GetAttribute("hanibal:agent"),
-        )
-        indices = instancer.GetProtoIndicesAttr().Get(frame)
-        for agent, matrix, index, is_shown in zip(agents.Get(), matrices, indices, mask, strict=True):
-            if is_shown:
-                world = np.array(matrix * instancer.ComputeLocalToWorldTransform(frame))
-                points = np.array(UsdGeom.Mesh.Get(stage, poses[index]).GetPointsAttr().Get())
-                found[agent].append(points @ world[:3, :3] + world[3, :3])
-    return {agent: np.concatenate(pieces) for agent, pieces in found.items()}
 
 
 def assert_same(stage, frames):

@@ -1,5 +1,7 @@
 """Reading an exported crowd as another package would, and holding it to what Blender evaluates."""
 
+from collections import defaultdict
+
 import bpy
 import numpy as np
 
@@ -83,3 +85,27 @@ def colour_of(prim, frame=1):
     mesh = prim if prim.IsA(UsdGeom.Mesh) else prim.GetParent()
     name = colour_source(prim).GetInput("varname").Get()
     return np.array(UsdGeom.PrimvarsAPI(mesh).GetPrimvar(name).Get(frame)[0])
+
+
+def instancers(stage):
+    return [UsdGeom.PointInstancer(prim) for prim in stage.Traverse() if prim.IsA(UsdGeom.PointInstancer)]
+
+
+def bodies_in(stage, frame):
+    found = defaultdict(list)
+    for instancer in instancers(stage):
+        matrices = instancer.ComputeInstanceTransformsAtTime(
+            frame, frame, UsdGeom.PointInstancer.IncludeProtoXform, UsdGeom.PointInstancer.IgnoreMask
+        )
+        mask = instancer.ComputeMaskAtTime(frame) or [True] * len(matrices)
+        poses, agents = (
+            instancer.GetPrototypesRel().GetTargets(),
+            instancer.GetPrim().GetAttribute("hanibal:agent"),
+        )
+        indices = instancer.GetProtoIndicesAttr().Get(frame)
+        for agent, matrix, index, is_shown in zip(agents.Get(), matrices, indices, mask, strict=True):
+            if is_shown:
+                world = np.array(matrix * instancer.ComputeLocalToWorldTransform(frame))
+                points = np.array(UsdGeom.Mesh.Get(stage, poses[index]).GetPointsAttr().Get())
+                found[agent].append(points @ world[:3, :3] + world[3, :3])
+    return {agent: np.concatenate(pieces) for agent, pieces in found.items()}
