@@ -4,6 +4,7 @@ import os
 import sys
 
 import brains
+import flock
 import instances
 import keys
 import memory
@@ -21,7 +22,7 @@ def main() -> int:
     hanibal.register()
     try:
         # Memory comes first: a child process starts with its parent's peak.
-        for benchmark in (memory, instances, step, scale, sets, brains, stadium, keys):
+        for benchmark in (memory, instances, step, scale, sets, brains, stadium, flock, keys):
             for figure in benchmark.measure():
                 print(figure, flush=True)
                 figures.append(figure)

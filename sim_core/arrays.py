@@ -12,6 +12,8 @@ Bools: TypeAlias = NDArray[np.bool_]
 Keys: TypeAlias = NDArray[np.uint64]
 Array: TypeAlias = NDArray[Any]
 
+_every_row: Ints = np.arange(0)
+
 
 def runs(values: Array) -> list[tuple[int, int]]:
     """(start, stop) of each stretch of equal values."""
@@ -34,8 +36,10 @@ def lengths(ways: Floats) -> Floats:
 
 
 def dots(ones: Floats, others: Floats) -> Floats:
-    """Row by row."""
-    return np.einsum("ij,ij->i", ones, others)
+    """Row by row, of n x 2 or n x 3."""
+    products = ones * others
+    total = products[:, 0] + products[:, 1]
+    return total if products.shape[1] == 2 else np.add(total, products[:, 2], out=total)
 
 
 def norms(ways: Floats) -> Floats:
@@ -43,8 +47,42 @@ def norms(ways: Floats) -> Floats:
     return np.sqrt(dots(ways, ways))
 
 
+def scaled(ways: Floats, factors: Floats) -> Floats:
+    """Each row by its own factor. Broadcasting along short rows is several times slower."""
+    result = np.empty(ways.shape, np.result_type(ways, factors))
+    np.multiply(ways.T, factors, out=result.T, order="C")
+    return result
+
+
+def every_row(count: int) -> Ints:
+    """`take_rows` and `put_rows` know this very array, and copy where they would have to index."""
+    global _every_row
+    if len(_every_row) != count:
+        _every_row = np.arange(count)
+    return _every_row
+
+
+def take_rows(array: Array, rows: Ints) -> Array:
+    return array.copy() if rows is _every_row and len(rows) == len(array) else array.take(rows, axis=0)
+
+
+def rows_where(is_chosen: Bools) -> Ints:
+    return every_row(len(is_chosen)) if is_chosen.all() else np.flatnonzero(is_chosen)
+
+
+def put_rows(array: Array, rows: Ints | slice, values: Array) -> None:
+    if rows is _every_row and len(_every_row) == len(array):
+        array[:] = values
+    elif array.ndim == 2 and not isinstance(rows, slice):
+        # NumPy scatters single numbers several times faster than short rows.
+        for axis in range(array.shape[1]):
+            array[:, axis][rows] = values[:, axis]
+    else:
+        array[rows] = values
+
+
 def shortened(ways: Floats, longest: Floats | float) -> Floats:
-    return ways * np.minimum(longest / np.maximum(norms(ways), 1e-12), 1)[:, None]
+    return scaled(ways, np.minimum(longest / np.maximum(norms(ways), 1e-12), 1))
 
 
 def repeated(counts: Ints) -> tuple[Ints, Ints]:

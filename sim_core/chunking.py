@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, Floats, Ints
+from .arrays import Array, Floats, Ints, put_rows
 from .recording import Chunk
 
 
@@ -41,7 +41,7 @@ def chunk_of(frames: Sequence[Frame], like: Mapping[str, Array]) -> Chunk:
             np.subtract(frame.position, origin, out=channels["offset"][row])
         else:
             offset = (frame.position - origin.take(seat.columns, axis=0)).astype(np.float32)
-            _put(channels["offset"][row], seat.columns, offset)
+            put_rows(channels["offset"][row], seat.columns, offset)
     if not (channels["offset"][-1:].any() or channels["offset"].any()):
         channels["offset"] = np.broadcast_to(np.zeros((shape[1], 3), np.float32), (*shape, 3))
     for name, each in like.items():
@@ -86,24 +86,15 @@ def _channel(values: list[Array], seats: list[_Seats], blank: Array) -> Array:
         return np.broadcast_to(first, shape)
     channel = np.zeros(shape, blank.dtype)
     for row, each, seat in zip(channel, values, seats, strict=True):
-        _put(row, seat.columns, each)
+        put_rows(row, seat.columns, each)
     return channel
 
 
 def _first_values(values: list[Array], seats: list[_Seats], blank: Array) -> Array:
     for each, seat in zip(values, seats, strict=True):
         if len(seat.new_rows):
-            _put(blank, seat.new_columns, each.take(seat.new_rows, axis=0))
+            put_rows(blank, seat.new_columns, each.take(seat.new_rows, axis=0))
     return blank
-
-
-def _put(row: Array, columns: Ints | slice, values: Array) -> None:
-    if row.ndim == 2 and not isinstance(columns, slice):
-        # NumPy scatters single numbers several times faster than short rows.
-        for axis in range(row.shape[1]):
-            row[:, axis][columns] = values[:, axis]
-    else:
-        row[columns] = values
 
 
 def _zeros(like: Array, count: int) -> Array:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array, Bools, Floats, Ints, lengths
+from ..arrays import Array, Bools, Floats, Ints, every_row, lengths
 from ..language.call import Call
 from ..language.statements import Activity
 from ..world.agents import STANDING
@@ -74,7 +74,7 @@ class Machine:
         world.begin_thinking()
         for chore, rows in self._program.chores:
             chore(Call(world, world.fixtures, rows))
-        everyone, stacks = np.arange(len(agents)), agents.state
+        everyone, stacks = every_row(len(agents)), agents.state
         if world.is_locked.any():
             everyone = everyone[world.are_free()]
             stacks = stacks[everyone]
@@ -171,12 +171,13 @@ class Machine:
     def _grouped(self, rows: Ints, stacks: Ints) -> Iterator[tuple[Step, Ints]]:
         """By the state on top of each stack; rows whose stack is NONE are left out. Rows keep their order."""
         steps = self._step[stacks] + 1
+        if len(steps) and steps[0] and (steps == steps[0]).all():
+            yield self._program.steps[steps[0] - 1], rows
+            return
         counts = np.bincount(steps)
-        present = np.flatnonzero(counts).tolist()
-        if len(present) > 1:
-            # NumPy sorts small integers in linear time.
-            rows = rows[np.argsort(steps.astype(np.min_scalar_type(len(counts))), kind="stable")]
+        # NumPy sorts small integers in linear time.
+        rows = rows[np.argsort(steps.astype(np.min_scalar_type(len(counts))), kind="stable")]
         ends = np.cumsum(counts)
-        for step in present:
+        for step in np.flatnonzero(counts).tolist():
             if step:
                 yield self._program.steps[step - 1], rows[ends[step] - counts[step] : ends[step]]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import chance
-from ..arrays import Array, Bools, Floats, Ints, Keys
+from ..arrays import Array, Bools, Floats, Ints, Keys, put_rows, take_rows
 from ..errors import Problem, Refusal, suggestion
 from ..scene import limits
 from ..scene.values import Type
@@ -89,7 +89,7 @@ class Call:
 
     @property
     def position(self) -> Floats:
-        return self.cast.position.take(self.rows, axis=0)
+        return take_rows(self.cast.position, self.rows)
 
     @property
     def velocity(self) -> Floats:
@@ -102,7 +102,7 @@ class Call:
     def is_aloft(self) -> Bools:
         if not self.world.agents.has_bodies or isinstance(self.cast, Fixtures):
             return np.zeros(self.count, bool)
-        return self.cast.column(ALOFT)[self.rows]
+        return take_rows(self.cast.column(ALOFT), self.rows)
 
     @property
     def heading(self) -> Floats:
@@ -120,14 +120,14 @@ class Call:
             raise Refusal("it wishes for a velocity that is not finite.")
         climb = velocity[..., 2] * self.is_aloft if agents.has_bodies and velocity.shape[-1] > 2 else 0.0
         velocity = np.broadcast_to(velocity[..., :2], (self.count, 2))
-        most = agents.properties["max_speed"][self.rows]
+        most = take_rows(agents.properties["max_speed"], self.rows)
         speed = np.sqrt(velocity[:, 0] ** 2 + velocity[:, 1] ** 2 + climb**2)
         pace = np.minimum(most / np.maximum(speed, 1e-12), 1)
         if agents.has_bodies:
-            agents.properties[WISHED_CLIMB][self.rows] = climb * pace
+            put_rows(agents.properties[WISHED_CLIMB], self.rows, climb * pace)
         for axis in (0, 1):
-            agents.wish[:, axis][self.rows] = velocity[:, axis] * pace
-        agents.way_left[self.rows] = way_left
+            put_rows(agents.wish[:, axis], self.rows, velocity[:, axis] * pace)
+        put_rows(agents.way_left, self.rows, np.asarray(way_left))
 
     def trace(self, name: str, vectors: Floats) -> None:
         """For the debugger to draw."""
@@ -210,7 +210,10 @@ class Call:
         try:
             if kind is Type.TEXT:
                 return self.world.directory.texts.encoded(np.broadcast_to(values, self.count))
-            column: Array = np.array(np.broadcast_to(values, (self.count, *shape)), dtype)
+            is_shaped = isinstance(values, np.ndarray) and values.shape == (self.count, *shape)
+            column: Array = np.array(
+                values if is_shaped else np.broadcast_to(values, (self.count, *shape)), dtype
+            )
         except (ValueError, TypeError):
             raise Refusal(f"it did not give {kind.phrase} for each of its {self.count:,} callers.") from None
         if column.dtype.kind == "f" and not is_finite(column):

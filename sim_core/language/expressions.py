@@ -4,7 +4,7 @@ import ast
 import dataclasses
 import itertools
 
-from ..arrays import Array
+from ..arrays import Array, take_rows
 from ..chance import key_of
 from ..errors import suggestion
 from ..scene import limits
@@ -112,7 +112,7 @@ class ExpressionCompiler:
             return Expression(
                 node,
                 declared.type,
-                lambda call: call.cast.column(column).take(call.rows, axis=0),
+                lambda call: take_rows(call.cast.column(column), call.rows),
                 choices=declared.choices,
             )
         if name == "other":
@@ -227,4 +227,4 @@ class ExpressionCompiler:
 
 
 def _local(call: Call, name: str, kind: Type) -> Array:
-    return call.memory[name].take(call.rows, axis=0) if len(call.rows) else blank(kind, 0)
+    return take_rows(call.memory[name], call.rows) if len(call.rows) else blank(kind, 0)

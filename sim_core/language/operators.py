@@ -82,8 +82,12 @@ def arithmetic(source: Source, node: ast.BinOp, left: Expression, right: Express
             return finite(
                 source, node, _transformed(first, second) if right.type is VECTOR else first @ second
             )
+        if {np.ndim(first), np.ndim(second)} != {1, 2}:
+            return finite(source, node, operation(first, second))
         # Transposed, a column of numbers lines up with a column of vectors.
-        return finite(source, node, operation(np.transpose(first), np.transpose(second)).T)
+        result = np.empty((len(first), 3))
+        operation(first.T, second.T, out=result.T, order="C")
+        return finite(source, node, result)
 
     return Expression(node, VECTOR if VECTOR in (left.type, right.type) else left.type, evaluate)
 

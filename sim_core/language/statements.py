@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ..arrays import put_rows
 from ..errors import Refusal
 from ..scene.values import Type
 from ..world.columns import LAYOUTS, column_for
@@ -136,7 +137,7 @@ def _local_assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.e
         values = found.evaluate(call)
         if name not in call.memory:
             call.memory[name] = np.empty((len(call.cast.entity), *shape), dtype)
-        call.memory[name][call.rows] = values
+        put_rows(call.memory[name], call.rows, values)
 
     return run
 

@@ -1,13 +1,15 @@
 """Moves those who fly, swim or bounce, and lets them leave the ground and come back to it."""
 
+import math
+
 import numpy as np
 
-from ..arrays import Floats, Ints, dots, lengths, norms, shortened
+from ..arrays import Floats, Ints, dots, lengths, norms, put_rows, rows_where, shortened, take_rows
 from ..scene.faculties import BALL, FLIER, KINEMATIC, POINT_MASS, SWIMMER
 from ..scene.values import Type
-from ..space.deflection import deflected
+from ..space.deflection import deflected, look_ahead
 from ..space.pieces import IN_AIR, IN_WATER, Role
-from ..space.sliding import Slid, slide
+from ..space.sliding import slide
 from ..space.view import View
 from ..world.agents import Agents
 from ..world.bookkeeping import ALOFT, CLIMB, EFFORT, LANDING, WISHED_CLIMB
@@ -15,7 +17,8 @@ from ..world.clock import DT
 from ..world.columns import NONE, column_for
 from ..world.statures import middles_of
 from ..world.world import World
-from .driving import GRAVITY, HEADING, PITCH, ROLL, WORK, driven, have_body
+from .driving import driven, have_body
+from .heading import GRAVITY
 
 _LEAP = 2.5  # m/s upwards, at taking off
 _TOUCHING_DOWN = 0.03  # metres
@@ -53,7 +56,7 @@ def move_aloft(world: World) -> None:
     is_free = agents.is_aloft.copy()
     _carry(world, is_free)
     for bodies, roles in (((FLIER, POINT_MASS, KINEMATIC), IN_AIR), ((SWIMMER,), IN_WATER)):
-        if len(rows := np.flatnonzero(is_free & have_body(world, *bodies))):
+        if len(rows := rows_where(is_free & have_body(world, *bodies))):
             _fly(world, rows, roles)
     if len(rows := np.flatnonzero(is_free & have_body(world, BALL))):
         _fall(world, rows)
@@ -102,30 +105,42 @@ def _carry(world: World, is_free: np.ndarray) -> None:
 
 
 def _fly(world: World, rows: Ints, roles: Role) -> None:
-    agents, view = world.agents, view_of(world, rows, roles)
-    radius, middles = agents.properties["radius"][rows], middles_of(agents, rows)
-    # Whoever comes in to land means to meet the ground.
-    way_left = np.where(agents.properties[LANDING][rows] > 0, 0, np.abs(agents.way_left[rows]))
-    velocity, wish = agents.velocities(rows), agents.wishes(rows)
-    if "min_speed" in agents.properties:
+    agents, columns = world.agents, world.agents.properties
+    radius, middles, wish = take_rows(columns["radius"], rows), middles_of(agents, rows), agents.wishes(rows)
+    if "min_speed" in columns and (has_none := norms(wish) < 1e-6).any():
         # With no wish a flier goes straight on, and must look where.
-        is_adrift = (
-            have_body(world, FLIER)[rows] & (norms(wish) < 1e-6) & (agents.properties[LANDING][rows] <= 0)
+        is_adrift = has_none & have_body(world, FLIER)[rows] & (columns[LANDING][rows] <= 0)
+        own = rows[is_adrift]
+        ahead = np.column_stack([np.cos(agents.heading[own]), np.sin(agents.heading[own]), 0 * own])
+        wish[is_adrift] += ahead * columns["min_speed"][own, None]
+        agents.way_left[own] = np.inf
+    fastest = max(
+        columns["max_speed"].max(), math.sqrt(3) * max(map(_largest, (wish, agents.velocity, columns[CLIMB])))
+    )
+    view = world.view(roles).near(middles, look_ahead(radius.max(), fastest))
+    if view.pieces:
+        view = view.heeded(agents.emitter[rows], middles, world.time)
+        # Whoever comes in to land means to meet the ground.
+        way_left = np.where(columns[LANDING][rows] > 0, 0, np.abs(agents.way_left[rows]))
+        wish = deflected(view, middles, radius, agents.velocities(rows), wish, way_left)
+    states = driven(world, rows, wish)
+    velocity = states.velocity
+    places = middles + velocity * DT
+    if view.pieces:
+        places, normals, drifts = slide(view, middles, places, radius)
+        own = np.flatnonzero(dots(normals, normals))
+        velocity[own] -= (
+            normals[own] * np.minimum(dots(velocity[own] - drifts[own], normals[own]), 0)[:, None]
         )
-        if is_adrift.any():
-            own = rows[is_adrift]
-            ahead = np.column_stack([np.cos(agents.heading[own]), np.sin(agents.heading[own]), 0 * own])
-            wish[is_adrift] += ahead * agents.properties["min_speed"][own, None]
-            way_left[is_adrift] = agents.way_left[own] = np.inf
-    states = driven(world, rows, deflected(view, middles, radius, velocity, wish, way_left))
-    velocity = states[:, :HEADING]
-    slid = slide(view, middles, middles + velocity * DT, radius)
-    if len(own := np.flatnonzero(slid.normals.any(axis=1))):
-        into = np.minimum(dots(velocity[own] - slid.drifts[own], slid.normals[own]), 0)
-        velocity[own] -= slid.normals[own] * into[:, None]
-    _settle(agents, rows, slid, velocity)
-    agents.heading[rows], agents.properties[EFFORT][rows] = states[:, HEADING], states[:, WORK]
-    agents.pitch[rows], agents.roll[rows] = states[:, PITCH], states[:, ROLL]
+    _settle(agents, rows, places, velocity)
+    for column, values in zip(
+        (agents.heading, agents.pitch, agents.roll, columns[EFFORT]), states.attitude, strict=True
+    ):
+        put_rows(column, rows, values)
+
+
+def _largest(values: Floats) -> float:
+    return float(max(values.max(), -values.min()))
 
 
 def _fall(world: World, rows: Ints) -> None:
@@ -143,21 +158,24 @@ def _fall(world: World, rows: Ints) -> None:
     along = own - normals * into[:, None]
     lost = (columns["rolling_drag"][rows] * DT + _SCRUBBING * impact) * (into < 0)
     along = shortened(along, np.maximum(norms(along) - lost, 0))
-    _settle(agents, rows, slid, along + normals * (bounce * (bounce > _LEAST_BOUNCE))[:, None] + slid.drifts)
+    _settle(
+        agents,
+        rows,
+        slid.places,
+        along + normals * (bounce * (bounce > _LEAST_BOUNCE))[:, None] + slid.drifts,
+    )
     # It rolls forwards or backwards, whichever needs the smaller swivel.
     way = ((slid.places - middles)[:, :2] @ [1, 1j]) * np.exp(-1j * agents.heading[rows])
     agents.heading[rows] += (np.angle(way**2) / 2).clip(-_SWIVELLING, _SWIVELLING) * (np.abs(way) > 1e-5)
     agents.pitch[rows] -= way.real / radius
 
 
-def _settle(agents: Agents, rows: Ints, slid: Slid, velocity: Floats) -> None:
-    slid.places[:, 2] -= agents.properties["radius"][rows]
-    for axis in range(3):
-        agents.position[:, axis][rows] = slid.places[:, axis]
+def _settle(agents: Agents, rows: Ints, middles: Floats, velocity: Floats) -> None:
+    middles[:, 2] -= take_rows(agents.properties["radius"], rows)
+    put_rows(agents.position, rows, middles)
     _set_velocity(agents, rows, velocity)
 
 
 def _set_velocity(agents: Agents, rows: Ints, velocity: Floats) -> None:
-    for axis in (0, 1):
-        agents.velocity[:, axis][rows] = velocity[:, axis]
-    agents.properties[CLIMB][rows] = velocity[:, 2]
+    for axis, column in enumerate((*agents.velocity.T, agents.properties[CLIMB])):
+        put_rows(column, rows, velocity[:, axis])

@@ -8,60 +8,77 @@ import numpy as np
 from .. import jit
 from ..arrays import Bools, Floats, Ints
 from ..scene import faculties
-from ..world.bookkeeping import EFFORT, LANDING
+from ..world.bookkeeping import CLIMB, EFFORT, LANDING
 from ..world.clock import DT
-from ..world.geometry import bearing, direction, norm, wrapped
+from ..world.geometry import norm, wrapped
 from ..world.world import World
+from .heading import (
+    ABOVE_STALLING,
+    HOVERING,
+    PITCHING_TIME,
+    SQUAD_SIZE,
+    STILL,
+    TURNING_TIME,
+    WAY_LEFT,
+    WINGED,
+    WISH_X,
+    head,
+    within,
+)
+from .lanes import LANES
 
-GRAVITY = 9.81
-# The columns of a body's state, and of its limits.
-X, Y, Z, HEADING, PITCH, ROLL, WORK = range(7)
-_MAX_SPEED, _ACCELERATION, _TURN_RATE, _MIN_SPEED, _MAX_BANK, _MAX_PITCH = range(6)
+# The columns of a body's state, and of its limits. A squad's rows start with these, in this order.
+X, Y, Z, HEADING, PITCH, ROLL, WORK, _STATE = range(8)
+_MAX_SPEED, _ACCELERATION, _TURN_RATE, _MIN_SPEED = range(4)
 _LIMITS = ("max_speed", "max_acceleration", "turn_rate", "min_speed", "max_bank", "max_pitch")
 _POINT_MASS, _FLIER = (list(faculties.BODIES).index(each) for each in (faculties.POINT_MASS, faculties.FLIER))
 
-# Seconds in which each follows its aim. With these, a banked turn settles without overshooting.
-_FORCE_TIME, _TURNING_TIME, _BANKING_TIME, _ROLLING_TIME, _THRUST_TIME = 0.25, 0.15, 0.4, 0.12, 0.8
-_PITCHING_TIME, _EFFORT_TIME = 0.25, 0.2
-_STILL = 0.05  # m/s: any slower, a velocity points nowhere
-_TRADE = 0.5  # the share of gravity along its path that a flier's wings do not make up for
-_GLIDE_RATIO = 8.0
-_ABOVE_STALLING = 1.2
+LAST_MOMENT = 0.3  # seconds ahead at which a body that `steer` drives on foot notices a wall
+_FORCE_TIME = 0.25  # seconds in which a point mass follows its wish
 _FLARE = 0.5  # radians: the nose of a flier that hovers
-_HOVERING = 2.0  # times the effort of level flight
 
 
 class _Drive(NamedTuple):
-    kinds: Ints
+    """All but the first two are by agent."""
+
+    rows: Ints
     wish: Floats
+    kinds: Ints  # indices into the bodies
+    velocity: Floats
     way_left: Floats
-    is_landing: Bools
-    limits: Floats  # by column, then by row
+    landing: Floats
+    columns: Floats  # a row for each column of the state from Z on, and then for each limit
 
 
-def kinds_of(world: World, rows: Ints | slice) -> Ints:
-    """Indices into the bodies."""
-    kinds = np.array([list(faculties.BODIES).index(body) for body in world.directory.bodies], np.int64)
-    return kinds[world.agents.emitter[rows]]
+class Driven(NamedTuple):
+    velocity: Floats
+    attitude: Floats  # a row each of headings, pitches, rolls and efforts
 
 
 def have_body(world: World, *bodies: str) -> Bools:
-    return np.array([body in bodies for body in world.directory.bodies])[world.agents.emitter]
+    has_it = [body in bodies for body in world.directory.bodies]
+    return (
+        np.take(has_it, world.agents.emitter)
+        if len(set(has_it)) > 1
+        else np.full(len(world.agents), any(has_it))
+    )
 
 
-def driven(world: World, rows: Ints, wish: Floats) -> Floats:
+def driven(world: World, rows: Ints, wish: Floats) -> Driven:
     """Each one's state after this tick."""
-    agents, columns, kinds = world.agents, world.agents.properties, kinds_of(world, rows)
-    limits = np.zeros((len(_LIMITS), len(rows)))
-    for number, name in enumerate(_LIMITS):
-        limits[number] = columns[name][rows] if name in columns else 0
-    if (kinds == _POINT_MASS).any():
-        by_force = columns["max_force"][rows] / np.maximum(columns["mass"][rows], 1e-9)
-        limits[_ACCELERATION] = np.where(kinds == _POINT_MASS, by_force, limits[_ACCELERATION])
-    attitude = (column[rows] for column in (agents.heading, agents.pitch, agents.roll, columns[EFFORT]))
-    states = np.column_stack([agents.velocities(rows), *attitude])
-    _drive(_Drive(kinds, wish, np.abs(agents.way_left[rows]), columns[LANDING][rows] > 0, limits), states)
-    return states
+    agents, columns = world.agents, world.agents.properties
+    kinds = np.array([list(faculties.BODIES).index(body) for body in world.directory.bodies], np.int64)
+    limits = [columns[name] if name in columns else np.zeros(len(agents)) for name in _LIMITS]
+    if _POINT_MASS in kinds:
+        by_force = columns["max_force"] / np.maximum(columns["mass"], 1e-9)
+        limits[_ACCELERATION] = np.where(
+            kinds[agents.emitter] == _POINT_MASS, by_force, limits[_ACCELERATION]
+        )
+    state = columns[CLIMB], agents.heading, agents.pitch, agents.roll, columns[EFFORT]
+    own = kinds.take(agents.emitter), agents.velocity, agents.way_left, columns[LANDING]
+    states = np.empty((len(rows), _STATE))
+    _drive(_Drive(rows, wish, *own, np.array([*state, *limits])), states)
+    return Driven(np.column_stack(tuple(states.T[:HEADING])), states.T[HEADING:])
 
 
 def drive_on_foot(world: World, chosen: Floats, turns: Floats) -> Floats:
@@ -69,31 +86,68 @@ def drive_on_foot(world: World, chosen: Floats, turns: Floats) -> Floats:
     agents = world.agents
     if agents.has_bodies:
         rows = np.flatnonzero(have_body(world, faculties.POINT_MASS, faculties.KINEMATIC) & np.isnan(turns))
+        # That way left has served the walls, and is no aim to slow down for.
+        agents.way_left[rows[agents.way_left[rows] == agents.properties["speed"][rows] * LAST_MOMENT]] = (
+            np.inf
+        )
         states = driven(world, rows, agents.wishes(rows))
-        chosen[rows], turns[rows] = states[:, :Z], states[:, HEADING] - agents.heading[rows]
+        chosen[rows], turns[rows] = states.velocity[:, :Z], states.attitude[0] - agents.heading[rows]
     return turns
 
 
-@jit.kernel()
+@jit.kernel(parallel=True)
 def _drive(drive: _Drive, states: Floats) -> None:
-    for row in range(len(states)):
-        state, wish, limits = states[row], drive.wish[row], drive.limits[:, row]
-        speed = norm(norm(state[X], state[Y]), state[Z])
-        if drive.kinds[row] == _POINT_MASS or drive.is_landing[row]:
-            _push(state, (wish[X], wish[Y], wish[Z]), limits, drive.kinds[row] == _FLIER)
-        elif drive.kinds[row] == _FLIER and speed < max(limits[_MIN_SPEED], 10 * _STILL):
-            # Too slow for its wings to carry it, it beats its way up to speed.
-            ahead_x, ahead_y = direction(state[HEADING])
-            x, y, z = wish[X] + 1e-6 * ahead_x, wish[Y] + 1e-6 * ahead_y, wish[Z]
-            scale = max(_ABOVE_STALLING * limits[_MIN_SPEED] / max(norm(norm(x, y), z), 1e-12), 1.0)
-            _push(state, (x * scale, y * scale, z * scale), limits, True)
-        else:
-            _head(state, wish, speed, drive.way_left[row], limits, drive.kinds[row] == _FLIER)
+    for block in jit.prange((len(states) + jit.BLOCK - 1) // jit.BLOCK):
+        _drive_block(drive, block * jit.BLOCK, states, np.empty(SQUAD_SIZE), np.empty(len(_LIMITS)))
+
+
+@jit.routine
+def _drive_block(drive: _Drive, start: int, states: Floats, squad: Floats, limits: Floats) -> None:
+    for cell in range(len(squad)):
+        squad[cell] = 1
+    for first in range(start, min(start + jit.BLOCK, len(states)), LANES):
+        lanes = min(LANES, len(states) - first)
+        head(squad, _line_up(drive, first, lanes, squad, states))
+        for lane in range(lanes):
+            agent, state, wish = drive.rows[first + lane], states[first + lane], drive.wish[first + lane]
+            is_winged, least = drive.kinds[agent] == _FLIER, squad[(_STATE + _MIN_SPEED) * LANES + lane]
+            x, y, z = wish[X], wish[Y], wish[Z]
+            if drive.kinds[agent] != _POINT_MASS and drive.landing[agent] <= 0:
+                if (
+                    not is_winged
+                    or state[X] ** 2 + state[Y] ** 2 + state[Z] ** 2 >= max(least, 10 * STILL) ** 2
+                ):
+                    for column in range(_STATE):
+                        state[column] = squad[column * LANES + lane]
+                    continue
+                # Too slow for its wings to carry it, it beats its way up to speed.
+                x, y = x + 1e-6 * math.cos(state[HEADING]), y + 1e-6 * math.sin(state[HEADING])
+                scale = max(ABOVE_STALLING * least / max(norm(norm(x, y), z), 1e-12), 1.0)
+                x, y, z = x * scale, y * scale, z * scale
+            for column in range(len(_LIMITS)):
+                limits[column] = squad[(_STATE + column) * LANES + lane]
+            _push(state, (x, y, z), limits, is_winged)
 
 
 @jit.helper
-def _within(value: float, most: float) -> float:
-    return min(max(value, -most), most)
+def _line_up(drive: _Drive, first: int, lanes: int, squad: Floats, states: Floats) -> bool:
+    """Fills the squad, and its states as they are. Gives whether any has an aim to stop at."""
+    has_aims = False
+    for lane in range(lanes):
+        row = np.uint32(first + lane)
+        agent = np.uint32(drive.rows[row])
+        for axis in range(Z):
+            squad[axis * LANES + lane] = states[row, axis] = drive.velocity[agent, axis]
+        for column in range(Z, _STATE):
+            squad[column * LANES + lane] = states[row, column] = drive.columns[column - Z, agent]
+        for column in range(len(_LIMITS)):
+            squad[(_STATE + column) * LANES + lane] = drive.columns[_STATE - Z + column, agent]
+        for axis in range(3):
+            squad[WISH_X + axis * LANES + lane] = drive.wish[row, axis]
+        squad[WAY_LEFT + lane] = abs(drive.way_left[agent])
+        squad[WINGED + lane] = drive.kinds[agent] == _FLIER
+        has_aims |= abs(drive.way_left[agent]) < math.inf
+    return has_aims
 
 
 @jit.routine
@@ -105,52 +159,10 @@ def _push(state: Floats, wish: tuple[float, float, float], limits: Floats, is_wi
     share = min(limits[_MAX_SPEED] / max(norm(norm(x, y), z), 1e-12), 1.0)
     state[X], state[Y], state[Z] = x, y, z = x * share, y * share, z * share
     level, most = norm(x, y), math.radians(limits[_TURN_RATE]) * DT
-    slope = _FLARE if is_winged else math.atan2(z, level + _STILL)
-    state[PITCH] += _within((slope - state[PITCH]) * (DT / _PITCHING_TIME), most)
-    state[ROLL] *= 1 - DT / _PITCHING_TIME
-    state[WORK] = _HOVERING
-    x, y = (x, y) if level > _STILL else (wish[X], wish[Y])
+    slope = _FLARE if is_winged else math.atan2(z, level + STILL)
+    state[PITCH] += within((slope - state[PITCH]) * (DT / PITCHING_TIME), most)
+    state[ROLL] *= 1 - DT / PITCHING_TIME
+    state[WORK] = HOVERING
+    x, y = (x, y) if level > STILL else (wish[X], wish[Y])
     if x != 0 or y != 0:
-        state[HEADING] += _within(wrapped(math.atan2(y, x) - state[HEADING]) * (DT / _TURNING_TIME), most)
-
-
-@jit.routine
-def _head(
-    state: Floats, wish: Floats, speed: float, way_left: float, limits: Floats, is_winged: bool
-) -> None:
-    """A body that goes only the way that it faces."""
-    level = norm(wish[X], wish[Y])
-    wanted, rate = norm(level, wish[Z]), math.radians(limits[_TURN_RATE])
-    off = wrapped(bearing(wish[X], wish[Y]) - state[HEADING]) if level > 1e-6 * wanted else 0.0
-    if is_winged:
-        # It turns by the part of its lift that the roll has made level.
-        bank = _within(bearing(GRAVITY, speed * off / _BANKING_TIME), math.radians(limits[_MAX_BANK]))
-        state[ROLL] += (bank - state[ROLL]) * (DT / _ROLLING_TIME)
-        upright, aside = direction(state[ROLL])
-        turn = _within(GRAVITY * aside / (upright * speed), rate)
-    else:
-        turn = _within(off / _TURNING_TIME, rate)
-    if way_left < math.inf and abs(off) > 0.1:
-        # Any faster, it would circle round its aim.
-        rate = min(rate, GRAVITY * math.tan(math.radians(limits[_MAX_BANK])) / speed) if is_winged else rate
-        wanted = min(wanted, 0.4 * rate * way_left / math.sin(min(abs(off), math.pi / 2)))
-    slope = _within(bearing(level, wish[Z]), math.radians(limits[_MAX_PITCH])) if wanted > 1e-6 else 0.0
-    pitch = bearing(norm(state[X], state[Y]), state[Z]) if speed > _STILL else state[PITCH]
-    pitch += _within((slope - pitch) / _PITCHING_TIME, math.radians(limits[_TURN_RATE])) * DT
-    run, rise = direction(pitch)
-    if is_winged:
-        wanted = max(wanted, _ABOVE_STALLING * limits[_MIN_SPEED])
-        thrust = _within((wanted - speed) / _THRUST_TIME, limits[_ACCELERATION])
-        effort = 1 + (max(thrust, 0.0) + GRAVITY * rise) * (_GLIDE_RATIO / GRAVITY)
-        # Near stalling, it spares no effort.
-        spare = min(max(speed / max(limits[_MIN_SPEED], 1e-9) - _ABOVE_STALLING, 0.0), 1.0)
-        speed += (thrust - _TRADE * GRAVITY * rise * spare) * DT
-    else:
-        effort = _HOVERING if wanted > max(0.8 * speed, _STILL) else 0.0
-        speed += _within(wanted - speed, limits[_ACCELERATION] * DT)
-    speed = min(max(speed, 0.0), limits[_MAX_SPEED])
-    state[HEADING] += turn * DT
-    ahead_x, ahead_y = direction(state[HEADING])
-    state[X], state[Y], state[Z] = speed * run * ahead_x, speed * run * ahead_y, speed * rise
-    state[PITCH] += (pitch - state[PITCH]) * 0.5
-    state[WORK] += (max(effort, 0.0) - state[WORK]) * (DT / _EFFORT_TIME)
+        state[HEADING] += within(wrapped(math.atan2(y, x) - state[HEADING]) * (DT / TURNING_TIME), most)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, put_rows
 from ..controls.curves import unit
 from ..language.registry import Registry
 from ..world.closest import MOST, Closest, Cones, closest
@@ -28,14 +28,14 @@ def _add(
         return rule(own, _neighbours(own, own.call.group(group), limits))
 
     def of_its_kind(own: Steerers, *limits: Floats) -> Floats:
-        call, change = own.call, np.empty((own.call.count, 3))
-        emitters, brains = call.agents.emitter[call.rows], [each.brain for each in call.world.scene.emitters]
-        roots = dict.fromkeys(brains[index] for index in np.flatnonzero(np.bincount(emitters)))
-        for root in roots:
-            rows = slice(None) if len(roots) == 1 else np.equal(brains, root)[emitters]
-            part = own if isinstance(rows, slice) else Steerers(call.where(rows))
-            group = call.world.everyone.crowd(root)
-            change[rows] = rule(part, _neighbours(part, group, tuple(each[rows] for each in limits)))
+        call, brains = own.call, [each.brain for each in own.call.world.scene.emitters]
+        if len(set(brains)) == 1:
+            return rule(own, _neighbours(own, call.world.everyone.crowd(brains[0]), limits))
+        change, emitters = np.empty((call.count, 3)), call.agents.emitter.take(call.rows)
+        for root in dict.fromkeys(brains[index] for index in np.flatnonzero(np.bincount(emitters))):
+            rows = np.flatnonzero(np.equal(brains, root).take(emitters))
+            part, group = Steerers(call.where(rows)), call.world.everyone.crowd(root)
+            put_rows(change, rows, rule(part, _neighbours(part, group, tuple(each[rows] for each in limits))))
         return change
 
     of_group.__doc__ = of_its_kind.__doc__ = (
@@ -64,16 +64,16 @@ def _neighbours(own: Steerers, group: Nearby, limits: tuple[Floats, ...]) -> Clo
 
 
 def _separation(own: Steerers, found: Closest) -> Floats:
-    away = found.away.copy()
-    if len(rows := np.flatnonzero(found.on_its_spot)):
-        stacked = own.call.where(rows)
+    away = found.away
+    if len(rows := np.flatnonzero(found.on_its_spot != 0)):
+        away, stacked = away.copy(), own.call.where(rows)
         away[rows] += _OFF_ITS_SPOT * unit(np.column_stack([stacked.random(axis) - 0.5 for axis in range(3)]))
     return away
 
 
 def _cohesion(own: Steerers, found: Closest) -> Floats:
-    return found.to_middle.copy()
+    return found.to_middle
 
 
 def _alignment(own: Steerers, found: Closest) -> Floats:
-    return (found.velocity - own.velocity) * (found.count > 0)[:, None]
+    return found.to_velocity

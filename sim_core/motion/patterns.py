@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import chance
-from ..arrays import Floats, Ints, dots, norms, shortened
+from ..arrays import Floats, Ints, dots, norms, put_rows, scaled, shortened
 from ..controls.curves import left_of, unit
 from ..language.call import Call
 from ..language.registry import Registry
 from ..scene.faculties import KINEMATIC, POINT_MASS
-from .driving import have_body
+from .driving import LAST_MOMENT, have_body
 from .influences import bearing_on
 from .steerers import Steerers, pattern
 
@@ -40,10 +40,12 @@ def _register_combining(registry: Registry) -> None:
             change = change + sums["steering"].take(call.rows, axis=0)
         else:
             sums["steering"] = np.zeros((len(call.agents), 3))
-        sums["steering"][call.rows], own = change, Steerers(call)
+        put_rows(sums["steering"], call.rows, change)
+        own, way_left = Steerers(call), np.full(call.count, np.inf)
         # A walker turns early for walls. Other bodies leave that to their patterns, until the last moment.
-        is_late = have_body(call.world, POINT_MASS, KINEMATIC)[call.rows] & ~own.is_aloft
-        way_left = np.where(is_late, own.speed * _FORESIGHT / 2, np.inf)
+        if not own.is_aloft.all():
+            is_late = have_body(call.world, POINT_MASS, KINEMATIC)[call.rows] & ~own.is_aloft
+            way_left[is_late] = own.speed[is_late] * LAST_MOMENT
         call.wish(shortened(own.levelled(own.velocity + change), own.speed), way_left)
         call.trace("steer", change)
 
@@ -133,12 +135,12 @@ def _register_roaming(registry: Registry) -> None:
     @pattern(registry, "cruising")
     def cruising(own: Steerers) -> Floats:
         """Straight on, at its speed."""
-        return own.ahead * own.speed[:, None] - own.velocity
+        return scaled(own.ahead, own.speed) - own.velocity
 
     @pattern(registry, "migration", direction="vector")
     def migration(own: Steerers, direction: Floats) -> Floats:
         """That way at its speed, wherever it is: the migratory urge."""
-        return own.along(own.levelled(direction.copy()))
+        return own.along(own.levelled(direction))
 
     @pattern(registry, "flow_following", field="field")
     def flow_following(own: Steerers, name: str) -> Floats:

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, norms
-from ..controls.curves import unit
+from ..arrays import Bools, Floats, Ints, norms, scaled, take_rows
 from ..language.call import Call
 from ..language.registry import Decorator, Registry
 from ..world.columns import NONE
@@ -35,17 +34,19 @@ class Steerers:
     @cached_property
     def ahead(self) -> Floats:
         """The way that it goes, or at rest faces."""
-        ahead, rows = unit(self.velocity), np.flatnonzero(norms(self.velocity) < 1e-3)
-        headings = self.call.agents.heading[self.call.rows[rows]]
-        ahead[rows] = np.column_stack([np.cos(headings), np.sin(headings), 0 * headings])
+        pace = norms(self.velocity)
+        ahead = scaled(self.velocity, 1 / np.maximum(pace, 1e-12))
+        if len(rows := np.flatnonzero(pace < 1e-3)):
+            headings = self.call.agents.heading[self.call.rows[rows]]
+            ahead[rows] = np.column_stack([np.cos(headings), np.sin(headings), 0 * headings])
         return ahead
 
     def own(self, name: str) -> Floats:
-        return self.call.agents.properties[name][self.call.rows]
+        return take_rows(self.call.agents.properties[name], self.call.rows)
 
     def levelled(self, vectors: Floats) -> Floats:
-        """In place."""
         if not self.is_aloft.all():
+            vectors = vectors.copy()
             vectors[:, 2] *= self.is_aloft
         return vectors
 
@@ -54,7 +55,7 @@ class Steerers:
 
     def along(self, ways: Floats) -> Floats:
         """The change that would have it go that way at its speed."""
-        return unit(ways) * self.speed[:, None] - self.velocity
+        return scaled(ways, self.speed / np.maximum(norms(ways), 1e-12)) - self.velocity
 
     def others(self, entities: Ints) -> tuple[Floats, Floats, Bools]:
         """The way to each, its velocity, and whether it is anybody."""

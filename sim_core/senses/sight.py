@@ -6,7 +6,7 @@ from ..arrays import Bools, Floats, Ints, dots, norms
 from ..controls.curves import unit
 from ..language.call import Call
 from ..language.registry import Registry
-from ..motion.driving import GRAVITY
+from ..motion.heading import GRAVITY
 from ..space.pieces import UNDERFOOT
 from ..world.columns import NONE
 from .eyes import Eyes, figures_of

@@ -1,5 +1,7 @@
 """Turns a wish along whatever it would run into."""
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Floats, dots, norms
@@ -11,6 +13,10 @@ _BERTH = 0.1  # seconds of its speed, which it keeps to spare
 # Against a wall it holds on to the side that it has taken, or a goal behind the wall would draw it back.
 _PERSISTENCE = 4.0
 _UPRIGHT = 0.7  # a wall's normal rises less than this
+
+
+def look_ahead(radius: Any, pace: Any) -> Any:
+    return 2 * radius + pace * (_FORESIGHT + _BERTH)
 
 
 def deflected(
@@ -25,7 +31,7 @@ def deflected(
 ) -> Floats:
     """It keeps its speed. Nothing beyond `way_left` is in the way."""
     pace = np.maximum(norms(wish), norms(velocity))
-    look = 2 * radius + pace * (_FORESIGHT + _BERTH)
+    look = look_ahead(radius, pace)
     gaps, towards = view.nearest(middles, look)
     rows = np.flatnonzero(np.isfinite(gaps))
     if not len(rows):

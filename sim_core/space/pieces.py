@@ -41,7 +41,8 @@ class Placing(NamedTuple):
         return (turned(points, self.turn) if self.turn else points) + self.shift
 
     def to_local(self, points: Floats) -> Floats:
-        return turned(points - self.shift, -self.turn) if self.turn else points - self.shift
+        points = points - self.shift if self.shift.any() else points
+        return turned(points, -self.turn) if self.turn else points
 
 
 _UNMOVED = Placing(0.0, np.zeros(3))

@@ -42,6 +42,22 @@ class View(NamedTuple):
             pieces.append((piece, heeds))
         return View(pieces)
 
+    def near(self, points: Floats, reach: float) -> "View":
+        """Without the still pieces that are out of everyone's reach."""
+        low, high = (
+            np.array([extreme(points[:, axis]) for axis in range(3)]) for extreme in (np.min, np.max)
+        )
+
+        def is_near(piece: Piece) -> bool:
+            box = piece.tree.boxes[1]
+            return bool(
+                (
+                    (low - reach <= box[3:] + piece.now.shift) & (high + reach >= box[:3] + piece.now.shift)
+                ).all()
+            )
+
+        return View([each for each in self.pieces if each[0].now.turn or each[0].moves or is_near(each[0])])
+
     def where(self, rows: Array) -> "View":
         return View([(piece, None if heeds is None else heeds[rows]) for piece, heeds in self.pieces])
 

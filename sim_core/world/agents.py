@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Bools, Floats, Ints, Keys
+from ..arrays import Array, Bools, Floats, Ints, Keys, take_rows
 from .bookkeeping import ALOFT, CLIMB, LANDING, PITCH, ROLL, WISHED_CLIMB
 from .columns import GOAL
 
@@ -107,10 +107,9 @@ class Agents:
             self.properties[WISHED_CLIMB][rows] = self.properties[LANDING][rows] = 0
 
     def _in_space(self, level: Floats, upwards: str, rows: Ints) -> Floats:
-        vectors = np.empty((len(rows), 3))
-        for axis in (0, 1):
-            vectors[:, axis] = level[:, axis][rows]
-        vectors[:, 2] = self.properties[upwards][rows] if self.has_bodies else 0
+        vectors, level = np.empty((len(rows), 3)), take_rows(level, rows)
+        vectors[:, 0], vectors[:, 1] = level.T
+        vectors[:, 2] = take_rows(self.properties[upwards], rows) if self.has_bodies else 0
         return vectors
 
     def put(self, rows: Ints, part: "Agents") -> None:

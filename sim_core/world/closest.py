@@ -7,16 +7,16 @@ import numpy as np
 
 from .. import jit
 from ..arrays import Floats, Ints
+from . import shortlist
 from .columns import NONE
-from .nearby import DEEPEST, LEAF, Nearby
+from .nearby import Nearby
+from .point_tree import DEEPEST, LEAF, PointTree, twigs_of
 
 MOST = 32
-ALL_ROUND = -2.0  # as a cosine
 _CLOSEST = 0.01  # metres: any nearer, one pushes no harder
-
-# The columns of a question, and of the sums.
-_LIMIT, _AHEAD, _COSINE, _WANTED, _QUESTION = 3, 4, 7, 8, 9
-_AWAY, _TOWARDS, _VELOCITY, _COUNT, _ON_ITS_SPOT, _SUMS = 0, 3, 6, 9, 10, 11
+_BATCH, _FEWEST = 32, 4  # askers who share a shortlist
+_BATCHES_A_BLOCK = 16
+_SPARE = 1.25  # times the distance within which the batch before found its neighbours
 
 
 class Cones(NamedTuple):
@@ -26,30 +26,18 @@ class Cones(NamedTuple):
 
 class Closest(NamedTuple):
     slots: Ints  # askers x the most wanted, the nearest first; NONE where there are fewer
-    sums: Floats
+    on_its_spot: Ints  # how many there are, from whom no way leads away
+    away: Floats  # the sum of the ways from each, over the squares of their lengths
+    to_middle: Floats
+    to_velocity: Floats  # from the asker's to their mean
 
-    @property
-    def count(self) -> Floats:  # type: ignore[override]
-        return self.sums[:, _COUNT]
 
-    @property
-    def on_its_spot(self) -> Floats:
-        """How many there are, from whom no way leads away."""
-        return self.sums[:, _ON_ITS_SPOT]
-
-    @property
-    def away(self) -> Floats:
-        """The sum of the ways from each, over the squares of their lengths."""
-        return self.sums[:, _AWAY : _AWAY + 3]
-
-    @property
-    def to_middle(self) -> Floats:
-        return self.sums[:, _TOWARDS : _TOWARDS + 3]
-
-    @property
-    def velocity(self) -> Floats:
-        """Their mean."""
-        return self.sums[:, _VELOCITY : _VELOCITY + 3]
+class _Questions(NamedTuple):
+    askers: Ints
+    places: Floats
+    wanted: Floats
+    radii: Floats
+    cones: Floats  # n x 4; empty for none
 
 
 def closest(
@@ -62,121 +50,175 @@ def closest(
     cones: Cones | None = None,
 ) -> Closest:
     """`velocities` are by slot."""
-    points, members, axes = group.tree
-    questions = np.empty((len(askers), _QUESTION))
-    questions[:, :_LIMIT], questions[:, _WANTED] = places, np.clip(np.round(wanted), 0, MOST)
-    questions[:, _LIMIT] = np.where(np.less(radii, 0), -1, np.nextafter(np.square(radii), np.inf))
-    questions[:, _AHEAD:_COSINE], questions[:, _COSINE] = cones or (0, ALL_ROUND)
-    # Neighbours ask one after the other, while what they need is in the cache.
-    entry_of = np.full(len(velocities), NONE)
-    entry_of[askers] = np.arange(len(askers))
-    order = entry_of[members]
-    order, is_left = order[order != NONE], np.ones(len(askers), bool)
-    is_left[order] = False
-    order = np.concatenate([order, np.flatnonzero(is_left)])
-    found = Closest(
-        np.empty((len(askers), max(int(questions[:, _WANTED].max(initial=0)), 1)), np.int32),
-        np.empty((len(askers), _SUMS)),
+    count, tree = len(askers), group.tree
+    questions = _Questions(
+        np.array(askers, np.int64),
+        np.ascontiguousarray(places),
+        np.full(count, wanted, np.float64).round().clip(0, MOST),
+        np.full(count, radii, np.float64),
+        np.column_stack(cones) if cones else np.zeros((0, 4)),
     )
-    tree = _Tree(points, members, axes, velocities.take(members, axis=0))
-    _find(tree, order, np.array(askers, np.int64), questions, found.slots, found.sums)
+    found = Closest(
+        np.empty((count, int(questions.wanted.max(initial=1))), np.int32),
+        np.empty(count, np.int32),
+        *(np.empty((count, 3)) for _ in range(3)),
+    )
+    _find(tree, velocities, *_batches(tree, askers, len(velocities)), questions, found)
     return found
 
 
-class _Tree(NamedTuple):
-    points: Floats
-    members: Ints
-    axes: Ints
-    velocities: Floats
+def _batches(tree: PointTree, askers: Ints, slots: int) -> tuple[Ints, Ints]:
+    """An order of the askers, and where its batches start. Those of one twig of the tree are a batch."""
+    entry_of = np.full(slots, NONE)
+    entry_of[askers] = np.arange(len(askers))
+    order, starts = entry_of.take(tree.members), twigs_of(len(tree.members), _BATCH)
+    if len(order) == len(askers) and order.min(initial=0) != NONE:
+        return order, starts
+    points, is_left = np.flatnonzero(order != NONE), np.ones(len(askers), bool)
+    is_left[order[points]] = False
+    alone = np.arange(len(points), len(askers)) + 1
+    return np.concatenate([order[points], np.flatnonzero(is_left)]), np.concatenate(
+        [np.searchsorted(points, starts), alone]
+    )
 
 
 @jit.kernel(parallel=True)
-def _find(tree: _Tree, order: Ints, askers: Ints, questions: Floats, slots: Ints, sums: Floats) -> None:
-    for block in jit.prange((len(order) + jit.BLOCK - 1) // jit.BLOCK):
-        ranges, gaps = np.empty((DEEPEST, 3), np.int64), np.empty(DEEPEST)
-        found, squares = np.empty(MOST + 1, np.uint32), np.empty(MOST + 1)
-        for place in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(order))):
-            entry = order[place]
-            count = _search(tree, askers[entry], questions[entry], ranges, gaps, found, squares)
-            _sum_up(tree, questions[entry], found[:count], slots[entry], sums[entry])
+def _find(
+    tree: PointTree, velocities: Floats, order: Ints, starts: Ints, questions: _Questions, answers: Closest
+) -> None:
+    batches = len(starts) - 1
+    for block in jit.prange((batches + _BATCHES_A_BLOCK - 1) // _BATCHES_A_BLOCK):
+        scratch = _Scratch(
+            np.empty((DEEPEST, 2), np.int64),
+            np.empty(DEEPEST),
+            np.empty(MOST + 1, np.uint32),
+            np.empty(MOST + 1),
+            np.empty(shortlist.PLACES_SIZE, np.float32),
+            np.empty(shortlist.NUMBERS_SIZE, np.int32),
+            np.empty(shortlist.BOX_SIZE),
+        )
+        reach = 0.0
+        for batch in range(block * _BATCHES_A_BLOCK, min((block + 1) * _BATCHES_A_BLOCK, batches)):
+            entries = order[starts[batch] : starts[batch + 1]]
+            reach = _answer(tree, velocities, entries, reach, questions, answers, scratch)
 
 
-@jit.helper
-def _search(
-    tree: _Tree, asker: int, question: Floats, ranges: Ints, gaps: Floats, found: Ints, squares: Floats
-) -> int:
-    """Fills `found`, the nearest first. `ranges` are still to visit, each at least its squared gap away."""
-    points, wanted = tree.points, int(question[_WANTED])
-    count, waiting, limit = 0, 1 if wanted else 0, question[_LIMIT]
+class _Scratch(NamedTuple):
+    ranges: Ints  # still to visit,
+    gaps: Floats  # each at least this squared distance away
+    found: Ints  # points, the nearest first
+    squares: Floats
+    places: Floats  # these three are the shortlist's
+    numbers: Ints
+    box: Floats
+
+
+@jit.routine
+def _answer(
+    tree: PointTree,
+    velocities: Floats,
+    entries: Ints,
+    reach: float,
+    questions: _Questions,
+    answers: Closest,
+    scratch: _Scratch,
+) -> float:
+    """`reach` is a guess at how far their neighbours are. Gives the guess for the next batch."""
+    listed, is_due, total = 0, len(entries) >= _FEWEST and not len(questions.cones), 0.0
+    for place in range(len(entries)):
+        entry = np.uint32(entries[place])
+        asker, own, wanted = questions.askers[entry], questions.places[entry], int(questions.wanted[entry])
+        if is_due and reach > 0:
+            shortlist.fit_box(questions.places, entries, reach, scratch.box)
+            listed = shortlist.gather(tree, scratch.box, scratch.ranges, scratch.places, scratch.numbers)
+            is_due = False
+        radius, count = questions.radii[entry], wanted
+        if not listed or not shortlist.pick(
+            scratch.places, scratch.numbers, listed, scratch.box, asker, own, radius, scratch.found[:wanted]
+        ):
+            count = _search(tree, questions, entry, scratch)
+        farthest = _sum_up(tree, velocities, asker, own, scratch.found[:count], answers, entry)
+        reach, total = reach if reach > 0 else _SPARE * farthest, total + farthest
+    return _SPARE * total / len(entries) if len(entries) else reach
+
+
+@jit.routine
+def _search(tree: PointTree, questions: _Questions, entry: np.uint32, scratch: _Scratch) -> int:
+    """Fills `scratch.found`."""
+    points, own, wanted = tree.points, questions.places[entry], int(questions.wanted[entry])
+    ranges, gaps, found, squares = scratch.ranges, scratch.gaps, scratch.found, scratch.squares
+    limit = questions.radii[entry] ** 2 * (1 + 1e-15) + 1e-300
+    count, waiting = 0, 1 if wanted and questions.radii[entry] >= 0 else 0
     ranges[0, 0], ranges[0, 1], gaps[0] = 0, len(points), 0.0
     while waiting:
         waiting -= 1
         first, stop, gap = ranges[waiting, 0], ranges[waiting, 1], gaps[waiting]
         if gap >= limit:
             continue
-        if stop - first < len(points):
-            # The point that split this range from its other half.
-            count, limit = _tried(tree, asker, question, ranges[waiting, 2], found, squares, count, limit)
         while stop - first > LEAF:
-            middle = np.uint32((first + stop) >> 1)
-            axis = np.uint32(tree.axes[middle])
-            beyond = question[axis] - points[middle, axis]
-            gaps[waiting], ranges[waiting, 2] = max(gap, beyond * beyond), middle
-            ranges[waiting, 0], first = (middle + 1, first) if beyond < 0 else (first, middle + 1)
-            ranges[waiting, 1], stop = (stop, middle + 0) if beyond < 0 else (middle + 0, stop)
+            middle = (first + stop) >> 1
+            beyond = own[tree.axes[middle]] - tree.splits[middle]
+            gaps[waiting] = max(gap, beyond * beyond)
+            ranges[waiting, 0], first = (middle, first) if beyond < 0 else (first, middle)
+            ranges[waiting, 1], stop = (stop, middle) if beyond < 0 else (middle, stop)
             waiting += 1
         for point in range(first, stop):
-            count, limit = _tried(tree, asker, question, point, found, squares, count, limit)
+            at = np.uint32(point)
+            x, y, z = points[at, 0] - own[0], points[at, 1] - own[1], points[at, 2] - own[2]
+            square = x * x + y * y + z * z
+            if square >= limit or tree.members[at] == questions.askers[entry]:
+                continue
+            if len(questions.cones):
+                cone = questions.cones[entry]
+                if cone[3] > -1 and x * cone[0] + y * cone[1] + z * cone[2] < cone[3] * math.sqrt(square):
+                    continue
+            place = count
+            while place > 0 and squares[place - 1] > square:
+                found[place], squares[place] = found[place - 1], squares[place - 1]
+                place -= 1
+            found[place], squares[place], count = at, square, min(count + 1, wanted)
+            limit = squares[count - 1] if count == wanted else limit
     return count
 
 
 @jit.helper
-def _tried(
-    tree: _Tree,
+def _sum_up(
+    tree: PointTree,
+    velocities: Floats,
     asker: int,
-    question: Floats,
-    point: int,
+    own: Floats,
     found: Ints,
-    squares: Floats,
-    count: int,
-    limit: float,
-) -> tuple[int, float]:
-    """Gives how many are found now, and the squared distance within which the next must be."""
-    at = np.uint32(point)
-    x, y, z = (
-        tree.points[at, 0] - question[0],
-        tree.points[at, 1] - question[1],
-        tree.points[at, 2] - question[2],
-    )
-    square, cosine = x * x + y * y + z * z, question[_COSINE]
-    if square >= limit or tree.members[at] == asker:
-        return count, limit
-    if cosine > -1 and x * question[_AHEAD] + y * question[_AHEAD + 1] + z * question[
-        _AHEAD + 2
-    ] < cosine * math.sqrt(square):
-        return count, limit
-    place, wanted = count, int(question[_WANTED])
-    while place > 0 and squares[place - 1] > square:
-        found[place], squares[place] = found[place - 1], squares[place - 1]
-        place -= 1
-    found[place], squares[place] = at, square
-    return (wanted, squares[wanted - 1]) if count + 1 >= wanted else (count + 1, limit)
+    answers: Closest,
+    entry: np.uint32,
+) -> float:
+    """Gives the distance to the last."""
+    away = towards = velocity = (0.0, 0.0, 0.0)
+    on_its_spot, square = 0, 0.0
+    for place in range(len(found)):
+        point, member = tree.points[found[place]], np.uint32(tree.members[found[place]])
+        way = point[0] - own[0], point[1] - own[1], point[2] - own[2]
+        square = way[0] ** 2 + way[1] ** 2 + way[2] ** 2
+        push = square
+        if square < _CLOSEST**2:
+            on_its_spot, push = on_its_spot + int(square == 0), max(_CLOSEST * math.sqrt(square), 1e-100)
+        away, towards = _added(away, way, -1 / push), _added(towards, way, 1.0)
+        velocity = _added(
+            velocity, (velocities[member, 0], velocities[member, 1], velocities[member, 2]), 1.0
+        )
+        answers.slots[entry, place] = member
+    for place in range(len(found), answers.slots.shape[1]):
+        answers.slots[entry, place] = NONE
+    answers.on_its_spot[entry], share = on_its_spot, 1 / max(len(found), 1)
+    for axis in range(3):
+        answers.away[entry, axis], answers.to_middle[entry, axis] = away[axis], towards[axis] * share
+        answers.to_velocity[entry, axis] = velocity[axis] * share - velocities[asker, axis] * min(
+            len(found), 1
+        )
+    return math.sqrt(square)
 
 
 @jit.helper
-def _sum_up(tree: _Tree, question: Floats, found: Ints, slots: Ints, sums: Floats) -> None:
-    for column in range(_SUMS):
-        sums[column] = 0
-    for place in range(len(slots)):
-        slots[place] = tree.members[found[place]] if place < len(found) else NONE
-    sums[_COUNT], share = len(found), 1 / max(len(found), 1)
-    for place in range(len(found)):
-        point = tree.points[found[place]]
-        way = point[0] - question[0], point[1] - question[1], point[2] - question[2]
-        square = way[0] ** 2 + way[1] ** 2 + way[2] ** 2
-        sums[_ON_ITS_SPOT] += square == 0
-        push = 1 / max(square, _CLOSEST * math.sqrt(square), 1e-100)
-        for axis in range(3):
-            sums[_AWAY + axis] -= way[axis] * push
-            sums[_TOWARDS + axis] += way[axis] * share
-            sums[_VELOCITY + axis] += tree.velocities[found[place], axis] * share
+def _added(
+    total: tuple[float, float, float], more: tuple[float, float, float], weight: float
+) -> tuple[float, float, float]:
+    return total[0] + more[0] * weight, total[1] + more[1] * weight, total[2] + more[2] * weight

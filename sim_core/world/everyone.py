@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints, Keys
+from ..arrays import Array, Floats, Ints, Keys, every_row
 from .agents import Agents
 from .columns import NONE, blank, type_in
 from .directory import Directory
@@ -88,7 +88,7 @@ class Everyone:
     @cached_property
     def velocity(self) -> Floats:
         return np.concatenate(
-            [self._fixtures.velocity, self._agents.velocities(np.arange(len(self._agents)))]
+            [self._fixtures.velocity, self._agents.velocities(every_row(len(self._agents)))]
         )
 
     @cached_property

@@ -1,7 +1,4 @@
-"""Finds a group's members near places, at any radius and however they bunch, in a k-d tree.
-
-The tree is an order of the points: the middle one of a range splits the rest of it along one axis.
-"""
+"""Finds a group's members near places, at any radius and however they bunch, in a k-d tree."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,9 +9,8 @@ from .. import jit
 from ..arrays import Floats, Ints
 from ..errors import Refusal
 from .columns import NONE
+from .point_tree import DEEPEST, LEAF, PointTree, tree_of
 
-LEAF = 12
-DEEPEST = 64
 _PAIRS_AT_ONCE = 1_000_000
 MOST_PAIRS = 100_000_000  # in one call, on one tick
 _COUNT, _NEAREST, _LIST = range(3)
@@ -59,13 +55,11 @@ class Nearby:
     ) -> Ints:
         starts = np.arange(len(askers) + 1) if starts is None else starts
         questions = np.column_stack([places, _widest_squares(radii)])
-        return _search(*self.tree, task, np.array(askers, np.int64), questions, starts.astype(np.int64))
+        return _search(self.tree, task, np.array(askers, np.int64), questions, starts.astype(np.int64))
 
     @cached_property
-    def tree(self) -> tuple[Floats, Ints, Ints]:
-        """The points and their members in the tree's order, and the axis along which each splits."""
-        points, members = np.array(self._positions, np.float64), self.members.astype(np.int64)
-        return points, members, _build(points, members)
+    def tree(self) -> PointTree:
+        return tree_of(self.members, self._positions)
 
 
 def _widest_squares(radii: Floats) -> Floats:
@@ -75,68 +69,15 @@ def _widest_squares(radii: Floats) -> Floats:
     return np.where(radii < 0, -1.0, np.where(np.sqrt(above) <= radii, above, squares))
 
 
-@jit.kernel()
-def _build(points: Floats, members: Ints) -> Ints:
-    """Puts both arrays in the tree's order, and gives the axis along which each point splits."""
-    axes = np.zeros(len(points), np.int64)
-    ranges = np.empty((DEEPEST, 2), np.int64)
-    ranges[0, 0], ranges[0, 1], waiting = 0, len(points), 1
-    while waiting:
-        waiting -= 1
-        first, stop = ranges[waiting, 0], ranges[waiting, 1]
-        while stop - first > LEAF:
-            middle = (first + stop) // 2
-            axes[middle] = _widest_axis(points, first, stop)
-            _select(points, members, first, stop - 1, middle, axes[middle])
-            ranges[waiting, 0], ranges[waiting, 1] = middle + 1, stop
-            stop, waiting = middle, waiting + 1
-    return axes
-
-
-@jit.helper
-def _widest_axis(points: Floats, first: int, stop: int) -> int:
-    best, widest = 0, 0.0
-    for axis in range(3):
-        low = high = points[first, axis]
-        for point in range(first, stop):
-            low, high = min(low, points[point, axis]), max(high, points[point, axis])
-        if high - low > widest:
-            best, widest = axis, high - low
-    return best
-
-
-@jit.helper
-def _select(points: Floats, members: Ints, low: int, high: int, middle: int, axis: int) -> None:
-    """Hoare's selection: afterwards the point at `middle` splits those before it from those after."""
-    while low < high:
-        pivot, left, right = points[middle, axis], low, high
-        while left <= right:
-            while points[left, axis] < pivot:
-                left += 1
-            while points[right, axis] > pivot:
-                right -= 1
-            if left <= right:
-                members[left], members[right] = members[right], members[left]
-                for part in range(3):
-                    points[left, part], points[right, part] = points[right, part], points[left, part]
-                left, right = left + 1, right - 1
-        if right < middle:
-            low = left
-        if middle < left:
-            high = right
-
-
 @jit.kernel(parallel=True)
-def _search(
-    points: Floats, members: Ints, axes: Ints, task: int, askers: Ints, questions: Floats, starts: Ints
-) -> Ints:
+def _search(tree: PointTree, task: int, askers: Ints, questions: Floats, starts: Ints) -> Ints:
     """A question is (x, y, z, radius squared). Each asker's answer goes to its stretch between `starts`."""
     answers = np.empty(starts[-1], np.int64)
     for block in jit.prange((len(askers) + jit.BLOCK - 1) // jit.BLOCK):
         ranges, gaps = np.empty((DEEPEST, 2), np.int64), np.empty(DEEPEST)
         for entry in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(askers))):
             answer = answers[starts[entry] : starts[entry + 1]]
-            _visit(points, members, axes, task, askers[entry], questions[entry], ranges, gaps, answer)
+            _visit(tree, task, askers[entry], questions[entry], ranges, gaps, answer)
             if task == _LIST:
                 # A sum must not depend on the tree's shape, which far-away members change.
                 _sort(answer)
@@ -145,9 +86,7 @@ def _search(
 
 @jit.helper
 def _visit(
-    points: Floats,
-    members: Ints,
-    axes: Ints,
+    tree: PointTree,
     task: int,
     asker: int,
     question: Floats,
@@ -157,6 +96,7 @@ def _visit(
 ) -> None:
     """`ranges` are those still to visit, and `gaps` the least squared distance to each."""
     x, y, z, limit = question[0], question[1], question[2], question[3]
+    points, members = tree.points, tree.members
     count, nearest, waiting = 0, NONE, 1
     ranges[0, 0], ranges[0, 1], gaps[0] = 0, len(points), 0.0
     while waiting:
@@ -166,12 +106,13 @@ def _visit(
             continue
         if stop - first > LEAF:
             middle = (first + stop) // 2
-            beyond = question[axes[middle]] - points[middle, axes[middle]]
+            beyond = question[tree.axes[middle]] - tree.splits[middle]
             near, far = (waiting + 1, waiting) if beyond < 0 else (waiting, waiting + 1)
             # The near side comes off the stack first.
-            ranges[near, 0], ranges[near, 1], ranges[far, 0], ranges[far, 1] = first, middle, middle + 1, stop
+            ranges[near, 0], ranges[near, 1], ranges[far, 0], ranges[far, 1] = first, middle, middle, stop
             gaps[waiting + 1], gaps[waiting] = gaps[waiting], max(gaps[waiting], beyond * beyond)
-            first, stop, waiting = middle, middle + 1, waiting + 2
+            waiting += 2
+            continue
         for point in range(first, stop):
             square = (points[point, 0] - x) ** 2 + (points[point, 1] - y) ** 2 + (points[point, 2] - z) ** 2
             if square <= limit and members[point] != asker:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, take_rows
 from .agents import Agents
 
 EYES = 0.92  # of the height of one on foot
@@ -18,6 +18,6 @@ def statures_of(agents: Agents, rows: Ints, heights: Floats) -> Floats:
 
 def middles_of(agents: Agents, rows: Ints) -> Floats:
     """Of their spheres."""
-    middles = agents.position.take(rows, axis=0)
-    middles[:, 2] += agents.properties["radius"][rows]
+    middles = take_rows(agents.position, rows)
+    middles[:, 2] += take_rows(agents.properties["radius"], rows)
     return middles

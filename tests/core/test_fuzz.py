@@ -78,7 +78,7 @@ def shot(code, role, body="walker", *, has_controls=False):
             door,
             {"name": "Gate", "properties": own},
             {"name": "Heat", "kind": "influence"},
-            {"name": "Odour", "kind": "scent", "size": 9},
+            {"name": "Odour", "kind": "scent"},
         ],
         "world": {"properties": own},
         "brain": {"top": {"properties": own, "shared": own, "state": states, **faculties}},

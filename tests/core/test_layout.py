@@ -17,6 +17,7 @@ from hanibal import sim_core
 from hanibal.sim_core.features.library import built_in
 from hanibal.sim_core.features.reference import markdown
 from support import CHECKOUT, run_python
+from support.thinkers import first_example
 
 SOURCES = [
     path for folder in ("sim_core", "hanibal_addon") for path in sorted((CHECKOUT / folder).rglob("*.py"))
@@ -117,3 +118,16 @@ def test_the_manual_s_scene_file_runs(tmp_path):
     (tmp_path / "shot.toml").write_text("\n".join(examples), encoding="utf-8")
     recording = sim_core.simulate(sim_core.load_scene(tmp_path / "shot.toml"))
     assert recording.alive[0].sum() > recording.alive[-1].sum() > 0
+
+
+def example_of(page, folder):
+    (folder / "shot.toml").write_text(first_example(page, "toml"), encoding="utf-8")
+    return sim_core.simulate(sim_core.load_scene(folder / "shot.toml"))
+
+
+def test_the_manual_s_birds_pass_their_tower(tmp_path):
+    assert (example_of("creatures.md", tmp_path).position[-1, :, 0] > 31).mean() > 0.5
+
+
+def test_the_manual_s_guard_goes_where_it_last_saw_the_thief(tmp_path):
+    assert example_of("senses.md", tmp_path).position[-1, 0, 0] > 7
