@@ -11,6 +11,7 @@ from .senses.memory import TRACES
 
 SIGHT, SENSED = "sight", "sensed"
 _SECONDS = 0.5  # an arrow is as long as its change of velocity would carry it in this time
+_LEAST_LONGEST = 5  # radii: weaker arrows are all lengthened alike
 _SHARES = np.linspace(-1, 1, 49)
 _HEAD = 0.15  # of an arrow
 _MARK = 0.25  # metres
@@ -39,8 +40,10 @@ def sketches_of(recording: Recording, agent: int, frame: int) -> list[Sketch]:
         marks = [[point - axis, point + axis] for point in sensed for axis in _MARK * np.eye(3)]
         found.append(Sketch(SENSED, np.array([*([eyes, point] for point in sensed), *marks])))
     middle = place + np.array([0, 0, history.columns["radius"][row]])
+    strongest = max((float(np.linalg.norm(change)) for change in traces.values()), default=0)
+    seconds = max(_SECONDS, _LEAST_LONGEST * history.columns["radius"][row] / max(strongest, 1e-3))
     return found + [
-        Sketch(name, middle + _arrow(change * _SECONDS), float(np.linalg.norm(change)))
+        Sketch(name, middle + _arrow(change * seconds), float(np.linalg.norm(change)))
         for name, change in traces.items()
     ]
 

@@ -40,7 +40,7 @@ class HANIBAL_UL_cues(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active_data: Any, active_name: Any
     ) -> None:
-        cue, parts = settings_of(item), layout.split(factor=0.65)
+        cue, parts = settings_of(item), layout.split(factor=0.52)
         parts.prop(item, "name", text="", emboss=False, icon=CUE_KINDS[cue.kind].icon)
         end = parts.row(align=True)
         end.prop(item, "frame", text="", emboss=False)

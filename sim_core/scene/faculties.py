@@ -46,7 +46,8 @@ BODIES: dict[str, dict[str, Property]] = {
     },
     KINEMATIC: {"max_pitch": _steepest(60.0), "starts_in_air": _start(False)},
     FLIER: {
-        **_usual(speed=9.0, radius=0.15, max_speed=30.0, max_acceleration=8.0),
+        **_usual(radius=0.15, max_speed=30.0, max_acceleration=8.0),
+        "speed": dataclasses.replace(BODY_PROPERTIES["speed"], default=9.0, range=Range(0.0, 30.0)),
         "min_speed": _number(3.0, (0, 15), "m/s", "It flies no slower, except to land", (0, 100)),
         "max_bank": _number(65.0, (10, 85), "°", "How far it rolls into a turn", (1, 85)),
         "max_pitch": _steepest(45.0),

@@ -21,7 +21,7 @@ api = installed("hanibal_addon.api")
 status = installed("hanibal_addon.ui.jobs").status
 overlay = installed("hanibal_addon.ui.viewport_overlay")
 
-CROWD, ADD = (70, 14), (70, 42)  # headers in the sidebar, once the first is closed
+CROWD = (70, 14)  # its header in the sidebar
 WATCHFUL = """
 body = "flier"
 senses = ["sight", "memory"]
@@ -38,7 +38,7 @@ def build():
     points = [(-3 * (row // 3), 3 * (row % 3), 5 + row % 2) for row in range(9)]
     api.add_emitter(points, api.import_brain(OUTPUT / "watchful.toml"), heading=0, name="Birds")
     view = area().spaces.active.region_3d
-    view.view_perspective, view.view_location, view.view_distance = "PERSP", (8, 3, 5), 26
+    view.view_perspective, view.view_location, view.view_distance = "PERSP", (7, 3, 5), 14
     view.view_rotation = Euler((0.9, 0, 0)).to_quaternion()
     bpy.ops.ed.undo_push()
 
@@ -52,7 +52,6 @@ def work(seen):
     bpy.context.scene.frame_set(16)
     select(api.agents()[4].name)
     yield from click(CROWD)
-    yield from click(ADD)
     yield from screenshot("creature-1-sketches")
     seen["drawn"] = sum(isinstance(name, int) for name in overlay._batches)
     select("Birds")
@@ -67,7 +66,7 @@ def work(seen):
         True,
     )
     yield 1
-    yield from show_tab("Brain", "HanibalBrain")
+    yield from show_tab("Hanibal", "HanibalBrain")
     yield from screenshot("creature-3-brain")
 
 

@@ -133,7 +133,7 @@ def work(seen):
         yield from click(header)
         yield 1
     for bpy.context.scene.hanibal.active_cue in range(3):
-        yield from point_at("UI", (10, 700 + 9 * bpy.context.scene.hanibal.active_cue))
+        area().tag_redraw()
         yield from screenshot(f"direction-5-cue-{bpy.context.scene.hanibal.active_cue}")
     for header in (DIRECTION, FIXES):
         yield from click(header)
