@@ -11,7 +11,7 @@ from .body import add_horse
 from .coats import coats
 from .gaits import GALLOP, WALK
 from .locomotion import gait_pose
-from .skeleton import BONES
+from .skeleton import HORSE
 from .standing import GRAZE_FRAMES, IDLE_FRAMES, graze_pose, idle_pose
 
 
@@ -19,7 +19,7 @@ def build_horse(name: str, collection: bpy.types.Collection) -> bpy.types.Object
     """Return an armature with one skinned child, standing at the origin and facing -Y."""
     builder = MeshBuilder()
     add_horse(builder)
-    rig = build_skinned_rig(name, collection, BONES, builder, coats())
+    rig = build_skinned_rig(name, collection, HORSE.bones, builder, coats())
     # A galloping hoof is down for three frames, and would drift between keys on whole ones.
     for clip, pose_at, frames, key_spacing in (
         ("Idle", idle_pose, IDLE_FRAMES, 2.0),

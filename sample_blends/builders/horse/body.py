@@ -1,7 +1,7 @@
 """The horse's skin: a trunk, a head, a tail and four legs, each lofted through its cuts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 
 from mathutils import Vector
@@ -33,33 +33,34 @@ ON_HEAD = {"head": 1.0}
 
 
 def add_horse(builder: MeshBuilder) -> None:
-    _add_part(builder, TRUNK, TRUNK_WEIGHTS, ROUND)
+    add_part(builder, TRUNK, TRUNK_WEIGHTS, ROUND)
     _add_head(builder)
     _add_mane(builder)
     tail_bones = ("hips", "tail_root", "tail", "tail_tip")
-    _add_part(builder, TAIL, [blend(i, tail_bones, (0.3, 2, 3.4), 0.8) for i in range(len(TAIL))], SLIM)
+    add_part(builder, TAIL, [blend(i, tail_bones, (0.3, 2, 3.4), 0.8) for i in range(len(TAIL))], SLIM)
     for end, cuts in LEGS.items():
         for side, sign in SIDES.items():
             moved = [cut._replace(x=sign * (TRACK + cut.x)) for cut in cuts]
-            _add_part(builder, moved, [_leg_weights(end, side, cut) for cut in cuts], SLIM)
+            add_part(builder, moved, [_leg_weights(end, side, cut) for cut in cuts], SLIM)
 
 
-def _point(cut: Cut, bearing: float) -> Vector:
+def point_on(cut: Cut, bearing: float) -> Vector:
     along, across = math.cos(math.radians(bearing)), math.sin(math.radians(bearing))
     y, z = Vector(cut.second).lerp(Vector(cut.first), (1 + along) / 2)[:]
     return Vector((cut.x + cut.half_width * across * (1 - cut.egg * along), y, z))
 
 
-def _add_part(
-    builder: MeshBuilder, cuts: Sequence[Cut], weights: Sequence[Weights], bearings: Sequence[float]
+def add_part(
+    builder: MeshBuilder, cuts: Sequence[Cut], weights: Sequence[Weights], bearings: Sequence[float], stripe: Container[int] = ()
 ) -> None:
+    """In the rows of `stripe`, the quads beside each cut's first point are of the material "blaze"."""
     rings = [
-        builder.ring((_point(cut, bearing) for bearing in bearings), shares)
+        builder.ring((point_on(cut, bearing) for bearing in bearings), shares)
         for cut, shares in zip(cuts, weights, strict=True)
     ]
     for row, (before, after) in enumerate(pairwise(rings), start=1):
         materials = [cuts[row].material] * len(bearings)
-        if cuts is HEAD and 2 <= row <= 5:
+        if row in stripe:
             materials[0] = materials[-1] = "blaze"
         builder.bridge(before, after, materials)
     builder.face(rings[0][::-1], cuts[0].material)
@@ -77,22 +78,22 @@ def _leg_weights(end: str, side: str, cut: Cut) -> Weights:
 
 
 def _add_head(builder: MeshBuilder) -> None:
-    _add_part(builder, HEAD, [ON_HEAD] * len(HEAD), FACE)
+    add_part(builder, HEAD, [ON_HEAD] * len(HEAD), FACE, stripe=range(2, 6))
     for side in SIDES:
         ear = ((-1.19, 1.89, 0.055, 0.03), (-1.205, 1.99, 0.075, 0.036), (-1.235, 2.09, 0.085, 0.004))
         cuts = [Cut((y - r, z), (y + r, z), 0.75 * r, x=SIDES[side] * x) for y, z, x, r in ear]
-        _add_part(builder, cuts, [ON_HEAD] * 3, (0, 72, 144, 216, 288))
-        _add_bead(builder, on_side(_point(HEAD[2], 56), side), 0.022)
-        _add_bead(builder, on_side(_point(HEAD[6], 44), side), 0.015)
+        add_part(builder, cuts, [ON_HEAD] * 3, (0, 72, 144, 216, 288))
+        add_bead(builder, on_side(point_on(HEAD[2], 56), side), 0.022)
+        add_bead(builder, on_side(point_on(HEAD[6], 44), side), 0.015)
     forelock = (
         Cut((-1.13, 1.99), (-1.13, 1.92), 0.03, "hair"),
         Cut((-1.26, 1.96), (-1.23, 1.91), 0.05, "hair"),
         Cut((-1.355, 1.835), (-1.345, 1.83), 0.008, "hair"),
     )
-    _add_part(builder, forelock, [ON_HEAD] * 3, (0, 90, 180, 270))
+    add_part(builder, forelock, [ON_HEAD] * 3, (0, 90, 180, 270))
 
 
-def _add_bead(builder: MeshBuilder, middle: Vector, radius: float) -> None:
+def add_bead(builder: MeshBuilder, middle: Vector, radius: float) -> None:
     offsets = ((0, radius, 0), (0, 0, radius), (0, -radius, 0), (0, 0, -radius))
     ring = builder.ring((middle + Vector(offset) for offset in offsets), ON_HEAD)
     for across in (-0.7 * radius, 0.7 * radius):
@@ -113,7 +114,7 @@ def _add_mane(builder: MeshBuilder) -> None:
                 weights[bone] = weights.get(bone, 0) + share
         points = []
         for bearing, lift in ((-fall, 0.008), (-fall / 2, 0.03), (0, 0.065), (fall / 2, 0.03), (fall, 0.008)):
-            skin = _point(TRUNK[rows[0]], bearing).lerp(_point(TRUNK[rows[1]], bearing), 0.5)
+            skin = point_on(TRUNK[rows[0]], bearing).lerp(point_on(TRUNK[rows[1]], bearing), 0.5)
             angle = math.radians(bearing)
             points.append(skin + Vector((math.sin(angle), 0.4, math.cos(angle))) * lift * fullness)
         rings.append(builder.ring(points, weights))

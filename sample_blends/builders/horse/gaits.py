@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from .skeleton import HORSE, Skeleton
+
 FPS = 24
 
 
@@ -27,6 +29,7 @@ class Beat(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Gait:
+    skeleton: Skeleton = HORSE
     speed: float  # m/s
     frames: int
     beats: int  # of the trunk and neck, in a stride

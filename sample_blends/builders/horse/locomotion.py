@@ -6,7 +6,6 @@ from ..curves import flowing, wave
 from ..rigging import turn
 from .gaits import Beat, Gait
 from .pose import Foot, Pose, planted
-from .skeleton import LEG_JOINTS
 
 # The share of the stance over which the slopes at its two ends are measured.
 NUDGE = 0.004
@@ -18,7 +17,7 @@ def gait_pose(gait: Gait, phase: float) -> Pose:
     def at(beat: Beat, lag: float = 0.0) -> float:
         return beat.mean + beat.swing * wave(gait.beats * (phase - lag), gait.beats * beat.peak)
 
-    pose = Pose(Vector((0, 0, at(gait.rise))))
+    pose = Pose(gait.skeleton, Vector((0, 0, at(gait.rise))))
     left_hip_down = wave(phase, 0.81)
     pose.set_trunk(
         hips=turn(at(gait.pitch) - at(gait.tuck), gait.roll * left_hip_down),
@@ -43,7 +42,7 @@ def _stance_foot(gait: Gait, end: str, side: str, share: float) -> Foot:
     """The hoof lands flat, the fetlock sinks under the load, and the hoof rolls over its toe."""
     pastern = flowing(((0, -4), (0.35, gait.sink), (0.75, 10), (1, 52)), share, 0, 190)
     back = gait.stride * gait.stance * share - gait.reach[end]
-    foot = planted(end, side, back, pastern, flowing(HEEL_LIFT, share, 0, 280))
+    foot = planted(gait.skeleton, end, side, back, pastern, flowing(HEEL_LIFT, share, 0, 280))
     return foot._replace(knee=flowing(KNEE_GIVES, share, 0, 90))
 
 
@@ -53,7 +52,7 @@ def _swing_foot(gait: Gait, end: str, side: str, share: float) -> Foot:
         (foot.fetlock.y, foot.fetlock.z, *foot[1:])
         for foot in (_stance_foot(gait, end, side, each) for each in (1 - NUDGE, 1, 0, NUDGE))
     )
-    rest = LEG_JOINTS[end][-3]
+    rest = gait.skeleton.legs[end][-3]
     keys = [
         (key.share, (rest.y + key.back, rest.z + key.up, key.curl, 1.15 * key.curl, key.knee))
         for key in gait.swings[end]
@@ -68,4 +67,4 @@ def _swing_foot(gait: Gait, end: str, side: str, share: float) -> Foot:
         )
         for i in range(5)
     )
-    return Foot(Vector((planted(end, side, 0).fetlock.x, y, z)), pastern, hoof, knee)
+    return Foot(Vector((planted(gait.skeleton, end, side, 0).fetlock.x, y, z)), pastern, hoof, knee)

@@ -1,15 +1,12 @@
 """A pose, and the ways to set its trunk, neck, tail and legs. Angles are in degrees."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 from mathutils import Quaternion, Vector
 
 from ..rigging import LEFT, on_side, solve_limb, turn
-from .skeleton import BONES, LEG_BONES, LEG_JOINTS
+from .skeleton import LEG_BONES, Skeleton
 
-BONE_NAMED = {bone.name: bone for bone in BONES}
-SEGMENTS = {end: [low - high for high, low in pairwise(joints)] for end, joints in LEG_JOINTS.items()}
 
 
 class Foot(NamedTuple):
@@ -21,24 +18,25 @@ class Foot(NamedTuple):
     knee: float = 0.0  # how far a foreleg folds
 
 
-def planted(end: str, side: str, back: float, pastern: float = 0.0, hoof: float = 0.0) -> Foot:
+def planted(skeleton: Skeleton, end: str, side: str, back: float, pastern: float = 0.0, hoof: float = 0.0) -> Foot:
     """Return a foot whose toe is on the ground, so far behind its place at rest."""
-    toe = on_side(LEG_JOINTS[end][-1], side) + Vector((0, back, 0))
-    return Foot(toe - turn(hoof) @ SEGMENTS[end][-1] - turn(pastern) @ SEGMENTS[end][-2], pastern, hoof)
+    toe = on_side(skeleton.legs[end][-1], side) + Vector((0, back, 0))
+    segments = skeleton.segments[end]
+    return Foot(toe - turn(hoof) @ segments[-1] - turn(pastern) @ segments[-2], pastern, hoof)
 
 
 class Pose:
     """Set the trunk first: the legs are solved from where it is."""
 
-    def __init__(self, shift: Vector) -> None:
-        self.offsets = {"hips": shift}
-        self.rotations = {bone.name: Quaternion() for bone in BONES}
+    def __init__(self, skeleton: Skeleton, shift: Vector) -> None:
+        self.skeleton, self.offsets = skeleton, {"hips": shift}
+        self.rotations = {bone.name: Quaternion() for bone in skeleton.bones}
 
     def joint(self, name: str) -> Vector:
-        bone, offset = BONE_NAMED[name], self.offsets.get(name, Vector())
+        bone, offset = self.skeleton.bone_named[name], self.offsets.get(name, Vector())
         if bone.parent is None:
             return bone.head + offset
-        on_parent = bone.head + offset - BONE_NAMED[bone.parent].head
+        on_parent = bone.head + offset - self.skeleton.bone_named[bone.parent].head
         return self.joint(bone.parent) + self.rotations[bone.parent] @ on_parent
 
     def set_trunk(self, hips: Quaternion, chest: Quaternion) -> None:
@@ -62,17 +60,17 @@ class Pose:
             self.rotations[f"{part}.{side}"] = rotation
 
     def _foreleg(self, side: str, foot: Foot) -> tuple[Quaternion, ...]:
-        _, humerus, forearm, cannon, *_ = SEGMENTS["fore"]
+        _, humerus, forearm, cannon, *_ = self.skeleton.segments["fore"]
         # With no collarbone, the shoulder blade slides over the ribs after the foot.
-        back = foot.fetlock.y - LEG_JOINTS["fore"][-3].y
-        self.offsets[f"scapula.{side}"] = Vector((0, 0.14 * back, -0.1 * back**2))
+        back = (foot.fetlock.y - self.skeleton.legs["fore"][-3].y) / self.skeleton.size
+        self.offsets[f"scapula.{side}"] = Vector((0, 0.14 * back, -0.1 * back**2)) * self.skeleton.size
         scapula = self.rotations[f"scapula.{side}"] = self.rotations["chest"] @ turn(20 * back)
         reach = foot.fetlock - self.joint(f"humerus.{side}")
         upper, lower = solve_limb(humerus, forearm + turn(foot.knee) @ cannon, reach, LEFT)
         return scapula, upper, lower, lower @ turn(foot.knee)
 
     def _hind_leg(self, side: str, foot: Foot) -> tuple[Quaternion, ...]:
-        thigh, gaskin, cannon, *_ = SEGMENTS["hind"]
+        thigh, gaskin, cannon, *_ = self.skeleton.segments["hind"]
         # Tendons tie the hock to the stifle, so the thigh and the cannon turn as one.
         tied, middle = solve_limb(thigh + cannon, gaskin, foot.fetlock - self.joint(f"thigh.{side}"), LEFT)
         return tied, middle, tied

@@ -5,6 +5,7 @@ from mathutils import Vector
 from ..curves import Keys, eased, wave
 from ..rigging import turn
 from .pose import Pose, planted
+from .skeleton import HORSE
 
 IDLE_FRAMES = 144
 GRAZE_FRAMES = 216
@@ -39,10 +40,10 @@ def graze_pose(phase: float) -> Pose:
 def _standing_pose(phase: float, lean: float) -> Pose:
     """`lean`, from 0 to 1, brings the withers forwards and down."""
     sway = wave(phase, 0.25)
-    pose = Pose(Vector((0.012 * sway, -0.04 * lean, 0.003 * wave(2 * phase, 0.25) - 0.01)))
+    pose = Pose(HORSE, Vector((0.012 * sway, -0.04 * lean, 0.003 * wave(2 * phase, 0.25) - 0.01)))
     pose.set_trunk(hips=turn(lean, 1.2 * sway), chest=turn(4.5 * lean))
     for (end, side), back in HOOFPRINTS.items():
-        pose.set_leg(end, side, planted(end, side, back))
+        pose.set_leg(end, side, planted(HORSE, end, side, back))
     return pose
 
 

@@ -1,0 +1,24 @@
+"""Puts battle.blend together."""
+
+from itertools import product
+from typing import get_args
+
+import bpy
+
+from hanibal.hanibal_addon import api
+
+from ..assembly import import_sample, new_collection, select_only
+from ..knight import Rank, build_knight
+from ..knight.liveries import LIVERIES
+from . import build_battlefield
+
+
+def build() -> None:
+    cast = new_collection("Characters")
+    for x, (army, rank) in enumerate(product(LIVERIES, get_args(Rank))):
+        build_knight(army, rank, cast).location = (2 * x, -85, 0)
+    cast.hide_render = True
+    build_battlefield(new_collection("Set"))
+    import_sample("battle")
+    api.set_output("INSTANCES")
+    select_only(bpy.data.objects["Red left wing"])

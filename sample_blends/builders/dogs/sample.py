@@ -1,0 +1,28 @@
+"""Puts dogs.blend together."""
+
+import bpy
+
+from hanibal.hanibal_addon import api
+
+from ..actions import write_clip
+from ..assembly import attach, import_sample, new_collection, select_only
+from ..dog import build_dog
+from ..horse.skeleton import LOCKED_LEGS
+from ..human import build_human
+from ..human.throwing import THROW_FRAMES, throw_pose
+from . import build_ball, build_park
+
+
+def build() -> None:
+    cast = new_collection("Characters")
+    man, woman = build_human("Man", cast, "man"), build_human("Woman", cast, "woman")
+    write_clip("Throw", "Human", man, throw_pose, THROW_FRAMES, 1.0, loops=False)
+    dog = build_dog("Dog", cast)
+    for x, each in enumerate((man, woman, dog, build_ball("Ball", cast))):
+        each.location = (x, -25, 0)
+    cast.hide_render = True
+    import_sample("dogs")
+    api.add_character(dog, legs=LOCKED_LEGS)
+    api.set_clip(dog, bpy.data.actions["Lunge"], motion="gait")
+    attach(build_park(new_collection("Set")))
+    select_only(bpy.data.objects["Dogs"])

@@ -1,0 +1,67 @@
+"""Level grassland with woods round it, under the herd's mountains and sky."""
+
+import math
+from random import Random
+from typing import Any
+
+import bpy
+from mathutils import Vector, noise
+
+from .herd.growth import add_grass, build_obstacle_models
+from .herd.land import add_mountains, grade_sky
+from .herd.palette import Materials
+from .mesh_builder import MeshBuilder, Span
+from .shot import Shot, set_up_shot
+
+HORIZON = 1000.0
+CameraKey = tuple[int, tuple[float, float, float], tuple[float, float, float]]  # frame, position, target
+
+
+def add_meadow(
+    collection: bpy.types.Collection, materials: Materials, x: Span, y: Span, growth: tuple[float, float]
+) -> None:
+    """Tufts grow within `x` and `y`. `growth` is their width and height, against the herd's."""
+    _add_floor("Meadow", collection, materials, (-HORIZON, HORIZON), (-HORIZON, HORIZON))
+    sown = _add_floor("Where tufts grow", collection, materials, x, y)
+    sown.hide_render, sown.display_type = True, "WIRE"
+    before = set(collection.objects)
+    add_grass(collection, materials, sown)
+    for tufts in set(collection.objects) - before:
+        tufts.scale = (growth[0], growth[0], growth[1])
+    add_mountains(collection, materials)
+
+
+def add_woods(collection: bpy.types.Collection, materials: Materials, clearing: tuple[float, float], tries: int) -> None:
+    """Copses outside a clearing that reaches so far along X and Y. Their trees share a few meshes."""
+    entries = {f"Tree of the wood {kind}": {"center": (0, 0), "radius": 0.7} for kind in range(7)}
+    random, kinds = Random(1), list(build_obstacle_models(collection, materials, entries).values())
+    for _ in range(tries):
+        angle, distance = random.uniform(0, math.tau), min(clearing) + 260 * random.random() ** 2
+        x, y = distance * math.cos(angle), distance * math.sin(angle)
+        if (abs(x) > clearing[0] or abs(y) > clearing[1]) and noise.noise(Vector((x / 30, y / 30, 0.7))) > 0.05:
+            tree = random.choice(kinds).copy()
+            tree.name, tree.location, tree.rotation_euler.z = "Wood", (x, y, -0.8), random.uniform(0, math.tau)
+            tree.scale = (random.uniform(0.8, 1.3),) * 3
+            collection.objects.link(tree)
+    bpy.data.batch_remove(kinds)
+
+
+def set_up_moving_shot(
+    collection: bpy.types.Collection, keys: list[CameraKey], focal_length: float, towards_sun: Vector
+) -> None:
+    set_up_shot(collection, Shot(Vector(keys[0][1]), Vector(keys[0][2]), focal_length, towards_sun, "FFE6C0"))
+    scene: Any = bpy.context.scene
+    grade_sky(scene.world, "8DB8EC")
+    camera = scene.camera
+    camera.data.clip_end = 2 * HORIZON
+    for frame, position, target in keys:
+        camera.location = position
+        camera.rotation_euler = (Vector(target) - Vector(position)).to_track_quat("-Z", "Y").to_euler()
+        for channel in ("location", "rotation_euler"):
+            camera.keyframe_insert(channel, frame=frame)
+
+
+def _add_floor(name: str, collection: bpy.types.Collection, materials: Materials, x: Span, y: Span) -> bpy.types.Object:
+    builder = MeshBuilder()
+    builder.face(builder.ring([(x[0], y[0], 0), (x[1], y[0], 0), (x[1], y[1], 0), (x[0], y[1], 0)]), "grass")
+    return builder.to_object(name, collection, materials)
