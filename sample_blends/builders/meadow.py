@@ -31,16 +31,24 @@ def add_meadow(
     add_mountains(collection, materials)
 
 
-def add_woods(collection: bpy.types.Collection, materials: Materials, clearing: tuple[float, float], tries: int) -> None:
+def add_woods(
+    collection: bpy.types.Collection, materials: Materials, clearing: tuple[float, float], tries: int
+) -> None:
     """Copses outside a clearing that reaches so far along X and Y. Their trees share a few meshes."""
     entries = {f"Tree of the wood {kind}": {"center": (0, 0), "radius": 0.7} for kind in range(7)}
     random, kinds = Random(1), list(build_obstacle_models(collection, materials, entries).values())
     for _ in range(tries):
         angle, distance = random.uniform(0, math.tau), min(clearing) + 260 * random.random() ** 2
         x, y = distance * math.cos(angle), distance * math.sin(angle)
-        if (abs(x) > clearing[0] or abs(y) > clearing[1]) and noise.noise(Vector((x / 30, y / 30, 0.7))) > 0.05:
+        if (abs(x) > clearing[0] or abs(y) > clearing[1]) and noise.noise(
+            Vector((x / 30, y / 30, 0.7))
+        ) > 0.05:
             tree = random.choice(kinds).copy()
-            tree.name, tree.location, tree.rotation_euler.z = "Wood", (x, y, -0.8), random.uniform(0, math.tau)
+            tree.name, tree.location, tree.rotation_euler.z = (
+                "Wood",
+                (x, y, -0.8),
+                random.uniform(0, math.tau),
+            )
             tree.scale = (random.uniform(0.8, 1.3),) * 3
             collection.objects.link(tree)
     bpy.data.batch_remove(kinds)
@@ -61,7 +69,9 @@ def set_up_moving_shot(
             camera.keyframe_insert(channel, frame=frame)
 
 
-def _add_floor(name: str, collection: bpy.types.Collection, materials: Materials, x: Span, y: Span) -> bpy.types.Object:
+def _add_floor(
+    name: str, collection: bpy.types.Collection, materials: Materials, x: Span, y: Span
+) -> bpy.types.Object:
     builder = MeshBuilder()
     builder.face(builder.ring([(x[0], y[0], 0), (x[1], y[0], 0), (x[1], y[1], 0), (x[0], y[1], 0)]), "grass")
     return builder.to_object(name, collection, materials)

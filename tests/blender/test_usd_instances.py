@@ -1,6 +1,5 @@
 """Instances as a PointInstancer: read back with pxr, and held to what Blender evaluates."""
 
-
 import numpy as np
 import pytest
 

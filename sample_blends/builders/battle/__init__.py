@@ -8,9 +8,9 @@ from ..meadow import CameraKey, add_meadow, add_woods, set_up_moving_shot
 
 # From high over the two fronts, down to where the kings meet.
 CAMERA_KEYS: list[CameraKey] = [
-    (1, (-4, -52, 13), (0, 0, 0)),
-    (260, (-2, -24, 5.5), (0, 4, 0.8)),
-    (600, (3, -13, 4.2), (-1, 6, 0.6)),
+    (1, (-26, -50, 11), (0, -12, 0)),
+    (260, (-7, -24, 6), (0, -4, 0.5)),
+    (600, (1.5, -10, 5), (-0.3, 4, 0.6)),
 ]
 FOCAL_LENGTH = 35.0
 TOWARDS_SUN = Vector((0.45, -0.65, 0.5))

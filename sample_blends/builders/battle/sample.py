@@ -9,16 +9,21 @@ from hanibal.hanibal_addon import api
 
 from ..assembly import import_sample, new_collection, select_only
 from ..knight import Rank, build_knight
+from ..knight.combat import CLIPS
 from ..knight.liveries import LIVERIES
 from . import build_battlefield
 
 
 def build() -> None:
     cast = new_collection("Characters")
-    for x, (army, rank) in enumerate(product(LIVERIES, get_args(Rank))):
-        build_knight(army, rank, cast).location = (2 * x, -85, 0)
+    knights = [build_knight(army, rank, cast) for army, rank in product(LIVERIES, get_args(Rank))]
+    for x, knight in enumerate(knights):
+        knight.location = (2 * x, -85, 0)
     cast.hide_render = True
     build_battlefield(new_collection("Set"))
     import_sample("battle")
+    # Most end as they begin, and would be taken for loops.
+    for knight, clip in product(knights, CLIPS):
+        api.set_clip(knight, bpy.data.actions[clip], play="once")
     api.set_output("INSTANCES")
     select_only(bpy.data.objects["Red left wing"])

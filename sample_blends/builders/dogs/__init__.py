@@ -10,7 +10,7 @@ from mathutils import Vector
 
 from ..herd.growth import build_obstacle_models
 from ..herd.palette import Materials, herd_materials
-from ..materials import palette_material, plain_material
+from ..materials import linear_color, node_tree_of, palette_material, plain_material
 from ..meadow import CameraKey, add_meadow, add_woods, set_up_moving_shot
 from ..mesh_builder import MeshBuilder
 from ..scene_files import Entry, bounds_of, entries_of
@@ -18,12 +18,17 @@ from ..scene_files import Entry, bounds_of, entries_of
 CAMERA_KEYS: list[CameraKey] = [(1, (-3, -14.5, 3.2), (-1, 1, 0.2)), (480, (3, -13, 2.6), (0, 1, 0.3))]
 FOCAL_LENGTH = 35.0
 TOWARDS_SUN = Vector((-0.55, -0.55, 0.6))
+LAWN = ("5A8A38", "6B9A3C", "7FA644", "92B04E")
 BALL_COLORS = ("F03A2A", "FF8A1E", "2F7BE0", "F0409A")
 
 
 def build_park(collection: bpy.types.Collection) -> dict[str, bpy.types.Object]:
     """Dress, light and frame the current scene. Return the models, by the obstacle that each stands for."""
-    materials = herd_materials() | {"paint": plain_material("Fence paint", "EDE7D8")}
+    materials = herd_materials() | {
+        "paint": plain_material("Fence paint", "EDE7D8"),
+        "hedge": plain_material("Hedge", "3F7035"),
+    }
+    _green(materials["grass"])
     add_meadow(collection, materials, (-26, 26), (-16, 18), growth=(0.45, 0.3))
     add_woods(collection, materials, clearing=(27, 22), tries=700)
     set_up_moving_shot(collection, CAMERA_KEYS, FOCAL_LENGTH, TOWARDS_SUN)
@@ -57,6 +62,14 @@ def build_ball(name: str, collection: bpy.types.Collection) -> bpy.types.Object:
     return ball
 
 
+def _green(grass: bpy.types.Material) -> None:
+    """A lawn has smaller patches than the pasture, and none that are dry."""
+    nodes = {node.type: node for node in node_tree_of(grass).nodes}
+    nodes["TEX_NOISE"].inputs["Scale"].default_value = 0.22
+    for stop, color in zip(nodes["VALTORGB"].color_ramp.elements, LAWN, strict=True):
+        stop.color = linear_color(color)
+
+
 def _build_fence(entry: Entry, collection: bpy.types.Collection, materials: Materials) -> bpy.types.Object:
     """Pickets, close enough to stop a ball. Its sides run along X or Y."""
     builder, top = MeshBuilder(), entry["heights"][1]
@@ -75,7 +88,17 @@ def _build_hedge(entry: Entry, collection: bpy.types.Collection, materials: Mate
     """A clipped block, roughened."""
     builder, random, top = MeshBuilder(), Random(entry["name"]), entry["heights"][1]
     (west, east), (south, north) = bounds_of(entry)
-    outline = ((0.08, 0), (0, 0.35), (0.02, 0.75), (0.2, 1), (0.5, 1.04), (0.8, 1), (0.98, 0.75), (1, 0.35), (0.92, 0))
+    outline = (
+        (0.08, 0),
+        (0, 0.35),
+        (0.02, 0.75),
+        (0.2, 1),
+        (0.5, 1.04),
+        (0.8, 1),
+        (0.98, 0.75),
+        (1, 0.35),
+        (0.92, 0),
+    )
     steps = round((east - west) / 0.3)
     rings = [
         builder.ring(
@@ -85,5 +108,5 @@ def _build_hedge(entry: Entry, collection: bpy.types.Collection, materials: Mate
         )
         for step in range(steps + 1)
     ]
-    builder.loft(rings, "needles")
+    builder.loft(rings, "hedge")
     return builder.to_object(f"{entry['name']} model", collection, materials)

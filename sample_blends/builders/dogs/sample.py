@@ -24,5 +24,8 @@ def build() -> None:
     import_sample("dogs")
     api.add_character(dog, legs=LOCKED_LEGS)
     api.set_clip(dog, bpy.data.actions["Lunge"], motion="gait")
+    # These end as they begin, and would be taken for loops.
+    for character, clip in ((dog, "Put Down"), (man, "Throw"), (woman, "Throw")):
+        api.set_clip(character, bpy.data.actions[clip], play="once")
     attach(build_park(new_collection("Set")))
     select_only(bpy.data.objects["Dogs"])

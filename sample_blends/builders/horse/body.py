@@ -51,7 +51,11 @@ def point_on(cut: Cut, bearing: float) -> Vector:
 
 
 def add_part(
-    builder: MeshBuilder, cuts: Sequence[Cut], weights: Sequence[Weights], bearings: Sequence[float], stripe: Container[int] = ()
+    builder: MeshBuilder,
+    cuts: Sequence[Cut],
+    weights: Sequence[Weights],
+    bearings: Sequence[float],
+    stripe: Container[int] = (),
 ) -> None:
     """In the rows of `stripe`, the quads beside each cut's first point are of the material "blaze"."""
     rings = [

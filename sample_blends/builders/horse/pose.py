@@ -8,7 +8,6 @@ from ..rigging import LEFT, on_side, solve_limb, turn
 from .skeleton import LEG_BONES, Skeleton
 
 
-
 class Foot(NamedTuple):
     """Pitches are from rest, and positive as the toe turns down and back."""
 
@@ -18,7 +17,9 @@ class Foot(NamedTuple):
     knee: float = 0.0  # how far a foreleg folds
 
 
-def planted(skeleton: Skeleton, end: str, side: str, back: float, pastern: float = 0.0, hoof: float = 0.0) -> Foot:
+def planted(
+    skeleton: Skeleton, end: str, side: str, back: float, pastern: float = 0.0, hoof: float = 0.0
+) -> Foot:
     """Return a foot whose toe is on the ground, so far behind its place at rest."""
     toe = on_side(skeleton.legs[end][-1], side) + Vector((0, back, 0))
     segments = skeleton.segments[end]

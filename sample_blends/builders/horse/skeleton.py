@@ -30,7 +30,9 @@ LEG_JOINTS = {
         *((-0.44, 1.4), (-0.66, 1.1), (-0.48, 0.88), (-0.515, 0.47)),
         *((-0.5, 0.17), (-0.55, 0.06), (-0.64, 0)),
     ),
-    "hind": joints_at(TRACK, (0.56, 1.27), (0.38, 0.93), (0.68, 0.55), (0.66, 0.17), (0.615, 0.06), (0.525, 0)),
+    "hind": joints_at(
+        TRACK, (0.56, 1.27), (0.38, 0.93), (0.68, 0.55), (0.66, 0.17), (0.615, 0.06), (0.525, 0)
+    ),
 }
 # For foot locking: hip, knee, ankle and toe. Unaided, a foreleg's knee is taken for its ankle, and is then
 # bent backwards now and then in a turn.
@@ -49,7 +51,9 @@ class Skeleton:
     ) -> None:
         self.legs, self.size = legs, size
         self.segments = {end: [low - high for high, low in pairwise(joints)] for end, joints in legs.items()}
-        self.bones: list[Bone] = chain(None, ["hips", "spine", "chest", "neck", "upper_neck", "head"], backbone)
+        self.bones: list[Bone] = chain(
+            None, ["hips", "spine", "chest", "neck", "upper_neck", "head"], backbone
+        )
         self.bones += chain("hips", ["tail_root", "tail", "tail_tip"], tail)
         for end, parent in (("fore", "chest"), ("hind", "hips")):
             for side in SIDES:

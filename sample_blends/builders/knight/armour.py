@@ -55,15 +55,22 @@ def add_armour(builder: MeshBuilder, has_brim: bool) -> None:
         _add_shell(builder, BRIM, "steel", ON_HEAD)
     else:
         nasal = [(x, y, 1.59) for x, y in ((-0.01, -0.134), (0.01, -0.134), (0.01, -0.126), (-0.01, -0.126))]
-        builder.loft([builder.ring(((x, y, z + up) for x, y, z in nasal), ON_HEAD) for up in (0, 0.1)], "steel")
+        builder.loft(
+            [builder.ring(((x, y, z + up) for x, y, z in nasal), ON_HEAD) for up in (0, 0.1)], "steel"
+        )
     builder.loft(
-        [builder.ring(_round(cut), on) for cut, on in zip(COIF, (ON_CHEST, {"neck": 1}, ON_HEAD), strict=True)],
+        [
+            builder.ring(_round(cut), on)
+            for cut, on in zip(COIF, (ON_CHEST, {"neck": 1}, ON_HEAD), strict=True)
+        ],
         "mail",
     )
     _add_shell(builder, BELT, "shoes", {"hips": 1})
     _add_skirt(builder)
     for side in SIDES:
-        builder.loft([builder.ring(arm_ring(each, side), {f"upper_arm.{side}": 1}) for each in PAULDRON], "steel")
+        builder.loft(
+            [builder.ring(arm_ring(each, side), {f"upper_arm.{side}": 1}) for each in PAULDRON], "steel"
+        )
     _add_sword(builder)
     _add_shield(builder)
 

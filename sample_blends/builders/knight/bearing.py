@@ -8,7 +8,7 @@ from ..human.pose import Pose
 from ..human.posture import Arm
 
 SHIELD_AT_SIDE = Arm(swing=6, spread=12, twist=42, elbow=84)
-SHIELD_UP = Arm(swing=36, spread=14, twist=68, elbow=72, shrug=3)
+SHIELD_UP = Arm(swing=20, spread=10, twist=66, elbow=84, shrug=3)
 SWORD_LOW = Arm(swing=-2, spread=13, twist=6, elbow=24, wrist=-22)
 SWORD_UPRIGHT = Arm(swing=4, spread=13, twist=4, elbow=88, wrist=12)
 SWORD_HIGH = Arm(swing=62, spread=34, twist=-4, elbow=78, wrist=-8, shrug=6)
@@ -17,7 +17,13 @@ SWORD_HIGH = Arm(swing=62, spread=34, twist=-4, elbow=78, wrist=-8, shrug=6)
 def set_arms(pose: Pose, left: Arm, right: Arm) -> Pose:
     for side, arm in (("L", left), ("R", right)):
         pose.set_arm(
-            side, swing=arm.swing, spread=arm.spread, twist=arm.twist, elbow=arm.elbow, wrist=arm.wrist, shrug=arm.shrug
+            side,
+            swing=arm.swing,
+            spread=arm.spread,
+            twist=arm.twist,
+            elbow=arm.elbow,
+            wrist=arm.wrist,
+            shrug=arm.shrug,
         )
     return pose
 
@@ -28,7 +34,9 @@ def standing_pose(phase: float) -> Pose:
 
 def marching_pose(phase: float) -> Pose:
     swing = wave(phase, WALK.arm_forward_at)
-    return set_arms(gait_pose(WALK, phase), _swung(SHIELD_AT_SIDE, 3 * swing), _swung(SWORD_UPRIGHT, -6 * swing))
+    return set_arms(
+        gait_pose(WALK, phase), _swung(SHIELD_AT_SIDE, 3 * swing), _swung(SWORD_UPRIGHT, -6 * swing)
+    )
 
 
 def charging_pose(phase: float) -> Pose:

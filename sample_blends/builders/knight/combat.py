@@ -44,18 +44,18 @@ class Key(NamedTuple):
 
 LANDS = BLOW_LANDS - 1
 SHIELD_ASIDE = Arm(swing=14, spread=26, twist=48, elbow=74)
-SHIELD_OVERHEAD = Arm(swing=88, spread=16, twist=72, elbow=52, shrug=12)
+SHIELD_OVERHEAD = Arm(swing=58, spread=4, twist=60, elbow=78, shrug=12)
 FLUNG = Arm(swing=26, spread=52, twist=0, elbow=44, wrist=-20, shrug=10)
-STRUCK = Key(LANDS + 3, Body(0.12, 0.08, -19, 14, -9, -16), FLUNG._replace(twist=35), FLUNG)
+STRUCK = Key(LANDS + 3, Body(0.12, 0.08, -19, 14, -9, -16), SHIELD_ASIDE._replace(spread=36, twist=20), FLUNG)
 OPEN = Key(LANDS, Body(lean=4), SHIELD_ASIDE, Arm(swing=38, spread=30, twist=0, elbow=86))
 SPREAD_OUT = Arm(swing=-5, spread=52, twist=-82, elbow=22, wrist=-25)
-LYING = Key(LANDS + 19, Body(0.72, 0.83, -90, 0, 0, -4, 1), Arm(-2, 24, 0, 8), SPREAD_OUT)
+LYING = Key(LANDS + 19, Body(0.72, 0.83, -90, 0, 0, -4, 1), Arm(2, 30, 86, 14), SPREAD_OUT)
 
 CLIPS = {
     "Attack": (
         Key(0),
         Key(9, Body(0.05, 0.05, -5, -34), SHIELD_UP, Arm(swing=128, spread=30, twist=0, elbow=78, shrug=14)),
-        Key(BLOW_LANDS, Body(-0.07, 0.09, 13, 10), SHIELD_ASIDE, Arm(80, 8, 4, 16, -36, 6)),
+        Key(BLOW_LANDS, Body(-0.07, 0.09, 13, 10), SHIELD_ASIDE, Arm(88, 8, 4, 16, -40, 6)),
         Key(17, Body(-0.07, 0.11, 18, 20), SHIELD_ASIDE, Arm(46, 6, 24, 26, -36)),
         Key(27),
     ),
@@ -63,16 +63,24 @@ CLIPS = {
         Key(0),
         Key(3),
         Key(LANDS - 1, Body(0.0, 0.1, 6, -22), SHIELD_OVERHEAD),
-        Key(LANDS + 2, Body(0.06, 0.16, 0, -20, 0, 10), SHIELD_OVERHEAD._replace(swing=74, elbow=64)),
+        Key(LANDS + 2, Body(0.06, 0.16, 0, -20, 0, 10), SHIELD_OVERHEAD._replace(swing=46, elbow=86)),
         Key(26),
     ),
-    "Hit": (Key(0), OPEN, STRUCK, STRUCK._replace(frame=LANDS + 6, body=Body(0.12, 0.13, -8, 8, -6, 14)), Key(26)),
+    "Hit": (
+        Key(0),
+        OPEN,
+        STRUCK,
+        STRUCK._replace(frame=LANDS + 6, body=Body(0.12, 0.13, -8, 8, -6, 14)),
+        Key(26),
+    ),
     "Die": (
         Key(0),
         OPEN,
         STRUCK,
         Key(LANDS + 9, Body(0.26, 0.28, -12, 10, -6, 18), SHIELD_ASIDE, FLUNG._replace(swing=10)),
-        Key(LANDS + 15, Body(0.62, 0.72, -48, 4, 0, 22, 0.25), FLUNG, FLUNG._replace(twist=-40)),
+        Key(
+            LANDS + 15, Body(0.62, 0.72, -48, 4, 0, 22, 0.25), Arm(14, 34, 60, 40), FLUNG._replace(twist=-40)
+        ),
         LYING,
         LYING._replace(frame=LANDS + 22, body=LYING.body._replace(lean=-85, nod=8)),
         LYING._replace(frame=LANDS + 26),
@@ -113,7 +121,8 @@ def _pose_of(body: Body, shield: Arm, sword: Arm) -> Pose:
     pose.set_trunk(
         hips=turn((0.5 + 0.5 * fallen) * body.lean, 0, 0.4 * body.twist - 8 * (1 - fallen)),
         chest=turn(body.lean, body.tilt, body.twist),
-        head=turn((0.3 + 0.7 * fallen) * body.lean + body.nod, body.tilt, 0.2 * body.twist) @ turn(yaw=40 * fallen),
+        head=turn((0.3 + 0.7 * fallen) * body.lean + body.nod, body.tilt, 0.2 * body.twist)
+        @ turn(yaw=40 * fallen),
     )
     for side, foot in FEET.items():
         # The left leg stretches out, and the right stays bent.
