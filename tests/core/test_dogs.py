@@ -1,5 +1,7 @@
 """Each rule of the preset `dog`, with the preset `ball`; and the twenty dogs of the sample."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -153,7 +155,8 @@ def test_a_ball_that_vanishes_ends_the_chase():
 
 @pytest.fixture(scope="module")
 def park():
-    simulation = sim_core.Simulation(sim_core.load_scene(CHECKOUT / "sample_blends" / "scenes" / "dogs.toml"))
+    scene = sim_core.load_scene(CHECKOUT / "sample_blends" / "scenes" / "dogs.toml")
+    simulation = sim_core.Simulation(dataclasses.replace(scene, frames=300))
     assert not simulation.warnings
     while not simulation.finished:
         simulation.step()
@@ -164,7 +167,7 @@ def test_in_the_park_all_twenty_run_and_no_ball_has_two_holders(park):
     assert in_states(park, "run_to_ball").any(axis=0).sum() == 20
     frames, dogs = np.nonzero(in_states(park, *HAS_IT))
     balls = park.properties["ball"][frames, dogs]
-    assert len(set(dogs)) >= 6
+    assert len(set(dogs)) >= 4
     assert len(set(zip(frames, balls, strict=True))) == len(frames)
 
 

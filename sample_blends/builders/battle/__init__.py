@@ -8,11 +8,11 @@ from ..meadow import CameraKey, add_meadow, add_woods, set_up_moving_shot
 
 # From high over the two fronts, down to where the kings meet.
 CAMERA_KEYS: list[CameraKey] = [
-    (1, (-26, -50, 11), (0, -12, 0)),
+    (1, (-30, -52, 10), (-4, -12, 1)),
     (260, (-7, -24, 6), (0, -4, 0.5)),
-    (600, (1.5, -10, 5), (-0.3, 4, 0.6)),
+    (600, (1, -11, 4.2), (0, 4, 1.0)),
 ]
-FOCAL_LENGTH = 35.0
+FOCAL_LENGTH = 30.0
 TOWARDS_SUN = Vector((0.45, -0.65, 0.5))
 
 
