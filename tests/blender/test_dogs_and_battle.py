@@ -33,9 +33,10 @@ def test_dogs_plant_their_paws_and_carry_balls_in_their_mouths(addon):
     opened("dogs", preroll=8, frames=60)
     recording, tops = api.bake(), api.agents()
     rigs = [rig_of(top) for top in tops[:20]]
-    paws = joints(rigs, range(1, 31), PAWS)
+    paws = joints(rigs, range(1, 61), PAWS)
     is_down = paws[..., 2] < 0.025
     slips = np.linalg.norm(np.diff(paws, axis=0), axis=3)[is_down[1:] & is_down[:-1]]
+    print("Median, 90th and 99th percentile of slips, mm:", 1000 * np.percentile(slips, [50, 90, 99]))
     assert len(slips) > 150 and np.percentile(slips, 75) < 0.005
 
     is_fetching = armies.in_state(recording, "fetch")
@@ -51,7 +52,7 @@ def test_dogs_plant_their_paws_and_carry_balls_in_their_mouths(addon):
 
 
 def test_blades_reach_those_whom_they_strike_and_the_dead_lie_flat(addon):
-    opened("battle", preroll=13, frames=72)
+    opened("battle", preroll=16, frames=72)
     for name in ("Red guard", "Blue guard", "Red right wing", "Blue left wing", "Red king", "Blue king"):
         bpy.data.objects.remove(bpy.data.objects[name])
     for name in ("Red left wing", "Blue right wing"):

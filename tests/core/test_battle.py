@@ -44,7 +44,7 @@ def test_each_answer_meets_an_attack_on_that_agent_and_each_attack_is_answered(b
 
 def test_the_two_stand_at_a_sword_s_length_and_face_each_other_as_the_blow_lands(battle):
     apart, askew = armies.stances(battle)
-    assert 1.1 < apart.min() and apart.max() < 1.7
+    assert apart.min() > 1.1 and apart.max() < 1.7
     assert askew.max() < 12
 
 

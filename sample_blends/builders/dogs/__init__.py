@@ -15,8 +15,8 @@ from ..meadow import CameraKey, add_meadow, add_woods, set_up_moving_shot
 from ..mesh_builder import MeshBuilder
 from ..scene_files import Entry, bounds_of, entries_of
 
-CAMERA_KEYS: list[CameraKey] = [(1, (-3, -14.5, 3.2), (-1, 1, 0.2)), (480, (3, -13, 2.6), (0, 1, 0.3))]
-FOCAL_LENGTH = 35.0
+CAMERA_KEYS: list[CameraKey] = [(1, (1, -11.5, 2.6), (0, 1, 0.6)), (480, (-1, -10.5, 2.1), (-1.5, 1, 0.6))]
+FOCAL_LENGTH = 32.0
 TOWARDS_SUN = Vector((-0.55, -0.55, 0.6))
 LAWN = ("5A8A38", "6B9A3C", "7FA644", "92B04E")
 BALL_COLORS = ("F03A2A", "FF8A1E", "2F7BE0", "F0409A")

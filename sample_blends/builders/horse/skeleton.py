@@ -44,7 +44,7 @@ LOCKED_LEGS = [
 
 
 class Skeleton:
-    """The horse's bones, in any four-legged animal's proportions. `size` is its height against the horse's."""
+    """The horse's bones, in any quadruped's proportions. `size` is its height against the horse's."""
 
     def __init__(
         self, backbone: list[Vector], tail: list[Vector], legs: Mapping[str, list[Vector]], size: float = 1.0

@@ -1,4 +1,4 @@
-"""The human as a knight in either livery, with the clips Idle, Walk, Run, Ready, Attack, Block, Hit and Die."""
+"""A knight in either livery, with the clips Idle, Walk, Run, Ready, Attack, Block, Hit and Die."""
 
 from functools import partial
 from typing import Literal

@@ -34,7 +34,7 @@ SKIRT = (Slice(1.0, 0.174, -0.116, 0.118), Slice(0.86, 0.205, -0.14, 0.15), Slic
 PAULDRON = (Girth(-0.05, 0.03, 0.04, ""), Girth(0.0, 0.07, 0.082, ""), Girth(0.12, 0.066, 0.074, ""))
 # From the top to the point: how far up, and half of the width.
 SHIELD = ((0.25, 0.23), (0.1, 0.235), (0.0, 0.225), (-0.2, 0.17), (-0.42, 0.01))
-# From the pommel to the point: how far from the fist, half of the width and of the thickness, and the material.
+# From the pommel to the point: how far from the fist, half of the width and thickness, the material.
 SWORD = (
     (-0.1, 0.022, 0.02, "gold"),
     (-0.06, 0.014, 0.014, "gold"),
@@ -46,7 +46,7 @@ SWORD = (
     (0.82, 0.002, 0.002, "blade"),
 )
 GRIP_TILT = 25  # degrees from square to the forearm, towards the fingers
-ON_CHEST = {"chest": 1.0}
+ON_CHEST, ON_NECK = {"chest": 1.0}, {"neck": 1.0}
 
 
 def add_armour(builder: MeshBuilder, has_brim: bool) -> None:
@@ -61,7 +61,7 @@ def add_armour(builder: MeshBuilder, has_brim: bool) -> None:
     builder.loft(
         [
             builder.ring(_round(cut), on)
-            for cut, on in zip(COIF, (ON_CHEST, {"neck": 1}, ON_HEAD), strict=True)
+            for cut, on in zip(COIF, (ON_CHEST, ON_NECK, ON_HEAD), strict=True)
         ],
         "mail",
     )

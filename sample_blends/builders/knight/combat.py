@@ -1,6 +1,6 @@
 """A blow and its three answers. Each begins in the stance of Ready, and the feet stay put until he falls.
 
-An answer starts one frame after the attack, so it is a frame shorter, and the blow lands a frame sooner in it.
+An answer starts one frame after the attack, so it is a frame shorter, and meets the blow a frame sooner.
 """
 
 from collections.abc import Sequence
