@@ -1,0 +1,1 @@
+"""Small low-poly animals. Each faces -Y, and its clips' names begin with its own."""
