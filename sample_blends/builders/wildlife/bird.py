@@ -49,7 +49,7 @@ STARLING = Species(
 )
 HAWK = Species(
     "Hawk",
-    1.7,
+    2.0,
     ((0.05, -0.14, 0.19), (0.25, -0.18, 0.22), (0.45, -0.21, 0.2), (0.82, -0.16, 0.12), (1, -0.07, 0.02)),
     (0.72, 0.17),
     12,
@@ -76,7 +76,9 @@ def build_bird(species: Species, collection: bpy.types.Collection) -> bpy.types.
 def _bones(scale: float) -> list[Bone]:
     bones = chain(None, ["breast", "tail_fan"], [Vector((0, y, 0)) * scale for y in (-0.2, 0.28, 0.55)])
     for side in SIDES:
-        joints = [on_side(Vector((x, y, 0.05)), side) * scale for x, y in ((0.07, -0.1), (0.45, -0.15), (1, 0))]
+        joints = [
+            on_side(Vector((x, y, 0.05)), side) * scale for x, y in ((0.07, -0.1), (0.45, -0.15), (1, 0))
+        ]
         bones += chain("breast", [f"wing.{side}", f"wing_tip.{side}"], joints)
     return bones
 
@@ -96,7 +98,10 @@ def _skin(species: Species) -> MeshBuilder:
         # The trailing edge droops, so that a wing does not vanish when seen edge on.
         add_sheet(
             builder,
-            [((sign * x, front, 0.06), (sign * x, back, 0.06 * x), bones) for (x, front, back), bones in ribs],
+            [
+                ((sign * x, front, 0.06), (sign * x, back, 0.06 * x), bones)
+                for (x, front, back), bones in ribs
+            ],
             "coat",
         )
     builder.points = [point * species.wingspan / 2 for point in builder.points]

@@ -47,7 +47,9 @@ class Quadruped:
         for side in SIDES:
             bones += chain("head", [f"ear.{side}"], [on_side(at, side) for at in self.ear])
         for end, side in LEGS:
-            bones += chain("chest" if end == "fore" else "hips", leg_bones(end, side), self._joints(end, side))
+            bones += chain(
+                "chest" if end == "fore" else "hips", leg_bones(end, side), self._joints(end, side)
+            )
         return bones
 
     def posed(self, rise: float = 0.0, **pitches: float) -> Pose:

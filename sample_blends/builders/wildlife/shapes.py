@@ -48,7 +48,10 @@ def add_ball(builder: MeshBuilder, middle: Point, radius: float, bones: str, mat
     profile = ((-1, 0.3), (-0.5, 0.87), (0.5, 0.87), (1, 0.3))
     add_tube(
         builder,
-        [Section((x, y + at * radius, z), wide * radius, wide * radius, bones, material) for at, wide in profile],
+        [
+            Section((x, y + at * radius, z), wide * radius, wide * radius, bones, material)
+            for at, wide in profile
+        ],
         6,
     )
 

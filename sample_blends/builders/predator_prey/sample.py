@@ -1,0 +1,26 @@
+"""Puts predator_prey.blend together."""
+
+import bpy
+
+from hanibal.hanibal_addon import api
+
+from ..assembly import attach, import_sample, new_collection, select_only
+from ..wildlife.casting import keep_own_clips
+from ..wildlife.fox import build_fox
+from ..wildlife.quadruped import LEGS, leg_bones
+from ..wildlife.rabbit import build_rabbit
+from . import build_field_set
+
+
+def build() -> None:
+    cast = new_collection("Characters")
+    animals = build_fox(cast), build_rabbit(cast)
+    for x, animal in enumerate(animals):
+        animal.location = (x, -20, 0)
+    cast.hide_render = True
+    import_sample("predator_prey")
+    for animal in animals:
+        api.add_character(animal, legs=[leg_bones(*leg) for leg in LEGS])
+        keep_own_clips(animal)
+    attach(build_field_set(new_collection("Set")))
+    select_only(bpy.data.objects["Rabbits"])
