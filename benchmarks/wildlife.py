@@ -100,9 +100,9 @@ def passing(flock: Recording) -> tuple[float, int]:
 
 
 def heedless_flock(frames: int) -> Recording:
-    scene = document("flock") | {"frames": frames}
+    scene = document("flock")
     scene["emitter"][0]["properties"] = {"wariness": 0}
-    return simulated(scene)
+    return simulated(scene | {"frames": frames})
 
 
 def met_by_hawk(flock: Recording) -> int:

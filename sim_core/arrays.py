@@ -42,18 +42,6 @@ def dots(ones: Floats, others: Floats) -> Floats:
     return total if products.shape[1] == 2 else np.add(total, products[:, 2], out=total)
 
 
-def norms(ways: Floats) -> Floats:
-    """The length of each row, in space."""
-    return np.sqrt(dots(ways, ways))
-
-
-def scaled(ways: Floats, factors: Floats) -> Floats:
-    """Each row by its own factor. Broadcasting along short rows is several times slower."""
-    result = np.empty(ways.shape, np.result_type(ways, factors))
-    np.multiply(ways.T, factors, out=result.T, order="C")
-    return result
-
-
 def every_row(count: int) -> Ints:
     """`take_rows` and `put_rows` know this very array, and copy where they would have to index."""
     global _every_row
@@ -79,10 +67,6 @@ def put_rows(array: Array, rows: Ints | slice, values: Array) -> None:
             array[:, axis][rows] = values[:, axis]
     else:
         array[rows] = values
-
-
-def shortened(ways: Floats, longest: Floats | float) -> Floats:
-    return scaled(ways, np.minimum(longest / np.maximum(norms(ways), 1e-12), 1))
 
 
 def repeated(counts: Ints) -> tuple[Ints, Ints]:

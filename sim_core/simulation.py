@@ -79,7 +79,8 @@ class Simulation:
     def step(self) -> None:
         """Advances one tick. Does nothing once `finished`."""
         if not self.finished:
-            with jit.threads_for(len(self._world.agents)):
+            # The language reports a brain's NaN itself, with its line.
+            with jit.threads_for(len(self._world.agents)), np.errstate(all="ignore"):
                 self._tick(self._world)
 
     def _tick(self, world: World) -> None:
@@ -183,9 +184,7 @@ class Simulation:
     def _pass(self, name: str) -> Iterator[None]:
         started = time.perf_counter()
         try:
-            # The language reports a brain's NaN itself, with its line.
-            with np.errstate(all="ignore"):
-                yield
+            yield
         except BrainError as error:
             scene = self._world.scene
             frame = scene.first_frame + math.floor(self._world.time * scene.fps + 1e-6)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, norms
+from ..arrays import Floats, dots
 
 
 class Polyline:
@@ -28,7 +28,7 @@ class Polyline:
 
 def unit(ways: Floats) -> Floats:
     """Zero stays zero."""
-    return ways / np.maximum(norms(ways), 1e-12)[:, None]
+    return ways / np.maximum(np.sqrt(dots(ways, ways)), 1e-12)[:, None]
 
 
 def left_of(ways: Floats) -> Floats:

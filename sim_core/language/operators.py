@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from ..scene.values import Type
+from ..world.vectors import scaled
 from .call import NOT_FINITE, Call, is_finite
 from .scope import Expression, constant
 from .source import Source
@@ -84,6 +85,10 @@ def arithmetic(source: Source, node: ast.BinOp, left: Expression, right: Express
             )
         if {np.ndim(first), np.ndim(second)} != {1, 2}:
             return finite(source, node, operation(first, second))
+        if operation is np.multiply:
+            return finite(
+                source, node, scaled(first, second) if left.type is VECTOR else scaled(second, first)
+            )
         # Transposed, a column of numbers lines up with a column of vectors.
         result = np.empty((len(first), 3))
         operation(first.T, second.T, out=result.T, order="C")

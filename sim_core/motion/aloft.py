@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats, Ints, dots, lengths, norms, put_rows, rows_where, shortened, take_rows
+from ..arrays import Floats, Ints, dots, lengths, put_rows, rows_where, take_rows
 from ..scene.faculties import BALL, FLIER, KINEMATIC, POINT_MASS, SWIMMER
 from ..scene.values import Type
 from ..space.deflection import deflected, look_ahead
@@ -16,6 +16,7 @@ from ..world.bookkeeping import ALOFT, CLIMB, EFFORT, LANDING, WISHED_CLIMB
 from ..world.clock import DT
 from ..world.columns import NONE, column_for
 from ..world.statures import middles_of
+from ..world.vectors import norms, shortened
 from ..world.world import World
 from .driving import driven, have_body
 from .heading import GRAVITY

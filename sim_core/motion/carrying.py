@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, lengths, shortened
+from ..arrays import Floats, Ints, lengths
 from ..language.call import Call
 from ..world.agents import STANDING
 from ..world.clock import DT
 from ..world.columns import NONE
 from ..world.grid import STOREY
 from ..world.nearby import Nearby
+from ..world.vectors import shortened
 from ..world.world import Carry, World
 
 _CAUGHT_UP, _CATCHING_UP, _LEAST_PACE = 0.3, 0.3, 1.0  # metres, seconds, m/s

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Floats, Ints, dots, norms
+from ..arrays import Floats, Ints, dots
 from ..controls.curves import left_of, unit
 from ..language.registry import Registry
 from ..scene.faculties import SWIMMER
@@ -14,6 +14,7 @@ from ..space.view import View
 from ..world.closest import closest
 from ..world.columns import NONE
 from ..world.statures import middles_of
+from ..world.vectors import norms
 from .aloft import view_of
 from .driving import have_body
 from .steerers import Steerers, pattern

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, lengths, norms
+from ..arrays import Bools, Floats, lengths
 from ..controls.curves import unit
 from ..language.call import Call
 from ..language.registry import Registry
@@ -10,6 +10,7 @@ from ..scene.faculties import BALL, FLIER, KINEMATIC, POINT_MASS
 from ..space.pieces import UNDERFOOT
 from ..world.bookkeeping import CLIMB, LANDING
 from ..world.statures import middles_of
+from ..world.vectors import norms
 from .steerers import Steerers
 
 _FARTHEST_FLOOR = 1e4  # metres

@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import chance
-from ..arrays import Floats, Ints, dots, norms, put_rows, scaled, shortened
+from ..arrays import Floats, Ints, dots, put_rows
 from ..controls.curves import left_of, unit
 from ..language.call import Call
 from ..language.registry import Registry
 from ..scene.faculties import KINEMATIC, POINT_MASS
+from ..world.vectors import norms, shortened
 from .driving import LAST_MOMENT, have_body
 from .influences import bearing_on
 from .steerers import Steerers, pattern
@@ -135,7 +136,7 @@ def _register_roaming(registry: Registry) -> None:
     @pattern(registry, "cruising")
     def cruising(own: Steerers) -> Floats:
         """Straight on, at its speed."""
-        return scaled(own.ahead, own.speed) - own.velocity
+        return own.along(own.ahead)
 
     @pattern(registry, "migration", direction="vector")
     def migration(own: Steerers, direction: Floats) -> Floats:

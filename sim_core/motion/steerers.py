@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, norms, scaled, take_rows
+from ..arrays import Bools, Floats, Ints, take_rows
 from ..language.call import Call
 from ..language.registry import Decorator, Registry
 from ..world.columns import NONE
+from ..world.vectors import norms, of_length, scaled
 
 
 class Steerers:
@@ -55,7 +56,9 @@ class Steerers:
 
     def along(self, ways: Floats) -> Floats:
         """The change that would have it go that way at its speed."""
-        return scaled(ways, self.speed / np.maximum(norms(ways), 1e-12)) - self.velocity
+        change = of_length(ways, self.speed)
+        change -= self.velocity
+        return change
 
     def others(self, entities: Ints) -> tuple[Floats, Floats, Bools]:
         """The way to each, its velocity, and whether it is anybody."""

@@ -3,13 +3,14 @@
 import numpy as np
 
 from .. import jit
-from ..arrays import Floats, Ints, lengths, norms
+from ..arrays import Floats, Ints, lengths
 from ..controls.curves import unit
 from ..language.call import Call
 from ..language.registry import Registry
 from ..senses.places import are_queuing, leads_to_entity, ways_in_space, ways_to_entity, ways_to_point
 from ..world.agents import STANDING
 from ..world.geometry import norm
+from ..world.vectors import norms
 
 _BRAKING = 0.7  # m/s²: a leisurely stop
 _BRAKING_ALOFT = 1.5

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, dots, norms
+from ..arrays import Bools, Floats, Ints, dots
 from ..controls.curves import left_of, unit
 from ..language.call import Call
 from ..scene.values import Type
 from ..space.pieces import OPAQUE
 from ..world.columns import column_for
 from ..world.statures import EYES, statures_of
+from ..world.vectors import norms
 from ..world.world import World
 
 _OFF_THE_FLOOR = 0.02  # metres, so that the ground hides nothing that lies on it

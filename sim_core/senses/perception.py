@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, dots, norms
+from ..arrays import Bools, Floats, Ints, dots
 from ..language.call import Call
 from ..language.registry import Registry
 from ..world.closest import closest
 from ..world.columns import NONE
+from ..world.vectors import norms
 from .eyes import figures_of
 from .memory import TRACES, notice
 from .neighbours import ForOther

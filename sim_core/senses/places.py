@@ -3,13 +3,14 @@
 import numpy as np
 
 from .. import jit
-from ..arrays import Bools, Floats, Ints, lengths, norms
+from ..arrays import Bools, Floats, Ints, lengths
 from ..language.call import Call
 from ..language.registry import Registry
 from ..routes.planner import Leads
 from ..world.agents import Agents
 from ..world.columns import GOAL, NONE
 from ..world.grid import FOUND_SIZE, STANDING, Grid, X, Y, gather
+from ..world.vectors import norms
 from ..world.world import World
 
 _NEAR_ENOUGH, _NEAR_ALOFT = 0.2, 0.5  # metres from the aim
@@ -43,7 +44,8 @@ def register(registry: Registry) -> None:
     def distance_to_point(call: Call, point: Floats) -> Floats:
         """The same to a point."""
         ways = point - call.position
-        return np.where(call.is_aloft, norms(ways), lengths(ways)) if call.is_aloft.any() else lengths(ways)
+        ways[:, 2] *= call.is_aloft
+        return norms(ways)
 
     @registry.sense("is_exit", "boolean", entity="entity")
     def is_exit(call: Call, entities: Ints) -> Bools:

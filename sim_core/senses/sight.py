@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, dots, norms
+from ..arrays import Bools, Floats, Ints, dots
 from ..controls.curves import unit
 from ..language.call import Call
 from ..language.registry import Registry
 from ..motion.heading import GRAVITY
 from ..space.pieces import UNDERFOOT
 from ..world.columns import NONE
+from ..world.vectors import norms
 from .eyes import Eyes, figures_of
 from .memory import TRACES, notice
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, dots, norms
+from ..arrays import Floats, dots
 from ..controls.curves import left_of, unit
+from ..world.vectors import norms
 from .view import View
 
 _FORESIGHT = 1.3  # seconds in which a gap may close

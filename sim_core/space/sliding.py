@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, dots, norms
+from ..arrays import Floats, dots
 from ..controls.curves import unit
 from ..world.clock import DT
+from ..world.vectors import norms
 from .view import View
 
 _SLIDES, _PUSHES = 3, 3

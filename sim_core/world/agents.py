@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Bools, Floats, Ints, Keys, take_rows
+from ..arrays import Array, Bools, Floats, Ints, Keys
 from .bookkeeping import ALOFT, CLIMB, LANDING, PITCH, ROLL, WISHED_CLIMB
 from .columns import GOAL
+from .vectors import in_space
 
 STANDING = 1e-9  # m/s: a slower wish only says which way to face
 
@@ -95,22 +96,19 @@ class Agents:
 
     def velocities(self, rows: Ints) -> Floats:
         """n x 3."""
-        return self._in_space(self.velocity, CLIMB, rows)
+        return in_space(self.velocity, self._upwards(CLIMB), rows)
 
     def wishes(self, rows: Ints) -> Floats:
         """n x 3."""
-        return self._in_space(self.wish, WISHED_CLIMB, rows)
+        return in_space(self.wish, self._upwards(WISHED_CLIMB), rows)
 
     def clear_wishes(self, rows: Ints | slice) -> None:
         self.wish[rows] = 0
         if self.has_bodies:
             self.properties[WISHED_CLIMB][rows] = self.properties[LANDING][rows] = 0
 
-    def _in_space(self, level: Floats, upwards: str, rows: Ints) -> Floats:
-        vectors, level = np.empty((len(rows), 3)), take_rows(level, rows)
-        vectors[:, 0], vectors[:, 1] = level.T
-        vectors[:, 2] = take_rows(self.properties[upwards], rows) if self.has_bodies else 0
-        return vectors
+    def _upwards(self, column: str) -> Floats:
+        return self.properties[column] if self.has_bodies else np.zeros(len(self))
 
     def put(self, rows: Ints, part: "Agents") -> None:
         """Takes back what `where` gave out."""

@@ -55,18 +55,20 @@ def gather(tree: PointTree, box: Floats, ranges: Ints, places: Floats, numbers: 
         if count + LEAF > _LONGEST:
             return 0
         for point in range(first, stop):
-            at, place = np.uint32(point), np.uint32(count)
-            x, y, z = (
-                tree.points[at, 0] - middle_x,
-                tree.points[at, 1] - middle_y,
-                tree.points[at, 2] - middle_z,
-            )
-            places[_X + place], places[_Y + place], places[_Z + place] = x, y, z
-            numbers[_POINT + place], numbers[_MEMBER + place] = at, tree.members[at]
-            x, y, z = abs(x) - half_x, abs(y) - half_y, abs(z) - half_z
+            at = np.uint32(point)
+            x = abs(tree.points[at, 0] - middle_x) - half_x
+            y = abs(tree.points[at, 1] - middle_y) - half_y
+            z = abs(tree.points[at, 2] - middle_z) - half_z
+            numbers[_POINT + np.uint32(count)] = at
             # Twice what is positive of each: max() would compile to a branch.
             x, y, z = x + abs(x), y + abs(y), z + abs(z)
             count += int(x * x + y * y + z * z <= 4 * reach * reach)
+    for place in range(count):
+        at = np.uint32(numbers[_POINT + place])
+        places[_X + place] = tree.points[at, 0] - middle_x
+        places[_Y + place] = tree.points[at, 1] - middle_y
+        places[_Z + place] = tree.points[at, 2] - middle_z
+        numbers[_MEMBER + place] = tree.members[at]
     padded = (count + _STRIDE - 1) // _STRIDE * _STRIDE
     for spare in range(count, padded):
         places[_X + spare] = places[_Y + spare] = places[_Z + spare] = _FAR

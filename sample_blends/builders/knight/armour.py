@@ -59,10 +59,7 @@ def add_armour(builder: MeshBuilder, has_brim: bool) -> None:
             [builder.ring(((x, y, z + up) for x, y, z in nasal), ON_HEAD) for up in (0, 0.1)], "steel"
         )
     builder.loft(
-        [
-            builder.ring(_round(cut), on)
-            for cut, on in zip(COIF, (ON_CHEST, ON_NECK, ON_HEAD), strict=True)
-        ],
+        [builder.ring(_round(cut), on) for cut, on in zip(COIF, (ON_CHEST, ON_NECK, ON_HEAD), strict=True)],
         "mail",
     )
     _add_shell(builder, BELT, "shoes", {"hips": 1})
