@@ -61,7 +61,8 @@ def test_the_dead_neither_move_nor_rise(battle):
     assert (battle.clip[has_fallen] == battle.clip_names.index("Die")).all()
     # The clip holds its end, and never begins again.
     assert (np.diff(battle.phase % 1, axis=0)[has_fallen[:-1]] >= 0).all()
-    assert not np.diff(battle.position, axis=0)[has_fallen[:-1]].any()
+    # A recording rounds each chunk's places anew.
+    assert np.abs(np.diff(battle.position, axis=0)[has_fallen[:-1]]).max() < 1e-6
     assert np.abs(np.diff(battle.heading, axis=0)[in_state(battle, "dead")[:-1]]).max() < 1e-6
 
 
