@@ -18,7 +18,8 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 
 # Each bpy is built for one Python.
 PYTHON_OF_BLENDER = {"4.5": "3.11", "5.2": "3.13"}
-ANY_PYTHON = ("3.11", "3.13", "3.12", "3.14")
+# On the Python of 5.2, the core shares its compiled kernels.
+ANY_PYTHON = ("3.13", "3.11", "3.12", "3.14")
 _PROJECT = ["--editable", ".[test]", "numba==0.68.1"]
 _LINTERS = ["ruff==0.17.8", "mypy==2.5.0", "fake-bpy-module-4.5==20260730", "types-tqdm"]
 
