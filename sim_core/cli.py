@@ -132,7 +132,7 @@ def _simulate(scene: Scene) -> Recording:
             simulation.step()
             bar.update(simulation.progress - bar.n)
     fixed = apply_fixes(scene, simulation.unfixed_recording())
-    for note in fixed.notes.values():
+    for note in (*simulation.overflows, *fixed.notes.values()):
         print(f"hanibal-sim: warning: {note}", file=sys.stderr)
     return fixed.recording
 

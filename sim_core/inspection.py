@@ -3,19 +3,21 @@
 import functools
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from .arrays import Array
 from .errors import HanibalError, suggestion
+from .minds.layout import HAS_BEGUN, layouts_of, width_of
+from .minds.reasoning import Reasoning, reasoning_in
 from .recording import Details, Recording, agent_name, part_of
 from .scene.calls import agent_properties
 from .scene.model import Brain
 from .scene.read_brain import read_brain
 from .scene.table import Table
 from .scene.values import Property, Type
-from .world.bookkeeping import traced_in
+from .world.bookkeeping import mind_traces, traced_in
 from .world.clock import DT, SLACK, tick_at
 from .world.columns import NONE, column_for, name_in, type_in
 
@@ -53,6 +55,9 @@ class Inspection:
     properties: dict[str, Any]  # an entity is given by its name, or None
     shared: dict[str, Any]  # the same of the world, brains and entities, as "owner.name"
     fired: tuple[Fired, ...]  # those of the latest tick in which any did, in order
+    reasoning: tuple[
+        Reasoning, ...
+    ] = ()  # of each brain in the stack that has goals, behaviours or fuzzy rules
 
 
 def inspect_agent(recording: Recording, agent: int, frame: int) -> Inspection:
@@ -83,10 +88,13 @@ class History:
             name: self.own._column(column_for(name, declared.type))[:, 0]
             for name, declared in (self.declared | references).items()
         }
+        of_mind = mind_traces(width_of(self.brains, self._root, is_explained=True))
+        is_kept = of_mind and emitter in recording._columns.get(of_mind[0], ())
+        self._mind = np.hstack([self.own._column(column)[:, 0] for column in of_mind]) if is_kept else None
         self.traces = {
             name: self.own._column(column)[:, 0]
             for column, emitters in recording._columns.items()
-            if (name := traced_in(column)) and emitter in emitters
+            if (name := traced_in(column)) and emitter in emitters and column not in of_mind
         }
         self._types = {name: declared.type for name, declared in (self.declared | references).items()}
         self._firings = firings = details.firings
@@ -99,7 +107,11 @@ class History:
         row = row_of(own, frame)
         state, clip = own.state_names[own.state[row, 0]], own.clip[row, 0]
         stack, brain = [], self.brains[self._root]
-        for name in state.split("/"):
+        names = state.split("/")
+        while names:
+            # A behaviour's step has two parts to its name.
+            has_step = any(each.name == "/".join(names[:2]) for each in brain.states)
+            name, names = "/".join(names[: 1 + has_step]), names[1 + has_step :]
             stack.append(Level(brain.name, name))
             # A locked crowd may be in a state that its brain no longer has.
             called = next((each.brain for each in brain.states if each.name == name), None)
@@ -119,6 +131,24 @@ class History:
                 for key, (name, values) in zip(self._whole._shared, self._whole.shared.items(), strict=True)
             },
             fired=self._fired_before(tick_at(row / own.fps)),
+            reasoning=self._reasoning(stack, row),
+        )
+
+    def _reasoning(self, stack: list[Level], row: int) -> tuple[Reasoning, ...]:
+        if self._mind is None:
+            return ()
+        layouts = layouts_of(self.brains, self._root, is_explained=True)
+
+        def name_of(entity: int) -> str | None:
+            index = self._whole._decoded(column_for("", Type.ENTITY), np.array([entity]))[0]
+            return cast(str | None, plain_value(self._whole, Type.ENTITY, index))
+
+        return tuple(
+            reasoning_in(brain, layout, self._mind[row], tick_at(row / self.own.fps), name_of)
+            for brain in (self.brains[level.brain] for level in stack)
+            if (layout := layouts.get(brain.name))
+            and (brain.agenda or brain.expert or brain.selector)
+            and self._mind[row, layout.start + HAS_BEGUN]
         )
 
     def _fired_before(self, tick: int) -> tuple[Fired, ...]:

@@ -1,6 +1,5 @@
 """One tick of the simulation: a short list of named, timed passes."""
 
-import math
 import time
 import warnings
 from collections import defaultdict
@@ -55,7 +54,7 @@ class _Snapshot:
 class Simulation:
     def __init__(self, scene: Scene, *, debug: bool = False) -> None:
         """With `debug`, the recording also holds what `inspect_agent` needs."""
-        program = compile_scene(scene)
+        program = compile_scene(scene, debug=debug)
         program.directory.keep_traces(program.traces if debug else {})
         self._scene, self._cues, self._world = scene, program.cues, World(program.directory)
         self._machine = Machine(program, self._world, Journal(program, is_detailed=debug))
@@ -75,6 +74,11 @@ class Simulation:
     def progress(self) -> float:
         """From 0 to 1, the pre-roll included."""
         return (self._world.tick - self._ticks.start) / len(self._ticks)
+
+    @property
+    def overflows(self) -> tuple[str, ...]:
+        """A message for each queue of goals or stack of behaviours that has been too small so far."""
+        return tuple(self._machine.journal.overflows.values())
 
     def step(self) -> None:
         """Advances one tick. Does nothing once `finished`."""
@@ -104,6 +108,8 @@ class Simulation:
             run_events(world, self._cues)
             watch_zones(world, self._cues)
             self._directions.before_thinking(newborn)
+        with self._pass("brains"):
+            self._machine.choose(self._directions.held())
         with self._pass("clips"):
             world.playback.choose_clips(world.agents, world.tick)
         with self._pass("record"):
@@ -186,9 +192,7 @@ class Simulation:
         try:
             yield
         except BrainError as error:
-            scene = self._world.scene
-            frame = scene.first_frame + math.floor(self._world.time * scene.fps + 1e-6)
-            raise BrainError(error.problem, frame) from error.__cause__
+            raise BrainError(error.problem, self._world.frame) from error.__cause__
         self.timings[name] += time.perf_counter() - started
 
 
@@ -199,6 +203,6 @@ def simulate(scene: Scene, *, debug: bool = False) -> Recording:
     while not simulation.finished:
         simulation.step()
     fixed = apply_fixes(scene, simulation.unfixed_recording())
-    for note in fixed.notes.values():
+    for note in (*simulation.overflows, *fixed.notes.values()):
         warnings.warn(note, stacklevel=2)
     return fixed.recording

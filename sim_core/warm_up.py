@@ -46,6 +46,14 @@ _FLIGHT = {
     "emitter": [{"brain": "flying", "points": [[0, 0, 0], [1, 0, 0]]}],
     "brain": {"flying": {"body": "flier", "state": {"fly": {"perform": "steer(cohesion(1))"}}}},
 }
+_MINDS = {
+    "frames": 2,
+    "emitter": [{"brain": "goals", "points": [[0, 0], [0.5, 0]]}, {"brain": "fuzzy", "points": [[5, 0]]}],
+    "brain": {
+        "goals": {"rule": {"goal": "kill", "target": 'nearest("agents")'}},
+        "fuzzy": {"fuzzy": {"input": {"speed": {"terms": {"any": [0, 0, 1]}}}}, "behaviour": {"rest": {}}},
+    },
+}
 
 
 def is_warm() -> bool:
@@ -65,6 +73,7 @@ def mark_warm() -> None:
 
 def reach_every_kernel() -> None:
     simulate(build_scene(_FLIGHT, Path()))
+    simulate(build_scene(_MINDS, Path()))
     scene = build_scene(_SHOT, Path())
     _stage_instances(simulate(scene))
     survey(scene)

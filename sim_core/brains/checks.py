@@ -13,6 +13,7 @@ from ..scene.calls import (
     family_of,
     stacks_of,
 )
+from ..scene.minds import DEFEATED, IDLE, STATES
 from ..scene.model import Brain, Scene
 from ..scene.values import Type
 
@@ -20,6 +21,10 @@ _KEYWORDS = ("world", "brain", "other")
 
 
 def reachable_states(brain: Brain) -> set[str]:
+    if brain.agenda:
+        return {IDLE, DEFEATED, *(rule.goal for rule in brain.agenda.rules)}
+    if brain.selector:
+        return {state.name for state in brain.states}
     following = {state.name: [way.to for way in state.transitions] for state in brain.states}
     reached, waiting = {brain.start}, [brain.start]
     while waiting:
@@ -41,10 +46,14 @@ def structure_problems(brains: Brains, registry: Registry) -> Iterator[Problem]:
             if name in registry.variables or name in _KEYWORDS:
                 fault = f'the property "{name}" hides the built-in name. Rename it, if you need both.'
                 yield Problem(brain.name, None, fault, is_error=False)
+        yield from _unlisted_goals(brain)
         for state in (state for state in brain.states if not state.is_task):
             if state.name not in reachable[brain.name]:
                 fault = "nothing leads here from the start. Add a transition to it, or remove it."
+                fault = "no rule gives this goal. Add one, or remove it." if brain.agenda else fault
                 yield Problem(brain.name, state.name, fault, is_error=False)
+            if brain.kind != STATES:
+                continue
             waits = not all(way.interrupt for way in state.transitions)
             if state.brain and state.brain not in can_stop and (waits or not state.transitions):
                 fault = f'"{state.brain}" cannot stop, so agents never come back. Lead it to a stop state'
@@ -56,13 +65,31 @@ def structure_problems(brains: Brains, registry: Registry) -> Iterator[Problem]:
                 )
 
 
+def _unlisted_goals(brain: Brain) -> Iterator[Problem]:
+    if brain.selector:
+        listed = {
+            *brain.selector.motivations,
+            *(goal for each in brain.selector.behaviours for goal in each.raises),
+        }
+        for each in brain.selector.behaviours:
+            if each.goals and listed.isdisjoint(each.goals):
+                fault = (
+                    "nothing raises any of its goals, so it is never chosen. Make one of them a motivation."
+                )
+                yield Problem(brain.name, each.name, fault, is_error=False)
+
+
 def family_problems(brains: Brains, root: str) -> Iterator[Problem]:
     """An agent has one of each property, so its brains must agree on the type."""
     declared, brought = agent_properties(brains, root), brought_properties(brains, root)
     for brain in family_of(brains, root):
         for name, own in brain.properties.items():
             if own.type is not declared[name].type:
-                where = "for its body and senses" if name in brought else f'under "{root}"'
+                where = (
+                    "for its body, senses, goals, genes or fuzzy outputs"
+                    if name in brought
+                    else f'under "{root}"'
+                )
                 fault = f'"{name}" is {own.type.phrase} here, but {declared[name].type.phrase} {where}.'
                 yield Problem(brain.name, None, f"{fault} Rename one.")
             elif name in brought and (wanted := brought[name].refusal(own.default)):

@@ -85,9 +85,11 @@ def _comments(text: str) -> dict[str | None, dict[str | None, list[str]]]:
 
 
 def _owner(header: Mapping[str, Mapping[str, object]]) -> tuple[str | None, str | None]:
+    """A comment on a rule, or on a step, goes to its brain or its behaviour."""
     names: list[str | None] = []
-    for key in ("brain", "state"):
-        name = next(iter(header.get(key) or ()), None) if isinstance(header.get(key), dict) else None
+    for keys in (("brain",), ("state", "goal", "behaviour")):
+        key = next((key for key in keys if isinstance(header.get(key), dict)), "")
+        name = next(iter(header.get(key, ())), None)
         names.append(name and same_spelling(name))
         header = header[key][name] if name else header  # type: ignore[assignment]
     return names[0], names[1]
@@ -98,4 +100,12 @@ def _with_notes(brain: Brain, comments: Mapping[str | None, list[str]]) -> Brain
         return " ".join(filter(None, [note, *comments.get(key, [])]))
 
     states = tuple(dataclasses.replace(state, note=noted(state.note, state.name)) for state in brain.states)
+    if brain.selector:
+        behaviours = tuple(
+            each if each.name in each.steps else dataclasses.replace(each, note=noted(each.note, each.name))
+            for each in brain.selector.behaviours
+        )
+        brain = dataclasses.replace(
+            brain, selector=dataclasses.replace(brain.selector, behaviours=behaviours)
+        )
     return dataclasses.replace(brain, note=noted(brain.note, None), states=states)

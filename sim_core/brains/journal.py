@@ -5,8 +5,10 @@ import copy
 import numpy as np
 
 from ..arrays import Array, Ints
-from ..recording import Firings, Unused
+from ..errors import Problem
+from ..recording import Firings, Unused, agent_name
 from ..world.columns import NONE
+from ..world.world import World
 from .program import Program, Way
 
 
@@ -17,6 +19,7 @@ class Journal:
         self._taken = np.zeros(len(program.ways), bool)
         # (tick, way, who, their values: see `Firings`)
         self._entries: list[tuple[int, int, Ints, Array]] = []
+        self.overflows: dict[Problem, str] = {}  # the first of each
 
     def copy(self) -> "Journal":
         journal = copy.copy(self)
@@ -25,7 +28,14 @@ class Journal:
             self._taken.copy(),
             [*self._entries],
         )
+        journal.overflows = dict(self.overflows)
         return journal
+
+    def note_overflow(self, problem: Problem, world: World, rows: Ints) -> None:
+        if problem not in self.overflows:
+            agents, row = world.agents, rows[world.agents.entity[rows].argmin()]
+            who = agent_name(world.scene.emitters[agents.emitter[row]].name, agents.number[row])
+            self.overflows[problem] = f"{problem} It first happened on frame {world.frame}, to {who}."
 
     def note_entering(self, stacks: Ints) -> None:
         self._entered[stacks] = True

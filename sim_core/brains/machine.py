@@ -9,12 +9,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints, every_row, lengths
+from ..errors import Problem
 from ..language.call import Call
 from ..language.statements import Activity
 from ..world.agents import STANDING
 from ..world.columns import NONE
 from ..world.world import World
 from .journal import Journal
+from .minds import Minds
 from .program import Program, Step, Way
 
 
@@ -37,6 +39,7 @@ class Machine:
         self._start_of_emitter = np.array([starts[emitter.brain] for emitter in world.scene.emitters])
         self._stops_at = np.array([stack.depth if stack.state.stop else NONE for stack in stacks])
         self._step = np.append(program.step_of_stack, NONE)
+        self._minds = Minds(program, world, self, self._level, self._stops_at)
 
     def start_newborn(self) -> Ints:
         """Gives their rows."""
@@ -62,6 +65,26 @@ class Machine:
         self._leave(rows, self._world.agents.state[rows], 0)
         self._enter(rows, stacks, 0)
 
+    def choose(self, is_held: Bools | None) -> None:
+        """Goal brains and fuzzy brains pick the states that `think` then performs."""
+        self._minds.choose(is_held)
+
+    def leave_state(self, call: Call) -> None:
+        self._leave(call.rows, call.agents.state[call.rows], call.depth)
+
+    def enter_states(self, call: Call, states: Ints) -> None:
+        self._enter(call.rows, self._minds.stacks_of(call, states), call.depth)
+
+    def are_calling(self, call: Call) -> Bools:
+        stacks = call.agents.state[call.rows]
+        return stacks != self._level[call.depth, stacks]
+
+    def note_use(self, call: Call, state: int) -> None:
+        self.journal.note_entering(self._minds.stacks_of(call, np.array(state)))
+
+    def note_overflow(self, call: Call, problem: Problem) -> None:
+        self.journal.note_overflow(problem, call.world, call.rows)
+
     def think(self, is_held: Bools | None = None) -> None:
         """One tick, in the order that docs/brains.md lays down. The held stay in their outermost state."""
         world, agents = self._world, self._world.agents
@@ -82,6 +105,7 @@ class Machine:
         for depth, groups in enumerate(levels):
             for step, rows in groups:
                 self._run(step.perform, rows, depth)
+        self._minds.review(is_held)
         has_moved = np.zeros(len(agents), bool)
         for depth, groups in enumerate(levels):
             for step, rows in groups:
@@ -151,6 +175,8 @@ class Machine:
         for inner in reversed(range(depth, self._depth)):
             for step, leaving in self._grouped(rows, self._level[inner, stacks]):
                 self._run(step.leave, leaving, inner)
+            if inner > depth:
+                self._minds.end(rows, self._level[inner, stacks], inner)
 
     def _enter(self, rows: Ints, stacks: Ints, depth: int) -> None:
         """A state, and below a meta state the start state of each brain that it calls."""
@@ -163,6 +189,7 @@ class Machine:
                 self._run(step.enter, entering, depth)
             stacks = self._called[stacks]
             rows, stacks, depth = rows[stacks != NONE], stacks[stacks != NONE], depth + 1
+            self._minds.begin(rows, stacks)
 
     def _run(self, activity: Activity | None, rows: Ints, depth: int) -> None:
         if activity:

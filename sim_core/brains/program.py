@@ -1,11 +1,8 @@
 """Checks a scene's brains and entities, and compiles them to run."""
 
 import dataclasses
-import functools
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,17 +15,19 @@ from ..features.library import current_registry
 from ..language.call import Site
 from ..language.calls import performed
 from ..language.scope import Reader, Scope
-from ..language.source import NotInScene, Source
-from ..language.statements import Activity, compile_activity, compile_condition
+from ..language.source import Source
+from ..language.statements import Activity, compile_activity
+from ..minds.layout import layouts_of, width_of
+from ..minds.mind import Mind
+from ..minds.turn import Compiler
+from ..scene import limits
 from ..scene.calls import Brains, body_of, call_problems, family_of, senses_of
 from ..scene.model import Brain, Scene, State
 from ..scene.tasks import as_run
 from ..scene.values import Type
-from ..world.bookkeeping import trace_of
+from ..world.bookkeeping import mind_traces, trace_of
 from ..world.directory import Directory
 from .checks import clip_problems, family_problems, misplaced_keys, structure_problems
-
-Compiled = TypeVar("Compiled")
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class Step:
 
 
 class Program:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, *, debug: bool = False) -> None:
         """Faults in code are gathered in `problems`; the program can run only if none is an error."""
         self._registry = registry = current_registry()
         self.directory = directory = Directory(
@@ -68,6 +67,10 @@ class Program:
         self.problems = [Problem(None, None, failure, is_error=False) for failure in registry.failures]
         self.steps: list[Step] = []
         self.ways: list[Way] = []
+        self.minds: dict[tuple[str, str], Mind] = {}  # by root and brain
+        self.explains_minds = debug and _can_explain(scene)
+        widths = [width_of(scene.brains, root, is_explained=self.explains_minds) for root in directory.roots]
+        directory.mind_width = -(-max(widths) // 3) * 3
         self.chores: list[tuple[Activity, Ints]] = []  # what fixtures perform, and which
         self._step_index: dict[tuple[str, str, str], int] = {}
         self._used = {brain.name for root in directory.roots for brain in family_of(scene.brains, root)}
@@ -87,6 +90,9 @@ class Program:
         for index, emitter in enumerate(scene.emitters):
             for name in sorted(scopes[emitter.brain].traced):
                 self.traces.setdefault(trace_of(name), []).append(index)
+            width = width_of(scene.brains, emitter.brain, is_explained=True) * self.explains_minds
+            for column in mind_traces(width):
+                self.traces.setdefault(column, []).append(index)
         self.problems = sorted(dict.fromkeys(self.problems), key=lambda problem: not problem.is_error)
         self.step_of_stack = np.array(
             [self._step_index[stack.root, stack.brain.name, stack.state.name] for stack in directory.stacks]
@@ -98,40 +104,40 @@ class Program:
         properties, faculties = self.directory.properties_under(root), senses_of(brains, root)
         scope = Scope(self.directory, self._registry, properties, True, (body_of(brains, root), *faculties))
         self.problems += family_problems(brains, root)
+        layouts = layouts_of(brains, root, is_explained=self.explains_minds)
         for brain in family_of(brains, root):
-            for state in brain.states:
+            compiler, chooser = Compiler(brain, scope, self.problems, brain.name in self._used), None
+            if brain.name in layouts:
+                self.minds[root, brain.name] = mind = Mind(compiler, layouts[brain.name])
+                chooser = mind.chooser
+            for index, state in enumerate(brain.states):
                 self._step_index[root, brain.name, state.name] = len(self.steps)
-                self.steps.append(self._step(brain, state, scope))
+                step = self._step(compiler, state)
+                if chooser and not state.is_task:
+                    step = dataclasses.replace(step, perform=chooser.performing(index, step.perform))
+                self.steps.append(step)
         return scope
 
-    def _step(self, brain: Brain, state: State, scope: Scope) -> Step:
-        def activity(code: str, part: str) -> Activity | None:
-            return self._tried(compile_activity, Source(code, brain.name, state.name, part), scope)
-
+    def _step(self, compiler: Compiler, state: State) -> Step:
         enter, perform, leave = (
-            activity(getattr(state, part), part) for part in ("enter", "perform", "leave")
+            compiler.activity(getattr(state, part), state.name, part)
+            for part in ("enter", "perform", "leave")
         )
-        names, ways = [each.name for each in brain.states] if state.transitions else [], []
+        brain, ways = compiler.brain, []
+        names = [each.name for each in brain.states] if state.transitions else []
         for number, written in enumerate(state.transitions, start=1):
             part = f"transition {number}"
             terms: list[tuple[str, Type]] = []
-            conditions = []
-            for count, code in enumerate(written.when, start=1):
-                source = Source(
-                    code, brain.name, state.name, f"{part}, condition {count}" if count > 1 else part
-                )
-                conditions.append(
-                    self._tried(functools.partial(compile_condition, terms=terms), source, scope)
-                )
+            conditions = compiler.conditions(written.when, state.name, part, terms)
             way = Way(
                 index=len(self.ways),
                 brain=brain.name,
                 state=state.name,
                 number=number,
                 to=names.index(written.to) - names.index(state.name),
-                conditions=list(filter(None, conditions)),
+                conditions=conditions,
                 terms=terms,
-                do=activity(written.do, f"{part}, do"),
+                do=compiler.activity(written.do, state.name, f"{part}, do"),
                 site=Site(
                     chance.key_of(brain.name, state.name, number), Problem(brain.name, state.name, "", part)
                 ),
@@ -159,20 +165,12 @@ class Program:
             owner += f" and {len(rows) - 1:,} like it" if len(rows) > 1 else ""
             scopes.append(Scope(directory, self._registry, entity.properties, is_agent=False))
             source = Source(entity.perform, None, None, f"{owner}, perform")
-            if activity := self._tried(compile_activity, source, scopes[-1]):
-                self.chores.append((activity, np.array(rows)))
+            try:
+                if activity := compile_activity(source, scopes[-1]):
+                    self.chores.append((activity, np.array(rows)))
+            except BrainError as error:
+                self.problems.append(error.problem)
         return scopes
-
-    def _tried(
-        self, compile_code: Callable[[Source, Scope], Compiled], source: Source, scope: Scope
-    ) -> Compiled | None:
-        try:
-            return compile_code(source, scope)
-        except BrainError as error:
-            # A brain that no emitter uses may be meant for another scene.
-            is_spare = isinstance(error, NotInScene) and source.place.brain not in {None, *self._used}
-            self.problems.append(error.problem._replace(is_error=not is_spare))
-            return None
 
     def _check_goals(self, scopes: dict[str, Scope]) -> None:
         for emitter in self.directory.scene.emitters:
@@ -180,6 +178,11 @@ class Program:
             if kind is Type.ENTITY and "goal" in scope.read - scope.written and not (emitter.goals or first):
                 fault = f'Emitter "{emitter.name}" has no goal, which its brain "{emitter.brain}" needs.'
                 self.problems.append(Problem(None, None, f"{fault} Choose a target as its goal."))
+
+
+def _can_explain(scene: Scene) -> bool:
+    widths = (each.count * width_of(scene.brains, each.brain, is_explained=True) for each in scene.emitters)
+    return sum(widths) * scene.frames <= limits.EXPLAINED_NUMBERS
 
 
 def _ranked(ways: list[tuple[float, bool, Way]]) -> list[list[Way]]:
@@ -223,9 +226,9 @@ def _without_circles(brains: Brains, roots: list[str]) -> dict[str, Brain]:
     return {name: done[name] for name in brains}
 
 
-def compile_scene(scene: Scene) -> Program:
+def compile_scene(scene: Scene, *, debug: bool = False) -> Program:
     """Raises the first error."""
-    program = Program(scene)
+    program = Program(scene, debug=debug)
     for problem in program.problems:
         if problem.is_error:
             raise BrainError(problem)

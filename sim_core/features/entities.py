@@ -82,14 +82,18 @@ def _register_claims(registry: Registry) -> None:
     @registry.action("claim", "boolean", entity="entity")
     def claim(call: Call, entities: Ints) -> Bools:
         """Bids for it, and says whether the caller holds it. When the tick ends, what is free goes to the
-        nearest bidder alone, who holds it until releasing it or leaving the shot."""
+        nearest bidder alone, who holds it until releasing it or leaving the shot. A goal brain's
+        `claim_order` comes before nearness."""
         everyone, holders = call.world.everyone, holder(call, entities)
         slots, is_held = everyone.slots(entities), holders == call.entities
         bids = np.flatnonzero((slots != NONE) & ~is_held)
         bidders = call.where(bids)
         distances = np.linalg.norm(everyone.position[slots[bids]] - bidders.position, axis=1)
         lots = chance.uniform(bidders.keys, "claim", call.world.tick)
-        call.world.post.bid(slots[bids], bidders.entities, distances, lots)
+        orders = np.zeros(bidders.count)
+        if (has_order := call.world.directory.have_goals[bidders.cast.sort[bidders.rows]]).any():
+            orders[has_order] = bidders.cast.column("claim_order")[bidders.rows[has_order]]
+        call.world.post.bid(slots[bids], bidders.entities, orders, distances, lots)
         return is_held
 
     @registry.action("release", entity="entity")

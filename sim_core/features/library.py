@@ -12,14 +12,14 @@ from ..errors import HanibalError
 from ..language.registry import BUILT_IN, Registry
 from ..motion import dodging, flight, flocking, patterns, steering
 from ..senses import memory, neighbours, perception, places, sight, smell
-from . import clips, controls, entities, maths, placed, timing
+from . import clips, controls, entities, maths, placed, seasons, timing
 
 ENTRY_POINTS = "hanibal.feature_sets"
 
 _BUILT_IN = (
     *(steering, patterns, flocking, dodging, flight, places),
     *(sight, perception, smell, memory),
-    *(timing, clips, neighbours, entities, controls, placed, maths),
+    *(timing, clips, neighbours, entities, controls, seasons, placed, maths),
 )
 _added: dict[str, Any] = {}
 # The add-on's way in: each gives feature sets by name, and is asked afresh every time.

@@ -83,7 +83,8 @@ class Scope:
         if kind in CONTROL_NAMES:
             names[kind] = [control.name for control in directory.scene.controls if control.kind == kind.value]
         brains = directory.scene.brains.values()
-        known = names[kind] if kind in names else {state.name for brain in brains for state in brain.states}
+        states = (part for brain in brains for state in brain.states for part in state.name.split("/"))
+        known = names[kind] if kind in names else set(states)
         for part in name.split("/") if kind is Type.STATE else [name]:
             if part not in known:
                 what = "target or entity" if kind is Type.ENTITY else phrase_of(kind.value)

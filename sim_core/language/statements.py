@@ -55,7 +55,7 @@ def compile_activity(source: Source, scope: Scope) -> Activity | None:
     return activity if nodes else None
 
 
-def compile_condition(source: Source, scope: Scope, terms: list[tuple[str, Type]]) -> Reader:
+def compile_condition(source: Source, scope: Scope, terms: list[tuple[str, Type]] | None) -> Reader:
     match source.parse():
         case []:
             return lambda call: np.ones(len(call.rows), bool)
@@ -63,6 +63,19 @@ def compile_condition(source: Source, scope: Scope, terms: list[tuple[str, Type]
             return ExpressionCompiler(source, scope, terms).condition(condition).evaluate
         case nodes:
             source.fail(nodes[-1], "a condition is one expression, such as x > 1 or x == 1.")
+
+
+def compile_value(source: Source, scope: Scope, kind: Type) -> Expression:
+    return ExpressionCompiler(source, scope).typed(only_expression(source), kind)
+
+
+def only_expression(source: Source) -> ast.expr:
+    match source.parse():
+        case [ast.Expr(value=value)]:
+            return value
+        case nodes:
+            last = nodes[-1] if nodes else ast.Pass(lineno=1, col_offset=0)
+            source.fail(last, "this must be one expression that gives a value, such as 2 * speed.")
 
 
 def _block(compiler: ExpressionCompiler, nodes: list[ast.stmt]) -> Activity:

@@ -1,13 +1,14 @@
 """Which brains call which, and what an agent has because of it."""
 
+import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ..errors import BrainError, Problem
 from . import limits
-from .faculties import BODIES, SENSES, WALKER, merged
+from .faculties import BODIES, GOAL_PROPERTIES, SENSES, WALKER, merged
 from .model import Brain, Emitter, State, Weights
-from .values import BODY_PROPERTIES, Draw, Property, examples_of
+from .values import BODY_PROPERTIES, Draw, Property, Type, examples_of
 
 Brains = Mapping[str, Brain]
 
@@ -45,9 +46,22 @@ def senses_of(brains: Brains, root: str) -> list[str]:
 
 
 def brought_properties(brains: Brains, root: str) -> dict[str, Property]:
-    """Those that come with its body and its senses."""
-    sets = (BODIES[body_of(brains, root)], *(SENSES[sense] for sense in senses_of(brains, root)))
-    return {name: declared for each in sets for name, declared in each.items()}
+    """Those that come with its body, its senses, its goals, its fuzzy outputs and its genes."""
+    sets = [BODIES[body_of(brains, root)], *(SENSES[sense] for sense in senses_of(brains, root))]
+    sets += [GOAL_PROPERTIES] * has_goals(brains, root)
+    brought = {name: declared for each in sets for name, declared in each.items()}
+    for brain in reversed(family_of(brains, root)):
+        for name, output in brain.expert.outputs.items() if brain.expert else ():
+            brought.setdefault(name, Property(Type.NUMBER, output.default, range=output.range, hidden=True))
+        for name, gene in brain.evolution.genes.items() if brain.evolution else ():
+            usual = brought.get(name) or BODY_PROPERTIES.get(name) or Property(Type.NUMBER, 0.0)
+            if usual.type is Type.NUMBER:
+                brought[name] = dataclasses.replace(usual, default=gene.range, range=gene.range)
+    return brought
+
+
+def has_goals(brains: Brains, root: str) -> bool:
+    return any(brain.agenda for brain in family_of(brains, root))
 
 
 def is_born_aloft(brains: Brains, emitter: Emitter) -> bool:

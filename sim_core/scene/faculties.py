@@ -83,6 +83,20 @@ SENSES: dict[str, dict[str, Property]] = {
     },
 }
 
+# Of an agent that has a goal brain.
+GOAL_PROPERTIES = {
+    "target": Property(Type.ENTITY, "", hidden=True),
+    "goal_speed": Property(Type.NUMBER, 0.0, hidden=True),
+    "goal_reach": _number(
+        0.8, (0.1, 5), "m", "From here it has reached its target, and can fight or kill it"
+    ),
+    "fight_time": _number(2.0, (0, 10), "s", "It wins no fight sooner"),
+    "prowess": _number(0.5, (0, 5), "", "After that, how many times a second it would win"),
+    "claim_order": _number(
+        0.0, (-10, 10), "", "Of several who claim or kill at once, the lowest", (-1e9, 1e9)
+    ),
+}
+
 
 def merged(brought: Property, own: Property) -> Property:
     """A brain's own declaration gives the value, and whatever else it says. The cap stays."""

@@ -8,6 +8,7 @@ from ..arrays import Floats, Ints
 from ..recording import Recording
 from .controls import KINDS, Form, Kind, Pose
 from .faculties import WALKER
+from .minds import FUZZY, GOALS, STATES, Agenda, Ending, Evolution, Expert, Goal, Selector, Trigger
 from .placing import Curve, Density, Formation, Rate, Sampled, Volume
 from .timeline import Direction, Event, Fix, Keyed
 from .values import Draw, Property, Range, Value
@@ -40,6 +41,8 @@ class State:
     note: str
     at: tuple[float, ...] | None  # its place in the editor
     is_task: bool = False  # only a direction leads here; see tasks.py
+    goal: Goal | None = None
+    ending: Ending | None = None  # of a behaviour, or a step of one
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,15 @@ class Brain:
     is_preset: bool = False
     body: str = WALKER
     senses: tuple[str, ...] = ()
+    triggers: tuple[Trigger, ...] = ()
+    expert: Expert | None = None
+    evolution: Evolution | None = None
+    agenda: Agenda | None = None  # either of these two chooses its state, in place of transitions
+    selector: Selector | None = None
+
+    @property
+    def kind(self) -> str:
+        return GOALS if self.agenda else FUZZY if self.selector else STATES
 
     @property
     def calls(self) -> set[str]:

@@ -1,5 +1,6 @@
 """A plain document to a validated `Scene`. Scene files and Blender objects both come in this way."""
 
+import math
 from pathlib import Path
 from types import MappingProxyType
 
@@ -7,6 +8,7 @@ from . import limits
 from .controls import KINDS, phrase_of
 from .locks import check_lock
 from .model import Scene
+from .paths import with_paths_sampled
 from .read_character import read_characters
 from .read_controls import read_control
 from .read_emitter import Context, read_emitter
@@ -37,6 +39,13 @@ def read_scene(document: Document, folder: Path) -> Scene:
     for what, (kinds, most) in _MOST.items():
         if sum(len(list(table.listed_tables(kind))) for kind in kinds) > most:
             table.fail(f"the scene has over {most:,} {what}. Remove some.")
+    fps = table.number("fps", 24, least=0.01, most=10_000)
+    frames = table.integer("frames", 250, least=1, most=limits.FRAMES)
+    first_frame = table.integer("first_frame", 1, least=-limits.FRAME_NUMBER, most=limits.FRAME_NUMBER)
+    preroll = table.number("preroll", 0, least=0, most=limits.PREROLL_SECONDS)
+    table = with_paths_sampled(
+        table, range(first_frame - math.ceil(preroll * fps), first_frame + frames + 1), fps
+    )
     characters = read_characters(table)
     emitters, targets, entities = (
         dict(named_entries(table, kind)) for kind in ("emitter", "target", "entity")
@@ -59,11 +68,11 @@ def read_scene(document: Document, folder: Path) -> Scene:
     )
     scene = Scene(
         emitters=tuple(read_emitter(name, entry, context) for name, entry in emitters.items()),
-        fps=table.number("fps", 24, least=0.01, most=10_000),
-        frames=table.integer("frames", 250, least=1, most=limits.FRAMES),
-        first_frame=table.integer("first_frame", 1, least=-limits.FRAME_NUMBER, most=limits.FRAME_NUMBER),
+        fps=fps,
+        frames=frames,
+        first_frame=first_frame,
         seed=table.integer("seed", 1),
-        preroll=table.number("preroll", 0, least=0, most=limits.PREROLL_SECONDS),
+        preroll=preroll,
         record=table.texts("record"),
         grounds=tuple(read_ground(name, entry) for name, entry in named_entries(table, "ground")),
         walking=read_walking(table.table("walking")),

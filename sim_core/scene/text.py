@@ -15,7 +15,8 @@ from . import limits
 Document: TypeAlias = dict[str, Any]
 
 _LONGEST_LINE = 100
-_NAMED_TABLES = ("brain", "state", "character", "clip")
+_LINED_TABLES = ("properties", "shared", "terms", "genes", "inhibits", "goals")
+_NAMED_TABLES = ("brain", "state", "goal", "behaviour", "step", "input", "output", "character", "clip")
 
 
 def given(**values: Any) -> Document:
@@ -92,7 +93,7 @@ def toml_text(document: Document) -> str:
     def section(values: Mapping[str, Any], *, holds_names: bool = False) -> Any:
         table = tomlkit.table()
         for key, value in values.items():
-            if key in ("properties", "shared") and not holds_names:
+            if key in _LINED_TABLES and isinstance(value, Mapping) and not holds_names:
                 # Too many for one line, they get a line each.
                 table[key] = inline(value) if len(str(value)) < _LONGEST_LINE else lines(value)
             elif isinstance(value, Mapping):

@@ -221,4 +221,5 @@ def _along(path: Floats, shares: Floats) -> tuple[np.ndarray, Floats]:
 
 
 def _waits_for_its_clip(state: State) -> bool:
-    return any(way.when == ("clip_ends()",) for way in state.transitions)
+    conditions = [*(way.when for way in state.transitions), state.ending and state.ending.until]
+    return ("clip_ends()",) in conditions

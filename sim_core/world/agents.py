@@ -56,6 +56,7 @@ class Agents:
 
     state: Ints  # its whole call stack, as an index into the directory's
     state_ticks: Ints  # n x depth: the in-state counter at each level; beyond the innermost, that one's again
+    mind: Floats  # n x width: see minds/layout.py
     properties: dict[str, Array]  # by column name
 
     character: Ints  # these three are its `Casting`

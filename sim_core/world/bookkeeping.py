@@ -3,7 +3,7 @@
 No property's name has a space.
 """
 
-from ..scene.calls import body_of, senses_of
+from ..scene.calls import body_of, has_goals, senses_of
 from ..scene.controls import Guide, SampleMap, Zone
 from ..scene.faculties import WALKER
 from ..scene.model import Scene
@@ -19,6 +19,8 @@ OFFSET = column_for("its offset", Type.VECTOR)  # from what it is bound to
 ALOFT = column_for("is aloft", Type.BOOLEAN)
 CLIMB, PITCH, ROLL, EFFORT = "its climb", "its pitch", "its roll", "its effort"
 WISHED_CLIMB, LANDING = "its wished climb", "its landing"  # the second is 1 to land, and -1 to take off
+
+IS_DEFEATED = column_for("is defeated", Type.BOOLEAN)  # of a scene that has a goal brain
 
 # For each memory: of whom, where that was, and (when, for how many seconds it was sensed).
 MEMORIES = [
@@ -38,6 +40,11 @@ def trace_of(name: str) -> str:
 
 def traced_in(column: str) -> str | None:
     return name_in(column).removeprefix("trace ") if column.startswith("trace ") else None
+
+
+def mind_traces(width: int) -> list[str]:
+    """The debugger's copy of the mind, three columns in each."""
+    return [trace_of(f"of mind {part}") for part in range(-(-width // 3))]
 
 
 def directed_by(direction: int) -> str:
@@ -61,6 +68,7 @@ def bookkeeping_of(scene: Scene) -> list[str]:
         columns += [ALOFT, CLIMB, PITCH, ROLL, EFFORT, WISHED_CLIMB, LANDING]
     if any("memory" in senses_of(scene.brains, root) for root in roots):
         columns += [column for memory in MEMORIES for column in memory]
+    columns += [IS_DEFEATED] * any(has_goals(scene.brains, root) for root in roots)
     columns += [directed_by(index) for index, each in enumerate(scene.directions) if each.level != "task"]
     if any(direction.level == "task" for direction in scene.directions):
         columns += [TASK, NEXT_TASK, OWN_STATE, OWN_ERRAND, OWN_GOAL]

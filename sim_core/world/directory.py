@@ -13,7 +13,7 @@ import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints
 from ..errors import HanibalError, Problem, suggestion
-from ..scene.calls import agent_properties, body_of, family_of, senses_of, stacks_of
+from ..scene.calls import agent_properties, body_of, family_of, has_goals, senses_of, stacks_of
 from ..scene.model import Emitter, Entity, Scene
 from ..scene.values import Draw, Property, Type, Value, examples_of
 from .bookkeeping import bookkeeping_of
@@ -53,6 +53,7 @@ class Directory:
         self.columns_of_fixtures = _columns(self.properties[: len(self.fixtures)])
         self.columns_of_agents = [*_columns([_REFERENCES, *of_root.values()]), *bookkeeping_of(scene)]
         self.traces: dict[str, list[int]] = {}  # the debugger's columns, with the emitters that fill each
+        self.mind_width = 0  # the program sets it
         self.bodies = [body_of(scene.brains, emitter.brain) for emitter in scene.emitters]
         self.senses = [senses_of(scene.brains, emitter.brain) for emitter in scene.emitters]
         self._caps: dict[str, Floats] = {}  # by column, then by sort
@@ -64,6 +65,8 @@ class Directory:
                     uncapped = np.tile([-np.inf, np.inf], (len(self.properties), 1))
                     self._caps.setdefault(column_for(name, declared.type), uncapped)[sort] = declared.cap
         self.groups = self._gather_groups(placed, kinds)
+        with_goals = [root for root in self.roots if has_goals(scene.brains, root)]
+        self.have_goals = self.marked([sort for root in with_goals for sort in self.sorts_with(root)])
         self._owners: dict[str, Bools] = {}
         self._stacks_with: dict[str, Bools] = {}
 

@@ -170,6 +170,7 @@ class Source:
             turning=np.zeros(count),
             state=np.full(count, NONE),
             state_ticks=np.zeros((count, directory.depth), np.int64),
+            mind=np.zeros((count, directory.mind_width)),
             properties=properties,
             **cast_agents(self._scene, np.full(count, self._index), keys)._asdict(),
             gaits=np.full((count, len(ROLES)), NONE, np.int32),

@@ -28,14 +28,14 @@ class Post:
     def __init__(self, everyone: Everyone, fixtures: Fixtures, agents: Agents) -> None:
         self._everyone, self._fixtures, self._agents = everyone, fixtures, agents
         self._letters: dict[str, dict[Change, list[Letter]]] = defaultdict(lambda: defaultdict(list))
-        self._bids: list[tuple[Ints, Ints, Floats, Floats]] = []
+        self._bids: list[tuple[Ints, Ints, Floats, Floats, Floats]] = []
         self._releases: list[tuple[Ints, Ints]] = []
 
     def send(self, column: str, change: Change, letter: Letter) -> None:
         self._letters[column][change].append(letter)
 
-    def bid(self, slots: Ints, bidders: Ints, distances: Floats, lots: Floats) -> None:
-        self._bids.append((slots, bidders, distances, lots))
+    def bid(self, slots: Ints, bidders: Ints, orders: Floats, distances: Floats, lots: Floats) -> None:
+        self._bids.append((slots, bidders, orders, distances, lots))
 
     def release(self, slots: Ints, holders: Ints) -> None:
         self._releases.append((slots, holders))
@@ -52,13 +52,13 @@ class Post:
             self._store(HOLDER, self._new_holders())
 
     def _new_holders(self) -> Ints:
-        """What is free goes to the nearest bidder. One who has let go in this tick bids no more."""
+        """What is free goes to the first in order, then the nearest. One who has let go bids no more."""
         holders = self._current(HOLDER)
         let_go = np.concatenate([np.zeros(0, np.int64), *(_paired(*each) for each in self._releases)])
         holders[np.isin(_paired(np.arange(len(holders)), holders), let_go)] = NONE
         if self._bids:
-            slots, bidders, distances, lots = map(np.concatenate, zip(*self._bids, strict=True))
-            order = np.lexsort((lots, -distances))
+            slots, bidders, orders, distances, lots = map(np.concatenate, zip(*self._bids, strict=True))
+            order = np.lexsort((lots, -distances, -orders))
             order = order[((holders[slots] == NONE) & ~np.isin(_paired(slots, bidders), let_go))[order]]
             _assign_last(holders, slots[order], bidders[order])
         return holders

@@ -1,5 +1,6 @@
 """Everything that a pass or a brain can see."""
 
+import math
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
@@ -101,6 +102,11 @@ class World:
     def time(self) -> float:
         """Seconds since the first frame; negative in the pre-roll."""
         return self.tick * DT
+
+    @property
+    def frame(self) -> int:
+        """The last that is not after now."""
+        return self.scene.first_frame + math.floor(self.time * self.scene.fps + 1e-6)
 
     def find_neighbours(self) -> None:
         """Of those on foot."""

@@ -1,0 +1,76 @@
+"""A goal brain's rules, ready to run: each finds the agents for whom it fires, and their goals."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ..arrays import Floats, Ints, put_rows, take_rows
+from ..language.call import Call
+from ..scene.minds import Rule
+from ..scene.values import Type
+from ..world.clock import SLACK, TICK_RATE
+from ..world.columns import NONE, column_for
+from .turn import Compiler, holding
+
+TARGET = column_for("target", Type.ENTITY)
+_UNASKED = -2
+_NAMES_TARGET = re.compile(r"(?<![.\w])target\b")
+
+
+@contextmanager
+def aiming_at(call: Call, targets: Ints) -> Iterator[None]:
+    """For the while, `target` means these."""
+    column = call.agents.properties[TARGET]
+    call.world.everyone.column(TARGET)
+    before = take_rows(column, call.rows)
+    put_rows(column, call.rows, targets)
+    yield
+    put_rows(column, call.rows, before)
+
+
+class CompiledRule:
+    def __init__(self, compiler: Compiler, number: int, rule: Rule) -> None:
+        self.number, self.part, self._target_code = number, f"rule {number}", rule.target
+        part = self.part
+        conditions = compiler.conditions(rule.when, None, f"{part}, when")
+        # Looking for a target is the costly part, so whatever can be tested without one comes first.
+        early = next((n for n, code in enumerate(rule.when) if _NAMES_TARGET.search(code)), len(conditions))
+        self._early, self._late = conditions[:early], conditions[early:]
+        self._target = (
+            compiler.value(rule.target, None, f"{part}, target", Type.ENTITY) if rule.target else None
+        )
+        self._priority, self._speed, self._lifetime = (
+            compiler.value(getattr(rule, key), None, f"{part}, {key}")
+            for key in ("priority", "speed", "lifetime")
+        )
+        self.do, self.then = (
+            compiler.activity(getattr(rule, key), None, f"{part}, {key}") for key in ("do", "then")
+        )
+        self.delete_when = compiler.conditions(rule.delete_when, None, f"{part}, delete_when")
+
+    def fire(self, call: Call, known: dict[str, Ints]) -> tuple[Call, Floats]:
+        """For whom, and their goals as `queue.add` takes them. Rules share the targets that are `known`."""
+        call = _narrowed(call, holding(self._early, call))
+        targets: Ints = np.full(call.count, NONE)
+        if self._target and call.count:
+            found = known.setdefault(self._target_code, np.full(len(call.agents), _UNASKED))
+            asking = _narrowed(call, np.flatnonzero(take_rows(found, call.rows) == _UNASKED))
+            if asking.count:
+                put_rows(found, asking.rows, self._target(asking))
+            call = _narrowed(call, np.flatnonzero(take_rows(found, call.rows) != NONE))
+            targets = take_rows(found, call.rows)
+        if not call.count:
+            return call, np.zeros((4, 0))
+        with aiming_at(call, targets):
+            places = holding(self._late, call)
+            firing = _narrowed(call, places)
+            if not firing.count:
+                return firing, np.zeros((4, 0))
+            expiry = call.world.tick + np.floor(np.maximum(self._lifetime(firing), 0) * TICK_RATE + SLACK)
+            return firing, np.array([targets[places], self._priority(firing), self._speed(firing), expiry])
+
+
+def _narrowed(call: Call, places: Ints) -> Call:
+    return call if len(places) == call.count else call.where(places)
