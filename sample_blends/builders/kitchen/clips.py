@@ -23,7 +23,7 @@ class Gait(NamedTuple):
 
 
 WALK = Gait(8, 0.22, 0.55, 0.022, 1)
-RUN = Gait(5, 0.42, 0.33, 0.03, 5)
+RUN = Gait(4, 0.3, 0.5, 0.028, 3)
 
 
 def moving(gait: Gait, phase: float) -> Pose:
