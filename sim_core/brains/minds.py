@@ -49,7 +49,7 @@ class Minds:
             mind.run(turn, is_free)
         world.post.deliver()
         for part, column in enumerate(self._traces):
-            world.agents.properties[column][:] = world.agents.mind[:, 3 * part : 3 * part + 3]
+            world.agents.properties[column][:] = world.agents.mind[3 * part : 3 * part + 3].T
 
     def review(self, is_held: Bools | None) -> None:
         """Once every state has been performed."""
@@ -64,7 +64,7 @@ class Minds:
         """A brain that is called remembers nothing of its last call."""
         for index, places in groups_of(self._mind[stacks]) if self._minds else ():
             layout = self._minds[index].layout
-            self._world.agents.mind[rows[places], layout.start : layout.stop] = 0
+            self._world.agents.mind[layout.start : layout.stop, rows[places]] = 0
 
     def end(self, rows: Ints, stacks: Ints, depth: int) -> None:
         for index, places in groups_of(self._mind[stacks]) if self._minds else ():

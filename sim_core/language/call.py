@@ -200,7 +200,7 @@ class Call:
         if isinstance(self.cast, Agents) and (fault := body_fault(column, values)):
             raise Refusal(fault)
         self.world.everyone.column(column)
-        self.cast.column(column)[self.rows] = values
+        put_rows(self.cast.column(column), self.rows, values)
 
     def as_column(self, kind: Type, values: Any) -> Array:
         """What a feature set gives, as a fresh column. One value serves for all callers."""

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Ints, take_rows
+from ..arrays import Bools, Floats, Ints, take_rows
 from ..errors import Problem
 from ..language.call import Call
 from ..language.scope import Reader
 from ..language.statements import Activity
+from ..scene.calls import family_of
 from ..scene.minds import (
     DEFEATED,
     DELETION_RULE,
@@ -27,7 +28,7 @@ from ..world.columns import NONE
 from . import actions, queue
 from .rules import TARGET, CompiledRule, aiming_at
 from .strikes import Strike
-from .turn import Compiler, Turn, all_hold, groups_of, holding, plain
+from .turn import Compiler, Turn, all_hold, groups_of, holding, memorise, plain, recalled, those
 
 ACHIEVED, FAILED, DELETED = range(1, 4)
 
@@ -54,6 +55,9 @@ class GoalChooser:
         self._state_of_rule = np.array(
             [names.index(name) for name in (IDLE, *(r.goal for r in agenda.rules))]
         )
+        # A goal brain that it calls sets `target` too.
+        called = family_of(compiler.scope.directory.scene.brains, compiler.brain.name)[1:]
+        self._shares_target = any(brain.agenda for brain in called)
         self._defeated = names.index(DEFEATED) if DEFEATED in names else NONE
         self._in_reach = compiler.conditions((actions.IN_REACH,), None, "reach")
         self._overflow = Problem(
@@ -74,7 +78,7 @@ class GoalChooser:
         is_beaten = take_rows(turn.call.agents.properties[IS_DEFEATED], turn.call.rows)
         if self._defeated != NONE and is_beaten.any():
             beaten, turn = turn.where(is_beaten), turn.where(~is_beaten)
-            turn.mind[beaten.call.rows, self._head : self._head + queue.ENDED_RULE] = 0
+            turn.mind[self._head : self._head + queue.ENDED_RULE, beaten.call.rows] = 0
             self._switch(
                 beaten, np.full(beaten.call.count, self._defeated), np.zeros(beaten.call.count, bool)
             )
@@ -90,7 +94,7 @@ class GoalChooser:
                 places = (self._head, self._agenda.queue, rule.number)
                 was_full = queue.add(turn.mind, plain(firing.rows, np.int64), *places, goals, is_fleeting)
                 if was_full.any():
-                    turn.host.note_overflow(firing.where(np.flatnonzero(was_full)), self._overflow)
+                    turn.host.note_overflow(those(firing, was_full), self._overflow)
         lots = call.from_site(self._site).random()
         rules, has_new_target = queue.pick(turn.mind, rows, self._head, lots, is_fleeting)
         self._switch(turn, self._state_of_rule[rules.astype(int)], (has_new_target > 0) | turn.has_returned)
@@ -106,16 +110,17 @@ class GoalChooser:
 
     def _apply_deletion_rules(self, turn: Turn) -> bool:
         """To every goal in the queue, executed or not. Says whether any held."""
-        mind, call, has_deleted = turn.mind, turn.call, False
-        lengths = mind[call.rows, self._head + queue.LENGTH]
+        call, has_deleted = turn.call, False
+        lengths = recalled(call, self._head + queue.LENGTH)
         for slot in range(int(lengths.max())):
-            entry, owners = self._head + queue.width_of(slot), call.where(np.flatnonzero(lengths > slot))
-            for number, places in groups_of(mind[owners.rows, entry + queue.RULE].astype(int)):
+            entry, owners = self._head + queue.width_of(slot), those(call, lengths > slot)
+            for number, places in groups_of(recalled(owners, entry + queue.RULE).astype(int)):
                 if conditions := self._rules[number].delete_when:
                     asked = owners.where(places)
-                    with aiming_at(asked, mind[asked.rows, entry + queue.TARGET].astype(int)):
+                    with aiming_at(asked, recalled(asked, entry + queue.TARGET).astype(int)):
                         over = asked.where(holding(conditions, asked))
-                    mind[over.rows, entry + queue.COUNT], has_deleted = 0, has_deleted or over.count > 0
+                    memorise(over, entry + queue.COUNT, 0)
+                    has_deleted |= over.count > 0
                     self._note_end(over, number, DELETED)
         return has_deleted
 
@@ -126,15 +131,19 @@ class GoalChooser:
             turn.host.leave_state(call)
         self._recall(turn.call)
         if call.count:
-            turn.mind[call.rows, self._head + queue.FOUGHT] = 0
+            memorise(call, self._head + queue.FOUGHT, 0)
             call.agents.properties[IS_DEFEATED][call.rows[states[changing] == self._defeated]] = True
             turn.host.enter_states(call, states[changing])
 
     def _recall(self, call: Call) -> None:
-        """Sets `target` and `goal_speed`, which another goal brain in the call stack may have changed."""
-        rule, target, _, speed = call.agents.mind[call.rows, self._head : self._head + queue.SPEED + 1].T
+        """Sets `target` and `goal_speed`."""
+        rule, target, speed = (
+            recalled(call, self._head + each) for each in (queue.RULE, queue.TARGET, queue.SPEED)
+        )
         call.write_own(TARGET, np.where(rule > 0, target, NONE))
-        call.write_own("goal_speed", np.where(rule > 0, speed, call.agents.properties["speed"][call.rows]))
+        call.write_own(
+            "goal_speed", np.where(rule > 0, speed, take_rows(call.agents.properties["speed"], call.rows))
+        )
 
     def performing(self, state: int, own: Activity | None) -> Activity | None:
         """The goal's action, its own code, and then the further instructions of its rule."""
@@ -144,28 +153,30 @@ class GoalChooser:
         ]
 
         def perform(call: Call) -> None:
-            self._recall(call)
+            if self._shares_target:
+                self._recall(call)
             for activity in filter(None, (act, own)):
                 activity(call)
             for rule in further:
                 assert rule.do
-                rule.do(call.where(np.flatnonzero(call.agents.mind[call.rows, self._head] == rule.number)))
+                rule.do(those(call, recalled(call, self._head + queue.RULE) == rule.number))
 
         return perform
 
     def review(self, turn: Turn) -> list[Strike]:
         """After all have performed: which goals are achieved, and which have failed."""
         strikes = []
-        is_executing = turn.mind[turn.call.rows, self._head + queue.RULE] > 0
+        is_executing = recalled(turn.call, self._head + queue.RULE) > 0
         for state, places in groups_of(np.where(is_executing, turn.states, NONE)):
             goal, call = self._goals[state], turn.call.where(places)
             if not (goal.achieved or goal.failed or goal.action in (FIGHT, KILL)):
                 continue
-            self._recall(call)
+            if self._shares_target:
+                self._recall(call)
             if goal.achieved:
                 is_achieved = all_hold(goal.achieved, call)
-                self._achieve(call.where(np.flatnonzero(is_achieved)))
-                call = call.where(np.flatnonzero(~is_achieved))
+                self._achieve(those(call, is_achieved))
+                call = those(call, ~is_achieved)
             if goal.action in (FIGHT, KILL) and (striking := self._striking(call, goal.action)).count:
                 place = self._site.problem._replace(state=goal.name, part="")
                 strikes.append(
@@ -178,38 +189,39 @@ class GoalChooser:
     def _striking(self, call: Call, action: str | None) -> Call:
         is_ready = all_hold(self._in_reach, call)
         if action == FIGHT:
-            mind, columns = call.agents.mind, call.agents.properties
-            fought = (mind[call.rows, self._head + queue.FOUGHT] + 1) * is_ready
-            mind[call.rows, self._head + queue.FOUGHT] = fought
+            columns = call.agents.properties
+            fought = (recalled(call, self._head + queue.FOUGHT) + 1) * is_ready
+            memorise(call, self._head + queue.FOUGHT, fought)
             is_ready &= fought >= columns["fight_time"][call.rows] * TICK_RATE - SLACK
             is_ready &= call.from_site(self._site).random(1) < -np.expm1(-columns["prowess"][call.rows] * DT)
-        return call.where(np.flatnonzero(is_ready))
+        return those(call, is_ready)
 
     def _achieve(self, call: Call) -> None:
+        if not call.count:
+            return
         self._end(call, ACHIEVED)
-        for number, places in groups_of(call.agents.mind[call.rows, self._head + queue.RULE].astype(int)):
+        for number, places in groups_of(recalled(call, self._head + queue.RULE).astype(int)):
             if number and (then := self._rules[number].then):
                 then(call.where(places))
 
     def _end(self, call: Call, how: int) -> None:
-        mind = call.agents.mind
-        call = call.where(np.flatnonzero(mind[call.rows, self._head + queue.RULE]))
-        self._note_end(call, mind[call.rows, self._head + queue.RULE], how)
+        call = those(call, recalled(call, self._head + queue.RULE) > 0)
+        self._note_end(call, recalled(call, self._head + queue.RULE), how)
         if self._agenda.policy != ONE_CYCLE:
-            slots = mind[call.rows, self._head + queue.SLOT].astype(int)
-            mind[call.rows, self._head + queue.HEAD + slots * queue.ENTRY + queue.COUNT] = 0
+            slots = recalled(call, self._head + queue.SLOT).astype(int)
+            call.agents.mind[self._head + queue.HEAD + slots * queue.ENTRY + queue.COUNT, call.rows] = 0
 
-    def _note_end(self, call: Call, rules: Ints | int, how: int) -> None:
+    def _note_end(self, call: Call, rules: Floats | int, how: int) -> None:
         for field, values in (
             (queue.ENDED_RULE, rules),
             (queue.ENDED_HOW, how),
             (queue.ENDED_AT, call.world.tick),
         ):
-            call.agents.mind[call.rows, self._head + field] = values
+            memorise(call, self._head + field, values)
 
     def set_aside(self, call: Call) -> None:
         """A direction has them, so they execute none of their goals."""
-        call.agents.mind[call.rows, self._head + queue.RULE] = 0
+        memorise(call, self._head + queue.RULE, 0)
 
     def end(self, call: Call) -> None:
         """Their brain is left. Nothing but its state was running."""

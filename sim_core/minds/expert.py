@@ -72,7 +72,7 @@ class CompiledExpert:
         for name, own in zip(expert.outputs, results, strict=True):
             call.write_own(name, own)
         if layout.inputs != NONE:
-            call.agents.mind[call.rows, layout.inputs : layout.factors] = np.vstack([values, strengths]).T
+            call.agents.mind[layout.inputs : layout.factors, call.rows] = np.vstack([values, strengths])
 
     @functools.cached_property
     def _system(self) -> inference.System:

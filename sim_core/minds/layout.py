@@ -1,4 +1,4 @@
-"""Where each brain keeps what it remembers, in an agent's row of `Agents.mind`. All of it starts as 0."""
+"""Where each brain keeps what it remembers, as fields of `Agents.mind`. All of it starts as 0."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ HAS_BEGUN, BEGAN, NEXT_LOOP = range(3)  # from `start`; the last two are ticks
 
 
 class Layout(NamedTuple):
-    """Columns. Those that only explain are NONE, unless the debugger wants them."""
+    """Fields. Those that only explain are NONE, unless the debugger wants them."""
 
     start: int
     chooser: int  # as queue.py or weighing.py lays it out

@@ -11,7 +11,7 @@ from .evolution import Breeder
 from .expert import CompiledExpert
 from .layout import BEGAN, HAS_BEGUN, NEXT_LOOP, Layout
 from .selection import BehaviourChooser
-from .turn import Compiler, Turn
+from .turn import Compiler, Turn, memorise, recalled, those
 
 
 class Mind:
@@ -33,11 +33,11 @@ class Mind:
 
     def run(self, turn: Turn, is_free: Bools) -> None:
         """The others stay in their state."""
-        call, mind, start = turn.call, turn.mind, self.layout.start
-        is_new = mind[call.rows, start + HAS_BEGUN] == 0
+        call, start = turn.call, self.layout.start
+        is_new = recalled(call, start + HAS_BEGUN) == 0
         if is_new.any():
-            mind[call.rows[is_new], start + HAS_BEGUN] = 1
-            mind[call.rows[is_new], start + BEGAN] = call.world.tick
+            memorise(those(call, is_new), start + HAS_BEGUN, 1)
+            memorise(those(call, is_new), start + BEGAN, call.world.tick)
         self._run_triggers(call)
         if self._breeder:
             self._breeder.run(call)
@@ -52,26 +52,26 @@ class Mind:
 
     def _run_triggers(self, call: Call) -> None:
         if self._triggers:
-            ages = call.world.tick - call.agents.mind[call.rows, self.layout.start + BEGAN] + SLACK
+            ages = call.world.tick - recalled(call, self.layout.start + BEGAN) + SLACK
         for period, activity in self._triggers:
             is_due = ages >= 1
             if period > 1:
                 is_due &= np.floor(ages / period) > np.floor((ages - 1) / period)
-            activity(call if is_due.all() else call.where(np.flatnonzero(is_due)))
+            activity(those(call, is_due))
 
     def _perceive(self, call: Call, is_urgent: Bools, is_new: Bools) -> Bools:
         """Runs the perception loop of those who are due, and gives them."""
         if not self._expert:
             return np.ones(call.count, bool)
-        mind, column, tick = call.agents.mind, self.layout.start + NEXT_LOOP, call.world.tick
-        planned = mind[call.rows, column]
+        column, tick = self.layout.start + NEXT_LOOP, call.world.tick
+        planned = recalled(call, column)
         is_due = is_urgent | (planned <= tick + SLACK)
         if is_due.any():
-            due = call if is_due.all() else call.where(np.flatnonzero(is_due))
+            due = those(call, is_due)
             self._expert.infer(due)
             period = self._expert.every(due) * TICK_RATE
             if is_new.any():
                 # Each has a beat of its own, or a crowd would change its mind in step.
                 period = np.where(is_new[is_due], period * due.from_site(self._site).random(), period)
-            mind[due.rows, column] = np.where(is_urgent, tick, np.maximum(planned, tick - 1))[is_due] + period
+            memorise(due, column, np.where(is_urgent, tick, np.maximum(planned, tick - 1))[is_due] + period)
         return is_due

@@ -1,4 +1,4 @@
-"""Each agent's queue of goals, in its row of the mind.
+"""Each agent's queue of goals, in its part of the mind.
 
 A rule that goes on firing adds the same goal on every tick. Such a run of duplicates, which expire on
 consecutive ticks, is one entry with a count.
@@ -26,7 +26,7 @@ def width_of(entries: int) -> int:
 def tidy(mind: Floats, rows: Ints, head: int, is_there: Bools, tick: float) -> None:
     """Drops what expired before `tick`, what has no count left, and goals whose target has gone."""
     for row in rows:
-        own, kept = mind[row], 0
+        own, kept = mind[:, row], 0
         for slot in range(int(own[head + LENGTH])):
             entry = head + HEAD + slot * ENTRY
             expired = max(tick - own[entry + EXPIRY], 0.0)
@@ -55,7 +55,7 @@ def add(
     """`goals` has a row each of targets, priorities, speeds and expiries. Gives whose queue was full."""
     was_full = np.zeros(len(rows), np.bool_)
     for place in range(len(rows)):
-        own = mind[rows[place]]
+        own = mind[:, rows[place]]
         target, priority, speed, expiry = goals[0, place], goals[1, place], goals[2, place], goals[3, place]
         length, least, is_new = int(own[head + LENGTH]), head + HEAD, True
         for entry in range(head + HEAD, head + HEAD + length * ENTRY, ENTRY):
@@ -90,7 +90,7 @@ def pick(mind: Floats, rows: Ints, head: int, lots: Floats, takes_it_out: bool) 
     """Copies the top goal to the head. Gives a row of their rules, and one of whether the target is new."""
     picked = np.zeros((2, len(rows)))
     for place in range(len(rows)):
-        own = mind[rows[place]]
+        own = mind[:, rows[place]]
         length, highest, ties = int(own[head + LENGTH]), -np.inf, 0
         for slot in range(length):
             priority = own[head + HEAD + slot * ENTRY + PRIORITY]

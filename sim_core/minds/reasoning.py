@@ -1,4 +1,4 @@
-"""What the debugger shows of a mind: one agent's recorded row, in words and numbers."""
+"""What the debugger shows of a mind: one agent's recorded fields, in words and numbers."""
 
 import itertools
 import math

@@ -17,7 +17,7 @@ from . import weighing
 from .layout import BEGAN, Layout
 from .priorities import Priorities
 from .strikes import Strike
-from .turn import Compiler, Turn, all_hold, groups_of, plain
+from .turn import Compiler, Turn, all_hold, memorise, plain, recalled, those
 
 
 class _Ending(NamedTuple):
@@ -76,18 +76,19 @@ class BehaviourChooser:
 
     def prepare(self, turn: Turn) -> Bools:
         """Moves on to the next steps. Gives who must choose at once, since a behaviour cannot go on."""
-        call, mind = turn.call, turn.mind
-        is_done = (mind[call.rows, self._places.is_done] > 0) | turn.has_returned
+        call = turn.call
+        is_done = (recalled(call, self._places.is_done) > 0) | turn.has_returned
         is_urgent = np.zeros(call.count, bool)
-        for index, places in groups_of(self._known.behaviour_of[turn.states]):
-            if self._conditions[index]:
-                is_urgent[places] = ~all_hold(self._conditions[index], call.where(places))
+        running = self._known.behaviour_of[turn.states]
+        for index, conditions in enumerate(self._conditions):
+            if conditions and len(places := np.flatnonzero(running == index)):
+                is_urgent[places] = ~all_hold(conditions, call.where(places))
         for each in (each for each in self._beside if self._conditions[each.behaviour]):
-            places = np.flatnonzero(mind[call.rows, self._places.beside + each.behaviour])
+            places = np.flatnonzero(recalled(call, self._places.beside + each.behaviour))
             is_urgent[places] |= ~all_hold(self._conditions[each.behaviour], call.where(places))
         if is_done.any():
             has_next = self._has_next[turn.states]
-            mind[call.rows, self._places.is_done] = is_done & ~has_next
+            memorise(call, self._places.is_done, is_done & ~has_next)
             going_on = np.flatnonzero(is_done & has_next & ~is_urgent)
             if len(going_on):
                 turn.states[going_on] += 1
@@ -105,7 +106,7 @@ class BehaviourChooser:
         facts = self._facts(turn)
         verdicts = weighing.select(self._known, self._places, facts, turn.mind, self._layout.factors, beside)
         if verdicts[weighing.OVERFLOWS].any():
-            turn.host.note_overflow(call.where(np.flatnonzero(verdicts[weighing.OVERFLOWS])), self._overflow)
+            turn.host.note_overflow(those(call, verdicts[weighing.OVERFLOWS] > 0), self._overflow)
         changing = np.flatnonzero(verdicts[weighing.BEGINS])
         if len(changing):
             own = call.where(changing)
@@ -132,7 +133,7 @@ class BehaviourChooser:
             rows=plain(call.rows, np.int64),
             states=plain(turn.states, np.int64),
             ticks=agents.state_ticks[call.rows, call.depth],
-            ages=call.world.tick - turn.mind[call.rows, self._layout.start + BEGAN],
+            ages=call.world.tick - recalled(call, self._layout.start + BEGAN),
             persistence=plain(np.maximum(self._persistence(call), 0)),
             elements=elements,
             priorities=self._priorities.of(call),
@@ -140,14 +141,14 @@ class BehaviourChooser:
         )
 
     def _run_beside(self, call: Call, beside: _Beside, is_wanted: Bools) -> None:
-        mind, column = call.agents.mind, self._places.beside + beside.behaviour
-        was_running = mind[call.rows, column] > 0
+        column = self._places.beside + beside.behaviour
+        was_running = recalled(call, column) > 0
         for activity, is_changing in (
             (beside.leave, was_running > is_wanted),
             (beside.enter, was_running < is_wanted),
         ):
-            changing = call.where(np.flatnonzero(is_changing))
-            mind[changing.rows, column] = is_wanted[is_changing]
+            changing = those(call, is_changing)
+            memorise(changing, column, is_wanted[is_changing])
             if activity:
                 activity(changing)
 
@@ -156,26 +157,24 @@ class BehaviourChooser:
 
     def review(self, turn: Turn) -> list[Strike]:
         """After the others have performed: the simultaneous behaviours, and which steps have ended."""
-        call, mind = turn.call, turn.mind
+        call = turn.call
         for each in self._beside:
             if each.perform:
-                each.perform(
-                    call.where(np.flatnonzero(mind[call.rows, self._places.beside + each.behaviour]))
-                )
-        for state, places in groups_of(turn.states):
-            if ending := self._endings.get(state):
+                each.perform(those(call, recalled(call, self._places.beside + each.behaviour) > 0))
+        for state, ending in self._endings.items():
+            if len(places := np.flatnonzero(turn.states == state)):
                 own = call.where(places)
                 is_done = all_hold(ending.until, own) if ending.until else np.zeros(own.count, bool)
                 if ending.seconds:
                     ticks = own.agents.state_ticks[own.rows, own.depth]
                     is_done |= ticks >= ending.seconds(own) * TICK_RATE - SLACK
-                mind[own.rows[is_done], self._places.is_done] = 1
+                memorise(those(own, is_done), self._places.is_done, 1)
         return []
 
     def set_aside(self, call: Call) -> None:
         """A direction has them, so nothing is selected."""
         self.end(call)
-        call.agents.mind[call.rows, self._places.is_done] = 0
+        memorise(call, self._places.is_done, 0)
 
     def end(self, call: Call) -> None:
         for each in self._beside:

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from .. import chance
-from ..arrays import Array, Bools, Floats, Ints
+from ..arrays import Array, Bools, Floats, Ints, put_rows, take_rows
 from ..errors import BrainError, Problem
 from ..language.call import Call, Site
 from ..language.scope import Reader, Scope
@@ -39,7 +39,9 @@ class Compiler:
             return None
 
     def activity(self, code: str, state: str | None, part: str) -> Activity | None:
-        return self.tried(compile_activity, code, state, part)
+        run = self.tried(compile_activity, code, state, part)
+        # A call holds local variables, which no other piece of code may meet.
+        return run and (lambda call: run(Call(call.world, call.cast, call.rows, call.depth)))
 
     def conditions(
         self,
@@ -81,6 +83,8 @@ def holding(conditions: list[Reader], call: Call) -> Ints:
 
 
 def all_hold(conditions: list[Reader], call: Call) -> Bools:
+    if len(conditions) == 1 and call.count:
+        return conditions[0](call)
     holds = np.zeros(call.count, bool)
     holds[holding(conditions, call)] = True
     return holds
@@ -88,8 +92,23 @@ def all_hold(conditions: list[Reader], call: Call) -> Bools:
 
 def groups_of(values: Ints) -> list[tuple[int, Ints]]:
     """Each value that is not negative, with its places."""
+    if len(values) and values[0] >= 0 and (values == values[0]).all():
+        return [(int(values[0]), np.arange(len(values)))]
     counts = np.bincount(values + 1)
     return [(each, np.flatnonzero(values == each)) for each in np.flatnonzero(counts[1:]).tolist()]
+
+
+def recalled(call: Call, field: int) -> Floats:
+    """From the callers' minds."""
+    return take_rows(call.agents.mind[field], call.rows)
+
+
+def memorise(call: Call, field: int, values: Array | float) -> None:
+    put_rows(call.agents.mind[field], call.rows, np.asarray(values))
+
+
+def those(call: Call, is_chosen: Bools) -> Call:
+    return call if is_chosen.all() else call.where(np.flatnonzero(is_chosen))
 
 
 def plain(values: Array, kind: type = np.float64) -> Array:

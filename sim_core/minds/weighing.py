@@ -19,7 +19,7 @@ NOTHING = -1
 
 
 class Places(NamedTuple):
-    """Columns of the mind."""
+    """Fields of the mind."""
 
     is_done: int  # its step has ended
     why: int
@@ -79,13 +79,13 @@ _SLACK, _IS_ACTIVE, _COUNT = range(FACTORS, FACTORS + 3)  # further rows of the 
 
 @jit.kernel(parallel=True)
 def select(known: Knowledge, places: Places, facts: Facts, mind: Floats, factors: int, beside: Bools) -> Ints:
-    """Gives the verdicts, and fills `beside` by behaviour. `factors` is a column of the mind, or -1."""
+    """Gives the verdicts, and fills `beside` by behaviour. `factors` is a field of the mind, or -1."""
     count, behaviours = len(facts.rows), len(known.traits)
     verdicts = np.zeros((4, count), np.int64)
     for block in jit.prange((count + jit.BLOCK - 1) // jit.BLOCK):
         scratch, occurrences = np.empty((_COUNT + 1, behaviours)), np.empty(len(known.goals))
         for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, count)):
-            own = mind[facts.rows[agent]]
+            own = mind[:, facts.rows[agent]]
             running = _still_running(known, places, facts, agent, own)
             _find_active(known, places, facts, agent, own, running, scratch)
             _weigh(known, facts, agent, scratch, occurrences)

@@ -13,6 +13,7 @@ from .columns import GOAL
 from .vectors import in_space
 
 STANDING = 1e-9  # m/s: a slower wish only says which way to face
+_APART = ("properties", "mind")
 
 
 class Leaving(enum.IntEnum):
@@ -56,7 +57,7 @@ class Agents:
 
     state: Ints  # its whole call stack, as an index into the directory's
     state_ticks: Ints  # n x depth: the in-state counter at each level; beyond the innermost, that one's again
-    mind: Floats  # n x width: see minds/layout.py
+    mind: Floats  # width x n, so that each of its fields is in one piece: see minds/layout.py
     properties: dict[str, Array]  # by column name
 
     character: Ints  # these three are its `Casting`
@@ -114,8 +115,9 @@ class Agents:
     def put(self, rows: Ints, part: "Agents") -> None:
         """Takes back what `where` gave out."""
         for name, values in vars(part).items():
-            if name != "properties":
+            if name not in _APART:
                 getattr(self, name)[rows] = values
+        self.mind[:, rows] = part.mind
         for name, values in part.properties.items():
             self.properties[name][rows] = values
 
@@ -124,7 +126,7 @@ class Agents:
 
     def where(self, chosen: Bools) -> "Agents":
         rows = np.flatnonzero(chosen)
-        return _combined([self], lambda columns: columns[0].take(rows, axis=0))
+        return _combined([self], lambda columns, axis: columns[0].take(rows, axis))
 
     def copy(self) -> "Agents":
         return joined([self])
@@ -134,11 +136,12 @@ def joined(groups: list[Agents]) -> Agents:
     return _combined(groups, np.concatenate)
 
 
-def _combined(groups: list[Agents], combine: Callable[[list[Array]], Array]) -> Agents:
-    names = [field.name for field in dataclasses.fields(Agents) if field.name != "properties"]
+def _combined(groups: list[Agents], combine: Callable[[list[Array], int], Array]) -> Agents:
+    names = [field.name for field in dataclasses.fields(Agents) if field.name not in _APART]
     return Agents(
         properties={
-            name: combine([group.properties[name] for group in groups]) for name in groups[0].properties
+            name: combine([group.properties[name] for group in groups], 0) for name in groups[0].properties
         },
-        **{name: combine([getattr(group, name) for group in groups]) for name in names},
+        mind=combine([group.mind for group in groups], 1),
+        **{name: combine([getattr(group, name) for group in groups], 0) for name in names},
     )

@@ -170,7 +170,7 @@ class Source:
             turning=np.zeros(count),
             state=np.full(count, NONE),
             state_ticks=np.zeros((count, directory.depth), np.int64),
-            mind=np.zeros((count, directory.mind_width)),
+            mind=np.zeros((directory.mind_width, count)),
             properties=properties,
             **cast_agents(self._scene, np.full(count, self._index), keys)._asdict(),
             gaits=np.full((count, len(ROLES)), NONE, np.int32),
