@@ -26,6 +26,7 @@ from ..sim_core.errors import Finding, PlaceError, Problem, suggestion
 from ..sim_core.features.library import current_registry
 from ..sim_core.files import PathLike
 from ..sim_core.inspection import Inspection
+from ..sim_core.scene.minds import BRAIN_KINDS, STATES
 from ..sim_core.scene.read_entities import read_entity, read_world
 from ..sim_core.scene.shelf import presets
 from ..sim_core.scene.table import Table
@@ -167,10 +168,11 @@ def set_world(properties: Mapping[str, Any] | None = None, *, perform: str | Non
     write_entity(settings_of(current_scene()).world, world)
 
 
-def add_brain(preset: str | None = None) -> bpy.types.NodeTree:
-    """A new brain to edit: a copy of a preset, or one with a single state."""
+def add_brain(preset: str | None = None, *, kind: str | None = None) -> bpy.types.NodeTree:
+    """A new brain to edit: a copy of a preset, or a small one of the kind "states", "goals" or "fuzzy"."""
     if preset is None:
-        return new_tree()
+        return new_tree(Table({"kind": kind}).choice("kind", BRAIN_KINDS, STATES))
+    Table({"kind": kind}).refuse("a preset has its own kind", "kind")
     Table({"preset": preset}).reference("preset", presets(), "preset")
     brains = load_preset(preset)
     return write_trees(brains)[brains[0].name]

@@ -12,7 +12,7 @@ from ..sim_core.features import library
 from ..sim_core.scene import pictures
 from . import farm, feature_sets, refresh
 from .bake import retake
-from .brain_editor import kept_clips, nodes, tree
+from .brain_editor import behaviour_nodes, expert_nodes, goal_nodes, kept_clips, nodes, settings, terms, tree
 from .exchange import images
 from .properties import cues, groups
 from .properties.access import BRAIN_TREE
@@ -46,8 +46,13 @@ from .ui import (
 
 _CLASSES = (
     *groups.CLASSES,
+    *settings.CLASSES,
     *tree.CLASSES,
     *nodes.CLASSES,
+    *goal_nodes.CLASSES,
+    *behaviour_nodes.CLASSES,
+    *terms.CLASSES,
+    *expert_nodes.CLASSES,
     *bake_operators.CLASSES,
     *route_operators.CLASSES,
     *output_operators.CLASSES,

@@ -28,7 +28,7 @@ def before_saving(*_: Any) -> None:
     named = {
         same_spelling(name)
         for tree in trees
-        for node in links.states_in(tree)
+        for node in links.nodes_in(tree, *links.ANY_STATE)
         for name in (node.clip, node.gesture)
     }
     for scene in bpy.data.scenes:

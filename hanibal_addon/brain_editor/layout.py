@@ -2,8 +2,9 @@
 
 from ...sim_core.scene.model import Brain, State
 from .links import GO_TO_GAP, GO_TO_WIDTH, ROW
-from .nodes import ACTIVITIES, MOST_LINES_SHOWN, STATE_WIDTH
+from .node_base import ACTIVITIES, MOST_LINES_SHOWN, STATE_WIDTH
 
+START_OFFSET = 220
 _COLUMN = STATE_WIDTH + GO_TO_GAP + GO_TO_WIDTH + 50
 _GAP = 50
 

@@ -1,4 +1,4 @@
-"""Where transitions lead.
+"""The types of node, and where their links lead.
 
 Blender draws a link that closes a cycle as an error, and state machines are full of cycles. So such a link
 ends in a small Go To node, which names its state. The tree that Blender sees then has none.
@@ -12,9 +12,24 @@ from ...sim_core.scene.table import same_spelling
 START, STATE, META, STOP, GO_TO = (
     f"Hanibal{name}Node" for name in ("Start", "State", "Meta", "Stop", "GoTo")
 )
-TRANSITION, NEW_TRANSITION, FLOW = (
-    f"Hanibal{name}Socket" for name in ("Transition", "NewTransition", "Flow")
+RULE, GOAL, BEHAVIOUR, STEP, TRIGGER, INPUT, OUTPUT, FUZZY_RULES = (
+    f"Hanibal{name}Node"
+    for name in ("Rule", "Goal", "Behaviour", "Step", "Trigger", "Input", "Output", "FuzzyRules")
 )
+TRANSITION, NEW_TRANSITION, FLOW, PRECONDITION = (
+    f"Hanibal{name}Socket" for name in ("Transition", "NewTransition", "Flow", "Precondition")
+)
+REROUTE = "NodeReroute"
+STATES = (STATE, META, STOP)
+ANY_STATE = (*STATES, GOAL, BEHAVIOUR, STEP)
+NAMED = (*ANY_STATE, INPUT, OUTPUT)
+ORDERED = (*NAMED, RULE, TRIGGER, FUZZY_RULES)
+# Any kind of brain can have the others.
+KIND_OF = {
+    **dict.fromkeys((START, GO_TO, *STATES), "STATES"),
+    **dict.fromkeys((RULE, GOAL), "GOALS"),
+    **dict.fromkeys((BEHAVIOUR, STEP), "FUZZY"),
+}
 
 ROW = 22  # the height of one of a node's rows
 GO_TO_GAP, GO_TO_WIDTH = 30, 110
@@ -22,12 +37,21 @@ _GO_TO_ROWS = 1.45  # its height
 
 
 def is_state(node: Any) -> bool:
-    return node is not None and node.bl_idname in (STATE, META, STOP)
+    return node is not None and node.bl_idname in STATES
+
+
+def is_dormant(node: Any) -> bool:
+    """It belongs to another kind of brain, and waits for the tree to be of that kind again."""
+    return bool(KIND_OF.get(node.bl_idname, node.id_data.kind) != node.id_data.kind)
+
+
+def nodes_in(tree: Any, *kinds: str) -> list[Any]:
+    """In the order of their making; Blender's own order changes as nodes are selected."""
+    return sorted((node for node in tree.nodes if node.bl_idname in kinds), key=lambda node: node.order)
 
 
 def states_in(tree: Any) -> list[Any]:
-    """In the order of their making; Blender's own order changes as nodes are selected."""
-    return sorted(filter(is_state, tree.nodes), key=lambda node: node.order)
+    return nodes_in(tree, *STATES)
 
 
 def name_of(node: Any) -> str:
@@ -55,23 +79,40 @@ class Wiring:
 
     def __init__(self, tree: Any) -> None:
         self.links: dict[Any, list[Any]] = defaultdict(list)
+        self._into: dict[Any, list[Any]] = defaultdict(list)
         for link in tree.links:
             self.links[link.from_socket].append(link)
+            self._into[link.to_socket].append(link)
         self._by_key = {node.key: node for node in reversed(states_in(tree))}
 
-    def end_of(self, socket: Any) -> tuple[Any, bool]:
-        """The state that it leads to, or None, and whether a link on the way is muted."""
-        is_muted, seen = False, set()
-        while self.links.get(socket) and socket not in seen:
-            seen.add(socket)
-            link = self.links[socket][-1]
-            node, is_muted = link.to_node, is_muted or link.is_muted or link.to_node.mute
-            if node.bl_idname == "NodeReroute":
-                socket = node.outputs[0]
-                continue
-            state: Any = self._by_key.get(node.state_key) if node.bl_idname == GO_TO else node
-            return (state, is_muted or state.mute) if is_state(state) else (None, is_muted)
-        return None, is_muted
+    def way_from(self, socket: Any) -> list[Any]:
+        """The links that lead on from it, through reroutes."""
+        way: list[Any] = []
+        while self.links.get(socket) and self.links[socket][-1] not in way:
+            way.append(self.links[socket][-1])
+            if way[-1].to_node.bl_idname != REROUTE:
+                break
+            socket = way[-1].to_node.outputs[0]
+        return way
+
+    def end_of(self, socket: Any, *kinds: str) -> tuple[Any, bool]:
+        """The state, or node of these kinds, that it leads to, or None; and whether the way is muted."""
+        way = self.way_from(socket)
+        is_muted, node = any(link.is_muted or link.to_node.mute for link in way), way and way[-1].to_node
+        end: Any = self._by_key.get(node.state_key) if node and node.bl_idname == GO_TO else node
+        return (end, is_muted or end.mute) if end and end.bl_idname in (kinds or STATES) else (None, is_muted)
+
+    def sources_of(self, socket: Any) -> list[tuple[Any, bool]]:
+        """The nodes that lead into it, and whether each way is muted."""
+        sources = []
+        for last in self._into.get(socket, ()):
+            way = [last]
+            while (node := way[-1].from_node).bl_idname == REROUTE and (
+                earlier := [link for link in self._into.get(node.inputs[0], ()) if link not in way]
+            ):
+                way.append(earlier[0])
+            sources.append((node, any(link.is_muted or link.from_node.mute for link in way)))
+        return sources
 
 
 def add_transition(node: Any) -> Any:
@@ -121,9 +162,11 @@ def tidy(tree: Any) -> None:
     """Finishes what the artist has begun with Blender's own tools. It changes no brain's meaning."""
     _follow_duplicates(tree)
     wiring = Wiring(tree)
-    for node in states_in(tree):
+    for node in nodes_in(tree, *NAMED):
         if node.label:
-            node.state_name, node.label = node.label, ""
+            name, node.label = node.label, ""
+            node.state_name = name
+    for node in states_in(tree):
         for link in wiring.links.get(node.outputs[-1], []) if node.outputs else ():
             to_socket, is_muted = link.to_socket, link.is_muted
             tree.links.remove(link)
@@ -143,7 +186,7 @@ def _follow_duplicates(tree: Any) -> None:
             node.is_copy = False
             if node.state_key in duplicates:
                 node.state_key = duplicates[node.state_key].key
-    for node in states_in(tree):
+    for node in nodes_in(tree, *ANY_STATE):
         if node.copied_key:
             node.copied_key = ""
 

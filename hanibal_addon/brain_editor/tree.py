@@ -17,19 +17,28 @@ from bpy.props import (
 )
 
 from ...sim_core.recording import Unused
+from ...sim_core.scene import limits
+from ...sim_core.scene.read_goals import QUEUE
 from .. import refresh
 from ..properties.access import BRAIN_TREE, STILL, public_name
+from ..properties.fields import EDITED, Entry, menu_of
 from ..properties.lines import HanibalLines, lines_in
 from ..properties.rows import HanibalProperty
 from . import links
 from .findings import findings
+from .settings import HanibalEvolution, HanibalSelection, amount_field
 
 LINK_COLOUR = (0.45, 0.68, 0.95, 1.0)
+KINDS = [
+    Entry("STATES", "State Machine", "Transitions lead from state to state", "NODETREE", 0),
+    Entry("GOALS", "Goal Rules", "Rules put goals in a queue, and the first is executed", "SORTSIZE", 1),
+    Entry("FUZZY", "Fuzzy Selection", "Behaviours are weighed against each other", "SHARPCURVE", 2),
+]
 _UI_UNIT = 20
 
 
 class HanibalBrain(bpy.types.NodeTree):
-    """Edit the state machines that drive a crowd"""
+    """Edit the brains that drive a crowd"""
 
     bl_idname = BRAIN_TREE
     bl_label = "Hanibal Brain"
@@ -38,6 +47,29 @@ class HanibalBrain(bpy.types.NodeTree):
 
     format: IntProperty(options={"HIDDEN"})  # 0 until it has been set up
     note: StringProperty(name="Note", description="A remark on this brain")
+    kind: EnumProperty(
+        name="Kind",
+        description="How it chooses what to do. Nodes of the other kinds are kept, and left out",
+        items=list(map(tuple, KINDS)),
+        **EDITED,
+    )
+    policy: EnumProperty(
+        name="Policy",
+        description="When a goal leaves the queue",
+        items=menu_of(
+            ONE_CYCLE="Once it has been executed for a tick, or at the end of its lifetime",
+            UNTIL_ACHIEVED="When it is achieved",
+            UNTIL_ACHIEVED_OR_FAILED="When it is achieved or has failed",
+            DELETION_RULE="The same, or when its rule's Delete If holds",
+        ),
+        **EDITED,
+    )
+    queue: IntProperty(
+        name="Queue", description="How many goals it holds", default=QUEUE, min=1, max=limits.QUEUE, **EDITED
+    )
+    selection: PointerProperty(type=HanibalSelection)
+    perception: amount_field("Perceive Every", "Seconds between two runs of the fuzzy rules")
+    evolution: PointerProperty(type=HanibalEvolution)
     body: EnumProperty(
         name="Body",
         description="How its agents move. With Walker, a sub-brain's body counts",
@@ -100,9 +132,19 @@ class _Socket(bpy.types.NodeSocket):
 
 
 class HanibalFlowSocket(_Socket):
-    """Transitions lead in here"""
+    """Leads to what agents do next"""
 
     bl_label = "Flow"
+
+
+class HanibalPreconditionSocket(_Socket):
+    """A behaviour is active only while all the outputs linked to it are above their thresholds"""
+
+    bl_label = "Precondition"
+
+    @classmethod
+    def draw_color_simple(cls) -> Any:
+        return (0.95, 0.62, 0.25, 1.0)
 
 
 class HanibalNewTransitionSocket(_Socket):
@@ -181,4 +223,10 @@ class HanibalTransitionSocket(_Socket):
             row.label(text=summary, translate=False)
 
 
-CLASSES = (HanibalBrain, HanibalFlowSocket, HanibalNewTransitionSocket, HanibalTransitionSocket)
+CLASSES = (
+    HanibalBrain,
+    HanibalFlowSocket,
+    HanibalPreconditionSocket,
+    HanibalNewTransitionSocket,
+    HanibalTransitionSocket,
+)

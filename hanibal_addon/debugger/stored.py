@@ -4,6 +4,7 @@ It is a custom property of a hidden text: Blender copies a scene's or a collecti
 """
 
 import dataclasses
+import functools
 import io
 import zlib
 from contextlib import suppress
@@ -12,9 +13,11 @@ from typing import Any
 import bpy
 
 from ...sim_core.errors import HanibalError
-from ...sim_core.inspection import Inspection, inspect_agent
+from ...sim_core.inspection import Inspection, history_of, inspect_agent
+from ...sim_core.minds.reasoning import Reasoning
 from ...sim_core.recording import Recording
 from ...sim_core.recording_file import packed_at_once, unpacked
+from ...sim_core.scene.model import Brain
 from ...sim_core.splicing import with_agents_of
 from ..bake_mark import agent_index, mark_baked, take_of, top_of
 from ..properties.access import emitter_ids, public_name, settings_of
@@ -102,5 +105,24 @@ def selected_agent(context: Any) -> Inspection | None:
     scene = context.scene
     index = index_in_recording(scene, context.view_layer.objects.active)
     with suppress(HanibalError):
-        return None if index is None else inspect_agent(required_recording(scene), index, scene.frame_current)
+        return None if index is None else _inspected(required_recording(scene), index, scene.frame_current)
     return None
+
+
+# Each panel and node asks for itself, on every redraw.
+_inspected = functools.lru_cache(maxsize=1)(inspect_agent)
+
+
+def selected_reasoning(context: Any, brain: str) -> Reasoning | None:
+    agent = selected_agent(context)
+    return (
+        next((each for each in agent.reasoning if each.brain == brain), None)
+        if agent and agent.alive
+        else None
+    )
+
+
+def recorded_brain(context: Any, name: str) -> Brain:
+    """One of the selected agent's, as it was baked."""
+    index = index_in_recording(context.scene, context.view_layer.objects.active)
+    return history_of(required_recording(context.scene), index).brains[name]

@@ -20,6 +20,7 @@ from bpy.props import (
 from ...sim_core.scene import limits
 from ...sim_core.scene.timeline import AgentName
 from .. import refresh
+from ..brain_editor import links
 from .access import ENTITY_ROLES, STILL, brain_trees, characters_of, public_name, role_of, settings_of
 from .fields import EDITED, Entry, brain_field, chosen_groups_field, object_field
 from .lines import HanibalLines
@@ -78,7 +79,8 @@ def kind_of(marker: Any) -> str:
 
 
 def _states(cue: Any, context: Any, typed: str) -> list[str]:
-    return sorted({getattr(node, "state_name", "") for tree in brain_trees() for node in tree.nodes} - {""})
+    nodes = (node for tree in brain_trees() for node in links.nodes_in(tree, *links.ANY_STATE))
+    return sorted({name for node in nodes if not links.is_dormant(node) for name in node.subjects() if name})
 
 
 def _clips(fix: Any, context: Any, typed: str) -> list[str]:

@@ -9,7 +9,7 @@ from ...sim_core.features.reference import topics
 from ...sim_core.scene.shelf import presets
 from ..brain_editor import links
 from ..brain_editor.findings import findings
-from ..brain_editor.nodes import ACTIVITIES
+from ..brain_editor.node_base import ACTIVITIES
 from ..properties.access import BRAIN_TREE, public_name
 from ..widgets import draw_brain_choice, draw_lines, draw_paragraph
 from .base import SidebarPanel, draw_problems, edited_brain

@@ -12,9 +12,9 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 from ...sim_core.scene.values import Property, Type
 from .. import refresh
 from ..brain_editor import links
+from ..brain_editor.arrange import arrange
 from ..brain_editor.read import BrainReader
 from ..brain_editor.tree import state_named
-from ..brain_editor.write import arrange
 from ..exchange.check import update_sliders
 from ..properties.keyframes import remove_row
 from ..properties.rows import declare
@@ -55,7 +55,8 @@ class HANIBAL_OT_edit_list(BrainAction):
             )
             owner.active_property = len(items) - 1
         elif self.change == "ADD":
-            items.add()
+            # An owner may know how a new one begins.
+            getattr(owner, f"add_to_{self.items}", items.add)()
             if self.items == "clips":
                 owner.active_clip = len(items) - 1
         elif self.change == "INSERT":
@@ -105,7 +106,7 @@ class HANIBAL_OT_remove_transition(_EditorAction):
 
 
 class HANIBAL_OT_arrange_brain(_EditorAction):
-    """Lay the states out in columns, by their steps from the start"""
+    """Lay the nodes out in columns, to be read from left to right"""
 
     bl_idname = "hanibal.arrange_brain"
     bl_label = "Arrange"

@@ -9,6 +9,7 @@ from .. import api
 from ..bake.sizing import casts_in
 from ..brain_editor import links
 from ..brain_editor.findings import findings
+from ..brain_editor.outline import stamp
 from ..brain_editor.write import set_up
 from ..debugger.stored import recording_of
 from ..exchange.check import update_sliders
@@ -40,6 +41,7 @@ def catch_up() -> bool:
             if not tree.format:
                 set_up(tree)
             links.tidy(tree)
+            stamp(tree)
     update_sliders(objects)
     settle_emitters(context.scene)
     tidy_canvases(context)

@@ -9,10 +9,10 @@ import pytest
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.brain_editor import links
+from hanibal.hanibal_addon.brain_editor.arrange import arrange
 from hanibal.hanibal_addon.brain_editor.findings import findings
 from hanibal.hanibal_addon.brain_editor.read import BrainReader
 from hanibal.hanibal_addon.brain_editor.tree import state_named
-from hanibal.hanibal_addon.brain_editor.write import arrange
 from hanibal.hanibal_addon.ui.upkeep import catch_up
 from hanibal.sim_core.brains.files import load_brains
 from hanibal.sim_core.scene.read_brain import brain_document

@@ -1,0 +1,49 @@
+"""A goal brain's nodes as its tables."""
+
+from functools import partial
+from typing import Any
+
+from ...sim_core.scene.minds import IDLE
+from ...sim_core.scene.model import State
+from ...sim_core.scene.read_goals import read_goal, read_rule
+from ...sim_core.scene.table import Table
+from ...sim_core.scene.text import Document
+from ..properties.lines import lines_in
+from . import links
+from .reading import Reading
+
+RULE_FIELDS = ("note", "target", "priority", "lifetime", "speed", "enabled")
+_NO_ACTION: Document = {"action": "none"}
+
+
+def goals_document(reading: Reading) -> Document:
+    tree, nodes = reading.tree, reading.named(reading.outline.live(links.GOAL), "goal")
+    goals = {name: _goal(reading, name, node) for name, node in nodes.items()}
+    states = {name: read_goal(name, Table(goal)) for name, goal in goals.items()}
+    return {
+        "policy": tree.policy.lower(),
+        "queue": tree.queue,
+        "goal": goals,
+        "rule": [_rule(reading, node, states) for node in reading.outline.rules()],
+    }
+
+
+def _goal(reading: Reading, name: str, node: Any) -> Document | None:
+    state = goal = reading.state(node) | _NO_ACTION
+    if not node.is_stop():
+        ends = {"achieved": lines_in(node.achieved), "failed": lines_in(node.failed)}
+        goal = state | ends | {"action": node.action.lower()}
+    return reading.checked(node, partial(read_goal, name), goal, state, _NO_ACTION)
+
+
+def _rule(reading: Reading, node: Any, goals: dict[str, State]) -> Document | None:
+    rule = {key: getattr(node, key) for key in RULE_FIELDS} | {"at": reading.place(node)}
+    rule |= {key: lines_in(getattr(node, key)) for key in ("when", "do", "then", "delete_when")}
+    # A half-made one keeps its number, and has its code checked.
+    stand_in, goal = rule | {"goal": IDLE, "enabled": False}, reading.outline.goal_of(node)
+    if goal is None:
+        reading.report_on(node, "it gives no goal. Link it to one.")
+    if goal is None or links.name_of(goal) not in goals:
+        return stand_in
+    rule["goal"] = links.name_of(goal)
+    return reading.checked(node, partial(read_rule, goals=goals), rule, stand_in)
