@@ -4,10 +4,12 @@ import os
 import sys
 
 import brains
+import dithering
 import flock
 import instances
 import keys
 import memory
+import minds
 import scale
 import sets
 import stadium
@@ -22,7 +24,19 @@ def main() -> int:
     hanibal.register()
     try:
         # Memory comes first: a child process starts with its parent's peak.
-        for benchmark in (memory, instances, step, scale, sets, brains, stadium, flock, keys):
+        for benchmark in (
+            memory,
+            instances,
+            step,
+            scale,
+            sets,
+            brains,
+            minds,
+            dithering,
+            stadium,
+            flock,
+            keys,
+        ):
             for figure in benchmark.measure():
                 print(figure, flush=True)
                 figures.append(figure)

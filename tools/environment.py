@@ -21,7 +21,10 @@ PYTHON_OF_BLENDER = {"4.5": "3.11", "5.2": "3.13"}
 # On the Python of 5.2, the core shares its compiled kernels.
 ANY_PYTHON = ("3.13", "3.11", "3.12", "3.14")
 _PROJECT = ["--editable", ".[test]", "numba==0.68.1"]
-_LINTERS = ["ruff==0.17.8", "mypy==2.5.0", "fake-bpy-module-4.5==20260730", "types-tqdm"]
+_LINTERS = [
+    *("ruff==0.17.8", "mypy==2.5.0", "fake-bpy-module-4.5==20260730", "types-tqdm"),
+    *("numpy==2.4.6", "tomlkit", "matplotlib"),
+]
 
 # What bpy loads on Linux, with the Debian package of each.
 LIBRARIES = {
@@ -47,7 +50,7 @@ def main(name: str) -> None:
         name = usable[0] if usable else "4.5"
     if name in ("core", "lint"):
         versions: tuple[str, ...] = ANY_PYTHON
-        requirements = _PROJECT if name == "core" else [*_LINTERS, "numpy==2.4.6", "tomlkit", "matplotlib"]
+        requirements = [*_PROJECT, "--editable", ".[peers]"] if name == "core" else _LINTERS
     elif name == "validate":
         # JuPedSim needs NumPy 2, and bpy 4.5 needs NumPy 1.
         versions, requirements = ANY_PYTHON, [*_PROJECT, "--editable", ".[validate]"]

@@ -105,8 +105,8 @@ class Program:
         scope = Scope(self.directory, self._registry, properties, True, (body_of(brains, root), *faculties))
         self.problems += family_problems(brains, root)
         layouts = layouts_of(brains, root, is_explained=self.explains_minds)
-        for brain in family_of(brains, root):
-            compiler, chooser = Compiler(brain, scope, self.problems, brain.name in self._used), None
+        for brain in (family := family_of(brains, root)):
+            compiler, chooser = Compiler(brain, family, scope, self.problems, brain.name in self._used), None
             if brain.name in layouts:
                 self.minds[root, brain.name] = mind = Mind(compiler, layouts[brain.name])
                 chooser = mind.chooser

@@ -21,7 +21,10 @@ def register(registry: Registry) -> None:
             name: {"default": usual, "note": "Its temperature, humidity and light"}
             for name, usual in _CLIMATES.items()
         },
-        **{name: {"default": 0, "unit": unit, "hidden": True} for name, unit in _MEASURES.items()},
+        **{
+            name: {"default": usual, "unit": unit, "hidden": True}
+            for (name, unit), usual in zip(_MEASURES.items(), _CLIMATES["spring"], strict=True)
+        },
         _shown="",
         _since=0,
     )

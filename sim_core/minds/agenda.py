@@ -9,7 +9,6 @@ from ..errors import Problem
 from ..language.call import Call
 from ..language.scope import Reader
 from ..language.statements import Activity
-from ..scene.calls import family_of
 from ..scene.minds import (
     DEFEATED,
     DELETION_RULE,
@@ -26,7 +25,7 @@ from ..world.bookkeeping import IS_DEFEATED
 from ..world.clock import DT, SLACK, TICK_RATE
 from ..world.columns import NONE
 from . import actions, queue
-from .rules import TARGET, CompiledRule, aiming_at
+from .rules import TARGET, CompiledRule, aiming_at, are_defeated
 from .strikes import Strike
 from .turn import Compiler, Turn, all_hold, groups_of, holding, memorise, plain, recalled, those
 
@@ -48,16 +47,17 @@ class GoalChooser:
         self._agenda, self._head, self._site = agenda, head, compiler.site("ties")
         self._goals = [_compiled(compiler, state) for state in states]
         self._rules = {
-            number: CompiledRule(compiler, number, rule)
+            number: CompiledRule(
+                compiler, number, rule, self._goals[names.index(rule.goal)].action in (FIGHT, KILL)
+            )
             for number, rule in enumerate(agenda.rules, start=1)
             if rule.enabled
         }
         self._state_of_rule = np.array(
             [names.index(name) for name in (IDLE, *(r.goal for r in agenda.rules))]
         )
-        # A goal brain that it calls sets `target` too.
-        called = family_of(compiler.scope.directory.scene.brains, compiler.brain.name)[1:]
-        self._shares_target = any(brain.agenda for brain in called)
+        # Another goal brain in the call stack sets `target` too.
+        self._shares_target = sum(bool(brain.agenda) for brain in compiler.family) > 1
         self._defeated = names.index(DEFEATED) if DEFEATED in names else NONE
         self._in_reach = compiler.conditions((actions.IN_REACH,), None, "reach")
         self._overflow = Problem(
@@ -102,7 +102,7 @@ class GoalChooser:
     def _purge(self, turn: Turn) -> None:
         world, rows = turn.call.world, plain(turn.call.rows, np.int64)
         is_there = np.zeros(world.everyone.entity.max() + 2, bool)
-        is_there[world.everyone.entity] = ~world.everyone.column(IS_DEFEATED)
+        is_there[world.everyone.entity] = True
         now = float(world.tick) if self._agenda.policy == ONE_CYCLE else -np.inf
         queue.tidy(turn.mind, rows, self._head, is_there, now)
         if self._agenda.policy == DELETION_RULE and self._apply_deletion_rules(turn):
@@ -187,7 +187,9 @@ class GoalChooser:
         return strikes
 
     def _striking(self, call: Call, action: str | None) -> Call:
-        is_ready = all_hold(self._in_reach, call)
+        is_too_late = are_defeated(call, call.agents.properties[TARGET][call.rows])
+        self._end(those(call, is_too_late), FAILED)
+        is_ready = all_hold(self._in_reach, call) & ~is_too_late
         if action == FIGHT:
             columns = call.agents.properties
             fought = (recalled(call, self._head + queue.FOUGHT) + 1) * is_ready

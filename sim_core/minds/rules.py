@@ -6,13 +6,14 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ..arrays import Floats, Ints, put_rows, take_rows
+from ..arrays import Bools, Floats, Ints, put_rows, take_rows
 from ..language.call import Call
 from ..scene.minds import Rule
 from ..scene.values import Type
+from ..world.bookkeeping import IS_DEFEATED
 from ..world.clock import SLACK, TICK_RATE
 from ..world.columns import NONE, column_for
-from .turn import Compiler, holding
+from .turn import Compiler, all_hold, those
 
 TARGET = column_for("target", Type.ENTITY)
 _UNASKED = -2
@@ -30,10 +31,15 @@ def aiming_at(call: Call, targets: Ints) -> Iterator[None]:
     put_rows(column, call.rows, before)
 
 
+def are_defeated(call: Call, entities: Ints) -> Bools:
+    everyone = call.world.everyone
+    return everyone.column(IS_DEFEATED)[everyone.slots(entities)] & (entities != NONE)
+
+
 class CompiledRule:
-    def __init__(self, compiler: Compiler, number: int, rule: Rule) -> None:
-        self.number, self.part, self._target_code = number, f"rule {number}", rule.target
-        part = self.part
+    def __init__(self, compiler: Compiler, number: int, rule: Rule, is_attack: bool) -> None:
+        self.number, self._target_code, self._is_attack = number, rule.target, is_attack
+        part = f"rule {number}"
         conditions = compiler.conditions(rule.when, None, f"{part}, when")
         # Looking for a target is the costly part, so whatever can be tested without one comes first.
         early = next((n for n, code in enumerate(rule.when) if _NAMES_TARGET.search(code)), len(conditions))
@@ -52,25 +58,24 @@ class CompiledRule:
 
     def fire(self, call: Call, known: dict[str, Ints]) -> tuple[Call, Floats]:
         """For whom, and their goals as `queue.add` takes them. Rules share the targets that are `known`."""
-        call = _narrowed(call, holding(self._early, call))
+        call = those(call, all_hold(self._early, call))
         targets: Ints = np.full(call.count, NONE)
         if self._target and call.count:
             found = known.setdefault(self._target_code, np.full(len(call.agents), _UNASKED))
-            asking = _narrowed(call, np.flatnonzero(take_rows(found, call.rows) == _UNASKED))
+            asking = those(call, take_rows(found, call.rows) == _UNASKED)
             if asking.count:
                 put_rows(found, asking.rows, self._target(asking))
-            call = _narrowed(call, np.flatnonzero(take_rows(found, call.rows) != NONE))
+            targets = take_rows(found, call.rows)
+            call = those(
+                call, (targets != NONE) & ~are_defeated(call, targets) if self._is_attack else targets != NONE
+            )
             targets = take_rows(found, call.rows)
         if not call.count:
             return call, np.zeros((4, 0))
         with aiming_at(call, targets):
-            places = holding(self._late, call)
-            firing = _narrowed(call, places)
+            fires = all_hold(self._late, call)
+            firing = those(call, fires)
             if not firing.count:
                 return firing, np.zeros((4, 0))
             expiry = call.world.tick + np.floor(np.maximum(self._lifetime(firing), 0) * TICK_RATE + SLACK)
-            return firing, np.array([targets[places], self._priority(firing), self._speed(firing), expiry])
-
-
-def _narrowed(call: Call, places: Ints) -> Call:
-    return call if len(places) == call.count else call.where(places)
+            return firing, np.array([targets[fires], self._priority(firing), self._speed(firing), expiry])

@@ -24,6 +24,7 @@ class Compiler:
     """Of one brain. A fault goes to `problems`, and leaves code that does nothing."""
 
     brain: Brain
+    family: list[Brain]  # all that its agents have
     scope: Scope
     problems: list[Problem]
     is_used: bool  # one that no emitter uses may be meant for another scene
@@ -83,6 +84,8 @@ def holding(conditions: list[Reader], call: Call) -> Ints:
 
 
 def all_hold(conditions: list[Reader], call: Call) -> Bools:
+    if not conditions:
+        return np.ones(call.count, bool)
     if len(conditions) == 1 and call.count:
         return conditions[0](call)
     holds = np.zeros(call.count, bool)
