@@ -17,8 +17,9 @@ from .units import add_room
 # Frame, position and target: from the height of the worktop down to the floor.
 CAMERA_KEYS: tuple[CameraKey, ...] = (
     (1, (-4, -15, 8.5), (0.4, 4, 3.9)),
-    (110, (-2.4, -4.6, 2.6), (0.7, 4, 0)),
-    (720, (-1.2, -4.2, 2.4), (0.5, 4, 0)),
+    (110, (-1.9, -3.9, 2.3), (0.2, 4, 0)),
+    (330, (-1.2, -4.9, 2.7), (-1.4, 4, -0.3)),
+    (720, (-0.4, -4, 2.4), (2.2, 4, -0.2)),
 )
 TOWARDS_WINDOW = Vector((-0.22, -0.7, 0.68))
 BEAM_HEIGHT = 14.0
@@ -33,7 +34,7 @@ def build_kitchen(collection: bpy.types.Collection, materials: Materials) -> dic
     scene: Any = bpy.context.scene
     # Soft and low, so that a sunbeam stands out from it.
     daylight: Any = bpy.data.lights["Sun"]
-    daylight.energy, daylight.angle = 2.1, math.radians(18)
+    daylight.energy, daylight.angle = 2.5, math.radians(18)
     scene.cycles.transparent_max_bounces = 24
     for frame, position, target in CAMERA_KEYS:
         scene.camera.location = position

@@ -14,7 +14,7 @@ from .shapes import add_lump, add_rod
 
 def build_elements(collection: bpy.types.Collection, materials: Materials) -> list[bpy.types.Object]:
     materials = materials | {
-        "mist": haze("Insecticide", "B4DC6A", 0.16),
+        "mist": haze("Insecticide", "B4DC6A", 0.065),
         "heat": glow("Warm floor", "FF7A24", 0.45),
     }
     stills = []
@@ -57,7 +57,9 @@ def _puddle(builder: MeshBuilder, random: Random) -> None:
 
 def _heat(builder: MeshBuilder, _: Random) -> None:
     angles = (math.tau * step / 24 for step in range(24))
-    builder.face(builder.ring((math.cos(angle), math.sin(angle), 0.015) for angle in angles), "heat")
+    rim = builder.ring((math.cos(angle), math.sin(angle), 0) for angle in angles)
+    # A character needs some height.
+    builder.fan(rim, builder.vertex((0, 0, 0.012)), "heat")
 
 
 def _bait(builder: MeshBuilder, random: Random) -> None:
