@@ -59,7 +59,7 @@ from .api_routes import check_routes, hide_routes, show_routes
 from .api_routes import dismiss_findings as dismiss_findings
 from .api_set import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
 from .bake.baked import agents_in, remove_bake
-from .bake.job import bake_steps, preview_steps
+from .bake.job import bake_steps, preview_steps, warnings_in
 from .bake.probe import object_for
 from .bake.retake import forget_take
 from .bake_mark import top_of
@@ -69,7 +69,6 @@ from .debugger import colours, graphs, stored
 from .exchange.check import check_scene, update_sliders
 from .exchange.create import new_control
 from .exchange.read import read_shot
-from .exchange.read_cues import fixes_in
 from .exchange.write import write_scene
 from .exchange.write_controls import write_entity
 from .progress import Progress, run_through
@@ -225,6 +224,7 @@ def clear() -> None:
     end_preview()
     remove_bake(current_scene())
     stored.keep(current_scene())
+    store_code(settings_of(current_scene()).overflows, "")
     forget_take()
 
 
@@ -286,9 +286,8 @@ def _read(*, with_unused_brains: bool) -> Scene:
 
 
 def _with_notes(result: Recording) -> Recording:
-    for fix in fixes_in(current_scene()):
-        if fix.note:
-            warnings.warn(fix.note, stacklevel=3)
+    for note in warnings_in(current_scene()):
+        warnings.warn(note, stacklevel=3)
     return result
 
 

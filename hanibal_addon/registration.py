@@ -19,6 +19,7 @@ from .properties.access import BRAIN_TREE
 from .ui import (
     bake_operators,
     brain_operators,
+    brain_panels,
     character_panels,
     control_operators,
     cue_operators,
@@ -30,7 +31,9 @@ from .ui import (
     jobs,
     list_operators,
     live_operator,
+    membership_operators,
     menus,
+    node_panels,
     object_panels,
     output_operators,
     output_panels,
@@ -64,7 +67,10 @@ _CLASSES = (
     *brain_operators.CLASSES,
     *list_operators.CLASSES,
     *property_widgets.CLASSES,
+    *membership_operators.CLASSES,
     *editor_panels.CLASSES,
+    *node_panels.CLASSES,
+    *brain_panels.CLASSES,
     *menus.CLASSES,
     *shot_panels.CLASSES,
     *route_panels.CLASSES,
@@ -140,7 +146,7 @@ def _let_the_module_exit() -> None:
 
 
 def _add_shortcuts() -> None:
-    """As for node groups. In any other editor the operator cannot run, and the key passes on."""
+    """Tab is as for node groups. In any other editor the operators cannot run, and the key passes on."""
     context: Any = bpy.context
     if keys := context.window_manager.keyconfigs.addon:
         keymap = keys.keymaps.new(name="Node Editor", space_type="NODE_EDITOR")
@@ -148,6 +154,9 @@ def _add_shortcuts() -> None:
             shortcut = keymap.keymap_items.new("hanibal.enter_brain", "TAB", "PRESS", ctrl=leave)
             shortcut.properties.leave = leave
             _shortcuts.append((keymap, shortcut))
+        _shortcuts.append(
+            (keymap, keymap.keymap_items.new("hanibal.drag_corner", "LEFTMOUSE", "PRESS", any=True))
+        )
 
 
 def unregister() -> None:

@@ -52,6 +52,12 @@ def draw_lines(layout: Any, stored: Any, placeholder: str) -> None:
     column.prop(stored, "new_line", text="", placeholder=placeholder)
 
 
+def draw_code(layout: Any, title: str, stored: Any, placeholder: str = "Add a line") -> None:
+    column = layout.column(align=True)
+    column.label(text=title)
+    draw_lines(column, stored, placeholder)
+
+
 def draw_brain_choice(layout: Any, user: Any) -> None:
     """`user` is an emitter's settings or a sub-brain's node."""
     row = layout.row(align=True)

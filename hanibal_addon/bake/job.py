@@ -26,6 +26,7 @@ from ..instancing.cache_file import checked_folder
 from ..instancing.player import show_stand_ins
 from ..progress import Progress, labelled
 from ..properties.access import settings_of, settle_emitters
+from ..properties.lines import lines_in, store_lines
 from .baked import agents_in, replace_bake
 from .checking import PLANNING, show_survey
 from .compiling import compile_kernels
@@ -48,7 +49,7 @@ def bake_steps(
     settings = settings_of(scene)
     check_cache_folder(scene, output)
     with _building() as (made, scaffolding):
-        shot, unfixed = yield from _shoot(scene, scaffolding, on_findings, is_interactive, output)
+        shot, unfixed, overflows = yield from _shoot(scene, scaffolding, on_findings, is_interactive, output)
         recording, fixed_agents, notes = apply_fixes(shot.scene, unfixed)
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
         check_objects(scene, _casts(shot, counts), output)
@@ -64,7 +65,7 @@ def bake_steps(
     )
     stored.keep(scene, data, take, dataclasses.replace(recording))
     stored.keep_origins(scene, [emitter.id for emitter in shot.scene.emitters], only(unfixed, fixed_agents))
-    _note_fixes(scene, notes)
+    _keep_notes(scene, notes, overflows)
     if settings.coloured_by:
         colours.reapply(scene, agents_in(scene), instances)
     settle_emitters(scene)
@@ -75,11 +76,13 @@ def preview_steps(
     scene: bpy.types.Scene, on_findings: OnFindings, *, is_interactive: bool
 ) -> Generator[Progress, None, Recording]:
     with _building() as (made, scaffolding):
-        shot, unfixed = yield from _shoot(scene, scaffolding, on_findings, is_interactive, "INSTANCES")
+        shot, unfixed, overflows = yield from _shoot(
+            scene, scaffolding, on_findings, is_interactive, "INSTANCES"
+        )
         recording, _, notes = apply_fixes(shot.scene, unfixed)
         objects = build_preview(scene, shot, recording, made)
     show_preview(scene, objects)
-    _note_fixes(scene, notes)
+    _keep_notes(scene, notes, overflows)
     settle_emitters(scene)
     return recording
 
@@ -103,7 +106,7 @@ def _building() -> Iterator[tuple[list[Any], list[Any]]]:
 
 def _shoot(
     scene: Any, scaffolding: list[Any], on_findings: OnFindings, is_interactive: bool, output: str | None
-) -> Generator[Progress, None, tuple[Shot, Recording]]:
+) -> Generator[Progress, None, tuple[Shot, Recording, tuple[str, ...]]]:
     shot = yield from read_shot(scene, scaffolding)
     casts = _casts(shot, [emitter.count for emitter in shot.scene.emitters])
     check_objects(scene, casts, output)
@@ -113,7 +116,7 @@ def _shoot(
     yield PLANNING
     simulation = _checked_simulation(scene, shot.scene, settings_of(scene).use_debugger)
     on_findings(simulation.findings)
-    return shot, (yield from simulated(shot.scene, simulation))
+    return shot, *(yield from simulated(shot.scene, simulation))
 
 
 def _instances(
@@ -132,7 +135,13 @@ def _instances(
     return obj
 
 
-def _note_fixes(scene: Any, notes: dict[int, str]) -> None:
+def warnings_in(scene: bpy.types.Scene) -> list[str]:
+    """Of the last bake or preview."""
+    return [*lines_in(settings_of(scene).overflows), *(fix.note for fix in fixes_in(scene) if fix.note)]
+
+
+def _keep_notes(scene: Any, notes: dict[int, str], overflows: tuple[str, ...]) -> None:
+    store_lines(settings_of(scene).overflows, overflows)
     for number, fix in enumerate(fixes_in(scene)):
         fix.note = notes.get(number, "")
 

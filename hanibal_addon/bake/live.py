@@ -39,6 +39,9 @@ class Wheel:
     throttle: float = 0.0  # times the steered entity's speed
     turn: float = 0.0  # 1 is left
     is_done: bool = False
+    is_paused: bool = False
+    steps: int = 0  # frames to go on by, though paused
+    is_fast: bool = False  # as fast as it can be simulated
     sighting: Sighting | None = None
 
 
@@ -101,10 +104,8 @@ def _play(
     due = time.monotonic()
     for frame in frames[1:]:
         wheel.sighting, due = live.sighting(), max(due + (fps and 1 / fps), time.monotonic())
-        while True:
-            yield Progress("Live", live.progress, is_waiting=True)
-            if time.monotonic() >= due:
-                break
+        yield from _wait(live, wheel, due)
+        due = min(due, time.monotonic())
         if wheel.is_done:
             return
         for hand in hands:
@@ -114,6 +115,17 @@ def _play(
             hand.show()
         while not live.has_reached(frame):
             live.step()
+
+
+def _wait(live: Live, wheel: Wheel, due: float) -> Generator[Progress, None, None]:
+    """Until the next frame may be simulated."""
+    while True:
+        label = "Paused" if wheel.is_paused else "Fast-forward" if wheel.is_fast else "Live"
+        yield Progress(label, live.progress, is_waiting=wheel.is_paused or not wheel.is_fast)
+        may_go_on = wheel.steps if wheel.is_paused else wheel.is_fast or time.monotonic() >= due
+        if may_go_on or wheel.is_done:
+            wheel.steps = max(wheel.steps - 1, 0)
+            return
 
 
 class _Dial:

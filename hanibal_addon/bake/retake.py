@@ -17,6 +17,7 @@ from ..progress import Progress
 class _Take(NamedTuple):
     sources: tuple[bytes, Any]  # the scene's digest, and the feature sets' registry
     recording: Recording
+    overflows: tuple[str, ...]
 
 
 _last: _Take | None = None
@@ -28,8 +29,10 @@ def forget_take(*_: Any) -> None:
     _last = None
 
 
-def simulated(shot: Scene, simulation: Simulation) -> Generator[Progress, None, Recording]:
-    """`simulation` is of this shot, and has not begun. The recording is without its fixes."""
+def simulated(
+    shot: Scene, simulation: Simulation
+) -> Generator[Progress, None, tuple[Recording, tuple[str, ...]]]:
+    """`simulation` is of this shot, and has not begun. Gives the unfixed recording and its overflows."""
     global _last
     sources, wanted = (
         (digest_of_data(dataclasses.replace(shot, record=(), fixes=())), current_registry()),
@@ -40,9 +43,9 @@ def simulated(shot: Scene, simulation: Simulation) -> Generator[Progress, None, 
         while not simulation.finished:
             simulation.step()
             yield Progress("Simulating", simulation.progress)
-        _last = _Take(sources, simulation.unfixed_recording())
+        _last = _Take(sources, simulation.unfixed_recording(), simulation.overflows)
     # A new one has none of the arrays that a script may have built and changed.
-    return dataclasses.replace(_last.recording, _asked_for=wanted._asked_for)
+    return dataclasses.replace(_last.recording, _asked_for=wanted._asked_for), _last.overflows
 
 
 def _holds(recording: Recording, wanted: Recording) -> bool:

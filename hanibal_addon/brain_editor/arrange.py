@@ -8,6 +8,7 @@ from . import links
 from .layout import START_OFFSET, automatic_places
 from .mind_layout import mind_places
 from .outline import Outline
+from .ruler import fit_widths
 
 _ABOVE_THE_DORMANT = 450
 
@@ -17,6 +18,7 @@ def arrange(tree: Any, brain: Brain) -> None:
     if brain.kind == STATES == tree.kind.lower():
         _arrange_states(tree, brain)
     _straighten_links(tree)
+    fit_widths(tree)
     for node, place in mind_places(Outline(tree)).items():
         node.parent, node.location = None, place
     own = [node for node in tree.nodes if node.bl_idname in links.ORDERED and not links.is_dormant(node)]

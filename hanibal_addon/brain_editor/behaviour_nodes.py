@@ -6,7 +6,14 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, EnumProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from ...sim_core.scene.minds import IDLE
 from ...sim_core.scene.read_behaviours import usual_rest
@@ -15,13 +22,20 @@ from ..properties.fields import EDITED, menu_of
 from ..properties.lines import HanibalLines
 from . import links
 from .node_base import ChosenState, StampedNode
-from .settings import HanibalReference, amount_field, seconds_field, share_field
+from .settings import HanibalReference, amount_field, seconds_field
 
 
 class HanibalInhibition(bpy.types.PropertyGroup):
     """A cell of the matrix. Its `name` is the key of the behaviour that is inhibited."""
 
-    value: share_field("Inhibition", "What the row's behaviour, while active, leaves of the column's", 1)
+    value: FloatProperty(
+        name="Inhibition",
+        description="What the row's behaviour, while active, leaves of the column's",
+        default=1,
+        min=0,
+        max=1,
+        **EDITED,
+    )
     is_set: BoolProperty(options={"HIDDEN"})  # a file names it, though it inhibits nothing
 
 

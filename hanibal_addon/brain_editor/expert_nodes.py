@@ -32,7 +32,7 @@ from .wording import completions, rename_variable
 
 VARIABLE_WIDTH, RULES_WIDTH = 270, 520
 PLOT_ROWS = 6  # left free at the foot of a variable's node, for the overlay to draw in
-_LETTER_WIDTH, _WIDEST = 6.4, 1000
+LETTER_WIDTH, _WIDEST = 6.4, 1000
 _BESIDE_THE_WORDS = 250
 
 
@@ -190,7 +190,7 @@ class HanibalFuzzyRulesNode(OrderedNode):
         return when, then
 
     def fit_width(self: Any) -> None:
-        wanted = _LETTER_WIDTH * sum(self.longest_words()) + _BESIDE_THE_WORDS
+        wanted = LETTER_WIDTH * sum(self.longest_words()) + _BESIDE_THE_WORDS
         self.width = round(min(max(wanted, RULES_WIDTH), _WIDEST))
 
     def draw_buttons(self: Any, context: Any, layout: Any) -> None:
@@ -212,7 +212,7 @@ class HanibalFuzzyRulesNode(OrderedNode):
                 strength = strengths[rule.number - 1]
                 _part(row, 2.2).progress(factor=strength, text=f"{strength:.2f}" * (strength > 0))
             else:
-                list_button(row, self, "rules", "REMOVE", index, "X")
+                list_button(row, self, "rules", "REMOVE", index, "TRASH")
         list_button(layout, self, "rules", "ADD", 0, "ADD", text="Rule")
 
 

@@ -26,7 +26,7 @@ STATE_WIDTH = 250
 MOST_LINES_SHOWN = 6
 _ANY_NUMBER = 4095  # of links into a socket
 _TEXT_MARGIN = 60
-_LABEL_WIDTH = 68
+LABEL_WIDTH = 68
 
 
 class BrainNode(bpy.types.Node):
@@ -73,7 +73,7 @@ class BrainNode(bpy.types.Node):
 
     def beside(self: Any, layout: Any, label: str) -> Any:
         """The place right of a label."""
-        split = layout.split(factor=_LABEL_WIDTH / self.width, align=True)
+        split = layout.split(factor=LABEL_WIDTH / self.width, align=True)
         split.label(text=label)
         return split.column(align=True)
 

@@ -46,4 +46,4 @@ def _rule(reading: Reading, node: Any, goals: dict[str, State]) -> Document | No
     if goal is None or links.name_of(goal) not in goals:
         return stand_in
     rule["goal"] = links.name_of(goal)
-    return reading.checked(node, partial(read_rule, goals=goals), rule, stand_in)
+    return reading.checked(node, partial(read_rule, goals=goals), rule, rule | {"target": "target"}, stand_in)

@@ -21,6 +21,7 @@ from ..properties.lines import store_code, store_lines
 from . import links
 from .mind_layout import mind_places
 from .outline import Outline, stamp
+from .ruler import fit_widths
 from .terms import set_corners
 from .wording import variables_in
 
@@ -48,6 +49,7 @@ class MindWriter:
         if brain.selector:
             self._write_behaviours({state.name: state for state in brain.states}, brain.selector)
         stamp(self._tree)
+        fit_widths(self._tree)
         for node, place in mind_places(Outline(self._tree)).items():
             node.location = self._places.get(node) or place
 
@@ -81,7 +83,6 @@ class MindWriter:
             for rule in run:
                 row = node.rules.add()
                 row.when, row.then, row.weight, row.enabled = rule.when, rule.then, rule.weight, rule.enabled
-            node.fit_width()
 
     def _variable(self, kind: str, name: str, variable: Input | Output) -> Any:
         node = self._add(kind, variable.at)

@@ -16,6 +16,7 @@ from ...sim_core.scene.read_scene import read_scene
 from ..brain_editor.read import BrainReader
 from ..properties.access import CONTROLS, role_of, settings_of
 from ..properties.rows import follow
+from ..units import as_typed, frames_per_second
 from .read_cast import Cast
 from .read_controls import PLACEHOLDERS
 from .read_needs import needs_of_brains
@@ -33,7 +34,12 @@ def check_scene(scene: bpy.types.Scene) -> list[Problem]:
         for obj in cast.emitters:
             shapes[obj] = {"count": 0}
         shapes |= {obj: PLACEHOLDERS.get(role_of(obj), {}) for obj in cast.controls}
-        document = cast.document(shapes)
+        document = cast.document(shapes) | {
+            "fps": frames_per_second(scene),
+            "frames": scene.frame_end - scene.frame_start + 1,
+            "first_frame": scene.frame_start,
+            "preroll": as_typed(settings_of(scene).preroll),
+        }
         document["emitter"] = document["emitter"] or [_NOBODY]
         try:
             outline = read_scene(document, Path())

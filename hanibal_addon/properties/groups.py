@@ -190,6 +190,7 @@ class HanibalScene(bpy.types.PropertyGroup):
     walking: PointerProperty(type=HanibalWalking)
     output: PointerProperty(type=HanibalOutput)
     check: PointerProperty(type=HanibalCheck)
+    overflows: PointerProperty(type=HanibalLines)  # of queues and stacks, in the last bake or preview
     use_debugger: BoolProperty(
         name="Keep for Debugger",
         description="From the next bake, keep every agent's states and properties in the file",

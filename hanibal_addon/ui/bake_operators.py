@@ -5,13 +5,13 @@
 
 from typing import Any
 
-import bpy
 from bpy.props import BoolProperty
 
 from .. import api
+from ..api_arguments import current_scene
 from ..bake.baked import has_bake
+from ..bake.job import warnings_in
 from ..bake.preview import is_previewing
-from ..exchange.read_cues import fixes_in
 from .base import Action
 from .jobs import Job, Steps
 
@@ -28,9 +28,8 @@ class HANIBAL_OT_bake(Job):
         return api.bake_in_steps(anyway=self.anyway, is_interactive=is_interactive)
 
     def report_done(self, result: api.Recording) -> None:
-        for fix in fixes_in(bpy.context.scene):
-            if fix.note:
-                self.report({"WARNING"}, fix.note)
+        for note in warnings_in(current_scene()):
+            self.report({"WARNING"}, note)
         if len(result.emitter):
             self.report({"INFO"}, f"Baked {len(result.emitter):,} agents")
         else:

@@ -12,6 +12,7 @@ from bpy_extras.io_utils import ExportHelper
 
 from ...sim_core.errors import Problem
 from .. import api
+from ..brain_editor.findings import subject_of
 from ..properties.access import is_brain
 from ..widgets import draw_paragraph
 from .areas import SIDEBAR_TAB
@@ -61,6 +62,13 @@ class BrainAction(Action):
     needs_object_mode = False
 
 
+class EditorAction(BrainAction):
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        tree = edited_brain(context)
+        return None if tree and tree.is_editable else "Open a brain of this file in the editor"
+
+
 class FileExport(ExportHelper):
     filter_glob: StringProperty(default="*.toml;*.json", options={"HIDDEN"})
 
@@ -79,6 +87,31 @@ class SidebarPanel(bpy.types.Panel):
         layout: Any = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         return layout
+
+
+class EditorPanel(SidebarPanel):
+    bl_space_type = "NODE_EDITOR"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return edited_brain(context) is not None
+
+
+class NodePanel(EditorPanel):
+    """Of the active node, if that is of one of its `kinds`."""
+
+    kinds: tuple[str, ...] = ()
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        node = edited_brain(context).nodes.active if super().poll(context) else None
+        return node is not None and node.bl_idname in cls.kinds
+
+    def draw(self, context: Any) -> None:
+        self.draw_node(self.form(), edited_brain(context).nodes.active)
+
+    def draw_node(self, layout: Any, node: Any) -> None:
+        raise NotImplementedError
 
 
 def is_live(context: Any) -> bool:
@@ -111,6 +144,6 @@ def draw_problems(layout: Any, context: Any, problems: list[Problem]) -> None:
         draw_paragraph(box, context, str(problem), "CANCEL" if problem.is_error else "ERROR")
         box.alert = False
         if problem.brain:
-            state_button(box, problem.brain, problem.state, "Show", "NODETREE")
+            state_button(box, problem.brain, subject_of(problem), "Show", "NODETREE")
     if len(problems) > _MOST_PROBLEMS:
         layout.label(text=f"And {len(problems) - _MOST_PROBLEMS} more")

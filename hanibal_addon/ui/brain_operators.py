@@ -6,16 +6,20 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from .. import api, refresh
 from ..brain_editor import links
-from ..brain_editor.tree import state_named
+from ..brain_editor.tree import KINDS
 from ..exchange.check import update_sliders
 from ..properties.access import brain_trees, public_name, role_of, settings_of
 from .areas import frame_soon, show_brain
 from .base import BrainAction, FileExport, edited_brain
+
+
+def _kind_field() -> Any:
+    return EnumProperty(name="Kind", items=[(*kind,) for kind in KINDS], options={"SKIP_SAVE"})
 
 
 def brain_user(context: Any) -> Any:
@@ -65,13 +69,15 @@ class HANIBAL_OT_choose_brain(_UserAction):
 
 
 class HANIBAL_OT_give_new_brain(_UserAction):
-    """Use a new brain with a single state, and open it in the editor"""
+    """Use a new brain of this kind, and open it in the editor"""
 
     bl_idname = "hanibal.give_new_brain"
     bl_label = "New Brain"
 
+    kind: _kind_field()
+
     def act(self, context: Any) -> None:
-        _give(brain_user(context), api.add_brain())
+        _give(brain_user(context), api.add_brain(kind=self.kind))
         _open(context, brain_user(context))
 
 
@@ -108,7 +114,7 @@ class HANIBAL_OT_enter_brain(BrainAction):
 
     def act(self, context: Any) -> None:
         node, path = edited_brain(context).nodes.active, context.space_data.path
-        if not self.leave and node and node.select and node.bl_idname == links.META:
+        if not self.leave and node and node.select and node.bl_idname in links.ANY_STATE and node.is_meta():
             if not node.brain:
                 raise api.HanibalError("It has no brain of your own yet. Press its pencil to make one.")
             _open(context, node)
@@ -131,7 +137,8 @@ class HANIBAL_OT_show_state(BrainAction):
         if tree is None:
             self.report({"INFO"}, f'"{self.brain}" is a preset. To see it, edit the emitter\'s brain')
             return
-        found = state_named(tree, self.state)
+        own = (node for node in links.nodes_in(tree, *links.ORDERED) if not links.is_dormant(node))
+        found = next((node for node in own if self.state in node.subjects()), None)
         for node in tree.nodes:
             node.select = node == found
         tree.nodes.active = found
@@ -146,9 +153,10 @@ class HANIBAL_OT_add_brain(BrainAction):
     bl_options: Any = {"UNDO"}
 
     preset: StringProperty(name="Preset", description="Start as a copy of this", options={"SKIP_SAVE"})
+    kind: _kind_field()
 
     def act(self, context: Any) -> None:
-        show_brain(context, api.add_brain(self.preset or None))
+        show_brain(context, api.add_brain(self.preset) if self.preset else api.add_brain(kind=self.kind))
 
 
 class HANIBAL_OT_import_brain(BrainAction, ImportHelper):

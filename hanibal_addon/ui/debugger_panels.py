@@ -19,6 +19,7 @@ from ..debugger.sketches import selected_sketches
 from ..debugger.stored import recording_of, selected_agent
 from ..properties.access import settings_of
 from ..widgets import draw_paragraph
+from . import reasoning_panels
 from .areas import all_areas, area_showing, frame_soon
 from .base import Action, SidebarPanel, state_button
 from .property_widgets import field_row
@@ -241,6 +242,7 @@ CLASSES = (
     HANIBAL_OT_graph,
     HANIBAL_MT_colours,
     HANIBAL_PT_debugger,
+    *reasoning_panels.CLASSES,
     HANIBAL_PT_debugger_sketches,
     HANIBAL_PT_debugger_properties,
     HANIBAL_PT_debugger_legend,

@@ -6,41 +6,38 @@ import bpy
 
 from ...sim_core.features.library import current_registry
 from ...sim_core.features.reference import topics
+from ...sim_core.scene.minds import ACTIONS
 from ...sim_core.scene.shelf import presets
 from ..brain_editor import links
 from ..brain_editor.findings import findings
 from ..brain_editor.node_base import ACTIVITIES
+from ..brain_editor.tree import KINDS
 from ..properties.access import BRAIN_TREE, public_name
-from ..widgets import draw_brain_choice, draw_lines, draw_paragraph
-from .base import SidebarPanel, draw_problems, edited_brain
+from ..widgets import draw_brain_choice, draw_code, draw_lines, draw_paragraph
+from .base import EditorPanel, NodePanel, draw_problems, edited_brain
 from .property_widgets import draw_declarations, field_row
 
-_NODES = (
-    (links.STATE, "State"),
-    (links.META, "Sub-Brain"),
-    (links.STOP, "Stop"),
-    None,
-    (links.GO_TO, "Go To"),
-    (links.START, "Start"),
+# For the Add menu: a node's type, its entry, and a goal's action. None is a line.
+_NODES: dict[str, list[tuple[str, ...] | None]] = {
+    "STATES": [
+        *((links.STATE, "State"), (links.META, "Sub-Brain"), (links.STOP, "Stop"), None),
+        *((links.GO_TO, "Go To"), (links.START, "Start")),
+    ],
+    "GOALS": [
+        *((links.RULE, "Rule"), (links.GOAL, "Goal"), None),
+        *((links.GOAL, f"Goal: {action.replace('_', ' ').title()}", action.upper()) for action in ACTIONS),
+    ],
+    "FUZZY": [(links.BEHAVIOUR, "Behaviour"), (links.STEP, "Step")],
+}
+_NODES_OF_ANY_KIND = (
+    *(None, (links.INPUT, "Input"), (links.FUZZY_RULES, "Fuzzy Rules"), (links.OUTPUT, "Output")),
+    *(None, (links.TRIGGER, "Trigger")),
 )
 
 
-def _active_state(context: Any) -> Any:
-    tree = edited_brain(context)
-    return tree.nodes.active if tree and links.is_state(tree.nodes.active) else None
-
-
-class _EditorPanel(SidebarPanel):
-    bl_space_type = "NODE_EDITOR"
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return edited_brain(context) is not None
-
-
-class HANIBAL_PT_editor_problems(_EditorPanel):
+class HANIBAL_PT_editor_problems(EditorPanel):
     bl_label = "Problems"
-    bl_order = 2
+    bl_order = 3
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -50,36 +47,44 @@ class HANIBAL_PT_editor_problems(_EditorPanel):
         draw_problems(self.layout, context, findings.all_problems())
 
 
-class HANIBAL_PT_state(_EditorPanel):
-    bl_label = "State"
+class HANIBAL_PT_state(NodePanel):
+    bl_label = ""
+    kinds = links.ANY_STATE
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return _active_state(context) is not None
+    def draw_header(self: Any, context: Any) -> None:
+        node = edited_brain(context).nodes.active
+        self.layout.label(text="State" if links.is_state(node) else node.bl_label)
 
-    def draw(self, context: Any) -> None:
-        layout, node = self.form(), _active_state(context)
+    def draw_node(self, layout: Any, node: Any) -> None:
         layout.prop(node, "state_name")
-        if node.bl_idname == links.META:
+        if node.bl_idname == links.GOAL and not node.is_stop():
+            layout.prop(node, "action")
+        if not links.is_state(node) and node.has_clips():
+            switches = field_row(layout, "")
+            switches.prop(node, "use_brain", toggle=True)
+            switches.prop(node, "stop", toggle=True)
+        if node.is_meta():
             draw_brain_choice(field_row(layout, "Brain"), node)
-        layout.prop(node, "clip", placeholder="By speed")
-        layout.prop(node, "gesture")
+        if node.has_clips():
+            layout.prop(node, "clip", placeholder="By speed")
+            layout.prop(node, "gesture")
         layout.prop(node, "note")
-        for activity in () if node.bl_idname == links.STOP else ACTIVITIES:
-            column = layout.column(align=True)
-            column.label(text=activity.capitalize())
-            draw_lines(column, getattr(node, activity), "Add a line")
+        for activity in ACTIVITIES if node.has_code() else ():
+            draw_code(layout, activity.capitalize(), getattr(node, activity))
+        if node.bl_idname == links.GOAL and not node.is_stop():
+            usual = "Add a condition" if node.action == "NONE" else "As its action is"
+            draw_code(layout, "Achieved when", node.achieved, usual)
+            draw_code(layout, "Failed when", node.failed, usual)
+        elif node.bl_idname in (links.BEHAVIOUR, links.STEP) and node.has_end():
+            draw_code(layout, "Until", node.until, "Add a condition")
+            layout.prop(node, "seconds", placeholder="No limit")
 
 
-class HANIBAL_PT_transitions(_EditorPanel):
+class HANIBAL_PT_transitions(NodePanel):
     bl_label = "Transitions"
+    kinds = (links.STATE, links.META)
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return _active_state(context) is not None and _active_state(context).bl_idname != links.STOP
-
-    def draw(self, context: Any) -> None:
-        layout, node = self.form(), _active_state(context)
+    def draw_node(self, layout: Any, node: Any) -> None:
         for index, socket in enumerate(links.transitions_of(node)):
             box = layout.box()
             title = field_row(box, f"{index + 1}: To")
@@ -103,9 +108,9 @@ class HANIBAL_MT_transition_ends(bpy.types.Menu):
             self.layout.operator("hanibal.add_transition", text=name, translate=False).to = name
 
 
-class HANIBAL_PT_brain(_EditorPanel):
+class HANIBAL_PT_brain(EditorPanel):
     bl_label = "Brain Properties"
-    bl_order = 1
+    bl_order = 2
 
     def draw(self, context: Any) -> None:
         layout, tree = self.form(), edited_brain(context)
@@ -118,7 +123,7 @@ class HANIBAL_PT_brain(_EditorPanel):
         layout.prop(tree, "note", text="Brain's Note")
 
 
-class HANIBAL_PT_reference(_EditorPanel):
+class HANIBAL_PT_reference(EditorPanel):
     bl_label = "Functions"
     bl_category = "Reference"
 
@@ -155,13 +160,19 @@ class HANIBAL_MT_brain(bpy.types.Menu):
 
     def draw(self: Any, context: Any) -> None:
         layout, tree = self.layout, edited_brain(context)
-        layout.operator("hanibal.add_brain", text="New", icon="ADD")
+        draw_new_brains(layout, "hanibal.add_brain")
+        layout.separator()
         layout.operator("hanibal.import_brain", text="Import...", icon="IMPORT")
         if tree:
             layout.operator("hanibal.export_brain", text="Export...", icon="EXPORT").brain = public_name(tree)
         layout.separator()
         layout.operator("hanibal.enter_brain")
         layout.operator("hanibal.arrange_brain")
+
+
+def draw_new_brains(layout: Any, operator: str) -> None:
+    for kind in KINDS:
+        layout.operator(operator, text=f"New {kind.name}", icon=kind.icon).kind = kind.key
 
 
 def draw_editor_menus(menus: Any, context: Any) -> None:
@@ -171,12 +182,16 @@ def draw_editor_menus(menus: Any, context: Any) -> None:
 
 
 def draw_node_entries(menu: Any, context: Any) -> None:
-    for entry in _NODES if context.space_data.tree_type == BRAIN_TREE else ():
+    tree = edited_brain(context)
+    for entry in (*_NODES[tree.kind], *_NODES_OF_ANY_KIND) if tree else ():
         if entry is None:
             menu.layout.separator()
         else:
             button = menu.layout.operator("node.add_node", text=entry[1])
             button.type, button.use_transform = entry[0], True
+            for action in entry[2:]:
+                setting = button.settings.add()
+                setting.name, setting.value = "action", repr(action)
 
 
 CLASSES = (

@@ -18,7 +18,7 @@ from ..brain_editor.tree import state_named
 from ..exchange.check import update_sliders
 from ..properties.keyframes import remove_row
 from ..properties.rows import declare
-from .base import BrainAction, edited_brain
+from .base import BrainAction, EditorAction, edited_brain
 
 _CHANGES = {
     "ADD": "Add one",
@@ -71,14 +71,7 @@ class HANIBAL_OT_edit_list(BrainAction):
         refresh.request()
 
 
-class _EditorAction(BrainAction):
-    @classmethod
-    def why_not(cls, context: Any) -> str | None:
-        tree = edited_brain(context)
-        return None if tree and tree.is_editable else "Open a brain of this file in the editor"
-
-
-class HANIBAL_OT_add_transition(_EditorAction):
+class HANIBAL_OT_add_transition(EditorAction):
     """Add a transition to this state"""
 
     bl_idname = "hanibal.add_transition"
@@ -91,7 +84,7 @@ class HANIBAL_OT_add_transition(_EditorAction):
         links.connect(links.add_transition(tree.nodes.active), state_named(tree, self.to))
 
 
-class HANIBAL_OT_remove_transition(_EditorAction):
+class HANIBAL_OT_remove_transition(EditorAction):
     """Remove this transition"""
 
     bl_idname = "hanibal.remove_transition"
@@ -105,7 +98,7 @@ class HANIBAL_OT_remove_transition(_EditorAction):
         node.outputs.remove(node.outputs[self.index])
 
 
-class HANIBAL_OT_arrange_brain(_EditorAction):
+class HANIBAL_OT_arrange_brain(EditorAction):
     """Lay the nodes out in columns, to be read from left to right"""
 
     bl_idname = "hanibal.arrange_brain"

@@ -11,6 +11,7 @@ from .viewport_overlay import show_crowd
 _FORWARD, _BACK = {"W", "UP_ARROW"}, {"S", "DOWN_ARROW"}
 _LEFT, _RIGHT = {"A", "LEFT_ARROW"}, {"D", "RIGHT_ARROW"}
 _HURRY = {"LEFT_SHIFT", "RIGHT_SHIFT"}
+_KEYS = "Space: Pause    E: Step    F: Fast-forward    Enter: Keep    Esc: Cancel"
 _CLICKS = {"LEFTMOUSE", "INBETWEEN_MOUSEMOVE"}
 
 
@@ -27,7 +28,7 @@ class HANIBAL_OT_live(Job):
 
     def steps(self, context: Any, is_interactive: bool) -> Steps:
         self._wheel, self._held, driven = Wheel(), set[str](), driven_in(context)
-        self.shortcuts = "W A S D: Steer    Shift: Hurry    " * bool(driven) + "Enter: Keep    Esc: Cancel"
+        self.shortcuts = "W A S D: Steer    Shift: Hurry    " * bool(driven) + _KEYS
         return live_steps(context.scene, driven, self._wheel, is_interactive=is_interactive)
 
     def modal(self, context: Any, event: Any) -> Outcome:
@@ -46,13 +47,26 @@ class HANIBAL_OT_live(Job):
             bool(self._held & each) for each in (_FORWARD, _BACK, _LEFT, _RIGHT, _HURRY)
         )
         self._wheel.throttle, self._wheel.turn = (forward - back / 2) * (1 + hurry), left - right
-        self._wheel.is_done |= event.type in ("RET", "NUMPAD_ENTER") and event.value == "PRESS"
+        if event.value == "PRESS":
+            _press(self._wheel, event.type, is_repeat=event.is_repeat)
         return super().passes_on(context, event) or (
             event.type in _CLICKS and _is_over_controls(context, event)
         )
 
     def report_done(self, result: int) -> None:
         self.report({"INFO"}, "Keyed. Preview or Bake plays it again" if result else "Nothing was changed")
+
+
+def _press(wheel: Wheel, key: str, *, is_repeat: bool) -> None:
+    if key in ("RET", "NUMPAD_ENTER"):
+        wheel.is_done = True
+    elif key == "E":
+        # Held down, it must not run on after it is let go.
+        wheel.steps, wheel.is_paused = 1 if is_repeat else wheel.steps + 1, True
+    elif key == "SPACE" and not is_repeat:
+        wheel.is_paused, wheel.is_fast = not wheel.is_paused, False
+    elif key == "F" and not is_repeat:
+        wheel.is_paused, wheel.is_fast = False, not wheel.is_fast or wheel.is_paused
 
 
 def _is_over_controls(context: Any, event: Any) -> bool:

@@ -9,6 +9,7 @@ from ...sim_core.scene.shelf import presets
 from ..properties.access import CONTROLS, brain_trees, public_name
 from ..properties.groups import ROLES
 from .brain_operators import brain_user
+from .editor_panels import draw_new_brains
 
 _FILE_ENTRY = "Hanibal Scene (.toml, .json)"
 
@@ -63,7 +64,8 @@ class HANIBAL_MT_brains(bpy.types.Menu):
                     "hanibal.choose_brain", text=public_name(tree), icon="NODETREE", translate=False
                 )
                 entry.brain = public_name(tree)
-        layout.operator("hanibal.give_new_brain", icon="ADD")
+        layout.separator()
+        draw_new_brains(layout, "hanibal.give_new_brain")
 
 
 def draw_add_entry(menu: Any, context: Any) -> None:

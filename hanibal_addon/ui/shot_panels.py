@@ -8,6 +8,7 @@ from ..bake.preview import is_previewing
 from ..brain_editor.findings import findings
 from ..debugger.stored import selected_agent
 from ..properties.access import settings_of
+from ..properties.lines import lines_in
 from ..widgets import draw_paragraph
 from .base import SidebarPanel, draw_problems
 from .jobs import status
@@ -43,6 +44,8 @@ class HANIBAL_PT_bake(SidebarPanel):
                 buttons.operator("hanibal.keep_as_rig", depress=is_selected_agent_picked(context))
         if status.problem and status.problem not in map(str, findings.problems) and not findings.fault:
             draw_paragraph(layout.box(), context, status.problem, "ERROR")
+        for overflow in lines_in(settings_of(context.scene).overflows):
+            draw_paragraph(layout.box(), context, overflow, "ERROR")
         if not jit.is_installed():
             draw_paragraph(layout.box(), context, _NO_NUMBA, "INFO")
         frames = layout.column(align=True)

@@ -22,7 +22,7 @@ from .marks import update_marks
 from .paint_operators import tidy_canvases
 
 # Blender's own tools hold on to what they are dragging.
-_BUSY = ("NODE_OT_", "TRANSFORM_OT_")
+_BUSY = ("NODE_OT_", "TRANSFORM_OT_", "HANIBAL_OT_drag_corner")
 
 
 def _is_occupied() -> bool:
