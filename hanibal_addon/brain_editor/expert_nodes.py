@@ -33,7 +33,7 @@ from .wording import completions, rename_variable
 VARIABLE_WIDTH, RULES_WIDTH = 270, 520
 PLOT_ROWS = 6  # left free at the foot of a variable's node, for the overlay to draw in
 LETTER_WIDTH, _WIDEST = 6.4, 1000
-_BESIDE_THE_WORDS = 250
+_BESIDE_THE_WORDS = 290
 
 
 def _renamed(node: Any, context: Any) -> None:
@@ -207,7 +207,7 @@ class HanibalFuzzyRulesNode(OrderedNode):
             words.active = rule.enabled
             words.prop(rule, "when", text="", placeholder="input is term")
             words.prop(rule, "then", text="", placeholder="output is term", icon="FORWARD")
-            _part(row, 2.2).prop(rule, "weight", text="")
+            _part(row, 2.7).prop(rule, "weight", text="")
             if 0 < rule.number <= len(strengths):
                 strength = strengths[rule.number - 1]
                 _part(row, 2.2).progress(factor=strength, text=f"{strength:.2f}" * (strength > 0))

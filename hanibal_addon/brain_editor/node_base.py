@@ -102,8 +102,10 @@ class OrderedNode(BrainNode):
     order: IntProperty(options={"HIDDEN"})
 
     def copy(self: Any, node: Any) -> None:
-        others = (getattr(other, "order", -1) for other in self.id_data.nodes if other != self)
-        self.order = max(others, default=-1) + 1
+        """A new one comes last. Blender also calls this for each node of a tree that it copies whole."""
+        taken = {getattr(other, "order", -1) for other in self.id_data.nodes if other != self}
+        if node is None or self.order in taken:
+            self.order = max(taken, default=-1) + 1
 
 
 class StampedNode(OrderedNode):
@@ -169,7 +171,9 @@ class AnyState(NamedNode):
         if not self.key or self.key in {other.key for other in others}:
             self.copied_key, self.key = self.key, uuid.uuid4().hex
         OrderedNode.copy(self, node)
-        self.take_name(self.state_name)
+        # Two behaviours may each have a step of one name.
+        if node is None or self.bl_idname != links.STEP:
+            self.take_name(self.state_name)
 
     def subjects(self) -> list[str | None]:
         return [links.name_of(self)]

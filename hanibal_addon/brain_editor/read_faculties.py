@@ -42,6 +42,9 @@ def _variables(reading: Reading, kind: str, read: Callable[[str, Table], object]
         terms = {term.name: corners_of(term) for term in node.terms}
         if len(terms) < len(node.terms):
             reading.report_on(node, "two of its terms have one name. Rename one.")
+        if not terms:
+            reading.report_on(node, "it has no term. Add one in the sidebar.")
+            continue
         code = {"value": node.value, "on": lines_in(node.on)} if kind == links.INPUT else {}
         own = code or {"threshold": as_typed(node.threshold), "default": as_typed(node.default)}
         variable = own | {"range": _ends(node), "terms": terms, "at": reading.place(node)}
@@ -61,8 +64,8 @@ def evolution_table(reading: Reading) -> Document | None:
         "selection": settings.selection.lower(),
         "elite": settings.elite,
     }
-    is_unique = len(genes) == len(settings.genes)
-    if fault := fault_in(read_evolution, table) if is_unique else "two genes have one name. Rename one.":
+    fault = fault_in(read_evolution, table) if genes else "it has no gene. Add one."
+    if fault := "two genes have one name. Rename one." if len(genes) < len(settings.genes) else fault:
         reading.report(None, fault, "evolution")
     # Code that reads the genes can still be checked.
     return next(

@@ -26,7 +26,7 @@ STARTERS: dict[str, Document] = {
             ],
         },
         "behaviour": {
-            "roam": {"priority": 0.2, "perform": "steer(wandering(1))"},
+            "roam": {"priority": 0.1, "perform": "steer(wandering(1))"},
             "rest": {
                 "preconditions": ["weariness"],
                 "step": {

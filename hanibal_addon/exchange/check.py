@@ -34,7 +34,7 @@ def check_scene(scene: bpy.types.Scene) -> list[Problem]:
         for obj in cast.emitters:
             shapes[obj] = {"count": 0}
         shapes |= {obj: PLACEHOLDERS.get(role_of(obj), {}) for obj in cast.controls}
-        document = cast.document(shapes) | {
+        document: dict[str, Any] = cast.document(shapes) | {
             "fps": frames_per_second(scene),
             "frames": scene.frame_end - scene.frame_start + 1,
             "first_frame": scene.frame_start,

@@ -137,13 +137,17 @@ def state_button(layout: Any, brain: str, state: str | None, text: str, icon: st
     button.brain, button.state = brain, state or ""
 
 
+def draw_problem(layout: Any, context: Any, problem: Problem) -> None:
+    box, text = layout.box().column(), str(problem)
+    box.alert = problem.is_error
+    draw_paragraph(box, context, text[0].upper() + text[1:], "CANCEL" if problem.is_error else "ERROR")
+    box.alert = False
+    if problem.brain:
+        state_button(box, problem.brain, subject_of(problem), "Show", "NODETREE")
+
+
 def draw_problems(layout: Any, context: Any, problems: list[Problem]) -> None:
     for problem in problems[:_MOST_PROBLEMS]:
-        box = layout.box().column()
-        box.alert = problem.is_error
-        draw_paragraph(box, context, str(problem), "CANCEL" if problem.is_error else "ERROR")
-        box.alert = False
-        if problem.brain:
-            state_button(box, problem.brain, subject_of(problem), "Show", "NODETREE")
+        draw_problem(layout, context, problem)
     if len(problems) > _MOST_PROBLEMS:
         layout.label(text=f"And {len(problems) - _MOST_PROBLEMS} more")

@@ -12,9 +12,11 @@ from bpy.props import StringProperty
 from ...sim_core.scene.read_behaviours import PERSISTENCE
 from .. import refresh
 from ..brain_editor import links
+from ..brain_editor.findings import findings
 from ..brain_editor.outline import weighed_behaviours
+from ..properties.access import public_name
 from ..widgets import draw_paragraph, list_button
-from .base import EditorAction, EditorPanel, Outcome, edited_brain
+from .base import EditorAction, EditorPanel, Outcome, draw_problem, edited_brain
 
 # In Blender's units of 20 pixels.
 _NARROWEST_CELL, _CELL, _NAME, _LONG_NAME = 1.8, 3.4, 3.5, 6.5
@@ -70,6 +72,10 @@ class HANIBAL_PT_brain_kind(EditorPanel):
             layout.prop(tree, "queue")
         if tree.perception or links.nodes_in(tree, links.INPUT, links.OUTPUT):
             layout.prop(tree, "perception", placeholder="Each tick")
+        # A state machine shows these on its Start node.
+        if tree.kind != "STATES":
+            for problem in findings.on(public_name(tree), None):
+                draw_problem(layout, context, problem._replace(brain=None))
 
 
 class _FuzzyPanel(EditorPanel):
@@ -185,7 +191,8 @@ class HANIBAL_PT_evolution(EditorPanel):
         layout.active = settings.enabled
         for index, gene in enumerate(settings.genes):
             box = layout.column(align=True)
-            box.use_property_split, title, ends = False, box.row(align=True), box.row(align=True)
+            box.use_property_split = False
+            title, ends = box.row(align=True), box.row(align=True)
             title.prop(gene, "name", text="", icon="RNA")
             title.prop(gene, "bits")
             list_button(title, settings, "genes", "REMOVE", index, "X")

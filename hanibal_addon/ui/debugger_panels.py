@@ -73,7 +73,7 @@ class HANIBAL_OT_graph(Action):
         return None if selected_agent(context) else "Select a baked agent"
 
     def act(self, context: Any) -> None:
-        top = top_of(context.active_object)
+        top = top_of(context.view_layer.objects.active)
         names = graphed_names(top)
         if self.name:
             names = (
@@ -163,7 +163,7 @@ class HANIBAL_PT_debugger_properties(SidebarPanel):
         return selected_agent(context) is not None
 
     def draw(self: Any, context: Any) -> None:
-        agent, top = selected_agent(context), top_of(context.active_object)
+        agent, top = selected_agent(context), top_of(context.view_layer.objects.active)
         assert agent
         own = {name: value for name, value in agent.properties.items() if name != "spawner" or value}
         values = {"state": agent.state, **dict(sorted(own.items(), key=_body_last)), **agent.shared}

@@ -6,7 +6,7 @@ import bpy
 
 from ...sim_core.features.library import current_registry
 from ...sim_core.features.reference import topics
-from ...sim_core.scene.minds import ACTIONS
+from ...sim_core.scene.minds import ACTIONS, IDLE
 from ...sim_core.scene.shelf import presets
 from ..brain_editor import links
 from ..brain_editor.findings import findings
@@ -62,7 +62,8 @@ class HANIBAL_PT_state(NodePanel):
         if not links.is_state(node) and node.has_clips():
             switches = field_row(layout, "")
             switches.prop(node, "use_brain", toggle=True)
-            switches.prop(node, "stop", toggle=True)
+            if node.stop or links.name_of(node) != IDLE:
+                switches.prop(node, "stop", toggle=True)
         if node.is_meta():
             draw_brain_choice(field_row(layout, "Brain"), node)
         if node.has_clips():

@@ -162,10 +162,11 @@ class HANIBAL_PT_fuzzy_rules(NodePanel):
     def draw_node(self, layout: Any, node: Any) -> None:
         for index, rule in enumerate(node.rules):
             box = layout.box().column(align=True)
-            box.use_property_split, title = False, box.row(align=True)
+            box.use_property_split = False
+            title = box.row(align=True)
             title.prop(rule, "enabled", text=str(rule.number or ""))
             title.prop(rule, "weight")
-            list_button(title, node, "rules", "REMOVE", index, "X")
+            list_button(title, node, "rules", "REMOVE", index, "TRASH")
             box.prop(rule, "when", text="", placeholder="input is term")
             box.prop(rule, "then", text="", placeholder="output is term", icon="FORWARD")
         list_button(layout, node, "rules", "ADD", 0, "ADD", text="Rule")

@@ -104,17 +104,24 @@ class HANIBAL_PT_debugger_behaviours(_ReasoningPanel):
             key: max([1, *(getattr(each, key) for each in reasoning.behaviours)])
             for key in ("activation", *_FACTORS)
         }
+        icons = dict.fromkeys(reasoning.alongside, "ADD") | {running: "PLAY"}
+        others = [each for each in reasoning.behaviours if not each.activation and each.name not in icons]
         for each in reasoning.behaviours:
-            icon = "PLAY" if each.name == running else "ADD" if each.name in reasoning.alongside else "BLANK1"
-            _draw_weighed(layout.column(align=True), each, most, icon)
+            if each not in others:
+                _draw_weighed(layout, each, most, icons.get(each.name, "NONE"))
+        if others:
+            header, body = layout.panel("hanibal not active", default_closed=True)
+            header.label(text=f"Not Active ({len(others)})")
+            for each in others if body else ():
+                _draw_weighed(body, each, most, "NONE")
 
 
-def _draw_weighed(column: Any, weighed: Weighed, most: dict[str, float], icon: str) -> None:
-    activation = weighed.activation
-    column.active, column.scale_y = activation > 0 or icon != "BLANK1", 0.85
-    text = f"{activation:.3g}" if activation else "not active"
-    _draw_bar(column, weighed.name, activation / most["activation"], text, icon)
+def _draw_weighed(layout: Any, weighed: Weighed, most: dict[str, float], icon: str) -> None:
+    column, activation = layout.column(align=True), weighed.activation
+    column.scale_y = 0.85
+    _draw_bar(column, weighed.name, activation / most["activation"], f"{activation:.3g}", icon)
     factors = column.split(align=True)
+    factors.active = False
     for key in _FACTORS:
         factors.progress(factor=getattr(weighed, key) / most[key], text=f"{getattr(weighed, key):.2f}")
 

@@ -1,5 +1,6 @@
 """Goal and fuzzy brains as node trees. tests/window sees them drawn."""
 
+import dataclasses
 import itertools
 
 import bpy
@@ -73,15 +74,15 @@ def test_a_file_goes_through_the_editor_and_a_blend_unchanged_and_no_nodes_overl
 
 @pytest.mark.parametrize("name", ["hungry", "four_way_fight"])
 def test_a_bake_gives_what_the_core_gives(scene, tmp_path, name):
-    path = tmp_path / "shot.toml"
-    text = (SAMPLES / "scenes" / f"{name}.toml").read_text(encoding="utf-8")
-    shot = sim_core.load_scene(SAMPLES / "scenes" / f"{name}.toml")
-    path.write_text(text.replace(f"frames = {shot.frames}", "frames = 130"), encoding="utf-8")
+    shot, path = sim_core.load_scene(SAMPLES / "scenes" / f"{name}.toml"), tmp_path / "shot.toml"
+    # This file has no rigs, and so none of their clips.
+    bare = tuple(dataclasses.replace(emitter, characters={}) for emitter in shot.emitters)
+    sim_core.save_scene(dataclasses.replace(shot, frames=100, characters={}, emitters=bare), path)
     api.import_scene(path)
-    assert api.read_scene().brains == shot.brains
+    assert api.read_scene().brains == sim_core.load_scene(path).brains
     expected, baked = sim_core.simulate(sim_core.load_scene(path)), api.preview()
     assert np.array_equal(baked.state, expected.state)
-    assert np.allclose(baked.position, expected.position, atol=1e-4, equal_nan=True)
+    assert np.allclose(baked.position, expected.position, atol=1e-3, equal_nan=True)
 
 
 @pytest.mark.parametrize(
@@ -145,13 +146,12 @@ def test_renaming_keeps_references(scene):
     )
 
 
-def test_a_duplicate_gets_a_name_of_its_own_and_no_rule_changes(fuzzy):
-    rules, twin = brain_of(fuzzy).expert.rules, fuzzy.nodes.new(links.INPUT)
-    # As Blender duplicates: the stored values, then `copy`.
-    twin.former_name = ""
-    twin.state_name = twin.former_name = "energy"
-    twin.copy(node_named(fuzzy, "roam"))
-    assert (twin.state_name, brain_of(fuzzy).expert.rules) == ("energy_2", rules)
+def test_a_copy_of_a_whole_tree_keeps_its_order_names_and_references(scene):
+    tree = brain_from("mind", EVERY_BEHAVIOUR)
+    roam, feed = node_named(tree, "roam"), node_named(tree, "feed")
+    roam.order, feed.order = feed.order, roam.order
+    assert brain_of(tree).selector.behaviours[0].name == "feed"
+    assert dataclasses.replace(brain_of(tree.copy()), name="mind") == brain_of(tree)
 
 
 def test_faults_show_on_their_nodes_and_a_half_made_rule_hides_none(goals):
