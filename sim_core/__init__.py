@@ -1,5 +1,6 @@
 """The headless simulation. The names in `__all__` are public; the modules below it are not."""
 
+from .director.runs import direct, takes
 from .errors import HanibalError
 from .features.library import add_feature_set, remove_feature_set
 from .inspection import inspect_agent
@@ -17,6 +18,7 @@ __all__ = [
     "Scene",
     "Simulation",
     "add_feature_set",
+    "direct",
     "inspect_agent",
     "load_recording",
     "load_scene",
@@ -25,4 +27,5 @@ __all__ = [
     "save_recording",
     "save_scene",
     "simulate",
+    "takes",
 ]

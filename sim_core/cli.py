@@ -15,10 +15,12 @@ from tqdm import tqdm
 from . import jit
 from .brains.program import compile_scene
 from .compiling import compile_in_children
+from .director.commands import add_commands
 from .edits.fixes import apply_fixes
 from .errors import HanibalError
 from .features.library import current_registry
 from .features.reference import markdown
+from .files import check_outputs
 from .loading import load_scene
 from .recorded import what_to_keep
 from .recording import Recording
@@ -61,6 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--threads", type=_positive, metavar="N", help="use at most N threads (default: all cores)"
     )
+    add_commands(commands)
     graph = commands.add_parser("graph", help="draw properties over time", allow_abbrev=False)
     graph.set_defaults(act=_graph)
     graph.add_argument("source", type=Path, help="a recording (.npz), or a scene file to simulate")
@@ -82,7 +85,7 @@ def _positive(text: str) -> int:
 
 def _run(options: argparse.Namespace) -> None:
     scene = load_scene(options.scene)
-    _check_outputs(options.scene, [path for path in (options.output, options.csv, options.plot) if path])
+    check_outputs(options.scene, [path for path in (options.output, options.csv, options.plot) if path])
     if options.plot:
         from . import plot  # matplotlib takes a second to import.
 
@@ -104,7 +107,7 @@ def _run(options: argparse.Namespace) -> None:
 def _graph(options: argparse.Namespace) -> None:
     from . import graph, plot
 
-    _check_outputs(options.source, [options.output])
+    check_outputs(options.source, [options.output])
     plot.picture_format(options.output)
     if options.source.suffix.lower() == ".npz" or zipfile.is_zipfile(options.source):
         recording = load_recording(options.source)
@@ -134,15 +137,6 @@ def _simulate(scene: Scene) -> Recording:
     fixed = apply_fixes(scene, simulation.unfixed_recording())
     for note in (*simulation.overflows, *fixed.notes.values()):
         print(f"hanibal-sim: warning: {note}", file=sys.stderr)
+    for outcome in simulation.outcomes:
+        print(outcome)
     return fixed.recording
-
-
-def _check_outputs(scene: Path, outputs: list[Path]) -> None:
-    """Before the wait, not after it."""
-    taken = {scene.resolve()}
-    for path in outputs:
-        if path.is_dir() or not path.parent.is_dir():
-            raise HanibalError(f"Cannot write {path}. Name a file in a folder that exists.")
-        if path.resolve() in taken:
-            raise HanibalError(f"{path} is named twice, and would be overwritten. Choose another name.")
-        taken.add(path.resolve())

@@ -18,22 +18,15 @@ def compile_in_children() -> Generator[None, None, None]:
     """Yields until they are done, and closing it ends them. If one fails, a shot compiles what it lacks."""
     if warm_up.is_warm() or not jit.can_keep():
         return
-    script = Path(__file__).with_name("compile_child.py")
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with suppress(OSError), ExitStack() as stack:
-        claims = stack.enter_context(tempfile.TemporaryDirectory(dir=jit.cache_folder()))
-        command = [
-            sys.executable,
-            "-P",
-            "-B",
-            str(script),
-            str(__package__),
-            str(jit.cache_folder().parent),
-            claims,
-        ]
+        command = child_command(
+            "warm_up", stack.enter_context(tempfile.TemporaryDirectory(dir=jit.cache_folder()))
+        )
         children = []
-        for _ in range(min(_cores(), _MOST_CHILDREN)):
-            child = stack.enter_context(subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL))
+        for _ in range(min(cores(), _MOST_CHILDREN)):
+            child = stack.enter_context(
+                subprocess.Popen(command, env=child_environment(), stdin=subprocess.DEVNULL)
+            )
             stack.callback(child.kill)
             children.append(child)
         while any(child.poll() is None for child in children):
@@ -42,5 +35,24 @@ def compile_in_children() -> Generator[None, None, None]:
             warm_up.mark_warm()
 
 
-def _cores() -> int:
+def child_command(module: str, *arguments: str) -> list[str]:
+    """Of a process that runs the `main` of one of the core's modules."""
+    script = str(Path(__file__).with_name("child.py"))
+    return [
+        sys.executable,
+        "-P",
+        "-B",
+        script,
+        str(__package__),
+        str(jit.cache_folder().parent),
+        module,
+        *arguments,
+    ]
+
+
+def child_environment() -> dict[str, str]:
+    return os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+
+
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

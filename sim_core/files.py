@@ -27,3 +27,14 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def check_outputs(scene: Path, outputs: list[Path]) -> None:
+    """Before the wait, not after it."""
+    taken = {scene.resolve()}
+    for path in outputs:
+        if path.is_dir() or not path.parent.is_dir():
+            raise HanibalError(f"Cannot write {path}. Name a file in a folder that exists.")
+        if path.resolve() in taken:
+            raise HanibalError(f"{path} is named twice, and would be overwritten. Choose another name.")
+        taken.add(path.resolve())

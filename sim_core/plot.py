@@ -31,6 +31,14 @@ def picture_format(path: Path) -> str:
 def plot_paths(scene: Scene, recording: Recording, path: Path) -> None:
     figure = Figure(figsize=(12, 8), layout="constrained")
     axes = figure.add_subplot(aspect="equal", xlabel="x (m)", ylabel="y (m)")
+    draw_set(axes, scene)
+    _draw_paths(axes, recording)
+    axes.autoscale()
+    with replacing(path) as stream:
+        figure.savefig(stream, format=picture_format(path), dpi=130, bbox_inches="tight")
+
+
+def draw_set(axes: Axes, scene: Scene) -> None:
     if terrain := terrain_of(scene):
         axes.add_collection(LineCollection(list(terrain.edges[:, :4].reshape(-1, 2, 2)), colors="0.15"))
     for area in scene.areas:
@@ -39,10 +47,6 @@ def plot_paths(scene: Scene, recording: Recording, path: Path) -> None:
         _draw_shape(axes, obstacle.shape, "0.15")
     for target in scene.targets:
         _draw_shape(axes, target.shape, "goldenrod")
-    _draw_paths(axes, recording)
-    axes.autoscale()
-    with replacing(path) as stream:
-        figure.savefig(stream, format=picture_format(path), dpi=130, bbox_inches="tight")
 
 
 def _draw_paths(axes: Axes, recording: Recording) -> None:

@@ -1,5 +1,6 @@
 """One tick of the simulation: a short list of named, timed passes."""
 
+import copy
 import time
 import warnings
 from collections import defaultdict
@@ -18,6 +19,8 @@ from .brains.program import compile_scene
 from .direction.directions import Directions
 from .direction.events import run_events, watch_zones
 from .direction.keyed import Keys
+from .director.measures import Readings
+from .director.results import Measured
 from .edits.fixes import apply_fixes
 from .edits.replay import replays_in, with_locks
 from .errors import BrainError, HanibalError
@@ -49,6 +52,7 @@ class _Snapshot:
     world: dict[str, Any]
     recorder: Recorder
     journal: Journal
+    readings: Readings
 
 
 class Simulation:
@@ -61,6 +65,8 @@ class Simulation:
         self._keys, self._replays = Keys(self._world), replays_in(self._world)
         self._directions = Directions(self._world, self._machine, program.cues.directions)
         self._recorder = Recorder(self._world, keep_all=debug)
+        self._measures = program.measures
+        self._readings: Readings = {}
         self.findings = findings_in(self._world)
         self.warnings = tuple(map(str, (*program.problems, *self.findings)))
         self._ticks = range(self._world.tick, tick_at((scene.frames - 1) / scene.fps) + 1)
@@ -79,6 +85,11 @@ class Simulation:
     def overflows(self) -> tuple[str, ...]:
         """A message for each queue of goals or stack of behaviours that has been too small so far."""
         return tuple(self._machine.journal.overflows.values())
+
+    @property
+    def outcomes(self) -> tuple[Measured, ...]:
+        """What the scene's outcomes have come to. One whose frames are not over is left out."""
+        return self._measures.results(self._readings)
 
     def step(self) -> None:
         """Advances one tick. Does nothing once `finished`."""
@@ -114,6 +125,7 @@ class Simulation:
             world.playback.choose_clips(world.agents, world.tick)
         with self._pass("record"):
             self._recorder.begin_tick(world)
+            self._measures.take(world, self._readings)
         with self._pass("brains"):
             self._machine.think(self._directions.held())
         with self._pass("direction"):
@@ -174,7 +186,11 @@ class Simulation:
     def snapshot(self) -> object:
         """The state between two steps, for `restore`. It lives in memory, and can be restored many times."""
         return _Snapshot(
-            self._scene, self._world.saved(), self._recorder.copy(), self._machine.journal.copy()
+            self._scene,
+            self._world.saved(),
+            self._recorder.copy(),
+            self._machine.journal.copy(),
+            copy.deepcopy(self._readings),
         )
 
     def restore(self, snapshot: object) -> None:
@@ -185,6 +201,7 @@ class Simulation:
             )
         world.restore(snapshot.world)
         self._recorder, self._machine.journal = snapshot.recorder.copy(), snapshot.journal.copy()
+        self._readings = copy.deepcopy(snapshot.readings)
 
     @contextmanager
     def _pass(self, name: str) -> Iterator[None]:

@@ -98,10 +98,13 @@ def _cells(texts: Iterable[str]) -> Array:
 
 
 def _quoted(text: str) -> str:
+    return '"' + as_text(text).replace('"', '""') + '"'
+
+
+def as_text(text: str) -> str:
     """A spreadsheet would run what looks like a formula, even in quotes. An apostrophe keeps it text."""
-    if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r")):
-        text = "'" + text
-    return '"' + text.replace('"', '""') + '"'
+    is_formula = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
+    return "'" * is_formula + text
 
 
 def _encoded(lines: Iterable[str]) -> bytes:

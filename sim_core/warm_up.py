@@ -66,6 +66,12 @@ def warm_up() -> None:
     mark_warm()
 
 
+def main(claims_folder: str) -> None:
+    """As one of the children of compiling.py."""
+    jit.share(Path(claims_folder))
+    reach_every_kernel()
+
+
 def mark_warm() -> None:
     with contextlib.suppress(OSError):  # Where nothing can be kept, every start is cold.
         _marker().touch()

@@ -50,7 +50,7 @@ def main(name: str) -> None:
         name = usable[0] if usable else "4.5"
     if name in ("core", "lint"):
         versions: tuple[str, ...] = ANY_PYTHON
-        requirements = [*_PROJECT, "--editable", ".[peers]"] if name == "core" else _LINTERS
+        requirements = [*_PROJECT, "--editable", ".[peers,dask]"] if name == "core" else _LINTERS
     elif name == "validate":
         # JuPedSim needs NumPy 2, and bpy 4.5 needs NumPy 1.
         versions, requirements = ANY_PYTHON, [*_PROJECT, "--editable", ".[validate]"]

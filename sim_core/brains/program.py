@@ -10,6 +10,9 @@ from .. import chance
 from ..arrays import Ints
 from ..direction.cues import Cues
 from ..direction.keyed import keyed_problems
+from ..director.conflicts import conflicts_in
+from ..director.dials import dials_of
+from ..director.measures import Measures
 from ..errors import BrainError, Problem
 from ..features.library import current_registry
 from ..language.call import Site
@@ -60,9 +63,10 @@ class Step:
 class Program:
     def __init__(self, scene: Scene, *, debug: bool = False) -> None:
         """Faults in code are gathered in `problems`; the program can run only if none is an error."""
+        written, scene = scene, as_run(scene)
         self._registry = registry = current_registry()
         self.directory = directory = Directory(
-            scene := as_run(scene), {name: kind.properties for name, kind in registry.controls.items()}
+            scene, {name: kind.properties for name, kind in registry.controls.items()}
         )
         self.problems = [Problem(None, None, failure, is_error=False) for failure in registry.failures]
         self.steps: list[Step] = []
@@ -79,6 +83,11 @@ class Program:
         scopes = {root: self._add_family(root) for root in (*directory.roots, *spare)}
         fixture_scopes = self._add_chores()
         self.cues = Cues(directory, registry, scopes)
+        self.measures = Measures(directory, self.cues)
+        # They stop the Director, but no bake.
+        self.outcome_problems = [*self.measures.problems, *dials_of(written)[1]]
+        doubts = (*self.outcome_problems, *conflicts_in(written))
+        self.problems += [problem._replace(is_error=False) for problem in doubts]
         self.problems += [*self.cues.problems, *keyed_problems(directory)]
         self.problems += [*structure_problems(scene.brains, registry), *clip_problems(scene)]
         self.problems += [*directory.reference_problems(self._used), *misplaced_keys(scene)]

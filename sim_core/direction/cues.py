@@ -159,6 +159,15 @@ class Cues:
             fail(f'the brain "{root}" has no state "{state}". {suggestion(state, own)}')
         return own.get(state or "", NONE)
 
+    def strict_chooser(self, label: str, selection: Selection) -> Chooser:
+        """Raises an error instead of listing it."""
+        known = len(self.problems)
+        chooser = self._chooser(label, selection)
+        for problem in [each for each in self.problems[known:] if each.is_error]:
+            del self.problems[known:]
+            raise BrainError(problem)
+        return chooser
+
     def _chooser(self, label: str, selection: Selection) -> Chooser:
         scene = self._scene
         for agent in selection.agents:

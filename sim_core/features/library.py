@@ -38,6 +38,11 @@ def remove_feature_set(feature_set: Any) -> None:
     _added.pop(_name_of(feature_set), None)
 
 
+def has_local_feature_sets() -> bool:
+    """Some are this process's own, and another would lack them."""
+    return _gathered() != _installed()
+
+
 def current_registry() -> Registry:
     return _registry(tuple(_gathered().items()))
 

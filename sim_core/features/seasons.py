@@ -5,7 +5,12 @@ import numpy as np
 from ..language.call import Call
 from ..language.registry import Registry
 
-_CLIMATES = {"spring": [18, 60, 0.6], "summer": [28, 40, 1], "autumn": [14, 75, 0.4], "winter": [6, 55, 0.2]}
+_CLIMATES: dict[str, list[float]] = {
+    "spring": [18, 60, 0.6],
+    "summer": [28, 40, 1],
+    "autumn": [14, 75, 0.4],
+    "winter": [6, 55, 0.2],
+}
 _MEASURES = {"temperature": "°C", "humidity": "%", "light": ""}
 
 

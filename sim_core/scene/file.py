@@ -29,6 +29,7 @@ from .read_brain import brain_document
 from .read_character import character_document, written_weights
 from .read_draws import written_draw
 from .read_emitter import default_emitter_id
+from .read_outcomes import effort_document, outcome_document, varied_document
 from .read_properties import written_value
 from .shelf import presets
 from .text import Document, given, write_document
@@ -77,6 +78,9 @@ def scene_document(scene: Scene) -> Document:
         event=list(map(event_document, scene.events)),
         direction=list(map(direction_document, scene.directions)),
         fix=list(map(fix_document, scene.fixes)),
+        outcome=list(map(outcome_document, scene.outcomes)),
+        vary=list(map(varied_document, scene.varied)),
+        director=effort_document(scene.effort),
         brain=brain_tables(scene.brains.values()),
         character={name: character_document(character) for name, character in scene.characters.items()},
     )

@@ -9,6 +9,7 @@ from ..recording import Recording
 from .controls import KINDS, Form, Kind, Pose
 from .faculties import WALKER
 from .minds import FUZZY, GOALS, STATES, Agenda, Ending, Evolution, Expert, Goal, Selector, Trigger
+from .outcomes import Effort, Outcome, Varied
 from .placing import Curve, Density, Formation, Rate, Sampled, Volume
 from .timeline import Direction, Event, Fix, Keyed
 from .values import Draw, Property, Range, Value
@@ -270,6 +271,9 @@ class Scene:
     events: tuple[Event, ...]
     directions: tuple[Direction, ...]
     fixes: tuple[Fix, ...]
+    outcomes: tuple[Outcome, ...] = ()
+    varied: tuple[Varied, ...] = ()
+    effort: Effort = field(default_factory=Effort)
 
     def time_of(self, frame: float) -> float:
         """Seconds since the first recorded frame."""

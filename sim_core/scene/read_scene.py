@@ -13,6 +13,7 @@ from .read_character import read_characters
 from .read_controls import read_control
 from .read_emitter import Context, read_emitter
 from .read_entities import read_entity, read_target, read_world
+from .read_outcomes import read_effort, read_outcome, read_varied
 from .read_set import read_area, read_ground, read_obstacle, read_walking
 from .read_timeline import read_direction, read_event, read_fix, read_keyed
 from .shelf import Shelf
@@ -23,6 +24,8 @@ _MOST = {
     "maps, fields, zones and their like": (tuple(KINDS.values()), limits.CONTROLS),
     "events and directions": (("event", "direction"), limits.CUES),
     "fixes": (("fix",), limits.FIXES),
+    "outcomes": (("outcome",), limits.OUTCOMES),
+    "things that may vary": (("vary",), limits.OUTCOMES),
 }
 
 
@@ -35,6 +38,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         *("emitter", "target", "entity", "world", "brain", "character"),
         *("ground", "walking", "area", "obstacle"),
         *(*KINDS.values(), "keys", "event", "direction", "fix"),
+        *("outcome", "vary", "director"),
     )
     for what, (kinds, most) in _MOST.items():
         if sum(len(list(table.listed_tables(kind))) for kind in kinds) > most:
@@ -90,6 +94,9 @@ def read_scene(document: Document, folder: Path) -> Scene:
             read_direction(name, entry, context) for name, entry in named_entries(table, "direction")
         ),
         fixes=tuple(read_fix(entry, characters) for entry in table.listed_tables("fix")),
+        outcomes=tuple(read_outcome(name, entry, context) for name, entry in named_entries(table, "outcome")),
+        varied=tuple(map(read_varied, table.listed_tables("vary"))),
+        effort=read_effort(table.table("director")),
         brains=MappingProxyType(context.brains.by_name),
         characters=MappingProxyType(characters),
     )

@@ -17,7 +17,7 @@ from .table import Table
 from .timeline import LEVELS, AgentName, Direction, Event, Fix, Keyed, Owner, Selection
 from .values import Range
 
-_SELECTING = ("group", "agents", "zone", "where")
+SELECTING = ("group", "agents", "zone", "where")
 _OF_LEVEL = {"motivation": ("properties",), "task": ("goal", "brain"), "direct": ("state", "bind", "perform")}
 _FIXING = ("hide", "path", "delay", "pace", "move", "turn", "character", "size", "look", "clip", "gesture")
 _OWNERS: tuple[Owner, ...] = ("entity", "brain", "emitter")
@@ -43,22 +43,22 @@ def read_keyed(table: Table) -> Keyed:
 
 
 def read_event(name: str, table: Table, context: Context) -> Event:
-    table.allow("name", "frame", "period", "count", "do", *_SELECTING)
+    table.allow("name", "frame", "period", "count", "do", *SELECTING)
     if "period" not in table and table.integer("count", 1) > 1:
         table.fail('it happens more than once. Give it a "period", in frames.')
     return Event(
         name=name,
-        frame=_read_frame(table, "frame"),
+        frame=read_frame(table, "frame"),
         period=table.integer("period", 1, least=1),
         count=table.integer("count", limits.WHOLE_NUMBER if "period" in table else 1, least=1),
-        selection=_read_selection(table, context) if any(key in table for key in _SELECTING) else None,
+        selection=read_selection(table, context) if any(key in table for key in SELECTING) else None,
         do=table.code("do"),
     )
 
 
 def read_direction(name: str, table: Table, context: Context) -> Direction:
-    table.allow("name", "frame", "until", "level", *_SELECTING, *sum(_OF_LEVEL.values(), ()))
-    level, frame = table.choice("level", LEVELS), _read_frame(table, "frame")
+    table.allow("name", "frame", "until", "level", *SELECTING, *sum(_OF_LEVEL.values(), ()))
+    level, frame = table.choice("level", LEVELS), read_frame(table, "frame")
     for other, keys in _OF_LEVEL.items():
         table.refuse(f'this is for the level "{other}"', *(keys if other != level else ()))
     if not any(key in table and table[key] not in ("", [], {}) for key in _OF_LEVEL[level]):
@@ -67,7 +67,7 @@ def read_direction(name: str, table: Table, context: Context) -> Direction:
         name=name,
         frame=frame,
         until=table.integer("until", least=frame + 1) if "until" in table else None,
-        selection=_read_selection(table, context),
+        selection=read_selection(table, context),
         level=level,
         properties=read_values(table.table("properties")),
         goal=table.reference("goal", context.targets, "target"),
@@ -101,11 +101,11 @@ def read_fix(table: Table, characters: Mapping[str, Character]) -> Fix:
     )
 
 
-def _read_frame(table: Table, key: str) -> int:
+def read_frame(table: Table, key: str) -> int:
     return table.integer(key, least=-limits.FRAME_NUMBER, most=limits.FRAME_NUMBER)
 
 
-def _read_selection(table: Table, context: Context) -> Selection:
+def read_selection(table: Table, context: Context) -> Selection:
     agents = tuple(_agent_name(table, "agents", each) for each in table.texts("agents", like='"west 0001"'))
     emitters = Table({"agents": [agent.emitter for agent in agents]}, table.where)
     emitters.references("agents", context.groups, "emitter")

@@ -59,12 +59,15 @@ def parse_document(text: str) -> Document:
         raise HanibalError(f"Syntax error: {error}. {remedy}") from None
 
 
+def check_suffix(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in (".toml", ".json"):
+        raise HanibalError(f"Cannot write to {path}. End its name in .toml or .json.")
+
+
 def write_document(document: Document, path: PathLike) -> None:
     """As TOML or JSON, as the name says."""
-    write = {".toml": toml_text, ".json": json_text}.get(Path(path).suffix.lower())
-    if write is None:
-        raise HanibalError(f"Cannot write to {path}. End its name in .toml or .json.")
-    text = write(document)
+    check_suffix(path)
+    text = (toml_text if Path(path).suffix.lower() == ".toml" else json_text)(document)
     with replacing(path) as stream:
         stream.write(text.encode(errors="replace"))
 

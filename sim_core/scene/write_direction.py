@@ -16,7 +16,11 @@ from .timeline import Direction, Event, Fix, Keyed, Selection
 
 
 def degrees(radians: Any) -> Any:
-    return np.degrees(radians).round(9).tolist()
+    """Round numbers, except where those would be read back as other angles: a crowd magnifies the least."""
+    near = np.degrees(radians)
+    below, above = np.nextafter(near, -np.inf), np.nextafter(near, np.inf)
+    options = [near.round(9), near, below, above]
+    return np.select([np.radians(each) == radians for each in options], options, near).tolist()
 
 
 def one_or_list(names: tuple[str, ...]) -> str | list[str]:
@@ -92,7 +96,7 @@ def event_document(event: Event) -> Document:
         frame=event.frame,
         period=event.period if is_repeated else None,
         count=event.count if is_repeated and event.count < limits.WHOLE_NUMBER else None,
-        **(_selection(event.selection) or {"group": "agents"} if event.selection else {}),
+        **(selection_document(event.selection) or {"group": "agents"} if event.selection else {}),
         do=event.do,
     )
 
@@ -100,13 +104,13 @@ def event_document(event: Event) -> Document:
 def direction_document(direction: Direction) -> Document:
     return given(
         **{key: getattr(direction, key) for key in ("name", "level", "frame", "until")},
-        **_selection(direction.selection),
+        **selection_document(direction.selection),
         **{key: getattr(direction, key) for key in ("goal", "brain", "state", "bind", "perform")},
         properties={name: written_value(value) for name, value in direction.properties.items()},
     )
 
 
-def _selection(selection: Selection) -> Document:
+def selection_document(selection: Selection) -> Document:
     return given(
         group=one_or_list(selection.groups),
         agents=list(map(str, selection.agents)),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import jit
-from ..arrays import Bools, Floats, Ints, lengths
+from ..arrays import Bools, Floats, Ints, lengths, put_rows
 from ..language.call import Call
 from ..language.registry import Registry
 from ..routes.planner import Leads
@@ -115,7 +115,7 @@ def _with_ways_to_others(call: Call, entities: Ints, ways: Floats, stop_short: b
     others = np.flatnonzero(entities >= len(call.world.scene.targets))
     if len(others):
         slots, callers = everyone.slots(entities[others]), call.where(others)
-        ways[others] = ways_to_point(callers, everyone.position[slots])
+        put_rows(ways, others, ways_to_point(callers, everyone.position.take(slots, axis=0)))
         if stop_short:
             radius = everyone.column("radius")
             apart = (radius[slots] + radius[callers.slots] + _ARMS_LENGTH) * (slots >= everyone.first_agent)

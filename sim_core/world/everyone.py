@@ -45,7 +45,7 @@ class Everyone:
     def slots(self, entities: Ints) -> Ints:
         """NONE for nobody, and for an entity that is not in the shot."""
         table = self._slot_of_entity
-        return table[np.clip(entities, NONE, len(table) - 1)]
+        return table[np.maximum(np.minimum(entities, len(table) - 1), NONE)]
 
     def group(self, name: str) -> Nearby:
         return self._of_sorts(name, self.directory.groups[name])

@@ -107,7 +107,7 @@ def test_the_small_zip_bakes_without_numba(tmp_path, shot):
     archive = build_zip("any", tmp_path)
     with zipfile.ZipFile(archive) as packed:
         wheels = [name for name in packed.namelist() if name.endswith(".whl")]
-    assert [name.partition("-")[0] for name in wheels] == ["wheels/tomlkit"]
+    assert [name.partition("-")[0] for name in wheels] == ["wheels/cmaes", "wheels/tomlkit"]
     assert archive.stat().st_size < 1_000_000
     in_clean_profile(tmp_path, SMALL_ZIP, archive, shot)
 

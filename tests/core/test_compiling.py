@@ -55,7 +55,7 @@ def children(monkeypatch, tmp_path):
         return started[-1]
 
     monkeypatch.setattr(jit, "_cache_parent", tmp_path)
-    monkeypatch.setattr(compiling, "_cores", lambda: 2)
+    monkeypatch.setattr(compiling, "cores", lambda: 2)
     monkeypatch.setattr(subprocess, "Popen", noting)
     return started
 

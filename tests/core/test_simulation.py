@@ -14,6 +14,7 @@ from support.shots import (
     target,
     walkers,
 )
+from support.thinkers import minds
 
 
 def test_one_thread_and_two_give_the_same_recording(tmp_path):
@@ -46,6 +47,23 @@ def test_without_numba_the_same_kernels_run_as_plain_python(tmp_path):
     np.testing.assert_allclose(plain.position[:12], compiled.position[:12], atol=1e-3)
     assert np.nanmean(speeds(plain)) == pytest.approx(np.nanmean(speeds(compiled)), rel=0.1)
     assert closest_approach(plain) > 0.3
+
+
+def test_without_numba_goal_and_fuzzy_brains_choose_the_same(tmp_path):
+    code = """
+        import sys, warnings
+        sys.modules["numba"] = None
+        warnings.simplefilter("error")
+        from hanibal import sim_core
+        from support.shots import run
+        from support.thinkers import minds
+        sim_core.save_recording(run(**minds()), sys.argv[1])
+    """
+    run_python(code, tmp_path / "plain")
+    plain, compiled = sim_core.load_recording(tmp_path / "plain"), run(**minds())
+    np.testing.assert_array_equal(plain.state, compiled.state)
+    np.testing.assert_allclose(plain.properties["mood"], compiled.properties["mood"], atol=1e-6)
+    assert len(np.unique(plain.state)) == 7
 
 
 def test_the_warm_up_reaches_every_kernel():

@@ -141,3 +141,28 @@ def market(**changes):
         ],
         "brain": {"shopper": shopper | {"shared": {"served": 0}}, "buying": buying},
     } | changes
+
+
+def minds():
+    """A goal brain and a fuzzy one, whose choices do not depend on where they are."""
+    rules = [{"goal": goal, "when": "chance(4)", "lifetime": 0.2} for goal in ("wander", "nap")]
+    terms = {"low": [-1, -1, 0, 1], "high": [[-1, 0], [0.5, 0.2], [0.5, 1]]}
+    expert = {
+        "input": {"whim": {"value": "noise(4 * time)", "range": [-1, 1], "terms": terms}},
+        "output": {"mood": {"terms": terms, "threshold": 0.4}},
+        "rule": [{"when": f"whim is {term}", "then": f"mood is {term}"} for term in terms],
+    }
+    behaviours = {
+        "sulk": {"priority": 0.3},
+        "dance": {"preconditions": "mood", "step": {name: {"seconds": 0.2} for name in ("left", "right")}},
+        "sneeze": {"type": "opportune", "when": "chance(2)", "priority": 2, "seconds": 0.1},
+    }
+    return {
+        "frames": 48,
+        "record": ["mood"],
+        "emitter": [{"brain": name, "points": row(4, y)} for name, y in (("goals", 0), ("fuzzy", 9))],
+        "brain": {
+            "goals": {"rule": rules, "goal": {"nap": {}}},
+            "fuzzy": {"fuzzy": expert, "behaviour": behaviours},
+        },
+    }

@@ -1,0 +1,136 @@
+"""Three problems for the Director, ten runs each, beside random search. Exits with 1 on a miss."""
+
+import dataclasses
+import statistics
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import fans
+import numpy as np
+from report import Figure
+
+from hanibal import sim_core
+from hanibal.sim_core.director.studio import Studio
+from hanibal.sim_core.director.trials import Trials
+from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.scene.outcomes import Effort
+
+RUNS, BUDGET = 10, 200
+_BATCH = 6  # as the search's, which also counts a whole batch
+
+
+def skirmish() -> sim_core.Scene:
+    return sim_core.load_scene(fans.SCENES / "skirmish.toml")
+
+
+def hall() -> sim_core.Scene:
+    """Forty leave by one door, and by a second once it is opened. It must be empty on time, not early."""
+    walls = [[[5, 0.6], [5, 4], [-5, 4], [-5, 0.6]], [[5, -0.6], [5, -4], [-5, -4], [-5, -0.6]]]
+    shot: dict[str, Any] = {
+        "frames": 240,
+        "emitter": [
+            {
+                "name": "Guests",
+                "brain": "pedestrian",
+                "polygon": [[-4.5, -3.5], [4.5, -3.5], [4.5, 3.5], [-4.5, 3.5]],
+                "count": 40,
+                "goal": ["East", "West"],
+            }
+        ],
+        "obstacle": [{"wall": wall} for wall in walls],
+        "target": [
+            {"name": name, "position": [x, 0], "remove": True} for name, x in (("East", 8), ("West", -8))
+        ],
+        "zone": [
+            {"name": "Hall", "position": [0, 0, 1], "scale": [10, 8, 2]},
+            {"name": "West door", "position": [-5.3, 0, 1], "scale": [0.4, 2, 2], "effect": "keep_out"},
+        ],
+        "event": [{"name": "Open", "frame": 200, "do": '"West door".active = False'}],
+        "outcome": [
+            {"name": "Empty", "kind": "in_zone", "zone": "Hall", "frame": 240, "max": 0},
+            {"name": "Not early", "kind": "in_zone", "zone": "Hall", "frame": 168, "min": 8},
+        ],
+        "vary": [
+            {"event": "Open", "setting": "frame", "range": [1, 240]},
+            {"emitter": "Guests", "property": "speed", "range": [0.6, 2.2]},
+            {"emitter": "Guests", "property": "haste", "range": [0.5, 3]},
+        ],
+    }
+    return build_scene(shot, Path())
+
+
+def stadium() -> sim_core.Scene:
+    """A corner of the sample. Its excitement must peak on the goal, on frame 100, and high."""
+    mood = {"measure": 'mean("fans", other.excitement)', "frames": [1, 168]}
+    events = [
+        {"name": "Boost", "frame": 130, "do": "boost = roar"},
+        {"name": "Unboost", "frame": 165, "do": "boost = 0"},
+    ]
+    world = fans.document()["world"]
+    world["properties"]["roar"] = 0.3
+    document = fans.document() | {
+        "frames": 168,
+        "preroll": 0,
+        "world": world,
+        "event": events,
+        "outcome": [
+            {"name": "Peak on the goal", **mood, "over": "peak_frame", "value": 100, "tolerance": 6},
+            {"name": "Height of the peak", **mood, "over": "max", "min": 0.8},
+        ],
+        "vary": [
+            {"event": "Boost", "setting": "frame", "range": [1, 168]},
+            {"event": "Unboost", "setting": "frame", "range": [1, 168]},
+            {"property": "roar", "range": [0, 2]},
+            {"brain": "fan", "property": "recovery", "range": [0.05, 0.5]},
+        ],
+    }
+    kept = ("Match ball", "East-north-east")
+    document["emitter"] = [each for each in document["emitter"] if each["name"] in kept]
+    return build_scene(document, fans.SCENES)
+
+
+def by_chance(scene: sim_core.Scene) -> int | None:
+    """The simulations that uniform draws from the same ranges need."""
+    chance = np.random.default_rng(scene.effort.seed)
+    with Studio(scene) as studio:
+        trials, batch = Trials(studio), None
+        while trials.first_success is None and trials.left > 0:
+            draws = [tuple(dial.at(chance.random()) for dial in studio.dials) for _ in range(_BATCH)]
+            batch = draws if batch else [trials.start]
+            for _ in trials.trying(batch):
+                time.sleep(0.01)
+    return trials.first_success
+
+
+def measure(problems: list[str]) -> list[Figure]:
+    figures = []
+    for name in problems:
+        scene, ours, random, seconds = globals()[name](), [], [], []
+        for run in range(1, RUNS + 1):
+            # Another crowd each time, and another run of the search.
+            own = dataclasses.replace(scene, seed=run, effort=Effort(BUDGET, seed=run))
+            started = time.perf_counter()
+            ours.append(sim_core.direct(own).met_after)
+            seconds.append(time.perf_counter() - started)
+            random.append(by_chance(own))
+            print(f"{name} {run}: {ours[-1]} against {random[-1]}, {seconds[-1]:.0f} s", file=sys.stderr)
+        detail = f"{_needed(ours)}, in {statistics.median(seconds):.0f} s (at most {max(seconds):.0f})"
+        met = sum(each is not None for each in ours)
+        figures.append(
+            Figure(
+                f"The {name}: runs met, of {RUNS}", met, f"{detail}. By chance: {_needed(random)}", least=9
+            )
+        )
+        print(figures[-1], flush=True)
+    return figures
+
+
+def _needed(runs: list[int | None]) -> str:
+    counts = sorted(each or BUDGET + 1 for each in runs)
+    return f"median {statistics.median(counts):g} simulations, most {counts[-1]}, {runs.count(None)} unmet"
+
+
+if __name__ == "__main__":
+    sys.exit(not all(figure.is_met for figure in measure(sys.argv[1:] or ["skirmish", "hall", "stadium"])))

@@ -1,0 +1,45 @@
+"""Which bodies show in a part of a camera's frame."""
+
+import numpy as np
+
+from ..arrays import Bools, Floats
+from ..scene.outcomes import Camera
+
+
+def are_in_frame(
+    camera: Camera, region: tuple[float, ...], frame: float, feet: Floats, radius: Floats, heights: Floats
+) -> Bools:
+    """A body is an upright line, so thick. Nothing hides it."""
+    position, angles = (
+        np.array([np.interp(frame, camera.frames, axis) for axis in samples.T])
+        for samples in (camera.position, np.unwrap(camera.rotation, axis=0))
+    )
+    width, axes = np.interp(frame, camera.frames, camera.width), _axes_of(angles)
+    left, right = (np.array(region[::2]) - 0.5 + camera.shift[0]) * width
+    bottom, top = ((np.array(region[1::2]) - 0.5) / camera.aspect + camera.shift[1]) * width
+    # Each side of what it sees, as an inward normal and a distance; the last keeps out what is behind it.
+    sides = [(1, 0, left), (-1, 0, -right), (0, 1, bottom), (0, -1, -top)]
+    planes = [(x, y, 0, edge) if camera.is_orthographic else (x, y, edge, 0) for x, y, edge in sides]
+    earliest, latest = np.zeros(len(feet)), np.ones(len(feet))  # the share of its height that is inside all
+    for *normal, edge in (*planes, (0, 0, -1, 0)):
+        inward = axes @ normal
+        depth = (feet - position) @ inward - edge + radius * np.hypot(*inward[:2])
+        rise = heights * inward[2]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            crossing = -depth / rise
+        earliest = np.where(rise > 0, np.maximum(earliest, crossing), earliest)
+        latest = np.where(
+            rise < 0, np.minimum(latest, crossing), np.where((rise == 0) & (depth < 0), -1, latest)
+        )
+    return earliest <= latest
+
+
+def _axes_of(angles: Floats) -> Floats:
+    """As columns."""
+    turned = np.eye(3)
+    for axis, angle in enumerate(angles):
+        step, (one, other) = np.eye(3), ((axis + 1) % 3, (axis + 2) % 3)
+        step[one, one] = step[other, other] = np.cos(angle)
+        step[other, one], step[one, other] = np.sin(angle), -np.sin(angle)
+        turned = step @ turned
+    return turned

@@ -1,0 +1,91 @@
+"""Finished takes, in a file that grows by a line for each. A search that finds them there resumes."""
+
+import dataclasses
+import functools
+import hashlib
+import json
+from pathlib import Path
+
+from .. import jit
+from ..errors import HanibalError
+from ..scene.file import scene_document
+from ..scene.model import Scene
+from ..scene.outcomes import Effort
+from .take import Order, Take, read_take, take_document
+
+FORMAT = 1
+_KIND = "hanibal takes"
+
+
+@functools.cache
+def build_digest() -> str:
+    """Takes of one build say nothing of another's: the same shot may run differently."""
+    core, digest = Path(__file__).parents[1], hashlib.sha256()
+    for source in sorted(path for pattern in ("*.py", "*.toml") for path in core.rglob(pattern)):
+        digest.update(source.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:16] + ("" if jit.is_installed() else " plain")
+
+
+def text_of(scene: Scene) -> str:
+    """All that a take needs, with nothing left in other files."""
+    return json.dumps(scene_document(dataclasses.replace(scene, effort=Effort())))
+
+
+class Store:
+    def __init__(self, scene_text: str, path: Path | None) -> None:
+        """Takes of other scenes stay in the file, so that undoing an edit brings them back."""
+        self._path, self._shot = (
+            path,
+            hashlib.sha256(f"{build_digest()} {scene_text}".encode()).hexdigest()[:24],
+        )
+        self.takes: dict[Order, Take] = {}
+        if path and path.exists() and (path.is_dir() or path.stat().st_size):
+            self._load(path)
+        else:
+            self._append(json.dumps({"kind": _KIND, "format": FORMAT}))
+
+    def add(self, order: Order, take: Take) -> None:
+        self.takes[order] = take
+        self._append("\n" + json.dumps({"shot": self._shot, "order": order, "take": take_document(take)}))
+
+    def _append(self, text: str) -> None:
+        if self._path:
+            try:
+                with self._path.open("a", encoding="utf-8") as stream:
+                    stream.write(text)
+            except OSError as error:
+                raise HanibalError(
+                    f"Cannot keep takes in {self._path}: {error.strerror}. Choose a folder that has room."
+                ) from None
+
+    def _load(self, path: Path) -> None:
+        try:
+            with path.open(encoding="utf-8-sig", errors="replace") as stream:
+                self._check_header(path, stream.readline(1000))
+                for line in stream:
+                    if self._shot in line[:100]:
+                        self._read(line)
+        except OSError as error:
+            raise HanibalError(
+                f"Cannot read the takes in {path}: {error.strerror}. Choose another file."
+            ) from None
+
+    def _read(self, line: str) -> None:
+        try:
+            entry = json.loads(line)
+            values, seed = entry["order"]
+            self.takes[Order(tuple(map(float, values)), int(seed))] = read_take(entry["take"])
+        except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
+            pass  # It was cut short, and is simulated again.
+
+    @staticmethod
+    def _check_header(path: Path, line: str) -> None:
+        try:
+            header = json.loads(line)
+            is_newer = header["format"] > FORMAT if header["kind"] == _KIND else None
+        except (KeyError, TypeError, ValueError):
+            is_newer = None
+        if is_newer is None:
+            raise HanibalError(f"{path} holds no takes, and is left as it is. Choose another file for them.")
+        if is_newer:
+            raise HanibalError(f"{path} is from a newer HANIBAL. Install that, or choose another file.")

@@ -1,0 +1,84 @@
+"""How a shot must end, and what the Director may change to get there."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from ..arrays import Floats
+from .timeline import Selection
+from .values import Range
+
+MEASURE, IN_ZONE, IN_STATE, SURVIVORS, REACHES, IN_FRAME = OUTCOME_KINDS = (
+    "measure",
+    "in_zone",
+    "in_state",
+    "survivors",
+    "reaches",
+    "in_frame",
+)
+OVER = ("every", "any", "mean", "min", "max", "peak_frame")
+
+VariedOwner: TypeAlias = Literal["world", "entity", "brain", "emitter", "event", "direction"]
+SETTINGS: dict[VariedOwner, tuple[str, ...]] = {
+    "world": ("seed",),
+    "entity": ("x", "y", "z"),
+    "brain": (),
+    "emitter": ("count", "rate", "start_frame", "friends", "spacing", "heading"),
+    "event": ("frame",),
+    "direction": ("frame",),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """Samples, as Blender has them: it looks along its own -Z, with +Y up."""
+
+    frames: Floats
+    position: Floats  # samples x 3
+    rotation: Floats  # the same, of XYZ Euler angles
+    width: Floats  # of its frame: 1 m in front of it, or anywhere if it is orthographic
+    is_orthographic: bool
+    aspect: float  # width over height
+    shift: tuple[float, ...]  # of its frame, in widths
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    name: str
+    kind: str
+    frames: tuple[int, int] | None  # the first and the last; None for the shot's last
+    over: str  # how a range of frames becomes one value
+    least: float | None  # with neither, it is only measured
+    most: float | None
+    weight: float
+    selection: Selection
+    measure: str = ""
+    state: str = ""
+    place: str | tuple[float, ...] | None = None  # an entity or a point
+    camera: Camera | None = None
+    region: tuple[float, ...] = (0.0, 0.0, 1.0, 1.0)  # left, bottom, right, top of the frame
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.weight > 0 and (self.least is not None or self.most is not None)
+
+
+@dataclass(frozen=True)
+class Varied:
+    owner: VariedOwner
+    name: str  # the owner's
+    is_setting: bool  # rather than a property
+    what: str  # a vector's part is written as "wind.x"
+    range: Range
+    step: float  # 0: a round number near a 500th of its range
+
+    def __str__(self) -> str:
+        return "seed" if (self.owner, self.is_setting) == ("world", True) else f"{self.name}: {self.what}"
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Of the search."""
+
+    simulations: int = 200
+    seeds: int = 1  # on so many, from the scene's own upwards, every outcome must be met
+    seed: int = 1  # of the search's own chance
