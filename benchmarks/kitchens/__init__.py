@@ -1,0 +1,1 @@
+"""The experiments of Pina, Serón, Cerezo and Gutiérrez, on the kitchen sample."""
