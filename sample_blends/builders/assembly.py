@@ -18,6 +18,13 @@ def cast_people() -> None:
     cast.hide_render = True
 
 
+def keep_offstage(cast: bpy.types.Collection) -> None:
+    """Lines the characters up out of the shot; their copies are not."""
+    for x, character in enumerate(each for each in cast.objects if not each.parent):
+        character.location = (2 * x, -30, 0)
+    cast.hide_render = True
+
+
 def import_sample(sample: str) -> None:
     for note in api.import_scene(FOLDER / f"{sample}.toml"):
         raise SystemExit(note)

@@ -9,12 +9,24 @@ from mathutils import Vector, noise
 
 from .herd.growth import add_grass, build_obstacle_models
 from .herd.land import add_mountains, grade_sky
-from .herd.palette import Materials
+from .herd.palette import Materials, herd_materials
+from .materials import linear_color, node_tree_of
 from .mesh_builder import MeshBuilder, Span
 from .shot import Shot, set_up_shot
 
 HORIZON = 1000.0
+LAWN = ("5A8A38", "6B9A3C", "7FA644", "92B04E")
 CameraKey = tuple[int, tuple[float, float, float], tuple[float, float, float]]  # frame, position, target
+
+
+def lawn_materials() -> Materials:
+    """A lawn has smaller patches than the pasture, and none that are dry."""
+    materials = herd_materials()
+    nodes = {node.type: node for node in node_tree_of(materials["grass"]).nodes}
+    nodes["TEX_NOISE"].inputs["Scale"].default_value = 0.22
+    for stop, color in zip(nodes["VALTORGB"].color_ramp.elements, LAWN, strict=True):
+        stop.color = linear_color(color)
+    return materials
 
 
 def add_meadow(

@@ -8,22 +8,19 @@ import bpy
 from hanibal.hanibal_addon import api
 
 from ..assembly import import_sample, new_collection, select_only
-from ..knight import Rank, build_knight
-from ..knight.combat import CLIPS
-from ..knight.liveries import LIVERIES
+from ..knight import Rank, build_knight, play_blows_once
 from . import build_battlefield
 
 
 def build() -> None:
     cast = new_collection("Characters")
-    knights = [build_knight(army, rank, cast) for army, rank in product(LIVERIES, get_args(Rank))]
+    knights = [build_knight(army, rank, cast) for army, rank in product(("Red", "Blue"), get_args(Rank))]
     for x, knight in enumerate(knights):
         knight.location = (2 * x, -85, 0)
     cast.hide_render = True
     build_battlefield(new_collection("Set"))
     import_sample("battle")
-    # Most end as they begin, and would be taken for loops.
-    for knight, clip in product(knights, CLIPS):
-        api.set_clip(knight, bpy.data.actions[clip], play="once")
+    for knight in knights:
+        play_blows_once(knight)
     api.set_output("INSTANCES")
     select_only(bpy.data.objects["Red left wing"])

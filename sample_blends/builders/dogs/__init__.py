@@ -1,6 +1,5 @@
 """The set for the dogs sample: a fenced lawn with hedges and trees."""
 
-from itertools import pairwise
 from random import Random
 from typing import Any
 
@@ -8,27 +7,23 @@ import bmesh
 import bpy
 from mathutils import Vector
 
+from ..fences import build_picket_fence
 from ..herd.growth import build_obstacle_models
-from ..herd.palette import Materials, herd_materials
-from ..materials import linear_color, node_tree_of, palette_material, plain_material
-from ..meadow import CameraKey, add_meadow, add_woods, set_up_moving_shot
+from ..herd.palette import Materials
+from ..materials import palette_material, plain_material
+from ..meadow import CameraKey, add_meadow, add_woods, lawn_materials, set_up_moving_shot
 from ..mesh_builder import MeshBuilder
 from ..scene_files import Entry, bounds_of, entries_of
 
 CAMERA_KEYS: list[CameraKey] = [(1, (1, -11.5, 2.6), (0, 1, 0.6)), (480, (-1, -10.5, 2.1), (-1.5, 1, 0.6))]
 FOCAL_LENGTH = 32.0
 TOWARDS_SUN = Vector((-0.55, -0.55, 0.6))
-LAWN = ("5A8A38", "6B9A3C", "7FA644", "92B04E")
 BALL_COLORS = ("F03A2A", "FF8A1E", "2F7BE0", "F0409A")
 
 
 def build_park(collection: bpy.types.Collection) -> dict[str, bpy.types.Object]:
     """Dress, light and frame the current scene. Return the models, by the obstacle that each stands for."""
-    materials = herd_materials() | {
-        "paint": plain_material("Fence paint", "EDE7D8"),
-        "hedge": plain_material("Hedge", "3F7035"),
-    }
-    _green(materials["grass"])
+    materials = lawn_materials() | {"hedge": plain_material("Hedge", "3F7035")}
     add_meadow(collection, materials, (-26, 26), (-16, 18), growth=(0.45, 0.3))
     add_woods(collection, materials, clearing=(27, 22), tries=700)
     set_up_moving_shot(collection, CAMERA_KEYS, FOCAL_LENGTH, TOWARDS_SUN)
@@ -38,8 +33,11 @@ def build_park(collection: bpy.types.Collection) -> dict[str, bpy.types.Object]:
     for tree in models.values():
         tree.location.z = 0
     for name in sorted(obstacles.keys() - trees.keys()):
-        build = _build_fence if "wall" in obstacles[name] else _build_hedge
-        models[name] = build(obstacles[name], collection, materials)
+        entry = obstacles[name]
+        is_fence = "wall" in entry
+        models[name] = (
+            build_picket_fence(entry, collection) if is_fence else _build_hedge(entry, collection, materials)
+        )
     return models
 
 
@@ -60,28 +58,6 @@ def build_ball(name: str, collection: bpy.types.Collection) -> bpy.types.Object:
     ball = bpy.data.objects.new(name, mesh)
     collection.objects.link(ball)
     return ball
-
-
-def _green(grass: bpy.types.Material) -> None:
-    """A lawn has smaller patches than the pasture, and none that are dry."""
-    nodes = {node.type: node for node in node_tree_of(grass).nodes}
-    nodes["TEX_NOISE"].inputs["Scale"].default_value = 0.22
-    for stop, color in zip(nodes["VALTORGB"].color_ramp.elements, LAWN, strict=True):
-        stop.color = linear_color(color)
-
-
-def _build_fence(entry: Entry, collection: bpy.types.Collection, materials: Materials) -> bpy.types.Object:
-    """Pickets, close enough to stop a ball. Its sides run along X or Y."""
-    builder, top = MeshBuilder(), entry["heights"][1]
-    for start, end in pairwise(Vector(corner) for corner in entry["wall"]):
-        xs, ys = sorted((start.x, end.x)), sorted((start.y, end.y))
-        for z in (0.25 * top, 0.7 * top):
-            builder.box((xs[0] - 0.02, xs[1] + 0.02), (ys[0] - 0.02, ys[1] + 0.02), (z, z + 0.07), "paint")
-        pickets = round((end - start).length / 0.2)
-        for picket in range(pickets):
-            x, y = start.lerp(end, picket / pickets)[:]
-            builder.lathe([(0.055, 0), (0.055, top - 0.08), (0.005, top)], 4, "paint", (x, y, 0))
-    return builder.to_object(f"{entry['name']} model", collection, materials)
 
 
 def _build_hedge(entry: Entry, collection: bpy.types.Collection, materials: Materials) -> bpy.types.Object:

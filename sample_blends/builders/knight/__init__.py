@@ -1,9 +1,11 @@
-"""A knight in either livery, with the clips Idle, Walk, Run, Ready, Attack, Block, Hit and Die."""
+"""A knight in any livery, with the clips Idle, Walk, Run, Ready, Attack, Block, Hit and Die."""
 
 from functools import partial
 from typing import Literal
 
 import bpy
+
+from hanibal.hanibal_addon import api
 
 from ..actions import apply_pose, write_clip
 from ..human.body import add_body
@@ -36,6 +38,12 @@ def build_knight(army: str, rank: Rank, collection: bpy.types.Collection) -> bpy
         _write_clips(rig)
     apply_pose(rig, standing_pose(0.0))
     return rig
+
+
+def play_blows_once(knight: bpy.types.Object) -> None:
+    """Most end as they begin, and would be taken for loops."""
+    for clip in CLIPS:
+        api.set_clip(knight, bpy.data.actions[clip], play="once")
 
 
 def _write_clips(rig: bpy.types.Object) -> None:

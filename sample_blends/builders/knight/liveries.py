@@ -1,4 +1,4 @@
-"""The two armies' colours."""
+"""The knights' colours."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ class Livery(NamedTuple):
 LIVERIES = {
     "Red": Livery(("B81E22", "A3181F", "C7352B", "8C1A1F", "B02A20"), "F0C23C", has_brim=False),
     "Blue": Livery(("1F4FB0", "1A4096", "2F68C4", "1B3578", "2858A8"), "F1EEE6", has_brim=True),
+    "Green": Livery(("14713F",), "F1EEE6", has_brim=False),
+    "Black": Livery(("26242A",), "F0C23C", has_brim=True),
 }
 
 

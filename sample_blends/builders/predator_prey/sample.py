@@ -2,12 +2,9 @@
 
 import bpy
 
-from hanibal.hanibal_addon import api
-
 from ..assembly import attach, import_sample, new_collection, select_only
-from ..wildlife.casting import keep_own_clips
+from ..wildlife.casting import cast_quadruped
 from ..wildlife.fox import build_fox
-from ..wildlife.quadruped import LEGS, leg_bones
 from ..wildlife.rabbit import build_rabbit
 from . import build_field_set
 
@@ -20,7 +17,6 @@ def build() -> None:
     cast.hide_render = True
     import_sample("predator_prey")
     for animal in animals:
-        api.add_character(animal, legs=[leg_bones(*leg) for leg in LEGS])
-        keep_own_clips(animal)
+        cast_quadruped(animal)
     attach(build_field_set(new_collection("Set")))
     select_only(bpy.data.objects["Rabbits"])
