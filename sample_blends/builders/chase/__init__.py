@@ -1,0 +1,1 @@
+"""The chase sample: a fox and a rabbit, among haycocks."""

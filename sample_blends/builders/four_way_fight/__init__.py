@@ -1,0 +1,1 @@
+"""The four-way fight sample: knights in a ring, before their tents."""

@@ -1,0 +1,33 @@
+"""The sand of the ring, and a tent for each knight."""
+
+import math
+from itertools import pairwise
+
+import bpy
+
+from ..knight.liveries import LIVERIES, livery_materials
+from ..materials import plain_material
+from ..mesh_builder import MeshBuilder
+from ..scene_files import Entry
+
+TENT = ((1.7, 0), (1.55, 1.75), (1.72, 1.7), (1.7, 1.95), (0.6, 2.75), (0.03, 3.5))
+STRIPES = 16
+TENTS_AT = ((-8.5, 6.5), (-3.2, 9.5), (3.2, 9.5), (8.5, 6.5))
+
+
+def add_sand(collection: bpy.types.Collection, ring: Entry) -> None:
+    builder = MeshBuilder()
+    builder.face(builder.ring((x, y, 0.004) for x, y in ring["wall"][:-1]), "sand")
+    builder.to_object("Sand", collection, {"sand": plain_material("Sand", "C2A878")})
+
+
+def add_tents(collection: bpy.types.Collection) -> None:
+    angles = [math.tau * stripe / STRIPES for stripe in range(STRIPES)]
+    for army, (x, y) in zip(LIVERIES, TENTS_AT, strict=True):
+        builder = MeshBuilder()
+        rings = [builder.ring((far * math.cos(a), far * math.sin(a), z) for a in angles) for far, z in TENT]
+        for lower, upper in pairwise(rings):
+            builder.bridge(lower, upper, ["field", "device"] * (STRIPES // 2))
+        builder.lathe([(0.03, 3.4), (0.02, 4.2)], 5, "device")
+        builder.face(builder.ring(((0, 0, 4.2), (0, 0, 3.85), (0.9, 0.1, 3.98))), "field")
+        builder.to_object(f"{army} tent", collection, livery_materials(army)).location = (x, y, 0)

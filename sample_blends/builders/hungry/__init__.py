@@ -1,0 +1,1 @@
+"""The hungry sample: a rabbit in a pen with carrots."""

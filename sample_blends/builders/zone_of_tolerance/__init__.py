@@ -1,0 +1,1 @@
+"""The zone of tolerance sample: a dog and a horse in a paddock."""
