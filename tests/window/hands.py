@@ -60,7 +60,7 @@ def screenshot(name):
 
 
 def until(condition):
-    deadline = time.monotonic() + 300
+    deadline = time.monotonic() + 600  # The first bake compiles, on a machine that may be busy.
     while not condition():
         assert time.monotonic() < deadline
         yield 0.02
