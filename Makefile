@@ -3,7 +3,7 @@ PYTHON ?= python3
 # $(call in,ENVIRONMENT) is that environment's Python, made first if need be.
 in = python=$$($(PYTHON) tools/environment.py $(1)) && "$$python"
 
-.PHONY: help demo test test-core test-blender test-4.5 test-5.2 test-window lint package bench validate samples
+.PHONY: help demo test test-core test-blender test-4.5 test-5.2 test-window lint package bench validate goal-table directing kukasim samples
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -38,6 +38,15 @@ bench: ## Measure speed and memory against peers
 
 validate: ## Hold the pedestrian to measured people, beside JuPedSim; plots go to docs/images/
 	@$(call in,validate) benchmarks/validate.py
+
+goal-table: ## Reproduce the goal-rule paper's Table 1, over 20 seeds
+	@$(call in,core) benchmarks/goal_table.py
+
+directing: ## Give the Director three problems, ten times each, beside random search
+	@$(call in,core) benchmarks/directing.py
+
+kukasim: ## Redraw the ALVW paper's figures from the kitchen, and check its claims; plots go to docs/images/
+	@$(call in,validate) benchmarks/kukasim.py
 
 samples: ## Rebuild sample_blends/*.blend from their scene files
 	@$(call in,4.5) sample_blends/build.py

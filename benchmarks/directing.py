@@ -26,36 +26,34 @@ def skirmish() -> sim_core.Scene:
 
 
 def hall() -> sim_core.Scene:
-    """Forty leave by one door, and by a second once it is opened. It must be empty on time, not early."""
-    walls = [[[5, 0.6], [5, 4], [-5, 4], [-5, 0.6]], [[5, -0.6], [5, -4], [-5, -4], [-5, -0.6]]]
+    """Thirty leave past a barrier, once the gate is opened. It must be empty on time, and not early."""
     shot: dict[str, Any] = {
         "frames": 240,
         "emitter": [
             {
                 "name": "Guests",
                 "brain": "pedestrian",
-                "polygon": [[-4.5, -3.5], [4.5, -3.5], [4.5, 3.5], [-4.5, 3.5]],
-                "count": 40,
-                "goal": ["East", "West"],
+                "polygon": [[-1.5, -3.5], [4.5, -3.5], [4.5, 3.5], [-1.5, 3.5]],
+                "count": 30,
+                "goal": "Street",
             }
         ],
-        "obstacle": [{"wall": wall} for wall in walls],
-        "target": [
-            {"name": name, "position": [x, 0], "remove": True} for name, x in (("East", 8), ("West", -8))
-        ],
+        "obstacle": [{"wall": [[5, 1.5], [5, 4], [-2, 4], [-2, -4], [5, -4], [5, -1.5]]}],
+        "target": [{"name": "Street", "position": [9, 0], "remove": True}],
         "zone": [
-            {"name": "Hall", "position": [0, 0, 1], "scale": [10, 8, 2]},
-            {"name": "West door", "position": [-5.3, 0, 1], "scale": [0.4, 2, 2], "effect": "keep_out"},
+            {"name": "Hall", "position": [1.5, 0, 1], "scale": [7, 8, 2]},
+            {"name": "Gate", "position": [5.2, 0, 1], "scale": [0.2, 4, 2], "effect": "keep_out"},
+            {"name": "Barrier", "position": [5.5, 1, 1], "scale": [0.6, 3, 2], "effect": "keep_out"},
         ],
-        "event": [{"name": "Open", "frame": 200, "do": '"West door".active = False'}],
+        "event": [{"name": "Open", "frame": 140, "do": '"Gate".active = False'}],
         "outcome": [
             {"name": "Empty", "kind": "in_zone", "zone": "Hall", "frame": 240, "max": 0},
-            {"name": "Not early", "kind": "in_zone", "zone": "Hall", "frame": 168, "min": 8},
+            {"name": "Not early", "kind": "in_zone", "zone": "Hall", "frame": 168, "min": 10},
         ],
         "vary": [
             {"event": "Open", "setting": "frame", "range": [1, 240]},
-            {"emitter": "Guests", "property": "speed", "range": [0.6, 2.2]},
-            {"emitter": "Guests", "property": "haste", "range": [0.5, 3]},
+            {"entity": "Barrier", "setting": "y", "range": [0.5, 3]},
+            {"emitter": "Guests", "property": "speed", "range": [0.8, 1.8]},
         ],
     }
     return build_scene(shot, Path())
