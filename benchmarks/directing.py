@@ -93,11 +93,10 @@ def by_chance(scene: sim_core.Scene) -> int | None:
     """The simulations that uniform draws from the same ranges need."""
     chance = np.random.default_rng(scene.effort.seed)
     with Studio(scene) as studio:
-        trials, batch = Trials(studio), None
+        trials = Trials(studio)
         while trials.first_success is None and trials.left > 0:
             draws = [tuple(dial.at(chance.random()) for dial in studio.dials) for _ in range(_BATCH)]
-            batch = draws if batch else [trials.start]
-            for _ in trials.trying(batch):
+            for _ in trials.trying(draws if trials.tried else [trials.start]):
                 time.sleep(0.01)
     return trials.first_success
 

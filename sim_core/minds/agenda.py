@@ -63,7 +63,7 @@ class GoalChooser:
         self._overflow = Problem(
             compiler.brain.name,
             None,
-            f"its queue holds {agenda.queue} goals, so the lowest in priority was dropped. "
+            f"its queue of {agenda.queue} is full, so the goal of the lowest priority was dropped. "
             'Raise "queue", shorten lifetimes, or let goals end.',
             is_error=False,
         )

@@ -69,7 +69,7 @@ class BehaviourChooser:
         self._overflow = Problem(
             brain.name,
             None,
-            f"its stack holds {selector.stack} interrupted behaviours, so the oldest was forgotten. "
+            f"its stack of {selector.stack} is full, so the oldest interrupted behaviour was forgotten. "
             'Raise "stack", or let some never resume.',
             is_error=False,
         )

@@ -132,6 +132,8 @@ def _read_camera(table: Table) -> Camera:
         rotation = np.column_stack(
             [np.arctan2(np.hypot(x, y), -z), 0 * x, np.unwrap(np.arctan2(y, x)) - math.pi / 2]
         )
+        # As if it were typed in degrees, so that a file gives it back exactly.
+        rotation = np.radians(np.degrees(rotation).round(9))
     width = sampled("width", is_point=False) if "width" in table else np.full(len(frames), 0.72)
     if width.min() <= 0:
         table.fail('"width" must be above 0. It is the sensor\'s width over the focal length.')

@@ -216,7 +216,7 @@ def test_a_goal_whose_target_has_left_is_dropped():
 def test_a_full_queue_drops_its_lowest_goal_and_says_so():
     rules = [rule(f"g{n}", on_ticks([3]), priority=n, lifetime=1) for n in (2, 0, 3, 1)]
     shot = shot_of(goals(*rules, goal={f"g{n}": {} for n in range(4)}, queue=2), frames=8)
-    with pytest.warns(UserWarning, match=r'Brain "b": its queue holds 2 goals.* frame 4, to e 0001\.'):
+    with pytest.warns(UserWarning, match=r'Brain "b": its queue of 2 is full.* frame 4, to e 0001\.'):
         assert visits(run(**shot), 2) == [("idle", 3), ("g3", 1), ("g2", 1), ("idle", 3)]
 
 

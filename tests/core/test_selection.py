@@ -181,7 +181,7 @@ def piling(depth):
 def test_the_stack_unwinds_and_a_full_one_forgets_its_oldest_and_says_so():
     begun = [("b0", 1), ("b1", 1), ("b2", 1), ("b3", 4), ("b2", 3), ("b1", 3)]
     assert story(piling(3), frames=18) == [*begun, ("b0", 3), ("idle", 2)]
-    with pytest.warns(UserWarning, match=r"its stack holds 2 interrupted behaviours.* frame 4, to e 0001\."):
+    with pytest.warns(UserWarning, match=r"its stack of 2 is full.* frame 4, to e 0001\."):
         assert story(piling(2), frames=18) == [*begun, ("b0", 4), ("idle", 1)]
 
 

@@ -1,0 +1,150 @@
+"""Whatever is typed into the tables of minds and of the Director, it is refused, or it runs and comes back.
+
+To hunt with more cases: HANIBAL_EXAMPLES=20000 pytest tests/core/test_fuzz_tables.py
+"""
+
+import copy
+import json
+import os
+import random
+from pathlib import Path
+
+import pytest
+
+from hanibal import sim_core
+from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.scene.file import scene_document
+from support.thinkers import minds
+
+ODD = [
+    *(0, -1, 1, 2, 0.5, 1e-300, 1e12, -1e30, 1e30, 10**400, float("nan"), float("inf"), True, None),
+    *(
+        "",
+        " ",
+        "a/b",
+        "idle",
+        "defeated",
+        "é\0",
+        "1 / 0",
+        "position",
+        "target",
+        "None",
+        "mood",
+        "dance",
+        "nap",
+    ),
+    *(
+        [],
+        [[]],
+        [0],
+        [1, 0],
+        [0, 1],
+        [0, 0, 0],
+        [1, 1, 1, 1],
+        [[0, 0], [0, 0]],
+        ["a", 1],
+        {},
+        {"a": {}},
+        [{}],
+    ),
+]
+
+
+def whole_shot():
+    shot = minds() | {"frames": 5}
+    goals, fuzzy = shot["brain"].values()
+    goals |= {"policy": "deletion_rule", "queue": 2, "trigger": [{"every": 0.05, "do": "prowess += 1"}]}
+    goals["rule"].append(
+        {
+            "goal": "fight",
+            "target": 'nearest("agents")',
+            "priority": 2,
+            "speed": 1,
+            "delete_when": "chance(9)",
+        }
+    )
+    goals["goal"] |= {"defeated": {}, "nap": {"action": "none", "achieved": "chance(9)", "stop": False}}
+    goals["evolution"] = {
+        "every": 0.05,
+        "fitness": "tone",
+        "elite": 1,
+        "genes": {"tone": {"range": [0, 1], "bits": 2}},
+    }
+    fuzzy["fuzzy"]["every"] = 0.1
+    fuzzy["selection"] = {
+        "goals": {"live": 2},
+        "motivations": ["live"],
+        "stack": 1,
+        "hesitation": 1,
+        "persistence": 1,
+    }
+    fuzzy["behaviour"]["sulk"] |= {
+        "goals": ["live"],
+        "raises": ["live"],
+        "inhibits": {"dance": 0.5},
+        "rest": 1,
+    }
+    fuzzy["behaviour"]["hum"] = {
+        "type": "simultaneous",
+        "alongside": ["sulk"],
+        "priority": 'priority("sulk")',
+    }
+    camera = {
+        "frames": [1, 5],
+        "position": [[0, -9, 1], [1, -9, 1]],
+        "look_at": [0, 0, 0],
+        "width": 1,
+        "aspect": 2,
+    }
+    return shot | {
+        "entity": [
+            {
+                "name": "Lamp",
+                "track": {"path": [[0, 0], [1, 1]], "speed": 1, "acceleration": 1, "start": 2, "turns": True},
+            }
+        ],
+        "outcome": [
+            {"kind": "in_frame", "camera": camera, "region": [0, 0, 1, 1], "frames": [1, 5], "over": "mean"},
+            {"kind": "reaches", "place": [1, 1], "agents": ["emitter 1 0001"], "frame": 3, "weight": 2},
+            {"kind": "in_state", "state": "nap", "value": 0.5, "tolerance": 0.1, "where": "speed > 1"},
+            {"measure": "time", "min": 0, "max": 1},
+        ],
+        "vary": [
+            {"emitter": "emitter 1", "property": "speed", "range": [1, 2], "step": 0.5},
+            {"setting": "seed", "range": [1, 9]},
+        ],
+        "director": {"simulations": 3, "seeds": 1, "seed": 1},
+    }
+
+
+def places_in(value):
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from places_in(value[key])
+
+
+def fate_of(seed):
+    chance, shot = random.Random(seed), whole_shot()
+    parts = {key: shot[key] for key in ("brain", "entity", "outcome", "vary", "director")}
+    owner, key = chance.choice(list(places_in(parts))[1:])
+    if isinstance(owner, dict) and chance.random() < 0.15:
+        owner[chance.choice([each for each in ODD if isinstance(each, str)])] = owner.pop(key)
+    else:
+        owner[key] = copy.deepcopy(chance.choice(ODD))
+    try:
+        scene = build_scene(shot | parts, Path())
+        written = json.dumps(scene_document(scene))
+        recording = sim_core.simulate(scene, debug=True)
+        sim_core.direct(scene, workers=0)
+    except sim_core.HanibalError as error:
+        assert "Tell whoever wrote it" not in str(error)
+        return "refused"
+    assert scene_document(build_scene(json.loads(written), Path())) == json.loads(written)
+    assert all(sim_core.inspect_agent(recording, agent, 5).name for agent in (0, 7))
+    return "ran"
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_one_odd_value_or_key():
+    fates = [fate_of(seed) for seed in range(int(os.environ.get("HANIBAL_EXAMPLES", 120)))]
+    assert min(fates.count("ran"), fates.count("refused")) > len(fates) / 20
