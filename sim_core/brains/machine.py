@@ -40,6 +40,8 @@ class Machine:
         self._stops_at = np.array([stack.depth if stack.state.stop else NONE for stack in stacks])
         self._step = np.append(program.step_of_stack, NONE)
         self._minds = Minds(program, world, self, self._level, self._stops_at)
+        for chore, rows in program.first_chores:
+            chore(Call(world, world.fixtures, rows))
 
     def start_newborn(self) -> Ints:
         """Gives their rows."""

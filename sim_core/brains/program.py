@@ -76,6 +76,7 @@ class Program:
         widths = [width_of(scene.brains, root, is_explained=self.explains_minds) for root in directory.roots]
         directory.mind_width = -(-max(widths) // 3) * 3
         self.chores: list[tuple[Activity, Ints]] = []  # what fixtures perform, and which
+        self.first_chores: list[tuple[Activity, Ints]] = []  # those of them that run before the first tick
         self._step_index: dict[tuple[str, str, str], int] = {}
         self._used = {brain.name for root in directory.roots for brain in family_of(scene.brains, root)}
         called = {name for brain in scene.brains.values() for name in brain.calls}
@@ -168,6 +169,7 @@ class Program:
                 alike.setdefault((entity.perform, types), []).append(row)
         for name, rows in kinds.items():
             self.chores.append((performed(self._registry.controls[name]), np.array(rows)))
+            self.first_chores += self.chores[-1:] * self._registry.controls[name].runs_at_start
         for rows in alike.values():
             entity = directory.fixtures[rows[0]]
             owner = "The world" if rows == [directory.world] else f'Entity "{entity.name}"'

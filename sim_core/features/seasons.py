@@ -1,5 +1,7 @@
 """The kind of control entity that holds a climate."""
 
+import dataclasses
+
 import numpy as np
 
 from ..language.call import Call
@@ -26,10 +28,7 @@ def register(registry: Registry) -> None:
             name: {"default": usual, "note": "Its temperature, humidity and light"}
             for name, usual in _CLIMATES.items()
         },
-        **{
-            name: {"default": usual, "unit": unit, "hidden": True}
-            for (name, unit), usual in zip(_MEASURES.items(), _CLIMATES["spring"], strict=True)
-        },
+        **{name: {"default": 0, "unit": unit, "hidden": True} for name, unit in _MEASURES.items()},
         _shown="",
         _since=0,
     )
@@ -47,3 +46,5 @@ def register(registry: Registry) -> None:
         left = np.exp(-call.dt / np.maximum(call.get("change_time"), 1e-9)) * (shown != "")
         for aim, name in zip(climate.T, _MEASURES, strict=True):
             call.set(name, aim + (call.get(name) - aim) * left)
+
+    registry.controls["seasons"] = dataclasses.replace(registry.controls["seasons"], runs_at_start=True)

@@ -59,6 +59,7 @@ class ControlKind:
     perform: Callable[..., Any]
     help: str
     origin: str
+    runs_at_start: bool = False  # once before the first tick too; not public
 
 
 class Registry:

@@ -28,6 +28,12 @@ def degree_of(corners: Membership, value: float) -> float:
     return corners[0][1] + sum(shares)
 
 
+def centroid_of(corners: Membership, ends: Range) -> float:
+    _, left, right, one, other = np.array(strips_of([corners], ends))[:, 0].T
+    moments = (right - left) * (one * (2 * left + right) + other * (left + 2 * right)) / 6
+    return float(moments.sum() / ((right - left) * (one + other) / 2).sum())
+
+
 def strips_of(terms: Sequence[Membership], ends: Range) -> list[list[tuple[int, float, float, float, float]]]:
     """Strips of the range in which no term bends or crosses another. For each: those that are not 0 there,
     the highest first, as (term, left, right, degree at the left, degree at the right)."""

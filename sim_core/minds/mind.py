@@ -51,13 +51,12 @@ class Mind:
             self.chooser.choose(free, is_due[is_free])
 
     def _run_triggers(self, call: Call) -> None:
-        if self._triggers:
-            ages = call.world.tick - recalled(call, self.layout.start + BEGAN) + SLACK
         for period, activity in self._triggers:
-            is_due = ages >= 1
             if period > 1:
-                is_due &= np.floor(ages / period) > np.floor((ages - 1) / period)
-            activity(those(call, is_due))
+                ages = call.world.tick - recalled(call, self.layout.start + BEGAN) + SLACK
+                activity(those(call, (ages >= 1) & (np.floor(ages / period) > np.floor((ages - 1) / period))))
+            else:
+                activity(call)
 
     def _perceive(self, call: Call, is_urgent: Bools, is_new: Bools) -> Bools:
         """Runs the perception loop of those who are due, and gives them."""

@@ -9,12 +9,22 @@ from ..errors import Problem
 from ..language.call import Call
 from ..language.scope import Reader
 from ..language.statements import Activity
-from ..scene.minds import BEHAVIOUR_TYPES, IDLE, OPERATORS, OPPORTUNE, RESUMPTIONS, SIMULTANEOUS, Selector
+from ..scene.minds import (
+    BEHAVIOUR_TYPES,
+    IDLE,
+    OPERATORS,
+    OPPORTUNE,
+    RESUMPTIONS,
+    SIMULTANEOUS,
+    Output,
+    Selector,
+)
 from ..scene.model import Brain
 from ..world.clock import SLACK, TICK_RATE
 from ..world.columns import NONE
 from . import weighing
 from .layout import BEGAN, Layout
+from .memberships import centroid_of
 from .priorities import Priorities
 from .strikes import Strike
 from .turn import Compiler, Turn, all_hold, memorise, plain, recalled, those
@@ -181,6 +191,12 @@ class BehaviourChooser:
             self._run_beside(call, each, np.zeros(call.count, bool))
 
 
+def _rest_of(output: Output) -> float:
+    """A threshold that was lowered past this could never be crossed again."""
+    lowest = min(centroid_of(corners, output.range) for corners in output.terms.values())
+    return min(max(lowest, output.default), output.threshold)
+
+
 def _knowledge_of(brain: Brain, selector: Selector) -> weighing.Knowledge:
     behaviours, outputs = selector.behaviours, brain.expert.outputs if brain.expert else {}
     states = {state.name: (index, state) for index, state in enumerate(brain.states)}
@@ -218,7 +234,9 @@ def _knowledge_of(brain: Brain, selector: Selector) -> weighing.Knowledge:
         behaviour_of=np.array([owners.get(name, NONE) for name in states], np.int64),
         idle=states[IDLE][0],
         preconditions=links("preconditions", list(outputs)),
-        thresholds=np.array([output.threshold for output in outputs.values()], float),
+        thresholds=np.array([(each.threshold, _rest_of(each)) for each in outputs.values()], float).reshape(
+            -1, 2
+        ),
         raises=links("raises", goals),
         fulfils=links("goals", goals),
         goals=np.array(values, float).reshape(-1, 2),

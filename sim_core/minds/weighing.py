@@ -48,7 +48,7 @@ class Knowledge(NamedTuple):
     behaviour_of: Ints  # by state
     idle: int
     preconditions: Ints  # (behaviour, output)
-    thresholds: Floats  # by output
+    thresholds: Floats  # by output: (its threshold, the level that it rests at below that)
     raises: Ints  # (behaviour, goal)
     fulfils: Ints  # (behaviour, goal)
     goals: Floats  # (its value, 1 for a motivation)
@@ -162,7 +162,8 @@ def _find_active(
         value, slack = facts.elements[output, agent], scratch[_SLACK, each]
         scratch[ELEMENTS, each] += value
         scratch[_COUNT, each] += 1
-        if slack < np.inf and value * slack <= known.thresholds[output]:
+        threshold, rest = known.thresholds[output, 0], known.thresholds[output, 1]
+        if slack < np.inf and value <= threshold - (threshold - rest) * (1 - 1 / slack):
             scratch[_IS_ACTIVE, each] = 0.0
 
 

@@ -33,7 +33,7 @@ def register(registry: Registry) -> None:
     add("nearest", "entity", _nearest, "The nearest member, or None.")
     add("nearest", "entity", _nearest_that, "The nearest for which it holds, or None.", condition=condition)
     registry.sense("nearest_to", "entity", group="group", point="vector")(_nearest_to)
-    add("count", "number", _count, "How many members there are.")
+    add("count", "number", _count, "How many members there are. In all of these, the caller is left out.")
     add("count", "number", _total, "For how many it holds.", condition=condition)
     add("total", "number", _total, "The sum of the value over them.", value="number for other")
     add("total", "vector", _vector_total, "The same for a vector.", value="vector for other")

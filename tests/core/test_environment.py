@@ -114,8 +114,8 @@ def test_seasons_follow_one_another_and_an_event_changes_them_from_its_frame_on(
         "autumn",
         "winter",
     ]
-    assert warmth[1] == warmth[24] == 14 and warmth[48] == pytest.approx(6, abs=0.1)
-    assert np.abs(np.diff(warmth[1:])).max() < 3
+    assert warmth[0] == warmth[24] == 14 and warmth[48] == pytest.approx(6, abs=0.1)
+    assert np.abs(np.diff(warmth)).max() < 3
 
 
 @pytest.mark.parametrize(

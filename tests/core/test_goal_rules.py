@@ -119,7 +119,7 @@ def test_triggers_fire_at_their_intervals_from_each_agents_birth_in_any_kind_of_
         [12, 24, 36],
         [17, 29],
     ]
-    assert recorded["quick"][-1].tolist() == [3 * 39, 3 * 34]
+    assert recorded["quick"][-1].tolist() == [3 * 40, 3 * 35]
 
 
 def test_ties_are_drawn_evenly_by_the_seed():

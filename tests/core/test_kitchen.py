@@ -56,8 +56,12 @@ def test_each_nymph_is_born_small_to_a_female_who_has_mated_and_grows(shot):
     assert set(shot.properties["is_female"][-1, nymphs].tolist()) == {False, True}
 
 
-def test_births_fill_the_cap_and_never_pass_it(shot):
-    assert living(shot).sum(axis=1).max() == 30
+def test_births_fill_the_cap_and_never_pass_it():
+    scene = document("kitchen") | {"frames": 96, "event": []}
+    adults = next(each for each in scene["emitter"] if each["name"] == "Cockroaches")
+    due = {"draws_sex": False, "is_female": True, "pregnancy": 1, "_unborn": 3}
+    adults["properties"] = adults.get("properties", {}) | due
+    assert living(simulated(scene)).sum(axis=1).max() == 30
 
 
 def test_the_poisoned_lie_still_and_then_leave_the_shot(shot):

@@ -119,10 +119,12 @@ def test_the_running_behaviour_has_lower_thresholds_but_is_not_begun_below_them(
     fading = {"preconditions": "p"}
     lengths = [
         story(with_elements(fuzzy({"persistence": margin}, fading=fading), p="abs(1 - 2 * time)"))
-        for margin in (0, 0.2)
+        for margin in (0, 2, 1000)
     ]
     assert lengths[0] == [("fading", 6), ("idle", 13), ("fading", 5)]
     assert lengths[1][0][1] > 8 and lengths[1][2] == ("fading", 5)
+    # However great the margin, it ends once its element is at rest.
+    assert lengths[2][0] == ("fading", 12)
 
 
 def test_hesitation_widens_the_margin_until_dithering_stops_and_is_forgotten():
