@@ -43,6 +43,7 @@ from .api_arguments import (
 from .api_characters import add_character, add_look, character_notes, set_clip
 from .api_controls import add_field, add_guide, add_map, add_sample_map, add_steered, add_zone
 from .api_direction import add_direction, add_event, add_fix, edit_path, lock, remove_fixes, set_key, unlock
+from .api_director import add_outcome, apply, direct, outcomes, takes, vary
 from .api_emitters import add_emitter
 from .api_export import export_csv, export_usd
 from .api_output import (
@@ -68,11 +69,12 @@ from .brain_editor.write import new_tree, write_trees
 from .debugger import colours, graphs, stored
 from .exchange.check import check_scene, update_sliders
 from .exchange.create import new_control
-from .exchange.read import read_shot
+from .exchange.read import read_alone, read_whole
 from .exchange.write import write_scene
 from .exchange.write_controls import write_entity
 from .progress import Progress, run_through
 from .properties.access import settings_of
+from .properties.director import keep_results
 from .properties.lines import store_code
 
 __all__ = [
@@ -93,17 +95,20 @@ __all__ = [
     "add_look",
     "add_map",
     "add_obstacle",
+    "add_outcome",
     "add_sample_map",
     "add_steered",
     "add_target",
     "add_zone",
     "agents",
+    "apply",
     "bake",
     "character_notes",
     "check_brains",
     "check_routes",
     "clear",
     "colour_agents",
+    "direct",
     "edit_path",
     "end_preview",
     "expected_memory",
@@ -119,6 +124,7 @@ __all__ = [
     "instances",
     "keep_as_rig",
     "lock",
+    "outcomes",
     "pick_agent",
     "preview",
     "read_scene",
@@ -132,7 +138,9 @@ __all__ = [
     "set_walking",
     "set_world",
     "show_routes",
+    "takes",
     "unlock",
+    "vary",
 ]
 
 
@@ -225,6 +233,7 @@ def clear() -> None:
     remove_bake(current_scene())
     stored.keep(current_scene())
     store_code(settings_of(current_scene()).overflows, "")
+    keep_results(current_scene(), ())
     forget_take()
 
 
@@ -264,25 +273,17 @@ def graph(agent: bpy.types.Object, names: Sequence[str], *, of_crowd: bool = Fal
 
 def read_scene() -> Scene:
     """The shot as the core takes it."""
-    return _read(with_unused_brains=False)
+    return run_through(read_alone(current_scene())).scene
 
 
 def export_scene(path: PathLike) -> None:
     """Writes the shot as a scene file: TOML or JSON, as the name says."""
-    save_scene(_read(with_unused_brains=True), absolute(path))
+    save_scene(run_through(read_whole(current_scene(), with_unused_brains=True)), absolute(path))
 
 
 def import_scene(path: PathLike) -> list[str]:
     """Adds a scene file's objects in a new collection and sets the timeline. Returns notes on them."""
     return write_scene(load_scene(absolute(path)), current_scene(), Path(path).stem)
-
-
-def _read(*, with_unused_brains: bool) -> Scene:
-    made: list[Any] = []
-    try:
-        return run_through(read_shot(current_scene(), made, with_unused_brains=with_unused_brains)).scene
-    finally:
-        bpy.data.batch_remove(made)
 
 
 def _with_notes(result: Recording) -> Recording:

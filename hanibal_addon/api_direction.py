@@ -1,7 +1,6 @@
 """The part of `api` that directs: keys, events, the three levels, fixes and locks."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -11,11 +10,8 @@ from ..sim_core.controls.curves import Polyline
 from ..sim_core.errors import HanibalError
 from ..sim_core.files import PathLike
 from ..sim_core.inspection import one_agent, row_of
-from ..sim_core.scene.read_controls import read_control
-from ..sim_core.scene.read_emitter import Context
 from ..sim_core.scene.read_properties import read_value
 from ..sim_core.scene.read_timeline import read_direction, read_event, read_fix
-from ..sim_core.scene.shelf import Shelf
 from ..sim_core.scene.table import Table
 from ..sim_core.scene.timeline import AgentName
 from ..sim_core.scene.values import BLANKS, Type, type_of
@@ -39,8 +35,9 @@ from .api_output import index_of_agent
 from .debugger import stored
 from .exchange.check import update_sliders
 from .exchange.locks import store_lock
+from .exchange.read_cues import context_of
 from .exchange.write_cues import new_path, row_named, write_direction, write_event, write_fix
-from .properties.access import ENTITY_ROLES, groups_of, public_name, settings_of
+from .properties.access import ENTITY_ROLES, public_name, settings_of
 from .properties.cues import agent_in
 from .properties.rows import keyable_paths, set_value
 from .units import metres_per_unit
@@ -97,10 +94,13 @@ def add_event(
         do=do,
         period=period,
         count=count,
-        **_selection(group, agents, zone, where),
+        **selection_given(group, agents, zone, where),
     )
     return write_event(
-        current_scene(), read_event(name, given, _context()), by_name("EMITTER"), by_name("ZONE")
+        current_scene(),
+        read_event(name, given, context_of(current_scene())),
+        by_name("EMITTER"),
+        by_name("ZONE"),
     )
 
 
@@ -127,9 +127,12 @@ def add_direction(
         **{"level": level, "frame": frame, "until": until, "properties": properties, "goal": goal},
         # The brain itself is checked below.
         **{"brain": None if brain is None else "idle", "state": state, "bind": bind, "perform": perform},
-        **_selection(group, agents, zone, where),
+        **selection_given(group, agents, zone, where),
     )
-    direction, own_brain = read_direction(name, given, _context()), brain_given(brain, given.where)
+    direction, own_brain = (
+        read_direction(name, given, context_of(current_scene())),
+        brain_given(brain, given.where),
+    )
     marker = write_direction(current_scene(), direction, by_name("EMITTER"), by_name(*ENTITY_ROLES), {})
     settings_of(marker).brain, settings_of(marker).preset = own_brain()
     return marker
@@ -231,16 +234,8 @@ def agent_of(agent: Agent) -> tuple[Any, AgentName]:
     return emitter, AgentName(name, int(one.birth_number[0]))
 
 
-def _selection(group: Any, agents: Any, zone: Any, where: Any) -> dict[str, Any]:
+def selection_given(group: Any, agents: Any, zone: Any, where: Any) -> dict[str, Any]:
     names = [str(agent_of(each)[1]) for each in one_or_more(agents)]
     if agents is not None and not names:
         raise HanibalError('"agents" is empty. Give some, or leave it out.')
     return {"group": group, "agents": names or None, "zone": zone, "where": where}
-
-
-def _context() -> Context:
-    zones = {name: read_control("zone", name, Table({}), Path(), ()) for name in by_name("ZONE")}
-    groups = {"agents"}.union(*map(groups_of, by_name("EMITTER").values()))
-    return Context(
-        Path(), Shelf(Table({}), Path()), by_name("TARGET"), by_name(*ENTITY_ROLES), zones, groups, (), False
-    )

@@ -1,10 +1,13 @@
 """Long work is a generator of its progress: a script runs it through, the sidebar a slice at a time."""
 
+import time
 from collections.abc import Generator
 from contextlib import closing
 from typing import NamedTuple, TypeVar
 
 Result = TypeVar("Result")
+
+_PAUSE = 0.01  # seconds
 
 
 class Progress(NamedTuple):
@@ -27,6 +30,7 @@ def run_through(work: Generator[Progress, None, Result]) -> Result:
     with closing(work):
         while True:
             try:
-                next(work)
+                if next(work).is_waiting:
+                    time.sleep(_PAUSE)
             except StopIteration as finished:
                 return finished.value

@@ -1,8 +1,6 @@
 """What enabling and disabling the extension does."""
 
 import atexit
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -11,9 +9,10 @@ from ..sim_core import jit
 from ..sim_core.features import library
 from ..sim_core.scene import pictures
 from . import farm, feature_sets, refresh
-from .bake import retake
+from .bake import directing, retake
 from .brain_editor import behaviour_nodes, expert_nodes, goal_nodes, kept_clips, nodes, settings, terms, tree
 from .exchange import images
+from .folders import own_folder
 from .properties import cues, groups
 from .properties.access import BRAIN_TREE
 from .ui import (
@@ -21,10 +20,13 @@ from .ui import (
     brain_operators,
     brain_panels,
     character_panels,
+    contact_sheet,
     control_operators,
     cue_operators,
     cue_panels,
     debugger_panels,
+    director_operators,
+    director_panels,
     editor_overlay,
     editor_panels,
     export_panels,
@@ -35,6 +37,7 @@ from .ui import (
     menus,
     node_panels,
     object_panels,
+    outcome_operators,
     output_operators,
     output_panels,
     paint_operators,
@@ -43,6 +46,7 @@ from .ui import (
     route_panels,
     setup_operators,
     shot_panels,
+    timeline_overlay,
     upkeep,
     viewport_overlay,
 )
@@ -63,6 +67,9 @@ _CLASSES = (
     *control_operators.CLASSES,
     *paint_operators.CLASSES,
     *cue_operators.CLASSES,
+    *outcome_operators.CLASSES,
+    *director_operators.CLASSES,
+    *contact_sheet.CLASSES,
     *live_operator.CLASSES,
     *brain_operators.CLASSES,
     *list_operators.CLASSES,
@@ -79,6 +86,7 @@ _CLASSES = (
     *character_panels.CLASSES,
     *debugger_panels.CLASSES,
     *cue_panels.CLASSES,
+    *director_panels.CLASSES,
     *export_panels.CLASSES,
 )
 _SETTINGS: tuple[tuple[Any, Any], ...] = (
@@ -93,6 +101,7 @@ _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.undo_pre, jobs.abandon_job),
     (bpy.app.handlers.redo_pre, jobs.abandon_job),
     (bpy.app.handlers.load_pre, retake.forget_take),
+    (bpy.app.handlers.load_pre, directing.forget_runs),
     (bpy.app.handlers.depsgraph_update_post, refresh.request),
     (bpy.app.handlers.load_post, refresh.request),
     (bpy.app.handlers.undo_post, refresh.request),
@@ -103,6 +112,7 @@ _HOOKS: tuple[tuple[Any, Any], ...] = (
     (library.finders, feature_sets.of_enabled_addons),
     (bpy.types.NODE_MT_add, editor_panels.draw_node_entries),
     (bpy.types.NODE_MT_editor_menus, editor_panels.draw_editor_menus),
+    (bpy.types.UI_MT_button_context_menu, outcome_operators.draw_field_entries),
     (bpy.types.VIEW3D_MT_add, menus.draw_add_entry),
     (bpy.types.TOPBAR_MT_file_import, menus.draw_import_entry),
     (bpy.types.TOPBAR_MT_file_export, menus.draw_export_entry),
@@ -113,10 +123,9 @@ _commands: list[Any] = []
 
 
 def register() -> None:
-    # The extension's own folder may be read-only. Outside an extension, the core picks a folder itself.
-    with suppress(ValueError):
-        extension = __name__.removesuffix(".hanibal_addon.registration")
-        jit.use_cache_in(Path(bpy.utils.extension_path_user(extension)) / "kernels")
+    # Outside an extension, the core picks a folder itself.
+    if folder := own_folder():
+        jit.use_cache_in(folder / "kernels")
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     props: Any = bpy.props
@@ -128,6 +137,7 @@ def register() -> None:
     manager.hanibal_search = props.StringProperty(name="Search", options={"TEXTEDIT_UPDATE"})
     editor_overlay.register()
     viewport_overlay.register()
+    timeline_overlay.register()
     _add_shortcuts()
     utils: Any = bpy.utils
     _commands.append(utils.register_cli_command(farm.COMMAND, farm.blender_command))
@@ -164,6 +174,8 @@ def unregister() -> None:
         return
     jobs.abandon_job()
     retake.forget_take()
+    directing.forget_runs()
+    contact_sheet.forget_previews()
     for hooks, hook in _HOOKS:
         hooks.remove(hook)
     refresh.cancel()
@@ -174,6 +186,7 @@ def unregister() -> None:
         keymap.keymap_items.remove(shortcut)
     editor_overlay.unregister()
     viewport_overlay.unregister()
+    timeline_overlay.unregister()
     manager: Any = bpy.types.WindowManager
     del manager.hanibal_search
     for owner, _ in _SETTINGS:

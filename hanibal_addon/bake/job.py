@@ -26,6 +26,7 @@ from ..instancing.cache_file import checked_folder
 from ..instancing.player import show_stand_ins
 from ..progress import Progress, labelled
 from ..properties.access import settings_of, settle_emitters
+from ..properties.director import keep_results
 from ..properties.lines import lines_in, store_lines
 from .baked import agents_in, replace_bake
 from .checking import PLANNING, show_survey
@@ -33,7 +34,7 @@ from .compiling import compile_kernels
 from .instances import Instances
 from .mixing import choose_rigs, kind_for
 from .preview import build_preview, remove_preview, show_preview
-from .retake import forget_take, simulated
+from .retake import Report, forget_take, simulated
 from .rigs import Stage
 from .sizing import CACHED_ROW, Cast, check_cache_folder, check_memory, check_objects, too_large
 
@@ -49,7 +50,7 @@ def bake_steps(
     settings = settings_of(scene)
     check_cache_folder(scene, output)
     with _building() as (made, scaffolding):
-        shot, unfixed, overflows = yield from _shoot(scene, scaffolding, on_findings, is_interactive, output)
+        shot, unfixed, report = yield from _shoot(scene, scaffolding, on_findings, is_interactive, output)
         recording, fixed_agents, notes = apply_fixes(shot.scene, unfixed)
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
         check_objects(scene, _casts(shot, counts), output)
@@ -65,7 +66,7 @@ def bake_steps(
     )
     stored.keep(scene, data, take, dataclasses.replace(recording))
     stored.keep_origins(scene, [emitter.id for emitter in shot.scene.emitters], only(unfixed, fixed_agents))
-    _keep_notes(scene, notes, overflows)
+    _keep_notes(scene, notes, report)
     if settings.coloured_by:
         colours.reapply(scene, agents_in(scene), instances)
     settle_emitters(scene)
@@ -76,13 +77,13 @@ def preview_steps(
     scene: bpy.types.Scene, on_findings: OnFindings, *, is_interactive: bool
 ) -> Generator[Progress, None, Recording]:
     with _building() as (made, scaffolding):
-        shot, unfixed, overflows = yield from _shoot(
+        shot, unfixed, report = yield from _shoot(
             scene, scaffolding, on_findings, is_interactive, "INSTANCES"
         )
         recording, _, notes = apply_fixes(shot.scene, unfixed)
         objects = build_preview(scene, shot, recording, made)
     show_preview(scene, objects)
-    _keep_notes(scene, notes, overflows)
+    _keep_notes(scene, notes, report)
     settle_emitters(scene)
     return recording
 
@@ -106,7 +107,7 @@ def _building() -> Iterator[tuple[list[Any], list[Any]]]:
 
 def _shoot(
     scene: Any, scaffolding: list[Any], on_findings: OnFindings, is_interactive: bool, output: str | None
-) -> Generator[Progress, None, tuple[Shot, Recording, tuple[str, ...]]]:
+) -> Generator[Progress, None, tuple[Shot, Recording, Report]]:
     shot = yield from read_shot(scene, scaffolding)
     casts = _casts(shot, [emitter.count for emitter in shot.scene.emitters])
     check_objects(scene, casts, output)
@@ -140,8 +141,9 @@ def warnings_in(scene: bpy.types.Scene) -> list[str]:
     return [*lines_in(settings_of(scene).overflows), *(fix.note for fix in fixes_in(scene) if fix.note)]
 
 
-def _keep_notes(scene: Any, notes: dict[int, str], overflows: tuple[str, ...]) -> None:
-    store_lines(settings_of(scene).overflows, overflows)
+def _keep_notes(scene: Any, notes: dict[int, str], report: Report) -> None:
+    store_lines(settings_of(scene).overflows, report.overflows)
+    keep_results(scene, report.outcomes)
     for number, fix in enumerate(fixes_in(scene)):
         fix.note = notes.get(number, "")
 

@@ -6,18 +6,27 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from ...sim_core.director.results import Measured
 from ...sim_core.features.library import current_registry
 from ...sim_core.keeping import digest_of_data
 from ...sim_core.recording import Recording
 from ...sim_core.scene.model import Scene
+from ...sim_core.scene.outcomes import Effort
 from ...sim_core.simulation import Simulation
 from ..progress import Progress
+
+
+class Report(NamedTuple):
+    """What a simulation has to say besides its recording."""
+
+    overflows: tuple[str, ...]
+    outcomes: tuple[Measured, ...]
 
 
 class _Take(NamedTuple):
     sources: tuple[bytes, Any]  # the scene's digest, and the feature sets' registry
     recording: Recording
-    overflows: tuple[str, ...]
+    report: Report
 
 
 _last: _Take | None = None
@@ -29,13 +38,14 @@ def forget_take(*_: Any) -> None:
     _last = None
 
 
-def simulated(
-    shot: Scene, simulation: Simulation
-) -> Generator[Progress, None, tuple[Recording, tuple[str, ...]]]:
-    """`simulation` is of this shot, and has not begun. Gives the unfixed recording and its overflows."""
+def simulated(shot: Scene, simulation: Simulation) -> Generator[Progress, None, tuple[Recording, Report]]:
+    """`simulation` is of this shot, and has not begun. Gives the unfixed recording."""
     global _last
     sources, wanted = (
-        (digest_of_data(dataclasses.replace(shot, record=(), fixes=())), current_registry()),
+        (
+            digest_of_data(dataclasses.replace(shot, record=(), fixes=(), varied=(), effort=Effort())),
+            current_registry(),
+        ),
         simulation.unfixed_recording(),
     )
     if not (_last and _last.sources == sources and _holds(_last.recording, wanted)):
@@ -43,9 +53,11 @@ def simulated(
         while not simulation.finished:
             simulation.step()
             yield Progress("Simulating", simulation.progress)
-        _last = _Take(sources, simulation.unfixed_recording(), simulation.overflows)
+        _last = _Take(
+            sources, simulation.unfixed_recording(), Report(simulation.overflows, simulation.outcomes)
+        )
     # A new one has none of the arrays that a script may have built and changed.
-    return dataclasses.replace(_last.recording, _asked_for=wanted._asked_for), _last.overflows
+    return dataclasses.replace(_last.recording, _asked_for=wanted._asked_for), _last.report
 
 
 def _holds(recording: Recording, wanted: Recording) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...sim_core.brains.program import problems_in
 from ...sim_core.errors import BrainError, HanibalError, Problem
@@ -19,7 +20,10 @@ from ..properties.rows import follow
 from ..units import as_typed, frames_per_second
 from .read_cast import Cast
 from .read_controls import PLACEHOLDERS
+from .read_keys import add_keys, sliders_of
 from .read_needs import needs_of_brains
+from .read_outcomes import Outcomes
+from .variables import has_a_count
 
 _NOBODY = {"name": "nobody", "brain": "idle", "count": 0}
 
@@ -32,7 +36,7 @@ def check_scene(scene: bpy.types.Scene) -> list[Problem]:
         problems += cast.problems
         shapes: dict[Any, Any] = {obj: {"position": [0, 0]} for obj in (*cast.targets, *cast.entities)}
         for obj in cast.emitters:
-            shapes[obj] = {"count": 0}
+            shapes[obj] = _outline_of(settings_of(obj).emitter)
         shapes |= {obj: PLACEHOLDERS.get(role_of(obj), {}) for obj in cast.controls}
         document: dict[str, Any] = cast.document(shapes) | {
             "fps": frames_per_second(scene),
@@ -40,6 +44,13 @@ def check_scene(scene: bpy.types.Scene) -> list[Problem]:
             "first_frame": scene.frame_start,
             "preroll": as_typed(settings_of(scene).preroll),
         }
+        outcomes = Outcomes(scene)
+        document |= outcomes.document()
+        problems += outcomes.problems
+        # What is keyed cannot vary.
+        for slider in sliders_of(scene, cast) if document["vary"] else ():
+            if slider.is_animated():
+                add_keys(document, slider, np.array([0, 1]), np.array([slider.read()] * 2))
         document["emitter"] = document["emitter"] or [_NOBODY]
         try:
             outline = read_scene(document, Path())
@@ -55,6 +66,12 @@ def check_scene(scene: bpy.types.Scene) -> list[Problem]:
     except HanibalError as error:
         problems.append(Problem(None, None, str(error)))
     return sorted(dict.fromkeys(problems), key=lambda problem: not problem.is_error)
+
+
+def _outline_of(emitter: Any) -> dict[str, Any]:
+    """No real shape, but the settings that may vary."""
+    count: Any = {"formation": {}, "count": emitter.count} if has_a_count(emitter) else {"count": 0}
+    return count | {"heading": 0 if emitter.use_heading else None}
 
 
 def update_sliders(objects: Iterable[Any]) -> None:

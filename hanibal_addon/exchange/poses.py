@@ -34,7 +34,7 @@ def pose_document(frames: Floats, matrices: Floats) -> Document:
         turns = turns[sized[np.searchsorted(sized, np.arange(len(turns))).clip(0, len(sized) - 1)]]
     parts = {
         "position": tidy(matrices[:, :3, 3]),
-        "rotation": np.degrees(_angles(turns)).round(3) + 0.0,
+        "rotation": np.degrees(angles_of(turns)).round(3) + 0.0,
         "scale": tidy(scale + 0 * matrices[:, :3, :3].sum(axis=1)),
         "shear": leaning[:, [0, 0, 1], [1, 2, 2]].round(5) + 0.0,
     }
@@ -51,7 +51,7 @@ def pose_document(frames: Floats, matrices: Floats) -> Document:
 def give_pose(obj: Any, pose: Pose, sides: Floats, units_per_metre: float) -> None:
     """`sides` are the object's own size, which stands for 1 m."""
     if not pose.shear.any():
-        _place(
+        place_by_keys(
             obj,
             pose.frames,
             pose.position * units_per_metre,
@@ -70,18 +70,18 @@ def give_pose(obj: Any, pose: Pose, sides: Floats, units_per_metre: float) -> No
     obj.parent = carrier = bpy.data.objects.new(f"{obj.name} stretch", None)
     obj.users_collection[0].objects.link(carrier)
     position = np.array([basis.origin for basis in bases]) * units_per_metre
-    _place(carrier, frames, position, _angles(outer), scale)
-    _place(obj, frames, 0 * position, _angles(inner), np.ones_like(scale))
+    place_by_keys(carrier, frames, position, angles_of(outer), scale)
+    place_by_keys(obj, frames, 0 * position, angles_of(inner), np.ones_like(scale))
 
 
-def _place(obj: Any, frames: Floats, *parts: Floats) -> None:
+def place_by_keys(obj: Any, frames: Floats, *parts: Floats) -> None:
     for path, values in zip(("location", "rotation_euler", "scale"), parts, strict=True):
         setattr(obj, path, values[0].tolist())
         for axis in np.flatnonzero(np.ptp(values, axis=0)).tolist():
             key_onward(obj, path, frames, values[:, axis], axis)
 
 
-def _angles(turns: Floats) -> Floats:
+def angles_of(turns: Floats) -> Floats:
     """Each nearest to the one before."""
     found: list[Euler] = []
     for turn in turns:

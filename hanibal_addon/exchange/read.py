@@ -28,6 +28,7 @@ from .read_controls import ControlShape, mover_of, strokes_of
 from .read_cues import fix_table, fixes_in
 from .read_keys import Slider, add_keys, sliders_of
 from .read_needs import add_needs_of_edits, needs_of_brains
+from .read_outcomes import Outcomes
 from .read_placement import helpers_of, placement_document
 from .read_rigid_bodies import radius_of, sample_bodies, simulated_among, track_of_body
 from .read_set import Scenery
@@ -39,6 +40,7 @@ from .read_tracks import Probe, may_move, own_anchor, sample_frames, track_docum
 class Shot:
     scene: Scene
     puppets: dict[str, Puppet]  # by character name
+    left_out: list[Problem]  # of the outcomes and what may vary
 
 
 def read_shot(
@@ -55,7 +57,8 @@ def read_shot(
     fps, metres = frames_per_second(scene), metres_per_unit(scene)
     frames = range(scene.frame_start - math.ceil(settings.preroll * fps), scene.frame_end + 1)
     sliders = [slider for slider in sliders_of(scene, cast) if slider.is_animated()]
-    with _bench_for(scene, cast, scenery, sliders) as bench:
+    outcomes = Outcomes(scene)
+    with _bench_for(scene, cast, scenery, sliders, outcomes.helpers) as bench:
         bench.go_to(frames[0])
         reader = ShapeReader(bench, metres, [*cast.emitters, *cast.targets, *scenery.objects])
         shapes = {
@@ -67,11 +70,11 @@ def read_shot(
         shapes |= scenery.shapes(bench, reader, metres)
         fix_tables = [fix_table(fix, reader) for fix in fixes]
         scenery.check_stillness(bench, frames)
-        samples = yield from labelled(
-            "Reading animation", sample_frames(bench, _probes(cast, scenery, shapes, sliders), frames)
-        )
+        probes = _probes(cast, scenery, shapes, sliders) | outcomes.probes()
+        samples = yield from labelled("Reading animation", sample_frames(bench, probes, frames))
         _add_tracks(shapes, samples, scenery, frames, metres)
         bench.go_to(frames[0])
+        wishes = outcomes.document(bench, frames, samples)
         bodies = simulated_among([*cast.entities, *cast.targets, *scenery.obstacles], scene)
         falls = yield from labelled("Reading rigid bodies", sample_bodies(scene, bodies, frames))
         for obj, fall in falls.items():
@@ -101,10 +104,32 @@ def read_shot(
         **scenery.document(shapes),
         "character": {name: puppet.description for name, puppet in puppets.items()},
         "fix": fix_tables,
+        **wishes,
     }
     for slider in sliders:
         add_keys(document, slider, np.array(frames), samples[slider])
-    return Shot(build_scene(document, Path()), puppets)
+    return Shot(build_scene(document, Path()), puppets, outcomes.problems)
+
+
+def read_alone(
+    scene: bpy.types.Scene, *, with_unused_brains: bool = False
+) -> Generator[Progress, None, Shot]:
+    """Its puppets are gone."""
+    made: list[Any] = []
+    try:
+        return (yield from read_shot(scene, made, with_unused_brains=with_unused_brains))
+    finally:
+        bpy.data.batch_remove(made)
+
+
+def read_whole(
+    scene: bpy.types.Scene, *, with_unused_brains: bool = False
+) -> Generator[Progress, None, Scene]:
+    """Refuses an outcome, or something to vary, that a bake would leave out."""
+    shot = yield from read_alone(scene, with_unused_brains=with_unused_brains)
+    for problem in shot.left_out:
+        raise BrainError(problem)
+    return shot.scene
 
 
 def _raise_first(problems: list[Problem]) -> None:
@@ -114,8 +139,10 @@ def _raise_first(problems: list[Problem]) -> None:
 
 
 @contextmanager
-def _bench_for(scene: Any, cast: Cast, scenery: Scenery, sliders: list[Slider]) -> Iterator[Workbench]:
-    objects = [*cast.tables, *scenery.objects, *(fix.path for fix in fixes_in(scene) if fix.path)]
+def _bench_for(
+    scene: Any, cast: Cast, scenery: Scenery, sliders: list[Slider], more: list[Any]
+) -> Iterator[Workbench]:
+    objects = [*cast.tables, *more, *scenery.objects, *(fix.path for fix in fixes_in(scene) if fix.path)]
     objects += [each for obj in cast.emitters for each in helpers_of(obj)]
     objects += [each for obj in cast.controls for each in (mover_of(obj), *strokes_of(obj))]
     # A mesh instances its children only where they are in the scene.

@@ -1,15 +1,28 @@
 """Markers as the events and directions of a scene file, and the scene's fixes."""
 
 import math
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...sim_core.errors import HanibalError, Problem
+from ...sim_core.scene.read_controls import read_control
+from ...sim_core.scene.read_emitter import Context
+from ...sim_core.scene.shelf import Shelf
+from ...sim_core.scene.table import Table, same_spelling
 from ...sim_core.scene.text import Document
 from ..brain_editor.read import BrainReader
-from ..properties.access import names_in, public_name, role_of, settings_of
-from ..properties.cues import agent_in, cues_in
+from ..properties.access import (
+    ENTITY_ROLES,
+    groups_of,
+    names_in,
+    public_name,
+    role_of,
+    settings_of,
+    with_role,
+)
+from ..properties.cues import agent_in, cue_names
 from ..properties.lines import lines_in
 from ..properties.rows import own_values
 from ..units import as_typed, transformed
@@ -20,15 +33,9 @@ from .read_shapes import ShapeReader, tidy
 def cue_tables(scene: Any, brains: BrainReader, problems: list[Problem]) -> dict[str, list[Document]]:
     """One that is at fault is left out, and added to `problems`."""
     tables: dict[str, list[Document]] = {"event": [], "direction": []}
-    names: set[str] = set()
-    for marker in sorted(cues_in(scene), key=lambda marker: marker.frame):
+    for marker, name in cue_names(scene).items():
         cue = settings_of(marker)
         kind = "event" if cue.kind == "EVENT" else "direction"
-        # Markers may share a name.
-        name = marker.name or kind.capitalize()
-        while name in names:
-            name += f" at {marker.frame}"
-        names.add(name)
         try:
             if not cue.is_muted:
                 own = _event(cue) if kind == "event" else _direction(cue, marker.frame, brains)
@@ -40,7 +47,7 @@ def cue_tables(scene: Any, brains: BrainReader, problems: list[Problem]) -> dict
 
 def _event(cue: Any) -> Document:
     repeats = {"period": cue.period, "count": cue.count or None} if cue.use_period else {}
-    return {"do": lines_in(cue.code), **repeats, **(_selection(cue) if cue.is_for_agents else {})}
+    return {"do": lines_in(cue.code), **repeats, **(selection_table(cue) if cue.is_for_agents else {})}
 
 
 def _direction(cue: Any, frame: int, brains: BrainReader) -> Document:
@@ -63,21 +70,35 @@ def _direction(cue: Any, frame: int, brains: BrainReader) -> Document:
     if not any(asked.values()):
         raise HanibalError(f"it asks for nothing. {remedy}.")
     until = frame + cue.length if cue.use_length else None
-    return {"level": cue.kind.lower(), "until": until, **asked, **_selection(cue)}
+    return {"level": cue.kind.lower(), "until": until, **asked, **selection_table(cue)}
 
 
-def _selection(cue: Any) -> Document:
-    if cue.use_zone and not cue.zone:
-        raise HanibalError("it has no zone. Choose one, or turn off In Zone.")
+def selection_table(cue: Any, *, needs_zone: bool = False) -> Document:
+    """Of a cue or an outcome."""
+    has_zone = needs_zone or cue.use_zone
+    if has_zone and not cue.zone:
+        raise HanibalError(f"it has no zone. Choose one{'' if needs_zone else ', or turn off In Zone'}.")
     for agent in cue.agents:
         if not agent.emitter or role_of(agent.emitter) != "EMITTER":
             raise HanibalError(f'the emitter of "{agent_in(agent)}" is gone. Choose its agents again.')
     return {
         "group": names_in(cue.group),
         "agents": [str(agent_in(agent)) for agent in cue.agents],
-        "zone": public_name(cue.zone) if cue.use_zone else None,
+        "zone": public_name(cue.zone) if has_zone else None,
         "where": cue.where,
     }
+
+
+def context_of(scene: Any) -> Context:
+    """What a cue or an outcome can name, without reading any of it."""
+
+    def names(*roles: str) -> list[str]:
+        return [same_spelling(public_name(obj)) for obj in with_role(scene, *roles)]
+
+    zones = {name: read_control("zone", name, Table({}), Path(), ()) for name in names("ZONE")}
+    groups = {"agents"}.union(*map(groups_of, with_role(scene, "EMITTER")))
+    shelf = Shelf(Table({}), Path())
+    return Context(Path(), shelf, names("TARGET"), names(*ENTITY_ROLES), zones, groups, (), False)
 
 
 def fixes_in(scene: Any) -> list[Any]:

@@ -25,6 +25,7 @@ from .create import new_control
 from .write_controls import new_placed, write_entity
 from .write_cues import write_direction, write_event, write_fix, write_keyed
 from .write_emitter import write_emitter
+from .write_outcomes import write_director
 
 _OLD_NAME = "Code that names it still has the old name."
 
@@ -109,6 +110,10 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
             collection,
             scale,
         )
+    named = iter(markers)
+    for kind, cues in (("event", shot.events), ("direction", shot.directions)):
+        owners[kind] = {cue.name: next(named) for cue in cues}
+    notes += write_director(shot, scene, owners, collection, scale)
     _follow_new_names(collection, markers, emitters)
     rows = [world.properties[name] for name in shot.world.properties]
     for settings in (settings_of(obj) for obj in collection.objects if role_of(obj) != "NONE"):
@@ -125,6 +130,7 @@ def _follow_new_names(collection: Any, markers: list[Any], emitters: Mapping[str
     fields = [(settings_of(marker), "group") for marker in markers]
     for settings in (settings_of(obj) for obj in collection.objects if role_of(obj) != "NONE"):
         fields += [(settings.control, "heeded_by"), (settings.obstacle, "heeded_by")]
+        fields.append((settings.outcome, "group"))
     for owner, key in fields:
         if groups := names_in(getattr(owner, key)):
             setattr(

@@ -21,17 +21,22 @@ from .lines import new_curve
 Objects = Mapping[str, Any]
 
 
-def row_named(data: Any, name: str) -> Any:
-    """Of an object, the scene or a brain; None if it has no such property."""
+def row_lists(data: Any) -> list[Any]:
+    """Of an object, the scene or a brain. A marker has none."""
     if isinstance(data, bpy.types.NodeTree):
-        lists = [data.properties]  # type: ignore[attr-defined]
-    elif isinstance(data, bpy.types.Scene):
-        lists = [settings_of(data).world.properties]
-    elif role_of(data) == "EMITTER":
-        lists = [settings_of(data).emitter.properties]
-    else:
-        lists = [settings_of(data).entity.properties, settings_of(data).entity.settings]
-    return next((rows[name] for rows in lists if name in rows), None)
+        return [data.properties]  # type: ignore[attr-defined]
+    if isinstance(data, bpy.types.Scene):
+        return [settings_of(data).world.properties]
+    if not isinstance(data, bpy.types.Object):
+        return []
+    if role_of(data) == "EMITTER":
+        return [settings_of(data).emitter.properties]
+    return [settings_of(data).entity.properties, settings_of(data).entity.settings]
+
+
+def row_named(data: Any, name: str) -> Any:
+    """None if it has no such property."""
+    return next((rows[name] for rows in row_lists(data) if name in rows), None)
 
 
 def write_keyed(data: Any, keyed: Keyed) -> None:
@@ -49,7 +54,7 @@ def write_event(scene: Any, event: Event, emitters: Objects, entities: Objects) 
     if event.count > 1:
         cue.period, cue.count = event.period, event.count % limits.WHOLE_NUMBER
     store_code(cue.code, event.do)
-    _write_selection(cue, event.selection or Selection(), emitters, entities)
+    write_selection(cue, event.selection or Selection(), emitters, entities)
     return marker
 
 
@@ -68,11 +73,11 @@ def write_direction(
     for name, value in direction.properties.items():
         set_value(cue.values, name, value)
     store_code(cue.code, direction.perform)
-    _write_selection(cue, direction.selection, emitters, entities)
+    write_selection(cue, direction.selection, emitters, entities)
     return marker
 
 
-def _write_selection(cue: Any, selection: Selection, emitters: Objects, entities: Objects) -> None:
+def write_selection(cue: Any, selection: Selection, emitters: Objects, entities: Objects) -> None:
     cue.group, cue.where = ", ".join(selection.groups), selection.where
     cue.use_zone, cue.zone = selection.zone is not None, entities.get(selection.zone or "")
     for agent in selection.agents:

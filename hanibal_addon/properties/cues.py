@@ -74,11 +74,24 @@ def cues_in(scene: Any) -> list[Any]:
     return [marker for marker in scene.timeline_markers if kind_of(marker) != "NONE"]
 
 
+def cue_names(scene: Any) -> dict[Any, str]:
+    """In the order of their frames, each with a name of its own: markers may share one."""
+    names: dict[Any, str] = {}
+    taken = set()
+    for marker in sorted(cues_in(scene), key=lambda marker: marker.frame):
+        name = marker.name or ("Event" if kind_of(marker) == "EVENT" else "Direction")
+        while name in taken:
+            name += f" at {marker.frame}"
+        names[marker] = name
+        taken.add(name)
+    return names
+
+
 def kind_of(marker: Any) -> str:
     return settings_of(marker).kind if marker.is_property_set("hanibal") else "NONE"
 
 
-def _states(cue: Any, context: Any, typed: str) -> list[str]:
+def known_states(cue: Any, context: Any, typed: str) -> list[str]:
     nodes = (node for tree in brain_trees() for node in links.nodes_in(tree, *links.ANY_STATE))
     return sorted({name for node in nodes if not links.is_dormant(node) for name in node.subjects() if name})
 
@@ -99,7 +112,21 @@ class HanibalChosenAgent(_OfAgent, bpy.types.PropertyGroup):
     pass
 
 
-class HanibalCue(bpy.types.PropertyGroup):
+class Choosing:
+    """Chooses agents."""
+
+    group: chosen_groups_field("Group", "Whom it is for")
+    agents: CollectionProperty(type=HanibalChosenAgent)
+    use_zone: BoolProperty(name="In Zone", description="Only those who are in a zone on its frame", **EDITED)
+    zone: object_field("Zone", "Only those who are in it", "ZONE")
+    where: StringProperty(
+        name="Where",
+        description="Only those for whom this holds, such as: speed > 1",
+        update=refresh.on_update,
+    )
+
+
+class HanibalCue(Choosing, bpy.types.PropertyGroup):
     """Of a marker."""
 
     kind: EnumProperty(
@@ -112,15 +139,7 @@ class HanibalCue(bpy.types.PropertyGroup):
     is_for_agents: BoolProperty(
         name="Agents", description="Each chosen agent runs it, instead of the world", **EDITED
     )
-    group: chosen_groups_field("Group", "Whom it is for")
-    agents: CollectionProperty(type=HanibalChosenAgent)
-    use_zone: BoolProperty(name="In Zone", description="Only those who are in a zone on its frame", **EDITED)
-    zone: object_field("Zone", "Only those who are in it", "ZONE")
-    where: StringProperty(
-        name="Where",
-        description="Only those for whom this holds, such as: speed > 1",
-        update=refresh.on_update,
-    )
+    tag: StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
 
     code: PointerProperty(type=HanibalLines)  # what an event does, or direct control performs
     use_period: BoolProperty(name="Repeat", description="It happens again and again", **EDITED)
@@ -143,7 +162,7 @@ class HanibalCue(bpy.types.PropertyGroup):
     state: StringProperty(
         name="State",
         description="They are held in this state of their brain",
-        search=_states,
+        search=known_states,
         update=refresh.on_update,
     )
     bind: object_field("Bind To", "They go where it goes, while their brains run on", *ENTITY_ROLES)

@@ -19,11 +19,12 @@ from bpy.props import (
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene import limits
 from .. import refresh
-from . import character, controls, cues, draws, emitter, output, scenery
+from . import character, controls, cues, director, draws, emitter, output, scenery
 from .access import FORMAT, STILL, settle_emitters
 from .character import HanibalCharacter, HanibalSwatch
 from .controls import HanibalControl
 from .cues import HanibalFix
+from .director import HanibalDirector, HanibalOutcome
 from .emitter import HanibalEmitter, HanibalGoal
 from .fields import Entry, object_field, own_groups_field
 from .lines import HanibalLine, HanibalLines
@@ -55,6 +56,7 @@ ROLES = {
         ("STEERED", "Steered Entity", "Agents can follow it, or be bound to it", "TRACKER", 12),
         ("ZONE", "Zone", "It attracts, repels, keeps out, triggers or removes", "CUBE", 13),
         ("GUIDE", "Guide", "Walkers follow this curve, within its width", "CURVE_PATH", 14),
+        ("OUTCOME", "Outcome", "It says how the shot must end, for the Director", "BOOKMARKS", 15),
     ]
 }
 
@@ -142,6 +144,7 @@ class HanibalObject(bpy.types.PropertyGroup):
     obstacle: PointerProperty(type=HanibalObstacle)
     hero: PointerProperty(type=HanibalHero)
     control: PointerProperty(type=HanibalControl)
+    outcome: PointerProperty(type=HanibalOutcome)
 
 
 class HanibalKeptClip(bpy.types.PropertyGroup):
@@ -205,6 +208,7 @@ class HanibalScene(bpy.types.PropertyGroup):
     active_cue: IntProperty(name="Active Marker", **STILL)
     fixes: CollectionProperty(type=HanibalFix)
     active_fix: IntProperty(name="Active Fix", **STILL)
+    director: PointerProperty(type=HanibalDirector)
 
 
 CLASSES = (
@@ -218,6 +222,7 @@ CLASSES = (
     *emitter.CLASSES,
     *controls.CLASSES,
     *cues.CLASSES,
+    *director.CLASSES,
     HanibalEntity,
     HanibalTarget,
     HanibalObject,

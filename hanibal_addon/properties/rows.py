@@ -161,6 +161,8 @@ class HanibalProperty(bpy.types.PropertyGroup):
         name="Shared", description="One value for the whole brain, which code calls brain.NAME", **EDITED
     )
 
+    tag: StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
+
     # Of a row that follows a declaration.
     followed: StringProperty(options={"HIDDEN"})  # the default that it last took over, as JSON
     is_set: BoolProperty(options={"HIDDEN"})  # keeps its value, even while that is the default

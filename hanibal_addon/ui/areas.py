@@ -32,8 +32,18 @@ def redraw_sidebars() -> None:
 
 def redraw_viewports() -> None:
     for _, area in all_areas():
-        if area.type == "VIEW_3D":
+        if area.type == "VIEW_3D" or area.ui_type == "TIMELINE":
             area.tag_redraw()
+
+
+def is_over_controls(context: Any, event: Any) -> bool:
+    """The viewport's sidebar, or the Outliner, in which to choose whose sliders it shows."""
+    return any(
+        0 <= event.mouse_x - region.x < region.width and 0 <= event.mouse_y - region.y < region.height
+        for area in context.screen.areas
+        for region in area.regions
+        if (area.type, region.type) in (("VIEW_3D", "UI"), ("OUTLINER", "WINDOW"))
+    )
 
 
 def area_showing(context: Any, ui_type: str) -> Any:

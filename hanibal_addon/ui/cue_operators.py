@@ -95,10 +95,13 @@ class HANIBAL_OT_choose_agents(_OnCue):
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:
-        return super().why_not(context) or (None if selected_agents(context) else "Select baked agents")
+        reason = None if hasattr(context, "hanibal_chooser") else super().why_not(context)
+        return reason or (None if selected_agents(context) else "Select baked agents")
 
     def act(self, context: Any) -> None:
-        _choose_selected(context, settings_of(active_cue(context)))
+        _choose_selected(
+            context, getattr(context, "hanibal_chooser", None) or settings_of(active_cue(context))
+        )
 
 
 def agent_rows(scene: Any) -> dict[str, Any]:

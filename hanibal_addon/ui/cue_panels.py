@@ -44,7 +44,7 @@ class HANIBAL_UL_cues(bpy.types.UIList):
         parts.prop(item, "name", text="", emboss=False, icon=CUE_KINDS[cue.kind].icon)
         end = parts.row(align=True)
         end.prop(item, "frame", text="", emboss=False)
-        _draw_mute(end, cue)
+        draw_mute(end, cue)
 
     def filter_items(self, context: Any, data: Any, name: Any) -> Any:
         markers = getattr(data, name)
@@ -59,7 +59,7 @@ class HANIBAL_UL_fixes(bpy.types.UIList):
     ) -> None:
         shown = "ERROR" if item.note else "HIDE_ON" if item.hide else "MODIFIER"
         layout.label(text=str(agent_in(item)), icon=shown, translate=False)
-        _draw_mute(layout, item)
+        draw_mute(layout, item)
 
 
 class HANIBAL_PT_direction(SidebarPanel):
@@ -110,7 +110,7 @@ class HANIBAL_PT_fixes(SidebarPanel):
         draw_paragraph(layout, context, "Bake to see them. Nobody else is simulated again.", "INFO")
 
 
-def _draw_mute(layout: Any, settings: Any) -> None:
+def draw_mute(layout: Any, settings: Any) -> None:
     icon = "CHECKBOX_DEHLT" if settings.is_muted else "CHECKBOX_HLT"
     layout.prop(settings, "is_muted", text="", icon=icon, emboss=False, icon_only=True)
 
@@ -121,14 +121,14 @@ def _draw_event(layout: Any, context: Any, cue: Any) -> None:
         layout.prop(cue, "count")
     layout.column(heading="Run By").prop(cue, "is_for_agents")
     if cue.is_for_agents:
-        _draw_selection(layout, cue)
+        draw_selection(layout, cue)
     layout.label(text="Each agent does" if cue.is_for_agents else "The world does")
     draw_lines(layout, cue.code, "Add a line")
 
 
 def _draw_direction(layout: Any, context: Any, cue: Any) -> None:
     draw_optional(layout, cue, "length", "Lasts")
-    _draw_selection(layout, cue)
+    draw_selection(layout, cue)
     layout.separator(type="LINE")
     if cue.kind == "MOTIVATION":
         for index, row in enumerate(cue.values):
@@ -152,16 +152,20 @@ def _draw_direction(layout: Any, context: Any, cue: Any) -> None:
         draw_lines(layout, cue.code, "Add a line")
 
 
-def _draw_selection(layout: Any, cue: Any) -> None:
+def draw_selection(layout: Any, cue: Any, *, with_zone: bool = True) -> None:
+    """Of a cue or an outcome."""
     layout.prop(cue, "group", placeholder="All agents")
-    field_row(layout, "Agents").operator("hanibal.choose_agents", icon="RESTRICT_SELECT_OFF")
+    button = field_row(layout, "Agents")
+    button.context_pointer_set("hanibal_chooser", cue)
+    button.operator("hanibal.choose_agents", icon="RESTRICT_SELECT_OFF")
     for index, agent in enumerate(cue.agents[:_MOST_AGENTS]):
         row = field_row(layout, "")
         row.label(text=str(agent_in(agent)), translate=False)
         list_button(row, cue, "agents", "REMOVE", index, "X", is_flat=True)
     if len(cue.agents) > _MOST_AGENTS:
         field_row(layout, "").label(text=f"And {len(cue.agents) - _MOST_AGENTS} more")
-    draw_optional(layout, cue, "zone", "In Zone")
+    if with_zone:
+        draw_optional(layout, cue, "zone", "In Zone")
     layout.prop(cue, "where")
 
 

@@ -17,7 +17,6 @@ from .base import Action, Outcome
 
 Steps = Generator[Progress, None, Any]
 
-_TIMER_SECONDS = 0.01
 _SHORTEST_SLICE, _LONGEST_SLICE = 0.05, 1.0  # seconds
 # The view can be moved during a job; anything else could change what the job is reading.
 _VIEW_EVENTS = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "MOUSEMOVE", "TRACKPADPAN", "TRACKPADZOOM"}
@@ -46,12 +45,18 @@ def abandon_job(*_: Any) -> None:
     refresh.request()
 
 
+def why_busy() -> str | None:
+    return "A bake, a check or the Director is running; press Esc to cancel it" if status.job else None
+
+
 class Job(Action):
     shortcuts = "Esc: Cancel"
+    cancelled = "Cancelled; the last bake is as it was"
+    timer_seconds = 0.01
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:
-        return "A bake or a check is running; press Esc to cancel it" if status.job else None
+        return why_busy()
 
     def steps(self, context: Any, is_interactive: bool) -> Steps:
         raise NotImplementedError
@@ -70,7 +75,7 @@ class Job(Action):
             return self.execute(context)
         status.job, status.progress = self.steps(context, True), Progress("Reading the scene", 0)
         status.problem = ""
-        self._timer = context.window_manager.event_timer_add(_TIMER_SECONDS, window=context.window)
+        self._timer = context.window_manager.event_timer_add(self.timer_seconds, window=context.window)
         self._slice_ended = time.monotonic()
         context.window_manager.modal_handler_add(self)
         _show_status(context, self.shortcuts)
@@ -79,7 +84,7 @@ class Job(Action):
     def modal(self, context: Any, event: Any) -> Outcome:
         if event.type == "ESC" or status.job is None:
             self.cancel(context)
-            self.report({"INFO"}, "Cancelled; the last bake is as it was")
+            self.report({"INFO"}, self.cancelled)
             return {"CANCELLED"}
         if event.type != "TIMER":
             return {"PASS_THROUGH" if self.passes_on(context, event) else "RUNNING_MODAL"}

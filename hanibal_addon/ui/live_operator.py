@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..bake.live import Wheel, live_steps, why_not_driven
-from .areas import redraw_viewports
+from .areas import is_over_controls, redraw_viewports
 from .base import Outcome
 from .jobs import Job, Steps
 from .viewport_overlay import show_crowd
@@ -50,7 +50,7 @@ class HANIBAL_OT_live(Job):
         if event.value == "PRESS":
             _press(self._wheel, event.type, is_repeat=event.is_repeat)
         return super().passes_on(context, event) or (
-            event.type in _CLICKS and _is_over_controls(context, event)
+            event.type in _CLICKS and is_over_controls(context, event)
         )
 
     def report_done(self, result: int) -> None:
@@ -67,16 +67,6 @@ def _press(wheel: Wheel, key: str, *, is_repeat: bool) -> None:
         wheel.is_paused, wheel.is_fast = not wheel.is_paused, False
     elif key == "F" and not is_repeat:
         wheel.is_paused, wheel.is_fast = False, not wheel.is_fast or wheel.is_paused
-
-
-def _is_over_controls(context: Any, event: Any) -> bool:
-    """The viewport's sidebar, or the Outliner, in which to choose whose sliders it shows."""
-    return any(
-        0 <= event.mouse_x - region.x < region.width and 0 <= event.mouse_y - region.y < region.height
-        for area in context.screen.areas
-        for region in area.regions
-        if (area.type, region.type) in (("VIEW_3D", "UI"), ("OUTLINER", "WINDOW"))
-    )
 
 
 CLASSES = (HANIBAL_OT_live,)

@@ -30,6 +30,7 @@ class HANIBAL_MT_add(bpy.types.Menu):
             add("hanibal.add_entity", text=kind.capitalize(), icon="FORCE_FORCE", translate=False).kind = kind
         self.layout.separator()
         self.layout.menu_contents("HANIBAL_MT_controls")
+        self.layout.menu("HANIBAL_MT_outcomes", icon=ROLES["OUTCOME"].icon)
         self.layout.separator()
         add("hanibal.add_ground", icon="MESH_GRID")
         add("hanibal.add_obstacles", icon="MESH_CUBE")

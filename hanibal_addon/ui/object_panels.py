@@ -11,6 +11,7 @@ from ..widgets import draw_paragraph
 from .base import SidebarPanel
 from .control_widgets import draw_control
 from .emitter_widgets import draw_density, draw_emitter
+from .outcome_widgets import draw_outcome
 from .paint_operators import painted_in
 from .property_widgets import draw_entity, draw_followers, draw_slider
 from .set_widgets import (
@@ -139,6 +140,7 @@ _ROLES = {
     "GROUND": draw_ground,
     "AREA": draw_area,
     "HERO": draw_hero,
+    "OUTCOME": draw_outcome,
     "CHARACTER": _draw_character,
 }
 

@@ -45,7 +45,7 @@ def catch_up() -> bool:
     update_sliders(objects)
     settle_emitters(context.scene)
     tidy_canvases(context)
-    if update_marks(context):
+    if update_marks(context) or with_role(context.scene, "OUTCOME"):
         redraw_viewports()
     status.casts = casts_in(context.scene)
     check = settings_of(context.scene).check

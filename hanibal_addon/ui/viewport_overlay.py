@@ -10,9 +10,11 @@ from ...sim_core.arrays import Floats
 from ...sim_core.live import Sighting
 from ..debugger.sketches import selected_sketches
 from ..exchange.read_controls import mover_of
-from ..properties.access import role_of
+from ..properties.access import role_of, settings_of
+from ..properties.director import camera_of, outcomes_in
 from ..units import metres_per_unit
 from .marks import pawns, shown
+from .timeline_overlay import colour_of
 
 _COLOURS = {
     "EMITTER": (1.0, 0.62, 0.1, 1.0),
@@ -57,6 +59,8 @@ def _draw() -> None:
         _draw_lines(number, sketch.lines, Matrix.Scale(1 / metres_per_unit(context.scene), 4), colour)
     if _crowd:
         _draw_lines("", _crowd[1], Matrix.Scale(1 / metres_per_unit(context.scene), 4), _COLOURS["EMITTER"])
+    for obj in outcomes_in(context.scene) if context.space_data.overlay.show_overlays else ():
+        _draw_region(obj, context.scene)
     for name, marks in shown.marks.items() if context.space_data.overlay.show_overlays else ():
         obj = context.scene.objects.get(name)
         if (
@@ -66,6 +70,17 @@ def _draw() -> None:
             and not (_crowd and role_of(obj) == "EMITTER")
         ):
             _draw_lines(name, marks.lines, mover_of(obj).matrix_world, _COLOURS[role_of(obj)])
+
+
+def _draw_region(obj: Any, scene: Any) -> None:
+    """On its camera's frame, so that it is in place in the camera view."""
+    outcome = settings_of(obj).outcome
+    camera = camera_of(outcome, scene) if outcome.kind == "IN_FRAME" and obj.visible_get() else None
+    if camera and camera.type == "CAMERA":
+        high, _, low, _ = np.array(camera.data.view_frame(scene=scene))
+        corners = np.pad(np.array(outcome.region)[[[0, 1], [2, 1], [2, 3], [0, 3]]], ((0, 0), (0, 1)))
+        lines = (low + corners * (high - low))[[[0, 1], [1, 2], [2, 3], [3, 0], [0, 2], [1, 3]]]
+        _draw_lines(obj.name, lines, camera.matrix_world.normalized(), colour_of(obj))
 
 
 def _draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[float, ...]) -> None:

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import BrainError, Problem, suggestion
 from ..scene import limits
 from ..scene.calls import agent_properties
 from ..scene.controls import VectorField
-from ..scene.model import Circle, Control, Entity, Points, Scene, Target
+from ..scene.model import Circle, Control, Entity, Points, Polygon, Scene, Target
 from ..scene.outcomes import Varied
 from ..scene.placing import Rate, Sampled
 from ..scene.values import BODY_LIMITS, Normal, Property, Range, Type
@@ -105,7 +106,7 @@ def _dial(scene: Scene, varied: Varied) -> Dial:
     return Dial(varied, start, step, write)
 
 
-def _named(scene: Scene, varied: Varied) -> Any:
+def owner_of(scene: Scene, varied: Varied) -> Any:
     found: Mapping[str, Any] = {
         "world": {"world": scene.world},
         "brain": scene.brains,
@@ -128,7 +129,7 @@ def _changing(varied: Varied, change: Callable[[Any, float], Any]) -> Callable[[
     """`change` gives its owner anew, which another dial may have changed already."""
 
     def write(scene: Scene, value: float) -> Scene:
-        old = _named(scene, varied)
+        old = owner_of(scene, varied)
         new = change(old, value)
         if varied.owner == "world":
             return dataclasses.replace(scene, world=new)
@@ -144,7 +145,7 @@ def _changing(varied: Varied, change: Callable[[Any, float], Any]) -> Callable[[
 
 
 def _setting(scene: Scene, varied: Varied) -> _Access:
-    owner = _named(scene, varied)
+    owner = owner_of(scene, varied)
     if varied.owner == "world":
         whole = Range(-limits.WHOLE_NUMBER, limits.WHOLE_NUMBER - limits.SEEDS)
         return _Access(scene.seed, lambda scene, seed: dataclasses.replace(scene, seed=int(seed)), whole)
@@ -178,13 +179,20 @@ def _moved(old: Entity | Target | Control, axis: int, value: float) -> Entity | 
             old, entity=entity, shape=Circle(np.array(entity.position[:2]), old.shape.radius)
         )
     if isinstance(old, Target):
-        shape = dataclasses.replace(old.shape, points=old.shape.points + shift[:2])  # type: ignore[union-attr]
-        return dataclasses.replace(old, entity=entity, shape=shape)
+        # Its position is its corners' mean, which is what a saved scene reads back.
+        points = _shifted(old.shape.points, shift[:2].round(4))  # type: ignore[union-attr]
+        entity = dataclasses.replace(entity, position=(*points.mean(axis=0).tolist(), entity.position[2]))
+        return dataclasses.replace(old, entity=entity, shape=Polygon(points))
     form = old.form
     if isinstance(form, VectorField):
-        form = dataclasses.replace(form, strokes=tuple(stroke + shift for stroke in form.strokes))
+        form = dataclasses.replace(form, strokes=tuple(_shifted(stroke, shift) for stroke in form.strokes))
     pose = dataclasses.replace(old.pose, position=np.array([entity.position]))
     return dataclasses.replace(old, entity=entity, pose=pose, form=form)
+
+
+def _shifted(points: Floats, shift: Floats) -> Floats:
+    """Round numbers stay round, as they are when read from Blender."""
+    return (points + shift).round(10) + 0.0
 
 
 def _of_emitter(scene: Scene, varied: Varied, emitter: Any) -> _Access:
@@ -207,7 +215,7 @@ def _of_emitter(scene: Scene, varied: Varied, emitter: Any) -> _Access:
 
 
 def _property(scene: Scene, varied: Varied) -> _Access:
-    owner, (name, _, part) = _named(scene, varied), varied.what.partition(".")
+    owner, (name, _, part) = owner_of(scene, varied), varied.what.partition(".")
     if varied.owner == "emitter":
         declared: Mapping[str, Property] = agent_properties(scene.brains, owner.brain)
     elif varied.owner == "brain":

@@ -1,18 +1,18 @@
 """The sand of the ring, and a tent for each knight."""
 
 import math
+from collections.abc import Iterable
 from itertools import pairwise
 
 import bpy
 
-from ..knight.liveries import LIVERIES, livery_materials
+from ..knight.liveries import livery_materials
 from ..materials import plain_material
 from ..mesh_builder import MeshBuilder
 from ..scene_files import Entry
 
 TENT = ((1.7, 0), (1.55, 1.75), (1.72, 1.7), (1.7, 1.95), (0.6, 2.75), (0.03, 3.5))
 STRIPES = 16
-TENTS_AT = ((-8.5, 6.5), (-3.2, 9.5), (3.2, 9.5), (8.5, 6.5))
 
 
 def add_sand(collection: bpy.types.Collection, ring: Entry) -> None:
@@ -21,9 +21,10 @@ def add_sand(collection: bpy.types.Collection, ring: Entry) -> None:
     builder.to_object("Sand", collection, {"sand": plain_material("Sand", "C2A878")})
 
 
-def add_tents(collection: bpy.types.Collection) -> None:
+def add_tents(collection: bpy.types.Collection, tents: Iterable[tuple[str, tuple[float, float]]]) -> None:
+    """Each is an army and a place."""
     angles = [math.tau * stripe / STRIPES for stripe in range(STRIPES)]
-    for army, (x, y) in zip(LIVERIES, TENTS_AT, strict=True):
+    for army, (x, y) in tents:
         builder = MeshBuilder()
         rings = [builder.ring((far * math.cos(a), far * math.sin(a), z) for a in angles) for far, z in TENT]
         for lower, upper in pairwise(rings):

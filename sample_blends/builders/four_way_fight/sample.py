@@ -14,6 +14,7 @@ from ..tracking import Framing, tracking_keys
 from .lists import add_sand, add_tents
 
 FRAMING = Framing(tilt=16, aim=1.2, margin=2.1, calm=72)
+TENTS_AT = ((-8.5, 6.5), (-3.2, 9.5), (3.2, 9.5), (8.5, 6.5))
 
 
 def build() -> None:
@@ -27,6 +28,6 @@ def build() -> None:
     dressing, ring = new_collection("Set"), entries_of("four_way_fight", "obstacle")["Ring"]
     build_clearing(dressing, 22, tracking_keys(FRAMING))
     add_sand(dressing, ring)
-    add_tents(dressing)
+    add_tents(dressing, zip(LIVERIES, TENTS_AT, strict=True))
     attach({"Ring": build_rail_fence(ring, dressing)})
     select_only(bpy.data.objects["Red"])

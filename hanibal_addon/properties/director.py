@@ -1,0 +1,205 @@
+"""What the Director is told: outcomes, which are objects, and the scene's list of what may vary."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+import json
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ...sim_core.director.results import Measured
+from ...sim_core.scene import limits
+from ...sim_core.scene.outcomes import Effort, Outcome
+from .. import refresh
+from .access import STILL, public_name, settings_of, with_role
+from .cues import Choosing, known_states
+from .fields import EDITED, Entry, brain_field, menu_of, object_field
+
+# The core calls each kind by its key in lower case.
+OUTCOME_KINDS = {
+    entry[0]: Entry(*entry)
+    for entry in [
+        ("SURVIVORS", "Survivors", "How many are in the shot, and not defeated", "HEART", 0),
+        ("IN_ZONE", "In Zone", "How many are in a zone", "CUBE", 1),
+        ("IN_STATE", "In State", "The share that is in a state, from 0 to 1", "NODETREE", 2),
+        ("REACHES", "Reaches", "Metres from the farthest of them to a place", "TRACKING", 3),
+        ("IN_FRAME", "In Camera", "How many show in a part of a camera's frame", "CAMERA_DATA", 4),
+        ("MEASURE", "Measure", "Any number in the brain language", "SCRIPT", 5),
+    ]
+}
+
+
+def _number(name: str, description: str, **more: Any) -> Any:
+    return FloatProperty(name=name, description=description, **more, **EDITED)
+
+
+class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
+    kind: EnumProperty(name="Kind", items=list(map(tuple, OUTCOME_KINDS.values())), **EDITED)
+    is_muted: BoolProperty(name="Mute", description="Neither measure it nor search for it", **EDITED)
+    when: EnumProperty(
+        name="When",
+        items=menu_of(
+            END="On the scene's last frame", FRAME="On one frame", RANGE="From one frame to another"
+        ),
+        **EDITED,
+    )
+    frame: IntProperty(name="Frame", default=1, **EDITED)
+    last: IntProperty(name="To", description="The last frame", default=250, **EDITED)
+    over: EnumProperty(
+        name="Over",
+        description="What must be as wanted",
+        items=[
+            ("EVERY", "Every Frame", "It must hold on each", 0),
+            ("ANY", "Any Frame", "It must hold on one at least", 1),
+            ("MEAN", "Mean", "Its mean over the frames", 2),
+            ("MIN", "Lowest", "Its lowest value", 3),
+            ("MAX", "Highest", "Its highest value", 4),
+            ("PEAK_FRAME", "Peak Frame", "The frame on which it is highest", 5),
+        ],
+        **EDITED,
+    )
+    wanted: EnumProperty(
+        name="Wanted",
+        items=menu_of(
+            BETWEEN="Any value between two",
+            VALUE="One value, give or take a tolerance",
+            AT_LEAST="This or more",
+            AT_MOST="This or less",
+            NOTHING="It is only measured",
+        ),
+        **EDITED,
+    )
+    least: _number("Min", "The least that meets it")
+    most: _number("Max", "The most that meets it")
+    value: _number("Value", "What it should come to")
+    tolerance: _number("Tolerance", "How far from the value it may be", min=0)
+    weight: _number(
+        "Weight", "How much a miss counts beside others. At 0 it is only measured", default=1, min=0, max=1e6
+    )
+
+    measure: StringProperty(
+        name="Measure",
+        description='The world works it out, as in: mean("agents", other.speed)',
+        update=refresh.on_update,
+    )
+    state: StringProperty(
+        name="State", description="A state, goal or behaviour", search=known_states, update=refresh.on_update
+    )
+    place: object_field("Place", "A target, or any other object. With none, where this outcome is")
+    camera: object_field("Camera", "With none, the scene's", types=("CAMERA",))
+    region: FloatVectorProperty(
+        name="Region",
+        description="A share of the frame, from its lower left corner",
+        size=4,
+        default=Outcome.region,
+        soft_min=0,
+        soft_max=1,
+        **EDITED,
+    )
+    aspect: _number("Aspect", "The frame's width over its height. At 0, the render's", min=0, max=1e4)
+
+    result: StringProperty(options={"HIDDEN"})  # of the last bake, as JSON
+
+
+class HanibalVaried(bpy.types.PropertyGroup):
+    """Its `name` is the setting's, or the one that the property had. See exchange/variables.py."""
+
+    owner: EnumProperty(items=menu_of(WORLD="", ENTITY="", BRAIN="", EMITTER="", CUE=""), **STILL)
+    owner_name: StringProperty()  # for when it is gone
+    object: PointerProperty(type=bpy.types.Object)
+    brain: brain_field()
+    tag: StringProperty()  # of its property's row or its marker, to which nothing can point
+    is_setting: BoolProperty(**STILL)
+    is_muted: BoolProperty(name="Mute", description="Keep it as it is for now", **EDITED)
+    low: _number("From", "The least that the Director may give it")
+    high: _number("To", "The most that the Director may give it", default=1)
+    step: _number("Step", "Its values are multiples of this. At 0, any round number", min=0, precision=3)
+
+
+class HanibalDirector(bpy.types.PropertyGroup):
+    varied: CollectionProperty(type=HanibalVaried)
+    active_varied: IntProperty(name="Active", **STILL)
+    simulations: IntProperty(
+        name="Simulations",
+        description="The most that a search runs",
+        default=Effort.simulations,
+        min=1,
+        max=limits.TAKES,
+        soft_max=1000,
+        **STILL,
+    )
+    seeds: IntProperty(
+        name="Seeds",
+        description="Every outcome must be met on so many seeds. With more, the result stands more edits",
+        default=Effort.seeds,
+        min=1,
+        max=limits.SEEDS,
+        **STILL,
+    )
+    seed: IntProperty(
+        name="Search Seed", description="Another gives another solution", default=Effort.seed, min=0, **STILL
+    )
+    use_workers: BoolProperty(name="Set Workers", description="Instead of one for each core", **STILL)
+    workers: IntProperty(
+        name="Workers",
+        description="Processes that simulate, each with a whole shot in memory. At 0, Blender does it itself",
+        default=2,
+        min=0,
+        max=limits.WORKERS,
+        **STILL,
+    )
+    takes: IntProperty(name="Takes", default=12, min=1, max=limits.TAKES, soft_max=100, **STILL)
+    takes_differ_in: EnumProperty(
+        name="Differ In",
+        items=menu_of(SEEDS="The scene's seed and those after it", SETTINGS="All that may vary"),
+        **STILL,
+    )
+
+
+def director_of(scene: Any) -> Any:
+    return settings_of(scene).director
+
+
+def outcomes_in(scene: Any) -> list[Any]:
+    """The objects that count."""
+    return [obj for obj in with_role(scene, "OUTCOME") if not settings_of(obj).outcome.is_muted]
+
+
+def span_of(outcome: Any, scene: Any) -> list[int]:
+    """Its first frame and its last."""
+    if outcome.when == "END":
+        return [scene.frame_end] * 2
+    return sorted((outcome.frame, outcome.last if outcome.when == "RANGE" else outcome.frame))
+
+
+def camera_of(outcome: Any, scene: Any) -> Any:
+    """Where markers switch the scene's, it is that of the outcome's first frame, whatever frame is shown."""
+    cuts = sorted((each for each in scene.timeline_markers if each.camera), key=lambda each: each.frame)
+    passed = [each for each in cuts if each.frame <= span_of(outcome, scene)[0]] or cuts[:1]
+    return outcome.camera or (passed[-1].camera if passed else scene.camera)
+
+
+def result_of(obj: Any) -> Measured | None:
+    stored = settings_of(obj).outcome.result
+    return Measured(public_name(obj), *json.loads(stored)) if stored else None
+
+
+def keep_results(scene: Any, results: tuple[Measured, ...]) -> None:
+    found = {each.name: json.dumps(each[1:]) for each in results}
+    for obj in with_role(scene, "OUTCOME"):
+        if obj.is_editable:
+            settings_of(obj).outcome.result = found.get(public_name(obj), "")
+
+
+CLASSES = (HanibalOutcome, HanibalVaried, HanibalDirector)

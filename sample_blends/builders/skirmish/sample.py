@@ -1,0 +1,30 @@
+"""Puts skirmish.blend together."""
+
+import bpy
+
+from hanibal.hanibal_addon import api
+
+from ..assembly import import_sample, keep_offstage, new_collection, select_only
+from ..clearing import build_clearing
+from ..four_way_fight.lists import add_tents
+from ..knight import build_knight, play_blows_once
+from ..meadow import CameraKey
+
+ARMIES = ("Red", "Blue")
+TENTS = (("Red", (-10.5, 6)), ("Red", (-6.5, 10)), ("Blue", (6.5, 10)), ("Blue", (10.5, 6)))
+# It stands still, since the Director changes where they go.
+CAMERA: CameraKey = (1, (0, -17, 7.5), (0, -0.5, 0.6))
+
+
+def build() -> None:
+    cast = new_collection("Characters")
+    knights = [build_knight(army, "Knight", cast) for army in ARMIES]
+    keep_offstage(cast)
+    import_sample("skirmish")
+    for knight in knights:
+        play_blows_once(knight)
+        api.add_look(knight, "presence", scale=(0, 1))
+    dressing = new_collection("Set")
+    build_clearing(dressing, 22, [CAMERA])
+    add_tents(dressing, TENTS)
+    select_only(bpy.data.objects["Alive at the end"])
