@@ -1,11 +1,12 @@
 """Three problems for the Director, ten runs each, beside random search. Exits with 1 on a miss."""
 
 import dataclasses
+import math
 import statistics
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import fans
 import numpy as np
@@ -89,8 +90,19 @@ def stadium() -> sim_core.Scene:
     return build_scene(document, fans.SCENES)
 
 
-def by_chance(scene: sim_core.Scene) -> int | None:
-    """The simulations that uniform draws from the same ranges need."""
+class Run(NamedTuple):
+    needed: int | None  # simulations, until every outcome was first met
+    change: float  # of its result, in shares of the ranges
+
+
+def by_search(scene: sim_core.Scene) -> Run:
+    directed, spans = sim_core.direct(scene), {str(each): np.ptp(each.range) for each in scene.varied}
+    shares = [(new - old) / spans[name] for name, (old, new) in directed.changes.items()]
+    return Run(directed.met_after, math.hypot(*shares))
+
+
+def by_chance(scene: sim_core.Scene) -> Run:
+    """Uniform draws from the same ranges."""
     chance = np.random.default_rng(scene.effort.seed)
     with Studio(scene) as studio:
         trials = Trials(studio)
@@ -98,36 +110,42 @@ def by_chance(scene: sim_core.Scene) -> int | None:
             draws = [tuple(dial.at(chance.random()) for dial in studio.dials) for _ in range(_BATCH)]
             for _ in trials.trying(draws if trials.tried else [trials.start]):
                 time.sleep(0.01)
-    return trials.first_success
+    return Run(trials.first_success, trials.best.change)
 
 
-def measure(problems: list[str]) -> list[Figure]:
-    figures = []
-    for name in problems:
-        scene, ours, random, seconds = globals()[name](), [], [], []
-        for run in range(1, RUNS + 1):
-            # Another crowd each time, and another run of the search.
-            own = dataclasses.replace(scene, seed=run, effort=Effort(BUDGET, seed=run))
-            started = time.perf_counter()
-            ours.append(sim_core.direct(own).met_after)
-            seconds.append(time.perf_counter() - started)
-            random.append(by_chance(own))
-            print(f"{name} {run}: {ours[-1]} against {random[-1]}, {seconds[-1]:.0f} s", file=sys.stderr)
-        detail = f"{_needed(ours)}, in {statistics.median(seconds):.0f} s (at most {max(seconds):.0f})"
-        met = sum(each is not None for each in ours)
-        figures.append(
-            Figure(
-                f"The {name}: runs met, of {RUNS}", met, f"{detail}. By chance: {_needed(random)}", least=9
-            )
+def measure(name: str) -> Figure:
+    scene, ours, random, seconds = PROBLEMS[name](), [], [], []
+    for run in range(1, RUNS + 1):
+        # Another crowd each time, and another run of the search.
+        own = dataclasses.replace(scene, seed=run, effort=Effort(BUDGET, seed=run))
+        started = time.perf_counter()
+        ours.append(by_search(own))
+        seconds.append(time.perf_counter() - started)
+        random.append(by_chance(own))
+        print(
+            f"{name} {run}: {ours[-1].needed} against {random[-1].needed}, {seconds[-1]:.0f} s",
+            file=sys.stderr,
         )
-        print(figures[-1], flush=True)
-    return figures
+    detail = f"{_summary(ours)}; {statistics.median(seconds):.0f} s. By chance: {_summary(random)}"
+    return Figure(f"The {name}: runs met, of {RUNS}", sum(bool(run.needed) for run in ours), detail, least=9)
 
 
-def _needed(runs: list[int | None]) -> str:
-    counts = sorted(each or BUDGET + 1 for each in runs)
-    return f"median {statistics.median(counts):g} simulations, most {counts[-1]}, {runs.count(None)} unmet"
+def _summary(runs: list[Run]) -> str:
+    counts, met = [run.needed or math.inf for run in runs], [run.change for run in runs if run.needed]
+    needed = f"{statistics.median(counts):g} simulations (at most {max(counts)})"
+    return f"{len(met)} met, medians of {needed} and a change of {statistics.median(met or [math.nan]):.2f}"
+
+
+PROBLEMS = {"skirmish": skirmish, "hall": hall, "stadium": stadium}
+
+
+def main(names: list[str]) -> int:
+    are_met = []
+    for name in names:
+        print(figure := measure(name), flush=True)
+        are_met.append(figure.is_met)
+    return not all(are_met)
 
 
 if __name__ == "__main__":
-    sys.exit(not all(figure.is_met for figure in measure(sys.argv[1:] or ["skirmish", "hall", "stadium"])))
+    sys.exit(main(sys.argv[1:] or list(PROBLEMS)))

@@ -8,11 +8,13 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import HanibalError
 from .dials import Dial
+from .guesses import guesses
 from .trials import Trial, Trials, Values
 
 # No batch's size depends on the number of workers, so that the result does not.
 _LEAST_POPULATION = 6
 _FIRST_SPREAD, _WIDE_SPREAD = 0.2, 0.35  # in shares of the ranges
+_REACHES = (0.1, 0.25, 0.5)  # of the guesses in each generation
 _PATIENCE = 5  # generations without a better one, after which it starts anew
 _LEAST_GAIN = 0.03  # of the miss, that counts as better
 _MOST_REPEATS = 40  # generations with nothing new: few steps can all have been tried
@@ -44,7 +46,8 @@ def _exploring(trials: Trials, dials: list[Dial], chance: np.random.Generator) -
         while stale < _PATIENCE and not optimiser.should_stop():
             if trials.best.is_met or trials.left <= 0 or repeats > _MOST_REPEATS:
                 return
-            points = [optimiser.ask() for _ in range(size)]
+            points = _guessed(trials, dials, numbers, chance)
+            points += [optimiser.ask() for _ in range(size - len(points))]
             candidates = [_values_at(point, dials, numbers, chance) for point in points]
             repeats = repeats + 1 if all(each in trials.tried for each in candidates) else 0
             tried = yield from trials.trying(candidates)
@@ -58,6 +61,22 @@ def _exploring(trials: Trials, dials: list[Dial], chance: np.random.Generator) -
             is_better = record is None or (*lead.rank[:2], lead.miss * (1 + _LEAST_GAIN)) < record.rank[:-1]
             record, stale = (lead, 0) if is_better else (record, stale + 1)
         mean = _next_start(trials.best, dials, numbers, chance)
+
+
+def _guessed(
+    trials: Trials, dials: list[Dial], numbers: list[int], chance: np.random.Generator
+) -> list[Floats]:
+    """They take the place of some of a generation. CMA-ES learns from ranks alone, and so more slowly."""
+
+    def place_of(trial: Trial) -> list[float]:
+        return [dials[place].share_of(trial.values[place]) for place in numbers]
+
+    sound = [trial for trial in trials.tried.values() if not trial.takes[0].error]
+    if not (numbers and sound):
+        return []
+    values = np.array([[each.value for each in trial.takes[0].outcomes] for trial in sound])
+    places, best = np.array(list(map(place_of, sound))), np.clip(place_of(trials.best), 0, 1)
+    return guesses(trials.outcomes, np.array(trials.sizes), places, values, best, _REACHES, chance)
 
 
 def _values_at(point: Floats, dials: list[Dial], numbers: list[int], chance: np.random.Generator) -> Values:

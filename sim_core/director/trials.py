@@ -31,10 +31,11 @@ class Trial:
 class Trials:
     def __init__(self, studio: Studio) -> None:
         self._studio, self._effort = studio, studio.scene.effort
+        self.outcomes = studio.scene.outcomes
         self.start: Values = tuple(float(dial.start) for dial in studio.dials)
         self.tried: dict[Values, Trial] = {}
         self.first_success: int | None = None  # after so many simulations
-        self._sizes: list[float] = []
+        self.sizes: list[float] = []
 
     @property
     def best(self) -> Trial:
@@ -81,12 +82,11 @@ class Trials:
         """Each is counted in its outcome's size, so that weights mean the same for metres and heads."""
         if take.error:
             return math.inf
-        outcomes = self._studio.scene.outcomes
-        pairs = list(zip(outcomes, take.outcomes, strict=True))
-        self._sizes = self._sizes or [_size_of(outcome, found.miss) for outcome, found in pairs]
+        pairs = list(zip(self.outcomes, take.outcomes, strict=True))
+        self.sizes = self.sizes or [_size_of(outcome, found.miss) for outcome, found in pairs]
         return sum(
             outcome.weight * found.miss / size
-            for (outcome, found), size in zip(pairs, self._sizes, strict=True)
+            for (outcome, found), size in zip(pairs, self.sizes, strict=True)
         )
 
 
