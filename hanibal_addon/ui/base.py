@@ -116,7 +116,11 @@ class NodePanel(EditorPanel):
 
 def is_live(context: Any) -> bool:
     """The sidebar answers meanwhile, for the sake of its sliders."""
-    return bool(context.window) and "HANIBAL_OT_live" in context.window.modal_operators
+    return is_running(context, "live")
+
+
+def is_running(context: Any, operator: str) -> bool:
+    return bool(context.window) and f"HANIBAL_OT_{operator}" in context.window.modal_operators
 
 
 def select_only(context: Any, obj: bpy.types.Object) -> None:

@@ -49,6 +49,7 @@ class HANIBAL_OT_contact_sheet(BrainAction):
         forget_previews()
         _previews.append(bpy.utils.previews.new())
         self._run = run_of(context.scene, "takes")
+        self._run.applied = None  # It may have been undone since.
         takes, scale = self._run.takes, context.preferences.system.ui_scale
         self._view, lines = view_of(takes), max(len(_lines_of(take)) for take in takes)
         self._columns = max(

@@ -12,7 +12,7 @@ from ...sim_core.director.runs import Directed
 from ...sim_core.director.take import Take
 from ...sim_core.errors import HanibalError
 from ..api_director import workers_for
-from ..bake.directing import Run, apply_take, direct_steps, run_of, takes_steps
+from ..bake.directing import apply_take, direct_steps, latest, run_of, takes_steps
 from ..properties.access import settings_of, with_role
 from ..properties.director import director_of, outcomes_in
 from .areas import is_over_controls, redraw_sidebars
@@ -46,13 +46,11 @@ class _DirectorJob(Job):
 
     def passes_on(self, context: Any, event: Any) -> bool:
         """Once the scene has been read, no click can disturb it."""
+        is_read = bool(status.progress and status.progress.is_waiting) or any(
+            run.is_running for run in latest.values()
+        )
         is_click = event.type == "LEFTMOUSE" and is_over_controls(context, event)
-        return super().passes_on(context, event) or (is_click and running(context.scene) is not None)
-
-
-def running(scene: Any) -> Run | None:
-    runs = (run_of(scene, kind) for kind in ("search", "takes"))
-    return next((run for run in runs if run and run.is_running), None)
+        return super().passes_on(context, event) or (is_click and is_read)
 
 
 class HANIBAL_OT_direct(_DirectorJob):

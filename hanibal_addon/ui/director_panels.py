@@ -12,9 +12,9 @@ from ..exchange.variables import label_of_entry, variable_of
 from ..properties.access import settings_of, with_role
 from ..properties.director import OUTCOME_KINDS, director_of, result_of
 from ..widgets import draw_paragraph, list_button
-from .base import SidebarPanel, draw_problems
+from .base import SidebarPanel, draw_problems, is_running
 from .cue_panels import draw_mute
-from .director_operators import running, why_no_search
+from .director_operators import why_no_search
 from .jobs import status
 from .outcome_operators import ICONS, title_of
 from .outcome_widgets import icon_of, value_text
@@ -62,7 +62,7 @@ class HANIBAL_PT_director(SidebarPanel):
         layout.separator(type="LINE")
         draw_problems(layout, context, [each for each in findings.problems if each.part.startswith(_OURS)])
         run = run_of(scene, "search")
-        if run and run.is_running:
+        if is_running(context, "direct"):
             _draw_progress(layout)
         else:
             button = layout.row()
@@ -132,7 +132,7 @@ def _draw_result(layout: Any, context: Any, run: Run) -> None:
         draw_paragraph(box, context, change, "FORWARD" if changes else "BLANK1")
     for line in lines[2 + len(best.outcomes) * is_plain :]:
         draw_paragraph(box, context, line, "INFO")
-    if not run.is_running:
+    if not status.job:
         text = "Apply Best So Far" if not directed else "Apply" if directed.is_met else "Apply Nearest"
         box.operator("hanibal.apply", text=text, icon="IMPORT")
     if run.note:
@@ -168,7 +168,7 @@ class HANIBAL_PT_takes(_SubPanel):
         layout, director, run = self.form(), director_of(context.scene), run_of(context.scene, "takes")
         layout.prop(director, "takes")
         layout.prop(director, "takes_differ_in")
-        if run and run is running(context.scene):
+        if is_running(context, "takes"):
             _draw_progress(layout)
             return
         buttons = layout.column(align=True)

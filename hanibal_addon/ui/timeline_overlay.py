@@ -7,10 +7,10 @@ import numpy as np
 
 from ..properties.access import settings_of
 from ..properties.director import outcomes_in, result_of, span_of
-from .canvas import Colour, draw_text, fill_box, ui_scale, view_of, zoom_of
+from .canvas import Colour, draw_text, fill_box, ui_scale, view_of, width_of_text, zoom_of
 
 _OPEN, _MET, _MISSED = (1.0, 0.8, 0.3, 0.9), (0.35, 0.9, 0.4, 0.9), (1.0, 0.4, 0.35, 0.9)
-_TOP, _ROW, _TEXT, _MARK = 27, 14, 11, 3  # pixels
+_TOP, _ROW, _TEXT, _MARK = 24, 13, 11, 3  # pixels
 
 _handlers: list[Any] = []
 
@@ -37,6 +37,7 @@ def _draw() -> None:
     low, high = view_of(region)
     across, up = ((high - low) / np.array([region.width, region.height]) * ui_scale()).tolist()  # of a pixel
     rows = max(int((region.height / ui_scale() - _TOP) // _ROW), 1)
+    names: list[tuple[int, float, float]] = []  # A low Timeline has no room for all of them.
     for number, obj in enumerate(outcomes_in(scene)):
         first, last = (frame / ui_scale() for frame in span_of(settings_of(obj).outcome, scene))
         top, colour = high[1] - (_TOP + number % rows * _ROW) * up, colour_of(obj)
@@ -44,5 +45,10 @@ def _draw() -> None:
         fill_box(left, top, last + _MARK * across, bottom, colour)
         # Its name goes to the side that has more room.
         is_before = first - low[0] > high[0] - last
-        place = left - 4 * across if is_before else last + (_MARK + 4) * across
-        draw_text(obj.name, (place, bottom + up), colour, _TEXT * ui_scale() / zoom_of(region), is_before)
+        width = width_of_text(obj.name, _TEXT) * across
+        start = left - 4 * across - width if is_before else last + (_MARK + 4) * across
+        if not any(
+            row == number % rows and start < end and begin < start + width for row, begin, end in names
+        ):
+            names.append((number % rows, start, start + width))
+            draw_text(obj.name, (start, bottom), colour, _TEXT * ui_scale() / zoom_of(region))

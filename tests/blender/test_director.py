@@ -111,8 +111,7 @@ def test_all_that_is_offered_is_written_exactly(scene, tmp_path, unit):
     assert problems() == []
     bpy.context.view_layer.update()
     for variable in list(variables_in(scene)):
-        if not (variable.is_position and variable.what == "z"):
-            mark(scene, variable)
+        mark(scene, variable)
     assert len(scene.hanibal.director.varied) > 50
     assert problems() == []
 

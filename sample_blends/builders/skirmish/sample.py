@@ -11,9 +11,9 @@ from ..knight import build_knight, play_blows_once
 from ..meadow import CameraKey
 
 ARMIES = ("Red", "Blue")
-TENTS = (("Red", (-10.5, 6)), ("Red", (-6.5, 10)), ("Blue", (6.5, 10)), ("Blue", (10.5, 6)))
+TENTS = (("Red", (-4.5, 9)), ("Red", (0, 11)), ("Blue", (10.5, 3)), ("Blue", (10, -2)))
 # It stands still, since the Director changes where they go.
-CAMERA: CameraKey = (1, (0, -17, 7.5), (0, -0.5, 0.6))
+CAMERA: CameraKey = (1, (-10, -10, 6), (0, -0.5, 0.7))
 
 
 def build() -> None:
