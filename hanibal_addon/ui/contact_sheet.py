@@ -84,7 +84,7 @@ class HANIBAL_OT_contact_sheet(BrainAction):
             if take.error:
                 draw_paragraph(cell, context, f"Failed: {take.error}"[:140], "ERROR", _CELL - 50)
 
-    def _icon_of(self, number: int, take: Take) -> int:
+    def _icon_of(self: Any, number: int, take: Take) -> int:
         previews, name = _previews[0], str(number)
         if name not in previews:
             preview = previews.new(name)

@@ -48,6 +48,16 @@ assert len(api.agents()) == 27
 assert sorted(profile.rglob("*.nbc")) == compiled
 assert not any(progress.is_waiting for progress in api.bake_in_steps())
 
+# The Director's children find the wheels and the compiled kernels.
+bpy.context.scene.frame_end = 3
+api.set_world({"a": 1, "b": 1})
+api.add_outcome(measure="a + b", min=6)
+api.vary(None, "a", (0, 5))
+api.vary(None, "b", (0, 5))
+assert api.direct(workers=1, simulations=40).is_met
+assert Path(sys.modules["cmaes"].__file__).is_relative_to(profile)
+assert list(profile.rglob("*.takes"))
+
 assert Path(sys.modules["numba"].__file__).is_relative_to(profile)
 assert not any(path.is_relative_to(Path(api.__file__).parents[1]) for path in compiled)
 addon_utils._extensions_warnings_get._is_first = True
