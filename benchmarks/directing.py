@@ -69,7 +69,7 @@ def stadium() -> sim_core.Scene:
     ]
     world = fans.document()["world"]
     world["properties"]["roar"] = 0.3
-    document = fans.document() | {
+    document: dict[str, Any] = fans.document() | {
         "frames": 168,
         "preroll": 0,
         "world": world,

@@ -21,7 +21,6 @@ from ..scene.values import BODY_LIMITS, Normal, Property, Range, Type
 
 _AXES = ("x", "y", "z")
 _STEPS = 500  # at least so many round numbers in a range, and at most ten times that
-_POSITION_STEP = 1 / 64  # metres: Blender's 32 bits hold its multiples exactly
 _WHOLE = ("seed", "count", "start_frame", "frame")
 _ANY = Range(-limits.NUMBER, limits.NUMBER)
 _FRAMES = Range(-limits.FRAME_NUMBER, limits.FRAME_NUMBER)
@@ -99,8 +98,7 @@ def _dial(scene: Scene, varied: Varied) -> Dial:
     if varied.is_setting and varied.what in _WHOLE:
         step = max(round(step), 1)
     elif not step:
-        is_place = varied.is_setting and varied.what in _AXES and high - low >= 1
-        step = _POSITION_STEP if is_place else 10.0 ** math.floor(math.log10((high - low) / _STEPS))
+        step = 10.0 ** math.floor(math.log10((high - low) / _STEPS))
     if math.ceil(low / step - 1e-9) > math.floor(high / step + 1e-9):
         _fail(varied, f"its range holds no multiple of {step:g}. Widen it.")
     return Dial(varied, start, step, write)
