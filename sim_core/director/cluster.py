@@ -1,8 +1,11 @@
 """Takes on a Dask cluster. Only the command line and scripts use it."""
 
+import logging
 import time
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..errors import HanibalError
@@ -11,6 +14,7 @@ from .take import Order, Take, read_take, shot_in_full
 
 PATIENCE = 10.0  # seconds for the scheduler to answer
 WORKERLESS = 60.0  # seconds for which it waits on a cluster that has no workers
+_KEPT = "The finished takes are kept."
 
 
 def _shoot(scene_text: str, order: Order, build: str) -> dict[str, Any] | str:
@@ -45,35 +49,47 @@ class Cluster:
         self._scene = self._client.submit("".join, [scene_text], key=f"scene-{uuid.uuid4().hex}")
 
     def submit(self, order: Order) -> None:
-        self._running[order] = self._client.submit(
-            _shoot, self._scene, tuple(order), build_digest(), pure=False
-        )
+        with self._watching():
+            task = _shoot, self._scene, tuple(order), build_digest()
+            self._running[order] = self._client.submit(*task, pure=False)
 
     def collect(self) -> list[tuple[Order, Take | str]]:
         ended: list[tuple[Order, Take | str]] = []
-        for order, future in list(self._running.items()):
-            if future.status == "finished":
-                # Its worker may have died since, and then it is run again.
-                with suppress(TimeoutError):
-                    result = future.result(timeout=PATIENCE)
-                    ended.append((order, result if isinstance(result, str) else read_take(result)))
-            elif future.status == "error":
-                ended.append((order, f"It failed on the cluster: {future.exception()!r}"))
+        with self._watching():
+            for order, future in self._running.items():
+                if future.status == "error":
+                    ended.append((order, f"It failed on the cluster: {future.exception()!r}"))
+                elif future.done():
+                    # Its worker may have died since, and then it is run again.
+                    with suppress(TimeoutError):
+                        result = future.result(timeout=PATIENCE)
+                        ended.append((order, result if isinstance(result, str) else read_take(result)))
+            if not ended:
+                self._check_workers()
         for order, _ in ended:
             del self._running[order]
-        if not ended:
-            self._check_health()
         return ended
 
-    def _check_health(self) -> None:
-        kept = "The finished takes are kept."
-        if self._client.status != "running" or any(each.cancelled() for each in self._running.values()):
-            raise HanibalError(f'The Dask scheduler at "{self._address}" has gone. Start it again. {kept}')
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        gone = HanibalError(f'The Dask scheduler at "{self._address}" has gone. Start it again. {_KEPT}')
+        if self._client.status != "running":
+            raise gone
+        try:
+            yield
+        except (OSError, CancelledError):
+            raise gone from None
+
+    def _check_workers(self) -> None:
         if (waited := time.monotonic() - self._last_seen) > 1 and self._client.nthreads():
             self._last_seen = time.monotonic()
         elif waited > WORKERLESS:
-            raise HanibalError(f'The Dask cluster at "{self._address}" has no workers. Start one. {kept}')
+            raise HanibalError(f'The Dask cluster at "{self._address}" has no workers. Start one. {_KEPT}')
 
     def close(self) -> None:
+        # A client that is trying to reconnect logs a traceback as it closes.
+        log = logging.getLogger("distributed.client")
+        was_disabled, log.disabled = log.disabled, True
         with suppress(OSError, TimeoutError):
             self._client.close(timeout=PATIENCE)
+        log.disabled = was_disabled
