@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from kitchens import experiments, plots
-from kitchens.experiments import BAND, DANGERS, INHABITANTS, Lives, Session
+from kitchens.experiments import BAND, DANGERS, INHABITANTS, Lives, Study
 from report import Figure
 
 from hanibal.sim_core.arrays import Floats
@@ -25,29 +25,29 @@ def main() -> int:
     parser.add_argument("--seeds", type=int, choices=range(1, 101), default=3, metavar="N")
     seeds = range(1, parser.parse_args().seeds + 1)
     with ProcessPoolExecutor(max_workers=3) as pool:
-        sessions = list(pool.map(experiments.session, seeds))
+        studies = list(pool.map(experiments.study, seeds))
     costs = experiments.loop_costs(1)
-    behaviours = _mean_shares([each.usual for each in sessions])
+    behaviours = _mean_shares([each.usual for each in studies])
     types = dict.fromkeys(("normal", "opportune", "simultaneous"), 0.0)
     for name, share in behaviours.items():
         types[experiments.type_of(name)] += share
     plots.draw_cost(costs, IMAGES / "kitchen-cost.png")
     plots.draw_shares(behaviours, types, IMAGES / "kitchen-behaviours.png")
-    plots.draw_ambience(sessions, IMAGES / "kitchen-ambience.png")
-    plots.draw_energy(sessions, IMAGES / "kitchen-energy.png")
-    plots.draw_dangers(sessions, IMAGES / "kitchen-dangers.png")
+    plots.draw_ambience(studies, IMAGES / "kitchen-ambience.png")
+    plots.draw_energy(studies, IMAGES / "kitchen-energy.png")
+    plots.draw_dangers(studies, IMAGES / "kitchen-dangers.png")
     figures = [
         *_cost(costs),
         *_shares(behaviours, types),
-        *_ambience(sessions),
-        *_energy(sessions),
-        *_dangers(sessions),
+        *_ambience(studies),
+        *_energy(studies),
+        *_dangers(studies),
     ]
     print(*figures, sep="\n")
-    print("Not checked: the paper's session was led by escape, eat and look_for_ambience. Here:")
+    print("Not checked: the paper's study was led by escape, eat and look_for_ambience. Here:")
     for count in DANGERS:
         print(
-            f"    {count} dangers: {_listed(_mean_shares([each.endangered[count] for each in sessions]), 4)}"
+            f"    {count} dangers: {_listed(_mean_shares([each.endangered[count] for each in studies]), 4)}"
         )
     return int(not all(figure.is_met for figure in figures))
 
@@ -68,26 +68,26 @@ def _shares(behaviours: Mapping[str, float], types: Mapping[str, float]) -> Iter
     yield Figure("11. % of the time in normal behaviours", 100 * types["normal"], _listed(types), least=50)
 
 
-def _ambience(sessions: Sequence[Session]) -> Iterator[Figure]:
-    usual = np.concatenate([each.usual.pleasant_shares() for each in sessions])
-    control = np.concatenate([each.indifferent.pleasant_shares() for each in sessions])
+def _ambience(studies: Sequence[Study]) -> Iterator[Figure]:
+    usual = np.concatenate([each.usual.pleasant_shares() for each in studies])
+    control = np.concatenate([each.indifferent.pleasant_shares() for each in studies])
     detail = f"the worst off of {len(usual)} cockroaches"
     yield Figure("12. % of a life in a pleasant ambience", 100 * usual.min(), detail, least=50)
     detail = f"{usual.mean():.0%} on average, and {control.mean():.0%} for those that never look for it"
     yield Figure("12. Times the control's share", usual.mean() / control.mean(), detail, least=1.5)
 
 
-def _energy(sessions: Sequence[Session]) -> Iterator[Figure]:
-    energy = np.concatenate([each.usual.energy[each.usual.is_alive] for each in sessions])
-    meals = np.concatenate([each.usual.times_begun("eat") for each in sessions])
+def _energy(studies: Sequence[Study]) -> Iterator[Figure]:
+    energy = np.concatenate([each.usual.energy[each.usual.is_alive] for each in studies])
+    meals = np.concatenate([each.usual.times_begun("eat") for each in studies])
     low, high = np.percentile(energy, (5, 95))
     detail = f"from {low:.0f} to {high:.0f} for nine tenths of the time"
     yield Figure("13. Lowest energy of any cockroach", energy.min(), detail, least=BAND[0])
     yield Figure("13. Highest energy", energy.max(), f"{meals.mean():.1f} meals in a life", most=BAND[1])
 
 
-def _dangers(sessions: Sequence[Session]) -> Iterator[Figure]:
-    minutes, escapes = (values.mean(axis=0) for values in experiments.by_dangers(sessions))
+def _dangers(studies: Sequence[Study]) -> Iterator[Figure]:
+    minutes, escapes = (values.mean(axis=0) for values in experiments.by_dangers(studies))
     for name, values, sign in (("life expectancy falls", minutes, -1), ("escapes rise", escapes, 1)):
         detail = ", ".join(f"{value:.2f} with {count}" for count, value in zip(DANGERS, values, strict=True))
         steps = float((sign * np.diff(values) > 0).sum())

@@ -58,13 +58,13 @@ class Lives(NamedTuple):
         return np.asarray((is_running[1:] & ~is_running[:-1]).sum(axis=0) + is_running[0])
 
 
-class Session(NamedTuple):
+class Study(NamedTuple):
     usual: Lives
     indifferent: Lives  # they never look for a better ambience
     endangered: dict[int, Lives]
 
 
-def session(seed: int) -> Session:
+def study(seed: int) -> Study:
     kitchens = [Kitchen(_COHORT), Kitchen(_COHORT | {"fussiness": 0})]
     kitchens += [Kitchen(_COHORT, dangers=count) for count in DANGERS for _ in range(_LAYOUTS)]
     record = ["is_alive", "is_feeling", "energy", *PLEASANT]
@@ -73,7 +73,7 @@ def session(seed: int) -> Session:
         count: lives_in(recording, [number for number, each in enumerate(kitchens) if each.dangers == count])
         for count in DANGERS
     }
-    return Session(lives_in(recording, [0]), lives_in(recording, [1]), endangered)
+    return Study(lives_in(recording, [0]), lives_in(recording, [1]), endangered)
 
 
 def lives_in(recording: Recording, kitchens: Sequence[int]) -> Lives:
@@ -100,12 +100,10 @@ def type_of(behaviour: str) -> str:
     )
 
 
-def by_dangers(sessions: Sequence[Session]) -> tuple[Floats, Floats]:
+def by_dangers(studies: Sequence[Study]) -> tuple[Floats, Floats]:
     """A mean life's minutes and its escapes, each as seeds x numbers of dangers."""
-    minutes = [[lives.minutes().mean() for lives in each.endangered.values()] for each in sessions]
-    escapes = [
-        [lives.times_begun("escape").mean() for lives in each.endangered.values()] for each in sessions
-    ]
+    minutes = [[lives.minutes().mean() for lives in each.endangered.values()] for each in studies]
+    escapes = [[lives.times_begun("escape").mean() for lives in each.endangered.values()] for each in studies]
     return np.array(minutes), np.array(escapes)
 
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from hanibal.sim_core.arrays import Floats
 
-from .experiments import BAND, DANGERS, INHABITANTS, Lives, Session, by_dangers, fitted, type_of
+from .experiments import BAND, DANGERS, INHABITANTS, Lives, Study, by_dangers, fitted, type_of
 
 _COLOURS = {"normal": "tab:blue", "opportune": "tab:orange", "simultaneous": "tab:green"}
 
@@ -40,11 +40,11 @@ def draw_shares(behaviours: Mapping[str, float], types: Mapping[str, float], pat
     figure.savefig(path, dpi=80)
 
 
-def draw_ambience(sessions: Sequence[Session], path: Path) -> None:
+def draw_ambience(studies: Sequence[Study], path: Path) -> None:
     figure, (over_time, *floors) = _figure("Figure 12. Staying in a pleasant ambience", 3)
     groups = {
-        "As shipped": [each.usual for each in sessions],
-        "Never looking for it": [each.indifferent for each in sessions],
+        "As shipped": [each.usual for each in studies],
+        "Never looking for it": [each.indifferent for each in studies],
     }
     for floor, (name, group) in zip(floors, groups.items(), strict=True):
         living = sum(lives.is_alive.sum(axis=1) for lives in group)
@@ -64,21 +64,21 @@ def draw_ambience(sessions: Sequence[Session], path: Path) -> None:
     figure.savefig(path, dpi=80)
 
 
-def draw_energy(sessions: Sequence[Session], path: Path) -> None:
+def draw_energy(studies: Sequence[Study], path: Path) -> None:
     figure, (axes,) = _figure("Figure 13. The energy of one cockroach, and of all the others", 1)
     axes.axhspan(*BAND, color="0.94")
-    energy = np.hstack([np.where(each.usual.is_alive, each.usual.energy, np.nan) for each in sessions])
-    seconds = _seconds(sessions[0].usual)
+    energy = np.hstack([np.where(each.usual.is_alive, each.usual.energy, np.nan) for each in studies])
+    seconds = _seconds(studies[0].usual)
     axes.plot(seconds, energy[:, 1:], color="0.7", linewidth=0.4)
     axes.plot(seconds, energy[:, 0], color="tab:red", linewidth=2)
     axes.set(xlabel="Seconds", ylabel="Energy", ylim=(0, 100))
     figure.savefig(path, dpi=80)
 
 
-def draw_dangers(sessions: Sequence[Session], path: Path) -> None:
+def draw_dangers(studies: Sequence[Study], path: Path) -> None:
     figure, columns = _figure("Figure 14. Life expectancy and escapes, by the number of dangers", 2)
     labels = ("Minutes of adult life", "Escapes in a life")
-    for axes, values, label in zip(columns, by_dangers(sessions), labels, strict=True):
+    for axes, values, label in zip(columns, by_dangers(studies), labels, strict=True):
         axes.plot(DANGERS, values.mean(axis=0), "o-", label="Mean")
         axes.plot(np.tile(DANGERS, len(values)), values.ravel(), "x", color="0.5", label="Each seed")
         axes.set(xlabel="Dangers", ylabel=label, xticks=DANGERS, ylim=(0, None))
