@@ -41,8 +41,11 @@ def by_weight(keys: Keys, weights: Iterable[float], *site: str | int) -> Ints:
 
 def noise(keys: Keys, points: Floats) -> Floats:
     """Value noise: a random height at each whole-numbered corner, eased between."""
-    cells, within = np.divmod(points.clip(-_FARTHEST_CELL, _FARTHEST_CELL), 1.0)
-    eased, total = within**3 * (within * (6 * within - 15) + 10), np.zeros(len(points))
+    points = points.clip(-_FARTHEST_CELL, _FARTHEST_CELL)
+    if len(points) and (points == points[0]).all():  # such as the time
+        points = points[:1]
+    cells, within = np.divmod(points, 1.0)
+    eased, total = within**3 * (within * (6 * within - 15) + 10), np.zeros(len(keys))
     for corner in itertools.product((0, 1), repeat=points.shape[1]):
         hashed, weight = keys, np.ones(len(points))
         for axis, side in enumerate(corner):
@@ -54,6 +57,9 @@ def noise(keys: Keys, points: Floats) -> Floats:
 
 def _mix(bits: Keys) -> Keys:
     """SplitMix64's finaliser."""
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+    bits = bits ^ (bits >> np.uint64(30))
+    bits *= np.uint64(0xBF58476D1CE4E5B9)
+    bits ^= bits >> np.uint64(27)
+    bits *= np.uint64(0x94D049BB133111EB)
+    bits ^= bits >> np.uint64(31)
+    return bits

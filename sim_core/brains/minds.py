@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Bools, Ints, every_row
+from ..arrays import Bools, Ints, every_row, take_rows
 from ..language.call import Call
 from ..minds.mind import Mind
 from ..minds.strikes import Strike, settle
@@ -33,6 +33,7 @@ class Minds:
         self._first = np.array(
             [firsts.setdefault((each.root, each.caller), n) for n, each in enumerate(stacks)]
         )
+        self._state = np.arange(len(stacks)) - self._first
         self._is_fixed = np.array([each.state.is_task or each.state.stop for each in stacks])
         can_fall = np.array([*(mind.can_fall for mind in self._minds), False])
         self._can_fall = can_fall[self._mind[level]].any(axis=0)
@@ -79,20 +80,17 @@ class Minds:
         """With who of them may change state. Each level is looked at once the one above has had its turn."""
         world, agents = self._world, self._world.agents
         for depth, level in enumerate(self._level):
-            stacks = level[agents.state]
-            minds = self._mind[stacks]
+            stacks = level.take(agents.state)
+            minds = self._mind.take(stacks)
             if world.is_locked.any():
                 minds[~world.are_free()] = NONE
             for index, rows in groups_of(minds):
-                rows = every_row(len(rows)) if len(rows) == len(agents) else rows
-                own = stacks[rows]
-                is_free = ~self._is_fixed[own]
+                rows, own = (
+                    (every_row(len(rows)), stacks) if len(rows) == len(agents) else (rows, stacks[rows])
+                )
+                is_free = ~self._is_fixed.take(own)
                 if is_held is not None and not depth:
                     is_free &= ~is_held[rows]
-                has_returned = self._stops_at[agents.state[rows]] == depth + 1
-                call = Call(world, agents, rows, depth)
-                yield (
-                    self._minds[index],
-                    Turn(self._host, call, own - self._first[own], has_returned),
-                    is_free,
-                )
+                has_returned = self._stops_at.take(take_rows(agents.state, rows)) == depth + 1
+                turn = Turn(self._host, Call(world, agents, rows, depth), self._state.take(own), has_returned)
+                yield self._minds[index], turn, is_free

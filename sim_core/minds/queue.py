@@ -25,27 +25,27 @@ def width_of(entries: int) -> int:
 @jit.kernel()
 def tidy(mind: Floats, rows: Ints, head: int, is_there: Bools, tick: float) -> None:
     """Drops what expired before `tick`, what has no count left, and goals whose target has gone."""
-    for row in rows:
-        own, kept = mind[:, row], 0
-        for slot in range(int(own[head + LENGTH])):
+    for place in range(len(rows)):
+        row, kept = np.uint64(rows[place]), 0
+        for slot in range(int(mind[head + LENGTH, row])):
             entry = head + HEAD + slot * ENTRY
-            expired = max(tick - own[entry + EXPIRY], 0.0)
-            target = int(own[entry + TARGET])
-            if own[entry + COUNT] > expired and (
+            expired = max(tick - mind[entry + EXPIRY, row], 0.0)
+            target = int(mind[entry + TARGET, row])
+            if mind[entry + COUNT, row] > expired and (
                 target == NOBODY or is_there[min(target, len(is_there) - 1)]
             ):
-                own[entry + EXPIRY] += expired
-                own[entry + COUNT] -= expired
-                _move(own, entry, head + HEAD + kept * ENTRY)
+                mind[entry + EXPIRY, row] += expired
+                mind[entry + COUNT, row] -= expired
+                _move(mind, row, entry, head + HEAD + kept * ENTRY)
                 kept += 1
-        own[head + LENGTH] = kept
+        mind[head + LENGTH, row] = kept
 
 
 @jit.helper
-def _move(own: Floats, source: int, destination: int) -> None:
+def _move(mind: Floats, row: np.uint64, source: int, destination: int) -> None:
     if source != destination:
         for field in range(ENTRY):
-            own[destination + field] = own[source + field]
+            mind[destination + field, row] = mind[source + field, row]
 
 
 @jit.kernel()
@@ -55,33 +55,37 @@ def add(
     """`goals` has a row each of targets, priorities, speeds and expiries. Gives whose queue was full."""
     was_full = np.zeros(len(rows), np.bool_)
     for place in range(len(rows)):
-        own = mind[:, rows[place]]
+        row = np.uint64(rows[place])
         target, priority, speed, expiry = goals[0, place], goals[1, place], goals[2, place], goals[3, place]
-        length, least, is_new = int(own[head + LENGTH]), head + HEAD, True
+        length, least, is_new = int(mind[head + LENGTH, row]), head + HEAD, True
         for entry in range(head + HEAD, head + HEAD + length * ENTRY, ENTRY):
-            if own[entry + PRIORITY] < own[least + PRIORITY]:
+            if mind[entry + PRIORITY, row] < mind[least + PRIORITY, row]:
                 least = entry
-            if is_new and own[entry + RULE] == rule and own[entry + TARGET] == target:
+            if is_new and mind[entry + RULE, row] == rule and mind[entry + TARGET, row] == target:
                 if not keeps_duplicates:
-                    own[entry + PRIORITY], own[entry + SPEED], is_new = priority, speed, False
+                    mind[entry + PRIORITY, row], mind[entry + SPEED, row], is_new = priority, speed, False
                 elif (
-                    own[entry + PRIORITY] == priority
-                    and own[entry + SPEED] == speed
-                    and own[entry + EXPIRY] + own[entry + COUNT] == expiry
+                    mind[entry + PRIORITY, row] == priority
+                    and mind[entry + SPEED, row] == speed
+                    and mind[entry + EXPIRY, row] + mind[entry + COUNT, row] == expiry
                 ):
-                    own[entry + COUNT] += 1
+                    mind[entry + COUNT, row] += 1
                     is_new = False
         if is_new and length == room:
-            was_full[place], is_new = True, priority >= own[least + PRIORITY]
+            was_full[place], is_new = True, priority >= mind[least + PRIORITY, row]
             if is_new:
                 length -= 1
                 for entry in range(least, head + HEAD + length * ENTRY, ENTRY):
-                    _move(own, entry + ENTRY, entry)
+                    _move(mind, row, entry + ENTRY, entry)
         if is_new:
             entry = head + HEAD + length * ENTRY
-            own[entry + RULE], own[entry + TARGET], own[entry + PRIORITY] = rule, target, priority
-            own[entry + SPEED], own[entry + EXPIRY], own[entry + COUNT] = speed, expiry, 1
-            own[head + LENGTH] = length + 1
+            mind[entry + RULE, row], mind[entry + TARGET, row], mind[entry + PRIORITY, row] = (
+                rule,
+                target,
+                priority,
+            )
+            mind[entry + SPEED, row], mind[entry + EXPIRY, row], mind[entry + COUNT, row] = speed, expiry, 1
+            mind[head + LENGTH, row] = length + 1
     return was_full
 
 
@@ -90,24 +94,24 @@ def pick(mind: Floats, rows: Ints, head: int, lots: Floats, takes_it_out: bool) 
     """Copies the top goal to the head. Gives a row of their rules, and one of whether the target is new."""
     picked = np.zeros((2, len(rows)))
     for place in range(len(rows)):
-        own = mind[:, rows[place]]
-        length, highest, ties = int(own[head + LENGTH]), -np.inf, 0
+        row = np.uint64(rows[place])
+        length, highest, ties = int(mind[head + LENGTH, row]), -np.inf, 0
         for slot in range(length):
-            priority = own[head + HEAD + slot * ENTRY + PRIORITY]
+            priority = mind[head + HEAD + slot * ENTRY + PRIORITY, row]
             ties = 1 if priority > highest else ties + (priority == highest)
             highest = max(highest, priority)
-        before = own[head + TARGET] if own[head + RULE] else float(NOBODY)
-        own[head + RULE], own[head + TARGET], own[head + RIVALS] = 0, NOBODY, ties - 1
+        before = mind[head + TARGET, row] if mind[head + RULE, row] else float(NOBODY)
+        mind[head + RULE, row], mind[head + TARGET, row], mind[head + RIVALS, row] = 0, NOBODY, ties - 1
         skipped = int(lots[place] * ties)
         for slot in range(length):
             entry = head + HEAD + slot * ENTRY
-            if own[entry + PRIORITY] == highest:
+            if mind[entry + PRIORITY, row] == highest:
                 if skipped == 0:
                     for field in range(SPEED + 1):
-                        own[head + field] = own[entry + field]
-                    own[head + SLOT] = slot
-                    own[entry + EXPIRY] += takes_it_out
-                    own[entry + COUNT] -= takes_it_out
+                        mind[head + field, row] = mind[entry + field, row]
+                    mind[head + SLOT, row] = slot
+                    mind[entry + EXPIRY, row] += takes_it_out
+                    mind[entry + COUNT, row] -= takes_it_out
                 skipped -= 1
-        picked[0, place], picked[1, place] = own[head + RULE], own[head + TARGET] != before
+        picked[0, place], picked[1, place] = mind[head + RULE, row], mind[head + TARGET, row] != before
     return picked

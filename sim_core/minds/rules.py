@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 
@@ -43,6 +43,9 @@ class CompiledRule:
         conditions = compiler.conditions(rule.when, None, f"{part}, when")
         # Looking for a target is the costly part, so whatever can be tested without one comes first.
         early = next((n for n, code in enumerate(rule.when) if _NAMES_TARGET.search(code)), len(conditions))
+        self._names_target = any(
+            map(_NAMES_TARGET.search, (*rule.when, rule.priority, rule.speed, rule.lifetime))
+        )
         self._early, self._late = conditions[:early], conditions[early:]
         self._target = (
             compiler.value(rule.target, None, f"{part}, target", Type.ENTITY) if rule.target else None
@@ -72,7 +75,7 @@ class CompiledRule:
             targets = take_rows(found, call.rows)
         if not call.count:
             return call, np.zeros((4, 0))
-        with aiming_at(call, targets):
+        with aiming_at(call, targets) if self._names_target else nullcontext():
             fires = all_hold(self._late, call)
             firing = those(call, fires)
             if not firing.count:

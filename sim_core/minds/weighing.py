@@ -84,18 +84,36 @@ def select(known: Knowledge, places: Places, facts: Facts, mind: Floats, factors
     verdicts = np.zeros((4, count), np.int64)
     for block in jit.prange((count + jit.BLOCK - 1) // jit.BLOCK):
         scratch, occurrences = np.empty((_COUNT + 1, behaviours)), np.empty(len(known.goals))
-        for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, count)):
-            own = mind[:, facts.rows[agent]]
-            running = _still_running(known, places, facts, agent, own)
-            _find_active(known, places, facts, agent, own, running, scratch)
-            _weigh(known, facts, agent, scratch, occurrences)
-            chosen = _choose(known, places, facts, agent, own, running, scratch[ACTIVATION])
-            _change(known, places, facts, agent, own, running, chosen, scratch[ACTIVATION], verdicts)
-            for each in range(behaviours):
-                beside[each, agent] = scratch[ACTIVATION, each] > 0 and known.is_compatible[each, chosen]
-                for factor in range(FACTORS if factors >= 0 else 0):
-                    own[factors + each * FACTORS + factor] = scratch[factor, each]
+        _select_block(known, places, facts, mind, factors, beside, block, scratch, occurrences, verdicts)
     return verdicts
+
+
+@jit.routine
+def _select_block(
+    known: Knowledge,
+    places: Places,
+    facts: Facts,
+    mind: Floats,
+    factors: int,
+    beside: Bools,
+    block: int,
+    scratch: Floats,
+    occurrences: Floats,
+    verdicts: Ints,
+) -> None:
+    """A routine counts no references to its views, which a kernel would for each agent."""
+    degrees = scratch[ACTIVATION]
+    for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(facts.rows))):
+        own = mind[:, facts.rows[agent]]
+        running = _still_running(known, places, facts, agent, own)
+        _find_active(known, places, facts, agent, own, running, scratch)
+        _weigh(known, facts, agent, scratch, occurrences)
+        chosen = _choose(known, places, facts, agent, own, running, degrees)
+        _change(known, places, facts, agent, own, running, chosen, degrees, verdicts)
+        for each in range(len(degrees)):
+            beside[each, agent] = degrees[each] > 0 and known.is_compatible[each, chosen]
+            for factor in range(FACTORS if factors >= 0 else 0):
+                own[factors + each * FACTORS + factor] = scratch[factor, each]
 
 
 @jit.helper

@@ -28,6 +28,9 @@ def register(registry: Registry) -> None:
         """Metres on the ground to its middle, or for one aloft in space; to a target's edge, and 0 inside.
         None is 1,000,000 km away."""
         world = call.world
+        if not world.agents.has_bodies and (world.targets.only(entities) == NONE).all():
+            places = world.everyone.position.take(world.everyone.slots(entities), axis=0)
+            return np.where(entities == NONE, _TO_NOBODY, lengths(ways_to_point(call, places)))
         if isinstance(call.cast, Agents):
             distances = world.target_distances(entities, call.rows)
         else:

@@ -64,6 +64,8 @@ class Nearby:
 
 def _widest_squares(radii: Floats) -> Floats:
     """The largest squared distance whose root is within each radius: sqrt(3) ** 2 is a little below 3."""
+    if len(radii) > 1 and (radii == radii[0]).all():
+        return np.broadcast_to(_widest_squares(radii[:1]), len(radii))
     squares = radii * radii
     above = np.nextafter(squares, np.inf)
     return np.where(radii < 0, -1.0, np.where(np.sqrt(above) <= radii, above, squares))
