@@ -103,7 +103,7 @@ class Machine:
         if world.is_locked.any():
             everyone = everyone[world.are_free()]
             stacks = stacks[everyone]
-        levels = [list(self._grouped(everyone, level[stacks])) for level in self._level]
+        levels = [list(self._grouped(everyone, level.take(stacks))) for level in self._level]
         for depth, groups in enumerate(levels):
             for step, rows in groups:
                 self._run(step.perform, rows, depth)
@@ -199,13 +199,13 @@ class Machine:
 
     def _grouped(self, rows: Ints, stacks: Ints) -> Iterator[tuple[Step, Ints]]:
         """By the state on top of each stack; rows whose stack is NONE are left out. Rows keep their order."""
-        steps = self._step[stacks] + 1
+        steps = self._step.take(stacks) + 1
         if len(steps) and steps[0] and (steps == steps[0]).all():
             yield self._program.steps[steps[0] - 1], rows
             return
         counts = np.bincount(steps)
         # NumPy sorts small integers in linear time.
-        rows = rows[np.argsort(steps.astype(np.min_scalar_type(len(counts))), kind="stable")]
+        rows = rows.take(np.argsort(steps.astype(np.min_scalar_type(len(counts))), kind="stable"))
         ends = np.cumsum(counts)
         for step in np.flatnonzero(counts).tolist():
             if step:

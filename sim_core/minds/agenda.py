@@ -97,7 +97,9 @@ class GoalChooser:
                     turn.host.note_overflow(those(firing, was_full), self._overflow)
         lots = call.from_site(self._site).random()
         rules, has_new_target = queue.pick(turn.mind, rows, self._head, lots, is_fleeting)
-        self._switch(turn, self._state_of_rule[rules.astype(int)], (has_new_target > 0) | turn.has_returned)
+        self._switch(
+            turn, self._state_of_rule.take(rules.astype(int)), (has_new_target > 0) | turn.has_returned
+        )
 
     def _purge(self, turn: Turn) -> None:
         world, rows = turn.call.world, plain(turn.call.rows, np.int64)
@@ -167,9 +169,9 @@ class GoalChooser:
         """After all have performed: which goals are achieved, and which have failed."""
         strikes = []
         is_executing = recalled(turn.call, self._head + queue.RULE) > 0
-        for state, places in groups_of(np.where(is_executing, turn.states, NONE)):
-            goal, call = self._goals[state], turn.call.where(places)
-            if not (goal.achieved or goal.failed or goal.action in (FIGHT, KILL)):
+        for state, goal in enumerate(self._goals):
+            has_end = goal.achieved or goal.failed or goal.action in (FIGHT, KILL)
+            if not has_end or not (call := those(turn.call, is_executing & (turn.states == state))).count:
                 continue
             if self._shares_target:
                 self._recall(call)

@@ -51,7 +51,7 @@ class CompiledRule:
             compiler.value(rule.target, None, f"{part}, target", Type.ENTITY) if rule.target else None
         )
         self._priority, self._speed, self._lifetime = (
-            compiler.value(getattr(rule, key), None, f"{part}, {key}")
+            compiler.amount(getattr(rule, key), None, f"{part}, {key}")
             for key in ("priority", "speed", "lifetime")
         )
         self.do, self.then = (
@@ -80,5 +80,8 @@ class CompiledRule:
             firing = those(call, fires)
             if not firing.count:
                 return firing, np.zeros((4, 0))
-            expiry = call.world.tick + np.floor(np.maximum(self._lifetime(firing), 0) * TICK_RATE + SLACK)
-            return firing, np.array([targets[fires], self._priority(firing), self._speed(firing), expiry])
+            goals = np.empty((4, firing.count))
+            goals[0] = targets if firing is call else targets[fires]
+            goals[1], goals[2] = self._priority(firing), self._speed(firing)
+            goals[3] = call.world.tick + np.floor(np.maximum(self._lifetime(firing), 0) * TICK_RATE + SLACK)
+            return firing, goals

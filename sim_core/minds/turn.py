@@ -66,6 +66,11 @@ class Compiler:
         found = self.tried(lambda source, scope: compile_value(source, scope, kind), code, state, part)
         return found.evaluate if found else lambda call: np.zeros(call.count)
 
+    def amount(self, code: str, state: str | None, part: str) -> Callable[[Call], Floats | float]:
+        """A constant is given as one number."""
+        found = self.tried(lambda source, scope: compile_value(source, scope, Type.NUMBER), code, state, part)
+        return found.operand if found else lambda call: 0.0
+
     def report(self, state: str | None, part: str, message: str, *, is_error: bool = True) -> None:
         self.problems.append(Problem(self.brain.name, state, message, part, is_error))
 

@@ -58,7 +58,7 @@ def _nearest_to(call: Call, group: str, point: Floats) -> Ints:
 
 def _nearest_within(call: Call, group: str, point: Floats, radius: Floats) -> Ints:
     slots = call.group(group).nearest(call.slots, point, radius)
-    return np.where(slots == NONE, NONE, call.world.everyone.entity[slots])
+    return np.where(slots == NONE, NONE, call.world.everyone.entity.take(slots))
 
 
 def _nearest_that(call: Call, group: str, radius: Floats, condition: ForOther) -> Ints:

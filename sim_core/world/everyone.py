@@ -45,7 +45,7 @@ class Everyone:
     def slots(self, entities: Ints) -> Ints:
         """NONE for nobody, and for an entity that is not in the shot."""
         table = self._slot_of_entity
-        return table[np.maximum(np.minimum(entities, len(table) - 1), NONE)]
+        return table.take(np.maximum(np.minimum(entities, len(table) - 1), NONE))
 
     def group(self, name: str) -> Nearby:
         return self._of_sorts(name, self.directory.groups[name])
@@ -56,7 +56,10 @@ class Everyone:
 
     def _of_sorts(self, name: Hashable, sorts: list[int]) -> Nearby:
         if name not in self._groups:
-            members = np.flatnonzero(self.directory.marked(sorts)[self.sort])
+            is_member = self.directory.marked(sorts)
+            # A fixture's slot is its sort, so a group of them needs no look at the agents.
+            has_agents = is_member[self.first_agent :].any()
+            members = np.flatnonzero(is_member.take(self.sort) if has_agents else is_member)
             positions, known = self.position.take(members, axis=0), self._known.get(name)
             self._known[name] = self._groups[name] = (
                 known if known and known.is_of(members, positions) else Nearby(members, positions)
