@@ -12,16 +12,15 @@ from .scene_files import FOLDER
 
 def cast_people() -> None:
     cast = new_collection("Characters")
-    build_human("Man", cast, "man").location = (-1, -25, 0)
-    build_human("Woman", cast, "woman").location = (1, -25, 0)
-    # Out of the shot; their copies are not.
-    cast.hide_render = True
+    build_human("Man", cast, "man")
+    build_human("Woman", cast, "woman")
+    keep_offstage(cast)
 
 
-def keep_offstage(cast: bpy.types.Collection) -> None:
+def keep_offstage(cast: bpy.types.Collection, y: float = -30, z: float = 0) -> None:
     """Lines the characters up out of the shot; their copies are not."""
     for x, character in enumerate(each for each in cast.objects if not each.parent):
-        character.location = (2 * x, -30, 0)
+        character.location = (2 * x, y, z)
     cast.hide_render = True
 
 

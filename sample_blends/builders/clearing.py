@@ -3,7 +3,8 @@
 import bpy
 from mathutils import Vector
 
-from .meadow import CameraKey, add_meadow, add_woods, lawn_materials, set_up_moving_shot
+from .meadow import add_meadow, add_woods, lawn_materials, set_up_moving_shot
+from .shot import CameraKey
 from .tracking import FOCAL_LENGTH
 
 TOWARDS_SUN = Vector((-0.5, -0.6, 0.62))

@@ -12,11 +12,10 @@ from .herd.land import add_mountains, grade_sky
 from .herd.palette import Materials, herd_materials
 from .materials import linear_color, node_tree_of
 from .mesh_builder import MeshBuilder, Span
-from .shot import Shot, set_up_shot
+from .shot import CameraKey, Shot, key_camera, set_up_shot
 
 HORIZON = 1000.0
 LAWN = ("5A8A38", "6B9A3C", "7FA644", "92B04E")
-CameraKey = tuple[int, tuple[float, float, float], tuple[float, float, float]]  # frame, position, target
 
 
 def lawn_materials() -> Materials:
@@ -69,16 +68,10 @@ def add_woods(
 def set_up_moving_shot(
     collection: bpy.types.Collection, keys: list[CameraKey], focal_length: float, towards_sun: Vector
 ) -> None:
-    set_up_shot(collection, Shot(Vector(keys[0][1]), Vector(keys[0][2]), focal_length, towards_sun, "FFE6C0"))
+    set_up_shot(collection, Shot(*keys[0][1:], focal_length, towards_sun, "FFE6C0"))
     scene: Any = bpy.context.scene
     grade_sky(scene.world, "8DB8EC")
-    camera = scene.camera
-    camera.data.clip_end = 2 * HORIZON
-    for frame, position, target in keys:
-        camera.location = position
-        camera.rotation_euler = (Vector(target) - Vector(position)).to_track_quat("-Z", "Y").to_euler()
-        for channel in ("location", "rotation_euler"):
-            camera.keyframe_insert(channel, frame=frame)
+    key_camera(keys, sees=2 * HORIZON)
 
 
 def _add_floor(

@@ -1,6 +1,7 @@
 """The camera, the daylight and the render settings."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import bpy
@@ -8,10 +9,13 @@ from mathutils import Vector
 
 from .materials import linear_color, node_tree_of
 
+Point = Vector | Sequence[float]
+CameraKey = tuple[int, Point, Point]  # frame, position, target
+
 
 class Shot(NamedTuple):
-    camera_position: Vector
-    camera_target: Vector
+    camera_position: Point
+    camera_target: Point
     focal_length: float  # mm
     towards_sun: Vector
     sun_color: str = "FFEBD0"
@@ -27,14 +31,31 @@ def set_up_shot(collection: bpy.types.Collection, shot: Shot) -> None:
     _set_render_settings(scene)
 
 
+def key_camera(keys: Sequence[CameraKey], sees: float) -> None:
+    """The scene's, which then `sees` so many metres far."""
+    context: Any = bpy.context
+    camera = context.scene.camera
+    camera.data.clip_end = sees
+    for frame, position, target in keys:
+        _aim(camera, position, target)
+        for channel in ("location", "rotation_euler"):
+            camera.keyframe_insert(channel, frame=frame)
+
+
 def _add_camera(collection: bpy.types.Collection, shot: Shot) -> bpy.types.Object:
     data = bpy.data.cameras.new("Camera")
     data.lens = shot.focal_length
     camera = bpy.data.objects.new("Camera", data)
-    camera.location = shot.camera_position
-    camera.rotation_euler = (shot.camera_target - shot.camera_position).to_track_quat("-Z", "Y").to_euler()
+    _aim(camera, shot.camera_position, shot.camera_target)
     collection.objects.link(camera)
     return camera
+
+
+def _aim(camera: Any, position: Point, target: Point) -> None:
+    """By the shortest turn from where it looks now."""
+    camera.location = position
+    turn = (Vector(target) - Vector(position)).to_track_quat("-Z", "Y")
+    camera.rotation_euler = turn.to_euler("XYZ", camera.rotation_euler)
 
 
 def _add_sun(collection: bpy.types.Collection, shot: Shot) -> None:

@@ -9,7 +9,7 @@ from mathutils import Vector
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
 
-from .meadow import CameraKey
+from .shot import CameraKey
 
 FOCAL_LENGTH = 35.0
 _HALF_WIDTH, _HALF_HEIGHT = 18 / FOCAL_LENGTH, 18 / FOCAL_LENGTH * 9 / 16  # of the view, a metre away

@@ -4,7 +4,8 @@ import bpy
 from mathutils import Vector
 
 from ..herd.palette import herd_materials
-from ..meadow import CameraKey, add_meadow, add_woods, set_up_moving_shot
+from ..meadow import add_meadow, add_woods, set_up_moving_shot
+from ..shot import CameraKey
 
 # From high over the two fronts, down to where the kings meet.
 CAMERA_KEYS: list[CameraKey] = [

@@ -7,7 +7,7 @@ import bpy
 
 from hanibal.hanibal_addon import api
 
-from ..assembly import import_sample, new_collection, select_only
+from ..assembly import import_sample, keep_offstage, new_collection, select_only
 from ..knight import Rank, build_knight, play_blows_once
 from . import build_battlefield
 
@@ -15,9 +15,7 @@ from . import build_battlefield
 def build() -> None:
     cast = new_collection("Characters")
     knights = [build_knight(army, rank, cast) for army, rank in product(("Red", "Blue"), get_args(Rank))]
-    for x, knight in enumerate(knights):
-        knight.location = (2 * x, -85, 0)
-    cast.hide_render = True
+    keep_offstage(cast, y=-85)
     build_battlefield(new_collection("Set"))
     import_sample("battle")
     for knight in knights:

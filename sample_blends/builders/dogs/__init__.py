@@ -11,9 +11,10 @@ from ..fences import build_picket_fence
 from ..herd.growth import build_obstacle_models
 from ..herd.palette import Materials
 from ..materials import palette_material, plain_material
-from ..meadow import CameraKey, add_meadow, add_woods, lawn_materials, set_up_moving_shot
+from ..meadow import add_meadow, add_woods, lawn_materials, set_up_moving_shot
 from ..mesh_builder import MeshBuilder
 from ..scene_files import Entry, bounds_of, entries_of
+from ..shot import CameraKey
 
 CAMERA_KEYS: list[CameraKey] = [(1, (1, -11.5, 2.6), (0, 1, 0.6)), (480, (-1, -10.5, 2.1), (-1.5, 1, 0.6))]
 FOCAL_LENGTH = 32.0

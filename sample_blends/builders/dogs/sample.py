@@ -5,7 +5,7 @@ import bpy
 from hanibal.hanibal_addon import api
 
 from ..actions import write_clip
-from ..assembly import attach, import_sample, new_collection, select_only
+from ..assembly import attach, import_sample, keep_offstage, new_collection, select_only
 from ..dog import build_dog
 from ..horse.skeleton import LOCKED_LEGS
 from ..human import build_human
@@ -18,9 +18,8 @@ def build() -> None:
     man, woman = build_human("Man", cast, "man"), build_human("Woman", cast, "woman")
     write_clip("Throw", "Human", man, throw_pose, THROW_FRAMES, 1.0, loops=False)
     dog = build_dog("Dog", cast)
-    for x, each in enumerate((man, woman, dog, build_ball("Ball", cast))):
-        each.location = (x, -25, 0)
-    cast.hide_render = True
+    build_ball("Ball", cast)
+    keep_offstage(cast)
     import_sample("dogs")
     api.add_character(dog, legs=LOCKED_LEGS)
     api.set_clip(dog, bpy.data.actions["Lunge"], motion="gait")

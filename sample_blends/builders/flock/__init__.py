@@ -6,7 +6,7 @@ import bpy
 from mathutils import Vector
 
 from ..scene_files import entries_of
-from ..shot import Shot, set_up_shot
+from ..shot import Shot, key_camera, set_up_shot
 from .lighthouse import build_lighthouse
 from .shore import add_islands, add_sea, paint_sky
 
@@ -27,23 +27,10 @@ def build_flock_set(collection: bpy.types.Collection) -> dict[str, bpy.types.Obj
     foot.z = 0
     add_sea(collection)
     add_islands(collection, foot)
-    _set_up_moving_shot(collection)
+    set_up_shot(collection, Shot(*CAMERA_KEYS[0][1:], 20.0, TOWARDS_SUN, sun_color="FFC088"))
+    scene: Any = bpy.context.scene
+    paint_sky(scene.world)
+    key_camera(CAMERA_KEYS, sees=10_000)
     lighthouse = build_lighthouse(collection)
     lighthouse.location = foot
     return {"Tower": lighthouse}
-
-
-def _set_up_moving_shot(collection: bpy.types.Collection) -> None:
-    keys = [(frame, Vector(place), Vector(target)) for frame, place, target in CAMERA_KEYS]
-    set_up_shot(collection, Shot(keys[0][1], keys[0][2], 20.0, TOWARDS_SUN, sun_color="FFC088"))
-    scene: Any = bpy.context.scene
-    paint_sky(scene.world)
-    camera = scene.camera
-    camera.data.clip_end = 10_000
-    for frame, place, target in keys:
-        camera.location = place
-        camera.rotation_euler = (
-            (target - place).to_track_quat("-Z", "Y").to_euler("XYZ", camera.rotation_euler)
-        )
-        for channel in ("location", "rotation_euler"):
-            camera.keyframe_insert(channel, frame=frame)

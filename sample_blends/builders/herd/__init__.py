@@ -6,7 +6,7 @@ import bpy
 from mathutils import Vector
 
 from ..scene_files import entries_of
-from ..shot import Shot, set_up_shot
+from ..shot import Shot, key_camera, set_up_shot
 from .growth import add_grass, add_woods, build_obstacle_models
 from .hills import grid_heights, height
 from .land import add_country, add_mountains, grade_sky
@@ -50,13 +50,7 @@ def _set_up_moving_shot(collection: bpy.types.Collection) -> None:
     keys = [
         (frame, _above_ground(*position), _above_ground(*target)) for frame, position, target in CAMERA_KEYS
     ]
-    set_up_shot(collection, Shot(keys[0][1], keys[0][2], FOCAL_LENGTH, TOWARDS_SUN, sun_color="FFE6C0"))
+    set_up_shot(collection, Shot(*keys[0][1:], FOCAL_LENGTH, TOWARDS_SUN, sun_color="FFE6C0"))
     scene: Any = bpy.context.scene
     grade_sky(scene.world, "8DB8EC")
-    camera = scene.camera
-    camera.data.clip_end = 2000
-    for frame, position, target in keys:
-        camera.location = position
-        camera.rotation_euler = (target - position).to_track_quat("-Z", "Y").to_euler()
-        for channel in ("location", "rotation_euler"):
-            camera.keyframe_insert(channel, frame=frame)
+    key_camera(keys, sees=2000)

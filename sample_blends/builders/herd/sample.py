@@ -4,7 +4,7 @@ import bpy
 
 from hanibal.hanibal_addon import api
 
-from ..assembly import attach, import_sample, new_collection, select_only
+from ..assembly import attach, import_sample, keep_offstage, new_collection, select_only
 from ..horse import build_horse
 from ..horse.skeleton import LOCKED_LEGS
 from . import build_herd_set
@@ -12,8 +12,8 @@ from . import build_herd_set
 
 def build() -> None:
     cast = new_collection("Characters")
-    build_horse("Horse", cast).location = (0, -40, 6)
-    cast.hide_render = True
+    build_horse("Horse", cast)
+    keep_offstage(cast, y=-40, z=6)
     import_sample("herd")
     api.add_character(bpy.data.objects["Horse"], legs=LOCKED_LEGS)
     attach(build_herd_set(new_collection("Set"), bpy.data.objects["Pasture"]))

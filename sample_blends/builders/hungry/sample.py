@@ -7,8 +7,8 @@ from hanibal.hanibal_addon import api
 from ..assembly import attach, import_sample, keep_offstage, new_collection, select_only
 from ..clearing import build_clearing
 from ..fences import build_picket_fence
-from ..meadow import CameraKey
 from ..scene_files import entries_of
+from ..shot import CameraKey
 from ..wildlife.casting import cast_quadruped
 from ..wildlife.rabbit import build_rabbit
 from .garden import add_beds, build_carrot

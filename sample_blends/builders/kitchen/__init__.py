@@ -7,9 +7,8 @@ import bpy
 from mathutils import Vector
 
 from ..materials import linear_color
-from ..meadow import CameraKey
 from ..scene_files import entries_of
-from ..shot import Shot, set_up_shot
+from ..shot import CameraKey, Shot, key_camera, set_up_shot
 from .furniture import build_furniture
 from .palette import Materials
 from .units import add_room
@@ -29,18 +28,13 @@ def build_kitchen(collection: bpy.types.Collection, materials: Materials) -> dic
     """Dress, light and frame the current scene. Return the models, by the obstacle that each stands for."""
     obstacles = entries_of("kitchen", "obstacle")
     add_room(collection, materials, obstacles["Room"])
-    _, position, target = CAMERA_KEYS[0]
-    set_up_shot(collection, Shot(Vector(position), Vector(target), 26, TOWARDS_WINDOW, "FFF0DC", "DCE6F5"))
+    set_up_shot(collection, Shot(*CAMERA_KEYS[0][1:], 26, TOWARDS_WINDOW, "FFF0DC", "DCE6F5"))
     scene: Any = bpy.context.scene
     # Soft and low, so that a sunbeam stands out from it.
     daylight: Any = bpy.data.lights["Sun"]
     daylight.energy, daylight.angle = 2.5, math.radians(18)
     scene.cycles.transparent_max_bounces = 24
-    for frame, position, target in CAMERA_KEYS:
-        scene.camera.location = position
-        scene.camera.rotation_euler = (Vector(target) - Vector(position)).to_track_quat("-Z", "Y").to_euler()
-        for channel in ("location", "rotation_euler"):
-            scene.camera.keyframe_insert(channel, frame=frame)
+    key_camera(CAMERA_KEYS, sees=1000)
     return build_furniture(collection, materials, obstacles)
 
 

@@ -4,7 +4,7 @@ import bpy
 
 from hanibal.hanibal_addon import api
 
-from ..assembly import attach, import_sample, new_collection, select_only
+from ..assembly import attach, import_sample, keep_offstage, new_collection, select_only
 from ..scene_files import entries_of
 from . import build_beam, build_kitchen
 from .cockroach import build_cockroach
@@ -24,9 +24,8 @@ SCALES = {
 def build() -> None:
     cast, materials = new_collection("Characters"), kitchen_materials()
     roach = build_cockroach(cast)
-    for x, each in enumerate((roach, *build_elements(cast, materials))):
-        each.location = (2 * x, -25, 0)
-    cast.hide_render = True
+    build_elements(cast, materials)
+    keep_offstage(cast)
     import_sample("kitchen")
     api.add_character(roach, legs=[leg.bones for leg in LEGS])
     api.add_look(roach, "stature", scale=(0, 1))

@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..assembly import attach, import_sample, new_collection, select_only
+from ..assembly import attach, import_sample, keep_offstage, new_collection, select_only
 from ..wildlife.casting import cast_quadruped
 from ..wildlife.fox import build_fox
 from ..wildlife.rabbit import build_rabbit
@@ -12,9 +12,7 @@ from . import build_field_set
 def build() -> None:
     cast = new_collection("Characters")
     animals = build_fox(cast), build_rabbit(cast)
-    for x, animal in enumerate(animals):
-        animal.location = (x, -20, 0)
-    cast.hide_render = True
+    keep_offstage(cast)
     import_sample("predator_prey")
     for animal in animals:
         cast_quadruped(animal)

@@ -8,7 +8,7 @@ from ..assembly import import_sample, keep_offstage, new_collection, select_only
 from ..clearing import build_clearing
 from ..four_way_fight.lists import add_tents
 from ..knight import build_knight, play_blows_once
-from ..meadow import CameraKey
+from ..shot import CameraKey
 
 ARMIES = ("Red", "Blue")
 TENTS = (("Red", (-4.5, 9)), ("Red", (0, 11)), ("Blue", (10.5, 3)), ("Blue", (10, -2)))

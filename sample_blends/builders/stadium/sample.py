@@ -5,7 +5,7 @@ import bpy
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.properties.access import settings_of
 
-from ..assembly import import_sample, new_collection, select_only
+from ..assembly import import_sample, keep_offstage, new_collection, select_only
 from ..human import build_fan
 from . import build_stadium_set
 from .pitch import build_ball
@@ -13,11 +13,11 @@ from .pitch import build_ball
 
 def build() -> None:
     cast = new_collection("Characters")
-    for x, team in ((-3, "red"), (1, "blue")):
-        build_fan(f"{team.title()} Man", cast, "man", team).location = (x, -75, 0)
-        build_fan(f"{team.title()} Woman", cast, "woman", team).location = (x + 2, -75, 0)
-    build_ball("Ball", cast).location = (5, -75, 0)
-    cast.hide_render = True
+    for team in ("red", "blue"):
+        build_fan(f"{team.title()} Man", cast, "man", team)
+        build_fan(f"{team.title()} Woman", cast, "woman", team)
+    build_ball("Ball", cast)
+    keep_offstage(cast, y=-75)
     seats = build_stadium_set(new_collection("Set"))
     import_sample("stadium")
     # Moving or deleting seats then does the same to their fans.

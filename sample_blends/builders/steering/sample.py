@@ -4,7 +4,7 @@ import bpy
 
 from hanibal.hanibal_addon import api
 
-from ..assembly import import_sample, new_collection, select_only
+from ..assembly import import_sample, keep_offstage, new_collection, select_only
 from ..materials import plain_material
 from ..wildlife.fish import build_carp
 from . import build_steering_set
@@ -15,10 +15,10 @@ BALLS = {"Lure": (0.2, "FFE11F"), "Spark": (0.055, "FFE11F"), "Bubble": (0.055, 
 
 def build() -> None:
     cast = new_collection("Characters")
-    build_carp("Carp", cast).location = (0, -16, 0.2)
-    for x, (name, (radius, color)) in enumerate(BALLS.items(), 1):
-        build_ball(name, cast, radius, plain_material(name, color, glow=0.3)).location = (x, -16, radius)
-    cast.hide_render = True
+    build_carp("Carp", cast)
+    for name, (radius, color) in BALLS.items():
+        build_ball(name, cast, radius, plain_material(name, color, glow=0.3))
+    keep_offstage(cast, z=0.2)
     import_sample("steering")
     for name in ("Spark", "Bubble"):
         api.add_look(bpy.data.objects[name], "freshness", scale=(0.25, 1))
