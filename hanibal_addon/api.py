@@ -55,6 +55,7 @@ from .api_output import (
     keep_as_rig,
     set_output,
 )
+from .api_ready import add_built_in, add_setup, swap_character
 from .api_routes import check_in_steps as check_in_steps
 from .api_routes import check_routes, hide_routes, show_routes
 from .api_routes import dismiss_findings as dismiss_findings
@@ -81,6 +82,7 @@ __all__ = [
     "HanibalError",
     "add_area",
     "add_brain",
+    "add_built_in",
     "add_character",
     "add_direction",
     "add_emitter",
@@ -97,6 +99,7 @@ __all__ = [
     "add_obstacle",
     "add_outcome",
     "add_sample_map",
+    "add_setup",
     "add_steered",
     "add_target",
     "add_zone",
@@ -138,6 +141,7 @@ __all__ = [
     "set_walking",
     "set_world",
     "show_routes",
+    "swap_character",
     "takes",
     "unlock",
     "vary",

@@ -13,7 +13,9 @@ import tomllib
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-SHIPPED = ("__init__.py", "hanibal_addon", "sim_core", "LICENSE")
+_PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))
+SAMPLES = _PROJECT["tool"]["setuptools"]["package-data"]["hanibal"]
+SHIPPED = ("__init__.py", "hanibal_addon", "sim_core", "LICENSE", *SAMPLES)
 MANIFEST = (CHECKOUT / "blender_manifest.toml").read_text(encoding="utf-8")
 WHEELS: dict[str, dict[str, str]] = tomllib.loads(
     (CHECKOUT / "tools" / "wheels.toml").read_text(encoding="utf-8")
@@ -39,7 +41,8 @@ def build(target: str, folder: Path) -> Path:
             if (CHECKOUT / name).is_dir():
                 shutil.copytree(CHECKOUT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
             else:
-                shutil.copy(CHECKOUT / name, source)
+                (source / name).parent.mkdir(exist_ok=True)
+                shutil.copy(CHECKOUT / name, source / name)
         (source / "wheels").mkdir()
         for name, checksum in wheels.items():
             shutil.copy(_fetch(name, checksum), source / "wheels")

@@ -64,10 +64,16 @@ def area_showing(context: Any, ui_type: str) -> Any:
         )
     area = next(iter(set(context.screen.areas) - before), donor)
     area.ui_type = ui_type
-    area.spaces.active.show_region_ui = ui_type == BRAIN_TREE
+    area.spaces.active.show_region_ui = False
     if ui_type == BRAIN_TREE:
-        _once_drawn(area, "UI", lambda: setattr(bpy.context.region, "active_panel_category", SIDEBAR_TAB))
+        show_sidebar(area)
     return area
+
+
+def show_sidebar(area: Any) -> None:
+    """On Hanibal's tab."""
+    area.spaces.active.show_region_ui = True
+    _once_drawn(area, "UI", lambda: setattr(bpy.context.region, "active_panel_category", SIDEBAR_TAB))
 
 
 def frame_soon(area: Any, view_all: Any) -> None:

@@ -18,6 +18,9 @@ class HANIBAL_MT_add(bpy.types.Menu):
     bl_label = "Hanibal"
 
     def draw(self: Any, context: Any) -> None:
+        self.layout.menu("HANIBAL_MT_setups", icon="PRESET")
+        self.layout.menu("HANIBAL_MT_characters", icon="OUTLINER_OB_ARMATURE")
+        self.layout.separator()
         add = self.layout.operator
         add("hanibal.add_emitter", text="Surface Emitter", icon="COMMUNITY").placement = "SURFACE"
         add("hanibal.add_emitter", text="Point Emitter", icon="STICKY_UVS_DISABLE").placement = "POINTS"
@@ -36,6 +39,7 @@ class HANIBAL_MT_add(bpy.types.Menu):
         add("hanibal.add_obstacles", icon="MESH_CUBE")
         add("hanibal.add_hero", icon="SOLO_ON")
         add("hanibal.add_character", icon="ARMATURE_DATA")
+        add("hanibal.swap_character", icon="UV_SYNC_SELECT")
 
 
 class HANIBAL_MT_controls(bpy.types.Menu):

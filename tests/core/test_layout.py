@@ -14,6 +14,7 @@ import zipfile
 import pytest
 
 from hanibal import sim_core
+from hanibal.hanibal_addon.ready import catalogue
 from hanibal.sim_core.features.library import built_in
 from hanibal.sim_core.features.reference import markdown
 from support import CHECKOUT, run_python
@@ -30,6 +31,7 @@ LAYERS = [
     "hanibal_addon.ui",
     "hanibal_addon.api",
     "hanibal_addon.export",
+    "hanibal_addon.ready",
     "hanibal_addon.bake.",
     "hanibal_addon.exchange",
     "hanibal_addon.characters",
@@ -79,14 +81,16 @@ def test_importing_the_core_loads_neither_blender_nor_numba():
     assert run_python("import sys, hanibal.sim_core; print({'bpy', 'numba'} & set(sys.modules))") == "set()\n"
 
 
-def test_the_wheel_holds_the_source_and_the_presets_and_nothing_else(tmp_path):
+def test_the_wheel_holds_the_source_the_presets_the_ready_samples_and_nothing_else(tmp_path):
     ignored = shutil.ignore_patterns(".*", "build", "dist", "__pycache__", "*.egg-info")
     shutil.copytree(CHECKOUT, tmp_path / "copy", ignore=ignored)
     build = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation"]
     subprocess.run([*build, "-w", tmp_path, tmp_path / "copy"], check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         held = {name for name in wheel.namelist() if ".dist-info/" not in name}
+    samples = {*catalogue.SETUPS, *(each.sample for each in catalogue.CHARACTERS.values())}
     expected = [CHECKOUT / "__init__.py", *SOURCES, *(CHECKOUT / "sim_core").rglob("*.toml")]
+    expected += [CHECKOUT / "sample_blends" / f"{sample}.blend" for sample in samples]
     assert held == {f"hanibal/{path.relative_to(CHECKOUT).as_posix()}" for path in expected}
 
 

@@ -1,0 +1,38 @@
+"""What is on offer. pyproject.toml lists the samples that are named here, so that they are shipped."""
+
+from typing import NamedTuple
+
+
+class Setup(NamedTuple):
+    icon: str
+    description: str
+
+
+class BuiltIn(NamedTuple):
+    sample: str
+    rig: str  # its name there
+    description: str
+
+
+# By sample.
+SETUPS = {
+    "street": Setup("COMMUNITY", "A hundred people on a pavement, who walk, jog, wait and look at the shops"),
+    "stadium": Setup("MESH_TORUS", "20,000 fans who sit, clap, rise and send a wave round the stands"),
+    "flock": Setup("FORCE_BOID", "2,400 starlings that part round a lighthouse and flee a hawk"),
+    "herd": Setup("RNDCURVE", "70 horses that graze on a hillside, take fright and gallop off"),
+    "battle": Setup("FAKE_USER_ON", "Two armies of 1,000 that march, charge and fight in pairs"),
+}
+CHARACTERS = {
+    "man": BuiltIn("street", "Man", "Stands, walks, runs and waves"),
+    "woman": BuiltIn("street", "Woman", "Stands, walks, runs and waves"),
+    "fan": BuiltIn("stadium", "Red Man", "Sits, stands, claps, waves and leaps up"),
+    "knight": BuiltIn("battle", "Red Knight", "Marches, charges, attacks, blocks, is hit and dies"),
+    "horse": BuiltIn("herd", "Horse", "Stands, grazes, walks and gallops"),
+    "dog": BuiltIn("dogs", "Dog", "Watches, trots, gallops and lunges"),
+    "fox": BuiltIn("predator_prey", "Fox", "Stands, trots, runs and eats"),
+    "rabbit": BuiltIn("predator_prey", "Rabbit", "Sits, hops and runs"),
+    "starling": BuiltIn("flock", "Starling", "Flaps and glides"),
+    "hawk": BuiltIn("flock", "Hawk", "Flaps and glides"),
+    "carp": BuiltIn("steering", "Carp", "Swims and glides"),
+    "cockroach": BuiltIn("kitchen", "Cockroach", "Scuttles, eats and dies"),
+}

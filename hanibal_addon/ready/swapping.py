@@ -1,0 +1,98 @@
+"""Puts a character in the place of others, and fits it to their part."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+import bpy
+
+from ...sim_core.errors import HanibalError
+from ..characters.clips import clip_named, is_still, rows_of
+from ..characters.puppet import Needs, make_puppet
+from ..exchange.read_cast import Cast
+from ..exchange.read_needs import needs_of_brains
+from ..properties.access import characters_of, set_characters, settings_of, with_role
+from ..units import metres_per_unit
+
+_OTHER_SCALE = 1.5  # times as tall or as small, from which it was not modelled for this shot
+
+
+def usual_characters(scene: Any) -> list[Any]:
+    """The commonest first, and then those that play the same actions: the fans, but not the ball."""
+    shares: dict[Any, float] = defaultdict(float)
+    for emitter in _emitters_in(scene):
+        weights = characters_of(emitter)
+        for character, weight in weights.items():
+            shares[character] += emitter.count * weight / (sum(weights.values()) or 1)
+    ranked = sorted(shares, key=shares.__getitem__, reverse=True)
+    return [each for each in ranked if each == ranked[0] or _actions_of(each) & _actions_of(ranked[0])]
+
+
+def swap(new: Any, old: Collection[Any], scene: Any) -> list[str]:
+    """With no `old`, it goes to the emitters that have none. Returns notes on how it was fitted."""
+    others = [each for each in old if each != new]
+    notes = _fit_size(new, others[0], scene) if others else []
+    for emitter in _emitters_in(scene):
+        weights = characters_of(emitter)
+        if weights.keys() & others or not (weights or old):
+            kept = {each: weight for each, weight in weights.items() if each not in others}
+            share = sum(weights.values()) - sum(kept.values()) if weights else 1
+            set_characters(emitter, kept | {new: kept.get(new, 0) + share})
+    return notes + _fill_in_clips(new, scene)
+
+
+def _emitters_in(scene: Any) -> list[Any]:
+    return [settings_of(obj).emitter for obj in with_role(scene, "EMITTER") if obj.is_editable]
+
+
+def _actions_of(character: Any) -> set[Any]:
+    return {row.action for row in rows_of(character)}
+
+
+def _fit_size(new: Any, old: Any, scene: Any) -> list[str]:
+    """What the artist has set stays."""
+    settings, model = settings_of(new).character, settings_of(old).character
+    for key in ("size", "tempo"):
+        if tuple(getattr(settings, key)) == (1, 1):
+            setattr(settings, key, getattr(model, key))
+    try:
+        own, wanted = _height_of(new, scene), _height_of(old, scene)
+    except HanibalError:  # A fault of the old one may be the reason for the swap.
+        return []
+    if settings.height or wanted / _OTHER_SCALE < own < wanted * _OTHER_SCALE:
+        return []
+    settings.height = wanted / metres_per_unit(scene)
+    return [f'"{new.name}" is {own:.2f} m tall, so its Height is now {wanted:.2f} m, like "{old.name}".']
+
+
+def _height_of(character: Any, scene: Any) -> float:
+    made: list[Any] = []
+    try:
+        return make_puppet(character, scene, Needs(), made).description["height"]
+    finally:
+        bpy.data.batch_remove(made)
+
+
+def _fill_in_clips(character: Any, scene: Any) -> list[str]:
+    """Gives it a row for each clip that its brains name and it lacks, so that the shot bakes."""
+    try:
+        cast = Cast(scene, with_unused_brains=False)
+        needs = needs_of_brains(cast, cast.reader.brains())[0].get(character, Needs())
+    except HanibalError:  # The list of problems shows it.
+        return []
+    lacking = sorted(name for name in needs.clips if not clip_named(name, character))
+    if not lacking or is_still(character) or not rows_of(character):
+        return []
+    model = min(rows_of(character), key=lambda row: (row.role != "IDLE", row.role != "WALK"))
+    action, donor, fps, is_idle = model.action, model.donor, model.fps, model.role == "IDLE"
+    first, last = model.first, model.last
+    for name in lacking:
+        row = settings_of(character).character.clips.add()
+        row.name, row.action, row.donor, row.fps, row.motion = name, action, donor, fps, "TIME"
+        # Of a walk, one pose: it would tread on the spot.
+        row.use_range, row.first, row.last = True, first, last if is_idle else first + 0.1
+        row.play = "LOOP" if is_idle else "ONCE"
+    listed = ", ".join(f'"{name}"' for name in lacking)
+    return [
+        f'"{character.name}" lacks {listed}, and stands still for them. Choose their actions under Clips.'
+    ]

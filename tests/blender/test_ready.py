@@ -1,0 +1,169 @@
+"""Ready set-ups, built-in characters, and swapping in one's own."""
+
+import bpy
+import numpy as np
+import pytest
+
+from hanibal import sim_core
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.properties.access import characters_of, with_role
+from hanibal.hanibal_addon.ready.catalogue import CHARACTERS, SETUPS
+from support import CHECKOUT
+from support.blender import all_data, evaluated, foot_skate, go_to, joints, places, rig_of, world_vertices
+from support.cast import FEET, imported
+
+
+def as_text(folder):
+    sim_core.save_scene(api.read_scene(), folder / "shot.json")
+    return (folder / "shot.json").read_text()
+
+
+def shorten(scene, frames):
+    scene.hanibal.preroll, scene.frame_end = 2, scene.frame_start + frames - 1
+
+
+def cast_of(scene):
+    return {each.name for obj in with_role(scene, "EMITTER") for each in characters_of(obj.hanibal.emitter)}
+
+
+@pytest.fixture
+def empty(scene):
+    scene.frame_end = 250
+    return scene
+
+
+@pytest.mark.parametrize("name", SETUPS)
+def test_a_set_up_is_its_sample_s_shot(empty, tmp_path, name):
+    assert bpy.ops.hanibal.add_setup(name=name.upper()) == {"FINISHED"}
+    assert (list(bpy.data.scenes), list(bpy.data.libraries)) == ([empty], [])
+    added = as_text(tmp_path), empty.hanibal.output.kind, sorted(empty.objects.keys())
+    look = empty.camera.name, empty.world.name, empty.render.engine, empty.cycles.samples
+    bpy.ops.wm.open_mainfile(filepath=str(CHECKOUT / "sample_blends" / f"{name}.blend"))
+    sample = bpy.context.scene
+    assert added == (as_text(tmp_path), sample.hanibal.output.kind, sorted(sample.objects.keys()))
+    assert look == (sample.camera.name, sample.world.name, "CYCLES", sample.cycles.samples)
+
+
+def test_the_street_walks_after_add_and_bake_and_again_as_an_imported_character(empty):
+    bpy.ops.hanibal.add_setup(name="STREET")
+    shorten(empty, 16)
+    for feet in (FEET["human"], FEET["Knight.glb"]):
+        assert bpy.ops.hanibal.bake() == {"FINISHED"}
+        is_there = api.recording().alive.all(axis=0)
+        walkers = [
+            top for top, there in zip(api.agents(), is_there, strict=True) if there and "bound" in top.name
+        ]
+        body = places(walkers, range(1, 17))
+        assert len(walkers) > 80
+        assert (np.linalg.norm(body[-1] - body[0], axis=1) > 0.1).all()
+        assert foot_skate(joints(list(map(rig_of, walkers)), range(1, 17), feet), body).mean() < 0.05
+        if feet == FEET["human"]:
+            bpy.context.view_layer.objects.active = knight = imported("Knight.glb")
+            assert bpy.ops.hanibal.swap_character() == {"FINISHED"}
+            assert cast_of(empty) == {knight.name}
+            assert all(
+                each.hide_render for part in knight.children_recursive for each in part.users_collection
+            )
+
+
+def test_the_scene_keeps_its_timing_and_its_look_and_the_set_up_is_fitted_to_them(empty):
+    empty.render.fps, empty.frame_start, empty.frame_end = 48, 1001, 1100
+    empty.world = world = bpy.data.worlds.new("Mine")
+    world.use_nodes = True
+    world.node_tree.nodes["Background"].inputs["Color"].default_value = (1, 0, 0, 1)
+    engine = empty.render.engine
+    api.add_setup("herd")
+    assert (empty.render.fps, empty.frame_start, empty.frame_end) == (48, 1001, 1100)
+    assert (empty.world, empty.render.engine, list(bpy.data.worlds)) == (world, engine, [world])
+    fitted = places([empty.camera], [1001, 1101, 1401])
+    bpy.ops.wm.open_mainfile(filepath=str(CHECKOUT / "sample_blends" / "herd.blend"))
+    np.testing.assert_allclose(fitted, places([bpy.context.scene.camera], [1, 51, 201]), atol=1e-3)
+
+
+def test_cues_come_as_many_seconds_in(empty):
+    empty.render.fps = 30
+    api.add_setup("stadium")
+    assert (empty.timeline_markers["Boost"].frame, empty.frame_end) == (360, 600)
+
+
+@pytest.mark.parametrize("why", ["it has a crowd", "it is in centimetres"])
+def test_it_gets_a_scene_of_its_own_and_plays_the_same_whatever_names_are_taken(empty, why):
+    def flight():
+        shorten(bpy.context.scene, 3)
+        bpy.context.scene.hanibal.preroll = 0.5
+        return sim_core.simulate(api.read_scene()).position
+
+    api.add_setup("flock")
+    expected = flight()
+    if why == "it is in centimetres":
+        bpy.context.window.scene = empty = bpy.data.scenes.new("Small")
+        empty.unit_settings.scale_length = 0.01
+    before = empty.objects.keys()
+    assert api.add_setup("Flock") == bpy.context.scene != empty
+    assert empty.objects.keys() == before
+    np.testing.assert_array_equal(flight(), expected)
+
+
+def test_the_sample_that_is_open_can_be_added_from(addon):
+    bpy.ops.wm.open_mainfile(filepath=str(CHECKOUT / "sample_blends" / "street.blend"))
+    assert api.add_built_in("woman").name == "Woman.001"
+
+
+def test_every_built_in_character_moves_in_a_scene_in_centimetres(empty):
+    empty.unit_settings.scale_length, empty.frame_end = 0.01, 16
+    goal = api.add_target((5000, 0, 0), radius=100)
+    for number, name in enumerate(CHARACTERS):
+        brain = {"starling": "boid", "hawk": "boid", "carp": "fish"}.get(name, "pedestrian")
+        api.add_emitter(
+            [(0, 500 * number, 0 if brain == "pedestrian" else 300)], brain, api.add_built_in(name), goal
+        )
+    api.bake()
+    assert [each.name for each in empty.collection.children if each.hide_render] == ["Characters"]
+    rigs = list(map(rig_of, api.agents()))
+    poses = []
+    for frame in (12, 15):
+        go_to(frame)
+        poses.append([np.array([bone.tail for bone in evaluated(rig).pose.bones]) for rig in rigs])
+    moving = {
+        name for name, *pair in zip(CHARACTERS, *poses, strict=True) if np.ptp(pair, axis=0).max() > 1e-3
+    }
+    assert moving == set(CHARACTERS)
+    heights = {
+        name: np.ptp(world_vertices(rig.children[0])[:, 2])
+        for name, rig in zip(CHARACTERS, rigs, strict=True)
+    }
+    assert 160 < heights["man"] < 195 and 160 < heights["knight"] < 230 and 50 < heights["dog"] < 100
+
+
+def test_a_swap_spares_the_ball_and_fills_in_the_clips_that_the_brains_name(empty):
+    api.add_setup("stadium")
+    notes = api.swap_character(api.add_built_in("dog"))
+    assert cast_of(empty) == {"Dog", "Ball"}
+    assert len(notes) == 1 and '"Leap", "Sit"' in notes[0] and "under Clips" in notes[0]
+    assert [each for each in api.check_brains() if each.is_error] == []
+
+
+def test_one_character_of_a_mix_is_swapped_and_a_giant_is_brought_to_its_height(empty):
+    api.add_setup("street")
+    fox = imported("Fox.glb")
+    notes = api.swap_character(fox, bpy.data.objects["Man"])
+    shoppers = characters_of(bpy.data.objects["Window shoppers"].hanibal.emitter)
+    assert shoppers == {bpy.data.objects["Woman"]: 1, fox: 2}
+    assert fox.hanibal.character.height == pytest.approx(1.8)
+    assert fox.hanibal.character.size[:] == pytest.approx((0.93, 1.06))
+    assert any("its Height is now 1.80 m" in note for note in notes)
+    assert api.read_scene()
+
+
+def test_a_slip_is_named_and_changes_nothing(empty, human):
+    goal = api.add_target((1, 0, 0))
+    before = all_data()
+    for call, message in (
+        (lambda: api.add_setup("stret"), 'Did you mean "street"'),
+        (lambda: api.add_built_in("hors"), 'Did you mean "horse"'),
+        (lambda: api.swap_character(human), "no crowd in this scene"),
+        (lambda: api.swap_character(human, goal), '"Target" is not a character'),
+    ):
+        with pytest.raises(api.HanibalError, match=message):
+            call()
+    assert all_data() == before
