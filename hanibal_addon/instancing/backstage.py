@@ -25,6 +25,10 @@ def backstage(data: Any, made: list[Any]) -> Any:
     return data
 
 
+def is_backstage(data: Any) -> bool:
+    return _MARK in data
+
+
 def new_object(name: str, mesh: Any, made: list[Any]) -> Any:
     """The dot keeps it out of Blender's lists."""
     return backstage(bpy.data.objects.new(f".{name}", mesh), made)
@@ -65,7 +69,7 @@ def clear_backstage() -> None:
     data: Any = bpy.data
     kinds = data.objects, data.node_groups, data.collections, data.meshes, data.materials
     libraries = set()
-    while unused := [each for kind in kinds for each in kind if not each.users and _MARK in each]:
+    while unused := [each for kind in kinds for each in kind if not each.users and is_backstage(each)]:
         libraries |= {each.library for each in unused if each.library}
         data.batch_remove(unused)
     data.batch_remove([library for library in libraries if not library.users_id])

@@ -22,7 +22,7 @@ HEADING, PITCH, ROLL, POSE, SCALE = (
 _ROW = "hanibal_row"
 
 _CROWD = "hanibal_crowd"
-_LIGHT = "Stand-ins in Viewport"
+LIGHT_SWITCH = "Stand-ins in Viewport"
 
 
 class Piece(NamedTuple):
@@ -70,7 +70,7 @@ def show_stand_ins(obj: Any, is_light: bool) -> None:
     """The switch is in the modifier's own tree, or in a group there."""
     for outer in filter(None, (getattr(modifier, "node_group", None) for modifier in obj.modifiers)):
         for group in (outer, *(getattr(node, "node_tree", None) for node in outer.nodes)):
-            if group and (node := group.nodes.get(_LIGHT)):
+            if group and (node := group.nodes.get(LIGHT_SWITCH)):
                 node.inputs[1].default_value = is_light
 
 
@@ -132,7 +132,7 @@ def _dressed(tree: Tree, crowd: Crowd, stand_in: Any, made: list[Any]) -> Any:
     # Joining would compare every pose with every other, on each frame.
     full = tree.call("GeometryNodeGeometryToInstance", {0: parts})
     is_light = tree.both(tree.call("GeometryNodeIsViewport"), False)
-    is_light.node.name = _LIGHT
+    is_light.node.name = LIGHT_SWITCH
     return tree.call(
         "GeometryNodeSwitch", {"Switch": is_light, "False": full, "True": light}, input_type="GEOMETRY"
     )

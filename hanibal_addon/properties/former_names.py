@@ -1,0 +1,68 @@
+"""The names that an emitter, an entity or a brain has had. They go with it into copies and other files.
+
+Code may still use any of them, and its random numbers go by the first, so that renaming it changes nothing.
+"""
+
+import itertools
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import bpy
+
+from ...sim_core.scene.table import same_spelling
+
+_NAMES = "hanibal_names"
+_NUMBER = re.compile(r"\.\d{3,}$")
+
+
+def all_names(data: Any) -> list[str]:
+    """The oldest first, and its present one last."""
+    past, now = list(data.get(_NAMES, {}).get("all", ())), same_spelling(data.name)
+    return past if past[-1:] == [now] else [*past, now]
+
+
+def claimed_names(data: Any, taken: Collection[str]) -> list[str]:
+    """It gives up a name that another has taken, unless it lost that only by Blender's numbering."""
+    return [
+        name
+        for name, following in itertools.pairwise([*all_names(data), same_spelling(data.name)])
+        if name not in taken or _NUMBER.sub("", name) == _NUMBER.sub("", following)
+    ]
+
+
+def is_original(data: Any) -> bool:
+    """A duplicate has had its original's names, but its random numbers go by a later one."""
+    return _stored_first(data) not in all_names(data)[1:]
+
+
+def first_names(named: Sequence[Any]) -> dict[Any, str]:
+    """Those that their random numbers go by. An object's duplicate gets one of its own."""
+    firsts: dict[Any, str] = {}
+    owners: dict[str, Any] = {}
+    for data in sorted(named, key=lambda data: (_stored_first(data) is None, data.session_uid)):
+        first = _stored_first(data) or same_spelling(data.name)
+        if not isinstance(data, bpy.types.Object) or owners.setdefault(first, data) == data:
+            firsts[data] = first
+    for data in (data for data in named if data not in firsts):
+        first = same_spelling(data.name)
+        while owners.setdefault(first, data) != data:
+            first += "+"
+        firsts[data] = first
+    return firsts
+
+
+def settle_names(named: Sequence[Any], may_rewrite: Callable[[Any], bool]) -> None:
+    taken = {same_spelling(data.name) for data in named}
+    for data, first in first_names(named).items():
+        if may_rewrite(data):
+            store_names(data, claimed_names(data, taken), first)
+
+
+def store_names(data: Any, names: list[str], first: str) -> None:
+    if (list(data.get(_NAMES, {}).get("all", ())), _stored_first(data)) != (names, first):
+        data[_NAMES] = {"all": names, "first": first}
+
+
+def _stored_first(data: Any) -> str | None:
+    return data.get(_NAMES, {}).get("first")
