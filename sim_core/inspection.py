@@ -87,6 +87,8 @@ class History:
         self.columns = {
             name: self.own._column(column_for(name, declared.type))[:, 0]
             for name, declared in (self.declared | references).items()
+            # An earlier version did not record the built-in properties that have come since.
+            if column_for(name, declared.type) in recording._columns
         }
         of_mind = mind_traces(width_of(self.brains, self._root, is_explained=True))
         is_kept = of_mind and emitter in recording._columns.get(of_mind[0], ())

@@ -60,7 +60,8 @@ def _go_on(world: World) -> Ints:
         )
     agents.waited[:] = 0
     agents.waited[rows] = waited = np.where(is_there, waited + DT, 0)
-    names = np.array([chance.key_of(target.name) for target in world.scene.targets], np.uint64)
+    scene = world.scene
+    names = np.array([chance.key_of(scene.first_name(target.name)) for target in scene.targets], np.uint64)
     least, most = errands.wait[goals].T
     share = chance.uniform(chance.joined_keys(_keys(agents)[rows], names[goals]), "wait")
     is_done = waited > least + (most - least) * share

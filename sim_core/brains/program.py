@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import chance
 from ..arrays import Ints
 from ..direction.cues import Cues
 from ..direction.keyed import keyed_problems
@@ -148,9 +147,7 @@ class Program:
                 conditions=conditions,
                 terms=terms,
                 do=compiler.activity(written.do, state.name, f"{part}, do"),
-                site=Site(
-                    chance.key_of(brain.name, state.name, number), Problem(brain.name, state.name, "", part)
-                ),
+                site=Site(compiler.key_of(state.name, number), Problem(brain.name, state.name, "", part)),
             )
             self.ways.append(way)
             ways.append((written.priority, written.interrupt or not state.brain, way))

@@ -35,7 +35,7 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise HanibalError('A scheduler needs Dask. Install it: pip install "hanibal[dask]"') from None
+            raise HanibalError("A scheduler needs Dask. Install it: pip install distributed") from None
         self._address, self._last_seen = address, time.monotonic()
         self._running: dict[Order, Any] = {}
         try:

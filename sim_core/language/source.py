@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from collections.abc import Callable
 from typing import NoReturn
 
 from ..errors import BrainError, Problem
@@ -29,8 +30,7 @@ class Source:
     ) -> None:
         """`part` is such as "perform" or "transition 2"."""
         self._text, self.place = text, Problem(brain, state, "", part)
-        # What sets its random numbers apart. For an entity, its own key does.
-        self.identity = (brain, state or "", part) if brain else (part,) if is_cue else ()
+        self._is_cue = is_cue
         lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         code = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
         # Code in a file is often indented as a whole.
@@ -40,6 +40,11 @@ class Source:
         if not all(line.startswith(self._margin) for line in code):
             self._margin = ""
         self._lines = [line.removeprefix(self._margin) for line in lines]
+
+    def identity(self, first_name: Callable[[str], str]) -> tuple[str, ...]:
+        """What sets its random numbers apart, through any renaming. For an entity, its own key does."""
+        brain, state, part = self.place.brain, self.place.state, self.place.part
+        return (first_name(brain), state or "", part) if brain else (part,) if self._is_cue else ()
 
     def parse(self) -> list[ast.stmt]:
         if len(self._text) > MAX_CHARACTERS:

@@ -74,8 +74,12 @@ class Compiler:
     def report(self, state: str | None, part: str, message: str, *, is_error: bool = True) -> None:
         self.problems.append(Problem(self.brain.name, state, message, part, is_error))
 
+    def key_of(self, *place: str | int) -> int:
+        """To the random numbers of a place in this brain. Renaming the brain changes none."""
+        return chance.key_of(self.scope.directory.scene.first_name(self.brain.name), *place)
+
     def site(self, part: str) -> Site:
-        return Site(chance.key_of(self.brain.name, part), Problem(self.brain.name, None, "", part))
+        return Site(self.key_of(part), Problem(self.brain.name, None, "", part))
 
 
 def holding(conditions: list[Reader], call: Call) -> Ints:

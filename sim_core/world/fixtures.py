@@ -20,7 +20,8 @@ class Fixtures:
         self._moving = [(row, entity) for row, entity in enumerate(entities) if entity.track]
         self.entity = self.sort = np.arange(len(entities))
         self.key: Keys = np.array(
-            [chance.key_of(self._scene.seed, each.name) for each in entities], np.uint64
+            [chance.key_of(self._scene.seed, self._scene.first_name(each.name)) for each in entities],
+            np.uint64,
         )
         self.position = np.array([entity.position for entity in entities])
         self.velocity = np.zeros_like(self.position)
