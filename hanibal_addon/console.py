@@ -10,8 +10,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         importlib.import_module("bpy")
     except ImportError as error:
         print(
-            f"hanibal: cannot load Blender's bpy module ({error}). Install it with the extra "
-            '"hanibal[blender]", or run "blender -c hanibal bake" in a Blender that has the extension.',
+            f"hanibal: cannot load Blender's bpy module ({error}). On Python 3.11 or 3.13, install HANIBAL "
+            'with its extra, as in pip install ".[blender]". '
+            'Or run "blender -c hanibal bake" in a Blender that has the extension.',
             file=sys.stderr,
         )
         return 1

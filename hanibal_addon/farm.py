@@ -1,4 +1,4 @@
-"""Baking a .blend from the command line: `blender -c hanibal bake`, and `hanibal-bake`."""
+"""Baking a .blend or a scene file from the command line: `blender -c hanibal bake`, and `hanibal-bake`."""
 
 import argparse
 import errno
@@ -11,9 +11,10 @@ from typing import Any
 
 import bpy
 
-from ..sim_core import HanibalError, save_csv
+from ..sim_core import HanibalError, jit, save_csv
 from ..sim_core.errors import suggestion
-from ..sim_core.files import replacing
+from ..sim_core.files import check_outputs, check_writable, is_same_file, replacing
+from ..sim_core.scene.text import SUFFIXES
 from . import api
 from .export.job import require_usd
 
@@ -25,7 +26,7 @@ _INTERRUPTED = 130
 def blender_command(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog=f"blender -c {COMMAND}")
     commands = parser.add_subparsers(dest="command", required=True)
-    _add_options(commands.add_parser("bake", help="bake the crowd of a .blend", allow_abbrev=False))
+    _add_options(commands.add_parser("bake", help="bake the crowd of a shot", allow_abbrev=False))
     return _run(parser, arguments)
 
 
@@ -36,10 +37,15 @@ def script_command(arguments: Sequence[str] | None) -> int:
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
-    parser.description = "Bake the crowd of a .blend, and save it. No script in the file is run."
+    parser.description = "Bake the crowd of a shot, and save it as a .blend. No script in the file is run."
     add = parser.add_argument
-    add("blend", type=_path, help="the shot")
-    add("--save-as", type=_path, metavar="FILE", help="save the baked .blend here (default: in place)")
+    add("shot", type=_path, help="a .blend, or a scene file (.toml or .json)")
+    add(
+        "--save-as",
+        type=_path,
+        metavar="FILE",
+        help="save the baked .blend here (default: in place, or beside the scene file)",
+    )
     add("--scene", metavar="NAME", help="the scene to bake (default: the active one)")
     add("--output", type=str.upper, metavar="KIND", help="such as rigs (default: the scene's setting)")
     add("--usd", type=_path, metavar="FILE", help="also export the crowd (.usdc, .usda or .usd)")
@@ -75,19 +81,23 @@ def _say(text: str) -> None:
 
 def _bake(options: argparse.Namespace) -> None:
     """The .blend is saved last, so that any failure leaves it as it was."""
-    target = options.save_as or options.blend
-    if not os.path.isfile(options.blend):
-        raise HanibalError(f"Cannot read {options.blend}. Name a .blend that exists.")
-    _check_outputs(options.blend, target, [path for path in (options.usd, options.csv) if path])
+    if not os.path.isfile(options.shot):
+        raise HanibalError(f"Cannot read {options.shot}. Name a .blend or a scene file that exists.")
+    is_scene_file = options.shot.suffix.lower() in SUFFIXES
+    target = options.save_as or (_new_blend_beside(options.shot) if is_scene_file else options.shot)
+    is_in_place = not is_scene_file and is_same_file(target, options.shot)
+    check_writable(target)
+    check_outputs(options.shot, list(filter(None, [not is_in_place and target, options.usd, options.csv])))
     if options.usd:
         require_usd(options.usd)
-    _open(options.blend)
-    is_in_place = _is_same(target, options.blend)
+    (_import if is_scene_file else _open)(options.shot)
     if is_in_place and bpy.data.version[:2] > bpy.app.version[:2]:
         raise HanibalError(
             f"{target} is from a newer Blender, and would lose data. Use that version, or give --save-as."
         )
     scene = _scene(options.scene)
+    if not jit.is_installed():
+        _say("warning: numba is missing, so this is very slow. Install the Hanibal zip for your platform.")
     context: Any = bpy.context
     with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
         recording = api.bake(output=options.output)
@@ -104,18 +114,17 @@ def _bake(options: argparse.Namespace) -> None:
     )
 
 
-def _check_outputs(source: Path, target: Path, exports: list[Path]) -> None:
-    """Before the wait, not after it."""
-    for path in (target, *exports):
-        if os.path.isdir(path) or not os.path.isdir(path.parent) or not os.access(path.parent, os.W_OK):
-            raise HanibalError(f"Cannot write {path}. Name a file in a folder that exists and is writable.")
-    for number, path in enumerate(exports):
-        if any(_is_same(path, other) for other in (source, target, *exports[:number])):
-            raise HanibalError(f"{path} is named twice, and would be overwritten. Choose another name.")
+def _new_blend_beside(scene_file: Path) -> Path:
+    path = scene_file.with_suffix(".blend")
+    if os.path.lexists(path):
+        raise HanibalError(f"{path} is there already. Give --save-as, with that name to replace it.")
+    return path
 
 
-def _is_same(first: Path, second: Path) -> bool:
-    return os.path.realpath(first) == os.path.realpath(second)
+def _import(scene_file: Path) -> None:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    for note in api.import_scene(scene_file):
+        _say(f"warning: {note}")
 
 
 def _open(path: Path) -> None:

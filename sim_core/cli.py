@@ -43,6 +43,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except HanibalError as error:
         print(f"hanibal-sim: {error}", file=sys.stderr)
         return 1
+    except MemoryError:
+        print("hanibal-sim: memory ran out. Lower the counts or the frames, or record less.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("hanibal-sim: interrupted.", file=sys.stderr)
         return _INTERRUPTED

@@ -67,6 +67,10 @@ class Refusal(ValueError):
     """The world cannot do what a brain asks. The language adds where it was asked."""
 
 
+def newer_format(found: int, known: int) -> str:
+    return f"this is format {found}, and this HANIBAL reads up to {known}. Install a newer HANIBAL."
+
+
 def suggestion(unknown: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
     names = sorted(known)

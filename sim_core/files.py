@@ -29,12 +29,28 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
-def check_outputs(scene: Path, outputs: list[Path]) -> None:
+def check_outputs(source: Path, outputs: list[Path]) -> None:
     """Before the wait, not after it."""
-    taken = {scene.resolve()}
-    for path in outputs:
-        if path.is_dir() or not path.parent.is_dir():
-            raise HanibalError(f"Cannot write {path}. Name a file in a folder that exists.")
-        if path.resolve() in taken:
+    for number, path in enumerate(outputs):
+        check_writable(path)
+        if any(is_same_file(path, other) for other in (source, *outputs[:number])):
             raise HanibalError(f"{path} is named twice, and would be overwritten. Choose another name.")
-        taken.add(path.resolve())
+
+
+def check_writable(path: Path) -> None:
+    folder = os.path.dirname(os.path.realpath(path))
+    if os.path.isdir(path) or not os.path.isdir(folder) or not os.access(folder, os.W_OK):
+        raise HanibalError(f"Cannot write {path}. Name a file in a folder that exists and is writable.")
+
+
+def is_same_file(first: Path, second: Path) -> bool:
+    """Where letter case does not count, two names that differ may still be one file."""
+    try:
+        return os.path.samefile(first, second)
+    except OSError:
+        return os.path.realpath(first) == os.path.realpath(second)
+
+
+def reason_of(error: OSError | ValueError) -> str:
+    """Why a path could not be opened. One that no system allows gives a `ValueError`."""
+    return getattr(error, "strerror", None) or str(error)

@@ -227,6 +227,8 @@ class Recording:
         dense = np.zeros(
             (self.frames, len(self.emitter), *like.shape[2:]), float if channel == "offset" else like.dtype
         )
+        if channel == "clip":  # An agent that a fix hides is in no chunk.
+            dense[:] = NONE
         first = 0
         for chunk in self._chunks:
             values: Any = chunk.channels.get(channel, 0)

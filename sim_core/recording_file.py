@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from .arrays import Array
-from .errors import HanibalError
-from .files import PathLike, replacing
+from .errors import HanibalError, newer_format
+from .files import PathLike, reason_of, replacing
 from .recording import (
     CHANNELS,
     OCCASIONAL,
@@ -23,6 +23,7 @@ from .recording import (
     Unused,
     property_channel,
 )
+from .recording_check import check_arrays, check_header
 
 FORMAT = 2
 
@@ -30,6 +31,7 @@ _FIRINGS = ("tick", "way", "entity", "values")
 _SAMPLE = 2**14  # bytes
 _WORTH_DEFLATING = 0.6  # of the size
 _ALWAYS_DEFLATED = 2**20  # bytes
+_MOST_SHOWN = 100  # characters
 
 
 def save_recording(recording: Recording, path: PathLike) -> None:
@@ -112,10 +114,11 @@ def _arrays_of(recording: Recording) -> dict[str, Any]:
 
 def load_recording(path: PathLike) -> Recording:
     try:
-        with open(path, "rb") as stream:
-            return unpacked(stream, str(path))
-    except OSError as error:
-        raise HanibalError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        stream = open(path, "rb")  # noqa: SIM115
+    except (OSError, ValueError) as error:
+        raise HanibalError(f"Cannot read {path}: {reason_of(error)}. Check the path.") from None
+    with stream:
+        return unpacked(stream, str(path))
 
 
 def unpacked(stream: BinaryIO, label: str) -> Recording:
@@ -124,40 +127,32 @@ def unpacked(stream: BinaryIO, label: str) -> Recording:
             return _recording_in(arrays)
     except HanibalError as error:
         raise HanibalError(f"{label}: {error}") from None
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        EOFError,
-        RuntimeError,
-        MemoryError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ):
+    except MemoryError:
         raise HanibalError(
-            f"{label} is damaged, or is not a HANIBAL recording. Simulate the scene again."
+            f"{label} needs more memory than is free, or is damaged. Close other programs, and try again."
+        ) from None
+    # A damaged file can make zipfile, its decompressors and NumPy raise almost anything.
+    except Exception as error:  # noqa: BLE001
+        raise HanibalError(
+            f"{label} is damaged, or is not a HANIBAL recording ({str(error)[:_MOST_SHOWN]}). "
+            "Simulate the scene again."
         ) from None
 
 
 def _recording_in(arrays: Mapping[str, Array]) -> Recording:
     header = json.loads(arrays["header"].tobytes())
     if header["format"] > FORMAT:
-        raise HanibalError(
-            f"This is format {header['format']}, and this HANIBAL reads up to {FORMAT}. "
-            "Install a newer HANIBAL."
-        )
+        raise HanibalError(newer_format(header["format"], FORMAT))
+    check_header(header)
     channels = [*CHANNELS, *map(property_channel, header["columns"])]
     chunks = tuple(_chunk_in(arrays, number, channels) for number in range(header["chunks"]))
-    emitter = arrays["emitter"]
-    if not chunks or not all(_fits(chunk, len(emitter)) for chunk in chunks):
-        raise ValueError("the arrays do not fit each other")
-    return Recording(
+    recording = Recording(
         fps=float(header["fps"]),
-        first_frame=int(header["first_frame"]),
+        first_frame=header["first_frame"],
         state_names=tuple(header["state_names"]),
         clip_names=tuple(header["clip_names"]),
         emitter_names=tuple(header["emitter_names"]),
-        emitter=emitter,
+        emitter=arrays["emitter"],
         birth_number=arrays["birth_number"],
         character_names=tuple(header["character_names"]),
         character=arrays["character"],
@@ -171,6 +166,8 @@ def _recording_in(arrays: Mapping[str, Array]) -> Recording:
         _details=_details_in(header["details"], arrays) if header["details"] else None,
         _chunks=chunks,
     )
+    check_arrays(recording)
+    return recording
 
 
 def _chunk_in(arrays: Mapping[str, Array], number: int, names: list[str]) -> Chunk:
@@ -186,13 +183,3 @@ def _chunk_in(arrays: Mapping[str, Array], number: int, names: list[str]) -> Chu
 def _details_in(table: Mapping[str, Any], arrays: Mapping[str, Array]) -> Details:
     firings = Firings(table["firings"], *(arrays[f"firings/{name}"] for name in _FIRINGS))
     return Details(table["brains"], table["emitter_brains"], firings)
-
-
-def _fits(chunk: Chunk, agent_count: int) -> bool:
-    shape = (chunk.frames, len(chunk.agents))
-    return (
-        bool(((chunk.agents >= 0) & (chunk.agents < agent_count)).all())
-        and chunk.origin.shape == (len(chunk.agents), 3)
-        and chunk.channels["offset"].shape[2:] == (3,)
-        and all(values.shape[:2] == shape for values in chunk.channels.values())
-    )

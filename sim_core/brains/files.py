@@ -13,7 +13,7 @@ from ..scene.model import FORMAT, Brain
 from ..scene.read_brain import brain_document
 from ..scene.shelf import PRESET_FOLDER, Shelf, name_within
 from ..scene.table import Table, same_spelling
-from ..scene.text import given, read_text, write_document
+from ..scene.text import given, is_json, read_text, write_document
 
 # A string, a table's header, or a comment. Strings come first, since they may hold either of the others.
 _SHORT_STRING = r'"(?:\\.|[^"\\\n])*"' + r"|'[^'\n]*'"
@@ -58,8 +58,7 @@ def _with_calls_renamed(brain: Brain, old: str, new: str) -> Brain:
 
 def _comments(text: str) -> dict[str | None, dict[str | None, list[str]]]:
     """By brain and state. One just above a header belongs to what follows, any other to where it stands."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if text.lstrip().startswith("{"):  # JSON has none.
+    if is_json(text):
         return {}
     found: dict[str | None, dict[str | None, list[str]]] = {}
     owner: tuple[str | None, str | None] = (None, None)
@@ -77,7 +76,7 @@ def _comments(text: str) -> dict[str | None, dict[str | None, list[str]]]:
         if token["header"]:
             owner = _owner(tomllib.loads(token["header"]))
         if token["comment"] is not None:
-            above.append(token["comment"].strip())
+            above.append(same_spelling(token["comment"].strip()))
         if token["alone"] is None:
             keep(above)
     keep(above)

@@ -59,6 +59,7 @@ def scene_document(scene: Scene) -> Document:
         seed=scene.seed,
         preroll=scene.preroll or None,
         record=list(scene.record),
+        former_names=dict(scene.former_names),
         world=traits_document(scene.world),
         emitter=[_emitter(emitter) for emitter in scene.emitters],
         target=[_target(target) for target in scene.targets],

@@ -1,7 +1,10 @@
-"""Bounds on input, set well above real use. docs/scene-file.md lists them."""
+"""Bounds on input, set well above real use. docs/limits.md lists them."""
 
 FILE_BYTES = 256 * 2**20
+NESTING = 50  # of a file's tables and lists
 AGENTS = 2_000_000
+LEAST_FPS = 0.01
+FPS = 10_000
 FRAMES = 1_000_000
 FRAME_NUMBER = 2**20  # Blender's own
 AGENT_FRAMES = 1_000_000_000

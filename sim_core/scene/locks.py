@@ -14,6 +14,7 @@ from ..recording_file import load_recording, packed_at_once, unpacked
 from ..splicing import as_lock, clips_played_by
 from ..world.columns import NONE
 from .model import Emitter, Scene
+from .named_files import named_path, on_disk
 from .table import Table
 from .text import Document
 
@@ -36,7 +37,8 @@ def _recording(table: Table, folder: Path) -> Recording:
     if isinstance(value, Recording):
         return value
     if not isinstance(value, Mapping):
-        return load_recording(folder / Table({"lock": value}).text("lock").replace("\\", "/"))
+        own = Table({"lock": value})
+        return load_recording(on_disk(named_path(own, folder, own.text("lock"))))
     try:
         data = base64.b64decode(Table(value).text("packed"))
     except (binascii.Error, ValueError):
@@ -57,6 +59,11 @@ def check_lock(scene: Scene, emitter: Emitter, lock: Recording) -> None:
         fail(f"was recorded at {lock.fps:g} frames a second. Go back to that rate")
     if scene.first_frame < lock.first_frame or scene.first_frame + scene.frames - 1 > last:
         fail(f"was recorded for frames {lock.first_frame} to {last}. Keep the shot within those")
+    for chunk in lock._chunks:
+        alive = chunk.channels["alive"]
+        motion = (values[alive] for values in chunk.channels.values() if values.dtype.kind == "f")
+        if not all(np.isfinite(values).all() for values in (chunk.origin, lock.size, *motion)):
+            fail("its recording holds a NaN (not a number) or an infinity. Record it again")
     for index in np.unique(lock.character[lock.character != NONE]).tolist():
         name = lock.character_names[index]
         if name not in scene.characters:

@@ -274,6 +274,11 @@ class Scene:
     outcomes: tuple[Outcome, ...] = ()
     varied: tuple[Varied, ...] = ()
     effort: Effort = field(default_factory=Effort)
+    # Of brains and entities that have been renamed. Their random numbers go by these.
+    former_names: Mapping[str, str] = field(default_factory=dict)
+
+    def first_name(self, name: str) -> str:
+        return self.former_names.get(name, name)
 
     def time_of(self, frame: float) -> float:
         """Seconds since the first recorded frame."""

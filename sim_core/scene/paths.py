@@ -17,16 +17,20 @@ _OWNERS = ("emitter", "obstacle", "target", "entity")
 def with_paths_sampled(table: Table, frames: range, fps: float) -> Table:
     """`frames` are all that are simulated."""
     document: Document = {key: table[key] for key in table}
-    samples = 0
+    paths = sum(_has_path(entry) for kind in _OWNERS for entry in table.listed_tables(kind))
+    if paths * len(frames) > limits.PATH_SAMPLES:
+        table.fail(f"the paths have over {limits.PATH_SAMPLES:,} frames in all. Use fewer.")
     for kind in (kind for kind in _OWNERS if kind in table):
         document[kind] = []
         for entry in table.listed_tables(kind):
             document[kind].append({key: entry[key] for key in entry})
-            if isinstance(track := entry.get("track", None), Mapping) and "path" in track:
-                if (samples := samples + len(frames)) > limits.PATH_SAMPLES:
-                    entry.fail(f"the paths have over {limits.PATH_SAMPLES:,} frames in all. Use fewer.")
+            if _has_path(entry):
                 document[kind][-1]["track"] = _sampled(entry.table("track"), np.array(frames, float), fps)
     return Table(document, table.where)
+
+
+def _has_path(entry: Table) -> bool:
+    return isinstance(track := entry.get("track", None), Mapping) and "path" in track
 
 
 def _sampled(table: Table, frames: Floats, fps: float) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from ..arrays import Array
 from ..errors import HanibalError
 from . import limits
 from .controls import Picture
-from .table import Table
+from .named_files import named_path, on_disk
+from .table import Table, same_spelling
 from .text import Document
 
 # Each gives rows x columns x 4, the bottom row first. The last one is used: Blender has a reader of its own.
@@ -59,19 +60,20 @@ def check_size(images: int, rows: int, columns: int, value_bytes: int) -> None:
 
 def _paths(table: Table, folder: Path) -> tuple[list[Path], int | None]:
     """With the number of the first, where # stands for the digits of a sequence."""
-    names = [name.replace("\\", "/") for name in table.texts("image", like='"map.png"', keep_repeats=True)]
+    names = table.texts("image", like='"map.png"', keep_repeats=True)
     if not names or not all(names):
         table.fail('"image" is empty. Give an image file, such as "map.png".')
-    path = folder / names[0]
+    paths = [on_disk(named_path(table, folder, name)) for name in names]
+    path = paths[0]
     parts = re.fullmatch(r"(.*?)#+([^#]*)", path.name)
     if len(names) > 1 or not parts or _is_file(path):
-        return [folder / name for name in names], None
-    pattern = re.compile(rf"{re.escape(parts[1])}([0-9]{{1,6}}){re.escape(parts[2])}")
+        return paths, None
+    pattern = re.compile(rf"{re.escape(parts[1])}([0-9]{{1,6}}){re.escape(parts[2])}", re.IGNORECASE)
     try:
         found = {
-            int(each[1]): path.with_name(each[0])
-            for file in path.parent.iterdir()
-            if (each := pattern.fullmatch(file.name))
+            int(each[1]): on_disk(path.with_name(parts[1] + each[1] + parts[2]))
+            for file in on_disk(path.parent).iterdir()
+            if (each := pattern.fullmatch(same_spelling(file.name)))
         }
     except (OSError, ValueError):
         found = {}

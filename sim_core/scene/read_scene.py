@@ -14,13 +14,14 @@ from .read_controls import read_control
 from .read_emitter import Context, read_emitter
 from .read_entities import read_entity, read_target, read_world
 from .read_outcomes import read_effort, read_outcome, read_varied
-from .read_set import read_area, read_ground, read_obstacle, read_walking
+from .read_set import read_area, read_grounds, read_obstacle, read_walking
 from .read_timeline import read_direction, read_event, read_fix, read_keyed
 from .shelf import Shelf
 from .table import Table, named_entries
 from .text import Document
 
 _MOST = {
+    "entities and targets": (("entity", "target"), limits.ENTITIES),
     "maps, fields, zones and their like": (tuple(KINDS.values()), limits.CONTROLS),
     "events and directions": (("event", "direction"), limits.CUES),
     "fixes": (("fix",), limits.FIXES),
@@ -34,7 +35,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
     table = Table(document)
     table.check_format()
     table.allow(
-        *("format", "fps", "frames", "first_frame", "seed", "preroll", "record"),
+        *("format", "fps", "frames", "first_frame", "seed", "preroll", "record", "former_names"),
         *("emitter", "target", "entity", "world", "brain", "character"),
         *("ground", "walking", "area", "obstacle"),
         *(*KINDS.values(), "keys", "event", "direction", "fix"),
@@ -43,10 +44,12 @@ def read_scene(document: Document, folder: Path) -> Scene:
     for what, (kinds, most) in _MOST.items():
         if sum(len(list(table.listed_tables(kind))) for kind in kinds) > most:
             table.fail(f"the scene has over {most:,} {what}. Remove some.")
-    fps = table.number("fps", 24, least=0.01, most=10_000)
+    fps = table.number("fps", 24, least=limits.LEAST_FPS, most=limits.FPS)
     frames = table.integer("frames", 250, least=1, most=limits.FRAMES)
     first_frame = table.integer("first_frame", 1, least=-limits.FRAME_NUMBER, most=limits.FRAME_NUMBER)
     preroll = table.number("preroll", 0, least=0, most=limits.PREROLL_SECONDS)
+    if frames / fps > limits.SECONDS:
+        table.fail(f'the shot lasts over {limits.SECONDS // 3600} hours. Lower "frames" or raise "fps".')
     table = with_paths_sampled(
         table, range(first_frame - math.ceil(preroll * fps), first_frame + frames + 1), fps
     )
@@ -70,6 +73,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         characters=characters,
         on_ground=bool(list(table.listed_tables("ground"))),
     )
+    former_names = table.table("former_names")
     scene = Scene(
         emitters=tuple(read_emitter(name, entry, context) for name, entry in emitters.items()),
         fps=fps,
@@ -78,7 +82,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         seed=table.integer("seed", 1),
         preroll=preroll,
         record=table.texts("record"),
-        grounds=tuple(read_ground(name, entry) for name, entry in named_entries(table, "ground")),
+        grounds=read_grounds(table),
         walking=read_walking(table.table("walking")),
         areas=tuple(read_area(name, entry) for name, entry in named_entries(table, "area")),
         obstacles=tuple(
@@ -97,6 +101,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         outcomes=tuple(read_outcome(name, entry, context) for name, entry in named_entries(table, "outcome")),
         varied=tuple(map(read_varied, table.listed_tables("vary"))),
         effort=read_effort(table.table("director")),
+        former_names=MappingProxyType({name: former_names.text(name) for name in former_names}),
         brains=MappingProxyType(context.brains.by_name),
         characters=MappingProxyType(characters),
     )
@@ -114,17 +119,11 @@ def _check_size(scene: Scene, table: Table) -> None:
         table.fail("the scene has no emitter. Add one, so that there is a crowd to simulate.")
     if agents > limits.AGENTS:
         table.fail(f"the scene has {agents:,} agents. Lower the counts to {limits.AGENTS:,} in all.")
-    if len(scene.entities) + len(scene.targets) > limits.ENTITIES:
-        table.fail(f"the scene has over {limits.ENTITIES:,} entities and targets. Make some of them agents.")
     if agents * scene.frames > limits.AGENT_FRAMES:
         table.fail(
             f"{agents:,} agents over {scene.frames:,} frames are too much to record. "
             f"Lower either, so that their product is at most {limits.AGENT_FRAMES:,}."
         )
-    if sum(len(ground.shape.triangles) for ground in scene.grounds) > limits.GROUND_TRIANGLES:
-        table.fail(f"the ground has over {limits.GROUND_TRIANGLES:,} triangles. Use a simpler copy of it.")
-    if scene.frames / scene.fps > limits.SECONDS:
-        table.fail(f'the shot lasts over {limits.SECONDS // 3600} hours. Lower "frames" or raise "fps".')
 
 
 def _check_names(scene: Scene, table: Table) -> None:

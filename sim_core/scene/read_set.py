@@ -9,7 +9,7 @@ from ..arrays import Floats, Ints
 from . import limits
 from .model import Area, Circle, Ground, Mesh, Obstacle, Polygon, Walking, Wall
 from .read_shapes import read_circle, read_mesh, read_polygon, read_track, read_wall, signed_area
-from .table import Table
+from .table import Table, named_entries
 from .values import Range
 
 COSTS = Range(0.1, 100.0)
@@ -32,6 +32,18 @@ def read_walking(table: Table) -> Walking:
     if 2 * walking.step >= walking.headroom:
         table.fail('"headroom" must be more than twice "step". Raise the one, or lower the other.')
     return walking
+
+
+def read_grounds(scene: Table) -> tuple[Ground, ...]:
+    grounds, triangles = [], 0
+    for name, table in named_entries(scene, "ground"):
+        grounds.append(read_ground(name, table))
+        # A line of stairs makes thousands, so they are counted as they come.
+        if (triangles := triangles + len(grounds[-1].shape.triangles)) > limits.GROUND_TRIANGLES:
+            scene.fail(
+                f"the ground has over {limits.GROUND_TRIANGLES:,} triangles. Use a simpler copy of it."
+            )
+    return tuple(grounds)
 
 
 def read_ground(name: str, table: Table) -> Ground:

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from ..errors import HanibalError, suggestion
 from . import limits
 from .model import Brain
+from .named_files import named_path, on_disk
 from .read_brain import read_brain
-from .table import Table
-from .text import read_document
+from .table import Table, same_spelling
+from .text import SUFFIXES, read_document
 
 PRESET_FOLDER = Path(__file__).parents[1] / "brains" / "presets"
 
@@ -66,11 +67,12 @@ class Shelf:
                 added = self._add_together([presets()[name]], PRESET_FOLDER, reserved=())
                 self._name_of_preset[name] = added.names[name]
             return self._name_of_preset[name]
-        if not name.lower().endswith((".toml", ".json")):
+        if not name.lower().endswith(SUFFIXES):
             asker.fail(f'there is no brain "{name}". {suggestion(name, {*known, *presets()})}')
-        return self._add_file(scope.folder / name.replace("\\", "/"))
+        return self._add_file(named_path(asker, scope.folder, name))
 
-    def _add_file(self, path: Path) -> str:
+    def _add_file(self, typed: Path) -> str:
+        path = on_disk(typed)
         try:
             if path.is_file() and path.resolve() in self._name_of_file:
                 return self._name_of_file[path.resolve()]
@@ -81,7 +83,7 @@ class Shelf:
         if "emitter" in table:
             table.fail("this is a scene file. Import it as one, or choose a brain file.")
         called = [read_brain(name, entry) for name, entry in table.named_tables("brain")]
-        main = name_within(path, (brain.name for brain in called))
+        main = name_within(typed, (brain.name for brain in called))
         scope = self._add_together(
             [read_brain(main, table, also=("brain",)), *called], path.parent, (*presets(),)
         )
@@ -113,7 +115,7 @@ class Shelf:
 
 def name_within(path: Path, called: Iterable[str]) -> str:
     """What a file calls its own brain. It gives way to the brains in it and to presets, which it may call."""
-    return _free_name(path.stem, {*called, *presets()})
+    return _free_name(same_spelling(path.stem), {*called, *presets()})
 
 
 def _free_name(name: str, taken: set[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..arrays import Floats
-from ..errors import HanibalError, suggestion
+from ..errors import HanibalError, newer_format, suggestion
 from . import limits
 from .model import FORMAT
 
@@ -72,9 +72,7 @@ class Table:
         """Call this first: a newer file's unknown keys are not its fault."""
         found = self.integer("format", FORMAT, least=1)
         if found > FORMAT:
-            self.fail(
-                f"this is format {found}, and this HANIBAL reads up to {FORMAT}. Install a newer HANIBAL."
-            )
+            self.fail(newer_format(found, FORMAT))
 
     def one_of(self, *keys: str) -> str:
         """Which of these alternatives is given."""

@@ -9,12 +9,25 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ..errors import HanibalError
-from ..files import PathLike, replacing
+from ..files import PathLike, reason_of, replacing
 from . import limits
 
 Document: TypeAlias = dict[str, Any]
 
+SUFFIXES = (".toml", ".json")
+
 _LONGEST_LINE = 100
+# What on a faulty line may be the cause, with its remedy.
+_SLIPS = {
+    "[\u2018-\u201f\u00ab\u00bb\u00a0\u202f\u200b\u2013\u2014\u2212]": (
+        "Use straight quotes, plain spaces and hyphens."
+    ),
+    r"[=:]\s*(True|False|TRUE|FALSE)\b": "Write true and false in small letters.",
+    r'\\[^"\\nt]': "In a path, write / instead of a backslash.",
+}
+# tomllib's time and memory grow with the square of a dotted key's parts.
+_LONG_KEY = re.compile(rf"""(?:\.[ \t]*(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*){{{limits.NESTING}}}""")
+_TOO_DEEP = f"Its tables and lists are nested too deeply. Keep them within {limits.NESTING} levels."
 _LINED_TABLES = ("properties", "shared", "terms", "genes", "inhibits", "goals")
 _NAMED_TABLES = ("brain", "state", "goal", "behaviour", "step", "input", "output", "character", "clip")
 
@@ -29,38 +42,42 @@ def read_document(path: Path) -> Document:
 
 
 def read_text(path: Path) -> str:
+    """With plain line ends, and no byte-order mark."""
     try:
         with path.open("rb") as stream:
             data = stream.read(limits.FILE_BYTES + 1)
     except (OSError, ValueError) as error:
-        raise HanibalError(f"Cannot read it: {getattr(error, 'strerror', error)}. Check the path.") from None
+        raise HanibalError(f"Cannot read it: {reason_of(error)}. Check the path.") from None
     if len(data) > limits.FILE_BYTES:
         raise HanibalError(f"It is larger than {limits.FILE_BYTES >> 20} MB. Use lighter meshes in it.")
-    return _decode(data)
+    return _decode(data).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_document(text: str) -> Document:
-    """JSON where it starts with a brace, which TOML cannot."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    """Of what `read_text` gives."""
+    if not is_json(text) and _LONG_KEY.search(text):
+        raise HanibalError(_TOO_DEEP)
     try:
-        if text.lstrip().startswith("{"):
-            return json.loads(text, object_pairs_hook=_without_repeats)
-        return tomllib.loads(text)
+        document = (
+            json.loads(text, object_pairs_hook=_without_repeats) if is_json(text) else tomllib.loads(text)
+        )
     except HanibalError:
         raise
     except RecursionError:
-        raise HanibalError("Its brackets are nested too deeply. Remove the extra ones.") from None
+        raise HanibalError(_TOO_DEEP) from None
     except ValueError as error:
-        typeset = any(mark in text for mark in "\u201c\u201d\u2018\u2019\u00a0\u2212")
-        remedy = "Use straight quotes, plain spaces and hyphens." if typeset else "Mend that line."
-        if place := re.search(r"line (\d+),? column", str(error)):
-            line = text.split("\n")[int(place[1]) - 1]
-            remedy += f" It reads: {line.strip()[:_LONGEST_LINE]}"
-        raise HanibalError(f"Syntax error: {error}. {remedy}") from None
+        raise HanibalError(f"Syntax error: {error}. {_remedy(text, str(error))}") from None
+    _check_nesting(document)
+    return document
+
+
+def is_json(text: str) -> bool:
+    """It starts with a brace, which TOML cannot."""
+    return text.lstrip().startswith("{")
 
 
 def check_suffix(path: PathLike) -> None:
-    if Path(path).suffix.lower() not in (".toml", ".json"):
+    if Path(path).suffix.lower() not in SUFFIXES:
         raise HanibalError(f"Cannot write to {path}. End its name in .toml or .json.")
 
 
@@ -114,13 +131,32 @@ def toml_text(document: Document) -> str:
 
 
 def _decode(data: bytes) -> str:
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    if "\0" in data[:_LONGEST_LINE].decode(encoding, "replace"):
+        raise HanibalError("It is not UTF-8 text. Choose a TOML or JSON file, and save it as UTF-8.")
     try:
-        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return data.decode("utf-16")
-        return data.decode("utf-8")
+        return data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise HanibalError(f"Line {line} is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def _remedy(text: str, fault: str) -> str:
+    place = re.search(r"line (\d+),? column \d+(?: \(char \d+)?\)$", fault)
+    if not place:
+        return "Check that it is whole, and that its quotes and brackets are closed."
+    line = text.split("\n")[int(place[1]) - 1].strip()
+    remedy = next((remedy for slip, remedy in _SLIPS.items() if re.search(slip, line)), "Mend that line.")
+    return f"{remedy} It reads: {line[:_LONGEST_LINE]}"
+
+
+def _check_nesting(document: Document) -> None:
+    level: list[Any] = [document]
+    for _ in range(limits.NESTING):
+        parts = (part for each in level for part in (each.values() if isinstance(each, dict) else each))
+        level = [part for part in parts if isinstance(part, dict | list)]
+    if level:
+        raise HanibalError(_TOO_DEEP)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:

@@ -60,13 +60,28 @@ def test_another_scene_is_baked_into_another_file(shot):
     assert bpy.data.images["Sky"].filepath == "//../sky.png"
 
 
+def test_a_scene_file_is_baked_into_a_new_blend_and_replaces_none_unasked(shot, capsys):
+    scene_file, target = shot.with_name("ma scène.TOML"), shot.with_name("ma scène.blend")
+    text = 'frames = 4\n[[emitter]]\nbrain = "idle"\npoints = [[0, 0]]\ncharacter = "Ann"\n[character.Ann]'
+    scene_file.write_text(text)
+    assert farm.script_command([scene_file.name]) == 0
+    assert 'warning: There is no rig "Ann"' in capsys.readouterr().err
+    assert agents_by_scene(target) == {"Scene": 1}
+
+    before = target.read_bytes()
+    for options, message in (([], "is there already"), (["--save-as", scene_file.name], "overwritten")):
+        assert farm.script_command([scene_file.name, *options]) == 1
+        assert message in capsys.readouterr().err
+    assert (scene_file.read_text(), target.read_bytes()) == (text, before)
+
+
 def test_a_failure_has_its_code_and_its_remedy_and_leaves_the_file(shot, capsys):
     shot.with_name("text.blend").write_text("no blend")
     before = {path: path.read_bytes() for path in shot.parent.iterdir()}
     for arguments, code, message in (
         ([], 2, "usage:"),
         ([shot.name, "--fast"], 2, "usage:"),
-        (["lost.blend"], 1, "Name a .blend that exists"),
+        (["lost.blend"], 1, "Name a .blend or a scene file that exists"),
         (["text.blend"], 1, "that this Blender reads"),
         ([shot.name, "--scene", "Otter"], 1, 'Did you mean "Other"'),
         ([shot.name, "--scene", "Empty"], 1, "mitter"),

@@ -68,4 +68,4 @@ def test_baking_without_blender_says_how_to_get_it(capsys):
     if importlib.util.find_spec("bpy"):
         pytest.skip("bpy is installed")
     assert console.main(["shot.blend"]) == 1
-    assert "hanibal[blender]" in capsys.readouterr().err
+    assert 'pip install ".[blender]"' in capsys.readouterr().err

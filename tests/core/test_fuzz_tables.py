@@ -14,40 +14,8 @@ import pytest
 from hanibal import sim_core
 from hanibal.sim_core.loading import build_scene
 from hanibal.sim_core.scene.file import scene_document
+from support.junk import ODD, places_in
 from support.thinkers import minds
-
-ODD = [
-    *(0, -1, 1, 2, 0.5, 1e-300, 1e12, -1e30, 1e30, 10**400, float("nan"), float("inf"), True, None),
-    *(
-        "",
-        " ",
-        "a/b",
-        "idle",
-        "defeated",
-        "é\0",
-        "1 / 0",
-        "position",
-        "target",
-        "None",
-        "mood",
-        "dance",
-        "nap",
-    ),
-    *(
-        [],
-        [[]],
-        [0],
-        [1, 0],
-        [0, 1],
-        [0, 0, 0],
-        [1, 1, 1, 1],
-        [[0, 0], [0, 0]],
-        ["a", 1],
-        {},
-        {"a": {}},
-        [{}],
-    ),
-]
 
 
 def whole_shot():
@@ -115,12 +83,6 @@ def whole_shot():
         ],
         "director": {"simulations": 3, "seeds": 1, "seed": 1},
     }
-
-
-def places_in(value):
-    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
-        yield value, key
-        yield from places_in(value[key])
 
 
 def fate_of(seed):

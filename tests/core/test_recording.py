@@ -5,7 +5,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.sim_core.recording import batches
-from support.shots import assert_same, box, busy_shot, run, target, walkers
+from support.shots import assert_same, box, busy_shot, run, scene_of, target, walkers
 
 
 @pytest.fixture(scope="module")
@@ -86,3 +86,11 @@ def test_a_cut_off_file_is_refused(recording, tmp_path):
     (tmp_path / "cut.npz").write_bytes((tmp_path / "cut.npz").read_bytes()[:5000])
     with pytest.raises(sim_core.HanibalError, match="damaged"):
         sim_core.load_recording(tmp_path / "cut.npz")
+
+
+def test_an_agent_that_is_hidden_throughout_plays_no_clip():
+    crowd = [{"name": "e", "brain": "idle", "points": [[0, 0], [2, 0]]}]
+    shot = scene_of(frames=2, emitter=crowd, fix={"agent": "e 0001", "hide": True})
+    recording = sim_core.simulate(shot, debug=True)
+    assert recording.clip.tolist() == [[-1, -1]] * 2
+    assert sim_core.inspect_agent(recording, 0, 1).clip is None

@@ -1,0 +1,169 @@
+"""Scenes that exceed each limit, and how each is refused under a cap on memory and time."""
+
+import json
+import resource
+import sys
+from pathlib import Path
+
+from hanibal import sim_core
+from hanibal.sim_core import jit
+from hanibal.sim_core.scene import limits
+
+from .shots import box
+
+SPARE_BYTES, CPU_SECONDS = 1500 * 2**20, 60
+
+
+def shot(*, own=(), **keys):
+    return {"frames": 2, "emitter": [{"brain": "idle", "points": [[0, 0]], **dict(own)}], **keys}
+
+
+def crowd(count, **keys):
+    return {"brain": "idle", "formation": {}, "count": count, **keys}
+
+
+def thinking(**brain):
+    return shot(own={"brain": "b"}, brain={"b": brain})
+
+
+def doing(code):
+    return thinking(state={"s": {"perform": code}})
+
+
+def named(count, value):
+    return {f"n{number}": value for number in range(count)}
+
+
+def calls(depth, width):
+    brains = {f"b{level}": {"state": named(width, {"brain": f"b{level + 1}"})} for level in range(depth - 1)}
+    return shot(own={"brain": "b0"}, brain=brains | {f"b{depth - 1}": {"state": {"s": {}}}})
+
+
+def fuzzy(**expert):
+    return thinking(state={"s": {}}, fuzzy=expert)
+
+
+def variable(**keys):
+    return fuzzy(output={"mood": {"terms": {"t": [0, 0, 1]}, **keys}})
+
+
+def evolving(genes):
+    return thinking(state={"s": {}}, evolution={"fitness": "1", "genes": genes})
+
+
+def stairs(steps):
+    return {"stairs": {"bottom": [0, 0, 0], "top": [9, 0, 1], "width": 1, "steps": steps}}
+
+
+def outlooks(count):
+    return {
+        "emitter": [{"name": f"e{x}", "brain": "idle", "points": [[x, 0]]} for x in range(count)],
+        "obstacle": [{"center": [x, 5], "radius": 0.1, "heeded_by": f"e{x}"} for x in range(count)],
+    }
+
+
+def beyond(name):
+    return getattr(limits, name) + 1
+
+
+SPAWNING = 'spawn("emitter 1", position)'
+PATH = {"track": {"path": [[0, 0], [1, 0]], "speed": 1}}
+TOWER = {"mesh": {"box": [[1, 1, 0], [2, 2, 9000]]}}
+# By limit, or "LIMIT, how": a document or a file's text, and what the refusal must say.
+EXCESSES = {
+    "FILE_BYTES": (None, "larger than 256 MB"),
+    "NESTING": ("a = " + "[" * 50 + "]" * 50, "within 50 levels"),
+    "NESTING, brackets": ("a = " + "[" * 10**6, "within 50 levels"),
+    "NESTING, JSON": ('{"a":' * 10**6, "within 50 levels"),
+    "NESTING, dots": ("a." * 10**6 + "a = 1", "within 50 levels"),
+    "AGENTS": ({"emitter": [crowd(10**9)]}, "at most 2,000,000"),
+    "AGENTS, in all": ({"emitter": [crowd(limits.AGENTS)] * 500}, "to 2,000,000 in all"),
+    "AGENT_FRAMES": ({"frames": 501, "emitter": [crowd(limits.AGENTS)]}, "at most 1,000,000,000"),
+    "AGENT_FRAMES, spawned": (doing([SPAWNING] * 40) | {"frames": limits.FRAMES}, "over 1,000 agents"),
+    "FRAMES": (shot(frames=beyond("FRAMES")), "at most 1,000,000"),
+    "FPS": (shot(fps=beyond("FPS")), "at most 10,000"),
+    "LEAST_FPS": (shot(fps=0.009), "at least 0.01"),
+    "FRAME_NUMBER": (shot(first_frame=beyond("FRAME_NUMBER")), "at most 1,048,576"),
+    "SECONDS": (shot(fps=1, frames=beyond("SECONDS")), "over 24 hours"),
+    "PREROLL_SECONDS": (shot(preroll=beyond("PREROLL_SECONDS")), "at most 3,600"),
+    "RATE": (shot(own={"rate": beyond("RATE")}), "at most 1,000,000"),
+    "ENTITIES": (shot(entity=[{}] * beyond("ENTITIES")), "over 100,000 entities"),
+    "CUES": (shot(event=[{"frame": 1}] * beyond("CUES")), "over 2,000 events"),
+    "FIXES": (shot(fix=[{"agent": "emitter 1 0001"}] * beyond("FIXES")), "over 10,000 fixes"),
+    "PATH_SAMPLES": (shot(frames=limits.FRAMES, entity=[PATH] * 1000), "over 20,000,000 frames"),
+    "METRES": (shot(own={"points": [[beyond("METRES"), 0]]}), "within ±1,000,000"),
+    "GROUND_TRIANGLES": (shot(ground=[stairs(limits.STEPS)] * 10_000), "over 20,000,000 triangles"),
+    "GROUND_SAMPLES": (shot(ground={"polygon": box(0, 0, 15_001, 15_001)}), "too much to search"),
+    "STEPS": (shot(ground=stairs(beyond("STEPS"))), "at most 10,000"),
+    "POLYGON_CORNERS": (shot(obstacle={"polygon": [[x, x * x / 9] for x in range(2001)]}), "it to 2,000"),
+    "WALL_METRES": (shot(obstacle=[{"wall": [[-1e6, 1], [1e6, 1]]}] * 2), "over 2,000 km"),
+    "EMITTING_HEIGHT": (
+        shot(own={"points": [[0, 0, z] for z in range(9000)]}, obstacle=TOWER),
+        "more than 500 m",
+    ),
+    "OUTLOOKS": (outlooks(beyond("OUTLOOKS")), "over 32 different sets"),
+    "CONTROLS": (shot(zone=[{}] * beyond("CONTROLS")), "over 1,000 maps"),
+    "PICTURE_BYTES": (
+        shot(map={"image": {"shape": [1, 16_385, 16_384], "type": "byte", "packed": ""}}),
+        "over 1 GB",
+    ),
+    "FIELD_SIDE": (shot(field={"resolution": beyond("FIELD_SIDE")}), "at most 512"),
+    "SCENT_CELLS": (
+        shot(entity={"kind": "scent", "properties": {"size": 10**5, "cell": 1}}),
+        "over 4,000,000 cells",
+    ),
+    "CURVE_METRES": (shot(guide={"curve": [[0, 0], [beyond("CURVE_METRES"), 0]]}), "over 100 km"),
+    "BRAINS": (shot(brain=named(beyond("BRAINS"), {"state": {"s": {}}})), "over 1,000 brains"),
+    "STATES": (thinking(state=named(beyond("STATES"), {})), "from 1 to 1,000"),
+    "STACKS": (calls(30, 10), "over 20,000 states"),
+    "CALL_DEPTH": (calls(beyond("CALL_DEPTH"), 1), "over 32 deep"),
+    "TRANSITIONS": (thinking(state={"s": {"transition": [{"to": "s"}] * beyond("TRANSITIONS")}}), "200"),
+    "PROPERTIES": (shot(world={"properties": named(beyond("PROPERTIES"), 0)}), "over 1,000 properties"),
+    "MAX_CHARACTERS": (doing("pass\n" * 10**5), "over 20,000 characters"),
+    "MAX_DEPTH": (doing("x = " + "-" * 100 + "1"), "more than 60 deep"),
+    "RULES": (thinking(rule=[{"goal": "wander"}] * beyond("RULES")), "200"),
+    "QUEUE": (thinking(rule={"goal": "wander"}, queue=beyond("QUEUE")), "at most 64"),
+    "BEHAVIOURS": (thinking(behaviour=named(beyond("BEHAVIOURS"), {})), "32"),
+    "GOAL_VALUE": (thinking(selection={"goals": {"g": beyond("GOAL_VALUE")}}), "at most 100"),
+    "VARIABLES": (fuzzy(output=named(beyond("VARIABLES"), {"terms": {"t": [0, 0, 1]}})), "100"),
+    "TERMS": (variable(terms=named(beyond("TERMS"), [0, 0, 1])), "from 1 to 16"),
+    "TERM_CORNERS": (variable(terms={"t": [[x / 99, 1] for x in range(33)]}), "2 to 32"),
+    "FUZZY_NUMBER": (variable(range=[0, 2e12]), "within ±1e+12"),
+    "FUZZY_RULES": (fuzzy(rule=[{}] * beyond("FUZZY_RULES")), "1,000"),
+    "GENES": (evolving(named(beyond("GENES"), [0, 1])), "from 1 to 32"),
+    "GENE_BITS": (evolving({"g": {"range": [0, 1], "bits": beyond("GENE_BITS")}}), "at most 24"),
+    "OUTCOMES": (shot(outcome=[{"measure": "1"}] * beyond("OUTCOMES")), "over 200 outcomes"),
+    "TAKES": (shot(director={"simulations": beyond("TAKES")}), "at most 100,000"),
+    "SEEDS": (shot(director={"seeds": beyond("SEEDS")}), "at most 100"),
+    "WORKERS": (shot(), "from 0 to 1024"),
+    "NUMBER": (shot(world={"properties": {"x": 1e31}}), "1e+30"),
+    "WHOLE_NUMBER": (shot(seed=beyond("WHOLE_NUMBER")), "at most 2,147,483,647"),
+}
+
+
+def refusal_of(name, path):
+    content = EXCESSES[name][0]
+    with path.open("w", encoding="utf-8") as stream:
+        if content is None:
+            stream.truncate(8 * SPARE_BYTES)
+        else:
+            stream.write(content if isinstance(content, str) else json.dumps(content))
+    try:
+        scene = sim_core.load_scene(path)
+        if name == "WORKERS":
+            sim_core.takes(scene, 1, workers=beyond(name))
+        simulation = sim_core.Simulation(scene)
+        for _ in range(3 if name in ("AGENT_FRAMES, spawned", "SCENT_CELLS") else 0):
+            simulation.step()
+    except sim_core.HanibalError as error:
+        return str(error)
+    return "It was accepted."
+
+
+def print_refusals():
+    held = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (held + SPARE_BYTES,) * 2)
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS,) * 2)
+    # So that an empty cache's compiling is no part of it.
+    with jit.without_compiling():
+        print(json.dumps({name: refusal_of(name, Path(sys.argv[1])) for name in EXCESSES}))
