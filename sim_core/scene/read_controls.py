@@ -77,7 +77,7 @@ def _read_pose(table: Table) -> Pose:
             if not isinstance(track[key], list | np.ndarray) or len(track[key]) != len(frames):
                 track.fail(f'"frames" has {len(frames)} entries. Give "{key}" as many.')
         owner, values = (track, track[key]) if key in track else (table, [table[key]] if key in table else [])
-        samples = [_read_part(Table({key: value}, owner.where), key) for value in values] or [
+        samples = [_read_part(Table({key: value}, owner.where, owner.reach), key) for value in values] or [
             np.full(3, default)
         ]
         part = np.broadcast_to(samples, (len(frames), 3)) * (np.pi / 180 if key == "rotation" else 1)
@@ -89,7 +89,7 @@ def _read_pose(table: Table) -> Pose:
 def _read_part(table: Table, key: str) -> Floats:
     """One number is a turn about Z, or an even scale."""
     if key in ("rotation", "scale") and is_number(table[key]):
-        number = table.number(key, least=-limits.METRES, most=limits.METRES)
+        number = table.number(key, least=-table.reach, most=table.reach)
         return np.array([0, 0, number] if key == "rotation" else [number] * 3)
     point = table.point(key)
     return np.append(point[:2], 1) if key == "scale" and len(table[key]) == 2 else point
@@ -161,4 +161,4 @@ def _read_field(table: Table) -> VectorField:
 def _lists_of_points(table: Table, key: str, least: int) -> list[Floats]:
     if not isinstance(table[key], list | np.ndarray):
         table.fail(f'"{key}" must be a list of lists of points, such as [[[0, 0], [1, 0]]].')
-    return [Table({key: each}, table.where).points(key, least=least) for each in table[key]]
+    return [Table({key: each}, table.where, table.reach).points(key, least=least) for each in table[key]]

@@ -22,7 +22,7 @@ def read_wall(table: Table) -> Wall:
 
 
 def read_circle(table: Table, center_key: str, default_radius: float | None = None) -> Circle:
-    radius = table.number("radius", default_radius, least=0, most=limits.METRES)
+    radius = table.number("radius", default_radius, least=0, most=table.reach)
     return Circle(table.point(center_key)[:2], radius)
 
 

@@ -36,8 +36,9 @@ def named_entries(table: "Table", kind: str) -> Iterator[tuple[str, "Table"]]:
 
 
 class Table:
-    def __init__(self, values: object, where: str = "") -> None:
-        self.where = where
+    def __init__(self, values: object, where: str = "", reach: float = limits.METRES) -> None:
+        """`reach` bounds its coordinates, for a table that is not in metres."""
+        self.where, self.reach = where, reach
         if not isinstance(values, Mapping):
             self.fail(f"expected a table of keys and values, not {_shown(values)}.")
         # JSON writers put null for what TOML leaves out.
@@ -170,7 +171,7 @@ class Table:
         return tuple(texts if keep_repeats else dict.fromkeys(texts))
 
     def table(self, key: str) -> "Table":
-        return Table(self._values.get(key, {}), self._within(key))
+        return Table(self._values.get(key, {}), self._within(key), self.reach)
 
     def named_tables(self, key: str) -> Iterator[tuple[str, "Table"]]:
         """The tables written [key.NAME]."""
@@ -178,7 +179,7 @@ class Table:
             self.fail(f"write each {key} as [{key}.NAME], not as [[{key}]].")
         tables = self.table(key)
         for name in tables:
-            yield name, Table(tables[name], self._within(f'{key} "{name}"'))
+            yield name, Table(tables[name], self._within(f'{key} "{name}"'), self.reach)
 
     def listed_tables(self, key: str) -> Iterator["Table"]:
         """The tables written [[key]]; a single [key] is a list of one."""
@@ -186,7 +187,7 @@ class Table:
         for number, value in enumerate(values if isinstance(values, list) else [values], start=1):
             name = value.get("name") if isinstance(value, Mapping) else None
             label = f'"{name}"' if isinstance(name, str) else number
-            yield Table(value, self._within(f"{key} {label}"))
+            yield Table(value, self._within(f"{key} {label}"), self.reach)
 
     def numbers(self, key: str, *, most: float = limits.NUMBER) -> Floats:
         values = self[key]
@@ -218,7 +219,7 @@ class Table:
                 if not _is_list_of_numbers(value) or len(value) not in (2, 3):
                     self.fail(f'"{key}": a point is [x, y] or [x, y, z], not {_shown(value)}.')
             values = [(*value, 0)[:3] for value in values]
-        return self._finite(key, values, limits.METRES)
+        return self._finite(key, values, self.reach)
 
     def _finite(self, key: str, values: Any, most: float) -> Floats:
         try:
