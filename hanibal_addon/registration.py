@@ -8,15 +8,17 @@ import bpy
 from ..sim_core import jit
 from ..sim_core.features import library
 from ..sim_core.scene import pictures
-from . import farm, feature_sets, refresh
-from .bake import directing, retake
+from . import bulk_checksums, farm, feature_sets, refresh
+from .bake import directing, retake, spent_caches
 from .brain_editor import behaviour_nodes, expert_nodes, goal_nodes, kept_clips, nodes, settings, terms, tree
 from .exchange import images
 from .folders import own_folder
 from .properties import cues, groups
 from .properties.access import BRAIN_TREE
 from .ui import (
+    add_panel,
     bake_operators,
+    bake_panels,
     brain_operators,
     brain_panels,
     character_panels,
@@ -41,12 +43,11 @@ from .ui import (
     output_operators,
     output_panels,
     paint_operators,
+    problem_panels,
     property_widgets,
     ready_operators,
     route_operators,
-    route_panels,
     setup_operators,
-    shot_panels,
     timeline_overlay,
     upkeep,
     viewport_overlay,
@@ -73,6 +74,7 @@ _CLASSES = (
     *director_operators.CLASSES,
     *contact_sheet.CLASSES,
     *live_operator.CLASSES,
+    *export_panels.CLASSES,
     *brain_operators.CLASSES,
     *list_operators.CLASSES,
     *property_widgets.CLASSES,
@@ -81,15 +83,16 @@ _CLASSES = (
     *node_panels.CLASSES,
     *brain_panels.CLASSES,
     *menus.CLASSES,
-    *shot_panels.CLASSES,
-    *route_panels.CLASSES,
-    *output_panels.CLASSES,
+    # The sidebar, from top to bottom.
+    *add_panel.CLASSES,
     *object_panels.CLASSES,
     *character_panels.CLASSES,
+    *bake_panels.CLASSES,
+    *problem_panels.CLASSES,
     *debugger_panels.CLASSES,
     *cue_panels.CLASSES,
     *director_panels.CLASSES,
-    *export_panels.CLASSES,
+    *output_panels.CLASSES,
 )
 _SETTINGS: tuple[tuple[Any, Any], ...] = (
     (bpy.types.Object, groups.HanibalObject),
@@ -102,8 +105,14 @@ _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.load_pre, jobs.abandon_job),
     (bpy.app.handlers.undo_pre, jobs.abandon_job),
     (bpy.app.handlers.redo_pre, jobs.abandon_job),
+    (bpy.app.handlers.load_pre, spent_caches.delete_spent),
+    (bpy.app.handlers.save_pre, spent_caches.spare_linked),
     (bpy.app.handlers.load_pre, retake.forget_take),
     (bpy.app.handlers.load_pre, directing.forget_runs),
+    (bpy.app.handlers.load_pre, bulk_checksums.forget_all),
+    (bpy.app.handlers.undo_post, bulk_checksums.forget_all),
+    (bpy.app.handlers.redo_post, bulk_checksums.forget_all),
+    (bpy.app.handlers.depsgraph_update_post, bulk_checksums.forget_edited),
     (bpy.app.handlers.depsgraph_update_post, refresh.request),
     (bpy.app.handlers.load_post, refresh.request),
     (bpy.app.handlers.undo_post, refresh.request),
@@ -115,6 +124,7 @@ _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.types.NODE_MT_add, editor_panels.draw_node_entries),
     (bpy.types.NODE_MT_editor_menus, editor_panels.draw_editor_menus),
     (bpy.types.UI_MT_button_context_menu, outcome_operators.draw_field_entries),
+    (bpy.types.VIEW3D_MT_editor_menus, bake_panels.draw_header_button),
     (bpy.types.VIEW3D_MT_add, menus.draw_add_entry),
     (bpy.types.TOPBAR_MT_file_import, menus.draw_import_entry),
     (bpy.types.TOPBAR_MT_file_export, menus.draw_export_entry),
@@ -136,7 +146,9 @@ def register() -> None:
     for hooks, hook in _HOOKS:
         hooks.append(hook)
     manager: Any = bpy.types.WindowManager
-    manager.hanibal_search = props.StringProperty(name="Search", options={"TEXTEDIT_UPDATE"})
+    manager.hanibal_search = props.StringProperty(
+        name="Search", description="Show only the functions that mention this", options={"TEXTEDIT_UPDATE"}
+    )
     editor_overlay.register()
     viewport_overlay.register()
     timeline_overlay.register()
@@ -175,6 +187,7 @@ def unregister() -> None:
     if not hasattr(bpy.types.Scene, "hanibal"):
         return
     jobs.abandon_job()
+    spent_caches.delete_spent()
     retake.forget_take()
     directing.forget_runs()
     contact_sheet.forget_previews()

@@ -22,6 +22,17 @@ def draw_paragraph(
         column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1", translate=False)
 
 
+def draw_fault(
+    layout: Any, context: Any, text: str, *, is_error: bool = False, pixels: float | None = None
+) -> Any:
+    """Gives its box, for buttons."""
+    box = layout.box().column()
+    words = box.column()
+    words.alert = is_error
+    draw_paragraph(words, context, text[:1].upper() + text[1:], "CANCEL" if is_error else "ERROR", pixels)
+    return box
+
+
 def list_button(
     layout: Any,
     owner: Any,

@@ -23,6 +23,7 @@ from ..properties.lines import HanibalLines
 from . import links
 from .node_base import ChosenState, StampedNode
 from .settings import HanibalReference, amount_field, seconds_field
+from .wording import rename_behaviour
 
 
 class HanibalInhibition(bpy.types.PropertyGroup):
@@ -60,13 +61,30 @@ def _retyped(behaviour: Any, context: Any) -> None:
     refresh.request()
 
 
+def _renamed(behaviour: Any, context: Any) -> None:
+    old, new, taken = (
+        behaviour.former_name,
+        behaviour.state_name,
+        set(map(links.name_of, behaviour.namesakes())),
+    )
+    # Code waits for a name that will do.
+    if new and new not in taken:
+        if old and old not in taken:
+            rename_behaviour(behaviour.id_data, old, new)
+        behaviour.former_name = new
+    refresh.request()
+
+
 class HanibalBehaviourNode(_EndingState):
     """Something that agents do while it outweighs the other behaviours"""
 
     bl_label = "Behaviour"
 
+    state_name: StringProperty(name="Name", description="The behaviour's name", update=_renamed)
+    former_name: StringProperty(options={"HIDDEN"})
     behaviour_type: EnumProperty(
         name="Type",
+        description="How it competes with the others",
         items=menu_of(
             NORMAL="The one with the highest activation runs",
             OPPORTUNE="It interrupts a normal one for some seconds",
@@ -96,6 +114,7 @@ class HanibalBehaviourNode(_EndingState):
         self.outputs.new(links.FLOW, "Steps").link_limit = 1
         self.set_up("behaviour")
         self.tint(0.14, 0.22, 0.3)
+        self.former_name = ""  # Code cannot mean it yet.
 
     def is_idle(self) -> bool:
         return links.name_of(self) == IDLE

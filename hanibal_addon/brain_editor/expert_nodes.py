@@ -63,7 +63,7 @@ class _Variable(NamedNode):
     high: FloatProperty(name="To", description="Its end", default=1, update=_range_changed, **STILL)
     former_range: FloatVectorProperty(size=2, default=(0, 1), options={"HIDDEN"})
     terms: CollectionProperty(type=HanibalTerm)
-    active_term: IntProperty(name="Active Term", **STILL)
+    active_term: IntProperty(name="Active Term", description="The one whose settings are shown", **STILL)
 
     def set_up(self: Any) -> None:
         self.width = VARIABLE_WIDTH

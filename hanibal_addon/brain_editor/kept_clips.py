@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...sim_core.scene.table import same_spelling
-from ..properties.access import FORMAT, brain_trees, settings_of, with_role
+from ..properties.access import FORMAT, brain_trees, may_rewrite, settings_of, with_role
 from . import links
 from .write import set_up
 
@@ -20,11 +20,11 @@ def names_of(action: bpy.types.Action) -> set[str]:
 @bpy.app.handlers.persistent
 def before_saving(*_: Any) -> None:
     trees = brain_trees()
-    for tree in trees:
-        if not tree.format and tree.is_editable:
-            set_up(tree)
-        elif tree.is_editable:
+    for tree in filter(may_rewrite, trees):
+        if tree.format:
             tree.use_fake_user = True
+        else:
+            set_up(tree)
     named = {
         same_spelling(name)
         for tree in trees
@@ -32,7 +32,7 @@ def before_saving(*_: Any) -> None:
         for name in (node.clip, node.gesture)
     }
     for scene in bpy.data.scenes:
-        if scene.is_editable and (trees or with_role(scene, "EMITTER")):
+        if may_rewrite(scene) and (trees or with_role(scene, "EMITTER")):
             settings = settings_of(scene)
             settings.format = max(settings.format, FORMAT)
             settings.kept_clips.clear()

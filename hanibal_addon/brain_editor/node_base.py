@@ -16,7 +16,7 @@ from ..bake_mark import is_baked
 from ..properties.access import is_brain, public_name, settings_of, with_role
 from ..properties.fields import EDITED
 from ..properties.lines import HanibalLines
-from ..widgets import draw_brain_choice, draw_paragraph
+from ..widgets import draw_brain_choice, draw_fault
 from . import links
 from .findings import findings
 from .settings import free_name
@@ -59,14 +59,11 @@ class BrainNode(bpy.types.Node):
 
     def draw_findings(self: Any, context: Any, layout: Any) -> None:
         for problem in self.problems():
-            box = layout.box()
-            box.alert = problem.is_error
             own = self.subjects()
             part = problem.part.removeprefix(own[0] or "") if len(own) == 1 and not problem.state else None
             part = problem.part if part is None else part.removeprefix(", ")
             text = str(problem._replace(brain=None, state=None, part=part))
-            icon = "CANCEL" if problem.is_error else "ERROR"
-            draw_paragraph(box, context, text[0].upper() + text[1:], icon, self.width - _TEXT_MARGIN)
+            draw_fault(layout, context, text, is_error=problem.is_error, pixels=self.width - _TEXT_MARGIN)
 
     def draw_settings(self, layout: Any) -> None:
         """The automatic layout measures this too: see ruler.py."""
@@ -224,9 +221,15 @@ class ActiveState(AnyState):
 
 class CallingState(ActiveState):
     brain: PointerProperty(
-        type=bpy.types.NodeTree, name="Brain", poll=lambda _, tree: is_brain(tree), update=refresh.on_update
+        type=bpy.types.NodeTree,
+        name="Brain",
+        description="The brain that agents follow here",
+        poll=lambda _, tree: is_brain(tree),
+        update=refresh.on_update,
     )
-    preset: StringProperty(name="Preset", update=refresh.on_update)
+    preset: StringProperty(
+        name="Preset", description="The built-in brain that agents follow here", update=refresh.on_update
+    )
 
 
 class ChosenState(CallingState):

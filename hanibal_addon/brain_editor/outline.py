@@ -77,6 +77,9 @@ def stamp(tree: Any) -> None:
     for rule in (rule for node in outline.all(links.FUZZY_RULES) for rule in node.rules):
         if rule.number != numbers.get(rule, 0):
             rule.number = numbers.get(rule, 0)
+    for node in links.nodes_in(tree, links.BEHAVIOUR):
+        if node.state_name and not node.former_name:
+            node.former_name = node.state_name
     behaviours = weighed_behaviours(tree)
     for node in behaviours:
         for other in behaviours:

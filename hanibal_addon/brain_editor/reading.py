@@ -13,6 +13,17 @@ from .mind_layout import mind_places
 from .node_base import ACTIVITIES
 from .outline import Outline
 
+# The core's messages name the keys of a brain file.
+_FIELDS = {
+    'needs a "target"': "needs a Target",
+    'Give this "seconds"': "Fill in its Seconds",
+    'Give this one "until", "seconds" or a "brain"': "Give this one an Until, Seconds or a Sub-Brain",
+    'its "range"': "its Range",
+    'the "range"': "the Range",
+    '"range" must be two numbers, the lower first, such as [0, 1]': "its Range must rise. Change one end",
+    '"fitness" is missing': "its Fitness is empty",
+}
+
 
 def name_of_tree(tree: Any) -> str:
     return same_spelling(public_name(tree))
@@ -90,5 +101,8 @@ def fault_in(read: Callable[[Table], object], document: Document) -> str:
     try:
         read(Table(document))
     except HanibalError as error:
-        return str(error)[0].lower() + str(error)[1:]
+        fault = str(error)[0].lower() + str(error)[1:]
+        for in_a_file, on_a_node in _FIELDS.items():
+            fault = fault.replace(in_a_file, on_a_node)
+        return fault
     return ""

@@ -106,8 +106,8 @@ class HanibalSelection(bpy.types.PropertyGroup):
 
 class HanibalGene(bpy.types.PropertyGroup):
     name: StringProperty(name="Name", description="The number property that evolves", **EDITED)
-    low: FloatProperty(name="From", **EDITED)
-    high: FloatProperty(name="To", default=1, **EDITED)
+    low: FloatProperty(name="From", description="The least that the gene can give", **EDITED)
+    high: FloatProperty(name="To", description="The most that the gene can give", default=1, **EDITED)
     bits: IntProperty(
         name="Bits",
         description="Its part of the chromosome",

@@ -108,6 +108,7 @@ class HanibalTerm(bpy.types.PropertyGroup):
     former_name: StringProperty(options={"HIDDEN"})
     shape: EnumProperty(
         name="Shape",
+        description="How its degree rises and falls",
         items=menu_of(
             TRIANGLE="Two feet and a peak",
             TRAPEZOID="Two feet and a flat top",

@@ -86,6 +86,7 @@ class HanibalBrain(bpy.types.NodeTree):
     )
     senses: EnumProperty(
         name="Senses",
+        description="What its agents can find out, beyond who is near",
         items=[
             ("SIGHT", "Sight", "For sees(), sensed() and the like", 1),
             ("HEARING", "Hearing", "For hears(), sensed() and the like", 2),
@@ -96,7 +97,9 @@ class HanibalBrain(bpy.types.NodeTree):
         update=refresh.on_update,
     )
     properties: CollectionProperty(type=HanibalProperty)
-    active_property: IntProperty(name="Active Property", **STILL)
+    active_property: IntProperty(
+        name="Active Property", description="The one whose settings are shown", **STILL
+    )
 
     def update(self) -> None:
         refresh.request()

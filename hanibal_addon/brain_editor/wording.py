@@ -1,5 +1,6 @@
-"""The words of fuzzy rules: which variables they name, and keeping them right through a renaming."""
+"""The words of fuzzy rules and priorities: what they name, and keeping them right through a renaming."""
 
+import json
 import keyword
 import re
 from collections.abc import Callable
@@ -11,6 +12,7 @@ SIDES = {links.INPUT: "when", links.OUTPUT: "then"}
 
 _CLAUSE = re.compile(r"(?P<variable>\w+)(?P<verb>\s+is\s+(?:not\s+)?)(?P<term>\w+)", re.IGNORECASE)
 _BEFORE_THE_LAST_CLAUSE = re.compile(r".*(?:\b(?:and|or)\s+|\(\s*)", re.IGNORECASE)
+_PRIORITY_OF = re.compile(r"""(?<=\bpriority\()\s*("(?:[^"\\]|\\.)*"|'[^']*')""")
 
 
 def variables_in(text: str) -> list[str]:
@@ -41,6 +43,18 @@ def rename_variable(node: Any, old: str, new: str) -> bool:
 def rename_term(node: Any, old: str, new: str) -> bool:
     own = (links.name_of(node), old)
     return _rewrite(node, new, lambda name, term: (name, new if (name, term) == own else term))
+
+
+def rename_behaviour(tree: Any, old: str, new: str) -> None:
+    def quoted(name: str) -> str:
+        return json.dumps(name, ensure_ascii=False)
+
+    def renamed(found: re.Match[str]) -> str:
+        return quoted(new) if found[1] in (quoted(old), f"'{old}'") else found[0]
+
+    for node in links.nodes_in(tree, links.BEHAVIOUR):
+        if (text := _PRIORITY_OF.sub(renamed, node.priority)) != node.priority:
+            node.priority = text
 
 
 def _rewrite(variable: Any, new: str, change: Callable[[str, str], tuple[str, str]]) -> bool:

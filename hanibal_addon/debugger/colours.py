@@ -40,7 +40,7 @@ def colour_agents(scene: bpy.types.Scene, tops: list[Any], instances: Any, by: s
     for obj in scene.objects:
         if obj.type in GEOMETRY_TYPES and is_baked(obj) and top_of(obj) in wanted:
             parts[top_of(obj)].append(obj)
-    emptied = [action for own in parts.values() for action in _uncolour(own)]
+    emptied = [action for own in parts.values() for action in uncolour(own)]
     bpy.data.batch_remove(emptied)
     remove_markers(scene)
     if shades is not None and palette is not None:
@@ -115,7 +115,12 @@ def _baked_action(part: Any) -> Any:
     return action if action and is_baked(action) else None
 
 
-def _uncolour(parts: list[Any]) -> list[Any]:
+def own_colour(part: Any) -> tuple[float, ...] | None:
+    """What it had before it was coloured, if it is."""
+    return tuple(part[_OWN_COLOUR]) if _OWN_COLOUR in part else None
+
+
+def uncolour(parts: list[Any]) -> list[Any]:
     """Gives the actions that held nothing else."""
     coloured = [part for part in parts if _OWN_COLOUR in part]
     emptied = []

@@ -11,6 +11,7 @@ from ...sim_core.recording import Recording
 from ...sim_core.series import series_of
 from ...sim_core.stage.keys import linear_keys
 from .. import compat
+from ..bake_mark import mark_baked
 from ..curves import write_keys
 
 _GRAPHED = "hanibal_graphed"
@@ -20,6 +21,11 @@ _NAME_BYTES = 63
 
 def graphed_names(top: Any) -> list[str]:
     return list(top[_GRAPHED]["names"]) if _GRAPHED in top else []
+
+
+def graphed_labels(top: Any) -> list[str]:
+    """The custom properties that its graph has added."""
+    return list(top[_GRAPHED]["labels"]) if _GRAPHED in top else []
 
 
 def shows_crowd(top: Any) -> bool:
@@ -33,7 +39,7 @@ def graph(recording: Recording, top: Any, agent: int | None, names: Sequence[str
         for name in names
         for each in series_of(recording, name, agent)
     }
-    own_labels = list(top[_GRAPHED]["labels"]) if _GRAPHED in top else []
+    own_labels = graphed_labels(top)
     for label in series.keys() & set(top.keys()) - set(own_labels):
         raise HanibalError(
             f'"{top.name}" has a custom property "{label}" of your own. Rename it, to graph this.'
@@ -41,10 +47,11 @@ def graph(recording: Recording, top: Any, agent: int | None, names: Sequence[str
     animation = top.animation_data_create()
     if not animation.action:
         compat.play(animation, compat.new_action(top.name)[0])
+        mark_baked(animation.action)
     curves = compat.curves_by_slot(animation.action)[0][1]
     for label in own_labels:
         top.pop(label, None)
-        if curve := curves.find(_path(label)):
+        if curve := curves.find(path_of_label(label)):
             curves.remove(curve)
     top.pop(_GRAPHED, None)
     for curve in curves:
@@ -54,13 +61,13 @@ def graph(recording: Recording, top: Any, agent: int | None, names: Sequence[str
     return [_add_curve(top, curves, label, values, recording.first_frame) for label, values in series.items()]
 
 
-def _path(label: str) -> str:
+def path_of_label(label: str) -> str:
     return f'["{bpy.utils.escape_identifier(label)}"]'
 
 
 def _add_curve(top: Any, curves: Any, label: str, values: Any, first_frame: int) -> Any:
     top[label] = 0.0
-    curve = curves.new(_path(label))
+    curve = curves.new(path_of_label(label))
     known = np.flatnonzero(~np.isnan(values))
     if len(known):
         # It holds still while the agent is out of the shot.

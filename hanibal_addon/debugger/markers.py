@@ -40,7 +40,11 @@ def add_markers(instances: Any, shades: Ints, palette: Floats) -> None:
     instances.users_collection[0].objects.link(obj)
 
 
+def is_marker(obj: Any) -> bool:
+    return _MARK in obj
+
+
 def remove_markers(scene: Any) -> None:
-    if markers := [obj for obj in scene.objects if _MARK in obj]:
+    if markers := list(filter(is_marker, scene.objects)):
         bpy.data.batch_remove(markers)
         clear_backstage()

@@ -15,7 +15,7 @@ from ...sim_core.scene.calls import agent_properties
 from ...sim_core.scene.controls import KNOBS
 from ...sim_core.scene.read_scene import read_scene
 from ..brain_editor.read import BrainReader
-from ..properties.access import CONTROLS, role_of, settings_of
+from ..properties.access import CONTROLS, may_rewrite, role_of, settings_of
 from ..properties.rows import follow
 from ..units import as_typed, frames_per_second
 from .read_cast import Cast
@@ -79,7 +79,7 @@ def update_sliders(objects: Iterable[Any]) -> None:
     reader, users = BrainReader(), []
     kinds = current_registry().controls
     for obj in objects:
-        role = role_of(obj) if obj.is_editable else "NONE"
+        role = role_of(obj) if may_rewrite(obj) else "NONE"
         if role == "EMITTER":
             with suppress(HanibalError):
                 users.append((settings_of(obj).emitter, reader.add_user(settings_of(obj).emitter)))

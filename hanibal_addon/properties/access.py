@@ -9,6 +9,7 @@ from ...sim_core.errors import HanibalError
 from ...sim_core.scene.controls import KNOBS, Kind, phrase_of
 from ...sim_core.scene.read_emitter import default_emitter_id
 from ..units import as_typed
+from .former_names import settle_names
 
 FORMAT = 1
 BRAIN_TREE = "HanibalBrain"
@@ -96,8 +97,20 @@ def label_of_object(obj: Any) -> str:
     return f'{phrase_of(role_of(obj).lower()).capitalize()} "{obj.name}"'
 
 
+def is_newer(owner: Any) -> bool:
+    """A later version has stored the settings of this scene, object or brain."""
+    if is_brain(owner):
+        return owner.format > FORMAT
+    return owner.is_property_set("hanibal") and settings_of(owner).format > FORMAT
+
+
+def may_rewrite(owner: Any) -> bool:
+    """Unasked, as timers and handlers do."""
+    return owner.is_editable and not owner.override_library and not is_newer(owner)
+
+
 def check_format(owner: Any) -> None:
-    if (owner if is_brain(owner) else settings_of(owner)).format > FORMAT:
+    if is_newer(owner):
         raise HanibalError(f'"{owner.name}" was set up with a newer Hanibal. Install that version to use it.')
 
 
@@ -107,9 +120,10 @@ def emitter_ids(scene: bpy.types.Scene) -> dict[bpy.types.Object, int]:
     A duplicate carries its original's id, which stays with whichever still has the name stored beside it.
     """
 
-    def seniority(obj: bpy.types.Object) -> tuple[bool, bool]:
+    def seniority(obj: bpy.types.Object) -> tuple[bool, bool, int]:
         emitter = settings_of(obj).emitter
-        return emitter.random_id < 0, emitter.settled_name != obj.name
+        is_new = emitter.random_id < 0
+        return is_new, emitter.settled_name != obj.name, 0 if is_new else obj.session_uid
 
     senior: dict[int, bpy.types.Object] = {}
     new = []
@@ -131,12 +145,16 @@ def emitter_ids(scene: bpy.types.Scene) -> dict[bpy.types.Object, int]:
 
 def settle_emitters(scene: bpy.types.Scene) -> None:
     """Stores the ids and the order, so that renaming or adding an emitter changes no other agent."""
+    settle_names([*with_role(scene, "EMITTER", *ENTITY_ROLES), *brain_trees()], may_rewrite)
     for order, (obj, random_id) in enumerate(emitter_ids(scene).items()):
         emitter = settings_of(obj).emitter
         # Every write calls for another refresh.
-        if obj.is_editable and (emitter.random_id, emitter.settled_name, emitter.order) != (
+        if may_rewrite(obj) and (emitter.random_id, emitter.settled_name, emitter.order) != (
             random_id,
             obj.name,
             order,
         ):
+            # A duplicate is a crowd of its own.
+            if emitter.random_id not in (-1, random_id):
+                emitter.lock = None
             emitter.random_id, emitter.settled_name, emitter.order = random_id, obj.name, order

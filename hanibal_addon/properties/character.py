@@ -20,6 +20,7 @@ from bpy.props import (
 
 from ...sim_core.scene.read_character import VARIETY_LIMITS
 from .access import STILL, settings_of
+from .fields import in_scene_units
 from .sources import parts_of
 
 
@@ -29,8 +30,10 @@ def weight_property() -> Any:
     )
 
 
-def _colour(name: str, *default: float) -> Any:
-    return FloatVectorProperty(name=name, subtype="COLOR", min=0, soft_max=1, default=default, **STILL)
+def _colour(name: str, description: str, *default: float) -> Any:
+    return FloatVectorProperty(
+        name=name, description=description, subtype="COLOR", min=0, soft_max=1, default=default, **STILL
+    )
 
 
 def _joint(name: str, description: str) -> Any:
@@ -43,7 +46,7 @@ def _joint(name: str, description: str) -> Any:
 
 
 class HanibalSwatch(bpy.types.PropertyGroup):
-    colour: _colour("Colour", 0.8, 0.8, 0.8)
+    colour: _colour("Colour", "A colour that agents are given", 0.8, 0.8, 0.8)
 
 
 class HanibalContact(bpy.types.PropertyGroup):
@@ -64,7 +67,12 @@ class HanibalClip(bpy.types.PropertyGroup):
     alias: StringProperty(
         name="Also Called", description="A second name, so that one brain fits many characters"
     )
-    action: PointerProperty(type=bpy.types.Action, name="Action", update=_name_after_action)
+    action: PointerProperty(
+        type=bpy.types.Action,
+        name="Action",
+        description="The animation that it plays",
+        update=_name_after_action,
+    )
     donor: PointerProperty(
         type=bpy.types.Object,
         name="Made For",
@@ -87,6 +95,7 @@ class HanibalClip(bpy.types.PropertyGroup):
     weight: weight_property()
     play: EnumProperty(
         name="Play",
+        description="What it does at its end",
         items=[
             ("AUTO", "As Found", "Loop if it ends as it begins, or has a role; otherwise once", 0),
             ("LOOP", "Loop", "Over and over. What differs between its ends is evened out", 1),
@@ -97,8 +106,9 @@ class HanibalClip(bpy.types.PropertyGroup):
     )
     motion: EnumProperty(
         name="Motion",
+        description="What sets its pace",
         items=[
-            ("AUTO", "As Found", "", 0),
+            ("AUTO", "As Found", "By its role, its name and how far it travels", 0),
             ("TIME", "In Place", "At its own tempo, wherever the brain takes the agent", 1),
             ("DISTANCE", "Gait", "By the distance that the agent covers", 2),
             ("ROOT", "Moves Agent", "At its own tempo, taking the agent along", 3),
@@ -108,14 +118,17 @@ class HanibalClip(bpy.types.PropertyGroup):
     use_range: BoolProperty(
         name="Set Frames", description="Use these frames, not those that were found", **STILL
     )
-    first: FloatProperty(name="First", precision=1, step=100, **STILL)
-    last: FloatProperty(name="Last", precision=1, step=100, **STILL)
+    first: FloatProperty(
+        name="First", description="The first frame of the action that is used", precision=1, step=100, **STILL
+    )
+    last: FloatProperty(
+        name="Last", description="The last frame of the action that is used", precision=1, step=100, **STILL
+    )
     fps: FloatProperty(
         name="Frame Rate", description="At which it was made; 0 takes the scene's", min=0, max=10_000, **STILL
     )
-    speed: FloatProperty(
-        name="Speed", description="Of a gait, in metres a second; 0 measures it", min=0, max=1000, **STILL
-    )
+    speed: FloatProperty(min=0, max=1000, options={"HIDDEN"})  # in metres a second
+    shown_speed: in_scene_units("speed", "Speed", "How fast this gait travels; 0 measures it", "VELOCITY")
     turn: FloatProperty(
         name="Turn", description="Use this if this clip alone faces the wrong way", subtype="ANGLE", **STILL
     )
@@ -172,20 +185,21 @@ class HanibalLook(bpy.types.PropertyGroup):
     name: StringProperty(name="Property", description="A number or a boolean of the agent's brain")
     target: EnumProperty(
         name="Drives",
+        description="What changes with the property",
         items=[
             ("SCALE", "Scale", "The whole agent's", 0),
             ("COLOUR", "Colour", "An attribute that materials read", 1),
-            ("SHAPE_KEY", "Shape Key", "", 2),
+            ("SHAPE_KEY", "Shape Key", "The value of a shape key", 2),
         ],
         **STILL,
     )
     target_name: StringProperty(name="Name", description="Of the attribute or the shape key")
     low: FloatProperty(name="From", description="The property's value at one end", **STILL)
     high: FloatProperty(name="To", description="The property's value at the other end", default=1, **STILL)
-    at_low: FloatProperty(name="Gives", **STILL)
-    at_high: FloatProperty(name="Gives", default=1, **STILL)
-    colour_at_low: _colour("Gives", 0.8, 0.8, 0.8)
-    colour_at_high: _colour("Gives", 0.8, 0.05, 0.05)
+    at_low: FloatProperty(name="Gives", description="What it comes to at the one end", **STILL)
+    at_high: FloatProperty(name="Gives", description="What it comes to at the other end", default=1, **STILL)
+    colour_at_low: _colour("Gives", "The colour at the one end", 0.8, 0.8, 0.8)
+    colour_at_high: _colour("Gives", "The colour at the other end", 0.8, 0.05, 0.05)
 
 
 def _variety(key: str, description: str) -> Any:
@@ -228,14 +242,15 @@ class HanibalCharacter(bpy.types.PropertyGroup):
     turn: FloatProperty(
         name="Turn", description="Use this if agents face the wrong way", subtype="ANGLE", **STILL
     )
-    run_speed: FloatProperty(
-        name="Run Above",
-        description="The speed, in metres a second, above which agents run; 0 goes by its gaits' own speeds",
-        min=0,
-        **STILL,
+    run_speed: FloatProperty(min=0, options={"HIDDEN"})  # in metres a second
+    shown_run_speed: in_scene_units(
+        "run_speed",
+        "Run Above",
+        "The speed above which agents run; 0 goes by its gaits' own speeds",
+        "VELOCITY",
     )
     clips: CollectionProperty(type=HanibalClip)
-    active_clip: IntProperty(name="Active Clip", **STILL)
+    active_clip: IntProperty(name="Active Clip", description="The one whose settings are shown", **STILL)
     state_clips: CollectionProperty(type=HanibalStateClip)
 
     use_foot_lock: BoolProperty(

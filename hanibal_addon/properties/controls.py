@@ -80,9 +80,16 @@ class HanibalControl(bpy.types.PropertyGroup):
         "Follow", "A curve to run along, or an animated object. With none, its own animation counts"
     )
 
-    shape: EnumProperty(name="Shape", items=menu_of(BOX="", SPHERE=""), update=_show_shape, **STILL)
+    shape: EnumProperty(
+        name="Shape",
+        description="The room that it takes up",
+        items=menu_of(BOX="With corners, along its own axes", SPHERE="Round, and stretched by its scale"),
+        update=_show_shape,
+        **STILL,
+    )
     effect: EnumProperty(
         name="Effect",
+        description="What it does to agents",
         items=menu_of(
             TRIGGER="It only runs its code on those who enter and leave",
             ATTRACT="It draws agents in",

@@ -53,9 +53,11 @@ CUE_KINDS = {
 class _OfAgent:
     """It outlasts renaming its emitter, and deleting it."""
 
-    emitter: PointerProperty(type=bpy.types.Object)
-    emitter_name: StringProperty()
-    number: IntProperty(min=0)
+    emitter: PointerProperty(description="The emitter that the agent comes from", type=bpy.types.Object)
+    emitter_name: StringProperty(
+        description="What its emitter was called",
+    )
+    number: IntProperty(description="Its number in its emitter's crowd", min=0)
 
 
 def agent_in(settings: Any) -> AgentName:
@@ -131,6 +133,7 @@ class HanibalCue(Choosing, bpy.types.PropertyGroup):
 
     kind: EnumProperty(
         name="Kind",
+        description="What this marker does to the crowd",
         items=list(map(tuple, CUE_KINDS.values())),
         **EDITED,
     )
@@ -157,7 +160,9 @@ class HanibalCue(Choosing, bpy.types.PropertyGroup):
     values: CollectionProperty(type=HanibalProperty)
     goal: object_field("Goal", "Where they go", "TARGET")
     use_brain: BoolProperty(name="Run a Brain", description="They run it until it stops", **EDITED)
-    preset: StringProperty()
+    preset: StringProperty(
+        description="The built-in brain that they run",
+    )
     brain: brain_field()
     state: StringProperty(
         name="State",
@@ -175,8 +180,8 @@ class HanibalFix(_OfAgent, bpy.types.PropertyGroup):
     use_frames: BoolProperty(
         name="Frames", description="Hide it, or play the clip, on these frames alone", **STILL
     )
-    first: IntProperty(name="First", default=1, **STILL)
-    last: IntProperty(name="Last", default=250, **STILL)
+    first: IntProperty(name="First", description="The first frame that is changed", default=1, **STILL)
+    last: IntProperty(name="Last", description="The last frame that is changed", default=250, **STILL)
     hide: BoolProperty(name="Hide", description="Take it out of the shot", **STILL)
     clip: StringProperty(name="Clip", description="What it plays instead", search=_clips)
     gesture: StringProperty(name="Gesture", description="What its upper body plays", search=_clips)

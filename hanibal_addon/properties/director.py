@@ -45,16 +45,19 @@ def _number(name: str, description: str, **more: Any) -> Any:
 
 
 class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
-    kind: EnumProperty(name="Kind", items=list(map(tuple, OUTCOME_KINDS.values())), **EDITED)
+    kind: EnumProperty(
+        name="Kind", description="What is measured", items=list(map(tuple, OUTCOME_KINDS.values())), **EDITED
+    )
     is_muted: BoolProperty(name="Mute", description="Neither measure it nor search for it", **EDITED)
     when: EnumProperty(
         name="When",
+        description="On which frames it is measured",
         items=menu_of(
             END="On the scene's last frame", FRAME="On one frame", RANGE="From one frame to another"
         ),
         **EDITED,
     )
-    frame: IntProperty(name="Frame", default=1, **EDITED)
+    frame: IntProperty(name="Frame", description="The frame, or the first of the range", default=1, **EDITED)
     last: IntProperty(name="To", description="The last frame", default=250, **EDITED)
     over: EnumProperty(
         name="Over",
@@ -71,6 +74,7 @@ class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
     )
     wanted: EnumProperty(
         name="Wanted",
+        description="Which values meet it",
         items=menu_of(
             BETWEEN="Any value between two",
             VALUE="One value, give or take a tolerance",
@@ -115,12 +119,12 @@ class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
 class HanibalVaried(bpy.types.PropertyGroup):
     """Its `name` is the setting's, or the one that the property had. See exchange/variables.py."""
 
-    owner: EnumProperty(items=menu_of(WORLD="", ENTITY="", BRAIN="", EMITTER="", CUE=""), **STILL)
-    owner_name: StringProperty()  # for when it is gone
-    object: PointerProperty(type=bpy.types.Object)
+    owner: EnumProperty(items=menu_of(WORLD="", ENTITY="", BRAIN="", EMITTER="", CUE=""), options={"HIDDEN"})
+    owner_name: StringProperty(options={"HIDDEN"})  # for when it is gone
+    object: PointerProperty(type=bpy.types.Object, options={"HIDDEN"})
     brain: brain_field()
-    tag: StringProperty()  # of its property's row or its marker, to which nothing can point
-    is_setting: BoolProperty(**STILL)
+    tag: StringProperty(options={"HIDDEN"})  # of its property's row or its marker, to which nothing can point
+    is_setting: BoolProperty(options={"HIDDEN"})
     is_muted: BoolProperty(name="Mute", description="Keep it as it is for now", **EDITED)
     low: _number("From", "The least that the Director may give it")
     high: _number("To", "The most that the Director may give it", default=1)
@@ -129,7 +133,7 @@ class HanibalVaried(bpy.types.PropertyGroup):
 
 class HanibalDirector(bpy.types.PropertyGroup):
     varied: CollectionProperty(type=HanibalVaried)
-    active_varied: IntProperty(name="Active", **STILL)
+    active_varied: IntProperty(name="Active", description="The one whose settings are shown", **STILL)
     simulations: IntProperty(
         name="Simulations",
         description="The most that a search runs",
@@ -159,9 +163,18 @@ class HanibalDirector(bpy.types.PropertyGroup):
         max=limits.WORKERS,
         **STILL,
     )
-    takes: IntProperty(name="Takes", default=12, min=1, max=limits.TAKES, soft_max=100, **STILL)
+    takes: IntProperty(
+        name="Takes",
+        description="How many to simulate",
+        default=12,
+        min=1,
+        max=limits.TAKES,
+        soft_max=100,
+        **STILL,
+    )
     takes_differ_in: EnumProperty(
         name="Differ In",
+        description="What is changed from one take to the next",
         items=menu_of(SEEDS="The scene's seed and those after it", SETTINGS="All that may vary"),
         **STILL,
     )

@@ -21,7 +21,7 @@ from ...sim_core.scene.text import Document
 from ...sim_core.scene.values import Draw, Mapped, Normal, OneOf, Range, Value
 from .. import refresh
 from ..units import as_typed
-from .access import STILL, public_name
+from .access import public_name
 from .fields import EDITED, channel_field, menu_of, object_field
 from .lines import lines_in
 
@@ -34,19 +34,26 @@ def _choices(option: Any, context: Any, typed: str) -> list[str]:
 class HanibalOption(bpy.types.PropertyGroup):
     """The property's type says which value counts."""
 
-    number: FloatProperty(name="Value", **EDITED)
-    enabled: BoolProperty(name="Value", **EDITED)
-    vector: FloatVectorProperty(name="Value", **EDITED)
-    matrix: FloatVectorProperty(name="Value", size=16, **EDITED)
-    text: StringProperty(name="Value", search=_choices, update=refresh.on_update)
+    number: FloatProperty(name="Value", description="One of the values that agents get", **EDITED)
+    enabled: BoolProperty(name="Value", description="One of the values that agents get", **EDITED)
+    vector: FloatVectorProperty(name="Value", description="One of the values that agents get", **EDITED)
+    matrix: FloatVectorProperty(
+        name="Value", description="One of the values that agents get", size=16, **EDITED
+    )
+    text: StringProperty(
+        name="Value",
+        description="One of the values that agents get",
+        search=_choices,
+        update=refresh.on_update,
+    )
     weight: FloatProperty(
         name="Weight", description="How likely it is, beside the others", default=1, min=0, **EDITED
     )
 
 
 class HanibalDraw(bpy.types.PropertyGroup):
-    kind: EnumProperty(items=menu_of(PLAIN="", NORMAL="", ONE_OF="", MAP=""), **STILL)
-    mean: FloatProperty(name="Mean", **EDITED)
+    kind: EnumProperty(items=menu_of(PLAIN="", NORMAL="", ONE_OF="", MAP=""), options={"HIDDEN"})
+    mean: FloatProperty(name="Mean", description="The middle of the bell curve", **EDITED)
     deviation: FloatProperty(
         name="Deviation", description="Two in three lie this near the mean", min=0, **EDITED
     )

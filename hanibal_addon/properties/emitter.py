@@ -60,6 +60,7 @@ class HanibalDensity(bpy.types.PropertyGroup):
 class HanibalFormation(bpy.types.PropertyGroup):
     shape: EnumProperty(
         name="Shape",
+        description="How they are drawn up",
         items=menu_of(GRID="Ranks and files", WEDGE="One more in each rank", RING="Circles"),
         **STILL,
     )
@@ -146,7 +147,12 @@ class HanibalEmitter(bpy.types.PropertyGroup):
         name="Use Rate", description="Emit them over time, instead of all at once", **STILL
     )
     rate: FloatProperty(
-        name="Rate", description="Agents a second", default=2, min=0, max=limits.RATE, soft_max=100
+        name="Rate",
+        description="How many agents appear each second",
+        default=2,
+        min=0,
+        max=limits.RATE,
+        soft_max=100,
     )
     lock: PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see exchange/locks.py
     preset: StringProperty(

@@ -1,12 +1,14 @@
 """Declarations that several groups of settings share."""
 
+import math
 from typing import Any, NamedTuple
 
 import bpy
-from bpy.props import EnumProperty, PointerProperty, StringProperty
+from bpy.props import EnumProperty, FloatProperty, PointerProperty, StringProperty
 
 from ...sim_core.scene.controls import CHANNELS
 from .. import refresh
+from ..units import as_typed, metres_per_unit
 from .access import STILL, groups_of, is_brain, role_of, with_role
 
 EDITED: dict[str, Any] = {"update": refresh.on_update, **STILL}
@@ -30,8 +32,49 @@ def object_field(name: str, description: str, *roles: str, types: tuple[str, ...
     )
 
 
+def in_scene_units(
+    stored: str,
+    name: str,
+    description: str,
+    unit: Any = "LENGTH",
+    *,
+    default: float = 0,
+    limits: tuple[float, float] = (0, math.inf),
+) -> Any:
+    """Shows the field `stored`, which is in metres, so that it means the same at any unit scale."""
+
+    def scale_for(owner: Any) -> float:
+        return metres_per_unit(
+            owner.id_data if isinstance(owner.id_data, bpy.types.Scene) else bpy.context.scene
+        )
+
+    def show(owner: Any) -> float:
+        return getattr(owner, stored) / scale_for(owner)
+
+    def store(owner: Any, shown: float) -> None:
+        metres = round(as_typed(shown) * scale_for(owner), 5)
+        setattr(owner, stored, min(max(metres, limits[0]), limits[1]))
+
+    return FloatProperty(
+        name=name,
+        description=description,
+        unit=unit,
+        default=default,
+        min=0,
+        step=1,
+        get=show,
+        set=store,
+        **STILL,
+    )
+
+
 def brain_field() -> Any:
-    return PointerProperty(type=bpy.types.NodeTree, name="Brain", poll=lambda _, tree: is_brain(tree))
+    return PointerProperty(
+        type=bpy.types.NodeTree,
+        name="Brain",
+        description="A brain of your own",
+        poll=lambda _, tree: is_brain(tree),
+    )
 
 
 def own_groups_field() -> Any:
@@ -57,7 +100,7 @@ def heeded_by_field() -> Any:
 
 
 def channel_field() -> Any:
-    items = menu_of(**dict.fromkeys(map(str.upper, CHANNELS), ""))
+    items = menu_of(**{channel.upper(): f"Read each pixel's {channel}" for channel in CHANNELS})
     return EnumProperty(
         name="Channel", description="Which part of the colour", items=items, default="BRIGHTNESS", **EDITED
     )

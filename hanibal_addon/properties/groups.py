@@ -6,6 +6,7 @@
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -19,8 +20,9 @@ from bpy.props import (
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene import limits
 from .. import refresh
+from ..units import metres_per_unit
 from . import character, controls, cues, director, draws, emitter, output, scenery
-from .access import FORMAT, STILL, settle_emitters
+from .access import FORMAT, STILL, settings_of, settle_emitters
 from .character import HanibalCharacter, HanibalSwatch
 from .controls import HanibalControl
 from .cues import HanibalFix
@@ -112,14 +114,29 @@ class HanibalEntity(bpy.types.PropertyGroup):
     settings: CollectionProperty(type=HanibalProperty)  # they follow its kind's properties
     groups: own_groups_field()
     properties: CollectionProperty(type=HanibalProperty)
-    active_property: IntProperty(name="Active Property", **STILL)
+    active_property: IntProperty(
+        name="Active Property", description="The one whose settings are shown", **STILL
+    )
     perform: PointerProperty(type=HanibalLines)
+
+
+def _fit_defaults(settings: Any, scene: Any) -> None:
+    """These lengths are stored in Blender's units, and their defaults are meant as metres."""
+    scale = metres_per_unit(scene)
+    lengths = [(settings.control, "spacing")] if settings.role == "SAMPLE_MAP" else []
+    if settings.role == "EMITTER":
+        lengths += [(settings.emitter.formation, "gap"), (settings_of(scene).output, "distance")]
+    for owner, name in lengths if scale != 1 else ():
+        if not owner.is_property_set(name):
+            setattr(owner, name, np.divide(getattr(owner, name), scale).tolist())
 
 
 def _role_changed(settings: Any, context: bpy.types.Context) -> None:
     settings.format = max(settings.format, FORMAT)
     if settings.role == "EMITTER" and context.scene:
         settle_emitters(context.scene)
+    if context.scene:
+        _fit_defaults(settings, context.scene)
     obj = settings.id_data
     if settings.role == "ZONE" and obj.type == "EMPTY":
         settings.control.shape = "SPHERE" if obj.empty_display_type == "SPHERE" else "BOX"
@@ -148,30 +165,32 @@ class HanibalObject(bpy.types.PropertyGroup):
 
 
 class HanibalKeptClip(bpy.types.PropertyGroup):
-    action: PointerProperty(type=bpy.types.Action)
-    brain: PointerProperty(type=bpy.types.NodeTree)  # a linked one, which can have no fake user
+    action: PointerProperty(type=bpy.types.Action, options={"HIDDEN"})
+    brain: PointerProperty(
+        type=bpy.types.NodeTree, options={"HIDDEN"}
+    )  # a linked one, which can have no fake user
 
 
 class HanibalBakedCollection(bpy.types.PropertyGroup):
     """Its `name` is the one that the bake gave the collection."""
 
-    collection: PointerProperty(type=bpy.types.Collection)
-    emitter_id: IntProperty()  # -1 for the collection that holds the crowds'
+    collection: PointerProperty(type=bpy.types.Collection, options={"HIDDEN"})
+    emitter_id: IntProperty(options={"HIDDEN"})  # -1 for the collection that holds the crowds'
 
 
 class HanibalFinding(bpy.types.PropertyGroup):
     """Its `name` is that of the object at fault."""
 
-    role: StringProperty()
-    message: StringProperty()
-    is_error: BoolProperty()
+    role: StringProperty(options={"HIDDEN"})
+    message: StringProperty(options={"HIDDEN"})
+    is_error: BoolProperty(options={"HIDDEN"})
 
 
 class HanibalCheck(bpy.types.PropertyGroup):
     """The last check of the routes."""
 
     findings: CollectionProperty(type=HanibalFinding)
-    fingerprint: StringProperty()  # see guides/fingerprint.py
+    fingerprint: StringProperty(options={"HIDDEN"})  # see guides/fingerprint.py
 
 
 class HanibalScene(bpy.types.PropertyGroup):
@@ -187,7 +206,7 @@ class HanibalScene(bpy.types.PropertyGroup):
         **STILL,
     )
     record: StringProperty(
-        name="Record", description="Properties for a script's recording, such as: speed, world.score"
+        name="Record", description="Properties to keep for exports and scripts, such as: speed, world.score"
     )
     world: PointerProperty(type=HanibalEntity)
     walking: PointerProperty(type=HanibalWalking)
@@ -203,11 +222,12 @@ class HanibalScene(bpy.types.PropertyGroup):
     recording: PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see debugger/stored.py
     coloured_by: StringProperty(options={"HIDDEN"})
     legend: CollectionProperty(type=HanibalSwatch)
+    baked_from: StringProperty(options={"HIDDEN"})  # see bake/freshness.py
     baked_collections: CollectionProperty(type=HanibalBakedCollection)
     kept_clips: CollectionProperty(type=HanibalKeptClip)
-    active_cue: IntProperty(name="Active Marker", **STILL)
+    active_cue: IntProperty(name="Active Marker", description="The one whose settings are shown", **STILL)
     fixes: CollectionProperty(type=HanibalFix)
-    active_fix: IntProperty(name="Active Fix", **STILL)
+    active_fix: IntProperty(name="Active Fix", description="The one whose settings are shown", **STILL)
     director: PointerProperty(type=HanibalDirector)
 
 

@@ -13,9 +13,13 @@ from .. import compat
 from ..curves import write_keys
 
 
-def animated_paths(owner: Any) -> set[str]:
+def animated_curves(owner: Any) -> list[Any]:
     """Of an object, a scene or a brain."""
-    return {curve.data_path for curves in _curve_lists(owner) for curve in curves if not curve.mute}
+    return [curve for curves in _curve_lists(owner) for curve in curves if not curve.mute]
+
+
+def animated_paths(owner: Any) -> set[str]:
+    return {curve.data_path for curve in animated_curves(owner)}
 
 
 def curve_for(owner: Any, path: str, index: int = 0) -> Any:

@@ -42,7 +42,7 @@ def _show_stand_ins(output: Any, context: Any) -> None:
 class HanibalPickedAgent(bpy.types.PropertyGroup):
     """Its `name` is the agent's key, which outlasts renaming, and changes of the count."""
 
-    label: StringProperty()
+    label: StringProperty(options={"HIDDEN"})
 
 
 class HanibalOutput(bpy.types.PropertyGroup):

@@ -110,12 +110,13 @@ class HanibalProperty(bpy.types.PropertyGroup):
     name: StringProperty(name="Name", description="What code calls it", update=refresh.on_update)
     type: EnumProperty(
         name="Type",
+        description="What sort of value it holds",
         items=[
-            ("NUMBER", "Number", "", 0),
+            ("NUMBER", "Number", "Whole or not", 0),
             ("BOOLEAN", "Boolean", "True or False", 1),
-            ("VECTOR", "Vector", "", 2),
+            ("VECTOR", "Vector", "A place or a direction: X, Y and Z", 2),
             ("MATRIX", "Matrix", "A transform", 3),
-            ("TEXT", "Text", "", 4),
+            ("TEXT", "Text", "Any words", 4),
             ("CHOICE", "Choice", "One of some texts", 5),
             ("ENTITY", "Entity", "An agent, a target or another entity, or nobody", 6),
         ],
@@ -134,14 +135,22 @@ class HanibalProperty(bpy.types.PropertyGroup):
         set=_set_spread,
         **EDITED,
     )
-    enabled: BoolProperty(name="Value", update=refresh.on_update)
-    text: StringProperty(name="Value", **EDITED)
+    enabled: BoolProperty(
+        name="Value", description="What the property holds at the start", update=refresh.on_update
+    )
+    text: StringProperty(name="Value", description="What the property holds at the start", **EDITED)
     choice: EnumProperty(
-        name="Value", items=lambda row, _: _menu(choices_of(row)), get=_chosen, set=_choose, **STILL
+        name="Value",
+        description="What the property holds at the start",
+        items=lambda row, _: _menu(choices_of(row)),
+        get=_chosen,
+        set=_choose,
+        **STILL,
     )
     entity: PointerProperty(
         type=bpy.types.Object,
         name="Value",
+        description="What the property holds at the start",
         poll=lambda _, obj: role_of(obj) in ENTITY_ROLES,
         update=_entity_chosen,
     )
@@ -149,11 +158,11 @@ class HanibalProperty(bpy.types.PropertyGroup):
     use_range: BoolProperty(
         name="Slider", description="Give it a slider. Typed values may lie beyond", **_SLIDER
     )
-    low: FloatProperty(name="From", **_SLIDER)
-    high: FloatProperty(name="To", default=1, **_SLIDER)
+    low: FloatProperty(name="From", description="The slider's left end", **_SLIDER)
+    high: FloatProperty(name="To", description="The slider's right end", default=1, **_SLIDER)
     use_cap: BoolProperty(name="Cap", description="Keep whatever is written to it between these", **EDITED)
-    cap_low: FloatProperty(name="Min", **EDITED)
-    cap_high: FloatProperty(name="Max", default=1, **EDITED)
+    cap_low: FloatProperty(name="Min", description="The least that it can hold", **EDITED)
+    cap_high: FloatProperty(name="Max", description="The most that it can hold", default=1, **EDITED)
     unit: StringProperty(name="Unit", description="Shown beside its name", **EDITED)
     note: StringProperty(name="Note", description="Its slider's tooltip", **_SLIDER)
     is_exposed: BoolProperty(name="In Sidebar", description="Show it on emitters", default=True, **EDITED)

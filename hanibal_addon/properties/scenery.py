@@ -11,9 +11,9 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
 from ...sim_core.scene.model import Walking
 from ...sim_core.scene.read_set import COSTS, WALKING_LIMITS
-from ..units import as_typed, metres_per_unit
+from ..units import as_typed
 from .access import STILL
-from .fields import heeded_by_field
+from .fields import heeded_by_field, in_scene_units
 
 AREA_COST = 3.0
 _LENGTHS = ("step", "headroom", "detail")
@@ -67,27 +67,8 @@ class HanibalHero(bpy.types.PropertyGroup):
 
 
 def _length(key: str, name: str, description: str) -> Any:
-    """Shown in the scene's units and stored in metres, so that its default fits any unit scale."""
-
-    def shown(walking: Any) -> float:
-        return getattr(walking, f"{key}_metres") / metres_per_unit(walking.id_data)
-
-    def store(walking: Any, length: float) -> None:
-        least, most = WALKING_LIMITS[key]
-        metres = round(as_typed(length) * metres_per_unit(walking.id_data), 5)
-        setattr(walking, f"{key}_metres", min(max(metres, least), most))
-
-    return FloatProperty(
-        name=name,
-        description=description,
-        unit="LENGTH",
-        default=getattr(Walking(), key),
-        min=0,
-        step=1,
-        get=shown,
-        set=store,
-        **STILL,
-    )
+    default, limits = getattr(Walking(), key), WALKING_LIMITS[key]
+    return in_scene_units(f"{key}_metres", name, description, default=default, limits=limits)
 
 
 class HanibalWalking(bpy.types.PropertyGroup):

@@ -26,7 +26,7 @@ def brain_editors() -> list[Any]:
 def redraw_sidebars() -> None:
     for _, area in all_areas():
         for region in area.regions:
-            if area.ui_type == BRAIN_TREE or (area.type, region.type) == ("VIEW_3D", "UI"):
+            if area.ui_type == BRAIN_TREE or (area.type == "VIEW_3D" and region.type in ("UI", "HEADER")):
                 region.tag_redraw()
 
 

@@ -15,8 +15,8 @@ from ..brain_editor import links
 from ..brain_editor.findings import findings
 from ..brain_editor.outline import weighed_behaviours
 from ..properties.access import public_name
-from ..widgets import draw_paragraph, list_button
-from .base import EditorAction, EditorPanel, Outcome, draw_problem, edited_brain
+from ..widgets import draw_fault, draw_paragraph, list_button
+from .base import EditorAction, EditorPanel, Outcome, edited_brain
 
 # In Blender's units of 20 pixels.
 _NARROWEST_CELL, _CELL, _NAME, _LONG_NAME = 1.8, 3.4, 3.5, 6.5
@@ -26,11 +26,13 @@ _HOW_TO_READ = "While a row's behaviour is active, it inhibits each column's: 0 
 
 
 class HANIBAL_OT_toggle_reference(EditorAction):
+    """Put this into a list of goals or behaviours, or take it out"""
+
     bl_idname = "hanibal.toggle_reference"
     bl_label = "Choose"
 
-    items: StringProperty()
-    key: StringProperty()  # with none, the list is emptied
+    items: StringProperty(options={"HIDDEN"})
+    key: StringProperty(options={"HIDDEN"})  # with none, the list is emptied
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -75,7 +77,7 @@ class HANIBAL_PT_brain_kind(EditorPanel):
         # A state machine shows these on its Start node.
         if tree.kind != "STATES":
             for problem in findings.on(public_name(tree), None):
-                draw_problem(layout, context, problem._replace(brain=None))
+                draw_fault(layout, context, str(problem._replace(brain=None)), is_error=problem.is_error)
 
 
 class _FuzzyPanel(EditorPanel):

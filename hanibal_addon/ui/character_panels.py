@@ -94,13 +94,11 @@ class HANIBAL_UL_clips(bpy.types.UIList):
 
 
 class _CharacterPanel(RolePanel):
-    bl_options = {"DEFAULT_CLOSED"}
     roles = ("CHARACTER",)
 
 
 class HANIBAL_PT_clips(_CharacterPanel):
     bl_label = "Clips"
-    bl_options = set()
 
     def draw(self, context: Any) -> None:
         layout, character = self.form(), _character(context)
@@ -112,7 +110,7 @@ class HANIBAL_PT_clips(_CharacterPanel):
         if clip := _active_clip(character):
             _draw_clip(layout, context, clip)
         layout.separator()
-        layout.prop(character, "run_speed")
+        layout.prop(character, "shown_run_speed")
 
 
 def _draw_clip(layout: Any, context: Any, clip: Any) -> None:
@@ -135,7 +133,7 @@ def _draw_clip(layout: Any, context: Any, clip: Any) -> None:
         fields.enabled = clip.use_range
         fields.prop(clip, "first", text="")
         fields.prop(clip, "last", text="")
-        for name in ("fps", "speed", "turn", "donor"):
+        for name in ("fps", "shown_speed", "turn", "donor"):
             body.prop(clip, name)
         for number, contact in enumerate(clip.contacts, start=1):
             body.prop(contact, "frames", text=f"Foot {number} Down", placeholder=contact.found)

@@ -36,7 +36,9 @@ class HANIBAL_OT_contact_sheet(BrainAction):
     bl_label = "Contact Sheet"
     bl_options: Any = {"INTERNAL"}
 
-    page: IntProperty(name="Page", default=1, min=1, options={"SKIP_SAVE"})
+    page: IntProperty(
+        name="Page", description="Which takes are shown", default=1, min=1, options={"SKIP_SAVE"}
+    )
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:

@@ -6,7 +6,7 @@ from ...sim_core.scene.controls import KNOBS
 from ..bake.live import why_not_driven
 from ..exchange.read_controls import mover_of
 from ..properties.access import CONTROLS, role_of, settings_of
-from ..widgets import draw_lines, draw_paragraph, list_button
+from ..widgets import draw_fault, draw_lines, list_button
 from .marks import shown
 from .property_widgets import draw_followers, field_row
 
@@ -40,13 +40,13 @@ def draw_control(layout: Any, context: Any, obj: Any) -> None:
     for part in ("enter", "leave") if role == "ZONE" else ():
         layout.label(text=f"When an agent {part}s")
         draw_lines(layout, getattr(control, part), "Add a line")
-    draw_fault(layout, context, obj)
+    draw_fault_of_marks(layout, context, obj)
 
 
-def draw_fault(layout: Any, context: Any, obj: Any) -> None:
+def draw_fault_of_marks(layout: Any, context: Any, obj: Any) -> None:
     """What keeps its marks from showing would stop a bake too."""
     if (marks := shown.marks.get(obj.name)) and marks.is_fault:
-        draw_paragraph(layout.box(), context, marks.note, "ERROR")
+        draw_fault(layout, context, marks.note, is_error=True)
 
 
 def _draw_image(layout: Any, obj: Any) -> None:

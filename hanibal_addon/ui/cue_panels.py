@@ -6,7 +6,7 @@ import bpy
 
 from ..properties.access import settings_of
 from ..properties.cues import CUE_KINDS, agent_in, kind_of
-from ..widgets import draw_brain_choice, draw_lines, draw_paragraph, list_button
+from ..widgets import draw_brain_choice, draw_fault, draw_lines, draw_paragraph, list_button
 from .base import SidebarPanel
 from .cue_operators import active_cue, active_fix, agent_rows
 from .property_widgets import draw_ends, draw_slider, field_row, label_of
@@ -26,6 +26,8 @@ class HANIBAL_MT_cues(bpy.types.Menu):
 
 
 class HANIBAL_MT_motivations(bpy.types.Menu):
+    """Choose a property of the agents to change"""
+
     bl_label = "Add Property"
 
     def draw(self: Any, context: Any) -> None:
@@ -171,7 +173,7 @@ def draw_selection(layout: Any, cue: Any, *, with_zone: bool = True) -> None:
 
 def _draw_fix(layout: Any, context: Any, fix: Any) -> None:
     if fix.note:
-        draw_paragraph(layout.box(), context, fix.note, "ERROR")
+        draw_fault(layout, context, fix.note)
     draw_ends(layout, fix, "Frames", "use_frames", "first", "last")
     for name in ("hide", "clip", "gesture"):
         layout.prop(fix, name)

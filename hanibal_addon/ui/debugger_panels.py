@@ -41,6 +41,10 @@ class HANIBAL_OT_colour_agents(Action):
 
     by: StringProperty(name="By", description='"state", a property, or nothing', options={"SKIP_SAVE"})
 
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        return None if has_bake(context.scene) else "Nothing is baked"
+
     def act(self, context: Any) -> None:
         api.colour_agents(self.by or None)
         for _, area in all_areas():
@@ -59,8 +63,8 @@ class HANIBAL_OT_graph(Action):
     bl_label = "Graph Property"
     bl_options: Any = {"UNDO", "INTERNAL"}
 
-    name: StringProperty(options={"SKIP_SAVE"})
-    switch_crowd: BoolProperty(options={"SKIP_SAVE"})
+    name: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
+    switch_crowd: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:

@@ -7,17 +7,18 @@ import bpy
 from ...sim_core.director.dials import dials_of
 from ...sim_core.errors import HanibalError
 from ..bake.directing import Run, run_of
-from ..brain_editor.findings import findings
 from ..exchange.variables import label_of_entry, variable_of
 from ..properties.access import settings_of, with_role
 from ..properties.director import OUTCOME_KINDS, director_of, result_of
-from ..widgets import draw_paragraph, list_button
-from .base import SidebarPanel, draw_problems, is_running
+from ..widgets import draw_fault, draw_paragraph, list_button
+from .base import SidebarPanel, is_running
 from .cue_panels import draw_mute
 from .director_operators import why_no_search
 from .jobs import status
 from .outcome_operators import ICONS, title_of
 from .outcome_widgets import icon_of, value_text
+from .problem_panels import draw_problems
+from .problems import listed
 from .set_widgets import draw_optional
 
 _OURS = ('Outcome "', 'Varying "')  # how their problems begin
@@ -60,7 +61,7 @@ class HANIBAL_PT_director(SidebarPanel):
         layout.separator(type="LINE")
         _draw_varied(layout, director_of(scene))
         layout.separator(type="LINE")
-        draw_problems(layout, context, [each for each in findings.problems if each.part.startswith(_OURS)])
+        draw_problems(layout, context, [each for each in listed if each.text.startswith(_OURS)])
         run = run_of(scene, "search")
         if is_running(context, "direct"):
             _draw_progress(layout)
@@ -136,7 +137,7 @@ def _draw_result(layout: Any, context: Any, run: Run) -> None:
         text = "Apply Best So Far" if not directed else "Apply" if directed.is_met else "Apply Nearest"
         box.operator("hanibal.apply", text=text, icon="IMPORT")
     if run.note:
-        draw_paragraph(box, context, run.note, "ERROR")
+        draw_fault(box, context, run.note)
 
 
 def _changes_in(run: Run) -> list[str]:
@@ -175,7 +176,7 @@ class HANIBAL_PT_takes(_SubPanel):
         buttons.operator("hanibal.takes", icon="PLAY")
         buttons.operator("hanibal.contact_sheet", icon="IMGDISPLAY")
         if run and run.note:
-            draw_paragraph(layout.box(), context, run.note, "ERROR")
+            draw_fault(layout, context, run.note)
 
 
 CLASSES = (HANIBAL_MT_outcomes, HANIBAL_UL_varied, HANIBAL_PT_director, HANIBAL_PT_search, HANIBAL_PT_takes)

@@ -9,12 +9,11 @@ from ...sim_core.features.reference import topics
 from ...sim_core.scene.minds import ACTIONS, IDLE
 from ...sim_core.scene.shelf import presets
 from ..brain_editor import links
-from ..brain_editor.findings import findings
 from ..brain_editor.node_base import ACTIVITIES
 from ..brain_editor.tree import KINDS
 from ..properties.access import BRAIN_TREE, public_name
 from ..widgets import draw_brain_choice, draw_code, draw_lines, draw_paragraph
-from .base import EditorPanel, NodePanel, draw_problems, edited_brain
+from .base import EditorPanel, NodePanel, edited_brain
 from .property_widgets import draw_declarations, field_row
 
 # For the Add menu: a node's type, its entry, and a goal's action. None is a line.
@@ -33,18 +32,6 @@ _NODES_OF_ANY_KIND = (
     *(None, (links.INPUT, "Input"), (links.FUZZY_RULES, "Fuzzy Rules"), (links.OUTPUT, "Output")),
     *(None, (links.TRIGGER, "Trigger")),
 )
-
-
-class HANIBAL_PT_editor_problems(EditorPanel):
-    bl_label = "Problems"
-    bl_order = 3
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return edited_brain(context) is not None and bool(findings.all_problems())
-
-    def draw(self, context: Any) -> None:
-        draw_problems(self.layout, context, findings.all_problems())
 
 
 class HANIBAL_PT_state(NodePanel):
@@ -157,6 +144,8 @@ class HANIBAL_MT_presets(bpy.types.Menu):
 
 
 class HANIBAL_MT_brain(bpy.types.Menu):
+    """Start, import, export or tidy a brain"""
+
     bl_label = "Brain"
 
     def draw(self: Any, context: Any) -> None:
@@ -202,6 +191,5 @@ CLASSES = (
     HANIBAL_PT_state,
     HANIBAL_PT_transitions,
     HANIBAL_PT_brain,
-    HANIBAL_PT_editor_problems,
     HANIBAL_PT_reference,
 )

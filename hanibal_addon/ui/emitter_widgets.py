@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from ..bake.baked import has_bake
 from ..exchange.read_placement import is_scattering
 from ..properties.access import settings_of
 from ..widgets import draw_brain_choice, draw_paragraph, list_button
-from .control_widgets import draw_fault
+from .control_widgets import draw_fault_of_marks
 from .marks import shown
 from .property_widgets import field_row
 from .set_widgets import draw_goals, draw_optional
@@ -21,18 +22,20 @@ def draw_emitter(layout: Any, context: Any, obj: Any) -> None:
     draw_brain_choice(field_row(layout, "Brain"), emitter)
     _draw_cast(layout, emitter)
     draw_goals(layout, emitter, "Goal")
-    layout.prop(emitter, "friends")
-    layout.prop(emitter, "groups")
+    if not emitter.lock:
+        if has_bake(context.scene):
+            layout.operator("hanibal.lock_crowd", icon="UNLOCKED")
+        draw_fault_of_marks(layout, context, obj)
+
+
+def draw_start(layout: Any, emitter: Any) -> None:
+    draw_optional(layout, emitter, "start_frame", "Start Frame")
+    if emitter.placement != "SPAWNED":
+        draw_optional(layout, emitter, "rate", "Per Second")
     layout.prop(emitter, "facing")
     if emitter.facing == "OBJECT":
         layout.prop(emitter, "face")
     draw_optional(layout, emitter, "heading", "Heading")
-    draw_optional(layout, emitter, "start_frame", "Start Frame")
-    if emitter.placement != "SPAWNED":
-        draw_optional(layout, emitter, "rate", "Rate")
-    if not emitter.lock:
-        layout.operator("hanibal.lock_crowd", icon="UNLOCKED")
-        draw_fault(layout, context, obj)
 
 
 def draw_density(layout: Any, context: Any, obj: Any) -> None:

@@ -1,4 +1,4 @@
-"""Exporting a bake: the operators, their panel, and their entries in the File menu."""
+"""Exporting a bake: the operators, and their entries in the File menu."""
 
 # Blender declares a property by a call in an annotation.
 # mypy: disable-error-code="valid-type"
@@ -13,7 +13,7 @@ from bpy_extras.io_utils import ExportHelper
 from .. import api_export
 from ..bake.baked import has_bake
 from ..export.job import SUFFIXES
-from .base import Outcome, SidebarPanel
+from .base import Outcome
 from .jobs import Job, Steps
 
 
@@ -76,20 +76,9 @@ class HANIBAL_OT_export_csv(_Export):
         return api_export.csv_in_steps(self.filepath)
 
 
-class HANIBAL_PT_export(SidebarPanel):
-    bl_label = "Export Bake"
-    bl_options = {"DEFAULT_CLOSED"}
-    bl_order = 3
-
-    def draw(self, context: Any) -> None:
-        buttons = self.form().row(align=True)
-        buttons.operator("hanibal.export_usd", text="USD", icon="EXPORT")
-        buttons.operator("hanibal.export_csv", text="CSV", icon="SPREADSHEET")
-
-
 def draw_export_entries(menu: Any, context: Any) -> None:
     menu.layout.operator("hanibal.export_usd", text="Hanibal Crowd (.usd*)")
     menu.layout.operator("hanibal.export_csv", text="Hanibal Trajectories (.csv)")
 
 
-CLASSES = (HANIBAL_OT_export_usd, HANIBAL_OT_export_csv, HANIBAL_PT_export)
+CLASSES = (HANIBAL_OT_export_usd, HANIBAL_OT_export_csv)

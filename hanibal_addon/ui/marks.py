@@ -9,7 +9,7 @@ import numpy as np
 
 from ...sim_core import jit, keeping
 from ...sim_core.arrays import Floats
-from ...sim_core.controls.curves import Polyline, left_of
+from ...sim_core.controls.curves import Polyline
 from ...sim_core.controls.fields import grid_of, middles_of, posed
 from ...sim_core.controls.poses import basis_at
 from ...sim_core.controls.sample_maps import Samples
@@ -20,6 +20,7 @@ from ...sim_core.scene.model import Scene
 from ...sim_core.scene.read_scene import read_scene
 from ...sim_core.scene.text import Document
 from ...sim_core.warm_up import is_warm
+from ...sim_core.ways import left_of
 from ..exchange.read_controls import ControlShape, control_settings, mover_of
 from ..exchange.read_placement import is_scattering, placement_document
 from ..exchange.read_set import Scenery

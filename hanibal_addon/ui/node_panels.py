@@ -24,7 +24,7 @@ class HANIBAL_OT_reorder_node(EditorAction):
     bl_idname = "hanibal.reorder_node"
     bl_label = "Reorder"
 
-    by: IntProperty()
+    by: IntProperty(options={"HIDDEN"})
 
     def act(self, context: Any) -> None:
         node = edited_brain(context).nodes.active

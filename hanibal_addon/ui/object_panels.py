@@ -7,10 +7,10 @@ from ...sim_core.scene.values import BODY_PROPERTIES
 from ..bake_mark import is_baked
 from ..debugger.stored import selected_agent
 from ..properties.access import CONTROLS, ENTITY_ROLES, is_brain, role_of, settings_of
-from ..widgets import draw_paragraph
+from ..widgets import draw_fault, draw_paragraph
 from .base import SidebarPanel
 from .control_widgets import draw_control
-from .emitter_widgets import draw_density, draw_emitter
+from .emitter_widgets import draw_density, draw_emitter, draw_start
 from .outcome_widgets import draw_outcome
 from .paint_operators import painted_in
 from .property_widgets import draw_entity, draw_followers, draw_slider
@@ -59,6 +59,7 @@ class HANIBAL_PT_object(SidebarPanel):
 
 class RolePanel(SidebarPanel):
     bl_parent_id = "HANIBAL_PT_object"
+    bl_options = {"DEFAULT_CLOSED"}
     roles: tuple[str, ...] = ()
 
     @classmethod
@@ -92,9 +93,26 @@ class HANIBAL_PT_agent_properties(RolePanel):
                     draw_followers(body, context, emitter, "properties", own)
 
 
+class HANIBAL_PT_start(RolePanel):
+    bl_label = "Start"
+    roles = ("EMITTER",)
+
+    def draw(self, context: Any) -> None:
+        draw_start(self.form(), settings_of(context.active_object).emitter)
+
+
+class HANIBAL_PT_groups(RolePanel):
+    bl_label = "Groups"
+    roles = ("EMITTER",)
+
+    def draw(self, context: Any) -> None:
+        layout, emitter = self.form(), settings_of(context.active_object).emitter
+        layout.prop(emitter, "friends")
+        layout.prop(emitter, "groups")
+
+
 class HANIBAL_PT_density(RolePanel):
     bl_label = "Density"
-    bl_options = {"DEFAULT_CLOSED"}
     roles = ("EMITTER",)
 
     def draw(self, context: Any) -> None:
@@ -103,7 +121,6 @@ class HANIBAL_PT_density(RolePanel):
 
 class HANIBAL_PT_entity(RolePanel):
     bl_label = "Properties and Code"
-    bl_options = {"DEFAULT_CLOSED"}
     roles = ENTITY_ROLES
 
     def draw(self, context: Any) -> None:
@@ -127,7 +144,7 @@ def _draw_character(layout: Any, context: Any, obj: Any) -> None:
         for line in character.measures.splitlines():
             box.label(text=line)
     for note in character.notes.splitlines():
-        draw_paragraph(layout.box(), context, note, "ERROR")
+        draw_fault(layout, context, note)
     layout.operator("hanibal.add_character", text="Find Clips and Measure", icon="VIEWZOOM")
 
 
@@ -144,4 +161,11 @@ _ROLES = {
     "CHARACTER": _draw_character,
 }
 
-CLASSES = (HANIBAL_PT_object, HANIBAL_PT_density, HANIBAL_PT_agent_properties, HANIBAL_PT_entity)
+CLASSES = (
+    HANIBAL_PT_object,
+    HANIBAL_PT_agent_properties,
+    HANIBAL_PT_start,
+    HANIBAL_PT_density,
+    HANIBAL_PT_groups,
+    HANIBAL_PT_entity,
+)

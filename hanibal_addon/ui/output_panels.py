@@ -1,4 +1,4 @@
-"""The Output panel, with the memory that a bake is expected to take."""
+"""The last panels: Output, with the memory that a bake is expected to take, and Files."""
 
 from typing import Any
 
@@ -8,11 +8,11 @@ from ..properties.access import settings_of
 from ..widgets import draw_paragraph
 from .base import SidebarPanel
 from .jobs import status
+from .property_widgets import field_row
 
 
 class HANIBAL_PT_output(SidebarPanel):
     bl_label = ""
-    bl_parent_id = "HANIBAL_PT_bake"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 2
 
@@ -41,6 +41,24 @@ class HANIBAL_PT_output(SidebarPanel):
             layout.prop(output, "pose_memory", text="Poses, MB")
             layout.prop(output, "cache_folder", text="Cache")
             layout.column(heading="Viewport").prop(output, "use_stand_ins", text="Stand-ins")
+        layout.prop(settings_of(context.scene), "use_debugger")
 
 
-CLASSES = (HANIBAL_PT_output,)
+class HANIBAL_PT_files(SidebarPanel):
+    bl_label = "Files"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 2
+
+    def draw(self, context: Any) -> None:
+        layout = self.form()
+        buttons = field_row(layout, "Export Bake")
+        buttons.operator("hanibal.export_usd", text="USD")
+        buttons.operator("hanibal.export_csv", text="CSV")
+        layout.prop(settings_of(context.scene), "record")
+        layout.separator()
+        buttons = field_row(layout, "Scene File")
+        buttons.operator("hanibal.import_scene", text="Import")
+        buttons.operator("hanibal.export_scene", text="Export")
+
+
+CLASSES = (HANIBAL_PT_output, HANIBAL_PT_files)

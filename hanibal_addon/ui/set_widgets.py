@@ -10,7 +10,7 @@ from .property_widgets import field_row
 
 def draw_ground(layout: Any, context: Any, obj: Any) -> None:
     layout.prop(settings_of(obj).ground, "cost")
-    draw_paragraph(layout, context, "Agents walk on it, within the limits under Crowd > Walking.", "INFO")
+    draw_paragraph(layout, context, "Agents walk on it, within the limits under Bake > Routes.", "INFO")
 
 
 def draw_area(layout: Any, context: Any, obj: Any) -> None:

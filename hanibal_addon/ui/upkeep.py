@@ -6,6 +6,9 @@ from typing import Any
 import bpy
 
 from .. import api
+from ..bake.baked import hide_bake
+from ..bake.freshness import is_out_of_date
+from ..bake.preview import is_previewing
 from ..bake.sizing import casts_in
 from ..brain_editor import links
 from ..brain_editor.findings import findings
@@ -13,13 +16,14 @@ from ..brain_editor.outline import stamp
 from ..brain_editor.write import set_up
 from ..debugger.stored import recording_of
 from ..exchange.check import update_sliders
-from ..guides.fingerprint import fingerprint_of
+from ..guides.fingerprint import has_set_changed
 from ..guides.routes import are_routes_shown
-from ..properties.access import CONTROLS, brain_trees, settings_of, settle_emitters, with_role
+from ..properties.access import CONTROLS, brain_trees, may_rewrite, settings_of, settle_emitters, with_role
 from .areas import brain_editors, redraw_sidebars, redraw_viewports
 from .jobs import status
 from .marks import update_marks
 from .paint_operators import tidy_canvases
+from .problems import update_problems
 
 # Blender's own tools hold on to what they are dragging.
 _BUSY = ("NODE_OT_", "TRANSFORM_OT_", "HANIBAL_OT_drag_corner")
@@ -32,12 +36,14 @@ def _is_occupied() -> bool:
 
 def catch_up() -> bool:
     context: Any = bpy.context
-    running = (each.bl_idname for window in context.window_manager.windows for each in window.modal_operators)
+    windows = context.window_manager.windows
+    # By key, since an operator may have been unregistered while it ran.
+    running = (name for window in windows for name in window.modal_operators.keys())  # noqa: SIM118
     if _is_occupied() or any(name.startswith(_BUSY) for name in running):
         return False
     trees, objects = brain_trees(), with_role(context.scene, "EMITTER", "ENTITY", *CONTROLS)
     for tree in trees:
-        if tree.is_editable:
+        if may_rewrite(tree):
             if not tree.format:
                 set_up(tree)
             links.tidy(tree)
@@ -45,19 +51,23 @@ def catch_up() -> bool:
     update_sliders(objects)
     settle_emitters(context.scene)
     tidy_canvases(context)
+    # Undoing a slider that was moved during Live would leave the bake hidden.
+    if not is_previewing(context.scene):
+        hide_bake(context.scene, False)
     if update_marks(context) or with_role(context.scene, "OUTCOME"):
         redraw_viewports()
     status.casts = casts_in(context.scene)
-    check = settings_of(context.scene).check
-    has_guides = bool(check.findings) or are_routes_shown(context.scene)
-    status.is_check_stale = has_guides and check.fingerprint != fingerprint_of(context.scene)
-    before = (findings.problems, findings.unused)
+    # Edit Mode keeps its changes to itself.
+    if not context.mode.startswith("EDIT"):
+        has_guides = bool(settings_of(context.scene).check.findings) or are_routes_shown(context.scene)
+        status.is_check_stale = has_guides and has_set_changed(context.scene)
+        status.is_bake_stale = is_out_of_date(context.scene)
     findings.problems, findings.unused = api.check_brains() if trees or objects else [], frozenset()
     with suppress(api.HanibalError):
         recording = recording_of(context.scene)
         findings.unused = frozenset(recording.unused if recording else ())
-    if objects or trees or has_guides or before != (findings.problems, findings.unused):
-        redraw_sidebars()
+    update_problems(context.scene)
+    redraw_sidebars()
     return True
 
 

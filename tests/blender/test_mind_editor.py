@@ -166,7 +166,7 @@ def test_faults_show_on_their_nodes_and_a_half_made_rule_hides_none(goals):
     assert found.keys() == {"Rule 1", "Rule 2", "Rule 3", "Trigger 1"}
     assert "gives no goal" in found["Rule 1"]
     assert 'Did you mean "tiredness"' in found["Rule 2"]
-    assert 'the goal "kill" needs a "target"' in found["Rule 3"]
+    assert 'the goal "kill" needs a Target' in found["Rule 3"]
     first.mute = kill.mute = True
     assert faults().keys() == {"Rule 1", "Trigger 1"}
     assert second.draw_label() == "Rule 1"

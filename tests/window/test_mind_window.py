@@ -10,7 +10,7 @@ def seen(watch):
 
 def test_a_rule_is_added_linked_and_typed_in_and_says_what_it_lacks(seen):
     (lacking,), (duplicate,) = seen["half_made"], seen["duplicate"]
-    assert 'rule 3: the goal "flee_from" needs a "target"' in lacking
+    assert 'rule 3: the goal "flee_from" needs a Target' in lacking
     assert "rule 4: it gives no goal" in duplicate
 
 
