@@ -38,6 +38,7 @@ from .api_arguments import (
     an_object,
     current_scene,
     named,
+    own_scene,
     plain,
 )
 from .api_characters import add_character, add_look, character_notes, set_clip
@@ -60,10 +61,9 @@ from .api_routes import check_in_steps as check_in_steps
 from .api_routes import check_routes, hide_routes, show_routes
 from .api_routes import dismiss_findings as dismiss_findings
 from .api_set import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
-from .bake.baked import agents_in, remove_bake
-from .bake.job import bake_steps, preview_steps, warnings_in
+from .bake.baked import agents_in
+from .bake.job import bake_steps, clear_bake, preview_steps, warnings_in
 from .bake.probe import object_for
-from .bake.retake import forget_take
 from .bake_mark import top_of
 from .brain_editor.read import BrainReader
 from .brain_editor.write import new_tree, write_trees
@@ -75,7 +75,6 @@ from .exchange.write import write_scene
 from .exchange.write_controls import write_entity
 from .progress import Progress, run_through
 from .properties.access import settings_of
-from .properties.director import keep_results
 from .properties.lines import store_code
 
 __all__ = [
@@ -175,8 +174,8 @@ def set_world(properties: Mapping[str, Any] | None = None, *, perform: str | Non
     """Declares properties of the world, or declares them anew, and replaces its code if that is given."""
     world = read_world(Table({"properties": plain(properties), "perform": perform}, "world"))
     if perform is not None:
-        store_code(settings_of(current_scene()).world.perform, "")
-    write_entity(settings_of(current_scene()).world, world)
+        store_code(settings_of(own_scene()).world.perform, "")
+    write_entity(settings_of(own_scene()).world, world)
 
 
 def add_brain(preset: str | None = None, *, kind: str | None = None) -> bpy.types.NodeTree:
@@ -208,37 +207,36 @@ def check_brains() -> list[Problem]:
     return check_scene(current_scene())
 
 
-def bake(output: str | None = None) -> Recording:
-    """Simulates the scene's frame range and replaces the last bake. Blocks until it is done."""
-    steps = bake_steps(current_scene(), _warn, is_interactive=False, output=checked_output(output))
+def bake(output: str | None = None, *, discard_edits: bool = False) -> Recording:
+    """Simulates the frame range, blocking, and replaces the last bake. Edited agents are set aside."""
+    steps = bake_steps(
+        own_scene(), _warn, is_interactive=False, output=checked_output(output), discard_edits=discard_edits
+    )
     return _with_notes(run_through(steps))
 
 
 def preview() -> Recording:
     """Simulates, and shows stand-ins with their paths until `end_preview` or the next bake."""
-    return _with_notes(run_through(preview_steps(current_scene(), _warn, is_interactive=False)))
+    return _with_notes(run_through(preview_steps(own_scene(), _warn, is_interactive=False)))
 
 
 def bake_in_steps(
-    *, anyway: bool = False, is_interactive: bool = True
+    *, anyway: bool = False, is_interactive: bool = True, discard_edits: bool = False
 ) -> Generator[Progress, None, Recording]:
     """`bake` for the sidebar, which advances it from a timer, and stops at any finding. Not public."""
-    return bake_steps(current_scene(), _go_on if anyway else _stop, is_interactive=is_interactive)
+    on_findings = _go_on if anyway else _stop
+    return bake_steps(own_scene(), on_findings, is_interactive=is_interactive, discard_edits=discard_edits)
 
 
 def preview_in_steps(*, is_interactive: bool) -> Generator[Progress, None, Recording]:
     """Not public. It goes on despite findings: a preview is how to see what they come to."""
-    return preview_steps(current_scene(), _go_on, is_interactive=is_interactive)
+    return preview_steps(own_scene(), _go_on, is_interactive=is_interactive)
 
 
-def clear() -> None:
-    """Removes the bake and any preview, and nothing else."""
-    end_preview()
-    remove_bake(current_scene())
-    stored.keep(current_scene())
-    store_code(settings_of(current_scene()).overflows, "")
-    keep_results(current_scene(), ())
-    forget_take()
+def clear(*, discard_edits: bool = False) -> None:
+    """Removes the bake and any preview, and nothing else. Edited agents are set aside."""
+    if warning := clear_bake(own_scene(), discard_edits=discard_edits):
+        warnings.warn(warning, stacklevel=2)
 
 
 def agents() -> list[bpy.types.Object]:
@@ -248,7 +246,7 @@ def agents() -> list[bpy.types.Object]:
 
 def pick_agent(index: int) -> bpy.types.Object:
     """An object for any agent of the recording: a rig's top object, or an empty that follows an instance."""
-    return object_for(current_scene(), Table({"index": index}).integer("index"))
+    return object_for(own_scene(), Table({"index": index}).integer("index"))
 
 
 def recording() -> Recording:
@@ -264,7 +262,7 @@ def inspect(agent: bpy.types.Object | int, frame: int | None = None) -> Inspecti
 
 def colour_agents(by: str | None) -> None:
     """Keys the agents' object colour by "state" or by a property. None takes the keys off again."""
-    colours.colour_agents(current_scene(), agents(), instances(), Table({"by": by}).text("by", ""))
+    colours.colour_agents(own_scene(), agents(), instances(), Table({"by": by}).text("by", ""))
 
 
 def graph(agent: bpy.types.Object, names: Sequence[str], *, of_crowd: bool = False) -> list[bpy.types.FCurve]:
@@ -287,7 +285,7 @@ def export_scene(path: PathLike) -> None:
 
 def import_scene(path: PathLike) -> list[str]:
     """Adds a scene file's objects in a new collection and sets the timeline. Returns notes on them."""
-    return write_scene(load_scene(absolute(path)), current_scene(), Path(path).stem)
+    return write_scene(load_scene(absolute(path)), own_scene(), Path(path).stem)
 
 
 def _with_notes(result: Recording) -> Recording:

@@ -7,7 +7,7 @@ import bpy
 
 from ..sim_core.errors import HanibalError
 from ..sim_core.scene.table import Table
-from .api_arguments import current_scene, one_or_more, unbaked_object, with_a_role
+from .api_arguments import one_or_more, own_scene, unbaked_object, with_a_role
 from .api_characters import add_character, character_notes
 from .properties.access import role_of, with_role
 from .properties.sources import parts_of, root_for
@@ -18,7 +18,7 @@ from .ready.catalogue import CHARACTERS, SETUPS
 def add_setup(name: str) -> bpy.types.Scene:
     """Adds a whole shot, ready to bake. Returns the scene that holds it, which is then the current one."""
     sample = Table({"name": name}).choice("name", list(SETUPS))
-    scene = setups.add_setup(sample, current_scene())
+    scene = setups.add_setup(sample, own_scene())
     context: Any = bpy.context
     (context.window or context.window_manager.windows[0]).scene = scene
     return scene
@@ -27,7 +27,7 @@ def add_setup(name: str) -> bpy.types.Scene:
 def add_built_in(name: str) -> bpy.types.Object:
     """Adds a built-in character at the 3D cursor, hidden from renders."""
     return characters.add_built_in(
-        CHARACTERS[Table({"name": name}).choice("name", list(CHARACTERS))], current_scene()
+        CHARACTERS[Table({"name": name}).choice("name", list(CHARACTERS))], own_scene()
     )
 
 
@@ -38,7 +38,7 @@ def swap_character(
 
     Returns notes on how it was fitted.
     """
-    scene, root = current_scene(), root_for(unbaked_object(new, "a character"))
+    scene, root = own_scene(), root_for(unbaked_object(new, "a character"))
     replaced = [with_a_role(each, "a character", "CHARACTER") for each in one_or_more(old)]
     if not with_role(scene, "EMITTER"):
         raise HanibalError("There is no crowd in this scene. Add a ready set-up or an emitter first.")

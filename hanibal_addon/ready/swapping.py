@@ -2,19 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 
 from ...sim_core.errors import HanibalError
-from ..characters.clips import clip_named, is_still, rows_of
-from ..characters.puppet import Needs, make_puppet
+from ..characters.clips import clip_in, clip_named, rows_of
+from ..characters.puppet import Needs
+from ..characters.study import study
 from ..exchange.read_cast import Cast
 from ..exchange.read_needs import needs_of_brains
 from ..properties.access import characters_of, set_characters, settings_of, with_role
 from ..units import metres_per_unit
 
-_OTHER_SCALE = 1.5  # times as tall or as small, from which it was not modelled for this shot
+_LEEWAY = 1.5  # times as large or as small, beyond which it was not modelled for this shot
+
+
+class _Build(NamedTuple):
+    height: float
+    bulk: float  # the side of a cube with the volume of its box
 
 
 def usual_characters(scene: Any) -> list[Any]:
@@ -56,21 +63,36 @@ def _fit_size(new: Any, old: Any, scene: Any) -> list[str]:
         if tuple(getattr(settings, key)) == (1, 1):
             setattr(settings, key, getattr(model, key))
     try:
-        own, wanted = _height_of(new, scene), _height_of(old, scene)
+        own, wanted = _build_of(new, scene), _build_of(old, scene)
     except HanibalError:  # A fault of the old one may be the reason for the swap.
         return []
-    if settings.height or wanted / _OTHER_SCALE < own < wanted * _OTHER_SCALE:
+    scale = 1.0 if 1 / _LEEWAY < own.height / wanted.height < _LEEWAY else wanted.height / own.height
+    if own.bulk and wanted.bulk:
+        # At a man's height, a fox or a cartoon would take the room of several.
+        scale = float(np.clip(scale, *(wanted.bulk / own.bulk * np.array([1 / _LEEWAY, _LEEWAY]))))
+    if settings.height or scale == 1:
         return []
-    settings.height = wanted / metres_per_unit(scene)
-    return [f'"{new.name}" is {own:.2f} m tall, so its Height is now {wanted:.2f} m, like "{old.name}".']
+    settings.height = own.height * scale
+    was, now = (height * metres_per_unit(scene) for height in (own.height, settings.height))
+    return [f'"{new.name}" is {was:.2f} m tall. To fit in for "{old.name}", its Height is now {now:.2f} m.']
 
 
-def _height_of(character: Any, scene: Any) -> float:
+def _build_of(character: Any, scene: Any) -> _Build:
     made: list[Any] = []
     try:
-        return make_puppet(character, scene, Needs(), made).description["height"]
+        found = study(character, scene, [clip_in(row) for row in _by_calm(character)[:1]], made)
     finally:
         bpy.data.batch_remove(made)
+    figure = found.stand.figure
+    poses = next((clip.poses for clip in found.clips.values()), found.pose[None])
+    return _Build(
+        figure.height, float(np.median(np.cbrt(np.ptp(figure.flesh_in(poses), axis=1).prod(axis=1))))
+    )
+
+
+def _by_calm(character: Any) -> list[Any]:
+    """Its clips' rows: the idle first, and then the walk."""
+    return sorted(rows_of(character), key=lambda row: (row.role != "IDLE", row.role != "WALK"))
 
 
 def _fill_in_clips(character: Any, scene: Any) -> list[str]:
@@ -81,9 +103,9 @@ def _fill_in_clips(character: Any, scene: Any) -> list[str]:
     except HanibalError:  # The list of problems shows it.
         return []
     lacking = sorted(name for name in needs.clips if not clip_named(name, character))
-    if not lacking or is_still(character) or not rows_of(character):
+    if not lacking or not rows_of(character):
         return []
-    model = min(rows_of(character), key=lambda row: (row.role != "IDLE", row.role != "WALK"))
+    model = _by_calm(character)[0]
     action, donor, fps, is_idle = model.action, model.donor, model.fps, model.role == "IDLE"
     first, last = model.first, model.last
     for name in lacking:
@@ -93,6 +115,4 @@ def _fill_in_clips(character: Any, scene: Any) -> list[str]:
         row.use_range, row.first, row.last = True, first, last if is_idle else first + 0.1
         row.play = "LOOP" if is_idle else "ONCE"
     listed = ", ".join(f'"{name}"' for name in lacking)
-    return [
-        f'"{character.name}" lacks {listed}, and stands still for them. Choose their actions under Clips.'
-    ]
+    return [f'"{character.name}" stands still for {listed}. Choose an action for each under Clips.']

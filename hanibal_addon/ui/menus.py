@@ -15,6 +15,8 @@ _FILE_ENTRY = "Hanibal Scene (.toml, .json)"
 
 
 class HANIBAL_MT_add(bpy.types.Menu):
+    """Add a crowd, or a part of its set"""
+
     bl_label = "Hanibal"
 
     def draw(self: Any, context: Any) -> None:

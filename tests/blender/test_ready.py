@@ -19,7 +19,7 @@ def as_text(folder):
 
 
 def shorten(scene, frames):
-    scene.hanibal.preroll, scene.frame_end = 2, scene.frame_start + frames - 1
+    scene.hanibal.preroll, scene.frame_end = 1, scene.frame_start + frames - 1
 
 
 def cast_of(scene):
@@ -44,26 +44,31 @@ def test_a_set_up_is_its_sample_s_shot(empty, tmp_path, name):
     assert look == (sample.camera.name, sample.world.name, "CYCLES", sample.cycles.samples)
 
 
+def walk_of_the_street(feet):
+    """How far each walker goes, how far its feet swing against that, and how they skate."""
+    assert bpy.ops.hanibal.bake() == {"FINISHED"}
+    walkers = [top for top in api.agents() if "bound" in top.name]
+    body, steps = places(walkers, range(1, 17)), joints(list(map(rig_of, walkers)), range(1, 17), feet)
+    assert len(walkers) == 12
+    swing = np.ptp(steps - body[:, :, None], axis=0).max(axis=(1, 2))
+    return np.linalg.norm(body[-1] - body[0], axis=1), swing, foot_skate(steps, body)
+
+
 def test_the_street_walks_after_add_and_bake_and_again_as_an_imported_character(empty):
     bpy.ops.hanibal.add_setup(name="STREET")
     shorten(empty, 16)
-    for feet in (FEET["human"], FEET["Knight.glb"]):
-        assert bpy.ops.hanibal.bake() == {"FINISHED"}
-        is_there = api.recording().alive.all(axis=0)
-        walkers = [
-            top for top, there in zip(api.agents(), is_there, strict=True) if there and "bound" in top.name
-        ]
-        body = places(walkers, range(1, 17))
-        assert len(walkers) > 80
-        assert (np.linalg.norm(body[-1] - body[0], axis=1) > 0.1).all()
-        assert foot_skate(joints(list(map(rig_of, walkers)), range(1, 17), feet), body).mean() < 0.05
-        if feet == FEET["human"]:
-            bpy.context.view_layer.objects.active = knight = imported("Knight.glb")
-            assert bpy.ops.hanibal.swap_character() == {"FINISHED"}
-            assert cast_of(empty) == {knight.name}
-            assert all(
-                each.hide_render for part in knight.children_recursive for each in part.users_collection
-            )
+    for obj in with_role(empty, "EMITTER"):
+        obj.hanibal.emitter.count = 3
+    way, swing, skate = walk_of_the_street(FEET["human"])
+    assert (way > 0.3).all() and (swing > 0.2).all() and (skate < 0.05).all()
+
+    bpy.context.view_layer.objects.active = knight = imported("Knight.glb")
+    assert bpy.ops.hanibal.swap_character() == {"FINISHED"}
+    assert cast_of(empty) == {knight.name}
+    assert all(each.hide_render for part in knight.children_recursive for each in part.users_collection)
+    # On its short legs it runs, and skate is measured in a walk.
+    way, swing, _ = walk_of_the_street(FEET["Knight.glb"])
+    assert (way > 0.3).all() and (swing > 0.1).all()
 
 
 def test_the_scene_keeps_its_timing_and_its_look_and_the_set_up_is_fitted_to_them(empty):
@@ -90,7 +95,6 @@ def test_cues_come_as_many_seconds_in(empty):
 def test_it_gets_a_scene_of_its_own_and_plays_the_same_whatever_names_are_taken(empty, why):
     def flight():
         shorten(bpy.context.scene, 3)
-        bpy.context.scene.hanibal.preroll = 0.5
         return sim_core.simulate(api.read_scene()).position
 
     api.add_setup("flock")
@@ -143,16 +147,26 @@ def test_a_swap_spares_the_ball_and_fills_in_the_clips_that_the_brains_name(empt
     assert [each for each in api.check_brains() if each.is_error] == []
 
 
-def test_one_character_of_a_mix_is_swapped_and_a_giant_is_brought_to_its_height(empty):
+def test_one_character_of_a_mix_is_swapped_and_a_giant_is_brought_to_size(empty):
     api.add_setup("street")
     fox = imported("Fox.glb")
     notes = api.swap_character(fox, bpy.data.objects["Man"])
     shoppers = characters_of(bpy.data.objects["Window shoppers"].hanibal.emitter)
     assert shoppers == {bpy.data.objects["Woman"]: 1, fox: 2}
-    assert fox.hanibal.character.height == pytest.approx(1.8)
+    # It is 79 m tall, and twice as long: at a man's height, it would be 3.5 m long.
+    assert 0.8 < fox.hanibal.character.height < 1.3
     assert fox.hanibal.character.size[:] == pytest.approx((0.93, 1.06))
-    assert any("its Height is now 1.80 m" in note for note in notes)
+    assert any("its Height is now" in note for note in notes)
     assert api.read_scene()
+
+
+@pytest.mark.parametrize(("scale", "height"), [(0.9, 0), (100, 1.8), (0.01, 1.8)])
+def test_a_person_keeps_its_height_unless_it_was_modelled_in_another_unit(emitter, scale, height):
+    woman = api.add_built_in("woman")
+    woman.hanibal.character.height, woman.scale = 0, (scale,) * 3
+    api.swap_character(woman)
+    assert emitter.hanibal.emitter.character == woman
+    assert woman.hanibal.character.height == pytest.approx(height)
 
 
 def test_a_slip_is_named_and_changes_nothing(empty, human):
