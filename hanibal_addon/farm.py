@@ -50,6 +50,11 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--output", type=str.upper, metavar="KIND", help="such as rigs (default: the scene's setting)")
     add("--usd", type=_path, metavar="FILE", help="also export the crowd (.usdc, .usda or .usd)")
     add("--csv", type=_path, metavar="FILE", help="also export the trajectories")
+    add(
+        "--discard-edits",
+        action="store_true",
+        help="remove edited agents (default: set them aside, and warn)",
+    )
 
 
 def _path(text: str) -> Path:
@@ -100,7 +105,7 @@ def _bake(options: argparse.Namespace) -> None:
         _say("warning: numba is missing, so this is very slow. Install the Hanibal zip for your platform.")
     context: Any = bpy.context
     with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-        recording = api.bake(output=options.output)
+        recording = api.bake(output=options.output, discard_edits=options.discard_edits)
         if bpy.app.autoexec_fail:
             _say(f"warning: scripts are off, so this did not run: {bpy.app.autoexec_fail_message}")
         if options.usd:

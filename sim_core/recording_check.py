@@ -118,7 +118,8 @@ def _has_form(value: Any, form: Any) -> bool:
 def _is_like(values: Array, shape: tuple[int, ...], like: Array) -> bool:
     """`like` is an empty array of the same kind of entries."""
     is_same_kind = values.dtype.kind == like.dtype.kind and values.dtype.isnative
-    return is_same_kind and values.shape == (*shape, *like.shape[1:])
+    is_wide_enough = values.itemsize >= min(like.itemsize, 4)
+    return is_same_kind and is_wide_enough and values.shape == (*shape, *like.shape[1:])
 
 
 def _lies_within(values: Array, least: int, stop: int, where: Bools | None = None) -> bool:
