@@ -11,7 +11,8 @@ from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.ui.upkeep import catch_up
 from support.blender import all_data, go_to, places, save_and_reopen
 from support.brains import brain_from
-from support.thinkers import first_example, visits
+from support.manual import first_example
+from support.thinkers import visits
 
 FAN = """
 [properties]

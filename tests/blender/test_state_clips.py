@@ -7,7 +7,8 @@ import pytest
 from hanibal.hanibal_addon import api, compat
 from support.blender import evaluated, go_to, rig_of
 from support.brains import brain_from
-from support.thinkers import first_example, states_of, visits
+from support.manual import first_example
+from support.thinkers import states_of, visits
 
 # Each clip slides the head along an axis of its own, from 0 to 1, and the loop back again.
 # The pose then tells the clip and its phase.

@@ -18,8 +18,8 @@ from hanibal.sim_core.director import cluster, pools
 from hanibal.sim_core.director.runs import directing, finished, taking
 from hanibal.sim_core.scene.file import scene_document
 from support import CHECKOUT
+from support.manual import first_example
 from support.shots import scene_of
-from support.thinkers import first_example
 
 SKIRMISH = CHECKOUT / "sample_blends" / "scenes" / "skirmish.toml"
 

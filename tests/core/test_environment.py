@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
+from support.manual import first_example
 from support.shots import run, scene_of
-from support.thinkers import brain, doing, first_example, row, shot_of
+from support.thinkers import brain, doing, row, shot_of
 
 
 def path_shot(frames, **track):

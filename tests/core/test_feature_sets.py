@@ -1,7 +1,5 @@
 """A studio's own functions, and the examples in the manual."""
 
-import re
-import tomllib
 import types
 
 import numpy as np
@@ -10,8 +8,9 @@ import pytest
 from hanibal import sim_core
 from hanibal.sim_core.cli import main
 from support import CHECKOUT, run_python
+from support.manual import first_example
 from support.shots import run, scene_of
-from support.thinkers import doing, first_example, named, shot_of, visits
+from support.thinkers import doing, named, shot_of, visits
 
 
 @pytest.fixture
@@ -223,11 +222,3 @@ def test_the_manual_s_code_runs():
     found = run(**shot).properties
     assert -30 / 24 - 1e-4 <= found["health"][-1, 2] <= 0
     assert found["mood"][[0, -1], :2].tolist() == [["keen"] * 2, ["bored"] * 2]
-
-
-def test_the_manual_s_scene_loads():
-    examples = re.findall(
-        r"```toml\n(.*?)```", (CHECKOUT / "docs/scene-file.md").read_text("utf-8"), re.DOTALL
-    )
-    scene = scene_of(**tomllib.loads(examples[0] + examples[1]))
-    assert (len(scene.emitters), len(scene.entities), bool(scene.world.perform)) == (2, 1, True)

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from hanibal import sim_core
 from hanibal.sim_core.brains.program import problems_in
 from hanibal.sim_core.scene.minds import POLICIES
+from support.manual import first_example
 from support.shots import run, scene_of
 from support.thinkers import (
     assert_alike,
     brain,
-    first_example,
     named,
     row,
     shot_of,

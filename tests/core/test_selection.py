@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from hanibal import sim_core
 from hanibal.sim_core.brains.files import load_brains, save_brain
 from hanibal.sim_core.brains.program import problems_in
+from support.manual import first_example
 from support.shots import run, scene_of
-from support.thinkers import brain, first_example, shot_of, state, states_of, visits, way
+from support.thinkers import brain, shot_of, state, states_of, visits, way
 
 TICK = "round(time * 24)"
 HALVES = {"low": [0, 0, 1], "high": [0, 1, 1]}
