@@ -15,6 +15,7 @@ from .exchange import images
 from .folders import own_folder
 from .properties import cues, groups
 from .properties.access import BRAIN_TREE
+from .properties.overrides import OVERRIDABLE, allow_overrides
 from .ui import (
     add_panel,
     bake_operators,
@@ -138,11 +139,12 @@ def register() -> None:
     # Outside an extension, the core picks a folder itself.
     if folder := own_folder():
         jit.use_cache_in(folder / "kernels")
+    allow_overrides(groups.CLASSES)
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     props: Any = bpy.props
     for owner, group in _SETTINGS:
-        owner.hanibal = props.PointerProperty(type=group)
+        owner.hanibal = props.PointerProperty(type=group, **OVERRIDABLE)
     for hooks, hook in _HOOKS:
         hooks.append(hook)
     manager: Any = bpy.types.WindowManager

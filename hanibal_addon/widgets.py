@@ -33,6 +33,13 @@ def draw_fault(
     return box
 
 
+def draw_remark(layout: Any, text: str, icon: str = "NONE") -> None:
+    """At the right of a panel's header."""
+    row = layout.row()
+    row.active = icon != "NONE"
+    row.label(text=text, icon=icon, translate=False)
+
+
 def list_button(
     layout: Any,
     owner: Any,

@@ -9,7 +9,7 @@ from ...sim_core.errors import HanibalError
 from ...sim_core.scene.controls import KNOBS, Kind, phrase_of
 from ...sim_core.scene.read_emitter import default_emitter_id
 from ..units import as_typed
-from .former_names import settle_names
+from .former_names import age_of, settle_names
 
 FORMAT = 1
 BRAIN_TREE = "HanibalBrain"
@@ -120,10 +120,10 @@ def emitter_ids(scene: bpy.types.Scene) -> dict[bpy.types.Object, int]:
     A duplicate carries its original's id, which stays with whichever still has the name stored beside it.
     """
 
-    def seniority(obj: bpy.types.Object) -> tuple[bool, bool, int]:
+    def seniority(obj: bpy.types.Object) -> tuple[bool, bool, tuple[str, int]]:
         emitter = settings_of(obj).emitter
         is_new = emitter.random_id < 0
-        return is_new, emitter.settled_name != obj.name, 0 if is_new else obj.session_uid
+        return is_new, emitter.settled_name != obj.name, ("", 0) if is_new else age_of(obj)
 
     senior: dict[int, bpy.types.Object] = {}
     new = []
@@ -145,7 +145,9 @@ def emitter_ids(scene: bpy.types.Scene) -> dict[bpy.types.Object, int]:
 
 def settle_emitters(scene: bpy.types.Scene) -> None:
     """Stores the ids and the order, so that renaming or adding an emitter changes no other agent."""
-    settle_names([*with_role(scene, "EMITTER", *ENTITY_ROLES), *brain_trees()], may_rewrite)
+    # An emitter and an entity may share a name.
+    settle_names(with_role(scene, "EMITTER"), may_rewrite)
+    settle_names([*with_role(scene, *ENTITY_ROLES), *brain_trees()], may_rewrite)
     for order, (obj, random_id) in enumerate(emitter_ids(scene).items()):
         emitter = settings_of(obj).emitter
         # Every write calls for another refresh.

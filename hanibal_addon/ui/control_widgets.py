@@ -6,7 +6,7 @@ from ...sim_core.scene.controls import KNOBS
 from ..bake.live import why_not_driven
 from ..exchange.read_controls import mover_of
 from ..properties.access import CONTROLS, role_of, settings_of
-from ..widgets import draw_fault, draw_lines, list_button
+from ..widgets import draw_code, draw_fault, list_button
 from .marks import shown
 from .property_widgets import draw_followers, field_row
 
@@ -21,7 +21,9 @@ def draw_control(layout: Any, context: Any, obj: Any) -> None:
                 layout.prop(control, name)
         case "FIELD":
             _draw_strokes(layout, control)
-            layout.prop(control, "resolution")
+            cells = layout.column(align=True)
+            for index, label in enumerate(("Cells X", "Y")):
+                cells.prop(control, "resolution", index=index, text=label)
             layout.prop(control, "field_wrap")
         case "STEERED":
             layout.prop(control, "follow")
@@ -33,13 +35,12 @@ def draw_control(layout: Any, context: Any, obj: Any) -> None:
             layout.prop(control, "shape")
             layout.prop(control, "effect")
             knobs -= set() if control.effect in ("ATTRACT", "REPEL") else {"strength", "reach"}
+    draw_followers(layout, context, settings.entity, "settings", knobs)
     if role in ("FIELD", "ZONE", "GUIDE"):
         layout.prop(control, "heeded_by", placeholder="All agents")
     layout.prop(settings.entity, "groups")
-    draw_followers(layout, context, settings.entity, "settings", knobs)
     for part in ("enter", "leave") if role == "ZONE" else ():
-        layout.label(text=f"When an agent {part}s")
-        draw_lines(layout, getattr(control, part), "Add a line")
+        draw_code(layout, f"When an agent {part}s", getattr(control, part))
     draw_fault_of_marks(layout, context, obj)
 
 

@@ -6,7 +6,7 @@ import bpy
 
 from ..properties.access import settings_of
 from ..properties.cues import CUE_KINDS, agent_in, kind_of
-from ..widgets import draw_brain_choice, draw_fault, draw_lines, draw_paragraph, list_button
+from ..widgets import draw_brain_choice, draw_code, draw_fault, draw_paragraph, draw_remark, list_button
 from .base import SidebarPanel
 from .cue_operators import active_cue, active_fix, agent_rows
 from .property_widgets import draw_ends, draw_slider, field_row, label_of
@@ -83,19 +83,18 @@ class HANIBAL_PT_direction(SidebarPanel):
             cue = settings_of(marker)
             layout.prop(cue, "kind")
             (_draw_event if cue.kind == "EVENT" else _draw_direction)(layout, context, cue)
+        else:
+            draw_paragraph(layout, context, "Press + to make something happen on this frame.", "INFO")
 
 
 class HANIBAL_PT_fixes(SidebarPanel):
-    bl_label = ""
+    bl_label = "Fixes"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 1
 
-    def draw_header(self: Any, context: Any) -> None:
-        fixes = settings_of(context.scene).fixes
-        has_fault = any(fix.note and not fix.is_muted for fix in fixes)
-        self.layout.label(
-            text=f"Fixes ({len(fixes)})" if fixes else "Fixes", icon="ERROR" if has_fault else "NONE"
-        )
+    def draw_header_preset(self, context: Any) -> None:
+        if fixes := settings_of(context.scene).fixes:
+            draw_remark(self.layout, str(len(fixes)))
 
     def draw(self, context: Any) -> None:
         layout, settings = self.form(), settings_of(context.scene)
@@ -103,6 +102,7 @@ class HANIBAL_PT_fixes(SidebarPanel):
         buttons.operator("hanibal.add_fix", icon="MODIFIER")
         buttons.operator("hanibal.add_fix", text="Hide", icon="HIDE_ON").hide = True
         if not settings.fixes:
+            draw_paragraph(layout, context, "Select baked agents to change them one by one.", "INFO")
             return
         listing = layout.row()
         listing.template_list("HANIBAL_UL_fixes", "", settings, "fixes", settings, "active_fix", rows=2)
@@ -118,18 +118,17 @@ def draw_mute(layout: Any, settings: Any) -> None:
 
 
 def _draw_event(layout: Any, context: Any, cue: Any) -> None:
-    draw_optional(layout, cue, "period", "Every")
+    draw_optional(layout, cue, "period", "Every", "Frames")
     if cue.use_period:
         layout.prop(cue, "count")
     layout.column(heading="Run By").prop(cue, "is_for_agents")
     if cue.is_for_agents:
         draw_selection(layout, cue)
-    layout.label(text="Each agent does" if cue.is_for_agents else "The world does")
-    draw_lines(layout, cue.code, "Add a line")
+    draw_code(layout, "Each agent does" if cue.is_for_agents else "The world does", cue.code)
 
 
 def _draw_direction(layout: Any, context: Any, cue: Any) -> None:
-    draw_optional(layout, cue, "length", "Lasts")
+    draw_optional(layout, cue, "length", "Lasts", "Frames")
     draw_selection(layout, cue)
     layout.separator(type="LINE")
     if cue.kind == "MOTIVATION":
@@ -150,8 +149,7 @@ def _draw_direction(layout: Any, context: Any, cue: Any) -> None:
     else:
         layout.prop(cue, "state")
         layout.prop(cue, "bind")
-        layout.label(text="Perform on every tick, overruling the brain")
-        draw_lines(layout, cue.code, "Add a line")
+        draw_code(layout, "Perform on every tick, overruling the brain", cue.code)
 
 
 def draw_selection(layout: Any, cue: Any, *, with_zone: bool = True) -> None:
@@ -168,7 +166,7 @@ def draw_selection(layout: Any, cue: Any, *, with_zone: bool = True) -> None:
         field_row(layout, "").label(text=f"And {len(cue.agents) - _MOST_AGENTS} more")
     if with_zone:
         draw_optional(layout, cue, "zone", "In Zone")
-    layout.prop(cue, "where")
+    layout.prop(cue, "where", placeholder="Always")
 
 
 def _draw_fix(layout: Any, context: Any, fix: Any) -> None:
@@ -181,10 +179,12 @@ def _draw_fix(layout: Any, context: Any, fix: Any) -> None:
     path = field_row(layout, "Path")
     path.prop(fix, "path", text="")
     path.operator("hanibal.edit_path", text="", icon="GREASEPENCIL")
-    for name in ("move", "turn", "delay", "pace"):
-        layout.prop(fix, name)
+    layout.prop(fix, "move")
+    layout.prop(fix, "turn")
+    field_row(layout, "Delay").prop(fix, "delay", text="Frames")
+    layout.prop(fix, "pace")
     layout.separator(type="LINE")
-    layout.prop(fix, "character")
+    layout.prop(fix, "character", placeholder="The same")
     draw_optional(layout, fix, "size", "Size")
     layout.prop(fix, "look")
 

@@ -18,7 +18,7 @@ from ..debugger.graphs import graphed_names, shows_crowd
 from ..debugger.sketches import selected_sketches
 from ..debugger.stored import recording_of, selected_agent
 from ..properties.access import settings_of
-from ..widgets import draw_paragraph
+from ..widgets import draw_paragraph, draw_remark
 from . import reasoning_panels
 from .areas import all_areas, area_showing, frame_soon
 from .base import Action, SidebarPanel, state_button
@@ -221,7 +221,7 @@ class HANIBAL_PT_debugger_legend(SidebarPanel):
 
 
 class HANIBAL_PT_debugger_unused(SidebarPanel):
-    bl_label = ""
+    bl_label = "Never Used"
     bl_parent_id = "HANIBAL_PT_debugger"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -229,8 +229,8 @@ class HANIBAL_PT_debugger_unused(SidebarPanel):
     def poll(cls, context: Any) -> bool:
         return bool(findings.unused)
 
-    def draw_header(self: Any, context: Any) -> None:
-        self.layout.label(text=f"Never Used ({len(findings.unused)})")
+    def draw_header_preset(self, context: Any) -> None:
+        draw_remark(self.layout, str(len(findings.unused)))
 
     def draw(self: Any, context: Any) -> None:
         recording, column, brain = recording_of(context.scene), self.layout.column(align=True), None

@@ -78,7 +78,7 @@ def _draw_shape(layout: Any, obj: Any, emitter: Any) -> None:
 def _draw_cast(layout: Any, emitter: Any) -> None:
     for index, member in enumerate((emitter, *emitter.other_characters), start=-1):
         row = field_row(layout, "Character" if member == emitter else "Or")
-        row.prop(member, "character", text="")
+        row.prop(member, "character", text="", placeholder="Stand-ins")
         if member == emitter:
             list_button(row, emitter, "other_characters", "ADD", 0, "ADD")
         else:

@@ -5,21 +5,22 @@ from typing import Any
 from ..bake.mixing import kind_for
 from ..bake.sizing import expected_bytes, installed_bytes
 from ..properties.access import settings_of
-from ..widgets import draw_paragraph
+from ..widgets import draw_paragraph, draw_remark
 from .base import SidebarPanel
 from .jobs import status
 from .property_widgets import field_row
 
 
 class HANIBAL_PT_output(SidebarPanel):
-    bl_label = ""
+    bl_label = "Output"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 2
 
-    def draw_header(self: Any, context: Any) -> None:
+    def draw_header_preset(self: Any, context: Any) -> None:
         needed = expected_bytes(context.scene, status.casts)
-        self.layout.alert = needed > installed_bytes()
-        self.layout.label(text=f"Output (about {needed / 1e9:,.1f} GB)" if status.casts else "Output")
+        if status.casts:
+            icon = "ERROR" if needed > installed_bytes() else "NONE"
+            draw_remark(self.layout, f"{needed / 1e9:,.1f} GB of memory", icon)
 
     def draw(self, context: Any) -> None:
         layout, output = self.form(), settings_of(context.scene).output
@@ -38,7 +39,7 @@ class HANIBAL_PT_output(SidebarPanel):
                 row.label(text=agent.label, icon="ARMATURE_DATA", translate=False)
                 row.operator("hanibal.forget_rig", text="", icon="X", emboss=False).index = index
         if kind != "RIGS":
-            layout.prop(output, "pose_memory", text="Poses, MB")
+            field_row(layout, "Pose Memory").prop(output, "pose_memory", text="MB")
             layout.prop(output, "cache_folder", text="Cache")
             layout.column(heading="Viewport").prop(output, "use_stand_ins", text="Stand-ins")
         layout.prop(settings_of(context.scene), "use_debugger")
@@ -54,7 +55,7 @@ class HANIBAL_PT_files(SidebarPanel):
         buttons = field_row(layout, "Export Bake")
         buttons.operator("hanibal.export_usd", text="USD")
         buttons.operator("hanibal.export_csv", text="CSV")
-        layout.prop(settings_of(context.scene), "record")
+        layout.prop(settings_of(context.scene), "record", placeholder="No properties")
         layout.separator()
         buttons = field_row(layout, "Scene File")
         buttons.operator("hanibal.import_scene", text="Import")

@@ -10,7 +10,7 @@ from bpy.props import IntProperty
 
 from ..brain_editor.findings import findings
 from ..properties.access import settings_of
-from ..widgets import draw_fault, draw_paragraph
+from ..widgets import draw_fault, draw_paragraph, draw_remark
 from .base import BrainAction, EditorPanel, SidebarPanel, state_button
 from .jobs import status
 from .problems import Listed, listed
@@ -67,20 +67,19 @@ def _draw_buttons(layout: Any, problem: Listed) -> None:
         row.operator("hanibal.show_fix", icon="MODIFIER").index = problem.fix
 
 
-def _draw_count(layout: Any) -> None:
-    layout.label(text=f"Problems ({len(listed)})", icon="CANCEL" if listed[0].is_error else "ERROR")
+class _Problems:
+    bl_label = "Problems"
+
+    def draw_header_preset(self: Any, context: Any) -> None:
+        draw_remark(self.layout, str(len(listed)), "CANCEL" if listed[0].is_error else "ERROR")
 
 
-class HANIBAL_PT_problems(SidebarPanel):
-    bl_label = ""
+class HANIBAL_PT_problems(_Problems, SidebarPanel):
     bl_parent_id = "HANIBAL_PT_bake"
 
     @classmethod
     def poll(cls, context: Any) -> bool:
         return bool(listed)
-
-    def draw_header(self, context: Any) -> None:
-        _draw_count(self.layout)
 
     def draw(self: Any, context: Any) -> None:
         draw_problems(self.layout, context, listed)
@@ -94,16 +93,12 @@ class HANIBAL_PT_problems(SidebarPanel):
             buttons.operator("hanibal.dismiss_findings")
 
 
-class HANIBAL_PT_editor_problems(EditorPanel):
-    bl_label = ""
+class HANIBAL_PT_editor_problems(_Problems, EditorPanel):
     bl_order = 3
 
     @classmethod
     def poll(cls, context: Any) -> bool:
         return super().poll(context) and bool(listed)
-
-    def draw_header(self, context: Any) -> None:
-        _draw_count(self.layout)
 
     def draw(self, context: Any) -> None:
         draw_problems(self.layout, context, listed)

@@ -7,7 +7,7 @@ import bpy
 from ..properties.access import CONTROLS, role_of, settings_of
 from ..properties.draws import field_of_option, has_options
 from ..properties.rows import has_own_value
-from ..widgets import draw_lines, list_button
+from ..widgets import draw_code, draw_lines, list_button
 
 
 def label_of(name: str, unit: str = "") -> str:
@@ -86,19 +86,23 @@ def draw_slider(layout: Any, context: Any, row: Any) -> Any:
 
 def draw_followers(layout: Any, context: Any, owner: Any, items: str, names: Any = None) -> None:
     """Rows that follow declarations: those among `names`, if that is given."""
+    is_control = role_of(owner.id_data) in CONTROLS
     for index, row in enumerate(getattr(owner, items)):
         is_own = has_own_value(row)
         if (row.is_exposed or is_own) and (names is None or row.name in names):
             place = layout.column()
             place.alert = not row.followed
-            title = draw_slider(place, context, row)
+            if is_control:
+                draw_value(title := field_row(place, label_of(row.name, row.unit)), context, row)
+            else:
+                title = draw_slider(place, context, row)
             if is_own:
                 list_button(
                     title, owner, items, "RESET", index, "LOOP_BACK" if row.followed else "X", is_flat=True
                 )
             if settings_of(owner.id_data).emitter == owner and row.type != "MATRIX":
                 title.prop(row, "spread", text="", icon_only=True, emboss=False)
-            elif row.type == "NUMBER" and role_of(owner.id_data) not in CONTROLS:
+            elif row.type == "NUMBER" and not is_control:
                 title.prop(
                     row, "is_drawn", text="", icon="RNDCURVE" if row.is_drawn else "NOCURVE", emboss=False
                 )
@@ -115,6 +119,9 @@ class HANIBAL_UL_properties(bpy.types.UIList):
 
 
 def draw_declarations(layout: Any, context: Any, owner: Any, list_name: str) -> None:
+    if not owner.properties:
+        list_button(layout, owner, "properties", "ADD", 0, "ADD", text="Add Property")
+        return
     listing = layout.row()
     listing.template_list(
         "HANIBAL_UL_properties", list_name, owner, "properties", owner, "active_property", rows=3
@@ -152,8 +159,7 @@ def draw_ends(layout: Any, owner: Any, label: str, switch: str, *ends: str) -> N
 def draw_entity(layout: Any, context: Any, entity: Any, list_name: str) -> None:
     """Of an entity, a target or the world."""
     draw_declarations(layout, context, entity, list_name)
-    layout.label(text="Perform on every tick")
-    draw_lines(layout, entity.perform, "Add a line")
+    draw_code(layout, "Perform on every tick", entity.perform)
 
 
 def field_row(layout: Any, label: str) -> Any:

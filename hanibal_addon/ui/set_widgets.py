@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..geometry import is_bare
 from ..properties.access import goals_of, settings_of
 from ..properties.sources import root_for
 from ..widgets import draw_paragraph, list_button
@@ -20,15 +21,16 @@ def draw_area(layout: Any, context: Any, obj: Any) -> None:
 
 def draw_obstacle(layout: Any, context: Any, obj: Any) -> None:
     obstacle = settings_of(obj).obstacle
-    if _is_round(obj):
+    if is_bare(obj):
         layout.prop(obj, "empty_display_size", text="Radius")
-    if _is_round(obj) or obj.type == "CURVE" or (obj.type == "MESH" and len(obj.data.polygons) < 2):
+    is_flat = is_bare(obj) or obj.type == "CURVE" or (obj.type == "MESH" and len(obj.data.polygons) < 2)
+    if is_flat:
         layout.prop(obstacle, "height")
-    else:
-        draw_paragraph(layout, context, "What lies between agents' ankles and heads blocks them.", "INFO")
-    draw_optional(layout, obstacle, "opens", "Opens at")
-    draw_optional(layout, obstacle, "closes", "Closes at")
+    draw_optional(layout, obstacle, "opens", "Opens at", "Frame")
+    draw_optional(layout, obstacle, "closes", "Closes at", "Frame")
     layout.prop(obstacle, "heeded_by", placeholder="All agents")
+    if not is_flat:
+        draw_paragraph(layout, context, "What lies between agents' ankles and heads blocks them.", "INFO")
 
 
 def draw_hero(layout: Any, context: Any, obj: Any) -> None:
@@ -42,10 +44,8 @@ def draw_hero(layout: Any, context: Any, obj: Any) -> None:
 
 def draw_target(layout: Any, context: Any, obj: Any) -> None:
     target = settings_of(obj).target
-    if _is_round(obj):
+    if is_bare(obj):
         layout.prop(obj, "empty_display_size", text="Radius")
-    else:
-        draw_paragraph(layout, context, "Its area is its outline from above.", "INFO")
     layout.prop(target, "arrival")
     if target.arrival == "REST":
         draw_goals(layout, target, "Next")
@@ -54,27 +54,26 @@ def draw_target(layout: Any, context: Any, obj: Any) -> None:
             waits.prop(target, "wait_min")
             waits.prop(target, "wait_max")
     layout.prop(settings_of(obj).entity, "groups")
+    if not is_bare(obj):
+        draw_paragraph(layout, context, "Its area is its outline, as seen from above.", "INFO")
 
 
 def draw_goals(layout: Any, settings: Any, label: str) -> None:
     """Of an emitter or a target."""
     for index, member in enumerate((settings, *settings.other_goals), start=-1):
         row = field_row(layout, label if member == settings else "Or")
-        row.prop(member, "goal", text="")
+        row.prop(member, "goal", text="", placeholder="None")
         if member == settings:
             list_button(row, settings, "other_goals", "ADD", 0, "ADD")
         else:
             list_button(row, settings, "other_goals", "REMOVE", index, "X")
 
 
-def draw_optional(layout: Any, settings: Any, name: str, heading: str) -> None:
+def draw_optional(layout: Any, settings: Any, name: str, heading: str, unit: str = "") -> None:
     """A field with the checkbox `use_NAME` before it."""
     row = layout.row(heading=heading)
     row.prop(settings, f"use_{name}", text="")
     value = row.row()
     value.active = getattr(settings, f"use_{name}")
-    value.prop(settings, name, text="")
-
-
-def _is_round(obj: Any) -> bool:
-    return obj.type == "EMPTY" and not obj.instance_collection
+    value.use_property_split = False
+    value.prop(settings, name, text=unit)

@@ -11,7 +11,10 @@ from pathlib import Path
 import bpy
 
 OUTPUT = Path(__file__).resolve().parents[2] / "build" / "window"
-BAKE, PREVIEW, CLEAR = (70, 48), (170, 48), (238, 48)  # pixels from the sidebar's top left corner
+LEFT, RIGHT, EDGE = 70, 170, 238  # pixels from the sidebar's left: where its buttons are
+_ROW = 17  # a little under a button's height
+
+_last_found = {}
 
 
 def installed(module):
@@ -36,21 +39,71 @@ def show_tab(name="Hanibal", ui_type="VIEW_3D"):
     yield 0.3
 
 
-def xdotool(*words):
+def set_panels(*, opened=(), hidden=()):
+    """By the ends of their names. Only one that has not been drawn yet can be opened."""
+    panels = [cls for cls in installed("hanibal_addon.registration")._CLASSES if hasattr(cls, "bl_category")]
+    for cls in reversed(panels):
+        bpy.utils.unregister_class(cls)
+    for cls in panels:
+        name, parent = (
+            each.removeprefix("HANIBAL_PT_") for each in (cls.__name__, getattr(cls, "bl_parent_id", ""))
+        )
+        if name in opened:
+            cls.bl_options = set()
+        if cls.bl_space_type == "VIEW_3D":
+            cls.bl_category = "Hidden" if (parent or name) in hidden else "Hanibal"
+        bpy.utils.register_class(cls)
+    area().tag_redraw()
+    yield 0.5
+
+
+def xdotool(*words, pause=0.3):
     subprocess.run(["xdotool", *map(str, words)], check=True)
-    yield 0.3
+    yield pause
 
 
-def point_at(kind, offset, ui_type="VIEW_3D"):
+def point_at(kind, offset, ui_type="VIEW_3D", pause=0.3):
     found = region(kind, ui_type)
     x, y = found.x + offset[0], window().height - found.y - found.height + offset[1]
     # A button lights up only on a second move.
     for nudge in (2, 0):
-        yield from xdotool("mousemove", round(x + nudge), round(y))
+        yield from xdotool("mousemove", round(x + nudge), round(y), pause=pause)
 
 
 def click(offset, kind="UI", ui_type="VIEW_3D"):
     yield from point_at(kind, offset, ui_type)
+    yield from xdotool("click", 1)
+
+
+def _under_the_mouse():
+    """The call of a button, or the path of a field."""
+    manager = bpy.context.window_manager
+    with bpy.context.temp_override(window=window(), area=area(), region=region("UI")):
+        for copy in (bpy.ops.ui.copy_python_command_button, bpy.ops.ui.copy_data_path_button):
+            if copy.poll():
+                copy()
+                return manager.clipboard
+    return ""
+
+
+def find_button(call, across=LEFT):
+    """Feels down the viewport's sidebar for one whose call or path holds this text, and gives its place."""
+    yield 0.5
+    for down in (*_last_found.get(call, ()), *range(40, region("UI").height, _ROW)):
+        yield from point_at("UI", (across, down), pause=0.02)
+        if call in _under_the_mouse():
+            # The window may have been a move behind.
+            for spot in ((across, down), (across, down - _ROW)):
+                yield from point_at("UI", spot)
+                if call in _under_the_mouse():
+                    _last_found[call] = [spot[1]]
+                    return spot
+    raise LookupError(f"The sidebar has no button for {call}")
+
+
+def press_button(operator, across=LEFT, given=""):
+    """`given` is how its call's arguments begin."""
+    yield from find_button(f"{operator}({given}", across)
     yield from xdotool("click", 1)
 
 
