@@ -19,6 +19,7 @@ from .samples import appending_from
 
 _FACTORY_FRAMES = (1, 250)
 _FACTORY_GREY = 0.0509
+_FACTORY_OBJECTS = {"Cube": (0, 0, 0), "Light": (4.0762, 1.0055, 5.9039)}
 
 
 def add_setup(sample: str, scene: Any) -> Any:
@@ -29,6 +30,7 @@ def add_setup(sample: str, scene: Any) -> Any:
     source.name = sample.capitalize()
     if _has_a_setup(scene) or metres_per_unit(scene) != 1:
         return source
+    _hide_factory_objects(scene)
     _take_objects(source, scene)
     _take_settings(settings_of(source), settings_of(scene))
     _take_timeline(source, scene)
@@ -46,6 +48,20 @@ def _has_a_setup(scene: Any) -> bool:
     world = settings_of(scene).world
     has_roles = any(role_of(obj) not in ("NONE", "CHARACTER") for obj in scene.objects)
     return bool(has_roles or cues_in(scene) or world.properties or lines_in(world.perform))
+
+
+def _hide_factory_objects(scene: Any) -> None:
+    """The cube of a new file would stand in the middle of the shot."""
+    for name, place in _FACTORY_OBJECTS.items():
+        obj = scene.objects.get(name)
+        is_untouched = obj and obj.is_editable and not obj.modifiers and obj.scale[:] == (1, 1, 1)
+        if is_untouched and np.allclose(obj.location, place, atol=1e-3) and _is_plain(obj):
+            obj.hide_viewport = obj.hide_render = True
+
+
+def _is_plain(obj: Any) -> bool:
+    corners = [vertex.co for vertex in obj.data.vertices[:9]] if obj.type == "MESH" else []
+    return obj.type == "LIGHT" or (len(corners) == 8 and bool((np.abs(corners) == 1).all()))
 
 
 def _take_objects(source: Any, scene: Any) -> None:

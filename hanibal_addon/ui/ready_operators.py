@@ -42,7 +42,10 @@ class HANIBAL_OT_add_setup(Action):
         emitters = with_role(scene, "EMITTER")
         select_only(context, max(emitters, key=lambda obj: settings_of(obj).emitter.count))
         if context.area and context.area.type == "VIEW_3D":
-            context.space_data.region_3d.view_perspective = "CAMERA"
+            view = context.space_data
+            view.region_3d.view_perspective = "CAMERA"
+            # On a crowd, they hide the agents.
+            view.overlay.show_bones = view.overlay.show_relationship_lines = False
             show_sidebar(context.area)
 
 

@@ -15,6 +15,7 @@ from .mesh_builder import MeshBuilder, Span
 from .shot import CameraKey, Shot, key_camera, set_up_shot
 
 HORIZON = 1000.0
+SOWN = "Where tufts grow"
 LAWN = ("5A8A38", "6B9A3C", "7FA644", "92B04E")
 
 
@@ -33,7 +34,7 @@ def add_meadow(
 ) -> None:
     """Tufts grow within `x` and `y`. `growth` is their width and height, against the herd's."""
     _add_floor("Meadow", collection, materials, (-HORIZON, HORIZON), (-HORIZON, HORIZON))
-    sown = _add_floor("Where tufts grow", collection, materials, x, y)
+    sown = _add_floor(SOWN, collection, materials, x, y)
     sown.hide_render, sown.display_type = True, "WIRE"
     before = set(collection.objects)
     add_grass(collection, materials, sown)

@@ -85,6 +85,16 @@ def test_the_scene_keeps_its_timing_and_its_look_and_the_set_up_is_fitted_to_the
     np.testing.assert_allclose(fitted, places([bpy.context.scene.camera], [1, 51, 201]), atol=1e-3)
 
 
+@pytest.mark.parametrize("is_reshaped", [False, True])
+def test_a_new_file_s_cube_makes_way_unless_it_has_been_worked_on(addon, is_reshaped):
+    bpy.ops.wm.read_homefile()
+    cube, light = bpy.data.objects["Cube"], bpy.data.objects["Light"]
+    cube.data.vertices[0].co.z += is_reshaped
+    scene = api.add_setup("street")
+    assert (cube.hide_render, light.hide_render) == (not is_reshaped, True)
+    assert (scene.world.name, scene.camera.name) == ("Sky", "Camera.001")
+
+
 def test_cues_come_as_many_seconds_in(empty):
     empty.render.fps = 30
     api.add_setup("stadium")

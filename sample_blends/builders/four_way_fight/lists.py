@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import Any
 
 import bpy
 
 from ..knight.liveries import livery_materials
 from ..materials import plain_material
+from ..meadow import SOWN
 from ..mesh_builder import MeshBuilder
 from ..scene_files import Entry
 
@@ -19,6 +21,14 @@ def add_sand(collection: bpy.types.Collection, ring: Entry) -> None:
     builder = MeshBuilder()
     builder.face(builder.ring((x, y, 0.004) for x, y in ring["wall"][:-1]), "sand")
     builder.to_object("Sand", collection, {"sand": plain_material("Sand", "C2A878")})
+    # Tufts grow only round it.
+    builder = MeshBuilder()
+    outer, inner = (builder.ring((far * x, far * y, 0) for x, y in ring["wall"][:-1]) for far in (6, 1.04))
+    builder.bridge(outer, inner, "grass")
+    sown: Any = bpy.data.objects[SOWN]
+    lawn = builder.to_object("Lawn", collection, {"grass": sown.active_material})
+    square, sown.data = sown.data, lawn.data
+    bpy.data.batch_remove([lawn, square])
 
 
 def add_tents(collection: bpy.types.Collection, tents: Iterable[tuple[str, tuple[float, float]]]) -> None:
