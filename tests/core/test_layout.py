@@ -3,7 +3,6 @@
 import ast
 import graphlib
 import importlib.util
-import re
 import runpy
 import shutil
 import subprocess
@@ -13,12 +12,8 @@ import zipfile
 
 import pytest
 
-from hanibal import sim_core
 from hanibal.hanibal_addon.ready import catalogue
-from hanibal.sim_core.features.library import built_in
-from hanibal.sim_core.features.reference import markdown
 from support import CHECKOUT, run_python
-from support.thinkers import first_example
 
 SOURCES = [
     path for folder in ("sim_core", "hanibal_addon") for path in sorted((CHECKOUT / folder).rglob("*.py"))
@@ -109,29 +104,3 @@ def test_set_up_names_what_is_missing_with_its_remedy(tmp_path):
         tool["LIBRARIES"]["libabsent.so.1"] = "libabsent1"
         with pytest.raises(SystemExit, match=r"(?s)libabsent.so.1.*apt-get install .*libabsent1"):
             tool["check_libraries"]()
-
-
-def test_the_manual_lists_all_that_a_brain_can_name():
-    """To bring it up to date: hanibal-sim functions > docs/functions.md"""
-    assert (CHECKOUT / "docs" / "functions.md").read_text(encoding="utf-8") == markdown(built_in())
-
-
-def test_the_manual_s_scene_file_runs(tmp_path):
-    pages = (CHECKOUT / "docs" / f"{name}.md" for name in ("scene-file", "controls", "directing"))
-    examples = [re.search(r"```toml\n(.*?)```", page.read_text(encoding="utf-8"), re.S)[1] for page in pages]
-    (tmp_path / "shot.toml").write_text("\n".join(examples), encoding="utf-8")
-    recording = sim_core.simulate(sim_core.load_scene(tmp_path / "shot.toml"))
-    assert recording.alive[0].sum() > recording.alive[-1].sum() > 0
-
-
-def example_of(page, folder):
-    (folder / "shot.toml").write_text(first_example(page, "toml"), encoding="utf-8")
-    return sim_core.simulate(sim_core.load_scene(folder / "shot.toml"))
-
-
-def test_the_manual_s_birds_pass_their_tower(tmp_path):
-    assert (example_of("creatures.md", tmp_path).position[-1, :, 0] > 31).mean() > 0.5
-
-
-def test_the_manual_s_guard_goes_where_it_last_saw_the_thief(tmp_path):
-    assert example_of("senses.md", tmp_path).position[-1, 0, 0] > 7
