@@ -11,11 +11,13 @@ from mathutils import Color, Matrix, Vector
 from ..sim_core.brains.files import load_brains
 from ..sim_core.errors import HanibalError
 from ..sim_core.files import PathLike
+from ..sim_core.scene import limits
 from ..sim_core.scene.shelf import presets
 from ..sim_core.scene.table import Table, same_spelling
 from .bake_mark import guide_kind, is_baked
 from .brain_editor.write import write_trees
-from .properties.access import is_brain, public_name, role_of, with_role
+from .properties.access import check_format, is_brain, public_name, role_of, with_role
+from .units import metres_per_unit
 
 Point = Sequence[float]
 Targets = bpy.types.Object | Sequence[bpy.types.Object]
@@ -25,11 +27,30 @@ def current_scene() -> Any:
     return bpy.context.scene
 
 
+def own_scene() -> Any:
+    """The current one, to be changed."""
+    return changeable(current_scene(), "Make it local, or link its collections into a scene of this file.")
+
+
+def changeable(data: Any, remedy: str = "Append it instead, or change it in its own file.") -> Any:
+    """Blender would let a script change linked data or an override, and then not save that."""
+    if not _is_local(data):
+        fault = "is a library override" if data.override_library else "is linked"
+        raise HanibalError(f'"{data.name}" {fault}, so Hanibal cannot change it here. {remedy}')
+    check_format(data)
+    return data
+
+
+def _is_local(data: Any) -> bool:
+    return data.is_editable and not data.override_library
+
+
 def active_collection() -> Any:
     """Where a new object goes."""
-    active: Any = bpy.context.collection
-    is_own = active.is_editable and not is_baked(active) and not guide_kind(active)
-    return active if is_own else current_scene().collection
+    scene, active = own_scene(), bpy.context.collection
+    return (
+        active if _is_local(active) and not is_baked(active) and not guide_kind(active) else scene.collection
+    )
 
 
 def absolute(path: PathLike) -> str:
@@ -49,7 +70,12 @@ def plain(value: Any) -> Any:
 
 def named(kind: str, name: object, /, **values: Any) -> Table:
     """The arguments for a new object of this name."""
-    return Table(plain(values), f'{kind} "{Table({"name": name}, kind).text("name")}"')
+    return in_units(values, f'{kind} "{Table({"name": name}, kind).text("name")}"')
+
+
+def in_units(values: Mapping[str, Any], where: str) -> Table:
+    """Its positions are in Blender's units."""
+    return Table(plain(values), where, limits.METRES / min(metres_per_unit(current_scene()), 1))
 
 
 def weighted(given: Any, purpose: str) -> dict[Any, float]:
@@ -95,14 +121,14 @@ def unbaked_object(value: object, purpose: str) -> Any:
 
 
 def own_object(value: object, purpose: str) -> Any:
-    obj = unbaked_object(value, purpose)
-    if not obj.is_editable:
-        raise HanibalError(f'"{obj.name}" is linked, so it cannot be made {purpose} here. Append it instead.')
-    return obj
+    """To be given a role."""
+    remedy = f"Append it instead, or make an instance of its collection {purpose}."
+    return changeable(unbaked_object(value, purpose), remedy)
 
 
 def with_a_role(value: object, purpose: str, *roles: str) -> Any:
     obj = an_object(value, purpose)
+    check_format(obj)
     if role_of(obj) not in roles:
         raise HanibalError(f'"{obj.name}" is not {purpose}. Give it that role, or choose another.')
     return obj
@@ -134,4 +160,5 @@ def an_action(value: object) -> Any:
 def a_brain(value: object) -> Any:
     if not (isinstance(value, bpy.types.NodeTree) and is_brain(alive(value))):
         raise HanibalError(f"{value!r} cannot be a brain. Give a brain's node tree.")
+    check_format(value)
     return value

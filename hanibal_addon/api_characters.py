@@ -10,7 +10,18 @@ from ..sim_core.errors import HanibalError, suggestion
 from ..sim_core.rigs.anatomy import Leg
 from ..sim_core.scene.read_character import read_variety
 from ..sim_core.scene.table import Table
-from .api_arguments import an_action, an_object, current_scene, named, plain, unbaked_object, weighted
+from .api_arguments import (
+    an_action,
+    an_object,
+    changeable,
+    current_scene,
+    named,
+    own_scene,
+    plain,
+    unbaked_object,
+    weighted,
+    with_a_role,
+)
 from .characters.clips import clip_named
 from .characters.intake import check_settings, measure_clip, row_for, take_in
 from .characters.tracks import donor_of
@@ -47,7 +58,7 @@ def add_character(
 
     Its agents are `height` metres tall; left out, as tall as it is. Called again, it changes what is given.
     """
-    scene, root = current_scene(), root_for(unbaked_object(armature_or_root, "a character"))
+    scene, root = own_scene(), root_for(unbaked_object(armature_or_root, "a character"))
     given = named(
         "character",
         root.name,
@@ -189,7 +200,7 @@ def add_look(
 
 def character_notes(character: bpy.types.Object) -> list[str]:
     """What could not be found when it was last measured, each with what to choose by hand."""
-    return _settings_of(character).notes.splitlines()
+    return settings_of(with_a_role(character, "a character", "CHARACTER")).character.notes.splitlines()
 
 
 def _settings_of(character: object) -> Any:
@@ -198,7 +209,7 @@ def _settings_of(character: object) -> Any:
         raise HanibalError(
             f'"{obj.name}" is no character of this file. Give what add_character has returned.'
         )
-    return settings_of(obj).character
+    return settings_of(changeable(obj)).character
 
 
 def _holder_for(root: Any, scene: Any) -> Any:

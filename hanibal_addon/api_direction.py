@@ -24,11 +24,14 @@ from .api_arguments import (
     an_object,
     brain_given,
     by_name,
+    changeable,
     current_scene,
+    in_units,
     named,
     one_or_more,
-    own_object,
+    own_scene,
     plain,
+    unbaked_object,
     with_a_role,
 )
 from .api_output import index_of_agent
@@ -51,9 +54,13 @@ _BETWEEN_HANDLES, _MOST_HANDLES = 2.0, 40  # metres
 def set_key(owner: bpy.types.Object | bpy.types.NodeTree | None, name: str, frame: float, value: Any) -> None:
     """Keys a property of an emitter, an entity, a control or a brain; with None, of the world."""
     if isinstance(owner, bpy.types.Object):
-        update_sliders([own_object(owner, "keyed")])
+        update_sliders([changeable(unbaked_object(owner, "keyed"))])
     data = (
-        current_scene() if owner is None else owner if isinstance(owner, bpy.types.Object) else a_brain(owner)
+        own_scene()
+        if owner is None
+        else owner
+        if isinstance(owner, bpy.types.Object)
+        else changeable(a_brain(owner))
     )
     given = Table({"name": name, "frame": frame, "value": plain(value)}, f'"{data.name}"')
     row, frame, typed = (
@@ -97,7 +104,7 @@ def add_event(
         **selection_given(group, agents, zone, where),
     )
     return write_event(
-        current_scene(),
+        own_scene(),
         read_event(name, given, context_of(current_scene())),
         by_name("EMITTER"),
         by_name("ZONE"),
@@ -133,7 +140,7 @@ def add_direction(
         read_direction(name, given, context_of(current_scene())),
         brain_given(brain, given.where),
     )
-    marker = write_direction(current_scene(), direction, by_name("EMITTER"), by_name(*ENTITY_ROLES), {})
+    marker = write_direction(own_scene(), direction, by_name("EMITTER"), by_name(*ENTITY_ROLES), {})
     settings_of(marker).brain, settings_of(marker).preset = own_brain()
     return marker
 
@@ -165,9 +172,9 @@ def add_fix(
         "path": None if curve else path,
     }
     changes |= {"move": move, "turn": turn, "delay": delay, "pace": pace, "size": size, "look": look}  # type: ignore[dict-item]
-    fix = read_fix(Table(plain({"agent": str(own), **changes}), f'The fix of "{own}"'), {})
+    fix = read_fix(in_units({"agent": str(own), **changes}, f'The fix of "{own}"'), {})
     cast = None if character is None else with_a_role(character, "a character", "CHARACTER")
-    written = write_fix(current_scene(), fix, emitter, cast, active_collection(), 1)
+    written = write_fix(own_scene(), fix, emitter, cast, active_collection(), 1)
     written.path = written.path or curve
 
 
@@ -202,7 +209,7 @@ def path_of(agent: AgentName) -> tuple[Any, list[int] | None]:
 
 def remove_fixes(agent: Agent) -> None:
     """All of this agent's."""
-    own, fixes = agent_of(agent)[1], settings_of(current_scene()).fixes
+    own, fixes = agent_of(agent)[1], settings_of(own_scene()).fixes
     for index in reversed(range(len(fixes))):
         if agent_in(fixes[index]) == own:
             fixes.remove(index)
@@ -210,7 +217,7 @@ def remove_fixes(agent: Agent) -> None:
 
 def lock(emitter: bpy.types.Object) -> None:
     """From now on its crowd is replayed as in the last bake, and others are simulated round it."""
-    obj, scene = with_a_role(own_object(emitter, "locked"), "an emitter", "EMITTER"), current_scene()
+    obj, scene = changeable(with_a_role(emitter, "an emitter", "EMITTER")), current_scene()
     emitters = stored.emitters_in_recording(scene)
     if obj not in emitters or emitters.index(obj) not in stored.required_recording(scene).emitter:
         raise HanibalError(f'Emitter "{obj.name}" has no agents in the last bake. Bake, and then lock it.')
@@ -219,7 +226,7 @@ def lock(emitter: bpy.types.Object) -> None:
 
 def unlock(emitter: bpy.types.Object) -> None:
     """Its crowd is simulated again."""
-    store_lock(with_a_role(own_object(emitter, "unlocked"), "an emitter", "EMITTER"), None)
+    store_lock(changeable(with_a_role(emitter, "an emitter", "EMITTER")), None)
 
 
 def agent_of(agent: Agent) -> tuple[Any, AgentName]:

@@ -20,6 +20,7 @@ from .api_arguments import (
     by_name,
     current_scene,
     named,
+    own_scene,
     plain,
     with_a_role,
 )
@@ -62,7 +63,7 @@ def add_outcome(
     name: str = "Outcome",
 ) -> bpy.types.Object:
     """As in a scene file. `camera` is an object: left out, the scene's."""
-    scene = current_scene()
+    scene = own_scene()
     if camera is not None and an_object(camera, "a camera").type != "CAMERA":
         raise HanibalError(f'"{camera.name}" is not a camera. Choose another.')
     spot = alive(place) if isinstance(place, bpy.types.Object) else None
@@ -102,7 +103,7 @@ def vary(
     step: float = 0,
 ) -> None:
     """Lets the Director vary a property or a setting; with None, the world's. Again, it changes the range."""
-    scene = current_scene()
+    scene = own_scene()
     if isinstance(owner, bpy.types.Object):
         update_sliders([with_a_role(owner, "an emitter or an entity", "EMITTER", *ENTITY_ROLES)])
     elif isinstance(owner, bpy.types.TimelineMarker):
@@ -148,7 +149,7 @@ def takes(count: int = 12, *, settings: bool = False, workers: int | None = None
 
 def apply(result: Directed | Take) -> None:
     """Writes the values and the seed of the last search's result, or of one of the last takes."""
-    scene, take = current_scene(), result.take if isinstance(result, Directed) else result
+    scene, take = own_scene(), result.take if isinstance(result, Directed) else result
     for run in filter(None, (run_of(scene, "search"), run_of(scene, "takes"))):
         if any(take is each for each in (run.best, *run.takes)) and take is not None:
             if note := apply_take(scene, run, take):

@@ -12,6 +12,7 @@ from .api_arguments import current_scene
 from .debugger.stored import recording_of
 from .export.job import usd_steps
 from .progress import Progress, labelled, run_through
+from .properties.access import check_format
 
 
 def export_usd(path: PathLike) -> None:
@@ -26,11 +27,13 @@ def export_csv(path: PathLike) -> None:
 
 def usd_in_steps(path: PathLike) -> Generator[Progress, None, None]:
     """For the sidebar, which advances it from a timer. Not public."""
+    check_format(current_scene())
     yield from usd_steps(current_scene(), _file(path))
 
 
 def csv_in_steps(path: PathLike) -> Generator[Progress, None, None]:
     """Not public."""
+    check_format(current_scene())
     recording = recording_of(current_scene())
     if recording is None:
         raise HanibalError("There are no trajectories to export. Bake, with Keep for Debugger turned on.")

@@ -11,7 +11,7 @@ from ..sim_core.files import PathLike
 from ..sim_core.inspection import one_agent
 from ..sim_core.scene import limits
 from ..sim_core.scene.table import Table
-from .api_arguments import an_object, current_scene
+from .api_arguments import an_object, current_scene, own_scene
 from .bake.baked import instances_in
 from .bake.mixing import key_of
 from .bake.preview import remove_preview
@@ -31,7 +31,7 @@ def set_output(
     cache_folder: PathLike | None = None,
 ) -> None:
     """Changes those of the scene's settings that are given. `pose_memory` is in megabytes."""
-    output = settings_of(current_scene()).output
+    output = settings_of(own_scene()).output
     folder = os.fspath(cache_folder) if isinstance(cache_folder, os.PathLike) else cache_folder
     figures = {"distance": distance, "most_rigs": most_rigs, "pose_memory": pose_memory}
     given = Table({**figures, "stand_ins": stand_ins, "cache_folder": folder}, "output")
@@ -50,7 +50,7 @@ def set_output(
 def keep_as_rig(agent: bpy.types.Object | int, keep: bool = True) -> None:
     """From the next Mixed bake on, this agent of the last one is a rig wherever it is; or no longer."""
     own = one_agent(stored.required_recording(current_scene()), index_of_agent(agent))
-    picked = settings_of(current_scene()).output.picked
+    picked = settings_of(own_scene()).output.picked
     if (place := picked.find(key_of(own, 0))) >= 0:
         picked.remove(place)
     if keep:
@@ -70,7 +70,7 @@ def expected_memory() -> int:
 
 def end_preview() -> None:
     """Removes the preview, and shows the bake again."""
-    remove_preview(current_scene())
+    remove_preview(own_scene())
 
 
 def checked_output(kind: Any) -> str | None:

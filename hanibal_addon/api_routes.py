@@ -3,7 +3,7 @@
 from collections.abc import Generator
 
 from ..sim_core.errors import Finding
-from .api_arguments import current_scene
+from .api_arguments import own_scene
 from .bake.checking import check_steps
 from .guides.pins import remove_findings
 from .guides.routes import remove_routes
@@ -22,14 +22,14 @@ def show_routes() -> list[Finding]:
 
 def hide_routes() -> None:
     """Removes what `show_routes` drew."""
-    remove_routes(current_scene())
+    remove_routes(own_scene())
 
 
 def check_in_steps(*, shows_routes: bool, is_interactive: bool) -> Generator[Progress, None, list[Finding]]:
     """For the sidebar, which advances it from a timer. Not public."""
-    return check_steps(current_scene(), shows_routes=shows_routes, is_interactive=is_interactive)
+    return check_steps(own_scene(), shows_routes=shows_routes, is_interactive=is_interactive)
 
 
 def dismiss_findings() -> None:
     """Not public."""
-    remove_findings(current_scene())
+    remove_findings(own_scene())

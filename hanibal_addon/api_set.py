@@ -16,11 +16,14 @@ from .api_arguments import (
     Point,
     Targets,
     active_collection,
-    current_scene,
+    changeable,
     named,
     own_object,
+    own_scene,
     plain,
     targets_in,
+    unbaked_object,
+    with_a_role,
 )
 from .exchange.create import lift_corners, new_control
 from .geometry import has_geometry
@@ -82,7 +85,7 @@ def add_obstacle(
 
 def add_hero(obj: bpy.types.Object, radius: float | None = None) -> bpy.types.Object:
     """Makes the crowd yield to an animated character, or any object. Returns its rig, if given its mesh."""
-    hero = _free_for(root_for(own_object(obj, "a hero")), "HERO", "a hero")
+    hero = _free_for(root_for(unbaked_object(obj, "a hero")), "HERO", "a hero")
     settings_of(hero).hero.radius = named("hero", hero.name, radius=radius).number("radius", 0, least=0)
     settings_of(hero).role = "HERO"
     return hero
@@ -96,7 +99,7 @@ def set_walking(
     detail: float | None = None,
 ) -> None:
     """Changes those limits of walkable ground that are given, in degrees and metres."""
-    settings = settings_of(current_scene()).walking
+    settings = settings_of(own_scene()).walking
     changes = {"slope": slope, "step": step, "headroom": headroom, "detail": detail}
     wanted = walking_in(settings) | {key: value for key, value in changes.items() if value is not None}
     store_walking(settings, read_walking(Table(wanted, "walking")))
@@ -134,8 +137,7 @@ def add_target(
 
 def set_next(target: bpy.types.Object, next: Targets | None, *, wait: Wait | None = None) -> None:
     """Replaces a target's `next` and `wait`. This is how a chain is closed into a round."""
-    (target,) = targets_in([own_object(target, "a target")], "a target")
-    settings = settings_of(target).target
+    settings = settings_of(changeable(with_a_role(target, "a target", "TARGET"))).target
     following, span = _onward(target.name, settings.arrival, next, wait)
     if target in following:
         raise HanibalError(f'Target "{target.name}": "next" is the target itself. Give another.')

@@ -51,6 +51,15 @@ def play_a_copy(player: Any) -> None:
     play(player, copy, slot and copy.slots[slot.identifier])
 
 
+def inputs_of(modifier: Any) -> dict[str, Any]:
+    """A node modifier's, by their sockets' identifiers. Before 5.2, they are its custom properties."""
+    if not hasattr(modifier, "properties"):
+        return dict(modifier.items())
+    inputs = getattr(modifier.properties, "inputs", None)
+    held = {name: getattr(inputs, name) for name in (inputs.bl_rna.properties.keys() if inputs else ())}
+    return {name: each.value for name, each in held.items() if hasattr(each, "value")}
+
+
 def shared_brush(tools: Any) -> Any:
     """What all of Texture Paint's brushes have in common. From 5.0, each mode has its own."""
     return getattr(tools.image_paint, "unified_paint_settings", None) or tools.unified_paint_settings

@@ -11,6 +11,19 @@ from ..sim_core.arrays import Array, Floats, Ints
 from .units import transformed
 
 GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+# How an attribute of each type is read: its field, how many numbers that has, and their type.
+LAYOUTS = {
+    "BOOLEAN": ("value", 1, np.bool_),
+    "INT8": ("value", 1, np.int8),
+    "INT": ("value", 1, np.int32),
+    "INT16_2D": ("value", 2, np.int16),
+    "INT32_2D": ("value", 2, np.int32),
+    "FLOAT": ("value", 1, np.float32),
+    "FLOAT2": ("vector", 2, np.float32),
+    "FLOAT_VECTOR": ("vector", 3, np.float32),
+    "FLOAT_COLOR": ("color", 4, np.float32),
+    "BYTE_COLOR": ("color_srgb", 4, np.float32),
+}
 _NO_LEVEL = 2**31 - 1  # pads an instance's id
 
 
@@ -24,6 +37,10 @@ class Geometry:
 
 def has_geometry(obj: Any) -> bool:
     return obj.type in GEOMETRY_TYPES or bool(obj.instance_collection)
+
+
+def is_bare(obj: Any) -> bool:
+    return obj.type == "EMPTY" and not obj.instance_collection
 
 
 def own_vertices(evaluated: Any) -> Array:

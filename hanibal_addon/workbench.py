@@ -12,6 +12,8 @@ import bpy
 
 from .properties.access import settings_of
 
+_MARK = "hanibal_workbench"
+
 
 class Workbench:
     def __init__(self, scene: bpy.types.Scene, like: bpy.types.Scene, has_values: bool) -> None:
@@ -51,6 +53,8 @@ class Workbench:
     def _copy(self, data: Any) -> Any:
         """Its drivers read this scene, where the artist's would stay on one frame."""
         self.shown_copies[data] = copy = data.copy()
+        # The copy of linked data would have its very name, and change what the shot calls that.
+        copy.name = f".{data.name}"
         for target in _targets_in(copy, self._like) if self._has_values else ():
             target.id = self._scene
         return copy
@@ -66,6 +70,10 @@ class Viewport(Workbench):
     @property
     def depsgraph(self) -> Any:
         return self._depsgraph
+
+
+def is_workbench(collection: Any) -> bool:
+    return _MARK in collection
 
 
 def reads_scene(data: Any, scene: bpy.types.Scene) -> bool:
@@ -101,6 +109,7 @@ def workbench(
     scene = _emptied_copy(like) if has_its_values else bpy.data.scenes.new(".Hanibal workbench")
     bench = Workbench(scene, like, has_its_values)
     try:
+        scene.collection[_MARK] = True
         scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
         for obj in objects:
             bench.add(obj)

@@ -11,9 +11,10 @@ from ...sim_core.arrays import Floats
 from ...sim_core.errors import HanibalError, suggestion
 from ...sim_core.rigs.anatomy import Anatomy, Leg, anatomy_of, find_head, find_legs, find_upper
 from ...sim_core.rigs.figure import Figure, places
-from ...sim_core.rigs.matrices import level, level_moves
+from ...sim_core.rigs.matrices import level_moves
 from ...sim_core.rigs.placing import SQUARE_ON, Stand
 from ...sim_core.rigs.stride import measure_stride
+from ...sim_core.ways import as_complex
 
 # Shares of its height.
 _ORIGIN_AT_FEET, _ORIGIN_IN_BODY, _TRAVELS, _FOOT = 0.03, 0.25, 0.1, 0.02
@@ -65,12 +66,12 @@ def to_origin(
     standing = next(poses for poses in (idle, walk, still) if poses is not None)
     origin, middles = places(standing)[0, root].copy(), anatomy.middle_in(figure, standing)
     has_moved = np.ptp(places(standing)[:, root], axis=0).max() > _FOOT * figure.height
-    if has_moved or abs(level(origin - middles[0])) > _ORIGIN_IN_BODY * figure.height:
+    if has_moved or abs(as_complex(origin - middles[0])) > _ORIGIN_IN_BODY * figure.height:
         origin[:2] = middles[0, :2]
     floor = figure.floor_in(standing)
     origin[2] = origin[2] if abs(origin[2] - floor) < _ORIGIN_AT_FEET * figure.height else floor
     facing = _facing(figure, anatomy, still[0, root], walk, standing)
-    matrix = level_moves(np.array([-level(origin) * np.exp(-1j * facing)]), np.array([-facing]))[0]
+    matrix = level_moves(np.array([-as_complex(origin) * np.exp(-1j * facing)]), np.array([-facing]))[0]
     matrix[2, 3] = -origin[2]
     return matrix
 
@@ -98,12 +99,12 @@ def _facing(figure: Figure, anatomy: Anatomy, root: Floats, walk: Floats | None,
     # Blender's characters face -Y, a quarter turn from their X axis.
     usual = math.atan2(root[1, 0], root[0, 0]) - math.pi / 2
     feet = anatomy.feet_in(standing)
-    toes = level(feet[:, :, 1] - feet[:, :, 0])[0].mean() if len(anatomy.legs) == 2 else 0
+    toes = as_complex(feet[:, :, 1] - feet[:, :, 0])[0].mean() if len(anatomy.legs) == 2 else 0
     if abs(toes) > _FOOT * figure.height:
         usual += round(math.remainder(float(np.angle(toes)) - usual, math.tau) / (math.pi / 2)) * math.pi / 2
     if walk is None:
         return usual
-    middles = level(anatomy.middle_in(figure, walk))
+    middles = as_complex(anatomy.middle_in(figure, walk))
     if abs(middles[-1] - middles[0]) > _TRAVELS * figure.height:
         facing = float(np.angle(middles[-1] - middles[0]))
     else:

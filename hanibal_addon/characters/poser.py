@@ -21,6 +21,7 @@ from .takes import Joint, Take, curves_of, write_actions
 _SAMPLED_VERTICES, _LOWEST_VERTICES = 4000, 50
 # With so many bones, and geometry on so few, the meshes are props on a bare skeleton.
 _SKELETON, _FEWEST_CARRYING = 8, 4
+_FAR = 1000  # Blender's units
 
 
 class Poser:
@@ -186,6 +187,9 @@ class Poser:
         for part, (parent, matrix) in hung.items():
             part.parent, part.parent_type = parent, "OBJECT"
             part.matrix_parent_inverse = matrix
+        roots = [part for part in self.parts if part.parent == top]
+        if len(roots) == 1:
+            _bring_near(roots[0])
 
     def _parent_of(self, joint: Joint) -> Joint | None:
         own = joint.among(self.parts)
@@ -269,6 +273,14 @@ def clear_clips(owner: Any) -> None:
         for track in list(data.nla_tracks):
             data.nla_tracks.remove(track)
         data.action, data.use_nla, data.action_blend_type, data.action_influence = None, True, "REPLACE", 1
+
+
+def _bring_near(root: Any) -> None:
+    """Far out, 32 bits would blur its poses, and then every frame of its agents."""
+    outer = root.matrix_parent_inverse.copy()
+    if max(outer.translation.length, root.location.length) > _FAR:
+        root.location = outer.translation = (0, 0, 0)
+        root.matrix_parent_inverse = outer
 
 
 def _stacked(matrices: list[Matrix]) -> Floats:

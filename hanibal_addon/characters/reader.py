@@ -99,6 +99,11 @@ class ClipReader:
             )
         if clip.action not in self._tracks:
             self._tracks[clip.action] = tracks_of(clip.action, self._originals)
+        if not self._tracks[clip.action] and self.poser.rig is None:
+            raise HanibalError(
+                f'Character "{self.name}": the clip "{clip.name}" is not known to move any of its objects. '
+                "Stash its action in the NLA of the one that it moves, or remove the clip under Clips."
+            )
         if not self._tracks[clip.action]:
             raise HanibalError(
                 f'Character "{self.name}": the clip "{clip.name}" does not move its bones, so it is for '

@@ -16,6 +16,7 @@ from ...sim_core.rigs.figure import places
 from ...sim_core.rigs.matrices import Parts, composed, decomposed, level_moves, unbroken
 from ...sim_core.rigs.placing import Placed, Stand, carriers_of
 from ...sim_core.rigs.skeletons import leg_lengths
+from ...sim_core.ways import as_complex
 from .clips import GAIT_WORDS, LOOP_WORDS, Clip, has_word
 from .reader import ClipReader, Played
 from .takes import Take
@@ -64,7 +65,7 @@ class Rehearsal:
         placed = self._placed(clip, played.poses, motion, is_cut=is_cut)
         take = self._moved(played, level_moves(np.zeros(1, complex), np.array([clip.turn])) @ placed.moves)
         if placed.path is not None and clip.turn:
-            turned = (placed.path[:, 0] + 1j * placed.path[:, 1]) * np.exp(1j * clip.turn)
+            turned = as_complex(placed.path) * np.exp(1j * clip.turn)
             placed = placed._replace(
                 path=np.column_stack([turned.real, turned.imag, placed.path[:, 2]]) + 0.0
             )

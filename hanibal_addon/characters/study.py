@@ -18,6 +18,7 @@ from ...sim_core.errors import HanibalError
 from ...sim_core.rigs.placing import Stand
 from ..bake_mark import mark_baked
 from ..geometry import GEOMETRY_TYPES
+from ..presence import is_deleted
 from ..properties.access import check_format, settings_of
 from ..properties.sources import parts_of, source_of
 from ..units import frames_per_second, metres_per_unit
@@ -138,7 +139,10 @@ def new_top(made: list[Any]) -> bpy.types.Object:
 
 def copied(originals: Sequence[Any], made: list[Any]) -> list[Any]:
     parts = Copier(originals).copy(made)
-    for part in parts:
+    for part, original in zip(parts, originals, strict=True):
+        # The copy of a linked object would have its very name, and change what the shot calls that.
+        if original.library:
+            part.name = f".{original.name}"
         # The copy of an override is one too, and Blender would undo what is changed in it.
         if part.override_library:
             part.make_local(clear_liboverride=True)
@@ -200,8 +204,7 @@ def _check_parts(character: Any, parts: list[Any]) -> None:
             f'Character "{character.name}" needs "{missing.name}" from {missing.library.filepath}, '
             "which is missing. Relocate it in the Outliner's Blender File view, or choose another character."
         )
-    # Deleting a rig in the viewport leaves it in the file while an emitter points to it.
-    if not character.users_collection and not any(part.type in GEOMETRY_TYPES for part in parts):
+    if is_deleted(character) and not any(part.type in GEOMETRY_TYPES for part in parts):
         raise HanibalError(
             f'Character "{character.name}" has been deleted. Give its emitters another, or none.'
         )

@@ -14,6 +14,7 @@ from ...sim_core.errors import HanibalError, suggestion
 from ...sim_core.scene.calls import endings_of
 from ...sim_core.scene.table import same_spelling
 from ..bake_mark import is_baked
+from ..presence import is_deleted
 from ..properties.access import settings_of
 from ..properties.sources import parts_of
 from .poser import clear_clips
@@ -98,6 +99,8 @@ def variety_of(character: Any, found: Study, made: list[Any]) -> Variety:
             row.part not in originals or row.part.type == "ARMATURE" or row.part == originals[0]
         ):
             fail("Parts", f'"{row.part.name}" is not one of its parts. Choose an object that hangs from it.')
+        if row.part and is_deleted(row.part) and not is_deleted(originals[0]):
+            fail("Parts", f'"{row.part.name}" has been deleted. Remove its row.')
         own = [row.part, *row.part.children_recursive] if row.part else []
         groups[row.name].append(
             Option(frozenset(originals.index(part) for part in own if part in originals), row.weight)

@@ -8,20 +8,14 @@ from ...sim_core.arrays import Floats
 from ...sim_core.controls.maps import channel_of
 from ...sim_core.errors import HanibalError, suggestion
 from ...sim_core.scene.text import Document
-from ..geometry import Geometry, column, corner_vertices
+from ..geometry import LAYOUTS, Geometry, column, corner_vertices
 from ..properties.access import label_of_object, settings_of
 from .read_shapes import ShapeReader
 
 UV, WEIGHTS, FACING = "UVMap", "density", "facing"  # attributes that an import writes
 
-_FIELDS = {
-    "FLOAT": ("value", 1, np.float32),
-    "BOOLEAN": ("value", 1, np.bool_),
-    "FLOAT2": ("vector", 2, np.float32),
-    "FLOAT_VECTOR": ("vector", 3, np.float32),
-    "FLOAT_COLOR": ("color_srgb", 4, np.float32),
-    "BYTE_COLOR": ("color_srgb", 4, np.float32),
-}
+_FIELDS = {kind: LAYOUTS[kind] for kind in ("FLOAT", "BOOLEAN", "FLOAT2", "FLOAT_VECTOR", "BYTE_COLOR")}
+_FIELDS["FLOAT_COLOR"] = _FIELDS["BYTE_COLOR"]  # as it shows, like an image
 
 
 class Paint:

@@ -17,6 +17,7 @@ from ...sim_core.loading import build_scene
 from ...sim_core.scene.model import FORMAT, Scene
 from ...sim_core.scene.table import same_spelling
 from ...sim_core.scene.text import Document
+from ..building import building
 from ..characters.puppet import Needs, Puppet, make_puppet
 from ..progress import Progress, labelled
 from ..properties.access import characters_of, names_in, public_name, settings_of
@@ -52,7 +53,7 @@ def read_shot(
     needs, clip_problems = needs_of_brains(cast, cast.reader.brains())
     _raise_first(clip_problems)
     settings, scenery, fixes = settings_of(scene), Scenery(scene), fixes_in(scene)
-    locks = {obj: lock for obj in cast.emitters if (lock := lock_of(obj))}
+    locks = {obj: lock for obj in cast.emitters if (lock := lock_of(obj, cast.tables[obj]["id"]))}
     add_needs_of_edits(needs, fixes, locks)
     fps, metres = frames_per_second(scene), metres_per_unit(scene)
     frames = range(scene.frame_start - math.ceil(settings.preroll * fps), scene.frame_end + 1)
@@ -115,11 +116,8 @@ def read_alone(
     scene: bpy.types.Scene, *, with_unused_brains: bool = False
 ) -> Generator[Progress, None, Shot]:
     """Its puppets are gone."""
-    made: list[Any] = []
-    try:
-        return (yield from read_shot(scene, made, with_unused_brains=with_unused_brains))
-    finally:
-        bpy.data.batch_remove(made)
+    with building() as (_, scaffolding):
+        return (yield from read_shot(scene, scaffolding, with_unused_brains=with_unused_brains))
 
 
 def read_whole(

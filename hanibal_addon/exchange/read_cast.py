@@ -7,6 +7,7 @@ import bpy
 from ...sim_core.errors import HanibalError, Problem
 from ...sim_core.scene.text import Document
 from ..brain_editor.read import BrainReader
+from ..brain_editor.reading import name_of_tree
 from ..properties.access import (
     CONTROLS,
     brain_trees,
@@ -20,23 +21,25 @@ from ..properties.access import (
     settings_of,
     with_role,
 )
+from ..properties.former_names import all_names
 from ..properties.lines import lines_in
 from ..properties.rows import declaration_in, own_values
 from ..units import as_typed
-from .read_controls import control_settings
+from .meanings import Meanings, brains_of
+from .read_controls import HEEDED, control_settings
 from .read_cues import cue_tables
+from .strays import stray_problems
 
 
 class Cast:
     """Faults in emitters and in chains of targets are gathered in `problems`, and those parts left out."""
 
     def __init__(self, scene: bpy.types.Scene, *, with_unused_brains: bool) -> None:
-        self._scene = scene
-        ids = emitter_ids(scene)
+        for owner in (scene, *scene.objects):
+            check_format(owner)
+        ids, self._meanings = emitter_ids(scene), Meanings(scene)
         self.targets, self.entities = with_role(scene, "TARGET"), with_role(scene, "ENTITY")
         self.controls = with_role(scene, *CONTROLS)
-        for owner in (scene, *ids, *self.targets, *self.entities, *self.controls):
-            check_format(owner)
         self.reader = BrainReader(brain_trees() if with_unused_brains else ())
         self.tables = {
             obj: _traits(settings_of(obj).entity, obj.name)
@@ -44,8 +47,14 @@ class Cast:
         }
         for obj in self.controls:
             self.tables[obj] |= control_settings(obj)
+            if role_of(obj) in HEEDED:
+                self.tables[obj]["heeded_by"] = self._meanings.groups_in(
+                    settings_of(obj).control.heeded_by, obj
+                )
+        self.tables = {obj: self._meanings.seen_from(obj).table(table) for obj, table in self.tables.items()}
+        self._world = self._meanings.seen_from().table(_traits(settings_of(scene).world, "World"))
         self.emitters: list[Any] = []
-        self.problems: list[Problem] = []
+        self.problems = stray_problems(scene, has_crowd=bool(ids))
         for obj, random_id in ids.items():
             try:
                 self.tables[obj] = self._emitter(settings_of(obj).emitter, random_id)
@@ -61,29 +70,14 @@ class Cast:
             entity = settings_of(obj).entity
             self.tables[obj]["kind"] = entity.kind or None
             self.tables[obj]["properties"] |= own_values(entity.settings) if entity.kind else {}
-        self.cues = cue_tables(scene, self.reader, self.problems)
-        # Code can reach the shared properties of a brain that no emitter has.
-        code = repr(
-            [
-                self.reader.documents,
-                list(self.tables.values()),
-                self.cues,
-                lines_in(settings_of(scene).world.perform),
-            ]
-        )
-        for tree in brain_trees():
-            if (
-                any(row.is_shared and f".{row.name}" in code for row in tree.properties)
-                and public_name(tree) in code
-            ):
-                self.reader.add(tree)
+        self.cues = cue_tables(scene, self.reader, self._meanings, self.problems)
+        self._finish_brains()
         self.problems += self.reader.all_problems()
 
     def document(self, shapes: dict[Any, Document]) -> Document:
         def tables(objects: list[Any]) -> list[Document]:
             return [{"name": public_name(obj), **self.tables[obj], **shapes[obj]} for obj in objects]
 
-        world = _traits(settings_of(self._scene).world, "World")
         return {
             "emitter": tables(self.emitters),
             "target": tables(self.targets),
@@ -93,9 +87,33 @@ class Cast:
                 for role, kind in CONTROLS.items()
             },
             **self.cues,
-            "world": {key: world[key] for key in ("properties", "perform")},
+            "world": {key: self._world[key] for key in ("properties", "perform")},
             "brain": self.reader.documents,
+            "former_names": self._meanings.former_names(self.reader.documents),
         }
+
+    def _finish_brains(self) -> None:
+        documents = self.reader.documents
+        # Code can reach the shared properties of a brain that no emitter has.
+        code = repr([documents, list(self.tables.values()), self.cues, self._world])
+        for tree in brain_trees():
+            is_read = any(row.is_shared and f".{row.name}" in code for row in tree.properties)
+            if is_read and any(repr(name)[1:-1] in code for name in all_names(tree)):
+                self.reader.add(tree)
+        written = {
+            tree: documents[name] for tree in brain_trees() if (name := name_of_tree(tree)) in documents
+        }
+        for tree, document in written.items():
+            documents[name_of_tree(tree)] = self._meanings.seen_from(tree).brain(document)
+        for obj in self.emitters:
+            own = self._meanings.seen_from(obj)
+            for tree in (tree for tree in brains_of(obj) if own != self._meanings.seen_from(tree)):
+                if tree in written and own.brain(written[tree]) != documents[name_of_tree(tree)]:
+                    doubt = (
+                        f'its brain "{tree.name}" names the objects of another copy of this set-up. '
+                        "For it to mean those of its own, give it a copy of that brain."
+                    )
+                    self.problems.append(Problem(None, None, doubt, f'Emitter "{obj.name}"', is_error=False))
 
     def _goals(self, settings: Any, kind: str) -> list[str]:
         for goal in goals_of(settings):

@@ -8,7 +8,8 @@ from ...sim_core.arrays import Floats
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene.controls import KNOBS
 from ...sim_core.scene.text import Document
-from ..properties.access import CONTROLS, label_of_object, names_in, role_of, settings_of
+from ..presence import is_deleted, present
+from ..properties.access import CONTROLS, label_of_object, role_of, settings_of
 from ..properties.controls import VECTORS
 from ..properties.lines import lines_in
 from ..properties.rows import own_values
@@ -18,6 +19,7 @@ from .lines import lines_of, only_line
 from .poses import pose_document
 from .read_shapes import ShapeReader, tidy
 
+HEEDED = ("FIELD", "ZONE", "GUIDE")  # the roles that affect only some groups
 # What stands for each kind's shape where only its name and code matter.
 PLACEHOLDERS: dict[str, Document] = {
     "MAP": {"image": [[1]]},
@@ -27,12 +29,10 @@ PLACEHOLDERS: dict[str, Document] = {
 
 
 def control_settings(obj: Any) -> Document:
-    """All that needs no evaluating."""
+    """All that needs no evaluating, and no other object."""
     role, control = role_of(obj), settings_of(obj).control
     knobs = own_values(settings_of(obj).entity.settings)
     table = {name: value for name, value in knobs.items() if name in KNOBS[CONTROLS[role]]}
-    if role in ("FIELD", "ZONE", "GUIDE"):
-        table["heeded_by"] = names_in(control.heeded_by)
     if role in ("MAP", "FIELD"):
         table["wrap"] = getattr(control, f"{role.lower()}_wrap").lower()
     if role == "ZONE":
@@ -47,9 +47,8 @@ def mover_of(obj: Any) -> Any:
 
 
 def strokes_of(obj: Any) -> list[Any]:
-    return [
-        each.object for each in settings_of(obj).control.strokes if each.object and role_of(obj) == "FIELD"
-    ]
+    strokes = settings_of(obj).control.strokes if role_of(obj) == "FIELD" else ()
+    return [each.object for each in strokes if each.object and not is_deleted(each.object)]
 
 
 def sides_of(image: Any) -> Floats:
@@ -64,6 +63,7 @@ class ControlShape:
     def __init__(self, obj: Any, reader: ShapeReader) -> None:
         self._obj, self._reader, self._role = obj, reader, role_of(obj)
         self._control, self._label = settings_of(obj).control, label_of_object(obj)
+        present(mover_of(obj), f"{self._label}, Follow")
         self.to_own = self._unit_shape()
 
     def document(self, frames: range, matrices: Floats | None = None) -> Document:

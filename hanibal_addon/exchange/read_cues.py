@@ -13,10 +13,10 @@ from ...sim_core.scene.shelf import Shelf
 from ...sim_core.scene.table import Table, same_spelling
 from ...sim_core.scene.text import Document
 from ..brain_editor.read import BrainReader
+from ..presence import is_deleted, present
 from ..properties.access import (
     ENTITY_ROLES,
     groups_of,
-    names_in,
     public_name,
     role_of,
     settings_of,
@@ -27,10 +27,13 @@ from ..properties.lines import lines_in
 from ..properties.rows import own_values
 from ..units import as_typed, transformed
 from .lines import only_line
+from .meanings import Meanings
 from .read_shapes import ShapeReader, tidy
 
 
-def cue_tables(scene: Any, brains: BrainReader, problems: list[Problem]) -> dict[str, list[Document]]:
+def cue_tables(
+    scene: Any, brains: BrainReader, meanings: Meanings, problems: list[Problem]
+) -> dict[str, list[Document]]:
     """One that is at fault is left out, and added to `problems`."""
     tables: dict[str, list[Document]] = {"event": [], "direction": []}
     for marker, name in cue_names(scene).items():
@@ -39,7 +42,8 @@ def cue_tables(scene: Any, brains: BrainReader, problems: list[Problem]) -> dict
         try:
             if not cue.is_muted:
                 own = _event(cue) if kind == "event" else _direction(cue, marker.frame, brains)
-                tables[kind].append({"name": name, "frame": marker.frame, **own})
+                own |= selection_table(cue, meanings) if kind == "direction" or cue.is_for_agents else {}
+                tables[kind].append({"name": name, "frame": marker.frame, **meanings.seen_from().table(own)})
         except HanibalError as error:
             problems.append(Problem(None, None, str(error), f'{kind.capitalize()} "{name}"'))
     return tables
@@ -47,7 +51,7 @@ def cue_tables(scene: Any, brains: BrainReader, problems: list[Problem]) -> dict
 
 def _event(cue: Any) -> Document:
     repeats = {"period": cue.period, "count": cue.count or None} if cue.use_period else {}
-    return {"do": lines_in(cue.code), **repeats, **(selection_table(cue) if cue.is_for_agents else {})}
+    return {"do": lines_in(cue.code), **repeats}
 
 
 def _direction(cue: Any, frame: int, brains: BrainReader) -> Document:
@@ -56,35 +60,35 @@ def _direction(cue: Any, frame: int, brains: BrainReader) -> Document:
         asked, remedy = {"properties": own_values(cue.values)}, "Add a property to change"
     elif cue.kind == "TASK":
         asked = {
-            "goal": cue.goal and public_name(cue.goal),
+            "goal": cue.goal and public_name(present(cue.goal, "Goal")),
             "brain": brains.add_user(cue) if cue.use_brain else None,
         }
         remedy = "Choose a goal or a brain"
     else:
         asked = {
             "state": cue.state,
-            "bind": cue.bind and public_name(cue.bind),
+            "bind": cue.bind and public_name(present(cue.bind, "Bind To")),
             "perform": lines_in(cue.code),
         }
         remedy = "Choose a state or something to bind to, or add a line of code"
     if not any(asked.values()):
         raise HanibalError(f"it asks for nothing. {remedy}.")
     until = frame + cue.length if cue.use_length else None
-    return {"level": cue.kind.lower(), "until": until, **asked, **selection_table(cue)}
+    return {"level": cue.kind.lower(), "until": until, **asked}
 
 
-def selection_table(cue: Any, *, needs_zone: bool = False) -> Document:
+def selection_table(cue: Any, meanings: Meanings, *, needs_zone: bool = False) -> Document:
     """Of a cue or an outcome."""
     has_zone = needs_zone or cue.use_zone
     if has_zone and not cue.zone:
         raise HanibalError(f"it has no zone. Choose one{'' if needs_zone else ', or turn off In Zone'}.")
     for agent in cue.agents:
-        if not agent.emitter or role_of(agent.emitter) != "EMITTER":
+        if not agent.emitter or is_deleted(agent.emitter) or role_of(agent.emitter) != "EMITTER":
             raise HanibalError(f'the emitter of "{agent_in(agent)}" is gone. Choose its agents again.')
     return {
-        "group": names_in(cue.group),
+        "group": meanings.groups_in(cue.group, cue.id_data),
         "agents": [str(agent_in(agent)) for agent in cue.agents],
-        "zone": public_name(cue.zone) if has_zone else None,
+        "zone": public_name(present(cue.zone, "In Zone")) if has_zone else None,
         "where": cue.where,
     }
 
@@ -109,7 +113,8 @@ def fixes_in(scene: Any) -> list[Any]:
 def fix_table(fix: Any, reader: ShapeReader) -> Document:
     agent, path = str(agent_in(fix)), None
     if fix.path:
-        line = only_line(reader.bench.evaluated(fix.path), f'The path of "{agent}"')
+        label = f'The path of "{agent}"'
+        line = only_line(reader.bench.evaluated(present(fix.path, label)), label)
         path = tidy(transformed(line, reader.matrix(fix.path)))
     return {
         "agent": agent,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...sim_core.brains.checks import stray_states
@@ -19,6 +18,7 @@ from ..characters.clips import clip_named, missing_clip_problem, state_table
 from ..characters.puppet import Needs
 from ..properties.access import characters_of, groups_of, public_name, role_of, settings_of
 from ..properties.cues import agent_in
+from .locks import characters_by_name
 from .read_cast import Cast
 
 
@@ -51,9 +51,7 @@ def add_needs_of_edits(needs: dict[Any, Needs], fixes: list[Any], locks: Mapping
         own = {name for name in clips | gestures if name and clip_named(name, character)}
         needs[character] = Needs({*old.clips, *own}, {*old.gestures, *(gestures & own)}, old.goes_aloft)
 
-    characters = (
-        {public_name(obj): obj for obj in bpy.data.objects if role_of(obj) == "CHARACTER"} if locks else {}
-    )
+    characters = characters_by_name() if locks else {}
     for lock in locks.values():
         for index in np.unique(lock.character[lock.character != NONE]).tolist():
             if character := characters.get(lock.character_names[index]):

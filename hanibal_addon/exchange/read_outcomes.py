@@ -1,6 +1,6 @@
 """Outcomes, what may vary and the search's effort, as the tables of a scene file."""
 
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,13 @@ from ...sim_core.errors import HanibalError, Problem
 from ...sim_core.scene.read_outcomes import read_outcome, read_varied
 from ...sim_core.scene.table import Table
 from ...sim_core.scene.text import Document
+from ..presence import present
 from ..properties.access import ENTITY_ROLES, public_name, role_of, settings_of
 from ..properties.director import camera_of, director_of, outcomes_in, span_of
 from ..properties.keyframes import animated_paths
 from ..units import as_typed, metres_per_unit
 from ..workbench import Workbench
+from .meanings import Meanings
 from .read_cameras import camera_sample, camera_table, may_change
 from .read_controls import mover_of
 from .read_cues import context_of, selection_table
@@ -43,6 +45,10 @@ class Outcomes:
         """The objects that have to be evaluated."""
         return [*self._cameras, *self._places.values()]
 
+    @cached_property
+    def _meanings(self) -> Meanings:
+        return Meanings(self._scene)
+
     def probes(self) -> dict[Any, Probe]:
         return {("camera", camera): partial(_probe, camera) for camera in self._cameras if may_change(camera)}
 
@@ -59,6 +65,7 @@ class Outcomes:
             name = public_name(obj)
             try:
                 table = self._outcome(obj) | self._subject(obj, bench, frames, samples or {})
+                table = self._meanings.seen_from(obj).table(table)
                 read_outcome(name, Table(table), context)  # type: ignore[arg-type]
                 outcomes.append({"name": name, **table})
             except HanibalError as error:
@@ -89,7 +96,11 @@ class Outcomes:
             "over": own.over.lower() if has_over(own) else None,
             "weight": 0 if is_idle else as_typed(own.weight),
             **{key: as_typed(getattr(own, field)) for key, field in keys.items()},
-            **({} if own.kind == "MEASURE" else selection_table(own, needs_zone=own.kind == "IN_ZONE")),
+            **(
+                {}
+                if own.kind == "MEASURE"
+                else selection_table(own, self._meanings, needs_zone=own.kind == "IN_ZONE")
+            ),
         }
 
     def _subject(
@@ -102,7 +113,7 @@ class Outcomes:
                 raise HanibalError(f"it has no {key}. Give it one.")
             return {key: getattr(own, key)}
         if own.kind == "REACHES":
-            place = self._places[obj]
+            place = present(self._places[obj], "Place")
             if role_of(place) in ENTITY_ROLES:
                 return {"place": public_name(place)}
             spot = (bench.evaluated(place) if bench else place).matrix_world.translation
@@ -112,7 +123,7 @@ class Outcomes:
         camera = camera_of(own, self._scene)
         if camera not in self._cameras:
             raise HanibalError("it has no camera. Choose one, or give the scene one.")
-        seen = samples.get(("camera", camera))
+        seen = samples.get(("camera", present(camera, "Camera")))
         seen = camera_sample(bench.evaluated(camera) if bench else camera)[None] if seen is None else seen
         table = camera_table(camera, own, self._scene, np.array(frames[: len(seen)]), seen)
         return {"camera": table, "region": list(map(as_typed, own.region))}
@@ -149,7 +160,7 @@ def _probe(camera: Any, bench: Workbench) -> Floats:
 def _check_freedom(variable: Variable) -> None:
     """Refuses what Blender could not be given just as it was simulated."""
     data = variable.data
-    if not data.id_data.is_editable:
+    if not data.id_data.is_editable or data.id_data.override_library:
         raise HanibalError("it is linked from another file. Make it local, or vary something else.")
     if variable.owner in ("event", "direction"):
         if settings_of(data).is_muted:

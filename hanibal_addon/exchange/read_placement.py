@@ -8,7 +8,8 @@ import numpy as np
 from ...sim_core.arrays import Floats
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene.text import Document
-from ..geometry import instance_matrices, may_instance
+from ..geometry import instance_matrices, is_bare, may_instance
+from ..presence import present
 from ..properties.access import ENTITY_ROLES, label_of_object, public_name, role_of, settings_of
 from ..units import as_typed, transformed
 from .images import picture_in
@@ -29,13 +30,9 @@ def seats_of(obj: Any) -> list[Any]:
     if emitter.placement != "SEATS" or not emitter.seats:
         return []
     members = set(emitter.seats.all_objects) - {obj}
-    holders = {each.parent for each in members if each.parent and _is_bare(each.parent)}
+    holders = {each.parent for each in members if each.parent and is_bare(each.parent)}
     seats = (each for each in members - holders if each.parent not in members or each.parent in holders)
     return sorted(seats, key=lambda seat: seat.name_full)
-
-
-def _is_bare(obj: Any) -> bool:
-    return obj.type == "EMPTY" and not obj.instance_collection
 
 
 def placement_document(obj: Any, reader: ShapeReader) -> Document:
@@ -64,7 +61,7 @@ def _shape(obj: Any, reader: ShapeReader) -> Document:
         case "SAMPLE_MAP":
             if not emitter.sample_map:
                 raise HanibalError(f"{label} has no sample map. Choose one, or another placement.")
-            return {"sample_map": public_name(emitter.sample_map)}
+            return {"sample_map": public_name(present(emitter.sample_map, f"{label}, Sample Map"))}
         case "CURVE":
             line = transformed(only_line(reader.bench.evaluated(obj), label), reader.matrix(obj))
             return {"curve": tidy(line), "width": as_typed(emitter.width * reader.metres)}
@@ -128,7 +125,7 @@ def _density(obj: Any) -> Document:
     if density.share < 1 and not is_scattering(emitter):
         table["share"] = as_typed(density.share)
     if density.map:
-        table["map"] = public_name(density.map)
+        table["map"] = public_name(present(density.map, f"{label_of_object(obj)}, Density"))
     if density.image:
         table |= picture_in(density.image, label_of_object(obj))
     return table | ({"channel": density.channel.lower()} if density.map or density.image else {})
@@ -143,5 +140,5 @@ def _facing(obj: Any, reader: ShapeReader) -> Document:
         return turn | {"face_normal": True}
     if not emitter.face:
         raise HanibalError(f"{label_of_object(obj)} has nothing to face. Choose an object under Facing.")
-    is_known = role_of(emitter.face) in ENTITY_ROLES
+    is_known = role_of(present(emitter.face, f"{label_of_object(obj)}, Facing")) in ENTITY_ROLES
     return turn | {"face": public_name(emitter.face) if is_known else reader.centre(emitter.face)}

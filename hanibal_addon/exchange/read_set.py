@@ -9,10 +9,11 @@ import numpy as np
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene.text import Document
 from ..geometry import own_vertices
-from ..properties.access import check_format, names_in, public_name, settings_of, with_role
+from ..properties.access import public_name, settings_of, with_role
 from ..properties.scenery import walking_in
 from ..units import as_typed
 from ..workbench import Workbench
+from .meanings import Meanings
 from .read_heroes import Hero
 from .read_shapes import ShapeReader
 
@@ -25,8 +26,6 @@ class Scenery:
         self.grounds, self.areas, self.obstacles, heroes = (
             with_role(scene, role) for role in ("GROUND", "AREA", "OBSTACLE", "HERO")
         )
-        for obj in (*self.grounds, *self.areas, *self.obstacles, *heroes):
-            check_format(obj)
         self.heroes = {obj: Hero(obj) for obj in heroes}
 
     @property
@@ -38,7 +37,8 @@ class Scenery:
     def shapes(self, bench: Workbench, reader: ShapeReader, metres_per_unit: float) -> dict[Any, Document]:
         shapes = {obj: _cost(settings_of(obj).ground) | reader.ground(obj) for obj in self.grounds}
         shapes |= {obj: _cost(settings_of(obj).area) | reader.area(obj) for obj in self.areas}
-        shapes |= {obj: _blocking(settings_of(obj).obstacle) | reader.obstacle(obj) for obj in self.obstacles}
+        meanings = Meanings(self._scene)
+        shapes |= {obj: _blocking(obj, meanings) | reader.obstacle(obj) for obj in self.obstacles}
         return shapes | {obj: hero.shape(bench, metres_per_unit) for obj, hero in self.heroes.items()}
 
     def check_stillness(self, bench: Workbench, frames: range) -> None:
@@ -76,9 +76,10 @@ def _cost(settings: Any) -> Document:
     return {"cost": as_typed(settings.cost)}
 
 
-def _blocking(obstacle: Any) -> Document:
+def _blocking(obj: Any, meanings: Meanings) -> Document:
+    obstacle = settings_of(obj).obstacle
     frames = {key: getattr(obstacle, key) for key in ("opens", "closes") if getattr(obstacle, f"use_{key}")}
-    return frames | {"heeded_by": names_in(obstacle.heeded_by)}
+    return frames | {"heeded_by": meanings.groups_in(obstacle.heeded_by, obj)}
 
 
 def _form(evaluated: Any) -> int:

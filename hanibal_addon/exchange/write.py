@@ -9,6 +9,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...sim_core.errors import HanibalError
+from ...sim_core.scene import limits
 from ...sim_core.scene.controls import phrase_of
 from ...sim_core.scene.model import Area, Character, Emitter, Entity, Ground, Obstacle, Scene, Target, Track
 from ...sim_core.scene.read_character import ROLES, RUN_SPEED
@@ -18,22 +19,22 @@ from ..brain_editor.write import write_trees
 from ..characters.intake import take_in
 from ..curves import write_keys
 from ..properties.access import names_in, role_of, set_goals, settings_of, settle_emitters
+from ..properties.former_names import store_names
+from ..properties.lines import lines_in, store_lines
 from ..properties.scenery import store_door, store_walking
 from ..units import metres_per_unit
 from .check import update_sliders
 from .create import new_control
+from .meanings import Meanings
 from .write_controls import new_placed, write_entity
 from .write_cues import write_direction, write_event, write_fix, write_keyed
 from .write_emitter import write_emitter
 from .write_outcomes import write_director
 
-_OLD_NAME = "Code that names it still has the old name."
-
 
 def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     """Adds a collection of objects and sets the timeline. Returns notes on what could not be matched."""
-    notes: list[str] = []
-    _write_timeline(shot, scene)
+    notes = _write_timeline(shot, scene)
     store_walking(settings_of(scene).walking, shot.walking)
     collection = bpy.data.collections.new(name)
     scene.collection.children.link(collection)
@@ -41,7 +42,7 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
 
     def add(role: str, entry: Emitter | Target | Entity | Ground | Area | Obstacle) -> Any:
         obj = new_control(
-            entry.name, role, None if isinstance(entry, Entity) else entry.shape, collection, scale
+            _name_for(entry), role, None if isinstance(entry, Entity) else entry.shape, collection, scale
         )
         if not isinstance(entry, Ground | Area) and entry.track:
             _animate(obj, entry.track, collection, scale)
@@ -79,9 +80,7 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         for name, brain in shot.brains.items()
     )
     notes += [
-        f'Brain "{name}" is called "{tree.name}" here. {_OLD_NAME}'
-        for name, tree in trees.items()
-        if tree.name != name
+        f'Brain "{name}" is called "{tree.name}" here.' for name, tree in trees.items() if tree.name != name
     ]
     characters = {
         key: _match_character(character, scene, notes) for key, character in shot.characters.items()
@@ -90,10 +89,12 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     for emitter in shot.emitters:
         write_emitter(emitters[emitter.name], emitter, trees, entities, characters, scale)
     notes += [
-        f'{phrase_of(role_of(obj).lower()).capitalize()} "{name}" is called "{obj.name}" here. {_OLD_NAME}'
+        f'{phrase_of(role_of(obj).lower()).capitalize()} "{name}" is called "{obj.name}" here.'
         for name, obj in (*entities.items(), *emitters.items())
         if obj.name != name
     ]
+    for name, data in (*entities.items(), *emitters.items(), *trees.items()):
+        store_names(data, list(dict.fromkeys([name, data.name])), shot.first_name(name))
     settle_emitters(scene)
     update_sliders(collection.objects)
     owners = {"world": {"world": scene}, "entity": entities, "emitter": emitters, "brain": trees}
@@ -114,7 +115,12 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     for kind, cues in (("event", shot.events), ("direction", shot.directions)):
         owners[kind] = {cue.name: next(named) for cue in cues}
     notes += write_director(shot, scene, owners, collection, scale)
-    _follow_new_names(collection, markers, emitters)
+    new_emitters, new_entities = (
+        {name: data.name for name, data in own.items() if data.name != name}
+        for own in (emitters, trees | entities)
+    )
+    follow_new_names(markers, new_emitters, new_entities)
+    _follow_in_fields(collection, new_emitters)
     rows = [world.properties[name] for name in shot.world.properties]
     for settings in (settings_of(obj) for obj in collection.objects if role_of(obj) != "NONE"):
         rows += [*settings.entity.properties, *settings.entity.settings, *settings.emitter.properties]
@@ -125,25 +131,59 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     return notes
 
 
-def _follow_new_names(collection: Any, markers: list[Any], emitters: Mapping[str, Any]) -> None:
+def follow_new_names(
+    markers: list[Any], emitters: Mapping[str, str], entities: Mapping[str, str] | None = None
+) -> None:
+    """From old names to new. A marker is in no collection that would tell which namesake it means."""
+    for marker in markers:
+        cue, usual = settings_of(marker), Meanings(marker.id_data).seen_from()
+        renaming = dataclasses.replace(
+            usual, emitters=emitters, entities=emitters if entities is None else entities
+        )
+        cue.group, cue.where = _renamed(cue.group, emitters), renaming.code(cue.where)
+        store_lines(cue.code, renaming.table({"do": lines_in(cue.code)})["do"])
+
+
+def _follow_in_fields(collection: Any, emitters: Mapping[str, str]) -> None:
     """An emitter's name is also a group."""
-    fields = [(settings_of(marker), "group") for marker in markers]
     for settings in (settings_of(obj) for obj in collection.objects if role_of(obj) != "NONE"):
-        fields += [(settings.control, "heeded_by"), (settings.obstacle, "heeded_by")]
-        fields.append((settings.outcome, "group"))
-    for owner, key in fields:
-        if groups := names_in(getattr(owner, key)):
-            setattr(
-                owner, key, ", ".join(emitters[name].name if name in emitters else name for name in groups)
-            )
+        for owner, key in (
+            (settings.control, "heeded_by"),
+            (settings.obstacle, "heeded_by"),
+            (settings.outcome, "group"),
+        ):
+            if listed := getattr(owner, key):
+                setattr(owner, key, _renamed(listed, emitters))
 
 
-def _write_timeline(shot: Scene, scene: bpy.types.Scene) -> None:
+def _renamed(listed: str, names: Mapping[str, str]) -> str:
+    return ", ".join(names.get(name, name) for name in names_in(listed))
+
+
+def _name_for(entry: Any) -> str:
+    """Blender would only number an emitter that is called like its character."""
+    namesake = bpy.data.objects.get(entry.name) if isinstance(entry, Emitter) else None
+    return f"{entry.name} emitter" if namesake and role_of(namesake) != "EMITTER" else entry.name
+
+
+def _write_timeline(shot: Scene, scene: bpy.types.Scene) -> list[str]:
+    """Blender's scenes start on frame 0 at the earliest. Any before it become pre-roll."""
+    early, last = max(-shot.first_frame, 0), shot.first_frame + shot.frames - 1
+    preroll, most = shot.preroll + early / shot.fps, scene.bl_rna.properties["frame_end"].hard_max  # type: ignore[attr-defined]
+    if not 0 <= last <= most or preroll > limits.PREROLL_SECONDS:
+        raise HanibalError(
+            f"The shot runs from frame {shot.first_frame} to {last}, and Blender's frames from 0 to {most}. "
+            'Change its "first_frame", with its other frame numbers.'
+        )
     scene.render.fps = max(round(shot.fps), 1)
     scene.render.fps_base = scene.render.fps / shot.fps
-    scene.frame_start, scene.frame_end = shot.first_frame, shot.first_frame + shot.frames - 1
+    scene.frame_start, scene.frame_end = shot.first_frame + early, last
     settings = settings_of(scene)
-    settings.seed, settings.preroll, settings.record = shot.seed, shot.preroll, ", ".join(shot.record)
+    settings.seed, settings.preroll, settings.record = shot.seed, preroll, ", ".join(shot.record)
+    note = (
+        f"Blender starts on frame 0, so the {early} frames before it are pre-roll, and this is another take."
+    )
+    return [note] if early else []
 
 
 def _write_target(settings: Any, target: Target, targets: Mapping[str, Any]) -> None:

@@ -7,16 +7,11 @@ import numpy as np
 
 from ...sim_core.arrays import Array
 from ...sim_core.errors import HanibalError
-from ..geometry import column
+from ..geometry import LAYOUTS, column
 
 _MARK = "hanibal_backstage"
-# By the kind of number and how many there are: Blender's type, its field, and the array that it copies whole.
-_ATTRIBUTES = {
-    ("f", 1): ("FLOAT", "value", np.float32),
-    ("i", 1): ("INT", "value", np.int32),
-    ("b", 1): ("BOOLEAN", "value", np.bool_),
-    ("f", 4): ("FLOAT_COLOR", "color", np.float32),
-}
+# By the kind of number, and how many there are.
+_ATTRIBUTES = {("f", 1): "FLOAT", ("i", 1): "INT", ("b", 1): "BOOLEAN", ("f", 4): "FLOAT_COLOR"}
 
 
 def backstage(data: Any, made: list[Any]) -> Any:
@@ -51,7 +46,8 @@ def set_column(table: Any, name: str, values: Array) -> None:
         raise HanibalError(f'On instances, Blender keeps the name "{name}" for itself. Rename that colour.')
     if values.shape[1:] == (3,):
         values = np.pad(values, ((0, 0), (0, 1)), constant_values=1)
-    kind, field, dtype = _ATTRIBUTES[values.dtype.kind, values[0].size]
+    kind = _ATTRIBUTES[values.dtype.kind, values[0].size]
+    field, _, dtype = LAYOUTS[kind]
     table.attributes.new(name, kind, "POINT").data.foreach_set(
         field, np.ascontiguousarray(values, dtype).ravel()
     )
@@ -59,10 +55,8 @@ def set_column(table: Any, name: str, values: Array) -> None:
 
 def column_of(table: Any, name: str) -> Array:
     attribute = table.attributes[name]
-    layouts = {kind: (field, dtype, width) for (_, width), (kind, field, dtype) in _ATTRIBUTES.items()}
-    field, dtype, width = layouts.get(attribute.data_type, ("vector", np.float32, 3))
-    values = column(attribute.data, field, width, dtype)
-    return values if width > 1 else values[:, 0]
+    values = column(attribute.data, *LAYOUTS[attribute.data_type])
+    return values if values.shape[1] > 1 else values[:, 0]
 
 
 def clear_backstage() -> None:

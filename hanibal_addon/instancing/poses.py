@@ -11,32 +11,20 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..geometry import column
+from ..geometry import LAYOUTS, column
 from .backstage import backstage, column_of, new_object, new_table, set_column
 from .nodes import Tree
 
 _PLACES = "hanibal_places"
 # By an attribute's type: its field, the field's width, and the array that Blender copies it into.
-_LAYOUTS = {
-    "BOOLEAN": ("value", 1, np.bool_),
-    "INT8": ("value", 1, np.int8),
-    "INT": ("value", 1, np.int32),
-    "INT16_2D": ("value", 2, np.int16),
-    "INT32_2D": ("value", 2, np.int32),
-    "FLOAT": ("value", 1, np.float32),
-    "FLOAT2": ("vector", 2, np.float32),
-    "FLOAT_VECTOR": ("vector", 3, np.float32),
-    "FLOAT_COLOR": ("color", 4, np.float32),
-    "BYTE_COLOR": ("color_srgb", 4, np.float32),
-}
 
 
 def make_of(mesh: Any) -> Hashable:
     """Equal for meshes that differ only in the places of their vertices."""
     attributes = [each for each in mesh.attributes if each.name != "position"]
-    if not mesh.vertices or any(each.data_type not in _LAYOUTS for each in attributes):
+    if not mesh.vertices or any(each.data_type not in LAYOUTS for each in attributes):
         return object()
-    contents = {each.name: column(each.data, *_LAYOUTS[each.data_type]) for each in attributes}
+    contents = {each.name: column(each.data, *LAYOUTS[each.data_type]) for each in attributes}
     contents[""] = column(mesh.polygons, "loop_start", 1, np.int32)
     sums = frozenset((name, zlib.crc32(values.data)) for name, values in contents.items())
     return len(mesh.vertices), tuple(mesh.materials), sums

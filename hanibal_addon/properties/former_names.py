@@ -36,11 +36,16 @@ def is_original(data: Any) -> bool:
     return _stored_first(data) not in all_names(data)[1:]
 
 
+def age_of(data: Any) -> tuple[str, int]:
+    """Lower for an original than for its copy. Linked data is loaded in any order, so its file counts."""
+    return data.library.name if data.library else "", data.session_uid
+
+
 def first_names(named: Sequence[Any]) -> dict[Any, str]:
     """Those that their random numbers go by. An object's duplicate gets one of its own."""
     firsts: dict[Any, str] = {}
     owners: dict[str, Any] = {}
-    for data in sorted(named, key=lambda data: (_stored_first(data) is None, data.session_uid)):
+    for data in sorted(named, key=lambda data: (_stored_first(data) is None, age_of(data))):
         first = _stored_first(data) or same_spelling(data.name)
         if not isinstance(data, bpy.types.Object) or owners.setdefault(first, data) == data:
             firsts[data] = first

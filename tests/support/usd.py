@@ -26,7 +26,8 @@ def name_of(prim):
 
 
 def agent_prims(stage):
-    found = {prim.GetAttribute("hanibal:agent").Get(): prim for prim in stage.Traverse()}
+    prims = (prim for prim in stage.Traverse() if not prim.IsA(UsdGeom.PointInstancer))
+    found = {prim.GetAttribute("hanibal:agent").Get(): prim for prim in prims}
     return [found[index] for index in sorted(found.keys() - {None})]
 
 
