@@ -82,6 +82,7 @@ class HANIBAL_PT_brain_kind(EditorPanel):
 
 class _FuzzyPanel(EditorPanel):
     bl_parent_id = "HANIBAL_PT_brain_kind"
+    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:

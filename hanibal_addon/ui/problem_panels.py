@@ -87,7 +87,7 @@ class HANIBAL_PT_problems(_Problems, SidebarPanel):
         if on_routes and status.is_check_stale:
             draw_paragraph(self.layout, context, "The set has changed since its routes were checked.", "TIME")
         buttons = self.layout.row(align=True)
-        if on_routes and not listed[0].is_error:
+        if on_routes and not any(finding.is_error for finding in on_routes):
             buttons.operator("hanibal.bake", text="Bake Anyway").anyway = True
         if on_routes or status.problem or findings.fault:
             buttons.operator("hanibal.dismiss_findings")

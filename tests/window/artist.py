@@ -2,10 +2,24 @@
 
 import bpy
 import numpy as np
-from hands import BAKE, CLEAR, click, installed, point_at, run, screenshot, select, show_tab, until, xdotool
+from hands import (
+    EDGE,
+    RIGHT,
+    find_button,
+    installed,
+    point_at,
+    press_button,
+    run,
+    screenshot,
+    select,
+    show_tab,
+    until,
+    xdotool,
+)
 
 api, sim_core = installed("hanibal_addon.api"), installed("sim_core")
 status = installed("hanibal_addon.ui.jobs").status
+problems = installed("hanibal_addon.ui.problems").listed
 
 
 def is_writing():
@@ -26,7 +40,7 @@ def crowd(recording):
 
 
 def first_bake(seen):
-    yield from click(BAKE)
+    yield from press_button("hanibal.bake")
     yield from until(lambda: status.job)
     stages = []
     while status.progress:
@@ -38,6 +52,21 @@ def first_bake(seen):
     seen["redraws_while_compiling"] = stages.count("Compiling (first bake only)")
 
 
+def watch_the_sign(seen):
+    def note():
+        yield 2
+        seen["out_of_date"].append(status.is_bake_stale)
+
+    seen["out_of_date"] = []
+    yield from note()
+    yield from find_button("emitter.count", RIGHT)
+    yield from xdotool("keydown", "ctrl", "click", 4, "keyup", "ctrl")
+    yield from note()
+    yield from screenshot("3-out-of-date")
+    yield from xdotool("key", "ctrl+z")
+    yield from note()
+
+
 def work(seen):
     yield 2
     yield from show_tab()
@@ -46,9 +75,10 @@ def work(seen):
     recording = sim_core.simulate(api.read_scene())
     seen["baked"] = crowd(recording)
     yield from screenshot("3-baked")
+    yield from watch_the_sign(seen)
 
     bpy.context.scene.hanibal.seed, bpy.context.scene.frame_end = 2, 10_000
-    yield from click(BAKE)
+    yield from press_button("hanibal.bake")
     yield from until(is_writing)
     yield from screenshot("4-writing")
     yield from xdotool("key", "Escape")
@@ -58,15 +88,15 @@ def work(seen):
 
     emitter = bpy.data.objects["Eastbound men"].hanibal.emitter
     goal, emitter.goal = emitter.goal, None
-    yield from click(BAKE)
-    yield from until(lambda: status.problem)
-    seen["problem"], seen["failed"] = status.problem, crowd(recording)
+    yield from press_button("hanibal.bake")
+    yield from until(lambda: problems and not status.job)
+    seen["problem"], seen["failed"] = problems[0].text, crowd(recording)
     yield from screenshot("5-error")
     emitter.goal = goal
     yield from point_at("WINDOW", (200, 400))
     yield from xdotool("key", "Escape")
 
-    yield from click(CLEAR)
+    yield from press_button("hanibal.clear", EDGE)
     yield from until(lambda: not api.agents())
     seen["cleared"] = crowd(recording)
     for name in ("clear_undone", "bake_undone"):
@@ -88,7 +118,7 @@ def work(seen):
 
     bpy.data.objects.remove(bpy.context.view_layer.objects.active)
     bpy.context.scene.frame_end = 10_000
-    yield from click(BAKE)
+    yield from press_button("hanibal.bake")
     yield from until(is_writing)
     bpy.ops.wm.revert_mainfile()
     yield 1

@@ -3,16 +3,19 @@
 import bpy
 from editing import EDITOR, drag_transition, press, tree, type_in
 from hands import (
-    BAKE,
+    EDGE,
     OUTPUT,
+    RIGHT,
     area,
     click,
     installed,
     point_at,
+    press_button,
     region,
     run,
     screenshot,
     select,
+    set_panels,
     show_tab,
     until,
     window,
@@ -25,14 +28,14 @@ findings = installed("hanibal_addon.brain_editor.findings").findings
 state_named = installed("hanibal_addon.brain_editor.tree").state_named
 lit_nodes = installed("hanibal_addon.ui.editor_overlay").lit_nodes
 
-PENCIL, COLOUR_BY, OUTERMOST_STATE = (242, 558), (180, 305), (130, 344)  # in the sidebar
+COLOUR_BY = (RIGHT, 46)  # while the debugger is the first panel
 
 
 def edit(seen):
     bpy.data.objects["Eastbound men"].hanibal.emitter.preset = "wanderer"
     yield 1
     yield from screenshot("brain-1-sliders")
-    yield from click(PENCIL)
+    yield from press_button("hanibal.edit_brain", EDGE)
     yield 2
     seen["opened"] = [tree().name, region("UI", EDITOR).active_panel_category]
     yield from press("ctrl+space", "shift+a", "Down", "Return")
@@ -70,10 +73,12 @@ def stage_battle():
 
 
 def debug(seen):
-    yield from click(BAKE)
+    yield from set_panels(hidden=["add", "object"])
+    yield from press_button("hanibal.bake")
     yield from until(api.agents)
     bpy.context.scene.frame_set(690)
     select(api.agents()[0].name)
+    yield from set_panels(hidden=["bake"])
     yield from click(COLOUR_BY)
     yield from xdotool("key", "s")
     seen["coloured"] = [bpy.context.scene.hanibal.coloured_by, area().spaces.active.shading.color_type]
@@ -81,7 +86,7 @@ def debug(seen):
     with bpy.context.temp_override(window=window(), area=area()):
         bpy.ops.hanibal.colour_agents()
     bpy.context.scene.frame_set(330)
-    yield from click(OUTERMOST_STATE)
+    yield from press_button("hanibal.show_state")
     yield 2
     seen["lit"] = []
     for keys in ((), ("Tab",), ("ctrl+Tab",)):
@@ -99,7 +104,8 @@ def debug(seen):
 def fail_while_running(seen):
     state_named(bpy.data.node_groups["knight"], "guard").perform.new_line = "sight = 1 / (3 - floor(time))"
     agents = api.agents()
-    yield from click(BAKE)
+    yield from set_panels()
+    yield from press_button("hanibal.bake")
     yield from until(lambda: findings.fault)
     seen["fault"], seen["bake_stays"] = str(findings.fault), api.agents() == agents
     yield from press("Escape")

@@ -2,15 +2,15 @@
 
 import bpy
 from hands import (
-    BAKE,
     OUTPUT,
     area,
-    click,
     installed,
     point_at,
+    press_button,
     run,
     screenshot,
     select,
+    set_panels,
     show_tab,
     until,
     xdotool,
@@ -21,7 +21,6 @@ api = installed("hanibal_addon.api")
 status = installed("hanibal_addon.ui.jobs").status
 overlay = installed("hanibal_addon.ui.viewport_overlay")
 
-CROWD = (70, 14)  # its header in the sidebar
 WATCHFUL = """
 body = "flier"
 senses = ["sight", "memory"]
@@ -46,12 +45,13 @@ def build():
 def work(seen):
     yield 2
     build()
+    yield from set_panels(opened=["agent_properties"])
     yield from show_tab()
-    yield from click(BAKE)
+    yield from press_button("hanibal.bake")
     yield from until(lambda: api.agents() and not status.job)
     bpy.context.scene.frame_set(16)
     select(api.agents()[4].name)
-    yield from click(CROWD)
+    yield from set_panels(hidden=["add", "bake"])
     yield from screenshot("creature-1-sketches")
     seen["drawn"] = sum(isinstance(name, int) for name in overlay._batches)
     select("Birds")

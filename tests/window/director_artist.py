@@ -6,13 +6,13 @@ import bpy
 import numpy as np
 from hands import (
     area,
-    click,
     installed,
     point_at,
     region,
     run,
     screenshot,
     select,
+    set_panels,
     show_tab,
     until,
     window,
@@ -24,8 +24,6 @@ api = installed("hanibal_addon.api")
 status = installed("hanibal_addon.ui.jobs").status
 marks = installed("hanibal_addon.ui.marks").shown
 
-CROWD, ADD, DEBUGGER = (70, 14), (70, 42), (70, 199)  # headers in the sidebar
-DIRECTION, FIXES = (70, 98), (70, 126)  # once those are closed
 MIDDLE = (520, 420)  # of the viewport
 
 
@@ -114,8 +112,8 @@ def work(seen):
     yield 2
     with in_viewport():
         build()
+    yield from set_panels(opened=["agent_properties", "direction", "fixes"], hidden=["add", "bake"])
     yield from show_tab()
-    yield from click(CROWD)
     for name in ("Map", "Field", "Sample Map", "Zone", "Guide", "Steered", "Guard"):
         select(name)
         yield from until(lambda name=name: name in marks.marks or name == "Zone")
@@ -129,20 +127,13 @@ def work(seen):
     api.add_fix("Guard 0099", hide=True)
     with in_viewport(), warnings.catch_warnings(action="ignore"):
         api.bake()
-    for header in (DEBUGGER, ADD, DIRECTION):
-        yield from click(header)
-        yield 1
+    yield from set_panels(hidden=["add", "bake", "debugger"])
     for bpy.context.scene.hanibal.active_cue in range(3):
         area().tag_redraw()
         yield from screenshot(f"direction-5-cue-{bpy.context.scene.hanibal.active_cue}")
-    for header in (DIRECTION, FIXES):
-        yield from click(header)
-        yield 1
+    yield from set_panels(hidden=["add", "bake", "debugger", "direction"])
     yield from screenshot("direction-6-fixes")
-    yield from click(FIXES)
     select("Guard")
-    yield from point_at("UI", (10, 700))
-    yield from xdotool("click", "--repeat", 20, 5)
     yield 1
     yield from screenshot("direction-7-emitter")
 

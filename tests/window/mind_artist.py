@@ -3,16 +3,17 @@
 import bpy
 from editing import EDITOR, drag_transition, links, on_node, press, tree, type_in
 from hands import (
-    BAKE,
     OUTPUT,
     area,
     click,
     installed,
     point_at,
+    press_button,
     region,
     run,
     screenshot,
     select,
+    set_panels,
     show_tab,
     until,
     window,
@@ -29,8 +30,6 @@ Plot = installed("hanibal_addon.ui.membership_plot").Plot
 lit_nodes = installed("hanibal_addon.ui.editor_overlay").lit_nodes
 
 SAMPLES = OUTPUT.parents[1] / "sample_blends"
-CROWD = (70, 14)  # its header in the sidebar
-EVOLUTION = (160, 290)  # its header in the editor's, while a trigger is active
 
 
 def named(name):
@@ -55,6 +54,7 @@ def show(brain, *names):
 
 def open_editor():
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.node_groups])
+    yield from set_panels(opened=["evolution", "selection", "inhibition"])
     editor = area()
     editor.ui_type = EDITOR
     editor.spaces.active.show_region_ui = True
@@ -102,9 +102,7 @@ def make_goals(seen):
     tree().evolution.fitness = "gene"
     yield from show(tree(), "trigger 1")
     seen["evolving"] = [named("rule 2").target, *map(str, findings.problems)]
-    yield from click(EVOLUTION, "UI", EDITOR)
     yield from screenshot("mind-2-evolution")
-    yield from click(EVOLUTION, "UI", EDITOR)
 
 
 def on_corner(node, corner):
@@ -189,14 +187,14 @@ def debug(seen):
     forager.policy, forager.queue, bpy.context.scene.frame_end = "UNTIL_ACHIEVED", 1, 200
     api.add_emitter([(0, 9)], dozer, properties={"energy": 60}, name="Dozer")
     yield from show_tab()
-    yield from click(BAKE)
+    yield from press_button("hanibal.bake")
     yield from until(lambda: api.agents() and not status.job)
     bpy.ops.wm.save_as_mainfile(filepath=str(OUTPUT / "minds.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(OUTPUT / "minds.blend"))
     yield 2
     yield from show_tab()
     yield from screenshot("mind-10-overflow")
-    yield from click(CROWD)
+    yield from set_panels(hidden=["add", "bake"])
     for ui_type in ("OUTLINER", "PROPERTIES"):
         with there(ui_type):
             bpy.ops.screen.area_close()

@@ -2,14 +2,18 @@
 
 import bpy
 from hands import (
+    EDGE,
+    RIGHT,
     area,
-    click,
+    find_button,
     installed,
     point_at,
+    press_button,
     region,
     run,
     screenshot,
     select,
+    set_panels,
     show_tab,
     until,
     window,
@@ -19,10 +23,6 @@ from hands import (
 api = installed("hanibal_addon.api")
 status = installed("hanibal_addon.ui.jobs").status
 latest = installed("hanibal_addon.bake.directing").latest
-
-SEED = (200, 181)  # in the sidebar
-CROWD, ADD, ACTIVE, DEBUGGER, DIRECTOR = ((70, y) for y in (14, 42, 70, 98, 154))  # as each is closed
-PLUS, DIRECT, STOP, APPLY = (242, 357), (143, 529), (242, 529), (143, 672)
 
 
 def in_viewport(ui_type="VIEW_3D"):
@@ -37,8 +37,8 @@ def fight_time():
     return bpy.data.node_groups["duellist"].properties["fight_time"]["value"]
 
 
-def press(offset):
-    yield from click(offset)
+def press(operator, across=RIGHT):
+    yield from press_button(operator, across)
     yield 2
 
 
@@ -53,15 +53,14 @@ def take_last_mark():
 
 def mark(seen):
     yield from screenshot("director-1-outcome")
-    yield from point_at("UI", SEED)
+    yield from find_button("hanibal.seed", RIGHT)
     yield from xdotool("click", 3)
     yield from screenshot("director-2-right-click")
     yield from xdotool("key", "l")
     yield 2
     seen["right_clicked"] = take_last_mark()
-    for header in (CROWD, ADD, ACTIVE, DIRECTOR):
-        yield from press(header)
-    yield from press(PLUS)
+    yield from set_panels(hidden=["add", "object", "bake", "debugger"])
+    yield from press("hanibal.vary", EDGE)
     yield from xdotool("type", "reds prow")
     yield from screenshot("director-3-choices")
     yield from xdotool("key", "Return")
@@ -73,18 +72,18 @@ def mark(seen):
 
 
 def direct(seen):
-    yield from press(DIRECT)
+    yield from press("hanibal.direct")
     yield from until(lambda: "search" in latest and latest["search"].best)
     yield 2
     yield from screenshot("director-4-searching")
-    yield from press(STOP)
+    yield from press("hanibal.stop", EDGE)
     seen["stopped"] = [status.job is None, latest["search"].directed is None, fight_time()]
     yield from screenshot("director-5-stopped")
-    yield from press(DIRECT)
+    yield from press("hanibal.direct")
     yield from until(lambda: not status.job)
     seen["directed"] = latest["search"].directed.take.values["duellist: fight_time"]
     yield from screenshot("director-6-met")
-    yield from press(APPLY)
+    yield from press("hanibal.apply")
     seen["applied"] = [fight_time()]
     for keys in ("ctrl+z", "ctrl+shift+z"):
         yield from xdotool("key", keys)
@@ -94,7 +93,6 @@ def direct(seen):
         seen["left"] = int(api.bake().alive[-1].sum())
     bpy.context.scene.frame_set(340)
     yield 2
-    yield from press(DEBUGGER)
     yield from screenshot("director-7-baked")
     api.clear()
 
@@ -134,6 +132,7 @@ def work(seen):
     yield 2
     bpy.ops.wm.open_mainfile(filepath="sample_blends/skirmish.blend")
     yield 3
+    yield from set_panels(opened=["shot", "director"], hidden=["add"])
     yield from show_tab()
     with in_viewport("TIMELINE"):
         bpy.ops.action.view_all()

@@ -1,14 +1,25 @@
 """Builds a set of two storeys in a Blender window, and notes what it sees for test_set_window.py."""
 
 import bpy
-from hands import BAKE, area, click, installed, region, run, screenshot, select, show_tab, until, window
+from hands import (
+    LEFT,
+    RIGHT,
+    area,
+    installed,
+    press_button,
+    region,
+    run,
+    screenshot,
+    select,
+    set_panels,
+    show_tab,
+    until,
+    window,
+)
 from mathutils import Euler
 
 api = installed("hanibal_addon.api")
 status = installed("hanibal_addon.ui.jobs").status
-
-CHECK, SHOW = (70, 78), (190, 78)  # in the sidebar
-ANYWAY, SELECT, WALKING = (70, 242), (130, 371), (70, 211)
 
 
 def box(name, location, scale):
@@ -43,8 +54,8 @@ def build():
     bpy.ops.ed.undo_push()
 
 
-def press(button):
-    yield from click(button)
+def press(operator, across=LEFT, given=""):
+    yield from press_button(operator, across, given)
     yield from until(lambda: not status.job)
     yield 0.5
 
@@ -58,9 +69,10 @@ def work(seen):
     yield 2
     with bpy.context.temp_override(window=window(), area=area(), region=region("WINDOW")):
         build()
+    yield from set_panels(opened=["routes"], hidden=["add"])
     yield from show_tab()
     select("Visitors")
-    yield from press(SHOW)
+    yield from press("hanibal.show_routes", RIGHT)
     seen["shown"] = {"guides": guides(), "is_stale": status.is_check_stale}
     yield from screenshot("set-1-routes")
     for name in ("Lookout", "Gate", "Cart", "Hill", "Area"):
@@ -70,22 +82,19 @@ def work(seen):
     bpy.data.objects["Stairs"].location.x -= 1.5
     yield from until(lambda: status.is_check_stale)
     yield from screenshot("set-3-stale")
-    yield from press(BAKE)
+    yield from press("hanibal.bake")
     yield from until(lambda: not status.is_check_stale)
     seen["stopped"] = {"guides": guides(), "agents": len(api.agents())}
     yield from screenshot("set-4-problem")
-    yield from click(SELECT)
+    yield from press_button("hanibal.select_at_fault")
     seen["selected"] = bpy.context.view_layer.objects.active.name
-    yield from press(ANYWAY)
+    yield from press("hanibal.bake", given="anyway")
     seen["anyway"] = len(api.agents())
 
     bpy.data.objects["Stairs"].location.x += 1.5
-    yield from press(CHECK)
-    yield from press(SHOW)
+    yield from press("hanibal.check_routes")
+    yield from press("hanibal.hide_routes", RIGHT)
     seen["hidden"] = guides()
-    yield from click(WALKING)
-    yield 2
-    yield from screenshot("set-5-walking")
 
 
 run(work)

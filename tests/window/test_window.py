@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture(scope="module")
 def seen(watch):
-    return watch("artist.py")
+    return watch("artist.py", compiles=True)
 
 
 def test_a_click_on_bake_shows_its_stages_and_makes_the_crowd(seen):
@@ -18,6 +18,10 @@ def test_a_click_on_bake_shows_its_stages_and_makes_the_crowd(seen):
 
 def test_the_window_stays_alive_while_the_kernels_compile(seen):
     assert seen["redraws_while_compiling"] > 20
+
+
+def test_an_edit_shows_that_the_bake_is_out_of_date_until_it_is_undone(seen):
+    assert seen["out_of_date"] == [False, True, False]
 
 
 def test_escape_cancels_and_the_last_bake_stays(seen):
