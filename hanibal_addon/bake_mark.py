@@ -1,5 +1,6 @@
 """How data made by a bake, or as a guide, is told from the artist's own."""
 
+import re
 from typing import Any
 
 _MARK = "hanibal_baked"
@@ -41,6 +42,15 @@ def is_probe(top: Any) -> bool:
 def take_of(top: Any) -> int | None:
     """Tells the agents of the stored recording from those that the artist has kept of another."""
     return top.get(_TAKE)
+
+
+def unmark_take(top: Any) -> None:
+    top.pop(_TAKE, None)
+
+
+def without_copy_number(name: str) -> str:
+    """Blender adds one to a name that is taken."""
+    return re.sub(r"\.\d{3,}$", "", name)
 
 
 def top_of(obj: Any) -> Any:

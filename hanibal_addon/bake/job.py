@@ -1,4 +1,4 @@
-"""A whole bake, or a preview. The last one is replaced only when the new one is complete."""
+"""A whole bake, a preview, or Clear. The last bake is replaced only when the new one is complete."""
 
 import dataclasses
 from collections.abc import Callable, Generator, Iterator
@@ -17,6 +17,7 @@ from ...sim_core.scene.model import Scene
 from ...sim_core.simulation import Simulation
 from ...sim_core.splicing import only
 from ..bake_mark import mark_baked
+from ..building import building
 from ..debugger import colours, stored
 from ..exchange.read import Shot, read_shot
 from ..exchange.read_cues import fixes_in
@@ -24,19 +25,23 @@ from ..guides.pins import show_findings
 from ..guides.routes import are_routes_shown
 from ..instancing.cache_file import checked_folder
 from ..instancing.player import show_stand_ins
-from ..progress import Progress, labelled
+from ..progress import Progress, labelled, run_through
 from ..properties.access import settings_of, settle_emitters
 from ..properties.director import keep_results
 from ..properties.lines import lines_in, store_lines
-from .baked import agents_in, replace_bake
+from .baked import agents_in
 from .checking import PLANNING, show_survey
 from .compiling import compile_kernels
+from .freshness import note_sources
 from .instances import Instances
 from .mixing import choose_rigs, kind_for
 from .preview import build_preview, remove_preview, show_preview
+from .replacing import Edits, NewBake, find_edits, replace_bake
 from .retake import Report, forget_take, simulated
 from .rigs import Stage
 from .sizing import CACHED_ROW, Cast, check_cache_folder, check_memory, check_objects, too_large
+from .spent_caches import delete_beyond_undo, note_caches
+from .stamps import stamp
 
 OnFindings = Callable[[list[Finding]], None]
 
@@ -44,7 +49,12 @@ _INSTANCES = "Crowd instances"
 
 
 def bake_steps(
-    scene: bpy.types.Scene, on_findings: OnFindings, *, is_interactive: bool, output: str | None = None
+    scene: bpy.types.Scene,
+    on_findings: OnFindings,
+    *,
+    is_interactive: bool,
+    output: str | None = None,
+    discard_edits: bool = False,
 ) -> Generator[Progress, None, Recording]:
     """Closing the generator cancels the bake, and leaves the last one. So does raising in `on_findings`."""
     settings = settings_of(scene)
@@ -60,16 +70,20 @@ def bake_steps(
         data = (yield from labelled("Packing", packed(recording))) if settings.use_debugger else b""
         stage, take = Stage(shot, scene, made, scaffolding), stored.take_number(data)
         yield from labelled("Writing keys", stage.add_agents(recording, is_rig, take))
+        objects = [*(obj for crowd in stage.crowds.values() for obj in crowd), *filter(None, [instances])]
+        stamps = yield from labelled("Stamping agents", stamp(objects))
+        edits = Edits() if discard_edits else (yield from edits_in(scene))
     remove_preview(scene)
-    replace_bake(
-        scene, stage.crowds, [*stage.names, *([(instances, _INSTANCES)] if instances else [])], instances
-    )
+    names = [*stage.names, *([(instances, _INSTANCES)] if instances else [])]
+    warning = replace_bake(scene, NewBake(stage.crowds, names, instances, stamps), edits)
+    delete_beyond_undo()
     stored.keep(scene, data, take, dataclasses.replace(recording))
     stored.keep_origins(scene, [emitter.id for emitter in shot.scene.emitters], only(unfixed, fixed_agents))
-    _keep_notes(scene, notes, report)
+    _keep_notes(scene, notes, report._replace(overflows=(*report.overflows, *filter(None, [warning]))))
     if settings.coloured_by:
         colours.reapply(scene, agents_in(scene), instances)
     settle_emitters(scene)
+    note_sources(scene, kind)
     return recording
 
 
@@ -88,21 +102,30 @@ def preview_steps(
     return recording
 
 
+def clear_bake(scene: bpy.types.Scene, *, discard_edits: bool) -> str:
+    """And any preview. Gives a warning, if edited agents were set aside."""
+    edits = Edits() if discard_edits else run_through(edits_in(scene))
+    remove_preview(scene)
+    warning = replace_bake(scene, NewBake(), edits)
+    delete_beyond_undo()
+    stored.keep(scene)
+    _keep_report(scene, Report((), ()))
+    forget_take()
+    return warning
+
+
+def edits_in(scene: bpy.types.Scene) -> Generator[Progress, None, Edits]:
+    return labelled("Looking for edits", find_edits(scene))
+
+
 @contextmanager
 def _building() -> Iterator[tuple[list[Any], list[Any]]]:
-    """Two lists for new data: what stays if all goes well, and what goes in any case."""
-    made: list[Any] = []
-    scaffolding: list[Any] = []
     try:
-        yield made, scaffolding
-    except BaseException as error:
-        scaffolding += made
-        if isinstance(error, MemoryError):
-            forget_take()
-            raise too_large("more memory than is free") from None
-        raise
-    finally:
-        bpy.data.batch_remove(scaffolding)
+        with building() as lists:
+            yield lists
+    except MemoryError:
+        forget_take()
+        raise too_large("more memory than is free") from None
 
 
 def _shoot(
@@ -131,6 +154,7 @@ def _instances(
     yield from instances.dress(is_instance, output.pose_memory * 1e6)
     yield Progress("Writing the cache", 0.5)
     obj = instances.finish(_INSTANCES, folder)
+    note_caches(data for data in made if isinstance(data, bpy.types.Library))
     mark_baked(obj)
     show_stand_ins(obj, output.use_stand_ins)
     return obj
@@ -141,9 +165,13 @@ def warnings_in(scene: bpy.types.Scene) -> list[str]:
     return [*lines_in(settings_of(scene).overflows), *(fix.note for fix in fixes_in(scene) if fix.note)]
 
 
-def _keep_notes(scene: Any, notes: dict[int, str], report: Report) -> None:
+def _keep_report(scene: Any, report: Report) -> None:
     store_lines(settings_of(scene).overflows, report.overflows)
     keep_results(scene, report.outcomes)
+
+
+def _keep_notes(scene: Any, notes: dict[int, str], report: Report) -> None:
+    _keep_report(scene, report)
     for number, fix in enumerate(fixes_in(scene)):
         fix.note = notes.get(number, "")
 

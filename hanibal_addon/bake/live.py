@@ -3,10 +3,10 @@
 import math
 import time
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...sim_core.arrays import Floats
@@ -16,7 +16,8 @@ from ...sim_core.live import Live, Sighting, continued
 from ...sim_core.scene.model import Scene, Track
 from ...sim_core.scene.table import same_spelling
 from ...sim_core.scene.timeline import Keyed
-from ..exchange.read import read_shot
+from ..building import is_removed
+from ..exchange.read import read_alone
 from ..exchange.read_cast import Cast
 from ..exchange.read_keys import RATE, Slider, corners_of, sliders_of
 from ..exchange.read_shapes import tidy
@@ -61,11 +62,7 @@ def live_steps(
     scene: Any, driven: Any, wheel: Wheel, *, is_interactive: bool
 ) -> Generator[Progress, None, int]:
     """From the current frame. Gives how many things it has keyed. Closing the generator keeps nothing."""
-    made: list[Any] = []
-    try:
-        shot = (yield from read_shot(scene, made)).scene
-    finally:
-        bpy.data.batch_remove(made)
+    shot = (yield from read_alone(scene)).scene
     if is_interactive:
         yield from compile_kernels()
     live, before = Live(shot), scene.frame_current
@@ -83,12 +80,15 @@ def live_steps(
         )
     except BaseException:
         for hand in hands:
-            hand.put_back()
-        scene.frame_set(before)
+            with suppress(ReferenceError):  # Its object has been deleted.
+                hand.put_back()
+        if not is_removed(scene):
+            scene.frame_set(before)
         raise
     finally:
         wheel.sighting = None
-        hide_bake(scene, False)
+        if not is_removed(scene):
+            hide_bake(scene, False)
     keyed = sum(hand.keep() for hand in hands)
     scene.frame_set(start)
     return keyed

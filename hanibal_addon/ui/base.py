@@ -10,17 +10,12 @@ import bpy
 from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper
 
-from ...sim_core.errors import Problem
 from .. import api
-from ..brain_editor.findings import subject_of
-from ..properties.access import is_brain
-from ..widgets import draw_paragraph
+from ..properties.access import is_brain, is_newer, role_of
 from .areas import SIDEBAR_TAB
 
 # Blender declares these sets as string literals.
 Outcome = set[Any]
-
-_MOST_PROBLEMS = 6
 
 
 class Action(bpy.types.Operator):
@@ -32,9 +27,11 @@ class Action(bpy.types.Operator):
     @classmethod
     def poll(cls, context: Any) -> bool:
         if cls.needs_object_mode and context.mode != "OBJECT":
-            cls.poll_message_set("Switch to Object Mode first")
-            return False
-        reason = "Finish Live first" if is_live(context) else cls.why_not(context)
+            reason: str | None = "Switch to Object Mode first"
+        elif is_newer(context.scene):
+            reason = "This scene was set up with a newer Hanibal"
+        else:
+            reason = "Finish Live first" if is_live(context) else cls.why_not(context)
         if reason:
             cls.poll_message_set(reason)
         return not reason
@@ -66,7 +63,9 @@ class EditorAction(BrainAction):
     @classmethod
     def why_not(cls, context: Any) -> str | None:
         tree = edited_brain(context)
-        return None if tree and tree.is_editable else "Open a brain of this file in the editor"
+        if not tree or not tree.is_editable:
+            return "Open a brain of this file in the editor"
+        return "This brain was made with a newer Hanibal" if is_newer(tree) else None
 
 
 class FileExport(ExportHelper):
@@ -114,6 +113,14 @@ class NodePanel(EditorPanel):
         raise NotImplementedError
 
 
+def why_no_emitter(scene: Any) -> str | None:
+    return (
+        None
+        if any(role_of(obj) == "EMITTER" for obj in scene.objects)
+        else "Add an emitter, or a ready set-up"
+    )
+
+
 def is_live(context: Any) -> bool:
     """The sidebar answers meanwhile, for the sake of its sliders."""
     return is_running(context, "live")
@@ -139,19 +146,3 @@ def edited_brain(context: Any) -> Any:
 def state_button(layout: Any, brain: str, state: str | None, text: str, icon: str = "NONE") -> None:
     button = layout.operator("hanibal.show_state", text=text, icon=icon, translate=False)
     button.brain, button.state = brain, state or ""
-
-
-def draw_problem(layout: Any, context: Any, problem: Problem) -> None:
-    box, text = layout.box().column(), str(problem)
-    box.alert = problem.is_error
-    draw_paragraph(box, context, text[0].upper() + text[1:], "CANCEL" if problem.is_error else "ERROR")
-    box.alert = False
-    if problem.brain:
-        state_button(box, problem.brain, subject_of(problem), "Show", "NODETREE")
-
-
-def draw_problems(layout: Any, context: Any, problems: list[Problem]) -> None:
-    for problem in problems[:_MOST_PROBLEMS]:
-        draw_problem(layout, context, problem)
-    if len(problems) > _MOST_PROBLEMS:
-        layout.label(text=f"And {len(problems) - _MOST_PROBLEMS} more")

@@ -19,7 +19,12 @@ from .base import BrainAction, FileExport, edited_brain
 
 
 def _kind_field() -> Any:
-    return EnumProperty(name="Kind", items=[(*kind,) for kind in KINDS], options={"SKIP_SAVE"})
+    return EnumProperty(
+        name="Kind",
+        description="How the brain decides",
+        items=[(*kind,) for kind in KINDS],
+        options={"SKIP_SAVE"},
+    )
 
 
 def brain_user(context: Any) -> Any:
@@ -56,13 +61,13 @@ class _UserAction(BrainAction):
 
 
 class HANIBAL_OT_choose_brain(_UserAction):
-    """Use this brain"""
+    """Give the agents this brain"""
 
     bl_idname = "hanibal.choose_brain"
     bl_label = "Choose Brain"
 
-    brain: StringProperty()
-    is_preset: BoolProperty(options={"SKIP_SAVE"})
+    brain: StringProperty(name="Brain", description="The name of a brain of this file, or of a preset")
+    is_preset: BoolProperty(name="Preset", description="The name is a preset's", options={"SKIP_SAVE"})
 
     def act(self, context: Any) -> None:
         _give(brain_user(context), *((None, self.brain) if self.is_preset else (_tree_named(self.brain),)))
@@ -106,7 +111,9 @@ class HANIBAL_OT_enter_brain(BrainAction):
     bl_label = "Enter or Leave Sub-Brain"
     bl_options: Any = {"INTERNAL"}
 
-    leave: BoolProperty(options={"SKIP_SAVE"})
+    leave: BoolProperty(
+        name="Leave", description="Go back, even if a sub-brain is selected", options={"SKIP_SAVE"}
+    )
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:
@@ -127,10 +134,9 @@ class HANIBAL_OT_show_state(BrainAction):
 
     bl_idname = "hanibal.show_state"
     bl_label = "Show State"
-    bl_options: Any = {"INTERNAL"}
 
-    brain: StringProperty()
-    state: StringProperty()
+    brain: StringProperty(name="Brain", description="The name of the brain to open")
+    state: StringProperty(name="State", description="The state, goal or behaviour whose node to select")
 
     def act(self, context: Any) -> None:
         tree = _tree_named(self.brain)

@@ -18,7 +18,7 @@ from ..units import metres_per_unit
 from .base import Action, select_only
 from .paint_operators import blank_image
 
-_SIZE, _ZONE_SIZE = 12, 4  # metres
+_SIZE, ZONE_SIZE = 12, 4  # metres
 _BEND = np.array([[-6.0, 0, 0], [-2, 1.5, 0], [2, -1.5, 0], [6, 0, 0]])
 
 
@@ -37,10 +37,16 @@ def new_bend(context: Any, name: str) -> Any:
 
 
 class HANIBAL_OT_add_control(Action):
+    """Add a map, a field, a steered entity, a zone or a guide, at the 3D cursor"""
+
     bl_idname = "hanibal.add_control"
     bl_label = "Add Control"
 
-    role: EnumProperty(name="Kind", items=[(role, role.replace("_", " ").title(), "") for role in CONTROLS])
+    role: EnumProperty(
+        name="Kind",
+        description="Which control to add",
+        items=[(role, role.replace("_", " ").title(), ROLES[role].note) for role in CONTROLS],
+    )
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -63,7 +69,7 @@ class HANIBAL_OT_add_control(Action):
             case "STEERED":
                 obj = api.add_steered(curve, place)
             case "ZONE":
-                obj = api.add_zone("trigger", place, _ZONE_SIZE * unit)
+                obj = api.add_zone("trigger", place, ZONE_SIZE * unit)
             case _:
                 obj = api.add_guide(curve or new_bend(context, "Guide"))
         select_only(context, obj)

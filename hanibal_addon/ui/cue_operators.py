@@ -42,12 +42,18 @@ def _choose_selected(context: Any, cue: Any) -> None:
 
 
 class HANIBAL_OT_add_cue(BrainAction):
+    """Add a marker on this frame that runs code, or directs the selected agents"""
+
     bl_idname = "hanibal.add_cue"
     bl_label = "Add Event or Direction"
     bl_options: Any = {"UNDO"}
 
     kind: EnumProperty(
-        name="Kind", items=[(kind, kind.title(), "") for kind in ("EVENT", "MOTIVATION", "TASK", "DIRECT")]
+        name="Kind",
+        description="An event, or a level of direction",
+        items=[
+            (kind, kind.title(), CUE_KINDS[kind].note) for kind in ("EVENT", "MOTIVATION", "TASK", "DIRECT")
+        ],
     )
 
     @classmethod
@@ -74,7 +80,7 @@ class _OnCue(BrainAction):
 
 
 class HANIBAL_OT_remove_cue(_OnCue):
-    """Remove this marker"""
+    """Remove this event or direction, with its marker"""
 
     bl_idname = "hanibal.remove_cue"
     bl_label = "Remove Event or Direction"
@@ -112,12 +118,12 @@ def agent_rows(scene: Any) -> dict[str, Any]:
 
 
 class HANIBAL_OT_add_motivation(_OnCue):
-    """Change this property"""
+    """Have the motivation set this property of its agents"""
 
     bl_idname = "hanibal.add_motivation"
     bl_label = "Add Property"
 
-    name: StringProperty()
+    name: StringProperty(name="Property", description="The one that the motivation sets")
 
     def act(self, context: Any) -> None:
         values, row = settings_of(active_cue(context)).values, agent_rows(context.scene).get(self.name)
@@ -131,7 +137,7 @@ class HANIBAL_OT_add_fix(Action):
     bl_idname = "hanibal.add_fix"
     bl_label = "Fix Selected"
 
-    hide: BoolProperty(name="Hide", options={"SKIP_SAVE"})
+    hide: BoolProperty(name="Hide", description="Take them out of the shot", options={"SKIP_SAVE"})
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:
@@ -160,7 +166,9 @@ class HANIBAL_OT_edit_path(Action):
                 fix.use_frames, (fix.first, fix.last) = True, frames
         context.view_layer.update()
         if not fix.path.visible_get():
-            raise api.HanibalError(f'"{fix.path.name}" is hidden. Show it in the Outliner.')
+            # The curve may be new, so this needs an undo step all the same.
+            self.report({"ERROR"}, f'"{fix.path.name}" is hidden. Show it in the Outliner.')
+            return
         select_only(context, fix.path)
         bpy.ops.object.mode_set(mode="EDIT")
 

@@ -13,10 +13,10 @@ from ...sim_core.director.take import Take
 from ...sim_core.errors import HanibalError
 from ..api_director import workers_for
 from ..bake.directing import apply_take, direct_steps, latest, run_of, takes_steps
-from ..properties.access import settings_of, with_role
+from ..properties.access import settings_of
 from ..properties.director import director_of, outcomes_in
 from .areas import is_over_controls, redraw_sidebars
-from .base import Action, BrainAction
+from .base import Action, BrainAction, why_no_emitter
 from .jobs import Job, Steps, abandon_job, status, why_busy
 
 
@@ -42,15 +42,16 @@ class _DirectorJob(Job):
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:
-        return super().why_not(context) or (None if with_role(context.scene, "EMITTER") else "Add an emitter")
+        return super().why_not(context) or why_no_emitter(context.scene)
+
+    def holds_data(self) -> bool:
+        """Once the scene has been read, nothing can disturb it."""
+        is_waiting = status.progress and status.progress.is_waiting
+        return not (is_waiting or any(run.is_running for run in latest.values()))
 
     def passes_on(self, context: Any, event: Any) -> bool:
-        """Once the scene has been read, no click can disturb it."""
-        is_read = bool(status.progress and status.progress.is_waiting) or any(
-            run.is_running for run in latest.values()
-        )
         is_click = event.type == "LEFTMOUSE" and is_over_controls(context, event)
-        return super().passes_on(context, event) or (is_click and is_read)
+        return super().passes_on(context, event) or (is_click and not self.holds_data())
 
 
 class HANIBAL_OT_direct(_DirectorJob):
@@ -140,7 +141,7 @@ class HANIBAL_OT_pick_take(_Applying):
     bl_idname = "hanibal.pick_take"
     bl_label = "Pick Take"
 
-    number: IntProperty(name="Take", default=1, min=1)
+    number: IntProperty(name="Take", description="Its number on the contact sheet", default=1, min=1)
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:

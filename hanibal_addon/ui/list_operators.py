@@ -29,12 +29,18 @@ _CHANGES = {
 
 
 class HANIBAL_OT_edit_list(BrainAction):
+    """Add a row to this list, or remove one"""
+
     bl_idname = "hanibal.edit_list"
     bl_label = "Edit List"
 
-    items: StringProperty()
-    change: EnumProperty(items=[(change, change.title(), "") for change in _CHANGES])
-    index: IntProperty()
+    items: StringProperty(name="List", description="Which of its owner's lists")
+    change: EnumProperty(
+        name="Change",
+        description="What to do",
+        items=[(change, change.title(), note) for change, note in _CHANGES.items()],
+    )
+    index: IntProperty(name="Row", description="Its place in the list")
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -43,7 +49,9 @@ class HANIBAL_OT_edit_list(BrainAction):
     @classmethod
     def why_not(cls, context: Any) -> str | None:
         owner = getattr(context, "hanibal_list_owner", None)
-        return None if owner and owner.id_data.is_editable else "This is linked from another file"
+        if not owner:
+            return "Press a button beside a list"
+        return None if owner.id_data.is_editable else "This is linked from another file"
 
     def act(self, context: Any) -> None:
         owner = context.hanibal_list_owner
@@ -77,7 +85,7 @@ class HANIBAL_OT_add_transition(EditorAction):
     bl_idname = "hanibal.add_transition"
     bl_label = "Add Transition"
 
-    to: StringProperty()
+    to: StringProperty(name="To", description="The state that it leads to")
 
     def act(self, context: Any) -> None:
         tree = edited_brain(context)
@@ -90,7 +98,7 @@ class HANIBAL_OT_remove_transition(EditorAction):
     bl_idname = "hanibal.remove_transition"
     bl_label = "Remove Transition"
 
-    index: IntProperty()
+    index: IntProperty(name="Transition", description="Its place among the state's outputs")
 
     def act(self, context: Any) -> None:
         node = edited_brain(context).nodes.active

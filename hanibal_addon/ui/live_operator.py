@@ -4,7 +4,7 @@ from typing import Any
 
 from ..bake.live import Wheel, live_steps, why_not_driven
 from .areas import is_over_controls, redraw_viewports
-from .base import Outcome
+from .base import Outcome, why_no_emitter
 from .jobs import Job, Steps
 from .viewport_overlay import show_crowd
 
@@ -25,6 +25,16 @@ class HANIBAL_OT_live(Job):
 
     bl_idname = "hanibal.live"
     bl_label = "Live"
+    cancelled = "Cancelled; nothing was keyed"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        return super().why_not(context) or why_no_emitter(context.scene)
+
+    @classmethod
+    def unregister(cls) -> None:
+        super().unregister()
+        show_crowd(None)
 
     def steps(self, context: Any, is_interactive: bool) -> Steps:
         self._wheel, self._held, driven = Wheel(), set[str](), driven_in(context)
@@ -33,10 +43,15 @@ class HANIBAL_OT_live(Job):
 
     def modal(self, context: Any, event: Any) -> Outcome:
         outcome = super().modal(context, event)
-        if event.type == "TIMER" or outcome & {"FINISHED", "CANCELLED"}:
+        if event.type == "TIMER":
             show_crowd(self._wheel.sighting)
             redraw_viewports()
         return outcome
+
+    def cancel(self, context: Any) -> None:
+        super().cancel(context)
+        show_crowd(None)
+        redraw_viewports()
 
     def passes_on(self, context: Any, event: Any) -> bool:
         if event.type == "WINDOW_DEACTIVATE":

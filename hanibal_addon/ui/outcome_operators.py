@@ -16,7 +16,9 @@ from ..properties.access import ENTITY_ROLES, groups_of, is_brain, role_of, sett
 from ..properties.cues import kind_of, known_states
 from ..properties.director import OUTCOME_KINDS, director_of
 from ..properties.rows import HanibalProperty
+from ..units import metres_per_unit
 from .base import Action, BrainAction, Outcome, select_only
+from .control_operators import ZONE_SIZE
 from .cue_operators import selected_agents
 from .property_widgets import label_of
 
@@ -31,10 +33,14 @@ ICONS = {
 
 
 class HANIBAL_OT_add_outcome(Action):
+    """Add something that the shot must come to. It takes what is selected"""
+
     bl_idname = "hanibal.add_outcome"
     bl_label = "Add Outcome"
 
-    kind: EnumProperty(name="Kind", items=list(map(tuple, OUTCOME_KINDS.values())))
+    kind: EnumProperty(
+        name="Kind", description="What it measures", items=list(map(tuple, OUTCOME_KINDS.values()))
+    )
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -67,7 +73,10 @@ def _from_selection(context: Any, kind: str) -> dict[str, Any]:
         settings_of(obj).emitter.count for obj in emitters or with_role(scene, "EMITTER")
     )
     if kind == "IN_ZONE":
-        return whom | {"zone": chosen("ZONE") or api.add_zone(location=scene.cursor.location), "min": 1}
+        zone = chosen("ZONE") or api.add_zone(
+            "trigger", scene.cursor.location, ZONE_SIZE / metres_per_unit(scene)
+        )
+        return whom | {"zone": zone, "min": 1}
     if kind == "IN_STATE":
         return whom | {"state": next(iter(known_states(None, context, "")), "walk"), "min": 0.5}
     if kind == "REACHES":
@@ -84,7 +93,7 @@ class HANIBAL_OT_select_outcome(Action):
     bl_label = "Select Outcome"
     bl_options: Any = {"UNDO", "INTERNAL"}
 
-    name: StringProperty()
+    name: StringProperty(name="Outcome", description="The name of its object")
 
     def act(self, context: Any) -> None:
         if self.name not in context.view_layer.objects:
@@ -122,8 +131,10 @@ class HANIBAL_OT_vary(BrainAction):
     bl_label = "Let the Director Vary"
     bl_property = "choice"
 
-    choice: EnumProperty(items=_choices, options={"SKIP_SAVE"})
-    key: StringProperty(options={"SKIP_SAVE"})  # in place of a choice
+    choice: EnumProperty(name="Value", description="What may vary", items=_choices, options={"SKIP_SAVE"})
+    key: StringProperty(
+        name="Field", description="What was right-clicked, in place of a choice", options={"SKIP_SAVE"}
+    )
 
     def invoke(self, context: Any, event: Any) -> Outcome:
         if self.key:
@@ -138,13 +149,16 @@ class HANIBAL_OT_vary(BrainAction):
 
     def act(self, context: Any) -> None:
         scene, key = context.scene, self.key or self.choice
-        for variable in (each for each in variables_in(scene) if _key_of(each) == key):
-            index = entry_for(scene, variable)
-            if index is None:
-                entry = mark(scene, variable)
-                self.report({"INFO"}, f"{title_of(variable)} may vary from {entry.low:g} to {entry.high:g}")
-            else:
-                director_of(scene).active_varied = index
+        variable = next((each for each in variables_in(scene) if _key_of(each) == key), None)
+        if variable is None:
+            raise api.HanibalError(
+                "This is not in the scene's shot, so it cannot vary. Choose another value."
+            )
+        if (index := entry_for(scene, variable)) is None:
+            entry = mark(scene, variable)
+            self.report({"INFO"}, f"{title_of(variable)} may vary from {entry.low:g} to {entry.high:g}")
+        else:
+            director_of(scene).active_varied = index
 
 
 def _under_pointer(context: Any) -> list[Variable]:

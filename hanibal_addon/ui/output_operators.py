@@ -14,7 +14,7 @@ from ..bake.mixing import key_of
 from ..bake.probe import agent_along
 from ..debugger.stored import index_in_recording
 from ..properties.access import settings_of
-from .base import Action, Outcome, select_only
+from .base import Action, Outcome, select_only, why_no_emitter
 from .jobs import Job, Steps
 
 
@@ -28,6 +28,10 @@ class HANIBAL_OT_preview(Job):
 
     bl_idname = "hanibal.preview"
     bl_label = "Preview"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        return super().why_not(context) or why_no_emitter(context.scene)
 
     def steps(self, context: Any, is_interactive: bool) -> Steps:
         return api.preview_in_steps(is_interactive=is_interactive)
@@ -57,17 +61,19 @@ class HANIBAL_OT_pick_agent(Action):
     @classmethod
     def why_not(cls, context: Any) -> str | None:
         if not settings_of(context.scene).recording:
-            return "Turn on Keep for Debugger, under Files, and bake again"
+            return "Turn on Keep for Debugger, under Output, and bake again"
         return None if api.instances() else "The bake has no instances"
 
     def act(self, context: Any) -> None:
         obj = api.pick_agent(self.index)
         context.view_layer.update()
-        if not obj.visible_get():
-            raise api.HanibalError(
-                f'"{obj.name}" is hidden. End the preview, or show the bake in the Outliner.'
+        if obj.visible_get():
+            select_only(context, obj)
+        else:
+            # Its empty may be new, so this needs an undo step all the same.
+            self.report(
+                {"ERROR"}, f'"{obj.name}" is hidden. End the preview, or show the bake in the Outliner.'
             )
-        select_only(context, obj)
 
     def invoke(self, context: Any, event: Any) -> Outcome:
         if self.properties.is_property_set("index") or getattr(context.area, "type", "") != "VIEW_3D":
@@ -79,7 +85,7 @@ class HANIBAL_OT_pick_agent(Action):
     def modal(self, context: Any, event: Any) -> Outcome:
         if event.value != "PRESS" or event.type not in ("LEFTMOUSE", "RIGHTMOUSE", "ESC"):
             return {"RUNNING_MODAL"}
-        context.window.cursor_modal_restore()
+        self.cancel(context)
         region = next(region for region in context.area.regions if region.type == "WINDOW")
         view = region, region.data, (event.mouse_x - region.x, event.mouse_y - region.y)
         ray = view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
@@ -88,6 +94,10 @@ class HANIBAL_OT_pick_agent(Action):
             return {"CANCELLED"}
         self.index = index
         return self.execute(context)
+
+    def cancel(self, context: Any) -> None:
+        if context.window:
+            context.window.cursor_modal_restore()
 
 
 class HANIBAL_OT_keep_as_rig(Action):
@@ -113,10 +123,10 @@ class HANIBAL_OT_forget_rig(Action):
     """No longer keep this agent as a rig"""
 
     bl_idname = "hanibal.forget_rig"
-    bl_label = "Remove"
+    bl_label = "Forget Rig"
     bl_options: Any = {"UNDO", "INTERNAL"}
 
-    index: IntProperty()
+    index: IntProperty(name="Row", description="Its place among the agents that are kept as rigs")
 
     def act(self, context: Any) -> None:
         settings_of(context.scene).output.picked.remove(self.index)

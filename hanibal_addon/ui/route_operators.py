@@ -5,17 +5,20 @@
 
 from typing import Any
 
-from bpy.props import IntProperty
+import bpy
+from bpy.props import IntProperty, StringProperty
 
 from ...sim_core.errors import Finding
 from ...sim_core.scene.table import same_spelling
-from .. import api
+from .. import api, refresh
+from ..brain_editor.findings import findings
 from ..properties.access import public_name, settings_of, with_role
 from .base import Action, select_only
-from .jobs import Job, Steps
+from .jobs import Job, Steps, status
 
 
 class _Check(Job):
+    cancelled = "Cancelled"
     shows_routes = False
 
     def steps(self, context: Any, is_interactive: bool) -> Steps:
@@ -62,6 +65,8 @@ class HANIBAL_OT_dismiss_findings(Action):
 
     def act(self, context: Any) -> None:
         api.dismiss_findings()
+        status.problem, findings.fault = "", None
+        refresh.request()
 
 
 class HANIBAL_OT_select_at_fault(Action):
@@ -71,14 +76,21 @@ class HANIBAL_OT_select_at_fault(Action):
     bl_label = "Select"
     bl_options: Any = {"UNDO", "INTERNAL"}
 
-    index: IntProperty()
+    index: IntProperty(name="Problem", description="Its place among the findings of Check Routes")
+    name: StringProperty(
+        name="Object", description="Its full name, in place of a finding", options={"SKIP_SAVE"}
+    )
 
     def act(self, context: Any) -> None:
-        finding = settings_of(context.scene).check.findings[self.index]
-        named = {same_spelling(public_name(obj)): obj for obj in with_role(context.scene, finding.role)}
-        obj = named.get(finding.name)
+        if name := self.name:
+            named = {obj.name_full: obj for obj in bpy.data.objects}
+        else:
+            finding = settings_of(context.scene).check.findings[self.index]
+            name, objects = finding.name, with_role(context.scene, finding.role)
+            named = {same_spelling(public_name(obj)): obj for obj in objects}
+        obj = named.get(name)
         if obj is None:
-            raise api.HanibalError(f'"{finding.name}" has been renamed or removed. Press Check Routes again.')
+            raise api.HanibalError(f'"{name}" has been renamed or removed. Press Check Routes again.')
         if obj not in context.view_layer.objects.values():
             raise api.HanibalError(f'"{obj.name}" is in an excluded collection. Include it in the Outliner.')
         obj.hide_set(False)

@@ -30,7 +30,7 @@ def _the_only(context: Any, role: str) -> Any:
     return found[0] if len(found) == 1 else None
 
 
-def _offer_to_emitters(context: Any, setting: str, obj: bpy.types.Object) -> None:
+def offer_to_emitters(context: Any, setting: str, obj: bpy.types.Object) -> None:
     if _the_only(context, role_of(obj)):
         for emitter in with_role(context.scene, "EMITTER"):
             if emitter.is_editable and not getattr(settings_of(emitter).emitter, setting):
@@ -45,6 +45,7 @@ class HANIBAL_OT_add_emitter(Action):
 
     placement: EnumProperty(
         name="Placement",
+        description="How its agents are placed",
         items=[
             ("SURFACE", "Surface", "Scatter agents over a mesh"),
             ("POINTS", "Points", "One agent at each vertex"),
@@ -83,7 +84,7 @@ class HANIBAL_OT_add_target(Action):
         if any(emitter.location == location for emitter in with_role(context.scene, "EMITTER")):
             location.x += _TARGET_DISTANCE / unit
         target = api.add_target(location, radius=1 / unit)
-        _offer_to_emitters(context, "goal", target)
+        offer_to_emitters(context, "goal", target)
         select_only(context, target)
 
 
@@ -93,7 +94,9 @@ class HANIBAL_OT_add_entity(Action):
     bl_idname = "hanibal.add_entity"
     bl_label = "Add Entity"
 
-    kind: StringProperty(name="Kind", description="Of a control entity", options={"SKIP_SAVE"})
+    kind: StringProperty(
+        name="Kind", description="The kind of control entity, or none for a plain one", options={"SKIP_SAVE"}
+    )
 
     def act(self, context: Any) -> None:
         name = self.kind.capitalize() or "Entity"
@@ -190,7 +193,7 @@ class HANIBAL_OT_add_character(Action):
         character = api.add_character(context.active_object)
         for note in api.character_notes(character):
             self.report({"WARNING"}, note)
-        _offer_to_emitters(context, "character", character)
+        offer_to_emitters(context, "character", character)
         if character.visible_get():
             select_only(context, character)
 

@@ -44,6 +44,17 @@ def test_what_is_tied_to_an_agent_passes_to_its_successor(emitter, scene):
     np.testing.assert_allclose(places([balloon], [9])[0, 0], recording.position[8, 1] + [0, 0, 2], atol=0.005)
 
 
+def test_it_does_so_though_the_emitter_is_renamed_and_other_objects_have_the_agents_names(emitter, scene):
+    scene.frame_end = 2
+    bpy.data.objects.new("West 0002", None)
+    api.bake()
+    balloon = add_cube((0, 0, 2))
+    balloon.parent = api.agents()[1]
+    for emitter.name in ("West", "Renamed"):
+        api.bake()
+        assert balloon.parent == api.agents()[1]
+
+
 def test_an_agent_moved_to_the_artist_s_collection_is_kept_whole(emitter, scene):
     api.bake()
     hero = api.agents()[0]

@@ -1,0 +1,166 @@
+"""Swaps a scene's bake for a new one, or for none. What the artist has made of the old one stays."""
+
+from collections.abc import Collection, Generator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import bpy
+
+from ...sim_core.scene.model import Emitter
+from ..bake_mark import is_baked, is_probe, mark_baked, top_of
+from ..debugger.markers import is_marker
+from ..instancing.backstage import clear_backstage
+from ..properties.access import settings_of
+from .aside import listed, set_aside
+from .baked import ALL_CROWDS, collections_of, objects_in
+from .heirs import hand_over
+from .likeness_fields import Settings
+from .stamps import edited_among, has_table, store_table
+
+
+class NewBake(NamedTuple):
+    """It is in no scene yet."""
+
+    crowds: Mapping[Emitter, list[bpy.types.Object]] = {}
+    names: Sequence[tuple[Any, str]] = ()  # that new data could not take while the old had them
+    instances: Any = None
+    stamps: Sequence[Settings] = ()
+
+    def by_collection(self) -> dict[int, list[Any]]:
+        crowds = {emitter.id: objects for emitter, objects in self.crowds.items()}
+        return crowds | ({ALL_CROWDS: [self.instances]} if self.instances else {})
+
+
+class Edits(NamedTuple):
+    """Of the agents that a bake or Clear would remove."""
+
+    tops: Sequence[Any] = ()
+    are_known: bool = True  # if not, the bake has no stamps, and these are all of its agents
+
+    def __str__(self) -> str:
+        if not self.are_known:
+            return "The last bake is from an earlier Hanibal, so any of its agents may have been edited."
+        return f"{listed([top.name for top in self.tops])} {'have' if self.tops[1:] else 'has'} been edited."
+
+
+def find_edits(scene: bpy.types.Scene) -> Generator[float, None, Edits]:
+    collections = {} if _is_shared(scene) else collections_of(scene)
+    moved, top = _homes_of_moved(collections), collections.get(ALL_CROWDS)
+    own = [
+        obj
+        for obj in objects_in(collections)
+        if not (top_of(obj) in moved or is_probe(obj) or is_marker(obj))
+    ]
+    return Edits((yield from edited_among(own, top)), has_table(top))
+
+
+def replace_bake(scene: bpy.types.Scene, new: NewBake, edits: Edits) -> str:
+    """Gives a warning, if there were `edits` to set aside.
+
+    Collections are used again, so that their place in the Outliner and their render settings last.
+    """
+    if _is_shared(scene):
+        scene.collection.children.unlink(collections_of(scene)[ALL_CROWDS])
+    collections, warning = collections_of(scene), str(edits) if edits.tops else ""
+    moved = _homes_of_moved(collections)
+    for obj in _take_out(collections, moved):
+        if not obj.users_collection:
+            moved[top_of(obj)].objects.link(obj)
+    if edits.tops:
+        home = set_aside(scene, _take_out(collections, set(edits.tops)))
+        warning += f' Kept in the collection "{home.name}", which does not render.'
+    old = {key: list(filter(is_baked, collection.objects)) for key, collection in collections.items()}
+    hand_over(old, new.by_collection(), dict(new.names))
+    _remove({obj for objects in old.values() for obj in objects}, new.names)
+
+    wanted = {ALL_CROWDS: "Hanibal Bake"} if new.crowds or new.instances else {}
+    wanted |= {emitter.id: f"{emitter.name} crowd" for emitter in new.crowds}
+    for key in collections.keys() - wanted.keys():
+        _rescue_guests(collections[key], scene)
+        bpy.data.collections.remove(collections.pop(key))
+    _provide(scene, collections, wanted)
+    for key, objects in new.by_collection().items():
+        link = collections[key].objects.link
+        for obj in objects:
+            link(obj)
+    if wanted:
+        store_table(collections[ALL_CROWDS], new.stamps)
+    return warning
+
+
+def _is_shared(scene: Any) -> bool:
+    """A linked copy of a scene shows the same bake: it stays with the other scene, and this one lets go."""
+    top = collections_of(scene).get(ALL_CROWDS)
+    others = (other for other in bpy.data.scenes if other != scene)
+    return top in scene.collection.children.values() and any(
+        top in collections_of(other).values() for other in others
+    )
+
+
+def _homes_of_moved(collections: Mapping[int, Any]) -> dict[Any, Any]:
+    """By its top, a collection of the artist's for each agent that has a part in one."""
+    scenes: list[Any] = list(bpy.data.scenes)
+    # A rigid body world's collection shows nothing.
+    not_theirs = {
+        *collections.values(),
+        *(each.rigidbody_world.collection for each in scenes if each.rigidbody_world),
+    }
+    theirs = (
+        {*(each.collection for each in scenes), *bpy.data.collections} - not_theirs if collections else ()
+    )
+    return {
+        top_of(obj): home
+        for home in sorted(theirs, key=lambda home: home.name)
+        for obj in home.objects
+        if is_baked(obj)
+    }
+
+
+def _take_out(collections: Mapping[int, Any], tops: Collection[Any]) -> list[Any]:
+    """Unlinks these agents from the bake, whole, and gives their objects."""
+    taken: dict[Any, None] = {}
+    for collection in collections.values() if tops else ():
+        for obj in list(collection.objects):
+            if is_baked(obj) and top_of(obj) in tops and not is_marker(obj):
+                collection.objects.unlink(obj)
+                taken[obj] = None
+    return list(taken)
+
+
+def _remove(old: set[Any], names: Sequence[tuple[Any, str]]) -> None:
+    bpy.data.batch_remove(old)
+    names = [(data, name) for data, name in names if data.users or isinstance(data, bpy.types.Object)]
+    # This also finds what agents that the artist deleted have left behind.
+    kinds: list[Any] = [bpy.data.meshes, bpy.data.curves, bpy.data.lattices, bpy.data.actions]
+    for kind in kinds:
+        bpy.data.batch_remove([data for data in kind if is_baked(data) and not data.users])
+    clear_backstage()
+    for data, name in names:
+        data.name = name
+
+
+def _rescue_guests(collection: bpy.types.Collection, scene: bpy.types.Scene) -> None:
+    """What the artist has put into a baked collection moves up to the scene."""
+    for obj in collection.objects:
+        if obj.name not in scene.collection.objects:
+            scene.collection.objects.link(obj)
+    for child in collection.children:
+        if child.name not in scene.collection.children:
+            scene.collection.children.link(child)
+
+
+def _provide(scene: bpy.types.Scene, collections: dict[int, Any], wanted: Mapping[int, str]) -> None:
+    """Makes the missing collections, and notes them all in the scene."""
+    entries = settings_of(scene).baked_collections
+    given_names = {entry.emitter_id: entry.name for entry in entries}
+    entries.clear()
+    for key, name in wanted.items():
+        if key not in collections:
+            collections[key] = bpy.data.collections.new(name)
+            mark_baked(collections[key])
+            (scene.collection if key == ALL_CROWDS else collections[ALL_CROWDS]).children.link(
+                collections[key]
+            )
+        elif collections[key].name == given_names[key]:
+            collections[key].name = name
+        entry = entries.add()
+        entry.emitter_id, entry.collection, entry.name = key, collections[key], name
