@@ -121,9 +121,16 @@ def unbaked_object(value: object, purpose: str) -> Any:
 
 
 def own_object(value: object, purpose: str) -> Any:
-    """To be given a role."""
-    remedy = f"Append it instead, or make an instance of its collection {purpose}."
-    return changeable(unbaked_object(value, purpose), remedy)
+    return changeable(unbaked_object(value, purpose))
+
+
+def piece_of_set(value: object, purpose: str) -> Any:
+    """To be made ground, an area, an obstacle or a hero, whose settings an override can hold too."""
+    obj = unbaked_object(value, purpose)
+    if obj.override_library and obj.is_editable and not obj.override_library.is_system_override:
+        check_format(obj)
+        return obj
+    return changeable(obj, f"To make it {purpose}, append it, or make an editable library override of it.")
 
 
 def with_a_role(value: object, purpose: str, *roles: str) -> Any:

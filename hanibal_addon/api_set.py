@@ -18,8 +18,8 @@ from .api_arguments import (
     active_collection,
     changeable,
     named,
-    own_object,
     own_scene,
+    piece_of_set,
     plain,
     targets_in,
     unbaked_object,
@@ -63,7 +63,7 @@ def add_obstacle(
     """
     given = named(
         "obstacle",
-        own_object(obj, "an obstacle").name,
+        piece_of_set(obj, "an obstacle").name,
         opens=opens,
         closes=closes,
         height=height,
@@ -169,7 +169,7 @@ def _with_cost(obj: Any, role: str, purpose: str, cost: float) -> bpy.types.Obje
 
 
 def _free_for(value: object, role: str, purpose: str) -> Any:
-    obj = own_object(value, purpose)
+    obj = piece_of_set(value, purpose)
     if role_of(obj) not in ("NONE", role):
         raise HanibalError(
             f'"{obj.name}" has the role {role_of(obj).capitalize()}, so it cannot be {purpose} too. '

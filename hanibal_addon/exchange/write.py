@@ -25,6 +25,7 @@ from ..properties.scenery import store_door, store_walking
 from ..units import metres_per_unit
 from .check import update_sliders
 from .create import new_control
+from .locks import characters_by_name
 from .meanings import Meanings
 from .write_controls import new_placed, write_entity
 from .write_cues import write_direction, write_event, write_fix, write_keyed
@@ -203,11 +204,16 @@ def _write_obstacle(obj: Any, obstacle: Obstacle, scale: float) -> None:
 
 def _match_character(character: Character, scene: bpy.types.Scene, notes: list[str]) -> Any:
     """A scene file holds no rigs: a character is the object of its name, and keeps its own settings."""
-    root = bpy.data.objects.get(character.name)
-    if root is None or settings_of(root).role not in ("NONE", "CHARACTER"):
+    root = characters_by_name().get(character.name) or bpy.data.objects.get(character.name)
+    if root is None or role_of(root) not in ("NONE", "CHARACTER"):
         notes.append(f'There is no rig "{character.name}" in this file, so its agents are stand-ins.')
         return None
-    if settings_of(root).role == "NONE":
+    if role_of(root) == "NONE" and (root.library or root.override_library):
+        notes.append(
+            f'"{root.name}" is linked, so its agents are stand-ins. Press Character, and choose that.'
+        )
+        return None
+    if role_of(root) == "NONE":
         roles = {
             role.upper(): {
                 bpy.data.actions[name]: weight

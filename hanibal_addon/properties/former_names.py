@@ -24,9 +24,13 @@ def all_names(data: Any) -> list[str]:
 
 def claimed_names(data: Any, taken: Collection[str]) -> list[str]:
     """It gives up a name that another has taken, unless it lost that only by Blender's numbering."""
+    names = all_names(data)
+    # From a file that kept no names, it may have come with its number or without.
+    if _NAMES not in data and (plain := _NUMBER.sub("", names[0])) not in taken:
+        names = list(dict.fromkeys([plain, *names]))
     return [
         name
-        for name, following in itertools.pairwise([*all_names(data), same_spelling(data.name)])
+        for name, following in itertools.pairwise([*names, names[-1]])
         if name not in taken or _NUMBER.sub("", name) == _NUMBER.sub("", following)
     ]
 
@@ -38,7 +42,7 @@ def is_original(data: Any) -> bool:
 
 def age_of(data: Any) -> tuple[str, int]:
     """Lower for an original than for its copy. Linked data is loaded in any order, so its file counts."""
-    return data.library.name if data.library else "", data.session_uid
+    return (data.library.name, 0) if data.library else ("", data.session_uid)
 
 
 def first_names(named: Sequence[Any]) -> dict[Any, str]:

@@ -51,18 +51,16 @@ def test_fixes_move_their_agents_alone_and_keep_their_feet_planted(scene, crowd,
     np.testing.assert_array_equal(baked_places(*FRAMES)[:, 0], plain[:, 0])
 
 
+def drawn_looks():
+    def attributes(part):
+        return {key: np.array(part[key]).tolist() for key in set(part.keys()) - {"hanibal", "hanibal_stamp"}}
+
+    return [list(map(attributes, top.children_recursive)) for top in api.agents()]
+
+
 def test_a_fix_changes_character_clip_and_look(scene, crowd):
     api.bake()
-    looks = [[dict(part.items()) for part in top.children_recursive] for top in api.agents()]
-    drawn = [
-        repr(
-            [
-                {key: np.array(value).tolist() for key, value in part.items() if key != "hanibal"}
-                for part in own
-            ]
-        )
-        for own in looks
-    ]
+    drawn = drawn_looks()
     api.add_fix(0, character=api.add_character(append_human("Woman"), height=1.6))
     api.add_fix(1, clip="Wave", frames=(30, 70))
     api.add_fix(2, look=3)
@@ -72,15 +70,7 @@ def test_a_fix_changes_character_clip_and_look(scene, crowd):
         axis=1
     )
     assert recording.clip_names[recording.clip[49, 1]] == "Wave" and heights[0] > 1.3 > heights[1]
-    now = [
-        repr(
-            [
-                {key: np.array(value).tolist() for key, value in part.items() if key != "hanibal"}
-                for part in top.children_recursive
-            ]
-        )
-        for top in api.agents()
-    ]
+    now = drawn_looks()
     assert [before == after for before, after in zip(drawn, now, strict=True)][2:] == [False, True, True]
 
 

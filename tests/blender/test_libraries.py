@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from support.blender import save_and_reopen
+from support.blender import append_human, save_and_reopen
+from support.instances import rig_body
 from support.studio import (
     CUES,
     EMITTERS,
@@ -58,6 +59,18 @@ def test_a_set_up_that_is_appended_twice_is_two_crowds(library, tmp_path):
     assert api.check_brains() == []
 
 
+def test_a_set_up_that_remembers_no_names_works_beside_another_scene_s(library):
+    path, alone = library
+    elsewhere = brought_in(path, is_in_scene=False)
+    bpy.data.scenes.new("Other").collection.children.link(elsewhere)
+    for obj in brought_in(path).objects:
+        obj.pop("hanibal_names", None)
+    recording = simulated()
+    assert recording.emitter_names == tuple(f"{name}.001" for name in EMITTERS)
+    np.testing.assert_array_equal(crowd_in(recording, recording.emitter_names)[0, :6, :3], alone[0, :6, :3])
+    assert recording.alive[-1].sum() == alone.shape[1], "its bell has spawned"
+
+
 def test_a_scene_file_that_is_imported_twice_is_two_crowds(scene, tmp_path):
     imported(tmp_path, SET_UP | CUES)
     alone = crowd_in(simulated(), EMITTERS)
@@ -100,6 +113,41 @@ def test_namesakes_from_two_libraries_are_told_apart(library, tmp_path):
     assert_is_a_crowd_of_its_own(both, in_order, alone)
     save_and_reopen(tmp_path / "shot.blend")
     np.testing.assert_array_equal(simulated().position, both.position)
+
+
+def test_an_override_keeps_its_role_in_the_set(scene, tmp_path):
+    imported(tmp_path, SET_UP)
+    bpy.data.objects["Post"].hanibal.role = "NONE"
+    collection = brought_in(saved_as_library(tmp_path / "library.blend"), link=True, is_in_scene=False)
+    with pytest.raises(api.HanibalError, match=r'"Post" is linked.*library override'):
+        api.add_hero(collection.objects["Post"])
+    context = bpy.context
+    collection.override_hierarchy_create(context.scene, context.view_layer, do_fully_editable=True)
+    api.add_hero(context.scene.objects["Post"], radius=0.7)
+    api.add_obstacle(context.scene.objects["Wall"], opens=7)
+    for _ in range(2):
+        save_and_reopen(tmp_path / "shot.blend")
+        wall, hero = api.read_scene().obstacles
+        assert (wall.opens, hero.shape.radius) == (7, 0.7)
+
+
+def test_linked_characters_of_one_name_are_told_apart(scene, tmp_path):
+    for height in (1, 2):
+        rig = append_human()
+        rig.hanibal.character.height = height
+        holder = bpy.data.collections.new("Cast")
+        scene = bpy.context.scene
+        scene.collection.children.link(holder)
+        for obj in (rig, *rig.children):
+            holder.objects.link(obj)
+        saved_as_library(tmp_path / f"{height}.blend")
+    bpy.context.scene.frame_end = 2
+    for height in (1, 2):
+        man = brought_in(tmp_path / f"{height}.blend", "Cast", link=True).objects["Man"]
+        api.add_emitter([(3 * height, 0)], brain="idle", character=man)
+        api.bake()
+    tops = [rig_body(agent)[:, 2].max() for agent in api.agents()]
+    np.testing.assert_allclose(tops, [1, 2], rtol=0.05)
 
 
 def test_a_set_up_in_a_collection_instance_is_named_with_the_remedy(library):
