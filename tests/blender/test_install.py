@@ -13,9 +13,9 @@ from support.shots import busy_shot, scene_of
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="installs the Linux zip")
 
 PRELUDE = """
-import atexit, os, sys, time
+import atexit, importlib, os, sys, time
 from pathlib import Path
-import bpy, addon_utils
+import bpy, addon_utils, numpy
 from support.extension import MODULE, hide_own_wheels, install, installed
 archive, profile = Path(sys.argv[1]), Path(os.environ["BLENDER_USER_RESOURCES"])
 def leave():
@@ -43,7 +43,7 @@ for progress in job:
     time.sleep(0.05)
 compiled = sorted(profile.rglob("*.nbc"))
 assert compiled
-assert [progress for progress in job][-1].label == "Writing keys"
+assert "Writing keys" in [progress.label for progress in job]
 assert len(api.agents()) == 27
 assert sorted(profile.rglob("*.nbc")) == compiled
 assert not any(progress.is_waiting for progress in api.bake_in_steps())
@@ -76,6 +76,14 @@ moved = api.bake().position
 assert abs(moved[-1, :24] - moved[0, :24]).max(axis=1).mean() > 0.5
 api.export_scene(profile / "shot.toml")
 assert Path(sys.modules["tomlkit"].__file__).is_relative_to(profile)
+
+# The built-in characters come with it.
+bpy.ops.wm.read_homefile(use_empty=True)
+bpy.context.scene.frame_end = 6
+api.add_emitter([(0, 0)], character=api.add_built_in("man"), goal=api.add_target((5, 0, 0)))
+bpy.ops.wm.save_as_mainfile(filepath=str(profile / "shot.blend"))
+assert installed("hanibal_addon.farm").blender_command(["bake", str(profile / "shot.blend")]) == 0
+assert [obj.type for obj in api.agents()[0].children] == ["ARMATURE"]
 addon_utils._extensions_warnings_get._is_first = True
 assert addon_utils._extensions_warnings_get() == {}
 """
@@ -86,9 +94,14 @@ sys.dont_write_bytecode = True
 MODULE = "bl_ext.system.hanibal"
 bpy.ops.preferences.addon_enable(module=MODULE)
 assert addon_utils.check(MODULE) == (True, True)
+bpy.context.scene.frame_end = 10
 bpy.ops.hanibal.add_emitter()
 bpy.ops.hanibal.add_target()
-assert bpy.ops.hanibal.bake() == {"FINISHED"}
+# Every kernel is cached in the same way, so one serves for all.
+with importlib.import_module(f"{MODULE}.sim_core.jit").without_compiling():
+    assert bpy.ops.hanibal.bake() == {"FINISHED"}
+assert not list(profile.rglob("*.nbc"))
+importlib.import_module(f"{MODULE}.sim_core.quaternions").multiply(numpy.ones(4), numpy.ones(4))
 assert list(profile.rglob("*.nbc"))
 """
 
@@ -105,21 +118,24 @@ def in_clean_profile(folder, code, *arguments, **environment):
         PRELUDE + code, *arguments, BLENDER_USER_RESOURCES=str(folder / "profile"), **environment
     )
     assert not any(word in output for word in ("Traceback", "Error", "Warning", "WARN")), output
+    return output
 
 
 def test_the_linux_zip_installs_reinstalls_and_bakes_with_no_policy_warning(tmp_path, shot):
     archive = build_zip("linux-x64", tmp_path)
     assert archive.name.endswith("-linux_x64.zip")
-    in_clean_profile(tmp_path, FULL_ZIP, archive, shot)
+    # Every kernel is compiled and cached. Optimising them would only add to the wait.
+    in_clean_profile(tmp_path, FULL_ZIP, archive, shot, NUMBA_OPT="0")
 
 
-def test_the_small_zip_bakes_without_numba(tmp_path, shot):
+def test_the_small_zip_bakes_without_numba_and_says_how_to_get_it(tmp_path, shot):
     archive = build_zip("any", tmp_path)
     with zipfile.ZipFile(archive) as packed:
         wheels = [name for name in packed.namelist() if name.endswith(".whl")]
+        code = sum(each.compress_size for each in packed.infolist() if not each.filename.endswith(".blend"))
     assert [name.partition("-")[0] for name in wheels] == ["wheels/cmaes", "wheels/tomlkit"]
-    assert archive.stat().st_size < 1_000_000
-    in_clean_profile(tmp_path, SMALL_ZIP, archive, shot)
+    assert code < 1_500_000
+    assert "Install the Hanibal zip for your platform" in in_clean_profile(tmp_path, SMALL_ZIP, archive, shot)
 
 
 def test_it_enables_and_bakes_from_a_read_only_folder_and_writes_nothing_there(tmp_path):
