@@ -40,21 +40,12 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     parser.description = "Bake the crowd of a shot, and save it as a .blend. No script in the file is run."
     add = parser.add_argument
     add("shot", type=_path, help="a .blend, or a scene file (.toml or .json)")
-    add(
-        "--save-as",
-        type=_path,
-        metavar="FILE",
-        help="save the baked .blend here (default: in place, or beside the scene file)",
-    )
+    add("--save-as", type=_path, metavar="FILE", help="save here (default: in place, or beside a scene file)")
     add("--scene", metavar="NAME", help="the scene to bake (default: the active one)")
     add("--output", type=str.upper, metavar="KIND", help="such as rigs (default: the scene's setting)")
     add("--usd", type=_path, metavar="FILE", help="also export the crowd (.usdc, .usda or .usd)")
     add("--csv", type=_path, metavar="FILE", help="also export the trajectories")
-    add(
-        "--discard-edits",
-        action="store_true",
-        help="remove edited agents (default: set them aside, and warn)",
-    )
+    add("--discard-edits", action="store_true", help="remove edited agents, instead of setting them aside")
 
 
 def _path(text: str) -> Path:
@@ -86,16 +77,17 @@ def _say(text: str) -> None:
 
 def _bake(options: argparse.Namespace) -> None:
     """The .blend is saved last, so that any failure leaves it as it was."""
-    if not os.path.isfile(options.shot):
-        raise HanibalError(f"Cannot read {options.shot}. Name a .blend or a scene file that exists.")
-    is_scene_file = options.shot.suffix.lower() in SUFFIXES
-    target = options.save_as or (_new_blend_beside(options.shot) if is_scene_file else options.shot)
-    is_in_place = not is_scene_file and is_same_file(target, options.shot)
+    shot, exports = options.shot, [path for path in (options.usd, options.csv) if path]
+    if not os.path.isfile(shot):
+        raise HanibalError(f"Cannot read {shot}. Name a .blend or a scene file that exists.")
+    is_scene_file = shot.suffix.lower() in SUFFIXES
+    target = options.save_as or (_new_blend_beside(shot) if is_scene_file else shot)
+    is_in_place = not is_scene_file and is_same_file(target, shot)
     check_writable(target)
-    check_outputs(options.shot, list(filter(None, [not is_in_place and target, options.usd, options.csv])))
+    check_outputs(shot, exports if is_in_place else [target, *exports])
     if options.usd:
         require_usd(options.usd)
-    (_import if is_scene_file else _open)(options.shot)
+    (_import if is_scene_file else _open)(shot)
     if is_in_place and bpy.data.version[:2] > bpy.app.version[:2]:
         raise HanibalError(
             f"{target} is from a newer Blender, and would lose data. Use that version, or give --save-as."

@@ -4,19 +4,20 @@ import codecs
 import json
 import re
 import tomllib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from ..errors import HanibalError
 from ..files import PathLike, reason_of, replacing
 from . import limits
+from .toml_layout import toml_text
 
 Document: TypeAlias = dict[str, Any]
 
 SUFFIXES = (".toml", ".json")
 
-_LONGEST_LINE = 100
+_MOST_SHOWN = 100  # characters of a faulty line
+_SNIFFED = 100  # bytes, in which no text has a zero
 # What on a faulty line may be the cause, with its remedy.
 _SLIPS = {
     "[\u2018-\u201f\u00ab\u00bb\u00a0\u202f\u200b\u2013\u2014\u2212]": (
@@ -28,17 +29,11 @@ _SLIPS = {
 # tomllib's time and memory grow with the square of a dotted key's parts.
 _LONG_KEY = re.compile(rf"""(?:\.[ \t]*(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*){{{limits.NESTING}}}""")
 _TOO_DEEP = f"Its tables and lists are nested too deeply. Keep them within {limits.NESTING} levels."
-_LINED_TABLES = ("properties", "shared", "terms", "genes", "inhibits", "goals")
-_NAMED_TABLES = ("brain", "state", "goal", "behaviour", "step", "input", "output", "character", "clip")
 
 
 def given(**values: Any) -> Document:
     """Leaves out what is absent or empty."""
     return {key: value for key, value in values.items() if value not in (None, "", [], {})}
-
-
-def read_document(path: Path) -> Document:
-    return parse_document(read_text(path))
 
 
 def read_text(path: Path) -> str:
@@ -53,8 +48,8 @@ def read_text(path: Path) -> str:
     return _decode(data).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def parse_document(text: str) -> Document:
-    """Of what `read_text` gives."""
+def read_document(path: Path) -> Document:
+    text = read_text(path)
     if not is_json(text) and _LONG_KEY.search(text):
         raise HanibalError(_TOO_DEEP)
     try:
@@ -84,55 +79,18 @@ def check_suffix(path: PathLike) -> None:
 def write_document(document: Document, path: PathLike) -> None:
     """As TOML or JSON, as the name says."""
     check_suffix(path)
-    text = (toml_text if Path(path).suffix.lower() == ".toml" else json_text)(document)
+    text = (toml_text if Path(path).suffix.lower() == ".toml" else _json_text)(document)
     with replacing(path) as stream:
         stream.write(text.encode(errors="replace"))
 
 
-def json_text(document: Document) -> str:
+def _json_text(document: Document) -> str:
     return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
-
-
-def toml_text(document: Document) -> str:
-    import tomlkit  # Slow to import, and needed only for writing.
-
-    def inline(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            table = tomlkit.inline_table()
-            table.update({key: inline(part) for key, part in value.items()})
-            return table
-        if isinstance(value, str) and "\n" in value and not value.startswith("\n") and "\r" not in value:
-            return tomlkit.string(value, multiline=True)
-        return value
-
-    def lines(values: Mapping[str, Any]) -> Any:
-        table = tomlkit.table()
-        table.update({key: inline(value) for key, value in values.items()})
-        return table
-
-    def section(values: Mapping[str, Any], *, holds_names: bool = False) -> Any:
-        table = tomlkit.table()
-        for key, value in values.items():
-            if key in _LINED_TABLES and isinstance(value, Mapping) and not holds_names:
-                # Too many for one line, they get a line each.
-                table[key] = inline(value) if len(str(value)) < _LONGEST_LINE else lines(value)
-            elif isinstance(value, Mapping):
-                table[key] = section(value, holds_names=not holds_names and key in _NAMED_TABLES)
-            elif isinstance(value, list) and value and isinstance(value[0], Mapping):
-                table[key] = tomlkit.aot()
-                table[key].extend(map(section, value))
-            else:
-                table[key] = inline(value)
-                if isinstance(value, list) and value and isinstance(value[0], list):
-                    table[key].multiline(len(str(value)) > _LONGEST_LINE)
-        return table
-
-    return tomlkit.dumps(section(document))
 
 
 def _decode(data: bytes) -> str:
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
-    if "\0" in data[:_LONGEST_LINE].decode(encoding, "replace"):
+    if "\0" in data[:_SNIFFED].decode(encoding, "replace"):
         raise HanibalError("It is not UTF-8 text. Choose a TOML or JSON file, and save it as UTF-8.")
     try:
         return data.decode(encoding)
@@ -147,7 +105,7 @@ def _remedy(text: str, fault: str) -> str:
         return "Check that it is whole, and that its quotes and brackets are closed."
     line = text.split("\n")[int(place[1]) - 1].strip()
     remedy = next((remedy for slip, remedy in _SLIPS.items() if re.search(slip, line)), "Mend that line.")
-    return f"{remedy} It reads: {line[:_LONGEST_LINE]}"
+    return f"{remedy} It reads: {line[:_MOST_SHOWN]}"
 
 
 def _check_nesting(document: Document) -> None:
