@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from . import compat
+from .geometry import column
 
 KINDS = (bpy.types.Mesh, bpy.types.Action, bpy.types.Armature, bpy.types.Image)
 
@@ -55,20 +56,20 @@ def of_curve(curve: Any) -> int:
     """An F-Curve."""
     keys = curve.keyframe_points
     settings = (curve.data_path, curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers))
-    places = [_numbers(keys, name, 2) for name in ("co", "handle_left", "handle_right")]
-    return _joined([settings, *places, _numbers(keys, "interpolation", 1, np.int32)])
+    places = [column(keys, name, 2) for name in ("co", "handle_left", "handle_right")]
+    return _joined([settings, *places, column(keys, "interpolation", 1, np.int32)])
 
 
 def of_points(data: Any) -> int:
     """Of a curve, a lattice, a point cloud or a drawing, which are light enough to be read each time."""
     parts: list[Any] = _attributes(data)
-    for spline in getattr(data, "splines", ()):
-        parts += [(spline.type, spline.use_cyclic_u, spline.resolution_u), _numbers(spline.points, "co", 4)]
-        parts += [_numbers(spline.bezier_points, name, 3) for name in ("co", "handle_left", "handle_right")]
-    for layer in getattr(data, "layers", ()):
-        parts += [part for frame in layer.frames for part in _attributes(frame.drawing)]
+    for spline in data.splines if isinstance(data, bpy.types.Curve) else ():
+        parts += [(spline.type, spline.use_cyclic_u, spline.resolution_u), column(spline.points, "co", 4)]
+        parts += [column(spline.bezier_points, name, 3) for name in ("co", "handle_left", "handle_right")]
+    frames = (frame for layer in getattr(data, "layers", ()) for frame in getattr(layer, "frames", ()))
+    parts += [part for frame in frames for part in _attributes(getattr(frame, "drawing", None))]
     if isinstance(data, bpy.types.Lattice):
-        parts.append(_numbers(data.points, "co_deform", 3))
+        parts.append(column(data.points, "co_deform", 3))
     return _joined(parts)
 
 
@@ -86,7 +87,7 @@ def _of_content(data: Any) -> int:
     if isinstance(data, bpy.types.Action):
         return _joined([of_curve(curve) for _, curves in compat.curves_by_slot(data) for curve in curves])
     if isinstance(data, bpy.types.Armature):
-        ends = (_numbers(data.bones, name, 3) for name in ("head_local", "tail_local"))
+        ends = (column(data.bones, name, 3) for name in ("head_local", "tail_local"))
         return _joined([data.bones.keys(), *ends])
     if data.source not in ("FILE", "GENERATED") or data.size[0] * data.size[1] > _MOST_PIXELS:
         return _joined([data.name, data.is_dirty])
@@ -97,16 +98,10 @@ def _of_content(data: Any) -> int:
 
 def _attributes(data: Any) -> list[Any]:
     return [
-        _numbers(each.data, *_LAYOUTS[each.data_type])
+        column(each.data, *_LAYOUTS[each.data_type])
         for each in sorted(getattr(data, "attributes", ()), key=lambda each: each.name)
         if each.data_type in _LAYOUTS and (each.name in _TOPOLOGY or not each.name.startswith(_ONLY_SHOWN))
     ]
-
-
-def _numbers(items: Any, name: str, width: int, kind: Any = np.float32) -> Any:
-    numbers = np.empty(width * len(items), kind)
-    items.foreach_get(name, numbers)
-    return numbers
 
 
 def _joined(parts: list[Any]) -> int:

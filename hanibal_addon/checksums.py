@@ -13,8 +13,9 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Euler, Quaternion, Vector
 
-from . import bulk_checksums
+from . import bulk_checksums, compat
 from .bake_mark import is_baked
 from .properties.keyframes import animated_curves
 
@@ -38,6 +39,7 @@ _OF_STRIPS = (
 )
 _OF_SEQUENCES = ("frame_duration", "frame_start", "frame_offset", "use_cyclic")
 _OF_ANY_NODE = set(bpy.types.Node.bl_rna.properties.keys()) - {"mute"}
+_NODES_INPUT = re.compile(r"\.properties\.inputs\.(\w+)\.value$")  # its path from Blender 5.2
 _LAST_STEP = re.compile(r'(.*?)\.?(?:\["((?:[^"\\]|\\.)*)"\]|(\w+))', re.S)
 
 
@@ -75,14 +77,14 @@ class Checksum:
 
     def values(self, owner: Any, left_out: Collection[str] = ()) -> list[Any]:
         """Settings count only away from their defaults, so it does not matter which have been touched."""
+        kind: Any = type(owner)
         is_ours = isinstance(owner, bpy.types.PropertyGroup)
-        found = (
+        return [
             (name, value)
-            for name, default in _fields_of(type(owner), is_ours).items()
+            for name, default in _fields_of(kind, is_ours).items()
             if name not in left_out and (not is_ours or owner.is_property_set(name))
             if (value := self._value(owner, name)) != default
-        )
-        return list(found)
+        ]
 
     def _value(self, owner: Any, name: str) -> Any:
         return self._unless_animated(owner, name, self._plain(getattr(owner, name)))
@@ -91,9 +93,13 @@ class Checksum:
         return [self._value(owner, name) for name in names]
 
     def _plain(self, value: Any) -> Any:
-        if isinstance(value, float | int | str):
-            # Reopening turns some of the booleans of geometry nodes into numbers.
-            return int(value) if isinstance(value, bool) else value
+        kind = type(value)
+        if kind in (float, int, str):
+            return value
+        if kind is bool:
+            return int(value)  # as reopening does to some inputs of geometry nodes
+        if kind in (Vector, Euler, Quaternion):
+            return list(value[:])
         if isinstance(value, bpy.types.ID):
             return self.refer_to(value)
         if isinstance(value, bpy.types.bpy_struct):
@@ -120,11 +126,11 @@ class Checksum:
             return []
         for curve in animated_curves(data):
             with suppress(ValueError):  # It animates something that is gone.
-                if step := _LAST_STEP.fullmatch(curve.data_path):
+                if step := _LAST_STEP.fullmatch(_NODES_INPUT.sub(r'["\1"]', curve.data_path)):
                     owner = data.path_resolve(step[1]) if step[1] else data
                     self._animated[owner.as_pointer(), step[2] or step[3]].add(curve.array_index)
         tracks = (track for track in player.nla_tracks if not track.mute)
-        parts = [self._chosen(strip, _OF_STRIPS) for track in tracks for strip in track.strips]
+        parts: list[Any] = [self._chosen(strip, _OF_STRIPS) for track in tracks for strip in track.strips]
         parts += map(self.of_curve, player.drivers)
         if player.action and data not in self._models:
             slot = getattr(player, "action_slot_handle", 0)
@@ -153,7 +159,7 @@ class Checksum:
         """Its place, shape and motion, but not its name. Ask for this before its settings."""
         is_model = obj in self._models
         parts = [self._animation(obj), self._chosen(obj, _OF_OBJECTS[is_model:])]
-        parts.append([self._custom(owner) for owner in obj.modifiers if owner.type == "NODES"])
+        parts.append([self._inputs(owner) for owner in obj.modifiers if owner.type == "NODES"])
         if obj.pose and not is_model:
             parts.append([self._chosen(bone, _PLACING) for bone in obj.pose.bones])
         if obj.instance_type in ("VERTS", "FACES"):
@@ -162,12 +168,9 @@ class Checksum:
             parts.append(self._chosen(obj.image_user, _OF_SEQUENCES))
         return [*parts, self._plain(obj.rigid_body), self._plain(getattr(obj.data, "shape_keys", None))]
 
-    def _custom(self, modifier: Any) -> list[Any]:
-        """The inputs of geometry nodes, which are custom properties before Blender 5.2."""
-        if inputs := getattr(getattr(modifier, "properties", None), "inputs", None):
-            names = (field.identifier for field in inputs.bl_rna.properties if field.type == "POINTER")
-            return [self.values(getattr(inputs, name)) for name in names if name != "rna_type"]
-        return [self._unless_animated(modifier, name, self._plain(value)) for name, value in modifier.items()]
+    def _inputs(self, modifier: Any) -> list[Any]:
+        inputs = compat.inputs_of(modifier).items()
+        return [self._unless_animated(modifier, name, self._plain(value)) for name, value in inputs]
 
     def _nodes(self, tree: Any) -> list[Any]:
         nodes = [
@@ -186,7 +189,9 @@ class Checksum:
 def _fields_of(kind: Any, is_ours: bool) -> dict[str, Any]:
     """Those that count, with their defaults."""
     return {
-        field.identifier: _default_of(field) for field in kind.bl_rna.properties if _counts(field, is_ours)
+        field.identifier: _default_of(field) if is_ours else []
+        for field in kind.bl_rna.properties
+        if _counts(field, is_ours)
     }
 
 

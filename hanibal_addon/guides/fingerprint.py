@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from .. import bulk_checksums
 from ..checksums import Checksum, differs
 from ..properties.access import role_of, settings_of, with_role
 from ..properties.scenery import walking_in
@@ -19,6 +20,13 @@ def fingerprint_of(scene: bpy.types.Scene) -> str:
     for obj in with_role(scene, *_ROLES):
         checksum.add(obj.name, checksum.of_object(obj), checksum.values(_settings(obj), _NOT_FOR_ROUTES))
     return str(checksum)
+
+
+def note_set(scene: bpy.types.Scene) -> None:
+    """As it is checked."""
+    # A script's edits may not have been reported yet.
+    bulk_checksums.forget_all()
+    settings_of(scene).check.fingerprint = fingerprint_of(scene)
 
 
 def has_set_changed(scene: bpy.types.Scene) -> bool:

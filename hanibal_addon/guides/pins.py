@@ -8,7 +8,7 @@ import numpy as np
 from ...sim_core.errors import Finding
 from ..properties.access import settings_of
 from ..units import metres_per_unit
-from .fingerprint import fingerprint_of
+from .fingerprint import note_set
 from .objects import add_guide, remove_guides
 
 _PIN = "pin"
@@ -28,7 +28,7 @@ def show_findings(scene: bpy.types.Scene, findings: Sequence[Finding]) -> None:
     """In place of the last ones."""
     check = settings_of(scene).check
     remove_findings(scene)
-    check.fingerprint = fingerprint_of(scene)
+    note_set(scene)
     for finding in findings:
         row = check.findings.add()
         row.name, row.role, row.message = finding.name, finding.role.upper(), finding.message

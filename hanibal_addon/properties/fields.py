@@ -44,9 +44,8 @@ def in_scene_units(
     """Shows the field `stored`, which is in metres, so that it means the same at any unit scale."""
 
     def scale_for(owner: Any) -> float:
-        return metres_per_unit(
-            owner.id_data if isinstance(owner.id_data, bpy.types.Scene) else bpy.context.scene
-        )
+        scene: Any = owner.id_data if isinstance(owner.id_data, bpy.types.Scene) else bpy.context.scene
+        return metres_per_unit(scene)
 
     def show(owner: Any) -> float:
         return getattr(owner, stored) / scale_for(owner)

@@ -64,8 +64,8 @@ class _Suspects:
 
     def of_problem(self, problem: Problem) -> Listed:
         text = str(problem)
-        brain, cue, fix = (_first_in(text, each) for each in (self._brains, self._cues, self._fixes))
-        obj = _first_in(text, self._labels)
+        obj, brain = _first_in(text, self._labels), _first_in(text, self._brains)
+        cue, fix = _first_in(text, self._cues), _first_in(text, self._fixes)
         if obj is None and brain is None and cue is None and fix is None:
             obj = _first_in(re.sub(r"Did you mean .*", "", text), self._names) or self._user_of(problem.brain)
         node = subject_of(problem) or ""

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from .. import refresh
 from ..properties.access import settings_of
 from ..properties.director import outcomes_in, result_of, span_of
 from .canvas import Colour, draw_text, fill_box, ui_scale, view_of, width_of_text, zoom_of
@@ -13,6 +14,7 @@ _OPEN, _MET, _MISSED = (1.0, 0.8, 0.3, 0.9), (0.35, 0.9, 0.4, 0.9), (1.0, 0.4, 0
 _TOP, _ROW, _TEXT, _MARK = 24, 13, 11, 3  # pixels
 
 _handlers: list[Any] = []
+_markers: dict[str, list[tuple[str, int]]] = {}  # of each scene, as they were last drawn
 
 
 def register() -> None:
@@ -29,9 +31,18 @@ def colour_of(outcome: Any) -> Colour:
     return _OPEN if not (result and result.wanted) else _MET if result.is_met else _MISSED
 
 
+def _notice_markers(scene: Any) -> None:
+    """Blender tells no handler that one has been dragged or deleted. It only draws them again."""
+    markers = [(marker.name, marker.frame) for marker in scene.timeline_markers]
+    if markers != _markers.get(scene.name):
+        _markers[scene.name] = markers
+        refresh.request()
+
+
 def _draw() -> None:
     context: Any = bpy.context
     region, scene = context.region, context.scene
+    _notice_markers(scene)
     if context.area.ui_type != "TIMELINE":
         return
     low, high = view_of(region)

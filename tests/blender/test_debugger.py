@@ -147,6 +147,6 @@ def test_an_agent_of_a_replaced_bake_and_a_property_of_the_artist_s_own_are_refu
     with pytest.raises(api.HanibalError, match='"temper" of your own'):
         api.graph(top, ["temper"])
     assert top["temper"] == 42
-    api.bake()
+    api.bake(discard_edits=True)
     with pytest.raises(api.HanibalError, match="has been removed"):
         api.inspect(top)

@@ -39,6 +39,7 @@ def baked(emitter, scene):
     wall, cart, kiosk = (api.add_obstacle(add_cube((0, y, 1))) for y in (6, 9, 12))
     wall.name, cart.name, kiosk.name = "Wall", "Cart", "Kiosk"
     wall.modifiers.new("Row", "ARRAY")
+    wall.modifiers.new("Without nodes", "NODES")
     scatter(kiosk)
     cart.parent = bpy.data.objects.new("Tractor", None)
     scene.collection.objects.link(cart.parent)

@@ -94,6 +94,7 @@ def test_guides_go_stale_with_the_set_and_not_with_the_frame(wall, scene):
     ):
         before = fingerprint_of(scene)
         change()
+        bpy.context.view_layer.update()
         assert fingerprint_of(scene) != before
 
 

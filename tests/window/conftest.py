@@ -8,7 +8,7 @@ from support import CHECKOUT
 from support.extension import build_zip
 
 OUTPUT = CHECKOUT / "build" / "window"
-PROFILE = "/root/profile"  # In the chroot. It lasts, so that the kernels are compiled only once.
+PROFILE = "/root/profile"  # In the chroot. The scripts share it, and so the compiled kernels.
 
 
 @pytest.fixture(scope="session")
@@ -30,7 +30,7 @@ def watch(output):
     """Runs a script in a window on the street sample, and gives what it saw."""
     archive, profile = build_zip("linux-x64", output), f"export BLENDER_USER_RESOURCES={PROFILE};"
     in_the_chroot(
-        f"{profile} mkdir -p {PROFILE};"
+        f"{profile} rm -rf {PROFILE}; mkdir {PROFILE};"
         f"blender -c extension install-file -r user_default -e build/window/{archive.name}"
     )
     archive.unlink()

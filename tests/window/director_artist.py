@@ -108,6 +108,18 @@ def drive(seen):
         seen["king"] = api.bake().position[[0, 79], -1].tolist()
 
 
+def drag_a_marker(seen):
+    for marker in bpy.context.scene.timeline_markers:
+        marker.select = marker.name == "Hurry"
+    yield from point_at("WINDOW", (300, region("WINDOW", "TIMELINE").height - 8), "TIMELINE")
+    seen["out_of_date"] = []
+    for keys in ((), ("g", "3", "Return"), ("g", "minus", "3", "Return")):
+        for key in keys:
+            yield from xdotool("key", key)
+        yield 2
+        seen["out_of_date"].append(status.is_bake_stale)
+
+
 def work(seen):
     yield 2
     with in_viewport():
@@ -127,6 +139,7 @@ def work(seen):
     api.add_fix("Guard 0099", hide=True)
     with in_viewport(), warnings.catch_warnings(action="ignore"):
         api.bake()
+    yield from drag_a_marker(seen)
     yield from set_panels(hidden=["add", "bake", "debugger"])
     for bpy.context.scene.hanibal.active_cue in range(3):
         area().tag_redraw()

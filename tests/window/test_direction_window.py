@@ -21,3 +21,7 @@ def test_the_brush_paints_the_map_and_a_stroke_turns_the_arrows(seen):
 def test_the_keyboard_drives_the_bound_agent_ahead_and_to_the_left(seen):
     start, end = seen["king"]
     assert start[:2] == [-10, -9] and end[1] > start[1] + 1
+
+
+def test_the_bake_is_out_of_date_while_a_marker_is_dragged_elsewhere(seen):
+    assert seen["out_of_date"] == [False, True, False]
