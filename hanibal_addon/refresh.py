@@ -17,9 +17,23 @@ tasks: list[Callable[[], bool]] = []
 @bpy.app.handlers.persistent
 def request(*_: Any) -> None:
     """Many requests in a row lead to one run."""
-    cancel()
+    _cancel()
     if tasks and not bpy.app.background:
         bpy.app.timers.register(_run, first_interval=_PAUSE, persistent=True)
+
+
+@bpy.app.handlers.persistent
+def start(*_: Any) -> None:
+    """Also for each file that is opened. No handler hears of a window's change of scene."""
+    stop()
+    bus: Any = bpy.msgbus
+    bus.subscribe_rna(key=(bpy.types.Window, "scene"), owner=tasks, args=(), notify=request)
+    request()
+
+
+def stop() -> None:
+    bpy.msgbus.clear_by_owner(tasks)
+    _cancel()
 
 
 def on_update(owner: Any, context: Any) -> None:
@@ -27,7 +41,7 @@ def on_update(owner: Any, context: Any) -> None:
     request()
 
 
-def cancel() -> None:
+def _cancel() -> None:
     if bpy.app.timers.is_registered(_run):
         bpy.app.timers.unregister(_run)
 

@@ -115,7 +115,7 @@ _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.redo_post, bulk_checksums.forget_all),
     (bpy.app.handlers.depsgraph_update_post, bulk_checksums.forget_edited),
     (bpy.app.handlers.depsgraph_update_post, refresh.request),
-    (bpy.app.handlers.load_post, refresh.request),
+    (bpy.app.handlers.load_post, refresh.start),
     (bpy.app.handlers.undo_post, refresh.request),
     (bpy.app.handlers.redo_post, refresh.request),
     (bpy.app.handlers.frame_change_post, upkeep.follow_frame),
@@ -157,7 +157,7 @@ def register() -> None:
     _add_shortcuts()
     utils: Any = bpy.utils
     _commands.append(utils.register_cli_command(farm.COMMAND, farm.blender_command))
-    refresh.request()
+    refresh.start()
     if not bpy.app.binary_path:
         atexit.unregister(_let_the_module_exit)
         atexit.register(_let_the_module_exit)
@@ -195,7 +195,7 @@ def unregister() -> None:
     contact_sheet.forget_previews()
     for hooks, hook in _HOOKS:
         hooks.remove(hook)
-    refresh.cancel()
+    refresh.stop()
     while _commands:
         bpy.utils.unregister_cli_command(_commands.pop())
     while _shortcuts:
