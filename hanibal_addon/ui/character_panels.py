@@ -1,76 +1,15 @@
 """A character's panels: what was found of its clips and its body, and how its agents vary."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 import bpy
 
 from ...sim_core.rigs.anatomy import Leg
-from ..characters.intake import measure_clip
-from ..geometry import GEOMETRY_TYPES
-from ..properties.access import role_of, settings_of
-from ..properties.sources import parts_of
 from ..widgets import draw_paragraph, list_button
-from .base import Action
+from .character_operators import active_character, active_clip
 from .object_panels import RolePanel
 from .property_widgets import field_row
-
-
-def _character(context: Any) -> Any:
-    return settings_of(context.active_object).character
-
-
-def _active_clip(character: Any) -> Any:
-    return (
-        character.clips[character.active_clip] if 0 <= character.active_clip < len(character.clips) else None
-    )
-
-
-class _CharacterAction(Action):
-    bl_options: Any = {"UNDO", "INTERNAL"}
-
-    @classmethod
-    def why_not(cls, context: Any) -> str | None:
-        obj = context.active_object
-        return (
-            None
-            if obj and role_of(obj) == "CHARACTER" and obj.is_editable
-            else "Select a character of this file"
-        )
-
-
-class HANIBAL_OT_measure_clip(_CharacterAction):
-    """Measure this clip again, with its settings as they are now"""
-
-    bl_idname = "hanibal.measure_clip"
-    bl_label = "Measure"
-
-    def act(self, context: Any) -> None:
-        measure_clip(context.active_object, context.scene, _active_clip(_character(context)))
-
-
-class HANIBAL_OT_group_props(_CharacterAction):
-    """Where several objects hang from one bone, give each agent one of them"""
-
-    bl_idname = "hanibal.group_props"
-    bl_label = "Group Props by Bone"
-
-    def act(self, context: Any) -> None:
-        rows, on_bone = _character(context).parts, defaultdict(list)
-        for part in parts_of(context.active_object):
-            if (
-                part.parent_type == "BONE"
-                and part.type in GEOMETRY_TYPES
-                and all(row.part != part for row in rows)
-            ):
-                on_bone[part.parent_bone].append(part)
-        shared = [(bone, part) for bone, parts in on_bone.items() for part in parts if len(parts) > 1]
-        for bone, part in shared:
-            row = rows.add()
-            row.name, row.part = bone, part
-        if not shared:
-            self.report({"INFO"}, "No bone has several objects that are in no group yet")
 
 
 class HANIBAL_UL_clips(bpy.types.UIList):
@@ -101,13 +40,13 @@ class HANIBAL_PT_clips(_CharacterPanel):
     bl_label = "Clips"
 
     def draw(self, context: Any) -> None:
-        layout, character = self.form(), _character(context)
+        layout, character = self.form(), active_character(context)
         listing = layout.row()
         listing.template_list("HANIBAL_UL_clips", "", character, "clips", character, "active_clip", rows=4)
         buttons = listing.column(align=True)
         list_button(buttons, character, "clips", "ADD", 0, "ADD")
         list_button(buttons, character, "clips", "REMOVE", character.active_clip, "REMOVE")
-        if clip := _active_clip(character):
+        if clip := active_clip(character):
             _draw_clip(layout, context, clip)
         layout.separator()
         layout.prop(character, "shown_run_speed")
@@ -157,7 +96,7 @@ class HANIBAL_PT_state_clips(_CharacterPanel):
     bl_label = "State Clips"
 
     def draw(self, context: Any) -> None:
-        for box, row in _boxes(self.form(), _character(context), "state_clips", "Add State", "State"):
+        for box, row in _boxes(self.form(), active_character(context), "state_clips", "Add State", "State"):
             for name in ("clip", "weight", "shows") if row.clip else ("clip", "shows"):
                 box.prop(row, name)
 
@@ -166,7 +105,7 @@ class HANIBAL_PT_body(_CharacterPanel):
     bl_label = "Body"
 
     def draw(self, context: Any) -> None:
-        layout, character = self.form(), _character(context)
+        layout, character = self.form(), active_character(context)
         for box, row in _boxes(layout, character, "legs", "Add Leg", "Hip", "hip"):
             for name in Leg._fields[1:]:
                 box.prop(row, name)
@@ -178,7 +117,7 @@ class HANIBAL_PT_variety(_CharacterPanel):
     bl_label = "Variety"
 
     def draw(self, context: Any) -> None:
-        layout, character = self.form(), _character(context)
+        layout, character = self.form(), active_character(context)
         for name in ("size", "tempo"):
             field_row(layout, name.title()).prop(character, name, text="")
         for box, row in _boxes(layout, character, "parts", "Add Part", "Group"):
@@ -199,7 +138,7 @@ class HANIBAL_PT_looks(_CharacterPanel):
     bl_label = "Looks from Properties"
 
     def draw(self, context: Any) -> None:
-        for box, row in _boxes(self.form(), _character(context), "looks", "Add Look", "Property"):
+        for box, row in _boxes(self.form(), active_character(context), "looks", "Add Look", "Property"):
             box.prop(row, "target")
             if row.target != "SCALE":
                 box.prop(row, "target_name", text="Attribute" if row.target == "COLOUR" else "Shape Key")
@@ -211,8 +150,6 @@ class HANIBAL_PT_looks(_CharacterPanel):
 
 
 CLASSES = (
-    HANIBAL_OT_measure_clip,
-    HANIBAL_OT_group_props,
     HANIBAL_UL_clips,
     HANIBAL_PT_clips,
     HANIBAL_PT_state_clips,

@@ -13,6 +13,7 @@ from ..brain_editor.node_base import ACTIVITIES
 from ..brain_editor.tree import KINDS
 from ..properties.access import BRAIN_TREE, public_name
 from ..widgets import draw_brain_choice, draw_code, draw_lines, draw_paragraph
+from .bake_panels import draw_header_button
 from .base import EditorPanel, NodePanel, edited_brain
 from .property_widgets import draw_declarations, field_row
 
@@ -32,6 +33,19 @@ _NODES_OF_ANY_KIND = (
     *(None, (links.INPUT, "Input"), (links.FUZZY_RULES, "Fuzzy Rules"), (links.OUTPUT, "Output")),
     *(None, (links.TRIGGER, "Trigger")),
 )
+
+
+class HANIBAL_PT_no_brain(EditorPanel):
+    bl_label = "Start a Brain"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return context.space_data.tree_type == BRAIN_TREE and edited_brain(context) is None
+
+    def draw(self: Any, context: Any) -> None:
+        self.layout.menu("HANIBAL_MT_presets", text="Copy a Preset", icon="PRESET")
+        draw_new_brains(self.layout.column(align=True), "hanibal.add_brain")
+        draw_paragraph(self.layout, context, "Or press the pencil beside an emitter's Brain.", "INFO")
 
 
 class HANIBAL_PT_state(NodePanel):
@@ -169,6 +183,7 @@ def draw_editor_menus(menus: Any, context: Any) -> None:
     if context.space_data.tree_type == BRAIN_TREE:
         menus.layout.menu("HANIBAL_MT_brain")
         menus.layout.menu("HANIBAL_MT_presets")
+        draw_header_button(menus, context)
 
 
 def draw_node_entries(menu: Any, context: Any) -> None:
@@ -188,6 +203,7 @@ CLASSES = (
     HANIBAL_MT_transition_ends,
     HANIBAL_MT_presets,
     HANIBAL_MT_brain,
+    HANIBAL_PT_no_brain,
     HANIBAL_PT_state,
     HANIBAL_PT_transitions,
     HANIBAL_PT_brain,
