@@ -1,6 +1,4 @@
-"""Small shots that are about brains, and the examples in the manual."""
-
-import re
+"""Small shots that are about brains."""
 
 import numpy as np
 
@@ -62,11 +60,6 @@ def assert_alike(first, second):
     assert_same(first, second)
     np.testing.assert_equal(first.shared, second.shared)
     assert (first.entity_names, first.unused) == (second.entity_names, second.unused)
-
-
-def first_example(page, language):
-    text = (CHECKOUT / "docs" / page).read_text(encoding="utf-8")
-    return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 
 def battle(**changes):
