@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...sim_core.arrays import Bools
-from ..bake_mark import is_baked, without_copy_number
+from ..bake_mark import agent_index, is_baked, without_copy_number
 from ..characters.variety import RANDOM_ATTRIBUTE
 from ..debugger.colours import own_colour
 from ..debugger.graphs import graphed_labels, path_of_label
@@ -56,11 +56,8 @@ class Reader:
         children, found = Counter(part.parent for part in parts), []
         for part in parts:
             self._fields.begin(part, parts)
-            content = [
-                part == top and without_copy_number(top.name),
-                children[part],
-                *self._object(part, debugged),
-            ]
+            name = "" if agent_index(part) is None else without_copy_number(part.name)
+            content = [name, children[part], *self._object(part, debugged)]
             digest = hashlib.blake2b(ascii(content).encode(), digest_size=8).hexdigest()
             found.append(Likeness(digest, self._fields.settings))
         return found

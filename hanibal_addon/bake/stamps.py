@@ -1,7 +1,7 @@
 """Each baked object is stamped with its likeness, so that the artist's edits to it can be told later.
 
-A stamp is a digest, and the number of its settings in a table. The bake's collection holds that table, and
-points to the data that it names, so renaming a material or copying the scene is no edit.
+A stamp is a digest, the number of its settings in a table, and its agent's index. The bake's collection holds
+that table, and points to the data that it names, so renaming a material or copying the scene is no edit.
 """
 
 import json
@@ -32,7 +32,8 @@ def stamp(objects: Iterable[Any]) -> Generator[float, None, list[Settings]]:
     numbers: dict[tuple[Any, ...], int] = {}
     for done, (top, parts) in enumerate(agents.items()):
         for part, (digest, settings) in zip(parts, reader.read(top, parts), strict=True):
-            part[_STAMP] = f"{digest} {numbers.setdefault(tuple(settings.items()), len(numbers))}"
+            number = numbers.setdefault(tuple(settings.items()), len(numbers))
+            part[_STAMP] = f"{digest} {number} {agent_index(top)}"
         yield done / len(agents)
     return list(map(dict, numbers))
 
@@ -58,11 +59,12 @@ def edited_among(objects: Iterable[Any], collection: Any) -> Generator[float, No
     if not has_table(collection):
         return tops
     reader, table, seen, edited = Reader(), _table_in(collection), set(), []
+    present = {str(index) for index in map(agent_index, tops) if index is not None}
     for done, top in enumerate(tops):
         # By name, an agent comes before any duplicate of it.
         identity = agent_index(top), top.get(_STAMP)
         read = zip(agents[top], reader.read(top, agents[top]), strict=True)
-        if identity in seen or not all(_fits(part, *likeness, table) for part, likeness in read):
+        if identity in seen or not all(_fits(part, *likeness, table, present) for part, likeness in read):
             edited.append(top)
         seen.add(identity)
         yield done / len(tops)
@@ -80,8 +82,11 @@ def _table_in(collection: bpy.types.Collection) -> dict[str, Settings]:
     }
 
 
-def _fits(obj: Any, digest: str, settings: Settings, table: dict[str, Settings]) -> bool:
-    stamped, _, number = str(obj.get(_STAMP)).partition(" ")
+def _fits(obj: Any, digest: str, settings: Settings, table: dict[str, Settings], present: set[str]) -> bool:
+    stamped, number, agent, *_ = *str(obj.get(_STAMP)).split(), "", "", ""
     if stamped != digest or number not in table:
         return False
+    # To delete an agent's empty is to delete the agent, though Blender leaves what was below it.
+    if obj.parent is None and agent not in present:
+        del settings["parent"]
     return all(settings.get(name, value) == value for name, value in table[number].items())

@@ -175,14 +175,15 @@ def test_a_bake_stamped_by_blender_4_5_reads_the_same_in_any_version(addon):
     assert edited() == ["West 0001", "West 0002"]
 
 
-def test_a_duplicate_and_the_parts_of_a_deleted_empty_are_edits(emitter):
+def test_a_duplicate_and_a_freed_part_are_edits_and_a_deleted_agent_is_none(emitter):
     api.bake()
-    first, second = api.agents()[:2]
+    first, second, third, fourth = api.agents()[:4]
     for obj in bpy.context.scene.objects:
         obj.select_set(obj in (first, *first.children_recursive))
     bpy.ops.object.duplicate()
-    bpy.data.objects.remove(second)
-    assert edited() == ["West 0001.001", "West 0002 Man"]
+    rig_of(second).parent, rig_of(third).delta_location.z = None, 1
+    bpy.data.batch_remove([third, fourth])
+    assert edited() == ["West 0001.001", "West 0002", "West 0002 Man", "West 0003 Man"]
 
 
 def player_edits(player):
