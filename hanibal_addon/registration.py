@@ -13,9 +13,8 @@ from .bake import directing, retake, spent_caches
 from .brain_editor import behaviour_nodes, expert_nodes, goal_nodes, kept_clips, nodes, settings, terms, tree
 from .exchange import images
 from .folders import own_folder
-from .properties import cues, groups
+from .properties import cues, groups, overrides
 from .properties.access import BRAIN_TREE
-from .properties.overrides import OVERRIDABLE, allow_overrides
 from .ui import (
     add_panel,
     bake_operators,
@@ -106,6 +105,7 @@ _SETTINGS: tuple[tuple[Any, Any], ...] = (
 )
 _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.save_pre, kept_clips.before_saving),
+    (bpy.app.handlers.save_pre, overrides.before_saving),
     # After any of these, a running bake would hold on to freed data.
     (bpy.app.handlers.load_pre, jobs.abandon_job),
     (bpy.app.handlers.undo_pre, jobs.abandon_job),
@@ -143,12 +143,12 @@ def register() -> None:
     # Outside an extension, the core picks a folder itself.
     if folder := own_folder():
         jit.use_cache_in(folder / "kernels")
-    allow_overrides(groups.CLASSES)
+    overrides.allow_overrides(groups.CLASSES)
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     props: Any = bpy.props
     for owner, group in _SETTINGS:
-        owner.hanibal = props.PointerProperty(type=group, **OVERRIDABLE)
+        owner.hanibal = props.PointerProperty(type=group, **overrides.OVERRIDABLE)
     for hooks, hook in _HOOKS:
         hooks.append(hook)
     manager: Any = bpy.types.WindowManager
