@@ -1,5 +1,6 @@
 """Checks what scripts hand to `api`."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from .units import metres_per_unit
 Point = Sequence[float]
 Targets = bpy.types.Object | Sequence[bpy.types.Object]
 
+_APPEND = "Append it instead, or change it in its own file."
+
 
 def current_scene() -> Any:
     return bpy.context.scene
@@ -32,12 +35,19 @@ def own_scene() -> Any:
     return changeable(current_scene(), "Make it local, or link its collections into a scene of this file.")
 
 
-def changeable(data: Any, remedy: str = "Append it instead, or change it in its own file.") -> Any:
-    """Blender would let a script change linked data or an override, and then not save that."""
-    if not _is_local(data):
-        fault = "is a library override" if data.override_library else "is linked"
-        raise HanibalError(f'"{data.name}" {fault}, so Hanibal cannot change it here. {remedy}')
+def changeable(data: Any, remedy: str = _APPEND) -> Any:
+    """Refuses what is linked."""
+    if not data.is_editable:
+        raise HanibalError(f'"{data.name}" is linked, so Hanibal cannot change it here. {remedy}')
+    return changed_for_now(data, remedy)
+
+
+def changed_for_now(data: Any, remedy: str = _APPEND) -> Any:
+    """Blender lets a script change an override or linked data, and then does not save that."""
     check_format(data)
+    if not _is_local(data):
+        kind = "a library override" if data.override_library else "linked"
+        warnings.warn(f'"{data.name}" is {kind}, so this change will not be saved. {remedy}', stacklevel=2)
     return data
 
 

@@ -23,6 +23,7 @@ from .api_arguments import (
 from .exchange.check import update_sliders
 from .exchange.read_controls import PLACEHOLDERS
 from .exchange.write_controls import new_placed, write_entity
+from .presence import held
 from .properties.access import role_of, settings_of
 from .units import metres_per_unit
 
@@ -77,7 +78,7 @@ def add_field(
     figures = {"resolution": resolution, "wrap": wrap, "strength": strength, "heeded_by": heeded_by}
     field = _add("field", name, None, position=location, scale=size, strokes=lines, **figures)
     for obj in objects:
-        settings_of(field).control.strokes.add().object = obj
+        settings_of(field).control.strokes.add().object = held(obj)
     return field
 
 
@@ -88,7 +89,7 @@ def add_steered(
     is_object = isinstance(follow, bpy.types.Object)
     leader = an_object(follow, "followed") if is_object else None
     obj = _add("steered", name, None, position=location, speed=speed, curve=None if is_object else follow)
-    settings_of(obj).control.follow = leader
+    settings_of(obj).control.follow = held(leader)
     return obj
 
 

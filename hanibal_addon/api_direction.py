@@ -25,6 +25,7 @@ from .api_arguments import (
     brain_given,
     by_name,
     changeable,
+    changed_for_now,
     current_scene,
     in_units,
     named,
@@ -40,6 +41,7 @@ from .exchange.check import update_sliders
 from .exchange.locks import store_lock
 from .exchange.read_cues import context_of
 from .exchange.write_cues import new_path, row_named, write_direction, write_event, write_fix
+from .presence import held
 from .properties.access import ENTITY_ROLES, public_name, settings_of
 from .properties.cues import agent_in
 from .properties.rows import keyable_paths, set_value
@@ -54,14 +56,9 @@ _BETWEEN_HANDLES, _MOST_HANDLES = 2.0, 40  # metres
 def set_key(owner: bpy.types.Object | bpy.types.NodeTree | None, name: str, frame: float, value: Any) -> None:
     """Keys a property of an emitter, an entity, a control or a brain; with None, of the world."""
     if isinstance(owner, bpy.types.Object):
-        update_sliders([changeable(unbaked_object(owner, "keyed"))])
-    data = (
-        own_scene()
-        if owner is None
-        else owner
-        if isinstance(owner, bpy.types.Object)
-        else changeable(a_brain(owner))
-    )
+        update_sliders([data := changeable(unbaked_object(owner, "keyed"))])
+    else:
+        data = own_scene() if owner is None else changed_for_now(a_brain(owner))
     given = Table({"name": name, "frame": frame, "value": plain(value)}, f'"{data.name}"')
     row, frame, typed = (
         row_named(data, given.text("name")),
@@ -175,7 +172,7 @@ def add_fix(
     fix = read_fix(in_units({"agent": str(own), **changes}, f'The fix of "{own}"'), {})
     cast = None if character is None else with_a_role(character, "a character", "CHARACTER")
     written = write_fix(own_scene(), fix, emitter, cast, active_collection(), 1)
-    written.path = written.path or curve
+    written.path = written.path or held(curve)
 
 
 def edit_path(agent: Agent) -> bpy.types.Object:

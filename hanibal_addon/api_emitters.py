@@ -31,6 +31,7 @@ from .api_arguments import (
 from .exchange.check import update_sliders
 from .exchange.create import Shape, lift_corners, new_control
 from .exchange.write_emitter import write_face, write_formation, write_rate
+from .presence import held
 from .properties.access import role_of, set_characters, set_goals, settings_of
 from .properties.rows import set_value
 
@@ -101,7 +102,7 @@ def add_emitter(
     for key, value in values.items():
         set_value(own.properties, key, value, maps)
     if focus is not None:
-        write_face(emitter, focus)
+        write_face(emitter, held(focus))
     if own_rate:
         write_rate(emitter, own_rate)
     update_sliders([emitter])

@@ -93,8 +93,13 @@ def test_a_linked_set_up_bakes_and_is_left_as_it_is(library, tmp_path, is_overri
     for _ in range(2):
         recording = api.bake()
         np.testing.assert_array_equal(crowd_in(recording, recording.emitter_names), alone)
-        with pytest.raises(api.HanibalError, match="Append it"):
-            api.lock(bpy.context.scene.objects["West"])
+        told = (
+            pytest.warns(match="not be saved. Append it")
+            if is_overridden
+            else pytest.raises(api.HanibalError, match="Append it")
+        )
+        with told:
+            api.unlock(bpy.context.scene.objects["West"])
         save_and_reopen(tmp_path / "shot.blend")
 
 

@@ -140,3 +140,11 @@ def test_an_imported_emitter_may_be_called_like_its_character(scene, tmp_path):
     assert recording.emitter_names == ("West emitter", *EMITTERS[1:])
     from_file = sim_core.simulate(sim_core.load_scene(tmp_path / "Set-up.json"))
     np.testing.assert_array_equal(recording.position, from_file.position)
+
+
+def test_a_script_s_object_that_is_in_no_collection_is_not_taken_for_deleted(scene):
+    focus = bpy.data.objects.new("Focus", None)
+    focus.location = 0, 5, 0
+    api.add_emitter([(0, 0)], brain="idle", face=focus)
+    api.add_steered(bpy.data.objects.new("Car", None))
+    assert simulated().heading[0, 0] == pytest.approx(np.pi / 2, abs=1e-3)
