@@ -18,7 +18,7 @@ class HANIBAL_PT_add(SidebarPanel):
         layout = self.form()
         first = layout.row()
         first.scale_y = 1.5
-        first.menu("HANIBAL_MT_setups", icon="SCENE_DATA")
+        first.menu("HANIBAL_MT_setups", icon="PRESET")
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         grid.operator("hanibal.add_character", text="Character", icon="ARMATURE_DATA")
         grid.menu("HANIBAL_MT_characters", text="Built-in", icon="OUTLINER_OB_ARMATURE")
@@ -31,7 +31,7 @@ class HANIBAL_PT_add(SidebarPanel):
         grid.operator("hanibal.add_entity", text="Entity", icon="EMPTY_AXIS")
         grid.operator("hanibal.add_brain", text="Brain", icon="NODETREE")
         grid.menu("HANIBAL_MT_controls", icon="FORCE_WIND")
-        grid.operator("hanibal.swap_character", icon="FILE_REFRESH")
+        grid.operator("hanibal.swap_character", icon="UV_SYNC_SELECT")
 
 
 CLASSES = (HANIBAL_PT_add,)

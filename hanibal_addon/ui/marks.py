@@ -127,7 +127,6 @@ class _Sketcher:
         document: Document = {}
         for obj in dict.fromkeys(each for each in objects if each and role_of(each) in CONTROLS):
             table = control_settings(obj) | ControlShape(obj, self._reader).document(range(0))
-            table.pop("heeded_by", None)
             if "resolution" in table:
                 table["resolution"] = [min(side, _MOST_ARROWS) for side in table["resolution"]]
             if role_of(obj) == "SAMPLE_MAP":

@@ -14,6 +14,7 @@ from hands import (
     select,
     show_tab,
     until,
+    until_refreshed,
     xdotool,
 )
 
@@ -54,7 +55,7 @@ def first_bake(seen):
 
 def watch_the_sign(seen):
     def note():
-        yield 2
+        yield from until_refreshed()
         seen["out_of_date"].append(status.is_bake_stale)
 
     seen["out_of_date"] = []
@@ -110,7 +111,7 @@ def work(seen):
 
     yield from point_at("WINDOW", (300, 120))
     # Up wraps round to the last entry.
-    for key in ("shift+a", "Up", "Right"):
+    for key in ("shift+a", "Up", "Right", "Down", "Down"):
         yield from xdotool("key", key)
     yield from screenshot("7-add-menu")
     yield from xdotool("key", "Return")

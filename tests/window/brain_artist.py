@@ -104,7 +104,7 @@ def debug(seen):
 def fail_while_running(seen):
     state_named(bpy.data.node_groups["knight"], "guard").perform.new_line = "sight = 1 / (3 - floor(time))"
     agents = api.agents()
-    yield from set_panels()
+    yield from set_panels(hidden=["debugger"])
     yield from press_button("hanibal.bake")
     yield from until(lambda: findings.fault)
     seen["fault"], seen["bake_stays"] = str(findings.fault), api.agents() == agents
@@ -113,6 +113,7 @@ def fail_while_running(seen):
 
 
 def look_at_entities():
+    yield from set_panels()
     yield from point_at("WINDOW", (300, 200))
     yield from xdotool("key", "ctrl+space")
     api.set_world({"score": 0, "weather": {"choices": ["sun", "rain"]}}, perform="score += dt")

@@ -15,6 +15,7 @@ from hands import (
     set_panels,
     show_tab,
     until,
+    until_refreshed,
     window,
     xdotool,
 )
@@ -87,7 +88,7 @@ def paint_and_draw(seen):
     yield from screenshot("direction-3-drawing")
     with in_viewport():
         bpy.ops.hanibal.finish_painting()
-    yield 1
+    yield from until_refreshed()
     seen["arrows_turned"] = float(np.abs(np.diff(marks.marks["Field"].lines[:256], axis=1)[..., 1]).max())
 
 
@@ -116,7 +117,7 @@ def drag_a_marker(seen):
     for keys in ((), ("g", "3", "Return"), ("g", "minus", "3", "Return")):
         for key in keys:
             yield from xdotool("key", key)
-        yield 2
+        yield from until_refreshed()
         seen["out_of_date"].append(status.is_bake_stale)
 
 

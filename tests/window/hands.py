@@ -119,6 +119,13 @@ def until(condition):
         yield 0.02
 
 
+def until_refreshed():
+    """The add-on follows each edit from a timer."""
+    yield 1
+    yield 0.1  # A slow redraw may have taken all that second.
+    yield from until(lambda: not bpy.app.timers.is_registered(installed("hanibal_addon.refresh")._run))
+
+
 def select(name):
     for obj in bpy.context.view_layer.objects:
         obj.select_set(obj.name == name)
