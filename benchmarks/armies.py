@@ -1,16 +1,15 @@
 """What the battle must show, measured from recordings. Run, it prints the figures of docs/battle.md."""
 
-import tomllib
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from folders import SCENES
+from sample_shots import document, in_state
 
 from hanibal import sim_core
 from hanibal.sim_core.arrays import Bools, Floats, Ints
 from hanibal.sim_core.loading import build_scene
 
-SCENES = Path(__file__).resolve().parents[1] / "sample_blends" / "scenes"
 ARMIES = {"Red": 1, "Blue": -1}  # and the way along X that each marches
 ANSWERS = ("Block", "Hit", "Die")
 
@@ -25,21 +24,17 @@ class Blows(NamedTuple):
 
 def battle(files: int | None = None, **changes: Any) -> sim_core.Scene:
     """With `files`, each wing keeps only so many of its innermost."""
-    document = tomllib.loads((SCENES / "battle.toml").read_text("utf-8")) | changes
-    for wing in (each for each in document["emitter"] if files and "wing" in each["name"]):
+    scene = document("battle") | changes
+    for wing in (each for each in scene["emitter"] if files and "wing" in each["name"]):
         grid = wing["formation"]
         inwards = (grid["columns"] - files) * grid["gap"][1] / 2
         grid["position"][1] -= np.sign(grid["position"][1]).item() * inwards
         wing["count"], grid["columns"] = wing["count"] // grid["columns"] * files, files
-    return build_scene(document, SCENES)
+    return build_scene(scene, SCENES)
 
 
-def emitted_by(recording: sim_core.Recording, word: str) -> Bools:
+def named_with(recording: sim_core.Recording, word: str) -> Bools:
     return np.array([word in name for name in recording.emitter_names])[recording.emitter]
-
-
-def in_state(recording: sim_core.Recording, name: str) -> Bools:
-    return np.array([name in stack.split("/") for stack in recording.state_names])[recording.state]
 
 
 def beginnings(recording: sim_core.Recording, *clips: str) -> Bools:
@@ -49,8 +44,8 @@ def beginnings(recording: sim_core.Recording, *clips: str) -> Bools:
 
 def from_king(recording: sim_core.Recording) -> Floats:
     """Each one's place from its own king, by frame."""
-    red, blue = (np.flatnonzero(emitted_by(recording, f"{army} king"))[0] for army in ARMIES)
-    return recording.position - recording.position[:, np.where(emitted_by(recording, "Red"), red, blue)]
+    red, blue = (np.flatnonzero(named_with(recording, f"{army} king"))[0] for army in ARMIES)
+    return recording.position - recording.position[:, np.where(named_with(recording, "Red"), red, blue)]
 
 
 def march_frames(recording: sim_core.Recording) -> int:
@@ -88,7 +83,7 @@ def retreats(recording: sim_core.Recording, seconds: float = 5) -> Floats:
     is_escaping, span = in_state(recording, "escape"), round(seconds * recording.fps)
     agents = np.flatnonzero(is_escaping[:-span].any(axis=0))
     start = is_escaping[:, agents].argmax(axis=0)
-    advance = np.where(emitted_by(recording, "Red")[agents], *ARMIES.values())
+    advance = np.where(named_with(recording, "Red")[agents], *ARMIES.values())
     return (recording.position[start, agents, 0] - recording.position[start + span, agents, 0]) * advance
 
 
@@ -98,7 +93,7 @@ def main() -> None:
     frame, _, striker = blows(recording)
     apart, askew = stances(recording)
     steps = np.linalg.norm(np.diff(recording.position, axis=0), axis=2)
-    guards = np.linalg.norm(from_king(recording)[:, emitted_by(recording, "guard")], axis=2)
+    guards = np.linalg.norm(from_king(recording)[:, named_with(recording, "guard")], axis=2)
     fled = retreats(recording)
     print(f"March: {march} frames; farthest from a post {strays(recording)[:march].max():.2f} m")
     print(f"Attacks: {beginnings(recording, 'Attack')[:-1].sum()}; answers: {len(frame)}", end="; ")

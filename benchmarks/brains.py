@@ -2,17 +2,18 @@
 
 import statistics
 import sys
-import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from folders import CHECKOUT
 from report import Figure
+from timing import seconds_each
 
 from hanibal import sim_core
 from hanibal.sim_core.loading import build_scene
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.append(str(CHECKOUT / "tests"))
 from support.reference import Reference  # type: ignore[import-not-found]
 
 ROWS, SEATS, SPACING = 250, 400, 0.8
@@ -95,9 +96,7 @@ def measure() -> list[Figure]:
     ours, plain = [], []
     for _ in range(SETTLING + TICKS):
         ours.append(_thinking_time(simulation))
-        started = time.perf_counter()
-        reference.think()
-        plain.append(time.perf_counter() - started)
+        plain.append(seconds_each(reference.think))
     simulation.step()  # A frame shows the states from before its tick.
     recording = simulation.recording()
     states = [recording.state_names[state] for state in recording.state[-1]]

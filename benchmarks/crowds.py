@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import bpy
+from folders import CHECKOUT, DATA
 
 from hanibal.hanibal_addon import api
 
-CHECKOUT = Path(__file__).resolve().parents[1]
-KNIGHT = CHECKOUT.parent / "shared" / "data" / "characters" / "Knight.glb"
+KNIGHT = DATA / "characters" / "Knight.glb"
 
 
 def sample_human() -> bpy.types.Object:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import fans
 import numpy as np
+from folders import SCENES
 from report import Figure
 
 from hanibal import sim_core
@@ -23,7 +24,7 @@ _BATCH = 6  # as the search's, which also counts a whole batch
 
 
 def skirmish() -> sim_core.Scene:
-    return sim_core.load_scene(fans.SCENES / "skirmish.toml")
+    return sim_core.load_scene(SCENES / "skirmish.toml")
 
 
 def hall() -> sim_core.Scene:
@@ -87,7 +88,7 @@ def stadium() -> sim_core.Scene:
     }
     kept = ("Match ball", "East-north-east")
     document["emitter"] = [each for each in document["emitter"] if each["name"] in kept]
-    return build_scene(document, fans.SCENES)
+    return build_scene(document, SCENES)
 
 
 class Run(NamedTuple):

@@ -1,11 +1,12 @@
 """What the stadium must show, measured from recordings. Run, it prints the figures of docs/stadium.md."""
 
-import tomllib
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import sample_shots
+from folders import IMAGES, SCENES
 
 from hanibal import sim_core
 from hanibal.sim_core.arrays import Bools, Floats, Ints
@@ -13,8 +14,6 @@ from hanibal.sim_core.loading import build_scene
 from hanibal.sim_core.recording import Recording
 from hanibal.sim_core.scene.model import Scene
 
-CHECKOUT = Path(__file__).resolve().parents[1]
-SCENES = CHECKOUT / "sample_blends" / "scenes"
 SWING = 0.1  # of excitement or stamina: anything less is no rise or fall
 LONGEST_LAG = 5  # seconds
 
@@ -26,7 +25,7 @@ class Wave(NamedTuple):
 
 
 def document() -> dict[str, Any]:
-    return tomllib.loads((SCENES / "stadium.toml").read_text("utf-8"))
+    return sample_shots.document("stadium")
 
 
 def stadium(stands: Collection[str] = (), without: Collection[str] = (), **changes: Any) -> Scene:
@@ -50,8 +49,7 @@ def fans_of(recording: Recording) -> Bools:
 
 def in_states(recording: Recording, *names: str) -> Bools:
     """frames x fans: one of these is on its call stack."""
-    is_named = np.array([not set(names).isdisjoint(path.split("/")) for path in recording.state_names])
-    return is_named[recording.state[:, fans_of(recording)]]
+    return sample_shots.in_state(recording, *names)[:, fans_of(recording)]
 
 
 def share_standing(recording: Recording) -> Floats:
@@ -136,7 +134,7 @@ def main() -> None:
         strict=True,
     ):
         print(f"{name} in 90 s, at 0, 1, 5, 50, 95 and 100%:", np.percentile(values, [0, 1, 5, 50, 95, 100]))
-    _plot(long, CHECKOUT / "docs" / "images" / "stadium-feelings.png")
+    _plot(long, IMAGES / "stadium-feelings.png")
 
 
 def _plot(recording: Recording, path: Path) -> None:

@@ -1,13 +1,12 @@
 """A frame of boids against one of Blender's own Boids particles, and how its time grows."""
 
-import statistics
-import time
 from collections.abc import Callable
 from typing import Any
 
 import bpy
 from boids import CUBIC_METRES_EACH, FPS, boids
 from report import Figure
+from timing import seconds_a_step
 
 from hanibal import sim_core
 
@@ -50,13 +49,4 @@ def _blenders_frame(count: int) -> Callable[[], object]:
 
 
 def _seconds_a_frame(*steps: Callable[[], object]) -> list[float]:
-    """They run in turns, so that all meet the same load."""
-    rounds = [[_timed(step, frames) for step in steps] for frames in (SETTLING, *[FRAMES] * ROUNDS)]
-    return [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
-
-
-def _timed(step: Callable[[], object], frames: int) -> float:
-    started = time.perf_counter()
-    for _ in range(frames):
-        step()
-    return (time.perf_counter() - started) / frames
+    return seconds_a_step(*steps, settling=SETTLING, rounds=ROUNDS, times=FRAMES)

@@ -6,15 +6,14 @@ import multiprocessing
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
+from folders import SCENES
 
 from hanibal import sim_core
 from hanibal.sim_core.arrays import Array, Floats
 from hanibal.sim_core.scene.minds import POLICIES
 
-SCENES = Path(__file__).resolve().parents[1] / "sample_blends" / "scenes"
 SEEDS = range(1, 21)
 EXPECTED, PURSUES_UNSEEN, FLEES_FOR_EVER = "expected", "pursues unseen", "flees to the edge"
 WRONG_IN_THE_PAPER = {

@@ -12,6 +12,7 @@ import crowds
 from memory import peak_gigabytes
 from report import Figure
 from step import rvo2
+from timing import seconds_each
 
 import hanibal
 from hanibal import sim_core
@@ -60,10 +61,7 @@ def _bake_huge() -> dict[str, Any]:
     first = recording._chunks[0]
     peer = rvo2(first.origin[:, :2], recording.emitter[first.agents] == 1)
     peer.do_step()
-    started = time.perf_counter()
-    for _ in range(_PEER_STEPS):
-        peer.do_step()
-    seconds = (time.perf_counter() - started) * FRAMES / _PEER_STEPS
+    seconds = FRAMES * seconds_each(peer.do_step, _PEER_STEPS)
     return {"stages": stages, "peer": seconds, "peak": peak, "expected": api.expected_memory() / 1e9}
 
 

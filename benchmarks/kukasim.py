@@ -4,16 +4,15 @@ import argparse
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
+from folders import IMAGES
 from kitchens import experiments, plots
 from kitchens.experiments import BAND, DANGERS, INHABITANTS, Lives, Study
 from report import Figure
 
 from hanibal.sim_core.arrays import Floats
 
-IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 TABLE_I = (
     *("stay_quiet", "wander", "look_for_food", "eat", "escape", "detect_obstacle", "avoid_obstacle"),
     *("look_for_female", "mate", "look_for_ambience"),

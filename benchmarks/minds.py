@@ -1,7 +1,6 @@
 """A goal brain and a fuzzy brain on 10,000 agents, each against a step of RVO2 on as many."""
 
 import statistics
-import time
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from report import Figure
 from step import rvo2
 from streams import mingled_streams
+from timing import seconds_each
 
 from hanibal import sim_core
 from hanibal.sim_core.loading import build_scene
@@ -110,10 +110,7 @@ def measure() -> list[Figure]:
             for _ in range(TICKS):
                 ours.step()
             thinking.append((ours.timings["brains"] - before) / TICKS)
-            started = time.perf_counter()
-            for _ in range(TICKS):
-                peer.do_step()
-            stepping.append((time.perf_counter() - started) / TICKS)
+            stepping.append(seconds_each(peer.do_step, TICKS))
         tick, step = statistics.median(thinking), statistics.median(stepping)
         states = len(np.unique(ours.recording().state[-1]))
         detail = f"{tick * 1e3:.1f} ms against {step * 1e3:.1f} ms, with agents in {states} states"

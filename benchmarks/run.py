@@ -10,6 +10,7 @@ import instances
 import keys
 import memory
 import minds
+import rounds
 import scale
 import sets
 import stadium
@@ -27,6 +28,7 @@ def main() -> int:
         for benchmark in (
             memory,
             instances,
+            rounds,
             step,
             scale,
             sets,

@@ -8,6 +8,7 @@ import time
 
 from report import Figure
 from streams import SIDE, counterflow
+from timing import seconds_each
 
 from hanibal import sim_core
 from hanibal.sim_core.scene.model import Scene
@@ -78,6 +79,4 @@ def _starts() -> list[Figure]:
 
 
 def _seconds(scene: Scene) -> float:
-    started = time.perf_counter()
-    sim_core.simulate(scene)
-    return time.perf_counter() - started
+    return seconds_each(lambda: sim_core.simulate(scene))

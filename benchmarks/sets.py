@@ -1,12 +1,11 @@
 """Preparing a large set, and a frame of 10,000 finding their way through it, against RVO2's step."""
 
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 from report import Figure
 from step import rvo2
 from streams import mingled_streams
+from timing import seconds_each
 from town import town
 
 from hanibal import sim_core
@@ -29,9 +28,9 @@ def measure() -> list[Figure]:
         simulations.append(sim_core.Simulation(scenes[len(simulations)]))
         simulations[-1].step()
 
-    first, steps, again = _seconds(start), _seconds(peer.do_step, STEPS), _seconds(start)
-    _seconds(simulations[-1].step, 48)
-    frame = _seconds(simulations[-1].step, 96) / 96
+    first, steps, again = seconds_each(start), STEPS * seconds_each(peer.do_step, STEPS), seconds_each(start)
+    seconds_each(simulations[-1].step, 48)
+    frame = seconds_each(simulations[-1].step, 96)
     shapes = [each.shape for each in scenes[0].grounds] + [each.shape for each in scenes[0].obstacles]
     triangles = sum(len(shape.triangles) for shape in shapes if isinstance(shape, Mesh))
     return [
@@ -48,10 +47,3 @@ def measure() -> list[Figure]:
             least=1,
         ),
     ]
-
-
-def _seconds(work: Callable[[], None], times: int = 1) -> float:
-    started = time.perf_counter()
-    for _ in range(times):
-        work()
-    return time.perf_counter() - started

@@ -1,11 +1,10 @@
 """The stadium's simulation time for each agent and tick, against the street's."""
 
 import time
-import tomllib
-from typing import Any
 
-from fans import SCENES
+from folders import SCENES
 from report import Figure
+from sample_shots import document
 
 from hanibal import sim_core
 from hanibal.sim_core.loading import build_scene
@@ -34,7 +33,7 @@ def measure() -> list[Figure]:
 
 def wide_street(pavements: int) -> Scene:
     """So many pavements side by side, with no walls between. A small crowd's time is mostly overhead."""
-    street: dict[str, Any] = tomllib.loads((SCENES / "street.toml").read_text("utf-8"))
+    street = document("street")
     shifts = [PAVEMENT * number for number in range(pavements)]
     for entry in (*street["emitter"], *street["target"]):
         if "points" in entry:

@@ -2,15 +2,14 @@
 
 import math
 import os
-import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pyrvo
 from report import Figure
 from streams import FPS, RADIUS, SIDE, SPEED, counterflow, mingled_streams
+from timing import seconds_a_step
 
 from hanibal import sim_core
 from hanibal.sim_core.arrays import Bools, Floats
@@ -23,15 +22,9 @@ def measure() -> list[Figure]:
     sim_core.simulate(counterflow(SIDE, 1))  # Loads the kernels.
     ours = sim_core.Simulation(counterflow(SIDE, SETTLING + ROUNDS * FRAMES_A_ROUND))
     peer = rvo2(places, eastbound)
-    # In turns, so that both meet the same load on the machine.
-    seconds: dict[str, list[float]] = {"ours": [], "peer": []}
-    for frames in (SETTLING, *[FRAMES_A_ROUND] * ROUNDS):
-        for name, step in (("ours", ours.step), ("peer", peer.do_step)):
-            started = time.perf_counter()
-            for _ in range(frames):
-                step()
-            seconds[name].append((time.perf_counter() - started) / frames)
-    frame, peer_step = (statistics.median(seconds[name][1:]) for name in ("ours", "peer"))
+    frame, peer_step = seconds_a_step(
+        ours.step, peer.do_step, settling=SETTLING, rounds=ROUNDS, times=FRAMES_A_ROUND
+    )
     total = sum(ours.timings.values())
     shares = ", ".join(
         f"{name} {spent / total:.0%}" for name, spent in ours.timings.items() if spent > total / 50

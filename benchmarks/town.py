@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hanibal.sim_core.arrays import Floats, turned
+from hanibal.sim_core.arrays import Floats
+from hanibal.sim_core.ways import turned
 
 SIDE, CELLS = 200, 580
 HOUSES, TREES, BRIDGES = 14, 400, 6  # the first is along each side

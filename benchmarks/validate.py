@@ -5,13 +5,12 @@ import math
 import sys
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+from folders import IMAGES
 from people import experiments, peer, plots, recorded, setups
 from people.experiments import Experiment, Result
 
-IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 RUNS = recorded.CORRIDOR_RUNS
 
 EXPERIMENTS: list[Experiment] = [

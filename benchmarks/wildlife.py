@@ -1,17 +1,13 @@
 """What the flock and the hunt must show. Run, it prints the figures of docs/flock.md and predator-prey.md."""
 
-import tomllib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sample_shots import document, emitted_by, in_state, simulated
 
-from hanibal import sim_core
-from hanibal.sim_core.arrays import Bools, Floats
-from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.arrays import Floats
 from hanibal.sim_core.recording import Recording
 
-SCENES = Path(__file__).resolve().parents[1] / "sample_blends" / "scenes"
 REACH = 3.0  # metres between birds of one flock
 NEAR_HAWK = 3.0  # metres
 CALMING = 48  # frames after the last bird has fled
@@ -24,29 +20,8 @@ DUELS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 }
 
 
-def document(sample: str) -> dict[str, Any]:
-    return tomllib.loads((SCENES / f"{sample}.toml").read_text("utf-8"))
-
-
-def simulated(scene: dict[str, Any]) -> Recording:
-    simulation = sim_core.Simulation(build_scene(scene, SCENES))
-    if simulation.warnings:
-        raise ValueError(simulation.warnings)
-    while not simulation.finished:
-        simulation.step()
-    return simulation.recording()
-
-
-def emitted_by(recording: Recording, emitter: str) -> Bools:
-    return np.asarray(recording.emitter == recording.emitter_names.index(emitter))
-
-
 def paths_of(recording: Recording, emitter: str) -> Floats:
     return np.asarray(recording.position[:, emitted_by(recording, emitter)])
-
-
-def in_state(recording: Recording, state: str) -> Bools:
-    return np.asarray(recording.state == recording.state_names.index(state))
 
 
 def attack_of(flock: Recording) -> slice:

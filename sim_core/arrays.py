@@ -1,4 +1,4 @@
-"""Array types, named for what they hold."""
+"""Array types, named for what they hold, and ways to pick, group and lay out rows."""
 
 import itertools
 from typing import Any, TypeAlias
@@ -19,27 +19,6 @@ def runs(values: Array) -> list[tuple[int, int]]:
     """(start, stop) of each stretch of equal values."""
     edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
     return list(itertools.pairwise(edges)) if len(values) else []
-
-
-def turned(points: Floats, angle: float) -> Floats:
-    """Points (n x 2 or n x 3) turned anticlockwise about Z by `angle` radians."""
-    cosine, sine = np.cos(angle), np.sin(angle)
-    result = points.copy()
-    result[:, 0] = points[:, 0] * cosine - points[:, 1] * sine
-    result[:, 1] = points[:, 0] * sine + points[:, 1] * cosine
-    return result
-
-
-def lengths(ways: Floats) -> Floats:
-    """The length of each row, seen from above. np.hypot and np.linalg.norm are several times slower."""
-    return np.sqrt(ways[:, 0] ** 2 + ways[:, 1] ** 2)
-
-
-def dots(ones: Floats, others: Floats) -> Floats:
-    """Row by row, of n x 2 or n x 3."""
-    products = ones * others
-    total = products[:, 0] + products[:, 1]
-    return total if products.shape[1] == 2 else np.add(total, products[:, 2], out=total)
 
 
 def every_row(count: int) -> Ints:
@@ -83,3 +62,24 @@ def equal_rows(rows: Array) -> tuple[Ints, Ints]:
     group = np.empty(len(rows), np.int64)
     group[order] = np.cumsum(is_new) - 1
     return order[is_new], group
+
+
+def plain(values: Array, kind: type = np.float64) -> Array:
+    """In the one layout that kernels are compiled for: an argument may be a view or a constant."""
+    return values.astype(kind, order="C", copy=not values.flags.writeable)
+
+
+def row_at(frame: float, frames: Floats, samples: Floats) -> Floats:
+    """Between the two nearest samples. Beyond the ends, they hold."""
+    return np.array([np.interp(frame, frames, column) for column in samples.T])
+
+
+def blurred(padded: Array, radius: int) -> Array:
+    """Under a bell that reaches so many rows to either side. That many are lost at each end."""
+    window = np.hanning(2 * radius + 3)[1:-1]
+    return np.convolve(padded, window / window.sum(), "valid")
+
+
+def smoothed(values: Array, radius: int) -> Array:
+    """Both ends stay, and so does an even slope."""
+    return blurred(np.pad(values, radius, "reflect", reflect_type="odd"), radius)

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from .files import replacing
-from .plot import picture_format
+from .plot import add_legend, save_figure
 from .recording import Recording
 from .series import counted_for, series_of
 
@@ -26,12 +25,8 @@ def plot_properties(recording: Recording, names: Sequence[str], agent: int | Non
     axes.grid(alpha=0.3)
     axes.margins(x=0)
     axes.set_title(_title(recording, names, agent), parse_math=False)
-    for text in axes.legend(
-        lines, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
-    ).get_texts():
-        text.set_parse_math(False)
-    with replacing(path) as stream:
-        figure.savefig(stream, format=picture_format(path), dpi=110)
+    add_legend(axes, lines, labels)
+    save_figure(figure, path, dpi=110)
 
 
 def _title(recording: Recording, names: Sequence[str], agent: int | None) -> str:

@@ -13,7 +13,6 @@ from .minds.layout import HAS_BEGUN, layouts_of, width_of
 from .minds.reasoning import Reasoning, reasoning_in
 from .recording import Details, Recording, agent_name, part_of
 from .scene.calls import agent_properties
-from .scene.model import Brain
 from .scene.read_brain import read_brain
 from .scene.table import Table
 from .scene.values import Property, Type
@@ -37,9 +36,7 @@ class Fired:
     number: int  # among its state's transitions, from 1
     to: str
     when: tuple[str, ...]
-    values: dict[
-        str, Any
-    ]  # what the parts of its conditions came to; those that were not needed are left out
+    values: dict[str, Any]  # what the parts of its conditions came to, as far as they were needed
     priority: float
     rivals: int  # others of that priority that held too, and lost the draw
     on_return: bool  # it waited for a called brain to stop
@@ -55,9 +52,7 @@ class Inspection:
     properties: dict[str, Any]  # an entity is given by its name, or None
     shared: dict[str, Any]  # the same of the world, brains and entities, as "owner.name"
     fired: tuple[Fired, ...]  # those of the latest tick in which any did, in order
-    reasoning: tuple[
-        Reasoning, ...
-    ] = ()  # of each brain in the stack that has goals, behaviours or fuzzy rules
+    reasoning: tuple[Reasoning, ...] = ()  # of each brain in the stack with goals, behaviours or fuzzy rules
 
 
 def inspect_agent(recording: Recording, agent: int, frame: int) -> Inspection:
@@ -161,7 +156,7 @@ class History:
     def _fired(self, place: int) -> Fired:
         recording, entry, start = self._whole, self._entries[place], self._value_starts[place]
         brain, name, number, terms = self._firings.ways[self._firings.way[entry]]
-        state = _state_in(self.brains[brain], name)
+        state = next(each for each in self.brains[brain].states if each.name == name)
         way = state.transitions[number - 1]
         held, *values = self._firings.values[start : start + 1 + len(terms)]
         found = {}
@@ -241,7 +236,3 @@ def recorded_column(recording: Recording, name: str) -> str:
 def values_of(recording: Recording, name: str) -> Array:
     """frames x agents, also of a property that only the debugger has kept."""
     return recording._column(recorded_column(recording, name))
-
-
-def _state_in(brain: Brain, name: str) -> Any:
-    return next(state for state in brain.states if state.name == name)

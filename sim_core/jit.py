@@ -24,6 +24,17 @@ BLOCK = 128
 # Kernels write `jit.prange(...)`; this becomes numba's own when numba is loaded.
 prange: Callable[[int], range] = range
 
+# These hold no kernels, but constants that are compiled into them. A test keeps the list whole.
+_COMPILED_IN = (
+    "jit.py",
+    "scene/faculties.py",
+    "stage/pace.py",
+    "stage/strips.py",
+    "world/agents.py",
+    "world/clock.py",
+    "world/columns.py",
+)
+
 _unregistered_helpers: list[tuple[Callable[..., Any], bool]] = []
 _cache_parent: Path | None = None
 _claims: Path | None = None
@@ -168,12 +179,15 @@ def _cache_key() -> str:
     """numba misses a change in another file's helper, and breaks under another module name."""
     core = Path(__file__).parent
     digest = hashlib.sha256(f"{__name__} {core} {sys.version} {np.__version__}".encode(errors="replace"))
-    for source in sorted(core.rglob("*.py")):
-        text = source.read_bytes()
-        # These hold no kernels, but constants that are compiled into them.
-        if b"@jit." in text or source.name in ("jit.py", "clock.py", "agents.py", "columns.py"):
-            digest.update(text)
+    for source in _kernel_sources():
+        digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
+
+
+def _kernel_sources() -> list[Path]:
+    core = Path(__file__).parent
+    with_kernels = {source for source in core.rglob("*.py") if b"@jit." in source.read_bytes()}
+    return sorted(with_kernels | {core / name for name in _COMPILED_IN})
 
 
 @functools.cache

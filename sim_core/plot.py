@@ -1,9 +1,12 @@
 """A picture of a shot from above: every path, with the obstacles and targets."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps, patches
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.collections import LineCollection
@@ -28,14 +31,25 @@ def picture_format(path: Path) -> str:
     return extension
 
 
+def save_figure(figure: Figure, path: Path, **options: Any) -> None:
+    with replacing(path) as stream:
+        figure.savefig(stream, format=picture_format(path), **options)
+
+
+def add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+    """Beside the axes. A name with dollars in it is no formula."""
+    legend = axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+
+
 def plot_paths(scene: Scene, recording: Recording, path: Path) -> None:
     figure = Figure(figsize=(12, 8), layout="constrained")
     axes = figure.add_subplot(aspect="equal", xlabel="x (m)", ylabel="y (m)")
     draw_set(axes, scene)
     _draw_paths(axes, recording)
     axes.autoscale()
-    with replacing(path) as stream:
-        figure.savefig(stream, format=picture_format(path), dpi=130, bbox_inches="tight")
+    save_figure(figure, path, dpi=130, bbox_inches="tight")
 
 
 def draw_set(axes: Axes, scene: Scene) -> None:
@@ -64,10 +78,7 @@ def _draw_paths(axes: Axes, recording: Recording) -> None:
         axes.scatter(ends[:, 0], ends[:, 1], s=7, c=colours(emitters), zorder=3)
     names = recording.emitter_names[:_MOST_IN_LEGEND]
     handles = [patches.Patch(color=colours(index % colours.N)) for index in range(len(names))]
-    for text in axes.legend(
-        handles, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
-    ).get_texts():
-        text.set_parse_math(False)
+    add_legend(axes, handles, names)
     shown = f", 1 in {every} shown" if every > 1 else ""
     axes.set_title(f"{count:,} agents{shown}; a dot marks where each path ends")
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import jit
-from .brains.goals import update_goals
+from .brains.destinations import update_goals
 from .brains.journal import Journal
 from .brains.machine import Machine
 from .brains.program import compile_scene
@@ -24,6 +24,7 @@ from .director.results import Measured
 from .edits.fixes import apply_fixes
 from .edits.replay import replays_in, with_locks
 from .errors import BrainError, HanibalError
+from .findings import findings_in
 from .motion.aloft import land_and_take_off, launch_newborn, move_aloft
 from .motion.avoidance import avoid_agents
 from .motion.body import move_bodies
@@ -40,7 +41,6 @@ from .recording import Details, Recording
 from .scene.model import Scene
 from .scene.read_brain import brain_document
 from .senses.memory import note_visits
-from .survey import findings_in
 from .world import population
 from .world.clock import tick_at
 from .world.world import World

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from wildlife import SCENES, simulated
+from folders import SCENES
+from sample_shots import simulated
 
 from hanibal import sim_core
 from hanibal.sim_core import jit

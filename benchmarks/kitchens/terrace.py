@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
-from wildlife import document
+from sample_shots import document
 
 from hanibal.sim_core.arrays import Bools
 from hanibal.sim_core.recording import Recording

@@ -2,16 +2,16 @@
 
 import functools
 import json
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from folders import DATA
 
 from hanibal.sim_core.arrays import Floats
 
 from .setups import Line, Setup, Tracks, box
 
-FOLDER = Path(__file__).resolve().parents[3] / "shared" / "data" / "pedestrians"
+FOLDER = DATA / "pedestrians"
 
 
 class CorridorRun(NamedTuple):

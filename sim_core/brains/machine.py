@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array, Bools, Floats, Ints, every_row, lengths
+from ..arrays import Array, Bools, Floats, Ints, every_row
 from ..errors import Problem
 from ..language.call import Call
 from ..language.statements import Activity
-from ..world.agents import STANDING
+from ..minds.turn import holding
 from ..world.columns import NONE
 from ..world.world import World
 from .journal import Journal
@@ -87,7 +87,7 @@ class Machine:
     def note_overflow(self, call: Call, problem: Problem) -> None:
         self.journal.note_overflow(problem, call.world, call.rows)
 
-    def think(self, is_held: Bools | None = None) -> None:
+    def think(self, is_held: Bools | None) -> None:
         """One tick, in the order that docs/brains.md lays down. The held stay in their outermost state."""
         world, agents = self._world, self._world.agents
         agents.clear_wishes(slice(None))
@@ -122,7 +122,7 @@ class Machine:
             for step, rows in self._grouped(stopped, self._level[depth, agents.state[stopped]]):
                 self._follow(step.ranks_on_return, rows, depth)
         world.post.deliver()
-        agents.standing = lengths(agents.wish) < STANDING
+        agents.note_who_stands()
 
     def _follow(self, ranks: list[list[Way]], rows: Ints, depth: int) -> Ints:
         """Tests the transitions of one state at one level, and takes those that win. Gives who took one."""
@@ -154,17 +154,14 @@ class Machine:
         for place, way in enumerate(rank):
             call = Call(self._world, self._world.agents, rows, depth, way.site)
             call.notes = notes[place] if self.journal.is_detailed else None
-            holding = np.arange(len(rows))
-            for condition in way.conditions:
-                kept = np.flatnonzero(condition(call))
-                call, holding = call.where(kept), holding[kept]
-            held[holding] += 1
+            able = holding(way.conditions, call)
+            held[able] += 1
             if len(rank) > 1:
-                lot = call.random()
-                wins = lot > best_lot[holding]
-                holding = holding[wins]
-                best_lot[holding] = lot[wins]
-            winner[holding] = place
+                lot = call.where(able).random()
+                wins = lot > best_lot[able]
+                able = able[wins]
+                best_lot[able] = lot[wins]
+            winner[able] = place
         return winner, held, notes
 
     def _take(self, way: Way, rows: Ints, depth: int) -> None:

@@ -19,9 +19,9 @@ from ..language.calls import performed
 from ..language.scope import Reader, Scope
 from ..language.source import Source
 from ..language.statements import Activity, compile_activity
+from ..minds.compiler import Compiler
 from ..minds.layout import layouts_of, width_of
 from ..minds.mind import Mind
-from ..minds.turn import Compiler
 from ..scene import limits
 from ..scene.calls import Brains, body_of, call_problems, family_of, senses_of
 from ..scene.model import Brain, Scene, State

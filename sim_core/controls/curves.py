@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats, dots
+from ..arrays import Floats
+from ..ways import unit
 
 
 class Polyline:
@@ -24,15 +25,3 @@ class Polyline:
     def evenly(self, count: int) -> Floats:
         """Distances. On an open one they include both ends."""
         return np.linspace(0, self.length, count, endpoint=not self.is_closed)
-
-
-def unit(ways: Floats) -> Floats:
-    """Zero stays zero."""
-    return ways / np.maximum(np.sqrt(dots(ways, ways)), 1e-12)[:, None]
-
-
-def left_of(ways: Floats) -> Floats:
-    """Level, and of length 1."""
-    left = np.zeros_like(ways)
-    left[:, 0], left[:, 1] = -ways[:, 1], ways[:, 0]
-    return unit(left)

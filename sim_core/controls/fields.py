@@ -7,7 +7,8 @@ import numpy as np
 from ..arrays import Floats
 from ..scene.controls import VectorField
 from ..scene.model import Control, Scene
-from .curves import Polyline, unit
+from ..ways import unit
+from .curves import Polyline
 from .maps import bilinear
 from .poses import Basis, Placed
 

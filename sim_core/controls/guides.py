@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, lengths
+from ..arrays import Bools, Floats, Ints
 from ..scene.controls import Guide
 from ..scene.model import Control, Scene
+from ..ways import left_of, lengths, unit
 from ..world.columns import NONE
 from ..world.nearby import Nearby
-from .curves import Polyline, left_of, unit
+from .curves import Polyline
 from .poses import Basis, Placed
 
 _STEP, _MOST_STATIONS = 0.2, 100_000  # metres between stations

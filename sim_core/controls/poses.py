@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats, row_at
 from ..scene.controls import Pose
 from ..scene.model import Control, Scene
+from ..ways import rotated
 
 _NOWHERE = 1e12  # local metres: where everything lies for a control of no size
 
@@ -35,23 +36,21 @@ class Basis(NamedTuple):
 
 def basis_at(pose: Pose, frame: float) -> Basis:
     position, angles, scale, shear = (
-        np.array([np.interp(frame, pose.frames, axis) for axis in part.T])
-        for part in (pose.position, pose.rotation, pose.scale, pose.shear)
+        row_at(frame, pose.frames, part) for part in (pose.position, pose.rotation, pose.scale, pose.shear)
     )
     axes = np.diag(scale) @ np.array([[1, shear[0], shear[1]], [0, 1, shear[2]], [0, 0, 1]])
-    for angle, plane in zip(angles, ([1, 2], [2, 0], [0, 1]), strict=True):
-        axes[plane] = (
-            np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) @ axes[plane]
-        )
-    return Basis(axes, position)
+    return Basis(rotated(axes, angles), position)
+
+
+def heeders_of(scene: Scene, groups: tuple[str, ...]) -> Bools:
+    """By emitter."""
+    return np.isin(np.arange(len(scene.emitters)), scene.emitters_in(groups))
 
 
 class Placed:
     def __init__(self, scene: Scene, control: Control) -> None:
         self.scene, self.control, self.name = scene, control, control.name
-        self.is_heeded = np.isin(
-            np.arange(len(scene.emitters)), scene.emitters_in(control.heeded_by)
-        )  # by emitter
+        self.is_heeded = heeders_of(scene, control.heeded_by)
         self._latest: tuple[float, Basis] | None = None
 
     def basis(self, time: float) -> Basis:

@@ -7,12 +7,11 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..scene.controls import Zone
 from ..scene.model import Control, Scene
-from .curves import unit
+from ..ways import forward_of, unit
 from .poses import Placed
 
 TALL = 1.7  # metres: any part of a body this tall counts
-_TURNS = np.linspace(0, 2 * np.pi, 24, endpoint=False) + 0.01
-_AROUND = np.column_stack([np.cos(_TURNS), np.sin(_TURNS), 0 * _TURNS])
+_AROUND = forward_of(np.linspace(0, 2 * np.pi, 24, endpoint=False) + 0.01)
 
 
 class Nearness(NamedTuple):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Bools, Ints, lengths, turned
+from ..arrays import Bools, Ints
 from ..brains.machine import Machine
 from ..language.call import Call
 from ..motion.carrying import bind
-from ..world.agents import STANDING
+from ..ways import turned
 from ..world.bookkeeping import NEXT_TASK, OFFSET, OWN_ERRAND, OWN_GOAL, OWN_STATE, TASK, directed_by
 from ..world.clock import tick_at
 from ..world.columns import NONE, column_for
@@ -75,7 +75,7 @@ class Directions:
                     bind(Call(world, agents, rows), entities, agents.properties[OFFSET][rows])
                 perform.run(world, rows)
                 world.post.deliver()
-                agents.standing = lengths(agents.wish) < STANDING
+                agents.note_who_stands()
 
     def _in_force(self) -> list[int]:
         return [index for index in self._order if self._starts[index] <= self._world.tick < self._ends[index]]

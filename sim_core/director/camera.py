@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, row_at
 from ..scene.outcomes import Camera
+from ..ways import rotated
 
 
 def are_in_frame(
@@ -11,10 +12,10 @@ def are_in_frame(
 ) -> Bools:
     """A body is an upright line, so thick. Nothing hides it."""
     position, angles = (
-        np.array([np.interp(frame, camera.frames, axis) for axis in samples.T])
+        row_at(frame, camera.frames, samples)
         for samples in (camera.position, np.unwrap(camera.rotation, axis=0))
     )
-    width, axes = np.interp(frame, camera.frames, camera.width), _axes_of(angles)
+    width, axes = np.interp(frame, camera.frames, camera.width), rotated(np.eye(3), angles)
     left, right = (np.array(region[::2]) - 0.5 + camera.shift[0]) * width
     bottom, top = ((np.array(region[1::2]) - 0.5) / camera.aspect + camera.shift[1]) * width
     # Each side of what it sees, as an inward normal and a distance; the last keeps out what is behind it.
@@ -32,14 +33,3 @@ def are_in_frame(
             rise < 0, np.minimum(latest, crossing), np.where((rise == 0) & (depth < 0), -1, latest)
         )
     return earliest <= latest
-
-
-def _axes_of(angles: Floats) -> Floats:
-    """As columns."""
-    turned = np.eye(3)
-    for axis, angle in enumerate(angles):
-        step, (one, other) = np.eye(3), ((axis + 1) % 3, (axis + 2) % 3)
-        step[one, one] = step[other, other] = np.cos(angle)
-        step[other, one], step[one, other] = np.sin(angle), -np.sin(angle)
-        turned = step @ turned
-    return turned

@@ -17,8 +17,9 @@ from ..scene.file import save_scene
 from ..scene.read_outcomes import effort_document, read_effort
 from ..scene.table import Table
 from ..scene.text import check_suffix, given
+from ..stepwise import Result, finished
 from ..trajectories import as_text
-from .runs import Progress, Result, directing, finished, taking
+from .runs import Progress, directing, taking
 from .take import Take
 
 

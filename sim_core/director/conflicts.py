@@ -8,7 +8,7 @@ from ..errors import Problem
 from ..scene.model import Scene
 from ..scene.outcomes import IN_STATE, MEASURE, Outcome
 from ..scene.read_outcomes import outcome_document
-from .results import frames_of, wanted_text
+from .results import frames_of, wanted_ends, wanted_text
 
 _NOT_OF_THE_MEASURE = ("name", "frame", "frames", "over", "value", "min", "max", "weight")
 
@@ -16,7 +16,7 @@ _NOT_OF_THE_MEASURE = ("name", "frame", "frames", "over", "value", "min", "max",
 def conflicts_in(scene: Scene) -> Iterator[Problem]:
     wanted = [each for each in scene.outcomes if each.is_wanted]
     for outcome in wanted:
-        frames, (least, most) = frames_of(scene, outcome), _ends(outcome)
+        frames, (least, most) = frames_of(scene, outcome), wanted_ends(outcome)
         low, high = (
             (-math.inf, math.inf)
             if outcome.kind == MEASURE
@@ -30,7 +30,7 @@ def conflicts_in(scene: Scene) -> Iterator[Problem]:
             yield Problem(None, None, fault, f'Outcome "{outcome.name}"')
     measures = {each.name: _measure_of(each) for each in wanted}
     for one, other in itertools.combinations(wanted, 2):
-        (least, most), (other_least, other_most) = _ends(one), _ends(other)
+        (least, most), (other_least, other_most) = wanted_ends(one), wanted_ends(other)
         are_apart = least > other_most or most < other_least
         if are_apart and measures[one.name] == measures[other.name] and _bind_one_value(scene, one, other):
             fault = (
@@ -38,13 +38,6 @@ def conflicts_in(scene: Scene) -> Iterator[Problem]:
                 "same measure on the same frames. Change or remove one of them."
             )
             yield Problem(None, None, fault, f'Outcome "{one.name}"')
-
-
-def _ends(outcome: Outcome) -> tuple[float, float]:
-    return (
-        -math.inf if outcome.least is None else outcome.least,
-        math.inf if outcome.most is None else outcome.most,
-    )
 
 
 def _measure_of(outcome: Outcome) -> object:

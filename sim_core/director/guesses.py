@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..scene.outcomes import Outcome
+from .results import wanted_ends
 
 _SAMPLES = 2000
 _RIDGE = 1e-3  # what the takes say nothing of gets no slope
@@ -32,8 +33,8 @@ def guesses(
     squares = terms.T @ (weights * terms) + _RIDGE * near**2 * np.eye(count + 1)
     planes = np.linalg.lstsq(squares, terms.T @ (weights * values), rcond=None)[0]
     scatter = np.sqrt((weights * (terms @ planes - values) ** 2).sum(axis=0) / weights.sum())
-    least = np.array([-np.inf if each.least is None else each.least for each in outcomes]) + _MARGIN * scatter
-    most = np.array([np.inf if each.most is None else each.most for each in outcomes]) - _MARGIN * scatter
+    least, most = np.transpose(list(map(wanted_ends, outcomes)))
+    least, most = least + _MARGIN * scatter, most - _MARGIN * scatter
     worth = np.array([each.weight * each.is_wanted for each in outcomes]) / sizes
     found = []
     for reach in reaches:

@@ -33,6 +33,11 @@ def frames_of(scene: Scene, outcome: Outcome) -> range:
     return range(min(scene.first_frame, first) if is_deadline else first, last + 1)
 
 
+def wanted_ends(outcome: Outcome) -> tuple[float, float]:
+    least, most = outcome.least, outcome.most
+    return -np.inf if least is None else least, np.inf if most is None else most
+
+
 def wanted_text(outcome: Outcome) -> str:
     least, most = outcome.least, outcome.most
     if not outcome.is_wanted:
@@ -52,9 +57,7 @@ def judged(outcome: Outcome, frames: range, values: Floats) -> Measured:
         values = getattr(np, outcome.over)(values, keepdims=True)
     if not outcome.is_wanted:
         return Measured(outcome.name, float(values.mean()), 0.0, "")
-    least, most = (
-        usual if end is None else end for end, usual in ((outcome.least, -np.inf), (outcome.most, np.inf))
-    )
+    least, most = wanted_ends(outcome)
     beyond = np.maximum(least - values, values - most)
     misses = np.where(beyond > _ROUNDING * np.abs(values), beyond, 0)
     # The mean, not the worst, so that a search is rewarded for each frame that it mends.

@@ -1,10 +1,9 @@
 """The two things that the Director does. Each is a generator for the window, and a function that blocks."""
 
-import time
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,14 +11,13 @@ from ..errors import BrainError, HanibalError
 from ..files import PathLike
 from ..scene import limits
 from ..scene.model import Scene
+from ..stepwise import finished
 from .conflicts import conflicts_in
 from .search import searching
 from .studio import Studio
 from .take import Take
 from .trials import Trials
 from .verdict import changes_in, verdict_on
-
-Result = TypeVar("Result")
 
 
 class Progress(NamedTuple):
@@ -111,22 +109,6 @@ def taking(
 
 def _progress(studio: Studio, most: int, best: Take | None) -> Progress:
     return Progress(len(studio.takes), most, best, list(studio.takes.values()), not studio.is_busy_here)
-
-
-def finished(
-    steps: Generator[Progress, None, Result], on_progress: Callable[[Progress], object] | None = None
-) -> Result:
-    with closing(steps):
-        while True:
-            try:
-                progress = next(steps)
-            except StopIteration as end:
-                result: Result = end.value
-                return result
-            if on_progress:
-                on_progress(progress)
-            if progress.is_waiting:
-                time.sleep(0.01)
 
 
 def direct(

@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from ..files import replacing
-from ..plot import draw_set, picture_format
+from ..plot import draw_set, save_figure
 from ..scene.model import Scene
 from .take import Take
 
@@ -42,8 +41,7 @@ def save_sheet(scene: Scene, takes: list[Take], path: Path) -> None:
         axes.set(
             xlim=(middle[0] - half[0], middle[0] + half[0]), ylim=(middle[1] - half[1], middle[1] + half[1])
         )
-    with replacing(path) as stream:
-        figure.savefig(stream, format=picture_format(path), dpi=110)
+    save_figure(figure, path, dpi=110)
 
 
 def _draw_take(axes: Axes, take: Take, number: int) -> None:

@@ -14,7 +14,7 @@ from ..scene.model import Scene
 from .dials import dials_of
 from .pools import Children, OwnProcess, Pool
 from .store import Store, text_of
-from .take import Order, Take, failed_take
+from .take import Order, Take, unshot_take
 
 
 class Studio:
@@ -43,7 +43,6 @@ class Studio:
         self._store = Store(self._text, None if store is None else Path(store))
         self._pool: Pool | None = None
         self.takes: dict[Order, Take] = {}  # all that were asked for and are done
-        self.simulated = 0  # of those, how many were not in the store
 
     def __enter__(self) -> "Studio":
         return self
@@ -79,8 +78,7 @@ class Studio:
             for order, take in self._pool.collect():
                 if isinstance(take, Take):
                     self._store.add(order, take)
-                self.takes[order] = take if isinstance(take, Take) else failed_take(self.scene, order, take)
-                self.simulated += 1
+                self.takes[order] = take if isinstance(take, Take) else unshot_take(self.scene, order, take)
                 del missing[order]
             yield
         return [self.takes[order] for order in orders]

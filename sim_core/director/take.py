@@ -16,6 +16,7 @@ from ..scene.model import Scene
 from ..scene.read_scene import read_scene
 from ..simulation import Simulation
 from ..stage.keys import lives_of
+from ..stepwise import finished
 from .dials import dials_of, with_values
 from .results import Measured
 
@@ -58,14 +59,14 @@ class Take:
         return dataclasses.replace(scene, seed=self.seed)
 
 
-def failed_take(scene: Scene, order: Order, error: str | None) -> Take:
+def unshot_take(scene: Scene, order: Order, error: str | None = None) -> Take:
     values = {str(each): value for each, value in zip(scene.varied, order.values, strict=True)}
     return Take(order.seed, {name: value for name, value in values.items() if name != "seed"}, (), error)
 
 
 def shooting(scene: Scene, order: Order) -> Generator[None, None, Take]:
     """Yields after each tick. A fault of the shot's own is the take's `error`."""
-    take = failed_take(scene, order, None)
+    take = unshot_take(scene, order)
     try:
         simulation = Simulation(dataclasses.replace(take.applied_to(scene), record=()))
         while not simulation.finished:
@@ -78,12 +79,7 @@ def shooting(scene: Scene, order: Order) -> Generator[None, None, Take]:
 
 def shot_in_full(scene_text: str, order: Order) -> dict[str, Any]:
     """What a worker runs: plain data in, and plain data out."""
-    steps = shooting(_scene_in(scene_text), Order(*order))
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            return take_document(end.value)
+    return take_document(finished(shooting(_scene_in(scene_text), Order(*order))))
 
 
 @functools.lru_cache(maxsize=1)

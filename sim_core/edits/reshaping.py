@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, lengths, turned
+from ..arrays import Bools, Floats, Ints
 from ..controls.curves import Polyline
 from ..ground.terrain import Terrain
 from ..splicing import Motion
 from ..stage.pace import ONCE_APART
+from ..ways import as_complex, lengths, turned
 
 _STILL = 0.05  # metres: a shorter path says nothing of when to be where
 _SPAN = 0.4  # metres before and after, whose chord is a path's direction
@@ -19,9 +20,9 @@ def follow_path(own: Motion, life: slice, points: Floats) -> None:
     has_walked = old.length > _STILL
     shares = covered / old.length if has_walked else np.linspace(0, 1, len(covered))
     distances = np.minimum(shares * new.length, new.length * (1 - 1e-12))
-    ways = new.tangents(distances, _SPAN) @ [1, 1j]
+    ways = as_complex(new.tangents(distances, _SPAN))
     if has_walked:
-        turn = np.angle(ways * (old.tangents(covered, _SPAN) @ [1, 1j]).conj())
+        turn = np.angle(ways * as_complex(old.tangents(covered, _SPAN)).conj())
         own.heading[life] += np.unwrap(turn)
     else:
         own.heading[life] = np.unwrap(np.angle(ways))

@@ -5,9 +5,9 @@ import numpy as np
 from .. import chance
 from ..arrays import Bools, Floats, Ints
 from ..errors import Refusal
-from ..language.call import Call
+from ..language.call import Call, check_within_reach
 from ..language.registry import Registry
-from ..scene import limits
+from ..ways import forward_of
 from ..world.agents import Leaving
 from ..world.columns import HOLDER, NONE
 from ..world.world import Spawn
@@ -48,7 +48,7 @@ def _register_body(registry: Registry) -> None:
     @registry.variable("forward", "vector")
     def forward(call: Call) -> Floats:
         """The same as a vector of length 1."""
-        return np.stack([np.cos(call.heading), np.sin(call.heading), np.zeros(call.count)], axis=1)
+        return forward_of(call.heading)
 
     @registry.variable("matrix", "matrix")
     def matrix(call: Call) -> Floats:
@@ -119,8 +119,7 @@ def _register_life(registry: Registry) -> None:
     @registry.action("spawn", emitter="emitter", point="vector")
     def spawn_at(call: Call, emitter: str, point: Floats) -> None:
         """The same, at a point."""
-        if np.abs(point).max() > limits.METRES:
-            raise Refusal(f"this point is over {limits.METRES / 1000:,.0f} km away. Use a nearer one.")
+        check_within_reach(point)
         world = call.world
         keys = chance.joined_keys(
             call.keys, np.array([chance.key_of(call.site.key, world.tick, call.depth)], np.uint64)

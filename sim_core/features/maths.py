@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array, Floats
 from ..errors import Refusal
 from ..language.registry import Registry
+from ..ways import dots, forward_of
 
 NUMBER, VECTOR, MATRIX = "number", "vector", "matrix"
 
@@ -47,11 +48,11 @@ def register(registry: Registry) -> None:
     add("vector", VECTOR, _level_vector, "A level vector.", x=NUMBER, y=NUMBER)
     add("length", NUMBER, _length, "Its length.", vector=VECTOR)
     add("normalize", VECTOR, _normalized, "With a length of 1, unless it has none.", vector=VECTOR)
-    add("dot", NUMBER, _dot, "The dot product.", a=VECTOR, b=VECTOR)
+    add("dot", NUMBER, dots, "The dot product.", a=VECTOR, b=VECTOR)
     add("cross", VECTOR, np.cross, "The cross product.", a=VECTOR, b=VECTOR)
     add("mix", VECTOR, _mix, "The same for vectors.", a=VECTOR, b=VECTOR, share=NUMBER)
     add(
-        "direction", VECTOR, _direction, "The level vector of length 1 at this angle from +X.", radians=NUMBER
+        "direction", VECTOR, forward_of, "The level vector of length 1 at this angle from +X.", radians=NUMBER
     )
     add(
         "translation", MATRIX, lambda way: placement(way, 0 * way[:, 0]), "Moves points by it.", vector=VECTOR
@@ -69,10 +70,8 @@ def register(registry: Registry) -> None:
 def placement(position: Floats, heading: Floats) -> Floats:
     """Matrices that turn about Z, then move."""
     matrices = np.tile(np.eye(4), (len(heading), 1, 1))
-    matrices[:, :3, 0], matrices[:, :3, 1] = (
-        _direction(heading),
-        _direction(heading)[:, [1, 0, 2]] * [-1, 1, 0],
-    )
+    matrices[:, :3, 0] = ahead = forward_of(heading)
+    matrices[:, :3, 1] = ahead[:, [1, 0, 2]] * [-1, 1, 0]
     matrices[:, :3, 3] = position
     return matrices
 
@@ -94,21 +93,13 @@ def _level_vector(x: Floats, y: Floats) -> Floats:
     return _vector(x, y, np.zeros(len(x)))
 
 
-def _dot(a: Floats, b: Floats) -> Floats:
-    return a[:, 0] * b[:, 0] + a[:, 1] * b[:, 1] + a[:, 2] * b[:, 2]
-
-
 def _length(vector: Floats) -> Floats:
-    return np.sqrt(_dot(vector, vector))
+    return np.sqrt(dots(vector, vector))
 
 
 def _normalized(vector: Floats) -> Floats:
     length = _length(vector)
     return vector / np.where(length > 0, length, 1)[:, None]
-
-
-def _direction(radians: Floats) -> Floats:
-    return _level_vector(np.cos(radians), np.sin(radians))
 
 
 def _rotation(radians: Floats) -> Floats:

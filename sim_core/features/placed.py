@@ -4,13 +4,11 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..controls.maps import channel_of
-from ..errors import Refusal
-from ..language.call import Call
+from ..language.call import Call, check_within_reach
 from ..language.registry import Registry
 from ..motion.carrying import bind
 from ..motion.influences import ahead_of, shares_along
 from ..motion.patterns import way_along
-from ..scene import limits
 from ..scene.controls import CHANNELS
 from ..senses.spots import spots_of
 from ..world.world import Carry
@@ -106,6 +104,5 @@ def _register_leads(registry: Registry) -> None:
     @action("move_to", point="vector")
     def move_to(call: Call, point: Floats) -> None:
         """It is there when this tick ends, also in the air, whatever is in the way."""
-        if np.abs(point).max() > limits.METRES:
-            raise Refusal(f"this point is over {limits.METRES / 1000:,.0f} km away. Use a nearer one.")
+        check_within_reach(point)
         call.world.carries.append(Carry(call.rows, point, call.agents.heading[call.rows]))

@@ -39,8 +39,8 @@ def register(registry: Registry) -> None:
         since = np.where(season == shown, call.get("_since"), call.time)
         is_over = (length > 0) & (call.time - since >= length - 1e-9)
         index = ((season[:, None] == names).argmax(axis=1) + is_over) % len(names)
-        for name, values in (("season", names[index]), ("_shown", names[index])):
-            call.set(name, values)
+        for name in ("season", "_shown"):
+            call.set(name, names[index])
         call.set("_since", np.where(is_over, call.time, since))
         climate = np.array([call.get(name) for name in names])[index, np.arange(call.count)]
         left = np.exp(-call.dt / np.maximum(call.get("change_time"), 1e-9)) * (shown != "")

@@ -10,6 +10,8 @@ from ..arrays import Bools, Floats, Ints
 from ..scene.model import Mesh, Walking
 
 MOST_FLOORS = 128  # above one place, undersides included
+# Floors are also looked for this far to either side of a place, times the detail, in case it is over a crack.
+ASIDE_X, ASIDE_Y = 1.4, 0.9
 _SMALLEST_BIN = 4  # times the detail
 _MOST_BINS = 1_000_000
 _ON_THE_EDGE = 1e-7  # of a triangle: a point on a shared edge must not fall between the two

@@ -12,10 +12,10 @@ from ..keeping import digest_of, kept
 from ..scene import limits
 from ..scene.model import Mesh, Obstacle, Scene
 from .edges import find_edges
-from .surfaces import Surfaces, extent_of, heights_after, index_surfaces, nearest_floors
+from .surfaces import ASIDE_X, ASIDE_Y, Surfaces, extent_of, heights_after, index_surfaces, nearest_floors
 
 _FLAT = 0.04  # metres
-_ASIDE = np.array([1.4, 0.9, 0])
+_ASIDE = np.array([ASIDE_X, ASIDE_Y, 0])
 
 
 class Terrain(NamedTuple):

@@ -11,6 +11,7 @@ from ..arrays import Array, Bools, Floats, Ints, Keys, put_rows, take_rows
 from ..errors import Problem, Refusal, suggestion
 from ..scene import limits
 from ..scene.values import Type
+from ..ways import shortest_turn
 from ..world.agents import Agents
 from ..world.bookkeeping import ALOFT, WISHED_CLIMB, trace_of
 from ..world.clock import DT
@@ -107,7 +108,7 @@ class Call:
     @property
     def heading(self) -> Floats:
         """From -π to π."""
-        return (self.cast.heading[self.rows] + np.pi) % (2 * np.pi) - np.pi
+        return shortest_turn(self.cast.heading[self.rows])
 
     def random(self, stream: int = 0) -> Floats:
         """A fresh number in [0, 1) for each caller; another `stream` gives an independent one."""
@@ -253,3 +254,9 @@ NOT_FINITE = "has no finite value (a division by zero, a NaN or an overflow). Gu
 
 def is_finite(values: Floats) -> bool:
     return bool(values.min(initial=0) >= -limits.NUMBER and values.max(initial=0) <= limits.NUMBER)
+
+
+def check_within_reach(points: Floats) -> None:
+    """Of places that agents are to be put in."""
+    if np.abs(points).max() > limits.METRES:
+        raise Refusal(f"this point is over {limits.METRES / 1000:,.0f} km away. Use a nearer one.")

@@ -69,13 +69,15 @@ def compile_value(source: Source, scope: Scope, kind: Type) -> Expression:
     return ExpressionCompiler(source, scope).typed(only_expression(source), kind)
 
 
-def only_expression(source: Source) -> ast.expr:
+def only_expression(
+    source: Source, fault: str = "this must be one expression that gives a value, such as 2 * speed."
+) -> ast.expr:
     match source.parse():
         case [ast.Expr(value=value)]:
             return value
         case nodes:
             last = nodes[-1] if nodes else ast.Pass(lineno=1, col_offset=0)
-            source.fail(last, "this must be one expression that gives a value, such as 2 * speed.")
+            source.fail(last, fault)
 
 
 def _block(compiler: ExpressionCompiler, nodes: list[ast.stmt]) -> Activity:

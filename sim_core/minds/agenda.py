@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, take_rows
+from ..arrays import Bools, Floats, Ints, plain, take_rows
 from ..errors import Problem
 from ..language.call import Call
 from ..language.scope import Reader
@@ -25,9 +25,10 @@ from ..world.bookkeeping import IS_DEFEATED
 from ..world.clock import DT, SLACK, TICK_RATE
 from ..world.columns import NONE
 from . import actions, queue
+from .compiler import Compiler
 from .rules import TARGET, CompiledRule, aiming_at, are_defeated
 from .strikes import Strike
-from .turn import Compiler, Turn, all_hold, groups_of, holding, memorise, plain, recalled, those
+from .turn import Turn, all_hold, groups_of, holding, memorise, recalled, those
 
 ACHIEVED, FAILED, DELETED = range(1, 4)
 

@@ -7,7 +7,8 @@ from ..arrays import Bools, Floats, Ints, Keys
 from ..language.call import Call
 from ..scene.minds import Evolution
 from ..world.clock import SLACK, TICK_RATE
-from .turn import Compiler, groups_of
+from .compiler import Compiler
+from .turn import groups_of
 
 
 class Breeder:

@@ -9,10 +9,11 @@ from ..language.call import Call
 from ..scene.minds import Expert
 from ..world.columns import NONE
 from . import fuzzy_rules, inference
+from .compiler import Compiler
 from .fuzzy_rules import Word, as_code, conclusions_of, premise_of
 from .layout import Layout
 from .memberships import ramps_of, strips_of
-from .turn import Compiler, holding
+from .turn import holding
 
 _OPERATIONS = {
     fuzzy_rules.IS: inference.IS,

@@ -7,12 +7,14 @@ from typing import NamedTuple, TypeAlias
 
 from ..errors import suggestion
 from ..language.source import Source
+from ..language.statements import only_expression
 
 IS, IS_NOT, AND, OR = "is", "is not", "and", "or"
 
 _KEYWORDS = re.compile(r"\b(is|not|and|or)\b", re.IGNORECASE)
 _LEADING = re.compile(r"^(if|when|then)\s+(?!is\b)", re.IGNORECASE)
 
+_FORM = "write a variable and one of its terms, as in: heat is high"
 Terms: TypeAlias = Mapping[str, Mapping[str, object]]  # by variable
 
 
@@ -42,26 +44,17 @@ def premise_of(source: Source, inputs: Terms, outputs: Terms) -> list[Word]:
         word = _clause(source, node, "input", inputs, outputs)
         return [word._replace(operation=IS if (word.operation == IS) != is_denied else IS_NOT)]
 
-    return words(_only_expression(source), False)
+    return words(only_expression(source, _FORM), False)
 
 
 def conclusions_of(source: Source, inputs: Terms, outputs: Terms) -> list[Word]:
-    node = _only_expression(source)
+    node = only_expression(source, _FORM)
     nodes = node.values if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And) else [node]
     found = [_clause(source, each, "output", outputs, inputs) for each in nodes]
     for each, word in zip(nodes, found, strict=True):
         if word.operation == IS_NOT:
             source.fail(each, 'a rule cannot conclude "is not". Name the term that holds instead.')
     return found
-
-
-def _only_expression(source: Source) -> ast.expr:
-    match source.parse():
-        case [ast.Expr(value=node)]:
-            return node
-    source.fail(
-        ast.Pass(lineno=1, col_offset=0), "write a variable and one of its terms, as in: heat is high"
-    )
 
 
 def _clause(source: Source, node: ast.expr, role: str, known: Terms, others: Terms) -> Word:
@@ -78,6 +71,4 @@ def _clause(source: Source, node: ast.expr, role: str, known: Terms, others: Ter
                 source.fail(last, f'"{name}" has no term "{term}". {suggestion(term, known[name])}')
             return Word(IS if isinstance(verb, ast.Is) else IS_NOT, name, term)
     joints = '"and", "or" and "not"' if role == "input" else '"and"'
-    source.fail(
-        node, f"write a variable and one of its terms, as in: heat is high. Join several with {joints}."
-    )
+    source.fail(node, f"{_FORM}. Join several with {joints}.")

@@ -7,11 +7,12 @@ from ..language.call import Call
 from ..scene.minds import DEFEATED
 from ..world.clock import SLACK, TICK_RATE
 from .agenda import GoalChooser
+from .compiler import Compiler
 from .evolution import Breeder
 from .expert import CompiledExpert
 from .layout import BEGAN, HAS_BEGUN, NEXT_LOOP, Layout
 from .selection import BehaviourChooser
-from .turn import Compiler, Turn, memorise, recalled, those
+from .turn import Turn, memorise, recalled, those
 
 
 class Mind:

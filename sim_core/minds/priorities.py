@@ -15,7 +15,7 @@ from ..language.statements import only_expression
 from ..scene.minds import Behaviour
 from ..scene.table import same_spelling
 from ..scene.values import Type
-from .turn import Compiler
+from .compiler import Compiler
 
 
 class _PriorityCompiler(ExpressionCompiler):

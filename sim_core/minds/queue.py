@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import jit
 from ..arrays import Bools, Floats, Ints
+from ..world.columns import NONE
 
 # An entry. Its rule is counted from 1.
 RULE, TARGET, PRIORITY, SPEED, EXPIRY, COUNT = range(6)
@@ -15,7 +16,6 @@ ENTRY = 6
 # The head begins with a copy of the entry that is being executed. Its rule is 0 for none.
 SLOT, RIVALS, FOUGHT, LENGTH, ENDED_RULE, ENDED_HOW, ENDED_AT = range(SPEED + 1, SPEED + 8)
 HEAD = ENDED_AT + 1
-NOBODY = -1
 
 
 def width_of(entries: int) -> int:
@@ -32,7 +32,7 @@ def tidy(mind: Floats, rows: Ints, head: int, is_there: Bools, tick: float) -> N
             expired = max(tick - mind[entry + EXPIRY, row], 0.0)
             target = int(mind[entry + TARGET, row])
             if mind[entry + COUNT, row] > expired and (
-                target == NOBODY or is_there[min(target, len(is_there) - 1)]
+                target == NONE or is_there[min(target, len(is_there) - 1)]
             ):
                 mind[entry + EXPIRY, row] += expired
                 mind[entry + COUNT, row] -= expired
@@ -100,8 +100,8 @@ def pick(mind: Floats, rows: Ints, head: int, lots: Floats, takes_it_out: bool) 
             priority = mind[head + HEAD + slot * ENTRY + PRIORITY, row]
             ties = 1 if priority > highest else ties + (priority == highest)
             highest = max(highest, priority)
-        before = mind[head + TARGET, row] if mind[head + RULE, row] else float(NOBODY)
-        mind[head + RULE, row], mind[head + TARGET, row], mind[head + RIVALS, row] = 0, NOBODY, ties - 1
+        before = mind[head + TARGET, row] if mind[head + RULE, row] else float(NONE)
+        mind[head + RULE, row], mind[head + TARGET, row], mind[head + RIVALS, row] = 0, NONE, ties - 1
         skipped = int(lots[place] * ties)
         for slot in range(length):
             entry = head + HEAD + slot * ENTRY

@@ -13,7 +13,8 @@ from ..scene.values import Type
 from ..world.bookkeeping import IS_DEFEATED
 from ..world.clock import SLACK, TICK_RATE
 from ..world.columns import NONE, column_for
-from .turn import Compiler, all_hold, those
+from .compiler import Compiler
+from .turn import all_hold, those
 
 TARGET = column_for("target", Type.ENTITY)
 _UNASKED = -2

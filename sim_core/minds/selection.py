@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, take_rows
+from ..arrays import Bools, Floats, Ints, plain, take_rows
 from ..errors import Problem
 from ..language.call import Call
 from ..language.scope import Reader
@@ -23,11 +23,12 @@ from ..scene.model import Brain
 from ..world.clock import SLACK, TICK_RATE
 from ..world.columns import NONE
 from . import weighing
+from .compiler import Compiler
 from .layout import BEGAN, Layout
 from .memberships import centroid_of
 from .priorities import Priorities
 from .strikes import Strike
-from .turn import Compiler, Turn, all_hold, memorise, plain, recalled, those
+from .turn import Turn, all_hold, memorise, recalled, those
 
 
 class _Ending(NamedTuple):

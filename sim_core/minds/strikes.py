@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import chance, jit
-from ..arrays import Bools, Ints
+from ..arrays import Bools, Ints, plain
 from ..errors import BrainError, Problem
 from ..language.call import Call
 from ..world.agents import Leaving
 from ..world.bookkeeping import IS_DEFEATED
 from ..world.world import World
-from .turn import plain
 
 
 class Strike(NamedTuple):

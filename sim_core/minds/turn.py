@@ -1,85 +1,14 @@
-"""What a mind is given: a compiler for its code, and on each tick the agents who have it."""
+"""What a mind is given on each tick: the agents who have it, and what they remember."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
-from .. import chance
 from ..arrays import Array, Bools, Floats, Ints, put_rows, take_rows
-from ..errors import BrainError, Problem
-from ..language.call import Call, Site
-from ..language.scope import Reader, Scope
-from ..language.source import NotInScene, Source
-from ..language.statements import Activity, compile_activity, compile_condition, compile_value
-from ..scene.model import Brain
-from ..scene.values import Type
-
-Compiled = TypeVar("Compiled")
-
-
-@dataclass(frozen=True)
-class Compiler:
-    """Of one brain. A fault goes to `problems`, and leaves code that does nothing."""
-
-    brain: Brain
-    family: list[Brain]  # all that its agents have
-    scope: Scope
-    problems: list[Problem]
-    is_used: bool  # one that no emitter uses may be meant for another scene
-
-    def tried(
-        self, compile_code: Callable[[Source, Scope], Compiled], code: str, state: str | None, part: str
-    ) -> Compiled | None:
-        try:
-            return compile_code(Source(code, self.brain.name, state, part), self.scope)
-        except BrainError as error:
-            is_spare = isinstance(error, NotInScene) and not self.is_used
-            self.problems.append(error.problem._replace(is_error=not is_spare))
-            return None
-
-    def activity(self, code: str, state: str | None, part: str) -> Activity | None:
-        run = self.tried(compile_activity, code, state, part)
-        # A call holds local variables, which no other piece of code may meet.
-        return run and (lambda call: run(Call(call.world, call.cast, call.rows, call.depth)))
-
-    def conditions(
-        self,
-        codes: tuple[str, ...],
-        state: str | None,
-        part: str,
-        terms: list[tuple[str, Type]] | None = None,
-    ) -> list[Reader]:
-        readers = (
-            self.tried(
-                lambda source, scope: compile_condition(source, scope, terms),
-                code,
-                state,
-                f"{part}, condition {number}" if number > 1 else part,
-            )
-            for number, code in enumerate(codes, start=1)
-        )
-        return list(filter(None, readers))
-
-    def value(self, code: str, state: str | None, part: str, kind: Type = Type.NUMBER) -> Reader:
-        found = self.tried(lambda source, scope: compile_value(source, scope, kind), code, state, part)
-        return found.evaluate if found else lambda call: np.zeros(call.count)
-
-    def amount(self, code: str, state: str | None, part: str) -> Callable[[Call], Floats | float]:
-        """A constant is given as one number."""
-        found = self.tried(lambda source, scope: compile_value(source, scope, Type.NUMBER), code, state, part)
-        return found.operand if found else lambda call: 0.0
-
-    def report(self, state: str | None, part: str, message: str, *, is_error: bool = True) -> None:
-        self.problems.append(Problem(self.brain.name, state, message, part, is_error))
-
-    def key_of(self, *place: str | int) -> int:
-        """To the random numbers of a place in this brain. Renaming the brain changes none."""
-        return chance.key_of(self.scope.directory.scene.first_name(self.brain.name), *place)
-
-    def site(self, part: str) -> Site:
-        return Site(self.key_of(part), Problem(self.brain.name, None, "", part))
+from ..errors import Problem
+from ..language.call import Call
+from ..language.scope import Reader
 
 
 def holding(conditions: list[Reader], call: Call) -> Ints:
@@ -121,11 +50,6 @@ def memorise(call: Call, field: int, values: Array | float) -> None:
 
 def those(call: Call, is_chosen: Bools) -> Call:
     return call if is_chosen.all() else call.where(np.flatnonzero(is_chosen))
-
-
-def plain(values: Array, kind: type = np.float64) -> Array:
-    """Kernels take one layout."""
-    return np.require(values, kind, ("C", "W"))
 
 
 class Host(Protocol):

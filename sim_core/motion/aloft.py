@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from ..arrays import Floats, Ints, dots, lengths, put_rows, rows_where, take_rows
+from ..arrays import Bools, Floats, Ints, put_rows, rows_where, take_rows
 from ..scene.faculties import BALL, FLIER, KINEMATIC, POINT_MASS, SWIMMER
 from ..scene.values import Type
 from ..space.deflection import deflected, look_ahead
 from ..space.pieces import IN_AIR, IN_WATER, Role
 from ..space.sliding import slide
 from ..space.view import View
+from ..ways import as_complex, dots, forward_of, lengths
 from ..world.agents import Agents
 from ..world.bookkeeping import ALOFT, CLIMB, EFFORT, LANDING, WISHED_CLIMB
 from ..world.clock import DT
@@ -37,9 +38,7 @@ def launch_newborn(world: World) -> None:
         is_new &= agents.is_aloft
         rows = np.flatnonzero(is_new & have_body(world, FLIER, SWIMMER))
         speed = np.minimum(agents.properties["speed"][rows], agents.properties["max_speed"][rows])
-        agents.velocity[rows] = speed[:, None] * np.column_stack(
-            [np.cos(agents.heading[rows]), np.sin(agents.heading[rows])]
-        )
+        agents.velocity[rows] = speed[:, None] * forward_of(agents.heading[rows], 2)
         agents.properties[EFFORT][is_new] = 1
         # Where only some start in the air, the others are put on the ground below.
         starts = agents.properties.get(column_for("starts_in_air", Type.BOOLEAN), is_new)
@@ -92,7 +91,7 @@ def _put_down(world: World, rows: Ints, within: float) -> None:
     agents.properties[CLIMB][rows] = agents.properties[WISHED_CLIMB][rows] = 0
 
 
-def _carry(world: World, is_free: np.ndarray) -> None:
+def _carry(world: World, is_free: Bools) -> None:
     agents, starts = world.agents, world.agents.position.copy() if world.carries else world.agents.position
     for carry in world.carries:
         is_own = agents.is_aloft[carry.rows]
@@ -100,7 +99,7 @@ def _carry(world: World, is_free: np.ndarray) -> None:
         agents.position[rows, : places.shape[1]], is_free[rows] = places, False
         _set_velocity(agents, rows, velocity := (agents.position[rows] - starts[rows]) / DT)
         is_facing = (lengths(velocity) > _FACING_FROM) & ~have_body(world, BALL)[rows]
-        off = np.angle((velocity[:, 0] + 1j * velocity[:, 1]) * np.exp(-1j * agents.heading[rows]))
+        off = np.angle(as_complex(velocity) * np.exp(-1j * agents.heading[rows]))
         most = np.radians(agents.properties["turn_rate"][rows]) * DT
         agents.heading[rows] += off.clip(-most, most) * is_facing
 
@@ -112,8 +111,7 @@ def _fly(world: World, rows: Ints, roles: Role) -> None:
         # With no wish a flier goes straight on, and must look where.
         is_adrift = has_none & have_body(world, FLIER)[rows] & (columns[LANDING][rows] <= 0)
         own = rows[is_adrift]
-        ahead = np.column_stack([np.cos(agents.heading[own]), np.sin(agents.heading[own]), 0 * own])
-        wish[is_adrift] += ahead * columns["min_speed"][own, None]
+        wish[is_adrift] += forward_of(agents.heading[own]) * columns["min_speed"][own, None]
         agents.way_left[own] = np.inf
     fastest = max(
         columns["max_speed"].max(), math.sqrt(3) * max(map(_largest, (wish, agents.velocity, columns[CLIMB])))
@@ -166,7 +164,7 @@ def _fall(world: World, rows: Ints) -> None:
         along + normals * (bounce * (bounce > _LEAST_BOUNCE))[:, None] + slid.drifts,
     )
     # It rolls forwards or backwards, whichever needs the smaller swivel.
-    way = ((slid.places - middles)[:, :2] @ [1, 1j]) * np.exp(-1j * agents.heading[rows])
+    way = as_complex(slid.places - middles) * np.exp(-1j * agents.heading[rows])
     agents.heading[rows] += (np.angle(way**2) / 2).clip(-_SWIVELLING, _SWIVELLING) * (np.abs(way) > 1e-5)
     agents.pitch[rows] -= way.real / radius
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, lengths
+from ..arrays import Floats, Ints
 from ..language.call import Call
-from ..world.agents import STANDING
+from ..ways import as_complex, as_ways, lengths
 from ..world.clock import DT
 from ..world.columns import NONE
 from ..world.grid import STOREY
@@ -28,27 +28,27 @@ def bind(call: Call, entities: Ints, offsets: Floats) -> None:
         _bind_aloft(call.where(call.is_aloft), slots[call.is_aloft], offsets[call.is_aloft])
         call, slots, offsets = call.where(~call.is_aloft), slots[~call.is_aloft], offsets[~call.is_aloft]
     agents, turns = call.agents, call.world.fixtures.turning[np.minimum(slots, everyone.first_agent - 1)]
-    turns, offsets = turns * (slots < everyone.first_agent), offsets[:, 0] + 1j * offsets[:, 1]
-    now = _complex(everyone.position[slots]) + offsets * np.exp(1j * everyone.heading[slots])
-    then = _complex(everyone.position[slots] + everyone.velocity[slots] * DT)
+    turns, offsets = turns * (slots < everyone.first_agent), as_complex(offsets)
+    now = as_complex(everyone.position[slots]) + offsets * np.exp(1j * everyone.heading[slots])
+    then = as_complex(everyone.position[slots] + everyone.velocity[slots] * DT)
     then += offsets * np.exp(1j * (everyone.heading[slots] + turns))
-    off, place = now - _complex(call.position), _complex(call.position)
+    off, place = now - as_complex(call.position), as_complex(call.position)
     pace = np.maximum(agents.properties["speed"][call.rows], _LEAST_PACE)
     closing = off * np.minimum(1 / _CATCHING_UP, pace / np.maximum(np.abs(off), 1e-9))
     velocity = (then - now) / DT + closing
-    call.wish(_pairs(velocity), np.abs(off) + np.abs(velocity))
+    call.wish(as_ways(velocity), np.abs(off) + np.abs(velocity))
     heading, most = agents.heading[call.rows], np.radians(agents.properties["turn_rate"][call.rows]) * DT
     to_way = np.angle(velocity * np.exp(-1j * heading))
     turn = np.where(np.abs(velocity) > _WALKING, to_way, turns).clip(-most, most)
     is_there = np.abs(off) < _CAUGHT_UP
     call.world.carries.append(
-        Carry(call.rows[is_there], _pairs(place + velocity * DT)[is_there], (heading + turn)[is_there])
+        Carry(call.rows[is_there], as_ways(place + velocity * DT)[is_there], (heading + turn)[is_there])
     )
 
 
 def _bind_aloft(call: Call, slots: Ints, offsets: Floats) -> None:
     everyone, agents = call.world.everyone, call.agents
-    level = _pairs(_complex(offsets) * np.exp(1j * everyone.heading[slots]))
+    level = as_ways(as_complex(offsets) * np.exp(1j * everyone.heading[slots]))
     off = everyone.position[slots] + np.column_stack([level, offsets[:, 2]]) - call.position
     pace = np.maximum(agents.properties["speed"][call.rows], _LEAST_PACE)
     velocity = everyone.velocity[slots] + shortened(off / _CATCHING_UP, pace)
@@ -63,8 +63,8 @@ def make_way(world: World) -> None:
     free, carried = _pairs_within(world, _NOTICED)
     if len(free):
         radius = agents.properties["radius"]
-        apart = _complex(agents.position[carried] - agents.position[free])
-        closing = _complex(agents.wish[free] - agents.wish[carried])
+        apart = as_complex(agents.position[carried] - agents.position[free])
+        closing = as_complex(agents.wish[free] - agents.wish[carried])
         seconds = (apart * closing.conj()).real / np.maximum(np.abs(closing) ** 2, 1e-9)
         # Dead in line, it goes to the right.
         miss = apart - closing * seconds.clip(0, _FORESIGHT) + 1e-6j * closing
@@ -75,21 +75,21 @@ def make_way(world: World) -> None:
         )
         agents.wish += aside * np.minimum(_SIDESTEP / np.maximum(lengths(aside), 1e-9), 1)[:, None]
     if world.carries:
-        agents.standing = lengths(agents.wish) < STANDING
+        agents.note_who_stands()
 
 
 def keep_clear(world: World, chosen: Floats) -> None:
     """After avoidance: nobody closes in on the carried faster than it can stop."""
     agents = world.agents
     free, carried = _pairs_within(world, 2 * world.grid.widest + 1)
-    apart, radius = _complex(agents.position[carried] - agents.position[free]), agents.properties["radius"]
+    apart, radius = as_complex(agents.position[carried] - agents.position[free]), agents.properties["radius"]
     towards = apart / np.maximum(np.abs(apart), 1e-9)
     allowed = (np.abs(apart) - radius[free] - radius[carried]) / _CLOSING_TIME
     for _ in range(_ROUNDS if len(free) else 0):
-        excess = (_complex(chosen[free] - agents.wish[carried]) * towards.conj()).real - allowed
+        excess = (as_complex(chosen[free] - agents.wish[carried]) * towards.conj()).real - allowed
         order = np.lexsort((-excess, free))
         worst = order[(np.diff(free[order], prepend=NONE) != 0) & (excess[order] > 0)]
-        chosen[free[worst]] -= _pairs(towards[worst] * np.minimum(excess[worst], 2 * _SIDESTEP))
+        chosen[free[worst]] -= as_ways(towards[worst] * np.minimum(excess[worst], 2 * _SIDESTEP))
 
 
 class Carrier:
@@ -135,11 +135,3 @@ def _pairs_within(world: World, metres: float) -> tuple[Ints, Ints]:
     askers, others = map(np.concatenate, zip((nobody, nobody), *found, strict=True))
     is_level = np.abs(position[free[askers], 2] - position[others, 2]) < STOREY
     return free[askers[is_level]], others[is_level]
-
-
-def _complex(vectors: Floats) -> np.ndarray:
-    return vectors[:, 0] + 1j * vectors[:, 1]
-
-
-def _pairs(numbers: np.ndarray) -> Floats:
-    return np.column_stack([numbers.real, numbers.imag])

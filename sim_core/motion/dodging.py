@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Floats, Ints, dots
-from ..controls.curves import left_of, unit
+from ..arrays import Floats, Ints
 from ..language.registry import Registry
 from ..scene.faculties import SWIMMER
 from ..space.deflection import deflected
 from ..space.pieces import IN_AIR, IN_WATER, ON_FOOT
 from ..space.view import View
+from ..ways import dots, left_of, unit
 from ..world.closest import closest
 from ..world.columns import NONE
 from ..world.statures import middles_of

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, lengths
-from ..controls.curves import unit
+from ..arrays import Bools, Floats
 from ..language.call import Call
 from ..language.registry import Registry
 from ..scene.faculties import BALL, FLIER, KINEMATIC, POINT_MASS
 from ..space.pieces import UNDERFOOT
+from ..ways import lengths, unit
 from ..world.bookkeeping import CLIMB, LANDING
 from ..world.statures import middles_of
 from ..world.vectors import norms

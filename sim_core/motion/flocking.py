@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import Floats, put_rows
-from ..controls.curves import unit
 from ..language.registry import Registry
+from ..ways import unit
 from ..world.closest import MOST, Closest, Cones, closest
 from ..world.nearby import Nearby
 from .steerers import Steerers, pattern

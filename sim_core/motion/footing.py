@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import lengths
 from ..stage.pace import GRADE_MEMORY
+from ..ways import forward_of, lengths
 from ..world.clock import DT
 from ..world.world import World
 
@@ -20,7 +20,7 @@ def slow_on_slopes(world: World) -> None:
     if not world.terrain:
         return
     if world.tick % _TICKS_BETWEEN_LOOKS == 0:
-        ahead = _LOOK_AHEAD * np.column_stack([np.cos(agents.heading), np.sin(agents.heading)])
+        ahead = _LOOK_AHEAD * forward_of(agents.heading, 2)
         rise = world.terrain.heights_after(agents.position, ahead) - agents.position[:, 2]
         agents.pace_ahead = np.interp(rise / _LOOK_AHEAD, _GRADES, _PACES)
     agents.wish *= np.minimum(np.interp(agents.grade, _GRADES, _PACES), agents.pace_ahead)[:, None]

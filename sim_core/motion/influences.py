@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, lengths
-from ..controls.curves import unit
+from ..arrays import Bools, Floats, Ints
 from ..controls.guides import Bearing, Lane
 from ..controls.poses import Placed
 from ..controls.zones import Region
-from ..world.agents import STANDING
+from ..ways import as_complex, as_ways, lengths, shortest_turn, unit
 from ..world.bookkeeping import column_of
 from ..world.clock import DT
 from ..world.columns import NONE
@@ -28,16 +27,10 @@ def move_runners(world: World) -> None:
     for name, runner in world.controls.runners.items():
         row, covered = world.directory.entities[name], world.knob(name, "covered")
         later = fixtures.properties["covered"][row] = covered + world.knob(name, "speed") * DT
-        (now, heading), (then, later_heading) = (
-            runner.place(covered, world.time),
-            runner.place(later, world.time + DT),
-        )
-        fixtures.position[row], fixtures.velocity[row], fixtures.heading[row] = (
-            now,
-            (then - now) / DT,
-            heading,
-        )
-        fixtures.turning[row] = (later_heading - heading + np.pi) % (2 * np.pi) - np.pi
+        now, fixtures.heading[row] = runner.place(covered, world.time)
+        then, later_heading = runner.place(later, world.time + DT)
+        fixtures.position[row], fixtures.velocity[row] = now, (then - now) / DT
+        fixtures.turning[row] = shortest_turn(later_heading - fixtures.heading[row])
 
 
 def apply_influences(world: World) -> None:
@@ -57,7 +50,7 @@ def apply_influences(world: World) -> None:
             _push(world, zone)
     trapped = [_lead_out(world, zone) for zone in world.keep_outs if world.is_active(zone.name)]
     world.trapped = np.unique(np.concatenate([world.trapped[:0], *trapped]))
-    agents.standing = lengths(agents.wish) < STANDING
+    agents.note_who_stands()
 
 
 def ahead_of(world: World, rows: Ints) -> Floats:
@@ -106,9 +99,9 @@ def _turn(world: World, rows: Ints, ways: Floats, shares: Floats | float) -> Non
     """By a share of the angle, so that nobody slows down."""
     agents, shares = world.agents, np.broadcast_to(shares, len(rows))
     rows, ways, shares = rows[shares > 0], ways[shares > 0], shares[shares > 0]
-    wish = agents.wish[rows] @ [1, 1j]
-    wish *= np.exp(1j * shares * np.angle(ways @ [1, 1j] * wish.conj()))
-    agents.wish[rows], agents.way_left[rows] = np.column_stack([wish.real, wish.imag]), np.inf
+    wish = as_complex(agents.wish[rows])
+    wish *= np.exp(1j * shares * np.angle(as_complex(ways) * wish.conj()))
+    agents.wish[rows], agents.way_left[rows] = as_ways(wish), np.inf
 
 
 def _guide(world: World, guide: Lane, strength: float) -> None:

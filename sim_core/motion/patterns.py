@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import chance
-from ..arrays import Floats, Ints, dots, put_rows
-from ..controls.curves import left_of, unit
+from ..arrays import Floats, Ints, put_rows
 from ..language.call import Call
 from ..language.registry import Registry
 from ..scene.faculties import KINEMATIC, POINT_MASS
+from ..ways import as_complex, dots, forward_of, left_of, unit
 from ..world.vectors import norms, shortened
 from .driving import LAST_MOMENT, have_body
 from .influences import bearing_on
@@ -101,7 +101,7 @@ def _register_quarry(registry: Registry) -> None:
         """To keep a place so far ahead of it, to its left and above it."""
         ways, velocity, is_somebody = own.others(entities)
         headings = own.call.world.everyone.heading[own.call.world.everyone.slots(entities)]
-        level = (offset[:, :2] @ [1, 1j]) * np.exp(1j * headings)
+        level = as_complex(offset) * np.exp(1j * headings)
         ways += own.levelled(np.column_stack([level.real, level.imag, offset[:, 2]]))
         return _arrival(own, ways, velocity) * is_somebody[:, None]
 
@@ -110,9 +110,7 @@ def _register_quarry(registry: Registry) -> None:
         """To a place so many metres behind it, and out of its way. Add `separation` for several."""
         everyone = own.call.world.everyone
         (ways, velocity, is_somebody), slots = own.others(entities), everyone.slots(entities)
-        facing = np.column_stack(
-            [np.cos(everyone.heading[slots]), np.sin(everyone.heading[slots]), 0 * slots]
-        )
+        facing = forward_of(everyone.heading[slots])
         ahead = unit(velocity + 1e-3 * facing)
         along, width = -dots(ways, ahead), 3 * (own.own("radius") + everyone.column("radius")[slots])
         aside = -ways - ahead * along[:, None] - 1e-6 * left_of(ahead)

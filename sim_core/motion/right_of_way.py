@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from .. import chance, jit
-from ..arrays import Bools, Floats, Ints, lengths
+from ..arrays import Bools, Floats, Ints
+from ..ways import lengths
 from ..world.clock import DT, TICK_RATE
 from ..world.columns import NONE
 from ..world.geometry import norm

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, take_rows
 from ..language.call import Call
 from ..language.registry import Decorator, Registry
+from ..ways import forward_of
 from ..world.columns import NONE
 from ..world.vectors import norms, of_length, scaled
 
@@ -38,8 +39,7 @@ class Steerers:
         pace = norms(self.velocity)
         ahead = scaled(self.velocity, 1 / np.maximum(pace, 1e-12))
         if len(rows := np.flatnonzero(pace < 1e-3)):
-            headings = self.call.agents.heading[self.call.rows[rows]]
-            ahead[rows] = np.column_stack([np.cos(headings), np.sin(headings), 0 * headings])
+            ahead[rows] = forward_of(self.call.agents.heading[self.call.rows[rows]])
         return ahead
 
     def own(self, name: str) -> Floats:

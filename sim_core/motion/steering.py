@@ -3,11 +3,11 @@
 import numpy as np
 
 from .. import jit
-from ..arrays import Floats, Ints, lengths
-from ..controls.curves import unit
+from ..arrays import Floats, Ints, plain
 from ..language.call import Call
 from ..language.registry import Registry
 from ..senses.places import are_queuing, leads_to_entity, ways_in_space, ways_to_entity, ways_to_point
+from ..ways import lengths, unit
 from ..world.agents import STANDING
 from ..world.geometry import norm
 from ..world.vectors import norms
@@ -96,9 +96,7 @@ def _follow(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> N
 
 def _head_for(call: Call, ways: Floats, speed: Floats, *, stop_there: bool) -> None:
     agents, speed = call.agents, _braked(call, ways, speed) if stop_there else speed
-    # Kernels take one layout, and arguments may be views or constants.
-    ways, speed = (np.require(each, np.float64, ("C", "W")) for each in (ways, speed))
-    rows = np.require(call.rows, np.int64, ("C", "W"))
+    rows, ways, speed = plain(call.rows, np.int64), plain(ways), plain(speed)
     _wish_along(rows, ways, speed, agents.properties["max_speed"], agents.wish, agents.way_left)
 
 

@@ -8,7 +8,8 @@ import math
 import numpy as np
 
 from .. import jit
-from ..arrays import Floats, Ints, lengths
+from ..arrays import Floats, Ints
+from ..ways import lengths
 from ..world.agents import STANDING
 from ..world.geometry import norm
 from ..world.grid import FOUND_SIZE, RADIUS, VELOCITY_X, VELOCITY_Y, Grid, X, Y, gather
@@ -22,11 +23,8 @@ _TOO_CLOSE, _WELL_CLEAR = 0.12, 0.3
 _DIRECTIONS = 16
 _STEPPING = (0.5, 1.0, 1.6)  # m/s, for one who would rather stand
 _INTRUSION, _STEADINESS, _BUMPING = 8.0, 0.4, 1.5  # costs, against 1 for each m/s from the wish
-_MAKING_ROOM, _MAKING_ROOM_WITHIN, _NUDGE = (
-    0.6,
-    2.5,
-    0.15,
-)  # m/s, metres from the obstacle, metres between bodies
+_MAKING_ROOM, _MAKING_ROOM_WITHIN = 0.6, 2.5  # m/s, and metres from the obstacle
+_NUDGE = 0.15  # metres between bodies
 
 
 def yield_to_movers(world: World) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 
 from .. import quaternions
 from ..arrays import Bools, Floats
+from ..ways import as_complex
 from .figure import Figure, places
-from .matrices import level
 
 # Shares of the figure's height.
 _TOUCHING, _FOOT_TOP, _TRUNK = 0.05, 0.15, 0.35
@@ -65,7 +65,7 @@ class Anatomy:
         if len(self.legs) < 2:
             return np.zeros(len(poses))
         return np.unwrap(
-            np.angle(level(places(poses)[:, self.legs[1].hip] - places(poses)[:, self.legs[0].hip]))
+            np.angle(as_complex(places(poses)[:, self.legs[1].hip] - places(poses)[:, self.legs[0].hip]))
         )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Bools, Floats, runs
-from .matrices import level
+from ..ways import as_complex
 
 # Shares of the leg's length.
 _DOWN = 0.045
@@ -38,9 +38,9 @@ def contacts_in_place(
     feet: Floats, path: Floats | None, floors: Floats, lengths: Floats, seconds: float
 ) -> Bools:
     """`floors` are the joints' heights when it stands."""
-    on_ground = level(feet)
+    on_ground = as_complex(feet)
     if path is not None:
-        on_ground = on_ground * np.exp(1j * path[:, 2, None, None]) + level(path)[:, None, None]
+        on_ground = on_ground * np.exp(1j * path[:, 2, None, None]) + as_complex(path)[:, None, None]
     rate = (len(feet) - 1) / seconds
     is_still = np.abs(np.gradient(on_ground, axis=0)) * rate < _STILL * lengths[:, None]
     return _without_flicker(

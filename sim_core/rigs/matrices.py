@@ -52,11 +52,6 @@ def level_moves(places: Floats, turns: Floats) -> Floats:
     return composed(Parts(location, quaternions.about(quaternions.UP, turns), np.ones(3)))
 
 
-def level(points: Floats) -> np.ndarray:
-    """Seen from above, as x + yi."""
-    return points[..., 0] + 1j * points[..., 1]
-
-
 def unbroken(rotations: Floats) -> Floats:
     """Samples of rotations, with the signs that keep each near the one before."""
     flips = np.where(quaternions.dot(rotations[1:], rotations[:-1]) < 0, -1, 1).cumprod(axis=0)

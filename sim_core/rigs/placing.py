@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, smoothed
+from ..ways import as_complex, shortest_turn
 from .anatomy import Anatomy
 from .figure import Figure
-from .matrices import level, level_moves
+from .matrices import level_moves
 from .stride import Stride, measure_stride
 
 SQUARE_ON = np.radians(10)  # a walk in place that is this near an axis is taken to follow it
@@ -50,14 +51,14 @@ class Stand:
         twist = self.anatomy.twist_in(poses)
         turn = float(twist[-1] - twist[0])
         # A full spin ends as it began.
-        return turn if abs(_wrapped(turn)) > _TURNS and self._is_upright(poses[[0, -1]]).all() else 0.0
+        return turn if abs(shortest_turn(turn)) > _TURNS and self._is_upright(poses[[0, -1]]).all() else 0.0
 
     def stride_in(self, poses: Floats) -> Stride | None:
         feet = self.anatomy.feet_in(poses)
         return measure_stride(feet.reshape(len(poses), -1, 3), self.figure.height, 0) if feet.size else None
 
     def as_gait(self, poses: Floats) -> Placed:
-        middle, shares = level(self.anatomy.middle_in(self.figure, poses)), np.linspace(0, 1, len(poses))
+        middle, shares = as_complex(self.anatomy.middle_in(self.figure, poses)), np.linspace(0, 1, len(poses))
         travel = complex(middle[-1] - middle[0])
         if abs(travel) > _TRAVELS * self.figure.height:
             track = shares * travel
@@ -66,8 +67,8 @@ class Stand:
             )
         stride = self.stride_in(poses)
         facing = stride.facing if stride and abs(stride.facing) > SQUARE_ON else 0.0
-        is_away = abs(middle.mean() - level(self.middle)) > _AWAY * self.figure.height
-        start = middle.mean() if is_away or facing else level(self.middle)
+        is_away = abs(middle.mean() - as_complex(self.middle)) > _AWAY * self.figure.height
+        start = middle.mean() if is_away or facing else as_complex(self.middle)
         return Placed(self._moves(start + 0 * shares, facing + 0 * shares))
 
     def in_place(self, poses: Floats, *, is_cut: bool) -> Placed:
@@ -77,10 +78,10 @@ class Stand:
 
     def as_root_motion(self, poses: Floats, *, is_cut: bool) -> Placed:
         start, facing = self._start_of(poses, is_cut)
-        middle, twist = level(self.anatomy.middle_in(self.figure, poses)), self.anatomy.twist_in(poses)
+        middle, twist = as_complex(self.anatomy.middle_in(self.figure, poses)), self.anatomy.twist_in(poses)
         turns = _smoothed(twist - twist[0]) * bool(self.turn_in(poses))
         moves = self._moves(start + _smoothed(middle - middle[0]), facing + turns)
-        path = level((moves[0] @ np.linalg.inv(moves))[:, :3, 3])
+        path = as_complex((moves[0] @ np.linalg.inv(moves))[:, :3, 3])
         return Placed(moves, path=np.column_stack([path.real, path.imag, turns]).round(6) + 0.0)
 
     def grounded(self, placed: Placed, poses: Floats) -> Placed:
@@ -95,12 +96,13 @@ class Stand:
 
     def _moves(self, middles: np.ndarray, facings: Floats) -> Floats:
         """Those that take its middle from these places to where it stands, and these facings to +X."""
-        return level_moves(level(self.middle) - middles * np.exp(-1j * facings), -facings)
+        return level_moves(as_complex(self.middle) - middles * np.exp(-1j * facings), -facings)
 
     def _start_of(self, poses: Floats, is_cut: bool) -> tuple[complex, float]:
         """A clip that was made where the character stands is left there."""
-        prints, standing = self._footprints(poses[:1])[0], level(np.vstack([self.middle, self.feet]))
-        facing = _wrapped(self.anatomy.twist_in(poses[:1])[0] - self.twist) * self._is_upright(poses[:1])[0]
+        prints, standing = self._footprints(poses[:1])[0], as_complex(np.vstack([self.middle, self.feet]))
+        twist = self.anatomy.twist_in(poses[:1])[0]
+        facing = shortest_turn(twist - self.twist) * self._is_upright(poses[:1])[0]
         if is_cut or abs(facing) > _FACES_AWAY:
             return prints[0], facing
         return prints[0] if self._has_gone(standing, prints) else standing[0], 0.0
@@ -115,7 +117,7 @@ class Stand:
     def _footprints(self, poses: Floats) -> np.ndarray:
         """Its middle and then its feet, on each sample."""
         middle = self.anatomy.middle_in(self.figure, poses)
-        return level(np.concatenate([middle[:, None], self.anatomy.feet_in(poses)[:, :, 0]], axis=1))
+        return as_complex(np.concatenate([middle[:, None], self.anatomy.feet_in(poses)[:, :, 0]], axis=1))
 
     def _is_upright(self, poses: Floats) -> Bools:
         return self.anatomy.middle_in(self.figure, poses)[:, 2] > _UPRIGHT * self.middle[2]
@@ -142,12 +144,4 @@ def carriers_of(figure: Figure, poses: Floats) -> list[int]:
 
 
 def _smoothed(values: np.ndarray) -> np.ndarray:
-    """With both ends kept."""
-    radius = max(round(_SMOOTHING * len(values)), 1)
-    window = np.hanning(2 * radius + 3)[1:-1]
-    padded = np.pad(values, radius, "reflect", reflect_type="odd")
-    return np.convolve(padded, window / window.sum(), "valid")
-
-
-def _wrapped(angle: float) -> float:
-    return float((angle + np.pi) % (2 * np.pi) - np.pi)
+    return smoothed(values, max(round(_SMOOTHING * len(values)), 1))

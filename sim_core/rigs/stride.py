@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, lengths
+from ..arrays import Floats
+from ..ways import lengths
 
 # Shares of the character's height.
 _FOOT_HEIGHT = 0.1

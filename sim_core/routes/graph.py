@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import jit
-from ..arrays import Floats, Ints, lengths, repeated
-from ..ground.surfaces import MOST_FLOORS, Surfaces, floors_at
+from ..arrays import Floats, Ints, repeated
+from ..ground.surfaces import ASIDE_X, ASIDE_Y, MOST_FLOORS, Surfaces, floors_at
 from ..ground.terrain import Terrain
+from ..ways import lengths
 from ..world.walls import NO_SEGMENTS, Walls, gap_along, gap_to, index_walls, list_near
 from .areas import Patch, costs_at
 from .quadtree import LEAF, Quadtree, build_quadtree, leaves_round
@@ -21,8 +22,6 @@ from .quadtree import LEAF, Quadtree, build_quadtree, leaves_round
 _LEAST_ROOM, _WIDEST_BODY, _CRAMPED, _KERB = 0.7, 1.2, 2.4, 1.5
 LOOK_AHEAD = 10.0
 _HALVINGS = 4
-# Floors are also looked for this far from a square's middle, times the detail, in case that is over a crack.
-_ASIDE_X, _ASIDE_Y = 1.4, 0.9
 
 
 class Graph(NamedTuple):
@@ -133,8 +132,8 @@ def _floors_of(surfaces: Surfaces, squares: Floats, heights: Floats) -> Ints:
     total, apart = 0, surfaces.step + 4 * surfaces.detail * surfaces.steepest
     for row in range(len(squares)):
         for share in (0.0, 1.0, -1.0):
-            x = squares[row, 0] + share * _ASIDE_X * surfaces.detail
-            y = squares[row, 1] + share * _ASIDE_Y * surfaces.detail
+            x = squares[row, 0] + share * ASIDE_X * surfaces.detail
+            y = squares[row, 1] + share * ASIDE_Y * surfaces.detail
             for floor in range(floors_at(surfaces, x, y, floors)):
                 is_new = True
                 for known in range(counts[row]):

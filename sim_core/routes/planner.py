@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, lengths, repeated
+from ..arrays import Bools, Floats, Ints, repeated
 from ..keeping import digest_of, kept
 from ..scene.model import Scene
+from ..ways import lengths
 from ..world.columns import NONE
 from ..world.grid import Grid
 from ..world.obstacles import WallSet, level_of

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, dots
-from ..controls.curves import left_of, unit
+from ..arrays import Bools, Floats, Ints
 from ..language.call import Call
 from ..scene.values import Type
 from ..space.pieces import OPAQUE
+from ..ways import dots, left_of, unit
 from ..world.columns import column_for
 from ..world.statures import EYES, statures_of
 from ..world.vectors import norms

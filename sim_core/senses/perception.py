@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, dots
+from ..arrays import Bools, Floats, Ints
 from ..language.call import Call
 from ..language.registry import Registry
+from ..ways import dots
 from ..world.closest import closest
 from ..world.columns import NONE
 from ..world.vectors import norms

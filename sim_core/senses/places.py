@@ -3,10 +3,11 @@
 import numpy as np
 
 from .. import jit
-from ..arrays import Bools, Floats, Ints, lengths, put_rows
+from ..arrays import Bools, Floats, Ints, put_rows
 from ..language.call import Call
 from ..language.registry import Registry
 from ..routes.planner import Leads
+from ..ways import lengths
 from ..world.agents import Agents
 from ..world.columns import GOAL, NONE
 from ..world.grid import FOUND_SIZE, STANDING, Grid, X, Y, gather

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, dots
-from ..controls.curves import unit
+from ..arrays import Bools, Floats, Ints
 from ..language.call import Call
 from ..language.registry import Registry
 from ..motion.heading import GRAVITY
 from ..space.pieces import UNDERFOOT
+from ..ways import dots, unit
 from ..world.columns import NONE
 from ..world.vectors import norms
 from .eyes import Eyes, figures_of

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..controls.curves import unit
 from ..errors import Refusal
 from ..language.call import Call
 from ..language.registry import Registry
+from ..ways import unit
 from ..world.scents import Layout
 from ..world.world import World
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from .. import chance
-from ..arrays import Floats, Ints, lengths
-from ..controls.curves import unit
+from ..arrays import Floats, Ints
 from ..language.call import Call
+from ..ways import lengths, unit
 from ..world.bookkeeping import column_of
 from ..world.columns import NONE
 from ..world.nearby import Nearby

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, dots
-from ..controls.curves import left_of, unit
+from ..arrays import Floats
+from ..ways import dots, left_of, unit
 from ..world.vectors import norms
 from .view import View
 

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, turned
+from ..arrays import Bools, Floats
+from ..controls.poses import heeders_of
 from ..controls.zones import Region
 from ..keeping import digest_of, kept
 from ..scene.model import Obstacle, Polygon, Scene
+from ..ways import turned
 from ..world.clock import DT
 from ..world.tracks import shift_at, turn_at
 from .shapes import endless_floor, triangles_of, zone_of
@@ -88,13 +90,17 @@ class Pieces:
         corners = list(map(np.concatenate, lots.values()))
         trees = kept("triangles", digest_of(*corners), lambda: list(map(tree_of, corners)))
         return [
-            Piece(tree, role, self._heeders(groups)) for (role, groups), tree in zip(lots, trees, strict=True)
+            Piece(tree, role, heeders_of(scene, groups))
+            for (role, groups), tree in zip(lots, trees, strict=True)
         ]
 
     @cached_property
     def _doors(self) -> list[tuple[Obstacle, Piece]]:
         return [
-            (each, Piece(tree_of(triangles_of(each)), _role_of(each), self._heeders(each.heeded_by)))
+            (
+                each,
+                Piece(tree_of(triangles_of(each)), _role_of(each), heeders_of(self._scene, each.heeded_by)),
+            )
             for each in self._scene.obstacles
             if not each.is_fixed
         ]
@@ -117,9 +123,6 @@ class Pieces:
             self._zones[zone.name] = basis.axes.tobytes(), tree_of(zone_of(zone.form.shape) @ basis.axes.T)
         now, then = Placing(0.0, basis.origin), Placing(0.0, zone.basis(time + DT).origin)
         return Piece(self._zones[zone.name][1], Role.ZONE, zone.is_heeded, now, then, zone)
-
-    def _heeders(self, groups: tuple[str, ...]) -> Bools:
-        return np.isin(np.arange(len(self._scene.emitters)), self._scene.emitters_in(groups))
 
 
 def _role_of(obstacle: Obstacle) -> Role:

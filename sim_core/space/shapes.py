@@ -7,11 +7,11 @@ from ..scene.model import Circle, Mesh, Obstacle, Polygon, Wall
 from ..scene.read_set import triangles_in
 from ..scene.read_shapes import signed_area
 from ..scene.values import Range
+from ..ways import forward_of
 
 _ENDLESS = Range(-1e4, 1e4)  # metres: the heights of an obstacle that is on every storey
 _SIDES = 24  # of a circle, whose middles touch it
-_TURNS = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
-_RING = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]) / np.cos(np.pi / _SIDES)
+_RING = forward_of(np.linspace(0, 2 * np.pi, _SIDES, endpoint=False), 2) / np.cos(np.pi / _SIDES)
 _SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 

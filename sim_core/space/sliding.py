@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, dots
-from ..controls.curves import unit
+from ..arrays import Floats
+from ..ways import dots, unit
 from ..world.clock import DT
 from ..world.vectors import norms
 from .view import View

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Bools, Floats, Ints, turned
-from ..controls.curves import unit
+from ..arrays import Array, Bools, Floats, Ints
+from ..ways import turned, unit
 from ..world.vectors import norms
 from .pieces import Piece, Role
 from .tree import cast_rays, nearest_points

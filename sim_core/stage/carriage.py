@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, runs
+from ..arrays import Bools, Floats, runs, smoothed
 from ..ground.terrain import Terrain
+from ..ways import forward_of
 
 _GLIDING = 0.3  # seconds before and after, over which heights are averaged
 
@@ -36,7 +37,7 @@ def _ride(
 ) -> tuple[Floats, Floats]:
     if wheelbase is None:
         return _glided(position[:, 2], fps), np.zeros(len(position))
-    ahead = np.column_stack([np.cos(heading), np.sin(heading)])
+    ahead = forward_of(heading, 2)
     hind, fore = (_glided(terrain.heights_after(position, metres * ahead), fps) for metres in wheelbase)
     grade = (fore - hind) / (wheelbase[1] - wheelbase[0])
     return hind - grade * wheelbase[0], np.arctan(grade)
@@ -44,8 +45,4 @@ def _ride(
 
 def _glided(heights: Floats, fps: float) -> Floats:
     radius = min(round(_GLIDING * fps), len(heights) - 1)
-    if not radius or not np.ptp(heights):
-        return heights
-    # An even climb goes on beyond both ends, and so stays as it is.
-    padded, window = np.pad(heights, radius, "reflect", reflect_type="odd"), np.hanning(2 * radius + 3)[1:-1]
-    return np.convolve(padded, window / window.sum(), "valid")
+    return smoothed(heights, radius) if radius and np.ptp(heights) else heights

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..ground.terrain import Terrain
 from ..quaternions import UP, about, dot, inverse, multiply, rotate
+from ..ways import forward_of
 from .gaze import turn_head
 from .legs import solve_legs
 from .planting import LIFT, YAW, plant_feet
@@ -104,7 +105,7 @@ def _lock_feet(
     floors = footing[..., ANKLE_FLOOR:]
     floors += (skeleton.footing[0, :, ANKLE_FLOOR:] - floors) * restraint[:, None, None]
     position, pitch = agent.body.position[frames], agent.body.pitch[frames, None]
-    level = np.column_stack([np.cos(heading), np.sin(heading), 0 * heading])
+    level = forward_of(heading)
     ahead, up = level * np.cos(pitch) + UP * np.sin(pitch), UP * np.cos(pitch) - level * np.sin(pitch)
     shift = shortening[..., None] * (ahead * size[:, None])[:, None]
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from .. import jit
-from ..arrays import Floats, lengths
+from ..arrays import Floats
 from ..quaternions import UP, about, in_frame, multiply, normalized, rotate
+from ..ways import lengths, shortest_turn
 from .skeleton import Neck, Pose
 
 _TURNING_TIME = 0.11  # seconds, twice over
@@ -38,7 +39,7 @@ def turn_head(pose: Pose, neck: Neck, targets: Floats, heading: Floats, fps: flo
 
 def _angles(ways: Floats, heading: Floats) -> Floats:
     """Rows of (to the left of the heading, upwards)."""
-    yaw = (np.arctan2(ways[:, 1], ways[:, 0]) - heading + np.pi) % (2 * np.pi) - np.pi
+    yaw = shortest_turn(np.arctan2(ways[:, 1], ways[:, 0]) - heading)
     return np.column_stack([yaw, np.arctan2(ways[:, 2], lengths(ways))])
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, blurred
 from ..quaternions import (
     UP,
     about,
@@ -99,5 +99,4 @@ def smooth_above(values: Floats, radius: int) -> Floats:
     padded = np.concatenate([[values[0]] * 2 * radius, values, [values[-1]] * 2 * radius])
     count = len(values) + 2 * radius
     highest = np.maximum.reduce([padded[shift : shift + count] for shift in range(2 * radius + 1)])
-    window = np.hanning(2 * radius + 3)[1:-1]
-    return np.convolve(highest, window / window.sum(), "valid")
+    return blurred(highest, radius)

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, lengths
+from ..arrays import Floats
 from ..scene.model import Clip
+from ..ways import lengths
 
 # The phase leaps this far where a clip that plays once begins, which tells one playing from the next.
 ONCE_APART = 2

@@ -3,8 +3,9 @@
 import numpy as np
 
 from .. import chance, jit
-from ..arrays import Bools, Floats, Ints, lengths
+from ..arrays import Bools, Floats, Ints
 from ..scene.model import State
+from ..ways import as_ways, lengths
 from ..world.agents import Agents
 from ..world.bookkeeping import EFFORT
 from ..world.clock import DT, TICK_RATE
@@ -78,7 +79,7 @@ class Playback:
             start, facing = _along(path, share)
             end, end_facing = _along(path, share + self._advances(agents, rows))
             step = (end - start) * np.exp(1j * (agents.heading[rows] - facing)) * agents.size[rows] / DT
-            velocity[rows], turns[rows] = np.column_stack([step.real, step.imag]), end_facing - facing
+            velocity[rows], turns[rows] = as_ways(step), end_facing - facing
         return turns
 
     def _unsettled(self, agents: Agents) -> tuple[Ints, Ints]:

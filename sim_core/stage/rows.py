@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import jit
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, plain
 from ..recording import Recording
 
 
@@ -63,7 +63,7 @@ def _rows(recording: Recording, lives: Lives, channel: str, middle: Floats | Non
     for chunk in recording._chunks:
         alive = np.array(chunk.channels["alive"], order="C")
         if channel in chunk.channels:
-            values = np.require(chunk.channels[channel], np.float32, ["C", "W"]).reshape(*alive.shape, width)
+            values = plain(chunk.channels[channel], np.float32).reshape(*alive.shape, width)
             bases = np.zeros((len(chunk.agents), 1)) if middle is None else chunk.origin - middle
             _lay(values, bases, alive, following[chunk.agents], rows)
         following[chunk.agents] += np.count_nonzero(alive, axis=0)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, lengths, runs
+from ..arrays import Floats, Ints, runs
 from ..scene.model import Clip
+from ..ways import lengths
 from ..world.clock import DT
 from ..world.columns import NONE
 from .keys import CONSTANT, LINEAR, Keys, linear_key_indices

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, lengths, runs
+from ..arrays import Bools, Floats, Ints, runs
 from ..ground.terrain import Terrain
 from ..quaternions import UP, between, dot, normalized, rotate
+from ..ways import lengths
 from .legs import smooth_above
 
 # In lengths from the ankle to the toe's joint.

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints, Keys
+from ..ways import lengths
 from .bookkeeping import ALOFT, CLIMB, LANDING, PITCH, ROLL, WISHED_CLIMB
 from .columns import GOAL
 from .vectors import in_space
@@ -108,6 +109,10 @@ class Agents:
         self.wish[rows] = 0
         if self.has_bodies:
             self.properties[WISHED_CLIMB][rows] = self.properties[LANDING][rows] = 0
+
+    def note_who_stands(self) -> None:
+        """After any change of wishes."""
+        self.standing = lengths(self.wish) < STANDING
 
     def _upwards(self, column: str) -> Floats:
         return self.properties[column] if self.has_bodies else np.zeros(len(self))

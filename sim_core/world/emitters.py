@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .. import chance
-from ..arrays import Floats, Ints, Keys, lengths
+from ..arrays import Floats, Ints, Keys
 from ..controls.placed import Controls
 from ..scene.calls import is_born_aloft
 from ..scene.model import Emitter, Scene
@@ -14,6 +14,7 @@ from ..scene.read_character import ROLES
 from ..space.air import Air
 from ..space.pieces import Pieces
 from ..splicing import matching
+from ..ways import lengths
 from .agents import Agents
 from .bookkeeping import ALOFT
 from .casting import cast_agents
@@ -47,7 +48,7 @@ class Source:
         taken: dict[float, list[Floats]],
     ) -> None:
         """`taken` holds the places of other emitters' agents by their start time; its own are added."""
-        self._directory, self._index = directory, index
+        self._directory, self.index = directory, index
         self.errand = errands.of_emitter[index]
         self._scene = scene = directory.scene
         self.emitter = emitter = scene.emitters[index]
@@ -116,7 +117,7 @@ class Source:
 
     def emit(self, numbers: Ints, lives: Ints, time: float) -> Agents:
         """The agents with these birth numbers. A respawned one is as it was born."""
-        entities = self._directory.first_agents[self._index] + numbers
+        entities = self._directory.first_agents[self.index] + numbers
         agents = self.make(numbers, entities, self.keys(numbers), self.homes(numbers, time), time)
         agents.life = lives
         if self.emitter.faces_normal:
@@ -133,17 +134,17 @@ class Source:
         for name, (kind, value) in self._values.items():
             column, values = column_for(name, kind), first_values(directory, name, kind, value, keys)
             properties[column] = directory.capped(
-                column, np.full(count, len(directory.fixtures) + self._index), values
+                column, np.full(count, len(directory.fixtures) + self.index), values
             )
         if self.emitter.goals:
             properties[GOAL][:] = directory.entities[self.emitter.goals[0]]
         if self.is_aloft:
             properties[ALOFT][:] = True
         return Agents(
-            emitter=np.full(count, self._index),
+            emitter=np.full(count, self.index),
             number=numbers,
             entity=entities,
-            sort=np.full(count, len(directory.fixtures) + self._index),
+            sort=np.full(count, len(directory.fixtures) + self.index),
             life=np.zeros(count, np.int64),
             key=keys,
             born=np.full(count, time),
@@ -172,7 +173,7 @@ class Source:
             state_ticks=np.zeros((count, directory.depth), np.int64),
             mind=np.zeros((directory.mind_width, count)),
             properties=properties,
-            **cast_agents(self._scene, np.full(count, self._index), keys)._asdict(),
+            **cast_agents(self._scene, np.full(count, self.index), keys)._asdict(),
             gaits=np.full((count, len(ROLES)), NONE, np.int32),
             shown_state=np.full(count, NONE),
             clip=np.full(count, NONE),

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from .. import chance
-from ..arrays import Floats, Keys, turned
-from ..controls.curves import Polyline, left_of
+from ..arrays import Floats, Keys
+from ..controls.curves import Polyline
 from ..scene.placing import Curve, Formation
+from ..ways import forward_of, left_of, turned
 
 _AISLE = 2  # places wide
 
@@ -24,8 +25,7 @@ def in_formation(formation: Formation, keys: Keys) -> tuple[Floats, Floats]:
     in_rank = np.bincount(rank)[rank]
     if formation.shape == "ring":
         radius = (beside / 2 / math.sin(math.pi / in_rank[0]) if in_rank[0] > 1 else 0) + behind * rank
-        turn = math.tau * file / in_rank
-        normals = np.column_stack([np.cos(turn), np.sin(turn), 0 * turn])
+        normals = forward_of(math.tau * file / in_rank)
         places = normals * radius[:, None]
     else:
         normals = np.tile([1.0, 0, 0], (count, 1))

@@ -15,10 +15,11 @@ from ..errors import Finding, PlaceError, shown, spot_of
 from ..scene.model import Emitter, Mesh, Points, Polygon, Scene
 from ..scene.placing import Curve, Formation, Sampled, Volume
 from ..space.air import Air
+from ..ways import forward_of
 from .formations import along_curve, even_shares, in_formation
 from .geometry import flat, outline_of, turns_round
 from .grid import STOREY
-from .obstacles import LEVEL_STEP, WallSet, level_of
+from .obstacles import WallSet
 from .parties import leaders_of
 from .scatter import Scattered, scatter
 from .spacing import clear_of_others, first_with_room
@@ -40,32 +41,6 @@ class Homes(NamedTuple):
 def is_scattered(emitter: Emitter) -> bool:
     shape = emitter.shape
     return isinstance(shape, Polygon | Mesh | Volume) or (isinstance(shape, Curve) and shape.width > 0)
-
-
-def levels_of(scene: Scene, emitter: Emitter, controls: Controls) -> Floats:
-    """Every level on which it can place an agent."""
-    shape = emitter.shape
-    heights: Floats = np.zeros(1)
-    match shape:
-        case Points(points) | Curve(points) | Mesh(points) | Volume(points) if emitter.count:
-            heights = points[:, 2]
-        case Formation() if emitter.count:
-            heights = in_formation(shape, np.zeros(emitter.count, np.uint64))[0][:, 2]
-        case Sampled(name):
-            samples = controls.sample_maps[name]
-            ends = [samples.points(scene.time_of(frame))[:, 2] for frame in samples.control.pose.frames]
-            heights = np.array([min(map(np.min, ends)), max(map(np.max, ends))])
-    rise = (
-        np.zeros(1) if emitter.track is None else emitter.track.position[:, 2] - emitter.track.position[0, 2]
-    )
-    if isinstance(shape, Points) and not rise.any():
-        return np.unique(level_of(heights))
-    return levels_between(heights.min() + rise.min(), heights.max() + rise.max())
-
-
-def levels_between(lowest: float, highest: float) -> Floats:
-    first, last = level_of(np.array([lowest, highest]))
-    return np.arange(first, last + LEVEL_STEP / 2, LEVEL_STEP)
 
 
 class Placer:
@@ -241,9 +216,7 @@ class Placer:
         for attempt in range(_SEATS if len(rows) else 0):
             turn = math.tau * chance.uniform(chance.numbered_keys(self._key, rows), "seat", attempt)
             starts = places[leaders[rows]]
-            ways = max(_BESIDE * radius, 1.01 * emitter.spacing) * np.column_stack(
-                [np.cos(turn), np.sin(turn), 0 * turn]
-            )
+            ways = max(_BESIDE * radius, 1.01 * emitter.spacing) * forward_of(turn)
             seats = starts + ways
             if terrain:
                 seats[:, 2] = terrain.heights_after(starts, ways[:, :2])

@@ -6,11 +6,12 @@ from typing import cast
 import numpy as np
 
 from .. import jit
-from ..arrays import Bools, Floats, Ints, lengths
+from ..arrays import Bools, Floats, Ints
 from ..ground.terrain import Terrain
 from ..keeping import digest_of
 from ..scene.model import Circle, Polygon, Scene, Target
 from ..scene.read_shapes import signed_area
+from ..ways import lengths
 from .agents import Leaving
 from .columns import NONE
 from .geometry import outline_of, to_segment
@@ -21,9 +22,8 @@ _DEEPEST_AIM = 1.0
 _LEAST_RADIUS = 0.1
 _LEAST_REACH = 1.0  # metres up and down, for those aloft
 _AROUND = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
-_MIDDLE_FIRST = (
-    0.5  # metres: the floor at its rim must be this much nearer, as where a statue fills its middle
-)
+# The floor at its rim must be so many metres nearer, as where a statue fills its middle.
+_MIDDLE_FIRST = 0.5
 _LEAVING = {"rest": Leaving.NO, "remove": Leaving.FOR_GOOD, "respawn": Leaving.TO_RESPAWN}
 
 

@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from ..arrays import Floats, turned
+from ..arrays import Floats, row_at
 from ..scene.model import Scene, Track
+from ..ways import turned
 
 
 def turn_at(scene: Scene, track: Track | None, time: float) -> float:
     """Radians turned since the first sample. Outside its samples a track holds still."""
     if track is None:
         return 0.0
-    return float(
-        np.interp(time * scene.fps + scene.first_frame, track.frames, track.heading) - track.heading[0]
-    )
+    return float(np.interp(scene.frame_at(time), track.frames, track.heading) - track.heading[0])
 
 
 def shift_at(scene: Scene, track: Track | None, time: float) -> Floats:
@@ -24,7 +23,6 @@ def carried(scene: Scene, track: Track | None, time: float, points: Floats) -> F
     """Points (n x 2 or n x 3) of a shape, where its track has taken them."""
     if track is None:
         return points
-    frame = time * scene.fps + scene.first_frame
-    axes = track.position.T[: points.shape[1]]
-    origin = np.array([np.interp(frame, track.frames, axis) for axis in axes])
-    return turned(points - axes[:, 0], turn_at(scene, track, time)) + origin
+    places = track.position[:, : points.shape[1]]
+    origin = row_at(scene.frame_at(time), track.frames, places)
+    return turned(points - places[0], turn_at(scene, track, time)) + origin

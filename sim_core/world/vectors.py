@@ -5,22 +5,22 @@ import math
 import numpy as np
 
 from .. import jit
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, plain
 
 _TIMES, _EXACTLY, _AT_MOST = range(3)
 
 
 def scaled(ways: Floats, factors: Floats) -> Floats:
-    return _rescaled(_parts(ways), _plain(factors), _TIMES)
+    return _rescaled(_parts(ways), plain(factors), _TIMES)
 
 
 def of_length(ways: Floats, lengths: Floats) -> Floats:
     """Zero stays zero."""
-    return _rescaled(_parts(ways), _plain(lengths), _EXACTLY)
+    return _rescaled(_parts(ways), plain(lengths), _EXACTLY)
 
 
 def shortened(ways: Floats, lengths: Floats) -> Floats:
-    return _rescaled(_parts(ways), _plain(lengths), _AT_MOST)
+    return _rescaled(_parts(ways), plain(lengths), _AT_MOST)
 
 
 def norms(ways: Floats) -> Floats:
@@ -29,17 +29,12 @@ def norms(ways: Floats) -> Floats:
 
 def in_space(level: Floats, upwards: Floats, rows: Ints) -> Floats:
     """Those rows of an n x 2 column, with a third part."""
-    return _in_space(_plain(level), _plain(upwards), rows.astype(np.int64, order="C", copy=False))
+    return _in_space(plain(level), plain(upwards), plain(rows, np.int64))
 
 
 def _parts(ways: Floats) -> Floats:
     """In one row, which compiles to SIMD instructions. It fails on n x 2."""
-    return _plain(ways).reshape(3 * len(ways))
-
-
-def _plain(values: Floats) -> Floats:
-    """As the one type that the kernels are compiled for."""
-    return values.astype(np.float64, order="C", copy=not values.flags.writeable)
+    return plain(ways).reshape(3 * len(ways))
 
 
 @jit.kernel()

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import jit
-from ..arrays import Floats, Ints, lengths, repeated
+from ..arrays import Floats, Ints, repeated
+from ..ways import lengths
 from .geometry import norm, to_segment
 
 # How far ahead of its body an agent sees walls. It is more than the longest step.

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Keys, lengths
+from ..arrays import Bools, Floats, Ints, Keys
 from ..controls.placed import Controls
 from ..errors import Problem
 from ..ground.terrain import terrain_of
 from ..routes.planner import Leads
-from ..scene.calls import is_born_aloft
-from ..scene.model import Emitter, Mesh
+from ..scene.model import Emitter
 from ..scene.values import Type
 from ..space.pieces import Pieces, Role
 from ..space.view import View
 from ..stage.playback import Playback
+from ..ways import lengths
 from .clock import DT, tick_at
 from .columns import column_for
 from .directory import Directory
@@ -25,10 +25,9 @@ from .errands import Errands
 from .everyone import Everyone
 from .fixtures import Fixtures
 from .grid import build_grid
+from .levels import levels_in
 from .nearby import Nearby
-from .obstacles import level_of
 from .outlooks import Outlook, outlooks_of
-from .placement import levels_between, levels_of
 from .post import Post
 from .scents import Scents
 from .targets import Targets
@@ -69,8 +68,9 @@ class World:
         self.targets = Targets(scene, self.terrain)
         self.controls = Controls(scene)
         self.keep_outs = self.controls.zones_that("keep_out")
+        levels = levels_in(directory, self.terrain, self.controls)
         self.outlooks, self._outlook_of = outlooks_of(
-            scene, self.terrain, self._levels(), self.keep_outs, self.targets
+            scene, self.terrain, levels, self.keep_outs, self.targets
         )
         self.has_set = any(outlook.planner.has_set for outlook in self.outlooks)
         self.errands, self._pieces = Errands(scene), Pieces(scene, self.keep_outs)
@@ -208,20 +208,6 @@ class World:
         parts = _copies(saved)
         self.directory.texts.codes, self.spawns = parts.pop("texts"), []
         vars(self).update(parts)
-
-    def _levels(self) -> Floats:
-        """The heights at which meshes are cut into walls."""
-        if not any(isinstance(obstacle.shape, Mesh) for obstacle in self.scene.obstacles):
-            return np.zeros(1)
-        if self.terrain:
-            heights = np.concatenate([ground.shape.vertices[:, 2] for ground in self.scene.grounds])
-            return levels_between(heights.min(), heights.max())
-        spawning = [each.position[2] for each in self.directory.fixtures if "spawn" in each.perform]
-        on_foot = [each for each in self.scene.emitters if not is_born_aloft(self.scene.brains, each)]
-        # Whoever is aloft can land on the floor.
-        spawning += [0.0] * (len(on_foot) < len(self.scene.emitters))
-        emitted = [levels_of(self.scene, emitter, self.controls) for emitter in on_foot]
-        return np.unique(np.concatenate([*emitted, level_of(np.array(spawning))]))
 
 
 def _copies(parts: dict[str, Any]) -> dict[str, Any]:

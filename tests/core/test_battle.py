@@ -3,7 +3,8 @@
 import armies
 import numpy as np
 import pytest
-from armies import beginnings, emitted_by, in_state
+from armies import beginnings, named_with
+from sample_shots import in_state
 
 from hanibal import sim_core
 from support import CHECKOUT
@@ -25,7 +26,7 @@ def battle():
 def test_two_armies_of_over_a_thousand_hold_their_formations_on_the_march():
     march = sim_core.simulate(armies.battle(frames=120))
     for army, way in armies.ARMIES.items():
-        own = emitted_by(march, army)
+        own = named_with(march, army)
         assert own.sum() > 1000
         assert (way * (march.position[-1, own, 0] - march.position[0, own, 0])).min() > 6.5
     assert armies.strays(march).max() < 0.3
@@ -38,7 +39,7 @@ def test_each_answer_meets_an_attack_on_that_agent_and_each_attack_is_answered(b
     assert len(frame) > 150
     assert attacks[frame - 1, striker].all()
     assert (battle.properties["foe"][frame - 1, striker] == struck).all()
-    assert (emitted_by(battle, "Red")[struck] != emitted_by(battle, "Red")[striker]).all()
+    assert (named_with(battle, "Red")[struck] != named_with(battle, "Red")[striker]).all()
     assert attacks[:-1].sum() == len(frame)
 
 
@@ -67,11 +68,11 @@ def test_the_dead_neither_move_nor_rise(battle):
 
 
 def test_guards_keep_to_their_king_even_as_they_fight(battle):
-    guards, kings = emitted_by(battle, "guard"), emitted_by(battle, "king")
+    guards, kings = named_with(battle, "guard"), named_with(battle, "king")
     assert np.ptp(battle.position[:, kings, 0], axis=0).min() > 20
     assert beginnings(battle, "Attack")[:, guards].sum() > 5
     assert armies.strays(battle)[:, guards].max() < 4.5
-    assert armies.strays(battle)[:, emitted_by(battle, "wing")].max() > 10
+    assert armies.strays(battle)[:, named_with(battle, "wing")].max() > 10
 
 
 def test_the_weak_escape_and_only_they(battle):

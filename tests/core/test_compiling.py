@@ -1,11 +1,13 @@
 """The first compile, which several processes share."""
 
+import ast
+import importlib.util
 import subprocess
 
 import pytest
 
 from hanibal.sim_core import compiling, jit, warm_up
-from support import run_python
+from support import CHECKOUT, run_python
 
 SIGNATURES = """
     import sys, numba
@@ -43,6 +45,41 @@ def test_a_kernel_runs_as_plain_python_only_while_another_process_has_it(monkeyp
     with jit._claimed(answer):
         assert kernel() == "plain"
     assert (kernel(), list(tmp_path.iterdir())) == ("compiled", [])
+
+
+def names_read_in(*nodes):
+    return {part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+def sources_of(path, names):
+    """The files in which these names of a module, and all that they are worked out from, get their values."""
+    package = ".".join(path.relative_to(CHECKOUT).parts[:-1])
+    for node in reversed(ast.parse(path.read_text(encoding="utf-8")).body):
+        if isinstance(node, ast.Assign) and names & names_read_in(*node.targets):
+            names = names | names_read_in(node.value)
+            yield path
+        elif isinstance(node, ast.ImportFrom) and node.level:
+            module = CHECKOUT.joinpath(
+                *importlib.util.resolve_name("." * node.level + (node.module or ""), package).split(".")
+            )
+            for each in (each for each in node.names if (each.asname or each.name) in names):
+                if module.is_dir():
+                    yield module / f"{each.name}.py"
+                else:
+                    yield from sources_of(module.with_suffix(".py"), {each.name})
+
+
+def test_a_change_to_any_constant_that_a_kernel_reads_changes_the_cache_s_key():
+    keyed, needed = jit._kernel_sources(), set()
+    for path in keyed:
+        compiled = [
+            statement
+            for node in ast.parse(path.read_text(encoding="utf-8")).body
+            if isinstance(node, ast.FunctionDef) and "jit" in names_read_in(*node.decorator_list)
+            for statement in node.body
+        ]
+        needed |= {path, *sources_of(path, names_read_in(*compiled))} if compiled else set()
+    assert needed == set(keyed)
 
 
 @pytest.fixture

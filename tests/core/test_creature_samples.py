@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 import wildlife
-from wildlife import document, emitted_by, in_state, paths_of, simulated
+from sample_shots import document, emitted_by, in_state, simulated
+from wildlife import paths_of
 
+from support import CHECKOUT
 from support.creatures import block, creature, flock_sizes, polarisation, unit, velocities_of
 from support.shots import run
 
@@ -110,7 +112,7 @@ def in_pool(pools, pattern):
 
 
 def test_every_pattern_of_the_reference_has_a_pool_that_its_fish_stay_in(pools):
-    page = (wildlife.SCENES.parents[1] / "docs" / "functions.md").read_text("utf-8")
+    page = (CHECKOUT / "docs" / "functions.md").read_text("utf-8")
     rows = page[page.index("## Steering") : page.index("## Flight")].splitlines()
     patterns = {row.split("`")[1].partition("(")[0] for row in rows if "| vector |" in row} - {"by_priority"}
     assert patterns == set(pools.emitter_names) - {"Lures", "Bubbles", "Sparks"}

@@ -15,8 +15,9 @@ from PIL import Image
 from hanibal import sim_core
 from hanibal.sim_core.cli import main
 from hanibal.sim_core.director import cluster, pools
-from hanibal.sim_core.director.runs import directing, finished, taking
+from hanibal.sim_core.director.runs import directing, taking
 from hanibal.sim_core.scene.file import scene_document
+from hanibal.sim_core.stepwise import finished
 from support import CHECKOUT
 from support.manual import first_example
 from support.shots import scene_of

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from kitchens.terrace import PITCH, Kitchen, roaches_in, terrace
-from wildlife import document, emitted_by, in_state, simulated
+from sample_shots import document, emitted_by, in_state, simulated
 
 SPRAY, WINTER, AIRING = (event["frame"] - 1 for event in document("kitchen")["event"])
 
