@@ -24,6 +24,7 @@ from .recording import (
     property_channel,
 )
 from .recording_check import check_arrays, check_header
+from .stepwise import finished
 
 FORMAT = 2
 
@@ -57,12 +58,7 @@ def packed(recording: Recording) -> Generator[float, None, bytes]:
 
 
 def packed_at_once(recording: Recording) -> bytes:
-    work = packed(recording)
-    while True:
-        try:
-            next(work)
-        except StopIteration as finished:
-            return finished.value
+    return finished(packed(recording))
 
 
 def _is_worth_deflating(raw: memoryview) -> bool:
