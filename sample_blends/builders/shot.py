@@ -9,7 +9,7 @@ from mathutils import Vector
 
 from .materials import linear_color, node_tree_of
 
-Point = Vector | Sequence[float]
+Point = Vector | tuple[float, float, float]
 CameraKey = tuple[int, Point, Point]  # frame, position, target
 
 
@@ -54,7 +54,7 @@ def _add_camera(collection: bpy.types.Collection, shot: Shot) -> bpy.types.Objec
 def _aim(camera: Any, position: Point, target: Point) -> None:
     """By the shortest turn from where it looks now."""
     camera.location = position
-    turn = (Vector(target) - Vector(position)).to_track_quat("-Z", "Y")
+    turn = (Vector(target[:]) - Vector(position[:])).to_track_quat("-Z", "Y")
     camera.rotation_euler = turn.to_euler("XYZ", camera.rotation_euler)
 
 

@@ -26,7 +26,8 @@ class Framing(NamedTuple):
 
 def tracking_keys(framing: Framing) -> list[CameraKey]:
     recording = sim_core.simulate(api.read_scene())
-    tilt, keys = math.radians(framing.tilt), []
+    keys: list[CameraKey] = []
+    tilt = math.radians(framing.tilt)
     ahead, up = Vector((0, math.cos(tilt), -math.sin(tilt))), Vector((0, math.sin(tilt), math.cos(tilt)))
     places = np.where(recording.alive[..., None], recording.position, np.nan)
     for row in range(0, recording.frames + 1, framing.calm):
@@ -41,5 +42,5 @@ def tracking_keys(framing: Framing) -> list[CameraKey]:
         distance = float(np.nanmax(np.maximum(for_width, for_height) - offsets @ ahead[:]))
         target = Vector((middle[0], middle[1], framing.aim))
         eye = target - ahead * distance
-        keys.append((1 + row, (eye.x, eye.y, eye.z), (target.x, target.y, target.z)))
+        keys.append((1 + row, eye, target))
     return keys
