@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty
 
+from ...sim_core import Recording
 from .. import api
 from ..api_arguments import current_scene, own_scene
 from ..bake.baked import has_bake
@@ -83,7 +84,7 @@ class HANIBAL_OT_bake(_Asking, Job):
             anyway=self.anyway, is_interactive=is_interactive, discard_edits=self.discard_edits
         )
 
-    def report_done(self, result: api.Recording) -> None:
+    def report_done(self, result: Recording) -> None:
         for note in warnings_in(current_scene()):
             self.report({"WARNING"}, note)
         if len(result.emitter):

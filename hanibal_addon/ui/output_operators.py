@@ -9,6 +9,7 @@ import numpy as np
 from bpy.props import IntProperty
 from bpy_extras import view3d_utils
 
+from ...sim_core import Recording
 from .. import api
 from ..bake.mixing import key_of
 from ..bake.probe import agent_along
@@ -36,7 +37,7 @@ class HANIBAL_OT_preview(Job):
     def steps(self, context: Any, is_interactive: bool) -> Steps:
         return api.preview_in_steps(is_interactive=is_interactive)
 
-    def report_done(self, result: api.Recording) -> None:
+    def report_done(self, result: Recording) -> None:
         self.report({"INFO"}, f"Previewing {len(result.emitter):,} agents")
 
 

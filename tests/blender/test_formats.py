@@ -129,3 +129,10 @@ def test_a_newer_scene_keeps_its_bake_its_cache_and_its_timeline(opened, tmp_pat
             attempt()
     assert not bpy.ops.hanibal.clear.poll()
     assert (settings_in_file(), all_data()) == before
+
+
+def test_code_still_finds_a_target_by_the_name_that_it_had(addon):
+    bpy.ops.wm.open_mainfile(filepath=str(FIXTURES / "renamed.blend"))
+    assert bpy.context.scene.hanibal.world.perform.lines[0].text == 'far = distance("Door")'
+    shot = scene_document(api.read_scene())
+    assert (shot["former_names"], shot["world"]["perform"]) == ({"Gate": "Door"}, 'far = distance("Gate")')

@@ -21,7 +21,7 @@ def written_in(path):
     return (json.loads if path.suffix == ".json" else tomllib.loads)(path.read_text("utf-8"))
 
 
-@pytest.mark.parametrize("name", ["square.toml", "square.json", "minds.toml"])
+@pytest.mark.parametrize("name", ["square.toml", "square.json", "minds.toml", "renamed.toml"])
 def test_a_scene_file_keeps_every_value(name):
     scene = sim_core.load_scene(FIXTURES / name)
     assert differences(plain(scene_document(scene)), written_in(FIXTURES / name)) == []

@@ -1,0 +1,47 @@
+"""The part of `api` that adds, exchanges and checks brains."""
+
+import bpy
+
+from ..sim_core.brains.files import load_brains, load_preset, save_brain
+from ..sim_core.errors import Problem
+from ..sim_core.files import PathLike
+from ..sim_core.scene.minds import BRAIN_KINDS, STATES
+from ..sim_core.scene.shelf import presets
+from ..sim_core.scene.table import Table
+from .api_arguments import (
+    a_brain,
+    absolute,
+    current_scene,
+)
+from .brain_editor.read import BrainReader
+from .brain_editor.write import new_tree, write_trees
+from .exchange.check import check_scene
+
+
+def add_brain(preset: str | None = None, *, kind: str | None = None) -> bpy.types.NodeTree:
+    """A new brain to edit: a copy of a preset, or a small one of the kind "states", "goals" or "fuzzy"."""
+    if preset is None:
+        return new_tree(Table({"kind": kind}).choice("kind", BRAIN_KINDS, STATES))
+    Table({"kind": kind}).refuse("a preset has its own kind", "kind")
+    Table({"preset": preset}).reference("preset", presets(), "preset")
+    brains = load_preset(preset)
+    return write_trees(brains)[brains[0].name]
+
+
+def import_brain(path: PathLike) -> bpy.types.NodeTree:
+    """Adds a brain file's brain, and those that it calls. Faults in their code show in the editor."""
+    brains = load_brains(absolute(path))
+    return write_trees(brains)[brains[0].name]
+
+
+def export_brain(brain: bpy.types.NodeTree, path: PathLike) -> None:
+    """Writes a brain, with those that it calls: TOML or JSON, as the name says."""
+    reader = BrainReader()
+    name = reader.add(a_brain(brain))
+    reader.raise_first_error()
+    save_brain(reader.brains(), name, absolute(path))
+
+
+def check_brains() -> list[Problem]:
+    """What the editor shows: all that is wrong or doubtful in the file's brains, the errors first."""
+    return check_scene(current_scene())
