@@ -1,13 +1,14 @@
 """Long work is a generator of its progress: a script runs it through, the sidebar a slice at a time."""
 
-import time
 from collections.abc import Generator
 from contextlib import closing
 from typing import NamedTuple, TypeVar
 
-Result = TypeVar("Result")
+from ..sim_core.stepwise import finished as run_through
 
-_PAUSE = 0.01  # seconds
+__all__ = ["Progress", "labelled", "run_through"]
+
+Result = TypeVar("Result")
 
 
 class Progress(NamedTuple):
@@ -21,16 +22,6 @@ def labelled(label: str, work: Generator[float, None, Result]) -> Generator[Prog
         while True:
             try:
                 done = next(work)
-            except StopIteration as finished:
-                return finished.value
+            except StopIteration as end:
+                return end.value
             yield Progress(label, done)
-
-
-def run_through(work: Generator[Progress, None, Result]) -> Result:
-    with closing(work):
-        while True:
-            try:
-                if next(work).is_waiting:
-                    time.sleep(_PAUSE)
-            except StopIteration as finished:
-                return finished.value

@@ -3,6 +3,7 @@
 # Blender declares a property by a call in an annotation.
 # mypy: disable-error-code="valid-type"
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import bpy
 from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper
 
-from .. import api
+from .. import api, refresh
 from ..properties.access import is_brain, is_newer, role_of
 from .areas import SIDEBAR_TAB
 
@@ -19,7 +20,7 @@ Outcome = set[Any]
 
 
 class Action(bpy.types.Operator):
-    """An operator that runs in Object Mode, can be undone, and reports bad input instead of raising."""
+    """An operator that runs in Object Mode, can be undone, and reports bad input and warnings."""
 
     bl_options: Any = {"UNDO"}
     needs_object_mode = True
@@ -45,10 +46,14 @@ class Action(bpy.types.Operator):
 
     def execute(self, context: Any) -> Outcome:
         try:
-            self.act(context)
+            with warnings.catch_warnings(action="always", category=UserWarning):
+                warnings.showwarning = lambda message, *_, **__: self.report({"WARNING"}, str(message))
+                self.act(context)
         except api.HanibalError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
+        # A setting that is written from Python tells no handler.
+        refresh.request()
         return {"FINISHED"}
 
 

@@ -9,7 +9,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
-from .. import api, refresh
+from .. import api
 from ..brain_editor import links
 from ..brain_editor.tree import KINDS
 from ..exchange.check import update_sliders
@@ -37,7 +37,6 @@ def _give(user: Any, tree: Any, preset: str = "") -> None:
     user.brain, user.preset = tree, preset
     if isinstance(user.id_data, bpy.types.Object):
         update_sliders([user.id_data])
-    refresh.request()
 
 
 def _open(context: Any, user: Any) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from .. import api, refresh
+from .. import api
 from ..api_direction import agent_of, path_of
 from ..debugger.stored import index_in_recording
 from ..properties.access import role_of, settings_of, with_role
@@ -38,7 +38,6 @@ def _choose_selected(context: Any, cue: Any) -> None:
     for emitter, agent in map(agent_of, selected_agents(context)):
         if agent not in chosen:
             store_agent(cue.agents.add(), emitter, agent)
-    refresh.request()
 
 
 class HANIBAL_OT_add_cue(BrainAction):
@@ -90,7 +89,6 @@ class HANIBAL_OT_remove_cue(_OnCue):
         markers.remove(active_cue(context))
         left = [index for index, marker in enumerate(markers) if kind_of(marker) != "NONE"]
         settings_of(context.scene).active_cue = max(left, default=0)
-        refresh.request()
 
 
 class HANIBAL_OT_choose_agents(_OnCue):

@@ -10,7 +10,6 @@ import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from ...sim_core.scene.values import Property, Type
-from .. import refresh
 from ..brain_editor import links
 from ..brain_editor.arrange import arrange
 from ..brain_editor.read import BrainReader
@@ -76,7 +75,6 @@ class HANIBAL_OT_edit_list(BrainAction):
             remove_row(items, self.index)
         if isinstance(owner.id_data, bpy.types.Object):
             update_sliders([owner.id_data])
-        refresh.request()
 
 
 class HANIBAL_OT_add_transition(EditorAction):

@@ -10,7 +10,7 @@ from bpy.props import IntProperty, StringProperty
 
 from ...sim_core.errors import Finding
 from ...sim_core.scene.table import same_spelling
-from .. import api, refresh
+from .. import api
 from ..brain_editor.findings import findings
 from ..properties.access import public_name, settings_of, with_role
 from .base import Action, select_only
@@ -66,7 +66,6 @@ class HANIBAL_OT_dismiss_findings(Action):
     def act(self, context: Any) -> None:
         api.dismiss_findings()
         status.problem, findings.fault = "", None
-        refresh.request()
 
 
 class HANIBAL_OT_select_at_fault(Action):

@@ -1,9 +1,11 @@
 """Nothing is left of a bake that is cleared, or stopped half-way. benchmarks/rounds.py has the memory."""
 
+import itertools
+
 import bpy
 import pytest
 
-from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon import api, api_export
 from hanibal.hanibal_addon.bake.live import Wheel, live_steps
 from hanibal.hanibal_addon.census import census, has_lost_data
 from hanibal.hanibal_addon.ui.jobs import abandon_job, status
@@ -23,8 +25,8 @@ def test_fifty_rounds_leave_no_data_and_no_cache_file(human, scene, tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     before = every_name()
     for seed in range(50):
-        # Stand-ins are quicker.
-        is_thorough, (output, *expected) = seed < len(OUTPUTS), OUTPUTS[seed % len(OUTPUTS)]
+        # Rigs of stand-ins are the quickest.
+        is_thorough, (output, *expected) = seed < 3, OUTPUTS[seed % 3 if seed < 15 else 0]
         scene.hanibal.seed, emitter.hanibal.emitter.character = seed, human if is_thorough else None
         api.bake(output)
         assert [len(api.agents()), bool(api.instances())] == expected
@@ -62,19 +64,24 @@ def delete_scene():
 
 
 JOBS = {
-    "Measuring characters": lambda: api.preview_in_steps(is_interactive=False),
+    "Simulating": lambda: api.preview_in_steps(is_interactive=False),
     "Writing keys": lambda: api.bake_in_steps(is_interactive=False),
+    "Exporting agents": lambda: api_export.usd_in_steps("crowd.usdc"),
     "Live": lambda: live_steps(bpy.context.scene, None, Wheel(), is_interactive=False),
 }
 
 
 @pytest.mark.parametrize("stage", JOBS)
-def test_a_job_whose_data_is_deleted_notices_and_leaves_nothing(emitter, scene, stage):
+def test_a_job_whose_data_is_deleted_notices_and_leaves_nothing(emitter, scene, stage, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     scene.frame_end = 5
+    api.bake()
     bpy.data.scenes.new("Other")
     for delete in (purge, delete_scene):
+        scene.hanibal.seed += 1
         before, status.job = every_name(), JOBS[stage]()
-        next(progress for progress in status.job if progress.label == stage)
+        # By its second step there, it has made something.
+        next(itertools.islice((each for each in status.job if each.label == stage), 1, None))
         known = census()
         bpy.data.meshes.new("Unused")
         assert not has_lost_data(known)
@@ -83,3 +90,4 @@ def test_a_job_whose_data_is_deleted_notices_and_leaves_nothing(emitter, scene, 
         assert has_lost_data(known)
         abandon_job()
         assert every_name() - before <= {"meshes/Unused"}
+    assert list(tmp_path.iterdir()) == []

@@ -14,7 +14,7 @@ from support.directing import select
 
 ops = bpy.ops.hanibal
 STATES = '[state.a]\ntransition = [{ to = "b" }]\n[state.b]\nbrain = "idle"'
-# Those that only a mouse can run. tests/window has them, with their undo.
+# Those that only a mouse can run. tests/window/test_operators_window.py undoes them.
 BY_MOUSE = {"drag_corner"}
 
 

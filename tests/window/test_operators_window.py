@@ -19,7 +19,13 @@ def test_each_answer_about_edited_agents_is_followed_and_is_one_undo_step(answer
 
 
 def test_an_interrupted_job_ends_and_leaves_no_data_and_no_process(watch):
-    seen = watch("interrupting_artist.py")
+    seen = watch("interrupting_artist.py", compiles=True)
     assert len(seen) == 29
     for case, found in seen.items():
         assert found == {"is_running": False, "left": [], "children": [], "hidden": []}, case
+
+
+def test_dragging_a_corner_can_be_undone_and_redone(watch):
+    seen = watch("dragging_artist.py")
+    assert seen["before"] == seen["undone"] == 20
+    assert seen["dragged"] == seen["redone"] == pytest.approx(40, abs=1)
