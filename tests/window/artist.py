@@ -115,6 +115,7 @@ def work(seen):
         yield from xdotool("key", key)
     yield from screenshot("7-add-menu")
     yield from xdotool("key", "Return")
+    yield from until_refreshed()
     seen["added"] = bpy.context.view_layer.objects.active.hanibal.role
 
     bpy.data.objects.remove(bpy.context.view_layer.objects.active)

@@ -60,6 +60,7 @@ def set_panels(*, opened=(), hidden=()):
 def xdotool(*words, pause=0.3):
     subprocess.run(["xdotool", *map(str, words)], check=True)
     yield pause
+    yield 0  # After a slow redraw, timers come before events.
 
 
 def point_at(kind, offset, ui_type="VIEW_3D", pause=0.3):
@@ -122,7 +123,7 @@ def until(condition):
 def until_refreshed():
     """The add-on follows each edit from a timer."""
     yield 1
-    yield 0.1  # A slow redraw may have taken all that second.
+    yield 0
     yield from until(lambda: not bpy.app.timers.is_registered(installed("hanibal_addon.refresh")._run))
 
 
