@@ -14,8 +14,8 @@ from hanibal.hanibal_addon.bake.animation import write_path
 from hanibal.hanibal_addon.bake.retake import forget_take
 from hanibal.hanibal_addon.bake.rigs import Stage
 from hanibal.hanibal_addon.exchange.read import read_shot
-from hanibal.hanibal_addon.progress import run_through
 from hanibal.sim_core.stage.keys import lives_of
+from hanibal.sim_core.stepwise import finished
 
 AGENTS, FRAMES, REPEATS = 100, 250, 5
 CROWD = 1000
@@ -54,7 +54,7 @@ def _whole_agents() -> Figure:
     crowds.two_way_crowd(CROWD, FRAMES, crowds.sample_human)
     context: Any = bpy.context
     scaffolding: list[Any] = []
-    shot = run_through(read_shot(context.scene, scaffolding))
+    shot = finished(read_shot(context.scene, scaffolding))
     recording, rounds = sim_core.simulate(shot.scene), []
     for _ in range(3):
         made: list[Any] = []

@@ -9,6 +9,7 @@ from ..sim_core import (
     Recording,
 )
 from ..sim_core.errors import Finding, PlaceError
+from ..sim_core.stepwise import finished
 from .api_arguments import (
     current_scene,
     own_scene,
@@ -18,7 +19,7 @@ from .api_output import (
 )
 from .bake.baked import agents_in
 from .bake.job import bake_steps, clear_bake, preview_steps, warnings_in
-from .progress import Progress, run_through
+from .progress import Progress
 
 
 def bake(output: str | None = None, *, discard_edits: bool = False) -> Recording:
@@ -26,12 +27,12 @@ def bake(output: str | None = None, *, discard_edits: bool = False) -> Recording
     steps = bake_steps(
         own_scene(), _warn, is_interactive=False, output=checked_output(output), discard_edits=discard_edits
     )
-    return _with_notes(run_through(steps))
+    return _with_notes(finished(steps))
 
 
 def preview() -> Recording:
     """Simulates, and shows stand-ins with their paths until `end_preview` or the next bake."""
-    return _with_notes(run_through(preview_steps(own_scene(), _warn, is_interactive=False)))
+    return _with_notes(finished(preview_steps(own_scene(), _warn, is_interactive=False)))
 
 
 def bake_in_steps(
@@ -75,5 +76,5 @@ def _stop(findings: list[Finding]) -> None:
 
 def _warn(findings: list[Finding]) -> None:
     for finding in findings:
-        # Past the bake's two generators, `run_through` and `bake`, to the script's own line.
+        # Past the bake's two generators, `finished` and `bake`, to the script's own line.
         warnings.warn(finding.message, stacklevel=6)

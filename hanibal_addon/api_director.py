@@ -12,6 +12,7 @@ from ..sim_core.director.take import Take
 from ..sim_core.errors import HanibalError, suggestion
 from ..sim_core.scene.read_outcomes import read_effort, read_outcome, read_varied
 from ..sim_core.scene.table import Table
+from ..sim_core.stepwise import finished
 from .api_arguments import (
     Point,
     active_collection,
@@ -30,7 +31,6 @@ from .exchange.check import update_sliders
 from .exchange.read_cues import context_of
 from .exchange.variables import Variable, mark, usual_bounds, variables_of
 from .exchange.write_outcomes import put_by_its_subject, write_outcome
-from .progress import run_through
 from .properties.access import ENTITY_ROLES, is_brain, role_of, settings_of
 from .properties.cues import kind_of
 from .properties.director import director_of, outcomes_in, result_of
@@ -136,13 +136,13 @@ def direct(
     given = {"simulations": simulations, "seeds": seeds, "seed": seed}
     own = {key: getattr(director_of(scene), key) if value is None else value for key, value in given.items()}
     effort = read_effort(Table(own, "direct"))
-    return run_through(direct_steps(scene, workers_for(scene, workers), effort, is_interactive=False))
+    return finished(direct_steps(scene, workers_for(scene, workers), effort, is_interactive=False))
 
 
 def takes(count: int = 12, *, settings: bool = False, workers: int | None = None) -> list[Take]:
     """The scene as it is, and then with the following seeds, or with `settings` spread over what may vary."""
     scene = current_scene()
-    return run_through(
+    return finished(
         takes_steps(scene, count, workers_for(scene, workers), settings=settings, is_interactive=False)
     )
 

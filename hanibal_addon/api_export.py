@@ -7,22 +7,23 @@ import bpy
 
 from ..sim_core.errors import HanibalError
 from ..sim_core.files import PathLike
+from ..sim_core.stepwise import finished
 from ..sim_core.trajectories import csv_steps
 from .api_arguments import current_scene
 from .debugger.stored import recording_of
 from .export.job import usd_steps
-from .progress import Progress, labelled, run_through
+from .progress import Progress, labelled
 from .properties.access import check_format
 
 
 def export_usd(path: PathLike) -> None:
     """Writes the bake over the scene's frame range: .usdc, .usda or .usd, as the name says."""
-    run_through(usd_in_steps(path))
+    finished(usd_in_steps(path))
 
 
 def export_csv(path: PathLike) -> None:
     """Writes the last bake's trajectories: a row for each agent on each frame on which it is alive."""
-    run_through(csv_in_steps(path))
+    finished(csv_in_steps(path))
 
 
 def usd_in_steps(path: PathLike) -> Generator[Progress, None, None]:

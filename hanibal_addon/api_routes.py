@@ -3,21 +3,22 @@
 from collections.abc import Generator
 
 from ..sim_core.errors import Finding
+from ..sim_core.stepwise import finished
 from .api_arguments import own_scene
 from .bake.checking import check_steps
 from .guides.pins import remove_findings
 from .guides.routes import remove_routes
-from .progress import Progress, run_through
+from .progress import Progress
 
 
 def check_routes() -> list[Finding]:
     """Goals that cannot be reached, and emitters inside a wall or off the ground. Each spot gets a pin."""
-    return run_through(check_in_steps(shows_routes=False, is_interactive=False))
+    return finished(check_in_steps(shows_routes=False, is_interactive=False))
 
 
 def show_routes() -> list[Finding]:
     """`check_routes`, which also draws the walkable area, its edges and some routes."""
-    return run_through(check_in_steps(shows_routes=True, is_interactive=False))
+    return finished(check_in_steps(shows_routes=True, is_interactive=False))
 
 
 def hide_routes() -> None:

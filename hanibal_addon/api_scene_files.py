@@ -8,6 +8,7 @@ from ..sim_core import (
     save_scene,
 )
 from ..sim_core.files import PathLike
+from ..sim_core.stepwise import finished
 from .api_arguments import (
     absolute,
     current_scene,
@@ -15,17 +16,16 @@ from .api_arguments import (
 )
 from .exchange.read import read_alone, read_whole
 from .exchange.write import write_scene
-from .progress import run_through
 
 
 def read_scene() -> Scene:
     """The shot as the core takes it."""
-    return run_through(read_alone(current_scene())).scene
+    return finished(read_alone(current_scene())).scene
 
 
 def export_scene(path: PathLike) -> None:
     """Writes the shot as a scene file: TOML or JSON, as the name says."""
-    save_scene(run_through(read_whole(current_scene(), with_unused_brains=True)), absolute(path))
+    save_scene(finished(read_whole(current_scene(), with_unused_brains=True)), absolute(path))
 
 
 def import_scene(path: PathLike) -> list[str]:

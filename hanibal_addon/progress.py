@@ -4,10 +4,6 @@ from collections.abc import Generator
 from contextlib import closing
 from typing import NamedTuple, TypeVar
 
-from ..sim_core.stepwise import finished as run_through
-
-__all__ = ["Progress", "labelled", "run_through"]
-
 Result = TypeVar("Result")
 
 

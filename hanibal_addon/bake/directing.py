@@ -18,10 +18,11 @@ from ...sim_core.errors import HanibalError
 from ...sim_core.scene.file import scene_document
 from ...sim_core.scene.model import Scene
 from ...sim_core.scene.outcomes import Effort
+from ...sim_core.stepwise import finished
 from ..exchange.read import read_whole
 from ..exchange.write_values import write_values
 from ..folders import own_folder
-from ..progress import Progress, run_through
+from ..progress import Progress
 from ..properties.access import settle_emitters
 from .compiling import compile_kernels
 
@@ -101,9 +102,9 @@ def _followed(
         while True:
             try:
                 progress = next(steps)
-            except StopIteration as finished:
+            except StopIteration as end:
                 latest[kind] = run
-                return finished.value
+                return end.value
             latest[kind], run.progress = run, progress
             # Those of a run that is stopped can be picked too.
             run.takes = progress.takes if kind == "takes" else []
@@ -129,14 +130,14 @@ def apply_take(scene: Any, run: Run, take: Take) -> str:
     """Gives a warning, unless the scene now reads just as the take's did."""
     if take.error:
         raise HanibalError(f"This take failed, so there is nothing to apply. {take.error}")
-    now, wanted = run_through(read_whole(scene)), take.applied_to(run.scene)
+    now, wanted = finished(read_whole(scene)), take.applied_to(run.scene)
     if _digest(now) not in run.fits:
         run.note = _OUT_OF_DATE
         raise HanibalError(_OUT_OF_DATE)
     scene.view_layers[0].update()
     write_values(scene, now, wanted)
     settle_emitters(scene)
-    written = run_through(read_whole(scene))
+    written = finished(read_whole(scene))
     run.fits.add(_digest(written))
     run.applied = take
     run.note = _INEXACT.format(" and ".join(names)) if (names := _differing(written, wanted)) else ""

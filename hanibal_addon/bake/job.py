@@ -16,6 +16,7 @@ from ...sim_core.recording_file import packed
 from ...sim_core.scene.model import Scene
 from ...sim_core.simulation import Simulation
 from ...sim_core.splicing import only
+from ...sim_core.stepwise import finished
 from ..bake_mark import mark_baked
 from ..building import building
 from ..debugger import colours, stored
@@ -25,7 +26,7 @@ from ..guides.pins import show_findings
 from ..guides.routes import are_routes_shown
 from ..instancing.cache_file import checked_folder
 from ..instancing.player import show_stand_ins
-from ..progress import Progress, labelled, run_through
+from ..progress import Progress, labelled
 from ..properties.access import settings_of, settle_emitters
 from ..properties.director import keep_results
 from ..properties.lines import lines_in, store_lines
@@ -104,7 +105,7 @@ def preview_steps(
 
 def clear_bake(scene: bpy.types.Scene, *, discard_edits: bool) -> str:
     """And any preview. Gives a warning, if edited agents were set aside."""
-    edits = Edits() if discard_edits else run_through(edits_in(scene))
+    edits = Edits() if discard_edits else finished(edits_in(scene))
     remove_preview(scene)
     warning = replace_bake(scene, NewBake(), edits)
     delete_beyond_undo()

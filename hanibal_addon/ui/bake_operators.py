@@ -9,12 +9,12 @@ import bpy
 from bpy.props import BoolProperty
 
 from ...sim_core import Recording
+from ...sim_core.stepwise import finished
 from .. import api
 from ..api_arguments import current_scene, own_scene
 from ..bake.baked import has_bake
 from ..bake.job import clear_bake, edits_in, warnings_in
 from ..bake.preview import is_previewing
-from ..progress import run_through
 from ..widgets import draw_paragraph
 from .base import Action, Outcome, why_no_emitter
 from .jobs import Job, Steps, why_busy
@@ -41,7 +41,7 @@ class _Asking:
     def has_to_ask(self: Any, context: Any) -> bool:
         if bpy.app.background or self.properties.is_property_set("discard_edits"):
             return False
-        edits = run_through(edits_in(context.scene))
+        edits = finished(edits_in(context.scene))
         self._question = str(edits) if edits.tops else ""
         return bool(self._question)
 

@@ -9,11 +9,12 @@ from typing import Any
 import bpy
 
 from ...sim_core.errors import BrainError, PlaceError
+from ...sim_core.stepwise import finished
 from .. import api, refresh
 from ..bake.sizing import Cast
 from ..brain_editor.findings import findings
 from ..census import census, has_lost_data
-from ..progress import Progress, run_through
+from ..progress import Progress
 from .areas import redraw_sidebars
 from .base import Action, Outcome
 
@@ -91,7 +92,7 @@ class Job(Action):
         return True
 
     def act(self, context: Any) -> None:
-        self.report_done(run_through(self.steps(context, False)))
+        self.report_done(finished(self.steps(context, False)))
 
     def invoke(self, context: Any, event: Any) -> Outcome:
         if bpy.app.background:
@@ -119,9 +120,9 @@ class Job(Action):
             return {"CANCELLED"}
         try:
             self._advance(self._job)
-        except StopIteration as finished:
+        except StopIteration as end:
             self.cancel(context)
-            self.report_done(finished.value)
+            self.report_done(end.value)
             return {"FINISHED"}
         except PlaceError as error:
             self.cancel(context)

@@ -8,7 +8,7 @@ import pytest
 
 from hanibal.hanibal_addon import api, compat
 from hanibal.hanibal_addon.bake.job import edits_in
-from hanibal.hanibal_addon.progress import run_through
+from hanibal.sim_core.stepwise import finished
 from support import CHECKOUT
 from support.blender import add_cube, all_data, clip_strips, go_to, joints, places, rig_of, save_and_reopen
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 
 def edited():
-    return [top.name for top in run_through(edits_in(bpy.context.scene)).tops]
+    return [top.name for top in finished(edits_in(bpy.context.scene)).tops]
 
 
 def body_of(top):
