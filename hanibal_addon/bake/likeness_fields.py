@@ -108,7 +108,7 @@ class FieldReader:
 
 
 def plain(value: Any) -> Any:
-    """What can be hashed, and reads the same in any session."""
+    """What can be hashed, and reads the same after reopening."""
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, bpy.types.bpy_struct):

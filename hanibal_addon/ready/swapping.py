@@ -17,6 +17,7 @@ from ..properties.access import characters_of, set_characters, settings_of, with
 from ..units import metres_per_unit
 
 _LEEWAY = 1.5  # times as large or as small, beyond which it was not modelled for this shot
+_SLIGHT = 0.1  # of its height: no change is worth less
 
 
 class _Build(NamedTuple):
@@ -70,7 +71,7 @@ def _fit_size(new: Any, old: Any, scene: Any) -> list[str]:
     if own.bulk and wanted.bulk:
         # At a man's height, a fox or a cartoon would take the room of several.
         scale = float(np.clip(scale, *(wanted.bulk / own.bulk * np.array([1 / _LEEWAY, _LEEWAY]))))
-    if settings.height or scale == 1:
+    if settings.height or abs(scale - 1) < _SLIGHT:
         return []
     settings.height = own.height * scale
     was, now = (height * metres_per_unit(scene) for height in (own.height, settings.height))

@@ -17,7 +17,7 @@ from ..bake.job import clear_bake, edits_in, warnings_in
 from ..bake.preview import is_previewing
 from ..widgets import draw_paragraph
 from .base import Action, Outcome, why_no_emitter
-from .jobs import Job, Steps, why_busy
+from .jobs import Job, Steps, status, why_busy
 
 _DIALOG_WIDTH = 420  # pixels
 _CHOICE = "Keep moves edited agents to a collection of their own, where they play but do not render."
@@ -85,6 +85,7 @@ class HANIBAL_OT_bake(_Asking, Job):
         )
 
     def report_done(self, result: Recording) -> None:
+        status.is_bake_stale = False  # The timer comes only after a heavy scene's first redraw.
         for note in warnings_in(current_scene()):
             self.report({"WARNING"}, note)
         if len(result.emitter):

@@ -11,6 +11,7 @@ from hands import (
     screenshot,
     show_tab,
     until,
+    until_refreshed,
     window,
     xdotool,
 )
@@ -20,7 +21,7 @@ SETUPS, FIRST_SETUP, BUILT_IN = (LEFT, 50), (LEFT, 80), (RIGHT, 80)
 
 
 def baked(picture):
-    """Its agents, how many of them are under way, and their characters."""
+    """Its agents, how many of them are under way, their characters, and whether it seems out of date."""
     yield from press_button("hanibal.bake")
     yield from until(lambda: status.job)
     yield from until(lambda: not status.job)
@@ -28,9 +29,10 @@ def baked(picture):
     for frame in (100, 112):
         window().scene.frame_set(frame)
         places.append([agent.matrix_world.translation.copy() for agent in api.agents()])
+    yield from until_refreshed()
     yield from screenshot(picture)
     moving = sum((end - start).length > 0.2 for start, end in zip(*places, strict=True))
-    return [len(api.agents()), moving, list(api.recording().character_names)]
+    return [len(api.agents()), moving, list(api.recording().character_names), status.is_bake_stale]
 
 
 def work(seen):
