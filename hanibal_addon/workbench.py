@@ -42,6 +42,11 @@ class Workbench:
         target.id = self._copy(tree) if _targets_in(tree, self._like) else tree
         self._scene.collection.objects.link(reader)
 
+    def deselect(self, copies: Iterable[Any]) -> None:
+        """The copy of a selected object comes selected into any scene, as would the copies of that."""
+        for obj in copies:
+            obj.select_set(False, view_layer=self._scene.view_layers[0])
+
     def go_to(self, frame: float) -> None:
         self._scene.frame_set(math.floor(frame), subframe=frame % 1)
 

@@ -64,6 +64,7 @@ def study(
     top, parts = new_top(made), copied(originals, made)
     is_shown = which_show(originals, [row.part for row in settings.parts])
     with workbench(scene, [top, *parts]) as bench:
+        bench.deselect(parts)
         poser = Poser(bench, parts, top, scene.frame_start)
         figure = poser.figure(
             [

@@ -93,3 +93,11 @@ def test_baking_in_a_copy_of_the_scene_leaves_the_first_scene_s_crowd(emitter, s
     assert set(scene.objects) == first
     assert len(bpy.context.scene.objects) == len(first)
     assert not first & set(api.agents())
+
+
+def test_agents_do_not_take_their_character_s_selection(emitter, human):
+    """The next G or X would otherwise move or delete a part of each."""
+    for obj in bpy.context.scene.objects:
+        obj.select_set(obj in (human, *human.children))
+    api.bake()
+    assert set(bpy.context.selected_objects) == {human, *human.children}
