@@ -17,6 +17,7 @@ from ..sim_core.scene.shelf import presets
 from ..sim_core.scene.table import Table, same_spelling
 from .bake_mark import guide_kind, is_baked
 from .brain_editor.write import write_trees
+from .building import is_removed
 from .properties.access import check_format, is_brain, public_name, role_of, with_role
 from .units import metres_per_unit
 
@@ -106,12 +107,8 @@ def targets_in(given: Any, purpose: str) -> list[Any]:
 
 
 def alive(data: Any) -> Any:
-    try:
-        data.name  # noqa: B018
-    except ReferenceError:
-        raise HanibalError(
-            "This has been removed from the file, as agents are by a bake. Look it up again."
-        ) from None
+    if is_removed(data):
+        raise HanibalError("This has been removed from the file, as agents are by a bake. Look it up again.")
     return data
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from ...sim_core.arrays import runs
 from ...sim_core.rigs.anatomy import Leg
 from ...sim_core.rigs.skeletons import leg_lengths
+from ..building import building
 from ..properties.access import settings_of
 from ..properties.backup import restored_on_error
 from ..properties.sources import parts_of, rig_among
@@ -54,7 +55,7 @@ def take_in(
             _guess_from_motion(character, scene)
         is_settled, rows = False, rows_of(character)
         while not is_settled:
-            with _studied(character, scene, rows) as found:
+            with studied(character, scene, rows) as found:
                 is_settled = not _guess_frame_rates(character, found)
                 _show(character, found, metres_per_unit(scene), rows)
     settings_of(character).role = "CHARACTER"
@@ -63,17 +64,14 @@ def take_in(
 def measure_clip(character: Any, scene: bpy.types.Scene, row: Any) -> None:
     """One row, which must be free of faults."""
     rows = [each for each in rows_of(character) if each.role != "NONE" or each == row]
-    with _studied(character, scene, rows, is_lenient=False) as found:
+    with studied(character, scene, rows, is_lenient=False) as found:
         _show(character, found, metres_per_unit(scene), rows)
 
 
 def check_settings(character: Any, scene: bpy.types.Scene) -> None:
     """Raises what a bake would."""
-    made: list[Any] = []
-    try:
-        make_puppet(character, scene, Needs(), made)
-    finally:
-        bpy.data.batch_remove(made)
+    with building() as (_, scaffolding):
+        make_puppet(character, scene, Needs(), scaffolding)
 
 
 def row_for(character: Any, scene: bpy.types.Scene, action: Any) -> Any:
@@ -90,20 +88,17 @@ def row_for(character: Any, scene: bpy.types.Scene, action: Any) -> Any:
 
 
 @contextmanager
-def _studied(
+def studied(
     character: Any, scene: bpy.types.Scene, rows: Sequence[Any], *, is_lenient: bool = True, **changes: Any
 ) -> Iterator[Study]:
-    made: list[Any] = []
-    try:
+    with building() as (_, scaffolding):
         yield study(
             character,
             scene,
             [dataclasses.replace(clip_in(row), **changes) for row in rows],
-            made,
+            scaffolding,
             is_lenient=is_lenient,
         )
-    finally:
-        bpy.data.batch_remove(made)
 
 
 def _list_clips(character: Any, scene: bpy.types.Scene) -> None:
@@ -147,7 +142,7 @@ def _guess_from_motion(character: Any, scene: bpy.types.Scene) -> None:
     rows = [row for row in rows if row.alias in ("", "fly", "swim")][:_MOST_TRIED]
     if not rows:
         return
-    with _studied(character, scene, rows, role="WALK") as found:
+    with studied(character, scene, rows, role="WALK") as found:
         tried = [(row, found.clips[clip_in(row).name]) for row in rows]
         paces = {row.name: _pace(found, clip) for row, clip in tried}
         calm = {

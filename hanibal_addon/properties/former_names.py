@@ -4,16 +4,15 @@ Code may still use any of them, and its random numbers go by the first, so that 
 """
 
 import itertools
-import re
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import bpy
 
 from ...sim_core.scene.table import same_spelling
+from ..bake_mark import without_copy_number
 
 _NAMES = "hanibal_names"
-_NUMBER = re.compile(r"\.\d{3,}$")
 
 
 def all_names(data: Any) -> list[str]:
@@ -26,12 +25,12 @@ def claimed_names(data: Any, taken: Collection[str]) -> list[str]:
     """It gives up a name that another has taken, unless it lost that only by Blender's numbering."""
     names = all_names(data)
     # From a file that kept no names, it may have come with its number or without.
-    if _NAMES not in data and (plain := _NUMBER.sub("", names[0])) not in taken:
+    if _NAMES not in data and (plain := without_copy_number(names[0])) not in taken:
         names = list(dict.fromkeys([plain, *names]))
     return [
         name
         for name, following in itertools.pairwise([*names, names[-1]])
-        if name not in taken or _NUMBER.sub("", name) == _NUMBER.sub("", following)
+        if name not in taken or without_copy_number(name) == without_copy_number(following)
     ]
 
 

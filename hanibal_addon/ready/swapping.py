@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
 
 from ...sim_core.errors import HanibalError
-from ..characters.clips import clip_in, clip_named, rows_of
+from ..characters.clips import clip_named, rows_of
+from ..characters.intake import studied
 from ..characters.puppet import Needs
-from ..characters.study import study
 from ..exchange.read_cast import Cast
 from ..exchange.read_needs import needs_of_brains
 from ..properties.access import characters_of, set_characters, settings_of, with_role
@@ -79,13 +78,9 @@ def _fit_size(new: Any, old: Any, scene: Any) -> list[str]:
 
 
 def _build_of(character: Any, scene: Any) -> _Build:
-    made: list[Any] = []
-    try:
-        found = study(character, scene, [clip_in(row) for row in _by_calm(character)[:1]], made)
-    finally:
-        bpy.data.batch_remove(made)
-    figure = found.stand.figure
-    poses = next((clip.poses for clip in found.clips.values()), found.pose[None])
+    with studied(character, scene, _by_calm(character)[:1], is_lenient=False) as found:
+        figure = found.stand.figure
+        poses = next((clip.poses for clip in found.clips.values()), found.pose[None])
     return _Build(
         figure.height, float(np.median(np.cbrt(np.ptp(figure.flesh_in(poses), axis=1).prod(axis=1))))
     )
