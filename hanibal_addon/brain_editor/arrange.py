@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ...sim_core.scene.brain import Brain
 from ...sim_core.scene.minds import STATES
-from ...sim_core.scene.model import Brain
 from . import links
 from .layout import START_OFFSET, automatic_places
 from .mind_layout import mind_places

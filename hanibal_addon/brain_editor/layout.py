@@ -1,6 +1,6 @@
 """Places a brain's states: a column for each step from the start, in the order that keeps links apart."""
 
-from ...sim_core.scene.model import Brain, State
+from ...sim_core.scene.brain import Brain, State
 from .links import GO_TO_GAP, GO_TO_WIDTH, ROW
 from .node_base import ACTIVITIES, MOST_LINES_SHOWN, STATE_WIDTH
 

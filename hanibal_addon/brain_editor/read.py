@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ...sim_core.errors import BrainError, HanibalError, Problem, suggestion
+from ...sim_core.scene.brain import Brain
 from ...sim_core.scene.faculties import SENSES
-from ...sim_core.scene.model import Brain
 from ...sim_core.scene.read_brain import brain_document, read_brain
 from ...sim_core.scene.read_expert import read_output
 from ...sim_core.scene.read_properties import read_properties

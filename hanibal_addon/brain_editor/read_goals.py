@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
+from ...sim_core.scene.brain import State
 from ...sim_core.scene.minds import IDLE
-from ...sim_core.scene.model import State
 from ...sim_core.scene.read_goals import read_goal, read_rule
 from ...sim_core.scene.table import Table
 from ...sim_core.scene.text import Document

@@ -5,8 +5,8 @@ from typing import Any
 
 import bpy
 
+from ...sim_core.scene.brain import Brain, State
 from ...sim_core.scene.minds import STATES
-from ...sim_core.scene.model import Brain, State
 from ...sim_core.scene.read_brain import read_brain
 from ...sim_core.scene.shelf import presets
 from ...sim_core.scene.table import Table

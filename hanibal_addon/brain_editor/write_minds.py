@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from ...sim_core.scene.brain import Brain, State
 from ...sim_core.scene.minds import (
     IDLE,
     Agenda,
@@ -15,7 +16,6 @@ from ...sim_core.scene.minds import (
     Place,
     Selector,
 )
-from ...sim_core.scene.model import Brain, State
 from ...sim_core.scene.read_behaviours import PERSISTENCE
 from ..properties.lines import store_code, store_lines
 from . import links

@@ -17,7 +17,7 @@ from ...sim_core.inspection import Inspection, history_of, inspect_agent
 from ...sim_core.minds.reasoning import Reasoning
 from ...sim_core.recording import Recording
 from ...sim_core.recording_file import packed_at_once, unpacked
-from ...sim_core.scene.model import Brain
+from ...sim_core.scene.brain import Brain
 from ...sim_core.splicing import with_agents_of
 from ..bake_mark import agent_index, mark_baked, take_of, top_of
 from ..properties.access import emitter_ids, public_name, settings_of

@@ -10,8 +10,9 @@ from mathutils import Matrix
 
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene import limits
+from ...sim_core.scene.character import Character
 from ...sim_core.scene.controls import phrase_of
-from ...sim_core.scene.model import Area, Character, Emitter, Entity, Ground, Obstacle, Scene, Target, Track
+from ...sim_core.scene.model import Area, Emitter, Entity, Ground, Obstacle, Scene, Target, Track
 from ...sim_core.scene.read_character import ROLES, RUN_SPEED
 from ...sim_core.stage.keys import LINEAR, Keys
 from .. import compat

@@ -4,8 +4,8 @@ from typing import Any
 
 from ...sim_core.inspection import Inspection
 from ...sim_core.minds.reasoning import QueuedGoal, Reasoning, Weighed
+from ...sim_core.scene.brain import Brain
 from ...sim_core.scene.minds import Expert
-from ...sim_core.scene.model import Brain
 from ..debugger.stored import recorded_brain, selected_agent
 from ..widgets import draw_paragraph
 from .base import SidebarPanel, state_button

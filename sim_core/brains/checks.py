@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ..errors import Problem, suggestion
 from ..language.registry import Registry
+from ..scene.brain import Brain
 from ..scene.calls import (
     Brains,
     agent_properties,
@@ -14,7 +15,7 @@ from ..scene.calls import (
     stacks_of,
 )
 from ..scene.minds import DEFEATED, IDLE, STATES
-from ..scene.model import Brain, Scene
+from ..scene.model import Scene
 from ..scene.values import Type
 
 _KEYWORDS = ("world", "brain", "other")

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ..files import PathLike
+from ..scene.brain import Brain
 from ..scene.calls import Brains, family_of
 from ..scene.file import brain_tables
-from ..scene.model import FORMAT, Brain
+from ..scene.model import FORMAT
 from ..scene.read_brain import brain_document
 from ..scene.shelf import PRESET_FOLDER, Shelf, name_within
 from ..scene.table import Table, same_spelling

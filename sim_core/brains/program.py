@@ -23,8 +23,9 @@ from ..minds.compiler import Compiler
 from ..minds.layout import layouts_of, width_of
 from ..minds.mind import Mind
 from ..scene import limits
+from ..scene.brain import Brain, State
 from ..scene.calls import Brains, body_of, call_problems, family_of, senses_of
-from ..scene.model import Brain, Scene, State
+from ..scene.model import Scene
 from ..scene.tasks import as_run
 from ..scene.values import Type
 from ..world.bookkeeping import mind_traces, trace_of

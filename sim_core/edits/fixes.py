@@ -10,7 +10,8 @@ from ..arrays import Bools, Ints, Keys
 from ..errors import suggestion
 from ..ground.terrain import terrain_of
 from ..recording import Recording
-from ..scene.model import Character, Scene
+from ..scene.character import Character
+from ..scene.model import Scene
 from ..scene.timeline import Fix
 from ..splicing import Motion, matching, motion_of, only, with_motion
 from ..stage.keys import lives_of

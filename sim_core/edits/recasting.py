@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Bools, runs
 from ..scene.calls import endings_of
-from ..scene.model import Character, Clip, Weights
+from ..scene.character import Character, Clip, Weights
 from ..scene.read_character import GAITS, ROLES
 from ..splicing import Motion
 from ..stage.keys import lives_of

@@ -9,6 +9,7 @@ from ..errors import Problem
 from ..language.call import Call
 from ..language.scope import Reader
 from ..language.statements import Activity
+from ..scene.brain import State
 from ..scene.minds import (
     DEFEATED,
     DELETION_RULE,
@@ -20,7 +21,6 @@ from ..scene.minds import (
     Agenda,
     Goal,
 )
-from ..scene.model import State
 from ..world.bookkeeping import IS_DEFEATED
 from ..world.clock import DT, SLACK, TICK_RATE
 from ..world.columns import NONE

@@ -13,7 +13,7 @@ from ..language.call import Call, Site
 from ..language.scope import Reader, Scope
 from ..language.source import NotInScene, Source
 from ..language.statements import Activity, compile_activity, compile_condition, compile_value
-from ..scene.model import Brain
+from ..scene.brain import Brain
 from ..scene.values import Type
 
 Compiled = TypeVar("Compiled")

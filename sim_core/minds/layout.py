@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from ..scene.brain import Brain
 from ..scene.calls import Brains, family_of
-from ..scene.model import Brain
 from ..world.columns import NONE
 from . import queue, weighing
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..arrays import Floats
+from ..scene.brain import Brain
 from ..scene.minds import ONE_CYCLE, Agenda, Expert, Selector
-from ..scene.model import Brain
 from ..world.clock import DT, TICK_RATE
 from . import agenda, queue, weighing
 from .layout import BEGAN, Layout

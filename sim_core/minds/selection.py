@@ -9,6 +9,7 @@ from ..errors import Problem
 from ..language.call import Call
 from ..language.scope import Reader
 from ..language.statements import Activity
+from ..scene.brain import Brain
 from ..scene.minds import (
     BEHAVIOUR_TYPES,
     IDLE,
@@ -19,7 +20,6 @@ from ..scene.minds import (
     Output,
     Selector,
 )
-from ..scene.model import Brain
 from ..world.clock import SLACK, TICK_RATE
 from ..world.columns import NONE
 from . import weighing

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from ..errors import BrainError, Problem
 from . import limits
+from .brain import Brain, State
+from .character import Weights
 from .faculties import BODIES, GOAL_PROPERTIES, SENSES, WALKER, merged
-from .model import Brain, Emitter, State, Weights
+from .model import Emitter
 from .values import BODY_PROPERTIES, Draw, Property, Type, examples_of
 
 Brains = Mapping[str, Brain]

@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Iterable
 
 from ..files import PathLike
+from .brain import Brain
 from .controls import KINDS
 from .locks import lock_document
 from .model import (
     FORMAT,
-    Brain,
     Circle,
     Emitter,
     Entity,

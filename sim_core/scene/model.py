@@ -6,70 +6,15 @@ from typing import Literal, TypeAlias
 
 from ..arrays import Floats, Ints
 from ..recording import Recording
+from .brain import Brain
+from .character import Character, Weights
 from .controls import KINDS, Form, Kind, Pose
-from .faculties import WALKER
-from .minds import FUZZY, GOALS, STATES, Agenda, Ending, Evolution, Expert, Goal, Selector, Trigger
 from .outcomes import Effort, Outcome, Varied
 from .placing import Curve, Density, Formation, Rate, Sampled, Volume
 from .timeline import Direction, Event, Fix, Keyed
 from .values import Draw, Property, Range, Value
 
 FORMAT = 1
-
-Weights: TypeAlias = Mapping[str, float]  # alternatives by name
-
-
-@dataclass(frozen=True)
-class Transition:
-    to: str
-    when: tuple[str, ...]  # all must hold
-    priority: float
-    do: str
-    interrupt: bool  # of a meta state: tested while its brain runs, not only once that has stopped
-
-
-@dataclass(frozen=True)
-class State:
-    name: str
-    enter: str
-    perform: str
-    leave: str
-    clip: str | None
-    gesture: str | None  # a clip for the upper body alone
-    brain: str | None  # the one that a meta state calls
-    stop: bool
-    transitions: tuple[Transition, ...]
-    note: str
-    at: tuple[float, ...] | None  # its place in the editor
-    is_task: bool = False  # only a direction leads here; see tasks.py
-    goal: Goal | None = None
-    ending: Ending | None = None  # of a behaviour, or a step of one
-
-
-@dataclass(frozen=True)
-class Brain:
-    name: str
-    start: str
-    properties: Mapping[str, Property]  # each agent has its own
-    shared: Mapping[str, Property]  # the brain itself has these
-    states: tuple[State, ...]
-    note: str
-    is_preset: bool = False
-    body: str = WALKER
-    senses: tuple[str, ...] = ()
-    triggers: tuple[Trigger, ...] = ()
-    expert: Expert | None = None
-    evolution: Evolution | None = None
-    agenda: Agenda | None = None  # either of these two chooses its state, in place of transitions
-    selector: Selector | None = None
-
-    @property
-    def kind(self) -> str:
-        return GOALS if self.agenda else FUZZY if self.selector else STATES
-
-    @property
-    def calls(self) -> set[str]:
-        return {state.brain for state in self.states if state.brain}
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,36 +161,6 @@ class Target:
     entity: Entity
     next: tuple[str, ...]  # where its agents go on to: the quickest of these
     wait: Range  # seconds before they do
-
-
-@dataclass(frozen=True, eq=False)
-class Clip:
-    name: str
-    duration: float
-    # Distance covered at evenly spaced times from the clip's start to its end; None if it is played by time.
-    travel: Floats | None
-    # The share of that distance at which the first foot lands: gaits are blended in step from there.
-    footfall: float
-    once: bool = False  # it holds its last pose
-    # Where it takes its agent at evenly spaced times: rows of (ahead, left, turn).
-    path: Floats | None = None
-
-
-@dataclass(frozen=True)
-class Character:
-    name: str
-    height: float | None
-    clips: Mapping[str, Clip]
-    idle: Weights
-    walk: Weights
-    run: Weights
-    flap: Weights
-    glide: Weights
-    run_speed: float
-    state_clips: Mapping[str, Weights]  # by a state's name, or the end of its path
-    size: Range
-    tempo: Range
-    fit_steps: bool  # its legs are solved, so that its strides can be shorter or longer than its clips'
 
 
 @dataclass(frozen=True)

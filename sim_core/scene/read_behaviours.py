@@ -6,6 +6,7 @@ from types import MappingProxyType
 
 from ..errors import suggestion
 from . import limits
+from .brain import State
 from .minds import (
     BEHAVIOUR_TYPES,
     IDLE,
@@ -19,7 +20,6 @@ from .minds import (
     Output,
     Selector,
 )
-from .model import State
 from .read_state import (
     STATE_KEYS,
     check_name,

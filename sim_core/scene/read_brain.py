@@ -3,9 +3,9 @@
 import dataclasses
 
 from . import limits
+from .brain import Brain, State, Transition
 from .faculties import BODIES, SENSES, WALKER
 from .minds import BRAIN_KINDS, FUZZY, GOALS, IDLE, STATES, Trigger
-from .model import Brain, State, Transition
 from .read_behaviours import BEHAVIOUR_KEYS, behaviours_document, read_behaviours
 from .read_evolution import evolution_document, read_evolution
 from .read_expert import expert_document, read_expert

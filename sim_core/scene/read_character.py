@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import suggestion
 from . import limits
-from .model import Character, Clip, Weights
+from .character import Character, Clip, Weights
 from .table import Table
 from .text import Document, given
 from .values import Range

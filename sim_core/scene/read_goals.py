@@ -3,8 +3,8 @@
 import dataclasses
 
 from . import limits
+from .brain import State
 from .minds import ACTIONS, DEFEATED, IDLE, ONE_CYCLE, POLICIES, WANDER, Agenda, Goal, Rule
-from .model import State
 from .read_state import (
     STATE_KEYS,
     check_stop,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from .brain import State
 from .minds import Place
-from .model import State
 from .table import Table, is_number
 from .text import Document, given
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from . import limits
+from .character import Character
 from .controls import Zone
-from .model import Character
 from .read_emitter import Context
 from .read_placement import names_of
 from .read_properties import read_values

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..errors import HanibalError, suggestion
 from . import limits
-from .model import Brain
+from .brain import Brain
 from .named_files import named_path, on_disk
 from .read_brain import read_brain
 from .table import Table, same_spelling

@@ -4,7 +4,8 @@ import dataclasses
 import functools
 from types import MappingProxyType
 
-from .model import Brain, Scene, State
+from .brain import Brain, State
+from .model import Scene
 from .read_brain import read_brain
 from .table import Table
 from .timeline import Direction, Selection

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from ..scene.model import Clip
+from ..scene.character import Clip
 from ..ways import lengths
 
 # The phase leaps this far where a clip that plays once begins, which tells one playing from the next.

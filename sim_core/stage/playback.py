@@ -4,7 +4,7 @@ import numpy as np
 
 from .. import chance, jit
 from ..arrays import Bools, Floats, Ints
-from ..scene.model import State
+from ..scene.brain import State
 from ..ways import as_ways, lengths
 from ..world.agents import Agents
 from ..world.bookkeeping import EFFORT

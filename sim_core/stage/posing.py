@@ -9,7 +9,7 @@ import numpy as np
 from .. import jit
 from ..arrays import Floats, Ints
 from ..errors import HanibalError
-from ..scene.model import Clip
+from ..scene.character import Clip
 from ..world.columns import NONE
 from .pace import FULL_STRIDES_FROM, ONCE_APART, SHORTEST_STRIDES, STAIR_GRADES, STAIR_STRIDES, natural_speed
 from .rows import Lives

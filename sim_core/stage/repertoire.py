@@ -7,7 +7,7 @@ import numpy as np
 from .. import chance
 from ..arrays import Floats, Ints, Keys
 from ..scene.calls import clips_of, gesture_of
-from ..scene.model import Character, Clip, Weights
+from ..scene.character import Character, Clip, Weights
 from ..scene.read_character import ROLES
 from ..world.columns import NONE
 from ..world.directory import Directory

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, runs
-from ..scene.model import Clip
+from ..scene.character import Clip
 from ..ways import lengths
 from ..world.clock import DT
 from ..world.columns import NONE

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from hanibal.sim_core.scene.model import Clip
+from hanibal.sim_core.scene.character import Clip
 from hanibal.sim_core.stage.posing import Playing, poses_taken
 from hanibal.sim_core.stage.rows import Lives, lives_in, places_of, rows_of
 from support.shots import busy_shot, run

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hanibal.sim_core.arrays import runs
 from hanibal.sim_core.rigs.stride import measure_stride
-from hanibal.sim_core.scene.model import Clip
+from hanibal.sim_core.scene.character import Clip
 from hanibal.sim_core.stage.keys import lives_of, smooth_keys
 from hanibal.sim_core.stage.strips import Performance, plan_strips
 from support.shots import box, run, speeds
