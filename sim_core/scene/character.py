@@ -1,0 +1,40 @@
+"""What the simulation knows of a character and its clips, as frozen data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from ..arrays import Floats
+from .values import Range
+
+Weights: TypeAlias = Mapping[str, float]  # alternatives by name
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    name: str
+    duration: float
+    # Distance covered at evenly spaced times from the clip's start to its end; None if it is played by time.
+    travel: Floats | None
+    # The share of that distance at which the first foot lands: gaits are blended in step from there.
+    footfall: float
+    once: bool = False  # it holds its last pose
+    # Where it takes its agent at evenly spaced times: rows of (ahead, left, turn).
+    path: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Character:
+    name: str
+    height: float | None
+    clips: Mapping[str, Clip]
+    idle: Weights
+    walk: Weights
+    run: Weights
+    flap: Weights
+    glide: Weights
+    run_speed: float
+    state_clips: Mapping[str, Weights]  # by a state's name, or the end of its path
+    size: Range
+    tempo: Range
+    fit_steps: bool  # its legs are solved, so that its strides can be shorter or longer than its clips'
