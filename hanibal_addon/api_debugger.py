@@ -23,6 +23,7 @@ from .api_output import (
 from .bake.probe import object_for
 from .bake_mark import top_of
 from .debugger import colours, graphs, stored
+from .time_stretching import current_frame
 
 
 def pick_agent(index: int) -> bpy.types.Object:
@@ -37,7 +38,7 @@ def recording() -> Recording:
 
 def inspect(agent: bpy.types.Object | int, frame: int | None = None) -> Inspection:
     """What an agent, given as any of its objects or its index, is doing on a frame: by default this one."""
-    frame = Table({"frame": frame}).integer("frame", current_scene().frame_current)
+    frame = Table({"frame": frame}).integer("frame", current_frame(current_scene()))
     return inspect_agent(recording(), index_of_agent(agent), frame)
 
 

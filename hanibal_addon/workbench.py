@@ -1,6 +1,7 @@
 """A throw-away scene in which a few objects are evaluated at any frame.
 
 The artist's scene keeps its frame, its last bake is not evaluated, and hidden collections do not matter.
+It has no Time Stretching, so its frames are animation frames.
 """
 
 import math
@@ -27,7 +28,7 @@ class Workbench:
 
     def add(self, obj: bpy.types.Object) -> None:
         # Blender evaluates no object that is disabled in viewports.
-        if obj.hide_viewport or (self._has_values and _targets_in(obj, self._like)):
+        if obj.hide_viewport or self._reads_scene(obj):
             obj = self._copy(obj)
             obj.hide_viewport = False
         self._scene.collection.objects.link(obj)
@@ -54,6 +55,13 @@ class Workbench:
         """Of an object, a tree, or the artist's scene."""
         own = self._scene if data == self._like else self.shown_copies.get(data, data)
         return own.evaluated_get(self.depsgraph)
+
+    def close(self) -> None:
+        """Removes the scene, and all that was made for it."""
+        bpy.data.batch_remove([self._scene, *self.shown_copies.values(), *self.helpers])
+
+    def _reads_scene(self, obj: Any) -> bool:
+        return self._has_values and bool(_targets_in(obj, self._like))
 
     def _copy(self, data: Any) -> Any:
         """Its drivers read this scene, where the artist's would stay on one frame."""
@@ -98,6 +106,7 @@ def _emptied_copy(like: Any) -> Any:
     """Blender evaluates a scene's own keys and drivers only in that scene."""
     scene = like.copy()
     scene.background_set = scene.camera = None
+    scene.render.frame_map_old = scene.render.frame_map_new
     settings_of(scene).baked_collections.clear()
     for collection in list(scene.collection.children):
         scene.collection.children.unlink(collection)
@@ -111,8 +120,17 @@ def workbench(
     like: bpy.types.Scene, objects: Iterable[bpy.types.Object], *, has_its_values: bool = False
 ) -> Iterator[Workbench]:
     """With `has_its_values`, the scene's own properties are there too."""
+    with opened(Workbench, like, objects, has_its_values) as bench:
+        yield bench
+
+
+@contextmanager
+def opened(
+    kind: type[Workbench], like: bpy.types.Scene, objects: Iterable[bpy.types.Object], has_its_values: bool
+) -> Iterator[Workbench]:
+    """Makes a workbench of some kind with these objects on it, and closes it afterwards."""
     scene = _emptied_copy(like) if has_its_values else bpy.data.scenes.new(".Hanibal workbench")
-    bench = Workbench(scene, like, has_its_values)
+    bench = kind(scene, like, has_its_values)
     try:
         scene.collection[_MARK] = True
         scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
@@ -120,4 +138,4 @@ def workbench(
             bench.add(obj)
         yield bench
     finally:
-        bpy.data.batch_remove([scene, *bench.shown_copies.values(), *bench.helpers])
+        bench.close()

@@ -1,10 +1,12 @@
 """A recording as CSV: a row for each agent on each frame on which it is alive."""
 
-from collections.abc import Generator, Iterable, Iterator
+import math
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, Ints
+from .arrays import Array, Floats, Ints
 from .files import PathLike, replacing
 from .recording import Chunk, Recording, property_channel
 from .scene.values import Type
@@ -25,20 +27,59 @@ def save_csv(recording: Recording, path: PathLike) -> None:
         pass
 
 
-def csv_steps(recording: Recording, path: PathLike) -> Generator[float, None, None]:
-    """Yields the share done. Closing it leaves the old file."""
-    table, frames, done = _Table(recording), sum(chunk.frames for chunk in recording._chunks), 0
+def csv_steps(
+    recording: Recording, path: PathLike, retiming: Mapping[int, float] | None = None
+) -> Generator[float, None, None]:
+    """Yields the share done. Closing it leaves the old file.
+
+    `retiming` gives each frame of the file the recording's frame that it shows, which need not be whole.
+    """
+    rows = [(chunk, row) for chunk in recording._chunks for row in range(chunk.frames)]
+    table, start = _Table(recording), recording.first_frame
+    if retiming is None:
+        retiming = {frame: frame for frame in range(start, start + len(rows))}
+    indices = {
+        frame: shown - start for frame, shown in retiming.items() if 0 <= shown - start <= len(rows) - 1
+    }
     with replacing(path) as stream:
         stream.write(_encoded([",".join(table.header()) + "\n"]))
-        for chunk in recording._chunks:
-            for row, is_alive in enumerate(chunk.channels["alive"]):
-                alive = np.flatnonzero(is_alive)
-                for first in range(0, len(alive), _ROWS_AT_ONCE):
-                    stream.write(
-                        _encoded(table.lines(done, chunk, row, alive[first : first + _ROWS_AT_ONCE]))
-                    )
-                    yield (done + first / len(alive)) / frames
-                done += 1
+        for done, (frame, index) in enumerate(indices.items()):
+            nearest = math.floor(index + 0.5)
+            other = math.floor(index) if nearest > index else math.ceil(index)
+            moment = _Moment(*rows[nearest], *rows[other], abs(index - nearest))
+            alive = np.flatnonzero(moment.chunk.channels["alive"][moment.row])
+            for first in range(0, len(alive), _ROWS_AT_ONCE):
+                lines = table.lines(frame, done, moment, alive[first : first + _ROWS_AT_ONCE])
+                stream.write(_encoded(lines))
+                yield (done + first / len(alive)) / len(indices)
+
+
+class _Moment(NamedTuple):
+    """A time in a recording: the nearest recorded frame, and a share of the way to a neighbouring one."""
+
+    chunk: Chunk
+    row: int
+    other_chunk: Chunk
+    other_row: int
+    share: float
+
+    def places(self, chosen: Ints) -> tuple[Floats, Floats]:
+        """Returns the positions and headings of these columns of the chunk."""
+        position, heading = _places(self.chunk, self.row, chosen)
+        if self.share:
+            _, own, others = np.intersect1d(
+                self.chunk.agents[chosen], self.other_chunk.agents, return_indices=True
+            )
+            lives_on = self.other_chunk.channels["alive"][self.other_row, others]
+            own, (there, facing) = own[lives_on], _places(self.other_chunk, self.other_row, others[lives_on])
+            position[own] += self.share * (there - position[own])
+            heading[own] += self.share * ((facing - heading[own] + math.pi) % math.tau - math.pi)
+        return position, heading
+
+
+def _places(chunk: Chunk, row: int, columns: Ints) -> tuple[Floats, Floats]:
+    position = chunk.channels["offset"][row, columns] + chunk.origin[columns]
+    return position, chunk.channels["heading"][row, columns].astype(float)
 
 
 class _Table:
@@ -58,20 +99,19 @@ class _Table:
                 name = name_in(column) + ending
                 yield _quoted(f"property.{name}" if name in _HEADER else name)
 
-    def lines(self, index: int, chunk: Chunk, row: int, chosen: Ints) -> Iterator[str]:
-        recording, agents = self._recording, chunk.agents[chosen]
+    def lines(self, frame: int, index: int, moment: _Moment, chosen: Ints) -> Iterator[str]:
+        recording, agents = self._recording, moment.chunk.agents[chosen]
 
         def stored(channel: str) -> Array:
-            return chunk.channels[channel][row, chosen]
+            return moment.chunk.channels[channel][moment.row, chosen]
 
         emitters = recording.emitter[agents]
-        # Adding 0 turns -0 into 0.
-        position = (stored("offset") + chunk.origin[chosen]).round(4) + 0
+        position, heading = moment.places(chosen)
         columns = [
             agents,
             self._emitters[emitters],
-            *position.T,
-            stored("heading").astype(float).round(5) + 0,
+            *(position.round(4) + 0).T,  # Adding 0 turns -0 into 0.
+            heading.round(5) + 0,
             self._states[stored("state")],
             self._clips[stored("clip")],
         ]
@@ -79,7 +119,7 @@ class _Table:
             has_it = np.isin(emitters, recording._columns[column])
             parts = self._property(column, stored(property_channel(column)))
             columns += [np.where(has_it, cells, "") for cells in parts]
-        start = f"{recording.first_frame + index},{index / recording.fps:.6f}"
+        start = f"{frame},{index / recording.fps:.6f}"
         line = start + ",%d,%s,%.4f,%.4f,%.4f,%.5f,%s,%s" + ",%s" * (len(columns) - 8) + "\n"
         return map(line.__mod__, zip(*(column.tolist() for column in columns), strict=True))
 

@@ -24,6 +24,7 @@ from ..exchange.read_shapes import tidy
 from ..progress import Progress
 from ..properties.access import label_of_object, public_name, role_of, settings_of
 from ..properties.keyframes import key_onward
+from ..time_stretching import current_frame, shot_frames, show_frame, stretch_of
 from ..units import as_typed, metres_per_unit
 from .baked import hide_bake
 from .compiling import compile_kernels
@@ -65,19 +66,18 @@ def live_steps(
     shot = (yield from read_alone(scene)).scene
     if is_interactive:
         yield from compile_kernels()
-    live, before = Live(shot), scene.frame_current
-    start = before if scene.frame_start <= before < scene.frame_end else scene.frame_start
+    live, before, frames = Live(shot), scene.frame_current, shot_frames(scene)
+    start = current_frame(scene) if current_frame(scene) in frames[:-1] else frames.start
     remove_preview(scene)
     hide_bake(scene, True)
     hands: list[_Dial | _Driver] = []
     try:
-        scene.frame_set(start)
+        show_frame(scene, start)
         sliders = sliders_of(scene, Cast(scene, with_unused_brains=False))
         hands += [_Dial(slider, shot) for slider in sliders if slider.paths != (RATE,)]
         hands += [_Driver(driven, shot, live, start, wheel, metres_per_unit(scene))] if driven else []
-        yield from _play(
-            scene, live, hands, wheel, range(start, scene.frame_end + 1), shot.fps * is_interactive
-        )
+        fps = shot.fps / stretch_of(scene) * is_interactive
+        yield from _play(scene, live, hands, wheel, range(start, frames.stop), fps)
     except BaseException:
         for hand in hands:
             with suppress(ReferenceError):  # Its object has been deleted.
@@ -90,7 +90,7 @@ def live_steps(
         if not is_removed(scene):
             hide_bake(scene, False)
     keyed = sum(hand.keep() for hand in hands)
-    scene.frame_set(start)
+    show_frame(scene, start)
     return keyed
 
 
@@ -110,7 +110,7 @@ def _play(
             return
         for hand in hands:
             hand.take(frame, live)
-        scene.frame_set(frame)
+        show_frame(scene, frame)
         for hand in hands:
             hand.show()
         while not live.has_reached(frame):

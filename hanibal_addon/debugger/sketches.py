@@ -8,6 +8,7 @@ from typing import Any
 from ...sim_core.errors import HanibalError
 from ...sim_core.recording import Recording
 from ...sim_core.sketches import SENSED, SIGHT, Sketch, sketches_of
+from ..time_stretching import current_frame
 from .stored import index_in_recording, required_recording
 
 Colour = tuple[float, float, float, float]
@@ -19,7 +20,7 @@ def selected_sketches(context: Any) -> list[tuple[Sketch, Colour]]:
     scene = context.scene
     index = index_in_recording(scene, context.view_layer.objects.active)
     with suppress(HanibalError):
-        return [] if index is None else _coloured(required_recording(scene), index, scene.frame_current)
+        return [] if index is None else _coloured(required_recording(scene), index, current_frame(scene))
     return []
 
 

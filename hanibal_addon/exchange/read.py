@@ -21,6 +21,7 @@ from ..building import building
 from ..characters.puppet import Needs, Puppet, make_puppet
 from ..progress import Progress, labelled
 from ..properties.access import characters_of, names_in, public_name, settings_of
+from ..time_stretching import shot_frames
 from ..units import as_typed, frames_per_second, metres_per_unit
 from ..workbench import Workbench, reads_scene, workbench
 from .locks import lock_of
@@ -56,7 +57,8 @@ def read_shot(
     locks = {obj: lock for obj in cast.emitters if (lock := lock_of(obj, cast.tables[obj]["id"]))}
     add_needs_of_edits(needs, fixes, locks)
     fps, metres = frames_per_second(scene), metres_per_unit(scene)
-    frames = range(scene.frame_start - math.ceil(settings.preroll * fps), scene.frame_end + 1)
+    shown = shot_frames(scene)
+    frames = range(shown.start - math.ceil(settings.preroll * fps), shown.stop)
     sliders = [slider for slider in sliders_of(scene, cast) if slider.is_animated()]
     outcomes = Outcomes(scene)
     with _bench_for(scene, cast, scenery, sliders, outcomes.helpers) as bench:
@@ -89,8 +91,8 @@ def read_shot(
     document = {
         "format": FORMAT,
         "fps": fps,
-        "frames": scene.frame_end - scene.frame_start + 1,
-        "first_frame": scene.frame_start,
+        "frames": len(shown),
+        "first_frame": shown.start,
         "seed": settings.seed,
         "preroll": as_typed(settings.preroll),
         "record": [

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...sim_core.arrays import Floats
 from ...sim_core.scene.text import Document
+from ..time_stretching import show_frame
 from ..units import as_typed
 from .read_tracks import track_document
 
@@ -25,7 +26,7 @@ def sample_bodies(scene: Any, bodies: list[Any], frames: range) -> Generator[flo
     stepped = range(min(scene.rigidbody_world.point_cache.frame_start, frames.start), frames.stop)
     try:
         for done, frame in enumerate(stepped):
-            scene.frame_set(frame)
+            show_frame(scene, frame)
             depsgraph = scene.view_layers[0].depsgraph
             found.append([np.array(obj.evaluated_get(depsgraph).matrix_world) for obj in bodies])
             yield done / len(stepped)

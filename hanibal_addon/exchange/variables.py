@@ -24,6 +24,7 @@ from ..properties.access import (
 from ..properties.cues import cue_names, kind_of
 from ..properties.director import director_of
 from ..properties.rows import value_in
+from ..time_stretching import shot_frames
 from ..units import metres_per_unit
 from .read_controls import mover_of
 from .write_cues import row_lists, row_named
@@ -180,7 +181,8 @@ def usual_bounds(scene: Any, variable: Variable) -> Range:
         middle, reach = mover_of(data).matrix_world.translation[AXES.index(what)], _REACH
         return Range(*(round(middle + side * reach / metres_per_unit(scene), 2) for side in (-1, 1)))
     if what in ("frame", "start_frame"):
-        return Range(scene.frame_start, max(scene.frame_end, scene.frame_start + 1))
+        frames = shot_frames(scene)
+        return Range(frames[0], max(frames[-1], frames[0] + 1))
     if what in ("seed", "friends"):
         return SEEDS if what == "seed" else Range(0, 1)
     emitter = settings_of(data).emitter

@@ -179,6 +179,7 @@ def _write_timeline(shot: Scene, scene: bpy.types.Scene) -> list[str]:
         )
     scene.render.fps = max(round(shot.fps), 1)
     scene.render.fps_base = scene.render.fps / shot.fps
+    scene.render.frame_map_old = scene.render.frame_map_new = 100
     scene.frame_start, scene.frame_end = shot.first_frame + early, last
     settings = settings_of(scene)
     settings.seed, settings.preroll, settings.record = shot.seed, preroll, ", ".join(shot.record)

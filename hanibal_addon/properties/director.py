@@ -22,6 +22,7 @@ from ...sim_core.director.results import Measured
 from ...sim_core.scene import limits
 from ...sim_core.scene.outcomes import Effort, Outcome
 from .. import refresh
+from ..time_stretching import shot_frames
 from .access import STILL, public_name, settings_of, with_role
 from .cues import Choosing, known_states
 from .fields import EDITED, Entry, brain_field, menu_of, object_field
@@ -192,7 +193,7 @@ def outcomes_in(scene: Any) -> list[Any]:
 def span_of(outcome: Any, scene: Any) -> list[int]:
     """Its first frame and its last."""
     if outcome.when == "END":
-        return [scene.frame_end] * 2
+        return [shot_frames(scene)[-1]] * 2
     return sorted((outcome.frame, outcome.last if outcome.when == "RANGE" else outcome.frame))
 
 

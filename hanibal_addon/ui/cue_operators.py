@@ -14,6 +14,7 @@ from ..debugger.stored import index_in_recording
 from ..properties.access import role_of, settings_of, with_role
 from ..properties.cues import CUE_KINDS, agent_in, kind_of, store_agent
 from ..properties.rows import copy_row
+from ..time_stretching import current_frame
 from .base import Action, BrainAction, select_only
 
 
@@ -61,7 +62,7 @@ class HANIBAL_OT_add_cue(BrainAction):
 
     def act(self, context: Any) -> None:
         scene, obj = context.scene, context.active_object
-        cue = settings_of(scene.timeline_markers.new(CUE_KINDS[self.kind].name, frame=scene.frame_current))
+        cue = settings_of(scene.timeline_markers.new(CUE_KINDS[self.kind].name, frame=current_frame(scene)))
         cue.kind, settings_of(scene).active_cue = self.kind, len(scene.timeline_markers) - 1
         _choose_selected(context, cue)
         role = role_of(obj) if obj and obj.select_get() else "NONE"

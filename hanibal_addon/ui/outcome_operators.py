@@ -16,6 +16,7 @@ from ..properties.access import ENTITY_ROLES, groups_of, is_brain, role_of, sett
 from ..properties.cues import kind_of, known_states
 from ..properties.director import OUTCOME_KINDS, director_of
 from ..properties.rows import HanibalProperty
+from ..time_stretching import current_frame, shot_frames
 from ..units import metres_per_unit
 from .base import Action, BrainAction, Outcome, select_only
 from .control_operators import ZONE_SIZE
@@ -48,11 +49,11 @@ class HANIBAL_OT_add_outcome(Action):
 
     def act(self, context: Any) -> None:
         scene = context.scene
-        is_inside = scene.frame_start < scene.frame_current < scene.frame_end
+        is_inside = current_frame(scene) in shot_frames(scene)[1:-1]
         obj = api.add_outcome(
             self.kind.lower(),
             name=OUTCOME_KINDS[self.kind].name,
-            frame=scene.frame_current if is_inside else None,
+            frame=current_frame(scene) if is_inside else None,
             **_from_selection(context, self.kind),
         )
         select_only(context, obj)

@@ -10,6 +10,7 @@ from bpy.props import IntProperty
 
 from ..brain_editor.findings import findings
 from ..properties.access import settings_of
+from ..time_stretching import timeline_frame
 from ..widgets import draw_fault, draw_paragraph, draw_remark
 from .base import BrainAction, EditorPanel, SidebarPanel, state_button
 from .jobs import status
@@ -31,7 +32,8 @@ class HANIBAL_OT_show_cue(BrainAction):
         for index, marker in enumerate(scene.timeline_markers):
             marker.select = index == self.index
             if marker.select:
-                settings_of(scene).active_cue, scene.frame_current = index, marker.frame
+                settings_of(scene).active_cue = index
+                scene.frame_current = round(timeline_frame(scene, marker.frame))
 
 
 class HANIBAL_OT_show_fix(BrainAction):

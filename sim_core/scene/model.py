@@ -131,6 +131,7 @@ class Entity:
     properties: Mapping[str, Property] = field(default_factory=dict)
     perform: str = ""
     track: Track | None = None
+    id: str = ""  # orders it among the others, and seeds a zone's code; empty for its name
 
 
 @dataclass(frozen=True)
