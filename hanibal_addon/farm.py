@@ -16,6 +16,7 @@ from ..sim_core.errors import suggestion
 from ..sim_core.files import check_outputs, check_writable, is_same_file, replacing
 from ..sim_core.scene.text import SUFFIXES
 from . import api
+from .bake.compiling import numba_warning
 from .export.job import require_usd
 
 COMMAND = "hanibal"
@@ -94,7 +95,7 @@ def _bake(options: argparse.Namespace) -> None:
         )
     scene = _scene(options.scene)
     if not jit.is_installed():
-        _say("warning: numba is missing, so this is very slow. Install the Hanibal zip for your platform.")
+        _say(f"warning: {numba_warning()}")
     context: Any = bpy.context
     with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
         recording = api.bake(output=options.output, discard_edits=options.discard_edits)

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from . import jit
 from .brains.program import compile_scene
-from .compiling import compile_in_children
+from .compiling import compile_in_children, numba_problem
 from .director.commands import add_commands
 from .edits.fixes import apply_fixes
 from .errors import HanibalError
@@ -39,6 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # On Windows, a redirected output would otherwise choke on most letters.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
+        if options.command in ("direct", "takes"):
+            _warn_if_plain()
         options.act(options)
     except HanibalError as error:
         print(f"hanibal-sim: {error}", file=sys.stderr)
@@ -124,7 +126,13 @@ def _graph(options: argparse.Namespace) -> None:
     graph.plot_properties(recording, options.properties, options.agent, options.output)
 
 
+def _warn_if_plain() -> None:
+    if not jit.is_installed():
+        print(f"hanibal-sim: warning: {numba_problem()} Run pip install --upgrade numba.", file=sys.stderr)
+
+
 def _simulate(scene: Scene) -> Recording:
+    _warn_if_plain()
     if not is_warm():
         print("hanibal-sim: compiling, once for this install. It takes up to a minute.", file=sys.stderr)
         with closing(compile_in_children()) as waiting:

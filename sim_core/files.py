@@ -1,6 +1,8 @@
 """Writing a file so that a failure leaves the old one as it was."""
 
+import filecmp
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,13 +15,14 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """A stream whose content takes the place of `path` once it is complete."""
+    """Yields a stream whose content takes the place of `path` once it is complete."""
     final = Path(os.path.realpath(path))
-    partial = final.parent / f".hanibal-{os.getpid()}.partial"
+    # The name is random, because writers in two containers or on two machines may have one process id.
+    partial = final.parent / f".hanibal-{secrets.token_urlsafe(6)}.partial"
     try:
-        with partial.open("wb") as stream:
+        with partial.open("xb") as stream:
             yield stream
-        partial.replace(final)
+        _move_over(partial, final)
     except OSError as error:
         raise HanibalError(
             f"Cannot write {path}: {error.strerror}. Choose a file in a folder that exists and has room."
@@ -27,6 +30,15 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def _move_over(partial: Path, final: Path) -> None:
+    try:
+        partial.replace(final)
+    except PermissionError:
+        # Windows cannot replace a file that is open, such as a texture that two jobs share.
+        if not (final.is_file() and filecmp.cmp(partial, final, shallow=False)):
+            raise
 
 
 def check_outputs(source: Path, outputs: list[Path]) -> None:

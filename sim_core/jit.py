@@ -1,4 +1,4 @@
-"""Compiles kernels with numba on their first call; without numba they run as plain Python.
+"""Compiles kernels with numba on their first call; without a working numba they run as plain Python.
 
 numba is imported here alone, and late, so that enabling the add-on stays instant.
 """
@@ -6,15 +6,17 @@ numba is imported here alone, and late, so that enabling the add-on stays instan
 import functools
 import gc
 import hashlib
-import importlib.util
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numpy as np
+
+from .kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,6 +41,7 @@ _unregistered_helpers: list[tuple[Callable[..., Any], bool]] = []
 _cache_parent: Path | None = None
 _claims: Path | None = None
 _may_compile = True
+_load_error = ""
 
 
 def helper(function: Function) -> Function:
@@ -77,9 +80,14 @@ def kernel(*, parallel: bool = False) -> Callable[[Function], Function]:
     return mark
 
 
-@functools.cache
 def is_installed() -> bool:
-    return importlib.util.find_spec("numba") is not None
+    """Returns whether numba is installed and works. The first call loads it, which takes about a second."""
+    return _numba() is not None
+
+
+def load_error() -> str:
+    """Returns why an installed numba has failed to load, or nothing. This call does not try to load it."""
+    return _load_error
 
 
 def use_cache_in(parent: Path) -> None:
@@ -98,18 +106,15 @@ def share(claims: Path) -> None:
 
 
 def cache_folder() -> Path:
+    """Returns the folder in which this machine keeps the kernels of this version between sessions."""
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
     parent = _cache_parent or Path(os.path.expanduser(user_cache)) / "hanibal" / "kernels"
     return parent / _cache_key()
 
 
-def can_keep() -> bool:
-    """Whether the cache can be written."""
-    try:
-        cache_folder().mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return False
-    return os.access(cache_folder(), os.W_OK)
+def cache() -> KernelCache:
+    """Returns the cache from which kernels are loaded, and to which they are saved."""
+    return _cache_in(cache_folder())
 
 
 def set_threads(count: int) -> None:
@@ -148,7 +153,7 @@ def _claimed(function: Callable[..., Any]) -> Iterator[bool]:
     if _claims is None:
         yield True
         return
-    claim = _claims / f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
+    claim = _claims / _digest(_name_of(function).encode())
     try:
         claim.touch(exist_ok=False)
     except (FileExistsError, PermissionError):  # The second is Windows', for one that is being given up.
@@ -175,13 +180,28 @@ def _without_collecting() -> Iterator[None]:
 
 
 @functools.cache
+def _cache_in(folder: Path) -> KernelCache:
+    return KernelCache([folder])
+
+
+@functools.cache
 def _cache_key() -> str:
-    """numba misses a change in another file's helper, and breaks under another module name."""
-    core = Path(__file__).parent
-    digest = hashlib.sha256(f"{__name__} {core} {sys.version} {np.__version__}".encode(errors="replace"))
-    for source in _kernel_sources():
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:16]
+    """Returns a digest of all that compiled code depends on: its sources, the libraries and the processor."""
+    build: list[object] = [__name__, sys.version, np.__version__]
+    if numba := _numba():
+        import llvmlite
+
+        processor = numba.core.registry.cpu_target.target_context.codegen().magic_tuple()
+        build += [numba.__version__, llvmlite.__version__, processor]
+    return _digest(repr(build).encode() + b"".join(source.read_bytes() for source in _kernel_sources()))
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__qualname__}"
 
 
 def _kernel_sources() -> list[Path]:
@@ -192,13 +212,22 @@ def _kernel_sources() -> list[Path]:
 
 @functools.cache
 def _numba() -> Any:
-    global prange
-    if not is_installed():
-        return None
-    with _without_collecting():
-        import numba
-        import numba.extending
+    """Returns the module, or None if it is missing or does not work here."""
+    global prange, _load_error
+    try:
+        with _without_collecting():
+            import numba
+            import numba.extending
 
+            if numba.config.DISABLE_JIT:
+                raise ImportError("NUMBA_DISABLE_JIT is set")
+            # numba loads much of itself on first use, and may fail only then.
+            numba.core.registry.cpu_target.target_context.refresh()
+            numba.get_num_threads()
+    except Exception as error:  # noqa: BLE001  A NumPy or a system library that does not fit may raise anything.
+        if not (isinstance(error, ModuleNotFoundError) and error.name == "numba"):
+            _load_error = " ".join(str(error).split()) or type(error).__name__
+        return None
     prange = numba.prange
     return numba
 
@@ -211,10 +240,26 @@ def _compile(function: Callable[..., Any], parallel: bool) -> Callable[..., Any]
         # Counting references to their array arguments would be most of the helpers' time.
         called, is_inlined = _unregistered_helpers.pop()
         numba.extending.register_jitable(error_model="numpy", _nrt=False, forceinline=is_inlined)(called)
-    # The setting is process-wide, and is read only while the kernel is being declared.
-    others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
-    try:
-        options = {"error_model": "numpy", "no_cfunc_wrapper": True}
-        return numba.njit(parallel=parallel, cache=can_keep(), **options)(function)
-    finally:
-        numba.config.CACHE_DIR = others_folder
+    dispatcher = numba.njit(parallel=parallel, error_model="numpy", no_cfunc_wrapper=True)(function)
+    # numba has no public way to give a function another cache. It calls these two around each compile.
+    dispatcher._cache = SimpleNamespace(
+        load_overload=functools.partial(_load_compiled, function),
+        save_overload=functools.partial(_save_compiled, function),
+    )
+    return dispatcher
+
+
+def _load_compiled(function: Callable[..., Any], signature: object, context: Any) -> Any:
+    from numba.core import compiler, serialize
+
+    code = cache().load(f"{_name_of(function)} {signature}")
+    context.refresh()
+    return compiler.CompileResult._rebuild(context, *serialize.loads(code)) if code else None
+
+
+def _save_compiled(function: Callable[..., Any], signature: object, compiled: Any) -> None:
+    from numba.core import serialize
+
+    # Code that holds an address of this process would crash another.
+    if not compiled.library.has_dynamic_globals:
+        cache().save(f"{_name_of(function)} {signature}", serialize.dumps(compiled._reduce()))

@@ -1,6 +1,6 @@
 """Compiles every kernel into the cache, by running a tiny shot that needs them all."""
 
-import contextlib
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -57,24 +57,23 @@ _MINDS = {
 
 
 def is_warm() -> bool:
-    return not jit.is_installed() or _marker().exists()
+    """Returns whether nothing is left to compile: the cache is complete and intact, or there is no numba."""
+    return not jit.is_installed() or jit.cache().is_complete()
 
 
 def warm_up() -> None:
-    """In this process. `compiling.py` is quicker the first time."""
+    """Loads or compiles every kernel in this process. `compiling.py` is quicker the first time."""
     reach_every_kernel()
-    mark_warm()
+    if not jit.cache().has_failed_to_save:
+        jit.cache().mark_complete()
 
 
 def main(claims_folder: str) -> None:
-    """As one of the children of compiling.py."""
+    """Compiles a share of the kernels, as one of the child processes of compiling.py."""
     jit.share(Path(claims_folder))
     reach_every_kernel()
-
-
-def mark_warm() -> None:
-    with contextlib.suppress(OSError):  # Where nothing can be kept, every start is cold.
-        _marker().touch()
+    if jit.cache().has_failed_to_save:
+        sys.exit(f"hanibal: compiled kernels cannot be kept in {jit.cache_folder()}. Make room there.")
 
 
 def reach_every_kernel() -> None:
@@ -96,7 +95,3 @@ def _stage_instances(recording: Recording) -> None:
     clip, phase = (rows_of(recording, lives, channel) for channel in ("clip", "phase"))
     playing = Playing(places_of(recording, lives)[1], clip, phase, clip[:0], phase[:0])
     poses_taken([], False, playing, lives, recording.size[lives.agent], 24.0, np.zeros(len(clip), np.int32))
-
-
-def _marker() -> Path:
-    return jit.cache_folder() / "complete"

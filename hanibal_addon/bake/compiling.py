@@ -4,7 +4,8 @@ import time
 from collections.abc import Generator
 from contextlib import closing
 
-from ...sim_core.compiling import compile_in_children
+from ...sim_core import jit
+from ...sim_core.compiling import compile_in_children, numba_problem
 from ..progress import Progress
 
 _USUAL_SECONDS = 30
@@ -18,3 +19,12 @@ def compile_kernels() -> Generator[Progress, None, None]:
             yield Progress(
                 "Compiling (first bake only)", elapsed / (elapsed + _USUAL_SECONDS / 3), is_waiting=True
             )
+
+
+def numba_warning() -> str:
+    """Returns why bakes run without numba, with the remedy. It is empty while no problem is known."""
+    if not (problem := numba_problem()):
+        return ""
+    if jit.load_error():
+        return f"{problem} Install the latest Hanibal zip for your platform, or use an earlier Blender."
+    return f"{problem} Install the Hanibal zip for your platform."
