@@ -16,6 +16,7 @@ from .api_arguments import (
 from .brain_editor.read import BrainReader
 from .brain_editor.write import new_tree, write_trees
 from .exchange.check import check_scene
+from .properties.former_names import store_names
 
 
 def add_brain(preset: str | None = None, *, kind: str | None = None) -> bpy.types.NodeTree:
@@ -25,7 +26,10 @@ def add_brain(preset: str | None = None, *, kind: str | None = None) -> bpy.type
     Table({"kind": kind}).refuse("a preset has its own kind", "kind")
     Table({"preset": preset}).reference("preset", presets(), "preset")
     brains = load_preset(preset)
-    return write_trees(brains)[brains[0].name]
+    tree = write_trees(brains)[brains[0].name]
+    # The copy draws the preset's random numbers, so that taking the preset's place changes nothing.
+    store_names(tree, [tree.name], preset)
+    return tree
 
 
 def import_brain(path: PathLike) -> bpy.types.NodeTree:

@@ -11,7 +11,7 @@ from ..sim_core.scene import pictures
 from . import bulk_checksums, farm, feature_sets, refresh
 from .bake import directing, retake, spent_caches
 from .brain_editor import behaviour_nodes, expert_nodes, goal_nodes, kept_clips, nodes, settings, terms, tree
-from .exchange import images
+from .exchange import images, remembering
 from .folders import own_folder
 from .properties import cues, groups, overrides
 from .properties.access import BRAIN_TREE
@@ -106,6 +106,9 @@ _SETTINGS: tuple[tuple[Any, Any], ...] = (
 _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.save_pre, kept_clips.before_saving),
     (bpy.app.handlers.save_pre, overrides.before_saving),
+    (bpy.app.handlers.save_pre, remembering.remember_all),
+    (bpy.app.handlers.load_post, remembering.remember_all),
+    (bpy.app.handlers.blend_import_post, remembering.remember_brains),
     # After any of these, a running bake would hold on to freed data.
     (bpy.app.handlers.load_pre, jobs.abandon_job),
     (bpy.app.handlers.undo_pre, jobs.abandon_job),

@@ -1,7 +1,9 @@
 """Which nodes make up a brain, in which order, and what their links mean."""
 
+from collections.abc import Iterator
 from typing import Any
 
+from ..properties.random_ids import Names, names_of_rows
 from . import links
 
 
@@ -64,6 +66,21 @@ class Outline:
 def weighed_behaviours(tree: Any) -> list[Any]:
     """The rows and columns of the inhibition matrix."""
     return [node for node in links.nodes_in(tree, links.BEHAVIOUR) if not (node.mute or node.is_idle())]
+
+
+def name_scopes(tree: Any) -> Iterator[Names]:
+    """Yields the named parts of a brain in groups, within each of which the ids must differ."""
+    outline, nodes = Outline(tree), links.nodes_in(tree, *links.NAMED)
+    kinds = (links.STATES, (links.GOAL,), (links.BEHAVIOUR,), (links.INPUT,), (links.OUTPUT,))
+    groups = [[node for node in nodes if node.bl_idname in own and not node.mute] for own in kinds]
+    for behaviour in links.nodes_in(tree, links.BEHAVIOUR):
+        groups.append(sorted(outline.steps_of(behaviour), key=lambda step: step.order))
+    grouped = set().union(*groups)
+    for group in (*groups, *([node] for node in nodes if node not in grouped)):
+        yield {node: links.name_of(node) for node in group}
+    for is_shared in (False, True):
+        yield names_of_rows(row for row in tree.properties if row.is_shared == is_shared)
+    yield names_of_rows(tree.evolution.genes)
 
 
 def stamp(tree: Any) -> None:

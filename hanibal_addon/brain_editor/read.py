@@ -130,7 +130,7 @@ def _properties(reading: Reading, *, of_agents: bool) -> Document:
             if row.name in declared:
                 raise HanibalError(f'two properties are called "{row.name}". Rename one.')
             read_properties(Table({row.name: declaration_in(row)}, "properties"), of_agents=of_agents)
-            declared[row.name] = declaration_in(row)
+            declared[row.name] = declaration_in(row) | {"id": reading.ids[row]}
         except HanibalError as error:
             reading.report(None, str(error))
     return declared

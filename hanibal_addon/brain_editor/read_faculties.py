@@ -47,7 +47,8 @@ def _variables(reading: Reading, kind: str, read: Callable[[str, Table], object]
             continue
         code = {"value": node.value, "on": lines_in(node.on)} if kind == links.INPUT else {}
         own = code or {"threshold": as_typed(node.threshold), "default": as_typed(node.default)}
-        variable = own | {"range": _ends(node), "terms": terms, "at": reading.place(node)}
+        variable = own | {"id": reading.ids[node], "range": _ends(node), "terms": terms}
+        variable["at"] = reading.place(node)
         stand_in = code | {"terms": {term: [0, 0.5, 1] for term in terms if term.isidentifier()}}
         variables[name] = reading.checked(node, partial(read, name), variable, stand_in)
     return given(**variables)
@@ -57,7 +58,10 @@ def evolution_table(reading: Reading) -> Document | None:
     settings = reading.tree.evolution
     if not settings.enabled:
         return None
-    genes = {gene.name: {"range": _ends(gene), "bits": gene.bits} for gene in settings.genes}
+    genes = {
+        gene.name: {"id": reading.ids[gene], "range": _ends(gene), "bits": gene.bits}
+        for gene in settings.genes
+    }
     table = {key: as_typed(getattr(settings, key)) for key in ("every", "crossover", "mutation")} | {
         "genes": genes,
         "fitness": settings.fitness,

@@ -8,10 +8,11 @@ from ...sim_core.scene.table import Table, same_spelling
 from ...sim_core.scene.text import Document
 from ..properties.access import public_name
 from ..properties.lines import lines_in
+from ..properties.random_ids import written_ids
 from . import links
 from .mind_layout import mind_places
 from .node_base import ACTIVITIES
-from .outline import Outline
+from .outline import Outline, name_scopes
 
 # The core's messages name the keys of a brain file.
 _FIELDS = {
@@ -39,6 +40,7 @@ class Reading:
         self.tree, self.outline = tree, Outline(tree)
         self._problems, self._name_for = problems, name_for
         self.subjects = self.outline.subjects()
+        self.ids = {part: own for names in name_scopes(tree) for part, own in written_ids(names).items()}
         self._is_moved = any(
             _rounded_place(node) != list(place) and node.bl_idname != links.FUZZY_RULES
             for node, place in mind_places(self.outline).items()
@@ -81,7 +83,7 @@ class Reading:
 
     def state(self, node: Any) -> Document:
         """Whatever does not apply to it at present stays on the node."""
-        state = {"note": node.note, "at": self.place(node)}
+        state = {"id": self.ids[node], "note": node.note, "at": self.place(node)}
         if node.has_clips():
             state |= {"clip": node.clip, "gesture": node.gesture}
         if node.is_stop():

@@ -12,6 +12,7 @@ from ...sim_core.scene.shelf import presets
 from ...sim_core.scene.table import Table
 from ..properties.access import BRAIN_TREE, FORMAT
 from ..properties.lines import store_code, store_lines
+from ..properties.random_ids import store_id
 from ..properties.rows import declare
 from . import links
 from .layout import START_OFFSET, automatic_places
@@ -57,6 +58,7 @@ def _fill(tree: Any, brain: Brain, trees: dict[str, Any]) -> None:
         for name, declared in properties.items():
             row = tree.properties.add()
             declare(row, name, declared)
+            store_id(row, declared.id or name)
             row.is_shared = properties is brain.shared
     MindWriter(tree, lambda kind, state: _add_state(tree, kind, state, trees)).write(brain)
     if brain.kind == STATES:
@@ -87,6 +89,7 @@ def _add_machine(tree: Any, brain: Brain, trees: dict[str, Any]) -> None:
 def _add_state(tree: Any, kind: str, state: State, trees: dict[str, Any]) -> Any:
     node = tree.nodes.new(kind)
     node.name, node.state_name, node.select = state.name, state.name, False
+    store_id(node, state.id or state.name.rpartition("/")[2])
     node.clip, node.gesture, node.note = state.clip or "", state.gesture or "", state.note
     for activity in () if state.stop else ACTIVITIES:
         store_code(getattr(node, activity), getattr(state, activity))

@@ -18,6 +18,7 @@ from ...sim_core.scene.minds import (
 )
 from ...sim_core.scene.read_behaviours import PERSISTENCE
 from ..properties.lines import store_code, store_lines
+from ..properties.random_ids import store_id
 from . import links
 from .mind_layout import mind_places
 from .outline import Outline, stamp
@@ -88,6 +89,7 @@ class MindWriter:
         node = self._add(kind, variable.at)
         node.terms.clear()
         node.name, node.state_name = name, name
+        store_id(node, variable.id or name)
         node.low, node.high = variable.range
         for term, corners in variable.terms.items():
             node.terms.add().name = term
@@ -142,6 +144,7 @@ class MindWriter:
         else:
             node = last = self._add(links.BEHAVIOUR, behaviour.at)
             node.name, node.state_name, node.note = behaviour.name, behaviour.name, behaviour.note
+            store_id(node, behaviour.id or behaviour.name)
             for name in behaviour.steps:
                 step = self._state(links.STEP, states[name])
                 step.state_name = name.partition("/")[2]
@@ -163,6 +166,7 @@ def _write_evolution(settings: Any, evolution: Evolution) -> None:
     for name, gene in evolution.genes.items():
         row = settings.genes.add()
         row.name, row.bits, (row.low, row.high) = name, gene.bits, gene.range
+        store_id(row, gene.id or name)
 
 
 def _refer(references: Any, names: Iterable[str], keys: Mapping[str, str]) -> None:

@@ -18,6 +18,7 @@ from ..brain_editor.read import BrainReader
 from ..properties.access import CONTROLS, may_rewrite, role_of, settings_of
 from ..properties.rows import follow
 from ..units import as_typed, frames_per_second
+from .muted_brains import muted_properties
 from .read_cast import Cast
 from .read_controls import PLACEHOLDERS
 from .read_keys import add_keys, sliders_of
@@ -82,12 +83,13 @@ def update_sliders(objects: Iterable[Any]) -> None:
         role = role_of(obj) if may_rewrite(obj) else "NONE"
         if role == "EMITTER":
             with suppress(HanibalError):
-                users.append((settings_of(obj).emitter, reader.add_user(settings_of(obj).emitter)))
+                emitter = settings_of(obj).emitter
+                users.append((emitter, reader.add_user(emitter), muted_properties(obj)))
         elif role in CONTROLS:
             follow(settings_of(obj).entity.settings, KNOBS[CONTROLS[role]])
         elif role == "ENTITY" and (entity := settings_of(obj).entity).kind in kinds:
             follow(entity.settings, kinds[entity.kind].properties)
     with suppress(HanibalError):
         brains = reader.brains()
-        for emitter, root in users:
-            follow(emitter.properties, agent_properties(brains, root))
+        for emitter, root, muted in users:
+            follow(emitter.properties, agent_properties(brains, root) | muted)

@@ -1,15 +1,18 @@
 """What brains can know of a Blender scene: emitters and entities without shapes, cues, and the brains."""
 
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import bpy
 
 from ...sim_core.errors import HanibalError, Problem
+from ...sim_core.scene.table import same_spelling
 from ...sim_core.scene.text import Document
 from ..brain_editor.read import BrainReader
 from ..brain_editor.reading import name_of_tree
 from ..properties.access import (
     CONTROLS,
+    ENTITY_ROLES,
     brain_trees,
     characters_of,
     check_format,
@@ -23,9 +26,11 @@ from ..properties.access import (
 )
 from ..properties.former_names import all_names
 from ..properties.lines import lines_in
+from ..properties.random_ids import in_order_of_ids, names_of_objects, names_of_rows, written_ids
 from ..properties.rows import declaration_in, own_values
 from ..units import as_typed
 from .meanings import Meanings, brains_of
+from .muted_brains import muted_properties
 from .read_controls import HEEDED, control_settings
 from .read_cues import cue_tables
 from .strays import stray_problems
@@ -38,13 +43,17 @@ class Cast:
         for owner in (scene, *scene.objects):
             check_format(owner)
         ids, self._meanings = emitter_ids(scene), Meanings(scene)
-        self.targets, self.entities = with_role(scene, "TARGET"), with_role(scene, "ENTITY")
-        self.controls = with_role(scene, *CONTROLS)
+        placed = in_order_of_ids(with_role(scene, *ENTITY_ROLES))
+        self.targets, self.entities, self.controls = (
+            [obj for obj in placed if role_of(obj) in roles] for roles in (("TARGET",), ("ENTITY",), CONTROLS)
+        )
         self.reader = BrainReader(brain_trees() if with_unused_brains else ())
         self.tables = {
             obj: _traits(settings_of(obj).entity, obj.name)
             for obj in (*self.targets, *self.entities, *self.controls)
         }
+        for obj, own_id in written_ids(names_of_objects(placed)).items():
+            self.tables[obj]["id"] = own_id
         for obj in self.controls:
             self.tables[obj] |= control_settings(obj)
             if role_of(obj) in HEEDED:
@@ -54,10 +63,12 @@ class Cast:
         self.tables = {obj: self._meanings.seen_from(obj).table(table) for obj, table in self.tables.items()}
         self._world = self._meanings.seen_from().table(_traits(settings_of(scene).world, "World"))
         self.emitters: list[Any] = []
+        self.muted: dict[Any, Collection[str]] = {}  # by emitter: the properties of its muted sub-brains
         self.problems = stray_problems(scene, has_crowd=bool(ids))
         for obj, random_id in ids.items():
             try:
-                self.tables[obj] = self._emitter(settings_of(obj).emitter, random_id)
+                self.muted[obj] = muted_properties(obj).keys()
+                self.tables[obj] = self._emitter(settings_of(obj).emitter, random_id, self.muted[obj])
                 self.emitters.append(obj)
             except HanibalError as error:
                 self.problems.append(Problem(None, None, str(error), f'Emitter "{obj.name}"'))
@@ -91,6 +102,13 @@ class Cast:
             "brain": self.reader.documents,
             "former_names": self._meanings.former_names(self.reader.documents),
         }
+
+    def recorded(self, listed: list[str]) -> Iterator[str]:
+        """Yields the properties that Record lists, each with the present name of the entity that has it."""
+        renamed = self._meanings.seen_from().entities
+        for entry in listed:
+            owner, dot, name = same_spelling(entry).rpartition(".")
+            yield from [f"{renamed.get(owner, owner)}.{name}"] if dot else name.split()
 
     def _finish_brains(self) -> None:
         documents = self.reader.documents
@@ -129,7 +147,8 @@ class Cast:
         wait = {"min": as_typed(target.wait_min), "max": as_typed(target.wait_max)}
         return {"next": self._goals(target, "next target"), "wait": wait}
 
-    def _emitter(self, emitter: Any, random_id: int) -> Document:
+    def _emitter(self, emitter: Any, random_id: int, muted: Collection[str]) -> Document:
+        rows = [row for row in emitter.properties if row.name not in muted]
         goals = self._goals(emitter, "goal")
         for character in characters_of(emitter):
             if character.is_missing:
@@ -140,7 +159,7 @@ class Cast:
                 raise HanibalError(
                     f'"{character.name}" is not a character. Give it that role, or choose another.'
                 )
-        for row in emitter.properties:
+        for row in rows:
             if row.draw.kind == "MAP" and not row.draw.map:
                 raise HanibalError(f'"{row.name}" is read from a map, and has none. Choose one.')
         return {
@@ -151,7 +170,7 @@ class Cast:
             "start_frame": emitter.start_frame if emitter.use_start_frame else None,
             "rate": as_typed(emitter.rate) if emitter.use_rate and emitter.placement != "SPAWNED" else None,
             "groups": names_in(emitter.groups),
-            "properties": own_values(emitter.properties),
+            "properties": own_values(rows),
         }
 
 
@@ -160,8 +179,9 @@ def _traits(entity: Any, owner: str) -> Document:
     for name in names:
         if names.count(name) > 1:
             raise HanibalError(f'"{owner}" has two properties called "{name}". Rename one.')
+    ids = written_ids(names_of_rows(entity.properties))
     return {
         "groups": names_in(entity.groups),
-        "properties": {row.name: declaration_in(row) for row in entity.properties},
+        "properties": {row.name: declaration_in(row) | {"id": ids[row]} for row in entity.properties},
         "perform": lines_in(entity.perform),
     }

@@ -24,6 +24,7 @@ from ..properties.access import (
 )
 from ..properties.cues import agent_in, cue_names
 from ..properties.lines import lines_in
+from ..properties.random_ids import Names, written_ids
 from ..properties.rows import own_values
 from ..units import as_typed, transformed
 from .lines import only_line
@@ -36,6 +37,7 @@ def cue_tables(
 ) -> dict[str, list[Document]]:
     """One that is at fault is left out, and added to `problems`."""
     tables: dict[str, list[Document]] = {"event": [], "direction": []}
+    ids = written_ids(names_of_cues(scene))
     for marker, name in cue_names(scene).items():
         cue = settings_of(marker)
         kind = "event" if cue.kind == "EVENT" else "direction"
@@ -43,10 +45,16 @@ def cue_tables(
             if not cue.is_muted:
                 own = _event(cue) if kind == "event" else _direction(cue, marker.frame, brains)
                 own |= selection_table(cue, meanings) if kind == "direction" or cue.is_for_agents else {}
-                tables[kind].append({"name": name, "frame": marker.frame, **meanings.seen_from().table(own)})
+                own = meanings.seen_from().table(own)
+                tables[kind].append({"name": name, "id": ids[cue], "frame": marker.frame, **own})
         except HanibalError as error:
             problems.append(Problem(None, None, str(error), f'{kind.capitalize()} "{name}"'))
     return tables
+
+
+def names_of_cues(scene: Any) -> Names:
+    """Returns the settings of each event and direction, on which its id is stored, with its name."""
+    return {settings_of(marker): same_spelling(name) for marker, name in cue_names(scene).items()}
 
 
 def _event(cue: Any) -> Document:

@@ -72,7 +72,7 @@ class Renaming:
     def _value(self, key: str, value: Any) -> Any:
         if isinstance(value, dict):
             return self.table(value)
-        if isinstance(value, str) and key != "note":
+        if isinstance(value, str) and key not in ("note", "id"):
             return self.code(value, Type.ENTITY if key == "target" else None)
         if isinstance(value, list) and value and all(isinstance(line, str) for line in value):
             code = "\n".join(value)

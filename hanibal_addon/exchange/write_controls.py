@@ -14,6 +14,7 @@ from ...sim_core.scene.model import Control, Entity, Polygon
 from ..properties.access import CONTROLS, role_of, settings_of
 from ..properties.controls import VECTORS
 from ..properties.lines import lines_in, store_code
+from ..properties.random_ids import store_id
 from ..properties.rows import declare, set_value
 from .create import link_control, new_control
 from .images import new_image
@@ -30,10 +31,13 @@ def write_entity(settings: Any, entity: Entity) -> None:
     settings.kind, settings.groups = entity.kind or "", ", ".join(entity.groups)
     kind, owner = current_registry().controls.get(settings.kind), settings.id_data
     role = role_of(owner) if isinstance(owner, bpy.types.Object) else "NONE"
+    if role != "NONE":
+        store_id(owner, entity.id or entity.name)
     followed = KNOBS[CONTROLS[role]] if role in CONTROLS else kind.properties if kind else {}
     for name, declared in entity.properties.items():
         if name not in followed:
-            declare(settings.properties.get(name) or settings.properties.add(), name, declared)
+            declare(row := settings.properties.get(name) or settings.properties.add(), name, declared)
+            store_id(row, declared.id or name)
         elif kind or declared != followed[name]:
             set_value(settings.settings, name, declared.default)
     code = "\n".join(lines_in(settings.perform))

@@ -14,6 +14,7 @@ from ..properties.access import role_of, settings_of
 from ..properties.cues import store_agent
 from ..properties.keyframes import key_onward
 from ..properties.lines import store_code
+from ..properties.random_ids import store_id
 from ..properties.rows import keyable_paths, set_value
 from .lines import new_curve
 
@@ -50,6 +51,7 @@ def write_keyed(data: Any, keyed: Keyed) -> None:
 def write_event(scene: Any, event: Event, emitters: Objects, entities: Objects) -> Any:
     marker = scene.timeline_markers.new(event.name, frame=event.frame)
     cue = settings_of(marker)
+    store_id(cue, event.id or event.name)
     cue.kind, cue.is_for_agents, cue.use_period = "EVENT", event.selection is not None, event.count > 1
     if event.count > 1:
         cue.period, cue.count = event.period, event.count % limits.WHOLE_NUMBER
@@ -63,6 +65,7 @@ def write_direction(
 ) -> Any:
     marker = scene.timeline_markers.new(direction.name, frame=direction.frame)
     cue = settings_of(marker)
+    store_id(cue, direction.id or direction.name)
     cue.kind, cue.state = direction.level.upper(), direction.state or ""
     cue.goal, cue.bind = entities.get(direction.goal or ""), entities.get(direction.bind or "")
     if direction.until is not None:

@@ -143,11 +143,16 @@ def emitter_ids(scene: bpy.types.Scene) -> dict[bpy.types.Object, int]:
     return ids
 
 
-def settle_emitters(scene: bpy.types.Scene) -> None:
-    """Stores the ids and the order, so that renaming or adding an emitter changes no other agent."""
+def settle_all_names(scene: bpy.types.Scene) -> None:
+    """Adds the present names of emitters, entities and brains to those that they remember."""
     # An emitter and an entity may share a name.
     settle_names(with_role(scene, "EMITTER"), may_rewrite)
     settle_names([*with_role(scene, *ENTITY_ROLES), *brain_trees()], may_rewrite)
+
+
+def settle_emitters(scene: bpy.types.Scene) -> None:
+    """Stores the ids and the order, so that renaming or adding an emitter changes no other agent."""
+    settle_all_names(scene)
     for order, (obj, random_id) in enumerate(emitter_ids(scene).items()):
         emitter = settings_of(obj).emitter
         # Every write calls for another refresh.

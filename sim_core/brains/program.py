@@ -148,7 +148,7 @@ class Program:
                 conditions=conditions,
                 terms=terms,
                 do=compiler.activity(written.do, state.name, f"{part}, do"),
-                site=Site(compiler.key_of(state.name, number), Problem(brain.name, state.name, "", part)),
+                site=compiler.transition_site(state.name, number),
             )
             self.ways.append(way)
             ways.append((written.priority, written.interrupt or not state.brain, way))

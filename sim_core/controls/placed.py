@@ -20,8 +20,8 @@ class Controls:
         self.runners: dict[str, Runner] = {}
         self.zones: dict[str, Region] = {}
         self.guides: dict[str, Lane] = {}
-        # By name: their effects add up in this order, wherever they stand in a file.
-        for control in sorted(scene.controls, key=lambda control: control.name):
+        # By id: their effects add up in this order, wherever they stand in a file.
+        for control in sorted(scene.controls, key=lambda control: control.entity.id or control.name):
             match form := control.form:
                 case ParameterMap():
                     self.maps[control.name] = Map(scene, control, form)

@@ -1,7 +1,7 @@
 """Checks events, zones' code and directions against the brains of the agents that they are for."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +15,7 @@ from ..language.scope import Scope
 from ..language.source import Source
 from ..language.statements import compile_activity, compile_condition
 from ..scene.controls import Zone
+from ..scene.model import Entity, Scene
 from ..scene.tasks import emitters_of, task_state
 from ..scene.timeline import Direction, Event, Selection
 from ..scene.values import Type
@@ -78,34 +79,50 @@ class DirectionCue(NamedTuple):
     perform: Script
 
 
+def running_order(cue: Event | Direction) -> tuple[int, str]:
+    """Returns the key by which events run, and by which a later direction overrules an earlier."""
+    return cue.frame, cue.id or cue.name
+
+
+def _labels_by_id(scene: Scene) -> dict[str, str]:
+    """Maps the label of each event, direction and zone to the label with its id, which seeds its code."""
+    named: dict[str, Iterable[Event | Direction | Entity]] = {
+        "Event": scene.events,
+        "Direction": scene.directions,
+        "Zone": (control.entity for control in scene.controls),
+    }
+    return {
+        f'{kind} "{each.name}"': f'{kind} "{each.id or each.name}"'
+        for kind, own in named.items()
+        for each in own
+    }
+
+
 class Cues:
     def __init__(self, directory: Directory, registry: Registry, scopes: Mapping[str, Scope]) -> None:
         """`scopes` are by the emitters' brains."""
         self._directory, self._scene, self._scopes = directory, directory.scene, scopes
         self.world_scope = Scope(directory, registry, self._scene.world.properties, is_agent=False)
         self.problems: list[Problem] = []
-        self.events = list(
-            map(self._event, sorted(self._scene.events, key=lambda each: (each.frame, each.name)))
-        )
+        self._ids = _labels_by_id(self._scene)
+        self.events = list(map(self._event, sorted(self._scene.events, key=running_order)))
         self.directions = list(map(self._direction, self._scene.directions))
         self.triggers: dict[str, list[Script]] = {}  # by zone: for entering and for leaving
         for control in self._scene.controls:
             if isinstance(form := control.form, Zone) and (form.enter or form.leave):
                 selection, label = Selection(control.heeded_by), f'Zone "{control.name}"'
                 self.triggers[control.name] = [
-                    self._script(getattr(form, part), f"{label}, {part}", selection)
-                    for part in ("enter", "leave")
+                    self._script(getattr(form, part), label, part, selection) for part in ("enter", "leave")
                 ]
 
     def _event(self, event: Event) -> EventCue:
         label = f'Event "{event.name}"'
         self._check_time(label, event.frame, event.frame + event.period * (event.count - 1))
         if event.selection:
-            return EventCue(
-                event, self._chooser(label, event.selection), self._script(event.do, label, event.selection)
-            )
+            chooser = self._chooser(label, event.selection)
+            return EventCue(event, chooser, self._script(event.do, label, "", event.selection))
         try:
-            activity = compile_activity(Source(event.do, None, None, label, is_cue=True), self.world_scope)
+            activity = compile_activity(self._source(event.do, label, ""), self.world_scope)
         except BrainError as error:
             hint = (
                 " The world runs this event: for agents, choose a group."
@@ -126,7 +143,7 @@ class Cues:
             direction,
             chooser._replace(is_candidate=chooser.is_candidate & [brain in stacks for brain in brains]),
             np.array([stacks.get(brain or "", NONE) for brain in brains]),
-            self._script(direction.perform, f"{label}, perform", selection),
+            self._script(direction.perform, label, "perform", selection),
         )
 
     def _stack_for(self, direction: Direction, label: str, root: str) -> int:
@@ -178,18 +195,25 @@ class Cues:
         return Chooser(
             selection,
             np.isin(np.arange(len(scene.emitters)), emitters_of(scene, selection)),
-            self._script(selection.where, f"{label}, where", selection, where) if selection.where else None,
+            self._script(selection.where, label, "where", selection, where) if selection.where else None,
         )
+
+    def _source(self, code: str, label: str, part: str) -> Source:
+        part = part and f", {part}"
+        return Source(code, None, None, label + part, (self._ids.get(label, label) + part,))
 
     def _script(
         self,
         code: str,
         label: str,
+        part: str,
         selection: Selection,
         compile_code: Callable[[Source, Scope], Any] = compile_activity,
     ) -> Script:
-        source = Source(code, None, None, label, is_cue=True)
-        compiled = self._by_brain(label, selection, lambda root: compile_code(source, self._scopes[root]))
+        source = self._source(code, label, part)
+        compiled = self._by_brain(
+            source.place.part, selection, lambda root: compile_code(source, self._scopes[root])
+        )
         brains = np.array([emitter.brain for emitter in self._scene.emitters], object)
         return Script([(brains == root, run) for root, run in compiled.items() if run])
 

@@ -12,7 +12,7 @@ from ..world.clock import tick_at
 from ..world.columns import NONE, column_for
 from ..world.draws import first_values
 from ..world.world import World
-from .cues import DirectionCue
+from .cues import DirectionCue, running_order
 
 
 class Directions:
@@ -22,9 +22,7 @@ class Directions:
         self._world, self._machine, self._cues = world, machine, cues
         scene = world.scene
         # A later one overrules an earlier.
-        self._order = sorted(
-            range(len(cues)), key=lambda index: (cues[index].direction.frame, cues[index].direction.name)
-        )
+        self._order = sorted(range(len(cues)), key=lambda index: running_order(cues[index].direction))
         self._starts = [max(tick_at(scene.time_of(cue.direction.frame)), world.tick) for cue in cues]
         self._ends = [
             np.inf if cue.direction.until is None else tick_at(scene.time_of(cue.direction.until))
@@ -89,7 +87,9 @@ class Directions:
             own = rows[agents.sort[rows] == sort]
             for name, value in cue.direction.properties.items():
                 kind = directory.properties[sort][name].type
-                values = first_values(directory, name, kind, value, agents.key[own])
+                values = first_values(
+                    directory, directory.property_id(sort, name), kind, value, agents.key[own]
+                )
                 Call(world, agents, own).write_own(column_for(name, kind), values)
 
     def _take_over(self, cue: DirectionCue, rows: Ints, newborn: Ints) -> None:

@@ -120,6 +120,7 @@ class Keys:
     def _write(self, bound: _Bound, cast: Agents | Fixtures, rows: Ints, ends: Array) -> None:
         name, values = bound.keyed.property, np.repeat(ends[:1], len(rows), axis=0)
         if bound.kind is Type.NUMBER:
-            values = values + (ends[1] - ends[0]) * lots_of(cast.key[rows], name)
+            for property_id, own in self._world.directory.by_property_id(name, cast.sort[rows]):
+                values[own] += (ends[1] - ends[0]) * lots_of(cast.key[rows[own]], property_id)
         column = column_for(name, bound.kind)
         cast.properties[column][rows] = self._world.directory.capped(column, cast.sort[rows], values)

@@ -54,7 +54,7 @@ class Measures:
             )
             raise BrainError(Problem(None, None, fault, label))
         if outcome.kind == MEASURE:
-            source = Source(outcome.measure, None, None, label, is_cue=True)
+            source = Source(outcome.measure, None, None, label, (label,))
             # A scope of its own, since one notes what is read.
             code = compile_value(source, dataclasses.replace(cues.world_scope, read=set()), Type.NUMBER)
             row = np.array([self._directory.world])

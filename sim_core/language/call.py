@@ -189,12 +189,17 @@ class Call:
         if kind is Type.TEXT:
             self._check_choices(name, values)
         if isinstance(self.cast, Everyone):
-            lots = (
-                chance.uniform(self.keys, "write", column, self.world.tick) if change == "=" else values[:0]
-            )
+            lots = self._lots_for_writing(name, kind) if change == "=" else values[:0]
             self.world.post.send(column, change, Letter(self.rows, values, lots, self.site.problem))
         else:
             self.write_own(column, values)
+
+    def _lots_for_writing(self, name: str, kind: Type) -> Floats:
+        """Draws the numbers that decide whose value stays, where several assign to one entity's property."""
+        lots, keys = np.empty(self.count), self.keys
+        for property_id, own in self.world.directory.by_property_id(name, self.cast.sort[self.rows]):
+            lots[own] = chance.uniform(keys[own], "write", column_for(property_id, kind), self.world.tick)
+        return lots
 
     def write_own(self, column: str, values: Array) -> None:
         values = self.world.directory.capped(column, self.cast.sort, values, self.rows)

@@ -33,8 +33,7 @@ class ExpressionCompiler:
         self._neighbourhoods = 0  # how many calls round this place may loop over neighbours
 
     def site(self, node: Node) -> Site:
-        identity = self.source.identity(self.scope.directory.scene.first_name)
-        return Site(key_of(*identity, next(self._sites_so_far)), self.source.running(node))
+        return Site(key_of(*self.source.identity, next(self._sites_so_far)), self.source.running(node))
 
     def typed(self, node: ast.expr, wanted: Type) -> Expression:
         return self.scope.converted(self.source, self.compile(node), wanted)

@@ -3,7 +3,6 @@
 import ast
 import re
 import warnings
-from collections.abc import Callable
 from typing import NoReturn
 
 from ..errors import BrainError, Problem
@@ -26,11 +25,15 @@ class NotInScene(BrainError):
 
 class Source:
     def __init__(
-        self, text: str, brain: str | None, state: str | None, part: str, *, is_cue: bool = False
+        self, text: str, brain: str | None, state: str | None, part: str, identity: tuple[str, ...] = ()
     ) -> None:
-        """`part` is such as "perform" or "transition 2"."""
+        """`part` is such as "perform" or "transition 2".
+
+        `identity` sets its random numbers apart from those of other code, and outlasts any renaming.
+        An entity's code needs none, since each entity has a key of its own.
+        """
         self._text, self.place = text, Problem(brain, state, "", part)
-        self._is_cue = is_cue
+        self.identity = identity
         lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         code = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
         # Code in a file is often indented as a whole.
@@ -40,11 +43,6 @@ class Source:
         if not all(line.startswith(self._margin) for line in code):
             self._margin = ""
         self._lines = [line.removeprefix(self._margin) for line in lines]
-
-    def identity(self, first_name: Callable[[str], str]) -> tuple[str, ...]:
-        """What sets its random numbers apart, through any renaming. For an entity, its own key does."""
-        brain, state, part = self.place.brain, self.place.state, self.place.part
-        return (first_name(brain), state or "", part) if brain else (part,) if self._is_cue else ()
 
     def parse(self) -> list[ast.stmt]:
         if len(self._text) > MAX_CHARACTERS:

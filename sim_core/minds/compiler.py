@@ -1,5 +1,6 @@
 """Compiles the pieces of one brain's code, and gathers their faults."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -33,7 +34,8 @@ class Compiler:
         self, compile_code: Callable[[Source, Scope], Compiled], code: str, state: str | None, part: str
     ) -> Compiled | None:
         try:
-            return compile_code(Source(code, self.brain.name, state, part), self.scope)
+            source = Source(code, self.brain.name, state, part, self._identity(state, part))
+            return compile_code(source, self.scope)
         except BrainError as error:
             is_spare = isinstance(error, NotInScene) and not self.is_used
             self.problems.append(error.problem._replace(is_error=not is_spare))
@@ -74,9 +76,30 @@ class Compiler:
     def report(self, state: str | None, part: str, message: str, *, is_error: bool = True) -> None:
         self.problems.append(Problem(self.brain.name, state, message, part, is_error))
 
-    def key_of(self, *place: str | int) -> int:
-        """To the random numbers of a place in this brain. Renaming the brain changes none."""
-        return chance.key_of(self.scope.directory.scene.first_name(self.brain.name), *place)
-
     def site(self, part: str) -> Site:
-        return Site(self.key_of(part), Problem(self.brain.name, None, "", part))
+        """Returns the site of a draw that belongs to the whole brain."""
+        return Site(chance.key_of(self._brain_id, part), Problem(self.brain.name, None, "", part))
+
+    def transition_site(self, state: str, number: int) -> Site:
+        """Returns the site of the draw that settles a tie between transitions."""
+        key = chance.key_of(self._brain_id, self._state_ids[state], number)
+        return Site(key, Problem(self.brain.name, state, "", f"transition {number}"))
+
+    def _identity(self, state: str | None, part: str) -> tuple[str, ...]:
+        """Returns the place of some code, with ids in place of the names in it."""
+        subject, comma, rest = part.partition(", ")
+        part = self._input_ids.get(subject, subject) + comma + rest
+        return self._brain_id, self._state_ids[state] if state else "", part
+
+    @property
+    def _brain_id(self) -> str:
+        return self.scope.directory.scene.first_name(self.brain.name)
+
+    @functools.cached_property
+    def _state_ids(self) -> dict[str, str]:
+        return self.brain.state_ids()
+
+    @functools.cached_property
+    def _input_ids(self) -> dict[str, str]:
+        inputs = self.brain.expert.inputs if self.brain.expert else {}
+        return {f'input "{name}"': f'input "{each.id or name}"' for name, each in inputs.items()}

@@ -33,6 +33,7 @@ class State:
     is_task: bool = False  # only a direction leads here; see tasks.py
     goal: Goal | None = None
     ending: Ending | None = None  # of a behaviour, or a step of one
+    id: str = ""  # what its random numbers go by; empty for its name
 
 
 @dataclass(frozen=True)
@@ -59,3 +60,12 @@ class Brain:
     @property
     def calls(self) -> set[str]:
         return {state.brain for state in self.states if state.brain}
+
+    def state_ids(self) -> dict[str, str]:
+        """Maps the name of each state and behaviour to its id. A step's id begins with its behaviour's."""
+        behaviours = self.selector.behaviours if self.selector else ()
+        ids = {each.name: each.id or each.name for each in behaviours}
+        for state in self.states:
+            behaviour, slash, name = state.name.rpartition("/")
+            ids[state.name] = ids.get(behaviour, "") + slash + (state.id or name)
+        return ids

@@ -54,11 +54,14 @@ def brought_properties(brains: Brains, root: str) -> dict[str, Property]:
     brought = {name: declared for each in sets for name, declared in each.items()}
     for brain in reversed(family_of(brains, root)):
         for name, output in brain.expert.outputs.items() if brain.expert else ():
-            brought.setdefault(name, Property(Type.NUMBER, output.default, range=output.range, hidden=True))
+            own = Property(Type.NUMBER, output.default, range=output.range, hidden=True, id=output.id)
+            brought.setdefault(name, own)
         for name, gene in brain.evolution.genes.items() if brain.evolution else ():
             usual = brought.get(name) or BODY_PROPERTIES.get(name) or Property(Type.NUMBER, 0.0)
             if usual.type is Type.NUMBER:
-                brought[name] = dataclasses.replace(usual, default=gene.range, range=gene.range)
+                brought[name] = dataclasses.replace(
+                    usual, default=gene.range, range=gene.range, id=gene.id, automatic=False
+                )
     return brought
 
 

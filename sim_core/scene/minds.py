@@ -75,6 +75,7 @@ class Input:
     range: Range
     terms: Mapping[str, Membership]
     at: Place
+    id: str  # what its random numbers go by; empty for its name
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ class Output:
     threshold: float
     default: float  # while no rule fires
     at: Place
+    id: str  # that of its property
 
 
 @dataclass(frozen=True)
@@ -127,8 +129,9 @@ class Behaviour:
     alongside: tuple[str, ...]  # of a simultaneous one; with none, all
     resume: str
     rest: float  # seconds before it can begin again
-    note: str  # this and the next: of one with steps
+    note: str  # this and the next two: of one with steps
     at: Place
+    id: str
 
 
 @dataclass(frozen=True)
@@ -147,6 +150,7 @@ class Selector:
 class Gene:
     range: Range
     bits: int
+    id: str = ""  # that of its property
 
 
 @dataclass(frozen=True)

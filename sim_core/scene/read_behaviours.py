@@ -105,6 +105,7 @@ def read_behaviour(
         rest=table.number("rest", usual_rest(kind), least=0, most=limits.SECONDS),
         note=table.text("note", "") if has_steps else "",
         at=read_place(table) if has_steps else None,
+        id=table.text("id", "") if has_steps else "",
     ), steps
 
 
@@ -117,7 +118,7 @@ def _read_steps(name: str, owner: Table, *, is_brief: bool) -> list[State]:
     if tables:
         owner.refuse(
             "a behaviour with steps leaves all else to them",
-            *(key for key in _STEP_KEYS if key not in ("note", "at")),
+            *(key for key in _STEP_KEYS if key not in ("id", "note", "at")),
         )
     steps = []
     for number, (own, table) in enumerate(tables.items() or [(name, owner)], start=1):
@@ -170,6 +171,7 @@ def behaviours_document(states: tuple[State, ...], selector: Selector) -> Docume
 
 def _traits_document(behaviour: Behaviour) -> Document:
     return given(
+        id=behaviour.id,
         note=behaviour.note,
         type=unless(behaviour.type, NORMAL),
         preconditions=list(behaviour.preconditions),

@@ -14,7 +14,7 @@ from .read_shapes import read_circle, read_polygon, read_track
 from .table import Table
 from .values import Range
 
-TRAITS = ("groups", "properties", "perform")
+TRAITS = ("id", "groups", "properties", "perform")
 
 
 def read_target(name: str, table: Table, targets: Collection[str]) -> Target:
@@ -62,6 +62,7 @@ def with_traits(name: str, table: Table, position: Floats, track: Track | None) 
         properties=read_properties(table.table("properties")),
         perform=table.code("perform"),
         track=track,
+        id=table.text("id", ""),
     )
 
 

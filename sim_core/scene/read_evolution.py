@@ -37,8 +37,9 @@ def read_evolution(table: Table) -> Evolution:
 def _read_gene(owner: Table, name: str) -> Gene:
     if isinstance(owner[name], Mapping):
         table = owner.table(name)
-        table.allow("range", "bits")
-        gene = Gene(read_ends(table, "range"), table.integer("bits", BITS, least=1, most=limits.GENE_BITS))
+        table.allow("id", "range", "bits")
+        bits = table.integer("bits", BITS, least=1, most=limits.GENE_BITS)
+        gene = Gene(read_ends(table, "range"), bits, table.text("id", ""))
     else:
         gene = Gene(read_ends(owner, name), BITS)
     if (bounds := BODY_LIMITS.get(name)) and not bounds.min <= gene.range.min < gene.range.max <= bounds.max:
@@ -50,8 +51,10 @@ def evolution_document(evolution: Evolution) -> Document:
     return given(
         fitness=written_amount(evolution.fitness, ""),
         **{key: unless(getattr(evolution, key), usual) for key, usual in USUAL.items()},
-        genes={
-            name: list(gene.range) if gene.bits == BITS else {"range": list(gene.range), "bits": gene.bits}
-            for name, gene in evolution.genes.items()
-        },
+        genes={name: _written_gene(gene) for name, gene in evolution.genes.items()},
     )
+
+
+def _written_gene(gene: Gene) -> Document | list[float]:
+    more = given(bits=unless(gene.bits, BITS), id=gene.id)
+    return {"range": list(gene.range), **more} if more else list(gene.range)

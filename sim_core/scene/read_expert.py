@@ -42,17 +42,17 @@ def read_expert(table: Table) -> Expert:
 
 def read_input(name: str, table: Table) -> Input:
     property_names(Table({name: 0}, table.where))
-    table.allow("value", "on", "range", "terms", "at")
+    table.allow("id", "value", "on", "range", "terms", "at")
     ends = read_ends(table, "range", _UNIT)
     value, on = read_amount(table, "value", name), read_conditions(table, "on")
-    return Input(value, on, ends, _read_terms(table, ends), read_place(table))
+    return Input(value, on, ends, _read_terms(table, ends), read_place(table), table.text("id", ""))
 
 
 def read_output(name: str, table: Table) -> Output:
     property_names(Table({name: 0}, table.where))
     if name in BODY_PROPERTIES:
         table.fail(f'every agent has a property "{name}". Rename the output, and assign it in code.')
-    table.allow("range", "terms", "threshold", "default", "at")
+    table.allow("id", "range", "terms", "threshold", "default", "at")
     ends = read_ends(table, "range", _UNIT)
     terms = _read_terms(table, ends)
     for term, corners in terms.items():
@@ -61,7 +61,7 @@ def read_output(name: str, table: Table) -> Output:
     threshold, default = (
         table.number(key, ends.min, least=ends.min, most=ends.max) for key in ("threshold", "default")
     )
-    return Output(ends, terms, threshold, default, read_place(table))
+    return Output(ends, terms, threshold, default, read_place(table), table.text("id", ""))
 
 
 def read_ends(table: Table, key: str, default: Range | None = None) -> Range:
@@ -146,6 +146,7 @@ def expert_document(expert: Expert) -> Document:
 
 def _variable_document(variable: Input | Output) -> Document:
     return given(
+        id=variable.id,
         range=None if variable.range == _UNIT else list(variable.range),
         at=written_place(variable.at),
         terms={name: _written_membership(corners) for name, corners in variable.terms.items()},

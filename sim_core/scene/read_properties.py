@@ -43,9 +43,22 @@ def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
     body, bounds = (BODY_PROPERTIES.get(name), BODY_LIMITS.get(name)) if of_agents else (None, None)
     if not isinstance(owner[name], Mapping):
         value = read_value(owner, name, bounds)
-        return dataclasses.replace(_plain(name, type_of(value), body), default=value)
+        return dataclasses.replace(_plain(name, type_of(value), body), default=value, automatic=False)
     table = owner.table(name)
-    table.allow("type", "default", "min", "max", "choices", "range", "unit", "note", "hidden", "cap")
+    table.allow(
+        "type",
+        "default",
+        "min",
+        "max",
+        "choices",
+        "range",
+        "unit",
+        "note",
+        "hidden",
+        "cap",
+        "id",
+        "automatic",
+    )
     choices, default = table.texts("choices"), _read_default(table, bounds)
     implied = Type.TEXT if choices else Type.NUMBER if default is None else type_of(default)
     type_name = table.text("type", implied.value)
@@ -57,6 +70,8 @@ def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
     if (choices and kind is not Type.TEXT) or (type_name == "choice" and not choices):
         table.fail('a choice lists its "choices", such as ["calm", "angry"], and no other type has them.')
     plain = _plain(name, kind, body)
+    if table.flag("automatic") and not plain.automatic:
+        table.fail('only an agent\'s "radius" can be "automatic". Remove that key.')
     declared = Property(
         type=kind,
         default=(choices[0] if choices else plain.default) if default is None else default,
@@ -66,6 +81,8 @@ def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
         note=table.text("note", plain.note),
         hidden=table.flag("hidden") if "hidden" in table else plain.hidden,
         cap=_read_ends(table, "cap", kind) if "cap" in table else None,
+        id=table.text("id", ""),
+        automatic=table.flag("automatic") if "automatic" in table else plain.automatic and default is None,
     )
     if declared.cap and bounds and not (declared.cap.max >= bounds.min and declared.cap.min <= bounds.max):
         table.fail(f'"cap" must allow some value between {bounds.min:g} and {bounds.max:g}.')
@@ -154,6 +171,8 @@ def _written_property(name: str, declared: Property, body: Property | None) -> A
         choices=list(declared.choices),
         range=list(declared.range) if declared.range and declared.range != plain.range else None,
         cap=list(declared.cap or ()),
+        id=declared.id,
+        automatic=declared.automatic or None,
     )
     for key in ("unit", "note", "hidden"):
         if getattr(declared, key) != getattr(plain, key):

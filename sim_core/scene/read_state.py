@@ -7,7 +7,7 @@ from .minds import Place
 from .table import Table, is_number
 from .text import Document, given
 
-STATE_KEYS = ("note", "enter", "perform", "leave", "clip", "gesture", "brain", "at")
+STATE_KEYS = ("id", "note", "enter", "perform", "leave", "clip", "gesture", "brain", "at")
 
 
 def read_state(name: str, table: Table, *, within: str = "") -> State:
@@ -25,6 +25,7 @@ def read_state(name: str, table: Table, *, within: str = "") -> State:
         transitions=(),
         note=table.text("note", ""),
         at=read_place(table),
+        id=table.text("id", ""),
     )
 
 
@@ -76,6 +77,7 @@ def read_named(table: Table, key: str, most: int) -> dict[str, Table]:
 
 def state_document(state: State) -> Document:
     return given(
+        id=state.id,
         note=state.note,
         brain=state.brain,
         clip=state.clip,

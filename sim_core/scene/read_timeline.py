@@ -43,7 +43,7 @@ def read_keyed(table: Table) -> Keyed:
 
 
 def read_event(name: str, table: Table, context: Context) -> Event:
-    table.allow("name", "frame", "period", "count", "do", *SELECTING)
+    table.allow("name", "id", "frame", "period", "count", "do", *SELECTING)
     if "period" not in table and table.integer("count", 1) > 1:
         table.fail('it happens more than once. Give it a "period", in frames.')
     return Event(
@@ -53,11 +53,12 @@ def read_event(name: str, table: Table, context: Context) -> Event:
         count=table.integer("count", limits.WHOLE_NUMBER if "period" in table else 1, least=1),
         selection=read_selection(table, context) if any(key in table for key in SELECTING) else None,
         do=table.code("do"),
+        id=table.text("id", ""),
     )
 
 
 def read_direction(name: str, table: Table, context: Context) -> Direction:
-    table.allow("name", "frame", "until", "level", *SELECTING, *sum(_OF_LEVEL.values(), ()))
+    table.allow("name", "id", "frame", "until", "level", *SELECTING, *sum(_OF_LEVEL.values(), ()))
     level, frame = table.choice("level", LEVELS), read_frame(table, "frame")
     for other, keys in _OF_LEVEL.items():
         table.refuse(f'this is for the level "{other}"', *(keys if other != level else ()))
@@ -75,6 +76,7 @@ def read_direction(name: str, table: Table, context: Context) -> Direction:
         state=table.text("state", "") or None,
         bind=table.reference("bind", context.entities, "target or entity"),
         perform=table.code("perform"),
+        id=table.text("id", ""),
     )
 
 

@@ -50,6 +50,7 @@ class Event:
     count: int
     selection: Selection | None  # None: the world runs it
     do: str
+    id: str  # seeds its code, and orders those of one frame; empty for its name
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class Direction:
     state: str | None  # the rest of direct control
     bind: str | None
     perform: str
+    id: str  # as an event's
 
 
 @dataclass(frozen=True, eq=False)

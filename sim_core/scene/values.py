@@ -94,6 +94,8 @@ class Property:
     note: str = ""
     hidden: bool = False  # from the sidebar
     cap: Range | None = None  # whatever is written to it is brought within this
+    id: str = ""  # what its random numbers go by; empty for its name
+    automatic: bool = False  # of the radius: a character's own size counts instead, where it is known
 
     def refusal(self, value: Value | Draw) -> str | None:
         """What it must be instead, if it cannot hold this value."""
@@ -141,7 +143,9 @@ def _body(default: float, slider: tuple[float, float], unit: str, note: str) -> 
 # Every agent has these, whatever its brain.
 BODY_PROPERTIES = {
     "speed": _body(1.34, (0.0, 5.0), "m/s", "The speed that it likes"),
-    "radius": _body(0.2, (0.05, 1.0), "m", "Its body, seen from above"),
+    "radius": Property(
+        Type.NUMBER, 0.2, range=Range(0.05, 1.0), unit="m", note="Half the width of its body", automatic=True
+    ),
     "max_speed": _body(12.0, (0.0, 20.0), "m/s", "It never moves faster"),
     "max_acceleration": _body(4.0, (0.5, 20.0), "m/s²", "How hard it speeds up, brakes and swerves"),
     "turn_rate": _body(270.0, (30.0, 720.0), "°/s", "It never turns faster"),

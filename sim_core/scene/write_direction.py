@@ -29,7 +29,10 @@ def one_or_list(names: tuple[str, ...]) -> str | list[str]:
 
 def traits_document(entity: Entity) -> Document:
     return given(
-        groups=list(entity.groups), properties=written_properties(entity.properties), perform=entity.perform
+        id=entity.id,
+        groups=list(entity.groups),
+        properties=written_properties(entity.properties),
+        perform=entity.perform,
     )
 
 
@@ -93,6 +96,7 @@ def event_document(event: Event) -> Document:
     is_repeated = event.count > 1
     return given(
         name=event.name,
+        id=event.id,
         frame=event.frame,
         period=event.period if is_repeated else None,
         count=event.count if is_repeated and event.count < limits.WHOLE_NUMBER else None,
@@ -103,7 +107,7 @@ def event_document(event: Event) -> Document:
 
 def direction_document(direction: Direction) -> Document:
     return given(
-        **{key: getattr(direction, key) for key in ("name", "level", "frame", "until")},
+        **{key: getattr(direction, key) for key in ("name", "id", "level", "frame", "until")},
         **selection_document(direction.selection),
         **{key: getattr(direction, key) for key in ("goal", "brain", "state", "bind", "perform")},
         properties={name: written_value(value) for name, value in direction.properties.items()},

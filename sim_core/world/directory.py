@@ -67,6 +67,7 @@ class Directory:
         self.groups = self._gather_groups(placed, kinds)
         with_goals = [root for root in self.roots if has_goals(scene.brains, root)]
         self.have_goals = self.marked([sort for root in with_goals for sort in self.sorts_with(root)])
+        self._sorts_by_id: dict[str, dict[str, list[int]]] = {}
         self._owners: dict[str, Bools] = {}
         self._stacks_with: dict[str, Bools] = {}
 
@@ -90,6 +91,20 @@ class Directory:
     def declarations(self, name: str) -> dict[int, Property]:
         """By sort."""
         return self._declared.get(name, {})
+
+    def property_id(self, sort: int, name: str) -> str:
+        """Returns what the random numbers of this sort's property go by."""
+        return self.properties[sort][name].id or name
+
+    def by_property_id(self, name: str, sorts: Ints) -> Iterator[tuple[str, Bools | slice]]:
+        """Yields each id that a property has among these sorts, with the entries of `sorts` that have it."""
+        if name not in self._sorts_by_id:
+            self._sorts_by_id[name] = defaultdict(list)
+            for sort in self.declarations(name):
+                self._sorts_by_id[name][self.property_id(sort, name)].append(sort)
+        groups = self._sorts_by_id[name]
+        for property_id, own in groups.items():
+            yield property_id, np.isin(sorts, own) if len(groups) > 1 else slice(None)
 
     def owners(self, name: str, kind: Type) -> Bools:
         """Which sorts have this property."""

@@ -15,23 +15,25 @@ from .directory import Directory
 _FARTHEST, _STEPS = 8.0, 2001  # deviations, and the steps of the table between a distribution's ends
 
 
-def first_values(directory: Directory, name: str, kind: Type, value: Value | Draw, keys: Keys) -> Array:
+def first_values(
+    directory: Directory, property_id: str, kind: Type, value: Value | Draw, keys: Keys
+) -> Array:
     """For the entities with these random keys. What a map decides comes later, from `mapped_values`."""
     match value:
         case Range(low, high):
-            return low + (high - low) * lots_of(keys, name)
+            return low + (high - low) * lots_of(keys, property_id)
         case Normal():
-            return _normal(value, lots_of(keys, name))
+            return _normal(value, lots_of(keys, property_id))
         case OneOf(options, weights):
-            return _stored(directory, kind, options)[chance.by_weight(keys, weights, "property", name)]
+            return _stored(directory, kind, options)[chance.by_weight(keys, weights, "property", property_id)]
         case Mapped():
-            return first_values(directory, name, kind, examples_of(value)[0], keys)
+            return first_values(directory, property_id, kind, examples_of(value)[0], keys)
     return np.repeat(directory.stored(kind, value)[None], len(keys), axis=0)
 
 
-def lots_of(keys: Keys, name: str) -> Floats:
+def lots_of(keys: Keys, property_id: str) -> Floats:
     """Where in a property's range each one lies."""
-    return chance.uniform(keys, "property", name)
+    return chance.uniform(keys, "property", property_id)
 
 
 def mapped_values(directory: Directory, kind: Type, mapped: Mapped, colours: Floats, ends: Range) -> Array:

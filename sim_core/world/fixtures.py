@@ -33,7 +33,8 @@ class Fixtures:
         }
         for row, entity in enumerate(entities):
             for name, declared in entity.properties.items():
-                values = first_values(directory, name, declared.type, declared.default, self.key[[row]])
+                own_id = directory.property_id(row, name)
+                values = first_values(directory, own_id, declared.type, declared.default, self.key[[row]])
                 column = column_for(name, declared.type)
                 self.properties[column][[row]] = directory.capped(column, self.sort[[row]], values)
 

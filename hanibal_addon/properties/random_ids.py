@@ -1,0 +1,56 @@
+"""The ids that keep a take the same when states, markers, properties and objects are renamed.
+
+A thing's random numbers, and its place in any order that affects the take, go by its id. That is the name
+that it had when it was first imported, opened, saved or simulated. A duplicate gets an id of its own.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ...sim_core.scene.table import same_spelling
+from .former_names import age_of
+
+# Owners, each with its present name, and the oldest first. No two of them may have one id.
+Names = Mapping[Any, str]
+
+_ID = "hanibal_id"
+
+
+def store_id(owner: Any, random_id: str) -> None:
+    """`owner` is anything that can have custom properties."""
+    if owner.get(_ID) != random_id:
+        owner[_ID] = random_id
+
+
+def ids_of(names: Names) -> dict[Any, str]:
+    """Returns each owner's stored id. One that has none, or that of an older owner, gets its name."""
+    holders: dict[str, Any] = {}
+    for owner in names:
+        if isinstance(stored := owner.get(_ID), str):
+            holders.setdefault(stored, owner)
+    ids = {owner: stored for stored, owner in holders.items()}
+    for owner, name in names.items():
+        while owner not in ids:
+            if holders.setdefault(name, owner) == owner:
+                ids[owner] = name
+            name += "+"
+    return ids
+
+
+def written_ids(names: Names) -> dict[Any, str | None]:
+    """Returns each owner's `id` as a scene file has it: None where that is its name."""
+    return {owner: None if own == names[owner] else own for owner, own in ids_of(names).items()}
+
+
+def names_of_rows(rows: Iterable[Any]) -> Names:
+    return {row: same_spelling(row.name) for row in rows}
+
+
+def names_of_objects(objects: Iterable[Any]) -> Names:
+    return {obj: same_spelling(obj.name) for obj in sorted(objects, key=age_of)}
+
+
+def in_order_of_ids(objects: Iterable[Any]) -> list[Any]:
+    """Sorts objects as their names did before any was renamed."""
+    ids = written_ids(names_of_objects(objects))
+    return sorted(ids, key=lambda obj: ids[obj] or obj.name_full)
