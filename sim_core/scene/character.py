@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..arrays import Floats
 from .values import Range
@@ -23,10 +23,19 @@ class Clip:
     path: Floats | None = None
 
 
+class BodySize(NamedTuple):
+    """The room that a character takes up as it stands and walks, seen from above, in metres."""
+
+    width: float
+    front: float  # how far it reaches ahead of its position
+    back: float
+
+
 @dataclass(frozen=True)
 class Character:
     name: str
     height: float | None
+    body: BodySize | None
     clips: Mapping[str, Clip]
     idle: Weights
     walk: Weights

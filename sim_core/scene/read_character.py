@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import suggestion
 from . import limits
-from .character import Character, Clip, Weights
+from .character import BodySize, Character, Clip, Weights
 from .table import Table
 from .text import Document, given
 from .values import Range
@@ -31,12 +31,16 @@ def read_characters(scene: Table) -> dict[str, Character]:
 
 
 def read_character(name: str, table: Table) -> Character:
-    table.allow("like", "height", "clip", *ROLES, "run_speed", "state_clips", "fit_steps", *VARIETY_LIMITS)
+    table.allow(
+        *("like", "height", *BodySize._fields, "clip", *ROLES),
+        *("run_speed", "state_clips", "fit_steps", *VARIETY_LIMITS),
+    )
     clips = {clip_name: _read_clip(clip_name, clip) for clip_name, clip in table.named_tables("clip")}
     by_state = table.table("state_clips")
     return Character(
         name=name,
         height=table.number("height", least=0.001, most=1000) if "height" in table else None,
+        body=_read_body(table),
         clips=MappingProxyType(clips),
         **{role: read_weights(table, role, clips, "clip") for role in ROLES},
         run_speed=table.number("run_speed", RUN_SPEED, least=0),
@@ -47,6 +51,15 @@ def read_character(name: str, table: Table) -> Character:
         tempo=read_variety(table, "tempo"),
         fit_steps=table.flag("fit_steps"),
     )
+
+
+def _read_body(table: Table) -> BodySize | None:
+    if "width" not in table:
+        table.refuse('it has no "width"', "front", "back")
+        return None
+    width = table.number("width", least=0.001, most=limits.METRES)
+    front, back = (table.number(end, width / 2, least=0, most=limits.METRES) for end in ("front", "back"))
+    return BodySize(width, front, back)
 
 
 def read_weights(table: Table, key: str, known: Collection[str] | None, kind: str) -> Weights:
@@ -112,6 +125,7 @@ def character_document(character: Character) -> Document:
     variety = {key: getattr(character, key) for key in VARIETY_LIMITS}
     return given(
         height=character.height,
+        **(character.body._asdict() if character.body else {}),
         **{role: written_weights(getattr(character, role)) for role in ROLES},
         run_speed=character.run_speed,
         **{key: ends._asdict() for key, ends in variety.items() if ends != (1, 1)},
