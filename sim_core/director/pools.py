@@ -95,7 +95,11 @@ class Children:
                 ended += self._bury(child)
         idle = [child for child in self._children if not child.order]
         while self._waiting and (idle or len(self._children) < self._count):
-            child = idle.pop() if idle else self._start()
+            try:
+                child = idle.pop() if idle else self._start()
+            except OSError as error:
+                ended.append((self._waiting.popleft(), f"Its process could not start: {error.strerror}."))
+                continue
             child.order = self._waiting.popleft()
             with suppress(OSError):  # It has just died, which the next call sees.
                 print(json.dumps(child.order), file=child.process.stdin, flush=True)

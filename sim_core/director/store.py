@@ -5,6 +5,7 @@ import functools
 import hashlib
 import json
 from pathlib import Path
+from typing import Any
 
 from .. import jit
 from ..errors import HanibalError
@@ -31,6 +32,11 @@ def text_of(scene: Scene) -> str:
     return json.dumps(scene_document(dataclasses.replace(scene, effort=Effort())))
 
 
+def _first_value(line: str) -> Any:
+    """Returns the JSON that a line begins with. A job that began the file as well adds a second header."""
+    return json.JSONDecoder().raw_decode(line.lstrip())[0]
+
+
 class Store:
     def __init__(self, scene_text: str, path: Path | None) -> None:
         """Takes of other scenes stay in the file, so that undoing an edit brings them back."""
@@ -42,7 +48,7 @@ class Store:
         if path and path.exists() and (path.is_dir() or path.stat().st_size):
             self._load(path)
         else:
-            self._append(json.dumps({"kind": _KIND, "format": FORMAT}))
+            self._append("")
 
     def add(self, order: Order, take: Take) -> None:
         self.takes[order] = take
@@ -51,8 +57,10 @@ class Store:
     def _append(self, text: str) -> None:
         if self._path:
             try:
-                with self._path.open("a", encoding="utf-8") as stream:
-                    stream.write(text)
+                with self._path.open("ab") as stream:
+                    # The file may be new, or another Blender may have deleted it as one of its oldest.
+                    header = "" if stream.tell() else json.dumps({"kind": _KIND, "format": FORMAT})
+                    stream.write((header + text).encode())
             except OSError as error:
                 raise HanibalError(
                     f"Cannot keep takes in {self._path}: {error.strerror}. Choose a folder that has room."
@@ -72,7 +80,7 @@ class Store:
 
     def _read(self, line: str) -> None:
         try:
-            entry = json.loads(line)
+            entry = _first_value(line)
             values, seed = entry["order"]
             self.takes[Order(tuple(map(float, values)), int(seed))] = read_take(entry["take"])
         except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
@@ -81,7 +89,7 @@ class Store:
     @staticmethod
     def _check_header(path: Path, line: str) -> None:
         try:
-            header = json.loads(line)
+            header = _first_value(line)
             is_newer = header["format"] > FORMAT if header["kind"] == _KIND else None
         except (KeyError, TypeError, ValueError):
             is_newer = None

@@ -1,11 +1,11 @@
 """Gets takes made: from the store if they are there, and otherwise by a pool."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
 from types import TracebackType
 
 from ..brains.program import compile_scene
-from ..compiling import compile_in_children, cores
+from ..compiling import children_can_work, compile_in_children, cores
 from ..errors import BrainError, HanibalError
 from ..features.library import has_local_feature_sets
 from ..files import PathLike
@@ -78,10 +78,21 @@ class Studio:
             for order, take in self._pool.collect():
                 if isinstance(take, Take):
                     self._store.add(order, take)
+                elif isinstance(self._pool, Children) and not (yield from children_can_work()):
+                    self._move_to_own_process(missing)
+                    break
                 self.takes[order] = take if isinstance(take, Take) else unshot_take(self.scene, order, take)
                 del missing[order]
             yield
         return [self.takes[order] for order in orders]
+
+    def _move_to_own_process(self, orders: Iterable[Order]) -> None:
+        """Runs these takes and all later ones in this process, because no child process works here."""
+        assert self._pool
+        self._pool.close()
+        self._pool, self._workers = OwnProcess(self.scene), 0
+        for order in orders:
+            self._pool.submit(order)
 
     def _new_pool(self) -> Pool:
         if self._scheduler:
