@@ -14,6 +14,7 @@ from ..properties.backup import copy_settings
 from ..properties.cues import cues_in
 from ..properties.lines import lines_in
 from ..properties.rows import declaration_in
+from ..time_stretching import shot_frames, timeline_frame
 from ..units import frames_per_second, metres_per_unit
 from .samples import appending_from
 
@@ -86,9 +87,10 @@ def _take_settings(source: Any, settings: Any) -> None:
 def _take_timeline(source: Any, scene: Any) -> None:
     """The scene keeps its rate and its start, and the set-up's cues and camera keys are moved to suit."""
     stretch = frames_per_second(scene) / frames_per_second(source)
+    start = shot_frames(scene).start
 
     def moved(frame: float) -> float:
-        return scene.frame_start + (frame - source.frame_start) * stretch
+        return start + (frame - source.frame_start) * stretch
 
     for cue in cues_in(source):
         marker = scene.timeline_markers.new(cue.name, frame=round(moved(cue.frame)))
@@ -99,7 +101,7 @@ def _take_timeline(source: Any, scene: Any) -> None:
                 for point in (key.co, key.handle_left, key.handle_right):
                     point.x = moved(point.x)
     if (scene.frame_start, scene.frame_end) == _FACTORY_FRAMES:
-        scene.frame_end = round(moved(source.frame_end))
+        scene.frame_end = round(timeline_frame(scene, moved(source.frame_end)))
 
 
 def _has_no_look(scene: Any) -> bool:
