@@ -8,10 +8,9 @@ _LEAST = 0.002  # metres
 
 
 def body_table(found: Study, metres: float) -> Document:
-    """Measures it in its idle and its walk, a quadruped in its run too, or else in the clips that it has."""
-    figure, anatomy = found.stand.figure, found.stand.anatomy
-    gaits = ("IDLE", "WALK") if len(anatomy.legs) == 2 else ("IDLE", "WALK", "RUN")
+    """Measures it in its idle and its walk, or else in its other gaits, or else as it is posed."""
     by_role = [(clip.draft.clip.role, clip.poses) for clip in found.clips.values()]
-    clips = [poses for role, poses in by_role if role in gaits] or [poses for _, poses in by_role]
-    size = body_size(figure, anatomy, clips or [found.pose[None]])
+    clips = [poses for role, poses in by_role if role in ("IDLE", "WALK")]
+    clips = clips or [poses for role, poses in by_role if role != "NONE"] or [found.pose[None]]
+    size = body_size(found.stand.figure, found.stand.anatomy, clips)
     return {key: max(round(length * metres, 3), _LEAST) for key, length in size._asdict().items()}

@@ -102,5 +102,6 @@ def merged(brought: Property, own: Property) -> Property:
     """A brain's own declaration gives the value, and whatever else it says. The cap stays."""
     if own.type is not brought.type:
         return brought
-    said = {name: getattr(own, name) for name in ("range", "unit", "note", "hidden") if getattr(own, name)}
+    fields = ("range", "unit", "note", "hidden", "id")
+    said = {name: getattr(own, name) for name in fields if getattr(own, name)}
     return dataclasses.replace(brought, **said, default=own.default, cap=brought.cap or own.cap)

@@ -132,7 +132,8 @@ class Source:
         # Every agent has a column for every agent property in the scene.
         properties = {column: blank(type_in(column), count) for column in directory.columns_of_agents}
         for name, (kind, value) in self._values.items():
-            column, values = column_for(name, kind), first_values(directory, name, kind, value, keys)
+            own_id = directory.property_id(len(directory.fixtures) + self.index, name)
+            column, values = column_for(name, kind), first_values(directory, own_id, kind, value, keys)
             properties[column] = directory.capped(
                 column, np.full(count, len(directory.fixtures) + self.index), values
             )
