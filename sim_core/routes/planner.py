@@ -13,8 +13,9 @@ from ..keeping import digest_of, kept
 from ..scene.model import Scene
 from ..ways import lengths
 from ..world.columns import NONE
+from ..world.cuts import level_of
 from ..world.grid import Grid
-from ..world.obstacles import WallSet, level_of
+from ..world.obstacles import WallSet
 from ..world.targets import Targets
 from ..world.walls import HIGH, NO_SEGMENTS, Walls, index_walls
 from .areas import patches_of
@@ -74,6 +75,8 @@ class Planner:
     def move_on(self, time: float, walls: Walls) -> None:
         self._time, self._in_use = time, [self._in_use[-1], set()]
         resting = walls.segments[walls.first_moving : walls.first_under_way]
+        if swaying := self._wall_set.swaying_at(time):
+            resting = np.concatenate([resting, *swaying])
         if not np.array_equal(resting, self._resting):
             self._resting, self._resting_digest = resting, digest_of(resting)
 

@@ -9,6 +9,7 @@ from .controls import KINDS
 from .locks import lock_document
 from .model import (
     FORMAT,
+    Change,
     Circle,
     Emitter,
     Entity,
@@ -168,6 +169,7 @@ def _target(target: Target) -> Document:
         wait=(target.wait.max or None) if target.wait.min == target.wait.max else written_value(target.wait),
         **traits_document(target.entity),
         track=_track(target.track),
+        change=_changes(target.changes, "position"),
     )
 
 
@@ -190,8 +192,24 @@ def _obstacle(obstacle: Obstacle) -> Document:
         opens=obstacle.opens,
         closes=obstacle.closes,
         heeded_by=one_or_list(obstacle.heeded_by),
+        hidden=list(map(list, obstacle.hidden)),
         track=_track(obstacle.track),
+        change=_changes(obstacle.changes, "center"),
     )
+
+
+def _changes(changes: tuple[Change, ...], center_key: str) -> list[Document]:
+    """Leaves out the shape where it is that of the change before, and the faces where they are."""
+    tables = []
+    for before, change in zip((None, *changes), changes, strict=False):
+        if before and before.has_shape_of(change):
+            shape = {}
+        elif before and before.blends_into(change) and isinstance(change.shape, Mesh):
+            shape = {"mesh": {"vertices": change.shape.vertices.tolist()}}
+        else:
+            shape = given(**_shape(change.shape, center_key), heights=list(change.heights or ()))
+        tables.append({"frame": change.frame, **shape})
+    return tables
 
 
 def _shape(shape: Points | Wall | Polygon | Circle | Mesh, center_key: str = "center") -> Document:
@@ -209,4 +227,5 @@ def _track(track: Track | None) -> Document | None:
         frames=track.frames.tolist(),
         position=track.position.tolist(),
         heading=degrees(track.heading) if track.heading.any() else None,
+        axes=None if track.axes is None else track.axes.transpose(0, 2, 1).tolist(),
     )

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
 
 from ..arrays import Floats, Ints
 from ..recording import Recording
@@ -26,10 +28,18 @@ class Points:
 class Wall:
     points: Floats  # n x 2
 
+    @property
+    def corners(self) -> Floats:
+        return self.points
+
 
 @dataclass(frozen=True, eq=False)
 class Polygon:
     points: Floats  # n x 2
+
+    @property
+    def corners(self) -> Floats:
+        return self.points
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +47,41 @@ class Circle:
     center: Floats  # 2
     radius: float
 
+    @property
+    def corners(self) -> Floats:
+        return self.center[None]
+
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
     vertices: Floats  # n x 3
     triangles: Ints  # m x 3; a loose edge repeats a corner
+
+    @property
+    def corners(self) -> Floats:
+        return self.vertices
+
+
+Shape: TypeAlias = Wall | Polygon | Circle | Mesh
+
+
+class Change(NamedTuple):
+    """The shape that an obstacle or a target has on a frame."""
+
+    frame: float
+    shape: Shape
+    heights: Range | None
+
+    def blends_into(self, later: "Change") -> bool:
+        """Tells whether the points of the two correspond. Otherwise the later one replaces this at once."""
+        one, other = self.shape, later.shape
+        if isinstance(one, Mesh) and isinstance(other, Mesh) and one.triangles is not other.triangles:
+            return len(one.vertices) == len(other.vertices) and np.array_equal(one.triangles, other.triangles)
+        return len(one.corners) == len(other.corners)
+
+    def has_shape_of(self, other: "Change") -> bool:
+        parts = map(np.array_equal, vars(self.shape).values(), vars(other.shape).values())
+        return self.heights == other.heights and all(parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +91,7 @@ class Track:
     frames: Floats
     position: Floats  # samples x 3
     heading: Floats
+    axes: Floats | None = None  # samples x 3 x 3: scales and tilts the shape, before `heading` turns it
 
 
 Placement: TypeAlias = Points | Polygon | Mesh | Volume | Curve | Formation | Sampled
@@ -83,16 +124,23 @@ class Emitter:
 @dataclass(frozen=True)
 class Obstacle:
     name: str
-    shape: Wall | Polygon | Circle | Mesh
+    shape: Shape
     track: Track | None
     heights: Range | None = None  # its bottom and top; None for a mesh, and for one on every storey
     opens: int | None = None  # the frames of a door
     closes: int | None = None
     heeded_by: tuple[str, ...] = ()  # groups; with none, everyone
+    changes: tuple[Change, ...] = ()
+    hidden: tuple[Range, ...] = ()  # the first and last frames of each absence
 
     @property
     def is_fixed(self) -> bool:
-        return self.track is None and self.opens is None and self.closes is None
+        return not (self.track or self.changes or self.hidden) and self.opens is None and self.closes is None
+
+    @property
+    def reshapes(self) -> bool:
+        """Tells whether it changes by more than place and heading."""
+        return bool(self.changes) or (self.track is not None and self.track.axes is not None)
 
 
 @dataclass(frozen=True)
@@ -162,6 +210,7 @@ class Target:
     entity: Entity
     next: tuple[str, ...]  # where its agents go on to: the quickest of these
     wait: Range  # seconds before they do
+    changes: tuple[Change, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -204,6 +253,10 @@ class Scene:
         return time * self.fps + self.first_frame
 
     def is_shut(self, door: Obstacle, time: float) -> bool:
+        if door.hidden:
+            frame = self.frame_at(max(time, -self.preroll)) + 1e-6
+            if any(first <= frame < last + 1 for first, last in door.hidden):
+                return False
         changes = [(door.opens, False), (door.closes, True)]
         times = sorted((self.time_of(frame), shuts) for frame, shuts in changes if frame is not None)
         passed = [shuts for when, shuts in times if when <= time + 1e-9]

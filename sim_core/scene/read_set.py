@@ -7,7 +7,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from . import limits
-from .model import Area, Circle, Ground, Mesh, Obstacle, Polygon, Walking, Wall
+from .model import Area, Ground, Mesh, Obstacle, Shape, Walking
+from .read_changes import read_changes, read_hidden
 from .read_shapes import read_circle, read_mesh, read_polygon, read_track, read_wall, signed_area
 from .table import Table, named_entries
 from .values import Range
@@ -69,23 +70,30 @@ def read_area(name: str, table: Table) -> Area:
 def read_obstacle(name: str, table: Table, groups: Collection[str]) -> Obstacle:
     table.allow(
         *("name", "wall", "polygon", "center", "radius", "mesh"),
-        *("heights", "opens", "closes", "heeded_by", "track"),
+        *("heights", "opens", "closes", "heeded_by", "track", "change", "hidden"),
     )
     kind = table.one_of("wall", "polygon", "center", "mesh")
     if kind != "center" and "radius" in table:
         table.fail(f'a {kind} has no "radius". Remove it.')
-    shape: Wall | Polygon | Circle | Mesh
-    if kind == "center":
-        shape = read_circle(table, "center")
-    elif kind == "wall":
-        shape = read_wall(table)
-    else:
-        shape = read_mesh(table) if kind == "mesh" else read_polygon(table)
+    shape, heights = _read_blocking(table)
     opens, closes = (table.integer(key) if key in table else None for key in ("opens", "closes"))
     if opens is not None and opens == closes:
         table.fail(f"it opens and closes on frame {opens}. Change either.")
     heeded_by = table.references("heeded_by", groups, "group of agents")
-    return Obstacle(name, shape, read_track(table), _read_heights(table), opens, closes, heeded_by)
+    keys = {"mesh": ("mesh",), "center": ("center", "radius", "heights")}.get(kind, (kind, "heights"))
+    track, changes = read_track(table, may_tilt=kind == "mesh"), read_changes(table, keys, _read_blocking)
+    return Obstacle(name, shape, track, heights, opens, closes, heeded_by, changes, read_hidden(table))
+
+
+def _read_blocking(table: Table) -> tuple[Shape, Range | None]:
+    shape: Shape
+    if "center" in table:
+        shape = read_circle(table, "center")
+    elif "wall" in table:
+        shape = read_wall(table)
+    else:
+        shape = read_mesh(table) if "mesh" in table else read_polygon(table)
+    return shape, _read_heights(table)
 
 
 def _read_heights(table: Table) -> Range | None:

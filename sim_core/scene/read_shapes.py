@@ -79,17 +79,28 @@ def _box(table: Table) -> dict[str, Any]:
     return {"vertices": vertices, "faces": faces}
 
 
-def read_track(owner: Table) -> Track | None:
+def read_track(owner: Table, *, may_tilt: bool = False) -> Track | None:
+    """If the owner `may_tilt`, the track can also have axes."""
     if "track" not in owner:
         return None
     table = owner.table("track")
-    table.allow("frames", "position", "heading")
+    table.allow("frames", "position", "heading", *(["axes"] if may_tilt else []))
     frames, position = table.frames(), table.points("position")
     heading = np.radians(table.numbers("heading")) if "heading" in table else np.zeros(len(frames))
     if not len(frames) == len(position) == len(heading):
         table.fail(f'"frames" has {len(frames)} entries. Give "position" and "heading" as many.')
     heading.setflags(write=False)
-    return Track(frames, position, heading)
+    return Track(frames, position, heading, _read_axes(table, len(frames)) if "axes" in table else None)
+
+
+def _read_axes(table: Table, count: int) -> Floats:
+    """Each sample is written as the X, Y and Z axes in turn, which become the columns of a matrix."""
+    samples = table["axes"].tolist() if isinstance(table["axes"], np.ndarray) else table["axes"]
+    is_list = isinstance(samples, list) and len(samples) == count
+    if not is_list or any(not isinstance(each, list) or len(each) != 3 for each in samples):
+        table.fail('"axes" must have three for each frame, such as [[1, 0, 0], [0, 1, 0], [0, 0, 2]].')
+    axes = Table({"axes": [axis for each in samples for axis in each]}, table.where).points("axes")
+    return axes.reshape(-1, 3, 3).transpose(0, 2, 1)
 
 
 def _is_face(face: object) -> bool:

@@ -26,8 +26,8 @@ def slide(view: View, starts: Floats, ends: Floats, radius: Floats) -> Slid:
     for piece, heeds in view.pieces:
         if piece.moves:
             # From the piece's point of view, they start where it would have carried them.
-            carried = piece.then.to_world(piece.now.to_local(starts))
-            moved = View([(piece._replace(now=piece.then), heeds)])
+            carried = piece.carried(starts, norms(slid.places - starts) + radius)
+            moved = View([(piece.after_tick(), heeds)])
             _slide(moved, carried, radius, slid, (carried - starts) / DT)
     _slide(View([each for each in view.pieces if not each[0].moves]), starts, radius, slid, None)
     return slid

@@ -25,25 +25,25 @@ class Tree(NamedTuple):
 
 
 def tree_of(corners: Floats) -> Tree:
-    """`corners` is triangles x 3 x 3, and not empty."""
+    """`corners` is triangles x 3 x 3, and not empty. Any further columns end the triangles' rows."""
     leaves = 2 ** math.ceil(math.log2(max(len(corners) / _LEAF, 1)))
     spare = -len(corners) % leaves
     # Those to spare are single points, which no ray hits.
     corners = np.concatenate([corners, corners[np.arange(spare) * len(corners) // max(spare, 1)][:, [0] * 3]])
-    middles, order, parts = corners.mean(axis=1).T.copy(), np.arange(len(corners)), 1
+    middles, order, parts = corners[:, :, :3].mean(axis=1).T.copy(), np.arange(len(corners)), 1
     while parts < leaves:
         own = middles[:, order].reshape(3, parts, -1)
         along = own[np.ptp(own, axis=2).argmax(axis=0), np.arange(parts)]
         halves = np.argpartition(along, along.shape[1] // 2, axis=1)
         order, parts = np.take_along_axis(order.reshape(parts, -1), halves, 1).ravel(), 2 * parts
-    corners, boxes = corners[order], np.zeros((2 * leaves, 6))
+    (corners, further), boxes = np.split(corners[order], [3], axis=2), np.zeros((2 * leaves, 6))
     by_leaf = corners.reshape(leaves, -1, 3)
     boxes[leaves:] = np.hstack([by_leaf.min(axis=1) - 1e-7, by_leaf.max(axis=1) + 1e-7])
     while parts := parts // 2:
         pairs = boxes[2 * parts : 4 * parts].reshape(parts, 2, 6)
         boxes[parts : 2 * parts] = np.hstack([pairs[..., :3].min(axis=1), pairs[..., 3:].max(axis=1)])
     corners[:, 1:] -= corners[:, :1]
-    return Tree(boxes, corners.reshape(-1, 9))
+    return Tree(boxes, np.hstack([corners.reshape(-1, 9), further.reshape(len(corners), -1)]))
 
 
 @jit.kernel()
@@ -84,8 +84,8 @@ def cast_rays(tree: Tree, starts: Floats, ways: Floats, counts: bool) -> Floats:
 
 @jit.kernel()
 def nearest_points(tree: Tree, points: Floats, reach: Floats) -> Floats:
-    """For each: the metres to the nearest triangle, or inf beyond its reach; and the way there."""
-    found, waiting = np.zeros((len(points), 4)), np.empty(_DEEPEST, np.int64)
+    """For each: the metres to the nearest triangle, or inf beyond its reach; the way there; and its row."""
+    found, waiting = np.zeros((len(points), 5)), np.empty(_DEEPEST, np.int64)
     leaves = len(tree.boxes) // 2
     size = len(tree.triangles) // leaves
     for row in range(len(points)):
@@ -108,6 +108,7 @@ def nearest_points(tree: Tree, points: Floats, reach: Floats) -> Floats:
                     least = _dot(way, way)
                     found[row, 0] = math.sqrt(least)
                     found[row, 1], found[row, 2], found[row, 3] = way
+                    found[row, 4] = triangle
     return found
 
 

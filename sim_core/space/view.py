@@ -76,7 +76,7 @@ class View(NamedTuple):
         near = Nearest(np.full(len(points), np.inf), np.zeros((len(points), 3)))
         for piece, rows, local in self._within(points, reach):
             found = nearest_points(piece.tree, local, np.minimum(reach[rows], near.gaps[rows]))
-            rows, found = rows[np.isfinite(found[:, 0])], found[np.isfinite(found[:, 0])]
+            rows, found = rows[np.isfinite(found[:, 0])], found[np.isfinite(found[:, 0]), :4]
             found[found[:, 0] < _TOUCHING, 1:] = 0, 0, -1
             near.gaps[rows], near.towards[rows] = found[:, 0], turned(unit(found[:, 1:]), piece.now.turn)
         return near

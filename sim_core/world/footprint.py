@@ -4,6 +4,7 @@ It is the mesh's silhouette from above, within the slab between their ankles and
 an awning and the floor itself do not.
 """
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,21 +22,29 @@ _COARSE = 0.03
 
 
 class Footprint(NamedTuple):
-    walls: Floats  # rows of (start x, start y, end x, end y)
-    solid: Floats  # the same, running one way round whatever is solid at ankle height
+    walls: Floats  # pairs of ends: n x 2 x 2, and any columns that the vertices have after x, y and z
+    solid: Floats  # rows of (start x, start y, end x, end y), one way round whatever is solid at ankle height
 
 
 def footprint(mesh: Mesh, floor: float) -> Footprint:
+    return next(footprints(mesh, [floor]))
+
+
+def footprints(mesh: Mesh, floors: Sequence[float], may_be_area: bool = True) -> Iterator[Footprint]:
+    """Yields one for each floor. Any further columns of the vertices are interpolated at the walls' ends."""
+    if not floors:
+        return
     vertices, triangles = _welded(mesh)
-    low, high = floor + ANKLE, floor + HEADROOM
-    if np.abs(vertices[:, 2] - floor).max() <= ANKLE:
-        # Wholly flat on the floor, it can only be meant as an area to keep off.
-        outline = outline_from_above(mesh)
-        return Footprint(_simplified(outline), outline)
-    corners = vertices[triangles]
-    solid = _section(corners, low)
-    walls = [_clipped(_silhouette(vertices, triangles), low, high), solid, _section(corners, high)]
-    return Footprint(_simplified(np.concatenate(walls)), solid)
+    corners, silhouette = vertices[triangles], _silhouette(vertices, triangles)
+    for floor in floors:
+        low, high = floor + ANKLE, floor + HEADROOM
+        if may_be_area and np.abs(vertices[:, 2] - floor).max() <= ANKLE:
+            # Wholly flat on the floor, it can only be meant as an area to keep off.
+            solid = walls = silhouette
+        else:
+            solid = _section(corners, low)
+            walls = np.concatenate([_clipped(silhouette, low, high), solid, _section(corners, high)])
+        yield Footprint(_simplified(np.delete(walls, 2, axis=2)), solid[:, :, :2].reshape(-1, 4))
 
 
 def outline_from_above(mesh: Mesh) -> Floats:
@@ -71,7 +80,7 @@ def _clipped(edges: Floats, low: float, high: float) -> Floats:
     heights = edges[:, :, 2]
     rise = np.diff(heights, axis=1)
     shift = (np.clip(heights, low, high) - heights) / np.where(rise == 0, 1, rise)
-    return (edges + shift[:, :, None] * np.diff(edges, axis=1))[:, :, :2].reshape(-1, 4)
+    return edges + shift[:, :, None] * np.diff(edges, axis=1)
 
 
 def _section(corners: Floats, height: float) -> Floats:
@@ -83,9 +92,9 @@ def _section(corners: Floats, height: float) -> Floats:
     crossings = []
     for sides in (above & ~next_above, ~above & next_above):
         start, end = corners[sides], following[sides]
-        share = (height - start[:, 2:]) / (end[:, 2:] - start[:, 2:])
-        crossings.append((start + share * (end - start))[:, :2])
-    return np.hstack(crossings)
+        share = (height - start[:, 2:3]) / (end[:, 2:3] - start[:, 2:3])
+        crossings.append(start + share * (end - start))
+    return np.stack(crossings, axis=1)
 
 
 def _simplified(segments: Floats) -> Floats:
@@ -94,12 +103,15 @@ def _simplified(segments: Floats) -> Floats:
 
 
 def _without_repeats(segments: Floats, lattice: float) -> Floats:
-    ends = np.round(segments / lattice)
+    ends = np.round(segments[:, :, :2] / lattice).reshape(-1, 4)
     is_backwards = (ends[:, 0] > ends[:, 2]) | ((ends[:, 0] == ends[:, 2]) & (ends[:, 1] > ends[:, 3]))
     ends[is_backwards] = ends[is_backwards][:, [2, 3, 0, 1]]
     is_point = (ends[:, :2] == ends[:, 2:]).all(axis=1)
     # A point that ends a longer segment adds nothing; one that stands alone is a thin pole.
     _, spot = equal_rows(ends.reshape(-1, 2))
     spot = spot.reshape(-1, 2)
-    ends = ends[~is_point | ~np.isin(spot[:, 0], spot[~is_point])]
-    return ends[equal_rows(ends)[0]] * lattice
+    rows = np.flatnonzero(~is_point | ~np.isin(spot[:, 0], spot[~is_point]))
+    rows = rows[equal_rows(ends[rows])[0]]
+    kept = np.where(is_backwards[rows, None, None], segments[rows, ::-1], segments[rows])
+    kept[:, :, :2] = ends[rows].reshape(-1, 2, 2) * lattice
+    return kept

@@ -6,11 +6,12 @@ from ..arrays import Floats
 from ..controls.placed import Controls
 from ..ground.terrain import Terrain
 from ..scene.calls import is_born_aloft
-from ..scene.model import Emitter, Mesh, Points, Scene
+from ..scene.model import Emitter, Mesh, Points, Polygon, Scene
 from ..scene.placing import Curve, Formation, Sampled, Volume
+from .cuts import LEVEL_STEP, level_of
 from .directory import Directory
 from .formations import in_formation
-from .obstacles import LEVEL_STEP, level_of
+from .tracks import carried
 
 
 def levels_in(directory: Directory, terrain: Terrain | None, controls: Controls) -> Floats:
@@ -31,19 +32,24 @@ def levels_in(directory: Directory, terrain: Terrain | None, controls: Controls)
 def _levels_of(scene: Scene, emitter: Emitter, controls: Controls) -> Floats:
     """Every level on which it can place an agent."""
     shape = emitter.shape
-    heights: Floats = np.zeros(1)
+    places: Floats = np.zeros((1, 3))
     match shape:
         case Points(points) | Curve(points) | Mesh(points) | Volume(points) if emitter.count:
-            heights = points[:, 2]
+            places = points
+        case Polygon(corners):
+            places = np.pad(corners, ((0, 0), (0, 1)))
         case Formation() if emitter.count:
-            heights = in_formation(shape, np.zeros(emitter.count, np.uint64))[0][:, 2]
+            places = in_formation(shape, np.zeros(emitter.count, np.uint64))[0]
         case Sampled(name):
             samples = controls.sample_maps[name]
-            ends = [samples.points(scene.time_of(frame))[:, 2] for frame in samples.control.pose.frames]
-            heights = np.array([min(map(np.min, ends)), max(map(np.max, ends))])
-    rise = (
-        np.zeros(1) if emitter.track is None else emitter.track.position[:, 2] - emitter.track.position[0, 2]
-    )
+            ends = [samples.points(scene.time_of(frame)) for frame in samples.control.pose.frames]
+            places = np.array([extreme(own, axis=0) for own in ends for extreme in (np.min, np.max)])
+    heights, track = places[:, 2], emitter.track
+    if track is not None and track.axes is not None:
+        tilted = (carried(scene, track, scene.time_of(frame), places)[:, 2] for frame in track.frames)
+        spans = np.array([(own.min(), own.max()) for own in tilted])
+        return _levels_between(spans.min(), spans.max())
+    rise = np.zeros(1) if track is None else track.position[:, 2] - track.position[0, 2]
     if isinstance(shape, Points) and not rise.any():
         return np.unique(level_of(heights))
     return _levels_between(heights.min() + rise.min(), heights.max() + rise.max())

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,14 @@ from .clock import DT
 from .geometry import outline_of
 from .walls import NO_SEGMENTS
 
-_LEAST_REST = 1.0  # seconds: a shorter pause is not planned round
-_MOST_RESTS = 16  # of one obstacle, at which the route graph is made fine
+LEAST_REST = 1.0  # seconds: a shorter pause is not planned round
+MOST_RESTS = 16  # of one obstacle, at which the route graph is made fine
+
+
+class MoverWalls(NamedTuple):
+    resting: Floats = NO_SEGMENTS
+    under_way: Floats = NO_SEGMENTS
+    velocities: Floats = np.zeros((0, 4))  # of both ends of each wall under way
 
 
 class Mover:
@@ -27,7 +34,7 @@ class Mover:
             pauses = np.array(
                 [(times[first], times[stop]) for first, stop in runs(moves) if not moves[first]]
             )
-            self._pauses = pauses[pauses[:, 1] - pauses[:, 0] >= _LEAST_REST]
+            self._pauses = pauses[pauses[:, 1] - pauses[:, 0] >= LEAST_REST]
 
     def is_shut(self, time: float, open_zones: Collection[str]) -> bool:
         raise NotImplementedError
@@ -36,13 +43,16 @@ class Mover:
         """Its outline of one time, where that is at another."""
         raise NotImplementedError
 
-    def rest_at(self, time: float) -> Floats | None:
-        """None if it moves in the tick that follows."""
+    def walls_at(self, time: float) -> MoverWalls:
+        """Returns its walls, and how they move in the tick that follows."""
         pause = int(np.searchsorted(self._pauses[:, 0], time + 1e-9)) - 1
-        return self._rest(pause) if time + DT <= self._pauses[pause, 1] + 1e-9 else None
+        if time + DT <= self._pauses[pause, 1] + 1e-9:
+            return MoverWalls(self._rest(pause))
+        now, then = self.segments(time, time), self.segments(time, time + DT)
+        return MoverWalls(NO_SEGMENTS, now, (then[:, :4] - now[:, :4]) / DT)
 
     def rests(self) -> list[Floats]:
-        return [self._rest(pause) for pause in range(min(len(self._pauses), _MOST_RESTS))]
+        return [self._rest(pause) for pause in range(min(len(self._pauses), MOST_RESTS))]
 
     def _rest(self, pause: int) -> Floats:
         if pause not in self._rests:

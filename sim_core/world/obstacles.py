@@ -2,40 +2,26 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, equal_rows
+from ..arrays import Floats
 from ..controls.zones import Region
 from ..errors import HanibalError
 from ..ground.terrain import Terrain, is_part_of_terrain
-from ..keeping import digest_of, kept
+from ..keeping import digest_of, digest_of_data, kept
 from ..scene import limits
-from ..scene.model import Circle, Mesh, Obstacle, Polygon, Scene, Wall
-from .clock import DT
-from .footprint import ANKLE, HEADROOM, footprint
+from ..scene.model import Obstacle, Scene
+from .cuts import Solid, cut
 from .geometry import outline_of
-from .movers import KeepOut, Mover
+from .movers import KeepOut, Mover, MoverWalls
+from .reshaping import Reshaping, outlines_of
 from .tracks import carried, shift_at
-from .walls import HIGH, LOW, NO_SEGMENTS, THICKNESS, Walls, index_walls, segment_lengths
+from .walls import NO_SEGMENTS, THICKNESS, Walls, index_walls, segment_lengths
 
-# A mesh is cut at heights this far apart, wherever agents can be.
-LEVEL_STEP = 0.25
 _RISE_STEP = 0.05
-
-
-class Solid(NamedTuple):
-    """What nobody may be emitted inside."""
-
-    name: str
-    outline: Floats
-    low: float
-    high: float
-
-
-def level_of(height: Floats) -> Floats:
-    return np.floor((height + ANKLE / 2) / LEVEL_STEP) * LEVEL_STEP
 
 
 class WallSet:
@@ -59,9 +45,27 @@ class WallSet:
             for zone in zones
             if len(zone.control.pose.frames) == 1 and zone.control.entity.properties["active"].default
         ]
-        movers: list[Mover] = [_Door(scene, each, levels) for each in scene.obstacles if not each.is_fixed]
-        movers += map(KeepOut, zones)
-        self._movers = sorted(movers, key=lambda mover: mover.segments(0.0, 0.0).tolist())
+        self._doors = [
+            _Door(scene, each, levels) for each in scene.obstacles if not (each.is_fixed or each.reshapes)
+        ]
+        movers = [*self._doors, *map(KeepOut, zones)]
+        reshaping = [each for each in scene.obstacles if each.reshapes]
+        times = scene.fps, scene.first_frame, scene.frames, scene.preroll, scene.walking.headroom
+        outlines = kept(
+            f"outlines {outlook}",
+            digest_of_data([reshaping, levels, times]),
+            lambda: [outlines_of(scene, each, levels) for each in reshaping],
+        )
+        self._reshaping = sorted(map(partial(Reshaping, scene), reshaping, outlines), key=_first_walls)
+        # Nobody is placed inside one that may well stay about where it starts.
+        start = -scene.preroll
+        self.solids += [
+            own for each in self._reshaping if each.is_shut(start, ()) for own in each.solids_at(start)
+        ]
+        self._movers: list[Mover | Reshaping] = [
+            *sorted(movers, key=lambda mover: mover.segments(0.0, 0.0).tolist()),
+            *self._reshaping,
+        ]
         self._moved = (0.0, frozenset[str]()), self._movers_at(0.0, ())
 
     def at(self, time: float, reach: float, open_zones: frozenset[str] = frozenset()) -> Walls:
@@ -76,17 +80,18 @@ class WallSet:
             self._moved = (time, open_zones), self._movers_at(time, open_zones)
         return indexes[reach].with_movers(*self._moved[1])
 
-    def _movers_at(self, time: float, open_zones: Collection[str]) -> tuple[Floats, Floats, Floats]:
-        resting, now, then = [NO_SEGMENTS], [NO_SEGMENTS], [NO_SEGMENTS]
-        for mover in (mover for mover in self._movers if mover.is_shut(time, open_zones)):
-            if (rest := mover.rest_at(time)) is not None:
-                resting.append(rest)
-            else:
-                now.append(mover.segments(time, time))
-                then.append(mover.segments(time, time + DT))
-        under_way = np.concatenate(now)
-        velocities = (np.concatenate(then)[:, :4] - under_way[:, :4]) / DT
-        return np.concatenate(resting), under_way, velocities
+    def _movers_at(self, time: float, open_zones: Collection[str]) -> MoverWalls:
+        shut = (mover.walls_at(time) for mover in self._movers if mover.is_shut(time, open_zones))
+        return MoverWalls._make(map(np.concatenate, zip(MoverWalls(), *shut, strict=True)))
+
+    def moving_solids(self, time: float) -> list[Solid]:
+        """Returns the insides of the doors and animated obstacles that are there at a time."""
+        movers: list[_Door | Reshaping] = [*self._doors, *self._reshaping]
+        return [solid for mover in movers if mover.is_shut(time, ()) for solid in mover.solids_at(time)]
+
+    def swaying_at(self, time: float) -> list[Floats]:
+        """Returns what routes take for the walls that are under way, but stay about where they are."""
+        return [each.swaying_at(time) for each in self._reshaping if each.is_shut(time, ())]
 
     def resting_places(self) -> Floats:
         """The segments of doors and animated obstacles, wherever they come to rest."""
@@ -100,26 +105,37 @@ class _Door(Mover):
         track = obstacle.track
         super().__init__(scene, (track.frames, track.position, track.heading) if track else ())
         self._scene, self._obstacle, self._levels = scene, obstacle, levels
-        self._cuts: dict[float, Floats] = {}
+        self._cuts: dict[float, tuple[Floats, list[Solid]]] = {}
 
     def is_shut(self, time: float, open_zones: Collection[str]) -> bool:
         return self._scene.is_shut(self._obstacle, time)
 
     def segments(self, cut_at: float, time: float) -> Floats:
         """A mesh that has risen or sunk presents another outline."""
-        scene, obstacle = self._scene, self._obstacle
-        rise = round(shift_at(scene, obstacle.track, cut_at)[2] / _RISE_STEP) * _RISE_STEP
+        walls = self._cut_at(cut_at)[0]
+        return np.hstack([self._carried(walls[:, :4], time), walls[:, 4:]])
+
+    def solids_at(self, time: float) -> list[Solid]:
+        return [each._replace(outline=self._carried(each.outline, time)) for each in self._cut_at(time)[1]]
+
+    def _cut_at(self, time: float) -> tuple[Floats, list[Solid]]:
+        rise = round(shift_at(self._scene, self._obstacle.track, time)[2] / _RISE_STEP) * _RISE_STEP
         if rise not in self._cuts:
-            self._cuts[rise] = _cut(scene, obstacle, rise, self._levels)[0]
-        cut = self._cuts[rise]
-        ends = carried(scene, obstacle.track, time, cut[:, :4].reshape(-1, 2))
-        return np.hstack([ends.reshape(-1, 4), cut[:, 4:]])
+            self._cuts[rise] = cut(self._scene, self._obstacle, rise, self._levels)
+        return self._cuts[rise]
+
+    def _carried(self, ends: Floats, time: float) -> Floats:
+        return carried(self._scene, self._obstacle.track, time, ends.reshape(-1, 2)).reshape(-1, 4)
+
+
+def _first_walls(mover: Reshaping) -> list[Any]:
+    return [part.tolist() for part in mover.walls_at(0.0)]
 
 
 def _still_walls(
     scene: Scene, obstacles: list[Obstacle], terrain: Terrain | None, levels: Floats
 ) -> tuple[Floats, list[Solid]]:
-    cuts = [_cut(scene, obstacle, 0.0, levels) for obstacle in obstacles]
+    cuts = [cut(scene, obstacle, 0.0, levels) for obstacle in obstacles]
     edges = np.insert(terrain.edges, THICKNESS, 0, axis=1) if terrain else NO_SEGMENTS
     still = np.concatenate([edges, *(segments for segments, _ in cuts)])
     if segment_lengths(still).sum() > limits.WALL_METRES:
@@ -129,50 +145,3 @@ def _still_walls(
         )
     # Rounding depends on the walls' order. Sorting keeps the obstacles' names and order out of it.
     return still[np.lexsort(still.T)], [solid for _, solids in cuts for solid in solids]
-
-
-def _cut(scene: Scene, obstacle: Obstacle, rise: float, levels: Floats) -> tuple[Floats, list[Solid]]:
-    band = (-math.inf, math.inf)
-    if obstacle.heights:
-        band = (obstacle.heights.min + rise - scene.walking.headroom, obstacle.heights.max + rise - ANKLE)
-    match obstacle.shape:
-        case Circle(center, radius):
-            return _tagged(np.tile(center, (1, 2)), band, radius), []
-        case Wall(points):
-            return _tagged(outline_of(points)[:-1], band), []
-        case Polygon(corners):
-            return _tagged(outline_of(corners), band), [Solid(obstacle.name, outline_of(corners), *band)]
-        case Mesh() as mesh:
-            walls, solids = [NO_SEGMENTS], []
-            for level in _levels_beside(obstacle.name, mesh.vertices[:, 2] + rise, levels):
-                found, band = (
-                    footprint(mesh, level - rise),
-                    (level - ANKLE / 2, level + LEVEL_STEP - ANKLE / 2),
-                )
-                walls.append(_tagged(found.walls, band))
-                solids.append(Solid(obstacle.name, found.solid, *band))
-            return _joined(np.concatenate(walls)), solids
-
-
-def _tagged(ends: Floats, band: tuple[float, float], thickness: float = 0.0) -> Floats:
-    return np.hstack([ends, np.tile([thickness, *band], (len(ends), 1))])
-
-
-def _joined(segments: Floats) -> Floats:
-    """One segment for those that lie right above each other. They come in rising order."""
-    group = equal_rows(segments[:, :4])[1]
-    order = np.argsort(group, kind="stable")
-    segments, group = segments[order], group[order]
-    goes_on = np.zeros(len(segments) + 1, bool)
-    goes_on[1:-1] = (group[1:] == group[:-1]) & (segments[1:, LOW] < segments[:-1, HIGH] + 1e-6)
-    return np.column_stack([segments[~goes_on[:-1], :HIGH], segments[~goes_on[1:], HIGH]])
-
-
-def _levels_beside(name: str, heights: Floats, levels: Floats) -> list[float]:
-    beside = levels[(levels >= heights.min() - HEADROOM) & (levels <= heights.max() + ANKLE)]
-    if len(beside) * LEVEL_STEP > limits.EMITTING_HEIGHT:
-        raise HanibalError(
-            f"Agents are emitted over more than {limits.EMITTING_HEIGHT} m of height beside the obstacle "
-            f'"{name}". Check the scene\'s units, or flatten the emitters.'
-        )
-    return beside.tolist()

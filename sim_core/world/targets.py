@@ -1,6 +1,7 @@
 """Targets: where an agent aims to get into one, and whether it is in."""
 
 import math
+from collections.abc import Callable
 from typing import cast
 
 import numpy as np
@@ -9,10 +10,11 @@ from .. import jit
 from ..arrays import Bools, Floats, Ints
 from ..ground.terrain import Terrain
 from ..keeping import digest_of
-from ..scene.model import Circle, Polygon, Scene, Target
+from ..scene.model import Circle, Scene, Shape, Target
 from ..scene.read_shapes import signed_area
 from ..ways import lengths
 from .agents import Leaving
+from .changes import shape_at
 from .columns import NONE
 from .geometry import outline_of, to_segment
 from .tracks import carried
@@ -37,13 +39,9 @@ class Targets:
         self._digests = [
             digest_of(*vars(each.shape).values(), each.entity.position) for each in scene.targets
         ]
-        self._cores = _Outlines(scene, [_core(shape) for shape in shapes])
-        self._edges = _Outlines(
-            scene, [_core(shape) if isinstance(shape, Circle) else shape.points for shape in shapes]
-        )
-        self._radius = np.array(
-            [max(shape.radius, _LEAST_RADIUS) if isinstance(shape, Circle) else 0 for shape in shapes] + [0.0]
-        )
+        self._cores, self._edges = _Outlines(scene, _core), _Outlines(scene, _edge)
+        self._radius = np.array([*map(_radius_of, shapes), 0.0])
+        self._changing = [(index, target) for index, target in enumerate(scene.targets) if target.changes]
         # What arriving does, by target. The last entry serves the index NONE.
         self.leaving = np.array(
             [*(_LEAVING[target.arrival] for target in scene.targets), Leaving.NO], np.int8
@@ -52,7 +50,7 @@ class Targets:
 
     def ways_to(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
         """To each one's aim (n x 2): a circle's centre, or the nearest place well inside a polygon."""
-        return _ways_into(self._cores.at(time), self._cores.starts, targets, position, rows)
+        return _ways_into(*self._cores.at(time), targets, position, rows)
 
     def distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
         """To the edge of each one's target; 0 inside."""
@@ -69,12 +67,12 @@ class Targets:
     ) -> Floats:
         """`heights` are the targets' own."""
         targets = self.only(targets)
-        above = np.abs(position[rows, 2] - heights) - np.maximum(self._radius[targets], _LEAST_REACH)
+        above = np.abs(position[rows, 2] - heights) - np.maximum(self._radii_at(time)[targets], _LEAST_REACH)
         return np.hypot(self._level_distances(targets, position, rows, time), np.maximum(above, 0))
 
     def _level_distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
-        ways = _ways_into(self._edges.at(time), self._edges.starts, targets, position, rows)
-        return np.maximum(lengths(ways) - self._radius[targets], 0)
+        ways = _ways_into(*self._edges.at(time), targets, position, rows)
+        return np.maximum(lengths(ways) - self._radii_at(time)[targets], 0)
 
     def heights_off(self, targets: Ints, heights: Floats, time: float) -> Floats:
         """Metres above or below the storey of each one's target. Without ground, a target is on every one."""
@@ -88,19 +86,28 @@ class Targets:
 
     def pose(self, target: int, time: float) -> bytes:
         """The same for as long as it stays where it is."""
-        track = self._scene.targets[target].track
-        return carried(self._scene, track, time, np.eye(3)).tobytes() if track else b""
+        own = self._scene.targets[target]
+        if own.track is None:
+            return b""
+        shape = shape_at(own, self._scene.frame_at(time)).shape
+        return digest_of(carried(self._scene, own.track, time, np.eye(3)), *vars(shape).values())
 
     def are_exits(self, targets: Ints) -> Bools:
         return self._is_exit.take(np.minimum(targets, len(self.leaving) - 1))
 
     def near_their_exits(self, targets: Ints, position: Floats, time: float) -> Ints:
         """The rows whose target is an exit, and who are within its bounding box."""
-        outlines = self._edges.at(time), self._edges.starts, self._radius
+        outlines = *self._edges.at(time), self._radii_at(time)
         return _within_boxes(outlines, self._is_exit, targets, position)
 
     def only(self, entities: Ints) -> Ints:
         return np.where(entities < len(self.leaving) - 1, entities, NONE)
+
+    def _radii_at(self, time: float) -> Floats:
+        radii = self._radius.copy() if self._changing else self._radius
+        for index, target in self._changing:
+            radii[index] = _radius_of(shape_at(target, self._scene.frame_at(time)).shape)
+        return radii
 
     def _storeys_at(self, time: float) -> Floats:
         """Rows of (lowest, highest) by target, and a last for NONE."""
@@ -119,8 +126,8 @@ class Targets:
 
 def _storey_of(scene: Scene, target: Target, time: float, terrain: Terrain) -> tuple[float, float]:
     """The heights of its nearest floor, followed from its middle to its rim, with half a storey to spare."""
-    shape, middle = target.shape, np.array(target.entity.position)
-    rim = shape.center + shape.radius * _AROUND if isinstance(shape, Circle) else shape.points
+    shape, middle = shape_at(target, scene.frame_at(time)).shape, np.array(target.entity.position)
+    rim = shape.center + shape.radius * _AROUND if isinstance(shape, Circle) else shape.corners
     points = np.vstack([middle, np.column_stack([rim, np.full(len(rim), middle[2])])])
     points = carried(scene, target.track, time, points)
     floors = terrain.settle(points)[0]
@@ -139,18 +146,25 @@ def _storey_of(scene: Scene, target: Target, time: float, terrain: Terrain) -> t
 class _Outlines:
     """One closed outline for each target, all in one array of segments."""
 
-    def __init__(self, scene: Scene, corners: list[Floats]) -> None:
-        self._scene = scene
-        self._written = np.concatenate([np.zeros((0, 4)), *map(outline_of, corners)])
-        self.starts = np.cumsum([0, *map(len, corners)])
-        self._moving = [(index, target.track) for index, target in enumerate(scene.targets) if target.track]
+    def __init__(self, scene: Scene, corners_of: Callable[[Shape], Floats]) -> None:
+        self._scene, self._corners_of = scene, corners_of
+        self._written = [outline_of(corners_of(target.shape)) for target in scene.targets]
+        self._moving = [(index, target) for index, target in enumerate(scene.targets) if target.track]
+        self._latest = (math.nan, _in_one(self._written))
 
-    def at(self, time: float) -> Floats:
-        segments = self._written.copy() if self._moving else self._written
-        for index, track in self._moving:
-            own = segments[self.starts[index] : self.starts[index + 1]].reshape(-1, 2)
-            own[:] = carried(self._scene, track, time, own)
-        return segments
+    def at(self, time: float) -> tuple[Floats, Ints]:
+        """Returns the segments, and the row at which each target's start."""
+        if self._moving and time != self._latest[0]:
+            outlines = list(self._written)
+            for index, target in self._moving:
+                corners = self._corners_of(shape_at(target, self._scene.frame_at(time)).shape)
+                outlines[index] = outline_of(carried(self._scene, target.track, time, corners))
+            self._latest = time, _in_one(outlines)
+        return self._latest[1]
+
+
+def _in_one(outlines: list[Floats]) -> tuple[Floats, Ints]:
+    return np.concatenate([np.zeros((0, 4)), *outlines]), np.cumsum([0, *map(len, outlines)])
 
 
 @jit.kernel()
@@ -197,14 +211,22 @@ def _within_boxes(
     return rows[:found]
 
 
-def _core(shape: Circle | Polygon) -> Floats:
+def _radius_of(shape: Shape) -> float:
+    return max(shape.radius, _LEAST_RADIUS) if isinstance(shape, Circle) else 0.0
+
+
+def _edge(shape: Shape) -> Floats:
+    return shape.corners
+
+
+def _core(shape: Shape) -> Floats:
     """The corners of the part of a target that agents aim for."""
     if isinstance(shape, Circle):
         return shape.center[None].copy()
-    sides = np.roll(shape.points, -1, axis=0) - shape.points
-    area = signed_area(shape.points)
-    inward = np.sign(area) * sides[:, ::-1] * [-1, 1] / lengths(sides)[:, None]
+    sides = np.roll(shape.corners, -1, axis=0) - shape.corners
+    area = signed_area(shape.corners)
+    inward = np.sign(area) * sides[:, ::-1] * [-1, 1] / np.maximum(lengths(sides), 1e-12)[:, None]
     before = np.roll(inward, 1, axis=0)
     mitre = (inward + before) / np.maximum(1 + (inward * before).sum(axis=1, keepdims=True), 0.25)
     # Area over perimeter never exceeds the radius of the largest circle in a convex polygon.
-    return shape.points + mitre * min(abs(area) / lengths(sides).sum(), _DEEPEST_AIM)
+    return shape.corners + mitre * min(abs(area) / max(lengths(sides).sum(), 1e-12), _DEEPEST_AIM)

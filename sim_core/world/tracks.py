@@ -20,9 +20,12 @@ def shift_at(scene: Scene, track: Track | None, time: float) -> Floats:
 
 
 def carried(scene: Scene, track: Track | None, time: float, points: Floats) -> Floats:
-    """Points (n x 2 or n x 3) of a shape, where its track has taken them."""
+    """Points (n x 2 or n x 3) of a shape, where its track has taken them. Axes need n x 3."""
     if track is None:
         return points
     places = track.position[:, : points.shape[1]]
     origin = row_at(scene.frame_at(time), track.frames, places)
-    return turned(points - places[0], turn_at(scene, track, time)) + origin
+    ways = points - places[0]
+    if track.axes is not None:
+        ways = ways @ row_at(scene.frame_at(time), track.frames, track.axes.reshape(-1, 9)).reshape(3, 3).T
+    return turned(ways, turn_at(scene, track, time)) + origin
