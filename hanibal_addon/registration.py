@@ -10,7 +10,17 @@ from ..sim_core.features import library
 from ..sim_core.scene import pictures
 from . import bulk_checksums, farm, feature_sets, refresh
 from .bake import directing, retake, spent_caches
-from .brain_editor import behaviour_nodes, expert_nodes, goal_nodes, kept_clips, nodes, settings, terms, tree
+from .brain_editor import (
+    behaviour_nodes,
+    evaluated_copies,
+    expert_nodes,
+    goal_nodes,
+    kept_clips,
+    nodes,
+    settings,
+    terms,
+    tree,
+)
 from .exchange import images, remembering
 from .folders import own_folder
 from .properties import cues, groups, overrides
@@ -215,5 +225,6 @@ def unregister() -> None:
     del manager.hanibal_search
     for owner, _ in _SETTINGS:
         del owner.hanibal
+    evaluated_copies.empty_evaluated_brains()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -35,12 +35,13 @@ def watch(output):
     )
     archive.unlink()
 
-    def run(name, *, compiles=False):
+    def run(name, *, compiles=False, poisons_memory=False):
+        """With `poisons_memory`, Blender overwrites what it frees, so that any later use of it crashes."""
         (output / "seen.json").unlink(missing_ok=True)
         in_the_chroot(f"""{profile}
             {f"rm -rf {PROFILE}/extensions/.user/user_default/hanibal/kernels" if compiles else ""}
             xvfb-run -a -s "-screen 0 1600x1000x24" timeout 900 blender --window-geometry 0 0 1600 1000 \\
-                sample_blends/street.blend --python-exit-code 1 \\
+                sample_blends/street.blend {"--debug-memory" * poisons_memory} --python-exit-code 1 \\
                 --python-expr "import sys; sys.path.append('tests/window')" --python tests/window/{name}
         """)
         return json.loads((output / "seen.json").read_text())
