@@ -8,13 +8,12 @@ from typing import Any
 
 import bpy
 
-from .. import compat
 from ..properties.access import brain_trees, is_brain
 
 
 def empty_evaluated_brains() -> None:
     """Frees the copies' nodes while their types exist, and has Blender make the copies anew afterwards."""
-    if not compat.FREES_NODE_TYPES_IN_USE:
+    if bpy.app.version >= (4, 5, 0):
         return
     layers: list[Any] = [layer for scene in bpy.data.scenes for layer in scene.view_layers]
     graphs = [layer.depsgraph for layer in layers if layer.depsgraph]
