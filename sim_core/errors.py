@@ -71,8 +71,8 @@ def newer_format(found: int, known: int) -> str:
     return f"this is format {found}, and this HANIBAL reads up to {known}. Install a newer HANIBAL."
 
 
-def suggestion(unknown: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or else lists them."""
+def suggestion(unknown: str, known: Iterable[str], most: int | None = _LISTED_NAMES) -> str:
+    """A sentence that offers the nearest known name, or else lists the first `most` of them."""
     names = sorted(known)
     by_folded_name = {name.casefold(): name for name in names}
     near = difflib.get_close_matches(unknown[:200].casefold(), by_folded_name, n=1)
@@ -80,5 +80,5 @@ def suggestion(unknown: str, known: Iterable[str]) -> str:
         return f'Did you mean "{by_folded_name[near[0]]}"?'
     if not names:
         return "None is defined yet: add it first."
-    more = ", ..." if len(names) > _LISTED_NAMES else ""
-    return f"Choose from: {', '.join(names[:_LISTED_NAMES])}{more}."
+    more = ", ..." if names[:most] != names else ""
+    return f"Choose from: {', '.join(names[:most])}{more}."

@@ -10,11 +10,12 @@ from ...sim_core.errors import HanibalError, Problem, suggestion
 from ...sim_core.recording import Recording
 from ...sim_core.scene.calls import Brains, agent_properties, body_of, clips_played, family_of
 from ...sim_core.scene.faculties import WALKER
+from ...sim_core.scene.model import Scene
 from ...sim_core.scene.table import same_spelling
 from ...sim_core.scene.values import Type
 from ...sim_core.splicing import clips_played_by
 from ...sim_core.world.columns import NONE
-from ..characters.clips import clip_named, missing_clip_problem, state_table
+from ..characters.clips import clip_named, missing_clip_problem, rows_of, state_table
 from ..characters.puppet import Needs
 from ..properties.access import characters_of, groups_of, public_name, role_of, settings_of
 from ..properties.cues import agent_in
@@ -75,6 +76,12 @@ def add_needs_of_edits(needs: dict[Any, Needs], fixes: list[Any], locks: Mapping
                 clips.union(*(each.clips for each in inherited)),
                 gestures.union(*(each.gestures for each in inherited)),
             )
+
+
+def listed_clips(shot: Scene) -> dict[str, list[str]]:
+    """By character, all the clips that a fix could name. The shot itself holds only those that it plays."""
+    characters = characters_by_name() if any(fix.clip or fix.gesture for fix in shot.fixes) else {}
+    return {name: [row.name for row in rows_of(character)] for name, character in characters.items()}
 
 
 def _brains_of(cast: Cast, emitter: Any) -> Iterator[str]:

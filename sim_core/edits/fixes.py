@@ -1,12 +1,13 @@
 """Applies fixes to a finished recording, so that they disturb nobody else."""
 
 import dataclasses
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import chance
-from ..arrays import Bools, Ints, Keys
+from ..arrays import Bools, Ints, Keys, runs
 from ..errors import suggestion
 from ..ground.terrain import terrain_of
 from ..recording import Recording
@@ -18,9 +19,13 @@ from ..stage.keys import lives_of
 from ..world.casting import cast_agents
 from ..world.columns import NONE
 from .recasting import Player
-from .reshaping import drape, follow_path, retime, shift
+from .reshaping import drape, follow_path, resample, retime, shift
+from .stopping import add_root_motion, stopped_times, stops_its_agent
 
 _GONE = "has no agent in this take, and is kept. Remove it, or bring the agent back."
+
+# By character. A scene that is read from Blender holds only the clips that the shot plays.
+ListedClips = Mapping[str, Collection[str]]
 
 
 class Fixed(NamedTuple):
@@ -50,7 +55,8 @@ def look_keys(scene: Scene, recording: Recording) -> Keys:
     return keys
 
 
-def apply_fixes(scene: Scene, recording: Recording) -> Fixed:
+def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | None = None) -> Fixed:
+    """`listed_clips` are offered in place of a clip that a character lacks. By default, the scene's are."""
     of_fix = agents_of(scene, recording)
     notes = {
         number: f'The fix of "{fix.agent}" {_GONE}'
@@ -66,18 +72,19 @@ def apply_fixes(scene: Scene, recording: Recording) -> Fixed:
     motion, names = motion_of(only(recording, agents)), list(recording.clip_names)
     sources = np.tile(np.arange(recording.frames)[:, None], len(agents))
     for column, agent in enumerate(agents.tolist()):
-        patient = _Patient(scene, recording, agent, motion.part((slice(None), column)), names)
+        fixed = _FixedAgent(scene, recording, agent, motion.part((slice(None), column)), names)
         for number in np.flatnonzero(of_fix == agent).tolist():
-            if said := patient.apply(scene.fixes[number]):
-                notes[number] = f'The fix of "{scene.fixes[number].agent}" {said}'
-        sources[:, column] = patient.sources
-        for name, values in vars(patient.own).items():
+            for fault in list(fixed.apply(scene.fixes[number], listed_clips or {}))[:1]:
+                notes[number] = f'The fix of "{scene.fixes[number].agent}" {fault}'
+        fixed.finish()
+        sources[:, column] = fixed.sources
+        for name, values in vars(fixed.own).items():
             getattr(motion, name)[:, column] = values
     recording = dataclasses.replace(recording, clip_names=tuple(names))
     return Fixed(with_motion(recording, agents, motion, sources), agents, dict(sorted(notes.items())))
 
 
-class _Patient:
+class _FixedAgent:
     """One agent. Its character and size are changed in the recording's own arrays."""
 
     def __init__(self, scene: Scene, recording: Recording, agent: int, own: Motion, names: list[str]) -> None:
@@ -85,41 +92,83 @@ class _Patient:
         self.own, self.sources = own, np.arange(recording.frames)
         self._frames = recording.first_frame + self.sources
         self._tempo = cast_agents(scene, recording.emitter[[agent]], recording._keys[[agent]]).tempo.item()
+        # Their clips, gestures and hiding are applied together, so that one's stop does not delay another.
+        self._pending: list[Fix] = []
 
-    def apply(self, fix: Fix) -> str | None:
-        """Says what could not be done."""
-        first, last = fix.frames or (-np.inf, np.inf)
-        is_meant = (self._frames >= first) & (self._frames <= last)
-        is_still, is_grounded = self._reshape(fix, first)
-        faults = [] if is_grounded else ["takes it off the ground. Move it, or its path, back over some."]
+    def apply(self, fix: Fix, listed_clips: ListedClips) -> Iterator[str]:
+        """Yields what could not be done. `finish` must follow the last fix."""
+        is_repaced = fix.path is not None or fix.pace != 1 or bool(fix.delay)
+        if is_repaced or fix.character or fix.size:
+            self.finish()
+        is_still, is_grounded = self._reshape(fix, fix.frames[0] if fix.frames else -np.inf)
+        if not is_grounded:
+            yield "takes it off the ground. Move it, or its path, back over some."
         old, recording = self._character(), self._recording
         if fix.character:
             recording.character[self._agent] = recording.character_names.index(fix.character)
         recording.size[self._agent] = fix.size or recording.size[self._agent]
         character = self._character()
         for name in filter(None, (fix.clip, fix.gesture)):
-            if name not in (character.clips if character else ()):
-                known = (
-                    suggestion(name, character.clips)
-                    if character and character.clips
-                    else "Give it a character with clips."
-                )
+            if not (character and name in character.clips):
+                known = listed_clips.get(character.name, character.clips) if character else ()
+                remedy = suggestion(name, known, most=None) if known else "Give it a character with clips."
                 fix = dataclasses.replace(fix, clip=None, gesture=None)
-                faults.append(f'names a clip that it lacks: "{name}". {known}')
+                yield f'names a clip that it lacks: "{name}". {remedy}'
         if character:
-            player = Player(character, recording.size[self._agent], self._tempo, recording.fps, self._names)
-            is_repaced = fix.path is not None or fix.pace != 1 or bool(fix.delay)
+            player = self._player(character)
             if character is not old:
                 player.take_over(self.own, old, recording.state_names)
             if is_repaced or character is not old:
                 player.suit_gaits(self.own, is_still)
-            for clip, as_gesture in ((fix.clip, False), (fix.gesture, True)):
-                if clip:
-                    player.play(self.own, is_meant & self.own.alive, clip, as_gesture=as_gesture)
-            if fix.path is not None or character is not old or fix.size or fix.clip or fix.pace != 1:
+            if fix.path is not None or character is not old or fix.size or fix.pace != 1:
                 player.keep_in_step(self.own)
-        self.own.alive = self.own.alive & ~(is_meant & fix.hide)
-        return next(iter(faults), None)
+        self._pending.append(fix)
+
+    def finish(self) -> None:
+        """Applies the clips, gestures and hiding of the fixes so far."""
+        fixes, self._pending = self._pending, []
+        if character := self._character():
+            self._play_clips([fix for fix in fixes if fix.clip], character)
+            for fix in fixes:
+                if fix.gesture:
+                    self._player(character).play(self.own, self._frames_of(fix), fix.gesture, as_gesture=True)
+        for fix in fixes:
+            self.own.alive = self.own.alive & ~(self._frames_of(fix) & fix.hide)
+
+    def _play_clips(self, fixes: list[Fix], character: Character) -> None:
+        """Where fixes overlap, the later one's clip plays."""
+        if not fixes:
+            return
+        clips, playing = [character.clips[str(fix.clip)] for fix in fixes], np.full(len(self._frames), NONE)
+        for number, fix in enumerate(fixes):
+            playing[self._is_within(fix)] = number
+        stopping = [number for number, clip in enumerate(clips) if stops_its_agent(clip, character)]
+        is_stopped, fps = np.isin(playing, stopping), self._recording.fps
+        self.own, sources, _ = resample(self.own, stopped_times(self.own, is_stopped, fps))
+        self.sources, own, player = self.sources[sources], self.own, self._player(character)
+        # These would be frozen with the rest of its motion.
+        own.gesture[is_stopped & ~own.aloft], own.gaze[is_stopped & ~own.aloft] = NONE, 0
+        for fix, clip in zip(fixes, clips, strict=True):
+            player.play(own, self._frames_of(fix), clip.name, as_gesture=False)
+        player.keep_in_step(own)
+        playing[~own.alive | own.aloft] = NONE
+        for first, stop in runs(playing):
+            if playing[first] != NONE and (clip := clips[playing[first]]).path is not None:
+                add_root_motion(own, first, stop, clip, self._recording.size[self._agent], fps)
+                if terrain := terrain_of(self._scene):
+                    drape(own, terrain)
+
+    def _is_within(self, fix: Fix) -> Bools:
+        first, last = fix.frames or (-np.inf, np.inf)
+        return (self._frames >= first) & (self._frames <= last)
+
+    def _frames_of(self, fix: Fix) -> Bools:
+        """Those of the fix's frames on which the agent is in the shot."""
+        return self._is_within(fix) & self.own.alive
+
+    def _player(self, character: Character) -> Player:
+        recording = self._recording
+        return Player(character, recording.size[self._agent], self._tempo, recording.fps, self._names)
 
     def _reshape(self, fix: Fix, first: float) -> tuple[Bools, bool]:
         """Gives the frames on which it now has nothing to do, and whether it is on the ground."""

@@ -32,8 +32,13 @@ def follow_path(own: Motion, life: slice, points: Floats) -> None:
 
 def retime(own: Motion, delay: float, pace: float) -> tuple[Motion, Ints, Bools]:
     """With the frame that each now shows, and which lie beyond the recording: there it stays where it is."""
-    last, born = len(own.alive) - 1, own.alive.argmax()
-    wanted = born + (np.arange(last + 1) - born - delay) * pace
+    born = own.alive.argmax()
+    return resample(own, born + (np.arange(len(own.alive)) - born - delay) * pace)
+
+
+def resample(own: Motion, wanted: Floats) -> tuple[Motion, Ints, Bools]:
+    """Like `retime`, but each frame shows the motion at the time that is `wanted` for it, in frames."""
+    last = len(own.alive) - 1
     earlier = np.floor(wanted.clip(0, last) + 1e-9).astype(np.int64)
     later, share = np.minimum(earlier + 1, last), wanted.clip(0, last) - earlier
     beyond, new = wanted - wanted.clip(0, last), own.part(earlier)

@@ -7,7 +7,7 @@ import pytest
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
 from support.blender import append_human, foot_skate, go_to, joints, places, rig_of, save_and_reopen
-from support.cast import FEET
+from support.cast import FEET, imported
 from support.directing import baked_places, select
 from support.shots import closest_approach
 
@@ -128,3 +128,23 @@ def test_a_locked_crowd_plays_as_it_did_while_another_goes_round_it(scene, crowd
     api.unlock(bpy.data.objects["West"])
     assert baked_places(1)[0, 0, 1] == pytest.approx(46)
     assert [text.name for text in bpy.data.texts] == [".Hanibal recording"]
+
+
+def test_a_knight_whom_a_fix_kills_stays_down_where_he_fell(scene):
+    knight = api.add_character(imported("Knight.glb"), height=1.8)
+    api.add_emitter([(0, 0)], character=knight, goal=api.add_target((90, 0, 0)), name="West")
+    api.add_fix("West 0001", clip="Death_A", frames=(40, 100))
+    api.bake()
+    hips = joints([rig_of(api.agents()[0])], [20, 40, 75, 100], ["hips"])[:, 0, 0]
+    assert hips[1, 0] - hips[0, 0] > 0.8
+    assert np.linalg.norm(hips[2] - hips[1]) < 1 and np.linalg.norm(hips[3] - hips[2]) < 0.002
+
+
+def test_a_fix_that_names_an_unknown_clip_is_offered_all_that_the_character_has(scene):
+    scene.frame_end, knight = 2, api.add_character(imported("Knight.glb"))
+    api.add_emitter([(0, 0)], "idle", character=knight, name="West")
+    api.add_fix("West 0001", clip="zzz")
+    with pytest.warns(UserWarning, match='lacks: "zzz"') as warned:
+        api.bake()
+    offered = str(warned[0].message).partition("Choose from: ")[2].removesuffix(".").split(", ")
+    assert sorted(offered) == sorted(knight.hanibal.character.clips.keys())
