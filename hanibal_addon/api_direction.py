@@ -45,6 +45,7 @@ from .presence import held
 from .properties.access import ENTITY_ROLES, public_name, settings_of
 from .properties.cues import agent_in
 from .properties.rows import keyable_paths, set_value
+from .time_stretching import current_frame
 from .units import metres_per_unit
 
 # Any of its objects, its index in the recording, or its name, such as "West 0003".
@@ -192,7 +193,7 @@ def path_of(agent: AgentName) -> tuple[Any, list[int] | None]:
     if not len(indices):
         raise HanibalError(f'"{agent}" is not in the last bake. Bake again, or choose another agent.')
     own = one_agent(recording, int(indices[0]))
-    lives, now = lives_of(own.alive[:, 0]), row_of(own, scene.frame_current)
+    lives, now = lives_of(own.alive[:, 0]), row_of(own, current_frame(scene))
     born, gone = next((life for life in lives if life[1] > now), lives[-1])
     line = Polyline(own.position[born:gone, 0])
     if line.length < 0.1:

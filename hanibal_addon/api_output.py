@@ -43,6 +43,8 @@ def set_output(
         "use_stand_ins": given.flag("stand_ins") if "stand_ins" in given else output.use_stand_ins,
         "cache_folder": "" if folder == "" else given.text("cache_folder", output.cache_folder),
     }
+    if distance is None:  # Writing it would turn the limit on.
+        del settings["distance"]
     for name, setting in settings.items():
         setattr(output, name, setting)
 

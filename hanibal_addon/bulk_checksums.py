@@ -1,8 +1,10 @@
 """Checksums of vertices, keys, bones and pixels. Each is kept until Blender reports an edit of its data."""
 
 import zlib
+from itertools import chain
 from typing import Any
 
+import bmesh
 import bpy
 import numpy as np
 
@@ -74,11 +76,24 @@ def of_points(data: Any) -> int:
 
 
 def of_weights(mesh: Any) -> int:
-    """They can only be read vertex by vertex."""
+    """The same as `read_weights`, but kept."""
     own = _kept.setdefault(mesh.session_uid, {})
     if "weights" not in own:
-        own["weights"] = _joined([[(each.group, each.weight) for each in at.groups] for at in mesh.vertices])
+        own["weights"] = read_weights(mesh)
     return own["weights"]
+
+
+def read_weights(mesh: Any) -> int:
+    """Returns a checksum of all vertex groups. A BMesh is the quickest way to go through them."""
+    editable: Any = bmesh.new(use_operators=False)
+    try:
+        editable.from_mesh(mesh, face_normals=False, vertex_normals=False)
+        layer = editable.verts.layers.deform.active
+        groups = [vertex[layer].items() for vertex in editable.verts] if layer else []
+    finally:
+        editable.free()
+    weights = np.fromiter(chain.from_iterable(chain.from_iterable(groups)), np.float32)
+    return _joined([weights, np.fromiter(map(len, groups), np.int32)]) if len(weights) else 0
 
 
 def _of_content(data: Any) -> int:

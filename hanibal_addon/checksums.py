@@ -19,10 +19,14 @@ from . import bulk_checksums, compat
 from .bake_mark import is_baked
 from .properties.keyframes import animated_curves
 
-_VERSION = "{}.{} ".format(*bpy.app.version)
-_ONLY_SHOWN = re.compile(r"name|(is_)?active.*|select.*|show_(?!viewport).*|open_.*|use_pin.*|texspace.*")
+# The last number changes with what a checksum covers.
+_VERSION = "{}.{}/2 ".format(*bpy.app.version)
+_ONLY_SHOWN = re.compile(
+    r"name|(is_)?active.*|select.*|show_(?!viewport|render).*|open_.*|use_pin.*|texspace.*"
+)
 # Of the parts that data has, these are followed. Others lead back up, or hold what Blender has worked out.
 _PARTS = {"constraints", "modifiers", "targets", "driver", "variables", "particle_system"}
+_RAMPS_AND_CURVES = {"ColorRamp", "ColorRampElement", "CurveMapping", "CurveMap", "CurveMapPoint"}
 _PLACING = (
     *("location", "rotation_mode", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"),
     "constraints",
@@ -32,10 +36,15 @@ _OF_OBJECTS = (
     *("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale"),
     *("parent", "parent_type", "parent_bone", "matrix_parent_inverse", "data", "modifiers"),
     *("empty_display_size", "empty_image_offset", "instance_type", "instance_collection"),
+    *("hide_render", "show_instancer_for_render"),
 )
 _OF_STRIPS = (
     *("action", "action_frame_start", "action_frame_end", "frame_start", "frame_end", "repeat", "mute"),
     *("blend_type", "blend_in", "blend_out", "extrapolation", "use_reverse"),
+)
+_OF_CAMERAS = (
+    *("type", "lens", "ortho_scale", "sensor_fit", "sensor_width", "sensor_height"),
+    *("shift_x", "shift_y", "clip_start", "clip_end"),
 )
 _OF_SEQUENCES = ("frame_duration", "frame_start", "frame_offset", "use_cyclic")
 _OF_ANY_NODE = set(bpy.types.Node.bl_rna.properties.keys()) - {"mute"}
@@ -44,7 +53,7 @@ _LAST_STEP = re.compile(r'(.*?)\.?(?:\["((?:[^"\\]|\\.)*)"\]|(\w+))', re.S)
 
 
 def differs(stored: str, now: str) -> bool:
-    """One that another version of Blender has made, or none, tells nothing."""
+    """One that another version of Blender or Hanibal has made, or none, tells nothing."""
     return stored.startswith(_VERSION) and stored != now
 
 
@@ -151,15 +160,19 @@ class Checksum:
                     self._animation(data),
                     [self._chosen(key, ("value", "mute")) for key in data.key_blocks],
                 ]
-            case bpy.types.Camera() | bpy.types.Light() | bpy.types.Material() | bpy.types.Scene():
+            case bpy.types.Camera():
+                return [self._animation(data), self._chosen(data, _OF_CAMERAS)]
+            case bpy.types.Light() | bpy.types.Material() | bpy.types.Scene():
                 return []
         return [self._animation(data), self.values(data), bulk_checksums.of_points(data)]
 
     def of_object(self, obj: Any) -> list[Any]:
         """Its place, shape and motion, but not its name. Ask for this before its settings."""
         is_model = obj in self._models
-        parts = [self._animation(obj), self._chosen(obj, _OF_OBJECTS[is_model:])]
+        parts: list[Any] = [self._animation(obj), self._chosen(obj, _OF_OBJECTS[is_model:])]
         parts.append([self._inputs(owner) for owner in obj.modifiers if owner.type == "NODES"])
+        if obj.type == "MESH" and obj.modifiers and obj.vertex_groups:
+            parts.append(bulk_checksums.of_weights(obj.data))
         if obj.pose and not is_model:
             parts.append([self._chosen(bone, _PLACING) for bone in obj.pose.bones])
         if obj.instance_type in ("VERTS", "FACES"):
@@ -203,7 +216,8 @@ def _counts(field: Any, is_ours: bool) -> bool:
         return False
     if field.type not in ("POINTER", "COLLECTION"):
         return not field.is_readonly
-    return name in _PARTS or (field.type == "POINTER" and _is_data(field.fixed_type))
+    is_part = name in _PARTS or field.fixed_type.identifier in _RAMPS_AND_CURVES
+    return is_part or (field.type == "POINTER" and _is_data(field.fixed_type))
 
 
 def _is_data(kind: Any) -> bool:

@@ -17,14 +17,17 @@ from .. import bulk_checksums
 from ..bake_mark import is_baked
 from ..brain_editor.kept_clips import names_of
 from ..checksums import Checksum, differs
+from ..exchange.read_cameras import render_aspect
 from ..exchange.read_cast import Cast
 from ..exchange.read_cues import fixes_in
 from ..exchange.read_keys import add_keys, sliders_of
 from ..exchange.read_rigid_bodies import simulated_among
 from ..properties.access import CONTROLS, characters_of, role_of, settings_of, with_role
 from ..properties.keyframes import animated_curves
+from ..properties.output import distance_limit
 from ..properties.scenery import walking_in
 from ..properties.sources import parts_of, source_of
+from ..time_stretching import shot_frames
 from ..units import frames_per_second, metres_per_unit
 from .baked import has_bake
 
@@ -61,7 +64,11 @@ def _checksum(scene: Any, kind: str) -> str:
     characters = {each for emitter in emitters for each in characters_of(emitter)}
     characters |= {fix.character for fix in fixes if fix.character}
     checksum = Checksum(models={*characters, *map(source_of, characters)})
-    checksum.add(scene.frame_start, scene.frame_end, frames_per_second(scene), metres_per_unit(scene))
+    render = scene.render
+    checksum.add(shot_frames(scene), frames_per_second(scene), metres_per_unit(scene))
+    checksum.add(
+        render.use_simplify and (render.simplify_subdivision_render, render.simplify_child_particles_render)
+    )
     checksum.add(settings.seed, settings.preroll, settings.record, settings.use_debugger)
     checksum.add(walking_in(settings.walking), [each for each in cast.problems if each.is_error])
     _add_cast(checksum, scene, cast)
@@ -148,8 +155,8 @@ def _add_output(checksum: Checksum, scene: Any, kind: str) -> None:
     if kind != "RIGS":
         checksum.add(output.pose_memory, output.cache_folder)
     if kind == "MIXED":
-        checksum.add(output.distance, output.most_rigs, sorted(output.picked.keys()))
+        checksum.add(distance_limit(scene), output.most_rigs, sorted(output.picked.keys()))
     if kind == "MIXED" and output.most_rigs:
         cuts = [(marker.frame, marker.camera) for marker in scene.timeline_markers if marker.camera]
         for frame, camera in cuts or [(0, scene.camera)]:
-            checksum.add(frame, camera and checksum.refer_to(camera))
+            checksum.add(frame, render_aspect(scene), camera and checksum.refer_to(camera))

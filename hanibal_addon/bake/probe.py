@@ -14,6 +14,7 @@ from ..bake_mark import agent_index, mark_agent, mark_baked, mark_probe
 from ..debugger import stored
 from ..instancing import player
 from ..instancing.backstage import column_of
+from ..time_stretching import current_frame
 from ..units import metres_per_unit, transformed
 from .animation import write_path
 from .baked import instances_in
@@ -61,10 +62,11 @@ def agent_along(scene: Any, origin: Floats, direction: Floats) -> int | None:
         column_of(obj.data, name)
         for name in (player.AGENT, player.FIRST, player.LAST, player.START, player.SIZE, player.HEIGHT)
     )
-    lives = np.flatnonzero((first <= scene.frame_current) & (scene.frame_current <= last))
+    frame = current_frame(scene)
+    lives = np.flatnonzero((first <= frame) & (frame <= last))
     if not len(lives) or not len(cache.vertices):
         return None
-    middles = column_of(cache, "position")[(start + scene.frame_current - first)[lives]]
+    middles = column_of(cache, "position")[(start + frame - first)[lives]]
     middles[:, 2] += (size * height)[lives] / 2
     ways = transformed(middles, obj.matrix_world) - origin
     return int(agent[lives[np.argmax(ways @ direction / np.linalg.norm(ways, axis=1).clip(1e-9))]])

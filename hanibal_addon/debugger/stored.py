@@ -21,6 +21,7 @@ from ...sim_core.scene.brain import Brain
 from ...sim_core.splicing import with_agents_of
 from ..bake_mark import agent_index, mark_baked, take_of, top_of
 from ..properties.access import emitter_ids, public_name, settings_of
+from ..time_stretching import current_frame
 
 _MOST_BYTES = 2**31 - 1  # in one custom property
 
@@ -105,7 +106,7 @@ def selected_agent(context: Any) -> Inspection | None:
     scene = context.scene
     index = index_in_recording(scene, context.view_layer.objects.active)
     with suppress(HanibalError):
-        return None if index is None else _inspected(required_recording(scene), index, scene.frame_current)
+        return None if index is None else _inspected(required_recording(scene), index, current_frame(scene))
     return None
 
 

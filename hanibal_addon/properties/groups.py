@@ -22,7 +22,7 @@ from ...sim_core.scene import limits
 from .. import refresh
 from ..units import metres_per_unit
 from . import character, controls, cues, director, draws, emitter, output, scenery
-from .access import FORMAT, STILL, settings_of, settle_emitters
+from .access import FORMAT, STILL, settle_emitters
 from .character import HanibalCharacter, HanibalSwatch
 from .controls import HanibalControl
 from .cues import HanibalFix
@@ -125,7 +125,7 @@ def _fit_defaults(settings: Any, scene: Any) -> None:
     scale = metres_per_unit(scene)
     lengths = [(settings.control, "spacing")] if settings.role == "SAMPLE_MAP" else []
     if settings.role == "EMITTER":
-        lengths += [(settings.emitter.formation, "gap"), (settings_of(scene).output, "distance")]
+        lengths += [(settings.emitter.formation, "gap")]
     for owner, name in lengths if scale != 1 else ():
         if not owner.is_property_set(name):
             setattr(owner, name, np.divide(getattr(owner, name), scale).tolist())

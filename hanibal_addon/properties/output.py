@@ -3,6 +3,7 @@
 # Blender declares a property by a call in an annotation.
 # mypy: disable-error-code="valid-type"
 
+import math
 from typing import Any
 
 import bpy
@@ -17,10 +18,12 @@ from bpy.props import (
 
 from .. import compat
 from ..instancing.player import is_crowd, show_stand_ins
-from .access import STILL
+from ..units import metres_per_unit
+from .access import STILL, settings_of
 
 MOST_AUTOMATIC_RIGS = 2_000
 USUAL_POSE_MEMORY = 512  # MB
+_USUAL_DISTANCE = 20  # metres
 KINDS = [
     ("AUTO", "Automatic", f"Rigs for up to {MOST_AUTOMATIC_RIGS:,} agents, and Mixed for more", 0),
     ("RIGS", "Rigs", "A rig with keys and clips for each agent, to edit and to see from close by", 1),
@@ -28,7 +31,7 @@ KINDS = [
     (
         "MIXED",
         "Mixed",
-        "Rigs for agents that come near the camera or that you pick, instances for the rest",
+        "Rigs for the agents that are largest in the picture or that you pick, instances for the rest",
         3,
     ),
 ]
@@ -39,6 +42,31 @@ def _show_stand_ins(output: Any, context: Any) -> None:
         show_stand_ins(obj, output.use_stand_ins)
 
 
+def distance_limit(scene: Any) -> float | None:
+    """Returns how near the camera, in metres, an agent must come to be a rig. None means any distance.
+
+    A file that was saved without the checkbox has a limit if its distance was changed.
+    """
+    output = settings_of(scene).output
+    metres = output.distance * metres_per_unit(scene)
+    is_changed = output.is_property_set("distance") and not math.isclose(
+        metres, _USUAL_DISTANCE, rel_tol=1e-5
+    )
+    return metres if output.use_distance or is_changed else None
+
+
+def _switch_limit(output: Any, context: Any) -> None:
+    if not output.use_distance:
+        output.property_unset("distance")
+    elif not output.is_property_set("distance"):
+        output.distance = _USUAL_DISTANCE / metres_per_unit(output.id_data)
+
+
+def _turn_limit_on(output: Any, context: Any) -> None:
+    if not output.use_distance:
+        output.use_distance = True
+
+
 class HanibalPickedAgent(bpy.types.PropertyGroup):
     """Its `name` is the agent's key, which outlasts renaming, and changes of the count."""
 
@@ -47,16 +75,27 @@ class HanibalPickedAgent(bpy.types.PropertyGroup):
 
 class HanibalOutput(bpy.types.PropertyGroup):
     kind: EnumProperty(name="Output", description="What a bake makes", items=KINDS, **STILL)
+    use_distance: BoolProperty(
+        name="Rigs Within",
+        description="Make rigs only of agents that come near the camera, in its picture or beside it",
+        update=_switch_limit,
+        **STILL,
+    )
     distance: FloatProperty(
         name="Rigs Within",
         description="Agents that come this near the camera, in front of it, are rigs",
         subtype="DISTANCE",
-        default=20,
+        default=_USUAL_DISTANCE,
         min=0,
+        update=_turn_limit_on,
         **STILL,
     )
     most_rigs: IntProperty(
-        name="At Most", description="Of those, only so many of the nearest", default=200, min=0, **STILL
+        name="Rigs at Most",
+        description="So many of the agents that are largest in the picture are rigs",
+        default=200,
+        min=0,
+        **STILL,
     )
     picked: CollectionProperty(type=HanibalPickedAgent)
     pose_memory: IntProperty(

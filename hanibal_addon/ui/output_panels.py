@@ -9,6 +9,7 @@ from ..widgets import draw_paragraph, draw_remark
 from .base import SidebarPanel
 from .jobs import status
 from .property_widgets import field_row
+from .set_widgets import draw_optional
 
 
 class HANIBAL_PT_output(SidebarPanel):
@@ -30,10 +31,10 @@ class HANIBAL_PT_output(SidebarPanel):
         if output.kind == "AUTO":
             draw_paragraph(layout, context, f"{kind.capitalize()}, for {agents:,} agents.", "INFO")
         if kind == "MIXED":
-            near = layout.column(align=True)
+            near = layout.column()
             near.active = context.scene.camera is not None
-            near.prop(output, "distance")
             near.prop(output, "most_rigs")
+            draw_optional(near, output, "distance", "Rigs Within")
             for index, agent in enumerate(output.picked):
                 row = layout.row(align=True)
                 row.label(text=agent.label, icon="ARMATURE_DATA", translate=False)
