@@ -19,15 +19,20 @@ def set_aside(scene: Any, objects: Sequence[Any]) -> Any:
     home = bpy.data.collections.new(_COLLECTION)
     home.hide_render = True
     scene.collection.children.link(home)
-    bpy.data.batch_remove(uncolour(list(objects)))
     for obj in objects:
         home.objects.link(obj)
+    take_out_of_bake(objects, _SUFFIX)
+    return home
+
+
+def take_out_of_bake(objects: Sequence[Any], suffix: str) -> None:
+    """Removes a bake's marks and colours from objects that stay, and frees their names for the next bake."""
+    bpy.data.batch_remove(uncolour(list(objects)))
+    for obj in objects:
         unstamp(obj)
         unmark_take(obj)
-    # The next bake's agents have their names, and not numbered ones.
     for data in {*objects, *(data for obj in objects for data in _data_of(obj) if data and is_baked(data))}:
-        data.name += "" if data.name.endswith(_SUFFIX) else _SUFFIX
-    return home
+        data.name += "" if data.name.endswith(suffix) else suffix
 
 
 def listed(names: Sequence[str]) -> str:

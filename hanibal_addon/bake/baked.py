@@ -48,5 +48,12 @@ def collections_of(scene: bpy.types.Scene) -> dict[int, Any]:
     return {entry.emitter_id: entry.collection for entry in entries if entry.collection in in_scene}
 
 
+def moved_objects() -> set[Any]:
+    """Returns the baked objects that the artist has moved out of every bake, to a collection of their own."""
+    collections = [*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)]
+    moved = {obj for each in collections if not is_baked(each) for obj in each.objects if is_baked(obj)}
+    return moved.difference(*(each.objects for each in collections if moved and is_baked(each)))
+
+
 def objects_in(collections: Mapping[int, Any]) -> set[Any]:
     return {obj for collection in collections.values() for obj in collection.objects if is_baked(obj)}

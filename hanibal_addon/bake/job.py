@@ -22,6 +22,7 @@ from ..building import building
 from ..debugger import colours, stored
 from ..exchange.read import Shot, read_shot
 from ..exchange.read_cues import fixes_in
+from ..exchange.read_needs import listed_clips
 from ..guides.pins import show_findings
 from ..guides.routes import are_routes_shown
 from ..instancing.cache_file import checked_folder
@@ -33,6 +34,7 @@ from ..properties.lines import lines_in, store_lines
 from .baked import agents_in
 from .checking import PLANNING, show_survey
 from .compiling import compile_kernels
+from .deletions import hide_deleted_agents
 from .freshness import note_sources
 from .instances import Instances
 from .mixing import choose_rigs, kind_for
@@ -43,6 +45,7 @@ from .rigs import Stage
 from .sizing import CACHED_ROW, Cast, check_cache_folder, check_memory, check_objects, too_large
 from .spent_caches import delete_beyond_undo, note_caches
 from .stamps import stamp
+from .ties import tied_agents
 
 OnFindings = Callable[[list[Finding]], None]
 
@@ -62,11 +65,12 @@ def bake_steps(
     check_cache_folder(scene, output)
     with _building() as (made, scaffolding):
         shot, unfixed, report = yield from _shoot(scene, scaffolding, on_findings, is_interactive, output)
-        recording, fixed_agents, notes = apply_fixes(shot.scene, unfixed)
+        recording, fixed_agents, notes = apply_fixes(shot.scene, unfixed, listed_clips(shot.scene))
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
         check_objects(scene, _casts(shot, counts), output)
         kind = kind_for(scene, len(recording.emitter), output)
-        is_rig = yield from labelled("Choosing rigs", choose_rigs(scene, recording, kind))
+        tied = [] if kind == "RIGS" else tied_agents(scene, shot.scene, recording)
+        is_rig = yield from labelled("Choosing rigs", choose_rigs(scene, shot.scene, recording, kind, tied))
         instances = None if is_rig.all() else (yield from _instances(scene, shot, recording, ~is_rig, made))
         data = (yield from labelled("Packing", packed(recording))) if settings.use_debugger else b""
         stage, take = Stage(shot, scene, made, scaffolding), stored.take_number(data)
@@ -95,7 +99,7 @@ def preview_steps(
         shot, unfixed, report = yield from _shoot(
             scene, scaffolding, on_findings, is_interactive, "INSTANCES"
         )
-        recording, _, notes = apply_fixes(shot.scene, unfixed)
+        recording, _, notes = apply_fixes(shot.scene, unfixed, listed_clips(shot.scene))
         objects = build_preview(scene, shot, recording, made)
     show_preview(scene, objects)
     _keep_notes(scene, notes, report)
@@ -106,6 +110,7 @@ def preview_steps(
 def clear_bake(scene: bpy.types.Scene, *, discard_edits: bool) -> str:
     """And any preview. Gives a warning, if edited agents were set aside."""
     edits = Edits() if discard_edits else finished(edits_in(scene))
+    hide_deleted_agents(scene)
     remove_preview(scene)
     warning = replace_bake(scene, NewBake(), edits)
     delete_beyond_undo()
@@ -132,6 +137,7 @@ def _building() -> Iterator[tuple[list[Any], list[Any]]]:
 def _shoot(
     scene: Any, scaffolding: list[Any], on_findings: OnFindings, is_interactive: bool, output: str | None
 ) -> Generator[Progress, None, tuple[Shot, Recording, Report]]:
+    hide_deleted_agents(scene)
     shot = yield from read_shot(scene, scaffolding)
     casts = _casts(shot, [emitter.count for emitter in shot.scene.emitters])
     check_objects(scene, casts, output)

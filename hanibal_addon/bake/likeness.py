@@ -20,6 +20,7 @@ from ..debugger.colours import own_colour
 from ..debugger.graphs import graphed_labels, path_of_label
 from ..geometry import GEOMETRY_TYPES, column
 from ..instancing.backstage import is_backstage
+from .likeness_data import mesh_details, render_settings
 from .likeness_fields import FieldReader, Settings, plain
 from .likeness_keys import Channels, KeyReader
 
@@ -46,6 +47,7 @@ class Reader:
     def __init__(self) -> None:
         self._keys, self._fields = KeyReader(), FieldReader()
         self._shapes: dict[Any, int] = {}
+        self._details: dict[Any, Settings] = {}
         self._played_bones: dict[tuple[Any, Channels], Bools] = {}
         self._poses: dict[tuple[Any, bytes], Settings] = {}
 
@@ -74,6 +76,8 @@ class Reader:
             self._fields.stack(obj.modifiers, "modifier"),
             self._fields.stack(obj.constraints, "constraint"),
         ]
+        for name, value in render_settings(obj, {path for path, _ in played}).items():
+            self._fields.note(name, value)
         # The other slots, as all else in a mesh that is not the bake's, are the character's own.
         for number, slot in enumerate(obj.material_slots):
             if slot.link == "OBJECT":
@@ -84,6 +88,9 @@ class Reader:
             content += self._bones(obj, played)
         elif obj.type == "MESH" and (is_baked(obj.data) or is_backstage(obj.data)):
             content += self._mesh(obj.data)
+            if obj.data not in self._details:
+                self._details[obj.data] = mesh_details(obj)
+            self._fields.settings |= self._details[obj.data]
         return content
 
     def _pose(self, rig: Any, played: Channels) -> Settings:

@@ -11,6 +11,7 @@ from .. import compat
 from ..bake_mark import is_baked
 from ..instancing.backstage import is_backstage
 from ..instancing.player import LIGHT_SWITCH
+from .likeness_data import OwnDataChecksum
 
 Settings = dict[str, Any]  # plain values, and the artist's data-blocks
 
@@ -20,6 +21,7 @@ _NO_SETTING = re.compile(
 )
 _LISTS = ("targets", "variables")
 _DEEPEST = 4
+_READ_ELSEWHERE = ("OBJECT", "MESH", "KEY", "ACTION", "ARMATURE", "COLLECTION")
 
 
 class FieldReader:
@@ -29,6 +31,7 @@ class FieldReader:
         self.settings: Settings = {}
         self._parts: Collection[Any] = ()
         self._driven: list[str] = []
+        self._checksums: dict[Any, OwnDataChecksum] = {}
         self._fields: dict[Any, list[tuple[str, str]]] = {}
 
     def begin(self, obj: Any, parts: Collection[Any]) -> None:
@@ -50,6 +53,17 @@ class FieldReader:
                 value in self._parts or is_backstage(value) or (value.id_type != "OBJECT" and is_baked(value))
             )
             self.settings[name] = "own" if is_own else value
+            if is_own and is_baked(value) and value.id_type not in _READ_ELSEWHERE:
+                self._note_content(name, value)
+
+    def _note_content(self, name: str, data: Any) -> None:
+        """Its fields differ too much between versions of Blender for another one to compare them."""
+        if data not in self._checksums:
+            self._checksums[data] = OwnDataChecksum(data)
+        checksum, label = self._checksums[data], "{} in {}.{}".format(name, *bpy.app.version)
+        self.settings[label] = str(checksum)
+        for number, referred in enumerate(checksum.referred):
+            self.note(f"{label} {number}", referred)
 
     def stack(self, stack: Any, label: str) -> list[Any]:
         """Of modifiers or constraints."""

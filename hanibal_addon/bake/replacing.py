@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 import bpy
 
 from ...sim_core.scene.model import Emitter
-from ..bake_mark import is_baked, is_probe, mark_baked, top_of
+from ..bake_mark import is_baked, is_probe, top_of
 from ..debugger.markers import is_marker
 from ..instancing.backstage import clear_backstage
-from ..properties.access import settings_of
 from .aside import listed, set_aside
-from .baked import ALL_CROWDS, collections_of, objects_in
-from .heirs import hand_over
+from .baked import ALL_CROWDS, collections_of, moved_objects, objects_in
+from .crowd_collections import provide_collections
+from .deletions import store_roster, without_remains
 from .likeness_fields import Settings
-from .stamps import edited_among, has_table, store_table
+from .stamps import edited_among, has_table, store_table, unstamp
+from .ties import pass_on_ties, remove_empty_holder
 
 
 class NewBake(NamedTuple):
@@ -50,7 +51,7 @@ def find_edits(scene: bpy.types.Scene) -> Generator[float, None, Edits]:
         for obj in objects_in(collections)
         if not (top_of(obj) in moved or is_probe(obj) or is_marker(obj))
     ]
-    return Edits((yield from edited_among(own, top)), has_table(top))
+    return Edits((yield from edited_among(without_remains(scene, own), top)), has_table(top))
 
 
 def replace_bake(scene: bpy.types.Scene, new: NewBake, edits: Edits) -> str:
@@ -65,25 +66,26 @@ def replace_bake(scene: bpy.types.Scene, new: NewBake, edits: Edits) -> str:
     for obj in _take_out(collections, moved):
         if not obj.users_collection:
             moved[top_of(obj)].objects.link(obj)
+    # From now on, they are no proof that an agent of the bake still exists.
+    for obj in moved_objects() if moved else ():
+        unstamp(obj)
     if edits.tops:
         home = set_aside(scene, _take_out(collections, set(edits.tops)))
         warning += f' Kept in the collection "{home.name}", which does not render.'
-    old = {key: list(filter(is_baked, collection.objects)) for key, collection in collections.items()}
-    hand_over(old, new.by_collection(), dict(new.names))
-    _remove({obj for objects in old.values() for obj in objects}, new.names)
+    objects = [obj for crowd in new.by_collection().values() for obj in crowd]
+    _remove(pass_on_ties(scene, objects), new.names)
+    remove_empty_holder(scene)
 
-    wanted = {ALL_CROWDS: "Hanibal Bake"} if new.crowds or new.instances else {}
+    wanted = {ALL_CROWDS: "Hanibal Bake"} if objects else {}
     wanted |= {emitter.id: f"{emitter.name} crowd" for emitter in new.crowds}
-    for key in collections.keys() - wanted.keys():
-        _rescue_guests(collections[key], scene)
-        bpy.data.collections.remove(collections.pop(key))
-    _provide(scene, collections, wanted)
-    for key, objects in new.by_collection().items():
+    collections = provide_collections(scene, wanted)
+    for key, crowd in new.by_collection().items():
         link = collections[key].objects.link
-        for obj in objects:
+        for obj in crowd:
             link(obj)
     if wanted:
         store_table(collections[ALL_CROWDS], new.stamps)
+        store_roster(collections[ALL_CROWDS], objects)
     return warning
 
 
@@ -97,7 +99,7 @@ def _is_shared(scene: Any) -> bool:
 
 
 def _homes_of_moved(collections: Mapping[int, Any]) -> dict[Any, Any]:
-    """By its top, a collection of the artist's for each agent that has a part in one."""
+    """By its top, a collection of the artist's for each agent that has a part there and not in the bake's."""
     scenes: list[Any] = list(bpy.data.scenes)
     # A rigid body world's collection shows nothing.
     not_theirs = {
@@ -107,11 +109,12 @@ def _homes_of_moved(collections: Mapping[int, Any]) -> dict[Any, Any]:
     theirs = (
         {*(each.collection for each in scenes), *bpy.data.collections} - not_theirs if collections else ()
     )
+    unmoved = objects_in(collections)
     return {
         top_of(obj): home
         for home in sorted(theirs, key=lambda home: home.name)
         for obj in home.objects
-        if is_baked(obj)
+        if is_baked(obj) and obj not in unmoved
     }
 
 
@@ -136,31 +139,3 @@ def _remove(old: set[Any], names: Sequence[tuple[Any, str]]) -> None:
     clear_backstage()
     for data, name in names:
         data.name = name
-
-
-def _rescue_guests(collection: bpy.types.Collection, scene: bpy.types.Scene) -> None:
-    """What the artist has put into a baked collection moves up to the scene."""
-    for obj in collection.objects:
-        if obj.name not in scene.collection.objects:
-            scene.collection.objects.link(obj)
-    for child in collection.children:
-        if child.name not in scene.collection.children:
-            scene.collection.children.link(child)
-
-
-def _provide(scene: bpy.types.Scene, collections: dict[int, Any], wanted: Mapping[int, str]) -> None:
-    """Makes the missing collections, and notes them all in the scene."""
-    entries = settings_of(scene).baked_collections
-    given_names = {entry.emitter_id: entry.name for entry in entries}
-    entries.clear()
-    for key, name in wanted.items():
-        if key not in collections:
-            collections[key] = bpy.data.collections.new(name)
-            mark_baked(collections[key])
-            (scene.collection if key == ALL_CROWDS else collections[ALL_CROWDS]).children.link(
-                collections[key]
-            )
-        elif collections[key].name == given_names[key]:
-            collections[key].name = name
-        entry = entries.add()
-        entry.emitter_id, entry.collection, entry.name = key, collections[key], name

@@ -21,7 +21,7 @@ from ...sim_core.stage.strips import Performance
 from ...sim_core.world.casting import cast_agents
 from ...sim_core.world.columns import NONE
 from .. import compat
-from ..bake_mark import mark_agent, mark_baked
+from ..bake_mark import PartId, mark_agent, mark_baked, mark_part
 from ..characters.copier import Copier
 from ..characters.poser import clear_clips
 from ..characters.puppet import Puppet
@@ -31,6 +31,7 @@ from ..curves import write_keys
 from ..exchange.read import Shot
 from ..units import metres_per_unit
 from .animation import write_path
+from .bone_display import hide_bones
 from .corrections import pack
 from .looks import Driven, write_appearance, write_shapes, write_size
 from .performance import write_performance
@@ -87,7 +88,10 @@ class Stage:
     def add_agents(self, recording: Recording, is_rig: Bools, take: int) -> Generator[float, None, None]:
         done, count, looks = 0, int(is_rig.sum()), look_keys(self._scene, recording)
         for character, troupe in self._troupes.items():
-            thin_out(troupe.puppet.parts, int((recording.character[is_rig] == character).sum()), self._made)
+            if agents := int((recording.character[is_rig] == character).sum()):
+                thin_out(troupe.puppet.parts, agents, self._made)
+                for parts in (troupe.puppet.parts, *(each.parts for each in troupe.puppet.variety.doubles)):
+                    hide_bones(parts, self._made)
         for first, stop in _spans(is_rig):
             batch = part_of(recording, first, stop)
             is_large = count * len(batch.alive) > _LARGE
@@ -101,14 +105,13 @@ class Stage:
 
     def _add_agent(self, batch: Recording, column: int, tempo: float, is_large: bool) -> Any:
         emitter, troupe = self._scene.emitters[batch.emitter[column]], self._troupes[batch.character[column]]
-        name = agent_name(
-            emitter.name.encode()[:_CROWD_NAME_BYTES].decode(errors="ignore"), batch.birth_number[column]
-        )
+        number = int(batch.birth_number[column])
+        name = _agent_name(emitter, number)
         new_action, puppet = functools.partial(self._new_action, name), troupe.puppet
         if not batch.alive[:, column].any():
-            return self._add_hidden(emitter, name, puppet, batch.position[0, column])
+            return self._add_hidden(emitter, number, puppet, batch.position[0, column])
         *parts, top = troupe.copier.copy(self._made, troupe.left_out[column])
-        self._enlist(emitter, name, [top, *parts], ["", *puppet.part_names])
+        self._enlist(emitter, number, [top, *parts], ["", *puppet.part_names])
         alive, frames = batch.alive[:, column], range(batch.first_frame, batch.first_frame + len(batch.alive))
         driven = _driven(puppet, batch, column)
 
@@ -134,7 +137,7 @@ class Stage:
         )
         for double in np.unique(shown[alive & (shown != NONE)]).tolist():
             copies = troupe.doubles[double].copy(self._made)
-            self._enlist(emitter, name, copies, puppet.variety.doubles[double].names)
+            self._enlist(emitter, number, copies, puppet.variety.doubles[double].names)
             for copy in copies:
                 copy.parent = copy.parent or top
             write_appearance(copies, alive & (shown == double), attributes, driven, frames, new_action)
@@ -152,10 +155,10 @@ class Stage:
             pack(corrections if is_large else [], frames)
         return top
 
-    def _add_hidden(self, emitter: Emitter, name: str, puppet: Puppet, position: Floats) -> Any:
+    def _add_hidden(self, emitter: Emitter, number: int, puppet: Puppet, position: Floats) -> Any:
         """Its top alone, so that the others keep their places among the agents."""
         self._made.append(top := puppet.top.copy())
-        self._enlist(emitter, name, [top], [""])
+        self._enlist(emitter, number, [top], [""])
         top.location, top.hide_render = position * self._units_per_metre, True
         return top
 
@@ -190,10 +193,12 @@ class Stage:
             whole, clip=batch.gesture[:, column], phase=batch.gesture_phase[:, column], clips=by_time
         )
 
-    def _enlist(self, emitter: Emitter, agent: str, objects: list[Any], names: list[str]) -> None:
+    def _enlist(self, emitter: Emitter, number: int, objects: list[Any], names: list[str]) -> None:
+        agent = _agent_name(emitter, number)
         for obj, name in zip(objects, names, strict=True):
             if obj:
                 self._name(obj, f"{agent} {name}".rstrip())
+                mark_part(obj, PartId(emitter.id, number, name), agent)
                 self.crowds.setdefault(emitter, []).append(obj)
 
     def _give_own_mesh(self, part: Any, name: str) -> None:
@@ -217,6 +222,10 @@ class Stage:
             data.name = name
         if data.name != name:
             self.names.append((data, name))
+
+
+def _agent_name(emitter: Emitter, number: int) -> str:
+    return agent_name(emitter.name.encode()[:_CROWD_NAME_BYTES].decode(errors="ignore"), number)
 
 
 def _spans(is_rig: Bools) -> Iterator[tuple[int, int]]:

@@ -11,7 +11,7 @@ from typing import Any
 
 import bpy
 
-from ..bake_mark import agent_index, top_of
+from ..bake_mark import agent_index, is_renamed, top_of
 from .likeness import Reader
 from .likeness_fields import Settings
 
@@ -36,6 +36,10 @@ def stamp(objects: Iterable[Any]) -> Generator[float, None, list[Settings]]:
             part[_STAMP] = f"{digest} {number} {agent_index(top)}"
         yield done / len(agents)
     return list(map(dict, numbers))
+
+
+def is_stamped(obj: Any) -> bool:
+    return _STAMP in obj
 
 
 def unstamp(obj: Any) -> None:
@@ -84,7 +88,7 @@ def _table_in(collection: bpy.types.Collection) -> dict[str, Settings]:
 
 def _fits(obj: Any, digest: str, settings: Settings, table: dict[str, Settings], present: set[str]) -> bool:
     stamped, number, agent, *_ = *str(obj.get(_STAMP)).split(), "", "", ""
-    if stamped != digest or number not in table:
+    if stamped != digest or number not in table or is_renamed(obj):
         return False
     # To delete an agent's empty is to delete the agent, though Blender leaves what was below it.
     if obj.parent is None and agent not in present:

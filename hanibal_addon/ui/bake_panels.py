@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from ...sim_core import jit
 from .. import api
+from ..bake.compiling import numba_warning
 from ..bake.preview import is_previewing
+from ..bake.ties import placeholders_in
 from ..guides.routes import are_routes_shown
 from ..properties.access import settings_of
 from ..widgets import draw_paragraph
@@ -13,9 +14,7 @@ from .jobs import status
 from .output_operators import is_selected_agent_picked
 from .property_widgets import draw_entity
 
-_NO_NUMBA = (
-    "numba is missing, so bakes are hundreds of times slower. Install the Hanibal zip for your platform."
-)
+_ABSENT = "Something is tied to agents that are not baked now. The ties return with them."
 
 
 class HANIBAL_PT_bake(SidebarPanel):
@@ -36,14 +35,16 @@ class HANIBAL_PT_bake(SidebarPanel):
             layout.box().label(text="The bake is out of date", icon="ERROR")
         elif not status.casts:
             draw_paragraph(layout, context, "First add a ready set-up, or an emitter.", "INFO")
+        if placeholders_in(context.scene):
+            draw_paragraph(layout, context, _ABSENT, "INFO")
         if is_previewing(context.scene):
             layout.operator("hanibal.end_preview", depress=True)
         if api.instances():
             buttons = layout.row(align=True)
             buttons.operator("hanibal.pick_agent", icon="EYEDROPPER")
             buttons.operator("hanibal.keep_as_rig", depress=is_selected_agent_picked(context))
-        if not jit.is_installed():
-            draw_paragraph(layout.box(), context, _NO_NUMBA, "INFO")
+        if warning := numba_warning():
+            draw_paragraph(layout.box(), context, warning, "INFO")
 
 
 def draw_header_button(menus: Any, context: Any) -> None:

@@ -7,6 +7,7 @@ import bpy
 
 from .. import api
 from ..bake.baked import hide_bake
+from ..bake.bone_display import show_selected_bones
 from ..bake.freshness import is_out_of_date
 from ..bake.preview import is_previewing
 from ..bake.sizing import casts_in
@@ -19,6 +20,7 @@ from ..exchange.check import update_sliders
 from ..guides.fingerprint import has_set_changed
 from ..guides.routes import are_routes_shown
 from ..properties.access import CONTROLS, brain_trees, may_rewrite, settings_of, settle_emitters, with_role
+from ..properties.output import distance_limit
 from .areas import brain_editors, redraw_sidebars, redraw_viewports
 from .jobs import status
 from .marks import update_marks
@@ -50,7 +52,9 @@ def catch_up() -> bool:
             stamp(tree)
     update_sliders(objects)
     settle_emitters(context.scene)
+    _tick_distance_limit(context.scene)
     tidy_canvases(context)
+    show_selected_bones(context)
     # Undoing a slider that was moved during Live would leave the bake hidden.
     if not is_previewing(context.scene):
         hide_bake(context.scene, False)
@@ -69,6 +73,13 @@ def catch_up() -> bool:
     update_problems(context.scene)
     redraw_sidebars()
     return True
+
+
+def _tick_distance_limit(scene: Any) -> None:
+    """Ticks the checkbox in a file that was saved with a limit, but without the checkbox."""
+    output = settings_of(scene).output
+    if may_rewrite(scene) and not output.use_distance and distance_limit(scene) is not None:
+        output.use_distance = True
 
 
 @bpy.app.handlers.persistent
