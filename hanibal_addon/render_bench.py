@@ -72,7 +72,8 @@ class RenderBench(Workbench):
         bench, scene, like = self, self._scene, self._like
 
         class Engine(bpy.types.RenderEngine):
-            bl_idname, bl_label = f"HANIBAL_WORKBENCH_{id(bench)}", "Hanibal (reading objects)"
+            # A scene holds 31 characters of its engine's name.
+            bl_idname, bl_label = f"HANIBAL_{id(bench):x}", "Hanibal (reading objects)"
 
             def render(self, depsgraph: Any) -> None:
                 bench._engine, bench._depsgraph = self, depsgraph

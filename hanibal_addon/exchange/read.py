@@ -1,4 +1,4 @@
-"""The objects of a Blender scene as a `Scene`. Reading changes nothing of the artist's."""
+"""The objects of a Blender scene as a `Scene`. Reading stores ids, and changes nothing else."""
 
 import math
 from collections.abc import Generator, Iterator
@@ -36,6 +36,7 @@ from .read_rigid_bodies import radius_of, sample_bodies, simulated_among, track_
 from .read_set import Scenery
 from .read_shapes import ShapeReader, in_metres
 from .read_tracks import Probe, may_move, own_anchor, sample_frames, track_document
+from .remembering import remember_names
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ def read_shot(
     scene: bpy.types.Scene, made: list[Any], *, with_unused_brains: bool = False
 ) -> Generator[Progress, None, Shot]:
     """The puppets' objects are added to `made`, for the caller to remove."""
+    remember_names(scene)
     cast = Cast(scene, with_unused_brains=with_unused_brains)
     _raise_first(cast.problems)
     needs, clip_problems = needs_of_brains(cast, cast.reader.brains())
@@ -96,11 +98,7 @@ def read_shot(
         "seed": settings.seed,
         "preroll": as_typed(settings.preroll),
         "record": [
-            *(
-                part
-                for name in names_in(settings.record)
-                for part in ([name] if "." in name else name.split())
-            ),
+            *cast.recorded(names_in(settings.record)),
             *(look.property for puppet in puppets.values() for look in puppet.variety.looks),
         ],
         **cast.document(shapes),

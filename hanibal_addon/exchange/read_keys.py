@@ -44,7 +44,8 @@ def sliders_of(scene: Any, cast: Cast) -> Iterator[Slider]:
     for obj in cast.tables:
         settings, role = settings_of(obj), role_of(obj)
         if role == "EMITTER":
-            owners.append((obj, "emitter", settings.emitter.properties))
+            rows = [row for row in settings.emitter.properties if row.name not in cast.muted[obj]]
+            owners.append((obj, "emitter", rows))
             continue
         knobs = KNOBS[CONTROLS[role]] if role in CONTROLS else None
         has_kind = role == "ENTITY" and settings.entity.kind

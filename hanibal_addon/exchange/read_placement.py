@@ -11,6 +11,7 @@ from ...sim_core.scene.text import Document
 from ..geometry import instance_matrices, is_bare, may_instance
 from ..presence import present
 from ..properties.access import ENTITY_ROLES, label_of_object, public_name, role_of, settings_of
+from ..properties.random_ids import in_order_of_ids
 from ..units import as_typed, transformed
 from .images import picture_in
 from .lines import only_line
@@ -32,7 +33,7 @@ def seats_of(obj: Any) -> list[Any]:
     members = set(emitter.seats.all_objects) - {obj}
     holders = {each.parent for each in members if each.parent and is_bare(each.parent)}
     seats = (each for each in members - holders if each.parent not in members or each.parent in holders)
-    return sorted(seats, key=lambda seat: seat.name_full)
+    return in_order_of_ids(seats)
 
 
 def placement_document(obj: Any, reader: ShapeReader) -> Document:
