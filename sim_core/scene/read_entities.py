@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Floats
 from . import limits
 from .model import Arrival, Entity, Target, Track
+from .read_changes import with_changes
 from .read_properties import read_properties, read_span
 from .read_shapes import read_circle, read_polygon, read_track
 from .table import Table
@@ -19,7 +20,8 @@ TRAITS = ("id", "groups", "properties", "perform")
 
 def read_target(name: str, table: Table, targets: Collection[str]) -> Target:
     table.allow(
-        "name", "position", "radius", "polygon", "remove", "respawn", "next", "wait", "track", *TRAITS
+        *("name", "position", "radius", "polygon", "remove", "respawn", "next", "wait"),
+        *("track", "change", *TRAITS),
     )
     is_circle = table.one_of("position", "polygon") == "position"
     if table.flag("remove") and table.flag("respawn"):
@@ -36,7 +38,7 @@ def read_target(name: str, table: Table, targets: Collection[str]) -> Target:
     wait = read_span(table, "wait", Range(0, limits.SECONDS))
     if wait.max and not following:
         table.fail('nothing follows the wait. Name a "next" target, or remove "wait".')
-    return Target(name, shape, arrival, entity.track, entity, following, wait)
+    return with_changes(Target(name, shape, arrival, entity.track, entity, following, wait), table)
 
 
 def read_entity(name: str, table: Table) -> Entity:
