@@ -1,6 +1,7 @@
 """A cache that is kept outside the .blend: a small .blend of its own, linked by a relative path."""
 
 import errno
+import itertools
 import os
 import shutil
 from contextlib import suppress
@@ -38,16 +39,13 @@ def checked_folder(folder: str, size: float) -> Path:
 
 def moved_out(table: Any, folder: Path, made: list[Any]) -> Any:
     """The same mesh, linked. Each bake has a new file, since the saved .blend and undo may need the last."""
-    stem, number = Path(bpy.data.filepath).stem, 1
     libraries: Any = bpy.data.libraries
-    in_use = {Path(bpy.path.abspath(library.filepath)).name for library in libraries}
-    while (path := folder / f"{stem}.cache{number:03}.blend").exists() or path.name in in_use:
-        number += 1
-    name = table.name
+    path, name = _reserved_file(folder), table.name
     # Blender writes under another name, and renames the file once it is complete.
     with suppress(OSError, RuntimeError):
         libraries.write(str(path), {table})
-    if not path.exists():
+    if not path.stat().st_size:
+        path.unlink()
         raise HanibalError(f"Cannot write the cache {path}: the disk may be full. {_REMEDY}")
     made.remove(table)
     bpy.data.meshes.remove(table)
@@ -55,3 +53,19 @@ def moved_out(table: Any, folder: Path, made: list[Any]) -> Any:
         wanted.meshes = [name]
     made.append(wanted.meshes[0].library)
     return wanted.meshes[0]
+
+
+def _reserved_file(folder: Path) -> Path:
+    """Creates an empty file with the first free number, so that no other job can choose the same one."""
+    libraries: Any = bpy.data.libraries
+    in_use = {Path(bpy.path.abspath(library.filepath)).name for library in libraries}
+    names = (f"{Path(bpy.data.filepath).stem}.cache{number:03}.blend" for number in itertools.count(1))
+    while True:
+        path = folder / next(name for name in names if name not in in_use)
+        try:
+            path.touch(exist_ok=False)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise HanibalError(f"Cannot write the cache {path}: {error.strerror}. {_REMEDY}") from None
+        return path
