@@ -14,6 +14,7 @@ from .debugger.stored import recording_of
 from .export.job import usd_steps
 from .progress import Progress, labelled
 from .properties.access import check_format
+from .time_stretching import retiming_of
 
 
 def export_usd(path: PathLike) -> None:
@@ -38,7 +39,9 @@ def csv_in_steps(path: PathLike) -> Generator[Progress, None, None]:
     recording = recording_of(current_scene())
     if recording is None:
         raise HanibalError("There are no trajectories to export. Bake, with Keep for Debugger turned on.")
-    yield from labelled("Exporting trajectories", csv_steps(recording, _file(path)))
+    yield from labelled(
+        "Exporting trajectories", csv_steps(recording, _file(path), retiming_of(current_scene()))
+    )
 
 
 def _file(given: PathLike) -> Path:

@@ -10,6 +10,7 @@ from ..geometry import may_instance
 from ..instancing.cache_file import checked_folder
 from ..properties.access import characters_of, settings_of, with_role
 from ..properties.sources import parts_of
+from ..time_stretching import shot_frames
 from .mixing import kind_for
 
 MOST_OBJECTS = 250_000
@@ -62,7 +63,7 @@ def _agents_of(obj: Any) -> int:
 
 def expected_bytes(scene: Any, casts: Sequence[Cast], asked: str | None = None) -> float:
     """As if every agent were in every frame."""
-    settings, frames = settings_of(scene), scene.frame_end - scene.frame_start + 1
+    settings, frames = settings_of(scene), len(shot_frames(scene))
     agents = sum(cast.agents for cast in casts)
     kind = kind_for(scene, agents, asked)
     row = _RECORDED_ROW + _DEBUGGED_ROW * settings.use_debugger + _STAGED_ROW * (kind != "RIGS")

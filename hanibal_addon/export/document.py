@@ -9,15 +9,20 @@ from typing import Any
 from pxr import Sdf, Tf, Usd, UsdGeom
 
 from ...sim_core.files import replacing
+from ..time_stretching import shot_frames, stretch_of
 from ..units import frames_per_second, metres_per_unit
 from .names import Names
 
 
 class Document:
-    """Lengths are in Blender's units, and time codes are its frames."""
+    """Lengths are in Blender's units, and time codes are the frames of its timeline.
+
+    Samples are written on animation frames. Saving applies any Time Stretching to them.
+    """
 
     def __init__(self, scene: Any, path: Path) -> None:
-        self.frames = range(scene.frame_start, scene.frame_end + 1)
+        self.frames = shot_frames(scene)
+        self._stretch = float(stretch_of(scene))
         self._path = path
         self._names: dict[Any, Names] = defaultdict(Names)
         self._textures: dict[str, bytes] = {}
@@ -55,6 +60,8 @@ class Document:
             (self._path.parent / name).parent.mkdir(exist_ok=True)
             with replacing(self._path.parent / name) as stream:
                 stream.write(content)
+        if self._stretch != 1:
+            _stretch_samples(self.stage.GetRootLayer(), self._stretch)
         try:
             # Given a suffix that it does not know, a layer keeps to its own format.
             is_saved = self.stage.GetRootLayer().Export(partial)
@@ -62,3 +69,15 @@ class Document:
             is_saved = False
         if not is_saved:
             raise OSError(errno.EIO, "not all of it could be saved")
+
+
+def _stretch_samples(layer: Any, factor: float) -> None:
+    paths: list[Any] = []
+    layer.Traverse("/", paths.append)
+    with Sdf.ChangeBlock():
+        for path in (path for path in paths if path.IsPropertyPath()):
+            samples = {time: layer.QueryTimeSample(path, time) for time in layer.ListTimeSamplesForPath(path)}
+            for time in samples:
+                layer.EraseTimeSample(path, time)
+            for time, value in samples.items():
+                layer.SetTimeSample(path, time * factor, value)
