@@ -8,6 +8,8 @@ import bpy
 _HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 # From 4.5, a path that starts with // has to be allowed.
 RELATIVE_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
+# Before 4.4, geometry nodes drop the custom normals of the meshes that they join.
+JOINS_CUSTOM_NORMALS = bpy.app.version >= (4, 4, 0)
 
 
 def new_action(name: str, id_type: str = "OBJECT") -> tuple[bpy.types.Action, Any]:

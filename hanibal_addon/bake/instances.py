@@ -14,22 +14,25 @@ from ...sim_core.ground.terrain import terrain_of
 from ...sim_core.inspection import recorded_column
 from ...sim_core.recording import Recording, property_channel
 from ...sim_core.stage.carriage import ride, swing
-from ...sim_core.stage.posing import Playing, poses_taken
+from ...sim_core.stage.posing import Playing, Poses, poses_taken
 from ...sim_core.stage.rows import lives_in, places_of, rows_of
 from ...sim_core.world.columns import NONE
 from ..characters.puppet import Puppet
 from ..characters.stand_in import HEIGHT, make_stand_in
-from ..characters.variety import RANDOM_ATTRIBUTE
+from ..characters.variety import RANDOM_ATTRIBUTE, Look
 from ..exchange.read import Shot
 from ..instancing import player
 from ..instancing.backstage import backstage, new_object, new_table, set_column
 from ..instancing.cache_file import moved_out
 from ..instancing.materials import Materials
+from ..instancing.object_settings import ObjectSettings
 from ..progress import Progress, labelled
 from ..units import metres_per_unit
-from .library import Wanted, Workshop, double_library, pieces_of, posed_library, still_library
+from .library import Posed, Wanted, Workshop, groups_of, posed_library, still_library
 
 _LIVES_AT_A_TIME = 256
+_SHAPE_KEY_STEPS = 64
+_STILL = Poses._make(np.array([value]) for value in (NONE, 0.0, NONE, 0.0, 1.0, 0.0, NONE, 0.0, 0.0))
 
 
 class Instances:
@@ -55,6 +58,7 @@ class Instances:
         }
         self._of_rows: dict[str, Array] = {player.HEADING: rows_of(recording, lives, "heading")}
         self._pieces: list[player.Piece] = []
+        self._settings: list[ObjectSettings] = []  # of each piece
         self._has_bodies = any("aloft" in chunk.channels for chunk in recording._chunks)
 
     def dress(self, is_instance: Bools, budget: float) -> Generator[Progress, None, None]:
@@ -98,7 +102,7 @@ class Instances:
         obj.location = (self.middle * units).tolist()
         first = self._recording.first_frame
         crowd = player.Crowd(holder, range(first, first + self._shot.scene.frames), self._pieces)
-        player.play_crowd(obj, crowd, self._stand_in_of_height_one(), made)
+        player.play_crowd(obj, crowd, self._settings, self._stand_in_of_height_one(), made)
         return obj
 
     def _rows_of(self, is_own: Bools) -> Bools:
@@ -139,16 +143,17 @@ class Instances:
         rows = [rows_of(recording, self.lives, channel) for channel in channels]
         return Playing(self.position, *(*rows, none, none)[:4])
 
-    def _add_piece(self, poses: Any, who: Bools, double: int | None = None) -> None:
+    def _add_piece(self, posed: Posed, who: Bools, double: int | None = None) -> None:
         column = f"hanibal_piece_{len(self._pieces):03}"
         self._of_lives[column] = who
-        self._pieces.append(player.Piece(column, poses, double))
+        self._pieces.append(player.Piece(column, posed.poses, double))
+        self._settings.append(posed.settings)
 
     def _add_stand_ins(self, is_own: Bools, shop: Workshop) -> None:
         scaffolding: list[Any] = []
         try:
             parts = make_stand_in(self._scene, scaffolding, scaffolding).parts
-            self._add_piece(still_library(parts, [[0]], shop)[0], is_own)
+            self._add_piece(still_library(parts, shop)[0], is_own)
         finally:
             bpy.data.batch_remove(scaffolding)
 
@@ -165,35 +170,69 @@ class Instances:
         recording, puppet, pose = self._recording, self._puppets[index], self._of_rows[player.POSE]
         name, lives = recording.character_names[index], self.lives.where(is_own)
         left_out = puppet.variety.left_out(self._looks[lives.agent])
-        has_piece = {
-            tuple(piece): np.array([piece[0] not in own for own in left_out]) for piece in pieces_of(puppet)
+        has_group = {
+            tuple(group): np.array([group[0] not in own for own in left_out]) for group in groups_of(puppet)
         }
-        pieces = [list(piece) for piece, who in has_piece.items() if who.any()]
-        if puppet.clips and pieces:
+        groups = [list(group) for group, who in has_group.items() if who.any()]
+        if puppet.clips:
             character, sizes = self._shot.scene.characters[name], recording.size[lives.agent]
             clips = list(map(character.clips.get, recording.clip_names))
-            taken = poses_taken(clips, character.fit_steps, playing, lives, sizes, recording.fps, pose)
-            wanted = Wanted(*taken, recording.clip_names, *budgets)
-            collections, nearest = yield from posed_library(name, puppet, pieces, wanted, shop)
-            rows = self._rows_of(is_own)
-            pose[rows] = nearest[pose[rows]]
+            taken, counts = poses_taken(
+                clips, character.fit_steps, playing, lives, sizes, recording.fps, pose
+            )
         else:
-            collections = still_library([*puppet.parts, puppet.top], pieces, shop)
-        for piece, poses in zip(pieces, collections, strict=True):
+            taken, counts = _STILL, np.array([lives.length.sum()])
+        wanted = Wanted(*self._with_shape_keys(puppet, is_own, taken, counts), recording.clip_names, *budgets)
+        library, nearest = yield from posed_library(name, puppet, groups, wanted, shop)
+        rows = self._rows_of(is_own)
+        pose[rows] = nearest[pose[rows]]
+        for posed in library:
             who = is_own.copy()
-            who[is_own] = has_piece[tuple(piece)]
-            self._add_piece(poses, who)
+            who[is_own] = has_group[tuple(groups[posed.group])]
+            self._add_piece(posed, who)
         if puppet.variety.doubles:
             states = rows_of(recording, self.lives, "state").astype(np.int32)
             shown = np.array(list(map(puppet.variety.double_in, recording.state_names)), np.int32)[states]
             rows = self._rows_of(is_own) & (shown != NONE)
             pose[rows] = -1 - shown[rows]
             for double in np.unique(shown[rows]).tolist():
-                for poses in double_library(puppet.variety.doubles[double].parts, shop):
-                    self._add_piece(poses, is_own, double)
+                for posed in still_library(puppet.variety.doubles[double].parts, shop):
+                    self._add_piece(posed, is_own, double)
+
+    def _with_shape_keys(
+        self, puppet: Puppet, is_own: Bools, taken: Poses, counts: Ints
+    ) -> tuple[Poses, Ints, dict[str, Floats]]:
+        """Splits each pose by the values that looks give to shape keys, and renumbers the rows to match."""
+        own, pose, by_row = self._rows_of(is_own), self._of_rows[player.POSE], {}
+        for look in (look for look in puppet.variety.looks if look.target == "SHAPE_KEY"):
+            rows, values = self._driven(look, is_own)
+            if rows.any():
+                undriven = np.full(int(own.sum()), _own_value(puppet, look.name), np.float32)
+                by_row.setdefault(look.name, undriven)[rows[own]] = values[:, 0]
+        if not by_row:
+            return taken, counts, {}
+        numbers = pose[own].astype(np.int64)
+        for each in by_row.values():
+            steps = np.rint((each - each.min()) / max(np.ptp(each), 1e-9) * _SHAPE_KEY_STEPS).astype(np.int64)
+            _, examples, numbers, counts = np.unique(
+                numbers * (_SHAPE_KEY_STEPS + 1) + steps,
+                return_index=True,
+                return_inverse=True,
+                return_counts=True,
+            )
+        taken = taken.where(pose[own][examples])
+        pose[own] = numbers
+        return taken, counts, {name: each[examples] for name, each in by_row.items()}
+
+    def _driven(self, look: Look, is_own: Bools) -> tuple[Bools, Floats]:
+        """Returns the rows of those lives whose brain has its property, and the look's values there."""
+        recording, lives = self._recording, self.lives
+        column = recorded_column(recording, look.property)
+        rows = self._rows_of(is_own & np.isin(recording.emitter[lives.agent], recording._columns[column]))
+        return rows, look.of(rows_of(recording, lives, property_channel(column))[rows])
 
     def _add_looks(self, puppet: Puppet, is_own: Bools) -> None:
-        recording, lives = self._recording, self.lives
+        lives = self.lives
         for name, drawn in puppet.variety.attributes(self._looks[lives.agent[is_own]]).items():
             values = np.array(drawn, np.float32)
             self._of_lives.setdefault(name, np.zeros((len(is_own), *values.shape[1:]), np.float32))[
@@ -202,9 +241,7 @@ class Instances:
             if name in self._of_rows:
                 self._of_rows[name][self._rows_of(is_own)] = np.repeat(values, lives.length[is_own], axis=0)
         for look in puppet.variety.looks:
-            column = recorded_column(recording, look.property)
-            rows = self._rows_of(is_own & np.isin(recording.emitter[lives.agent], recording._columns[column]))
-            values = look.of(rows_of(recording, lives, property_channel(column))[rows])
+            rows, values = self._driven(look, is_own)
             if look.target == "SCALE":
                 self._of_rows.setdefault(player.SCALE, np.ones(len(rows), np.float32))[rows] *= values[:, 0]
             elif look.target == "COLOUR":
@@ -218,6 +255,11 @@ class Instances:
         rows = lives.start[life] + np.minimum(corner * every, lives.length[life] - 1)
         ends = np.flatnonzero(corner)
         return self.position[rows], np.column_stack([ends - 1, ends])
+
+
+def _own_value(puppet: Puppet, shape_key: str) -> float:
+    keys = filter(None, (getattr(part.data, "shape_keys", None) for part in puppet.parts))
+    return next(key.key_blocks[shape_key].value for key in keys if shape_key in key.key_blocks)
 
 
 def _colours_of(puppet: Puppet) -> list[str]:

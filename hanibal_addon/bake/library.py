@@ -1,8 +1,7 @@
-"""A character's library: the meshes of its pieces, in the poses that its instances need."""
+"""A character's library: what its parts draw, in the poses that its instances need."""
 
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple
 
 import bpy
@@ -15,24 +14,20 @@ from ...sim_core.stage.likeness import choose_library, landmarks_among, samples_
 from ...sim_core.stage.posing import Poses
 from ...sim_core.world.columns import NONE
 from .. import compat
-from ..characters.copier import Copier
 from ..characters.puppet import Playable, Puppet
 from ..curves import write_keys
-from ..geometry import GEOMETRY_TYPES
-from ..instancing.backstage import backstage, column_of, new_object
+from ..instancing.drawn import may_draw
 from ..instancing.materials import Materials
-from ..instancing.player import join_objects
-from ..instancing.poses import fold, make_of
+from ..instancing.object_settings import ObjectSettings
 from ..properties.output import USUAL_POSE_MEMORY
 from ..units import frames_per_second
-from ..workbench import Workbench, workbench
+from .pieces import Collectors, PoseBench, pose_bench
 
 # Blender compares each pose of a piece with every other, on each frame.
 _MOST_POSES, _FEWEST_POSES = 1600, 12
 _POSES_A_CLIP, _POSES_A_GESTURE, _AMPLE_POSES = 120, 240, (240, 800)
-_BYTES = {"BOOLEAN": 1, "INT8": 1, "FLOAT2": 8, "INT32_2D": 8, "FLOAT_VECTOR": 12, "FLOAT_COLOR": 16}
-_FOR_EDITING = (".select_", ".hide_", ".vs.", ".es.", ".pn.", ".uv_select_")
-_BYTES_OF_AN_OBJECT = 12_000  # with its mesh, and Blender's evaluated copies of both
+_TIMES_AS_MANY_FOR_SHAPE_KEYS = 3
+_WEIGHED_POSES = 6
 
 
 class Workshop(NamedTuple):
@@ -44,68 +39,87 @@ class Workshop(NamedTuple):
 class Wanted(NamedTuple):
     poses: Poses
     counts: Ints
+    shape_keys: dict[str, Floats]  # the value in each pose, of each that a look drives
     clip_names: Sequence[str]
     budget: float  # bytes
     pose_memory: float  # bytes, for all characters
 
 
-def pieces_of(puppet: Puppet) -> list[list[int]]:
-    """Its parts that render, grouped by the choices that they depend on."""
+class Posed(NamedTuple):
+    """Something that a group of parts draws, in every pose."""
+
+    group: int
+    poses: Any  # see instancing/poses.py
+    settings: ObjectSettings
+
+
+def groups_of(puppet: Puppet) -> list[list[int]]:
+    """Returns the indices of its parts that render, grouped by the choices that they depend on."""
     options = [option for group in puppet.variety.groups.values() for option in group]
-    pieces = defaultdict(list)
+    groups = defaultdict(list)
     for index, part in enumerate(puppet.parts):
         if _renders(part):
-            pieces[tuple(index in option.parts for option in options)].append(index)
-    return list(pieces.values())
+            groups[tuple(index in option.parts for option in options)].append(index)
+    return list(groups.values())
 
 
-def still_library(parts: list[Any], pieces: list[list[int]], shop: Workshop) -> list[Any]:
-    """A collection of one pose for each piece."""
-    with _joined(parts, pieces, shop.scene) as (bench, _, joins):
-        bench.go_to(0)
-        collections = [_new_collection(shop) for _ in joins]
-        _add_pose(bench, joins, collections, shop)
-    return collections
-
-
-def double_library(parts: list[Any], shop: Workshop) -> list[Any]:
+def still_library(parts: list[Any], shop: Workshop) -> list[Posed]:
+    """Takes the parts that render in the one pose that they have."""
+    collectors: Collectors = {}
     shown = [index for index, part in enumerate(parts) if _renders(part)]
-    return still_library(parts, [shown], shop) if shown else []
+    with pose_bench(parts, [shown], shop.scene, shop.materials) as bench:
+        bench.collect(0, collectors, shop.made)
+    return _finished(collectors, 1)
 
 
 def posed_library(
-    name: str, puppet: Puppet, pieces: list[list[int]], wanted: Wanted, shop: Workshop
-) -> Generator[float, None, tuple[list[Any], Ints]]:
-    """A collection for each piece, and which of their poses stands for each that is wanted."""
-    idle = len(wanted.clip_names)
+    name: str, puppet: Puppet, groups: list[list[int]], wanted: Wanted, shop: Workshop
+) -> Generator[float, None, tuple[list[Posed], Ints]]:
+    """Returns what the groups draw, and which of the library's poses stands for each that is wanted."""
+    idle, fps = len(wanted.clip_names), frames_per_second(shop.scene)
     clips = {
         index: puppet.clips[clip] for index, clip in enumerate(wanted.clip_names) if clip in puppet.clips
     }
-    clips[idle] = next(iter(puppet.clips.values()))
+    if puppet.clips:
+        clips[idle] = next(iter(puppet.clips.values()))
     gestures = {index: puppet.gestures.get(clip) for index, clip in enumerate(wanted.clip_names)}
-    fps = frames_per_second(shop.scene)
     samples = samples_for(wanted.poses, {index: clip.frames / fps for index, clip in clips.items()}, idle)
-    with _joined([*puppet.parts, puppet.top], pieces, shop.scene) as (bench, parts, joins):
-        _key_poses(parts, samples, clips, gestures, idle)
-        landmarks, size = _measured(bench, joins, len(samples.clip))
+    collectors: Collectors = {}
+    with pose_bench([*puppet.parts, puppet.top], groups, shop.scene, shop.materials) as bench:
+
+        def key(chosen: Ints) -> None:
+            _key_poses(bench.parts, wanted.poses.where(chosen), clips, gestures, idle)
+            _key_shapes(bench, {key: values[chosen] for key, values in wanted.shape_keys.items()})
+
+        _key_poses(bench.parts, samples, clips, gestures, idle)
+        landmarks = _landmarks(bench, len(samples.clip))
+        key(weighed := np.unique(np.linspace(0, len(wanted.counts) - 1, _WEIGHED_POSES).astype(int)))
+        size = _bytes_of_a_pose(bench, len(weighed))
         most = min(int(wanted.budget / size), _ample_count(wanted))
         if most < _FEWEST_POSES:
             raise HanibalError(
                 f'Character "{name}" takes {size / 1e6:.2g} MB a pose, and its share of the Pose Memory '
                 f"holds fewer than {_FEWEST_POSES}. Raise that under Output, or use a lighter mesh."
             )
-        library = choose_library(wanted.poses, wanted.counts, samples, landmarks, most)
-        _key_poses(parts, library.poses, clips, gestures, idle)
-        collections, count = [_new_collection(shop) for _ in joins], len(library.poses.clip)
-        makes = []
-        for number in range(count):
-            bench.go_to(number)
-            makes.append(list(map(make_of, _add_pose(bench, joins, collections, shop))))
-            yield number / count
-    for poses, own in zip(collections, zip(*makes, strict=True), strict=True):
-        if len(set(own)) == 1 < count:
-            fold(poses, shop.made)
-    return collections, library.nearest
+        library = choose_library(wanted.poses, _shares(wanted), wanted.counts, samples, landmarks, most)
+        key(library.chosen)
+        for number in range(len(library.chosen)):
+            bench.collect(number, collectors, shop.made)
+            yield number / len(library.chosen)
+    return _finished(collectors, len(library.chosen)), library.nearest
+
+
+def _finished(collectors: Collectors, count: int) -> list[Posed]:
+    for _, collector in collectors.values():
+        collector.finish(count)
+    found = (Posed(group, each.poses, each.settings) for group, each in collectors.values())
+    return sorted(found, key=lambda posed: posed.group)
+
+
+def _shares(wanted: Wanted) -> Floats:
+    """Returns poses x shape keys: how far each key is from its lowest value towards its highest."""
+    values = np.reshape([*wanted.shape_keys.values()], (-1, len(wanted.counts))).T
+    return (values - values.min(axis=0)) / np.ptp(values, axis=0).clip(1e-9)
 
 
 def _ample_count(wanted: Wanted) -> int:
@@ -115,45 +129,21 @@ def _ample_count(wanted: Wanted) -> int:
         len(np.setdiff1d(played, NONE)) for played in (np.append(poses.clip, poses.old_clip), poses.gesture)
     )
     ample = np.clip(clips * _POSES_A_CLIP + gestures * _POSES_A_GESTURE, *_AMPLE_POSES)
+    ample *= _TIMES_AS_MANY_FOR_SHAPE_KEYS if wanted.shape_keys else 1
     generosity = max(wanted.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
     return min(int(ample * generosity), _MOST_POSES)
 
 
 def _renders(part: Any) -> bool:
-    return (part.type in GEOMETRY_TYPES or bool(part.instance_collection)) and not part.hide_render
-
-
-@contextmanager
-def _joined(
-    originals: list[Any], pieces: list[list[int]], scene: Any
-) -> Iterator[tuple[Workbench, list[Any], list[Any]]]:
-    """A bench with copies of some objects as they render, and an object for each piece that joins them."""
-    scaffolding: list[Any] = []
-    try:
-        parts = Copier(originals).copy(scaffolding)
-        for part in parts:
-            part.hide_viewport = False
-            if getattr(part.data, "shape_keys", None):
-                part.data = backstage(part.data.copy(), scaffolding)
-                part.data.shape_keys.animation_data_clear()
-            for modifier in part.modifiers:
-                modifier.show_viewport = modifier.show_render
-                if hasattr(modifier, "render_levels"):
-                    modifier.levels = modifier.render_levels
-        blank = backstage(bpy.data.meshes.new(".Hanibal piece"), scaffolding)
-        joins = [new_object("Hanibal piece", blank, scaffolding) for _ in pieces]
-        for join, piece in zip(joins, pieces, strict=True):
-            join_objects(join, [parts[index] for index in piece], scaffolding)
-        with workbench(scene, [*parts, *joins]) as bench:
-            yield bench, parts, joins
-    finally:
-        bpy.data.batch_remove(scaffolding)
+    return may_draw(part) and not part.hide_render
 
 
 def _key_poses(
     parts: list[Any], poses: Poses, clips: dict[int, Playable], gestures: dict[int, Any], idle: int
 ) -> None:
     """Pose N on frame N, from the tracks that a rig would have."""
+    if not clips:
+        return
     for player in clips[idle].actions:
         tracks = player.among(parts).animation_data_create().nla_tracks
         while tracks:
@@ -172,56 +162,49 @@ def _key_poses(
 
 
 def _add_track(parts: list[Any], playable: Playable, times: Floats, weights: Floats) -> None:
-    frames, count = np.arange(len(times), dtype=float), len(times)
     for player, action in playable.actions.items():
         strip = player.among(parts).animation_data.nla_tracks.new().strips.new("Poses", -1, action)
         compat.play(strip, action)
         strip.use_sync_length = False
         strip.action_frame_end, strip.action_frame_start = playable.frames, 0
-        strip.frame_end_raw = count + 1
+        strip.frame_end_raw = len(times) + 1
         strip.use_animated_time = strip.use_animated_influence = True
         for name, values in (("strip_time", times * playable.frames), ("influence", weights)):
             curve = strip.fcurves.find(name)
             curve.keyframe_points.clear()
-            write_keys(curve, Keys(frames, values, np.full(count, CONSTANT)))
+            _write_steps(curve, values)
 
 
-def _measured(bench: Workbench, joins: list[Any], count: int) -> tuple[Floats, int]:
-    """The landmarks in each of so many poses, and the bytes that a pose takes."""
+def _key_shapes(bench: PoseBench, values_by_name: dict[str, Floats]) -> None:
+    """Keys the shape keys that looks drive, with their value in pose N on frame N."""
+    for key in filter(None, (getattr(part.data, "shape_keys", None) for part in bench.parts)):
+        if names := [name for name in values_by_name if name in key.key_blocks]:
+            action, curves = compat.new_action(".Hanibal shapes", "KEY")
+            bench.scaffolding.append(action)
+            compat.play(key.animation_data_create(), action)
+            for name in names:
+                _write_steps(curves.new(key.key_blocks[name].path_from_id("value")), values_by_name[name])
 
-    def vertices(number: int) -> Floats:
-        bench.go_to(number)
-        meshes = [bench.evaluated(join).data for join in joins]
-        return np.concatenate([np.zeros((1, 3)), *(column_of(m, "position") for m in meshes if m.vertices)])
 
-    chosen = landmarks_among(vertices(0))
-    size = sum(
-        _BYTES_OF_AN_OBJECT
-        + 4 * len(mesh.polygons)
-        + sum(len(column.data) * _BYTES.get(column.data_type, 4) for column in mesh.attributes)
-        for mesh in (bench.evaluated(join).data for join in joins)
-    )
+def _write_steps(curve: Any, values: Floats) -> None:
+    write_keys(curve, Keys(np.arange(len(values), dtype=float), values, np.full(len(values), CONSTANT)))
+
+
+def _landmarks(bench: PoseBench, count: int) -> Floats:
+    """Returns the landmarks in each of so many poses."""
+    chosen = landmarks_among(bench.landmarks(0))
     # A modifier may make fewer vertices in another pose.
-    return np.array([vertices(number).take(chosen, axis=0, mode="clip") for number in range(count)]), size
+    return np.array([bench.landmarks(number).take(chosen, axis=0, mode="clip") for number in range(count)])
 
 
-def _new_collection(shop: Workshop) -> Any:
-    return backstage(bpy.data.collections.new(".Hanibal poses"), shop.made)
-
-
-def _add_pose(bench: Workbench, joins: list[Any], collections: list[Any], shop: Workshop) -> list[Any]:
-    """Gives its meshes."""
-    meshes = []
-    for join, collection in zip(joins, collections, strict=True):
-        mesh = backstage(bpy.data.meshes.new_from_object(bench.evaluated(join)), shop.made)
-        for slot, material in enumerate(mesh.materials):
-            mesh.materials[slot] = shop.materials.for_instances(material and material.original)
-        # Nodes list a collection by name. The collection's own keeps these apart from any others.
-        pose = new_object(f"{collection.name[1:]} {len(collection.objects):04}", mesh, shop.made)
-        collection.objects.link(pose)
-        # Blender looks through every attribute of every pose on each frame.
-        pose.vertex_groups.clear()
-        for name in [each.name for each in mesh.attributes if each.name.startswith(_FOR_EDITING)]:
-            mesh.attributes.remove(mesh.attributes[name])
-        meshes.append(mesh)
-    return meshes
+def _bytes_of_a_pose(bench: PoseBench, count: int) -> int:
+    """Collects so many poses on trial. The first does not count, since it holds all that never changes."""
+    collectors: Collectors = {}
+    trial: list[Any] = []
+    try:
+        for number in range(count):
+            bench.collect(number, collectors, trial)
+    finally:
+        bpy.data.batch_remove(trial)
+    later = ([size for pose, size in each.bytes_by_pose.items() if pose] for _, each in collectors.values())
+    return max(sum(max(sizes, default=0) for sizes in later), 1)

@@ -11,7 +11,7 @@ from ...sim_core.stage.keys import hiding_keys, linear_keys, lives_of
 from .. import compat
 from ..characters.variety import Look
 from ..curves import write_keys
-from ..geometry import GEOMETRY_TYPES
+from ..instancing.drawn import may_draw
 
 _TOLERANCE = 0.002
 
@@ -48,7 +48,7 @@ def write_appearance(
             **attributes,
             **{name: values[0].tolist() for name, values in colours.items()},
         }.items():
-            if part.type in GEOMETRY_TYPES or name in colours:
+            if may_draw(part) or name in colours:
                 part[name] = value
     changing = {name: values for name, values in colours.items() if np.ptp(values, axis=0).any()}
     if is_shown.all() and not changing:

@@ -61,7 +61,8 @@ def column_of(table: Any, name: str) -> Array:
 
 def clear_backstage() -> None:
     data: Any = bpy.data
-    kinds = data.objects, data.node_groups, data.collections, data.meshes, data.materials
+    kinds: tuple[Any, ...] = data.objects, data.node_groups, data.collections, data.meshes, data.materials
+    kinds += data.hair_curves, data.pointclouds, data.volumes, data.lights
     libraries = set()
     while unused := [each for kind in kinds for each in kind if not each.users and is_backstage(each)]:
         libraries |= {each.library for each in unused if each.library}

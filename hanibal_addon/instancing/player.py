@@ -3,12 +3,19 @@
 A crowd's own mesh has a vertex for each life, and the cache has one for each of its frames: see
 sim_core/stage/rows.py. Pose and presence are those of the nearest whole frame, so that both hold through
 a shutter, and only the place and the angles are interpolated.
+
+Blender takes holdout, colour and light linking from the outermost object. So pieces whose object settings
+differ from the first one's are played by layers: children of the crowd's object, which share its mesh.
 """
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import bpy
+
+from ..bake_mark import mark_baked
 from .nodes import Tree
+from .object_settings import ObjectSettings
 from .poses import shelf_of
 
 # The columns of the lives. Each piece has one more, which says who has it.
@@ -21,12 +28,12 @@ HEADING, PITCH, ROLL, POSE, SCALE = (
 )
 _ROW = "hanibal_row"
 
-_CROWD = "hanibal_crowd"
+_CROWD, _LAYER = "hanibal_crowd", "hanibal_layer"
 LIGHT_SWITCH = "Stand-ins in Viewport"
 
 
 class Piece(NamedTuple):
-    """Parts that agents have together, or a double."""
+    """Something that agents' parts draw, or a double's."""
 
     column: str
     poses: Any  # see poses.py
@@ -51,8 +58,20 @@ def crowd_of(obj: Any) -> Crowd:
     return Crowd(held["cache"], range(*held["frames"]), pieces)
 
 
-def play_crowd(obj: Any, crowd: Crowd, stand_in: Any, made: list[Any]) -> None:
-    """`stand_in` is an object of height 1."""
+def layers_of(obj: Any) -> list[Any]:
+    """Returns the other objects that play pieces of this crowd."""
+    return [child for child in obj.children if _LAYER in child]
+
+
+def player_of(obj: Any, piece: Piece) -> Any:
+    """Returns the object that plays a piece: the crowd's own, or one of its layers."""
+    return next((layer for layer in layers_of(obj) if piece.column in layer[_LAYER].split()), obj)
+
+
+def play_crowd(
+    obj: Any, crowd: Crowd, settings: Sequence[ObjectSettings], stand_in: Any, made: list[Any]
+) -> None:
+    """`settings` has an entry for each piece. `stand_in` is an object of height 1."""
     obj[_CROWD] = {
         "cache": crowd.cache,
         "frames": [crowd.frames.start, crowd.frames.stop],
@@ -61,14 +80,26 @@ def play_crowd(obj: Any, crowd: Crowd, stand_in: Any, made: list[Any]) -> None:
             for piece in crowd.pieces
         },
     }
-    # For its editor, Blender lists the attributes of every pose at each socket of a modifier's own tree.
-    inner, outer = Tree("Hanibal agents", made), Tree("Hanibal crowd", made)
-    outer.put_on(obj, inner.as_node_of(outer, _dressed(inner, crowd, stand_in, made)))
+    pieces_by_settings: dict[ObjectSettings, list[Piece]] = {}
+    for piece, own in zip(crowd.pieces, settings, strict=True):
+        pieces_by_settings.setdefault(own, []).append(piece)
+    first, *others = pieces_by_settings.values() or [[]]
+    _play(obj, crowd, first, stand_in, made)
+    players = [obj]
+    for pieces in others:
+        made.append(layer := bpy.data.objects.new(f"{obj.name} layer", obj.data))
+        layer.parent, layer[_LAYER] = obj, " ".join(piece.column for piece in pieces)
+        mark_baked(layer)
+        _play(layer, crowd, pieces, None, made)
+        players.append(layer)
+    for each, own in zip(players, pieces_by_settings, strict=False):
+        own.apply_to(each)
 
 
 def show_stand_ins(obj: Any, is_light: bool) -> None:
     """The switch is in the modifier's own tree, or in a group there."""
-    for outer in filter(None, (getattr(modifier, "node_group", None) for modifier in obj.modifiers)):
+    modifiers = (modifier for each in (obj, *layers_of(obj)) for modifier in each.modifiers)
+    for outer in filter(None, (getattr(modifier, "node_group", None) for modifier in modifiers)):
         for group in (outer, *(getattr(node, "node_tree", None) for node in outer.nodes)):
             if group and (node := group.nodes.get(LIGHT_SWITCH)):
                 node.inputs[1].default_value = is_light
@@ -98,14 +129,21 @@ def join_objects(obj: Any, parts: Sequence[Any], made: list[Any]) -> None:
     tree.put_on(obj, tree.call("GeometryNodeRealizeInstances", {0: joined}))
 
 
-def _dressed(tree: Tree, crowd: Crowd, stand_in: Any, made: list[Any]) -> Any:
+def _play(obj: Any, crowd: Crowd, pieces: list[Piece], stand_in: Any, made: list[Any]) -> None:
+    # For its editor, Blender lists the attributes of every pose at each socket of a modifier's own tree.
+    inner, outer = Tree("Hanibal agents", made), Tree("Hanibal crowd", made)
+    outer.put_on(obj, inner.as_node_of(outer, _dressed(inner, crowd, pieces, stand_in, made)))
+
+
+def _dressed(tree: Tree, crowd: Crowd, pieces: list[Piece], stand_in: Any, made: list[Any]) -> Any:
     columns = {HEADING: "FLOAT", PITCH: "FLOAT", ROLL: "FLOAT", SIZE: "FLOAT", HEIGHT: "FLOAT", POSE: "INT"}
-    columns |= {piece.column: "BOOLEAN" for piece in crowd.pieces}
+    columns |= {piece.column: "BOOLEAN" for piece in pieces}
     points, heading, pitch, roll, size, height, pose, *owners = tree.capture(
         _agents_now(tree, crowd), [tree.attribute(name, kind) for name, kind in columns.items()]
     )
     # Each would be copied to every instance.
-    for name in (*columns, AGENT, FIRST, LAST, START, _ROW, "radius"):
+    others = [piece.column for piece in crowd.pieces if piece not in pieces]
+    for name in (*columns, *others, AGENT, FIRST, LAST, START, _ROW, "radius"):
         points = tree.call("GeometryNodeRemoveAttribute", {0: points, "Name": name})
     if PITCH in crowd.cache.data.attributes:
         tilts: dict[str | int, Any] = {
@@ -116,9 +154,10 @@ def _dressed(tree: Tree, crowd: Crowd, stand_in: Any, made: list[Any]) -> Any:
     else:
         turn = tree.call("FunctionNodeAxisAngleToRotation", {"Axis": (0, 0, 1), "Angle": heading})
     tall = tree.math("MULTIPLY", size, height)
-    light = _instances(tree, points, tree.geometry_of(stand_in), {"Rotation": turn, "Scale": tall})
+    pawns = {"Selection": stand_in is not None, "Rotation": turn, "Scale": tall}
+    light = _instances(tree, points, tree.geometry_of(stand_in), pawns)
     parts = []
-    for piece, is_owner in zip(crowd.pieces, owners, strict=True):
+    for piece, is_owner in zip(pieces, owners, strict=True):
         is_due = (
             tree.compare("GREATER_EQUAL", pose, 0)
             if piece.double is None

@@ -18,10 +18,12 @@ _SAMPLES_A_SECOND, _FEWEST_SAMPLES, _MOST_SAMPLES = 6, 16, 48
 _LANDMARKS, _DIMENSIONS = 64, 24
 _CANDIDATES, _BATCH = 8192, 16384
 _ALIKE = 0.0015  # of the character's size, as a root mean square
+# Landmarks may miss a small shape key, so the whole range of each counts as this much of the size.
+_SHAPE_KEY_RANGE = 0.08
 
 
 class Library(NamedTuple):
-    poses: Poses
+    chosen: Ints  # the indices of the poses that it holds, among those that are taken
     nearest: Ints  # for each pose that is taken, the one that stands for it
 
 
@@ -43,12 +45,17 @@ def landmarks_among(vertices: Floats) -> Ints:
     return _spread(vertices, np.ones(len(vertices)), _LANDMARKS, 0.0)
 
 
-def choose_library(taken: Poses, counts: Ints, samples: Poses, landmarks: Floats, most: int) -> Library:
-    """`landmarks` is samples x vertices x 3. Poses that are often seen get the closest likenesses."""
+def choose_library(
+    taken: Poses, shape_keys: Floats, counts: Ints, samples: Poses, landmarks: Floats, most: int
+) -> Library:
+    """Poses that are often seen get the closest likenesses.
+
+    `shape_keys` is poses x keys, each from 0 to 1. `landmarks` is samples x vertices x 3.
+    """
     size = float(np.ptp(landmarks[0], axis=0).max())
     moves = (landmarks - landmarks[0]).reshape(len(landmarks), -1) / math.sqrt(landmarks.shape[1])
     sampled = (moves @ np.linalg.svd(moves, full_matrices=False)[2][:_DIMENSIONS].T).astype(np.float32)
-    shapes = _shapes(taken, samples, sampled)
+    shapes = np.hstack([_shapes(taken, samples, sampled), shape_keys * (_SHAPE_KEY_RANGE * size)], dtype="f4")
     # The commonest, and an even share of the rest.
     order = np.argsort(-counts, kind="stable")
     rest = order[_CANDIDATES // 2 :]
@@ -59,7 +66,7 @@ def choose_library(taken: Poses, counts: Ints, samples: Poses, landmarks: Floats
         np.argmin(halves - shapes[first : first + _BATCH] @ shapes[chosen].T, axis=1)
         for first in range(0, len(shapes), _BATCH)
     ]
-    return Library(taken.where(chosen), np.concatenate(nearest).astype(np.int32))
+    return Library(chosen, np.concatenate(nearest).astype(np.int32))
 
 
 def _shapes(poses: Poses, samples: Poses, sampled: Floats) -> Floats:
