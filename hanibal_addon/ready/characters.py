@@ -8,16 +8,15 @@ import bpy
 from ..properties.access import role_of, settings_of
 from ..units import metres_per_unit
 from .catalogue import BuiltIn
-from .samples import appending_from
+from .samples import append_from
 
 _OFFSTAGE = "Characters"
 
 
 def add_built_in(built_in: BuiltIn, scene: Any) -> Any:
-    with appending_from(built_in.sample) as (_, wanted):
-        wanted.objects = [built_in.rig, f"{built_in.rig} body"]
-    rig, scale = wanted.objects[0], 1 / metres_per_unit(scene)
-    keep_offstage(wanted.objects, scene)
+    parts = append_from(built_in.sample, "objects", [built_in.rig, f"{built_in.rig} body"])
+    rig, scale = parts[0], 1 / metres_per_unit(scene)
+    keep_offstage(parts, scene)
     rig.location, rig.scale = scene.cursor.location, rig.scale * scale
     settings = settings_of(rig).character
     settings.height *= scale

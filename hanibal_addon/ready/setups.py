@@ -16,7 +16,7 @@ from ..properties.lines import lines_in
 from ..properties.rows import declaration_in
 from ..time_stretching import shot_frames, timeline_frame
 from ..units import frames_per_second, metres_per_unit
-from .samples import appending_from
+from .samples import append_from
 
 _FACTORY_FRAMES = (1, 250)
 _FACTORY_GREY = 0.0509
@@ -25,9 +25,7 @@ _FACTORY_OBJECTS = {"Cube": (0, 0, 0), "Light": (4.0762, 1.0055, 5.9039)}
 
 def add_setup(sample: str, scene: Any) -> Any:
     """Returns the scene that holds it: this one, unless that has a set-up or is not in metres."""
-    with appending_from(sample) as (available, wanted):
-        wanted.scenes = available.scenes
-    source = wanted.scenes[0]
+    source = append_from(sample, "scenes")[0]
     source.name = sample.capitalize()
     if _has_a_setup(scene) or metres_per_unit(scene) != 1:
         return source
