@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Bools, Floats
 from ..scene.character import Character, Clip
 from ..splicing import Motion
-from ..stage.playback import _along
+from ..stage.playback import place_on_path
 from ..ways import as_complex, as_ways, lengths, shortest_turn
 
 # The half of a blend between clips that follows the change is about this long.
@@ -45,8 +45,8 @@ def add_root_motion(motion: Motion, first: int, stop: int, clip: Clip, size: flo
     """Moves and turns the agent as the clip's path does on those frames. It then eases back to its route."""
     assert clip.path is not None
     phase = motion.phase[first:stop]
-    start, facing = _along(clip.path, phase[:-1] % 1)
-    end, end_facing = _along(clip.path, phase[:-1] % 1 + np.diff(phase))
+    start, facing = place_on_path(clip.path, phase[:-1] % 1)
+    end, end_facing = place_on_path(clip.path, phase[:-1] % 1 + np.diff(phase))
     turns = np.append(0, np.cumsum(end_facing - facing))
     steps = (end - start) * np.exp(1j * (motion.heading[first : stop - 1] + turns[:-1] - facing)) * size
     offsets = np.append(0, np.cumsum(steps))

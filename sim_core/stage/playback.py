@@ -76,8 +76,8 @@ class Playback:
         for (character, clip), path in self.clips.paths.items():
             rows = np.flatnonzero((agents.clip == clip) & (agents.character == character))
             share = agents.phase[rows] % 1
-            start, facing = _along(path, share)
-            end, end_facing = _along(path, share + self._advances(agents, rows))
+            start, facing = place_on_path(path, share)
+            end, end_facing = place_on_path(path, share + self._advances(agents, rows))
             step = (end - start) * np.exp(1j * (agents.heading[rows] - facing)) * agents.size[rows] / DT
             velocity[rows], turns[rows] = as_ways(step), end_facing - facing
         return turns
@@ -213,8 +213,8 @@ def _is_last_tick(phase: Floats, advance: Floats) -> Bools:
     return (np.floor(phase + advance) > np.floor(phase)) | (advance < _ROUNDING / 100)
 
 
-def _along(path: Floats, shares: Floats) -> tuple[np.ndarray, Floats]:
-    """The place, as x + yi, and the facing. Beyond its end, the path begins again from there."""
+def place_on_path(path: Floats, shares: Floats) -> tuple[np.ndarray, Floats]:
+    """Returns the place (x + yi) and the facing at these shares of a clip's path, which repeats."""
     loops, share = np.divmod(np.minimum(shares, 2 - _ROUNDING), 1)
     x, y, facing = (np.interp(share, np.linspace(0, 1, len(path)), column) for column in path.T)
     turned = loops * path[-1, 2]
