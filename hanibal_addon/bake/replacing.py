@@ -7,6 +7,7 @@ import bpy
 
 from ...sim_core.scene.model import Emitter
 from ..bake_mark import is_baked, is_probe, top_of
+from ..characters.copier import remove_unused_copies
 from ..debugger.markers import is_marker
 from ..instancing.backstage import clear_backstage
 from .aside import listed, set_aside
@@ -133,9 +134,7 @@ def _remove(old: set[Any], names: Sequence[tuple[Any, str]]) -> None:
     bpy.data.batch_remove(old)
     names = [(data, name) for data, name in names if data.users or isinstance(data, bpy.types.Object)]
     # This also finds what agents that the artist deleted have left behind.
-    kinds: list[Any] = [bpy.data.meshes, bpy.data.curves, bpy.data.lattices, bpy.data.actions]
-    for kind in kinds:
-        bpy.data.batch_remove([data for data in kind if is_baked(data) and not data.users])
+    remove_unused_copies()
     clear_backstage()
     for data, name in names:
         data.name = name
