@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Floats
 from ..scene.character import BodySize
 from .anatomy import Anatomy
 from .figure import Figure
+from .limbs import arms_of
 
 # Shares of the figure's height.
 _ARM = 0.06  # how far an arm counts beyond the trunk, legs and head
@@ -36,7 +37,7 @@ def body_size(figure: Figure, anatomy: Anatomy, clips: list[Floats]) -> BodySize
 
 def _with_arms_in(figure: Figure, anatomy: Anatomy, points: Floats) -> Floats:
     """Returns the x and y of poses x points x 3, with the arms drawn in to the sides of the body."""
-    flat, is_arm = points[..., :2].copy(), _are_arms(figure, anatomy)[figure.owners]
+    flat, is_arm = points[..., :2].copy(), arms_of(figure, anatomy)[figure.owners]
     if is_arm.any() and not is_arm.all():
         trunk, margin = flat[:, ~is_arm], _ARM * figure.height
         low, high = trunk.min(axis=1, keepdims=True) - margin, trunk.max(axis=1, keepdims=True) + margin
@@ -46,11 +47,3 @@ def _with_arms_in(figure: Figure, anatomy: Anatomy, points: Floats) -> Floats:
     if len(legs) and max(np.abs(legs).max(), np.abs(flat[..., 0]).max()) < _SLIM * figure.height:
         flat[..., 1] = flat[..., 1].clip(-_SHOULDERS * figure.height, _SHOULDERS * figure.height)
     return flat
-
-
-def _are_arms(figure: Figure, anatomy: Anatomy) -> Bools:
-    """Marks the joints of a biped's upper body that are neither its spine nor its head."""
-    if len(anatomy.legs) != 2 or anatomy.upper is None or anatomy.head is None:
-        return np.zeros(len(figure.names), bool)
-    is_axial = figure.is_under[anatomy.head] | figure.is_under[:, anatomy.head]
-    return figure.is_under[:, anatomy.upper] & ~is_axial

@@ -84,3 +84,25 @@ def best_fit(points: Floats, onto: Floats) -> tuple[Floats, float]:
     left, _, right = np.linalg.svd(second.T @ first)
     rotation = left @ np.diag([1, 1, np.sign(np.linalg.det(left @ right))]) @ right
     return rotation, float(np.linalg.norm(first @ rotation.T - second))
+
+
+def shear_of(matrices: Floats) -> Floats:
+    """Returns the largest cosine between two of each matrix's axes."""
+    axes = quaternions.normalized(np.swapaxes(matrices[..., :3, :3], -1, -2))
+    return np.asarray(np.abs(quaternions.dot(axes, np.roll(axes, 1, axis=-2))).max(axis=-1))
+
+
+def without_shear(matrices: Floats) -> Floats:
+    """Returns matrices whose axes are at right angles. Y, along which a bone runs, stays exactly as it is."""
+    x, y, z = np.moveaxis(matrices[..., :3, :3], -1, 0)
+    along = quaternions.normalized(y)
+    x, z = (axis - along * quaternions.dot(axis, along)[..., None] for axis in (x, z))
+    # X and Z each give way by half.
+    between, across = (
+        quaternions.normalized(quaternions.normalized(x) + sign * quaternions.normalized(z))
+        for sign in (1, -1)
+    )
+    squared = matrices.copy()
+    squared[..., :3, 0] = (between + across) * quaternions.norm(x)[..., None] / np.sqrt(2)
+    squared[..., :3, 2] = (between - across) * quaternions.norm(z)[..., None] / np.sqrt(2)
+    return squared
