@@ -21,12 +21,10 @@ from ...sim_core.stage.strips import Performance
 from ...sim_core.world.casting import cast_agents
 from ...sim_core.world.columns import NONE
 from .. import compat
-from ..bake_mark import PartId, mark_agent, mark_baked, mark_part
+from ..bake_mark import PartId, mark_agent, mark_baked, mark_part, without_copy_number
 from ..characters.copier import Copier
-from ..characters.poser import clear_clips
 from ..characters.puppet import Puppet
 from ..characters.stand_in import HEIGHT, make_stand_in
-from ..characters.tracks import Player
 from ..curves import write_keys
 from ..exchange.read import Shot
 from ..units import metres_per_unit
@@ -48,15 +46,9 @@ class _Troupe:
 
     def __init__(self, puppet: Puppet) -> None:
         self.puppet, variety = puppet, puppet.variety
-        self.copier = Copier([*puppet.parts, puppet.top])
+        self.copier = puppet.copier()
         self.doubles = [Copier(double.parts) for double in variety.doubles]
-        keyed = {player.part for clip in puppet.clips.values() for player in clip.actions if player.is_shapes}
-        driven = {look.name for look in variety.looks if look.target == "SHAPE_KEY"}
-        keys = {part: Player(part, True).among(puppet.parts) for part in range(len(puppet.parts))}
-        # Objects that share a mesh share its shape keys, and a source's own action would play on all of them.
-        self.own_meshes = keyed | {
-            part for part, key in keys.items() if key and driven & set(key.key_blocks.keys())
-        }
+        self.shaped_parts = puppet.shaped_parts
 
     def draw(self, batch: Recording, looks: Keys) -> None:
         variety = self.puppet.variety
@@ -79,6 +71,9 @@ class Stage:
         self.names: list[tuple[Any, str]] = []
         self.crowds: dict[Emitter, list[bpy.types.Object]] = {}
         for puppet in puppets.values():
+            for data in puppet.shared_data:
+                scaffolding.remove(data)
+                made.append(data)
             for playable in (*puppet.clips.values(), *puppet.gestures.values()):
                 for action in playable.actions.values():
                     scaffolding.remove(action)
@@ -141,8 +136,8 @@ class Stage:
             for copy in copies:
                 copy.parent = copy.parent or top
             write_appearance(copies, alive & (shown == double), attributes, driven, frames, new_action)
-        for part in filter(None, (parts[index] for index in troupe.own_meshes)):
-            self._give_own_mesh(part, f"{name} {part.data.name}")
+        for part in filter(None, (parts[index] for index in troupe.shaped_parts)):
+            self._name(part.data, f"{name} {without_copy_number(part.data.name)}")
             write_shapes(part.data.shape_keys, driven, frames, new_action)
 
         if puppet.clips:
@@ -200,14 +195,6 @@ class Stage:
                 self._name(obj, f"{agent} {name}".rstrip())
                 mark_part(obj, PartId(emitter.id, number, name), agent)
                 self.crowds.setdefault(emitter, []).append(obj)
-
-    def _give_own_mesh(self, part: Any, name: str) -> None:
-        part.data = part.data.copy()
-        self._name(part.data, name)
-        self._made.append(part.data)
-        mark_baked(part.data)
-        part.data.use_fake_user = False
-        clear_clips(part.data.shape_keys)
 
     def _new_action(self, agent: str, purpose: str, id_type: str = "OBJECT") -> tuple[Any, Any]:
         name = f"{agent} {purpose}".rstrip()

@@ -78,6 +78,11 @@ def clip_in(row: Any, name: str | None = None) -> Clip:
     )
 
 
+def first_with(clips: Sequence[Clip], *roles: str) -> Clip | None:
+    """Returns the first clip with the first of these roles that any has."""
+    return next((clip for role in roles for clip in clips if clip.role == role), None)
+
+
 def rows_of(character: Any) -> list[Any]:
     return [row for row in settings_of(character).character.clips if row.action and row.name]
 

@@ -21,6 +21,7 @@ from ...sim_core.stage.skeleton import Skeleton
 from ..properties.access import settings_of
 from ..units import as_typed, frames_per_second, metres_per_unit
 from .clips import ALOFT_ROLES, Clip, clip_in, clip_named, is_still, rows_of, state_table
+from .copier import Copier
 from .rehearsal import Rehearsed
 from .study import Study, study
 from .takes import Curves, Joint, curves_of, write_actions
@@ -67,6 +68,19 @@ class Puppet:
     solver: Solver | None = None
     variety: Variety = field(default_factory=Variety)
     wheelbase: Floats | None = None
+    shared_data: list[Any] = field(default_factory=list)  # made for it, and to be kept for its agents
+
+    @property
+    def shaped_parts(self) -> set[int]:
+        """The parts whose shape keys each agent keys for itself, by its clips or by its looks."""
+        keyed = {player.part for clip in self.clips.values() for player in clip.actions if player.is_shapes}
+        looks = {look.name for look in self.variety.looks if look.target == "SHAPE_KEY"}
+        keys = (Player(part, True).among(self.parts) for part in range(len(self.parts)))
+        return keyed | {part for part, key in enumerate(keys) if key and looks & set(key.key_blocks.keys())}
+
+    def copier(self) -> Copier:
+        """Returns what copies its parts and then its top, for one agent at a time."""
+        return Copier([*self.parts, self.top], self.shaped_parts)
 
 
 def make_puppet(character: Any, scene: bpy.types.Scene, needs: Needs, made: list[Any]) -> Puppet:
@@ -98,12 +112,23 @@ def make_puppet(character: Any, scene: bpy.types.Scene, needs: Needs, made: list
                     f"{label} gesture", write_actions(label, upper, frames, made), frames
                 )
     names = [part.name for part in found.originals]
-    variety = variety_of(character, found, made)
+    variety = variety_of(character, found, scene, made)
     description = describe(found, settings, metres) | {
         "state_clips": state_table(character) if found.clips else {}
     }
     wheelbase = wheelbase_of(found.stand.anatomy.feet_in(found.pose[None])[0, :, 0] * metres)
-    return Puppet(found.parts, found.top, names, description, clips, gestures, solver, variety, wheelbase)
+    return Puppet(
+        found.parts,
+        found.top,
+        names,
+        description,
+        clips,
+        gestures,
+        solver,
+        variety,
+        wheelbase,
+        found.armatures,
+    )
 
 
 def describe(found: Study, settings: Any, metres: float) -> Document:
@@ -181,7 +206,7 @@ def _upper_body(found: Study) -> Bools:
     figure, upper = found.stand.figure, found.stand.anatomy.upper
     if upper is None:
         return np.zeros(len(figure.names), bool)
-    if not found.had_constraints:
+    if not found.poser.is_control_rig:
         return figure.is_under[:, upper]
     # Constraints held together what the hierarchy does not: all but the legs, and what bears them.
     hips = [leg.hip for leg in found.stand.anatomy.legs]
@@ -192,7 +217,7 @@ def _upper_body(found: Study) -> Bools:
 def _heads(found: Study) -> list[int]:
     """A control rig has several bones in the head's place, each with a part of the face."""
     figure, head = found.stand.figure, found.stand.anatomy.head
-    if head is None or not found.had_constraints:
+    if head is None or not found.poser.is_control_rig:
         return [] if head is None else [head]
     poses = np.concatenate([clip.poses for clip in found.clips.values()])
     apart = np.abs(places(poses) - places(poses)[:, head, None]).max(axis=(0, 2))
@@ -239,5 +264,5 @@ def _curves(found: Study, solver: Solver | None) -> list[Curves]:
         needed |= {(solver.body, "location")} if legs else set()
     indices = {(poser.joints.index(joint), name) for joint, name in needed if joint}
     curves = curves_of([clip.draft.take for clip in found.clips.values()], poser.joints, poser.base, indices)
-    poser.use_quaternions(channel.joint for channel in curves[0] if channel.joint is not None)
+    poser.use_quaternions(curves[0])
     return curves

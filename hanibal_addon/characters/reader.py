@@ -53,8 +53,19 @@ class ClipReader:
         return Played(take, self.poser.play(take)[0])
 
     def move(self, matrix: Floats) -> None:
-        """The copy has been moved by this."""
+        """Moves the copy, and the poses that have been read."""
+        self.poser.move(matrix)
         self._played = {key: each._replace(poses=matrix @ each.poses) for key, each in self._played.items()}
+
+    def plan_for_shear(self, clips: Sequence[Clip], made: list[Any]) -> list[Any]:
+        """Prepares to read clips in which constraints shear bones. Returns the armatures that agents need."""
+        for clip in clips:
+            self.survey(clip)
+        armatures = self.poser.plan_for_shear(made)
+        for key, (take, poses) in self._played.items() if armatures else ():
+            local = self.poser.unsheared(poses, take.local)
+            self._played[key] = Played(dataclasses.replace(take, local=local), poses)
+        return armatures
 
     def _range(self, clip: Clip) -> tuple[float, float]:
         first, last = clip.frames or clip.action.frame_range
@@ -80,15 +91,13 @@ class ClipReader:
         key = (clip.action, clip.donor, first, last, intervals)
         if key not in self._played:
             frames, poser = np.linspace(first, last, intervals + 1), self.poser
-            take = sample(
-                self._tracks_of(clip), clip.donor, frames, self._originals, poser.joints, poser.base
-            )
+            take = sample(self._tracks_of(clip), clip.donor, frames, self._originals, poser)
             if not all(np.isfinite(values).all() for values in (*take.local, *take.extras.values())):
                 raise HanibalError(
                     f'Character "{self.name}": the clip "{clip.name}" has a NaN key. Delete that key.'
                 )
-            poses, local = poser.play(take)
-            self._played[key] = Played(dataclasses.replace(take, local=local), poses)
+            poses, take = poser.play(take)
+            self._played[key] = Played(take, poses)
         return self._played[key]
 
     def _tracks_of(self, clip: Clip) -> Tracks:

@@ -11,6 +11,7 @@ from mathutils import Quaternion
 from ...sim_core import quaternions
 from ...sim_core.arrays import Floats
 from ...sim_core.rigs.matrices import Parts, best_fit, composed, decomposed
+from .poser import Poser
 from .takes import Channel, Joint, Take
 from .tracks import BONE_PATH, Player, Tracks, plain_bone_name
 
@@ -19,10 +20,9 @@ _SAME_POSE = 0.08  # of a skeleton's spread
 _SAME_AXES = 1 + 2 * np.cos(np.radians(10))  # a rotation's trace
 
 
-def sample(
-    tracks: Tracks, donor: Any, frames: Floats, parts: Sequence[Any], joints: Sequence[Joint], base: Parts
-) -> Take:
+def sample(tracks: Tracks, donor: Any, frames: Floats, parts: Sequence[Any], poser: Poser) -> Take:
     """`parts` are the character's own objects, which are only read."""
+    joints, base = poser.joints, poser.base
     local = Parts(*(np.repeat(part[None], len(frames), axis=0) for part in base))
     index_of = {
         joint._replace(bone=joint.bone and plain_bone_name(joint.bone)): index
@@ -36,8 +36,11 @@ def sample(
             joint, name = _target(curve.data_path, player, index_of)
             if joint is not None and name in ("location", "scale", *_ROTATIONS):
                 keyed[joint][name][curve.array_index] = _values(curve, frames)
-            elif (value := _present_value(player.among(parts), curve)) is not None:
-                channel = Channel(player, curve.data_path, curve.array_index)
+                if name not in _ROTATIONS[1:] or joints[joint] not in poser.read_angles:
+                    continue
+            if (value := _present_value(player.among(parts), curve)) is not None:
+                bone = joint if joint is not None and joints[joint].bone else None
+                channel = Channel(player, curve.data_path, curve.array_index, bone)
                 extras[channel], usual[channel] = _values(curve, frames), value
     donor_bones = (
         {plain_bone_name(bone.name): bone for bone in donor.pose.bones} if donor and donor.pose else {}

@@ -20,19 +20,21 @@ from ..bake_mark import mark_baked
 from ..geometry import GEOMETRY_TYPES
 from ..presence import is_deleted
 from ..properties.access import check_format, settings_of
-from ..properties.sources import parts_of, source_of
+from ..properties.sources import RENDERED_TYPES, parts_of, source_of
 from ..units import frames_per_second, metres_per_unit
 from ..workbench import workbench
-from .clips import Clip
+from .body import find_body
+from .clips import Clip, first_with
 from .copier import Copier
-from .fitting import find_anatomy, stand_of, to_origin
+from .fitting import stand_of, to_origin
+from .flesh import Flesh
+from .hand_props import Hand
 from .poser import Poser
 from .reader import ClipReader
 from .rehearsal import Rehearsal, Rehearsed
 from .takes import Joint
 
 _STANDING = "Stand"
-_MOST_SURVEYED = 8  # clips, to find the legs where none has a role
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +42,15 @@ class Study:
     top: Any
     parts: list[Any]  # in no scene
     originals: list[Any]
+    armatures: list[Any]  # copies that its agents are to share
     poser: Poser
     stand: Stand
     pose: Floats  # as the parts are left
     clips: dict[str, Rehearsed]  # its idle first
+    faults: dict[str, str]  # of the clips that were left out
+    hands: list[Hand]  # those that hold several things at once
     scale: float
     facing: float  # of the original, in radians from +X
-    had_constraints: bool
 
 
 def study(
@@ -62,70 +66,51 @@ def study(
     settings, originals, name = settings_of(character).character, parts_of(character), character.name
     _check_parts(character, originals)
     top, parts = new_top(made), copied(originals, made)
-    is_shown = which_show(originals, [row.part for row in settings.parts])
+    listed = [row.part for row in settings.parts]
+    is_shown = which_show(originals, listed)
     with workbench(scene, [top, *parts]) as bench:
         bench.deselect(parts)
         poser = Poser(bench, parts, top, scene.frame_start)
-        figure = poser.figure(
-            [
-                part
-                for part, shows in zip(parts, is_shown, strict=True)
-                if shows and part.type in GEOMETRY_TYPES
-            ],
-            [part.name for part in originals],
-        )
-        if not math.isfinite(figure.height):
-            raise HanibalError(f'Character "{name}" has a NaN (not a number) in it. Retype that value.')
-        if figure.height == 0 or not len(figure.owners):
-            raise HanibalError(f'Character "{name}" has no height. Give it a mesh, and a scale above 0.')
-        reader, had_constraints = (
-            ClipReader(name, originals, poser, frames_per_second(scene)),
-            poser.is_constrained,
-        )
+        shown = [at for at, part in enumerate(parts) if is_shown[at] and part.type in GEOMETRY_TYPES]
+        flesh = Flesh(poser, shown, [part.name for part in originals])
+        reader = ClipReader(name, originals, poser, frames_per_second(scene))
         with poser.bare():
-            clips = [
-                clip for clip in clips if not is_lenient or clip.role != "NONE" or _is_readable(reader, clip)
-            ]
-            idle, walk, run = (
-                next((clip for clip in clips if clip.role == role), None) for role in ("IDLE", "WALK", "RUN")
-            )
+            faults = _faults_of(reader, [clip for clip in clips if is_lenient and clip.role == "NONE"])
+            clips = [clip for clip in clips if clip.name not in faults]
+            figure, anatomy, props = find_body(flesh, reader, clips, settings)
+            idle, walk = first_with(clips, "IDLE"), first_with(clips, "WALK", "RUN")
 
             def references() -> list[Any]:
-                return [
-                    *(clip and reader.survey(clip).poses for clip in (idle, walk or run)),
-                    reader.still().poses,
-                ]
+                return [*(clip and reader.survey(clip).poses for clip in (idle, walk)), reader.still().poses]
 
-            telling = list(filter(None, (idle, walk or run))) or clips[:_MOST_SURVEYED]
-            anatomy = find_anatomy(
-                figure, [reader.survey(clip).poses for clip in telling] or references()[-1:], settings, name
-            )
             scale = (settings.height or figure.height) / figure.height
             fit = np.diag([scale, scale, scale, 1]) @ to_origin(
                 figure, anatomy, poser.joints.index(Joint(0)), *references()
             )
-            _move(parts, top, fit)
             reader.move(fit)
             stand = stand_of(figure, anatomy, scale, *references())
+            armatures = reader.plan_for_shear(clips, made)
             rehearsed = _rehearse(
                 Rehearsal(reader, stand, metres_per_unit(scene)), poser, clips, settings.turn
             )
             if not rehearsed:
-                _move(parts, top, np.array(Matrix.Rotation(settings.turn, 4, "Z")))
+                poser.move(np.array(Matrix.Rotation(settings.turn, 4, "Z")))
             pose = reader.still().poses[0]
     for part, shows in zip(parts, is_shown, strict=True):
         part.hide_render = part.hide_viewport = not shows
     return Study(
-        top,
-        parts,
-        originals,
-        poser,
-        stand,
-        pose,
-        rehearsed,
-        scale,
-        -math.atan2(fit[1, 0], fit[0, 0]),
-        had_constraints,
+        top=top,
+        parts=parts,
+        originals=originals,
+        armatures=armatures,
+        poser=poser,
+        stand=stand,
+        pose=pose,
+        clips=rehearsed,
+        faults=faults,
+        hands=props.choices(originals, listed),
+        scale=scale,
+        facing=-math.atan2(fit[1, 0], fit[0, 0]),
     )
 
 
@@ -157,9 +142,10 @@ def copied(originals: Sequence[Any], made: list[Any]) -> list[Any]:
 
 def which_show(originals: Sequence[Any], chosen: Sequence[Any] = ()) -> list[bool]:
     """Parts hidden from renders stay hidden, unless the artist has put the whole character out of sight."""
-    is_all_hidden = all(part.hide_render for part in originals if part.type in GEOMETRY_TYPES)
+    meshes = [part for part in originals if part.type == "MESH"]
+    is_all_hidden = all(part.hide_render for part in meshes or originals if part.type in GEOMETRY_TYPES)
     return [
-        is_all_hidden or part in chosen or not (part.hide_render and part.type in GEOMETRY_TYPES)
+        is_all_hidden or part in chosen or not (part.hide_render and part.type in RENDERED_TYPES)
         for part in originals
     ]
 
@@ -167,8 +153,7 @@ def which_show(originals: Sequence[Any], chosen: Sequence[Any] = ()) -> list[boo
 def _rehearse(rehearsal: Rehearsal, poser: Poser, clips: Sequence[Clip], turn: float) -> dict[str, Rehearsed]:
     in_order = sorted(clips, key=lambda clip: clip.role != "IDLE")
     drafts = [rehearsal.draft(dataclasses.replace(clip, turn=clip.turn + turn)) for clip in in_order]
-    if drafts and poser.is_constrained:
-        poser.remove_constraints()
+    poser.remove_constraints()
     done = {draft.clip.name: rehearsal.finish(draft) for draft in drafts}
     moving = sorted(
         (each for each in done.values() if each.draft.clip.role != "NONE"),
@@ -183,18 +168,14 @@ def _rehearse(rehearsal: Rehearsal, poser: Poser, clips: Sequence[Clip], turn: f
     return {name: rehearsal.finish(rehearsal.standing(name, moving[0] if moving else None))} | done
 
 
-def _move(parts: Sequence[Any], top: Any, matrix: Floats) -> None:
-    for part in parts:
-        if part.parent == top:
-            part.matrix_parent_inverse = Matrix(matrix.tolist()) @ part.matrix_parent_inverse
-
-
-def _is_readable(reader: ClipReader, clip: Clip) -> bool:
-    try:
-        reader.survey(clip)
-    except HanibalError:
-        return False
-    return True
+def _faults_of(reader: ClipReader, clips: Sequence[Clip]) -> dict[str, str]:
+    faults = {}
+    for clip in clips:
+        try:
+            reader.survey(clip)
+        except HanibalError as error:
+            faults[clip.name] = str(error)
+    return faults
 
 
 def _check_parts(character: Any, parts: list[Any]) -> None:

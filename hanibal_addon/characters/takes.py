@@ -36,7 +36,7 @@ class Channel(NamedTuple):
     player: Player
     path: str
     index_in_array: int
-    joint: int | None = None  # where it is part of a joint's transform
+    joint: int | None = None  # the one that it belongs to, which decides whether a gesture plays it
 
 
 @dataclass(frozen=True, eq=False)

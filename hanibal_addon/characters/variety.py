@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
 
@@ -11,14 +12,17 @@ from mathutils import Matrix
 from ...sim_core import chance
 from ...sim_core.arrays import Floats, Keys
 from ...sim_core.errors import HanibalError, suggestion
+from ...sim_core.rigs.figure import places
 from ...sim_core.scene.calls import endings_of
 from ...sim_core.scene.table import same_spelling
 from ..bake_mark import is_baked
 from ..presence import is_deleted
 from ..properties.access import settings_of
 from ..properties.sources import parts_of
-from .poser import clear_clips
-from .study import Study, copied, which_show
+from ..workbench import workbench
+from .poser import Poser
+from .study import Study, copied, new_top, which_show
+from .takes import Joint
 from .tracks import Player
 
 RANDOM_ATTRIBUTE = "hanibal_random"
@@ -88,7 +92,7 @@ class Variety:
         return -1
 
 
-def variety_of(character: Any, found: Study, made: list[Any]) -> Variety:
+def variety_of(character: Any, found: Study, scene: Any, made: list[Any]) -> Variety:
     def fail(place: str, fault: str) -> NoReturn:
         raise HanibalError(f'Character "{character.name}", {place}: {fault}')
 
@@ -101,10 +105,11 @@ def variety_of(character: Any, found: Study, made: list[Any]) -> Variety:
             fail("Parts", f'"{row.part.name}" is not one of its parts. Choose an object that hangs from it.')
         if row.part and is_deleted(row.part) and not is_deleted(originals[0]):
             fail("Parts", f'"{row.part.name}" has been deleted. Remove its row.')
-        own = [row.part, *row.part.children_recursive] if row.part else []
-        groups[row.name].append(
-            Option(frozenset(originals.index(part) for part in own if part in originals), row.weight)
-        )
+        own = [originals.index(row.part)] if row.part else []
+        groups[row.name].append(Option(_with_dependants(own, found.parts), row.weight))
+    for hand in found.hands:
+        things = (_with_dependants(thing, found.parts) for thing in hand.alternatives)
+        groups[f"hanibal hand {hand.number}"] = [Option(thing, 1) for thing in things]
     for name, options in groups.items():
         if not any(option.weight for option in options):
             fail("Parts", f'every weight in the group "{name}" is 0. Raise one.')
@@ -137,10 +142,18 @@ def variety_of(character: Any, found: Study, made: list[Any]) -> Variety:
                 "State Clips",
                 f'"{obj.name}" is part of a bake, or its library is missing. Show another object.',
             )
-    doubles = [_double(obj, found, made) for obj in objects]
+    doubles = [_double(obj, found, scene, made) for obj in objects]
     return Variety(
         dict(groups), palettes, looks, doubles, {state: objects.index(obj) for state, obj in shown.items()}
     )
+
+
+def _with_dependants(chosen: Iterable[int], parts: Sequence[Any]) -> frozenset[int]:
+    """Returns these parts' indices, and those of all the parts that hang from them."""
+    found = {parts[index] for index in chosen}
+    while more := {part for part in parts if part.parent in found} - found:
+        found |= more
+    return frozenset(map(parts.index, found))
 
 
 def _look(row: Any) -> Look:
@@ -158,28 +171,19 @@ def _look(row: Any) -> Look:
     )
 
 
-def _double(obj: Any, found: Study, made: list[Any]) -> Double:
+def _double(obj: Any, found: Study, scene: Any, made: list[Any]) -> Double:
     """A still, with its origin at the agent's feet and its -Y ahead, scaled as the character is."""
     originals = parts_of(obj)
-    parts = copied(originals, made)
-    fit = (
-        Matrix.Rotation(math.pi / 2, 4, "Z")
-        @ Matrix.Scale(found.scale, 4)
-        @ Matrix.Translation(-_world(originals[0]).translation)
-    )
-    for part, original, shows in zip(parts, originals, which_show(originals), strict=True):
-        clear_clips(part)
+    top, parts = new_top(made), copied(originals, made)
+    with workbench(scene, [top, *parts]) as bench:
+        bench.deselect(parts)
+        poser = Poser(bench, parts, top, scene.frame_start)
+        poser.remove_constraints()
+        origin = places(poser.present_pose())[poser.joints.index(Joint(0))]
+    fit = Matrix.Rotation(math.pi / 2, 4, "Z") @ Matrix.Scale(found.scale, 4) @ Matrix.Translation(-origin)
+    for part, shows in zip(parts, which_show(originals), strict=True):
         part.hide_render = part.hide_viewport = not shows
-        if part.parent not in parts:
-            part.parent, part.parent_type = None, "OBJECT"
-            part.matrix_basis = fit @ _world(original)
+        if part.parent == top:
+            matrix = fit @ part.matrix_parent_inverse @ part.matrix_basis
+            part.parent, part.matrix_basis = None, matrix
     return Double(parts, [part.name for part in originals])
-
-
-def _world(obj: Any) -> Matrix:
-    """An object that is out of sight has not been evaluated."""
-    return (
-        _world(obj.parent) @ obj.matrix_parent_inverse @ obj.matrix_basis
-        if obj.parent
-        else obj.matrix_basis.copy()
-    )

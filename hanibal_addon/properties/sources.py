@@ -7,15 +7,25 @@ import bpy
 
 from ..bake_mark import is_baked
 from ..geometry import GEOMETRY_TYPES
-from .access import settings_of
+from ..references import references_in
+from .access import role_of, settings_of
+from .attachments import Hold, bindings_of, controls_of, drivers_of, helpers_of, holds_on
 
-_PART_TYPES = {*GEOMETRY_TYPES, "ARMATURE", "EMPTY", "LATTICE"}
+RENDERED_TYPES = {*GEOMETRY_TYPES, "CURVES", "POINTCLOUD", "VOLUME", "GREASEPENCIL", "LIGHT"}
+_PART_TYPES = {*RENDERED_TYPES, "ARMATURE", "EMPTY", "LATTICE"}
 
 
 def root_for(obj: Any) -> Any:
     """A click on a character's mesh means its rig, or the top of the objects that are keyed together."""
     if obj.type == "MESH" and (rig := obj.find_armature() or (obj.parent_type == "BONE" and obj.parent)):
         return rig
+    # A click on a prop that a bone holds, or on hair, means the same.
+    if obj.type in RENDERED_TYPES - {"LIGHT"} and _has_no_role(obj):
+        holds = [*holds_on(obj), Hold(obj.parent, obj.parent_bone if obj.parent_type == "BONE" else "")]
+        if rig := next(
+            (each.target for each in holds if each.bone and each.target and each.target.pose), None
+        ):
+            return rig
     while obj.type != "ARMATURE" and obj.parent and _clip_names(obj):
         others = (obj.parent, *(child for child in obj.parent.children if child != obj))
         if not any(_clip_names(other) & _clip_names(obj) for other in others):
@@ -30,27 +40,81 @@ def source_of(character: Any) -> Any:
 
 
 def parts_of(character: Any) -> list[Any]:
-    """The root first, then its children and any other mesh that its rigs deform."""
+    """Returns the root first, then its children, what they carry or deform, and what helps to shape them."""
     root = source_of(character)
     if root.instance_type == "COLLECTION" and root.instance_collection:
-        found = [obj for obj in root.instance_collection.all_objects if obj.type in _PART_TYPES]
+        # A light that hangs from nothing was there to light the character's own file.
+        found = [
+            obj
+            for obj in root.instance_collection.all_objects
+            if obj.type in _PART_TYPES and (obj.type != "LIGHT" or obj.parent)
+        ]
         parts = sorted(found, key=lambda obj: (obj.parent in found, obj.type != "ARMATURE")) or [root]
     else:
         parts = [root, *root.children_recursive]
-    rigs = [part for part in parts if part.type == "ARMATURE"]
-    for obj in bpy.data.objects if rigs else ():
-        is_stray = obj.type == "MESH" and obj.users and not is_baked(obj) and obj not in parts
-        if is_stray and obj.find_armature() in rigs:
-            parts.append(obj)
-    widgets = {bone.custom_shape for rig in rigs if rig.pose for bone in rig.pose.bones}
+    others = [obj for obj in bpy.data.objects if not is_baked(obj) and obj.users]
+    parts += _attached(parts, others)
+    parts += _helpers(parts, others)
+    widgets = {bone.custom_shape for part in parts if part.pose for bone in part.pose.bones}
     return [part for part in parts if part not in widgets]
 
 
 def rig_among(parts: Sequence[Any]) -> Any:
-    """The armature with the most bones, or None."""
+    """Returns the armature with the most bones, or None. One that is merely carried comes last."""
     return max(
-        (part for part in parts if part.type == "ARMATURE"), key=lambda rig: len(rig.data.bones), default=None
+        (part for part in parts if part.type == "ARMATURE"),
+        key=lambda rig: (rig == parts[0] or not rig.constraints, len(rig.data.bones)),
+        default=None,
     )
+
+
+def _attached(parts: Sequence[Any], others: Sequence[Any]) -> list[Any]:
+    """Returns the objects that these parts carry or deform, directly or not, with their children."""
+    known, found = set(parts), []
+    # A control rig with no meshes of its own moves them through the bones of a second rig.
+    is_bare = parts[0].type == "ARMATURE" and not any(part.type in GEOMETRY_TYPES for part in parts)
+    anchors = {
+        obj: {
+            *(hold.target for hold in holds_on(obj)),
+            *bindings_of(obj),
+            *(controls_of(obj) if is_bare else ()),
+        }
+        for obj in others
+        if (obj.constraints or obj.modifiers or obj.type in ("CURVES", "ARMATURE")) and obj not in known
+    }
+    while new := [obj for obj, own in anchors.items() if not known.isdisjoint(own)]:
+        for obj in new:
+            del anchors[obj]
+            family = [each for each in (obj, *obj.children_recursive) if each not in known]
+            is_skinned = obj.type == "MESH" and obj.find_armature() in known
+            if is_skinned or (_has_no_role(obj) and all(each.type != "CAMERA" for each in family)):
+                found += family
+                known.update(family)
+    return found
+
+
+def _helpers(parts: Sequence[Any], others: Sequence[Any]) -> list[Any]:
+    """Returns the loose objects that these parts need and that do not render, such as IK targets."""
+    found = [helper for part in parts for helper in helpers_of(part)]
+    for control in (each for part in parts for each in controls_of(part)):
+        # A rig with meshes of its own is another character.
+        is_rig = control.type == "ARMATURE" and not any(control in bindings_of(obj) for obj in others)
+        found += [control] if is_rig or control.type in ("EMPTY", "CURVE") else []
+    own = {*parts, *(part.data for part in parts)} - {None}
+    driven = {
+        obj
+        for obj in others
+        if obj.type in ("EMPTY", "CURVE", "LATTICE") and obj not in own and own & drivers_of(obj)
+    }
+    if driven:
+        used = {each.target for data in own for each in references_in(data)}
+        found += [obj for obj in others if obj in driven and obj in used]
+    loose = (obj for obj in dict.fromkeys(found) if obj not in own and not is_baked(obj))
+    return sorted(filter(_has_no_role, loose), key=lambda obj: obj.name_full)
+
+
+def _has_no_role(obj: Any) -> bool:
+    return role_of(obj) == "NONE"
 
 
 def _clip_names(obj: Any) -> set[str]:
