@@ -100,7 +100,7 @@ HOLDS = [
 
 @pytest.fixture(scope="module", params=["as modelled", "moved, turned and twice as tall"])
 def readings(addon, request):
-    """By hold: the prop's points on the character at the clip's end, at its start, and on the agents."""
+    """Given a hold, it returns the prop's points at the clip's end, at its start, and on the agents."""
     bpy.ops.wm.read_homefile(use_empty=True)
     rig, action, is_plain = raw_human([]), bend(), request.param == "as modelled"
     props = {each.__name__: each(rig) for each in HOLDS}
@@ -114,17 +114,14 @@ def readings(addon, request):
 
     agents = bake_bending(rig, action, None if is_plain else 3.5)
     assert fingerprint(sources, [action]) == before
-    return {
-        name: (bent[name], at_rest[name], lambda name=name: on_agents(agents, f"{name} ring", points_of))
-        for name in props
-    }
+    return lambda name: (bent[name], at_rest[name], on_agents(agents, f"{name} ring", points_of))
 
 
 @pytest.mark.parametrize("how", [each.__name__ for each in HOLDS])
 def test_each_agent_holds_it_as_the_character_does(readings, how):
-    bent, at_rest, of_agents = readings[how]
+    bent, at_rest, of_agents = readings(how)
     assert np.abs(bent - at_rest).max() > 0.05
-    for points in of_agents():
+    for points in of_agents:
         np.testing.assert_allclose(points, bent, atol=0.002)
 
 
@@ -159,10 +156,13 @@ def test_a_stretched_arm_is_within_a_centimetre_of_the_characters(scene, volume,
     edit_bones(rig, add_goals)
     upper, fore = (rig.data.bones[name] for name in arm)
     elbow = (upper.tail_local - upper.head_local) * (stretch - 1)
-    wrist = np.add(upper.tail_local + elbow - fore.tail_local, (0, -stretch * fore.length, 0))
+    # A bend of 45 degrees shears it most.
+    way = np.add(upper.matrix_local.to_3x3().col[1], (0, -1, 0)) / np.sqrt(2)
+    wrist = np.add(upper.tail_local + elbow - fore.tail_local, way * stretch * fore.length)
     moves = {}
     for bone, move in ((upper, elbow), (fore, wrist)):
-        constrained(rig.pose.bones[bone.name], "STRETCH_TO", rig, f"{bone.name} goal", volume=volume)
+        settings = {"volume": volume, "rest_length": bone.length}
+        constrained(rig.pose.bones[bone.name], "STRETCH_TO", rig, f"{bone.name} goal", **settings)
         moves |= {(f'pose.bones["{bone.name} goal"].location', axis): (0, move[axis]) for axis in range(3)}
     action, body = bend(moves), bpy.data.objects["Man body"]
     bent, at_rest = bent_and_at_rest(rig, action, lambda: points_of(body, rig))

@@ -292,7 +292,7 @@ def exhibited(exhibits):
 
 @pytest.fixture(scope="module", params=["plain", "constrained and twice as tall"])
 def readings(addon, request):
-    """By exhibit: the character's reading at the clip's end, that at its start, and the agents'."""
+    """Given an exhibit, it returns the character's reading at the clip's end, that at its start, and the agents'."""
     bpy.ops.wm.read_homefile(use_empty=True)
     (rig, action, readers), is_plain = exhibited(EXHIBITS), request.param == "plain"
     if not is_plain:
@@ -302,14 +302,12 @@ def readings(addon, request):
         rig, action, lambda: {name: read(objects[name], rig) for name, read in readers.items()}
     )
     agents = bake_bending(rig, action, None if is_plain else 3.5)
-    return {
-        name: (bent[name], at_rest[name], on_agents(agents, name, read)) for name, read in readers.items()
-    }
+    return lambda name: (bent[name], at_rest[name], on_agents(agents, name, readers[name]))
 
 
 @pytest.mark.parametrize("exhibit", [each.__name__ for each in EXHIBITS])
 def test_it_changes_on_each_agent_as_on_the_character(readings, exhibit):
-    bent, at_rest, of_agents = readings[exhibit]
+    bent, at_rest, of_agents = readings(exhibit)
     assert np.abs(np.subtract(bent, at_rest)).max() > 0.005
     for reading in of_agents:
         np.testing.assert_allclose(reading, bent, atol=0.001)
