@@ -29,6 +29,8 @@ def scatter(obj):
     start, cone, end = map(tree.nodes.new, ("NodeGroupInput", "GeometryNodeMeshCone", "NodeGroupOutput"))
     tree.links.new(start.outputs["Size"], cone.inputs["Radius Bottom"])
     tree.links.new(cone.outputs["Mesh"], end.inputs[0])
+    tree.nodes.new("ShaderNodeValToRGB").name = "Ramp"
+    tree.nodes.new("ShaderNodeFloatCurve").name = "Curve"
     obj.modifiers.new("Shape", "NODES").node_group = tree
 
 
@@ -102,6 +104,12 @@ def test_it_comes_on_with_each_edit_that_counts_and_goes_off_when_that_is_put_ba
         (named("Wall").hanibal, "role", "NONE"),
         (named("Wall").hanibal.obstacle, "use_opens", True),
         (named("Wall").modifiers[0], "count", 3),
+        (named("Wall").modifiers[0], "show_render", False),
+        (scene.render, "use_simplify", True),
+        (scene.render, "frame_map_new", 50),
+        (bpy.data.node_groups["Shape"].nodes["Ramp"].color_ramp.elements[0], "position", 0.25),
+        (bpy.data.node_groups["Shape"].nodes["Curve"].mapping.curves[0].points[0].location, 1, 0.25),
+        (named("Man body").data.vertices[0].groups[0], "weight", 0.125),
         (bpy.data.node_groups["Shape"].nodes["Cone"].inputs["Depth"], "default_value", 5),
         (named("Tractor").location, 1, 2),
         (curves_of(named("Tractor").animation_data.action)[0].keyframe_points[1].co, 1, 9),
@@ -170,6 +178,9 @@ def test_the_camera_counts_where_it_chooses_the_rigs_and_a_bake_without_a_checks
     scene.collection.objects.link(scene.camera)
     api.add_emitter([(0, 0)], "idle")
     api.bake("MIXED")
+    with changed(scene.camera.data, "lens", 135):
+        assert sign_shows()
+    assert not sign_shows()
     scene.camera.location.x = 99
     assert sign_shows()
     scene.hanibal.property_unset("baked_from")
