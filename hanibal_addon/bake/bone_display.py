@@ -13,9 +13,13 @@ import numpy as np
 from ..bake_mark import is_baked, top_of
 from ..geometry import has_geometry, new_mesh
 from ..instancing.backstage import backstage, new_object
-from ..properties.access import may_rewrite
+from ..properties.access import may_rewrite, with_role
+from ..properties.sources import parts_of
 
 _MARK, _SHOWN = "hanibal_bone_shape", "hanibal_shown_rigs"
+_IMPORTED_SHAPES = "glTF_not_exported"  # the collection in which Blender's glTF importer keeps its sphere
+# Shares of a skeleton's extent.
+_LARGEST_SPHERE, _SPHERE, _END_BONE = 0.1, 0.02, 0.08
 # Blender's own octahedral bone.
 _CORNERS = np.array([[0, 0, 0], [1, 1, 1], [1, 1, -1], [-1, 1, -1], [-1, 1, 1], [0, 10, 0]]) / 10
 _FACES = np.array([[2, 1, 0], [3, 2, 0], [4, 3, 0], [1, 4, 0], [5, 1, 2], [5, 2, 3], [5, 3, 4], [5, 4, 1]])
@@ -29,7 +33,19 @@ def hide_bones(parts: Sequence[Any], made: list[Any]) -> None:
             bone.custom_shape, bone.custom_shape_transform = shape, None
             bone.custom_shape_translation = bone.custom_shape_rotation_euler = (0, 0, 0)
             bone.use_custom_shape_bone_size = True
-        _set_size(rig, 0 if shape else 1)
+        _set_shown(rig, not shape)
+
+
+def shrink_imported_spheres(scene: Any) -> None:
+    """Shrinks the spheres that the glTF importer draws on a scaled character's own bones, metres wide."""
+    rigs = {part for character in with_role(scene, "CHARACTER") for part in parts_of(character) if part.pose}
+    for rig in filter(may_rewrite, rigs):
+        extent = _extent(rig)
+        for bone in rig.pose.bones:
+            homes = bone.custom_shape.users_collection if bone.custom_shape else ()
+            is_imported = any(home.name.startswith(_IMPORTED_SHAPES) for home in homes)
+            if is_imported and max(bone.custom_shape_scale_xyz) > _LARGEST_SPHERE * extent > 0:
+                bone.custom_shape_scale_xyz = [_SPHERE * extent] * 3
 
 
 def show_selected_bones(context: Any) -> None:
@@ -40,20 +56,31 @@ def show_selected_bones(context: Any) -> None:
         top = top_of(active)
         wanted = [obj for obj in scene.objects if obj.type == "ARMATURE" and top_of(obj) == top]
     shown = [bpy.data.objects.get(name) for name in scene.get(_SHOWN, "").splitlines()]
-    changes = {**dict.fromkeys(filter(None, shown), 0), **dict.fromkeys(wanted, 1)}
+    changes = {**dict.fromkeys(filter(None, shown), False), **dict.fromkeys(wanted, True)}
     if not may_rewrite(scene):
         return
-    for rig, size in changes.items():
+    for rig, is_shown in changes.items():
         bone = rig.pose.bones[0] if rig.pose and rig.pose.bones else None
-        if bone and _MARK in (bone.custom_shape or ()) and bone.custom_shape_scale_xyz[0] != size:
-            _set_size(rig, size)
+        if bone and _MARK in (bone.custom_shape or ()) and any(bone.custom_shape_scale_xyz) != is_shown:
+            _set_shown(rig, is_shown)
             rig.update_tag(refresh={"OBJECT", "DATA"})
     if shown != wanted:
         scene[_SHOWN] = "\n".join(rig.name for rig in wanted)
 
 
-def _set_size(rig: Any, size: float) -> None:
-    rig.pose.bones.foreach_set("custom_shape_scale_xyz", np.full(3 * len(rig.pose.bones), size, np.float32))
+def _set_shown(rig: Any, is_shown: bool) -> None:
+    """A bone is drawn no farther than to its children, since importers can make it tens of metres long."""
+    least, sizes = _END_BONE * _extent(rig), []
+    for bone in (each.bone for each in rig.pose.bones):
+        reach = max([least, *((child.head_local - bone.head_local).length for child in bone.children)])
+        sizes.append(is_shown * min(reach / bone.length or 1, 1))
+    rig.pose.bones.foreach_set("custom_shape_scale_xyz", np.repeat(np.array(sizes, np.float32), 3))
+
+
+def _extent(rig: Any) -> float:
+    """Returns the longest side of the box round a rig's joints, in its own units."""
+    joints = [bone.head_local for bone in rig.data.bones]
+    return float(np.ptp(joints, axis=0).max()) if joints else 0
 
 
 def _shape(made: list[Any]) -> Any:

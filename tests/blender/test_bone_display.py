@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from hanibal.hanibal_addon import api, refresh
-from support.blender import rig_of, save_and_reopen
+from support.blender import append_human, rig_of, save_and_reopen
 from support.cast import imported
 
 
@@ -51,6 +51,23 @@ def test_only_the_selected_agent_shows_bones_and_the_character_keeps_its_shapes(
     bpy.ops.object.mode_set(mode="OBJECT")
     api.bake()
     assert "Edited agents" not in bpy.data.collections
+
+
+def test_nothing_buries_the_first_bake_of_a_gltf_rig_at_scale_0_01(scene, tmp_path):
+    man, path = append_human(), str(tmp_path / "man.glb")
+    bpy.ops.object.select_all(action="SELECT")
+    bpy.context.view_layer.objects.active, man.scale = man, (100, 100, 100)
+    bpy.ops.object.transform_apply(location=False, rotation=False)
+    man.scale = (0.01, 0.01, 0.01)
+    bpy.ops.export_scene.gltf(filepath=path, export_animations=False)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=path, loglevel=50)
+    bpy.context.scene.frame_end, man = 3, next(obj for obj in bpy.data.objects if obj.pose)
+    api.add_emitter([(0, 3), (0, 6)], "idle", character=api.add_character(man))
+    api.bake()
+    assert drawn() == [0, 0] and 0 < largest_drawn(man) < 0.35
+    select(rig_of(api.agents()[1]))
+    assert 0.3 < drawn()[1] < 1.1
 
 
 def test_a_capture_with_no_mesh_can_still_be_seen(scene):
