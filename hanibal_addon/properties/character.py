@@ -274,6 +274,11 @@ class HanibalCharacter(bpy.types.PropertyGroup):
     # Only for show, a sentence on each line.
     measures: StringProperty(options={"HIDDEN"})
     notes: StringProperty(options={"HIDDEN"})
+    # Only for show as well: its height, width, front and back in metres, as they were last measured.
+    body: FloatVectorProperty(size=4, options={"HIDDEN"})
+    # The Height that was chosen because the modelled one is implausible, and the modelled one.
+    guessed_height: FloatProperty(options={"HIDDEN"})
+    modelled_height: FloatProperty(options={"HIDDEN"})
 
 
 CLASSES = (
