@@ -13,8 +13,8 @@ import tomllib
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-_PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))
-SAMPLES = _PROJECT["tool"]["setuptools"]["package-data"]["hanibal"]
+PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))
+SAMPLES = PROJECT["tool"]["setuptools"]["package-data"]["hanibal"]
 SHIPPED = ("__init__.py", "hanibal_addon", "sim_core", "LICENSE", *SAMPLES)
 MANIFEST = (CHECKOUT / "blender_manifest.toml").read_text(encoding="utf-8")
 WHEELS: dict[str, dict[str, str]] = tomllib.loads(
@@ -66,7 +66,11 @@ def _fetch(name: str, checksum: str) -> Path:
             else ["--python-version", python[2:], "--platform", platforms.split(".")[-1]]
         )
         download = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--only-binary", ":all:"]
-        subprocess.run([*download, *tags, "--dest", wheel.parent, f"{project}=={version}"], check=True)
+        wheel.parent.mkdir(parents=True, exist_ok=True)
+        # Another build may be running, and must not find half a wheel.
+        with tempfile.TemporaryDirectory(dir=wheel.parent) as folder:
+            subprocess.run([*download, *tags, "--dest", folder, f"{project}=={version}"], check=True)
+            Path(folder, name).replace(wheel)
     if hashlib.sha256(wheel.read_bytes()).hexdigest() != checksum:
         sys.exit(f"{wheel} does not match its checksum in tools/wheels.toml. Delete it and try again.")
     return wheel

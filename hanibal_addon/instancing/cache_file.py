@@ -4,13 +4,13 @@ import errno
 import itertools
 import os
 import shutil
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ...sim_core.errors import HanibalError
+from ...sim_core.files import replacing
 
 _REMEDY = "Under Output, choose a Cache Folder with room, or clear that field."
 
@@ -41,18 +41,27 @@ def moved_out(table: Any, folder: Path, made: list[Any]) -> Any:
     """The same mesh, linked. Each bake has a new file, since the saved .blend and undo may need the last."""
     libraries: Any = bpy.data.libraries
     path, name = _reserved_file(folder), table.name
-    # Blender writes under another name, and renames the file once it is complete.
-    with suppress(OSError, RuntimeError):
-        libraries.write(str(path), {table})
-    if not path.stat().st_size:
+    try:
+        _write(table, path)
+    except (HanibalError, RuntimeError):
         path.unlink()
-        raise HanibalError(f"Cannot write the cache {path}: the disk may be full. {_REMEDY}")
+        raise HanibalError(f"Cannot write the cache {path}: the disk may be full. {_REMEDY}") from None
     made.remove(table)
     bpy.data.meshes.remove(table)
     with libraries.load(str(path), link=True, relative=True) as (_, wanted):
         wanted.meshes = [name]
     made.append(wanted.meshes[0].library)
     return wanted.meshes[0]
+
+
+def _write(table: Any, path: Path) -> None:
+    """Writes under another name first. Blender deletes a file before replacing it, which frees its number."""
+    libraries: Any = bpy.data.libraries
+    with replacing(path) as stream:
+        stream.close()
+        # Blender makes the file only once it is complete, so a silent failure leaves nothing to move.
+        os.remove(stream.name)
+        libraries.write(stream.name, {table})
 
 
 def _reserved_file(folder: Path) -> Path:
