@@ -1,13 +1,14 @@
 """An evaluated object's geometry as arrays in world space, and arrays as a mesh."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
-from ..sim_core.arrays import Array, Floats, Ints
+from ..sim_core.arrays import Array, Bools, Floats, Ints, equal_rows
 from .units import transformed
 
 GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
@@ -34,6 +35,40 @@ class Geometry:
     loose_edges: Ints
     only_face: Ints | None  # its corners in order, where the whole is a single face
 
+    @classmethod
+    def of_points(cls, vertices: Floats) -> "Geometry":
+        return cls(vertices, np.zeros((0, 3), int), np.zeros((0, 2), int), None)
+
+    @property
+    def has_lines(self) -> bool:
+        """Tells whether it has faces or edges, and not only vertices."""
+        return bool(len(self.triangles) or len(self.loose_edges))
+
+    def has_faces_of(self, other: "Geometry") -> bool:
+        """Tells whether the two differ at most in where their vertices are."""
+        return (
+            len(self.vertices) == len(other.vertices)
+            and np.array_equal(self.triangles, other.triangles)
+            and np.array_equal(self.loose_edges, other.loose_edges)
+        )
+
+    def through(self, vertices: Floats) -> "Geometry":
+        return Geometry(vertices, self.triangles, self.loose_edges, self.only_face)
+
+    def placed(self, matrix: Any) -> "Geometry":
+        return self.through(transformed(self.vertices, matrix))
+
+    def only(self, is_kept: Bools) -> "Geometry":
+        """Returns the chosen vertices, with the faces and edges between them."""
+        numbers = np.cumsum(is_kept) - 1
+        lines = (numbers[each[is_kept[each].all(axis=1)]] for each in (self.triangles, self.loose_edges))
+        return Geometry(self.vertices[is_kept], next(lines), next(lines), None)
+
+
+class Instance(NamedTuple):
+    geometry: Geometry  # in its own space, and shared by all instances of it
+    matrix: Floats
+
 
 def has_geometry(obj: Any) -> bool:
     return obj.type in GEOMETRY_TYPES or bool(obj.instance_collection)
@@ -56,7 +91,7 @@ def own_geometry(evaluated: Any, matrix: Any = None) -> Geometry:
     """With modifiers and parents applied."""
     mesh = evaluated.to_mesh() if evaluated.type in GEOMETRY_TYPES else None
     if mesh is None:
-        return Geometry(np.zeros((0, 3)), np.zeros((0, 3), int), np.zeros((0, 2), int), None)
+        return Geometry.of_points(np.zeros((0, 3)))
     try:
         edges = _topology(mesh, ".edge_verts", 2)
         loose_edges = np.delete(edges, _topology(mesh, ".corner_edge", 1).ravel(), axis=0)
@@ -77,26 +112,30 @@ def may_instance(obj: Any) -> bool:
     )
 
 
-def instanced_geometry(depsgraph: Any, parents: Collection[Any]) -> dict[Any, list[Geometry]]:
-    """What each of these evaluated objects instances: collections, or the output of geometry nodes."""
-    found: dict[Any, list[Geometry]] = {}
-    for instance in _instances_of(depsgraph, parents):
-        if instance.object.type == "MESH":
-            found.setdefault(instance.parent, []).append(own_geometry(instance.object, instance.matrix_world))
+def instanced_geometry(depsgraphs: Iterable[Any], parents: Collection[Any]) -> dict[Any, list[Instance]]:
+    """What each of these evaluated objects instances: collections, particles or geometry nodes' output."""
+    found: dict[Any, list[Instance]] = {}
+    meshes: dict[int, Geometry] = {}
+    for instance in _instances_of(depsgraphs, parents):
+        if (obj := instance.object).type == "MESH":
+            if (key := obj.data.as_pointer()) not in meshes:
+                meshes[key] = own_geometry(obj, Matrix.Identity(4))
+            matrix = np.array(instance.matrix_world, np.float64)
+            found.setdefault(instance.parent, []).append(Instance(meshes[key], matrix))
     return found
 
 
-def instance_matrices(depsgraph: Any, parents: Collection[Any]) -> dict[Any, Floats]:
+def instance_matrices(depsgraphs: Iterable[Any], parents: Collection[Any]) -> dict[Any, Floats]:
     """n x 4 x 4 for each of these evaluated objects. An instance of several parts counts once."""
     found: dict[Any, dict[int, Any]] = {}
-    for instance in _instances_of(depsgraph, parents):
+    for instance in _instances_of(depsgraphs, parents):
         outermost = [number for number in instance.persistent_id if number != _NO_LEVEL][-1]
         found.setdefault(instance.parent, {}).setdefault(outermost, instance.matrix_world.copy())
     return {parent: np.array([own[key] for key in sorted(own)], np.float64) for parent, own in found.items()}
 
 
-def _instances_of(depsgraph: Any, parents: Collection[Any]) -> Iterator[Any]:
-    for instance in depsgraph.object_instances if parents else ():
+def _instances_of(depsgraphs: Iterable[Any], parents: Collection[Any]) -> Iterator[Any]:
+    for instance in (each for graph in (depsgraphs if parents else ()) for each in graph.object_instances):
         # A curve or text appears as an instance of itself too, which `own_geometry` has covered.
         if (
             instance.is_instance
@@ -116,6 +155,19 @@ def merged(parts: list[Geometry]) -> Geometry:
         np.concatenate([part.loose_edges + first for part, first in zip(parts, firsts, strict=True)]),
         None,
     )
+
+
+def loose_parts(geometry: Geometry) -> Ints:
+    """Returns for each vertex the number of its loose part. Vertices in one place count as joined."""
+    first, welded = equal_rows(geometry.vertices.round(5))
+    sides = (geometry.triangles[:, :2], geometry.triangles[:, 1:], geometry.loose_edges)
+    pairs, roots = welded[np.concatenate(sides)], np.arange(len(first))
+    while len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
+        np.minimum.at(roots, pairs.max(axis=1), pairs.min(axis=1))
+        while (roots[roots] != roots).any():
+            roots = roots[roots]
+        pairs = roots[pairs]
+    return roots[welded]
 
 
 def new_mesh(name: str, vertices: Floats, faces: Ints, edges: Ints | None = None) -> Any:

@@ -12,8 +12,8 @@ from typing import Any
 import bpy
 
 from ..sim_core.errors import HanibalError
+from .dependencies import has_keyed_visibility
 from .geometry import may_instance
-from .properties.keyframes import animated_paths
 from .workbench import Workbench, opened
 
 _SIMPLIFY = ("use_simplify", "simplify_subdivision_render", "simplify_child_particles_render")
@@ -29,13 +29,19 @@ class RenderBench(Workbench):
         self._engine: Any = None
         self._depsgraph: Any = None
         self._hidden: list[Any] = []
+        self._proxies: set[Any] = set()
+        self._viewport: Workbench | None = None
 
     @property
     def depsgraph(self) -> Any:
         return self._depsgraph
 
+    @property
+    def depsgraphs(self) -> list[Any]:
+        return [self._depsgraph, *(self._viewport.depsgraphs if self._viewport else ())]
+
     def add(self, obj: bpy.types.Object) -> None:
-        may_hide = obj.hide_render or "hide_render" in animated_paths(obj)
+        may_hide = obj.hide_render or has_keyed_visibility(obj)
         if may_hide:
             self._hidden.append(obj)
         # Blender lists no instances of a hidden object.
@@ -50,6 +56,22 @@ class RenderBench(Workbench):
             self._engine.frame_set(math.floor(frame), frame % 1)
         except ReferenceError:
             raise HanibalError("Blender freed its render data while the set was read. Try again.") from None
+        if self._viewport:
+            self._viewport.go_to(frame)
+
+    def evaluated(self, data: Any) -> Any:
+        return (
+            self._viewport.evaluated(data)
+            if self._viewport and data in self._proxies
+            else super().evaluated(data)
+        )
+
+    def is_hidden(self, obj: Any) -> bool:
+        return obj.evaluated_get(self._depsgraph).hide_render
+
+    def take_from(self, viewport: Workbench, proxies: Iterable[Any]) -> None:
+        """Evaluates these objects on another workbench from now on."""
+        self._viewport, self._proxies = viewport, set(proxies)
 
     def close(self) -> None:
         # This frees the engine and its graph, which must not outlive the scene.
@@ -69,13 +91,14 @@ class RenderBench(Workbench):
         return copy
 
     def _start(self, frame: int) -> None:
-        bench, scene, like = self, self._scene, self._like
+        scene: Any = self._scene
+        bench, like = self, self._like
 
         class Engine(bpy.types.RenderEngine):
             # A scene holds 31 characters of its engine's name.
             bl_idname, bl_label = f"HANIBAL_{id(bench):x}", "Hanibal (reading objects)"
 
-            def render(self, depsgraph: Any) -> None:
+            def render(self, depsgraph: Any) -> None:  # type: ignore[override]
                 bench._engine, bench._depsgraph = self, depsgraph
 
         for name in (*_SIMPLIFY, *_PICTURE):
@@ -89,10 +112,12 @@ class RenderBench(Workbench):
         scene.frame_current, layer = frame, scene.view_layers[0]
         layer.use = True
         self._keep_evaluated()
+        # After a render, Blender evaluates the context's scene, and writes its keyed values to the objects.
+        self.helpers.append(empty := bpy.data.scenes.new(".Hanibal empty"))
         bpy.utils.register_class(Engine)
         try:
             render.engine = Engine.bl_idname
-            with _unnoticed(), bpy.context.temp_override(scene=scene, view_layer=layer):
+            with _unnoticed(), bpy.context.temp_override(scene=empty, view_layer=empty.view_layers[0]):
                 bpy.ops.render.render(scene=scene.name, layer=layer.name)
         finally:
             if self._engine is None:
@@ -124,7 +149,7 @@ class RenderBench(Workbench):
 @contextmanager
 def render_bench(
     like: bpy.types.Scene, objects: Iterable[bpy.types.Object], *, has_its_values: bool = False
-) -> Iterator[Workbench]:
+) -> Iterator[RenderBench]:
     """Like `workbench`. Its `go_to` must be called before anything is read from it."""
     with opened(RenderBench, like, objects, has_its_values) as bench:
         yield bench

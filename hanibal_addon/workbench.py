@@ -7,11 +7,12 @@ It has no Time Stretching, so its frames are animation frames.
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
 
 from .properties.access import settings_of
+from .time_stretching import show_frame
 
 _MARK = "hanibal_workbench"
 
@@ -25,6 +26,11 @@ class Workbench:
     @property
     def depsgraph(self) -> Any:
         return self._scene.view_layers[0].depsgraph
+
+    @property
+    def depsgraphs(self) -> list[Any]:
+        """Returns all in which its objects are evaluated."""
+        return [self.depsgraph]
 
     def add(self, obj: bpy.types.Object) -> None:
         # Blender evaluates no object that is disabled in viewports.
@@ -56,6 +62,10 @@ class Workbench:
         own = self._scene if data == self._like else self.shown_copies.get(data, data)
         return own.evaluated_get(self.depsgraph)
 
+    def is_hidden(self, obj: Any) -> bool:
+        """Tells whether the object is hidden from renders on this frame."""
+        return self.evaluated(obj).hide_render
+
     def close(self) -> None:
         """Removes the scene, and all that was made for it."""
         bpy.data.batch_remove([self._scene, *self.shown_copies.values(), *self.helpers])
@@ -73,6 +83,9 @@ class Workbench:
         return copy
 
 
+Bench = TypeVar("Bench", bound=Workbench)
+
+
 class Viewport(Workbench):
     """The artist's own scene, as it is evaluated now."""
 
@@ -83,6 +96,21 @@ class Viewport(Workbench):
     @property
     def depsgraph(self) -> Any:
         return self._depsgraph
+
+
+class _OwnScene(Workbench):
+    def go_to(self, frame: float) -> None:
+        show_frame(self._scene, frame)
+
+
+@contextmanager
+def own_scene(scene: bpy.types.Scene) -> Iterator[Workbench]:
+    """Lends the artist's scene as a workbench, and puts its playhead back afterwards."""
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    try:
+        yield _OwnScene(scene, scene, True)
+    finally:
+        scene.frame_set(frame, subframe=subframe)
 
 
 def is_workbench(collection: Any) -> bool:
@@ -126,8 +154,8 @@ def workbench(
 
 @contextmanager
 def opened(
-    kind: type[Workbench], like: bpy.types.Scene, objects: Iterable[bpy.types.Object], has_its_values: bool
-) -> Iterator[Workbench]:
+    kind: type[Bench], like: bpy.types.Scene, objects: Iterable[bpy.types.Object], has_its_values: bool
+) -> Iterator[Bench]:
     """Makes a workbench of some kind with these objects on it, and closes it afterwards."""
     scene = _emptied_copy(like) if has_its_values else bpy.data.scenes.new(".Hanibal workbench")
     bench = kind(scene, like, has_its_values)

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...sim_core.arrays import Floats
+from ...sim_core.arrays import Floats, Ints
 from ...sim_core.scene.model import Circle, Mesh, Placement, Points, Polygon, Wall
 from ...sim_core.scene.placing import Curve, Formation, Sampled, Volume
 from ..geometry import new_mesh
@@ -68,19 +68,23 @@ def _new_round(name: str, circle: Circle, scale: float) -> Any:
     return empty
 
 
-def _new_mesh(name: str, shape: Points | Wall | Polygon | Mesh, scale: float) -> Any:
-    vertices = _in_space(shape.vertices if isinstance(shape, Mesh) else shape.points) * scale
-    numbers = np.arange(len(vertices))
+def elements_of(shape: Points | Wall | Polygon | Circle | Mesh) -> tuple[Ints, Ints]:
+    """Returns its faces and its loose edges."""
     edges, faces = np.zeros((0, 2), int), np.zeros((0, 3), int)
     if isinstance(shape, Wall):
-        edges = np.column_stack([numbers[:-1], numbers[1:]])
+        edges = np.arange(len(shape.points) - 1)[:, None] + np.arange(2)
     elif isinstance(shape, Polygon):
-        faces = numbers[None]
+        faces = np.arange(len(shape.points))[None]
     elif isinstance(shape, Mesh):
         is_side = shape.triangles != np.roll(shape.triangles, 1, axis=1)
-        faces = shape.triangles[is_side.all(axis=1)]
         is_edge = is_side.sum(axis=1) == 2
-        edges = shape.triangles[is_edge][is_side[is_edge]].reshape(-1, 2)
+        return shape.triangles[is_side.all(axis=1)], shape.triangles[is_edge][is_side[is_edge]].reshape(-1, 2)
+    return faces, edges
+
+
+def _new_mesh(name: str, shape: Points | Wall | Polygon | Mesh, scale: float) -> Any:
+    vertices = _in_space(shape.vertices if isinstance(shape, Mesh) else shape.points) * scale
+    faces, edges = elements_of(shape)
     middle = _middle_of(vertices)
     obj = bpy.data.objects.new(name, new_mesh(name, vertices - middle, faces, edges))
     obj.location = middle.tolist()

@@ -62,16 +62,24 @@ def give_pose(obj: Any, pose: Pose, sides: Floats, units_per_metre: float) -> No
     # One object cannot shear. A stretched parent does it to a turned child.
     frames = np.arange(math.floor(pose.frames[0]), math.ceil(pose.frames[-1]) + 1.0)
     bases = [basis_at(pose, frame) for frame in frames]
-    outer, scale, inner = np.linalg.svd(np.array([basis.axes for basis in bases]) / sides * units_per_metre)
+    outer, scale, inner = turns_and_stretches(
+        np.array([basis.axes for basis in bases]) / sides * units_per_metre
+    )
+    obj.parent = carrier = bpy.data.objects.new(f"{obj.name} stretch", None)
+    obj.users_collection[0].objects.link(carrier)
+    position = np.array([basis.origin for basis in bases]) * units_per_metre
+    place_by_keys(carrier, frames, position, outer, scale)
+    place_by_keys(obj, frames, 0 * position, inner, np.ones_like(scale))
+
+
+def turns_and_stretches(axes: Floats) -> tuple[Floats, Floats, Floats]:
+    """Returns the angles and the scale of a parent, and the angles of its child, that give these axes."""
+    outer, scale, inner = np.linalg.svd(axes)
     for turns in (outer.transpose(0, 2, 1), inner):
         signs = np.sign(np.linalg.det(turns))
         turns[:, 2] *= signs[:, None]
         scale[:, 2] *= signs
-    obj.parent = carrier = bpy.data.objects.new(f"{obj.name} stretch", None)
-    obj.users_collection[0].objects.link(carrier)
-    position = np.array([basis.origin for basis in bases]) * units_per_metre
-    place_by_keys(carrier, frames, position, angles_of(outer), scale)
-    place_by_keys(obj, frames, 0 * position, angles_of(inner), np.ones_like(scale))
+    return angles_of(outer), scale, angles_of(inner)
 
 
 def place_by_keys(obj: Any, frames: Floats, *parts: Floats) -> None:

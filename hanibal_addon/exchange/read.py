@@ -1,10 +1,9 @@
 """The objects of a Blender scene as a `Scene`. Reading stores ids, and changes nothing else."""
 
 import math
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,31 +11,36 @@ import bpy
 import numpy as np
 
 from ...sim_core.arrays import Floats
-from ...sim_core.errors import BrainError, HanibalError, Problem
+from ...sim_core.errors import BrainError, Problem
 from ...sim_core.loading import build_scene
 from ...sim_core.scene.model import FORMAT, Scene
 from ...sim_core.scene.table import same_spelling
 from ...sim_core.scene.text import Document
 from ..building import building
 from ..characters.puppet import Needs, Puppet, make_puppet
+from ..dependencies import Dependencies
 from ..progress import Progress, labelled
 from ..properties.access import characters_of, names_in, public_name, settings_of
 from ..time_stretching import shot_frames
 from ..units import as_typed, frames_per_second, metres_per_unit
-from ..workbench import Workbench, reads_scene, workbench
+from ..workbench import Workbench
+from .films import films_for, moving_among, watch, watch_own_scene
 from .locks import lock_of
 from .read_cast import Cast
-from .read_controls import ControlShape, mover_of, strokes_of
+from .read_controls import ControlShape, mover_of, strokes_of, unit_shape_probes
 from .read_cues import fix_table, fixes_in
+from .read_heroes import HeroFilm
 from .read_keys import Slider, add_keys, sliders_of
+from .read_motion import Motion
 from .read_needs import add_needs_of_edits, needs_of_brains
 from .read_outcomes import Outcomes
-from .read_placement import helpers_of, placement_document
-from .read_rigid_bodies import radius_of, sample_bodies, simulated_among, track_of_body
+from .read_placement import helpers_of
+from .read_rigid_bodies import radius_of, simulated_among
 from .read_set import Scenery
-from .read_shapes import ShapeReader, in_metres
-from .read_tracks import Probe, may_move, own_anchor, sample_frames, track_document
+from .read_shapes import ShapeReader
+from .read_tracks import Probe
 from .remembering import remember_names
+from .shot_bench import shot_bench
 
 
 @dataclass(frozen=True)
@@ -62,33 +66,27 @@ def read_shot(
     shown = shot_frames(scene)
     frames = range(shown.start - math.ceil(settings.preroll * fps), shown.stop)
     sliders = [slider for slider in sliders_of(scene, cast) if slider.is_animated()]
-    outcomes = Outcomes(scene)
-    with _bench_for(scene, cast, scenery, sliders, outcomes.helpers) as bench:
+    outcomes, dependencies = Outcomes(scene), Dependencies(scene, frames)
+    with _bench_for(scene, cast, scenery, sliders, outcomes.helpers, dependencies, frames[0]) as bench:
+        probes = outcomes.probes(dependencies) | {slider: slider.read for slider in sliders}
+        probes |= unit_shape_probes(cast.controls, dependencies, metres)
+        films, samples = yield from _film(scene, bench, cast, scenery, probes, dependencies, frames)
         bench.go_to(frames[0])
         reader = ShapeReader(bench, metres, [*cast.emitters, *cast.targets, *scenery.objects])
+        motion = Motion(reader, films, frames)
         shapes = {
-            obj: _characters(obj) | placement_document(obj, reader) | {"lock": locks.get(obj)}
-            for obj in cast.emitters
+            obj: _characters(obj) | motion.emitter(obj) | {"lock": locks.get(obj)} for obj in cast.emitters
         }
-        shapes |= {obj: _arrival(obj) | reader.target(obj) for obj in cast.targets}
-        shapes |= {obj: reader.entity(obj) for obj in cast.entities}
-        shapes |= scenery.shapes(bench, reader, metres)
-        fix_tables = [fix_table(fix, reader) for fix in fixes]
-        scenery.check_stillness(bench, frames)
-        probes = _probes(cast, scenery, shapes, sliders) | outcomes.probes()
-        samples = yield from labelled("Reading animation", sample_frames(bench, probes, frames))
-        _add_tracks(shapes, samples, scenery, frames, metres)
-        bench.go_to(frames[0])
-        wishes = outcomes.document(bench, frames, samples)
-        bodies = simulated_among([*cast.entities, *cast.targets, *scenery.obstacles], scene)
-        falls = yield from labelled("Reading rigid bodies", sample_bodies(scene, bodies, frames))
-        for obj, fall in falls.items():
-            shapes[obj]["track"] = track_of_body(own_anchor(obj, bench), fall, frames, metres)
-            if obj in cast.entities:
-                cast.tables[obj]["properties"] = radius_of(obj, metres) | cast.tables[obj]["properties"]
+        shapes |= {obj: _arrival(obj) | motion.target(obj) for obj in cast.targets}
+        shapes |= {obj: motion.entity(obj) for obj in cast.entities}
         for obj in cast.controls:
-            matrices = in_metres(samples[obj], metres) if obj in samples else None
-            shapes[obj] = ControlShape(obj, reader).document(frames, matrices)
+            matrices = motion.matrices(mover_of(obj))
+            shapes[obj] = ControlShape(obj, reader).document(frames, matrices, samples.get(obj))
+        for obj in simulated_among(cast.entities, scene):
+            cast.tables[obj]["properties"] = radius_of(obj, metres) | cast.tables[obj]["properties"]
+        set_tables = scenery.document(motion)
+        fix_tables = [fix_table(fix, reader) for fix in fixes]
+        wishes = outcomes.document(bench, frames, samples)
     puppets = yield from _puppets(needs, scene, made)
     document = {
         "format": FORMAT,
@@ -102,7 +100,7 @@ def read_shot(
             *(look.property for puppet in puppets.values() for look in puppet.variety.looks),
         ],
         **cast.document(shapes),
-        **scenery.document(shapes),
+        **set_tables,
         "character": {name: puppet.description for name, puppet in puppets.items()},
         "fix": fix_tables,
         **wishes,
@@ -136,46 +134,51 @@ def _raise_first(problems: list[Problem]) -> None:
             raise BrainError(problem)
 
 
-@contextmanager
 def _bench_for(
-    scene: Any, cast: Cast, scenery: Scenery, sliders: list[Slider], more: list[Any]
-) -> Iterator[Workbench]:
+    scene: Any,
+    cast: Cast,
+    scenery: Scenery,
+    sliders: list[Slider],
+    more: list[Any],
+    dependencies: Dependencies,
+    frame: int,
+) -> AbstractContextManager[Workbench]:
     objects = [*cast.tables, *more, *scenery.objects, *(fix.path for fix in fixes_in(scene) if fix.path)]
     objects += [each for obj in cast.emitters for each in helpers_of(obj)]
     objects += [each for obj in cast.controls for each in (mover_of(obj), *strokes_of(obj))]
-    # A mesh instances its children only where they are in the scene.
-    objects += [child for obj in objects if obj.instance_type in ("VERTS", "FACES") for child in obj.children]
+    shaped = [*cast.emitters, *cast.targets, *scenery.grounds, *scenery.areas, *scenery.obstacles]
     trees = list(dict.fromkeys(slider.data for slider in sliders if slider.owner == "brain"))
-    has_its_values = any(slider.owner == "world" for slider in sliders) or any(
-        reads_scene(data, scene) for data in (*objects, *trees)
+    reads_world = any(slider.owner == "world" for slider in sliders)
+    return shot_bench(scene, dependencies, objects, shaped, trees, frame, reads_world=reads_world)
+
+
+def _film(
+    scene: Any,
+    bench: Workbench,
+    cast: Cast,
+    scenery: Scenery,
+    probes: dict[Any, Probe],
+    dependencies: Dependencies,
+    frames: range,
+) -> Generator[Progress, None, tuple[dict[Any, Any], dict[Any, Floats]]]:
+    """Returns a film of each object and each hero that may change, and what each probe gave on each frame."""
+    shaped, placed = (
+        [*cast.emitters, *cast.targets, *scenery.obstacles],
+        [*cast.entities, *map(mover_of, cast.controls)],
     )
-    with workbench(scene, dict.fromkeys(objects), has_its_values=has_its_values) as bench:
-        for tree in trees:
-            bench.add_tree(tree)
-        yield bench
-
-
-def _probes(
-    cast: Cast, scenery: Scenery, shapes: dict[Any, Document], sliders: list[Slider]
-) -> dict[Any, Probe]:
-    # An emitter moves with its sample map.
-    movers = {obj: obj for obj, shape in shapes.items() if "sample_map" not in shape}
-    movers |= {obj: mover_of(obj) for obj in cast.controls}
-    probes: dict[Any, Probe] = {
-        obj: partial(own_anchor, mover) for obj, mover in movers.items() if may_move(mover)
+    objects, metres = [*shaped, *placed, *scenery.grounds, *scenery.areas], metres_per_unit(scene)
+    moving = yield from labelled("Reading animation", moving_among(objects, dependencies, bench, frames))
+    films: dict[Any, Any] = films_for(dependencies, moving, shaped, placed)
+    films |= {
+        hero: HeroFilm(hero, dependencies)
+        for hero in scenery.heroes.values()
+        if any(map(dependencies.may_change, hero.parts))
     }
-    probes |= {obj: hero.anchor for obj, hero in scenery.heroes.items()}
-    return probes | {slider: slider.read for slider in sliders}
-
-
-def _add_tracks(
-    shapes: dict[Any, Document], samples: dict[Any, Floats], scenery: Scenery, frames: range, metres: float
-) -> None:
-    for obj, shape in shapes.items():
-        if obj in samples and (track := track_document(np.array(frames), samples[obj], metres)):
-            if obj in scenery.grounds or obj in scenery.areas:
-                raise HanibalError(scenery.animation_fault(obj))
-            shape["track"] = track
+    watchers = [*films.values(), *scenery.guards(dependencies, moving)]
+    left = yield from labelled(
+        "Reading physics", watch_own_scene(scene, watchers, dependencies, frames, metres)
+    )
+    return films, (yield from labelled("Reading animation", watch(bench, left, probes, frames, metres)))
 
 
 def _characters(obj: Any) -> Document:

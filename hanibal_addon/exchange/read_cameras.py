@@ -7,24 +7,23 @@ import numpy as np
 from ...sim_core.arrays import Floats
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene.text import Document
-from ..properties.director import span_of
 from ..units import as_typed, metres_per_unit
 from .poses import angles_of
 from .read_shapes import tidy
-from .read_tracks import changing, may_move
+from .read_tracks import changing
 
-
-def may_change(camera: Any) -> bool:
-    return may_move(camera) or bool(camera.data.animation_data)
+_BEFORE_A_CUT = 0.02  # frames: the last sample of a camera is so much before the first of the next
 
 
 def camera_sample(camera: Any) -> Floats:
-    """Its place, its axes, its shift, and the size of the side to which its sensor is fitted."""
+    """Its place, its axes, its shift, the size of its sensor's fitted side, and 1 if it is orthographic."""
     data, matrix = camera.data, camera.matrix_world
     sensor = data.sensor_height if data.sensor_fit == "VERTICAL" else data.sensor_width
     size = data.ortho_scale if data.type == "ORTHO" else sensor / data.lens
     axes = np.ravel(matrix.to_quaternion().to_matrix())
-    return np.array([*matrix.translation, *axes, data.shift_x, data.shift_y, size], np.float64)
+    return np.array(
+        [*matrix.translation, *axes, data.shift_x, data.shift_y, size, data.type == "ORTHO"], np.float64
+    )
 
 
 def render_aspect(scene: Any) -> float:
@@ -32,25 +31,37 @@ def render_aspect(scene: Any) -> float:
     return render.resolution_x * render.pixel_aspect_x / (render.resolution_y * render.pixel_aspect_y)
 
 
-def camera_table(camera: Any, outcome: Any, scene: Any, frames: Floats, samples: Floats) -> Document:
-    data, metres = camera.data, metres_per_unit(scene)
-    if data.type not in ("PERSP", "ORTHO"):
-        raise HanibalError(f'"{camera.name}" is neither perspective nor orthographic. Choose another camera.')
-    aspect, is_flat = as_typed(outcome.aspect) or render_aspect(scene), data.type == "ORTHO"
-    is_upright = data.sensor_fit == "VERTICAL" or (data.sensor_fit == "AUTO" and aspect < 1)
-    widening = aspect if is_upright else 1.0
+def camera_table(cuts: dict[int, tuple[Any, Floats]], outcome: Any, scene: Any, frames: range) -> Document:
+    """Joins cameras into one. `cuts` has each with a sample for every frame, by the frame of its cut."""
+    aspect, metres = as_typed(outcome.aspect) or render_aspect(scene), metres_per_unit(scene)
+    starts = np.clip(np.array([*cuts][1:], int) - frames[0], 0, len(frames)).tolist()
+    times, pieces = [], []
+    for (camera, seen), start, stop in zip(cuts.values(), [0, *starts], [*starts, len(frames)], strict=True):
+        if start < stop:
+            pieces.append(_in_widths(camera, seen[start : stop + 1], aspect))
+            times += [*frames[start:stop], *(frame - _BEFORE_A_CUT for frame in frames[stop : stop + 1])]
+    samples = np.concatenate(pieces)
+    is_flat = samples[:, 15] > 0
     parts = {
         "position": tidy(samples[:, :3] * metres),
         "rotation": np.degrees(angles_of(samples[:, 3:12].reshape(-1, 3, 3))).round(3) + 0.0,
-        "width": (samples[:, 14] * widening * (metres if is_flat else 1)).round(5),
+        "width": (samples[:, 14] * np.where(is_flat, metres, 1)).round(5),
+        "orthographic": is_flat,
+        "shift": samples[:, 12:14].round(5) + 0.0,
     }
     kept = changing(np.column_stack(list(parts.values())))
     kept[0] |= not kept.any()
-    shift = [np.interp(span_of(outcome, scene)[0], frames, own) / widening for own in samples[:, 12:14].T]
     return {
-        "frames": frames[kept].tolist() if kept.sum() > 1 else None,
+        "frames": np.array(times)[kept].tolist() if kept.sum() > 1 else None,
         **{key: values[kept].tolist() for key, values in parts.items()},
-        "orthographic": is_flat,
         "aspect": aspect,
-        "shift": np.round(shift, 5).tolist(),
     }
+
+
+def _in_widths(camera: Any, samples: Floats, aspect: float) -> Floats:
+    """Returns the samples with their shift and size measured by the picture's width."""
+    data = camera.data
+    if data.type not in ("PERSP", "ORTHO"):
+        raise HanibalError(f'"{camera.name}" is neither perspective nor orthographic. Choose another camera.')
+    is_upright = data.sensor_fit == "VERTICAL" or (data.sensor_fit == "AUTO" and aspect < 1)
+    return samples * [*[1] * 12, 1 / aspect, 1 / aspect, aspect, 1] if is_upright else samples

@@ -1,5 +1,6 @@
 """Maps, fields, sample maps, steered entities, zones and guides as the tables of a scene file."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,19 @@ from ...sim_core.arrays import Floats
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene.controls import KNOBS
 from ...sim_core.scene.text import Document
+from ..dependencies import Dependencies
 from ..presence import is_deleted, present
 from ..properties.access import CONTROLS, label_of_object, role_of, settings_of
 from ..properties.controls import VECTORS
 from ..properties.lines import lines_in
 from ..properties.rows import own_values
 from ..units import as_typed, transformed
+from ..workbench import Workbench
 from .images import picture_in
 from .lines import lines_of, only_line
 from .poses import pose_document
 from .read_shapes import ShapeReader, tidy
+from .read_tracks import Probe
 
 HEEDED = ("FIELD", "ZONE", "GUIDE")  # the roles that affect only some groups
 # What stands for each kind's shape where only its name and code matter.
@@ -57,6 +61,15 @@ def sides_of(image: Any) -> Floats:
     return np.where(sides > 0, sides / (sides.max() or 1), 1)
 
 
+def unit_shape_probes(controls: list[Any], dependencies: Dependencies, metres: float) -> dict[Any, Probe]:
+    """Returns a probe of `to_own` for each control whose mesh or display size may change."""
+
+    def read(obj: Any, bench: Workbench) -> Floats:
+        return ControlShape(obj, ShapeReader(bench, metres, ())).to_own
+
+    return {obj: partial(read, obj) for obj in controls if dependencies.may_deform(obj)}
+
+
 class ControlShape:
     """Of one control, as it is on the bench's frame."""
 
@@ -66,11 +79,14 @@ class ControlShape:
         present(mover_of(obj), f"{self._label}, Follow")
         self.to_own = self._unit_shape()
 
-    def document(self, frames: range, matrices: Floats | None = None) -> Document:
-        """`matrices` are its mover's on those frames, if it may move."""
+    def document(
+        self, frames: range, matrices: Floats | None = None, to_own: Floats | None = None
+    ) -> Document:
+        """`matrices` and `to_own` have an entry for each frame, if its mover may move or it may deform."""
         now = self._reader.matrix(mover_of(self._obj))[None]
         matrices = now if matrices is None else matrices
-        return pose_document(np.array(frames), matrices @ self.to_own) | self._form(frames, matrices)
+        poses = matrices @ (self.to_own if to_own is None else to_own)
+        return pose_document(np.array(frames), poses) | self._form(frames, matrices)
 
     def _unit_shape(self) -> Floats:
         """From a shape of 1 m to the object's own space."""

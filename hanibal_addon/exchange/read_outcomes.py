@@ -10,14 +10,15 @@ from ...sim_core.errors import HanibalError, Problem
 from ...sim_core.scene.read_outcomes import read_outcome, read_varied
 from ...sim_core.scene.table import Table
 from ...sim_core.scene.text import Document
+from ..dependencies import Dependencies
 from ..presence import present
 from ..properties.access import ENTITY_ROLES, public_name, role_of, settings_of
-from ..properties.director import camera_of, director_of, outcomes_in, span_of
+from ..properties.director import cameras_of, director_of, outcomes_in, span_of
 from ..properties.keyframes import animated_paths
 from ..units import as_typed, metres_per_unit
 from ..workbench import Workbench
 from .meanings import Meanings
-from .read_cameras import camera_sample, camera_table, may_change
+from .read_cameras import camera_sample, camera_table
 from .read_controls import mover_of
 from .read_cues import context_of, selection_table
 from .read_shapes import tidy
@@ -36,7 +37,8 @@ class Outcomes:
         self._objects = outcomes_in(scene)
         self.problems: list[Problem] = []
         own = {obj: settings_of(obj).outcome for obj in self._objects}
-        cameras = (camera_of(each, scene) for each in own.values() if each.kind == "IN_FRAME")
+        framed = (each for each in own.values() if each.kind == "IN_FRAME")
+        cameras = (camera for each in framed for camera in cameras_of(each, scene).values())
         self._cameras = [each for each in dict.fromkeys(cameras) if each and each.type == "CAMERA"]
         self._places = {obj: each.place or obj for obj, each in own.items() if each.kind == "REACHES"}
 
@@ -49,8 +51,12 @@ class Outcomes:
     def _meanings(self) -> Meanings:
         return Meanings(self._scene)
 
-    def probes(self) -> dict[Any, Probe]:
-        return {("camera", camera): partial(_probe, camera) for camera in self._cameras if may_change(camera)}
+    def probes(self, dependencies: Dependencies) -> dict[Any, Probe]:
+        return {
+            ("camera", camera): partial(_probe, camera)
+            for camera in self._cameras
+            if dependencies.may_change(camera)
+        }
 
     def document(
         self,
@@ -120,12 +126,15 @@ class Outcomes:
             return {"place": tidy(np.array(spot, np.float64) * self._metres).tolist()}
         if own.kind != "IN_FRAME":
             return {}
-        camera = camera_of(own, self._scene)
-        if camera not in self._cameras:
-            raise HanibalError("it has no camera. Choose one, or give the scene one.")
-        seen = samples.get(("camera", present(camera, "Camera")))
-        seen = camera_sample(bench.evaluated(camera) if bench else camera)[None] if seen is None else seen
-        table = camera_table(camera, own, self._scene, np.array(frames[: len(seen)]), seen)
+        cuts = {}
+        for frame, camera in cameras_of(own, self._scene).items():
+            if camera not in self._cameras:
+                raise HanibalError("it has no camera. Choose one, or give the scene one.")
+            seen = samples.get(("camera", present(camera, "Camera")))
+            if seen is None:
+                seen = np.tile(camera_sample(bench.evaluated(camera) if bench else camera), (len(frames), 1))
+            cuts[frame] = camera, seen
+        table = camera_table(cuts, own, self._scene, frames)
         return {"camera": table, "region": list(map(as_typed, own.region))}
 
     def _varied(self, entry: Any) -> Document:

@@ -8,7 +8,7 @@ import numpy as np
 from ...sim_core.arrays import Floats
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene.text import Document
-from ..geometry import instance_matrices, is_bare, may_instance
+from ..geometry import Geometry, instance_matrices, is_bare, may_instance
 from ..presence import present
 from ..properties.access import ENTITY_ROLES, label_of_object, public_name, role_of, settings_of
 from ..properties.random_ids import in_order_of_ids
@@ -93,7 +93,7 @@ def _seats(obj: Any, reader: ShapeReader) -> Floats:
     scattering = [
         each for each in seats if may_instance(each) and not (collection and each.instance_collection)
     ]
-    scattered = instance_matrices(bench.depsgraph, set(map(bench.evaluated, scattering)))
+    scattered = instance_matrices(bench.depsgraphs, set(map(bench.evaluated, scattering)))
     found = [
         scattered.get(each, np.array([each.matrix_world] * bool(collection)).reshape(-1, 4, 4))
         for each in map(bench.evaluated, seats)
@@ -103,6 +103,12 @@ def _seats(obj: Any, reader: ShapeReader) -> Floats:
             f"{label_of_object(obj)} has no seats. Choose a collection with objects or instances in it."
         )
     return in_metres(np.concatenate(found), reader.metres)
+
+
+def local_seats(reader: ShapeReader, obj: Any) -> Geometry:
+    """Returns an emitter's seats as bare vertices in its own space."""
+    points = transformed(_seats(obj, reader)[:, :3, 3], np.linalg.pinv(np.nan_to_num(reader.matrix(obj))))
+    return Geometry.of_points(points)
 
 
 def _formation(obj: Any, reader: ShapeReader) -> Document:

@@ -4,20 +4,20 @@ import zlib
 from typing import Any
 
 import bpy
-import numpy as np
 
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene.text import Document
+from ..dependencies import Dependencies, has_keyed_visibility
 from ..geometry import own_vertices
-from ..properties.access import public_name, settings_of, with_role
+from ..properties.access import label_of_object, public_name, settings_of, with_role
 from ..properties.scenery import walking_in
 from ..units import as_typed
-from ..workbench import Workbench
 from .meanings import Meanings
 from .read_heroes import Hero
-from .read_shapes import ShapeReader
+from .read_motion import Motion
+from .read_shapes import ShapeReader, tidy
 
-_STILLNESS_SAMPLES = 6
+_INSTANCES_A_FRAME = 2_000  # With more, a ground's instances are compared on every few frames.
 
 
 class Scenery:
@@ -34,60 +34,69 @@ class Scenery:
         parts = (part for hero in self.heroes.values() for part in hero.parts)
         return [*self.grounds, *self.areas, *self.obstacles, *parts]
 
-    def shapes(self, bench: Workbench, reader: ShapeReader, metres_per_unit: float) -> dict[Any, Document]:
-        shapes = {obj: _cost(settings_of(obj).ground) | reader.ground(obj) for obj in self.grounds}
-        shapes |= {obj: _cost(settings_of(obj).area) | reader.area(obj) for obj in self.areas}
-        meanings = Meanings(self._scene)
-        shapes |= {obj: _blocking(obj, meanings) | reader.obstacle(obj) for obj in self.obstacles}
-        return shapes | {obj: hero.shape(bench, metres_per_unit) for obj, hero in self.heroes.items()}
+    def guards(self, dependencies: Dependencies, moving: set[Any]) -> list["StillnessGuard"]:
+        """Returns one for each piece of ground and each area that may be animated."""
+        return [
+            StillnessGuard(obj, may_deform=dependencies.may_deform(obj))
+            for obj in (*self.grounds, *self.areas)
+            if obj in moving or dependencies.may_deform(obj) or has_keyed_visibility(obj)
+        ]
 
-    def check_stillness(self, bench: Workbench, frames: range) -> None:
-        """A scene holds one shape for each piece of ground and each area."""
-        fixed = [*self.grounds, *self.areas]
-        first: dict[Any, int] = {}
-        # Uneven gaps, so that no cycle slips between the samples.
-        shares = np.linspace(0, 1, _STILLNESS_SAMPLES) ** 1.5 if fixed else ()
-        for frame in (frames[round(share * (len(frames) - 1))] for share in shares):
-            bench.go_to(frame)
-            for obj in fixed:
-                form = _form(bench.evaluated(obj))
-                if first.setdefault(obj, form) != form:
-                    raise HanibalError(self.animation_fault(obj))
+    def still_document(self, reader: ShapeReader) -> Document:
+        """Returns the set as it stands on the reader's frame."""
+        return self.document(Motion(reader, {}, range(1)))
 
-    def animation_fault(self, obj: Any) -> str:
-        return (
-            f'{"Ground" if obj in self.grounds else "Area"} "{obj.name}" is animated, and must be still. '
-            "Remove its animation, or give the role to a still copy of it."
-        )
-
-    def document(self, shapes: dict[Any, Document]) -> Document:
-        def tables(objects: list[Any]) -> list[Document]:
-            return [{"name": public_name(obj), **shapes[obj]} for obj in objects]
-
+    def document(self, motion: Motion) -> Document:
+        reader, meanings = motion.reader, Meanings(self._scene)
+        obstacles = [
+            {"name": public_name(obj) + " (moving parts)" * number, **_blocking(obj, meanings), **table}
+            for obj in self.obstacles
+            for number, table in enumerate(motion.obstacle(obj))
+        ]
+        heroes = [{"name": public_name(obj), **motion.hero(hero)} for obj, hero in self.heroes.items()]
         return {
             "walking": walking_in(settings_of(self._scene).walking),
-            "ground": tables(self.grounds),
-            "area": tables(self.areas),
-            "obstacle": tables([*self.obstacles, *self.heroes]),
+            "ground": [_costing(obj, settings_of(obj).ground) | reader.ground(obj) for obj in self.grounds],
+            "area": [_costing(obj, settings_of(obj).area) | reader.area(obj) for obj in self.areas],
+            "obstacle": [*obstacles, *heroes],
         }
 
 
-def _cost(settings: Any) -> Document:
-    return {"cost": as_typed(settings.cost)}
+class StillnessGuard:
+    """Refuses a piece of ground or an area on the first frame on which it has changed."""
+
+    def __init__(self, obj: Any, *, may_deform: bool) -> None:
+        self.obj, self._may_deform = obj, may_deform
+        self._first: dict[str, Any] = {}
+        self._wait = 0
+
+    def needs_instances(self) -> bool:
+        return self._may_deform and not self._wait
+
+    def take(self, reader: ShapeReader) -> None:
+        found = {
+            "place": tidy(reader.matrix(self.obj)).tobytes(),
+            "is hidden": reader.bench.is_hidden(self.obj),
+        }
+        if self._may_deform:
+            found["own"] = zlib.crc32(tidy(own_vertices(reader.bench.evaluated(self.obj))).tobytes())
+        if not self.needs_instances():
+            self._wait = max(self._wait - 1, 0)
+        else:
+            found["whole"] = zlib.crc32(tidy(reader.local_geometry(self.obj).vertices).tobytes())
+            self._wait = reader.count_instances(self.obj) // _INSTANCES_A_FRAME
+        if any(self._first.setdefault(key, value) != value for key, value in found.items()):
+            raise HanibalError(
+                f"{label_of_object(self.obj)} is animated, and must be still. "
+                "Remove its animation, or give the role to a still copy of it."
+            )
+
+
+def _costing(obj: Any, settings: Any) -> Document:
+    return {"name": public_name(obj), "cost": as_typed(settings.cost)}
 
 
 def _blocking(obj: Any, meanings: Meanings) -> Document:
     obstacle = settings_of(obj).obstacle
     frames = {key: getattr(obstacle, key) for key in ("opens", "closes") if getattr(obstacle, f"use_{key}")}
     return frames | {"heeded_by": meanings.groups_in(obstacle.heeded_by, obj)}
-
-
-def _form(evaluated: Any) -> int:
-    """A checksum of its place and, if anything can deform it, of its vertices."""
-    form = zlib.crc32(np.array(evaluated.matrix_world).tobytes())
-    original = evaluated.original
-    if original.modifiers or any(
-        getattr(original.data, key, None) for key in ("shape_keys", "animation_data")
-    ):
-        form = zlib.crc32(own_vertices(evaluated).tobytes(), form)
-    return form

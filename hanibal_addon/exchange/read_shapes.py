@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from mathutils import Matrix
 from mathutils.geometry import convex_hull_2d, tessellate_polygon
 
 from ...sim_core.arrays import Floats, Ints
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene.read_shapes import signed_area
 from ...sim_core.scene.text import Document
-from ..geometry import Geometry, instanced_geometry, may_instance, merged, own_geometry
+from ..geometry import Geometry, Instance, instanced_geometry, is_bare, may_instance, merged, own_geometry
+from ..ground_cover import without_cover
 from ..properties.access import label_of_object, role_of, settings_of
 from ..units import as_typed
 from ..workbench import Workbench
@@ -35,21 +37,14 @@ class ShapeReader:
         """Of `objects`, instances count as their geometry, unless they are seats."""
         self.bench, self.metres = bench, metres_per_unit
         self._instanced = instanced_geometry(
-            bench.depsgraph,
-            {bench.evaluated(obj) for obj in objects if may_instance(obj) and not _is_seated(obj)},
+            bench.depsgraphs,
+            {bench.evaluated(obj) for obj in objects if may_instance(obj) and not is_seated(obj)},
         )
 
     def target(self, obj: Any) -> Document:
         if self.is_plain_empty(obj):
             return {"position": self.centre(obj), "radius": self._radius(obj)}
-        geometry = self.geometry(obj)
-        outline = (
-            _hull(geometry.vertices) if geometry.only_face is None else geometry.vertices[geometry.only_face]
-        )
-        if len(outline) < 3 or abs(signed_area(outline[:, :2])) < _LEAST_AREA:
-            # An upright plane, such as a doorway, is given some depth.
-            outline = _hull((geometry.vertices[:, None] + _MARGINS).reshape(-1, 3))
-        return {"polygon": outline}
+        return target_table(self.geometry(obj))
 
     def entity(self, obj: Any) -> Document:
         return {"position": self.centre(obj), "heading": self.heading(obj)}
@@ -60,23 +55,17 @@ class ShapeReader:
         return round(math.degrees(turn + math.atan2(axes[1][0], axes[0][0])), 3)
 
     def obstacle(self, obj: Any) -> Document:
-        height = as_typed(settings_of(obj).obstacle.height) * self.metres
         if self.is_plain_empty(obj):
             centre = self.centre(obj)
-            return {"center": centre, "radius": self._radius(obj), **_heights(centre[None], height)}
-        geometry = self.geometry(obj)
-        if geometry.only_face is not None and height:
-            return {"polygon": geometry.vertices[geometry.only_face], **_heights(geometry.vertices, height)}
-        if len(geometry.triangles):
-            return polygon_or_mesh(geometry)
-        if not len(geometry.loose_edges):
-            raise HanibalError(f'Obstacle "{obj.name}" has only vertices. Join them with edges or faces.')
-        chain = _chain(geometry.loose_edges)
-        if height and (chain is None or np.ptp(geometry.vertices[:, 2]) > _ON_THE_FLOOR):
-            return _fence(geometry, height)
-        if chain is None:
-            return polygon_or_mesh(geometry)
-        return {"wall": geometry.vertices[chain], **_heights(geometry.vertices, height)}
+            return {
+                "center": centre,
+                "radius": self._radius(obj),
+                **_heights(centre[None], self.height_of(obj)),
+            }
+        return obstacle_table(obj, self.geometry(obj), self.height_of(obj))
+
+    def height_of(self, obstacle: Any) -> float:
+        return as_typed(settings_of(obstacle).obstacle.height) * self.metres
 
     def ground(self, obj: Any) -> Document:
         geometry = self.geometry(obj)
@@ -112,20 +101,88 @@ class ShapeReader:
         return float(tidy(evaluated.empty_display_size * scale * self.metres))
 
     def geometry(self, obj: Any) -> Geometry:
-        evaluated, label = self.bench.evaluated(obj), label_of_object(obj)
-        found = merged([own_geometry(evaluated), *self._instanced.get(evaluated, [])])
-        if not len(found.vertices):
-            raise HanibalError(f"{label} has an empty mesh. Give it geometry, or set its role to None.")
-        if not np.isfinite(found.vertices).all():
-            raise HanibalError(
-                f"{label} has a NaN (not a number) in its vertices or transform. Retype that value."
-            )
-        return Geometry(
-            tidy(found.vertices * self.metres), found.triangles, found.loose_edges, found.only_face
+        """Returns all that it has, in metres in the set."""
+        own, instances = self._parts(obj, None)
+        found = merged([own, *(each.geometry.placed(each.matrix) for each in instances)])
+        return checked(found.through(found.vertices * self.metres), label_of_object(obj))
+
+    def local_geometry(self, obj: Any) -> Geometry:
+        """Returns all that it has in its own space, if anything. An empty has its middle and axes."""
+        if is_bare(obj):
+            return Geometry.of_points(np.eye(4, 3, -1) * self.bench.evaluated(obj).empty_display_size)
+        own, instances = self._parts(obj, Matrix.Identity(4))
+        if not instances:
+            return own
+        inverse = np.linalg.pinv(np.nan_to_num(np.array(self.bench.evaluated(obj).matrix_world, np.float64)))
+        return merged([own, *(each.geometry.placed(inverse @ each.matrix) for each in instances)])
+
+    def count_instances(self, obj: Any) -> int:
+        return len(self._instanced.get(self.bench.evaluated(obj), ()))
+
+    def _parts(self, obj: Any, matrix: Matrix | None) -> tuple[Geometry, list[Instance]]:
+        """Returns its own geometry, as `own_geometry` does with that matrix, and the instances that count."""
+        evaluated = self.bench.evaluated(obj)
+        own, instances = own_geometry(evaluated, matrix), self._instanced.get(evaluated, [])
+        if instances and role_of(obj) == "GROUND" and len(own.triangles):
+            instances = without_cover(instances, self.metres)
+        is_only_instancer = obj.particle_systems or obj.instance_type != "NONE" if instances else False
+        if is_only_instancer and not evaluated.show_instancer_for_render and role_of(obj) != "EMITTER":
+            own = own.only(np.zeros(len(own.vertices), bool))
+        return own, instances
+
+
+def checked(geometry: Geometry, label: str) -> Geometry:
+    """Returns geometry in metres with its vertices rounded, unless it is unfit for any role."""
+    if not len(geometry.vertices):
+        raise HanibalError(f"{label} has an empty mesh. Give it geometry, or set its role to None.")
+    if not np.isfinite(geometry.vertices).all():
+        raise HanibalError(
+            f"{label} has a NaN (not a number) in its vertices or transform. Retype that value."
         )
+    return geometry.through(tidy(geometry.vertices))
 
 
-def _is_seated(obj: Any) -> bool:
+def target_table(geometry: Geometry) -> Document:
+    outline = (
+        _hull(geometry.vertices) if geometry.only_face is None else geometry.vertices[geometry.only_face]
+    )
+    if len(outline) < 3 or abs(signed_area(outline[:, :2])) < _LEAST_AREA:
+        # An upright plane, such as a doorway, is given some depth.
+        outline = _hull((geometry.vertices[:, None] + _MARGINS).reshape(-1, 3))
+    return {"polygon": outline}
+
+
+def obstacle_table(obj: Any, geometry: Geometry, height: float) -> Document:
+    if geometry.only_face is not None and height:
+        return {"polygon": geometry.vertices[geometry.only_face], **_heights(geometry.vertices, height)}
+    if len(geometry.triangles):
+        return polygon_or_mesh(geometry)
+    if not len(geometry.loose_edges):
+        raise HanibalError(f'Obstacle "{obj.name}" has only vertices. Join them with edges or faces.')
+    chain = _chain(geometry.loose_edges)
+    if chain is None or (height and np.ptp(geometry.vertices[:, 2]) > _ON_THE_FLOOR):
+        return mesh_table(geometry, height)
+    return {"wall": geometry.vertices[chain], **_heights(geometry.vertices, height)}
+
+
+def post_table(axes: Geometry, height: float = 0.0) -> Document:
+    """Returns the post for an empty's middle and the tips of its axes."""
+    centre, tips = np.split(axes.vertices, [1])
+    radius = float(tidy(np.linalg.norm(tips - centre, axis=0)[:2].max()))
+    return {"center": centre[0], "radius": radius, **_heights(centre, height)}
+
+
+def mesh_table(geometry: Geometry, height: float = 0.0) -> Document:
+    """With a height, each loose edge is drawn up into a panel of a fence."""
+    if not height:
+        faces = np.concatenate([geometry.triangles, geometry.loose_edges[:, [0, 1, 1]]])
+        return {"mesh": {"vertices": geometry.vertices, "faces": faces}}
+    corners = np.hstack([geometry.loose_edges, geometry.loose_edges + len(geometry.vertices)])
+    vertices = np.concatenate([geometry.vertices, tidy(geometry.vertices + np.array([0, 0, height]))])
+    return {"mesh": {"vertices": vertices, "faces": corners[:, [0, 1, 3, 0, 3, 2]].reshape(-1, 3)}}
+
+
+def is_seated(obj: Any) -> bool:
     return role_of(obj) == "EMITTER" and settings_of(obj).emitter.placement == "SEATS"
 
 
@@ -140,18 +197,10 @@ def _heights(points: Floats, height: float) -> Document:
     return {"heights": tidy([points[:, 2].min(), points[:, 2].max() + height])} if height else {}
 
 
-def _fence(geometry: Geometry, height: float) -> Document:
-    """Each edge drawn up into a panel."""
-    corners = np.hstack([geometry.loose_edges, geometry.loose_edges + len(geometry.vertices)])
-    vertices = np.concatenate([geometry.vertices, tidy(geometry.vertices + np.array([0, 0, height]))])
-    return {"mesh": {"vertices": vertices, "faces": corners[:, [0, 1, 3, 0, 3, 2]].reshape(-1, 3)}}
-
-
 def polygon_or_mesh(geometry: Geometry) -> Document:
     if geometry.only_face is not None and (np.abs(geometry.vertices[:, 2]) < _ON_THE_FLOOR).all():
         return {"polygon": geometry.vertices[geometry.only_face]}
-    faces = np.concatenate([geometry.triangles, geometry.loose_edges[:, [0, 1, 1]]])
-    return {"mesh": {"vertices": geometry.vertices, "faces": faces}}
+    return mesh_table(geometry)
 
 
 def _loop(edges: Ints) -> Ints | None:

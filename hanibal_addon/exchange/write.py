@@ -1,24 +1,20 @@
 """A `Scene` as objects and settings in a Blender scene."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import bpy
-import numpy as np
-from mathutils import Matrix
 
 from ...sim_core.errors import HanibalError
 from ...sim_core.scene import limits
 from ...sim_core.scene.character import Character
 from ...sim_core.scene.controls import phrase_of
-from ...sim_core.scene.model import Area, Emitter, Entity, Ground, Obstacle, Scene, Target, Track
+from ...sim_core.scene.model import Area, Emitter, Entity, Ground, Obstacle, Scene, Target
 from ...sim_core.scene.read_character import ROLES, RUN_SPEED
-from ...sim_core.stage.keys import LINEAR, Keys
-from .. import compat
 from ..brain_editor.write import write_trees
 from ..characters.intake import take_in
-from ..curves import write_keys
 from ..properties.access import names_in, role_of, set_goals, settings_of, settle_emitters
 from ..properties.former_names import store_names
 from ..properties.lines import lines_in, store_lines
@@ -28,6 +24,7 @@ from .check import update_sliders
 from .create import new_control
 from .locks import characters_by_name
 from .meanings import Meanings
+from .write_changes import follow_track, write_changes
 from .write_controls import new_placed, write_entity
 from .write_cues import write_direction, write_event, write_fix, write_keyed
 from .write_emitter import write_emitter
@@ -41,13 +38,14 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     collection = bpy.data.collections.new(name)
     scene.collection.children.link(collection)
     scale = 1 / metres_per_unit(scene)
+    frames = range(shot.first_frame - math.ceil(shot.preroll * shot.fps), shot.first_frame + shot.frames)
 
     def add(role: str, entry: Emitter | Target | Entity | Ground | Area | Obstacle) -> Any:
         obj = new_control(
             _name_for(entry), role, None if isinstance(entry, Entity) else entry.shape, collection, scale
         )
         if not isinstance(entry, Ground | Area) and entry.track:
-            _animate(obj, entry.track, collection, scale)
+            follow_track(obj, entry.track, frames, scale)
         return obj
 
     # Targets and entities take their names first, because brains name them.
@@ -55,6 +53,7 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     for target in shot.targets:
         _write_target(settings_of(targets[target.name]).target, target, targets)
         targets[target.name].location.z = target.entity.position[2] * scale
+        write_changes(targets[target.name], target, scale)
     entities = {entity.name: add("ENTITY", entity) for entity in shot.entities}
     for entity in shot.entities:
         entities[entity.name].location = [part * scale for part in entity.position]
@@ -200,8 +199,10 @@ def _write_obstacle(obj: Any, obstacle: Obstacle, scale: float) -> None:
     store_door(settings, obstacle.opens, obstacle.closes)
     settings.heeded_by = ", ".join(obstacle.heeded_by)
     if obstacle.heights:
-        bottom, top = obstacle.heights
-        obj.location.z, settings.height = bottom * scale, (top - bottom) * scale
+        spans = [obstacle.heights, *(change.heights for change in obstacle.changes if change.heights)]
+        obj.location.z = obstacle.heights.min * scale
+        settings.height = max(top - bottom for bottom, top in spans) * scale
+    write_changes(obj, obstacle, scale)
 
 
 def _match_character(character: Character, scene: bpy.types.Scene, notes: list[str]) -> Any:
@@ -244,16 +245,3 @@ def _match_character(character: Character, scene: bpy.types.Scene, notes: list[s
                 row = settings.state_clips.add()
                 row.name, row.clip, row.weight = state, clip, weight
     return root
-
-
-def _animate(obj: Any, track: Track, collection: bpy.types.Collection, scale: float) -> None:
-    """The keys go on a parent, since a track turns about a point of its own."""
-    carrier = bpy.data.objects.new(f"{obj.name} motion", None)
-    collection.objects.link(carrier)
-    action, curves = compat.new_action(carrier.name)
-    channels = [("location", axis, track.position[:, axis] * scale) for axis in range(3)]
-    for path, index, values in [*channels, ("rotation_euler", 2, track.heading - track.heading[0])]:
-        write_keys(curves.new(path, index=index), Keys(track.frames, values, np.full(len(values), LINEAR)))
-    compat.play(carrier.animation_data_create(), action)
-    obj.parent = carrier
-    obj.matrix_parent_inverse = Matrix.Translation((-track.position[0] * scale).tolist())

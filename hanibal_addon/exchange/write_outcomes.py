@@ -97,16 +97,25 @@ def _place_of(obj: Any) -> Any:
 
 def _new_camera(name: str, camera: Camera, collection: Any, scale: float) -> Any:
     data: Any = bpy.data.cameras.new(name)
-    data.sensor_fit, (data.shift_x, data.shift_y) = "HORIZONTAL", camera.shift
-    if camera.is_orthographic:
-        data.type, path, sizes = "ORTHO", "ortho_scale", camera.width * scale
-    else:
-        # The sensor is keyed rather than the lens, since the width follows that in a straight line.
-        data.lens = _SENSOR / camera.width[0]
-        path, sizes = "sensor_width", camera.width * data.lens
-    setattr(data, path, sizes[0])
-    if np.ptp(sizes):
-        key_onward(data, path, camera.frames, sizes)
+    is_flat = camera.is_orthographic
+    data.sensor_fit = "HORIZONTAL"
+    if not is_flat.all():
+        data.lens = _SENSOR / camera.width[~is_flat][0]
+    # The sensor is keyed rather than the lens, since the width follows that in a straight line.
+    for path, values, rows in (
+        ("sensor_width", camera.width * data.lens, ~is_flat),
+        ("ortho_scale", camera.width * scale, is_flat),
+        ("shift_x", camera.shift[:, 0], slice(None)),
+        ("shift_y", camera.shift[:, 1], slice(None)),
+    ):
+        if len(values[rows]):
+            setattr(data, path, values[rows][0])
+            if np.ptp(values[rows]):
+                key_onward(data, path, camera.frames[rows], values[rows])
+    for row in np.flatnonzero(np.append(True, np.diff(is_flat)))[::-1]:
+        data.type = "ORTHO" if is_flat[row] else "PERSP"
+        if is_flat.any() and not is_flat.all():
+            data.keyframe_insert("type", frame=camera.frames[row])
     obj = bpy.data.objects.new(name, data)
     collection.objects.link(obj)
     turns = np.unwrap(camera.rotation, axis=0)

@@ -197,11 +197,20 @@ def span_of(outcome: Any, scene: Any) -> list[int]:
     return sorted((outcome.frame, outcome.last if outcome.when == "RANGE" else outcome.frame))
 
 
-def camera_of(outcome: Any, scene: Any) -> Any:
-    """Where markers switch the scene's, it is that of the outcome's first frame, whatever frame is shown."""
+def camera_of(outcome: Any, scene: Any, frame: float) -> Any:
+    """Returns its own camera, or else the one that the scene shows on the nearest of the outcome's frames."""
+    first, last = span_of(outcome, scene)
     cuts = sorted((each for each in scene.timeline_markers if each.camera), key=lambda each: each.frame)
-    passed = [each for each in cuts if each.frame <= span_of(outcome, scene)[0]] or cuts[:1]
+    passed = [each for each in cuts if each.frame <= min(max(frame, first), last)] or cuts[:1]
     return outcome.camera or (passed[-1].camera if passed else scene.camera)
+
+
+def cameras_of(outcome: Any, scene: Any) -> dict[int, Any]:
+    """Returns the cameras through which it looks, each by the frame from which it does, in order."""
+    first, last = span_of(outcome, scene)
+    cuts = {each.frame for each in scene.timeline_markers if each.camera and first < each.frame <= last}
+    frames = [first] if outcome.camera else [first, *sorted(cuts)]
+    return {frame: camera_of(outcome, scene, frame) for frame in frames}
 
 
 def result_of(obj: Any) -> Measured | None:

@@ -12,6 +12,7 @@ from ..debugger.sketches import selected_sketches
 from ..exchange.read_controls import mover_of
 from ..properties.access import role_of, settings_of
 from ..properties.director import camera_of, outcomes_in
+from ..time_stretching import current_frame
 from ..units import metres_per_unit
 from .marks import pawns, shown
 from .timeline_overlay import colour_of
@@ -75,7 +76,8 @@ def _draw() -> None:
 def _draw_region(obj: Any, scene: Any) -> None:
     """On its camera's frame, so that it is in place in the camera view."""
     outcome = settings_of(obj).outcome
-    camera = camera_of(outcome, scene) if outcome.kind == "IN_FRAME" and obj.visible_get() else None
+    is_shown = outcome.kind == "IN_FRAME" and obj.visible_get()
+    camera = camera_of(outcome, scene, current_frame(scene)) if is_shown else None
     if camera and camera.type == "CAMERA":
         high, _, low, _ = np.array(camera.data.view_frame(scene=scene))
         corners = np.pad(np.array(outcome.region)[[[0, 1], [2, 1], [2, 3], [0, 3]]], ((0, 0), (0, 1)))

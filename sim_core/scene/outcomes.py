@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from .timeline import Selection
 from .values import Range
 
@@ -36,9 +36,9 @@ class Camera:
     position: Floats  # samples x 3
     rotation: Floats  # the same, of XYZ Euler angles
     width: Floats  # of its frame: 1 m in front of it, or anywhere if it is orthographic
-    is_orthographic: bool
+    is_orthographic: Bools
     aspect: float  # width over height
-    shift: tuple[float, ...]  # of its frame, in widths
+    shift: Floats  # samples x 2: of its frame, in widths
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..arrays import Bools
 from . import limits
 from .outcomes import (
     IN_FRAME,
@@ -137,9 +138,19 @@ def _read_camera(table: Table) -> Camera:
     width = sampled("width", is_point=False) if "width" in table else np.full(len(frames), 0.72)
     if width.min() <= 0:
         table.fail('"width" must be above 0. It is the sensor\'s width over the focal length.')
-    shift = tuple(table.point("shift")[:2].tolist()) if "shift" in table else (0.0, 0.0)
+    shift = sampled("shift")[:, :2] if "shift" in table else np.zeros((len(frames), 2))
     aspect = table.number("aspect", 16 / 9, least=1e-4, most=1e4)
-    return Camera(frames, position, rotation, width, table.flag("orthographic"), aspect, shift)
+    return Camera(frames, position, rotation, width, _read_projections(table, len(frames)), aspect, shift)
+
+
+def _read_projections(table: Table, count: int) -> Bools:
+    """Returns for each sample whether the camera is orthographic."""
+    key = "orthographic"
+    if not isinstance(table.get(key, False), list):
+        return np.full(count, table.flag(key))
+    if len(table[key]) != count:
+        table.fail(f'"frames" has {count} entries. Give "{key}" as many, or one value.')
+    return np.array([Table({key: each}, table.where).flag(key) for each in table[key]])
 
 
 def read_varied(table: Table) -> Varied:
@@ -202,14 +213,14 @@ def _camera_document(camera: Camera) -> Document:
         "position": camera.position.tolist(),
         "rotation": degrees(camera.rotation),
         "width": camera.width.tolist(),
+        **({"orthographic": camera.is_orthographic.tolist()} if camera.is_orthographic.any() else {}),
+        **({"shift": camera.shift.tolist()} if camera.shift.any() else {}),
     }
     moving = [key for key, samples in parts.items() if samples != samples[:1] * len(samples)]
     return given(
         frames=camera.frames.tolist() if moving else None,
         **{key: samples if key in moving else samples[0] for key, samples in parts.items()},
-        orthographic=camera.is_orthographic or None,
         aspect=camera.aspect,
-        shift=list(camera.shift) if any(camera.shift) else None,
     )
 
 

@@ -62,7 +62,7 @@ def is_collapsed(shape: Shape) -> bool:
 
 def changing_between(obstacle: Obstacle, frames: Floats) -> Bools:
     """Tells for each of these frames but the last whether the obstacle changes before the next."""
-    spans = [np.zeros((0, 2))]
+    spans: list[Floats] = [np.zeros((0, 2))]
     if track := obstacle.track:
         parts = [track.position, track.heading, *([] if track.axes is None else [track.axes.reshape(-1, 9)])]
         moves = np.diff(np.column_stack(parts), axis=0).any(axis=1)

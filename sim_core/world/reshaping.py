@@ -71,7 +71,8 @@ def outlines_of(scene: Scene, obstacle: Obstacle, levels: Floats) -> Outlines:
     ticks = ticks[:-1][changes | np.append(True, changes[:-1])]
     _check_work(obstacle, len(ticks))
     may_be_area = all(_is_flat(placed_at(scene, obstacle, tick * DT)) for tick in ticks.tolist())
-    cuts, solids = [], []
+    cuts: list[Floats] = []
+    solids: list[list[Solid]] = []
     for tick in ticks.tolist():
         now, then = (placed_at(scene, obstacle, tick * DT, until * DT) for until in (tick, tick + 1))
         if is_collapsed(now.shape):
@@ -103,7 +104,7 @@ def _check_work(obstacle: Obstacle, cuts: int) -> None:
 
 
 def _is_flat(obstacle: Obstacle) -> bool:
-    return isinstance(obstacle.shape, Mesh) and np.ptp(obstacle.shape.vertices[:, 2]) <= 2 * ANKLE
+    return isinstance(obstacle.shape, Mesh) and bool(np.ptp(obstacle.shape.vertices[:, 2]) <= 2 * ANKLE)
 
 
 def _by_rest(cuts: list[Floats], bounds: Floats) -> Iterator[MoverWalls]:

@@ -297,3 +297,33 @@ def test_the_skirmish_is_as_its_scene_file_says(addon):
     found = document()
     for kind in ("outcome", "vary", "brain"):
         assert found[kind] == stated[kind]
+
+
+def test_an_outcome_follows_camera_cuts_and_keyed_shift_also_through_a_scene_file(guests, scene, tmp_path):
+    cameras = []
+    for frame, kind, place in (
+        (1, "PERSP", (0, -9, 5)),
+        (12, "ORTHO", (2, -7, 4)),
+        (24, "PERSP", (-3, -9, 6)),
+    ):
+        bpy.ops.object.camera_add(location=place, rotation=(1.1, 0, 0))
+        cameras.append(camera := bpy.context.object)
+        scene.timeline_markers.new("Cut", frame=frame).camera, camera.data.type = camera, kind
+        key(camera.data, "shift_x", (1, -0.2), (36, 0.3))
+    api.add_outcome("in_frame", frames=(2, 35), region=(0.1, 0.2, 0.6, 0.9), name="Unseen")
+    points, nothing = np.random.default_rng(1).uniform(-4, 4, (400, 3)), np.zeros(400)
+    expected = {}
+    for frame in (2, 11, 12, 23, 24, 35):
+        go_to(frame)
+        x, y, _ = np.transpose([world_to_camera_view(scene, scene.camera, Vector(each)) for each in points])
+        expected[frame] = (x > 0.1) & (x < 0.6) & (y > 0.2) & (y < 0.9)
+    read = api.read_scene().outcomes[1]
+    api.export_scene(tmp_path / "shot.toml")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    api.import_scene(tmp_path / "shot.toml")
+    for outcome in (read, api.read_scene().outcomes[1]):
+        for frame, is_seen in expected.items():
+            assert is_seen.any()
+            assert (
+                are_in_frame(outcome.camera, outcome.region, frame, points, nothing, nothing) == is_seen
+            ).all()
