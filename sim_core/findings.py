@@ -10,10 +10,8 @@ from .scene.tasks import emitters_of
 from .world.columns import NONE
 from .world.emitters import Source
 from .world.outlooks import Outlook
-from .world.placement import solids_round
+from .world.placement import NARROWEST_ROOM, solids_round
 from .world.world import World
-
-_NARROWEST_ROOM = 3.0  # metres: an obstacle round a whole emitter is a room, unless it is narrower
 
 
 def findings_in(world: World) -> list[Finding]:
@@ -40,7 +38,7 @@ def _findings(world: World, source: Source) -> Iterator[Finding]:
     is_lost = np.logical_or.reduce([np.full(len(places), not cut_off), *cut_off.values()])
     is_walled_in = np.zeros(len(places), bool)
     for what, width, rows in solids_round(places, outlook.wall_set, outlook.walls, source.widest / 4):
-        is_room = len(rows) == len(places) and width > _NARROWEST_ROOM and not cut_off
+        is_room = len(rows) == len(places) and width > NARROWEST_ROOM and not cut_off
         rows = rows[(is_lost[rows] & ~is_walled_in[rows]) | (width == 0 and not is_walled_in.any())]
         if len(rows) and not is_room:
             is_walled_in[rows] = True

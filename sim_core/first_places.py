@@ -14,7 +14,8 @@ from .world.world import World
 class Placed(NamedTuple):
     places: Floats
     headings: Floats | None  # None where they will face their route
-    radius: float
+    radius: Floats
+    spines: Floats  # n x 2: how far a long body's spine reaches back and ahead
 
 
 def first_places(scene: Scene) -> dict[str, Placed]:
@@ -30,4 +31,4 @@ def _placed(world: World, source: Source) -> Placed:
     if emitter.face:
         x, y, _ = (world.faced_by(emitter) - agents.position).T
         headings = np.arctan2(y, x) + (emitter.heading or 0)
-    return Placed(agents.position, headings, source.widest)
+    return Placed(agents.position, headings, agents.properties["radius"], agents.spine_lengths())

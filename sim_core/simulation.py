@@ -27,12 +27,14 @@ from .errors import BrainError, HanibalError
 from .findings import findings_in
 from .motion.aloft import land_and_take_off, launch_newborn, move_aloft
 from .motion.avoidance import avoid_agents
+from .motion.birthplaces import clear_birthplaces
 from .motion.body import move_bodies
 from .motion.carrying import Carrier, keep_clear, make_way
 from .motion.detour import steer_round_walls
 from .motion.footing import follow_ground, slow_on_slopes
 from .motion.friends import keep_together
 from .motion.influences import apply_influences, move_runners
+from .motion.long_bodies import Steps
 from .motion.on_foot import on_foot
 from .motion.right_of_way import give_right_of_way
 from .motion.yielding import yield_to_movers
@@ -43,6 +45,9 @@ from .scene.read_brain import brain_document
 from .senses.memory import note_visits
 from .world import population
 from .world.clock import tick_at
+from .world.expected import Expected
+from .world.newborn import make_room
+from .world.squeezing import regain_size
 from .world.world import World
 
 
@@ -63,6 +68,7 @@ class Simulation:
         self._scene, self._cues, self._world = scene, program.cues, World(program.directory)
         self._machine = Machine(program, self._world, Journal(program, is_detailed=debug))
         self._keys, self._replays = Keys(self._world), replays_in(self._world)
+        self._expected = Expected(self._world)
         self._directions = Directions(self._world, self._machine, program.cues.directions)
         self._recorder = Recorder(self._world, keep_all=debug)
         self._measures = program.measures
@@ -83,8 +89,12 @@ class Simulation:
 
     @property
     def overflows(self) -> tuple[str, ...]:
-        """A message for each queue of goals or stack of behaviours that has been too small so far."""
-        return tuple(self._machine.journal.overflows.values())
+        """A message for each queue of goals or stack of behaviours that has been too small so far.
+
+        Once it has finished, there is also one for each emitter that found no room for some of its agents.
+        """
+        unborn = population.unborn_notes(self._world) if self.finished else ()
+        return (*self._machine.journal.overflows.values(), *unborn)
 
     @property
     def outcomes(self) -> tuple[Measured, ...]:
@@ -109,10 +119,14 @@ class Simulation:
             world.find_neighbours()
             world.move_set()
             move_runners(world)
-            note_visits(world)
         with self._pass("goals"):
             update_goals(world)
             launch_newborn(world)
+        with self._pass("births"):
+            if make_room(world, self._expected):
+                population.read_maps(world)
+        with self._pass("neighbours"):
+            note_visits(world)
         with self._pass("brains"):
             newborn = self._machine.start_newborn()
         with self._pass("direction"):
@@ -159,17 +173,21 @@ class Simulation:
             slow_on_slopes(world)
             steer_round_walls(world)
             give_right_of_way(world)
+            pushing = clear_birthplaces(world, self._expected)
             yield_to_movers(world)
             make_way(world)
         with self._pass("avoidance"):
             chosen = avoid_agents(world)
+            chosen[pushing] = world.agents.wish[pushing]
             keep_clear(world, chosen)
         with self._pass("movement"):
-            carrier = Carrier(world)
-            move_bodies(world, chosen)
+            steps, carrier = Steps(world), Carrier(world)
+            heed_bodies = move_bodies(world, chosen)
             carrier.put_down()
+            steps.keep_apart(heed_bodies)
             follow_ground(world)
             carrier.lift()
+            regain_size(world.agents)
 
     def recording(self) -> Recording:
         """The frames so far, with the scene's fixes."""

@@ -46,6 +46,12 @@ _FLIGHT = {
     "emitter": [{"brain": "flying", "points": [[0, 0, 0], [1, 0, 0]]}],
     "brain": {"flying": {"body": "flier", "state": {"fly": {"perform": "steer(cohesion(1))"}}}},
 }
+_LONG_BODIES = {
+    "frames": 2,
+    "emitter": [{"brain": "sizing", "points": [[0, 0], [0.5, 0]], "character": "horse"}],
+    "character": {"horse": {"width": 0.6, "front": 1.2}},
+    "brain": {"sizing": {"state": {"look": {"perform": 'speed = abs(gap_to(nearest("agents")))'}}}},
+}
 _MINDS = {
     "frames": 2,
     "emitter": [{"brain": "goals", "points": [[0, 0], [0.5, 0]]}, {"brain": "fuzzy", "points": [[5, 0]]}],
@@ -79,6 +85,7 @@ def main(claims_folder: str) -> None:
 def reach_every_kernel() -> None:
     simulate(build_scene(_FLIGHT, Path()))
     simulate(build_scene(_MINDS, Path()))
+    simulate(build_scene(_LONG_BODIES, Path()))
     scene = build_scene(_SHOT, Path())
     _stage_instances(simulate(scene))
     survey(scene)

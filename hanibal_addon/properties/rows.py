@@ -169,6 +169,11 @@ class HanibalProperty(bpy.types.PropertyGroup):
     is_shared: BoolProperty(
         name="Shared", description="One value for the whole brain, which code calls brain.NAME", **EDITED
     )
+    is_automatic: BoolProperty(
+        name="Automatic",
+        description="Agents with a character take its size instead of this radius",
+        **EDITED,
+    )
 
     tag: StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
 
@@ -216,6 +221,7 @@ def declaration_in(row: Any) -> Document:
         "unit": row.unit,
         "note": row.note,
         "hidden": not row.is_exposed,
+        "automatic": (row.is_automatic and row.name == "radius") or None,
     }
 
 
@@ -299,6 +305,7 @@ def _describe(row: Any, declared: Property) -> None:
         "unit": declared.unit,
         "note": declared.note,
         "is_exposed": not declared.hidden,
+        "is_automatic": declared.automatic,
     }
     if declared.range:
         wanted["low"], wanted["high"] = np.array(declared.range, np.float32).tolist()

@@ -2,13 +2,17 @@
 
 from typing import NamedTuple
 
+from ..scene.bodies import has_automatic_radius
 from ..scene.minds import FIGHT, FLEE_FROM, GO_TO, KILL, WANDER
+from ..scene.model import Scene
 
-IN_REACH = "distance(target) <= goal_reach"
+_IN_REACH = "distance(target) <= goal_reach"
+# Large or long bodies cannot come so near. They stop at the gap that two people would have left.
+_BODIES_IN_REACH = f"{_IN_REACH} or gap_to(target) <= max(goal_reach - 0.4, goal_reach / 4)"
 LOST = "not senses(target)"  # never, for an agent with neither sight nor hearing
 
-_APPROACH = f"""
-if {IN_REACH}:
+_APPROACH = """
+if {in_reach}:
     face(target)
 elif target:
     seek(target, goal_speed)
@@ -26,11 +30,19 @@ class Action(NamedTuple):
     failed: tuple[str, ...] = ()
 
 
-# A fight or a kill is achieved by striking: see strikes.py.
-CODE = {
-    GO_TO: Action(_APPROACH, (IN_REACH,), (LOST,)),
-    FLEE_FROM: Action(_FLEE, (LOST,)),
-    FIGHT: Action(_APPROACH, (), (LOST,)),
-    KILL: Action(_APPROACH, (), (LOST,)),
-    WANDER: Action(_WANDER),
-}
+def in_reach(scene: Scene) -> str:
+    """Returns the condition that an agent has reached its target."""
+    has_sizes = any(each.characters and has_automatic_radius(scene, each) for each in scene.emitters)
+    return _BODIES_IN_REACH if has_sizes else _IN_REACH
+
+
+def code_of(action: str | None, scene: Scene) -> Action:
+    """Returns a built-in action's code. A fight or a kill is achieved by striking: see strikes.py."""
+    approach = _APPROACH.format(in_reach=in_reach(scene))
+    return {
+        GO_TO: Action(approach, (in_reach(scene),), (LOST,)),
+        FLEE_FROM: Action(_FLEE, (LOST,)),
+        FIGHT: Action(approach, (), (LOST,)),
+        KILL: Action(approach, (), (LOST,)),
+        WANDER: Action(_WANDER),
+    }.get(action or "", Action(""))

@@ -60,7 +60,9 @@ class GoalChooser:
         # Another goal brain in the call stack sets `target` too.
         self._shares_target = sum(bool(brain.agenda) for brain in compiler.family) > 1
         self._defeated = names.index(DEFEATED) if DEFEATED in names else NONE
-        self._in_reach = compiler.conditions((actions.IN_REACH,), None, "reach")
+        self._in_reach = compiler.conditions(
+            (actions.in_reach(compiler.scope.directory.scene),), None, "reach"
+        )
         self._overflow = Problem(
             compiler.brain.name,
             None,
@@ -234,7 +236,7 @@ class GoalChooser:
 
 def _compiled(compiler: Compiler, state: State) -> _CompiledGoal:
     goal = state.goal or Goal(None, (), ())
-    code = actions.CODE.get(goal.action or "", actions.Action(""))
+    code = actions.code_of(goal.action, compiler.scope.directory.scene)
     can_lose = not {"sight", "hearing"}.isdisjoint(compiler.scope.faculties)
     achieved, failed = (
         compiler.conditions(

@@ -46,7 +46,7 @@ from .lanes import (
     f32,
     first_aligned,
 )
-from .surroundings import CLOSE, attend, body_scale, look, measure, overlook_quarry
+from .surroundings import CLOSE, attend, body_scale, look, look_along_spines, measure, overlook_quarry
 from .walking import walk
 
 # The columns of the outcome. It is by slot, so that no two threads write to one cache line.
@@ -106,6 +106,8 @@ def _choose_for_squad(
         x, y = np.float64(own[WAY_X + lane]), np.float64(own[WAY_Y + lane])
         count, later[lane, _ATTENTION] = attend(grid, first + lane, x, y, later[lane, _ATTENTION], near)
         own[ITSELF + lane] = look(grid, walkers.wish, first + lane, near[:count], seen, lane)
+        if len(grid.spines):
+            look_along_spines(grid, first + lane, near[:count], seen[:, lane:])
         own[NEIGHBOURS + lane], most = count, max(most, count)
     for entry in range(most):
         measure(seen[entry], own, f32(entry))

@@ -60,7 +60,8 @@ class _Bodies(NamedTuple):
     is_in_file: Bools
 
 
-def move_bodies(world: World, chosen: Floats) -> None:
+def move_bodies(world: World, chosen: Floats) -> Bools:
+    """Moves each agent as a disc, and returns which of them heed other bodies."""
     agents = world.agents
     limits = tuple(
         agents.properties[name] for name in ("radius", "max_speed", "max_acceleration", "turn_rate")
@@ -76,6 +77,7 @@ def move_bodies(world: World, chosen: Floats) -> None:
             zip(state, bodies[-len(state) :], strict=True) if not isinstance(rows, slice) else ()
         ):
             column[rows] = moved
+    return np.isnan(turns)
 
 
 def _walls_in_reach(world: World, outlook: Outlook, chosen: Floats) -> Walls:

@@ -49,7 +49,7 @@ def give_right_of_way(world: World) -> None:
     targets = world.targets.only(agents.goal)
     sides = np.where(targets == NONE, agents.key, world.fixtures.key[targets])
     rights = chance.uniform(sides, "right of way", world.tick // _TURNS)
-    bodies = agents.position, agents.properties["radius"], is_shut_in, rights
+    bodies = agents.position, agents.properties["radius"], agents.reach, is_shut_in, rights
     agents.backing = _urge(world.grid, rows, bodies, agents.wish, agents.backing)
     rows = np.flatnonzero(agents.backing[:, _SECONDS] > 0)
     agents.wish[rows] = np.where(
@@ -62,9 +62,13 @@ def give_right_of_way(world: World) -> None:
 
 @jit.kernel()
 def _urge(
-    grid: Grid, rows: Ints, bodies: tuple[Floats, Floats, Bools, Floats], wish: Floats, backing: Floats
+    grid: Grid,
+    rows: Ints,
+    bodies: tuple[Floats, Floats, Floats, Bools, Floats],
+    wish: Floats,
+    backing: Floats,
 ) -> Floats:
-    position, radius, is_shut_in, rights = bodies
+    position, radius, reach, is_shut_in, rights = bodies
     later, near = backing.copy(), np.empty(FOUND_SIZE, np.uint32)
     for agent in range(len(later)):
         later[agent, _SECONDS] = max(later[agent, _SECONDS] - DT, 0.0)
@@ -72,7 +76,7 @@ def _urge(
         x, y, seconds = position[agent, 0], position[agent, 1], backing[agent, _SECONDS]
         speed = norm(wish[agent, 0], wish[agent, 1])
         best = max(rights[agent], backing[agent, _RIGHT] if seconds > _WAITING_TIME else 0.0)
-        for slot in near[: gather(grid, x, y, position[agent, 2], radius[agent] + _FOLLOWING, near)]:
+        for slot in near[: gather(grid, x, y, position[agent, 2], reach[agent] + _FOLLOWING, near)]:
             other = grid.agent_in_slot[slot]
             off_x, off_y = x - position[other, 0], y - position[other, 1]
             is_companion = rights[other] == rights[agent]
@@ -93,8 +97,8 @@ def _urge(
                 continue
             if seconds > 0 and backing[other, _SECONDS] == 0:
                 later[agent, _SECONDS] = max(later[agent, _SECONDS], _WAITING_TIME)
-            touching = radius[agent] + radius[other]
-            is_close, is_in_line = norm(off_x, off_y) < touching + _TOUCHING, abs(left) < 1.1 * touching
+            is_close = norm(off_x, off_y) < reach[agent] + reach[other] + _TOUCHING
+            is_in_line = abs(left) < 1.1 * (radius[agent] + radius[other])
             is_pressed = is_close and (passes_on or is_shut_in[other] or is_shut_in[agent])
             if (is_in_line and (seconds > 0 or is_pressed)) or (is_pressed and is_companion):
                 aside, scale = math.copysign(_VEERING, left), 1 / norm(1.0, _VEERING)

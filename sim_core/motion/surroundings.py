@@ -6,10 +6,12 @@ import numpy as np
 
 from .. import jit
 from ..arrays import Floats, Ints
+from ..world.capsules import line_in, shifted, way_between
 from ..world.grid import (
     FARTHEST_ATTENTION,
     MOST_NEIGHBOURS,
     RADIUS,
+    STANDING,
     VELOCITY_X,
     VELOCITY_Y,
     Grid,
@@ -51,6 +53,9 @@ _LOOK_AHEAD = 0.75  # how much of it lies in front
 _NUDGE = f32(1e-6)  # metres
 _MOVING_OFF = 0.5  # m/s
 _UPON = 1.5  # times the distance at which bodies touch
+_STAGGER = 0.15
+# A long body cannot turn its shoulders. It starts to give way this much sooner, so that it need not squeeze.
+_LONG_BERTH = f32(1.35)
 # People keep the same distances whether they are slight or broad.
 _SLIGHTEST, PERSON = 0.15, 0.2  # radii
 
@@ -71,9 +76,8 @@ def attend(
     while count == MOST_NEIGHBOURS and reach > CLOSE / 10:
         reach = reach * 0.8
         lead = _LOOK_AHEAD * max(reach - CLOSE, 0.0)
-        count = gather(
-            grid, body[X] + lead * ahead_x, body[Y] + lead * ahead_y, body[Z], body[RADIUS] + reach, near
-        )
+        x, y = body[X] + lead * ahead_x, body[Y] + lead * ahead_y
+        count = gather(grid, x, y, body[Z], grid.places[RADIUS, slot] + reach, near)
     adapted = reach * (1 + 0.1 * (math.sqrt(_ATTENDED / count) - 1))
     return count, min(max(adapted, CLOSE), FARTHEST_ATTENTION)
 
@@ -92,6 +96,30 @@ def look(grid: Grid, wish: Floats, slot: int, near: Ints, seen: Floats, lane: in
         one[TOUCHING + at] = radius + body[RADIUS]
         itself = entry if other == slot else itself
     return itself
+
+
+@jit.routine
+def look_along_spines(grid: Grid, slot: int, near: Ints, seen: Floats) -> None:
+    """Where either body is long, puts the neighbour at the distance and direction between their spines.
+
+    The two then meet as discs would that lay where their spines are nearest. `seen` is this agent's lane.
+    """
+    bodies, spine = grid.bodies, line_in(grid.spines, slot)
+    for entry in range(len(near)):
+        other, one = near[entry], seen[entry]
+        if (
+            grid.places[RADIUS, slot] + grid.places[RADIUS, other]
+            > bodies[slot, RADIUS] + bodies[other, RADIUS]
+        ):
+            off_x, off_y = bodies[other, X] - bodies[slot, X], bodies[other, Y] - bodies[slot, Y]
+            x, y = way_between(spine, shifted(line_in(grid.spines, other), off_x, off_y))
+            # A little of the way between their positions tells which of two abreast is ahead.
+            distance = max(math.hypot(x, y), 1e-3)
+            x, y = x + _STAGGER * off_x, y + _STAGGER * off_y
+            scale = distance / max(math.hypot(x, y), 1e-9)
+            one[AHEAD], one[LEFT] = x * scale, y * scale
+            if not (bodies[slot, STANDING] and bodies[other, STANDING]):
+                one[TOUCHING] *= _LONG_BERTH
 
 
 @jit.helper

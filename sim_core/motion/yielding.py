@@ -31,7 +31,7 @@ def yield_to_movers(world: World) -> None:
     agents = world.agents
     for outlook, rows in world.by_walls():
         if outlook.walls.first_under_way < len(outlook.walls.segments):
-            columns = agents.position, agents.velocity, agents.properties["radius"], agents.wish
+            columns = agents.position, agents.velocity, agents.reach, agents.wish
             position, velocity, radius, wish = (column[rows] for column in columns)
             _turn_wishes(world.grid, outlook.walls, position, velocity, radius, wish)
             agents.wish[rows], agents.standing[rows] = wish, lengths(wish) < STANDING

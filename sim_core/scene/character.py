@@ -30,6 +30,11 @@ class BodySize(NamedTuple):
     front: float  # how far it reaches ahead of its position
     back: float
 
+    @property
+    def is_long(self) -> bool:
+        """It reaches farther ahead or behind than sideways, by more than rounding explains."""
+        return max(self.front, self.back) > 0.51 * self.width + 0.001
+
 
 @dataclass(frozen=True)
 class Character:

@@ -104,4 +104,5 @@ def merged(brought: Property, own: Property) -> Property:
         return brought
     fields = ("range", "unit", "note", "hidden", "id")
     said = {name: getattr(own, name) for name in fields if getattr(own, name)}
-    return dataclasses.replace(brought, **said, default=own.default, cap=brought.cap or own.cap)
+    cap = brought.cap or own.cap
+    return dataclasses.replace(brought, **said, default=own.default, automatic=own.automatic, cap=cap)

@@ -20,6 +20,9 @@ class Curve:
     width: float
 
 
+GAP = 1.0  # metres between a formation's agents, unless it says otherwise
+
+
 @dataclass(frozen=True)
 class Formation:
     shape: str

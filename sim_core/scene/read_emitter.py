@@ -73,7 +73,7 @@ def read_emitter(name: str, table: Table, context: Context) -> Emitter:
         rate=read_rate(table),
         start_frame=table.integer("start_frame") if "start_frame" in table else None,
         properties=properties,
-        track=read_track(table),
+        track=read_track(table, may_tilt=True),
         lock=read_lock(name, table, context.folder),
     )
 

@@ -10,7 +10,7 @@ from . import limits
 from .controls import CHANNELS, ParameterMap, SampleMap
 from .model import Control, Mesh, Placement, Points
 from .pictures import read_picture
-from .placing import FORMATIONS, Curve, Density, Formation, Rate, Sampled, Volume
+from .placing import FORMATIONS, GAP, Curve, Density, Formation, Rate, Sampled, Volume
 from .read_entities import read_heading
 from .read_set import read_slab
 from .read_shapes import read_curve, read_mesh, read_polygon
@@ -61,7 +61,7 @@ def _read_points(table: Table, controls: Mapping[str, Control]) -> tuple[Points 
 def read_formation(table: Table) -> Formation:
     table.allow("shape", "position", "heading", "columns", "gap", "jitter", "rise", "aisles")
     gap = (
-        [table.number("gap", 1)] * 2
+        [table.number("gap", GAP)] * 2
         if "gap" not in table or is_number(table["gap"])
         else table.numbers("gap")
     )

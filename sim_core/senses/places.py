@@ -51,6 +51,12 @@ def register(registry: Registry) -> None:
         ways[:, 2] *= call.is_aloft
         return norms(ways)
 
+    @registry.for_agents.sense("gap_to", "number", entity="entity")
+    def gap_to(call: Call, entities: Ints) -> Floats:
+        """Metres between its body and another agent's, long ones included; negative where they overlap.
+        To any other entity, the distance less its own radius."""
+        return distance_to_entity(call, entities) - _touching(call, call.world.everyone.slots(entities))
+
     @registry.sense("is_exit", "boolean", entity="entity")
     def is_exit(call: Call, entities: Ints) -> Bools:
         """It is a target that removes or respawns the agents whose goal it is."""
@@ -110,7 +116,7 @@ def are_queuing(call: Call, rows: Ints, ways: Floats, entities: Ints) -> Bools:
 
 def are_held_up(world: World, rows: Ints, ways: Floats, entities: Ints, goals: Ints) -> Bools:
     """By someone who stands in its way, and has that entity for a goal."""
-    bodies = (world.agents.position, world.agents.velocity, world.agents.properties["radius"])
+    bodies = (world.agents.position, world.agents.velocity, world.agents.reach)
     return _held_up_by_arrivals(world.grid, rows, ways, entities, goals, bodies)
 
 
@@ -121,10 +127,22 @@ def _with_ways_to_others(call: Call, entities: Ints, ways: Floats, stop_short: b
         slots, callers = everyone.slots(entities[others]), call.where(others)
         put_rows(ways, others, ways_to_point(callers, everyone.position.take(slots, axis=0)))
         if stop_short:
-            radius = everyone.column("radius")
-            apart = (radius[slots] + radius[callers.slots] + _ARMS_LENGTH) * (slots >= everyone.first_agent)
+            apart = (_touching(callers, slots) + _ARMS_LENGTH) * (slots >= everyone.first_agent)
             ways[others] *= np.maximum(1 - apart / np.maximum(lengths(ways[others]), 1e-9), 0)[:, None]
     return ways
+
+
+def _touching(call: Call, slots: Ints) -> Floats:
+    """Returns how far each caller's position would be from another's if their bodies touched."""
+    world, first = call.world, call.world.everyone.first_agent
+    radius = world.everyone.column("radius")
+    touching = radius[slots] * (slots >= first) + radius[call.slots]
+    if world.agents.has_spines:
+        both = np.flatnonzero((slots >= first) & (call.slots >= first))
+        rows, others = call.slots[both] - first, slots[both] - first
+        apart = lengths(world.agents.position[others] - world.agents.position[rows])
+        touching[both] += apart - lengths(world.spine_ways(rows, others))
+    return touching
 
 
 def ways_to_point(call: Call, point: Floats) -> Floats:
@@ -135,7 +153,7 @@ def ways_to_point(call: Call, point: Floats) -> Floats:
 def _held_up_by_arrivals(
     grid: Grid, rows: Ints, ways: Floats, target: Ints, goal: Ints, bodies: tuple[Floats, Floats, Floats]
 ) -> Bools:
-    position, velocity, radius = bodies
+    position, velocity, reach = bodies
     held_up = np.zeros(len(rows), np.bool_)
     near = np.empty(FOUND_SIZE, np.uint32)
     for entry in range(len(rows)):
@@ -143,7 +161,7 @@ def _held_up_by_arrivals(
         if velocity[agent, 0] * way_x + velocity[agent, 1] * way_y > _HELD_UP * np.hypot(way_x, way_y):
             continue
         x, y = position[agent, 0], position[agent, 1]
-        for slot in near[: gather(grid, x, y, position[agent, 2], radius[agent] + _ARMS_LENGTH, near)]:
+        for slot in near[: gather(grid, x, y, position[agent, 2], reach[agent] + _ARMS_LENGTH, near)]:
             is_ahead = (grid.bodies[slot, X] - x) * way_x + (grid.bodies[slot, Y] - y) * way_y > 0
             if is_ahead and grid.bodies[slot, STANDING] and goal[grid.agent_in_slot[slot]] == target[entry]:
                 held_up[entry] = True

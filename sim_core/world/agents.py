@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints, Keys
-from ..ways import lengths
-from .bookkeeping import ALOFT, CLIMB, LANDING, PITCH, ROLL, WISHED_CLIMB
+from ..ways import forward_of, lengths
+from .bookkeeping import ALOFT, CLIMB, LANDING, PITCH, ROLL, SPINE, WISHED_CLIMB
 from .columns import GOAL
 from .vectors import in_space
 
@@ -88,6 +88,31 @@ class Agents:
     @property
     def is_aloft(self) -> Bools:
         return self.properties[ALOFT] if self.has_bodies else np.zeros(len(self), bool)
+
+    @property
+    def has_spines(self) -> bool:
+        """The scene has long bodies: see bodies.py."""
+        return SPINE[0] in self.properties
+
+    @property
+    def reach(self) -> Floats:
+        """The radius of the circle about its position that holds its whole body."""
+        radius = self.properties["radius"]
+        return radius + np.maximum(*self.spine_lengths().T) if self.has_spines else radius
+
+    def spine_lengths(self) -> Floats:
+        """Returns how many metres each spine reaches back and ahead (n x 2). Aloft, a body has none."""
+        if not self.has_spines:
+            return np.zeros((len(self), 2))
+        radius = self.properties["radius"] * ~self.is_aloft
+        return np.column_stack([self.properties[column] * radius for column in SPINE])
+
+    def spines(self) -> Floats:
+        """Returns the ways from each position to the tail end and to the head end of its spine (n x 4)."""
+        if not self.has_spines:
+            return np.zeros((len(self), 4))
+        spine, ahead = self.spine_lengths(), forward_of(self.heading, 2)
+        return np.hstack([-spine[:, :1] * ahead, spine[:, 1:] * ahead])
 
     @property
     def pitch(self) -> Floats:

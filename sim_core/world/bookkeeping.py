@@ -3,6 +3,7 @@
 No property's name has a space.
 """
 
+from ..scene.bodies import has_spines
 from ..scene.calls import body_of, has_goals, senses_of
 from ..scene.controls import Guide, SampleMap, Zone
 from ..scene.faculties import WALKER
@@ -19,6 +20,12 @@ OFFSET = column_for("its offset", Type.VECTOR)  # from what it is bound to
 ALOFT = column_for("is aloft", Type.BOOLEAN)
 CLIMB, PITCH, ROLL, EFFORT = "its climb", "its pitch", "its roll", "its effort"
 WISHED_CLIMB, LANDING = "its wished climb", "its landing"  # the second is 1 to land, and -1 to take off
+
+# Of a scene that has long bodies: how many radii the spine reaches back and ahead. See bodies.py.
+SPINE = "its spine behind", "its spine ahead"
+
+# Of a scene that has characters: the radius of one that is squeezed into its seat, or 0. See squeezing.py.
+FULL_RADIUS = "its full radius"
 
 IS_DEFEATED = column_for("is defeated", Type.BOOLEAN)  # of a scene that has a goal brain
 
@@ -66,6 +73,8 @@ def bookkeeping_of(scene: Scene) -> list[str]:
     roots = {emitter.brain for emitter in scene.emitters}
     if any(body_of(scene.brains, root) != WALKER for root in roots):
         columns += [ALOFT, CLIMB, PITCH, ROLL, EFFORT, WISHED_CLIMB, LANDING]
+    columns += SPINE * has_spines(scene)
+    columns += [FULL_RADIUS] * any(emitter.characters for emitter in scene.emitters)
     if any("memory" in senses_of(scene.brains, root) for root in roots):
         columns += [column for memory in MEMORIES for column in memory]
     columns += [IS_DEFEATED] * any(has_goals(scene.brains, root) for root in roots)

@@ -1,7 +1,5 @@
 """Makes an emitter's agents: where they stand, which way they face, what properties they draw."""
 
-import math
-
 import numpy as np
 
 from .. import chance
@@ -16,20 +14,20 @@ from ..space.pieces import Pieces
 from ..splicing import matching
 from ..ways import lengths
 from .agents import Agents
-from .bookkeeping import ALOFT
+from .bodies import Bodies
+from .bookkeeping import ALOFT, SPINE
 from .casting import cast_agents
 from .clock import DT, SLACK, tick_at
 from .columns import GOAL, NONE, blank, column_for, type_in
 from .directory import Directory
-from .draws import first_values, most_of
+from .draws import first_values
 from .errands import Errands
 from .obstacles import WallSet
 from .parties import leaders_of
-from .placement import Homes, Placer, is_scattered, off_the_ground
+from .placement import HEADING_WITHOUT_GOAL, Homes, Placer, is_scattered, off_the_ground
+from .squeezing import radius_that_fits, squeeze
 from .tracks import carried, turn_at
 
-# Towards the viewer of Blender's front view.
-_HEADING_WITHOUT_GOAL = -math.pi / 2
 _FIRST_ATTENTION = 2.0
 _LEVEL = 1e-3  # a normal that leans less points nowhere
 
@@ -56,18 +54,21 @@ class Source:
         self._terrain = None if self.is_aloft else wall_set.terrain
         self._key = chance.key_of(scene.seed, emitter.id)
         self._values = directory.values_of(emitter)
-        self._controls, self.widest = controls, most_of(self._values["radius"][1])
+        self._controls, self.bodies = controls, Bodies(scene, emitter)
+        self.widest = self.bodies.radius
         self.start_time = tick_at(-scene.preroll) * DT
         if emitter.start_frame is not None:
             self.start_time = max(self.start_time, scene.time_of(emitter.start_frame))
         self.air = Air(pieces, index, self.widest, self.start_time) if self.is_aloft else None
         others = taken.setdefault(self.start_time, [np.zeros((0, 3))])
         self._homes = Homes(np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, bool))
+        self._placer = Placer(scene, emitter, self.bodies, self.air or wall_set, controls, self.start_time)
         if not emitter.lock:
-            placer = Placer(scene, emitter, self.widest, self.air or wall_set, controls, self.start_time)
-            self._homes = placer.homes(np.concatenate(others))
+            self._homes = self._placer.homes(np.concatenate(others))
         self._used = np.flatnonzero(self._homes.is_used)
         places = self.first_places()
+        is_arranged = not (is_scattered(emitter) or emitter.rate)
+        self._most_radius = radius_that_fits(self.bodies, places) if is_arranged else self.widest
         if not emitter.rate:
             others.append(places)
         leaders = leaders_of(emitter, self._key)
@@ -85,6 +86,13 @@ class Source:
         if self._birth_ticks is None or self.emitter.lock:
             return self._used[: len(self._used) * (tick == tick_at(self.start_time))]
         return np.arange(*np.searchsorted(self._birth_ticks, [tick, tick + 1]))
+
+    def spare_homes(self, time: float) -> Floats:
+        """Returns many more places of a scattering emitter, for agents whose own are taken."""
+        places = carried(self._scene, self.emitter.track, time, self._placer.spares)
+        if self._terrain and self.emitter.track:
+            places = self._terrain.settle(places)[0]
+        return places[np.isfinite(places[:, 2])]
 
     def home_of(self, numbers: Ints) -> Ints:
         return self._used[numbers % len(self._used)] if self.emitter.rate and len(numbers) else numbers
@@ -120,6 +128,8 @@ class Source:
         entities = self._directory.first_agents[self.index] + numbers
         agents = self.make(numbers, entities, self.keys(numbers), self.homes(numbers, time), time)
         agents.life = lives
+        if self._most_radius < self.widest:
+            squeeze(agents, self._most_radius)
         if self.emitter.faces_normal:
             normals = self._homes.normals[self.home_of(numbers)]
             turn = (self.emitter.heading or 0) + turn_at(self._scene, self.emitter.track, time)
@@ -129,14 +139,16 @@ class Source:
 
     def make(self, numbers: Ints, entities: Ints, keys: Keys, position: Floats, time: float) -> Agents:
         count, directory = len(numbers), self._directory
+        sorts = np.full(count, len(directory.fixtures) + self.index)
         # Every agent has a column for every agent property in the scene.
         properties = {column: blank(type_in(column), count) for column in directory.columns_of_agents}
         for name, (kind, value) in self._values.items():
             own_id = directory.property_id(len(directory.fixtures) + self.index, name)
             column, values = column_for(name, kind), first_values(directory, own_id, kind, value, keys)
-            properties[column] = directory.capped(
-                column, np.full(count, len(directory.fixtures) + self.index), values
-            )
+            properties[column] = directory.capped(column, sorts, values)
+        casting = cast_agents(self._scene, np.full(count, self.index), keys)
+        self.bodies.give(properties, casting, numbers)
+        properties["radius"] = directory.capped("radius", sorts, properties["radius"])
         if self.emitter.goals:
             properties[GOAL][:] = directory.entities[self.emitter.goals[0]]
         if self.is_aloft:
@@ -145,7 +157,7 @@ class Source:
             emitter=np.full(count, self.index),
             number=numbers,
             entity=entities,
-            sort=np.full(count, len(directory.fixtures) + self.index),
+            sort=sorts,
             life=np.zeros(count, np.int64),
             key=keys,
             born=np.full(count, time),
@@ -155,7 +167,8 @@ class Source:
             heading=np.full(count, self._heading(time)),
             wish=np.zeros((count, 2)),
             way_left=np.zeros(count),
-            standing=np.zeros(count, bool),
+            # Bodies with spines give a wide berth to any that do not stand, which would part their ranks.
+            standing=np.full(count, SPINE[0] in properties),
             attention=np.full(count, _FIRST_ATTENTION),
             impatience=np.zeros(count),
             stalled=np.zeros(count),
@@ -174,7 +187,7 @@ class Source:
             state_ticks=np.zeros((count, directory.depth), np.int64),
             mind=np.zeros((directory.mind_width, count)),
             properties=properties,
-            **cast_agents(self._scene, np.full(count, self.index), keys)._asdict(),
+            **casting._asdict(),
             gaits=np.full((count, len(ROLES)), NONE, np.int32),
             shown_state=np.full(count, NONE),
             clip=np.full(count, NONE),
@@ -188,7 +201,7 @@ class Source:
     def _heading(self, time: float) -> float:
         """Without one of its own, it is turned to its route when it first thinks."""
         if self.emitter.heading is None:
-            return _HEADING_WITHOUT_GOAL
+            return HEADING_WITHOUT_GOAL
         return self.emitter.heading + turn_at(self._scene, self.emitter.track, time)
 
 

@@ -39,27 +39,31 @@ class Grid(NamedTuple):
 
     columns: int  # both are powers of two
     rows: int
-    widest: float  # the largest radius
+    widest: float  # the largest reach
     batch: int  # a loop over the constant would be unrolled, and numba vectorises only loops
     cell_starts: Ints
     agent_in_slot: Ints
     bodies: Floats  # slots x 7
-    places: Floats  # their first four columns as rows, with a batch to spare
+    places: Floats  # their first four columns as rows, with a batch to spare; RADIUS is the body's reach
+    spines: Floats  # slots x 4, as `Agents.spines`; empty in a scene without long bodies
 
 
 def build_grid(agents: Agents, rows: Ints | slice = slice(None)) -> Grid:
-    position, radius = agents.position[rows], agents.properties["radius"][rows]
-    widest, *extents = _bounds(position, radius)
+    position, reach = agents.position[rows], agents.reach[rows]
+    widest, *extents = _bounds(position, reach)
     # No search may wrap round on to itself.
     least = 2 * (FARTHEST_ATTENTION + 2 * widest) + 3 * CELL
     fewest, across, along = (2 ** math.ceil(math.log2(max(size, least) / CELL)) for size in (least, *extents))
     while across * along > max(8 * len(position), fewest * fewest):
         across, along = (across // 2, along) if across > along else (across, along // 2)
-    starts, in_slot, *bodies = _sort_into_cells(
-        position, agents.velocity[rows], radius, agents.standing[rows], across, along
+    starts, in_slot, bodies, places = _sort_into_cells(
+        position, agents.velocity[rows], reach, agents.standing[rows], across, along
     )
     in_slot = in_slot if isinstance(rows, slice) else rows[in_slot].astype(np.int32)
-    return Grid(across, along, float(widest), _BATCH, starts, in_slot, *bodies)
+    spines = np.zeros((0, 4))
+    if agents.has_spines:
+        bodies[:, RADIUS], spines = agents.properties["radius"][in_slot], agents.spines()[in_slot]
+    return Grid(across, along, float(widest), _BATCH, starts, in_slot, bodies, places, spines)
 
 
 @jit.kernel()
@@ -164,6 +168,6 @@ def are_free(grid: Grid, places: Floats, radius: float, seconds: float) -> Bools
             way_x, way_y, speed_x, speed_y = x - body[X], y - body[Y], body[VELOCITY_X], body[VELOCITY_Y]
             nearest = (way_x * speed_x + way_y * speed_y) / max(speed_x**2 + speed_y**2, 1e-12)
             time = min(max(nearest, 0.0), seconds)
-            if norm(way_x - time * speed_x, way_y - time * speed_y) < radius + body[RADIUS]:
+            if norm(way_x - time * speed_x, way_y - time * speed_y) < radius + grid.places[RADIUS, slot]:
                 free[place] = False
     return free

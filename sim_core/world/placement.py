@@ -1,5 +1,7 @@
 """Where an emitter's agents start."""
 
+import dataclasses
+import functools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,9 +15,11 @@ from ..controls.maps import channel_of, colours_in
 from ..controls.placed import Controls
 from ..errors import Finding, PlaceError, shown, spot_of
 from ..scene.model import Emitter, Mesh, Points, Polygon, Scene
-from ..scene.placing import Curve, Formation, Sampled, Volume
+from ..scene.placing import GAP, Curve, Formation, Sampled, Volume
 from ..space.air import Air
 from ..ways import forward_of
+from .bodies import Bodies
+from .cuts import Solid
 from .formations import along_curve, even_shares, in_formation
 from .geometry import flat, outline_of, turns_round
 from .grid import STOREY
@@ -23,9 +27,12 @@ from .obstacles import WallSet
 from .parties import leaders_of
 from .scatter import Scattered, scatter
 from .spacing import clear_of_others, first_with_room
+from .squeezing import narrowest
 from .tracks import carried
 from .walls import Walls, gap_to, list_near
 
+HEADING_WITHOUT_GOAL = -math.pi / 2  # towards the viewer of Blender's front view
+NARROWEST_ROOM = 3.0  # metres: an obstacle round a whole emitter is a room, unless it is narrower
 _SPACING = 1.05  # times the sum of two radii
 _BESIDE, _SEATS = 3.3, 24  # a companion starts so many radii away, in one of so many tries
 
@@ -44,21 +51,22 @@ def is_scattered(emitter: Emitter) -> bool:
 
 
 class Placer:
-    """Of one emitter, for agents of a radius, with the set and the maps as they are at a time."""
+    """Of one emitter, for agents with these bodies, with the set and the maps as they are at a time."""
 
     def __init__(
         self,
         scene: Scene,
         emitter: Emitter,
-        radius: float,
+        bodies: Bodies,
         room: WallSet | Air,
         controls: Controls,
         time: float,
     ) -> None:
-        self._scene, self._emitter, self._radius, self._time = scene, emitter, radius, time
-        self._room, self._controls = room, controls
+        self._scene, self._emitter, self._radius, self._time = scene, emitter, bodies.radius, time
+        self._bodies, self._room, self._controls = bodies, room, controls
         self._key = chance.key_of(scene.seed, emitter.id)
-        self._spacing = max(2 * radius * _SPACING, emitter.spacing)
+        # Which way long bodies will face is not known yet: newborn.py parts those that then overlap.
+        self._spacing = max(2 * bodies.spread * _SPACING, emitter.spacing)
 
     def homes(self, taken: Floats) -> Homes:
         """Scattered agents avoid walls, each other and those `taken`, and stay put as the count grows."""
@@ -78,25 +86,48 @@ class Placer:
                 Scattered(np.arange(len(places)), places, normals, own, np.ones((len(places), 1)))
             )
         if isinstance(shape, Formation):
+            shape = self._widened(shape)
             places, normals = in_formation(shape, self._keys(emitter.count))
-            if min(shape.gap) < 2 * self._radius:
-                fault = (
-                    f"has a gap of {min(shape.gap):g} m, too little for agents of radius {self._radius:g} m"
-                )
+            if min(shape.gap) < 2 * (radius := narrowest(self._bodies)):
+                fault = f"has a gap of {min(shape.gap):g} m, too little for agents of radius {radius:g} m"
                 raise self._fault(f"{fault}. Widen its gap.", places)
         else:
             assert isinstance(shape, Curve)
             places, normals = self._in_file(shape)
         return self._thinned(Scattered(np.arange(len(places)), places, normals))
 
+    @functools.cached_property
+    def spares(self) -> Floats:
+        """Many places of a scattering emitter, which are clear of the set but not of each other."""
+        found = self._drawn(8 * self._emitter.count + 4000)
+        return self._with_room(found.places[self._by_density(found)])
+
+    def _widened(self, formation: Formation) -> Formation:
+        """Returns it with gaps that long bodies fit, or that any character fits if they are the default.
+
+        Those who face a goal are taken to face its front.
+        """
+        emitter, bodies = self._emitter, self._bodies
+        is_default = np.allclose(formation.gap, GAP) and bodies.radius > bodies.given_radius
+        if not (bodies.is_long or is_default):
+            return formation
+        turn = emitter.heading or 0.0
+        if not (emitter.faces_normal or emitter.face or (emitter.goals and emitter.heading is None)):
+            turn = (HEADING_WITHOUT_GOAL if emitter.heading is None else turn) - formation.heading
+        spine, width = bodies.front + bodies.back - 2 * bodies.radius, 2 * bodies.radius
+        needed = width + spine * np.abs([math.cos(turn), math.sin(turn)])
+        if formation.shape == "ring" and not emitter.faces_normal:
+            needed[:] = width + spine
+        gap = np.where(formation.gap < needed, _SPACING * needed, formation.gap)
+        return dataclasses.replace(formation, gap=tuple(gap.tolist()))
+
     def _keys(self, count: int) -> Keys:
         return chance.numbered_keys(self._key, np.arange(count))
 
     def _in_file(self, curve: Curve) -> tuple[Floats, Floats]:
         count, line = self._emitter.count, Polyline(curve.points)
-        room = max(
-            int(line.length / max(2 * self._radius, self._emitter.spacing) + 1e-9) + (not line.is_closed), 1
-        )
+        pitch = max(2 * narrowest(self._bodies), self._emitter.spacing)
+        room = max(int(line.length / pitch + 1e-9) + (not line.is_closed), 1)
         if count > room and not self._emitter.rate:
             raise self._too_many(room, curve.points)
         return along_curve(curve, even_shares(curve, min(count, room)), np.zeros(min(count, room)))
@@ -178,8 +209,10 @@ class Placer:
         emitter = self._emitter
         kind = (
             f"that are {emitter.spacing:g} m apart"
-            if emitter.spacing > 2 * self._radius
-            else f"of radius {self._radius:g} m"
+            if emitter.spacing > 2 * self._bodies.spread
+            else f"that are {self._bodies.front + self._bodies.back:.3g} m long"
+            if self._bodies.is_long
+            else f"of radius {self._radius:.3g} m"
         )
         fault = f"has room for about {room:,} agents {kind}, not {emitter.count:,}."
         return self._fault(f"{fault} Lower its count, enlarge it or move it clear of obstacles.", places)
@@ -216,7 +249,7 @@ class Placer:
         for attempt in range(_SEATS if len(rows) else 0):
             turn = math.tau * chance.uniform(chance.numbered_keys(self._key, rows), "seat", attempt)
             starts = places[leaders[rows]]
-            ways = max(_BESIDE * radius, 1.01 * emitter.spacing) * forward_of(turn)
+            ways = max(_BESIDE * self._bodies.spread, 1.01 * emitter.spacing) * forward_of(turn)
             seats = starts + ways
             if terrain:
                 seats[:, 2] = terrain.heights_after(starts, ways[:, :2])
@@ -246,23 +279,27 @@ def off_the_ground(emitter: Emitter, place: Floats) -> PlaceError:
     return PlaceError(Finding("emitter", emitter.name, message, spot_of(place), is_error=True))
 
 
+def width_of(solid: Solid) -> float:
+    """Returns the shorter side of the box round its outline."""
+    return float(np.ptp(solid.outline.reshape(-1, 2), axis=0).min())
+
+
+def rows_inside(solid: Solid, places: Floats) -> Ints:
+    """Returns the rows of the places that are inside it."""
+    (x, y, z), xs, ys = places.T, solid.outline[:, 0::2], solid.outline[:, 1::2]
+    in_box = (x > xs.min(initial=np.inf)) & (x < xs.max(initial=-np.inf))
+    in_box &= (y > ys.min(initial=np.inf)) & (y < ys.max(initial=-np.inf))
+    rows = np.flatnonzero(in_box & (z >= solid.low) & (z < solid.high))
+    return rows[turns_round(solid.outline, flat(places[rows])) > 0.75]
+
+
 def solids_round(
     places: Floats, wall_set: WallSet, walls: Walls, within: float
 ) -> Iterator[tuple[str, float, Ints]]:
     """What places are in, how wide that is, and their rows. One `within` this of a wall is in it."""
-    x, y, z = places.T
-    for name, outline, low, high in wall_set.solids:
-        if len(outline):
-            xs, ys = outline[:, 0::2], outline[:, 1::2]
-            in_box = (
-                (x > xs.min()) & (x < xs.max()) & (y > ys.min()) & (y < ys.max()) & (z >= low) & (z < high)
-            )
-            rows = np.flatnonzero(in_box)
-            yield (
-                f'obstacle "{name}"',
-                float(min(np.ptp(xs), np.ptp(ys))),
-                rows[turns_round(outline, flat(places[rows])) > 0.75],
-            )
+    for solid in wall_set.solids:
+        if len(solid.outline):
+            yield f'obstacle "{solid.name}"', width_of(solid), rows_inside(solid, places)
     if wall_set.terrain:
         yield "a solid part of the set", math.inf, np.flatnonzero(wall_set.terrain.settle(places)[1])
     yield "a wall or a post", 0.0, np.flatnonzero(~_clear_of_walls(walls, places.copy(), within))

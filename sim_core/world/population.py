@@ -1,5 +1,7 @@
 """Births, spawning, removal and respawning."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from .. import chance
@@ -18,6 +20,8 @@ from .world import Spawn, World
 _LEAST_WAIT = TICK_RATE // 4
 # It then waits until nobody is in its place, or will be within this many seconds.
 _WARNING = 0.5
+# After so many ticks it is born beside its place instead, if another emitter's agent stands there.
+_PATIENCE = TICK_RATE
 
 
 def give_birth(world: World) -> None:
@@ -140,25 +144,44 @@ def _distinct(keys: Keys) -> Keys:
 
 
 def _let_in(world: World) -> list[Agents]:
-    """Those who respawn, or are born at a rate, as soon as their place is free."""
+    """Returns those who respawn, or are born at a rate, once their place is free or their wait is over."""
     emitters, numbers, lives, left_at = world.waiting.T
-    is_due = world.tick - left_at > _LEAST_WAIT
+    waited = world.tick - left_at - _LEAST_WAIT
+    is_due = waited > 0
     if not is_due.any():
         return []
-    grid = build_grid(world.agents)
-    respawned = []
+    agents, respawned = world.agents, []
+    grid = build_grid(agents)
     for index in np.unique(emitters[is_due]):
         source = world.sources[index]
         rows = np.flatnonzero(is_due & (emitters == index))
-        room = source.widest
+        homes, room = source.homes(numbers[rows], world.time), source.bodies.reach
+        is_next = np.ones(len(rows), bool)
         if source.emitter.rate:
             # One at a time from each home, and the longest waiting first.
-            is_due[rows] = False
-            rows = rows[np.sort(np.unique(source.home_of(numbers[rows]), return_index=True)[1])]
+            is_next[:] = False
+            is_next[np.unique(source.home_of(numbers[rows]), return_index=True)[1]] = True
             room = max(room, source.emitter.spacing - room)
-        homes = source.homes(numbers[rows], world.time)
-        is_due[rows] = are_free(grid, homes, room, _WARNING) & np.isfinite(homes[:, 2])
+        comes = is_next.copy()
+        comes[is_next] = are_free(grid, homes[is_next], room, _WARNING)
+        if (is_tired := is_next & ~comes & (waited[rows] > _PATIENCE)).any():
+            strangers = build_grid(agents, np.flatnonzero(agents.standing & (agents.emitter != index)))
+            comes[is_tired] = ~are_free(strangers, homes[is_tired], room, 0.0)
+        is_due[rows] = comes & np.isfinite(homes[:, 2])
         rows = rows[is_due[rows]]
         respawned.append(source.emit(numbers[rows], lives[rows], world.time))
     world.waiting = world.waiting[~is_due]
     return respawned
+
+
+def unborn_notes(world: World) -> Iterator[str]:
+    """Yields a message for each emitter with agents for whom there was no room at it or beside it."""
+    emitters, _, lives, _ = world.waiting.T
+    for index in np.unique(emitters[lives == 0]).tolist():
+        source, count = world.sources[index], np.count_nonzero((emitters == index) & (lives == 0))
+        # With a rate, it is usual that some are still waiting for their turn.
+        if not source.emitter.rate:
+            yield (
+                f'Emitter "{source.emitter.name}" found no room for {count:,} of its agents. '
+                "Lower its count, enlarge it or move it into the open."
+            )

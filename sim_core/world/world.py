@@ -10,6 +10,7 @@ from ..arrays import Bools, Floats, Ints, Keys
 from ..controls.placed import Controls
 from ..errors import Problem
 from ..ground.terrain import terrain_of
+from ..routes.long_leads import led_by_heads
 from ..routes.planner import Leads
 from ..scene.model import Emitter
 from ..scene.values import Type
@@ -17,6 +18,7 @@ from ..space.pieces import Pieces, Role
 from ..space.view import View
 from ..stage.playback import Playback
 from ..ways import lengths
+from .capsules import ways_between
 from .clock import DT, tick_at
 from .columns import column_for
 from .directory import Directory
@@ -133,6 +135,15 @@ class World:
             )
         return distances
 
+    def spine_ways(self, rows: Ints, others: Ints) -> Floats:
+        """Returns the shortest level ways from some agents' spines to others'. A round body's is a point."""
+        agents = self.agents
+        ways = agents.position[others, :2] - agents.position[rows, :2]
+        if not agents.has_spines:
+            return ways
+        spines = agents.spines()
+        return ways_between(spines[rows], spines[others] + np.tile(ways, 2))
+
     def knob(self, control: str, name: str) -> float:
         return float(self.fixtures.properties[name][self.directory.entities[control]])
 
@@ -177,8 +188,21 @@ class World:
     def leads(self, targets: Ints, rows: Ints) -> Leads:
         """The way on for each of these agents, to a target each."""
         agents = self.agents
+        found = self._leads_from(agents.position[rows], targets, rows)
+        if agents.has_spines:
+            to_heads = agents.spines()[rows, 2:]
+            long = np.flatnonzero(found.is_routed & to_heads.any(axis=1))
+            heads, to_heads = agents.position[rows[long]], to_heads[long]
+            if self.terrain:
+                heads[:, 2] = self.terrain.heights_after(heads, to_heads)
+            heads[:, :2] += to_heads
+            from_heads = self._leads_from(heads, targets[long], rows[long])
+            found.ways[long] = led_by_heads(Leads._make(part[long] for part in found), from_heads, to_heads)
+        return found
+
+    def _leads_from(self, places: Floats, targets: Ints, rows: Ints) -> Leads:
+        agents = self.agents
         radius, speeds = agents.properties["radius"][rows], lengths(agents.velocity[rows])
-        places = agents.position[rows]
         if len(self.outlooks) == 1:
             return self.outlooks[0].planner.leads(targets, places, radius, speeds)
         found = Leads(np.zeros((len(rows), 2)), np.zeros(len(rows), bool), np.zeros(len(rows), bool))

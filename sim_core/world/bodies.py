@@ -1,0 +1,159 @@
+"""Gives agents bodies of their characters' sizes.
+
+Seen from above, a body on foot is a capsule: all that lies within its radius of its *spine*, a line along its
+heading. A person's spine has no length. An agent that is born aloft is a sphere round its character.
+"""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints
+from ..scene.bodies import GIANT, SHORTEST, TALLEST, has_automatic_radius, is_person
+from ..scene.calls import agent_properties, body_of, is_born_aloft
+from ..scene.character import Character
+from ..scene.faculties import BALL
+from ..scene.model import Emitter, Scene
+from ..scene.timeline import Fix
+from ..scene.values import BODY_LIMITS
+from .bookkeeping import SPINE
+from .casting import Casting
+from .columns import NONE
+from .draws import most_of
+from .statures import STAND_IN
+
+# The pedestrian is fitted to real people of all builds with one radius, which is less than their shoulders'.
+_PERSON = 0.2
+_USUAL_BUILD = 0.3  # a person's width, as a share of the height
+_STRIDE = 0.12  # of a giant's height: how far its feet swing out beyond its radius
+# Only bodies without a spine squeeze past each other, as people do. Other round ones get this stub, in radii.
+_STUB = 1e-3
+ROUND = 1.01  # a body is round if it reaches no farther than so many radii
+_NOTICEABLE = 1.1  # a fix that enlarges a body by less than this factor disturbs nobody
+
+
+class Bodies:
+    """The bodies of one emitter's agents. Its lengths are those of the largest, before any fix."""
+
+    def __init__(self, scene: Scene, emitter: Emitter) -> None:
+        declared = agent_properties(scene.brains, emitter.brain)["radius"].default
+        self.given_radius = most_of(emitter.properties.get("radius", declared))
+        self._is_automatic = has_automatic_radius(scene, emitter)
+        self._is_aloft = is_born_aloft(scene.brains, emitter)
+        self._is_ball = body_of(scene.brains, emitter.brain) == BALL
+        self._is_person = declared == _PERSON and not self._is_aloft
+        self._by_name, self._characters = scene.characters, list(scene.characters.values())
+        cast = [scene.characters[name] for name, weight in emitter.characters.items() if weight]
+        extremes = [self._lengths(each, np.array(each.size, float)) for each in cast]
+        lengths = np.concatenate(extremes or [self._lengths(None, np.ones(1))])
+        radii, backs, fronts = lengths.T
+        self.radius = float(radii.max())
+        self.front, self.back = float((radii + fronts).max()), float((radii + backs).max())
+        self.reach = max(self.front, self.back)
+        self.is_long = self.reach > ROUND * self.radius
+        # The radius of a disc that covers as much ground.
+        self.spread = float(np.hypot(radii, np.sqrt(2 * radii * (backs + fronts) / math.pi)).max())
+        own = [
+            fix for fix in scene.fixes if fix.agent.emitter == emitter.name and (fix.character or fix.size)
+        ]
+        largest = max((each.size.max for each in cast), default=1.0)
+        enlarged = {
+            fix.agent
+            for fix in own
+            for character in ([scene.characters[fix.character]] if fix.character else cast or [None])
+            if _exceeds(self._lengths(character, np.array([fix.size or largest])), lengths)
+        }
+        # The fixes of those agents that may need more room than they would have had.
+        self.fixes = [fix for fix in own if fix.agent in enlarged]
+
+    def give(self, properties: dict[str, Array], casting: Casting, numbers: Ints) -> None:
+        """Writes the radius and the spine of each newborn agent whose radius nobody has set."""
+        for index in np.unique(casting.character).tolist():
+            rows, character = np.flatnonzero(casting.character == index), self._character(index)
+            if character and self._knows(character):
+                _write(properties, rows, self._lengths(character, casting.size[rows]))
+        for number in {fix.agent.number for fix in self.fixes}:
+            for row in np.flatnonzero(numbers == number).tolist():
+                character, size = self._character(casting.character[row]), casting.size[row]
+                before = self._lengths(character, np.array([size]))
+                for fix in (fix for fix in self.fixes if fix.agent.number == number):
+                    character, size = self._by_name.get(fix.character or "", character), fix.size or size
+                if _exceeds(after := self._lengths(character, np.array([size])), before):
+                    _write(properties, np.array([row]), after)
+
+    def _character(self, index: int) -> Character | None:
+        return None if index == NONE else self._characters[index]
+
+    def _knows(self, character: Character | None) -> bool:
+        """Says whether its size decides the body. With no width, it can only be taken for a person."""
+        return self._is_automatic and (self._is_person or bool(character and character.body))
+
+    def _lengths(self, character: Character | None, sizes: Floats) -> Floats:
+        """Returns a row for each size: the radius, and how far the spine reaches back and ahead."""
+        body, height = (character.body, character.height or 0.0) if character else (None, 0.0)
+        spine = np.zeros((len(sizes), 2))
+        if not self._knows(character):
+            radius = np.full(len(sizes), self.given_radius)
+        elif character is None or body is None:
+            radius, spine = _body_of_person(sizes * (height or STAND_IN), _USUAL_BUILD)
+        elif self._is_ball:
+            radius = sizes * (height or body.width) / 2
+        elif self._is_aloft:
+            radius = sizes * max(body.width / 2, height / 2, body.front, body.back)
+        elif body.is_long:
+            radius, spine = (
+                sizes * body.width / 2,
+                np.outer(sizes, np.array([body.back, body.front]) - body.width / 2),
+            )
+        elif is_person(character):
+            radius, spine = _body_of_person(sizes * height, body.width / height)
+        else:
+            radius = sizes * body.width / 2
+            spine += _STUB * radius[:, None]
+        least, most = BODY_LIMITS["radius"]
+        return np.column_stack([radius.clip(least, most), spine.clip(0, most)])
+
+
+def enlarging_fixes(scene: Scene) -> tuple[Fix, ...]:
+    """Returns all of the fixes that a simulation depends on: characters and sizes that may need more room."""
+    return tuple(
+        dataclasses.replace(
+            fix,
+            hide=False,
+            path=None,
+            delay=0,
+            pace=1,
+            move=(0, 0, 0),
+            turn=0,
+            look=0,
+            clip=None,
+            gesture=None,
+        )
+        for emitter in scene.emitters
+        for fix in Bodies(scene, emitter).fixes
+    )
+
+
+def _exceeds(lengths: Floats, others: Floats) -> bool:
+    """Says whether a body reaches noticeably farther than any of the others, sideways, back or ahead."""
+    reach, least = (each + each[:, :1] * [0, 1, 1] for each in (lengths, others))
+    return bool((reach > _NOTICEABLE * least).any())
+
+
+def _write(properties: dict[str, Array], rows: Ints, lengths: Floats) -> None:
+    properties["radius"][rows] = lengths[:, 0]
+    if SPINE[0] in properties:
+        for column, length in zip(SPINE, lengths.T[1:], strict=True):
+            properties[column][rows] = length / lengths[:, 0]
+
+
+def _body_of_person(statures: Floats, build: float) -> tuple[Floats, Floats]:
+    """Returns radii and spines. Grown people have the pedestrian's radius, and children less.
+
+    A giant has its whole width, and is as long as its stride.
+    """
+    giant = max(build / 2, _PERSON / TALLEST) * GIANT
+    radius = np.interp(statures, (0, SHORTEST, TALLEST, GIANT), (0, _PERSON, _PERSON, giant))
+    stride = _STRIDE * statures * np.interp(statures, (GIANT, 1.2 * GIANT), (0, 1))
+    return radius * np.maximum(statures / GIANT, 1), np.column_stack([stride, stride])

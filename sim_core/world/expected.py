@@ -1,0 +1,57 @@
+"""The agents who will be born at places that cannot change: seats, formations, and those of locked crowds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Ints
+from ..splicing import motion_of
+from .agents import Agents
+from .clock import DT, tick_at
+from .emitters import Source
+from .placement import is_scattered
+from .world import World
+
+
+class Births(NamedTuple):
+    """Of one emitter's agents, as they will be born."""
+
+    source: Source
+    agents: Agents
+    ticks: Ints
+
+
+class Expected:
+    """Made before the first tick. It lists only those on foot."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        found = (_births_of(world, source) for source in world.sources if not source.is_aloft)
+        self._births = [each for each in found if each]
+
+    def within(self, seconds: float) -> list[Births]:
+        """Returns those who are due after this tick, and within so many seconds."""
+        found, now = [], self._world.tick
+        for source, agents, ticks in self._births:
+            if (is_due := (ticks > now) & (ticks <= now + seconds / DT)).any():
+                found.append(Births(source, agents.where(is_due), ticks[is_due]))
+        return found
+
+
+def _births_of(world: World, source: Source) -> Births | None:
+    emitter = source.emitter
+    if emitter.lock:
+        motion = motion_of(emitter.lock)
+        frames, own = np.nonzero(motion.alive[1:] & ~motion.alive[:-1])
+        numbers = emitter.lock.birth_number[own]
+        entities = world.directory.first_agents[source.index] + numbers
+        agents = source.make(numbers, entities, source.keys(numbers), motion.position[frames + 1, own], 0.0)
+        agents.position = agents.position.astype(float)
+        agents.heading = motion.heading[frames + 1, own].astype(float)
+        times = [world.scene.time_of(emitter.lock.first_frame + 1 + frame) for frame in frames.tolist()]
+        return Births(source, agents, np.array(list(map(tick_at, times)), np.int64))
+    if emitter.rate or is_scattered(emitter) or tick_at(source.start_time) <= world.tick:
+        return None
+    numbers = source.first_numbers()
+    ticks = np.full(len(numbers), tick_at(source.start_time))
+    return Births(source, source.emit(numbers, 0 * numbers, source.start_time), ticks)
