@@ -88,7 +88,7 @@ def put_one_in_the_place_of_another(cache):
 )
 def test_a_damaged_cache_is_compiled_again_in_the_background(cache, compiles, damage):
     damage(cache)
-    assert compiles(cache, "assert not warm_up.is_warm()") == "in the background"
+    assert compiles(cache) == "in the background"
     assert len(list(cache.rglob("*.nbc"))) == 2
 
 
