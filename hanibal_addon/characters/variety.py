@@ -18,6 +18,7 @@ from ...sim_core.scene.table import same_spelling
 from ..bake_mark import is_baked
 from ..presence import is_deleted
 from ..properties.access import settings_of
+from ..properties.random_ids import ids_of_groups
 from ..properties.sources import parts_of
 from ..workbench import workbench
 from .poser import Poser
@@ -57,11 +58,12 @@ class Double(NamedTuple):
 
 @dataclass(frozen=True)
 class Variety:
-    groups: dict[str, list[Option]] = field(default_factory=dict)
+    groups: dict[str, list[Option]] = field(default_factory=dict)  # by id
     palettes: dict[str, Floats] = field(default_factory=dict)
     looks: list[Look] = field(default_factory=list)
     doubles: list[Double] = field(default_factory=list)
     double_of_state: dict[str, int] = field(default_factory=dict)
+    palette_ids: dict[str, str] = field(default_factory=dict)
 
     def left_out(self, keys: Keys) -> list[frozenset[int]]:
         """For each agent, the parts that it has not drawn."""
@@ -77,7 +79,9 @@ class Variety:
     def attributes(self, keys: Keys) -> dict[str, list[Any]]:
         """Each agent's value of each."""
         found = {
-            name: colours[chance.by_weight(keys, [1] * len(colours), "colour", name)].tolist()
+            name: colours[
+                chance.by_weight(keys, [1] * len(colours), "colour", self.palette_ids[name])
+            ].tolist()
             for name, colours in self.palettes.items()
         }
         return {RANDOM_ATTRIBUTE: chance.uniform(keys, "attribute").tolist(), **found}
@@ -143,8 +147,14 @@ def variety_of(character: Any, found: Study, scene: Any, made: list[Any]) -> Var
                 f'"{obj.name}" is part of a bake, or its library is missing. Show another object.',
             )
     doubles = [_double(obj, found, scene, made) for obj in objects]
+    ids = ids_of_groups(settings.parts)
     return Variety(
-        dict(groups), palettes, looks, doubles, {state: objects.index(obj) for state, obj in shown.items()}
+        {ids.get(name, name): options for name, options in groups.items()},
+        palettes,
+        looks,
+        doubles,
+        {state: objects.index(obj) for state, obj in shown.items()},
+        ids_of_groups(settings.palettes),
     )
 
 

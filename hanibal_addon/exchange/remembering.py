@@ -9,13 +9,14 @@ from ..brain_editor.outline import name_scopes
 from ..properties.access import (
     ENTITY_ROLES,
     brain_trees,
+    characters_of,
     may_rewrite,
     role_of,
     settings_of,
     settle_all_names,
     with_role,
 )
-from ..properties.random_ids import Names, ids_of, names_of_objects, names_of_rows, store_id
+from ..properties.random_ids import Names, ids_of, ids_of_groups, names_of_objects, names_of_rows, store_id
 from .read_cues import names_of_cues
 from .read_placement import seats_of
 
@@ -46,6 +47,13 @@ def _remember_scene(scene: Any) -> None:
     settle_all_names(scene)
     for names in _name_scopes(scene):
         _store(names)
+    emitters = (settings_of(obj).emitter for obj in with_role(scene, "EMITTER"))
+    for character in filter(may_rewrite, {each for emitter in emitters for each in characters_of(emitter)}):
+        settings = settings_of(character).character
+        for rows in (settings.parts, settings.palettes):
+            ids = ids_of_groups(rows)
+            for row in rows:
+                store_id(row, ids[row.name])
 
 
 def _name_scopes(scene: Any) -> Iterator[Names]:

@@ -46,6 +46,14 @@ def names_of_rows(rows: Iterable[Any]) -> Names:
     return {row: same_spelling(row.name) for row in rows}
 
 
+def ids_of_groups(rows: Iterable[Any]) -> dict[str, str]:
+    """Maps each name among the rows to an id. Rows of one name are a group, and its first gives the id."""
+    firsts: dict[str, Any] = {}
+    for row in rows:
+        firsts.setdefault(row.name, row)
+    return {row.name: own for row, own in ids_of({row: name for name, row in firsts.items()}).items()}
+
+
 def names_of_objects(objects: Iterable[Any]) -> Names:
     return {obj: same_spelling(obj.name) for obj in sorted(objects, key=age_of)}
 

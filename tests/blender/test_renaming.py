@@ -72,6 +72,7 @@ SHOT = {
     "direction": [
         {"name": "Calm", "level": "motivation", "frame": 9, "properties": {"speed": 0.5}},
         {"name": "Rush", "level": "motivation", "frame": 9, "properties": {"speed": 2}},
+        {"name": "Errand", "level": "task", "frame": 12, "group": "planner", "brain": "wanderer"},
         {"name": "Jig", "level": "direct", "frame": 20, "where": "random(0, 1) < 0.5", "perform": _ROAM},
     ],
 }

@@ -67,6 +67,20 @@ def test_characters_parts_colours_and_sizes_are_drawn_by_weight(crowd):
     assert len({look[2] for look in men}) == len(men)
 
 
+def test_they_stay_when_groups_of_parts_and_palettes_are_renamed(crowd, human):
+    def drawn(palette):
+        parts = (sorted(top.children_recursive, key=lambda part: part.name) for top in api.agents())
+        return [[(part.name, tuple(part.get(palette, ()))) for part in own] for own in parts]
+
+    crowd.hanibal.emitter.count, settings = 12, human.hanibal.character
+    api.bake()
+    before = drawn("shirt")
+    for row in (*settings.parts, *settings.palettes):
+        row.name = row.name.upper()
+    api.bake()
+    assert drawn("SHIRT") == before
+
+
 def test_they_stay_through_a_new_bake_a_renaming_and_a_larger_count(crowd, scene):
     crowd.hanibal.emitter.count = 30
     api.bake()
