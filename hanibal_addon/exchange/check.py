@@ -17,6 +17,7 @@ from ...sim_core.scene.read_scene import read_scene
 from ..brain_editor.read import BrainReader
 from ..properties.access import CONTROLS, may_rewrite, role_of, settings_of
 from ..properties.rows import follow
+from ..time_stretching import shot_frames
 from ..units import as_typed, frames_per_second
 from .muted_brains import muted_properties
 from .read_cast import Cast
@@ -41,8 +42,8 @@ def check_scene(scene: bpy.types.Scene) -> list[Problem]:
         shapes |= {obj: PLACEHOLDERS.get(role_of(obj), {}) for obj in cast.controls}
         document: dict[str, Any] = cast.document(shapes) | {
             "fps": frames_per_second(scene),
-            "frames": scene.frame_end - scene.frame_start + 1,
-            "first_frame": scene.frame_start,
+            "frames": len(shot_frames(scene)),
+            "first_frame": shot_frames(scene).start,
             "preroll": as_typed(settings_of(scene).preroll),
         }
         outcomes = Outcomes(scene)

@@ -16,6 +16,7 @@ from ..properties.keyframes import key_onward
 from ..properties.lines import store_code
 from ..properties.random_ids import store_id
 from ..properties.rows import keyable_paths, set_value
+from ..time_stretching import shot_frames
 from .lines import new_curve
 
 # Emitters and entities may share a name.
@@ -94,7 +95,7 @@ def write_fix(scene: Any, fix: Fix, emitter: Any, character: Any, collection: An
     settings.active_fix = len(settings.fixes) - 1
     store_agent(own, emitter, fix.agent)
     own.use_frames = fix.frames is not None
-    own.first, own.last = map(round, fix.frames or (scene.frame_start, scene.frame_end))
+    own.first, own.last = map(round, fix.frames or (shot_frames(scene)[0], shot_frames(scene)[-1]))
     own.hide, own.delay, own.pace, own.turn, own.look = fix.hide, fix.delay, fix.pace, fix.turn, fix.look
     own.clip, own.gesture, own.character = fix.clip or "", fix.gesture or "", character
     own.move, own.use_size, own.size = [part * scale for part in fix.move], bool(fix.size), fix.size or 1
