@@ -6,8 +6,10 @@ from typing import Any
 
 import bpy
 
+from ..sim_core.errors import HanibalError
 from ..sim_core.files import PathLike
 from ..sim_core.scene.controls import Kind, phrase_of
+from ..sim_core.scene.image_files import check_image_file
 from ..sim_core.scene.read_controls import SAMPLE_SPACING, read_control
 from ..sim_core.scene.table import Table
 from .api_arguments import (
@@ -154,6 +156,9 @@ def _image(image: Any, given: Table) -> Any:
         return alive(image)
     path = Table({"image": str(image) if isinstance(image, Path) else image}, given.where).text("image")
     try:
+        check_image_file(Path(absolute(path)))
         return bpy.data.images.load(absolute(path), check_existing=True)
+    except HanibalError as error:
+        given.fail(str(error))
     except RuntimeError:
         given.fail(f"the image {path} is missing. Check the path.")

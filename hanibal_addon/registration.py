@@ -7,7 +7,7 @@ import bpy
 
 from ..sim_core import jit
 from ..sim_core.features import library
-from ..sim_core.scene import pictures
+from ..sim_core.scene.image_files import readers
 from . import bulk_checksums, farm, feature_sets, refresh
 from .bake import directing, retake, spent_caches
 from .brain_editor import (
@@ -21,7 +21,7 @@ from .brain_editor import (
     terms,
     tree,
 )
-from .exchange import images, remembering
+from .exchange import image_files, remembering
 from .folders import own_folder
 from .properties import cues, groups, overrides
 from .properties.access import BRAIN_TREE
@@ -137,7 +137,7 @@ _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.redo_post, refresh.request),
     (bpy.app.handlers.frame_change_post, upkeep.follow_frame),
     (refresh.tasks, upkeep.catch_up),
-    (pictures.readers, images.read_file),
+    (readers, image_files.READER),
     (library.finders, feature_sets.of_enabled_addons),
     (bpy.types.NODE_MT_add, editor_panels.draw_node_entries),
     (bpy.types.NODE_MT_editor_menus, editor_panels.draw_editor_menus),

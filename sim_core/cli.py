@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import io
+import os
 import sys
 import time
 import zipfile
@@ -114,7 +115,8 @@ def _graph(options: argparse.Namespace) -> None:
 
     check_outputs(options.source, [options.output])
     plot.picture_format(options.output)
-    if options.source.suffix.lower() == ".npz" or zipfile.is_zipfile(options.source):
+    is_archive = os.path.isfile(options.source) and zipfile.is_zipfile(options.source)
+    if options.source.suffix.lower() == ".npz" or is_archive:
         recording = load_recording(options.source)
     else:
         scene = load_scene(options.source)

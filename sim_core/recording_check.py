@@ -31,6 +31,10 @@ _DETAILS: dict[str, Any] = {
 _WHOLE, _REAL = np.zeros(0, np.int64), np.zeros(0)
 
 
+class Misfit(ValueError):
+    """A part of a recording does not fit the others."""
+
+
 def check_header(header: Mapping[str, Any]) -> None:
     for key, form in _HEADER.items():
         _require(_has_form(header[key], form), key)
@@ -99,7 +103,7 @@ def _check_details(recording: Recording, details: Details) -> None:
 
 def _require(holds: object, part: str) -> None:
     if not holds:
-        raise ValueError(f'"{part}" does not fit the rest')
+        raise Misfit(f'"{part}" does not fit the rest')
 
 
 def _has_form(value: Any, form: Any) -> bool:

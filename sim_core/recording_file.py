@@ -12,6 +12,7 @@ import numpy as np
 from .arrays import Array
 from .errors import HanibalError, newer_format
 from .files import PathLike, reason_of, replacing
+from .input_files import check_regular_file
 from .recording import (
     CHANNELS,
     OCCASIONAL,
@@ -23,7 +24,7 @@ from .recording import (
     Unused,
     property_channel,
 )
-from .recording_check import check_arrays, check_header
+from .recording_check import Misfit, check_arrays, check_header
 from .stepwise import finished
 
 FORMAT = 2
@@ -110,6 +111,7 @@ def _arrays_of(recording: Recording) -> dict[str, Any]:
 
 def load_recording(path: PathLike) -> Recording:
     try:
+        check_regular_file(path)
         stream = open(path, "rb")  # noqa: SIM115
     except (OSError, ValueError) as error:
         raise HanibalError(f"Cannot read {path}: {reason_of(error)}. Check the path.") from None
@@ -129,9 +131,10 @@ def unpacked(stream: BinaryIO, label: str) -> Recording:
         ) from None
     # A damaged file can make zipfile, its decompressors and NumPy raise almost anything.
     except Exception as error:  # noqa: BLE001
+        # Other errors may quote the file, which could be anything.
+        part = f" ({str(error)[:_MOST_SHOWN]})" if isinstance(error, Misfit) else ""
         raise HanibalError(
-            f"{label} is damaged, or is not a HANIBAL recording ({str(error)[:_MOST_SHOWN]}). "
-            "Simulate the scene again."
+            f"{label} is damaged, or is not a HANIBAL recording{part}. Simulate the scene again."
         ) from None
 
 

@@ -28,7 +28,9 @@ from ..properties.former_names import all_names
 from ..properties.lines import lines_in
 from ..properties.random_ids import in_order_of_ids, names_of_objects, names_of_rows, written_ids
 from ..properties.rows import declaration_in, own_values
+from ..time_stretching import shot_frames
 from ..units import as_typed
+from .images import check_images
 from .meanings import Meanings, brains_of
 from .muted_brains import muted_properties
 from .read_controls import HEEDED, control_settings
@@ -47,6 +49,7 @@ class Cast:
         self.targets, self.entities, self.controls = (
             [obj for obj in placed if role_of(obj) in roles] for roles in (("TARGET",), ("ENTITY",), CONTROLS)
         )
+        check_images([*self.controls, *ids], shot_frames(scene))
         self.reader = BrainReader(brain_trees() if with_unused_brains else ())
         self.tables = {
             obj: _traits(settings_of(obj).entity, obj.name)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...sim_core.scene.controls import Picture
 from .. import compat
+from ..exchange.image_files import treat_as_data
 from ..exchange.images import is_sequence, new_image
 from ..exchange.read_controls import sides_of, strokes_of
 from ..exchange.write_controls import add_stroke, show_image
@@ -65,6 +66,9 @@ class HANIBAL_OT_paint_map(Action):
         obj = context.active_object
         if not obj.data:
             show_image(obj, blank_image(obj.name))
+        # Blender would paint in linear colours, and pack them as if they were still the file's.
+        if obj.data.is_float and obj.data.source == "FILE" and obj.data.users == 1 and not obj.data.is_dirty:
+            treat_as_data(obj.data)
         # Blender paints on meshes alone.
         corners = (
             (_CORNERS + np.append(obj.empty_image_offset, 0)) * sides_of(obj.data) * obj.empty_display_size

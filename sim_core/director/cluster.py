@@ -1,33 +1,70 @@
 """Takes on a Dask cluster. Only the command line and scripts use it."""
 
+import json
 import logging
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..errors import HanibalError
-from .store import build_digest
-from .take import Order, Take, read_take, shot_in_full
+from ..files import reason_of
+from .builds import this_build
+from .take import Order, Take, read_take
 
 PATIENCE = 10.0  # seconds for the scheduler to answer
 WORKERLESS = 60.0  # seconds for which it waits on a cluster that has no workers
 _KEPT = "The finished takes are kept."
 
 
-def _shoot(scene_text: str, order: Order, build: str) -> dict[str, Any] | str:
-    from dask.utils import SerializableLock
-    from distributed import get_worker
+def _task() -> Callable[..., str]:
+    """Returns what a worker runs.
 
-    if build != build_digest():
-        return (
-            f"The worker {get_worker().address} has another HANIBAL, or lacks numba. Install this one there."
+    The scheduler loads every task, and may not have HANIBAL. A local function that uses nothing of this
+    module is sent as code, so only a worker imports anything.
+    """
+
+    def shoot(build: dict[str, str], scene_text: str, order: str) -> str:
+        import importlib
+
+        from dask.utils import SerializableLock
+        from distributed import get_worker
+
+        try:
+            builds = importlib.import_module("hanibal.sim_core.director.builds")
+        except ImportError:
+            return json.dumps({"worker": get_worker().address, "differs": "lacks this version of HANIBAL"})
+        # Two simulations at once in one process abort numba's threads.
+        with SerializableLock("hanibal"):
+            return json.dumps({"worker": get_worker().address, **builds.shot_for(build, scene_text, order)})
+
+    return shoot
+
+
+def _check_encryption(address: str) -> None:
+    from distributed import Security
+
+    remedy = (
+        "Set distributed.comm.tls in Dask's configuration: ca-file, and the client's cert and key. "
+        "For a cluster without encryption, use tcp://."
+    )
+    try:
+        context = Security().get_connection_args("client")["ssl_context"]
+    except (OSError, ValueError) as error:
+        raise HanibalError(f"Dask's certificates cannot be read: {reason_of(error)}. {remedy}") from None
+    if context is None and address.lower().startswith(("tls://", "wss://")):
+        raise HanibalError(f'"{address}" is encrypted, and Dask has no certificates for it. {remedy}')
+
+
+def _take_in(result: dict[str, Any]) -> Take:
+    if "differs" in result:
+        raise HanibalError(
+            f"The worker {result['worker']} {result['differs']}. Its takes would not be this machine's. "
+            f"Install the same there, on the same system and kind of processor, or stop that worker. {_KEPT}"
         )
-    # Two simulations at once in one process abort numba's threads.
-    with SerializableLock("hanibal"):
-        return shot_in_full(scene_text, order)
+    return read_take(result["take"])
 
 
 class Cluster:
@@ -36,6 +73,7 @@ class Cluster:
             from distributed import Client
         except ImportError:
             raise HanibalError("A scheduler needs Dask. Install it: pip install distributed") from None
+        _check_encryption(address)
         self._address, self._last_seen = address, time.monotonic()
         self._running: dict[Order, Any] = {}
         try:
@@ -50,7 +88,7 @@ class Cluster:
 
     def submit(self, order: Order) -> None:
         with self._watching():
-            task = _shoot, self._scene, tuple(order), build_digest()
+            task = _task(), dict(this_build()), self._scene, json.dumps(order)
             self._running[order] = self._client.submit(*task, pure=False)
 
     def collect(self) -> list[tuple[Order, Take | str]]:
@@ -62,8 +100,7 @@ class Cluster:
                 elif future.done():
                     # Its worker may have died since, and then it is run again.
                     with suppress(TimeoutError):
-                        result = future.result(timeout=PATIENCE)
-                        ended.append((order, result if isinstance(result, str) else read_take(result)))
+                        ended.append((order, _take_in(json.loads(future.result(timeout=PATIENCE)))))
             if not ended:
                 self._check_workers()
         for order, _ in ended:

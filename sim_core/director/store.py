@@ -1,35 +1,27 @@
 """Finished takes, in a file that grows by a line for each. A search that finds them there resumes."""
 
 import dataclasses
-import functools
 import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
-from .. import jit
 from ..errors import HanibalError
+from ..input_files import check_regular_file
 from ..scene.file import scene_document
+from ..scene.linked_files import without_links
 from ..scene.model import Scene
 from ..scene.outcomes import Effort
+from .builds import build_digest
 from .take import Order, Take, read_take, take_document
 
 FORMAT = 1
 _KIND = "hanibal takes"
 
 
-@functools.cache
-def build_digest() -> str:
-    """Takes of one build say nothing of another's: the same shot may run differently."""
-    core, digest = Path(__file__).parents[1], hashlib.sha256()
-    for source in sorted(path for pattern in ("*.py", "*.toml") for path in core.rglob(pattern)):
-        digest.update(source.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()[:16] + ("" if jit.is_installed() else " plain")
-
-
 def text_of(scene: Scene) -> str:
     """All that a take needs, with nothing left in other files."""
-    return json.dumps(scene_document(dataclasses.replace(scene, effort=Effort())))
+    return json.dumps(scene_document(without_links(dataclasses.replace(scene, effort=Effort()))))
 
 
 def _first_value(line: str) -> Any:
@@ -45,7 +37,7 @@ class Store:
             hashlib.sha256(f"{build_digest()} {scene_text}".encode()).hexdigest()[:24],
         )
         self.takes: dict[Order, Take] = {}
-        if path and path.exists() and (path.is_dir() or path.stat().st_size):
+        if path and path.exists() and (not path.is_file() or path.stat().st_size):
             self._load(path)
         else:
             self._append("")
@@ -68,6 +60,7 @@ class Store:
 
     def _load(self, path: Path) -> None:
         try:
+            check_regular_file(path)
             with path.open(encoding="utf-8-sig", errors="replace") as stream:
                 self._check_header(path, stream.readline(1000))
                 for line in stream:

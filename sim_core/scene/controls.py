@@ -1,6 +1,7 @@
 """What sets one kind of placed control apart from another. Each is a shape of 1 m, in a `Pose`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from ..arrays import Array, Floats
@@ -28,6 +29,8 @@ class Picture:
     # Images x rows x columns x 4, the bottom row first: bytes, or floats where 1 is white.
     pixels: Array
     first_frame: int = 1  # of a sequence, which has an image for each frame
+    # Its files, where any lies outside the folder of its scene file. They are linked, and never packed.
+    links: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Bounds on input, set well above real use. docs/limits.md lists them."""
 
-FILE_BYTES = 256 * 2**20
+FILE_BYTES = 256 * 2**20  # of a scene file, and of all its brain files together
 NESTING = 50  # of a file's tables and lists
 AGENTS = 2_000_000
 LEAST_FPS = 0.01
@@ -47,8 +47,11 @@ SEEDS = 100  # on which success is demanded
 WORKERS = 1_024
 FIXES = 10_000
 PICTURE_BYTES = 2**30  # of one image or sequence, at 4 a pixel, or 16 where it has over 8 bits a channel
+UNPACKED_BYTES = 2 * 2**30  # of all a scene's images and locks
 FIELD_SIDE = 512  # cells
+ALL_FIELD_CELLS = 10_000_000
 SCENT_CELLS = 4_000_000
+ALL_SCENT_CELLS = 40_000_000
 CURVE_METRES = 100_000
 RATE = 1e6  # agents a second
 OUTLOOKS = 32  # different sets of obstacles that emitters heed

@@ -2,52 +2,104 @@
 
 import base64
 import binascii
+import dataclasses
 import io
+import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from ..errors import HanibalError, suggestion
+from ..input_files import check_regular_file
 from ..recording import Recording
 from ..recording_file import load_recording, packed_at_once, unpacked
 from ..splicing import as_lock, clips_played_by
 from ..world.columns import NONE
 from .model import Emitter, Scene
-from .named_files import named_path, on_disk
+from .named_files import absolute_path, lies_outside, named_path, on_disk
 from .table import Table
-from .text import Document
+from .text import Document, LinkedPath
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class LinkedLock(Recording):
+    """A lock whose file lies outside the folder of its scene file. It is linked, and never packed."""
+
+    file: Path
 
 
 def read_lock(emitter: str, table: Table, folder: Path) -> Recording | None:
     if "lock" not in table:
         return None
+    value = table["lock"]
+    if isinstance(value, LinkedLock):
+        return value
     try:
-        recording = _recording(table, folder)
+        source = value if isinstance(value, Recording) else _source(value, folder)
+        recording = _recording(source)
+        crowd = Table(value).text("crowd", emitter) if isinstance(value, Mapping) else emitter
     except HanibalError as error:
         table.fail(f"its lock cannot be read. {error}")
-    names = recording.emitter_names
-    if len(names) > 1 and emitter not in names:
-        table.fail(f'its lock has no crowd "{emitter}". {suggestion(emitter, names)}')
-    return as_lock(recording, names.index(emitter) if len(names) > 1 else 0)
-
-
-def _recording(table: Table, folder: Path) -> Recording:
-    value = table["lock"]
-    if isinstance(value, Recording):
-        return value
-    if not isinstance(value, Mapping):
-        own = Table({"lock": value})
-        return load_recording(on_disk(named_path(own, folder, own.text("lock"))))
     try:
-        data = base64.b64decode(Table(value).text("packed"))
-    except (binascii.Error, ValueError):
-        data = b""
-    return unpacked(io.BytesIO(data), "The packed recording")
+        lock = _crowd_in(recording, crowd)
+    except HanibalError as error:
+        table.fail(str(error))
+    return _linked(lock, source) if isinstance(source, Path) and lies_outside(source, folder) else lock
+
+
+def load_linked_lock(file: Path, crowd: str) -> LinkedLock:
+    return _linked(_crowd_in(load_recording(file), crowd), file)
+
+
+def lock_bytes(table: Table, folder: Path) -> int:
+    """Returns the bytes that unpacking adds to an emitter's lock. One that cannot be read counts as none."""
+    value = table["lock"]
+    with suppress(HanibalError, OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        if not isinstance(value, Recording):
+            if isinstance(source := _source(value, folder), Path):
+                check_regular_file(source)
+            stored = source.stat().st_size if isinstance(source, Path) else 0
+            with zipfile.ZipFile(source) as archive:
+                return max(sum(member.file_size for member in archive.infolist()) - stored, 0)
+    return 0
 
 
 def lock_document(lock: Recording) -> Document:
+    if isinstance(lock, LinkedLock):
+        return {"file": LinkedPath(lock.file), "crowd": lock.emitter_names[0]}
     return {"packed": base64.b64encode(packed_at_once(lock)).decode()}
+
+
+def _source(value: object, folder: Path) -> Path | BinaryIO:
+    """Returns the file that a lock names, or the data that is packed into it."""
+    table, key = (Table(value), "file") if isinstance(value, Mapping) else (Table({"lock": value}), "lock")
+    if key in table:
+        return on_disk(named_path(table, folder, table.text(key)))
+    try:
+        return io.BytesIO(base64.b64decode(table.text("packed")))
+    except (binascii.Error, ValueError):
+        return io.BytesIO()
+
+
+def _recording(source: Recording | Path | BinaryIO) -> Recording:
+    if isinstance(source, Recording):
+        return source
+    return load_recording(source) if isinstance(source, Path) else unpacked(source, "The packed recording")
+
+
+def _crowd_in(recording: Recording, crowd: str) -> Recording:
+    names = recording.emitter_names
+    if len(names) > 1 and crowd not in names:
+        raise HanibalError(f'its lock has no crowd "{crowd}". {suggestion(crowd, names)}')
+    return as_lock(recording, names.index(crowd) if len(names) > 1 else 0)
+
+
+def _linked(lock: Recording, file: Path) -> LinkedLock:
+    parts = {field.name: getattr(lock, field.name) for field in dataclasses.fields(lock)}
+    return LinkedLock(**parts, file=absolute_path(file))
 
 
 def check_lock(scene: Scene, emitter: Emitter, lock: Recording) -> None:

@@ -1,5 +1,6 @@
 """The files that a scene or brain file names, found alike on every system."""
 
+import os
 from pathlib import Path
 
 from .table import Table, same_spelling
@@ -26,6 +27,16 @@ def on_disk(path: Path) -> Path:
     except (OSError, ValueError):
         return path
     return found
+
+
+def lies_outside(path: Path, folder: Path) -> bool:
+    """Tells whether a file is outside a folder and its subfolders, once symbolic links are followed."""
+    return not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def absolute_path(path: Path) -> Path:
+    """Returns a path with no ".." in it. The file keeps its own name, even if it is a symbolic link."""
+    return Path(os.path.realpath(path.parent), path.name)
 
 
 def _namesake(folder: Path, name: str) -> Path:

@@ -2,9 +2,11 @@
 
 import base64
 import binascii
+import os
 import re
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +15,10 @@ from ..arrays import Array
 from ..errors import HanibalError
 from . import limits
 from .controls import Picture
-from .named_files import named_path, on_disk
+from .image_files import ImageSize, check_size, decode_files, measure_files
+from .named_files import absolute_path, lies_outside, named_path, on_disk
 from .table import Table, same_spelling
-from .text import Document
-
-# Each gives rows x columns x 4, the bottom row first. The last one is used: Blender has a reader of its own.
-readers: list[Callable[[Path], Array]] = []
+from .text import Document, LinkedPath
 
 _TYPES: dict[str, np.dtype] = {"byte": np.dtype("u1"), "float": np.dtype("<f4")}
 
@@ -26,36 +26,59 @@ _TYPES: dict[str, np.dtype] = {"byte": np.dtype("u1"), "float": np.dtype("<f4")}
 def read_picture(table: Table, folder: Path) -> Picture:
     value = table["image"]
     first_frame = table.integer("first_frame", 1, least=-limits.FRAME_NUMBER, most=limits.FRAME_NUMBER)
-    if isinstance(value, np.ndarray):
-        pixels = value
+    links: tuple[Path, ...] = ()
+    if isinstance(value, Picture):
+        pixels, first_frame, links = value.pixels, value.first_frame, value.links
     elif isinstance(value, Mapping):
         pixels = _unpacked(table.table("image"))
-    elif isinstance(value, list) and value and isinstance(value[0], list):
+    elif _is_typed(value):
         pixels = _typed(table, value)
     else:
         paths, first_number = _paths(table, folder)
-        pixels = _from_files(table, paths)
+        with _failing_in(table):
+            pixels = decode_files(paths)
         first_frame = first_frame if "first_frame" in table or first_number is None else first_number
+        if any(lies_outside(path, folder) for path in set(paths)):
+            links = tuple(map(absolute_path, paths))
     if pixels.dtype.kind == "f" and not (np.abs(pixels) <= limits.NUMBER).all():
         table.fail("the image holds a NaN (not a number) or an infinity. Paint over it.")
     pixels.setflags(write=False)
-    return Picture(pixels, first_frame if len(pixels) > 1 else 1)
+    return Picture(pixels, first_frame if len(pixels) > 1 else 1, links)
+
+
+def picture_bytes(table: Table, folder: Path) -> int:
+    """Returns the bytes that a table's image will take, without decoding it. Rows of numbers count as 0."""
+    value = table["image"]
+    if isinstance(value, Picture):
+        return value.pixels.nbytes
+    if isinstance(value, Mapping):
+        return _packed_layout(table.table("image"))[2]
+    if _is_typed(value):
+        return 0
+    paths = _paths(table, folder)[0]
+    with _failing_in(table):
+        return measure_files(paths)
 
 
 def picture_document(picture: Picture) -> Document:
+    timing = {"first_frame": picture.first_frame} if len(picture.pixels) > 1 else {}
+    if links := list(map(LinkedPath, picture.links)):
+        return {"image": links if timing else links[0], **timing}
     kind = "byte" if picture.pixels.dtype.kind == "u" else "float"
     data = base64.b64encode(zlib.compress(picture.pixels.astype(_TYPES[kind]).tobytes())).decode()
-    image = {"shape": list(picture.pixels.shape[:3]), "type": kind, "packed": data}
-    return {"image": image} | ({"first_frame": picture.first_frame} if len(picture.pixels) > 1 else {})
+    return {"image": {"shape": list(picture.pixels.shape[:3]), "type": kind, "packed": data}, **timing}
 
 
-def check_size(images: int, rows: int, columns: int, value_bytes: int) -> None:
-    if images * rows * columns * 4 * value_bytes > limits.PICTURE_BYTES:
-        what = f"{images:,} images" if images > 1 else "an image"
-        raise HanibalError(
-            f"{what} of {columns:,} by {rows:,} pixels would take over {limits.PICTURE_BYTES >> 30} GB. "
-            "Scale it down: a map is smoothed between its pixels."
-        )
+@contextmanager
+def _failing_in(table: Table) -> Iterator[None]:
+    try:
+        yield
+    except HanibalError as error:
+        table.fail(str(error))
+
+
+def _is_typed(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], list)
 
 
 def _paths(table: Table, folder: Path) -> tuple[list[Path], int | None]:
@@ -66,7 +89,7 @@ def _paths(table: Table, folder: Path) -> tuple[list[Path], int | None]:
     paths = [on_disk(named_path(table, folder, name)) for name in names]
     path = paths[0]
     parts = re.fullmatch(r"(.*?)#+([^#]*)", path.name)
-    if len(names) > 1 or not parts or _is_file(path):
+    if len(names) > 1 or not parts or os.path.isfile(path):
         return paths, None
     pattern = re.compile(rf"{re.escape(parts[1])}([0-9]{{1,6}}){re.escape(parts[2])}", re.IGNORECASE)
     try:
@@ -84,45 +107,6 @@ def _paths(table: Table, folder: Path) -> tuple[list[Path], int | None]:
     return [found[number] for number in sorted(found)], min(found)
 
 
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:
-        return False
-
-
-def _from_files(table: Table, paths: list[Path]) -> Array:
-    images: list[Array] = []
-    for path in paths:
-        if not _is_file(path):
-            table.fail(f"the image {path} is missing. Check the path.")
-        try:
-            images.append((readers[-1] if readers else _read_with_pillow)(path))
-            check_size(len(paths), images[0].shape[0], images[0].shape[1], images[0].itemsize)
-        except HanibalError as error:
-            table.fail(str(error))
-        if (images[-1].shape, images[-1].dtype) != (images[0].shape, images[0].dtype):
-            table.fail(f"{path} differs in size or depth from {paths[0].name}. Make all of a sequence alike.")
-    return np.stack(images)
-
-
-def _read_with_pillow(path: Path) -> Array:
-    from PIL import Image  # Blender has none, and needs none.
-
-    try:
-        with Image.open(path) as image:
-            is_deep = image.mode.startswith(("I", "F"))
-            check_size(1, image.height, image.width, 4 if is_deep else 1)
-            if not is_deep:
-                return np.asarray(image.convert("RGBA"))[::-1]
-            grey = np.asarray(image, np.float32)[::-1] / (1 if image.mode == "F" else 65535)
-    except HanibalError:
-        raise
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        raise HanibalError(f"{path} cannot be read as an image. Save it as PNG, JPEG or TIFF.") from None
-    return np.stack([grey, grey, grey, np.ones_like(grey)], axis=2)
-
-
 def _typed(table: Table, rows: list[object]) -> Array:
     try:
         values = np.array(rows[::-1])
@@ -135,19 +119,21 @@ def _typed(table: Table, rows: list[object]) -> Array:
         return np.dstack([values, np.ones(values.shape[:2])])[None, :, :, :4].astype(np.float32)
 
 
-def _unpacked(table: Table) -> Array:
+def _packed_layout(table: Table) -> tuple[tuple[int, ...], np.dtype, int]:
+    """Returns the shape of a packed image, the type of its values, and its bytes once unpacked."""
     table.allow("shape", "type", "packed")
     shape, kind = table.numbers("shape", most=limits.WHOLE_NUMBER), _TYPES[table.choice("type", list(_TYPES))]
     if len(shape) != 3 or (shape < 1).any() or (shape % 1).any():
         table.fail('"shape" must count the images, their rows and their columns, such as [1, 64, 64].')
     images, rows, columns = map(int, shape)
-    try:
-        check_size(images, rows, columns, kind.itemsize)
-    except HanibalError as error:
-        table.fail(str(error))
-    size, packed = images * rows * columns * 4 * kind.itemsize, table.text("packed")
+    with _failing_in(table):
+        return (images, rows, columns, 4), kind, check_size(images, ImageSize(rows, columns, kind.itemsize))
+
+
+def _unpacked(table: Table) -> Array:
+    (shape, kind, size), packed = _packed_layout(table), table.text("packed")
     try:
         data = zlib.decompressobj().decompress(base64.b64decode(packed), size + 1)
-        return np.frombuffer(data, kind).reshape(images, rows, columns, 4)
+        return np.frombuffer(data, kind).reshape(shape)
     except (ValueError, binascii.Error, zlib.error):
         table.fail("the packed image is damaged. Export the scene again, or give an image file.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from . import limits
-from .controls import KINDS, phrase_of
+from .controls import KINDS, VectorField, phrase_of
 from .locks import check_lock
 from .model import Scene
 from .paths import with_paths_sampled
@@ -19,6 +19,7 @@ from .read_timeline import read_direction, read_event, read_fix, read_keyed
 from .shelf import Shelf
 from .table import Table, named_entries
 from .text import Document
+from .unpacked_size import check_unpacked_size
 
 _MOST = {
     "entities and targets": (("entity", "target"), limits.ENTITIES),
@@ -53,6 +54,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
     table = with_paths_sampled(
         table, range(first_frame - math.ceil(preroll * fps), first_frame + frames + 1), fps
     )
+    check_unpacked_size(table, folder)
     characters = read_characters(table)
     emitters, targets, entities = (
         dict(named_entries(table, kind)) for kind in ("emitter", "target", "entity")
@@ -63,6 +65,9 @@ def read_scene(document: Document, folder: Path) -> Scene:
         for kind in KINDS.values()
         for name, entry in named_entries(table, kind)
     ]
+    fields = (control.form for control in controls if isinstance(control.form, VectorField))
+    if sum(math.prod(field.resolution) for field in fields) > limits.ALL_FIELD_CELLS:
+        table.fail(f"the fields have over {limits.ALL_FIELD_CELLS:,} cells in all. Lower their resolutions.")
     context = Context(
         folder=folder,
         brains=Shelf(table, folder),

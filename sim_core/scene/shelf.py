@@ -9,10 +9,11 @@ from typing import NamedTuple
 from ..errors import HanibalError, suggestion
 from . import limits
 from .brain import Brain
-from .named_files import named_path, on_disk
+from .brain_signs import looks_like_a_brain
+from .named_files import lies_outside, named_path, on_disk
 from .read_brain import read_brain
 from .table import Table, same_spelling
-from .text import SUFFIXES, read_document
+from .text import SUFFIXES, parse_document, read_document, read_text
 
 PRESET_FOLDER = Path(__file__).parents[1] / "brains" / "presets"
 
@@ -42,6 +43,7 @@ class Shelf:
         self.origins: dict[str, tuple[Path, str | None]] = {}
         self._name_of_file: dict[Path, str] = {}
         self._name_of_preset: dict[str, str] = {}
+        self._characters_read = 0
         self._unlinked: list[tuple[str, _Scope]] = []
         brains = [read_brain(name, table) for name, table in owner.named_tables("brain")]
         self._scope = self._add_together(brains, folder, reserved=())
@@ -54,7 +56,7 @@ class Shelf:
         return found
 
     def add_file(self, path: Path) -> str:
-        name = self._add_file(path)
+        name = self._add_file(path, is_outside=False)
         self._link_all()
         return name
 
@@ -69,24 +71,24 @@ class Shelf:
             return self._name_of_preset[name]
         if not name.lower().endswith(SUFFIXES):
             asker.fail(f'there is no brain "{name}". {suggestion(name, {*known, *presets()})}')
-        return self._add_file(named_path(asker, scope.folder, name))
+        typed = named_path(asker, scope.folder, name)
+        return self._add_file(typed, is_outside=lies_outside(on_disk(typed), self._scope.folder))
 
-    def _add_file(self, typed: Path) -> str:
+    def _add_file(self, typed: Path, *, is_outside: bool) -> str:
         path = on_disk(typed)
         try:
             if path.is_file() and path.resolve() in self._name_of_file:
                 return self._name_of_file[path.resolve()]
-            table = Table(read_document(path), f"brain file {path}")
+            text = read_text(path)
         except (HanibalError, OSError) as error:
             raise HanibalError(f"Brain file {path}: {error}") from None
-        table.check_format()
-        if "emitter" in table:
-            table.fail("this is a scene file. Import it as one, or choose a brain file.")
-        called = [read_brain(name, entry) for name, entry in table.named_tables("brain")]
-        main = name_within(typed, (brain.name for brain in called))
-        scope = self._add_together(
-            [read_brain(main, table, also=("brain",)), *called], path.parent, (*presets(),)
-        )
+        self._characters_read += len(text)
+        if self._characters_read > limits.FILE_BYTES:
+            raise HanibalError(
+                f"With {path}, the brain files are over {limits.FILE_BYTES >> 20} MB in all. Use fewer."
+            )
+        brains = _brains_in(text, path, typed, is_outside=is_outside)
+        main, scope = brains[0].name, self._add_together(brains, path.parent, (*presets(),))
         self.origins |= {name: (path, None if own == main else own) for own, name in scope.names.items()}
         self._name_of_file[path.resolve()] = scope.names[main]
         return scope.names[main]
@@ -111,6 +113,31 @@ class Shelf:
                     asker = Table({}, f'brain "{name}", state "{state.name}"')
                     states[number] = dataclasses.replace(state, brain=self._find(state.brain, scope, asker))
             self.by_name[name] = dataclasses.replace(self.by_name[name], states=tuple(states))
+
+
+def _brains_in(text: str, path: Path, typed: Path, *, is_outside: bool) -> list[Brain]:
+    """Returns a brain file's own brain, and then the others in it.
+
+    A scene can name any file as a brain, so a fault is described only if the text looks like one.
+    """
+    try:
+        try:
+            table = Table(parse_document(text), f"brain file {path}")
+        except HanibalError as error:
+            raise HanibalError(f"Brain file {path}: {error}") from None
+        table.check_format()
+        if "emitter" in table:
+            table.fail("this is a scene file. Import it as one, or choose a brain file.")
+        called = [read_brain(name, entry) for name, entry in table.named_tables("brain")]
+        main = name_within(typed, (brain.name for brain in called))
+        return [read_brain(main, table, also=("brain",)), *called]
+    except HanibalError:
+        if looks_like_a_brain(text, is_outside=is_outside):
+            raise
+    raise HanibalError(
+        f"Brain file {path}: it is no brain, or it is damaged. Choose a TOML or JSON file that has "
+        "states, goals or behaviours, each with its code, as in [state.NAME] and perform = ..."
+    )
 
 
 def name_within(path: Path, called: Iterable[str]) -> str:

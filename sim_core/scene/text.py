@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, TypeAlias
 
 from ..errors import HanibalError
 from ..files import PathLike, reason_of, replacing
+from ..input_files import check_regular_file
 from . import limits
 from .toml_layout import toml_text
 
@@ -31,6 +33,12 @@ _LONG_KEY = re.compile(rf"""(?:\.[ \t]*(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*){
 _TOO_DEEP = f"Its tables and lists are nested too deeply. Keep them within {limits.NESTING} levels."
 
 
+class LinkedPath(str):
+    """The absolute path of a file that a document links to. A scene file has it from its own folder."""
+
+    __slots__ = ()
+
+
 def given(**values: Any) -> Document:
     """Leaves out what is absent or empty."""
     return {key: value for key, value in values.items() if value not in (None, "", [], {})}
@@ -39,8 +47,9 @@ def given(**values: Any) -> Document:
 def read_text(path: Path) -> str:
     """With plain line ends, and no byte-order mark."""
     try:
+        check_regular_file(path)
         with path.open("rb") as stream:
-            data = stream.read(limits.FILE_BYTES + 1)
+            data = stream.read(min(path.stat().st_size, limits.FILE_BYTES + 1))
     except (OSError, ValueError) as error:
         raise HanibalError(f"Cannot read it: {reason_of(error)}. Check the path.") from None
     if len(data) > limits.FILE_BYTES:
@@ -49,7 +58,10 @@ def read_text(path: Path) -> str:
 
 
 def read_document(path: Path) -> Document:
-    text = read_text(path)
+    return parse_document(read_text(path))
+
+
+def parse_document(text: str) -> Document:
     if not is_json(text) and _LONG_KEY.search(text):
         raise HanibalError(_TOO_DEEP)
     try:
@@ -79,9 +91,21 @@ def check_suffix(path: PathLike) -> None:
 def write_document(document: Document, path: PathLike) -> None:
     """As TOML or JSON, as the name says."""
     check_suffix(path)
+    document = _with_relative_links(document, os.path.realpath(Path(path).parent))
     text = (toml_text if Path(path).suffix.lower() == ".toml" else _json_text)(document)
     with replacing(path) as stream:
         stream.write(text.encode(errors="replace"))
+
+
+def _with_relative_links(value: Any, folder: str) -> Any:
+    if isinstance(value, LinkedPath):
+        is_on_its_drive = Path(value).drive.lower() == Path(folder).drive.lower()
+        return Path(os.path.relpath(value, folder) if is_on_its_drive else value).as_posix()
+    if isinstance(value, dict):
+        return {key: _with_relative_links(part, folder) for key, part in value.items()}
+    if isinstance(value, list) and value and isinstance(value[0], dict | LinkedPath):
+        return [_with_relative_links(part, folder) for part in value]
+    return value
 
 
 def _json_text(document: Document) -> str:

@@ -43,6 +43,7 @@ class Scents:
 
     def __init__(self) -> None:
         self._grids: dict[int, Floats] = {}
+        self._cells = 0  # of all the grids
         self._left: dict[int, list[tuple[Floats, Floats]]] = {}
 
     def leave(self, entity: int, points: Floats, amounts: Floats) -> None:
@@ -55,6 +56,11 @@ class Scents:
         if passing > _STEADY * _MOST_STEPS:
             raise Refusal('a scent spreads too fast for its grid. Raise "cell", or lower "spread".')
         grid = self._grids.get(entity, np.zeros(0))
+        self._cells += math.prod(layout.shape) - grid.size
+        if self._cells > limits.ALL_SCENT_CELLS:
+            raise Refusal(
+                f'the scents have over {limits.ALL_SCENT_CELLS:,} cells in all. Raise "cell", or use fewer.'
+            )
         grid = grid * 0.5 ** (DT / half_life) if grid.shape == layout.shape else np.zeros(layout.shape)
         for points, amounts in self._left.pop(entity, ()):
             for cells, shares in layout.corners(points):

@@ -62,12 +62,18 @@ def outlooks(count):
     }
 
 
+def changing(corners, frames):
+    wall = [[x / 100, 5 + x % 2 / 100] for x in range(corners)]
+    return shot(obstacle={"wall": wall, "change": [{"frame": frame} for frame in frames]})
+
+
 def beyond(name):
     return getattr(limits, name) + 1
 
 
 SPAWNING = 'spawn("emitter 1", position)'
 PATH = {"track": {"path": [[0, 0], [1, 0]], "speed": 1}}
+GROWING = [{"frame": 1}, {"frame": 10**6, "radius": 2}]
 TOWER = {"mesh": {"box": [[1, 1, 0], [2, 2, 9000]]}}
 # By limit, or "LIMIT, how": a document or a file's text, and what the refusal must say.
 EXCESSES = {
@@ -106,6 +112,20 @@ EXCESSES = {
     "PICTURE_BYTES": (
         shot(map={"image": {"shape": [1, 16_385, 16_384], "type": "byte", "packed": ""}}),
         "over 1 GB",
+    ),
+    "UNPACKED_BYTES": (
+        shot(map=[{"image": {"shape": [1, 16_384, 16_384], "type": "byte", "packed": ""}}] * 8),
+        "over 2 GB in all",
+    ),
+    "ALL_FIELD_CELLS": (shot(field=[{"resolution": 512}] * 1000), "over 10,000,000 cells in all"),
+    "ALL_SCENT_CELLS": (
+        shot(entity=[{"kind": "scent", "properties": {"size": 1900, "spread": 0}}] * 1000),
+        "over 40,000,000 cells in all",
+    ),
+    "CHANGED_POINTS": (changing(2000, range(10_001)), "over 20,000,000 points"),
+    "CUT_TRIANGLES": (
+        shot(frames=10**6, obstacle={"center": [9, 9], "radius": 1, "change": GROWING}),
+        "too much to follow",
     ),
     "FIELD_SIDE": (shot(field={"resolution": beyond("FIELD_SIDE")}), "at most 512"),
     "SCENT_CELLS": (
@@ -153,7 +173,7 @@ def refusal_of(name, path):
         if name == "WORKERS":
             sim_core.takes(scene, 1, workers=beyond(name))
         simulation = sim_core.Simulation(scene)
-        for _ in range(3 if name in ("AGENT_FRAMES, spawned", "SCENT_CELLS") else 0):
+        for _ in range(3 if name in ("AGENT_FRAMES, spawned", "SCENT_CELLS", "ALL_SCENT_CELLS") else 0):
             simulation.step()
     except sim_core.HanibalError as error:
         return str(error)
