@@ -203,7 +203,7 @@ class Instances:
         self, puppet: Puppet, is_own: Bools, taken: Poses, counts: Ints
     ) -> tuple[Poses, Ints, dict[str, Floats]]:
         """Splits each pose by the values that looks give to shape keys, and renumbers the rows to match."""
-        own, pose, by_row = self._rows_of(is_own), self._of_rows[player.POSE], {}
+        own, pose, by_row = self._rows_of(is_own), self._of_rows[player.POSE], dict[str, Floats]()
         for look in (look for look in puppet.variety.looks if look.target == "SHAPE_KEY"):
             rows, values = self._driven(look, is_own)
             if rows.any():

@@ -26,7 +26,7 @@ from ..exchange.read_needs import listed_clips
 from ..guides.pins import show_findings
 from ..guides.routes import are_routes_shown
 from ..instancing.cache_file import checked_folder
-from ..instancing.player import show_stand_ins
+from ..instancing.player import layers_of, show_stand_ins
 from ..progress import Progress, labelled
 from ..properties.access import settings_of, settle_emitters
 from ..properties.director import keep_results
@@ -49,7 +49,7 @@ from .ties import tied_agents
 
 OnFindings = Callable[[list[Finding]], None]
 
-_INSTANCES = "Crowd instances"
+_INSTANCES, _LAYER = "Crowd instances", "Crowd instances layer"
 
 
 def bake_steps(
@@ -75,12 +75,13 @@ def bake_steps(
         data = (yield from labelled("Packing", packed(recording))) if settings.use_debugger else b""
         stage, take = Stage(shot, scene, made, scaffolding), stored.take_number(data)
         yield from labelled("Writing keys", stage.add_agents(recording, is_rig, take))
-        objects = [*(obj for crowd in stage.crowds.values() for obj in crowd), *filter(None, [instances])]
+        players = [instances, *layers_of(instances)] if instances else []
+        objects = [*(obj for crowd in stage.crowds.values() for obj in crowd), *players]
         stamps = yield from labelled("Stamping agents", stamp(objects))
         edits = Edits() if discard_edits else (yield from edits_in(scene))
     remove_preview(scene)
-    names = [*stage.names, *([(instances, _INSTANCES)] if instances else [])]
-    warning = replace_bake(scene, NewBake(stage.crowds, names, instances, stamps), edits)
+    names = [*stage.names, *((obj, _INSTANCES if obj == instances else _LAYER) for obj in players)]
+    warning = replace_bake(scene, NewBake(stage.crowds, names, players, stamps), edits)
     delete_beyond_undo()
     stored.keep(scene, data, take, dataclasses.replace(recording))
     stored.keep_origins(scene, [emitter.id for emitter in shot.scene.emitters], only(unfixed, fixed_agents))

@@ -14,13 +14,13 @@ import numpy as np
 
 from ...sim_core.arrays import Floats
 from .. import compat
-from ..characters.copier import Copier
-from ..characters.poser import clear_clips
+from ..characters.copier import Copier, clear_clips
 from ..instancing.backstage import backstage, new_object
 from ..instancing.collector import Collector, Joined, settings_for
 from ..instancing.drawn import Drawn, Viewer, points_of
 from ..instancing.materials import Materials
 from ..instancing.player import join_objects
+from ..instancing.posed_materials import PosedMaterials
 from ..instancing.shader_inputs import inputs_read_by
 from ..render_bench import render_bench
 from ..workbench import Workbench
@@ -36,6 +36,7 @@ class PoseBench:
         self, bench: Workbench, parts: list[Any], plan: _Plan, materials: Materials, scaffolding: list[Any]
     ) -> None:
         self.parts, self.scaffolding = parts, scaffolding
+        self._posed = PosedMaterials(bench, set(scaffolding), materials.made)
         self._bench, self._viewer, self._plan, self._materials = bench, Viewer(bench), plan, materials
 
     def landmarks(self, pose: int) -> Floats:
@@ -51,7 +52,7 @@ class PoseBench:
         self._bench.go_to(pose)
         by_element = defaultdict(list)
         for each in self._viewer.drawn_by(self._plan):
-            by_element[each.element].append(each)
+            by_element[each.element].append(self._posed.worn_by(each))
         for element, own in by_element.items():
             if element not in collectors:
                 group, joined = self._plan[own[0].part]
@@ -97,11 +98,20 @@ def _join(parts: dict[Any, Joined | None], scaffolding: list[Any]) -> dict[Any, 
             joins.append((joined, [part]))
     objects: dict[Any, Joined | None] = {part: None for part, joined in parts.items() if joined is None}
     for joined, members in joins:
+        # A prop by itself is stored once, with its place in each pose.
+        if len(members) == 1 and _is_rigid(members[0]):
+            objects[members[0]] = None
+            continue
         blank = backstage(bpy.data.meshes.new(".Hanibal piece"), scaffolding)
         join = new_object("Hanibal piece", blank, scaffolding)
         join_objects(join, members, scaffolding)
         objects[join] = joined
     return objects
+
+
+def _is_rigid(part: Any) -> bool:
+    is_deformed = part.modifiers or part.parent_type in ("ARMATURE", "LATTICE")
+    return part.type == "MESH" and not (is_deformed or part.data.shape_keys)
 
 
 def _prepare(part: Any, scaffolding: list[Any]) -> None:

@@ -24,12 +24,12 @@ class NewBake(NamedTuple):
 
     crowds: Mapping[Emitter, list[bpy.types.Object]] = {}
     names: Sequence[tuple[Any, str]] = ()  # that new data could not take while the old had them
-    instances: Any = None
+    players: Sequence[Any] = ()  # the object that plays the instances, and its layers
     stamps: Sequence[Settings] = ()
 
     def by_collection(self) -> dict[int, list[Any]]:
         crowds = {emitter.id: objects for emitter, objects in self.crowds.items()}
-        return crowds | ({ALL_CROWDS: [self.instances]} if self.instances else {})
+        return crowds | ({ALL_CROWDS: list(self.players)} if self.players else {})
 
 
 class Edits(NamedTuple):

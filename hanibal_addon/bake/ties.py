@@ -30,7 +30,7 @@ from ..bake_mark import (
     without_copy_number,
 )
 from ..debugger import stored
-from ..instancing.player import is_crowd
+from ..instancing.player import is_crowd, layer_name
 from ..properties.access import settings_of
 from .aside import take_out_of_bake
 from .baked import ALL_CROWDS, collections_of
@@ -99,7 +99,7 @@ class _Successors:
     def __init__(self, objects: Iterable[Any]) -> None:
         self._agents: dict[tuple[int, int], dict[str, Any]] = defaultdict(dict)
         for obj in objects:
-            if part := PartId(ALL_CROWDS, 0, "") if is_crowd(obj) else marked_part(obj):
+            if part := _player_part(obj) or marked_part(obj):
                 self._agents[part.emitter, part.number].setdefault(part.part, obj)
 
     def find(self, obj: Any, part: PartId, users: Iterable[Any]) -> Any:
@@ -135,10 +135,15 @@ def _old_parts(scene: Any) -> dict[Any, PartId | None]:
     return old
 
 
+def _player_part(obj: Any) -> PartId | None:
+    """Identifies the object that plays the instances, or one of its layers."""
+    return PartId(ALL_CROWDS, 0, layer_name(obj) or "") if is_crowd(obj) or layer_name(obj) else None
+
+
 def _unmarked_part(scene: Any, obj: Any, emitter_id: int) -> PartId | None:
     """Identifies the instances' player, an empty that follows an instance, or a part in a stored bake."""
-    if is_crowd(obj):
-        return PartId(ALL_CROWDS, 0, "")
+    if part := _player_part(obj):
+        return part
     if is_probe(obj):
         index, ids = stored.index_in_recording(scene, obj), settings_of(scene).recording
         if index is None or "emitters" not in ids:
@@ -245,7 +250,7 @@ def _keep_placeholders(scene: Any, parts: Mapping[Any, Any], shown: set[Any], ow
         holder.objects.link(obj)
         mark_part(obj, parts[obj], "")
         obj[_MEMBERSHIPS] = {str(number): home for number, home in enumerate(homes[obj])}
-        if is_crowd(obj):  # Its cache and its poses are large.
+        if _player_part(obj):  # Its cache and its poses are large.
             obj.modifiers.clear()
             obj.data = bpy.data.meshes.new(obj.name)
             mark_baked(obj.data)

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...sim_core.arrays import Floats
 from ..geometry import LAYOUTS
-from .backstage import backstage, new_object
-from .drawn import Drawn, generated_of, is_geometry, points_of
+from .backstage import backstage, new_object, set_column
+from .drawn import Drawn, generated_of, is_geometry, lasting_copy, points_of
 from .materials import GENERATED, Materials
 from .object_settings import ObjectSettings, object_settings
 from .poses import Placement, fold, layout_of, store_placements
@@ -46,6 +46,7 @@ class Collector:
         self._placements: list[Placement] = []
         self._numbers: dict[tuple[Hashable, int], int] = {}  # by layout, and a checksum of the positions
         self._first_shapes: dict[Hashable, tuple[int, Floats]] = {}  # by layout
+        self._folded: list[Floats] = []  # the points of the shapes after the first, while all have its layout
         self._inputs: dict[tuple[Any, ...], ShaderInputs] = {}
 
     def add(self, pose: int, drawn: Sequence[Drawn]) -> None:
@@ -60,9 +61,8 @@ class Collector:
 
     def finish(self, count: int) -> None:
         """Leaves `poses` as poses.py describes it, with so many poses."""
-        shapes = self.poses.objects
-        if len(shapes) > 1 and len(self._first_shapes) == 1 and shapes[0].type == "MESH":
-            fold(self.poses, self._made)
+        if self._folded:
+            fold(self.poses, self._folded, self._made)
         store_placements(self.poses, self._placements, count, self._made)
 
     def _shape_for(self, drawn: Drawn, pose: int) -> tuple[int, Floats]:
@@ -85,18 +85,34 @@ class Collector:
                 return number, motion
         number = self._numbers[key] = len(self._numbers)
         self._first_shapes.setdefault(layout, (number, points))
-        self._store(drawn, inputs, generated, number)
-        self.bytes_by_pose[pose] += _bytes_of(data)
+        if number and data.id_type == "MESH" and len(self._first_shapes) == 1:
+            self._folded.append(points)
+        else:
+            self._unfold()
+            self._store(drawn, inputs, generated, number)
+        self.bytes_by_pose[pose] += bytes_of(data)
         return number, np.eye(4)
 
-    def _store(self, drawn: Drawn, inputs: ShaderInputs, generated: Floats | None, number: int) -> None:
-        data = drawn.data.copy()
-        data.id_properties_clear()
-        data.animation_data_clear()
-        backstage(data, self._made).name = ".Hanibal pose"
+    def _unfold(self) -> None:
+        """Gives each shape so far a mesh of its own, now that one has come with another layout."""
+        for number, points in enumerate(self._folded, start=1):
+            mesh = backstage(self.poses.objects[0].data.copy(), self._made)
+            set_column(mesh, "position", points)
+            self._new_shape(mesh, number)
+        self._folded.clear()
+
+    def _new_shape(self, data: Any, number: int) -> Any:
         # Nodes list a collection by name. The collection's own keeps these apart from any others.
         shape = new_object(f"{self.poses.name[1:]} {number:05}", data, self._made)
         self.poses.objects.link(shape)
+        return shape
+
+    def _store(self, drawn: Drawn, inputs: ShaderInputs, generated: Floats | None, number: int) -> None:
+        data = lasting_copy(drawn.data)
+        data.id_properties_clear()
+        data.animation_data_clear()
+        backstage(data, self._made).name = ".Hanibal pose"
+        shape = self._new_shape(data, number)
         stored: set[str] = set()
         if data.id_type == "MESH":
             self._tidy(shape, generated)
@@ -127,7 +143,8 @@ class Collector:
             mesh.color_attributes.default_color_name = self._joined.colours
 
 
-def _bytes_of(data: Any) -> int:
+def bytes_of(data: Any) -> int:
+    """Returns the memory that an object with this geometry or light takes."""
     size = _BYTES_OF_AN_OBJECT + (4 * len(data.polygons) if data.id_type == "MESH" else 0)
     for attribute in data.attributes if is_geometry(data) else ():
         _, width, kind = LAYOUTS.get(attribute.data_type, LAYOUTS["FLOAT"])

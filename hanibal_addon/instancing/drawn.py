@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable, Iterator
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 
 from ...sim_core.arrays import Floats
@@ -41,6 +42,15 @@ def may_draw(part: Any) -> bool:
 def is_geometry(data: Any) -> bool:
     """Whether it is made of points with attributes, unlike a light or a volume."""
     return data.id_type in ("MESH", "CURVES", "POINTCLOUD")
+
+
+def lasting_copy(data: Any) -> Any:
+    """Returns a copy of evaluated data that outlasts its evaluation."""
+    copy = data.copy()
+    # Blender copies the shape keys too, and leaves them behind with drivers that point to evaluated objects.
+    if getattr(data, "shape_keys", None) and not copy.shape_keys:
+        bpy.data.batch_remove([key for key in bpy.data.shape_keys if key.user == copy])
+    return copy
 
 
 def points_of(data: Any) -> Floats:

@@ -15,7 +15,7 @@ GENERATED = "hanibal_generated"
 
 class Materials:
     def __init__(self, agent_attributes: Collection[str], made: list[Any]) -> None:
-        self.agent_attributes, self._made = agent_attributes, made
+        self.agent_attributes, self.made = agent_attributes, made
         self._copies: dict[tuple[Any, frozenset[str]], Any] = {}
 
     def for_instances(self, owner: Any, stored: frozenset[str]) -> Any:
@@ -28,7 +28,7 @@ class Materials:
         if (owner, stored) not in self._copies:
             self._copies[owner, stored] = owner
             if any(self._must_change(node, stored) for node in nodes_of(owner)):
-                copy = self._copies[owner, stored] = backstage(owner.copy(), self._made)
+                copy = self._copies[owner, stored] = backstage(owner.copy(), self.made)
                 copy.name = f".{owner.name}"
                 for node in [node for node in nodes_of(copy) if self._must_change(node, stored)]:
                     self._change(node, stored)

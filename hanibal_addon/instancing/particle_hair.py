@@ -33,7 +33,7 @@ class ParticleHair:
         inputs = inputs_read_by([self.material])
         self._may_move = not (inputs.generated or inputs.object_space)
         self._curves: Any = None
-        self._probed = np.zeros((0, 3))
+        self._probed: Floats = np.zeros((0, 3))
 
     def on(self, evaluated: Any) -> tuple[Any, Floats]:
         """Returns the hair curves of the evaluated part, and their matrix. The next call may change them."""

@@ -63,6 +63,11 @@ def layers_of(obj: Any) -> list[Any]:
     return [child for child in obj.children if _LAYER in child]
 
 
+def layer_name(obj: Any) -> str | None:
+    """Returns what tells a layer from the others of its crowd, or None if the object is no layer."""
+    return obj.get(_LAYER)
+
+
 def player_of(obj: Any, piece: Piece) -> Any:
     """Returns the object that plays a piece: the crowd's own, or one of its layers."""
     return next((layer for layer in layers_of(obj) if piece.column in layer[_LAYER].split()), obj)

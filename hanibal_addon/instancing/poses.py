@@ -48,13 +48,9 @@ def layout_of(data: Any, materials: tuple[Any, ...], generated: Floats | None) -
     return len(data.attributes["position"].data) if attributes else data.name, materials, sums
 
 
-def fold(poses: Any, made: list[Any]) -> None:
-    """All must be meshes of one layout."""
-    objects = _in_order(poses)
-    places = np.concatenate([column_of(pose.data, "position") for pose in objects])
-    spare = {data for pose in objects[1:] for data in (pose, pose.data)}
-    made[:] = [data for data in made if data not in spare]
-    bpy.data.batch_remove(spare)
+def fold(poses: Any, others: Sequence[Floats], made: list[Any]) -> None:
+    """Adds shapes that have the layout of the collection's one mesh, by the places of their vertices."""
+    places = np.concatenate([column_of(poses.objects[0].data, "position"), *others])
     table = new_table("Hanibal places", len(places), made)
     set_column(table, "position", places)
     poses[_PLACES] = new_object("Hanibal places", table, made)
@@ -86,9 +82,13 @@ def count_of(poses: Any) -> int:
     return poses.get(_COUNT, _shape_count(poses))
 
 
+def is_folded(poses: Any) -> bool:
+    return _PLACES in poses
+
+
 def meshes_of(poses: Any) -> Generator[Any, None, None]:
     """Yields each shape's data, which is mostly a mesh. Each lasts until the next is asked for."""
-    if _PLACES not in poses:
+    if not is_folded(poses):
         yield from (pose.data for pose in _in_order(poses))
         return
     mesh = poses.objects[0].data.copy()
@@ -105,13 +105,13 @@ def shelf_of(poses: Any, made: list[Any]) -> Any:
     """An object with an instance for each pose. It does not depend on the frame, and so is evaluated once."""
     shelf = new_object("Hanibal poses", backstage(bpy.data.meshes.new(".Hanibal poses"), made), made)
     tree = Tree("Hanibal poses", made)
-    shapes = _unfolded(tree, poses) if _PLACES in poses else _listed(tree, poses)
+    shapes = _unfolded(tree, poses) if is_folded(poses) else _listed(tree, poses)
     tree.put_on(shelf, _placed(tree, poses, shapes) if _PLACEMENTS in poses else shapes)
     return shelf
 
 
 def _shape_count(poses: Any) -> int:
-    if _PLACES not in poses:
+    if not is_folded(poses):
         return len(poses.objects)
     return len(poses[_PLACES].data.vertices) // len(poses.objects[0].data.vertices)
 
@@ -146,9 +146,9 @@ def _placed(tree: Tree, poses: Any, shapes: Any) -> Any:
     table = poses[_PLACEMENTS]
 
     def rows(selection: Any) -> Any:
-        inputs = {"Points": tree.geometry_of(table), "Selection": selection, "Instance": shapes}
-        picks = {"Pick Instance": True, "Instance Index": tree.attribute(_SHAPE, "INT")}
-        placed = tree.call("GeometryNodeInstanceOnPoints", {**inputs, **picks})
+        inputs: dict[Any, Any] = {"Points": tree.geometry_of(table), "Selection": selection}
+        inputs |= {"Instance": shapes, "Pick Instance": True, "Instance Index": tree.attribute(_SHAPE, "INT")}
+        placed = tree.call("GeometryNodeInstanceOnPoints", inputs)
         matrix = tree.attribute(_MATRIX, "FLOAT4X4")
         return tree.call("GeometryNodeSetInstanceTransform", {0: placed, "Transform": matrix})
 

@@ -22,7 +22,7 @@ class ShaderInputs:
 def inputs_read_by(materials: Iterable[Any]) -> ShaderInputs:
     """Looks through the materials and their node groups. An empty slot may be given as None."""
     found = ShaderInputs()
-    for node in (node for material in set(materials) - {None} for node in _all_nodes(material)):
+    for node in (node for material in set(materials) - {None} for node in all_nodes(material)):
         used = {socket.name for socket in node.outputs if socket.is_linked}
         if not used:
             continue
@@ -50,11 +50,12 @@ def nodes_of(owner: Any) -> Any:
     return tree.nodes if tree else ()
 
 
-def _all_nodes(owner: Any) -> Iterator[Any]:
+def all_nodes(owner: Any) -> Iterator[Any]:
+    """Yields the nodes of a material or a node group, and those of the groups in it."""
     for node in nodes_of(owner):
         yield node
         if node.type == "GROUP" and node.node_tree:
-            yield from _all_nodes(node.node_tree)
+            yield from all_nodes(node.node_tree)
 
 
 def _reads_object_space(node: Any, used: set[str]) -> bool:

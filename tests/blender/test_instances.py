@@ -58,13 +58,13 @@ def test_an_agent_has_the_same_parts_size_clip_and_phase_either_way(human, scene
     assert {len(pieces) for pieces in instances_on(1, api.instances()).values()} == {1, 2}
 
 
-def test_a_knight_s_many_parts_are_one_instance_in_centimetres(scene):
+def test_a_knight_s_body_is_one_instance_beside_a_prop_in_each_hand_in_centimetres(scene):
     scene.frame_end, scene.unit_settings.scale_length = 40, 0.01
     knight = api.add_character(imported("Knight.glb"), height=1.8)
     knight.hanibal.character.use_foot_lock = False
     api.add_emitter([(0, 0), (0, 400)], character=knight, goal=api.add_target((2000, 0, 0), 100))
     assert differences([35]).max() < 4
-    assert [len(pieces) for pieces in instances_on(35, api.instances()).values()] == [1, 1]
+    assert [len(pieces) for pieces in instances_on(35, api.instances()).values()] == [3, 3]
 
 
 def test_a_quadruped_pitches_on_hills_far_from_the_origin(scene):

@@ -9,7 +9,7 @@ import numpy as np
 from hanibal.hanibal_addon import api
 
 from .blender import add_mesh, joints, rig_of
-from .furnished import add_box, hang, new_part, plain_material
+from .furnished import add_box, hang, hold, new_part, plain_material
 from .pictures import add_nodes, coloured_by, look_from_the_front, node
 from .rigs import edit_bones, keyed
 
@@ -112,7 +112,10 @@ def hair_on_a_surface(rig):
     skin.add_rest_position_attribute = True
     hair.parent, hair.data.surface, hair.data.surface_uv_map = skin, skin, "UVMap"
     roots = hair.data.attributes.new("surface_uv_coordinate", "FLOAT2", "CURVE")
-    roots.data.foreach_set("vector", [0.2, 0.95, 0.4, 0.2, 0.6, 0.95, 0.8, 0.5])
+    uvs = np.array([(0.2, 0.95), (0.4, 0.5), (0.6, 0.95), (0.8, 0.6)])
+    roots.data.foreach_set("vector", uvs.ravel())
+    points = [(u, -0.1 * step, v - 0.05 * step) for u, v in 0.7 * uvs - 0.42 for step in range(3)]
+    hair.data.attributes["position"].data.foreach_set("vector", np.ravel(points))
     add_nodes(hair, lambda tree, curves: node(tree, "GeometryNodeDeformCurvesOnSurface", {0: curves})[0])
     return [skin]
 
@@ -326,6 +329,59 @@ def holdout(rig):
 
 def shadow_catcher(rig):
     return _before_a_sheet(rig, is_shadow_catcher=True)
+
+
+def driven_shape_key(rig):
+    skin = sheet(rig, plain_material("Skin", BLUE[:3]))
+    skin.shape_key_add(name="Basis")
+    narrow = skin.shape_key_add(name="Narrow")
+    for point in narrow.data:
+        point.co.x *= 0.4
+    _drive_by_the_arm(narrow.driver_add("value").driver, rig)
+    return [skin]
+
+
+def _drive_by_the_arm(driver, rig):
+    driver.expression, target = "var / 0.15", driver.variables.new().targets[0]
+    target.id, target.data_path = rig, 'pose.bones["arm"].location[0]'
+
+
+def driven_material(rig):
+    material = plain_material("Blush", BLUE[:3])
+    colour = material.node_tree.nodes["Principled BSDF"].inputs["Base Color"]
+    _drive_by_the_arm(colour.driver_add("default_value", 0).driver, rig)
+    return [sheet(rig, material)]
+
+
+def coordinates_of_another_part(rig):
+    def of_the_rig(tree):
+        return checks(tree, node(tree, "ShaderNodeTexCoord", object=rig)["Object"])
+
+    return [box(rig, coloured_by(of_the_rig))]
+
+
+def constrained_prop(rig):
+    return [hold(add_box("Prop", (0, 0, 0), (0.5, 0.1, 0.3)), rig, "arm")]
+
+
+def hooked(rig):
+    part = add_box("Hooked", (0, 0, 0), (0.4, 0.1, 0.4))
+    part.parent, hook = rig, part.modifiers.new("Hook", "HOOK")
+    hook.object, hook.falloff_type = hang(new_part("Handle", None), rig, "arm"), "NONE"
+    hook.matrix_inverse = np.eye(4).tolist()
+    hook.vertex_indices_set([1, 3, 5, 7])
+    return [part, hook.object]
+
+
+def changing_faces(rig):
+    """It loses its upper faces in the poses that hold the arm out."""
+
+    def trimmed(tree, mesh):
+        height = node(tree, "ShaderNodeSeparateXYZ", {0: node(tree, "GeometryNodeInputPosition")[0]})["Z"]
+        is_high = node(tree, "ShaderNodeMath", {0: height, 1: 0.4}, operation="GREATER_THAN")[0]
+        return node(tree, "GeometryNodeDeleteGeometry", {0: mesh, "Selection": is_high})[0]
+
+    return [add_nodes(sheet(rig, coloured_by(checks)), trimmed)]
 
 
 def only_in_renders(rig):
