@@ -62,6 +62,18 @@ def inputs_of(modifier: Any) -> dict[str, Any]:
     return {name: each.value for name, each in held.items() if hasattr(each, "value")}
 
 
+def uses_nodes(material: Any) -> bool:
+    """From 5.0, every material does."""
+    return bpy.app.version >= (5, 0, 0) or material.use_nodes
+
+
+def shader_tree(material: Any) -> Any:
+    """Makes a material use nodes, and returns its tree."""
+    if not uses_nodes(material):
+        material.use_nodes = True
+    return material.node_tree
+
+
 def shared_brush(tools: Any) -> Any:
     """What all of Texture Paint's brushes have in common. From 5.0, each mode has its own."""
     return getattr(tools.image_paint, "unified_paint_settings", None) or tools.unified_paint_settings

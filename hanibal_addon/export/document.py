@@ -3,6 +3,7 @@
 import errno
 import hashlib
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from ...sim_core.files import replacing
 from ..time_stretching import shot_frames, stretch_of
 from ..units import frames_per_second, metres_per_unit
 from .names import Names
+
+TILE = "<UDIM>"  # stands for a tile's number in the name of a texture
 
 
 class Document:
@@ -48,11 +51,29 @@ class Document:
         prim.SetMetadata("displayName", name)
         return prim
 
-    def add_texture(self, name: str, suffix: str, content: bytes) -> str:
-        """Its relative path. That depends on the content, so no export changes an older one's texture."""
-        digest = hashlib.sha256(content).hexdigest()[:8]
-        path = f"textures/{Names().new(name)}_{digest}{suffix}"
-        self._textures[path] = content
+    def refer(self, parent: Any, name: str, source: Any) -> Any:
+        """Returns a new prim that references another of this stage."""
+        prim = self.define(parent, name, source.GetTypeName())
+        prim.GetReferences().AddInternalReference(source.GetPath())
+        return prim
+
+    def copy_in(self, parent: Any, name: str, source: Any) -> Any:
+        """Returns the copy of a prim of another stage, with all that is below it."""
+        path = self.define(parent, name, source.GetTypeName()).GetPath()
+        Sdf.CopySpec(source.GetStage().GetRootLayer(), source.GetPath(), self.stage.GetRootLayer(), path)
+        prim = self.stage.GetPrimAtPath(path)
+        prim.SetMetadata("displayName", name)
+        return prim
+
+    def add_texture(self, name: str, tiles: Mapping[str, bytes]) -> str:
+        """Returns its relative path, which depends on the content, so that no older export's is changed.
+
+        `tiles` has the content of each UDIM tile by its number, or of a single image by an empty text.
+        """
+        digest = hashlib.sha256(b"".join(tiles.values())).hexdigest()[:8]
+        stem, tile = Path(name.replace(TILE, "")).stem.rstrip("._"), f".{TILE}" if TILE in name else ""
+        path = f"textures/{Names().new(stem)}_{digest}{tile}{Path(name).suffix}"
+        self._textures |= {path.replace(TILE, number): content for number, content in tiles.items()}
         return f"./{path}"
 
     def save_as(self, partial: str) -> None:

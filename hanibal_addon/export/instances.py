@@ -4,7 +4,6 @@ Its arrays have an entry for each life on every frame, so that readers can inter
 """
 
 from collections.abc import Generator
-from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -12,19 +11,20 @@ from pxr import Sdf, UsdGeom, Vt
 
 from ...sim_core.arrays import Array, Floats, Ints
 from ...sim_core.errors import HanibalError
-from ...sim_core.quaternions import about, multiply
-from ..characters.variety import RANDOM_ATTRIBUTE
+from ...sim_core.quaternions import about, multiply, rotate
+from ...sim_core.rigs.matrices import decomposed
 from ..instancing import player
 from ..instancing.backstage import column_of
-from ..instancing.poses import count_of, meshes_of
+from ..instancing.poses import placements_of
 from ..progress import Progress, labelled
+from ..units import metres_per_unit
 from ..workbench import workbench
+from .colours import Colours, rows_on
 from .document import Document
 from .materials import Materials
-from .meshes import write_mesh
-from .tracks import Track, transform_track
-
-_LIVES_AT_A_TIME = 1024
+from .prototypes import Prototypes, write_poses
+from .shading import attributes_of
+from .tracks import Track, transform_track, vectors
 
 
 def write_instances(
@@ -41,69 +41,24 @@ def write_instances(
     for number, piece in enumerate(crowd.pieces, start=1):
         own = {name: values[lives[piece.column]] for name, values in lives.items()}
         prim = document.define(parent, f"Piece {number}", "PointInstancer")
-        slots = yield from labelled("Writing poses", _write_poses(document, materials, prim, piece))
-        yield from labelled("Writing colours", _write_colours(document, materials, prim, slots, own, rows))
-        yield from labelled(
-            "Writing instances", _write_motion(document, prim, piece, own, rows, crowd.frames)
+        metres = metres_per_unit(scene) * max(
+            np.linalg.norm(each.matrix[:3, 0]) for each in placements_of(piece.poses)
         )
+        colours = Colours(materials, attributes_of(player.player_of(obj, piece)), own, rows)
+        poses = write_poses(document, materials, piece.poses, metres, colours.attributes_of(0))
+        shapes = yield from labelled("Writing poses", poses)
+        prototypes = Prototypes(document, materials, prim, piece.poses, shapes)
+        yield from labelled("Writing colours", colours.write(document, prim, shapes))
+        prototypes.wear(colours.choose_outfits(document.frames, prototypes))
+        motion = _write_motion(document, prim, piece, own, rows, crowd.frames, prototypes, colours)
+        yield from labelled("Writing instances", motion)
+        prototypes.finish()
 
 
 def _columns(table: Any) -> dict[str, Array]:
     return {
         each.name: column_of(table, each.name) for each in table.attributes if not each.name.startswith(".")
     }
-
-
-def _rows_on(frame: int, lives: dict[str, Array]) -> Ints:
-    """Before its birth and after its end, a life keeps its nearest row."""
-    return lives[player.START] + np.clip(frame, lives[player.FIRST], lives[player.LAST]) - lives[player.FIRST]
-
-
-def _write_poses(
-    document: Document, materials: Materials, prim: Any, piece: player.Piece
-) -> Generator[float, None, set[Any]]:
-    """Gives their materials."""
-    scope, paths = document.define(prim, "Poses", "Scope"), []
-    with closing(meshes_of(piece.poses)) as meshes:
-        for number, mesh in enumerate(meshes):
-            prototype = document.define(scope, f"Pose {number:03}", "Mesh")
-            write_mesh(document, prototype, mesh, mesh.materials[:], materials)
-            paths.append(prototype.GetPath())
-            yield number / count_of(piece.poses)
-    UsdGeom.PointInstancer(prim).CreatePrototypesRel().SetTargets(paths)
-    return {material for pose in piece.poses.objects for material in pose.data.materials}
-
-
-def _write_colours(
-    document: Document,
-    materials: Materials,
-    prim: Any,
-    slots: set[Any],
-    lives: dict[str, Array],
-    rows: dict[str, Array],
-) -> Generator[float, None, None]:
-    """A colour that a material works out from a driven one keeps its first value."""
-    driven = {name: values[:, :3] for name, values in rows.items() if values.shape[1:] == (4,)}
-    drawn = {name: values[:, :3] for name, values in lives.items() if values.shape[1:] == (4,)}
-    drawn |= {name: values[lives[player.START]] for name, values in driven.items()}
-    drawn |= {name: lives[name] for name in lives.keys() & {RANDOM_ATTRIBUTE}}
-    count, found = len(lives[player.START]), []
-    for life in range(count):
-        found.append(materials.primvars(slots, {name: values[life] for name, values in drawn.items()}))
-        if life % _LIVES_AT_A_TIME == 0:
-            yield life / count
-    attributes = {}
-    for name in found[0]:
-        values = np.array([each[name] for each in found], np.float32)
-        kind = Sdf.ValueTypeNames.Color3fArray if values.ndim > 1 else Sdf.ValueTypeNames.FloatArray
-        attributes[name] = (
-            UsdGeom.PrimvarsAPI(prim).CreatePrimvar(name, kind, UsdGeom.Tokens.vertex).GetAttr()
-        )
-        attributes[name].Set(_vectors(values) if values.ndim > 1 else Vt.FloatArray.FromNumpy(values))
-    for name, values in driven.items():
-        track = Track(attributes[materials.primvar_of(name)], _vectors)
-        for frame in document.frames:
-            track.add([frame], values[_rows_on(frame, lives)])
 
 
 def _write_motion(
@@ -113,6 +68,8 @@ def _write_motion(
     lives: dict[str, Array],
     rows: dict[str, Array],
     baked: range,
+    prototypes: Prototypes,
+    colours: Colours,
 ) -> Generator[float, None, None]:
     instancer, ids = UsdGeom.PointInstancer(prim), lives["id"].astype(np.int64)
     instancer.CreateIdsAttr(Vt.Int64Array.FromNumpy(ids))
@@ -120,38 +77,49 @@ def _write_motion(
         Vt.IntArray.FromNumpy(lives[player.AGENT])
     )
     places, sizes = (
-        Track(each, _vectors) for each in (instancer.CreatePositionsAttr(), instancer.CreateScalesAttr())
+        Track(each, vectors) for each in (instancer.CreatePositionsAttr(), instancer.CreateScalesAttr())
     )
     turns = Track(instancer.CreateOrientationsAttr(), Vt.QuathArray.FromNumpy)
     poses = Track(instancer.CreateProtoIndicesAttr(), Vt.IntArray.FromNumpy)
     hidden = Track(instancer.CreateInvisibleIdsAttr(), Vt.Int64Array.FromNumpy)
     for frame in document.frames:
         shown = min(max(frame, baked.start), baked[-1])
-        now = _rows_on(shown, lives)
-        places.add([frame], rows["position"][now])
-        size = lives[player.SIZE] * (rows[player.SCALE][now] if player.SCALE in rows else 1)
-        sizes.add([frame], np.repeat(size[:, None], 3, axis=1))
-        tilts = (
-            rows[name][now] if name in rows else np.zeros(len(now)) for name in (player.PITCH, player.ROLL)
-        )
-        turns.add([frame], _orientations(rows[player.HEADING][now], *tilts))
+        now = rows_on(shown, lives)
         pose = rows[player.POSE][now]
         is_due = pose >= 0 if piece.double is None else pose == -1 - piece.double
         is_due &= (lives[player.FIRST] <= shown) & (shown <= lives[player.LAST])
+        pose = pose.clip(0) if piece.double is None else np.zeros_like(pose)
+        place, turn, size = _placed(lives, rows, now, prototypes.matrices, pose)
+        places.add([frame], place)
+        sizes.add([frame], size)
+        # In memory, USD keeps a quaternion's real part last.
+        turns.add([frame], np.roll(turn, -1, axis=1).astype(np.float16, order="C"))
+        indices = np.zeros(len(ids), np.int32)
+        indices[is_due] = prototypes.indices(pose[is_due], colours.outfits_on(shown)[is_due])
         # These two are not interpolated: they switch between frames, outside a centred shutter.
-        poses.add([frame - 0.5], np.where(is_due, pose, 0).clip(0).astype(np.int32))
+        poses.add([frame - 0.5], indices)
         hidden.add([frame - 0.5], ids[~is_due])
         yield (frame - document.frames.start) / len(document.frames)
 
 
-def _vectors(values: Floats) -> Any:
-    return Vt.Vec3fArray.FromNumpy(np.ascontiguousarray(values, np.float32))
-
-
-def _orientations(heading: Floats, pitch: Floats, roll: Floats) -> Floats:
-    """As USD lays them out in memory: x, y, z, w."""
+def _placed(
+    lives: dict[str, Array], rows: dict[str, Array], now: Ints, matrices: Floats | None, pose: Ints
+) -> tuple[Floats, Floats, Floats]:
+    """Returns each life's position, quaternion and scales. `matrices` has the piece's place in each pose."""
+    size = (lives[player.SIZE] * (rows[player.SCALE][now] if player.SCALE in rows else 1))[:, None]
+    pitch, roll = (
+        rows[name][now] if name in rows else np.zeros(len(now)) for name in (player.PITCH, player.ROLL)
+    )
     x, y, z = (
         about(axis, angles.astype(float))
-        for axis, angles in zip(np.eye(3), (-roll, -pitch, heading), strict=True)
+        for axis, angles in zip(np.eye(3), (-roll, -pitch, rows[player.HEADING][now]), strict=True)
     )
-    return np.roll(multiply(multiply(z, y), x), -1, axis=1).astype(np.float16, order="C")
+    place, turn = rows["position"][now], multiply(multiply(z, y), x)
+    if matrices is None:
+        return place, turn, np.repeat(size, 3, axis=1)
+    own = decomposed(matrices)
+    return (
+        place + rotate(turn, own.location[pose] * size),
+        multiply(turn, own.rotation[pose]),
+        own.scale[pose] * size,
+    )

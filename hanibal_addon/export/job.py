@@ -19,12 +19,18 @@ def require_usd(path: Path) -> None:
     """Makes `pxr` importable, and refuses a name that is no USD file's."""
     # Before 4.4 there is no such function, and the bundled modules are always on the path.
     getattr(bpy.utils, "expose_bundled_modules", lambda: None)()
-    try:
-        importlib.import_module("pxr.UsdSkel")
-    except ImportError:
+    if not bpy.app.build_options.usd:
         raise HanibalError(
             "This Blender was built without USD. Use one from blender.org, or export glTF or CSV."
-        ) from None
+        )
+    for module in ("pxr.UsdSkel", "OpenImageIO"):
+        try:
+            importlib.import_module(module)
+        except ImportError as error:
+            raise HanibalError(
+                f'This Blender has USD, but its Python cannot import "{module.partition(".")[0]}" ({error}). '
+                "Use Blender from blender.org or bpy 4.5 or later, or export glTF or CSV."
+            ) from None
     if path.suffix.lower() not in SUFFIXES:
         raise HanibalError(f"Cannot write {path} as USD. End its name in {_either(SUFFIXES)}.")
 

@@ -1,6 +1,5 @@
-"""What agents share by reference: each mesh at rest, with its weights and blend shapes, and each skeleton."""
+"""What agents share by reference: each part at rest, with its weights and blend shapes, and each skeleton."""
 
-import hashlib
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -9,17 +8,13 @@ import numpy as np
 from pxr import UsdSkel, Vt
 
 from ...sim_core.arrays import Array, Floats, Ints
-from ..geometry import column
-from ..workbench import Workbench, workbench
 from .document import Document
+from .followers import Follower, write_followers
 from .materials import Materials
-from .meshes import write_mesh
 from .names import Names
+from .rest_parts import ROOT, RestPart, identity_of, read_at_rest, surface_of
+from .shapes import write_shapes
 from .tracks import usd_matrices
-
-ROOT = 0  # a joint above the bones, which carries whatever none of them does
-
-_LEAST_WEIGHT = 1e-4  # with less in all, Blender leaves a vertex at rest
 
 
 class Joints(NamedTuple):
@@ -27,15 +22,18 @@ class Joints(NamedTuple):
     index_of: dict[str, int]  # by the bone's name
     parents: Ints
     rest: Floats  # in the armature's space
+    unposed: Floats  # the inverses of those
 
 
 class Shape(NamedTuple):
-    prim: Any
+    mesh: Any  # a prim, or None if the part has no faces of its own
     keys: list[str]  # the shape keys that its blend shapes stand for
+    followers: list[Follower]
 
 
 def skinning_rig(part: Any) -> Any:
-    """The armature that deforms it, or None."""
+    """The armature that deforms it, or the surface that it grows on; or None."""
+    part = surface_of(part) or part
     if modifier := _skinning(part):
         return modifier.object
     return part.parent if part.parent_type == "ARMATURE" else None
@@ -54,9 +52,9 @@ def within_parents(poses: Floats, parents: Ints) -> Floats:
 
 class Library:
     def __init__(self, document: Document, materials: Materials, scene: Any) -> None:
-        self._document, self._materials, self._scene = document, materials, scene
+        self._document, self._materials, self.scene = document, materials, scene
         self._joints: dict[Any, Joints] = {}
-        self._shapes: dict[Hashable, Shape | None] = {}
+        self._shapes: dict[Hashable, Shape] = {}
 
     def joints(self, obj: Any) -> Joints:
         """Anything but an armature has the root alone."""
@@ -65,17 +63,21 @@ class Library:
             self._joints[armature] = self._write_skeleton(armature)
         return self._joints[armature]
 
-    def shape(self, part: Any, rig: Any) -> Shape | None:
-        """With weights for `rig`, if there is one. None if it has no faces."""
-        slots = [slot.material for slot in part.material_slots]
-        key = (_identity(part.data), rig and rig.data, *slots, *map(_settings, part.modifiers))
+    def shape(self, part: Any, rig: Any) -> Shape:
+        """Returns what a part renders at rest, with weights for `rig` if there is one."""
+        surface = surface_of(part)
+        key = identity_of(part), surface and identity_of(surface), rig and rig.data
         if key not in self._shapes:
-            copies = [part.copy(), part.data.copy()]
+            made: list[Any] = []
             try:
-                with workbench(self._scene, [_at_rest(*copies)]) as bench:
-                    self._shapes[key] = self._write_shape(bench, copies[0], part.data.name, slots, rig)
+                joints = rig and {
+                    name: index
+                    for name, index in self.joints(rig).index_of.items()
+                    if rig.data.bones[name].use_deform
+                }
+                self._shapes[key] = self._write_shape(read_at_rest(self.scene, part, joints, made))
             finally:
-                bpy.data.batch_remove(copies)
+                bpy.data.batch_remove(made)
         return self._shapes[key]
 
     def _write_skeleton(self, armature: Any) -> Joints:
@@ -94,44 +96,34 @@ class Library:
         skeleton.CreateBindTransformsAttr(usd_matrices(rest))
         skeleton.CreateRestTransformsAttr(usd_matrices(within_parents(rest, parents)))
         prim.SetCustomDataByKey("boneNames", Vt.StringArray(["", *index_of]))
-        return Joints(prim, index_of, parents, rest)
+        return Joints(prim, index_of, parents, rest, np.linalg.inv(rest))
 
-    def _write_shape(
-        self, bench: Workbench, part: Any, name: str, slots: list[Any], rig: Any
-    ) -> Shape | None:
-        mesh = _evaluated_mesh(bench, part)
-        if mesh is None or not len(mesh.polygons):
-            return None
-        prim = self._document.define(self._document.library, name, "Mesh")
-        write_mesh(self._document, prim, mesh, slots, self._materials)
-        if rig:
-            joints = self.joints(rig).index_of
-            deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
-            groups = {
-                group.index: joints[group.name] for group in part.vertex_groups if group.name in deforming
-            }
-            _write_weights(prim, mesh, groups)
-        return Shape(prim, self._write_blend_shapes(prim, bench, part, column(mesh.vertices, "co", 3)))
+    def _write_shape(self, part: RestPart) -> Shape:
+        if not part.sources:
+            return Shape(None, [], [])
+        prims = write_shapes(self._document, self._materials, part.sources)
+        placed = [(prims[number], matrix) for number, matrix in part.placed if prims[number]]
+        followers = write_followers(self._document, part.sources[0].name, placed, part.skin)
+        mesh = None if part.own is None else prims[part.own]
+        if mesh and part.influences:
+            _write_weights(mesh, *part.influences)
+        if mesh and part.offsets:
+            self._write_blend_shapes(mesh, part.offsets)
+        return Shape(mesh, list(part.offsets), followers)
 
-    def _write_blend_shapes(self, prim: Any, bench: Workbench, part: Any, rest: Array) -> list[str]:
-        """Each key is evaluated, which takes in its vertex group, its relative key and the modifiers."""
-        targets = {}
-        for block in _blocks(part.data):
-            block.value = 1
-            points = column(_evaluated_mesh(bench, part).vertices, "co", 3)
-            block.value = 0
-            if len(points) == len(rest) and len(moved := np.flatnonzero((points != rest).any(axis=1))):
-                shape = UsdSkel.BlendShape(self._document.define(prim, block.name, "BlendShape"))
-                shape.CreateOffsetsAttr(Vt.Vec3fArray.FromNumpy((points - rest)[moved]))
-                shape.CreatePointIndicesAttr(Vt.IntArray.FromNumpy(moved.astype(np.int32)))
-                targets[block.name] = shape.GetPath()
-        if targets:
-            UsdSkel.BindingAPI.Apply(prim).CreateBlendShapeTargetsRel().SetTargets(list(targets.values()))
-        return list(targets)
+    def _write_blend_shapes(self, prim: Any, offsets_by_name: dict[str, Array]) -> None:
+        targets = []
+        for name, offsets in offsets_by_name.items():
+            moved = np.flatnonzero(offsets.any(axis=1))
+            shape = UsdSkel.BlendShape(self._document.define(prim, name, "BlendShape"))
+            shape.CreateOffsetsAttr(Vt.Vec3fArray.FromNumpy(offsets[moved]))
+            shape.CreatePointIndicesAttr(Vt.IntArray.FromNumpy(moved.astype(np.int32)))
+            targets.append(shape.GetPath())
+        UsdSkel.BindingAPI.Apply(prim).CreateBlendShapeTargetsRel().SetTargets(targets)
 
 
 def _skinning(part: Any) -> Any:
-    modifiers = (each for each in part.modifiers if each.type == "ARMATURE" and each.show_viewport)
+    modifiers = (each for each in part.modifiers if each.type == "ARMATURE" and each.show_render)
     return next((each for each in modifiers if each.object), None)
 
 
@@ -139,70 +131,9 @@ def keeps_volume(part: Any) -> bool:
     return bool((modifier := _skinning(part)) and modifier.use_deform_preserve_volume)
 
 
-def _blocks(data: Any) -> list[Any]:
-    key = getattr(data, "shape_keys", None)
-    return key.key_blocks[1:] if key and key.use_relative else []
-
-
-def _identity(data: Any) -> Hashable:
-    """Agents whose shape keys move have each their own copy of one mesh."""
-    if not isinstance(data, bpy.types.Mesh) or not data.shape_keys:
-        return data
-    arrays = [column(block.data, "co", 3) for block in data.shape_keys.key_blocks]
-    arrays += [column(layer.uv, "vector", 2) for layer in data.uv_layers]
-    arrays += [column(data.loops, "vertex_index", 1, np.int32)]
-    arrays += [column(data.polygons, "material_index", 1, np.int32)]
-    return hashlib.sha256(
-        b"".join(each.tobytes() for each in arrays)
-    ).digest(), *data.shape_keys.key_blocks.keys()
-
-
-def _settings(modifier: Any) -> Hashable:
-    if modifier.type == "ARMATURE":
-        return None
-    fields = (each for each in modifier.bl_rna.properties if not each.is_readonly)
-    plain = (each for each in fields if each.type in ("BOOLEAN", "INT", "FLOAT", "ENUM", "STRING"))
-    return modifier.type, *(
-        tuple(np.ravel(getattr(modifier, each.identifier)).astype(str).tolist()) for each in plain
-    )
-
-
-def _at_rest(part: Any, data: Any) -> Any:
-    """Strips a copy of all that UsdSkel will do."""
-    part.data, part.hide_viewport, part.show_only_shape_key = data, False, False
-    part.animation_data_clear()
-    if part.parent_type == "ARMATURE":
-        part.parent_type = "OBJECT"
-    for modifier in [each for each in part.modifiers if each.type == "ARMATURE"]:
-        part.modifiers.remove(modifier)
-    for block in _blocks(data):
-        data.shape_keys.animation_data_clear()
-        block.slider_min, block.slider_max, block.value = 0, 1, 0
-    return part
-
-
-def _evaluated_mesh(bench: Workbench, part: Any) -> Any:
-    bench.go_to(0)
-    return bench.evaluated(part).to_mesh(preserve_all_data_layers=True, depsgraph=bench.depsgraph)
-
-
-def _write_weights(prim: Any, mesh: Any, joint_of_group: dict[int, int]) -> None:
-    influences = []
-    for vertex in mesh.vertices:
-        own = [
-            (each.weight, joint_of_group[each.group])
-            for each in vertex.groups
-            if each.group in joint_of_group
-        ]
-        is_moved = sum(weight for weight, _ in own) > _LEAST_WEIGHT
-        influences.append(
-            sorted((each for each in own if each[0]), reverse=True) if is_moved else [(1, ROOT)]
-        )
-    width = max(map(len, influences))
-    table = np.array([own + [(0, ROOT)] * (width - len(own)) for own in influences], float)
-    weights = table[..., 0] / table[..., 0].sum(axis=1, keepdims=True)
-    binding = UsdSkel.BindingAPI.Apply(prim)
-    indices = Vt.IntArray.FromNumpy(table[..., 1].astype(np.int32).ravel())
+def _write_weights(prim: Any, joints: Ints, weights: Floats) -> None:
+    binding, width = UsdSkel.BindingAPI.Apply(prim), joints.shape[1]
+    indices = Vt.IntArray.FromNumpy(joints.ravel())
     binding.CreateJointIndicesPrimvar(False, width).Set(indices)
     binding.CreateJointWeightsPrimvar(False, width).Set(
         Vt.FloatArray.FromNumpy(weights.astype(np.float32).ravel())

@@ -1,24 +1,42 @@
-"""Blender's materials as UsdPreviewSurfaces, and the primvars by which each agent colours them."""
+"""Blender's materials as UsdPreviewSurfaces, and the primvars and tints by which each agent colours them.
 
-from collections.abc import Iterable, Mapping
+Blender's exporter translates a copy of each material, in which what it cannot follow has been worked out.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from pxr import Gf, Sdf, UsdShade
+from pxr import Gf, Sdf, Usd, UsdShade
 
 from ...sim_core.arrays import Array
+from .. import compat
+from ..instancing.shader_inputs import nodes_of
 from .document import Document
+from .feeds import ALPHA, BASE_COLOUR, Feed, colour_input, feeds_of, is_known, shader_of
 from .names import Names
-from .shading import Formula, link_into, object_attribute
+from .native import exported
+from .shading import OBJECT_COLOUR, Formula, link_into, object_attribute
+from .texture_baking import BAKED_UV_MAP
+from .textures import adopt_textures
 
-UV_PRIMVAR = "st"
+_TINT_STEPS = 255
 
-_TYPES = Sdf.ValueTypeNames
-_NUMBERS = {"roughness": "Roughness", "metallic": "Metallic", "opacity": "Alpha", "ior": "IOR"}
-_SUFFIXES = {"JPEG": ".jpg", "TARGA": ".tga", "OPEN_EXR": ".exr", "TIFF": ".tif"}
-_WRAPS = {"REPEAT": "repeat", "EXTEND": "clamp", "CLIP": "black", "MIRROR": "mirror"}
+
+class Layers(NamedTuple):
+    """The names of the UV map and the colour attribute that render on a mesh."""
+
+    uv_map: str = "UVMap"
+    colours: str = ""
+
+
+class _Written(NamedTuple):
+    prim: Any
+    formulas: dict[str, Formula]  # by the primvar that holds each one's result
+    primvars: set[str]  # those that it reads of an agent
+    tint: Formula | None  # if that varies by agent
 
 
 class Materials:
@@ -27,115 +45,215 @@ class Materials:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._scope = document.define(document.root, "Materials", "Scope")
-        self._written: dict[Any, Any] = {}
-        self._names = Names(UV_PRIMVAR, "normals", "displayColor", "displayOpacity")
+        self._prims: dict[Hashable, Any] = {}
+        self._written: dict[Any, _Written] = {}  # by the prim's path
+        self._names = Names("st", "normals", "displayColor", "displayOpacity")
         self._attribute_names: dict[str, str] = {}
-        self._formulas: dict[Any, tuple[str, Formula]] = {}
+        self._formula_names: dict[tuple[Any, str], str] = {}
 
-    def written(self, material: Any) -> Any:
-        """Its UsdShade.Material."""
+    def written(self, material: Any, layers: Layers, baked: Mapping[str, Any]) -> Any:
+        """Returns its UsdShade.Material. `baked` has the images that stand for inputs, by their names."""
         material = material.original
-        if material not in self._written:
-            self._written[material] = self._write(material)
-        return self._written[material]
+        nodes = nodes_of(material)
+        key = (
+            material,
+            any(getattr(node, "uv_map", "") == layers.uv_map for node in nodes),
+            any(node.type == "VERTEX_COLOR" for node in nodes) and layers.colours,
+            *(image.session_uid for image in baked.values()),
+        )
+        if key not in self._prims:
+            self._prims[key] = self._write(material, layers, baked)
+        return UsdShade.Material(self._prims[key])
 
-    def primvars(self, slots: Iterable[Any], attributes: Mapping[str, Any]) -> dict[str, Array]:
-        """By name, for an agent with these attributes: each of them, and each colour that follows from them.
+    def plain(self) -> Any:
+        """Returns the UsdShade.Material that stands for an empty slot."""
+        if None not in self._prims:
+            material = bpy.data.materials.new("No material")
+            try:
+                self._prims[None] = self._write(material, Layers(), {})
+            finally:
+                bpy.data.materials.remove(material)
+        return UsdShade.Material(self._prims[None])
 
-        The materials in `slots` must have been written. A value is a number or a colour.
-        """
-        found = {self.primvar_of(name): np.array(value, float) for name, value in attributes.items()}
-        formulas = (self._formulas[slot] for slot in slots if slot in self._formulas)
-        return found | {name: formula.colour(attributes) for name, formula in formulas}
+    def worn_by(self, prim: Any) -> dict[Any, Any]:
+        """Returns the path of the material of each prim at or below this one, by that prim's own path."""
+        return {
+            each.GetPath(): targets[0]
+            for each in Usd.PrimRange(prim, Usd.PrimAllPrimsPredicate)
+            if (binding := each.GetRelationship("material:binding")) and (targets := binding.GetTargets())
+        }
+
+    def primvars(self, worn: Iterable[Any], attributes: Mapping[str, Any]) -> dict[str, Array]:
+        """Returns an agent's attributes, and what these materials work out from them, by primvar."""
+        found = {
+            self.primvar_of(name): np.array(value, float)
+            for name, value in attributes.items()
+            if name != OBJECT_COLOUR
+        }
+        for path in worn:
+            found |= {name: each.value(attributes) for name, each in self._written[path].formulas.items()}
+        return found
+
+    def primvars_read_by(self, worn: Iterable[Any]) -> set[str]:
+        return {name for path in worn for name in self._written[path].primvars}
 
     def primvar_of(self, attribute: str) -> str:
         if attribute not in self._attribute_names:
             self._attribute_names[attribute] = self._names.new(attribute)
         return self._attribute_names[attribute]
 
-    def _write(self, material: Any) -> Any:
-        target = UsdShade.Material(self._document.define(self._scope, material.name, "Material"))
-        surface = self._shader(target, "UsdPreviewSurface")
-        target.CreateSurfaceOutput().ConnectToSource(surface.CreateOutput("surface", _TYPES.Token))
-        colour = surface.CreateInput("diffuseColor", _TYPES.Color3f)
-        colour.Set(Gf.Vec3f(*material.diffuse_color[:3]))
-        numbers = {"roughness": material.roughness, "metallic": material.metallic}
-        if shader := _shader_of(material):
-            inputs = shader.inputs
-            numbers |= {
-                key: inputs[name].default_value
-                for key, name in _NUMBERS.items()
-                if name in inputs and not inputs[name].is_linked
-            }
-            if "Emission Color" in inputs and not inputs["Emission Color"].is_linked:
-                glow = Gf.Vec3f(*inputs["Emission Color"].default_value[:3])
-                strength = inputs["Emission Strength"].default_value
-                surface.CreateInput("emissiveColor", _TYPES.Color3f).Set(glow * strength)
-            self._feed(target, colour, material, inputs.get("Base Color") or inputs["Color"])
-        for key, value in numbers.items():
-            surface.CreateInput(key, _TYPES.Float).Set(value)
-        return target
+    def tints(self, worn: Iterable[Any], attributes: Mapping[str, Any]) -> dict[Any, Array]:
+        """Returns the colours by which an agent multiplies textures, by the paths of their materials."""
+        return {path: tint.value(attributes) for path in worn if (tint := self._written[path].tint)}
 
-    def _feed(self, target: Any, colour: Any, material: Any, socket: Any) -> None:
-        """What cannot be followed keeps the material's viewport colour."""
-        link, formula = link_into(socket), Formula(socket)
-        if formula.is_known and not formula.attributes:
-            colour.Set(Gf.Vec3f(*formula.colour({}).tolist()))
-        elif formula.is_known:
-            attribute = object_attribute(link.from_node)
-            if attribute and link.from_socket.name == "Color" and not attribute.startswith("hanibal"):
-                name = self.primvar_of(attribute)
-            else:
-                name = self._names.new(f"{material.name} colour")
-                self._formulas[material] = name, formula
-            reader = self._reader(target, name, "float3")
-            reader.CreateInput("fallback", _TYPES.Float3).Set(colour.Get())
-            colour.ConnectToSource(reader.CreateOutput("result", _TYPES.Float3))
-        elif link.from_node.type == "TEX_IMAGE" and (texture := self._texture(target, link.from_node)):
-            colour.ConnectToSource(texture.CreateOutput("rgb", _TYPES.Float3))
+    def bind_tinted(self, prim: Any, tints: Mapping[Any, Array]) -> None:
+        """Gives each tinted material below a prim a variant, since a primvar cannot multiply a texture."""
+        for owner, path in self.worn_by(prim).items() if tints else ():
+            if path in tints:
+                key = path, *np.rint(tints[path] * _TINT_STEPS).tolist()
+                if key not in self._prims:
+                    name = self._written[path].prim.GetMetadata("displayName")
+                    self._prims[key] = variant = self._document.define(self._scope, name, "Material")
+                    variant.GetReferences().AddInternalReference(path)
+                    _tint(variant, tints[path])
+                binding = UsdShade.MaterialBindingAPI(prim.GetStage().GetPrimAtPath(owner))
+                binding.Bind(UsdShade.Material(self._prims[key]))
 
-    def _texture(self, target: Any, node: Any) -> Any:
-        image = node.image
-        if image is None or image.source != "FILE":
-            return None
-        source = Path(bpy.path.abspath(image.filepath, library=image.library))
+    def _write(self, material: Any, layers: Layers, baked: Mapping[str, Any]) -> Any:
+        feeds, made = feeds_of(material), list[Any]()
+        readers = {
+            name: self._primvar_for(material, name, feed)
+            for name, feed in feeds.items()
+            if feed.formula and feed.formula.attributes
+        }
         try:
-            content = image.packed_file.data if image.packed_file else source.read_bytes()
-        except OSError:
-            return None
-        suffix = _SUFFIXES.get(image.file_format, f".{image.file_format.lower()}")
-        path = self._document.add_texture(
-            Path(image.name).stem, suffix if image.packed_file else source.suffix, content
+            made.append(copy := material.copy())
+            shader = _only_shader(copy, material)
+            self._name_attributes(copy.node_tree, layers)
+            for name, feed in feeds.items():
+                _replace_feed(shader, name, feed, readers.get(name), baked.get(name), material)
+            prim = self._export(_carrier(copy, layers, made), material.name.removeprefix("."))
+        finally:
+            bpy.data.batch_remove(made)
+        _set_fallbacks(prim, material)
+        tint = feeds[BASE_COLOUR].tint if BASE_COLOUR in feeds else None
+        if tint and not tint.attributes:
+            _tint(prim, tint.value({}))
+        formulas = {
+            primvar: formula
+            for name, primvar in readers.items()
+            if (formula := feeds[name].formula) and primvar not in self._attribute_names.values()
+        }
+        varying = tint if tint and tint.attributes else None
+        self._written[prim.GetPath()] = _Written(prim, formulas, set(readers.values()), varying)
+        return prim
+
+    def _primvar_for(self, material: Any, name: str, feed: Feed) -> str:
+        link = link_into(feed.socket)
+        attribute = object_attribute(link.from_node) or "hanibal"
+        is_plain_colour = feed.socket.type == link.from_socket.type == "RGBA"
+        if is_plain_colour and not attribute.startswith("hanibal"):
+            return self.primvar_of(attribute)
+        if (material, name) not in self._formula_names:
+            label = f"{material.name.removeprefix('.')} {'colour' if name == BASE_COLOUR else name.lower()}"
+            self._formula_names[material, name] = self._names.new(label)
+        return self._formula_names[material, name]
+
+    def _name_attributes(self, tree: Any, layers: Layers) -> None:
+        """The exporter follows Attribute nodes alone, and must not take an agent's for a texture."""
+        for node in list(tree.nodes):
+            if object_attribute(node):
+                tree.nodes.remove(node)
+            elif node.type == "VERTEX_COLOR":
+                reader = tree.nodes.new("ShaderNodeAttribute")
+                reader.attribute_name = node.layer_name or layers.colours
+                for socket in [link.to_socket for link in node.outputs["Color"].links]:
+                    tree.links.new(reader.outputs["Color"], socket)
+
+    def _export(self, carrier: Any, name: str) -> Any:
+        with exported([carrier], with_materials=True) as stage:
+            source = next(prim for prim in stage.Traverse() if prim.IsA(UsdShade.Material))
+            prim = self._document.copy_in(self._scope, name, source)
+            adopt_textures(self._document, prim, Path(stage.GetRootLayer().realPath).parent / "textures")
+        return prim
+
+
+def _only_shader(copy: Any, material: Any) -> Any:
+    """The exporter takes the first Principled or Diffuse BSDF that it finds, whether that renders or not."""
+    tree, own = compat.shader_tree(copy), shader_of(material)
+    shader = own and tree.nodes[own.name]
+    for node in [node for node in tree.nodes if is_known(node) and node != shader]:
+        tree.nodes.remove(node)
+    if not (shader and is_known(shader)):
+        colour = colour_input(own).default_value if own else material.diffuse_color
+        shader = tree.nodes.new("ShaderNodeBsdfPrincipled")
+        shader.inputs[BASE_COLOUR].default_value = colour
+        shader.inputs["Roughness"].default_value = material.roughness
+        shader.inputs["Metallic"].default_value = material.metallic
+    for node in [node for node in tree.nodes if node.type == "OUTPUT_MATERIAL"]:
+        tree.nodes.remove(node)
+    tree.links.new(shader.outputs[0], tree.nodes.new("ShaderNodeOutputMaterial").inputs["Surface"])
+    return shader
+
+
+def _replace_feed(shader: Any, name: str, feed: Feed, primvar: str | None, image: Any, material: Any) -> None:
+    """Feeds an input of the copy's shader with something that the exporter can follow."""
+    tree = shader.id_data
+    socket = colour_input(shader) if name == BASE_COLOUR else shader.inputs[name]
+    if primvar:
+        reader = tree.nodes.new("ShaderNodeAttribute")
+        reader.attribute_name = primvar
+        tree.links.new(reader.outputs["Color" if socket.type == "RGBA" else "Fac"], socket)
+    elif image:
+        texture, place = tree.nodes.new("ShaderNodeTexImage"), tree.nodes.new("ShaderNodeUVMap")
+        texture.image, place.uv_map = image, BAKED_UV_MAP
+        tree.links.new(place.outputs[0], texture.inputs["Vector"])
+        tree.links.new(texture.outputs["Alpha" if name == ALPHA else "Color"], socket)
+    elif feed.formula or feed.needs_baking:
+        for link in socket.links:
+            tree.links.remove(link)
+        if feed.formula:
+            value = feed.formula.value({}).tolist()
+            socket.default_value = (*value, 1) if socket.type == "RGBA" else value
+        elif name == BASE_COLOUR:
+            socket.default_value = material.diffuse_color
+    elif (source := link_into(feed.socket)).from_node.type != "VERTEX_COLOR" or not socket.is_linked:
+        outputs = tree.nodes[source.from_node.name].outputs
+        tree.links.new(
+            next(each for each in outputs if each.identifier == source.from_socket.identifier), socket
         )
-        texture = self._shader(target, "UsdUVTexture")
-        texture.CreateInput("file", _TYPES.Asset).Set(path)
-        is_srgb = image.colorspace_settings.name == "sRGB"
-        texture.CreateInput("sourceColorSpace", _TYPES.Token).Set("sRGB" if is_srgb else "raw")
-        for axis in ("wrapS", "wrapT"):
-            texture.CreateInput(axis, _TYPES.Token).Set(_WRAPS[node.extension])
-        place = self._reader(target, UV_PRIMVAR, "float2").CreateOutput("result", _TYPES.Float2)
-        texture.CreateInput("st", _TYPES.Float2).ConnectToSource(place)
-        return texture
-
-    def _reader(self, target: Any, primvar: str, kind: str) -> Any:
-        reader = self._shader(target, f"UsdPrimvarReader_{kind}")
-        reader.CreateInput("varname", _TYPES.String).Set(primvar)
-        return reader
-
-    def _shader(self, target: Any, kind: str) -> Any:
-        shader = UsdShade.Shader(self._document.define(target.GetPrim(), kind.removeprefix("Usd"), "Shader"))
-        shader.CreateIdAttr(kind)
-        return shader
 
 
-def _shader_of(material: Any) -> Any:
-    """The surface's shader that is nearest to the output, among those that have a colour."""
-    output = material.node_tree and material.node_tree.get_output_node("ALL")
-    sockets = [output.inputs["Surface"]] if output else []
-    for socket in sockets:
-        if link := link_into(socket):
-            node = link.from_node
-            if node.type in ("BSDF_PRINCIPLED", "BSDF_DIFFUSE", "EMISSION"):
-                return node
-            sockets += [each for each in node.inputs if each.type == "SHADER"]
-    return None
+def _carrier(material: Any, layers: Layers, made: list[Any]) -> Any:
+    """Returns a triangle that wears the material. Its UV map tells the exporter which one to call "st"."""
+    made.append(mesh := bpy.data.meshes.new(".Hanibal carrier"))
+    mesh.from_pydata(np.eye(3), (), [(0, 1, 2)])
+    mesh.uv_layers.new(name=layers.uv_map)
+    mesh.materials.append(material)
+    made.append(carrier := bpy.data.objects.new(mesh.name, mesh))
+    return carrier
+
+
+def _colour_of(material: Any) -> Any:
+    return UsdShade.Material(material).ComputeSurfaceSource()[0].GetInput("diffuseColor")
+
+
+def _colour_source(material: Any, kind: str) -> Any:
+    sources = (
+        UsdShade.Shader(each.source.GetPrim()) for each in _colour_of(material).GetConnectedSources()[0]
+    )
+    return next((shader for shader in sources if shader.GetShaderId() == kind), None)
+
+
+def _set_fallbacks(prim: Any, material: Any) -> None:
+    """Where its texture or its primvar is missing, a material shows its viewport colour."""
+    colour = Gf.Vec3f(*material.diffuse_color[:3])
+    if _colour_of(prim).Get() is None:
+        _colour_of(prim).Set(colour)
+    if reader := _colour_source(prim, "UsdPrimvarReader_float3"):
+        reader.CreateInput("fallback", Sdf.ValueTypeNames.Float3).Set(colour)
+
+
+def _tint(material: Any, colour: Array) -> None:
+    if texture := _colour_source(material, "UsdUVTexture"):
+        texture.CreateInput("scale", Sdf.ValueTypeNames.Float4).Set(Gf.Vec4f(*colour.tolist(), 1))

@@ -6,9 +6,30 @@ from typing import Any
 import numpy as np
 
 from ...sim_core.arrays import Floats
+from ..characters.variety import RANDOM_ATTRIBUTE
 
+OBJECT_COLOUR = "hanibal_object_colour"  # stands for the Color of an Object Info node among attributes
+
+_BLENDS: dict[str, Any] = {
+    "MIX": lambda _, b: b,
+    "MULTIPLY": np.multiply,
+    "ADD": np.add,
+    "SUBTRACT": np.subtract,
+}
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 _WORD = 0xFFFFFFFF
+
+
+def attributes_of(obj: Any) -> dict[str, Any]:
+    """Returns what a material can read of an object: its colour, and custom numbers and colours."""
+    found: dict[str, Any] = {OBJECT_COLOUR: obj.color[:3]}
+    for name, value in obj.items():
+        if name == RANDOM_ATTRIBUTE or not name.startswith("hanibal"):
+            if isinstance(value, int | float):
+                found[name] = value
+            elif hasattr(value, "typecode") and len(value) in (3, 4):
+                found[name] = value.to_list()[:3]
+    return found
 
 
 def link_into(socket: Any) -> Any:
@@ -19,11 +40,19 @@ def link_into(socket: Any) -> Any:
 
 def object_attribute(node: Any) -> str | None:
     """The name of the agent's attribute that this node reads, if it reads one."""
+    if node.type == "OBJECT_INFO" and node.outputs["Color"].is_linked:
+        return OBJECT_COLOUR
     return node.attribute_name if node.type == "ATTRIBUTE" and node.attribute_type != "GEOMETRY" else None
 
 
+def mix_inputs(node: Any) -> list[Any]:
+    """Returns the factor and the two colours of a node that mixes colours. Any other node has none."""
+    is_mix = node.type == "MIX_RGB" or (node.type == "MIX" and node.data_type == "RGBA")
+    return [each for each in node.inputs if each.enabled] if is_mix else []
+
+
 class Formula:
-    """What feeds a socket, if that is only attributes, constants, white noise and colour ramps."""
+    """What feeds a socket, if that is only attributes, constants, white noise, colour ramps and mixes."""
 
     def __init__(self, socket: Any) -> None:
         self.is_known, self.attributes = True, set[str]()
@@ -31,17 +60,20 @@ class Formula:
         self._socket, self._links = socket, dict[Any, Any]()
         self._follow(socket)
 
-    def colour(self, attributes: Mapping[str, Any]) -> Floats:
-        return self._value(self._socket, attributes)
+    def value(self, attributes: Mapping[str, Any]) -> Floats:
+        """Returns the colour or the number that the socket gets, for an agent with these attributes."""
+        value = self._value(self._socket, attributes)
+        return value if self._socket.type == "RGBA" else np.array(value[0])
 
     def _follow(self, socket: Any) -> None:
         link = self._links[socket] = link_into(socket)
         if link is None:
             return
         node, output = link.from_node, link.from_socket.name
-        if name := object_attribute(node):
+        is_mix = mix_inputs(node) and node.blend_type in _BLENDS
+        if (name := object_attribute(node)) and (name != OBJECT_COLOUR or output == "Color"):
             self.attributes.add(name)
-        elif node.type == "VALTORGB" or (node.type, output) == ("TEX_WHITE_NOISE", "Value"):
+        elif is_mix or node.type == "VALTORGB" or (node.type, output) == ("TEX_WHITE_NOISE", "Value"):
             for each in node.inputs:
                 if each.enabled:
                     self._follow(each)
@@ -62,8 +94,13 @@ class Formula:
             parts = {each.name: values for each, values in inputs}
             size = int(node.noise_dimensions[0])
             value = _triple(_white_noise([*parts.get("Vector", [])[:size], *parts.get("W", [])[:1]]))
-        elif node.type == "ATTRIBUTE":
-            value = _triple(attributes.get(node.attribute_name, 0))
+        elif node.type in ("MIX", "MIX_RGB"):
+            factor, first, second = (values for _, values in inputs)
+            value = first + factor.clip(0, 1) * (_BLENDS[node.blend_type](first, second) - first)
+            is_clamped = node.clamp_result if node.type == "MIX" else node.use_clamp
+            value = value.clip(0, 1) if is_clamped else value
+        elif name := object_attribute(node):
+            value = _triple(attributes.get(name, 0))
             value = _triple(_mean(value)) if output.type == "VALUE" else value
         else:
             value = _triple(output.default_value)

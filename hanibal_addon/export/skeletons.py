@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 from pxr import UsdSkel, Vt
 
-from ...sim_core.arrays import Array
+from ...sim_core.arrays import Array, Floats
 from ...sim_core.rigs.matrices import decomposed
 from ..geometry import column
 from ..workbench import Workbench
 from .document import Document
-from .library import ROOT, Joints, within_parents
+from .followers import Weights
+from .library import Joints, within_parents
 from .names import Names
-from .tracks import Track
+from .rest_parts import ROOT
+from .tracks import Track, transform_track
 
 
 class Skeleton:
@@ -23,20 +25,23 @@ class Skeleton:
         self._obj, self._joints = obj, joints
         # Importers expect a mesh in its skeleton's space, so both go below the object's transform.
         self.group = document.define(parent, name, "Xform")
-        self.prim = document.define(self.group, "Skeleton", "Skeleton")
-        self.prim.GetReferences().AddInternalReference(joints.prim.GetPath())
+        self.prim = document.refer(self.group, "Skeleton", joints.prim)
         self._animation = animation = UsdSkel.Animation(
             document.define(self.prim, "Animation", "SkelAnimation")
         )
         UsdSkel.BindingAPI.Apply(self.prim).CreateAnimationSourceRel().SetTargets([animation.GetPath()])
         animation.CreateJointsAttr(UsdSkel.Skeleton(joints.prim).GetJointsAttr().Get())
-        self._translations = Track(animation.CreateTranslationsAttr(), Vt.Vec3fArray.FromNumpy)
+        # Blender's importer ignores an animation that has no time samples.
+        self._translations = Track(
+            animation.CreateTranslationsAttr(), Vt.Vec3fArray.FromNumpy, is_sampled=True
+        )
         self._rotations = Track(animation.CreateRotationsAttr(), Vt.QuatfArray.FromNumpy)
         self._scales = Track(animation.CreateScalesAttr(), Vt.Vec3hArray.FromNumpy)
         self._order = [joints.index_of[bone.name] for bone in obj.pose.bones] if obj.pose else []
         self._shape_names, self._channels = Names(), list[str]()
         self._shaped: list[tuple[Any, list[str]]] = []
         self._weights: Track | None = None
+        self._carried: list[tuple[Track, Floats, Floats]] = []
 
     def bind(self, prim: Any) -> Any:
         binding = UsdSkel.BindingAPI.Apply(prim)
@@ -48,13 +53,22 @@ class Skeleton:
         binding.SetRigidJointInfluence(ROOT if bone is None else self._joints.index_of[bone], 1)
         return binding
 
+    def carry(self, prim: Any, weights: Weights, bone: str | None, matrix: Floats) -> None:
+        """Moves an Xform with these joints, or else with the bone. `matrix` is its place at rest."""
+        shares = np.zeros(len(self._joints.rest))
+        for joint, share in weights or [(ROOT if bone is None else self._joints.index_of[bone], 1)]:
+            shares[joint] = share
+        self._carried.append((transform_track(prim), shares, matrix))
+
     def drive_shapes(self, binding: Any, part: Any, keys: list[str]) -> None:
         names = [self._shape_names.new(key) for key in keys]
         binding.CreateBlendShapesAttr(names)
         self._channels += names
         self._shaped.append((part, keys))
         self._animation.CreateBlendShapesAttr(self._channels)
-        self._weights = Track(self._animation.CreateBlendShapeWeightsAttr(), Vt.FloatArray.FromNumpy)
+        self._weights = Track(
+            self._animation.CreateBlendShapeWeightsAttr(), Vt.FloatArray.FromNumpy, is_sampled=True
+        )
 
     def sample(self, bench: Workbench, times: Sequence[float]) -> None:
         poses = self._joints.rest.copy()
@@ -66,6 +80,10 @@ class Skeleton:
         # In memory, USD keeps a quaternion's real part last.
         self._rotations.add(times, _packed(rotation[:, [1, 2, 3, 0]], np.float32))
         self._scales.add(times, _packed(scale, np.float16))
+        if self._carried:
+            moves = (poses @ self._joints.unposed).reshape(-1, 16)
+            for track, shares, matrix in self._carried:
+                track.add(times, (shares @ moves).reshape(4, 4) @ matrix)
         if self._weights:
             weights = []
             for part, keys in self._shaped:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from pxr import Gf, UsdGeom, Vt
+from pxr import Gf, Sdf, UsdGeom, Vt
 
 from ...sim_core.arrays import Array, Bools
 
@@ -12,10 +12,11 @@ from ...sim_core.arrays import Array, Bools
 class Track:
     """Writes an attribute's values in order of time, leaving out those that change nothing."""
 
-    def __init__(self, attribute: Any, convert: Callable[[Array], Any]) -> None:
+    def __init__(self, attribute: Any, convert: Callable[[Array], Any], *, is_sampled: bool = False) -> None:
+        """With `is_sampled`, even a value that never changes gets a time sample."""
         # Through the layer a sample costs a fraction of what it does through the stage.
         self._layer, self._path = attribute.GetStage().GetRootLayer(), attribute.GetPath()
-        self._convert = convert
+        self._convert, self._is_sampled = convert, is_sampled
         self._bytes: bytes | None = None
         self._value: Any = None
         self._unwritten: float | None = None  # the latest time of `_value`, unless it has a sample there
@@ -27,6 +28,8 @@ class Track:
         value = self._convert(values)
         if self._bytes is None:
             self._layer.GetAttributeAtPath(self._path).default = value
+            if self._is_sampled:
+                self._layer.SetTimeSample(self._path, times[0], value)
             self._unwritten = times[-1]
         else:
             if self._unwritten is not None:
@@ -39,6 +42,20 @@ class Track:
 
 def transform_track(prim: Any) -> Track:
     return Track(UsdGeom.Xformable(prim).AddTransformOp().GetAttr(), usd_matrix)
+
+
+def constant_primvar(prim: Any, name: str, value: Array) -> Any:
+    """Returns the attribute of a new primvar for such a number or colour. `constant` makes its values."""
+    kind = Sdf.ValueTypeNames.Color3fArray if value.ndim else Sdf.ValueTypeNames.FloatArray
+    return UsdGeom.PrimvarsAPI(prim).CreatePrimvar(name, kind, "constant").GetAttr()
+
+
+def constant(value: Array) -> Any:
+    return Vt.Vec3fArray([Gf.Vec3f(*value.tolist())]) if value.ndim else Vt.FloatArray([float(value)])
+
+
+def vectors(values: Array) -> Any:
+    return Vt.Vec3fArray.FromNumpy(np.ascontiguousarray(values, np.float32))
 
 
 def usd_matrix(matrix: Any) -> Any:

@@ -42,7 +42,7 @@ def samples_for(taken: Poses, seconds: Mapping[int, float], idle: int) -> Poses:
 
 def landmarks_among(vertices: Floats) -> Ints:
     """Spread evenly over the body, however its detail lies."""
-    return _spread(vertices, np.ones(len(vertices)), _LANDMARKS, 0.0)
+    return spread(vertices, np.ones(len(vertices)), _LANDMARKS, 0.0)
 
 
 def choose_library(
@@ -60,13 +60,18 @@ def choose_library(
     order = np.argsort(-counts, kind="stable")
     rest = order[_CANDIDATES // 2 :]
     candidates = np.append(order[: _CANDIDATES // 2], rest[:: 1 + 2 * len(rest) // _CANDIDATES])
-    chosen = candidates[_spread(shapes[candidates], counts[candidates] ** 0.3, most, _ALIKE * size)]
-    halves = (shapes[chosen] ** 2).sum(axis=1) / 2
+    chosen = candidates[spread(shapes[candidates], counts[candidates] ** 0.3, most, _ALIKE * size)]
+    return Library(chosen, nearest_among(shapes, shapes[chosen]))
+
+
+def nearest_among(points: Floats, chosen: Floats) -> Ints:
+    """Returns for each point the index of the nearest chosen one, in any number of dimensions."""
+    halves = (chosen**2).sum(axis=1) / 2
     nearest = [
-        np.argmin(halves - shapes[first : first + _BATCH] @ shapes[chosen].T, axis=1)
-        for first in range(0, len(shapes), _BATCH)
+        np.argmin(halves - points[first : first + _BATCH] @ chosen.T, axis=1)
+        for first in range(0, len(points), _BATCH)
     ]
-    return Library(chosen, np.concatenate(nearest).astype(np.int32))
+    return np.concatenate(nearest).astype(np.int32)
 
 
 def _shapes(poses: Poses, samples: Poses, sampled: Floats) -> Floats:
@@ -90,7 +95,7 @@ def _shapes(poses: Poses, samples: Poses, sampled: Floats) -> Floats:
     return (body + upper).astype(np.float32)
 
 
-def _spread(points: Floats, weights: Floats, most: int, enough: float) -> Ints:
+def spread(points: Floats, weights: Floats, most: int, enough: float) -> Ints:
     """Takes the point that is worst served, again and again, until all are within `enough` of one taken."""
     squares = (points**2).sum(axis=1)
     chosen: list[int] = []

@@ -91,12 +91,13 @@ def test_knights_keep_their_gear_and_texture_when_another_stage_references_them(
     UsdGeom.SetStageMetersPerUnit(shot, unit)
     shot.DefinePrim("/Set/Extras").GetReferences().AddReference("./knights.usd")
     shot.Save()
-    assert assert_same_crowd(tmp_path / "shot.usda", api.agents(), (1, 6, 12), metres=1e-3) > 60
+    assert assert_same_crowd(tmp_path / "shot.usda", api.agents(), (1, 6, 12), metres=1e-3) == 60
     for prim in meshes_of(agent_prims(shot)[1]).values():
         texture = Path(usd.colour_source(prim).GetInput("file").Get().resolvedPath)
         assert (texture.suffix, texture.read_bytes()[:4]) == (".png", b"\x89PNG")
-        corners = len(UsdGeom.Mesh(prim).GetFaceVertexIndicesAttr().Get())
-        assert len(UsdGeom.PrimvarsAPI(prim).GetPrimvar("st").Get()) == corners
+        uvs = UsdGeom.PrimvarsAPI(prim).GetPrimvar("st")
+        elements = {"faceVarying": "faceVertexIndices", "vertex": "points"}[uvs.GetInterpolation()]
+        assert len(uvs.Get()) == len(prim.GetAttribute(elements).Get())
 
 
 def test_shape_keys_sizes_colours_and_doubles_follow_the_brain(scene, tmp_path):
@@ -107,7 +108,7 @@ def test_shape_keys_sizes_colours_and_doubles_follow_the_brain(scene, tmp_path):
     flat.value = 0
     for point in flat.data:
         point.co.z = min(point.co.z, -0.5)
-    ball.modifiers.new("Round", "SUBSURF")
+    ball.modifiers.new("Round", "SUBSURF").levels = 2  # as in renders
     api.add_character(ball, state_clips={"burst": wreck})
     api.add_look(ball, "air", (1, 0), shape_key="Flat.ish")
     api.add_look(ball, "air", (0, 1), scale=(0.5, 1))
@@ -180,7 +181,7 @@ def test_edits_modifiers_and_any_names_survive(scene, tmp_path):
     body.modifiers.new("Twin", "MIRROR").use_axis = (False, True, False)
     body.modifiers.move(1, 0)
     body.vertex_groups["足"].remove(range(len(body.data.vertices)))
-    api.add_character(man)
+    api.add_character(man, parts={"kept": [bpy.data.objects["Library"]]})
     for y, name in enumerate(('a "b".c', "a 'b' c", "群衆", "Materials")):
         api.add_emitter([(0, y)], character=man, goal=api.add_target((9, y, 0)), name=name)
     api.bake(output="RIGS")

@@ -9,6 +9,8 @@ from mathutils import Matrix
 
 from .blender import go_to
 
+bpy.utils.expose_bundled_modules()
+
 
 def look_from_the_front(centre, width, pixels, space=None):
     """Sets up an orthographic camera that looks along the +Y of `space`, a sun and a white sky."""
@@ -57,7 +59,27 @@ def replace_bake_by_usd(path):
         if obj.name not in ("Camera", "Sun"):
             obj.animation_data_clear()
             obj.hide_render = True
-    bpy.ops.wm.usd_import(filepath=str(path))
+    bpy.utils.register_class(_BindCurvesAndPoints)
+    try:
+        bpy.ops.wm.usd_import(filepath=str(path), import_all_materials=True)
+    finally:
+        bpy.utils.unregister_class(_BindCurvesAndPoints)
+
+
+class _BindCurvesAndPoints(bpy.types.USDHook):
+    """Blender's importer gives materials to meshes alone. This follows the file's other bindings too."""
+
+    bl_idname = bl_label = "bind_curves_and_points"
+
+    @staticmethod
+    def on_import(context):
+        stage, imported = context.get_stage(), context.get_prim_map()
+        for path, own in imported.items():
+            for data in (each for each in own if each.id_type in ("CURVES", "POINTCLOUD")):
+                binding = stage.GetPrimAtPath(path).GetRelationship("material:binding")
+                for target in binding.GetTargets() if binding else ():
+                    data.materials.append(imported[target][0])
+        return True
 
 
 def node(tree, kind, inputs=None, **settings):
