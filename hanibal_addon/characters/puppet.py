@@ -20,6 +20,7 @@ from ...sim_core.stage.carriage import wheelbase_of
 from ...sim_core.stage.skeleton import Skeleton
 from ..properties.access import settings_of
 from ..units import as_typed, frames_per_second, metres_per_unit
+from .body_size import body_table
 from .clips import ALOFT_ROLES, Clip, clip_in, clip_named, is_still, rows_of, state_table
 from .copier import Copier
 from .rehearsal import Rehearsed
@@ -159,6 +160,7 @@ def describe(found: Study, settings: Any, metres: float) -> Document:
     )
     return {
         "height": round(height, 4),
+        **body_table(found, metres),
         **roles,
         "run_speed": as_typed(settings.run_speed) or round(float(run_speed), 3),
         **{

@@ -21,14 +21,25 @@ from ...sim_core.scene.read_scene import read_scene
 from ...sim_core.scene.text import Document
 from ...sim_core.warm_up import is_warm
 from ...sim_core.ways import left_of
+from ..characters.body_size import last_measured
 from ..exchange.read_controls import ControlShape, control_settings, mover_of
 from ..exchange.read_placement import is_scattering, placement_document
 from ..exchange.read_set import Scenery
 from ..exchange.read_shapes import ShapeReader
-from ..properties.access import CONTROLS, emitter_ids, groups_of, public_name, role_of, settings_of, with_role
+from ..properties.access import (
+    CONTROLS,
+    characters_of,
+    emitter_ids,
+    groups_of,
+    public_name,
+    role_of,
+    settings_of,
+    with_role,
+)
 from ..properties.rows import value_in
 from ..units import as_typed, metres_per_unit, transformed
 from ..workbench import Viewport
+from .body_widgets import radius_setter
 
 _MOST_EMITTERS, _MOST_ARROWS = 16, 64  # the second along a side
 # Before the kernels are compiled, and after.
@@ -71,13 +82,18 @@ def update_marks(context: Any) -> bool:
     return shown.digests != before
 
 
-def pawns(places: Floats, headings: Floats | None, radius: Floats | float) -> Floats:
-    """A ring for each, with a nose."""
-    radii = np.broadcast_to(radius, len(places))[:, None, None]
+def pawns(
+    places: Floats, headings: Floats | None, radius: Floats | float, spines: Floats | None = None
+) -> Floats:
+    """Returns a ring for each. With a heading it has a nose, and is drawn out along a long body's spine."""
     outline = np.column_stack([_RING[:-1], _RING[1:]])
-    flat = radii * (
-        outline if headings is None else np.vstack([outline, [0, 2]]) * np.exp(1j * headings)[:, None, None]
-    )
+    outline = outline if headings is None else np.vstack([outline, [0, 2]])
+    flat = np.broadcast_to(radius, len(places))[:, None, None] * outline
+    if headings is not None:
+        if spines is not None:
+            ends = np.sign(outline.real.round(6))
+            flat += spines[:, :1, None] * ends.clip(-1, 0) + spines[:, 1:, None] * ends.clip(0, 1)
+        flat *= np.exp(1j * headings)[:, None, None]
     return (np.stack([flat.real, flat.imag, 0 * flat.real], axis=3) + places[:, None, None]).reshape(-1, 2, 3)
 
 
@@ -144,18 +160,29 @@ class _Sketcher:
             table["face"] = self._reader.centre(mover_of(emitter.face))
         table |= {"name": public_name(obj), "id": emitter_ids(self._scene)[obj], "brain": "idle"}
         table |= {"friends": as_typed(emitter.friends), "rate": 1 if emitter.use_rate else None}
-        table["properties"] = {"radius": value_in(radius)} if radius else {}
+        characters = self._characters(emitter) if radius and not radius_setter(obj) else {}
+        table["character"] = {public_name(each): characters_of(emitter)[each] for each in characters} or None
+        table["properties"] = {"radius": value_in(radius)} if radius and not characters else {}
         maps = [emitter.density.map, radius and radius.draw.map, "sample_map" in table and emitter.sample_map]
         return {
             "emitter": [table],
+            "character": {public_name(each): sizes for each, sizes in characters.items()},
             "frames": 1,
             **self._controls(maps),
             **(self._set(obj) if self._has_set else {}),
         }
 
+    def _characters(self, emitter: Any) -> dict[Any, Document]:
+        """Returns the size of each of its characters, or nothing unless all have been measured."""
+        found = {each: last_measured(each, self._reader.metres) for each in characters_of(emitter)}
+        for character, body in found.items():
+            low, high = sorted(map(as_typed, settings_of(character).character.size))
+            body |= {"size": {"min": low, "max": high}} if body else {}
+        return found if all(found.values()) else {}
+
     def _set(self, emitter: Any) -> Document:
         scenery, groups = Scenery(self._scene), set(groups_of(emitter))
-        document = scenery.document(scenery.shapes(self._bench, self._reader, self._reader.metres))
+        document = scenery.still_document(self._reader)
         heeded = [
             each for each in document["obstacle"] if groups.intersection(each.get("heeded_by") or groups)
         ]
@@ -163,8 +190,8 @@ class _Sketcher:
 
 
 def _places(shot: Scene) -> tuple[Floats, str]:
-    ((places, headings, radius),) = first_places(shot).values()
-    return pawns(places, headings, radius), f"{len(places):,} shown"
+    (placed,) = first_places(shot).values()
+    return pawns(*placed), f"{len(placed.places):,} shown"
 
 
 def _control_lines(shot: Scene) -> tuple[Floats, str]:

@@ -8,6 +8,7 @@ from ..properties.access import CONTROLS, role_of, settings_of
 from ..properties.draws import field_of_option, has_options
 from ..properties.rows import has_own_value
 from ..widgets import draw_code, draw_lines, list_button
+from .body_widgets import draw_size_source
 
 
 def label_of(name: str, unit: str = "") -> str:
@@ -90,6 +91,8 @@ def draw_followers(layout: Any, context: Any, owner: Any, items: str, names: Any
     for index, row in enumerate(getattr(owner, items)):
         is_own = has_own_value(row)
         if (row.is_exposed or is_own) and (names is None or row.name in names):
+            if row.name == "radius" and settings_of(owner.id_data).emitter == owner:
+                draw_size_source(layout, context, owner.id_data)
             place = layout.column()
             place.alert = not row.followed
             if is_control:
@@ -140,6 +143,8 @@ def draw_declarations(layout: Any, context: Any, owner: Any, list_name: str) -> 
     draw_value(layout if row.type in ("VECTOR", "MATRIX") else default, context, row)
     if row.type == "NUMBER":
         default.prop(row, "is_drawn", text="", icon="RNDCURVE")
+        if is_in_a_brain and row.name == "radius":
+            layout.prop(row, "is_automatic")
         draw_ends(layout, row, "Slider", "use_range", "low", "high")
     if row.type in ("NUMBER", "VECTOR"):
         draw_ends(layout, row, "Cap", "use_cap", "cap_low", "cap_high")
