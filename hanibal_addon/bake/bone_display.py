@@ -26,14 +26,14 @@ _FACES = np.array([[2, 1, 0], [3, 2, 0], [4, 3, 0], [1, 4, 0], [5, 1, 2], [5, 2,
 
 
 def hide_bones(parts: Sequence[Any], made: list[Any]) -> None:
-    """Prepares the objects that agents are copied from. A bare skeleton shows plain bones."""
+    """Prepares the objects that agents are copied from. A bare skeleton always shows its bones."""
     for rig in (part for part in parts if part.pose):
-        shape = _shape(made) if any(map(has_geometry, parts)) else None
+        shape = _shape(made)
         for bone in rig.pose.bones:
             bone.custom_shape, bone.custom_shape_transform = shape, None
             bone.custom_shape_translation = bone.custom_shape_rotation_euler = (0, 0, 0)
             bone.use_custom_shape_bone_size = True
-        _set_shown(rig, not shape)
+        _set_shown(rig, not any(map(has_geometry, parts)))
 
 
 def shrink_imported_spheres(scene: Any) -> None:
@@ -53,8 +53,8 @@ def show_selected_bones(context: Any) -> None:
     scene, active = context.scene, context.view_layer.objects.active
     wanted = []
     if active and is_baked(active) and (active.select_get() or active.mode == "POSE"):
-        top = top_of(active)
-        wanted = [obj for obj in scene.objects if obj.type == "ARMATURE" and top_of(obj) == top]
+        parts = top_of(active).children_recursive
+        wanted = [obj for obj in parts if obj.pose] if any(map(has_geometry, parts)) else []
     shown = [bpy.data.objects.get(name) for name in scene.get(_SHOWN, "").splitlines()]
     changes = {**dict.fromkeys(filter(None, shown), False), **dict.fromkeys(wanted, True)}
     if not may_rewrite(scene):
