@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from mathutils import Matrix, kdtree
 
-from ...sim_core.arrays import Bools, Floats, Ints
+from ...sim_core.arrays import Floats, Ints
 from ...sim_core.rigs.figure import Figure, outermost, places
 from ..geometry import own_geometry
 from ..properties.attachments import bindings_of
@@ -39,7 +39,7 @@ class Flesh:
             and self._is_bone.sum() >= (_SKELETON if len(owners) else 1)
             and not any(poser.parts[index].find_armature() for index in shown)
         )
-        self.rest_pose, self._rest_height = self._at_rest(self._is_bone & self._is_bare)
+        self.rest_pose, self._rest_levels = self._at_rest()
 
     def figure(self, left_out: Sequence[int] = ()) -> Figure:
         """Returns it without some parts. Its height is the rest pose's, or NaN if its geometry has a NaN."""
@@ -50,6 +50,9 @@ class Flesh:
         flesh, owners = (
             outermost(points, owners, self.pose) if is_finite and len(owners) else (points, owners)
         )
+        levels = np.concatenate(
+            [*(self._rest_levels[index] for index in kept), places(self.rest_pose)[bones, 2]]
+        )
         return Figure(
             names=[joint.bone or self._names[joint.part] for joint in poser.joints],
             parents=poser.parents,
@@ -59,7 +62,7 @@ class Flesh:
             ),
             flesh=flesh,
             owners=owners,
-            height=self._rest_height if is_finite else math.nan,
+            height=float(np.ptp(levels) if len(levels) else 0) if is_finite else math.nan,
         )
 
     def _sampled(self, index: int) -> Samples:
@@ -106,18 +109,17 @@ class Flesh:
         tree.balance()
         return skin.owners[[tree.find(point)[1] for point in points.tolist()]]
 
-    def _at_rest(self, is_counted: Bools) -> tuple[Floats, float]:
-        """Returns the rest pose, and the height in it of the geometry and of some joints."""
+    def _at_rest(self) -> tuple[Floats, dict[int, Floats]]:
+        """Returns the rest pose, and the heights of each part's vertices in it."""
         poser = self._poser
         posed = [(bone, bone.matrix_basis.copy()) for bone in (poser.rig.pose.bones if poser.rig else ())]
         for bone, _ in posed:
             bone.matrix_basis = Matrix()
         pose = poser.present_pose()
-        points = [own_geometry(poser.evaluated(poser.parts[index])).vertices for index in self.of_part]
-        heights = np.concatenate([*points, places(pose)[is_counted]])[:, 2]
+        levels = {at: own_geometry(poser.evaluated(poser.parts[at])).vertices[:, 2] for at in self.of_part}
         for bone, basis in posed:
             bone.matrix_basis = basis
-        return pose, float(np.ptp(heights)) if len(heights) else 0.0
+        return pose, levels
 
 
 def _joined(samples: Mapping[int, Samples]) -> Samples:

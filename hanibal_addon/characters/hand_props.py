@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...sim_core.arrays import Floats
 from ...sim_core.rigs.anatomy import Anatomy
 from ...sim_core.rigs.figure import Figure, places
 from ...sim_core.rigs.limbs import hands_of
@@ -15,6 +16,8 @@ from .flesh import Flesh
 from .takes import Joint
 from .tracks import actions_used_by
 
+_FOREFOOT = 0.25  # of its skeleton's height
+
 
 class Hand(NamedTuple):
     bone: str
@@ -23,11 +26,17 @@ class Hand(NamedTuple):
 
 
 class HandProps:
-    def __init__(self, flesh: Flesh, figure: Figure, anatomy: Anatomy, joints: Sequence[Joint]) -> None:
+    def __init__(
+        self, flesh: Flesh, figure: Figure, anatomy: Anatomy, joints: Sequence[Joint], standing: Floats
+    ) -> None:
+        """`standing` is a pose in which it stands."""
         self._flesh, self._figure, self._joints = flesh, figure, joints
-        hands, legs = hands_of(figure, anatomy, flesh.pose), [leg.hip for leg in anatomy.legs]
-        # Some quadrupeds' forefeet are called hands.
-        hands[figure.is_under[:, legs if len(legs) > 3 else []].any(axis=1)] = -1
+        hands = hands_of(figure, anatomy, flesh.pose)
+        if len(anatomy.legs) > 3:
+            # Some quadrupeds' forefeet are called hands. An arm with a long staff seems a leg too.
+            levels = places(standing)[:, 2]
+            low, high = np.percentile(levels[figure.is_bone], (0, 100))
+            hands[levels[hands] < low + _FOREFOOT * (high - low)] = -1
         self._in_hand: dict[int, list[int]] = defaultdict(list)
         for part, (_, owners) in flesh.of_part.items():
             if (owners == owners[0]).all() and hands[owners[0]] >= 0:

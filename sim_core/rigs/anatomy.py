@@ -14,6 +14,7 @@ from .figure import Figure, places
 
 # Shares of the figure's height.
 _TOUCHING, _FOOT_TOP, _TRUNK = 0.05, 0.15, 0.35
+_TWINS = 0.02  # by how much the joints of a pair of legs may differ in height
 # Shares of the height of a leg's top.
 _ANKLE_BELOW, _TOE_BELOW = 0.35, 0.07
 
@@ -89,7 +90,7 @@ def find_legs(figure: Figure, clips: list[Floats]) -> list[Leg]:
     stance = _Stance(figure, clips)
     limbs = [stance.bending(limb) for limb in stance.limbs() if figure.is_bone[limb[-1]]]
     loose = [stance.leg_over(limb) for limb in limbs if stance.low[limb[0]] < _FOOT_TOP * figure.height]
-    whole = [stance.leg_in(limb) for limb in limbs if stance.low[limb[0]] >= _FOOT_TOP * figure.height]
+    whole = [stance.leg_in(limb, limbs) for limb in limbs if stance.low[limb[0]] >= _FOOT_TOP * figure.height]
     legs = list({leg.knee: leg for leg in (*whole, *loose) if leg}.values())
     thighs = {leg: stance.gaps(leg.hip, leg.knee).mean() for leg in legs}
     # A tail has no twin.
@@ -185,11 +186,13 @@ class _Stance:
             return limb
         return [joint for joint, skip in zip(limb, [False, *is_straight, False], strict=True) if not skip]
 
-    def leg_in(self, limb: list[int]) -> Leg | None:
-        top = self.low[limb[0]]
-        ankle = next(
-            (place for place in range(2, len(limb)) if self.low[limb[place]] < _ANKLE_BELOW * top), None
-        )
+    def leg_in(self, limb: list[int], limbs: list[list[int]]) -> Leg | None:
+        """Returns the leg's joints, which are the same as in its twin among `limbs`."""
+        alike = [self.low[each] for each in limbs if len(each) == len(limb)]
+        slack = _TWINS * self._figure.height
+        low = np.max([each for each in alike if np.allclose(each, self.low[limb], atol=slack)], axis=0)
+        top = low[0]
+        ankle = next((place for place in range(2, len(limb)) if low[place] < _ANKLE_BELOW * top), None)
         if ankle is None:
             return Leg(limb[-2], limb[-1], None, None) if len(limb) > 1 else None
         return Leg(limb[ankle - 2], limb[ankle - 1], limb[ankle], self._toe_among(limb[ankle + 1 :], top))
