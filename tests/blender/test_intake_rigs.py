@@ -31,6 +31,7 @@ from support.rigs import (
     in_centimetres,
     keyed,
     legs_of,
+    linked,
     marching,
     new_rig_from,
     period_of,
@@ -194,34 +195,9 @@ def test_a_rigify_rig_keeps_its_shape_and_plants_its_feet(scene, tmp_path):
     assert np.ptp(np.linalg.norm(pose[:, :, 0] - pose[:, :, 4], axis=2)) < 0.01, "the foot stays on its shin"
 
 
-def _linked(path, how):
-    """The human, from a library."""
-    rig, collection = raw_human(), bpy.data.collections.new("Cast")
-    stash(rig, bpy.data.actions)
-    for part in (rig, *rig.children):
-        collection.objects.link(part)
-    bpy.data.libraries.write(str(path), {collection})
-    bpy.ops.wm.read_homefile(use_empty=True)
-    with bpy.data.libraries.load(str(path), link=True) as (_, wanted):
-        wanted.collections = ["Cast"]
-    scene, collection = bpy.context.scene, wanted.collections[0]
-    if how == "instance":
-        empty = bpy.data.objects.new("Cast", None)
-        empty.instance_type, empty.instance_collection, empty.location = "COLLECTION", collection, (4, 5, 0)
-        scene.collection.objects.link(empty)
-        return empty
-    if how == "override":
-        collection = collection.override_hierarchy_create(
-            scene, bpy.context.view_layer, do_fully_editable=True
-        )
-    else:
-        scene.collection.children.link(collection)
-    return next(obj for obj in collection.objects if obj.type == "ARMATURE")
-
-
 @pytest.mark.parametrize("how", ["object", "instance", "override"])
 def test_a_linked_character_walks_and_still_does_after_reopening(scene, tmp_path, how):
-    character = api.add_character(_linked(tmp_path / "cast.blend", how))
+    character = api.add_character(linked(raw_human, tmp_path / "cast.blend", how))
     assert_walks_like_the_human(character)
     name, before = character.name, carried(api.agents(), [50, 60])
     save_and_reopen(tmp_path / "shot.blend")

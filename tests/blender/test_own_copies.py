@@ -23,7 +23,7 @@ from support.furnished import (
     skin,
 )
 from support.pictures import add_nodes, coloured_by, node
-from support.rigs import bake_with, marching, raw_human
+from support.rigs import bake_with, linked, marching, raw_human
 from support.twins import END, bake_bending, bend, bent_and_at_rest, on_agents, part_of, points_of
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -292,7 +292,7 @@ def exhibited(exhibits):
 
 @pytest.fixture(scope="module", params=["plain", "constrained and twice as tall"])
 def readings(addon, request):
-    """Given an exhibit, it returns the character's reading at the clip's end, that at its start, and the agents'."""
+    """Given an exhibit, it returns its reading at the clip's end, at its start, and on the agents."""
     bpy.ops.wm.read_homefile(use_empty=True)
     (rig, action, readers), is_plain = exhibited(EXHIBITS), request.param == "plain"
     if not is_plain:
@@ -356,3 +356,23 @@ def test_a_knee_pad_swells_with_each_walkers_own_knee(scene):
     for name in ("Man body", "Hair", "Cane", "Badge"):
         assert {part_of(top, name).data for top in agents} == {bpy.data.objects[name].data}
     assert {part_of(top, "Knee pad").active_material.name for top in agents} == {"Checks"}
+
+
+@pytest.mark.parametrize("how", ["object", "instance", "override"])
+def test_a_linked_characters_agents_have_their_own_pad_and_carry_its_cane(scene, tmp_path, how):
+    character = api.add_character(linked(furnished_human, tmp_path / "cast.blend", how))
+    bake_with(character, marching(1.3), frames=50)
+    save_and_reopen(tmp_path / "shot.blend")
+    api.bake()
+    for top in api.agents():
+        pad, cane = (
+            next(obj for obj in top.children_recursive if name in obj.name) for name in ("pad", "Cane")
+        )
+        swellings, grips = [], []
+        for frame in range(25, 50, 4):
+            go_to(frame)
+            swellings.append(evaluated(pad.data.shape_keys).key_blocks["Swell"].value)
+            hand = evaluated(rig_of(top)).pose.bones["hand.R"].head
+            grips.append(np.linalg.norm(points_of(cane, rig_of(top)) - hand, axis=1).min())
+        assert np.ptp(swellings) > 0.5
+        assert np.ptp(grips) < 0.001 and max(grips) < 0.1

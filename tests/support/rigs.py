@@ -266,3 +266,28 @@ def rigify_walker(path):
         channels[path, 2] = 0.1 * np.sin(np.pi * np.maximum(time - 18, 0) / 12)
     play(rig, keyed("Walk", frames, channels))
     return rig
+
+
+def linked(build, path, how):
+    """Writes the rig that `build` makes to a library, and links it into a new file."""
+    rig, collection = build(), bpy.data.collections.new("Cast")
+    stash(rig, bpy.data.actions)
+    for part in bpy.context.scene.objects:
+        collection.objects.link(part)
+    bpy.data.libraries.write(str(path), {collection})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(path), link=True) as (_, wanted):
+        wanted.collections = ["Cast"]
+    scene, collection = bpy.context.scene, wanted.collections[0]
+    if how == "instance":
+        empty = bpy.data.objects.new("Cast", None)
+        empty.instance_type, empty.instance_collection, empty.location = "COLLECTION", collection, (4, 5, 0)
+        scene.collection.objects.link(empty)
+        return empty
+    if how == "override":
+        collection = collection.override_hierarchy_create(
+            scene, bpy.context.view_layer, do_fully_editable=True
+        )
+    else:
+        scene.collection.children.link(collection)
+    return next(obj for obj in collection.objects if obj.type == "ARMATURE")
