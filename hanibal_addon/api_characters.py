@@ -23,6 +23,7 @@ from .api_arguments import (
     with_a_role,
 )
 from .characters.clips import clip_named
+from .characters.guessed_size import size_notes
 from .characters.intake import check_settings, measure_clip, row_for, take_in
 from .characters.tracks import donor_of
 from .properties.access import role_of, settings_of
@@ -56,7 +57,8 @@ def add_character(
 ) -> bpy.types.Object:
     """Makes an object and its children a character, finding whatever is not given, and measures it.
 
-    Its agents are `height` metres tall; left out, as tall as it is. Called again, it changes what is given.
+    Its agents are `height` metres tall, and with 0 as tall as it is. Left out, that is 0 unless no creature
+    could be of its size. Called again, it changes what is given.
     """
     scene, root = own_scene(), root_for(unbaked_object(armature_or_root, "a character"))
     given = named(
@@ -70,9 +72,7 @@ def add_character(
         tempo=tempo,
     )
     chosen = {
-        "height": None
-        if height is None
-        else given.number("height", least=0.001, most=1000) / metres_per_unit(scene),
+        "height": None if height is None else _height_in(given) / metres_per_unit(scene),
         "use_foot_lock": given.flag("lock_feet") if "lock_feet" in given else None,
         **{own: given.text(key) for own, key in (("head", "head"), ("upper", "upper_body")) if key in given},
         **{key: read_variety(given, key) for key in ("size", "tempo") if key in given},
@@ -199,8 +199,13 @@ def add_look(
 
 
 def character_notes(character: bpy.types.Object) -> list[str]:
-    """What could not be found when it was last measured, each with what to choose by hand."""
-    return settings_of(with_a_role(character, "a character", "CHARACTER")).character.notes.splitlines()
+    """What was guessed or could not be found when it was last measured, each with what to choose by hand."""
+    settings = settings_of(with_a_role(character, "a character", "CHARACTER")).character
+    return [*size_notes(settings, current_scene()), *settings.notes.splitlines()]
+
+
+def _height_in(given: Table) -> float:
+    return given.number("height", least=0) and given.number("height", least=0.001, most=1000)
 
 
 def _settings_of(character: object) -> Any:
@@ -262,7 +267,8 @@ def _set_state_clips(character: Any, table: Mapping[str, Any], given: Table) -> 
             elif clip_named(option, character):
                 row.clip = option
             else:
-                given.fail(f'it has no clip "{option}". {suggestion(option, settings.clips.keys())}')
+                hint = suggestion(option, settings.clips.keys(), most=None)
+                given.fail(f'it has no clip "{option}". {hint}')
 
 
 def _replacing(rows: Any, name: object, value: Any) -> Any:

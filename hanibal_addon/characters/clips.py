@@ -39,7 +39,7 @@ ALIAS_WORDS = {
     "fly": "fly flying flap",
     "swim": "swim swimming",
 }
-GAIT_WORDS = (
+_GAIT_WORDS = (
     f"{ROLE_WORDS['WALK']} {ROLE_WORDS['RUN']} trot canter sneak sneaking crawl crawling march limp strafe"
 )
 _LESSER_WORDS = {"pose", "block", "start", "land", "down", "up", "idle"}
@@ -140,11 +140,16 @@ def missing_clip_problem(character: Any, clip: str, brain: str, state: str) -> P
     if clip_named(clip, character) or is_still(character):
         return None
     known = [row.name for row in rows_of(character)]
-    return missing_clip(brain, state, character.name, clip, suggestion(clip, known))
+    return missing_clip(brain, state, character.name, clip, suggestion(clip, known, most=None))
 
 
 def has_word(name: str, words: str) -> bool:
     return not set(words.split()).isdisjoint(_words_in(name))
+
+
+def names_a_gait(name: str) -> bool:
+    """Whether a name such as "Walk" or "Sneak" says so. "Running Man Dance" does not."""
+    return has_word(name, _GAIT_WORDS) and not has_word(name, ALIAS_WORDS["dance"])
 
 
 def plainest(rows: Sequence[Any], words: str, own: set[Any]) -> Any:

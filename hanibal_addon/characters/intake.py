@@ -12,13 +12,25 @@ import numpy as np
 
 from ...sim_core.arrays import runs
 from ...sim_core.rigs.anatomy import Leg
-from ...sim_core.rigs.skeletons import leg_lengths
+from ...sim_core.rigs.gaits import goes_anywhere, leg_length, strides
+from ...sim_core.rigs.limbs import has_wings, is_humanoid
 from ..building import building
 from ..properties.access import settings_of
 from ..properties.backup import restored_on_error
 from ..properties.sources import parts_of, rig_among
 from ..units import frames_per_second, metres_per_unit
-from .clips import ALIAS_WORDS, ROLE_WORDS, actions_for, clip_in, own_actions, plainest, rows_of
+from .clips import (
+    ALIAS_WORDS,
+    ALOFT_ROLES,
+    ROLE_WORDS,
+    actions_for,
+    clip_in,
+    has_word,
+    own_actions,
+    plainest,
+    rows_of,
+)
+from .guessed_size import guess_height
 from .puppet import Needs, describe, make_puppet
 from .rehearsal import Rehearsed
 from .study import Study, study
@@ -45,6 +57,7 @@ def take_in(
             if value is not None:
                 setattr(settings, name, value)
         is_new = not settings.clips
+        lacks_height = not settings.measures and chosen.get("height") is None
         _list_clips(character, scene)
         for role, weights in roles.items():
             _give_role(character, scene, role, weights)
@@ -53,11 +66,12 @@ def take_in(
             is_new and not _has_role(character, "IDLE")
         ):
             _guess_from_motion(character, scene)
-        is_settled, rows = False, rows_of(character)
+        is_settled, rows, metres = False, rows_of(character), metres_per_unit(scene)
         while not is_settled:
             with studied(character, scene, rows) as found:
-                is_settled = not _guess_frame_rates(character, found)
-                _show(character, found, metres_per_unit(scene), rows)
+                is_resized = lacks_height and guess_height(settings, found, metres)
+                is_settled = not (_guess_frame_rates(character, found) or is_resized)
+                _show(character, found, metres, rows)
     settings_of(character).role = "CHARACTER"
 
 
@@ -128,6 +142,7 @@ def _guess_from_names(character: Any, is_new: bool) -> None:
     rows, own = rows_of(character), own_actions(parts_of(character))
     for role, words in ROLE_WORDS.items():
         free = [row for row in rows if row.role == "NONE" and (is_new or not row.found)]
+        free = [row for row in free if role not in _GAITS or not has_word(row.name, ALIAS_WORDS["dance"])]
         if not _has_role(character, role) and (row := plainest(free, words, own)):
             row.role = role
     for alias, words in ALIAS_WORDS.items():
@@ -172,9 +187,15 @@ def _guess_from_motion(character: Any, scene: bpy.types.Scene) -> None:
 
 def _pace(found: Study, clip: Rehearsed) -> float:
     """Its Froude number at a person's size, or 0 for what is no gait."""
-    anatomy, height = found.stand.anatomy, found.stand.figure.height
-    leg = float(leg_lengths(anatomy, clip.poses).mean()) if anatomy.legs else height / 2
+    body, uncut = (found.stand.figure, found.stand.anatomy), clip.draft.uncut
+    leg = leg_length(*body, clip.poses)
     if clip.travel is None or clip.travel[-1] < _STRIDES * leg:
+        return 0.0
+    # With no feet to go by, its root motion is all that tells.
+    if found.stand.anatomy.feet and not strides(*body, clip.poses):
+        return 0.0
+    # A dance may have a stride in it.
+    if uncut is not None and not (goes_anywhere(*body, uncut) or strides(*body, uncut)):
         return 0.0
     return clip.travel[-1] / leg / clip.draft.seconds / math.sqrt(9.81 / 0.9)
 
@@ -206,7 +227,8 @@ def _show(character: Any, found: Study, metres: float, rows: Sequence[Any]) -> N
     )
     for row in rows:
         clip = found.clips.get(clip_in(row).name)
-        row.found = "\n".join(_findings(clip, metres)) if clip else "It does not fit this character"
+        fault = found.faults.get(clip_in(row).name, "")
+        row.found = "\n".join(_findings(clip, metres)) if clip else fault
         if clip:
             row.first, row.last = clip.draft.frames
             _show_contacts(row, clip, [figure.names[leg.knee] for leg in anatomy.legs])
@@ -222,6 +244,7 @@ def _show(character: Any, found: Study, metres: float, rows: Sequence[Any]) -> N
         if description["walk"] and description["run"]
         else []
     )
+    lines += [f'One of {len(hand.alternatives)} props in "{hand.bone}"' for hand in found.hands]
     settings.measures, settings.notes = "\n".join(lines), "\n".join(_notes(character, found))
 
 
@@ -256,7 +279,7 @@ def _notes(character: Any, found: Study) -> Iterator[str]:
     gaits = [clip for clip in found.clips.values() if clip.draft.clip.role in _GAITS]
     if not rows:
         yield "No action fits it, so its agents are stills. Import its clips, or add one under Clips."
-    elif not gaits:
+    elif not gaits and not _lives_aloft(found):
         yield "No walk was found, so its agents cannot stride. If it has one, set its Role under Clips."
     for clip in gaits:
         if clip.travel is None:
@@ -264,6 +287,13 @@ def _notes(character: Any, found: Study) -> Iterator[str]:
             yield f'No steps were found in "{name}", so it may slide. Give its Speed under Clips.'
     if gaits and has_rig and not found.stand.anatomy.legs:
         yield "No feet were found, so none are locked. Under Body, add a leg for each, and choose its bones."
+
+
+def _lives_aloft(found: Study) -> bool:
+    """Whether it is a bird or a fish, which needs no walk. A person who can swim needs one."""
+    body = found.stand.figure, found.stand.anatomy, found.usual_pose
+    has_clip = any(clip.draft.clip.role in ALOFT_ROLES for clip in found.clips.values())
+    return has_wings(*body) or (has_clip and not is_humanoid(*body))
 
 
 def _direction(facing: float) -> str:

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ...sim_core.arrays import Bools, Floats
-from ...sim_core.errors import HanibalError
+from ...sim_core.errors import HanibalError, suggestion
 from ...sim_core.rigs.figure import places
 from ...sim_core.rigs.matrices import composed, decomposed
 from ...sim_core.rigs.skeletons import Finished, Wishes, skeleton_of
@@ -184,9 +184,8 @@ def _clips_for(character: Any, needs: Needs) -> list[Clip]:
     ):
         clip = clip_named(name, character)
         if clip is None:
-            raise HanibalError(
-                f'Character "{character.name}" has no clip "{name}". Choose another under State Clips.'
-            )
+            hint = suggestion(name, (row.name for row in rows_of(character)), most=None)
+            raise HanibalError(f'Character "{character.name}", State Clips: it has no clip "{name}". {hint}')
         clips[name] = dataclasses.replace(clip, role="NONE")
     return list(clips.values())
 

@@ -17,7 +17,7 @@ from ...sim_core.rigs.matrices import Parts, composed, decomposed, level_moves, 
 from ...sim_core.rigs.placing import Placed, Stand, carriers_of
 from ...sim_core.rigs.skeletons import leg_lengths
 from ...sim_core.ways import as_complex
-from .clips import GAIT_WORDS, LOOP_WORDS, Clip, has_word
+from .clips import LOOP_WORDS, Clip, has_word, names_a_gait
 from .reader import ClipReader, Played
 from .takes import Take
 
@@ -37,8 +37,12 @@ class Draft:
     motion: str
     frames: tuple[float, float]
     seconds: float
-    is_cut: bool = False
+    uncut: Floats | None = None  # the poses of the whole clip, if a loop was cut from it
     had_seam: bool = False  # it was no loop, nor a capture to cut one from
+
+    @property
+    def is_cut(self) -> bool:
+        return self.uncut is not None
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +84,8 @@ class Rehearsal:
             take, seconds = take.at(there_and_back), 2 * seconds
             placed = Placed(placed.moves, path=None if placed.path is None else placed.path[there_and_back])
         had_seam = play == "LOOP" and not (frames and self._is_capture(clip)) and not self._is_closed(whole)
-        return Draft(clip, take, placed, play, motion, (first, last), seconds, bool(frames), had_seam)
+        uncut = whole.poses if frames else None
+        return Draft(clip, take, placed, play, motion, (first, last), seconds, uncut, had_seam)
 
     def finish(self, draft: Draft) -> Rehearsed:
         """Once it has none."""
@@ -157,7 +162,7 @@ class Rehearsal:
         travels = stand.travel_in(whole.poses) != 0
         is_closed = self._is_closed(whole)
         is_long = frames[-1] - frames[0] > _SHORTEST_GAIT * self._reader.fps_of(clip)
-        is_named_gait = has_word(clip.name, GAIT_WORDS) and (is_closed or is_long) and clip.play != "ONCE"
+        is_named_gait = names_a_gait(clip.name) and (is_closed or is_long) and clip.play != "ONCE"
         motion = clip.motion
         if motion == "AUTO" and clip.role != "NONE":
             motion = "DISTANCE" if clip.role in ("WALK", "RUN") else "TIME"

@@ -52,6 +52,11 @@ class Study:
     scale: float
     facing: float  # of the original, in radians from +X
 
+    @property
+    def usual_pose(self) -> Floats:
+        """The first pose of its idle, or else the pose in which it was left."""
+        return next((clip.poses[0] for clip in self.clips.values()), self.pose)
+
 
 def study(
     character: Any,

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...sim_core.errors import HanibalError
 from ..characters.clips import clip_named, rows_of
+from ..characters.guessed_size import is_height_guessed
 from ..characters.intake import studied
 from ..characters.puppet import Needs
 from ..exchange.read_cast import Cast
@@ -70,10 +71,11 @@ def _fit_size(new: Any, old: Any, scene: Any) -> list[str]:
     if own.bulk and wanted.bulk:
         # At a man's height, a fox or a cartoon would take the room of several.
         scale = float(np.clip(scale, *(wanted.bulk / own.bulk * np.array([1 / _LEEWAY, _LEEWAY]))))
-    if settings.height or abs(scale - 1) < _SLIGHT:
+    if (settings.height and not is_height_guessed(settings)) or abs(scale - 1) < _SLIGHT:
         return []
+    modelled = settings.modelled_height if settings.height else own.height
     settings.height = own.height * scale
-    was, now = (height * metres_per_unit(scene) for height in (own.height, settings.height))
+    was, now = (height * metres_per_unit(scene) for height in (modelled, settings.height))
     return [f'"{new.name}" is {was:.2f} m tall. To fit in for "{old.name}", its Height is now {now:.2f} m.']
 
 

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from typing import Any
 
-from ..characters.intake import measure_clip
+from ..characters.intake import measure_clip, take_in
 from ..geometry import GEOMETRY_TYPES
 from ..properties.access import role_of, settings_of
+from ..properties.attachments import holds_on
 from ..properties.sources import parts_of
 from .base import Action
 
@@ -43,6 +44,16 @@ class HANIBAL_OT_measure_clip(_CharacterAction):
         measure_clip(context.active_object, context.scene, active_clip(active_character(context)))
 
 
+class HANIBAL_OT_keep_modelled_size(_CharacterAction):
+    """Set its Height to 0, so that its agents are as large as it was modelled"""
+
+    bl_idname = "hanibal.keep_modelled_size"
+    bl_label = "Keep as Modelled"
+
+    def act(self, context: Any) -> None:
+        take_in(context.active_object, context.scene, {}, height=0)
+
+
 class HANIBAL_OT_group_props(_CharacterAction):
     """Where several objects hang from one bone, give each agent one of them"""
 
@@ -52,12 +63,10 @@ class HANIBAL_OT_group_props(_CharacterAction):
     def act(self, context: Any) -> None:
         rows, on_bone = active_character(context).parts, defaultdict(list)
         for part in parts_of(context.active_object):
-            if (
-                part.parent_type == "BONE"
-                and part.type in GEOMETRY_TYPES
-                and all(row.part != part for row in rows)
-            ):
-                on_bone[part.parent_bone].append(part)
+            bones = [hold.bone for hold in holds_on(part) if hold.bone]
+            bones += [part.parent_bone] if part.parent_type == "BONE" else []
+            if bones and part.type in GEOMETRY_TYPES and all(row.part != part for row in rows):
+                on_bone[bones[0]].append(part)
         shared = [(bone, part) for bone, parts in on_bone.items() for part in parts if len(parts) > 1]
         for bone, part in shared:
             row = rows.add()
@@ -66,4 +75,4 @@ class HANIBAL_OT_group_props(_CharacterAction):
             self.report({"INFO"}, "No bone has several objects that are in no group yet")
 
 
-CLASSES = (HANIBAL_OT_measure_clip, HANIBAL_OT_group_props)
+CLASSES = (HANIBAL_OT_measure_clip, HANIBAL_OT_keep_modelled_size, HANIBAL_OT_group_props)

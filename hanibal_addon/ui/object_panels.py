@@ -5,6 +5,7 @@ from typing import Any
 from ...sim_core.scene.faculties import BODIES, SENSES
 from ...sim_core.scene.values import BODY_PROPERTIES
 from ..bake_mark import is_baked
+from ..characters.guessed_size import size_notes
 from ..debugger.stored import selected_agent
 from ..properties.access import CONTROLS, ENTITY_ROLES, is_brain, role_of, settings_of
 from ..widgets import draw_fault, draw_paragraph
@@ -143,6 +144,8 @@ def _draw_character(layout: Any, context: Any, obj: Any) -> None:
         box = layout.box().column(align=True)
         for line in character.measures.splitlines():
             box.label(text=line)
+    for note in size_notes(character, context.scene):
+        draw_fault(layout, context, note).operator("hanibal.keep_modelled_size")
     for note in character.notes.splitlines():
         draw_fault(layout, context, note)
     layout.operator("hanibal.add_character", text="Find Clips and Measure", icon="VIEWZOOM")

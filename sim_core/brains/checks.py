@@ -119,7 +119,7 @@ def clip_problems(scene: Scene) -> Iterator[Problem]:
         if (character := scene.characters[name]).clips:
             for clip, brain, state in clips_played(scene.brains, root, character.state_clips):
                 if clip not in character.clips:
-                    yield missing_clip(brain, state, name, clip, suggestion(clip, character.clips))
+                    yield missing_clip(brain, state, name, clip, suggestion(clip, character.clips, most=None))
             yield from stray_states(scene.brains, name, character.state_clips)
 
 

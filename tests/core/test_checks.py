@@ -152,3 +152,10 @@ def test_calls_that_multiply_are_refused_without_being_unfolded():
 def test_a_misshapen_brain_is_refused(main, message):
     with pytest.raises(sim_core.HanibalError, match=f'Brain "b".*{message}'):
         scene_of(**shot_of(main))
+
+
+def test_all_of_a_characters_clips_are_offered_for_one_that_it_lacks():
+    shot, names = with_character(shot_of(brain(s={"clip": "zzz"}))), [f"Pose {n:02}" for n in range(20)]
+    shot["character"]["p"]["clip"] = {name: {"duration": 1} for name in names}
+    (problem,) = problems(shot)
+    assert ", ".join(names) in str(problem)

@@ -1,0 +1,31 @@
+"""Gives a Height to a character that was modelled in the wrong unit, and says so until that is changed."""
+
+from typing import Any
+
+from ...sim_core.rigs.plausible_size import likely_height
+from ..units import metres_per_unit
+from .study import Study
+
+
+def guess_height(settings: Any, found: Study, metres: float) -> bool:
+    """Sets the Height of a character that has none, if no creature is of its size. Returns whether it did."""
+    figure = found.stand.figure
+    height = None if settings.height else likely_height(figure, found.stand.anatomy, found.usual_pose, metres)
+    if height:
+        settings.height = settings.guessed_height = height / metres
+        settings.modelled_height = figure.height
+    return bool(height)
+
+
+def is_height_guessed(settings: Any) -> bool:
+    return bool(settings.height and settings.height == settings.guessed_height)
+
+
+def size_notes(settings: Any, scene: Any) -> list[str]:
+    """Returns a note on the guessed Height, or none once the artist has changed it."""
+    if not is_height_guessed(settings):
+        return []
+    was, now = (each * metres_per_unit(scene) for each in (settings.modelled_height, settings.height))
+    return [
+        f"It is {was:.4g} m tall, so its Height was set to {now:.3g} m. A Height of 0 keeps it as modelled."
+    ]
