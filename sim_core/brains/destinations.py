@@ -4,7 +4,7 @@ import numpy as np
 
 from .. import chance
 from ..arrays import Bools, Floats, Ints, Keys, equal_rows
-from ..senses.places import are_held_up
+from ..senses.places import are_held_up, were_barred
 from ..world.agents import Agents
 from ..world.bookkeeping import TASK
 from ..world.clock import DT, TICK_RATE
@@ -55,8 +55,8 @@ def _go_on(world: World) -> Ints:
     if len(queuing):
         own = rows[queuing]
         leads = world.leads(goals[queuing], own)
-        is_there[queuing] = (
-            are_held_up(world, own, leads.ways, goals[queuing], agents.goal) & ~leads.is_barred
+        is_there[queuing] = are_held_up(world, own, leads.ways, goals[queuing], agents.goal) & ~(
+            leads.is_barred | were_barred(world, own)
         )
     agents.waited[:] = 0
     agents.waited[rows] = waited = np.where(is_there, waited + DT, 0)

@@ -6,7 +6,14 @@ from .. import jit
 from ..arrays import Floats, Ints, plain
 from ..language.call import Call
 from ..language.registry import Registry
-from ..senses.places import are_queuing, leads_to_entity, ways_in_space, ways_to_entity, ways_to_point
+from ..senses.places import (
+    are_queuing,
+    leads_to_entity,
+    ways_in_space,
+    ways_to_entity,
+    ways_to_point,
+    were_barred,
+)
 from ..ways import lengths, unit
 from ..world.agents import STANDING
 from ..world.geometry import norm
@@ -78,13 +85,15 @@ def _follow(call: Call, entities: Ints, speed: Floats, *, stop_there: bool) -> N
     world, (ways, is_routed, is_barred) = call.world, leads_to_entity(call, entities, stop_short=stop_there)
     if stop_there:
         # Behind those who have arrived, it has no farther to go.
-        speed = np.where(are_queuing(call, call.rows, ways, entities), 0, speed)
+        is_queuing = are_queuing(call, call.rows, ways, entities)
+        speed = np.where(is_queuing & ~were_barred(world, call.rows), 0, speed)
     if stop_there and world.errands.has_chains:
         is_waypoint = world.errands.is_waypoint[world.targets.only(entities)]
         speed, stop_there = np.where(is_waypoint, speed, _braked(call, ways, speed)), False
     if is_barred.any():
         speed = np.where(is_barred, _braked(call, ways, speed), speed)
         rows = np.flatnonzero(is_barred)
+        call.agents.barred_at[call.rows[rows]] = world.time
         is_waiting = are_queuing(call, call.rows[rows], ways[rows], entities[rows]) | (
             lengths(ways[rows]) < _AT_THE_DOOR
         )

@@ -60,7 +60,8 @@ def with_changes(target: Target, table: Table) -> Target:
 
 def read_hidden(table: Table) -> tuple[Range, ...]:
     """Returns the spans of frames, each from its first to its last."""
-    listed = table.get("hidden", [])
+    if (listed := table.get("hidden", [])) == []:
+        return ()
     fault = '"hidden" must list first and last frames in order, such as [[1, 19], [60, 80]].'
     if not isinstance(listed, list) or any(not isinstance(each, list) or len(each) != 2 for each in listed):
         table.fail(fault)

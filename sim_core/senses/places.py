@@ -18,6 +18,7 @@ _NEAR_ENOUGH, _NEAR_ALOFT = 0.2, 0.5  # metres from the aim
 _HELD_UP = 0.25  # m/s towards the aim
 _STRIDING = 0.8  # m/s: nobody who walks this fast is held up
 _ARMS_LENGTH = 0.25  # metres
+_SETTING_OFF = 1.0  # seconds in which a queue gets going once its door has opened
 _TO_NOBODY = 1e9  # metres: farther than anything
 
 
@@ -78,7 +79,8 @@ def register(registry: Registry) -> None:
             ways, _, is_barred = leads_to_entity(call, entities, stop_short=True)
             is_level = world.targets.heights_off(entities, call.position[:, 2], world.time) == 0
             is_at_rest = (lengths(ways) < _NEAR_ENOUGH) & is_level
-            is_there[rows] = (is_at_rest | are_queuing(call, call.rows, ways, entities)) & ~is_barred
+            is_held_up = are_queuing(call, call.rows, ways, entities) & ~were_barred(world, call.rows)
+            is_there[rows] = (is_at_rest | is_held_up) & ~is_barred
         return is_there
 
     @registry.for_agents.sense("arrived", "boolean", point="vector")
@@ -107,6 +109,11 @@ def leads_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> 
         return Leads(ways_to_entity(call, entities, stop_short=stop_short), nobody, nobody)
     leads = call.world.leads(entities, call.rows)
     return leads._replace(ways=_with_ways_to_others(call, entities, leads.ways, stop_short))
+
+
+def were_barred(world: World, rows: Ints) -> Bools:
+    """Tells who had a shut door in the way a moment ago. Those who stand near them have not arrived."""
+    return world.agents.barred_at[rows] > world.time - _SETTING_OFF
 
 
 def are_queuing(call: Call, rows: Ints, ways: Floats, entities: Ints) -> Bools:

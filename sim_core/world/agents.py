@@ -55,6 +55,7 @@ class Agents:
     party: Keys  # the same for friends; 0 for one who is alone
     errand: Ints  # see errands.py
     waited: Floats  # seconds at a target from which it will go on
+    barred_at: Floats  # the last time at which its only route led through a shut door
 
     state: Ints  # its whole call stack, as an index into the directory's
     state_ticks: Ints  # n x depth: the in-state counter at each level; beyond the innermost, that one's again

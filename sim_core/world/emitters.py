@@ -180,6 +180,7 @@ class Source:
             party=self._parties[np.minimum(numbers, self.emitter.count)],
             errand=np.full(count, self.errand),
             waited=np.zeros(count),
+            barred_at=np.full(count, -np.inf),
             pressing=np.zeros(count),
             elbow_room=np.zeros(count),
             turning=np.zeros(count),
