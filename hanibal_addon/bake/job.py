@@ -32,6 +32,7 @@ from ..properties.access import settings_of, settle_emitters
 from ..properties.director import keep_results
 from ..properties.lines import lines_in, store_lines
 from .baked import agents_in
+from .bone_display import shrink_imported_spheres
 from .checking import PLANNING, show_survey
 from .compiling import compile_kernels
 from .deletions import hide_deleted_agents
@@ -89,6 +90,7 @@ def bake_steps(
     if settings.coloured_by:
         colours.reapply(scene, agents_in(scene), instances)
     settle_emitters(scene)
+    shrink_imported_spheres(scene)
     note_sources(scene, kind)
     return recording
 

@@ -6,6 +6,7 @@ import numpy as np
 from hanibal.hanibal_addon import api, refresh
 from support.blender import append_human, rig_of, save_and_reopen
 from support.cast import imported
+from support.rigs import in_centimetres, through_gltf
 
 
 def largest_drawn(rig):
@@ -54,12 +55,8 @@ def test_only_the_selected_agent_shows_bones_and_the_character_keeps_its_shapes(
 
 
 def test_nothing_buries_the_first_bake_of_a_gltf_rig_at_scale_0_01(scene, tmp_path):
-    man, path = append_human(), str(tmp_path / "man.glb")
-    bpy.ops.object.select_all(action="SELECT")
-    bpy.context.view_layer.objects.active, man.scale = man, (100, 100, 100)
-    bpy.ops.object.transform_apply(location=False, rotation=False)
-    man.scale = (0.01, 0.01, 0.01)
-    bpy.ops.export_scene.gltf(filepath=path, export_animations=False)
+    in_centimetres(append_human())
+    through_gltf(path := str(tmp_path / "man.glb"))
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.gltf(filepath=path, loglevel=50)
     bpy.context.scene.frame_end, man = 3, next(obj for obj in bpy.data.objects if obj.pose)
