@@ -19,6 +19,7 @@ from ..properties.access import settings_of
 from ..properties.backup import restored_on_error
 from ..properties.sources import parts_of, rig_among
 from ..units import frames_per_second, metres_per_unit
+from .body_size import keep_measures
 from .clips import (
     ALIAS_WORDS,
     ALOFT_ROLES,
@@ -233,6 +234,7 @@ def _show(character: Any, found: Study, metres: float, rows: Sequence[Any]) -> N
             row.first, row.last = clip.draft.frames
             _show_contacts(row, clip, [figure.names[leg.knee] for leg in anatomy.legs])
     description = describe(found, settings, metres)
+    keep_measures(settings, description)
     lines = [f"{description['height']:.2f} m tall, facing {_direction(found.facing)}"]
     for clip in found.clips.values():
         if clip.travel is not None and clip.draft.clip.role != "NONE":

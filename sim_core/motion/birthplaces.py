@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..ways import forward_of
 from ..world.agents import Agents
 from ..world.clock import DT
 from ..world.expected import Births, Expected
 from ..world.grid import Grid, are_free, build_grid
-from ..world.placement import is_scattered
 from ..world.world import World
 
 _NOTICE = 8.0  # seconds
+_FEW = 3  # agents
 _SPARE_TIME = 2.0  # seconds in which to turn, to get round others and to stop
 _LAST_MOMENTS = 1.3  # seconds
 _PACE = 1.0  # m/s
@@ -31,12 +31,14 @@ def clear_birthplaces(world: World, expected: Expected) -> list[int]:
     """
     agents, late = world.agents, list[int]()
     for births in expected.within(_NOTICE):
+        if not (groups := list(_who_gives_way(world, births, expected.scatters))):
+            continue
         # A locked crowd's agents each come in their own time. Those of the next moments are avoided together.
         seconds = (births.ticks.min() - world.tick) * DT
         grid = build_grid(
             births.agents, np.flatnonzero(births.ticks <= births.ticks.min() + _SPARE_TIME / DT)
         )
-        for rows, radius in _who_gives_way(world, births):
+        for rows, radius in groups:
             is_clear = are_free(grid, agents.position[rows], radius, 0.0)
             if seconds < _SPARE_TIME:
                 _wait(agents, grid, rows[is_clear], radius)
@@ -47,15 +49,19 @@ def clear_birthplaces(world: World, expected: Expected) -> list[int]:
     return late
 
 
-def _who_gives_way(world: World, births: Births) -> Iterator[tuple[Ints, float]]:
+def _who_gives_way(world: World, births: Births, scatters: Bools) -> Iterator[tuple[Ints, float]]:
     """Yields the rows of agents of about one size, and the radius that they keep clear.
 
-    One who stands in an arrangement of its own gives way only to a locked crowd.
+    Everyone gives way to a locked crowd. Otherwise one who stands in an arrangement of its own does not,
+    and passers-by do not stop for a few agents, who can as well be born beside them.
     """
     agents = world.agents
-    is_arranged = np.array([not is_scattered(source.emitter) for source in world.sources])[agents.emitter]
-    stays = is_arranged & agents.standing & (births.source.emitter.lock is None)
-    rows = np.flatnonzero(~stays & ~world.is_locked[agents.emitter])
+    gives_way = ~world.is_locked[agents.emitter]
+    if not births.source.emitter.lock:
+        gives_way &= np.where(agents.standing, scatters[agents.emitter], len(births.ticks) > _FEW)
+    rows = np.flatnonzero(gives_way)
+    if not len(rows):
+        return
     radii = np.ceil(agents.reach[rows] * 20 - 1e-6) / 20 + _MARGIN
     for radius in np.unique(radii).tolist():
         yield rows[radii == radius], radius

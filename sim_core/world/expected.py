@@ -26,15 +26,19 @@ class Expected:
 
     def __init__(self, world: World) -> None:
         self._world = world
+        self.scatters = np.array([is_scattered(each) for each in world.scene.emitters])  # by emitter
         found = (_births_of(world, source) for source in world.sources if not source.is_aloft)
-        self._births = [each for each in found if each]
+        self._births = [each for each in found if each and len(each.ticks)]
+        self._spans = np.array([(each.ticks.min(), each.ticks.max()) for each in self._births]).reshape(-1, 2)
 
     def within(self, seconds: float) -> list[Births]:
         """Returns those who are due after this tick, and within so many seconds."""
-        found, now = [], self._world.tick
-        for source, agents, ticks in self._births:
+        found: list[Births] = []
+        now, (first, last) = self._world.tick, self._spans.T
+        for index in np.flatnonzero((last > now) & (first <= now + seconds / DT)).tolist():
+            source, agents, ticks = births = self._births[index]
             if (is_due := (ticks > now) & (ticks <= now + seconds / DT)).any():
-                found.append(Births(source, agents.where(is_due), ticks[is_due]))
+                found.append(births if is_due.all() else Births(source, agents.where(is_due), ticks[is_due]))
         return found
 
 

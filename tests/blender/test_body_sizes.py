@@ -78,3 +78,15 @@ def test_a_file_of_the_release_keeps_each_radius_that_was_set_and_says_so(addon,
     said = {name: size_source(bpy.data.objects[name], bpy.context.scene)[0] for name in found}
     assert "from the character" in said["Left alone"] and "its brain" in said["By its brain"]
     assert "this emitter" in said["Dragged"] and "this emitter" in said["Scripted"]
+
+
+def test_the_marks_of_a_formation_of_horses_are_where_the_bake_puts_them(scene):
+    from hanibal.hanibal_addon.ui import marks
+
+    scene.frame_end, horse = 2, api.add_built_in("horse")
+    emitter = api.add_emitter(formation={}, count=9, brain="idle", character=horse, face_normal=True)
+    api.add_character(horse, height=3)
+    emitter.select_set(True)
+    marks.update_marks(bpy.context)
+    noses = marks.shown.marks[emitter.name].lines.reshape(9, -1, 2, 3)[:, -1, 0]
+    np.testing.assert_allclose(noses, api.bake().position[0], atol=0.02)
