@@ -10,6 +10,8 @@ _HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 RELATIVE_PATH: Any = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 # Before 4.4, geometry nodes drop the custom normals of the meshes that they join.
 JOINS_CUSTOM_NORMALS = bpy.app.version >= (4, 4, 0)
+# How often Cycles averages the three channels of a number that an Attribute node reads. Each time rounds it.
+ATTRIBUTE_AVERAGINGS = 2 if bpy.app.version >= (5, 2, 0) else 1
 
 
 def new_action(name: str, id_type: str = "OBJECT") -> tuple[bpy.types.Action, Any]:

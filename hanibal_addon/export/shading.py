@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...sim_core.arrays import Floats
+from .. import compat
 from ..characters.variety import RANDOM_ATTRIBUTE
 
 OBJECT_COLOUR = "hanibal_object_colour"  # stands for the Color of an Object Info node among attributes
@@ -17,6 +18,7 @@ _BLENDS: dict[str, Any] = {
     "SUBTRACT": np.subtract,
 }
 _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
+_RAMP_STEP = 1 / 256
 _WORD = 0xFFFFFFFF
 
 
@@ -89,7 +91,7 @@ class Formula:
         node, output = link.from_node, link.from_socket
         inputs = [(each, self._value(each, attributes)) for each in node.inputs if each.enabled]
         if node.type == "VALTORGB":
-            value = _triple(node.color_ramp.evaluate(inputs[0][1][0]))
+            value = _triple(_ramp_colour(node.color_ramp, inputs[0][1][0]))
         elif node.type == "TEX_WHITE_NOISE":
             parts = {each.name: values for each, values in inputs}
             size = int(node.noise_dimensions[0])
@@ -101,12 +103,18 @@ class Formula:
             value = value.clip(0, 1) if is_clamped else value
         elif name := object_attribute(node):
             value = _triple(attributes.get(name, 0))
-            value = _triple(_mean(value)) if output.type == "VALUE" else value
+            for _ in range(compat.ATTRIBUTE_AVERAGINGS if output.type == "VALUE" else 0):
+                value = _triple(_mean(value))
         else:
             value = _triple(output.default_value)
         if "VALUE" not in (socket.type, output.type) or not np.ptp(value):
             return value
         return _triple(value @ _LUMINANCE if output.type == "RGBA" else _mean(value))
+
+
+def _ramp_colour(ramp: Any, factor: float) -> Any:
+    """As in Cycles, which reads a constant ramp from a table."""
+    return ramp.evaluate(factor // _RAMP_STEP * _RAMP_STEP if ramp.interpolation == "CONSTANT" else factor)
 
 
 def _triple(value: Any) -> Floats:

@@ -18,6 +18,7 @@ from .shading import link_into
 BAKED_UV_MAP = "baked_st"
 
 _PIXELS_A_METRE, _IMAGE_SIZES, _MARGIN = 512, (64, 2048), 4
+_MOST_UV_MAPS = 8  # that Blender lets a mesh have
 _FILLED = 0.5  # the share of an image that the faces take up
 
 
@@ -36,7 +37,7 @@ def bake_textures(
         if material and (passes := _passes_for(material))
     }
     preferences: Any = bpy.context.preferences
-    if not needs or "cycles" not in preferences.addons:
+    if not needs or len(mesh.uv_layers) == _MOST_UV_MAPS or "cycles" not in preferences.addons:
         return {}
     is_baked = np.array([material in needs for material in slots])[slot_of]
     area = column(mesh.polygons, "area", 1).ravel()[is_baked].sum()

@@ -95,9 +95,8 @@ def test_knights_keep_their_gear_and_texture_when_another_stage_references_them(
     for prim in meshes_of(agent_prims(shot)[1]).values():
         texture = Path(usd.colour_source(prim).GetInput("file").Get().resolvedPath)
         assert (texture.suffix, texture.read_bytes()[:4]) == (".png", b"\x89PNG")
-        uvs = UsdGeom.PrimvarsAPI(prim).GetPrimvar("st")
-        elements = {"faceVarying": "faceVertexIndices", "vertex": "points"}[uvs.GetInterpolation()]
-        assert len(uvs.Get()) == len(prim.GetAttribute(elements).Get())
+        corners = len(UsdGeom.Mesh(prim).GetFaceVertexIndicesAttr().Get())
+        assert len(UsdGeom.PrimvarsAPI(prim).GetPrimvar("st").ComputeFlattened()) == corners
 
 
 def test_shape_keys_sizes_colours_and_doubles_follow_the_brain(scene, tmp_path):
@@ -138,12 +137,9 @@ def test_a_palette_of_shader_nodes_gives_the_colours_that_cycles_renders(scene, 
     body = man.children[0]
     material = max(body.data.materials, key=lambda each: len(each.node_tree.nodes))
     tile.data.materials.append(material)
-    api.add_emitter([(x, 0) for x in range(8)], "idle", api.add_character(tile), heading=0)
+    api.add_emitter([(x, 0) for x in range(40)], "idle", api.add_character(tile), heading=0)
     api.add_emitter([(0, 9)], "idle", man)
     api.bake(output="RIGS")
-    # Versions of Cycles round other numbers differently on their way into the noise.
-    for number, top in enumerate(api.agents()[:8]):
-        top.children[0]["hanibal_random"] = 0.5**number
     api.export_usd(tmp_path / "tiles.usdc")
     stage = usd.opened(tmp_path / "tiles.usdc")
     *tiles, person = agent_prims(stage)
@@ -158,13 +154,13 @@ def test_a_palette_of_shader_nodes_gives_the_colours_that_cycles_renders(scene, 
     tile.hide_render = body.hide_render = True
     tree = material.node_tree
     tree.links.new(tree.nodes["Color Ramp"].outputs[0], tree.nodes["Material Output"].inputs[0])
-    bpy.ops.object.camera_add(location=(3.5, 0, 5))
+    bpy.ops.object.camera_add(location=(19.5, 0, 5))
     scene.camera, scene.render.engine, scene.cycles.samples = bpy.context.object, "CYCLES", 1
-    scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 8
-    scene.render.resolution_x, scene.render.resolution_y, scene.cycles.use_denoising = 40, 5, False
+    scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 40
+    scene.render.resolution_x, scene.render.resolution_y, scene.cycles.use_denoising = 200, 5, False
     scene.render.image_settings.file_format, scene.render.filepath = "OPEN_EXR", str(tmp_path / "tiles.exr")
     bpy.ops.render.render(write_still=True)
-    pixels = np.reshape(bpy.data.images.load(scene.render.filepath).pixels[:], (5, 40, 4))
+    pixels = np.reshape(bpy.data.images.load(scene.render.filepath).pixels[:], (5, 200, 4))
     np.testing.assert_allclose(colours, pixels[2, 2::5, :3], atol=0.005)
     assert len(np.unique(colours, axis=0)) > 2
 
