@@ -15,7 +15,6 @@ from .. import compat
 from ..properties.sources import rig_among
 from ..workbench import Workbench
 from . import constraints
-from .copier import clear_clips as clear_clips
 from .driver_inputs import DriverInputs
 from .freezing import freeze
 from .shear import Unshearer

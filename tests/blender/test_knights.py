@@ -37,7 +37,7 @@ def test_200_knights_cross_a_set_and_play_the_same_without_the_addon(scene, tmp_
     for x, y in ((0, -5), (1, 0), (0, 5)):
         outline = np.add([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)], (x, y))
         assert distance_to_wall(recording.position, outline).min() > 0.199
-    assert {part.data for part in agents[-1].children_recursive} == {
+    assert {part.data for agent in agents for part in agent.children_recursive} == {
         knight.data,
         *(part.data for part in knight.children),
     }
@@ -49,7 +49,7 @@ def test_200_knights_cross_a_set_and_play_the_same_without_the_addon(scene, tmp_
     shown = recording.alive[[399, 0, 199]]
     np.testing.assert_allclose(np.load(tmp_path / "poses.npy")[shown], poses[shown], atol=1e-5)
 
-    # Every frame is checked, which 3,000 meshes would only slow down.
+    # Every frame is checked, which 2,000 meshes would only slow down.
     bpy.data.batch_remove([obj for obj in scene.objects if obj.type != "EMPTY"])
     error = np.linalg.norm(places(agents, range(1, 801)) - recording.position, axis=2)
     assert error[recording.alive].max() < 0.01
