@@ -19,7 +19,6 @@ from ...sim_core.scene.file import scene_document
 from ...sim_core.scene.model import Scene
 from ...sim_core.scene.outcomes import Effort
 from ...sim_core.stepwise import finished
-from ...sim_core.world.bodies import enlarging_fixes
 from ..exchange.read import read_whole
 from ..exchange.write_values import write_values
 from ..folders import own_folder
@@ -151,8 +150,7 @@ def _essence(shot: Scene) -> dict[str, Any]:
         key: tuple(sorted(getattr(shot, key), key=lambda cue: (cue.frame, cue.name)))
         for key in ("events", "directions")
     }
-    fixes = enlarging_fixes(shot)
-    return scene_document(dataclasses.replace(shot, record=(), fixes=fixes, effort=Effort(), **cues))
+    return scene_document(dataclasses.replace(shot, record=(), fixes=(), effort=Effort(), **cues))
 
 
 def _digest(shot: Scene) -> str:

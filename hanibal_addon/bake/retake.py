@@ -13,7 +13,6 @@ from ...sim_core.recording import Recording
 from ...sim_core.scene.model import Scene
 from ...sim_core.scene.outcomes import Effort
 from ...sim_core.simulation import Simulation
-from ...sim_core.world.bodies import enlarging_fixes
 from ..progress import Progress
 
 
@@ -44,9 +43,7 @@ def simulated(shot: Scene, simulation: Simulation) -> Generator[Progress, None, 
     global _last
     sources, wanted = (
         (
-            digest_of_data(
-                dataclasses.replace(shot, record=(), fixes=enlarging_fixes(shot), varied=(), effort=Effort())
-            ),
+            digest_of_data(dataclasses.replace(shot, record=(), fixes=(), varied=(), effort=Effort())),
             current_registry(),
         ),
         simulation.unfixed_recording(),

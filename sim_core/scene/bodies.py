@@ -28,10 +28,5 @@ def has_spines(scene: Scene) -> bool:
     """Says whether any agent on foot can have a body other than an ordinary person's disc."""
     automatic = [each for each in scene.emitters if has_automatic_radius(scene, each)]
     names = {name for each in automatic if not is_born_aloft(scene.brains, each) for name in each.characters}
-    names |= {fix.character for fix in scene.fixes if fix.character}
-    cast, fixed = (
-        [scene.characters[name] for name in names],
-        max([0, *(fix.size or 0 for fix in scene.fixes)]),
-    )
-    statures = [(each.height or TALLEST) * max(each.size.max, fixed) for each in cast]
-    return max([TALLEST * fixed, *statures]) > GIANT or not all(map(is_person, cast))
+    cast = [scene.characters[name] for name in names]
+    return any((each.height or TALLEST) * each.size.max > GIANT or not is_person(each) for each in cast)

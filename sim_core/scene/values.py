@@ -144,7 +144,7 @@ def _body(default: float, slider: tuple[float, float], unit: str, note: str) -> 
 BODY_PROPERTIES = {
     "speed": _body(1.34, (0.0, 5.0), "m/s", "The speed that it likes"),
     "radius": Property(
-        Type.NUMBER, 0.2, range=Range(0.05, 1.0), unit="m", note="Half the width of its body", automatic=True
+        Type.NUMBER, 0.2, range=Range(0.05, 1.0), unit="m", note="Its body, seen from above", automatic=True
     ),
     "max_speed": _body(12.0, (0.0, 20.0), "m/s", "It never moves faster"),
     "max_acceleration": _body(4.0, (0.5, 20.0), "m/s²", "How hard it speeds up, brakes and swerves"),

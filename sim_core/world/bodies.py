@@ -4,7 +4,6 @@ Seen from above, a body on foot is a capsule: all that lies within its radius of
 heading. A person's spine has no length. An agent that is born aloft is a sphere round its character.
 """
 
-import dataclasses
 import math
 
 import numpy as np
@@ -15,7 +14,6 @@ from ..scene.calls import agent_properties, body_of, is_born_aloft
 from ..scene.character import Character
 from ..scene.faculties import BALL
 from ..scene.model import Emitter, Scene
-from ..scene.timeline import Fix
 from ..scene.values import BODY_LIMITS
 from .bookkeeping import SPINE
 from .casting import Casting
@@ -30,11 +28,10 @@ _STRIDE = 0.12  # of a giant's height: how far its feet swing out beyond its rad
 # Only bodies without a spine squeeze past each other, as people do. Other round ones get this stub, in radii.
 _STUB = 1e-3
 ROUND = 1.01  # a body is round if it reaches no farther than so many radii
-_NOTICEABLE = 1.1  # a fix that enlarges a body by less than this factor disturbs nobody
 
 
 class Bodies:
-    """The bodies of one emitter's agents. Its lengths are those of the largest, before any fix."""
+    """The bodies of one emitter's agents. Its lengths are those of the largest."""
 
     def __init__(self, scene: Scene, emitter: Emitter) -> None:
         declared = agent_properties(scene.brains, emitter.brain)["radius"].default
@@ -43,7 +40,7 @@ class Bodies:
         self._is_aloft = is_born_aloft(scene.brains, emitter)
         self._is_ball = body_of(scene.brains, emitter.brain) == BALL
         self._is_person = declared == _PERSON and not self._is_aloft
-        self._by_name, self._characters = scene.characters, list(scene.characters.values())
+        self._characters = list(scene.characters.values())
         cast = [scene.characters[name] for name, weight in emitter.characters.items() if weight]
         extremes = [self._lengths(each, np.array(each.size, float)) for each in cast]
         lengths = np.concatenate(extremes or [self._lengths(None, np.ones(1))])
@@ -54,36 +51,13 @@ class Bodies:
         self.is_long = self.reach > ROUND * self.radius
         # The radius of a disc that covers as much ground.
         self.spread = float(np.hypot(radii, np.sqrt(2 * radii * (backs + fronts) / math.pi)).max())
-        own = [
-            fix for fix in scene.fixes if fix.agent.emitter == emitter.name and (fix.character or fix.size)
-        ]
-        largest = max((each.size.max for each in cast), default=1.0)
-        enlarged = {
-            fix.agent
-            for fix in own
-            for character in ([scene.characters[fix.character]] if fix.character else cast or [None])
-            if _exceeds(self._lengths(character, np.array([fix.size or largest])), lengths)
-        }
-        # The fixes of those agents that may need more room than they would have had.
-        self.fixes = [fix for fix in own if fix.agent in enlarged]
 
-    def give(self, properties: dict[str, Array], casting: Casting, numbers: Ints) -> None:
+    def give(self, properties: dict[str, Array], casting: Casting) -> None:
         """Writes the radius and the spine of each newborn agent whose radius nobody has set."""
-        for index in np.unique(casting.character).tolist():
-            rows, character = np.flatnonzero(casting.character == index), self._character(index)
-            if character and self._knows(character):
+        for index in np.unique(casting.character[casting.character != NONE]).tolist():
+            rows, character = np.flatnonzero(casting.character == index), self._characters[index]
+            if self._knows(character):
                 _write(properties, rows, self._lengths(character, casting.size[rows]))
-        for number in {fix.agent.number for fix in self.fixes}:
-            for row in np.flatnonzero(numbers == number).tolist():
-                character, size = self._character(casting.character[row]), casting.size[row]
-                before = self._lengths(character, np.array([size]))
-                for fix in (fix for fix in self.fixes if fix.agent.number == number):
-                    character, size = self._by_name.get(fix.character or "", character), fix.size or size
-                if _exceeds(after := self._lengths(character, np.array([size])), before):
-                    _write(properties, np.array([row]), after)
-
-    def _character(self, index: int) -> Character | None:
-        return None if index == NONE else self._characters[index]
 
     def _knows(self, character: Character | None) -> bool:
         """Says whether its size decides the body. With no width, it can only be taken for a person."""
@@ -113,32 +87,6 @@ class Bodies:
             spine += _STUB * radius[:, None]
         least, most = BODY_LIMITS["radius"]
         return np.column_stack([radius.clip(least, most), spine.clip(0, most)])
-
-
-def enlarging_fixes(scene: Scene) -> tuple[Fix, ...]:
-    """Returns all of the fixes that a simulation depends on: characters and sizes that may need more room."""
-    return tuple(
-        dataclasses.replace(
-            fix,
-            hide=False,
-            path=None,
-            delay=0,
-            pace=1,
-            move=(0, 0, 0),
-            turn=0,
-            look=0,
-            clip=None,
-            gesture=None,
-        )
-        for emitter in scene.emitters
-        for fix in Bodies(scene, emitter).fixes
-    )
-
-
-def _exceeds(lengths: Floats, others: Floats) -> bool:
-    """Says whether a body reaches noticeably farther than any of the others, sideways, back or ahead."""
-    reach, least = (each + each[:, :1] * [0, 1, 1] for each in (lengths, others))
-    return bool((reach > _NOTICEABLE * least).any())
 
 
 def _write(properties: dict[str, Array], rows: Ints, lengths: Floats) -> None:

@@ -147,7 +147,7 @@ class Source:
             column, values = column_for(name, kind), first_values(directory, own_id, kind, value, keys)
             properties[column] = directory.capped(column, sorts, values)
         casting = cast_agents(self._scene, np.full(count, self.index), keys)
-        self.bodies.give(properties, casting, numbers)
+        self.bodies.give(properties, casting)
         properties["radius"] = directory.capped("radius", sorts, properties["radius"])
         if self.emitter.goals:
             properties[GOAL][:] = directory.entities[self.emitter.goals[0]]

@@ -52,16 +52,6 @@ def test_latecomers_are_born_clear_of_those_who_stand(scene, human):
     assert np.linalg.norm(found[:, None] - found, axis=2)[np.triu_indices(55, 1)].min() > 0.39
 
 
-def test_a_fix_that_makes_a_giant_has_the_others_keep_clear(scene, human):
-    scene.frame_end = 48
-    api.add_emitter(polygon=np.multiply(FIELD, 0.25).tolist(), count=20, brain="wanderer", character=human)
-    api.bake()
-    api.add_fix(0, size=4)
-    api.bake()
-    giant = api.agents()[0].name
-    assert [each for each in intersecting(api.agents(), range(1, 49, 12)) if giant in each] == []
-
-
 def test_a_file_of_the_release_keeps_each_radius_that_was_set_and_says_so(addon, tmp_path):
     from hanibal.hanibal_addon.ui.body_widgets import size_source
 

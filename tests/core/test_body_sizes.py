@@ -136,17 +136,15 @@ def test_broad_characters_do_not_squeeze_into_each_other_at_a_gate():
     assert not recording.alive[-1].any() and closest_approach(recording) > 0.99
 
 
-def test_an_agent_that_a_fix_makes_larger_is_given_room():
+@pytest.mark.parametrize("fix", [{"size": 4}, {"character": "horse"}])
+def test_a_fix_that_makes_an_agent_larger_moves_nobody(fix):
     shot = {
-        "frames": 240,
+        "frames": 60,
         "emitter": [{"name": "men", "brain": "wanderer", "polygon": box(-4, -4, 4, 4), "count": 30}],
         "character": {"horse": HORSE},
     }
-    giant = run(**shot, fix=[{"agent": "men 0001", "size": 4}])
-    assert np.linalg.norm(giant.position[:, 1:] - giant.position[:, :1], axis=2).min() > 0.85
-    horse = run(**shot, fix=[{"agent": "men 0001", "character": "horse"}])
-    ways = horse.position[:, 1:, None, :2] - spines(horse)[:, :1]
-    assert np.linalg.norm(ways, axis=3).min() > 0.53
+    fixed = run(**shot, fix=[{"agent": "men 0001", **fix}])
+    np.testing.assert_array_equal(fixed.position, run(**shot).position)
 
 
 def test_a_brain_can_ask_for_the_gap_between_bodies():
