@@ -58,7 +58,7 @@ def point(data: Any, path: Path, target: Any) -> None:
     holder, step = follow(data, path[:-1]), path[-1]
     if not isinstance(step, str):
         if isinstance(holder, list):  # Blender hands out a copy of a custom property's list.
-            holder[step[0]] = target  # type: ignore[call-overload]
+            holder[int(step[0])] = target
             point(data, path[:-1], holder)
         else:
             holder[step[0]] = target
@@ -76,7 +76,8 @@ def _members(holder: Any) -> Iterator[tuple[Path, Any, bool]]:
     if isinstance(holder, bpy.types.MaterialSlot) and holder.link == "DATA":
         return
     is_group = isinstance(holder, bpy.types.PropertyGroup)
-    for name, is_list, is_fixed, is_added in _fields_of(type(holder), holder.bl_rna):
+    kind: Any = type(holder)
+    for name, is_list, is_fixed, is_added in _fields_of(kind, holder.bl_rna):
         # Reading an add-on's group of settings would create it.
         if is_added and not holder.is_property_set(name):
             continue
