@@ -27,7 +27,9 @@ def test_200_knights_cross_a_set_and_play_the_same_without_the_addon(scene, tmp_
         api.add_obstacle(add_cube((x, y, 1)))
     goal = api.add_target(location=(11, 0, 0), radius=4, remove=True)
     points = [(-4 - column, row - 9.5, 0) for column in range(10) for row in range(20)]
-    api.add_emitter(points=points, brain="pedestrian", character=knight, goal=goal, properties={"speed": 1.2})
+    # At their own width of a metre, these ranks would take three times as long to pass the gaps.
+    properties = {"speed": 1.2, "radius": 0.2}
+    api.add_emitter(points=points, brain="pedestrian", character=knight, goal=goal, properties=properties)
     recording = api.bake(output="RIGS")
     agents = api.agents()
 
