@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 
 from . import compat
-from .geometry import column
+from .geometry import column, may_instance
 from .properties.keyframes import animated_paths
 
 # A node of the graph is a data-block with one of these aspects.
@@ -65,7 +65,10 @@ class Dependencies:
         """Tells whether it depends on what Blender evaluates only in the artist's scene.
 
         That is a rigid body, or a driver that reads the scene. A workbench redirects its own drivers.
+        It shows a hidden object's instances through a copy, which lacks the cache of any simulation.
         """
+        if obj.hide_render and may_instance(obj) and self.is_simulated(obj):
+            return True
         own = {(obj, aspect) for aspect in _PATHS}
         sources = (source for node in own for source in self._sources(node) if source not in own)
         return _is_rigid_body(obj) or any(map(self._needs_scene, sources))

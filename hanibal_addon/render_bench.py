@@ -14,6 +14,7 @@ import bpy
 from ..sim_core.errors import HanibalError
 from .dependencies import has_keyed_visibility
 from .geometry import may_instance
+from .properties.keyframes import animated_paths
 from .workbench import Workbench, opened
 
 _SIMPLIFY = ("use_simplify", "simplify_subdivision_render", "simplify_child_particles_render")
@@ -44,8 +45,8 @@ class RenderBench(Workbench):
         may_hide = obj.hide_render or has_keyed_visibility(obj)
         if may_hide:
             self._hidden.append(obj)
-        # Blender lists no instances of a hidden object.
-        if (may_hide and may_instance(obj)) or self._reads_scene(obj):
+        # Of a hidden object, Blender lists no instances, and evaluates only the place and the geometry.
+        if (may_hide and (may_instance(obj) or _has_animated_settings(obj))) or self._reads_scene(obj):
             obj = self._shown_copy(obj)
         self._scene.collection.objects.link(obj)
 
@@ -153,6 +154,13 @@ def render_bench(
     """Like `workbench`. Its `go_to` must be called before anything is read from it."""
     with opened(RenderBench, like, objects, has_its_values) as bench:
         yield bench
+
+
+def _has_animated_settings(obj: Any) -> bool:
+    if obj.type == "CAMERA" and obj.data.animation_data:
+        return True
+    paths = animated_paths(obj) if obj.animation_data else ()
+    return any(path.startswith(("hanibal", "empty_")) for path in paths)
 
 
 @contextmanager

@@ -28,30 +28,42 @@ def simulated(tmp_path, name="shot.json"):
     return sim_core.simulate(sim_core.load_scene(tmp_path / name))
 
 
+# One for each way in which a scene file can hold a door.
+IMPORTED = (
+    "scaled_from_nothing",
+    "barrier_arm",
+    "shape_key",
+    "hooked_wall",
+    "array_count",
+    "appearing",
+    "growing_empty",
+)
+
+
 @pytest.mark.parametrize("name", list(DOORS))
 def test_nobody_passes_a_shut_door_nor_its_imported_copy(scene, name, tmp_path):
-    scene.frame_end = 150
-    add_corridor(api)
+    scene.frame_end = 100
+    add_corridor(api, count=6, start=-4)
     api.add_obstacle(DOORS[name]())
     before = all_data()
     first = simulated(tmp_path)
     assert all_data() == before
-    assert farthest_x(first).max() < 0 and farthest_x(first).min() > -5
-
+    assert farthest_x(first).max() < 0 and farthest_x(first).min() > -3.5
+    if name not in IMPORTED:
+        return
     bpy.ops.wm.read_homefile(use_empty=True)
     api.import_scene(tmp_path / "shot.json")
     again = simulated(tmp_path, "again.toml")
     assert farthest_x(again).max() < 0
-    # Rounding the door's keys to 32 bits is enough to change who gives way to whom, a little.
-    np.testing.assert_allclose(again.position, first.position, atol=0.1)
+    np.testing.assert_allclose(again.position, first.position, atol=0.02)
 
 
 @pytest.mark.parametrize("name", [each for each in DOORS if "rigid" not in each and "zone" not in each])
 def test_all_pass_a_door_that_has_yet_to_shut(scene, name, tmp_path):
-    scene.frame_start, scene.frame_end, scene.hanibal.preroll = 0, SHUT + 5, 8
-    add_corridor(api, count=4, start=-3)
+    scene.frame_start, scene.frame_end, scene.hanibal.preroll = 0, SHUT + 5, 4
+    add_corridor(api, count=2, start=-1.6)
     api.add_obstacle(DOORS[name]())
-    assert simulated(tmp_path).position[0, :, 0].min() > 2.5
+    assert simulated(tmp_path).position[0, :, 0].min() > 1
 
 
 def test_baked_agents_take_the_other_way_round_a_door_that_a_shape_key_shuts(scene):

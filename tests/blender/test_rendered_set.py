@@ -102,6 +102,7 @@ def hills():
     subdivision.levels, subdivision.render_levels = 1, 2
     displace = ground.modifiers.new("Displace", "DISPLACE")
     displace.texture, displace.strength = bpy.data.textures.new("Hills", "CLOUDS"), 0.4
+    displace.texture.noise_scale = 0.7
     return api.add_ground(ground), subdivision
 
 
@@ -114,12 +115,13 @@ def test_agents_stand_on_the_ground_that_renders(scene, simplified, levels):
             True,
             simplified,
         )
-    api.add_emitter([(-2, y) for y in np.linspace(-3, 3, 6)], goal=api.add_target((4, 0, 0)))
+    api.add_emitter([(-2.3, y) for y in np.linspace(-3, 3, 6)], goal=api.add_target((4, 0, 0)))
     api.bake()
     feet = places(api.agents(), [1])[0]
     render.use_simplify, subdivision.levels = False, levels
     floors = [ground.ray_cast((x, y, 5), (0, 0, -1))[1].z for x, y, _ in feet]
-    np.testing.assert_allclose(feet[:, 2], floors, atol=0.01)
+    assert np.ptp(floors) > 0.03
+    np.testing.assert_allclose(feet[:, 2], floors, atol=0.003)
 
 
 def test_hidden_emitters_and_targets_have_the_shapes_that_would_render(scene):
@@ -133,6 +135,15 @@ def test_hidden_emitters_and_targets_have_the_shapes_that_would_render(scene):
     emitter.hide_render = target.hide_render = True
     shot = api.read_scene()
     assert shot.emitters[0].count == 3 and np.ptp(shot.targets[0].shape.points[:, 1]) > 4
+
+
+def test_keyed_settings_of_hidden_objects_count_beside_a_set_with_modifiers(scene):
+    emitter = api.add_emitter([(-5, 0)], brain="idle", rate=1, count=5)
+    key(emitter.hanibal.emitter, "rate", 1, 9)
+    key(api.add_obstacle(hidden(linked("Post"))), "empty_display_size", 1, 2)
+    api.add_obstacle(array_for())
+    shot = api.read_scene()
+    assert np.ptp(shot.emitters[0].rate.values) == 8 and shot.obstacles[1].changes[-1].shape.radius == 2
 
 
 def test_reading_the_rendered_set_leaves_the_file_as_it_was(scene):

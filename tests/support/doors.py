@@ -222,6 +222,13 @@ def simulation_zone():
 
 
 @door
+def hidden_simulation_zone():
+    obj = simulation_zone()
+    obj.hide_render = True
+    return obj
+
+
+@door
 def boolean_cutter():
     obj, cutter = slab(), add_cube((0, 0, 1), (1, 1.9, 1.2))
     cutter.hide_render = True
