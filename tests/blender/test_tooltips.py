@@ -88,5 +88,5 @@ def test_default_lengths_fit_the_unit_scale(scene):
     scene.unit_settings.scale_length = 0.01
     obj = bpy.data.objects.new("Ranks", None)
     scene.collection.objects.link(obj)
-    obj.hanibal.role = "EMITTER"
+    obj.hanibal.role, scene.hanibal.output.use_distance = "EMITTER", True
     assert (*obj.hanibal.emitter.formation.gap, scene.hanibal.output.distance) == (100, 100, 2000)
