@@ -1,7 +1,9 @@
 """The memory that a bake will take at its peak, roughly. benchmarks/memory.py holds it to real bakes."""
 
+import ctypes
 import functools
 import os
+import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -75,10 +77,14 @@ def expected_bytes(scene: Any, casts: Sequence[Cast], asked: str | None = None) 
 
 
 def installed_bytes() -> float:
-    """Infinite where the system does not say."""
+    """Returns the computer's memory, or infinity where the system does not say."""
+    if sys.platform == "win32":
+        # Windows' MEMORYSTATUSEX is eight 64-bit words. The first holds its size, and the second the total.
+        status = (ctypes.c_uint64 * 8)(64)
+        return status[1] if ctypes.windll.kernel32.GlobalMemoryStatusEx(status) else float("inf")
     try:
         return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    except (AttributeError, ValueError, OSError):
+    except (ValueError, OSError):
         return float("inf")
 
 

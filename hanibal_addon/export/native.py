@@ -36,7 +36,8 @@ def scratch_scene(objects: Sequence[Any]) -> Iterator[Any]:
 def exported(objects: Sequence[Any], *, with_materials: bool) -> Iterator[Any]:
     """Yields the stage that Blender writes of these objects. It and its textures are deleted afterwards."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        path = str(Path(folder) / "part.usdc")
+        # It is text, because on Windows USD cannot read its binary form from a path with accents.
+        path = str(Path(folder) / "part.usda")
         try:
             _check_room(Path(path), _bytes_for(objects, with_materials))
             with scratch_scene(objects):
@@ -70,7 +71,7 @@ def _bytes_for(objects: Sequence[Any], with_materials: bool) -> int:
     """Returns a generous estimate of what the exporter writes."""
     slots = (slot for obj in objects for slot in obj.material_slots if with_materials)
     images = {getattr(node, "image", None) for slot in slots for node in nodes_of(slot.material)}
-    return sum(2 * bytes_of(obj.data) for obj in objects) + sum(map(_bytes_of_image, filter(None, images)))
+    return sum(8 * bytes_of(obj.data) for obj in objects) + sum(map(_bytes_of_image, filter(None, images)))
 
 
 def _bytes_of_image(image: Any) -> int:

@@ -88,9 +88,12 @@ class Children:
         for child in list(self._children):
             has_died = child.process.poll() is not None
             if child.order and child.result.exists():
-                ended.append((child.order, read_take(json.loads(child.result.read_text(encoding="utf-8")))))
-                child.result.unlink()
-                child.order = None
+                # Windows refuses a file while it is being renamed or scanned. The next call tries again.
+                with suppress(PermissionError):
+                    result = child.result.read_text(encoding="utf-8")
+                    child.result.unlink()
+                    ended.append((child.order, read_take(json.loads(result))))
+                    child.order = None
             if has_died:
                 ended += self._bury(child)
         idle = [child for child in self._children if not child.order]
