@@ -3,7 +3,7 @@ PYTHON ?= python3
 # $(call in,ENVIRONMENT) is that environment's Python, made first if need be.
 in = python=$$($(PYTHON) tools/environment.py $(1)) && "$$python"
 
-.PHONY: help demo test test-core test-blender test-4.5 test-5.2 test-window test-install lint package bench validate goal-table directing kukasim samples
+.PHONY: help demo test test-core test-blender test-4.5 test-5.2 test-window test-windows test-install lint package bench validate goal-table directing kukasim samples
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,6 +23,9 @@ test-4.5 test-5.2: test-%:
 
 test-window: ## Click through a real Blender window (Linux, as root); screenshots go to build/window/
 	@$(call in,blender) -m pytest tests/window
+
+test-windows: ## Test the Windows zip under Wine (Linux); ARGS="..." goes to pytest
+	@$(call in,blender) tools/windows.py $(ARGS)
 
 test-install: ## Install from a wheel and from a git URL into fresh environments, and run both commands
 	@$(call in,core) -m pytest tests/install

@@ -1,5 +1,6 @@
 """`hanibal-bake`. tests/window has `blender -c hanibal bake`, which shares all but its first word."""
 
+import os
 import subprocess
 import sys
 import tomllib
@@ -57,7 +58,7 @@ def test_another_scene_is_baked_into_another_file(shot):
     assert farm.blender_command(["bake", shot.name, "--scene", "Other", "--save-as", "out/b.blend"]) == 0
     assert agents_by_scene(shot.parent / "out" / "b.blend") == {"Scene": 0, "Other": 3, "Empty": 0}
     assert shot.read_bytes() == before
-    assert bpy.data.images["Sky"].filepath == "//../sky.png"
+    assert bpy.data.images["Sky"].filepath == f"//..{os.sep}sky.png"
 
 
 def test_a_scene_file_is_baked_into_a_new_blend_and_replaces_none_unasked(shot, capsys):

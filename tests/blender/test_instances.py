@@ -1,5 +1,7 @@
 """Instances, against the rigs of the same recording."""
 
+import os
+
 import bpy
 import numpy as np
 import pytest
@@ -241,7 +243,7 @@ def test_a_cache_outside_the_file_moves_with_it_and_plays_with_no_addon(emitter,
     api.bake()
     api.bake()
     assert [library.filepath for library in bpy.data.libraries if "cache" in library.name] == [
-        "//the caché/shot.cache002.blend"
+        f"//the caché{os.sep}shot.cache002.blend"
     ]
     played = [[*bodies_on(frame, api.instances()).values()] for frame in (20, 1, 10.3)]
     assert np.shape(played)[:2] == (3, 6)

@@ -20,6 +20,11 @@ def folder(scene, tmp_path):
     return shot_beside_private_files(tmp_path)
 
 
+def skip_without_links(folder):
+    if not (folder / "alias.png").is_symlink():
+        pytest.skip("Wine makes no symbolic links")
+
+
 def pixels_in(shot):
     pictures = [*(each.form.picture for each in shot.controls), shot.emitters[0].density.picture]
     return [picture.pixels.tolist() for picture in pictures]
@@ -27,6 +32,8 @@ def pixels_in(shot):
 
 @pytest.mark.parametrize("name", OUTSIDE_IMAGES)
 def test_images_stay_in_their_files_through_import_saving_and_export(folder, name):
+    if name.startswith("linked"):
+        skip_without_links(folder)
     image = OUTSIDE_IMAGES[name](folder)
     still = "../private/photo1.png" if name in ("sequence", "list") else image
     shot = {"map": [{"name": "M", "image": image}], "sample_map": [{"name": "S", "image": still, "count": 1}]}
@@ -45,6 +52,7 @@ def test_images_stay_in_their_files_through_import_saving_and_export(folder, nam
 
 
 def test_an_export_holds_the_images_in_the_folder_of_the_blend_and_links_to_others(folder):
+    skip_without_links(folder)
     api.add_emitter([(0, 0)], brain="idle")
     for path in (folder / "own.png", folder / "alias.png"):
         api.add_map(path, (0, 0, 0), name=path.stem)

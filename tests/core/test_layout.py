@@ -3,6 +3,8 @@
 import ast
 import graphlib
 import importlib.util
+import platform
+import re
 import runpy
 import shutil
 import subprocess
@@ -11,6 +13,7 @@ import tomllib
 import zipfile
 
 import pytest
+from packaging.requirements import Requirement
 
 from hanibal.hanibal_addon.ready import catalogue
 from support import CHECKOUT, run_python
@@ -94,6 +97,28 @@ def test_the_extension_and_the_package_have_one_version():
         tomllib.loads((CHECKOUT / name).read_text()) for name in ("blender_manifest.toml", "pyproject.toml")
     )
     assert manifest["version"] == project["project"]["version"]
+
+
+def test_neither_pip_nor_a_zip_gives_a_cmaes_that_cannot_vary_one_thing():
+    """cmaes 0.11 asserts that there are two or more."""
+    project, wheels = (
+        tomllib.loads((CHECKOUT / name).read_text()) for name in ("pyproject.toml", "tools/wheels.toml")
+    )
+    requirements = map(Requirement, project["project"]["dependencies"])
+    (allowed,) = (each.specifier for each in requirements if each.name == "cmaes")
+    (bundled,) = (name.split("-")[1] for name in wheels["any"] if name.startswith("cmaes-"))
+    assert "0.11.1" not in allowed and bundled in allowed
+
+
+@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="Wine needs these")
+@pytest.mark.parametrize(("programs", "remedy"), [([], "apt-get install .*wine"), (["wine"], "micromamba")])
+def test_the_windows_tests_name_a_missing_program_with_its_remedy(tmp_path, programs, remedy):
+    for program in programs:
+        (tmp_path / program).touch(0o755)
+    environment = {"PATH": str(tmp_path), "HANIBAL_WINDOWS_ROOT": str(tmp_path / "root")}
+    command = [sys.executable, CHECKOUT / "tools" / "windows.py"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 1 and re.search(remedy, done.stderr) and "Traceback" not in done.stderr
 
 
 def test_set_up_names_what_is_missing_with_its_remedy(tmp_path):
