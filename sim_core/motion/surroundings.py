@@ -118,7 +118,10 @@ def look_along_spines(grid: Grid, slot: int, near: Ints, seen: Floats) -> None:
             x, y = x + _STAGGER * off_x, y + _STAGGER * off_y
             scale = distance / max(math.hypot(x, y), 1e-9)
             one[AHEAD], one[LEFT] = x * scale, y * scale
-            if not (bodies[slot, STANDING] and bodies[other, STANDING]):
+            # The newborn do not count as standing yet, and a berth would part their ranks.
+            moves = bodies[slot, VELOCITY_X] != 0 or bodies[slot, VELOCITY_Y] != 0
+            moves |= bodies[other, VELOCITY_X] != 0 or bodies[other, VELOCITY_Y] != 0
+            if moves and not (bodies[slot, STANDING] and bodies[other, STANDING]):
                 one[TOUCHING] *= _LONG_BERTH
 
 

@@ -15,7 +15,7 @@ from ..splicing import matching
 from ..ways import lengths
 from .agents import Agents
 from .bodies import Bodies
-from .bookkeeping import ALOFT, SPINE
+from .bookkeeping import ALOFT
 from .casting import cast_agents
 from .clock import DT, SLACK, tick_at
 from .columns import GOAL, NONE, blank, column_for, type_in
@@ -167,8 +167,7 @@ class Source:
             heading=np.full(count, self._heading(time)),
             wish=np.zeros((count, 2)),
             way_left=np.zeros(count),
-            # Bodies with spines give a wide berth to any that do not stand, which would part their ranks.
-            standing=np.full(count, SPINE[0] in properties),
+            standing=np.zeros(count, bool),
             attention=np.full(count, _FIRST_ATTENTION),
             impatience=np.zeros(count),
             stalled=np.zeros(count),

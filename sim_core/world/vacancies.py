@@ -15,7 +15,7 @@ from .walls import THICKNESS, Walls, list_near
 
 _SLACK = 1e-6  # metres by which bodies that only touch may seem to overlap
 _ROOM = 1.05  # times the sum of two radii, that one which is moved keeps from the others
-_SEATED = 0.7  # times that sum, at which round bodies of an arrangement still stay: people press as close
+_SEATED = 0.65  # times that sum, at which round bodies of an arrangement stay: real queues press to 0.68
 
 
 class Crowd(NamedTuple):

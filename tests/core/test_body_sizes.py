@@ -81,6 +81,12 @@ def test_horses_never_overlap_and_still_get_about(body):
     assert np.median(steps.sum(axis=0)) > 4
 
 
+def test_every_horse_of_a_close_herd_sets_off_for_a_place_to_rest():
+    herd = horses(**walkers(polygon=box(-4, -4, 4, 4), count=10))
+    recording = run(frames=144, emitter=[herd], character={"horse": HORSE}, target=[target(40, 0)])
+    assert (recording.position[-1, :, 0] - recording.position[0, :, 0]).min() > 1.5
+
+
 def test_horses_pass_a_gate_that_is_narrower_than_they_are_long_and_touch_no_wall():
     walls = [[[0, 0.8], [0, 20]], [[0, -0.8], [0, -20]]]
     recording = run(
