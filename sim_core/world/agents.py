@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Array, Bools, Floats, Ints, Keys
 from ..ways import forward_of, lengths
@@ -108,7 +109,7 @@ class Agents:
         radius = self.properties["radius"] * ~self.is_aloft
         return np.column_stack([self.properties[column] * radius for column in SPINE])
 
-    def spines(self) -> Floats:
+    def spines(self) -> NDArray[np.float64]:
         """Returns the ways from each position to the tail end and to the head end of its spine (n x 4)."""
         if not self.has_spines:
             return np.zeros((len(self), 4))

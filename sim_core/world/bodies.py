@@ -66,7 +66,7 @@ class Bodies:
     def _lengths(self, character: Character | None, sizes: Floats) -> Floats:
         """Returns a row for each size: the radius, and how far the spine reaches back and ahead."""
         body, height = (character.body, character.height or 0.0) if character else (None, 0.0)
-        spine = np.zeros((len(sizes), 2))
+        spine: Floats = np.zeros((len(sizes), 2))
         if not self._knows(character):
             radius = np.full(len(sizes), self.given_radius)
         elif character is None or body is None:

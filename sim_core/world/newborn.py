@@ -101,9 +101,17 @@ def _crowd(world: World, agents: Agents, newborn: Ints) -> Crowd:
         ~is_placed & (agents.entity < world.directory.first_agents[-1]) & (agents.reach <= ROUND * radius)
     )
     return Crowd(
-        *(agents.position, agents.spines(), radius, agents.reach),
-        statures_of(agents, np.arange(count), world.playback.clips.height),
-        *(agents.is_aloft, agents.emitter, holder, is_arranged, is_placed, np.zeros(count, bool)),
+        position=agents.position,
+        spines=agents.spines(),
+        radius=radius,
+        reach=agents.reach,
+        stature=statures_of(agents, np.arange(count), world.playback.clips.height),
+        is_aloft=agents.is_aloft,
+        emitter=agents.emitter,
+        holder=holder,
+        is_arranged=is_arranged,
+        is_placed=is_placed,
+        is_enclosed=np.zeros(count, bool),
     )
 
 
