@@ -34,6 +34,7 @@ def holders_among(parts: Sequence[Any]) -> dict[Any, Joint]:
     """Returns the joint that is to be the parent of each part whose constraints are turned into keys.
 
     A part that only aims at something outside the character, as eyes at a camera, keeps its constraints.
+    So does a child whose drivers read the shot, since keys in a clip cannot stand for those.
     """
     holders: dict[Any, Joint] = {}
 
@@ -42,6 +43,9 @@ def holders_among(parts: Sequence[Any]) -> dict[Any, Joint]:
         return obj == ancestor or (parent in parts and is_below(parent, ancestor))
 
     for part in (part for part in parts[1:] if part.constraints):
+        drivers = (curve.driver for curve in _placing_drivers(part, of_bones=False))
+        if part.parent in parts and any(_reads_the_shot(driver, parts) for driver in drivers):
+            continue
         choices = [
             hold for hold in holds_on(part) if hold.target in parts and not is_below(hold.target, part)
         ]
@@ -100,6 +104,16 @@ def free_bones(rig: Any) -> None:
     for bone in rig.pose.bones:
         for constraint in list(bone.constraints):
             bone.constraints.remove(constraint)
+
+
+def _reads_the_shot(driver: Any, parts: Sequence[Any]) -> bool:
+    """Whether a driver reads the frame, a place in the world, or data outside the character."""
+    own = {*parts, *(part.data for part in parts)}
+    return (driver.type == "SCRIPTED" and bool(re.search(r"\bframe\b", driver.expression))) or any(
+        target.id not in own or (variable.type == "TRANSFORMS" and target.transform_space == "WORLD_SPACE")
+        for variable in driver.variables
+        for target in variable.targets
+    )
 
 
 def _placing_drivers(part: Any, *, of_bones: bool) -> list[Any]:
