@@ -46,7 +46,7 @@ class Edits(NamedTuple):
 
 def find_edits(scene: bpy.types.Scene) -> Generator[float, None, Edits]:
     collections = {} if _is_shared(scene) else collections_of(scene)
-    moved, top = _homes_of_moved(collections), collections.get(ALL_CROWDS)
+    moved, top = _homes_of_moved(scene, collections), collections.get(ALL_CROWDS)
     own = [
         obj
         for obj in objects_in(collections)
@@ -63,7 +63,7 @@ def replace_bake(scene: bpy.types.Scene, new: NewBake, edits: Edits) -> str:
     if _is_shared(scene):
         scene.collection.children.unlink(collections_of(scene)[ALL_CROWDS])
     collections, warning = collections_of(scene), str(edits) if edits.tops else ""
-    moved = _homes_of_moved(collections)
+    moved = _homes_of_moved(scene, collections)
     for obj in _take_out(collections, moved):
         if not obj.users_collection:
             moved[top_of(obj)].objects.link(obj)
@@ -99,8 +99,11 @@ def _is_shared(scene: Any) -> bool:
     )
 
 
-def _homes_of_moved(collections: Mapping[int, Any]) -> dict[Any, Any]:
-    """By its top, a collection of the artist's for each agent that has a part there and not in the bake's."""
+def _homes_of_moved(scene: Any, collections: Mapping[int, Any]) -> dict[Any, Any]:
+    """Returns, by its top, the collection to which the artist has moved a part of each agent.
+
+    A part that is only linked to one is tied to it. In the scene's own collection, it counts as moved.
+    """
     scenes: list[Any] = list(bpy.data.scenes)
     # A rigid body world's collection shows nothing.
     not_theirs = {
@@ -115,7 +118,7 @@ def _homes_of_moved(collections: Mapping[int, Any]) -> dict[Any, Any]:
         top_of(obj): home
         for home in sorted(theirs, key=lambda home: home.name)
         for obj in home.objects
-        if is_baked(obj) and obj not in unmoved
+        if is_baked(obj) and (obj not in unmoved or home == scene.collection)
     }
 
 

@@ -162,7 +162,7 @@ def _users_of(scene: Any, old: Collection[Any]) -> dict[Any, set[Any]]:
     if not old:
         return {}
     own, of_scene = _bake_s_collections(scene), set(_objects_used_by(scene))
-    linked = set(scene.collection.objects)
+    linked = {obj for each in bpy.data.scenes for obj in each.collection.objects}
 
     def counts(user: Any, obj: Any) -> bool:
         if isinstance(user, bpy.types.Scene):  # A scene refers to everything that it shows.

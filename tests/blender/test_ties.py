@@ -153,7 +153,8 @@ def test_a_place_in_light_linking_or_in_a_second_collection_is_a_tie(crowd, scen
     lit, foreground = bpy.data.collections.new("Lit"), bpy.data.collections.new("Foreground")
     new_object("Lamp", bpy.data.lights.new("Lamp", "SUN")).light_linking.receiver_collection = lit
     scene.collection.children.link(foreground)
-    for collection, number in ((lit, 1), (lit, 2), (foreground, 3), (scene.collection, 4)):
+    close_up = bpy.data.scenes.new("Close-up")
+    for collection, number in ((lit, 1), (lit, 2), (foreground, 3), (close_up.collection, 4)):
         collection.objects.link(body_of(agent(number)))
     lit.collection_objects[1].light_linking.link_state = "EXCLUDE"
     objects = sorted(scene.objects.keys())
@@ -168,7 +169,7 @@ def test_a_place_in_light_linking_or_in_a_second_collection_is_a_tie(crowd, scen
         body_of(agent(2)): "EXCLUDE",
     }
     assert foreground.objects[:] == [body_of(agent(3))]
-    assert body_of(agent(4)).name in scene.collection.objects
+    assert close_up.collection.objects[:] == [body_of(agent(4))]
 
 
 def test_ties_pass_to_the_rig_of_another_character_and_back(crowd, human):
