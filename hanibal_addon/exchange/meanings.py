@@ -17,6 +17,7 @@ from ..properties.access import (
     brain_trees,
     emitter_ids,
     is_brain,
+    is_newer,
     names_in,
     public_name,
     settings_of,
@@ -117,5 +118,5 @@ def brains_of(emitter: Any) -> list[Any]:
     while waiting:
         if (tree := waiting.pop()) and tree not in found:
             found.append(tree)
-            waiting += (getattr(node, "brain", None) for node in tree.nodes)
+            waiting += (getattr(node, "brain", None) for node in tree.nodes if not is_newer(tree))
     return found

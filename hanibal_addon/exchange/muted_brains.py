@@ -8,14 +8,14 @@ from ...sim_core.scene.calls import agent_properties
 from ...sim_core.scene.values import Property
 from ..brain_editor import links
 from ..brain_editor.read import BrainReader
-from ..properties.access import settings_of
+from ..properties.access import is_newer, settings_of
 from .meanings import brains_of
 
 
 def muted_properties(emitter: Any) -> dict[str, Property]:
     """Returns the properties that an emitter's agents lack only because a call to a brain is left out."""
     trees, reader, called = brains_of(emitter), BrainReader(), []
-    if not any(map(_leaves_something_out, trees)):
+    if any(map(is_newer, trees)) or not any(map(_leaves_something_out, trees)):
         return {}
     for node in (node for tree in trees for node in tree.nodes if _names_a_brain(node)):
         with suppress(HanibalError):
