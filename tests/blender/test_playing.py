@@ -99,7 +99,7 @@ def test_a_travelling_clip_that_plays_once_moves_its_agent_as_far_as_a_wall_allo
     dodging += '[state.dodge]\nclip = "Dodge_Left"\n'
     dodging += 'transition = [{ to = "rest", when = "clip_ends()" }]\n[state.rest]'
     api.add_emitter([(0, 0), (0, 20)], brain_from("Dodger", dodging), knight, heading=90)
-    api.add_obstacle(add_cube((-1.5, 20, 1)))
+    api.add_obstacle(add_cube((-2, 20, 1)))  # A metre away, of which the Knight's body takes 0.73.
     recording = api.bake()
     way = np.linalg.norm((source[-1] - source[0])[:2])
     free, hindered = places(api.agents(), [100])[0]

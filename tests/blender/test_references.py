@@ -134,6 +134,8 @@ def test_a_field_of_groups_can_name_an_emitter_with_a_comma(scene):
 def test_an_imported_emitter_may_be_called_like_its_character(scene, tmp_path):
     add_mesh("West", [(0, 0, 0), (1, 0, 0), (0, 0, 1)], [(0, 1, 2)])
     west, *others = SET_UP["emitter"]
+    # Only Blender can measure this character, so its radius is given.
+    west = west | {"properties": west.get("properties", {}) | {"radius": 0.2}}
     document = SET_UP | CUES | {"character": {"West": {}}, "emitter": [west | {"character": "West"}, *others]}
     assert imported(tmp_path, document) == ['Emitter "West" is called "West emitter" here.']
     recording = simulated()

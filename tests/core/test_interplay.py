@@ -222,10 +222,14 @@ def test_neighbours_are_found_afresh_once_a_still_group_moves():
     assert (counts[10], counts[-1]) == (0, 1)
 
 
+# So small that each has room to be born on its own random point.
+SPECKS = {"brain": "b", "properties": {"radius": 0.01}}
+
+
 def test_the_nearest_to_a_point_is_never_the_caller():
     points = np.random.default_rng(3).uniform(0, [30, 12, 2], (80, 3))
     main = doing('found = nearest_to("agents", position + vector(2, 0, 1))', found=NOBODY)
-    found = run(**shot_of(main, emitter=[{"brain": "b", "points": points}])).properties["found"][1]
+    found = run(**shot_of(main, emitter=[SPECKS | {"points": points}])).properties["found"][1]
     distance = np.linalg.norm(points[:, None] + [2, 0, 1] - points, axis=2)
     np.fill_diagonal(distance, np.inf)
     assert found.tolist() == distance.argmin(axis=1).tolist()
@@ -246,7 +250,7 @@ def test_neighbour_functions_agree_with_brute_force(radius):
     """
     drawn = {"w": {"min": 0, "max": 1}, "r": {"min": (radius or 0) / 2, "max": radius or 0}}
     main = doing(code, **drawn, n=0, rich=0, sum=0, middle=[0, 0], first=NOBODY, richer=NOBODY)
-    emitters = [{"brain": "b", "points": points[:100], "groups": "g"}, {"brain": "b", "points": points[100:]}]
+    emitters = [SPECKS | {"points": points[:100], "groups": "g"}, SPECKS | {"points": points[100:]}]
     found = {name: values[1] for name, values in run(**shot_of(main, emitter=emitters)).properties.items()}
     w, distance = found["w"], np.linalg.norm(points[:, None] - points[:100], axis=2)
     is_near = (distance > 0) & (distance <= (found["r"][:, None] if radius else np.inf))
