@@ -15,12 +15,14 @@ from .api_arguments import (
     own_scene,
 )
 from .exchange.read import read_alone, read_whole
+from .exchange.remembering import remember_names
 from .exchange.write import write_scene
 
 
 def read_scene() -> Scene:
     """The shot as the core takes it."""
-    return finished(read_alone(current_scene())).scene
+    remember_names(scene := current_scene())
+    return finished(read_alone(scene)).scene
 
 
 def export_scene(path: PathLike) -> None:

@@ -20,6 +20,7 @@ from ...sim_core.scene.model import Scene
 from ...sim_core.scene.outcomes import Effort
 from ...sim_core.stepwise import finished
 from ..exchange.read import read_whole
+from ..exchange.remembering import remember_names
 from ..exchange.write_values import write_values
 from ..folders import own_folder
 from ..progress import Progress
@@ -135,6 +136,7 @@ def apply_take(scene: Any, run: Run, take: Take) -> str:
         run.note = _OUT_OF_DATE
         raise HanibalError(_OUT_OF_DATE)
     scene.view_layers[0].update()
+    remember_names(scene)
     write_values(scene, now, wanted)
     settle_emitters(scene)
     written = finished(read_whole(scene))

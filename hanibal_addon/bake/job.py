@@ -23,6 +23,7 @@ from ..debugger import colours, stored
 from ..exchange.read import Shot, read_shot
 from ..exchange.read_cues import fixes_in
 from ..exchange.read_needs import listed_clips
+from ..exchange.remembering import remember_names
 from ..guides.pins import show_findings
 from ..guides.routes import are_routes_shown
 from ..instancing.cache_file import checked_folder
@@ -141,6 +142,7 @@ def _shoot(
     scene: Any, scaffolding: list[Any], on_findings: OnFindings, is_interactive: bool, output: str | None
 ) -> Generator[Progress, None, tuple[Shot, Recording, Report]]:
     hide_deleted_agents(scene)
+    remember_names(scene)
     shot = yield from read_shot(scene, scaffolding)
     casts = _casts(shot, [emitter.count for emitter in shot.scene.emitters])
     check_objects(scene, casts, output)

@@ -21,6 +21,7 @@ from ..exchange.read import read_alone
 from ..exchange.read_cast import Cast
 from ..exchange.read_keys import RATE, Slider, corners_of, sliders_of
 from ..exchange.read_shapes import tidy
+from ..exchange.remembering import remember_names
 from ..progress import Progress
 from ..properties.access import label_of_object, public_name, role_of, settings_of
 from ..properties.keyframes import key_onward
@@ -63,6 +64,7 @@ def live_steps(
     scene: Any, driven: Any, wheel: Wheel, *, is_interactive: bool
 ) -> Generator[Progress, None, int]:
     """From the current frame. Gives how many things it has keyed. Closing the generator keeps nothing."""
+    remember_names(scene)
     shot = (yield from read_alone(scene)).scene
     if is_interactive:
         yield from compile_kernels()

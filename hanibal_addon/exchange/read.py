@@ -39,7 +39,6 @@ from .read_rigid_bodies import radius_of, simulated_among
 from .read_set import Scenery
 from .read_shapes import ShapeReader
 from .read_tracks import Probe
-from .remembering import remember_names
 from .shot_bench import shot_bench
 
 
@@ -54,7 +53,6 @@ def read_shot(
     scene: bpy.types.Scene, made: list[Any], *, with_unused_brains: bool = False
 ) -> Generator[Progress, None, Shot]:
     """The puppets' objects are added to `made`, for the caller to remove."""
-    remember_names(scene)
     cast = Cast(scene, with_unused_brains=with_unused_brains)
     _raise_first(cast.problems)
     needs, clip_problems = needs_of_brains(cast, cast.reader.brains())

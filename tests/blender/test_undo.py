@@ -125,6 +125,7 @@ CHANGING = {
     "import_brain": (lambda: api.export_brain(api.add_brain(), "brain.toml"), {"filepath": "brain.toml"}),
     "import_scene": (lambda: api.export_scene("scene.toml"), {"filepath": "scene.toml"}),
     "keep_as_rig": (baked,),
+    "keep_modelled_size": (lambda: select(api.add_character(append_human(), height=2)),),
     "live": (api.preview,),
     "lock_crowd": (baked, on_emitter),
     "measure_clip": (with_character,),
