@@ -15,6 +15,7 @@ import scale
 import sets
 import stadium
 import step
+import still_sets
 
 import hanibal
 
@@ -32,6 +33,7 @@ def main() -> int:
             step,
             scale,
             sets,
+            still_sets,
             brains,
             minds,
             dithering,
