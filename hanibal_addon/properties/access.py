@@ -99,8 +99,8 @@ def label_of_object(obj: Any) -> str:
 
 def is_newer(owner: Any) -> bool:
     """A later version has stored the settings of this scene, object or brain."""
-    if is_brain(owner):
-        return owner.format > FORMAT
+    if isinstance(owner, bpy.types.NodeTree):
+        return is_brain(owner) and getattr(owner, "format", 0) > FORMAT
     return owner.is_property_set("hanibal") and settings_of(owner).format > FORMAT
 
 
