@@ -70,6 +70,7 @@ def show_selected_bones(context: Any) -> None:
 
 def _set_shown(rig: Any, is_shown: bool) -> None:
     """A bone is drawn no farther than to its children, since importers can make it tens of metres long."""
+    rig.show_in_front = is_shown
     least, sizes = _END_BONE * _extent(rig), []
     for bone in (each.bone for each in rig.pose.bones):
         reach = max([least, *((child.head_local - bone.head_local).length for child in bone.children)])

@@ -64,7 +64,7 @@ def test_nothing_buries_the_first_bake_of_a_gltf_rig_at_scale_0_01(scene, tmp_pa
     api.bake()
     assert drawn() == [0, 0] and 0 < largest_drawn(man) < 0.35
     select(rig_of(api.agents()[1]))
-    assert 0.3 < drawn()[1] < 1.1
+    assert 0.3 < drawn()[1] < 1.1 and rig_of(api.agents()[1]).show_in_front
 
 
 def test_a_capture_with_no_mesh_can_still_be_seen(scene):
