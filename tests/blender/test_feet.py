@@ -49,6 +49,7 @@ def test_a_walk_does_not_skate_at_any_of_three_speeds(scene, name):
         )
     recording, walkers = api.bake(), api.agents()[1:]
     assert {recording.clip_names[clip] for clip in recording.clip[24:, 1:].ravel()} == {walk.name}
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])
     frames = range(1, 131)
     feet = joints(list(map(rig_of, walkers)), frames, FEET[name])
     skate = foot_skate(feet, places(walkers, frames))
