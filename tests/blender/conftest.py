@@ -1,9 +1,29 @@
+import os
+import zlib
+
 import bpy
 import pytest
 
 import hanibal
 from hanibal.hanibal_addon import api
 from support.blender import append_human
+
+# To keep CI under 30 minutes, it runs each test of these files on one of the two Blenders.
+SLOW_FILES = {
+    *("baking_faults", "creature_samples", "director", "dogs_and_battle", "editor", "exchange", "feet"),
+    *("install", "instances", "intake_files", "intake_rigs", "knights", "playing", "ready", "rounds"),
+    *("sets", "stadium", "variety"),
+}
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_for_the_other_blender(item):
+        is_slow = item.path.stem.removeprefix("test_") in SLOW_FILES
+        return is_slow and zlib.crc32(item.nodeid.encode()) % 2 != (bpy.app.version >= (5,))
+
+    if os.environ.get("HANIBAL_SHARE_SLOW_TESTS"):
+        config.hook.pytest_deselected(items=list(filter(is_for_the_other_blender, items)))
+        items[:] = [item for item in items if not is_for_the_other_blender(item)]
 
 
 @pytest.fixture(scope="session")
