@@ -18,7 +18,7 @@ from .kernel_cache import KernelCache
 # With more, all would wait for the longest kernel, and each takes 0.4 GB.
 _MOST_CHILDREN = 4
 
-# Children have failed to fill these, and are not asked again in this session.
+# Children have failed to fill these, and are not asked again by this process.
 _abandoned: set[KernelCache] = set()
 
 
@@ -64,7 +64,7 @@ def _run_children(command: list[str], most: int) -> Generator[None, None, bool]:
 
 
 def _add_spare_folder(cache: KernelCache) -> None:
-    """Gives the cache a folder for this session, which takes the kernels if its own is read-only or full."""
+    """Gives the cache a temporary folder, which takes the kernels if its own is read-only or full."""
     if len(cache.folders) == 1:
         cache.folders.append(Path(tempfile.mkdtemp(prefix="hanibal-")))
         atexit.register(shutil.rmtree, cache.folders[-1], ignore_errors=True)
