@@ -7,8 +7,8 @@ from folders import SCENES
 from sample_shots import document, in_state
 
 from hanibal import sim_core
-from hanibal.sim_core.arrays import Bools, Floats, Ints
-from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.base.arrays import Bools, Floats, Ints
+from hanibal.sim_core.simulation.loading import build_scene
 
 ARMIES = {"Red": 1, "Blue": -1}  # and the way along X that each marches
 ANSWERS = ("Block", "Hit", "Die")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hanibal.sim_core.loading import build_scene
 from hanibal.sim_core.scene.model import Scene
+from hanibal.sim_core.simulation.loading import build_scene
 
 FPS, CUBIC_METRES_EACH, HEIGHT = 24, 8, 100
 

@@ -11,7 +11,7 @@ from report import Figure
 from timing import seconds_each
 
 from hanibal import sim_core
-from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.simulation.loading import build_scene
 
 sys.path.append(str(CHECKOUT / "tests"))
 from support.reference import Reference  # type: ignore[import-not-found]

@@ -14,10 +14,10 @@ from folders import SCENES
 from report import Figure
 
 from hanibal import sim_core
-from hanibal.sim_core.director.studio import Studio
-from hanibal.sim_core.director.trials import Trials
-from hanibal.sim_core.loading import build_scene
 from hanibal.sim_core.scene.outcomes import Effort
+from hanibal.sim_core.search.scheduler import Studio
+from hanibal.sim_core.search.trials import Trials
+from hanibal.sim_core.simulation.loading import build_scene
 
 RUNS, BUDGET = 10, 200
 _BATCH = 6  # as the search's, which also counts a whole batch

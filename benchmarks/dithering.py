@@ -6,8 +6,8 @@ import numpy as np
 from report import Figure
 
 from hanibal import sim_core
-from hanibal.sim_core.arrays import Ints
-from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.base.arrays import Ints
+from hanibal.sim_core.simulation.loading import build_scene
 
 ROACHES, SEEDS, SECONDS = 8, 5, 120
 _HALVES = {"low": [0, 0, 1], "high": [0, 1, 1]}

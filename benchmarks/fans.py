@@ -9,10 +9,10 @@ import sample_shots
 from folders import IMAGES, SCENES
 
 from hanibal import sim_core
-from hanibal.sim_core.arrays import Bools, Floats, Ints
-from hanibal.sim_core.loading import build_scene
-from hanibal.sim_core.recording import Recording
+from hanibal.sim_core.base.arrays import Bools, Floats, Ints
+from hanibal.sim_core.recording.recording import Recording
 from hanibal.sim_core.scene.model import Scene
+from hanibal.sim_core.simulation.loading import build_scene
 
 SWING = 0.1  # of excitement or stamina: anything less is no rise or fall
 LONGEST_LAG = 5  # seconds
@@ -138,7 +138,7 @@ def main() -> None:
 
 
 def _plot(recording: Recording, path: Path) -> None:
-    from hanibal.sim_core.graph import plot_properties
+    from hanibal.sim_core.debug.property_plot import plot_properties
 
     stand = np.flatnonzero(recording.emitter == recording.emitter_names.index("North stand"))
     plot_properties(recording, ["excitement", "stamina"], int(stand[len(stand) // 2]), path)

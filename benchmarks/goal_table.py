@@ -11,8 +11,8 @@ import numpy as np
 from folders import SCENES
 
 from hanibal import sim_core
-from hanibal.sim_core.arrays import Array, Floats
-from hanibal.sim_core.scene.minds import POLICIES
+from hanibal.sim_core.base.arrays import Array, Floats
+from hanibal.sim_core.scene.decision_models import POLICIES
 
 SEEDS = range(1, 21)
 EXPECTED, PURSUES_UNSEEN, FLEES_FOR_EVER = "expected", "pursues unseen", "flees to the edge"

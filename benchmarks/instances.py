@@ -16,9 +16,10 @@ from timing import seconds_each
 
 import hanibal
 from hanibal import sim_core
-from hanibal.hanibal_addon import api, compat
-from hanibal.hanibal_addon.bake.animation import write_path
-from hanibal.sim_core.warm_up import warm_up
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.blender import versions
+from hanibal.hanibal_addon.outputs.rigs.path_keys import write_path
+from hanibal.sim_core.simulation.warm_up import warm_up
 
 HUGE, LARGE, FRAMES = 100_000, 10_000, 250
 _PEER_STEPS, _PLAYED_FRAMES = 12, 24
@@ -79,8 +80,8 @@ def _playing() -> Figure:
 def _key_empties(recording: sim_core.Recording) -> None:
     context: Any = bpy.context
     for agent in range(LARGE):
-        empty, (action, curves) = bpy.data.objects.new(f"{agent}", None), compat.new_action(f"{agent}")
-        compat.play(empty.animation_data_create(), action)
+        empty, (action, curves) = bpy.data.objects.new(f"{agent}", None), versions.new_action(f"{agent}")
+        versions.play(empty.animation_data_create(), action)
         position, heading = recording.position[:, agent], recording.heading[:, agent]
         write_path(empty, curves, position, heading, 0 * heading, 0 * heading, [(0, len(heading))], 1, 1.0)
         context.scene.collection.objects.link(empty)

@@ -9,13 +9,14 @@ import numpy as np
 from report import Figure
 
 from hanibal import sim_core
-from hanibal.hanibal_addon import api, compat
-from hanibal.hanibal_addon.bake.animation import write_path
-from hanibal.hanibal_addon.bake.retake import forget_take
-from hanibal.hanibal_addon.bake.rigs import Stage
-from hanibal.hanibal_addon.exchange.read import read_shot
-from hanibal.sim_core.stage.keys import lives_of
-from hanibal.sim_core.stepwise import finished
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.bake.sim_cache import forget_take
+from hanibal.hanibal_addon.blender import versions
+from hanibal.hanibal_addon.exchange.read.scene import read_shot
+from hanibal.hanibal_addon.outputs.rigs.path_keys import write_path
+from hanibal.hanibal_addon.outputs.rigs.writer import Stage
+from hanibal.sim_core.animation.playback.key_reduction import lives_of
+from hanibal.sim_core.base.stepwise import finished
 
 AGENTS, FRAMES, REPEATS = 100, 250, 5
 CROWD = 1000
@@ -86,8 +87,8 @@ def _seconds_to_key(recording: sim_core.Recording, write: Any) -> float:
 
 
 def _in_bulk(top: Any, recording: sim_core.Recording, agent: int) -> None:
-    action, curves = compat.new_action(top.name)
-    compat.play(top.animation_data_create(), action)
+    action, curves = versions.new_action(top.name)
+    versions.play(top.animation_data_create(), action)
     lives = lives_of(recording.alive[:, agent])
     position, heading = recording.position[:, agent], recording.heading[:, agent]
     write_path(top, curves, position, heading, 0 * heading, 0 * heading, lives, 1, 1.0)

@@ -11,7 +11,7 @@ from kitchens import experiments, plots
 from kitchens.experiments import BAND, DANGERS, INHABITANTS, Lives, Study
 from report import Figure
 
-from hanibal.sim_core.arrays import Floats
+from hanibal.sim_core.base.arrays import Floats
 
 TABLE_I = (
     *("stay_quiet", "wander", "look_for_food", "eat", "escape", "detect_obstacle", "avoid_obstacle"),

@@ -11,7 +11,7 @@ from streams import mingled_streams
 from timing import seconds_each
 
 from hanibal import sim_core
-from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.simulation.loading import build_scene
 
 SETTLING, ROUNDS, TICKS = 48, 5, 16
 _THIRDS = {"low": [0, 0, 0.5], "middling": [0, 0.5, 1], "high": [0.5, 1, 1]}

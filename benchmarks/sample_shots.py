@@ -7,8 +7,8 @@ import numpy as np
 from folders import SCENES
 
 from hanibal.sim_core import Recording, Simulation
-from hanibal.sim_core.arrays import Bools
-from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.base.arrays import Bools
+from hanibal.sim_core.simulation.loading import build_scene
 
 
 def document(sample: str) -> dict[str, Any]:

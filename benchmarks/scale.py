@@ -19,8 +19,8 @@ FRAMES, LARGE_SIDE, MILLION_SIDE, MILLION_STEPS = 250, 317, 1000, 8
 _START = """
 import time
 from hanibal.sim_core import keeping
-from hanibal.sim_core.compiling import compile_in_children
-from hanibal.sim_core.warm_up import warm_up
+from hanibal.sim_core.simulation.parallel_compile import compile_in_children
+from hanibal.sim_core.simulation.warm_up import warm_up
 times = [time.perf_counter()]
 for _ in compile_in_children():
     time.sleep(0.1)

@@ -9,17 +9,17 @@ from timing import seconds_each
 from town import town
 
 from hanibal import sim_core
-from hanibal.sim_core import keeping
-from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.base import cache
 from hanibal.sim_core.scene.model import Mesh
-from hanibal.sim_core.warm_up import warm_up
+from hanibal.sim_core.simulation.loading import build_scene
+from hanibal.sim_core.simulation.warm_up import warm_up
 
 STEPS, AGENTS = 250, 10_000
 
 
 def measure() -> list[Figure]:
     warm_up()
-    keeping.forget()
+    cache.forget()
     peer = rvo2(*mingled_streams())
     scenes = [build_scene(town(AGENTS, speed), Path()) for speed in (1.34, 1.2)]
     simulations: list[sim_core.Simulation] = []

@@ -7,9 +7,9 @@ from report import Figure
 from sample_shots import document
 
 from hanibal import sim_core
-from hanibal.sim_core.loading import build_scene
 from hanibal.sim_core.scene.model import Scene
-from hanibal.sim_core.warm_up import warm_up
+from hanibal.sim_core.simulation.loading import build_scene
+from hanibal.sim_core.simulation.warm_up import warm_up
 
 PAVEMENT = 5  # metres wide
 TURNS = 20

@@ -12,7 +12,7 @@ from streams import FPS, RADIUS, SIDE, SPEED, counterflow, mingled_streams
 from timing import seconds_a_step
 
 from hanibal import sim_core
-from hanibal.sim_core.arrays import Bools, Floats
+from hanibal.sim_core.base.arrays import Bools, Floats
 
 SETTLING, ROUNDS, FRAMES_A_ROUND = 64, 5, 32  # a round holds one packing of the recording
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hanibal.sim_core.arrays import Bools, Floats
-from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.base.arrays import Bools, Floats
 from hanibal.sim_core.scene.model import Scene
+from hanibal.sim_core.simulation.loading import build_scene
 
 SIDE = 100  # agents, and metres
 SPEED, RADIUS, FPS = 1.34, 0.2, 24

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hanibal.sim_core.arrays import Floats
-from hanibal.sim_core.ways import turned
+from hanibal.sim_core.base.arrays import Floats
+from hanibal.sim_core.base.vectors import turned
 
 SIDE, CELLS = 200, 580
 HOUSES, TREES, BRIDGES = 14, 400, 6  # the first is along each side

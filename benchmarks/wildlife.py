@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sample_shots import document, emitted_by, in_state, simulated
 
-from hanibal.sim_core.arrays import Floats
-from hanibal.sim_core.recording import Recording
+from hanibal.sim_core.base.arrays import Floats
+from hanibal.sim_core.recording.recording import Recording
 
 REACH = 3.0  # metres between birds of one flock
 NEAR_HAWK = 3.0  # metres

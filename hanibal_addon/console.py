@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             file=sys.stderr,
         )
         return 1
-    from . import farm, registration
+    from . import command_line, registration
 
     registration.register()
-    return farm.script_command(arguments)
+    return command_line.script_command(arguments)

@@ -5,74 +5,70 @@ from typing import Any
 
 import bpy
 
-from ..sim_core import jit
+from ..sim_core.base import jit
 from ..sim_core.features import library
-from ..sim_core.scene.image_files import readers
-from . import bulk_checksums, farm, feature_sets, refresh
-from .bake import directing, retake, spent_caches
-from .brain_editor import (
+from ..sim_core.scene_file.common.image_files import readers
+from . import command_line
+from .bake import cache_cleanup, sim_cache
+from .blender import refresh
+from .blender.user_folders import own_folder
+from .brain_editor import kept_clips
+from .brain_editor.nodes import (
     behaviour_nodes,
     evaluated_copies,
     expert_nodes,
+    fuzzy_terms,
     goal_nodes,
-    kept_clips,
-    nodes,
     settings,
-    terms,
+    state_nodes,
     tree,
 )
-from .exchange import image_files, remembering
-from .folders import own_folder
+from .evaluation import bulk_checksums
+from .exchange.common import feature_sets, image_files
+from .exchange.read import stable_ids
 from .properties import cues, groups, overrides
 from .properties.access import BRAIN_TREE
-from .ui import (
-    add_panel,
+from .tools import director
+from .ui import handlers, menus, object_panels
+from .ui.bake import (
     bake_operators,
     bake_panels,
-    brain_operators,
-    brain_panels,
-    character_operators,
-    character_panels,
-    contact_sheet,
-    control_operators,
-    cue_operators,
-    cue_panels,
-    debugger_operators,
-    debugger_panels,
-    director_operators,
-    director_panels,
-    editor_overlay,
-    editor_panels,
     export_operators,
-    jobs,
-    list_operators,
     live_operator,
-    membership_operators,
-    menus,
-    node_panels,
-    object_panels,
-    outcome_operators,
     output_operators,
     output_panels,
+)
+from .ui.brain_editor import (
+    brain_operators,
+    brain_panels,
+    editor_overlay,
+    editor_panels,
+    membership_operators,
+    node_panels,
+)
+from .ui.characters import character_operators, character_panels
+from .ui.common import jobs, list_operators, problem_panels, property_widgets
+from .ui.debugger import debugger_operators, debugger_panels
+from .ui.direction import cue_operators, cue_panels
+from .ui.director import contact_sheet, director_operators, director_panels, outcome_operators
+from .ui.objects import (
+    add_panel,
+    control_operators,
     paint_operators,
-    problem_panels,
-    property_widgets,
     ready_operators,
     route_operators,
     setup_operators,
-    timeline_overlay,
-    upkeep,
-    viewport_overlay,
 )
+from .ui.overlays import timeline_overlay, viewport_overlay
 
 _CLASSES = (
     *groups.CLASSES,
     *settings.CLASSES,
     *tree.CLASSES,
-    *nodes.CLASSES,
+    *state_nodes.CLASSES,
     *goal_nodes.CLASSES,
     *behaviour_nodes.CLASSES,
-    *terms.CLASSES,
+    *fuzzy_terms.CLASSES,
     *expert_nodes.CLASSES,
     *bake_operators.CLASSES,
     *route_operators.CLASSES,
@@ -116,17 +112,17 @@ _SETTINGS: tuple[tuple[Any, Any], ...] = (
 _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.save_pre, kept_clips.before_saving),
     (bpy.app.handlers.save_pre, overrides.before_saving),
-    (bpy.app.handlers.save_pre, remembering.remember_all),
-    (bpy.app.handlers.load_post, remembering.remember_all),
-    (bpy.app.handlers.blend_import_post, remembering.remember_brains),
+    (bpy.app.handlers.save_pre, stable_ids.remember_all),
+    (bpy.app.handlers.load_post, stable_ids.remember_all),
+    (bpy.app.handlers.blend_import_post, stable_ids.remember_brains),
     # After any of these, a running bake would hold on to freed data.
     (bpy.app.handlers.load_pre, jobs.abandon_job),
     (bpy.app.handlers.undo_pre, jobs.abandon_job),
     (bpy.app.handlers.redo_pre, jobs.abandon_job),
-    (bpy.app.handlers.load_pre, spent_caches.delete_spent),
-    (bpy.app.handlers.save_pre, spent_caches.spare_linked),
-    (bpy.app.handlers.load_pre, retake.forget_take),
-    (bpy.app.handlers.load_pre, directing.forget_runs),
+    (bpy.app.handlers.load_pre, cache_cleanup.delete_spent),
+    (bpy.app.handlers.save_pre, cache_cleanup.spare_linked),
+    (bpy.app.handlers.load_pre, sim_cache.forget_take),
+    (bpy.app.handlers.load_pre, director.forget_runs),
     (bpy.app.handlers.load_pre, bulk_checksums.forget_all),
     (bpy.app.handlers.undo_post, bulk_checksums.forget_all),
     (bpy.app.handlers.redo_post, bulk_checksums.forget_all),
@@ -135,8 +131,8 @@ _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.app.handlers.load_post, refresh.start),
     (bpy.app.handlers.undo_post, refresh.request),
     (bpy.app.handlers.redo_post, refresh.request),
-    (bpy.app.handlers.frame_change_post, upkeep.follow_frame),
-    (refresh.tasks, upkeep.catch_up),
+    (bpy.app.handlers.frame_change_post, handlers.follow_frame),
+    (refresh.tasks, handlers.catch_up),
     (readers, image_files.READER),
     (library.finders, feature_sets.of_enabled_addons),
     (bpy.types.NODE_MT_add, editor_panels.draw_node_entries),
@@ -173,7 +169,7 @@ def register() -> None:
     timeline_overlay.register()
     _add_shortcuts()
     utils: Any = bpy.utils
-    _commands.append(utils.register_cli_command(farm.COMMAND, farm.blender_command))
+    _commands.append(utils.register_cli_command(command_line.COMMAND, command_line.blender_command))
     refresh.start()
     if not bpy.app.binary_path:
         atexit.unregister(_let_the_module_exit)
@@ -206,9 +202,9 @@ def unregister() -> None:
     if not hasattr(bpy.types.Scene, "hanibal"):
         return
     jobs.abandon_job()
-    spent_caches.delete_spent()
-    retake.forget_take()
-    directing.forget_runs()
+    cache_cleanup.delete_spent()
+    sim_cache.forget_take()
+    director.forget_runs()
     contact_sheet.forget_previews()
     for hooks, hook in _HOOKS:
         hooks.remove(hook)

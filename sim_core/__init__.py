@@ -1,16 +1,16 @@
 """The headless simulation. The names in `__all__` are public; the modules below it are not."""
 
-from .director.runs import direct, takes
-from .errors import HanibalError
+from .base.errors import HanibalError
+from .debug.inspection import inspect_agent
 from .features.library import add_feature_set, remove_feature_set
-from .inspection import inspect_agent
-from .loading import load_scene
-from .recording import Recording
-from .recording_file import load_recording, save_recording
-from .scene.file import save_scene
+from .recording.csv_file import save_csv
+from .recording.npz_file import load_recording, save_recording
+from .recording.recording import Recording
 from .scene.model import Scene
-from .simulation import Simulation, simulate
-from .trajectories import save_csv
+from .scene_file.write_scene import save_scene
+from .search.director import direct, takes
+from .simulation.loading import load_scene
+from .simulation.simulation import Simulation, simulate
 
 __all__ = [
     "HanibalError",

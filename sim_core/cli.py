@@ -13,23 +13,23 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from . import jit
-from .brains.program import compile_scene
-from .compiling import compile_in_children, numba_problem
-from .director.commands import add_commands
-from .edits.fixes import apply_fixes
-from .errors import HanibalError
+from .base import jit
+from .base.errors import HanibalError
+from .base.files import check_outputs
 from .features.library import current_registry
 from .features.reference import markdown
-from .files import check_outputs
-from .loading import load_scene
-from .recorded import what_to_keep
-from .recording import Recording
-from .recording_file import load_recording, save_recording
+from .recording.csv_file import save_csv
+from .recording.npz_file import load_recording, save_recording
+from .recording.recording import Recording
 from .scene.model import Scene
-from .simulation import Simulation
-from .trajectories import save_csv
-from .warm_up import is_warm
+from .search.commands import add_commands
+from .simulation.compiled_scene import compile_scene
+from .simulation.fixes.fixes import apply_fixes
+from .simulation.loading import load_scene
+from .simulation.parallel_compile import compile_in_children, numba_problem
+from .simulation.recorded_properties import what_to_keep
+from .simulation.simulation import Simulation
+from .simulation.warm_up import is_warm
 
 _INTERRUPTED = 130
 
@@ -76,8 +76,12 @@ def _parser() -> argparse.ArgumentParser:
     graph.add_argument(
         "properties", nargs="+", metavar="property", help="such as speed, world.score or state"
     )
-    graph.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=".png, .svg or .pdf")
-    graph.add_argument("--agent", type=int, metavar="N", help="this one, from 0, instead of the crowd's mean")
+    graph.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help=".png, .svg or .pdf"
+    )
+    graph.add_argument(
+        "--agent", type=int, metavar="N", help="this one, from 0, instead of the crowd's mean"
+    )
     functions = commands.add_parser("functions", help="list what brains can name, as Markdown")
     functions.set_defaults(act=lambda _: print(markdown(current_registry()), end=""))
     return parser
@@ -93,9 +97,9 @@ def _run(options: argparse.Namespace) -> None:
     scene = load_scene(options.scene)
     check_outputs(options.scene, [path for path in (options.output, options.csv, options.plot) if path])
     if options.plot:
-        from . import plot  # matplotlib takes a second to import.
+        from .debug import path_plot  # matplotlib takes a second to import.
 
-        plot.picture_format(options.plot)
+        path_plot.picture_format(options.plot)
     if options.threads:
         jit.set_threads(options.threads)
     recording = _simulate(scene)
@@ -104,17 +108,17 @@ def _run(options: argparse.Namespace) -> None:
     if options.csv:
         save_csv(recording, options.csv)
     if options.plot:
-        plot.plot_paths(scene, recording, options.plot)
+        path_plot.plot_paths(scene, recording, options.plot)
     print(f"{len(recording.emitter):,} agents over {scene.frames:,} frames at {scene.fps:g} fps.")
     for unused in recording.unused:
         print(f"Never used: {unused}")
 
 
 def _graph(options: argparse.Namespace) -> None:
-    from . import graph, plot
+    from .debug import path_plot, property_plot
 
     check_outputs(options.source, [options.output])
-    plot.picture_format(options.output)
+    path_plot.picture_format(options.output)
     is_archive = os.path.isfile(options.source) and zipfile.is_zipfile(options.source)
     if options.source.suffix.lower() == ".npz" or is_archive:
         recording = load_recording(options.source)
@@ -125,7 +129,7 @@ def _graph(options: argparse.Namespace) -> None:
         scene = dataclasses.replace(scene, record=tuple(dict.fromkeys(wanted)))
         what_to_keep(compile_scene(scene).directory, keep_all=False, asker="The command")
         recording = _simulate(scene)
-    graph.plot_properties(recording, options.properties, options.agent, options.output)
+    property_plot.plot_properties(recording, options.properties, options.agent, options.output)
 
 
 def _warn_if_plain() -> None:

@@ -31,7 +31,9 @@ def main(profile: Path) -> None:
         bpy.ops.hanibal.bake()
         OUTPUT.mkdir(parents=True, exist_ok=True)
         bpy.ops.wm.save_as_mainfile(filepath=str(OUTPUT / "street_baked.blend"), compress=True)
-        importlib.import_module(f"{EXTENSION}.hanibal_addon.compat").render_to_video(bpy.context.scene.render)
+        importlib.import_module(f"{EXTENSION}.hanibal_addon.blender.versions").render_to_video(
+            bpy.context.scene.render
+        )
     finally:
         # The video shows that the bake plays without the add-on.
         bpy.ops.preferences.addon_disable(module=EXTENSION)

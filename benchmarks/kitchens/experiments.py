@@ -9,10 +9,10 @@ from folders import SCENES
 from sample_shots import simulated
 
 from hanibal import sim_core
-from hanibal.sim_core import jit
-from hanibal.sim_core.arrays import Bools, Floats
-from hanibal.sim_core.loading import build_scene
-from hanibal.sim_core.recording import Recording
+from hanibal.sim_core.base import jit
+from hanibal.sim_core.base.arrays import Bools, Floats
+from hanibal.sim_core.recording.recording import Recording
+from hanibal.sim_core.simulation.loading import build_scene
 
 from .terrace import PITCH, Kitchen, roaches_in, terrace
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from hanibal.sim_core.arrays import Floats
+from hanibal.sim_core.base.arrays import Floats
 
 from .experiments import BAND, DANGERS, INHABITANTS, Lives, Study, by_dangers, fitted, type_of
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sample_shots import document
 
-from hanibal.sim_core.arrays import Bools
-from hanibal.sim_core.recording import Recording
+from hanibal.sim_core.base.arrays import Bools
+from hanibal.sim_core.recording.recording import Recording
 
 Table = dict[str, Any]
 

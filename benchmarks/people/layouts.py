@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hanibal.sim_core.arrays import Floats
+from hanibal.sim_core.base.arrays import Floats
 
 from .setups import Line, Setup, box
 

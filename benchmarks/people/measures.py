@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hanibal.sim_core.arrays import Bools, Floats
+from hanibal.sim_core.base.arrays import Bools, Floats
 
 from .setups import Setup, Tracks
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from folders import DATA
 
-from hanibal.sim_core.arrays import Floats
+from hanibal.sim_core.base.arrays import Floats
 
 from .setups import Line, Setup, Tracks, box
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hanibal import sim_core
-from hanibal.sim_core.arrays import Floats, Ints
-from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.base.arrays import Floats, Ints
+from hanibal.sim_core.simulation.loading import build_scene
 
 _TICKS_BETWEEN_LOOKS = 360  # for whether everybody has left
 

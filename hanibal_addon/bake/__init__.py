@@ -1,1 +1,1 @@
-"""A recording to plain Blender data: copies of characters, keys and NLA strips."""
+"""The bake job, from reading a shot to replacing the last bake. Start reading at job.py."""

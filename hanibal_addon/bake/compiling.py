@@ -4,9 +4,9 @@ import time
 from collections.abc import Generator
 from contextlib import closing
 
-from ...sim_core import jit
-from ...sim_core.compiling import compile_in_children, numba_problem
-from ..progress import Progress
+from ...sim_core.base import jit
+from ...sim_core.simulation.parallel_compile import compile_in_children, numba_problem
+from ..blender.progress import Progress
 
 _USUAL_SECONDS = 30
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import bpy
 
-from ..bake_mark import mark_baked
+from ..blender.bake_mark import mark_baked
+from ..outputs.baked_agents import ALL_CROWDS, collections_of
 from ..properties.access import emitter_ids, settings_of
-from .baked import ALL_CROWDS, collections_of
 
 _PARENTS, _LAYERS = "hanibal_parents", "hanibal_layers"
 _LAYER_SWITCHES = ("exclude", "holdout", "indirect_only")

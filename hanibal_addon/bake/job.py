@@ -8,46 +8,46 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...sim_core.arrays import Bools
-from ...sim_core.edits.fixes import apply_fixes
-from ...sim_core.errors import Finding, PlaceError
-from ...sim_core.recording import Recording
-from ...sim_core.recording_file import packed
+from ...sim_core.base.arrays import Bools
+from ...sim_core.base.errors import Finding, PlaceError
+from ...sim_core.base.stepwise import finished
+from ...sim_core.recording.npz_file import packed
+from ...sim_core.recording.recording import Recording
+from ...sim_core.recording.splicing import only
 from ...sim_core.scene.model import Scene
-from ...sim_core.simulation import Simulation
-from ...sim_core.splicing import only
-from ...sim_core.stepwise import finished
-from ..bake_mark import mark_baked
-from ..building import building
-from ..debugger import colours, stored
-from ..exchange.read import Shot, read_shot
-from ..exchange.read_cues import fixes_in
-from ..exchange.read_needs import listed_clips
-from ..exchange.remembering import remember_names
-from ..guides.pins import show_findings
-from ..guides.routes import are_routes_shown
-from ..instancing.cache_file import checked_folder
-from ..instancing.player import layers_of, show_stand_ins
-from ..progress import Progress, labelled
+from ...sim_core.simulation.fixes.fixes import apply_fixes
+from ...sim_core.simulation.simulation import Simulation
+from ..blender.bake_mark import mark_baked
+from ..blender.crowd_objects import layers_of, show_stand_ins
+from ..blender.pending_data import building
+from ..blender.progress import Progress, labelled
+from ..debugger import colours
+from ..exchange.read.cues import fixes_in
+from ..exchange.read.required_clips import listed_clips
+from ..exchange.read.scene import Shot, read_shot
+from ..exchange.read.stable_ids import remember_names
+from ..outputs.baked_agents import agents_in
+from ..outputs.instances.instance_cache_file import checked_folder
+from ..outputs.instances.writer import Instances
+from ..outputs.rigs.bone_display import shrink_imported_spheres
+from ..outputs.rigs.writer import Stage
+from ..properties import stored_recording
 from ..properties.access import settings_of, settle_emitters
 from ..properties.director import keep_results
 from ..properties.lines import lines_in, store_lines
-from .baked import agents_in
-from .bone_display import shrink_imported_spheres
-from .checking import PLANNING, show_survey
+from .agent_references import tied_agents
+from .cache_cleanup import delete_beyond_undo, note_caches
 from .compiling import compile_kernels
-from .deletions import hide_deleted_agents
-from .freshness import note_sources
-from .instances import Instances
-from .mixing import choose_rigs, kind_for
+from .deleted_agents import hide_deleted_agents
+from .edit_detection.stamps import stamp
+from .memory_estimate import CACHED_ROW, Cast, check_cache_folder, check_memory, check_objects, too_large
 from .preview import build_preview, remove_preview, show_preview
 from .replacing import Edits, NewBake, find_edits, replace_bake
-from .retake import Report, forget_take, simulated
-from .rigs import Stage
-from .sizing import CACHED_ROW, Cast, check_cache_folder, check_memory, check_objects, too_large
-from .spent_caches import delete_beyond_undo, note_caches
-from .stamps import stamp
-from .ties import tied_agents
+from .rigs_or_instances import choose_rigs, kind_for
+from .route_guides.pins import show_findings
+from .route_guides.route_meshes import PLANNING, are_routes_shown, show_survey
+from .sim_cache import Report, forget_take, simulated
+from .staleness import note_sources
 
 OnFindings = Callable[[list[Finding]], None]
 
@@ -75,7 +75,7 @@ def bake_steps(
         is_rig = yield from labelled("Choosing rigs", choose_rigs(scene, shot.scene, recording, kind, tied))
         instances = None if is_rig.all() else (yield from _instances(scene, shot, recording, ~is_rig, made))
         data = (yield from labelled("Packing", packed(recording))) if settings.use_debugger else b""
-        stage, take = Stage(shot, scene, made, scaffolding), stored.take_number(data)
+        stage, take = Stage(shot, scene, made, scaffolding), stored_recording.take_number(data)
         yield from labelled("Writing keys", stage.add_agents(recording, is_rig, take))
         players = [instances, *layers_of(instances)] if instances else []
         objects = [*(obj for crowd in stage.crowds.values() for obj in crowd), *players]
@@ -85,8 +85,10 @@ def bake_steps(
     names = [*stage.names, *((obj, _INSTANCES if obj == instances else _LAYER) for obj in players)]
     warning = replace_bake(scene, NewBake(stage.crowds, names, players, stamps), edits)
     delete_beyond_undo()
-    stored.keep(scene, data, take, dataclasses.replace(recording))
-    stored.keep_origins(scene, [emitter.id for emitter in shot.scene.emitters], only(unfixed, fixed_agents))
+    stored_recording.keep(scene, data, take, dataclasses.replace(recording))
+    stored_recording.keep_origins(
+        scene, [emitter.id for emitter in shot.scene.emitters], only(unfixed, fixed_agents)
+    )
     _keep_notes(scene, notes, report._replace(overflows=(*report.overflows, *filter(None, [warning]))))
     if settings.coloured_by:
         colours.reapply(scene, agents_in(scene), instances)
@@ -118,7 +120,7 @@ def clear_bake(scene: bpy.types.Scene, *, discard_edits: bool) -> str:
     remove_preview(scene)
     warning = replace_bake(scene, NewBake(), edits)
     delete_beyond_undo()
-    stored.keep(scene)
+    stored_recording.keep(scene)
     _keep_report(scene, Report((), ()))
     forget_take()
     return warning

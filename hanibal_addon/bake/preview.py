@@ -5,14 +5,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...sim_core.recording import Recording
-from ..exchange.read import Shot
-from ..geometry import new_mesh
-from ..guides.objects import guides_in, link_guide, remove_guides
-from ..instancing.backstage import clear_backstage
-from ..units import metres_per_unit
-from .baked import hide_bake
-from .instances import Instances
+from ...sim_core.recording.recording import Recording
+from ..blender.geometry import new_mesh
+from ..blender.guide_objects import guides_in, link_guide, remove_guides
+from ..blender.hidden_data import clear_backstage
+from ..blender.units import metres_per_unit
+from ..exchange.read.scene import Shot
+from ..outputs.baked_agents import hide_bake
+from ..outputs.instances.writer import Instances
 
 _PREVIEW = "preview"
 _MOST_PATHS, _FRAMES_TO_AN_EDGE = 1_000, 4

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 import bpy
 
 from ...sim_core.scene.model import Emitter
-from ..bake_mark import is_baked, is_probe, top_of
-from ..characters.copier import remove_unused_copies
+from ..blender.bake_mark import is_baked, is_probe, top_of
+from ..blender.hidden_data import clear_backstage
+from ..characters.posing.copier import remove_unused_copies
 from ..debugger.markers import is_marker
-from ..instancing.backstage import clear_backstage
-from .aside import listed, set_aside
-from .baked import ALL_CROWDS, collections_of, moved_objects, objects_in
+from ..outputs.baked_agents import ALL_CROWDS, collections_of, moved_objects, objects_in
+from .agent_references import pass_on_ties, remove_empty_holder
 from .crowd_collections import provide_collections
-from .deletions import store_roster, without_remains
-from .likeness_fields import Settings
-from .stamps import edited_among, has_table, store_table, unstamp
-from .ties import pass_on_ties, remove_empty_holder
+from .deleted_agents import store_roster, without_remains
+from .edit_detection.field_hash import Settings
+from .edit_detection.stamps import edited_among, has_table, store_table, unstamp
+from .edited_agents import listed, set_aside
 
 
 class NewBake(NamedTuple):

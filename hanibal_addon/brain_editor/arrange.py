@@ -3,12 +3,12 @@
 from typing import Any
 
 from ...sim_core.scene.brain import Brain
-from ...sim_core.scene.minds import STATES
-from . import links
-from .layout import START_OFFSET, automatic_places
-from .mind_layout import mind_places
+from ...sim_core.scene.decision_models import STATES
+from .decision_layout import mind_places
+from .node_size import fit_widths
+from .nodes import links
 from .outline import Outline
-from .ruler import fit_widths
+from .state_layout import START_OFFSET, automatic_places
 
 _ABOVE_THE_DORMANT = 450
 

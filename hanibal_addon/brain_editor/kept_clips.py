@@ -5,9 +5,9 @@ from typing import Any
 
 import bpy
 
-from ...sim_core.scene.table import same_spelling
+from ...sim_core.scene_file.common.table import same_spelling
 from ..properties.access import FORMAT, brain_trees, may_rewrite, settings_of, with_role
-from . import links
+from .nodes import links
 from .write import set_up
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..properties.random_ids import Names, names_of_rows
-from . import links
+from .nodes import links
 
 
 class Outline:

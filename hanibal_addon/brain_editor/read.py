@@ -5,24 +5,24 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ...sim_core.errors import BrainError, HanibalError, Problem, suggestion
+from ...sim_core.base.errors import BrainError, HanibalError, Problem, suggestion
+from ...sim_core.scene.bodies_and_senses import SENSES
 from ...sim_core.scene.brain import Brain
-from ...sim_core.scene.faculties import SENSES
-from ...sim_core.scene.read_brain import brain_document, read_brain
-from ...sim_core.scene.read_expert import read_output
-from ...sim_core.scene.read_properties import read_properties
-from ...sim_core.scene.shelf import Shelf, presets
-from ...sim_core.scene.table import Table
-from ...sim_core.scene.text import Document
+from ...sim_core.scene_file.brains.brain import brain_document, read_brain
+from ...sim_core.scene_file.brains.brain_lookup import Shelf, presets
+from ...sim_core.scene_file.brains.expert_system import read_output
+from ...sim_core.scene_file.common.properties import read_properties
+from ...sim_core.scene_file.common.table import Table
+from ...sim_core.scene_file.common.text import Document
 from ..properties.access import check_format, is_brain
 from ..properties.rows import declaration_in
-from . import links
-from .layout import automatic_places
+from .nodes import links
 from .read_behaviours import behaviours_document
-from .read_faculties import evolution_table, expert_table, trigger_tables
+from .read_context import Reading, name_of_tree
 from .read_goals import goals_document
+from .read_shared import evolution_table, expert_table, trigger_tables
 from .read_states import NOTHING, states_document
-from .reading import Reading, name_of_tree
+from .state_layout import automatic_places
 
 
 class BrainReader:

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from ...sim_core.scene.minds import Output
-from ...sim_core.scene.read_behaviours import read_behaviour
-from ...sim_core.scene.table import same_spelling
-from ...sim_core.scene.text import Document
+from ...sim_core.scene.decision_models import Output
+from ...sim_core.scene_file.brains.behaviours import read_behaviour
+from ...sim_core.scene_file.common.table import same_spelling
+from ...sim_core.scene_file.common.text import Document
+from ..blender.units import as_typed
 from ..properties.lines import lines_in
-from ..units import as_typed
-from . import links
-from .node_base import ACTIVITIES
-from .reading import Reading, fault_in
-from .settings import referred_to
+from .nodes import links
+from .nodes.base import ACTIVITIES
+from .nodes.settings import referred_to
+from .read_context import Reading, fault_in
 
 
 def behaviours_document(reading: Reading, outputs: Mapping[str, Output]) -> Document:

@@ -4,13 +4,13 @@ from functools import partial
 from typing import Any
 
 from ...sim_core.scene.brain import State
-from ...sim_core.scene.minds import IDLE
-from ...sim_core.scene.read_goals import read_goal, read_rule
-from ...sim_core.scene.table import Table
-from ...sim_core.scene.text import Document
+from ...sim_core.scene.decision_models import IDLE
+from ...sim_core.scene_file.brains.goal_rules import read_goal, read_rule
+from ...sim_core.scene_file.common.table import Table
+from ...sim_core.scene_file.common.text import Document
 from ..properties.lines import lines_in
-from . import links
-from .reading import Reading
+from .nodes import links
+from .read_context import Reading
 
 RULE_FIELDS = ("note", "target", "priority", "lifetime", "speed", "enabled")
 _NO_ACTION: Document = {"action": "none"}

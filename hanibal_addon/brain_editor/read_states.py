@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ...sim_core.scene.text import Document
+from ...sim_core.scene_file.common.text import Document
+from ..blender.units import as_typed
 from ..properties.lines import lines_in
-from ..units import as_typed
-from . import links
-from .reading import Reading
+from .nodes import links
+from .read_context import Reading
 
 NOTHING: Document = {"state": {"idle": {}}}
 

@@ -6,19 +6,19 @@ from typing import Any
 import bpy
 
 from ...sim_core.scene.brain import Brain, State
-from ...sim_core.scene.minds import STATES
-from ...sim_core.scene.read_brain import read_brain
-from ...sim_core.scene.shelf import presets
-from ...sim_core.scene.table import Table
+from ...sim_core.scene.decision_models import STATES
+from ...sim_core.scene_file.brains.brain import read_brain
+from ...sim_core.scene_file.brains.brain_lookup import presets
+from ...sim_core.scene_file.common.table import Table
 from ..properties.access import BRAIN_TREE, FORMAT
 from ..properties.lines import store_code, store_lines
 from ..properties.random_ids import store_id
 from ..properties.rows import declare
-from . import links
-from .layout import START_OFFSET, automatic_places
-from .node_base import ACTIVITIES
-from .starters import STARTERS
-from .write_minds import MindWriter
+from .nodes import links
+from .nodes.base import ACTIVITIES
+from .state_layout import START_OFFSET, automatic_places
+from .templates import STARTERS
+from .write_decision_nodes import MindWriter
 
 
 def new_tree(kind: str = STATES) -> Any:

@@ -5,15 +5,15 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ...sim_core.errors import HanibalError
-from ...sim_core.rigs.anatomy import Anatomy
-from ...sim_core.rigs.figure import Figure
-from ...sim_core.rigs.stature import rough_height, standing_height
+from ...sim_core.animation.analysis.anatomy import Anatomy
+from ...sim_core.animation.analysis.figure import Figure
+from ...sim_core.animation.analysis.height import rough_height, standing_height
+from ...sim_core.base.errors import HanibalError
+from .clip_reader import ClipReader
 from .clips import ALOFT_ROLES, Clip, first_with
 from .fitting import find_anatomy
-from .flesh import Flesh
 from .hand_props import HandProps
-from .reader import ClipReader
+from .mesh_samples import Flesh
 
 _MOST_SURVEYED = 8  # clips, where none has a role
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ...sim_core.rigs.girth import body_size
-from ...sim_core.scene.text import Document
+from ...sim_core.animation.analysis.body_size import body_size
+from ...sim_core.scene_file.common.text import Document
 from ..properties.access import settings_of
-from .study import Study
+from .analysis import Study
 
 _LEAST = 0.002  # metres
 _KEPT = ("height", "width", "front", "back")

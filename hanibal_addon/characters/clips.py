@@ -7,15 +7,15 @@ from typing import Any
 
 import bpy
 
-from ...sim_core.brains.checks import missing_clip
-from ...sim_core.errors import Problem, suggestion
-from ...sim_core.scene.table import same_spelling
-from ..bake_mark import is_baked
+from ...sim_core.base.errors import Problem, suggestion
+from ...sim_core.brains.state_machine.checks import missing_clip
+from ...sim_core.scene_file.common.table import same_spelling
+from ..blender.bake_mark import is_baked
+from ..blender.units import as_typed
 from ..brain_editor.kept_clips import names_of
 from ..properties.access import settings_of
 from ..properties.sources import parts_of, rig_among
-from ..units import as_typed
-from .tracks import Player, actions_used_by, donor_of, tracks_of
+from .posing.curve_mapping import Player, actions_used_by, donor_of, tracks_of
 
 ROLE_WORDS = {
     "IDLE": "idle idling stand standing survey",

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ...sim_core.arrays import Floats
-from ...sim_core.errors import HanibalError, suggestion
-from ...sim_core.rigs.anatomy import Anatomy, Leg, anatomy_of, find_head, find_legs, find_upper
-from ...sim_core.rigs.figure import Figure, places
-from ...sim_core.rigs.matrices import level_moves
-from ...sim_core.rigs.placing import SQUARE_ON, Stand
-from ...sim_core.rigs.stride import measure_stride
-from ...sim_core.ways import as_complex
+from ...sim_core.animation.analysis.anatomy import Anatomy, Leg, anatomy_of, find_head, find_legs, find_upper
+from ...sim_core.animation.analysis.figure import Figure, places
+from ...sim_core.animation.analysis.root_motion import SQUARE_ON, Stand
+from ...sim_core.animation.analysis.stride import measure_stride
+from ...sim_core.base.arrays import Floats
+from ...sim_core.base.errors import HanibalError, suggestion
+from ...sim_core.base.matrices import level_moves
+from ...sim_core.base.vectors import as_complex
 
 # Shares of its height.
 _ORIGIN_AT_FEET, _ORIGIN_IN_BODY, _TRAVELS, _FOOT = 0.03, 0.25, 0.1, 0.02

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ...sim_core.rigs.plausible_size import likely_height
-from ..units import metres_per_unit
-from .study import Study
+from ...sim_core.animation.analysis.plausible_size import likely_height
+from ..blender.units import metres_per_unit
+from .analysis import Study
 
 
 def guess_height(settings: Any, found: Study, metres: float) -> bool:

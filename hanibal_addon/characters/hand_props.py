@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...sim_core.arrays import Floats
-from ...sim_core.rigs.anatomy import Anatomy
-from ...sim_core.rigs.figure import Figure, places
-from ...sim_core.rigs.limbs import hands_of
-from ...sim_core.rigs.props import LARGE, Prop, alternatives_among
-from .. import compat
-from .flesh import Flesh
-from .takes import Joint
-from .tracks import actions_used_by
+from ...sim_core.animation.analysis.anatomy import Anatomy
+from ...sim_core.animation.analysis.figure import Figure, places
+from ...sim_core.animation.analysis.hand_props import LARGE, Prop, alternatives_among
+from ...sim_core.animation.analysis.limbs import hands_of
+from ...sim_core.base.arrays import Floats
+from ..blender import versions
+from .mesh_samples import Flesh
+from .posing.curve_mapping import actions_used_by
+from .posing.sampled_clips import Joint
 
 _FOREFOOT = 0.25  # of its skeleton's height
 
@@ -83,7 +83,10 @@ class HandProps:
 
 def _is_switched(part: Any) -> bool:
     curves = [
-        curve for action in actions_used_by(part) for _, own in compat.curves_by_slot(action) for curve in own
+        curve
+        for action in actions_used_by(part)
+        for _, own in versions.curves_by_slot(action)
+        for curve in own
     ]
     drivers = part.animation_data.drivers if part.animation_data else ()
     return any(each.data_path in ("scale", "hide_render") for each in drivers) or any(

@@ -7,11 +7,11 @@ import bmesh
 import bpy
 from mathutils import Matrix
 
-from ...sim_core.world.statures import STAND_IN
-from ..bake_mark import mark_baked
-from ..units import metres_per_unit
-from .puppet import Puppet
-from .study import new_top
+from ...sim_core.agents.heights import STAND_IN
+from ..blender.bake_mark import mark_baked
+from ..blender.units import metres_per_unit
+from .agent_template import Puppet
+from .analysis import new_top
 
 HEIGHT = STAND_IN
 

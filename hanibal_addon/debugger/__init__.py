@@ -1,1 +1,1 @@
-"""What a bake keeps for the debugger, and showing it in the scene."""
+"""Shows the debugger's colours, graphs and overlays in the scene."""

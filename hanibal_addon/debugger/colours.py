@@ -7,21 +7,21 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...sim_core.arrays import Floats, Ints
-from ...sim_core.errors import HanibalError
-from ...sim_core.inspection import recorded_column, values_of
-from ...sim_core.recording import Recording
-from ...sim_core.scene.values import Type
-from ...sim_core.series import owners_of
-from ...sim_core.stage.keys import CONSTANT, Keys
-from ...sim_core.world.columns import NONE, type_in
-from .. import compat
-from ..bake_mark import is_baked, mark_baked, top_of
-from ..curves import write_keys
-from ..geometry import GEOMETRY_TYPES
+from ...sim_core.animation.playback.key_reduction import CONSTANT, Keys
+from ...sim_core.base.arrays import Floats, Ints
+from ...sim_core.base.columns import NONE, type_in
+from ...sim_core.base.errors import HanibalError
+from ...sim_core.base.values import Type
+from ...sim_core.debug.inspection import recorded_column, values_of
+from ...sim_core.debug.property_curves import owners_of
+from ...sim_core.recording.recording import Recording
+from ..blender import versions
+from ..blender.bake_mark import is_baked, mark_baked, top_of
+from ..blender.fcurves import write_keys
+from ..blender.geometry import GEOMETRY_TYPES
 from ..properties.access import settings_of
+from ..properties.stored_recording import index_in_recording, required_recording
 from .markers import add_markers, remove_markers
-from .stored import index_in_recording, required_recording
 
 _OWN_COLOUR = "hanibal_own_colour"
 _STEPS = 33
@@ -125,7 +125,7 @@ def uncolour(parts: list[Any]) -> list[Any]:
     coloured = [part for part in parts if _OWN_COLOUR in part]
     emptied = []
     for action in set(map(_baked_action, coloured)) - {None}:
-        curves = compat.curves_by_slot(action)[0][1]
+        curves = versions.curves_by_slot(action)[0][1]
         for curve in [curve for curve in curves if curve.data_path == "color"]:
             curves.remove(curve)
         emptied += [] if len(curves) else [action]
@@ -138,16 +138,18 @@ def _colour(top: Any, parts: list[Any], colours: Floats, first_frame: int) -> No
     """The parts of an agent whose looks change have an action already."""
     shown = [part for part in parts if _baked_action(part) or not (part.hide_render or _has_action(part))]
     if without := [part for part in shown if not _baked_action(part)]:
-        action = compat.new_action(f"{top.name} colour")[0]
+        action = versions.new_action(f"{top.name} colour")[0]
         mark_baked(action)
         for part in without:
-            compat.play(part.animation_data_create(), action)
+            versions.play(part.animation_data_create(), action)
     changes = np.flatnonzero(np.diff(colours, axis=0, prepend=np.nan).any(axis=1))
     for action in set(map(_baked_action, shown)):
         for channel in range(3):
             keys = Keys(changes.astype(float), colours[changes, channel], np.full(len(changes), CONSTANT))
             write_keys(
-                compat.curves_by_slot(action)[0][1].new("color", index=channel), keys, first_frame=first_frame
+                versions.curves_by_slot(action)[0][1].new("color", index=channel),
+                keys,
+                first_frame=first_frame,
             )
     for part in shown:
         part[_OWN_COLOUR] = part.color[:]

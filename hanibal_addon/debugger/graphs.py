@@ -6,13 +6,13 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...sim_core.errors import HanibalError
-from ...sim_core.recording import Recording
-from ...sim_core.series import series_of
-from ...sim_core.stage.keys import linear_keys
-from .. import compat
-from ..bake_mark import mark_baked
-from ..curves import write_keys
+from ...sim_core.animation.playback.key_reduction import linear_keys
+from ...sim_core.base.errors import HanibalError
+from ...sim_core.debug.property_curves import series_of
+from ...sim_core.recording.recording import Recording
+from ..blender import versions
+from ..blender.bake_mark import mark_baked
+from ..blender.fcurves import write_keys
 
 _GRAPHED = "hanibal_graphed"
 _TOLERANCE = 0.001  # of a curve's height
@@ -46,9 +46,9 @@ def graph(recording: Recording, top: Any, agent: int | None, names: Sequence[str
         )
     animation = top.animation_data_create()
     if not animation.action:
-        compat.play(animation, compat.new_action(top.name)[0])
+        versions.play(animation, versions.new_action(top.name)[0])
         mark_baked(animation.action)
-    curves = compat.curves_by_slot(animation.action)[0][1]
+    curves = versions.curves_by_slot(animation.action)[0][1]
     for label in own_labels:
         top.pop(label, None)
         if curve := curves.find(path_of_label(label)):

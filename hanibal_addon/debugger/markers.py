@@ -5,11 +5,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...sim_core.arrays import Floats, Ints
-from ..bake_mark import mark_baked
-from ..geometry import new_mesh
-from ..instancing.backstage import backstage, clear_backstage, new_object, new_table, set_column
-from ..instancing.player import POSE, crowd_of, play_markers
+from ...sim_core.base.arrays import Floats, Ints
+from ..blender.bake_mark import mark_baked
+from ..blender.geometry import new_mesh
+from ..blender.hidden_data import backstage, clear_backstage, new_object, new_table, set_column
+from ..outputs.instances.player_nodes import POSE, crowd_of, play_markers
 
 _MARK = "hanibal_markers"
 _MOST_COLOURS = 64

@@ -5,10 +5,10 @@ from typing import Any
 
 import bpy
 
-from ...sim_core.errors import HanibalError
+from ...sim_core.base.errors import HanibalError
 from ...sim_core.scene.controls import KNOBS, Kind, phrase_of
-from ...sim_core.scene.read_emitter import default_emitter_id
-from ..units import as_typed
+from ...sim_core.scene_file.emitters import default_emitter_id
+from ..blender.units import as_typed
 from .former_names import age_of, settle_names
 
 FORMAT = 1

@@ -18,7 +18,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from ...sim_core.scene.read_character import VARIETY_LIMITS
+from ...sim_core.scene_file.characters import VARIETY_LIMITS
 from .access import STILL, settings_of
 from .fields import in_scene_units
 from .sources import parts_of

@@ -18,8 +18,8 @@ from bpy.props import (
     PointerProperty,
 )
 
-from ...sim_core.scene import limits
-from ...sim_core.scene.read_controls import FIELD_CELLS, SAMPLE_SPACING
+from ...sim_core.base import limits
+from ...sim_core.scene_file.controls import FIELD_CELLS, SAMPLE_SPACING
 from .access import STILL
 from .fields import heeded_by_field, menu_of, object_field
 from .lines import HanibalLines

@@ -17,10 +17,9 @@ from bpy.props import (
     StringProperty,
 )
 
-from ...sim_core.scene import limits
-from ...sim_core.scene.timeline import AgentName
-from .. import refresh
-from ..brain_editor import links
+from ...sim_core.base import limits
+from ...sim_core.recording.recording import AgentName
+from ..blender import refresh
 from .access import ENTITY_ROLES, STILL, brain_trees, characters_of, public_name, role_of, settings_of
 from .fields import EDITED, Entry, brain_field, chosen_groups_field, object_field
 from .lines import HanibalLines
@@ -94,8 +93,7 @@ def kind_of(marker: Any) -> str:
 
 
 def known_states(cue: Any, context: Any, typed: str) -> list[str]:
-    nodes = (node for tree in brain_trees() for node in links.nodes_in(tree, *links.ANY_STATE))
-    return sorted({name for node in nodes if not links.is_dormant(node) for name in node.subjects() if name})
+    return sorted({name for tree in brain_trees() for name in tree.state_names()})
 
 
 def _clips(fix: Any, context: Any, typed: str) -> list[str]:

@@ -18,11 +18,11 @@ from bpy.props import (
     StringProperty,
 )
 
-from ...sim_core.director.results import Measured
-from ...sim_core.scene import limits
+from ...sim_core.base import limits
 from ...sim_core.scene.outcomes import Effort, Outcome
-from .. import refresh
-from ..time_stretching import shot_frames
+from ...sim_core.simulation.outcomes.results import Measured
+from ..blender import refresh
+from ..blender.time_stretching import shot_frames
 from .access import STILL, public_name, settings_of, with_role
 from .cues import Choosing, known_states
 from .fields import EDITED, Entry, brain_field, menu_of, object_field
@@ -118,7 +118,7 @@ class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
 
 
 class HanibalVaried(bpy.types.PropertyGroup):
-    """Its `name` is the setting's, or the one that the property had. See exchange/variables.py."""
+    """Its `name` is the setting's, or the one that the property had. See exchange/read/director_parameters.py."""
 
     owner: EnumProperty(items=menu_of(WORLD="", ENTITY="", BRAIN="", EMITTER="", CUE=""), options={"HIDDEN"})
     owner_name: StringProperty(options={"HIDDEN"})  # for when it is gone

@@ -16,11 +16,11 @@ from bpy.props import (
     StringProperty,
 )
 
-from ...sim_core.scene.read_properties import written_value
-from ...sim_core.scene.text import Document
-from ...sim_core.scene.values import Draw, Mapped, Normal, OneOf, Range, Value
-from .. import refresh
-from ..units import as_typed
+from ...sim_core.base.values import Draw, Mapped, Normal, OneOf, Range, Value
+from ...sim_core.scene_file.common.properties import written_value
+from ...sim_core.scene_file.common.text import Document
+from ..blender import refresh
+from ..blender.units import as_typed
 from .access import public_name
 from .fields import EDITED, channel_field, menu_of, object_field
 from .lines import lines_in

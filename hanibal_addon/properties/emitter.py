@@ -17,7 +17,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from ...sim_core.scene import limits
+from ...sim_core.base import limits
 from .access import STILL
 from .character import weight_property
 from .fields import brain_field, channel_field, menu_of, object_field, own_groups_field
@@ -154,7 +154,7 @@ class HanibalEmitter(bpy.types.PropertyGroup):
         max=limits.RATE,
         soft_max=100,
     )
-    lock: PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see exchange/locks.py
+    lock: PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see exchange/common/locks.py
     preset: StringProperty(
         name="Preset", description="The built-in brain, unless it has one of your own", default="pedestrian"
     )

@@ -7,8 +7,8 @@ import bpy
 from bpy.props import EnumProperty, FloatProperty, PointerProperty, StringProperty
 
 from ...sim_core.scene.controls import CHANNELS
-from .. import refresh
-from ..units import as_typed, metres_per_unit
+from ..blender import refresh
+from ..blender.units import as_typed, metres_per_unit
 from .access import STILL, groups_of, is_brain, role_of, with_role
 
 EDITED: dict[str, Any] = {"update": refresh.on_update, **STILL}

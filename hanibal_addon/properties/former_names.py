@@ -9,8 +9,8 @@ from typing import Any
 
 import bpy
 
-from ...sim_core.scene.table import same_spelling
-from ..bake_mark import without_copy_number
+from ...sim_core.scene_file.common.table import same_spelling
+from ..blender.bake_mark import without_copy_number
 
 _NAMES = "hanibal_names"
 

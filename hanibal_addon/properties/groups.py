@@ -17,10 +17,10 @@ from bpy.props import (
     StringProperty,
 )
 
+from ...sim_core.base import limits
 from ...sim_core.features.library import current_registry
-from ...sim_core.scene import limits
-from .. import refresh
-from ..units import metres_per_unit
+from ..blender import refresh
+from ..blender.units import metres_per_unit
 from . import character, controls, cues, director, draws, emitter, output, scenery
 from .access import FORMAT, STILL, settle_emitters
 from .character import HanibalCharacter, HanibalSwatch
@@ -190,7 +190,7 @@ class HanibalCheck(bpy.types.PropertyGroup):
     """The last check of the routes."""
 
     findings: CollectionProperty(type=HanibalFinding)
-    fingerprint: StringProperty(options={"HIDDEN"})  # see guides/fingerprint.py
+    fingerprint: StringProperty(options={"HIDDEN"})  # see bake/route_guides/fingerprint.py
 
 
 class HanibalScene(bpy.types.PropertyGroup):
@@ -219,10 +219,10 @@ class HanibalScene(bpy.types.PropertyGroup):
         default=True,
         **STILL,
     )
-    recording: PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see debugger/stored.py
+    recording: PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see properties/stored_recording.py
     coloured_by: StringProperty(options={"HIDDEN"})
     legend: CollectionProperty(type=HanibalSwatch)
-    baked_from: StringProperty(options={"HIDDEN"})  # see bake/freshness.py
+    baked_from: StringProperty(options={"HIDDEN"})  # see bake/staleness.py
     baked_collections: CollectionProperty(type=HanibalBakedCollection)
     kept_clips: CollectionProperty(type=HanibalKeptClip)
     active_cue: IntProperty(name="Active Marker", description="The one whose settings are shown", **STILL)

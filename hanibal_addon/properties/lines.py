@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 from bpy.props import CollectionProperty, StringProperty
 
-from .. import refresh
+from ..blender import refresh
 
 
 class HanibalLine(bpy.types.PropertyGroup):

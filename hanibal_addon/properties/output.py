@@ -16,9 +16,9 @@ from bpy.props import (
     StringProperty,
 )
 
-from .. import compat
-from ..instancing.player import is_crowd, show_stand_ins
-from ..units import metres_per_unit
+from ..blender import versions
+from ..blender.crowd_objects import is_crowd, show_stand_ins
+from ..blender.units import metres_per_unit
 from .access import STILL, settings_of
 
 MOST_AUTOMATIC_RIGS = 2_000
@@ -116,7 +116,7 @@ class HanibalOutput(bpy.types.PropertyGroup):
         name="Cache Folder",
         description="Keep the instances' motion in this folder, instead of in the .blend",
         subtype="DIR_PATH",
-        options=compat.RELATIVE_PATH,
+        options=versions.RELATIVE_PATH,
     )
 
 

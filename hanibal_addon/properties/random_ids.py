@@ -7,7 +7,7 @@ that it had when it was first imported, opened, saved or simulated. A duplicate 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ...sim_core.scene.table import same_spelling
+from ...sim_core.scene_file.common.table import same_spelling
 from .former_names import age_of
 
 # Owners, each with its present name, and the oldest first. No two of them may have one id.

@@ -16,15 +16,15 @@ import bpy
 import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
 
-from ...sim_core.scene.read_properties import written_value
-from ...sim_core.scene.text import Document
-from ...sim_core.scene.values import BLANKS, Draw, Property, Range, Type, Value, examples_of, type_of
-from .. import refresh
-from ..units import as_typed
+from ...sim_core.base.values import BLANKS, Draw, Property, Range, Type, Value, examples_of, type_of
+from ...sim_core.scene_file.common.properties import written_value
+from ...sim_core.scene_file.common.text import Document
+from ..blender import refresh
+from ..blender.keyframes import move_row, remove_row
+from ..blender.units import as_typed
 from .access import ENTITY_ROLES, STILL, public_name, role_of
 from .draws import HanibalDraw, add_options, draw_in, has_options, store_draw
 from .fields import EDITED
-from .keyframes import move_row, remove_row
 from .lines import HanibalLines, lines_in, store_lines
 
 _WITHOUT_RANGE = 1e6

@@ -10,8 +10,8 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
 from ...sim_core.scene.model import Walking
-from ...sim_core.scene.read_set import COSTS, WALKING_LIMITS
-from ..units import as_typed
+from ...sim_core.scene_file.environment import COSTS, WALKING_LIMITS
+from ..blender.units import as_typed
 from .access import STILL
 from .fields import heeded_by_field, in_scene_units
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import bpy
 
-from ..bake_mark import is_baked
-from ..geometry import GEOMETRY_TYPES
-from ..references import references_in
+from ..blender.attachments import Hold, bindings_of, controls_of, drivers_of, helpers_of, holds_on
+from ..blender.bake_mark import is_baked
+from ..blender.geometry import GEOMETRY_TYPES
+from ..blender.references import references_in
 from .access import role_of, settings_of
-from .attachments import Hold, bindings_of, controls_of, drivers_of, helpers_of, holds_on
 
 RENDERED_TYPES = {*GEOMETRY_TYPES, "CURVES", "POINTCLOUD", "VOLUME", "GREASEPENCIL", "LIGHT"}
 _PART_TYPES = {*RENDERED_TYPES, "ARMATURE", "EMPTY", "LATTICE"}

@@ -1,1 +1,1 @@
-"""Operators, panels and menus. They only call `api`."""
+"""Operators, panels and menus, in a folder for each feature."""

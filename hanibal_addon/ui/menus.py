@@ -5,11 +5,11 @@ from typing import Any
 import bpy
 
 from ...sim_core.features.library import current_registry
-from ...sim_core.scene.shelf import presets
+from ...sim_core.scene_file.brains.brain_lookup import presets
 from ..properties.access import CONTROLS, brain_trees, public_name
 from ..properties.groups import ROLES
-from .brain_operators import brain_user
-from .editor_panels import draw_new_brains
+from .brain_editor.brain_operators import brain_user
+from .brain_editor.editor_panels import draw_new_brains
 
 _FILE_ENTRY = "Hanibal Scene (.toml, .json)"
 

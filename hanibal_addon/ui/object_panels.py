@@ -2,26 +2,20 @@
 
 from typing import Any
 
-from ...sim_core.scene.faculties import BODIES, SENSES
-from ...sim_core.scene.values import BODY_PROPERTIES
-from ..bake_mark import is_baked
+from ...sim_core.base.values import BODY_PROPERTIES
+from ...sim_core.scene.bodies_and_senses import BODIES, SENSES
+from ..blender.bake_mark import is_baked
+from ..blender.widgets import draw_fault, draw_paragraph
 from ..characters.guessed_size import size_notes
-from ..debugger.stored import selected_agent
 from ..properties.access import CONTROLS, ENTITY_ROLES, is_brain, role_of, settings_of
-from ..widgets import draw_fault, draw_paragraph
-from .base import SidebarPanel
-from .control_widgets import draw_control
-from .emitter_widgets import draw_density, draw_emitter, draw_start
-from .outcome_widgets import draw_outcome
-from .paint_operators import painted_in
-from .property_widgets import draw_entity, draw_followers, draw_slider
-from .set_widgets import (
-    draw_area,
-    draw_ground,
-    draw_hero,
-    draw_obstacle,
-    draw_target,
-)
+from ..properties.stored_recording import selected_agent
+from .common.base import RolePanel, SidebarPanel
+from .common.property_widgets import draw_entity, draw_followers, draw_slider
+from .director.outcome_widgets import draw_outcome
+from .objects.control_widgets import draw_control
+from .objects.emitter_widgets import draw_density, draw_emitter, draw_start
+from .objects.paint_operators import painted_in
+from .objects.set_widgets import draw_area, draw_ground, draw_hero, draw_obstacle, draw_target
 
 _GROUPED = {
     "Body": {*BODY_PROPERTIES, *(name for own in BODIES.values() for name in own)} - {"speed"},
@@ -56,16 +50,6 @@ class HANIBAL_PT_object(SidebarPanel):
         draw_role = _ROLES.get(role_of(obj))
         if draw_role:
             draw_role(layout, context, obj)
-
-
-class RolePanel(SidebarPanel):
-    bl_parent_id = "HANIBAL_PT_object"
-    bl_options = {"DEFAULT_CLOSED"}
-    roles: tuple[str, ...] = ()
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.active_object is not None and role_of(context.active_object) in cls.roles
 
 
 class HANIBAL_PT_agent_properties(RolePanel):

@@ -1,1 +1,1 @@
-"""State machines, the functions that they can call, and the preset brain files."""
+"""Runs the three kinds of brain, and the events and directions that act on them."""

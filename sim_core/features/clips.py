@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..agents.heights import EYES, statures_of
+from ..base.arrays import Bools, Floats, Ints
+from ..base.columns import NONE
 from ..language.call import Call
 from ..language.registry import Registry
-from ..world.columns import NONE
-from ..world.statures import EYES, statures_of
 
 
 def register(registry: Registry) -> None:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from .. import chance
-from ..arrays import Bools, Floats, Ints
-from ..errors import Refusal
+from ..base import random_numbers
+from ..base.arrays import Bools, Floats, Ints
+from ..base.columns import HOLDER, NONE
+from ..base.errors import Refusal
+from ..base.vectors import forward_of
+from ..environment.targets import Leaving
 from ..language.call import Call, check_within_reach
 from ..language.registry import Registry
-from ..ways import forward_of
-from ..world.agents import Leaving
-from ..world.columns import HOLDER, NONE
 from ..world.world import Spawn
 from .maths import placement
 
@@ -89,7 +89,7 @@ def _register_claims(registry: Registry) -> None:
         bids = np.flatnonzero((slots != NONE) & ~is_held)
         bidders = call.where(bids)
         distances = np.linalg.norm(everyone.position[slots[bids]] - bidders.position, axis=1)
-        lots = chance.uniform(bidders.keys, "claim", call.world.tick)
+        lots = random_numbers.uniform(bidders.keys, "claim", call.world.tick)
         orders = np.zeros(bidders.count)
         if (has_order := call.world.directory.have_goals[bidders.cast.sort[bidders.rows]]).any():
             orders[has_order] = bidders.cast.column("claim_order")[bidders.rows[has_order]]
@@ -121,8 +121,8 @@ def _register_life(registry: Registry) -> None:
         """The same, at a point."""
         check_within_reach(point)
         world = call.world
-        keys = chance.joined_keys(
-            call.keys, np.array([chance.key_of(call.site.key, world.tick, call.depth)], np.uint64)
+        keys = random_numbers.joined_keys(
+            call.keys, np.array([random_numbers.key_of(call.site.key, world.tick, call.depth)], np.uint64)
         )
         index = world.directory.emitters[emitter]
         world.spawns.append(Spawn(index, keys, call.entities, point, call.heading, call.site.problem))

@@ -8,18 +8,18 @@ import importlib.metadata
 from collections.abc import Callable
 from typing import Any
 
-from ..errors import HanibalError
+from ..base.errors import HanibalError
 from ..language.registry import BUILT_IN, Registry
-from ..motion import dodging, flight, flocking, patterns, steering
-from ..senses import memory, neighbours, perception, places, sight, smell
-from . import clips, controls, entities, maths, placed, seasons, timing
+from ..motion.steering import flight_functions, flocking, functions, obstacle_avoidance, patterns
+from ..senses import distances, memory, neighbours, perception, sight, smell
+from . import clips, control_entities, control_functions, entities, maths, seasons, timing
 
 ENTRY_POINTS = "hanibal.feature_sets"
 
 _BUILT_IN = (
-    *(steering, patterns, flocking, dodging, flight, places),
+    *(functions, patterns, flocking, obstacle_avoidance, flight_functions, distances),
     *(sight, perception, smell, memory),
-    *(timing, clips, neighbours, entities, controls, seasons, placed, maths),
+    *(timing, clips, neighbours, entities, control_entities, seasons, control_functions, maths),
 )
 _added: dict[str, Any] = {}
 # The add-on's way in: each gives feature sets by name, and is asked afresh every time.

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Floats
-from ..errors import Refusal
+from ..base.arrays import Array, Floats
+from ..base.errors import Refusal
+from ..base.vectors import dots, forward_of
 from ..language.registry import Registry
-from ..ways import dots, forward_of
 
 NUMBER, VECTOR, MATRIX = "number", "vector", "matrix"
 

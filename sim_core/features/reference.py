@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from ..base.values import Type
 from ..language.registry import Registry
-from ..scene.values import Type
 
 
 class Entry(NamedTuple):

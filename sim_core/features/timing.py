@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .. import chance
-from ..arrays import Bools, Floats, Ints
+from ..base import random_numbers
+from ..base.arrays import Bools, Floats, Ints
+from ..base.clock import DT, SLACK, TICK_RATE
 from ..language.call import Call
 from ..language.registry import Registry
-from ..world.clock import DT, SLACK, TICK_RATE
 
 
 def register(registry: Registry) -> None:
@@ -49,8 +49,8 @@ def _register_time(registry: Registry) -> None:
     @registry.sense("wait", "boolean", least="number", most="number")
     def wait_a_while(call: Call, least: Floats, most: Floats) -> Bools:
         """The same, for a time that is drawn anew on each visit to the state."""
-        visits = chance.joined_keys(call.keys, call.world.tick - _ticks_in_state(call))
-        return wait(call, least + (most - least) * chance.uniform(visits, call.site.key))
+        visits = random_numbers.joined_keys(call.keys, call.world.tick - _ticks_in_state(call))
+        return wait(call, least + (most - least) * random_numbers.uniform(visits, call.site.key))
 
     @registry.sense("every", "boolean", seconds="number")
     def every(call: Call, seconds: Floats) -> Bools:
@@ -84,11 +84,13 @@ def _register_chance(registry: Registry) -> None:
     def own_noise(call: Call, x: Floats) -> Floats:
         """Wanders smoothly between -1 and 1 as `x` grows, turning about once a unit. Each caller
         has its own."""
-        return chance.noise(chance.joined_keys(call.keys, np.array([call.site.key], np.uint64)), x[:, None])
+        return random_numbers.noise(
+            random_numbers.joined_keys(call.keys, np.array([call.site.key], np.uint64)), x[:, None]
+        )
 
     @registry.sense("noise", "number", point="vector")
     def shared_noise(call: Call, point: Floats) -> Floats:
         """The same over space, and alike for everyone: neighbours get similar values."""
-        return chance.noise(
-            np.full(call.count, chance.key_of(call.world.scene.seed, "noise"), np.uint64), point
+        return random_numbers.noise(
+            np.full(call.count, random_numbers.key_of(call.world.scene.seed, "noise"), np.uint64), point
         )

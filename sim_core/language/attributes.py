@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..errors import Refusal, suggestion
-from ..scene.values import Type
-from ..world.columns import column_for
+from ..base.arrays import Array
+from ..base.columns import column_for
+from ..base.errors import Refusal, suggestion
+from ..base.values import Type
 from .call import Call, Site
 from .calls import guarded
 from .scope import Expression, Scope

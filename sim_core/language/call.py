@@ -6,20 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import chance
-from ..arrays import Array, Bools, Floats, Ints, Keys, put_rows, take_rows
-from ..errors import Problem, Refusal, suggestion
-from ..scene import limits
-from ..scene.values import Type
-from ..ways import shortest_turn
-from ..world.agents import Agents
-from ..world.bookkeeping import ALOFT, WISHED_CLIMB, trace_of
-from ..world.clock import DT
-from ..world.columns import LAYOUTS, NONE, column_for
-from ..world.everyone import Everyone
-from ..world.fixtures import Fixtures
-from ..world.nearby import Nearby
-from ..world.post import Change, Letter, body_fault
+from ..agents.agents import Agents
+from ..agents.bookkeeping import ALOFT, WISHED_CLIMB, trace_of
+from ..agents.deferred_writes import Change, Letter, body_fault
+from ..agents.entity_snapshot import Everyone
+from ..agents.static_entities import Fixtures
+from ..base import limits, random_numbers
+from ..base.arrays import Array, Bools, Floats, Ints, Keys, put_rows, take_rows
+from ..base.clock import DT
+from ..base.columns import LAYOUTS, NONE, column_for
+from ..base.errors import Problem, Refusal, suggestion
+from ..base.values import Type
+from ..base.vectors import shortest_turn
+from ..spatial.radius_search import Nearby
 from ..world.world import World
 
 
@@ -70,7 +69,11 @@ class Call:
     def keys(self) -> Keys:
         """The roots of the callers' random numbers."""
         keys = self.cast.key[self.rows] if self.askers is None else self.askers
-        return keys if self.others is None else chance.joined_keys(keys, self.world.everyone.key[self.others])
+        return (
+            keys
+            if self.others is None
+            else random_numbers.joined_keys(keys, self.world.everyone.key[self.others])
+        )
 
     @property
     def count(self) -> int:
@@ -112,7 +115,7 @@ class Call:
 
     def random(self, stream: int = 0) -> Floats:
         """A fresh number in [0, 1) for each caller; another `stream` gives an independent one."""
-        return chance.uniform(self.keys, self.site.key, self.world.tick, stream)
+        return random_numbers.uniform(self.keys, self.site.key, self.world.tick, stream)
 
     def wish(self, velocity: Floats, way_left: Floats | float = np.inf) -> None:
         """Asks to move like this for one tick. Walls beyond `way_left` metres are not in the way."""
@@ -198,7 +201,9 @@ class Call:
         """Draws the numbers that decide whose value stays, where several assign to one entity's property."""
         lots, keys = np.empty(self.count), self.keys
         for property_id, own in self.world.directory.by_property_id(name, self.cast.sort[self.rows]):
-            lots[own] = chance.uniform(keys[own], "write", column_for(property_id, kind), self.world.tick)
+            lots[own] = random_numbers.uniform(
+                keys[own], "write", column_for(property_id, kind), self.world.tick
+            )
         return lots
 
     def write_own(self, column: str, values: Array) -> None:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Ints
-from ..chance import key_of
-from ..errors import BrainError, Problem, Refusal, suggestion
-from ..scene.faculties import SENSES
-from ..scene.values import NAMES, Type
-from ..world.columns import NONE, blank
+from ..base.arrays import Array, Ints
+from ..base.columns import NONE, blank
+from ..base.errors import BrainError, Problem, Refusal, suggestion
+from ..base.random_numbers import key_of
+from ..base.values import NAMES, Type
+from ..scene.bodies_and_senses import SENSES
 from .call import Call, Site
 from .registry import BUILT_IN, ControlKind, Feature, Parameter
 from .scope import Expression, Scope, converts

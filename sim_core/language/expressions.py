@@ -4,12 +4,12 @@ import ast
 import dataclasses
 import itertools
 
-from ..arrays import Array, take_rows
-from ..chance import key_of
-from ..errors import suggestion
-from ..scene import limits
-from ..scene.values import Type
-from ..world.columns import NONE, blank, column_for
+from ..base import limits
+from ..base.arrays import Array, take_rows
+from ..base.columns import NONE, blank, column_for
+from ..base.errors import suggestion
+from ..base.random_numbers import key_of
+from ..base.values import Type
 from . import attributes, calls, operators
 from .call import Call, Site
 from .scope import Expression, Scope, check_choices, constant, converts

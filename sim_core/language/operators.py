@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Floats
-from ..scene.values import Type
-from ..world.vectors import scaled
+from ..base.arrays import Array, Floats
+from ..base.values import Type
+from ..base.vector_kernels import scaled
 from .call import NOT_FINITE, Call, is_finite
 from .scope import Expression, constant
 from .source import Source

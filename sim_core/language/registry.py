@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
-from ..errors import HanibalError, suggestion
-from ..scene.read_properties import read_properties
-from ..scene.table import Table
-from ..scene.values import BLANKS, NAMES, Property, Type
+from ..base.errors import HanibalError, suggestion
+from ..base.values import BLANKS, NAMES, Property, Type
+from ..scene_file.common.properties import read_properties
+from ..scene_file.common.table import Table
 
 Implementation = TypeVar("Implementation", bound=Callable[..., Any])
 

@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..arrays import Array
-from ..errors import suggestion
+from ..agents.entity_index import Directory
+from ..base.arrays import Array
+from ..base.columns import NONE
+from ..base.errors import suggestion
+from ..base.values import CONTROL_NAMES, NAMES, Property, Type
 from ..scene.controls import phrase_of
-from ..scene.values import CONTROL_NAMES, NAMES, Property, Type
-from ..world.columns import NONE
-from ..world.directory import Directory
 from .call import Call
 from .registry import Registry
 from .source import NotInScene, Source

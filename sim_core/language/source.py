@@ -5,7 +5,7 @@ import re
 import warnings
 from typing import NoReturn
 
-from ..errors import BrainError, Problem
+from ..base.errors import BrainError, Problem
 
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 60

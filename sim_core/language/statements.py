@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..arrays import put_rows
-from ..errors import Refusal
-from ..scene.values import Type
-from ..world.columns import LAYOUTS, column_for
-from ..world.post import Change
+from ..agents.deferred_writes import Change
+from ..base.arrays import put_rows
+from ..base.columns import LAYOUTS, column_for
+from ..base.errors import Refusal
+from ..base.values import Type
 from . import attributes, operators
 from .call import Call
 from .expressions import ExpressionCompiler

@@ -1,1 +1,1 @@
-"""From a wish to a step: steer round walls, avoid each other, move within the body's limits."""
+"""From a desired velocity to a step: round walls, past each other, and within the body's limits."""

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from .. import jit
-from ..arrays import Floats, Ints
-from ..world.agents import STANDING
-from ..world.geometry import norm, seen_from, wrapped
-from ..world.walls import SIGHT, THICKNESS, Walls, list_near
+from ..agents.agents import STANDING
+from ..base import jit
+from ..base.arrays import Floats, Ints
+from ..base.plane_geometry import norm, seen_from, wrapped
+from ..environment.geometry.walls import SIGHT, THICKNESS, Walls, list_near
 from ..world.world import World
 
 _MARGIN = 0.05

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats, equal_rows
-from ..ways import lengths
+from ..base.arrays import Floats, equal_rows
+from ..base.vectors import lengths
 from ..world.world import World
 
 _ELBOW_ROOM = 0.28  # metres between their bodies

@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import jit
-from ..arrays import Bools, Floats, Ints
-from ..ways import lengths
-from ..world.capsules import ENDS, Line, bridge, distance_between, line_in
-from ..world.clock import DT
-from ..world.geometry import norm, wrapped
-from ..world.grid import FOUND_SIZE, Grid, gather
-from ..world.walls import THICKNESS, Walls, list_near
+from ..base import jit
+from ..base.arrays import Bools, Floats, Ints
+from ..base.clock import DT
+from ..base.plane_geometry import norm, wrapped
+from ..base.vectors import lengths
+from ..environment.geometry.walls import THICKNESS, Walls, list_near
+from ..spatial.capsules import ENDS, Line, bridge, distance_between, line_in
+from ..spatial.grid import FOUND_SIZE, Grid, gather
 from ..world.world import World
-from .agility import SIDESTEP
-from .body import TIGHTEST
+from .avoidance.turn_limits import SIDESTEP
+from .integration import TIGHTEST
 
 _CLOSING = 0.3  # the share of a gap that may close in one tick
 _SKIN = 0.04  # of its radius: room that it leaves, since a turn is not quite a straight move

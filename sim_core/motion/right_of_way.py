@@ -8,13 +8,13 @@ import math
 
 import numpy as np
 
-from .. import chance, jit
-from ..arrays import Bools, Floats, Ints
-from ..ways import lengths
-from ..world.clock import DT, TICK_RATE
-from ..world.columns import NONE
-from ..world.geometry import norm
-from ..world.grid import FOUND_SIZE, Grid, gather
+from ..base import jit, random_numbers
+from ..base.arrays import Bools, Floats, Ints
+from ..base.clock import DT, TICK_RATE
+from ..base.columns import NONE
+from ..base.plane_geometry import norm
+from ..base.vectors import lengths
+from ..spatial.grid import FOUND_SIZE, Grid, gather
 from ..world.world import World
 
 # The columns of `Agents.backing`. The seconds count down through backing out, and then through waiting.
@@ -48,7 +48,7 @@ def give_right_of_way(world: World) -> None:
     # Names, unlike numbers, do not depend on what else is in the shot.
     targets = world.targets.only(agents.goal)
     sides = np.where(targets == NONE, agents.key, world.fixtures.key[targets])
-    rights = chance.uniform(sides, "right of way", world.tick // _TURNS)
+    rights = random_numbers.uniform(sides, "right of way", world.tick // _TURNS)
     bodies = agents.position, agents.properties["radius"], agents.reach, is_shut_in, rights
     agents.backing = _urge(world.grid, rows, bodies, agents.wish, agents.backing)
     rows = np.flatnonzero(agents.backing[:, _SECONDS] > 0)

@@ -7,14 +7,14 @@ import math
 
 import numpy as np
 
-from .. import jit
-from ..arrays import Floats, Ints
-from ..ways import lengths
-from ..world.agents import STANDING
-from ..world.geometry import norm
-from ..world.grid import FOUND_SIZE, RADIUS, VELOCITY_X, VELOCITY_Y, Grid, X, Y, gather
-from ..world.grid import STANDING as IS_STANDING
-from ..world.walls import Walls, gap_along, gap_to, list_near
+from ..agents.agents import STANDING
+from ..base import jit
+from ..base.arrays import Floats, Ints
+from ..base.plane_geometry import norm
+from ..base.vectors import lengths
+from ..environment.geometry.walls import Walls, gap_along, gap_to, list_near
+from ..spatial.grid import FOUND_SIZE, RADIUS, VELOCITY_X, VELOCITY_Y, Grid, X, Y, gather
+from ..spatial.grid import STANDING as IS_STANDING
 from ..world.world import World
 
 _FORESIGHT = 2.5  # seconds

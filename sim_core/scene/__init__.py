@@ -1,1 +1,1 @@
-"""The frozen description of a shot, its validation, and the scene file."""
+"""The frozen description of a shot, and the one declaration of each setting."""

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .faculties import WALKER
-from .minds import FUZZY, GOALS, STATES, Agenda, Ending, Evolution, Expert, Goal, Selector, Trigger
-from .values import Property
+from ..base.values import Property
+from .bodies_and_senses import WALKER
+from .decision_models import FUZZY, GOALS, STATES, Agenda, Ending, Evolution, Expert, Goal, Selector, Trigger
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class State:
     transitions: tuple[Transition, ...]
     note: str
     at: tuple[float, ...] | None  # its place in the editor
-    is_task: bool = False  # only a direction leads here; see tasks.py
+    is_task: bool = False  # only a direction leads here; see brains/common/tasks.py
     goal: Goal | None = None
     ending: Ending | None = None  # of a behaviour, or a step of one
     id: str = ""  # what its random numbers go by; empty for its name

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from ..arrays import Floats
-from .values import Range
+from ..base.arrays import Floats
+from ..base.values import Range
 
 Weights: TypeAlias = Mapping[str, float]  # alternatives by name
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from ..arrays import Array, Floats
-from .values import Property, Range, Type
+from ..base.arrays import Array, Floats
+from ..base.values import Property, Range, Type
 
 CHANNELS = ("red", "green", "blue", "alpha", "brightness")
 WRAPS = ("none", "clamp", "repeat")

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from ..recording import Recording
+from ..recording.recording import Recording
 from .controls import ParameterMap, Picture, SampleMap
 from .model import Control, Emitter, Scene
 

@@ -6,15 +6,15 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..recording import Recording
+from ..base.arrays import Floats, Ints
+from ..base.values import Draw, Property, Range, Value
+from ..recording.recording import Recording
 from .brain import Brain
 from .character import Character, Weights
 from .controls import KINDS, Form, Kind, Pose
 from .outcomes import Effort, Outcome, Varied
-from .placing import Curve, Density, Formation, Rate, Sampled, Volume
+from .placement import Curve, Density, Formation, Rate, Sampled, Volume
 from .timeline import Direction, Event, Fix, Keyed
-from .values import Draw, Property, Range, Value
 
 FORMAT = 1
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from ..arrays import Bools, Floats
+from ..base.arrays import Bools, Floats
+from ..base.values import Range
 from .timeline import Selection
-from .values import Range
 
 MEASURE, IN_ZONE, IN_STATE, SURVIVORS, REACHES, IN_FRAME = OUTCOME_KINDS = (
     "measure",

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
-from ..arrays import Floats
-from .values import Range, Value
+from ..base.arrays import Floats
+from ..base.values import Range, Value
+from ..recording.recording import AgentName
 
 LEVELS = ("motivation", "task", "direct")
 
@@ -22,14 +23,6 @@ class Keyed:
     frames: Floats
     values: Floats  # samples, or samples x 3
     upper: Floats | None  # each agent keeps its own share of the way from `values` to these
-
-
-class AgentName(NamedTuple):
-    emitter: str
-    number: int  # its birth number
-
-    def __str__(self) -> str:
-        return f"{self.emitter} {self.number + 1:04}"
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..agents.bookkeeping import MEMORIES, trace_of
+from ..agents.heights import middles_of
+from ..agents.visited_cells import NEVER, squares_of
+from ..base.arrays import Bools, Floats, Ints
+from ..base.clock import DT
+from ..base.columns import NONE
+from ..environment.solids.solids import IN_AIR, ON_FOOT
 from ..language.call import Call
 from ..language.registry import Registry
-from ..space.pieces import IN_AIR, ON_FOOT
-from ..world.bookkeeping import MEMORIES, trace_of
-from ..world.clock import DT
-from ..world.columns import NONE
-from ..world.statures import middles_of
-from ..world.visits import NEVER, squares_of
 from ..world.world import World
 
 TRACES = ("sensed 1", "sensed 2", "sensed 3")

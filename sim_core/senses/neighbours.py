@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
+from ..base.arrays import Array, Floats, Ints
+from ..base.columns import NONE
 from ..language.call import Call
 from ..language.registry import Registry
-from ..world.columns import NONE
 
 ForOther: TypeAlias = Callable[[Ints, Ints], Array]
 

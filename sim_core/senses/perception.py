@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Floats, Ints
+from ..base.columns import NONE
+from ..base.vector_kernels import norms
+from ..base.vectors import dots
 from ..language.call import Call
 from ..language.registry import Registry
-from ..ways import dots
-from ..world.closest import closest
-from ..world.columns import NONE
-from ..world.vectors import norms
-from .eyes import figures_of
+from ..spatial.nearest_neighbours import closest
 from .memory import TRACES, notice
 from .neighbours import ForOther
 from .sight import eyes_of
+from .visibility import figures_of
 
 _TRIED_FIRST = 6  # of the nearest, which spares most agents a look at all the others
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Floats, Ints
+from ..base.columns import NONE
+from ..base.physics import GRAVITY
+from ..base.vector_kernels import norms
+from ..base.vectors import dots, unit
+from ..environment.solids.solids import UNDERFOOT
 from ..language.call import Call
 from ..language.registry import Registry
-from ..motion.heading import GRAVITY
-from ..space.pieces import UNDERFOOT
-from ..ways import dots, unit
-from ..world.columns import NONE
-from ..world.vectors import norms
-from .eyes import Eyes, figures_of
 from .memory import TRACES, notice
+from .visibility import Eyes, figures_of
 
 _MOST_RAYS = 256
 _FARTHEST = 1e4  # metres

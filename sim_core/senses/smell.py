@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
-from ..errors import Refusal
+from ..base.arrays import Bools, Floats, Ints
+from ..base.errors import Refusal
+from ..base.vectors import unit
+from ..environment.scents import Layout
 from ..language.call import Call
 from ..language.registry import Registry
-from ..ways import unit
-from ..world.scents import Layout
 from ..world.world import World
 
 

@@ -1,1 +1,1 @@
-"""What exists during a simulation: agent columns, the neighbour grid, walls, targets, emitters."""
+"""The `World`, which holds all the state of a running simulation, and births and removals in it."""

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import chance
-from ..arrays import Ints, Keys
-from ..errors import BrainError, shown
-from ..scene import limits
-from ..scene.values import Mapped, Range, Type
-from .agents import Agents, Leaving, joined
-from .clock import DT, TICK_RATE
-from .columns import NONE, SPAWNER, column_for, type_in
-from .draws import mapped_values
-from .grid import are_free, build_grid
+from ..agents.agents import Agents, joined
+from ..agents.initial_values import mapped_values
+from ..agents.neighbour_grid import build_grid
+from ..base import limits, random_numbers
+from ..base.arrays import Ints, Keys
+from ..base.clock import DT, TICK_RATE
+from ..base.columns import NONE, SPAWNER, column_for, type_in
+from ..base.errors import BrainError, shown
+from ..base.values import Mapped, Range, Type
+from ..environment.targets import Leaving
+from ..spatial.grid import are_free
 from .world import Spawn, World
 
 # A respawning agent is away for some frames, so that its jump is never seen, nor blurred.
@@ -140,7 +141,7 @@ def _distinct(keys: Keys) -> Keys:
     order = np.argsort(keys, kind="stable")
     repeats = np.empty(len(keys), np.int64)
     repeats[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
-    return np.where(repeats > 0, chance.joined_keys(keys, repeats), keys)
+    return np.where(repeats > 0, random_numbers.joined_keys(keys, repeats), keys)
 
 
 def _let_in(world: World) -> list[Agents]:

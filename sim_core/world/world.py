@@ -6,34 +6,34 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Keys
-from ..controls.placed import Controls
-from ..errors import Problem
-from ..ground.terrain import terrain_of
-from ..routes.long_leads import led_by_heads
-from ..routes.planner import Leads
+from ..agents.deferred_writes import Post
+from ..agents.entity_index import Directory
+from ..agents.entity_snapshot import Everyone
+from ..agents.goal_choices import Errands
+from ..agents.neighbour_grid import build_grid
+from ..agents.static_entities import Fixtures
+from ..agents.visited_cells import Visits
+from ..animation.playback.playback import Playback
+from ..base.arrays import Bools, Floats, Ints, Keys
+from ..base.clock import DT, tick_at
+from ..base.columns import column_for
+from ..base.errors import Problem
+from ..base.values import Type
+from ..base.vectors import lengths
+from ..emitters.emitter import make_sources
+from ..environment.controls.control_index import Controls
+from ..environment.ground.terrain import terrain_of
+from ..environment.scents import Scents
+from ..environment.solids.queries import View
+from ..environment.solids.solids import Pieces, Role
+from ..environment.targets import Targets
+from ..navigation.long_body_routes import led_by_heads
+from ..navigation.nav_layers import Outlook, outlooks_of
+from ..navigation.route_planner import Leads
 from ..scene.model import Emitter
-from ..scene.values import Type
-from ..space.pieces import Pieces, Role
-from ..space.view import View
-from ..stage.playback import Playback
-from ..ways import lengths
-from .capsules import ways_between
-from .clock import DT, tick_at
-from .columns import column_for
-from .directory import Directory
-from .emitters import make_sources
-from .errands import Errands
-from .everyone import Everyone
-from .fixtures import Fixtures
-from .grid import build_grid
-from .levels import levels_in
-from .nearby import Nearby
-from .outlooks import Outlook, outlooks_of
-from .post import Post
-from .scents import Scents
-from .targets import Targets
-from .visits import Visits
+from ..spatial.capsules import ways_between
+from ..spatial.radius_search import Nearby
+from .wall_levels import levels_in
 
 
 class Spawn(NamedTuple):

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.hanibal_addon import api, compat
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.blender import versions
 from support import STREET
 from support.blender import (
     STREET_BLEND,
@@ -30,7 +31,7 @@ SURGE = '[state.s]\nperform = "seek(position + vector(9, 0, 0), 3.3 * sin((time 
 
 
 def curves_of(action):
-    return [curve for _, curves in compat.curves_by_slot(action) for curve in curves]
+    return [curve for _, curves in versions.curves_by_slot(action) for curve in curves]
 
 
 def test_agents_follow_the_recording_on_every_frame_and_show_while_alive(emitter, scene):
@@ -135,7 +136,7 @@ def test_agents_are_not_in_step(emitter):
 
 def test_the_character_and_the_artist_s_frame_are_left_as_they_were(emitter, human, scene):
     human.location, human.scale = (3, 4, 5), (2, 2, 2)
-    compat.play(human.animation_data_create(), bpy.data.actions["Run"])
+    versions.play(human.animation_data_create(), bpy.data.actions["Run"])
 
     def state():
         keys = [

@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 import pytest
 
-from hanibal.hanibal_addon import api, compat
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.blender import versions
 from support import run_python
 from support.blender import (
     STREET_BLEND,
@@ -24,7 +25,7 @@ from support.brains import brain_from
 
 def test_the_last_bake_does_not_leak_into_the_next(emitter, human, tmp_path):
     # A source that is itself animated, and a moving target, are at another pose on frame 100.
-    compat.play(human.animation_data_create(), bpy.data.actions["Run"])
+    versions.play(human.animation_data_create(), bpy.data.actions["Run"])
     goal = emitter.hanibal.emitter.goal
     for frame, y in ((1, 0), (100, 3)):
         goal.location.y = y

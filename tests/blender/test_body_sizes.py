@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.exchange.check import update_sliders
+from hanibal.hanibal_addon.exchange.read.brain_check import update_sliders
 from support.blender import append_human, places
 from support.cast import imported
 from support.overlaps import intersecting
@@ -53,7 +53,7 @@ def test_latecomers_are_born_clear_of_those_who_stand(scene, human):
 
 
 def test_a_file_of_the_release_keeps_each_radius_that_was_set_and_says_so(addon, tmp_path):
-    from hanibal.hanibal_addon.ui.body_widgets import size_source
+    from hanibal.hanibal_addon.ui.common.body_widgets import size_source
 
     bpy.ops.wm.open_mainfile(filepath=str(shutil.copy(FIXTURES / "radii.blend", tmp_path)))
     recording = api.bake()
@@ -71,7 +71,7 @@ def test_a_file_of_the_release_keeps_each_radius_that_was_set_and_says_so(addon,
 
 
 def test_the_marks_of_a_formation_of_horses_are_where_the_bake_puts_them(scene):
-    from hanibal.hanibal_addon.ui import marks
+    from hanibal.hanibal_addon.ui.overlays import marks
 
     scene.frame_end, horse = 2, api.add_built_in("horse")
     emitter = api.add_emitter(formation={}, count=9, brain="idle", character=horse, face_normal=True)

@@ -3,7 +3,8 @@
 import bpy
 import numpy as np
 
-from hanibal.hanibal_addon import api, refresh
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.blender import refresh
 from support.blender import append_human, rig_of, save_and_reopen
 from support.cast import imported
 from support.rigs import in_centimetres, through_gltf

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.ui.marks import shown, update_marks
+from hanibal.hanibal_addon.ui.overlays.marks import shown, update_marks
 from support.blender import add_cube, all_data, places, save_and_reopen
 from support.directing import (
     add_curve,

@@ -6,8 +6,8 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.debugger.sketches import selected_sketches
-from hanibal.sim_core.sketches import SENSED, SIGHT
+from hanibal.hanibal_addon.debugger.agent_overlays import selected_sketches
+from hanibal.sim_core.debug.agent_overlays import SENSED, SIGHT
 from support import usd
 from support.blender import add_cube, evaluated, go_to, places, save_and_reopen, world_vertices
 from support.brains import brain_from

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.brain_editor.findings import findings
-from hanibal.hanibal_addon.ui.editor_overlay import lit_nodes
-from hanibal.hanibal_addon.ui.upkeep import catch_up
+from hanibal.hanibal_addon.brain_editor.nodes.annotations import findings
+from hanibal.hanibal_addon.ui.brain_editor.editor_overlay import lit_nodes
+from hanibal.hanibal_addon.ui.handlers import catch_up
 from support.blender import all_data, assert_plays_the_same, evaluated, go_to, save_and_reopen, what_plays
 from support.brains import brain_from
 from support.thinkers import states_of

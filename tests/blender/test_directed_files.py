@@ -6,7 +6,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.sim_core.scene.text import write_document
+from hanibal.sim_core.scene_file.common.text import write_document
 from support.blender import all_data, save_and_reopen
 from support.directing import image_of, simulated
 from support.shots import box, run, target, walkers

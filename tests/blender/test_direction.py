@@ -6,9 +6,9 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.bake.live import Wheel, live_steps
-from hanibal.hanibal_addon.exchange.check import update_sliders
-from hanibal.sim_core.scene.text import write_document
+from hanibal.hanibal_addon.exchange.read.brain_check import update_sliders
+from hanibal.hanibal_addon.tools.live import Wheel, live_steps
+from hanibal.sim_core.scene_file.common.text import write_document
 from support.blender import all_data, go_to, save_and_reopen
 from support.directing import add_empty, baked_places, brain_of, key, select, simulated
 from support.shots import assert_same
@@ -55,7 +55,7 @@ def test_every_kind_of_property_follows_its_keys_whatever_the_artist_s_frame(sce
     before, takes = all_data(), []
     for frame in (1, 17):
         go_to(frame)
-        takes.append(sim_core.scene.file.scene_document(api.read_scene()))
+        takes.append(sim_core.scene_file.write_scene.scene_document(api.read_scene()))
         for name, values in recorded().items():
             np.testing.assert_allclose(values, curve if name in shot else 0, atol=1e-5, err_msg=name)
     assert takes[0] == takes[1] and all_data() == before and scene.frame_current == 17

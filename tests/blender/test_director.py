@@ -12,12 +12,12 @@ from mathutils import Vector
 import hanibal
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.bake.directing import direct_steps, run_of
-from hanibal.hanibal_addon.exchange.variables import mark, variables_in
-from hanibal.hanibal_addon.ui.jobs import status
-from hanibal.hanibal_addon.ui.thumbnails import PIXELS, thumbnail, view_of
-from hanibal.sim_core.director.camera import are_in_frame
-from hanibal.sim_core.scene.file import scene_document
+from hanibal.hanibal_addon.exchange.read.director_parameters import mark, variables_in
+from hanibal.hanibal_addon.tools.director import direct_steps, run_of
+from hanibal.hanibal_addon.ui.common.jobs import status
+from hanibal.hanibal_addon.ui.director.thumbnails import PIXELS, thumbnail, view_of
+from hanibal.sim_core.scene_file.write_scene import scene_document
+from hanibal.sim_core.simulation.outcomes.camera import are_in_frame
 from support import CHECKOUT
 from support.blender import add_mesh, all_data, go_to, save_and_reopen
 from support.directing import add_empty, brain_of, key, select

@@ -6,9 +6,10 @@ import bpy
 import numpy as np
 import pytest
 
-from hanibal.hanibal_addon import api, compat
+from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.bake.job import edits_in
-from hanibal.sim_core.stepwise import finished
+from hanibal.hanibal_addon.blender import versions
+from hanibal.sim_core.base.stepwise import finished
 from support import CHECKOUT
 from support.blender import add_cube, all_data, clip_strips, go_to, joints, places, rig_of, save_and_reopen
 
@@ -24,7 +25,7 @@ def body_of(top):
 
 
 def curves_of(player):
-    return compat.curves_by_slot(player.action)[0][1]
+    return versions.curves_by_slot(player.action)[0][1]
 
 
 def path_of(top):

@@ -8,15 +8,15 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.brain_editor import links
 from hanibal.hanibal_addon.brain_editor.arrange import arrange
-from hanibal.hanibal_addon.brain_editor.findings import findings
+from hanibal.hanibal_addon.brain_editor.nodes import links
+from hanibal.hanibal_addon.brain_editor.nodes.annotations import findings
+from hanibal.hanibal_addon.brain_editor.nodes.tree import state_named
 from hanibal.hanibal_addon.brain_editor.read import BrainReader
-from hanibal.hanibal_addon.brain_editor.tree import state_named
-from hanibal.hanibal_addon.ui.upkeep import catch_up
-from hanibal.sim_core.brains.files import load_brains
-from hanibal.sim_core.scene.read_brain import brain_document
-from hanibal.sim_core.scene.shelf import presets
+from hanibal.hanibal_addon.ui.handlers import catch_up
+from hanibal.sim_core.brains.brain_files import load_brains
+from hanibal.sim_core.scene_file.brains.brain import brain_document
+from hanibal.sim_core.scene_file.brains.brain_lookup import presets
 from support.blender import all_data, save_and_reopen
 from support.brains import EVERYTHING, add_state, brain_from, drag
 from support.random_brains import Writer

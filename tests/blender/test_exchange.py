@@ -6,7 +6,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.sim_core.scene.file import scene_document
+from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.blender import add_cube, add_mesh, append_human, go_to
 from support.shots import assert_same, busy_shot, run, scene_of
 

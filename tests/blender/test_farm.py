@@ -8,7 +8,7 @@ import tomllib
 import bpy
 import pytest
 
-from hanibal.hanibal_addon import api, farm
+from hanibal.hanibal_addon import api, command_line
 from support import CHECKOUT
 from support.disk import room_for
 
@@ -55,7 +55,9 @@ def test_the_command_bakes_in_place_exports_runs_no_script_and_exits(shot):
 def test_another_scene_is_baked_into_another_file(shot):
     before = shot.read_bytes()
     shot.with_name("out").mkdir()
-    assert farm.blender_command(["bake", shot.name, "--scene", "Other", "--save-as", "out/b.blend"]) == 0
+    assert (
+        command_line.blender_command(["bake", shot.name, "--scene", "Other", "--save-as", "out/b.blend"]) == 0
+    )
     assert agents_by_scene(shot.parent / "out" / "b.blend") == {"Scene": 0, "Other": 3, "Empty": 0}
     assert shot.read_bytes() == before
     assert bpy.data.images["Sky"].filepath == f"//..{os.sep}sky.png"
@@ -65,13 +67,13 @@ def test_a_scene_file_is_baked_into_a_new_blend_and_replaces_none_unasked(shot, 
     scene_file, target = shot.with_name("ma scène.TOML"), shot.with_name("ma scène.blend")
     text = 'frames = 4\n[[emitter]]\nbrain = "idle"\npoints = [[0, 0]]\ncharacter = "Ann"\n[character.Ann]'
     scene_file.write_text(text)
-    assert farm.script_command([scene_file.name]) == 0
+    assert command_line.script_command([scene_file.name]) == 0
     assert 'warning: There is no rig "Ann"' in capsys.readouterr().err
     assert agents_by_scene(target) == {"Scene": 1}
 
     before = target.read_bytes()
     for options, message in (([], "is there already"), (["--save-as", scene_file.name], "overwritten")):
-        assert farm.script_command([scene_file.name, *options]) == 1
+        assert command_line.script_command([scene_file.name, *options]) == 1
         assert message in capsys.readouterr().err
     assert (scene_file.read_text(), target.read_bytes()) == (text, before)
 
@@ -91,9 +93,9 @@ def test_a_failure_has_its_code_and_its_remedy_and_leaves_the_file(shot, capsys)
         ([shot.name, "--csv", shot.name], 1, "would be overwritten"),
         ([shot.name, "--save-as", "no/baked.blend"], 1, "folder that exists"),
     ):
-        assert farm.script_command(arguments) == code, arguments
+        assert command_line.script_command(arguments) == code, arguments
         assert message in capsys.readouterr().err
     with room_for(20_000):
-        assert farm.script_command([shot.name]) == 1
+        assert command_line.script_command([shot.name]) == 1
     assert "has room" in capsys.readouterr().err
     assert {path: path.read_bytes() for path in shot.parent.iterdir()} == before

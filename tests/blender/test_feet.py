@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 import pytest
 
-from hanibal.hanibal_addon import api, compat
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.blender import versions
 from support.blender import STREET_BLEND, append_human, clip_strips, foot_skate, joints, places, rig_of
 from support.brains import brain_from, doing
 from support.cast import FEET, imported
@@ -156,11 +157,11 @@ def test_a_large_bake_s_sampled_corrections_play_as_its_keys_would(scene, human,
     api.add_emitter([(0, 0)], doing("seek(position + direction(time), speed)"), human)
     poses, sampled = [], []
     for largest in (1000, 10):
-        monkeypatch.setattr("hanibal.hanibal_addon.bake.rigs._LARGE", largest)
+        monkeypatch.setattr("hanibal.hanibal_addon.outputs.rigs.writer._LARGE", largest)
         api.bake()
         rig = rig_of(api.agents()[0])
         poses.append(joints([rig], np.arange(11, 100.1, 0.5)))
-        ((_, curves),) = compat.curves_by_slot(rig.animation_data.nla_tracks["Foot Lock"].strips[0].action)
+        ((_, curves),) = versions.curves_by_slot(rig.animation_data.nla_tracks["Foot Lock"].strips[0].action)
         sampled.append(any(curve.sampled_points for curve in curves))
     assert sampled == [False, True]
     np.testing.assert_allclose(*poses, atol=1e-4)

@@ -6,8 +6,9 @@ import bpy
 import numpy as np
 import pytest
 
-from hanibal.hanibal_addon import api, farm, refresh
-from hanibal.sim_core.scene.file import scene_document
+from hanibal.hanibal_addon import api, command_line
+from hanibal.hanibal_addon.blender import refresh
+from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.blender import all_data, places
 from support.instances import bodies_on
 from support.stored import FIXTURES, differences, expected, plain, values_in
@@ -109,7 +110,7 @@ def test_newer_settings_are_refused_and_nothing_rewrites_them(opened, tmp_path, 
     assert state() == before
 
     saved = (tmp_path / "newer.blend").read_bytes()
-    assert farm.script_command([str(tmp_path / "newer.blend")]) == 1
+    assert command_line.script_command([str(tmp_path / "newer.blend")]) == 1
     assert refusal in capsys.readouterr().err
     assert (tmp_path / "newer.blend").read_bytes() == saved
     assert state() == before

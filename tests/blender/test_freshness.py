@@ -6,14 +6,14 @@ import bpy
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.ui import upkeep
-from hanibal.hanibal_addon.ui.jobs import status
+from hanibal.hanibal_addon.ui import handlers
+from hanibal.hanibal_addon.ui.common.jobs import status
 from support.blender import add_cube, append_human, go_to, save_and_reopen
 
 
 def sign_shows():
     bpy.context.view_layer.update()
-    assert upkeep.catch_up()
+    assert handlers.catch_up()
     return status.is_bake_stale
 
 

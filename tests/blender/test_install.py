@@ -68,7 +68,7 @@ SMALL_ZIP = """
 hide_own_wheels(profile.parent / "site-packages")
 install(archive)
 api = installed("hanibal_addon.api")
-assert not installed("sim_core.jit").is_installed()
+assert not installed("sim_core.base.jit").is_installed()
 bpy.ops.wm.read_homefile(use_empty=True)
 api.import_scene(sys.argv[2])
 bpy.context.scene.frame_end = 40
@@ -82,7 +82,7 @@ bpy.ops.wm.read_homefile(use_empty=True)
 bpy.context.scene.frame_end = 6
 api.add_emitter([(0, 0)], character=api.add_built_in("man"), goal=api.add_target((5, 0, 0)))
 bpy.ops.wm.save_as_mainfile(filepath=str(profile / "shot.blend"))
-assert installed("hanibal_addon.farm").blender_command(["bake", str(profile / "shot.blend")]) == 0
+assert installed("hanibal_addon.command_line").blender_command(["bake", str(profile / "shot.blend")]) == 0
 assert [obj.type for obj in api.agents()[0].children] == ["ARMATURE"]
 addon_utils._extensions_warnings_get._is_first = True
 assert addon_utils._extensions_warnings_get() == {}
@@ -98,10 +98,10 @@ bpy.context.scene.frame_end = 10
 bpy.ops.hanibal.add_emitter()
 bpy.ops.hanibal.add_target()
 # Every kernel is cached in the same way, so one serves for all.
-with importlib.import_module(f"{MODULE}.sim_core.jit").without_compiling():
+with importlib.import_module(f"{MODULE}.sim_core.base.jit").without_compiling():
     assert bpy.ops.hanibal.bake() == {"FINISHED"}
 assert not list(profile.rglob("*.nbc"))
-importlib.import_module(f"{MODULE}.sim_core.quaternions").multiply(numpy.ones(4), numpy.ones(4))
+importlib.import_module(f"{MODULE}.sim_core.base.quaternions").multiply(numpy.ones(4), numpy.ones(4))
 assert list(profile.rglob("*.nbc"))
 """
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.instancing.player import crowd_of
-from hanibal.hanibal_addon.instancing.poses import count_of, meshes_of
+from hanibal.hanibal_addon.outputs.instances.player_nodes import crowd_of
+from hanibal.hanibal_addon.outputs.instances.pose_storage import count_of, meshes_of
 from support import run_python
 from support.blender import add_cube, add_mesh, all_data, go_to, render
 from support.brains import brain_from

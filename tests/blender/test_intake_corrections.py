@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.sim_core.errors import HanibalError
+from hanibal.sim_core.base.errors import HanibalError
 from support.blender import all_data, foot_skate, joints, places, rig_of, roles_of
 from support.cast import FEET, imported
 from support.rigs import (

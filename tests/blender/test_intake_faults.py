@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from mathutils import Euler, Matrix
 
-from hanibal.hanibal_addon import api, compat
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.blender import versions
 from support.blender import add_cube, all_data, evaluated, go_to, joints, places, rig_of, world_vertices
 from support.cast import FEET
 from support.rigs import (
@@ -172,7 +173,7 @@ def test_curves_in_the_second_slot_play(scene, first):
             range(27),
             list(map(curve.evaluate, range(27))),
         )
-    compat.play(add_cube((5, 0, 0)).animation_data_create(), both)
+    versions.play(add_cube((5, 0, 0)).animation_data_create(), both)
     bpy.data.actions.remove(walk)
     agents, frames = bake_with(api.add_character(rig), marching(WALK_SPEED), frames=100), np.arange(40.0, 100)
     for foot in carried(agents, frames, ["foot.L"])[:, :, 0].transpose(1, 0, 2):

@@ -6,7 +6,7 @@ import pytest
 from mathutils import Matrix, Quaternion
 
 from hanibal.hanibal_addon import api
-from hanibal.sim_core.errors import HanibalError
+from hanibal.sim_core.base.errors import HanibalError
 from support.blender import go_to, roles_of
 from support.cast import imported
 from support.furnished import add_box, hang, hold

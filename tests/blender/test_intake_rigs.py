@@ -6,7 +6,7 @@ import pytest
 from mathutils import Matrix
 
 from hanibal.hanibal_addon import api
-from hanibal.sim_core.errors import HanibalError
+from hanibal.sim_core.base.errors import HanibalError
 from support.blender import (
     foot_skate,
     go_to,

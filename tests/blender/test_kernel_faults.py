@@ -2,8 +2,8 @@
 
 import shutil
 
-from hanibal.sim_core import jit
-from hanibal.sim_core.warm_up import warm_up
+from hanibal.sim_core.base import jit
+from hanibal.sim_core.simulation.warm_up import warm_up
 from support import run_python
 from support.broken_numba import broken_numba
 

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.bake import thinning
+from hanibal.hanibal_addon.outputs.rigs import vertex_groups
 from support import run_python
 from support.blender import add_cube, foot_skate, go_to, joints, places, rig_of, roles_of, world_vertices
 from support.cast import imported
@@ -63,7 +63,7 @@ def test_a_large_crowd_moves_the_same_without_its_empty_vertex_groups(scene, mon
     api.add_emitter([(0, 0), (0, 3)], character=knight, goal=api.add_target((20, 0, 0)))
     meshes, bodies = len(bpy.data.meshes), []
     for worth_saving in (1e9, 1):
-        monkeypatch.setattr(thinning, "_WORTH_SAVING", worth_saving)
+        monkeypatch.setattr(vertex_groups, "_WORTH_SAVING", worth_saving)
         api.bake("RIGS")
         go_to(20)
         bodies.append(rig_body(api.agents()[1]))

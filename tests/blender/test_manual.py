@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from hanibal.hanibal_addon import api, farm
+from hanibal.hanibal_addon import api, command_line
 from support.blender import append_human, foot_skate, joints, places, rig_of
 from support.directing import select
 from support.manual import commands, examples, undocumented
@@ -147,12 +147,12 @@ def test_a_script_runs(example, scene, tmp_path, monkeypatch):
 
 def test_every_command_to_bake_is_understood(addon, monkeypatch):
     understood = []
-    monkeypatch.setattr(farm, "_bake", understood.append)
+    monkeypatch.setattr(command_line, "_bake", understood.append)
     for program, *arguments in commands():
         if program == "hanibal-bake":
-            assert farm.script_command(arguments) == 0
-        elif program == "blender" and farm.COMMAND in arguments:
-            assert farm.blender_command(arguments[arguments.index(farm.COMMAND) + 1 :]) == 0
+            assert command_line.script_command(arguments) == 0
+        elif program == "blender" and command_line.COMMAND in arguments:
+            assert command_line.blender_command(arguments[arguments.index(command_line.COMMAND) + 1 :]) == 0
     assert len(understood) >= 2
 
 

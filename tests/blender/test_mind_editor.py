@@ -9,13 +9,13 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.brain_editor import links
 from hanibal.hanibal_addon.brain_editor.arrange import arrange
+from hanibal.hanibal_addon.brain_editor.node_size import height_of
+from hanibal.hanibal_addon.brain_editor.nodes import links
+from hanibal.hanibal_addon.brain_editor.nodes.fuzzy_terms import corners_of, move_corner
 from hanibal.hanibal_addon.brain_editor.read import BrainReader
-from hanibal.hanibal_addon.brain_editor.ruler import height_of
-from hanibal.hanibal_addon.brain_editor.terms import corners_of, move_corner
-from hanibal.hanibal_addon.ui.upkeep import catch_up
-from hanibal.sim_core.brains.files import load_brains
+from hanibal.hanibal_addon.ui.handlers import catch_up
+from hanibal.sim_core.brains.brain_files import load_brains
 from support import CHECKOUT
 from support.blender import save_and_reopen
 from support.brains import brain_from

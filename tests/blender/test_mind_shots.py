@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.hanibal_addon import api, compat
+from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.bake.job import warnings_in
-from hanibal.hanibal_addon.bake.live import Wheel, live_steps
-from hanibal.hanibal_addon.ui.editor_overlay import lit_nodes
-from hanibal.hanibal_addon.ui.upkeep import catch_up
+from hanibal.hanibal_addon.blender import versions
+from hanibal.hanibal_addon.tools.live import Wheel, live_steps
+from hanibal.hanibal_addon.ui.brain_editor.editor_overlay import lit_nodes
+from hanibal.hanibal_addon.ui.handlers import catch_up
 from support.blender import go_to, save_and_reopen
 from support.brains import brain_from, doing
 from support.directing import select
@@ -130,7 +131,7 @@ def test_brains_see_an_object_where_a_constraint_or_a_modifier_has_it(scene, way
     for frame, value in ((1, 0), (11, 5)):
         setattr(keyed, path, (value, 0, 0) if index == 0 else value)
         keyed.keyframe_insert(path, index=index, frame=frame)
-    compat.curves_by_slot(keyed.animation_data.action)[0][1][0].modifiers.new("CYCLES")
+    versions.curves_by_slot(keyed.animation_data.action)[0][1][0].modifiers.new("CYCLES")
     seen, shown = watched(scene, 'entity("Torch").position.x'), []
     for frame in (6, 26, 28):
         go_to(frame)

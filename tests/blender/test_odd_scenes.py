@@ -6,7 +6,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.sim_core.scene.text import write_document
+from hanibal.sim_core.scene_file.common.text import write_document
 from support import usd
 from support.blender import add_mesh, all_data, append_human, foot_skate, go_to, joints, places, rig_of
 from support.instances import bodies_on, rig_body

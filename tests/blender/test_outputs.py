@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.bake import sizing
-from hanibal.hanibal_addon.debugger.stored import selected_agent
+from hanibal.hanibal_addon.bake import memory_estimate
+from hanibal.hanibal_addon.properties.stored_recording import selected_agent
 from support.blender import all_data, evaluated, go_to, places, save_and_reopen, world_vertices
 from support.brains import brain_from
 from support.instances import bodies_on
@@ -84,7 +84,7 @@ def test_a_bake_that_cannot_fit_is_refused_at_once(row, scene):
     agents = api.agents()
     api.add_emitter(polygon=[(0, 9), (2000, 9), (2000, 2000), (0, 2000)], count=900_000, brain="idle")
     data, scene.frame_end = all_data(), 1100
-    if api.expected_memory() < sizing.installed_bytes():
+    if api.expected_memory() < memory_estimate.installed_bytes():
         pytest.skip("this computer could hold it")
     with pytest.raises(api.HanibalError, match=r"needs about \d+\.\d GB.* Shorten the frame range"):
         api.bake()

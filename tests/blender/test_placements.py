@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.ui.marks import shown, update_marks
-from hanibal.sim_core.warm_up import warm_up
+from hanibal.hanibal_addon.ui.overlays.marks import shown, update_marks
+from hanibal.sim_core.simulation.warm_up import warm_up
 from support.blender import add_cube, add_mesh, all_data, evaluated
 from support.directing import (
     add_curve,

@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 import pytest
 
-from hanibal.hanibal_addon import api, compat
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.blender import versions
 from support.blender import add_cube, clip_strips, evaluated, go_to, joints, places, rig_of, world_vertices
 from support.brains import brain_from, doing
 from support.cast import FEET, imported
@@ -13,7 +14,7 @@ LEGS = ["thigh.L", "shin.L", "foot.L", "toe.R"]
 
 
 def keyed(name, path, index, values, frames=24):
-    action, curves = compat.new_action(name)
+    action, curves = versions.new_action(name)
     curve = curves.new(path, index=index)
     for frame, value in zip(np.linspace(0, frames, len(values)), values, strict=True):
         curve.keyframe_points.insert(frame, value).interpolation = "LINEAR"
@@ -93,7 +94,7 @@ def test_alternatives_are_drawn_by_weight_on_each_entry_and_gaits_for_life(human
 def test_a_travelling_clip_that_plays_once_moves_its_agent_as_far_as_a_wall_allows(scene):
     knight = api.add_character(imported("Knight.glb"))
     rig = bpy.data.objects["Rig"]
-    compat.play(rig.animation_data, bpy.data.actions["Dodge_Left"])
+    versions.play(rig.animation_data, bpy.data.actions["Dodge_Left"])
     source = joints([rig], np.linspace(0, 9.6, 5), ["upperleg.l", "upperleg.r"])[:, 0].mean(axis=1)
     dodging = '[state.wait]\ntransition = [{ to = "dodge", when = "wait(1)" }]\n'
     dodging += '[state.dodge]\nclip = "Dodge_Left"\n'

@@ -4,9 +4,9 @@ import bpy
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.ui import upkeep
-from hanibal.hanibal_addon.ui.jobs import status
-from hanibal.hanibal_addon.ui.problems import listed
+from hanibal.hanibal_addon.ui import handlers
+from hanibal.hanibal_addon.ui.common.jobs import status
+from hanibal.hanibal_addon.ui.common.problems import listed
 from support.blender import add_cube, add_mesh
 
 ops = bpy.ops.hanibal
@@ -20,7 +20,7 @@ def after_baking():
         status.problem = ""
     except api.HanibalError as error:
         status.problem = "" if bpy.context.scene.hanibal.check.findings else str(error)
-    upkeep.catch_up()
+    handlers.catch_up()
     return listed
 
 
@@ -30,7 +30,7 @@ def no_goal(emitter):
 
 
 def bad_value(emitter):
-    upkeep.catch_up()
+    handlers.catch_up()
     emitter.hanibal.emitter.properties["radius"]["value"] = -1.0
     return emitter
 
@@ -90,7 +90,7 @@ def test_a_fault_in_a_brain_leads_to_its_node_and_goes_once_it_is_mended(emitter
     ops.show_state(brain=problem.brain, state=problem.node)
     assert brain.nodes.active == pause
     pause.leave.lines.clear()
-    upkeep.catch_up()
+    handlers.catch_up()
     assert listed == []
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.ui.upkeep import catch_up
+from hanibal.hanibal_addon.ui.handlers import catch_up
 from support.blender import all_data, go_to, places, save_and_reopen
 from support.brains import brain_from
 from support.manual import first_example

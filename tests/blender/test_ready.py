@@ -7,7 +7,7 @@ import pytest
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.properties.access import characters_of, with_role
-from hanibal.hanibal_addon.ready.catalogue import CHARACTERS, SETUPS
+from hanibal.hanibal_addon.tools.ready.catalogue import CHARACTERS, SETUPS
 from support import CHECKOUT
 from support.blender import all_data, evaluated, foot_skate, go_to, joints, places, rig_of, world_vertices
 from support.cast import FEET, imported

@@ -6,7 +6,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.workbench import Workbench
+from hanibal.hanibal_addon.evaluation.scratch_scene import Workbench
 from support.blender import add_mesh, all_data, places, world_vertices
 from support.doors import add_corridor, add_nodes, farthest_x, instanced, key, linked, node, slab
 

@@ -5,10 +5,10 @@ import itertools
 import bpy
 import pytest
 
-from hanibal.hanibal_addon import api, api_export
-from hanibal.hanibal_addon.bake.live import Wheel, live_steps
-from hanibal.hanibal_addon.census import census, has_lost_data
-from hanibal.hanibal_addon.ui.jobs import abandon_job, status
+from hanibal.hanibal_addon import api, export
+from hanibal.hanibal_addon.blender.deleted_data import census, has_lost_data
+from hanibal.hanibal_addon.tools.live import Wheel, live_steps
+from hanibal.hanibal_addon.ui.common.jobs import abandon_job, status
 from support.digest import every_name
 
 # With the rigs that each has, and whether it has instances.
@@ -66,7 +66,7 @@ def delete_scene():
 JOBS = {
     "Simulating": lambda: api.preview_in_steps(is_interactive=False),
     "Writing keys": lambda: api.bake_in_steps(is_interactive=False),
-    "Exporting agents": lambda: api_export.usd_in_steps("crowd.usdc"),
+    "Exporting agents": lambda: export.usd_in_steps("crowd.usdc"),
     "Live": lambda: live_steps(bpy.context.scene, None, Wheel(), is_interactive=False),
 }
 

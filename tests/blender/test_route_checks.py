@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.guides.fingerprint import fingerprint_of
-from hanibal.sim_core.scene.file import scene_document
+from hanibal.hanibal_addon.bake.route_guides.fingerprint import fingerprint_of
+from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.blender import add_cube, all_data, go_to, save_and_reopen, world_vertices
 
 ops = bpy.ops.hanibal

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.hanibal_addon import api, compat
-from hanibal.sim_core.scene.file import scene_document
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.blender import versions
+from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.blender import add_cube, add_mesh, all_data, append_human, go_to, joints, places
 from support.shots import scene_of
 
@@ -102,7 +103,7 @@ def test_agents_go_up_a_ramp_over_a_bridge_and_down_stairs_while_others_pass_und
 
 
 def keys_of(obj):
-    bags = compat.curves_by_slot(obj.animation_data.action)
+    bags = versions.curves_by_slot(obj.animation_data.action)
     return [[key.co[:] for key in curve.keyframe_points] for _, curves in bags for curve in curves]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 
 from hanibal import sim_core
-from hanibal.hanibal_addon import api, farm
+from hanibal.hanibal_addon import api, command_line
 from support.instances import bodies_on
 from support.shots import scene_of
 
@@ -56,7 +56,7 @@ def test_a_farm_job_s_file_is_its_own_though_another_job_exports_as_it_is_saved(
 
     bpy.app.handlers.save_post.append(other_job)
     try:
-        assert farm.blender_command(["bake", str(shot), "--save-as", str(baked)]) == 0
+        assert command_line.blender_command(["bake", str(shot), "--save-as", str(baked)]) == 0
     finally:
         bpy.app.handlers.save_post.remove(other_job)
     bpy.ops.wm.open_mainfile(filepath=str(baked))

@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 import pytest
 
-from hanibal.hanibal_addon import api, compat
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.blender import versions
 from support.blender import evaluated, go_to, rig_of
 from support.brains import brain_from
 from support.manual import first_example
@@ -16,7 +17,7 @@ AXES = {"raise": 0, "loop": 1, "lower": 2}
 
 
 def marker_clip(name, axis, frames):
-    action, curves = compat.new_action(name)
+    action, curves = versions.new_action(name)
     for index in range(3):
         curve = curves.new('pose.bones["head"].location', index=index)
         values = (0, 1, 0) if axis == AXES["loop"] else (0, 1)

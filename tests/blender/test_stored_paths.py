@@ -6,8 +6,8 @@ import bpy
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.ready.catalogue import CHARACTERS, SETUPS
-from hanibal.hanibal_addon.ready.samples import FOLDER
+from hanibal.hanibal_addon.tools.ready.catalogue import CHARACTERS, SETUPS
+from hanibal.hanibal_addon.tools.ready.samples import FOLDER
 from support.blender import append_human
 
 

@@ -4,9 +4,9 @@ import bpy
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.brain_editor import links
-from hanibal.hanibal_addon.ui.jobs import status
-from hanibal.hanibal_addon.ui.upkeep import catch_up
+from hanibal.hanibal_addon.brain_editor.nodes import links
+from hanibal.hanibal_addon.ui.common.jobs import status
+from hanibal.hanibal_addon.ui.handlers import catch_up
 from support.blender import add_cube, add_mesh, append_human
 from support.brains import brain_from
 from support.digest import changes_since, digest

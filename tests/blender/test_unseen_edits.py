@@ -73,7 +73,7 @@ def test_each_is_found_after_reopening_and_nobody_else_is_taken_for_edited(scene
 @pytest.mark.parametrize("painted", ["weights", "UVs"])
 def test_painting_on_the_meshes_that_a_large_crowd_shares_is_not_lost(scene, painted, monkeypatch):
     # As for 600 Knights.
-    monkeypatch.setattr("hanibal.hanibal_addon.bake.thinning._WORTH_SAVING", 1e4)
+    monkeypatch.setattr("hanibal.hanibal_addon.outputs.rigs.vertex_groups._WORTH_SAVING", 1e4)
     scene.frame_end, knight = 2, api.add_character(imported("Knight.glb"))
     api.add_emitter([(0, 0), (0, 3)], "idle", character=knight, name="West")
     api.bake()

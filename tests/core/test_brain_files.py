@@ -9,10 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hanibal import sim_core
-from hanibal.sim_core.brains.files import load_brains, load_preset, save_brain
-from hanibal.sim_core.scene.file import scene_document
-from hanibal.sim_core.scene.read_scene import read_scene
-from hanibal.sim_core.scene.shelf import presets
+from hanibal.sim_core.brains.brain_files import load_brains, load_preset, save_brain
+from hanibal.sim_core.scene_file.brains.brain_lookup import presets
+from hanibal.sim_core.scene_file.read_scene import read_scene
+from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.shots import box, run, scene_of, target
 from support.thinkers import KNIGHT, assert_alike, brain, market, shot_of, state, visits, way
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.brains.program import problems_in
-from hanibal.sim_core.scene.read_scene import read_scene
+from hanibal.sim_core.scene_file.read_scene import read_scene
+from hanibal.sim_core.simulation.compiled_scene import problems_in
 from support.shots import scene_of
 from support.thinkers import brain, doing, shot_of, state, way
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core import compiling
+from hanibal.sim_core.simulation import parallel_compile
 from support.broken_numba import broken_numba
 from support.shots import scene_of
 
@@ -37,7 +37,7 @@ def test_takes_that_children_cannot_make_are_made_in_this_process(trouble, monke
 def test_children_search_the_folder_in_which_blender_keeps_the_cpp_runtime(monkeypatch, tmp_path):
     (tmp_path / "blender.crt").mkdir()
     monkeypatch.setattr(sys, "executable", str(tmp_path / "4.5" / "python" / "bin" / "python.exe"))
-    assert os.get_exec_path(compiling.child_environment()) == [
+    assert os.get_exec_path(parallel_compile.child_environment()) == [
         str(tmp_path / "blender.crt"),
         *os.get_exec_path(),
     ]

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.arrays import runs
-from hanibal.sim_core.stage.keys import lives_of
-from hanibal.sim_core.stage.strips import Performance, plan_strips
+from hanibal.sim_core.animation.playback.key_reduction import lives_of
+from hanibal.sim_core.animation.playback.nla_strips import Performance, plan_strips
+from hanibal.sim_core.base.arrays import runs
 from support.shots import run, scene_of
 from support.thinkers import brain, row, shot_of, state, way
 

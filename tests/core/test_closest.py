@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from hanibal.sim_core.world.closest import closest
-from hanibal.sim_core.world.nearby import Nearby
+from hanibal.sim_core.spatial.nearest_neighbours import closest
+from hanibal.sim_core.spatial.radius_search import Nearby
 
 COUNT = 900
 RANDOM = np.random.default_rng(8)

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from hanibal.sim_core import compiling, jit, warm_up
+from hanibal.sim_core.base import jit
+from hanibal.sim_core.simulation import parallel_compile, warm_up
 from support import CHECKOUT, run_python
 
 SIGNATURES = """
@@ -92,13 +93,13 @@ def children(monkeypatch, tmp_path):
         return started[-1]
 
     monkeypatch.setattr(jit, "_cache_parent", tmp_path)
-    monkeypatch.setattr(compiling, "cores", lambda: 2)
+    monkeypatch.setattr(parallel_compile, "cores", lambda: 2)
     monkeypatch.setattr(subprocess, "Popen", noting)
     return started
 
 
 def test_cancelling_ends_every_child_and_leaves_the_cache_cold(children):
-    waiting = compiling.compile_in_children()
+    waiting = parallel_compile.compile_in_children()
     next(waiting)
     waiting.close()
     assert [bool(child.poll()) for child in children] == [True, True]
@@ -107,7 +108,7 @@ def test_cancelling_ends_every_child_and_leaves_the_cache_cold(children):
 
 
 def test_a_child_that_fails_leaves_the_cache_cold(children):
-    for _ in compiling.compile_in_children():
+    for _ in parallel_compile.compile_in_children():
         for child in children:
             child.kill()
     assert len(children) == 2

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.arrays import runs
-from hanibal.sim_core.live import Live, continued
+from hanibal.sim_core.base.arrays import runs
 from hanibal.sim_core.scene.model import Track
+from hanibal.sim_core.simulation.live import Live, continued
 from support.shots import assert_same, box, closest_approach, run, scene_of, speeds, target, walkers
 from support.thinkers import brain, state, way
 

@@ -13,11 +13,11 @@ import pytest
 from PIL import Image
 
 from hanibal import sim_core
+from hanibal.sim_core.base.stepwise import finished
 from hanibal.sim_core.cli import main
-from hanibal.sim_core.director import cluster, pools
-from hanibal.sim_core.director.runs import directing, taking
-from hanibal.sim_core.scene.file import scene_document
-from hanibal.sim_core.stepwise import finished
+from hanibal.sim_core.scene_file.write_scene import scene_document
+from hanibal.sim_core.search import dask_cluster, pools
+from hanibal.sim_core.search.director import directing, taking
 from support import CHECKOUT
 from support.manual import first_example
 from support.shots import scene_of
@@ -213,7 +213,7 @@ def test_a_dask_cluster_gives_the_same_even_if_a_worker_is_killed(directed_here,
             same_result(finished(directing(guests(), scheduler=address), kill_one_at_work), directed_here)
             assert killed[0] < directed_here.simulations
             # With the last one gone too, it gives up, and what is done is kept.
-            monkeypatch.setattr(cluster, "WORKERLESS", 1.5)
+            monkeypatch.setattr(dask_cluster, "WORKERLESS", 1.5)
             steps = taking(guests(), 40, scheduler=address, store=tmp_path / "kept")
             with pytest.raises(
                 sim_core.HanibalError, match=r"has no workers\. Start one\. The finished takes are kept"
@@ -227,7 +227,7 @@ def test_a_dask_cluster_gives_the_same_even_if_a_worker_is_killed(directed_here,
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch, tmp_path, capsys):
-    monkeypatch.setattr(cluster, "PATIENCE", 0.3)
+    monkeypatch.setattr(dask_cluster, "PATIENCE", 0.3)
     sim_core.save_scene(guests(), tmp_path / "shot.toml")
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.brains.files import load_brains, save_brain
+from hanibal.sim_core.brains.brain_files import load_brains, save_brain
 from hanibal.sim_core.cli import main
-from hanibal.sim_core.director.store import Store
-from hanibal.sim_core.director.take import Order, read_take, take_document
-from hanibal.sim_core.scene.file import scene_document
+from hanibal.sim_core.scene_file.write_scene import scene_document
+from hanibal.sim_core.search.take import Order, read_take, take_document
+from hanibal.sim_core.search.take_store import Store
 from support.stored import FIXTURES, differences, expected, plain, values_in
 
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from hanibal import sim_core
 from hanibal.sim_core.features.library import built_in
-from hanibal.sim_core.scene.faculties import BODIES, SENSES
+from hanibal.sim_core.scene.bodies_and_senses import BODIES, SENSES
 from support.random_brains import PROPERTIES, Writer
 from support.shots import scene_of, target
 

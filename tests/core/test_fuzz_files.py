@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.brains.files import load_brains
-from hanibal.sim_core.scene.file import scene_document
+from hanibal.sim_core.brains.brain_files import load_brains
+from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.junk import ODD, places_in
 from support.stored import FIXTURES, values_in
 

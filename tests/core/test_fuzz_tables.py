@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.loading import build_scene
-from hanibal.sim_core.scene.file import scene_document
+from hanibal.sim_core.scene_file.write_scene import scene_document
+from hanibal.sim_core.simulation.loading import build_scene
 from support.junk import ODD, places_in
 from support.thinkers import minds
 

@@ -10,7 +10,7 @@ import skfuzzy
 from skfuzzy import control
 
 from hanibal import sim_core
-from hanibal.sim_core.brains.program import problems_in
+from hanibal.sim_core.simulation.compiled_scene import problems_in
 from support.shots import run, scene_of
 from support.thinkers import brain, shot_of, state, states_of, way
 

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hanibal import sim_core
-from hanibal.sim_core.brains.program import problems_in
-from hanibal.sim_core.scene.minds import POLICIES
+from hanibal.sim_core.scene.decision_models import POLICIES
+from hanibal.sim_core.simulation.compiled_scene import problems_in
 from support.manual import first_example
 from support.shots import run, scene_of
 from support.thinkers import (

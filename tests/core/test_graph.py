@@ -6,7 +6,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.sim_core.cli import main
-from hanibal.sim_core.series import series_of
+from hanibal.sim_core.debug.property_curves import series_of
 from support.shots import scene_of
 from support.thinkers import brain, shot_of, state, way
 

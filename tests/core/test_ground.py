@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.ground import terrain
-from hanibal.sim_core.routes import planner
-from hanibal.sim_core.survey import check_places
+from hanibal.sim_core.environment.ground import terrain
+from hanibal.sim_core.navigation import route_planner
+from hanibal.sim_core.simulation.route_survey import check_places
 from support.sets import block, floor, footbridge, landscape, ramp, rolling, stairs, tread_height
 from support.shots import (
     assert_same,
@@ -173,7 +173,7 @@ def test_a_set_far_from_the_origin_on_a_vast_plane_is_as_fine_as_any():
 
 def test_the_set_is_prepared_again_only_when_it_changes(monkeypatch):
     calls = []
-    for module, name in ((terrain, "find_edges"), (planner, "build_graph"), (planner, "spread")):
+    for module, name in ((terrain, "find_edges"), (route_planner, "build_graph"), (route_planner, "spread")):
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *parts, real=real: calls.append(real) or real(*parts))
 

@@ -7,7 +7,7 @@ import pytest
 
 from hanibal import sim_core
 from hanibal.sim_core import inspect_agent
-from hanibal.sim_core.recording_file import packed, unpacked
+from hanibal.sim_core.recording.npz_file import packed, unpacked
 from support.shots import assert_same, run, scene_of
 from support.thinkers import assert_alike, brain, doing, market, named, row, shot_of, state, states_of, way
 

@@ -37,7 +37,7 @@ print(json.dumps("here" if passes.buffer else "in the background" if has_waited 
 def install(tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
     shutil.copytree(CHECKOUT / "sim_core", folder / "small" / "sim_core")
-    with (folder / "small" / "sim_core" / "warm_up.py").open("a") as source:
+    with (folder / "small" / "sim_core" / "simulation" / "warm_up.py").open("a") as source:
         source.write(SMALL_WARM_UP)
     return folder
 

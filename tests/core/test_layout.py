@@ -1,6 +1,8 @@
 """The rules of docs/architecture.md, and the project's own packaging and set-up."""
 
 import ast
+import collections
+import functools
 import graphlib
 import importlib.util
 import platform
@@ -15,27 +17,25 @@ import zipfile
 import pytest
 from packaging.requirements import Requirement
 
-from hanibal.hanibal_addon.ready import catalogue
+from hanibal.hanibal_addon.tools.ready import catalogue
 from support import CHECKOUT, run_python
 
 SOURCES = [
     path for folder in ("sim_core", "hanibal_addon") for path in sorted((CHECKOUT / folder).rglob("*.py"))
 ]
-# A module may import its own layer and those after it.
-LAYERS = [
-    "hanibal_addon.console",
-    "hanibal_addon.registration",
-    "hanibal_addon.farm",
-    "hanibal_addon.ui",
-    "hanibal_addon.api",
-    "hanibal_addon.export",
-    "hanibal_addon.ready",
-    "hanibal_addon.bake.",
-    "hanibal_addon.exchange",
-    "hanibal_addon.characters",
-    "hanibal_addon",
-    "sim_core",
-]
+# A package may import only those that are listed before it.
+CORE = (
+    *("base", "spatial", "recording", "scene", "scene_file", "environment", "navigation"),
+    *("agents", "emitters", "animation", "world", "language", "senses", "motion"),
+    *("features", "brains", "simulation", "debug", "search", "cli", "__init__"),
+)
+ADDON = (
+    *("__init__", "blender", "properties", "evaluation", "brain_editor", "characters"),
+    *("exchange", "outputs", "debugger", "bake", "tools", "api"),
+    *("ui", "command_line", "registration", "console"),
+)
+LAYERS = [*(f"sim_core.{name}" for name in CORE), *(f"hanibal_addon.{name}" for name in ADDON)]
+MOST_FILES_IN_A_FOLDER = 22
 
 
 def module_of(path):
@@ -55,16 +55,44 @@ def imports_of(path):
             yield from (f"{base}.{alias.name}".removeprefix("hanibal") for alias in node.names)
 
 
-def test_imports_run_one_way_and_in_no_circle():
-    def layer(module):
-        return next(number for number, prefix in enumerate(LAYERS) if module.startswith(prefix))
-
-    modules, graph = set(map(module_of, SOURCES)), {}
+@functools.cache
+def imports_between_modules():
+    """Returns pairs of (importer, imported). A package stands as its `__init__`."""
+    modules, pairs = set(map(module_of, SOURCES)), set()
     for path in SOURCES:
-        own = [name[1:] for name in imports_of(path) if name.startswith(".")]
-        graph[module_of(path)] = {name if name in modules else name.rpartition(".")[0] for name in own}
-        assert [name for name in own if layer(name) < layer(module_of(path))] == [], path
+        for name in (name[1:] for name in imports_of(path) if name.startswith(".")):
+            parent = name.rpartition(".")[0]
+            candidates = (name, f"{name}.__init__", parent, f"{parent}.__init__")
+            pairs.add((module_of(path), next(each for each in candidates if each in modules)))
+    return sorted(pairs)
+
+
+def assert_no_cycle(group_of):
+    graph = collections.defaultdict(set)
+    for importer, imported in imports_between_modules():
+        graph[group_of(importer)] |= {group_of(imported)} - {group_of(importer)}
     graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_a_package_imports_only_those_that_are_listed_before_it():
+    def layer(module):
+        return LAYERS.index(".".join(module.split(".")[:2]))
+
+    assert [pair for pair in imports_between_modules() if layer(pair[0]) < layer(pair[1])] == []
+
+
+def test_no_modules_import_each_other():
+    assert_no_cycle(lambda module: module)
+
+
+def test_no_folders_import_each_other():
+    assert_no_cycle(lambda module: module.rpartition(".")[0])
+    assert_no_cycle(lambda module: ".".join(module.split(".")[:-1][:3]))
+
+
+def test_no_folder_is_a_heap():
+    files = collections.Counter(path.parent for path in SOURCES if path.name != "__init__.py")
+    assert {folder: count for folder, count in files.items() if count > MOST_FILES_IN_A_FOLDER} == {}
 
 
 def test_each_library_is_imported_only_where_it_belongs():

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from hanibal.sim_core.base import limits
 from hanibal.sim_core.language import source
-from hanibal.sim_core.scene import limits
 from support import CHECKOUT, run_python
 
 # The debugger keeps less beyond this one, and refuses nothing.

@@ -98,7 +98,7 @@ def test_a_script_runs(example, monkeypatch):
         sim_core, "load_scene", lambda path: dataclasses.replace(load(path), frames=FRAMES, preroll=0)
     )
     # Takes run in this process, which is done before others would have started.
-    monkeypatch.setattr("hanibal.sim_core.director.studio.cores", lambda: 0)
+    monkeypatch.setattr("hanibal.sim_core.search.scheduler.cores", lambda: 0)
     shot = document_of("director.md")
     shot["emitter"][0]["properties"] = {"speed": 3.5}
     names = {"sim_core": sim_core, "scene": scene_of(**shot)}

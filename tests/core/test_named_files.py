@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.scene.text import write_document
+from hanibal.sim_core.scene_file.common.text import write_document
 from support.strangers import CROWD, OUTSIDE_IMAGES, huge_png, shot_beside_private_files
 
 SECRET = "hunter2"
@@ -158,7 +158,7 @@ _READS = """
 import sys
 from hanibal import sim_core
 from hanibal.sim_core.cli import main
-from hanibal.sim_core.scene.text import write_document
+from hanibal.sim_core.scene_file.common.text import write_document
 odd, crowd = sys.argv[1], {"brain": "idle", "points": [[0, 0]]}
 def load(**tables):
     write_document({"emitter": [crowd], "outcome": [{"measure": "1", "min": 0}], **tables}, "shot.json")

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.director.dials import dials_of
-from hanibal.sim_core.scene.file import scene_document
+from hanibal.sim_core.scene.parameters import dials_of
+from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.shots import assert_same, box, scene_of, target, walkers
 from support.thinkers import brain, state, states_of, way
 

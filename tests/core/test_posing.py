@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from hanibal.sim_core.animation.instancing.pose_blends import Playing, poses_taken
+from hanibal.sim_core.animation.playback.agent_rows import Lives, lives_in, places_of, rows_of
 from hanibal.sim_core.scene.character import Clip
-from hanibal.sim_core.stage.posing import Playing, poses_taken
-from hanibal.sim_core.stage.rows import Lives, lives_in, places_of, rows_of
 from support.shots import busy_shot, run
 
 IDLE, BOW = Clip("Idle", 2, None, 0), Clip("Bow", 1, None, 0, once=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.recording import batches
+from hanibal.sim_core.recording.recording import batches
 from support.shots import assert_same, box, busy_shot, run, scene_of, target, walkers
 
 

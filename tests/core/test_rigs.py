@@ -3,9 +3,9 @@ import itertools
 import numpy as np
 import pytest
 
-from hanibal.sim_core import quaternions
-from hanibal.sim_core.rigs import loops
-from hanibal.sim_core.rigs.matrices import Parts, agreeing, best_fit, composed, decomposed
+from hanibal.sim_core.animation.analysis import loops
+from hanibal.sim_core.base import quaternions
+from hanibal.sim_core.base.matrices import Parts, agreeing, best_fit, composed, decomposed
 
 
 def turns(degrees):

@@ -3,8 +3,8 @@ import pytest
 from people import measures, setups
 
 from hanibal import sim_core
-from hanibal.sim_core.survey import check_places, survey
-from hanibal.sim_core.ways import turned
+from hanibal.sim_core.base.vectors import turned
+from hanibal.sim_core.simulation.route_survey import check_places, survey
 from support.sets import block, floor, footbridge
 from support.shots import (
     assert_same,

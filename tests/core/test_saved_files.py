@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from hanibal import sim_core
-from hanibal.sim_core.brains.files import load_brains
-from hanibal.sim_core.scene.file import brain_tables, scene_document
+from hanibal.sim_core.brains.brain_files import load_brains
+from hanibal.sim_core.scene_file.write_scene import brain_tables, scene_document
 from support.shots import run
 
 BRAIN = """\

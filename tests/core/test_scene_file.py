@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hanibal import sim_core
-from hanibal.sim_core.scene.file import scene_document
+from hanibal.sim_core.scene_file.write_scene import scene_document
 from support.shots import assert_same, box, busy_shot, scene_of
 
 SCENE = """\

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hanibal import sim_core
-from hanibal.sim_core.brains.files import load_brains, save_brain
-from hanibal.sim_core.brains.program import problems_in
+from hanibal.sim_core.brains.brain_files import load_brains, save_brain
+from hanibal.sim_core.simulation.compiled_scene import problems_in
 from support.manual import first_example
 from support.shots import run, scene_of
 from support.thinkers import brain, shot_of, state, states_of, visits, way

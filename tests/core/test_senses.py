@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.sketches import sketches_of
+from hanibal.sim_core.debug.agent_overlays import sketches_of
 from support.creatures import block, creature, flown, mover, shot_of, unit
 from support.shots import box
 

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hanibal.sim_core.arrays import runs
-from hanibal.sim_core.rigs.stride import measure_stride
+from hanibal.sim_core.animation.analysis.stride import measure_stride
+from hanibal.sim_core.animation.playback.key_reduction import lives_of, smooth_keys
+from hanibal.sim_core.animation.playback.nla_strips import Performance, plan_strips
+from hanibal.sim_core.base.arrays import runs
 from hanibal.sim_core.scene.character import Clip
-from hanibal.sim_core.stage.keys import lives_of, smooth_keys
-from hanibal.sim_core.stage.strips import Performance, plan_strips
 from support.shots import box, run, speeds
 
 CLIPS = {

@@ -3,9 +3,9 @@
 import pytest
 
 from hanibal import sim_core
-from hanibal.sim_core.director.studio import Studio
-from hanibal.sim_core.files import replacing
-from hanibal.sim_core.stepwise import finished
+from hanibal.sim_core.base.files import replacing
+from hanibal.sim_core.base.stepwise import finished
+from hanibal.sim_core.search.scheduler import Studio
 from support.shots import scene_of
 
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hanibal import sim_core
-from hanibal.sim_core.world.directory import Directory
-from hanibal.sim_core.world.grid import are_free
+from hanibal.sim_core.agents.entity_index import Directory
+from hanibal.sim_core.spatial.grid import are_free
 from hanibal.sim_core.world.population import give_birth
 from hanibal.sim_core.world.world import World
 from support.sets import block

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.brain_editor import links
+from hanibal.hanibal_addon.brain_editor.nodes import links
 
 # Every key that a brain file can have.
 EVERYTHING = '''

@@ -2,7 +2,7 @@
 
 import bpy
 
-from hanibal.hanibal_addon import compat
+from hanibal.hanibal_addon.blender import versions
 
 
 def every_name():
@@ -25,7 +25,7 @@ def digest():
             sorted(set(obj.keys()) - {"hanibal", "cycles"}),
         )  # fmt: skip
     for action in bpy.data.actions:
-        curves = [curve for _, own in compat.curves_by_slot(action) for curve in own]
+        curves = [curve for _, own in versions.curves_by_slot(action) for curve in own]
         found[f"action {action.name}"] = [
             (each.data_path, each.range()[:], each.evaluate(2)) for each in curves
         ]

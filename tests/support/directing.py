@@ -5,7 +5,7 @@ import numpy as np
 
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
-from hanibal.sim_core.scene.text import write_document
+from hanibal.sim_core.scene_file.common.text import write_document
 
 from .blender import evaluated, go_to, places
 

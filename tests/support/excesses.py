@@ -6,8 +6,7 @@ import sys
 from pathlib import Path
 
 from hanibal import sim_core
-from hanibal.sim_core import jit
-from hanibal.sim_core.scene import limits
+from hanibal.sim_core.base import jit, limits
 
 from .shots import box
 

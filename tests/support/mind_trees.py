@@ -1,6 +1,6 @@
 """Goal and fuzzy brains for the add-on's tests, with every key that their files can have."""
 
-from hanibal.hanibal_addon.brain_editor import links
+from hanibal.hanibal_addon.brain_editor.nodes import links
 
 EVERY_GOAL = """
 kind = "goals"

@@ -9,7 +9,7 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from hanibal.sim_core.scene.values import Range, Type
+from hanibal.sim_core.base.values import Range, Type
 from support import reference_functions as plain
 from support.reference_functions import Fault, draw, finite, site_key
 from support.reference_language import Run, parse

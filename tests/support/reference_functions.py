@@ -8,7 +8,7 @@ import functools
 import math
 import operator
 
-from hanibal.sim_core.chance import key_of
+from hanibal.sim_core.base.random_numbers import key_of
 
 DT = 1 / 24
 _BITS = 2**64 - 1

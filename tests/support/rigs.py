@@ -7,7 +7,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from hanibal.hanibal_addon import api, compat
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.blender import versions
 
 from .blender import add_mesh, append_human, joints, places, rig_of, world_vertices
 from .brains import brain_from
@@ -36,7 +37,7 @@ def raw_human(clips=CLIPS):
 
 
 def curves_in(action):
-    return [curve for _, curves in compat.curves_by_slot(action) for curve in curves]
+    return [curve for _, curves in versions.curves_by_slot(action) for curve in curves]
 
 
 def set_keys(curve, frames, values):
@@ -48,7 +49,7 @@ def set_keys(curve, frames, values):
 
 def keyed(name, frames, channels, id_type="OBJECT"):
     """An action of {(path, index): a value for each frame}."""
-    action, curves = compat.new_action(name, id_type)
+    action, curves = versions.new_action(name, id_type)
     for (path, index), values in channels.items():
         set_keys(curves.new(path, index=index), frames, values)
     return action
@@ -56,7 +57,7 @@ def keyed(name, frames, channels, id_type="OBJECT"):
 
 def add_to(action, path, index, offset):
     """Adds `offset(share of the clip)` to a channel."""
-    curves = compat.curves_by_slot(action)[0][1]
+    curves = versions.curves_by_slot(action)[0][1]
     curve = curves.find(path, index=index) or curves.new(path, index=index)
     shares = np.linspace(0, 1, 2 * round(np.ptp(action.frame_range)) + 1)
     frames = action.frame_range[0] + shares * np.ptp(action.frame_range)
@@ -114,14 +115,14 @@ def edit_bones(rig, change):
 
 
 def play(owner, action):
-    compat.play(owner.animation_data_create(), action)
+    versions.play(owner.animation_data_create(), action)
 
 
 def stash(owner, actions):
     for action in actions:
         track = owner.animation_data_create().nla_tracks.new()
         track.name, track.mute = action.name, True
-        compat.play(track.strips.new(action.name, 0, action), action)
+        versions.play(track.strips.new(action.name, 0, action), action)
 
 
 def through_fbx(rig, action, path):

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from hanibal import sim_core
-from hanibal.sim_core.loading import build_scene
+from hanibal.sim_core.simulation.loading import build_scene
 
 
 def box(x0, y0, x1, y1):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hanibal.sim_core.arrays import runs
+from hanibal.sim_core.base.arrays import runs
 
 from . import CHECKOUT
 from .shots import assert_same

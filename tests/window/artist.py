@@ -19,8 +19,8 @@ from hands import (
 )
 
 api, sim_core = installed("hanibal_addon.api"), installed("sim_core")
-status = installed("hanibal_addon.ui.jobs").status
-problems = installed("hanibal_addon.ui.problems").listed
+status = installed("hanibal_addon.ui.common.jobs").status
+problems = installed("hanibal_addon.ui.common.problems").listed
 
 
 def is_writing():

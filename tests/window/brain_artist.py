@@ -23,10 +23,10 @@ from hands import (
 )
 
 api = installed("hanibal_addon.api")
-links = installed("hanibal_addon.brain_editor.links")
-findings = installed("hanibal_addon.brain_editor.findings").findings
-state_named = installed("hanibal_addon.brain_editor.tree").state_named
-lit_nodes = installed("hanibal_addon.ui.editor_overlay").lit_nodes
+links = installed("hanibal_addon.brain_editor.nodes.links")
+findings = installed("hanibal_addon.brain_editor.nodes.annotations").findings
+state_named = installed("hanibal_addon.brain_editor.nodes.tree").state_named
+lit_nodes = installed("hanibal_addon.ui.brain_editor.editor_overlay").lit_nodes
 
 COLOUR_BY = (RIGHT, 46)  # while the debugger is the first panel
 

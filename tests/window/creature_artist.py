@@ -18,8 +18,8 @@ from hands import (
 from mathutils import Euler
 
 api = installed("hanibal_addon.api")
-status = installed("hanibal_addon.ui.jobs").status
-overlay = installed("hanibal_addon.ui.viewport_overlay")
+status = installed("hanibal_addon.ui.common.jobs").status
+overlay = installed("hanibal_addon.ui.overlays.viewport_overlay")
 
 WATCHFUL = """
 body = "flier"

@@ -22,8 +22,8 @@ from hands import (
 from mathutils import Euler
 
 api = installed("hanibal_addon.api")
-status = installed("hanibal_addon.ui.jobs").status
-marks = installed("hanibal_addon.ui.marks").shown
+status = installed("hanibal_addon.ui.common.jobs").status
+marks = installed("hanibal_addon.ui.overlays.marks").shown
 
 MIDDLE = (520, 420)  # of the viewport
 

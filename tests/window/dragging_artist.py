@@ -4,7 +4,10 @@ import bpy
 from editing import EDITOR, tree
 from hands import area, installed, point_at, region, run, screenshot, window, xdotool
 
-canvas, plots = installed("hanibal_addon.ui.canvas"), installed("hanibal_addon.ui.membership_plot")
+canvas, plots = (
+    installed("hanibal_addon.ui.common.canvas"),
+    installed("hanibal_addon.ui.brain_editor.membership_plot"),
+)
 
 
 def energy():

@@ -3,7 +3,7 @@
 import bpy
 from hands import area, click, installed, point_at, region, xdotool
 
-links = installed("hanibal_addon.brain_editor.links")
+links = installed("hanibal_addon.brain_editor.nodes.links")
 
 EDITOR = "HanibalBrain"
 

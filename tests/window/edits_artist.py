@@ -3,7 +3,7 @@
 import bpy
 from hands import area, installed, point_at, run, screenshot, show_tab, until, window, xdotool
 
-api, status = installed("hanibal_addon.api"), installed("hanibal_addon.ui.jobs").status
+api, status = installed("hanibal_addon.api"), installed("hanibal_addon.ui.common.jobs").status
 ANSWERS = {"cancel": "Escape", "keep": "Return", "discard": "d"}
 
 

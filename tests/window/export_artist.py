@@ -3,7 +3,7 @@
 import bpy
 from hands import OUTPUT, area, installed, point_at, region, run, screenshot, show_tab, until, window, xdotool
 
-status = installed("hanibal_addon.ui.jobs").status
+status = installed("hanibal_addon.ui.common.jobs").status
 
 
 def export(operator, path):

@@ -16,7 +16,7 @@ from hands import (
 )
 from mathutils import Euler
 
-api, status = installed("hanibal_addon.api"), installed("hanibal_addon.ui.jobs").status
+api, status = installed("hanibal_addon.api"), installed("hanibal_addon.ui.common.jobs").status
 
 
 def export_the_man_in_centimetres(path):

@@ -124,7 +124,9 @@ def until_refreshed():
     """The add-on follows each edit from a timer."""
     yield 1
     yield 0
-    yield from until(lambda: not bpy.app.timers.is_registered(installed("hanibal_addon.refresh")._run))
+    yield from until(
+        lambda: not bpy.app.timers.is_registered(installed("hanibal_addon.blender.refresh")._run)
+    )
 
 
 def select(name):

@@ -13,7 +13,7 @@ FOLDER = Path(tempfile.mkdtemp())
 
 
 def status():
-    return installed("hanibal_addon.ui.jobs").status
+    return installed("hanibal_addon.ui.common.jobs").status
 
 
 def in_window():

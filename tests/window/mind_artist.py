@@ -21,13 +21,13 @@ from hands import (
 )
 
 api = installed("hanibal_addon.api")
-status = installed("hanibal_addon.ui.jobs").status
-findings = installed("hanibal_addon.brain_editor.findings").findings
-corners_of = installed("hanibal_addon.brain_editor.terms").corners_of
-height_of = installed("hanibal_addon.brain_editor.ruler").height_of
-canvas = installed("hanibal_addon.ui.canvas")
-Plot = installed("hanibal_addon.ui.membership_plot").Plot
-lit_nodes = installed("hanibal_addon.ui.editor_overlay").lit_nodes
+status = installed("hanibal_addon.ui.common.jobs").status
+findings = installed("hanibal_addon.brain_editor.nodes.annotations").findings
+corners_of = installed("hanibal_addon.brain_editor.nodes.fuzzy_terms").corners_of
+height_of = installed("hanibal_addon.brain_editor.node_size").height_of
+canvas = installed("hanibal_addon.ui.common.canvas")
+Plot = installed("hanibal_addon.ui.brain_editor.membership_plot").Plot
+lit_nodes = installed("hanibal_addon.ui.brain_editor.editor_overlay").lit_nodes
 
 SAMPLES = OUTPUT.parents[1] / "sample_blends"
 

@@ -16,7 +16,7 @@ from hands import (
     xdotool,
 )
 
-api, status = installed("hanibal_addon.api"), installed("hanibal_addon.ui.jobs").status
+api, status = installed("hanibal_addon.api"), installed("hanibal_addon.ui.common.jobs").status
 SETUPS, FIRST_SETUP, BUILT_IN = (LEFT, 50), (LEFT, 80), (RIGHT, 80)
 
 

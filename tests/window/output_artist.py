@@ -19,7 +19,7 @@ from hands import (
 )
 
 api = installed("hanibal_addon.api")
-status = installed("hanibal_addon.ui.jobs").status
+status = installed("hanibal_addon.ui.common.jobs").status
 
 
 def press(operator, across=LEFT):

@@ -21,8 +21,8 @@ from hands import (
 )
 
 api = installed("hanibal_addon.api")
-status = installed("hanibal_addon.ui.jobs").status
-latest = installed("hanibal_addon.bake.directing").latest
+status = installed("hanibal_addon.ui.common.jobs").status
+latest = installed("hanibal_addon.tools.director").latest
 
 
 def in_viewport(ui_type="VIEW_3D"):

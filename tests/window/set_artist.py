@@ -19,7 +19,7 @@ from hands import (
 from mathutils import Euler
 
 api = installed("hanibal_addon.api")
-status = installed("hanibal_addon.ui.jobs").status
+status = installed("hanibal_addon.ui.common.jobs").status
 
 
 def box(name, location, scale):

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from hanibal.hanibal_addon.bake.sizing import installed_bytes
+from hanibal.hanibal_addon.bake.memory_estimate import installed_bytes
 from hanibal.sim_core import HanibalError
-from hanibal.sim_core.director.pools import Children
-from hanibal.sim_core.director.store import text_of
-from hanibal.sim_core.director.take import Order
-from hanibal.sim_core.files import replacing
+from hanibal.sim_core.base.files import replacing
+from hanibal.sim_core.search.pools import Children
+from hanibal.sim_core.search.take import Order
+from hanibal.sim_core.search.take_store import text_of
 from support import run_python
 from support.shots import scene_of
 
@@ -52,7 +52,7 @@ def check_that_they_walk():
 
 FIRST_BAKE = """
 import numba.core.event
-compiling = installed("sim_core.compiling").compile_in_children()
+compiling = installed("sim_core.simulation.parallel_compile").compile_in_children()
 next(compiling)
 compiling.close()
 # Reading the character comes before the wait, and compiles two small kernels here.
@@ -72,7 +72,7 @@ assert [take.error for take in api.takes(2, workers=2)] == [None, None]
 CHILDREN = """
 sys.executable = str(folder / "4.5" / "python" / "bin" / "python.exe")
 os.environ.update(PYTHONHOME=sys.prefix, PATH=os.environ["SYSTEMROOT"] + "/system32")
-print("children work:", wait_for(installed("sim_core.compiling").children_can_work()))
+print("children work:", wait_for(installed("sim_core.simulation.parallel_compile").children_can_work()))
 api.add_outcome(measure="1", min=0)
 assert [take.error for take in api.takes(1, workers=1)] == [None]
 """
@@ -81,7 +81,7 @@ FARM = """
 api.set_output("INSTANCES", cache_folder="//mémoire cache")
 bpy.ops.wm.save_as_mainfile(filepath=str(folder / "scène.blend"))
 outputs = ["--usd", str(folder / "foule été.usdc"), "--csv", str(folder / "foule été.csv")]
-assert installed("hanibal_addon.farm").blender_command(["bake", str(folder / "scène.blend"), *outputs]) == 0
+assert installed("hanibal_addon.command_line").blender_command(["bake", str(folder / "scène.blend"), *outputs]) == 0
 bpy.ops.wm.open_mainfile(filepath=str(folder / "scène.blend"))
 from support.instances import bodies_on
 assert [body[:, 0].mean() > 0.5 for body in bodies_on(24, api.instances()).values()] == [True, True]

@@ -9,9 +9,9 @@ import bpy
 import numpy as np
 
 from hanibal import sim_core
-from hanibal.sim_core.arrays import Floats
-from hanibal.sim_core.scene.placing import Formation
-from hanibal.sim_core.world.formations import in_formation
+from hanibal.sim_core.base.arrays import Floats
+from hanibal.sim_core.emitters.formations import in_formation
+from hanibal.sim_core.scene.placement import Formation
 
 from ..mesh_builder import MeshBuilder
 from ..scene_files import FOLDER

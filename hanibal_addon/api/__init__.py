@@ -1,0 +1,95 @@
+"""HANIBAL for scripts. The names in `__all__` are public, and docs/api.md describes them.
+
+Everything acts on the current scene. Positions and sizes are in Blender's units, like any object's;
+agent properties are in metres and seconds. Bad input raises `HanibalError` and changes nothing.
+"""
+
+from ...sim_core import HanibalError, add_feature_set, remove_feature_set
+from .baking import agents, bake, clear, preview
+from .baking import bake_in_steps as bake_in_steps
+from .baking import preview_in_steps as preview_in_steps
+from .brains import add_brain, check_brains, export_brain, import_brain
+from .characters import add_character, add_look, character_notes, set_clip
+from .controls import add_field, add_guide, add_map, add_sample_map, add_steered, add_zone
+from .debugger import colour_agents, graph, inspect, pick_agent, recording
+from .direction import add_direction, add_event, add_fix, edit_path, lock, remove_fixes, set_key, unlock
+from .director import add_outcome, apply, direct, outcomes, takes, vary
+from .emitters import add_emitter
+from .entities import add_entity, set_world
+from .environment import add_area, add_ground, add_hero, add_obstacle, add_target, set_next, set_walking
+from .export import export_csv, export_usd
+from .output import end_preview, expected_memory, instances, keep_as_rig, set_output
+from .ready import add_built_in, add_setup, swap_character
+from .routes import check_in_steps as check_in_steps
+from .routes import check_routes, hide_routes, show_routes
+from .routes import dismiss_findings as dismiss_findings
+from .scene_files import export_scene, import_scene, read_scene
+
+__all__ = [
+    "HanibalError",
+    "add_area",
+    "add_brain",
+    "add_built_in",
+    "add_character",
+    "add_direction",
+    "add_emitter",
+    "add_entity",
+    "add_event",
+    "add_feature_set",
+    "add_field",
+    "add_fix",
+    "add_ground",
+    "add_guide",
+    "add_hero",
+    "add_look",
+    "add_map",
+    "add_obstacle",
+    "add_outcome",
+    "add_sample_map",
+    "add_setup",
+    "add_steered",
+    "add_target",
+    "add_zone",
+    "agents",
+    "apply",
+    "bake",
+    "character_notes",
+    "check_brains",
+    "check_routes",
+    "clear",
+    "colour_agents",
+    "direct",
+    "edit_path",
+    "end_preview",
+    "expected_memory",
+    "export_brain",
+    "export_csv",
+    "export_scene",
+    "export_usd",
+    "graph",
+    "hide_routes",
+    "import_brain",
+    "import_scene",
+    "inspect",
+    "instances",
+    "keep_as_rig",
+    "lock",
+    "outcomes",
+    "pick_agent",
+    "preview",
+    "read_scene",
+    "recording",
+    "remove_feature_set",
+    "remove_fixes",
+    "set_clip",
+    "set_key",
+    "set_next",
+    "set_output",
+    "set_walking",
+    "set_world",
+    "show_routes",
+    "swap_character",
+    "takes",
+    "unlock",
+    "vary",
+]

@@ -1,0 +1,47 @@
+"""The part of `api` that adds, exchanges and checks brains."""
+
+import bpy
+
+from ...sim_core.base.errors import Problem
+from ...sim_core.base.files import PathLike
+from ...sim_core.brains.brain_files import load_brains, load_preset, save_brain
+from ...sim_core.scene.decision_models import BRAIN_KINDS, STATES
+from ...sim_core.scene_file.brains.brain_lookup import presets
+from ...sim_core.scene_file.common.table import Table
+from ..brain_editor.read import BrainReader
+from ..brain_editor.write import new_tree, write_trees
+from ..exchange.read.brain_check import check_scene
+from ..properties.former_names import store_names
+from .arguments import a_brain, absolute, current_scene
+
+
+def add_brain(preset: str | None = None, *, kind: str | None = None) -> bpy.types.NodeTree:
+    """A new brain to edit: a copy of a preset, or a small one of the kind "states", "goals" or "fuzzy"."""
+    if preset is None:
+        return new_tree(Table({"kind": kind}).choice("kind", BRAIN_KINDS, STATES))
+    Table({"kind": kind}).refuse("a preset has its own kind", "kind")
+    Table({"preset": preset}).reference("preset", presets(), "preset")
+    brains = load_preset(preset)
+    tree = write_trees(brains)[brains[0].name]
+    # The copy draws the preset's random numbers, so that taking the preset's place changes nothing.
+    store_names(tree, [tree.name], preset)
+    return tree
+
+
+def import_brain(path: PathLike) -> bpy.types.NodeTree:
+    """Adds a brain file's brain, and those that it calls. Faults in their code show in the editor."""
+    brains = load_brains(absolute(path))
+    return write_trees(brains)[brains[0].name]
+
+
+def export_brain(brain: bpy.types.NodeTree, path: PathLike) -> None:
+    """Writes a brain, with those that it calls: TOML or JSON, as the name says."""
+    reader = BrainReader()
+    name = reader.add(a_brain(brain))
+    reader.raise_first_error()
+    save_brain(reader.brains(), name, absolute(path))
+
+
+def check_brains() -> list[Problem]:
+    """What the editor shows: all that is wrong or doubtful in the file's brains, the errors first."""
+    return check_scene(current_scene())

@@ -1,0 +1,279 @@
+"""The part of `api` that sets characters up."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import bpy
+
+from ...sim_core.animation.analysis.anatomy import Leg
+from ...sim_core.base.errors import HanibalError, suggestion
+from ...sim_core.scene_file.characters import read_variety
+from ...sim_core.scene_file.common.table import Table
+from ..blender.units import frames_per_second, metres_per_unit
+from ..characters.clips import clip_named
+from ..characters.guessed_size import size_notes
+from ..characters.posing.curve_mapping import donor_of
+from ..characters.setup import check_settings, measure_clip, row_for, take_in
+from ..properties.access import role_of, settings_of
+from ..properties.backup import restored_on_error
+from ..properties.sources import parts_of, root_for, source_of
+from .arguments import (
+    an_action,
+    an_object,
+    changeable,
+    current_scene,
+    named,
+    own_scene,
+    plain,
+    unbaked_object,
+    weighted,
+    with_a_role,
+)
+
+_ROLES = {"idle": "IDLE", "walk": "WALK", "run": "RUN", "flap": "FLAP", "glide": "GLIDE", "none": "NONE"}
+_PLAYS = {"loop": "LOOP", "ping-pong": "PING_PONG", "once": "ONCE", "auto": "AUTO"}
+_MOTIONS = {"in place": "TIME", "gait": "DISTANCE", "moves agent": "ROOT", "auto": "AUTO"}
+
+
+def add_character(
+    armature_or_root: bpy.types.Object,
+    height: float | None = None,
+    *,
+    idle: Any = None,
+    walk: Any = None,
+    run: Any = None,
+    flap: Any = None,
+    glide: Any = None,
+    state_clips: Mapping[str, Any] | None = None,
+    lock_feet: bool | None = None,
+    legs: Sequence[Sequence[str]] | None = None,
+    head: str | None = None,
+    upper_body: str | None = None,
+    size: float | Mapping[str, float] | None = None,
+    tempo: float | Mapping[str, float] | None = None,
+    parts: Mapping[str, Any] | None = None,
+    colours: Mapping[str, Sequence[Sequence[float]]] | None = None,
+) -> bpy.types.Object:
+    """Makes an object and its children a character, finding whatever is not given, and measures it.
+
+    Its agents are `height` metres tall, and with 0 as tall as it is. Left out, that is 0 unless no creature
+    could be of its size. Called again, it changes what is given.
+    """
+    scene, root = own_scene(), root_for(unbaked_object(armature_or_root, "a character"))
+    given = named(
+        "character",
+        root.name,
+        height=height,
+        lock_feet=lock_feet,
+        head=head,
+        upper_body=upper_body,
+        size=size,
+        tempo=tempo,
+    )
+    chosen = {
+        "height": None if height is None else _height_in(given) / metres_per_unit(scene),
+        "use_foot_lock": given.flag("lock_feet") if "lock_feet" in given else None,
+        **{own: given.text(key) for own, key in (("head", "head"), ("upper", "upper_body")) if key in given},
+        **{key: read_variety(given, key) for key in ("size", "tempo") if key in given},
+    }
+    roles = {
+        key: {an_action(action): weight for action, weight in weighted(clips, given.where).items()}
+        for key, clips in (("IDLE", idle), ("WALK", walk), ("RUN", run), ("FLAP", flap), ("GLIDE", glide))
+        if clips is not None
+    }
+    character = _holder_for(root, scene)
+    role = role_of(character)
+    try:
+        with restored_on_error(settings := settings_of(character).character):
+            _set_legs(settings, legs, given)
+            _set_variety(settings, parts or {}, colours or {}, given)
+            take_in(character, scene, roles, **chosen)
+            _set_state_clips(character, state_clips or {}, given)
+            if parts or colours or state_clips:
+                check_settings(character, scene)
+    except HanibalError:
+        settings_of(character).role = role
+        if role == "NONE" and character != root:
+            bpy.data.objects.remove(character)
+        raise
+    return character
+
+
+def set_clip(
+    character: bpy.types.Object,
+    action: bpy.types.Action,
+    name: str | None = None,
+    *,
+    role: str | None = None,
+    weight: float | None = None,
+    play: str | None = None,
+    motion: str | None = None,
+    frames: Sequence[float] | None = None,
+    fps: float | None = None,
+    speed: float | None = None,
+    turn: float | None = None,
+    contacts: Sequence[str] | None = None,
+) -> None:
+    """Changes the settings that are given of an action's clip. With a new `name`, it adds another clip."""
+    scene, settings, action = current_scene(), _settings_of(character), an_action(action)
+    given = named(
+        "clip",
+        name or action.name,
+        role=role,
+        weight=weight,
+        play=play,
+        motion=motion,
+        frames=frames,
+        fps=fps,
+        speed=speed,
+        turn=turn,
+        contacts=contacts,
+    )
+    with restored_on_error(settings):
+        row = (
+            (settings.clips.get(name) or settings.clips.add()) if name else row_for(character, scene, action)
+        )
+        if row.action != action:
+            original = next((each for each in settings.clips if each.action == action), None)
+            row.name, row.action = name, action
+            row.donor = donor_of(action, parts_of(character))
+            row.fps = original.fps if original else frames_per_second(scene)
+        for key, choices in (("role", _ROLES), ("play", _PLAYS), ("motion", _MOTIONS)):
+            if choice := given.reference(key, choices, key):
+                setattr(row, key, choices[choice])
+        for key in ("weight", "fps", "speed"):
+            setattr(row, key, given.number(key, getattr(row, key), least=0))
+        row.turn = math.radians(given.number("turn", math.degrees(row.turn)))
+        if "frames" in given:
+            if len(ends := given.numbers("frames")) != 2:
+                given.fail('"frames" is the first and the last, such as (10, 42).')
+            row.use_range, (row.first, row.last) = True, ends
+        if "contacts" in given:
+            if len(typed := given.texts("contacts", like='"0-12"', keep_repeats=True)) != len(settings.legs):
+                given.fail(f'give "contacts" for each of its {len(settings.legs)} legs.')
+            row.contacts.clear()
+            for leg, text in zip(settings.legs, typed, strict=True):
+                contact = row.contacts.add()
+                contact.name, contact.frames = leg.knee, text
+        measure_clip(character, scene, row)
+
+
+def add_look(
+    character: bpy.types.Object,
+    name: str,
+    between: Sequence[float] = (0, 1),
+    *,
+    scale: Sequence[float] | None = None,
+    shape_key: str | None = None,
+    attribute: str | None = None,
+    colours: Sequence[Sequence[float]] | None = None,
+) -> None:
+    """Lets an agent property, `between` two values, drive a `scale`, a `shape_key` or an `attribute`."""
+    settings = _settings_of(character)
+    given = named(
+        "look", name, between=between, scale=scale, shape_key=shape_key, attribute=attribute, colours=colours
+    )
+    target = given.one_of("scale", "shape_key", "attribute")
+    ends = (
+        given.points("colours")
+        if target == "attribute"
+        else given.numbers("scale")
+        if scale is not None
+        else (0, 1)
+    )
+    if len(ends) != 2 or len(given.numbers("between")) != 2:
+        given.fail("give two values of the property, and what each of them gives.")
+    with restored_on_error(settings):
+        row = settings.looks.add()
+        row.name, (row.low, row.high) = name, given.numbers("between")
+        row.target, row.target_name = (
+            {"attribute": "COLOUR"}.get(target, target.upper()),
+            "" if scale is not None else given.text(target),
+        )
+        if target == "attribute":
+            row.colour_at_low, row.colour_at_high = ends
+        else:
+            row.at_low, row.at_high = ends
+        check_settings(character, current_scene())
+
+
+def character_notes(character: bpy.types.Object) -> list[str]:
+    """What was guessed or could not be found when it was last measured, each with what to choose by hand."""
+    settings = settings_of(with_a_role(character, "a character", "CHARACTER")).character
+    return [*size_notes(settings, current_scene()), *settings.notes.splitlines()]
+
+
+def _height_in(given: Table) -> float:
+    return given.number("height", least=0) and given.number("height", least=0.001, most=1000)
+
+
+def _settings_of(character: object) -> Any:
+    obj = an_object(character, "a character")
+    if role_of(obj) != "CHARACTER" or not obj.is_editable:
+        raise HanibalError(
+            f'"{obj.name}" is no character of this file. Give what add_character has returned.'
+        )
+    return settings_of(changeable(obj)).character
+
+
+def _holder_for(root: Any, scene: Any) -> Any:
+    if root.is_editable and not root.override_library:
+        return root
+    holder = next((obj for obj in scene.objects if obj != root and source_of(obj) == root), None)
+    if holder is None:
+        holder = bpy.data.objects.new(f"{root.name} character", None)
+        scene.collection.objects.link(holder)
+        holder.location, holder.hide_render, holder.show_name = root.location, True, True
+        settings_of(holder).character.source = root
+    return holder
+
+
+def _set_legs(settings: Any, legs: Sequence[Sequence[str]] | None, given: Table) -> None:
+    if legs is not None:
+        settings.legs.clear()
+    for leg in legs or ():
+        bones = Table({"legs": plain(leg)}, given.where).texts("legs", like='"thigh.L"', keep_repeats=True)
+        if not 2 <= len(bones) <= len(Leg._fields):
+            given.fail("a leg is the names of its hip, knee, ankle and toe. The last two may be left out.")
+        row = settings.legs.add()
+        for field, bone in zip(Leg._fields, bones, strict=False):
+            setattr(row, field, bone)
+
+
+def _set_variety(settings: Any, parts: Mapping[str, Any], colours: Mapping[str, Any], given: Table) -> None:
+    for group, options in parts.items():
+        for part, weight in _replacing(settings.parts, group, weighted(options, given.where)).items():
+            row = settings.parts.add()
+            row.name, row.part, row.weight = group, part and an_object(part, "a part"), weight
+    for attribute in (palettes := Table(plain(colours), given.where)):
+        swatches = _replacing(settings.palettes, attribute, palettes.points(attribute))
+        row = settings.palettes.add()
+        row.name = attribute
+        for colour in swatches:
+            row.colours.add().colour = colour
+
+
+def _set_state_clips(character: Any, table: Mapping[str, Any], given: Table) -> None:
+    settings = settings_of(character).character
+    for state, options in table.items():
+        for option, weight in _replacing(settings.state_clips, state, weighted(options, given.where)).items():
+            row = settings.state_clips.add()
+            row.name, row.weight = state, weight
+            if isinstance(option, bpy.types.Object):
+                row.shows = unbaked_object(option, "shown in a state")
+            elif not isinstance(option, str):
+                row.clip = row_for(character, current_scene(), an_action(option)).name
+            elif clip_named(option, character):
+                row.clip = option
+            else:
+                hint = suggestion(option, settings.clips.keys(), most=None)
+                given.fail(f'it has no clip "{option}". {hint}')
+
+
+def _replacing(rows: Any, name: object, value: Any) -> Any:
+    """Removes the rows of that name, and gives the value back."""
+    text = Table({"name": name}).text("name")
+    while text in rows:
+        rows.remove(rows.find(text))
+    return value

@@ -1,0 +1,155 @@
+"""The part of `api` that adds maps, fields, sample maps, steered entities, zones and guides."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...sim_core.base.errors import HanibalError
+from ...sim_core.base.files import PathLike
+from ...sim_core.scene.controls import Kind, phrase_of
+from ...sim_core.scene_file.common.image_files import check_image_file
+from ...sim_core.scene_file.common.table import Table
+from ...sim_core.scene_file.controls import SAMPLE_SPACING, read_control
+from ..blender.object_validity import held
+from ..blender.units import metres_per_unit
+from ..exchange.read.brain_check import update_sliders
+from ..exchange.read.controls import PLACEHOLDERS
+from ..exchange.write.controls import new_placed, write_entity
+from ..properties.access import role_of, settings_of
+from .arguments import Point, absolute, active_collection, alive, an_object, current_scene, named, own_object
+
+Image = bpy.types.Image | PathLike
+Size = float | Sequence[float]
+Line = bpy.types.Object | Sequence[Point]
+
+
+def add_map(
+    image: Image,
+    location: Point = (0, 0, 0),
+    size: Size = 10,
+    *,
+    wrap: str = "clamp",
+    low: float = 0.0,
+    high: float = 1.0,
+    name: str = "Map",
+) -> bpy.types.Object:
+    """A parameter map, whose black stands for `low` and white for `high`."""
+    return _add("map", name, image, position=location, scale=size, wrap=wrap, low=low, high=high)
+
+
+def add_sample_map(
+    image: Image,
+    location: Point = (0, 0, 0),
+    size: Size = 10,
+    *,
+    count: int = 100,
+    spacing: float | None = None,
+    name: str = "Sample Map",
+) -> bpy.types.Object:
+    """`count` points where the image is bright."""
+    spacing = SAMPLE_SPACING / metres_per_unit(current_scene()) if spacing is None else spacing
+    return _add("sample_map", name, image, position=location, scale=size, count=count, spacing=spacing)
+
+
+def add_field(
+    strokes: Sequence[Line] = (),
+    location: Point = (0, 0, 0),
+    size: Size = 10,
+    *,
+    resolution: int | Sequence[int] = 16,
+    wrap: str = "none",
+    strength: float = 1.0,
+    heeded_by: Sequence[str] = (),
+    name: str = "Field",
+) -> bpy.types.Object:
+    """A vector field whose arrows follow the strokes: curves, Grease Pencil drawings or lists of points."""
+    listed = strokes if isinstance(strokes, list | tuple) else [strokes]
+    objects = [alive(each) for each in listed if isinstance(each, bpy.types.Object)]
+    lines = [each for each in listed if not isinstance(each, bpy.types.Object)]
+    figures = {"resolution": resolution, "wrap": wrap, "strength": strength, "heeded_by": heeded_by}
+    field = _add("field", name, None, position=location, scale=size, strokes=lines, **figures)
+    for obj in objects:
+        settings_of(field).control.strokes.add().object = held(obj)
+    return field
+
+
+def add_steered(
+    follow: Line | None = None, location: Point = (0, 0, 0), *, speed: float = 1.4, name: str = "Steered"
+) -> bpy.types.Object:
+    """It follows an animated object, runs along a curve or points at `speed`, or has its own animation."""
+    is_object = isinstance(follow, bpy.types.Object)
+    leader = an_object(follow, "followed") if is_object else None
+    obj = _add("steered", name, None, position=location, speed=speed, curve=None if is_object else follow)
+    settings_of(obj).control.follow = held(leader)
+    return obj
+
+
+def add_zone(
+    effect: str = "trigger",
+    location: Point = (0, 0, 0),
+    size: Size = 4,
+    *,
+    shape: str = "box",
+    strength: float = 1.5,
+    reach: float = 3.0,
+    enter: str = "",
+    leave: str = "",
+    heeded_by: Sequence[str] = (),
+    name: str = "Zone",
+) -> bpy.types.Object:
+    """`effect` is "trigger", "attract", "repel", "keep_out" or "remove". Agents run `enter` and `leave`."""
+    figures = {"effect": effect, "shape": shape, "strength": strength, "reach": reach, "heeded_by": heeded_by}
+    return _add("zone", name, None, position=location, scale=size, enter=enter, leave=leave, **figures)
+
+
+def add_guide(
+    curve: Line,
+    *,
+    width: float = 2.0,
+    reach: float = 1.0,
+    strength: float = 1.0,
+    heeded_by: Sequence[str] = (),
+    name: str = "Guide",
+) -> bpy.types.Object:
+    """Walkers near a curve object, or a line through points, follow it within its `width`."""
+    figures = {"width": width, "reach": reach, "strength": strength, "heeded_by": heeded_by}
+    if not isinstance(curve, bpy.types.Object):
+        return _add("guide", name, None, curve=curve, **figures)
+    obj = own_object(curve, "a guide")
+    given = named("guide", obj.name, **figures, **PLACEHOLDERS["GUIDE"])
+    if role_of(obj) not in ("NONE", "GUIDE"):
+        given.fail("it has a role already. Give a linked duplicate of it.")
+    control = read_control("guide", obj.name, given, Path(), given.texts("heeded_by"))
+    settings = settings_of(obj)
+    settings.role, settings.control.heeded_by, obj.hide_render = "GUIDE", ", ".join(control.heeded_by), True
+    write_entity(settings.entity, control.entity)
+    update_sliders([obj])
+    return obj
+
+
+def _add(kind: Kind, name: str, image: Image | None, **values: Any) -> Any:
+    has_image = kind in ("map", "sample_map")
+    given = named(phrase_of(kind), name, **values, **(PLACEHOLDERS["MAP"] if has_image else {}))
+    control = read_control(kind, name, given, Path(), given.texts("heeded_by"))
+    own_image = _image(image, given) if has_image else None
+    obj = new_placed(control, active_collection(), 1, own_image)
+    if kind == "steered":
+        obj.empty_display_size = 1 / metres_per_unit(current_scene())
+    write_entity(settings_of(obj).entity, control.entity)
+    update_sliders([obj])
+    return obj
+
+
+def _image(image: Any, given: Table) -> Any:
+    if isinstance(image, bpy.types.Image):
+        return alive(image)
+    path = Table({"image": str(image) if isinstance(image, Path) else image}, given.where).text("image")
+    try:
+        check_image_file(Path(absolute(path)))
+        return bpy.data.images.load(absolute(path), check_existing=True)
+    except HanibalError as error:
+        given.fail(str(error))
+    except RuntimeError:
+        given.fail(f"the image {path} is missing. Check the path.")

@@ -1,0 +1,1 @@
+"""Tells which baked agents the artist has edited."""

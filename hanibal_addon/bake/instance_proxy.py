@@ -1,0 +1,79 @@
+"""An instance cannot be selected. An empty that follows it stands for it, as a rig's top object does."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...sim_core.animation.playback.key_reduction import lives_of
+from ...sim_core.base.arrays import Floats
+from ...sim_core.base.errors import HanibalError
+from ...sim_core.debug.inspection import one_agent
+from ..blender import versions
+from ..blender.bake_mark import agent_index, mark_agent, mark_baked, mark_probe
+from ..blender.hidden_data import column_of
+from ..blender.time_stretching import current_frame
+from ..blender.units import metres_per_unit, transformed
+from ..outputs.baked_agents import instances_in
+from ..outputs.instances import player_nodes
+from ..outputs.rigs.path_keys import write_path
+from ..properties import stored_recording
+
+
+def object_for(scene: Any, index: int) -> Any:
+    agent = one_agent(stored_recording.required_recording(scene), index)
+    for obj in scene.objects:
+        if agent_index(obj) == index and stored_recording.index_in_recording(scene, obj) == index:
+            return obj
+    name, instances = agent.entity_names[0], instances_in(scene)
+    if instances is None:
+        raise HanibalError(f'"{name}" has been deleted from the bake. Bake again, to have it back.')
+    probe: Any = bpy.data.objects.new(name, None)
+    action, curves = versions.new_action(name)
+    versions.play(probe.animation_data_create(), action)
+    units, heading = 1 / metres_per_unit(scene), agent.heading[:, 0]
+    lives = lives_of(agent.alive[:, 0]) or [(0, 1)]  # A fix can hide it throughout.
+    write_path(
+        probe,
+        curves,
+        agent.position[:, 0],
+        heading,
+        0 * heading,
+        0 * heading,
+        lives,
+        agent.first_frame,
+        units,
+    )
+    probe.empty_display_type, probe.empty_display_size = "SPHERE", 0.4 * units
+    probe.show_name = probe.show_in_front = True
+    mark_baked(probe)
+    mark_baked(action)
+    mark_agent(probe, index, stored_recording.take_in(scene))
+    mark_probe(probe)
+    instances.users_collection[0].objects.link(probe)
+    return probe
+
+
+def agent_along(scene: Any, origin: Floats, direction: Floats) -> int | None:
+    """The one whose middle is seen nearest to a ray, on this frame."""
+    obj = instances_in(scene)
+    cache = player_nodes.crowd_of(obj).cache.data
+    agent, first, last, start, size, height = (
+        column_of(obj.data, name)
+        for name in (
+            player_nodes.AGENT,
+            player_nodes.FIRST,
+            player_nodes.LAST,
+            player_nodes.START,
+            player_nodes.SIZE,
+            player_nodes.HEIGHT,
+        )
+    )
+    frame = current_frame(scene)
+    lives = np.flatnonzero((first <= frame) & (frame <= last))
+    if not len(lives) or not len(cache.vertices):
+        return None
+    middles = column_of(cache, "position")[(start + frame - first)[lives]]
+    middles[:, 2] += (size * height)[lives] / 2
+    ways = transformed(middles, obj.matrix_world) - origin
+    return int(agent[lives[np.argmax(ways @ direction / np.linalg.norm(ways, axis=1).clip(1e-9))]])

@@ -1,0 +1,81 @@
+"""A survey as three meshes: where the crowd can walk, the edges that stop it, and its routes."""
+
+import bpy
+import numpy as np
+
+from ....sim_core.base.arrays import Floats
+from ....sim_core.base.errors import Finding
+from ....sim_core.environment.ground.terrain import Terrain, terrain_of
+from ....sim_core.scene.model import Scene
+from ....sim_core.simulation.route_survey import Survey, survey
+from ...blender.guide_objects import add_guide, guides_in, remove_guides
+from ...blender.progress import Progress
+from ...blender.units import metres_per_unit
+
+_ROUTES = "routes"
+_GREEN, _RED, _BLUE = (0.05, 0.9, 0.25, 0.45), (0.9, 0.03, 0.1, 1.0), (0.0, 0.25, 1.0, 1.0)
+# In metres. A route clears the steps that it cuts across.
+_TILE_LIFT, _ROUTE_LIFT = 0.04, 0.2
+_EDGE_THICKNESS, _ROUTE_THICKNESS = 0.05, 0.06
+_SMALLEST_TILE, _MOST_TILES = 0.5, 100_000
+_CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+
+
+def are_routes_shown(scene: bpy.types.Scene) -> bool:
+    return bool(guides_in(scene, _ROUTES))
+
+
+def remove_routes(scene: bpy.types.Scene) -> None:
+    remove_guides(scene, _ROUTES)
+
+
+def draw_routes(scene: bpy.types.Scene, found: Survey, terrain: Terrain | None) -> None:
+    remove_routes(scene)
+    legs = [np.stack([route[:-1], route[1:]], axis=1) for route in found.routes]
+    routes = np.concatenate([np.zeros((0, 2, 3)), *legs])
+    for name, quads, lift, colour in (
+        ("Walkable area", _tiles(found.walkable, terrain), _TILE_LIFT, _GREEN),
+        ("Edges", _bars(found.edges, _EDGE_THICKNESS), _EDGE_THICKNESS, _RED),
+        ("Routes", _bars(routes, _ROUTE_THICKNESS), _ROUTE_LIFT, _BLUE),
+    ):
+        vertices = quads[np.isfinite(quads).all(axis=(1, 2))].reshape(-1, 3) + np.array([0, 0, lift])
+        if len(vertices):
+            faces = np.arange(len(vertices)).reshape(-1, 4)
+            add_guide(scene, _ROUTES, name, vertices / metres_per_unit(scene), faces, colour)
+
+
+def _tiles(squares: Floats, terrain: Terrain | None) -> Floats:
+    """Quads (n x 4 x 3). On ground, large squares are split so that they can follow it."""
+    widest = max(_SMALLEST_TILE, 2 * np.sqrt((squares[:, 3] ** 2).sum() / _MOST_TILES))
+    while terrain and (is_large := squares[:, 3] > widest).any():
+        halved = squares[is_large] * [1, 1, 1, 0.5]
+        quarters = np.column_stack([_corners(halved, terrain), np.repeat(halved[:, 3], 4)])
+        squares = np.concatenate([squares[~is_large], quarters])
+    return _corners(squares, terrain).reshape(-1, 4, 3)
+
+
+def _corners(squares: Floats, terrain: Terrain | None) -> Floats:
+    middles, ways = (
+        np.repeat(squares[:, :3], 4, axis=0),
+        (squares[:, 3, None, None] * _CORNERS).reshape(-1, 2),
+    )
+    heights = terrain.heights_after(middles, ways) if terrain else middles[:, 2]
+    return np.column_stack([middles[:, :2] + ways, heights])
+
+
+def _bars(segments: Floats, thickness: float) -> Floats:
+    """Two quads round each segment, like a roof, so that it shows from above and from the side."""
+    x, y, _ = (segments[:, 1] - segments[:, 0]).T
+    aside = np.column_stack([-y, x, 0 * x]) * thickness / np.hypot(x, y).clip(1e-9)[:, None]
+    ridge = segments + np.array([0, 0, thickness])
+    left, right = segments + aside[:, None], segments - aside[:, None]
+    return np.concatenate([np.hstack([right, ridge[:, ::-1]]), np.hstack([ridge, left[:, ::-1]])])
+
+
+PLANNING = Progress("Planning routes", 0)
+
+
+def show_survey(scene: bpy.types.Scene, shot: Scene) -> list[Finding]:
+    found = survey(shot)
+    draw_routes(scene, found, terrain_of(shot))
+    return found.findings

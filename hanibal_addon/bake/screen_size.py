@@ -1,0 +1,47 @@
+"""How large agents are in a camera's picture."""
+
+from typing import Any
+
+import numpy as np
+
+from ...sim_core.base.arrays import Floats
+
+_HALF_WIDTH = 1 / 8  # of an agent's height
+
+
+class View:
+    """What an evaluated camera sees on one frame. Any other object counts as a camera that sees all round."""
+
+    def __init__(self, camera: Any, scene: Any, metres: float) -> None:
+        matrix = camera.matrix_world
+        self._origin = np.array(matrix.translation) * metres
+        self._axes = np.array(matrix.to_quaternion().to_matrix())
+        self._kind = camera.data.type if camera.type == "CAMERA" else "PANO"
+        if self._kind in ("PERSP", "ORTHO"):
+            corners = np.array(camera.data.view_frame(scene=scene))
+            # The frame's corners: at a depth of one metre, or in metres for an orthographic camera.
+            corners = corners[:, :2] * (metres if self._kind == "ORTHO" else -1 / corners[0, 2])
+            self._low, self._high = corners.min(axis=0)[:, None], corners.max(axis=0)[:, None]
+            self._nearest, self._farthest = camera.data.clip_start * metres, camera.data.clip_end * metres
+
+    def from_camera(self, points: Floats) -> Floats:
+        """Turns n x 3 points of the set into 3 x n of the camera's space, in which it looks down -Z."""
+        return self._axes.T @ (points - self._origin).T
+
+    def sizes(self, feet: Floats, heights: Floats) -> Floats:
+        """Returns how much of the picture's height each agent fills, or less if most of it is outside.
+
+        `feet` are in the camera's space. Nothing is taken to hide an agent.
+        """
+        if self._kind not in ("PERSP", "ORTHO"):
+            return heights / np.maximum(np.sqrt((feet**2).sum(axis=0)), heights) / np.pi
+        ends, radii = np.stack([feet, feet + self._axes[2, :, None] * heights]), _HALF_WIDTH * heights
+        depths = -ends[:, 2]
+        is_in_range = (depths.max(axis=0) > self._nearest) & (depths.min(axis=0) < self._farthest)
+        scales = np.ones_like(depths) if self._kind == "ORTHO" else 1 / np.maximum(depths, radii)
+        low = ((ends[:, :2] - radii) * scales[:, None]).min(axis=0)
+        high = ((ends[:, :2] + radii) * scales[:, None]).max(axis=0)
+        shown = (np.minimum(high, self._high) - np.maximum(low, self._low)).clip(0).prod(axis=0)
+        share = shown / np.maximum((high - low).prod(axis=0), 1e-12)
+        whole = heights * scales.min(axis=0) / (self._high - self._low)[1]
+        return whole * np.minimum(2 * share, 1) * is_in_range

@@ -1,0 +1,162 @@
+"""Whether a bake is out of date: it leaves a checksum of what it was made from."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...sim_core.base.errors import HanibalError
+from ...sim_core.base.values import Property
+from ...sim_core.scene.controls import KNOBS
+from ...sim_core.scene.sub_brains import Brains, agent_properties
+from ...sim_core.scene_file.common.properties import written_value
+from ...sim_core.scene_file.common.text import Document
+from ..blender.bake_mark import is_baked
+from ..blender.keyframes import animated_curves
+from ..blender.time_stretching import shot_frames
+from ..blender.units import frames_per_second, metres_per_unit
+from ..brain_editor.kept_clips import names_of
+from ..evaluation import bulk_checksums
+from ..evaluation.checksums import Checksum, differs
+from ..exchange.read.cameras import render_aspect
+from ..exchange.read.cues import fixes_in
+from ..exchange.read.entities import Cast
+from ..exchange.read.keyed_properties import add_keys, sliders_of
+from ..exchange.read.rigid_bodies import simulated_among
+from ..outputs.baked_agents import has_bake
+from ..properties.access import CONTROLS, characters_of, role_of, settings_of, with_role
+from ..properties.output import distance_limit
+from ..properties.scenery import walking_in
+from ..properties.sources import parts_of, source_of
+
+# For each role, the group of settings that says more of it than its table in a `Cast` does.
+_SETTINGS = {
+    **{role: role.lower() for role in ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO")},
+    **dict.fromkeys(CONTROLS, "control"),
+}
+_IN_THE_CAST = ("properties", "brain", "preset", "goal", "other_goals", "enter", "leave")
+_REMARKS = ("at", "note", "unit", "hidden")
+
+
+def note_sources(scene: bpy.types.Scene, kind: str) -> None:
+    """At the end of a bake. `kind` is the output that it came to."""
+    # A script's edits may not have been reported yet.
+    bulk_checksums.forget_all()
+    settings_of(scene).baked_from = f"{kind} {_checksum(scene, kind)}"
+
+
+def is_out_of_date(scene: bpy.types.Scene) -> bool:
+    """False where that cannot be told."""
+    kind, _, stored = settings_of(scene).baked_from.partition(" ")
+    if not (stored and has_bake(scene)):
+        return False
+    try:
+        return differs(stored, _checksum(scene, kind))
+    except HanibalError:
+        return True  # It could be baked then.
+
+
+def _checksum(scene: Any, kind: str) -> str:
+    settings, cast, fixes = settings_of(scene), Cast(scene, with_unused_brains=False), fixes_in(scene)
+    emitters = [settings_of(obj).emitter for obj in cast.emitters]
+    characters = {each for emitter in emitters for each in characters_of(emitter)}
+    characters |= {fix.character for fix in fixes if fix.character}
+    checksum = Checksum(models={*characters, *map(source_of, characters)})
+    render = scene.render
+    checksum.add(shot_frames(scene), frames_per_second(scene), metres_per_unit(scene))
+    checksum.add(
+        render.use_simplify and (render.simplify_subdivision_render, render.simplify_child_particles_render)
+    )
+    checksum.add(settings.seed, settings.preroll, settings.record, settings.use_debugger)
+    checksum.add(walking_in(settings.walking), [each for each in cast.problems if each.is_error])
+    _add_cast(checksum, scene, cast)
+    for obj in with_role(scene, "ENTITY", *_SETTINGS):
+        _add_player(checksum, obj)
+    for character in sorted(characters, key=lambda obj: obj.name_full):
+        own = checksum.values(settings_of(character).character)
+        checksum.add(own, sorted(map(checksum.refer_to, parts_of(character))))
+    checksum.add(list(map(checksum.values, fixes)))
+    _add_rigid_bodies(checksum, scene)
+    _add_output(checksum, scene, kind)
+    return str(checksum)
+
+
+def _add_cast(checksum: Checksum, scene: Any, cast: Cast) -> None:
+    """Sliders and nodes are tidied after edits, so they count by what they mean, not by what they store."""
+    document = cast.document({obj: {} for obj in cast.tables})
+    for slider in sliders_of(scene, cast):
+        if slider.is_animated():
+            add_keys(document, slider, np.array([0, 1]), np.zeros_like([slider.read()] * 2))
+            curves = (curve for curve in animated_curves(slider.data) if curve.data_path in slider.paths)
+            checksum.add(slider.name, slider.property, list(map(checksum.of_curve, curves)))
+    brains = cast.reader.brains()
+    for table in document["emitter"]:
+        table["properties"] = _changed(table["properties"], agent_properties(brains, table["brain"]))
+    for kind, knobs in KNOBS.items():
+        document[kind] = [_changed(table, knobs) for table in document[kind]]
+    checksum.add(
+        document | {"brain": [_meant(brains[name]) for name in sorted(brains)], "former_names": None}
+    )
+    _add_unlisted_clips(checksum, brains)
+
+
+def _changed(values: Document, declared: Mapping[str, Property]) -> Document:
+    return {
+        name: value
+        for name, value in sorted(values.items())
+        if name not in declared or value != written_value(declared[name].default)
+    }
+
+
+def _meant(part: Any) -> Any:
+    """Of a brain: all but its remarks and its nodes' places."""
+    if dataclasses.is_dataclass(part):
+        names = (field.name for field in dataclasses.fields(part))
+        return [_meant(getattr(part, name)) for name in names if name not in _REMARKS]
+    if isinstance(part, Mapping):
+        return {key: _meant(value) for key, value in part.items()}
+    return list(map(_meant, part)) if isinstance(part, list | tuple) else part
+
+
+def _add_player(checksum: Checksum, obj: Any) -> None:
+    role, settings = role_of(obj), settings_of(obj)
+    own = checksum.of_object(obj)
+    checksum.add(
+        role, own, role in _SETTINGS and checksum.values(getattr(settings, _SETTINGS[role]), _IN_THE_CAST)
+    )
+    if role == "EMITTER":
+        is_weighted = obj.type == "MESH" and settings.emitter.density.attribute in obj.vertex_groups
+        checksum.add(
+            obj.name, bool(settings.emitter.lock), is_weighted and bulk_checksums.of_weights(obj.data)
+        )
+
+
+def _add_unlisted_clips(checksum: Checksum, brains: Brains) -> None:
+    """A state can play any action that it names."""
+    named = {
+        name for brain in brains.values() for state in brain.states for name in (state.clip, state.gesture)
+    }
+    for action in bpy.data.actions if any(named) else ():
+        if not is_baked(action) and names_of(action) & named:
+            checksum.add(checksum.refer_to(action))
+
+
+def _add_rigid_bodies(checksum: Checksum, scene: Any) -> None:
+    """Any of them may hit one that has a role."""
+    if scene.rigidbody_world and simulated_among(with_role(scene, "ENTITY", "TARGET", "OBSTACLE"), scene):
+        checksum.add(scene.gravity[:], checksum.values(scene.rigidbody_world))
+
+
+def _add_output(checksum: Checksum, scene: Any, kind: str) -> None:
+    output = settings_of(scene).output
+    checksum.add(output.kind)
+    if kind != "RIGS":
+        checksum.add(output.pose_memory, output.cache_folder)
+    if kind == "MIXED":
+        checksum.add(distance_limit(scene), output.most_rigs, sorted(output.picked.keys()))
+    if kind == "MIXED" and output.most_rigs:
+        cuts = [(marker.frame, marker.camera) for marker in scene.timeline_markers if marker.camera]
+        for frame, camera in cuts or [(0, scene.camera)]:
+            checksum.add(frame, render_aspect(scene), camera and checksum.refer_to(camera))

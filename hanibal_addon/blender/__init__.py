@@ -1,0 +1,1 @@
+"""Helpers for Blender's own data: versions, units, geometry, curves and references."""

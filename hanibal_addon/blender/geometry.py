@@ -1,0 +1,212 @@
+"""An evaluated object's geometry as arrays in world space, and arrays as a mesh."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...sim_core.base.arrays import Array, Bools, Floats, Ints, equal_rows
+from .units import transformed
+
+GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+# How an attribute of each type is read: its field, how many numbers that has, and their type.
+LAYOUTS = {
+    "BOOLEAN": ("value", 1, np.bool_),
+    "INT8": ("value", 1, np.int8),
+    "INT": ("value", 1, np.int32),
+    "INT16_2D": ("value", 2, np.int16),
+    "INT32_2D": ("value", 2, np.int32),
+    "FLOAT": ("value", 1, np.float32),
+    "FLOAT2": ("vector", 2, np.float32),
+    "FLOAT_VECTOR": ("vector", 3, np.float32),
+    "FLOAT_COLOR": ("color", 4, np.float32),
+    "BYTE_COLOR": ("color_srgb", 4, np.float32),
+}
+_NO_LEVEL = 2**31 - 1  # pads an instance's id
+
+
+@dataclass(frozen=True)
+class Geometry:
+    vertices: Floats
+    triangles: Ints
+    loose_edges: Ints
+    only_face: Ints | None  # its corners in order, where the whole is a single face
+
+    @classmethod
+    def of_points(cls, vertices: Floats) -> "Geometry":
+        return cls(vertices, np.zeros((0, 3), int), np.zeros((0, 2), int), None)
+
+    @property
+    def has_lines(self) -> bool:
+        """Tells whether it has faces or edges, and not only vertices."""
+        return bool(len(self.triangles) or len(self.loose_edges))
+
+    def has_faces_of(self, other: "Geometry") -> bool:
+        """Tells whether the two differ at most in where their vertices are."""
+        return (
+            len(self.vertices) == len(other.vertices)
+            and np.array_equal(self.triangles, other.triangles)
+            and np.array_equal(self.loose_edges, other.loose_edges)
+        )
+
+    def through(self, vertices: Floats) -> "Geometry":
+        return Geometry(vertices, self.triangles, self.loose_edges, self.only_face)
+
+    def placed(self, matrix: Any) -> "Geometry":
+        return self.through(transformed(self.vertices, matrix))
+
+    def only(self, is_kept: Bools) -> "Geometry":
+        """Returns the chosen vertices, with the faces and edges between them."""
+        numbers = np.cumsum(is_kept) - 1
+        lines = (numbers[each[is_kept[each].all(axis=1)]] for each in (self.triangles, self.loose_edges))
+        return Geometry(self.vertices[is_kept], next(lines), next(lines), None)
+
+
+class Instance(NamedTuple):
+    geometry: Geometry  # in its own space, and shared by all instances of it
+    matrix: Floats
+
+
+def has_geometry(obj: Any) -> bool:
+    return obj.type in GEOMETRY_TYPES or bool(obj.instance_collection)
+
+
+def is_bare(obj: Any) -> bool:
+    return obj.type == "EMPTY" and not obj.instance_collection
+
+
+def own_vertices(evaluated: Any) -> Array:
+    """In its own space."""
+    mesh = evaluated.to_mesh() if evaluated.type in GEOMETRY_TYPES else None
+    try:
+        return column(mesh.vertices, "co", 3, np.float32) if mesh else np.zeros((0, 3))
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def own_geometry(evaluated: Any, matrix: Any = None) -> Geometry:
+    """With modifiers and parents applied."""
+    mesh = evaluated.to_mesh() if evaluated.type in GEOMETRY_TYPES else None
+    if mesh is None:
+        return Geometry.of_points(np.zeros((0, 3)))
+    try:
+        edges = _topology(mesh, ".edge_verts", 2)
+        loose_edges = np.delete(edges, _topology(mesh, ".corner_edge", 1).ravel(), axis=0)
+        is_one_face = len(mesh.polygons) == 1 and not len(loose_edges)
+        return Geometry(
+            transformed(column(mesh.vertices, "co", 3, np.float32), matrix or evaluated.matrix_world),
+            corner_vertices(mesh)[column(mesh.loop_triangles, "loops", 3, np.uint32)],
+            loose_edges,
+            np.array(mesh.polygons[0].vertices) if is_one_face else None,
+        )
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def may_instance(obj: Any) -> bool:
+    return obj.instance_type != "NONE" or any(
+        each.type in ("NODES", "PARTICLE_SYSTEM") for each in obj.modifiers
+    )
+
+
+def instanced_geometry(depsgraphs: Iterable[Any], parents: Collection[Any]) -> dict[Any, list[Instance]]:
+    """What each of these evaluated objects instances: collections, particles or geometry nodes' output."""
+    found: dict[Any, list[Instance]] = {}
+    meshes: dict[int, Geometry] = {}
+    for instance in _instances_of(depsgraphs, parents):
+        if (obj := instance.object).type == "MESH":
+            if (key := obj.data.as_pointer()) not in meshes:
+                meshes[key] = own_geometry(obj, Matrix.Identity(4))
+            matrix = np.array(instance.matrix_world, np.float64)
+            found.setdefault(instance.parent, []).append(Instance(meshes[key], matrix))
+    return found
+
+
+def instance_matrices(depsgraphs: Iterable[Any], parents: Collection[Any]) -> dict[Any, Floats]:
+    """n x 4 x 4 for each of these evaluated objects. An instance of several parts counts once."""
+    found: dict[Any, dict[int, Any]] = {}
+    for instance in _instances_of(depsgraphs, parents):
+        outermost = [number for number in instance.persistent_id if number != _NO_LEVEL][-1]
+        found.setdefault(instance.parent, {}).setdefault(outermost, instance.matrix_world.copy())
+    return {parent: np.array([own[key] for key in sorted(own)], np.float64) for parent, own in found.items()}
+
+
+def _instances_of(depsgraphs: Iterable[Any], parents: Collection[Any]) -> Iterator[Any]:
+    for instance in (each for graph in (depsgraphs if parents else ()) for each in graph.object_instances):
+        # A curve or text appears as an instance of itself too, which `own_geometry` has covered.
+        if (
+            instance.is_instance
+            and instance.parent in parents
+            and (instance.object.original != instance.parent.original or instance.parent.type == "MESH")
+        ):
+            yield instance
+
+
+def merged(parts: list[Geometry]) -> Geometry:
+    if len(parts) == 1:
+        return parts[0]
+    firsts = np.cumsum([0, *(len(part.vertices) for part in parts[:-1])])
+    return Geometry(
+        np.concatenate([part.vertices for part in parts]),
+        np.concatenate([part.triangles + first for part, first in zip(parts, firsts, strict=True)]),
+        np.concatenate([part.loose_edges + first for part, first in zip(parts, firsts, strict=True)]),
+        None,
+    )
+
+
+def loose_parts(geometry: Geometry) -> Ints:
+    """Returns for each vertex the number of its loose part. Vertices in one place count as joined."""
+    first, welded = equal_rows(geometry.vertices.round(5))
+    sides = (geometry.triangles[:, :2], geometry.triangles[:, 1:], geometry.loose_edges)
+    pairs, roots = welded[np.concatenate(sides)], np.arange(len(first))
+    while len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
+        np.minimum.at(roots, pairs.max(axis=1), pairs.min(axis=1))
+        while (roots[roots] != roots).any():
+            roots = roots[roots]
+        pairs = roots[pairs]
+    return roots[welded]
+
+
+def new_mesh(name: str, vertices: Floats, faces: Ints, edges: Ints | None = None) -> Any:
+    """`from_pydata` without its loops in Python. All faces have the same number of corners."""
+    mesh: Any = bpy.data.meshes.new(name)
+    for elements, key, values in (
+        (mesh.vertices, "co", vertices.astype(np.float32)),
+        (mesh.edges, "vertices", np.zeros(0, np.int32) if edges is None else edges.astype(np.int32)),
+        (mesh.loops, "vertex_index", faces.astype(np.int32).ravel()),
+        (mesh.polygons, "loop_start", np.arange(len(faces), dtype=np.int32) * faces.shape[1]),
+    ):
+        elements.add(len(values))
+        elements.foreach_set(key, values.ravel())
+    mesh.shade_flat()
+    mesh.update(calc_edges=bool(len(faces)))
+    return mesh
+
+
+def corner_vertices(mesh: Any) -> Ints:
+    return _topology(mesh, ".corner_vert", 1).ravel()
+
+
+def _topology(mesh: Any, name: str, width: int) -> Ints:
+    """As an attribute it is copied whole, many times faster than through `mesh.loops` or `mesh.edges`."""
+    attribute = mesh.attributes.get(name)
+    return column(attribute.data, "value", width, np.int32) if attribute else np.zeros((0, width), np.int32)
+
+
+def column(elements: Any, name: str, width: int, kind: type = np.float32) -> Array:
+    values: Array = np.empty(len(elements) * width, kind)
+    elements.foreach_get(name, values)
+    return values.reshape(-1, width)
+
+
+_NEVER_DRAWN = {"ARMATURE", "CAMERA", "LATTICE", "LIGHT_PROBE", "SPEAKER"}
+
+
+def may_draw(part: Any) -> bool:
+    """Whether an object can put anything into a render, apart from being hidden."""
+    if part.type in _NEVER_DRAWN or (part.parent and part.parent.instance_type in ("VERTS", "FACES")):
+        return False
+    return part.type != "EMPTY" or bool(part.instance_collection)

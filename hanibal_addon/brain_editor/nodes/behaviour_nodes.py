@@ -1,0 +1,177 @@
+"""Behaviours and their steps. Names here are part of the .blend format: never change one."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ....sim_core.scene.decision_models import IDLE
+from ....sim_core.scene_file.brains.behaviours import usual_rest
+from ...blender import refresh
+from ...properties.fields import EDITED, menu_of
+from ...properties.lines import HanibalLines
+from . import links
+from .base import ChosenState, StampedNode
+from .rule_text import rename_behaviour
+from .settings import HanibalReference, amount_field, seconds_field
+
+
+class HanibalInhibition(bpy.types.PropertyGroup):
+    """A cell of the matrix. Its `name` is the key of the behaviour that is inhibited."""
+
+    value: FloatProperty(
+        name="Inhibition",
+        description="What the row's behaviour, while active, leaves of the column's",
+        default=1,
+        min=0,
+        max=1,
+        **EDITED,
+    )
+    is_set: BoolProperty(options={"HIDDEN"})  # a file names it, though it inhibits nothing
+
+
+class _EndingState(ChosenState):
+    until: PointerProperty(type=HanibalLines)
+    seconds: amount_field("Seconds", "It ends after so long")
+
+    def has_end(self: Any) -> bool:
+        return bool(self.has_clips() and not self.is_stop())
+
+    def draw_end(self: Any, layout: Any, until: str, seconds: str) -> None:
+        """With the placeholders of those that show while they are empty."""
+        if self.has_end():
+            column = layout.column(align=True)
+            self.draw_conditions(column, "until", "Until", until)
+            self.draw_field(column, "seconds", seconds)
+
+
+def _retyped(behaviour: Any, context: Any) -> None:
+    if behaviour.rest in (0, 1):
+        behaviour.rest = usual_rest(behaviour.behaviour_type.lower())
+    refresh.request()
+
+
+def _renamed(behaviour: Any, context: Any) -> None:
+    old, new, taken = (
+        behaviour.former_name,
+        behaviour.state_name,
+        set(map(links.name_of, behaviour.namesakes())),
+    )
+    # Code waits for a name that will do.
+    if new and new not in taken:
+        if old and old not in taken:
+            rename_behaviour(behaviour.id_data, old, new)
+        behaviour.former_name = new
+    refresh.request()
+
+
+class HanibalBehaviourNode(_EndingState):
+    """Something that agents do while it outweighs the other behaviours"""
+
+    bl_label = "Behaviour"
+
+    state_name: StringProperty(name="Name", description="The behaviour's name", update=_renamed)
+    former_name: StringProperty(options={"HIDDEN"})
+    behaviour_type: EnumProperty(
+        name="Type",
+        description="How it competes with the others",
+        items=menu_of(
+            NORMAL="The one with the highest activation runs",
+            OPPORTUNE="It interrupts a normal one for some seconds",
+            SIMULTANEOUS="Its code runs beside another's",
+        ),
+        **EDITED | {"update": _retyped},
+    )
+    when: PointerProperty(type=HanibalLines)
+    priority: amount_field("Priority", "One of the four factors of its activation")
+    emergency: BoolProperty(
+        name="Emergency", description="It need not beat the running behaviour by a margin", **EDITED
+    )
+    resume: EnumProperty(
+        name="Resume",
+        description="Where it goes on after an interruption",
+        items=menu_of(STEP="At its step", START="From its start", NEVER="It is given up"),
+        **EDITED,
+    )
+    rest: seconds_field("Rest", "The time after it is over before it can begin again")
+    goals: CollectionProperty(type=HanibalReference)
+    raises: CollectionProperty(type=HanibalReference)
+    alongside: CollectionProperty(type=HanibalReference)
+    inhibits: CollectionProperty(type=HanibalInhibition)
+
+    def init(self: Any, context: Any) -> None:
+        self.add_input("Preconditions", links.PRECONDITION)
+        self.outputs.new(links.FLOW, "Steps").link_limit = 1
+        self.set_up("behaviour")
+        self.tint(0.14, 0.22, 0.3)
+        self.former_name = ""  # Code cannot mean it yet.
+
+    def is_idle(self) -> bool:
+        return links.name_of(self) == IDLE
+
+    def is_simultaneous(self: Any) -> bool:
+        return self.behaviour_type == "SIMULTANEOUS" and not self.is_idle()
+
+    def has_steps(self: Any) -> bool:
+        # Blender's `is_linked` lags behind a script's edits.
+        return any(not link.is_muted for link in self.outputs[0].links) and not self.is_idle()
+
+    def is_stop(self) -> bool:
+        return ChosenState.is_stop(self) and not self.is_idle()
+
+    def has_clips(self) -> bool:
+        return not (self.is_simultaneous() or self.has_steps())
+
+    def has_code(self) -> bool:
+        return not (self.is_stop() or self.has_steps())
+
+    def has_end(self) -> bool:
+        return _EndingState.has_end(self) and not self.is_idle()
+
+    def draw_label(self: Any) -> str:
+        return self.state_name + " (emergency)" * (self.emergency and not self.is_simultaneous())
+
+    def draw_settings(self: Any, layout: Any) -> None:
+        if self.is_idle():
+            layout.label(text="While no behaviour is active", icon="INFO")
+        else:
+            column = layout.column(align=True)
+            self.beside(column, "Type").prop(self, "behaviour_type", text="")
+            self.draw_field(column, "priority", "1")
+            self.draw_conditions(column, "when", "When", "always")
+        self.draw_doings(layout, asks_for_code=not self.is_meta())
+        self.draw_end(layout, "", "needed" * (self.behaviour_type == "OPPORTUNE"))
+
+
+class HanibalStepNode(_EndingState):
+    """A sub-behaviour. Link a chain of them to a behaviour, and they run in that order"""
+
+    bl_label = "Step"
+
+    known_as: StringProperty(options={"HIDDEN"})  # as a `StampedNode`'s
+
+    def init(self: Any, context: Any) -> None:
+        self.inputs.new(links.FLOW, "After").link_limit = 1
+        self.outputs.new(links.FLOW, "Next").link_limit = 1
+        self.set_up("step")
+
+    def subjects(self: Any) -> list[str | None]:
+        return StampedNode.subjects(self)
+
+    def draw_settings(self: Any, layout: Any) -> None:
+        self.draw_doings(layout, asks_for_code=not self.is_meta())
+        is_endless = not (self.until.lines or self.seconds or self.is_meta())
+        self.draw_end(layout, "never" * is_endless, "no limit" * is_endless)
+
+
+CLASSES = (HanibalInhibition, HanibalBehaviourNode, HanibalStepNode)

@@ -1,0 +1,225 @@
+"""The fuzzy expert system's nodes. Names here are part of the .blend format: never change one."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ...blender import refresh
+from ...blender.units import as_typed
+from ...blender.widgets import list_button
+from ...properties.access import STILL, public_name
+from ...properties.fields import EDITED
+from ...properties.lines import HanibalLines
+from ...properties.stored_recording import selected_reasoning
+from . import links
+from .base import NamedNode, OrderedNode
+from .fuzzy_terms import HanibalTerm, corners_of, even_terms, set_corners
+from .rule_text import completions, rename_variable
+from .settings import free_name, share_field
+
+VARIABLE_WIDTH, RULES_WIDTH = 270, 520
+PLOT_ROWS = 6  # left free at the foot of a variable's node, for the overlay to draw in
+LETTER_WIDTH, _WIDEST = 6.4, 1000
+_BESIDE_THE_WORDS = 290
+
+
+def _renamed(node: Any, context: Any) -> None:
+    old, new, taken = node.former_name, node.state_name, set(map(links.name_of, node.namesakes()))
+    # The rules wait for a name that will do.
+    if not old or old in taken or (new not in taken and rename_variable(node, old, new)):
+        node.former_name = new
+    refresh.request()
+
+
+def _range_changed(node: Any, context: Any) -> None:
+    """Terms that nobody has shaped follow it."""
+    if node.low < node.high:
+        if node.is_even():
+            node.spread_terms()
+        node.former_range = node.low, node.high
+    refresh.request()
+
+
+class _Variable(NamedNode):
+    name_gap = "_"
+    role = ""
+
+    state_name: StringProperty(name="Name", description="What rules call it", update=_renamed)
+    former_name: StringProperty(options={"HIDDEN"})
+    low: FloatProperty(name="From", description="The start of its range", update=_range_changed, **STILL)
+    high: FloatProperty(name="To", description="Its end", default=1, update=_range_changed, **STILL)
+    former_range: FloatVectorProperty(size=2, default=(0, 1), options={"HIDDEN"})
+    terms: CollectionProperty(type=HanibalTerm)
+    active_term: IntProperty(name="Active Term", description="The one whose settings are shown", **STILL)
+
+    def set_up(self: Any) -> None:
+        self.width = VARIABLE_WIDTH
+        for name in ("low", "medium", "high"):
+            self.terms.add().name = name
+        self.spread_terms()
+        self.copy(None)
+
+    def copy(self: Any, node: Any) -> None:
+        OrderedNode.copy(self, node)
+        self.former_name = ""
+        self.take_name(self.state_name or self.role)
+
+    def subjects(self) -> list[str | None]:
+        return [f'{self.role} "{links.name_of(self)}"']
+
+    def is_even(self: Any) -> bool:
+        even = even_terms(len(self.terms), *map(as_typed, self.former_range))
+        return all(
+            len(term.corners) == len(own) and np.allclose(corners_of(term), own, atol=0)
+            for term, own in zip(self.terms, even, strict=True)
+        )
+
+    def spread_terms(self: Any) -> None:
+        even = even_terms(len(self.terms), as_typed(self.low), as_typed(self.high))
+        for term, corners in zip(self.terms, even, strict=True):
+            set_corners(term, corners)
+
+    def add_to_terms(self: Any) -> None:
+        was_even, name = self.is_even(), free_name("term", self.terms.keys(), "_")
+        term, self.active_term = self.terms.add(), len(self.terms) - 1
+        term.name = name
+        set_corners(term, even_terms(5, as_typed(self.low), as_typed(self.high))[2])
+        if was_even:
+            self.spread_terms()
+
+    def leave_room_for_plot(self, layout: Any) -> None:
+        room = layout.row()
+        room.scale_y = PLOT_ROWS
+        room.label(text="")
+
+
+class HanibalInputNode(_Variable):
+    """A number that fuzzy rules read, with the terms in which they speak of it"""
+
+    bl_label = "Input"
+    bl_icon = "IMPORT"
+    role = "input"
+
+    value: StringProperty(
+        name="Value", description="Code that gives it. Left empty: the property of its name", **EDITED
+    )
+    on: PointerProperty(type=HanibalLines)
+
+    def init(self: Any, context: Any) -> None:
+        self.set_up()
+        self.tint(0.14, 0.26, 0.24)
+
+    def draw_settings(self: Any, layout: Any) -> None:
+        column = layout.column(align=True)
+        self.draw_field(column, "value", links.name_of(self) or " ")
+        self.draw_conditions(column, "on", "On while")
+        self.leave_room_for_plot(layout)
+
+
+class HanibalOutputNode(_Variable):
+    """A property that fuzzy rules conclude. Link it to the behaviours whose precondition it is"""
+
+    bl_label = "Output"
+    bl_icon = "EXPORT"
+    role = "output"
+
+    threshold: FloatProperty(name="Threshold", description="Above this, it is active", step=1, **EDITED)
+    default: FloatProperty(name="Default", description="Its value while no rule fires", step=1, **EDITED)
+
+    def init(self: Any, context: Any) -> None:
+        self.outputs.new(links.PRECONDITION, "Active")
+        self.set_up()
+        self.tint(0.3, 0.22, 0.14)
+        self.threshold = 0.5
+
+    def draw_settings(self: Any, layout: Any) -> None:
+        layout.prop(self, "threshold")
+        self.leave_room_for_plot(layout)
+
+
+def _words_field(name: str, description: str, kind: str) -> Any:
+    return StringProperty(
+        name=name,
+        description=description,
+        search=lambda rule, _, typed: completions(rule.id_data, kind, typed),
+        **EDITED,
+    )
+
+
+class HanibalFuzzyRule(bpy.types.PropertyGroup):
+    enabled: BoolProperty(name="On", description="Switched off, it never fires", default=True, **EDITED)
+    when: _words_field("When", "Such as: heat is high and not damp is low", links.INPUT)
+    then: _words_field("Then", "Such as: comfort is low", links.OUTPUT)
+    weight: share_field("Weight", "Its strength is multiplied by this", 1)
+    number: IntProperty(options={"HIDDEN"})  # in the brain, from 1; only drawing relies on it
+
+
+class HanibalFuzzyRulesNode(OrderedNode):
+    """Rules that conclude outputs from inputs, each with a weight and a switch"""
+
+    bl_label = "Fuzzy Rules"
+    bl_width_max = 2 * _WIDEST
+
+    rules: CollectionProperty(type=HanibalFuzzyRule)
+
+    def init(self: Any, context: Any) -> None:
+        self.width = RULES_WIDTH
+        self.rules.add()
+        self.copy(None)
+
+    def subjects(self: Any) -> list[str | None]:
+        return [f"fuzzy rule {rule.number}" for rule in self.rules if rule.number]
+
+    def longest_words(self: Any) -> tuple[int, int]:
+        when, then = (
+            max([16, *(len(getattr(rule, side)) for rule in self.rules)]) for side in ("when", "then")
+        )
+        return when, then
+
+    def fit_width(self: Any) -> None:
+        wanted = LETTER_WIDTH * sum(self.longest_words()) + _BESIDE_THE_WORDS
+        self.width = round(min(max(wanted, RULES_WIDTH), _WIDEST))
+
+    def draw_buttons(self: Any, context: Any, layout: Any) -> None:
+        self.draw_findings(context, layout)
+        reasoning = selected_reasoning(context, public_name(self.id_data))
+        self.draw_settings(layout, reasoning.strengths if reasoning else ())
+
+    def draw_settings(self: Any, layout: Any, strengths: tuple[float, ...] = ()) -> None:
+        column, (when, then) = layout.column(align=True), self.longest_words()
+        for index, rule in enumerate(self.rules):
+            row = column.row(align=True)
+            _part(row, 2.1).prop(rule, "enabled", text=str(rule.number or ""))
+            words = row.split(factor=(when + 5) / (when + then + 13), align=True)
+            words.active = rule.enabled
+            words.prop(rule, "when", text="", placeholder="input is term")
+            words.prop(rule, "then", text="", placeholder="output is term", icon="FORWARD")
+            _part(row, 2.7).prop(rule, "weight", text="")
+            if 0 < rule.number <= len(strengths):
+                strength = strengths[rule.number - 1]
+                _part(row, 2.2).progress(factor=strength, text=f"{strength:.2f}" * (strength > 0))
+            else:
+                list_button(row, self, "rules", "REMOVE", index, "TRASH")
+        list_button(layout, self, "rules", "ADD", 0, "ADD", text="Rule")
+
+
+def _part(row: Any, units: float) -> Any:
+    part = row.row(align=True)
+    part.ui_units_x = units
+    return part
+
+
+CLASSES = (HanibalFuzzyRule, HanibalInputNode, HanibalOutputNode, HanibalFuzzyRulesNode)

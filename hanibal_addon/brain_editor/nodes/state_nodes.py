@@ -1,0 +1,112 @@
+"""A state machine's nodes. Names here are part of the .blend format: never change one."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from typing import Any
+
+from bpy.props import BoolProperty, StringProperty
+
+from ...blender import refresh
+from . import links
+from .base import ActiveState, AnyState, BrainNode, CallingState
+from .tree import state_named, state_names
+
+
+class HanibalStartNode(BrainNode):
+    """Leads to the state in which agents begin"""
+
+    bl_label = "Start"
+
+    def init(self: Any, context: Any) -> None:
+        self.outputs.new(links.FLOW, "First state").link_limit = 1
+        self.tint(0.14, 0.27, 0.18)
+
+    def subjects(self) -> list[str | None]:
+        return [None]
+
+
+def _set_up(state: Any, name: str) -> None:
+    state.add_input("In")
+    state.set_up(name)
+    if not state.is_stop():
+        state.outputs.new(links.NEW_TRANSITION, "New Transition")
+
+
+class HanibalStateNode(ActiveState):
+    """Something that agents do until a transition leads them on"""
+
+    bl_label = "State"
+
+    def init(self, context: Any) -> None:
+        _set_up(self, "state")
+
+
+class HanibalMetaNode(CallingState):
+    """A state in which agents follow another brain, until that one stops"""
+
+    bl_label = "Sub-Brain"
+    bl_icon = "NODETREE"
+
+    def init(self, context: Any) -> None:
+        _set_up(self, "sub-brain")
+        self.tint(0.2, 0.19, 0.32)
+
+    def is_meta(self) -> bool:
+        return True
+
+
+class HanibalStopNode(AnyState):
+    """Ends this brain: agents go back to the one that called it"""
+
+    bl_label = "Stop"
+
+    def init(self: Any, context: Any) -> None:
+        _set_up(self, "done")
+        self.tint(0.3, 0.22, 0.14)
+        self.width = 160
+
+    def is_stop(self) -> bool:
+        return True
+
+
+def _destination(go_to: Any) -> str:
+    state = links.state_of(go_to)
+    return links.name_of(state) if state else ""
+
+
+def _lead_to(go_to: Any, name: str) -> None:
+    state = state_named(go_to.id_data, name)
+    go_to.state_key = state.key if state else ""
+
+
+class HanibalGoToNode(BrainNode):
+    """Stands for a state elsewhere in this brain. A link that runs back becomes one by itself"""
+
+    bl_label = "Go To"
+
+    state_key: StringProperty(options={"HIDDEN"}, update=refresh.on_update)
+    is_copy: BoolProperty(options={"HIDDEN"})
+    to: StringProperty(
+        name="To",
+        description="The state that it stands for",
+        get=_destination,
+        set=_lead_to,
+        search=state_names,
+    )
+
+    def init(self: Any, context: Any) -> None:
+        self.add_input("In")
+        self.width, self.hide = links.GO_TO_WIDTH, True
+
+    def copy(self: Any, node: Any) -> None:
+        self.is_copy = True
+
+    def draw_label(self: Any) -> str:
+        return f"→ {self.to or '?'}"
+
+    def draw_settings(self, layout: Any) -> None:
+        layout.prop(self, "to", text="")
+
+
+CLASSES = (HanibalStartNode, HanibalStateNode, HanibalMetaNode, HanibalStopNode, HanibalGoToNode)

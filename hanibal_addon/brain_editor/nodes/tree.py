@@ -1,0 +1,240 @@
+"""The brain's node tree and its sockets. Names here are part of the .blend format: never change one."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ....sim_core.base import limits
+from ....sim_core.recording.recording import Unused
+from ....sim_core.scene_file.brains.goal_rules import QUEUE
+from ...blender import refresh
+from ...properties.access import BRAIN_TREE, STILL, public_name
+from ...properties.fields import EDITED, Entry, menu_of
+from ...properties.lines import HanibalLines, lines_in
+from ...properties.rows import HanibalProperty
+from . import links
+from .annotations import findings
+from .settings import HanibalEvolution, HanibalSelection, amount_field
+
+LINK_COLOUR = (0.45, 0.68, 0.95, 1.0)
+KINDS = [
+    Entry("STATES", "State Machine", "Transitions lead from state to state", "NODETREE", 0),
+    Entry("GOALS", "Goal Rules", "Rules put goals in a queue, and the first is executed", "SORTSIZE", 1),
+    Entry("FUZZY", "Fuzzy Selection", "Behaviours are weighed against each other", "SHARPCURVE", 2),
+]
+_UI_UNIT = 20
+
+
+class HanibalBrain(bpy.types.NodeTree):
+    """Edit the brains that drive a crowd"""
+
+    bl_idname = BRAIN_TREE
+    bl_label = "Hanibal Brain"
+    bl_icon = "COMMUNITY"
+    bl_use_group_interface = False
+
+    format: IntProperty(options={"HIDDEN"})  # 0 until it has been set up
+    note: StringProperty(name="Note", description="A remark on this brain")
+    kind: EnumProperty(
+        name="Kind",
+        description="How it chooses what to do. Nodes of the other kinds are kept, and left out",
+        items=list(map(tuple, KINDS)),
+        **EDITED,
+    )
+    policy: EnumProperty(
+        name="Policy",
+        description="When a goal leaves the queue",
+        items=menu_of(
+            ONE_CYCLE="Once it has been executed for a tick, or at the end of its lifetime",
+            UNTIL_ACHIEVED="When it is achieved",
+            UNTIL_ACHIEVED_OR_FAILED="When it is achieved or has failed",
+            DELETION_RULE="The same, or when its rule's Delete If holds",
+        ),
+        **EDITED,
+    )
+    queue: IntProperty(
+        name="Queue", description="How many goals it holds", default=QUEUE, min=1, max=limits.QUEUE, **EDITED
+    )
+    selection: PointerProperty(type=HanibalSelection)
+    perception: amount_field("Perceive Every", "Seconds between two runs of the fuzzy rules")
+    evolution: PointerProperty(type=HanibalEvolution)
+    body: EnumProperty(
+        name="Body",
+        description="How its agents move. With Walker, a sub-brain's body counts",
+        items=[
+            ("WALKER", "Walker", "A person or an animal on foot, which keeps clear of others by itself", 0),
+            ("POINT_MASS", "Point Mass", "Pushed about by a limited force, on the ground or in space", 1),
+            ("KINEMATIC", "Kinematic", "Goes the way that it faces, and turns at a limited rate", 2),
+            ("FLIER", "Flier", "Banks, flaps and glides, lands and takes off", 3),
+            ("SWIMMER", "Swimmer", "Weightless, and goes the way that it faces", 4),
+            ("BALL", "Ball", "Falls, bounces and rolls", 5),
+        ],
+        update=refresh.on_update,
+        **STILL,
+    )
+    senses: EnumProperty(
+        name="Senses",
+        description="What its agents can find out, beyond who is near",
+        items=[
+            ("SIGHT", "Sight", "For sees(), sensed() and the like", 1),
+            ("HEARING", "Hearing", "For hears(), sensed() and the like", 2),
+            ("MEMORY", "Memory", "For last_known() and the like", 4),
+            ("PLACES", "Places", "A map of where it has been, for since_visited()", 8),
+        ],
+        options={"ENUM_FLAG"},
+        update=refresh.on_update,
+    )
+    properties: CollectionProperty(type=HanibalProperty)
+    active_property: IntProperty(
+        name="Active Property", description="The one whose settings are shown", **STILL
+    )
+
+    def state_names(self) -> set[str]:
+        """Returns the names of its states, goals, behaviours and steps."""
+        nodes = [node for node in links.nodes_in(self, *links.ANY_STATE) if not links.is_dormant(node)]
+        return {name for node in nodes for name in node.subjects() if name}
+
+    def update(self) -> None:
+        refresh.request()
+
+
+def state_names(owner: Any, context: Any, typed: str) -> list[str]:
+    return [links.name_of(node) for node in links.states_in(owner.id_data)]
+
+
+def state_named(tree: Any, name: str) -> Any:
+    return next((node for node in links.states_in(tree) if links.name_of(node) == name), None)
+
+
+def _destination(socket: Any) -> str:
+    state = links.Wiring(socket.id_data).end_of(socket)[0]
+    return links.name_of(state) if state else ""
+
+
+def _lead_to(socket: Any, name: str) -> None:
+    if state := state_named(socket.id_data, name):
+        links.connect(socket, state)
+    elif not name:
+        links.disconnect(socket)
+
+
+class _Socket(bpy.types.NodeSocket):
+    @classmethod
+    def draw_color_simple(cls) -> Any:
+        return LINK_COLOUR
+
+    def draw(self, context: Any, layout: Any, node: Any, text: Any) -> None:
+        layout.label(text=text)
+
+
+class HanibalFlowSocket(_Socket):
+    """Leads to what agents do next"""
+
+    bl_label = "Flow"
+
+
+class HanibalPreconditionSocket(_Socket):
+    """A behaviour is active only while all the outputs linked to it are above their thresholds"""
+
+    bl_label = "Precondition"
+
+    @classmethod
+    def draw_color_simple(cls) -> Any:
+        return (0.95, 0.62, 0.25, 1.0)
+
+
+class HanibalNewTransitionSocket(_Socket):
+    """Drag from here to a state, to add a transition"""
+
+    bl_label = "New Transition"
+
+    @classmethod
+    def draw_color_simple(cls) -> Any:
+        return (0.35, 0.35, 0.35, 1.0)
+
+    def draw(self, context: Any, layout: Any, node: Any, text: Any) -> None:
+        layout.active = False
+        layout.label(text="Drag to add a transition")
+
+
+class HanibalTransitionSocket(_Socket):
+    """A transition. It is taken when all its conditions hold"""
+
+    bl_label = "Transition"
+
+    when: PointerProperty(type=HanibalLines)
+    do: PointerProperty(type=HanibalLines)
+    priority: FloatProperty(
+        name="Priority",
+        description="Of the transitions that hold, the highest is taken; a tie is drawn by the seed",
+        default=1,
+        step=100,
+        precision=1,
+        **STILL,
+    )
+    interrupt: BoolProperty(
+        name="Interrupt",
+        description="Test it while the sub-brain runs, instead of waiting until that has stopped",
+        update=refresh.on_update,
+        **STILL,
+    )
+    to: StringProperty(
+        name="To",
+        description="The state that it leads to",
+        get=_destination,
+        set=_lead_to,
+        search=state_names,
+    )
+
+    def summary(self: Any) -> str:
+        """What its conditions do not show."""
+        parts = [f"priority {self.priority:g}"] if self.priority != 1 else []
+        if self.node.bl_idname == links.META:
+            parts.append("interrupts" if self.interrupt else "once it stops")
+        if any(lines_in(self.do)):
+            parts.append(f"do: {'; '.join(lines_in(self.do))}")
+        return ", ".join(parts)
+
+    def is_unused(self: Any) -> bool:
+        place = (
+            public_name(self.id_data),
+            links.name_of(self.node),
+            links.transitions_of(self.node).index(self) + 1,
+        )
+        return (
+            any(each[:3] == place for each in findings.unused) and Unused(*place, self.to) in findings.unused
+        )
+
+    def draw(self: Any, context: Any, layout: Any, node: Any, text: Any) -> None:
+        column = layout.column(align=True)
+        column.ui_units_x = node.width / _UI_UNIT - 1  # or it would be only as wide as a plain field
+        icon = "GHOST_DISABLED" if self.is_unused() else "NONE"
+        for line in self.when.lines:
+            column.prop(line, "text", text="", icon=icon, placeholder="always")
+        if not self.when.lines:
+            column.prop(self.when, "new_line", text="", icon=icon, placeholder="always")
+        if summary := self.summary():
+            row = column.row()
+            row.alignment, row.active = "RIGHT", False
+            row.label(text=summary, translate=False)
+
+
+CLASSES = (
+    HanibalBrain,
+    HanibalFlowSocket,
+    HanibalPreconditionSocket,
+    HanibalNewTransitionSocket,
+    HanibalTransitionSocket,
+)

@@ -1,0 +1,1 @@
+"""Copies a character, poses the copy, and samples its joints."""

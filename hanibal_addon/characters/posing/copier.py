@@ -1,0 +1,157 @@
+"""Copies of a character's objects that refer only to each other, and share what data they can."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import bpy
+
+from ...blender.bake_mark import is_baked, mark_baked
+from ...blender.references import Path, Reference, follow, point, references_in
+
+# The kinds of data that an agent may get a copy of, each with its list in `bpy.data`.
+_KINDS = {
+    "MESH": "meshes",
+    "CURVE": "curves",
+    "CURVES": "hair_curves",
+    "POINTCLOUD": "pointclouds",
+    "VOLUME": "volumes",
+    "META": "metaballs",
+    "LATTICE": "lattices",
+    "ARMATURE": "armatures",
+    "LIGHT": "lights",
+    "CAMERA": "cameras",
+    "SPEAKER": "speakers",
+    "MATERIAL": "materials",
+    "TEXTURE": "textures",
+    "NODETREE": "node_groups",
+    "PARTICLE": "particles",
+    "COLLECTION": "collections",
+}
+
+
+class Copier:
+    """Finds the references among some objects and their data once, to copy them many times.
+
+    Data is copied only if it leads back to one of the objects, as a shape key does that a bone drives.
+    """
+
+    def __init__(self, parts: Sequence[Any], own_shapes: Collection[int] = ()) -> None:
+        """The parts whose indices are in `own_shapes` always get their own shape keys, with no action."""
+        self._parts, self._own_shapes = parts, own_shapes
+        references = _references_from(parts)
+        # For shape keys and embedded node trees: the data that they come with, and where they are in it.
+        self._owners = {
+            each.target: (data, each.path)
+            for data, own in references.items()
+            for each in own
+            if each.is_owned
+        }
+        users = defaultdict(set)
+        for data, own in references.items():
+            for each in own:
+                users[self._owners.get(each.target, (each.target,))[0]].add(data)
+        needed, waiting = set(), [*parts, *(parts[index].data for index in own_shapes)]
+        while waiting:
+            if (data := waiting.pop()) not in needed:
+                needed.add(data)
+                waiting += users[data]
+        needed |= {owned for owned, (owner, _) in self._owners.items() if owner in needed}
+        self._references = {
+            data: [each for each in own if each.target in needed and not each.is_owned]
+            for data, own in references.items()
+            if data in needed
+        }
+
+    def copy(self, made: list[Any], left_out: Collection[int] = ()) -> list[Any]:
+        """Returns the copies, with None for each that is left out. New data is added to `made` at once."""
+        copies: dict[Any, Any] = {}
+        for index, part in enumerate(self._parts):
+            copies[part] = None if index in left_out else part.copy()
+            made += filter(None, [copies[part]])
+        shaped = {self._parts[index] for index in self._own_shapes}
+        for part in self._parts:
+            if copies[part]:
+                self._redirect(part, copies[part], copies, made)
+        taken = set()
+        for part in self._parts:
+            if part in shaped and (copy := copies[part]):
+                # Two parts with one mesh, such as a pair of wings, can play different curves.
+                if copy.data in taken:
+                    copy.data = copy_of_data(copy.data, made)
+                taken.add(copy.data)
+                clear_clips(copy.data.shape_keys)
+        return [copies[part] for part in self._parts]
+
+    def _copy_of(self, data: Any, copies: dict[Any, Any], made: list[Any]) -> Any:
+        if data in self._owners:
+            owner, path = self._owners[data]
+            return follow(self._copy_of(owner, copies, made), path)
+        if data not in copies:
+            copies[data] = copy_of_data(data, made)
+            self._redirect(data, copies[data], copies, made)
+        return copies[data]
+
+    def _redirect(self, data: Any, copy: Any, copies: dict[Any, Any], made: list[Any]) -> None:
+        for path, target, _ in self._references[data]:
+            if path in (("objects",), ("children",)):
+                _replace_member(copy, path, target, self._copy_of(target, copies, made))
+            else:
+                point(copy, path, self._copy_of(target, copies, made))
+
+
+def copy_of_data(data: Any, made: list[Any]) -> Any:
+    """Returns a local copy, which is marked so that it goes with the bake."""
+    made.append(copy := data.copy())
+    # The copy of an override is one too, and Blender would undo what is changed in it.
+    if copy.override_library:
+        copy.make_local(clear_liboverride=True)
+    copy.use_fake_user = False
+    mark_baked(copy)
+    return copy
+
+
+def remove_unused_copies() -> None:
+    """Removes the data that a bake made for its agents, where nothing uses it any more."""
+    kinds = [getattr(bpy.data, name) for name in (*_KINDS.values(), "actions")]
+    while unused := [data for kind in kinds for data in kind if not data.users and is_baked(data)]:
+        bpy.data.batch_remove(unused)
+
+
+def clear_clips(owner: Any) -> None:
+    """Takes away its action and its NLA tracks. Its drivers stay."""
+    if data := owner.animation_data:
+        data.use_tweak_mode = False
+        for track in list(data.nla_tracks):
+            data.nla_tracks.remove(track)
+        data.action, data.use_nla, data.action_blend_type, data.action_influence = None, True, "REPLACE", 1
+
+
+def _references_from(parts: Sequence[Any]) -> dict[Any, list[Reference]]:
+    """Returns the references in these objects, and in all the data that they lead to that can be copied."""
+    found: dict[Any, list[Reference]] = {}
+    waiting = list(parts)
+    while waiting:
+        if (data := waiting.pop()) in found:
+            continue
+        found[data] = list(references_in(data))
+        if isinstance(data, bpy.types.Collection):
+            found[data] += [
+                Reference((name,), each) for name in ("objects", "children") for each in getattr(data, name)
+            ]
+        for _, target, _ in found[data]:
+            target = target.user if isinstance(target, bpy.types.Key) else target
+            # A brain is a node tree too, and may name the character.
+            is_brain = getattr(target, "type", "") == "CUSTOM"
+            if target and target.id_type in _KINDS and not (target.is_embedded_data or is_brain):
+                waiting.append(target)
+    return found
+
+
+def _replace_member(collection: Any, path: Path, old: Any, new: Any) -> None:
+    members, links = follow(collection, path), getattr(collection, f"collection_{path[0]}")
+    state = links[members.values().index(old)].light_linking.link_state
+    members.unlink(old)
+    if new:
+        members.link(new)
+        links[len(members) - 1].light_linking.link_state = state

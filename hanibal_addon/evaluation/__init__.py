@@ -1,0 +1,1 @@
+"""Evaluates objects in throw-away scenes, and tells whether they can change or have changed."""

@@ -1,0 +1,1 @@
+"""What reading and writing a shot share: names, images, polylines and locks."""

@@ -1,0 +1,64 @@
+"""A locked emitter's recording. Like the bake's own, it is a custom property of a hidden text."""
+
+import dataclasses
+import io
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ....sim_core.base.errors import HanibalError
+from ....sim_core.recording.npz_file import packed_at_once, unpacked
+from ....sim_core.recording.recording import Recording
+from ....sim_core.scene_file.common.table import same_spelling
+from ....sim_core.scene_file.locks import LinkedLock, load_linked_lock
+from ...properties.access import label_of_object, public_name, role_of, settings_of
+
+
+def lock_of(obj: Any, random_id: int) -> Recording | None:
+    """With its characters under their present names. A duplicate, which has got another id, has none."""
+    emitter = settings_of(obj).emitter
+    if not emitter.lock or emitter.random_id not in (-1, random_id):
+        return None
+    lock = _stored_in(emitter.lock, f"The lock of {label_of_object(obj)}")
+    characters = emitter.lock.get("characters", {})
+    names = (
+        same_spelling(public_name(character)) if (character := characters.get(str(index))) else name
+        for index, name in enumerate(lock.character_names)
+    )
+    return dataclasses.replace(lock, character_names=tuple(names))
+
+
+def _stored_in(holder: Any, label: str) -> Recording:
+    if "file" not in holder:
+        return unpacked(io.BytesIO(holder.get("data", b"")), label)
+    try:
+        return load_linked_lock(Path(holder["file"]), holder["crowd"])
+    except HanibalError as error:
+        raise HanibalError(f"{label} is linked to a file. {error} Or unlock it.") from None
+
+
+def characters_by_name() -> dict[str, Any]:
+    return {same_spelling(public_name(obj)): obj for obj in bpy.data.objects if role_of(obj) == "CHARACTER"}
+
+
+def store_lock(obj: Any, lock: Recording | None) -> None:
+    emitter, content = settings_of(obj).emitter, _content_of(lock) if lock else {}
+    old, emitter.lock = emitter.lock, None
+    if old and not old.users:
+        bpy.data.texts.remove(old)
+    if lock:
+        holder, known = bpy.data.texts.new(".Hanibal lock"), characters_by_name()
+        holder["characters"] = {
+            str(index): known[name]
+            for index, name in enumerate(lock.character_names)
+            if name in known and index in lock.character
+        }
+        holder.id_properties_ensure().update(content)
+        holder.use_fake_user, emitter.lock = False, holder
+
+
+def _content_of(lock: Recording) -> dict[str, str | bytes]:
+    if isinstance(lock, LinkedLock):
+        return {"file": str(lock.file), "crowd": lock.emitter_names[0]}
+    return {"data": packed_at_once(lock)}

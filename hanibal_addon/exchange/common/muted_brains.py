@@ -1,0 +1,38 @@
+"""The properties of sub-brains that are muted, or otherwise left out. An emitter's values for them wait."""
+
+from contextlib import suppress
+from typing import Any
+
+from ....sim_core.base.errors import HanibalError
+from ....sim_core.base.values import Property
+from ....sim_core.scene.sub_brains import agent_properties
+from ...brain_editor.nodes import links
+from ...brain_editor.read import BrainReader
+from ...properties.access import is_newer, settings_of
+from .name_resolution import brains_of
+
+
+def muted_properties(emitter: Any) -> dict[str, Property]:
+    """Returns the properties that an emitter's agents lack only because a call to a brain is left out."""
+    trees, reader, called = brains_of(emitter), BrainReader(), []
+    if any(map(is_newer, trees)) or not any(map(_leaves_something_out, trees)):
+        return {}
+    for node in (node for tree in trees for node in tree.nodes if _names_a_brain(node)):
+        with suppress(HanibalError):
+            called.append(reader.add_user(node))
+    root = reader.add_user(settings_of(emitter).emitter)
+    brains = reader.brains()
+    in_use = agent_properties(brains, root)
+    declared = (pair for name in called for pair in agent_properties(brains, name).items())
+    return {name: each for name, each in declared if name not in in_use}
+
+
+def _names_a_brain(node: Any) -> bool:
+    return bool(getattr(node, "brain", None) or getattr(node, "preset", ""))
+
+
+def _leaves_something_out(tree: Any) -> bool:
+    return any(link.is_muted for link in tree.links) or any(
+        node.mute or (_names_a_brain(node) and (links.is_dormant(node) or not node.is_meta()))
+        for node in tree.nodes
+    )

@@ -1,0 +1,60 @@
+"""The values of a float image that has been painted since its file was read.
+
+Blender holds such an image in the scene's linear colour space, multiplied by its alpha. Both are undone here.
+"""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....sim_core.base.arrays import Array
+from .image_files import buffer_of, without_premultiplication
+
+_BEYOND = np.geomspace(1e-3, 1e6, 512)
+_GREYS = np.concatenate([-_BEYOND[::-1], np.linspace(0, 1, 4097), 1 + _BEYOND])
+
+
+def painted_values(image: Any, stored: Array | None) -> Array:
+    """Returns them as a file would store them. Where there is no paint, its file's `stored` ones count."""
+    held = values = buffer_of(image)
+    if image.colorspace_settings.is_data:
+        return held
+    if image.alpha_mode == "STRAIGHT" or (image.alpha_mode == "PREMUL" and image.file_format == "TIFF"):
+        values = without_premultiplication(held)
+    values = np.dstack([_from_scene_linear(values[..., :3], image.colorspace_settings.name), values[..., 3]])
+    if stored is not None and stored.shape == held.shape:
+        is_unpainted = (held == _unpainted_buffer(image)).all(axis=2)
+        values[is_unpainted] = stored[is_unpainted]
+    return values.astype(np.float32)
+
+
+def _unpainted_buffer(image: Any) -> Array:
+    copy = image.copy()
+    try:
+        copy.reload()
+        return buffer_of(copy)
+    finally:
+        bpy.data.images.remove(copy)
+
+
+def _from_scene_linear(colours: Array, space: str) -> Array:
+    """Inverts a colour space, taken to be one curve and a matrix. Blender only converts the other way."""
+    converted = _to_scene_linear(np.vstack([np.eye(3), np.repeat(_GREYS[:, None], 3, axis=1)]), space)
+    primaries, curve = converted[:3], converted[3:, 1]
+    black, white = curve[np.searchsorted(_GREYS, [0, 1])]
+    unmixed = colours @ np.linalg.pinv((primaries - black) / (white - black))
+    # Beyond 0 to 1, a curve may be cut off.
+    is_rising = (np.diff(curve, prepend=-np.inf) > 0) & np.isfinite(curve) | (_GREYS == 0)
+    return np.interp(unmixed, curve[is_rising], _GREYS[is_rising])
+
+
+def _to_scene_linear(colours: Array, space: str) -> Array:
+    probe: Any = bpy.data.images.new("Probe", len(colours), 1, alpha=True, float_buffer=True, is_data=True)
+    try:
+        probe.pixels.foreach_set(np.column_stack([colours, np.ones(len(colours))]).astype(np.float32).ravel())
+        probe.pack()
+        probe.colorspace_settings.name = space
+        return buffer_of(probe)[0, :, :3].astype(np.float64)
+    finally:
+        bpy.data.images.remove(probe)

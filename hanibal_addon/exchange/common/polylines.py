@@ -1,0 +1,100 @@
+"""Curves, drawings and chains of edges as polylines, and a polyline as a curve."""
+
+import itertools
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+from mathutils.geometry import interpolate_bezier
+
+from ....sim_core.base.arrays import Floats, Ints
+from ....sim_core.base.errors import HanibalError
+from ...blender.geometry import column, own_geometry
+
+_ROUNDINGS = 3  # of a NURBS curve's corners
+
+
+def lines_of(evaluated: Any) -> list[Floats]:
+    """In the object's own space. A closed one ends where it starts."""
+    if evaluated.type == "GREASEPENCIL":
+        frames = (layer.current_frame() for layer in evaluated.original.data.layers if not layer.hide)
+        return [line for frame in frames if frame for line in _strokes(frame.drawing)]
+    if evaluated.type == "CURVES":
+        return _strokes(evaluated.data)
+    geometry = own_geometry(evaluated, Matrix.Identity(4))
+    if evaluated.type == "CURVE" and len(geometry.triangles):
+        # A bevel or a fill is only how it looks.
+        return [line for line in map(_spline, evaluated.original.data.splines) if len(line) > 1]
+    return [geometry.vertices[chain] for chain in _chains(geometry.loose_edges)]
+
+
+def only_line(evaluated: Any, label: str) -> Floats:
+    lines = lines_of(evaluated)
+    if len(lines) != 1:
+        fault = (
+            f"has {len(lines)} separate lines. Join them, or keep one"
+            if lines
+            else "has no line. Give it a curve"
+        )
+        raise HanibalError(f"{label} {fault}.")
+    return lines[0]
+
+
+def _strokes(drawing: Any) -> list[Floats]:
+    if "position" not in drawing.attributes:
+        return []
+    points = column(drawing.attributes["position"].data, "vector", 3).astype(np.float64)
+    offsets = drawing.curve_offsets if hasattr(drawing, "curve_offsets") else drawing.curve_offset_data
+    return [line for line in np.split(points, [each.value for each in offsets]) if len(line) > 1]
+
+
+def _spline(spline: Any) -> Floats:
+    if spline.type == "BEZIER":
+        knots = [*spline.bezier_points, *spline.bezier_points[: spline.use_cyclic_u]]
+        spans = (
+            interpolate_bezier(a.co, a.handle_right, b.handle_left, b.co, spline.resolution_u + 1)[1:]
+            for a, b in itertools.pairwise(knots)
+        )
+        return np.array([*(knot.co for knot in knots[:1]), *(point for span in spans for point in span)])
+    points = np.array([point.co[:3] for point in (*spline.points, *spline.points[: spline.use_cyclic_u])])
+    for _ in range(_ROUNDINGS if spline.type == "NURBS" else 0):
+        cut = (points[:-1, None] + np.diff(points, axis=0)[:, None] * [[0.25], [0.75]]).reshape(-1, 3)
+        points = np.vstack([cut, cut[:1]] if spline.use_cyclic_u else [points[:1], cut, points[-1:]])
+    return points
+
+
+def _chains(edges: Ints) -> list[list[int]]:
+    """Each from its lowest-numbered end, which is a curve's own direction."""
+    neighbours: dict[int, list[int]] = {}
+    for start, end in edges.tolist():
+        neighbours.setdefault(start, []).append(end)
+        neighbours.setdefault(end, []).append(start)
+    chains = []
+    for first in sorted(neighbours, key=lambda vertex: (len(neighbours[vertex]) != 1, vertex)):
+        while neighbours[first]:
+            chain = [first]
+            while neighbours[chain[-1]]:
+                chain.append(min(neighbours[chain[-1]]))
+                neighbours[chain[-2]].remove(chain[-1])
+                neighbours[chain[-1]].remove(chain[-2])
+            chains.append(chain)
+    return chains
+
+
+def new_curve(name: str, points: Floats, *, is_smooth: bool = False) -> Any:
+    """The data for an object. A smooth one has handles."""
+    data: Any = bpy.data.curves.new(name, "CURVE")
+    data.dimensions = "3D"
+    if not len(points):
+        return data
+    spline = data.splines.new("BEZIER" if is_smooth else "POLY")
+    spline.use_cyclic_u = len(points) > 3 and bool((points[0] == points[-1]).all())
+    points = points[: len(points) - spline.use_cyclic_u]
+    own = spline.bezier_points if is_smooth else spline.points
+    own.add(len(points) - 1)
+    for point, place in zip(own, points.tolist(), strict=True):
+        point.co = place if is_smooth else (*place, 1)
+        if is_smooth:
+            point.handle_left_type = point.handle_right_type = "AUTO"
+    return data

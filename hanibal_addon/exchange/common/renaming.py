@@ -1,0 +1,137 @@
+"""Gives other names to the emitters and entities that code and tables name. Mere texts stay as they are."""
+
+import ast
+import json
+import textwrap
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ....sim_core.base.errors import BrainError
+from ....sim_core.base.values import CONTROL_NAMES, Type
+from ....sim_core.features.library import current_registry
+from ....sim_core.language.source import Source
+from ....sim_core.scene_file.common.table import same_spelling
+from ....sim_core.scene_file.common.text import Document
+
+_Literal = tuple[ast.Constant, Type | None]
+
+_OWN_REFERENCES = ("goal", "spawner", "other", "world", "brain")
+
+
+@dataclass(frozen=True)
+class Renaming:
+    emitters: Mapping[str, str]
+    entities: Mapping[str, str]  # and brains
+    groups: Collection[str]  # those that are listed, and so outlast an emitter of their name
+    references: Collection[str]  # the properties that hold an entity
+
+    def brain(self, table: Document) -> Document:
+        """Unlike an object, a brain only names the entities that its properties start as."""
+        declared = {key: table[key] for key in ("properties", "shared") if key in table}
+        return self.table(table) | {
+            key: {name: self._declaration(each) for name, each in own.items()}
+            for key, own in declared.items()
+        }
+
+    def table(self, table: Document) -> Document:
+        """All the code in a table of a scene file."""
+        if not (self.emitters or self.entities):
+            return table
+        return {key: self._value(key, value) for key, value in table.items()}
+
+    def group(self, name: str) -> str:
+        return self._new(name, Type.GROUP) or name
+
+    def code(self, code: str, kind: Type | None = None) -> str:
+        """`kind` is what it must give. Faulty code is left for the core to report."""
+        if not any(quote in code for quote in "\"'"):
+            return code
+        plain = textwrap.dedent(code)
+        try:
+            statements = Source(plain, None, None, "").parse()
+        except BrainError:
+            return code
+        found = [
+            pair for each in statements if isinstance(each, ast.Expr) for pair in _literals(each.value, kind)
+        ]
+        nodes, references = [node for each in statements for node in ast.walk(each)], set(self.references)
+        for node in nodes:
+            if isinstance(node, ast.Assign) and _is_entity(node.value, references):
+                references |= {target.id for target in node.targets if isinstance(target, ast.Name)}
+        found += [pair for node in nodes for pair in _names_in(node, references)]
+        changes = {node: new for node, wanted in found if (new := self._new(str(node.value), wanted))}
+        # Python counts a node's column in bytes.
+        lines = plain.encode().split(b"\n")
+        for node in sorted(changes, key=lambda node: -node.col_offset):
+            if node.lineno == node.end_lineno:
+                line, quoted = lines[node.lineno - 1], json.dumps(changes[node], ensure_ascii=False).encode()
+                lines[node.lineno - 1] = line[: node.col_offset] + quoted + line[node.end_col_offset :]
+        return b"\n".join(lines).decode() if changes else code
+
+    def _value(self, key: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return self.table(value)
+        if isinstance(value, str) and key not in ("note", "id"):
+            return self.code(value, Type.ENTITY if key == "target" else None)
+        if isinstance(value, list) and value and all(isinstance(line, str) for line in value):
+            code = "\n".join(value)
+            return value if (new := self.code(code)) == code else new.split("\n")
+        return [self._value(key, each) for each in value] if isinstance(value, list) else value
+
+    def _declaration(self, declared: Any) -> Any:
+        if isinstance(declared, dict) and declared.get("type") == "entity" and declared.get("default"):
+            return declared | {"default": self._new(declared["default"], Type.ENTITY) or declared["default"]}
+        return declared
+
+    def _new(self, name: str, kind: Type | None) -> str | None:
+        name = same_spelling(name)
+        if kind is Type.EMITTER or (kind is Type.GROUP and name not in self.groups):
+            return self.emitters.get(name)
+        return self.entities.get(name) if kind in (Type.ENTITY, *CONTROL_NAMES) else None
+
+
+def _names_in(node: ast.AST, references: Collection[str]) -> Iterator[_Literal]:
+    """The texts directly below it, each with what it may stand for."""
+    alike: list[ast.expr] = []
+    match node:
+        case ast.Attribute():
+            yield from _literals(node.value, Type.ENTITY)
+        case ast.Call(func=ast.Name(id=name)):
+            for form in current_registry().functions.get(name, ()):
+                if len(form.parameters) == len(node.args):
+                    for argument, parameter in zip(node.args, form.parameters, strict=True):
+                        yield from _literals(argument, parameter.type)
+        case ast.Assign():
+            alike = [*node.targets, node.value]
+        case ast.Compare():
+            alike = [node.left, *node.comparators]
+        case ast.IfExp():
+            alike = [node.body, node.orelse]
+    if any(_is_entity(side, references) for side in alike):
+        for side in alike:
+            yield from _literals(side, Type.ENTITY)
+
+
+def _is_entity(node: ast.expr, references: Collection[str]) -> bool:
+    match node:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            variable = current_registry().variables.get(name)
+            return (
+                name in references
+                or name in _OWN_REFERENCES
+                or bool(variable and variable.result is Type.ENTITY)
+            )
+        case ast.Call(func=ast.Name(id=name)):
+            return any(form.result is Type.ENTITY for form in current_registry().functions.get(name, ()))
+        case ast.IfExp():
+            return _is_entity(node.body, references) or _is_entity(node.orelse, references)
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def _literals(node: ast.expr, kind: Type | None) -> Iterator[_Literal]:
+    if isinstance(node, ast.IfExp):
+        yield from _literals(node.body, kind)
+        yield from _literals(node.orelse, kind)
+    elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node, kind

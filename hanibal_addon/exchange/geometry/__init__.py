@@ -1,0 +1,1 @@
+"""Reads the shapes and the motion of Blender objects."""

@@ -1,0 +1,1 @@
+"""Reads a Blender scene as a `Scene`."""

@@ -1,0 +1,73 @@
+"""Stores the names and ids by which a take outlasts renaming, before anything can be renamed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+
+from ...brain_editor.outline import name_scopes
+from ...properties.access import (
+    ENTITY_ROLES,
+    brain_trees,
+    characters_of,
+    may_rewrite,
+    role_of,
+    settings_of,
+    settle_all_names,
+    with_role,
+)
+from ...properties.random_ids import Names, ids_of, ids_of_groups, names_of_objects, names_of_rows, store_id
+from ..geometry.placement import seats_of
+from .cues import names_of_cues
+
+
+def remember_names(scene: Any) -> None:
+    """Stores those of a scene and of all brains. Linked data keeps what its own file has stored."""
+    _remember_scene(scene)
+    remember_brains()
+
+
+@bpy.app.handlers.persistent
+def remember_all(*_: Any) -> None:
+    """Runs as a file is opened or saved."""
+    for scene in bpy.data.scenes:
+        _remember_scene(scene)
+    remember_brains()
+
+
+@bpy.app.handlers.persistent
+def remember_brains(*_: Any) -> None:
+    """Also runs when data has been appended."""
+    for tree in filter(may_rewrite, brain_trees()):
+        for names in name_scopes(tree):
+            _store(names)
+
+
+def _remember_scene(scene: Any) -> None:
+    settle_all_names(scene)
+    for names in _name_scopes(scene):
+        _store(names)
+    emitters = (settings_of(obj).emitter for obj in with_role(scene, "EMITTER"))
+    for character in filter(may_rewrite, {each for emitter in emitters for each in characters_of(emitter)}):
+        settings = settings_of(character).character
+        for rows in (settings.parts, settings.palettes):
+            ids = ids_of_groups(rows)
+            for row in rows:
+                store_id(row, ids[row.name])
+
+
+def _name_scopes(scene: Any) -> Iterator[Names]:
+    objects = with_role(scene, "EMITTER", *ENTITY_ROLES)
+    entities = [obj for obj in objects if role_of(obj) != "EMITTER"]
+    yield names_of_objects(entities)
+    yield from (names_of_rows(settings_of(obj).entity.properties) for obj in entities)
+    yield from (names_of_objects(seats_of(obj)) for obj in objects if role_of(obj) == "EMITTER")
+    yield names_of_cues(scene)
+    if scene.is_property_set("hanibal"):
+        yield names_of_rows(settings_of(scene).world.properties)
+
+
+def _store(names: Names) -> None:
+    for owner, random_id in ids_of(names).items():
+        if may_rewrite(owner.id_data):
+            store_id(owner, random_id)

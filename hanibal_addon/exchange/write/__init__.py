@@ -1,0 +1,1 @@
+"""Writes a `Scene` as Blender objects and settings."""

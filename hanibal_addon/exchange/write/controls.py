@@ -1,0 +1,109 @@
+"""Controls as objects, and what any entity has as its settings."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ....sim_core.base.arrays import Floats
+from ....sim_core.environment.controls.poses import basis_at
+from ....sim_core.features.library import current_registry
+from ....sim_core.scene.controls import KNOBS, Guide, ParameterMap, SampleMap, Steered, VectorField, Zone
+from ....sim_core.scene.model import Control, Entity, Polygon
+from ...properties.access import CONTROLS, role_of, settings_of
+from ...properties.controls import VECTORS
+from ...properties.lines import lines_in, store_code
+from ...properties.random_ids import store_id
+from ...properties.rows import declare, set_value
+from ..common.create import link_control, new_control
+from ..common.images import new_image
+from ..common.polylines import new_curve
+from ..geometry.poses import give_pose
+from ..read.controls import sides_of
+
+_SQUARE = Polygon(np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]]))
+_IMAGE_OPACITY = 0.6
+
+
+def write_entity(settings: Any, entity: Entity) -> None:
+    """It adds to what is there, as the world's settings need."""
+    settings.kind, settings.groups = entity.kind or "", ", ".join(entity.groups)
+    kind, owner = current_registry().controls.get(settings.kind), settings.id_data
+    role = role_of(owner) if isinstance(owner, bpy.types.Object) else "NONE"
+    if role != "NONE":
+        store_id(owner, entity.id or entity.name)
+    followed = KNOBS[CONTROLS[role]] if role in CONTROLS else kind.properties if kind else {}
+    for name, declared in entity.properties.items():
+        if name not in followed:
+            declare(row := settings.properties.get(name) or settings.properties.add(), name, declared)
+            store_id(row, declared.id or name)
+        elif kind or declared != followed[name]:
+            set_value(settings.settings, name, declared.default)
+    code = "\n".join(lines_in(settings.perform))
+    if f"\n{entity.perform}\n" not in f"\n{code}\n":
+        store_code(settings.perform, "\n".join(filter(None, [code, entity.perform])))
+
+
+def new_placed(control: Control, collection: Any, units_per_metre: float, image: Any = None) -> Any:
+    """`image` stands for its picture. What its entity has is left to `write_entity`."""
+    name, role, form = control.name, control.kind.upper(), control.form
+    sides: Floats = np.ones(3)
+    if isinstance(form, Guide | Steered) and form.curve is not None:
+        obj = link_control(
+            bpy.data.objects.new(name, new_curve(name, form.curve * units_per_metre)), role, collection
+        )
+    else:
+        obj = new_control(name, role, _SQUARE if isinstance(form, VectorField) else None, collection)
+    settings = settings_of(obj).control
+    settings.heeded_by = ", ".join(control.heeded_by)
+    match form:
+        case ParameterMap(picture, wrap):
+            settings.map_wrap = wrap.upper()
+            sides = show_image(obj, image or new_image(name, picture))
+        case SampleMap(picture, count, spacing):
+            settings.count, settings.spacing = count, spacing * units_per_metre
+            sides = show_image(obj, image or new_image(name, picture))
+        case Zone(shape, effect, enter, leave):
+            settings.shape, settings.effect, obj.empty_display_size = shape.upper(), effect.upper(), 0.5
+            store_code(settings.enter, enter)
+            store_code(settings.leave, leave)
+        case VectorField():
+            _write_field(obj, control, form, units_per_metre)
+        case _:
+            sides = sides * units_per_metre
+            obj.empty_display_type, obj.empty_display_size = "ARROWS", units_per_metre
+    give_pose(obj, control.pose, sides, units_per_metre)
+    return obj
+
+
+def show_image(obj: Any, image: Any) -> Floats:
+    """Gives the sides of the empty."""
+    obj.empty_display_type = "IMAGE"
+    # On the floor it would flicker.
+    obj.data, obj.empty_image_depth, obj.use_empty_image_alpha = image, "FRONT", True
+    obj.color[3], obj.display_type = _IMAGE_OPACITY, "TEXTURED"
+    return sides_of(image)
+
+
+def add_stroke(field: Any, points: Floats) -> Any:
+    """A curve that moves with the field. Its points are in the set."""
+    stroke = bpy.data.objects.new(f"{field.name} strokes", new_curve(f"{field.name} strokes", points))
+    field.users_collection[0].objects.link(stroke)
+    stroke.parent, stroke.matrix_parent_inverse = field, field.matrix_world.inverted_safe()
+    settings_of(field).control.strokes.add().object = stroke
+    stroke.hide_render = True
+    return stroke
+
+
+def _write_field(obj: Any, control: Control, form: VectorField, units_per_metre: float) -> None:
+    settings, pose = settings_of(obj).control, control.pose
+    settings.field_wrap, settings.resolution = form.wrap.upper(), form.resolution
+    if form.vectors is not None:
+        settings[VECTORS] = {"rows": len(form.vectors), "values": form.vectors[::-1].ravel().tolist()}
+    axes, origin = basis_at(pose, pose.frames[np.argmax(np.abs(pose.scale[:, :2]).min(axis=1) > 1e-9)])
+    to_set = np.vstack([np.column_stack([axes, origin]) * units_per_metre, [0, 0, 0, 1]])
+    for points in form.strokes:
+        add_stroke(obj, points * units_per_metre).matrix_parent_inverse = Matrix(
+            to_set.tolist()
+        ).inverted_safe()

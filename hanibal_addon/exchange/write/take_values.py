@@ -1,0 +1,88 @@
+"""Gives the Blender scene the values that a take has, as an artist would type them."""
+
+import math
+from typing import Any
+
+import numpy as np
+from mathutils import Vector
+
+from ....sim_core.scene.model import Scene
+from ....sim_core.scene.outcomes import Varied
+from ....sim_core.scene.parameters import dials_of, owner_of
+from ...blender.keyframes import remove_row
+from ...blender.units import as_typed, metres_per_unit
+from ...properties.access import settings_of
+from ...properties.director import director_of
+from ...properties.owner_rows import row_lists
+from ...properties.rows import set_value
+from ..geometry.shapes import tidy
+from ..read.brain_check import update_sliders
+from ..read.controls import mover_of, strokes_of
+from ..read.director_parameters import AXES, Variable, variable_of
+
+
+def write_values(scene: Any, now: Scene, wanted: Scene) -> None:
+    """`now` is the scene as it has just been read, with nothing left out of what may vary."""
+    entries = [entry for entry in director_of(scene).varied if not entry.is_muted]
+    settings_of(scene).seed = wanted.seed
+    for entry, old, new in zip(entries, dials_of(now)[0], dials_of(wanted)[0], strict=True):
+        variable, owner = variable_of(entry), owner_of(wanted, new.varied)
+        if not variable.is_setting:
+            if (held := _held(owner, new.varied)) != _held(owner_of(now, old.varied), old.varied):
+                _write_property(variable, held)
+        elif variable.owner == "emitter":
+            if getattr(owner, variable.what) is None:
+                settings_of(variable.data).emitter.use_start_frame = False
+            elif old.start != new.start or variable.what == "start_frame":
+                _write_setting(variable, old.start, new.start, metres_per_unit(scene))
+        elif variable.is_position:
+            _move(variable, old.start, new.start, metres_per_unit(scene))
+        elif variable.owner != "world":
+            variable.data.frame = int(new.start)
+    update_sliders(scene.objects)
+
+
+def _held(owner: Any, varied: Varied) -> Any:
+    """A number, a vector or what agents draw from; None where an emitter follows its brain."""
+    name, holder = varied.what.partition(".")[0], getattr(owner, "entity", owner)
+    held = {**holder.properties, **getattr(holder, "shared", {})}.get(name)
+    return getattr(held, "default", held)
+
+
+def _write_property(variable: Variable, held: Any) -> None:
+    name, lists = variable.what.partition(".")[0], row_lists(variable.data)
+    rows = next((rows for rows in lists if name in rows), lists[-1])
+    if held is not None:
+        set_value(rows, name, held)
+    elif name in rows:
+        remove_row(rows, rows.find(name))
+
+
+def _write_setting(variable: Variable, old: float, new: float, metres: float) -> None:
+    emitter = settings_of(variable.data).emitter
+    match variable.what:
+        case "heading":
+            # It is read with the object's own turn.
+            emitter.heading += math.radians(new - old)
+        case "spacing":
+            near = np.float32(new / metres)
+            options = (near, np.nextafter(near, np.float32(0)), np.nextafter(near, 2 * near))
+            emitter.spacing = next((each for each in options if as_typed(float(each) * metres) == new), near)
+        case "start_frame":
+            emitter.use_start_frame, emitter.start_frame = True, int(new)
+        case what:
+            setattr(emitter, what, int(new) if what == "count" else new)
+
+
+def _move(variable: Variable, old: float, new: float, metres: float) -> None:
+    if old == new:
+        return
+    mover, axis, shift = mover_of(variable.data), AXES.index(variable.what), Vector((0, 0, 0))
+    origin = mover.matrix_world.translation[axis] * metres
+    # Where its origin is what was read, the digits that reading rounds away go too.
+    shift[axis] = (new - (origin if tidy(origin) == old else old)) / metres
+    strokes = strokes_of(variable.data)
+    carried = [child for obj in (mover, *strokes) for child in obj.children_recursive]
+    for obj in (each for each in dict.fromkeys((mover, *strokes)) if each not in carried):
+        space = obj.matrix_world @ obj.matrix_basis.inverted_safe()
+        obj.location += space.to_3x3().inverted_safe() @ shift if obj.parent else shift

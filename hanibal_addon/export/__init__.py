@@ -1,1 +1,0 @@
-"""A bake as USD. Only `job` can be imported before `job.require_usd` has made `pxr` available."""

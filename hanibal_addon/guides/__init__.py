@@ -1,1 +1,0 @@
-"""What a check of the routes leaves in the viewport: pins at its findings, and the routes themselves."""

@@ -1,1 +1,0 @@
-"""What plays instances without the add-on: the cache, and stock geometry nodes."""

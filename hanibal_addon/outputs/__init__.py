@@ -1,0 +1,1 @@
+"""Writes a recording as rigs, as instances or as USD."""

@@ -1,0 +1,1 @@
+"""Writes agents as copies of their characters, with keys and NLA strips."""

@@ -1,0 +1,80 @@
+"""Keys what an agent looks like: its size, attributes and shape keys, and whether it or a double shows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ....sim_core.animation.playback.key_reduction import hiding_keys, linear_keys, lives_of
+from ....sim_core.base.arrays import Bools, Floats
+from ...blender import versions
+from ...blender.fcurves import write_keys
+from ...blender.geometry import may_draw
+from ...characters.variation import Look
+
+_TOLERANCE = 0.002
+
+NewAction = Callable[[str], tuple[Any, Any]]
+Driven = Sequence[tuple[Look, Floats]]  # each with its values on every frame
+
+
+def write_size(top: Any, curves: Any, size: float, driven: Driven, frames: range) -> Floats:
+    """Gives it on each frame."""
+    sizes = np.full(len(frames), size)
+    for look, values in driven:
+        sizes = sizes * values[:, 0] if look.target == "SCALE" else sizes
+    top.scale = (sizes[0],) * 3
+    if np.ptp(sizes):
+        keys = linear_keys(sizes, _TOLERANCE / 2)
+        for axis in range(3):
+            write_keys(curves.new("scale", index=axis), keys, first_frame=frames.start)
+    return sizes
+
+
+def write_appearance(
+    parts: Sequence[Any],
+    is_shown: Bools,
+    attributes: Mapping[str, Any],
+    driven: Driven,
+    frames: range,
+    new_action: NewAction,
+) -> None:
+    """One action serves all the parts."""
+    parts = [part for part in parts if not part.hide_render]
+    colours = {look.name: values for look, values in driven if look.target == "COLOUR"}
+    for part in parts:
+        for name, value in {
+            **attributes,
+            **{name: values[0].tolist() for name, values in colours.items()},
+        }.items():
+            if may_draw(part) or name in colours:
+                part[name] = value
+    changing = {name: values for name, values in colours.items() if np.ptp(values, axis=0).any()}
+    if is_shown.all() and not changing:
+        return
+    action, curves = new_action("looks")
+    for part in parts:
+        versions.play(part.animation_data_create(), action)
+    for path in () if is_shown.all() else ("hide_render", "hide_viewport"):
+        write_keys(curves.new(path), hiding_keys(lives_of(is_shown), len(frames)), first_frame=frames.start)
+    for name, values in changing.items():
+        for index, column in enumerate(values.T):
+            curve = curves.new(f'["{bpy.utils.escape_identifier(name)}"]', index=index)
+            write_keys(curve, linear_keys(column, _TOLERANCE), first_frame=frames.start)
+
+
+def write_shapes(
+    key: Any, driven: Driven, frames: range, new_action: Callable[[str, str], tuple[Any, Any]]
+) -> None:
+    shapes = {
+        look.name: values[:, 0]
+        for look, values in driven
+        if look.target == "SHAPE_KEY" and look.name in key.key_blocks
+    }
+    if shapes:
+        action, curves = new_action("shapes", "KEY")
+        versions.play(key.animation_data_create(), action)
+        for name, values in shapes.items():
+            curve = curves.new(f'key_blocks["{bpy.utils.escape_identifier(name)}"].value')
+            write_keys(curve, linear_keys(values, _TOLERANCE), first_frame=frames.start)

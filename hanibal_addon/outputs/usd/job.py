@@ -1,0 +1,61 @@
+"""A whole USD export. The old file is replaced only when the new one is complete."""
+
+import importlib
+from collections.abc import Generator, Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ....sim_core.base.errors import HanibalError
+from ....sim_core.base.files import replacing
+from ...blender.progress import Progress
+from ..baked_agents import agents_in, has_bake, instances_in
+
+SUFFIXES = (".usdc", ".usda", ".usd")
+
+
+def require_usd(path: Path) -> None:
+    """Makes `pxr` importable, and refuses a name that is no USD file's."""
+    # Before 4.4 there is no such function, and the bundled modules are always on the path.
+    getattr(bpy.utils, "expose_bundled_modules", lambda: None)()
+    if not bpy.app.build_options.usd:
+        raise HanibalError(
+            "This Blender was built without USD. Use one from blender.org, or export glTF or CSV."
+        )
+    for module in ("pxr.UsdSkel", "OpenImageIO"):
+        try:
+            importlib.import_module(module)
+        except ImportError as error:
+            raise HanibalError(
+                f'This Blender has USD, but its Python cannot import "{module.partition(".")[0]}" ({error}). '
+                "Use Blender from blender.org or bpy 4.5 or later, or export glTF or CSV."
+            ) from None
+    if path.suffix.lower() not in SUFFIXES:
+        raise HanibalError(f"Cannot write {path} as USD. End its name in {_either(SUFFIXES)}.")
+
+
+def usd_steps(scene: Any, path: Path) -> Generator[Progress, None, None]:
+    """Closing the generator cancels the export."""
+    require_usd(path)
+    from .agents import write_agents
+    from .instances import write_instances
+    from .materials.preview_surface import Materials
+    from .stage.document import Document
+
+    if not has_bake(scene):
+        raise HanibalError("There is no bake to export. Bake first.")
+    # Opened first, so that a bad path fails before the wait.
+    with replacing(path) as stream:
+        stream.close()
+        document = Document(scene, path)
+        materials = Materials(document)
+        yield from write_agents(document, materials, scene, agents_in(scene))
+        if instances := instances_in(scene):
+            yield from write_instances(document, materials, scene, instances)
+        yield Progress("Saving", 1)
+        document.save_as(stream.name)
+
+
+def _either(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} or {words[-1]}"

@@ -1,0 +1,1 @@
+"""Blender's materials as UsdPreviewSurfaces."""

@@ -1,0 +1,104 @@
+"""A USD stage in the making, and the files that go beside it."""
+
+import errno
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pxr import Sdf, Tf, Usd, UsdGeom
+
+from .....sim_core.base.files import replacing
+from ....blender.time_stretching import shot_frames, stretch_of
+from ....blender.units import frames_per_second, metres_per_unit
+from .names import Names
+
+TILE = "<UDIM>"  # stands for a tile's number in the name of a texture
+
+
+class Document:
+    """Lengths are in Blender's units, and time codes are the frames of its timeline.
+
+    Samples are written on animation frames. Saving applies any Time Stretching to them.
+    """
+
+    def __init__(self, scene: Any, path: Path) -> None:
+        self.frames = shot_frames(scene)
+        self._stretch = float(stretch_of(scene))
+        self._path = path
+        self._names: dict[Any, Names] = defaultdict(Names)
+        self._textures: dict[str, bytes] = {}
+        is_text = path.suffix.lower() == ".usda"
+        self.stage = stage = Usd.Stage.CreateInMemory("crowd.usda" if is_text else "crowd.usdc")
+        UsdGeom.SetStageUpAxis(stage, UsdGeom.Tokens.z)
+        UsdGeom.SetStageMetersPerUnit(stage, metres_per_unit(scene))
+        stage.SetStartTimeCode(scene.frame_start)
+        stage.SetEndTimeCode(scene.frame_end)
+        stage.SetTimeCodesPerSecond(frames_per_second(scene))
+        stage.SetFramesPerSecond(frames_per_second(scene))
+        # All lies below the default prim, so that another stage can reference the file.
+        self.root = stage.DefinePrim("/Crowd", "Xform")
+        stage.SetDefaultPrim(self.root)
+        # A class is not drawn: it holds what agents reference.
+        self.library = self.define(self.root, "Library", "Scope")
+        self.library.SetSpecifier(Sdf.SpecifierClass)
+
+    def define(self, parent: Any, name: str, kind: str) -> Any:
+        """A new prim below another. Any text will do for `name`, which is kept as its display name."""
+        path = parent.GetPath().AppendChild(self._names[parent.GetPath()].new(name))
+        prim = self.stage.DefinePrim(path, kind)
+        prim.SetMetadata("displayName", name)
+        return prim
+
+    def refer(self, parent: Any, name: str, source: Any) -> Any:
+        """Returns a new prim that references another of this stage."""
+        prim = self.define(parent, name, source.GetTypeName())
+        prim.GetReferences().AddInternalReference(source.GetPath())
+        return prim
+
+    def copy_in(self, parent: Any, name: str, source: Any) -> Any:
+        """Returns the copy of a prim of another stage, with all that is below it."""
+        path = self.define(parent, name, source.GetTypeName()).GetPath()
+        Sdf.CopySpec(source.GetStage().GetRootLayer(), source.GetPath(), self.stage.GetRootLayer(), path)
+        prim = self.stage.GetPrimAtPath(path)
+        prim.SetMetadata("displayName", name)
+        return prim
+
+    def add_texture(self, name: str, tiles: Mapping[str, bytes]) -> str:
+        """Returns its relative path, which depends on the content, so that no older export's is changed.
+
+        `tiles` has the content of each UDIM tile by its number, or of a single image by an empty text.
+        """
+        digest = hashlib.sha256(b"".join(tiles.values())).hexdigest()[:8]
+        stem, tile = Path(name.replace(TILE, "")).stem.rstrip("._"), f".{TILE}" if TILE in name else ""
+        path = f"textures/{Names().new(stem)}_{digest}{tile}{Path(name).suffix}"
+        self._textures |= {path.replace(TILE, number): content for number, content in tiles.items()}
+        return f"./{path}"
+
+    def save_as(self, partial: str) -> None:
+        for name, content in self._textures.items():
+            (self._path.parent / name).parent.mkdir(exist_ok=True)
+            with replacing(self._path.parent / name) as stream:
+                stream.write(content)
+        if self._stretch != 1:
+            _stretch_samples(self.stage.GetRootLayer(), self._stretch)
+        try:
+            # Given a suffix that it does not know, a layer keeps to its own format.
+            is_saved = self.stage.GetRootLayer().Export(partial)
+        except Tf.ErrorException:
+            is_saved = False
+        if not is_saved:
+            raise OSError(errno.EIO, "not all of it could be saved")
+
+
+def _stretch_samples(layer: Any, factor: float) -> None:
+    paths: list[Any] = []
+    layer.Traverse("/", paths.append)
+    with Sdf.ChangeBlock():
+        for path in (path for path in paths if path.IsPropertyPath()):
+            samples = {time: layer.QueryTimeSample(path, time) for time in layer.ListTimeSamplesForPath(path)}
+            for time in samples:
+                layer.EraseTimeSample(path, time)
+            for time, value in samples.items():
+                layer.SetTimeSample(path, time * factor, value)

@@ -1,0 +1,25 @@
+"""Finds the rows of properties that an object, a scene or a brain has."""
+
+from typing import Any
+
+import bpy
+
+from .access import role_of, settings_of
+
+
+def row_lists(data: Any) -> list[Any]:
+    """Of an object, the scene or a brain. A marker has none."""
+    if isinstance(data, bpy.types.NodeTree):
+        return [data.properties]  # type: ignore[attr-defined]
+    if isinstance(data, bpy.types.Scene):
+        return [settings_of(data).world.properties]
+    if not isinstance(data, bpy.types.Object):
+        return []
+    if role_of(data) == "EMITTER":
+        return [settings_of(data).emitter.properties]
+    return [settings_of(data).entity.properties, settings_of(data).entity.settings]
+
+
+def row_named(data: Any, name: str) -> Any:
+    """None if it has no such property."""
+    return next((rows[name] for rows in row_lists(data) if name in rows), None)

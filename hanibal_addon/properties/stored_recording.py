@@ -1,0 +1,129 @@
+"""The last bake's recording, kept in the .blend so that the debugger survives reopening and undo.
+
+It is a custom property of a hidden text: Blender copies a scene's or a collection's on every evaluation.
+"""
+
+import dataclasses
+import functools
+import io
+import zlib
+from contextlib import suppress
+from typing import Any
+
+import bpy
+
+from ...sim_core.base.errors import HanibalError
+from ...sim_core.debug.inspection import Inspection, history_of, inspect_agent
+from ...sim_core.debug.reasoning import Reasoning
+from ...sim_core.recording.npz_file import packed_at_once, unpacked
+from ...sim_core.recording.recording import Recording
+from ...sim_core.recording.splicing import with_agents_of
+from ...sim_core.scene.brain import Brain
+from ..blender.bake_mark import agent_index, mark_baked, take_of, top_of
+from ..blender.time_stretching import current_frame
+from .access import emitter_ids, public_name, settings_of
+
+_MOST_BYTES = 2**31 - 1  # in one custom property
+
+_latest: tuple[int, Recording] | None = None
+
+
+def take_number(data: bytes) -> int:
+    if len(data) > _MOST_BYTES:
+        raise HanibalError("This bake is too large to keep for the debugger. Turn off Keep for Debugger.")
+    return zlib.crc32(data) >> 1
+
+
+def keep(
+    scene: bpy.types.Scene, data: bytes = b"", take: int = 0, recording: Recording | None = None
+) -> None:
+    """In place of the last one. With no data, nothing is kept. `recording` spares unpacking the data."""
+    global _latest
+    settings, _latest = settings_of(scene), (take, recording) if data and recording else None
+    old, settings.recording = settings.recording, None
+    # A copy of the scene may still have it.
+    if old and not any(settings_of(other).recording == old for other in bpy.data.scenes):
+        bpy.data.texts.remove(old)
+    if data:
+        holder = settings.recording = bpy.data.texts.new(".Hanibal recording")
+        mark_baked(holder)
+        holder["data"], holder["take"], holder.use_fake_user = data, take, False
+
+
+def keep_origins(scene: bpy.types.Scene, ids: list[int], unfixed: Recording) -> None:
+    """Beside the recording: which emitters it came from, and its fixed agents as they were simulated."""
+    if holder := settings_of(scene).recording:
+        holder["emitters"] = ids
+        if len(unfixed.emitter):
+            holder["unfixed"] = packed_at_once(dataclasses.replace(unfixed, _details=None))
+
+
+def unfixed_recording(scene: bpy.types.Scene) -> Recording:
+    recording, data = required_recording(scene), settings_of(scene).recording.get("unfixed")
+    if not data:
+        return recording
+    unfixed = unpacked(io.BytesIO(data), "The bake's recording")
+    return with_agents_of(recording, unfixed, range(len(recording.emitter_names)))
+
+
+def emitters_in_recording(scene: bpy.types.Scene) -> list[Any]:
+    """Their objects, whatever they are called by now; None for one that is gone."""
+    names, objects = required_recording(scene).emitter_names, emitter_ids(scene)
+    ids = settings_of(scene).recording.get("emitters")
+    known = {key if ids else public_name(obj): obj for obj, key in objects.items()}
+    return [known.get(key) for key in ids or names]
+
+
+def take_in(scene: bpy.types.Scene) -> int:
+    return int(settings_of(scene).recording["take"])
+
+
+def recording_of(scene: bpy.types.Scene) -> Recording | None:
+    global _latest
+    holder = settings_of(scene).recording
+    if holder is None or "take" not in holder:
+        return None
+    if _latest is None or _latest[0] != holder["take"]:
+        _latest = holder["take"], unpacked(io.BytesIO(holder["data"]), "The bake's recording")
+    return _latest[1]
+
+
+def required_recording(scene: bpy.types.Scene) -> Recording:
+    recording = recording_of(scene)
+    if recording is None:
+        raise HanibalError("There is no bake to look into. Bake, with Keep for Debugger turned on.")
+    return recording
+
+
+def index_in_recording(scene: bpy.types.Scene, obj: Any) -> int | None:
+    """Of the agent that this object is a part of."""
+    holder, top = settings_of(scene).recording, obj and top_of(obj)
+    return agent_index(top) if holder and top and take_of(top) == holder.get("take") else None
+
+
+def selected_agent(context: Any) -> Inspection | None:
+    """The active object's agent on this frame, if it is part of one."""
+    scene = context.scene
+    index = index_in_recording(scene, context.view_layer.objects.active)
+    with suppress(HanibalError):
+        return None if index is None else _inspected(required_recording(scene), index, current_frame(scene))
+    return None
+
+
+# Each panel and node asks for itself, on every redraw.
+_inspected = functools.lru_cache(maxsize=1)(inspect_agent)
+
+
+def selected_reasoning(context: Any, brain: str) -> Reasoning | None:
+    agent = selected_agent(context)
+    return (
+        next((each for each in agent.reasoning if each.brain == brain), None)
+        if agent and agent.alive
+        else None
+    )
+
+
+def recorded_brain(context: Any, name: str) -> Brain:
+    """One of the selected agent's, as it was baked."""
+    index = index_in_recording(context.scene, context.view_layer.objects.active)
+    return history_of(required_recording(context.scene), index).brains[name]

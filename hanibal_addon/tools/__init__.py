@@ -1,0 +1,1 @@
+"""Live, the Director, route checks and ready set-ups."""

@@ -1,0 +1,168 @@
+"""Runs the Director on the scene that a bake would read, and keeps what it found until that is applied."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import bpy
+
+from ...sim_core.base.errors import HanibalError
+from ...sim_core.base.stepwise import finished
+from ...sim_core.scene.model import Scene
+from ...sim_core.scene.outcomes import Effort
+from ...sim_core.scene_file.write_scene import scene_document
+from ...sim_core.search import director
+from ...sim_core.search.director import Directed
+from ...sim_core.search.take import Take
+from ..bake.compiling import compile_kernels
+from ..blender.progress import Progress
+from ..blender.user_folders import own_folder
+from ..exchange.read.scene import read_whole
+from ..exchange.read.stable_ids import remember_names
+from ..exchange.write.take_values import write_values
+from ..properties.access import settle_emitters
+
+Result = TypeVar("Result")
+
+_MOST_STORES = 20
+_OUT_OF_DATE = "The scene has been edited since, so this result is out of date. Run it again."
+_INEXACT = (
+    "Blender cannot hold exactly what was simulated for {}, so a bake may end otherwise. Bake to see, "
+    "or give it a coarser step."
+)
+
+
+@dataclass
+class Run:
+    """A search, or some takes. Undo leaves it, and no file keeps it."""
+
+    scene: Scene
+    owner: int  # the Blender scene's session_uid
+    fits: set[str]  # the digests of its scene, and of what applying has made of that
+    progress: director.Progress | None = None
+    directed: Directed | None = None
+    takes: list[Take] = field(default_factory=list)
+    is_running: bool = False
+    applied: Take | None = None
+    note: str = ""  # on the last attempt to apply it
+
+    @property
+    def best(self) -> Take | None:
+        return self.directed.take if self.directed else self.progress and self.progress.best
+
+
+latest: dict[str, Run] = {}  # "search" and "takes"
+
+
+@bpy.app.handlers.persistent
+def forget_runs(*_: Any) -> None:
+    latest.clear()
+
+
+def run_of(scene: Any, kind: str) -> Run | None:
+    return latest[kind] if kind in latest and latest[kind].owner == scene.session_uid else None
+
+
+def direct_steps(
+    scene: Any, workers: int | None, effort: Effort | None = None, *, is_interactive: bool
+) -> Generator[Progress, None, Directed]:
+    """Closing it stops the search, and another on the same shot goes on from there."""
+    run = yield from _new_run(scene, is_interactive)
+    run.scene = dataclasses.replace(run.scene, effort=effort or run.scene.effort)
+    steps = director.directing(run.scene, workers=workers, store=_store_for(run.scene))
+    run.directed = yield from _followed("search", run, steps, "Directing: {:,} of at most {:,}".format)
+    return run.directed
+
+
+def takes_steps(
+    scene: Any, count: int, workers: int | None, *, settings: bool, is_interactive: bool
+) -> Generator[Progress, None, list[Take]]:
+    run = yield from _new_run(scene, is_interactive)
+    steps = director.taking(run.scene, count, settings=settings, workers=workers, store=_store_for(run.scene))
+    run.takes = yield from _followed("takes", run, steps, "Takes: {:,} of {:,}".format)
+    return run.takes
+
+
+def _new_run(scene: Any, is_interactive: bool) -> Generator[Progress, None, Run]:
+    shot = yield from read_whole(scene)
+    if is_interactive:
+        yield from compile_kernels()
+    return Run(shot, scene.session_uid, {_digest(shot)})
+
+
+def _followed(
+    kind: str, run: Run, steps: Generator[director.Progress, None, Result], label: Callable[[int, int], str]
+) -> Generator[Progress, None, Result]:
+    run.is_running = True
+    try:
+        while True:
+            try:
+                progress = next(steps)
+            except StopIteration as end:
+                latest[kind] = run
+                return end.value
+            latest[kind], run.progress = run, progress
+            # Those of a run that is stopped can be picked too.
+            run.takes = progress.takes if kind == "takes" else []
+            yield Progress(
+                label(progress.done, progress.most), progress.done / progress.most, progress.is_waiting
+            )
+    finally:
+        run.is_running = False
+        steps.close()
+
+
+def _store_for(shot: Scene) -> Path:
+    """A file for each shot, of which the latest are kept."""
+    folder = (own_folder() or Path(bpy.app.tempdir)) / "takes"
+    with suppress(OSError):  # The store says what is wrong with its folder.
+        folder.mkdir(parents=True, exist_ok=True)
+        for old in sorted(folder.glob("*.takes"), key=lambda path: -path.stat().st_mtime)[_MOST_STORES:]:
+            old.unlink()
+    return folder / f"{_digest(shot)[:24]}.takes"
+
+
+def apply_take(scene: Any, run: Run, take: Take) -> str:
+    """Gives a warning, unless the scene now reads just as the take's did."""
+    if take.error:
+        raise HanibalError(f"This take failed, so there is nothing to apply. {take.error}")
+    now, wanted = finished(read_whole(scene)), take.applied_to(run.scene)
+    if _digest(now) not in run.fits:
+        run.note = _OUT_OF_DATE
+        raise HanibalError(_OUT_OF_DATE)
+    scene.view_layers[0].update()
+    remember_names(scene)
+    write_values(scene, now, wanted)
+    settle_emitters(scene)
+    written = finished(read_whole(scene))
+    run.fits.add(_digest(written))
+    run.applied = take
+    run.note = _INEXACT.format(" and ".join(names)) if (names := _differing(written, wanted)) else ""
+    return run.note
+
+
+def _essence(shot: Scene) -> dict[str, Any]:
+    """All that decides a take. Markers are read in the order of their frames, as the core runs them."""
+    cues: dict[str, Any] = {
+        key: tuple(sorted(getattr(shot, key), key=lambda cue: (cue.frame, cue.name)))
+        for key in ("events", "directions")
+    }
+    return scene_document(dataclasses.replace(shot, record=(), fixes=(), effort=Effort(), **cues))
+
+
+def _digest(shot: Scene) -> str:
+    return hashlib.sha256(json.dumps(_essence(shot), sort_keys=True).encode()).hexdigest()
+
+
+def _differing(one: Scene, other: Scene) -> list[str]:
+    own, others, names = _essence(one), _essence(other), []
+    for key in sorted(key for key in own.keys() | others.keys() if own.get(key) != others.get(key)):
+        tables = own[key] if isinstance(own.get(key), list) else []
+        found = [f'"{each["name"]}"' for each in tables if "name" in each and each not in others.get(key, ())]
+        names += found or [f"the {key}"]
+    return names

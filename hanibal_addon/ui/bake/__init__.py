@@ -1,0 +1,1 @@
+"""Baking, previews, Live, output and export in the sidebar."""

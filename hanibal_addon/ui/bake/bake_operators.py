@@ -1,0 +1,117 @@
+"""Bake and Clear."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type,misc"
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty
+
+from ....sim_core import Recording
+from ....sim_core.base.stepwise import finished
+from ... import api
+from ...api.arguments import current_scene, own_scene
+from ...bake.job import clear_bake, edits_in, warnings_in
+from ...bake.preview import is_previewing
+from ...blender.widgets import draw_paragraph
+from ...outputs.baked_agents import has_bake
+from ..common.base import Action, Outcome, why_no_emitter
+from ..common.jobs import Job, Steps, status, why_busy
+
+_DIALOG_WIDTH = 420  # pixels
+_CHOICE = "Keep moves edited agents to a collection of their own, where they play but do not render."
+
+
+class _Asking:
+    """A button asks what is to become of edited agents. Each answer presses it again."""
+
+    discard_edits: BoolProperty(
+        name="Discard Edits",
+        description="Remove edited agents too, rather than keeping them in a collection of their own",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if not properties.is_property_set("discard_edits"):
+            return cls.__doc__ or ""
+        return "Go on, and remove them" if properties.discard_edits else "Go on, and set them aside"
+
+    def has_to_ask(self: Any, context: Any) -> bool:
+        if bpy.app.background or self.properties.is_property_set("discard_edits"):
+            return False
+        edits = finished(edits_in(context.scene))
+        self._question = str(edits) if edits.tops else ""
+        return bool(self._question)
+
+    def ask(self, context: Any) -> Outcome:
+        return context.window_manager.invoke_props_dialog(
+            self, width=_DIALOG_WIDTH, title="Keep Edited Agents?"
+        )
+
+    def draw(self: Any, context: Any) -> None:
+        for text, icon in ((self._question, "ERROR"), (_CHOICE, "BLANK1")):
+            draw_paragraph(self.layout, context, text, icon, _DIALOG_WIDTH - 30)
+        self.layout.separator()
+        buttons, operator = self.layout.split(factor=1 / 3), type(self).bl_idname
+        left, right = buttons.row(), buttons.row()
+        # Enter presses the one that is made first.
+        for place, text, cancel_text in ((right, "Keep", "Cancel"), (left, "Discard", "")):
+            answer = place.template_popup_confirm(operator, text=text, cancel_text=cancel_text)
+            for name, value in self.as_keywords().items():
+                setattr(answer, name, value)
+            answer.discard_edits = text == "Discard"
+
+
+class HANIBAL_OT_bake(_Asking, Job):
+    """Check the routes, simulate the crowd over the scene's frame range, and replace the last bake"""
+
+    bl_idname = "hanibal.bake"
+    bl_label = "Bake Crowd"
+
+    anyway: BoolProperty(name="Anyway", description="Go on though some have no route", options={"SKIP_SAVE"})
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        return super().why_not(context) or why_no_emitter(context.scene)
+
+    def invoke(self, context: Any, event: Any) -> Outcome:
+        return self.ask(context) if self.has_to_ask(context) else Job.invoke(self, context, event)
+
+    def steps(self, context: Any, is_interactive: bool) -> Steps:
+        return api.bake_in_steps(
+            anyway=self.anyway, is_interactive=is_interactive, discard_edits=self.discard_edits
+        )
+
+    def report_done(self, result: Recording) -> None:
+        status.is_bake_stale = False  # The timer comes only after a heavy scene's first redraw.
+        for note in warnings_in(current_scene()):
+            self.report({"WARNING"}, note)
+        if len(result.emitter):
+            self.report({"INFO"}, f"Baked {len(result.emitter):,} agents")
+        else:
+            self.report({"WARNING"}, "No agent is in the frame range. Check start frames and the pre-roll")
+
+
+class HANIBAL_OT_clear(_Asking, Action):
+    """Remove the baked agents. The set-up stays"""
+
+    bl_idname = "hanibal.clear"
+    bl_label = "Clear Crowd"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        return why_busy() or (
+            None if has_bake(context.scene) or is_previewing(context.scene) else "Nothing is baked"
+        )
+
+    def invoke(self, context: Any, event: Any) -> Outcome:
+        return self.ask(context) if self.has_to_ask(context) else self.execute(context)
+
+    def act(self, context: Any) -> None:
+        if warning := clear_bake(own_scene(), discard_edits=self.discard_edits):
+            self.report({"WARNING"}, warning)
+
+
+CLASSES = (HANIBAL_OT_bake, HANIBAL_OT_clear)

@@ -1,0 +1,102 @@
+"""The Bake panel with the settings of the whole shot, and Bake in the viewport's header."""
+
+from typing import Any
+
+from ... import api
+from ...bake.agent_references import placeholders_in
+from ...bake.compiling import numba_warning
+from ...bake.preview import is_previewing
+from ...bake.route_guides.route_meshes import are_routes_shown
+from ...blender.widgets import draw_paragraph
+from ...properties.access import settings_of
+from ..common.base import SidebarPanel
+from ..common.jobs import status
+from ..common.property_widgets import draw_entity
+from .output_operators import is_selected_agent_picked
+
+_ABSENT = "Something is tied to agents that are not baked now. The ties return with them."
+
+
+class HANIBAL_PT_bake(SidebarPanel):
+    bl_label = "Bake"
+
+    def draw(self, context: Any) -> None:
+        layout = self.form()
+        buttons = layout.row(align=True)
+        buttons.scale_y = 1.5
+        if status.progress:
+            buttons.progress(factor=status.progress.done, text=status.progress.label)
+            layout.label(text="Press Esc to cancel", icon="CANCEL")
+            return
+        buttons.operator("hanibal.bake", text="Bake", icon="PLAY")
+        buttons.operator("hanibal.preview", icon="HIDE_OFF")
+        buttons.operator("hanibal.clear", text="", icon="TRASH")
+        if status.is_bake_stale:
+            layout.box().label(text="The bake is out of date", icon="ERROR")
+        elif not status.casts:
+            draw_paragraph(layout, context, "First add a ready set-up, or an emitter.", "INFO")
+        if placeholders_in(context.scene):
+            draw_paragraph(layout, context, _ABSENT, "INFO")
+        if is_previewing(context.scene):
+            layout.operator("hanibal.end_preview", depress=True)
+        if api.instances():
+            buttons = layout.row(align=True)
+            buttons.operator("hanibal.pick_agent", icon="EYEDROPPER")
+            buttons.operator("hanibal.keep_as_rig", depress=is_selected_agent_picked(context))
+        if warning := numba_warning():
+            draw_paragraph(layout.box(), context, warning, "INFO")
+
+
+def draw_header_button(menus: Any, context: Any) -> None:
+    """It stays in reach however long the sidebar gets."""
+    if status.casts and context.mode == "OBJECT":
+        row, is_stale = menus.layout.row(), status.is_bake_stale
+        row.emboss = "NORMAL"
+        row.operator(
+            "hanibal.bake",
+            text="Bake Again" if is_stale else "Bake Crowd",
+            icon="ERROR" if is_stale else "COMMUNITY",
+        )
+
+
+class _SubPanel(SidebarPanel):
+    bl_parent_id = "HANIBAL_PT_bake"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 1  # after the problems
+
+
+class HANIBAL_PT_shot(_SubPanel):
+    bl_label = "Shot"
+
+    def draw(self, context: Any) -> None:
+        layout, settings = self.form(), settings_of(context.scene)
+        frames = layout.column(align=True)
+        frames.prop(context.scene, "frame_start", text="Frame Start")
+        frames.prop(context.scene, "frame_end", text="End")
+        layout.prop(settings, "preroll")
+        layout.prop(settings, "seed")
+
+
+class HANIBAL_PT_routes(_SubPanel):
+    bl_label = "Routes"
+
+    def draw(self, context: Any) -> None:
+        layout, are_shown = self.form(), are_routes_shown(context.scene)
+        buttons = layout.row(align=True)
+        buttons.operator("hanibal.check_routes")
+        buttons.operator("hanibal.hide_routes" if are_shown else "hanibal.show_routes", depress=are_shown)
+        if status.is_check_stale and are_shown:
+            draw_paragraph(layout, context, "The set has changed since. Check again.", "TIME")
+        limits = layout.column(align=True)
+        for name in ("slope", "step", "headroom", "detail"):
+            limits.prop(settings_of(context.scene).walking, name)
+
+
+class HANIBAL_PT_world(_SubPanel):
+    bl_label = "World"
+
+    def draw(self, context: Any) -> None:
+        draw_entity(self.form(), context, settings_of(context.scene).world, "world")
+
+
+CLASSES = (HANIBAL_PT_bake, HANIBAL_PT_shot, HANIBAL_PT_routes, HANIBAL_PT_world)

@@ -1,0 +1,142 @@
+"""Previewing, picking an instance, and making it a rig."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from typing import Any
+
+import numpy as np
+from bpy.props import IntProperty
+from bpy_extras import view3d_utils
+
+from ....sim_core import Recording
+from ... import api
+from ...bake.instance_proxy import agent_along
+from ...bake.rigs_or_instances import key_of
+from ...properties.access import settings_of
+from ...properties.stored_recording import index_in_recording
+from ..common.base import Action, Outcome, select_only, why_no_emitter
+from ..common.jobs import Job, Steps
+
+
+def is_selected_agent_picked(context: Any) -> bool:
+    index = index_in_recording(context.scene, context.view_layer.objects.active)
+    return index is not None and key_of(api.recording(), index) in settings_of(context.scene).output.picked
+
+
+class HANIBAL_OT_preview(Job):
+    """Simulate, and show stand-ins with their paths. The bake stays, and the next reuses this simulation"""
+
+    bl_idname = "hanibal.preview"
+    bl_label = "Preview"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        return super().why_not(context) or why_no_emitter(context.scene)
+
+    def steps(self, context: Any, is_interactive: bool) -> Steps:
+        return api.preview_in_steps(is_interactive=is_interactive)
+
+    def report_done(self, result: Recording) -> None:
+        self.report({"INFO"}, f"Previewing {len(result.emitter):,} agents")
+
+
+class HANIBAL_OT_end_preview(Action):
+    """Remove the preview, and show the bake again"""
+
+    bl_idname = "hanibal.end_preview"
+    bl_label = "End Preview"
+
+    def act(self, context: Any) -> None:
+        api.end_preview()
+
+
+class HANIBAL_OT_pick_agent(Action):
+    """Click an agent in the viewport to select it, even if it is an instance"""
+
+    bl_idname = "hanibal.pick_agent"
+    bl_label = "Pick Agent"
+
+    index: IntProperty(name="Agent", description="Its index in the recording", min=0, options={"SKIP_SAVE"})
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        if not settings_of(context.scene).recording:
+            return "Turn on Keep for Debugger, under Output, and bake again"
+        return None if api.instances() else "The bake has no instances"
+
+    def act(self, context: Any) -> None:
+        obj = api.pick_agent(self.index)
+        context.view_layer.update()
+        if obj.visible_get():
+            select_only(context, obj)
+        else:
+            # Its empty may be new, so this needs an undo step all the same.
+            self.report(
+                {"ERROR"}, f'"{obj.name}" is hidden. End the preview, or show the bake in the Outliner.'
+            )
+
+    def invoke(self, context: Any, event: Any) -> Outcome:
+        if self.properties.is_property_set("index") or getattr(context.area, "type", "") != "VIEW_3D":
+            return self.execute(context)
+        context.window.cursor_modal_set("EYEDROPPER")
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> Outcome:
+        if event.value != "PRESS" or event.type not in ("LEFTMOUSE", "RIGHTMOUSE", "ESC"):
+            return {"RUNNING_MODAL"}
+        self.cancel(context)
+        region = next(region for region in context.area.regions if region.type == "WINDOW")
+        view = region, region.data, (event.mouse_x - region.x, event.mouse_y - region.y)
+        ray = view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
+        index = agent_along(context.scene, *map(np.array, ray)) if event.type == "LEFTMOUSE" else None
+        if index is None:
+            return {"CANCELLED"}
+        self.index = index
+        return self.execute(context)
+
+    def cancel(self, context: Any) -> None:
+        if context.window:
+            context.window.cursor_modal_restore()
+
+
+class HANIBAL_OT_keep_as_rig(Action):
+    """From the next Mixed bake on, make the selected agent a rig wherever it is; or no longer"""
+
+    bl_idname = "hanibal.keep_as_rig"
+    bl_label = "Keep as Rig"
+
+    @classmethod
+    def why_not(cls, context: Any) -> str | None:
+        is_agent = index_in_recording(context.scene, context.view_layer.objects.active) is not None
+        return None if is_agent else "Pick an agent first"
+
+    def act(self, context: Any) -> None:
+        output, keep = settings_of(context.scene).output, not is_selected_agent_picked(context)
+        api.keep_as_rig(context.view_layer.objects.active, keep)
+        if keep and output.kind == "INSTANCES":
+            output.kind = "MIXED"
+            self.report({"INFO"}, "The Output is now Mixed. Bake again")
+
+
+class HANIBAL_OT_forget_rig(Action):
+    """No longer keep this agent as a rig"""
+
+    bl_idname = "hanibal.forget_rig"
+    bl_label = "Forget Rig"
+    bl_options: Any = {"UNDO", "INTERNAL"}
+
+    index: IntProperty(name="Row", description="Its place among the agents that are kept as rigs")
+
+    def act(self, context: Any) -> None:
+        settings_of(context.scene).output.picked.remove(self.index)
+
+
+CLASSES = (
+    HANIBAL_OT_preview,
+    HANIBAL_OT_end_preview,
+    HANIBAL_OT_pick_agent,
+    HANIBAL_OT_keep_as_rig,
+    HANIBAL_OT_forget_rig,
+)

@@ -1,0 +1,65 @@
+"""The last panels: Output, with the memory that a bake is expected to take, and Files."""
+
+from typing import Any
+
+from ...bake.memory_estimate import expected_bytes, installed_bytes
+from ...bake.rigs_or_instances import kind_for
+from ...blender.widgets import draw_optional, draw_paragraph, draw_remark
+from ...properties.access import settings_of
+from ..common.base import SidebarPanel
+from ..common.jobs import status
+from ..common.property_widgets import field_row
+
+
+class HANIBAL_PT_output(SidebarPanel):
+    bl_label = "Output"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 2
+
+    def draw_header_preset(self: Any, context: Any) -> None:
+        needed = expected_bytes(context.scene, status.casts)
+        if status.casts:
+            icon = "ERROR" if needed > installed_bytes() else "NONE"
+            draw_remark(self.layout, f"{needed / 1e9:,.1f} GB of memory", icon)
+
+    def draw(self, context: Any) -> None:
+        layout, output = self.form(), settings_of(context.scene).output
+        agents = sum(cast.agents for cast in status.casts)
+        kind = kind_for(context.scene, agents)
+        layout.prop(output, "kind")
+        if output.kind == "AUTO":
+            draw_paragraph(layout, context, f"{kind.capitalize()}, for {agents:,} agents.", "INFO")
+        if kind == "MIXED":
+            near = layout.column()
+            near.active = context.scene.camera is not None
+            near.prop(output, "most_rigs")
+            draw_optional(near, output, "distance", "Rigs Within")
+            for index, agent in enumerate(output.picked):
+                row = layout.row(align=True)
+                row.label(text=agent.label, icon="ARMATURE_DATA", translate=False)
+                row.operator("hanibal.forget_rig", text="", icon="X", emboss=False).index = index
+        if kind != "RIGS":
+            field_row(layout, "Pose Memory").prop(output, "pose_memory", text="MB")
+            layout.prop(output, "cache_folder", text="Cache")
+            layout.column(heading="Viewport").prop(output, "use_stand_ins", text="Stand-ins")
+        layout.prop(settings_of(context.scene), "use_debugger")
+
+
+class HANIBAL_PT_files(SidebarPanel):
+    bl_label = "Files"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 2
+
+    def draw(self, context: Any) -> None:
+        layout = self.form()
+        buttons = field_row(layout, "Export Bake")
+        buttons.operator("hanibal.export_usd", text="USD")
+        buttons.operator("hanibal.export_csv", text="CSV")
+        layout.prop(settings_of(context.scene), "record", placeholder="No properties")
+        layout.separator()
+        buttons = field_row(layout, "Scene File")
+        buttons.operator("hanibal.import_scene", text="Import")
+        buttons.operator("hanibal.export_scene", text="Export")
+
+
+CLASSES = (HANIBAL_PT_output, HANIBAL_PT_files)

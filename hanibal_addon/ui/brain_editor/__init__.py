@@ -1,0 +1,1 @@
+"""The brain editor's panels, menus, operators and overlay."""

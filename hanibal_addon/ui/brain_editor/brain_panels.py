@@ -1,0 +1,216 @@
+"""The sidebar's settings of a whole brain: its kind and queue, selection, inhibition and evolution."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+import itertools
+import textwrap
+from typing import Any
+
+from bpy.props import StringProperty
+
+from ....sim_core.scene_file.brains.behaviours import PERSISTENCE
+from ...blender import refresh
+from ...blender.widgets import draw_fault, draw_paragraph, list_button
+from ...brain_editor.nodes import links
+from ...brain_editor.nodes.annotations import findings
+from ...brain_editor.outline import weighed_behaviours
+from ...properties.access import public_name
+from ..common.base import EditorAction, EditorPanel, Outcome, edited_brain
+
+# In Blender's units of 20 pixels.
+_NARROWEST_CELL, _CELL, _NAME, _LONG_NAME = 1.8, 3.4, 3.5, 6.5
+_LETTERS = 10  # of a column's head
+_UNIT = 20
+_HOW_TO_READ = "While a row's behaviour is active, it inhibits each column's: 0 is the most, and 1 none."
+
+
+class HANIBAL_OT_toggle_reference(EditorAction):
+    """Put this into a list of goals or behaviours, or take it out"""
+
+    bl_idname = "hanibal.toggle_reference"
+    bl_label = "Choose"
+
+    items: StringProperty(options={"HIDDEN"})
+    key: StringProperty(options={"HIDDEN"})  # with none, the list is emptied
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return {
+            "motivations": "A motivation is always on the list of goals",
+            "goals": "It fulfils this goal, and counts only while one of its goals is on the list",
+            "raises": "While it is active, it puts this goal on the list",
+        }.get(properties.items, "It runs beside this")
+
+    def act(self, context: Any) -> None:
+        references = getattr(context.hanibal_list_owner, self.items)
+        if not self.key:
+            references.clear()
+        elif self.key in references:
+            references.remove(references.find(self.key))
+        else:
+            references.add().name = self.key
+        refresh.request()
+
+
+def draw_reference(layout: Any, owner: Any, items: str, key: str, text: str) -> None:
+    """A switch that puts a key into a list of references, or takes it out."""
+    references, place = getattr(owner, items), layout.row(align=True)
+    is_on = key in references if key else not references
+    place.context_pointer_set("hanibal_list_owner", owner)
+    button = place.operator("hanibal.toggle_reference", text=text, depress=is_on, translate=False)
+    button.items, button.key = items, key
+
+
+class HANIBAL_PT_brain_kind(EditorPanel):
+    bl_label = "Brain"
+    bl_order = 1
+
+    def draw(self, context: Any) -> None:
+        layout, tree = self.form(), edited_brain(context)
+        layout.prop(tree, "kind")
+        if tree.kind == "GOALS":
+            layout.prop(tree, "policy")
+            layout.prop(tree, "queue")
+        if tree.perception or links.nodes_in(tree, links.INPUT, links.OUTPUT):
+            layout.prop(tree, "perception", placeholder="Each tick")
+        # A state machine shows these on its Start node.
+        if tree.kind != "STATES":
+            for problem in findings.on(public_name(tree), None):
+                draw_fault(layout, context, str(problem._replace(brain=None)), is_error=problem.is_error)
+
+
+class _FuzzyPanel(EditorPanel):
+    bl_parent_id = "HANIBAL_PT_brain_kind"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and edited_brain(context).kind == "FUZZY"
+
+
+class HANIBAL_PT_selection(_FuzzyPanel):
+    bl_label = "Selection"
+
+    def draw(self, context: Any) -> None:
+        layout, settings = self.form(), edited_brain(context).selection
+        layout.prop(settings, "operator")
+        layout.prop(settings, "persistence", placeholder=PERSISTENCE)
+        layout.prop(settings, "hesitation")
+        layout.prop(settings, "stack")
+        goals = layout.column(align=True)
+        goals.use_property_split = False
+        for index, goal in enumerate(settings.goals):
+            row = goals.row(align=True)
+            fields = row.split(factor=0.42, align=True)
+            fields.prop(goal, "name", text="")
+            fields = fields.split(factor=0.4, align=True)
+            fields.prop(goal, "value", text="")
+            draw_reference(fields, settings, "motivations", goal.key, "Motivation")
+            list_button(row, settings, "goals", "REMOVE", index, "X")
+        list_button(goals, settings, "goals", "ADD", 0, "ADD", text="Goal")
+
+
+def _draw_matrix(layout: Any, behaviours: list[Any], *, has_room: bool) -> None:
+    grid, names = layout.column(align=True), list(map(links.name_of, behaviours))
+    grid.use_property_split = False
+    label, cell_width = (_LONG_NAME, _CELL) if has_room else (_NAME, _NARROWEST_CELL)
+
+    def cells(text: str) -> Any:
+        split = grid.split(factor=label / (label + len(behaviours) * cell_width))
+        split.label(text=text, translate=False)
+        return split.split(align=True)
+
+    heads = [textwrap.wrap(name.replace("_", " "), _LETTERS)[:2] for name in names]
+    heads = heads if has_room else [[str(number + 1)] for number in range(len(names))]
+    for line in itertools.zip_longest(*heads, fillvalue=""):
+        row = cells("")
+        for text in line:
+            head = row.row()
+            head.alignment = "CENTER"
+            head.label(text=text, translate=False)
+    for number, (node, name) in enumerate(zip(behaviours, names, strict=True), start=1):
+        row = cells(name if has_room else f"{number} {name}")
+        for other in behaviours:
+            place, cell = row.row(align=True), other != node and node.inhibits.get(other.key)
+            if cell:
+                place.active = cell.value != 1
+                place.prop(cell, "value", text="", slider=cell.value != 1)
+            else:
+                place.label(text="")
+
+
+class HANIBAL_OT_edit_inhibitions(EditorAction):
+    """Show the whole matrix, with the behaviours' names"""
+
+    bl_idname = "hanibal.edit_inhibitions"
+    bl_label = "Inhibition Matrix"
+    bl_options: Any = {"INTERNAL"}
+
+    def invoke(self, context: Any, event: Any) -> Outcome:
+        count = len(weighed_behaviours(edited_brain(context)))
+        self._width = max(round(_UNIT * (_LONG_NAME + _CELL * count)), 460)
+        self._room = context.window.width / context.preferences.system.ui_scale - 2 * _UNIT
+        return context.window_manager.invoke_popup(self, width=round(min(self._width, self._room)))
+
+    def draw(self: Any, context: Any) -> None:
+        self.layout.label(text=_HOW_TO_READ)
+        _draw_matrix(
+            self.layout, weighed_behaviours(edited_brain(context)), has_room=self._width <= self._room
+        )
+
+    def act(self, context: Any) -> None:
+        pass
+
+
+class HANIBAL_PT_inhibition(_FuzzyPanel):
+    bl_label = "Inhibition"
+
+    def draw(self, context: Any) -> None:
+        layout, tree = self.form(), edited_brain(context)
+        behaviours, units = (
+            weighed_behaviours(tree),
+            context.region.width / context.preferences.system.ui_scale / _UNIT,
+        )
+        layout.prop(tree.selection, "inhibition", text="Columns By")
+        if len(behaviours) > 1 and _NAME + len(behaviours) * _NARROWEST_CELL < units - 1:
+            _draw_matrix(layout, behaviours, has_room=False)
+            hint = layout.column()
+            hint.active = False
+            draw_paragraph(hint, context, _HOW_TO_READ)
+        layout.operator("hanibal.edit_inhibitions", icon="MESH_GRID")
+
+
+class HANIBAL_PT_evolution(EditorPanel):
+    bl_label = "Evolution"
+    bl_parent_id = "HANIBAL_PT_brain_kind"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw_header(self: Any, context: Any) -> None:
+        self.layout.prop(edited_brain(context).evolution, "enabled", text="")
+
+    def draw(self, context: Any) -> None:
+        layout, settings = self.form(), edited_brain(context).evolution
+        layout.active = settings.enabled
+        for index, gene in enumerate(settings.genes):
+            box = layout.column(align=True)
+            box.use_property_split = False
+            title, ends = box.row(align=True), box.row(align=True)
+            title.prop(gene, "name", text="", icon="RNA")
+            title.prop(gene, "bits")
+            list_button(title, settings, "genes", "REMOVE", index, "X")
+            ends.prop(gene, "low")
+            ends.prop(gene, "high")
+        list_button(layout, settings, "genes", "ADD", 0, "ADD", text="Gene")
+        for name in ("fitness", "every", "selection", "crossover", "mutation", "elite"):
+            layout.prop(settings, name)
+
+
+CLASSES = (
+    HANIBAL_OT_toggle_reference,
+    HANIBAL_OT_edit_inhibitions,
+    HANIBAL_PT_brain_kind,
+    HANIBAL_PT_selection,
+    HANIBAL_PT_inhibition,
+    HANIBAL_PT_evolution,
+)

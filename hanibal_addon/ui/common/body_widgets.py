@@ -1,0 +1,49 @@
+"""Says in an emitter's panel where the size of its agents' bodies comes from."""
+
+from typing import Any
+
+from ...blender.keyframes import animated_paths
+from ...blender.units import metres_per_unit
+from ...blender.widgets import draw_paragraph
+from ...characters.body_size import last_measured
+from ...properties.access import characters_of, is_brain, settings_of
+from ...properties.rows import has_own_value, keyable_paths
+
+
+def draw_size_source(layout: Any, context: Any, obj: Any) -> None:
+    for number, line in enumerate(size_source(obj, context.scene)):
+        draw_paragraph(layout, context, line, "BLANK1" if number else "INFO")
+
+
+def size_source(obj: Any, scene: Any) -> list[str]:
+    """Returns a sentence that names the source, and then a line for each character that is measured."""
+    emitter = settings_of(obj).emitter
+    characters = characters_of(emitter)
+    if setter := radius_setter(obj):
+        return [
+            f"Radius is set by {setter}"
+            + (", so the character's size does not count." if characters else ".")
+        ]
+    if not characters:
+        return ["With no character, Radius is their size."]
+    lines = ["Size comes from the character, its Height and its Size. Change Radius to set it yourself."]
+    for character in characters:
+        if body := last_measured(character, metres_per_unit(scene)):
+            lines.append(
+                f"{character.name}: {body['width']:.2f} m wide, {body['front'] + body['back']:.2f} m long"
+            )
+    return lines
+
+
+def radius_setter(obj: Any) -> str | None:
+    """Returns what sets an emitter's radius, as a phrase. Returns None where it is left to the character."""
+    emitter = settings_of(obj).emitter
+    row = emitter.properties["radius"]
+    if has_own_value(row) or _is_keyed(row):
+        return "this emitter"
+    declared = emitter.brain.properties.get("radius") if is_brain(emitter.brain) else None
+    return "its brain" if not row.is_automatic or (declared and _is_keyed(declared)) else None
+
+
+def _is_keyed(row: Any) -> bool:
+    return bool(row.id_data.animation_data) and not animated_paths(row.id_data).isdisjoint(keyable_paths(row))

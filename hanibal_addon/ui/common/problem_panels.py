@@ -1,0 +1,109 @@
+"""The list of problems, in both sidebars."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+from collections.abc import Sequence
+from typing import Any
+
+from bpy.props import IntProperty
+
+from ...blender.time_stretching import timeline_frame
+from ...blender.widgets import draw_fault, draw_paragraph, draw_remark
+from ...brain_editor.nodes.annotations import findings
+from ...properties.access import settings_of
+from .base import BrainAction, EditorPanel, SidebarPanel, state_button
+from .jobs import status
+from .problems import Listed, listed
+
+_MOST_PROBLEMS = 6
+
+
+class HANIBAL_OT_show_cue(BrainAction):
+    """Go to this marker, and show its settings under Direction"""
+
+    bl_idname = "hanibal.show_cue"
+    bl_label = "Show Marker"
+
+    index: IntProperty(options={"HIDDEN"})
+
+    def act(self, context: Any) -> None:
+        scene = context.scene
+        for index, marker in enumerate(scene.timeline_markers):
+            marker.select = index == self.index
+            if marker.select:
+                settings_of(scene).active_cue = index
+                scene.frame_current = round(timeline_frame(scene, marker.frame))
+
+
+class HANIBAL_OT_show_fix(BrainAction):
+    """Show its settings under Fixes"""
+
+    bl_idname = "hanibal.show_fix"
+    bl_label = "Show Fix"
+
+    index: IntProperty(options={"HIDDEN"})
+
+    def act(self, context: Any) -> None:
+        settings_of(context.scene).active_fix = self.index
+
+
+def draw_problems(layout: Any, context: Any, problems: Sequence[Listed]) -> None:
+    for problem in problems[:_MOST_PROBLEMS]:
+        _draw_buttons(draw_fault(layout, context, problem.text, is_error=problem.is_error), problem)
+    if len(problems) > _MOST_PROBLEMS:
+        layout.label(text=f"And {len(problems) - _MOST_PROBLEMS} more")
+
+
+def _draw_buttons(layout: Any, problem: Listed) -> None:
+    row = layout.row(align=True)
+    if problem.object:
+        row.operator(
+            "hanibal.select_at_fault", text=problem.object, icon="RESTRICT_SELECT_OFF", translate=False
+        ).name = problem.object
+    if problem.brain:
+        state_button(row, problem.brain, problem.node, problem.node or problem.brain, "NODETREE")
+    if problem.cue is not None:
+        row.operator("hanibal.show_cue", icon="MARKER_HLT").index = problem.cue
+    if problem.fix is not None:
+        row.operator("hanibal.show_fix", icon="MODIFIER").index = problem.fix
+
+
+class _Problems:
+    bl_label = "Problems"
+
+    def draw_header_preset(self: Any, context: Any) -> None:
+        draw_remark(self.layout, str(len(listed)), "CANCEL" if listed[0].is_error else "ERROR")
+
+
+class HANIBAL_PT_problems(_Problems, SidebarPanel):
+    bl_parent_id = "HANIBAL_PT_bake"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(listed)
+
+    def draw(self: Any, context: Any) -> None:
+        draw_problems(self.layout, context, listed)
+        on_routes = settings_of(context.scene).check.findings
+        if on_routes and status.is_check_stale:
+            draw_paragraph(self.layout, context, "The set has changed since its routes were checked.", "TIME")
+        buttons = self.layout.row(align=True)
+        if on_routes and not any(finding.is_error for finding in on_routes):
+            buttons.operator("hanibal.bake", text="Bake Anyway").anyway = True
+        if on_routes or status.problem or findings.fault:
+            buttons.operator("hanibal.dismiss_findings")
+
+
+class HANIBAL_PT_editor_problems(_Problems, EditorPanel):
+    bl_order = 3
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and bool(listed)
+
+    def draw(self, context: Any) -> None:
+        draw_problems(self.layout, context, listed)
+
+
+CLASSES = (HANIBAL_OT_show_cue, HANIBAL_OT_show_fix, HANIBAL_PT_problems, HANIBAL_PT_editor_problems)

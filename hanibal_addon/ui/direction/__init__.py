@@ -1,0 +1,1 @@
+"""Events, directions and fixes in the sidebar."""

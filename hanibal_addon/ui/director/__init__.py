@@ -1,0 +1,1 @@
+"""The Director's panel, buttons and contact sheet."""

@@ -1,0 +1,194 @@
+"""Adding outcomes, and marking what may vary."""
+
+# Blender declares a property by a call in an annotation.
+# mypy: disable-error-code="valid-type"
+
+import math
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+
+from ... import api
+from ...blender.time_stretching import current_frame, shot_frames
+from ...blender.units import metres_per_unit
+from ...exchange.read.brain_check import update_sliders
+from ...exchange.read.director_parameters import AXES, Variable, entry_for, mark, variables_in, variables_of
+from ...properties.access import ENTITY_ROLES, groups_of, is_brain, role_of, settings_of, with_role
+from ...properties.cues import kind_of, known_states
+from ...properties.director import OUTCOME_KINDS, director_of
+from ...properties.rows import HanibalProperty
+from ..common.base import Action, BrainAction, Outcome, select_only
+from ..common.property_widgets import label_of
+from ..direction.cue_operators import selected_agents
+from ..objects.control_operators import ZONE_SIZE
+
+ICONS = {
+    "world": "WORLD",
+    "brain": "NODETREE",
+    "emitter": "COMMUNITY",
+    "entity": "EMPTY_AXIS",
+    "event": "MARKER",
+    "direction": "MARKER",
+}
+
+
+class HANIBAL_OT_add_outcome(Action):
+    """Add something that the shot must come to. It takes what is selected"""
+
+    bl_idname = "hanibal.add_outcome"
+    bl_label = "Add Outcome"
+
+    kind: EnumProperty(
+        name="Kind", description="What it measures", items=list(map(tuple, OUTCOME_KINDS.values()))
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return f"Add an outcome. {OUTCOME_KINDS[properties.kind].note}. It takes what is selected"
+
+    def act(self, context: Any) -> None:
+        scene = context.scene
+        is_inside = current_frame(scene) in shot_frames(scene)[1:-1]
+        obj = api.add_outcome(
+            self.kind.lower(),
+            name=OUTCOME_KINDS[self.kind].name,
+            frame=current_frame(scene) if is_inside else None,
+            **_from_selection(context, self.kind),
+        )
+        select_only(context, obj)
+
+
+def _from_selection(context: Any, kind: str) -> dict[str, Any]:
+    scene, selected = context.scene, context.selected_objects
+
+    def chosen(*roles: str) -> Any:
+        found = [obj for obj in selected if role_of(obj) in roles] or with_role(scene, roles[0])
+        return found[0] if found else None
+
+    if kind == "MEASURE":
+        return {"measure": 'mean("agents", length(other.velocity))', "max": 1}
+    emitters, agents = [obj for obj in selected if role_of(obj) == "EMITTER"], selected_agents(context)
+    whom = {"group": [groups_of(obj)[1] for obj in emitters] or None, "agents": agents or None}
+    total = len(agents) or sum(
+        settings_of(obj).emitter.count for obj in emitters or with_role(scene, "EMITTER")
+    )
+    if kind == "IN_ZONE":
+        zone = chosen("ZONE") or api.add_zone(
+            "trigger", scene.cursor.location, ZONE_SIZE / metres_per_unit(scene)
+        )
+        return whom | {"zone": zone, "min": 1}
+    if kind == "IN_STATE":
+        return whom | {"state": next(iter(known_states(None, context, "")), "walk"), "min": 0.5}
+    if kind == "REACHES":
+        return whom | {"place": chosen(*ENTITY_ROLES) or scene.cursor.location}
+    if kind == "IN_FRAME":
+        return whom | {"camera": next((obj for obj in selected if obj.type == "CAMERA"), None)}
+    return whom | {"min": math.floor(0.4 * total), "max": math.ceil(0.6 * total)}
+
+
+class HANIBAL_OT_select_outcome(Action):
+    """Select this outcome, to edit it under Active Object"""
+
+    bl_idname = "hanibal.select_outcome"
+    bl_label = "Select Outcome"
+    bl_options: Any = {"UNDO", "INTERNAL"}
+
+    name: StringProperty(name="Outcome", description="The name of its object")
+
+    def act(self, context: Any) -> None:
+        if self.name not in context.view_layer.objects:
+            raise api.HanibalError(
+                f'"{self.name}" is in an excluded collection. Include that in the Outliner.'
+            )
+        select_only(context, context.view_layer.objects[self.name])
+
+
+def title_of(variable: Variable) -> str:
+    what = label_of(variable.what.replace(".", " "))
+    return what if variable.is_setting and variable.owner == "world" else f"{variable.owner_name}: {what}"
+
+
+def _key_of(variable: Variable) -> str:
+    return f"{variable.owner} {'setting' if variable.is_setting else 'property'} {variable}"
+
+
+# Blender keeps no copy of a menu's texts.
+_offered: list[tuple[str, str, str, str, int]] = []
+
+
+def _choices(operator: Any, context: Any) -> list[tuple[str, str, str, str, int]]:
+    return _offered
+
+
+def _is_offered(variable: Variable) -> bool:
+    return variable.is_setting or (variable.row.is_exposed and not variable.what.startswith("_"))
+
+
+class HANIBAL_OT_vary(BrainAction):
+    """The Director may change this, within bounds that its panel shows"""
+
+    bl_idname = "hanibal.vary"
+    bl_label = "Let the Director Vary"
+    bl_property = "choice"
+
+    choice: EnumProperty(name="Value", description="What may vary", items=_choices, options={"SKIP_SAVE"})
+    key: StringProperty(
+        name="Field", description="What was right-clicked, in place of a choice", options={"SKIP_SAVE"}
+    )
+
+    def invoke(self, context: Any, event: Any) -> Outcome:
+        if self.key:
+            return self.execute(context)
+        update_sliders(context.scene.objects)
+        _offered[:] = [
+            (_key_of(each), title_of(each), "", ICONS[each.owner], number)
+            for number, each in enumerate(filter(_is_offered, variables_in(context.scene)))
+        ]
+        context.window_manager.invoke_search_popup(self)
+        return {"INTERFACE"}
+
+    def act(self, context: Any) -> None:
+        scene, key = context.scene, self.key or self.choice
+        variable = next((each for each in variables_in(scene) if _key_of(each) == key), None)
+        if variable is None:
+            raise api.HanibalError(
+                "This is not in the scene's shot, so it cannot vary. Choose another value."
+            )
+        if (index := entry_for(scene, variable)) is None:
+            entry = mark(scene, variable)
+            self.report({"INFO"}, f"{title_of(variable)} may vary from {entry.low:g} to {entry.high:g}")
+        else:
+            director_of(scene).active_varied = index
+
+
+def _under_pointer(context: Any) -> list[Variable]:
+    """What the field that was right-clicked can stand for."""
+    holder, field = getattr(context, "button_pointer", None), getattr(context, "button_prop", None)
+    if holder is None:
+        return []
+    data, name = holder.id_data, field.identifier if field else ""
+    if isinstance(holder, bpy.types.TimelineMarker):
+        return [Variable(holder, True, name)] if name == "frame" and kind_of(holder) != "NONE" else []
+    is_object = isinstance(data, bpy.types.Object) and role_of(data) in ("EMITTER", *ENTITY_ROLES)
+    if not (is_object or is_brain(data) or data == context.scene):
+        return []
+    if holder.bl_rna.identifier == "HanibalDraw":
+        holder = data.path_resolve(holder.path_from_id().removesuffix(".draw"))
+    if isinstance(holder, HanibalProperty):
+        return [each for each in variables_of(data) if each.row == holder]
+    own = {"HanibalEmitter": [name], "HanibalScene": [name], "Object": AXES if name == "location" else []}
+    wanted = own.get(holder.bl_rna.identifier, [])
+    return [each for each in variables_of(data) if each.is_setting and each.what in wanted]
+
+
+def draw_field_entries(menu: Any, context: Any) -> None:
+    found = _under_pointer(context)
+    if found:
+        menu.layout.separator()
+    for variable in found:
+        text = HANIBAL_OT_vary.bl_label + (f" {variable.what[-1].upper()}" if len(found) > 1 else "")
+        menu.layout.operator("hanibal.vary", text=text, icon="BOOKMARKS").key = _key_of(variable)
+
+
+CLASSES = (HANIBAL_OT_add_outcome, HANIBAL_OT_select_outcome, HANIBAL_OT_vary)

@@ -1,0 +1,89 @@
+"""Keeps trees, sliders and findings up to date with the artist's edits, and with the frame."""
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+
+from .. import api
+from ..bake.memory_estimate import casts_in
+from ..bake.preview import is_previewing
+from ..bake.route_guides.fingerprint import has_set_changed
+from ..bake.route_guides.route_meshes import are_routes_shown
+from ..bake.staleness import is_out_of_date
+from ..brain_editor.nodes import links
+from ..brain_editor.nodes.annotations import findings
+from ..brain_editor.outline import stamp
+from ..brain_editor.write import set_up
+from ..exchange.read.brain_check import update_sliders
+from ..outputs.baked_agents import hide_bake
+from ..outputs.rigs.bone_display import show_selected_bones
+from ..properties.access import CONTROLS, brain_trees, may_rewrite, settings_of, settle_emitters, with_role
+from ..properties.output import distance_limit
+from ..properties.stored_recording import recording_of
+from .common.areas import brain_editors, redraw_sidebars, redraw_viewports
+from .common.jobs import status
+from .common.problems import update_problems
+from .objects.paint_operators import tidy_canvases
+from .overlays.marks import update_marks
+
+# Blender's own tools hold on to what they are dragging.
+_BUSY = ("NODE_OT_", "TRANSFORM_OT_", "HANIBAL_OT_drag_corner")
+
+
+def _is_occupied() -> bool:
+    app: Any = bpy.app
+    return bool(status.job) or app.is_job_running("RENDER")
+
+
+def catch_up() -> bool:
+    context: Any = bpy.context
+    windows = context.window_manager.windows
+    # By key, since an operator may have been unregistered while it ran.
+    running = (name for window in windows for name in window.modal_operators.keys())  # noqa: SIM118
+    if _is_occupied() or any(name.startswith(_BUSY) for name in running):
+        return False
+    trees, objects = brain_trees(), with_role(context.scene, "EMITTER", "ENTITY", *CONTROLS)
+    for tree in trees:
+        if may_rewrite(tree):
+            if not tree.format:
+                set_up(tree)
+            links.tidy(tree)
+            stamp(tree)
+    update_sliders(objects)
+    settle_emitters(context.scene)
+    _tick_distance_limit(context.scene)
+    tidy_canvases(context)
+    show_selected_bones(context)
+    # Undoing a slider that was moved during Live would leave the bake hidden.
+    if not is_previewing(context.scene):
+        hide_bake(context.scene, False)
+    if update_marks(context) or with_role(context.scene, "OUTCOME"):
+        redraw_viewports()
+    status.casts = casts_in(context.scene)
+    # Edit Mode keeps its changes to itself.
+    if not context.mode.startswith("EDIT"):
+        has_guides = bool(settings_of(context.scene).check.findings) or are_routes_shown(context.scene)
+        status.is_check_stale = has_guides and has_set_changed(context.scene)
+        status.is_bake_stale = is_out_of_date(context.scene)
+    findings.problems, findings.unused = api.check_brains() if trees or objects else [], frozenset()
+    with suppress(api.HanibalError):
+        recording = recording_of(context.scene)
+        findings.unused = frozenset(recording.unused if recording else ())
+    update_problems(context.scene)
+    redraw_sidebars()
+    return True
+
+
+def _tick_distance_limit(scene: Any) -> None:
+    """Ticks the checkbox in a file that was saved with a limit, but without the checkbox."""
+    output = settings_of(scene).output
+    if may_rewrite(scene) and not output.use_distance and distance_limit(scene) is not None:
+        output.use_distance = True
+
+
+@bpy.app.handlers.persistent
+def follow_frame(*_: Any) -> None:
+    if not bpy.app.background and not _is_occupied():
+        for area in brain_editors():
+            area.tag_redraw()

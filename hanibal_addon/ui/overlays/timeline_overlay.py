@@ -1,0 +1,65 @@
+"""Draws each outcome's frames and name over the Timeline, coloured by the last bake."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...blender import refresh
+from ...properties.access import settings_of
+from ...properties.director import outcomes_in, result_of, span_of
+from ..common.canvas import Colour, draw_text, fill_box, ui_scale, view_of, width_of_text, zoom_of
+
+_OPEN, _MET, _MISSED = (1.0, 0.8, 0.3, 0.9), (0.35, 0.9, 0.4, 0.9), (1.0, 0.4, 0.35, 0.9)
+_TOP, _ROW, _TEXT, _MARK = 24, 13, 11, 3  # pixels
+
+_handlers: list[Any] = []
+_markers: dict[str, list[tuple[str, int]]] = {}  # of each scene, as they were last drawn
+
+
+def register() -> None:
+    _handlers.append(bpy.types.SpaceDopeSheetEditor.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL"))
+
+
+def unregister() -> None:
+    while _handlers:
+        bpy.types.SpaceDopeSheetEditor.draw_handler_remove(_handlers.pop(), "WINDOW")
+
+
+def colour_of(outcome: Any) -> Colour:
+    result = result_of(outcome)
+    return _OPEN if not (result and result.wanted) else _MET if result.is_met else _MISSED
+
+
+def _notice_markers(scene: Any) -> None:
+    """Blender tells no handler that one has been dragged or deleted. It only draws them again."""
+    markers = [(marker.name, marker.frame) for marker in scene.timeline_markers]
+    if markers != _markers.get(scene.name):
+        _markers[scene.name] = markers
+        refresh.request()
+
+
+def _draw() -> None:
+    context: Any = bpy.context
+    region, scene = context.region, context.scene
+    _notice_markers(scene)
+    if context.area.ui_type != "TIMELINE":
+        return
+    low, high = view_of(region)
+    across, up = ((high - low) / np.array([region.width, region.height]) * ui_scale()).tolist()  # of a pixel
+    rows = max(int((region.height / ui_scale() - _TOP) // _ROW), 1)
+    names: list[tuple[int, float, float]] = []  # A low Timeline has no room for all of them.
+    for number, obj in enumerate(outcomes_in(scene)):
+        first, last = (frame / ui_scale() for frame in span_of(settings_of(obj).outcome, scene))
+        top, colour = high[1] - (_TOP + number % rows * _ROW) * up, colour_of(obj)
+        left, bottom = first - _MARK * across, top - (_ROW - 4) * up
+        fill_box(left, top, last + _MARK * across, bottom, colour)
+        # Its name goes to the side that has more room.
+        is_before = first - low[0] > high[0] - last
+        width = width_of_text(obj.name, _TEXT) * across
+        start = left - 4 * across - width if is_before else last + (_MARK + 4) * across
+        if not any(
+            row == number % rows and start < end and begin < start + width for row, begin, end in names
+        ):
+            names.append((number % rows, start, start + width))
+            draw_text(obj.name, (start, bottom), colour, _TEXT * ui_scale() / zoom_of(region))

@@ -1,0 +1,109 @@
+"""Draws the marks, a live crowd and the debugger's sketches over the viewport, and in no render."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ....sim_core.base.arrays import Floats
+from ....sim_core.simulation.live import Sighting
+from ...blender.time_stretching import current_frame
+from ...blender.units import metres_per_unit
+from ...debugger.agent_overlays import selected_sketches
+from ...exchange.read.controls import mover_of
+from ...properties.access import role_of, settings_of
+from ...properties.director import camera_of, outcomes_in
+from .marks import pawns, shown
+from .timeline_overlay import colour_of
+
+_COLOURS = {
+    "EMITTER": (1.0, 0.62, 0.1, 1.0),
+    "FIELD": (0.15, 0.75, 1.0, 0.9),
+    "GUIDE": (0.2, 0.95, 0.4, 0.9),
+    "STEERED": (1.0, 0.35, 0.8, 0.9),
+    "SAMPLE_MAP": (1.0, 0.3, 0.1, 1.0),
+}
+_PIXELS = 1.5
+_HEIGHT = 8  # of a live agent's mast, in radii
+
+_handlers: list[Any] = []
+_crowd: list[Any] = []  # the live sighting and its lines
+_batches: dict[str | int, tuple[Floats, Any]] = {}
+
+
+def register() -> None:
+    _handlers.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
+
+
+def unregister() -> None:
+    while _handlers:
+        bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
+    _batches.clear()
+
+
+def show_crowd(sighting: Sighting | None) -> None:
+    if sighting is None:
+        _crowd.clear()
+    elif not _crowd or _crowd[0] is not sighting:
+        places, _, radius = sighting
+        masts = np.stack([places, places + np.outer(radius, [0, 0, _HEIGHT])], axis=1)
+        _crowd[:] = sighting, np.concatenate([pawns(*sighting), masts])
+
+
+def _draw() -> None:
+    context: Any = bpy.context
+    sketches = selected_sketches(context) if context.space_data.overlay.show_overlays else []
+    for name in _batches.keys() - {*shown.marks, *range(len(sketches)), *([""] if _crowd else [])}:
+        del _batches[name]
+    for number, (sketch, colour) in enumerate(sketches):
+        _draw_lines(number, sketch.lines, Matrix.Scale(1 / metres_per_unit(context.scene), 4), colour)
+    if _crowd:
+        _draw_lines("", _crowd[1], Matrix.Scale(1 / metres_per_unit(context.scene), 4), _COLOURS["EMITTER"])
+    for obj in outcomes_in(context.scene) if context.space_data.overlay.show_overlays else ():
+        _draw_region(obj, context.scene)
+    for name, marks in shown.marks.items() if context.space_data.overlay.show_overlays else ():
+        obj = context.scene.objects.get(name)
+        if (
+            obj
+            and role_of(obj) in _COLOURS
+            and obj.visible_get()
+            and not (_crowd and role_of(obj) == "EMITTER")
+        ):
+            _draw_lines(name, marks.lines, mover_of(obj).matrix_world, _COLOURS[role_of(obj)])
+
+
+def _draw_region(obj: Any, scene: Any) -> None:
+    """On its camera's frame, so that it is in place in the camera view."""
+    outcome = settings_of(obj).outcome
+    is_shown = outcome.kind == "IN_FRAME" and obj.visible_get()
+    camera = camera_of(outcome, scene, current_frame(scene)) if is_shown else None
+    if camera and camera.type == "CAMERA":
+        high, _, low, _ = np.array(camera.data.view_frame(scene=scene))
+        corners = np.pad(np.array(outcome.region)[[[0, 1], [2, 1], [2, 3], [0, 3]]], ((0, 0), (0, 1)))
+        lines = (low + corners * (high - low))[[[0, 1], [1, 2], [2, 3], [3, 0], [0, 2], [1, 3]]]
+        _draw_lines(obj.name, lines, camera.matrix_world.normalized(), colour_of(obj))
+
+
+def _draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[float, ...]) -> None:
+    # These cannot be used without a window.
+    import gpu
+    from gpu_extras.batch import batch_for_shader
+
+    if not len(lines):
+        return
+    context: Any = bpy.context
+    shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    if name not in _batches or _batches[name][0] is not lines:
+        corners: Any = lines.reshape(-1, 3).astype(np.float32)
+        _batches[name] = lines, batch_for_shader(shader, "LINES", {"pos": corners})
+    gpu.state.blend_set("ALPHA")
+    stack: Any = gpu.matrix
+    with stack.push_pop():
+        stack.multiply_matrix(matrix)
+        shader.bind()
+        shader.uniform_float("viewportSize", (context.region.width, context.region.height))
+        shader.uniform_float("lineWidth", _PIXELS * context.preferences.system.ui_scale)
+        shader.uniform_float("color", colour)
+        _batches[name][1].draw(shader)
+    gpu.state.blend_set("NONE")

@@ -1,0 +1,23 @@
+"""How tall agents are. A position is an agent's lowest point; one that is aloft is a sphere above that."""
+
+import numpy as np
+
+from ..base.arrays import Floats, Ints, take_rows
+from .agents import Agents
+
+EYES = 0.92  # of the height of one on foot
+STAND_IN = 1.75  # metres: the height of an agent with no character
+
+
+def statures_of(agents: Agents, rows: Ints, heights: Floats) -> Floats:
+    """`heights` are the characters'."""
+    height = heights[agents.character[rows]]
+    standing = np.where(height > 0, height, STAND_IN) * agents.size[rows]
+    return np.where(agents.is_aloft[rows], 2 * agents.properties["radius"][rows], standing)
+
+
+def middles_of(agents: Agents, rows: Ints) -> Floats:
+    """Of their spheres."""
+    middles = take_rows(agents.position, rows)
+    middles[:, 2] += take_rows(agents.properties["radius"], rows)
+    return middles

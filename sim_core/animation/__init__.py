@@ -1,0 +1,1 @@
+"""Skeletons and clips, and how a recording becomes poses."""

@@ -1,0 +1,1 @@
+"""Works out a character's anatomy, loops, root motion and strides from samples of its poses."""

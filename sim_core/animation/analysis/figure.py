@@ -1,0 +1,83 @@
+"""A character as a tree of joints, which are its bones and its objects, and the flesh that they carry.
+
+A *pose* is joints x 4 x 4 in the world; a clip's samples are a stack of poses.
+"""
+
+import functools
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...base.arrays import Bools, Floats, Ints
+
+_DIRECTIONS = np.array([*np.eye(3), *-np.eye(3), *itertools.product((-1, 1), repeat=3)])
+_SOLE = 0.02  # of its height
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    names: list[str]
+    parents: Ints  # each comes before its children; -1 for none
+    is_bone: Bools
+    is_free: Bools  # it can be moved anywhere, and its transform is simply its parent's times its own
+    flesh: Floats  # outermost points of the visible geometry, each in its owner's frame
+    owners: Ints
+    height: float
+
+    @functools.cached_property
+    def is_under(self) -> Bools:
+        """[joint, ancestor]; a joint is under itself."""
+        table = np.eye(len(self.names), dtype=bool)
+        for joint, parent in enumerate(self.parents.tolist()):
+            table[joint] |= table[parent] & (parent >= 0)
+        return table
+
+    @functools.cached_property
+    def has_flesh(self) -> Bools:
+        return np.isin(np.arange(len(self.names)), self.owners)
+
+    @functools.cached_property
+    def carries_flesh(self) -> Bools:
+        """Its own, or that of a joint under it."""
+        return np.asarray(self.is_under[self.has_flesh].any(axis=0))
+
+    def path_to(self, joint: int) -> list[int]:
+        return np.flatnonzero(self.is_under[joint]).tolist()
+
+    def flesh_in(self, poses: Floats, most: int | None = None) -> Floats:
+        """samples x points x 3."""
+        some = slice(None, None, len(self.owners) // most + 1 if most else 1)
+        owners, flesh = self.owners[some], self.flesh[some]
+        points = np.empty((len(poses), len(owners), 3))
+        for owner in np.unique(owners).tolist():
+            own, frames = owners == owner, poses[:, owner]
+            points[:, own] = flesh[own] @ frames[:, :3, :3].transpose(0, 2, 1) + frames[:, None, :3, 3]
+        return points
+
+    def floor_in(self, poses: Floats) -> float:
+        """Where its soles mostly are: not where a toe once dips, nor in a runner's flight."""
+        return float(np.percentile(self.flesh_in(poses)[..., 2].min(axis=1), 30))
+
+    def tip_of(self, joint: int, pose: Floats) -> Floats:
+        """The middle of the lowest of its flesh, in its own frame."""
+        own = self.flesh[self.owners == joint]
+        if not len(own):
+            return np.zeros(3)
+        heights = own @ pose[joint, 2, :3]
+        sole = own[heights < heights.min() + _SOLE * self.height]
+        return (sole.min(axis=0) + sole.max(axis=0)) / 2
+
+
+def outermost(points: Floats, owners: Ints, pose: Floats) -> tuple[Floats, Ints]:
+    """Of points in the world, the few that bound each owner's, as `Figure.flesh` and `owners`."""
+    kept = []
+    for owner in np.unique(owners).tolist():
+        own = np.flatnonzero(owners == owner)
+        kept += np.unique(own[(points[own] @ _DIRECTIONS.T).argmax(axis=0)]).tolist()
+    frames = np.linalg.pinv(pose[owners[kept]])
+    return np.einsum("nij,nj->ni", frames[:, :3, :3], points[kept]) + frames[:, :3, 3], owners[kept]
+
+
+def places(poses: Floats) -> Floats:
+    return poses[..., :3, 3]

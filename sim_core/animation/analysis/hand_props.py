@@ -1,0 +1,118 @@
+"""Tells which of the objects in one hand are alternatives, and which are pieces of one thing.
+
+Game characters come with every weapon in the hand at once. Alternatives all pass through the grip, and so
+through each other. The pieces of one thing lie end to end, or are small, or are named as pieces.
+"""
+
+import itertools
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Floats
+
+# Shares of the figure's height.
+LARGE = 0.17  # anything shorter may be a hilt, a glove or the hand itself
+_GRIP, _TOUCHING = 0.1, 0.02
+
+_PARALLEL = 0.9  # a cosine
+_END_TO_END = 0.3  # the most by which two pieces overlap, as a share of the shorter
+_SAME_SIZE = 0.75
+
+_PIECES = {"blade", "hilt", "handle", "grip", "guard", "crossguard", "pommel", "shaft", "head", "tip"}
+_ADDITIONS = {"string", "arrow", "flame", "fire", "rim", "boss", "strap", "scope", "magazine", "lid"}
+_WORN = {"glove", "gauntlet", "bracer", "cuff", "sleeve", "ring", "finger", "thumb"}
+_SIDES = {"l", "r", "left", "right"}
+
+
+class Prop(NamedTuple):
+    name: str
+    points: Floats
+    grip: Floats  # where the bone that it hangs from starts
+
+
+class _Thing:
+    """One or more props, and the box that lies along them."""
+
+    def __init__(self, members: list[int], props: Sequence[Prop]) -> None:
+        self.members, self.points = members, np.concatenate([props[each].points for each in members])
+        centred = self.points - self.points.mean(axis=0)
+        axes = np.linalg.eigh(centred.T @ centred)[1].T
+        self.axes = axes[np.argsort(-np.ptp(centred @ axes.T, axis=0))]
+        self.low, self.high = (self.points @ self.axes.T).min(axis=0), (self.points @ self.axes.T).max(axis=0)
+        self.length = float(self.high[0] - self.low[0])
+        self.centre = (self.low + self.high) / 2 @ self.axes
+        self.from_grip = min(self.distance_to(props[each].grip[None]) for each in members)
+
+    def distance_to(self, points: Floats) -> float:
+        within = points @ self.axes.T
+        return float(np.linalg.norm(within - within.clip(self.low, self.high), axis=1).min())
+
+    def continues(self, other: "_Thing", height: float) -> bool:
+        """Whether the two lie end to end."""
+        along = other.points @ self.axes[0]
+        overlap = min(self.high[0], along.max()) - max(self.low[0], along.min())
+        return bool(
+            abs(self.axes[0] @ other.axes[0]) > _PARALLEL
+            and overlap < _END_TO_END * min(self.length, other.length)
+            and min(self.distance_to(other.points), other.distance_to(self.points)) < _TOUCHING * height
+        )
+
+
+def alternatives_among(props: Sequence[Prop], height: float) -> list[list[int]]:
+    """Returns the things of which a hand holds one, each as the indices of its props. There may be none."""
+    things = [_Thing(members, props) for members in _grouped_by_name(props)]
+    while pair := next(
+        (two for two in itertools.combinations(things, 2) if two[0].continues(two[1], height)), ()
+    ):
+        things = [each for each in things if each not in pair]
+        things.append(_Thing(pair[0].members + pair[1].members, props))
+
+    def is_addition(thing: _Thing) -> bool:
+        return all(_ADDITIONS.intersection(_words(props[each].name)[-1:]) for each in thing.members)
+
+    gripped = [each for each in things if each.from_grip < _GRIP * height and not is_addition(each)]
+    rivals = [each for each in gripped if each.length > LARGE * height] or _in_one_place(gripped)
+    if len(rivals) < 2:
+        return []
+    # By size, so that a name has no say in which agent gets which.
+    found = {
+        each: list(each.members) for each in sorted(rivals, key=lambda each: round(each.length / height, 4))
+    }
+    for piece in (each for each in things if each not in gripped):
+        nearest = min(rivals, key=lambda each: np.linalg.norm(each.points - piece.centre, axis=1).min())
+        if nearest.distance_to(piece.centre[None]) < piece.length:
+            found[nearest] += piece.members
+    return list(found.values())
+
+
+def _in_one_place(things: list[_Thing]) -> list[_Thing]:
+    """Returns the small things that take up the same room as the largest of them."""
+    first = max(things, key=lambda each: each.length, default=None)
+    return [
+        each
+        for each in things
+        if first and each.length > _SAME_SIZE * first.length and not first.distance_to(each.centre[None])
+    ]
+
+
+def _grouped_by_name(props: Sequence[Prop]) -> list[list[int]]:
+    """Puts "Sword", "Sword blade" and "Sword_Hilt" together, and leaves out what a hand wears or is."""
+    names = [_words(prop.name) for prop in props]
+    stems = {name[:-1] for name in names if (_PIECES | _ADDITIONS).intersection(name[-1:])}
+    groups: dict[tuple[str, ...] | int, list[int]] = {}
+    for index, name in enumerate(names):
+        if _WORN.intersection(name[-1:]) or name == ("hand",):
+            continue
+        is_piece = bool(_PIECES.intersection(name[-1:]) or (name[1:] and name[-1] in _ADDITIONS))
+        groups.setdefault(name[:-1] if is_piece else name if name in stems else index, []).append(index)
+    return list(groups.values())
+
+
+def _words(name: str) -> tuple[str, ...]:
+    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name))
+    found = [word for word in words if word not in _SIDES]
+    # Blender numbers a name that is taken.
+    return tuple(found[:-1] if re.search(r"\.\d{3}$", name) else found)

@@ -1,0 +1,1 @@
+"""What is laid over the clips: foot locking, terrain adaptation and gaze."""

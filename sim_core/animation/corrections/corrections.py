@@ -1,0 +1,165 @@
+"""What is laid over an agent's clips: its feet held on the ground, and its head turned."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Bools, Floats, Ints
+from ...base.quaternions import UP, about, dot, inverse, multiply, rotate
+from ...base.vectors import forward_of
+from ...environment.ground.terrain import Terrain
+from ..playback.nla_strips import Gaits, Performance, Strip
+from .foot_locking import LIFT, YAW, plant_feet
+from .foot_placement import Stride, tread
+from .gaze import turn_head
+from .leg_ik import solve_legs
+from .skeleton import (
+    ANKLE_FLOOR,
+    CONTACT,
+    SWING,
+    Legs,
+    Pose,
+    Skeleton,
+    Track,
+    blended,
+    posed,
+    tracks_of,
+)
+
+_RIGHT = np.array([0.0, -1.0, 0.0])
+
+
+@dataclass
+class Correction:
+    """By joint, an array for each frame of one life."""
+
+    turns: dict[int, Floats] = field(default_factory=dict)  # in its own frame
+    moves: dict[int, Floats] = field(default_factory=dict)  # in its parent's frame, for an agent of size 1
+    drop: Floats | None = None  # of the whole body, likewise
+
+
+class Body(NamedTuple):
+    """An agent on each frame as its keys will play, which is not quite as it was recorded."""
+
+    position: Floats
+    heading: Floats
+    size: Floats
+    gaze: Floats
+    pitch: Floats  # radians by which its nose is raised
+    terrain: Terrain | None  # None on level ground
+    aloft: Bools
+
+
+class Staged(NamedTuple):
+    body: Body
+    clips: list[Strip]
+    gestures: list[Strip]
+    gaits: Gaits
+
+
+def correct(
+    skeleton: Skeleton, performance: Performance, agent: Staged, life: slice
+) -> tuple[Correction, Correction]:
+    """Of the feet, and of the head."""
+    frames, gaze, feet, head = (
+        np.arange(life.start, life.stop),
+        agent.body.gaze[life],
+        Correction(),
+        Correction(),
+    )
+    neck = skeleton.neck if gaze.any() else None
+    if not (skeleton.legs or neck):
+        return feet, head
+    body = Pose(agent.body.position[life], about(UP, agent.body.heading[life]))
+    if agent.body.pitch.any():
+        body = body._replace(rotation=multiply(body.rotation, about(_RIGHT, agent.body.pitch[life])))
+    clips = tracks_of(skeleton, agent.clips, frames)
+    gestures = tracks_of(skeleton, agent.gestures, frames) if neck and agent.gestures else []
+    local = blended(skeleton.poses, clips, agent.gaits.restraint[life])
+    pose = posed(skeleton, local, gestures, body, agent.body.size[life])
+    if skeleton.legs:
+        feet = _lock_feet(skeleton, skeleton.legs, pose, clips, performance, agent, frames)
+    if neck:
+        targets = np.where(gaze.any(axis=1, keepdims=True), body.place + gaze, np.nan)
+        head.turns = turn_head(pose, neck, targets, agent.body.heading[life], performance.fps)
+    return feet, head
+
+
+def _lock_feet(
+    skeleton: Skeleton,
+    legs: Legs,
+    pose: Pose,
+    clips: list[Track],
+    performance: Performance,
+    agent: Staged,
+    frames: Ints,
+) -> Correction:
+    heading, size = agent.body.heading[frames], np.maximum(agent.body.size[frames], 1e-6)
+    footing, restraint = (
+        blended(skeleton.footing, clips, np.zeros(len(frames))),
+        agent.gaits.restraint[frames],
+    )
+    # At a quicker tempo, strides are shorter.
+    shortening = footing[..., SWING] * ((1 - restraint) * (1 / performance.tempo - 1))[:, None]
+    floors = footing[..., ANKLE_FLOOR:]
+    floors += (skeleton.footing[0, :, ANKLE_FLOOR:] - floors) * restraint[:, None, None]
+    position, pitch = agent.body.position[frames], agent.body.pitch[frames, None]
+    level = forward_of(heading)
+    ahead, up = level * np.cos(pitch) + UP * np.sin(pitch), UP * np.cos(pitch) - level * np.sin(pitch)
+    shift = shortening[..., None] * (ahead * size[:, None])[:, None]
+
+    feet = np.stack([pose.place[:, legs.ankle], pose.place[:, legs.toe]], axis=2) + shift[:, :, None]
+    heights = dot(feet - position[:, None, None], up[:, None, None])
+    # From here on, all is as if the plane that the body stands on were level.
+    feet[..., :2] -= heights[..., None] * up[:, None, None, :2]
+    feet[..., 2] = heights - floors * size[:, None, None]
+    is_down = footing[..., CONTACT] >= 0.5
+    offsets = plant_feet(
+        np.ascontiguousarray(feet),
+        heading,
+        is_down,
+        agent.gaits.weight[frames] > 0.5,
+        (clips[1].weight > 0) & (clips[1].weight < 1),
+        legs.length * size.max(),
+        performance.fps,
+    )
+    # A blend of two poses can reach below both.
+    offsets[..., LIFT] -= np.minimum(feet[..., 2].min(axis=2), 0)
+    moves, tilt = shift + offsets[..., :YAW], None
+    if terrain := agent.body.terrain:
+        moves[..., 2] -= dot(offsets[..., :LIFT], up[:, None, :2]) / up[:, None, 2]
+        moves += offsets[..., LIFT, None] * (up - UP)[:, None]
+        tilt = np.empty((*is_down.shape, 4))
+        for leg, ankle in enumerate(legs.ankle.tolist()):
+            lift = offsets[:, leg, LIFT]
+            stride = Stride(
+                ankle=pose.place[:, ankle] + moves[:, leg],
+                height=heights[:, leg, 0] + lift,
+                sole=feet[:, leg, :, 2] + lift[:, None],
+                toe=rotate(about(UP, offsets[:, leg, YAW]), feet[:, leg, 1] - feet[:, leg, 0])[:, :2],
+                is_down=is_down[:, leg],
+                length=legs.length[leg] * size.max(),
+            )
+            onto_ground, tilt[:, leg] = tread(terrain, position, level[:, :2], up, stride, performance.fps)
+            moves[:, leg] += onto_ground
+    wanted = pose.place[:, legs.ankle] + moves
+    solved = solve_legs(pose, legs, wanted, offsets[..., YAW], tilt, up, is_down, performance.fps)
+
+    found = Correction(drop=solved.drop / size)
+    for leg, (hip, knee, ankle) in enumerate(
+        zip(legs.hip.tolist(), legs.knee.tolist(), legs.ankle.tolist(), strict=True)
+    ):
+        is_loose = not _hangs_from(skeleton.parents, ankle, knee)
+        foot = solved.loose_ankle if is_loose else solved.ankle
+        found.turns |= {hip: solved.hip[:, leg], knee: solved.knee[:, leg], ankle: foot[:, leg]}
+        if is_loose:
+            move = (moves[:, leg] + solved.drop[:, None] * up) / size[:, None]
+            found.moves[ankle] = rotate(inverse(pose.rotation[:, skeleton.parents[ankle]]), move)
+    return found
+
+
+def _hangs_from(parents: Ints, joint: int, ancestor: int) -> bool:
+    while joint > ancestor:
+        joint = parents[joint]
+    return joint == ancestor

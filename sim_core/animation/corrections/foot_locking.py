@@ -1,0 +1,185 @@
+"""Where feet must go to stay planted: an offset from where the clips put them, on each frame.
+
+While a foot is down, the offset takes up whatever would slide it. In the air it eases to the next footfall.
+A foot that would be left too far behind takes a step of its own, as in a turn on the spot or after a stop.
+"""
+
+import math
+
+import numpy as np
+
+from ...base import jit
+from ...base.arrays import Bools, Floats
+
+# Columns of the result.
+X, Y, LIFT, YAW = range(4)
+
+# Shares of the leg's length, and radians. Each pair is for standing, then for a gait.
+_STEP_AT, _STEP_AT_TWIST = (0.1, 0.38), (0.3, 0.65)
+_MOST_OFFSET, _MOST_TWIST = 0.5, 0.75  # beyond these it slips
+_STEP_HEIGHT, _CLEARANCE = 0.06, 0.015
+_HEEL_UP, _FLAT, _SHORTEST_FOOT = 0.002, 0.01, 0.08
+
+# Seconds.
+_STEP_TIME, _EASING_TIME = 0.27, 0.5
+_FORESIGHT = (0.4, 1.0)
+
+
+@jit.kernel()
+def plant_feet(
+    feet: Floats, heading: Floats, is_down: Bools, in_gait: Bools, in_blend: Bools, length: Floats, fps: float
+) -> Floats:
+    """frames x legs x 4. Updates `is_down` (frames x legs).
+
+    `feet` is frames x legs x (ankle, toe) x (x, y, height above where that joint is when it is down).
+    """
+    frames, legs = is_down.shape
+    offsets, step_frames = np.zeros((frames, legs, 4)), max(int(_STEP_TIME * fps) - 1, 1)
+    for frame in range(frames):
+        gait = int(in_gait[frame])
+        _bridge(is_down, frame, gait)
+        worst, worst_strain, down = -1, 1.0, 0
+        for leg in range(legs):
+            if is_down[frame, leg] and frame and is_down[frame - 1, leg]:
+                _hold(feet, heading, offsets, frame, leg, length[leg])
+                offset, down = offsets[frame, leg], down + 1
+                strain = math.hypot(offset[X], offset[Y]) / (_STEP_AT[gait] * length[leg])
+                strain = max(strain, abs(offset[YAW]) / _STEP_AT_TWIST[gait])
+                if strain > worst_strain:
+                    worst, worst_strain = leg, strain
+            elif (
+                is_down[frame, leg]
+                and (in_blend[frame] or not gait)
+                and _was_down(is_down, frame, leg, step_frames)
+            ):
+                # A blend must not cut a step short.
+                is_down[frame, leg] = False
+            elif is_down[frame, leg]:
+                foresight = _FORESIGHT[gait] * fps if frame or gait else 0.0
+                _land(feet, heading, is_down, offsets, frame, leg, length[leg], foresight)
+        if worst >= 0 and 2 * (down - 1) >= legs:
+            _lift(is_down, offsets, frame, worst, length[worst], step_frames)
+    for leg in range(legs):
+        _ease_between(feet, is_down, offsets, leg, length[leg], _EASING_TIME * fps)
+    return offsets
+
+
+@jit.helper
+def _bridge(is_down: Bools, frame: int, gait: int) -> None:
+    """Where one foot leaves just as another lands, the first stays for a frame: a walker is never adrift."""
+    leaving, is_landing = -1, False
+    for leg in range(is_down.shape[1] if frame and gait else 0):
+        if is_down[frame, leg] and is_down[frame - 1, leg]:
+            return
+        leaving = leg if is_down[frame - 1, leg] else leaving
+        is_landing = is_landing or is_down[frame, leg]
+    if leaving >= 0 and is_landing:
+        is_down[frame, leaving] = True
+
+
+@jit.helper
+def _was_down(is_down: Bools, frame: int, leg: int, within: int) -> bool:
+    found = False
+    for earlier in range(max(frame - within, 0), frame):
+        found = found or is_down[earlier, leg]
+    return found
+
+
+@jit.helper
+def _hold(feet: Floats, heading: Floats, offsets: Floats, frame: int, leg: int, length: float) -> None:
+    """Keeps the ankle where it was a frame ago; once the heel is up, the toe."""
+    before, now, old = feet[frame - 1, leg], feet[frame, leg], offsets[frame - 1, leg]
+    pivot = int(before[0, 2] + now[0, 2] > before[1, 2] + now[1, 2] + 2 * _HEEL_UP * length)
+    turn = heading[frame] - heading[frame - 1]
+    if max(now[0, 2], now[1, 2], before[0, 2], before[1, 2]) < _FLAT * length:
+        turn = _turn_of(before, now, turn, length)
+    yaw = min(max(old[YAW] - turn, -_MOST_TWIST), _MOST_TWIST)
+    was_x, was_y = _joint(before, pivot, old[YAW])
+    is_x, is_y = _joint(now, pivot, yaw)
+    x, y = old[X] + was_x - is_x, old[Y] + was_y - is_y
+    kept = min(_MOST_OFFSET * length / max(math.hypot(x, y), 1e-12), 1.0)
+    offsets[frame, leg, X], offsets[frame, leg, Y], offsets[frame, leg, YAW] = x * kept, y * kept, yaw
+
+
+@jit.helper
+def _turn_of(before: Floats, now: Floats, otherwise: float, length: float) -> float:
+    """A blend turns a foot too. One with no toe, or on tiptoe, does not show which way it points."""
+    old_x, old_y = before[1, 0] - before[0, 0], before[1, 1] - before[0, 1]
+    x, y = now[1, 0] - now[0, 0], now[1, 1] - now[0, 1]
+    along = old_x * x + old_y * y
+    return math.atan2(old_x * y - old_y * x, along) if along > (_SHORTEST_FOOT * length) ** 2 else otherwise
+
+
+@jit.helper
+def _joint(foot: Floats, joint: int, yaw: float) -> tuple[float, float]:
+    """With the foot turned about its ankle."""
+    x, y, cosine, sine = (
+        foot[joint, 0] - foot[0, 0],
+        foot[joint, 1] - foot[0, 1],
+        math.cos(yaw),
+        math.sin(yaw),
+    )
+    return foot[0, 0] + x * cosine - y * sine, foot[0, 1] + x * sine + y * cosine
+
+
+@jit.helper
+def _land(
+    feet: Floats,
+    heading: Floats,
+    is_down: Bools,
+    offsets: Floats,
+    frame: int,
+    leg: int,
+    length: float,
+    foresight: float,
+) -> None:
+    """Sets the foot down where it will need the least correction."""
+    x, y, yaw, later = 0.0, 0.0, 0.0, frame + 1
+    offsets[frame, leg, X] = offsets[frame, leg, Y] = offsets[frame, leg, YAW] = 0.0
+    while later < min(len(is_down), frame + foresight) and is_down[later, leg]:
+        _hold(feet, heading, offsets, later, leg, length)
+        x, y, yaw = x + offsets[later, leg, X], y + offsets[later, leg, Y], yaw + offsets[later, leg, YAW]
+        later += 1
+    share = -1 / (later - frame)
+    offsets[frame, leg, X], offsets[frame, leg, Y], offsets[frame, leg, YAW] = (
+        x * share,
+        y * share,
+        yaw * share,
+    )
+
+
+@jit.helper
+def _lift(is_down: Bools, offsets: Floats, frame: int, leg: int, length: float, frames: int) -> None:
+    for passed in range(1, min(frames + 1, len(is_down) - frame)):
+        is_down[frame + passed, leg] = False
+        height = _STEP_HEIGHT * length * math.sin(math.pi * passed / (frames + 1))
+        offsets[frame + passed, leg, LIFT] = max(offsets[frame + passed, leg, LIFT], height)
+
+
+@jit.helper
+def _ease_between(
+    feet: Floats, is_down: Bools, offsets: Floats, leg: int, length: float, easing: float
+) -> None:
+    left = -1
+    for landed in range(len(is_down) + 1):
+        if landed == len(is_down) or is_down[landed, leg]:
+            has_both = left >= 0 and landed < len(is_down)
+            span = min(landed - left, easing) if has_both else easing
+            for frame in range(left + 1, landed):
+                if has_both and landed - left < 2 * easing:
+                    # A short step, or one in a blend, would scuff the ground.
+                    least = (
+                        _CLEARANCE * length * math.sqrt(math.sin(math.pi * (frame - left) / (landed - left)))
+                    )
+                    own = min(feet[frame, leg, 0, 2], feet[frame, leg, 1, 2])
+                    offsets[frame, leg, LIFT] = max(offsets[frame, leg, LIFT], least - max(own, 0.0))
+                for part in (X, Y, YAW):
+                    old = offsets[left, leg, part] * _fading((frame - left) / span) if left >= 0 else 0.0
+                    new = offsets[landed, leg, part] if landed < len(is_down) else 0.0
+                    offsets[frame, leg, part] = old + new * _fading((landed - frame) / span)
+            left = landed
+
+
+@jit.helper
+def _fading(share: float) -> float:
+    return 1 - share * share * (3 - 2 * share) if share < 1 else 0.0

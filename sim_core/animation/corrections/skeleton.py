@@ -1,0 +1,107 @@
+"""The few joints that corrections need, posed as Blender will pose them from an agent's strips."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base import quaternions
+from ...base.arrays import Bools, Floats, Ints
+from ..playback.nla_strips import Strip
+
+
+class Legs(NamedTuple):
+    """An entry for each leg. Joints are indices into the skeleton's."""
+
+    hip: Ints
+    knee: Ints
+    ankle: Ints
+    toe: Ints  # the ankle again, where it has none
+    hinge: Floats  # the axis about which its knee bends, in the hip's frame
+    length: Floats
+
+
+class Neck(NamedTuple):
+    heads: Ints  # more than one where a rig has several bones in the head's place
+    neck: int | None
+    ahead: Floats  # the way that the face points, in the first head's frame
+    limits: tuple[float, float]  # radians to the side, and up or down
+
+
+# Columns of `Skeleton.footing`.
+CONTACT, SWING, ANKLE_FLOOR, TOE_FLOOR = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """In metres, for an agent of size 1. All clips' samples lie end to end."""
+
+    parents: Ints  # each comes before its children; -1 for the agent itself
+    is_upper: Bools  # a gesture moves it
+    spans: Mapping[str, tuple[int, int]]  # each clip's first and last sample
+    poses: Floats  # samples x joints x 7: place and rotation in the parent's frame
+    # samples x legs x 4: 1 while down; in a gait, how far ahead of its mean; its joints' least heights.
+    footing: Floats
+    legs: Legs | None
+    neck: Neck | None
+
+
+class Track(NamedTuple):
+    """What one NLA track plays on each frame."""
+
+    sample: Floats
+    weight: Floats  # over the tracks below
+
+
+class Pose(NamedTuple):
+    """frames x joints, in the world."""
+
+    place: Floats
+    rotation: Floats
+
+
+def tracks_of(skeleton: Skeleton, strips: Iterable[Strip], frames: Ints) -> list[Track]:
+    """The lower and the upper, for consecutive frames."""
+    tracks = [Track(np.zeros(len(frames)), np.zeros(len(frames))) for _ in range(2)]
+    for strip in strips:
+        first, last = skeleton.spans[strip.clip.name]
+        within = strip.frames_among(frames)
+        track = tracks[strip.track]
+        track.sample[within] = first + (last - first) * strip.time_at(frames[within])
+        track.weight[within] = strip.weight_at(frames[within])
+    return tracks
+
+
+def sampled(table: Floats, samples: Floats) -> Floats:
+    before = np.minimum(samples.astype(np.int64), len(table) - 2)
+    values = table.take(before, axis=0)
+    return values + (table.take(before + 1, axis=0) - values) * (samples - before)[:, None, None]
+
+
+def blended(table: Floats, tracks: list[Track], restraint: Floats) -> Floats:
+    """Part by part, as Blender blends quaternions too. The table's first sample is the idle's."""
+    values = sampled(table, np.where(tracks[1].weight < 1, tracks[0].sample, tracks[1].sample))
+    _lay_over(values, table, tracks[1], (tracks[1].weight > 0) & (tracks[1].weight < 1))
+    return values + (table[0] - values) * restraint[:, None, None]
+
+
+def posed(skeleton: Skeleton, local: Floats, gestures: list[Track], body: Pose, size: Floats) -> Pose:
+    """`local` is the clips' blend. `body` is the agent's own pose, with no axis for joints."""
+    for track in gestures:
+        upper = local.copy()
+        _lay_over(upper, skeleton.poses, track, track.weight > 0)
+        local[:, skeleton.is_upper] = upper[:, skeleton.is_upper]
+    place, rotation = local[..., :3] * size[:, None, None], quaternions.normalized(local[..., 3:])
+    for joint, parent in enumerate(skeleton.parents.tolist()):
+        origin, frame = body if parent < 0 else (place[:, parent], rotation[:, parent])
+        place[:, joint] = origin + quaternions.rotate(frame, place[:, joint])
+        rotation[:, joint] = quaternions.multiply(frame, rotation[:, joint])
+    return Pose(place, rotation)
+
+
+def _lay_over(values: Floats, table: Floats, track: Track, where: Bools) -> None:
+    if where.any():
+        values[where] += (sampled(table, track.sample[where]) - values[where]) * track.weight[
+            where, None, None
+        ]

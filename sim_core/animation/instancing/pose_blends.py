@@ -1,0 +1,247 @@
+"""The distinct poses that one character's agents take, as blends of its clips, and which each row takes."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base import jit
+from ...base.arrays import Floats, Ints
+from ...base.columns import NONE
+from ...base.errors import HanibalError
+from ...scene.character import Clip
+from ..playback.agent_rows import Lives
+from ..playback.nla_strips import BLEND_SECONDS, JOINT_SECONDS, loops_played
+from ..playback.pace import (
+    FULL_STRIDES_FROM,
+    ONCE_APART,
+    SHORTEST_STRIDES,
+    STAIR_GRADES,
+    STAIR_STRIDES,
+    natural_speed,
+)
+
+# A pose is one number: three clips and their times of 8 bits each, and three shares of 3 bits.
+_BYTE, _SHARES = 256, 7
+_STEPS_OF_A_GAIT, _STEPS_A_SECOND = 64, 24
+# A short clip is a quick one, and at another tempo a step to a frame would stutter.
+_FEWEST_STEPS = 32
+_AT_ITS_START = 0.05  # of a loop
+_TABLE = 2**21 - 9  # a prime
+# The columns of the table of clips.
+_STEPS, _IS_ONCE, _NATURAL_SPEED = range(3)
+
+
+class Poses(NamedTuple):
+    """A clip is an index into the recording's names, or NONE. A time runs from 0 to 1."""
+
+    old_clip: Ints
+    old_time: Floats
+    clip: Ints
+    time: Floats
+    weight: Floats  # of `clip`, over the old one
+    restraint: Floats  # of the idle's first pose over those, for shorter steps
+    gesture: Ints
+    gesture_time: Floats
+    gesture_weight: Floats
+
+    def where(self, chosen: Ints) -> "Poses":
+        return Poses._make(column[chosen] for column in self)
+
+
+class Playing(NamedTuple):
+    """By row. The gestures' are empty where nobody makes any."""
+
+    position: Floats
+    clip: Floats
+    phase: Floats
+    gesture: Floats  # the index + 1, as it is recorded
+    gesture_phase: Floats
+
+
+def poses_taken(
+    clips: Sequence[Clip | None],
+    fits_steps: bool,
+    playing: Playing,
+    lives: Lives,
+    sizes: Floats,
+    fps: float,
+    numbers: Ints,
+) -> tuple[Poses, Ints]:
+    """The poses, and on how many rows each is. Fills the rows of these lives in `numbers` with theirs.
+
+    `clips` are the character's, by the recording's index.
+    """
+    if len(clips) >= _BYTE - 1:
+        raise HanibalError(f"Instances can play {_BYTE - 2} clips, and this shot has {len(clips)}. Use rigs.")
+    clips = [*clips, None]
+    table = np.array([_row_of(clip, fits_steps) for clip in clips])
+    while True:
+        keys, counts = np.zeros(_TABLE // 2, np.int64), np.zeros(_TABLE // 2, np.int64)
+        found = _number_poses(playing, lives, sizes, table, float(fps), numbers, keys, counts)
+        if found < len(keys):
+            return _decoded(keys[:found], clips, table), counts[:found]
+        table[:, _STEPS] = np.ceil(table[:, _STEPS] / 2)
+
+
+def _row_of(clip: Clip | None, fits_steps: bool) -> tuple[float, float, float]:
+    if clip is None:
+        return 0.0, 0.0, 0.0
+    by_time = min(max(math.ceil(clip.duration * _STEPS_A_SECOND / 4) * 4, _FEWEST_STEPS), _BYTE - 4)
+    natural = natural_speed(clip) if fits_steps or clip.travel is None else 1e-9
+    return by_time if clip.travel is None else _STEPS_OF_A_GAIT, float(clip.once), natural
+
+
+def _decoded(keys: Ints, clips: Sequence[Clip | None], table: Floats) -> Poses:
+    keys, shares = np.divmod(keys, (_SHARES + 1) ** 3)
+    restraint, gesture_weight, weight = (
+        shares // (_SHARES + 1) ** place % (_SHARES + 1) for place in range(3)
+    )
+    played = []
+    for place in range(3):
+        step, index = np.divmod(keys // _BYTE ** (2 * place) % _BYTE**2, _BYTE)
+        index -= 1
+        time = np.minimum(step / table[index, _STEPS].clip(1), 0.9999)
+        for number, clip in enumerate(clips[:-1] if place else ()):
+            if clip:
+                time[index == number] = loops_played(time[index == number], clip) % 1
+        played.append((index, time))
+    gesture, current, old = played
+    return Poses(*old, *current, weight / _SHARES, restraint / _SHARES, *gesture, gesture_weight / _SHARES)
+
+
+# What a blend remembers from one frame to the next. The old clip's four follow the new one's.
+_CLIP, _PHASE, _RATE, _END, _OLD = range(5)
+_WEIGHT, _FADING = 2 * _OLD, 2 * _OLD + 1
+
+
+@jit.kernel()
+def _number_poses(
+    playing: Playing,
+    lives: Lives,
+    sizes: Floats,
+    table: Floats,
+    fps: float,
+    numbers: Ints,
+    keys: Ints,
+    counts: Ints,
+) -> int:
+    """Says how many poses there are; as many as `keys` holds, if that is too short."""
+    slots, found = np.full(_TABLE, NONE, np.int32), 0
+    body, upper = np.empty(_FADING + 1), np.empty(_FADING + 1)
+    fading, lead = 1 / (BLEND_SECONDS * fps), int(BLEND_SECONDS * fps / 2)
+    for life in range(len(sizes)):
+        first, last = lives.start[life], lives.start[life] + lives.length[life] - 1
+        for row in range(first, last + 1):
+            ahead = min(row + lead, last) if row > first else row
+            clip, phase = _coming(playing.clip, playing.phase, 0, table, row, ahead)
+            _play(body, clip, phase, table, fading, row == first)
+            weight = int(body[_WEIGHT] * _SHARES + 0.5)
+            old = _moment(body, _OLD, table, 4) if weight < _SHARES else 0
+            key = old * _BYTE**2 + _moment(body, 0, table, 2 if weight < _SHARES else 1)
+            gesture, gesture_weight = 0, 0
+            if len(playing.gesture):
+                clip, phase = _coming(playing.gesture, playing.gesture_phase, -1, table, row, ahead)
+                _play(upper, clip, phase, table, fading, row == first)
+                gesture, gesture_weight = _gesture(upper, table)
+            key = ((key * _BYTE**2 + gesture) * (_SHARES + 1) + weight) * (_SHARES + 1) + gesture_weight
+            span = max(row - 2, first), min(row + 3, last)
+            key = key * (_SHARES + 1) + _restraint(body, table, playing.position, span, fps / sizes[life])
+            slot = key % _TABLE
+            while slots[slot] != NONE and keys[slots[slot]] != key:
+                slot = (slot + 1) % _TABLE
+            if slots[slot] == NONE:
+                if found == len(keys):
+                    return found
+                slots[slot], keys[found], found = found, key, found + 1
+            numbers[row] = slots[slot]
+            counts[slots[slot]] += 1
+    return found
+
+
+@jit.helper
+def _coming(
+    clips: Floats, phases: Floats, shift: int, table: Floats, row: int, ahead: int
+) -> tuple[int, float]:
+    """The clip to blend to, and its phase. As on a rig, a blend begins early, unless a clip is ending."""
+    clip = int(clips[row]) + shift
+    if clips[ahead] == clips[row] or table[clip, _IS_ONCE] > 0:
+        return clip, float(phases[row])
+    change = row + 1
+    while clips[change] != clips[ahead]:
+        change += 1
+    rate, coming = phases[row] - phases[row - 1], int(clips[ahead]) + shift
+    if clip != NONE and table[clip, _NATURAL_SPEED] == 0 and phases[change - 1] % 1 + 1.5 * rate > 1:
+        return clip, float(phases[row])
+    is_gait = shift == 0 and table[coming, _NATURAL_SPEED] > 0 and change < ahead
+    return coming, phases[change] - is_gait * (change - row) * (
+        phases[min(change + 1, ahead)] - phases[change]
+    )
+
+
+@jit.helper
+def _play(blend: Floats, clip: int, phase: float, table: Floats, fading: float, is_first: bool) -> None:
+    """A blend begins only once the last is over. Meanwhile each clip runs on as it would have."""
+    if is_first:
+        blend[_CLIP], blend[_PHASE], blend[_RATE], blend[_END], blend[_WEIGHT] = clip, phase, 0, math.inf, 1
+        return
+    if blend[_WEIGHT] < 1:
+        blend[_WEIGHT] = min(blend[_WEIGHT] + blend[_FADING], 1.0)
+        blend[_OLD + _PHASE] = min(blend[_OLD + _PHASE] + blend[_OLD + _RATE], blend[_OLD + _END])
+    shown = int(blend[_CLIP])
+    is_once = table[shown, _IS_ONCE] > 0
+    if clip == shown and not (is_once and phase - blend[_PHASE] > ONCE_APART - 0.5):
+        blend[_PHASE], blend[_RATE], blend[_END] = phase, max(phase - blend[_PHASE], 0.0), math.inf
+        return
+    # One that was played to its end, such as a lead-in, must not wrap round.
+    end = math.floor(blend[_PHASE]) + 1 - 1e-4
+    if is_once or (table[shown, _NATURAL_SPEED] == 0 and blend[_PHASE] + 1.5 * blend[_RATE] > end):
+        blend[_END] = min(blend[_END], end)
+    blend[_PHASE] = min(blend[_PHASE] + blend[_RATE], blend[_END])
+    if blend[_WEIGHT] == 1:
+        has_ended = blend[_PHASE] + 0.5 * blend[_RATE] >= blend[_END]
+        begins = table[clip, _STEPS] > 0 and table[clip, _NATURAL_SPEED] == 0 and phase % 1 < _AT_ITS_START
+        is_joint = has_ended and begins and clip != shown
+        blend[_FADING] = fading * (BLEND_SECONDS / JOINT_SECONDS if is_joint else 1.0)
+        for column in range(_OLD):
+            blend[_OLD + column] = blend[column]
+        blend[_CLIP], blend[_PHASE], blend[_RATE], blend[_END] = clip, phase, 0, math.inf
+        blend[_WEIGHT] = min(blend[_FADING], 1.0)
+
+
+@jit.helper
+def _moment(blend: Floats, at: int, table: Floats, coarseness: int) -> int:
+    """A clip and the step of its phase, in 16 bits."""
+    clip, phase = int(blend[at + _CLIP]), blend[at + _PHASE]
+    steps = int(table[clip, _STEPS])
+    step = min(int((phase - math.floor(phase)) * steps / coarseness + 0.5) * coarseness, steps)
+    is_round = step == steps and table[clip, _NATURAL_SPEED] > 0
+    return (0 if is_round else step) * _BYTE + clip + 1 if steps else 0
+
+
+@jit.helper
+def _gesture(blend: Floats, table: Floats) -> tuple[int, int]:
+    """Its moment and its weight. From one gesture to another, the arms pass through the clip below."""
+    weight = blend[_WEIGHT]
+    if weight < 1 and blend[_OLD + _CLIP] != NONE:
+        weight = weight - 1 if blend[_CLIP] == NONE else 2 * weight - 1
+    moment, shares = _moment(blend, _OLD if weight < 0 else 0, table, 2), int(abs(weight) * _SHARES + 0.5)
+    return (moment, shares) if moment and shares else (0, 0)
+
+
+@jit.helper
+def _restraint(blend: Floats, table: Floats, position: Floats, span: tuple[int, int], per_row: float) -> int:
+    """As `pace.stride_share` has it, from the travel over a span of rows."""
+    way_x, way_y = position[span[1], 0] - position[span[0], 0], position[span[1], 1] - position[span[0], 1]
+    run, rise = math.sqrt(way_x * way_x + way_y * way_y), abs(position[span[1], 2] - position[span[0], 2])
+    speed, most, restraint = run * per_row / max(span[1] - span[0], 1), 1.0, 0.0
+    if rise > STAIR_GRADES[0] * run:
+        steepness = min((rise / max(run, 1e-6) - STAIR_GRADES[0]) / (STAIR_GRADES[1] - STAIR_GRADES[0]), 1.0)
+        most += steepness * (STAIR_STRIDES[1] - 1)
+    for at in range(0, _OLD * (2 if blend[_WEIGHT] < 1 else 1), _OLD):
+        natural = table[int(blend[at + _CLIP]), _NATURAL_SPEED]
+        if natural > 1e-6:
+            share = min(max(speed / (FULL_STRIDES_FROM * natural), SHORTEST_STRIDES), most)
+            restraint += (1 - blend[_WEIGHT] if at else blend[_WEIGHT]) * (1 - share)
+    return int(restraint * _SHARES + 0.5)

@@ -1,0 +1,108 @@
+"""Chooses the few poses that a library holds, and the one among them that is most like any other.
+
+A pose's shape is the places of some of the character's vertices. A blend's is taken to be the blend of its
+clips' shapes, so that only the clips have to be sampled.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Floats, Ints
+from ...base.columns import NONE
+from .pose_blends import Poses
+
+_SAMPLES_A_SECOND, _FEWEST_SAMPLES, _MOST_SAMPLES = 6, 16, 48
+_LANDMARKS, _DIMENSIONS = 64, 24
+_CANDIDATES, _BATCH = 8192, 16384
+_ALIKE = 0.0015  # of the character's size, as a root mean square
+# Landmarks may miss a small shape key, so the whole range of each counts as this much of the size.
+_SHAPE_KEY_RANGE = 0.08
+
+
+class Library(NamedTuple):
+    chosen: Ints  # the indices of the poses that it holds, among those that are taken
+    nearest: Ints  # for each pose that is taken, the one that stands for it
+
+
+def samples_for(taken: Poses, seconds: Mapping[int, float], idle: int) -> Poses:
+    """The idle's first pose; then each clip that is played at even times, and each gesture over that pose."""
+    rows = [(idle, 0.0, NONE, 0.0)]
+    for is_gesture, played in enumerate((np.union1d(taken.clip, taken.old_clip), np.unique(taken.gesture))):
+        for clip in played[played != NONE].tolist():
+            count = min(max(math.ceil(seconds[clip] * _SAMPLES_A_SECOND), _FEWEST_SAMPLES), _MOST_SAMPLES)
+            times = np.linspace(0, 0.9999, count + 1).tolist()
+            rows += [(idle, 0.0, clip, time) if is_gesture else (clip, time, NONE, 0.0) for time in times]
+    clips, times_, gestures, gesture_times = map(np.array, zip(*rows, strict=True))
+    none, zero = np.full(len(rows), NONE), np.zeros(len(rows))
+    return Poses(none, zero, clips, times_, zero + 1, zero, gestures, gesture_times, (gestures != NONE) * 1.0)
+
+
+def landmarks_among(vertices: Floats) -> Ints:
+    """Spread evenly over the body, however its detail lies."""
+    return spread(vertices, np.ones(len(vertices)), _LANDMARKS, 0.0)
+
+
+def choose_library(
+    taken: Poses, shape_keys: Floats, counts: Ints, samples: Poses, landmarks: Floats, most: int
+) -> Library:
+    """Poses that are often seen get the closest likenesses.
+
+    `shape_keys` is poses x keys, each from 0 to 1. `landmarks` is samples x vertices x 3.
+    """
+    size = float(np.ptp(landmarks[0], axis=0).max())
+    moves = (landmarks - landmarks[0]).reshape(len(landmarks), -1) / math.sqrt(landmarks.shape[1])
+    sampled = (moves @ np.linalg.svd(moves, full_matrices=False)[2][:_DIMENSIONS].T).astype(np.float32)
+    shapes = np.hstack([_shapes(taken, samples, sampled), shape_keys * (_SHAPE_KEY_RANGE * size)], dtype="f4")
+    # The commonest, and an even share of the rest.
+    order = np.argsort(-counts, kind="stable")
+    rest = order[_CANDIDATES // 2 :]
+    candidates = np.append(order[: _CANDIDATES // 2], rest[:: 1 + 2 * len(rest) // _CANDIDATES])
+    chosen = candidates[spread(shapes[candidates], counts[candidates] ** 0.3, most, _ALIKE * size)]
+    return Library(chosen, nearest_among(shapes, shapes[chosen]))
+
+
+def nearest_among(points: Floats, chosen: Floats) -> Ints:
+    """Returns for each point the index of the nearest chosen one, in any number of dimensions."""
+    halves = (chosen**2).sum(axis=1) / 2
+    nearest = [
+        np.argmin(halves - points[first : first + _BATCH] @ chosen.T, axis=1)
+        for first in range(0, len(points), _BATCH)
+    ]
+    return np.concatenate(nearest).astype(np.int32)
+
+
+def _shapes(poses: Poses, samples: Poses, sampled: Floats) -> Floats:
+    """Measured from the idle's first pose."""
+
+    def played(clips: Ints, times: Floats, are_gestures: bool) -> Floats:
+        found = np.zeros((len(clips), sampled.shape[1]), np.float32)
+        for clip in np.unique(clips[clips != NONE]).tolist():
+            is_own = (
+                samples.gesture == clip if are_gestures else (samples.clip == clip) & (samples.gesture < 0)
+            )
+            own, rows = sampled[1:][is_own[1:]], np.flatnonzero(clips == clip)
+            before, share = np.divmod(times[rows] * (len(own) - 1), 1)
+            earlier = own[before.astype(int)]
+            found[rows] = earlier + share[:, None] * (own[before.astype(int) + 1] - earlier)
+        return found
+
+    old, new = played(poses.old_clip, poses.old_time, False), played(poses.clip, poses.time, False)
+    body = (old + poses.weight[:, None] * (new - old)) * (1 - poses.restraint[:, None])
+    upper = poses.gesture_weight[:, None] * played(poses.gesture, poses.gesture_time, True)
+    return (body + upper).astype(np.float32)
+
+
+def spread(points: Floats, weights: Floats, most: int, enough: float) -> Ints:
+    """Takes the point that is worst served, again and again, until all are within `enough` of one taken."""
+    squares = (points**2).sum(axis=1)
+    chosen: list[int] = []
+    distances, worst = np.full(len(points), np.inf), int(np.argmax(weights))
+    while len(chosen) < most and distances[worst] > enough**2:
+        chosen.append(worst)
+        distances = np.minimum(distances, squares + squares[worst] - 2 * (points @ points[worst]))
+        distances[worst] = 0
+        worst = int(np.argmax(np.where(distances > enough**2, distances * weights, 0)))
+    return np.array(chosen)

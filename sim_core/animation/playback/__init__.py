@@ -1,0 +1,1 @@
+"""Which clips agents play, as phases, NLA strips and reduced keys."""

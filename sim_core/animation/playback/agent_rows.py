@@ -1,0 +1,81 @@
+"""A recording as one row for each agent and frame that it is alive on: by agent, and then by frame.
+
+So a life is one run of rows, and their number grows only with the agents' lifetimes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base import jit
+from ...base.arrays import Bools, Floats, Ints, plain
+from ...recording.recording import Recording
+
+
+class Lives(NamedTuple):
+    agent: Ints
+    first: Ints  # frames, from 0
+    length: Ints
+    start: Ints  # its first row
+
+    def where(self, chosen: Bools) -> "Lives":
+        return Lives(*(column[chosen] for column in self))
+
+
+def lives_in(recording: Recording) -> Lives:
+    agents, frames, first = [], [], 0
+    was_alive = np.zeros(len(recording.emitter), bool)
+    for chunk in recording._chunks:
+        alive = chunk.channels["alive"]
+        if not chunk.frames:
+            continue
+        is_absent = was_alive.copy()
+        is_absent[chunk.agents] = False
+        rows, columns = np.nonzero(np.diff(alive, axis=0, prepend=was_alive[None, chunk.agents]))
+        agents += [np.flatnonzero(is_absent), chunk.agents[columns]]
+        frames += [np.full(is_absent.sum(), first), first + rows]
+        was_alive[is_absent], was_alive[chunk.agents], first = False, alive[-1], first + chunk.frames
+    agent = np.concatenate([*agents, np.flatnonzero(was_alive)])
+    frame = np.concatenate([*frames, np.full(was_alive.sum(), first)])
+    # Each agent's changes are a birth and a death in turn.
+    order = np.lexsort((frame, agent))
+    born, gone = frame[order].reshape(-1, 2).T
+    return Lives(agent[order][::2], born, gone - born, np.cumsum(gone - born) - (gone - born))
+
+
+def rows_of(recording: Recording, lives: Lives, channel: str) -> Floats:
+    """Of a channel with one number, in 32 bits. `lives` are all of the recording's."""
+    return _rows(recording, lives, channel, None)[:, 0]
+
+
+def places_of(recording: Recording, lives: Lives) -> tuple[Floats, Floats]:
+    """The middle of the crowd, and each row's position from there: 32 bits then do far from the origin."""
+    origins = [chunk.origin for chunk in recording._chunks if len(chunk.origin)]
+    middle = origins[0].mean(axis=0).round() if origins else np.zeros(3)
+    return middle, _rows(recording, lives, "offset", middle)
+
+
+def _rows(recording: Recording, lives: Lives, channel: str, middle: Floats | None) -> Floats:
+    width = 1 if middle is None else 3
+    rows = np.zeros((int(lives.length.sum()), width), np.float32)
+    following = np.zeros(len(recording.emitter), np.int64)
+    following[lives.agent[::-1]] = lives.start[::-1]
+    for chunk in recording._chunks:
+        alive = np.array(chunk.channels["alive"], order="C")
+        if channel in chunk.channels:
+            values = plain(chunk.channels[channel], np.float32).reshape(*alive.shape, width)
+            bases = np.zeros((len(chunk.agents), 1)) if middle is None else chunk.origin - middle
+            _lay(values, bases, alive, following[chunk.agents], rows)
+        following[chunk.agents] += np.count_nonzero(alive, axis=0)
+    return rows
+
+
+@jit.kernel()
+def _lay(values: Floats, bases: Floats, alive: Bools, starts: Ints, rows: Floats) -> None:
+    for column in range(len(starts)):
+        row = starts[column]
+        for frame in range(len(alive)):
+            if alive[frame, column]:
+                for part in range(rows.shape[1]):
+                    rows[row, part] = values[frame, column, part] + bases[column, part]
+                row += 1

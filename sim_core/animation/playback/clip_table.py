@@ -1,0 +1,91 @@
+"""A scene's clips as tables by character and clip. A last row and column serve NONE."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...agents.entity_index import Directory
+from ...base import random_numbers
+from ...base.arrays import Floats, Ints, Keys
+from ...base.columns import NONE
+from ...scene.character import Character, Clip, Weights
+from ...scene.sub_brains import clips_of, gesture_of
+from ...scene_file.characters import ROLES
+from .pace import natural_speed
+
+
+class Repertoire:
+    def __init__(self, directory: Directory) -> None:
+        stacks, self._characters = directory.stacks, list(directory.scene.characters.values())
+        tables = [*(character.state_clips for character in self._characters), {}]
+        found = [[clips_of(stacks, index, table) for index in range(len(stacks))] for table in tables]
+        gestures = [gesture_of(stacks, index)[0] for index in range(len(stacks))]
+        self._gaits = list(map(_gaits, self._characters))
+        offered = [weights for row in found for weights, _ in row]
+        used = {
+            name for weights in (*offered, *(each for own in self._gaits for each in own)) for name in weights
+        }
+        self.names = tuple(sorted(used.union(filter(None, gestures))))
+        self._index_of = {name: index for index, name in enumerate(self.names)}
+
+        # An offer is a state's alternatives. By character and stack: which, and at what depth it is made.
+        numbers = {
+            items: number for number, items in enumerate({tuple(each.items()): 0 for each in offered if each})
+        }
+        self._offers = list(map(dict, numbers))
+        self.offer = np.array(
+            [[numbers.get(tuple(weights.items()), NONE) for weights, _ in row] for row in found]
+        )
+        self.offer_depth = np.array([[stack.depth for _, stack in row] for row in found])
+        self.gesture = np.array([self._index_of.get(name or "", NONE) for name in gestures])
+
+        self.cycles_per_second = self._table(lambda clip: 1 / clip.duration if clip.travel is None else 0)
+        self.gestures_per_second = self._table(lambda clip: 1 / clip.duration)
+        self.cycles_per_metre = self._table(lambda clip: 0 if clip.travel is None else 1 / clip.travel[-1])
+        self.natural_speed = self._table(natural_speed)
+        self.is_once = self._table(lambda clip: clip.once) > 0
+        self.run_speed = np.array([*(each.run_speed for each in self._characters), np.inf])
+        self.height = np.array([*(each.height or 0 for each in self._characters), 0])
+        self.fits_steps = np.array([*(each.fit_steps for each in self._characters), False])
+        self.paths = {
+            (character, self._index_of[clip.name]): clip.path
+            for character, each in enumerate(self._characters)
+            for clip in each.clips.values()
+            if clip.path is not None and clip.name in self._index_of
+        }
+
+    def draw_gaits(self, characters: Ints, keys: Keys) -> Ints:
+        """Each agent's clip for each role, for life."""
+        gaits = np.full((len(keys), len(ROLES)), NONE)
+        for character, own in enumerate(self._gaits):
+            rows = np.flatnonzero(characters == character)
+            for role, weights in enumerate(own):
+                # One draw serves a clip that stands in for another role too.
+                gaits[rows, role] = self._drawn(weights, keys[rows], own.index(weights)) if weights else NONE
+        return gaits
+
+    def draw_offers(self, offers: Ints, keys: Keys, tick: int) -> Ints:
+        clips = np.full(len(keys), NONE)
+        for offer in np.unique(offers[offers != NONE]).tolist():
+            clips[offers == offer] = self._drawn(self._offers[offer], keys[offers == offer], "tick", tick)
+        return clips
+
+    def _drawn(self, weights: Weights, keys: Keys, *site: str | int) -> Ints:
+        indices = np.array([self._index_of[name] for name in weights])
+        return indices[random_numbers.by_weight(keys, weights.values(), "clip", *site)]
+
+    def _table(self, figure: Callable[[Clip], float]) -> Floats:
+        table = np.zeros((len(self._characters) + 1, len(self.names) + 1))
+        for row, character in enumerate(self._characters):
+            for clip in character.clips.values():
+                if clip.name in self._index_of:
+                    table[row, self._index_of[clip.name]] = figure(clip)
+        return table
+
+
+def _gaits(character: Character) -> list[Weights]:
+    """A missing one is stood in for; a gait played by distance holds still at rest."""
+    walk = character.walk or character.run or character.idle
+    flap = character.flap or character.glide
+    walk = walk or flap
+    return [character.idle or walk, walk, character.run or walk, flap, character.glide or flap]

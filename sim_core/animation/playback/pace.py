@@ -1,0 +1,38 @@
+"""How a gait suits a speed. The simulation and the foot lock must agree on it."""
+
+from typing import Any
+
+import numpy as np
+
+from ...base.arrays import Floats
+from ...base.vectors import lengths
+from ...scene.character import Clip
+
+# The phase leaps this far where a clip that plays once begins, which tells one playing from the next.
+ONCE_APART = 2
+
+# Below half its natural speed, a gait with full strides looks like slow motion.
+FULL_STRIDES_FROM = 0.5
+SHORTEST_STRIDES = 0.25
+# On stairs, a step covers about one tread.
+STAIR_GRADES, STAIR_STRIDES = (0.22, 0.45), (1.0, 0.45)
+GRADE_MEMORY = 0.6  # metres over which a grade is felt: a few treads
+
+
+def natural_speed(clip: Clip) -> float:
+    """Metres a second; 0 for a clip that plays by time."""
+    return 0.0 if clip.travel is None else float(clip.travel[-1]) / clip.duration
+
+
+def stride_share(speed: Floats, natural: Any, grade: Floats) -> Floats:
+    """How much of the clip's stride each step covers. The rest of the pose is the idle's."""
+    share = (speed / (FULL_STRIDES_FROM * np.maximum(natural, 1e-9))).clip(SHORTEST_STRIDES, 1)
+    return np.minimum(share, np.interp(np.abs(grade), STAIR_GRADES, STAIR_STRIDES)) if grade.any() else share
+
+
+def felt_grades(position: Floats) -> Floats:
+    """Rise over run on each frame of a life, nearly as the agent felt it, but with no jump at a riser."""
+    steps = np.append(0, lengths(np.diff(position, axis=0)))
+    covered, area = np.cumsum(steps), np.cumsum(steps * (position[:, 2] - position[0, 2]))
+    earlier, earliest = (np.interp(covered - spans * GRADE_MEMORY, covered, area) for spans in (1, 2))
+    return (area - 2 * earlier + earliest) / GRADE_MEMORY**2

@@ -1,0 +1,57 @@
+"""How properties are kept: a column for each name and type, with texts and entities as numbers."""
+
+import numpy as np
+
+from .arrays import Array, Ints
+from .values import Type
+
+NONE = -1  # in a column of indices or entities
+
+# The array type of each value, and its shape for one entity.
+LAYOUTS: dict[Type, tuple[type, tuple[int, ...]]] = {
+    Type.NUMBER: (np.float64, ()),
+    Type.BOOLEAN: (np.bool_, ()),
+    Type.VECTOR: (np.float64, (3,)),
+    Type.MATRIX: (np.float64, (4, 4)),
+    Type.TEXT: (np.int64, ()),
+    Type.ENTITY: (np.int64, ()),
+}
+
+
+def column_for(name: str, kind: Type) -> str:
+    """Two brains may give one name two types, so the type is part of the column's name."""
+    return name if kind is Type.NUMBER else f"{name}:{kind.value}"
+
+
+def name_in(column: str) -> str:
+    return column.partition(":")[0]
+
+
+def type_in(column: str) -> Type:
+    return Type(column.partition(":")[2] or "number")
+
+
+def blank(kind: Type, count: int) -> Array:
+    dtype, shape = LAYOUTS[kind]
+    return np.full((count, *shape), NONE if kind is Type.ENTITY else 0, dtype)
+
+
+GOAL, SPAWNER = column_for("goal", Type.ENTITY), column_for("spawner", Type.ENTITY)
+HOLDER = column_for("its holder", Type.ENTITY)  # with a space, so that no property has this name
+
+
+class Texts:
+    """Every text that has come up, by its code. The empty text is 0."""
+
+    def __init__(self) -> None:
+        self.codes: dict[str, int] = {"": 0}
+
+    def code(self, text: str) -> int:
+        return self.codes.setdefault(text, len(self.codes))
+
+    def encoded(self, texts: Array) -> Ints:
+        distinct, which = np.unique(np.asarray(texts, str), return_inverse=True)
+        return np.array([self.code(text) for text in distinct.tolist()], np.int64)[which]
+
+    def decoded(self, codes: Ints) -> Array:
+        return np.array(list(self.codes), object)[codes]

@@ -1,0 +1,108 @@
+"""Stacks of 4 x 4 transforms, and their parts."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from . import quaternions
+from .arrays import Floats
+
+
+class Parts(NamedTuple):
+    location: Floats
+    rotation: Floats
+    scale: Floats
+
+
+def composed(parts: Parts) -> Floats:
+    matrices = np.zeros((*parts.location.shape[:-1], 4, 4))
+    axes = quaternions.rotate(quaternions.normalized(parts.rotation)[..., None, :], np.eye(3))
+    matrices[..., :3, :3] = np.swapaxes(axes * parts.scale[..., None], -1, -2)
+    matrices[..., :3, 3], matrices[..., 3, 3] = parts.location, 1
+    return matrices
+
+
+def decomposed(matrices: Floats) -> Parts:
+    """A mirror has all three scales negative."""
+    linear = matrices[..., :3, :3]
+    scale = np.linalg.norm(linear, axis=-2) * np.where(np.linalg.det(linear) < 0, -1, 1)[..., None]
+    axes = np.where(
+        scale[..., None, :] == 0, np.eye(3), linear / np.where(scale == 0, 1, scale)[..., None, :]
+    )
+    return Parts(matrices[..., :3, 3].copy(), _quaternions_of(axes), scale)
+
+
+def _quaternions_of(axes: Floats) -> Floats:
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(axes, (-2, -1), (0, 1))
+    # Each row is the quaternion times one of its parts: the longest is the most exact.
+    rows = [
+        [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
+        [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
+        [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
+        [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
+    ]
+    table = np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+    best = np.diagonal(table, axis1=-2, axis2=-1).argmax(axis=-1)
+    return quaternions.normalized(np.take_along_axis(table, best[..., None, None], axis=-2)[..., 0, :])
+
+
+def level_moves(places: Floats, turns: Floats) -> Floats:
+    """Turns about Z, then goes to a place: x + yi."""
+    location = np.column_stack([places.real, places.imag, np.zeros(len(places))])
+    return composed(Parts(location, quaternions.about(quaternions.UP, turns), np.ones(3)))
+
+
+def unbroken(rotations: Floats) -> Floats:
+    """Samples of rotations, with the signs that keep each near the one before."""
+    flips = np.where(quaternions.dot(rotations[1:], rotations[:-1]) < 0, -1, 1).cumprod(axis=0)
+    return np.concatenate([rotations[:1], rotations[1:] * flips[..., None]])
+
+
+def agreeing(clips: list[Floats]) -> list[Floats]:
+    """Each clip's rotations (samples x joints x 4), with the signs by which any two blend the short way.
+
+    No signs suit all of 0, 170 and -170 degrees. The nearest clips, which have the most to lose, agree first.
+    """
+    clips = list(map(unbroken, clips))
+    means = np.array([each.mean(axis=0) for each in clips])
+    joints, signs = np.arange(means.shape[1]), np.zeros(means.shape[:2])
+    # For each joint, a tree grows from the first clip. A clip's pull is to the nearest that is in it.
+    pulls = np.zeros_like(signs)
+    pulls[0] = np.where(means[0, :, 0] < 0, -1, 1)
+    for _ in clips:
+        nearest = np.where(signs == 0, np.abs(pulls), -1).argmax(axis=0)
+        signs[nearest, joints] = np.where(pulls[nearest, joints] < 0, -1, 1)
+        dots = quaternions.dot(means, means[nearest, joints]) * signs[nearest, joints]
+        pulls = np.where(np.abs(dots) > np.abs(pulls), dots, pulls)
+    return [each * sign[:, None] for each, sign in zip(clips, signs, strict=True)]
+
+
+def best_fit(points: Floats, onto: Floats) -> tuple[Floats, float]:
+    """The rotation (3 x 3) that lays some points on others, and the misfit as a share of their spread."""
+    first, second = (each - each.mean(axis=0) for each in (points, onto))
+    first, second = (each / max(float(np.linalg.norm(each)), 1e-30) for each in (first, second))
+    left, _, right = np.linalg.svd(second.T @ first)
+    rotation = left @ np.diag([1, 1, np.sign(np.linalg.det(left @ right))]) @ right
+    return rotation, float(np.linalg.norm(first @ rotation.T - second))
+
+
+def shear_of(matrices: Floats) -> Floats:
+    """Returns the largest cosine between two of each matrix's axes."""
+    axes = quaternions.normalized(np.swapaxes(matrices[..., :3, :3], -1, -2))
+    return np.asarray(np.abs(quaternions.dot(axes, np.roll(axes, 1, axis=-2))).max(axis=-1))
+
+
+def without_shear(matrices: Floats) -> Floats:
+    """Returns matrices whose axes are at right angles. Y, along which a bone runs, stays exactly as it is."""
+    x, y, z = np.moveaxis(matrices[..., :3, :3], -1, 0)
+    along = quaternions.normalized(y)
+    x, z = (axis - along * quaternions.dot(axis, along)[..., None] for axis in (x, z))
+    # X and Z each give way by half.
+    between, across = (
+        quaternions.normalized(quaternions.normalized(x) + sign * quaternions.normalized(z))
+        for sign in (1, -1)
+    )
+    squared = matrices.copy()
+    squared[..., :3, 0] = (between + across) * quaternions.norm(x)[..., None] / np.sqrt(2)
+    squared[..., :3, 2] = (between - across) * quaternions.norm(z)[..., None] / np.sqrt(2)
+    return squared

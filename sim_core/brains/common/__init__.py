@@ -1,0 +1,1 @@
+"""What all kinds of brain share: compiling their code, their memory, tasks and fights."""

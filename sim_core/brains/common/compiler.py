@@ -1,0 +1,105 @@
+"""Compiles the pieces of one brain's code, and gathers their faults."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from ...base import random_numbers
+from ...base.arrays import Floats
+from ...base.errors import BrainError, Problem
+from ...base.values import Type
+from ...language.call import Call, Site
+from ...language.scope import Reader, Scope
+from ...language.source import NotInScene, Source
+from ...language.statements import Activity, compile_activity, compile_condition, compile_value
+from ...scene.brain import Brain
+
+Compiled = TypeVar("Compiled")
+
+
+@dataclass(frozen=True)
+class Compiler:
+    """Of one brain. A fault goes to `problems`, and leaves code that does nothing."""
+
+    brain: Brain
+    family: list[Brain]  # all that its agents have
+    scope: Scope
+    problems: list[Problem]
+    is_used: bool  # one that no emitter uses may be meant for another scene
+
+    def tried(
+        self, compile_code: Callable[[Source, Scope], Compiled], code: str, state: str | None, part: str
+    ) -> Compiled | None:
+        try:
+            source = Source(code, self.brain.name, state, part, self._identity(state, part))
+            return compile_code(source, self.scope)
+        except BrainError as error:
+            is_spare = isinstance(error, NotInScene) and not self.is_used
+            self.problems.append(error.problem._replace(is_error=not is_spare))
+            return None
+
+    def activity(self, code: str, state: str | None, part: str) -> Activity | None:
+        run = self.tried(compile_activity, code, state, part)
+        # A call holds local variables, which no other piece of code may meet.
+        return run and (lambda call: run(Call(call.world, call.cast, call.rows, call.depth)))
+
+    def conditions(
+        self,
+        codes: tuple[str, ...],
+        state: str | None,
+        part: str,
+        terms: list[tuple[str, Type]] | None = None,
+    ) -> list[Reader]:
+        readers = (
+            self.tried(
+                lambda source, scope: compile_condition(source, scope, terms),
+                code,
+                state,
+                f"{part}, condition {number}" if number > 1 else part,
+            )
+            for number, code in enumerate(codes, start=1)
+        )
+        return list(filter(None, readers))
+
+    def value(self, code: str, state: str | None, part: str, kind: Type = Type.NUMBER) -> Reader:
+        found = self.tried(lambda source, scope: compile_value(source, scope, kind), code, state, part)
+        return found.evaluate if found else lambda call: np.zeros(call.count)
+
+    def amount(self, code: str, state: str | None, part: str) -> Callable[[Call], Floats | float]:
+        """A constant is given as one number."""
+        found = self.tried(lambda source, scope: compile_value(source, scope, Type.NUMBER), code, state, part)
+        return found.operand if found else lambda call: 0.0
+
+    def report(self, state: str | None, part: str, message: str, *, is_error: bool = True) -> None:
+        self.problems.append(Problem(self.brain.name, state, message, part, is_error))
+
+    def site(self, part: str) -> Site:
+        """Returns the site of a draw that belongs to the whole brain."""
+        return Site(random_numbers.key_of(self._brain_id, part), Problem(self.brain.name, None, "", part))
+
+    def transition_site(self, state: str, number: int) -> Site:
+        """Returns the site of the draw that settles a tie between transitions."""
+        key = random_numbers.key_of(self._brain_id, self._state_ids[state], number)
+        return Site(key, Problem(self.brain.name, state, "", f"transition {number}"))
+
+    def _identity(self, state: str | None, part: str) -> tuple[str, ...]:
+        """Returns the place of some code, with ids in place of the names in it."""
+        subject, comma, rest = part.partition(", ")
+        part = self._input_ids.get(subject, subject) + comma + rest
+        return self._brain_id, self._state_ids[state] if state else "", part
+
+    @property
+    def _brain_id(self) -> str:
+        return self.scope.directory.scene.first_name(self.brain.name)
+
+    @functools.cached_property
+    def _state_ids(self) -> dict[str, str]:
+        return self.brain.state_ids()
+
+    @functools.cached_property
+    def _input_ids(self) -> dict[str, str]:
+        inputs = self.brain.expert.inputs if self.brain.expert else {}
+        return {f'input "{name}"': f'input "{each.id or name}"' for name, each in inputs.items()}

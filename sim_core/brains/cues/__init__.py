@@ -1,0 +1,1 @@
+"""Events, zones' code and keyed properties."""

@@ -1,0 +1,58 @@
+"""Runs events on their frames, and what zones do to those who come and go."""
+
+import math
+
+import numpy as np
+
+from ...agents.bookkeeping import column_of
+from ...base.clock import DT, SLACK
+from ...environment.targets import Leaving
+from ...language.call import Call
+from ...scene.timeline import Event
+from ...world.world import World
+from .compiled_cues import Cues
+
+
+def run_events(world: World, cues: Cues) -> None:
+    """Each sees what those before it have done."""
+    for event, chooser, script in cues.events:
+        for _ in range(_times_due(world, event)):
+            world.begin_thinking()
+            if chooser:
+                script.run(world, chooser.among(world, np.arange(len(world.agents))))
+            else:
+                for _, activity in script.parts:
+                    activity(Call(world, world.fixtures, np.array([world.directory.world])))
+            world.post.deliver()
+
+
+def _times_due(world: World, event: Event) -> int:
+    """A frame's tick is the last that is not after it, so that the frame shows what has happened."""
+    frames = (world.scene.frame_at((tick - SLACK) * DT) for tick in (world.tick, world.tick + 1))
+    before, by_now = (
+        min(max(math.ceil((frame - event.frame) / event.period), 0), event.count) for frame in frames
+    )
+    return by_now - before
+
+
+def watch_zones(world: World, cues: Cues) -> None:
+    agents = world.agents
+    for name, zone in world.controls.zones.items():
+        is_inside = np.zeros(len(agents), bool)
+        if world.is_active(name):
+            is_inside = zone.holds_bodies(agents.position, world.time) & zone.is_heeded.take(agents.emitter)
+        world.fixtures.properties["count"][world.directory.entities[name]] = np.count_nonzero(is_inside)
+        if zone.form.effect == "remove":
+            agents.leaving[is_inside] = Leaving.FOR_GOOD
+        if name in cues.triggers:
+            was_inside, agents.properties[column_of(name)] = (
+                agents.properties[column_of(name)] > 0,
+                is_inside * 1.0,
+            )
+            for script, has_crossed in zip(
+                cues.triggers[name], (is_inside > was_inside, is_inside < was_inside), strict=True
+            ):
+                if has_crossed.any():
+                    world.begin_thinking()
+                    script.run(world, np.flatnonzero(has_crossed))
+                    world.post.deliver()

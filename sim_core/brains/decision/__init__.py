@@ -1,0 +1,1 @@
+"""Runs a brain's triggers, expert system, goals or behaviours, and evolution in their order."""

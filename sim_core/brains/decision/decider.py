@@ -1,0 +1,77 @@
+"""All that one brain does on a tick before its state is performed, in the order of docs/brains.md."""
+
+import numpy as np
+
+from ...base.arrays import Bools
+from ...base.clock import SLACK, TICK_RATE
+from ...language.call import Call
+from ...scene.decision_models import DEFEATED
+from ..common.compiler import Compiler
+from ..common.decision_context import Turn, memorise, recalled, those
+from ..common.memory_layout import BEGAN, HAS_BEGUN, NEXT_LOOP, Layout
+from ..fuzzy.expert_system import CompiledExpert
+from ..fuzzy.fuzzy_brain import BehaviourChooser
+from ..goal_rules.goal_brain import GoalChooser
+from .evolution import Breeder
+
+
+class Mind:
+    def __init__(self, compiler: Compiler, layout: Layout) -> None:
+        brain, self.layout, self._site = compiler.brain, layout, compiler.site("loop")
+        self._triggers = [
+            (max(each.every * TICK_RATE, 1), activity)
+            for number, each in enumerate(brain.triggers, start=1)
+            if (activity := compiler.activity(each.do, None, f"trigger {number}"))
+        ]
+        self._breeder = Breeder(compiler, brain.evolution) if brain.evolution else None
+        self._expert = CompiledExpert(compiler, brain.expert, layout) if brain.expert else None
+        self.chooser: GoalChooser | BehaviourChooser | None = None
+        if brain.agenda:
+            self.chooser = GoalChooser(compiler, brain.agenda, layout.chooser)
+        elif brain.selector:
+            self.chooser = BehaviourChooser(compiler, brain.selector, layout)
+        self.can_fall = bool(brain.agenda) and any(state.name == DEFEATED for state in brain.states)
+
+    def run(self, turn: Turn, is_free: Bools) -> None:
+        """The others stay in their state."""
+        call, start = turn.call, self.layout.start
+        is_new = recalled(call, start + HAS_BEGUN) == 0
+        if is_new.any():
+            memorise(those(call, is_new), start + HAS_BEGUN, 1)
+            memorise(those(call, is_new), start + BEGAN, call.world.tick)
+        self._run_triggers(call)
+        if self._breeder:
+            self._breeder.run(call)
+        is_due, free = is_new.copy(), turn.where(is_free)
+        if self.chooser and not is_free.all():
+            self.chooser.set_aside(turn.where(~is_free).call)
+        if self.chooser and is_free.any():
+            is_due[is_free] |= self.chooser.prepare(free)
+        is_due = self._perceive(call, is_due, is_new)
+        if self.chooser and is_free.any():
+            self.chooser.choose(free, is_due[is_free])
+
+    def _run_triggers(self, call: Call) -> None:
+        for period, activity in self._triggers:
+            if period > 1:
+                ages = call.world.tick - recalled(call, self.layout.start + BEGAN) + SLACK
+                activity(those(call, (ages >= 1) & (np.floor(ages / period) > np.floor((ages - 1) / period))))
+            else:
+                activity(call)
+
+    def _perceive(self, call: Call, is_urgent: Bools, is_new: Bools) -> Bools:
+        """Runs the perception loop of those who are due, and gives them."""
+        if not self._expert:
+            return np.ones(call.count, bool)
+        column, tick = self.layout.start + NEXT_LOOP, call.world.tick
+        planned = recalled(call, column)
+        is_due = is_urgent | (planned <= tick + SLACK)
+        if is_due.any():
+            due = those(call, is_due)
+            self._expert.infer(due)
+            period = self._expert.every(due) * TICK_RATE
+            if is_new.any():
+                # Each has a beat of its own, or a crowd would change its mind in step.
+                period = np.where(is_new[is_due], period * due.from_site(self._site).random(), period)
+            memorise(due, column, np.where(is_urgent, tick, np.maximum(planned, tick - 1))[is_due] + period)
+        return is_due

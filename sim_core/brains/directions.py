@@ -1,0 +1,156 @@
+"""Blumberg's three levels: change what agents want, give them a task, or take them over."""
+
+import numpy as np
+
+from ..agents.bookkeeping import NEXT_TASK, OFFSET, OWN_ERRAND, OWN_GOAL, OWN_STATE, TASK, directed_by
+from ..agents.initial_values import first_values
+from ..base.arrays import Bools, Ints
+from ..base.clock import tick_at
+from ..base.columns import NONE, column_for
+from ..base.vectors import turned
+from ..language.call import Call
+from ..motion.carried_agents import bind
+from ..world.world import World
+from .cues.compiled_cues import DirectionCue, running_order
+from .state_machine.machine import Machine
+
+
+class Directions:
+    """All that it remembers is in the agents' columns."""
+
+    def __init__(self, world: World, machine: Machine, cues: list[DirectionCue]) -> None:
+        self._world, self._machine, self._cues = world, machine, cues
+        scene = world.scene
+        # A later one overrules an earlier.
+        self._order = sorted(range(len(cues)), key=lambda index: running_order(cues[index].direction))
+        self._starts = [max(tick_at(scene.time_of(cue.direction.frame)), world.tick) for cue in cues]
+        self._ends = [
+            np.inf if cue.direction.until is None else tick_at(scene.time_of(cue.direction.until))
+            for cue in cues
+        ]
+
+    def before_thinking(self, newborn: Ints) -> None:
+        world = self._world
+        if not self._cues:
+            return
+        world.begin_thinking()
+        for index in self._in_force():
+            candidates = np.arange(len(world.agents)) if world.tick == self._starts[index] else newborn
+            cue = self._cues[index]
+            chosen = cue.chooser.among(world, candidates)
+            if cue.direction.level == "task":
+                world.agents.properties[NEXT_TASK][chosen] = index + 1
+                continue
+            world.agents.properties[directed_by(index)][chosen] = True
+            if cue.direction.level == "motivation":
+                self._motivate(cue, chosen if cue.direction.until is None else self._under(index))
+            elif len(chosen):
+                self._take_over(cue, chosen, newborn)
+        if TASK in world.agents.properties:
+            self._end_tasks()
+            self._begin_tasks()
+        world.post.deliver()
+
+    def held(self) -> Bools | None:
+        """Which agents must stay in their state; None for nobody."""
+        columns = self._world.agents.properties
+        held = [
+            columns[directed_by(index)] for index in self._in_force() if self._cues[index].direction.state
+        ]
+        return np.logical_or.reduce(held) if held else None
+
+    def after_thinking(self) -> None:
+        """What the brains wished for is overruled."""
+        world, agents = self._world, self._world.agents
+        for index in self._in_force():
+            direction, _, _, perform = self._cues[index]
+            if (direction.bind or direction.perform) and len(rows := self._under(index)):
+                world.begin_thinking()
+                agents.clear_wishes(rows)
+                world.carries = [carry for each in world.carries if len((carry := each.without(rows)).rows)]
+                if direction.bind:
+                    entities = np.full(len(rows), world.directory.entities[direction.bind])
+                    bind(Call(world, agents, rows), entities, agents.properties[OFFSET][rows])
+                perform.run(world, rows)
+                world.post.deliver()
+                agents.note_who_stands()
+
+    def _in_force(self) -> list[int]:
+        return [index for index in self._order if self._starts[index] <= self._world.tick < self._ends[index]]
+
+    def _under(self, index: int) -> Ints:
+        return np.flatnonzero(self._world.agents.properties[directed_by(index)])
+
+    def _motivate(self, cue: DirectionCue, rows: Ints) -> None:
+        world, agents, directory = self._world, self._world.agents, self._world.directory
+        for sort in np.unique(agents.sort[rows]).tolist():
+            own = rows[agents.sort[rows] == sort]
+            for name, value in cue.direction.properties.items():
+                kind = directory.properties[sort][name].type
+                values = first_values(
+                    directory, directory.property_id(sort, name), kind, value, agents.key[own]
+                )
+                Call(world, agents, own).write_own(column_for(name, kind), values)
+
+    def _take_over(self, cue: DirectionCue, rows: Ints, newborn: Ints) -> None:
+        world, agents = self._world, self._world.agents
+        if cue.direction.state:
+            stacks = cue.stacks[agents.emitter[rows]]
+            is_elsewhere = self._machine.outermost(rows) != stacks
+            self._machine.divert(rows[is_elsewhere], stacks[is_elsewhere])
+        if cue.direction.bind:
+            # Several keep their places round it, and whoever is bound at birth starts there.
+            row = world.directory.entities[cue.direction.bind]
+            ways = (agents.position[rows] - agents.position[rows].mean(axis=0)) * [1, 1, 0]
+            agents.properties[OFFSET][rows] = turned(ways, -world.fixtures.heading[row])
+            is_new = np.isin(rows, newborn)
+            places = world.fixtures.position[row] + ways[is_new]
+            heights = (
+                world.terrain.settle(places)[0][:, 2] if world.terrain else agents.position[rows[is_new], 2]
+            )
+            heights = np.where(agents.is_aloft[rows[is_new]], places[:, 2], heights)
+            is_placed, velocity = np.isfinite(heights), world.fixtures.velocity[row, :2]
+            rows = rows[is_new][is_placed]
+            agents.position[rows] = np.column_stack([places[:, :2], heights])[is_placed]
+            agents.velocity[rows] = velocity
+            agents.heading[rows] = (
+                np.arctan2(*velocity[::-1]) if velocity.any() else world.fixtures.heading[row]
+            )
+            if len(rows):
+                world.find_neighbours()
+
+    def _end_tasks(self) -> None:
+        agents, columns = self._world.agents, self._world.agents.properties
+        for index in (np.unique(columns[TASK][columns[TASK] > 0]).astype(int) - 1).tolist():
+            rows, cue = np.flatnonzero(columns[TASK] == index + 1), self._cues[index]
+            is_on_it = self._machine.outermost(rows) == cue.stacks[agents.emitter[rows]]
+            is_due = (self._world.tick >= self._ends[index]) | (columns[NEXT_TASK][rows] > 0)
+            is_over = ~is_on_it | self._machine.have_returned(rows) | (is_due & self._are_between_clips(rows))
+            rows, is_on_it = rows[is_over], is_on_it[is_over]
+            if cue.direction.goal:
+                agents.goal[rows], agents.errand[rows] = columns[OWN_GOAL][rows], columns[OWN_ERRAND][rows]
+            columns[TASK][rows] = 0
+            self._machine.divert(rows[is_on_it], columns[OWN_STATE][rows[is_on_it]].astype(np.int64))
+
+    def _begin_tasks(self) -> None:
+        agents, columns, held = self._world.agents, self._world.agents.properties, self.held()
+        for index in (np.unique(columns[NEXT_TASK][columns[NEXT_TASK] > 0]).astype(int) - 1).tolist():
+            rows, cue = np.flatnonzero(columns[NEXT_TASK] == index + 1), self._cues[index]
+            if self._world.tick >= self._ends[index]:
+                columns[NEXT_TASK][rows] = 0
+                continue
+            rows = rows[(columns[TASK][rows] == 0) & self._are_between_clips(rows)]
+            rows = rows if held is None else rows[~held[rows]]
+            columns[TASK][rows], columns[NEXT_TASK][rows] = index + 1, 0
+            columns[OWN_STATE][rows] = self._machine.outermost(rows)
+            if cue.direction.goal:
+                columns[OWN_GOAL][rows], columns[OWN_ERRAND][rows] = agents.goal[rows], agents.errand[rows]
+                agents.goal[rows], agents.waited[rows] = self._world.directory.entities[cue.direction.goal], 0
+            self._machine.divert(rows, cue.stacks[agents.emitter[rows]])
+
+    def _are_between_clips(self, rows: Ints) -> Bools:
+        """A gait can be left at any time, and a state's own clip where it has just ended."""
+        world, agents = self._world, self._world.agents
+        is_gait = world.playback.clips.offer[agents.character[rows], agents.state[rows]] == NONE
+        is_unseen = agents.state[rows] != agents.shown_state[rows]
+        return is_gait | is_unseen | world.playback.has_just_looped(agents, rows)

@@ -1,0 +1,1 @@
+"""Fuzzy expert systems, and the selection of behaviours."""

@@ -1,0 +1,73 @@
+"""Behaviours' priorities: code that may name the time, the agent, and each other as priority("name")."""
+
+import ast
+import graphlib
+
+import numpy as np
+
+from ...base.arrays import Floats, put_rows, take_rows
+from ...base.errors import suggestion
+from ...base.values import Type
+from ...language.call import Call
+from ...language.expressions import ExpressionCompiler
+from ...language.scope import Expression, Scope
+from ...language.source import Source
+from ...language.statements import only_expression
+from ...scene.decision_models import Behaviour
+from ...scene_file.common.table import same_spelling
+from ..common.compiler import Compiler
+
+
+class _PriorityCompiler(ExpressionCompiler):
+    def __init__(self, source: Source, scope: Scope, names: list[str], named: set[str]) -> None:
+        super().__init__(source, scope)
+        self._names, self._named = names, named
+
+    def compile(self, node: ast.expr) -> Expression:
+        match node:
+            case ast.Call(func=ast.Name(id="priority"), args=[ast.Constant(value=str(typed))], keywords=[]):
+                if (name := same_spelling(typed)) not in self._names:
+                    self.source.fail(node, f'there is no behaviour "{name}". {suggestion(name, self._names)}')
+                self._named.add(name)
+                return Expression(
+                    node, Type.NUMBER, lambda call: take_rows(call.memory[f" {name}"], call.rows)
+                )
+            case ast.Call(func=ast.Name(id="priority")):
+                self.source.fail(node, 'give it a behaviour\'s name in quotes, as in priority("eat").')
+        return super().compile(node)
+
+
+class Priorities:
+    def __init__(self, compiler: Compiler, behaviours: tuple[Behaviour, ...]) -> None:
+        self._names = names = [each.name for each in behaviours]
+        needs: dict[str, set[str]] = {name: set() for name in names}
+
+        def compiled(source: Source, scope: Scope) -> Expression:
+            own = _PriorityCompiler(source, scope, names, needs[source.place.state or ""])
+            return own.typed(only_expression(source), Type.NUMBER)
+
+        self._code = {
+            each.name: compiler.tried(compiled, each.priority, each.name, "priority") for each in behaviours
+        }
+        self._named = set().union(*needs.values())
+        try:
+            self._order = list(
+                graphlib.TopologicalSorter({k: sorted(v) for k, v in needs.items()}).static_order()
+            )
+        except graphlib.CycleError as error:
+            circle = error.args[1][::-1]
+            fault = f"priorities go round in a circle: {' needs '.join(circle)}. Give one a value of its own."
+            compiler.report(circle[0], "priority", fault)
+
+    def of(self, call: Call) -> Floats:
+        """A row for each behaviour. None is negative."""
+        values = np.empty((len(self._names), call.count))
+        for name in self._order:
+            code, own = self._code[name], values[self._names.index(name)]
+            assert code
+            own[:] = np.maximum(code.operand(call), 0)
+            if name in self._named:
+                # With a space, so that no local variable has this name.
+                call.memory[f" {name}"] = np.empty(len(call.agents))
+                put_rows(call.memory[f" {name}"], call.rows, own)
+        return values

@@ -1,0 +1,74 @@
+"""The words of a fuzzy rule, such as "heat is high and not damp is low", as steps for a stack machine."""
+
+import ast
+import re
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias
+
+from ...base.errors import suggestion
+from ...language.source import Source
+from ...language.statements import only_expression
+
+IS, IS_NOT, AND, OR = "is", "is not", "and", "or"
+
+_KEYWORDS = re.compile(r"\b(is|not|and|or)\b", re.IGNORECASE)
+_LEADING = re.compile(r"^(if|when|then)\s+(?!is\b)", re.IGNORECASE)
+
+_FORM = "write a variable and one of its terms, as in: heat is high"
+Terms: TypeAlias = Mapping[str, Mapping[str, object]]  # by variable
+
+
+class Word(NamedTuple):
+    operation: str
+    variable: str = ""
+    term: str = ""
+
+
+def as_code(typed: str) -> str:
+    """Textbooks write IF ... IS ... AND in capitals."""
+    return _KEYWORDS.sub(lambda found: found[0].lower(), _LEADING.sub("", " ".join(typed.split())))
+
+
+def premise_of(source: Source, inputs: Terms, outputs: Terms) -> list[Word]:
+    """In postfix order. Each "not" is moved on to the terms, so that a sensor that is off affirms nothing."""
+
+    def words(node: ast.expr, is_denied: bool) -> list[Word]:
+        match node:
+            case ast.UnaryOp(op=ast.Not()):
+                return words(node.operand, not is_denied)
+            case ast.BoolOp(values=[first, *others]):
+                joint = Word(AND if isinstance(node.op, ast.And) != is_denied else OR)
+                return words(first, is_denied) + [
+                    w for each in others for w in (*words(each, is_denied), joint)
+                ]
+        word = _clause(source, node, "input", inputs, outputs)
+        return [word._replace(operation=IS if (word.operation == IS) != is_denied else IS_NOT)]
+
+    return words(only_expression(source, _FORM), False)
+
+
+def conclusions_of(source: Source, inputs: Terms, outputs: Terms) -> list[Word]:
+    node = only_expression(source, _FORM)
+    nodes = node.values if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And) else [node]
+    found = [_clause(source, each, "output", outputs, inputs) for each in nodes]
+    for each, word in zip(nodes, found, strict=True):
+        if word.operation == IS_NOT:
+            source.fail(each, 'a rule cannot conclude "is not". Name the term that holds instead.')
+    return found
+
+
+def _clause(source: Source, node: ast.expr, role: str, known: Terms, others: Terms) -> Word:
+    match node:
+        case ast.Compare(ast.Name(id=name), [ast.Is() | ast.IsNot() as verb], [ast.Name(id=term) as last]):
+            if name not in known and name in others:
+                remedy = (
+                    f'Add an input whose value is "{name}".' if role == "input" else "Conclude an output."
+                )
+                source.fail(node, f'"{name}" is no {role}. {remedy}')
+            if name not in known:
+                source.fail(node, f'there is no {role} "{name}". {suggestion(name, known)}')
+            if term not in known[name]:
+                source.fail(last, f'"{name}" has no term "{term}". {suggestion(term, known[name])}')
+            return Word(IS if isinstance(verb, ast.Is) else IS_NOT, name, term)
+    joints = '"and", "or" and "not"' if role == "input" else '"and"'
+    source.fail(node, f"{_FORM}. Join several with {joints}.")

@@ -1,0 +1,1 @@
+"""Goal brains, in which rules fill a queue of goals."""

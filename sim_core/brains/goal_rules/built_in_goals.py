@@ -1,0 +1,48 @@
+"""The goals that need no code of the user's, in the brain language."""
+
+from typing import NamedTuple
+
+from ...scene.body_sizes import has_automatic_radius
+from ...scene.decision_models import FIGHT, FLEE_FROM, GO_TO, KILL, WANDER
+from ...scene.model import Scene
+
+_IN_REACH = "distance(target) <= goal_reach"
+# Large or long bodies cannot come so near. They stop at the gap that two people would have left.
+_BODIES_IN_REACH = f"{_IN_REACH} or gap_to(target) <= max(goal_reach - 0.4, goal_reach / 4)"
+LOST = "not senses(target)"  # never, for an agent with neither sight nor hearing
+
+_APPROACH = """
+if {in_reach}:
+    face(target)
+elif target:
+    seek(target, goal_speed)
+"""
+_FLEE = """
+if target:
+    seek(position + 3 * normalize(position - target.position + 0.01 * forward), goal_speed)
+"""
+_WANDER = "seek(position + 3 * direction(heading + 0.35 * noise(time / 1.5)), goal_speed)"
+
+
+class Action(NamedTuple):
+    perform: str
+    achieved: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+
+
+def in_reach(scene: Scene) -> str:
+    """Returns the condition that an agent has reached its target."""
+    has_sizes = any(each.characters and has_automatic_radius(scene, each) for each in scene.emitters)
+    return _BODIES_IN_REACH if has_sizes else _IN_REACH
+
+
+def code_of(action: str | None, scene: Scene) -> Action:
+    """Returns a built-in action's code. A fight or a kill is achieved by striking: see brains/common/fights.py."""
+    approach = _APPROACH.format(in_reach=in_reach(scene))
+    return {
+        GO_TO: Action(approach, (in_reach(scene),), (LOST,)),
+        FLEE_FROM: Action(_FLEE, (LOST,)),
+        FIGHT: Action(approach, (), (LOST,)),
+        KILL: Action(approach, (), (LOST,)),
+        WANDER: Action(_WANDER),
+    }.get(action or "", Action(""))

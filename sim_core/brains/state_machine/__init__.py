@@ -1,0 +1,1 @@
+"""Compiles and runs state machines. Goals and behaviours run as states too."""

@@ -1,0 +1,1 @@
+"""What the debugger shows: inspection, overlays and plots."""

@@ -1,0 +1,97 @@
+"""A picture of a shot from above: every path, with the obstacles and targets."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps, patches
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from ..animation.playback.key_reduction import lives_of
+from ..base.errors import HanibalError
+from ..base.files import replacing
+from ..environment.geometry.footprint import footprint
+from ..environment.ground.terrain import is_part_of_terrain, terrain_of
+from ..recording.recording import Recording, batches
+from ..scene.model import Circle, Mesh, Polygon, Scene, Wall
+
+_MOST_PATHS = 5000
+_MOST_IN_LEGEND = 12
+
+
+def picture_format(path: Path) -> str:
+    extension = path.suffix.lower().removeprefix(".")
+    if extension not in FigureCanvasBase.get_supported_filetypes():
+        raise HanibalError(f"Cannot plot to {path}. End its name in .png, .svg or .pdf.")
+    return extension
+
+
+def save_figure(figure: Figure, path: Path, **options: Any) -> None:
+    with replacing(path) as stream:
+        figure.savefig(stream, format=picture_format(path), **options)
+
+
+def add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+    """Beside the axes. A name with dollars in it is no formula."""
+    legend = axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+
+
+def plot_paths(scene: Scene, recording: Recording, path: Path) -> None:
+    figure = Figure(figsize=(12, 8), layout="constrained")
+    axes = figure.add_subplot(aspect="equal", xlabel="x (m)", ylabel="y (m)")
+    draw_set(axes, scene)
+    _draw_paths(axes, recording)
+    axes.autoscale()
+    save_figure(figure, path, dpi=130, bbox_inches="tight")
+
+
+def draw_set(axes: Axes, scene: Scene) -> None:
+    if terrain := terrain_of(scene):
+        axes.add_collection(LineCollection(list(terrain.edges[:, :4].reshape(-1, 2, 2)), colors="0.15"))
+    for area in scene.areas:
+        _draw_shape(axes, area.shape, "0.75" if area.cost > 1 else "lightgreen")
+    for obstacle in (each for each in scene.obstacles if not is_part_of_terrain(scene, each)):
+        _draw_shape(axes, obstacle.shape, "0.15")
+    for target in scene.targets:
+        _draw_shape(axes, target.shape, "goldenrod")
+
+
+def _draw_paths(axes: Axes, recording: Recording) -> None:
+    count, colours = len(recording.emitter), colormaps["tab10"]
+    every = max(-(-count // _MOST_PATHS), 1)
+    lines, emitters = [], []
+    for batch in batches(recording, 1000):
+        for agent in range(0, len(batch.emitter), every):
+            for first, stop in lives_of(batch.alive[:, agent]):
+                lines.append(batch.position[first:stop, agent, :2].copy())
+                emitters.append(batch.emitter[agent] % colours.N)
+    if lines:
+        axes.add_collection(LineCollection(lines, colors=colours(emitters), linewidths=0.7, alpha=0.6))
+        ends = np.array([line[-1] for line in lines])
+        axes.scatter(ends[:, 0], ends[:, 1], s=7, c=colours(emitters), zorder=3)
+    names = recording.emitter_names[:_MOST_IN_LEGEND]
+    handles = [patches.Patch(color=colours(index % colours.N)) for index in range(len(names))]
+    add_legend(axes, handles, names)
+    shown = f", 1 in {every} shown" if every > 1 else ""
+    axes.set_title(f"{count:,} agents{shown}; a dot marks where each path ends")
+
+
+def _draw_shape(axes: Axes, shape: Wall | Polygon | Circle | Mesh, colour: str) -> None:
+    match shape:
+        case Wall(points):
+            axes.plot(points[:, 0], points[:, 1], color=colour)
+        case Polygon(points):
+            axes.add_patch(patches.Polygon(points, color=colour, alpha=0.5))
+        case Circle(center, radius):
+            axes.add_patch(patches.Circle((center[0], center[1]), radius, color=colour, alpha=0.5))
+        case Mesh():
+            axes.add_collection(
+                LineCollection(list(footprint(shape, 0.0).walls.reshape(-1, 2, 2)), colors=colour)
+            )

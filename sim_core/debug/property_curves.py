@@ -1,0 +1,74 @@
+"""Recorded properties as curves over the frames, for graphs."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Array, Bools, Floats
+from ..base.columns import NONE, name_in, type_in
+from ..base.values import Type
+from ..recording.recording import Recording
+from .inspection import one_agent, recorded_column, values_of
+
+_MOST_TEXTS = 20
+
+
+class Series(NamedTuple):
+    label: str
+    values: Floats  # by frame; NaN where nobody has it
+    band: tuple[Floats, Floats] | None  # of a crowd: the 10th and 90th percentiles
+
+
+def series_of(recording: Recording, name: str, agent: int | None) -> list[Series]:
+    """A vector has a curve for each axis. A text, and "state", have one for the share of each of theirs."""
+    part = recording if agent is None else one_agent(recording, agent)
+    if name in recording.shared:
+        column = list(recording._shared)[list(recording.shared).index(name)].rpartition(".")[2]
+        values = recording.shared[name][:, None]
+        return _curves(name, type_in(column), values, np.ones(values.shape[:2], bool))
+    if _means_the_state(recording, name):
+        return _curves(name, Type.TEXT, np.array(recording.state_names, object)[part.state], part.alive)
+    column = recorded_column(recording, name)
+    return _curves(name, type_in(column), values_of(part, name), part.alive & owners_of(part, column))
+
+
+def owners_of(recording: Recording, column: str) -> Bools:
+    """Which agents have this property."""
+    return np.isin(recording.emitter, recording._columns[column])
+
+
+def counted_for(recording: Recording, name: str) -> Bools:
+    """Which agents go into this name's curves."""
+    if _means_the_state(recording, name):
+        return np.ones(len(recording.emitter), bool)
+    return owners_of(recording, recorded_column(recording, name))
+
+
+def _means_the_state(recording: Recording, name: str) -> bool:
+    return name == "state" and "state" not in map(name_in, recording._columns)
+
+
+def _curves(name: str, kind: Type, values: Array, counted: Bools) -> list[Series]:
+    if kind is Type.TEXT:
+        texts = sorted(set(values[counted].tolist()))[:_MOST_TEXTS]
+        parts = {f"{name}: {text}": values == text for text in texts}
+    elif kind is Type.ENTITY:
+        parts = {f"{name}: somebody": values != NONE}
+    elif kind in (Type.VECTOR, Type.MATRIX):
+        # Of a matrix, where it takes the origin.
+        vectors = values if kind is Type.VECTOR else values[..., :3, 3]
+        parts = {f"{name}.{axis}": vectors[..., number] for number, axis in enumerate("xyz")}
+    else:
+        parts = {name: values}
+    return [_summary(label, part, counted) for label, part in parts.items()]
+
+
+def _summary(label: str, values: Array, counted: Bools) -> Series:
+    known = np.where(counted, values, np.nan)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # A frame on which nobody has it is NaN, as it should be.
+        if values.dtype.kind != "f" or values.shape[1] < 2:
+            return Series(label, np.nanmean(known, axis=1), None)
+        low, high = np.nanpercentile(known, [10, 90], axis=1)
+        return Series(label, np.nanmean(known, axis=1), (low, high))

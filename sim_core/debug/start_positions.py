@@ -1,0 +1,34 @@
+"""Where the emitters will put their agents, found without planning or simulating anything."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Floats
+from ..emitters.emitter import Source
+from ..scene.model import Scene
+from ..simulation.compiled_scene import compile_scene
+from ..world.world import World
+
+
+class Placed(NamedTuple):
+    places: Floats
+    headings: Floats | None  # None where they will face their route
+    radius: Floats
+    spines: Floats  # n x 2: how far a long body's spine reaches back and ahead
+
+
+def first_places(scene: Scene) -> dict[str, Placed]:
+    """By emitter. Raises `PlaceError` as a bake would."""
+    world = World(compile_scene(scene).directory)
+    return {source.emitter.name: _placed(world, source) for source in world.sources}
+
+
+def _placed(world: World, source: Source) -> Placed:
+    emitter, numbers = source.emitter, source.first_numbers()
+    agents = source.emit(numbers, 0 * numbers, source.start_time)
+    headings = agents.heading if emitter.heading is not None or emitter.faces_normal else None
+    if emitter.face:
+        x, y, _ = (world.faced_by(emitter) - agents.position).T
+        headings = np.arctan2(y, x) + (emitter.heading or 0)
+    return Placed(agents.position, headings, agents.properties["radius"], agents.spine_lengths())

@@ -1,1 +1,0 @@
-"""What overrules the simulation: locked crowds, and fixes to single agents."""

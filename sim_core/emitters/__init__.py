@@ -1,0 +1,1 @@
+"""Where emitters place their agents, and what those agents start with."""

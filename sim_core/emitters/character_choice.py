@@ -1,0 +1,39 @@
+"""Which character each agent is, how large and how quick. It follows from the agent's key alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..agents.heights import STAND_IN
+from ..agents.initial_values import most_of
+from ..base import random_numbers
+from ..base.arrays import Floats, Ints, Keys
+from ..base.columns import NONE
+from ..scene.model import Scene
+from ..scene.sub_brains import agent_properties, is_born_aloft
+
+
+class Casting(NamedTuple):
+    character: Ints  # an index into the scene's characters, or NONE
+    size: Floats
+    tempo: Floats
+
+
+def cast_agents(scene: Scene, emitters: Ints, keys: Keys) -> Casting:
+    found = Casting(np.full(len(keys), NONE), np.ones(len(keys)), np.ones(len(keys)))
+    names = list(scene.characters)
+    for index in np.unique(emitters).tolist():
+        if weights := scene.emitters[index].characters:
+            rows = np.flatnonzero(emitters == index)
+            drawn = random_numbers.by_weight(keys[rows], weights.values(), "character")
+            found.character[rows] = np.array([names.index(name) for name in weights])[drawn]
+        elif is_born_aloft(scene.brains, emitter := scene.emitters[index]):
+            # A stand-in as tall as a person would hide the flock.
+            usual = agent_properties(scene.brains, emitter.brain)["radius"].default
+            found.size[emitters == index] = 2 * most_of(emitter.properties.get("radius", usual)) / STAND_IN
+    for index, character in enumerate(scene.characters.values()):
+        rows = np.flatnonzero(found.character == index)
+        for name, column in (("size", found.size), ("tempo", found.tempo)):
+            low, high = getattr(character, name)
+            column[rows] = low + (high - low) * random_numbers.uniform(keys[rows], "character", name)
+    return found

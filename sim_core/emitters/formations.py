@@ -1,0 +1,54 @@
+"""Places in order: formations, and files along a curve. Each comes with the way that it faces."""
+
+import math
+
+import numpy as np
+
+from ..base import random_numbers
+from ..base.arrays import Floats, Keys
+from ..base.vectors import forward_of, left_of, turned
+from ..environment.controls.curves import Polyline
+from ..scene.placement import Curve, Formation
+
+_AISLE = 2  # places wide
+
+
+def in_formation(formation: Formation, keys: Keys) -> tuple[Floats, Floats]:
+    """The front rank's middle, or a ring's, is at the formation's position."""
+    count, numbers, (behind, beside) = len(keys), np.arange(len(keys)), formation.gap
+    if formation.shape == "wedge":
+        rank = np.floor((np.sqrt(8 * numbers + 1) - 1) / 2).astype(np.int64)
+        file = numbers - rank * (rank + 1) // 2
+    else:
+        usual = count if formation.shape == "ring" else math.ceil(math.sqrt(count))
+        rank, file = np.divmod(numbers, formation.columns or usual)
+    in_rank = np.bincount(rank)[rank]
+    if formation.shape == "ring":
+        radius = (beside / 2 / math.sin(math.pi / in_rank[0]) if in_rank[0] > 1 else 0) + behind * rank
+        normals = forward_of(math.tau * file / in_rank)
+        places = normals * radius[:, None]
+    else:
+        normals = np.tile([1.0, 0, 0], (count, 1))
+        places = np.column_stack([-behind * rank, beside * ((in_rank - 1) / 2 - file), np.zeros(count)])
+    if formation.shape == "grid":
+        block = (file + (in_rank[0] - in_rank) // 2) * (formation.aisles + 1) // in_rank[0]
+        places[:, 1] += _AISLE * beside * (formation.aisles / 2 - block)
+    places[:, 2] = formation.rise * rank
+    for axis in (0, 1):
+        places[:, axis] += (
+            formation.jitter * min(formation.gap) * (random_numbers.uniform(keys, "jitter", axis) - 0.5)
+        )
+    return turned(places, formation.heading) + formation.position, turned(normals, formation.heading)
+
+
+def along_curve(curve: Curve, shares: Floats, aside: Floats) -> tuple[Floats, Floats]:
+    """Both are from 0 to 1: of its length, and of its width."""
+    line = Polyline(curve.points)
+    tangents = line.tangents(shares * line.length)
+    return line.at(shares * line.length) + left_of(tangents) * (
+        curve.width * (aside[:, None] - 0.5)
+    ), tangents
+
+
+def even_shares(curve: Curve, count: int) -> Floats:
+    return np.linspace(0, 1, count, endpoint=not Polyline(curve.points).is_closed)

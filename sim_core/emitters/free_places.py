@@ -1,0 +1,153 @@
+"""Finds, for one newborn agent after another, the nearest place at which its body touches nobody's."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import jit
+from ..base.arrays import Bools, Floats, Ints
+from ..base.columns import NONE
+from ..base.plane_geometry import norm
+from ..environment.geometry.walls import THICKNESS, Walls, list_near
+from ..spatial.capsules import distance_between, line_in, shifted
+from ..spatial.grid import FOUND_SIZE, STOREY, Grid, gather
+
+_SLACK = 1e-6  # metres by which bodies that only touch may seem to overlap
+_ROOM = 1.05  # times the sum of two radii, that one which is moved keeps from the others
+_SEATED = 0.65  # times that sum, at which round bodies of an arrangement stay: real queues press to 0.68
+
+
+class Crowd(NamedTuple):
+    """All agents' bodies. One that is not placed yet is in nobody's way."""
+
+    position: Floats
+    spines: Floats  # n x 4, from its position
+    radius: Floats
+    reach: Floats
+    stature: Floats
+    is_aloft: Bools
+    emitter: Ints
+    holder: Ints  # the row of one whose body it may be born in, or NONE
+    is_arranged: Bools  # it is round, and is being born at a place that the artist chose
+    is_placed: Bools
+    is_enclosed: Bools  # by a moving obstacle, whose walls it may therefore cross
+
+
+class Search(NamedTuple):
+    rows: Ints
+    spans: Ints  # for each row, the first of its places and the one after its last
+    places: Floats
+    spacing: float  # from others of its emitter
+    is_moving: bool  # False while each is tried at its own place
+    keeps_in_sight: bool  # no wall may lie between its own place and the new one
+
+
+class _Cells(NamedTuple):
+    """The placed bodies as a linked list for each cell of a grid that wraps round."""
+
+    size: float
+    latest: Ints
+    earlier: Ints
+
+
+@jit.kernel()
+def have_company(grid: Grid, places: Floats, reach: Floats) -> Bools:
+    """Says for agents that are in the grid whether any other is within their reach."""
+    found, slots = np.empty(len(places), np.bool_), np.empty(FOUND_SIZE, np.uint32)
+    for row in range(len(places)):
+        found[row] = gather(grid, places[row, 0], places[row, 1], places[row, 2], reach[row], slots) > 1
+    return found
+
+
+@jit.kernel()
+def take_vacancies(crowd: Crowd, walls: Walls, search: Search) -> None:
+    """Moves each row to the nearest of its places that has room, if any has, and marks it as placed."""
+    side, size = int(math.sqrt(2 * len(crowd.radius))) + 4, search.spacing
+    for row in range(len(crowd.radius)):
+        size = max(size, 2 * _ROOM * crowd.reach[row])
+    cells = _Cells(size, np.full((side, side), NONE), np.empty(len(crowd.radius), np.int64))
+    for row in range(len(crowd.radius)):
+        if crowd.is_placed[row]:
+            _enter(cells, crowd.position[row], row)
+    # A place that was too tight for a round body is not tried again for a larger one.
+    too_large, listed = np.full(len(search.places), math.inf), np.empty(walls.most_listed, np.int64)
+    for entry in range(len(search.rows)):
+        row, best, least = search.rows[entry], NONE, math.inf
+        home = crowd.position[row]
+        for index in range(search.spans[entry, 0], search.spans[entry, 1]):
+            place = search.places[index]
+            distance = (place[0] - home[0]) ** 2 + (place[1] - home[1]) ** 2 + (place[2] - home[2]) ** 2
+            if distance >= least or crowd.radius[row] >= too_large[index]:
+                continue
+            if _meets_body(crowd, cells, search, row, place):
+                if crowd.reach[row] == crowd.radius[row]:
+                    too_large[index] = crowd.radius[row]
+            elif crowd.is_aloft[row] or not _meets_wall(crowd, walls, search, row, place, listed):
+                best, least = index, distance
+        if best != NONE:
+            for axis in range(3):
+                home[axis] = search.places[best, axis]
+            crowd.is_placed[row] = True
+            _enter(cells, home, row)
+
+
+@jit.helper
+def _enter(cells: _Cells, place: Floats, row: int) -> None:
+    side = len(cells.latest)
+    across, along = math.floor(place[0] / cells.size) % side, math.floor(place[1] / cells.size) % side
+    cells.earlier[row], cells.latest[across, along] = cells.latest[across, along], row
+
+
+@jit.routine
+def _meets_body(crowd: Crowd, cells: _Cells, search: Search, row: int, place: Floats) -> bool:
+    side, spine = len(cells.latest), shifted(line_in(crowd.spines, row), place[0], place[1])
+    across, along = math.floor(place[0] / cells.size), math.floor(place[1] / cells.size)
+    for around in range(9):
+        other = cells.latest[(across + around // 3 - 1) % side, (along + around % 3 - 1) % side]
+        while other != NONE:
+            there, rise = crowd.position[other], _rise_between(crowd, row, place[2], other)
+            apart = norm(norm(there[0] - place[0], there[1] - place[1]), rise)
+            if apart < search.spacing and crowd.emitter[other] == crowd.emitter[row]:
+                return True
+            if apart < _ROOM * (crowd.reach[row] + crowd.reach[other]) and other != crowd.holder[row]:
+                level = distance_between(spine, shifted(line_in(crowd.spines, other), there[0], there[1]))
+                at_home = _SEATED if crowd.is_arranged[row] and crowd.is_arranged[other] else 1.0
+                needed = (crowd.radius[row] + crowd.radius[other]) * (_ROOM if search.is_moving else at_home)
+                if norm(level, rise) < needed - _SLACK:
+                    return True
+            other = cells.earlier[other]
+    return False
+
+
+@jit.helper
+def _rise_between(crowd: Crowd, row: int, height: float, other: int) -> float:
+    """Returns the height between two bodies' cores: a sphere's middle, or the axis of one that stands."""
+    its_height = crowd.position[other, 2]
+    if not (crowd.is_aloft[row] or crowd.is_aloft[other]):
+        return 0.0 if abs(its_height - height) < STOREY else math.inf
+    radius, its_radius = crowd.radius[row], crowd.radius[other]
+    top = height + max(crowd.stature[row] - radius, radius)
+    its_top = its_height + max(crowd.stature[other] - its_radius, its_radius)
+    return max(height + radius - its_top, its_height + its_radius - top, 0.0)
+
+
+@jit.routine
+def _meets_wall(crowd: Crowd, walls: Walls, search: Search, row: int, place: Floats, listed: Ints) -> bool:
+    home, radius = crowd.position[row], crowd.radius[row]
+    spine = shifted(line_in(crowd.spines, row), place[0], place[1])
+    # A round body that the artist has put against a still wall stays there.
+    first = 0 if search.is_moving or crowd.reach[row] > radius else walls.first_moving
+    for wall in listed[: list_near(walls, place[0], place[1], place[2], listed)]:
+        gap = distance_between(spine, line_in(walls.segments, wall)) - walls.segments[wall, THICKNESS]
+        if wall >= first and gap < radius - _SLACK:
+            return True
+    last = walls.first_moving if crowd.is_enclosed[row] else len(walls.segments)
+    path = home[0], home[1], place[0], place[1]
+    for end in range(2 if search.keeps_in_sight else 0):
+        at = home if end == 0 else place
+        for wall in listed[: list_near(walls, at[0], at[1], at[2], listed)]:
+            line = line_in(walls.segments, wall)
+            if wall < last and distance_between(path, line) == 0:
+                return True
+    return False

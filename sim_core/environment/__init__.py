@@ -1,0 +1,1 @@
+"""What surrounds the agents: ground, solids, controls, obstacles and targets."""

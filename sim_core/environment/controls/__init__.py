@@ -1,0 +1,1 @@
+"""The geometry of maps, fields, zones and guides at any time."""

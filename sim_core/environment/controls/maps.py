@@ -1,0 +1,52 @@
+"""Parameter maps, and the reading of any grid between its cells."""
+
+import math
+
+import numpy as np
+
+from ...base.arrays import Array, Floats
+from ...scene.controls import CHANNELS, ParameterMap, Picture
+from ...scene.model import Control, Scene
+from .poses import Placed
+
+_LUMA = np.array([0.2126, 0.7152, 0.0722])  # Rec. 709
+
+
+class Map(Placed):
+    def __init__(self, scene: Scene, control: Control, form: ParameterMap) -> None:
+        super().__init__(scene, control)
+        self._form = form
+
+    def colours(self, points: Floats, time: float) -> Floats:
+        """n x 4, where 1 is white. Points are projected along the map's normal."""
+        uv = self.basis(time).flat().to_local(points)[:, :2] + 0.5
+        return colours_in(self._form.picture, self.scene.frame_at(time), uv, self._form.wrap)
+
+
+def colours_in(picture: Picture, frame: float, uv: Floats, wrap: str) -> Floats:
+    image = picture.pixels[
+        min(max(math.floor(frame + 1e-6) - picture.first_frame, 0), len(picture.pixels) - 1)
+    ]
+    return bilinear(image, uv, wrap) / white_of(image)
+
+
+def white_of(pixels: Array) -> float:
+    return 255.0 if pixels.dtype.kind == "u" else 1.0
+
+
+def channel_of(colours: Array, channel: str) -> Floats:
+    return colours[..., :3] @ _LUMA if channel == "brightness" else colours[..., CHANNELS.index(channel)]
+
+
+def bilinear(grid: Array, uv: Floats, wrap: str) -> Floats:
+    """A cell's value lies at its middle. With the wrap "none", all is 0 outside."""
+    sides = np.array(grid.shape[1::-1])
+    low, share = np.divmod((uv % 1 if wrap == "repeat" else uv.clip(0, 1)) * sides - 0.5, 1)
+    corners = low.astype(np.int64) + np.array([0, 1])[:, None, None]
+    (left, bottom), (right, top) = (
+        corners % sides if wrap == "repeat" else corners.clip(0, sides - 1)
+    ).transpose(0, 2, 1)
+    across, up = share[:, :1], share[:, 1:]
+    below, above = (grid[row, left] * (1 - across) + grid[row, right] * across for row in (bottom, top))
+    values = below * (1 - up) + above * up
+    return values * ((uv >= 0) & (uv <= 1)).all(axis=1, keepdims=True) if wrap == "none" else values

@@ -1,0 +1,20 @@
+"""A steered entity that runs along a curve. One without a curve only follows its track."""
+
+import numpy as np
+
+from ...base.arrays import Floats
+from ...scene.model import Control, Scene
+from .curves import Polyline
+from .poses import Placed
+
+
+class Runner(Placed):
+    def __init__(self, scene: Scene, control: Control, curve: Floats) -> None:
+        super().__init__(scene, control)
+        self._curve = curve
+
+    def place(self, covered: float, time: float) -> tuple[Floats, float]:
+        """With its heading."""
+        line, distance = Polyline(self.basis(time).to_world(self._curve)), np.array([covered])
+        x, y, _ = line.tangents(distance if line.is_closed else distance.clip(0, line.length))[0]
+        return line.at(distance)[0], float(np.arctan2(y, x))

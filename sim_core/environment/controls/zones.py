@@ -1,0 +1,118 @@
+"""Zones: who is in one, the way out, and its outline from above."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Bools, Floats, Ints
+from ...base.vectors import forward_of, unit
+from ...scene.controls import Zone
+from ...scene.model import Control, Scene
+from .poses import Placed
+
+TALL = 1.7  # metres: any part of a body this tall counts
+_AROUND = forward_of(np.linspace(0, 2 * np.pi, 24, endpoint=False) + 0.01)
+
+
+class Nearness(NamedTuple):
+    rows: Ints
+    gaps: Floats  # metres outside
+    depths: Floats  # from 0 at its surface to 1 at its middle
+    outward: Floats  # of length 1
+
+
+class Region(Placed):
+    def __init__(self, scene: Scene, control: Control, form: Zone) -> None:
+        super().__init__(scene, control)
+        self.form, self._is_box = form, form.shape == "box"
+
+    def holds(self, points: Floats, time: float) -> Bools:
+        return self._sizes(self.basis(time).to_local(points)) <= 1 + 1e-9
+
+    def holds_bodies(self, feet: Floats, time: float) -> Bools:
+        rows, is_inside = self._within_box(feet, time, 0.0), np.zeros(len(feet), bool)
+        is_inside[rows] = self.holds(self._bodies(feet[rows], time), time)
+        return is_inside
+
+    def near(self, feet: Floats, time: float, reach: float) -> Nearness:
+        """Of the bodies inside or within reach."""
+        basis, rows = self.basis(time), self._within_box(feet, time, reach)
+        if not basis.has_size:
+            return Nearness(rows[:0], np.zeros(0), np.zeros(0), np.zeros((0, 3)))
+        local = basis.to_local(self._bodies(feet[rows], time))
+        sizes = self._sizes(local)
+        ways = (local - self._brought_in(local)) @ basis.axes.T
+        gaps, inverse = np.linalg.norm(ways, axis=1), np.linalg.inv(basis.axes)
+        if self._is_box:
+            # Through the side that is nearest on the level.
+            side = (
+                (0.5 - np.abs(local)) / np.linalg.norm(inverse[:, :2], axis=1).clip(1e-12)
+                + 1e9 * (np.abs(inverse[:, :2]).sum(axis=1) < 1e-9)
+            ).argmin(axis=1)
+            inner = inverse[side] * np.where(local[np.arange(len(side)), side] < 0, -1, 1)[:, None]
+        else:
+            inner = (local + np.array([1e-9, 0, 0])) @ inverse
+        outward = unit(np.where((gaps > 1e-9)[:, None] & self._is_box, ways, unit(inner * 1e6)))
+        kept = gaps <= reach + 1e-9
+        return Nearness(rows[kept], gaps[kept], np.maximum(1 - sizes[kept], 0), outward[kept])
+
+    def ways_in(self, points: Floats, time: float, margins: Floats) -> Floats:
+        """To so many metres inside, or half-way to its middle; zero for those that are."""
+        basis = self.basis(time)
+        shares = np.maximum(1 - 2 * margins[:, None] / np.linalg.norm(basis.axes, axis=0).clip(1e-9), 0.5)
+        local = basis.to_local(points) / shares
+        return (self._brought_in(local) - local) * shares @ basis.axes.T * basis.has_size
+
+    def bounced(self, points: Floats, velocity: Floats, time: float, seconds: float) -> Floats:
+        """Each velocity, mirrored where it would lead outside within the time."""
+        basis = self.basis(time)
+        if not basis.has_size:
+            return velocity
+        local, inverse = basis.to_local(points + velocity * seconds), np.linalg.inv(basis.axes)
+        if self._is_box:
+            beyond = np.sign(local) * (np.abs(local) > 0.5)
+            normals = [beyond[:, [axis]] * inverse[axis] for axis in range(3)]
+        else:
+            normals = [(self._sizes(local) > 1)[:, None] * (local @ inverse)]
+        for normal in map(unit, normals):
+            velocity = velocity - 2 * np.maximum((velocity * normal).sum(axis=1, keepdims=True), 0) * normal
+        return velocity
+
+    def outline(self, cut_at: float, time: float) -> Floats:
+        """Anticlockwise corners (n x 2): those that are outermost at `cut_at`, where they are at `time`."""
+        basis = self.basis(cut_at)
+        if not basis.has_size:
+            return np.zeros((0, 2))
+        if self._is_box:
+            corners = np.where((_AROUND @ basis.axes).round(12) < 0, -0.5, 0.5)
+            corners = corners[(corners != np.roll(corners, 1, axis=0)).any(axis=1)]
+        else:
+            _, _, level = np.linalg.svd(basis.axes[:2], full_matrices=False)
+            level = level[::-1] if np.linalg.det(basis.axes[:2] @ level.T) < 0 else level
+            corners = _AROUND[:, :2] @ level * 0.5 / np.cos(np.pi / len(_AROUND))
+        return self.basis(time).to_world(corners)[:, :2]
+
+    def band(self, time: float) -> tuple[float, float]:
+        """The heights of the feet whose bodies it can touch."""
+        middle, half = self.basis(time).origin[2], self._half_extents(time)[2]
+        return middle - half - TALL, middle + half + 1e-6
+
+    def _sizes(self, local: Floats) -> Floats:
+        """1 on its surface."""
+        return 2 * (np.abs(local).max(axis=1) if self._is_box else np.linalg.norm(local, axis=1))
+
+    def _brought_in(self, local: Floats) -> Floats:
+        return local.clip(-0.5, 0.5) if self._is_box else local / np.maximum(self._sizes(local), 1)[:, None]
+
+    def _bodies(self, feet: Floats, time: float) -> Floats:
+        """The point of each that is nearest to the height of its middle."""
+        heights = np.clip(self.basis(time).origin[2], feet[:, 2], feet[:, 2] + TALL)
+        return np.column_stack([feet[:, :2], heights])
+
+    def _half_extents(self, time: float) -> Floats:
+        return np.linalg.norm(self.basis(time).axes, 1 if self._is_box else 2, axis=1) / 2
+
+    def _within_box(self, feet: Floats, time: float, margin: float) -> Ints:
+        middle, half = self.basis(time).origin, self._half_extents(time) + margin + 1e-6
+        rows = np.flatnonzero(np.abs(feet[:, 0] - middle[0]) <= half[0])
+        return rows[np.abs(feet[rows, 1] - middle[1]) <= half[1]]

@@ -1,0 +1,1 @@
+"""Obstacles as wall segments, and where animated objects are at a time."""

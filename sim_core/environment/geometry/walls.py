@@ -1,0 +1,107 @@
+"""Wall segments, and an index of those that matter in each part of the set."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base import jit
+from ...base.arrays import Floats, Ints, repeated
+from ...base.plane_geometry import norm, to_segment
+from ...base.vectors import lengths
+
+# How far ahead of its body an agent sees walls. It is more than the longest step.
+SIGHT = 6.0
+CELL = 3.0
+
+# The columns of `Walls.segments` after the four of its ends. A round obstacle is a point with a thickness.
+# A wall stops those whose feet are from LOW to just below HIGH.
+THICKNESS, LOW, HIGH, COLUMNS = 4, 5, 6, 7
+NO_SEGMENTS: Floats = np.zeros((0, COLUMNS))
+
+
+class Walls(NamedTuple):
+    segments: Floats  # the still ones, then those that can move: first at rest, then under way
+    first_moving: int
+    first_under_way: int
+    velocities: Floats  # n x 4: of both ends
+    reach: float  # a cell lists every still segment within this distance
+    side: int  # the index wraps round after this many cells, a power of two
+    cell_starts: Ints
+    listed: Ints
+    most_listed: int
+
+    def with_movers(self, resting: Floats, under_way: Floats, velocities: Floats) -> "Walls":
+        first = self.first_moving + len(resting)
+        return self._replace(
+            segments=np.concatenate([self.segments, resting, under_way]),
+            first_under_way=first,
+            velocities=np.concatenate([np.zeros((first, 4)), velocities]),
+            most_listed=self.most_listed + len(resting) + len(under_way),
+        )
+
+
+@jit.helper
+def list_near(walls: Walls, x: float, y: float, z: float, found: Ints) -> int:
+    """Fills `found` (`most_listed` long) with the segments that can matter at a place; says how many."""
+    cell = (math.floor(y / CELL) & (walls.side - 1)) * walls.side + (math.floor(x / CELL) & (walls.side - 1))
+    segments, count = walls.segments, 0
+    for entry in range(walls.cell_starts[cell], walls.cell_starts[cell + 1]):
+        found[count] = walls.listed[entry]
+        count += int(segments[found[count], LOW] <= z < segments[found[count], HIGH])
+    for wall in range(walls.first_moving, len(segments)):
+        if segments[wall, LOW] <= z < segments[wall, HIGH] and gap_to(segments, wall, x, y) < walls.reach:
+            found[count] = wall
+            count += 1
+    return count
+
+
+@jit.helper
+def gap_to(segments: Floats, wall: int, x: float, y: float) -> float:
+    way_x, way_y = to_segment(segments, wall, x, y)
+    return norm(way_x, way_y) - segments[wall, THICKNESS]
+
+
+@jit.routine
+def gap_along(segments: Floats, wall: int, x: float, y: float, way_x: float, way_y: float) -> float:
+    """The least gap to a wall on a straight way."""
+    start_x, start_y = segments[wall, 0] - x, segments[wall, 1] - y
+    end_x, end_y = segments[wall, 2] - x, segments[wall, 3] - y
+    run, rise = end_x - start_x, end_y - start_y
+    before = start_x * rise - start_y * run
+    is_astride = (way_x * start_y - way_y * start_x) * (way_x * end_y - way_y * end_x) < 0
+    if is_astride and before * (before - way_x * rise + way_y * run) < 0:
+        return -segments[wall, THICKNESS]
+    least = min(gap_to(segments, wall, x, y), gap_to(segments, wall, x + way_x, y + way_y))
+    for tip_x, tip_y in ((start_x, start_y), (end_x, end_y)):
+        share = (tip_x * way_x + tip_y * way_y) / max(way_x * way_x + way_y * way_y, 1e-18)
+        if 0 < share < 1:
+            least = min(least, norm(tip_x - share * way_x, tip_y - share * way_y) - segments[wall, THICKNESS])
+    return least
+
+
+def segment_lengths(segments: Floats) -> Floats:
+    return lengths(segments[:, 2:4] - segments[:, :2])
+
+
+def index_walls(segments: Floats, reach: float) -> Walls:
+    # Long walls are indexed piece by piece, so that a diagonal one does not fill its bounding box.
+    piece_counts = np.ceil(segment_lengths(segments) / (4 * CELL)).astype(np.int64).clip(1)
+    segment, piece = repeated(piece_counts)
+    along = (segments[segment, 2:4] - segments[segment, :2]) / piece_counts[segment, None]
+    middle = segments[segment, :2] + (piece[:, None] + 0.5) * along
+    half = np.abs(along) / 2 + reach + segments[segment, THICKNESS, None]
+    first, last = (np.floor(corner / CELL).astype(np.int64) for corner in (middle - half, middle + half))
+    extent = int((last.max(axis=0) - first.min(axis=0)).max()) + 1 if len(segments) else 1
+    side = min(2 ** math.ceil(math.log2(extent)), 512)
+    size = np.minimum(last - first + 1, side)
+    owner, place = repeated(size.prod(axis=1))
+    column, row = first[owner, 0] + place % size[owner, 0], first[owner, 1] + place // size[owner, 0]
+    count = len(segments)
+    entries = np.sort((row % side * side + column % side) * count + segment[owner])
+    cell, listed = np.divmod(entries[np.diff(entries, prepend=-1) != 0], max(count, 1))
+    cell_starts = np.searchsorted(cell, np.arange(side * side + 1))
+    most_listed = int(np.diff(cell_starts).max())
+    return Walls(
+        segments, count, count, np.zeros((count, 4)), float(reach), side, cell_starts, listed, most_listed
+    )

@@ -1,0 +1,90 @@
+"""A scene's ground, prepared once for as long as the set stays the same."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base import jit, limits
+from ...base.arrays import Bools, Floats
+from ...base.cache import digest_of, kept
+from ...base.errors import HanibalError
+from ...scene.model import Mesh, Obstacle, Scene
+from .edges import find_edges
+from .surfaces import ASIDE_X, ASIDE_Y, Surfaces, extent_of, heights_after, index_surfaces, nearest_floors
+
+_FLAT = 0.04  # metres
+_ASIDE = np.array([ASIDE_X, ASIDE_Y, 0])
+
+
+class Terrain(NamedTuple):
+    surfaces: Surfaces
+    edges: Floats  # see `find_edges`
+    digest: bytes
+
+    def settle(self, places: Floats, *, over_cracks: bool = True) -> tuple[Floats, Bools]:
+        """Each place (n x 3) on its nearest floor, or else at a height of NaN; and which are buried."""
+        places = np.array(places, np.float64, order="C")
+        heights, are_buried = nearest_floors(self.surfaces, places)
+        for side in (-1, 1) if over_cracks else ():
+            rows = np.flatnonzero(np.isnan(heights))
+            heights[rows] = nearest_floors(
+                self.surfaces, places[rows] + side * self.surfaces.detail * _ASIDE
+            )[0]
+        places[:, 2] = heights
+        return places, are_buried
+
+    def heights_after(self, places: Floats, ways: Floats) -> Floats:
+        """Of walkers who start at these places on the ground, and go these ways."""
+        with jit.threads_for(len(places)):
+            return heights_after(
+                self.surfaces, np.array(places, float, order="C"), np.array(ways, float, order="C")
+            )
+
+
+def is_part_of_terrain(scene: Scene, obstacle: Obstacle) -> bool:
+    """A mesh that stands on uneven ground has no one outline, so it is searched along with the ground."""
+    is_for_all = obstacle.is_fixed and not obstacle.heeded_by
+    return bool(scene.grounds) and is_for_all and isinstance(obstacle.shape, Mesh)
+
+
+def terrain_of(scene: Scene) -> Terrain | None:
+    """None for an endless floor."""
+    if not scene.grounds:
+        return None
+    grounds = [ground.shape for ground in scene.grounds]
+    solids = [
+        each.shape
+        for each in scene.obstacles
+        if is_part_of_terrain(scene, each) and isinstance(each.shape, Mesh)
+    ]
+    settings = np.array([len(grounds), *dataclasses.astuple(scene.walking)])
+    digest = digest_of(
+        settings, *(part for mesh in (*grounds, *solids) for part in (mesh.vertices, mesh.triangles))
+    )
+
+    def prepare() -> Terrain:
+        _check_size(scene, grounds)
+        surfaces = index_surfaces(grounds, [_with_height(mesh, scene) for mesh in solids], scene.walking)
+        return Terrain(surfaces, find_edges(surfaces), digest)
+
+    return kept("terrain", digest, prepare)
+
+
+def _check_size(scene: Scene, grounds: list[Mesh]) -> None:
+    low, high = extent_of(grounds)
+    across, along = high - low
+    if np.prod((high - low) / scene.walking.detail + 100) > limits.GROUND_SAMPLES**2:
+        widest = max(
+            scene.grounds, key=lambda ground: np.abs(ground.shape.vertices[:, :2] - (low + high) / 2).max()
+        )
+        raise HanibalError(
+            f'With "{widest.name}", the ground spans {across:,.0f} by {along:,.0f} m: too much '
+            f"to search at a detail of {scene.walking.detail:g} m. Make it smaller, or the detail coarser."
+        )
+
+
+def _with_height(mesh: Mesh, scene: Scene) -> Mesh:
+    """Wholly flat, an obstacle can only be meant as an area to keep off."""
+    is_flat = np.ptp(mesh.vertices[:, 2]) < _FLAT
+    return Mesh(mesh.vertices + np.array([0, 0, scene.walking.step]), mesh.triangles) if is_flat else mesh

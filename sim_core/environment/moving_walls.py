@@ -1,0 +1,76 @@
+"""Walls that come and go, or move. Routes lead round them while they rest."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Floats, runs
+from ..base.clock import DT
+from ..base.plane_geometry import outline_of
+from ..scene.model import Scene
+from .controls.zones import Region
+from .geometry.walls import NO_SEGMENTS
+
+LEAST_REST = 1.0  # seconds: a shorter pause is not planned round
+MOST_RESTS = 16  # of one obstacle, at which the route graph is made fine
+
+
+class MoverWalls(NamedTuple):
+    resting: Floats = NO_SEGMENTS
+    under_way: Floats = NO_SEGMENTS
+    velocities: Floats = np.zeros((0, 4))  # of both ends of each wall under way
+
+
+class Mover:
+    def __init__(self, scene: Scene, samples: Sequence[Floats]) -> None:
+        """`samples` are frames, and then all that changes over them; or nothing."""
+        self._rests: dict[int, Floats] = {}
+        self._pauses = np.array([[-math.inf, math.inf]])
+        if samples:
+            times = [-math.inf, *map(scene.time_of, samples[0].tolist()), math.inf]
+            moves = np.pad(np.diff(np.column_stack(samples[1:]), axis=0).any(axis=1), 1)
+            pauses = np.array(
+                [(times[first], times[stop]) for first, stop in runs(moves) if not moves[first]]
+            )
+            self._pauses = pauses[pauses[:, 1] - pauses[:, 0] >= LEAST_REST]
+
+    def is_shut(self, time: float, open_zones: Collection[str]) -> bool:
+        raise NotImplementedError
+
+    def segments(self, cut_at: float, time: float) -> Floats:
+        """Its outline of one time, where that is at another."""
+        raise NotImplementedError
+
+    def walls_at(self, time: float) -> MoverWalls:
+        """Returns its walls, and how they move in the tick that follows."""
+        pause = int(np.searchsorted(self._pauses[:, 0], time + 1e-9)) - 1
+        if time + DT <= self._pauses[pause, 1] + 1e-9:
+            return MoverWalls(self._rest(pause))
+        now, then = self.segments(time, time), self.segments(time, time + DT)
+        return MoverWalls(NO_SEGMENTS, now, (then[:, :4] - now[:, :4]) / DT)
+
+    def rests(self) -> list[Floats]:
+        return [self._rest(pause) for pause in range(min(len(self._pauses), MOST_RESTS))]
+
+    def _rest(self, pause: int) -> Floats:
+        if pause not in self._rests:
+            time = float(np.clip(0, *self._pauses[pause]))
+            self._rests[pause] = self.segments(time, time)
+        return self._rests[pause]
+
+
+class KeepOut(Mover):
+    def __init__(self, zone: Region) -> None:
+        super().__init__(zone.scene, tuple(vars(zone.control.pose).values()))
+        self._zone = zone
+
+    def is_shut(self, time: float, open_zones: Collection[str]) -> bool:
+        return self._zone.name not in open_zones
+
+    def segments(self, cut_at: float, time: float) -> Floats:
+        corners = self._zone.outline(cut_at, time)
+        if not len(corners):
+            return NO_SEGMENTS
+        return np.hstack([outline_of(corners), np.tile([0, *self._zone.band(cut_at)], (len(corners), 1))])

@@ -1,0 +1,240 @@
+"""Targets: where an agent aims to get into one, and whether it is in."""
+
+import enum
+import math
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
+
+from ..base import jit
+from ..base.arrays import Bools, Floats, Ints
+from ..base.cache import digest_of
+from ..base.columns import NONE
+from ..base.plane_geometry import outline_of, to_segment
+from ..base.vectors import lengths
+from ..scene.model import Circle, Scene, Shape, Target
+from ..scene_file.common.shapes import signed_area
+from .geometry.shape_changes import shape_at
+from .geometry.tracks import carried
+from .ground.terrain import Terrain
+
+_DEEPEST_AIM = 1.0
+# Even a target of no size can be reached, by an agent that steps over it.
+_LEAST_RADIUS = 0.1
+_LEAST_REACH = 1.0  # metres up and down, for those aloft
+_AROUND = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
+# The floor at its rim must be so many metres nearer, as where a statue fills its middle.
+_MIDDLE_FIRST = 0.5
+
+
+class Leaving(enum.IntEnum):
+    NO = 0
+    FOR_GOOD = 1
+    TO_RESPAWN = 2
+
+
+_LEAVING = {"rest": Leaving.NO, "remove": Leaving.FOR_GOOD, "respawn": Leaving.TO_RESPAWN}
+
+
+class Targets:
+    """Methods take one entity for each of `rows`, which index `position`. Any but a target counts as NONE."""
+
+    def __init__(self, scene: Scene, terrain: Terrain | None) -> None:
+        self._scene, self._terrain = scene, terrain
+        self._storeys: dict[float, Floats] = {}
+        shapes = [target.shape for target in scene.targets]
+        self._digests = [
+            digest_of(*vars(each.shape).values(), each.entity.position) for each in scene.targets
+        ]
+        self._cores, self._edges = _Outlines(scene, _core), _Outlines(scene, _edge)
+        self._radius = np.array([*map(_radius_of, shapes), 0.0])
+        self._changing = [(index, target) for index, target in enumerate(scene.targets) if target.changes]
+        # What arriving does, by target. The last entry serves the index NONE.
+        self.leaving = np.array(
+            [*(_LEAVING[target.arrival] for target in scene.targets), Leaving.NO], np.int8
+        )
+        self._is_exit = self.leaving != Leaving.NO
+
+    def ways_to(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
+        """To each one's aim (n x 2): a circle's centre, or the nearest place well inside a polygon."""
+        return _ways_into(*self._cores.at(time), targets, position, rows)
+
+    def distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
+        """To the edge of each one's target; 0 inside."""
+        targets = self.only(targets)
+        distances = self._level_distances(targets, position, rows, time)
+        return (
+            np.hypot(distances, self.heights_off(targets, position[rows, 2], time))
+            if self._terrain
+            else distances
+        )
+
+    def distances_in_space(
+        self, targets: Ints, heights: Floats, position: Floats, rows: Ints, time: float
+    ) -> Floats:
+        """`heights` are the targets' own."""
+        targets = self.only(targets)
+        above = np.abs(position[rows, 2] - heights) - np.maximum(self._radii_at(time)[targets], _LEAST_REACH)
+        return np.hypot(self._level_distances(targets, position, rows, time), np.maximum(above, 0))
+
+    def _level_distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
+        ways = _ways_into(*self._edges.at(time), targets, position, rows)
+        return np.maximum(lengths(ways) - self._radii_at(time)[targets], 0)
+
+    def heights_off(self, targets: Ints, heights: Floats, time: float) -> Floats:
+        """Metres above or below the storey of each one's target. Without ground, a target is on every one."""
+        low, high = self._storeys_at(time)[self.only(targets)].T
+        return np.maximum(np.maximum(low - heights, heights - high), 0)
+
+    def digest(self, target: int) -> bytes:
+        """Tells it from other targets, in any scene."""
+        track = self._scene.targets[target].track
+        return self._digests[target] + (b"" if track is None else str(target).encode())
+
+    def pose(self, target: int, time: float) -> bytes:
+        """The same for as long as it stays where it is."""
+        own = self._scene.targets[target]
+        if own.track is None:
+            return b""
+        shape = shape_at(own, self._scene.frame_at(time)).shape
+        return digest_of(carried(self._scene, own.track, time, np.eye(3)), *vars(shape).values())
+
+    def are_exits(self, targets: Ints) -> Bools:
+        return self._is_exit.take(np.minimum(targets, len(self.leaving) - 1))
+
+    def near_their_exits(self, targets: Ints, position: Floats, time: float) -> Ints:
+        """The rows whose target is an exit, and who are within its bounding box."""
+        outlines = *self._edges.at(time), self._radii_at(time)
+        return _within_boxes(outlines, self._is_exit, targets, position)
+
+    def only(self, entities: Ints) -> Ints:
+        return np.where(entities < len(self.leaving) - 1, entities, NONE)
+
+    def _radii_at(self, time: float) -> Floats:
+        radii = self._radius.copy() if self._changing else self._radius
+        for index, target in self._changing:
+            radii[index] = _radius_of(shape_at(target, self._scene.frame_at(time)).shape)
+        return radii
+
+    def _storeys_at(self, time: float) -> Floats:
+        """Rows of (lowest, highest) by target, and a last for NONE."""
+        targets, terrain = self._scene.targets, self._terrain
+        time = time if any(target.track for target in targets) else 0.0
+        if time not in self._storeys:
+            storeys = np.tile([-np.inf, np.inf], (len(targets) + 1, 1))
+            for index, target in enumerate(targets if terrain else ()):
+                if target.track or not self._storeys:
+                    storeys[index] = _storey_of(self._scene, target, time, cast(Terrain, terrain))
+                else:
+                    storeys[index] = next(iter(self._storeys.values()))[index]
+            self._storeys = {time: storeys}
+        return self._storeys[time]
+
+
+def _storey_of(scene: Scene, target: Target, time: float, terrain: Terrain) -> tuple[float, float]:
+    """The heights of its nearest floor, followed from its middle to its rim, with half a storey to spare."""
+    shape, middle = shape_at(target, scene.frame_at(time)).shape, np.array(target.entity.position)
+    rim = shape.center + shape.radius * _AROUND if isinstance(shape, Circle) else shape.corners
+    points = np.vstack([middle, np.column_stack([rim, np.full(len(rim), middle[2])])])
+    points = carried(scene, target.track, time, points)
+    floors = terrain.settle(points)[0]
+    start = floors[
+        np.argmin(
+            np.nan_to_num(np.abs(floors - points)[:, 2], nan=np.inf)
+            - (np.arange(len(points)) == 0) * _MIDDLE_FIRST
+        )
+    ]
+    start = np.where(np.isnan(start), points[0], start)
+    heights = terrain.heights_after(np.tile(start, (len(points), 1)), (points - start)[:, :2])
+    spare = scene.walking.headroom / 2
+    return heights.min() - spare, heights.max() + spare
+
+
+class _Outlines:
+    """One closed outline for each target, all in one array of segments."""
+
+    def __init__(self, scene: Scene, corners_of: Callable[[Shape], Floats]) -> None:
+        self._scene, self._corners_of = scene, corners_of
+        self._written = [outline_of(corners_of(target.shape)) for target in scene.targets]
+        self._moving = [(index, target) for index, target in enumerate(scene.targets) if target.track]
+        self._latest = (math.nan, _in_one(self._written))
+
+    def at(self, time: float) -> tuple[Floats, Ints]:
+        """Returns the segments, and the row at which each target's start."""
+        if self._moving and time != self._latest[0]:
+            outlines = list(self._written)
+            for index, target in self._moving:
+                corners = self._corners_of(shape_at(target, self._scene.frame_at(time)).shape)
+                outlines[index] = outline_of(carried(self._scene, target.track, time, corners))
+            self._latest = time, _in_one(outlines)
+        return self._latest[1]
+
+
+def _in_one(outlines: list[Floats]) -> tuple[Floats, Ints]:
+    return np.concatenate([np.zeros((0, 4)), *outlines]), np.cumsum([0, *map(len, outlines)])
+
+
+@jit.kernel()
+def _ways_into(segments: Floats, starts: Ints, targets: Ints, position: Floats, rows: Ints) -> Floats:
+    """The shortest way into each target's outline; zero inside it, and for what is no target."""
+    ways = np.empty((len(rows), 2))
+    for entry in range(len(rows)):
+        x, y, target = position[rows[entry], 0], position[rows[entry], 1], targets[entry]
+        target = target if target < len(starts) - 1 else NONE
+        best_x, best_y, least, is_inside = 0.0, 0.0, math.inf, False
+        for side in range(np.uint32(starts[max(target, 0)]), np.uint32(starts[target + 1])):
+            way_x, way_y = to_segment(segments, side, x, y)
+            if way_x * way_x + way_y * way_y < least:
+                best_x, best_y, least = way_x, way_y, way_x * way_x + way_y * way_y
+            if (segments[side, 1] > y) != (segments[side, 3] > y):
+                share = (y - segments[side, 1]) / (segments[side, 3] - segments[side, 1])
+                is_inside = is_inside != (
+                    x < segments[side, 0] + share * (segments[side, 2] - segments[side, 0])
+                )
+        ways[entry, 0], ways[entry, 1] = 0.0 if is_inside else best_x, 0.0 if is_inside else best_y
+    return ways
+
+
+@jit.kernel()
+def _within_boxes(
+    outlines: tuple[Floats, Ints, Floats], counts: Bools, targets: Ints, position: Floats
+) -> Ints:
+    """The rows within the bounding box of their target, if it is one that counts."""
+    segments, starts, radius = outlines
+    boxes, rows, found = np.empty((len(starts) - 1, 4)), np.empty(len(targets), np.int64), 0
+    for target in range(len(boxes)):
+        for axis in range(2):
+            low, high = math.inf, -math.inf
+            for side in range(starts[target], starts[target + 1] if counts[target] else 0):
+                low, high = min(low, segments[side, axis]), max(high, segments[side, axis])
+            margin = radius[target] + _LEAST_RADIUS
+            boxes[target, axis], boxes[target, axis + 2] = low - margin, high + margin
+    for row in range(len(targets)):
+        if 0 <= targets[row] < len(boxes):
+            box, x, y = boxes[targets[row]], position[row, 0], position[row, 1]
+            if min(min(x - box[0], box[2] - x), min(y - box[1], box[3] - y)) >= 0:
+                rows[found] = row
+                found += 1
+    return rows[:found]
+
+
+def _radius_of(shape: Shape) -> float:
+    return max(shape.radius, _LEAST_RADIUS) if isinstance(shape, Circle) else 0.0
+
+
+def _edge(shape: Shape) -> Floats:
+    return shape.corners
+
+
+def _core(shape: Shape) -> Floats:
+    """The corners of the part of a target that agents aim for."""
+    if isinstance(shape, Circle):
+        return shape.center[None].copy()
+    sides = np.roll(shape.corners, -1, axis=0) - shape.corners
+    area = signed_area(shape.corners)
+    inward = np.sign(area) * sides[:, ::-1] * [-1, 1] / np.maximum(lengths(sides), 1e-12)[:, None]
+    before = np.roll(inward, 1, axis=0)
+    mitre = (inward + before) / np.maximum(1 + (inward * before).sum(axis=1, keepdims=True), 0.25)
+    # Area over perimeter never exceeds the radius of the largest circle in a convex polygon.
+    return shape.corners + mitre * min(abs(area) / max(lengths(sides).sum(), 1e-12), _DEEPEST_AIM)

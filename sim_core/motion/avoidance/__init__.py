@@ -1,0 +1,1 @@
+"""Collision avoidance between agents, and the limits of turning, in SIMD batches."""

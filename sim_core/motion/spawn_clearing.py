@@ -1,0 +1,91 @@
+"""Clears the places at which seats, formations and locked crowds are about to be filled."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..agents.agents import Agents
+from ..agents.neighbour_grid import build_grid
+from ..base.arrays import Bools, Floats, Ints
+from ..base.clock import DT
+from ..base.vectors import forward_of
+from ..spatial.grid import Grid, are_free
+from ..world.reserved_places import Births, Expected
+from ..world.world import World
+
+_NOTICE = 8.0  # seconds
+_FEW = 3  # agents
+_SPARE_TIME = 2.0  # seconds in which to turn, to get round others and to stop
+_LAST_MOMENTS = 1.3  # seconds
+_PACE = 1.0  # m/s
+_MARGIN = 0.1  # metres
+_LOOKING_AHEAD = (0.1, 0.5)  # seconds
+_DISTANCES = 0.15 * 1.3 ** np.arange(16)  # metres, at which it looks for a way out
+_DIRECTIONS = forward_of(np.arange(16) * math.tau / 16)
+
+
+def clear_birthplaces(world: World, expected: Expected) -> list[int]:
+    """Whoever is on such a place leaves it just in time, and whoever is about to step on to one waits.
+
+    Returns the rows of those who are late in leaving, and must push past the others rather than avoid them.
+    """
+    agents, late = world.agents, list[int]()
+    for births in expected.within(_NOTICE):
+        if not (groups := list(_who_gives_way(world, births, expected.scatters))):
+            continue
+        # A locked crowd's agents each come in their own time. Those of the next moments are avoided together.
+        seconds = (births.ticks.min() - world.tick) * DT
+        grid = build_grid(
+            births.agents, np.flatnonzero(births.ticks <= births.ticks.min() + _SPARE_TIME / DT)
+        )
+        for rows, radius in groups:
+            is_clear = are_free(grid, agents.position[rows], radius, 0.0)
+            if seconds < _SPARE_TIME:
+                _wait(agents, grid, rows[is_clear], radius)
+            if not is_clear.all():
+                _leave(agents, grid, rows[~is_clear], radius, seconds)
+                late += rows[~is_clear].tolist() if seconds < _LAST_MOMENTS else []
+        agents.note_who_stands()
+    return late
+
+
+def _who_gives_way(world: World, births: Births, scatters: Bools) -> Iterator[tuple[Ints, float]]:
+    """Yields the rows of agents of about one size, and the radius that they keep clear.
+
+    Everyone gives way to a locked crowd. Otherwise one who stands in an arrangement of its own does not,
+    and passers-by do not stop for a few agents, who can as well be born beside them.
+    """
+    agents = world.agents
+    gives_way = ~world.is_locked[agents.emitter]
+    if not births.source.emitter.lock:
+        gives_way &= np.where(agents.standing, scatters[agents.emitter], len(births.ticks) > _FEW)
+    rows = np.flatnonzero(gives_way)
+    if not len(rows):
+        return
+    radii = np.ceil(agents.reach[rows] * 20 - 1e-6) / 20 + _MARGIN
+    for radius in np.unique(radii).tolist():
+        yield rows[radii == radius], radius
+
+
+def _wait(agents: Agents, grid: Grid, rows: Ints, radius: float) -> None:
+    for seconds in _LOOKING_AHEAD:
+        ahead = agents.position[rows]
+        ahead[:, :2] += agents.wish[rows] * seconds
+        agents.wish[rows[~are_free(grid, ahead, radius, 0.0)]] = 0
+
+
+def _leave(agents: Agents, grid: Grid, rows: Ints, radius: float, seconds: float) -> None:
+    """Sends each to the nearest free spot once it is time to go, preferring the way that it faces."""
+    bystanders = build_grid(agents, np.setdiff1d(np.flatnonzero(agents.standing), rows))
+    for distance in _DISTANCES.tolist():
+        places: Floats = (agents.position[rows, None] + distance * _DIRECTIONS).reshape(-1, 3)
+        is_free = are_free(grid, places, radius, 0.0) & are_free(bystanders, places, radius - _MARGIN, 0.0)
+        is_free = is_free.reshape(len(rows), -1)
+        is_found = is_free.any(axis=1)
+        if seconds < _SPARE_TIME + 2 * distance / _PACE:
+            ahead = forward_of(agents.heading[rows]) @ _DIRECTIONS.T
+            best = np.where(is_free, ahead, -np.inf).argmax(axis=1)[is_found]
+            agents.wish[rows[is_found]] = _PACE * _DIRECTIONS[best, :2]
+        if not len(rows := rows[~is_found]):
+            break

@@ -1,0 +1,1 @@
+"""The brain functions that steer an agent."""

@@ -1,0 +1,1 @@
+"""Route finding: one graph of the set, and over it a field for each target."""

@@ -1,0 +1,1 @@
+"""The `Recording` that a simulation leaves, and its files."""

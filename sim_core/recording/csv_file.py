@@ -1,0 +1,151 @@
+"""A recording as CSV: a row for each agent on each frame on which it is alive."""
+
+import math
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Array, Floats, Ints
+from ..base.columns import name_in, type_in
+from ..base.files import PathLike, replacing
+from ..base.values import Type
+from .recording import Chunk, Recording, property_channel
+
+_HEADER = ("frame", "time", "agent", "emitter", "x", "y", "z", "heading", "state", "clip")
+_ENDINGS = {
+    Type.VECTOR: [".x", ".y", ".z"],
+    Type.MATRIX: [f".{row}{column}" for row in range(4) for column in range(4)],
+}
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_ROWS_AT_ONCE = 8192
+
+
+def save_csv(recording: Recording, path: PathLike) -> None:
+    """Writes the trajectories, by frame and then by agent. docs/export.md lists the columns."""
+    for _ in csv_steps(recording, path):
+        pass
+
+
+def csv_steps(
+    recording: Recording, path: PathLike, retiming: Mapping[int, float] | None = None
+) -> Generator[float, None, None]:
+    """Yields the share done. Closing it leaves the old file.
+
+    `retiming` gives each frame of the file the recording's frame that it shows, which need not be whole.
+    """
+    rows = [(chunk, row) for chunk in recording._chunks for row in range(chunk.frames)]
+    table, start = _Table(recording), recording.first_frame
+    if retiming is None:
+        retiming = {frame: frame for frame in range(start, start + len(rows))}
+    indices = {
+        frame: shown - start for frame, shown in retiming.items() if 0 <= shown - start <= len(rows) - 1
+    }
+    with replacing(path) as stream:
+        stream.write(_encoded([",".join(table.header()) + "\n"]))
+        for done, (frame, index) in enumerate(indices.items()):
+            nearest = math.floor(index + 0.5)
+            other = math.floor(index) if nearest > index else math.ceil(index)
+            moment = _Moment(*rows[nearest], *rows[other], abs(index - nearest))
+            alive = np.flatnonzero(moment.chunk.channels["alive"][moment.row])
+            for first in range(0, len(alive), _ROWS_AT_ONCE):
+                lines = table.lines(frame, done, moment, alive[first : first + _ROWS_AT_ONCE])
+                stream.write(_encoded(lines))
+                yield (done + first / len(alive)) / len(indices)
+
+
+class _Moment(NamedTuple):
+    """A time in a recording: the nearest recorded frame, and a share of the way to a neighbouring one."""
+
+    chunk: Chunk
+    row: int
+    other_chunk: Chunk
+    other_row: int
+    share: float
+
+    def places(self, chosen: Ints) -> tuple[Floats, Floats]:
+        """Returns the positions and headings of these columns of the chunk."""
+        position, heading = _places(self.chunk, self.row, chosen)
+        if self.share:
+            _, own, others = np.intersect1d(
+                self.chunk.agents[chosen], self.other_chunk.agents, return_indices=True
+            )
+            lives_on = self.other_chunk.channels["alive"][self.other_row, others]
+            own, (there, facing) = own[lives_on], _places(self.other_chunk, self.other_row, others[lives_on])
+            position[own] += self.share * (there - position[own])
+            heading[own] += self.share * ((facing - heading[own] + math.pi) % math.tau - math.pi)
+        return position, heading
+
+
+def _places(chunk: Chunk, row: int, columns: Ints) -> tuple[Floats, Floats]:
+    position = chunk.channels["offset"][row, columns] + chunk.origin[columns]
+    return position, chunk.channels["heading"][row, columns].astype(float)
+
+
+class _Table:
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._emitters, self._states, self._clips, self._texts = map(
+            _cells,
+            (recording.emitter_names, recording.state_names, recording.clip_names, recording._legend.texts),
+        )
+        has_entities = Type.ENTITY in map(type_in, recording._asked_for)
+        self._entities = _cells(recording.entity_names if has_entities else ())
+
+    def header(self) -> Iterator[str]:
+        yield from _HEADER
+        for column in self._recording._asked_for:
+            for ending in _ENDINGS.get(type_in(column), [""]):
+                name = name_in(column) + ending
+                yield _quoted(f"property.{name}" if name in _HEADER else name)
+
+    def lines(self, frame: int, index: int, moment: _Moment, chosen: Ints) -> Iterator[str]:
+        recording, agents = self._recording, moment.chunk.agents[chosen]
+
+        def stored(channel: str) -> Array:
+            return moment.chunk.channels[channel][moment.row, chosen]
+
+        emitters = recording.emitter[agents]
+        position, heading = moment.places(chosen)
+        columns = [
+            agents,
+            self._emitters[emitters],
+            *(position.round(4) + 0).T,  # Adding 0 turns -0 into 0.
+            heading.round(5) + 0,
+            self._states[stored("state")],
+            self._clips[stored("clip")],
+        ]
+        for column in recording._asked_for:
+            has_it = np.isin(emitters, recording._columns[column])
+            parts = self._property(column, stored(property_channel(column)))
+            columns += [np.where(has_it, cells, "") for cells in parts]
+        start = f"{frame},{index / recording.fps:.6f}"
+        line = start + ",%d,%s,%.4f,%.4f,%.4f,%.5f,%s,%s" + ",%s" * (len(columns) - 8) + "\n"
+        return map(line.__mod__, zip(*(column.tolist() for column in columns), strict=True))
+
+    def _property(self, column: str, values: Array) -> list[Array]:
+        if type_in(column) is Type.TEXT:
+            return [self._texts[values]]
+        if type_in(column) is Type.ENTITY:
+            return [self._entities[self._recording._decoded(column, values)]]
+        parts = values.reshape(len(values), -1).T.astype(float).tolist()
+        return [np.array([f"{value:.7g}" for value in part], object) for part in parts]
+
+
+def _cells(texts: Iterable[str]) -> Array:
+    """The last serves the index -1."""
+    return np.array([*map(_quoted, texts), ""], object)
+
+
+def _quoted(text: str) -> str:
+    return '"' + as_text(text).replace('"', '""') + '"'
+
+
+def as_text(text: str) -> str:
+    """A spreadsheet would run what looks like a formula, even in quotes. An apostrophe keeps it text."""
+    is_formula = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
+    return "'" * is_formula + text
+
+
+def _encoded(lines: Iterable[str]) -> bytes:
+    return "".join(lines).encode(errors="replace")

@@ -1,1 +1,0 @@
-"""Understanding a character from samples of its poses: legs, loops, travel, strides and footfalls."""

@@ -1,1 +1,0 @@
-"""Routes to targets: one graph of the set, and over it a field for each target that all its agents share."""

@@ -1,0 +1,168 @@
+"""Which brains call which, and what an agent has because of it."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ..base import limits
+from ..base.errors import BrainError, Problem
+from ..base.values import BODY_PROPERTIES, Draw, Property, Type, examples_of
+from .bodies_and_senses import BODIES, GOAL_PROPERTIES, SENSES, WALKER, merged
+from .brain import Brain, State
+from .character import Weights
+from .model import Emitter
+
+Brains = Mapping[str, Brain]
+
+
+def family_of(brains: Brains, root: str) -> list[Brain]:
+    """A brain and all that it calls, the nearest first."""
+    names = {root: None}
+    family = [brains[root]]
+    for brain in family:
+        for state in brain.states:
+            if state.brain and state.brain not in names:
+                names[state.brain] = None
+                family.append(brains[state.brain])
+    return family
+
+
+def agent_properties(brains: Brains, root: str) -> dict[str, Property]:
+    """All that an agent with this brain has. Of two declarations, the caller's counts."""
+    declared: dict[str, Property] = {}
+    for brain in reversed(family_of(brains, root)):
+        declared = {**brain.properties, **declared, **brain.properties}
+    brought = brought_properties(brains, root)
+    declared |= {name: merged(brought[name], declared[name]) for name in declared.keys() & brought.keys()}
+    return {**BODY_PROPERTIES, **brought, **declared}
+
+
+def body_of(brains: Brains, root: str) -> str:
+    """The nearest that is no walker."""
+    return next((brain.body for brain in family_of(brains, root) if brain.body != WALKER), WALKER)
+
+
+def senses_of(brains: Brains, root: str) -> list[str]:
+    chosen = {sense for brain in family_of(brains, root) for sense in brain.senses}
+    return [sense for sense in SENSES if sense in chosen]
+
+
+def brought_properties(brains: Brains, root: str) -> dict[str, Property]:
+    """Those that come with its body, its senses, its goals, its fuzzy outputs and its genes."""
+    sets = [BODIES[body_of(brains, root)], *(SENSES[sense] for sense in senses_of(brains, root))]
+    sets += [GOAL_PROPERTIES] * has_goals(brains, root)
+    brought = {name: declared for each in sets for name, declared in each.items()}
+    for brain in reversed(family_of(brains, root)):
+        for name, output in brain.expert.outputs.items() if brain.expert else ():
+            own = Property(Type.NUMBER, output.default, range=output.range, hidden=True, id=output.id)
+            brought.setdefault(name, own)
+        for name, gene in brain.evolution.genes.items() if brain.evolution else ():
+            usual = brought.get(name) or BODY_PROPERTIES.get(name) or Property(Type.NUMBER, 0.0)
+            if usual.type is Type.NUMBER:
+                brought[name] = dataclasses.replace(
+                    usual, default=gene.range, range=gene.range, id=gene.id, automatic=False
+                )
+    return brought
+
+
+def has_goals(brains: Brains, root: str) -> bool:
+    return any(brain.agenda for brain in family_of(brains, root))
+
+
+def is_born_aloft(brains: Brains, emitter: Emitter) -> bool:
+    """Where only some are to start in the air, the others land."""
+    body = body_of(brains, emitter.brain)
+    if "starts_in_air" not in BODIES[body]:
+        return body != WALKER
+    default = agent_properties(brains, emitter.brain)["starts_in_air"].default
+    value = emitter.properties.get("starts_in_air", default)
+    return any(examples_of(value)) if isinstance(value, Draw) else bool(value)
+
+
+def call_problems(brains: Brains) -> Iterator[Problem]:
+    """Circles, and hierarchies beyond the limits. Without these, `stacks_of` is safe to call."""
+    depth: dict[str, int] = {}
+    stacks: dict[str, int] = {}
+    waiting = dict(brains)
+    while ready := [brain for brain in waiting.values() if not brain.calls & waiting.keys()]:
+        for brain in ready:
+            del waiting[brain.name]
+            depth[brain.name] = 1 + max((depth[name] for name in brain.calls), default=0)
+            stacks[brain.name] = sum(1 + stacks.get(state.brain or "", 0) for state in brain.states)
+            for state in brain.states:
+                if depth.get(state.brain or "") == limits.CALL_DEPTH:
+                    fault = f"brains call each other over {limits.CALL_DEPTH} deep here. Merge some levels."
+                    yield Problem(brain.name, state.name, fault)
+            if stacks[brain.name] > limits.STACKS >= max((stacks[name] for name in brain.calls), default=0):
+                fault = f"counting each call, it has over {limits.STACKS:,} states. Call fewer brains."
+                yield Problem(brain.name, None, fault)
+    for brain in waiting.values():
+        for state in brain.states:
+            if state.brain and brain in family_of(brains, state.brain):
+                fault = f'"{state.brain}" leads back to this brain, so the calls would never end.'
+                yield Problem(brain.name, state.name, f"{fault} Call another brain.")
+                break
+
+
+class Stack(NamedTuple):
+    """A call stack that an agent can have: a state, and through `caller` the meta states round it."""
+
+    root: str
+    brain: Brain
+    state: State
+    path: str  # such as "clap/loop"
+    caller: int | None  # an index into the same list
+    depth: int
+
+
+def stacks_of(brains: Brains, roots: list[str]) -> list[Stack]:
+    """Every call stack. One call's states lie together, in their brain's order, after their caller."""
+    for problem in call_problems(brains):
+        raise BrainError(problem)
+    stacks = [
+        Stack(root, brains[root], state, state.name, None, 0)
+        for root in roots
+        for state in brains[root].states
+    ]
+    for index, meta in enumerate(stacks):
+        if meta.state.brain:
+            called = brains[meta.state.brain]
+            stacks += [
+                Stack(meta.root, called, state, f"{meta.path}/{state.name}", index, meta.depth + 1)
+                for state in called.states
+            ]
+    return stacks
+
+
+def endings_of(path: str) -> list[str]:
+    """The longest first."""
+    names = path.split("/")
+    return ["/".join(names[first:]) for first in range(len(names))]
+
+
+def clips_of(stacks: list[Stack], index: int, table: Mapping[str, Weights]) -> tuple[Weights, Stack]:
+    """The clips that a stack may play, and the state that says so: the innermost one that has any.
+
+    A character's `table` comes before the brain's own clips; its longest key that ends the path counts.
+    """
+    stack = stacks[index]
+    own = {stack.state.clip: 1.0} if stack.state.clip else {}
+    clips = next((table[ending] for ending in endings_of(stack.path) if ending in table), own)
+    return (clips, stack) if clips or stack.caller is None else clips_of(stacks, stack.caller, table)
+
+
+def gesture_of(stacks: list[Stack], index: int) -> tuple[str | None, Stack]:
+    stack = stacks[index]
+    is_settled = stack.state.gesture or stack.caller is None
+    return (stack.state.gesture, stack) if is_settled else gesture_of(stacks, stack.caller or 0)
+
+
+def clips_played(brains: Brains, root: str, table: Mapping[str, Weights]) -> dict[tuple[str, str, str], None]:
+    """(clip, brain, state) for each clip or gesture that an agent with this brain and table can play."""
+    stacks = stacks_of(brains, [root])
+    played: dict[tuple[str, str, str], None] = {}
+    for index in (index for index, stack in enumerate(stacks) if not stack.state.brain):
+        (clips, owner), (gesture, gesturer) = clips_of(stacks, index, table), gesture_of(stacks, index)
+        found = [*((clip, owner) for clip in clips), (gesture, gesturer)]
+        played |= {(clip, stack.brain.name, stack.state.name): None for clip, stack in found if clip}
+    return played

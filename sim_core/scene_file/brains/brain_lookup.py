@@ -1,0 +1,151 @@
+"""Finds the brain that a name means: a table beside it, a preset, or a file."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ...base import limits
+from ...base.errors import HanibalError, suggestion
+from ...scene.brain import Brain
+from ..common.brain_file_detection import looks_like_a_brain
+from ..common.file_paths import lies_outside, named_path, on_disk
+from ..common.table import Table, same_spelling
+from ..common.text import SUFFIXES, parse_document, read_document, read_text
+from .brain import read_brain
+
+PRESET_FOLDER = Path(__file__).parents[2] / "brains" / "presets"
+
+
+@functools.cache
+def presets() -> Mapping[str, Brain]:
+    return {
+        path.stem: dataclasses.replace(read_brain(path.stem, Table(read_document(path))), is_preset=True)
+        for path in sorted(PRESET_FOLDER.glob("*.toml"))
+    }
+
+
+class _Scope(NamedTuple):
+    """A scene or brain file."""
+
+    folder: Path
+    names: Mapping[str, str]  # of its own brains: as it calls them, and as the shelf does
+
+
+class Shelf:
+    """Gathers brains with all that they call. Each gets a name of its own, which meta states then use."""
+
+    def __init__(self, owner: Table, folder: Path) -> None:
+        """It starts with the [brain.NAME] tables of `owner`. Files are looked for from `folder`."""
+        self.by_name: dict[str, Brain] = {}
+        # Of those from brain files: the file, and its name there, or None for the file's own.
+        self.origins: dict[str, tuple[Path, str | None]] = {}
+        self._name_of_file: dict[Path, str] = {}
+        self._name_of_preset: dict[str, str] = {}
+        self._characters_read = 0
+        self._unlinked: list[tuple[str, _Scope]] = []
+        brains = [read_brain(name, table) for name, table in owner.named_tables("brain")]
+        self._scope = self._add_together(brains, folder, reserved=())
+        self._link_all()
+
+    def find(self, name: str, asker: Table) -> str:
+        """The shelf's name for what an emitter names."""
+        found = self._find(name, self._scope, asker)
+        self._link_all()
+        return found
+
+    def add_file(self, path: Path) -> str:
+        name = self._add_file(path, is_outside=False)
+        self._link_all()
+        return name
+
+    def _find(self, name: str, scope: _Scope, asker: Table) -> str:
+        known = {**self._scope.names, **scope.names}
+        if name in known:
+            return known[name]
+        if name in presets():
+            if name not in self._name_of_preset:
+                added = self._add_together([presets()[name]], PRESET_FOLDER, reserved=())
+                self._name_of_preset[name] = added.names[name]
+            return self._name_of_preset[name]
+        if not name.lower().endswith(SUFFIXES):
+            asker.fail(f'there is no brain "{name}". {suggestion(name, {*known, *presets()})}')
+        typed = named_path(asker, scope.folder, name)
+        return self._add_file(typed, is_outside=lies_outside(on_disk(typed), self._scope.folder))
+
+    def _add_file(self, typed: Path, *, is_outside: bool) -> str:
+        path = on_disk(typed)
+        try:
+            if path.is_file() and path.resolve() in self._name_of_file:
+                return self._name_of_file[path.resolve()]
+            text = read_text(path)
+        except (HanibalError, OSError) as error:
+            raise HanibalError(f"Brain file {path}: {error}") from None
+        self._characters_read += len(text)
+        if self._characters_read > limits.FILE_BYTES:
+            raise HanibalError(
+                f"With {path}, the brain files are over {limits.FILE_BYTES >> 20} MB in all. Use fewer."
+            )
+        brains = _brains_in(text, path, typed, is_outside=is_outside)
+        main, scope = brains[0].name, self._add_together(brains, path.parent, (*presets(),))
+        self.origins |= {name: (path, None if own == main else own) for own, name in scope.names.items()}
+        self._name_of_file[path.resolve()] = scope.names[main]
+        return scope.names[main]
+
+    def _add_together(self, brains: list[Brain], folder: Path, reserved: tuple[str, ...]) -> _Scope:
+        if len(self.by_name) + len(brains) > limits.BRAINS:
+            raise HanibalError(f"There are over {limits.BRAINS:,} brains. Remove some.")
+        names = {}
+        for brain in brains:
+            name = names[brain.name] = _free_name(brain.name, {*self.by_name, *reserved})
+            self.by_name[name] = dataclasses.replace(brain, name=name)
+        scope = _Scope(folder, names)
+        self._unlinked += [(name, scope) for name in names.values()]
+        return scope
+
+    def _link_all(self) -> None:
+        while self._unlinked:
+            name, scope = self._unlinked.pop(0)
+            states = list(self.by_name[name].states)
+            for number, state in enumerate(states):
+                if state.brain:
+                    asker = Table({}, f'brain "{name}", state "{state.name}"')
+                    states[number] = dataclasses.replace(state, brain=self._find(state.brain, scope, asker))
+            self.by_name[name] = dataclasses.replace(self.by_name[name], states=tuple(states))
+
+
+def _brains_in(text: str, path: Path, typed: Path, *, is_outside: bool) -> list[Brain]:
+    """Returns a brain file's own brain, and then the others in it.
+
+    A scene can name any file as a brain, so a fault is described only if the text looks like one.
+    """
+    try:
+        try:
+            table = Table(parse_document(text), f"brain file {path}")
+        except HanibalError as error:
+            raise HanibalError(f"Brain file {path}: {error}") from None
+        table.check_format()
+        if "emitter" in table:
+            table.fail("this is a scene file. Import it as one, or choose a brain file.")
+        called = [read_brain(name, entry) for name, entry in table.named_tables("brain")]
+        main = name_within(typed, (brain.name for brain in called))
+        return [read_brain(main, table, also=("brain",)), *called]
+    except HanibalError:
+        if looks_like_a_brain(text, is_outside=is_outside):
+            raise
+    raise HanibalError(
+        f"Brain file {path}: it is no brain, or it is damaged. Choose a TOML or JSON file that has "
+        "states, goals or behaviours, each with its code, as in [state.NAME] and perform = ..."
+    )
+
+
+def name_within(path: Path, called: Iterable[str]) -> str:
+    """What a file calls its own brain. It gives way to the brains in it and to presets, which it may call."""
+    return _free_name(same_spelling(path.stem), {*called, *presets()})
+
+
+def _free_name(name: str, taken: set[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name

@@ -1,0 +1,122 @@
+"""The goals and rules of a goal brain, from its table and back."""
+
+import dataclasses
+
+from ...base import limits
+from ...scene.brain import State
+from ...scene.decision_models import ACTIONS, DEFEATED, IDLE, ONE_CYCLE, POLICIES, WANDER, Agenda, Goal, Rule
+from ..common.table import Table
+from ..common.text import Document, given
+from .states import (
+    STATE_KEYS,
+    check_stop,
+    read_amount,
+    read_conditions,
+    read_enabled,
+    read_list,
+    read_named,
+    read_place,
+    read_state,
+    state_document,
+    unless,
+    written_amount,
+    written_conditions,
+    written_place,
+)
+
+GOAL_KEYS = ("policy", "queue", "rule", "goal")
+QUEUE = 8
+_NO_ACTION = "none"
+_AMOUNTS = {"priority": "1", "lifetime": "0", "speed": "speed"}
+
+
+def read_goals(table: Table) -> tuple[tuple[State, ...], Agenda]:
+    """A rule can name an action as its goal, which is then there without a table."""
+    goals = {name: read_goal(name, entry) for name, entry in read_named(table, "goal", limits.STATES).items()}
+    rules = tuple(read_rule(entry, goals) for entry in read_list(table, "rule", limits.RULES))
+    for name in (*(rule.goal for rule in rules), IDLE):
+        goals.setdefault(name, read_goal(name, Table({})))
+    policy = table.choice("policy", POLICIES, ONE_CYCLE)
+    return tuple(goals.values()), Agenda(
+        policy, table.integer("queue", QUEUE, least=1, most=limits.QUEUE), rules
+    )
+
+
+def read_goal(name: str, table: Table) -> State:
+    table.allow(*STATE_KEYS, "stop", "action", "achieved", "failed")
+    check_stop(table, "achieved", "failed")
+    action = table.choice("action", (*ACTIONS, _NO_ACTION), _implied_action(name))
+    goal = Goal(
+        unless(action, _NO_ACTION), read_conditions(table, "achieved"), read_conditions(table, "failed")
+    )
+    if goal.action and table.flag("stop"):
+        table.fail('a stop state does nothing, so it cannot have "action". Remove one of the two.')
+    if name == IDLE and table.flag("stop"):
+        table.fail(
+            f'agents begin in "{IDLE}", so it cannot stop. Have a rule of low priority give a stop goal.'
+        )
+    if name in (IDLE, DEFEATED) and (goal.achieved or goal.failed or goal.action not in (None, WANDER)):
+        table.fail(f'"{name}" is never in the queue, so it has no target and no end. Rename it.')
+    return dataclasses.replace(read_state(name, table), goal=goal)
+
+
+def read_rule(table: Table, goals: dict[str, State]) -> Rule:
+    table.allow("note", "when", "goal", "target", *_AMOUNTS, "do", "then", "delete_when", "enabled", "at")
+    typed = table.text("goal")
+    name = typed if typed in goals else typed.strip().lower().replace(" ", "_").replace("-", "_")
+    if name not in (*ACTIONS, IDLE):
+        name = table.references("goal", {*goals, *ACTIONS, IDLE}, "goal")[0]
+    goal, target = (goals.get(name) or read_goal(name, Table({}))).goal, table.code("target").strip()
+    if goal and goal.action not in (None, WANDER) and not target:
+        table.fail(f'the goal "{name}" needs a "target". Give one, such as nearest("food").')
+    return Rule(
+        goal=name,
+        when=read_conditions(table, "when"),
+        target=target,
+        priority=read_amount(table, "priority", _AMOUNTS["priority"], least=-limits.NUMBER),
+        lifetime=read_amount(table, "lifetime", _AMOUNTS["lifetime"]),
+        speed=read_amount(table, "speed", _AMOUNTS["speed"]),
+        do=table.code("do"),
+        then=table.code("then"),
+        delete_when=read_conditions(table, "delete_when"),
+        enabled=read_enabled(table),
+        note=table.text("note", ""),
+        at=read_place(table),
+    )
+
+
+def _implied_action(name: str) -> str:
+    return name if name in ACTIONS else _NO_ACTION
+
+
+def goals_document(states: tuple[State, ...], agenda: Agenda) -> Document:
+    return given(
+        policy=unless(agenda.policy, ONE_CYCLE),
+        queue=unless(agenda.queue, QUEUE),
+        rule=[_rule_document(rule) for rule in agenda.rules],
+        goal={state.name: _goal_document(state) for state in states},
+    )
+
+
+def _goal_document(state: State) -> Document:
+    goal = state.goal or Goal(None, (), ())
+    return state_document(state) | given(
+        action=unless(goal.action or _NO_ACTION, _implied_action(state.name)),
+        achieved=written_conditions(goal.achieved),
+        failed=written_conditions(goal.failed),
+    )
+
+
+def _rule_document(rule: Rule) -> Document:
+    return given(
+        note=rule.note,
+        when=written_conditions(rule.when),
+        goal=rule.goal,
+        target=rule.target,
+        **{key: written_amount(getattr(rule, key), default) for key, default in _AMOUNTS.items()},
+        do=rule.do,
+        then=rule.then,
+        delete_when=written_conditions(rule.delete_when),
+        enabled=unless(rule.enabled, True),
+        at=written_place(rule.at),
+    )

@@ -1,0 +1,135 @@
+"""What the simulation knows of a character: its clips' lengths and strides, and how its agents vary."""
+
+from collections.abc import Collection, Mapping
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from ..base import limits
+from ..base.errors import suggestion
+from ..base.values import Range
+from ..scene.character import BodySize, Character, Clip, Weights
+from .common.table import Table
+from .common.text import Document, given
+
+# People change from a walk to a run at a little over 2 m/s.
+RUN_SPEED = 2.2
+GAITS = ("idle", "walk", "run")
+ROLES = (*GAITS, "flap", "glide")
+VARIETY_LIMITS = {"size": Range(0.01, 100), "tempo": Range(0.5, 2)}
+
+
+def read_characters(scene: Table) -> dict[str, Character]:
+    """One that is `like` an earlier one has its keys, but for those that it gives itself."""
+    tables: dict[str, Table] = {}
+    for name, table in scene.named_tables("character"):
+        model = table.reference("like", tables, "earlier character")
+        sources = (tables[model], table) if model else (table,)
+        tables[name] = Table({key: source[key] for source in sources for key in source}, table.where)
+    return {name: read_character(name, table) for name, table in tables.items()}
+
+
+def read_character(name: str, table: Table) -> Character:
+    table.allow(
+        *("like", "height", *BodySize._fields, "clip", *ROLES),
+        *("run_speed", "state_clips", "fit_steps", *VARIETY_LIMITS),
+    )
+    clips = {clip_name: _read_clip(clip_name, clip) for clip_name, clip in table.named_tables("clip")}
+    by_state = table.table("state_clips")
+    return Character(
+        name=name,
+        height=table.number("height", least=0.001, most=1000) if "height" in table else None,
+        body=_read_body(table),
+        clips=MappingProxyType(clips),
+        **{role: read_weights(table, role, clips, "clip") for role in ROLES},
+        run_speed=table.number("run_speed", RUN_SPEED, least=0),
+        state_clips=MappingProxyType(
+            {state: read_weights(by_state, state, clips or None, "clip") for state in by_state}
+        ),
+        size=read_variety(table, "size"),
+        tempo=read_variety(table, "tempo"),
+        fit_steps=table.flag("fit_steps"),
+    )
+
+
+def _read_body(table: Table) -> BodySize | None:
+    if "width" not in table:
+        table.refuse('it has no "width"', "front", "back")
+        return None
+    width = table.number("width", least=0.001, most=limits.METRES)
+    front, back = (table.number(end, width / 2, least=0, most=limits.METRES) for end in ("front", "back"))
+    return BodySize(width, front, back)
+
+
+def read_weights(table: Table, key: str, known: Collection[str] | None, kind: str) -> Weights:
+    """A name, a list of them, or a table of their weights. With `known` None, any name will do."""
+    if key in table and isinstance(table[key], Mapping):
+        own = table.table(key)
+        weights = {name: own.number(name, least=0) for name in own}
+        if weights and not any(weights.values()):
+            own.fail("every weight is 0. Raise one.")
+    else:
+        weights = dict.fromkeys(table.texts(key, like='"Name"'), 1.0)
+    for name in weights:
+        if known is not None and name not in known:
+            table.fail(f'"{key}" names no {kind}: "{name}". {suggestion(name, known)}')
+    return MappingProxyType(weights)
+
+
+def read_variety(table: Table, key: str) -> Range:
+    least, most = VARIETY_LIMITS[key]
+    if key not in table or not isinstance(table[key], Mapping):
+        return Range(*[table.number(key, 1, least=least, most=most)] * 2)
+    ends = table.table(key)
+    ends.allow("min", "max")
+    low = ends.number("min", least=least, most=most)
+    return Range(low, ends.number("max", least=low, most=most))
+
+
+def _read_clip(name: str, table: Table) -> Clip:
+    table.allow("duration", "travel", "footfall", "once", "path")
+    travel = table.numbers("travel", most=limits.METRES) if "travel" in table else None
+    if travel is not None and (len(travel) < 2 or travel[0] != 0 or (np.diff(travel) < 1e-6).any()):
+        table.fail('"travel" must start at 0 and rise, such as [0, 1.4] for an even stride of 1.4 m.')
+    path = None
+    if "path" in table:
+        path = table.points("path", least=2) * [1, 1, np.pi / 180]
+        if path[0].any() or travel is not None:
+            table.fail('a "path" starts at [0, 0], and its clip has no "travel". Mend or remove it.')
+    return Clip(
+        name=name,
+        duration=table.number("duration", least=0.001, most=limits.SECONDS),
+        travel=travel,
+        footfall=table.number("footfall", 0, least=0, most=1),
+        once=table.flag("once"),
+        path=path,
+    )
+
+
+def written_weights(weights: Weights) -> Any:
+    return next(iter(weights)) if list(weights.values()) == [1] else dict(weights)
+
+
+def character_document(character: Character) -> Document:
+    clips = {
+        name: given(
+            duration=clip.duration,
+            once=clip.once or None,
+            travel=None if clip.travel is None else clip.travel.tolist(),
+            footfall=clip.footfall or None,
+            path=None if clip.path is None else (clip.path * [1, 1, 180 / np.pi]).round(9).tolist(),
+        )
+        for name, clip in character.clips.items()
+    }
+    variety = {key: getattr(character, key) for key in VARIETY_LIMITS}
+    return given(
+        height=character.height,
+        **(character.body._asdict() if character.body else {}),
+        **{role: written_weights(getattr(character, role)) for role in ROLES},
+        run_speed=character.run_speed,
+        **{key: ends._asdict() for key, ends in variety.items() if ends != (1, 1)},
+        fit_steps=character.fit_steps or None,
+        state_clips={state: written_weights(weights) for state, weights in character.state_clips.items()},
+        clip=clips,
+    )

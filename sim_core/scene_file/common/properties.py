@@ -1,0 +1,182 @@
+"""Properties and their values, as files write them."""
+
+import dataclasses
+import keyword
+import unicodedata
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, cast
+
+from ...base import limits
+from ...base.errors import suggestion
+from ...base.values import BLANKS, BODY_LIMITS, BODY_PROPERTIES, Property, Range, Type, Value, type_of
+from .table import Table
+from .text import Document, given
+
+_TYPES = {kind.value: kind for kind in BLANKS} | {"choice": Type.TEXT}
+
+
+def read_properties(table: Table, *, of_agents: bool = False) -> Mapping[str, Property]:
+    """Declarations: each is a bare value, or a table that says more."""
+    if len(list(table)) > limits.PROPERTIES:
+        table.fail(f"it has over {limits.PROPERTIES:,} properties. Remove some.")
+    return MappingProxyType({name: _read_property(table, name, of_agents) for name in property_names(table)})
+
+
+def read_values(table: Table) -> Mapping[str, Value]:
+    """Values for the properties that a brain declares."""
+    return MappingProxyType(
+        {name: read_value(table, name, BODY_LIMITS.get(name)) for name in property_names(table)}
+    )
+
+
+def property_names(table: Table) -> list[str]:
+    for name in table:
+        # Python reads a name in code in this normal form.
+        is_plain = name.isidentifier() and name == unicodedata.normalize("NFKC", name)
+        if not is_plain or keyword.iskeyword(name) or name.startswith("__"):
+            table.fail(f'"{name}" cannot name a property. Use letters, digits and _, such as "top_speed".')
+    return list(table)
+
+
+def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
+    body, bounds = (BODY_PROPERTIES.get(name), BODY_LIMITS.get(name)) if of_agents else (None, None)
+    if not isinstance(owner[name], Mapping):
+        value = read_value(owner, name, bounds)
+        return dataclasses.replace(_plain(name, type_of(value), body), default=value, automatic=False)
+    table = owner.table(name)
+    table.allow(
+        "type",
+        "default",
+        "min",
+        "max",
+        "choices",
+        "range",
+        "unit",
+        "note",
+        "hidden",
+        "cap",
+        "id",
+        "automatic",
+    )
+    choices, default = table.texts("choices"), _read_default(table, bounds)
+    implied = Type.TEXT if choices else Type.NUMBER if default is None else type_of(default)
+    type_name = table.text("type", implied.value)
+    if type_name not in _TYPES:
+        table.fail(f'there is no type "{type_name}". {suggestion(type_name, _TYPES)}')
+    kind = _TYPES[type_name]
+    if body and kind is not Type.NUMBER:
+        table.fail("every agent has this property, as a number. Rename yours.")
+    if (choices and kind is not Type.TEXT) or (type_name == "choice" and not choices):
+        table.fail('a choice lists its "choices", such as ["calm", "angry"], and no other type has them.')
+    plain = _plain(name, kind, body)
+    if table.flag("automatic") and not plain.automatic:
+        table.fail('only an agent\'s "radius" can be "automatic". Remove that key.')
+    declared = Property(
+        type=kind,
+        default=(choices[0] if choices else plain.default) if default is None else default,
+        choices=choices,
+        range=_read_ends(table, "range", kind) if "range" in table else plain.range,
+        unit=table.text("unit", plain.unit),
+        note=table.text("note", plain.note),
+        hidden=table.flag("hidden") if "hidden" in table else plain.hidden,
+        cap=_read_ends(table, "cap", kind) if "cap" in table else None,
+        id=table.text("id", ""),
+        automatic=table.flag("automatic") if "automatic" in table else plain.automatic and default is None,
+    )
+    if declared.cap and bounds and not (declared.cap.max >= bounds.min and declared.cap.min <= bounds.max):
+        table.fail(f'"cap" must allow some value between {bounds.min:g} and {bounds.max:g}.')
+    if wanted := declared.refusal(declared.default):
+        table.fail(f"its default must be {wanted}.")
+    return declared
+
+
+def _plain(name: str, kind: Type, body: Property | None) -> Property:
+    """What a bare value declares."""
+    return body or Property(kind, BLANKS[kind], hidden=name.startswith("_"))
+
+
+def _read_default(table: Table, bounds: Range | None) -> Value | None:
+    if "min" not in table and "max" not in table:
+        return read_value(table, "default", bounds) if "default" in table else None
+    if "default" in table:
+        table.fail(
+            '"min" and "max" have each agent draw its own value, so there is no "default". '
+            "For a slider's ends, write range = [0, 1]."
+        )
+    return _read_drawn(table, bounds)
+
+
+def read_value(table: Table, key: str, bounds: Range | None) -> Value:
+    value = table[key]
+    if isinstance(value, Mapping):
+        drawn = table.table(key)
+        drawn.allow("min", "max")
+        return _read_drawn(drawn, bounds)
+    if bounds:
+        return table.number(key, least=bounds.min, most=bounds.max)
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, str):
+        return table.text(key)
+    if not isinstance(value, list | tuple):
+        return table.number(key)
+    if len(value) == 4 and all(isinstance(row, list | tuple) and len(row) == 4 for row in value):
+        return tuple(Table({key: [part for row in value for part in row]}, table.where).numbers(key).tolist())
+    if len(value) not in (2, 3):
+        table.fail(f'"{key}" must be a vector, such as [1, 0, 0], or a matrix: four rows of four numbers.')
+    return (*table.numbers(key).tolist(), 0.0)[:3]
+
+
+def read_span(table: Table, key: str, bounds: Range) -> Range:
+    """A number, or the range from which one is drawn. Left out, it is 0."""
+    value = read_value(table, key, bounds) if key in table else 0.0
+    return value if isinstance(value, Range) else Range(cast(float, value), cast(float, value))
+
+
+def _read_drawn(table: Table, bounds: Range | None) -> Range:
+    least, most = bounds or (-limits.NUMBER, limits.NUMBER)
+    low = table.number("min", least=least, most=most)
+    return Range(low, table.number("max", least=low, most=most))
+
+
+def _read_ends(table: Table, key: str, kind: Type) -> Range:
+    ends = table.numbers(key).tolist()
+    if kind not in (Type.NUMBER, Type.VECTOR):
+        table.fail(f'{kind.phrase} has no {"slider" if key == "range" else key}. Remove "{key}".')
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        table.fail(f'"{key}" must be two numbers, the lower first, such as [0, 1].')
+    return Range(*ends)
+
+
+def written_value(value: Value) -> Any:
+    if isinstance(value, Range):
+        return value._asdict()
+    if isinstance(value, tuple):
+        return list(value) if len(value) == 3 else [list(value[row : row + 4]) for row in range(0, 16, 4)]
+    return value
+
+
+def written_properties(properties: Mapping[str, Property], *, of_agents: bool = False) -> Document:
+    return {
+        name: _written_property(name, declared, BODY_PROPERTIES.get(name) if of_agents else None)
+        for name, declared in properties.items()
+    }
+
+
+def _written_property(name: str, declared: Property, body: Property | None) -> Any:
+    plain, value = _plain(name, declared.type, body), written_value(declared.default)
+    more = given(
+        type="entity" if declared.type is Type.ENTITY else None,
+        choices=list(declared.choices),
+        range=list(declared.range) if declared.range and declared.range != plain.range else None,
+        cap=list(declared.cap or ()),
+        id=declared.id,
+        automatic=declared.automatic or None,
+    )
+    for key in ("unit", "note", "hidden"):
+        if getattr(declared, key) != getattr(plain, key):
+            more[key] = getattr(declared, key)
+    if not more:
+        return value
+    return (value if isinstance(value, dict) else {"default": value}) | more

@@ -1,0 +1,79 @@
+"""Reads the changes of shape of an obstacle or a target, and the frames on which an obstacle is hidden."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...base import limits
+from ...base.values import Range
+from ...scene.model import Change, Circle, Mesh, Shape, Target, Track
+from .shapes import read_circle, read_polygon
+from .table import Table
+
+ShapeReader = Callable[[Table], tuple[Shape, Range | None]]
+
+
+def read_changes(owner: Table, keys: tuple[str, ...], read: ShapeReader) -> tuple[Change, ...]:
+    """`keys` are those of the owner's kind of shape. One that a change leaves out stays as it was."""
+    if "change" not in owner:
+        return ()
+    values: dict[str, Any] = {key: owner[key] for key in keys if key in owner}
+    shape, heights = read(owner)
+    changes: list[Change] = []
+    points = 0
+    for table in owner.listed_tables("change"):
+        table.allow("frame", *keys)
+        frame = table.number("frame", least=-limits.WHOLE_NUMBER, most=limits.WHOLE_NUMBER)
+        if changes and frame <= changes[-1].frame:
+            table.fail('"frame" must rise. Put the changes in order, one for each frame.')
+        if "heights" in table and heights is None:
+            table.fail('the obstacle has no "heights" to change. Give it some, or remove these.')
+        if given := {key: table[key] for key in keys if key in table}:
+            values |= given
+            if isinstance(shape, Mesh) and list(table.table("mesh")) == ["vertices"]:
+                shape = _moved(shape, table.table("mesh"))
+            else:
+                shape, heights = read(Table(values, table.where, table.reach))
+        if (points := points + len(shape.corners)) > limits.CHANGED_POINTS:
+            owner.fail(f"its changes have over {limits.CHANGED_POINTS:,} points in all. Use a simpler shape.")
+        changes.append(Change(frame, shape, heights))
+    return tuple(changes)
+
+
+def with_changes(target: Target, table: Table) -> Target:
+    """Returns the target with the changes in its table. One that changes has a track, as all that moves."""
+    is_circle = isinstance(target.shape, Circle)
+
+    def read(own: Table) -> tuple[Shape, None]:
+        return read_circle(own, "position", default_radius=1) if is_circle else read_polygon(own), None
+
+    changes = read_changes(table, ("position", "radius") if is_circle else ("polygon",), read)
+    if not changes:
+        return target
+    track = target.track or Track(
+        np.array([changes[0].frame]), np.array([target.entity.position]), np.zeros(1)
+    )
+    return replace(target, changes=changes, track=track, entity=replace(target.entity, track=track))
+
+
+def read_hidden(table: Table) -> tuple[Range, ...]:
+    """Returns the spans of frames, each from its first to its last."""
+    if (listed := table.get("hidden", [])) == []:
+        return ()
+    fault = '"hidden" must list first and last frames in order, such as [[1, 19], [60, 80]].'
+    if not isinstance(listed, list) or any(not isinstance(each, list) or len(each) != 2 for each in listed):
+        table.fail(fault)
+    flat = Table({"hidden": [frame for span in listed for frame in span]}, table.where)
+    frames = flat.numbers("hidden", most=limits.WHOLE_NUMBER)
+    if (np.diff(frames) < 0).any():
+        table.fail(fault)
+    return tuple(Range(*span) for span in frames.reshape(-1, 2).tolist())
+
+
+def _moved(mesh: Mesh, table: Table) -> Mesh:
+    vertices = table.points("vertices")
+    if len(vertices) != len(mesh.vertices):
+        table.fail(f'it had {len(mesh.vertices):,} vertices before. Give as many, or give "faces" too.')
+    return Mesh(vertices, mesh.triangles)

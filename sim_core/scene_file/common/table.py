@@ -1,0 +1,249 @@
+"""Typed access to one table of a scene or brain file; every complaint says where it is."""
+
+import numbers
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ...base import limits
+from ...base.arrays import Floats
+from ...base.errors import HanibalError, newer_format, suggestion
+from ...scene.model import FORMAT
+
+_MOST_SHOWN = 40
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
+def same_spelling(name: str) -> str:
+    """An accent can be saved as one character or as two; names must match either way."""
+    return unicodedata.normalize("NFC", name)
+
+
+def named_entries(table: "Table", kind: str) -> Iterator[tuple[str, "Table"]]:
+    """The tables written [[kind]], each with a name of its own."""
+    taken = set()
+    for number, entry in enumerate(table.listed_tables(kind), start=1):
+        name = entry.text("name", "") or f"{kind} {number}"
+        if name in taken:
+            entry.fail(f"another {kind} has this name. Rename one.")
+        taken.add(name)
+        yield name, entry
+
+
+class Table:
+    def __init__(self, values: object, where: str = "", reach: float = limits.METRES) -> None:
+        """`reach` bounds its coordinates, for a table that is not in metres."""
+        self.where, self.reach = where, reach
+        if not isinstance(values, Mapping):
+            self.fail(f"expected a table of keys and values, not {_shown(values)}.")
+        # JSON writers put null for what TOML leaves out.
+        self._values: dict[str, Any] = {
+            same_spelling(str(key)): value for key, value in values.items() if value is not None
+        }
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._values
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self:
+            self.fail(f'"{key}" is missing. Add it.')
+        return self._values[key]
+
+    def get(self, key: str, default: Any) -> Any:
+        return self._values.get(key, default)
+
+    def fail(self, message: str) -> NoReturn:
+        text = f"{self.where}: {message}" if self.where else message
+        raise HanibalError(text[0].upper() + text[1:])
+
+    def allow(self, *keys: str) -> None:
+        for key in self:
+            if key not in keys:
+                self.fail(f'unknown key "{key}". {suggestion(key, keys)}')
+
+    def check_format(self) -> None:
+        """Call this first: a newer file's unknown keys are not its fault."""
+        found = self.integer("format", FORMAT, least=1)
+        if found > FORMAT:
+            self.fail(newer_format(found, FORMAT))
+
+    def one_of(self, *keys: str) -> str:
+        """Which of these alternatives is given."""
+        given = [key for key in keys if key in self]
+        if len(given) != 1:
+            found = f"it has {' and '.join(given)}" if given else "it has none"
+            self.fail(f"give exactly one of {', '.join(keys)}; {found}.")
+        return given[0]
+
+    def number(
+        self,
+        key: str,
+        default: float | None = None,
+        *,
+        least: float = -limits.NUMBER,
+        most: float = limits.NUMBER,
+    ) -> float:
+        if key not in self and default is not None:
+            return default
+        value = self[key]
+        if not is_number(value):
+            self.fail(f'"{key}" must be a number, not {_shown(value)}.')
+        if value != value:
+            self.fail(f'"{key}" is NaN (not a number). Give it a finite value.')
+        if not least <= value <= most:
+            bound = f"at least {least:,.10g}" if value < least else f"at most {most:,.10g}"
+            self.fail(f'"{key}" is {_shown(value)}, but must be {bound}.')
+        return float(value)
+
+    def integer(
+        self,
+        key: str,
+        default: int | None = None,
+        *,
+        least: int = -limits.WHOLE_NUMBER,
+        most: int = limits.WHOLE_NUMBER,
+    ) -> int:
+        value = self.number(key, default, least=least, most=most)
+        if value != int(value):
+            self.fail(f'"{key}" must be a whole number, not {value:g}.')
+        return int(value)
+
+    def flag(self, key: str) -> bool:
+        value = self._values.get(key, False)
+        if not isinstance(value, bool):
+            self.fail(f'"{key}" must be true or false, not {_shown(value)}.')
+        return value
+
+    def text(self, key: str, default: str | None = None) -> str:
+        value = default if key not in self and default is not None else self[key]
+        if not isinstance(value, str):
+            self.fail(f'"{key}" must be text in quotes, not {_shown(value)}.')
+        return same_spelling(value)
+
+    def choice(self, key: str, choices: Sequence[str], default: str | None = None) -> str:
+        """Letter case is free, and a space or a hyphen can stand for an underscore."""
+        typed = self.text(key, default)
+        value = typed.strip().lower().replace(" ", "_").replace("-", "_")
+        if value not in choices:
+            self.fail(f'"{key}" cannot be "{typed}". {suggestion(value, choices)}')
+        return value
+
+    def refuse(self, reason: str, *keys: str) -> None:
+        """Keys that do not go with the rest."""
+        for key in keys:
+            if key in self:
+                self.fail(f'{reason}. Remove "{key}".')
+
+    def reference(self, key: str, known: Collection[str], kind: str) -> str | None:
+        """The name of one of `known`, or None where the key is left out."""
+        if key not in self:
+            return None
+        self.text(key)
+        return self.references(key, known, kind)[0]
+
+    def references(self, key: str, known: Collection[str], kind: str) -> tuple[str, ...]:
+        """A name, a list of them, or none."""
+        names = self.texts(key, like='"Name"')
+        for name in names:
+            if name not in known:
+                self.fail(f'"{key}" names no {kind}: "{name}". {suggestion(name, known)}')
+        return names
+
+    def code(self, key: str) -> str:
+        """Text, or a list of its lines."""
+        lines = self.texts(key, like='"x += 1"', keep_repeats=True)
+        return "\n".join(lines).replace("\r\n", "\n").replace("\r", "\n").rstrip()
+
+    def texts(self, key: str, *, like: str = '"speed"', keep_repeats: bool = False) -> tuple[str, ...]:
+        values = self._values.get(key, [])
+        values = [values] if isinstance(values, str) else values
+        if not isinstance(values, list | tuple) or not all(isinstance(value, str) for value in values):
+            self.fail(f'"{key}" must be text in quotes, such as {like}, or a list of such texts.')
+        texts = map(same_spelling, values)
+        return tuple(texts if keep_repeats else dict.fromkeys(texts))
+
+    def table(self, key: str) -> "Table":
+        return Table(self._values.get(key, {}), self._within(key), self.reach)
+
+    def named_tables(self, key: str) -> Iterator[tuple[str, "Table"]]:
+        """The tables written [key.NAME]."""
+        if isinstance(self._values.get(key), list):
+            self.fail(f"write each {key} as [{key}.NAME], not as [[{key}]].")
+        tables = self.table(key)
+        for name in tables:
+            yield name, Table(tables[name], self._within(f'{key} "{name}"'), self.reach)
+
+    def listed_tables(self, key: str) -> Iterator["Table"]:
+        """The tables written [[key]]; a single [key] is a list of one."""
+        values = self._values.get(key, [])
+        for number, value in enumerate(values if isinstance(values, list) else [values], start=1):
+            name = value.get("name") if isinstance(value, Mapping) else None
+            label = f'"{name}"' if isinstance(name, str) else number
+            yield Table(value, self._within(f"{key} {label}"), self.reach)
+
+    def numbers(self, key: str, *, most: float = limits.NUMBER) -> Floats:
+        values = self[key]
+        if not _is_list_of_numbers(values):
+            self.fail(f'"{key}" must be a list of numbers, not {_shown(values)}.')
+        return self._finite(key, values, most)
+
+    def frames(self, key: str = "frames") -> Floats:
+        frames = self.numbers(key, most=limits.WHOLE_NUMBER)
+        if not len(frames) or (np.diff(frames) <= 0).any():
+            self.fail(f'"{key}" must rise. Put the samples in order, one for each frame.')
+        return frames
+
+    def point(self, key: str) -> Floats:
+        return self._points(key, [self[key]])[0]
+
+    def points(self, key: str, *, least: int = 1) -> Floats:
+        """n x 3, with z = 0 where it is left out."""
+        values = self[key]
+        if not isinstance(values, list | np.ndarray):
+            self.fail(f'"{key}" must be a list of points, such as [[0, 0], [1, 0]], not {_shown(values)}.')
+        if len(values) < least:
+            self.fail(f'"{key}" has {len(values)} points, and needs at least {least}.')
+        return self._points(key, values)
+
+    def _points(self, key: str, values: Any) -> Floats:
+        if not (isinstance(values, np.ndarray) and values.shape[1:] == (3,)):
+            for value in values:
+                if not _is_list_of_numbers(value) or len(value) not in (2, 3):
+                    self.fail(f'"{key}": a point is [x, y] or [x, y, z], not {_shown(value)}.')
+            values = [(*value, 0)[:3] for value in values]
+        return self._finite(key, values, self.reach)
+
+    def _finite(self, key: str, values: Any, most: float) -> Floats:
+        try:
+            array = np.array(values, dtype=np.float64)
+        except OverflowError:
+            array = np.array([np.inf])
+        if np.isnan(array).any():
+            entry = np.argwhere(np.isnan(array))[0, 0] + 1
+            self.fail(f'"{key}" holds a NaN (not a number) in entry {entry}. Give it a finite value.')
+        if (np.abs(array) > most).any():
+            self.fail(f'"{key}" holds {np.abs(array).max():g}. Keep its numbers within ±{most:,.10g}.')
+        array.setflags(write=False)
+        return array
+
+    def _within(self, part: str) -> str:
+        return f"{self.where}, {part}" if self.where else part
+
+
+def _is_list_of_numbers(values: object) -> bool:
+    if isinstance(values, np.ndarray):
+        return values.ndim == 1
+    return isinstance(values, list | tuple) and all(map(is_number, values))
+
+
+def _shown(value: object) -> str:
+    text = f'"{value}"' if isinstance(value, str) else str(value)
+    return text if len(text) <= _MOST_SHOWN else text[:_MOST_SHOWN] + "..."

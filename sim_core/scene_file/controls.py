@@ -1,0 +1,164 @@
+"""Maps, fields, sample maps, steered entities, zones and guides."""
+
+import dataclasses
+from collections.abc import Collection
+from pathlib import Path
+from types import MappingProxyType
+
+import numpy as np
+
+from ..base import limits
+from ..base.arrays import Floats
+from ..base.values import Type
+from ..scene.controls import (
+    KNOBS,
+    WRAPS,
+    ZONE_EFFECTS,
+    ZONE_SHAPES,
+    Form,
+    Guide,
+    Kind,
+    ParameterMap,
+    Pose,
+    SampleMap,
+    Steered,
+    VectorField,
+    Zone,
+)
+from ..scene.model import Control, Track
+from .common.images import read_picture
+from .common.shapes import read_curve
+from .common.table import Table, is_number
+from .entities import TRAITS, with_traits
+
+POSE_PARTS = {"position": 0.0, "rotation": 0.0, "scale": 1.0, "shear": 0.0}
+SAMPLE_SPACING, FIELD_CELLS = 0.6, 16
+
+_KEYS: dict[Kind, tuple[str, ...]] = {
+    "map": ("image", "first_frame", "wrap"),
+    "field": ("resolution", "strokes", "vectors", "wrap", "heeded_by"),
+    "sample_map": ("image", "count", "spacing"),
+    "steered": ("curve",),
+    "zone": ("shape", "effect", "enter", "leave", "heeded_by"),
+    "guide": ("curve", "heeded_by"),
+}
+_FLAT = 1e-6  # metres
+
+
+def read_control(kind: Kind, name: str, table: Table, folder: Path, groups: Collection[str]) -> Control:
+    table.allow("name", *_KEYS[kind], *KNOBS[kind], *POSE_PARTS, "track", *TRAITS)
+    pose, form = _read_pose(table), _read_form(kind, table, folder)
+    _check_extent(table, kind, form, pose)
+    heading = pose.rotation[:, 2]
+    track = Track(pose.frames, pose.position, heading) if len(pose.frames) > 1 else None
+    entity, knobs = with_traits(name, table, pose.position[0], track), {}
+    for key, knob in KNOBS[kind].items():
+        if key in entity.properties:
+            table.fail(f'it has "{key}" already. Move that out of its properties, or rename yours.')
+        least, most = knob.cap or (-limits.METRES, limits.METRES)
+        if key in table:
+            value = (
+                table.flag(key) if knob.type is Type.BOOLEAN else table.number(key, least=least, most=most)
+            )
+            knob = dataclasses.replace(knob, default=value)
+        knobs[key] = knob
+    properties = MappingProxyType({**knobs, **entity.properties})
+    entity = dataclasses.replace(entity, heading=float(heading[0]), properties=properties)
+    return Control(entity, pose, form, table.references("heeded_by", groups, "group of agents"))
+
+
+def _read_pose(table: Table) -> Pose:
+    track = table.table("track")
+    track.allow("frames", *POSE_PARTS)
+    frames, parts = track.frames() if "track" in table else np.zeros(1), []
+    for key, default in POSE_PARTS.items():
+        if key in track:
+            table.refuse(f"its track has the {key}", key)
+            if not isinstance(track[key], list | np.ndarray) or len(track[key]) != len(frames):
+                track.fail(f'"frames" has {len(frames)} entries. Give "{key}" as many.')
+        owner, values = (track, track[key]) if key in track else (table, [table[key]] if key in table else [])
+        samples = [_read_part(Table({key: value}, owner.where, owner.reach), key) for value in values] or [
+            np.full(3, default)
+        ]
+        part = np.broadcast_to(samples, (len(frames), 3)) * (np.pi / 180 if key == "rotation" else 1)
+        part.setflags(write=False)
+        parts.append(part)
+    return Pose(frames, *parts)
+
+
+def _read_part(table: Table, key: str) -> Floats:
+    """One number is a turn about Z, or an even scale."""
+    if key in ("rotation", "scale") and is_number(table[key]):
+        number = table.number(key, least=-table.reach, most=table.reach)
+        return np.array([0, 0, number] if key == "rotation" else [number] * 3)
+    point = table.point(key)
+    return np.append(point[:2], 1) if key == "scale" and len(table[key]) == 2 else point
+
+
+def _check_extent(table: Table, kind: Kind, form: Form, pose: Pose) -> None:
+    """It may grow from nothing, but must have a size at some time."""
+    if isinstance(form, Guide | Steered):
+        if form.curve is None:
+            return
+        steps = np.abs(np.diff(form.curve, axis=0)).sum(axis=0) * np.abs(pose.scale)
+        if steps.max() > limits.CURVE_METRES:
+            table.fail(f"its curve is over {limits.CURVE_METRES / 1000:g} km long. Check the scene's units.")
+        extents = steps.max(axis=1)
+    else:
+        extents = np.abs(pose.scale[:, : 3 if kind == "zone" else 2]).min(axis=1)
+    if extents.max() < _FLAT:
+        table.fail("its scale is 0, so it covers nothing. Give it a size along each axis.")
+
+
+def _read_form(kind: Kind, table: Table, folder: Path) -> Form:
+    match kind:
+        case "map":
+            return ParameterMap(read_picture(table, folder), table.choice("wrap", WRAPS, "clamp"))
+        case "field":
+            return _read_field(table)
+        case "sample_map":
+            return _read_sample_map(table, folder)
+        case "steered":
+            return Steered(read_curve(table) if "curve" in table else None)
+        case "zone":
+            effect = table.choice("effect", ZONE_EFFECTS, "trigger")
+            return Zone(
+                table.choice("shape", ZONE_SHAPES, "box"), effect, table.code("enter"), table.code("leave")
+            )
+    return Guide(read_curve(table))
+
+
+def _read_sample_map(table: Table, folder: Path) -> SampleMap:
+    picture = read_picture(table, folder)
+    if len(picture.pixels) > 1:
+        table.fail("its points cannot follow a sequence. Give it one image.")
+    if not ((picture.pixels[..., :3] > 0).any(axis=-1) & (picture.pixels[..., 3] > 0)).any():
+        table.fail("its image is all black or clear, so it has no points. Paint white where they should be.")
+    count = table.integer("count", 100, least=1, most=limits.AGENTS)
+    return SampleMap(picture, count, table.number("spacing", SAMPLE_SPACING, least=0, most=limits.METRES))
+
+
+def _read_field(table: Table) -> VectorField:
+    wrap = table.choice("wrap", WRAPS, "none")
+    if "vectors" in table:
+        table.refuse('"vectors" gives every arrow', "strokes", "resolution")
+        rows = _lists_of_points(table, "vectors", least=1)
+        if not rows or any(len(row) != len(rows[0]) for row in rows):
+            table.fail('"vectors" must be rows of one length, such as [[[1, 0], [0, 1]]].')
+        if max(len(rows), len(rows[0])) > limits.FIELD_SIDE:
+            table.fail(f'"vectors" has over {limits.FIELD_SIDE} rows or columns. Give fewer.')
+        return VectorField((len(rows[0]), len(rows)), (), np.array(rows[::-1]), wrap)
+    sides = table.get("resolution", FIELD_CELLS)
+    sides = sides if isinstance(sides, list) and len(sides) == 2 else [sides] * 2
+    columns, rows_up = (
+        Table({"resolution": side}, table.where).integer("resolution", least=1, most=limits.FIELD_SIDE)
+        for side in sides
+    )
+    strokes = _lists_of_points(table, "strokes", least=2) if "strokes" in table else []
+    return VectorField((columns, rows_up), tuple(strokes), None, wrap)
+
+
+def _lists_of_points(table: Table, key: str, least: int) -> list[Floats]:
+    if not isinstance(table[key], list | np.ndarray):
+        table.fail(f'"{key}" must be a list of lists of points, such as [[[0, 0], [1, 0]]].')
+    return [Table({key: each}, table.where, table.reach).points(key, least=least) for each in table[key]]

@@ -1,0 +1,102 @@
+"""An emitter's values for its agents' properties: constants, and the ways of drawing one for each agent."""
+
+from collections.abc import Collection, Mapping
+from types import MappingProxyType
+from typing import Any
+
+from ..base import limits
+from ..base.values import BODY_LIMITS, Draw, Mapped, Normal, OneOf, Range, Value
+from ..scene.controls import CHANNELS
+from .common.properties import property_names, read_value, written_value
+from .common.table import Table
+from .common.text import given
+
+_DEVIATIONS = 4  # from the mean, to the ends that are not given
+_ANY = Range(-limits.NUMBER, limits.NUMBER)
+
+
+def read_draws(table: Table, maps: Collection[str]) -> Mapping[str, Value | Draw]:
+    return MappingProxyType({name: _read_draw(table, name, maps) for name in property_names(table)})
+
+
+def _read_draw(owner: Table, name: str, maps: Collection[str]) -> Value | Draw:
+    bounds = BODY_LIMITS.get(name)
+    if not isinstance(owner[name], Mapping):
+        return read_value(owner, name, bounds)
+    table = owner.table(name)
+    table.allow("min", "max", "mean", "deviation", "one_of", "weights", "map", "channel")
+    if "map" in table:
+        return _read_mapped(table, maps, bounds)
+    if "one_of" in table or "weights" in table:
+        return _read_one_of(table, bounds)
+    if "mean" in table or "deviation" in table:
+        return _read_normal(table, bounds or _ANY)
+    return read_value(owner, name, bounds)
+
+
+def _read_normal(table: Table, bounds: Range) -> Normal:
+    table.allow("mean", "deviation", "min", "max")
+    mean, deviation = (
+        table.number("mean", least=bounds.min, most=bounds.max),
+        table.number("deviation", least=0),
+    )
+    usual = _usual_ends(mean, deviation, bounds)
+    low = table.number("min", usual.min, least=bounds.min, most=mean)
+    return Normal(mean, deviation, Range(low, table.number("max", usual.max, least=mean, most=bounds.max)))
+
+
+def _usual_ends(mean: float, deviation: float, bounds: Range) -> Range:
+    return Range(
+        max(mean - _DEVIATIONS * deviation, bounds.min), min(mean + _DEVIATIONS * deviation, bounds.max)
+    )
+
+
+def _read_one_of(table: Table, bounds: Range | None) -> OneOf:
+    table.allow("one_of", "weights")
+    options = _read_options(table, bounds)
+    weights = tuple(table.numbers("weights").tolist()) if "weights" in table else (1.0,) * len(options)
+    if len(weights) != len(options) or min(weights) < 0 or not any(weights):
+        table.fail(f'"weights" must be {len(options)} numbers, none negative, and one above 0.')
+    return OneOf(options, weights)
+
+
+def _read_options(table: Table, bounds: Range | None) -> tuple[Value, ...]:
+    listed = table["one_of"]
+    if (
+        not isinstance(listed, list)
+        or not 0 < len(listed) <= limits.PROPERTIES
+        or any(isinstance(each, Mapping) or each is None for each in listed)
+    ):
+        table.fail(
+            f'"one_of" must list from 1 to {limits.PROPERTIES:,} plain values, such as ["red", "blue"].'
+        )
+    return tuple(read_value(Table({"one_of": each}, table.where), "one_of", bounds) for each in listed)
+
+
+def _read_mapped(table: Table, maps: Collection[str], bounds: Range | None) -> Mapped:
+    table.allow("map", "channel", *(("one_of",) if "one_of" in table else ("min", "max")))
+    name = table.reference("map", maps, "parameter map") or ""
+    channel = table.choice("channel", (*CHANNELS, "colour"), "brightness")
+    if channel == "colour":
+        table.refuse("a colour is a vector", "min", "max", "one_of")
+        return Mapped(name, None, None, ())
+    if "one_of" in table:
+        return Mapped(name, channel, None, _read_options(table, bounds))
+    if "min" not in table and "max" not in table and not bounds:
+        return Mapped(name, channel, None, ())
+    least, most = bounds or _ANY
+    ends = (table.number(key, least=least, most=most) for key in ("min", "max"))
+    return Mapped(name, channel, Range(*ends), ())
+
+
+def written_draw(name: str, value: Value | Draw) -> Any:
+    match value:
+        case Normal(mean, deviation, ends):
+            usual = _usual_ends(mean, deviation, BODY_LIMITS.get(name, _ANY))
+            return {"mean": mean, "deviation": deviation, **({} if ends == usual else ends._asdict())}
+        case OneOf(options, weights):
+            return {"one_of": list(map(written_value, options)), "weights": list(weights)}
+        case Mapped(source, channel, span, options):
+            more = span._asdict() if span else given(one_of=list(map(written_value, options)))
+            return {"map": source, "channel": channel or "colour", **more}
+    return written_value(value)

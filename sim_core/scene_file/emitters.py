@@ -1,0 +1,86 @@
+"""An emitter's table."""
+
+import zlib
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ..base import limits
+from ..base.errors import suggestion
+from ..scene.controls import ParameterMap
+from ..scene.model import Control, Emitter
+from ..scene.sub_brains import agent_properties
+from .brains.brain_lookup import Shelf, presets
+from .characters import read_weights
+from .common.shapes import read_track
+from .common.table import Table
+from .distributions import read_draws
+from .entities import read_heading
+from .locks import read_lock
+from .placement import PLACEMENTS, names_of, read_density, read_normals, read_placement, read_rate
+
+
+class Context(NamedTuple):
+    """What an emitter, an event or a direction can name."""
+
+    folder: Path
+    brains: Shelf
+    targets: Collection[str]
+    entities: Collection[str]  # all that have a place
+    controls: Mapping[str, Control]
+    groups: Collection[str]  # of agents
+    characters: Collection[str]
+    on_ground: bool
+
+
+def default_emitter_id(name: str) -> int:
+    return zlib.crc32(name.encode(errors="replace")) & limits.WHOLE_NUMBER
+
+
+def read_emitter(name: str, table: Table, context: Context) -> Emitter:
+    table.allow(
+        *("name", "id", "brain", *PLACEMENTS, "count", "width", "normals", "spacing", "density"),
+        *("goal", "friends", "character", "heading", "face", "face_normal", "start_frame", "rate"),
+        *("groups", "properties", "track", "lock"),
+    )
+    if not table.text("brain", ""):
+        table.fail(f"it has no brain. Give it one, such as {' or '.join(presets())}.")
+    brain = context.brains.find(table.text("brain"), table)
+    shape, count = read_placement(table, context.on_ground, context.controls)
+    properties = read_draws(table.table("properties"), names_of(context.controls, ParameterMap))
+    declared = agent_properties(context.brains.by_name, brain)
+    for key, value in properties.items():
+        if key not in declared:
+            table.fail(f'the brain "{brain}" has no property "{key}". {suggestion(key, declared)}')
+        if wanted := declared[key].refusal(value):
+            table.fail(f'"{key}" must be {wanted}.')
+    return Emitter(
+        name=name,
+        id=table.integer("id", default_emitter_id(name), least=0),
+        brain=brain,
+        shape=shape,
+        count=count,
+        groups=table.texts("groups", like='"fans"'),
+        goals=table.references("goal", context.targets, "target"),
+        friends=table.number("friends", 0, least=0, most=1),
+        characters=read_weights(table, "character", context.characters, "character"),
+        heading=read_heading(table),
+        face=_read_face(table, context.entities),
+        faces_normal=table.flag("face_normal"),
+        normals=read_normals(table, shape),
+        spacing=table.number("spacing", 0, least=0, most=limits.METRES),
+        density=read_density(table, shape, context.controls, context.folder),
+        rate=read_rate(table),
+        start_frame=table.integer("start_frame") if "start_frame" in table else None,
+        properties=properties,
+        track=read_track(table, may_tilt=True),
+        lock=read_lock(name, table, context.folder),
+    )
+
+
+def _read_face(table: Table, entities: Collection[str]) -> str | tuple[float, ...] | None:
+    if table.flag("face_normal"):
+        table.refuse("its agents face the normal", "face")
+    if "face" not in table or isinstance(table["face"], str):
+        return table.reference("face", entities, "target or entity")
+    return tuple(table.point("face").tolist())

@@ -1,0 +1,72 @@
+"""Targets, static entities and the world."""
+
+import dataclasses
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from ..base import limits
+from ..base.arrays import Floats
+from ..base.values import Range
+from ..scene.model import Arrival, Entity, Target, Track
+from .common.properties import read_properties, read_span
+from .common.shape_changes import with_changes
+from .common.shapes import read_circle, read_polygon, read_track
+from .common.table import Table
+
+TRAITS = ("id", "groups", "properties", "perform")
+
+
+def read_target(name: str, table: Table, targets: Collection[str]) -> Target:
+    table.allow(
+        *("name", "position", "radius", "polygon", "remove", "respawn", "next", "wait"),
+        *("track", "change", *TRAITS),
+    )
+    is_circle = table.one_of("position", "polygon") == "position"
+    if table.flag("remove") and table.flag("respawn"):
+        table.fail('agents are either removed or respawned. Keep one of "remove" and "respawn".')
+    arrival: Arrival = "remove" if table.flag("remove") else "respawn" if table.flag("respawn") else "rest"
+    shape = read_circle(table, "position", default_radius=1) if is_circle else read_polygon(table)
+    middle = table.point("position") if is_circle else table.points("polygon").mean(axis=0)
+    entity = with_traits(name, table, middle, read_track(table))
+    following = table.references("next", targets, "target")
+    if following and arrival != "rest":
+        table.fail(f'agents leave the shot here, so none goes on. Keep one of "{arrival}" and "next".')
+    if name in following:
+        table.fail('"next" names the target itself. Name another.')
+    wait = read_span(table, "wait", Range(0, limits.SECONDS))
+    if wait.max and not following:
+        table.fail('nothing follows the wait. Name a "next" target, or remove "wait".')
+    return with_changes(Target(name, shape, arrival, entity.track, entity, following, wait), table)
+
+
+def read_entity(name: str, table: Table) -> Entity:
+    table.allow("name", "kind", "position", "heading", "track", *TRAITS)
+    track = read_track(table)
+    position = table.point("position") if "position" in table else track.position[0] if track else np.zeros(3)
+    entity = with_traits(name, table, position, track)
+    return dataclasses.replace(
+        entity, kind=table.text("kind", "") or None, heading=read_heading(table) or 0.0
+    )
+
+
+def read_world(table: Table) -> Entity:
+    table.allow("properties", "perform")
+    return with_traits("world", table, np.zeros(3), None)
+
+
+def with_traits(name: str, table: Table, position: Floats, track: Track | None) -> Entity:
+    return Entity(
+        name=name,
+        position=tuple(position.tolist()),
+        groups=table.texts("groups", like='"doors"'),
+        properties=read_properties(table.table("properties")),
+        perform=table.code("perform"),
+        track=track,
+        id=table.text("id", ""),
+    )
+
+
+def read_heading(table: Table) -> float | None:
+    return math.radians(table.number("heading", least=-3600, most=3600)) if "heading" in table else None

@@ -1,0 +1,182 @@
+"""The set: ground, the limits of walking on it, areas and obstacles."""
+
+import dataclasses
+from collections.abc import Callable, Collection
+
+import numpy as np
+
+from ..base import limits
+from ..base.arrays import Floats, Ints
+from ..base.values import Range
+from ..scene.model import Area, Ground, Mesh, Obstacle, Shape, Walking
+from .common.shape_changes import read_changes, read_hidden
+from .common.shapes import read_circle, read_mesh, read_polygon, read_track, read_wall, signed_area
+from .common.table import Table, named_entries
+
+COSTS = Range(0.1, 100.0)
+WALKING_LIMITS = {
+    "slope": Range(0.0, 70.0),
+    "step": Range(0.0, 10.0),
+    "headroom": Range(0.01, 100.0),
+    "detail": Range(0.005, 2.0),
+}
+
+
+def read_walking(table: Table) -> Walking:
+    table.allow(*WALKING_LIMITS)
+    walking = Walking(
+        **{
+            key: table.number(key, default, least=WALKING_LIMITS[key].min, most=WALKING_LIMITS[key].max)
+            for key, default in dataclasses.asdict(Walking()).items()
+        }
+    )
+    if 2 * walking.step >= walking.headroom:
+        table.fail('"headroom" must be more than twice "step". Raise the one, or lower the other.')
+    return walking
+
+
+def read_grounds(scene: Table) -> tuple[Ground, ...]:
+    grounds, triangles = [], 0
+    for name, table in named_entries(scene, "ground"):
+        grounds.append(read_ground(name, table))
+        # A line of stairs makes thousands, so they are counted as they come.
+        if (triangles := triangles + len(grounds[-1].shape.triangles)) > limits.GROUND_TRIANGLES:
+            scene.fail(
+                f"the ground has over {limits.GROUND_TRIANGLES:,} triangles. Use a simpler copy of it."
+            )
+    return tuple(grounds)
+
+
+def read_ground(name: str, table: Table) -> Ground:
+    readers: dict[str, Callable[[Table], Mesh]] = {
+        "mesh": read_mesh,
+        "polygon": read_slab,
+        "grid": _read_grid,
+        "stairs": _read_stairs,
+    }
+    table.allow("name", "cost", *readers)
+    mesh = readers[table.one_of(*readers)](table)
+    if (mesh.triangles[:, 1] == mesh.triangles[:, 2]).all():
+        table.fail("the mesh has only edges. Give it faces to walk on.")
+    return Ground(name, mesh, table.number("cost", 1, least=COSTS.min, most=COSTS.max))
+
+
+def read_area(name: str, table: Table) -> Area:
+    table.allow("name", "cost", "polygon", "mesh")
+    shape = read_mesh(table) if table.one_of("polygon", "mesh") == "mesh" else read_polygon(table)
+    return Area(name, shape, table.number("cost", least=COSTS.min, most=COSTS.max))
+
+
+def read_obstacle(name: str, table: Table, groups: Collection[str]) -> Obstacle:
+    table.allow(
+        *("name", "wall", "polygon", "center", "radius", "mesh"),
+        *("heights", "opens", "closes", "heeded_by", "track", "change", "hidden"),
+    )
+    kind = table.one_of("wall", "polygon", "center", "mesh")
+    if kind != "center" and "radius" in table:
+        table.fail(f'a {kind} has no "radius". Remove it.')
+    shape, heights = _read_blocking(table)
+    opens, closes = (table.integer(key) if key in table else None for key in ("opens", "closes"))
+    if opens is not None and opens == closes:
+        table.fail(f"it opens and closes on frame {opens}. Change either.")
+    heeded_by = table.references("heeded_by", groups, "group of agents")
+    keys = {"mesh": ("mesh",), "center": ("center", "radius", "heights")}.get(kind, (kind, "heights"))
+    track, changes = read_track(table, may_tilt=kind == "mesh"), read_changes(table, keys, _read_blocking)
+    return Obstacle(name, shape, track, heights, opens, closes, heeded_by, changes, read_hidden(table))
+
+
+def _read_blocking(table: Table) -> tuple[Shape, Range | None]:
+    shape: Shape
+    if "center" in table:
+        shape = read_circle(table, "center")
+    elif "wall" in table:
+        shape = read_wall(table)
+    else:
+        shape = read_mesh(table) if "mesh" in table else read_polygon(table)
+    return shape, _read_heights(table)
+
+
+def _read_heights(table: Table) -> Range | None:
+    if "heights" not in table:
+        return None
+    if "mesh" in table:
+        table.fail('a mesh has heights of its own. Remove "heights".')
+    heights = table.numbers("heights", most=limits.METRES).tolist()
+    if len(heights) != 2 or heights[0] >= heights[1]:
+        table.fail('"heights" must be its bottom and its top, such as [0, 2].')
+    return Range(*heights)
+
+
+def read_slab(table: Table) -> Mesh:
+    outline, corners = read_polygon(table).points, table.points("polygon")
+    corners = corners[(corners[:, :2] != np.roll(corners[:, :2], -1, axis=0)).any(axis=1)]
+    triangles = triangles_in(outline)
+    if len(triangles) < len(outline) - 2:
+        table.fail("the polygon crosses itself. Give its corners in order.")
+    return _frozen(corners, triangles)
+
+
+def triangles_in(outline: Floats) -> Ints:
+    """Each anticlockwise."""
+    return _ears(outline) if signed_area(outline) > 0 else len(outline) - 1 - _ears(outline[::-1])
+
+
+def _ears(corners: Floats) -> Ints:
+    """Triangles that fill an anticlockwise outline; too few if it crosses itself."""
+    left, triangles, refused = list(range(len(corners))), [], 0
+    while len(left) > 2 and refused < len(left):
+        ear, others = corners[left[:3]], corners[left[3:]]
+        sides, ways = np.roll(ear, -1, axis=0) - ear, others[:, None] - ear
+        is_inside = (sides[:, 0] * ways[..., 1] - sides[:, 1] * ways[..., 0]).min(axis=1) >= 0
+        area = signed_area(ear)
+        if area == 0 or (area > 0 and not (is_inside & (np.abs(ways).sum(axis=2).min(axis=1) > 0)).any()):
+            triangles.append(left[:3])
+            del left[1]
+            refused = 0
+        else:
+            refused += 1
+        left.append(left.pop(0))
+    return np.array(triangles, np.int64).reshape(-1, 3)
+
+
+def _read_grid(owner: Table) -> Mesh:
+    table = owner.table("grid")
+    table.allow("corner", "spacing", "heights")
+    listed = table["heights"] if isinstance(table["heights"], list) else []
+    rows = [Table({"heights": row}, table.where).numbers("heights", most=limits.METRES) for row in listed]
+    if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
+        table.fail('"heights" must be two or more rows of one length, such as [[0, 0], [0, 1]].')
+    spacing = table.number("spacing", least=1e-3, most=limits.METRES / max(len(rows), len(rows[0])))
+    y, x = np.indices((len(rows), len(rows[0]))) * spacing
+    return _sheet(np.stack([x, y, np.array(rows)], axis=2) + table.point("corner"))
+
+
+def _read_stairs(owner: Table) -> Mesh:
+    table = owner.table("stairs")
+    table.allow("bottom", "top", "width", "steps")
+    bottom, top = table.point("bottom"), table.point("top")
+    steps, way = table.integer("steps", least=1, most=limits.STEPS), top - bottom
+    if not way[:2].any():
+        table.fail('"top" is right above "bottom". Move it to where the last tread ends.')
+    # Up a riser, then along a tread.
+    corner = np.arange(2 * steps + 1)
+    middle = bottom + np.column_stack([corner // 2, corner // 2, (corner + 1) // 2]) * way / steps
+    width = table.number("width", least=0.001, most=limits.METRES)
+    left = np.array([-way[1], way[0], 0]) * width / 2 / np.hypot(*way[:2])
+    return _sheet(np.stack([middle - left, middle + left]))
+
+
+def _sheet(vertices: Floats) -> Mesh:
+    """Of rows x columns x 3 points."""
+    rows, columns, _ = vertices.shape
+    first = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1, 1)
+    return _frozen(
+        vertices.reshape(-1, 3), first + np.array([[0, 1, columns + 1], [0, columns + 1, columns]])
+    )
+
+
+def _frozen(vertices: Floats, triangles: Ints) -> Mesh:
+    mesh = Mesh(vertices, triangles.reshape(-1, 3))
+    mesh.vertices.setflags(write=False)
+    mesh.triangles.setflags(write=False)
+    return mesh

@@ -1,0 +1,237 @@
+"""Outcomes, what may vary, and the Director's settings: from their tables and back."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..base import limits
+from ..base.arrays import Bools
+from ..base.values import Range
+from ..scene.outcomes import (
+    IN_FRAME,
+    IN_STATE,
+    IN_ZONE,
+    MEASURE,
+    OUTCOME_KINDS,
+    OVER,
+    REACHES,
+    SETTINGS,
+    Camera,
+    Effort,
+    Outcome,
+    Varied,
+    VariedOwner,
+)
+from .brains.states import unless
+from .common.table import Table, is_number
+from .common.text import Document, given
+from .emitters import Context
+from .timeline import SELECTING, read_frame, read_selection
+from .write_direction import degrees, selection_document
+
+NEAR = 0.5  # metres within which a place is reached
+SEEDS = Range(1, 9999)
+_OWN_KEYS = {MEASURE: ("measure",), IN_STATE: ("state",), REACHES: ("place",), IN_FRAME: ("camera", "region")}
+_WANTING = ("value", "min", "max")
+_NAMED_OWNERS = [owner for owner in SETTINGS if owner != "world"]
+
+
+def read_outcome(name: str, table: Table, context: Context) -> Outcome:
+    own_keys = [key for keys in _OWN_KEYS.values() for key in keys]
+    table.allow(
+        "name", "kind", "frame", "frames", "over", "weight", *_WANTING, "tolerance", *SELECTING, *own_keys
+    )
+    if "kind" not in table and "measure" not in table:
+        table.fail(f'give it a "measure", or a "kind": {", ".join(OUTCOME_KINDS[1:])}.')
+    kind = table.choice("kind", OUTCOME_KINDS, MEASURE)
+    table.refuse(f'its kind is "{kind}"', *(key for key in own_keys if key not in _OWN_KEYS.get(kind, ())))
+    if kind == MEASURE:
+        table.refuse("the world works a measure out, and no agents are chosen", *SELECTING)
+    for key in {IN_ZONE: ("zone",)}.get(kind) or _OWN_KEYS.get(kind, ())[:1]:
+        if not table.get(key, None):
+            table.fail(f'"{key}" is missing. Add it.')
+    least, most = _read_wanted(table, usual_most(kind))
+    return Outcome(
+        name=name,
+        kind=kind,
+        frames=_read_frames(table),
+        over=table.choice("over", OVER, usual_over(kind)),
+        least=least,
+        most=most,
+        weight=table.number("weight", 1, least=0, most=1e6),
+        selection=read_selection(table, context),
+        measure=table.code("measure").strip(),
+        state=table.text("state", ""),
+        place=table.reference("place", context.entities, "target or entity")
+        if isinstance(table.get("place", ""), str)
+        else tuple(table.point("place").tolist()),
+        camera=_read_camera(table.table("camera")) if "camera" in table else None,
+        region=_read_region(table),
+    )
+
+
+def usual_most(kind: str) -> float | None:
+    return {REACHES: NEAR, IN_FRAME: 0.0}.get(kind)
+
+
+def usual_over(kind: str) -> str:
+    return "any" if kind == REACHES else "every"
+
+
+def _read_wanted(table: Table, usual: float | None) -> tuple[float | None, float | None]:
+    if "value" in table:
+        table.refuse('it has a "value"', "min", "max")
+        value, tolerance = table.number("value"), table.number("tolerance", 0, least=0)
+        return value - tolerance, value + tolerance
+    table.refuse('only a "value" has a tolerance', "tolerance")
+    least, most = (table.number(key) if key in table else None for key in ("min", "max"))
+    if least is not None and most is not None and least > most:
+        table.fail(f'"min" is {least:g} and "max" is {most:g}, so nothing meets it. Swap them.')
+    return least, usual if least is None and most is None else most
+
+
+def _read_frames(table: Table) -> tuple[int, int] | None:
+    if "frame" in table:
+        table.refuse('it has a "frame"', "frames")
+        return (read_frame(table, "frame"),) * 2
+    if "frames" not in table:
+        return None
+    ends = table.numbers("frames").tolist()
+    if len(ends) != 2 or ends[0] > ends[1]:
+        table.fail('"frames" must be the first and the last, such as [10, 50].')
+    first, last = (read_frame(Table({"frames": end}, table.where), "frames") for end in ends)
+    return first, last
+
+
+def _read_region(table: Table) -> tuple[float, ...]:
+    region = tuple(table.numbers("region", most=100).tolist()) if "region" in table else Outcome.region
+    if len(region) != 4 or region[0] >= region[2] or region[1] >= region[3]:
+        table.fail('"region" must be left, bottom, right and top, such as [0, 0, 0.5, 1] for the left half.')
+    return region
+
+
+def _read_camera(table: Table) -> Camera:
+    table.allow("frames", "position", "rotation", "look_at", "width", "orthographic", "aspect", "shift")
+    frames = table.frames() if "frames" in table else np.zeros(1)
+
+    def sampled(key: str, *, is_point: bool = True) -> np.ndarray:
+        value = table[key]
+        is_one = is_number(value) or (is_point and isinstance(value, list) and all(map(is_number, value)))
+        own = Table({key: [value] if is_one else value}, table.where)
+        samples = own.points(key) if is_point else own.numbers(key, most=limits.METRES)
+        if not is_one and len(samples) != len(frames):
+            table.fail(f'"frames" has {len(frames)} entries. Give "{key}" as many, or one value.')
+        return np.broadcast_to(samples, (len(frames), *samples.shape[1:]))
+
+    position = sampled("position")
+    if table.one_of("rotation", "look_at") == "rotation":
+        rotation = np.radians(sampled("rotation"))
+    else:
+        x, y, z = (sampled("look_at") - position).T
+        rotation = np.column_stack(
+            [np.arctan2(np.hypot(x, y), -z), 0 * x, np.unwrap(np.arctan2(y, x)) - math.pi / 2]
+        )
+        # As if it were typed in degrees, so that a file gives it back exactly.
+        rotation = np.radians(np.degrees(rotation).round(9))
+    width = sampled("width", is_point=False) if "width" in table else np.full(len(frames), 0.72)
+    if width.min() <= 0:
+        table.fail('"width" must be above 0. It is the sensor\'s width over the focal length.')
+    shift = sampled("shift")[:, :2] if "shift" in table else np.zeros((len(frames), 2))
+    aspect = table.number("aspect", 16 / 9, least=1e-4, most=1e4)
+    return Camera(frames, position, rotation, width, _read_projections(table, len(frames)), aspect, shift)
+
+
+def _read_projections(table: Table, count: int) -> Bools:
+    """Returns for each sample whether the camera is orthographic."""
+    key = "orthographic"
+    if not isinstance(table.get(key, False), list):
+        return np.full(count, table.flag(key))
+    if len(table[key]) != count:
+        table.fail(f'"frames" has {count} entries. Give "{key}" as many, or one value.')
+    return np.array([Table({key: each}, table.where).flag(key) for each in table[key]])
+
+
+def read_varied(table: Table) -> Varied:
+    """What it names is checked with the brains."""
+    table.allow(*_NAMED_OWNERS, "property", "setting", "range", "step")
+    owners = [key for key in _NAMED_OWNERS if key in table]
+    if len(owners) > 1:
+        table.fail(f"it names {' and '.join(owners)}. Keep one, or none for the world.")
+    owner: VariedOwner = owners[0] if owners else "world"
+    is_setting = table.one_of("property", "setting") == "setting"
+    if is_setting and not SETTINGS[owner]:
+        table.fail('a brain has only properties. Write "property" for "setting".')
+    if not is_setting and owner in ("event", "direction"):
+        table.fail('only its frame can vary. Write setting = "frame".')
+    what = table.choice("setting", SETTINGS[owner]) if is_setting else table.text("property")
+    ends = (
+        list(SEEDS)
+        if what == "seed" and is_setting and "range" not in table
+        else table.numbers("range").tolist()
+    )
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        table.fail('"range" must be two numbers, the lower first, such as [0, 1].')
+    step = table.number("step", 0, least=0, most=ends[1] - ends[0])
+    return Varied(owner, table.text(owner, "world"), is_setting, what, Range(*ends), step)
+
+
+def read_effort(table: Table) -> Effort:
+    table.allow("simulations", "seeds", "seed")
+    seeds = table.integer("seeds", Effort.seeds, least=1, most=limits.SEEDS)
+    simulations = table.integer("simulations", Effort.simulations, least=seeds, most=limits.TAKES)
+    return Effort(simulations, seeds, table.integer("seed", Effort.seed, least=0))
+
+
+def outcome_document(outcome: Outcome) -> Document:
+    first, last = outcome.frames or (None, None)
+    is_usual = (outcome.least, outcome.most) == (None, usual_most(outcome.kind))
+    wanted = (
+        {"value": outcome.least}
+        if outcome.least == outcome.most
+        else {"min": outcome.least, "max": outcome.most}
+    )
+    return given(
+        name=outcome.name,
+        kind=unless(outcome.kind, MEASURE),
+        measure=outcome.measure,
+        **selection_document(outcome.selection),
+        state=outcome.state,
+        place=list(outcome.place) if isinstance(outcome.place, tuple) else outcome.place,
+        region=None if outcome.region == Outcome.region else list(outcome.region),
+        **({"frame": first} if first == last else {"frames": [first, last]}),
+        over=unless(outcome.over, usual_over(outcome.kind)),
+        **({} if is_usual else wanted),
+        weight=unless(outcome.weight, 1),
+        camera=outcome.camera and _camera_document(outcome.camera),
+    )
+
+
+def _camera_document(camera: Camera) -> Document:
+    parts: Mapping[str, list[object]] = {
+        "position": camera.position.tolist(),
+        "rotation": degrees(camera.rotation),
+        "width": camera.width.tolist(),
+        **({"orthographic": camera.is_orthographic.tolist()} if camera.is_orthographic.any() else {}),
+        **({"shift": camera.shift.tolist()} if camera.shift.any() else {}),
+    }
+    moving = [key for key, samples in parts.items() if samples != samples[:1] * len(samples)]
+    return given(
+        frames=camera.frames.tolist() if moving else None,
+        **{key: samples if key in moving else samples[0] for key, samples in parts.items()},
+        aspect=camera.aspect,
+    )
+
+
+def varied_document(varied: Varied) -> Document:
+    return given(
+        **({} if varied.owner == "world" else {varied.owner: varied.name}),
+        **{"setting" if varied.is_setting else "property": varied.what},
+        range=list(varied.range),
+        step=varied.step or None,
+    )
+
+
+def effort_document(effort: Effort) -> Document:
+    return {key: value for key, value in dataclasses.asdict(effort).items() if value != getattr(Effort, key)}

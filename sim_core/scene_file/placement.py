@@ -1,0 +1,131 @@
+"""Where an emitter puts its agents, how densely, and when."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from ..base import limits
+from ..base.arrays import Floats
+from ..scene.controls import CHANNELS, ParameterMap, SampleMap
+from ..scene.model import Control, Mesh, Placement, Points
+from ..scene.placement import FORMATIONS, GAP, Curve, Density, Formation, Rate, Sampled, Volume
+from .common.images import read_picture
+from .common.shapes import read_curve, read_mesh, read_polygon
+from .common.table import Table, is_number
+from .entities import read_heading
+from .environment import read_slab
+
+PLACEMENTS = ("points", "polygon", "mesh", "volume", "curve", "formation", "sample_map")
+
+
+def names_of(controls: Mapping[str, Control], form: type) -> list[str]:
+    return [name for name, control in controls.items() if isinstance(control.form, form)]
+
+
+def read_placement(table: Table, on_ground: bool, controls: Mapping[str, Control]) -> tuple[Placement, int]:
+    """With the count."""
+    if "count" in table and "points" not in table and table.integer("count") == 0:
+        return Points(np.zeros((0, 3))), 0
+    kind = table.one_of(*PLACEMENTS)
+    if kind != "curve":
+        table.refuse("only a curve has a width", "width")
+    shape: Placement
+    if kind in ("points", "sample_map"):
+        if "rate" not in table:
+            table.refuse(f'without a rate, "{kind}" emits one agent at each point', "count")
+        shape, places = _read_points(table, controls)
+        return shape, table.integer("count", places, least=1, most=limits.AGENTS)
+    if kind == "polygon":
+        shape = read_slab(table) if on_ground and table.points("polygon")[:, 2].any() else read_polygon(table)
+    elif kind == "curve":
+        shape = Curve(read_curve(table), table.number("width", 0, least=0, most=limits.METRES))
+    elif kind == "formation":
+        shape = read_formation(table.table("formation"))
+    else:
+        mesh = read_mesh(table, kind)
+        shape = mesh if kind == "mesh" else Volume(mesh.vertices, mesh.triangles)
+    return shape, table.integer("count", least=1, most=limits.AGENTS)
+
+
+def _read_points(table: Table, controls: Mapping[str, Control]) -> tuple[Points | Sampled, int]:
+    if "points" in table:
+        return Points(points := table.points("points")), len(points)
+    name = table.reference("sample_map", names_of(controls, SampleMap), "sample map") or ""
+    table.refuse("it moves with its sample map", "track")
+    form = controls[name].form
+    assert isinstance(form, SampleMap)
+    return Sampled(name), form.count
+
+
+def read_formation(table: Table) -> Formation:
+    table.allow("shape", "position", "heading", "columns", "gap", "jitter", "rise", "aisles")
+    gap = (
+        [table.number("gap", GAP)] * 2
+        if "gap" not in table or is_number(table["gap"])
+        else table.numbers("gap")
+    )
+    if len(gap) != 2 or not all(0 < part <= limits.METRES for part in gap):
+        table.fail('"gap" must be above 0: one number, or one between ranks and one within them.')
+    return Formation(
+        shape=table.choice("shape", FORMATIONS, "grid"),
+        position=tuple(table.point("position").tolist()) if "position" in table else (0.0, 0.0, 0.0),
+        heading=read_heading(table) or 0.0,
+        columns=table.integer("columns", 0, least=0, most=limits.AGENTS),
+        gap=tuple(map(float, gap)),
+        jitter=table.number("jitter", 0, least=0, most=1),
+        rise=table.number("rise", 0, least=-limits.METRES, most=limits.METRES),
+        aisles=table.integer("aisles", 0, least=0, most=limits.AGENTS),
+    )
+
+
+def read_normals(table: Table, shape: Placement) -> Floats | None:
+    if not isinstance(shape, Points):
+        table.refuse("only points need to be given normals", "normals")
+    elif "normals" in table:
+        if len(normals := table.points("normals")) != len(shape.points):
+            table.fail(f'it has {len(shape.points):,} points. Give "normals" as many.')
+        return normals
+    elif table.flag("face_normal") and len(shape.points):
+        table.fail('points have no normal of their own. Give them "normals", or remove "face_normal".')
+    return None
+
+
+def read_density(
+    owner: Table, shape: Placement, controls: Mapping[str, Control], folder: Path
+) -> Density | None:
+    if "density" not in owner:
+        return None
+    if not isinstance(owner["density"], Mapping):
+        return Density(share=owner.number("density", least=0, most=1))
+    table = owner.table("density")
+    table.allow("share", "map", "image", "channel", "uv", "weights")
+    vertices = (
+        shape.points if isinstance(shape, Points) else shape.vertices if isinstance(shape, Mesh) else None
+    )
+    uv = table.points("uv")[:, :2] if "uv" in table else None
+    weights = table.numbers("weights").clip(0, 1) if "weights" in table else None
+    for key, values in (("uv", uv), ("weights", weights)):
+        if values is not None and (vertices is None or len(values) != len(vertices)):
+            table.fail(f'"{key}" must have an entry for each point, or for each vertex of a mesh.')
+    return Density(
+        share=table.number("share", 1, least=0, most=1),
+        map=table.reference("map", names_of(controls, ParameterMap), "parameter map"),
+        picture=read_picture(table, folder) if "image" in table else None,
+        channel=table.choice("channel", CHANNELS, "brightness"),
+        uv=uv,
+        weights=weights,
+    )
+
+
+def read_rate(owner: Table) -> Rate | None:
+    if "rate" not in owner:
+        return None
+    if not isinstance(owner["rate"], Mapping):
+        return Rate(np.zeros(1), np.array([owner.number("rate", least=0, most=limits.RATE)]))
+    table = owner.table("rate")
+    table.allow("frames", "values")
+    frames, values = table.frames(), table.numbers("values", most=limits.RATE)
+    if len(values) != len(frames) or values.min() < 0:
+        table.fail(f'"frames" has {len(frames)} entries. Give "values" as many, none negative.')
+    return Rate(frames, values)

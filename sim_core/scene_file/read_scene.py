@@ -1,0 +1,148 @@
+"""A plain document to a validated `Scene`. Scene files and Blender objects both come in this way."""
+
+import math
+from pathlib import Path
+from types import MappingProxyType
+
+from ..base import limits
+from ..scene.controls import KINDS, VectorField, phrase_of
+from ..scene.model import Scene
+from .brains.brain_lookup import Shelf
+from .characters import read_characters
+from .common.paths import with_paths_sampled
+from .common.table import Table, named_entries
+from .common.text import Document
+from .controls import read_control
+from .emitters import Context, read_emitter
+from .entities import read_entity, read_target, read_world
+from .environment import read_area, read_grounds, read_obstacle, read_walking
+from .locks import check_lock
+from .outcomes import read_effort, read_outcome, read_varied
+from .timeline import read_direction, read_event, read_fix, read_keyed
+from .unpacked_size import check_unpacked_size
+
+_MOST = {
+    "entities and targets": (("entity", "target"), limits.ENTITIES),
+    "maps, fields, zones and their like": (tuple(KINDS.values()), limits.CONTROLS),
+    "events and directions": (("event", "direction"), limits.CUES),
+    "fixes": (("fix",), limits.FIXES),
+    "outcomes": (("outcome",), limits.OUTCOMES),
+    "things that may vary": (("vary",), limits.OUTCOMES),
+}
+
+
+def read_scene(document: Document, folder: Path) -> Scene:
+    """Brain files, images and recordings are looked for relative to `folder`."""
+    table = Table(document)
+    table.check_format()
+    table.allow(
+        *("format", "fps", "frames", "first_frame", "seed", "preroll", "record", "former_names"),
+        *("emitter", "target", "entity", "world", "brain", "character"),
+        *("ground", "walking", "area", "obstacle"),
+        *(*KINDS.values(), "keys", "event", "direction", "fix"),
+        *("outcome", "vary", "director"),
+    )
+    for what, (kinds, most) in _MOST.items():
+        if sum(len(list(table.listed_tables(kind))) for kind in kinds) > most:
+            table.fail(f"the scene has over {most:,} {what}. Remove some.")
+    fps = table.number("fps", 24, least=limits.LEAST_FPS, most=limits.FPS)
+    frames = table.integer("frames", 250, least=1, most=limits.FRAMES)
+    first_frame = table.integer("first_frame", 1, least=-limits.FRAME_NUMBER, most=limits.FRAME_NUMBER)
+    preroll = table.number("preroll", 0, least=0, most=limits.PREROLL_SECONDS)
+    if frames / fps > limits.SECONDS:
+        table.fail(f'the shot lasts over {limits.SECONDS // 3600} hours. Lower "frames" or raise "fps".')
+    table = with_paths_sampled(
+        table, range(first_frame - math.ceil(preroll * fps), first_frame + frames + 1), fps
+    )
+    check_unpacked_size(table, folder)
+    characters = read_characters(table)
+    emitters, targets, entities = (
+        dict(named_entries(table, kind)) for kind in ("emitter", "target", "entity")
+    )
+    groups = {"agents", *emitters}.union(*(each.texts("groups", like='"fans"') for each in emitters.values()))
+    controls = [
+        read_control(kind, name, entry, folder, groups)
+        for kind in KINDS.values()
+        for name, entry in named_entries(table, kind)
+    ]
+    fields = (control.form for control in controls if isinstance(control.form, VectorField))
+    if sum(math.prod(field.resolution) for field in fields) > limits.ALL_FIELD_CELLS:
+        table.fail(f"the fields have over {limits.ALL_FIELD_CELLS:,} cells in all. Lower their resolutions.")
+    context = Context(
+        folder=folder,
+        brains=Shelf(table, folder),
+        targets=targets,
+        entities={*targets, *entities, *(control.name for control in controls)},
+        controls={control.name: control for control in controls},
+        groups=groups,
+        characters=characters,
+        on_ground=bool(list(table.listed_tables("ground"))),
+    )
+    former_names = table.table("former_names")
+    scene = Scene(
+        emitters=tuple(read_emitter(name, entry, context) for name, entry in emitters.items()),
+        fps=fps,
+        frames=frames,
+        first_frame=first_frame,
+        seed=table.integer("seed", 1),
+        preroll=preroll,
+        record=table.texts("record"),
+        grounds=read_grounds(table),
+        walking=read_walking(table.table("walking")),
+        areas=tuple(read_area(name, entry) for name, entry in named_entries(table, "area")),
+        obstacles=tuple(
+            read_obstacle(name, entry, groups) for name, entry in named_entries(table, "obstacle")
+        ),
+        targets=tuple(read_target(name, entry, targets) for name, entry in targets.items()),
+        entities=tuple(read_entity(name, entry) for name, entry in entities.items()),
+        world=read_world(table.table("world")),
+        controls=tuple(controls),
+        keyed=tuple(map(read_keyed, table.listed_tables("keys"))),
+        events=tuple(read_event(name, entry, context) for name, entry in named_entries(table, "event")),
+        directions=tuple(
+            read_direction(name, entry, context) for name, entry in named_entries(table, "direction")
+        ),
+        fixes=tuple(read_fix(entry, characters) for entry in table.listed_tables("fix")),
+        outcomes=tuple(read_outcome(name, entry, context) for name, entry in named_entries(table, "outcome")),
+        varied=tuple(map(read_varied, table.listed_tables("vary"))),
+        effort=read_effort(table.table("director")),
+        former_names=MappingProxyType({name: former_names.text(name) for name in former_names}),
+        brains=MappingProxyType(context.brains.by_name),
+        characters=MappingProxyType(characters),
+    )
+    _check_size(scene, table)
+    _check_names(scene, table)
+    for emitter in scene.emitters:
+        if emitter.lock:
+            check_lock(scene, emitter, emitter.lock)
+    return scene
+
+
+def _check_size(scene: Scene, table: Table) -> None:
+    agents = sum(emitter.count for emitter in scene.emitters)
+    if not scene.emitters:
+        table.fail("the scene has no emitter. Add one, so that there is a crowd to simulate.")
+    if agents > limits.AGENTS:
+        table.fail(f"the scene has {agents:,} agents. Lower the counts to {limits.AGENTS:,} in all.")
+    if agents * scene.frames > limits.AGENT_FRAMES:
+        table.fail(
+            f"{agents:,} agents over {scene.frames:,} frames are too much to record. "
+            f"Lower either, so that their product is at most {limits.AGENT_FRAMES:,}."
+        )
+
+
+def _check_names(scene: Scene, table: Table) -> None:
+    kind_of: dict[str, str] = {}
+    for name, kind in (
+        *((target.name, "a target") for target in scene.targets),
+        *((entity.name, "an entity") for entity in scene.entities),
+        *((control.name, f"a {phrase_of(control.kind)}") for control in scene.controls),
+    ):
+        if kind_of.setdefault(name, kind) != kind:
+            table.fail(f'{kind_of[name]} and {kind} are both called "{name}". Rename one.')
+    owner_of_id: dict[int, str] = {}
+    for emitter in scene.emitters:
+        if owner_of_id.setdefault(emitter.id, emitter.name) != emitter.name:
+            table.fail(
+                f'emitters "{owner_of_id[emitter.id]}" and "{emitter.name}" have one "id". Change either.'
+            )

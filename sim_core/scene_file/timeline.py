@@ -1,0 +1,129 @@
+"""Keys, events, directions and fixes."""
+
+import math
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..base import limits
+from ..base.values import Range
+from ..recording.recording import AgentName
+from ..scene.character import Character
+from ..scene.controls import Zone
+from ..scene.timeline import LEVELS, Direction, Event, Fix, Keyed, Owner, Selection
+from .common.properties import read_values
+from .common.shapes import read_curve
+from .common.table import Table
+from .emitters import Context
+from .placement import names_of
+
+SELECTING = ("group", "agents", "zone", "where")
+_OF_LEVEL = {"motivation": ("properties",), "task": ("goal", "brain"), "direct": ("state", "bind", "perform")}
+_FIXING = ("hide", "path", "delay", "pace", "move", "turn", "character", "size", "look", "clip", "gesture")
+_OWNERS: tuple[Owner, ...] = ("entity", "brain", "emitter")
+
+
+def read_keyed(table: Table) -> Keyed:
+    """What it names is checked with the brains."""
+    table.allow(*_OWNERS, "property", "frames", "values", "upper")
+    owners = [key for key in _OWNERS if key in table]
+    if len(owners) > 1:
+        table.fail(f"it names {' and '.join(owners)}. Keep one, or none for the world.")
+    frames, listed = table.frames(), table["values"]
+    if isinstance(listed, list) and all(isinstance(each, bool) for each in listed):
+        values = np.array(listed, float)
+    else:
+        is_vector = isinstance(listed, list | np.ndarray) and len(listed) and np.iterable(listed[0])
+        values = table.points("values") if is_vector else table.numbers("values")
+    upper = table.numbers("upper") if "upper" in table else None
+    if len(values) != len(frames) or (upper is not None and upper.shape != values.shape):
+        table.fail(f'"frames" has {len(frames)} entries. Give as many values, and with "upper" only numbers.')
+    owner: Owner = owners[0] if owners else "world"
+    return Keyed(owner, table.text(owner, "world"), table.text("property"), frames, values, upper)
+
+
+def read_event(name: str, table: Table, context: Context) -> Event:
+    table.allow("name", "id", "frame", "period", "count", "do", *SELECTING)
+    if "period" not in table and table.integer("count", 1) > 1:
+        table.fail('it happens more than once. Give it a "period", in frames.')
+    return Event(
+        name=name,
+        frame=read_frame(table, "frame"),
+        period=table.integer("period", 1, least=1),
+        count=table.integer("count", limits.WHOLE_NUMBER if "period" in table else 1, least=1),
+        selection=read_selection(table, context) if any(key in table for key in SELECTING) else None,
+        do=table.code("do"),
+        id=table.text("id", ""),
+    )
+
+
+def read_direction(name: str, table: Table, context: Context) -> Direction:
+    table.allow("name", "id", "frame", "until", "level", *SELECTING, *sum(_OF_LEVEL.values(), ()))
+    level, frame = table.choice("level", LEVELS), read_frame(table, "frame")
+    for other, keys in _OF_LEVEL.items():
+        table.refuse(f'this is for the level "{other}"', *(keys if other != level else ()))
+    if not any(key in table and table[key] not in ("", [], {}) for key in _OF_LEVEL[level]):
+        table.fail(f"it asks for nothing. Give it {' or '.join(_OF_LEVEL[level])}.")
+    return Direction(
+        name=name,
+        frame=frame,
+        until=table.integer("until", least=frame + 1) if "until" in table else None,
+        selection=read_selection(table, context),
+        level=level,
+        properties=read_values(table.table("properties")),
+        goal=table.reference("goal", context.targets, "target"),
+        brain=context.brains.find(table.text("brain"), table) if table.text("brain", "") else None,
+        state=table.text("state", "") or None,
+        bind=table.reference("bind", context.entities, "target or entity"),
+        perform=table.code("perform"),
+        id=table.text("id", ""),
+    )
+
+
+def read_fix(table: Table, characters: Mapping[str, Character]) -> Fix:
+    """Its agent may be gone: that shows only after simulating, and must not cost the fix."""
+    table.allow("agent", "frames", *_FIXING)
+    frames = table.numbers("frames", most=limits.WHOLE_NUMBER).tolist() if "frames" in table else None
+    if frames is not None and (len(frames) != 2 or frames[0] > frames[1]):
+        table.fail('"frames" must be the first and the last, such as [10, 50].')
+    return Fix(
+        agent=_agent_name(table, "agent", table.text("agent")),
+        frames=Range(*frames) if frames else None,
+        hide=table.flag("hide"),
+        path=read_curve(table, "path") if "path" in table else None,
+        delay=table.number("delay", 0, least=-limits.FRAMES, most=limits.FRAMES),
+        pace=table.number("pace", 1, least=0.1, most=10),
+        move=tuple(table.point("move").tolist()) if "move" in table else (0.0, 0.0, 0.0),
+        turn=math.radians(table.number("turn", 0, least=-3600, most=3600)),
+        character=table.reference("character", characters, "character"),
+        size=table.number("size", least=0.01, most=100) if "size" in table else None,
+        look=table.integer("look", 0, least=0),
+        clip=table.text("clip", "") or None,
+        gesture=table.text("gesture", "") or None,
+    )
+
+
+def read_frame(table: Table, key: str) -> int:
+    return table.integer(key, least=-limits.FRAME_NUMBER, most=limits.FRAME_NUMBER)
+
+
+def read_selection(table: Table, context: Context) -> Selection:
+    agents = tuple(_agent_name(table, "agents", each) for each in table.texts("agents", like='"west 0001"'))
+    emitters = Table({"agents": [agent.emitter for agent in agents]}, table.where)
+    emitters.references("agents", context.groups, "emitter")
+    return Selection(
+        groups=table.references("group", context.groups, "group of agents"),
+        agents=agents,
+        zone=table.reference("zone", names_of(context.controls, Zone), "zone"),
+        where=table.text("where", "").strip(),
+    )
+
+
+def _agent_name(table: Table, key: str, text: str) -> AgentName:
+    parts = re.fullmatch(r"(.+) 0*([1-9][0-9]{0,8})\s*", text, re.S)
+    if not parts:
+        table.fail(
+            f'"{key}": an agent is its emitter and its number from 1, such as "west 0003", not "{text}".'
+        )
+    return AgentName(parts[1], int(parts[2]) - 1)

@@ -1,0 +1,56 @@
+"""What decides a take besides its scene: HANIBAL itself, its libraries, and the machine's arithmetic."""
+
+import functools
+import hashlib
+import importlib.metadata
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..base import jit
+from ..base.cache import digest_of
+from ..features.library import ENTRY_POINTS
+from .take import shot_in_full
+
+
+@functools.cache
+def this_build() -> Mapping[str, str]:
+    """Returns each part that must be the same for the same scene to give the same take."""
+    core, source = Path(__file__).parents[1], hashlib.sha256()
+    files = [path for pattern in ("*.py", "*.toml") for path in core.rglob(pattern)]
+    for path in sorted(files, key=lambda path: path.parts):
+        source.update(path.read_bytes().replace(b"\r\n", b"\n"))
+    entries = importlib.metadata.entry_points(group=ENTRY_POINTS)
+    feature_sets = sorted(f"{each.value} {each.dist.version if each.dist else ''}" for each in entries)
+    return {
+        "HANIBAL": source.hexdigest()[:16],
+        "NumPy": np.__version__,
+        "numba": importlib.metadata.version("numba") if jit.is_installed() else "none",
+        "feature sets": ", ".join(feature_sets) or "none",
+        "arithmetic": _arithmetic(),
+    }
+
+
+def build_digest() -> str:
+    """Takes of one build say nothing of another's: the same shot may run differently."""
+    return hashlib.sha256(json.dumps(this_build()).encode()).hexdigest()[:16]
+
+
+def shot_for(build: Mapping[str, str], scene_text: str, order: str) -> dict[str, Any]:
+    """Runs on a cluster's worker. Returns the take, or how the worker differs from `build`."""
+    for part, own in this_build().items():
+        if own != build.get(part):
+            return {"differs": f"differs in its {part}: it has {own}, and this machine {build.get(part)}"}
+    return {"take": shot_in_full(scene_text, json.loads(order))}
+
+
+def _arithmetic() -> str:
+    """Returns a digest of some functions' last bits, which differ between processors and between systems."""
+    x = np.arange(1, 4097) / 411
+    of_numpy = (np.sin(x), np.cos(x), np.exp(x), np.log(x), np.arctan2(x, 3), np.hypot(x, 3), x**0.7)
+    of_system = ([each(value) for value in x.tolist()] for each in (math.sin, math.cos, math.exp, math.atan))
+    return digest_of(*of_numpy, *of_system).hex()[:8]

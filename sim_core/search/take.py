@@ -1,0 +1,120 @@
+"""One simulation of a scene with other values, and what is kept of it."""
+
+import dataclasses
+import functools
+import json
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..animation.playback.key_reduction import lives_of
+from ..base.errors import HanibalError
+from ..base.stepwise import finished
+from ..recording.recording import Recording, batches
+from ..scene.model import Scene
+from ..scene.parameters import dials_of, with_values
+from ..scene_file.read_scene import read_scene
+from ..simulation.outcomes.results import Measured
+from ..simulation.simulation import Simulation
+
+_MOST_PATHS, _MOST_POINTS = 150, 25
+
+
+class Order(NamedTuple):
+    """A take that is asked for."""
+
+    values: tuple[float, ...]  # of each dial
+    seed: int
+
+
+class Trail(NamedTuple):
+    """One agent's path from above, in few points."""
+
+    emitter: int
+    points: list[list[float]]
+    has_left: bool
+
+
+@dataclass(frozen=True)
+class Take:
+    seed: int
+    values: dict[str, float]  # of all that may vary, such as {"Reds: prowess": 0.6}
+    outcomes: tuple[Measured, ...]
+    error: str | None = None  # why it has none
+    trails: tuple[Trail, ...] = dataclasses.field(default=(), repr=False)
+
+    @property
+    def is_met(self) -> bool:
+        return self.error is None and all(each.is_met for each in self.outcomes)
+
+    def applied_to(self, scene: Scene) -> Scene:
+        """The scene that simulates as this take did."""
+        dials = [dial for dial in dials_of(scene)[0] if str(dial.varied) in self.values]
+        if len(dials) != len(self.values):
+            raise HanibalError("This take has values that the scene does not let vary. Use its own scene.")
+        scene = with_values(scene, dials, [self.values[str(dial.varied)] for dial in dials])
+        return dataclasses.replace(scene, seed=self.seed)
+
+
+def unshot_take(scene: Scene, order: Order, error: str | None = None) -> Take:
+    values = {str(each): value for each, value in zip(scene.varied, order.values, strict=True)}
+    return Take(order.seed, {name: value for name, value in values.items() if name != "seed"}, (), error)
+
+
+def shooting(scene: Scene, order: Order) -> Generator[None, None, Take]:
+    """Yields after each tick. A fault of the shot's own is the take's `error`."""
+    take = unshot_take(scene, order)
+    try:
+        simulation = Simulation(dataclasses.replace(take.applied_to(scene), record=()))
+        while not simulation.finished:
+            simulation.step()
+            yield
+        return dataclasses.replace(take, outcomes=simulation.outcomes, trails=_trails(simulation.recording()))
+    except HanibalError as error:
+        return dataclasses.replace(take, error=str(error))
+
+
+def shot_in_full(scene_text: str, order: Order) -> dict[str, Any]:
+    """What a worker runs: plain data in, and plain data out."""
+    return take_document(finished(shooting(_scene_in(scene_text), Order(*order))))
+
+
+@functools.lru_cache(maxsize=1)
+def _scene_in(text: str) -> Scene:
+    return read_scene(json.loads(text), Path())
+
+
+def _trails(recording: Recording) -> tuple[Trail, ...]:
+    every, seen, trails = max(-(-len(recording.emitter) // _MOST_PATHS), 1), 0, []
+    for batch in batches(recording, 1000):
+        for agent in range(-seen % every, len(batch.emitter), every):
+            for first, stop in lives_of(batch.alive[:, agent])[:3]:
+                rows = np.unique(np.linspace(first, stop - 1, _MOST_POINTS).astype(int))
+                points = batch.position[rows, agent, :2].round(2).tolist()
+                trails.append(Trail(int(batch.emitter[agent]), points, bool(stop < recording.frames)))
+        seen += len(batch.emitter)
+    return tuple(trails)
+
+
+def take_document(take: Take) -> dict[str, Any]:
+    return {field.name: getattr(take, field.name) for field in dataclasses.fields(take)}
+
+
+def read_take(document: dict[str, Any]) -> Take:
+    """Raises `KeyError`, `TypeError` or `ValueError` for what is none."""
+    return Take(
+        seed=int(document["seed"]),
+        values={str(name): float(value) for name, value in dict(document["values"]).items()},
+        outcomes=tuple(
+            Measured(str(name), float(value), float(miss), str(wanted))
+            for name, value, miss, wanted in document["outcomes"]
+        ),
+        error=None if document["error"] is None else str(document["error"]),
+        trails=tuple(
+            Trail(int(emitter), [[float(x), float(y)] for x, y in points], bool(has_left))
+            for emitter, points, has_left in document["trails"]
+        ),
+    )

@@ -1,0 +1,16 @@
+"""A child process of search/pools.py. It ends with its input, and so with its parent."""
+
+import json
+import sys
+from pathlib import Path
+
+from ..base.files import replacing
+from .take import shot_in_full
+
+
+def main(scene_file: str, result_file: str) -> None:
+    scene_text = Path(scene_file).read_text(encoding="utf-8")
+    for line in sys.stdin:
+        take = shot_in_full(scene_text, json.loads(line))
+        with replacing(result_file) as stream:
+            stream.write(json.dumps(take).encode())

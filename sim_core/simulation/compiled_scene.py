@@ -1,0 +1,69 @@
+"""Checks and compiles all the code in a scene: its brains, cues and outcomes."""
+
+import dataclasses
+
+from ..base.errors import BrainError, Problem
+from ..brains.state_machine.program import Program
+from ..scene.brain import Brain
+from ..scene.model import Scene
+from ..scene.parameters import dials_of
+from ..scene.sub_brains import Brains, call_problems
+from .outcomes.conflicts import conflicts_in
+from .outcomes.measures import Measures
+
+
+class CompiledScene(Program):
+    """A scene's program, with the measures of its outcomes."""
+
+    def __init__(self, scene: Scene, *, debug: bool = False) -> None:
+        super().__init__(scene, debug=debug)
+        self.measures = Measures(self.directory, self.cues)
+        # These stop the Director. To a bake they are only warnings.
+        self.outcome_problems = [*self.measures.problems, *dials_of(scene)[1]]
+        doubts = dict.fromkeys((*self.outcome_problems, *conflicts_in(scene)))
+        self.problems += [problem._replace(is_error=False) for problem in doubts]
+
+
+def problems_in(scene: Scene) -> list[Problem]:
+    """All that is wrong or doubtful, the errors first."""
+    circles = list(call_problems(scene.brains))
+    if not circles:
+        return CompiledScene(scene).problems
+    # With those calls cut, the rest can still be checked.
+    brains = _without_circles(scene.brains, [emitter.brain for emitter in scene.emitters])
+    while faults := list(call_problems(brains)):
+        for fault in faults:
+            brain = brains[fault.brain or ""]
+            states = (
+                dataclasses.replace(each, brain=None) if fault.state in (None, each.name) else each
+                for each in brain.states
+            )
+            brains[brain.name] = dataclasses.replace(brain, states=tuple(states))
+    return circles + CompiledScene(dataclasses.replace(scene, brains=brains)).problems
+
+
+def _without_circles(brains: Brains, roots: list[str]) -> dict[str, Brain]:
+    """Cuts only the calls that lead back, so that each called brain still has its callers' properties."""
+    done: dict[str, Brain] = {}
+    for root in (*roots, *brains):
+        path = [] if root in done else [root]
+        while path:
+            brain = brains[path[-1]]
+            if deeper := sorted(brain.calls - done.keys() - set(path)):
+                path.append(deeper[0])
+                continue
+            states = (
+                dataclasses.replace(each, brain=None) if each.brain in path else each for each in brain.states
+            )
+            done[brain.name] = dataclasses.replace(brain, states=tuple(states))
+            path.pop()
+    return {name: done[name] for name in brains}
+
+
+def compile_scene(scene: Scene, *, debug: bool = False) -> CompiledScene:
+    """Raises the first error."""
+    program = CompiledScene(scene, debug=debug)
+    for problem in program.problems:
+        if problem.is_error:
+            raise BrainError(problem)
+    return program

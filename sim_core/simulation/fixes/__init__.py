@@ -1,0 +1,1 @@
+"""Applies fixes for single agents to a finished recording."""

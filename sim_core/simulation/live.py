@@ -1,0 +1,55 @@
+"""A simulation that is steered as it runs. What it was given, baked as keys, plays the same."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Floats
+from ..base.clock import DT, SLACK
+from ..scene.model import Track
+from ..scene.timeline import Keyed
+from .simulation import Simulation
+
+
+class Sighting(NamedTuple):
+    """Agents, as a viewport draws them."""
+
+    position: Floats
+    heading: Floats
+    radius: Floats
+
+
+class Live(Simulation):
+    """Tracks and keys must stay as they were up to the frame that has been reached."""
+
+    def steer(self, name: str, track: Track) -> None:
+        row = self._world.directory.entities[name]
+        entity = dataclasses.replace(
+            self._world.directory.fixtures[row],
+            track=track,
+            position=tuple(track.position[0].tolist()),
+            heading=float(track.heading[0]),
+        )
+        self._world.fixtures.steer(row, entity)
+
+    def key(self, keyed: Keyed) -> None:
+        self._keys.set(keyed)
+
+    def has_reached(self, frame: int) -> bool:
+        """One more tick would need to know what comes after this frame."""
+        return self.finished or self._world.time + DT > self._scene.time_of(frame) + SLACK * DT
+
+    def sighting(self) -> Sighting:
+        agents = self._world.agents
+        return Sighting(agents.position.copy(), agents.heading.copy(), agents.properties["radius"].copy())
+
+
+def continued(track: Track, frame: float, position: Floats, heading: float) -> Track:
+    """With this sample in place of all from that frame on."""
+    kept = track.frames < frame
+    return Track(
+        np.append(track.frames[kept], frame),
+        np.vstack([track.position[kept], position]),
+        np.append(track.heading[kept], heading),
+    )

@@ -1,0 +1,1 @@
+"""Measures a scene's outcomes as it runs."""

@@ -1,0 +1,123 @@
+"""What the crowd will find in the set, before any simulating: where it can walk, its routes, and faults."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import jit
+from ..base.arrays import Bools, Floats, Ints
+from ..base.columns import NONE
+from ..base.errors import Finding, PlaceError
+from ..emitters.emitter import Source
+from ..environment.geometry.walls import HIGH, LOW, THICKNESS
+from ..scene.model import Scene
+from ..world.world import World
+from .compiled_scene import compile_scene
+from .placement_checks import findings_in
+
+_ROUTES = 6  # from each emitter
+_STRIDE, _MOST_STRIDES = 0.3, 500  # of a drawn route's leg
+_MARGIN = 3.0  # metres of an endless floor that are shown round the set
+_RING = np.exp(1j * np.linspace(0, 2 * np.pi, 17))
+
+
+class Survey(NamedTuple):
+    findings: list[Finding]
+    edges: Floats  # n x 2 x 3: the walls, and the edges of the ground
+    walkable: Floats  # rows of (x, y, z, side): squares that the crowd can reach
+    routes: list[Floats]  # each n x 3
+
+
+def check_places(scene: Scene) -> list[Finding]:
+    try:
+        return findings_in(World(compile_scene(scene).directory))
+    except PlaceError as error:
+        return [error.finding]
+
+
+def survey(scene: Scene) -> Survey:
+    try:
+        world = World(compile_scene(scene).directory)
+    except PlaceError as error:
+        return Survey([error.finding], np.zeros((0, 2, 3)), np.zeros((0, 4)), [])
+    routes = [route for source in world.sources if not source.is_aloft for route in _routes(world, source)]
+    return Survey(findings_in(world), _edges(world), _walkable(world), routes)
+
+
+def _routes(world: World, source: Source) -> Iterator[Floats]:
+    places = source.first_places()
+    waiting, seen = [(source.errand, places[:: max(len(places) // _ROUTES, 1)][:_ROUTES])], set()
+    for errand, starts in waiting:
+        for target in world.errands.targets[errand].tolist() if errand != NONE and len(starts) else ():
+            goals = np.full(len(starts), target)
+            routes = world.outlook_of(source.index).planner.routes(
+                goals, starts, np.full(len(starts), source.widest)
+            )
+            draped = [_draped(world, route) for route in routes if route is not None]
+            yield from draped
+            if draped and target not in seen:
+                seen.add(target)
+                waiting.append((world.errands.after[target], draped[0][-1:]))
+
+
+def _draped(world: World, corners: Floats) -> Floats:
+    if not world.terrain:
+        return np.column_stack([corners[:, :2], np.full(len(corners), corners[0, 2])])
+    points = [corners[:1]]
+    for start, way in zip(corners, np.diff(corners, axis=0), strict=False):
+        strides = min(int(np.hypot(*way[:2]) / _STRIDE) + 1, _MOST_STRIDES)
+        ways = np.linspace(0, 1, strides + 1)[1:, None] * way[:2]
+        heights = world.terrain.heights_after(np.tile(start, (strides, 1)), ways)
+        points.append(np.column_stack([start[:2] + ways, heights]))
+    return np.concatenate(points)
+
+
+def _edges(world: World) -> Floats:
+    segments = np.concatenate([outlook.walls.segments for outlook in world.outlooks])
+    posts, lines = (segments[(segments[:, THICKNESS] > 0) == is_post] for is_post in (True, False))
+    rings = (posts[:, :1] + 1j * posts[:, 1:2]) + posts[:, THICKNESS, None] * _RING
+    sides = np.stack([rings.real[:, :-1], rings.imag[:, :-1], rings.real[:, 1:], rings.imag[:, 1:]], axis=2)
+    ends = np.concatenate([lines[:, :4], sides.reshape(-1, 4)]).reshape(-1, 2)
+    bands = np.concatenate([lines, np.repeat(posts, len(_RING) - 1, axis=0)])[:, [LOW, HIGH]]
+    heights = np.repeat(np.nan_to_num(bands, posinf=0, neginf=0).mean(axis=1), 2)
+    points = np.column_stack([ends, heights])
+    if world.terrain:
+        # A mesh is cut at many levels, and each cut would be a stripe in the air.
+        floors = world.terrain.settle(points)[0][:, 2]
+        points[:, 2] = np.where(np.isnan(floors), heights, floors)
+    return np.unique(points.reshape(-1, 6).round(4), axis=0).reshape(-1, 2, 3)
+
+
+def _walkable(world: World) -> Floats:
+    squares = [np.zeros((0, 4))]
+    # The narrowest agents go wherever the others can.
+    on_foot = [source for source in world.sources if not source.is_aloft]
+    if not on_foot:
+        return squares[0]
+    places = np.concatenate([source.first_places() for source in on_foot])
+    common = world.outlooks[0]
+    for graph, fits, nodes in common.planner.nodes_of(places, min(source.widest for source in on_foot)):
+        reached = _reached(graph.first_step, graph.steps, fits, nodes)
+        cells = np.repeat(np.arange(len(graph.children)), np.diff(graph.first_node))[reached]
+        squares.append(np.insert(graph.squares[cells], 2, graph.places[reached, 2], axis=1))
+    found = np.concatenate(squares)
+    if world.terrain or not len(found):
+        return found
+    used = np.concatenate([places[:, :2], common.walls.segments[:, :4].reshape(-1, 2)])
+    low, high = used.min(axis=0) - _MARGIN, used.max(axis=0) + _MARGIN
+    return found[((found[:, :2] > low) & (found[:, :2] < high)).all(axis=1)]
+
+
+@jit.kernel()
+def _reached(first_step: Ints, steps: Ints, fits: Bools, starts: Ints) -> Bools:
+    reached, waiting = np.zeros(len(first_step) - 1, np.bool_), np.empty(len(first_step), np.int64)
+    for start in starts:
+        waiting[0], count, reached[start] = start, int(not reached[start]), True
+        while count:
+            count -= 1
+            for step in range(first_step[waiting[count]], first_step[waiting[count] + 1]):
+                if fits[step] and not reached[steps[step]]:
+                    reached[steps[step]], waiting[count] = True, steps[step]
+                    count += 1
+    return reached

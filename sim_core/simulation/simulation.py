@@ -1,0 +1,243 @@
+"""One tick of the simulation: a short list of named, timed passes."""
+
+import copy
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..base import jit
+from ..base.clock import tick_at
+from ..base.errors import BrainError, HanibalError
+from ..brains.cues.events import run_events, watch_zones
+from ..brains.cues.keyed_properties import Keys
+from ..brains.directions import Directions
+from ..brains.state_machine.destinations import update_goals
+from ..brains.state_machine.machine import Machine
+from ..brains.state_machine.state_log import Journal
+from ..emitters.tight_seating import regain_size
+from ..motion.avoidance.avoidance import avoid_agents
+from ..motion.carried_agents import Carrier, keep_clear, make_way
+from ..motion.control_effects import apply_influences, move_runners
+from ..motion.detour import steer_round_walls
+from ..motion.flying import land_and_take_off, launch_newborn, move_aloft
+from ..motion.friends import keep_together
+from ..motion.ground_following import follow_ground, slow_on_slopes
+from ..motion.integration import move_bodies
+from ..motion.long_bodies import Steps
+from ..motion.on_foot import on_foot
+from ..motion.right_of_way import give_right_of_way
+from ..motion.spawn_clearing import clear_birthplaces
+from ..motion.yielding import yield_to_movers
+from ..recording.recording import Details, Recording
+from ..scene.model import Scene
+from ..scene_file.brains.brain import brain_document
+from ..senses.memory import note_visits
+from ..world import population
+from ..world.reserved_places import Expected
+from ..world.spawn_separation import make_room
+from ..world.world import World
+from .compiled_scene import compile_scene
+from .fixes.fixes import apply_fixes
+from .locked_crowds import replays_in, with_locks
+from .outcomes.measures import Readings
+from .outcomes.results import Measured
+from .placement_checks import findings_in
+from .recorder import Recorder
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    scene: Scene
+    world: dict[str, Any]
+    recorder: Recorder
+    journal: Journal
+    readings: Readings
+
+
+class Simulation:
+    def __init__(self, scene: Scene, *, debug: bool = False) -> None:
+        """With `debug`, the recording also holds what `inspect_agent` needs."""
+        program = compile_scene(scene, debug=debug)
+        program.directory.keep_traces(program.traces if debug else {})
+        self._scene, self._cues, self._world = scene, program.cues, World(program.directory)
+        self._machine = Machine(program, self._world, Journal(program, is_detailed=debug))
+        self._keys, self._replays = Keys(self._world), replays_in(self._world)
+        self._expected = Expected(self._world)
+        self._directions = Directions(self._world, self._machine, program.cues.directions)
+        self._recorder = Recorder(self._world, keep_all=debug)
+        self._measures = program.measures
+        self._readings: Readings = {}
+        self.findings = findings_in(self._world)
+        self.warnings = tuple(map(str, (*program.problems, *self.findings)))
+        self._ticks = range(self._world.tick, tick_at((scene.frames - 1) / scene.fps) + 1)
+        self.timings: dict[str, float] = defaultdict(float)  # seconds spent in each pass
+
+    @property
+    def finished(self) -> bool:
+        return self._world.tick >= self._ticks.stop
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, the pre-roll included."""
+        return (self._world.tick - self._ticks.start) / len(self._ticks)
+
+    @property
+    def overflows(self) -> tuple[str, ...]:
+        """A message for each queue of goals or stack of behaviours that has been too small so far.
+
+        Once it has finished, there is also one for each emitter that found no room for some of its agents.
+        """
+        unborn = population.unborn_notes(self._world) if self.finished else ()
+        return (*self._machine.journal.overflows.values(), *unborn)
+
+    @property
+    def outcomes(self) -> tuple[Measured, ...]:
+        """What the scene's outcomes have come to. One whose frames are not over is left out."""
+        return self._measures.results(self._readings)
+
+    def step(self) -> None:
+        """Advances one tick. Does nothing once `finished`."""
+        if not self.finished:
+            # The language reports a brain's NaN itself, with its line.
+            with jit.threads_for(len(self._world.agents)), np.errstate(all="ignore"):
+                self._tick(self._world)
+
+    def _tick(self, world: World) -> None:
+        with self._pass("births"):
+            population.give_birth(world)
+            self._keys.write()
+            population.read_maps(world)
+            for replay in self._replays:
+                replay.begin_tick()
+        with self._pass("neighbours"):
+            world.find_neighbours()
+            world.move_set()
+            move_runners(world)
+        with self._pass("goals"):
+            update_goals(world)
+            launch_newborn(world)
+        with self._pass("births"):
+            if make_room(world, self._expected):
+                population.read_maps(world)
+        with self._pass("neighbours"):
+            note_visits(world)
+        with self._pass("brains"):
+            newborn = self._machine.start_newborn()
+        with self._pass("direction"):
+            run_events(world, self._cues)
+            watch_zones(world, self._cues)
+            self._directions.before_thinking(newborn)
+        with self._pass("brains"):
+            self._machine.choose(self._directions.held())
+        with self._pass("clips"):
+            world.playback.choose_clips(world.agents, world.tick)
+        with self._pass("record"):
+            self._recorder.begin_tick(world)
+            self._measures.take(world, self._readings)
+        with self._pass("brains"):
+            self._machine.think(self._directions.held())
+        with self._pass("direction"):
+            self._directions.after_thinking()
+        with self._pass("removals"):
+            population.note_arrivals(world)
+            for replay in self._replays:
+                replay.after_thinking()
+        with self._pass("wishes"):
+            keep_together(world)
+            apply_influences(world)
+        with self._pass("flight"):
+            move_aloft(world)
+        with on_foot(world) as anybody:
+            if anybody:
+                self._walk(world)
+        with self._pass("flight"):
+            land_and_take_off(world)
+        with self._pass("clips"):
+            world.playback.advance_clips(world.agents)
+        with self._pass("record"):
+            self._recorder.end_tick(world.agents, world.tick)
+        with self._pass("births"):
+            population.spawn_wished_agents(world)
+        with self._pass("removals"):
+            population.remove_leavers(world)
+        world.tick += 1
+
+    def _walk(self, world: World) -> None:
+        with self._pass("wishes"):
+            slow_on_slopes(world)
+            steer_round_walls(world)
+            give_right_of_way(world)
+            pushing = clear_birthplaces(world, self._expected)
+            yield_to_movers(world)
+            make_way(world)
+        with self._pass("avoidance"):
+            chosen = avoid_agents(world)
+            chosen[pushing] = world.agents.wish[pushing]
+            keep_clear(world, chosen)
+        with self._pass("movement"):
+            steps, carrier = Steps(world), Carrier(world)
+            heed_bodies = move_bodies(world, chosen)
+            carrier.put_down()
+            steps.keep_apart(heed_bodies)
+            follow_ground(world)
+            carrier.lift()
+            regain_size(world.agents)
+
+    def recording(self) -> Recording:
+        """The frames so far, with the scene's fixes."""
+        return apply_fixes(self._scene, self.unfixed_recording()).recording
+
+    def unfixed_recording(self) -> Recording:
+        """Not public."""
+        scene, journal, details = self._world.scene, self._machine.journal, None
+        if journal.is_detailed:
+            brains = {name: brain_document(brain) for name, brain in scene.brains.items()}
+            details = Details(brains, [emitter.brain for emitter in scene.emitters], journal.firings())
+        return with_locks(scene, self._recorder.recording(self._world, journal.unused(), details))
+
+    def snapshot(self) -> object:
+        """The state between two steps, for `restore`. It lives in memory, and can be restored many times."""
+        return _Snapshot(
+            self._scene,
+            self._world.saved(),
+            self._recorder.copy(),
+            self._machine.journal.copy(),
+            copy.deepcopy(self._readings),
+        )
+
+    def restore(self, snapshot: object) -> None:
+        world = self._world
+        if not isinstance(snapshot, _Snapshot) or snapshot.scene is not self._scene:
+            raise HanibalError(
+                "This is no snapshot of this scene. Take it from a Simulation of the same Scene."
+            )
+        world.restore(snapshot.world)
+        self._recorder, self._machine.journal = snapshot.recorder.copy(), snapshot.journal.copy()
+        self._readings = copy.deepcopy(snapshot.readings)
+
+    @contextmanager
+    def _pass(self, name: str) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        except BrainError as error:
+            raise BrainError(error.problem, self._world.frame) from error.__cause__
+        self.timings[name] += time.perf_counter() - started
+
+
+def simulate(scene: Scene, *, debug: bool = False) -> Recording:
+    simulation = Simulation(scene, debug=debug)
+    for finding in simulation.findings:
+        warnings.warn(finding.message, stacklevel=2)
+    while not simulation.finished:
+        simulation.step()
+    fixed = apply_fixes(scene, simulation.unfixed_recording())
+    for note in (*simulation.overflows, *fixed.notes.values()):
+        warnings.warn(note, stacklevel=2)
+    return fixed.recording

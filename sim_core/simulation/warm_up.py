@@ -1,0 +1,104 @@
+"""Compiles every kernel into the cache, by running a tiny shot that needs them all."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from ..animation.corrections.foot_locking import plant_feet
+from ..animation.corrections.gaze import follow
+from ..animation.instancing.pose_blends import Playing, poses_taken
+from ..animation.playback.agent_rows import lives_in, places_of, rows_of
+from ..animation.playback.key_reduction import linear_key_indices
+from ..base import jit, quaternions
+from ..recording.recording import Recording
+from .loading import build_scene
+from .route_survey import survey
+from .simulation import simulate
+
+_SQUARE = [[-1, -1], [1, -1], [1, 1], [-1, 1]]
+_SHOT = {
+    "frames": 12,
+    "emitter": [
+        {"brain": "pedestrian", "polygon": _SQUARE, "count": 1, "goal": "here"},
+        {"brain": "pedestrian", "points": [[5, 0]], "goal": ["there", "here"]},
+        {"brain": "pedestrian", "points": [[7, 0]], "goal": "there", "character": "walker"},
+        {"brain": "wanderer", "points": [[3, -2]], "properties": {"pause": 0}},
+    ],
+    "character": {"walker": {"idle": "Idle", "clip": {"Idle": {"duration": 1}}}},
+    "target": [{"name": "here", "polygon": _SQUARE, "respawn": True}, {"name": "there", "position": [9, 0]}],
+    "world": {"properties": {"crowd": 0}, "perform": 'crowd = count("agents", 5)'},
+    "ground": [{"polygon": [[-3, -3], [11, -3], [11, 3], [-3, 3]]}],
+    "area": [{"polygon": _SQUARE, "cost": 2}],
+    "obstacle": [
+        {"polygon": [[0.9, 0.9], [2, 0.9], [2, 2]]},
+        {"center": [7, 2], "radius": 0.2, "track": {"frames": [1, 12], "position": [[0, 0], [1, 0]]}},
+    ],
+}
+_STAND_OFF = {
+    "frames": 120,
+    "emitter": [{"brain": "pedestrian", "points": [[-x / 20, 0]], "goal": f"{x}"} for x in (-5, 5)],
+    "target": [{"name": f"{x}", "position": [x, 0]} for x in (-5, 5)],
+    "obstacle": [{"wall": [[-3, y], [3, y]]} for y in (-0.23, 0.23)],
+}
+_FLIGHT = {
+    "frames": 2,
+    "emitter": [{"brain": "flying", "points": [[0, 0, 0], [1, 0, 0]]}],
+    "brain": {"flying": {"body": "flier", "state": {"fly": {"perform": "steer(cohesion(1))"}}}},
+}
+_LONG_BODIES = {
+    "frames": 2,
+    "emitter": [{"brain": "sizing", "points": [[0, 0], [0.5, 0]], "character": "horse"}],
+    "character": {"horse": {"width": 0.6, "front": 1.2}},
+    "brain": {"sizing": {"state": {"look": {"perform": 'speed = abs(gap_to(nearest("agents")))'}}}},
+}
+_MINDS = {
+    "frames": 2,
+    "emitter": [{"brain": "goals", "points": [[0, 0], [0.5, 0]]}, {"brain": "fuzzy", "points": [[5, 0]]}],
+    "brain": {
+        "goals": {"rule": {"goal": "kill", "target": 'nearest("agents")'}},
+        "fuzzy": {"fuzzy": {"input": {"speed": {"terms": {"any": [0, 0, 1]}}}}, "behaviour": {"rest": {}}},
+    },
+}
+
+
+def is_warm() -> bool:
+    """Returns whether nothing is left to compile: the cache is complete and intact, or there is no numba."""
+    return not jit.is_installed() or jit.cache().is_complete()
+
+
+def warm_up() -> None:
+    """Loads or compiles every kernel in this process. `compiling.py` is quicker the first time."""
+    reach_every_kernel()
+    if not jit.cache().has_failed_to_save:
+        jit.cache().mark_complete()
+
+
+def main(claims_folder: str) -> None:
+    """Compiles a share of the kernels, as one of the child processes of compiling.py."""
+    jit.share(Path(claims_folder))
+    reach_every_kernel()
+    if jit.cache().has_failed_to_save:
+        sys.exit(f"hanibal: compiled kernels cannot be kept in {jit.cache_folder()}. Make room there.")
+
+
+def reach_every_kernel() -> None:
+    simulate(build_scene(_FLIGHT, Path()))
+    simulate(build_scene(_MINDS, Path()))
+    simulate(build_scene(_LONG_BODIES, Path()))
+    scene = build_scene(_SHOT, Path())
+    _stage_instances(simulate(scene))
+    survey(scene)
+    simulate(build_scene(_STAND_OFF, Path()))
+    linear_key_indices(np.zeros(2), 1.0)
+    quaternions.rotate(quaternions.multiply(np.ones(4), np.ones(4)), np.ones(3))
+    flags = np.ones(1, bool)
+    plant_feet(np.zeros((1, 1, 2, 3)), np.zeros(1), np.ones((1, 1), bool), flags, flags, np.ones(1), 24.0)
+    follow(np.zeros((1, 1)), 1.0)
+
+
+def _stage_instances(recording: Recording) -> None:
+    lives = lives_in(recording)
+    clip, phase = (rows_of(recording, lives, channel) for channel in ("clip", "phase"))
+    playing = Playing(places_of(recording, lives)[1], clip, phase, clip[:0], phase[:0])
+    poses_taken([], False, playing, lives, recording.size[lives.agent], 24.0, np.zeros(len(clip), np.int32))

@@ -1,1 +1,0 @@
-"""The set in three dimensions: what hides things, and what fliers, swimmers and balls run into."""

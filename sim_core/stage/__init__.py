@@ -1,1 +1,0 @@
-"""From states and distances to clips, phases, blends and reduced keys."""
