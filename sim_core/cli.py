@@ -76,12 +76,8 @@ def _parser() -> argparse.ArgumentParser:
     graph.add_argument(
         "properties", nargs="+", metavar="property", help="such as speed, world.score or state"
     )
-    graph.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="FILE", help=".png, .svg or .pdf"
-    )
-    graph.add_argument(
-        "--agent", type=int, metavar="N", help="this one, from 0, instead of the crowd's mean"
-    )
+    graph.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help=".png, .svg or .pdf")
+    graph.add_argument("--agent", type=int, metavar="N", help="this one, from 0, instead of the crowd's mean")
     functions = commands.add_parser("functions", help="list what brains can name, as Markdown")
     functions.set_defaults(act=lambda _: print(markdown(current_registry()), end=""))
     return parser

@@ -1,7 +1,7 @@
 """Finding the stored settings, and the objects that have a role."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import bpy
 
@@ -10,6 +10,10 @@ from ...sim_core.scene.controls import KNOBS, Kind, phrase_of
 from ...sim_core.scene_file.emitters import default_emitter_id
 from ..blender.units import as_typed
 from .former_names import age_of, settle_names
+
+if TYPE_CHECKING:
+    from .cues import HanibalCue
+    from .groups import HanibalObject, HanibalScene
 
 FORMAT = 1
 BRAIN_TREE = "HanibalBrain"
@@ -22,8 +26,14 @@ ENTITY_ROLES = ("TARGET", "ENTITY", *CONTROLS)
 STILL: dict[str, Any] = {"options": set()}
 
 
+@overload
+def settings_of(owner: bpy.types.Object) -> "HanibalObject": ...
+@overload
+def settings_of(owner: bpy.types.Scene) -> "HanibalScene": ...
+@overload
+def settings_of(owner: bpy.types.TimelineMarker) -> "HanibalCue": ...
 def settings_of(owner: Any) -> Any:
-    """Of an object or a scene."""
+    """Returns the settings that are stored on an object, a scene or a marker."""
     return owner.hanibal
 
 

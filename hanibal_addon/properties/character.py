@@ -1,13 +1,12 @@
 """A character's settings: its clips, its body, and how its agents vary."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import math
 from typing import Any
 
 import bpy
-from bpy.props import (
+
+from ...sim_core.scene_file.characters import VARIETY_LIMITS
+from ..blender.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
@@ -17,8 +16,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-
-from ...sim_core.scene_file.characters import VARIETY_LIMITS
+from ..blender.stubs import PropertyGroup
 from .access import STILL, settings_of
 from .fields import in_scene_units
 from .sources import parts_of
@@ -45,41 +43,41 @@ def _joint(name: str, description: str) -> Any:
     return StringProperty(name=name, description=description, search=names)
 
 
-class HanibalSwatch(bpy.types.PropertyGroup):
-    colour: _colour("Colour", "A colour that agents are given", 0.8, 0.8, 0.8)
+class HanibalSwatch(PropertyGroup):
+    colour = _colour("Colour", "A colour that agents are given", 0.8, 0.8, 0.8)
 
 
-class HanibalContact(bpy.types.PropertyGroup):
+class HanibalContact(PropertyGroup):
     """Its `name` is a leg's knee."""
 
-    frames: StringProperty(
+    frames = StringProperty(
         name="Down", description='The frames on which this foot is planted, such as "0-12, 20-25", or "none"'
     )
-    found: StringProperty(options={"HIDDEN"})
+    found = StringProperty(options={"HIDDEN"})
 
 
 def _name_after_action(clip: Any, context: Any) -> None:
     clip.name, clip.found = clip.name or (clip.action.name if clip.action else ""), ""
 
 
-class HanibalClip(bpy.types.PropertyGroup):
-    name: StringProperty(name="Name", description="What brains call it")
-    alias: StringProperty(
+class HanibalClip(PropertyGroup):
+    name = StringProperty(name="Name", description="What brains call it")
+    alias = StringProperty(
         name="Also Called", description="A second name, so that one brain fits many characters"
     )
-    action: PointerProperty(
+    action = PointerProperty(
         type=bpy.types.Action,
         name="Action",
         description="The animation that it plays",
         update=_name_after_action,
     )
-    donor: PointerProperty(
+    donor = PointerProperty(
         type=bpy.types.Object,
         name="Made For",
         description="The rig that came with the action, where that is another one",
         poll=lambda _, obj: obj.type == "ARMATURE",
     )
-    role: EnumProperty(
+    role = EnumProperty(
         name="Role",
         description="When it plays by itself. Each agent keeps to one of the clips that share a role",
         items=[
@@ -92,8 +90,8 @@ class HanibalClip(bpy.types.PropertyGroup):
         ],
         **STILL,
     )
-    weight: weight_property()
-    play: EnumProperty(
+    weight = weight_property()
+    play = EnumProperty(
         name="Play",
         description="What it does at its end",
         items=[
@@ -104,7 +102,7 @@ class HanibalClip(bpy.types.PropertyGroup):
         ],
         **STILL,
     )
-    motion: EnumProperty(
+    motion = EnumProperty(
         name="Motion",
         description="What sets its pace",
         items=[
@@ -115,75 +113,75 @@ class HanibalClip(bpy.types.PropertyGroup):
         ],
         **STILL,
     )
-    use_range: BoolProperty(
+    use_range = BoolProperty(
         name="Set Frames", description="Use these frames, not those that were found", **STILL
     )
-    first: FloatProperty(
+    first = FloatProperty(
         name="First", description="The first frame of the action that is used", precision=1, step=100, **STILL
     )
-    last: FloatProperty(
+    last = FloatProperty(
         name="Last", description="The last frame of the action that is used", precision=1, step=100, **STILL
     )
-    fps: FloatProperty(
+    fps = FloatProperty(
         name="Frame Rate", description="At which it was made; 0 takes the scene's", min=0, max=10_000, **STILL
     )
-    speed: FloatProperty(min=0, max=1000, options={"HIDDEN"})  # in metres a second
-    shown_speed: in_scene_units("speed", "Speed", "How fast this gait travels; 0 measures it", "VELOCITY")
-    turn: FloatProperty(
+    speed = FloatProperty(min=0, max=1000, options={"HIDDEN"})  # in metres a second
+    shown_speed = in_scene_units("speed", "Speed", "How fast this gait travels; 0 measures it", "VELOCITY")
+    turn = FloatProperty(
         name="Turn", description="Use this if this clip alone faces the wrong way", subtype="ANGLE", **STILL
     )
-    contacts: CollectionProperty(type=HanibalContact)
-    found: StringProperty(options={"HIDDEN"})  # only for show: a bake measures afresh
+    contacts = CollectionProperty(type=HanibalContact)
+    found = StringProperty(options={"HIDDEN"})  # only for show: a bake measures afresh
 
 
-class HanibalLeg(bpy.types.PropertyGroup):
-    hip: _joint("Hip", "The bone that starts at the hip")
-    knee: _joint("Knee", "The bone that starts at the knee")
-    ankle: _joint("Ankle", "The foot's bone. With none, the shin ends on the ground")
-    toe: _joint("Toe", "The bone that starts at the ball of the foot, if there is one")
+class HanibalLeg(PropertyGroup):
+    hip = _joint("Hip", "The bone that starts at the hip")
+    knee = _joint("Knee", "The bone that starts at the knee")
+    ankle = _joint("Ankle", "The foot's bone. With none, the shin ends on the ground")
+    toe = _joint("Toe", "The bone that starts at the ball of the foot, if there is one")
 
 
-class HanibalStateClip(bpy.types.PropertyGroup):
-    name: StringProperty(
+class HanibalStateClip(PropertyGroup):
+    name = StringProperty(
         name="State", description='A state\'s name, or the end of its path, such as "clap/loop"'
     )
-    clip: StringProperty(
+    clip = StringProperty(
         name="Clip",
         description="What it plays in that state. Several rows for one state are alternatives",
         search=lambda row, context, typed: settings_of(row.id_data).character.clips.keys(),
     )
-    weight: weight_property()
-    shows: PointerProperty(
+    weight = weight_property()
+    shows = PointerProperty(
         type=bpy.types.Object,
         name="Shows",
         description="An object that takes the character's place in that state",
     )
 
 
-class HanibalPart(bpy.types.PropertyGroup):
-    name: StringProperty(
+class HanibalPart(PropertyGroup):
+    name = StringProperty(
         name="Group", description="Each agent has one of the parts in a group", default="Props"
     )
-    part: PointerProperty(
+    part = PointerProperty(
         type=bpy.types.Object,
         name="Part",
         description="One of the character's objects. With none, this row stands for going without",
     )
-    weight: weight_property()
+    weight = weight_property()
 
 
-class HanibalPalette(bpy.types.PropertyGroup):
-    name: StringProperty(
+class HanibalPalette(PropertyGroup):
+    name = StringProperty(
         name="Attribute",
         description="A material reads it with an Attribute node of type Object",
         default="tint",
     )
-    colours: CollectionProperty(type=HanibalSwatch)
+    colours = CollectionProperty(type=HanibalSwatch)
 
 
-class HanibalLook(bpy.types.PropertyGroup):
-    name: StringProperty(name="Property", description="A number or a boolean of the agent's brain")
-    target: EnumProperty(
+class HanibalLook(PropertyGroup):
+    name = StringProperty(name="Property", description="A number or a boolean of the agent's brain")
+    target = EnumProperty(
         name="Drives",
         description="What changes with the property",
         items=[
@@ -193,13 +191,13 @@ class HanibalLook(bpy.types.PropertyGroup):
         ],
         **STILL,
     )
-    target_name: StringProperty(name="Name", description="Of the attribute or the shape key")
-    low: FloatProperty(name="From", description="The property's value at one end", **STILL)
-    high: FloatProperty(name="To", description="The property's value at the other end", default=1, **STILL)
-    at_low: FloatProperty(name="Gives", description="What it comes to at the one end", **STILL)
-    at_high: FloatProperty(name="Gives", description="What it comes to at the other end", default=1, **STILL)
-    colour_at_low: _colour("Gives", "The colour at the one end", 0.8, 0.8, 0.8)
-    colour_at_high: _colour("Gives", "The colour at the other end", 0.8, 0.05, 0.05)
+    target_name = StringProperty(name="Name", description="Of the attribute or the shape key")
+    low = FloatProperty(name="From", description="The property's value at one end", **STILL)
+    high = FloatProperty(name="To", description="The property's value at the other end", default=1, **STILL)
+    at_low = FloatProperty(name="Gives", description="What it comes to at the one end", **STILL)
+    at_high = FloatProperty(name="Gives", description="What it comes to at the other end", default=1, **STILL)
+    colour_at_low = _colour("Gives", "The colour at the one end", 0.8, 0.8, 0.8)
+    colour_at_high = _colour("Gives", "The colour at the other end", 0.8, 0.05, 0.05)
 
 
 def _variety(key: str, description: str) -> Any:
@@ -228,57 +226,57 @@ def _limit(name: str, degrees: float) -> Any:
     )
 
 
-class HanibalCharacter(bpy.types.PropertyGroup):
-    source: PointerProperty(
+class HanibalCharacter(PropertyGroup):
+    source = PointerProperty(
         type=bpy.types.Object, name="Source", description="The linked rig that this object stands for"
     )
-    height: FloatProperty(
+    height = FloatProperty(
         name="Height",
         description="How tall its agents are; 0 keeps it as modelled. The character itself is not scaled",
         unit="LENGTH",
         min=0,
         **STILL,
     )
-    turn: FloatProperty(
+    turn = FloatProperty(
         name="Turn", description="Use this if agents face the wrong way", subtype="ANGLE", **STILL
     )
-    run_speed: FloatProperty(min=0, options={"HIDDEN"})  # in metres a second
-    shown_run_speed: in_scene_units(
+    run_speed = FloatProperty(min=0, options={"HIDDEN"})  # in metres a second
+    shown_run_speed = in_scene_units(
         "run_speed",
         "Run Above",
         "The speed above which agents run; 0 goes by its gaits' own speeds",
         "VELOCITY",
     )
-    clips: CollectionProperty(type=HanibalClip)
-    active_clip: IntProperty(name="Active Clip", description="The one whose settings are shown", **STILL)
-    state_clips: CollectionProperty(type=HanibalStateClip)
+    clips = CollectionProperty(type=HanibalClip)
+    active_clip = IntProperty(name="Active Clip", description="The one whose settings are shown", **STILL)
+    state_clips = CollectionProperty(type=HanibalStateClip)
 
-    use_foot_lock: BoolProperty(
+    use_foot_lock = BoolProperty(
         name="Lock Feet",
         description="Hold planted feet still, and bend the legs to suit",
         default=True,
         **STILL,
     )
-    legs: CollectionProperty(type=HanibalLeg)
-    upper: _joint("Upper Body", "A gesture moves this, and all that hangs from it")
-    head: _joint("Head", "What look_at() turns")
-    look_sideways: _limit("Look Sideways", 70)
-    look_up: _limit("Up and Down", 35)
+    legs = CollectionProperty(type=HanibalLeg)
+    upper = _joint("Upper Body", "A gesture moves this, and all that hangs from it")
+    head = _joint("Head", "What look_at() turns")
+    look_sideways = _limit("Look Sideways", 70)
+    look_up = _limit("Up and Down", 35)
 
-    size: _variety("size", "Each agent draws its own between the two, times the height")
-    tempo: _variety("tempo", "Each agent draws its own between the two, times its clips' speed")
-    parts: CollectionProperty(type=HanibalPart)
-    palettes: CollectionProperty(type=HanibalPalette)
-    looks: CollectionProperty(type=HanibalLook)
+    size = _variety("size", "Each agent draws its own between the two, times the height")
+    tempo = _variety("tempo", "Each agent draws its own between the two, times its clips' speed")
+    parts = CollectionProperty(type=HanibalPart)
+    palettes = CollectionProperty(type=HanibalPalette)
+    looks = CollectionProperty(type=HanibalLook)
 
     # Only for show, a sentence on each line.
-    measures: StringProperty(options={"HIDDEN"})
-    notes: StringProperty(options={"HIDDEN"})
+    measures = StringProperty(options={"HIDDEN"})
+    notes = StringProperty(options={"HIDDEN"})
     # Only for show as well: its height, width, front and back in metres, as they were last measured.
-    body: FloatVectorProperty(size=4, options={"HIDDEN"})
+    body = FloatVectorProperty(size=4, options={"HIDDEN"})
     # The Height that was chosen because the modelled one is implausible, and the modelled one.
-    guessed_height: FloatProperty(options={"HIDDEN"})
-    modelled_height: FloatProperty(options={"HIDDEN"})
+    guessed_height = FloatProperty(options={"HIDDEN"})
+    modelled_height = FloatProperty(options={"HIDDEN"})
 
 
 CLASSES = (

@@ -3,13 +3,11 @@
 Their numbers, which can be keyed, are rows among their entity's `settings`.
 """
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
-import bpy
-from bpy.props import (
+from ...sim_core.base import limits
+from ...sim_core.scene_file.controls import FIELD_CELLS, SAMPLE_SPACING
+from ..blender.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
@@ -17,9 +15,7 @@ from bpy.props import (
     IntVectorProperty,
     PointerProperty,
 )
-
-from ...sim_core.base import limits
-from ...sim_core.scene_file.controls import FIELD_CELLS, SAMPLE_SPACING
+from ..blender.stubs import PropertyGroup
 from .access import STILL
 from .fields import heeded_by_field, menu_of, object_field
 from .lines import HanibalLines
@@ -41,18 +37,18 @@ def _show_shape(control: Any, context: Any) -> None:
         control.id_data.empty_display_type = "CUBE" if control.shape == "BOX" else "SPHERE"
 
 
-class HanibalStroke(bpy.types.PropertyGroup):
-    object: object_field(
+class HanibalStroke(PropertyGroup):
+    object = object_field(
         "Stroke", "A curve or a Grease Pencil drawing that the arrows follow", types=LINE_TYPES
     )
 
 
-class HanibalControl(bpy.types.PropertyGroup):
-    heeded_by: heeded_by_field()
-    map_wrap: _wrap("CLAMP")
+class HanibalControl(PropertyGroup):
+    heeded_by = heeded_by_field()
+    map_wrap = _wrap("CLAMP")
 
-    field_wrap: _wrap("NONE")
-    resolution: IntVectorProperty(
+    field_wrap = _wrap("NONE")
+    resolution = IntVectorProperty(
         name="Cells",
         description="Along X and Y",
         size=2,
@@ -62,12 +58,12 @@ class HanibalControl(bpy.types.PropertyGroup):
         soft_max=64,
         **STILL,
     )
-    strokes: CollectionProperty(type=HanibalStroke)
+    strokes = CollectionProperty(type=HanibalStroke)
 
-    count: IntProperty(
+    count = IntProperty(
         name="Points", description="How many", default=100, min=1, max=limits.AGENTS, soft_max=2000, **STILL
     )
-    spacing: FloatProperty(
+    spacing = FloatProperty(
         name="Spacing",
         description="The least distance between two points",
         default=SAMPLE_SPACING,
@@ -76,18 +72,18 @@ class HanibalControl(bpy.types.PropertyGroup):
         **STILL,
     )
 
-    follow: object_field(
+    follow = object_field(
         "Follow", "A curve to run along, or an animated object. With none, its own animation counts"
     )
 
-    shape: EnumProperty(
+    shape = EnumProperty(
         name="Shape",
         description="The room that it takes up",
         items=menu_of(BOX="With corners, along its own axes", SPHERE="Round, and stretched by its scale"),
         update=_show_shape,
         **STILL,
     )
-    effect: EnumProperty(
+    effect = EnumProperty(
         name="Effect",
         description="What it does to agents",
         items=menu_of(
@@ -99,8 +95,8 @@ class HanibalControl(bpy.types.PropertyGroup):
         ),
         **STILL,
     )
-    enter: PointerProperty(type=HanibalLines)
-    leave: PointerProperty(type=HanibalLines)
+    enter = PointerProperty(type=HanibalLines)
+    leave = PointerProperty(type=HanibalLines)
 
 
 CLASSES = (HanibalStroke, HanibalControl)

@@ -1,12 +1,13 @@
 """What is placed in time or on single agents: events and directions, which are markers, and fixes."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
 import bpy
-from bpy.props import (
+
+from ...sim_core.base import limits
+from ...sim_core.recording.recording import AgentName
+from ..blender import refresh
+from ..blender.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
@@ -16,10 +17,6 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-
-from ...sim_core.base import limits
-from ...sim_core.recording.recording import AgentName
-from ..blender import refresh
 from .access import ENTITY_ROLES, STILL, brain_trees, characters_of, public_name, role_of, settings_of
 from .fields import EDITED, Entry, brain_field, chosen_groups_field, object_field
 from .lines import HanibalLines
@@ -52,11 +49,11 @@ CUE_KINDS = {
 class _OfAgent:
     """It outlasts renaming its emitter, and deleting it."""
 
-    emitter: PointerProperty(description="The emitter that the agent comes from", type=bpy.types.Object)
-    emitter_name: StringProperty(
+    emitter = PointerProperty(description="The emitter that the agent comes from", type=bpy.types.Object)
+    emitter_name = StringProperty(
         description="What its emitter was called",
     )
-    number: IntProperty(description="Its number in its emitter's crowd", min=0)
+    number = IntProperty(description="Its number in its emitter's crowd", min=0)
 
 
 def agent_in(settings: Any) -> AgentName:
@@ -115,11 +112,11 @@ class HanibalChosenAgent(_OfAgent, bpy.types.PropertyGroup):
 class Choosing:
     """Chooses agents."""
 
-    group: chosen_groups_field("Group", "Whom it is for")
-    agents: CollectionProperty(type=HanibalChosenAgent)
-    use_zone: BoolProperty(name="In Zone", description="Only those who are in a zone on its frame", **EDITED)
-    zone: object_field("Zone", "Only those who are in it", "ZONE")
-    where: StringProperty(
+    group = chosen_groups_field("Group", "Whom it is for")
+    agents = CollectionProperty(type=HanibalChosenAgent)
+    use_zone = BoolProperty(name="In Zone", description="Only those who are in a zone on its frame", **EDITED)
+    zone = object_field("Zone", "Only those who are in it", "ZONE")
+    where = StringProperty(
         name="Where",
         description="Only those for whom this holds, such as: speed > 1",
         update=refresh.on_update,
@@ -129,79 +126,81 @@ class Choosing:
 class HanibalCue(Choosing, bpy.types.PropertyGroup):
     """Of a marker."""
 
-    kind: EnumProperty(
+    kind = EnumProperty(
         name="Kind",
         description="What this marker does to the crowd",
         items=list(map(tuple, CUE_KINDS.values())),
         **EDITED,
     )
-    is_muted: BoolProperty(name="Mute", description="Leave it out of the next bake", **EDITED)
+    is_muted = BoolProperty(name="Mute", description="Leave it out of the next bake", **EDITED)
 
-    is_for_agents: BoolProperty(
+    is_for_agents = BoolProperty(
         name="Agents", description="Each chosen agent runs it, instead of the world", **EDITED
     )
-    tag: StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
+    tag = StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
 
-    code: PointerProperty(type=HanibalLines)  # what an event does, or direct control performs
-    use_period: BoolProperty(name="Repeat", description="It happens again and again", **EDITED)
-    period: IntProperty(
+    code = PointerProperty(type=HanibalLines)  # what an event does, or direct control performs
+    use_period = BoolProperty(name="Repeat", description="It happens again and again", **EDITED)
+    period = IntProperty(
         name="Period", description="Frames from one time to the next", default=24, min=1, **EDITED
     )
-    count: IntProperty(
+    count = IntProperty(
         name="Times", description="How often in all. At 0, until the shot ends", min=0, **EDITED
     )
 
-    use_length: BoolProperty(name="Lasts", description="Hold it for some frames, and then let go", **EDITED)
-    length: IntProperty(
+    use_length = BoolProperty(name="Lasts", description="Hold it for some frames, and then let go", **EDITED)
+    length = IntProperty(
         name="Frames", description="How long it is held", default=48, min=1, max=limits.FRAMES, **EDITED
     )
-    values: CollectionProperty(type=HanibalProperty)
-    goal: object_field("Goal", "Where they go", "TARGET")
-    use_brain: BoolProperty(name="Run a Brain", description="They run it until it stops", **EDITED)
-    preset: StringProperty(
+    values = CollectionProperty(type=HanibalProperty)
+    goal = object_field("Goal", "Where they go", "TARGET")
+    use_brain = BoolProperty(name="Run a Brain", description="They run it until it stops", **EDITED)
+    preset = StringProperty(
         description="The built-in brain that they run",
     )
-    brain: brain_field()
-    state: StringProperty(
+    brain = brain_field()
+    state = StringProperty(
         name="State",
         description="They are held in this state of their brain",
         search=known_states,
         update=refresh.on_update,
     )
-    bind: object_field("Bind To", "They go where it goes, while their brains run on", *ENTITY_ROLES)
+    bind = object_field("Bind To", "They go where it goes, while their brains run on", *ENTITY_ROLES)
 
 
 class HanibalFix(_OfAgent, bpy.types.PropertyGroup):
-    is_muted: BoolProperty(name="Mute", description="Leave it out of the next bake", **STILL)
-    note: StringProperty(options={"HIDDEN"})  # why the last bake could not apply it in full
+    is_muted = BoolProperty(name="Mute", description="Leave it out of the next bake", **STILL)
+    note = StringProperty(options={"HIDDEN"})  # why the last bake could not apply it in full
 
-    use_frames: BoolProperty(
+    use_frames = BoolProperty(
         name="Frames", description="Hide it, or play the clip, on these frames alone", **STILL
     )
-    first: IntProperty(name="First", description="The first frame that is changed", default=1, **STILL)
-    last: IntProperty(name="Last", description="The last frame that is changed", default=250, **STILL)
-    hide: BoolProperty(name="Hide", description="Take it out of the shot", **STILL)
-    clip: StringProperty(name="Clip", description="What it plays instead", search=_clips)
-    gesture: StringProperty(name="Gesture", description="What its upper body plays", search=_clips)
+    first = IntProperty(name="First", description="The first frame that is changed", default=1, **STILL)
+    last = IntProperty(name="Last", description="The last frame that is changed", default=250, **STILL)
+    hide = BoolProperty(name="Hide", description="Take it out of the shot", **STILL)
+    clip = StringProperty(name="Clip", description="What it plays instead", search=_clips)
+    gesture = StringProperty(name="Gesture", description="What its upper body plays", search=_clips)
 
-    path: object_field("Path", "It walks this curve instead, with the same stops", types=("CURVE",))
-    move: FloatVectorProperty(
+    path = object_field("Path", "It walks this curve instead, with the same stops", types=("CURVE",))
+    move = FloatVectorProperty(
         name="Move", description="Shifts its whole path", subtype="TRANSLATION", **STILL
     )
-    turn: FloatProperty(name="Turn", description="Turns its path about its start", subtype="ANGLE", **STILL)
-    delay: FloatProperty(
+    turn = FloatProperty(name="Turn", description="Turns its path about its start", subtype="ANGLE", **STILL)
+    delay = FloatProperty(
         name="Delay", description="Frames by which it is later", step=100, precision=1, **STILL
     )
-    pace: FloatProperty(
+    pace = FloatProperty(
         name="Pace", description="How much faster it does everything", default=1, min=0.1, max=10, **STILL
     )
 
-    character: object_field("Character", "Whom it is instead", "CHARACTER")
-    use_size: BoolProperty(name="Size", description="Give it a size of its own", **STILL)
-    size: FloatProperty(
+    character = object_field("Character", "Whom it is instead", "CHARACTER")
+    use_size = BoolProperty(name="Size", description="Give it a size of its own", **STILL)
+    size = FloatProperty(
         name="Size", description="Times its character's height", default=1, min=0.01, max=100, **STILL
     )
-    look: IntProperty(name="Look", description="Another number gives other parts and colours", min=0, **STILL)
+    look = IntProperty(
+        name="Look", description="Another number gives other parts and colours", min=0, **STILL
+    )
 
 
 CLASSES = (HanibalChosenAgent, HanibalCue, HanibalFix)

@@ -1,13 +1,15 @@
 """What the Director is told: outcomes, which are objects, and the scene's list of what may vary."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import json
 from typing import Any
 
 import bpy
-from bpy.props import (
+
+from ...sim_core.base import limits
+from ...sim_core.scene.outcomes import Effort, Outcome
+from ...sim_core.simulation.outcomes.results import Measured
+from ..blender import refresh
+from ..blender.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
@@ -17,11 +19,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-
-from ...sim_core.base import limits
-from ...sim_core.scene.outcomes import Effort, Outcome
-from ...sim_core.simulation.outcomes.results import Measured
-from ..blender import refresh
+from ..blender.stubs import PropertyGroup
 from ..blender.time_stretching import shot_frames
 from .access import STILL, public_name, settings_of, with_role
 from .cues import Choosing, known_states
@@ -46,11 +44,11 @@ def _number(name: str, description: str, **more: Any) -> Any:
 
 
 class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
-    kind: EnumProperty(
+    kind = EnumProperty(
         name="Kind", description="What is measured", items=list(map(tuple, OUTCOME_KINDS.values())), **EDITED
     )
-    is_muted: BoolProperty(name="Mute", description="Neither measure it nor search for it", **EDITED)
-    when: EnumProperty(
+    is_muted = BoolProperty(name="Mute", description="Neither measure it nor search for it", **EDITED)
+    when = EnumProperty(
         name="When",
         description="On which frames it is measured",
         items=menu_of(
@@ -58,9 +56,9 @@ class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
         ),
         **EDITED,
     )
-    frame: IntProperty(name="Frame", description="The frame, or the first of the range", default=1, **EDITED)
-    last: IntProperty(name="To", description="The last frame", default=250, **EDITED)
-    over: EnumProperty(
+    frame = IntProperty(name="Frame", description="The frame, or the first of the range", default=1, **EDITED)
+    last = IntProperty(name="To", description="The last frame", default=250, **EDITED)
+    over = EnumProperty(
         name="Over",
         description="What must be as wanted",
         items=[
@@ -73,7 +71,7 @@ class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
         ],
         **EDITED,
     )
-    wanted: EnumProperty(
+    wanted = EnumProperty(
         name="Wanted",
         description="Which values meet it",
         items=menu_of(
@@ -85,25 +83,25 @@ class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
         ),
         **EDITED,
     )
-    least: _number("Min", "The least that meets it")
-    most: _number("Max", "The most that meets it")
-    value: _number("Value", "What it should come to")
-    tolerance: _number("Tolerance", "How far from the value it may be", min=0)
-    weight: _number(
+    least = _number("Min", "The least that meets it")
+    most = _number("Max", "The most that meets it")
+    value = _number("Value", "What it should come to")
+    tolerance = _number("Tolerance", "How far from the value it may be", min=0)
+    weight = _number(
         "Weight", "How much a miss counts beside others. At 0 it is only measured", default=1, min=0, max=1e6
     )
 
-    measure: StringProperty(
+    measure = StringProperty(
         name="Measure",
         description='The world works it out, as in: mean("agents", other.speed)',
         update=refresh.on_update,
     )
-    state: StringProperty(
+    state = StringProperty(
         name="State", description="A state, goal or behaviour", search=known_states, update=refresh.on_update
     )
-    place: object_field("Place", "A target, or any other object. With none, where this outcome is")
-    camera: object_field("Camera", "With none, the scene's", types=("CAMERA",))
-    region: FloatVectorProperty(
+    place = object_field("Place", "A target, or any other object. With none, where this outcome is")
+    camera = object_field("Camera", "With none, the scene's", types=("CAMERA",))
+    region = FloatVectorProperty(
         name="Region",
         description="A share of the frame, from its lower left corner",
         size=4,
@@ -112,30 +110,32 @@ class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
         soft_max=1,
         **EDITED,
     )
-    aspect: _number("Aspect", "The frame's width over its height. At 0, the render's", min=0, max=1e4)
+    aspect = _number("Aspect", "The frame's width over its height. At 0, the render's", min=0, max=1e4)
 
-    result: StringProperty(options={"HIDDEN"})  # of the last bake, as JSON
+    result = StringProperty(options={"HIDDEN"})  # of the last bake, as JSON
 
 
-class HanibalVaried(bpy.types.PropertyGroup):
+class HanibalVaried(PropertyGroup):
     """Its `name` is the setting's, or the one that the property had. See exchange/read/director_parameters.py."""
 
-    owner: EnumProperty(items=menu_of(WORLD="", ENTITY="", BRAIN="", EMITTER="", CUE=""), options={"HIDDEN"})
-    owner_name: StringProperty(options={"HIDDEN"})  # for when it is gone
-    object: PointerProperty(type=bpy.types.Object, options={"HIDDEN"})
-    brain: brain_field()
-    tag: StringProperty(options={"HIDDEN"})  # of its property's row or its marker, to which nothing can point
-    is_setting: BoolProperty(options={"HIDDEN"})
-    is_muted: BoolProperty(name="Mute", description="Keep it as it is for now", **EDITED)
-    low: _number("From", "The least that the Director may give it")
-    high: _number("To", "The most that the Director may give it", default=1)
-    step: _number("Step", "Its values are multiples of this. At 0, any round number", min=0, precision=3)
+    owner = EnumProperty(items=menu_of(WORLD="", ENTITY="", BRAIN="", EMITTER="", CUE=""), options={"HIDDEN"})
+    owner_name = StringProperty(options={"HIDDEN"})  # for when it is gone
+    object = PointerProperty(type=bpy.types.Object, options={"HIDDEN"})
+    brain = brain_field()
+    tag = StringProperty(
+        options={"HIDDEN"}
+    )  # of its property's row or its marker, to which nothing can point
+    is_setting = BoolProperty(options={"HIDDEN"})
+    is_muted = BoolProperty(name="Mute", description="Keep it as it is for now", **EDITED)
+    low = _number("From", "The least that the Director may give it")
+    high = _number("To", "The most that the Director may give it", default=1)
+    step = _number("Step", "Its values are multiples of this. At 0, any round number", min=0, precision=3)
 
 
-class HanibalDirector(bpy.types.PropertyGroup):
-    varied: CollectionProperty(type=HanibalVaried)
-    active_varied: IntProperty(name="Active", description="The one whose settings are shown", **STILL)
-    simulations: IntProperty(
+class HanibalDirector(PropertyGroup):
+    varied = CollectionProperty(type=HanibalVaried)
+    active_varied = IntProperty(name="Active", description="The one whose settings are shown", **STILL)
+    simulations = IntProperty(
         name="Simulations",
         description="The most that a search runs",
         default=Effort.simulations,
@@ -144,7 +144,7 @@ class HanibalDirector(bpy.types.PropertyGroup):
         soft_max=1000,
         **STILL,
     )
-    seeds: IntProperty(
+    seeds = IntProperty(
         name="Seeds",
         description="Every outcome must be met on so many seeds. With more, the result stands more edits",
         default=Effort.seeds,
@@ -152,11 +152,11 @@ class HanibalDirector(bpy.types.PropertyGroup):
         max=limits.SEEDS,
         **STILL,
     )
-    seed: IntProperty(
+    seed = IntProperty(
         name="Search Seed", description="Another gives another solution", default=Effort.seed, min=0, **STILL
     )
-    use_workers: BoolProperty(name="Set Workers", description="Instead of one for each core", **STILL)
-    workers: IntProperty(
+    use_workers = BoolProperty(name="Set Workers", description="Instead of one for each core", **STILL)
+    workers = IntProperty(
         name="Workers",
         description="Processes that simulate, each with a whole shot in memory. At 0, Blender does it itself",
         default=2,
@@ -164,7 +164,7 @@ class HanibalDirector(bpy.types.PropertyGroup):
         max=limits.WORKERS,
         **STILL,
     )
-    takes: IntProperty(
+    takes = IntProperty(
         name="Takes",
         description="How many to simulate",
         default=12,
@@ -173,7 +173,7 @@ class HanibalDirector(bpy.types.PropertyGroup):
         soft_max=100,
         **STILL,
     )
-    takes_differ_in: EnumProperty(
+    takes_differ_in = EnumProperty(
         name="Differ In",
         description="What is changed from one take to the next",
         items=menu_of(SEEDS="The scene's seed and those after it", SETTINGS="All that may vary"),

@@ -1,13 +1,13 @@
 """How an emitter's agents each draw a value of their own, beyond a plain range."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from collections.abc import Mapping
 from typing import Any
 
-import bpy
-from bpy.props import (
+from ...sim_core.base.values import Draw, Mapped, Normal, OneOf, Range, Value
+from ...sim_core.scene_file.common.properties import written_value
+from ...sim_core.scene_file.common.text import Document
+from ..blender import refresh
+from ..blender.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
@@ -15,11 +15,7 @@ from bpy.props import (
     FloatVectorProperty,
     StringProperty,
 )
-
-from ...sim_core.base.values import Draw, Mapped, Normal, OneOf, Range, Value
-from ...sim_core.scene_file.common.properties import written_value
-from ...sim_core.scene_file.common.text import Document
-from ..blender import refresh
+from ..blender.stubs import PropertyGroup
 from ..blender.units import as_typed
 from .access import public_name
 from .fields import EDITED, channel_field, menu_of, object_field
@@ -31,41 +27,43 @@ def _choices(option: Any, context: Any, typed: str) -> list[str]:
     return lines_in(row.choices)
 
 
-class HanibalOption(bpy.types.PropertyGroup):
+class HanibalOption(PropertyGroup):
     """The property's type says which value counts."""
 
-    number: FloatProperty(name="Value", description="One of the values that agents get", **EDITED)
-    enabled: BoolProperty(name="Value", description="One of the values that agents get", **EDITED)
-    vector: FloatVectorProperty(name="Value", description="One of the values that agents get", **EDITED)
-    matrix: FloatVectorProperty(
+    number = FloatProperty(name="Value", description="One of the values that agents get", **EDITED)
+    enabled = BoolProperty(name="Value", description="One of the values that agents get", **EDITED)
+    vector = FloatVectorProperty(name="Value", description="One of the values that agents get", **EDITED)
+    matrix = FloatVectorProperty(
         name="Value", description="One of the values that agents get", size=16, **EDITED
     )
-    text: StringProperty(
+    text = StringProperty(
         name="Value",
         description="One of the values that agents get",
         search=_choices,
         update=refresh.on_update,
     )
-    weight: FloatProperty(
+    weight = FloatProperty(
         name="Weight", description="How likely it is, beside the others", default=1, min=0, **EDITED
     )
 
 
-class HanibalDraw(bpy.types.PropertyGroup):
-    kind: EnumProperty(items=menu_of(PLAIN="", NORMAL="", ONE_OF="", MAP=""), options={"HIDDEN"})
-    mean: FloatProperty(name="Mean", description="The middle of the bell curve", **EDITED)
-    deviation: FloatProperty(
+class HanibalDraw(PropertyGroup):
+    kind = EnumProperty(items=menu_of(PLAIN="", NORMAL="", ONE_OF="", MAP=""), options={"HIDDEN"})
+    mean = FloatProperty(name="Mean", description="The middle of the bell curve", **EDITED)
+    deviation = FloatProperty(
         name="Deviation", description="Two in three lie this near the mean", min=0, **EDITED
     )
-    use_ends: BoolProperty(name="Ends", description="Give the least and the most", **EDITED)
-    least: FloatProperty(name="Min", description="The least; with a map, what black stands for", **EDITED)
-    most: FloatProperty(
+    use_ends = BoolProperty(name="Ends", description="Give the least and the most", **EDITED)
+    least = FloatProperty(name="Min", description="The least; with a map, what black stands for", **EDITED)
+    most = FloatProperty(
         name="Max", description="The most; with a map, what white stands for", default=1, **EDITED
     )
-    options: CollectionProperty(type=HanibalOption)
-    map: object_field("Map", "It is read where the agent is born", "MAP")
-    channel: channel_field()
-    use_bands: BoolProperty(name="Bands", description="One value for each band from black to white", **EDITED)
+    options = CollectionProperty(type=HanibalOption)
+    map = object_field("Map", "It is read where the agent is born", "MAP")
+    channel = channel_field()
+    use_bands = BoolProperty(
+        name="Bands", description="One value for each band from black to white", **EDITED
+    )
 
 
 def has_options(row: Any) -> bool:

@@ -1,12 +1,11 @@
 """An emitter's settings."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
 import bpy
-from bpy.props import (
+
+from ...sim_core.base import limits
+from ..blender.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
@@ -16,8 +15,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-
-from ...sim_core.base import limits
+from ..blender.stubs import PropertyGroup
 from .access import STILL
 from .character import weight_property
 from .fields import brain_field, channel_field, menu_of, object_field, own_groups_field
@@ -33,8 +31,8 @@ def _painted_layers(density: Any, context: Any, typed: str) -> list[str]:
     return [*obj.vertex_groups.keys(), *obj.data.color_attributes.keys()] if obj.type == "MESH" else []
 
 
-class HanibalDensity(bpy.types.PropertyGroup):
-    share: FloatProperty(
+class HanibalDensity(PropertyGroup):
+    share = FloatProperty(
         name="Filled",
         description="The share of its places that are taken",
         subtype="FACTOR",
@@ -43,31 +41,31 @@ class HanibalDensity(bpy.types.PropertyGroup):
         max=1,
         **STILL,
     )
-    image: PointerProperty(
+    image = PointerProperty(
         type=bpy.types.Image,
         name="Image",
         description="Laid on by its UV map, or else from above. Black is empty",
     )
-    map: object_field("Map", "A parameter map. Black is empty", "MAP")
-    attribute: StringProperty(
+    map = object_field("Map", "A parameter map. Black is empty", "MAP")
+    attribute = StringProperty(
         name="Painted",
         description="A vertex group, a colour attribute or a number from geometry nodes",
         search=_painted_layers,
     )
-    channel: channel_field()
+    channel = channel_field()
 
 
-class HanibalFormation(bpy.types.PropertyGroup):
-    shape: EnumProperty(
+class HanibalFormation(PropertyGroup):
+    shape = EnumProperty(
         name="Shape",
         description="How they are drawn up",
         items=menu_of(GRID="Ranks and files", WEDGE="One more in each rank", RING="Circles"),
         **STILL,
     )
-    columns: IntProperty(
+    columns = IntProperty(
         name="Abreast", description="How many in a rank or a ring. At 0, as suits the count", min=0, **STILL
     )
-    gap: FloatVectorProperty(
+    gap = FloatVectorProperty(
         name="Gap",
         description="Between ranks, and within one",
         size=2,
@@ -76,24 +74,24 @@ class HanibalFormation(bpy.types.PropertyGroup):
         unit="LENGTH",
         **STILL,
     )
-    rise: FloatProperty(name="Rise", description="From each rank to the next", unit="LENGTH", **STILL)
-    aisles: IntProperty(name="Aisles", description="Through a grid, from front to back", min=0, **STILL)
-    jitter: FloatProperty(
+    rise = FloatProperty(name="Rise", description="From each rank to the next", unit="LENGTH", **STILL)
+    aisles = IntProperty(name="Aisles", description="Through a grid, from front to back", min=0, **STILL)
+    jitter = FloatProperty(
         name="Jitter", description="How untidy it is", subtype="FACTOR", min=0, max=1, **STILL
     )
 
 
-class HanibalGoal(bpy.types.PropertyGroup):
-    goal: object_field("Or", "Another target. Each agent takes the one that is quickest to reach", "TARGET")
+class HanibalGoal(PropertyGroup):
+    goal = object_field("Or", "Another target. Each agent takes the one that is quickest to reach", "TARGET")
 
 
-class HanibalCastMember(bpy.types.PropertyGroup):
-    character: _character()
-    weight: weight_property()
+class HanibalCastMember(PropertyGroup):
+    character = _character()
+    weight = weight_property()
 
 
-class HanibalEmitter(bpy.types.PropertyGroup):
-    placement: EnumProperty(
+class HanibalEmitter(PropertyGroup):
+    placement = EnumProperty(
         name="Placement",
         description="Where agents start",
         items=[
@@ -108,7 +106,7 @@ class HanibalEmitter(bpy.types.PropertyGroup):
         ],
         **STILL,
     )
-    count: IntProperty(
+    count = IntProperty(
         name="Count",
         description="How many agents; with a rate, the most",
         default=20,
@@ -116,23 +114,23 @@ class HanibalEmitter(bpy.types.PropertyGroup):
         soft_max=1000,
         **STILL,
     )
-    width: FloatProperty(name="Width", description="At 0, they stand in file", unit="LENGTH", min=0, **STILL)
-    seats: PointerProperty(
+    width = FloatProperty(name="Width", description="At 0, they stand in file", unit="LENGTH", min=0, **STILL)
+    seats = PointerProperty(
         type=bpy.types.Collection,
         name="Seats",
         description="With none, the emitter's own instances are the seats",
     )
-    formation: PointerProperty(type=HanibalFormation)
-    sample_map: object_field("Sample Map", "Its points are the places", "SAMPLE_MAP")
-    spacing: FloatProperty(
+    formation = PointerProperty(type=HanibalFormation)
+    sample_map = object_field("Sample Map", "Its points are the places", "SAMPLE_MAP")
+    spacing = FloatProperty(
         name="Spacing",
         description="The least distance between two. Bodies never overlap",
         unit="LENGTH",
         min=0,
         **STILL,
     )
-    density: PointerProperty(type=HanibalDensity)
-    facing: EnumProperty(
+    density = PointerProperty(type=HanibalDensity)
+    facing = EnumProperty(
         name="Facing",
         description="Which way they start. A Heading turns them on from an object or the normal",
         items=menu_of(
@@ -142,11 +140,11 @@ class HanibalEmitter(bpy.types.PropertyGroup):
         ),
         **STILL,
     )
-    face: object_field("Object", "What they face")
-    use_rate: BoolProperty(
+    face = object_field("Object", "What they face")
+    use_rate = BoolProperty(
         name="Use Rate", description="Emit them over time, instead of all at once", **STILL
     )
-    rate: FloatProperty(
+    rate = FloatProperty(
         name="Rate",
         description="How many agents appear each second",
         default=2,
@@ -154,18 +152,18 @@ class HanibalEmitter(bpy.types.PropertyGroup):
         max=limits.RATE,
         soft_max=100,
     )
-    lock: PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see exchange/common/locks.py
-    preset: StringProperty(
+    lock = PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see exchange/common/locks.py
+    preset = StringProperty(
         name="Preset", description="The built-in brain, unless it has one of your own", default="pedestrian"
     )
-    brain: brain_field()
-    groups: own_groups_field()
-    character: _character()
-    weight: weight_property()
-    other_characters: CollectionProperty(type=HanibalCastMember)
-    goal: object_field("Goal", "The target that its agents head for", "TARGET")
-    other_goals: CollectionProperty(type=HanibalGoal)
-    friends: FloatProperty(
+    brain = brain_field()
+    groups = own_groups_field()
+    character = _character()
+    weight = weight_property()
+    other_characters = CollectionProperty(type=HanibalCastMember)
+    goal = object_field("Goal", "The target that its agents head for", "TARGET")
+    other_goals = CollectionProperty(type=HanibalGoal)
+    friends = FloatProperty(
         name="Friends",
         description="The share of its agents who walk in twos and threes",
         subtype="FACTOR",
@@ -173,22 +171,22 @@ class HanibalEmitter(bpy.types.PropertyGroup):
         max=1,
         **STILL,
     )
-    use_heading: BoolProperty(name="Set Heading", description="Start facing this way, not the goal", **STILL)
-    heading: FloatProperty(
+    use_heading = BoolProperty(name="Set Heading", description="Start facing this way, not the goal", **STILL)
+    heading = FloatProperty(
         name="Heading", description="Anticlockwise from the emitter's X axis", subtype="ANGLE", **STILL
     )
-    use_start_frame: BoolProperty(
+    use_start_frame = BoolProperty(
         name="Set Start Frame", description="Appear at a frame, instead of before the pre-roll", **STILL
     )
-    start_frame: IntProperty(
+    start_frame = IntProperty(
         name="Start Frame", description="The frame at which they appear", default=1, **STILL
     )
-    properties: CollectionProperty(type=HanibalProperty)  # they follow its brain's
+    properties = CollectionProperty(type=HanibalProperty)  # they follow its brain's
 
     # See `settle_emitters`.
-    random_id: IntProperty(default=-1, options={"HIDDEN"})
-    settled_name: StringProperty(options={"HIDDEN"})
-    order: IntProperty(options={"HIDDEN"})
+    random_id = IntProperty(default=-1, options={"HIDDEN"})
+    settled_name = StringProperty(options={"HIDDEN"})
+    order = IntProperty(options={"HIDDEN"})
 
 
 CLASSES = (HanibalDensity, HanibalFormation, HanibalGoal, HanibalCastMember, HanibalEmitter)

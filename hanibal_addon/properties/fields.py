@@ -4,10 +4,10 @@ import math
 from typing import Any, NamedTuple
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, PointerProperty, StringProperty
 
 from ...sim_core.scene.controls import CHANNELS
 from ..blender import refresh
+from ..blender.props import EnumProperty, FloatProperty, PointerProperty, StringProperty
 from ..blender.units import as_typed, metres_per_unit
 from .access import STILL, groups_of, is_brain, role_of, with_role
 
@@ -22,7 +22,9 @@ def menu_of(**entries: str) -> list[tuple[str, str, str, int]]:
     ]
 
 
-def object_field(name: str, description: str, *roles: str, types: tuple[str, ...] = ()) -> Any:
+def object_field(
+    name: str, description: str, *roles: str, types: tuple[str, ...] = ()
+) -> bpy.types.Object | None:
     def fits(owner: Any, obj: Any) -> bool:
         is_wanted = (not roles or role_of(obj) in roles) and (not types or obj.type in types)
         return is_wanted and obj != owner.id_data
@@ -40,7 +42,7 @@ def in_scene_units(
     *,
     default: float = 0,
     limits: tuple[float, float] = (0, math.inf),
-) -> Any:
+) -> float:
     """Shows the field `stored`, which is in metres, so that it means the same at any unit scale."""
 
     def scale_for(owner: Any) -> float:
@@ -67,7 +69,7 @@ def in_scene_units(
     )
 
 
-def brain_field() -> Any:
+def brain_field() -> bpy.types.NodeTree | None:
     return PointerProperty(
         type=bpy.types.NodeTree,
         name="Brain",
@@ -76,13 +78,13 @@ def brain_field() -> Any:
     )
 
 
-def own_groups_field() -> Any:
+def own_groups_field() -> str:
     return StringProperty(
         name="Groups", description='Names by which brains find it, as in nearest("food"), separated by commas'
     )
 
 
-def chosen_groups_field(name: str, description: str) -> Any:
+def chosen_groups_field(name: str, description: str) -> str:
     def known(owner: Any, context: Any, typed: str) -> list[str]:
         return sorted({group for obj in with_role(context.scene, "EMITTER") for group in groups_of(obj)})
 
@@ -94,11 +96,11 @@ def chosen_groups_field(name: str, description: str) -> Any:
     )
 
 
-def heeded_by_field() -> Any:
+def heeded_by_field() -> str:
     return chosen_groups_field("Heeded By", "Whom it affects")
 
 
-def channel_field() -> Any:
+def channel_field() -> str:
     items = menu_of(**{channel.upper(): f"Read each pixel's {channel}" for channel in CHANNELS})
     return EnumProperty(
         name="Channel", description="Which part of the colour", items=items, default="BRIGHTNESS", **EDITED

@@ -1,13 +1,14 @@
 """The settings of scenes, and of the objects that play a role in a shot."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import (
+
+from ...sim_core.base import limits
+from ...sim_core.features.library import current_registry
+from ..blender import refresh
+from ..blender.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
@@ -16,10 +17,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-
-from ...sim_core.base import limits
-from ...sim_core.features.library import current_registry
-from ..blender import refresh
+from ..blender.stubs import PropertyGroup
 from ..blender.units import metres_per_unit
 from . import character, controls, cues, director, draws, emitter, output, scenery
 from .access import FORMAT, STILL, settle_emitters
@@ -86,8 +84,8 @@ def _lower_shortest_wait(target: Any, context: Any) -> None:
         target.wait_min = target.wait_max
 
 
-class HanibalTarget(bpy.types.PropertyGroup):
-    arrival: EnumProperty(
+class HanibalTarget(PropertyGroup):
+    arrival = EnumProperty(
         name="On Arrival",
         description="What becomes of agents that reach it",
         items=[
@@ -97,27 +95,27 @@ class HanibalTarget(bpy.types.PropertyGroup):
         ],
         **STILL,
     )
-    goal: object_field("Next", "The target that agents go on to from here", "TARGET")
-    other_goals: CollectionProperty(type=HanibalGoal)
-    wait_min: _wait("Wait Min", _raise_longest_wait)
-    wait_max: _wait("Max", _lower_shortest_wait)
+    goal = object_field("Next", "The target that agents go on to from here", "TARGET")
+    other_goals = CollectionProperty(type=HanibalGoal)
+    wait_min = _wait("Wait Min", _raise_longest_wait)
+    wait_max = _wait("Max", _lower_shortest_wait)
 
 
-class HanibalEntity(bpy.types.PropertyGroup):
+class HanibalEntity(PropertyGroup):
     """Of an entity, a control, a target or the world."""
 
-    kind: StringProperty(
+    kind = StringProperty(
         name="Kind",
         description="Of a control entity. With none, it is a static one",
         search=lambda entity, context, typed: list(current_registry().controls),
     )
-    settings: CollectionProperty(type=HanibalProperty)  # they follow its kind's properties
-    groups: own_groups_field()
-    properties: CollectionProperty(type=HanibalProperty)
-    active_property: IntProperty(
+    settings = CollectionProperty(type=HanibalProperty)  # they follow its kind's properties
+    groups = own_groups_field()
+    properties = CollectionProperty(type=HanibalProperty)
+    active_property = IntProperty(
         name="Active Property", description="The one whose settings are shown", **STILL
     )
-    perform: PointerProperty(type=HanibalLines)
+    perform = PointerProperty(type=HanibalLines)
 
 
 def _fit_defaults(settings: Any, scene: Any) -> None:
@@ -143,60 +141,60 @@ def _role_changed(settings: Any, context: bpy.types.Context) -> None:
     refresh.request()
 
 
-class HanibalObject(bpy.types.PropertyGroup):
-    format: IntProperty(options={"HIDDEN"})
-    role: EnumProperty(
+class HanibalObject(PropertyGroup):
+    format = IntProperty(options={"HIDDEN"})
+    role = EnumProperty(
         name="Role",
         description="What this object is to the crowd",
         items=list(map(tuple, ROLES.values())),
         update=_role_changed,
         **STILL,
     )
-    emitter: PointerProperty(type=HanibalEmitter)
-    target: PointerProperty(type=HanibalTarget)
-    character: PointerProperty(type=HanibalCharacter)
-    entity: PointerProperty(type=HanibalEntity)
-    ground: PointerProperty(type=HanibalGround)
-    area: PointerProperty(type=HanibalArea)
-    obstacle: PointerProperty(type=HanibalObstacle)
-    hero: PointerProperty(type=HanibalHero)
-    control: PointerProperty(type=HanibalControl)
-    outcome: PointerProperty(type=HanibalOutcome)
+    emitter = PointerProperty(type=HanibalEmitter)
+    target = PointerProperty(type=HanibalTarget)
+    character = PointerProperty(type=HanibalCharacter)
+    entity = PointerProperty(type=HanibalEntity)
+    ground = PointerProperty(type=HanibalGround)
+    area = PointerProperty(type=HanibalArea)
+    obstacle = PointerProperty(type=HanibalObstacle)
+    hero = PointerProperty(type=HanibalHero)
+    control = PointerProperty(type=HanibalControl)
+    outcome = PointerProperty(type=HanibalOutcome)
 
 
-class HanibalKeptClip(bpy.types.PropertyGroup):
-    action: PointerProperty(type=bpy.types.Action, options={"HIDDEN"})
-    brain: PointerProperty(
+class HanibalKeptClip(PropertyGroup):
+    action = PointerProperty(type=bpy.types.Action, options={"HIDDEN"})
+    brain = PointerProperty(
         type=bpy.types.NodeTree, options={"HIDDEN"}
     )  # a linked one, which can have no fake user
 
 
-class HanibalBakedCollection(bpy.types.PropertyGroup):
+class HanibalBakedCollection(PropertyGroup):
     """Its `name` is the one that the bake gave the collection."""
 
-    collection: PointerProperty(type=bpy.types.Collection, options={"HIDDEN"})
-    emitter_id: IntProperty(options={"HIDDEN"})  # -1 for the collection that holds the crowds'
+    collection = PointerProperty(type=bpy.types.Collection, options={"HIDDEN"})
+    emitter_id = IntProperty(options={"HIDDEN"})  # -1 for the collection that holds the crowds'
 
 
-class HanibalFinding(bpy.types.PropertyGroup):
+class HanibalFinding(PropertyGroup):
     """Its `name` is that of the object at fault."""
 
-    role: StringProperty(options={"HIDDEN"})
-    message: StringProperty(options={"HIDDEN"})
-    is_error: BoolProperty(options={"HIDDEN"})
+    role = StringProperty(options={"HIDDEN"})
+    message = StringProperty(options={"HIDDEN"})
+    is_error = BoolProperty(options={"HIDDEN"})
 
 
-class HanibalCheck(bpy.types.PropertyGroup):
+class HanibalCheck(PropertyGroup):
     """The last check of the routes."""
 
-    findings: CollectionProperty(type=HanibalFinding)
-    fingerprint: StringProperty(options={"HIDDEN"})  # see bake/route_guides/fingerprint.py
+    findings = CollectionProperty(type=HanibalFinding)
+    fingerprint = StringProperty(options={"HIDDEN"})  # see bake/route_guides/fingerprint.py
 
 
-class HanibalScene(bpy.types.PropertyGroup):
-    format: IntProperty(options={"HIDDEN"})
-    seed: IntProperty(name="Seed", description="Another number gives another take", default=1, **STILL)
-    preroll: FloatProperty(
+class HanibalScene(PropertyGroup):
+    format = IntProperty(options={"HIDDEN"})
+    seed = IntProperty(name="Seed", description="Another number gives another take", default=1, **STILL)
+    preroll = FloatProperty(
         name="Pre-roll",
         description="Seconds simulated before the first frame, so that the crowd is already under way",
         unit="TIME_ABSOLUTE",
@@ -205,30 +203,30 @@ class HanibalScene(bpy.types.PropertyGroup):
         step=100,
         **STILL,
     )
-    record: StringProperty(
+    record = StringProperty(
         name="Record", description="Properties to keep for exports and scripts, such as: speed, world.score"
     )
-    world: PointerProperty(type=HanibalEntity)
-    walking: PointerProperty(type=HanibalWalking)
-    output: PointerProperty(type=HanibalOutput)
-    check: PointerProperty(type=HanibalCheck)
-    overflows: PointerProperty(type=HanibalLines)  # of queues and stacks, in the last bake or preview
-    use_debugger: BoolProperty(
+    world = PointerProperty(type=HanibalEntity)
+    walking = PointerProperty(type=HanibalWalking)
+    output = PointerProperty(type=HanibalOutput)
+    check = PointerProperty(type=HanibalCheck)
+    overflows = PointerProperty(type=HanibalLines)  # of queues and stacks, in the last bake or preview
+    use_debugger = BoolProperty(
         name="Keep for Debugger",
         description="From the next bake, keep every agent's states and properties in the file",
         default=True,
         **STILL,
     )
-    recording: PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see properties/stored_recording.py
-    coloured_by: StringProperty(options={"HIDDEN"})
-    legend: CollectionProperty(type=HanibalSwatch)
-    baked_from: StringProperty(options={"HIDDEN"})  # see bake/staleness.py
-    baked_collections: CollectionProperty(type=HanibalBakedCollection)
-    kept_clips: CollectionProperty(type=HanibalKeptClip)
-    active_cue: IntProperty(name="Active Marker", description="The one whose settings are shown", **STILL)
-    fixes: CollectionProperty(type=HanibalFix)
-    active_fix: IntProperty(name="Active Fix", description="The one whose settings are shown", **STILL)
-    director: PointerProperty(type=HanibalDirector)
+    recording = PointerProperty(type=bpy.types.Text, options={"HIDDEN"})  # see properties/stored_recording.py
+    coloured_by = StringProperty(options={"HIDDEN"})
+    legend = CollectionProperty(type=HanibalSwatch)
+    baked_from = StringProperty(options={"HIDDEN"})  # see bake/staleness.py
+    baked_collections = CollectionProperty(type=HanibalBakedCollection)
+    kept_clips = CollectionProperty(type=HanibalKeptClip)
+    active_cue = IntProperty(name="Active Marker", description="The one whose settings are shown", **STILL)
+    fixes = CollectionProperty(type=HanibalFix)
+    active_fix = IntProperty(name="Active Fix", description="The one whose settings are shown", **STILL)
+    director = PointerProperty(type=HanibalDirector)
 
 
 CLASSES = (

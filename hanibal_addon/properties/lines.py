@@ -1,19 +1,15 @@
 """Text of several lines. Blender's fields hold one each."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from collections.abc import Iterable
 from typing import Any
 
-import bpy
-from bpy.props import CollectionProperty, StringProperty
-
 from ..blender import refresh
+from ..blender.props import CollectionProperty, StringProperty
+from ..blender.stubs import PropertyGroup
 
 
-class HanibalLine(bpy.types.PropertyGroup):
-    text: StringProperty(name="Line", description="Indent with spaces", update=refresh.on_update)
+class HanibalLine(PropertyGroup):
+    text = StringProperty(name="Line", description="Indent with spaces", update=refresh.on_update)
 
 
 def _append(lines: Any, text: str) -> None:
@@ -21,9 +17,9 @@ def _append(lines: Any, text: str) -> None:
         lines.lines.add().text = text
 
 
-class HanibalLines(bpy.types.PropertyGroup):
-    lines: CollectionProperty(type=HanibalLine)
-    new_line: StringProperty(
+class HanibalLines(PropertyGroup):
+    lines = CollectionProperty(type=HanibalLine)
+    new_line = StringProperty(
         name="New Line", description="Type here to add one", get=lambda _: "", set=_append
     )
 

@@ -1,13 +1,11 @@
 """What a scene's bake is made of."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import math
 from typing import Any
 
-import bpy
-from bpy.props import (
+from ..blender import versions
+from ..blender.crowd_objects import is_crowd, show_stand_ins
+from ..blender.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
@@ -15,9 +13,7 @@ from bpy.props import (
     IntProperty,
     StringProperty,
 )
-
-from ..blender import versions
-from ..blender.crowd_objects import is_crowd, show_stand_ins
+from ..blender.stubs import PropertyGroup
 from ..blender.units import metres_per_unit
 from .access import STILL, settings_of
 
@@ -67,21 +63,21 @@ def _turn_limit_on(output: Any, context: Any) -> None:
         output.use_distance = True
 
 
-class HanibalPickedAgent(bpy.types.PropertyGroup):
+class HanibalPickedAgent(PropertyGroup):
     """Its `name` is the agent's key, which outlasts renaming, and changes of the count."""
 
-    label: StringProperty(options={"HIDDEN"})
+    label = StringProperty(options={"HIDDEN"})
 
 
-class HanibalOutput(bpy.types.PropertyGroup):
-    kind: EnumProperty(name="Output", description="What a bake makes", items=KINDS, **STILL)
-    use_distance: BoolProperty(
+class HanibalOutput(PropertyGroup):
+    kind = EnumProperty(name="Output", description="What a bake makes", items=KINDS, **STILL)
+    use_distance = BoolProperty(
         name="Rigs Within",
         description="Make rigs only of agents that come near the camera, in its picture or beside it",
         update=_switch_limit,
         **STILL,
     )
-    distance: FloatProperty(
+    distance = FloatProperty(
         name="Rigs Within",
         description="Agents that come this near the camera, in front of it, are rigs",
         subtype="DISTANCE",
@@ -90,15 +86,15 @@ class HanibalOutput(bpy.types.PropertyGroup):
         update=_turn_limit_on,
         **STILL,
     )
-    most_rigs: IntProperty(
+    most_rigs = IntProperty(
         name="Rigs at Most",
         description="So many of the agents that are largest in the picture are rigs",
         default=200,
         min=0,
         **STILL,
     )
-    picked: CollectionProperty(type=HanibalPickedAgent)
-    pose_memory: IntProperty(
+    picked = CollectionProperty(type=HanibalPickedAgent)
+    pose_memory = IntProperty(
         name="Pose Memory",
         description="Megabytes for the posed meshes that instances share. More gives smoother motion",
         default=USUAL_POSE_MEMORY,
@@ -106,13 +102,13 @@ class HanibalOutput(bpy.types.PropertyGroup):
         soft_max=4096,
         **STILL,
     )
-    use_stand_ins: BoolProperty(
+    use_stand_ins = BoolProperty(
         name="Stand-ins in Viewport",
         description="Show instances as light pawns, and in full only in renders",
         update=_show_stand_ins,
         **STILL,
     )
-    cache_folder: StringProperty(
+    cache_folder = StringProperty(
         name="Cache Folder",
         description="Keep the instances' motion in this folder, instead of in the .blend",
         subtype="DIR_PATH",

@@ -4,9 +4,6 @@ A row either declares a property, or *follows* one that is declared elsewhere an
 Its numbers are custom properties: only those can have a slider's range of their own, and 64 bits.
 """
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import functools
 import json
 from collections.abc import Mapping
@@ -14,13 +11,14 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
 
 from ...sim_core.base.values import BLANKS, Draw, Property, Range, Type, Value, examples_of, type_of
 from ...sim_core.scene_file.common.properties import written_value
 from ...sim_core.scene_file.common.text import Document
 from ..blender import refresh
 from ..blender.keyframes import move_row, remove_row
+from ..blender.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
+from ..blender.stubs import PropertyGroup
 from ..blender.units import as_typed
 from .access import ENTITY_ROLES, STILL, public_name, role_of
 from .draws import HanibalDraw, add_options, draw_in, has_options, store_draw
@@ -106,9 +104,9 @@ def _set_spread(row: Any, number: int) -> None:
 _SLIDER: dict[str, Any] = {"update": _set_sliders, **STILL}
 
 
-class HanibalProperty(bpy.types.PropertyGroup):
-    name: StringProperty(name="Name", description="What code calls it", update=refresh.on_update)
-    type: EnumProperty(
+class HanibalProperty(PropertyGroup):
+    name = StringProperty(name="Name", description="What code calls it", update=refresh.on_update)
+    type = EnumProperty(
         name="Type",
         description="What sort of value it holds",
         items=[
@@ -123,11 +121,11 @@ class HanibalProperty(bpy.types.PropertyGroup):
         update=_retyped,
         **STILL,
     )
-    is_drawn: BoolProperty(
+    is_drawn = BoolProperty(
         name="Random", description="Each draws its own value between the two", update=_drawn_changed, **STILL
     )
-    draw: PointerProperty(type=HanibalDraw)
-    spread: EnumProperty(
+    draw = PointerProperty(type=HanibalDraw)
+    spread = EnumProperty(
         name="Spread",
         description="How its agents get their values",
         items=lambda row, _: _SPREADS if row.type == "NUMBER" else _SPREADS_OF_ANY_TYPE,
@@ -135,11 +133,11 @@ class HanibalProperty(bpy.types.PropertyGroup):
         set=_set_spread,
         **EDITED,
     )
-    enabled: BoolProperty(
+    enabled = BoolProperty(
         name="Value", description="What the property holds at the start", update=refresh.on_update
     )
-    text: StringProperty(name="Value", description="What the property holds at the start", **EDITED)
-    choice: EnumProperty(
+    text = StringProperty(name="Value", description="What the property holds at the start", **EDITED)
+    choice = EnumProperty(
         name="Value",
         description="What the property holds at the start",
         items=lambda row, _: _menu(choices_of(row)),
@@ -147,39 +145,39 @@ class HanibalProperty(bpy.types.PropertyGroup):
         set=_choose,
         **STILL,
     )
-    entity: PointerProperty(
+    entity = PointerProperty(
         type=bpy.types.Object,
         name="Value",
         description="What the property holds at the start",
         poll=lambda _, obj: role_of(obj) in ENTITY_ROLES,
         update=_entity_chosen,
     )
-    choices: PointerProperty(type=HanibalLines)
-    use_range: BoolProperty(
+    choices = PointerProperty(type=HanibalLines)
+    use_range = BoolProperty(
         name="Slider", description="Give it a slider. Typed values may lie beyond", **_SLIDER
     )
-    low: FloatProperty(name="From", description="The slider's left end", **_SLIDER)
-    high: FloatProperty(name="To", description="The slider's right end", default=1, **_SLIDER)
-    use_cap: BoolProperty(name="Cap", description="Keep whatever is written to it between these", **EDITED)
-    cap_low: FloatProperty(name="Min", description="The least that it can hold", **EDITED)
-    cap_high: FloatProperty(name="Max", description="The most that it can hold", default=1, **EDITED)
-    unit: StringProperty(name="Unit", description="Shown beside its name", **EDITED)
-    note: StringProperty(name="Note", description="Its slider's tooltip", **_SLIDER)
-    is_exposed: BoolProperty(name="In Sidebar", description="Show it on emitters", default=True, **EDITED)
-    is_shared: BoolProperty(
+    low = FloatProperty(name="From", description="The slider's left end", **_SLIDER)
+    high = FloatProperty(name="To", description="The slider's right end", default=1, **_SLIDER)
+    use_cap = BoolProperty(name="Cap", description="Keep whatever is written to it between these", **EDITED)
+    cap_low = FloatProperty(name="Min", description="The least that it can hold", **EDITED)
+    cap_high = FloatProperty(name="Max", description="The most that it can hold", default=1, **EDITED)
+    unit = StringProperty(name="Unit", description="Shown beside its name", **EDITED)
+    note = StringProperty(name="Note", description="Its slider's tooltip", **_SLIDER)
+    is_exposed = BoolProperty(name="In Sidebar", description="Show it on emitters", default=True, **EDITED)
+    is_shared = BoolProperty(
         name="Shared", description="One value for the whole brain, which code calls brain.NAME", **EDITED
     )
-    is_automatic: BoolProperty(
+    is_automatic = BoolProperty(
         name="Automatic",
         description="Agents with a character take its size instead of this radius",
         **EDITED,
     )
 
-    tag: StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
+    tag = StringProperty(options={"HIDDEN"})  # by which the Director's list knows it
 
     # Of a row that follows a declaration.
-    followed: StringProperty(options={"HIDDEN"})  # the default that it last took over, as JSON
-    is_set: BoolProperty(options={"HIDDEN"})  # keeps its value, even while that is the default
+    followed = StringProperty(options={"HIDDEN"})  # the default that it last took over, as JSON
+    is_set = BoolProperty(options={"HIDDEN"})  # keeps its value, even while that is the default
 
 
 def value_in(row: Any) -> Any:

@@ -1,16 +1,12 @@
 """The settings of the set: ground, areas, obstacles, heroes, and the limits of walking."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import math
 from typing import Any
 
-import bpy
-from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
-
 from ...sim_core.scene.model import Walking
 from ...sim_core.scene_file.environment import COSTS, WALKING_LIMITS
+from ..blender.props import BoolProperty, FloatProperty, IntProperty, StringProperty
+from ..blender.stubs import PropertyGroup
 from ..blender.units import as_typed
 from .access import STILL
 from .fields import heeded_by_field, in_scene_units
@@ -32,38 +28,38 @@ def _cost(default: float) -> Any:
     )
 
 
-class HanibalGround(bpy.types.PropertyGroup):
-    cost: _cost(1.0)
+class HanibalGround(PropertyGroup):
+    cost = _cost(1.0)
 
 
-class HanibalArea(bpy.types.PropertyGroup):
-    cost: _cost(AREA_COST)
+class HanibalArea(PropertyGroup):
+    cost = _cost(AREA_COST)
 
 
-class HanibalObstacle(bpy.types.PropertyGroup):
-    height: FloatProperty(
+class HanibalObstacle(PropertyGroup):
+    height = FloatProperty(
         name="Height",
         description="How far up from where it stands it blocks. At 0, it blocks on every storey",
         unit="LENGTH",
         min=0,
         **STILL,
     )
-    use_opens: BoolProperty(name="Opens", description="Stop blocking at a frame, as a door does", **STILL)
-    opens: IntProperty(name="Opens", description="The frame from which agents pass", default=50, **STILL)
-    use_closes: BoolProperty(name="Closes", description="Start blocking at a frame, as a door does", **STILL)
-    closes: IntProperty(name="Closes", description="The frame from which it blocks", default=200, **STILL)
-    heeded_by: heeded_by_field()
+    use_opens = BoolProperty(name="Opens", description="Stop blocking at a frame, as a door does", **STILL)
+    opens = IntProperty(name="Opens", description="The frame from which agents pass", default=50, **STILL)
+    use_closes = BoolProperty(name="Closes", description="Start blocking at a frame, as a door does", **STILL)
+    closes = IntProperty(name="Closes", description="The frame from which it blocks", default=200, **STILL)
+    heeded_by = heeded_by_field()
 
 
-class HanibalHero(bpy.types.PropertyGroup):
-    radius: FloatProperty(
+class HanibalHero(PropertyGroup):
+    radius = FloatProperty(
         name="Radius",
         description="Of the room that the crowd leaves it. At 0, it follows from the hero's size",
         unit="LENGTH",
         min=0,
         **STILL,
     )
-    bone: StringProperty(name="Follow", description="The bone at its middle. Left empty, the hips are found")
+    bone = StringProperty(name="Follow", description="The bone at its middle. Left empty, the hips are found")
 
 
 def _length(key: str, name: str, description: str) -> Any:
@@ -71,8 +67,8 @@ def _length(key: str, name: str, description: str) -> Any:
     return in_scene_units(f"{key}_metres", name, description, default=default, limits=limits)
 
 
-class HanibalWalking(bpy.types.PropertyGroup):
-    slope: FloatProperty(
+class HanibalWalking(PropertyGroup):
+    slope = FloatProperty(
         name="Slope",
         description="The steepest ground that agents walk on",
         subtype="ANGLE",
@@ -82,12 +78,12 @@ class HanibalWalking(bpy.types.PropertyGroup):
         step=100,
         **STILL,
     )
-    step: _length("step", "Step", "The highest step that agents take, up or down")
-    headroom: _length("headroom", "Headroom", "The lowest ceiling that agents walk under")
-    detail: _length("detail", "Detail", "The spacing at which ground is searched for edges. Finer is slower")
-    step_metres: FloatProperty(default=Walking().step, options={"HIDDEN"})
-    headroom_metres: FloatProperty(default=Walking().headroom, options={"HIDDEN"})
-    detail_metres: FloatProperty(default=Walking().detail, options={"HIDDEN"})
+    step = _length("step", "Step", "The highest step that agents take, up or down")
+    headroom = _length("headroom", "Headroom", "The lowest ceiling that agents walk under")
+    detail = _length("detail", "Detail", "The spacing at which ground is searched for edges. Finer is slower")
+    step_metres = FloatProperty(default=Walking().step, options={"HIDDEN"})
+    headroom_metres = FloatProperty(default=Walking().headroom, options={"HIDDEN"})
+    detail_metres = FloatProperty(default=Walking().detail, options={"HIDDEN"})
 
 
 def walking_in(settings: Any) -> dict[str, float]:

@@ -42,10 +42,15 @@ def module_of(path):
     return ".".join(path.relative_to(CHECKOUT).with_suffix("").parts)
 
 
-def imports_of(path):
+def imports_of(path, *, with_types=True):
     """The project's modules come with a leading dot."""
     package = "hanibal." + module_of(path).rpartition(".")[0]
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+    tree = ast.parse(path.read_text(encoding="utf-8"))
+    if not with_types:
+        tree.body = [
+            node for node in tree.body if getattr(getattr(node, "test", None), "id", "") != "TYPE_CHECKING"
+        ]
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
@@ -56,20 +61,20 @@ def imports_of(path):
 
 
 @functools.cache
-def imports_between_modules():
+def imports_between_modules(with_types=True):
     """Returns pairs of (importer, imported). A package stands as its `__init__`."""
     modules, pairs = set(map(module_of, SOURCES)), set()
     for path in SOURCES:
-        for name in (name[1:] for name in imports_of(path) if name.startswith(".")):
+        for name in (name[1:] for name in imports_of(path, with_types=with_types) if name.startswith(".")):
             parent = name.rpartition(".")[0]
             candidates = (name, f"{name}.__init__", parent, f"{parent}.__init__")
             pairs.add((module_of(path), next(each for each in candidates if each in modules)))
     return sorted(pairs)
 
 
-def assert_no_cycle(group_of):
+def assert_no_cycle(group_of, with_types=True):
     graph = collections.defaultdict(set)
-    for importer, imported in imports_between_modules():
+    for importer, imported in imports_between_modules(with_types):
         graph[group_of(importer)] |= {group_of(imported)} - {group_of(importer)}
     graphlib.TopologicalSorter(graph).prepare()
 
@@ -82,7 +87,8 @@ def test_a_package_imports_only_those_that_are_listed_before_it():
 
 
 def test_no_modules_import_each_other():
-    assert_no_cycle(lambda module: module)
+    """Within a folder, an import that only mypy reads may lead back."""
+    assert_no_cycle(lambda module: module, with_types=False)
 
 
 def test_no_folders_import_each_other():

@@ -1,18 +1,15 @@
 """What the nodes have in common. Names here are part of the .blend format: never change one."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import uuid
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, IntProperty, PointerProperty, StringProperty
 
 from ....sim_core.base.errors import Problem
 from ....sim_core.recording.recording import Unused
 from ...blender import refresh
 from ...blender.bake_mark import is_baked
+from ...blender.props import BoolProperty, IntProperty, PointerProperty, StringProperty
 from ...blender.widgets import draw_brain_choice, draw_fault
 from ...properties.access import is_brain, public_name, settings_of, with_role
 from ...properties.fields import EDITED
@@ -96,7 +93,7 @@ def draw_some_lines(column: Any, stored: Any, placeholder: str = "") -> None:
 
 
 class OrderedNode(BrainNode):
-    order: IntProperty(options={"HIDDEN"})
+    order = IntProperty(options={"HIDDEN"})
 
     def copy(self: Any, node: Any) -> None:
         """A new one comes last. Blender also calls this for each node of a tree that it copies whole."""
@@ -108,7 +105,7 @@ class OrderedNode(BrainNode):
 class StampedNode(OrderedNode):
     """One whose name in the core depends on other nodes. Only drawing relies on the stamp."""
 
-    known_as: StringProperty(options={"HIDDEN"})
+    known_as = StringProperty(options={"HIDDEN"})
 
     def subjects(self: Any) -> list[str | None]:
         return [self.known_as] if self.known_as else []
@@ -141,22 +138,22 @@ def _clip_names(node: Any, context: Any, typed: str) -> list[str]:
 class AnyState(NamedNode):
     """A state, a goal, a behaviour or a step."""
 
-    state_name: StringProperty(name="Name", description="The state's name", update=refresh.on_update)
-    clip: StringProperty(
+    state_name = StringProperty(name="Name", description="The state's name", update=refresh.on_update)
+    clip = StringProperty(
         name="Clip",
         description="The action that agents play here. With none, they idle, walk or run by their speed",
         search=_clip_names,
         update=refresh.on_update,
     )
-    gesture: StringProperty(
+    gesture = StringProperty(
         name="Gesture",
         description="A clip that the upper body plays here, over whatever the legs do",
         search=_clip_names,
         update=refresh.on_update,
     )
-    note: StringProperty(name="Note", description="A remark on this state")
-    key: StringProperty(options={"HIDDEN"})  # by which other nodes know it, whatever its name
-    copied_key: StringProperty(options={"HIDDEN"})  # of a duplicate's original, until it is tidied
+    note = StringProperty(name="Note", description="A remark on this state")
+    key = StringProperty(options={"HIDDEN"})  # by which other nodes know it, whatever its name
+    copied_key = StringProperty(options={"HIDDEN"})  # of a duplicate's original, until it is tidied
 
     def set_up(self: Any, name: str) -> None:
         self.width, self.state_name = STATE_WIDTH, name
@@ -214,20 +211,20 @@ class AnyState(NamedNode):
 
 
 class ActiveState(AnyState):
-    enter: PointerProperty(type=HanibalLines)
-    perform: PointerProperty(type=HanibalLines)
-    leave: PointerProperty(type=HanibalLines)
+    enter = PointerProperty(type=HanibalLines)
+    perform = PointerProperty(type=HanibalLines)
+    leave = PointerProperty(type=HanibalLines)
 
 
 class CallingState(ActiveState):
-    brain: PointerProperty(
+    brain = PointerProperty(
         type=bpy.types.NodeTree,
         name="Brain",
         description="The brain that agents follow here",
         poll=lambda _, tree: is_brain(tree),
         update=refresh.on_update,
     )
-    preset: StringProperty(
+    preset = StringProperty(
         name="Preset", description="The built-in brain that agents follow here", update=refresh.on_update
     )
 
@@ -235,8 +232,8 @@ class CallingState(ActiveState):
 class ChosenState(CallingState):
     """One that no transition leads to. Switches make it a meta state or a stop."""
 
-    use_brain: BoolProperty(name="Sub-Brain", description="Agents follow another brain here", **EDITED)
-    stop: BoolProperty(
+    use_brain = BoolProperty(name="Sub-Brain", description="Agents follow another brain here", **EDITED)
+    stop = BoolProperty(
         name="Stop", description="It ends this brain: agents go back to the one that called it", **EDITED
     )
 

@@ -1,12 +1,11 @@
 """Behaviours and their steps. Names here are part of the .blend format: never change one."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
-import bpy
-from bpy.props import (
+from ....sim_core.scene.decision_models import IDLE
+from ....sim_core.scene_file.brains.behaviours import usual_rest
+from ...blender import refresh
+from ...blender.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
@@ -14,10 +13,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-
-from ....sim_core.scene.decision_models import IDLE
-from ....sim_core.scene_file.brains.behaviours import usual_rest
-from ...blender import refresh
+from ...blender.stubs import PropertyGroup
 from ...properties.fields import EDITED, menu_of
 from ...properties.lines import HanibalLines
 from . import links
@@ -26,10 +22,10 @@ from .rule_text import rename_behaviour
 from .settings import HanibalReference, amount_field, seconds_field
 
 
-class HanibalInhibition(bpy.types.PropertyGroup):
+class HanibalInhibition(PropertyGroup):
     """A cell of the matrix. Its `name` is the key of the behaviour that is inhibited."""
 
-    value: FloatProperty(
+    value = FloatProperty(
         name="Inhibition",
         description="What the row's behaviour, while active, leaves of the column's",
         default=1,
@@ -37,12 +33,12 @@ class HanibalInhibition(bpy.types.PropertyGroup):
         max=1,
         **EDITED,
     )
-    is_set: BoolProperty(options={"HIDDEN"})  # a file names it, though it inhibits nothing
+    is_set = BoolProperty(options={"HIDDEN"})  # a file names it, though it inhibits nothing
 
 
 class _EndingState(ChosenState):
-    until: PointerProperty(type=HanibalLines)
-    seconds: amount_field("Seconds", "It ends after so long")
+    until = PointerProperty(type=HanibalLines)
+    seconds = amount_field("Seconds", "It ends after so long")
 
     def has_end(self: Any) -> bool:
         return bool(self.has_clips() and not self.is_stop())
@@ -80,9 +76,9 @@ class HanibalBehaviourNode(_EndingState):
 
     bl_label = "Behaviour"
 
-    state_name: StringProperty(name="Name", description="The behaviour's name", update=_renamed)
-    former_name: StringProperty(options={"HIDDEN"})
-    behaviour_type: EnumProperty(
+    state_name = StringProperty(name="Name", description="The behaviour's name", update=_renamed)
+    former_name = StringProperty(options={"HIDDEN"})
+    behaviour_type = EnumProperty(
         name="Type",
         description="How it competes with the others",
         items=menu_of(
@@ -92,22 +88,22 @@ class HanibalBehaviourNode(_EndingState):
         ),
         **EDITED | {"update": _retyped},
     )
-    when: PointerProperty(type=HanibalLines)
-    priority: amount_field("Priority", "One of the four factors of its activation")
-    emergency: BoolProperty(
+    when = PointerProperty(type=HanibalLines)
+    priority = amount_field("Priority", "One of the four factors of its activation")
+    emergency = BoolProperty(
         name="Emergency", description="It need not beat the running behaviour by a margin", **EDITED
     )
-    resume: EnumProperty(
+    resume = EnumProperty(
         name="Resume",
         description="Where it goes on after an interruption",
         items=menu_of(STEP="At its step", START="From its start", NEVER="It is given up"),
         **EDITED,
     )
-    rest: seconds_field("Rest", "The time after it is over before it can begin again")
-    goals: CollectionProperty(type=HanibalReference)
-    raises: CollectionProperty(type=HanibalReference)
-    alongside: CollectionProperty(type=HanibalReference)
-    inhibits: CollectionProperty(type=HanibalInhibition)
+    rest = seconds_field("Rest", "The time after it is over before it can begin again")
+    goals = CollectionProperty(type=HanibalReference)
+    raises = CollectionProperty(type=HanibalReference)
+    alongside = CollectionProperty(type=HanibalReference)
+    inhibits = CollectionProperty(type=HanibalInhibition)
 
     def init(self: Any, context: Any) -> None:
         self.add_input("Preconditions", links.PRECONDITION)
@@ -158,7 +154,7 @@ class HanibalStepNode(_EndingState):
 
     bl_label = "Step"
 
-    known_as: StringProperty(options={"HIDDEN"})  # as a `StampedNode`'s
+    known_as = StringProperty(options={"HIDDEN"})  # as a `StampedNode`'s
 
     def init(self: Any, context: Any) -> None:
         self.inputs.new(links.FLOW, "After").link_limit = 1

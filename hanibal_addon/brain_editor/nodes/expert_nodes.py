@@ -1,13 +1,11 @@
 """The fuzzy expert system's nodes. Names here are part of the .blend format: never change one."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
-import bpy
 import numpy as np
-from bpy.props import (
+
+from ...blender import refresh
+from ...blender.props import (
     BoolProperty,
     CollectionProperty,
     FloatProperty,
@@ -16,8 +14,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-
-from ...blender import refresh
+from ...blender.stubs import PropertyGroup
 from ...blender.units import as_typed
 from ...blender.widgets import list_button
 from ...properties.access import STILL, public_name
@@ -57,13 +54,13 @@ class _Variable(NamedNode):
     name_gap = "_"
     role = ""
 
-    state_name: StringProperty(name="Name", description="What rules call it", update=_renamed)
-    former_name: StringProperty(options={"HIDDEN"})
-    low: FloatProperty(name="From", description="The start of its range", update=_range_changed, **STILL)
-    high: FloatProperty(name="To", description="Its end", default=1, update=_range_changed, **STILL)
-    former_range: FloatVectorProperty(size=2, default=(0, 1), options={"HIDDEN"})
-    terms: CollectionProperty(type=HanibalTerm)
-    active_term: IntProperty(name="Active Term", description="The one whose settings are shown", **STILL)
+    state_name = StringProperty(name="Name", description="What rules call it", update=_renamed)
+    former_name = StringProperty(options={"HIDDEN"})
+    low = FloatProperty(name="From", description="The start of its range", update=_range_changed, **STILL)
+    high = FloatProperty(name="To", description="Its end", default=1, update=_range_changed, **STILL)
+    former_range = FloatVectorProperty(size=2, default=(0, 1), options={"HIDDEN"})
+    terms = CollectionProperty(type=HanibalTerm)
+    active_term = IntProperty(name="Active Term", description="The one whose settings are shown", **STILL)
 
     def set_up(self: Any) -> None:
         self.width = VARIABLE_WIDTH
@@ -113,10 +110,10 @@ class HanibalInputNode(_Variable):
     bl_icon = "IMPORT"
     role = "input"
 
-    value: StringProperty(
+    value = StringProperty(
         name="Value", description="Code that gives it. Left empty: the property of its name", **EDITED
     )
-    on: PointerProperty(type=HanibalLines)
+    on = PointerProperty(type=HanibalLines)
 
     def init(self: Any, context: Any) -> None:
         self.set_up()
@@ -136,8 +133,8 @@ class HanibalOutputNode(_Variable):
     bl_icon = "EXPORT"
     role = "output"
 
-    threshold: FloatProperty(name="Threshold", description="Above this, it is active", step=1, **EDITED)
-    default: FloatProperty(name="Default", description="Its value while no rule fires", step=1, **EDITED)
+    threshold = FloatProperty(name="Threshold", description="Above this, it is active", step=1, **EDITED)
+    default = FloatProperty(name="Default", description="Its value while no rule fires", step=1, **EDITED)
 
     def init(self: Any, context: Any) -> None:
         self.outputs.new(links.PRECONDITION, "Active")
@@ -159,12 +156,12 @@ def _words_field(name: str, description: str, kind: str) -> Any:
     )
 
 
-class HanibalFuzzyRule(bpy.types.PropertyGroup):
-    enabled: BoolProperty(name="On", description="Switched off, it never fires", default=True, **EDITED)
-    when: _words_field("When", "Such as: heat is high and not damp is low", links.INPUT)
-    then: _words_field("Then", "Such as: comfort is low", links.OUTPUT)
-    weight: share_field("Weight", "Its strength is multiplied by this", 1)
-    number: IntProperty(options={"HIDDEN"})  # in the brain, from 1; only drawing relies on it
+class HanibalFuzzyRule(PropertyGroup):
+    enabled = BoolProperty(name="On", description="Switched off, it never fires", default=True, **EDITED)
+    when = _words_field("When", "Such as: heat is high and not damp is low", links.INPUT)
+    then = _words_field("Then", "Such as: comfort is low", links.OUTPUT)
+    weight = share_field("Weight", "Its strength is multiplied by this", 1)
+    number = IntProperty(options={"HIDDEN"})  # in the brain, from 1; only drawing relies on it
 
 
 class HanibalFuzzyRulesNode(OrderedNode):
@@ -173,7 +170,7 @@ class HanibalFuzzyRulesNode(OrderedNode):
     bl_label = "Fuzzy Rules"
     bl_width_max = 2 * _WIDEST
 
-    rules: CollectionProperty(type=HanibalFuzzyRule)
+    rules = CollectionProperty(type=HanibalFuzzyRule)
 
     def init(self: Any, context: Any) -> None:
         self.width = RULES_WIDTH

@@ -1,17 +1,13 @@
 """A fuzzy variable's terms, and ways to shape them. Names here are part of the .blend format."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import itertools
 import math
 from typing import Any
 
-import bpy
-from bpy.props import CollectionProperty, EnumProperty, FloatProperty, StringProperty
-
 from ....sim_core.scene.decision_models import Membership
 from ...blender import refresh
+from ...blender.props import CollectionProperty, EnumProperty, FloatProperty, StringProperty
+from ...blender.stubs import PropertyGroup
 from ...blender.units import as_typed
 from ...properties.fields import EDITED, menu_of
 from . import links
@@ -98,15 +94,15 @@ def _renamed(term: Any, context: Any) -> None:
     refresh.request()
 
 
-class HanibalCorner(bpy.types.PropertyGroup):
-    place: FloatProperty(name="Value", description="Where this corner is", **EDITED)
-    degree: share_field("Degree", "How far the term holds here", 0)
+class HanibalCorner(PropertyGroup):
+    place = FloatProperty(name="Value", description="Where this corner is", **EDITED)
+    degree = share_field("Degree", "How far the term holds here", 0)
 
 
-class HanibalTerm(bpy.types.PropertyGroup):
-    name: StringProperty(name="Term", description="What rules call it", **EDITED | {"update": _renamed})
-    former_name: StringProperty(options={"HIDDEN"})
-    shape: EnumProperty(
+class HanibalTerm(PropertyGroup):
+    name = StringProperty(name="Term", description="What rules call it", **EDITED | {"update": _renamed})
+    former_name = StringProperty(options={"HIDDEN"})
+    shape = EnumProperty(
         name="Shape",
         description="How its degree rises and falls",
         items=menu_of(
@@ -116,7 +112,7 @@ class HanibalTerm(bpy.types.PropertyGroup):
         ),
         **EDITED | {"update": _reshaped},
     )
-    corners: CollectionProperty(type=HanibalCorner)
+    corners = CollectionProperty(type=HanibalCorner)
 
     def add_to_corners(self: Any) -> None:
         """In the middle of its widest edge."""

@@ -1,14 +1,10 @@
 """Rules, goals and triggers. Names here are part of the .blend format: never change one."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
-
-from bpy.props import BoolProperty, EnumProperty, PointerProperty, StringProperty
 
 from ....sim_core.scene.decision_models import ACTIONS, DEFEATED, IDLE
 from ...blender import refresh
+from ...blender.props import BoolProperty, EnumProperty, PointerProperty, StringProperty
 from ...properties.fields import EDITED, menu_of
 from ...properties.lines import HanibalLines
 from . import links
@@ -25,8 +21,8 @@ class HanibalTriggerNode(StampedNode):
     bl_label = "Trigger"
     bl_icon = "TIME"
 
-    every: seconds_field("Every", "The time between two runs. With 0, it runs on each tick")
-    do: PointerProperty(type=HanibalLines)
+    every = seconds_field("Every", "The time between two runs. With 0, it runs on each tick")
+    do = PointerProperty(type=HanibalLines)
 
     def init(self: Any, context: Any) -> None:
         self.width = STATE_WIDTH
@@ -43,20 +39,20 @@ class HanibalRuleNode(StampedNode):
 
     bl_label = "Rule"
 
-    enabled: BoolProperty(name="On", description="Switched off, it never fires", default=True, **EDITED)
-    when: PointerProperty(type=HanibalLines)
-    target: StringProperty(
+    enabled = BoolProperty(name="On", description="Switched off, it never fires", default=True, **EDITED)
+    when = PointerProperty(type=HanibalLines)
+    target = StringProperty(
         name="Target",
         description='Code that gives an entity, such as nearest("food"). With nobody, the rule does not fire',
         **EDITED,
     )
-    priority: amount_field("Priority", "The goal with the highest is executed")
-    lifetime: amount_field("Lifetime", "Seconds for which its goal waits, under the policy One Cycle")
-    speed: amount_field("Speed", "How fast it goes about its goal")
-    do: PointerProperty(type=HanibalLines)
-    then: PointerProperty(type=HanibalLines)
-    delete_when: PointerProperty(type=HanibalLines)
-    note: StringProperty(name="Note", description="A remark on this rule")
+    priority = amount_field("Priority", "The goal with the highest is executed")
+    lifetime = amount_field("Lifetime", "Seconds for which its goal waits, under the policy One Cycle")
+    speed = amount_field("Speed", "How fast it goes about its goal")
+    do = PointerProperty(type=HanibalLines)
+    then = PointerProperty(type=HanibalLines)
+    delete_when = PointerProperty(type=HanibalLines)
+    note = StringProperty(name="Note", description="A remark on this rule")
 
     def init(self: Any, context: Any) -> None:
         self.outputs.new(links.FLOW, "Goal").link_limit = 1
@@ -91,7 +87,7 @@ class HanibalGoalNode(ChosenState):
 
     bl_label = "Goal"
 
-    action: EnumProperty(
+    action = EnumProperty(
         name="Action",
         description="What it does before its own code",
         items=menu_of(
@@ -104,8 +100,8 @@ class HanibalGoalNode(ChosenState):
         ),
         **EDITED | {"update": _name_after_action},
     )
-    achieved: PointerProperty(type=HanibalLines)
-    failed: PointerProperty(type=HanibalLines)
+    achieved = PointerProperty(type=HanibalLines)
+    failed = PointerProperty(type=HanibalLines)
 
     def init(self: Any, context: Any) -> None:
         self.add_input("Rules")

@@ -1,15 +1,14 @@
 """What a brain has outside its nodes. Names here are part of the .blend format: never change one."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import itertools
 import uuid
 from collections.abc import Container, Mapping
 from typing import Any
 
-import bpy
-from bpy.props import (
+from ....sim_core.base import limits
+from ....sim_core.scene_file.brains.behaviours import HESITATION, STACK
+from ....sim_core.scene_file.brains.evolution import BITS, USUAL
+from ...blender.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
@@ -17,10 +16,7 @@ from bpy.props import (
     IntProperty,
     StringProperty,
 )
-
-from ....sim_core.base import limits
-from ....sim_core.scene_file.brains.behaviours import HESITATION, STACK
-from ....sim_core.scene_file.brains.evolution import BITS, USUAL
+from ...blender.stubs import PropertyGroup
 from ...properties.fields import EDITED, menu_of
 
 
@@ -56,7 +52,7 @@ def _operator_field(name: str, description: str, default: str) -> Any:
     return EnumProperty(name=name, description=description, items=items, default=default, **EDITED)
 
 
-class HanibalReference(bpy.types.PropertyGroup):
+class HanibalReference(PropertyGroup):
     """Its `name` is the key of a behaviour or a goal, so it outlasts a renaming."""
 
 
@@ -65,10 +61,10 @@ def referred_to(references: Any, names: Mapping[str, str]) -> list[str]:
     return [names[each.name] for each in references if each.name in names]
 
 
-class HanibalSelectionGoal(bpy.types.PropertyGroup):
-    name: StringProperty(name="Name", description="A goal that behaviours can fulfil or raise", **EDITED)
-    key: StringProperty(options={"HIDDEN"})
-    value: FloatProperty(
+class HanibalSelectionGoal(PropertyGroup):
+    name = StringProperty(name="Name", description="A goal that behaviours can fulfil or raise", **EDITED)
+    key = StringProperty(options={"HIDDEN"})
+    value = FloatProperty(
         name="Value",
         description="How much it counts for a behaviour that fulfils it",
         default=1,
@@ -78,16 +74,16 @@ class HanibalSelectionGoal(bpy.types.PropertyGroup):
     )
 
 
-class HanibalSelection(bpy.types.PropertyGroup):
-    operator: _operator_field(
+class HanibalSelection(PropertyGroup):
+    operator = _operator_field(
         "Operator", "How elements, fulfilment, inhibition and priority give an activation", "PRODUCT"
     )
-    inhibition: _operator_field("Inhibition", "How a column of the matrix is combined", "MEAN")
-    persistence: amount_field("Persistence", "The share by which a running behaviour must be beaten")
-    hesitation: seconds_field(
+    inhibition = _operator_field("Inhibition", "How a column of the matrix is combined", "MEAN")
+    persistence = amount_field("Persistence", "The share by which a running behaviour must be beaten")
+    hesitation = seconds_field(
         "Hesitation", "The time in which one change of mind is forgotten. 0 switches it off", HESITATION
     )
-    stack: IntProperty(
+    stack = IntProperty(
         name="Stack",
         description="How many interrupted behaviours it remembers",
         default=STACK,
@@ -95,8 +91,8 @@ class HanibalSelection(bpy.types.PropertyGroup):
         max=limits.BEHAVIOURS,
         **EDITED,
     )
-    goals: CollectionProperty(type=HanibalSelectionGoal)
-    motivations: CollectionProperty(type=HanibalReference)
+    goals = CollectionProperty(type=HanibalSelectionGoal)
+    motivations = CollectionProperty(type=HanibalReference)
 
     def add_to_goals(self: Any) -> Any:
         name, goal = free_name("goal", self.goals.keys()), self.goals.add()
@@ -104,11 +100,11 @@ class HanibalSelection(bpy.types.PropertyGroup):
         return goal
 
 
-class HanibalGene(bpy.types.PropertyGroup):
-    name: StringProperty(name="Name", description="The number property that evolves", **EDITED)
-    low: FloatProperty(name="From", description="The least that the gene can give", **EDITED)
-    high: FloatProperty(name="To", description="The most that the gene can give", default=1, **EDITED)
-    bits: IntProperty(
+class HanibalGene(PropertyGroup):
+    name = StringProperty(name="Name", description="The number property that evolves", **EDITED)
+    low = FloatProperty(name="From", description="The least that the gene can give", **EDITED)
+    high = FloatProperty(name="To", description="The most that the gene can give", default=1, **EDITED)
+    bits = IntProperty(
         name="Bits",
         description="Its part of the chromosome",
         default=BITS,
@@ -118,19 +114,19 @@ class HanibalGene(bpy.types.PropertyGroup):
     )
 
 
-class HanibalEvolution(bpy.types.PropertyGroup):
-    enabled: BoolProperty(name="Evolution", description="Each emitter's agents breed their genes", **EDITED)
-    fitness: StringProperty(name="Fitness", description="Code that is higher for the better ones", **EDITED)
-    every: seconds_field("Every", "The time between generations", USUAL["every"], 0.01)
-    selection: EnumProperty(
+class HanibalEvolution(PropertyGroup):
+    enabled = BoolProperty(name="Evolution", description="Each emitter's agents breed their genes", **EDITED)
+    fitness = StringProperty(name="Fitness", description="Code that is higher for the better ones", **EDITED)
+    every = seconds_field("Every", "The time between generations", USUAL["every"], 0.01)
+    selection = EnumProperty(
         name="Selection",
         description="How parents are chosen",
         items=menu_of(ROULETTE="In proportion to fitness", TOURNAMENT="The fitter of two"),
         **EDITED,
     )
-    crossover: share_field("Crossover", "The share of children cut from both parents", USUAL["crossover"])
-    mutation: share_field("Mutation", "The chance of each bit to flip", USUAL["mutation"])
-    elite: IntProperty(
+    crossover = share_field("Crossover", "The share of children cut from both parents", USUAL["crossover"])
+    mutation = share_field("Mutation", "The chance of each bit to flip", USUAL["mutation"])
+    elite = IntProperty(
         name="Elite",
         description="So many of the fittest stay as they are",
         default=USUAL["elite"],
@@ -138,7 +134,7 @@ class HanibalEvolution(bpy.types.PropertyGroup):
         max=limits.AGENTS,
         **EDITED,
     )
-    genes: CollectionProperty(type=HanibalGene)
+    genes = CollectionProperty(type=HanibalGene)
 
     def add_to_genes(self: Any) -> None:
         name = free_name("gene", self.genes.keys(), "_")

@@ -1,13 +1,9 @@
 """A state machine's nodes. Names here are part of the .blend format: never change one."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
-from bpy.props import BoolProperty, StringProperty
-
 from ...blender import refresh
+from ...blender.props import BoolProperty, StringProperty
 from . import links
 from .base import ActiveState, AnyState, BrainNode, CallingState
 from .tree import state_named, state_names
@@ -85,9 +81,9 @@ class HanibalGoToNode(BrainNode):
 
     bl_label = "Go To"
 
-    state_key: StringProperty(options={"HIDDEN"}, update=refresh.on_update)
-    is_copy: BoolProperty(options={"HIDDEN"})
-    to: StringProperty(
+    state_key = StringProperty(options={"HIDDEN"}, update=refresh.on_update)
+    is_copy = BoolProperty(options={"HIDDEN"})
+    to = StringProperty(
         name="To",
         description="The state that it stands for",
         get=_destination,

@@ -1,25 +1,23 @@
 """The brain's node tree and its sockets. Names here are part of the .blend format: never change one."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
 import bpy
-from bpy.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
 
 from ....sim_core.base import limits
 from ....sim_core.recording.recording import Unused
 from ....sim_core.scene_file.brains.goal_rules import QUEUE
 from ...blender import refresh
+from ...blender.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FlagsProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from ...properties.access import BRAIN_TREE, STILL, public_name
 from ...properties.fields import EDITED, Entry, menu_of
 from ...properties.lines import HanibalLines, lines_in
@@ -45,15 +43,15 @@ class HanibalBrain(bpy.types.NodeTree):
     bl_icon = "COMMUNITY"
     bl_use_group_interface = False
 
-    format: IntProperty(options={"HIDDEN"})  # 0 until it has been set up
-    note: StringProperty(name="Note", description="A remark on this brain")
-    kind: EnumProperty(
+    format = IntProperty(options={"HIDDEN"})  # 0 until it has been set up
+    note = StringProperty(name="Note", description="A remark on this brain")
+    kind = EnumProperty(
         name="Kind",
         description="How it chooses what to do. Nodes of the other kinds are kept, and left out",
         items=list(map(tuple, KINDS)),
         **EDITED,
     )
-    policy: EnumProperty(
+    policy = EnumProperty(
         name="Policy",
         description="When a goal leaves the queue",
         items=menu_of(
@@ -64,13 +62,13 @@ class HanibalBrain(bpy.types.NodeTree):
         ),
         **EDITED,
     )
-    queue: IntProperty(
+    queue = IntProperty(
         name="Queue", description="How many goals it holds", default=QUEUE, min=1, max=limits.QUEUE, **EDITED
     )
-    selection: PointerProperty(type=HanibalSelection)
-    perception: amount_field("Perceive Every", "Seconds between two runs of the fuzzy rules")
-    evolution: PointerProperty(type=HanibalEvolution)
-    body: EnumProperty(
+    selection = PointerProperty(type=HanibalSelection)
+    perception = amount_field("Perceive Every", "Seconds between two runs of the fuzzy rules")
+    evolution = PointerProperty(type=HanibalEvolution)
+    body = EnumProperty(
         name="Body",
         description="How its agents move. With Walker, a sub-brain's body counts",
         items=[
@@ -84,7 +82,7 @@ class HanibalBrain(bpy.types.NodeTree):
         update=refresh.on_update,
         **STILL,
     )
-    senses: EnumProperty(
+    senses = FlagsProperty(
         name="Senses",
         description="What its agents can find out, beyond who is near",
         items=[
@@ -96,8 +94,8 @@ class HanibalBrain(bpy.types.NodeTree):
         options={"ENUM_FLAG"},
         update=refresh.on_update,
     )
-    properties: CollectionProperty(type=HanibalProperty)
-    active_property: IntProperty(
+    properties = CollectionProperty(type=HanibalProperty)
+    active_property = IntProperty(
         name="Active Property", description="The one whose settings are shown", **STILL
     )
 
@@ -174,9 +172,9 @@ class HanibalTransitionSocket(_Socket):
 
     bl_label = "Transition"
 
-    when: PointerProperty(type=HanibalLines)
-    do: PointerProperty(type=HanibalLines)
-    priority: FloatProperty(
+    when = PointerProperty(type=HanibalLines)
+    do = PointerProperty(type=HanibalLines)
+    priority = FloatProperty(
         name="Priority",
         description="Of the transitions that hold, the highest is taken; a tie is drawn by the seed",
         default=1,
@@ -184,13 +182,13 @@ class HanibalTransitionSocket(_Socket):
         precision=1,
         **STILL,
     )
-    interrupt: BoolProperty(
+    interrupt = BoolProperty(
         name="Interrupt",
         description="Test it while the sub-brain runs, instead of waiting until that has stopped",
         update=refresh.on_update,
         **STILL,
     )
-    to: StringProperty(
+    to = StringProperty(
         name="To",
         description="The state that it leads to",
         get=_destination,

@@ -1,12 +1,10 @@
 """Bake and Clear."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type,misc"
+# mypy: disable-error-code="misc"
 
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty
 
 from ....sim_core import Recording
 from ....sim_core.base.stepwise import finished
@@ -14,6 +12,7 @@ from ... import api
 from ...api.arguments import current_scene, own_scene
 from ...bake.job import clear_bake, edits_in, warnings_in
 from ...bake.preview import is_previewing
+from ...blender.props import BoolProperty
 from ...blender.widgets import draw_paragraph
 from ...outputs.baked_agents import has_bake
 from ..common.base import Action, Outcome, why_no_emitter
@@ -26,7 +25,7 @@ _CHOICE = "Keep moves edited agents to a collection of their own, where they pla
 class _Asking:
     """A button asks what is to become of edited agents. Each answer presses it again."""
 
-    discard_edits: BoolProperty(
+    discard_edits = BoolProperty(
         name="Discard Edits",
         description="Remove edited agents too, rather than keeping them in a collection of their own",
         options={"SKIP_SAVE"},
@@ -70,7 +69,7 @@ class HANIBAL_OT_bake(_Asking, Job):
     bl_idname = "hanibal.bake"
     bl_label = "Bake Crowd"
 
-    anyway: BoolProperty(name="Anyway", description="Go on though some have no route", options={"SKIP_SAVE"})
+    anyway = BoolProperty(name="Anyway", description="Go on though some have no route", options={"SKIP_SAVE"})
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:

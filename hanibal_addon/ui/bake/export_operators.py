@@ -1,16 +1,13 @@
 """Exporting a bake: the operators, and their entries in the File menu."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper
 
 from ...api import export
+from ...blender.props import BoolProperty, StringProperty
 from ...outputs.baked_agents import has_bake
 from ...outputs.usd.job import SUFFIXES
 from ..common.base import Outcome
@@ -23,7 +20,7 @@ class _Export(Job, ExportHelper):  # type: ignore[misc]
     bl_options: Any = set()
     _is_browsing = False
 
-    is_chosen: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+    is_chosen = BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:
@@ -52,7 +49,7 @@ class HANIBAL_OT_export_usd(_Export):
     bl_idname = "hanibal.export_usd"
     bl_label = "Export Crowd as USD"
 
-    filter_glob: StringProperty(default="*.usd;*.usda;*.usdc", options={"HIDDEN"})
+    filter_glob = StringProperty(default="*.usd;*.usda;*.usdc", options={"HIDDEN"})
 
     @property
     def filename_ext(self: Any) -> str:
@@ -70,7 +67,7 @@ class HANIBAL_OT_export_csv(_Export):
     bl_label = "Export Trajectories"
     filename_ext = ".csv"
 
-    filter_glob: StringProperty(default="*.csv", options={"HIDDEN"})
+    filter_glob = StringProperty(default="*.csv", options={"HIDDEN"})
 
     def steps(self: Any, context: Any, is_interactive: bool) -> Steps:
         return export.csv_in_steps(self.filepath)

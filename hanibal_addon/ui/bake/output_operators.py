@@ -1,18 +1,15 @@
 """Previewing, picking an instance, and making it a rig."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
 import numpy as np
-from bpy.props import IntProperty
 from bpy_extras import view3d_utils
 
 from ....sim_core import Recording
 from ... import api
 from ...bake.instance_proxy import agent_along
 from ...bake.rigs_or_instances import key_of
+from ...blender.props import IntProperty
 from ...properties.access import settings_of
 from ...properties.stored_recording import index_in_recording
 from ..common.base import Action, Outcome, select_only, why_no_emitter
@@ -57,7 +54,7 @@ class HANIBAL_OT_pick_agent(Action):
     bl_idname = "hanibal.pick_agent"
     bl_label = "Pick Agent"
 
-    index: IntProperty(name="Agent", description="Its index in the recording", min=0, options={"SKIP_SAVE"})
+    index = IntProperty(name="Agent", description="Its index in the recording", min=0, options={"SKIP_SAVE"})
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:
@@ -127,7 +124,7 @@ class HANIBAL_OT_forget_rig(Action):
     bl_label = "Forget Rig"
     bl_options: Any = {"UNDO", "INTERNAL"}
 
-    index: IntProperty(name="Row", description="Its place among the agents that are kept as rigs")
+    index = IntProperty(name="Row", description="Its place among the agents that are kept as rigs")
 
     def act(self, context: Any) -> None:
         settings_of(context.scene).output.picked.remove(self.index)

@@ -1,15 +1,15 @@
 """Making, choosing, opening and exchanging brains."""
 
-# Blender declares a property by a call in an annotation, and its file helpers clash with Operator's stubs.
-# mypy: disable-error-code="valid-type,misc"
+# Blender's file helpers clash with Operator's stubs.
+# mypy: disable-error-code="misc"
 
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from ... import api
+from ...blender.props import BoolProperty, EnumProperty, StringProperty
 from ...brain_editor.nodes import links
 from ...brain_editor.nodes.tree import KINDS
 from ...exchange.read.brain_check import update_sliders
@@ -65,8 +65,8 @@ class HANIBAL_OT_choose_brain(_UserAction):
     bl_idname = "hanibal.choose_brain"
     bl_label = "Choose Brain"
 
-    brain: StringProperty(name="Brain", description="The name of a brain of this file, or of a preset")
-    is_preset: BoolProperty(name="Preset", description="The name is a preset's", options={"SKIP_SAVE"})
+    brain = StringProperty(name="Brain", description="The name of a brain of this file, or of a preset")
+    is_preset = BoolProperty(name="Preset", description="The name is a preset's", options={"SKIP_SAVE"})
 
     def act(self, context: Any) -> None:
         _give(brain_user(context), *((None, self.brain) if self.is_preset else (_tree_named(self.brain),)))
@@ -78,7 +78,7 @@ class HANIBAL_OT_give_new_brain(_UserAction):
     bl_idname = "hanibal.give_new_brain"
     bl_label = "New Brain"
 
-    kind: _kind_field()
+    kind = _kind_field()
 
     def act(self, context: Any) -> None:
         _give(brain_user(context), api.add_brain(kind=self.kind))
@@ -110,7 +110,7 @@ class HANIBAL_OT_enter_brain(BrainAction):
     bl_label = "Enter or Leave Sub-Brain"
     bl_options: Any = {"INTERNAL"}
 
-    leave: BoolProperty(
+    leave = BoolProperty(
         name="Leave", description="Go back, even if a sub-brain is selected", options={"SKIP_SAVE"}
     )
 
@@ -134,8 +134,8 @@ class HANIBAL_OT_show_state(BrainAction):
     bl_idname = "hanibal.show_state"
     bl_label = "Show State"
 
-    brain: StringProperty(name="Brain", description="The name of the brain to open")
-    state: StringProperty(name="State", description="The state, goal or behaviour whose node to select")
+    brain = StringProperty(name="Brain", description="The name of the brain to open")
+    state = StringProperty(name="State", description="The state, goal or behaviour whose node to select")
 
     def act(self, context: Any) -> None:
         tree = _tree_named(self.brain)
@@ -157,8 +157,8 @@ class HANIBAL_OT_add_brain(BrainAction):
     bl_label = "Add Brain"
     bl_options: Any = {"UNDO"}
 
-    preset: StringProperty(name="Preset", description="Start as a copy of this", options={"SKIP_SAVE"})
-    kind: _kind_field()
+    preset = StringProperty(name="Preset", description="Start as a copy of this", options={"SKIP_SAVE"})
+    kind = _kind_field()
 
     def act(self, context: Any) -> None:
         show_brain(context, api.add_brain(self.preset) if self.preset else api.add_brain(kind=self.kind))
@@ -171,7 +171,7 @@ class HANIBAL_OT_import_brain(BrainAction, ImportHelper):
     bl_label = "Import Brain"
     bl_options: Any = {"UNDO"}
 
-    filter_glob: StringProperty(default="*.toml;*.json", options={"HIDDEN"})
+    filter_glob = StringProperty(default="*.toml;*.json", options={"HIDDEN"})
 
     def act(self: Any, context: Any) -> None:
         show_brain(context, api.import_brain(self.filepath))
@@ -184,7 +184,7 @@ class HANIBAL_OT_export_brain(BrainAction, FileExport):
     bl_label = "Export Brain"
     bl_options: Any = set()
 
-    brain: StringProperty(name="Brain", options={"HIDDEN", "SKIP_SAVE"})
+    brain = StringProperty(name="Brain", options={"HIDDEN", "SKIP_SAVE"})
 
     def invoke(self: Any, context: Any, event: Any) -> Any:
         self.filepath = bpy.path.clean_name(self.brain) + ".toml"

@@ -1,16 +1,12 @@
 """The sidebar's settings of a whole brain: its kind and queue, selection, inhibition and evolution."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import itertools
 import textwrap
 from typing import Any
 
-from bpy.props import StringProperty
-
 from ....sim_core.scene_file.brains.behaviours import PERSISTENCE
 from ...blender import refresh
+from ...blender.props import StringProperty
 from ...blender.widgets import draw_fault, draw_paragraph, list_button
 from ...brain_editor.nodes import links
 from ...brain_editor.nodes.annotations import findings
@@ -31,8 +27,8 @@ class HANIBAL_OT_toggle_reference(EditorAction):
     bl_idname = "hanibal.toggle_reference"
     bl_label = "Choose"
 
-    items: StringProperty(options={"HIDDEN"})
-    key: StringProperty(options={"HIDDEN"})  # with none, the list is emptied
+    items = StringProperty(options={"HIDDEN"})
+    key = StringProperty(options={"HIDDEN"})  # with none, the list is emptied
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:

@@ -1,15 +1,12 @@
 """The sidebar's settings of rules, triggers, behaviours and fuzzy variables."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from collections.abc import Mapping
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty
 
 from ...blender import refresh
+from ...blender.props import IntProperty
 from ...blender.widgets import draw_code, list_button
 from ...brain_editor.nodes import links
 from ...brain_editor.nodes.fuzzy_terms import colour_of_term
@@ -24,7 +21,7 @@ class HANIBAL_OT_reorder_node(EditorAction):
     bl_idname = "hanibal.reorder_node"
     bl_label = "Reorder"
 
-    by: IntProperty(options={"HIDDEN"})
+    by = IntProperty(options={"HIDDEN"})
 
     def act(self, context: Any) -> None:
         node = edited_brain(context).nodes.active

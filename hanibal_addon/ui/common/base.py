@@ -1,18 +1,15 @@
 """What the operators and panels have in common."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import warnings
 from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper
 
 from ... import api
 from ...blender import refresh
+from ...blender.props import StringProperty
 from ...properties.access import is_brain, is_newer, role_of
 from .areas import SIDEBAR_TAB
 
@@ -75,7 +72,7 @@ class EditorAction(BrainAction):
 
 
 class FileExport(ExportHelper):
-    filter_glob: StringProperty(default="*.toml;*.json", options={"HIDDEN"})
+    filter_glob = StringProperty(default="*.toml;*.json", options={"HIDDEN"})
 
     @property
     def filename_ext(self: Any) -> str:

@@ -1,16 +1,13 @@
 """Adding and removing lines, properties and transitions."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import itertools
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from ....sim_core.base.values import Property, Type
 from ...blender.keyframes import remove_row
+from ...blender.props import EnumProperty, IntProperty, StringProperty
 from ...brain_editor.arrange import arrange
 from ...brain_editor.nodes import links
 from ...brain_editor.nodes.tree import state_named
@@ -33,13 +30,13 @@ class HANIBAL_OT_edit_list(BrainAction):
     bl_idname = "hanibal.edit_list"
     bl_label = "Edit List"
 
-    items: StringProperty(name="List", description="Which of its owner's lists")
-    change: EnumProperty(
+    items = StringProperty(name="List", description="Which of its owner's lists")
+    change = EnumProperty(
         name="Change",
         description="What to do",
         items=[(change, change.title(), note) for change, note in _CHANGES.items()],
     )
-    index: IntProperty(name="Row", description="Its place in the list")
+    index = IntProperty(name="Row", description="Its place in the list")
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -83,7 +80,7 @@ class HANIBAL_OT_add_transition(EditorAction):
     bl_idname = "hanibal.add_transition"
     bl_label = "Add Transition"
 
-    to: StringProperty(name="To", description="The state that it leads to")
+    to = StringProperty(name="To", description="The state that it leads to")
 
     def act(self, context: Any) -> None:
         tree = edited_brain(context)
@@ -96,7 +93,7 @@ class HANIBAL_OT_remove_transition(EditorAction):
     bl_idname = "hanibal.remove_transition"
     bl_label = "Remove Transition"
 
-    index: IntProperty(name="Transition", description="Its place among the state's outputs")
+    index = IntProperty(name="Transition", description="Its place among the state's outputs")
 
     def act(self, context: Any) -> None:
         node = edited_brain(context).nodes.active

@@ -1,13 +1,9 @@
 """The list of problems, in both sidebars."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from collections.abc import Sequence
 from typing import Any
 
-from bpy.props import IntProperty
-
+from ...blender.props import IntProperty
 from ...blender.time_stretching import timeline_frame
 from ...blender.widgets import draw_fault, draw_paragraph, draw_remark
 from ...brain_editor.nodes.annotations import findings
@@ -25,7 +21,7 @@ class HANIBAL_OT_show_cue(BrainAction):
     bl_idname = "hanibal.show_cue"
     bl_label = "Show Marker"
 
-    index: IntProperty(options={"HIDDEN"})
+    index = IntProperty(options={"HIDDEN"})
 
     def act(self, context: Any) -> None:
         scene = context.scene
@@ -42,7 +38,7 @@ class HANIBAL_OT_show_fix(BrainAction):
     bl_idname = "hanibal.show_fix"
     bl_label = "Show Fix"
 
-    index: IntProperty(options={"HIDDEN"})
+    index = IntProperty(options={"HIDDEN"})
 
     def act(self, context: Any) -> None:
         settings_of(context.scene).active_fix = self.index

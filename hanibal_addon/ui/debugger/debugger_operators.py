@@ -1,15 +1,12 @@
 """The debugger's buttons: colouring agents, and graphing their properties."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
 
 from ... import api
 from ...blender.bake_mark import top_of
+from ...blender.props import BoolProperty, StringProperty
 from ...debugger.graphs import graphed_names, shows_crowd
 from ...outputs.baked_agents import has_bake
 from ...properties.stored_recording import selected_agent
@@ -23,7 +20,7 @@ class HANIBAL_OT_colour_agents(Action):
     bl_idname = "hanibal.colour_agents"
     bl_label = "Colour Agents"
 
-    by: StringProperty(name="By", description='"state", a property, or nothing', options={"SKIP_SAVE"})
+    by = StringProperty(name="By", description='"state", a property, or nothing', options={"SKIP_SAVE"})
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:
@@ -47,8 +44,8 @@ class HANIBAL_OT_graph(Action):
     bl_label = "Graph Property"
     bl_options: Any = {"UNDO", "INTERNAL"}
 
-    name: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
-    switch_crowd: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+    name = StringProperty(options={"HIDDEN", "SKIP_SAVE"})
+    switch_crowd = BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:

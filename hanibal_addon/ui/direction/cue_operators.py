@@ -1,15 +1,12 @@
 """Adding and removing events, directions and fixes."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ... import api
 from ...api.direction import agent_of, path_of
+from ...blender.props import BoolProperty, EnumProperty, StringProperty
 from ...blender.time_stretching import current_frame
 from ...properties.access import role_of, settings_of, with_role
 from ...properties.cues import CUE_KINDS, agent_in, kind_of, store_agent
@@ -48,7 +45,7 @@ class HANIBAL_OT_add_cue(BrainAction):
     bl_label = "Add Event or Direction"
     bl_options: Any = {"UNDO"}
 
-    kind: EnumProperty(
+    kind = EnumProperty(
         name="Kind",
         description="An event, or a level of direction",
         items=[
@@ -122,7 +119,7 @@ class HANIBAL_OT_add_motivation(_OnCue):
     bl_idname = "hanibal.add_motivation"
     bl_label = "Add Property"
 
-    name: StringProperty(name="Property", description="The one that the motivation sets")
+    name = StringProperty(name="Property", description="The one that the motivation sets")
 
     def act(self, context: Any) -> None:
         values, row = settings_of(active_cue(context)).values, agent_rows(context.scene).get(self.name)
@@ -136,7 +133,7 @@ class HANIBAL_OT_add_fix(Action):
     bl_idname = "hanibal.add_fix"
     bl_label = "Fix Selected"
 
-    hide: BoolProperty(name="Hide", description="Take them out of the shot", options={"SKIP_SAVE"})
+    hide = BoolProperty(name="Hide", description="Take them out of the shot", options={"SKIP_SAVE"})
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:

@@ -1,16 +1,13 @@
 """The last takes side by side, each with a button to pick it."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import math
 from typing import Any
 
 import bpy.utils.previews
 import numpy as np
-from bpy.props import IntProperty
 
 from ....sim_core.search.take import Take
+from ...blender.props import IntProperty
 from ...blender.widgets import draw_paragraph
 from ...tools.director import run_of
 from ..common.base import BrainAction, Outcome
@@ -36,7 +33,7 @@ class HANIBAL_OT_contact_sheet(BrainAction):
     bl_label = "Contact Sheet"
     bl_options: Any = {"INTERNAL"}
 
-    page: IntProperty(
+    page = IntProperty(
         name="Page", description="Which takes are shown", default=1, min=1, options={"SKIP_SAVE"}
     )
 

@@ -1,17 +1,14 @@
 """Direct and Takes, stopping them, and applying what they found."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty
 
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.search.director import Directed
 from ....sim_core.search.take import Take
 from ...api.director import workers_for
+from ...blender.props import IntProperty
 from ...properties.access import settings_of
 from ...properties.director import director_of, outcomes_in
 from ...tools.director import apply_take, direct_steps, latest, run_of, takes_steps
@@ -141,7 +138,7 @@ class HANIBAL_OT_pick_take(_Applying):
     bl_idname = "hanibal.pick_take"
     bl_label = "Pick Take"
 
-    number: IntProperty(name="Take", description="Its number on the contact sheet", default=1, min=1)
+    number = IntProperty(name="Take", description="Its number on the contact sheet", default=1, min=1)
 
     @classmethod
     def why_not(cls, context: Any) -> str | None:

@@ -1,15 +1,12 @@
 """Adding outcomes, and marking what may vary."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 import math
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, StringProperty
 
 from ... import api
+from ...blender.props import EnumProperty, StringProperty
 from ...blender.time_stretching import current_frame, shot_frames
 from ...blender.units import metres_per_unit
 from ...exchange.read.brain_check import update_sliders
@@ -39,7 +36,7 @@ class HANIBAL_OT_add_outcome(Action):
     bl_idname = "hanibal.add_outcome"
     bl_label = "Add Outcome"
 
-    kind: EnumProperty(
+    kind = EnumProperty(
         name="Kind", description="What it measures", items=list(map(tuple, OUTCOME_KINDS.values()))
     )
 
@@ -94,7 +91,7 @@ class HANIBAL_OT_select_outcome(Action):
     bl_label = "Select Outcome"
     bl_options: Any = {"UNDO", "INTERNAL"}
 
-    name: StringProperty(name="Outcome", description="The name of its object")
+    name = StringProperty(name="Outcome", description="The name of its object")
 
     def act(self, context: Any) -> None:
         if self.name not in context.view_layer.objects:
@@ -132,8 +129,8 @@ class HANIBAL_OT_vary(BrainAction):
     bl_label = "Let the Director Vary"
     bl_property = "choice"
 
-    choice: EnumProperty(name="Value", description="What may vary", items=_choices, options={"SKIP_SAVE"})
-    key: StringProperty(
+    choice = EnumProperty(name="Value", description="What may vary", items=_choices, options={"SKIP_SAVE"})
+    key = StringProperty(
         name="Field", description="What was right-clicked, in place of a choice", options={"SKIP_SAVE"}
     )
 

@@ -1,16 +1,13 @@
 """Adding maps, fields, sample maps, steered entities, zones and guides, and locking a crowd."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import EnumProperty
 
 from ... import api
 from ...api.arguments import active_collection
+from ...blender.props import EnumProperty
 from ...blender.units import metres_per_unit
 from ...exchange.common.polylines import new_curve
 from ...properties.access import CONTROLS, role_of, settings_of
@@ -42,7 +39,7 @@ class HANIBAL_OT_add_control(Action):
     bl_idname = "hanibal.add_control"
     bl_label = "Add Control"
 
-    role: EnumProperty(
+    role = EnumProperty(
         name="Kind",
         description="Which control to add",
         items=[(role, role.replace("_", " ").title(), ROLES[role].note) for role in CONTROLS],

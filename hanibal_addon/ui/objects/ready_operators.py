@@ -1,15 +1,12 @@
 """Ready set-ups and built-in characters, their menus, and swapping a character."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, StringProperty
 
 from ... import api
 from ...blender.bake_mark import is_baked
+from ...blender.props import EnumProperty, StringProperty
 from ...properties.access import characters_of, public_name, role_of, settings_of, with_role
 from ...properties.sources import root_for
 from ...tools.ready.catalogue import CHARACTERS, SETUPS
@@ -24,7 +21,7 @@ class HANIBAL_OT_add_setup(Action):
     bl_idname = "hanibal.add_setup"
     bl_label = "Add Ready Set-up"
 
-    name: EnumProperty(
+    name = EnumProperty(
         name="Set-up",
         description="Which shot to add",
         items=[(name.upper(), name.title(), each.description) for name, each in SETUPS.items()],
@@ -55,7 +52,7 @@ class HANIBAL_OT_add_built_in(Action):
     bl_idname = "hanibal.add_built_in"
     bl_label = "Add Built-in Character"
 
-    name: EnumProperty(
+    name = EnumProperty(
         name="Character",
         description="Which character to add",
         items=[(name.upper(), name.title(), each.description) for name, each in CHARACTERS.items()],
@@ -80,7 +77,7 @@ class HANIBAL_OT_swap_character(Action):
     bl_label = "Use for Crowd"
     bl_options: Any = {"REGISTER", "UNDO"}
 
-    old: StringProperty(
+    old = StringProperty(
         name="In Place Of",
         description="One character to replace. Left empty, the commonest and those that share its clips",
         search=lambda _, context, typed: list(_in_the_crowd(context.scene)),

@@ -1,16 +1,13 @@
 """Check Routes, Show Routes, and the buttons on their findings."""
 
-# Blender declares a property by a call in an annotation.
-# mypy: disable-error-code="valid-type"
-
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty, StringProperty
 
 from ....sim_core.base.errors import Finding
 from ....sim_core.scene_file.common.table import same_spelling
 from ... import api
+from ...blender.props import IntProperty, StringProperty
 from ...brain_editor.nodes.annotations import findings
 from ...properties.access import public_name, settings_of, with_role
 from ..common.base import Action, select_only
@@ -75,8 +72,8 @@ class HANIBAL_OT_select_at_fault(Action):
     bl_label = "Select"
     bl_options: Any = {"UNDO", "INTERNAL"}
 
-    index: IntProperty(name="Problem", description="Its place among the findings of Check Routes")
-    name: StringProperty(
+    index = IntProperty(name="Problem", description="Its place among the findings of Check Routes")
+    name = StringProperty(
         name="Object", description="Its full name, in place of a finding", options={"SKIP_SAVE"}
     )
 

@@ -1,17 +1,17 @@
 """Adding emitters, targets, entities, characters and the parts of the set; scene files in and out."""
 
-# Blender declares a property by a call in an annotation, and its file helpers clash with Operator's stubs.
-# mypy: disable-error-code="valid-type,misc"
+# Blender's file helpers clash with Operator's stubs.
+# mypy: disable-error-code="misc"
 
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from ... import api
 from ...blender.bake_mark import is_baked
 from ...blender.geometry import has_geometry
+from ...blender.props import EnumProperty, StringProperty
 from ...blender.units import metres_per_unit
 from ...properties.access import role_of, settings_of, with_role
 from ...properties.scenery import AREA_COST
@@ -43,7 +43,7 @@ class HANIBAL_OT_add_emitter(Action):
     bl_idname = "hanibal.add_emitter"
     bl_label = "Add Emitter"
 
-    placement: EnumProperty(
+    placement = EnumProperty(
         name="Placement",
         description="How its agents are placed",
         items=[
@@ -94,7 +94,7 @@ class HANIBAL_OT_add_entity(Action):
     bl_idname = "hanibal.add_entity"
     bl_label = "Add Entity"
 
-    kind: StringProperty(
+    kind = StringProperty(
         name="Kind", description="The kind of control entity, or none for a plain one", options={"SKIP_SAVE"}
     )
 
@@ -204,7 +204,7 @@ class HANIBAL_OT_import_scene(Action, ImportHelper):
     bl_idname = "hanibal.import_scene"
     bl_label = "Import Scene File"
 
-    filter_glob: StringProperty(default="*.toml;*.json", options={"HIDDEN"})
+    filter_glob = StringProperty(default="*.toml;*.json", options={"HIDDEN"})
 
     def act(self: Any, context: Any) -> None:
         for note in api.import_scene(self.filepath):
