@@ -1,8 +1,15 @@
-"""Blender's types, narrowed for mypy where its stubs allow a None that operators and panels never see."""
+"""Blender's types, narrowed for mypy where its stubs allow a None or a type that the add-on never sees.
 
-from typing import TYPE_CHECKING, Any
+The functions only tell mypy what the caller knows. They check nothing.
+"""
+
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import bpy
+from bpy.types import Armature, Driver, FCurve, Mesh, Object, PoseBone
+
+Value = TypeVar("Value")
+Icon: TypeAlias = "bpy.stub_internal.rna_enums.IconItems"
 
 if TYPE_CHECKING:
 
@@ -18,7 +25,26 @@ else:
     Context, PropertyGroup = bpy.types.Context, bpy.types.PropertyGroup
 
 
+def not_none(value: Value | None) -> Value:
+    return cast(Value, value)
+
+
 def current_scene() -> bpy.types.Scene:
-    scene = bpy.context.scene
-    assert scene is not None
-    return scene
+    return not_none(bpy.context.scene)
+
+
+def mesh_data(obj: Object) -> Mesh:
+    return cast(Mesh, obj.data)
+
+
+def armature_data(rig: Object) -> Armature:
+    return cast(Armature, rig.data)
+
+
+def pose_bones(rig: Object) -> "bpy.types.bpy_prop_collection[PoseBone]":
+    return not_none(rig.pose).bones
+
+
+def add_driver(owner: bpy.types.bpy_struct, path: str, index: int = -1) -> Driver:
+    """Adds a driver to a single value, and returns it."""
+    return not_none(cast(FCurve, owner.driver_add(path, index)).driver)
