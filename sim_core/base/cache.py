@@ -1,4 +1,4 @@
-"""Keeps what takes long to prepare from one simulation to the next, while its sources are the same."""
+"""Caches what takes long to prepare from one simulation to the next, while its sources are the same."""
 
 import dataclasses
 import hashlib
@@ -7,23 +7,24 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-Made = TypeVar("Made")
+Built = TypeVar("Made")
 
 _latest: dict[str, tuple[Hashable, Any]] = {}
-_aside: dict[str, tuple[Hashable, Any]] = {}
+_separate: dict[str, tuple[Hashable, Any]] = {}
 
 
-def digest_of(*sources: Any) -> bytes:
-    """Of arrays, numbers and other digests."""
+def digest_of(*sources: ArrayLike) -> bytes:
+    """Returns a hash of arrays, numbers and other digests."""
     digest = hashlib.sha256()
     for array in map(np.ascontiguousarray, sources):
         digest.update(str(array.shape).encode() + array.tobytes())
     return digest.digest()
 
 
-def digest_of_data(data: Any) -> bytes:
-    """Of frozen data such as a `Scene`: dataclasses, mappings, sequences, arrays and plain values."""
+def digest_of_data(data: object) -> bytes:
+    """Returns a hash of frozen data such as a `Scene`: dataclasses, mappings, sequences, arrays, values."""
     if isinstance(data, np.ndarray):
         return digest_of(data)
     if dataclasses.is_dataclass(data):
@@ -35,19 +36,19 @@ def digest_of_data(data: Any) -> bytes:
     return hashlib.sha256(b"".join(map(digest_of_data, parts))).digest()
 
 
-def kept(kind: str, key: Hashable, make: Callable[[], Made]) -> Made:
-    """Only the latest of each kind is kept."""
+def kept(kind: str, key: Hashable, build: Callable[[], Built]) -> Built:
+    """Returns the value that is cached under `key`, or builds it. Only the latest of each kind is cached."""
     if kind not in _latest or _latest[kind][0] != key:
         _latest.pop(kind, None)
-        _latest[kind] = key, make()
+        _latest[kind] = key, build()
     return _latest[kind][1]
 
 
 @contextmanager
 def aside() -> Iterator[None]:
-    """What is kept meanwhile does not push out what a simulation has kept."""
+    """Switches to a second cache, so that what is built meanwhile does not evict a simulation's values."""
     global _latest
-    usual, _latest = _latest, _aside
+    usual, _latest = _latest, _separate
     try:
         yield
     finally:
@@ -56,4 +57,4 @@ def aside() -> Iterator[None]:
 
 def forget() -> None:
     _latest.clear()
-    _aside.clear()
+    _separate.clear()

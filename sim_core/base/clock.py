@@ -10,5 +10,5 @@ SLACK = 1e-6
 
 
 def tick_at(time: float) -> int:
-    """The last tick that is not after `time` seconds."""
+    """Returns the last tick that is not after `time` seconds."""
     return math.floor(time * TICK_RATE + SLACK)

@@ -1,4 +1,4 @@
-"""How properties are kept: a column for each name and type, with texts and entities as numbers."""
+"""How properties are stored: a column for each name and type, with texts and entities as numbers."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ LAYOUTS: dict[Type, tuple[type, tuple[int, ...]]] = {
 
 
 def column_for(name: str, kind: Type) -> str:
-    """Two brains may give one name two types, so the type is part of the column's name."""
+    """Returns the name of a property's column. It includes the type, as two brains may give one name two."""
     return name if kind is Type.NUMBER else f"{name}:{kind.value}"
 
 
@@ -41,7 +41,7 @@ HOLDER = column_for("its holder", Type.ENTITY)  # with a space, so that no prope
 
 
 class Texts:
-    """Every text that has come up, by its code. The empty text is 0."""
+    """Gives each text that comes up an integer code. The empty text is 0."""
 
     def __init__(self) -> None:
         self.codes: dict[str, int] = {"": 0}

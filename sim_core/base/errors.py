@@ -1,4 +1,4 @@
-"""The one error that users see, and the help that goes with an unknown name."""
+"""The errors and findings that users see, and parts of their messages."""
 
 import difflib
 from collections.abc import Iterable
@@ -21,9 +21,9 @@ class Problem(NamedTuple):
     is_error: bool = True
 
     def __str__(self) -> str:
-        places = [self.brain and f'Brain "{self.brain}"', self.state and f'state "{self.state}"', self.part]
-        place = ", ".join(filter(None, places))
-        return f"{place}: {self.message}" if place else self.message
+        parts = [self.brain and f'Brain "{self.brain}"', self.state and f'state "{self.state}"', self.part]
+        location = ", ".join(filter(None, parts))
+        return f"{location}: {self.message}" if location else self.message
 
 
 class BrainError(HanibalError):
@@ -36,7 +36,7 @@ class BrainError(HanibalError):
 
 
 class Finding(NamedTuple):
-    """A fault in where something is."""
+    """A fault in where an emitter, a target or a sample map lies."""
 
     role: str  # "emitter", "target" or "sample_map"
     name: str
@@ -54,13 +54,13 @@ class PlaceError(HanibalError):
         self.finding = finding
 
 
-def spot_of(place: Iterable[float]) -> tuple[float, float, float]:
-    x, y, z = map(float, place)
+def spot_of(position: Iterable[float]) -> tuple[float, float, float]:
+    x, y, z = map(float, position)
     return x, y, z
 
 
-def shown(place: Iterable[float]) -> str:
-    return "(" + ", ".join(f"{round(part, 1) + 0:.10g}" for part in spot_of(place)) + ")"
+def shown(position: Iterable[float]) -> str:
+    return "(" + ", ".join(f"{round(part, 1) + 0:.10g}" for part in spot_of(position)) + ")"
 
 
 class Refusal(ValueError):
@@ -72,7 +72,7 @@ def newer_format(found: int, known: int) -> str:
 
 
 def suggestion(unknown: str, known: Iterable[str], most: int | None = _LISTED_NAMES) -> str:
-    """A sentence that offers the nearest known name, or else lists the first `most` of them."""
+    """Returns a sentence that offers the nearest known name, or else lists the first `most` of them."""
     names = sorted(known)
     by_folded_name = {name.casefold(): name for name in names}
     near = difflib.get_close_matches(unknown[:200].casefold(), by_folded_name, n=1)

@@ -1,4 +1,4 @@
-"""Writing a file so that a failure leaves the old one as it was."""
+"""Writes files so that a failure leaves the old one as it was, and checks paths before they are used."""
 
 import filecmp
 import os
@@ -42,7 +42,7 @@ def _move_over(partial: Path, final: Path) -> None:
 
 
 def check_outputs(source: Path, outputs: list[Path]) -> None:
-    """Before the wait, not after it."""
+    """Raises unless each output is writable, and is neither the source nor another output."""
     for number, path in enumerate(outputs):
         check_writable(path)
         if any(is_same_file(path, other) for other in (source, *outputs[:number])):
@@ -56,7 +56,7 @@ def check_writable(path: Path) -> None:
 
 
 def is_same_file(first: Path, second: Path) -> bool:
-    """Where letter case does not count, two names that differ may still be one file."""
+    """Returns whether two paths name one file, as they may where letter case does not count."""
     try:
         return os.path.samefile(first, second)
     except OSError:
@@ -64,5 +64,5 @@ def is_same_file(first: Path, second: Path) -> bool:
 
 
 def reason_of(error: OSError | ValueError) -> str:
-    """Why a path could not be opened. One that no system allows gives a `ValueError`."""
+    """Returns why a path could not be opened. One that no system allows gives a `ValueError`."""
     return getattr(error, "strerror", None) or str(error)

@@ -52,7 +52,7 @@ def helper(function: Function) -> Function:
 
 
 def routine(function: Function) -> Function:
-    """A helper that is too long to copy into each of its callers: that would only lengthen compiling."""
+    """Marks a helper that is too long to inline in each caller: that would only lengthen compiling."""
     _unregistered_helpers.append((function, False))
     return function
 
@@ -70,7 +70,7 @@ def kernel(*, parallel: bool = False) -> Callable[[Function], Function]:
                 return compiled(*arguments)
             if not _may_compile:
                 return function(*arguments)
-            with _claimed(function) as is_ours, _without_collecting():
+            with _claimed(function) as is_ours, _without_garbage_collection():
                 if not is_ours:
                     return function(*arguments)
                 compiled = _compile(function, parallel)
@@ -125,7 +125,7 @@ def set_threads(count: int) -> None:
 
 @contextmanager
 def threads_for(agents: int) -> Iterator[None]:
-    """Waking a thread takes longer than a small crowd does."""
+    """Runs kernels on one thread if the crowd is so small that waking the others would take longer."""
     numba = _numba() if agents <= 2 * BLOCK else None
     threads = numba.get_num_threads() if numba else 1
     if threads > 1:
@@ -139,7 +139,7 @@ def threads_for(agents: int) -> Iterator[None]:
 
 @contextmanager
 def without_compiling() -> Iterator[None]:
-    """Kernels that are not loaded yet run as plain Python, which for small work is done sooner."""
+    """Runs kernels that are not loaded yet as plain Python, which for small work is done sooner."""
     global _may_compile
     before, _may_compile = _may_compile, False
     try:
@@ -150,11 +150,11 @@ def without_compiling() -> Iterator[None]:
 
 @contextmanager
 def _claimed(function: Callable[..., Any]) -> Iterator[bool]:
-    """False while another process has it."""
+    """Claims a kernel for this process to compile. Yields False while another process is compiling it."""
     if _claims is None:
         yield True
         return
-    claim = _claims / _digest(_name_of(function).encode())
+    claim = _claims / _digest(_qualified_name(function).encode())
     try:
         claim.touch(exist_ok=False)
     except (FileExistsError, PermissionError):  # The second is Windows', for one that is being given up.
@@ -169,8 +169,8 @@ def _claimed(function: Callable[..., Any]) -> Iterator[bool]:
 
 
 @contextmanager
-def _without_collecting() -> Iterator[None]:
-    """The compiler makes so many objects that collecting garbage among them is a tenth of its time."""
+def _without_garbage_collection() -> Iterator[None]:
+    """Pauses the garbage collector, which would take a tenth of the compiler's time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -201,7 +201,7 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-def _name_of(function: Callable[..., Any]) -> str:
+def _qualified_name(function: Callable[..., Any]) -> str:
     return f"{function.__module__}.{function.__qualname__}"
 
 
@@ -216,7 +216,7 @@ def _numba() -> Any:
     """Returns the module, or None if it is missing or does not work here."""
     global prange, _load_error
     try:
-        with _without_collecting():
+        with _without_garbage_collection():
             import numba
             import numba.extending
 
@@ -253,7 +253,7 @@ def _compile(function: Callable[..., Any], parallel: bool) -> Callable[..., Any]
 def _load_compiled(function: Callable[..., Any], signature: object, context: Any) -> Any:
     from numba.core import compiler, serialize
 
-    code = cache().load(f"{_name_of(function)} {signature}")
+    code = cache().load(f"{_qualified_name(function)} {signature}")
     context.refresh()
     return compiler.CompileResult._rebuild(context, *serialize.loads(code)) if code else None
 
@@ -263,4 +263,4 @@ def _save_compiled(function: Callable[..., Any], signature: object, compiled: An
 
     # Code that holds an address of this process would crash another.
     if not compiled.library.has_dynamic_globals:
-        cache().save(f"{_name_of(function)} {signature}", serialize.dumps(compiled._reduce()))
+        cache().save(f"{_qualified_name(function)} {signature}", serialize.dumps(compiled._reduce()))

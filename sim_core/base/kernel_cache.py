@@ -69,7 +69,7 @@ def _file_name(kernel: str) -> str:
 
 
 def _checksum(name: str, content: bytes) -> bytes:
-    """Covers the file's name too, so that one kernel's file never passes for another's."""
+    """Returns a hash of a file's name and content, so that one kernel's file never passes for another's."""
     return hashlib.sha256(name.encode() + content).digest()
 
 
@@ -92,5 +92,5 @@ def _is_intact(path: Path) -> bool:
 
 @functools.cache
 def _is_version_intact(path: Path, version: tuple[int, int, int]) -> bool:
-    """The viewport asks after every edit, so a file is read again only when it has changed."""
+    """Checks a file's checksum once for each version of it, since the viewport asks after every edit."""
     return _checked_content(path) is not None

@@ -1,4 +1,4 @@
-"""Stacks of 4 x 4 transforms, and their parts."""
+"""Stacks of 4 x 4 transforms, and their locations, rotations and scales."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ def composed(parts: Parts) -> Floats:
 
 
 def decomposed(matrices: Floats) -> Parts:
-    """A mirror has all three scales negative."""
+    """Returns each matrix's location, rotation and scale. A mirror has all three scales negative."""
     linear = matrices[..., :3, :3]
     scale = np.linalg.norm(linear, axis=-2) * np.where(np.linalg.det(linear) < 0, -1, 1)[..., None]
     axes = np.where(
@@ -46,25 +46,25 @@ def _quaternions_of(axes: Floats) -> Floats:
     return quaternions.normalized(np.take_along_axis(table, best[..., None, None], axis=-2)[..., 0, :])
 
 
-def level_moves(places: Floats, turns: Floats) -> Floats:
-    """Turns about Z, then goes to a place: x + yi."""
-    location = np.column_stack([places.real, places.imag, np.zeros(len(places))])
-    return composed(Parts(location, quaternions.about(quaternions.UP, turns), np.ones(3)))
+def level_moves(positions: Floats, angles: Floats) -> Floats:
+    """Returns matrices that rotate about Z by these angles, and then move to these positions (x + yi)."""
+    location = np.column_stack([positions.real, positions.imag, np.zeros(len(positions))])
+    return composed(Parts(location, quaternions.about(quaternions.UP, angles), np.ones(3)))
 
 
 def unbroken(rotations: Floats) -> Floats:
-    """Samples of rotations, with the signs that keep each near the one before."""
+    """Returns samples of quaternions with the signs that keep each near the one before."""
     flips = np.where(quaternions.dot(rotations[1:], rotations[:-1]) < 0, -1, 1).cumprod(axis=0)
     return np.concatenate([rotations[:1], rotations[1:] * flips[..., None]])
 
 
 def agreeing(clips: list[Floats]) -> list[Floats]:
-    """Each clip's rotations (samples x joints x 4), with the signs by which any two blend the short way.
+    """Returns each clip's quaternions (samples x joints x 4), signed so that any two blend the short way.
 
     No signs suit all of 0, 170 and -170 degrees. The nearest clips, which have the most to lose, agree first.
     """
     clips = list(map(unbroken, clips))
-    means = np.array([each.mean(axis=0) for each in clips])
+    means = np.array([clip.mean(axis=0) for clip in clips])
     joints, signs = np.arange(means.shape[1]), np.zeros(means.shape[:2])
     # For each joint, a tree grows from the first clip. A clip's pull is to the nearest that is in it.
     pulls = np.zeros_like(signs)
@@ -74,13 +74,13 @@ def agreeing(clips: list[Floats]) -> list[Floats]:
         signs[nearest, joints] = np.where(pulls[nearest, joints] < 0, -1, 1)
         dots = quaternions.dot(means, means[nearest, joints]) * signs[nearest, joints]
         pulls = np.where(np.abs(dots) > np.abs(pulls), dots, pulls)
-    return [each * sign[:, None] for each, sign in zip(clips, signs, strict=True)]
+    return [clip * sign[:, None] for clip, sign in zip(clips, signs, strict=True)]
 
 
 def best_fit(points: Floats, onto: Floats) -> tuple[Floats, float]:
-    """The rotation (3 x 3) that lays some points on others, and the misfit as a share of their spread."""
-    first, second = (each - each.mean(axis=0) for each in (points, onto))
-    first, second = (each / max(float(np.linalg.norm(each)), 1e-30) for each in (first, second))
+    """Returns the 3 x 3 rotation that best lays points on others, and the error relative to their spread."""
+    first, second = (cloud - cloud.mean(axis=0) for cloud in (points, onto))
+    first, second = (cloud / max(float(np.linalg.norm(cloud)), 1e-30) for cloud in (first, second))
     left, _, right = np.linalg.svd(second.T @ first)
     rotation = left @ np.diag([1, 1, np.sign(np.linalg.det(left @ right))]) @ right
     return rotation, float(np.linalg.norm(first @ rotation.T - second))

@@ -15,13 +15,13 @@ def norm(x: float, y: float) -> float:
 
 @jit.helper
 def wrapped(angle: float) -> float:
-    """The same direction, between -pi and pi."""
+    """Returns the same direction as an angle between -pi and pi."""
     return angle - math.tau * math.floor(angle / math.tau + 0.5)
 
 
 @jit.helper
 def direction(angle: float) -> tuple[float, float]:
-    """The cosine and the sine, to 1e-15. Unlike the library's, these series compile to SIMD instructions."""
+    """Returns the cosine and the sine, to 1e-15, by series that compile to SIMD instructions."""
     half = wrapped(angle) / 2
     squared, cosine, sine = half * half, 1.0, 1.0
     for term in range(10):
@@ -34,7 +34,7 @@ def direction(angle: float) -> tuple[float, float]:
 
 @jit.helper
 def bearing(x: float, y: float) -> float:
-    """atan2(y, x), likewise."""
+    """Returns atan2(y, x), by a series that compiles to SIMD instructions, as the library's does not."""
     # Halving the angle twice makes the series short.
     run = abs(x) + norm(x, y)
     tangent = y / max(run + norm(run, y), 1e-300)
@@ -54,7 +54,7 @@ def limited(x: float, y: float, longest: float) -> tuple[float, float]:
 
 @jit.helper
 def to_segment(segments: Floats, index: int, x: float, y: float) -> tuple[float, float]:
-    """The way from (x, y) to the nearest point of a segment, whose row starts with both its ends."""
+    """Returns the vector from (x, y) to the nearest point of a segment, whose row starts with both ends."""
     start_x, start_y = segments[index, 0] - x, segments[index, 1] - y
     along_x, along_y = segments[index, 2] - segments[index, 0], segments[index, 3] - segments[index, 1]
     share = -(start_x * along_x + start_y * along_y) / max(along_x * along_x + along_y * along_y, 1e-18)
@@ -66,7 +66,7 @@ def to_segment(segments: Floats, index: int, x: float, y: float) -> tuple[float,
 def seen_from(
     segments: Floats, index: int, x: float, y: float, ahead_x: float, ahead_y: float
 ) -> tuple[float, float, float, float]:
-    """Both ends of a segment as (metres ahead, metres to the left)."""
+    """Returns both ends of a segment as metres ahead and to the left of (x, y), given a forward vector."""
     start_x, start_y = segments[index, 0] - x, segments[index, 1] - y
     end_x, end_y = segments[index, 2] - x, segments[index, 3] - y
     return (
@@ -79,7 +79,7 @@ def seen_from(
 
 @jit.kernel()
 def turns_round(segments: Floats, points: Floats) -> Floats:
-    """How often the segments wind round each point: 1 inside an outline, even one with small gaps."""
+    """Returns how often the segments wind round each point: 1 inside an outline, even one with small gaps."""
     turns = np.zeros(len(points))
     for point in range(len(points)):
         for side in range(len(segments)):
@@ -91,10 +91,10 @@ def turns_round(segments: Floats, points: Floats) -> Floats:
 
 
 def outline_of(corners: Floats) -> Floats:
-    """A polygon's sides, as rows of (start x, start y, end x, end y)."""
+    """Returns a polygon's sides, as rows of (start x, start y, end x, end y)."""
     return np.hstack([corners, np.roll(corners, -1, axis=0)])
 
 
 def flat(points: Floats) -> Floats:
-    """The x and y of points, laid out as kernels expect."""
+    """Returns the x and y of points, laid out as kernels expect."""
     return points[:, :2].copy()

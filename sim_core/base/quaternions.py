@@ -10,14 +10,16 @@ _CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
 
 
 def multiply(first: Floats, second: Floats) -> Floats:
-    """`second`, and then `first`."""
+    """Returns the rotations that apply `second`, and then `first`."""
     shape = np.broadcast_shapes(first.shape, second.shape)
-    return _multiply(_rows(first, shape), _rows(second, shape)).reshape(shape)
+    return _multiply(_broadcast_rows(first, shape), _broadcast_rows(second, shape)).reshape(shape)
 
 
 def rotate(rotations: Floats, vectors: Floats) -> Floats:
     shape = np.broadcast_shapes(rotations.shape[:-1], vectors.shape[:-1])
-    return _rotate(_rows(rotations, (*shape, 4)), _rows(vectors, (*shape, 3))).reshape(*shape, 3)
+    return _rotate(_broadcast_rows(rotations, (*shape, 4)), _broadcast_rows(vectors, (*shape, 3))).reshape(
+        *shape, 3
+    )
 
 
 def inverse(rotations: Floats) -> Floats:
@@ -25,7 +27,7 @@ def inverse(rotations: Floats) -> Floats:
 
 
 def in_frame(frames: Floats, rotations: Floats) -> Floats:
-    """The same turns, about the frames' own axes."""
+    """Returns the same rotations, expressed about the frames' own axes."""
     return np.concatenate([rotations[..., :1], rotate(inverse(frames), rotations[..., 1:])], axis=-1)
 
 
@@ -35,7 +37,7 @@ def about(axes: Floats, angles: Floats) -> Floats:
 
 
 def between(starts: Floats, ends: Floats) -> Floats:
-    """The least turn from one direction to another."""
+    """Returns the smallest rotations that take one set of directions to another."""
     halfway = np.sqrt(dot(starts, starts) * dot(ends, ends)) + dot(starts, ends)
     return normalized(np.concatenate([halfway[..., None] + 1e-12, cross(starts, ends)], axis=-1))
 
@@ -49,7 +51,7 @@ def norm(vectors: Floats) -> Floats:
 
 
 def cross(first: Floats, second: Floats) -> Floats:
-    """np.cross is several times slower on so few rows."""
+    """Returns the cross products. np.cross is several times slower on so few rows."""
     return first[..., [1, 2, 0]] * second[..., [2, 0, 1]] - first[..., [2, 0, 1]] * second[..., [1, 2, 0]]
 
 
@@ -57,8 +59,8 @@ def normalized(vectors: Floats) -> Floats:
     return vectors / np.maximum(norm(vectors), 1e-30)[..., None]
 
 
-def _rows(values: Floats, shape: tuple[int, ...]) -> Floats:
-    """A fresh copy, so that the kernels only ever see one type."""
+def _broadcast_rows(values: Floats, shape: tuple[int, ...]) -> Floats:
+    """Returns a fresh two-dimensional copy, so that the kernels only ever see one type."""
     rows = np.empty(shape)
     rows[...] = values
     return rows.reshape(-1, shape[-1])

@@ -13,34 +13,34 @@ _FARTHEST_CELL = 2.0**52
 
 
 def key_of(*parts: str | int) -> int:
-    """A 64-bit key for a place that draws: a seed and an emitter, a call in a brain, a property."""
+    """Returns a 64-bit key for something that draws: a seed and an emitter, a call in a brain, a property."""
     return int.from_bytes(hashlib.blake2b(ascii(parts).encode(), digest_size=8).digest(), "little")
 
 
 def numbered_keys(key: int, numbers: Ints) -> Keys:
-    """One key for each number, such as the birth numbers of an emitter's agents."""
-    return _mix(numbers.astype(np.uint64) * _GOLDEN + np.uint64(key))
+    """Returns one key for each number, such as the birth numbers of an emitter's agents."""
+    return _scramble(numbers.astype(np.uint64) * _GOLDEN + np.uint64(key))
 
 
 def joined_keys(keys: Keys, others: Keys | Ints | Floats) -> Keys:
-    """One key for each pair, such as an agent and its neighbour, or an agent and a moment."""
-    return _mix(keys + _mix(others.astype(np.uint64) + _GOLDEN))
+    """Returns one key for each pair, such as an agent and its neighbour, or an agent and a moment."""
+    return _scramble(keys + _scramble(others.astype(np.uint64) + _GOLDEN))
 
 
 def uniform(keys: Keys, *site: str | int) -> Floats:
-    """One number in [0, 1) for each key; another `site` gives an independent draw."""
-    return (_mix(keys ^ np.uint64(key_of(*site))) >> np.uint64(11)) * 2.0**-53
+    """Returns one number in [0, 1) for each key. Another `site` gives an independent draw."""
+    return (_scramble(keys ^ np.uint64(key_of(*site))) >> np.uint64(11)) * 2.0**-53
 
 
 def by_weight(keys: Keys, weights: Iterable[float], *site: str | int) -> Ints:
-    """For each key, the index of one weight. Raising a weight, or adding one, only wins others over to it."""
+    """Draws a weight's index for each key. Raising a weight, or adding one, only wins keys over to it."""
     with np.errstate(divide="ignore"):
-        waits = [-np.log(uniform(keys, *site, place)) / weight for place, weight in enumerate(weights)]
+        waits = [-np.log(uniform(keys, *site, index)) / weight for index, weight in enumerate(weights)]
     return np.argmin(waits, axis=0)
 
 
 def noise(keys: Keys, points: Floats) -> Floats:
-    """Value noise: a random height at each whole-numbered corner, eased between."""
+    """Returns value noise from -1 to 1: a random height at each whole-numbered corner, eased between."""
     points = points.clip(-_FARTHEST_CELL, _FARTHEST_CELL)
     if len(points) and (points == points[0]).all():  # such as the time
         points = points[:1]
@@ -55,8 +55,8 @@ def noise(keys: Keys, points: Floats) -> Floats:
     return 2 * total - 1
 
 
-def _mix(bits: Keys) -> Keys:
-    """SplitMix64's finaliser."""
+def _scramble(bits: Keys) -> Keys:
+    """Applies SplitMix64's finaliser."""
     bits = bits ^ (bits >> np.uint64(30))
     bits *= np.uint64(0xBF58476D1CE4E5B9)
     bits ^= bits >> np.uint64(27)

@@ -1,4 +1,4 @@
-"""Long work is a generator, so that a window can do it a step at a time. Whoever can wait runs it here."""
+"""Runs a generator to its end. Long work is a generator, so that a window can do it a step at a time."""
 
 import time
 from collections.abc import Callable, Generator
@@ -11,7 +11,7 @@ _PAUSE = 0.01  # seconds
 
 
 def finished(steps: Generator[Step, None, Result], on_step: Callable[[Step], object] | None = None) -> Result:
-    """A step whose `is_waiting` is true says that others are at work, so there is no hurry to go on."""
+    """Runs all steps and returns the result. It pauses after a step whose `is_waiting` is true."""
     with closing(steps):
         while True:
             try:

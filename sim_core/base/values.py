@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 
 class Type(enum.Enum):
-    """The value is what files and feature sets call it."""
+    """A type of the brain language. Its value is what files and feature sets call it."""
 
     NUMBER = "number"
     BOOLEAN = "boolean"
@@ -27,7 +27,7 @@ class Type(enum.Enum):
 
     @property
     def phrase(self) -> str:
-        """How messages name it."""
+        """Returns the words by which messages name the type, such as "a number"."""
         special = {"boolean": "True or False", "text": "text", "nothing": "an action"}
         noun = self.value.replace("_", " ")
         return special.get(noun) or f"{'an' if noun[0] == 'e' else 'a'} {noun}"
@@ -62,7 +62,7 @@ class OneOf:
 
 @dataclass(frozen=True)
 class Mapped:
-    """What a parameter map holds where the agent is born."""
+    """A value that is read from a parameter map, at the position where the agent is born."""
 
     map: str
     channel: str | None  # None: the colour, as a vector
@@ -70,7 +70,7 @@ class Mapped:
     options: tuple[Value, ...]  # instead: one for each of as many bands from black to white
 
 
-# The further ways in which an emitter gives each agent a value of its own.
+# Besides a Range, these give each of an emitter's agents a value of its own.
 Draw: TypeAlias = Normal | OneOf | Mapped
 
 IDENTITY = tuple(float(row == column) for row in range(4) for column in range(4))
@@ -98,17 +98,17 @@ class Property:
     automatic: bool = False  # of the radius: a character's own size counts instead, where it is known
 
     def refusal(self, value: Value | Draw) -> str | None:
-        """What it must be instead, if it cannot hold this value."""
+        """Returns what the value must be instead, such as "a number", or None if the property can hold it."""
         if isinstance(value, Draw):
             return next(filter(None, map(self.refusal, examples_of(value))), None)
         if type_of(value) is not (Type.TEXT if self.type is Type.ENTITY else self.type):
-            return _AS_TYPED[self.type]
+            return _HOW_TO_WRITE[self.type]
         if self.choices and value not in self.choices:
             return "one of " + ", ".join(f'"{choice}"' for choice in self.choices)
         return None
 
 
-_AS_TYPED = {
+_HOW_TO_WRITE = {
     Type.NUMBER: "a number",
     Type.BOOLEAN: "true or false",
     Type.VECTOR: "a vector, such as [1, 0, 0]",
@@ -136,23 +136,23 @@ def type_of(value: Value) -> Type:
     return Type.NUMBER
 
 
-def _body(default: float, slider: tuple[float, float], unit: str, note: str) -> Property:
+def _body_property(default: float, slider: tuple[float, float], unit: str, note: str) -> Property:
     return Property(Type.NUMBER, default, range=Range(*slider), unit=unit, note=note)
 
 
 # Every agent has these, whatever its brain.
 BODY_PROPERTIES = {
-    "speed": _body(1.34, (0.0, 5.0), "m/s", "The speed that it likes"),
+    "speed": _body_property(1.34, (0.0, 5.0), "m/s", "The speed that it likes"),
     "radius": Property(
         Type.NUMBER, 0.2, range=Range(0.05, 1.0), unit="m", note="Its body, seen from above", automatic=True
     ),
-    "max_speed": _body(12.0, (0.0, 20.0), "m/s", "It never moves faster"),
-    "max_acceleration": _body(4.0, (0.5, 20.0), "m/s²", "How hard it speeds up, brakes and swerves"),
-    "turn_rate": _body(270.0, (30.0, 720.0), "°/s", "It never turns faster"),
-    "haste": _body(1.0, (0.25, 3.0), "", "How little a crowd slows it, and how closely it follows"),
-    "personal_space": _body(1.0, (0.0, 4.0), "", "How wide a berth it gives others"),
+    "max_speed": _body_property(12.0, (0.0, 20.0), "m/s", "It never moves faster"),
+    "max_acceleration": _body_property(4.0, (0.5, 20.0), "m/s²", "How hard it speeds up, brakes and swerves"),
+    "turn_rate": _body_property(270.0, (30.0, 720.0), "°/s", "It never turns faster"),
+    "haste": _body_property(1.0, (0.25, 3.0), "", "How little a crowd slows it, and how closely it follows"),
+    "personal_space": _body_property(1.0, (0.0, 4.0), "", "How wide a berth it gives others"),
 }
-# Unlike a slider's range, these bind.
+# Unlike a slider's range, these limits are enforced.
 BODY_LIMITS = {
     "speed": Range(0.0, 100.0),
     "radius": Range(0.001, 20.0),

@@ -1,4 +1,4 @@
-"""Sums on columns of vectors (n x 3) that every tick needs, each in one pass: NumPy is slow on short rows."""
+"""Compiled arithmetic on columns of vectors (n x 3) that every tick needs: NumPy is slow on short rows."""
 
 import math
 
@@ -10,63 +10,59 @@ from .arrays import Floats, Ints, plain
 _TIMES, _EXACTLY, _AT_MOST = range(3)
 
 
-def scaled(ways: Floats, factors: Floats) -> Floats:
-    return _rescaled(_parts(ways), plain(factors), _TIMES)
+def scaled(vectors: Floats, factors: Floats) -> Floats:
+    return _rescaled(_flattened(vectors), plain(factors), _TIMES)
 
 
-def of_length(ways: Floats, lengths: Floats) -> Floats:
-    """Zero stays zero."""
-    return _rescaled(_parts(ways), plain(lengths), _EXACTLY)
+def of_length(vectors: Floats, lengths: Floats) -> Floats:
+    """Returns the vectors scaled to these lengths. A zero vector stays zero."""
+    return _rescaled(_flattened(vectors), plain(lengths), _EXACTLY)
 
 
-def shortened(ways: Floats, lengths: Floats) -> Floats:
-    return _rescaled(_parts(ways), plain(lengths), _AT_MOST)
+def shortened(vectors: Floats, lengths: Floats) -> Floats:
+    return _rescaled(_flattened(vectors), plain(lengths), _AT_MOST)
 
 
-def norms(ways: Floats) -> Floats:
-    return _norms(_parts(ways))
+def norms(vectors: Floats) -> Floats:
+    return _norms(_flattened(vectors))
 
 
-def in_space(level: Floats, upwards: Floats, rows: Ints) -> Floats:
-    """Those rows of an n x 2 column, with a third part."""
-    return _in_space(plain(level), plain(upwards), plain(rows, np.int64))
+def in_space(xy: Floats, z: Floats, rows: Ints) -> Floats:
+    """Returns the given rows of an n x 2 column and a column of z, as vectors of three components."""
+    return _in_space(plain(xy), plain(z), plain(rows, np.int64))
 
 
-def _parts(ways: Floats) -> Floats:
-    """In one row, which compiles to SIMD instructions. It fails on n x 2."""
-    return plain(ways).reshape(3 * len(ways))
+def _flattened(vectors: Floats) -> Floats:
+    """Returns the components in one row, over which loops compile to SIMD instructions. It fails on n x 2."""
+    return plain(vectors).reshape(3 * len(vectors))
 
 
 @jit.kernel()
-def _rescaled(parts: Floats, amounts: Floats, rule: int) -> Floats:
-    results = np.empty((len(parts) // 3, 3))
-    resulting = results.reshape(len(parts))
+def _rescaled(components: Floats, amounts: Floats, rule: int) -> Floats:
+    results = np.empty((len(components) // 3, 3))
+    flat = results.reshape(len(components))
     for row in range(len(results)):
-        x, y, z, factor = parts[3 * row], parts[3 * row + 1], parts[3 * row + 2], amounts[row]
+        x, y, z, factor = components[3 * row], components[3 * row + 1], components[3 * row + 2], amounts[row]
         if rule != _TIMES:
             factor /= max(math.sqrt(x * x + y * y + z * z), 1e-12)
             factor = min(factor, 1.0 if rule == _AT_MOST else math.inf)
-        resulting[3 * row], resulting[3 * row + 1], resulting[3 * row + 2] = (
-            x * factor,
-            y * factor,
-            z * factor,
-        )
+        flat[3 * row], flat[3 * row + 1], flat[3 * row + 2] = x * factor, y * factor, z * factor
     return results
 
 
 @jit.kernel()
-def _norms(parts: Floats) -> Floats:
-    results = np.empty(len(parts) // 3)
+def _norms(components: Floats) -> Floats:
+    results = np.empty(len(components) // 3)
     for row in range(len(results)):
-        x, y, z = parts[3 * row], parts[3 * row + 1], parts[3 * row + 2]
+        x, y, z = components[3 * row], components[3 * row + 1], components[3 * row + 2]
         results[row] = math.sqrt(x * x + y * y + z * z)
     return results
 
 
 @jit.kernel()
-def _in_space(level: Floats, upwards: Floats, rows: Ints) -> Floats:
+def _in_space(xy: Floats, z: Floats, rows: Ints) -> Floats:
     results = np.empty((len(rows), 3))
-    for place in range(len(rows)):
-        row = np.uint32(rows[place])
-        results[place, 0], results[place, 1], results[place, 2] = level[row, 0], level[row, 1], upwards[row]
+    for entry in range(len(rows)):
+        row = np.uint32(rows[entry])
+        results[entry, 0], results[entry, 1], results[entry, 2] = xy[row, 0], xy[row, 1], z[row]
     return results

@@ -1,50 +1,52 @@
-"""Ways, points and angles, a row for each, in plain NumPy. `base/vector_kernels.py` has compiled sums on n x 3."""
+"""Vectors, points and angles, a row for each, in plain NumPy. `vector_kernels.py` has compiled forms."""
 
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from .arrays import Array, Floats
 
-
-def lengths(ways: Floats) -> Floats:
-    """The length of each row, seen from above. np.hypot and np.linalg.norm are several times slower."""
-    return np.sqrt(ways[:, 0] ** 2 + ways[:, 1] ** 2)
+Angles = TypeVar("Angles", float, Floats)
 
 
-def dots(ones: Floats, others: Floats) -> Floats:
-    """Row by row, of n x 2 or n x 3."""
-    products = ones * others
+def lengths(vectors: Floats) -> Floats:
+    """Returns each row's length, seen from above. np.hypot and np.linalg.norm are several times slower."""
+    return np.sqrt(vectors[:, 0] ** 2 + vectors[:, 1] ** 2)
+
+
+def dots(first: Floats, second: Floats) -> Floats:
+    """Returns the dot product of each pair of rows, for n x 2 or n x 3."""
+    products = first * second
     total = products[:, 0] + products[:, 1]
     return total if products.shape[1] == 2 else np.add(total, products[:, 2], out=total)
 
 
-def unit(ways: Floats) -> Floats:
-    """Zero stays zero."""
-    return ways / np.maximum(np.sqrt(dots(ways, ways)), 1e-12)[:, None]
+def unit(vectors: Floats) -> Floats:
+    """Returns the vectors scaled to length 1. A zero vector stays zero."""
+    return vectors / np.maximum(np.sqrt(dots(vectors, vectors)), 1e-12)[:, None]
 
 
-def left_of(ways: Floats) -> Floats:
-    """Level, and of length 1."""
-    left = np.zeros_like(ways)
-    left[:, 0], left[:, 1] = -ways[:, 1], ways[:, 0]
+def left_of(vectors: Floats) -> Floats:
+    """Returns the level unit vector that points to the left of each vector."""
+    left = np.zeros_like(vectors)
+    left[:, 0], left[:, 1] = -vectors[:, 1], vectors[:, 0]
     return unit(left)
 
 
 def forward_of(headings: Floats, axes: int = 3) -> Floats:
-    """Level, and of length 1."""
-    ways = np.zeros((len(headings), axes))
-    ways[:, 0], ways[:, 1] = np.cos(headings), np.sin(headings)
-    return ways
+    """Returns the level unit vector that points along each heading."""
+    vectors = np.zeros((len(headings), axes))
+    vectors[:, 0], vectors[:, 1] = np.cos(headings), np.sin(headings)
+    return vectors
 
 
-def shortest_turn(angles: Any) -> Any:
-    """The same directions, from -pi to pi."""
+def shortest_turn(angles: Angles) -> Angles:
+    """Returns the same directions as angles from -pi to pi."""
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
 def turned(points: Floats, angle: float) -> Floats:
-    """Points (n x 2 or n x 3) turned anticlockwise about Z by `angle` radians."""
+    """Returns points (n x 2 or n x 3) rotated anticlockwise about Z by `angle` radians."""
     cosine, sine = np.cos(angle), np.sin(angle)
     result = points.copy()
     result[:, 0] = points[:, 0] * cosine - points[:, 1] * sine
@@ -53,7 +55,7 @@ def turned(points: Floats, angle: float) -> Floats:
 
 
 def rotated(axes: Floats, angles: Floats) -> Floats:
-    """Three axes, as columns, turned about X, then Y, then Z."""
+    """Returns three axes, as columns, rotated about X, then Y, then Z."""
     axes = axes.copy()
     for angle, plane in zip(angles, ([1, 2], [2, 0], [0, 1]), strict=True):
         cosine, sine = np.cos(angle), np.sin(angle)
@@ -61,11 +63,11 @@ def rotated(axes: Floats, angles: Floats) -> Floats:
     return axes
 
 
-def as_complex(ways: Floats) -> Array:
-    """Seen from above, as x + yi: a product is then a turn."""
-    return ways[..., 0] + 1j * ways[..., 1]
+def as_complex(vectors: Floats) -> Array:
+    """Returns the x and y of each vector as x + yi, so that a product is a rotation."""
+    return vectors[..., 0] + 1j * vectors[..., 1]
 
 
 def as_ways(numbers: Array) -> Floats:
-    """Undoes `as_complex`."""
+    """Returns complex numbers as rows of x and y."""
     return np.column_stack([numbers.real, numbers.imag])
