@@ -1,7 +1,7 @@
 """What enabling and disabling the extension does."""
 
 import atexit
-from typing import Any
+from typing import Any, clear_overloads
 
 import bpy
 
@@ -182,6 +182,8 @@ def _let_the_module_exit() -> None:
         [tree for tree in bpy.data.node_groups if tree.bl_idname in (BRAIN_TREE, "NodeTreeUndefined")]
     )
     unregister()
+    # The overloads that `typing` remembers keep bpy alive too.
+    clear_overloads()
 
 
 def _add_shortcuts() -> None:
