@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 import bpy
+from bpy.types import ID, NodeTree, Object, Scene
 
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.scene.controls import KNOBS, Kind, phrase_of
@@ -13,13 +14,14 @@ from .former_names import age_of, settle_names
 
 if TYPE_CHECKING:
     from .cues import HanibalCue
-    from .groups import HanibalObject, HanibalScene
+    from .emitter import HanibalEmitter
+    from .groups import HanibalObject, HanibalScene, HanibalTarget
 
 FORMAT = 1
 BRAIN_TREE = "HanibalBrain"
-# By role. The core calls each kind by its role in lower case.
+# The kinds of control, by role. The core calls each kind by its role in lower case.
 CONTROLS: dict[str, Kind] = {kind.upper(): kind for kind in KNOBS}
-# All that brains can name.
+# The roles of the objects that brains can name.
 ENTITY_ROLES = ("TARGET", "ENTITY", *CONTROLS)
 
 # A keyframe on a setting would make a bake depend on the frame at which it was started.
@@ -27,9 +29,9 @@ STILL: dict[str, Any] = {"options": set()}
 
 
 @overload
-def settings_of(owner: bpy.types.Object) -> "HanibalObject": ...
+def settings_of(owner: Object) -> "HanibalObject": ...
 @overload
-def settings_of(owner: bpy.types.Scene) -> "HanibalScene": ...
+def settings_of(owner: Scene) -> "HanibalScene": ...
 @overload
 def settings_of(owner: bpy.types.TimelineMarker) -> "HanibalCue": ...
 def settings_of(owner: Any) -> Any:
@@ -37,26 +39,27 @@ def settings_of(owner: Any) -> Any:
     return owner.hanibal
 
 
-def role_of(obj: Any) -> str:
+def role_of(obj: Object) -> str:
     # Reading the settings of an object that has none would create them.
     return settings_of(obj).role if obj.is_property_set("hanibal") else "NONE"
 
 
-def with_role(scene: bpy.types.Scene, *roles: str) -> list[bpy.types.Object]:
+def with_role(scene: Scene, *roles: str) -> list[Object]:
+    """Returns the scene's objects that have one of these roles, sorted by name."""
     return sorted((obj for obj in scene.objects if role_of(obj) in roles), key=lambda obj: obj.name_full)
 
 
-def characters_of(emitter: Any) -> dict[Any, float]:
-    """Of an emitter's settings, with their weights."""
-    weights: dict[Any, float] = {}
+def characters_of(emitter: "HanibalEmitter") -> dict[Object, float]:
+    """Returns an emitter's characters, each with its weight."""
+    weights: dict[Object, float] = {}
     for member in (emitter, *emitter.other_characters):
         if member.character:
             weights[member.character] = weights.get(member.character, 0) + as_typed(member.weight)
-    # One alone has no field for its weight.
+    # The panel shows no weight for a single character.
     return dict.fromkeys(weights, 1.0) if len(weights) == 1 else weights
 
 
-def set_characters(emitter: Any, weights: Mapping[Any, float]) -> None:
+def set_characters(emitter: "HanibalEmitter", weights: Mapping[Object, float]) -> None:
     emitter.character = None
     emitter.other_characters.clear()
     for number, (character, weight) in enumerate(weights.items()):
@@ -64,27 +67,27 @@ def set_characters(emitter: Any, weights: Mapping[Any, float]) -> None:
         member.character, member.weight = character, weight
 
 
-def goals_of(settings: Any) -> list[Any]:
-    """An emitter's goals, or the targets that follow a target."""
-    return list(dict.fromkeys(each.goal for each in (settings, *settings.other_goals) if each.goal))
+def goals_of(settings: "HanibalEmitter | HanibalTarget") -> list[Object]:
+    """Returns an emitter's goals, or the targets that follow a target."""
+    return list(dict.fromkeys(row.goal for row in (settings, *settings.other_goals) if row.goal))
 
 
-def set_goals(settings: Any, goals: Sequence[Any]) -> None:
+def set_goals(settings: "HanibalEmitter | HanibalTarget", goals: Sequence[Object]) -> None:
     settings.goal = goals[0] if goals else None
     settings.other_goals.clear()
     for goal in goals[1:]:
         settings.other_goals.add().goal = goal
 
 
-def public_name(data: Any) -> str:
-    """What files and brains' code call an object or a brain: with its library only where two share a name."""
+def public_name(data: ID) -> str:
+    """Returns the name used in files and brains' code. It has the library only where two share one."""
     if data.library is None:
         return data.name
-    others: Any = bpy.data.objects if isinstance(data, bpy.types.Object) else bpy.data.node_groups
+    others: Any = bpy.data.objects if isinstance(data, Object) else bpy.data.node_groups
     return data.name_full if sum(other.name == data.name for other in others) > 1 else data.name
 
 
-def is_brain(tree: Any) -> bool:
+def is_brain(tree: object) -> bool:
     return getattr(tree, "bl_idname", None) == BRAIN_TREE
 
 
@@ -93,57 +96,58 @@ def brain_trees() -> list[Any]:
 
 
 def names_in(listed: str) -> list[str]:
-    """Names separated by commas."""
+    """Splits a text of names that are separated by commas."""
     return list(filter(None, map(str.strip, listed.split(","))))
 
 
-def groups_of(emitter: Any) -> list[str]:
-    """All that the agents of this object are in."""
+def groups_of(emitter: Object) -> list[str]:
+    """Returns the names of all the groups that an emitter's agents are in."""
     return ["agents", public_name(emitter), *names_in(settings_of(emitter).emitter.groups)]
 
 
-def label_of_object(obj: Any) -> str:
-    """For messages."""
+def label_of_object(obj: Object) -> str:
+    """Returns an object's role and name, with which a message about it starts."""
     return f'{phrase_of(role_of(obj).lower()).capitalize()} "{obj.name}"'
 
 
-def is_newer(owner: Any) -> bool:
-    """A later version has stored the settings of this scene, object or brain."""
-    if isinstance(owner, bpy.types.NodeTree):
+def is_newer(owner: Object | Scene | NodeTree) -> bool:
+    """Tells whether a later version of the add-on stored the settings of this scene, object or brain."""
+    if isinstance(owner, NodeTree):
         return is_brain(owner) and getattr(owner, "format", 0) > FORMAT
     return owner.is_property_set("hanibal") and settings_of(owner).format > FORMAT
 
 
-def may_rewrite(owner: Any) -> bool:
-    """Unasked, as timers and handlers do."""
+def may_rewrite(owner: Object | Scene | NodeTree) -> bool:
+    """Tells whether a timer or a handler may change this data without being asked to."""
     return owner.is_editable and not owner.override_library and not is_newer(owner)
 
 
-def check_format(owner: Any) -> None:
+def check_format(owner: Object | Scene | NodeTree) -> None:
+    """Raises an error if a later version of the add-on stored this data's settings."""
     if is_newer(owner):
         raise HanibalError(f'"{owner.name}" was set up with a newer Hanibal. Install that version to use it.')
 
 
-def emitter_ids(scene: bpy.types.Scene) -> dict[bpy.types.Object, int]:
-    """The emitters in the order of their making, each with an id of its own.
+def emitter_ids(scene: Scene) -> dict[Object, int]:
+    """Returns the emitters in the order of their making, each with a unique id.
 
     A duplicate carries its original's id, which stays with whichever still has the name stored beside it.
     """
 
-    def seniority(obj: bpy.types.Object) -> tuple[bool, bool, tuple[str, int]]:
+    def seniority(obj: Object) -> tuple[bool, bool, tuple[str, int]]:
         emitter = settings_of(obj).emitter
         is_new = emitter.random_id < 0
         return is_new, emitter.settled_name != obj.name, ("", 0) if is_new else age_of(obj)
 
-    senior: dict[int, bpy.types.Object] = {}
+    owner_of_id: dict[int, Object] = {}
     new = []
     for obj in sorted(with_role(scene, "EMITTER"), key=seniority):
         stored = settings_of(obj).emitter.random_id
-        if stored < 0 or senior.setdefault(stored, obj) != obj:
+        if stored < 0 or owner_of_id.setdefault(stored, obj) != obj:
             new.append(obj)
     ids = {
         obj: stored
-        for stored, obj in sorted(senior.items(), key=lambda pair: settings_of(pair[1]).emitter.order)
+        for stored, obj in sorted(owner_of_id.items(), key=lambda pair: settings_of(pair[1]).emitter.order)
     }
     for obj in new:
         name = obj.name
@@ -153,14 +157,14 @@ def emitter_ids(scene: bpy.types.Scene) -> dict[bpy.types.Object, int]:
     return ids
 
 
-def settle_all_names(scene: bpy.types.Scene) -> None:
+def settle_all_names(scene: Scene) -> None:
     """Adds the present names of emitters, entities and brains to those that they remember."""
     # An emitter and an entity may share a name.
     settle_names(with_role(scene, "EMITTER"), may_rewrite)
     settle_names([*with_role(scene, *ENTITY_ROLES), *brain_trees()], may_rewrite)
 
 
-def settle_emitters(scene: bpy.types.Scene) -> None:
+def settle_emitters(scene: Scene) -> None:
     """Stores the ids and the order, so that renaming or adding an emitter changes no other agent."""
     settle_all_names(scene)
     for order, (obj, random_id) in enumerate(emitter_ids(scene).items()):

@@ -5,10 +5,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
+from bpy.types import PropertyGroup
 
 
 @contextmanager
-def restored_on_error(group: Any) -> Iterator[None]:
+def restored_on_error(group: PropertyGroup) -> Iterator[None]:
+    """Puts the group's values back as they were if the block raises."""
     saved = _values_in(group)
     try:
         yield
@@ -17,11 +19,11 @@ def restored_on_error(group: Any) -> Iterator[None]:
         raise
 
 
-def copy_settings(source: Any, group: Any) -> None:
+def copy_settings(source: PropertyGroup, group: PropertyGroup) -> None:
     _store(group, _values_in(source))
 
 
-def _values_in(group: Any) -> dict[str, Any]:
+def _values_in(group: PropertyGroup) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for field in group.bl_rna.properties:
         value = getattr(group, field.identifier)
@@ -34,12 +36,12 @@ def _values_in(group: Any) -> dict[str, Any]:
     return values
 
 
-def _store(group: Any, values: dict[str, Any]) -> None:
+def _store(group: PropertyGroup, values: dict[str, Any]) -> None:
     for name, value in values.items():
         if isinstance(value, list):
             getattr(group, name).clear()
-            for each in value:
-                _store(getattr(group, name).add(), each)
+            for row in value:
+                _store(getattr(group, name).add(), row)
         elif isinstance(value, dict):
             _store(getattr(group, name), value)
         else:

@@ -16,26 +16,26 @@ from ..blender.props import (
     PointerProperty,
     StringProperty,
 )
-from ..blender.stubs import PropertyGroup
+from ..blender.stubs import Context, PropertyGroup
 from .access import STILL, settings_of
 from .fields import in_scene_units
 from .sources import parts_of
 
 
-def weight_property() -> Any:
+def weight_property() -> float:
     return FloatProperty(
         name="Weight", description="How often it is chosen, against the others", default=1, min=0, **STILL
     )
 
 
-def _colour(name: str, description: str, *default: float) -> Any:
+def _colour(name: str, description: str, *default: float) -> "bpy.types.bpy_prop_array[float]":
     return FloatVectorProperty(
         name=name, description=description, subtype="COLOR", min=0, soft_max=1, default=default, **STILL
     )
 
 
-def _joint(name: str, description: str) -> Any:
-    def names(owner: Any, context: Any, typed: str) -> list[str]:
+def _bone_field(name: str, description: str) -> str:
+    def names(owner: PropertyGroup, context: Context, typed: str) -> list[str]:
         parts: list[Any] = parts_of(owner.id_data)
         bones = [bone.name for part in parts if part.type == "ARMATURE" for bone in part.data.bones]
         return bones or [part.name for part in parts]
@@ -48,7 +48,7 @@ class HanibalSwatch(PropertyGroup):
 
 
 class HanibalContact(PropertyGroup):
-    """Its `name` is a leg's knee."""
+    """The frames on which one foot is planted. Its `name` is the leg's knee."""
 
     frames = StringProperty(
         name="Down", description='The frames on which this foot is planted, such as "0-12, 20-25", or "none"'
@@ -56,7 +56,7 @@ class HanibalContact(PropertyGroup):
     found = StringProperty(options={"HIDDEN"})
 
 
-def _name_after_action(clip: Any, context: Any) -> None:
+def _name_after_action(clip: "HanibalClip", context: Context) -> None:
     clip.name, clip.found = clip.name or (clip.action.name if clip.action else ""), ""
 
 
@@ -135,10 +135,10 @@ class HanibalClip(PropertyGroup):
 
 
 class HanibalLeg(PropertyGroup):
-    hip = _joint("Hip", "The bone that starts at the hip")
-    knee = _joint("Knee", "The bone that starts at the knee")
-    ankle = _joint("Ankle", "The foot's bone. With none, the shin ends on the ground")
-    toe = _joint("Toe", "The bone that starts at the ball of the foot, if there is one")
+    hip = _bone_field("Hip", "The bone that starts at the hip")
+    knee = _bone_field("Knee", "The bone that starts at the knee")
+    ankle = _bone_field("Ankle", "The foot's bone. With none, the shin ends on the ground")
+    toe = _bone_field("Toe", "The bone that starts at the ball of the foot, if there is one")
 
 
 class HanibalStateClip(PropertyGroup):
@@ -200,7 +200,7 @@ class HanibalLook(PropertyGroup):
     colour_at_high = _colour("Gives", "The colour at the other end", 0.8, 0.05, 0.05)
 
 
-def _variety(key: str, description: str) -> Any:
+def _variety(key: str, description: str) -> "bpy.types.bpy_prop_array[float]":
     least, most = VARIETY_LIMITS[key]
     return FloatVectorProperty(
         name=key.title(),
@@ -214,7 +214,7 @@ def _variety(key: str, description: str) -> Any:
     )
 
 
-def _limit(name: str, degrees: float) -> Any:
+def _look_limit(name: str, degrees: float) -> float:
     return FloatProperty(
         name=name,
         description="How far look_at() turns its head",
@@ -258,10 +258,10 @@ class HanibalCharacter(PropertyGroup):
         **STILL,
     )
     legs = CollectionProperty(type=HanibalLeg)
-    upper = _joint("Upper Body", "A gesture moves this, and all that hangs from it")
-    head = _joint("Head", "What look_at() turns")
-    look_sideways = _limit("Look Sideways", 70)
-    look_up = _limit("Up and Down", 35)
+    upper = _bone_field("Upper Body", "A gesture moves this, and all that hangs from it")
+    head = _bone_field("Head", "What look_at() turns")
+    look_sideways = _look_limit("Look Sideways", 70)
+    look_up = _look_limit("Up and Down", 35)
 
     size = _variety("size", "Each agent draws its own between the two, times the height")
     tempo = _variety("tempo", "Each agent draws its own between the two, times its clips' speed")

@@ -3,8 +3,6 @@
 Their numbers, which can be keyed, are rows among their entity's `settings`.
 """
 
-from typing import Any
-
 from ...sim_core.base import limits
 from ...sim_core.scene_file.controls import FIELD_CELLS, SAMPLE_SPACING
 from ..blender.props import (
@@ -15,7 +13,7 @@ from ..blender.props import (
     IntVectorProperty,
     PointerProperty,
 )
-from ..blender.stubs import PropertyGroup
+from ..blender.stubs import Context, PropertyGroup
 from .access import STILL
 from .fields import heeded_by_field, menu_of, object_field
 from .lines import HanibalLines
@@ -25,14 +23,14 @@ LINE_TYPES = ("CURVE", "CURVES", "GREASEPENCIL", "MESH")
 VECTORS = "vectors"
 
 
-def _wrap(default: str) -> Any:
+def _wrap(default: str) -> str:
     items = menu_of(NONE="Nothing: all is 0", CLAMP="Its edge goes on", REPEAT="It repeats")
     return EnumProperty(
         name="Outside", description="What lies beyond its edge", items=items, default=default, **STILL
     )
 
 
-def _show_shape(control: Any, context: Any) -> None:
+def _show_shape(control: "HanibalControl", context: Context) -> None:
     if control.id_data.type == "EMPTY":
         control.id_data.empty_display_type = "CUBE" if control.shape == "BOX" else "SPHERE"
 

@@ -1,8 +1,7 @@
 """What is placed in time or on single agents: events and directions, which are markers, and fixes."""
 
-from typing import Any
-
 import bpy
+from bpy.types import Object, Scene, TimelineMarker
 
 from ...sim_core.base import limits
 from ...sim_core.recording.recording import AgentName
@@ -17,6 +16,7 @@ from ..blender.props import (
     PointerProperty,
     StringProperty,
 )
+from ..blender.stubs import Context
 from .access import ENTITY_ROLES, STILL, brain_trees, characters_of, public_name, role_of, settings_of
 from .fields import EDITED, Entry, brain_field, chosen_groups_field, object_field
 from .lines import HanibalLines
@@ -46,8 +46,8 @@ CUE_KINDS = {
 }
 
 
-class _OfAgent:
-    """It outlasts renaming its emitter, and deleting it."""
+class AgentReference:
+    """The fields that name one agent. They outlast renaming its emitter, and deleting it."""
 
     emitter = PointerProperty(description="The emitter that the agent comes from", type=bpy.types.Object)
     emitter_name = StringProperty(
@@ -56,25 +56,26 @@ class _OfAgent:
     number = IntProperty(description="Its number in its emitter's crowd", min=0)
 
 
-def agent_in(settings: Any) -> AgentName:
+def agent_in(settings: AgentReference) -> AgentName:
+    """Returns the name of the agent that a fix or a selection refers to."""
     return AgentName(
         public_name(settings.emitter) if settings.emitter else settings.emitter_name, settings.number
     )
 
 
-def store_agent(settings: Any, emitter: Any, agent: AgentName) -> None:
+def store_agent(settings: AgentReference, emitter: Object | None, agent: AgentName) -> None:
     settings.emitter, settings.number = emitter, agent.number
     settings.emitter_name = public_name(emitter) if emitter else agent.emitter
 
 
-def cues_in(scene: Any) -> list[Any]:
-    """The markers that are events or directions."""
+def cues_in(scene: Scene) -> list[TimelineMarker]:
+    """Returns the markers that are events or directions."""
     return [marker for marker in scene.timeline_markers if kind_of(marker) != "NONE"]
 
 
-def cue_names(scene: Any) -> dict[Any, str]:
-    """In the order of their frames, each with a name of its own: markers may share one."""
-    names: dict[Any, str] = {}
+def cue_names(scene: Scene) -> dict[TimelineMarker, str]:
+    """Returns the cues in the order of their frames, each with a unique name: markers may share one."""
+    names: dict[TimelineMarker, str] = {}
     taken = set()
     for marker in sorted(cues_in(scene), key=lambda marker: marker.frame):
         name = marker.name or ("Event" if kind_of(marker) == "EVENT" else "Direction")
@@ -85,32 +86,27 @@ def cue_names(scene: Any) -> dict[Any, str]:
     return names
 
 
-def kind_of(marker: Any) -> str:
+def kind_of(marker: TimelineMarker) -> str:
     return settings_of(marker).kind if marker.is_property_set("hanibal") else "NONE"
 
 
-def known_states(cue: Any, context: Any, typed: str) -> list[str]:
+def known_states(cue: bpy.types.PropertyGroup, context: Context, typed: str) -> list[str]:
     return sorted({name for tree in brain_trees() for name in tree.state_names()})
 
 
-def _clips(fix: Any, context: Any, typed: str) -> list[str]:
-    has_emitter = fix.emitter and role_of(fix.emitter) == "EMITTER"
-    cast = (
-        [fix.character]
-        if fix.character
-        else characters_of(settings_of(fix.emitter).emitter)
-        if has_emitter
-        else []
-    )
-    return sorted({clip.name for each in cast for clip in settings_of(each).character.clips})
+def _clip_names(fix: "HanibalFix", context: Context, typed: str) -> list[str]:
+    characters = [fix.character] if fix.character else []
+    if not characters and fix.emitter and role_of(fix.emitter) == "EMITTER":
+        characters = list(characters_of(settings_of(fix.emitter).emitter))
+    return sorted({clip.name for obj in characters for clip in settings_of(obj).character.clips})
 
 
-class HanibalChosenAgent(_OfAgent, bpy.types.PropertyGroup):
+class HanibalChosenAgent(AgentReference, bpy.types.PropertyGroup):
     pass
 
 
 class Choosing:
-    """Chooses agents."""
+    """The fields by which a cue or an outcome selects agents."""
 
     group = chosen_groups_field("Group", "Whom it is for")
     agents = CollectionProperty(type=HanibalChosenAgent)
@@ -124,7 +120,7 @@ class Choosing:
 
 
 class HanibalCue(Choosing, bpy.types.PropertyGroup):
-    """Of a marker."""
+    """The settings of a timeline marker, which make it an event or a direction."""
 
     kind = EnumProperty(
         name="Kind",
@@ -168,7 +164,7 @@ class HanibalCue(Choosing, bpy.types.PropertyGroup):
     bind = object_field("Bind To", "They go where it goes, while their brains run on", *ENTITY_ROLES)
 
 
-class HanibalFix(_OfAgent, bpy.types.PropertyGroup):
+class HanibalFix(AgentReference, bpy.types.PropertyGroup):
     is_muted = BoolProperty(name="Mute", description="Leave it out of the next bake", **STILL)
     note = StringProperty(options={"HIDDEN"})  # why the last bake could not apply it in full
 
@@ -178,8 +174,8 @@ class HanibalFix(_OfAgent, bpy.types.PropertyGroup):
     first = IntProperty(name="First", description="The first frame that is changed", default=1, **STILL)
     last = IntProperty(name="Last", description="The last frame that is changed", default=250, **STILL)
     hide = BoolProperty(name="Hide", description="Take it out of the shot", **STILL)
-    clip = StringProperty(name="Clip", description="What it plays instead", search=_clips)
-    gesture = StringProperty(name="Gesture", description="What its upper body plays", search=_clips)
+    clip = StringProperty(name="Clip", description="What it plays instead", search=_clip_names)
+    gesture = StringProperty(name="Gesture", description="What its upper body plays", search=_clip_names)
 
     path = object_field("Path", "It walks this curve instead, with the same stops", types=("CURVE",))
     move = FloatVectorProperty(

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import bpy
+from bpy.types import Object, Scene
 
 from ...sim_core.base import limits
 from ...sim_core.scene.outcomes import Effort, Outcome
@@ -39,7 +40,7 @@ OUTCOME_KINDS = {
 }
 
 
-def _number(name: str, description: str, **more: Any) -> Any:
+def _number(name: str, description: str, **more: Any) -> float:
     return FloatProperty(name=name, description=description, **more, **EDITED)
 
 
@@ -116,15 +117,13 @@ class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
 
 
 class HanibalVaried(PropertyGroup):
-    """Its `name` is the setting's, or the one that the property had. See exchange/read/director_parameters.py."""
+    """One thing that the Director may vary. Its `name` is the setting's, or the one that the property had."""
 
     owner = EnumProperty(items=menu_of(WORLD="", ENTITY="", BRAIN="", EMITTER="", CUE=""), options={"HIDDEN"})
     owner_name = StringProperty(options={"HIDDEN"})  # for when it is gone
     object = PointerProperty(type=bpy.types.Object, options={"HIDDEN"})
     brain = brain_field()
-    tag = StringProperty(
-        options={"HIDDEN"}
-    )  # of its property's row or its marker, to which nothing can point
+    tag = StringProperty(options={"HIDDEN"})  # of its row or its marker, to which nothing can point
     is_setting = BoolProperty(options={"HIDDEN"})
     is_muted = BoolProperty(name="Mute", description="Keep it as it is for now", **EDITED)
     low = _number("From", "The least that the Director may give it")
@@ -181,45 +180,51 @@ class HanibalDirector(PropertyGroup):
     )
 
 
-def director_of(scene: Any) -> Any:
+def director_of(scene: Scene) -> HanibalDirector:
     return settings_of(scene).director
 
 
-def outcomes_in(scene: Any) -> list[Any]:
-    """The objects that count."""
+def outcomes_in(scene: Scene) -> list[Object]:
+    """Returns the outcome objects that are not muted."""
     return [obj for obj in with_role(scene, "OUTCOME") if not settings_of(obj).outcome.is_muted]
 
 
-def span_of(outcome: Any, scene: Any) -> list[int]:
-    """Its first frame and its last."""
+def span_of(outcome: HanibalOutcome, scene: Scene) -> list[int]:
+    """Returns the first and the last frame on which an outcome is measured."""
     if outcome.when == "END":
         return [shot_frames(scene)[-1]] * 2
     return sorted((outcome.frame, outcome.last if outcome.when == "RANGE" else outcome.frame))
 
 
-def camera_of(outcome: Any, scene: Any, frame: float) -> Any:
+def camera_of(outcome: HanibalOutcome, scene: Scene, frame: float) -> Object | None:
     """Returns its own camera, or else the one that the scene shows on the nearest of the outcome's frames."""
     first, last = span_of(outcome, scene)
-    cuts = sorted((each for each in scene.timeline_markers if each.camera), key=lambda each: each.frame)
-    passed = [each for each in cuts if each.frame <= min(max(frame, first), last)] or cuts[:1]
+    cuts = sorted(
+        (marker for marker in scene.timeline_markers if marker.camera), key=lambda marker: marker.frame
+    )
+    passed = [marker for marker in cuts if marker.frame <= min(max(frame, first), last)] or cuts[:1]
     return outcome.camera or (passed[-1].camera if passed else scene.camera)
 
 
-def cameras_of(outcome: Any, scene: Any) -> dict[int, Any]:
+def cameras_of(outcome: HanibalOutcome, scene: Scene) -> dict[int, Object | None]:
     """Returns the cameras through which it looks, each by the frame from which it does, in order."""
     first, last = span_of(outcome, scene)
-    cuts = {each.frame for each in scene.timeline_markers if each.camera and first < each.frame <= last}
+    cuts = {
+        marker.frame for marker in scene.timeline_markers if marker.camera and first < marker.frame <= last
+    }
     frames = [first] if outcome.camera else [first, *sorted(cuts)]
     return {frame: camera_of(outcome, scene, frame) for frame in frames}
 
 
-def result_of(obj: Any) -> Measured | None:
+def result_of(obj: Object) -> Measured | None:
+    """Returns what an outcome came to in the last bake or preview."""
     stored = settings_of(obj).outcome.result
     return Measured(public_name(obj), *json.loads(stored)) if stored else None
 
 
-def keep_results(scene: Any, results: tuple[Measured, ...]) -> None:
-    found = {each.name: json.dumps(each[1:]) for each in results}
+def keep_results(scene: Scene, results: tuple[Measured, ...]) -> None:
+    """Stores each outcome's result on its object."""
+    found = {result.name: json.dumps(result[1:]) for result in results}
     for obj in with_role(scene, "OUTCOME"):
         if obj.is_editable:
             settings_of(obj).outcome.result = found.get(public_name(obj), "")

@@ -1,7 +1,9 @@
 """How an emitter's agents each draw a value of their own, beyond a plain range."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from bpy.types import Object
 
 from ...sim_core.base.values import Draw, Mapped, Normal, OneOf, Range, Value
 from ...sim_core.scene_file.common.properties import written_value
@@ -15,20 +17,23 @@ from ..blender.props import (
     FloatVectorProperty,
     StringProperty,
 )
-from ..blender.stubs import PropertyGroup
+from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import as_typed
 from .access import public_name
 from .fields import EDITED, channel_field, menu_of, object_field
 from .lines import lines_in
 
+if TYPE_CHECKING:
+    from .rows import HanibalProperty
 
-def _choices(option: Any, context: Any, typed: str) -> list[str]:
+
+def _choices(option: "HanibalOption", context: Context, typed: str) -> list[str]:
     row = option.id_data.path_resolve(option.path_from_id().rpartition(".draw")[0])
     return lines_in(row.choices)
 
 
 class HanibalOption(PropertyGroup):
-    """The property's type says which value counts."""
+    """One of the values that agents draw from. The property's type says which field counts."""
 
     number = FloatProperty(name="Value", description="One of the values that agents get", **EDITED)
     enabled = BoolProperty(name="Value", description="One of the values that agents get", **EDITED)
@@ -66,21 +71,23 @@ class HanibalDraw(PropertyGroup):
     )
 
 
-def has_options(row: Any) -> bool:
+def has_options(row: "HanibalProperty") -> bool:
+    """Tells whether agents draw this property from a list of values."""
     draw = row.draw
     return draw.kind == "ONE_OF" or (
         draw.kind == "MAP" and (draw.use_bands or row.type not in ("NUMBER", "VECTOR"))
     )
 
 
-def field_of_option(row: Any) -> str:
+def field_of_option(row: "HanibalProperty") -> str:
+    """Returns the name of the field of `HanibalOption` that holds this row's type of value."""
     return {"NUMBER": "number", "BOOLEAN": "enabled", "VECTOR": "vector", "MATRIX": "matrix"}.get(
         row.type, "text"
     )
 
 
-def draw_in(row: Any) -> Document:
-    """As a scene file writes it."""
+def draw_in(row: "HanibalProperty") -> Document:
+    """Returns a row's distribution as a scene file writes it."""
     draw = row.draw
     ends = {"min": as_typed(draw.least), "max": as_typed(draw.most)} if draw.use_ends else {}
     options = {"one_of": [_option_in(getattr(option, field_of_option(row))) for option in draw.options]}
@@ -98,11 +105,12 @@ def _option_in(value: Any) -> Any:
     return as_typed(value) if isinstance(value, float) else written_value(tuple(map(as_typed, value)))
 
 
-def store_draw(row: Any, given: Draw, objects: Mapping[str, Any]) -> None:
+def store_draw(row: "HanibalProperty", distribution: Draw, objects: Mapping[str, Object]) -> None:
+    """Stores a distribution in a row. `objects` has the parameter maps by name."""
     draw = row.draw
     draw.options.clear()
     ends: Range | None = None
-    match given:
+    match distribution:
         case Normal(mean, deviation, ends):
             draw.kind, draw.mean, draw.deviation = "NORMAL", mean, deviation
         case OneOf(options, weights):
@@ -116,7 +124,7 @@ def store_draw(row: Any, given: Draw, objects: Mapping[str, Any]) -> None:
     draw.least, draw.most = ends or (0, 1)
 
 
-def add_options(row: Any, values: tuple[Value, ...], weights: tuple[float, ...] = ()) -> None:
+def add_options(row: "HanibalProperty", values: tuple[Value, ...], weights: tuple[float, ...] = ()) -> None:
     for value, weight in zip(values, weights or [1.0] * len(values), strict=True):
         option = row.draw.options.add()
         option.weight = weight

@@ -1,7 +1,5 @@
 """An emitter's settings."""
 
-from typing import Any
-
 import bpy
 
 from ...sim_core.base import limits
@@ -15,18 +13,18 @@ from ..blender.props import (
     PointerProperty,
     StringProperty,
 )
-from ..blender.stubs import PropertyGroup
+from ..blender.stubs import Context, PropertyGroup
 from .access import STILL
 from .character import weight_property
 from .fields import brain_field, channel_field, menu_of, object_field, own_groups_field
 from .rows import HanibalProperty
 
 
-def _character() -> Any:
+def _character() -> bpy.types.Object | None:
     return object_field("Character", "What its agents look like. With none, they are stand-ins", "CHARACTER")
 
 
-def _painted_layers(density: Any, context: Any, typed: str) -> list[str]:
+def _painted_layers(density: "HanibalDensity", context: Context, typed: str) -> list[str]:
     obj = density.id_data
     return [*obj.vertex_groups.keys(), *obj.data.color_attributes.keys()] if obj.type == "MESH" else []
 

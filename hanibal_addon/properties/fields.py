@@ -1,4 +1,4 @@
-"""Declarations that several groups of settings share."""
+"""Blender properties that several groups of settings share."""
 
 import math
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ import bpy
 from ...sim_core.scene.controls import CHANNELS
 from ..blender import refresh
 from ..blender.props import EnumProperty, FloatProperty, PointerProperty, StringProperty
+from ..blender.stubs import Context, PropertyGroup, current_scene
 from ..blender.units import as_typed, metres_per_unit
 from .access import STILL, groups_of, is_brain, role_of, with_role
 
@@ -15,7 +16,7 @@ EDITED: dict[str, Any] = {"update": refresh.on_update, **STILL}
 
 
 def menu_of(**entries: str) -> list[tuple[str, str, str, int]]:
-    """From keys and their tooltips. Files store an entry's place: add new ones last."""
+    """Returns enum items from keys and their tooltips. Files store an item's position: add new ones last."""
     return [
         (key, key.replace("_", " ").title(), note, number)
         for number, (key, note) in enumerate(entries.items())
@@ -25,7 +26,9 @@ def menu_of(**entries: str) -> list[tuple[str, str, str, int]]:
 def object_field(
     name: str, description: str, *roles: str, types: tuple[str, ...] = ()
 ) -> bpy.types.Object | None:
-    def fits(owner: Any, obj: Any) -> bool:
+    """Declares a pointer to another object, limited to these roles and object types if any are given."""
+
+    def fits(owner: PropertyGroup, obj: bpy.types.Object) -> bool:
         is_wanted = (not roles or role_of(obj) in roles) and (not types or obj.type in types)
         return is_wanted and obj != owner.id_data
 
@@ -38,21 +41,21 @@ def in_scene_units(
     stored: str,
     name: str,
     description: str,
-    unit: Any = "LENGTH",
+    unit: str = "LENGTH",
     *,
     default: float = 0,
     limits: tuple[float, float] = (0, math.inf),
 ) -> float:
     """Shows the field `stored`, which is in metres, so that it means the same at any unit scale."""
 
-    def scale_for(owner: Any) -> float:
-        scene: Any = owner.id_data if isinstance(owner.id_data, bpy.types.Scene) else bpy.context.scene
+    def scale_for(owner: PropertyGroup) -> float:
+        scene = owner.id_data if isinstance(owner.id_data, bpy.types.Scene) else current_scene()
         return metres_per_unit(scene)
 
-    def show(owner: Any) -> float:
+    def show(owner: PropertyGroup) -> float:
         return getattr(owner, stored) / scale_for(owner)
 
-    def store(owner: Any, shown: float) -> None:
+    def store(owner: PropertyGroup, shown: float) -> None:
         metres = round(as_typed(shown) * scale_for(owner), 5)
         setattr(owner, stored, min(max(metres, limits[0]), limits[1]))
 
@@ -85,7 +88,7 @@ def own_groups_field() -> str:
 
 
 def chosen_groups_field(name: str, description: str) -> str:
-    def known(owner: Any, context: Any, typed: str) -> list[str]:
+    def known(owner: PropertyGroup, context: Context, typed: str) -> list[str]:
         return sorted({group for obj in with_role(context.scene, "EMITTER") for group in groups_of(obj)})
 
     return StringProperty(
@@ -108,7 +111,7 @@ def channel_field() -> str:
 
 
 class Entry(NamedTuple):
-    """Of a menu with icons. Files store its number."""
+    """An item of a menu with icons. Files store its number."""
 
     key: str
     name: str

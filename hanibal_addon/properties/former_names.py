@@ -5,24 +5,27 @@ Code may still use any of them, and its random numbers go by the first, so that 
 
 import itertools
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import TypeVar
 
 import bpy
+from bpy.types import ID
 
 from ...sim_core.scene_file.common.table import same_spelling
 from ..blender.bake_mark import without_copy_number
 
+Data = TypeVar("Data", bound=ID)
+
 _NAMES = "hanibal_names"
 
 
-def all_names(data: Any) -> list[str]:
-    """The oldest first, and its present one last."""
+def all_names(data: ID) -> list[str]:
+    """Returns every name that this data has had, the oldest first and the present one last."""
     past, now = list(data.get(_NAMES, {}).get("all", ())), same_spelling(data.name)
     return past if past[-1:] == [now] else [*past, now]
 
 
-def claimed_names(data: Any, taken: Collection[str]) -> list[str]:
-    """It gives up a name that another has taken, unless it lost that only by Blender's numbering."""
+def claimed_names(data: ID, taken: Collection[str]) -> list[str]:
+    """Returns its names without those that others have taken, unless only by Blender's numbering."""
     names = all_names(data)
     # From a file that kept no names, it may have come with its number or without.
     if _NAMES not in data and (plain := without_copy_number(names[0])) not in taken:
@@ -34,20 +37,20 @@ def claimed_names(data: Any, taken: Collection[str]) -> list[str]:
     ]
 
 
-def is_original(data: Any) -> bool:
-    """A duplicate has had its original's names, but its random numbers go by a later one."""
+def is_original(data: ID) -> bool:
+    """Tells an original from its duplicate, which has had the same names but is seeded by a later one."""
     return _stored_first(data) not in all_names(data)[1:]
 
 
-def age_of(data: Any) -> tuple[str, int]:
-    """Lower for an original than for its copy. Linked data is loaded in any order, so its file counts."""
+def age_of(data: ID) -> tuple[str, int]:
+    """Returns a key that sorts an original before its copy. Linked data loads in any order, so by file."""
     return (data.library.name, 0) if data.library else ("", data.session_uid)
 
 
-def first_names(named: Sequence[Any]) -> dict[Any, str]:
-    """Those that their random numbers go by. An object's duplicate gets one of its own."""
-    firsts: dict[Any, str] = {}
-    owners: dict[str, Any] = {}
+def first_names(named: Sequence[Data]) -> dict[Data, str]:
+    """Returns the name that seeds each one's random numbers. An object's duplicate gets a new one."""
+    firsts: dict[Data, str] = {}
+    owners: dict[str, Data] = {}
     for data in sorted(named, key=lambda data: (_stored_first(data) is None, age_of(data))):
         first = _stored_first(data) or same_spelling(data.name)
         if not isinstance(data, bpy.types.Object) or owners.setdefault(first, data) == data:
@@ -60,17 +63,18 @@ def first_names(named: Sequence[Any]) -> dict[Any, str]:
     return firsts
 
 
-def settle_names(named: Sequence[Any], may_rewrite: Callable[[Any], bool]) -> None:
+def settle_names(named: Sequence[Data], may_rewrite: Callable[[Data], bool]) -> None:
+    """Stores the present name of each beside its former ones, where `may_rewrite` allows."""
     taken = {same_spelling(data.name) for data in named}
     for data, first in first_names(named).items():
         if may_rewrite(data):
             store_names(data, claimed_names(data, taken), first)
 
 
-def store_names(data: Any, names: list[str], first: str) -> None:
+def store_names(data: ID, names: list[str], first: str) -> None:
     if (list(data.get(_NAMES, {}).get("all", ())), _stored_first(data)) != (names, first):
         data[_NAMES] = {"all": names, "first": first}
 
 
-def _stored_first(data: Any) -> str | None:
+def _stored_first(data: ID) -> str | None:
     return data.get(_NAMES, {}).get("first")

@@ -1,6 +1,6 @@
 """The settings of scenes, and of the objects that play a role in a shot."""
 
-from typing import Any
+from collections.abc import Callable
 
 import bpy
 import numpy as np
@@ -17,7 +17,7 @@ from ..blender.props import (
     PointerProperty,
     StringProperty,
 )
-from ..blender.stubs import PropertyGroup
+from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import metres_per_unit
 from . import character, controls, cues, director, draws, emitter, output, scenery
 from .access import FORMAT, STILL, settle_emitters
@@ -61,7 +61,7 @@ ROLES = {
 }
 
 
-def _wait(name: str, changed: Any) -> Any:
+def _wait(name: str, changed: Callable[["HanibalTarget", Context], None]) -> float:
     return FloatProperty(
         name=name,
         description="Seconds before they go on. Each agent draws its own wait between the two",
@@ -74,12 +74,12 @@ def _wait(name: str, changed: Any) -> Any:
     )
 
 
-def _raise_longest_wait(target: Any, context: Any) -> None:
+def _raise_longest_wait(target: "HanibalTarget", context: Context) -> None:
     if target.wait_max < target.wait_min:
         target.wait_max = target.wait_min
 
 
-def _lower_shortest_wait(target: Any, context: Any) -> None:
+def _lower_shortest_wait(target: "HanibalTarget", context: Context) -> None:
     if target.wait_min > target.wait_max:
         target.wait_min = target.wait_max
 
@@ -102,7 +102,7 @@ class HanibalTarget(PropertyGroup):
 
 
 class HanibalEntity(PropertyGroup):
-    """Of an entity, a control, a target or the world."""
+    """The properties and code of an entity, a control, a target or the world."""
 
     kind = StringProperty(
         name="Kind",
@@ -118,9 +118,10 @@ class HanibalEntity(PropertyGroup):
     perform = PointerProperty(type=HanibalLines)
 
 
-def _fit_defaults(settings: Any, scene: Any) -> None:
-    """These lengths are stored in Blender's units, and their defaults are meant as metres."""
+def _fit_defaults(settings: "HanibalObject", scene: bpy.types.Scene) -> None:
+    """Scales the defaults of lengths that are stored in Blender's units, since they are meant as metres."""
     scale = metres_per_unit(scene)
+    lengths: list[tuple[PropertyGroup, str]]
     lengths = [(settings.control, "spacing")] if settings.role == "SAMPLE_MAP" else []
     if settings.role == "EMITTER":
         lengths += [(settings.emitter.formation, "gap")]
@@ -129,7 +130,7 @@ def _fit_defaults(settings: Any, scene: Any) -> None:
             setattr(owner, name, np.divide(getattr(owner, name), scale).tolist())
 
 
-def _role_changed(settings: Any, context: bpy.types.Context) -> None:
+def _role_changed(settings: "HanibalObject", context: bpy.types.Context) -> None:
     settings.format = max(settings.format, FORMAT)
     if settings.role == "EMITTER" and context.scene:
         settle_emitters(context.scene)
@@ -164,20 +165,18 @@ class HanibalObject(PropertyGroup):
 
 class HanibalKeptClip(PropertyGroup):
     action = PointerProperty(type=bpy.types.Action, options={"HIDDEN"})
-    brain = PointerProperty(
-        type=bpy.types.NodeTree, options={"HIDDEN"}
-    )  # a linked one, which can have no fake user
+    brain = PointerProperty(type=bpy.types.NodeTree, options={"HIDDEN"})  # a linked one can have no fake user
 
 
 class HanibalBakedCollection(PropertyGroup):
-    """Its `name` is the one that the bake gave the collection."""
+    """A collection that a bake made. Its `name` is the one that the bake gave it."""
 
     collection = PointerProperty(type=bpy.types.Collection, options={"HIDDEN"})
     emitter_id = IntProperty(options={"HIDDEN"})  # -1 for the collection that holds the crowds'
 
 
 class HanibalFinding(PropertyGroup):
-    """Its `name` is that of the object at fault."""
+    """A fault that the route check found. Its `name` is that of the object at fault."""
 
     role = StringProperty(options={"HIDDEN"})
     message = StringProperty(options={"HIDDEN"})

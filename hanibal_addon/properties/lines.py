@@ -1,7 +1,6 @@
 """Text of several lines. Blender's fields hold one each."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from ..blender import refresh
 from ..blender.props import CollectionProperty, StringProperty
@@ -12,7 +11,7 @@ class HanibalLine(PropertyGroup):
     text = StringProperty(name="Line", description="Indent with spaces", update=refresh.on_update)
 
 
-def _append(lines: Any, text: str) -> None:
+def _append(lines: "HanibalLines", text: str) -> None:
     if text:
         lines.lines.add().text = text
 
@@ -24,15 +23,15 @@ class HanibalLines(PropertyGroup):
     )
 
 
-def lines_in(stored: Any) -> list[str]:
+def lines_in(stored: HanibalLines) -> list[str]:
     return [line.text for line in stored.lines]
 
 
-def store_lines(stored: Any, lines: Iterable[str]) -> None:
+def store_lines(stored: HanibalLines, lines: Iterable[str]) -> None:
     stored.lines.clear()
     for line in lines:
         stored.lines.add().text = line
 
 
-def store_code(stored: Any, code: str) -> None:
+def store_code(stored: HanibalLines, code: str) -> None:
     store_lines(stored, code.split("\n") if code else ())

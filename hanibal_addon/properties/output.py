@@ -1,7 +1,8 @@
 """What a scene's bake is made of."""
 
 import math
-from typing import Any
+
+from bpy.types import Scene
 
 from ..blender import versions
 from ..blender.crowd_objects import is_crowd, show_stand_ins
@@ -13,7 +14,7 @@ from ..blender.props import (
     IntProperty,
     StringProperty,
 )
-from ..blender.stubs import PropertyGroup
+from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import metres_per_unit
 from .access import STILL, settings_of
 
@@ -33,12 +34,12 @@ KINDS = [
 ]
 
 
-def _show_stand_ins(output: Any, context: Any) -> None:
+def _show_stand_ins(output: "HanibalOutput", context: Context) -> None:
     for obj in filter(is_crowd, output.id_data.objects):
         show_stand_ins(obj, output.use_stand_ins)
 
 
-def distance_limit(scene: Any) -> float | None:
+def distance_limit(scene: Scene) -> float | None:
     """Returns how near the camera, in metres, an agent must come to be a rig. None means any distance.
 
     A file that was saved without the checkbox has a limit if its distance was changed.
@@ -51,20 +52,20 @@ def distance_limit(scene: Any) -> float | None:
     return metres if output.use_distance or is_changed else None
 
 
-def _switch_limit(output: Any, context: Any) -> None:
+def _switch_limit(output: "HanibalOutput", context: Context) -> None:
     if not output.use_distance:
         output.property_unset("distance")
     elif not output.is_property_set("distance"):
         output.distance = _USUAL_DISTANCE / metres_per_unit(output.id_data)
 
 
-def _turn_limit_on(output: Any, context: Any) -> None:
+def _turn_limit_on(output: "HanibalOutput", context: Context) -> None:
     if not output.use_distance:
         output.use_distance = True
 
 
 class HanibalPickedAgent(PropertyGroup):
-    """Its `name` is the agent's key, which outlasts renaming, and changes of the count."""
+    """An agent that is always a rig. Its `name` is its key, which outlasts renaming and other counts."""
 
     label = StringProperty(options={"HIDDEN"})
 

@@ -15,7 +15,7 @@ _WHOLE = (HanibalObject, HanibalGround, HanibalArea, HanibalObstacle, HanibalHer
 
 
 def allow_overrides(groups: Iterable[type]) -> None:
-    """Of roles, of the set's settings, and of pointers, which lead to overrides. Before registering."""
+    """Makes roles, the set's settings and pointers overridable. Call it before registering the groups."""
     for base in {base for group in groups for base in group.__mro__}:
         for declared in vars(base).get("__annotations__", {}).values():
             if base in _WHOLE or getattr(declared, "function", None) in (PointerProperty, CollectionProperty):
@@ -24,21 +24,21 @@ def allow_overrides(groups: Iterable[type]) -> None:
 
 @bpy.app.handlers.persistent
 def before_saving(*_: Any) -> None:
-    """Blender 5 overrides a group whole where the linked object lacks it, and cannot load that."""
+    """Drops overrides of whole groups, which Blender 5 makes where the link lacks one, and cannot load."""
     for obj in bpy.data.objects:
-        override: Any = obj.override_library
+        override = obj.override_library
         if override and override.reference and not obj.library and obj.is_property_set("hanibal"):
-            paths = set(_shared_groups(settings_of(obj), settings_of(override.reference), "hanibal"))
-            for path in paths.intersection(each.rna_path for each in override.properties):
+            paths = set(_group_paths(settings_of(obj), settings_of(override.reference), "hanibal"))
+            for path in paths.intersection(entry.rna_path for entry in override.properties):
                 override.properties.remove(
-                    next(each for each in override.properties if each.rna_path == path)
+                    next(entry for entry in override.properties if entry.rna_path == path)
                 )
             override.operations_update()
 
 
-def _shared_groups(own: Any, linked: Any, path: str) -> Iterator[str]:
-    """Their paths. Reading one of the linked object's makes it, with its defaults, and only in memory."""
+def _group_paths(local: bpy.types.PropertyGroup, linked: bpy.types.PropertyGroup, path: str) -> Iterator[str]:
+    """Yields the paths of an override's groups. Reading the linked object's makes them, only in memory."""
     yield path
-    for name in own.keys():  # noqa: SIM118
-        if isinstance(group := getattr(own, name, None), bpy.types.PropertyGroup):
-            yield from _shared_groups(group, getattr(linked, name), f"{path}.{name}")
+    for name in local.keys():  # noqa: SIM118
+        if isinstance(group := getattr(local, name, None), bpy.types.PropertyGroup):
+            yield from _group_paths(group, getattr(linked, name), f"{path}.{name}")

@@ -1,14 +1,14 @@
 """Finds the rows of properties that an object, a scene or a brain has."""
 
-from typing import Any
-
 import bpy
 
+from ..blender.props import Rows
 from .access import role_of, settings_of
+from .rows import HanibalProperty
 
 
-def row_lists(data: Any) -> list[Any]:
-    """Of an object, the scene or a brain. A marker has none."""
+def row_lists(data: object) -> list["Rows[HanibalProperty]"]:
+    """Returns the lists of properties of an object, the scene or a brain. A marker has none."""
     if isinstance(data, bpy.types.NodeTree):
         return [data.properties]  # type: ignore[attr-defined]
     if isinstance(data, bpy.types.Scene):
@@ -20,6 +20,6 @@ def row_lists(data: Any) -> list[Any]:
     return [settings_of(data).entity.properties, settings_of(data).entity.settings]
 
 
-def row_named(data: Any, name: str) -> Any:
-    """None if it has no such property."""
+def row_named(data: object, name: str) -> HanibalProperty | None:
+    """Returns the row of the property with this name, or None."""
     return next((rows[name] for rows in row_lists(data) if name in rows), None)

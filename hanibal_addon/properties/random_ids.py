@@ -5,26 +5,30 @@ that it had when it was first imported, opened, saved or simulated. A duplicate 
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
+
+from bpy.types import Object, PropertyGroup, bpy_struct
 
 from ...sim_core.scene_file.common.table import same_spelling
 from .former_names import age_of
 
 # Owners, each with its present name, and the oldest first. No two of them may have one id.
 Names = Mapping[Any, str]
+Owner = TypeVar("Owner", bound=bpy_struct)
+Row = TypeVar("Row", bound=PropertyGroup)
 
 _ID = "hanibal_id"
 
 
-def store_id(owner: Any, random_id: str) -> None:
-    """`owner` is anything that can have custom properties."""
+def store_id(owner: bpy_struct, random_id: str) -> None:
+    """Stores an id on anything that can have custom properties."""
     if owner.get(_ID) != random_id:
         owner[_ID] = random_id
 
 
-def ids_of(names: Names) -> dict[Any, str]:
+def ids_of(names: Mapping[Owner, str]) -> dict[Owner, str]:
     """Returns each owner's stored id. One that has none, or that of an older owner, gets its name."""
-    holders: dict[str, Any] = {}
+    holders: dict[str, Owner] = {}
     for owner in names:
         if isinstance(stored := owner.get(_ID), str):
             holders.setdefault(stored, owner)
@@ -37,28 +41,32 @@ def ids_of(names: Names) -> dict[Any, str]:
     return ids
 
 
-def written_ids(names: Names) -> dict[Any, str | None]:
+def written_ids(names: Mapping[Owner, str]) -> dict[Owner, str | None]:
     """Returns each owner's `id` as a scene file has it: None where that is its name."""
-    return {owner: None if own == names[owner] else own for owner, own in ids_of(names).items()}
+    return {
+        owner: None if random_id == names[owner] else random_id for owner, random_id in ids_of(names).items()
+    }
 
 
-def names_of_rows(rows: Iterable[Any]) -> Names:
+def names_of_rows(rows: Iterable[Row]) -> dict[Row, str]:
     return {row: same_spelling(row.name) for row in rows}
 
 
-def ids_of_groups(rows: Iterable[Any]) -> dict[str, str]:
+def ids_of_groups(rows: Iterable[PropertyGroup]) -> dict[str, str]:
     """Maps each name among the rows to an id. Rows of one name are a group, and its first gives the id."""
-    firsts: dict[str, Any] = {}
+    firsts: dict[str, PropertyGroup] = {}
     for row in rows:
         firsts.setdefault(row.name, row)
-    return {row.name: own for row, own in ids_of({row: name for name, row in firsts.items()}).items()}
+    return {
+        row.name: random_id for row, random_id in ids_of({row: name for name, row in firsts.items()}).items()
+    }
 
 
-def names_of_objects(objects: Iterable[Any]) -> Names:
+def names_of_objects(objects: Iterable[Object]) -> dict[Object, str]:
     return {obj: same_spelling(obj.name) for obj in sorted(objects, key=age_of)}
 
 
-def in_order_of_ids(objects: Iterable[Any]) -> list[Any]:
+def in_order_of_ids(objects: Iterable[Object]) -> list[Object]:
     """Sorts objects as their names did before any was renamed."""
     ids = written_ids(names_of_objects(objects))
     return sorted(ids, key=lambda obj: ids[obj] or obj.name_full)

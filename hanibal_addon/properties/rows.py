@@ -17,8 +17,8 @@ from ...sim_core.scene_file.common.properties import written_value
 from ...sim_core.scene_file.common.text import Document
 from ..blender import refresh
 from ..blender.keyframes import move_row, remove_row
-from ..blender.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
-from ..blender.stubs import PropertyGroup
+from ..blender.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, Rows, StringProperty
+from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import as_typed
 from .access import ENTITY_ROLES, STILL, public_name, role_of
 from .draws import HanibalDraw, add_options, draw_in, has_options, store_draw
@@ -36,13 +36,13 @@ _SPREADS = [
 _SPREADS_OF_ANY_TYPE = [_SPREADS[0], *_SPREADS[3:]]
 
 
-def _retyped(row: Any, context: Any) -> None:
+def _retyped(row: "HanibalProperty", context: Context) -> None:
     if row.type in ("NUMBER", "VECTOR", "MATRIX"):
         _store_value(row, BLANKS[Type[row.type]])
     refresh.request()
 
 
-def _set_sliders(row: Any, context: Any = None) -> None:
+def _set_sliders(row: "HanibalProperty", context: Context | None = None) -> None:
     low, high = sorted((row.low, row.high)) if row.use_range else (-_WITHOUT_RANGE, _WITHOUT_RANGE)
     for name in ("value", "upper"):
         if name in row:
@@ -50,7 +50,7 @@ def _set_sliders(row: Any, context: Any = None) -> None:
     refresh.request()
 
 
-def _drawn_changed(row: Any, context: Any) -> None:
+def _drawn_changed(row: "HanibalProperty", context: Context) -> None:
     if row.type == "NUMBER" and "value" in row:
         row["upper"] = max(row["upper"], row["value"])
     refresh.request()
@@ -58,47 +58,47 @@ def _drawn_changed(row: Any, context: Any) -> None:
 
 @functools.cache
 def _menu(choices: tuple[str, ...]) -> list[tuple[str, str, str]]:
-    """Cached, because Blender keeps no copy of a menu's texts."""
+    """Returns enum items for the choices. They are cached, because Blender keeps no copy of the texts."""
     return [(str(number), choice, "") for number, choice in enumerate(choices)]
 
 
-def choices_of(row: Any) -> tuple[str, ...]:
+def choices_of(row: "HanibalProperty") -> tuple[str, ...]:
     return tuple(filter(None, lines_in(row.choices)))
 
 
-def _chosen(row: Any) -> int:
+def _chosen(row: "HanibalProperty") -> int:
     return choices_of(row).index(row.text) if row.text in choices_of(row) else 0
 
 
-def _entity_chosen(row: Any, context: Any) -> None:
+def _entity_chosen(row: "HanibalProperty", context: Context) -> None:
     row.is_set = True
     refresh.request()
 
 
-def _choose(row: Any, number: int) -> None:
+def _choose(row: "HanibalProperty", number: int) -> None:
     row.text = choices_of(row)[number]
 
 
-def _spread(row: Any) -> int:
+def _spread(row: "HanibalProperty") -> int:
     kinds = [entry[0] for entry in _SPREADS]
     return int(row.is_drawn) if row.draw.kind == "PLAIN" else kinds.index(row.draw.kind)
 
 
-def _set_spread(row: Any, number: int) -> None:
-    """It starts from the value that it had."""
+def _set_spread(row: "HanibalProperty", number: int) -> None:
+    """Switches a row to another distribution, which starts from the value that it had."""
     kind, draw, plain = _SPREADS[number][0], row.draw, _plain_value_in(row)
     row.is_drawn, draw.kind = kind == "RANGE", kind if number > 1 else "PLAIN"
     if kind == "NORMAL" and not draw.deviation:
         draw.mean, draw.deviation = row["value"], abs(row["value"]) / 10 or 1
     if has_options(row) and not draw.options:
-        own = (
+        start = (
             plain["min"]
             if isinstance(plain, dict)
             else np.ravel(plain).tolist()
             if isinstance(plain, list)
             else plain
         )
-        add_options(row, choices_of(row) or ((False, True) if row.type == "BOOLEAN" else (own, own)))
+        add_options(row, choices_of(row) or ((False, True) if row.type == "BOOLEAN" else (start, start)))
 
 
 _SLIDER: dict[str, Any] = {"update": _set_sliders, **STILL}
@@ -180,13 +180,13 @@ class HanibalProperty(PropertyGroup):
     is_set = BoolProperty(options={"HIDDEN"})  # keeps its value, even while that is the default
 
 
-def value_in(row: Any) -> Any:
-    """As a scene file writes it."""
+def value_in(row: "HanibalProperty") -> Any:
+    """Returns a row's value or distribution as a scene file writes it."""
     return _plain_value_in(row) if row.draw.kind == "PLAIN" else draw_in(row)
 
 
-def keyable_paths(row: Any) -> list[str]:
-    """From the row's owner: its value, and the upper end of a range."""
+def keyable_paths(row: "HanibalProperty") -> list[str]:
+    """Returns the data paths of a row's value and of the upper end of its range, if they can be keyed."""
     if row.draw.kind != "PLAIN" or row.type not in ("NUMBER", "VECTOR", "BOOLEAN"):
         return []
     is_range = row.type == "NUMBER" and row.is_drawn
@@ -194,7 +194,7 @@ def keyable_paths(row: Any) -> list[str]:
     return [row.path_from_id() + end for end in ends]
 
 
-def _plain_value_in(row: Any) -> Any:
+def _plain_value_in(row: "HanibalProperty") -> Any:
     if row.type == "NUMBER":
         low = _exact(row.get("value", 0.0))
         return {"min": low, "max": _exact(row["upper"])} if row.is_drawn else low
@@ -207,7 +207,8 @@ def _plain_value_in(row: Any) -> Any:
     return row.enabled if row.type == "BOOLEAN" else row.text
 
 
-def declaration_in(row: Any) -> Document:
+def declaration_in(row: "HanibalProperty") -> Document:
+    """Returns a row's declaration as a scene file writes it."""
     value = value_in(row)
     is_numeric = row.type in ("NUMBER", "VECTOR")
     return {
@@ -223,7 +224,8 @@ def declaration_in(row: Any) -> Document:
     }
 
 
-def declare(row: Any, name: str, declared: Property) -> None:
+def declare(row: "HanibalProperty", name: str, declared: Property) -> None:
+    """Fills a row in from a property's declaration."""
     row.name = name
     _describe(row, declared)
     _store_value(row, declared.default)
@@ -231,20 +233,25 @@ def declare(row: Any, name: str, declared: Property) -> None:
     row.cap_low, row.cap_high = declared.cap or (0, 1)
 
 
-def set_value(rows: Any, name: str, given: Value | Draw, objects: Mapping[str, Any] | None = None) -> None:
+def set_value(
+    rows: "Rows[HanibalProperty]",
+    name: str,
+    new: Value | Draw,
+    objects: Mapping[str, bpy.types.Object] | None = None,
+) -> None:
     """Gives a property that is declared elsewhere a value of its own. `objects` has the maps by name."""
-    row, value = rows.get(name) or rows.add(), examples_of(given)[0] if isinstance(given, Draw) else given
+    row, value = rows.get(name) or rows.add(), examples_of(new)[0] if isinstance(new, Draw) else new
     if not row.name or type_of(value) is not type_of(BLANKS[_type_in(row)]):
         row.name, row.type = name, type_of(value).name
     _store_value(row, value)
     row.is_set, row.draw.kind = True, "PLAIN"
-    if isinstance(given, Draw):
+    if isinstance(new, Draw):
         row.is_drawn = False
-        store_draw(row, given, objects or {})
+        store_draw(row, new, objects or {})
 
 
-def copy_row(source: Any, row: Any) -> None:
-    """With its slider, and a plain value of its own."""
+def copy_row(source: "HanibalProperty", row: "HanibalProperty") -> None:
+    """Copies a row's name, type, slider and plain value to another row."""
     row.name, row.type = source.name, source.type
     store_lines(row.choices, choices_of(source))
     for key in ("enabled", "text", "entity", "use_range", "low", "high", "unit", "note"):
@@ -253,50 +260,52 @@ def copy_row(source: Any, row: Any) -> None:
         _store_value(row, source["value"] if row.type == "NUMBER" else tuple(source["value"]))
 
 
-def own_values(rows: Any) -> Document:
+def own_values(rows: "Rows[HanibalProperty]") -> Document:
+    """Returns the values of the rows that do not follow their declaration's default."""
     return {row.name: value_in(row) for row in rows if has_own_value(row)}
 
 
-def has_own_value(row: Any) -> bool:
+def has_own_value(row: "HanibalProperty") -> bool:
+    """Tells whether a row overrides the default of the property that it follows."""
     # Deleting an object clears the pointer too, and is no choice of a value.
     has_moved = json.dumps(value_in(row)) != row.followed and (row.type != "ENTITY" or bool(row.text))
     return row.is_set or not row.followed or has_moved or row.draw.kind != "PLAIN"
 
 
-def follow(rows: Any, declared: Mapping[str, Property]) -> None:
-    """One row for each declaration, in order. The artist's own values stay, even those that now fit none."""
+def follow(rows: "Rows[HanibalProperty]", declared: Mapping[str, Property]) -> None:
+    """Makes one row for each declaration, in order. The artist's values stay, even those that fit none."""
     for index in reversed(range(len(rows))):
         if rows[index].name not in declared and not has_own_value(rows[index]):
             remove_row(rows, index)
         elif rows[index].name not in declared and rows[index].followed:
             rows[index].followed = ""
-    for place, (name, each) in enumerate(declared.items()):
-        is_own = name in rows and has_own_value(rows[name])
+    for position, (name, declaration) in enumerate(declared.items()):
+        is_overridden = name in rows and has_own_value(rows[name])
         if name not in rows:
             rows.add().name = name
-        if rows.find(name) != place:
-            move_row(rows, rows.find(name), place)
-        row = rows[place]
-        if is_own and not row.is_set:
+        if rows.find(name) != position:
+            move_row(rows, rows.find(name), position)
+        row = rows[position]
+        if is_overridden and not row.is_set:
             row.is_set = True
-        is_misfit = is_own and type_of(BLANKS[each.type]) is not type_of(BLANKS[_type_in(row)])
-        followed = "" if is_misfit else json.dumps(written_value(each.default))
+        is_misfit = is_overridden and type_of(BLANKS[declaration.type]) is not type_of(BLANKS[_type_in(row)])
+        followed = "" if is_misfit else json.dumps(written_value(declaration.default))
         if not is_misfit:
-            _describe(row, each)
-        if row.followed != followed or (not is_own and json.dumps(value_in(row)) != followed):
+            _describe(row, declaration)
+        if row.followed != followed or (not is_overridden and json.dumps(value_in(row)) != followed):
             row.followed = followed
-            if not is_own:
-                _store_value(row, each.default)
+            if not is_overridden:
+                _store_value(row, declaration.default)
         if row.type == "ENTITY" and row.text and not isinstance(row.id_data, bpy.types.NodeTree):
             _store_value(row, row.entity.name if row.entity else row.text)
 
 
-def _type_in(row: Any) -> Type:
+def _type_in(row: "HanibalProperty") -> Type:
     return Type.TEXT if row.type == "CHOICE" else Type[row.type]
 
 
-def _describe(row: Any, declared: Property) -> None:
-    """Writes only what differs, since every write calls for another refresh."""
+def _describe(row: "HanibalProperty", declared: Property) -> None:
+    """Copies a declaration's type, slider and texts where they differ: each write calls for a refresh."""
     wanted: dict[str, Any] = {
         "type": "CHOICE" if declared.choices else declared.type.name,
         "use_range": declared.range is not None,
@@ -314,7 +323,7 @@ def _describe(row: Any, declared: Property) -> None:
         store_lines(row.choices, declared.choices)
 
 
-def _store_value(row: Any, value: Value) -> None:
+def _store_value(row: "HanibalProperty", value: Value) -> None:
     if isinstance(value, bool):
         row.enabled = value
     elif isinstance(value, str):
@@ -336,5 +345,5 @@ def _store_value(row: Any, value: Value) -> None:
 
 
 def _exact(number: float) -> float:
-    """A slider writes 32 bits."""
+    """Returns a number without the rounding noise of a slider, which writes 32 bits."""
     return as_typed(number) if float(np.float32(number)) == number else float(number)

@@ -1,7 +1,6 @@
 """The settings of the set: ground, areas, obstacles, heroes, and the limits of walking."""
 
 import math
-from typing import Any
 
 from ...sim_core.scene.model import Walking
 from ...sim_core.scene_file.environment import COSTS, WALKING_LIMITS
@@ -15,7 +14,7 @@ AREA_COST = 3.0
 _LENGTHS = ("step", "headroom", "detail")
 
 
-def _cost(default: float) -> Any:
+def _cost(default: float) -> float:
     return FloatProperty(
         name="Cost",
         description="A metre here counts as so many on a route: agents seek below 1, and shun above",
@@ -62,7 +61,7 @@ class HanibalHero(PropertyGroup):
     bone = StringProperty(name="Follow", description="The bone at its middle. Left empty, the hips are found")
 
 
-def _length(key: str, name: str, description: str) -> Any:
+def _length(key: str, name: str, description: str) -> float:
     default, limits = getattr(Walking(), key), WALKING_LIMITS[key]
     return in_scene_units(f"{key}_metres", name, description, default=default, limits=limits)
 
@@ -86,19 +85,19 @@ class HanibalWalking(PropertyGroup):
     detail_metres = FloatProperty(default=Walking().detail, options={"HIDDEN"})
 
 
-def walking_in(settings: Any) -> dict[str, float]:
+def walking_in(settings: HanibalWalking) -> dict[str, float]:
     """As in a scene file."""
     lengths = {key: as_typed(getattr(settings, f"{key}_metres")) for key in _LENGTHS}
     return {"slope": round(math.degrees(settings.slope), 3), **lengths}
 
 
-def store_walking(settings: Any, walking: Walking) -> None:
+def store_walking(settings: HanibalWalking, walking: Walking) -> None:
     settings.slope = math.radians(walking.slope)
     for key in _LENGTHS:
         setattr(settings, f"{key}_metres", getattr(walking, key))
 
 
-def store_door(obstacle: Any, opens: int | None, closes: int | None) -> None:
+def store_door(obstacle: HanibalObstacle, opens: int | None, closes: int | None) -> None:
     for key, frame in (("opens", opens), ("closes", closes)):
         setattr(obstacle, f"use_{key}", frame is not None)
         if frame is not None:

@@ -1,9 +1,9 @@
 """Which objects make up a character."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
+from bpy.types import Object
 
 from ..blender.attachments import Hold, bindings_of, controls_of, drivers_of, helpers_of, holds_on
 from ..blender.bake_mark import is_baked
@@ -15,8 +15,8 @@ RENDERED_TYPES = {*GEOMETRY_TYPES, "CURVES", "POINTCLOUD", "VOLUME", "GREASEPENC
 _PART_TYPES = {*RENDERED_TYPES, "ARMATURE", "EMPTY", "LATTICE"}
 
 
-def root_for(obj: Any) -> Any:
-    """A click on a character's mesh means its rig, or the top of the objects that are keyed together."""
+def root_for(obj: Object) -> Object:
+    """Returns the root of the character that an object is part of: its rig, or a parent keyed with it."""
     if obj.type == "MESH" and (rig := obj.find_armature() or (obj.parent_type == "BONE" and obj.parent)):
         return rig
     # A click on a prop that a bone holds, or on hair, means the same.
@@ -34,12 +34,12 @@ def root_for(obj: Any) -> Any:
     return obj
 
 
-def source_of(character: Any) -> Any:
-    """A linked object cannot hold settings, so a local one does that for it."""
+def source_of(character: Object) -> Object:
+    """Returns the linked rig that a character stands for, or else itself. A link cannot hold settings."""
     return (character.is_property_set("hanibal") and settings_of(character).character.source) or character
 
 
-def parts_of(character: Any) -> list[Any]:
+def parts_of(character: Object) -> list[Object]:
     """Returns the root first, then its children, what they carry or deform, and what helps to shape them."""
     root = source_of(character)
     if root.instance_type == "COLLECTION" and root.instance_collection:
@@ -59,7 +59,7 @@ def parts_of(character: Any) -> list[Any]:
     return [part for part in parts if part not in widgets]
 
 
-def rig_among(parts: Sequence[Any]) -> Any:
+def rig_among(parts: Sequence[Object]) -> Object | None:
     """Returns the armature with the most bones, or None. One that is merely carried comes last."""
     return max(
         (part for part in parts if part.type == "ARMATURE"),
@@ -68,7 +68,7 @@ def rig_among(parts: Sequence[Any]) -> Any:
     )
 
 
-def _attached(parts: Sequence[Any], others: Sequence[Any]) -> list[Any]:
+def _attached(parts: Sequence[Object], others: Sequence[Object]) -> list[Object]:
     """Returns the objects that these parts carry or deform, directly or not, with their children."""
     known, found = set(parts), []
     # A control rig with no meshes of its own moves them through the bones of a second rig.
@@ -93,7 +93,7 @@ def _attached(parts: Sequence[Any], others: Sequence[Any]) -> list[Any]:
     return found
 
 
-def _helpers(parts: Sequence[Any], others: Sequence[Any]) -> list[Any]:
+def _helpers(parts: Sequence[Object], others: Sequence[Object]) -> list[Object]:
     """Returns the loose objects that these parts need and that do not render, such as IK targets."""
     found = [helper for part in parts for helper in helpers_of(part)]
     for control in (each for part in parts for each in controls_of(part)):
@@ -113,10 +113,10 @@ def _helpers(parts: Sequence[Any], others: Sequence[Any]) -> list[Any]:
     return sorted(filter(_has_no_role, loose), key=lambda obj: obj.name_full)
 
 
-def _has_no_role(obj: Any) -> bool:
+def _has_no_role(obj: Object) -> bool:
     return role_of(obj) == "NONE"
 
 
-def _clip_names(obj: Any) -> set[str]:
+def _clip_names(obj: Object) -> set[str]:
     data = obj.animation_data
     return {*data.nla_tracks.keys(), *([data.action.name] if data.action else [])} if data else set()

@@ -8,9 +8,9 @@ import functools
 import io
 import zlib
 from contextlib import suppress
-from typing import Any
 
 import bpy
+from bpy.types import Object
 
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.debug.inspection import Inspection, history_of, inspect_agent
@@ -20,6 +20,7 @@ from ...sim_core.recording.recording import Recording
 from ...sim_core.recording.splicing import with_agents_of
 from ...sim_core.scene.brain import Brain
 from ..blender.bake_mark import agent_index, mark_baked, take_of, top_of
+from ..blender.stubs import Context
 from ..blender.time_stretching import current_frame
 from .access import emitter_ids, public_name, settings_of
 
@@ -29,6 +30,7 @@ _latest: tuple[int, Recording] | None = None
 
 
 def take_number(data: bytes) -> int:
+    """Returns the checksum that ties baked objects to this packed recording."""
     if len(data) > _MOST_BYTES:
         raise HanibalError("This bake is too large to keep for the debugger. Turn off Keep for Debugger.")
     return zlib.crc32(data) >> 1
@@ -37,7 +39,7 @@ def take_number(data: bytes) -> int:
 def keep(
     scene: bpy.types.Scene, data: bytes = b"", take: int = 0, recording: Recording | None = None
 ) -> None:
-    """In place of the last one. With no data, nothing is kept. `recording` spares unpacking the data."""
+    """Replaces the stored recording with `data`, or with nothing. `recording` spares unpacking it."""
     global _latest
     settings, _latest = settings_of(scene), (take, recording) if data and recording else None
     old, settings.recording = settings.recording, None
@@ -51,7 +53,7 @@ def keep(
 
 
 def keep_origins(scene: bpy.types.Scene, ids: list[int], unfixed: Recording) -> None:
-    """Beside the recording: which emitters it came from, and its fixed agents as they were simulated."""
+    """Stores beside the recording its emitters' ids, and its fixed agents as they were simulated."""
     if holder := settings_of(scene).recording:
         holder["emitters"] = ids
         if len(unfixed.emitter):
@@ -59,6 +61,7 @@ def keep_origins(scene: bpy.types.Scene, ids: list[int], unfixed: Recording) -> 
 
 
 def unfixed_recording(scene: bpy.types.Scene) -> Recording:
+    """Returns the stored recording as it was simulated, before fixes were applied."""
     recording, data = required_recording(scene), settings_of(scene).recording.get("unfixed")
     if not data:
         return recording
@@ -66,8 +69,8 @@ def unfixed_recording(scene: bpy.types.Scene) -> Recording:
     return with_agents_of(recording, unfixed, range(len(recording.emitter_names)))
 
 
-def emitters_in_recording(scene: bpy.types.Scene) -> list[Any]:
-    """Their objects, whatever they are called by now; None for one that is gone."""
+def emitters_in_recording(scene: bpy.types.Scene) -> list[Object | None]:
+    """Returns the object of each of the recording's emitters, even if renamed; None for one that is gone."""
     names, objects = required_recording(scene).emitter_names, emitter_ids(scene)
     ids = settings_of(scene).recording.get("emitters")
     known = {key if ids else public_name(obj): obj for obj, key in objects.items()}
@@ -95,14 +98,14 @@ def required_recording(scene: bpy.types.Scene) -> Recording:
     return recording
 
 
-def index_in_recording(scene: bpy.types.Scene, obj: Any) -> int | None:
-    """Of the agent that this object is a part of."""
+def index_in_recording(scene: bpy.types.Scene, obj: Object | None) -> int | None:
+    """Returns the recording's index of the agent that this object is a part of, or None."""
     holder, top = settings_of(scene).recording, obj and top_of(obj)
     return agent_index(top) if holder and top and take_of(top) == holder.get("take") else None
 
 
-def selected_agent(context: Any) -> Inspection | None:
-    """The active object's agent on this frame, if it is part of one."""
+def selected_agent(context: Context) -> Inspection | None:
+    """Inspects the active object's agent on the current frame, if it is part of one."""
     scene = context.scene
     index = index_in_recording(scene, context.view_layer.objects.active)
     with suppress(HanibalError):
@@ -114,16 +117,17 @@ def selected_agent(context: Any) -> Inspection | None:
 _inspected = functools.lru_cache(maxsize=1)(inspect_agent)
 
 
-def selected_reasoning(context: Any, brain: str) -> Reasoning | None:
+def selected_reasoning(context: Context, brain: str) -> Reasoning | None:
+    """Returns what one brain of the selected agent is weighing on the current frame."""
     agent = selected_agent(context)
     return (
-        next((each for each in agent.reasoning if each.brain == brain), None)
+        next((reasoning for reasoning in agent.reasoning if reasoning.brain == brain), None)
         if agent and agent.alive
         else None
     )
 
 
-def recorded_brain(context: Any, name: str) -> Brain:
-    """One of the selected agent's, as it was baked."""
+def recorded_brain(context: Context, name: str) -> Brain:
+    """Returns one of the selected agent's brains, as it was baked."""
     index = index_in_recording(context.scene, context.view_layer.objects.active)
     return history_of(required_recording(context.scene), index).brains[name]
