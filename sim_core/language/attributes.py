@@ -1,14 +1,14 @@
-"""What follows a dot: a vector's parts, and another entity's properties."""
+"""Compiles what follows a dot: a vector's component, or another entity's property."""
 
 import ast
-from typing import NamedTuple
+import dataclasses
 
 import numpy as np
 
 from ..base.arrays import Array
 from ..base.columns import column_for
 from ..base.errors import Refusal, suggestion
-from ..base.values import Type
+from ..base.values import Property, Type
 from .call import Call, Site
 from .calls import guarded
 from .scope import Expression, Scope
@@ -17,33 +17,27 @@ from .source import NotInScene, Source
 _AXES = ("x", "y", "z")
 
 
-class Found(NamedTuple):
-    type: Type
-    choices: tuple[str, ...]
-
-
 def component(source: Source, node: ast.Attribute, vector: Expression) -> Expression:
+    """Compiles `vector.x`, `.y` or `.z`."""
     if vector.type is not Type.VECTOR or node.attr not in _AXES:
-        source.fail(
-            node,
-            f'".{node.attr}" does not exist. A vector has .x, .y and .z, and an entity has its properties.',
-        )
+        hint = "A vector has .x, .y and .z, and an entity has its properties."
+        source.fail(node, f'".{node.attr}" does not exist. {hint}')
     axis = _AXES.index(node.attr)
     return Expression(node, Type.NUMBER, lambda call: vector.evaluate(call)[:, axis])
 
 
-def find_property(scope: Scope, source: Source, node: ast.Attribute, entity: Expression) -> Found | None:
-    """None where the name is a variable that every entity has, such as `position`."""
-    directory, name = scope.directory, node.attr
-    declared, known = list(directory.declarations(name).values()), directory.property_names
+def find_property(scope: Scope, source: Source, node: ast.Attribute, entity: Expression) -> Property | None:
+    """Returns the declaration of `entity.name`, or None for a built-in variable such as `position`."""
+    index, name = scope.directory, node.attr
+    declared, known = list(index.declarations(name).values()), index.property_names
     if name in scope.properties and not declared:
         declared = [scope.properties[name]]
     owner = "no entity has a"
     if entity.constant is not None and entity.constant >= 0:
-        own = directory.properties[entity.constant]
-        declared, known = [own[name]] if name in own else [], list(own)
-        owner = f"{directory.describe(entity.constant)} has no"
-    variables = [each.name for each in scope.registry.variables.values() if not each.agents_only]
+        properties = index.properties[entity.constant]
+        declared, known = [properties[name]] if name in properties else [], list(properties)
+        owner = f"{index.describe(entity.constant)} has no"
+    variables = [feature.name for feature in scope.registry.variables.values() if not feature.agents_only]
     if not declared and name in variables:
         return None
     if not declared:
@@ -51,49 +45,49 @@ def find_property(scope: Scope, source: Source, node: ast.Attribute, entity: Exp
             source.fail(node, f'".{name}" does not exist. An entity has only its properties.')
         hint = suggestion(name, [*known, *variables])
         source.fail(node, f'{owner} property "{name}". {hint}', NotInScene)
-    kinds = sorted({each.type.phrase for each in declared})
+    kinds = sorted({declaration.type.phrase for declaration in declared})
     if len(kinds) > 1:
-        fault = (
-            f'"{name}" is {" in one entity and ".join(kinds)} in another. Rename one, so that this is clear.'
-        )
-        source.fail(node, fault, NotInScene)
-    all_choices = [choice for each in declared for choice in each.choices]
-    return Found(declared[0].type, tuple(all_choices) if all(each.choices for each in declared) else ())
+        clash = " in one entity and ".join(kinds)
+        source.fail(node, f'"{name}" is {clash} in another. Rename one, so that this is clear.', NotInScene)
+    choices = [declaration.choices for declaration in declared]
+    return dataclasses.replace(declared[0], choices=sum(choices, ()) if all(choices) else ())
 
 
 def of_entity(
     scope: Scope, source: Source, node: ast.Attribute, site: Site, entity: Expression
 ) -> Expression:
-    found = find_property(scope, source, node, entity)
+    """Compiles the reading of another entity's property or variable."""
+    declaration = find_property(scope, source, node, entity)
     variable = scope.registry.variables.get(node.attr)
 
     def evaluate(call: Call) -> Array:
         others = looked_at(source, node, call.from_site(site), entity)
-        if found is None:
+        if declaration is None:
             assert variable
             return guarded(source, node, variable, others, [])
         try:
-            return others.read(node.attr, found.type)
+            return others.read(node.attr, declaration.type)
         except Refusal as refusal:
             source.fail_running(node, str(refusal))
 
-    def evaluate_fixture(call: Call) -> Array:
-        assert found
-        column = call.world.everyone.column(column_for(node.attr, found.type))
+    def evaluate_static(call: Call) -> Array:
+        assert declaration
+        column = call.world.everyone.column(column_for(node.attr, declaration.type))
         return np.repeat(column[entity.constant : entity.constant + 1], len(call.rows), axis=0)
 
-    if found is None:
+    if declaration is None:
         return Expression(node, scope.registry.variables[node.attr].result, evaluate)
-    is_fixture = entity.constant is not None and entity.constant >= 0
-    return Expression(node, found.type, evaluate_fixture if is_fixture else evaluate, choices=found.choices)
+    is_static = entity.constant is not None and entity.constant >= 0
+    evaluator = evaluate_static if is_static else evaluate
+    return Expression(node, declaration.type, evaluator, choices=declaration.choices)
 
 
 def looked_at(source: Source, node: ast.Attribute, call: Call, entity: Expression) -> Call:
+    """Returns a call on the entities that an expression gives. Fails if one of them is nobody."""
     entities = entity.evaluate(call)
     try:
         return call.at(entities)
     except Refusal:
         name = ast.unparse(node.value)
-        source.fail_running(
-            node, f'{name} is nobody, and has no "{node.attr}". Test it first: if {name} and ...'
-        )
+        hint = f"Test it first: if {name} and ..."
+        source.fail_running(node, f'{name} is nobody, and has no "{node.attr}". {hint}')

@@ -1,10 +1,11 @@
-"""Who is running some code. docs/feature-sets.md says which of `Call`'s members are public."""
+"""The entities that are running a piece of code. docs/feature-sets.md says which members are public."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..agents.agents import Agents
 from ..agents.bookkeeping import ALOFT, WISHED_CLIMB, trace_of
@@ -23,10 +24,10 @@ from ..world.world import World
 
 
 class Site(NamedTuple):
-    """A place in a brain's code."""
+    """A location in a brain's code."""
 
-    key: int  # to its random numbers
-    problem: Problem  # with no message yet
+    key: int  # seeds the random numbers that are drawn here
+    problem: Problem  # says where an error is; its message is still empty
 
 
 _NOWHERE = Site(0, Problem(None, None, ""))
@@ -34,17 +35,20 @@ _NOWHERE = Site(0, Problem(None, None, ""))
 
 @dataclass(slots=True)
 class Call:
+    """A batch of entities (the callers) that run one piece of code. Its arrays have a row for each."""
+
     world: World
     cast: Agents | Fixtures | Everyone
-    rows: Ints  # the callers, as rows of `cast`
+    rows: Ints  # the callers' rows in that table
     depth: int = 0  # in the call stack, of the state whose code this is
     site: Site = _NOWHERE
     others: Ints | None = None  # the slot that `other` means for each row
-    askers: Keys | None = None  # where the cast is `Everyone`: the keys of those who look at it
+    askers: Keys | None = None  # in a call on the snapshot: the random keys of those who read it
     memory: dict[str, Array] = field(default_factory=dict)  # local variables, by row
     notes: list[tuple[int, Ints, Array]] | None = None  # for the debugger: (term, rows, values)
 
     def where(self, chosen: Array) -> "Call":
+        """Returns the call for some of the callers, chosen by a mask or by indices."""
         others = None if self.others is None else self.others[chosen]
         askers = None if self.askers is None else self.askers[chosen]
         rows = self.rows[chosen]
@@ -53,6 +57,7 @@ class Call:
         )
 
     def from_site(self, site: Site) -> "Call":
+        """Returns the same call at another location in the code."""
         return Call(self.world, self.cast, self.rows, self.depth, site, self.others, self.askers, self.memory)
 
     @property
@@ -63,17 +68,16 @@ class Call:
 
     @property
     def slots(self) -> Ints:
+        """The callers' rows in the entity snapshot."""
         return self.rows + self.world.everyone.first_agent if isinstance(self.cast, Agents) else self.rows
 
     @property
     def keys(self) -> Keys:
-        """The roots of the callers' random numbers."""
+        """The keys that seed the callers' random numbers."""
         keys = self.cast.key[self.rows] if self.askers is None else self.askers
-        return (
-            keys
-            if self.others is None
-            else random_numbers.joined_keys(keys, self.world.everyone.key[self.others])
-        )
+        if self.others is None:
+            return keys
+        return random_numbers.joined_keys(keys, self.world.everyone.key[self.others])
 
     @property
     def count(self) -> int:
@@ -97,10 +101,9 @@ class Call:
 
     @property
     def velocity(self) -> Floats:
-        cast = self.cast
-        return (
-            cast.velocities(self.rows) if isinstance(cast, Agents) else cast.velocity.take(self.rows, axis=0)
-        )
+        if isinstance(self.cast, Agents):
+            return self.cast.velocities(self.rows)
+        return self.cast.velocity.take(self.rows, axis=0)
 
     @property
     def is_aloft(self) -> Bools:
@@ -110,36 +113,36 @@ class Call:
 
     @property
     def heading(self) -> Floats:
-        """From -π to π."""
+        """The callers' headings, in radians from -π to π."""
         return shortest_turn(self.cast.heading[self.rows])
 
     def random(self, stream: int = 0) -> Floats:
-        """A fresh number in [0, 1) for each caller; another `stream` gives an independent one."""
+        """Returns a fresh number in [0, 1) for each caller. Another `stream` gives an independent one."""
         return random_numbers.uniform(self.keys, self.site.key, self.world.tick, stream)
 
     def wish(self, velocity: Floats, way_left: Floats | float = np.inf) -> None:
-        """Asks to move like this for one tick. Walls beyond `way_left` metres are not in the way."""
+        """Sets the desired velocity for this tick. Walls beyond `way_left` metres are ignored."""
         agents, velocity = self.agents, np.asarray(velocity, np.float64)
         if not np.isfinite(velocity).all():
             raise Refusal("it wishes for a velocity that is not finite.")
         climb = velocity[..., 2] * self.is_aloft if agents.has_bodies and velocity.shape[-1] > 2 else 0.0
         velocity = np.broadcast_to(velocity[..., :2], (self.count, 2))
-        most = take_rows(agents.properties["max_speed"], self.rows)
+        max_speed = take_rows(agents.properties["max_speed"], self.rows)
         speed = np.sqrt(velocity[:, 0] ** 2 + velocity[:, 1] ** 2 + climb**2)
-        pace = np.minimum(most / np.maximum(speed, 1e-12), 1)
+        scale = np.minimum(max_speed / np.maximum(speed, 1e-12), 1)
         if agents.has_bodies:
-            put_rows(agents.properties[WISHED_CLIMB], self.rows, climb * pace)
+            put_rows(agents.properties[WISHED_CLIMB], self.rows, climb * scale)
         for axis in (0, 1):
-            put_rows(agents.wish[:, axis], self.rows, velocity[:, axis] * pace)
+            put_rows(agents.wish[:, axis], self.rows, velocity[:, axis] * scale)
         put_rows(agents.way_left, self.rows, np.asarray(way_left))
 
     def trace(self, name: str, vectors: Floats) -> None:
-        """For the debugger to draw."""
+        """Records a vector for each caller, for the debugger to draw."""
         if isinstance(self.cast, Agents) and self.others is None and trace_of(name) in self.cast.properties:
             self.cast.properties[trace_of(name)][self.rows] = vectors
 
     def at(self, entities: Ints) -> "Call":
-        """Other entities, to read as they were when this tick began, or to change when it ends."""
+        """Returns a call on other entities. It reads them as the tick began, and writes when it ends."""
         slots = self.world.everyone.slots(np.asarray(entities))
         if (slots == NONE).any():
             raise Refusal(
@@ -153,7 +156,7 @@ class Call:
         return self.world.everyone.entity[self.group(group).members]
 
     def neighbours(self, group: str, radius: Floats | float) -> Iterator[tuple[Ints, Ints]]:
-        """Batches of pairs: which caller, and an entity of the group within its radius."""
+        """Yields batches of pairs: a caller's index, and an entity of the group within its radius."""
         radii = np.broadcast_to(np.asarray(radius, np.float64), self.count)
         for callers, slots in self.group(group).pairs(self.slots, self.position, radii):
             yield callers, self.world.everyone.entity[slots]
@@ -168,11 +171,11 @@ class Call:
         values = self.read(name, kind)
         return self.world.directory.texts.decoded(values) if kind is Type.TEXT else values
 
-    def set(self, name: str, values: Any) -> None:
+    def set(self, name: str, values: ArrayLike) -> None:
         kind = self._type_of(name)
         self.write(name, kind, self.as_column(kind, values))
 
-    def add(self, name: str, values: Any) -> None:
+    def add(self, name: str, values: ArrayLike) -> None:
         kind = self._type_of(name)
         if kind not in (Type.NUMBER, Type.VECTOR):
             raise Refusal(f'"{name}" is {kind.phrase}, so nothing can be added to it.')
@@ -183,38 +186,41 @@ class Call:
             self.write(name, kind, self.as_column(kind, self.read(name, kind) + values))
 
     def read(self, name: str, kind: Type) -> Array:
+        """Returns a property as it is stored, with texts as their codes."""
         self._check_owners(name, kind)
         return self.cast.column(column_for(name, kind)).take(self.rows, axis=0)
 
     def write(self, name: str, kind: Type, values: Array, change: Change = "=") -> None:
+        """Writes a property as it is stored. A write to another entity waits for the end of the tick."""
         self._check_owners(name, kind)
         column = column_for(name, kind)
         if kind is Type.TEXT:
             self._check_choices(name, values)
         if isinstance(self.cast, Everyone):
-            lots = self._lots_for_writing(name, kind) if change == "=" else values[:0]
-            self.world.post.send(column, change, Letter(self.rows, values, lots, self.site.problem))
+            draws = self._tie_break_draws(name, kind) if change == "=" else values[:0]
+            self.world.post.send(column, change, Letter(self.rows, values, draws, self.site.problem))
         else:
             self.write_own(column, values)
 
-    def _lots_for_writing(self, name: str, kind: Type) -> Floats:
+    def _tie_break_draws(self, name: str, kind: Type) -> Floats:
         """Draws the numbers that decide whose value stays, where several assign to one entity's property."""
-        lots, keys = np.empty(self.count), self.keys
-        for property_id, own in self.world.directory.by_property_id(name, self.cast.sort[self.rows]):
-            lots[own] = random_numbers.uniform(
-                keys[own], "write", column_for(property_id, kind), self.world.tick
+        draws, keys = np.empty(self.count), self.keys
+        for property_id, matching in self.world.directory.by_property_id(name, self.cast.sort[self.rows]):
+            draws[matching] = random_numbers.uniform(
+                keys[matching], "write", column_for(property_id, kind), self.world.tick
             )
-        return lots
+        return draws
 
     def write_own(self, column: str, values: Array) -> None:
+        """Writes a column of the callers themselves at once, within the property's limits."""
         values = self.world.directory.capped(column, self.cast.sort, values, self.rows)
         if isinstance(self.cast, Agents) and (fault := body_fault(column, values)):
             raise Refusal(fault)
         self.world.everyone.column(column)
         put_rows(self.cast.column(column), self.rows, values)
 
-    def as_column(self, kind: Type, values: Any) -> Array:
-        """What a feature set gives, as a fresh column. One value serves for all callers."""
+    def as_column(self, kind: Type, values: ArrayLike | None) -> Array:
+        """Checks what a feature set returned, and copies it to a column. One value serves all callers."""
         dtype, shape = LAYOUTS[kind]
         if values is None:
             raise Refusal(f"it gave nothing, where {kind.phrase} is needed.")
@@ -232,13 +238,14 @@ class Call:
         return column
 
     def with_others(self, callers: Ints, entities: Ints) -> "Call":
+        """Returns a call with a row for each pair, in which `other` means the pair's entity."""
         return replace(self.where(callers), others=self.world.everyone.slots(entities), notes=None)
 
     def _type_of(self, name: str) -> Type:
-        directory = self.world.directory
-        declared = directory.declarations(name)
+        index = self.world.directory
+        declared = index.declarations(name)
         if not declared:
-            raise Refusal(f'nothing has a property "{name}". {suggestion(name, directory.property_names)}')
+            raise Refusal(f'nothing has a property "{name}". {suggestion(name, index.property_names)}')
         first = declared.get(int(self.cast.sort[self.rows[0]])) if self.count else None
         return (first or next(iter(declared.values()))).type
 
@@ -250,12 +257,12 @@ class Call:
             raise Refusal(f'{who} has no property "{name}". Give it one, or ask in_group() first.')
 
     def _check_choices(self, name: str, codes: Ints) -> None:
-        directory, sorts = self.world.directory, self.cast.sort[self.rows]
+        index, sorts = self.world.directory, self.cast.sort[self.rows]
         for sort in np.flatnonzero(np.bincount(sorts)).tolist():
-            choices = directory.declarations(name)[sort].choices
-            is_wrong = ~np.isin(codes, list(map(directory.texts.code, choices))) & (sorts == sort)
+            choices = index.declarations(name)[sort].choices
+            is_wrong = ~np.isin(codes, list(map(index.texts.code, choices))) & (sorts == sort)
             if choices and is_wrong.any():
-                wrong = directory.texts.decoded(codes[is_wrong])[0]
+                wrong = index.texts.decoded(codes[is_wrong])[0]
                 raise Refusal(f'"{name}" cannot be "{wrong}". {suggestion(wrong, choices)}')
 
 
@@ -263,10 +270,11 @@ NOT_FINITE = "has no finite value (a division by zero, a NaN or an overflow). Gu
 
 
 def is_finite(values: Floats) -> bool:
+    """Returns whether no value is NaN or larger than a brain's numbers may be."""
     return bool(values.min(initial=0) >= -limits.NUMBER and values.max(initial=0) <= limits.NUMBER)
 
 
 def check_within_reach(points: Floats) -> None:
-    """Of places that agents are to be put in."""
+    """Refuses positions that are too far from the origin to put agents at."""
     if np.abs(points).max() > limits.METRES:
         raise Refusal(f"this point is over {limits.METRES / 1000:,.0f} km away. Use a nearer one.")

@@ -1,6 +1,7 @@
-"""Calls of the registry's functions: choosing among their forms, and guarding what goes in and comes out."""
+"""Compiles calls of the registry's functions: picks an overload, and checks what goes in and comes out."""
 
 import ast
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +22,7 @@ _REMEDY = "Tell whoever wrote it."
 
 
 def forms_of(scope: Scope, source: Source, node: ast.expr, name: str) -> list[Feature]:
+    """Returns the overloads of a function. Fails if there is no such function."""
     registry = scope.registry
     if name in registry.functions:
         return registry.functions[name]
@@ -31,7 +33,7 @@ def forms_of(scope: Scope, source: Source, node: ast.expr, name: str) -> list[Fe
 
 
 def admit(scope: Scope, source: Source, node: ast.expr, feature: Feature) -> None:
-    """Fails unless this code's owner can use the feature."""
+    """Fails unless this code's owner can use the feature. Adds the feature's traces to the scope."""
     if feature.agents_only and not scope.is_agent:
         source.fail(node, "only an agent has this. Use it in a brain.")
     if feature.needs and not any(need in scope.faculties for need in feature.needs):
@@ -43,44 +45,38 @@ def admit(scope: Scope, source: Source, node: ast.expr, feature: Feature) -> Non
     scope.traced.update(feature.traces)
 
 
-def choose_form(source: Source, node: ast.expr, forms: list[Feature], arguments: list[Expression]) -> Feature:
-    """The one that needs the fewest conversions."""
+def choose_form(
+    source: Source, node: ast.expr, overloads: list[Feature], arguments: list[Expression]
+) -> Feature:
+    """Returns the overload that fits the arguments with the fewest conversions."""
     fitting = [
-        form
-        for form in forms
-        if len(form.parameters) == len(arguments)
-        and all(
-            converts(argument, each.type) for argument, each in zip(arguments, form.parameters, strict=True)
-        )
+        overload
+        for overload in overloads
+        if len(overload.parameters) == len(arguments) and all(map(converts, arguments, overload.types))
     ]
     if not fitting:
         found = ", ".join(argument.type.phrase for argument in arguments) or "nothing"
-        source.fail(
-            node, f"{forms[0].name} was given {found}. Write {' or '.join(each.form for each in forms)}."
-        )
-    return min(
-        fitting,
-        key=lambda form: sum(
-            argument.type is not each.type for argument, each in zip(arguments, form.parameters, strict=True)
-        ),
-    )
+        usages = " or ".join(overload.form for overload in overloads)
+        source.fail(node, f"{overloads[0].name} was given {found}. Write {usages}.")
+    types = [argument.type for argument in arguments]
+    return min(fitting, key=lambda overload: sum(map(operator.is_not, types, overload.types)))
 
 
 def invocation(
     source: Source, node: ast.expr, site: Site, feature: Feature, arguments: list[Expression]
 ) -> Expression:
-    passers = [_passer(each, argument) for each, argument in zip(feature.parameters, arguments, strict=True)]
+    readers = list(map(_argument_reader, feature.parameters, arguments))
 
     def evaluate(call: Call) -> Any:
         if not len(call.rows):
             return None if feature.result is Type.NOTHING else blank(feature.result, 0)
-        values = [passer(call) for passer in passers]
+        values = [reader(call) for reader in readers]
         return guarded(source, node, feature, call.from_site(site), values)
 
     return Expression(node, feature.result, evaluate, is_action=feature.role == "action")
 
 
-def guarded(source: Source, node: ast.expr, feature: Feature, call: Call, values: list[Any]) -> Any:
+def guarded(source: Source, node: ast.expr, feature: Feature, call: Call, values: list[object]) -> Any:
     """Runs a feature. Whatever goes wrong in it is reported at the line that called it."""
     try:
         result = feature.run(*values) if feature.role == "function" else feature.run(call, *values)
@@ -99,8 +95,8 @@ def guarded(source: Source, node: ast.expr, feature: Feature, call: Call, values
         raise BrainError(source.running(node)._replace(message=fault)) from error
 
 
-def _passer(parameter: Parameter, argument: Expression) -> Callable[[Call], Any]:
-    """What the function gets for this argument."""
+def _argument_reader(parameter: Parameter, argument: Expression) -> Callable[[Call], object]:
+    """Returns the function that works out what a feature receives for this argument."""
 
     def for_other(call: Call) -> Callable[[Ints, Ints], Array]:
         return lambda callers, others: argument.evaluate(
@@ -117,7 +113,7 @@ def _passer(parameter: Parameter, argument: Expression) -> Callable[[Call], Any]
 
 
 def performed(kind: ControlKind) -> Callable[[Call], None]:
-    """What the control entities of a kind do on each tick."""
+    """Returns the activity that control entities of a kind run on each tick."""
     site = Site(key_of(kind.name), Problem(None, None, "", f'Control entities of the kind "{kind.name}"'))
 
     def perform(call: Call) -> None:

@@ -17,32 +17,34 @@ from .source import Node, Source
 
 NUMBER, BOOLEAN, ENTITY, TEXT = Type.NUMBER, Type.BOOLEAN, Type.ENTITY, Type.TEXT
 
-_MOST_TERMS = 8
+_MAX_TERMS = 8
 _MISPLACED_OTHER = '"other" is each neighbour in turn. Use it inside nearest(), count(), total() or mean().'
 
 
 class ExpressionCompiler:
     def __init__(self, source: Source, scope: Scope, terms: list[tuple[str, Type]] | None = None) -> None:
-        """Given `terms`, it adds the parts of a condition whose values explain it, and has them noted."""
+        """With `terms`, the parts of a condition that the debugger shows are appended to that list."""
         self.source, self.scope = source, scope
         self.locals: dict[str, Type] = {}
-        self.assigned: set[str] = set()  # the locals that have a value on every way to here
+        self.assigned: set[str] = set()  # the locals that have a value on every path to here
         self.locals_read: set[str] = set()
         self._terms = terms
-        self._sites_so_far = itertools.count()
-        self._neighbourhoods = 0  # how many calls round this place may loop over neighbours
+        self._site_numbers = itertools.count()
+        self._neighbour_loops = 0  # how many of the enclosing calls may loop over neighbours
 
     def site(self, node: Node) -> Site:
-        return Site(key_of(*self.source.identity, next(self._sites_so_far)), self.source.running(node))
+        """Returns a new call site, which has random numbers of its own."""
+        return Site(key_of(*self.source.identity, next(self._site_numbers)), self.source.running(node))
 
     def typed(self, node: ast.expr, wanted: Type) -> Expression:
+        """Compiles an expression and converts it to the wanted type."""
         return self.scope.converted(self.source, self.compile(node), wanted)
 
     def condition(self, node: ast.expr) -> Expression:
-        found = self.compile(node)
+        expression = self.compile(node)
         if isinstance(node, ast.Name | ast.Attribute | ast.Call):
-            found = self._noted(found)
-        return self.scope.converted(self.source, found, BOOLEAN)
+            expression = self._recorded(expression)
+        return self.scope.converted(self.source, expression, BOOLEAN)
 
     def compile(self, node: ast.expr) -> Expression:
         source = self.source
@@ -68,7 +70,7 @@ class ExpressionCompiler:
                 conditions = [self.condition(value) for value in node.values]
                 return operators.logic(node, conditions, all_hold=isinstance(node.op, ast.And))
             case ast.IfExp():
-                return self._choice(node)
+                return self._conditional(node)
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 return self._call(node, name)
             case ast.Call(func=ast.Name()):
@@ -104,27 +106,26 @@ class ExpressionCompiler:
             if name not in self.assigned:
                 self.source.fail(node, f'"{name}" may have no value here. Assign to it before the if.')
             self.locals_read.add(name)
-            return Expression(node, self.locals[name], lambda call: _local(call, name, self.locals[name]))
+            return Expression(
+                node, self.locals[name], lambda call: _read_local(call, name, self.locals[name])
+            )
         if name in scope.properties:
             scope.read.add(name)
             declared = scope.properties[name]
             column = column_for(name, declared.type)
-            return Expression(
-                node,
-                declared.type,
-                lambda call: take_rows(call.cast.column(column), call.rows),
-                choices=declared.choices,
-            )
+
+            def read(call: Call) -> Array:
+                return take_rows(call.cast.column(column), call.rows)
+
+            return Expression(node, declared.type, read, choices=declared.choices)
         if name == "other":
-            if not self._neighbourhoods:
+            if not self._neighbour_loops:
                 self.source.fail(node, _MISPLACED_OTHER)
             return Expression(node, ENTITY, lambda call: call.world.everyone.entity[call.others])
-        if name == "world" or (name == "brain" and brain):
-            return constant(
-                node,
-                ENTITY,
-                scope.directory.brains[brain] if name == "brain" and brain else scope.directory.world,
-            )
+        if name == "world":
+            return constant(node, ENTITY, scope.directory.world)
+        if name == "brain" and brain:
+            return constant(node, ENTITY, scope.directory.brains[brain])
         if name not in scope.registry.variables:
             if name in scope.registry.functions:
                 self.source.fail(node, f'"{name}" is a function. Call it: {name}(...).')
@@ -145,12 +146,15 @@ class ExpressionCompiler:
         site = Site(key_of(node.attr), self.source.running(node))
         return attributes.of_entity(self.scope, self.source, node, site, entity)
 
-    def _alike(self, operands: list[Expression]) -> list[Expression]:
-        kind = next((each.type for each in operands if not each.literals), TEXT)
-        return [self.scope.converted(self.source, each, kind) for each in operands]
+    def _to_common_type(self, operands: list[Expression]) -> list[Expression]:
+        """Converts the operands to one type: that of the first which is not text in quotes."""
+        kind = next((operand.type for operand in operands if not operand.literals), TEXT)
+        return [self.scope.converted(self.source, operand, kind) for operand in operands]
 
     def _comparison(self, node: ast.Compare) -> Expression:
-        operands = self._alike([self._noted(self.compile(each)) for each in (node.left, *node.comparators)])
+        operands = self._to_common_type(
+            [self._recorded(self.compile(operand)) for operand in (node.left, *node.comparators)]
+        )
         kind = operands[0].type
         is_equality = all(type(operator) in operators.EQUALITIES for operator in node.ops)
         if kind is not NUMBER and not (is_equality and kind in (BOOLEAN, ENTITY, TEXT)):
@@ -160,9 +164,9 @@ class ExpressionCompiler:
             check_choices(self.source, right, left.choices)
         return operators.comparison(node, operands)
 
-    def _choice(self, node: ast.IfExp) -> Expression:
+    def _conditional(self, node: ast.IfExp) -> Expression:
         condition = self.condition(node.test)
-        if_true, if_false = self._alike([self.compile(node.body), self.compile(node.orelse)])
+        if_true, if_false = self._to_common_type([self.compile(node.body), self.compile(node.orelse)])
         if if_true.type is Type.NOTHING:
             self.source.fail(
                 node, "an action gives no value. Choose between actions with if: and else: lines."
@@ -170,61 +174,54 @@ class ExpressionCompiler:
         return operators.choice(node, condition, if_true, if_false)
 
     def _call(self, node: ast.Call, name: str) -> Expression:
-        forms = calls.forms_of(self.scope, self.source, node, name)
+        overloads = calls.forms_of(self.scope, self.source, node, name)
         site = self.site(node)
-        may_loop = any(each.for_other for form in forms for each in form.parameters)
-        self._neighbourhoods += may_loop
+        may_loop = any(overload.loops_over_neighbours for overload in overloads)
+        self._neighbour_loops += may_loop
         arguments = [self.compile(argument) for argument in node.args]
-        self._neighbourhoods -= may_loop
-        feature = calls.choose_form(self.source, node, forms, arguments)
+        self._neighbour_loops -= may_loop
+        feature = calls.choose_form(self.source, node, overloads, arguments)
         calls.admit(self.scope, self.source, node, feature)
-        if self._neighbourhoods and (
-            feature.role == "action" or any(each.for_other for each in feature.parameters)
-        ):
+        if self._neighbour_loops and (feature.role == "action" or feature.loops_over_neighbours):
             self.source.fail(node, "this cannot be done for each neighbour. Do it on a line of its own.")
+        is_outermost_loop = may_loop and not self._neighbour_loops
         for argument, parameter in zip(node.args, feature.parameters, strict=True):
-            if (
-                may_loop
-                and not self._neighbourhoods
-                and not parameter.for_other
-                and self._names_other(argument)
-            ):
-                self.source.fail(
-                    argument, f'{parameter.name} is the same for every "other". Write {feature.form}.'
-                )
+            if is_outermost_loop and not parameter.for_other and self._mentions_other(argument):
+                fault = f'{parameter.name} is the same for every "other". Write {feature.form}.'
+                self.source.fail(argument, fault)
         arguments = [
-            self.scope.converted(self.source, argument, parameter.type)
-            for argument, parameter in zip(arguments, feature.parameters, strict=True)
+            self.scope.converted(self.source, argument, kind)
+            for argument, kind in zip(arguments, feature.types, strict=True)
         ]
         return calls.invocation(self.source, node, site, feature, arguments)
 
-    def _names_other(self, node: ast.expr) -> bool:
+    def _mentions_other(self, node: ast.expr) -> bool:
         is_hidden = "other" in self.locals or "other" in self.scope.properties
         return not is_hidden and any(
             isinstance(part, ast.Name) and part.id == "other" for part in ast.walk(node)
         )
 
-    def _noted(self, found: Expression) -> Expression:
+    def _recorded(self, expression: Expression) -> Expression:
+        """Returns the expression, made to record its values for the debugger if it is worth showing."""
         terms = self._terms
-        if terms is None or self._neighbourhoods or found.constant is not None:
-            return found
-        term = (ast.unparse(found.node), found.type)
-        if found.type not in (NUMBER, BOOLEAN, ENTITY, TEXT) or (
-            term not in terms and len(terms) == _MOST_TERMS
-        ):
-            return found
+        if terms is None or self._neighbour_loops or expression.constant is not None:
+            return expression
+        term = (ast.unparse(expression.node), expression.type)
+        has_room = term in terms or len(terms) < _MAX_TERMS
+        if expression.type not in (NUMBER, BOOLEAN, ENTITY, TEXT) or not has_room:
+            return expression
         if term not in terms:
             terms.append(term)
         number = terms.index(term)
 
         def evaluate(call: Call) -> Array:
-            values = found.evaluate(call)
+            values = expression.evaluate(call)
             if call.notes is not None:
                 call.notes.append((number, call.rows, values.copy()))
             return values
 
-        return dataclasses.replace(found, evaluate=evaluate)
+        return dataclasses.replace(expression, evaluate=evaluate)
 
 
-def _local(call: Call, name: str, kind: Type) -> Array:
+def _read_local(call: Call, name: str, kind: Type) -> Array:
     return take_rows(call.memory[name], call.rows) if len(call.rows) else blank(kind, 0)

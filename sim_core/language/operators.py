@@ -1,8 +1,7 @@
-"""Arithmetic, comparisons and logic on columns. As in Python, nothing is worked out that is not needed."""
+"""Compiles arithmetic, comparisons and logic on columns. As in Python, conditions short-circuit."""
 
 import ast
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from .source import Source
 
 NUMBER, BOOLEAN, VECTOR, MATRIX = Type.NUMBER, Type.BOOLEAN, Type.VECTOR, Type.MATRIX
 
-MOST_POWER = 1000
+_MAX_EXPONENT = 1000
 
 _NUMBERS = {(NUMBER, NUMBER)}
 _SUMS = _NUMBERS | {(VECTOR, VECTOR)}
@@ -44,7 +43,8 @@ COMPARISONS: dict[type, Callable[..., Array]] = {
 }
 
 
-def finite(source: Source, node: ast.expr, values: Floats) -> Floats:
+def _checked_finite(source: Source, node: ast.expr, values: Floats) -> Floats:
+    """Returns the values, or fails at the node if any is not finite."""
     if not is_finite(values):
         source.fail_running(node, f"{ast.unparse(node)} {NOT_FINITE}")
     return values
@@ -64,8 +64,8 @@ def arithmetic(source: Source, node: ast.BinOp, left: Expression, right: Express
     if (left.type, right.type) not in allowed:
         source.fail(node, f"{left.type.phrase} and {right.type.phrase} cannot be combined in this way.")
     is_power = isinstance(node.op, ast.Pow)
-    if is_power and abs(right.constant or 0) > MOST_POWER:
-        source.fail(node, f"this power is too large. Keep an exponent within ±{MOST_POWER:,}.")
+    if is_power and abs(right.constant or 0) > _MAX_EXPONENT:
+        source.fail(node, f"this power is too large. Keep an exponent within ±{_MAX_EXPONENT:,}.")
     if left.constant is not None and right.constant is not None:
         with np.errstate(all="ignore"):
             value = operation(left.constant, right.constant)
@@ -75,51 +75,51 @@ def arithmetic(source: Source, node: ast.BinOp, left: Expression, right: Express
             source.fail(node, "this power is too large. Use smaller numbers.")
 
     def evaluate(call: Call) -> Array:
-        first, second = (
-            left.evaluate(call) if right.constant is not None else left.operand(call),
-            right.operand(call),
-        )
+        first = left.evaluate(call) if right.constant is not None else left.operand(call)
+        second = right.operand(call)
         if left.type is MATRIX:
-            return finite(
-                source, node, _transformed(first, second) if right.type is VECTOR else first @ second
-            )
+            return _transformed(first, second) if right.type is VECTOR else first @ second
         if {np.ndim(first), np.ndim(second)} != {1, 2}:
-            return finite(source, node, operation(first, second))
+            return operation(first, second)
         if operation is np.multiply:
-            return finite(
-                source, node, scaled(first, second) if left.type is VECTOR else scaled(second, first)
-            )
+            return scaled(first, second) if left.type is VECTOR else scaled(second, first)
         # Transposed, a column of numbers lines up with a column of vectors.
         result = np.empty((len(first), 3))
         operation(first.T, second.T, out=result.T, order="C")
-        return finite(source, node, result)
+        return result
 
-    return Expression(node, VECTOR if VECTOR in (left.type, right.type) else left.type, evaluate)
+    kind = VECTOR if VECTOR in (left.type, right.type) else left.type
+    return Expression(node, kind, lambda call: _checked_finite(source, node, evaluate(call)))
 
 
 def _transformed(matrices: Floats, points: Floats) -> Floats:
+    """Returns each point transformed by its 4x4 matrix."""
     return np.einsum("nij,nj->ni", matrices[:, :3, :3], points) + matrices[:, :3, 3]
 
 
 def comparison(node: ast.Compare, operands: list[Expression]) -> Expression:
-    def holds(call: Call, left: Any, link: int) -> tuple[Array, Any]:
+    def compare(call: Call, left: Array, link: int) -> tuple[Array, Array]:
         right = operands[link + 1].operand(call)
         result = COMPARISONS[type(node.ops[link])](left, right)
         result = result if np.ndim(result) else np.full(len(call.rows), result)
         return result, right
 
     def evaluate(call: Call) -> Array:
-        result, right = holds(call, operands[0].operand(call), 0)
-        holding = result.copy() if len(node.ops) > 1 else result
+        result, right = compare(call, operands[0].operand(call), 0)
+        still_true = result.copy() if len(node.ops) > 1 else result
         for link in range(1, len(node.ops)):
-            holding, right = holds(call.where(result), right[holding] if np.ndim(right) else right, link)
-            result[np.flatnonzero(result)] = holding
+            still_true, right = compare(
+                call.where(result), right[still_true] if np.ndim(right) else right, link
+            )
+            result[np.flatnonzero(result)] = still_true
         return result
 
     return Expression(node, BOOLEAN, evaluate)
 
 
 def logic(node: ast.expr, conditions: list[Expression], *, all_hold: bool) -> Expression:
+    """Compiles `and` (with `all_hold`) or `or`. Each condition runs only on the undecided callers."""
+
     def evaluate(call: Call) -> Array:
         result = conditions[0].evaluate(call)
         for condition in conditions[1:]:
@@ -135,10 +135,10 @@ def logic(node: ast.expr, conditions: list[Expression], *, all_hold: bool) -> Ex
 def choice(node: ast.IfExp, condition: Expression, if_true: Expression, if_false: Expression) -> Expression:
     def evaluate(call: Call) -> Array:
         holds = condition.evaluate(call)
-        these, those = np.flatnonzero(holds), np.flatnonzero(~holds)
-        chosen = if_true.evaluate(call.where(these))
+        true_rows, false_rows = np.flatnonzero(holds), np.flatnonzero(~holds)
+        chosen = if_true.evaluate(call.where(true_rows))
         result = np.empty((len(holds), *chosen.shape[1:]), chosen.dtype)
-        result[these], result[those] = chosen, if_false.evaluate(call.where(those))
+        result[true_rows], result[false_rows] = chosen, if_false.evaluate(call.where(false_rows))
         return result
 
     literals = if_true.literals + if_false.literals if if_true.literals and if_false.literals else ()

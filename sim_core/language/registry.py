@@ -1,4 +1,4 @@
-"""What brains can name. Feature sets fill it, the built-in ones too; docs/feature-sets.md describes how."""
+"""The functions, variables and controls that brains can use. Feature sets fill it: docs/feature-sets.md."""
 
 import copy
 import inspect
@@ -13,6 +13,7 @@ from ..base.values import BLANKS, NAMES, Property, Type
 from ..scene_file.common.properties import read_properties
 from ..scene_file.common.table import Table
 
+Role = Literal["function", "sense", "action", "variable"]
 Implementation = TypeVar("Implementation", bound=Callable[..., Any])
 
 
@@ -27,13 +28,15 @@ _FOR_OTHER = " for other"
 class Parameter(NamedTuple):
     name: str
     type: Type
-    for_other: bool  # the function gets no column, but can have it worked out for each neighbour
+    for_other: bool  # it is passed as a function, which evaluates the argument for each neighbour
 
 
 @dataclass(frozen=True)
 class Feature:
+    """One overload of a brain function, or a built-in variable."""
+
     name: str
-    role: Literal["function", "sense", "action", "variable"]
+    role: Role
     parameters: tuple[Parameter, ...]
     result: Type
     run: Callable[..., Any]
@@ -42,12 +45,20 @@ class Feature:
     origin: str
     agents_only: bool
     needs: tuple[str, ...]  # bodies or senses, of which the caller must have one
-    traces: tuple[str, ...]  # what it leaves for the debugger to draw
-    number: int = field(default_factory=itertools.count().__next__)  # its place in the reference
+    traces: tuple[str, ...]  # the names of the vectors that it records for the debugger
+    number: int = field(default_factory=itertools.count().__next__)  # its order in the reference
+
+    @property
+    def types(self) -> tuple[Type, ...]:
+        return tuple(parameter.type for parameter in self.parameters)
+
+    @property
+    def loops_over_neighbours(self) -> bool:
+        return any(parameter.for_other for parameter in self.parameters)
 
     @property
     def form(self) -> str:
-        """As it is written in a brain."""
+        """How it is written in a brain, such as "seek(point, speed)"."""
         arguments = ", ".join(parameter.name for parameter in self.parameters)
         return self.name if self.role == "variable" else f"{self.name}({arguments})"
 
@@ -56,10 +67,10 @@ class Feature:
 class ControlKind:
     name: str
     properties: Mapping[str, Property]
-    perform: Callable[..., Any]
+    perform: Callable[..., object]
     help: str
     origin: str
-    runs_at_start: bool = False  # once before the first tick too; not public
+    runs_at_start: bool = False  # it also runs once before the first tick; not public
 
 
 class Registry:
@@ -68,14 +79,14 @@ class Registry:
         self.functions: dict[str, list[Feature]] = {}
         self.variables: dict[str, Feature] = {}
         self.controls: dict[str, ControlKind] = {}
-        self.failures: list[str] = []  # of feature sets that could not be loaded
+        self.failures: list[str] = []  # a message for each feature set that could not be loaded
         self.topic = self.origin = BUILT_IN
         self._agents_only = False
         self._needs: tuple[str, ...] = ()
         self._traces: tuple[str, ...] = ()
 
     def extended(self, origin: str) -> "Registry":
-        """A copy for one more feature set to fill, which is dropped if that fails."""
+        """Returns a copy for one more feature set to fill, so that a failure leaves this one intact."""
         registry = copy.copy(self)
         for name in ("functions", "variables", "controls", "failures"):
             setattr(registry, name, copy.copy(getattr(self, name)))
@@ -84,36 +95,36 @@ class Registry:
 
     @property
     def for_agents(self) -> "Registry":
-        """What is registered through this is refused in the code of entities and the world."""
+        """A view whose features are refused in the code of entities and the world."""
         view = copy.copy(self)
         view._agents_only = True
         return view
 
-    def needing(self, *faculties: str) -> "Registry":
-        """Not public. What is registered through this is for agents with one of these bodies or senses."""
+    def needing(self, *bodies_or_senses: str) -> "Registry":
+        """Returns a view whose features need an agent with one of these bodies or senses. Not public."""
         view = self.for_agents
-        view._needs = faculties
+        view._needs = bodies_or_senses
         return view
 
     def tracing(self, *names: str) -> "Registry":
-        """Not public. What is registered through this calls `Call.trace` with these names."""
+        """Returns a view whose features call `Call.trace` with these names. Not public."""
         view = copy.copy(self)
         view._traces = names
         return view
 
     def function(self, name: str, result: str, /, **parameters: str) -> Decorator:
-        return self._adder(name, "function", result, parameters)
+        return self._decorator(name, "function", result, parameters)
 
     def sense(self, name: str, result: str, /, **parameters: str) -> Decorator:
-        return self._adder(name, "sense", result, parameters)
+        return self._decorator(name, "sense", result, parameters)
 
     def action(self, name: str, result: str = "nothing", /, **parameters: str) -> Decorator:
-        return self._adder(name, "action", result, parameters)
+        return self._decorator(name, "action", result, parameters)
 
     def variable(self, name: str, result: str, /) -> Decorator:
-        return self._adder(name, "variable", result, {})
+        return self._decorator(name, "variable", result, {})
 
-    def control(self, name: str, /, **properties: Any) -> Decorator:
+    def control(self, name: str, /, **properties: object) -> Decorator:
         _check_name(name)
         declared = read_properties(Table(properties, f'control "{name}"'))
 
@@ -124,22 +135,21 @@ class Registry:
 
         return add
 
-    def _adder(self, name: str, role: Any, result: str, parameters: dict[str, str]) -> Decorator:
+    def _decorator(self, name: str, role: Role, result: str, parameters: dict[str, str]) -> Decorator:
         _check_name(name)
-        taken = tuple(_parameter(name, key, kind) for key, kind in parameters.items())
-        gives = _type(name, result, (*BLANKS, Type.NOTHING) if role == "action" else tuple(BLANKS))
+        parsed = tuple(_parse_parameter(name, key, kind) for key, kind in parameters.items())
+        returns = _parse_type(name, result, (*BLANKS, Type.NOTHING) if role == "action" else tuple(BLANKS))
 
         def add(run: Implementation) -> Implementation:
-            use = self._agents_only, self._needs, self._traces
-            feature = Feature(name, role, taken, gives, run, _help(run), self.topic, self.origin, *use)
+            limits = self._agents_only, self._needs, self._traces
+            feature = Feature(name, role, parsed, returns, run, _help(run), self.topic, self.origin, *limits)
             if role == "variable":
                 self._check_free(name, self.variables.get(name))
                 self.variables[name] = feature
                 return run
-            forms = {tuple(each.type for each in old.parameters): old for old in self.functions.get(name, [])}
-            form = tuple(each.type for each in taken)
-            self._check_free(name, forms.get(form))
-            self.functions[name] = list((forms | {form: feature}).values())
+            overloads = {old.types: old for old in self.functions.get(name, [])}
+            self._check_free(name, overloads.get(feature.types))
+            self.functions[name] = list((overloads | {feature.types: feature}).values())
             return run
 
         return add
@@ -151,27 +161,25 @@ class Registry:
 
 
 def _check_name(name: str) -> None:
-    if (
-        not isinstance(name, str)
-        or not name.isidentifier()
-        or keyword.iskeyword(name)
-        or name.startswith("__")
-    ):
+    if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name) or name[:2] == "__":
         raise HanibalError(f"{name!r} cannot be a name in a brain. Use letters, digits and _.")
 
 
-def _help(run: Callable[..., Any]) -> str:
+def _help(run: Callable[..., object]) -> str:
+    """Returns the first paragraph of a function's docstring, on one line."""
     return " ".join((inspect.getdoc(run) or "").partition("\n\n")[0].split())
 
 
-def _parameter(function: str, name: str, kind: str) -> Parameter:
+def _parse_parameter(function: str, name: str, kind: str) -> Parameter:
     if str(kind).endswith(_FOR_OTHER):
-        each = _type(function, kind.removesuffix(_FOR_OTHER), (Type.NUMBER, Type.BOOLEAN, Type.VECTOR))
-        return Parameter(name, each, True)
-    return Parameter(name, _type(function, kind, (*BLANKS, *NAMES)), False)
+        element = _parse_type(
+            function, kind.removesuffix(_FOR_OTHER), (Type.NUMBER, Type.BOOLEAN, Type.VECTOR)
+        )
+        return Parameter(name, element, True)
+    return Parameter(name, _parse_type(function, kind, (*BLANKS, *NAMES)), False)
 
 
-def _type(function: str, name: str, allowed: tuple[Type, ...]) -> Type:
+def _parse_type(function: str, name: str, allowed: tuple[Type, ...]) -> Type:
     names = [kind.value for kind in allowed]
     if name not in names:
         raise HanibalError(f'"{function}" cannot use the type "{name}" there. {suggestion(str(name), names)}')

@@ -1,4 +1,4 @@
-"""A checked expression, and what the code that it stands in can name."""
+"""A compiled expression, and the scope that says which names its code can use."""
 
 import ast
 from collections.abc import Callable, Collection, Mapping
@@ -18,93 +18,98 @@ from .registry import Registry
 from .source import NotInScene, Source
 
 Reader: TypeAlias = Callable[[Call], Array]
+Literals: TypeAlias = tuple[tuple[ast.expr, str], ...]
 
 
 @dataclass(frozen=True)
 class Expression:
     node: ast.expr
     type: Type
-    evaluate: Reader  # a fresh column, with an entry for each of the call's rows
+    evaluate: Reader  # returns a fresh column, with an entry for each of the call's rows
     constant: Any = None  # its one value as stored, where that is known before the bake
-    # Of text that can only be one of those in quotes, which may turn out to name entities or choices.
-    literals: tuple[tuple[ast.expr, str], ...] = ()
+    # For text that is always one of some literals: those, which may turn out to name entities or choices.
+    literals: Literals = ()
     choices: tuple[str, ...] = ()
     is_action: bool = False
 
     def operand(self, call: Call) -> Any:
-        """Its column, or the one value that NumPy can use in its place."""
+        """Returns its column, or its constant, which NumPy broadcasts."""
         return self.evaluate(call) if self.constant is None else self.constant
 
 
-def constant(node: ast.expr, kind: Type, value: Any, **more: Any) -> Expression:
-    return Expression(node, kind, lambda call: np.full(len(call.rows), value), value, **more)
+def constant(node: ast.expr, kind: Type, value: float | str, literals: Literals = ()) -> Expression:
+    return Expression(node, kind, lambda call: np.full(len(call.rows), value), value, literals)
 
 
 @dataclass
 class Scope:
-    """Of one emitter's brain with all that it calls, or of one entity."""
+    """The names that one entity's code can use, or one emitter's brain with all that it calls."""
 
     directory: Directory
     registry: Registry
     properties: Mapping[str, Property]
     is_agent: bool
     faculties: Collection[str] = ()  # its body and its senses
-    traced: set[str] = field(default_factory=set)
+    traced: set[str] = field(default_factory=set)  # this and the next two fill up as code is compiled
     read: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)
 
-    def converted(self, source: Source, found: Expression, wanted: Type) -> Expression:
-        """A name in quotes serves as an entity, and an entity as the condition that it is somebody."""
-        if found.type is wanted:
-            return found
-        if not converts(found, wanted):
+    def converted(self, source: Source, expression: Expression, wanted: Type) -> Expression:
+        """Converts a name in quotes to an entity, or an entity to the condition that it is somebody."""
+        if expression.type is wanted:
+            return expression
+        if not converts(expression, wanted):
             remedy = " Compare it with something, as in x > 0." if wanted is Type.BOOLEAN else ""
-            source.fail(found.node, f"this is {found.type.phrase}, where {wanted.phrase} is needed.{remedy}")
+            source.fail(
+                expression.node, f"this is {expression.type.phrase}, where {wanted.phrase} is needed.{remedy}"
+            )
         if wanted is Type.BOOLEAN:
-            return Expression(found.node, wanted, lambda call: found.evaluate(call) != NONE)
-        for node, name in found.literals:
+            return Expression(expression.node, wanted, lambda call: expression.evaluate(call) != NONE)
+        for node, name in expression.literals:
             self._check_name(source, node, name, wanted)
         if wanted is not Type.ENTITY:
-            return constant(found.node, wanted, found.literals[0][1])
+            return constant(expression.node, wanted, expression.literals[0][1])
         entity_of_text = np.full(len(self.directory.texts.codes), NONE)
-        for _, name in found.literals:
+        for _, name in expression.literals:
             entity_of_text[self.directory.texts.code(name)] = self.directory.entities[name]
-        if found.constant is not None:
-            return constant(found.node, wanted, int(entity_of_text[found.constant]))
-        return Expression(found.node, wanted, lambda call: entity_of_text[found.evaluate(call)])
+        if expression.constant is not None:
+            return constant(expression.node, wanted, int(entity_of_text[expression.constant]))
+        return Expression(expression.node, wanted, lambda call: entity_of_text[expression.evaluate(call)])
 
     def _check_name(self, source: Source, node: ast.expr, name: str, kind: Type) -> None:
-        directory = self.directory
+        index = self.directory
         names: dict[Type, Collection[str]] = {
-            Type.ENTITY: directory.entities,
-            Type.GROUP: directory.groups,
-            Type.EMITTER: directory.emitters,
+            Type.ENTITY: index.entities,
+            Type.GROUP: index.groups,
+            Type.EMITTER: index.emitters,
         }
         if kind in CONTROL_NAMES:
-            names[kind] = [control.name for control in directory.scene.controls if control.kind == kind.value]
-        brains = directory.scene.brains.values()
+            names[kind] = [control.name for control in index.scene.controls if control.kind == kind.value]
+        brains = index.scene.brains.values()
         states = (part for brain in brains for state in brain.states for part in state.name.split("/"))
         known = names[kind] if kind in names else set(states)
         for part in name.split("/") if kind is Type.STATE else [name]:
             if part not in known:
                 what = "target or entity" if kind is Type.ENTITY else phrase_of(kind.value)
                 hint = suggestion(part, known)
-                if kind is Type.ENTITY and part in directory.groups:
+                if kind is Type.ENTITY and part in index.groups:
                     hint = f'It is a group: try nearest("{part}").'
                 source.fail(node, f'there is no {what} "{part}". {hint}', NotInScene)
 
 
-def converts(found: Expression, wanted: Type) -> bool:
+def converts(expression: Expression, wanted: Type) -> bool:
+    """Returns whether an expression has the wanted type, or can be converted to it."""
     if wanted in NAMES:
-        return bool(found.literals) and found.constant is not None
+        return bool(expression.literals) and expression.constant is not None
     return (
-        found.type is wanted
-        or (wanted is Type.ENTITY and bool(found.literals))
-        or (wanted is Type.BOOLEAN and found.type is Type.ENTITY)
+        expression.type is wanted
+        or (wanted is Type.ENTITY and bool(expression.literals))
+        or (wanted is Type.BOOLEAN and expression.type is Type.ENTITY)
     )
 
 
 def check_choices(source: Source, text: Expression, choices: tuple[str, ...]) -> None:
+    """Fails if a text literal is not among a property's choices."""
     for node, literal in text.literals if choices else ():
         if literal not in choices:
             source.fail(node, f'"{literal}" is not one of the choices. {suggestion(literal, choices)}')

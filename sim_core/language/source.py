@@ -27,7 +27,7 @@ class Source:
     def __init__(
         self, text: str, brain: str | None, state: str | None, part: str, identity: tuple[str, ...] = ()
     ) -> None:
-        """`part` is such as "perform" or "transition 2".
+        """`part` names the piece of code in errors, such as "perform" or "transition 2".
 
         `identity` sets its random numbers apart from those of other code, and outlasts any renaming.
         An entity's code needs none, since each entity has a key of its own.
@@ -68,12 +68,13 @@ class Source:
         return tree.body
 
     def fail(self, node: Node, message: str, error: type[BrainError] = BrainError) -> NoReturn:
+        """Raises a compile-time error at the node's line and column."""
         # Python counts a node's column in bytes.
         before = self._lines[node.lineno - 1].encode()[: node.col_offset].decode(errors="ignore")
         self._fail_at(node.lineno, len(self._margin) + len(before) + 1, message, error)
 
     def running(self, node: Node) -> Problem:
-        """The place of a fault at run time."""
+        """Returns the location at which to report a run-time error in this node."""
         return self.place._replace(part=f"{self.place.part}, line {node.lineno}")
 
     def fail_running(self, node: Node, message: str) -> NoReturn:

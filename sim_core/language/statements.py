@@ -1,4 +1,4 @@
-"""Activities and conditions: whole pieces of code, checked and ready to run on columns."""
+"""Compiles whole pieces of code: activities (lists of statements), conditions and values."""
 
 import ast
 from collections.abc import Callable
@@ -19,29 +19,16 @@ from .source import Source
 
 Activity: TypeAlias = Callable[[Call], object]
 
-# Any other built-in name gives way to a local variable, so that a later version's names break no brain.
-_ONLY_READ = frozenset(
-    [
-        "dt",
-        "time",
-        "state_time",
-        "state_ticks",
-        "position",
-        "velocity",
-        "heading",
-        "forward",
-        "matrix",
-        "self",
-        "world",
-        "brain",
-        "other",
-    ]
-)
+# Any other built-in name can be shadowed by a local variable, so that new built-ins break no brain.
+_READ_ONLY = {
+    *("dt", "time", "state_time", "state_ticks", "position", "velocity", "heading", "forward", "matrix"),
+    *("self", "world", "brain", "other"),
+}
 _CHANGES: dict[type, Change] = {ast.Add: "+", ast.Sub: "+", ast.Mult: "*", ast.Div: "*"}
 
 
 def compile_activity(source: Source, scope: Scope) -> Activity | None:
-    """None where there is nothing to do."""
+    """Compiles a list of statements. Returns None if there are none."""
     nodes = source.parse()
     compiler = ExpressionCompiler(source, scope)
     activity = _block(compiler, nodes)
@@ -50,7 +37,7 @@ def compile_activity(source: Source, scope: Scope) -> Activity | None:
         if isinstance(node, ast.Name) and node.id in compiler.locals.keys() - compiler.locals_read:
             compiler.assigned = set()
             if node.id in scope.registry.variables:
-                _fail_only_read(source, node)
+                _fail_read_only(source, node)
             compiler.fail_unknown(node)
     return activity if nodes else None
 
@@ -72,6 +59,7 @@ def compile_value(source: Source, scope: Scope, kind: Type) -> Expression:
 def only_expression(
     source: Source, fault: str = "this must be one expression that gives a value, such as 2 * speed."
 ) -> ast.expr:
+    """Parses code that must be a single expression, and fails with `fault` if it is not."""
     match source.parse():
         case [ast.Expr(value=value)]:
             return value
@@ -98,18 +86,18 @@ def _statement(compiler: ExpressionCompiler, node: ast.stmt) -> Activity:
         case ast.AugAssign(target=ast.Name() as name, op=operator, value=value):
             return _assignment(compiler, name, ast.copy_location(ast.BinOp(name, operator, value), node))
         case ast.Assign(targets=[ast.Attribute() as target], value=value):
-            return _letter(compiler, target, None, value)
+            return _deferred_assignment(compiler, target, None, value)
         case ast.AugAssign(target=ast.Attribute() as target, op=operator, value=value):
-            return _letter(compiler, target, operator, value)
+            return _deferred_assignment(compiler, target, operator, value)
         case ast.If():
-            return _branches(compiler, node)
+            return _if_statement(compiler, node)
         case ast.Expr(value=value):
-            found = compiler.compile(value)
-            if not found.is_action:
+            expression = compiler.compile(value)
+            if not expression.is_action:
                 compiler.source.fail(
-                    node, f"this is {found.type.phrase} that nothing uses. Assign it to a name."
+                    node, f"this is {expression.type.phrase} that nothing uses. Assign it to a name."
                 )
-            return found.evaluate
+            return expression.evaluate
     compiler.source.fail(node, "brains cannot use this. A line assigns to one name, calls, or is an if.")
 
 
@@ -118,14 +106,14 @@ def _assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.expr) -
     if name not in compiler.scope.properties:
         return _local_assignment(compiler, node, value)
     declared = compiler.scope.properties[name]
-    found, column = compiler.typed(value, declared.type), column_for(name, declared.type)
-    check_choices(source, found, declared.choices)
+    expression, column = compiler.typed(value, declared.type), column_for(name, declared.type)
+    check_choices(source, expression, declared.choices)
     compiler.scope.written.add(name)
 
     def run(call: Call) -> None:
-        values = found.evaluate(call)
+        values = expression.evaluate(call)
         try:
-            if declared.choices and not found.literals:
+            if declared.choices and not expression.literals:
                 call.write(name, declared.type, values)
             else:
                 call.write_own(column, values)
@@ -137,19 +125,19 @@ def _assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.expr) -
 
 def _local_assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.expr) -> Activity:
     name = node.id
-    if name in _ONLY_READ:
-        _fail_only_read(compiler.source, node)
-    found = (
+    if name in _READ_ONLY:
+        _fail_read_only(compiler.source, node)
+    expression = (
         compiler.typed(value, compiler.locals[name]) if name in compiler.locals else compiler.compile(value)
     )
-    if found.type is Type.NOTHING:
+    if expression.type is Type.NOTHING:
         compiler.source.fail(value, "an action gives no value. Put it on a line of its own.")
-    compiler.locals[name] = found.type
+    compiler.locals[name] = expression.type
     compiler.assigned.add(name)
-    dtype, shape = LAYOUTS[found.type]
+    dtype, shape = LAYOUTS[expression.type]
 
     def run(call: Call) -> None:
-        values = found.evaluate(call)
+        values = expression.evaluate(call)
         if name not in call.memory:
             call.memory[name] = np.empty((len(call.cast.entity), *shape), dtype)
         put_rows(call.memory[name], call.rows, values)
@@ -157,14 +145,14 @@ def _local_assignment(compiler: ExpressionCompiler, node: ast.Name, value: ast.e
     return run
 
 
-def _fail_only_read(source: Source, node: ast.Name) -> None:
+def _fail_read_only(source: Source, node: ast.Name) -> None:
     source.fail(node, f'"{node.id}" can only be read. Assign to a property, or use another name.')
 
 
-def _letter(
+def _deferred_assignment(
     compiler: ExpressionCompiler, target: ast.Attribute, operator: ast.operator | None, value: ast.expr
 ) -> Activity:
-    """A change to another entity's property."""
+    """Compiles an assignment to another entity's property, which takes effect when the tick ends."""
     source, name, site = compiler.source, target.attr, compiler.site(target)
     owner = compiler.compile(target.value)
     if owner.type is Type.VECTOR:
@@ -178,18 +166,16 @@ def _letter(
         source.fail(
             target, "another entity's property takes =, and a number or vector also +=, -=, *= and /=."
         )
-    found = _contribution(
-        compiler, operator, compiler.typed(value, Type.NUMBER if change == "*" else declared.type)
-    )
-    check_choices(source, found, declared.choices)
+    operand = compiler.typed(value, Type.NUMBER if change == "*" else declared.type)
+    expression = _contribution(compiler, operator, operand)
+    check_choices(source, expression, declared.choices)
     compiler.scope.written.add(f".{name}")
 
     def run(call: Call) -> None:
-        values = found.evaluate(call)
+        values = expression.evaluate(call)
         try:
-            attributes.looked_at(source, target, call.from_site(site), entity).write(
-                name, declared.type, values, change
-            )
+            others = attributes.looked_at(source, target, call.from_site(site), entity)
+            others.write(name, declared.type, values, change)
         except Refusal as refusal:
             source.fail_running(target, str(refusal))
 
@@ -199,12 +185,11 @@ def _letter(
 def _contribution(
     compiler: ExpressionCompiler, operator: ast.operator | None, value: Expression
 ) -> Expression:
-    """Subtracting is adding the opposite, and dividing is multiplying by the inverse."""
+    """Returns what to add or multiply by: the opposite for -=, and the inverse for /=."""
     node = value.node
     if isinstance(operator, ast.Sub):
-        return operators.signed(
-            compiler.source, ast.copy_location(ast.UnaryOp(ast.USub(), node), node), value
-        )
+        negation = ast.copy_location(ast.UnaryOp(ast.USub(), node), node)
+        return operators.signed(compiler.source, negation, value)
     if isinstance(operator, ast.Div):
         one = ast.copy_location(ast.Constant(1), node)
         inverse = ast.copy_location(ast.BinOp(one, operator, node), node)
@@ -212,7 +197,7 @@ def _contribution(
     return value
 
 
-def _branches(compiler: ExpressionCompiler, node: ast.If) -> Activity:
+def _if_statement(compiler: ExpressionCompiler, node: ast.If) -> Activity:
     condition, before = compiler.condition(node.test), set(compiler.assigned)
     if_true = _block(compiler, node.body)
     after_true, compiler.assigned = compiler.assigned, before

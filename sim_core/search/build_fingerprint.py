@@ -1,4 +1,4 @@
-"""What decides a take besides its scene: HANIBAL itself, its libraries, and the machine's arithmetic."""
+"""Identifies what decides a take besides its scene: HANIBAL, its libraries, and the machine's arithmetic."""
 
 import functools
 import hashlib
@@ -7,7 +7,6 @@ import json
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -25,32 +24,32 @@ def this_build() -> Mapping[str, str]:
     for path in sorted(files, key=lambda path: path.parts):
         source.update(path.read_bytes().replace(b"\r\n", b"\n"))
     entries = importlib.metadata.entry_points(group=ENTRY_POINTS)
-    feature_sets = sorted(f"{each.value} {each.dist.version if each.dist else ''}" for each in entries)
+    feature_sets = sorted(f"{entry.value} {entry.dist.version if entry.dist else ''}" for entry in entries)
     return {
         "HANIBAL": source.hexdigest()[:16],
         "NumPy": np.__version__,
         "numba": importlib.metadata.version("numba") if jit.is_installed() else "none",
         "feature sets": ", ".join(feature_sets) or "none",
-        "arithmetic": _arithmetic(),
+        "arithmetic": _arithmetic_digest(),
     }
 
 
 def build_digest() -> str:
-    """Takes of one build say nothing of another's: the same shot may run differently."""
+    """Returns a hash of this build. Takes of another build cannot be reused, since they may differ."""
     return hashlib.sha256(json.dumps(this_build()).encode()).hexdigest()[:16]
 
 
-def shot_for(build: Mapping[str, str], scene_text: str, order: str) -> dict[str, Any]:
+def shot_for(build: Mapping[str, str], scene_text: str, request: str) -> dict[str, object]:
     """Runs on a cluster's worker. Returns the take, or how the worker differs from `build`."""
-    for part, own in this_build().items():
-        if own != build.get(part):
-            return {"differs": f"differs in its {part}: it has {own}, and this machine {build.get(part)}"}
-    return {"take": shot_in_full(scene_text, json.loads(order))}
+    for part, local in this_build().items():
+        if local != build.get(part):
+            return {"differs": f"differs in its {part}: it has {local}, and this machine {build.get(part)}"}
+    return {"take": shot_in_full(scene_text, json.loads(request))}
 
 
-def _arithmetic() -> str:
+def _arithmetic_digest() -> str:
     """Returns a digest of some functions' last bits, which differ between processors and between systems."""
     x = np.arange(1, 4097) / 411
     of_numpy = (np.sin(x), np.cos(x), np.exp(x), np.log(x), np.arctan2(x, 3), np.hypot(x, 3), x**0.7)
-    of_system = ([each(value) for value in x.tolist()] for each in (math.sin, math.cos, math.exp, math.atan))
+    of_system = ([func(value) for value in x.tolist()] for func in (math.sin, math.cos, math.exp, math.atan))
     return digest_of(*of_numpy, *of_system).hex()[:8]

@@ -1,4 +1,4 @@
-"""Takes on a Dask cluster. Only the command line and scripts use it."""
+"""Runs takes on a Dask cluster. Only the command line and scripts use it."""
 
 import json
 import logging
@@ -26,21 +26,23 @@ def _task() -> Callable[..., str]:
     module is sent as code, so only a worker imports anything.
     """
 
-    def shoot(build: dict[str, str], scene_text: str, order: str) -> str:
+    def run_take(build: dict[str, str], scene_text: str, request: str) -> str:
         import importlib
 
         from dask.utils import SerializableLock
         from distributed import get_worker
 
         try:
-            builds = importlib.import_module("hanibal.sim_core.search.build_fingerprint")
+            fingerprint = importlib.import_module("hanibal.sim_core.search.build_fingerprint")
         except ImportError:
             return json.dumps({"worker": get_worker().address, "differs": "lacks this version of HANIBAL"})
         # Two simulations at once in one process abort numba's threads.
         with SerializableLock("hanibal"):
-            return json.dumps({"worker": get_worker().address, **builds.shot_for(build, scene_text, order)})
+            return json.dumps(
+                {"worker": get_worker().address, **fingerprint.shot_for(build, scene_text, request)}
+            )
 
-    return shoot
+    return run_take
 
 
 def _check_encryption(address: str) -> None:
@@ -58,7 +60,8 @@ def _check_encryption(address: str) -> None:
         raise HanibalError(f'"{address}" is encrypted, and Dask has no certificates for it. {remedy}')
 
 
-def _take_in(result: dict[str, Any]) -> Take:
+def _take_from_result(result: dict[str, Any]) -> Take:
+    """Returns the take in a worker's result. Raises an error if the worker's build differs from ours."""
     if "differs" in result:
         raise HanibalError(
             f"The worker {result['worker']} {result['differs']}. Its takes would not be this machine's. "
@@ -70,12 +73,12 @@ def _take_in(result: dict[str, Any]) -> Take:
 class Cluster:
     def __init__(self, scene_text: str, address: str) -> None:
         try:
-            from distributed import Client
+            from distributed import Client, Future
         except ImportError:
             raise HanibalError("A scheduler needs Dask. Install it: pip install distributed") from None
         _check_encryption(address)
         self._address, self._last_seen = address, time.monotonic()
-        self._running: dict[Order, Any] = {}
+        self._running: dict[Order, Future] = {}
         try:
             self._client = Client(address, timeout=PATIENCE, set_as_default=False)
         except (OSError, ValueError, RuntimeError):
@@ -86,29 +89,32 @@ class Cluster:
         # As a task, not as scattered data: that would be lost with its worker.
         self._scene = self._client.submit("".join, [scene_text], key=f"scene-{uuid.uuid4().hex}")
 
-    def submit(self, order: Order) -> None:
-        with self._watching():
-            task = _task(), dict(this_build()), self._scene, json.dumps(order)
-            self._running[order] = self._client.submit(*task, pure=False)
+    def submit(self, request: Order) -> None:
+        with self._connection_checked():
+            task = _task(), dict(this_build()), self._scene, json.dumps(request)
+            self._running[request] = self._client.submit(*task, pure=False)
 
     def collect(self) -> list[tuple[Order, Take | str]]:
         ended: list[tuple[Order, Take | str]] = []
-        with self._watching():
-            for order, future in self._running.items():
+        with self._connection_checked():
+            for request, future in self._running.items():
                 if future.status == "error":
-                    ended.append((order, f"It failed on the cluster: {future.exception()!r}"))
+                    ended.append((request, f"It failed on the cluster: {future.exception()!r}"))
                 elif future.done():
                     # Its worker may have died since, and then it is run again.
                     with suppress(TimeoutError):
-                        ended.append((order, _take_in(json.loads(future.result(timeout=PATIENCE)))))
+                        ended.append(
+                            (request, _take_from_result(json.loads(future.result(timeout=PATIENCE))))
+                        )
             if not ended:
                 self._check_workers()
-        for order, _ in ended:
-            del self._running[order]
+        for request, _ in ended:
+            del self._running[request]
         return ended
 
     @contextmanager
-    def _watching(self) -> Iterator[None]:
+    def _connection_checked(self) -> Iterator[None]:
+        """Reports a lost connection to the scheduler as a `HanibalError`."""
         gone = HanibalError(f'The Dask scheduler at "{self._address}" has gone. Start it again. {_KEPT}')
         if self._client.status != "running":
             raise gone

@@ -1,4 +1,4 @@
-"""The two things that the Director does. Each is a generator for the window, and a function that blocks."""
+"""The Director's two jobs, searching and making takes. Each is a generator, and a function that blocks."""
 
 from collections.abc import Generator
 from contextlib import closing
@@ -21,16 +21,16 @@ from .verdict import changes_in, verdict_on
 
 
 class Progress(NamedTuple):
-    done: int  # takes
+    done: int  # how many takes are finished
     most: int
-    best: Take | None  # so far, of a search
+    best: Take | None  # in a search, the best so far
     takes: list[Take]
     is_waiting: bool  # others do the work, so there is no hurry to go on
 
 
 @dataclass(frozen=True)
 class Directed:
-    """If it is not met, these are of the nearest that was found."""
+    """The result of a search. If the outcomes are not met, it describes the nearest that was found."""
 
     is_met: bool
     scene: Scene
@@ -44,7 +44,7 @@ class Directed:
 def directing(
     scene: Scene, *, workers: int | None = None, scheduler: str | None = None, store: PathLike | None = None
 ) -> Generator[Progress, None, Directed]:
-    """Closing it stops the search. With the same `store`, another goes on from there."""
+    """Runs `direct` step by step. Closing it stops the search, and the same `store` resumes it."""
     if not any(outcome.is_wanted for outcome in scene.outcomes):
         raise HanibalError("No outcome says what is wanted. Add one, with a value or a range.")
     if not scene.varied:
@@ -53,22 +53,21 @@ def directing(
         )
     for problem in conflicts_in(scene):
         raise BrainError(problem)
-    with Studio(scene, workers=workers, scheduler=scheduler, store=store) as studio:
-        trials = Trials(studio)
-        with closing(searching(trials, studio.dials, scene.effort.seed)) as steps:
+    with Studio(scene, workers=workers, scheduler=scheduler, store=store) as runner:
+        trials = Trials(runner)
+        with closing(searching(trials, runner.dials, scene.effort.seed)) as steps:
             for _ in steps:
-                yield _progress(
-                    studio, scene.effort.simulations, trials.best.takes[0] if trials.tried else None
-                )
-    best, changes = trials.best, changes_in(studio.dials, trials.best)
+                best_take = trials.best.takes[0] if trials.tried else None
+                yield _progress(runner, scene.effort.simulations, best_take)
+    best, changes = trials.best, changes_in(runner.dials, trials.best)
     return Directed(
         is_met=best.is_met,
         scene=best.takes[0].applied_to(scene),
         take=best.takes[0],
         changes=changes,
-        simulations=len(studio.takes),
+        simulations=len(runner.takes),
         met_after=trials.first_success,
-        message=verdict_on(studio, trials),
+        message=verdict_on(runner, trials),
     )
 
 
@@ -81,34 +80,35 @@ def taking(
     scheduler: str | None = None,
     store: PathLike | None = None,
 ) -> Generator[Progress, None, list[Take]]:
+    """Runs `takes` step by step."""
     if not (isinstance(count, int) and 1 <= count <= limits.TAKES):
         raise HanibalError(f"There cannot be {count!r} takes. Ask for 1 to {limits.TAKES:,}.")
     if settings and not scene.varied:
         raise HanibalError(
             "Nothing is allowed to vary, so all takes would be alike. Mark a number, or take seeds."
         )
-    with Studio(scene, workers=workers, scheduler=scheduler, store=store) as studio:
-        start = [dial.start for dial in studio.dials]
-        orders = [studio.order_of(start, further) for further in range(count)]
+    with Studio(scene, workers=workers, scheduler=scheduler, store=store) as runner:
+        start = [param.start for param in runner.dials]
+        requests = [runner.order_of(start, offset) for offset in range(count)]
         if settings:
             # A Latin hypercube: each range is covered evenly, however few the takes.
-            chance, shares = np.random.default_rng(scene.effort.seed), np.linspace(0, 1, count - 1)
+            rng, shares = np.random.default_rng(scene.effort.seed), np.linspace(0, 1, count - 1)
             shares = shares if count > 2 else shares + 0.5
-            columns = [chance.permutation(shares) if place else shares for place in range(len(start))]
+            columns = [rng.permutation(shares) if index else shares for index in range(len(start))]
             points = np.transpose(columns).tolist()
-            orders[1:] = [
-                studio.order_of([dial.at(x) for dial, x in zip(studio.dials, own, strict=True)])
-                for own in points
+            requests[1:] = [
+                runner.order_of([param.at(x) for param, x in zip(runner.dials, point, strict=True)])
+                for point in points
             ]
-        orders = list(dict.fromkeys(orders))
-        with closing(studio.shooting(orders)) as steps:
+        requests = list(dict.fromkeys(requests))
+        with closing(runner.shooting(requests)) as steps:
             for _ in steps:
-                yield _progress(studio, len(orders), None)
-    return [studio.takes[order] for order in orders]
+                yield _progress(runner, len(requests), None)
+    return [runner.takes[request] for request in requests]
 
 
-def _progress(studio: Studio, most: int, best: Take | None) -> Progress:
-    return Progress(len(studio.takes), most, best, list(studio.takes.values()), not studio.is_busy_here)
+def _progress(runner: Studio, total: int, best: Take | None) -> Progress:
+    return Progress(len(runner.takes), total, best, list(runner.takes.values()), not runner.is_busy_here)
 
 
 def direct(
@@ -127,7 +127,7 @@ def takes(
     scheduler: str | None = None,
     store: PathLike | None = None,
 ) -> list[Take]:
-    """The scene as it is, and then with the following seeds, or with `settings` spread over what may vary."""
+    """Returns takes of the scene as it is and with the next seeds, or with what may vary (`settings`)."""
     return finished(
         taking(scene, count, settings=settings, workers=workers, scheduler=scheduler, store=store)
     )

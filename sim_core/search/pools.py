@@ -1,10 +1,10 @@
-"""Where takes run on this machine. No pool blocks or uses a thread, so Blender's window stays alive."""
+"""Pools that run takes on this machine. None blocks or uses a thread, so Blender's window stays alive."""
 
 import json
 import subprocess
 import tempfile
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,33 +16,36 @@ from ..scene.model import Scene
 from ..simulation.parallel_compile import child_command, child_environment, cores
 from .take import Order, Take, read_take, shooting
 
-_SLICE = 0.05  # seconds
+_TIME_SLICE = 0.05  # seconds
 _TRIES = 2
 
 
 class Pool(Protocol):
-    def submit(self, order: Order) -> None: ...
+    def submit(self, request: Order) -> None: ...
 
     def collect(self) -> list[tuple[Order, Take | str]]:
-        """Those that have ended since. A text says why one has no take: it may yet succeed another time."""
+        """Returns the requests that have ended since the last call.
+
+        Each comes with its take, or with why it has none. Such a request may yet succeed another time.
+        """
 
     def close(self) -> None: ...
 
 
 class OwnProcess:
-    """A slice at a time. It has the feature sets that were added by hand."""
+    """Runs takes in this process, a time slice at once. Only it has feature sets added by hand."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._waiting: deque[tuple[Order, Generator[None, None, Take]]] = deque()
 
-    def submit(self, order: Order) -> None:
-        self._waiting.append((order, shooting(self._scene, order)))
+    def submit(self, request: Order) -> None:
+        self._waiting.append((request, shooting(self._scene, request)))
 
     def collect(self) -> list[tuple[Order, Take | str]]:
-        until = time.perf_counter() + _SLICE
+        deadline = time.perf_counter() + _TIME_SLICE
         try:
-            while self._waiting and time.perf_counter() < until:
+            while self._waiting and time.perf_counter() < deadline:
                 next(self._waiting[0][1])
         except StopIteration as end:
             return [(self._waiting.popleft()[0], end.value)]
@@ -57,21 +60,19 @@ class _Child:
     process: "subprocess.Popen[str]"
     result: Path
     log: Path
-    order: Order | None = None
+    request: Order | None = None
 
 
 class Children:
-    """Each reads orders from its input, and leaves its take in a file: Windows cannot poll a pipe."""
+    """Runs takes in child processes, which leave each take in a file: Windows cannot poll a pipe."""
 
     def __init__(self, scene_text: str, count: int) -> None:
-        self._count, self._folder = (
-            count,
-            tempfile.TemporaryDirectory(prefix="hanibal-", ignore_cleanup_errors=True),
-        )
+        self._count = count
+        self._folder = tempfile.TemporaryDirectory(prefix="hanibal-", ignore_cleanup_errors=True)
         self._scene_file = Path(self._folder.name) / "scene.json"
         self._children: list[_Child] = []
         self._waiting: deque[Order] = deque()
-        self._deaths: dict[Order, int] = {}
+        self._deaths: Counter[Order] = Counter()
         self._started = 0
         try:
             self._scene_file.write_text(scene_text, encoding="utf-8")
@@ -80,45 +81,46 @@ class Children:
                 f"Cannot write {self._scene_file}: {error.strerror}. Make room there."
             ) from None
 
-    def submit(self, order: Order) -> None:
-        self._waiting.append(order)
+    def submit(self, request: Order) -> None:
+        self._waiting.append(request)
 
     def collect(self) -> list[tuple[Order, Take | str]]:
         ended: list[tuple[Order, Take | str]] = []
         for child in list(self._children):
             has_died = child.process.poll() is not None
-            if child.order and child.result.exists():
+            if child.request and child.result.exists():
                 # Windows refuses a file while it is being renamed or scanned. The next call tries again.
                 with suppress(PermissionError):
                     result = child.result.read_text(encoding="utf-8")
                     child.result.unlink()
-                    ended.append((child.order, read_take(json.loads(result))))
-                    child.order = None
+                    ended.append((child.request, read_take(json.loads(result))))
+                    child.request = None
             if has_died:
-                ended += self._bury(child)
-        idle = [child for child in self._children if not child.order]
+                ended += self._handle_death(child)
+        idle = [child for child in self._children if not child.request]
         while self._waiting and (idle or len(self._children) < self._count):
             try:
                 child = idle.pop() if idle else self._start()
             except OSError as error:
                 ended.append((self._waiting.popleft(), f"Its process could not start: {error.strerror}."))
                 continue
-            child.order = self._waiting.popleft()
+            child.request = self._waiting.popleft()
             with suppress(OSError):  # It has just died, which the next call sees.
-                print(json.dumps(child.order), file=child.process.stdin, flush=True)
+                print(json.dumps(child.request), file=child.process.stdin, flush=True)
         return ended
 
-    def _bury(self, child: _Child) -> list[tuple[Order, str]]:
-        self._end(child)
-        if child.order is None:
+    def _handle_death(self, child: _Child) -> list[tuple[Order, str]]:
+        """Removes a dead child and retries its request. Returns the failure once the tries are used up."""
+        self._kill(child)
+        if child.request is None:
             return []
-        self._deaths[child.order] = self._deaths.get(child.order, 0) + 1
-        if self._deaths[child.order] < _TRIES:
-            self._waiting.appendleft(child.order)
+        self._deaths[child.request] += 1
+        if self._deaths[child.request] < _TRIES:
+            self._waiting.appendleft(child.request)
             return []
-        said = child.log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
-        cause = said[-1] if said else "It may have run out of memory: use fewer workers."
-        return [(child.order, f"Its process ended with code {child.process.returncode}, twice. {cause}")]
+        log_lines = child.log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
+        cause = log_lines[-1] if log_lines else "It may have run out of memory: use fewer workers."
+        return [(child.request, f"Its process ended with code {child.process.returncode}, twice. {cause}")]
 
     def _start(self) -> _Child:
         self._started += 1
@@ -138,7 +140,7 @@ class Children:
         self._children.append(_Child(process, result, log))
         return self._children[-1]
 
-    def _end(self, child: _Child) -> None:
+    def _kill(self, child: _Child) -> None:
         self._children.remove(child)
         child.process.kill()
         child.process.wait()
@@ -148,5 +150,5 @@ class Children:
 
     def close(self) -> None:
         for child in list(self._children):
-            self._end(child)
+            self._kill(child)
         self._folder.cleanup()

@@ -1,8 +1,7 @@
-"""Gets takes made: from the store if they are there, and otherwise by a pool."""
+"""Provides takes: from the store if they are there, and otherwise by simulating them in a pool."""
 
 from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
-from types import TracebackType
 
 from ..base import limits
 from ..base.errors import BrainError, HanibalError
@@ -38,65 +37,71 @@ class Studio:
                 "A cluster has only feature sets that are installed there as packages. Install yours."
             )
         self.scene, self.dials = scene, dials_of(scene)[0]
-        self._text, self._scheduler = text_of(scene), scheduler
+        self._scene_text, self._dask_address = text_of(scene), scheduler
         self._workers = 0 if has_local_feature_sets() else cores() if workers is None else workers
-        self._store = Store(self._text, None if store is None else Path(store))
+        self._store = Store(self._scene_text, None if store is None else Path(store))
         self._pool: Pool | None = None
         self.takes: dict[Order, Take] = {}  # all that were asked for and are done
 
     def __enter__(self) -> "Studio":
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, *exception: object) -> None:
         if self._pool:
             self._pool.close()
 
     @property
     def is_busy_here(self) -> bool:
-        """Its generators work, rather than wait."""
-        return not (self._workers or self._scheduler)
+        """Whether takes run in this process, so that its generators work rather than wait."""
+        return not (self._workers or self._dask_address)
 
-    def order_of(self, values: Sequence[float], further: int = 0) -> Order:
-        """With a seed so much further on. In an order the seed's dial stays at its start."""
+    def order_of(self, values: Sequence[float], seed_offset: int = 0) -> Order:
+        """Returns the request for these values, with the seed moved out of them and offset."""
         pairs = list(zip(self.dials, values, strict=True))
-        seed = next((value for dial, value in pairs if dial.is_seed), self.scene.seed)
+        seed = next((value for param, value in pairs if param.is_seed), self.scene.seed)
         return Order(
-            tuple(float(dial.start if dial.is_seed else value) for dial, value in pairs), int(seed) + further
+            tuple(float(param.start if param.is_seed else value) for param, value in pairs),
+            int(seed) + seed_offset,
         )
 
-    def shooting(self, orders: Sequence[Order]) -> Generator[None, None, list[Take]]:
-        self.takes |= {order: self._store.takes[order] for order in orders if order in self._store.takes}
-        missing = dict.fromkeys(order for order in orders if order not in self.takes)
+    def shooting(self, requests: Sequence[Order]) -> Generator[None, None, list[Take]]:
+        """Returns a take for each request, and yields while the missing ones are simulated."""
+        self.takes |= {
+            request: self._store.takes[request] for request in requests if request in self._store.takes
+        }
+        missing = dict.fromkeys(request for request in requests if request not in self.takes)
         if missing and not self._pool:
-            yield from () if self._scheduler else compile_in_children()
+            yield from () if self._dask_address else compile_in_children()
             self._pool = self._new_pool()
-        for order in missing:
+        for request in missing:
             assert self._pool
-            self._pool.submit(order)
+            self._pool.submit(request)
         while missing:
             assert self._pool
-            for order, take in self._pool.collect():
+            for request, take in self._pool.collect():
                 if isinstance(take, Take):
-                    self._store.add(order, take)
+                    self._store.add(request, take)
                 elif isinstance(self._pool, Children) and not (yield from children_can_work()):
                     self._move_to_own_process(missing)
                     break
-                self.takes[order] = take if isinstance(take, Take) else unshot_take(self.scene, order, take)
-                del missing[order]
+                self.takes[request] = (
+                    take if isinstance(take, Take) else unshot_take(self.scene, request, take)
+                )
+                del missing[request]
             yield
-        return [self.takes[order] for order in orders]
+        return [self.takes[request] for request in requests]
 
-    def _move_to_own_process(self, orders: Iterable[Order]) -> None:
+    def _move_to_own_process(self, requests: Iterable[Order]) -> None:
         """Runs these takes and all later ones in this process, because no child process works here."""
         assert self._pool
         self._pool.close()
         self._pool, self._workers = OwnProcess(self.scene), 0
-        for order in orders:
-            self._pool.submit(order)
+        for request in requests:
+            self._pool.submit(request)
 
     def _new_pool(self) -> Pool:
-        if self._scheduler:
+        if self._dask_address:
             from .dask_cluster import Cluster
 
-            return Cluster(self._text, self._scheduler)
-        return Children(self._text, self._workers) if self._workers else OwnProcess(self.scene)
+            return Cluster(self._scene_text, self._dask_address)
+        return Children(self._scene_text, self._workers) if self._workers else OwnProcess(self.scene)

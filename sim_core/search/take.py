@@ -20,13 +20,13 @@ from ..scene_file.read_scene import read_scene
 from ..simulation.outcomes.results import Measured
 from ..simulation.simulation import Simulation
 
-_MOST_PATHS, _MOST_POINTS = 150, 25
+_MAX_TRAILS, _MAX_POINTS = 150, 25
 
 
 class Order(NamedTuple):
-    """A take that is asked for."""
+    """The values and the seed with which a take is to be simulated."""
 
-    values: tuple[float, ...]  # of each dial
+    values: tuple[float, ...]  # of each parameter
     seed: int
 
 
@@ -43,30 +43,31 @@ class Take:
     seed: int
     values: dict[str, float]  # of all that may vary, such as {"Reds: prowess": 0.6}
     outcomes: tuple[Measured, ...]
-    error: str | None = None  # why it has none
+    error: str | None = None  # why it has no outcomes
     trails: tuple[Trail, ...] = dataclasses.field(default=(), repr=False)
 
     @property
     def is_met(self) -> bool:
-        return self.error is None and all(each.is_met for each in self.outcomes)
+        return self.error is None and all(outcome.is_met for outcome in self.outcomes)
 
     def applied_to(self, scene: Scene) -> Scene:
-        """The scene that simulates as this take did."""
-        dials = [dial for dial in dials_of(scene)[0] if str(dial.varied) in self.values]
-        if len(dials) != len(self.values):
+        """Returns the scene with this take's values and seed, which simulates as the take did."""
+        params = [param for param in dials_of(scene)[0] if str(param.varied) in self.values]
+        if len(params) != len(self.values):
             raise HanibalError("This take has values that the scene does not let vary. Use its own scene.")
-        scene = with_values(scene, dials, [self.values[str(dial.varied)] for dial in dials])
+        scene = with_values(scene, params, [self.values[str(param.varied)] for param in params])
         return dataclasses.replace(scene, seed=self.seed)
 
 
-def unshot_take(scene: Scene, order: Order, error: str | None = None) -> Take:
-    values = {str(each): value for each, value in zip(scene.varied, order.values, strict=True)}
-    return Take(order.seed, {name: value for name, value in values.items() if name != "seed"}, (), error)
+def unshot_take(scene: Scene, request: Order, error: str | None = None) -> Take:
+    """Returns a take that has a request's values and no outcomes."""
+    values = {str(varied): value for varied, value in zip(scene.varied, request.values, strict=True)}
+    return Take(request.seed, {name: value for name, value in values.items() if name != "seed"}, (), error)
 
 
-def shooting(scene: Scene, order: Order) -> Generator[None, None, Take]:
-    """Yields after each tick. A fault of the shot's own is the take's `error`."""
-    take = unshot_take(scene, order)
+def shooting(scene: Scene, request: Order) -> Generator[None, None, Take]:
+    """Simulates a take, and yields after each tick. An error in the shot becomes the take's `error`."""
+    take = unshot_take(scene, request)
     try:
         simulation = Simulation(dataclasses.replace(take.applied_to(scene), record=()))
         while not simulation.finished:
@@ -77,34 +78,35 @@ def shooting(scene: Scene, order: Order) -> Generator[None, None, Take]:
         return dataclasses.replace(take, error=str(error))
 
 
-def shot_in_full(scene_text: str, order: Order) -> dict[str, Any]:
-    """What a worker runs: plain data in, and plain data out."""
-    return take_document(finished(shooting(_scene_in(scene_text), Order(*order))))
+def shot_in_full(scene_text: str, request: Order) -> dict[str, object]:
+    """Simulates a take in a worker, from a scene's JSON to the take's document."""
+    return take_document(finished(shooting(_parse_scene(scene_text), Order(*request))))
 
 
 @functools.lru_cache(maxsize=1)
-def _scene_in(text: str) -> Scene:
+def _parse_scene(text: str) -> Scene:
     return read_scene(json.loads(text), Path())
 
 
 def _trails(recording: Recording) -> tuple[Trail, ...]:
-    every, seen, trails = max(-(-len(recording.emitter) // _MOST_PATHS), 1), 0, []
+    """Returns the simplified paths of an even sample of the agents."""
+    stride, seen, trails = max(-(-len(recording.emitter) // _MAX_TRAILS), 1), 0, []
     for batch in batches(recording, 1000):
-        for agent in range(-seen % every, len(batch.emitter), every):
+        for agent in range(-seen % stride, len(batch.emitter), stride):
             for first, stop in lives_of(batch.alive[:, agent])[:3]:
-                rows = np.unique(np.linspace(first, stop - 1, _MOST_POINTS).astype(int))
+                rows = np.unique(np.linspace(first, stop - 1, _MAX_POINTS).astype(int))
                 points = batch.position[rows, agent, :2].round(2).tolist()
                 trails.append(Trail(int(batch.emitter[agent]), points, bool(stop < recording.frames)))
         seen += len(batch.emitter)
     return tuple(trails)
 
 
-def take_document(take: Take) -> dict[str, Any]:
+def take_document(take: Take) -> dict[str, object]:
     return {field.name: getattr(take, field.name) for field in dataclasses.fields(take)}
 
 
 def read_take(document: dict[str, Any]) -> Take:
-    """Raises `KeyError`, `TypeError` or `ValueError` for what is none."""
+    """Returns the take in a document. Raises `KeyError`, `TypeError` or `ValueError` if it holds none."""
     return Take(
         seed=int(document["seed"]),
         values={str(name): float(value) for name, value in dict(document["values"]).items()},

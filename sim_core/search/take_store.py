@@ -20,7 +20,7 @@ _KIND = "hanibal takes"
 
 
 def text_of(scene: Scene) -> str:
-    """All that a take needs, with nothing left in other files."""
+    """Returns the scene as JSON that holds all that a take needs, with no links to other files."""
     return json.dumps(scene_document(without_links(dataclasses.replace(scene, effort=Effort()))))
 
 
@@ -31,20 +31,20 @@ def _first_value(line: str) -> Any:
 
 class Store:
     def __init__(self, scene_text: str, path: Path | None) -> None:
-        """Takes of other scenes stay in the file, so that undoing an edit brings them back."""
-        self._path, self._shot = (
-            path,
-            hashlib.sha256(f"{build_digest()} {scene_text}".encode()).hexdigest()[:24],
-        )
+        """Loads this scene's takes. Others stay in the file, so that undoing an edit brings them back."""
+        self._path = path
+        self._scene_hash = hashlib.sha256(f"{build_digest()} {scene_text}".encode()).hexdigest()[:24]
         self.takes: dict[Order, Take] = {}
         if path and path.exists() and (not path.is_file() or path.stat().st_size):
             self._load(path)
         else:
             self._append("")
 
-    def add(self, order: Order, take: Take) -> None:
-        self.takes[order] = take
-        self._append("\n" + json.dumps({"shot": self._shot, "order": order, "take": take_document(take)}))
+    def add(self, request: Order, take: Take) -> None:
+        self.takes[request] = take
+        self._append(
+            "\n" + json.dumps({"shot": self._scene_hash, "order": request, "take": take_document(take)})
+        )
 
     def _append(self, text: str) -> None:
         if self._path:
@@ -64,14 +64,14 @@ class Store:
             with path.open(encoding="utf-8-sig", errors="replace") as stream:
                 self._check_header(path, stream.readline(1000))
                 for line in stream:
-                    if self._shot in line[:100]:
-                        self._read(line)
+                    if self._scene_hash in line[:100]:
+                        self._read_entry(line)
         except OSError as error:
             raise HanibalError(
                 f"Cannot read the takes in {path}: {error.strerror}. Choose another file."
             ) from None
 
-    def _read(self, line: str) -> None:
+    def _read_entry(self, line: str) -> None:
         try:
             entry = _first_value(line)
             values, seed = entry["order"]

@@ -1,20 +1,21 @@
-"""Says plainly what a search has found, and what it has not."""
+"""Writes the message that says what a search has found, and what to try if it failed."""
 
 from ..scene.parameters import Dial
 from .scheduler import Studio
 from .trials import Trial, Trials
 
 
-def changes_in(dials: list[Dial], trial: Trial) -> dict[str, tuple[float, float]]:
-    pairs = zip(dials, trial.values, strict=True)
-    return {str(dial.varied): (dial.start, value) for dial, value in pairs if value != dial.start}
+def changes_in(params: list[Dial], trial: Trial) -> dict[str, tuple[float, float]]:
+    """Returns the old and the new value of each parameter that a trial changes."""
+    pairs = zip(params, trial.values, strict=True)
+    return {str(param.varied): (param.start, value) for param, value in pairs if value != param.start}
 
 
-def verdict_on(studio: Studio, trials: Trials) -> str:
-    best, count, seeds = trials.best, len(studio.takes), studio.scene.effort.seeds
+def verdict_on(runner: Studio, trials: Trials) -> str:
+    best, count, seeds = trials.best, len(runner.takes), runner.scene.effort.seeds
     on_seeds = f" on {seeds} seeds" if seeds > 1 else ""
     changes = [
-        f"{name} from {old:.10g} to {new:.10g}" for name, (old, new) in changes_in(studio.dials, best).items()
+        f"{name} from {old:.10g} to {new:.10g}" for name, (old, new) in changes_in(runner.dials, best).items()
     ]
     if best.is_met:
         lines = [f"Every outcome is met{on_seeds}, after {count:,} simulation{'s' * (count != 1)}."]
@@ -25,18 +26,18 @@ def verdict_on(studio: Studio, trials: Trials) -> str:
             f"The nearest has {'; '.join(changes)}." if changes else "The nearest is the scene as it is."
         ]
     worst = next((take for take in best.takes if not take.is_met), best.takes[0])
-    lines += [f"{found}{f' on seed {worst.seed}' if seeds > 1 else ''}" for found in worst.outcomes]
-    if errors := [take.error for _, take in sorted(studio.takes.items()) if take.error]:
+    lines += [f"{result}{f' on seed {worst.seed}' if seeds > 1 else ''}" for result in worst.outcomes]
+    if errors := [take.error for _, take in sorted(runner.takes.items()) if take.error]:
         lines.append(f"{len(errors):,} of the takes failed. One said: {errors[0]}")
-    return "\n".join(lines if best.is_met else [*lines, *_advice(studio, best)])
+    return "\n".join(lines if best.is_met else [*lines, *_advice(runner, best)])
 
 
-def _advice(studio: Studio, best: Trial) -> list[str]:
-    takes = [take for take in studio.takes.values() if not take.error]
+def _advice(runner: Studio, best: Trial) -> list[str]:
+    takes = [take for take in runner.takes.values() if not take.error]
     advice, missed = [], 0
-    for place, outcome in enumerate(studio.scene.outcomes):
-        values = [take.outcomes[place].value for take in takes]
-        if takes and not any(take.outcomes[place].is_met for take in takes):
+    for index, outcome in enumerate(runner.scene.outcomes):
+        values = [take.outcomes[index].value for take in takes]
+        if takes and not any(take.outcomes[index].is_met for take in takes):
             missed += 1
             low, high = min(values), max(values)
             span = f"ran from {low:,.6g} to {high:,.6g}" if low < high else f"was {low:,.6g} whatever varied"
@@ -48,9 +49,9 @@ def _advice(studio: Studio, best: Trial) -> list[str]:
             else "Each was met in some take, but never all in one. They may contradict each other."
         )
     at_ends = [
-        str(dial.varied)
-        for dial, value in zip(studio.dials, best.values, strict=True)
-        if not dial.is_seed and value != dial.start and not 0.02 < dial.share_of(value) < 0.98
+        str(param.varied)
+        for param, value in zip(runner.dials, best.values, strict=True)
+        if not param.is_seed and value != param.start and not 0.02 < param.share_of(value) < 0.98
     ]
     remedy = f"Widen the range of {' and of '.join(at_ends)}" if at_ends else "Allow more simulations"
     return [*advice, f"{remedy}, let something else vary, or ask for less."]

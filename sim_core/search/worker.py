@@ -1,4 +1,4 @@
-"""A child process of search/pools.py. It ends with its input, and so with its parent."""
+"""The child process of search/pools.py. It reads requests until its input closes, as when its parent ends."""
 
 import json
 import sys
