@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from bpy.types import ID, ArmatureConstraint, Constraint, CopyRotationConstraint, Object
+
 from .geometry import GEOMETRY_TYPES
 
 # For each modifier that moves a mesh along with another object, the field that names that object.
-_BINDINGS = {
+_DEFORMER_FIELDS = {
     "ARMATURE": "object",
     "SURFACE_DEFORM": "target",
     "MESH_DEFORM": "object",
@@ -21,35 +23,34 @@ _HELPER_FIELDS = (
 
 
 class Hold(NamedTuple):
-    target: Any
+    target: Object
     bone: str  # or a vertex group, or empty
 
 
-def holds_on(obj: Any) -> list[Hold]:
+def holds_on(obj: Object) -> list[Hold]:
     """Returns what carries an object by its constraints, the strongest first.
 
-    To aim at something is not to be carried by it, and neither is to follow a whole rig from place to place.
+    To aim at something is not to be carried by it, and neither is to follow a whole rig as it moves about.
     """
-    # One that is off now may be keyed or driven.
+    # A constraint with no influence on this frame may be keyed or driven.
     live = [each for each in obj.constraints if not each.mute and (each.influence or obj.animation_data)]
-    turned_by = {each.target for each in live if each.type == "COPY_ROTATION"}
-    found = []
-    for each in sorted(live, key=lambda each: -each.influence):
-        if each.type == "ARMATURE":
-            targets = sorted(each.targets, key=lambda target: -target.weight)
-            found += [Hold(target.target, target.subtarget) for target in targets]
-        elif _carries(each, obj, turned_by):
-            found.append(Hold(each.target, getattr(each, "subtarget", "")))
-    return [hold for hold in found if hold.target]
+    turned_by = {each.target for each in live if isinstance(each, CopyRotationConstraint)}
+    links: list[Any] = []
+    for constraint in sorted(live, key=lambda each: -each.influence):
+        if isinstance(constraint, ArmatureConstraint):
+            links += sorted(constraint.targets, key=lambda target: -target.weight)
+        elif _carries(constraint, obj, turned_by):
+            links.append(constraint)
+    return [Hold(link.target, getattr(link, "subtarget", "")) for link in links if link.target]
 
 
-def bindings_of(obj: Any) -> list[Any]:
-    """Returns the objects that deform it, or the surface that its hair grows on."""
-    found = [getattr(each, _BINDINGS[each.type]) for each in obj.modifiers if each.type in _BINDINGS]
-    return list(filter(None, [*found, obj.data.surface if obj.type == "CURVES" else None]))
+def bindings_of(obj: Object) -> list[Object]:
+    """Returns the objects that deform an object through its modifiers, or that its hair grows on."""
+    found = [getattr(each, field) for each in obj.modifiers if (field := _DEFORMER_FIELDS.get(each.type))]
+    return list(filter(None, [*found, getattr(obj.data, "surface", None)]))
 
 
-def helpers_of(obj: Any) -> Iterator[Any]:
+def helpers_of(obj: Object) -> Iterator[Object]:
     """Yields the empties, lattices and curves that shape an object through its modifiers."""
     for modifier in obj.modifiers:
         for field in _HELPER_FIELDS:
@@ -57,19 +58,19 @@ def helpers_of(obj: Any) -> Iterator[Any]:
                 yield used
 
 
-def controls_of(rig: Any) -> set[Any]:
-    """Returns the other objects that the constraints of its bones follow."""
+def controls_of(rig: Object) -> set[Object]:
+    """Returns the other objects that the constraints of a rig's bones follow."""
     constraints = (each for bone in (rig.pose.bones if rig.pose else ()) for each in bone.constraints)
     return {target for constraint in constraints for target in targets_of(constraint)} - {rig}
 
 
-def targets_of(constraint: Any) -> list[Any]:
-    holders = getattr(constraint, "targets", [constraint])
-    found = (getattr(each, field, None) for each in holders for field in ("target", "pole_target"))
+def targets_of(constraint: Constraint) -> list[Object]:
+    links = getattr(constraint, "targets", [constraint])
+    found = (getattr(link, field, None) for link in links for field in ("target", "pole_target"))
     return list(filter(None, found))
 
 
-def drivers_of(obj: Any) -> set[Any]:
+def drivers_of(obj: Object) -> set[ID]:
     """Returns the data-blocks that the drivers of an object, its data and its shape keys read."""
     owners = filter(None, (obj, obj.data, getattr(obj.data, "shape_keys", None)))
     curves = (
@@ -78,7 +79,8 @@ def drivers_of(obj: Any) -> set[Any]:
     return {target.id for curve in curves for each in curve.driver.variables for target in each.targets}
 
 
-def _carries(constraint: Any, obj: Any, turned_by: set[Any]) -> bool:
+def _carries(constraint: Any, obj: Object, turned_by: set[Object | None]) -> bool:
+    """Tells whether a constraint makes an object move with its target, as a parent would."""
     if constraint.type == "CHILD_OF":
         moves, turns = (
             all(getattr(constraint, f"use_{channel}_{axis}") for axis in "xyz")

@@ -1,105 +1,108 @@
-"""How data made by a bake, or as a guide, is told from the artist's own."""
+"""The custom properties that tell data made by a bake, or as a viewport aid, from the artist's own."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-_MARK = "hanibal_baked"
+from bpy.types import ID, Collection, Object
+
+WORKBENCH_MARK = "hanibal_workbench"
+_BAKED = "hanibal_baked"
 _AGENT = "hanibal_agent"
-_TAKE = "hanibal_take"
+_RECORDING = "hanibal_take"
 _PROBE = "hanibal_probe"
-_GUIDE = "hanibal_guide"
+_VIEWPORT_AID = "hanibal_guide"
 _PART = "hanibal_part"
 _SEPARATOR = "\x1f"
 # Blender 4 cuts a name at 63 bytes, and earlier to make room for a copy number.
 _UNCUT_BYTES = 55
 
 
-def mark_baked(data: Any) -> None:
-    data[_MARK] = True
+def mark_baked(data: ID) -> None:
+    data[_BAKED] = True
 
 
-def is_baked(data: Any) -> bool:
-    return _MARK in data
+def is_baked(data: ID) -> bool:
+    return data.get(_BAKED) is not None
 
 
-def mark_guide(data: Any, kind: str) -> None:
-    data[_GUIDE] = kind
+def unmark_baked(data: ID) -> None:
+    data.pop(_BAKED, None)
 
 
-def guide_kind(data: Any) -> str | None:
-    return data.get(_GUIDE)
+def mark_guide(data: ID, kind: str) -> None:
+    data[_VIEWPORT_AID] = kind
 
 
-def mark_agent(top: Any, index: int, take: int) -> None:
-    top[_AGENT], top[_TAKE] = index, take
+def guide_kind(data: ID) -> str | None:
+    """Returns the kind of viewport aid that the data belongs to, or None for any other data."""
+    return data.get(_VIEWPORT_AID)
 
 
-def mark_probe(top: Any) -> None:
-    """It only follows an instance."""
-    top[_PROBE] = True
+def mark_agent(root: Object, index: int, take: int) -> None:
+    """Marks an agent's root object with its index in the recording, and with that recording's id."""
+    root[_AGENT], root[_RECORDING] = index, take
 
 
-def is_probe(top: Any) -> bool:
-    return _PROBE in top
+def mark_probe(root: Object) -> None:
+    """Marks an agent's root object as a probe, which only follows an instanced agent."""
+    root[_PROBE] = True
 
 
-def take_of(top: Any) -> int | None:
-    """Tells the agents of the stored recording from those that the artist has kept of another."""
-    return top.get(_TAKE)
+def is_probe(root: Object) -> bool:
+    return root.get(_PROBE) is not None
 
 
-def unmark_take(top: Any) -> None:
-    top.pop(_TAKE, None)
+def take_of(root: Object) -> int | None:
+    """Returns the id of the recording that an agent was baked from. The artist may keep older agents."""
+    return root.get(_RECORDING)
+
+
+def unmark_take(root: Object) -> None:
+    root.pop(_RECORDING, None)
 
 
 def without_copy_number(name: str) -> str:
-    """Blender adds one to a name that is taken."""
+    """Removes the suffix, such as .001, that Blender adds to a name that is taken."""
     return re.sub(r"\.\d{3,}$", "", name)
 
 
-def top_of(obj: Any) -> Any:
-    """An agent's top object, given any of its parts. Any other object is its own."""
+def top_of(obj: Object) -> Object:
+    """Returns an agent's root object, given any of its parts. Any other object is returned as it is."""
     return top_of(obj.parent) if obj.parent and agent_index(obj) is None and is_baked(obj.parent) else obj
 
 
-def agent_index(obj: Any) -> int | None:
-    """An agent's index in the recording, given its top object; None for any other object."""
+def agent_index(obj: Object) -> int | None:
+    """Returns an agent's index in the recording, given its root object, or None for any other object."""
     return obj.get(_AGENT)
 
 
 class PartId(NamedTuple):
     """Says which part of which agent an object is, in the same way in every bake."""
 
-    emitter: int  # its id, which outlasts renaming
+    emitter: int  # the emitter's id, which outlasts renaming
     number: int  # the agent's birth number
-    part: str  # the name of the character's object; empty for the agent's top
+    part: str  # the name of the character's object; empty for the agent's root
 
 
-def mark_part(obj: Any, part: PartId, agent_name: str) -> None:
+def mark_part(obj: Object, part: PartId, agent_name: str) -> None:
     obj[_PART] = _SEPARATOR.join([str(part.emitter), str(part.number), agent_name, part.part])
 
 
-def marked_part(obj: Any) -> PartId | None:
-    if _PART not in obj:
+def marked_part(obj: Object) -> PartId | None:
+    """Returns which part of which agent an object was baked as, or None if it is no such part."""
+    if (mark := obj.get(_PART)) is None:
         return None
-    emitter, number, _, part = obj[_PART].split(_SEPARATOR, 3)
+    emitter, number, _, part = mark.split(_SEPARATOR, 3)
     return PartId(int(emitter), int(number), part)
 
 
-def is_renamed(obj: Any) -> bool:
-    """Whether a part of an agent has another name than the bake gave it, copy numbers aside."""
-    if _PART not in obj:
+def is_renamed(obj: Object) -> bool:
+    """Tells whether a part of an agent has another name than the bake gave it, copy numbers aside."""
+    if (mark := obj.get(_PART)) is None:
         return False
-    given = " ".join(obj[_PART].split(_SEPARATOR, 3)[2:]).rstrip()
-    return len({without_copy_number(name).encode()[:_UNCUT_BYTES] for name in (given, obj.name)}) > 1
+    baked_name = " ".join(mark.split(_SEPARATOR, 3)[2:]).rstrip()
+    return len({without_copy_number(name).encode()[:_UNCUT_BYTES] for name in (baked_name, obj.name)}) > 1
 
 
-def unmark_baked(data: Any) -> None:
-    data.pop(_MARK, None)
-
-
-WORKBENCH_MARK = "hanibal_workbench"
-
-
-def is_workbench(collection: Any) -> bool:
-    return WORKBENCH_MARK in collection
+def is_workbench(collection: Collection) -> bool:
+    return collection.get(WORKBENCH_MARK) is not None

@@ -1,24 +1,24 @@
 """Recognises the objects that play an instanced crowd, and switches them to stand-ins."""
 
-from typing import Any
+from bpy.types import Object
 
 CROWD_KEY, LAYER_KEY = "hanibal_crowd", "hanibal_layer"
 LIGHT_SWITCH = "Stand-ins in Viewport"
 
 
-def is_crowd(obj: Any) -> bool:
-    return obj is not None and CROWD_KEY in obj
+def is_crowd(obj: Object | None) -> bool:
+    return obj is not None and obj.get(CROWD_KEY) is not None
 
 
-def layers_of(obj: Any) -> list[Any]:
+def layers_of(crowd: Object) -> list[Object]:
     """Returns the other objects that play pieces of this crowd."""
-    return [child for child in obj.children if LAYER_KEY in child]
+    return [child for child in crowd.children if child.get(LAYER_KEY) is not None]
 
 
-def show_stand_ins(obj: Any, is_light: bool) -> None:
-    """The switch is in the modifier's own tree, or in a group there."""
-    modifiers = (modifier for each in (obj, *layers_of(obj)) for modifier in each.modifiers)
+def show_stand_ins(crowd: Object, are_shown: bool) -> None:
+    """Turns a crowd's viewport stand-ins on or off. The switch is in a modifier's tree or a group there."""
+    modifiers = (modifier for obj in (crowd, *layers_of(crowd)) for modifier in obj.modifiers)
     for outer in filter(None, (getattr(modifier, "node_group", None) for modifier in modifiers)):
         for group in (outer, *(getattr(node, "node_tree", None) for node in outer.nodes)):
             if group and (node := group.nodes.get(LIGHT_SWITCH)):
-                node.inputs[1].default_value = is_light
+                node.inputs[1].default_value = are_shown

@@ -1,22 +1,22 @@
-"""Writes keys in bulk."""
-
-from typing import Any
+"""Writes keys to an F-Curve in bulk."""
 
 import numpy as np
+from bpy.types import FCurve, FCurveKeyframePoints
 
 from ...sim_core.animation.playback.key_reduction import BEZIER, Keys
+from ...sim_core.base.arrays import Array
 
 _ALIGNED_HANDLE = 3
 
 
-def write_keys(curve: Any, keys: Keys, *, first_frame: float = 0, scale: float = 1) -> None:
+def write_keys(curve: FCurve, keys: Keys, *, first_frame: float = 0, scale: float = 1) -> None:
     """Fills an empty curve. A key lands at `first_frame` + its frame, with `scale` x its value."""
     count = len(keys.frames)
     points = curve.keyframe_points
     points.add(count)
     # A point is a complex number, frame + value i: on so few keys, each NumPy call is most of the cost.
-    places = keys.values * (scale * 1j) + (keys.frames + first_frame)
-    _set_points(points, "co", places)
+    coordinates = keys.values * (scale * 1j) + (keys.frames + first_frame)
+    _set_points(points, "co", coordinates)
     interpolation = keys.interpolation.tolist()
     if interpolation.count(BEZIER) < count:
         points.foreach_set("interpolation", interpolation)
@@ -30,9 +30,9 @@ def write_keys(curve: Any, keys: Keys, *, first_frame: float = 0, scale: float =
     aligned = [_ALIGNED_HANDLE] * count
     points.foreach_set("handle_left_type", aligned)
     points.foreach_set("handle_right_type", aligned)
-    _set_points(points, "handle_left", places - spans[:-1] * tangents)
-    _set_points(points, "handle_right", places + spans[1:] * tangents)
+    _set_points(points, "handle_left", coordinates - spans[:-1] * tangents)
+    _set_points(points, "handle_right", coordinates + spans[1:] * tangents)
 
 
-def _set_points(points: Any, name: str, places: Any) -> None:
-    points.foreach_set(name, places.astype(np.complex64).view(np.float32))
+def _set_points(points: FCurveKeyframePoints, name: str, coordinates: Array) -> None:
+    points.foreach_set(name, coordinates.astype(np.complex64).view(np.float32))

@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Depsgraph, DepsgraphObjectInstance, Mesh, Object
 from mathutils import Matrix
 
 from ...sim_core.base.arrays import Array, Bools, Floats, Ints, equal_rows
+from .stubs import mesh_data, not_none
 from .units import transformed
 
 GEOMETRY_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
+_NEVER_DRAWN = {"ARMATURE", "CAMERA", "LATTICE", "LIGHT_PROBE", "SPEAKER"}
 # How an attribute of each type is read: its field, how many numbers that has, and their type.
 LAYOUTS = {
     "BOOLEAN": ("value", 1, np.bool_),
@@ -55,7 +58,7 @@ class Geometry:
     def through(self, vertices: Floats) -> "Geometry":
         return Geometry(vertices, self.triangles, self.loose_edges, self.only_face)
 
-    def placed(self, matrix: Any) -> "Geometry":
+    def placed(self, matrix: Matrix | Floats) -> "Geometry":
         return self.through(transformed(self.vertices, matrix))
 
     def only(self, is_kept: Bools) -> "Geometry":
@@ -70,16 +73,16 @@ class Instance(NamedTuple):
     matrix: Floats
 
 
-def has_geometry(obj: Any) -> bool:
+def has_geometry(obj: Object) -> bool:
     return obj.type in GEOMETRY_TYPES or bool(obj.instance_collection)
 
 
-def is_bare(obj: Any) -> bool:
+def is_bare(obj: Object) -> bool:
     return obj.type == "EMPTY" and not obj.instance_collection
 
 
-def own_vertices(evaluated: Any) -> Array:
-    """In its own space."""
+def own_vertices(evaluated: Object) -> Array:
+    """Returns an evaluated object's vertices in its local space, without those of its instances."""
     mesh = evaluated.to_mesh() if evaluated.type in GEOMETRY_TYPES else None
     try:
         return column(mesh.vertices, "co", 3, np.float32) if mesh else np.zeros((0, 3))
@@ -87,8 +90,8 @@ def own_vertices(evaluated: Any) -> Array:
         evaluated.to_mesh_clear()
 
 
-def own_geometry(evaluated: Any, matrix: Any = None) -> Geometry:
-    """With modifiers and parents applied."""
+def own_geometry(evaluated: Object, matrix: Matrix | None = None) -> Geometry:
+    """Returns an evaluated object's geometry without its instances, in world space or under `matrix`."""
     mesh = evaluated.to_mesh() if evaluated.type in GEOMETRY_TYPES else None
     if mesh is None:
         return Geometry.of_points(np.zeros((0, 3)))
@@ -106,43 +109,47 @@ def own_geometry(evaluated: Any, matrix: Any = None) -> Geometry:
         evaluated.to_mesh_clear()
 
 
-def may_instance(obj: Any) -> bool:
+def may_instance(obj: Object) -> bool:
     return obj.instance_type != "NONE" or any(
         each.type in ("NODES", "PARTICLE_SYSTEM") for each in obj.modifiers
     )
 
 
-def instanced_geometry(depsgraphs: Iterable[Any], parents: Collection[Any]) -> dict[Any, list[Instance]]:
-    """What each of these evaluated objects instances: collections, particles or geometry nodes' output."""
-    found: dict[Any, list[Instance]] = {}
+def instanced_geometry(
+    depsgraphs: Iterable[Depsgraph], parents: Collection[Object]
+) -> dict[Object, list[Instance]]:
+    """Returns what each evaluated parent instances: collections, particles or geometry nodes' output."""
+    found: dict[Object, list[Instance]] = {}
     meshes: dict[int, Geometry] = {}
-    for instance in _instances_of(depsgraphs, parents):
-        if (obj := instance.object).type == "MESH":
-            if (key := obj.data.as_pointer()) not in meshes:
+    for parent, instance in _instances_of(depsgraphs, parents):
+        if (obj := not_none(instance.object)).type == "MESH":
+            if (key := mesh_data(obj).as_pointer()) not in meshes:
                 meshes[key] = own_geometry(obj, Matrix.Identity(4))
             matrix = np.array(instance.matrix_world, np.float64)
-            found.setdefault(instance.parent, []).append(Instance(meshes[key], matrix))
+            found.setdefault(parent, []).append(Instance(meshes[key], matrix))
     return found
 
 
-def instance_matrices(depsgraphs: Iterable[Any], parents: Collection[Any]) -> dict[Any, Floats]:
-    """n x 4 x 4 for each of these evaluated objects. An instance of several parts counts once."""
-    found: dict[Any, dict[int, Any]] = {}
-    for instance in _instances_of(depsgraphs, parents):
+def instance_matrices(depsgraphs: Iterable[Depsgraph], parents: Collection[Object]) -> dict[Object, Floats]:
+    """Returns each evaluated parent's instances as n x 4 x 4. An instance of several parts counts once."""
+    found: dict[Object, dict[int, Matrix]] = {}
+    for parent, instance in _instances_of(depsgraphs, parents):
         outermost = [number for number in instance.persistent_id if number != _NO_LEVEL][-1]
-        found.setdefault(instance.parent, {}).setdefault(outermost, instance.matrix_world.copy())
-    return {parent: np.array([own[key] for key in sorted(own)], np.float64) for parent, own in found.items()}
+        found.setdefault(parent, {}).setdefault(outermost, instance.matrix_world.copy())
+    return {parent: np.array([by_id[key] for key in sorted(by_id)], float) for parent, by_id in found.items()}
 
 
-def _instances_of(depsgraphs: Iterable[Any], parents: Collection[Any]) -> Iterator[Any]:
+def _instances_of(
+    depsgraphs: Iterable[Depsgraph], parents: Collection[Object]
+) -> Iterator[tuple[Object, DepsgraphObjectInstance]]:
     for instance in (each for graph in (depsgraphs if parents else ()) for each in graph.object_instances):
         # A curve or text appears as an instance of itself too, which `own_geometry` has covered.
         if (
             instance.is_instance
-            and instance.parent in parents
-            and (instance.object.original != instance.parent.original or instance.parent.type == "MESH")
+            and (parent := not_none(instance.parent)) in parents
+            and (not_none(instance.object).original != parent.original or parent.type == "MESH")
         ):
-            yield instance
+            yield parent, instance
 
 
 def merged(parts: list[Geometry]) -> Geometry:
@@ -158,7 +165,7 @@ def merged(parts: list[Geometry]) -> Geometry:
 
 
 def loose_parts(geometry: Geometry) -> Ints:
-    """Returns for each vertex the number of its loose part. Vertices in one place count as joined."""
+    """Returns for each vertex the number of its loose part. Vertices at one position count as joined."""
     first, welded = equal_rows(geometry.vertices.round(5))
     sides = (geometry.triangles[:, :2], geometry.triangles[:, 1:], geometry.loose_edges)
     pairs, roots = welded[np.concatenate(sides)], np.arange(len(first))
@@ -170,9 +177,9 @@ def loose_parts(geometry: Geometry) -> Ints:
     return roots[welded]
 
 
-def new_mesh(name: str, vertices: Floats, faces: Ints, edges: Ints | None = None) -> Any:
-    """`from_pydata` without its loops in Python. All faces have the same number of corners."""
-    mesh: Any = bpy.data.meshes.new(name)
+def new_mesh(name: str, vertices: Floats, faces: Ints, edges: Ints | None = None) -> Mesh:
+    """Builds a mesh faster than `from_pydata`. All faces must have the same number of corners."""
+    mesh = bpy.data.meshes.new(name)
     for elements, key, values in (
         (mesh.vertices, "co", vertices.astype(np.float32)),
         (mesh.edges, "vertices", np.zeros(0, np.int32) if edges is None else edges.astype(np.int32)),
@@ -186,27 +193,27 @@ def new_mesh(name: str, vertices: Floats, faces: Ints, edges: Ints | None = None
     return mesh
 
 
-def corner_vertices(mesh: Any) -> Ints:
+def corner_vertices(mesh: Mesh) -> Ints:
     return _topology(mesh, ".corner_vert", 1).ravel()
 
 
-def _topology(mesh: Any, name: str, width: int) -> Ints:
-    """As an attribute it is copied whole, many times faster than through `mesh.loops` or `mesh.edges`."""
+def _topology(mesh: Mesh, name: str, width: int) -> Ints:
+    """Reads a built-in attribute, which is many times faster than `mesh.loops` or `mesh.edges`."""
     attribute = mesh.attributes.get(name)
     return column(attribute.data, "value", width, np.int32) if attribute else np.zeros((0, width), np.int32)
 
 
-def column(elements: Any, name: str, width: int, kind: type = np.float32) -> Array:
+def column(
+    elements: "bpy.types.bpy_prop_collection[Any]", name: str, width: int, kind: type = np.float32
+) -> Array:
+    """Returns one property of all elements of a Blender collection, as an array of `width` columns."""
     values: Array = np.empty(len(elements) * width, kind)
     elements.foreach_get(name, values)
     return values.reshape(-1, width)
 
 
-_NEVER_DRAWN = {"ARMATURE", "CAMERA", "LATTICE", "LIGHT_PROBE", "SPEAKER"}
-
-
-def may_draw(part: Any) -> bool:
-    """Whether an object can put anything into a render, apart from being hidden."""
+def may_draw(part: Object) -> bool:
+    """Tells whether an object can put anything into a render, if it is not hidden."""
     if part.type in _NEVER_DRAWN or (part.parent and part.parent.instance_type in ("VERTS", "FACES")):
         return False
     return part.type != "EMPTY" or bool(part.instance_collection)

@@ -1,26 +1,28 @@
-"""Guides are plain objects with no role, which cannot be selected and show in no render."""
+"""Viewport aids, such as the routes and pins of a check: objects that cannot be selected or rendered."""
 
 from typing import Any
 
 import bpy
+from bpy.types import Collection, Object, Scene
 
 from ...sim_core.base.arrays import Floats, Ints
 from .bake_mark import guide_kind, mark_guide
 from .geometry import new_mesh
+from .stubs import mesh_data
 
 Colour = tuple[float, float, float, float]
 
 _COLLECTION = "Hanibal Guides"
 
 
-def guides_in(scene: bpy.types.Scene, kind: str) -> list[Any]:
-    return [obj for home in _homes(scene) for obj in home.objects if guide_kind(obj) == kind]
+def guides_in(scene: Scene, kind: str) -> list[Object]:
+    return [
+        obj for collection in _aid_collections(scene) for obj in collection.objects if guide_kind(obj) == kind
+    ]
 
 
-def add_guide(
-    scene: bpy.types.Scene, kind: str, name: str, vertices: Floats, faces: Ints, colour: Colour
-) -> Any:
-    """`vertices` are in Blender's units."""
+def add_guide(scene: Scene, kind: str, name: str, vertices: Floats, faces: Ints, colour: Colour) -> Object:
+    """Adds a viewport aid of one colour to the scene. `vertices` are in Blender's units."""
     # The object carries the distance, so that a set far from the origin keeps its shape in 32 bits.
     origin = vertices[0]
     mesh = new_mesh(name, vertices - origin, faces)
@@ -36,29 +38,29 @@ def add_guide(
     return obj
 
 
-def link_guide(scene: bpy.types.Scene, kind: str, obj: Any) -> None:
+def link_guide(scene: Scene, kind: str, obj: Object) -> None:
+    """Turns a mesh object into a viewport aid, and puts it in the scene's collection of them."""
     obj.hide_render = obj.hide_select = True
     obj.visible_shadow = obj.display.show_shadows = False
-    for data in (obj, obj.data, *obj.data.materials):
+    for data in (obj, mesh_data(obj), *mesh_data(obj).materials):
         mark_guide(data, kind)
-    (_homes(scene) or [_new_home(scene)])[0].objects.link(obj)
+    (_aid_collections(scene) or [_new_aid_collection(scene)])[0].objects.link(obj)
 
 
-def remove_guides(scene: bpy.types.Scene, kind: str) -> None:
+def remove_guides(scene: Scene, kind: str) -> None:
     bpy.data.batch_remove(guides_in(scene, kind))
-    # This also finds what guides that the artist deleted have left behind.
-    kinds: list[Any] = [bpy.data.meshes, bpy.data.materials]
-    for each in kinds:
-        bpy.data.batch_remove([data for data in each if guide_kind(data) and not data.users])
-    bpy.data.batch_remove([home for home in _homes(scene) if not home.objects and not home.children])
+    # This also finds what aids that the artist deleted have left behind.
+    for blocks in (bpy.data.meshes, bpy.data.materials):
+        bpy.data.batch_remove([data for data in blocks if guide_kind(data) and not data.users])
+    bpy.data.batch_remove([each for each in _aid_collections(scene) if not (each.objects or each.children)])
 
 
-def _homes(scene: bpy.types.Scene) -> list[Any]:
+def _aid_collections(scene: Scene) -> list[Collection]:
     return [each for each in scene.collection.children_recursive if guide_kind(each) and each.is_editable]
 
 
-def _new_home(scene: bpy.types.Scene) -> Any:
-    home = bpy.data.collections.new(_COLLECTION)
-    mark_guide(home, "home")
-    scene.collection.children.link(home)
-    return home
+def _new_aid_collection(scene: Scene) -> Collection:
+    collection = bpy.data.collections.new(_COLLECTION)
+    mark_guide(collection, "home")
+    scene.collection.children.link(collection)
+    return collection

@@ -1,4 +1,4 @@
-"""Blender's own keys and drivers on settings."""
+"""Finds, writes and renumbers the keys and drivers on a data-block's properties."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,40 +6,45 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import FCurve, NodeTree, Object, Scene
 
 from ...sim_core.animation.playback.key_reduction import LINEAR, Keys
 from ...sim_core.base.arrays import Floats
 from . import versions
 from .fcurves import write_keys
+from .stubs import not_none
+from .versions import FCurves, Player
+
+Animated = Object | Scene | NodeTree | bpy.types.Key | bpy.types.Camera
 
 
-def animated_curves(owner: Any) -> list[Any]:
-    """Of an object, a scene or a brain."""
+def animated_curves(owner: Animated) -> list[FCurve]:
+    """Returns the unmuted F-Curves of the owner's action, NLA strips and drivers."""
     return [curve for curves in _curve_lists(owner) for curve in curves if not curve.mute]
 
 
-def animated_paths(owner: Any) -> set[str]:
+def animated_paths(owner: Animated) -> set[str]:
     return {curve.data_path for curve in animated_curves(owner)}
 
 
-def curve_for(owner: Any, path: str, index: int = 0) -> Any:
-    """The one that keys this value in the owner's action. A new one is empty."""
+def curve_for(owner: Animated, path: str, index: int = 0) -> FCurve:
+    """Returns the F-Curve of this value in the owner's action. A missing one is added, with no keys."""
 
-    def found() -> Any:
+    def found() -> FCurve | None:
         data = owner.animation_data
-        lists = _played(data) if data and data.action else ()
+        lists = _played_curves(data) if data and data.action else ()
         return next(filter(None, (curves.find(path, index=index) for curves in lists)), None)
 
     if found() is None:
         # This makes the action, its slot and the curve in each version's own way.
         is_array = hasattr(owner.path_resolve(path), "__len__")
         owner.keyframe_insert(path, index=index if is_array else -1, frame=0)
-        found().keyframe_points.clear()
-    return found()
+        not_none(found()).keyframe_points.clear()
+    return not_none(found())
 
 
-def key_onward(owner: Any, path: str, frames: Floats, values: Floats, index: int = 0) -> None:
-    """Linear keys, in place of all from the first of these frames on."""
+def key_onward(owner: Animated, path: str, frames: Floats, values: Floats, index: int = 0) -> None:
+    """Writes linear keys, which replace all keys from the first of these frames on."""
     curve = curve_for(owner, path, index)
     points = curve.keyframe_points
     while points and points[-1].co.x >= frames[0]:
@@ -56,19 +61,21 @@ def key_onward(owner: Any, path: str, frames: Floats, values: Floats, index: int
 
 
 def remove_row(rows: Any, index: int) -> None:
+    """Removes a row of a collection property, with its keys and drivers."""
     _renumber(rows, lambda old: None if old == index else old - (old > index))
     rows.remove(index)
 
 
-def move_row(rows: Any, index: int, place: int) -> None:
+def move_row(rows: Any, index: int, new_position: int) -> None:
+    """Moves a row of a collection property, with its keys and drivers."""
     order = list(range(len(rows)))
-    order.insert(place, order.pop(index))
+    order.insert(new_position, order.pop(index))
     _renumber(rows, lambda old: order.index(old) if old in order else old)
-    rows.move(index, place)
+    rows.move(index, new_position)
 
 
 def _renumber(rows: Any, new_index: Callable[[int], int | None]) -> None:
-    """A curve knows a row by its place in the list."""
+    """Rewrites the row numbers in the curves' data paths, and removes a curve whose row is gone."""
     owner = rows.id_data
     if not owner.animation_data or isinstance(rows.data, bpy.types.Node | bpy.types.NodeSocket):
         return
@@ -81,7 +88,8 @@ def _renumber(rows: Any, new_index: Callable[[int], int | None]) -> None:
         return
     for player in _players(owner):
         # A linked duplicate has rows of its own.
-        if player.action.users - player.action.use_fake_user > 1 or not player.action.is_editable:
+        action = not_none(player.action)
+        if action.users - action.use_fake_user > 1 or not action.is_editable:
             versions.play_a_copy(player)
     for curves in _curve_lists(owner):
         for curve in list(curves):
@@ -93,20 +101,20 @@ def _renumber(rows: Any, new_index: Callable[[int], int | None]) -> None:
                     curve.data_path = f"{prefix}[{index}]{found[2]}"
 
 
-def _players(owner: Any) -> list[Any]:
+def _players(owner: Animated) -> list[Player]:
+    """Returns the owner's animation data and NLA strips, as far as they have an action."""
     data = owner.animation_data
     strips = (strip for track in data.nla_tracks for strip in track.strips) if data else ()
     return [player for player in (data, *strips) if player and player.action]
 
 
-def _played(player: Any) -> list[Any]:
-    return [
-        curves for slot, curves in versions.curves_by_slot(player.action) if slot == versions.slot_of(player)
-    ]
+def _played_curves(player: Player) -> list[FCurves]:
+    slots = versions.curves_by_slot(not_none(player.action))
+    return [curves for slot, curves in slots if slot == versions.slot_of(player)]
 
 
-def _curve_lists(owner: Any) -> Iterator[Any]:
+def _curve_lists(owner: Animated) -> Iterator[FCurves | bpy.types.AnimDataDrivers]:
     for player in _players(owner):
-        yield from _played(player)
+        yield from _played_curves(player)
     if owner.animation_data:
         yield owner.animation_data.drivers

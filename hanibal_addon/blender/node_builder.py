@@ -1,83 +1,91 @@
 """Writes a geometry node tree as nested calls."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import bpy
+from bpy.types import ID, Node, NodeSocket, Object
 
 from .hidden_data import backstage
+from .stubs import not_none
 
-_COLUMN, _ROW = 220, 260
+Input = NodeSocket | float  # an output to link, or a constant
+Inputs = dict[str | int, object]  # by the socket's name or number: a value, an output or a list of outputs
+
+_COLUMN_WIDTH, _ROW_HEIGHT = 220, 260
 
 
 class Tree:
-    def __init__(self, name: str, made: list[Any]) -> None:
-        self.group = backstage(bpy.data.node_groups.new(f".{name}", "GeometryNodeTree"), made)
-        for way in ("INPUT", "OUTPUT"):
-            self.group.interface.new_socket("Geometry", in_out=way, socket_type="NodeSocketGeometry")
-        self._column_of: dict[Any, int] = {}
+    def __init__(self, name: str, created: list[ID]) -> None:
+        self.group = backstage(bpy.data.node_groups.new(f".{name}", "GeometryNodeTree"), created)
+        for direction in ("INPUT", "OUTPUT"):
+            not_none(self.group.interface).new_socket(
+                "Geometry", in_out=direction, socket_type="NodeSocketGeometry"
+            )
+        self._column_of: dict[Node | None, int] = {}
 
-    def node(self, kind: str, inputs: dict[str | int, Any] | None = None, **settings: Any) -> Any:
-        """An input, by its name or its number, is a value, an output, or a list of outputs."""
+    def node(self, kind: str, inputs: Inputs | None = None, **settings: object) -> Any:
+        """Adds a node with these inputs and properties, and returns it."""
         node, column = self.group.nodes.new(kind), 0
         for name, setting in settings.items():
             setattr(node, name, setting)
         # Some nodes keep a socket of the same name for each of their types.
         sockets = [socket for socket in node.inputs if socket.enabled]
-        for key, given in (inputs or {}).items():
-            socket = (
+        for key, value in (inputs or {}).items():
+            socket: Any = (
                 sockets[key] if isinstance(key, int) else next(each for each in sockets if each.name == key)
             )
-            if not isinstance(given, bpy.types.NodeSocket | list):
-                socket.default_value = given
+            if not isinstance(value, NodeSocket | list):
+                socket.default_value = value
                 continue
-            for output in given if isinstance(given, list) else [given]:
+            for output in value if isinstance(value, list) else [value]:
                 self.group.links.new(output, socket)
                 column = max(column, self._column_of[output.node] + 1)
-        node.location = column * _COLUMN, -_ROW * list(self._column_of.values()).count(column)
+        node.location = column * _COLUMN_WIDTH, -_ROW_HEIGHT * list(self._column_of.values()).count(column)
         self._column_of[node] = column
         return node
 
-    def call(self, kind: str, inputs: dict[str | int, Any] | None = None, **settings: Any) -> Any:
-        """A node's first output."""
+    def call(self, kind: str, inputs: Inputs | None = None, **settings: object) -> NodeSocket:
+        """Adds a node, and returns its first output."""
         return next(socket for socket in self.node(kind, inputs, **settings).outputs if socket.enabled)
 
-    def math(self, operation: str, *operands: Any) -> Any:
+    def math(self, operation: str, *operands: Input) -> NodeSocket:
         return self.call("ShaderNodeMath", dict(enumerate(operands)), operation=operation)
 
-    def whole(self, operation: str, *operands: Any) -> Any:
-        """A float cannot count the rows of a large cache."""
+    def whole(self, operation: str, *operands: Input) -> NodeSocket:
+        """Adds an Integer Math node. A float cannot count the rows of a large cache."""
         return self.call("FunctionNodeIntegerMath", dict(enumerate(operands)), operation=operation)
 
-    def both(self, first: Any, second: Any) -> Any:
+    def both(self, first: Input, second: Input) -> NodeSocket:
         return self.call("FunctionNodeBooleanMath", {0: first, 1: second}, operation="AND")
 
-    def compare(self, operation: str, first: Any, second: Any) -> Any:
+    def compare(self, operation: str, first: Input, second: Input) -> NodeSocket:
         return self.call(
             "FunctionNodeCompare", {"A": first, "B": second}, data_type="INT", operation=operation
         )
 
-    def attribute(self, name: str, kind: str) -> Any:
+    def attribute(self, name: str, kind: str) -> NodeSocket:
         return self.call("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
 
-    def store(self, geometry: Any, name: str, kind: str, value: Any) -> Any:
-        inputs: dict[str | int, Any] = {"Geometry": geometry, "Name": name, "Value": value}
+    def store(self, geometry: NodeSocket, name: str, kind: str, value: object) -> NodeSocket:
+        inputs: Inputs = {"Geometry": geometry, "Name": name, "Value": value}
         return self.call("GeometryNodeStoreNamedAttribute", inputs, data_type=kind)
 
-    def capture(self, geometry: Any, fields: Sequence[Any]) -> list[Any]:
-        """The geometry, and each field as it is there. Unlike a stored one, it goes only where needed."""
+    def capture(self, geometry: NodeSocket, fields: Sequence[NodeSocket]) -> list[NodeSocket]:
+        """Returns the geometry and its captured fields. Unlike stored ones, they go only where needed."""
         node = self.node("GeometryNodeCaptureAttribute", {0: geometry})
         for number, field in enumerate(fields):
             node.capture_items.new(field.type.replace("VALUE", "FLOAT"), str(number))
             self.group.links.new(field, node.inputs[str(number)])
         return [node.outputs[0], *(node.outputs[str(number)] for number in range(len(fields)))]
 
-    def sampled(self, table: Any, name: str, kind: str, row: Any) -> Any:
-        inputs: dict[str | int, Any] = {"Geometry": table, "Value": self.attribute(name, kind), "Index": row}
+    def sampled(self, table: NodeSocket, name: str, kind: str, row: Input) -> NodeSocket:
+        """Returns the value of a table's attribute in one row."""
+        inputs: Inputs = {"Geometry": table, "Value": self.attribute(name, kind), "Index": row}
         return self.call("GeometryNodeSampleIndex", inputs, data_type=kind)
 
-    def joined_for(self, count: int, geometry_for: Callable[[Any], Any]) -> Any:
-        """A geometry for each number below `count`, joined in that order."""
+    def joined_for(self, count: int, geometry_for: Callable[[NodeSocket], NodeSocket]) -> NodeSocket:
+        """Returns the geometries for each number below `count`, joined in that order."""
         start = self.node("GeometryNodeForeachGeometryElementInput")
         end = self.node("GeometryNodeForeachGeometryElementOutput")
         start.pair_with_output(end)
@@ -87,14 +95,15 @@ class Tree:
         self.group.links.new(geometry_for(start.outputs["Index"]), end.inputs["Geometry"])
         return joined
 
-    def geometry_of(self, obj: Any, space: str = "ORIGINAL") -> Any:
+    def geometry_of(self, obj: Object, space: str = "ORIGINAL") -> NodeSocket:
         return self.node("GeometryNodeObjectInfo", {"Object": obj}, transform_space=space).outputs["Geometry"]
 
-    def as_node_of(self, outer: "Tree", geometry: Any) -> Any:
-        """Ends this tree with `geometry`, and gives its output in another."""
+    def as_node_of(self, outer: "Tree", geometry: NodeSocket) -> NodeSocket:
+        """Ends this tree with `geometry`, adds it to another as a group, and returns its output there."""
         self.node("NodeGroupOutput", {0: geometry})
         return outer.call("GeometryNodeGroup", {0: outer.call("NodeGroupInput")}, node_tree=self.group)
 
-    def put_on(self, obj: Any, geometry: Any) -> None:
+    def put_on(self, obj: Object, geometry: NodeSocket) -> None:
+        """Ends this tree with `geometry`, and adds it to an object as a modifier."""
         self.node("NodeGroupOutput", {0: geometry})
-        obj.modifiers.new("Hanibal", "NODES").node_group = self.group
+        cast(bpy.types.NodesModifier, obj.modifiers.new("Hanibal", "NODES")).node_group = self.group

@@ -1,27 +1,29 @@
-"""Whether an object that a setting points to is still there."""
+"""Tells whether an object that a setting points to is still there."""
 
-from typing import Any
+from typing import TypeVar
 
-import bpy
+from bpy.types import Object
 
 from ...sim_core.base.errors import HanibalError
 from .bake_mark import is_workbench
 
+Value = TypeVar("Value")
 
-def is_deleted(obj: Any) -> bool:
-    """Deleting an object in the viewport leaves it in the file while a setting points to it."""
+
+def is_deleted(obj: Object) -> bool:
+    """Tells whether the artist has deleted an object. It stays in the file while a setting points to it."""
     return not (obj.library or obj.use_fake_user) and all(map(is_workbench, obj.users_collection))
 
 
-def held(given: Any) -> Any:
-    """A script may give an object that it has put in no collection, which is then not taken for deleted."""
-    if isinstance(given, bpy.types.Object) and is_deleted(given):
-        given.use_fake_user = True
-    return given
+def held(value: Value) -> Value:
+    """Gives a fake user to a script's object that is in no collection, so it is not taken for deleted."""
+    if isinstance(value, Object) and is_deleted(value):
+        value.use_fake_user = True
+    return value
 
 
-def present(obj: Any, field: str) -> Any:
-    """The object that `field` points to, unless it is gone."""
+def present(obj: Object, field: str) -> Object:
+    """Returns the object that `field` points to. Raises if it is deleted or its library is missing."""
     if obj.is_missing:
         raise HanibalError(
             f'{field}: the library of "{obj.name}" is missing. Relocate it, or choose another.'

@@ -2,27 +2,27 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import bpy
+from bpy.types import ID
 
 
 @contextmanager
-def building() -> Iterator[tuple[list[Any], list[Any]]]:
-    """Two lists for new data: what stays if all goes well, and what goes in any case."""
-    made: list[Any] = []
-    scaffolding: list[Any] = []
+def building() -> Iterator[tuple[list[ID], list[ID]]]:
+    """Yields two lists for new data: what is removed only on an error, and what is always removed."""
+    created: list[ID] = []
+    temporary: list[ID] = []
     try:
-        yield made, scaffolding
+        yield created, temporary
     except BaseException:
-        scaffolding += made
+        temporary += created
         raise
     finally:
         # Purging unused data takes what is in no scene yet.
-        bpy.data.batch_remove([data for data in scaffolding if not is_removed(data)])
+        bpy.data.batch_remove([data for data in temporary if not is_removed(data)])
 
 
-def is_removed(data: Any) -> bool:
+def is_removed(data: ID) -> bool:
     try:
         data.name  # noqa: B018
     except ReferenceError:

@@ -14,6 +14,7 @@ class Progress(NamedTuple):
 
 
 def labelled(label: str, work: Generator[float, None, Result]) -> Generator[Progress, None, Result]:
+    """Runs `work`, yields each share that it reports under this label, and returns its result."""
     with closing(work):
         while True:
             try:

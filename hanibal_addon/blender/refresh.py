@@ -8,23 +8,23 @@ from typing import Any
 
 import bpy
 
-_PAUSE = 0.1  # seconds
+_DELAY = 0.1  # seconds
 
 # Each says whether it could be done; if not, all are tried again later.
 tasks: list[Callable[[], bool]] = []
 
 
 @bpy.app.handlers.persistent
-def request(*_: Any) -> None:
-    """Many requests in a row lead to one run."""
+def request(*_: object) -> None:
+    """Runs the tasks after a short delay. Many requests in a row lead to one run."""
     _cancel()
     if tasks and not bpy.app.background:
-        bpy.app.timers.register(_run, first_interval=_PAUSE, persistent=True)
+        bpy.app.timers.register(_run, first_interval=_DELAY, persistent=True)
 
 
 @bpy.app.handlers.persistent
-def start(*_: Any) -> None:
-    """Also for each file that is opened. No handler hears of a window's change of scene."""
+def start(*_: object) -> None:
+    """Refreshes now, and when a window changes scene, which no handler hears of. Call it for each file."""
     stop()
     bus: Any = bpy.msgbus
     bus.subscribe_rna(key=(bpy.types.Window, "scene"), owner=tasks, args=(), notify=request)
@@ -36,8 +36,8 @@ def stop() -> None:
     _cancel()
 
 
-def on_update(owner: Any, context: Any) -> None:
-    """Blender counts the parameters of an `update`."""
+def on_update(owner: object, context: object) -> None:
+    """Requests a refresh as a property's `update`, which Blender requires to have two parameters."""
     request()
 
 
@@ -47,4 +47,4 @@ def _cancel() -> None:
 
 
 def _run() -> float | None:
-    return None if all(task() for task in tasks) else 3 * _PAUSE
+    return None if all(task() for task in tasks) else 3 * _DELAY

@@ -1,9 +1,8 @@
-"""Blender's numbers as the core's."""
-
-from typing import Any
+"""Converts Blender's units, frame rate and 32-bit numbers for the core."""
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...sim_core.base.arrays import Floats
 
@@ -17,12 +16,12 @@ def frames_per_second(scene: bpy.types.Scene) -> float:
 
 
 def as_typed(value: float) -> float:
-    """A 32-bit property without its rounding noise: 1.34, not 1.3400000333."""
+    """Returns a 32-bit property without its rounding noise: 1.34, not 1.3400000333."""
     return float(str(np.float32(value)))
 
 
-def transformed(points: Floats, matrix: Any) -> Floats:
-    """In 64 bits, so that a set far from the origin keeps its shape."""
+def transformed(points: Floats, matrix: Matrix | Floats) -> Floats:
+    """Applies a 4 x 4 matrix to points in 64 bits, so that a set far from the origin keeps its shape."""
     affine = np.array(matrix, np.float64)
     with np.errstate(invalid="ignore"):  # The scene's reader reports a NaN, with the object's name.
         return points @ affine[:3, :3].T + affine[:3, 3]

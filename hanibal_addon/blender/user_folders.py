@@ -6,10 +6,8 @@ import bpy
 
 
 def own_folder() -> Path | None:
-    """In the user's profile, since the extension's own folder may be read-only. None outside an extension."""
+    """Returns the extension's folder in the user's profile, which is writable. None outside an extension."""
     try:
-        return Path(
-            bpy.utils.extension_path_user(__name__.removesuffix(".hanibal_addon.blender.user_folders"))
-        )
+        return Path(bpy.utils.extension_path_user(__name__.rpartition(".hanibal_addon.")[0]))
     except ValueError:
         return None

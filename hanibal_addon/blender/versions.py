@@ -1,8 +1,15 @@
 """Every difference between the supported versions of Blender."""
 
-from typing import Any
+from typing import Any, TypeAlias, cast
 
 import bpy
+from bpy.types import Action, AnimData, Material, NlaStrip, NodeTree, RenderSettings, ToolSettings
+
+from .stubs import not_none
+
+Player = AnimData | NlaStrip  # what can play an action
+FCurves: TypeAlias = "bpy.types.ActionChannelbagFCurves"  # `ActionFCurves` before 4.4
+Slot: TypeAlias = "bpy.types.ActionSlot | None"  # always None before 4.4
 
 # From 4.4 an action has slots, each with curves of its own; 5.0 removed `Action.fcurves`.
 _HAS_SLOTS = bpy.app.version >= (4, 4, 0)
@@ -14,8 +21,8 @@ JOINS_CUSTOM_NORMALS = bpy.app.version >= (4, 4, 0)
 ATTRIBUTE_AVERAGINGS = 2 if bpy.app.version >= (5, 2, 0) else 1
 
 
-def new_action(name: str, id_type: str = "OBJECT") -> tuple[bpy.types.Action, Any]:
-    """An action for objects or for shape keys, and its empty collection of curves."""
+def new_action(name: str, id_type: str = "OBJECT") -> tuple[Action, FCurves]:
+    """Returns a new action for objects or for shape keys, and its empty collection of curves."""
     action: Any = bpy.data.actions.new(name)
     if not _HAS_SLOTS:
         action.id_root = id_type
@@ -24,24 +31,20 @@ def new_action(name: str, id_type: str = "OBJECT") -> tuple[bpy.types.Action, An
     return action, strip.channelbags.new(action.slots.new(id_type, "Agent")).fcurves
 
 
-def curves_by_slot(action: Any) -> list[tuple[Any, Any]]:
-    """(slot, curves) pairs; the slot is None where Blender has none."""
+def curves_by_slot(action: Action) -> list[tuple[Slot, FCurves]]:
+    """Returns each of an action's slots with its curves."""
     if not _HAS_SLOTS:
-        return [(None, action.fcurves)]
-    return [
-        (bag.slot, bag.fcurves)
-        for layer in action.layers
-        for strip in layer.strips
-        for bag in strip.channelbags
-    ]
+        return [(None, cast(FCurves, action.fcurves))]
+    strips: list[Any] = [strip for layer in action.layers for strip in layer.strips]
+    return [(bag.slot, bag.fcurves) for strip in strips for bag in strip.channelbags]
 
 
-def slot_of(player: Any) -> Any:
-    """Of animation data or an NLA strip."""
+def slot_of(player: Player) -> Slot:
+    """Returns the action slot that animation data or an NLA strip plays."""
     return player.action_slot if _HAS_SLOTS else None
 
 
-def play(player: Any, action: bpy.types.Action, slot: Any = None) -> None:
+def play(player: Player, action: Action, slot: Slot = None) -> None:
     """Gives an action to animation data or an NLA strip. Left to itself, Blender may bind no slot."""
     if player.action != action:
         player.action = action
@@ -49,39 +52,39 @@ def play(player: Any, action: bpy.types.Action, slot: Any = None) -> None:
         player.action_slot = slot or action.slots[0]
 
 
-def play_a_copy(player: Any) -> None:
-    """Makes the action of animation data or an NLA strip its own."""
-    slot, copy = slot_of(player), player.action.copy()
+def play_a_copy(player: Player) -> None:
+    """Replaces the action of animation data or an NLA strip with a copy that nothing else uses."""
+    slot, copy = slot_of(player), not_none(player.action).copy()
     play(player, copy, slot and copy.slots[slot.identifier])
 
 
-def inputs_of(modifier: Any) -> dict[str, Any]:
-    """A node modifier's, by their sockets' identifiers. Before 5.2, they are its custom properties."""
+def inputs_of(modifier: bpy.types.Modifier) -> dict[str, Any]:
+    """Returns a node modifier's inputs by socket identifier. Before 5.2, they are its custom properties."""
     if not hasattr(modifier, "properties"):
         return dict(modifier.items())
     inputs = getattr(modifier.properties, "inputs", None)
-    held = {name: getattr(inputs, name) for name in (inputs.bl_rna.properties.keys() if inputs else ())}
-    return {name: each.value for name, each in held.items() if hasattr(each, "value")}
+    sockets = {name: getattr(inputs, name) for name in (inputs.bl_rna.properties.keys() if inputs else ())}
+    return {name: socket.value for name, socket in sockets.items() if hasattr(socket, "value")}
 
 
-def uses_nodes(material: Any) -> bool:
-    """From 5.0, every material does."""
+def uses_nodes(material: Material) -> bool:
+    """Tells whether a material uses nodes. From 5.0, every material does."""
     return bpy.app.version >= (5, 0, 0) or material.use_nodes
 
 
-def shader_tree(material: Any) -> Any:
+def shader_tree(material: Material) -> NodeTree:
     """Makes a material use nodes, and returns its tree."""
     if not uses_nodes(material):
         material.use_nodes = True
-    return material.node_tree
+    return not_none(material.node_tree)
 
 
-def shared_brush(tools: Any) -> Any:
-    """What all of Texture Paint's brushes have in common. From 5.0, each mode has its own."""
+def shared_brush(tools: ToolSettings) -> bpy.types.UnifiedPaintSettings:
+    """Returns the settings that all of Texture Paint's brushes share. From 5.0, each mode has its own."""
     return getattr(tools.image_paint, "unified_paint_settings", None) or tools.unified_paint_settings
 
 
-def render_to_video(settings: Any) -> None:
+def render_to_video(settings: RenderSettings) -> None:
     if hasattr(settings.image_settings, "media_type"):
         settings.image_settings.media_type = "VIDEO"
     settings.image_settings.file_format = "FFMPEG"

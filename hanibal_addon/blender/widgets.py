@@ -3,6 +3,10 @@
 import textwrap
 from typing import Any
 
+from bpy.types import Context, UILayout, bpy_struct
+
+from .stubs import Icon, not_none
+
 _PIXELS_PER_LETTER = 6.2
 _MARGIN_PIXELS = 85
 
@@ -12,10 +16,12 @@ def wrapped(text: str, pixels: float) -> list[str]:
 
 
 def draw_paragraph(
-    layout: Any, context: Any, text: str, icon: str = "NONE", pixels: float | None = None
+    layout: UILayout, context: Context, text: str, icon: Icon = "NONE", pixels: float | None = None
 ) -> None:
-    """Blender's labels do not wrap. `pixels` is the text's width, where that is not the sidebar's."""
-    pixels = pixels or context.region.width / context.preferences.system.ui_scale - _MARGIN_PIXELS
+    """Draws wrapped text as labels. `pixels` is the text's width, where that is not the sidebar's."""
+    if not pixels:
+        ui_scale = not_none(context.preferences).system.ui_scale
+        pixels = not_none(context.region).width / ui_scale - _MARGIN_PIXELS
     column = layout.column(align=True)
     column.scale_y = 0.8
     for number, line in enumerate(wrapped(text, pixels)):
@@ -23,9 +29,9 @@ def draw_paragraph(
 
 
 def draw_fault(
-    layout: Any, context: Any, text: str, *, is_error: bool = False, pixels: float | None = None
-) -> Any:
-    """Gives its box, for buttons."""
+    layout: UILayout, context: Context, text: str, *, is_error: bool = False, pixels: float | None = None
+) -> UILayout:
+    """Draws a warning or an error in a box, and returns the box so that buttons can be added."""
     box = layout.box().column()
     words = box.column()
     words.alert = is_error
@@ -33,63 +39,63 @@ def draw_fault(
     return box
 
 
-def draw_remark(layout: Any, text: str, icon: str = "NONE") -> None:
-    """At the right of a panel's header."""
+def draw_remark(layout: UILayout, text: str, icon: Icon = "NONE") -> None:
+    """Draws a short status at the right of a panel's header. Without an icon it is dimmed."""
     row = layout.row()
     row.active = icon != "NONE"
     row.label(text=text, icon=icon, translate=False)
 
 
 def list_button(
-    layout: Any,
-    owner: Any,
+    layout: UILayout,
+    owner: bpy_struct,
     items: str,
     change: str,
     index: int,
-    icon: str,
+    icon: Icon,
     *,
     text: str = "",
     is_flat: bool = False,
 ) -> None:
-    """A button that changes the collection `items` of `owner`."""
-    place = layout.row(align=True)
-    place.context_pointer_set("hanibal_list_owner", owner)
-    button = place.operator("hanibal.edit_list", text=text, icon=icon, emboss=not is_flat)
+    """Draws a button that makes a change, such as "ADD", to the collection `items` of `owner`."""
+    row = layout.row(align=True)
+    row.context_pointer_set("hanibal_list_owner", owner)
+    button: Any = row.operator("hanibal.edit_list", text=text, icon=icon, emboss=not is_flat)
     button.items, button.change, button.index = items, change, index
 
 
-def draw_lines(layout: Any, stored: Any, placeholder: str) -> None:
-    """A field for each line, and an empty one to add another."""
+def draw_lines(layout: UILayout, code: Any, placeholder: str) -> None:
+    """Draws a field for each line of stored code, and an empty one to add another."""
     column = layout.column(align=True)
     column.use_property_split = False
-    for index, line in enumerate(stored.lines):
+    for index, line in enumerate(code.lines):
         row = column.row(align=True)
         row.prop(line, "text", text="")
-        list_button(row, stored, "lines", "INSERT", index, "ADD")
-        list_button(row, stored, "lines", "REMOVE", index, "X")
-    column.prop(stored, "new_line", text="", placeholder=placeholder)
+        list_button(row, code, "lines", "INSERT", index, "ADD")
+        list_button(row, code, "lines", "REMOVE", index, "X")
+    column.prop(code, "new_line", text="", placeholder=placeholder)
 
 
-def draw_code(layout: Any, title: str, stored: Any, placeholder: str = "Add a line") -> None:
+def draw_code(layout: UILayout, title: str, code: Any, placeholder: str = "Add a line") -> None:
     column = layout.column(align=True)
     column.label(text=title)
-    draw_lines(column, stored, placeholder)
+    draw_lines(column, code, placeholder)
 
 
-def draw_brain_choice(layout: Any, user: Any) -> None:
-    """`user` is an emitter's settings or a sub-brain's node."""
+def draw_brain_choice(layout: UILayout, user: Any) -> None:
+    """Draws the menu of brains and an edit button. `user` is an emitter's settings or a sub-brain's node."""
     row = layout.row(align=True)
     row.context_pointer_set("hanibal_brain_user", user)
     name = user.brain.name if user.brain else user.preset.capitalize()
     row.alert = not name
-    icon = "NODETREE" if user.brain else "PRESET" if name else "NONE"
+    icon: Icon = "NODETREE" if user.brain else "PRESET" if name else "NONE"
     row.menu("HANIBAL_MT_brains", text=name or "Choose a Brain", icon=icon, translate=False)
     row.alert = False
     row.operator("hanibal.edit_brain", text="", icon="GREASEPENCIL")
 
 
-def draw_optional(layout: Any, settings: Any, name: str, heading: str, unit: str = "") -> None:
-    """A field with the checkbox `use_NAME` before it."""
+def draw_optional(layout: UILayout, settings: bpy_struct, name: str, heading: str, unit: str = "") -> None:
+    """Draws a field with the checkbox `use_NAME` before it."""
     row = layout.row(heading=heading)
     row.prop(settings, f"use_{name}", text="")
     value = row.row()

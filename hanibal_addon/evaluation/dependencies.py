@@ -4,34 +4,35 @@ The answers err towards "it can", which costs only the time to sample it.
 """
 
 import functools
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
 
 import bpy
+from bpy.types import ID, Action, Driver, FCurve, NlaStrip, NlaTrack, Object, bpy_struct
 
 from ..blender import versions
 from ..blender.geometry import column, may_instance
 from ..blender.keyframes import animated_paths
+from ..blender.stubs import not_none
 
 # A node of the graph is a data-block with one of these aspects.
-_PLACE, _SHAPE, _ALL = "place", "shape", "all"
-_Node = tuple[Any, str]
+_TRANSFORM, _SHAPE, _ALL = "transform", "shape", "all"
+_Node = tuple[ID, str]
 
-# How the data paths begin that bear on each aspect.
-_PATHS: dict[str, tuple[str, ...]] = {
-    _PLACE: ("location", "rotation", "scale", "delta_", "constraints", "parent", "rigid_body"),
+# How the data paths begin that affect each aspect.
+_PATH_PREFIXES: dict[str, tuple[str, ...]] = {
+    _TRANSFORM: ("location", "rotation", "scale", "delta_", "constraints", "parent", "rigid_body"),
     _SHAPE: ("modifiers", "pose", "empty_", "particle", "instance", "use_instance", "show_", "active_shape"),
     _ALL: ("",),
 }
 _SIMULATIONS = {"CLOTH", "SOFT_BODY", "FLUID", "DYNAMIC_PAINT", "GeometryNodeSimulationOutput"}
-_TIMED = _SIMULATIONS | {
+_TIME_DEPENDENT = _SIMULATIONS | {
     *("BUILD", "WAVE", "EXPLODE", "MESH_CACHE", "MESH_SEQUENCE_CACHE"),
     *("TRANSFORM_CACHE", "FOLLOW_TRACK", "CAMERA_SOLVER", "OBJECT_SOLVER"),
     *("GeometryNodeInputSceneTime", "GeometryNodeBake"),
 }
 _CAMERA = "GeometryNodeInputActiveCamera"
 _SPATIAL = {"GeometryNodeObjectInfo", "GeometryNodeCollectionInfo", "GeometryNodeSelfObject"}
-_FOLLOWED = (bpy.types.Object, bpy.types.Collection, bpy.types.NodeTree, bpy.types.Texture, bpy.types.Image)
+_FOLLOWED = (Object, bpy.types.Collection, bpy.types.NodeTree, bpy.types.Texture, bpy.types.Image)
 
 
 class Dependencies:
@@ -41,92 +42,93 @@ class Dependencies:
         self._scene, self._frames = scene, frames
         self._sources = functools.cache(lambda node: list(self._sources_of(*node)))
         self._varying = functools.cache(self._varying_paths)
-        self._changes = _Search(self._sources, self._is_animated)
-        self._is_spatial = _Search(self._sources, lambda data, _: bool(_kinds_in(data) & _SPATIAL))
-        self._simulates = _Search(self._sources, _is_simulated)
-        self._needs_scene = _Search(self._sources, self._needs_own_scene)
-        self._has_render_settings = _Search(self._sources, _has_render_settings)
+        self._changes = _GraphSearch(self._sources, self._is_animated)
+        self._is_spatial = _GraphSearch(self._sources, lambda data, _: bool(_node_types_in(data) & _SPATIAL))
+        self._simulates = _GraphSearch(self._sources, _is_simulated)
+        self._needs_scene = _GraphSearch(self._sources, self._is_tied_to_scene)
+        self._has_render_settings = _GraphSearch(self._sources, _has_render_settings)
 
-    def may_move(self, obj: Any) -> bool:
-        return self._changes((obj, _PLACE))
+    def may_move(self, obj: Object) -> bool:
+        return self._changes((obj, _TRANSFORM))
 
-    def may_deform(self, obj: Any) -> bool:
+    def may_deform(self, obj: Object) -> bool:
         """Tells whether its geometry, its pose or its instances can change, in its own space."""
         return self._changes((obj, _SHAPE))
 
-    def may_change(self, obj: Any) -> bool:
+    def may_change(self, obj: Object) -> bool:
         return self._changes((obj, _ALL))
 
-    def is_simulated(self, obj: Any) -> bool:
+    def is_simulated(self, obj: Object) -> bool:
         """Tells whether it depends on a cache, which Blender fills only as the artist's scene plays."""
         return self._simulates((obj, _ALL))
 
-    def needs_own_scene(self, obj: Any) -> bool:
+    def needs_own_scene(self, obj: Object) -> bool:
         """Tells whether it depends on what Blender evaluates only in the artist's scene.
 
-        That is a rigid body, or a driver that reads the scene. A workbench redirects its own drivers.
+        That is a rigid body, or a driver that reads the scene. A scratch scene redirects its own drivers.
         It shows a hidden object's instances through a copy, which lacks the cache of any simulation.
         """
         if obj.hide_render and may_instance(obj) and self.is_simulated(obj):
             return True
-        own = {(obj, aspect) for aspect in _PATHS}
-        sources = (source for node in own for source in self._sources(node) if source not in own)
+        nodes = {(obj, aspect) for aspect in _PATH_PREFIXES}
+        sources = (source for node in nodes for source in self._sources(node) if source not in nodes)
         return _is_rigid_body(obj) or any(map(self._needs_scene, sources))
 
-    def may_render_differently(self, obj: Any) -> bool:
+    def may_render_differently(self, obj: Object) -> bool:
         return self._has_render_settings((obj, _ALL))
 
-    def moves_by_itself(self, obj: Any) -> bool:
+    def moves_by_itself(self, obj: Object) -> bool:
         """Tells whether it can move by more than its parent's transform does."""
-        if not _rides_on_parent(obj):
+        if not _follows_parent_transform(obj):
             return self.may_move(obj)
-        return bool(obj.constraints or _drivers_of(obj, _PLACE)) or self._is_animated(obj, _PLACE)
+        return bool(obj.constraints or _drivers_of(obj, _TRANSFORM)) or self._is_animated(obj, _TRANSFORM)
 
-    def carrier_of(self, obj: Any) -> Any:
+    def carrier_of(self, obj: Object) -> Object:
         """Returns the object itself, or the nearest parent that alone decides how it moves."""
-        while _rides_on_parent(obj) and not self.moves_by_itself(obj):
-            obj = obj.parent
+        while _follows_parent_transform(obj) and not self.moves_by_itself(obj):
+            obj = not_none(obj.parent)
         return obj
 
-    def _sources_of(self, data: Any, aspect: str) -> Iterator[_Node]:
+    def _sources_of(self, data: ID, aspect: str) -> Iterator[_Node]:
+        """Yields the nodes of the graph on which one aspect of a data-block directly depends."""
         for driver in _drivers_of(data, aspect):
             for variable in driver.variables:
                 yield from ((target.id, _ALL) for target in variable.targets if target.id)
                 if variable.type == "CONTEXT_PROP":
                     yield self._scene, _ALL
-        if not isinstance(data, bpy.types.Object):
+        if not isinstance(data, Object):
             yield from ((each, _ALL) for each in self._used_by(data))
         elif aspect == _ALL:
-            yield from ((data, _PLACE), (data, _SHAPE))
-        elif aspect == _PLACE:
+            yield from ((data, _TRANSFORM), (data, _SHAPE))
+        elif aspect == _TRANSFORM:
             yield from ((each, _ALL) for each in _references(data.constraints))
             if data.parent:
-                yield data.parent, _PLACE if _rides_on_parent(data) else _ALL
+                yield data.parent, _TRANSFORM if _follows_parent_transform(data) else _ALL
         else:
             yield from self._shape_sources(data)
 
-    def _shape_sources(self, obj: Any) -> Iterator[_Node]:
+    def _shape_sources(self, obj: Object) -> Iterator[_Node]:
         bones = obj.pose.bones if obj.pose else ()
         used = list(_references([*obj.modifiers, *(each for bone in bones for each in bone.constraints)]))
         used += [obj.parent] if obj.parent and obj.parent_type in ("ARMATURE", "LATTICE") else []
         is_relative = any(
-            isinstance(each, bpy.types.Object | bpy.types.Collection | bpy.types.Texture)
+            isinstance(each, Object | bpy.types.Collection | bpy.types.Texture)
             or self._is_spatial((each, _ALL))
             for each in used
         )
         if is_relative or any(bone.constraints for bone in bones):
-            yield obj, _PLACE
+            yield obj, _TRANSFORM
         used += [system.settings for system in obj.particle_systems]
         used += obj.children if obj.instance_type in ("VERTS", "FACES") else ()
         yield from ((each, _ALL) for each in (*used, obj.data, obj.instance_collection) if each)
 
-    def _used_by(self, data: Any) -> list[Any]:
+    def _used_by(self, data: ID) -> list[ID]:
         if isinstance(data, bpy.types.Collection):
             return list(data.all_objects)
         if isinstance(data, bpy.types.NodeTree):
             sockets = (socket for node in data.nodes for socket in node.inputs)
             used = [*_references(data.nodes), *(getattr(each, "default_value", None) for each in sockets)]
-            if _CAMERA in _kinds_in(data):
+            if _CAMERA in _node_types_in(data):
                 used += [self._scene.camera, *(marker.camera for marker in self._scene.timeline_markers)]
             return [each for each in used if isinstance(each, _FOLLOWED)]
         if isinstance(data, bpy.types.Scene):
@@ -134,26 +136,26 @@ class Dependencies:
         keys = getattr(data, "shape_keys", None)
         return [*_references([data]), *([keys] if keys else [])]
 
-    def _is_animated(self, data: Any, aspect: str) -> bool:
+    def _is_animated(self, data: ID, aspect: str) -> bool:
         """Tells whether the data-block changes by itself, whatever it depends on."""
         if isinstance(data, bpy.types.Image):
             return data.source in ("SEQUENCE", "MOVIE")
-        if any(path.startswith(_PATHS[aspect]) for path in self._keyed_paths(data)):
+        if any(path.startswith(_PATH_PREFIXES[aspect]) for path in self._keyed_paths(data)):
             return True
         if any(map(_reads_time, _drivers_of(data, aspect))):
             return True
-        if not isinstance(data, bpy.types.Object):
-            has_cuts = _CAMERA in _kinds_in(data) and any(
+        if not isinstance(data, Object):
+            has_cuts = _CAMERA in _node_types_in(data) and any(
                 each.camera for each in self._scene.timeline_markers
             )
-            return has_cuts or bool(_kinds_in(data) & _TIMED)
-        if aspect == _PLACE:
-            return _is_rigid_body(data) or any(each.type in _TIMED for each in data.constraints)
+            return has_cuts or bool(_node_types_in(data) & _TIME_DEPENDENT)
+        if aspect == _TRANSFORM:
+            return _is_rigid_body(data) or any(each.type in _TIME_DEPENDENT for each in data.constraints)
         bones = data.pose.bones if data.pose else ()
         parts = (*data.modifiers, *(each for bone in bones for each in bone.constraints))
-        return any(each.type in _TIMED for each in parts) or _has_moving_particles(data)
+        return any(each.type in _TIME_DEPENDENT for each in parts) or _has_moving_particles(data)
 
-    def _keyed_paths(self, data: Any) -> Iterator[str]:
+    def _keyed_paths(self, data: ID) -> Iterator[str]:
         """Yields the data paths whose keys can make a difference during the shot."""
         if animation := getattr(data, "animation_data", None):
             if animation.action:
@@ -163,13 +165,15 @@ class Dependencies:
                 for strip in () if track.mute else _strips_in(track):
                     yield from self._varying(strip.action, versions.slot_of(strip), True)
 
-    def _varying_paths(self, action: Any, slot: Any, is_in_strip: bool) -> set[str]:
-        """Even a level curve can make a difference in a strip, which begins and ends."""
-        curves = (curve for own, listed in versions.curves_by_slot(action) if own == slot for curve in listed)
+    def _varying_paths(self, action: Action, slot: versions.Slot, is_in_strip: bool) -> set[str]:
+        """Returns the data paths that change in the shot. In a strip all do, since it begins and ends."""
+        curves = (
+            curve for each, listed in versions.curves_by_slot(action) if each == slot for curve in listed
+        )
         return {curve.data_path for curve in curves if is_in_strip or _varies(curve, self._frames)}
 
-    def _needs_own_scene(self, data: Any, aspect: str) -> bool:
-        if isinstance(data, bpy.types.Object) and _is_rigid_body(data):
+    def _is_tied_to_scene(self, data: ID, aspect: str) -> bool:
+        if isinstance(data, Object) and _is_rigid_body(data):
             return True
         variables = (variable for driver in _drivers_of(data, aspect) for variable in driver.variables)
         return any(
@@ -180,10 +184,10 @@ class Dependencies:
         )
 
 
-class _Search:
+class _GraphSearch:
     """Tells whether a node, or any that it depends on, passes a test. It remembers what it has found."""
 
-    def __init__(self, sources: Callable[[_Node], list[_Node]], test: Callable[[Any, str], bool]) -> None:
+    def __init__(self, sources: Callable[[_Node], list[_Node]], test: Callable[[ID, str], bool]) -> None:
         self._sources, self._test = sources, test
         self._known: dict[_Node, bool] = {}
 
@@ -202,34 +206,39 @@ class _Search:
         return False
 
 
-def has_keyed_visibility(obj: Any) -> bool:
+def has_keyed_visibility(obj: Object) -> bool:
     """Tells whether keys or a driver decide if it renders."""
     return obj.animation_data is not None and "hide_render" in animated_paths(obj)
 
 
-def _rides_on_parent(obj: Any) -> bool:
+def _follows_parent_transform(obj: Object) -> bool:
     return obj.parent is not None and obj.parent_type == "OBJECT" and obj.parent.type != "CURVE"
 
 
-def _drivers_of(data: Any, aspect: str) -> list[Any]:
+def _drivers_of(data: ID, aspect: str) -> list[Driver]:
     animation = getattr(data, "animation_data", None)
     curves = animation.drivers if animation else ()
-    return [curve.driver for curve in curves if not curve.mute and curve.data_path.startswith(_PATHS[aspect])]
+    return [
+        curve.driver
+        for curve in curves
+        if not curve.mute and curve.data_path.startswith(_PATH_PREFIXES[aspect])
+    ]
 
 
-def _reads_time(driver: Any) -> bool:
-    """Python can read anything, so only a simple expression can be known not to."""
+def _reads_time(driver: Driver) -> bool:
+    """Tells whether a driver may read the frame. Only a simple expression can be known not to."""
     if driver.type == "SCRIPTED" and (not driver.is_simple_expression or "frame" in driver.expression):
         return True
     return any(target.data_path.startswith("frame_") for each in driver.variables for target in each.targets)
 
 
-def _strips_in(owner: Any) -> Iterator[Any]:
+def _strips_in(owner: NlaTrack | NlaStrip) -> Iterator[NlaStrip]:
     for strip in owner.strips:
         yield from [strip] if strip.action else _strips_in(strip)
 
 
-def _varies(curve: Any, frames: range) -> bool:
+def _varies(curve: FCurve, frames: range) -> bool:
+    """Tells whether a curve's value may change during these frames."""
     keys = curve.keyframe_points
     if curve.mute or curve.modifiers or not keys:
         return not curve.mute and bool(curve.modifiers or curve.sampled_points)
@@ -239,7 +248,7 @@ def _varies(curve: Any, frames: range) -> bool:
     return any((column(keys, part, 2)[:, 1] != level).any() for part in ("co", "handle_left", "handle_right"))
 
 
-def _references(owners: Any) -> Iterator[Any]:
+def _references(owners: Iterable[bpy_struct]) -> Iterator[ID]:
     """Yields the data-blocks that these modifiers, constraints, nodes or data-blocks point to."""
     for owner in owners:
         values = [getattr(owner, name) for name in _pointers_of(type(owner), owner)]
@@ -250,40 +259,40 @@ def _references(owners: Any) -> Iterator[Any]:
         yield from (value for value in values if isinstance(value, _FOLLOWED))
 
 
-_pointers: dict[type, list[str]] = {}
+_pointer_names: dict[type, list[str]] = {}
 
 
-def _pointers_of(kind: type, example: Any) -> list[str]:
-    if kind not in _pointers:
+def _pointers_of(kind: type, example: bpy_struct) -> list[str]:
+    if kind not in _pointer_names:
         fields = (each for each in example.bl_rna.properties if each.type == "POINTER")
-        _pointers[kind] = [
+        _pointer_names[kind] = [
             each.identifier for each in fields if each.identifier not in ("original", "rna_type")
         ]
-    return _pointers[kind]
+    return _pointer_names[kind]
 
 
-def _kinds_in(data: Any) -> set[str]:
+def _node_types_in(data: ID) -> set[str]:
     nodes = data.nodes if isinstance(data, bpy.types.NodeTree) else ()
     return {node.bl_idname for node in nodes if not node.mute}
 
 
-def _is_rigid_body(obj: Any) -> bool:
+def _is_rigid_body(obj: Object) -> bool:
     return obj.rigid_body is not None and obj.rigid_body.type == "ACTIVE"
 
 
-def _has_moving_particles(obj: Any) -> bool:
+def _has_moving_particles(obj: Object) -> bool:
     return any(each.settings.type == "EMITTER" or each.use_hair_dynamics for each in obj.particle_systems)
 
 
-def _is_simulated(data: Any, aspect: str) -> bool:
-    if not isinstance(data, bpy.types.Object):
-        return bool(_kinds_in(data) & _SIMULATIONS)
+def _is_simulated(data: ID, aspect: str) -> bool:
+    if not isinstance(data, Object):
+        return bool(_node_types_in(data) & _SIMULATIONS)
     has_physics = _has_moving_particles(data) or any(each.type in _SIMULATIONS for each in data.modifiers)
     return aspect == _SHAPE and has_physics
 
 
-def _has_render_settings(data: Any, aspect: str) -> bool:
-    if not isinstance(data, bpy.types.Object) or aspect != _SHAPE:
+def _has_render_settings(data: ID, aspect: str) -> bool:
+    if not isinstance(data, Object) or aspect != _SHAPE:
         return False
     is_tessellated = data.type in ("CURVE", "SURFACE", "FONT", "META")
     # An object that keys disable in viewports would no longer be evaluated there.

@@ -1,4 +1,4 @@
-"""A workbench that evaluates objects as a render does, where the usual one evaluates as the viewport does.
+"""A scratch scene that evaluates objects as a render does, where the usual one does as the viewport does.
 
 Blender gives its render dependency graph to render engines alone. So the throw-away scene is rendered once
 by an engine that draws nothing, and Persistent Data keeps that engine and its graph for further frames.
@@ -10,12 +10,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
+from bpy.types import Depsgraph, Object, RenderEngine, Scene
 
 from ...sim_core.base.errors import HanibalError
 from ..blender.geometry import may_instance
 from ..blender.keyframes import animated_paths
+from ..blender.stubs import add_driver, not_none
 from .dependencies import has_keyed_visibility
-from .scratch_scene import Workbench, opened
+from .scratch_scene import Data, Workbench, opened
 
 _SIMPLIFY = ("use_simplify", "simplify_subdivision_render", "simplify_child_particles_render")
 _PICTURE = ("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y")
@@ -25,53 +27,51 @@ _HANDLERS = ("render_init", "render_pre", "render_post", "render_complete", "ren
 class RenderBench(Workbench):
     """Objects that are hidden from renders are evaluated too. All must be added before the first frame."""
 
-    def __init__(self, scene: bpy.types.Scene, like: bpy.types.Scene, has_values: bool) -> None:
-        super().__init__(scene, like, has_values)
-        self._engine: Any = None
-        self._depsgraph: Any = None
-        self._hidden: list[Any] = []
-        self._proxies: set[Any] = set()
+    def __init__(self, scene: Scene, original: Scene, has_scene_values: bool) -> None:
+        super().__init__(scene, original, has_scene_values)
+        self._engine: RenderEngine | None = None
+        self._depsgraph: Depsgraph | None = None
+        self._hidden: list[Object] = []
+        self._proxies: set[bpy.types.ID] = set()
         self._viewport: Workbench | None = None
 
     @property
-    def depsgraph(self) -> Any:
-        return self._depsgraph
+    def depsgraph(self) -> Depsgraph:
+        return not_none(self._depsgraph)
 
     @property
-    def depsgraphs(self) -> list[Any]:
-        return [self._depsgraph, *(self._viewport.depsgraphs if self._viewport else ())]
+    def depsgraphs(self) -> list[Depsgraph]:
+        return [self.depsgraph, *(self._viewport.depsgraphs if self._viewport else ())]
 
-    def add(self, obj: bpy.types.Object) -> None:
+    def add(self, obj: Object) -> None:
         may_hide = obj.hide_render or has_keyed_visibility(obj)
         if may_hide:
             self._hidden.append(obj)
-        # Of a hidden object, Blender lists no instances, and evaluates only the place and the geometry.
+        # Of a hidden object, Blender lists no instances, and evaluates only the transform and the geometry.
         if (may_hide and (may_instance(obj) or _has_animated_settings(obj))) or self._reads_scene(obj):
             obj = self._shown_copy(obj)
         self._scene.collection.objects.link(obj)
 
     def go_to(self, frame: float) -> None:
         if self._engine is None:
-            self._start(math.floor(frame))
+            self._start_engine(math.floor(frame))
         try:
-            self._engine.frame_set(math.floor(frame), frame % 1)
+            not_none(self._engine).frame_set(math.floor(frame), frame % 1)
         except ReferenceError:
             raise HanibalError("Blender freed its render data while the set was read. Try again.") from None
         if self._viewport:
             self._viewport.go_to(frame)
 
-    def evaluated(self, data: Any) -> Any:
-        return (
-            self._viewport.evaluated(data)
-            if self._viewport and data in self._proxies
-            else super().evaluated(data)
-        )
+    def evaluated(self, data: Data) -> Data:
+        if self._viewport and data in self._proxies:
+            return self._viewport.evaluated(data)
+        return super().evaluated(data)
 
-    def is_hidden(self, obj: Any) -> bool:
-        return obj.evaluated_get(self._depsgraph).hide_render
+    def is_hidden(self, obj: Object) -> bool:
+        return obj.evaluated_get(self.depsgraph).hide_render
 
-    def take_from(self, viewport: Workbench, proxies: Iterable[Any]) -> None:
-        """Evaluates these objects on another workbench from now on."""
+    def take_from(self, viewport: Workbench, proxies: Iterable[Object]) -> None:
+        """Evaluates these objects in another scratch scene from now on."""
         self._viewport, self._proxies = viewport, set(proxies)
 
     def close(self) -> None:
@@ -81,9 +81,10 @@ class RenderBench(Workbench):
             bpy.utils.unregister_class(type(self._engine))
         super().close()
 
-    def _shown_copy(self, obj: Any) -> Any:
+    def _shown_copy(self, obj: Object) -> Object:
+        """Returns a copy of an object that always renders, and copies the children that it instances."""
         copy = self._copy(obj)
-        copy.driver_add("hide_render").driver.expression = "0"
+        add_driver(copy, "hide_render").expression = "0"
         copy.hide_render = False
         for child in obj.children if obj.instance_type in ("VERTS", "FACES") else ():
             self.helpers.append(instanced := child.copy())
@@ -91,34 +92,36 @@ class RenderBench(Workbench):
             self._scene.collection.objects.link(instanced)
         return copy
 
-    def _start(self, frame: int) -> None:
-        scene: Any = self._scene
-        bench, like = self, self._like
+    def _start_engine(self, frame: int) -> None:
+        """Renders the scene once with an engine that draws nothing, and keeps that engine and its graph."""
+        scratch, scene, original = self, self._scene, self._original
 
-        class Engine(bpy.types.RenderEngine):
+        class Engine(RenderEngine):
             # A scene holds 31 characters of its engine's name.
-            bl_idname, bl_label = f"HANIBAL_{id(bench):x}", "Hanibal (reading objects)"
+            bl_idname, bl_label = f"HANIBAL_{id(scratch):x}", "Hanibal (reading objects)"
 
-            def render(self, depsgraph: Any) -> None:  # type: ignore[override]
-                bench._engine, bench._depsgraph = self, depsgraph
+            def render(self, depsgraph: Depsgraph | None) -> None:  # type: ignore[override]
+                scratch._engine, scratch._depsgraph = self, depsgraph
 
         for name in (*_SIMPLIFY, *_PICTURE):
-            setattr(scene.render, name, getattr(like.render, name))
+            setattr(scene.render, name, getattr(original.render, name))
         render: Any = scene.render
         render.use_compositing = render.use_sequencer = render.use_multiview = render.use_border = False
         render.use_freestyle, render.use_persistent_data = False, True
         # A picture of no pixels is refused.
         render.resolution_percentage = math.ceil(400 / min(render.resolution_x, render.resolution_y))
-        scene.camera = like.camera if like.camera and like.camera.type == "CAMERA" else self._new_camera()
+        scene.camera = (
+            original.camera if original.camera and original.camera.type == "CAMERA" else self._new_camera()
+        )
         scene.frame_current, layer = frame, scene.view_layers[0]
         layer.use = True
-        self._keep_evaluated()
+        self._keep_hidden_evaluated()
         # After a render, Blender evaluates the context's scene, and writes its keyed values to the objects.
         self.helpers.append(empty := bpy.data.scenes.new(".Hanibal empty"))
         bpy.utils.register_class(Engine)
         try:
             render.engine = Engine.bl_idname
-            with _unnoticed(), bpy.context.temp_override(scene=empty, view_layer=empty.view_layers[0]):
+            with _render_unnoticed(), bpy.context.temp_override(scene=empty, view_layer=empty.view_layers[0]):
                 bpy.ops.render.render(scene=scene.name, layer=layer.name)
         finally:
             if self._engine is None:
@@ -126,12 +129,12 @@ class RenderBench(Workbench):
         if self._engine is None:
             raise HanibalError("Blender would not evaluate the set for rendering. Let any render end first.")
 
-    def _new_camera(self) -> Any:
+    def _new_camera(self) -> Object:
         self.helpers.append(lens := bpy.data.cameras.new(".Hanibal camera"))
         self.helpers.append(camera := bpy.data.objects.new(lens.name, lens))
         return camera
 
-    def _keep_evaluated(self) -> None:
+    def _keep_hidden_evaluated(self) -> None:
         """Makes a visible object depend on the hidden ones, which Blender would otherwise skip."""
         name = ".Hanibal hidden"
         hidden, mesh = bpy.data.collections.new(name), bpy.data.meshes.new(name)
@@ -149,25 +152,25 @@ class RenderBench(Workbench):
 
 @contextmanager
 def render_bench(
-    like: bpy.types.Scene, objects: Iterable[bpy.types.Object], *, has_its_values: bool = False
+    original: Scene, objects: Iterable[Object], *, has_its_values: bool = False
 ) -> Iterator[RenderBench]:
-    """Like `workbench`. Its `go_to` must be called before anything is read from it."""
-    with opened(RenderBench, like, objects, has_its_values) as bench:
-        yield bench
+    """Opens a scratch scene with render settings. Call its `go_to` before reading anything from it."""
+    with opened(RenderBench, original, objects, has_its_values) as scratch:
+        yield scratch
 
 
-def _has_animated_settings(obj: Any) -> bool:
-    if obj.type == "CAMERA" and obj.data.animation_data:
+def _has_animated_settings(obj: Object) -> bool:
+    if obj.type == "CAMERA" and getattr(obj.data, "animation_data", None):
         return True
     paths = animated_paths(obj) if obj.animation_data else ()
     return any(path.startswith(("hanibal", "empty_")) for path in paths)
 
 
 @contextmanager
-def _unnoticed() -> Iterator[None]:
+def _render_unnoticed() -> Iterator[None]:
     """Keeps a render from other add-ons' handlers, and from the slots of the artist's Render Result."""
     handlers = [getattr(bpy.app.handlers, name) for name in _HANDLERS]
-    kept = [list(each) for each in handlers]
+    saved = [list(each) for each in handlers]
     results = [image for image in bpy.data.images if image.type == "RENDER_RESULT"]
     for image in results:
         # Blender renders into the first by name.
@@ -177,7 +180,7 @@ def _unnoticed() -> Iterator[None]:
     try:
         yield
     finally:
-        for each, functions in zip(handlers, kept, strict=True):
+        for each, functions in zip(handlers, saved, strict=True):
             each.extend(functions)
         for image in [each for each in bpy.data.images if each.type == "RENDER_RESULT"]:
             if image not in results:

@@ -7,61 +7,64 @@ It has no Time Stretching, so its frames are animation frames.
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 import bpy
+from bpy.types import ID, Context, Depsgraph, DriverTarget, DriverVariable, NodeTree, Object, Scene
 
 from ..blender.bake_mark import WORKBENCH_MARK
+from ..blender.stubs import add_driver, not_none
 from ..blender.time_stretching import show_frame
 from ..properties.access import settings_of
 
+Data = TypeVar("Data", bound=ID)
+
 
 class Workbench:
-    def __init__(self, scene: bpy.types.Scene, like: bpy.types.Scene, has_values: bool) -> None:
-        self._scene, self._like, self._has_values = scene, like, has_values
-        self.shown_copies: dict[Any, Any] = {}
-        self.helpers: list[Any] = []
+    def __init__(self, scene: Scene, original: Scene, has_scene_values: bool) -> None:
+        self._scene, self._original, self._has_scene_values = scene, original, has_scene_values
+        self.shown_copies: dict[ID, ID] = {}
+        self.helpers: list[ID] = []
 
     @property
-    def depsgraph(self) -> Any:
-        return self._scene.view_layers[0].depsgraph
+    def depsgraph(self) -> Depsgraph:
+        return not_none(self._scene.view_layers[0].depsgraph)
 
     @property
-    def depsgraphs(self) -> list[Any]:
-        """Returns all in which its objects are evaluated."""
+    def depsgraphs(self) -> list[Depsgraph]:
+        """Returns every dependency graph in which its objects are evaluated."""
         return [self.depsgraph]
 
-    def add(self, obj: bpy.types.Object) -> None:
+    def add(self, obj: Object) -> None:
         # Blender evaluates no object that is disabled in viewports.
         if obj.hide_viewport or self._reads_scene(obj):
             obj = self._copy(obj)
             obj.hide_viewport = False
         self._scene.collection.objects.link(obj)
 
-    def add_tree(self, tree: Any) -> None:
-        """Blender evaluates a node tree only for the sake of something that reads it."""
-        reader: Any = bpy.data.objects.new(".Hanibal reader", None)
-        self.helpers.append(reader)
-        driver = reader.driver_add("empty_display_size").driver
+    def add_tree(self, tree: NodeTree) -> None:
+        """Has a node tree evaluated. Blender does that only for something that reads it, so a driver does."""
+        self.helpers.append(reader := bpy.data.objects.new(".Hanibal reader", None))
+        driver = add_driver(reader, "empty_display_size")
         driver.type, target = "SUM", driver.variables.new().targets[0]
         target.id_type, target.data_path = "NODETREE", "format"
-        target.id = self._copy(tree) if _targets_in(tree, self._like) else tree
+        target.id = self._copy(tree) if _targets_reading(tree, self._original) else tree
         self._scene.collection.objects.link(reader)
 
-    def deselect(self, copies: Iterable[Any]) -> None:
-        """The copy of a selected object comes selected into any scene, as would the copies of that."""
+    def deselect(self, copies: Iterable[Object]) -> None:
+        """Deselects copies here. The copy of a selected object comes selected into any scene."""
         for obj in copies:
             obj.select_set(False, view_layer=self._scene.view_layers[0])
 
     def go_to(self, frame: float) -> None:
         self._scene.frame_set(math.floor(frame), subframe=frame % 1)
 
-    def evaluated(self, data: Any) -> Any:
-        """Of an object, a tree, or the artist's scene."""
-        own = self._scene if data == self._like else self.shown_copies.get(data, data)
-        return own.evaluated_get(self.depsgraph)
+    def evaluated(self, data: Data) -> Data:
+        """Returns an object, a node tree or the artist's scene as it is evaluated on the current frame."""
+        linked = self._scene if data == self._original else self.shown_copies.get(data, data)
+        return cast(Data, linked).evaluated_get(self.depsgraph)
 
-    def is_hidden(self, obj: Any) -> bool:
+    def is_hidden(self, obj: Object) -> bool:
         """Tells whether the object is hidden from renders on this frame."""
         return self.evaluated(obj).hide_render
 
@@ -69,65 +72,68 @@ class Workbench:
         """Removes the scene, and all that was made for it."""
         bpy.data.batch_remove([self._scene, *self.shown_copies.values(), *self.helpers])
 
-    def _reads_scene(self, obj: Any) -> bool:
-        return self._has_values and bool(_targets_in(obj, self._like))
+    def _reads_scene(self, obj: Object) -> bool:
+        return self._has_scene_values and bool(_targets_reading(obj, self._original))
 
-    def _copy(self, data: Any) -> Any:
-        """Its drivers read this scene, where the artist's would stay on one frame."""
+    def _copy(self, data: Data) -> Data:
+        """Returns a copy whose drivers read this scene, since the artist's would stay on one frame."""
         self.shown_copies[data] = copy = data.copy()
         # The copy of linked data would have its very name, and change what the shot calls that.
         copy.name = f".{data.name}"
-        for target in _targets_in(copy, self._like) if self._has_values else ():
+        for target in _targets_reading(copy, self._original) if self._has_scene_values else ():
             target.id = self._scene
         return copy
 
 
-Bench = TypeVar("Bench", bound=Workbench)
+Scratch = TypeVar("Scratch", bound=Workbench)
 
 
 class Viewport(Workbench):
     """The artist's own scene, as it is evaluated now."""
 
-    def __init__(self, context: Any) -> None:
-        super().__init__(context.scene, context.scene, True)
+    def __init__(self, context: Context) -> None:
+        super().__init__(not_none(context.scene), not_none(context.scene), True)
         self._depsgraph = context.evaluated_depsgraph_get()
 
     @property
-    def depsgraph(self) -> Any:
+    def depsgraph(self) -> Depsgraph:
         return self._depsgraph
 
 
-class _OwnScene(Workbench):
+class _ArtistsScene(Workbench):
     def go_to(self, frame: float) -> None:
         show_frame(self._scene, frame)
 
 
 @contextmanager
-def own_scene(scene: bpy.types.Scene) -> Iterator[Workbench]:
-    """Lends the artist's scene as a workbench, and puts its playhead back afterwards."""
+def own_scene(scene: Scene) -> Iterator[Workbench]:
+    """Lends the artist's scene in place of a scratch scene, and puts its playhead back afterwards."""
     frame, subframe = scene.frame_current, scene.frame_subframe
     try:
-        yield _OwnScene(scene, scene, True)
+        yield _ArtistsScene(scene, scene, True)
     finally:
         scene.frame_set(frame, subframe=subframe)
 
 
-def reads_scene(data: Any, scene: bpy.types.Scene) -> bool:
-    return bool(_targets_in(data, scene)) or any(each.type == "CONTEXT_PROP" for each in _variables_in(data))
+def reads_scene(data: ID, scene: Scene) -> bool:
+    """Tells whether any of a data-block's drivers reads the scene."""
+    return bool(_targets_reading(data, scene)) or any(
+        each.type == "CONTEXT_PROP" for each in _driver_variables(data)
+    )
 
 
-def _variables_in(data: Any) -> list[Any]:
-    drivers = data.animation_data.drivers if data.animation_data else ()
+def _driver_variables(data: ID) -> list[DriverVariable]:
+    drivers = getattr(getattr(data, "animation_data", None), "drivers", ())
     return [variable for curve in drivers for variable in curve.driver.variables]
 
 
-def _targets_in(data: Any, scene: bpy.types.Scene) -> list[Any]:
-    return [target for each in _variables_in(data) for target in each.targets if target.id == scene]
+def _targets_reading(data: ID, scene: Scene) -> list[DriverTarget]:
+    return [target for each in _driver_variables(data) for target in each.targets if target.id == scene]
 
 
-def _emptied_copy(like: Any) -> Any:
-    """Blender evaluates a scene's own keys and drivers only in that scene."""
-    scene = like.copy()
+def _emptied_copy(original: Scene) -> Scene:
+    """Copies a scene without its objects. Blender evaluates a scene's keys and drivers only in it."""
+    scene = original.copy()
     scene.background_set = scene.camera = None
     scene.render.frame_map_old = scene.render.frame_map_new
     settings_of(scene).baked_collections.clear()
@@ -140,25 +146,25 @@ def _emptied_copy(like: Any) -> Any:
 
 @contextmanager
 def workbench(
-    like: bpy.types.Scene, objects: Iterable[bpy.types.Object], *, has_its_values: bool = False
+    original: Scene, objects: Iterable[Object], *, has_its_values: bool = False
 ) -> Iterator[Workbench]:
-    """With `has_its_values`, the scene's own properties are there too."""
-    with opened(Workbench, like, objects, has_its_values) as bench:
-        yield bench
+    """Opens a scratch scene with these objects, and if asked with the original's own property values."""
+    with opened(Workbench, original, objects, has_its_values) as scratch:
+        yield scratch
 
 
 @contextmanager
 def opened(
-    kind: type[Bench], like: bpy.types.Scene, objects: Iterable[bpy.types.Object], has_its_values: bool
-) -> Iterator[Bench]:
-    """Makes a workbench of some kind with these objects on it, and closes it afterwards."""
-    scene = _emptied_copy(like) if has_its_values else bpy.data.scenes.new(".Hanibal workbench")
-    bench = kind(scene, like, has_its_values)
+    kind: type[Scratch], original: Scene, objects: Iterable[Object], has_its_values: bool
+) -> Iterator[Scratch]:
+    """Makes a scratch scene of some class with these objects in it, and closes it afterwards."""
+    scene = _emptied_copy(original) if has_its_values else bpy.data.scenes.new(".Hanibal workbench")
+    scratch = kind(scene, original, has_its_values)
     try:
         scene.collection[WORKBENCH_MARK] = True
-        scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
+        scene.render.fps, scene.render.fps_base = original.render.fps, original.render.fps_base
         for obj in objects:
-            bench.add(obj)
-        yield bench
+            scratch.add(obj)
+        yield scratch
     finally:
-        bench.close()
+        scratch.close()
