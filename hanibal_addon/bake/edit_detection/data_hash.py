@@ -78,7 +78,7 @@ class OwnDataChecksum(Checksum):
             self.referred.append(data)
         elif data not in self._seen and not isinstance(data, (*bulk_checksums.KINDS, bpy.types.Key)):
             self._seen.add(data)
-            animation = self._animation(data)
-            content = self._nodes(data) if isinstance(data, bpy.types.NodeTree) else self.values(data)
+            animation = self._animation_values(data)
+            content = self._node_values(data) if isinstance(data, bpy.types.NodeTree) else self.values(data)
             self.add(animation, content, bulk_checksums.of_points(data))
         return data.id_type
