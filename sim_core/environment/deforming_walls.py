@@ -22,8 +22,8 @@ from .geometry.wall_cutting import Solid, cut
 from .geometry.walls import COLUMNS, NO_SEGMENTS
 from .moving_walls import LEAST_REST, MOST_RESTS, MoverWalls
 
-# Walls that stay within so many metres of one place for so many seconds only sway, and are planned round.
-_SWAY, _LEAST_SWAYING = 0.5, 3.0
+# Walls that stay within so many metres of one position for so many seconds only sway: routes avoid them.
+_SWAY_METRES, _MIN_SWAY_SECONDS = 0.5, 3.0
 _COMPARED_ENDS = 64
 _COST_OF_A_CUT = 500  # in triangles
 
@@ -33,28 +33,30 @@ class Outlines(NamedTuple):
 
     ticks: Ints  # from which each entry of the lists holds
     walls: list[MoverWalls]
-    swaying: list[Floats]  # what routes take for the walls that are under way
+    swaying: list[Floats]  # the segments that routes go round in place of the moving walls
     solids: list[list[Solid]]
 
 
 class Reshaping:
-    def __init__(self, scene: Scene, obstacle: Obstacle, outlines: Outlines) -> None:
-        self._scene, self._obstacle, self._outlines = scene, obstacle, outlines
+    """Looks up a deforming obstacle's walls in its timeline. It has the interface of a `MovingObstacle`."""
+
+    def __init__(self, scene: Scene, obstacle: Obstacle, timeline: Outlines) -> None:
+        self._scene, self._obstacle, self._timeline = scene, obstacle, timeline
 
     def is_shut(self, time: float, open_zones: Collection[str]) -> bool:
         return self._scene.is_shut(self._obstacle, time)
 
     def walls_at(self, time: float) -> MoverWalls:
-        return self._outlines.walls[self._entry_at(time)]
+        return self._timeline.walls[self._entry_at(time)]
 
     def solids_at(self, time: float) -> list[Solid]:
-        return self._outlines.solids[self._entry_at(time)]
+        return self._timeline.solids[self._entry_at(time)]
 
     def swaying_at(self, time: float) -> Floats:
-        return self._outlines.swaying[self._entry_at(time)]
+        return self._timeline.swaying[self._entry_at(time)]
 
     def rests(self) -> list[Floats]:
-        rests = [*(walls.resting for walls in self._outlines.walls), *self._outlines.swaying]
+        rests = [*(walls.resting for walls in self._timeline.walls), *self._timeline.swaying]
         distinct = {rest.tobytes(): rest for rest in rests if len(rest)}
         # The first and the last are the likeliest to last.
         chosen = np.linspace(0, len(distinct) - 1, min(len(distinct), MOST_RESTS)).round().astype(int)
@@ -62,14 +64,15 @@ class Reshaping:
         return [segments[equal_rows(segments)[0]]]
 
     def _entry_at(self, time: float) -> int:
-        return max(int(np.searchsorted(self._outlines.ticks, tick_at(time), "right")) - 1, 0)
+        return max(int(np.searchsorted(self._timeline.ticks, tick_at(time), "right")) - 1, 0)
 
 
 def outlines_of(scene: Scene, obstacle: Obstacle, levels: Floats) -> Outlines:
+    """Cuts an obstacle into walls on each tick on which it changes shape."""
     ticks = np.arange(tick_at(-scene.preroll), tick_at((scene.frames - 1) / scene.fps) + 2)
     changes = changing_between(obstacle, ticks * DT * scene.fps + scene.first_frame)
     ticks = ticks[:-1][changes | np.append(True, changes[:-1])]
-    _check_work(obstacle, len(ticks))
+    _check_cutting_cost(obstacle, len(ticks))
     may_be_area = all(_is_flat(placed_at(scene, obstacle, tick * DT)) for tick in ticks.tolist())
     cuts: list[Floats] = []
     solids: list[list[Solid]] = []
@@ -80,20 +83,20 @@ def outlines_of(scene: Scene, obstacle: Obstacle, levels: Floats) -> Outlines:
             solids.append([])
             continue
         velocities = (then.shape.corners - now.shape.corners)[:, :2] / DT
-        walls, own = cut(scene, now, 0.0, levels, velocities=velocities, may_be_area=may_be_area)
+        walls, cut_solids = cut(scene, now, 0.0, levels, velocities=velocities, may_be_area=may_be_area)
         cuts.append(walls)
-        solids.append(own)
+        solids.append(cut_solids)
     # It is taken to have stood as it starts, and to stay as it ends.
     bounds = np.concatenate([[-math.inf], ticks[1:] * DT, [math.inf]])
-    sorted_walls = list(_by_rest(cuts, bounds))
+    split_walls = list(_split_by_rest(cuts, bounds))
     bounds[0] = ticks[0] * DT
     bounds[-1] = max(bounds[-2], scene.frames / scene.fps)
     return Outlines(
-        ticks, sorted_walls, _swaying([walls.under_way for walls in sorted_walls], bounds), solids
+        ticks, split_walls, _swaying_walls([walls.under_way for walls in split_walls], bounds), solids
     )
 
 
-def _check_work(obstacle: Obstacle, cuts: int) -> None:
+def _check_cutting_cost(obstacle: Obstacle, cuts: int) -> None:
     shapes = [obstacle.shape, *(change.shape for change in obstacle.changes)]
     size = max(len(shape.triangles if isinstance(shape, Mesh) else shape.corners) for shape in shapes)
     if cuts * (size + _COST_OF_A_CUT) > limits.CUT_TRIANGLES:
@@ -107,44 +110,50 @@ def _is_flat(obstacle: Obstacle) -> bool:
     return isinstance(obstacle.shape, Mesh) and bool(np.ptp(obstacle.shape.vertices[:, 2]) <= 2 * ANKLE)
 
 
-def _by_rest(cuts: list[Floats], bounds: Floats) -> Iterator[MoverWalls]:
-    """Splits each cut into the walls that stay as they are for long enough, and those under way."""
+def _split_by_rest(cuts: list[Floats], bounds: Floats) -> Iterator[MoverWalls]:
+    """Splits each cut into the walls that rest for long enough, and those that are moving."""
     rows, counts = np.concatenate(cuts), list(map(len, cuts))
     entry, wall = np.repeat(np.arange(len(cuts)), counts), equal_rows(rows[:, :COLUMNS])[1]
     order = np.lexsort([entry, wall])
     starts = np.ones(len(rows), bool)
     starts[1:] = (np.diff(wall[order]) != 0) | (np.diff(entry[order]) > 1)
     first, last = entry[order][starts], entry[order][np.roll(starts, -1)]
-    stay = np.cumsum(starts) - 1
+    rest_of_row = np.cumsum(starts) - 1
     rests = np.zeros(len(rows), bool)
-    is_long = (bounds[last + 1] - bounds[first] > LEAST_REST)[stay]
+    is_long = (bounds[last + 1] - bounds[first] > LEAST_REST)[rest_of_row]
     # On its last tick in a place, a wall may be setting off.
-    sets_off = (entry[order] == last[stay]) & rows[order, COLUMNS:].any(axis=1)
+    sets_off = (entry[order] == last[rest_of_row]) & rows[order, COLUMNS:].any(axis=1)
     rests[order] = is_long & ~sets_off
     for start, stop in itertools.pairwise(np.cumsum([0, *counts]).tolist()):
-        own, is_resting = rows[start:stop], rests[start:stop]
-        yield MoverWalls(own[is_resting, :COLUMNS], own[~is_resting, :COLUMNS], own[~is_resting, COLUMNS:])
+        walls, is_resting = rows[start:stop], rests[start:stop]
+        yield MoverWalls(
+            walls[is_resting, :COLUMNS], walls[~is_resting, :COLUMNS], walls[~is_resting, COLUMNS:]
+        )
 
 
-def _swaying(under_way: list[Floats], bounds: Floats) -> list[Floats]:
+def _swaying_walls(moving: list[Floats], bounds: Floats) -> list[Floats]:
     """Returns for each entry the first walls of its stretch of swaying, or none outside such stretches."""
-    found, first = [NO_SEGMENTS] * len(under_way), 0
-    for entry in range(1, len(under_way) + 1):
-        if entry == len(under_way) or not _are_near(under_way[first], under_way[entry]):
-            if bounds[entry] - bounds[first] >= _LEAST_SWAYING:
-                found[first:entry] = [under_way[first]] * (entry - first)
+    found, first = [NO_SEGMENTS] * len(moving), 0
+    for entry in range(1, len(moving) + 1):
+        if entry == len(moving) or not _are_near(moving[first], moving[entry]):
+            if bounds[entry] - bounds[first] >= _MIN_SWAY_SECONDS:
+                found[first:entry] = [moving[first]] * (entry - first)
             first = entry
     return found
 
 
-def _are_near(ones: Floats, others: Floats) -> bool:
-    return bool(len(ones) and len(others)) and max(_farthest(ones, others), _farthest(others, ones)) <= _SWAY
+def _are_near(first_walls: Floats, second_walls: Floats) -> bool:
+    return (
+        bool(len(first_walls) and len(second_walls))
+        and max(_greatest_distance(first_walls, second_walls), _greatest_distance(second_walls, first_walls))
+        <= _SWAY_METRES
+    )
 
 
-def _farthest(ones: Floats, others: Floats) -> float:
-    """Returns the greatest distance from a sample of the ends of some walls to the nearest of the others."""
-    ends = as_complex(ones[:, :4].reshape(-1, 2))
-    starts, sides = as_complex(others[:, :2]), as_complex(others[:, 2:4] - others[:, :2])
-    ways = ends[:: math.ceil(len(ends) / _COMPARED_ENDS), None] - starts
-    shares = ((ways * sides.conj()).real / np.maximum(np.abs(sides) ** 2, 1e-12)).clip(0, 1)
-    return float(np.abs(ways - shares * sides).min(axis=1).max())
+def _greatest_distance(walls: Floats, other_walls: Floats) -> float:
+    """Returns the greatest distance from a sample of some walls' ends to the nearest of the other walls."""
+    ends = as_complex(walls[:, :4].reshape(-1, 2))
+    starts, sides = as_complex(other_walls[:, :2]), as_complex(other_walls[:, 2:4] - other_walls[:, :2])
+    offsets = ends[:: math.ceil(len(ends) / _COMPARED_ENDS), None] - starts
+    shares = ((offsets * sides.conj()).real / np.maximum(np.abs(sides) ** 2, 1e-12)).clip(0, 1)
+    return float(np.abs(offsets - shares * sides).min(axis=1).max())

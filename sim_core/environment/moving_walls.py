@@ -20,12 +20,12 @@ MOST_RESTS = 16  # of one obstacle, at which the route graph is made fine
 class MoverWalls(NamedTuple):
     resting: Floats = NO_SEGMENTS
     under_way: Floats = NO_SEGMENTS
-    velocities: Floats = np.zeros((0, 4))  # of both ends of each wall under way
+    velocities: Floats = np.zeros((0, 4))  # of both ends of each moving wall
 
 
 class Mover:
     def __init__(self, scene: Scene, samples: Sequence[Floats]) -> None:
-        """`samples` are frames, and then all that changes over them; or nothing."""
+        """`samples` are the frames, and then each array that changes over them. A still one has none."""
         self._rests: dict[int, Floats] = {}
         self._pauses = np.array([[-math.inf, math.inf]])
         if samples:
@@ -40,21 +40,21 @@ class Mover:
         raise NotImplementedError
 
     def segments(self, cut_at: float, time: float) -> Floats:
-        """Its outline of one time, where that is at another."""
+        """Returns the outline that it has at the time `cut_at`, moved to where it is at `time`."""
         raise NotImplementedError
 
     def walls_at(self, time: float) -> MoverWalls:
         """Returns its walls, and how they move in the tick that follows."""
         pause = int(np.searchsorted(self._pauses[:, 0], time + 1e-9)) - 1
         if time + DT <= self._pauses[pause, 1] + 1e-9:
-            return MoverWalls(self._rest(pause))
+            return MoverWalls(self._segments_in_pause(pause))
         now, then = self.segments(time, time), self.segments(time, time + DT)
         return MoverWalls(NO_SEGMENTS, now, (then[:, :4] - now[:, :4]) / DT)
 
     def rests(self) -> list[Floats]:
-        return [self._rest(pause) for pause in range(min(len(self._pauses), MOST_RESTS))]
+        return [self._segments_in_pause(pause) for pause in range(min(len(self._pauses), MOST_RESTS))]
 
-    def _rest(self, pause: int) -> Floats:
+    def _segments_in_pause(self, pause: int) -> Floats:
         if pause not in self._rests:
             time = float(np.clip(0, *self._pauses[pause]))
             self._rests[pause] = self.segments(time, time)

@@ -12,8 +12,8 @@ from ..base.arrays import Floats, Ints
 from ..base.clock import DT
 from ..base.errors import Refusal
 
-_STEADY = 1 / 6  # of a cell's scent that may pass to each neighbour in a step
-_MOST_STEPS = 20  # in a tick
+_MAX_STABLE_SHARE = 1 / 6  # of a cell's scent that may pass to each neighbour in a step
+_MAX_STEPS = 20  # in a tick
 
 
 class Layout(NamedTuple):
@@ -28,46 +28,51 @@ class Layout(NamedTuple):
         return side, side, layers
 
     def corners(self, points: Floats) -> Iterator[tuple[Ints, Floats]]:
-        """Round each point, as flat indices with their shares. Outside, the shares are 0."""
+        """Yields the grid points round each point, as flat indices and weights. Outside, weights are 0."""
         last = np.array(self.shape) - 1
         within = ((points - self.middle) / self.cell + last / 2) * (last > 0)
         is_inside = ((within >= 0) & (within <= last)).all(axis=1)
         first = np.floor(within.clip(0, np.maximum(last - 1, 0))).astype(np.int64)
-        for corner in itertools.product(*(range(1 + (each > 0)) for each in last)):
+        for corner in itertools.product(*(range(1 + (cells > 0)) for cells in last)):
             shares = np.where(corner, within - first, 1 - within + first).prod(axis=1)
             yield np.ravel_multi_index(tuple((first + corner).T), self.shape), np.where(is_inside, shares, 0)
 
 
 class Scents:
-    """By entity. What is left in a tick is smelt from the next, so that nobody's turn matters."""
+    """The scent grid of each entity. What is left in a tick is smelt from the next: no agent goes first."""
 
     def __init__(self) -> None:
         self._grids: dict[int, Floats] = {}
         self._cells = 0  # of all the grids
-        self._left: dict[int, list[tuple[Floats, Floats]]] = {}
+        self._deposits: dict[int, list[tuple[Floats, Floats]]] = {}
 
     def leave(self, entity: int, points: Floats, amounts: Floats) -> None:
-        self._left[entity] = [*self._left.get(entity, ()), (points, amounts)]
+        self._deposits[entity] = [*self._deposits.get(entity, ()), (points, amounts)]
 
-    def spread(self, entity: int, layout: Layout, diffusion: float, half_life: float) -> None:
-        if math.prod(layout.shape) > limits.SCENT_CELLS:
+    def spread(self, entity: int, grid_layout: Layout, diffusion: float, half_life: float) -> None:
+        """Advances an entity's scent by one tick: it fades, takes up what was left, and diffuses."""
+        if math.prod(grid_layout.shape) > limits.SCENT_CELLS:
             raise Refusal(f'a grid has over {limits.SCENT_CELLS:,} cells. Raise "cell", or lower "size".')
-        passing = diffusion * DT / layout.cell**2
-        if passing > _STEADY * _MOST_STEPS:
+        passing = diffusion * DT / grid_layout.cell**2
+        if passing > _MAX_STABLE_SHARE * _MAX_STEPS:
             raise Refusal('a scent spreads too fast for its grid. Raise "cell", or lower "spread".')
         grid = self._grids.get(entity, np.zeros(0))
-        self._cells += math.prod(layout.shape) - grid.size
+        self._cells += math.prod(grid_layout.shape) - grid.size
         if self._cells > limits.ALL_SCENT_CELLS:
             raise Refusal(
                 f'the scents have over {limits.ALL_SCENT_CELLS:,} cells in all. Raise "cell", or use fewer.'
             )
-        grid = grid * 0.5 ** (DT / half_life) if grid.shape == layout.shape else np.zeros(layout.shape)
-        for points, amounts in self._left.pop(entity, ()):
-            for cells, shares in layout.corners(points):
+        grid = (
+            grid * 0.5 ** (DT / half_life) if grid.shape == grid_layout.shape else np.zeros(grid_layout.shape)
+        )
+        for points, amounts in self._deposits.pop(entity, ()):
+            for cells, shares in grid_layout.corners(points):
                 np.add.at(
-                    grid.reshape(-1), cells, shares * amounts / layout.cell ** (2 + (layout.height > 0))
+                    grid.reshape(-1),
+                    cells,
+                    shares * amounts / grid_layout.cell ** (2 + (grid_layout.height > 0)),
                 )
-        steps = math.ceil(passing / _STEADY)
+        steps = math.ceil(passing / _MAX_STABLE_SHARE)
         for _, axis in itertools.product(range(steps), range(3)):
             along = np.moveaxis(grid, axis, 0)
             flow = (along[1:] - along[:-1]) * (passing / steps)
@@ -75,14 +80,16 @@ class Scents:
             along[1:] -= flow
         self._grids[entity] = grid
 
-    def at(self, entity: int, layout: Layout, points: Floats) -> Floats:
+    def at(self, entity: int, grid_layout: Layout, points: Floats) -> Floats:
         grid = self._grids.get(entity)
-        if grid is None or grid.shape != layout.shape:
+        if grid is None or grid.shape != grid_layout.shape:
             return np.zeros(len(points))
-        return np.sum([grid.reshape(-1)[cells] * shares for cells, shares in layout.corners(points)], axis=0)
+        return np.sum(
+            [grid.reshape(-1)[cells] * shares for cells, shares in grid_layout.corners(points)], axis=0
+        )
 
     def copy(self) -> "Scents":
-        # No grid is changed once it is kept.
+        # A stored grid is never changed, so the copy may share it.
         scents = Scents()
-        scents._grids, scents._left = dict(self._grids), dict(self._left)
+        scents._grids, scents._deposits = dict(self._grids), dict(self._deposits)
         return scents

@@ -21,11 +21,11 @@ from .ground.terrain import Terrain
 
 _DEEPEST_AIM = 1.0
 # Even a target of no size can be reached, by an agent that steps over it.
-_LEAST_RADIUS = 0.1
-_LEAST_REACH = 1.0  # metres up and down, for those aloft
+_MIN_RADIUS = 0.1
+_MIN_VERTICAL_REACH = 1.0  # metres up and down, for those aloft
 _AROUND = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
-# The floor at its rim must be so many metres nearer, as where a statue fills its middle.
-_MIDDLE_FIRST = 0.5
+# The floor at its rim must be so many metres nearer, as where a statue fills its centre.
+_CENTER_BIAS = 0.5
 
 
 class Leaving(enum.IntEnum):
@@ -38,16 +38,22 @@ _LEAVING = {"rest": Leaving.NO, "remove": Leaving.FOR_GOOD, "respawn": Leaving.T
 
 
 class Targets:
-    """Methods take one entity for each of `rows`, which index `position`. Any but a target counts as NONE."""
+    """A scene's targets.
+
+    Methods take one entity for each of `rows`, which index `position`. Any but a target counts as NONE.
+    """
 
     def __init__(self, scene: Scene, terrain: Terrain | None) -> None:
         self._scene, self._terrain = scene, terrain
         self._storeys: dict[float, Floats] = {}
         shapes = [target.shape for target in scene.targets]
         self._digests = [
-            digest_of(*vars(each.shape).values(), each.entity.position) for each in scene.targets
+            digest_of(*vars(target.shape).values(), target.entity.position) for target in scene.targets
         ]
-        self._cores, self._edges = _Outlines(scene, _core), _Outlines(scene, _edge)
+        self._aims, self._edges = (
+            _Outlines(scene, _aim_corners),
+            _Outlines(scene, lambda shape: shape.corners),
+        )
         self._radius = np.array([*map(_radius_of, shapes), 0.0])
         self._changing = [(index, target) for index, target in enumerate(scene.targets) if target.changes]
         # What arriving does, by target. The last entry serves the index NONE.
@@ -57,56 +63,56 @@ class Targets:
         self._is_exit = self.leaving != Leaving.NO
 
     def ways_to(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
-        """To each one's aim (n x 2): a circle's centre, or the nearest place well inside a polygon."""
-        return _ways_into(*self._cores.at(time), targets, position, rows)
+        """Returns the vectors (n x 2) to a circle's centre, or to the nearest point well inside a polygon."""
+        return _offsets_into(*self._aims.at(time), targets, position, rows)
 
     def distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
-        """To the edge of each one's target; 0 inside."""
+        """Returns the distance to the edge of each one's target, or 0 inside it."""
         targets = self.only(targets)
         distances = self._level_distances(targets, position, rows, time)
-        return (
-            np.hypot(distances, self.heights_off(targets, position[rows, 2], time))
-            if self._terrain
-            else distances
-        )
+        if not self._terrain:
+            return distances
+        return np.hypot(distances, self.heights_off(targets, position[rows, 2], time))
 
     def distances_in_space(
         self, targets: Ints, heights: Floats, position: Floats, rows: Ints, time: float
     ) -> Floats:
-        """`heights` are the targets' own."""
+        """Returns the distances for agents aloft. `heights` are those of the targets."""
         targets = self.only(targets)
-        above = np.abs(position[rows, 2] - heights) - np.maximum(self._radii_at(time)[targets], _LEAST_REACH)
+        above = np.abs(position[rows, 2] - heights) - np.maximum(
+            self._radii_at(time)[targets], _MIN_VERTICAL_REACH
+        )
         return np.hypot(self._level_distances(targets, position, rows, time), np.maximum(above, 0))
 
     def _level_distances(self, targets: Ints, position: Floats, rows: Ints, time: float) -> Floats:
-        ways = _ways_into(*self._edges.at(time), targets, position, rows)
-        return np.maximum(lengths(ways) - self._radii_at(time)[targets], 0)
+        offsets = _offsets_into(*self._edges.at(time), targets, position, rows)
+        return np.maximum(lengths(offsets) - self._radii_at(time)[targets], 0)
 
     def heights_off(self, targets: Ints, heights: Floats, time: float) -> Floats:
-        """Metres above or below the storey of each one's target. Without ground, a target is on every one."""
+        """Returns the metres above or below each target's storey. Without ground, that is always 0."""
         low, high = self._storeys_at(time)[self.only(targets)].T
         return np.maximum(np.maximum(low - heights, heights - high), 0)
 
     def digest(self, target: int) -> bytes:
-        """Tells it from other targets, in any scene."""
+        """Returns a hash that tells a target from all others, in any scene."""
         track = self._scene.targets[target].track
         return self._digests[target] + (b"" if track is None else str(target).encode())
 
     def pose(self, target: int, time: float) -> bytes:
-        """The same for as long as it stays where it is."""
-        own = self._scene.targets[target]
-        if own.track is None:
+        """Returns a hash that stays the same for as long as a target stays where it is."""
+        described = self._scene.targets[target]
+        if described.track is None:
             return b""
-        shape = shape_at(own, self._scene.frame_at(time)).shape
-        return digest_of(carried(self._scene, own.track, time, np.eye(3)), *vars(shape).values())
+        shape = shape_at(described, self._scene.frame_at(time)).shape
+        return digest_of(carried(self._scene, described.track, time, np.eye(3)), *vars(shape).values())
 
     def are_exits(self, targets: Ints) -> Bools:
         return self._is_exit.take(np.minimum(targets, len(self.leaving) - 1))
 
     def near_their_exits(self, targets: Ints, position: Floats, time: float) -> Ints:
-        """The rows whose target is an exit, and who are within its bounding box."""
+        """Returns the rows whose target is an exit, and who are within its bounding box."""
         outlines = *self._edges.at(time), self._radii_at(time)
-        return _within_boxes(outlines, self._is_exit, targets, position)
+        return _rows_within_boxes(outlines, self._is_exit, targets, position)
 
     def only(self, entities: Ints) -> Ints:
         return np.where(entities < len(self.leaving) - 1, entities, NONE)
@@ -118,7 +124,7 @@ class Targets:
         return radii
 
     def _storeys_at(self, time: float) -> Floats:
-        """Rows of (lowest, highest) by target, and a last for NONE."""
+        """Returns the (lowest, highest) height of each target's storey, and a last row for NONE."""
         targets, terrain = self._scene.targets, self._terrain
         time = time if any(target.track for target in targets) else 0.0
         if time not in self._storeys:
@@ -133,18 +139,14 @@ class Targets:
 
 
 def _storey_of(scene: Scene, target: Target, time: float, terrain: Terrain) -> tuple[float, float]:
-    """The heights of its nearest floor, followed from its middle to its rim, with half a storey to spare."""
-    shape, middle = shape_at(target, scene.frame_at(time)).shape, np.array(target.entity.position)
+    """Returns the height range of a target's nearest floor, from centre to rim, plus half a storey."""
+    shape, center = shape_at(target, scene.frame_at(time)).shape, np.array(target.entity.position)
     rim = shape.center + shape.radius * _AROUND if isinstance(shape, Circle) else shape.corners
-    points = np.vstack([middle, np.column_stack([rim, np.full(len(rim), middle[2])])])
+    points = np.vstack([center, np.column_stack([rim, np.full(len(rim), center[2])])])
     points = carried(scene, target.track, time, points)
     floors = terrain.settle(points)[0]
-    start = floors[
-        np.argmin(
-            np.nan_to_num(np.abs(floors - points)[:, 2], nan=np.inf)
-            - (np.arange(len(points)) == 0) * _MIDDLE_FIRST
-        )
-    ]
+    gaps = np.nan_to_num(np.abs(floors - points)[:, 2], nan=np.inf)
+    start = floors[np.argmin(gaps - (np.arange(len(points)) == 0) * _CENTER_BIAS)]
     start = np.where(np.isnan(start), points[0], start)
     heights = terrain.heights_after(np.tile(start, (len(points), 1)), (points - start)[:, :2])
     spare = scene.walking.headroom / 2
@@ -156,59 +158,58 @@ class _Outlines:
 
     def __init__(self, scene: Scene, corners_of: Callable[[Shape], Floats]) -> None:
         self._scene, self._corners_of = scene, corners_of
-        self._written = [outline_of(corners_of(target.shape)) for target in scene.targets]
+        self._initial = [outline_of(corners_of(target.shape)) for target in scene.targets]
         self._moving = [(index, target) for index, target in enumerate(scene.targets) if target.track]
-        self._latest = (math.nan, _in_one(self._written))
+        self._latest = (math.nan, _concatenate_outlines(self._initial))
 
     def at(self, time: float) -> tuple[Floats, Ints]:
         """Returns the segments, and the row at which each target's start."""
         if self._moving and time != self._latest[0]:
-            outlines = list(self._written)
+            outlines = list(self._initial)
             for index, target in self._moving:
                 corners = self._corners_of(shape_at(target, self._scene.frame_at(time)).shape)
                 outlines[index] = outline_of(carried(self._scene, target.track, time, corners))
-            self._latest = time, _in_one(outlines)
+            self._latest = time, _concatenate_outlines(outlines)
         return self._latest[1]
 
 
-def _in_one(outlines: list[Floats]) -> tuple[Floats, Ints]:
+def _concatenate_outlines(outlines: list[Floats]) -> tuple[Floats, Ints]:
     return np.concatenate([np.zeros((0, 4)), *outlines]), np.cumsum([0, *map(len, outlines)])
 
 
 @jit.kernel()
-def _ways_into(segments: Floats, starts: Ints, targets: Ints, position: Floats, rows: Ints) -> Floats:
-    """The shortest way into each target's outline; zero inside it, and for what is no target."""
-    ways = np.empty((len(rows), 2))
+def _offsets_into(segments: Floats, starts: Ints, targets: Ints, position: Floats, rows: Ints) -> Floats:
+    """Returns the shortest vector into each target's outline; zero inside it, and for what is no target."""
+    offsets = np.empty((len(rows), 2))
     for entry in range(len(rows)):
         x, y, target = position[rows[entry], 0], position[rows[entry], 1], targets[entry]
         target = target if target < len(starts) - 1 else NONE
         best_x, best_y, least, is_inside = 0.0, 0.0, math.inf, False
         for side in range(np.uint32(starts[max(target, 0)]), np.uint32(starts[target + 1])):
-            way_x, way_y = to_segment(segments, side, x, y)
-            if way_x * way_x + way_y * way_y < least:
-                best_x, best_y, least = way_x, way_y, way_x * way_x + way_y * way_y
+            offset_x, offset_y = to_segment(segments, side, x, y)
+            if offset_x * offset_x + offset_y * offset_y < least:
+                best_x, best_y, least = offset_x, offset_y, offset_x * offset_x + offset_y * offset_y
             if (segments[side, 1] > y) != (segments[side, 3] > y):
                 share = (y - segments[side, 1]) / (segments[side, 3] - segments[side, 1])
-                is_inside = is_inside != (
-                    x < segments[side, 0] + share * (segments[side, 2] - segments[side, 0])
-                )
-        ways[entry, 0], ways[entry, 1] = 0.0 if is_inside else best_x, 0.0 if is_inside else best_y
-    return ways
+                crossing = segments[side, 0] + share * (segments[side, 2] - segments[side, 0])
+                is_inside = is_inside != (x < crossing)
+        offsets[entry, 0], offsets[entry, 1] = 0.0 if is_inside else best_x, 0.0 if is_inside else best_y
+    return offsets
 
 
 @jit.kernel()
-def _within_boxes(
-    outlines: tuple[Floats, Ints, Floats], counts: Bools, targets: Ints, position: Floats
+def _rows_within_boxes(
+    outlines: tuple[Floats, Ints, Floats], is_counted: Bools, targets: Ints, position: Floats
 ) -> Ints:
-    """The rows within the bounding box of their target, if it is one that counts."""
+    """Returns the rows that are within the bounding box of their target, if that one is counted."""
     segments, starts, radius = outlines
     boxes, rows, found = np.empty((len(starts) - 1, 4)), np.empty(len(targets), np.int64), 0
     for target in range(len(boxes)):
         for axis in range(2):
             low, high = math.inf, -math.inf
-            for side in range(starts[target], starts[target + 1] if counts[target] else 0):
+            for side in range(starts[target], starts[target + 1] if is_counted[target] else 0):
                 low, high = min(low, segments[side, axis]), max(high, segments[side, axis])
-            margin = radius[target] + _LEAST_RADIUS
+            margin = radius[target] + _MIN_RADIUS
             boxes[target, axis], boxes[target, axis + 2] = low - margin, high + margin
     for row in range(len(targets)):
         if 0 <= targets[row] < len(boxes):
@@ -220,15 +221,11 @@ def _within_boxes(
 
 
 def _radius_of(shape: Shape) -> float:
-    return max(shape.radius, _LEAST_RADIUS) if isinstance(shape, Circle) else 0.0
+    return max(shape.radius, _MIN_RADIUS) if isinstance(shape, Circle) else 0.0
 
 
-def _edge(shape: Shape) -> Floats:
-    return shape.corners
-
-
-def _core(shape: Shape) -> Floats:
-    """The corners of the part of a target that agents aim for."""
+def _aim_corners(shape: Shape) -> Floats:
+    """Returns the corners of the part of a target that agents aim for."""
     if isinstance(shape, Circle):
         return shape.center[None].copy()
     sides = np.roll(shape.corners, -1, axis=0) - shape.corners

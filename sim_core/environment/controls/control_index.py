@@ -11,7 +11,7 @@ from .zones import Region
 
 
 class Controls:
-    """What they keep only spares work, so a snapshot need not hold them."""
+    """A scene's controls by kind and name. They hold only caches, so a snapshot need not include them."""
 
     def __init__(self, scene: Scene) -> None:
         self.maps: dict[str, Map] = {}

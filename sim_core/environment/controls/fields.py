@@ -1,4 +1,4 @@
-"""Vector fields."""
+"""Vector fields: a grid of vectors, made from strokes, that can be read at any point."""
 
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from .curves import Polyline
 from .maps import bilinear
 from .poses import Basis, Placed
 
-_MOST_SAMPLES = 2_000  # of all strokes together
+_MAX_SAMPLES = 2_000  # of all strokes together
 _CELLS_AT_ONCE = 1_000
 
 
@@ -31,38 +31,39 @@ class Field(Placed):
 
 
 def posed(vectors: Floats, basis: Basis) -> Floats:
-    """They turn and lean with the field, and keep their lengths."""
+    """Returns a field's local vectors in the world. They turn and lean with it, and keep their lengths."""
     return unit(vectors @ basis.axes.T) * np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def middles_of(columns: int, rows: int) -> Floats:
-    """Of the cells, row by row, in the field's own space."""
+    """Returns the centres of a field's cells, row by row, in the field's own space."""
     row, column = np.indices((rows, columns)).reshape(2, -1)
     return np.column_stack([(column + 0.5) / columns - 0.5, (row + 0.5) / rows - 0.5, 0.0 * row])
 
 
 def grid_of(form: VectorField, basis: Basis) -> Floats:
-    """Rows x columns x 3, in the field's own space. Each cell takes after the strokes nearest to it."""
+    """Returns a field's vectors (rows x columns x 3) in its own space. Each follows the nearest strokes."""
     columns, rows = form.resolution
     if form.vectors is not None:
-        given = form.vectors.reshape(-1, 3)
+        written = form.vectors.reshape(-1, 3)
         # They are written as they look on the field, not as stretched by its size.
-        local = unit(given / np.linalg.norm(basis.axes, axis=0)) * np.linalg.norm(
-            given, axis=1, keepdims=True
-        )
+        strengths = np.linalg.norm(written, axis=1, keepdims=True)
+        local = unit(written / np.linalg.norm(basis.axes, axis=0)) * strengths
         return local.reshape(rows, columns, 3)
     lines = [line for line in map(Polyline, form.strokes) if line.length]
     if not lines:
         return np.tile([1.0, 0, 0], (rows, columns, 1))
     cell = (np.linalg.norm(basis.axes[:, :2], axis=0) / form.resolution).min()
-    step = max(cell / 2, sum(line.length for line in lines) / _MOST_SAMPLES)
+    step = max(cell / 2, sum(line.length for line in lines) / _MAX_SAMPLES)
     along = [(line, line.evenly(int(line.length / step) + 2)) for line in lines]
     points = (
-        basis.to_local(np.concatenate([line.at(each) for line, each in along])) * [1, 1, 0] @ basis.axes.T
+        basis.to_local(np.concatenate([line.at(distances) for line, distances in along]))
+        * [1, 1, 0]
+        @ basis.axes.T
     )
-    tangents = np.concatenate([line.tangents(each, step / 2) for line, each in along])
-    middles, found = middles_of(columns, rows) @ basis.axes.T, []
-    for first in range(0, len(middles), _CELLS_AT_ONCE):
-        squares = ((middles[first : first + _CELLS_AT_ONCE, None] - points) ** 2).sum(axis=2) + step**2
+    tangents = np.concatenate([line.tangents(distances, step / 2) for line, distances in along])
+    centers, found = middles_of(columns, rows) @ basis.axes.T, []
+    for first in range(0, len(centers), _CELLS_AT_ONCE):
+        squares = ((centers[first : first + _CELLS_AT_ONCE, None] - points) ** 2).sum(axis=2) + step**2
         found.append((squares.min(axis=1, keepdims=True) / squares) ** 3 @ tangents)
     return unit(np.concatenate(found) @ np.linalg.inv(basis.axes).T).reshape(rows, columns, 3)

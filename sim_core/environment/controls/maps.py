@@ -18,15 +18,14 @@ class Map(Placed):
         self._form = form
 
     def colours(self, points: Floats, time: float) -> Floats:
-        """n x 4, where 1 is white. Points are projected along the map's normal."""
+        """Returns the colours (n x 4, where 1 is white) at points, projected along the map's normal."""
         uv = self.basis(time).flat().to_local(points)[:, :2] + 0.5
         return colours_in(self._form.picture, self.scene.frame_at(time), uv, self._form.wrap)
 
 
 def colours_in(picture: Picture, frame: float, uv: Floats, wrap: str) -> Floats:
-    image = picture.pixels[
-        min(max(math.floor(frame + 1e-6) - picture.first_frame, 0), len(picture.pixels) - 1)
-    ]
+    index = math.floor(frame + 1e-6) - picture.first_frame
+    image = picture.pixels[min(max(index, 0), len(picture.pixels) - 1)]
     return bilinear(image, uv, wrap) / white_of(image)
 
 
@@ -39,7 +38,7 @@ def channel_of(colours: Array, channel: str) -> Floats:
 
 
 def bilinear(grid: Array, uv: Floats, wrap: str) -> Floats:
-    """A cell's value lies at its middle. With the wrap "none", all is 0 outside."""
+    """Interpolates a grid whose values lie at its cells' centres. With the wrap "none", all is 0 outside."""
     sides = np.array(grid.shape[1::-1])
     low, share = np.divmod((uv % 1 if wrap == "repeat" else uv.clip(0, 1)) * sides - 0.5, 1)
     corners = low.astype(np.int64) + np.array([0, 1])[:, None, None]

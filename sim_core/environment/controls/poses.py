@@ -1,4 +1,4 @@
-"""Where a control is at a time."""
+"""The transform that a control has at a time."""
 
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ class Basis(NamedTuple):
         return (points - self.origin) @ np.linalg.inv(self.axes).T
 
     def flat(self) -> "Basis":
-        """With its plane's normal for Z, whatever the scale along that."""
+        """Returns the transform with its plane's unit normal for Z, whatever its scale along that."""
         normal = np.cross(*self.axes.T[:2])
         return Basis(np.column_stack([self.axes[:, :2], normal / (np.linalg.norm(normal) or 1)]), self.origin)
 
@@ -43,7 +43,7 @@ def basis_at(pose: Pose, frame: float) -> Basis:
 
 
 def heeders_of(scene: Scene, groups: tuple[str, ...]) -> Bools:
-    """By emitter."""
+    """Returns, for each emitter, whether it heeds what is meant for these groups."""
     return np.isin(np.arange(len(scene.emitters)), scene.emitters_in(groups))
 
 
@@ -61,6 +61,6 @@ class Placed:
         return self._latest[1]
 
     def first_basis(self) -> Basis:
-        """Of a flat control, at the first sample at which it has an area."""
+        """Returns a flat control's transform at the first sample at which it has an area."""
         pose = self.control.pose
         return basis_at(pose, pose.frames[np.argmax(np.abs(pose.scale[:, :2]).min(axis=1) > 1e-9)]).flat()

@@ -1,4 +1,4 @@
-"""Sample maps: points by an image's brightness."""
+"""Sample maps: points that are scattered by an image's brightness."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Samples(Placed):
 
 
 def points_of(form: SampleMap, sides: Floats, key: int) -> Floats:
-    """In the map's own space; too few if no more fit. Any first part of them is a fair sample too."""
+    """Returns points in the map's own space, too few if no more fit. Any first part is a fair sample too."""
     image = form.picture.pixels[0]
     weights = np.cumsum(np.maximum(channel_of(image, "brightness"), 0) * np.maximum(image[..., 3], 0))
     rows, columns = image.shape[:2]
@@ -39,10 +39,8 @@ def points_of(form: SampleMap, sides: Floats, key: int) -> Floats:
         keys = random_numbers.numbered_keys(key, np.arange(tries))
         pixels = np.searchsorted(weights, random_numbers.uniform(keys, "pixel") * weights[-1], side="right")
         row, column = np.divmod(pixels, columns)
-        x, y = (
-            (column + random_numbers.uniform(keys, "x")) / columns,
-            (row + random_numbers.uniform(keys, "y")) / rows,
-        )
+        x = (column + random_numbers.uniform(keys, "x")) / columns
+        y = (row + random_numbers.uniform(keys, "y")) / rows
         return np.column_stack([x - 0.5, y - 0.5, 0 * x]) * sides
 
     return first_with_room(candidates, form.count, form.spacing) / sides

@@ -14,7 +14,7 @@ class Runner(Placed):
         self._curve = curve
 
     def place(self, covered: float, time: float) -> tuple[Floats, float]:
-        """With its heading."""
+        """Returns the position and the heading after `covered` metres along the curve."""
         line, distance = Polyline(self.basis(time).to_world(self._curve)), np.array([covered])
         x, y, _ = line.tangents(distance if line.is_closed else distance.clip(0, line.length))[0]
         return line.at(distance)[0], float(np.arctan2(y, x))

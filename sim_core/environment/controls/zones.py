@@ -17,7 +17,7 @@ _AROUND = forward_of(np.linspace(0, 2 * np.pi, 24, endpoint=False) + 0.01)
 class Nearness(NamedTuple):
     rows: Ints
     gaps: Floats  # metres outside
-    depths: Floats  # from 0 at its surface to 1 at its middle
+    depths: Floats  # from 0 at its surface to 1 at its centre
     outward: Floats  # of length 1
 
 
@@ -27,22 +27,22 @@ class Region(Placed):
         self.form, self._is_box = form, form.shape == "box"
 
     def holds(self, points: Floats, time: float) -> Bools:
-        return self._sizes(self.basis(time).to_local(points)) <= 1 + 1e-9
+        return self._relative_radii(self.basis(time).to_local(points)) <= 1 + 1e-9
 
     def holds_bodies(self, feet: Floats, time: float) -> Bools:
-        rows, is_inside = self._within_box(feet, time, 0.0), np.zeros(len(feet), bool)
-        is_inside[rows] = self.holds(self._bodies(feet[rows], time), time)
+        rows, is_inside = self._rows_within_bounds(feet, time, 0.0), np.zeros(len(feet), bool)
+        is_inside[rows] = self.holds(self._nearest_body_points(feet[rows], time), time)
         return is_inside
 
     def near(self, feet: Floats, time: float, reach: float) -> Nearness:
-        """Of the bodies inside or within reach."""
-        basis, rows = self.basis(time), self._within_box(feet, time, reach)
+        """Returns how the bodies that are inside or within `reach` lie to the zone."""
+        basis, rows = self.basis(time), self._rows_within_bounds(feet, time, reach)
         if not basis.has_size:
             return Nearness(rows[:0], np.zeros(0), np.zeros(0), np.zeros((0, 3)))
-        local = basis.to_local(self._bodies(feet[rows], time))
-        sizes = self._sizes(local)
-        ways = (local - self._brought_in(local)) @ basis.axes.T
-        gaps, inverse = np.linalg.norm(ways, axis=1), np.linalg.inv(basis.axes)
+        local = basis.to_local(self._nearest_body_points(feet[rows], time))
+        radii = self._relative_radii(local)
+        offsets = (local - self._clamp_inside(local)) @ basis.axes.T
+        gaps, inverse = np.linalg.norm(offsets, axis=1), np.linalg.inv(basis.axes)
         if self._is_box:
             # Through the side that is nearest on the level.
             side = (
@@ -52,19 +52,19 @@ class Region(Placed):
             inner = inverse[side] * np.where(local[np.arange(len(side)), side] < 0, -1, 1)[:, None]
         else:
             inner = (local + np.array([1e-9, 0, 0])) @ inverse
-        outward = unit(np.where((gaps > 1e-9)[:, None] & self._is_box, ways, unit(inner * 1e6)))
-        kept = gaps <= reach + 1e-9
-        return Nearness(rows[kept], gaps[kept], np.maximum(1 - sizes[kept], 0), outward[kept])
+        outward = unit(np.where((gaps > 1e-9)[:, None] & self._is_box, offsets, unit(inner * 1e6)))
+        is_near = gaps <= reach + 1e-9
+        return Nearness(rows[is_near], gaps[is_near], np.maximum(1 - radii[is_near], 0), outward[is_near])
 
     def ways_in(self, points: Floats, time: float, margins: Floats) -> Floats:
-        """To so many metres inside, or half-way to its middle; zero for those that are."""
+        """Returns the vectors to `margins` metres inside, or half-way to the centre; zero if there."""
         basis = self.basis(time)
         shares = np.maximum(1 - 2 * margins[:, None] / np.linalg.norm(basis.axes, axis=0).clip(1e-9), 0.5)
         local = basis.to_local(points) / shares
-        return (self._brought_in(local) - local) * shares @ basis.axes.T * basis.has_size
+        return (self._clamp_inside(local) - local) * shares @ basis.axes.T * basis.has_size
 
     def bounced(self, points: Floats, velocity: Floats, time: float, seconds: float) -> Floats:
-        """Each velocity, mirrored where it would lead outside within the time."""
+        """Returns each velocity, mirrored where it would lead outside within `seconds`."""
         basis = self.basis(time)
         if not basis.has_size:
             return velocity
@@ -73,13 +73,13 @@ class Region(Placed):
             beyond = np.sign(local) * (np.abs(local) > 0.5)
             normals = [beyond[:, [axis]] * inverse[axis] for axis in range(3)]
         else:
-            normals = [(self._sizes(local) > 1)[:, None] * (local @ inverse)]
+            normals = [(self._relative_radii(local) > 1)[:, None] * (local @ inverse)]
         for normal in map(unit, normals):
             velocity = velocity - 2 * np.maximum((velocity * normal).sum(axis=1, keepdims=True), 0) * normal
         return velocity
 
     def outline(self, cut_at: float, time: float) -> Floats:
-        """Anticlockwise corners (n x 2): those that are outermost at `cut_at`, where they are at `time`."""
+        """Returns the anticlockwise corners (n x 2) that are outermost at `cut_at`, as placed at `time`."""
         basis = self.basis(cut_at)
         if not basis.has_size:
             return np.zeros((0, 2))
@@ -93,26 +93,30 @@ class Region(Placed):
         return self.basis(time).to_world(corners)[:, :2]
 
     def band(self, time: float) -> tuple[float, float]:
-        """The heights of the feet whose bodies it can touch."""
-        middle, half = self.basis(time).origin[2], self._half_extents(time)[2]
-        return middle - half - TALL, middle + half + 1e-6
+        """Returns the lowest and the highest height of feet whose bodies it can touch."""
+        center, half = self.basis(time).origin[2], self._half_extents(time)[2]
+        return center - half - TALL, center + half + 1e-6
 
-    def _sizes(self, local: Floats) -> Floats:
-        """1 on its surface."""
+    def _relative_radii(self, local: Floats) -> Floats:
+        """Returns how far out each local point lies: 0 at the centre, and 1 on the surface."""
         return 2 * (np.abs(local).max(axis=1) if self._is_box else np.linalg.norm(local, axis=1))
 
-    def _brought_in(self, local: Floats) -> Floats:
-        return local.clip(-0.5, 0.5) if self._is_box else local / np.maximum(self._sizes(local), 1)[:, None]
+    def _clamp_inside(self, local: Floats) -> Floats:
+        return (
+            local.clip(-0.5, 0.5)
+            if self._is_box
+            else local / np.maximum(self._relative_radii(local), 1)[:, None]
+        )
 
-    def _bodies(self, feet: Floats, time: float) -> Floats:
-        """The point of each that is nearest to the height of its middle."""
+    def _nearest_body_points(self, feet: Floats, time: float) -> Floats:
+        """Returns the point of each body that is nearest to the height of the zone's centre."""
         heights = np.clip(self.basis(time).origin[2], feet[:, 2], feet[:, 2] + TALL)
         return np.column_stack([feet[:, :2], heights])
 
     def _half_extents(self, time: float) -> Floats:
         return np.linalg.norm(self.basis(time).axes, 1 if self._is_box else 2, axis=1) / 2
 
-    def _within_box(self, feet: Floats, time: float, margin: float) -> Ints:
-        middle, half = self.basis(time).origin, self._half_extents(time) + margin + 1e-6
-        rows = np.flatnonzero(np.abs(feet[:, 0] - middle[0]) <= half[0])
-        return rows[np.abs(feet[rows, 1] - middle[1]) <= half[1]]
+    def _rows_within_bounds(self, feet: Floats, time: float, margin: float) -> Ints:
+        center, half = self.basis(time).origin, self._half_extents(time) + margin + 1e-6
+        rows = np.flatnonzero(np.abs(feet[:, 0] - center[0]) <= half[0])
+        return rows[np.abs(feet[rows, 1] - center[1]) <= half[1]]

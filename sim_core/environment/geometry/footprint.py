@@ -31,10 +31,10 @@ def footprint(mesh: Mesh, floor: float) -> Footprint:
 
 
 def footprints(mesh: Mesh, floors: Sequence[float], may_be_area: bool = True) -> Iterator[Footprint]:
-    """Yields one for each floor. Any further columns of the vertices are interpolated at the walls' ends."""
+    """Yields the footprint on each floor. Further vertex columns are interpolated at the walls' ends."""
     if not floors:
         return
-    vertices, triangles = _welded(mesh)
+    vertices, triangles = _weld_vertices(mesh)
     corners, silhouette = vertices[triangles], _silhouette(vertices, triangles)
     for floor in floors:
         low, high = floor + ANKLE, floor + HEADROOM
@@ -42,24 +42,26 @@ def footprints(mesh: Mesh, floors: Sequence[float], may_be_area: bool = True) ->
             # Wholly flat on the floor, it can only be meant as an area to keep off.
             solid = walls = silhouette
         else:
-            solid = _section(corners, low)
-            walls = np.concatenate([_clipped(silhouette, low, high), solid, _section(corners, high)])
+            solid = _cross_section(corners, low)
+            walls = np.concatenate(
+                [_clip_to_heights(silhouette, low, high), solid, _cross_section(corners, high)]
+            )
         yield Footprint(_simplified(np.delete(walls, 2, axis=2)), solid[:, :, :2].reshape(-1, 4))
 
 
 def outline_from_above(mesh: Mesh) -> Floats:
-    """Segments that have the mesh on their left."""
-    return _silhouette(*_welded(mesh))[:, :, :2].reshape(-1, 4)
+    """Returns the mesh's silhouette from above, as segments that have the mesh on their left."""
+    return _silhouette(*_weld_vertices(mesh))[:, :, :2].reshape(-1, 4)
 
 
-def _welded(mesh: Mesh) -> tuple[Floats, Ints]:
-    """Imported meshes repeat each vertex for every face."""
+def _weld_vertices(mesh: Mesh) -> tuple[Floats, Ints]:
+    """Returns vertices and triangles without the duplicates that imported meshes have for every face."""
     first, group = equal_rows(np.round(mesh.vertices / _WELD))
     return mesh.vertices[first], group[mesh.triangles]
 
 
 def _silhouette(vertices: Floats, triangles: Ints) -> Floats:
-    """Edges (n x 2 x 3) where the surface ends or folds under, with the surface on their left."""
+    """Returns the edges (n x 2 x 3) where the surface ends or folds under, with it on their left."""
     start, end, opposite = (np.roll(triangles, -shift, axis=1).ravel() for shift in range(3))
     start, end = np.minimum(start, end), np.maximum(start, end)
     along, across = vertices[end] - vertices[start], vertices[opposite] - vertices[start]
@@ -74,8 +76,8 @@ def _silhouette(vertices: Floats, triangles: Ints) -> Floats:
     return vertices[np.where(on_right[kept, None], ends[:, ::-1], ends)]
 
 
-def _clipped(edges: Floats, low: float, high: float) -> Floats:
-    """The parts of edges that lie between two heights."""
+def _clip_to_heights(edges: Floats, low: float, high: float) -> Floats:
+    """Returns the parts of edges that lie between two heights."""
     edges = edges[(edges[:, :, 2].max(axis=1) >= low) & (edges[:, :, 2].min(axis=1) <= high)]
     heights = edges[:, :, 2]
     rise = np.diff(heights, axis=1)
@@ -83,8 +85,8 @@ def _clipped(edges: Floats, low: float, high: float) -> Floats:
     return edges + shift[:, :, None] * np.diff(edges, axis=1)
 
 
-def _section(corners: Floats, height: float) -> Floats:
-    """Where triangles (n x 3 x 3) pass through a height."""
+def _cross_section(corners: Floats, height: float) -> Floats:
+    """Returns the segments in which triangles (n x 3 x 3) pass through a height."""
     above = corners[:, :, 2] > height
     is_cut = above.any(axis=1) & ~above.all(axis=1)
     corners, above = corners[is_cut], above[is_cut]
@@ -108,9 +110,9 @@ def _without_repeats(segments: Floats, lattice: float) -> Floats:
     ends[is_backwards] = ends[is_backwards][:, [2, 3, 0, 1]]
     is_point = (ends[:, :2] == ends[:, 2:]).all(axis=1)
     # A point that ends a longer segment adds nothing; one that stands alone is a thin pole.
-    _, spot = equal_rows(ends.reshape(-1, 2))
-    spot = spot.reshape(-1, 2)
-    rows = np.flatnonzero(~is_point | ~np.isin(spot[:, 0], spot[~is_point]))
+    _, point_ids = equal_rows(ends.reshape(-1, 2))
+    point_ids = point_ids.reshape(-1, 2)
+    rows = np.flatnonzero(~is_point | ~np.isin(point_ids[:, 0], point_ids[~is_point]))
     rows = rows[equal_rows(ends[rows])[0]]
     kept = np.where(is_backwards[rows, None, None], segments[rows, ::-1], segments[rows])
     kept[:, :, :2] = ends[rows].reshape(-1, 2, 2) * lattice

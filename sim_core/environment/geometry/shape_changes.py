@@ -2,7 +2,7 @@
 
 import bisect
 import dataclasses
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ...scene.model import Change, Circle, Mesh, Obstacle, Scene, Shape, Target
 from .tracks import carried, shift_at
 
 _COLLAPSED = 1e-3  # metres
+_Mixable = TypeVar("_Mixable", float, Floats)
 
 
 def shape_at(owner: Obstacle | Target, frame: float, until: float | None = None) -> Change:
@@ -28,7 +29,7 @@ def shape_at(owner: Obstacle | Target, frame: float, until: float | None = None)
     while index + 1 < len(changes) and changes[index].blends_into(changes[index + 1]):
         before, after = changes[index : index + 2]
         if frame < after.frame - SLACK:
-            return _blended(before, after, frame)
+            return _interpolate_change(before, after, frame)
         index += 1
     return changes[index]
 
@@ -51,17 +52,17 @@ def with_corners(shape: Shape, corners: Floats) -> Shape:
 
 
 def is_collapsed(shape: Shape) -> bool:
-    """Tells whether it has been scaled down to nothing, or its faces to a line."""
+    """Returns whether a shape has been scaled down to nothing, or its faces to a line."""
     if isinstance(shape, Circle):
         return shape.radius < _COLLAPSED
     if not isinstance(shape, Mesh) or (shape.triangles[:, 1] == shape.triangles[:, 2]).any():
         return bool(np.ptp(shape.corners, axis=0).max() < _COLLAPSED)
-    middled = shape.vertices - shape.vertices.mean(axis=0)
-    return bool(np.linalg.eigvalsh(middled.T @ middled)[1] < len(middled) * (_COLLAPSED / 2) ** 2)
+    centered = shape.vertices - shape.vertices.mean(axis=0)
+    return bool(np.linalg.eigvalsh(centered.T @ centered)[1] < len(centered) * (_COLLAPSED / 2) ** 2)
 
 
 def changing_between(obstacle: Obstacle, frames: Floats) -> Bools:
-    """Tells for each of these frames but the last whether the obstacle changes before the next."""
+    """Returns, for each of these frames but the last, whether the obstacle changes before the next."""
     spans: list[Floats] = [np.zeros((0, 2))]
     if track := obstacle.track:
         parts = [track.position, track.heading, *([] if track.axes is None else [track.axes.reshape(-1, 9)])]
@@ -76,16 +77,16 @@ def changing_between(obstacle: Obstacle, frames: Floats) -> Bools:
     return np.searchsorted(starts, frames[1:] - SLACK) > np.searchsorted(ends, frames[:-1] + SLACK)
 
 
-def _blended(before: Change, after: Change, frame: float) -> Change:
+def _interpolate_change(before: Change, after: Change, frame: float) -> Change:
     share = (frame - before.frame) / (after.frame - before.frame)
     if share < SLACK:
         return before
 
-    def mixed(one: Any, other: Any) -> Any:
+    def mix(one: _Mixable, other: _Mixable) -> _Mixable:
         return one + share * (other - one)
 
-    shape = with_corners(before.shape, mixed(before.shape.corners, after.shape.corners))
+    shape = with_corners(before.shape, mix(before.shape.corners, after.shape.corners))
     if isinstance(shape, Circle) and isinstance(after.shape, Circle):
-        shape = Circle(shape.center, mixed(shape.radius, after.shape.radius))
-    heights = before.heights and after.heights and Range(*map(mixed, before.heights, after.heights))
+        shape = Circle(shape.center, mix(shape.radius, after.shape.radius))
+    heights = before.heights and after.heights and Range(*map(mix, before.heights, after.heights))
     return Change(frame, shape, heights)

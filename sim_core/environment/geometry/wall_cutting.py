@@ -18,7 +18,7 @@ LEVEL_STEP = 0.25
 
 
 class Solid(NamedTuple):
-    """What nobody may be emitted inside."""
+    """The inside of an obstacle between two heights, where nobody may be emitted."""
 
     name: str
     outline: Floats
@@ -27,6 +27,7 @@ class Solid(NamedTuple):
 
 
 def level_of(height: Floats) -> Floats:
+    """Returns the height at which meshes are cut for agents whose feet are at each of these heights."""
     return np.floor((height + ANKLE / 2) / LEVEL_STEP) * LEVEL_STEP
 
 
@@ -44,37 +45,40 @@ def cut(
     Given the level `velocities` of its corners, each wall has four more columns: those of its two ends.
     Unless it `may_be_area`, a mesh that lies flat on a level does not block there.
     """
-    band, shape = (-math.inf, math.inf), obstacle.shape
+    height_range, shape = (-math.inf, math.inf), obstacle.shape
     if obstacle.heights:
-        band = (obstacle.heights.min + rise - scene.walking.headroom, obstacle.heights.max + rise - ANKLE)
+        height_range = (
+            obstacle.heights.min + rise - scene.walking.headroom,
+            obstacle.heights.max + rise - ANKLE,
+        )
     points = shape.corners if velocities is None else np.hstack([shape.corners, velocities])
     sides = np.stack([points, np.roll(points, -1, axis=0)], axis=1) if not isinstance(shape, Mesh) else points
     match shape:
         case Circle(radius=radius):
-            return _tagged(sides, band, radius), []
+            return _wall_rows(sides, height_range, radius), []
         case Wall():
-            return _tagged(sides[:-1], band), []
+            return _wall_rows(sides[:-1], height_range), []
         case Polygon(corners):
-            return _tagged(sides, band), [Solid(obstacle.name, outline_of(corners), *band)]
+            return _wall_rows(sides, height_range), [Solid(obstacle.name, outline_of(corners), *height_range)]
         case Mesh(vertices, triangles):
             beside = _levels_beside(obstacle.name, vertices[:, 2] + rise, levels)
             walls, solids = [np.zeros((0, COLUMNS + 2 * (points.shape[1] - 3)))], []
             found = footprints(Mesh(points, triangles), [level - rise for level in beside], may_be_area)
             for level, (ends, solid) in zip(beside, found, strict=True):
-                band = (level - ANKLE / 2, level + LEVEL_STEP - ANKLE / 2)
-                walls.append(_tagged(ends, band))
-                solids.append(Solid(obstacle.name, solid, *band))
-            return _joined(np.concatenate(walls)), solids
+                height_range = (level - ANKLE / 2, level + LEVEL_STEP - ANKLE / 2)
+                walls.append(_wall_rows(ends, height_range))
+                solids.append(Solid(obstacle.name, solid, *height_range))
+            return _join_stacked(np.concatenate(walls)), solids
 
 
-def _tagged(ends: Floats, band: tuple[float, float], thickness: float = 0.0) -> Floats:
+def _wall_rows(ends: Floats, height_range: tuple[float, float], thickness: float = 0.0) -> Floats:
     """Makes rows of walls from pairs of ends, each an x, a y, and perhaps a velocity."""
-    tags = np.tile([thickness, *band], (len(ends), 1))
+    tags = np.tile([thickness, *height_range], (len(ends), 1))
     return np.hstack([ends[:, 0, :2], ends[:, 1, :2], tags, ends[:, 0, 2:], ends[:, 1, 2:]])
 
 
-def _joined(segments: Floats) -> Floats:
-    """One segment for those that lie right above each other. They come in rising order."""
+def _join_stacked(segments: Floats) -> Floats:
+    """Joins segments that lie right above each other into one. They must come in rising order."""
     group = equal_rows(segments[:, :4])[1]
     order = np.argsort(group, kind="stable")
     segments, group = segments[order], group[order]

@@ -21,7 +21,7 @@ NO_SEGMENTS: Floats = np.zeros((0, COLUMNS))
 
 
 class Walls(NamedTuple):
-    segments: Floats  # the still ones, then those that can move: first at rest, then under way
+    segments: Floats  # the still ones, then those that can move: first at rest, then in motion
     first_moving: int
     first_under_way: int
     velocities: Floats  # n x 4: of both ends
@@ -31,19 +31,19 @@ class Walls(NamedTuple):
     listed: Ints
     most_listed: int
 
-    def with_movers(self, resting: Floats, under_way: Floats, velocities: Floats) -> "Walls":
+    def with_movers(self, resting: Floats, moving: Floats, velocities: Floats) -> "Walls":
         first = self.first_moving + len(resting)
         return self._replace(
-            segments=np.concatenate([self.segments, resting, under_way]),
+            segments=np.concatenate([self.segments, resting, moving]),
             first_under_way=first,
             velocities=np.concatenate([np.zeros((first, 4)), velocities]),
-            most_listed=self.most_listed + len(resting) + len(under_way),
+            most_listed=self.most_listed + len(resting) + len(moving),
         )
 
 
 @jit.helper
 def list_near(walls: Walls, x: float, y: float, z: float, found: Ints) -> int:
-    """Fills `found` (`most_listed` long) with the segments that can matter at a place; says how many."""
+    """Fills `found` (`max_gathered` long) with the segments that matter at a point. Returns their count."""
     cell = (math.floor(y / CELL) & (walls.side - 1)) * walls.side + (math.floor(x / CELL) & (walls.side - 1))
     segments, count = walls.segments, 0
     for entry in range(walls.cell_starts[cell], walls.cell_starts[cell + 1]):
@@ -58,25 +58,27 @@ def list_near(walls: Walls, x: float, y: float, z: float, found: Ints) -> int:
 
 @jit.helper
 def gap_to(segments: Floats, wall: int, x: float, y: float) -> float:
-    way_x, way_y = to_segment(segments, wall, x, y)
-    return norm(way_x, way_y) - segments[wall, THICKNESS]
+    offset_x, offset_y = to_segment(segments, wall, x, y)
+    return norm(offset_x, offset_y) - segments[wall, THICKNESS]
 
 
 @jit.routine
-def gap_along(segments: Floats, wall: int, x: float, y: float, way_x: float, way_y: float) -> float:
-    """The least gap to a wall on a straight way."""
+def gap_along(segments: Floats, wall: int, x: float, y: float, offset_x: float, offset_y: float) -> float:
+    """Returns the least gap to a wall on the straight path from (x, y) along an offset."""
     start_x, start_y = segments[wall, 0] - x, segments[wall, 1] - y
     end_x, end_y = segments[wall, 2] - x, segments[wall, 3] - y
     run, rise = end_x - start_x, end_y - start_y
     before = start_x * rise - start_y * run
-    is_astride = (way_x * start_y - way_y * start_x) * (way_x * end_y - way_y * end_x) < 0
-    if is_astride and before * (before - way_x * rise + way_y * run) < 0:
+    is_astride = (offset_x * start_y - offset_y * start_x) * (offset_x * end_y - offset_y * end_x) < 0
+    if is_astride and before * (before - offset_x * rise + offset_y * run) < 0:
         return -segments[wall, THICKNESS]
-    least = min(gap_to(segments, wall, x, y), gap_to(segments, wall, x + way_x, y + way_y))
+    least = min(gap_to(segments, wall, x, y), gap_to(segments, wall, x + offset_x, y + offset_y))
     for tip_x, tip_y in ((start_x, start_y), (end_x, end_y)):
-        share = (tip_x * way_x + tip_y * way_y) / max(way_x * way_x + way_y * way_y, 1e-18)
+        share = (tip_x * offset_x + tip_y * offset_y) / max(offset_x * offset_x + offset_y * offset_y, 1e-18)
         if 0 < share < 1:
-            least = min(least, norm(tip_x - share * way_x, tip_y - share * way_y) - segments[wall, THICKNESS])
+            least = min(
+                least, norm(tip_x - share * offset_x, tip_y - share * offset_y) - segments[wall, THICKNESS]
+            )
     return least
 
 
@@ -89,14 +91,14 @@ def index_walls(segments: Floats, reach: float) -> Walls:
     piece_counts = np.ceil(segment_lengths(segments) / (4 * CELL)).astype(np.int64).clip(1)
     segment, piece = repeated(piece_counts)
     along = (segments[segment, 2:4] - segments[segment, :2]) / piece_counts[segment, None]
-    middle = segments[segment, :2] + (piece[:, None] + 0.5) * along
+    center = segments[segment, :2] + (piece[:, None] + 0.5) * along
     half = np.abs(along) / 2 + reach + segments[segment, THICKNESS, None]
-    first, last = (np.floor(corner / CELL).astype(np.int64) for corner in (middle - half, middle + half))
+    first, last = (np.floor(corner / CELL).astype(np.int64) for corner in (center - half, center + half))
     extent = int((last.max(axis=0) - first.min(axis=0)).max()) + 1 if len(segments) else 1
     side = min(2 ** math.ceil(math.log2(extent)), 512)
     size = np.minimum(last - first + 1, side)
-    owner, place = repeated(size.prod(axis=1))
-    column, row = first[owner, 0] + place % size[owner, 0], first[owner, 1] + place // size[owner, 0]
+    owner, entry = repeated(size.prod(axis=1))
+    column, row = first[owner, 0] + entry % size[owner, 0], first[owner, 1] + entry // size[owner, 0]
     count = len(segments)
     entries = np.sort((row % side * side + column % side) * count + segment[owner])
     cell, listed = np.divmod(entries[np.diff(entries, prepend=-1) != 0], max(count, 1))

@@ -1,1 +1,1 @@
-"""The ground: its floors at any place, and the edges of what can be walked on."""
+"""The ground: its floors at any position, and the edges of what can be walked on."""

@@ -9,34 +9,34 @@ from ...base.arrays import Floats, Ints
 from .raster import edge_points
 from .surfaces import Surfaces
 
-_FIRST_ROOM = 2**21  # points
+_FIRST_CAPACITY = 2**21  # points
 _TOLERANCE = 0.35  # times the detail
 # Shares of the headroom. Between them, an edge never reaches the storey above or below.
-_MOST_RISE, _REACH = 0.2, 0.45
+_MAX_RISE, _REACH = 0.2, 0.45
 
 
 def find_edges(surfaces: Surfaces) -> Floats:
-    """Rows of (start x, start y, end x, end y, lowest, highest height of the feet that it stops)."""
-    room, count = -1, _FIRST_ROOM
-    while count > room:
-        room, points, names = count, np.empty((count, 3)), np.empty((count, 2), np.int64)
-        count = edge_points(surfaces, points, names)
+    """Returns rows of (start x, start y, end x, end y, lowest and highest height of the feet it stops)."""
+    capacity, count = -1, _FIRST_CAPACITY
+    while count > capacity:
+        capacity, points, ids = count, np.empty((count, 3)), np.empty((count, 2), np.int64)
+        count = edge_points(surfaces, points, ids)
     if not count:
         return np.zeros((0, 6))
-    own, named = names[:count].T
-    order = np.argsort(own)
-    following = order[np.searchsorted(own, named, sorter=order).clip(0, count - 1)]
-    following[own[following] != named] = -1
-    edges = _simplified(
-        points[:count], following, _TOLERANCE * surfaces.detail, _MOST_RISE * surfaces.headroom
+    point_ids, next_ids = ids[:count].T
+    order = np.argsort(point_ids)
+    following = order[np.searchsorted(point_ids, next_ids, sorter=order).clip(0, count - 1)]
+    following[point_ids[following] != next_ids] = -1
+    edges = _simplify_chains(
+        points[:count], following, _TOLERANCE * surfaces.detail, _MAX_RISE * surfaces.headroom
     )
     reach = max(_REACH * surfaces.headroom, surfaces.step)
     return edges + np.array([0, 0, 0, 0, -reach, reach])
 
 
 @jit.kernel()
-def _simplified(points: Floats, following: Ints, tolerance: float, most_rise: float) -> Floats:
-    """Douglas and Peucker's method, on each chain of points."""
+def _simplify_chains(points: Floats, following: Ints, tolerance: float, max_rise: float) -> Floats:
+    """Turns each chain of points into few segments, by Douglas and Peucker's method."""
     edges, count = np.empty((len(points), 6)), 0
     chain, is_done = np.empty(len(points) + 1, np.int64), np.zeros(len(points), np.bool_)
     ends = np.empty(len(points) + 1, np.int64)
@@ -55,30 +55,21 @@ def _simplified(points: Floats, following: Ints, tolerance: float, most_rise: fl
             run, rise = end[0] - start[0], end[1] - start[1]
             worst, split, low, high = tolerance, -1, min(start[2], end[2]), max(start[2], end[2])
             for entry in range(first + 1, last):
-                x, y, z = (
-                    points[chain[entry], 0] - start[0],
-                    points[chain[entry], 1] - start[1],
-                    points[chain[entry], 2],
-                )
+                between = points[chain[entry]]
+                x, y, z = between[0] - start[0], between[1] - start[1], between[2]
                 share = min(max((x * run + y * rise) / max(run * run + rise * rise, 1e-18), 0.0), 1.0)
                 distance = math.sqrt((x - share * run) ** 2 + (y - share * rise) ** 2)
                 low, high = min(low, z), max(high, z)
                 if distance > worst:
                     worst, split = distance, entry
-            if split < 0 and high - low > most_rise and last - first > 1:
+            if split < 0 and high - low > max_rise and last - first > 1:
                 split = (first + last) // 2
             if split >= 0:
                 ends[waiting] = split
                 waiting += 1
             else:
                 edge = edges[count]
-                edge[0], edge[1], edge[2], edge[3], edge[4], edge[5] = (
-                    start[0],
-                    start[1],
-                    end[0],
-                    end[1],
-                    low,
-                    high,
-                )
+                edge[0], edge[1], edge[2], edge[3] = start[0], start[1], end[0], end[1]
+                edge[4], edge[5] = low, high
                 first, count, waiting = last, count + 1, waiting - 1
     return edges[:count]

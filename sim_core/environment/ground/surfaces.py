@@ -9,19 +9,19 @@ from ...base import jit
 from ...base.arrays import Bools, Floats, Ints
 from ...scene.model import Mesh, Walking
 
-MOST_FLOORS = 128  # above one place, undersides included
-# Floors are also looked for this far to either side of a place, times the detail, in case it is over a crack.
+MOST_FLOORS = 128  # above one point, undersides included
+# Floors are also looked for this far to either side of a point, times the detail, in case it is over a crack.
 ASIDE_X, ASIDE_Y = 1.4, 0.9
 _SMALLEST_BIN = 4  # times the detail
-_MOST_BINS = 1_000_000
+_MAX_BINS = 1_000_000
 _ON_THE_EDGE = 1e-7  # of a triangle: a point on a shared edge must not fall between the two
 _SAME_HEIGHT = 1e-3  # metres
-_STRIDE, _MOST_STRIDES = 2.5, 32  # in which the ground is followed; the first is times the detail
+_STRIDE, _MAX_STRIDES = 2.5, 32  # in which the ground is followed; the first is times the detail
 
 
 class Surfaces(NamedTuple):
     corners: Floats  # n x 3 x 3: the floors, the steep faces of the ground, then obstacles
-    owners: Ints  # the mesh that each is of
+    owners: Ints  # the mesh that each triangle belongs to
     first_steep: int
     first_solid: int
     left: float
@@ -53,7 +53,7 @@ def index_surfaces(grounds: list[Mesh], solids: list[Mesh], walking: Walking) ->
     of_ground, of_solids = owners[: len(ground)], owners[len(ground) :]
     low, high = extent_of(grounds)
     side = _SMALLEST_BIN * walking.detail
-    while np.prod((high - low) / side + 2) > _MOST_BINS:
+    while np.prod((high - low) / side + 2) > _MAX_BINS:
         side *= 2
     left, bottom = (np.floor(low / side - 0.5) * side).tolist()
     columns, rows = (np.floor((high - (left, bottom)) / side + 0.5).astype(int) + 1).tolist()
@@ -70,11 +70,9 @@ def index_surfaces(grounds: list[Mesh], solids: list[Mesh], walking: Walking) ->
 
 
 def extent_of(meshes: list[Mesh]) -> tuple[Floats, Floats]:
-    """The lowest and highest x and y."""
-    points = np.concatenate([mesh.vertices for mesh in meshes])
-    return np.array([points[:, 0].min(), points[:, 1].min()]), np.array(
-        [points[:, 0].max(), points[:, 1].max()]
-    )
+    """Returns the lowest x and y of the meshes, and the highest."""
+    x, y, _ = np.concatenate([mesh.vertices for mesh in meshes]).T
+    return np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
 
 
 @jit.kernel()
@@ -85,13 +83,11 @@ def _sort_into_bins(
     for is_filling in range(2):
         for triangle in range(len(corners) - 1, -1, -1):
             lowest, highest = span_of(corners[triangle], 1)
-            for row in range(
-                max(int((lowest - bottom) / side), 0), min(int((highest - bottom) / side) + 1, rows)
-            ):
+            stop_row = min(int((highest - bottom) / side) + 1, rows)
+            for row in range(max(int((lowest - bottom) / side), 0), stop_row):
                 first, last = span_in_strip(corners[triangle], bottom + row * side, side)
-                for column in range(
-                    max(int((first - left) / side), 0), min(int((last - left) / side) + 1, columns)
-                ):
+                stop_column = min(int((last - left) / side) + 1, columns)
+                for column in range(max(int((first - left) / side), 0), stop_column):
                     if is_filling:
                         starts[row * columns + column] -= 1
                         listed[starts[row * columns + column]] = triangle
@@ -112,7 +108,7 @@ def span_of(triangle: Floats, axis: int) -> tuple[float, float]:
 
 @jit.helper
 def span_in_strip(triangle: Floats, bottom: float, height: float) -> tuple[float, float]:
-    """The least and greatest x of the part of a triangle between two values of y."""
+    """Returns the least and greatest x of the part of a triangle between two values of y."""
     first, last = 1e9, -1e9
     low, high = bottom - 1e-9, bottom + height + 1e-9
     for corner in range(3):
@@ -126,12 +122,10 @@ def span_in_strip(triangle: Floats, bottom: float, height: float) -> tuple[float
 
 
 @jit.helper
-def bin_at(surfaces: Surfaces, x: float, y: float) -> tuple[int, int]:
-    """The first and the last-plus-one of its entries in `listed`."""
-    column, row = (
-        math.floor((x - surfaces.left) / surfaces.bin),
-        math.floor((y - surfaces.bottom) / surfaces.bin),
-    )
+def _bin_entries(surfaces: Surfaces, x: float, y: float) -> tuple[int, int]:
+    """Returns the start and stop, in `bin_triangles`, of the bin that holds a point."""
+    column = math.floor((x - surfaces.left) / surfaces.bin)
+    row = math.floor((y - surfaces.bottom) / surfaces.bin)
     if column < 0 or row < 0 or column >= surfaces.columns or row >= surfaces.rows:
         return 0, 0
     cell = row * surfaces.columns + column
@@ -140,7 +134,7 @@ def bin_at(surfaces: Surfaces, x: float, y: float) -> tuple[int, int]:
 
 @jit.helper
 def height_on(corners: Floats, triangle: int, x: float, y: float) -> tuple[float, bool]:
-    """Its height there, or NaN if it is not above or below that place; and whether it faces up."""
+    """Returns a triangle's height at (x, y), or NaN if it does not cover that; and whether it faces up."""
     start_x, start_y = corners[triangle, 0, 0], corners[triangle, 0, 1]
     one_x, one_y = corners[triangle, 1, 0] - start_x, corners[triangle, 1, 1] - start_y
     other_x, other_y = corners[triangle, 2, 0] - start_x, corners[triangle, 2, 1] - start_y
@@ -158,9 +152,9 @@ def height_on(corners: Floats, triangle: int, x: float, y: float) -> tuple[float
 
 @jit.helper
 def floors_at(surfaces: Surfaces, x: float, y: float, floors: Floats) -> int:
-    """Fills `floors` (MOST_FLOORS long) with the heights that have headroom there, rising; says how many."""
+    """Fills `floors` (MAX_FLOORS long) with the rising heights that have headroom. Returns their count."""
     count = 0
-    first, stop = bin_at(surfaces, x, y)
+    first, stop = _bin_entries(surfaces, x, y)
     for entry in range(first, stop):
         if surfaces.listed[entry] >= surfaces.first_steep:
             break
@@ -170,14 +164,14 @@ def floors_at(surfaces: Surfaces, x: float, y: float, floors: Floats) -> int:
 
 @jit.helper
 def with_floor(floors: Floats, count: int, z: float) -> int:
-    """Sorts a height in, unless it is NaN, and gives the new count."""
+    """Inserts a height in order, unless it is NaN, and returns the new count."""
     if math.isnan(z) or count == MOST_FLOORS:
         return count
-    place = count
-    while place > 0 and floors[place - 1] > z:
-        floors[place] = floors[place - 1]
-        place -= 1
-    floors[place] = z
+    slot = count
+    while slot > 0 and floors[slot - 1] > z:
+        floors[slot] = floors[slot - 1]
+        slot -= 1
+    floors[slot] = z
     return count + 1
 
 
@@ -193,7 +187,7 @@ def with_headroom(floors: Floats, count: int, headroom: float) -> int:
 
 @jit.helper
 def floor_near(surfaces: Surfaces, x: float, y: float, z: float, within: float, scratch: Floats) -> float:
-    """The floor there that is nearest to a height, or NaN if none is within so many metres of it."""
+    """Returns the floor at (x, y) that is nearest to z, or NaN if none is `within` metres of it."""
     best = math.nan
     for floor in range(floors_at(surfaces, x, y, scratch)):
         if abs(scratch[floor] - z) <= within:
@@ -202,71 +196,73 @@ def floor_near(surfaces: Surfaces, x: float, y: float, z: float, within: float, 
 
 
 @jit.helper
-def height_after(
-    surfaces: Surfaces, x: float, y: float, z: float, way_x: float, way_y: float, scratch: Floats
+def _height_after(
+    surfaces: Surfaces, x: float, y: float, z: float, offset_x: float, offset_y: float, scratch: Floats
 ) -> float:
-    """Of someone who follows the ground along a straight way. Over a crack, the height is kept."""
-    length = math.sqrt(way_x * way_x + way_y * way_y)
-    strides = min(int(length / (_STRIDE * surfaces.detail)) + 1, _MOST_STRIDES)
+    """Returns the height reached by following the ground along an offset. Over a crack, it stays."""
+    length = math.sqrt(offset_x * offset_x + offset_y * offset_y)
+    strides = min(int(length / (_STRIDE * surfaces.detail)) + 1, _MAX_STRIDES)
     within = surfaces.step + surfaces.steepest * (length / strides + surfaces.detail)
     for stride in range(1, strides + 1):
         found = floor_near(
-            surfaces, x + way_x * stride / strides, y + way_y * stride / strides, z, within, scratch
+            surfaces, x + offset_x * stride / strides, y + offset_y * stride / strides, z, within, scratch
         )
         z = z if math.isnan(found) else found
     return z
 
 
 @jit.helper
-def _fetch(surfaces: Surfaces, x: float, y: float) -> float:
-    """Brings a bin's triangles into the cache, and gives a number that only keeps the reads in place.
+def _prefetch(surfaces: Surfaces, x: float, y: float) -> float:
+    """Brings a bin's triangles into the CPU's cache. The result only keeps the reads from being dropped.
 
-    In a loop with nothing else to wait for, many places' misses overlap.
+    In a loop with nothing else to wait for, many positions' cache misses overlap.
     """
-    first, stop = bin_at(surfaces, x, y)
+    first, stop = _bin_entries(surfaces, x, y)
     if first == stop:
         return 0.0
     return surfaces.corners[surfaces.listed[first], 1, 1] + surfaces.corners[surfaces.listed[stop - 1], 1, 1]
 
 
 @jit.kernel(parallel=True)
-def heights_after(surfaces: Surfaces, places: Floats, ways: Floats) -> Floats:
-    """`height_after` for places (n x 3) and ways (n x 2)."""
-    heights = np.empty(len(places))
-    for block in jit.prange((len(places) + jit.BLOCK - 1) // jit.BLOCK):
+def heights_after(surfaces: Surfaces, positions: Floats, offsets: Floats) -> Floats:
+    """Returns the heights reached by following the ground from positions (n x 3) along offsets (n x 2)."""
+    heights = np.empty(len(positions))
+    for block in jit.prange((len(positions) + jit.BLOCK - 1) // jit.BLOCK):
         scratch, first = np.empty(MOST_FLOORS), block * jit.BLOCK
-        stop = min(first + jit.BLOCK, len(places))
+        stop = min(first + jit.BLOCK, len(positions))
         for row in range(first, stop):
-            heights[row] = _fetch(surfaces, places[row, 0] + ways[row, 0], places[row, 1] + ways[row, 1])
+            heights[row] = _prefetch(
+                surfaces, positions[row, 0] + offsets[row, 0], positions[row, 1] + offsets[row, 1]
+            )
         for row in range(first, stop):
-            x, y, z = places[row, 0], places[row, 1], places[row, 2]
-            heights[row] = height_after(surfaces, x, y, z, ways[row, 0], ways[row, 1], scratch)
+            x, y, z = positions[row, 0], positions[row, 1], positions[row, 2]
+            heights[row] = _height_after(surfaces, x, y, z, offsets[row, 0], offsets[row, 1], scratch)
     return heights
 
 
 @jit.kernel()
-def nearest_floors(surfaces: Surfaces, places: Floats) -> tuple[Floats, Bools]:
-    """For each place (n x 3), the floor nearest to its height or NaN, and whether that is inside a solid.
+def nearest_floors(surfaces: Surfaces, positions: Floats) -> tuple[Floats, Bools]:
+    """Returns the floor nearest to each position (n x 3) or NaN, and whether that is inside a solid.
 
-    A mere underside comes last.
+    The underside of a solid is chosen only where there is no other floor.
     """
-    heights, are_buried = np.full(len(places), math.nan), np.zeros(len(places), np.bool_)
+    heights, are_buried = np.full(len(positions), math.nan), np.zeros(len(positions), np.bool_)
     floors = np.empty(MOST_FLOORS)
-    for row in range(len(places)):
-        x, y, least = places[row, 0], places[row, 1], math.inf
+    for row in range(len(positions)):
+        x, y, least = positions[row, 0], positions[row, 1], math.inf
         for floor in range(floors_at(surfaces, x, y, floors)):
             # Off to one side, so that no edge between two faces is counted twice.
-            is_buried, is_top = _lie_of(surfaces, x + 3.1e-5, y + 1.7e-5, floors[floor])
-            gap = abs(floors[floor] - places[row, 2]) + (1e9 if is_buried and not is_top else 0.0)
+            is_buried, is_top = _classify_floor(surfaces, x + 3.1e-5, y + 1.7e-5, floors[floor])
+            gap = abs(floors[floor] - positions[row, 2]) + (1e9 if is_buried and not is_top else 0.0)
             if gap < least:
                 heights[row], are_buried[row], least = floors[floor], is_buried, gap
     return heights, are_buried
 
 
 @jit.helper
-def _lie_of(surfaces: Surfaces, x: float, y: float, z: float) -> tuple[bool, bool]:
-    """Whether a floor is inside a solid, and whether it faces up."""
-    first, stop = bin_at(surfaces, x, y)
+def _classify_floor(surfaces: Surfaces, x: float, y: float, z: float) -> tuple[bool, bool]:
+    """Returns whether a floor is inside a solid, and whether it faces up."""
+    first, stop = _bin_entries(surfaces, x, y)
     is_buried, is_top = False, False
     # Of one mesh: its faces that look down less those that look up, below and above the floor.
     below, above, opens_here = 0, 0, False

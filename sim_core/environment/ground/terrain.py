@@ -22,41 +22,41 @@ class Terrain(NamedTuple):
     edges: Floats  # see `find_edges`
     digest: bytes
 
-    def settle(self, places: Floats, *, over_cracks: bool = True) -> tuple[Floats, Bools]:
-        """Each place (n x 3) on its nearest floor, or else at a height of NaN; and which are buried."""
-        places = np.array(places, np.float64, order="C")
-        heights, are_buried = nearest_floors(self.surfaces, places)
+    def settle(self, positions: Floats, *, over_cracks: bool = True) -> tuple[Floats, Bools]:
+        """Returns each position on its nearest floor, or at a height of NaN; and which are in a solid."""
+        positions = np.array(positions, np.float64, order="C")
+        heights, are_buried = nearest_floors(self.surfaces, positions)
         for side in (-1, 1) if over_cracks else ():
             rows = np.flatnonzero(np.isnan(heights))
             heights[rows] = nearest_floors(
-                self.surfaces, places[rows] + side * self.surfaces.detail * _ASIDE
+                self.surfaces, positions[rows] + side * self.surfaces.detail * _ASIDE
             )[0]
-        places[:, 2] = heights
-        return places, are_buried
+        positions[:, 2] = heights
+        return positions, are_buried
 
-    def heights_after(self, places: Floats, ways: Floats) -> Floats:
-        """Of walkers who start at these places on the ground, and go these ways."""
-        with jit.threads_for(len(places)):
+    def heights_after(self, positions: Floats, offsets: Floats) -> Floats:
+        """Returns the heights that walkers reach by following the ground along these offsets."""
+        with jit.threads_for(len(positions)):
             return heights_after(
-                self.surfaces, np.array(places, float, order="C"), np.array(ways, float, order="C")
+                self.surfaces, np.array(positions, float, order="C"), np.array(offsets, float, order="C")
             )
 
 
 def is_part_of_terrain(scene: Scene, obstacle: Obstacle) -> bool:
-    """A mesh that stands on uneven ground has no one outline, so it is searched along with the ground."""
+    """Returns whether an obstacle is searched with the ground: a mesh on it has no single outline."""
     is_for_all = obstacle.is_fixed and not obstacle.heeded_by
     return bool(scene.grounds) and is_for_all and isinstance(obstacle.shape, Mesh)
 
 
 def terrain_of(scene: Scene) -> Terrain | None:
-    """None for an endless floor."""
+    """Returns the scene's ground, from the cache if it is unchanged, or None for an endless floor."""
     if not scene.grounds:
         return None
     grounds = [ground.shape for ground in scene.grounds]
     solids = [
-        each.shape
-        for each in scene.obstacles
-        if is_part_of_terrain(scene, each) and isinstance(each.shape, Mesh)
+        obstacle.shape
+        for obstacle in scene.obstacles
+        if is_part_of_terrain(scene, obstacle) and isinstance(obstacle.shape, Mesh)
     ]
     settings = np.array([len(grounds), *dataclasses.astuple(scene.walking)])
     digest = digest_of(
@@ -65,7 +65,7 @@ def terrain_of(scene: Scene) -> Terrain | None:
 
     def prepare() -> Terrain:
         _check_size(scene, grounds)
-        surfaces = index_surfaces(grounds, [_with_height(mesh, scene) for mesh in solids], scene.walking)
+        surfaces = index_surfaces(grounds, [_raised_if_flat(mesh, scene) for mesh in solids], scene.walking)
         return Terrain(surfaces, find_edges(surfaces), digest)
 
     return kept("terrain", digest, prepare)
@@ -84,7 +84,7 @@ def _check_size(scene: Scene, grounds: list[Mesh]) -> None:
         )
 
 
-def _with_height(mesh: Mesh, scene: Scene) -> Mesh:
-    """Wholly flat, an obstacle can only be meant as an area to keep off."""
+def _raised_if_flat(mesh: Mesh, scene: Scene) -> Mesh:
+    """Raises a wholly flat obstacle by a step, since it can only be meant as an area to keep off."""
     is_flat = np.ptp(mesh.vertices[:, 2]) < _FLAT
     return Mesh(mesh.vertices + np.array([0, 0, scene.walking.step]), mesh.triangles) if is_flat else mesh

@@ -16,24 +16,27 @@ class Air(NamedTuple):
     time: float
 
     def are_enclosed(self, feet: Floats) -> Bools:
-        return self._view(Role.SOLID | Role.ZONE).encloses(self._middles(feet))
+        return self._query(Role.SOLID | Role.ZONE).encloses(self._centers(feet))
 
     def have_room(self, feet: Floats) -> Bools:
-        """An obstacle round them all is a room."""
+        """Returns which spheres are clear of the set. An obstacle that encloses them all counts as a room."""
         is_enclosed, clearance = self.are_enclosed(feet), np.full(len(feet), self.radius * (1 - 1e-6))
-        gaps = self._view(Role.SOLID | Role.ZONE).nearest(self._middles(feet), clearance).gaps
+        gaps = self._query(Role.SOLID | Role.ZONE).nearest(self._centers(feet), clearance).gaps
         return np.isinf(gaps) & (~is_enclosed | is_enclosed.all()) & ~self._are_buried(feet)
 
     def _are_buried(self, feet: Floats) -> Bools:
-        """With ground above, and none below."""
-        ground, way = self._view(Role.GROUND), np.tile([0, 0, 1e4], (len(feet), 1))
-        above, below = (np.isfinite(ground.cast(self._middles(feet), each).shares) for each in (way, -way))
+        """Returns which have ground above them, and none below."""
+        ground, upwards = self._query(Role.GROUND), np.tile([0, 0, 1e4], (len(feet), 1))
+        above, below = (
+            np.isfinite(ground.cast(self._centers(feet), ray).shares) for ray in (upwards, -upwards)
+        )
         return above & ~below
 
-    def _middles(self, feet: Floats) -> Floats:
+    def _centers(self, feet: Floats) -> Floats:
         return feet + np.array([0, 0, self.radius])
 
-    def _view(self, roles: Role) -> View:
+    def _query(self, roles: Role) -> View:
         return View.of(
-            [each for each in self.pieces.at(self.time, ()) if each.is_heeded[self.emitter]], roles
+            [collider for collider in self.pieces.at(self.time, ()) if collider.is_heeded[self.emitter]],
+            roles,
         )

@@ -10,7 +10,7 @@ from ...scene_file.common.shapes import signed_area
 from ...scene_file.environment import triangles_in
 
 _ENDLESS = Range(-1e4, 1e4)  # metres: the heights of an obstacle that is on every storey
-_SIDES = 24  # of a circle, whose middles touch it
+_SIDES = 24  # of a circle, whose midpoints touch it
 _RING = forward_of(np.linspace(0, 2 * np.pi, _SIDES, endpoint=False), 2) / np.cos(np.pi / _SIDES)
 _SQUARE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
@@ -21,7 +21,7 @@ def triangles_of(obstacle: Obstacle) -> Floats:
         case Mesh(vertices, triangles):
             return vertices[triangles]
         case Wall(points):
-            return _band(_at(points, heights.min), _at(points, heights.max))
+            return _side_faces(_at_height(points, heights.min), _at_height(points, heights.max))
         case Circle(center, radius):
             return _prism(center + radius * _RING, heights)
         case Polygon(corners):
@@ -29,28 +29,31 @@ def triangles_of(obstacle: Obstacle) -> Floats:
 
 
 def endless_floor() -> Floats:
-    return _at(_SQUARE * 8e6, 0)[[[0, 1, 2], [0, 2, 3]]]
+    return _at_height(_SQUARE * 8e6, 0)[[[0, 1, 2], [0, 2, 3]]]
 
 
 def zone_of(shape: str) -> Floats:
-    """Of 1 m. A sphere lies wholly within its triangles."""
+    """Returns the triangles of a box or a sphere 1 m across. A sphere lies wholly within its triangles."""
     if shape == "box":
         return _prism(_SQUARE, Range(-0.5, 0.5))
     ring, latitudes = np.vstack([_RING, _RING[:1]]), np.linspace(-np.pi / 2, np.pi / 2, _SIDES // 2 + 1)
-    rings = [_at(ring * np.cos(each), np.sin(each)) * 0.5 / np.cos(np.pi / _SIDES) for each in latitudes]
-    return np.concatenate(list(map(_band, rings, rings[1:])))
+    rings = [
+        _at_height(ring * np.cos(latitude), np.sin(latitude)) * 0.5 / np.cos(np.pi / _SIDES)
+        for latitude in latitudes
+    ]
+    return np.concatenate(list(map(_side_faces, rings, rings[1:])))
 
 
-def _at(points: Floats, height: float) -> Floats:
+def _at_height(points: Floats, height: float) -> Floats:
     return np.column_stack([points, np.full(len(points), height)])
 
 
-def _band(lower: Floats, upper: Floats) -> Floats:
+def _side_faces(lower: Floats, upper: Floats) -> Floats:
     halves = (lower[:-1], lower[1:], upper[1:]), (lower[:-1], upper[1:], upper[:-1])
     return np.concatenate([np.stack(corners, axis=1) for corners in halves])
 
 
 def _prism(corners: Floats, heights: Range) -> Floats:
-    bottom, top = (_at(np.vstack([corners, corners[:1]]), height) for height in heights)
+    bottom, top = (_at_height(np.vstack([corners, corners[:1]]), height) for height in heights)
     lid = triangles_in(corners)
-    return np.concatenate([_band(bottom, top), top[lid], bottom[lid[:, ::-1]]])
+    return np.concatenate([_side_faces(bottom, top), top[lid], bottom[lid[:, ::-1]]])

@@ -1,4 +1,4 @@
-"""The set as pieces, each a tree of triangles in some place."""
+"""The set as colliders, each a BVH of triangles with a transform."""
 
 import enum
 import math
@@ -59,7 +59,7 @@ class Piece(NamedTuple):
     now: Placing = _UNMOVED
     then: Placing = _UNMOVED  # when this tick ends
     zone: Region | None = None
-    # If it changes shape in this tick: the tree at the end. Its own then holds how far each corner goes.
+    # If it changes shape in this tick: the tree at the end. `tree` then also holds how far each corner goes.
     reshaped: Tree | None = None
 
     @property
@@ -87,7 +87,7 @@ class Piece(NamedTuple):
 
 
 class Pieces:
-    """Nothing is prepared until it is asked for: most crowds only walk."""
+    """A scene's colliders at any time. Nothing is prepared until it is asked for: most crowds only walk."""
 
     def __init__(self, scene: Scene, keep_outs: Sequence[Region]) -> None:
         self._scene, self._keep_outs = scene, keep_outs
@@ -96,54 +96,64 @@ class Pieces:
 
     def at(self, time: float, open_zones: Collection[str]) -> list[Piece]:
         if not self._latest or self._latest[0] != (time, open_zones):
-            zones = [self._zone(zone, time) for zone in self._keep_outs if zone.name not in open_zones]
-            changing = filter(None, [*(each.at(time) for each in self._reshaping), *zones])
-            self._latest = (time, open_zones), [*self._still, *self._doors_at(time), *changing]
+            zones = [
+                self._zone_collider(zone, time) for zone in self._keep_outs if zone.name not in open_zones
+            ]
+            changing = filter(None, [*(deforming.at(time) for deforming in self._deforming), *zones])
+            self._latest = (time, open_zones), [*self._still, *self._rigid_at(time), *changing]
         return self._latest[1]
 
     @cached_property
     def _still(self) -> list[Piece]:
         scene = self._scene
-        lots: dict[tuple[Role, tuple[str, ...]], list[Floats]] = defaultdict(list)
+        batches: dict[tuple[Role, tuple[str, ...]], list[Floats]] = defaultdict(list)
         for ground in scene.grounds:
-            lots[Role.GROUND, ()].append(ground.shape.vertices[ground.shape.triangles])
+            batches[Role.GROUND, ()].append(ground.shape.vertices[ground.shape.triangles])
         if not scene.grounds:
-            lots[Role.FLOOR, ()].append(endless_floor())
-        for obstacle in (each for each in scene.obstacles if each.is_fixed):
-            lots[_role_of(obstacle), obstacle.heeded_by].append(triangles_of(obstacle))
-        corners = list(map(np.concatenate, lots.values()))
+            batches[Role.FLOOR, ()].append(endless_floor())
+        for obstacle in scene.obstacles:
+            if obstacle.is_fixed:
+                batches[_role_of(obstacle), obstacle.heeded_by].append(triangles_of(obstacle))
+        corners = list(map(np.concatenate, batches.values()))
         trees = kept("triangles", digest_of(*corners), lambda: list(map(tree_of, corners)))
         return [
             Piece(tree, role, heeders_of(scene, groups))
-            for (role, groups), tree in zip(lots, trees, strict=True)
+            for (role, groups), tree in zip(batches, trees, strict=True)
         ]
 
     @cached_property
-    def _doors(self) -> list[tuple[Obstacle, Piece]]:
+    def _rigid(self) -> list[tuple[Obstacle, Piece]]:
+        scene = self._scene
         return [
             (
-                each,
-                Piece(tree_of(triangles_of(each)), _role_of(each), heeders_of(self._scene, each.heeded_by)),
+                obstacle,
+                Piece(
+                    tree_of(triangles_of(obstacle)), _role_of(obstacle), heeders_of(scene, obstacle.heeded_by)
+                ),
             )
-            for each in self._scene.obstacles
-            if not (each.is_fixed or each.reshapes)
+            for obstacle in scene.obstacles
+            if not (obstacle.is_fixed or obstacle.reshapes)
         ]
 
     @cached_property
-    def _reshaping(self) -> list["_Reshaping"]:
-        return [_Reshaping(self._scene, each) for each in self._scene.obstacles if each.reshapes]
+    def _deforming(self) -> list["_DeformingCollider"]:
+        return [
+            _DeformingCollider(self._scene, obstacle)
+            for obstacle in self._scene.obstacles
+            if obstacle.reshapes
+        ]
 
-    def _doors_at(self, time: float) -> Iterator[Piece]:
+    def _rigid_at(self, time: float) -> Iterator[Piece]:
         scene = self._scene
-        for door, piece in self._doors:
-            if scene.is_shut(door, time):
+        for obstacle, collider in self._rigid:
+            if scene.is_shut(obstacle, time):
                 now, then = (
-                    Placing(turn_at(scene, door.track, when), shift_at(scene, door.track, when))
+                    Placing(turn_at(scene, obstacle.track, when), shift_at(scene, obstacle.track, when))
                     for when in (time, time + DT)
                 )
-                yield piece._replace(now=now, then=then)
+                yield collider._replace(now=now, then=then)
 
-    def _zone(self, zone: Region, time: float) -> Piece | None:
+    def _zone_collider(self, zone: Region, time: float) -> Piece | None:
         basis = zone.basis(time)
         if not basis.has_size:
             return None
@@ -153,7 +163,7 @@ class Pieces:
         return Piece(self._zones[zone.name][1], Role.ZONE, zone.is_heeded, now, then, zone)
 
 
-class _Reshaping:
+class _DeformingCollider:
     """An obstacle that scales, tilts or deforms. It has a new tree on each tick on which it changes."""
 
     def __init__(self, scene: Scene, obstacle: Obstacle) -> None:
@@ -166,10 +176,10 @@ class _Reshaping:
             return None
         now, then = (placed_at(self._scene, self._obstacle, time, until) for until in (time, time + DT))
         if (digest := digest_of_data([now, then])) != self._latest[0]:
-            self._latest = digest, None if is_collapsed(now.shape) else self._piece(now, then)
+            self._latest = digest, None if is_collapsed(now.shape) else self._collider(now, then)
         return self._latest[1]
 
-    def _piece(self, now: Obstacle, then: Obstacle) -> Piece:
+    def _collider(self, now: Obstacle, then: Obstacle) -> Piece:
         before, after = triangles_of(now), triangles_of(then)
         if before.shape != after.shape or (before == after).all():
             return Piece(tree_of(before), _role_of(now), self._is_heeded)
