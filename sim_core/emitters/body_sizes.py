@@ -22,7 +22,7 @@ from ..scene.sub_brains import agent_properties, body_of, is_born_aloft
 from .character_choice import Casting
 
 # The pedestrian is fitted to real people of all builds with one radius, which is less than their shoulders'.
-_PERSON = 0.2
+_PERSON_RADIUS = 0.2
 _USUAL_BUILD = 0.3  # a person's width, as a share of the height
 _STRIDE = 0.12  # of a giant's height: how far its feet swing out beyond its radius
 # Only bodies without a spine squeeze past each other, as people do. Other round ones get this stub, in radii.
@@ -31,7 +31,7 @@ ROUND = 1.01  # a body is round if it reaches no farther than so many radii
 
 
 class Bodies:
-    """The bodies of one emitter's agents. Its lengths are those of the largest."""
+    """The body sizes of one emitter's agents. Its lengths are those of the largest."""
 
     def __init__(self, scene: Scene, emitter: Emitter) -> None:
         declared = agent_properties(scene.brains, emitter.brain)["radius"].default
@@ -39,11 +39,13 @@ class Bodies:
         self._is_automatic = has_automatic_radius(scene, emitter)
         self._is_aloft = is_born_aloft(scene.brains, emitter)
         self._is_ball = body_of(scene.brains, emitter.brain) == BALL
-        self._is_person = declared == _PERSON and not self._is_aloft
+        self._is_person = declared == _PERSON_RADIUS and not self._is_aloft
         self._characters = list(scene.characters.values())
-        cast = [scene.characters[name] for name, weight in emitter.characters.items() if weight]
-        extremes = [self._lengths(each, np.array(each.size, float)) for each in cast]
-        lengths = np.concatenate(extremes or [self._lengths(None, np.ones(1))])
+        characters = [scene.characters[name] for name, weight in emitter.characters.items() if weight]
+        extremes = [
+            self._radii_and_spines(character, np.array(character.size, float)) for character in characters
+        ]
+        lengths = np.concatenate(extremes or [self._radii_and_spines(None, np.ones(1))])
         radii, backs, fronts = lengths.T
         self.radius = float(radii.max())
         self.front, self.back = float((radii + fronts).max()), float((radii + backs).max())
@@ -52,22 +54,22 @@ class Bodies:
         # The radius of a disc that covers as much ground.
         self.spread = float(np.hypot(radii, np.sqrt(2 * radii * (backs + fronts) / math.pi)).max())
 
-    def give(self, properties: dict[str, Array], casting: Casting) -> None:
+    def give(self, properties: dict[str, Array], choice: Casting) -> None:
         """Writes the radius and the spine of each newborn agent whose radius nobody has set."""
-        for index in np.unique(casting.character[casting.character != NONE]).tolist():
-            rows, character = np.flatnonzero(casting.character == index), self._characters[index]
-            if self._knows(character):
-                _write(properties, rows, self._lengths(character, casting.size[rows]))
+        for index in np.unique(choice.character[choice.character != NONE]).tolist():
+            rows, character = np.flatnonzero(choice.character == index), self._characters[index]
+            if self._is_sized_by(character):
+                _write_body_columns(properties, rows, self._radii_and_spines(character, choice.size[rows]))
 
-    def _knows(self, character: Character | None) -> bool:
-        """Says whether its size decides the body. With no width, it can only be taken for a person."""
+    def _is_sized_by(self, character: Character | None) -> bool:
+        """Returns whether a character's size decides the body. With no width, only a person's can."""
         return self._is_automatic and (self._is_person or bool(character and character.body))
 
-    def _lengths(self, character: Character | None, sizes: Floats) -> Floats:
+    def _radii_and_spines(self, character: Character | None, sizes: Floats) -> Floats:
         """Returns a row for each size: the radius, and how far the spine reaches back and ahead."""
         body, height = (character.body, character.height or 0.0) if character else (None, 0.0)
         spine: Floats = np.zeros((len(sizes), 2))
-        if not self._knows(character):
+        if not self._is_sized_by(character):
             radius = np.full(len(sizes), self.given_radius)
         elif character is None or body is None:
             radius, spine = _body_of_person(sizes * (height or STAND_IN), _USUAL_BUILD)
@@ -76,10 +78,8 @@ class Bodies:
         elif self._is_aloft:
             radius = sizes * max(body.width / 2, height / 2, body.front, body.back)
         elif body.is_long:
-            radius, spine = (
-                sizes * body.width / 2,
-                np.outer(sizes, np.array([body.back, body.front]) - body.width / 2),
-            )
+            radius = sizes * body.width / 2
+            spine = np.outer(sizes, np.array([body.back, body.front]) - body.width / 2)
         elif is_person(character):
             radius, spine = _body_of_person(sizes * height, body.width / height)
         else:
@@ -89,19 +89,19 @@ class Bodies:
         return np.column_stack([radius.clip(least, most), spine.clip(0, most)])
 
 
-def _write(properties: dict[str, Array], rows: Ints, lengths: Floats) -> None:
+def _write_body_columns(properties: dict[str, Array], rows: Ints, lengths: Floats) -> None:
     properties["radius"][rows] = lengths[:, 0]
     if SPINE[0] in properties:
         for column, length in zip(SPINE, lengths.T[1:], strict=True):
             properties[column][rows] = length / lengths[:, 0]
 
 
-def _body_of_person(statures: Floats, build: float) -> tuple[Floats, Floats]:
+def _body_of_person(heights: Floats, build: float) -> tuple[Floats, Floats]:
     """Returns radii and spines. Grown people have the pedestrian's radius, and children less.
 
     A giant has its whole width, and is as long as its stride.
     """
-    giant = max(build / 2, _PERSON / TALLEST) * GIANT
-    radius = np.interp(statures, (0, SHORTEST, TALLEST, GIANT), (0, _PERSON, _PERSON, giant))
-    stride = _STRIDE * statures * np.interp(statures, (GIANT, 1.2 * GIANT), (0, 1))
-    return radius * np.maximum(statures / GIANT, 1), np.column_stack([stride, stride])
+    giant = max(build / 2, _PERSON_RADIUS / TALLEST) * GIANT
+    radius = np.interp(heights, (0, SHORTEST, TALLEST, GIANT), (0, _PERSON_RADIUS, _PERSON_RADIUS, giant))
+    stride = _STRIDE * heights * np.interp(heights, (GIANT, 1.2 * GIANT), (0, 1))
+    return radius * np.maximum(heights / GIANT, 1), np.column_stack([stride, stride])

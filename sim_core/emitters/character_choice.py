@@ -20,20 +20,20 @@ class Casting(NamedTuple):
 
 
 def cast_agents(scene: Scene, emitters: Ints, keys: Keys) -> Casting:
-    found = Casting(np.full(len(keys), NONE), np.ones(len(keys)), np.ones(len(keys)))
+    choice = Casting(np.full(len(keys), NONE), np.ones(len(keys)), np.ones(len(keys)))
     names = list(scene.characters)
     for index in np.unique(emitters).tolist():
         if weights := scene.emitters[index].characters:
             rows = np.flatnonzero(emitters == index)
             drawn = random_numbers.by_weight(keys[rows], weights.values(), "character")
-            found.character[rows] = np.array([names.index(name) for name in weights])[drawn]
+            choice.character[rows] = np.array([names.index(name) for name in weights])[drawn]
         elif is_born_aloft(scene.brains, emitter := scene.emitters[index]):
             # A stand-in as tall as a person would hide the flock.
             usual = agent_properties(scene.brains, emitter.brain)["radius"].default
-            found.size[emitters == index] = 2 * most_of(emitter.properties.get("radius", usual)) / STAND_IN
+            choice.size[emitters == index] = 2 * most_of(emitter.properties.get("radius", usual)) / STAND_IN
     for index, character in enumerate(scene.characters.values()):
-        rows = np.flatnonzero(found.character == index)
-        for name, column in (("size", found.size), ("tempo", found.tempo)):
+        rows = np.flatnonzero(choice.character == index)
+        for name, column in (("size", choice.size), ("tempo", choice.tempo)):
             low, high = getattr(character, name)
             column[rows] = low + (high - low) * random_numbers.uniform(keys[rows], "character", name)
-    return found
+    return choice

@@ -37,120 +37,125 @@ class Source:
 
     def __init__(
         self,
-        directory: Directory,
+        entity_index: Directory,
         index: int,
-        errands: Errands,
+        goal_choices: Errands,
         wall_set: WallSet,
         controls: Controls,
-        pieces: Pieces,
-        taken: dict[float, list[Floats]],
+        colliders: Pieces,
+        occupied: dict[float, list[Floats]],
     ) -> None:
-        """`taken` holds the places of other emitters' agents by their start time; its own are added."""
-        self._directory, self.index = directory, index
-        self.errand = errands.of_emitter[index]
-        self._scene = scene = directory.scene
+        """`occupied` holds other emitters' agents' positions by start time. This one's are added."""
+        self._entity_index, self.index = entity_index, index
+        self.errand = goal_choices.of_emitter[index]
+        self._scene = scene = entity_index.scene
         self.emitter = emitter = scene.emitters[index]
         self.is_aloft = is_born_aloft(scene.brains, emitter)
         self._terrain = None if self.is_aloft else wall_set.terrain
         self._key = random_numbers.key_of(scene.seed, emitter.id)
-        self._values = directory.values_of(emitter)
+        self._values = entity_index.values_of(emitter)
         self._controls, self.bodies = controls, Bodies(scene, emitter)
         self.widest = self.bodies.radius
         self.start_time = tick_at(-scene.preroll) * DT
         if emitter.start_frame is not None:
             self.start_time = max(self.start_time, scene.time_of(emitter.start_frame))
-        self.air = Air(pieces, index, self.widest, self.start_time) if self.is_aloft else None
-        others = taken.setdefault(self.start_time, [np.zeros((0, 3))])
-        self._homes = Homes(np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, bool))
+        self.air = Air(colliders, index, self.widest, self.start_time) if self.is_aloft else None
+        others = occupied.setdefault(self.start_time, [np.zeros((0, 3))])
+        self._spawn_points = Homes(np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0, bool))
         self._placer = Placer(scene, emitter, self.bodies, self.air or wall_set, controls, self.start_time)
         if not emitter.lock:
-            self._homes = self._placer.homes(np.concatenate(others))
-        self._used = np.flatnonzero(self._homes.is_used)
-        places = self.first_places()
+            self._spawn_points = self._placer.homes(np.concatenate(others))
+        self._used = np.flatnonzero(self._spawn_points.is_used)
+        positions = self.first_places()
         is_arranged = not (is_scattered(emitter) or emitter.rate)
-        self._most_radius = radius_that_fits(self.bodies, places) if is_arranged else self.widest
+        self._max_radius = radius_that_fits(self.bodies, positions) if is_arranged else self.widest
         if not emitter.rate:
-            others.append(places)
+            others.append(positions)
         leaders = leaders_of(emitter, self._key)
         # Friends are born together.
         self._birth_ticks = _birth_ticks(scene, emitter, self.start_time)[leaders] if emitter.rate else None
         # A last entry serves the spawned, who have no friends.
-        self._parties = np.append(self.keys(leaders) * (np.bincount(leaders)[leaders] > 1), np.uint64(0))
+        self._friend_groups = np.append(
+            self.keys(leaders) * (np.bincount(leaders)[leaders] > 1), np.uint64(0)
+        )
 
     def first_numbers(self) -> Ints:
-        """One agent for each home."""
+        """Returns the birth numbers of the first agent at each spawn point."""
         return np.arange(min(len(self._used), self.emitter.count)) if self.emitter.rate else self._used
 
     def due_at(self, tick: int) -> Ints:
-        """The birth numbers of those whose time has come."""
+        """Returns the birth numbers of the agents that are to be born in a tick."""
         if self._birth_ticks is None or self.emitter.lock:
             return self._used[: len(self._used) * (tick == tick_at(self.start_time))]
         return np.arange(*np.searchsorted(self._birth_ticks, [tick, tick + 1]))
 
     def spare_homes(self, time: float) -> Floats:
-        """Returns many more places of a scattering emitter, for agents whose own are taken."""
-        places = carried(self._scene, self.emitter.track, time, self._placer.spares)
+        """Returns many more positions of a scattering emitter, for agents whose own are taken."""
+        positions = carried(self._scene, self.emitter.track, time, self._placer.spares)
         if self._terrain and self.emitter.track:
-            places = self._terrain.settle(places)[0]
-        return places[np.isfinite(places[:, 2])]
+            positions = self._terrain.settle(positions)[0]
+        return positions[np.isfinite(positions[:, 2])]
 
     def home_of(self, numbers: Ints) -> Ints:
         return self._used[numbers % len(self._used)] if self.emitter.rate and len(numbers) else numbers
 
     def first_places(self) -> Floats:
         numbers = self.first_numbers()
-        places = self.homes(numbers, self.start_time)
-        for row in np.flatnonzero(np.isnan(places[:, 2]))[:1]:
-            raise off_the_ground(self.emitter, self._over_ground(numbers, self.start_time)[row])
-        return places
+        positions = self.homes(numbers, self.start_time)
+        for row in np.flatnonzero(np.isnan(positions[:, 2]))[:1]:
+            raise off_the_ground(self.emitter, self._unsnapped_positions(numbers, self.start_time)[row])
+        return positions
 
     def homes(self, numbers: Ints, time: float) -> Floats:
-        """A height is NaN where the emitter has left the ground."""
-        places = self._over_ground(numbers, time)
-        return self._terrain.settle(places)[0] if self._terrain else places
+        """Returns where these agents are born at a time. A height is NaN where there is no ground."""
+        positions = self._unsnapped_positions(numbers, time)
+        return self._terrain.settle(positions)[0] if self._terrain else positions
 
-    def _over_ground(self, numbers: Ints, time: float) -> Floats:
-        shape, homes = self.emitter.shape, self.home_of(numbers)
+    def _unsnapped_positions(self, numbers: Ints, time: float) -> Floats:
+        shape, indices = self.emitter.shape, self.home_of(numbers)
         if isinstance(shape, Sampled):
-            return self._controls.sample_maps[shape.sample_map].points(time)[homes]
-        return carried(self._scene, self.emitter.track, time, self._homes.places[homes])
+            return self._controls.sample_maps[shape.sample_map].points(time)[indices]
+        return carried(self._scene, self.emitter.track, time, self._spawn_points.places[indices])
 
     def keys(self, numbers: Ints) -> Keys:
         keys = random_numbers.numbered_keys(self._key, numbers)
         if lock := self.emitter.lock:
             # A locked crowd keeps its looks, whatever the seed.
-            own = matching(lock, 0, numbers)
-            keys[own != NONE] = lock._keys[own[own != NONE]]
+            locked = matching(lock, 0, numbers)
+            keys[locked != NONE] = lock._keys[locked[locked != NONE]]
         return keys
 
     def emit(self, numbers: Ints, lives: Ints, time: float) -> Agents:
-        """The agents with these birth numbers. A respawned one is as it was born."""
-        entities = self._directory.first_agents[self.index] + numbers
+        """Returns the agents with these birth numbers. A respawned one is as it was born."""
+        entities = self._entity_index.first_agents[self.index] + numbers
         agents = self.make(numbers, entities, self.keys(numbers), self.homes(numbers, time), time)
         agents.life = lives
-        if self._most_radius < self.widest:
-            squeeze(agents, self._most_radius)
+        if self._max_radius < self.widest:
+            squeeze(agents, self._max_radius)
         if self.emitter.faces_normal:
-            normals = self._homes.normals[self.home_of(numbers)]
+            normals = self._spawn_points.normals[self.home_of(numbers)]
             turn = (self.emitter.heading or 0) + turn_at(self._scene, self.emitter.track, time)
             facing = np.arctan2(normals[:, 1], normals[:, 0]) + turn
             agents.heading = np.where(lengths(normals) > _LEVEL, facing, agents.heading)
         return agents
 
     def make(self, numbers: Ints, entities: Ints, keys: Keys, position: Floats, time: float) -> Agents:
-        count, directory = len(numbers), self._directory
-        sorts = np.full(count, len(directory.fixtures) + self.index)
+        count, entity_index = len(numbers), self._entity_index
+        sorts = np.full(count, len(entity_index.fixtures) + self.index)
         # Every agent has a column for every agent property in the scene.
-        properties = {column: blank(type_in(column), count) for column in directory.columns_of_agents}
+        properties = {column: blank(type_in(column), count) for column in entity_index.columns_of_agents}
         for name, (kind, value) in self._values.items():
-            own_id = directory.property_id(len(directory.fixtures) + self.index, name)
-            column, values = column_for(name, kind), first_values(directory, own_id, kind, value, keys)
-            properties[column] = directory.capped(column, sorts, values)
-        casting = cast_agents(self._scene, np.full(count, self.index), keys)
-        self.bodies.give(properties, casting)
-        properties["radius"] = directory.capped("radius", sorts, properties["radius"])
+            property_id = entity_index.property_id(len(entity_index.fixtures) + self.index, name)
+            column, values = (
+                column_for(name, kind),
+                first_values(entity_index, property_id, kind, value, keys),
+            )
+            properties[column] = entity_index.capped(column, sorts, values)
+        choice = cast_agents(self._scene, np.full(count, self.index), keys)
+        self.bodies.give(properties, choice)
+        properties["radius"] = entity_index.capped("radius", sorts, properties["radius"])
         if self.emitter.goals:
-            properties[GOAL][:] = directory.entities[self.emitter.goals[0]]
+            properties[GOAL][:] = entity_index.entities[self.emitter.goals[0]]
         if self.is_aloft:
             properties[ALOFT][:] = True
         return Agents(
@@ -176,7 +181,7 @@ class Source:
             grade=np.zeros(count),
             pace_ahead=np.ones(count),
             sharp_grade=np.zeros(count),
-            party=self._parties[np.minimum(numbers, self.emitter.count)],
+            party=self._friend_groups[np.minimum(numbers, self.emitter.count)],
             errand=np.full(count, self.errand),
             waited=np.zeros(count),
             barred_at=np.full(count, -np.inf),
@@ -184,10 +189,10 @@ class Source:
             elbow_room=np.zeros(count),
             turning=np.zeros(count),
             state=np.full(count, NONE),
-            state_ticks=np.zeros((count, directory.depth), np.int64),
-            mind=np.zeros((directory.mind_width, count)),
+            state_ticks=np.zeros((count, entity_index.depth), np.int64),
+            mind=np.zeros((entity_index.mind_width, count)),
             properties=properties,
-            **casting._asdict(),
+            **choice._asdict(),
             gaits=np.full((count, len(ROLES)), NONE, np.int32),
             shown_state=np.full(count, NONE),
             clip=np.full(count, NONE),
@@ -199,33 +204,34 @@ class Source:
         )
 
     def _heading(self, time: float) -> float:
-        """Without one of its own, it is turned to its route when it first thinks."""
+        """Returns the first heading. An agent that is given none turns to its route as it first thinks."""
         if self.emitter.heading is None:
             return HEADING_WITHOUT_GOAL
         return self.emitter.heading + turn_at(self._scene, self.emitter.track, time)
 
 
 def _birth_ticks(scene: Scene, emitter: Emitter, start_time: float) -> Ints:
-    """By birth number. The first is born as soon as the rate is above 0."""
+    """Returns the tick of each birth number. The first is born as soon as the rate is above 0."""
     assert emitter.rate
     ticks = np.arange(tick_at(start_time), tick_at((scene.frames - 1) / scene.fps) + 1)
-    born = (
-        np.cumsum(
-            np.interp(scene.frame_at(0) + ticks * DT * scene.fps, emitter.rate.frames, emitter.rate.values)
-        )
-        * DT
-    )
+    frames = scene.frame_at(0) + ticks * DT * scene.fps
+    born = np.cumsum(np.interp(frames, emitter.rate.frames, emitter.rate.values)) * DT
     return tick_at(start_time) + np.searchsorted(born, np.arange(emitter.count) + SLACK)
 
 
 def make_sources(
-    directory: Directory, errands: Errands, wall_sets: list[WallSet], controls: Controls, pieces: Pieces
+    entity_index: Directory,
+    goal_choices: Errands,
+    wall_sets: list[WallSet],
+    controls: Controls,
+    colliders: Pieces,
 ) -> list[Source]:
-    """All by emitter. Scattered agents are placed last, since they can keep clear of the others."""
-    emitters = directory.scene.emitters
+    """Returns a source for each emitter. Scattered agents are placed last, to keep clear of the others."""
+    emitters = entity_index.scene.emitters
     order = sorted(range(len(emitters)), key=lambda index: is_scattered(emitters[index]))
-    taken: dict[float, list[Floats]] = {}
+    occupied: dict[float, list[Floats]] = {}
     sources = {
-        index: Source(directory, index, errands, wall_sets[index], controls, pieces, taken) for index in order
+        index: Source(entity_index, index, goal_choices, wall_sets[index], controls, colliders, occupied)
+        for index in order
     }
     return [sources[index] for index in sorted(sources)]

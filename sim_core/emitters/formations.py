@@ -1,4 +1,4 @@
-"""Places in order: formations, and files along a curve. Each comes with the way that it faces."""
+"""Ordered positions: formations, and files along a curve. Each comes with the direction that it faces."""
 
 import math
 
@@ -10,11 +10,11 @@ from ..base.vectors import forward_of, left_of, turned
 from ..environment.controls.curves import Polyline
 from ..scene.placement import Curve, Formation
 
-_AISLE = 2  # places wide
+_AISLE = 2  # files wide
 
 
 def in_formation(formation: Formation, keys: Keys) -> tuple[Floats, Floats]:
-    """The front rank's middle, or a ring's, is at the formation's position."""
+    """Returns positions and facings. The centre of the front rank, or of a ring, is at its position."""
     count, numbers, (behind, beside) = len(keys), np.arange(len(keys)), formation.gap
     if formation.shape == "wedge":
         rank = np.floor((np.sqrt(8 * numbers + 1) - 1) / 2).astype(np.int64)
@@ -26,28 +26,26 @@ def in_formation(formation: Formation, keys: Keys) -> tuple[Floats, Floats]:
     if formation.shape == "ring":
         radius = (beside / 2 / math.sin(math.pi / in_rank[0]) if in_rank[0] > 1 else 0) + behind * rank
         normals = forward_of(math.tau * file / in_rank)
-        places = normals * radius[:, None]
+        positions = normals * radius[:, None]
     else:
         normals = np.tile([1.0, 0, 0], (count, 1))
-        places = np.column_stack([-behind * rank, beside * ((in_rank - 1) / 2 - file), np.zeros(count)])
+        positions = np.column_stack([-behind * rank, beside * ((in_rank - 1) / 2 - file), np.zeros(count)])
     if formation.shape == "grid":
         block = (file + (in_rank[0] - in_rank) // 2) * (formation.aisles + 1) // in_rank[0]
-        places[:, 1] += _AISLE * beside * (formation.aisles / 2 - block)
-    places[:, 2] = formation.rise * rank
+        positions[:, 1] += _AISLE * beside * (formation.aisles / 2 - block)
+    positions[:, 2] = formation.rise * rank
     for axis in (0, 1):
-        places[:, axis] += (
-            formation.jitter * min(formation.gap) * (random_numbers.uniform(keys, "jitter", axis) - 0.5)
-        )
-    return turned(places, formation.heading) + formation.position, turned(normals, formation.heading)
+        draws = random_numbers.uniform(keys, "jitter", axis)
+        positions[:, axis] += formation.jitter * min(formation.gap) * (draws - 0.5)
+    return turned(positions, formation.heading) + formation.position, turned(normals, formation.heading)
 
 
 def along_curve(curve: Curve, shares: Floats, aside: Floats) -> tuple[Floats, Floats]:
-    """Both are from 0 to 1: of its length, and of its width."""
+    """Returns positions and tangents, for shares from 0 to 1 of the curve's length and of its width."""
     line = Polyline(curve.points)
     tangents = line.tangents(shares * line.length)
-    return line.at(shares * line.length) + left_of(tangents) * (
-        curve.width * (aside[:, None] - 0.5)
-    ), tangents
+    offsets = left_of(tangents) * (curve.width * (aside[:, None] - 0.5))
+    return line.at(shares * line.length) + offsets, tangents
 
 
 def even_shares(curve: Curve, count: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Finds, for one newborn agent after another, the nearest place at which its body touches nobody's."""
+"""Finds, for one newborn agent after another, the nearest position at which its body touches nobody's."""
 
 import math
 from typing import NamedTuple
@@ -13,8 +13,8 @@ from ..environment.geometry.walls import THICKNESS, Walls, list_near
 from ..spatial.capsules import distance_between, line_in, shifted
 from ..spatial.grid import FOUND_SIZE, STOREY, Grid, gather
 
-_SLACK = 1e-6  # metres by which bodies that only touch may seem to overlap
-_ROOM = 1.05  # times the sum of two radii, that one which is moved keeps from the others
+_TOLERANCE = 1e-6  # metres by which bodies that only touch may seem to overlap
+_MARGIN = 1.05  # times the sum of two radii, that one which is moved keeps from the others
 _SEATED = 0.65  # times that sum, at which round bodies of an arrangement stay: real queues press to 0.68
 
 
@@ -29,18 +29,18 @@ class Crowd(NamedTuple):
     is_aloft: Bools
     emitter: Ints
     holder: Ints  # the row of one whose body it may be born in, or NONE
-    is_arranged: Bools  # it is round, and is being born at a place that the artist chose
+    is_arranged: Bools  # it is round, and is being born at a position that the artist chose
     is_placed: Bools
     is_enclosed: Bools  # by a moving obstacle, whose walls it may therefore cross
 
 
 class Search(NamedTuple):
     rows: Ints
-    spans: Ints  # for each row, the first of its places and the one after its last
+    spans: Ints  # for each row, the first of its positions and the one after its last
     places: Floats
     spacing: float  # from others of its emitter
-    is_moving: bool  # False while each is tried at its own place
-    keeps_in_sight: bool  # no wall may lie between its own place and the new one
+    is_moving: bool  # False while each is tried at its own position
+    keeps_in_sight: bool  # no wall may lie between its own position and the new one
 
 
 class _Cells(NamedTuple):
@@ -52,77 +52,85 @@ class _Cells(NamedTuple):
 
 
 @jit.kernel()
-def have_company(grid: Grid, places: Floats, reach: Floats) -> Bools:
-    """Says for agents that are in the grid whether any other is within their reach."""
-    found, slots = np.empty(len(places), np.bool_), np.empty(FOUND_SIZE, np.uint32)
-    for row in range(len(places)):
-        found[row] = gather(grid, places[row, 0], places[row, 1], places[row, 2], reach[row], slots) > 1
+def have_company(grid: Grid, positions: Floats, reach: Floats) -> Bools:
+    """Returns, for agents that are in the grid, whether any other is within their reach."""
+    found, slots = np.empty(len(positions), np.bool_), np.empty(FOUND_SIZE, np.uint32)
+    for row in range(len(positions)):
+        found[row] = (
+            gather(grid, positions[row, 0], positions[row, 1], positions[row, 2], reach[row], slots) > 1
+        )
     return found
 
 
 @jit.kernel()
 def take_vacancies(crowd: Crowd, walls: Walls, search: Search) -> None:
-    """Moves each row to the nearest of its places that has room, if any has, and marks it as placed."""
+    """Moves each row to the nearest of its positions that has room, if any, and marks it as placed."""
     side, size = int(math.sqrt(2 * len(crowd.radius))) + 4, search.spacing
     for row in range(len(crowd.radius)):
-        size = max(size, 2 * _ROOM * crowd.reach[row])
+        size = max(size, 2 * _MARGIN * crowd.reach[row])
     cells = _Cells(size, np.full((side, side), NONE), np.empty(len(crowd.radius), np.int64))
     for row in range(len(crowd.radius)):
         if crowd.is_placed[row]:
-            _enter(cells, crowd.position[row], row)
-    # A place that was too tight for a round body is not tried again for a larger one.
-    too_large, listed = np.full(len(search.places), math.inf), np.empty(walls.most_listed, np.int64)
+            _add_to_cell(cells, crowd.position[row], row)
+    # A position that was too tight for a round body is not tried again for a larger one.
+    too_large, near_walls = np.full(len(search.places), math.inf), np.empty(walls.most_listed, np.int64)
     for entry in range(len(search.rows)):
         row, best, least = search.rows[entry], NONE, math.inf
-        home = crowd.position[row]
+        own_position = crowd.position[row]
         for index in range(search.spans[entry, 0], search.spans[entry, 1]):
-            place = search.places[index]
-            distance = (place[0] - home[0]) ** 2 + (place[1] - home[1]) ** 2 + (place[2] - home[2]) ** 2
+            position = search.places[index]
+            distance = (
+                (position[0] - own_position[0]) ** 2
+                + (position[1] - own_position[1]) ** 2
+                + (position[2] - own_position[2]) ** 2
+            )
             if distance >= least or crowd.radius[row] >= too_large[index]:
                 continue
-            if _meets_body(crowd, cells, search, row, place):
+            if _overlaps_body(crowd, cells, search, row, position):
                 if crowd.reach[row] == crowd.radius[row]:
                     too_large[index] = crowd.radius[row]
-            elif crowd.is_aloft[row] or not _meets_wall(crowd, walls, search, row, place, listed):
+            elif crowd.is_aloft[row] or not _overlaps_wall(crowd, walls, search, row, position, near_walls):
                 best, least = index, distance
         if best != NONE:
             for axis in range(3):
-                home[axis] = search.places[best, axis]
+                own_position[axis] = search.places[best, axis]
             crowd.is_placed[row] = True
-            _enter(cells, home, row)
+            _add_to_cell(cells, own_position, row)
 
 
 @jit.helper
-def _enter(cells: _Cells, place: Floats, row: int) -> None:
+def _add_to_cell(cells: _Cells, position: Floats, row: int) -> None:
     side = len(cells.latest)
-    across, along = math.floor(place[0] / cells.size) % side, math.floor(place[1] / cells.size) % side
+    across, along = math.floor(position[0] / cells.size) % side, math.floor(position[1] / cells.size) % side
     cells.earlier[row], cells.latest[across, along] = cells.latest[across, along], row
 
 
 @jit.routine
-def _meets_body(crowd: Crowd, cells: _Cells, search: Search, row: int, place: Floats) -> bool:
-    side, spine = len(cells.latest), shifted(line_in(crowd.spines, row), place[0], place[1])
-    across, along = math.floor(place[0] / cells.size), math.floor(place[1] / cells.size)
+def _overlaps_body(crowd: Crowd, cells: _Cells, search: Search, row: int, position: Floats) -> bool:
+    side, spine = len(cells.latest), shifted(line_in(crowd.spines, row), position[0], position[1])
+    across, along = math.floor(position[0] / cells.size), math.floor(position[1] / cells.size)
     for around in range(9):
         other = cells.latest[(across + around // 3 - 1) % side, (along + around % 3 - 1) % side]
         while other != NONE:
-            there, rise = crowd.position[other], _rise_between(crowd, row, place[2], other)
-            apart = norm(norm(there[0] - place[0], there[1] - place[1]), rise)
+            there, rise = crowd.position[other], _vertical_gap(crowd, row, position[2], other)
+            apart = norm(norm(there[0] - position[0], there[1] - position[1]), rise)
             if apart < search.spacing and crowd.emitter[other] == crowd.emitter[row]:
                 return True
-            if apart < _ROOM * (crowd.reach[row] + crowd.reach[other]) and other != crowd.holder[row]:
+            if apart < _MARGIN * (crowd.reach[row] + crowd.reach[other]) and other != crowd.holder[row]:
                 level = distance_between(spine, shifted(line_in(crowd.spines, other), there[0], there[1]))
-                at_home = _SEATED if crowd.is_arranged[row] and crowd.is_arranged[other] else 1.0
-                needed = (crowd.radius[row] + crowd.radius[other]) * (_ROOM if search.is_moving else at_home)
-                if norm(level, rise) < needed - _SLACK:
+                unmoved_share = _SEATED if crowd.is_arranged[row] and crowd.is_arranged[other] else 1.0
+                needed = (crowd.radius[row] + crowd.radius[other]) * (
+                    _MARGIN if search.is_moving else unmoved_share
+                )
+                if norm(level, rise) < needed - _TOLERANCE:
                     return True
             other = cells.earlier[other]
     return False
 
 
 @jit.helper
-def _rise_between(crowd: Crowd, row: int, height: float, other: int) -> float:
-    """Returns the height between two bodies' cores: a sphere's middle, or the axis of one that stands."""
+def _vertical_gap(crowd: Crowd, row: int, height: float, other: int) -> float:
+    """Returns the height between two bodies' cores: a sphere's centre, or the axis of one that stands."""
     its_height = crowd.position[other, 2]
     if not (crowd.is_aloft[row] or crowd.is_aloft[other]):
         return 0.0 if abs(its_height - height) < STOREY else math.inf
@@ -133,20 +141,22 @@ def _rise_between(crowd: Crowd, row: int, height: float, other: int) -> float:
 
 
 @jit.routine
-def _meets_wall(crowd: Crowd, walls: Walls, search: Search, row: int, place: Floats, listed: Ints) -> bool:
-    home, radius = crowd.position[row], crowd.radius[row]
-    spine = shifted(line_in(crowd.spines, row), place[0], place[1])
+def _overlaps_wall(
+    crowd: Crowd, walls: Walls, search: Search, row: int, position: Floats, near_walls: Ints
+) -> bool:
+    own_position, radius = crowd.position[row], crowd.radius[row]
+    spine = shifted(line_in(crowd.spines, row), position[0], position[1])
     # A round body that the artist has put against a still wall stays there.
     first = 0 if search.is_moving or crowd.reach[row] > radius else walls.first_moving
-    for wall in listed[: list_near(walls, place[0], place[1], place[2], listed)]:
+    for wall in near_walls[: list_near(walls, position[0], position[1], position[2], near_walls)]:
         gap = distance_between(spine, line_in(walls.segments, wall)) - walls.segments[wall, THICKNESS]
-        if wall >= first and gap < radius - _SLACK:
+        if wall >= first and gap < radius - _TOLERANCE:
             return True
     last = walls.first_moving if crowd.is_enclosed[row] else len(walls.segments)
-    path = home[0], home[1], place[0], place[1]
+    path = own_position[0], own_position[1], position[0], position[1]
     for end in range(2 if search.keeps_in_sight else 0):
-        at = home if end == 0 else place
-        for wall in listed[: list_near(walls, at[0], at[1], at[2], listed)]:
+        at = own_position if end == 0 else position
+        for wall in near_walls[: list_near(walls, at[0], at[1], at[2], near_walls)]:
             line = line_in(walls.segments, wall)
             if wall < last and distance_between(path, line) == 0:
                 return True

@@ -1,4 +1,4 @@
-"""Random places on a surface or in a volume, before anything has been ruled out."""
+"""Random positions on a surface or in a volume, before anything has been ruled out."""
 
 import math
 from typing import NamedTuple
@@ -23,9 +23,9 @@ class Scattered(NamedTuple):
 
 
 def scatter(name: str, shape: Polygon | Mesh | Volume, draws: Floats) -> Scattered:
-    """`draws` is 3 x tries, from 0 to 1."""
+    """Returns a point for each draw that lands in a shape. `draws` is 3 x tries, from 0 to 1."""
     if isinstance(shape, Mesh):
-        return _on_mesh(name, shape, draws)
+        return _scatter_on_mesh(name, shape, draws)
     if isinstance(shape, Polygon):
         low, high = shape.points.min(axis=0), shape.points.max(axis=0)
         points = flat(low + draws[:2].T * (high - low))
@@ -39,7 +39,7 @@ def scatter(name: str, shape: Polygon | Mesh | Volume, draws: Floats) -> Scatter
     return Scattered(tries, points[tries])
 
 
-def _on_mesh(name: str, mesh: Mesh, draws: Floats) -> Scattered:
+def _scatter_on_mesh(name: str, mesh: Mesh, draws: Floats) -> Scattered:
     first, second, third = (mesh.vertices[mesh.triangles[:, corner]] for corner in range(3))
     normals = np.cross(second - first, third - first)
     # Area as seen from above: nobody stands on a vertical face.
@@ -52,36 +52,39 @@ def _on_mesh(name: str, mesh: Mesh, draws: Floats) -> Scattered:
         raise HanibalError(f'Emitter "{name}" has no surface to stand on. Give its mesh a level face.')
     triangle = np.searchsorted(area, draws[0] * area[-1], side="right")
     u, v = np.where(draws[1] + draws[2] > 1, 1 - draws[1:], draws[1:])[:, :, None]
-    places = first[triangle] + u * (second - first)[triangle] + v * (third - first)[triangle]
+    positions = first[triangle] + u * (second - first)[triangle] + v * (third - first)[triangle]
     normals = normals * np.sign(normals[:, 2:]) / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-12)
     shares = np.hstack([1 - u - v, u, v])
-    return Scattered(np.arange(len(places)), places, normals[triangle], mesh.triangles[triangle], shares)
+    return Scattered(
+        np.arange(len(positions)), positions, normals[triangle], mesh.triangles[triangle], shares
+    )
 
 
 def _are_enclosed(volume: Volume, points: Floats) -> Bools:
-    """The faces above an enclosed point wind round it, or are odd in number if their normals disagree."""
+    """Returns which points are inside: the faces above wind round them, or are odd if not oriented."""
     corners = volume.vertices[volume.triangles]
     side = min(int(math.sqrt(len(corners))) + 1, 128)
     low, extent = volume.vertices.min(axis=0)[:2], np.ptp(volume.vertices, axis=0)[:2]
 
-    def cells_of(places: Floats) -> Ints:
-        return ((places[:, :2] - low) / extent * side).astype(np.int64).clip(0, side - 1)
+    def cells_of(positions: Floats) -> Ints:
+        return ((positions[:, :2] - low) / extent * side).astype(np.int64).clip(0, side - 1)
 
     first = cells_of(corners.min(axis=1))
     size = cells_of(corners.max(axis=1)) - first + 1
-    owner, place = repeated(size.prod(axis=1))
+    owner, slot = repeated(size.prod(axis=1))
     strides: Ints = np.array([side, 1])
-    cells = (first[owner] + np.column_stack(np.divmod(place, size[owner, 1]))) @ strides
-    listed, counts = owner[np.argsort(cells)], np.bincount(cells, minlength=side * side)
+    cells = (first[owner] + np.column_stack(np.divmod(slot, size[owner, 1]))) @ strides
+    cell_triangles, counts = owner[np.argsort(cells)], np.bincount(cells, minlength=side * side)
     winding = np.zeros(len(points))
     for start in range(0, len(points), _POINTS_AT_ONCE):
         part = points[start : start + _POINTS_AT_ONCE]
         cell: Ints = cells_of(part) @ strides
         point, entry = repeated(counts[cell])
-        x, y, z = (corners[listed[(np.cumsum(counts) - counts)[cell[point]] + entry]] - part[point, None]).T
-        areas = np.roll(x, -1, axis=0) * np.roll(y, 1, axis=0) - np.roll(y, -1, axis=0) * np.roll(
-            x, 1, axis=0
-        )
+        x, y, z = (
+            corners[cell_triangles[(np.cumsum(counts) - counts)[cell[point]] + entry]] - part[point, None]
+        ).T
+        next_x, next_y, last_x, last_y = (np.roll(axis, by, axis=0) for by in (-1, 1) for axis in (x, y))
+        areas = next_x * last_y - next_y * last_x
         facing = (areas > 0).all(axis=0) * 1.0 - (areas < 0).all(axis=0)
         is_above = facing * (areas * z).sum(axis=0) > 0
         winding[start : start + len(part)] = np.bincount(point, facing * is_above, len(part))
@@ -89,6 +92,6 @@ def _are_enclosed(volume: Volume, points: Floats) -> Bools:
 
 
 def _is_oriented(triangles: Ints) -> bool:
-    """No two faces run along an edge in the same direction."""
+    """Returns whether the normals agree: no two faces run along an edge in the same direction."""
     edges = triangles * (triangles.max() + 1) + np.roll(triangles, 1, axis=1)
     return len(np.unique(edges)) == edges.size

@@ -13,30 +13,29 @@ _STEP = 0.95  # from each radius that is tried to the next
 _GROWTH = 0.25  # of its full radius, in a second
 
 
-def radius_that_fits(bodies: Bodies, places: Floats) -> float:
-    """Returns the largest radius at which agents on these places do not overlap, down to the narrowest."""
-    radius, least = bodies.radius, narrowest(bodies)
-    while radius > least and len(clear_of_others(places, None, 2 * ROUND * radius, len(places))) < len(
-        places
-    ):
+def radius_that_fits(body_sizes: Bodies, positions: Floats) -> float:
+    """Returns the largest radius at which agents at these positions do not overlap, down to the narrowest."""
+    radius, least = body_sizes.radius, narrowest(body_sizes)
+    count = len(positions)
+    while radius > least and len(clear_of_others(positions, None, 2 * ROUND * radius, count)) < count:
         radius = max(radius * _STEP, least)
     return radius
 
 
-def narrowest(bodies: Bodies) -> float:
+def narrowest(body_sizes: Bodies) -> float:
     """Returns the least radius that they can be squeezed to. A long body is never squeezed."""
-    return bodies.radius if bodies.is_long else min(bodies.radius, bodies.given_radius)
+    return body_sizes.radius if body_sizes.is_long else min(body_sizes.radius, body_sizes.given_radius)
 
 
-def squeeze(agents: Agents, most: float) -> None:
-    """Limits the radius of the newborn."""
+def squeeze(agents: Agents, max_radius: float) -> None:
+    """Limits the radius of newborn agents, and notes the full radius of those that it squeezes."""
     radius = agents.properties["radius"]
-    agents.properties[FULL_RADIUS] = np.where(radius > most, radius, 0.0)
-    agents.properties["radius"] = np.minimum(radius, most)
+    agents.properties[FULL_RADIUS] = np.where(radius > max_radius, radius, 0.0)
+    agents.properties["radius"] = np.minimum(radius, max_radius)
 
 
 def regain_size(agents: Agents) -> None:
-    """Lets the squeezed grow back while they move."""
+    """Lets squeezed agents grow back to their full radius while they move."""
     if FULL_RADIUS in agents.properties:
         radius, full = agents.properties["radius"], agents.properties[FULL_RADIUS]
         rows = np.flatnonzero((full > 0) & ~agents.standing)

@@ -1,4 +1,4 @@
-"""Finds a figure's legs and head from how it stands and moves. Names only help: many rigs have none."""
+"""Finds a rig's legs and head from how it stands and moves. Names only help: many rigs have none."""
 
 import itertools
 import re
@@ -12,13 +12,13 @@ from ...base.arrays import Bools, Floats
 from ...base.vectors import as_complex
 from .figure import Figure, places
 
-# Shares of the figure's height.
+# Shares of the rig's height.
 _TOUCHING, _FOOT_TOP, _TRUNK = 0.05, 0.15, 0.35
 _TWINS = 0.02  # by how much the joints of a pair of legs may differ in height
 # Shares of the height of a leg's top.
 _ANKLE_BELOW, _TOE_BELOW = 0.35, 0.07
 
-_UPRIGHT = 0.9  # of how high its flesh mostly is
+_UPRIGHT = 0.9  # of how high its mesh mostly is
 _STRAIGHT = np.cos(np.radians(2))
 _ALIKE = 0.15  # by how much the lengths of a pair of legs may differ
 _NO_LIMB = re.compile("tail|skirt|dress|cape|cloak|cloth|coat|robe|hair|weapon|sword|staff", re.IGNORECASE)
@@ -52,136 +52,124 @@ class Anatomy:
     upper: int | None  # the first joint that a gesture moves
 
     def feet_in(self, poses: Floats) -> Floats:
-        """samples x feet x (ankle, toe) x 3."""
+        """Returns the feet's positions, as samples x feet x (ankle, toe) x 3."""
         found = [[places(spot.frames(poses)) for spot in foot] for foot in self.feet]
         return np.reshape(found, (len(self.feet), 2, len(poses), 3)).transpose(2, 0, 1, 3)
 
-    def middle_in(self, figure: Figure, poses: Floats) -> Floats:
-        """samples x 3: between its hips."""
+    def middle_in(self, rig: Figure, poses: Floats) -> Floats:
+        """Returns the point between the hips in each pose, or the mesh's centre if it has no legs."""
         hips = [leg.hip for leg in self.legs]
-        return (places(poses)[:, hips] if hips else figure.flesh_in(poses, 100)).mean(axis=1)
+        return (places(poses)[:, hips] if hips else rig.flesh_in(poses, 100)).mean(axis=1)
 
     def twist_in(self, poses: Floats) -> Floats:
-        """The direction from one hip to another, unwrapped."""
+        """Returns the angle about Z of the line from one hip to another in each pose, unwrapped."""
         if len(self.legs) < 2:
             return np.zeros(len(poses))
-        return np.unwrap(
-            np.angle(as_complex(places(poses)[:, self.legs[1].hip] - places(poses)[:, self.legs[0].hip]))
-        )
+        across = places(poses)[:, self.legs[1].hip] - places(poses)[:, self.legs[0].hip]
+        return np.unwrap(np.angle(as_complex(across)))
 
 
 def anatomy_of(
-    figure: Figure, clips: list[Floats], legs: list[Leg], head: int | None, upper: int | None
+    rig: Figure, clips: list[Floats], legs: list[Leg], head: int | None, upper: int | None
 ) -> Anatomy:
     def spot(joint: int | None, fallback: Spot) -> Spot:
         return fallback if joint is None else Spot(joint, np.zeros(3))
 
     def tip(joint: int) -> Spot:
-        return Spot(joint, figure.tip_of(joint, clips[0][0]))
+        return Spot(joint, rig.tip_of(joint, clips[0][0]))
 
     feet = [(ankle := spot(leg.ankle, tip(leg.knee)), spot(leg.toe, ankle)) for leg in legs]
-    return Anatomy(
-        legs, feet or [(tip(limb[-1]),) * 2 for limb in _Stance(figure, clips).limbs()], head, upper
-    )
+    return Anatomy(legs, feet or [(tip(limb[-1]),) * 2 for limb in _Stance(rig, clips).limbs()], head, upper)
 
 
-def find_legs(figure: Figure, clips: list[Floats]) -> list[Leg]:
-    """`clips` should be those in which it stands or walks."""
-    stance = _Stance(figure, clips)
-    limbs = [stance.bending(limb) for limb in stance.limbs() if figure.is_bone[limb[-1]]]
-    loose = [stance.leg_over(limb) for limb in limbs if stance.low[limb[0]] < _FOOT_TOP * figure.height]
-    whole = [stance.leg_in(limb, limbs) for limb in limbs if stance.low[limb[0]] >= _FOOT_TOP * figure.height]
+def find_legs(rig: Figure, clips: list[Floats]) -> list[Leg]:
+    """Returns a rig's legs. `clips` should be those in which it stands or walks."""
+    stance = _Stance(rig, clips)
+    limbs = [stance.bending(limb) for limb in stance.limbs() if rig.is_bone[limb[-1]]]
+    loose = [stance.leg_over(limb) for limb in limbs if stance.low[limb[0]] < _FOOT_TOP * rig.height]
+    whole = [stance.leg_in(limb, limbs) for limb in limbs if stance.low[limb[0]] >= _FOOT_TOP * rig.height]
     legs = list({leg.knee: leg for leg in (*whole, *loose) if leg}.values())
     thighs = {leg: stance.gaps(leg.hip, leg.knee).mean() for leg in legs}
     # A tail has no twin.
     return [
-        leg for leg in legs if sum(abs(each - thighs[leg]) <= _ALIKE * each for each in thighs.values()) > 1
+        leg
+        for leg in legs
+        if sum(abs(thigh - thighs[leg]) <= _ALIKE * thigh for thigh in thighs.values()) > 1
     ]
 
 
-def find_head(figure: Figure, legs: list[Leg], pose: Floats) -> int | None:
-    bones = np.flatnonzero(figure.is_bone).tolist()
-    if named := [bone for bone in bones if _HEAD.search(figure.names[bone])]:
-        return min(named, key=lambda bone: (not figure.carries_flesh[bone], len(figure.path_to(bone))))
-    highest = int(figure.owners[figure.flesh_in(pose[None])[0, :, 2].argmax()])
-    return highest if legs and highest in bones and not _bears_legs(figure, legs)[highest] else None
+def find_head(rig: Figure, legs: list[Leg], pose: Floats) -> int | None:
+    bones = np.flatnonzero(rig.is_bone).tolist()
+    if named := [bone for bone in bones if _HEAD.search(rig.names[bone])]:
+        return min(named, key=lambda bone: (not rig.carries_flesh[bone], len(rig.path_to(bone))))
+    highest = int(rig.owners[rig.flesh_in(pose[None])[0, :, 2].argmax()])
+    return highest if legs and highest in bones and not _bears_legs(rig, legs)[highest] else None
 
 
-def find_upper(figure: Figure, legs: list[Leg], head: int | None) -> int | None:
-    """The first bone on the way to the head that has no leg under it."""
-    path = figure.path_to(head) if legs and head is not None else []
-    return next(
-        (joint for joint in path if figure.is_bone[joint] and not _bears_legs(figure, legs)[joint]), None
-    )
+def find_upper(rig: Figure, legs: list[Leg], head: int | None) -> int | None:
+    """Returns the first bone on the path to the head that has no leg under it."""
+    path = rig.path_to(head) if legs and head is not None else []
+    return next((joint for joint in path if rig.is_bone[joint] and not _bears_legs(rig, legs)[joint]), None)
 
 
-def _bears_legs(figure: Figure, legs: list[Leg]) -> Bools:
-    return np.asarray(figure.is_under[[leg.hip for leg in legs]].any(axis=0))
+def _bears_legs(rig: Figure, legs: list[Leg]) -> Bools:
+    return np.asarray(rig.is_under[[leg.hip for leg in legs]].any(axis=0))
 
 
-def _upright(figure: Figure, poses: Floats) -> Floats:
-    """In a lunge, a knee is as low as an ankle."""
-    heights = figure.flesh_in(poses, 100)[..., 2].mean(axis=1) - figure.floor_in(poses)
+def _upright_poses(rig: Figure, poses: Floats) -> Floats:
+    """Returns the poses in which a rig is upright. In a lunge, a knee is as low as an ankle."""
+    heights = rig.flesh_in(poses, 100)[..., 2].mean(axis=1) - rig.floor_in(poses)
     return poses[heights >= _UPRIGHT * np.percentile(heights, 70)]
 
 
 class _Stance:
-    def __init__(self, figure: Figure, clips: list[Floats]) -> None:
-        clips = [_upright(figure, poses) for poses in clips]
-        self._figure, self._places = figure, np.concatenate([places(poses) for poses in clips])
-        floors = [figure.floor_in(poses) for poses in clips]
-        # How low each joint gets, and each one's flesh.
-        self.low = np.median(
-            [
-                np.percentile(places(poses)[..., 2], 15, axis=0) - floor
-                for poses, floor in zip(clips, floors, strict=True)
-            ],
-            axis=0,
-        )
-        lowest = [
-            figure.flesh_in(poses)[..., 2].min(axis=0) - floor
-            for poses, floor in zip(clips, floors, strict=True)
-        ]
-        touching = figure.owners[np.median(lowest, axis=0) < _TOUCHING * figure.height]
-        self._bears_trunk = figure.is_under[figure.has_flesh & (self.low > _TRUNK * figure.height)].any(
-            axis=0
-        )
+    """How a rig stands in its clips, from which its limbs are told."""
+
+    def __init__(self, rig: Figure, clips: list[Floats]) -> None:
+        clips = [_upright_poses(rig, poses) for poses in clips]
+        self._rig, self._positions = rig, np.concatenate([places(poses) for poses in clips])
+        lowest_joints, lowest = [], []
+        for poses in clips:
+            floor = rig.floor_in(poses)
+            lowest_joints.append(np.percentile(places(poses)[..., 2], 15, axis=0) - floor)
+            lowest.append(rig.flesh_in(poses)[..., 2].min(axis=0) - floor)
+        self.low = np.median(lowest_joints, axis=0)  # how low each joint gets
+        touching = rig.owners[np.median(lowest, axis=0) < _TOUCHING * rig.height]
+        self._bears_trunk = rig.is_under[rig.has_flesh & (self.low > _TRUNK * rig.height)].any(axis=0)
         self._grounded = [
             joint
             for joint in np.unique(touching).tolist()
-            if not _NO_LIMB.search(figure.names[joint]) and not self._bears_more_trunk(joint)
+            if not _NO_LIMB.search(rig.names[joint]) and not self._bears_more_trunk(joint)
         ]
 
     def _bears_more_trunk(self, joint: int) -> bool:
-        return bool(self._bears_trunk[self._figure.parents == joint].any())
+        return bool(self._bears_trunk[self._rig.parents == joint].any())
 
     def gaps(self, first: int, second: int) -> Floats:
-        return quaternions.norm(self._places[:, first] - self._places[:, second])
+        return quaternions.norm(self._positions[:, first] - self._positions[:, second])
 
     def limbs(self) -> list[list[int]]:
-        """Each from where it leaves the body to its lowest joint. With one alone, the figure has none."""
-        figure, ends = self._figure, {}
-        counts = figure.is_under[self._grounded].sum(axis=0)
-        for joint in sorted(self._grounded, key=lambda joint: len(figure.path_to(joint))):
+        """Returns each limb's joints from the body down to the ground; none if there is only one limb."""
+        rig, ends = self._rig, {}
+        counts = rig.is_under[self._grounded].sum(axis=0)
+        for joint in sorted(self._grounded, key=lambda joint: len(rig.path_to(joint))):
             top = joint
             # Toes part low down.
-            while (parent := int(figure.parents[top])) >= 0 and (
+            while (parent := int(rig.parents[top])) >= 0 and (
                 counts[parent] == counts[top]
-                or (self.low[parent] < _FOOT_TOP * figure.height and not self._bears_trunk[parent])
+                or (self.low[parent] < _FOOT_TOP * rig.height and not self._bears_trunk[parent])
             ):
                 top = parent
             ends[top] = joint
-        limbs = [
-            [joint for joint in figure.path_to(end) if joint >= top] for top, end in sorted(ends.items())
-        ]
+        limbs = [[joint for joint in rig.path_to(end) if joint >= top] for top, end in sorted(ends.items())]
         return limbs if len(limbs) > 1 else []
 
     def bending(self, limb: list[int]) -> list[int]:
-        """Without the joints that only twist, or that lie where the next one does."""
-        apart = [a for a, b in itertools.pairwise(limb) if self.gaps(a, b).max() > 1e-3 * self._figure.height]
+        """Returns a limb without the joints that only twist, or that lie where the next one does."""
+        apart = [a for a, b in itertools.pairwise(limb) if self.gaps(a, b).max() > 1e-3 * self._rig.height]
         limb = [*apart, limb[-1]]
-        ways = quaternions.normalized(np.diff(self._places[:, limb], axis=1))
-        is_straight = (quaternions.dot(ways[:, 1:], ways[:, :-1]) > _STRAIGHT).all(axis=0)
+        directions = quaternions.normalized(np.diff(self._positions[:, limb], axis=1))
+        is_straight = (quaternions.dot(directions[:, 1:], directions[:, :-1]) > _STRAIGHT).all(axis=0)
         if len(limb) - is_straight.sum() < 3:
             return limb
         return [joint for joint, skip in zip(limb, [False, *is_straight, False], strict=True) if not skip]
@@ -189,25 +177,25 @@ class _Stance:
     def leg_in(self, limb: list[int], limbs: list[list[int]]) -> Leg | None:
         """Returns the leg's joints, which are the same as in its twin among `limbs`."""
         alike = [self.low[each] for each in limbs if len(each) == len(limb)]
-        slack = _TWINS * self._figure.height
+        slack = _TWINS * self._rig.height
         low = np.max([each for each in alike if np.allclose(each, self.low[limb], atol=slack)], axis=0)
         top = low[0]
-        ankle = next((place for place in range(2, len(limb)) if low[place] < _ANKLE_BELOW * top), None)
+        ankle = next((index for index in range(2, len(limb)) if low[index] < _ANKLE_BELOW * top), None)
         if ankle is None:
             return Leg(limb[-2], limb[-1], None, None) if len(limb) > 1 else None
         return Leg(limb[ankle - 2], limb[ankle - 1], limb[ankle], self._toe_among(limb[ankle + 1 :], top))
 
     def leg_over(self, foot: list[int]) -> Leg | None:
-        """For a foot that hangs from the root, as an exported IK target does: the shin that stays with it."""
-        figure = self._figure
-        is_end = figure.is_under[figure.has_flesh].sum(axis=0) == 1
-        is_shin = figure.has_flesh & figure.is_bone & is_end & figure.has_flesh[figure.parents]
-        shins = np.flatnonzero(is_shin & (self.low > self.low[foot[0]] + _TOUCHING * figure.height)).tolist()
+        """Returns the leg of a foot that hangs from the root, as an IK target does, by its nearest shin."""
+        rig = self._rig
+        is_end = rig.is_under[rig.has_flesh].sum(axis=0) == 1
+        is_shin = rig.has_flesh & rig.is_bone & is_end & rig.has_flesh[rig.parents]
+        shins = np.flatnonzero(is_shin & (self.low > self.low[foot[0]] + _TOUCHING * rig.height)).tolist()
         misfits = {shin: (gaps := self.gaps(shin, foot[0])).std() + 0.1 * gaps.mean() for shin in shins}
         knee = min(misfits, key=misfits.__getitem__, default=None)
-        if knee is None or misfits[knee] > 1.5 * _TOUCHING * figure.height:
+        if knee is None or misfits[knee] > 1.5 * _TOUCHING * rig.height:
             return None
-        hip = int(figure.parents[knee])
+        hip = int(rig.parents[knee])
         return Leg(hip, knee, foot[0], self._toe_among(foot[1:], self.low[hip]))
 
     def _toe_among(self, joints: list[int], top: float) -> int | None:

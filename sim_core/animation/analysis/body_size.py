@@ -1,4 +1,4 @@
-"""Measures the room that a figure takes up on the ground, without outstretched arms or what they hold."""
+"""Measures the room that a rig takes up on the ground, without outstretched arms or what they hold."""
 
 import numpy as np
 
@@ -8,24 +8,24 @@ from .anatomy import Anatomy
 from .figure import Figure
 from .limbs import arms_of
 
-# Shares of the figure's height.
+# Shares of the rig's height.
 _ARM = 0.06  # how far an arm counts beyond the trunk, legs and head
 _HIPS, _SLIM, _SHOULDERS = 0.4, 0.2, 0.16  # where a person's legs end; how far they and the shoulders reach
 
-_MOST_POSES = 24  # of one clip
+_MAX_POSES = 24  # of one clip
 _USUAL = 75  # the percentile of a clip's poses that gives its width, so that a glance aside does not count
 _LONG = 1.3  # a body is round unless its length is so many times its width
 
 
-def body_size(figure: Figure, anatomy: Anatomy, clips: list[Floats]) -> BodySize:
-    """Returns the capsule that holds a figure in these clips' poses, in which it faces +X at the origin."""
-    samples = [figure.flesh_in(poses[:: len(poses) // _MOST_POSES + 1]) for poses in clips]
+def body_size(rig: Figure, anatomy: Anatomy, clips: list[Floats]) -> BodySize:
+    """Returns the capsule that holds a rig in these clips' poses, in which it faces +X at the origin."""
+    samples = [rig.flesh_in(poses[:: len(poses) // _MAX_POSES + 1]) for poses in clips]
     if len(anatomy.legs) == 2:
         # A biped's limbs swing far out and back again, so each point counts where it is on average.
         samples = [points.mean(axis=0, keepdims=True) for points in samples]
-    outlines = [_with_arms_in(figure, anatomy, points) for points in samples]
-    radius = max(float(np.percentile(np.abs(each[..., 1]).max(axis=1), _USUAL)) for each in outlines)
-    ahead, aside = np.concatenate([each.reshape(-1, 2) for each in outlines]).T
+    outlines = [_with_arms_in(rig, anatomy, points) for points in samples]
+    radius = max(float(np.percentile(np.abs(outline[..., 1]).max(axis=1), _USUAL)) for outline in outlines)
+    ahead, aside = np.concatenate([outline.reshape(-1, 2) for outline in outlines]).T
     if np.ptp(ahead) <= _LONG * 2 * radius:
         radius = max(radius, float(np.abs(ahead).max()))
         return BodySize(2 * radius, radius, radius)
@@ -35,15 +35,15 @@ def body_size(figure: Figure, anatomy: Anatomy, clips: list[Floats]) -> BodySize
     return BodySize(2 * radius, front, back)
 
 
-def _with_arms_in(figure: Figure, anatomy: Anatomy, points: Floats) -> Floats:
+def _with_arms_in(rig: Figure, anatomy: Anatomy, points: Floats) -> Floats:
     """Returns the x and y of poses x points x 3, with the arms drawn in to the sides of the body."""
-    flat, is_arm = points[..., :2].copy(), arms_of(figure, anatomy)[figure.owners]
+    flat, is_arm = points[..., :2].copy(), arms_of(rig, anatomy)[rig.owners]
     if is_arm.any() and not is_arm.all():
-        trunk, margin = flat[:, ~is_arm], _ARM * figure.height
+        trunk, margin = flat[:, ~is_arm], _ARM * rig.height
         low, high = trunk.min(axis=1, keepdims=True) - margin, trunk.max(axis=1, keepdims=True) + margin
         return flat.clip(low, high)
-    # With no bones to tell arms by, a flat figure on a narrow stance is taken for a person.
-    legs = flat[points[..., 2] < _HIPS * figure.height]
-    if len(legs) and max(np.abs(legs).max(), np.abs(flat[..., 0]).max()) < _SLIM * figure.height:
-        flat[..., 1] = flat[..., 1].clip(-_SHOULDERS * figure.height, _SHOULDERS * figure.height)
+    # With no bones to tell arms by, a flat shape on a narrow stance is taken for a person.
+    legs = flat[points[..., 2] < _HIPS * rig.height]
+    if len(legs) and max(np.abs(legs).max(), np.abs(flat[..., 0]).max()) < _SLIM * rig.height:
+        flat[..., 1] = flat[..., 1].clip(-_SHOULDERS * rig.height, _SHOULDERS * rig.height)
     return flat

@@ -1,4 +1,4 @@
-"""A character as a tree of joints, which are its bones and its objects, and the flesh that they carry.
+"""A character as a tree of joints, which are its bones and its objects, and the mesh samples that they carry.
 
 A *pose* is joints x 4 x 4 in the world; a clip's samples are a stack of poses.
 """
@@ -27,7 +27,7 @@ class Figure:
 
     @functools.cached_property
     def is_under(self) -> Bools:
-        """[joint, ancestor]; a joint is under itself."""
+        """A table by [joint, ancestor] of which joints descend from which. A joint is under itself."""
         table = np.eye(len(self.names), dtype=bool)
         for joint, parent in enumerate(self.parents.tolist()):
             table[joint] |= table[parent] & (parent >= 0)
@@ -39,42 +39,42 @@ class Figure:
 
     @functools.cached_property
     def carries_flesh(self) -> Bools:
-        """Its own, or that of a joint under it."""
+        """Which joints have mesh samples, either their own or those of a joint under them."""
         return np.asarray(self.is_under[self.has_flesh].any(axis=0))
 
     def path_to(self, joint: int) -> list[int]:
         return np.flatnonzero(self.is_under[joint]).tolist()
 
-    def flesh_in(self, poses: Floats, most: int | None = None) -> Floats:
-        """samples x points x 3."""
-        some = slice(None, None, len(self.owners) // most + 1 if most else 1)
-        owners, flesh = self.owners[some], self.flesh[some]
+    def flesh_in(self, poses: Floats, max_points: int | None = None) -> Floats:
+        """Returns the mesh samples' world positions in each pose, as poses x points x 3."""
+        some = slice(None, None, len(self.owners) // max_points + 1 if max_points else 1)
+        owners, samples = self.owners[some], self.flesh[some]
         points = np.empty((len(poses), len(owners), 3))
         for owner in np.unique(owners).tolist():
-            own, frames = owners == owner, poses[:, owner]
-            points[:, own] = flesh[own] @ frames[:, :3, :3].transpose(0, 2, 1) + frames[:, None, :3, 3]
+            owned, frames = owners == owner, poses[:, owner]
+            points[:, owned] = samples[owned] @ frames[:, :3, :3].transpose(0, 2, 1) + frames[:, None, :3, 3]
         return points
 
     def floor_in(self, poses: Floats) -> float:
-        """Where its soles mostly are: not where a toe once dips, nor in a runner's flight."""
+        """Returns the height where its soles mostly are: not where a toe dips, nor in a runner's flight."""
         return float(np.percentile(self.flesh_in(poses)[..., 2].min(axis=1), 30))
 
     def tip_of(self, joint: int, pose: Floats) -> Floats:
-        """The middle of the lowest of its flesh, in its own frame."""
-        own = self.flesh[self.owners == joint]
-        if not len(own):
+        """Returns the centre of a joint's lowest mesh samples, in the joint's own frame."""
+        owned = self.flesh[self.owners == joint]
+        if not len(owned):
             return np.zeros(3)
-        heights = own @ pose[joint, 2, :3]
-        sole = own[heights < heights.min() + _SOLE * self.height]
+        heights = owned @ pose[joint, 2, :3]
+        sole = owned[heights < heights.min() + _SOLE * self.height]
         return (sole.min(axis=0) + sole.max(axis=0)) / 2
 
 
 def outermost(points: Floats, owners: Ints, pose: Floats) -> tuple[Floats, Ints]:
-    """Of points in the world, the few that bound each owner's, as `Figure.flesh` and `owners`."""
+    """Returns the few world points that bound each owner's, as a rig's `mesh_samples` and `owners`."""
     kept = []
     for owner in np.unique(owners).tolist():
-        own = np.flatnonzero(owners == owner)
-        kept += np.unique(own[(points[own] @ _DIRECTIONS.T).argmax(axis=0)]).tolist()
+        owned = np.flatnonzero(owners == owner)
+        kept += np.unique(owned[(points[owned] @ _DIRECTIONS.T).argmax(axis=0)]).tolist()
     frames = np.linalg.pinv(pose[owners[kept]])
     return np.einsum("nij,nj->ni", frames[:, :3, :3], points[kept]) + frames[:, :3, 3], owners[kept]
 

@@ -1,4 +1,4 @@
-"""When each foot is down. Feet are samples x feet x (ankle, toe) x 3, from the agent's origin."""
+"""Finds when each foot is down. Feet are samples x feet x (ankle, toe) x 3, from the agent's origin."""
 
 import numpy as np
 
@@ -12,12 +12,12 @@ _STILL = 0.3  # in a second
 # Of the body's speed, in any gait and in a walk: a foot that goes back more slowly than this is in the air.
 _BACKWARDS = (0.75, 0.6)
 # Of the cycle, in any gait and in a walk: with no foot down for less of it, one is down for all of it.
-_ADRIFT = (0.2, 0.5)
+_AIRBORNE = (0.2, 0.5)
 _BRIEF_IN_GAIT, _BRIEF = 0.04, 0.1  # of the cycle; seconds
 
 
 def footfall_of(feet: Floats, travel: Floats) -> float:
-    """As `Clip.footfall`."""
+    """Returns the share of the stride at which the first foot is farthest ahead: `Clip.footfall`."""
     return float(travel[feet[:, 0, 0, 0].argmax()] / travel[-1]) if feet.size else 0.0
 
 
@@ -27,17 +27,17 @@ def contacts_in_gait(feet: Floats, travel: Floats, lengths: Floats, *, is_walk: 
     is_down = _without_flicker(
         ((lift < _DOWN) & (backwards > _BACKWARDS[is_walk])).any(axis=2), _BRIEF_IN_GAIT * len(feet), True
     )
-    adrift = np.flatnonzero(~is_down.any(axis=1))
-    if len(adrift) < _ADRIFT[is_walk] * len(feet):
+    airborne = np.flatnonzero(~is_down.any(axis=1))
+    if len(airborne) < _AIRBORNE[is_walk] * len(feet):
         unfit = lift / _DOWN + np.abs(backwards - 1)
-        is_down[adrift, unfit.min(axis=2)[adrift].argmin(axis=1)] = True
+        is_down[airborne, unfit.min(axis=2)[airborne].argmin(axis=1)] = True
     return is_down
 
 
 def contacts_in_place(
     feet: Floats, path: Floats | None, floors: Floats, lengths: Floats, seconds: float
 ) -> Bools:
-    """`floors` are the joints' heights when it stands."""
+    """Returns which feet are down in a clip that is no gait. `floors` are the joints' rest heights."""
     on_ground = as_complex(feet)
     if path is not None:
         on_ground = on_ground * np.exp(1j * path[:, 2, None, None]) + as_complex(path)[:, None, None]
@@ -49,7 +49,7 @@ def contacts_in_place(
 
 
 def _without_flicker(is_down: Bools, least: float, is_loop: bool) -> Bools:
-    """Brief gaps are filled, and then brief touches dropped."""
+    """Returns the contacts with brief gaps filled, and then brief touches dropped."""
     count = len(is_down)
     columns = np.tile(is_down, (3, 1)) if is_loop else is_down.copy()
     for column in columns.T:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...base.arrays import Floats
 
-# Shares of the figure's height.
+# Shares of the rig's height.
 LARGE = 0.17  # anything shorter may be a hilt, a glove or the hand itself
 _GRIP, _TOUCHING = 0.1, 0.02
 
@@ -33,25 +33,25 @@ class Prop(NamedTuple):
     grip: Floats  # where the bone that it hangs from starts
 
 
-class _Thing:
+class _Item:
     """One or more props, and the box that lies along them."""
 
     def __init__(self, members: list[int], props: Sequence[Prop]) -> None:
-        self.members, self.points = members, np.concatenate([props[each].points for each in members])
+        self.members, self.points = members, np.concatenate([props[index].points for index in members])
         centred = self.points - self.points.mean(axis=0)
         axes = np.linalg.eigh(centred.T @ centred)[1].T
         self.axes = axes[np.argsort(-np.ptp(centred @ axes.T, axis=0))]
         self.low, self.high = (self.points @ self.axes.T).min(axis=0), (self.points @ self.axes.T).max(axis=0)
         self.length = float(self.high[0] - self.low[0])
-        self.centre = (self.low + self.high) / 2 @ self.axes
-        self.from_grip = min(self.distance_to(props[each].grip[None]) for each in members)
+        self.center = (self.low + self.high) / 2 @ self.axes
+        self.from_grip = min(self.distance_to(props[index].grip[None]) for index in members)
 
     def distance_to(self, points: Floats) -> float:
         within = points @ self.axes.T
         return float(np.linalg.norm(within - within.clip(self.low, self.high), axis=1).min())
 
-    def continues(self, other: "_Thing", height: float) -> bool:
-        """Whether the two lie end to end."""
+    def continues(self, other: "_Item", height: float) -> bool:
+        """Returns whether the two lie end to end."""
         along = other.points @ self.axes[0]
         overlap = min(self.high[0], along.max()) - max(self.low[0], along.min())
         return bool(
@@ -63,38 +63,38 @@ class _Thing:
 
 def alternatives_among(props: Sequence[Prop], height: float) -> list[list[int]]:
     """Returns the things of which a hand holds one, each as the indices of its props. There may be none."""
-    things = [_Thing(members, props) for members in _grouped_by_name(props)]
+    items = [_Item(members, props) for members in _grouped_by_name(props)]
     while pair := next(
-        (two for two in itertools.combinations(things, 2) if two[0].continues(two[1], height)), ()
+        (two for two in itertools.combinations(items, 2) if two[0].continues(two[1], height)), ()
     ):
-        things = [each for each in things if each not in pair]
-        things.append(_Thing(pair[0].members + pair[1].members, props))
+        items = [each for each in items if each not in pair]
+        items.append(_Item(pair[0].members + pair[1].members, props))
 
-    def is_addition(thing: _Thing) -> bool:
-        return all(_ADDITIONS.intersection(_words(props[each].name)[-1:]) for each in thing.members)
+    def is_addition(item: _Item) -> bool:
+        return all(_ADDITIONS.intersection(_words(props[index].name)[-1:]) for index in item.members)
 
-    gripped = [each for each in things if each.from_grip < _GRIP * height and not is_addition(each)]
-    rivals = [each for each in gripped if each.length > LARGE * height] or _in_one_place(gripped)
+    gripped = [each for each in items if each.from_grip < _GRIP * height and not is_addition(each)]
+    rivals = [each for each in gripped if each.length > LARGE * height] or _overlapping_items(gripped)
     if len(rivals) < 2:
         return []
     # By size, so that a name has no say in which agent gets which.
     found = {
         each: list(each.members) for each in sorted(rivals, key=lambda each: round(each.length / height, 4))
     }
-    for piece in (each for each in things if each not in gripped):
-        nearest = min(rivals, key=lambda each: np.linalg.norm(each.points - piece.centre, axis=1).min())
-        if nearest.distance_to(piece.centre[None]) < piece.length:
+    for piece in (each for each in items if each not in gripped):
+        nearest = min(rivals, key=lambda each: np.linalg.norm(each.points - piece.center, axis=1).min())
+        if nearest.distance_to(piece.center[None]) < piece.length:
             found[nearest] += piece.members
     return list(found.values())
 
 
-def _in_one_place(things: list[_Thing]) -> list[_Thing]:
+def _overlapping_items(items: list[_Item]) -> list[_Item]:
     """Returns the small things that take up the same room as the largest of them."""
-    first = max(things, key=lambda each: each.length, default=None)
+    first = max(items, key=lambda each: each.length, default=None)
     return [
         each
-        for each in things
-        if first and each.length > _SAME_SIZE * first.length and not first.distance_to(each.centre[None])
+        for each in items
+        if first and each.length > _SAME_SIZE * first.length and not first.distance_to(each.center[None])
     ]
 
 

@@ -1,4 +1,4 @@
-"""Whether a clip loops, where a longer capture does, and closing what is left between its ends."""
+"""Finds whether a clip loops and where a longer capture does, and closes the gap between a loop's ends."""
 
 import numpy as np
 
@@ -6,18 +6,18 @@ from ...base import quaternions
 from ...base.arrays import Floats
 from ...base.matrices import Parts, unbroken
 
-_CLOSED = 0.017  # of the figure's height, as a root mean square: 3 cm on a person
+_CLOSED = 0.017  # of the rig's height, as a root mean square: 3 cm on a person
 _STILL = 1e-4
 _CYCLE = 0.45  # a pose has come round again once it is this near, as a share of how far it went
 _WHOLE_STRIDE = 0.6  # of the widest cycle
 _LONGEST = 2.5  # times the usual cycle, which may be a single step
 _BRISK = 0.75  # of the fastest one
 _SEAM = 0.15  # of a loop, on either side
-_TRAVELS = 0.1  # of the figure's height
+_TRAVELS = 0.1  # of the rig's height
 
 
 def is_closed(shapes: Floats, samples_a_frame: float) -> bool:
-    """`shapes` has a row for each sample; the distance between two rows is how unlike the poses are."""
+    """Returns whether a clip ends as it begins. `shapes` has a row for each sample, near for like poses."""
     away = quaternions.norm(shapes - shapes[0])
     # Many a loop leaves out the frame that would repeat its first.
     frame = float(np.median(quaternions.norm(np.diff(shapes, axis=0)))) * samples_a_frame
@@ -25,26 +25,27 @@ def is_closed(shapes: Floats, samples_a_frame: float) -> bool:
 
 
 def is_steady(shapes: Floats) -> bool:
-    """It is as busy at its ends as in its middle."""
+    """Returns whether a clip moves as busily at its ends as half-way through."""
     steps = quaternions.norm(np.diff(shapes, axis=0))
     edge = max(len(steps) // 20, 1)
     return bool(min(steps[:edge].mean(), steps[-edge:].mean()) > np.median(steps) / 3)
 
 
-def find_cycle(shapes: Floats, middles: Floats) -> tuple[int, int] | None:
-    """The first and last sample of the cleanest single stride. `middles` is in the figure's heights."""
-    unlike, cycles = _unlikeness(shapes), []
+def find_cycle(shapes: Floats, centers: Floats) -> tuple[int, int] | None:
+    """Returns the first and last sample of the cleanest single stride. `centers` is in rig heights."""
+    pose_distances, cycles = _pose_distances(shapes), []
     for first in range(len(shapes) - 2):
-        row = unlike[first, first:]
+        row = pose_distances[first, first:]
         widest = np.maximum.accumulate(row)
         is_back = (row < _CYCLE * widest) & (row <= np.append(row[1:], np.inf))
         if is_back.any():
             length = int(is_back.argmax())
             cycles.append((row[length] / widest[length], widest[length], first, first + length))
-    ways = [float(quaternions.norm(middles[last] - middles[first])) for _, _, first, last in cycles]
+    distances = [float(quaternions.norm(centers[last] - centers[first])) for _, _, first, last in cycles]
     # In a capture that travels, a stride is where it does so briskly.
     speeds = [
-        way / (last - first) * (way > _TRAVELS) for way, (_, _, first, last) in zip(ways, cycles, strict=True)
+        distance / (last - first) * (distance > _TRAVELS)
+        for distance, (_, _, first, last) in zip(distances, cycles, strict=True)
     ]
     cycles = [cycle for cycle, speed in zip(cycles, speeds, strict=True) if speed >= _BRISK * max(speeds)]
     # From standing to standing again is no stride, however alike its ends.
@@ -55,17 +56,17 @@ def find_cycle(shapes: Floats, middles: Floats) -> tuple[int, int] | None:
     return best and best[2:]
 
 
-def find_calm_loop(shapes: Floats, middles: Floats, least: int) -> tuple[int, int]:
-    """A stretch of at least so many samples that ends as it began. `middles` is in the figure's heights."""
-    walked = np.concatenate([[0], np.cumsum(quaternions.norm(np.diff(middles, axis=0)))])
-    cost = _unlikeness(shapes) + 0.05 * np.abs(walked - walked[:, None])
+def find_calm_loop(shapes: Floats, centers: Floats, least: int) -> tuple[int, int]:
+    """Returns a range of at least `least` samples that ends as it began. `centers` is in rig heights."""
+    walked = np.concatenate([[0], np.cumsum(quaternions.norm(np.diff(centers, axis=0)))])
+    cost = _pose_distances(shapes) + 0.05 * np.abs(walked - walked[:, None])
     cost[np.tril_indices(len(cost), min(least, len(cost) - 1) - 1)] = np.inf
     first, last = np.unravel_index(cost.argmin(), cost.shape)
     return int(first), int(last)
 
 
-def _unlikeness(shapes: Floats) -> Floats:
-    """Of each two samples, in pose and in which way it is going."""
+def _pose_distances(shapes: Floats) -> Floats:
+    """Returns how much each two samples differ, in pose and in the direction of their motion."""
     motion = np.gradient(shapes, axis=0)
     rows = np.hstack([shapes, motion * 0.7 * shapes.std(axis=0).sum() / max(motion.std(axis=0).sum(), 1e-12)])
     squares = quaternions.dot(rows, rows)
@@ -73,7 +74,7 @@ def _unlikeness(shapes: Floats) -> Floats:
 
 
 def closed_values(values: Floats) -> Floats:
-    """With the difference between their ends spread evenly over them."""
+    """Returns the values with the difference between their ends spread evenly over them."""
     shares = np.linspace(-0.5, 0.5, len(values)).reshape(-1, *[1] * (values.ndim - 1))
     return values - shares * (values[-1] - values[0])
 
@@ -89,13 +90,13 @@ def closed(parts: Parts) -> Parts:
 
 
 def rounded(parts: Parts) -> Parts:
-    """A closed loop that ends as fast as it begins, which one that is cut from a capture seldom does."""
+    """Makes a closed loop end as fast as it begins, which one that is cut from a capture seldom does."""
     samples = np.arange(len(parts.location))
     ramp = samples * np.maximum(1 - samples / max(_SEAM * len(samples), 2), 0) ** 2
     # It is 0 at both ends, and between them its first and last steps make up a kink of 1.
     bend = ((ramp + ramp[::-1]) / (2 * (ramp[1] + ramp[-2])))[:, None, None]
-    kinks = [each[-1] - each[-2] - each[1] + each[0] for each in parts]
+    kinks = [channel[-1] - channel[-2] - channel[1] + channel[0] for channel in parts]
     # A wheel ends with the other sign.
     kinks[1] *= quaternions.dot(parts.rotation[-1], parts.rotation[0])[:, None] > 0
-    location, rotation, scale = (each + bend * kink for each, kink in zip(parts, kinks, strict=True))
+    location, rotation, scale = (channel + bend * kink for channel, kink in zip(parts, kinks, strict=True))
     return Parts(location, quaternions.normalized(rotation), scale)

@@ -1,4 +1,4 @@
-"""Tells whether any creature could be of a figure's size, and which size was probably meant."""
+"""Tells whether any creature could be of a rig's size, and which size was probably meant."""
 
 import math
 
@@ -15,13 +15,13 @@ _LONGEST = 40.0
 _PERSON, _PEOPLE, _LARGEST_USUAL = 1.75, (1.4, 2.1), 2.6  # metres tall
 
 
-def likely_height(figure: Figure, anatomy: Anatomy, pose: Floats, metres: float) -> float | None:
+def likely_height(rig: Figure, anatomy: Anatomy, pose: Floats, metres: float) -> float | None:
     """Returns the height in metres that was probably meant, or None if its own is plausible.
 
-    `metres` is the length of one of the figure's units. A wrong size is mostly a wrong unit.
+    `metres` is the length of one of the rig's units. A wrong size is mostly a wrong unit.
     """
-    height, length = figure.height * metres, np.ptp(figure.flesh_in(pose[None])[0], axis=0).max() * metres
-    is_person = is_humanoid(figure, anatomy, pose)
+    height, length = rig.height * metres, np.ptp(rig.flesh_in(pose[None])[0], axis=0).max() * metres
+    is_person = is_humanoid(rig, anatomy, pose)
     least, most = _OF_A_HUMANOID if is_person else _OF_A_QUADRUPED if len(anatomy.legs) == 4 else _OF_ANYTHING
     if least <= height <= most and length <= _LONGEST:
         return None

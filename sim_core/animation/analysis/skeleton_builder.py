@@ -1,4 +1,4 @@
-"""The `Skeleton` that corrections are solved on, from a figure's finished clips."""
+"""Builds the skeleton that corrections are solved on, from a rig's processed clips."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -27,102 +27,101 @@ class Wishes(NamedTuple):
 
 
 def leg_lengths(anatomy: Anatomy, poses: Floats) -> Floats:
-    thighs, shins = _segments(anatomy, poses[:1])
+    thighs, shins = _thighs_and_shins(anatomy, poses[:1])
     return (quaternions.norm(thighs) + quaternions.norm(shins))[0]
 
 
 def skeleton_of(
-    figure: Figure, anatomy: Anatomy, clips: Mapping[str, Finished], wishes: Wishes
+    rig: Figure, anatomy: Anatomy, clips: Mapping[str, Finished], options: Wishes
 ) -> tuple[Skeleton, list[int | None]]:
-    """And the figure's joint for each of its own; None for a shin's tip. The idle comes first."""
-    legs = anatomy.legs if wishes.locks_feet else []
-    ends = [*(joint for leg in legs for joint in leg if joint is not None), *wishes.heads]
-    joints = np.flatnonzero(figure.is_under[ends].any(axis=0)).tolist()
+    """Returns the skeleton, and the rig's joint for each of its own (None for a shin's tip).
+
+    The idle must be the first of the clips.
+    """
+    legs = anatomy.legs if options.locks_feet else []
+    ends = [*(joint for leg in legs for joint in leg if joint is not None), *options.heads]
+    joints = np.flatnonzero(rig.is_under[ends].any(axis=0)).tolist()
     index_of = {-1: -1} | {joint: index for index, joint in enumerate(joints)}
-    spots, parents = (
-        [Spot(joint, np.zeros(3)) for joint in joints],
-        [index_of[figure.parents[each]] for each in joints],
-    )
+    points = [Spot(joint, np.zeros(3)) for joint in joints]
+    parents = [index_of[rig.parents[each]] for each in joints]
     ankles = []
     for leg, (ankle, _) in zip(legs, anatomy.feet, strict=False):
-        ankles.append(len(spots) if leg.ankle is None else index_of[leg.ankle])
+        ankles.append(len(points) if leg.ankle is None else index_of[leg.ankle])
         if leg.ankle is None:
-            spots, parents = [*spots, ankle], [*parents, index_of[leg.knee]]
-    local = [_local(spots, parents, clip.poses) for clip in clips.values()]
+            points, parents = [*points, ankle], [*parents, index_of[leg.knee]]
+    local = [_local_poses(points, parents, clip.poses) for clip in clips.values()]
     for each, rotations in zip(local, agreeing([each[..., 3:] for each in local]), strict=True):
         each[..., 3:] = rotations
+    toes = [ankle if leg.toe is None else index_of[leg.toe] for leg, ankle in zip(legs, ankles, strict=True)]
     stops, standing = np.cumsum([len(each) for each in local]).tolist(), next(iter(clips.values())).poses
     skeleton = Skeleton(
         parents=np.array(parents),
-        is_upper=wishes.is_upper[[spot.joint for spot in spots]],
+        is_upper=options.is_upper[[point.joint for point in points]],
         spans={
             name: (stop - len(clip.poses), stop - 1)
             for (name, clip), stop in zip(clips.items(), stops, strict=True)
         },
         poses=np.concatenate(local),
-        footing=np.concatenate([_footing(anatomy, clip) for clip in clips.values()]),
+        footing=np.concatenate([_foot_curves(anatomy, clip) for clip in clips.values()]),
         legs=Legs(
             hip=np.array([index_of[leg.hip] for leg in legs]),
             knee=np.array([index_of[leg.knee] for leg in legs]),
             ankle=np.array(ankles),
-            toe=np.array(
-                [
-                    ankle if leg.toe is None else index_of[leg.toe]
-                    for leg, ankle in zip(legs, ankles, strict=True)
-                ]
-            ),
-            hinge=_hinges(anatomy, np.concatenate([clip.poses for clip in clips.values()])),
+            toe=np.array(toes),
+            hinge=_knee_axes(anatomy, np.concatenate([clip.poses for clip in clips.values()])),
             length=leg_lengths(anatomy, standing),
         )
         if legs
         else None,
-        neck=_neck(figure, wishes, standing, index_of) if wishes.heads else None,
+        neck=_neck_chain(rig, options, standing, index_of) if options.heads else None,
     )
-    return skeleton, [*joints, *[None] * (len(spots) - len(joints))]
+    return skeleton, [*joints, *[None] * (len(points) - len(joints))]
 
 
-def _local(spots: list[Spot], parents: list[int], poses: Floats) -> Floats:
-    """Scale is left out: it has gone into the places."""
+def _local_poses(points: list[Spot], parents: list[int], poses: Floats) -> Floats:
+    """Returns each joint's position and rotation in its parent's frame. Scale has gone into the positions."""
     frames = np.stack(
-        [*(spot.frames(poses) for spot in spots), np.broadcast_to(np.eye(4), (len(poses), 4, 4))], axis=1
+        [*(point.frames(poses) for point in points), np.broadcast_to(np.eye(4), (len(poses), 4, 4))], axis=1
     )
-    place, rotation, _ = decomposed(frames)
+    position, rotation, _ = decomposed(frames)
     back = quaternions.inverse(rotation[:, parents])
-    offsets = quaternions.rotate(back, place[:, :-1] - place[:, parents])
+    offsets = quaternions.rotate(back, position[:, :-1] - position[:, parents])
     return np.concatenate([offsets, quaternions.multiply(back, rotation[:, :-1])], axis=2)
 
 
-def _footing(anatomy: Anatomy, clip: Finished) -> Floats:
+def _foot_curves(anatomy: Anatomy, clip: Finished) -> Floats:
     feet = anatomy.feet_in(clip.poses)[:, : len(anatomy.legs)]
     swing = (feet[:, :, 0, 0] - feet[:, :, 0, 0].mean(axis=0)) * clip.is_gait
     floors = np.broadcast_to(feet[..., 2].min(axis=0), feet.shape[:3])
     return np.concatenate([clip.is_down[..., None], swing[..., None], floors], axis=2)
 
 
-def _segments(anatomy: Anatomy, poses: Floats) -> tuple[Floats, Floats]:
+def _thighs_and_shins(anatomy: Anatomy, poses: Floats) -> tuple[Floats, Floats]:
     hips, knees = (places(poses)[:, [getattr(leg, name) for leg in anatomy.legs]] for name in ("hip", "knee"))
     return knees - hips, anatomy.feet_in(poses)[:, : len(anatomy.legs), 0] - knees
 
 
-def _hinges(anatomy: Anatomy, poses: Floats) -> Floats:
+def _knee_axes(anatomy: Anatomy, poses: Floats) -> Floats:
     # A leg that never bends gets a person's knee.
-    axes = quaternions.cross(*map(quaternions.normalized, _segments(anatomy, poses))) + np.array([0, 1e-3, 0])
+    axes = quaternions.cross(*map(quaternions.normalized, _thighs_and_shins(anatomy, poses))) + np.array(
+        [0, 1e-3, 0]
+    )
     hips = decomposed(poses[:, [leg.hip for leg in anatomy.legs]]).rotation
     return quaternions.normalized(quaternions.rotate(quaternions.inverse(hips), axes).sum(axis=0))
 
 
-def _neck(figure: Figure, wishes: Wishes, standing: Floats, index_of: Mapping[int, int]) -> Neck:
-    head = wishes.heads[0]
-    parent = int(figure.parents[head])
-    is_neck = len(wishes.heads) == 1 and parent >= 0 and figure.is_bone[parent]
+def _neck_chain(rig: Figure, options: Wishes, standing: Floats, index_of: Mapping[int, int]) -> Neck:
+    head = options.heads[0]
+    parent = int(rig.parents[head])
+    is_neck = len(options.heads) == 1 and parent >= 0 and rig.is_bone[parent]
     # One that bears arms too is a chest.
-    is_neck = is_neck and (figure.carries_flesh & (figure.parents == parent)).sum() <= 1
+    is_neck = is_neck and (rig.carries_flesh & (rig.parents == parent)).sum() <= 1
     ahead = quaternions.rotate(
         quaternions.inverse(decomposed(standing[:, head]).rotation), np.array([1.0, 0, 0])
     )
     return Neck(
-        heads=np.array([index_of[each] for each in wishes.heads]),
+        heads=np.array([index_of[joint] for joint in options.heads]),
         neck=index_of[parent] if is_neck else None,
         ahead=quaternions.normalized(ahead.mean(axis=0)),
-        limits=wishes.look_limits,
+        limits=options.look_limits,
     )

@@ -1,4 +1,4 @@
-"""How an in-place gait carries a body, measured from the joints that stand on the ground."""
+"""Measures how an in-place gait carries a body, from the joints that stand on the ground."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class Stride(NamedTuple):
 
 
 def measure_stride(joints: Floats, height: float, usual_facing: float) -> Stride | None:
-    """From one loop of the feet's joints (samples x joints x 3). None where no foot steps in place."""
+    """Returns the stride of one loop of the feet's joints (samples x joints x 3); None if none steps."""
     reach = lengths(np.ptp(joints, axis=0))
     # A joint of a travelling clip does not come back.
     swinging = joints[:, (reach > _LEAST_STEP * height) & (lengths(joints[-1] - joints[0]) < reach / 2)]

@@ -14,25 +14,14 @@ from .foot_locking import LIFT, YAW, plant_feet
 from .foot_placement import Stride, tread
 from .gaze import turn_head
 from .leg_ik import solve_legs
-from .skeleton import (
-    ANKLE_FLOOR,
-    CONTACT,
-    SWING,
-    Legs,
-    Pose,
-    Skeleton,
-    Track,
-    blended,
-    posed,
-    tracks_of,
-)
+from .skeleton import ANKLE_FLOOR, CONTACT, SWING, Legs, Pose, Skeleton, Track, blended, posed, tracks_of
 
 _RIGHT = np.array([0.0, -1.0, 0.0])
 
 
 @dataclass
 class Correction:
-    """By joint, an array for each frame of one life."""
+    """What is added to the clips' pose: by joint, an array with a row for each frame of one life."""
 
     turns: dict[int, Floats] = field(default_factory=dict)  # in its own frame
     moves: dict[int, Floats] = field(default_factory=dict)  # in its parent's frame, for an agent of size 1
@@ -59,15 +48,11 @@ class Staged(NamedTuple):
 
 
 def correct(
-    skeleton: Skeleton, performance: Performance, agent: Staged, life: slice
+    skeleton: Skeleton, animation: Performance, agent: Staged, life: slice
 ) -> tuple[Correction, Correction]:
-    """Of the feet, and of the head."""
-    frames, gaze, feet, head = (
-        np.arange(life.start, life.stop),
-        agent.body.gaze[life],
-        Correction(),
-        Correction(),
-    )
+    """Returns the foot-lock correction and the look-at correction for one life of an agent."""
+    frames, gaze = np.arange(life.start, life.stop), agent.body.gaze[life]
+    feet, head = Correction(), Correction()
     neck = skeleton.neck if gaze.any() else None
     if not (skeleton.legs or neck):
         return feet, head
@@ -79,10 +64,10 @@ def correct(
     local = blended(skeleton.poses, clips, agent.gaits.restraint[life])
     pose = posed(skeleton, local, gestures, body, agent.body.size[life])
     if skeleton.legs:
-        feet = _lock_feet(skeleton, skeleton.legs, pose, clips, performance, agent, frames)
+        feet = _lock_feet(skeleton, skeleton.legs, pose, clips, animation, agent, frames)
     if neck:
         targets = np.where(gaze.any(axis=1, keepdims=True), body.place + gaze, np.nan)
-        head.turns = turn_head(pose, neck, targets, agent.body.heading[life], performance.fps)
+        head.turns = turn_head(pose, neck, targets, agent.body.heading[life], animation.fps)
     return feet, head
 
 
@@ -91,19 +76,17 @@ def _lock_feet(
     legs: Legs,
     pose: Pose,
     clips: list[Track],
-    performance: Performance,
+    animation: Performance,
     agent: Staged,
     frames: Ints,
 ) -> Correction:
     heading, size = agent.body.heading[frames], np.maximum(agent.body.size[frames], 1e-6)
-    footing, restraint = (
-        blended(skeleton.footing, clips, np.zeros(len(frames))),
-        agent.gaits.restraint[frames],
-    )
+    foot_curves = blended(skeleton.footing, clips, np.zeros(len(frames)))
+    idle_blend = agent.gaits.restraint[frames]
     # At a quicker tempo, strides are shorter.
-    shortening = footing[..., SWING] * ((1 - restraint) * (1 / performance.tempo - 1))[:, None]
-    floors = footing[..., ANKLE_FLOOR:]
-    floors += (skeleton.footing[0, :, ANKLE_FLOOR:] - floors) * restraint[:, None, None]
+    shortening = foot_curves[..., SWING] * ((1 - idle_blend) * (1 / animation.tempo - 1))[:, None]
+    floors = foot_curves[..., ANKLE_FLOOR:]
+    floors += (skeleton.footing[0, :, ANKLE_FLOOR:] - floors) * idle_blend[:, None, None]
     position, pitch = agent.body.position[frames], agent.body.pitch[frames, None]
     level = forward_of(heading)
     ahead, up = level * np.cos(pitch) + UP * np.sin(pitch), UP * np.cos(pitch) - level * np.sin(pitch)
@@ -114,7 +97,7 @@ def _lock_feet(
     # From here on, all is as if the plane that the body stands on were level.
     feet[..., :2] -= heights[..., None] * up[:, None, None, :2]
     feet[..., 2] = heights - floors * size[:, None, None]
-    is_down = footing[..., CONTACT] >= 0.5
+    is_down = foot_curves[..., CONTACT] >= 0.5
     offsets = plant_feet(
         np.ascontiguousarray(feet),
         heading,
@@ -122,7 +105,7 @@ def _lock_feet(
         agent.gaits.weight[frames] > 0.5,
         (clips[1].weight > 0) & (clips[1].weight < 1),
         legs.length * size.max(),
-        performance.fps,
+        animation.fps,
     )
     # A blend of two poses can reach below both.
     offsets[..., LIFT] -= np.minimum(feet[..., 2].min(axis=2), 0)
@@ -133,7 +116,7 @@ def _lock_feet(
         tilt = np.empty((*is_down.shape, 4))
         for leg, ankle in enumerate(legs.ankle.tolist()):
             lift = offsets[:, leg, LIFT]
-            stride = Stride(
+            leg_motion = Stride(
                 ankle=pose.place[:, ankle] + moves[:, leg],
                 height=heights[:, leg, 0] + lift,
                 sole=feet[:, leg, :, 2] + lift[:, None],
@@ -141,25 +124,23 @@ def _lock_feet(
                 is_down=is_down[:, leg],
                 length=legs.length[leg] * size.max(),
             )
-            onto_ground, tilt[:, leg] = tread(terrain, position, level[:, :2], up, stride, performance.fps)
+            onto_ground, tilt[:, leg] = tread(terrain, position, level[:, :2], up, leg_motion, animation.fps)
             moves[:, leg] += onto_ground
     wanted = pose.place[:, legs.ankle] + moves
-    solved = solve_legs(pose, legs, wanted, offsets[..., YAW], tilt, up, is_down, performance.fps)
+    solved = solve_legs(pose, legs, wanted, offsets[..., YAW], tilt, up, is_down, animation.fps)
 
-    found = Correction(drop=solved.drop / size)
-    for leg, (hip, knee, ankle) in enumerate(
-        zip(legs.hip.tolist(), legs.knee.tolist(), legs.ankle.tolist(), strict=True)
-    ):
-        is_loose = not _hangs_from(skeleton.parents, ankle, knee)
+    correction = Correction(drop=solved.drop / size)
+    for leg, (hip, knee, ankle) in enumerate(np.column_stack([legs.hip, legs.knee, legs.ankle]).tolist()):
+        is_loose = not _is_descendant(skeleton.parents, ankle, knee)
         foot = solved.loose_ankle if is_loose else solved.ankle
-        found.turns |= {hip: solved.hip[:, leg], knee: solved.knee[:, leg], ankle: foot[:, leg]}
+        correction.turns |= {hip: solved.hip[:, leg], knee: solved.knee[:, leg], ankle: foot[:, leg]}
         if is_loose:
             move = (moves[:, leg] + solved.drop[:, None] * up) / size[:, None]
-            found.moves[ankle] = rotate(inverse(pose.rotation[:, skeleton.parents[ankle]]), move)
-    return found
+            correction.moves[ankle] = rotate(inverse(pose.rotation[:, skeleton.parents[ankle]]), move)
+    return correction
 
 
-def _hangs_from(parents: Ints, joint: int, ancestor: int) -> bool:
+def _is_descendant(parents: Ints, joint: int, ancestor: int) -> bool:
     while joint > ancestor:
         joint = parents[joint]
     return joint == ancestor

@@ -16,7 +16,7 @@ X, Y, LIFT, YAW = range(4)
 
 # Shares of the leg's length, and radians. Each pair is for standing, then for a gait.
 _STEP_AT, _STEP_AT_TWIST = (0.1, 0.38), (0.3, 0.65)
-_MOST_OFFSET, _MOST_TWIST = 0.5, 0.75  # beyond these it slips
+_MAX_OFFSET, _MAX_TWIST = 0.5, 0.75  # beyond these it slips
 _STEP_HEIGHT, _CLEARANCE = 0.06, 0.015
 _HEEL_UP, _FLAT, _SHORTEST_FOOT = 0.002, 0.01, 0.08
 
@@ -29,7 +29,7 @@ _FORESIGHT = (0.4, 1.0)
 def plant_feet(
     feet: Floats, heading: Floats, is_down: Bools, in_gait: Bools, in_blend: Bools, length: Floats, fps: float
 ) -> Floats:
-    """frames x legs x 4. Updates `is_down` (frames x legs).
+    """Returns the offsets (frames x legs x 4) that keep feet planted. Updates `is_down` (frames x legs).
 
     `feet` is frames x legs x (ankle, toe) x (x, y, height above where that joint is when it is down).
     """
@@ -37,11 +37,11 @@ def plant_feet(
     offsets, step_frames = np.zeros((frames, legs, 4)), max(int(_STEP_TIME * fps) - 1, 1)
     for frame in range(frames):
         gait = int(in_gait[frame])
-        _bridge(is_down, frame, gait)
+        _bridge_handover(is_down, frame, gait)
         worst, worst_strain, down = -1, 1.0, 0
         for leg in range(legs):
             if is_down[frame, leg] and frame and is_down[frame - 1, leg]:
-                _hold(feet, heading, offsets, frame, leg, length[leg])
+                _hold_planted(feet, heading, offsets, frame, leg, length[leg])
                 offset, down = offsets[frame, leg], down + 1
                 strain = math.hypot(offset[X], offset[Y]) / (_STEP_AT[gait] * length[leg])
                 strain = max(strain, abs(offset[YAW]) / _STEP_AT_TWIST[gait])
@@ -56,17 +56,17 @@ def plant_feet(
                 is_down[frame, leg] = False
             elif is_down[frame, leg]:
                 foresight = _FORESIGHT[gait] * fps if frame or gait else 0.0
-                _land(feet, heading, is_down, offsets, frame, leg, length[leg], foresight)
+                _choose_landing(feet, heading, is_down, offsets, frame, leg, length[leg], foresight)
         if worst >= 0 and 2 * (down - 1) >= legs:
-            _lift(is_down, offsets, frame, worst, length[worst], step_frames)
+            _start_step(is_down, offsets, frame, worst, length[worst], step_frames)
     for leg in range(legs):
-        _ease_between(feet, is_down, offsets, leg, length[leg], _EASING_TIME * fps)
+        _ease_between_contacts(feet, is_down, offsets, leg, length[leg], _EASING_TIME * fps)
     return offsets
 
 
 @jit.helper
-def _bridge(is_down: Bools, frame: int, gait: int) -> None:
-    """Where one foot leaves just as another lands, the first stays for a frame: a walker is never adrift."""
+def _bridge_handover(is_down: Bools, frame: int, gait: int) -> None:
+    """Keeps a foot down for one more frame if it leaves just as another lands: a walker is never airborne."""
     leaving, is_landing = -1, False
     for leg in range(is_down.shape[1] if frame and gait else 0):
         if is_down[frame, leg] and is_down[frame - 1, leg]:
@@ -86,24 +86,26 @@ def _was_down(is_down: Bools, frame: int, leg: int, within: int) -> bool:
 
 
 @jit.helper
-def _hold(feet: Floats, heading: Floats, offsets: Floats, frame: int, leg: int, length: float) -> None:
+def _hold_planted(
+    feet: Floats, heading: Floats, offsets: Floats, frame: int, leg: int, length: float
+) -> None:
     """Keeps the ankle where it was a frame ago; once the heel is up, the toe."""
     before, now, old = feet[frame - 1, leg], feet[frame, leg], offsets[frame - 1, leg]
     pivot = int(before[0, 2] + now[0, 2] > before[1, 2] + now[1, 2] + 2 * _HEEL_UP * length)
     turn = heading[frame] - heading[frame - 1]
     if max(now[0, 2], now[1, 2], before[0, 2], before[1, 2]) < _FLAT * length:
-        turn = _turn_of(before, now, turn, length)
-    yaw = min(max(old[YAW] - turn, -_MOST_TWIST), _MOST_TWIST)
-    was_x, was_y = _joint(before, pivot, old[YAW])
-    is_x, is_y = _joint(now, pivot, yaw)
+        turn = _foot_rotation(before, now, turn, length)
+    yaw = min(max(old[YAW] - turn, -_MAX_TWIST), _MAX_TWIST)
+    was_x, was_y = _joint_position(before, pivot, old[YAW])
+    is_x, is_y = _joint_position(now, pivot, yaw)
     x, y = old[X] + was_x - is_x, old[Y] + was_y - is_y
-    kept = min(_MOST_OFFSET * length / max(math.hypot(x, y), 1e-12), 1.0)
+    kept = min(_MAX_OFFSET * length / max(math.hypot(x, y), 1e-12), 1.0)
     offsets[frame, leg, X], offsets[frame, leg, Y], offsets[frame, leg, YAW] = x * kept, y * kept, yaw
 
 
 @jit.helper
-def _turn_of(before: Floats, now: Floats, otherwise: float, length: float) -> float:
-    """A blend turns a foot too. One with no toe, or on tiptoe, does not show which way it points."""
+def _foot_rotation(before: Floats, now: Floats, otherwise: float, length: float) -> float:
+    """Returns how far a foot has turned, as in a blend; `otherwise` if it has no toe or is on tiptoe."""
     old_x, old_y = before[1, 0] - before[0, 0], before[1, 1] - before[0, 1]
     x, y = now[1, 0] - now[0, 0], now[1, 1] - now[0, 1]
     along = old_x * x + old_y * y
@@ -111,19 +113,17 @@ def _turn_of(before: Floats, now: Floats, otherwise: float, length: float) -> fl
 
 
 @jit.helper
-def _joint(foot: Floats, joint: int, yaw: float) -> tuple[float, float]:
-    """With the foot turned about its ankle."""
-    x, y, cosine, sine = (
-        foot[joint, 0] - foot[0, 0],
-        foot[joint, 1] - foot[0, 1],
-        math.cos(yaw),
-        math.sin(yaw),
-    )
+def _joint_position(foot: Floats, joint: int, yaw: float) -> tuple[float, float]:
+    """Returns the x and y of a foot's joint, with the foot turned about its ankle."""
+    x = foot[joint, 0] - foot[0, 0]
+    y = foot[joint, 1] - foot[0, 1]
+    cosine = math.cos(yaw)
+    sine = math.sin(yaw)
     return foot[0, 0] + x * cosine - y * sine, foot[0, 1] + x * sine + y * cosine
 
 
 @jit.helper
-def _land(
+def _choose_landing(
     feet: Floats,
     heading: Floats,
     is_down: Bools,
@@ -137,19 +137,16 @@ def _land(
     x, y, yaw, later = 0.0, 0.0, 0.0, frame + 1
     offsets[frame, leg, X] = offsets[frame, leg, Y] = offsets[frame, leg, YAW] = 0.0
     while later < min(len(is_down), frame + foresight) and is_down[later, leg]:
-        _hold(feet, heading, offsets, later, leg, length)
+        _hold_planted(feet, heading, offsets, later, leg, length)
         x, y, yaw = x + offsets[later, leg, X], y + offsets[later, leg, Y], yaw + offsets[later, leg, YAW]
         later += 1
     share = -1 / (later - frame)
-    offsets[frame, leg, X], offsets[frame, leg, Y], offsets[frame, leg, YAW] = (
-        x * share,
-        y * share,
-        yaw * share,
-    )
+    offsets[frame, leg, X], offsets[frame, leg, Y] = x * share, y * share
+    offsets[frame, leg, YAW] = yaw * share
 
 
 @jit.helper
-def _lift(is_down: Bools, offsets: Floats, frame: int, leg: int, length: float, frames: int) -> None:
+def _start_step(is_down: Bools, offsets: Floats, frame: int, leg: int, length: float, frames: int) -> None:
     for passed in range(1, min(frames + 1, len(is_down) - frame)):
         is_down[frame + passed, leg] = False
         height = _STEP_HEIGHT * length * math.sin(math.pi * passed / (frames + 1))
@@ -157,7 +154,7 @@ def _lift(is_down: Bools, offsets: Floats, frame: int, leg: int, length: float, 
 
 
 @jit.helper
-def _ease_between(
+def _ease_between_contacts(
     feet: Floats, is_down: Bools, offsets: Floats, leg: int, length: float, easing: float
 ) -> None:
     left = -1
@@ -168,18 +165,17 @@ def _ease_between(
             for frame in range(left + 1, landed):
                 if has_both and landed - left < 2 * easing:
                     # A short step, or one in a blend, would scuff the ground.
-                    least = (
-                        _CLEARANCE * length * math.sqrt(math.sin(math.pi * (frame - left) / (landed - left)))
-                    )
-                    own = min(feet[frame, leg, 0, 2], feet[frame, leg, 1, 2])
-                    offsets[frame, leg, LIFT] = max(offsets[frame, leg, LIFT], least - max(own, 0.0))
+                    arc = math.sqrt(math.sin(math.pi * (frame - left) / (landed - left)))
+                    least = _CLEARANCE * length * arc
+                    height = min(feet[frame, leg, 0, 2], feet[frame, leg, 1, 2])
+                    offsets[frame, leg, LIFT] = max(offsets[frame, leg, LIFT], least - max(height, 0.0))
                 for part in (X, Y, YAW):
-                    old = offsets[left, leg, part] * _fading((frame - left) / span) if left >= 0 else 0.0
+                    old = offsets[left, leg, part] * _smooth_fade((frame - left) / span) if left >= 0 else 0.0
                     new = offsets[landed, leg, part] if landed < len(is_down) else 0.0
-                    offsets[frame, leg, part] = old + new * _fading((landed - frame) / span)
+                    offsets[frame, leg, part] = old + new * _smooth_fade((landed - frame) / span)
             left = landed
 
 
 @jit.helper
-def _fading(share: float) -> float:
+def _smooth_fade(share: float) -> float:
     return 1 - share * share * (3 - 2 * share) if share < 1 else 0.0

@@ -35,85 +35,89 @@ class Stride(NamedTuple):
 
 
 def tread(
-    terrain: Terrain, body: Floats, ahead: Floats, up: Floats, stride: Stride, fps: float
+    terrain: Terrain, body: Floats, ahead: Floats, up: Floats, leg: Stride, fps: float
 ) -> tuple[Floats, Floats]:
-    """How far the ankle moves, and how the foot tilts. `body` is on the ground, and `up` is its axis."""
+    """Returns how far the ankle moves, and how the foot tilts. `body` is on the ground; `up` is its axis."""
     # The point of the body's plane that the ankle is over.
-    base = stride.ankle - up * stride.height[:, None]
-    foot = max(float(lengths(stride.toe).max()), _SHORTEST_FOOT * stride.length)
-    stances = np.array([span for span in runs(stride.is_down) if stride.is_down[span[0]]], int).reshape(-1, 2)
-    down = np.flatnonzero(stride.is_down)
+    base = leg.ankle - up * leg.height[:, None]
+    foot_length = max(float(lengths(leg.toe).max()), _SHORTEST_FOOT * leg.length)
+    stances = np.array([span for span in runs(leg.is_down) if leg.is_down[span[0]]], int).reshape(-1, 2)
+    down = np.flatnonzero(leg.is_down)
     changes: Floats = np.zeros((len(base), 6))
     if len(stances):
         # While it is flat, a foot shows best where it stands.
-        flat = [first + np.argmin(stride.sole[first:stop].sum(axis=1)) for first, stop in stances]
-        pointing = normalized(stride.toe[flat] + 1e-3 * foot * ahead[flat])
-        pivot, normal = _footfalls(terrain, body[flat], base[flat, :2], pointing, foot)
+        flat = [first + np.argmin(leg.sole[first:stop].sum(axis=1)) for first, stop in stances]
+        pointing = normalized(leg.toe[flat] + 1e-3 * foot_length * ahead[flat])
+        pivot, normal = _ground_contacts(terrain, body[flat], base[flat, :2], pointing, foot_length)
         stance = np.repeat(np.arange(len(stances)), stances[:, 1] - stances[:, 0])
-        flat_way = np.column_stack([(base[down] - base[flat][stance])[:, :2], stride.height[down]])
-        ankle = pivot[stance] + rotate(between(UP, normal[stance]), flat_way)
-        changes = _eased(down, np.hstack([ankle - stride.ankle[down], normal[stance] - up[down]]), len(base))
+        level_offset = np.column_stack([(base[down] - base[flat][stance])[:, :2], leg.height[down]])
+        ankle = pivot[stance] + rotate(between(UP, normal[stance]), level_offset)
+        changes = _ease_between(
+            down, np.hstack([ankle - leg.ankle[down], normal[stance] - up[down]]), len(base)
+        )
     moves, normals = changes[:, :3], up + changes[:, 3:]
 
-    spot = base + moves
+    position = base + moves
     heel_toe_tip = np.stack(
-        [_SOLE[0] * foot * ahead, stride.toe, stride.toe + (_SOLE[-1] - 1) * foot * ahead]
+        [_SOLE[0] * foot_length * ahead, leg.toe, leg.toe + (_SOLE[-1] - 1) * foot_length * ahead]
     )
-    ways = ((spot - body)[:, :2] + heel_toe_tip).reshape(-1, 2)
-    ground = terrain.heights_after(np.tile(body, (3, 1)), ways).reshape(3, -1)
-    soles = spot[:, 2] - dot(heel_toe_tip, normals[:, :2]) / normals[:, 2] + stride.sole.T[[0, 1, 1]]
-    lacking = np.maximum((ground - soles).max(axis=0), 0) * ~stride.is_down
+    offsets = ((position - body)[:, :2] + heel_toe_tip).reshape(-1, 2)
+    ground = terrain.heights_after(np.tile(body, (3, 1)), offsets).reshape(3, -1)
+    soles = position[:, 2] - dot(heel_toe_tip, normals[:, :2]) / normals[:, 2] + leg.sole.T[[0, 1, 1]]
+    lacking = np.maximum((ground - soles).max(axis=0), 0) * ~leg.is_down
     # A toe that brushes a riser shows less than a foot that jumps.
     frames, grounded = np.arange(len(base)), np.concatenate([[-np.inf], down, [np.inf]])
     after = np.searchsorted(grounded, frames)
-    aloft = np.minimum(grounded[after] - frames, frames - grounded[after - 1]) / fps
+    air_time = np.minimum(grounded[after] - frames, frames - grounded[after - 1]) / fps
     clearing = smooth_above(lacking, round(_CLEARING_TIME * fps))
-    moves[:, 2] += np.minimum(clearing, _FASTEST_LIFT * stride.length * aloft)
+    moves[:, 2] += np.minimum(clearing, _FASTEST_LIFT * leg.length * air_time)
     return moves, between(up, normals)
 
 
-def _footfalls(
-    terrain: Terrain, body: Floats, spots: Floats, ahead: Floats, foot: float
+def _ground_contacts(
+    terrain: Terrain, body: Floats, positions: Floats, ahead: Floats, foot_length: float
 ) -> tuple[Floats, Floats]:
-    """The point of the ground under each ankle, and the normal there."""
-    count = len(spots)
+    """Returns the point of the ground under each ankle, and the normal there."""
+    count = len(positions)
 
-    def heights(rows: slice | Bools, ways: Floats) -> Floats:
-        """`ways` is rows x ... x 2, from the spots."""
-        starts = np.repeat(body[rows], ways[0].size // 2, axis=0)
-        offsets = np.repeat((spots - body[:, :2])[rows], ways[0].size // 2, axis=0) + ways.reshape(-1, 2)
-        return terrain.heights_after(starts, offsets).reshape(ways.shape[:-1])
+    def heights(rows: slice | Bools, offsets: Floats) -> Floats:
+        """Returns the ground's heights at offsets (rows x ... x 2) from the positions."""
+        starts = np.repeat(body[rows], offsets[0].size // 2, axis=0)
+        from_body = np.repeat(
+            (positions - body[:, :2])[rows], offsets[0].size // 2, axis=0
+        ) + offsets.reshape(-1, 2)
+        return terrain.heights_after(starts, from_body).reshape(offsets.shape[:-1])
 
-    along, shift = heights(slice(None), foot * _SOLE[:, None] * ahead[:, None]), np.zeros(count)
-    is_rough = _roughness(along) > _EVEN * foot
+    along, shift = heights(slice(None), foot_length * _SOLE[:, None] * ahead[:, None]), np.zeros(count)
+    is_rough = _roughness(along) > _EVEN * foot_length
     if is_rough.any():
-        tried = heights(is_rough, foot * (_SHIFTS[:, None] + _SOLE)[..., None] * ahead[is_rough, None, None])
-        best = np.argmin(np.maximum(_roughness(tried), _EVEN * foot), axis=1)
-        along[is_rough], shift[is_rough] = tried[np.arange(len(best)), best], foot * _SHIFTS[best]
-    is_even, left = _roughness(along) <= _EVEN * foot, ahead[:, ::-1] * [-1, 1]
-    sides = (shift[:, None] * ahead)[:, None] + foot * np.array([-0.3, 0.3])[:, None] * left[:, None]
-    grades = np.column_stack(
-        [
-            (along[:, -1] - along[:, 0]) / (np.ptp(_SOLE) * foot),
-            np.diff(heights(slice(None), sides))[:, 0] / (0.6 * foot),
-        ]
-    )
+        tried = heights(
+            is_rough, foot_length * (_SHIFTS[:, None] + _SOLE)[..., None] * ahead[is_rough, None, None]
+        )
+        best = np.argmin(np.maximum(_roughness(tried), _EVEN * foot_length), axis=1)
+        along[is_rough], shift[is_rough] = tried[np.arange(len(best)), best], foot_length * _SHIFTS[best]
+    is_even, left = _roughness(along) <= _EVEN * foot_length, ahead[:, ::-1] * [-1, 1]
+    sides = (shift[:, None] * ahead)[:, None] + foot_length * np.array([-0.3, 0.3])[:, None] * left[:, None]
+    lengthwise = (along[:, -1] - along[:, 0]) / (np.ptp(_SOLE) * foot_length)
+    grades = np.column_stack([lengthwise, np.diff(heights(slice(None), sides))[:, 0] / (0.6 * foot_length)])
     grades *= is_even[:, None] & (np.abs(grades) <= terrain.surfaces.steepest)
-    height = np.where(is_even, along.mean(axis=1) - grades[:, 0] * foot * _SOLE.mean(), along.max(axis=1))
+    height = np.where(
+        is_even, along.mean(axis=1) - grades[:, 0] * foot_length * _SOLE.mean(), along.max(axis=1)
+    )
     normal = np.column_stack([-grades[:, :1] * ahead - grades[:, 1:] * left, np.ones(count)])
-    pivot = np.column_stack([spots + shift[:, None] * ahead, height])
+    pivot = np.column_stack([positions + shift[:, None] * ahead, height])
     return pivot, normalized(normal)
 
 
 def _roughness(heights: Floats) -> Floats:
-    """Of evenly spaced ones, along the last axis."""
+    """Returns how far evenly spaced heights, along the last axis, are from a straight line."""
     return np.abs(np.diff(heights, 2)).max(axis=-1) / 2
 
 
-def _eased(known: Ints, values: Floats, frames: int) -> Floats:
-    """Values for every frame, from those at some."""
-    place = np.interp(np.arange(frames), known, np.arange(len(known)))
-    before = place.astype(int)
-    share = (place - before)[:, None]
+def _ease_between(known: Ints, values: Floats, frames: int) -> Floats:
+    """Returns values for every frame, eased between those at the `known` frames."""
+    index = np.interp(np.arange(frames), known, np.arange(len(known)))
+    before = index.astype(int)
+    share = (index - before)[:, None]
     after = np.minimum(before + 1, len(known) - 1)
     return values[before] + (values[after] - values[before]) * share * share * (3 - 2 * share)

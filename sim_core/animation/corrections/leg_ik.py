@@ -1,4 +1,4 @@
-"""Bends legs to reach given feet, and lowers the body where they could not."""
+"""Two-bone IK: bends legs to reach given ankle positions, and lowers the body where they could not."""
 
 from typing import NamedTuple
 
@@ -21,15 +21,15 @@ from ...base.quaternions import (
 from .skeleton import Legs, Pose
 
 # Shares of the leg's length. Near the straight, a knee would snap.
-_STRAIGHTEST, _MOST_BENT, _MOST_DROP = 0.99, 0.15, 0.12
-_MOST_DROP_ON_SLOPES = 0.35
+_STRAIGHTEST, _MOST_BENT, _MAX_DROP = 0.99, 0.15, 0.12
+_MAX_DROP_ON_SLOPES = 0.35
 _DROP_TIME = 0.12  # seconds
 _KNEE_FOLLOWS_FOOT = 0.6  # of its twist
 _HINGE_COUNTS_BELOW = 0.15  # the sine of a bend so slight that its own plane means nothing
 
 
 class Solved(NamedTuple):
-    """frames x legs. Each turn is in its joint's own frame, on top of what the clips do."""
+    """Rotations (frames x legs), each in its joint's own frame, on top of what the clips do."""
 
     hip: Floats
     knee: Floats
@@ -41,36 +41,33 @@ class Solved(NamedTuple):
 def solve_legs(
     pose: Pose,
     legs: Legs,
-    wanted: Floats,
+    targets: Floats,
     yaw: Floats,
     tilt: Floats | None,
     up: Floats,
     is_down: Bools,
     fps: float,
 ) -> Solved:
-    """`wanted` holds the ankles' places, `yaw` the feet's turns, and `tilt` theirs on uneven ground."""
+    """Returns the rotations that bring ankles to `targets`, and turn feet by `yaw` and `tilt`."""
     hip, knee, ankle = (pose.place[:, joints] for joints in (legs.hip, legs.knee, legs.ankle))
-    thigh, shin, way = knee - hip, ankle - knee, wanted - hip
+    thigh, shin, to_target = knee - hip, ankle - knee, targets - hip
     length = norm(thigh) + norm(shin)
     reach = np.maximum(norm(ankle - hip), _STRAIGHTEST * length)
-    below = -dot(way, up[:, None])
-    lacking = below - np.sqrt(np.maximum(reach**2 - dot(way, way) + below**2, 0))
-    drop = smooth_above(
-        (lacking.clip(0, (_MOST_DROP if tilt is None else _MOST_DROP_ON_SLOPES) * length) * is_down).max(
-            axis=1
-        ),
-        round(_DROP_TIME * fps),
-    )
-    way += (drop[:, None] * up)[:, None]
+    below = -dot(to_target, up[:, None])
+    lacking = below - np.sqrt(np.maximum(reach**2 - dot(to_target, to_target) + below**2, 0))
+    max_drop = (_MAX_DROP if tilt is None else _MAX_DROP_ON_SLOPES) * length
+    drop = smooth_above((lacking.clip(0, max_drop) * is_down).max(axis=1), round(_DROP_TIME * fps))
+    to_target += (drop[:, None] * up)[:, None]
 
     hip_frame, knee_frame, ankle_frame = (
         pose.rotation[:, joints] for joints in (legs.hip, legs.knee, legs.ankle)
     )
     usual_axis = rotate(hip_frame, legs.hinge) * (_HINGE_COUNTS_BELOW * norm(thigh) * norm(shin))[..., None]
     axis = normalized(cross(thigh, shin) + usual_axis)
-    bend = about(axis, _bend_for(thigh, shin, axis, norm(way).clip(_MOST_BENT * length, reach)))
+    bend = about(axis, _knee_bend(thigh, shin, axis, norm(to_target).clip(_MOST_BENT * length, reach)))
     aim = multiply(
-        about(normalized(-way), _KNEE_FOLLOWS_FOOT * yaw), between(thigh + rotate(bend, shin), way)
+        about(normalized(-to_target), _KNEE_FOLLOWS_FOOT * yaw),
+        between(thigh + rotate(bend, shin), to_target),
     )
     twist = about(UP, yaw) if tilt is None else multiply(tilt, about(UP, yaw))
     return Solved(
@@ -82,18 +79,17 @@ def solve_legs(
     )
 
 
-def _bend_for(thigh: Floats, shin: Floats, axis: Floats, distance: Floats) -> Floats:
-    """How much further the shin must turn about the axis, to bring the ankle this far from the hip."""
+def _knee_bend(thigh: Floats, shin: Floats, axis: Floats, distance: Floats) -> Floats:
+    """Returns how much further the shin must turn about the axis to put the ankle this far from the hip."""
     fixed = dot(thigh, axis) * dot(shin, axis)
     along, across = dot(thigh, shin) - fixed, dot(cross(thigh, shin), axis)
     needed = (distance**2 - dot(thigh, thigh) - dot(shin, shin)) / 2 - fixed
-    return np.arccos((needed / np.maximum(np.hypot(along, across), 1e-12)).clip(-1, 1)) - np.arctan2(
-        across, along
-    )
+    cosine = needed / np.maximum(np.hypot(along, across), 1e-12)
+    return np.arccos(cosine.clip(-1, 1)) - np.arctan2(across, along)
 
 
 def smooth_above(values: Floats, radius: int) -> Floats:
-    """A smooth curve that is nowhere below them."""
+    """Returns a smooth curve that is nowhere below the values."""
     if not values.any():
         return values
     padded = np.concatenate([[values[0]] * 2 * radius, values, [values[-1]] * 2 * radius])

@@ -25,7 +25,7 @@ class Legs(NamedTuple):
 class Neck(NamedTuple):
     heads: Ints  # more than one where a rig has several bones in the head's place
     neck: int | None
-    ahead: Floats  # the way that the face points, in the first head's frame
+    ahead: Floats  # the direction in which the face points, in the first head's frame
     limits: tuple[float, float]  # radians to the side, and up or down
 
 
@@ -35,12 +35,12 @@ CONTACT, SWING, ANKLE_FLOOR, TOE_FLOOR = range(4)
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
-    """In metres, for an agent of size 1. All clips' samples lie end to end."""
+    """Joints and clips in metres, for an agent of size 1. All clips' samples lie end to end."""
 
     parents: Ints  # each comes before its children; -1 for the agent itself
     is_upper: Bools  # a gesture moves it
     spans: Mapping[str, tuple[int, int]]  # each clip's first and last sample
-    poses: Floats  # samples x joints x 7: place and rotation in the parent's frame
+    poses: Floats  # samples x joints x 7: position and rotation in the parent's frame
     # samples x legs x 4: 1 while down; in a gait, how far ahead of its mean; its joints' least heights.
     footing: Floats
     legs: Legs | None
@@ -55,14 +55,14 @@ class Track(NamedTuple):
 
 
 class Pose(NamedTuple):
-    """frames x joints, in the world."""
+    """The joints' world transforms, as frames x joints."""
 
     place: Floats
     rotation: Floats
 
 
 def tracks_of(skeleton: Skeleton, strips: Iterable[Strip], frames: Ints) -> list[Track]:
-    """The lower and the upper, for consecutive frames."""
+    """Returns what the lower and the upper NLA track play on these consecutive frames."""
     tracks = [Track(np.zeros(len(frames)), np.zeros(len(frames))) for _ in range(2)]
     for strip in strips:
         first, last = skeleton.spans[strip.clip.name]
@@ -73,35 +73,34 @@ def tracks_of(skeleton: Skeleton, strips: Iterable[Strip], frames: Ints) -> list
     return tracks
 
 
-def sampled(table: Floats, samples: Floats) -> Floats:
+def _sample_table(table: Floats, samples: Floats) -> Floats:
     before = np.minimum(samples.astype(np.int64), len(table) - 2)
     values = table.take(before, axis=0)
     return values + (table.take(before + 1, axis=0) - values) * (samples - before)[:, None, None]
 
 
-def blended(table: Floats, tracks: list[Track], restraint: Floats) -> Floats:
-    """Part by part, as Blender blends quaternions too. The table's first sample is the idle's."""
-    values = sampled(table, np.where(tracks[1].weight < 1, tracks[0].sample, tracks[1].sample))
-    _lay_over(values, table, tracks[1], (tracks[1].weight > 0) & (tracks[1].weight < 1))
-    return values + (table[0] - values) * restraint[:, None, None]
+def blended(table: Floats, tracks: list[Track], idle_blend: Floats) -> Floats:
+    """Blends two tracks linearly, as the NLA does, and then towards the table's first sample: the idle's."""
+    values = _sample_table(table, np.where(tracks[1].weight < 1, tracks[0].sample, tracks[1].sample))
+    _blend_layer(values, table, tracks[1], (tracks[1].weight > 0) & (tracks[1].weight < 1))
+    return values + (table[0] - values) * idle_blend[:, None, None]
 
 
 def posed(skeleton: Skeleton, local: Floats, gestures: list[Track], body: Pose, size: Floats) -> Pose:
-    """`local` is the clips' blend. `body` is the agent's own pose, with no axis for joints."""
+    """Returns the world pose from the clips' `local` blend, the gestures, and the agent's own transform."""
     for track in gestures:
         upper = local.copy()
-        _lay_over(upper, skeleton.poses, track, track.weight > 0)
+        _blend_layer(upper, skeleton.poses, track, track.weight > 0)
         local[:, skeleton.is_upper] = upper[:, skeleton.is_upper]
-    place, rotation = local[..., :3] * size[:, None, None], quaternions.normalized(local[..., 3:])
+    position, rotation = local[..., :3] * size[:, None, None], quaternions.normalized(local[..., 3:])
     for joint, parent in enumerate(skeleton.parents.tolist()):
-        origin, frame = body if parent < 0 else (place[:, parent], rotation[:, parent])
-        place[:, joint] = origin + quaternions.rotate(frame, place[:, joint])
+        origin, frame = body if parent < 0 else (position[:, parent], rotation[:, parent])
+        position[:, joint] = origin + quaternions.rotate(frame, position[:, joint])
         rotation[:, joint] = quaternions.multiply(frame, rotation[:, joint])
-    return Pose(place, rotation)
+    return Pose(position, rotation)
 
 
-def _lay_over(values: Floats, table: Floats, track: Track, where: Bools) -> None:
+def _blend_layer(values: Floats, table: Floats, track: Track, where: Bools) -> None:
     if where.any():
-        values[where] += (sampled(table, track.sample[where]) - values[where]) * track.weight[
-            where, None, None
-        ]
+        layer = _sample_table(table, track.sample[where])
+        values[where] += (layer - values[where]) * track.weight[where, None, None]

@@ -6,11 +6,11 @@ from ...base.arrays import Bools, Floats, runs, smoothed
 from ...base.vectors import forward_of
 from ...environment.ground.terrain import Terrain
 
-_GLIDING = 0.3  # seconds before and after, over which heights are averaged
+_SMOOTHING_TIME = 0.3  # seconds before and after, over which heights are averaged
 
 
 def wheelbase_of(feet: Floats) -> Floats | None:
-    """How far ahead the hindmost and the foremost of these feet (n x 3) are; None for a biped."""
+    """Returns how far ahead the hindmost and the foremost of these feet (n x 3) are; None for a biped."""
     ends = np.array([feet[:, 0].min(), feet[:, 0].max()]) if len(feet) > 2 else np.zeros(2)
     return ends if ends[1] - ends[0] > 1e-3 else None
 
@@ -18,31 +18,35 @@ def wheelbase_of(feet: Floats) -> Floats | None:
 def ride(
     terrain: Terrain, position: Floats, heading: Floats, aloft: Bools, wheelbase: Floats | None, fps: float
 ) -> tuple[Floats, Floats]:
-    """The height, and the radians by which the ground raises the nose, on each frame of one life."""
+    """Returns the body's height, and the radians by which the ground raises its nose, on a life's frames."""
     heights, pitch = position[:, 2].copy(), np.zeros(len(position))
     for on_foot in (slice(*run) for run in runs(aloft) if not aloft[run[0]]):
-        heights[on_foot], pitch[on_foot] = _ride(terrain, position[on_foot], heading[on_foot], wheelbase, fps)
+        heights[on_foot], pitch[on_foot] = _follow_ground(
+            terrain, position[on_foot], heading[on_foot], wheelbase, fps
+        )
     return heights, pitch
 
 
 def swing(heading: Floats, pitch: Floats, roll: Floats, height: Floats | float) -> Floats:
-    """How far the feet move, so that a body pitches and rolls about its middle."""
+    """Returns how far the feet must move for a body to pitch and roll about its centre."""
     back, left = np.sin(pitch) * np.cos(roll), np.sin(roll)
     x, y = back * np.cos(heading) + left * np.sin(heading), back * np.sin(heading) - left * np.cos(heading)
     return (np.stack([x, y, 1 - np.cos(pitch) * np.cos(roll)]) * height / 2).T
 
 
-def _ride(
+def _follow_ground(
     terrain: Terrain, position: Floats, heading: Floats, wheelbase: Floats | None, fps: float
 ) -> tuple[Floats, Floats]:
     if wheelbase is None:
-        return _glided(position[:, 2], fps), np.zeros(len(position))
+        return _smooth_heights(position[:, 2], fps), np.zeros(len(position))
     ahead = forward_of(heading, 2)
-    hind, fore = (_glided(terrain.heights_after(position, metres * ahead), fps) for metres in wheelbase)
+    hind, fore = (
+        _smooth_heights(terrain.heights_after(position, metres * ahead), fps) for metres in wheelbase
+    )
     grade = (fore - hind) / (wheelbase[1] - wheelbase[0])
     return hind - grade * wheelbase[0], np.arctan(grade)
 
 
-def _glided(heights: Floats, fps: float) -> Floats:
-    radius = min(round(_GLIDING * fps), len(heights) - 1)
+def _smooth_heights(heights: Floats, fps: float) -> Floats:
+    radius = min(round(_SMOOTHING_TIME * fps), len(heights) - 1)
     return smoothed(heights, radius) if radius and np.ptp(heights) else heights

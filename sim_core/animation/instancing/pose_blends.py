@@ -23,18 +23,18 @@ from ..playback.pace import (
 )
 
 # A pose is one number: three clips and their times of 8 bits each, and three shares of 3 bits.
-_BYTE, _SHARES = 256, 7
+_BYTE, _WEIGHT_STEPS = 256, 7
 _STEPS_OF_A_GAIT, _STEPS_A_SECOND = 64, 24
 # A short clip is a quick one, and at another tempo a step to a frame would stutter.
 _FEWEST_STEPS = 32
 _AT_ITS_START = 0.05  # of a loop
-_TABLE = 2**21 - 9  # a prime
+_HASH_SLOTS = 2**21 - 9  # a prime
 # The columns of the table of clips.
 _STEPS, _IS_ONCE, _NATURAL_SPEED = range(3)
 
 
 class Poses(NamedTuple):
-    """A clip is an index into the recording's names, or NONE. A time runs from 0 to 1."""
+    """Poses as blends of clips. A clip is an index into the recording's names, or NONE. Times are 0 to 1."""
 
     old_clip: Ints
     old_time: Floats
@@ -51,7 +51,7 @@ class Poses(NamedTuple):
 
 
 class Playing(NamedTuple):
-    """By row. The gestures' are empty where nobody makes any."""
+    """What is played on each row. The gestures' columns are empty where nobody makes any."""
 
     position: Floats
     clip: Floats
@@ -69,23 +69,23 @@ def poses_taken(
     fps: float,
     numbers: Ints,
 ) -> tuple[Poses, Ints]:
-    """The poses, and on how many rows each is. Fills the rows of these lives in `numbers` with theirs.
+    """Returns the distinct poses and each one's number of rows. Fills `numbers` with each row's pose.
 
     `clips` are the character's, by the recording's index.
     """
     if len(clips) >= _BYTE - 1:
         raise HanibalError(f"Instances can play {_BYTE - 2} clips, and this shot has {len(clips)}. Use rigs.")
     clips = [*clips, None]
-    table = np.array([_row_of(clip, fits_steps) for clip in clips])
+    table = np.array([_clip_table_row(clip, fits_steps) for clip in clips])
     while True:
-        keys, counts = np.zeros(_TABLE // 2, np.int64), np.zeros(_TABLE // 2, np.int64)
+        keys, counts = np.zeros(_HASH_SLOTS // 2, np.int64), np.zeros(_HASH_SLOTS // 2, np.int64)
         found = _number_poses(playing, lives, sizes, table, float(fps), numbers, keys, counts)
         if found < len(keys):
-            return _decoded(keys[:found], clips, table), counts[:found]
+            return _decode_poses(keys[:found], clips, table), counts[:found]
         table[:, _STEPS] = np.ceil(table[:, _STEPS] / 2)
 
 
-def _row_of(clip: Clip | None, fits_steps: bool) -> tuple[float, float, float]:
+def _clip_table_row(clip: Clip | None, fits_steps: bool) -> tuple[float, float, float]:
     if clip is None:
         return 0.0, 0.0, 0.0
     by_time = min(max(math.ceil(clip.duration * _STEPS_A_SECOND / 4) * 4, _FEWEST_STEPS), _BYTE - 4)
@@ -93,22 +93,29 @@ def _row_of(clip: Clip | None, fits_steps: bool) -> tuple[float, float, float]:
     return by_time if clip.travel is None else _STEPS_OF_A_GAIT, float(clip.once), natural
 
 
-def _decoded(keys: Ints, clips: Sequence[Clip | None], table: Floats) -> Poses:
-    keys, shares = np.divmod(keys, (_SHARES + 1) ** 3)
-    restraint, gesture_weight, weight = (
-        shares // (_SHARES + 1) ** place % (_SHARES + 1) for place in range(3)
+def _decode_poses(keys: Ints, clips: Sequence[Clip | None], table: Floats) -> Poses:
+    keys, shares = np.divmod(keys, (_WEIGHT_STEPS + 1) ** 3)
+    idle_blend, gesture_weight, weight = (
+        shares // (_WEIGHT_STEPS + 1) ** digit % (_WEIGHT_STEPS + 1) for digit in range(3)
     )
     played = []
-    for place in range(3):
-        step, index = np.divmod(keys // _BYTE ** (2 * place) % _BYTE**2, _BYTE)
+    for digit in range(3):
+        step, index = np.divmod(keys // _BYTE ** (2 * digit) % _BYTE**2, _BYTE)
         index -= 1
         time = np.minimum(step / table[index, _STEPS].clip(1), 0.9999)
-        for number, clip in enumerate(clips[:-1] if place else ()):
+        for number, clip in enumerate(clips[:-1] if digit else ()):
             if clip:
                 time[index == number] = loops_played(time[index == number], clip) % 1
         played.append((index, time))
     gesture, current, old = played
-    return Poses(*old, *current, weight / _SHARES, restraint / _SHARES, *gesture, gesture_weight / _SHARES)
+    return Poses(
+        *old,
+        *current,
+        weight / _WEIGHT_STEPS,
+        idle_blend / _WEIGHT_STEPS,
+        *gesture,
+        gesture_weight / _WEIGHT_STEPS,
+    )
 
 
 # What a blend remembers from one frame to the next. The old clip's four follow the new one's.
@@ -127,30 +134,34 @@ def _number_poses(
     keys: Ints,
     counts: Ints,
 ) -> int:
-    """Says how many poses there are; as many as `keys` holds, if that is too short."""
-    slots, found = np.full(_TABLE, NONE, np.int32), 0
+    """Numbers each row's pose, and returns how many there are, or len(keys) if they do not all fit."""
+    slots, found = np.full(_HASH_SLOTS, NONE, np.int32), 0
     body, upper = np.empty(_FADING + 1), np.empty(_FADING + 1)
     fading, lead = 1 / (BLEND_SECONDS * fps), int(BLEND_SECONDS * fps / 2)
     for life in range(len(sizes)):
         first, last = lives.start[life], lives.start[life] + lives.length[life] - 1
         for row in range(first, last + 1):
             ahead = min(row + lead, last) if row > first else row
-            clip, phase = _coming(playing.clip, playing.phase, 0, table, row, ahead)
-            _play(body, clip, phase, table, fading, row == first)
-            weight = int(body[_WEIGHT] * _SHARES + 0.5)
-            old = _moment(body, _OLD, table, 4) if weight < _SHARES else 0
-            key = old * _BYTE**2 + _moment(body, 0, table, 2 if weight < _SHARES else 1)
+            clip, phase = _upcoming_clip(playing.clip, playing.phase, 0, table, row, ahead)
+            _advance_blend(body, clip, phase, table, fading, row == first)
+            weight = int(body[_WEIGHT] * _WEIGHT_STEPS + 0.5)
+            old = _encode_clip_time(body, _OLD, table, 4) if weight < _WEIGHT_STEPS else 0
+            key = old * _BYTE**2 + _encode_clip_time(body, 0, table, 2 if weight < _WEIGHT_STEPS else 1)
             gesture, gesture_weight = 0, 0
             if len(playing.gesture):
-                clip, phase = _coming(playing.gesture, playing.gesture_phase, -1, table, row, ahead)
-                _play(upper, clip, phase, table, fading, row == first)
-                gesture, gesture_weight = _gesture(upper, table)
-            key = ((key * _BYTE**2 + gesture) * (_SHARES + 1) + weight) * (_SHARES + 1) + gesture_weight
+                clip, phase = _upcoming_clip(playing.gesture, playing.gesture_phase, -1, table, row, ahead)
+                _advance_blend(upper, clip, phase, table, fading, row == first)
+                gesture, gesture_weight = _encode_gesture(upper, table)
+            key = ((key * _BYTE**2 + gesture) * (_WEIGHT_STEPS + 1) + weight) * (
+                _WEIGHT_STEPS + 1
+            ) + gesture_weight
             span = max(row - 2, first), min(row + 3, last)
-            key = key * (_SHARES + 1) + _restraint(body, table, playing.position, span, fps / sizes[life])
-            slot = key % _TABLE
+            key = key * (_WEIGHT_STEPS + 1) + _idle_blend(
+                body, table, playing.position, span, fps / sizes[life]
+            )
+            slot = key % _HASH_SLOTS
             while slots[slot] != NONE and keys[slots[slot]] != key:
-                slot = (slot + 1) % _TABLE
+                slot = (slot + 1) % _HASH_SLOTS
             if slots[slot] == NONE:
                 if found == len(keys):
                     return found
@@ -161,10 +172,10 @@ def _number_poses(
 
 
 @jit.helper
-def _coming(
+def _upcoming_clip(
     clips: Floats, phases: Floats, shift: int, table: Floats, row: int, ahead: int
 ) -> tuple[int, float]:
-    """The clip to blend to, and its phase. As on a rig, a blend begins early, unless a clip is ending."""
+    """Returns the clip to blend to, and its phase. As on a rig, a blend begins early, unless a clip ends."""
     clip = int(clips[row]) + shift
     if clips[ahead] == clips[row] or table[clip, _IS_ONCE] > 0:
         return clip, float(phases[row])
@@ -181,8 +192,10 @@ def _coming(
 
 
 @jit.helper
-def _play(blend: Floats, clip: int, phase: float, table: Floats, fading: float, is_first: bool) -> None:
-    """A blend begins only once the last is over. Meanwhile each clip runs on as it would have."""
+def _advance_blend(
+    blend: Floats, clip: int, phase: float, table: Floats, fading: float, is_first: bool
+) -> None:
+    """Advances a blend by a frame. A new one begins only once the last is over; meanwhile clips run on."""
     if is_first:
         blend[_CLIP], blend[_PHASE], blend[_RATE], blend[_END], blend[_WEIGHT] = clip, phase, 0, math.inf, 1
         return
@@ -211,8 +224,8 @@ def _play(blend: Floats, clip: int, phase: float, table: Floats, fading: float, 
 
 
 @jit.helper
-def _moment(blend: Floats, at: int, table: Floats, coarseness: int) -> int:
-    """A clip and the step of its phase, in 16 bits."""
+def _encode_clip_time(blend: Floats, at: int, table: Floats, coarseness: int) -> int:
+    """Returns a clip and the step of its phase, packed in 16 bits."""
     clip, phase = int(blend[at + _CLIP]), blend[at + _PHASE]
     steps = int(table[clip, _STEPS])
     step = min(int((phase - math.floor(phase)) * steps / coarseness + 0.5) * coarseness, steps)
@@ -221,21 +234,24 @@ def _moment(blend: Floats, at: int, table: Floats, coarseness: int) -> int:
 
 
 @jit.helper
-def _gesture(blend: Floats, table: Floats) -> tuple[int, int]:
-    """Its moment and its weight. From one gesture to another, the arms pass through the clip below."""
+def _encode_gesture(blend: Floats, table: Floats) -> tuple[int, int]:
+    """Returns a gesture's packed time and its weight. Between two, the arms pass through the clip below."""
     weight = blend[_WEIGHT]
     if weight < 1 and blend[_OLD + _CLIP] != NONE:
         weight = weight - 1 if blend[_CLIP] == NONE else 2 * weight - 1
-    moment, shares = _moment(blend, _OLD if weight < 0 else 0, table, 2), int(abs(weight) * _SHARES + 0.5)
+    moment = _encode_clip_time(blend, _OLD if weight < 0 else 0, table, 2)
+    shares = int(abs(weight) * _WEIGHT_STEPS + 0.5)
     return (moment, shares) if moment and shares else (0, 0)
 
 
 @jit.helper
-def _restraint(blend: Floats, table: Floats, position: Floats, span: tuple[int, int], per_row: float) -> int:
-    """As `pace.stride_share` has it, from the travel over a span of rows."""
-    way_x, way_y = position[span[1], 0] - position[span[0], 0], position[span[1], 1] - position[span[0], 1]
-    run, rise = math.sqrt(way_x * way_x + way_y * way_y), abs(position[span[1], 2] - position[span[0], 2])
-    speed, most, restraint = run * per_row / max(span[1] - span[0], 1), 1.0, 0.0
+def _idle_blend(blend: Floats, table: Floats, position: Floats, span: tuple[int, int], per_row: float) -> int:
+    """Returns the blend towards the idle, in weight steps, as `pace.stride_share` gives it for some rows."""
+    travel_x = position[span[1], 0] - position[span[0], 0]
+    travel_y = position[span[1], 1] - position[span[0], 1]
+    run = math.sqrt(travel_x * travel_x + travel_y * travel_y)
+    rise = abs(position[span[1], 2] - position[span[0], 2])
+    speed, most, idle_blend = run * per_row / max(span[1] - span[0], 1), 1.0, 0.0
     if rise > STAIR_GRADES[0] * run:
         steepness = min((rise / max(run, 1e-6) - STAIR_GRADES[0]) / (STAIR_GRADES[1] - STAIR_GRADES[0]), 1.0)
         most += steepness * (STAIR_STRIDES[1] - 1)
@@ -243,5 +259,5 @@ def _restraint(blend: Floats, table: Floats, position: Floats, span: tuple[int, 
         natural = table[int(blend[at + _CLIP]), _NATURAL_SPEED]
         if natural > 1e-6:
             share = min(max(speed / (FULL_STRIDES_FROM * natural), SHORTEST_STRIDES), most)
-            restraint += (1 - blend[_WEIGHT] if at else blend[_WEIGHT]) * (1 - share)
-    return int(restraint * _SHARES + 0.5)
+            idle_blend += (1 - blend[_WEIGHT] if at else blend[_WEIGHT]) * (1 - share)
+    return int(idle_blend * _WEIGHT_STEPS + 0.5)

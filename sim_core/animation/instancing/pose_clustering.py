@@ -1,6 +1,6 @@
 """Chooses the few poses that a library holds, and the one among them that is most like any other.
 
-A pose's shape is the places of some of the character's vertices. A blend's is taken to be the blend of its
+A pose's shape is the positions of some of the character's vertices. A blend's is taken to be the blend of its
 clips' shapes, so that only the clips have to be sampled.
 """
 
@@ -28,7 +28,7 @@ class Library(NamedTuple):
 
 
 def samples_for(taken: Poses, seconds: Mapping[int, float], idle: int) -> Poses:
-    """The idle's first pose; then each clip that is played at even times, and each gesture over that pose."""
+    """Returns the idle's first pose, then each clip at even times, then each gesture over that pose."""
     rows = [(idle, 0.0, NONE, 0.0)]
     for is_gesture, played in enumerate((np.union1d(taken.clip, taken.old_clip), np.unique(taken.gesture))):
         for clip in played[played != NONE].tolist():
@@ -41,26 +41,28 @@ def samples_for(taken: Poses, seconds: Mapping[int, float], idle: int) -> Poses:
 
 
 def landmarks_among(vertices: Floats) -> Ints:
-    """Spread evenly over the body, however its detail lies."""
+    """Returns the indices of a few vertices that are spread evenly, however the detail lies."""
     return spread(vertices, np.ones(len(vertices)), _LANDMARKS, 0.0)
 
 
 def choose_library(
-    taken: Poses, shape_keys: Floats, counts: Ints, samples: Poses, landmarks: Floats, most: int
+    taken: Poses, shape_keys: Floats, counts: Ints, samples: Poses, landmarks: Floats, max_count: int
 ) -> Library:
-    """Poses that are often seen get the closest likenesses.
+    """Chooses the library's poses so that those which are often seen get the closest matches.
 
     `shape_keys` is poses x keys, each from 0 to 1. `landmarks` is samples x vertices x 3.
     """
     size = float(np.ptp(landmarks[0], axis=0).max())
     moves = (landmarks - landmarks[0]).reshape(len(landmarks), -1) / math.sqrt(landmarks.shape[1])
     sampled = (moves @ np.linalg.svd(moves, full_matrices=False)[2][:_DIMENSIONS].T).astype(np.float32)
-    shapes = np.hstack([_shapes(taken, samples, sampled), shape_keys * (_SHAPE_KEY_RANGE * size)], dtype="f4")
+    shapes = np.hstack(
+        [_blended_shapes(taken, samples, sampled), shape_keys * (_SHAPE_KEY_RANGE * size)], dtype="f4"
+    )
     # The commonest, and an even share of the rest.
     order = np.argsort(-counts, kind="stable")
     rest = order[_CANDIDATES // 2 :]
     candidates = np.append(order[: _CANDIDATES // 2], rest[:: 1 + 2 * len(rest) // _CANDIDATES])
-    chosen = candidates[spread(shapes[candidates], counts[candidates] ** 0.3, most, _ALIKE * size)]
+    chosen = candidates[spread(shapes[candidates], counts[candidates] ** 0.3, max_count, _ALIKE * size)]
     return Library(chosen, nearest_among(shapes, shapes[chosen]))
 
 
@@ -74,19 +76,19 @@ def nearest_among(points: Floats, chosen: Floats) -> Ints:
     return np.concatenate(nearest).astype(np.int32)
 
 
-def _shapes(poses: Poses, samples: Poses, sampled: Floats) -> Floats:
-    """Measured from the idle's first pose."""
+def _blended_shapes(poses: Poses, samples: Poses, sampled: Floats) -> Floats:
+    """Returns each pose's shape, relative to that of the idle's first pose."""
 
     def played(clips: Ints, times: Floats, are_gestures: bool) -> Floats:
         found = np.zeros((len(clips), sampled.shape[1]), np.float32)
         for clip in np.unique(clips[clips != NONE]).tolist():
-            is_own = (
+            is_of_clip = (
                 samples.gesture == clip if are_gestures else (samples.clip == clip) & (samples.gesture < 0)
             )
-            own, rows = sampled[1:][is_own[1:]], np.flatnonzero(clips == clip)
-            before, share = np.divmod(times[rows] * (len(own) - 1), 1)
-            earlier = own[before.astype(int)]
-            found[rows] = earlier + share[:, None] * (own[before.astype(int) + 1] - earlier)
+            clip_shapes, rows = sampled[1:][is_of_clip[1:]], np.flatnonzero(clips == clip)
+            before, share = np.divmod(times[rows] * (len(clip_shapes) - 1), 1)
+            earlier = clip_shapes[before.astype(int)]
+            found[rows] = earlier + share[:, None] * (clip_shapes[before.astype(int) + 1] - earlier)
         return found
 
     old, new = played(poses.old_clip, poses.old_time, False), played(poses.clip, poses.time, False)
@@ -95,12 +97,12 @@ def _shapes(poses: Poses, samples: Poses, sampled: Floats) -> Floats:
     return (body + upper).astype(np.float32)
 
 
-def spread(points: Floats, weights: Floats, most: int, enough: float) -> Ints:
+def spread(points: Floats, weights: Floats, max_count: int, enough: float) -> Ints:
     """Takes the point that is worst served, again and again, until all are within `enough` of one taken."""
     squares = (points**2).sum(axis=1)
     chosen: list[int] = []
     distances, worst = np.full(len(points), np.inf), int(np.argmax(weights))
-    while len(chosen) < most and distances[worst] > enough**2:
+    while len(chosen) < max_count and distances[worst] > enough**2:
         chosen.append(worst)
         distances = np.minimum(distances, squares + squares[worst] - 2 * (points @ points[worst]))
         distances[worst] = 0

@@ -44,19 +44,19 @@ def lives_in(recording: Recording) -> Lives:
 
 
 def rows_of(recording: Recording, lives: Lives, channel: str) -> Floats:
-    """Of a channel with one number, in 32 bits. `lives` are all of the recording's."""
+    """Returns the rows of a one-number channel, in 32 bits. `lives` are all of the recording's."""
     return _rows(recording, lives, channel, None)[:, 0]
 
 
 def places_of(recording: Recording, lives: Lives) -> tuple[Floats, Floats]:
-    """The middle of the crowd, and each row's position from there: 32 bits then do far from the origin."""
+    """Returns the crowd's centre, and each row's position from there, so that 32 bits do anywhere."""
     origins = [chunk.origin for chunk in recording._chunks if len(chunk.origin)]
-    middle = origins[0].mean(axis=0).round() if origins else np.zeros(3)
-    return middle, _rows(recording, lives, "offset", middle)
+    center = origins[0].mean(axis=0).round() if origins else np.zeros(3)
+    return center, _rows(recording, lives, "offset", center)
 
 
-def _rows(recording: Recording, lives: Lives, channel: str, middle: Floats | None) -> Floats:
-    width = 1 if middle is None else 3
+def _rows(recording: Recording, lives: Lives, channel: str, center: Floats | None) -> Floats:
+    width = 1 if center is None else 3
     rows = np.zeros((int(lives.length.sum()), width), np.float32)
     following = np.zeros(len(recording.emitter), np.int64)
     following[lives.agent[::-1]] = lives.start[::-1]
@@ -64,14 +64,14 @@ def _rows(recording: Recording, lives: Lives, channel: str, middle: Floats | Non
         alive = np.array(chunk.channels["alive"], order="C")
         if channel in chunk.channels:
             values = plain(chunk.channels[channel], np.float32).reshape(*alive.shape, width)
-            bases = np.zeros((len(chunk.agents), 1)) if middle is None else chunk.origin - middle
-            _lay(values, bases, alive, following[chunk.agents], rows)
+            bases = np.zeros((len(chunk.agents), 1)) if center is None else chunk.origin - center
+            _copy_rows(values, bases, alive, following[chunk.agents], rows)
         following[chunk.agents] += np.count_nonzero(alive, axis=0)
     return rows
 
 
 @jit.kernel()
-def _lay(values: Floats, bases: Floats, alive: Bools, starts: Ints, rows: Floats) -> None:
+def _copy_rows(values: Floats, bases: Floats, alive: Bools, starts: Ints, rows: Floats) -> None:
     for column in range(len(starts)):
         row = starts[column]
         for frame in range(len(alive)):

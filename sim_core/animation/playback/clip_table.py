@@ -15,24 +15,27 @@ from .pace import natural_speed
 
 
 class Repertoire:
-    def __init__(self, directory: Directory) -> None:
-        stacks, self._characters = directory.stacks, list(directory.scene.characters.values())
+    def __init__(self, entity_index: Directory) -> None:
+        stacks, self._characters = entity_index.stacks, list(entity_index.scene.characters.values())
         tables = [*(character.state_clips for character in self._characters), {}]
         found = [[clips_of(stacks, index, table) for index in range(len(stacks))] for table in tables]
         gestures = [gesture_of(stacks, index)[0] for index in range(len(stacks))]
-        self._gaits = list(map(_gaits, self._characters))
-        offered = [weights for row in found for weights, _ in row]
+        self._gaits_by_role = list(map(_gaits_by_role, self._characters))
+        state_weights = [weights for row in found for weights, _ in row]
         used = {
-            name for weights in (*offered, *(each for own in self._gaits for each in own)) for name in weights
+            name
+            for weights in (*state_weights, *(each for by_role in self._gaits_by_role for each in by_role))
+            for name in weights
         }
         self.names = tuple(sorted(used.union(filter(None, gestures))))
         self._index_of = {name: index for index, name in enumerate(self.names)}
 
-        # An offer is a state's alternatives. By character and stack: which, and at what depth it is made.
+        # A choice is a state's alternative clips. By character and stack: which, and at what depth it lies.
         numbers = {
-            items: number for number, items in enumerate({tuple(each.items()): 0 for each in offered if each})
+            items: number
+            for number, items in enumerate({tuple(each.items()): 0 for each in state_weights if each})
         }
-        self._offers = list(map(dict, numbers))
+        self._choices = list(map(dict, numbers))
         self.offer = np.array(
             [[numbers.get(tuple(weights.items()), NONE) for weights, _ in row] for row in found]
         )
@@ -55,36 +58,40 @@ class Repertoire:
         }
 
     def draw_gaits(self, characters: Ints, keys: Keys) -> Ints:
-        """Each agent's clip for each role, for life."""
+        """Returns the clip that each agent plays in each role, such as walk, for life."""
         gaits = np.full((len(keys), len(ROLES)), NONE)
-        for character, own in enumerate(self._gaits):
+        for character, by_role in enumerate(self._gaits_by_role):
             rows = np.flatnonzero(characters == character)
-            for role, weights in enumerate(own):
+            for role, weights in enumerate(by_role):
                 # One draw serves a clip that stands in for another role too.
-                gaits[rows, role] = self._drawn(weights, keys[rows], own.index(weights)) if weights else NONE
+                gaits[rows, role] = (
+                    self._draw_clips(weights, keys[rows], by_role.index(weights)) if weights else NONE
+                )
         return gaits
 
-    def draw_offers(self, offers: Ints, keys: Keys, tick: int) -> Ints:
+    def draw_offers(self, choices: Ints, keys: Keys, tick: int) -> Ints:
         clips = np.full(len(keys), NONE)
-        for offer in np.unique(offers[offers != NONE]).tolist():
-            clips[offers == offer] = self._drawn(self._offers[offer], keys[offers == offer], "tick", tick)
+        for choice in np.unique(choices[choices != NONE]).tolist():
+            clips[choices == choice] = self._draw_clips(
+                self._choices[choice], keys[choices == choice], "tick", tick
+            )
         return clips
 
-    def _drawn(self, weights: Weights, keys: Keys, *site: str | int) -> Ints:
+    def _draw_clips(self, weights: Weights, keys: Keys, *site: str | int) -> Ints:
         indices = np.array([self._index_of[name] for name in weights])
         return indices[random_numbers.by_weight(keys, weights.values(), "clip", *site)]
 
-    def _table(self, figure: Callable[[Clip], float]) -> Floats:
+    def _table(self, measure: Callable[[Clip], float]) -> Floats:
         table = np.zeros((len(self._characters) + 1, len(self.names) + 1))
         for row, character in enumerate(self._characters):
             for clip in character.clips.values():
                 if clip.name in self._index_of:
-                    table[row, self._index_of[clip.name]] = figure(clip)
+                    table[row, self._index_of[clip.name]] = measure(clip)
         return table
 
 
-def _gaits(character: Character) -> list[Weights]:
-    """A missing one is stood in for; a gait played by distance holds still at rest."""
+def _gaits_by_role(character: Character) -> list[Weights]:
+    """Returns the clips for each role, where a missing role borrows another's. A gait holds still at rest."""
     walk = character.walk or character.run or character.idle
     flap = character.flap or character.glide
     walk = walk or flap

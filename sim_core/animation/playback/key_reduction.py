@@ -1,4 +1,4 @@
-"""Few keys that stay within a tolerance of a value recorded on every frame."""
+"""Reduces a value that is recorded on every frame to few keyframes that stay within a tolerance."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ...base.arrays import Bools, Floats, Ints, runs
 CONSTANT, LINEAR, BEZIER = 0, 1, 2
 
 # Frames for which an agent shows before its first frame and after its last. Cycles smears a mesh that is
-# hidden for part of an exposure, and draws one that shows at its middle: this suits the widest shutters.
+# hidden for part of an exposure, and draws one that shows at its centre: this suits the widest shutters.
 _SHOWN_BEYOND = 2 / 3
 
 
@@ -23,12 +23,12 @@ class Keys(NamedTuple):
 
 
 def lives_of(alive: Bools) -> list[tuple[int, int]]:
-    """(first, stop) of each stretch of frames in which an agent is in the shot."""
+    """Returns the (first, stop) of each run of frames in which an agent is in the shot."""
     return [(first, stop) for first, stop in runs(alive) if alive[first]]
 
 
 def smooth_keys(values: Floats, lives: list[tuple[int, int]], tolerance: float) -> Keys:
-    """Keys at frames counted from 0. Between two lives the value jumps on a frame where nobody sees it."""
+    """Returns Bézier keys at frames from 0. Between two lives the value jumps where nobody sees it."""
     values = np.array(values, np.float64)
     slopes = np.zeros(len(values))
     interpolation = np.full(len(values), BEZIER)
@@ -43,7 +43,7 @@ def smooth_keys(values: Floats, lives: list[tuple[int, int]], tolerance: float) 
 
 
 def played(keys: Keys, frames: int) -> Floats:
-    """What smooth keys give on each frame of a life."""
+    """Returns the value of linear or Bézier keys on each of so many frames, as Blender evaluates them."""
     if len(keys.frames) == 1 or keys.slopes is None:
         return np.interp(np.arange(frames), keys.frames, keys.values)
     times = np.arange(frames).clip(keys.frames[0], keys.frames[-1])
@@ -60,14 +60,14 @@ def linear_keys(values: Floats, tolerance: float) -> Keys:
 
 
 def linear_key_indices(values: Floats, tolerance: float) -> Ints:
-    """Which of some evenly spaced samples to keep, with straight lines between them."""
+    """Returns which of some evenly spaced samples to keep, with straight lines between them."""
     is_key = np.zeros(len(values), bool)
     _mark_keys(np.array(values, np.float64), tolerance, False, np.zeros(len(values)), is_key)
     return np.flatnonzero(is_key)
 
 
 def hiding_keys(lives: list[tuple[int, int]], frames: int) -> Keys:
-    """1 while hidden."""
+    """Returns keys that are 1 while an agent is hidden, and 0 during its lives."""
     switches = [(first - _SHOWN_BEYOND, 0.0) for first, _ in lives]
     switches += [(stop - 1 + _SHOWN_BEYOND, 1.0) for _, stop in lives if stop < frames]
     if not lives or lives[0][0] > 0:

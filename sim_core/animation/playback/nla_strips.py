@@ -1,4 +1,4 @@
-"""One agent's clips as strips on two tracks, each blending into the next."""
+"""One agent's clips as NLA strips on two tracks, each blending into the next."""
 
 import functools
 import math
@@ -22,7 +22,7 @@ JOINT_SECONDS = 0.125
 
 # All in frames.
 _OVERHANG = 0.9  # past both ends of a life, for motion blur
-_LEAST_GAP = 0.1  # between two strips of a track
+_MIN_GAP = 0.1  # between two strips of a track
 _LOOP_GAP = 0.02  # between the keys at a loop's end and its new start; Blender merges keys under 0.01 apart
 
 _NEARLY = 1e-4  # of a loop
@@ -31,7 +31,7 @@ _TIME_TOLERANCE = 0.0015  # of a loop: 2 mm of a stride
 
 @dataclass(frozen=True)
 class Strip:
-    """Frames count from 0. The upper track (1) fades in and out over the lower."""
+    """One strip of a clip. Frames count from 0. The upper track (1) fades in and out over the lower."""
 
     clip: Clip
     track: int
@@ -44,8 +44,8 @@ class Strip:
 
     @property
     def time(self) -> Keys:
-        """From 0 at the clip's start to 1 at its end."""
-        return _sawtooth(self.key_frames, self.loops)
+        """Returns the keys of its strip time, from 0 at the clip's start to 1 at its end."""
+        return _sawtooth_keys(self.key_frames, self.loops)
 
     def frames_among(self, frames: Ints) -> slice:
         return slice(*np.searchsorted(frames, [self.start, self.end]))
@@ -54,10 +54,8 @@ class Strip:
         return np.interp(frames, self.key_frames, self.loops) % 1
 
     def weight_at(self, frames: Ints) -> Floats:
-        fading_in, fading_out = (
-            (frames - self.start) / (self.blend_in or 1e-9),
-            (self.end - frames) / (self.blend_out or 1e-9),
-        )
+        fading_in = (frames - self.start) / (self.blend_in or 1e-9)
+        fading_out = (self.end - frames) / (self.blend_out or 1e-9)
         return np.minimum(fading_in, fading_out).clip(0, 1)
 
 
@@ -77,7 +75,7 @@ class Performance:
 
     @functools.cached_property
     def speed(self) -> Floats:
-        """From each frame to the next, for an agent of size 1."""
+        """The metres a second from each frame to the next, for an agent of size 1."""
         speed = np.append(lengths(np.diff(self.position, axis=0)), 0) * self.fps / self.size
         for born, gone in self.lives:
             speed[gone - 1] = speed[gone - 2] if gone - born > 1 else 0
@@ -96,7 +94,7 @@ class Performance:
         return stride_share(self.speed[frames], natural, self.grade[frames]) / self.tempo
 
 
-class _Turn(NamedTuple):
+class _ClipRun(NamedTuple):
     """Frames in which an agent plays one clip, or none."""
 
     first: int
@@ -108,23 +106,23 @@ class _Turn(NamedTuple):
     has_ended: bool  # it plays to the end of a loop
 
 
-def plan_strips(performance: Performance) -> Iterator[Strip]:
+def plan_strips(animation: Performance) -> Iterator[Strip]:
     track = 0
-    for life in performance.lives:
-        turns, blends = _blended(
-            list(_turns(performance, *life)), performance.fps, life[1] == len(performance.clip)
+    for life in animation.lives:
+        clip_runs, blends = _plan_blends(
+            list(_clip_runs(animation, *life)), animation.fps, life[1] == len(animation.clip)
         )
         # None stands before the first and after the last too.
-        clips = [*(turn.clip for turn in turns), None]
-        for number, turn in enumerate(turns):
-            if turn.clip:
+        clips = [*(run.clip for run in clip_runs), None]
+        for number, run in enumerate(clip_runs):
+            if run.clip:
                 (start, faded_in), (fading_out, end) = blends[number], blends[number + 1]
                 frames = np.arange(math.floor(start), math.ceil(end) + 1)
-                phase = _phase_at(frames, turn, turn.clip, life, performance).clip(turn.low, turn.high)
-                loops = np.maximum.accumulate(loops_played(phase, turn.clip))
+                phase = _phase_at(frames, run, run.clip, life, animation).clip(run.low, run.high)
+                loops = np.maximum.accumulate(loops_played(phase, run.clip))
                 kept = linear_key_indices(loops, _TIME_TOLERANCE)
                 yield Strip(
-                    clip=turn.clip,
+                    clip=run.clip,
                     track=track,
                     start=start,
                     end=end,
@@ -136,29 +134,27 @@ def plan_strips(performance: Performance) -> Iterator[Strip]:
                 track = 1 - track
 
 
-def _turns(performance: Performance, born: int, gone: int) -> Iterator[_Turn]:
-    for start, end in runs(performance.clip[born:gone]):
-        index, first = performance.clip[born + start], born + start
-        clip = None if index == NONE else performance.clips[index]
+def _clip_runs(animation: Performance, born: int, gone: int) -> Iterator[_ClipRun]:
+    for start, end in runs(animation.clip[born:gone]):
+        index, first = animation.clip[born + start], born + start
+        clip = None if index == NONE else animation.clips[index]
         spans = [(0, end - start)]
         if clip and clip.once:
-            spans = runs(
-                np.cumsum(np.diff(performance.phase[first : born + end], prepend=0) > ONCE_APART - 0.5)
-            )
+            leaps = np.diff(animation.phase[first : born + end], prepend=0) > ONCE_APART - 0.5
+            spans = runs(np.cumsum(leaps))
         for begun, ended in spans:
-            yield _Turn(
-                first + begun, first + ended, clip, *_bounds(first + begun, first + ended, clip, performance)
-            )
+            span = first + begun, first + ended
+            yield _ClipRun(*span, clip, *_phase_bounds(*span, clip, animation))
 
 
-def _bounds(
-    first_frame: int, stop: int, clip: Clip | None, performance: Performance
+def _phase_bounds(
+    first_frame: int, stop: int, clip: Clip | None, animation: Performance
 ) -> tuple[float, float, bool]:
-    """A clip that starts or ends at its loop point holds that pose: a lead-in must not wrap round."""
+    """Returns a run's phase limits, and whether it ends its loop. A lead-in must hold, not wrap round."""
     low, high = -math.inf, math.inf
     if clip and (clip.once or clip.travel is None):
-        first, last = float(performance.phase[first_frame]), float(performance.phase[stop - 1])
-        frame, tick = (1.001 * performance.tempo * step / clip.duration for step in (1 / performance.fps, DT))
+        first, last = float(animation.phase[first_frame]), float(animation.phase[stop - 1])
+        frame, tick = (1.001 * animation.tempo * step / clip.duration for step in (1 / animation.fps, DT))
         start = math.floor(first + _NEARLY)
         if clip.once:
             return start, start + 1 - _NEARLY, start + 1 < last + frame
@@ -166,58 +162,57 @@ def _bounds(
         end = max(math.ceil(last - tick), start + 1)
         if first - start < frame:
             low = start
-        if stop < len(performance.phase) and end < last + frame:
+        if stop < len(animation.phase) and end < last + frame:
             high = end - _NEARLY
     return low, high, math.isfinite(high)
 
 
-def _blended(
-    turns: list[_Turn], fps: float, is_to_the_end: bool
-) -> tuple[list[_Turn], list[tuple[float, float]]]:
-    """The turns that show; (start, end) of the blend before each, and of the one after the last.
+def _plan_blends(
+    clip_runs: list[_ClipRun], fps: float, is_to_the_end: bool
+) -> tuple[list[_ClipRun], list[tuple[float, float]]]:
+    """Returns the runs that show, and the (start, end) of the blend before each and after the last.
 
-    Blends never overlap, and none is hurried. A turn is left out if it is over before its blend could begin,
+    Blends never overlap, and none is hurried. A run is left out if it is over before its blend could begin,
     or if its agent leaves the shot before that could end.
     """
-    shown, blends = turns[:1], [(turns[0].first - _OVERHANG,) * 2]
-    closing = turns[-1].stop - 1 + _OVERHANG
-    for turn in turns[1:]:
+    shown, blends = clip_runs[:1], [(clip_runs[0].first - _OVERHANG,) * 2]
+    closing = clip_runs[-1].stop - 1 + _OVERHANG
+    for run in clip_runs[1:]:
         has_ended = shown[-1].has_ended
-        is_joint = has_ended and math.isfinite(turn.low) and turn.clip is not shown[-1].clip
-        length = fps * (JOINT_SECONDS if is_joint else BLEND_SECONDS)
+        is_seam = has_ended and math.isfinite(run.low) and run.clip is not shown[-1].clip
+        length = fps * (JOINT_SECONDS if is_seam else BLEND_SECONDS)
         # A clip that plays to its end does so at full strength.
-        start = max(turn.first - 0.5 - (0 if has_ended else length / 2), blends[-1][1] + _LEAST_GAP)
-        if start < turn.stop - 0.5 and (is_to_the_end or start + length + _LEAST_GAP < closing):
-            shown.append(turn)
+        start = max(run.first - 0.5 - (0 if has_ended else length / 2), blends[-1][1] + _MIN_GAP)
+        if start < run.stop - 0.5 and (is_to_the_end or start + length + _MIN_GAP < closing):
+            shown.append(run)
             blends.append((start, start + length))
-    return shown, [*blends, (max(closing, blends[-1][1] + _LEAST_GAP),) * 2]
+    return shown, [*blends, (max(closing, blends[-1][1] + _MIN_GAP),) * 2]
 
 
 def _phase_at(
-    frames: Ints, turn: _Turn, clip: Clip, life: tuple[int, int], performance: Performance
+    frames: Ints, run: _ClipRun, clip: Clip, life: tuple[int, int], animation: Performance
 ) -> Floats:
-    """The recorded phase within the turn, carried on into the blends as the clip would have played."""
+    """Returns the recorded phase within a run, carried on into the blends as the clip would have played."""
     if clip.travel is None:
-        rates = np.full(len(frames), performance.tempo / clip.duration)
+        rates = np.full(len(frames), animation.tempo / clip.duration)
     else:
         seen = frames.clip(life[0], life[1] - 1)
-        rates = (
-            performance.speed[seen] / clip.travel[-1] / performance.stride_share(seen, natural_speed(clip))
-        )
-    played, nearest = (np.cumsum(rates) - rates) / performance.fps, frames.clip(turn.first, turn.stop - 1)
-    return performance.phase[nearest] + played - played[(nearest - frames[0]).clip(0, len(frames) - 1)]
+        share = animation.stride_share(seen, natural_speed(clip))
+        rates = animation.speed[seen] / clip.travel[-1] / share
+    played, nearest = (np.cumsum(rates) - rates) / animation.fps, frames.clip(run.first, run.stop - 1)
+    return animation.phase[nearest] + played - played[(nearest - frames[0]).clip(0, len(frames) - 1)]
 
 
 def loops_played(phase: Floats, clip: Clip) -> Floats:
-    """A gait's phase is a share of its stride; its time is where its feet have covered that distance."""
+    """Converts phases to clip time, in loops. A gait's phase is a share of its stride's distance."""
     if clip.travel is None:
         return phase
     loops, share = np.divmod(phase + clip.footfall, 1.0)
     return loops + np.interp(share * clip.travel[-1], clip.travel, np.linspace(0, 1, len(clip.travel)))
 
 
-def _sawtooth(times: Floats, loops: Floats) -> Keys:
-    """Each key then shows the clip's own frame."""
+def _sawtooth_keys(times: Floats, loops: Floats) -> Keys:
+    """Returns keys that jump back to 0 at each loop's end, so that each shows the clip's own frame."""
     wraps = np.interp(np.arange(math.floor(loops[0]) + 1, math.floor(loops[-1]) + 1), loops, times)
     # A clip of a frame or less cannot be shown looping.
     wraps = wraps[np.diff(wraps, prepend=-np.inf) > 2 * _LOOP_GAP]
@@ -234,25 +229,21 @@ def _sawtooth(times: Floats, loops: Floats) -> Keys:
 
 
 class Gaits(NamedTuple):
-    """By frame."""
+    """How the gaits enter an agent's pose, on each frame."""
 
     weight: Floats  # their share in the pose
     restraint: Floats  # how far that pose is blended towards the idle, for shorter steps
 
 
-def gaits_in(performance: Performance, strips: Sequence[Strip]) -> Gaits:
-    frames, upper = np.arange(len(performance.position)), np.zeros(len(performance.position))
-    found = Gaits(np.zeros(len(frames)), np.zeros(len(frames)))
+def gaits_in(animation: Performance, strips: Sequence[Strip]) -> Gaits:
+    frames, upper = np.arange(len(animation.position)), np.zeros(len(animation.position))
+    blend = Gaits(np.zeros(len(frames)), np.zeros(len(frames)))
     for strip in sorted(strips, key=lambda strip: -strip.track):
         within = strip.frames_among(frames)
         weight = strip.weight_at(frames[within]) * (1 - upper[within])
         upper[within] += weight * strip.track
         if strip.clip.travel is not None:
-            found.weight[within] += weight
-            found.restraint[within] += weight * (
-                1
-                - stride_share(
-                    performance.speed[within], natural_speed(strip.clip), performance.grade[within]
-                )
-            )
-    return found if performance.fit_steps else found._replace(restraint=np.zeros(len(frames)))
+            blend.weight[within] += weight
+            speed, grade = animation.speed[within], animation.grade[within]
+            blend.restraint[within] += weight * (1 - stride_share(speed, natural_speed(strip.clip), grade))
+    return blend if animation.fit_steps else blend._replace(restraint=np.zeros(len(frames)))

@@ -1,7 +1,5 @@
 """How a gait suits a speed. The simulation and the foot lock must agree on it."""
 
-from typing import Any
-
 import numpy as np
 
 from ...base.arrays import Floats
@@ -20,18 +18,18 @@ GRADE_MEMORY = 0.6  # metres over which a grade is felt: a few treads
 
 
 def natural_speed(clip: Clip) -> float:
-    """Metres a second; 0 for a clip that plays by time."""
+    """Returns the metres a second that a gait was made for; 0 for a clip that plays by time."""
     return 0.0 if clip.travel is None else float(clip.travel[-1]) / clip.duration
 
 
-def stride_share(speed: Floats, natural: Any, grade: Floats) -> Floats:
-    """How much of the clip's stride each step covers. The rest of the pose is the idle's."""
+def stride_share(speed: Floats, natural: Floats | float, grade: Floats) -> Floats:
+    """Returns how much of the clip's stride each step covers. The rest of the pose is the idle's."""
     share = (speed / (FULL_STRIDES_FROM * np.maximum(natural, 1e-9))).clip(SHORTEST_STRIDES, 1)
     return np.minimum(share, np.interp(np.abs(grade), STAIR_GRADES, STAIR_STRIDES)) if grade.any() else share
 
 
 def felt_grades(position: Floats) -> Floats:
-    """Rise over run on each frame of a life, nearly as the agent felt it, but with no jump at a riser."""
+    """Returns the rise over run on each frame of a life, nearly as simulated, with no jump at a riser."""
     steps = np.append(0, lengths(np.diff(position, axis=0)))
     covered, area = np.cumsum(steps), np.cumsum(steps * (position[:, 2] - position[0, 2]))
     earlier, earliest = (np.interp(covered - spans * GRADE_MEMORY, covered, area) for spans in (1, 2))

@@ -6,7 +6,7 @@ from ...agents.agents import Agents
 from ...agents.bookkeeping import EFFORT
 from ...agents.entity_index import Directory
 from ...base import jit, random_numbers
-from ...base.arrays import Bools, Floats, Ints
+from ...base.arrays import Array, Bools, Floats, Ints
 from ...base.clock import DT, TICK_RATE
 from ...base.columns import NONE
 from ...base.plane_geometry import norm
@@ -20,7 +20,7 @@ _START_WALKING = 0.22  # m/s; for a slow walker, this share of its natural speed
 _START_OF_NATURAL = 0.35
 _STOP_WALKING, _STOP_RUNNING = 0.45, 0.9  # of the speed at which it starts
 _START_FLAPPING, _STOP_FLAPPING = 0.8, 0.4  # of the effort of level flight
-_LEAST_HOLD = TICK_RATE // 3
+_MIN_HOLD_TICKS = TICK_RATE // 3
 _ROUNDING = 2e-5  # of a loop: durations are given to a microsecond
 # Phases, from a footfall, from the moment when the feet pass each other. Any earlier, it would lunge.
 _FIRST_STEP = (0.28, 0.5)
@@ -29,9 +29,9 @@ _AT_ONCE, _EARLIEST_STEP = 0.5, 0.12
 
 
 class Playback:
-    def __init__(self, directory: Directory) -> None:
-        self.clips = Repertoire(directory)
-        self._plays_through = np.array([_waits_for_its_clip(stack.state) for stack in directory.stacks])
+    def __init__(self, entity_index: Directory) -> None:
+        self.clips = Repertoire(entity_index)
+        self._plays_through = np.array([_waits_for_its_clip(stack.state) for stack in entity_index.stacks])
 
     def choose_clips(self, agents: Agents, tick: int) -> None:
         if not self.clips.names:
@@ -39,15 +39,14 @@ class Playback:
         clips, is_newborn = self.clips, agents.shown_state == NONE
         if is_newborn.any():
             agents.gaits[is_newborn] = clips.draw_gaits(agents.character[is_newborn], agents.key[is_newborn])
-        rows, gaits = self._unsettled(agents)
+        rows, gaits = self._rows_to_reconsider(agents)
         if not len(rows):
             return
-        own, is_repeated = self._own_clips(agents, rows, tick)
-        chosen = np.where(own != NONE, own, gaits)
-        changed = (chosen != agents.clip[rows]) | (
-            is_repeated & clips.is_once[agents.character[rows], chosen]
-        )
-        self._begin(agents, rows[changed], chosen[changed], own[changed] != NONE, tick * DT)
+        state_clips, is_repeated = self._state_clips(agents, rows, tick)
+        chosen = np.where(state_clips != NONE, state_clips, gaits)
+        replays = is_repeated & clips.is_once[agents.character[rows], chosen]
+        changed = (chosen != agents.clip[rows]) | replays
+        self._start_clips(agents, rows[changed], chosen[changed], state_clips[changed] != NONE, tick * DT)
         agents.clip[rows] = chosen
         self._choose_gestures(agents, rows)
         agents.shown_state[rows] = agents.state[rows]
@@ -63,7 +62,7 @@ class Playback:
         return _is_last_tick(agents.phase[rows], self._advances(agents, rows))
 
     def has_just_looped(self, agents: Agents, rows: Ints) -> Bools:
-        """`at_loop_point` held in the tick before."""
+        """Returns for whom `at_loop_point` held in the tick before."""
         advances = self._advances(agents, rows)
         return _is_last_tick(agents.phase[rows] - advances, advances)
 
@@ -71,7 +70,7 @@ class Playback:
         return _is_last_tick(agents.gesture_phase[rows], self._gesture_advances(agents, rows))
 
     def carry(self, agents: Agents, velocity: Floats) -> Floats:
-        """Sets the velocity of those whose clip moves them, and gives their turns. The others' are NaN."""
+        """Sets the velocity of agents whose clip moves them. Returns their turns, and NaN for the rest."""
         turns = np.full(len(agents), np.nan)
         for (character, clip), path in self.clips.paths.items():
             rows = np.flatnonzero((agents.clip == clip) & (agents.character == character))
@@ -82,8 +81,8 @@ class Playback:
             velocity[rows], turns[rows] = as_ways(step), end_facing - facing
         return turns
 
-    def _unsettled(self, agents: Agents) -> tuple[Ints, Ints]:
-        """The rows whose clips may change in this tick, and the gait that suits each."""
+    def _rows_to_reconsider(self, agents: Agents) -> tuple[Ints, Ints]:
+        """Returns the rows whose clips may change in this tick, and the gait that suits each."""
         clips = self.clips
         tables = clips.offer, clips.natural_speed, clips.run_speed
         states = agents.state, agents.shown_state, agents.state_ticks
@@ -91,34 +90,38 @@ class Playback:
         effort = (
             np.where(agents.is_aloft, agents.properties[EFFORT], -1.0) if agents.has_bodies else np.zeros(0)
         )
-        return _find_unsettled(tables, states, playing, agents.velocity, agents.size, effort)
+        return _find_rows_to_reconsider(tables, states, playing, agents.velocity, agents.size, effort)
 
-    def _own_clips(self, agents: Agents, rows: Ints, tick: int) -> tuple[Ints, Bools]:
-        """Each state's clip or NONE, drawn anew on entering; and who has entered its own state again."""
+    def _state_clips(self, agents: Agents, rows: Ints, tick: int) -> tuple[Ints, Bools]:
+        """Returns each state's clip or NONE, drawn anew on entering; and who re-entered its state."""
         clips, character = self.clips, agents.character[rows]
         state, shown_state = agents.state[rows], agents.shown_state[rows]
-        offer = clips.offer[character, state]
+        choice = clips.offer[character, state]
         has_entered = agents.state_ticks[rows, clips.offer_depth[character, state]] == 0
-        own = np.where(offer == NONE, NONE, agents.clip[rows])
-        draws = has_entered | (offer != clips.offer[character, shown_state])
-        own[draws] = clips.draw_offers(offer[draws], agents.key[rows[draws]], tick)
-        return own, has_entered & (offer != NONE) & (state == shown_state)
+        state_clips = np.where(choice == NONE, NONE, agents.clip[rows])
+        draws = has_entered | (choice != clips.offer[character, shown_state])
+        state_clips[draws] = clips.draw_offers(choice[draws], agents.key[rows[draws]], tick)
+        return state_clips, has_entered & (choice != NONE) & (state == shown_state)
 
-    def _begin(self, agents: Agents, rows: Ints, chosen: Ints, is_own: Bools, time: float) -> None:
-        """Gaits carry their phase on, so that they blend in step. A state's own clip starts at its beginning.
+    def _start_clips(
+        self, agents: Agents, rows: Ints, chosen: Ints, is_state_clip: Bools, time: float
+    ) -> None:
+        """Sets the phases of agents whose clip changes.
 
-        A newborn is part-way through, so that no two are in step, unless its clip is a lead-in.
+        Gaits carry their phase on, so that they blend in step. A state's own clip starts at its beginning. A
+        newborn is part-way through, so that no two are in step, unless its clip is a lead-in.
         """
         clips, character, phase = self.clips, agents.character[rows], agents.phase[rows]
         is_gait, was_gait = (
-            clips.cycles_per_metre[character, each] > 0 for each in (chosen, agents.clip[rows])
+            clips.cycles_per_metre[character, clip] > 0 for clip in (chosen, agents.clip[rows])
         )
         is_newborn, is_once = agents.shown_state[rows] == NONE, clips.is_once[character, chosen]
-        restarts = is_once | (is_own & ~is_gait & (~is_newborn | self._plays_through[agents.state[rows]]))
-        # Who stands sets off with its feet together, on either one.
-        foot, share = np.divmod(
-            2 * random_numbers.uniform(random_numbers.joined_keys(agents.key[rows], phase * 1e6), "step"), 1
+        restarts = is_once | (
+            is_state_clip & ~is_gait & (~is_newborn | self._plays_through[agents.state[rows]])
         )
+        # Who stands sets off with its feet together, on either one.
+        keys = random_numbers.joined_keys(agents.key[rows], phase * 1e6)
+        foot, share = np.divmod(2 * random_numbers.uniform(keys, "step"), 1)
         earliest = np.where(time - agents.born[rows] > _AT_ONCE, _FIRST_STEP[0], _EARLIEST_STEP)
         first_step = np.ceil(phase) + foot / 2 + earliest + share * (_FIRST_STEP[1] - earliest)
         sets_off = is_gait & ~was_gait & ~is_newborn
@@ -126,7 +129,7 @@ class Playback:
             restarts, np.ceil(phase) + ONCE_APART * is_once, np.where(sets_off, first_step, phase)
         )
         # A newborn has no clip to hold on to.
-        agents.clip_ticks[rows] = np.where(is_newborn, _LEAST_HOLD, 0)
+        agents.clip_ticks[rows] = np.where(is_newborn, _MIN_HOLD_TICKS, 0)
 
     def _choose_gestures(self, agents: Agents, rows: Ints) -> None:
         state, shown_state = agents.state[rows], agents.shown_state[rows]
@@ -139,28 +142,26 @@ class Playback:
         agents.gesture[rows] = chosen
 
     def _advances(self, agents: Agents, rows: Ints | slice) -> Floats:
-        """The share of its clip that each will play in this tick."""
+        """Returns the share of its clip that each agent will play in this tick."""
         clips, tempo, character = self.clips, agents.tempo[rows], agents.character[rows]
         # One flat index is several times faster than two. NONE leads to a last column all the same.
         playing = character * clips.is_once.shape[1] + agents.clip[rows]
         speed = lengths(agents.velocity[rows]) / agents.size[rows]
         share = stride_share(speed, clips.natural_speed.take(playing, mode="wrap"), agents.grade[rows])
         stride = np.where(clips.fits_steps.take(character), share / tempo, 1)
-        by_time, by_distance = (
-            clips.cycles_per_second.take(playing, mode="wrap"),
-            clips.cycles_per_metre.take(playing, mode="wrap"),
-        )
+        by_time = clips.cycles_per_second.take(playing, mode="wrap")
+        by_distance = clips.cycles_per_metre.take(playing, mode="wrap")
         advance = (by_time * tempo + by_distance * speed / stride) * DT
-        return _held(agents.phase[rows], advance, clips.is_once.take(playing, mode="wrap"))
+        return _stop_one_shots(agents.phase[rows], advance, clips.is_once.take(playing, mode="wrap"))
 
     def _gesture_advances(self, agents: Agents, rows: Ints) -> Floats:
         playing = agents.character[rows], agents.gesture[rows]
         advance = self.clips.gestures_per_second[playing] * agents.tempo[rows] * DT
-        return _held(agents.gesture_phase[rows], advance, self.clips.is_once[playing])
+        return _stop_one_shots(agents.gesture_phase[rows], advance, self.clips.is_once[playing])
 
 
 @jit.kernel()
-def _find_unsettled(
+def _find_rows_to_reconsider(
     tables: tuple[Ints, Floats, Floats],
     states: tuple[Ints, Ints, Ints],
     playing: tuple[Ints, Ints, Ints, Ints],
@@ -168,53 +169,49 @@ def _find_unsettled(
     size: Floats,
     effort: Floats,
 ) -> tuple[Ints, Ints]:
-    """`effort` is negative on foot, and empty where all are."""
-    offer, natural_speed, run_speed = tables
+    """Returns the rows to reconsider, and their gaits. `effort` is negative on foot, empty if all are."""
+    choice, natural_speed, run_speed = tables
     state, shown_state, state_ticks = states
     characters, gaits, clips, clip_ticks = playing
     rows, suited, found = np.empty(len(state), np.int64), np.empty(len(state), np.int64), 0
     for agent in range(len(state)):
         character, clip = characters[agent], clips[agent]
         idle, walk, run = gaits[agent, 0], gaits[agent, 1], gaits[agent, 2]
-        speed, natural = (
-            norm(velocity[agent, 0], velocity[agent, 1]),
-            natural_speed[character, walk] * size[agent],
-        )
+        speed = norm(velocity[agent, 0], velocity[agent, 1])
+        natural = natural_speed[character, walk] * size[agent]
         start = min(_START_WALKING, _START_OF_NATURAL * natural) if natural > 0 else _START_WALKING
         was_moving = (clip == walk) | (clip == run)
         gait = walk if speed > start * (_STOP_WALKING if was_moving else 1.0) else idle
         gait = run if speed > run_speed[character] * (_STOP_RUNNING if clip == run else 1.0) else gait
-        if (was_moving or clip == idle) and clip != NONE and clip_ticks[agent] < _LEAST_HOLD:
+        if (was_moving or clip == idle) and clip != NONE and clip_ticks[agent] < _MIN_HOLD_TICKS:
             gait = clip
         flap, glide = gaits[agent, 3], gaits[agent, 4]
         if len(effort) and effort[agent] >= 0 and flap != NONE:
             gait = flap if effort[agent] > (_STOP_FLAPPING if clip == flap else _START_FLAPPING) else glide
-            gait = clip if clip in (flap, glide) and clip_ticks[agent] < _LEAST_HOLD else gait
+            gait = clip if clip in (flap, glide) and clip_ticks[agent] < _MIN_HOLD_TICKS else gait
         # Entering a state at any level sets the innermost counter to 0.
         has_entered = state_ticks[agent, -1] == 0 or state[agent] != shown_state[agent]
-        if has_entered or (gait != clip and (clip == NONE or offer[character, state[agent]] == NONE)):
+        if has_entered or (gait != clip and (clip == NONE or choice[character, state[agent]] == NONE)):
             rows[found], suited[found] = agent, gait
             found += 1
     return rows[:found], suited[:found]
 
 
-def _held(phase: Floats, advance: Floats, is_once: Bools) -> Floats:
-    """A clip that plays once stops just short of its end."""
-    return (
-        np.where(is_once, (1 - _ROUNDING / 2 - phase % 1).clip(0, advance), advance)
-        if is_once.any()
-        else advance
-    )
+def _stop_one_shots(phase: Floats, advance: Floats, is_once: Bools) -> Floats:
+    """Returns the advances, limited so that a clip that plays once stops just short of its end."""
+    if not is_once.any():
+        return advance
+    return np.where(is_once, (1 - _ROUNDING / 2 - phase % 1).clip(0, advance), advance)
 
 
 def _is_last_tick(phase: Floats, advance: Floats) -> Bools:
-    """Where nothing plays, nothing can be cut."""
+    """Returns whether this tick reaches a loop's end. It is true where nothing plays, as nothing is cut."""
     phase = phase + _ROUNDING
     return (np.floor(phase + advance) > np.floor(phase)) | (advance < _ROUNDING / 100)
 
 
-def place_on_path(path: Floats, shares: Floats) -> tuple[np.ndarray, Floats]:
-    """Returns the place (x + yi) and the facing at these shares of a clip's path, which repeats."""
+def place_on_path(path: Floats, shares: Floats) -> tuple[Array, Floats]:
+    """Returns the position (x + yi) and the facing at these shares of a clip's path, which repeats."""
     loops, share = np.divmod(np.minimum(shares, 2 - _ROUNDING), 1)
     x, y, facing = (np.interp(share, np.linspace(0, 1, len(path)), column) for column in path.T)
     turned = loops * path[-1, 2]
@@ -222,5 +219,5 @@ def place_on_path(path: Floats, shares: Floats) -> tuple[np.ndarray, Floats]:
 
 
 def _waits_for_its_clip(state: State) -> bool:
-    conditions = [*(way.when for way in state.transitions), state.ending and state.ending.until]
+    conditions = [*(transition.when for transition in state.transitions), state.ending and state.ending.until]
     return ("clip_ends()",) in conditions
