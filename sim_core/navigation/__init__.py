@@ -1,1 +1,1 @@
-"""Route finding: one graph of the set, and over it a field for each target."""
+"""Route finding: one navigation graph of the set, and over it a route field for each target."""

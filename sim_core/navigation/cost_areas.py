@@ -1,4 +1,4 @@
-"""Preferred and costly areas: what a metre counts for at each place."""
+"""Preferred and costly areas: how much a metre of route counts for at each position."""
 
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ from ..base.plane_geometry import outline_of
 from ..environment.geometry.footprint import outline_from_above
 from ..scene.model import Mesh, Polygon, Scene
 
-# A mesh counts for floors up to so many metres above or below it.
-_THICKNESS = 1.0
+# A mesh counts for floors up to this many metres above or below it.
+_HEIGHT_MARGIN = 1.0
 
 
 class Patch(NamedTuple):
@@ -21,49 +21,50 @@ class Patch(NamedTuple):
     cost: float
 
 
-def patches_of(scene: Scene) -> list[Patch]:
-    """The last that covers a place counts: areas lie on the ground, and small ones on large ones."""
-    grounds = [_patch(ground.shape, ground.cost) for ground in scene.grounds if ground.cost != 1]
+def cost_areas_of(scene: Scene) -> list[Patch]:
+    """Returns the cost areas. Later ones override: areas lie on the ground, and small ones on large ones."""
+    grounds = [_cost_area(ground.shape, ground.cost) for ground in scene.grounds if ground.cost != 1]
     if grounds:
-        grounds += [_patch(ground.shape, 1.0) for ground in scene.grounds if ground.cost == 1]
-    areas = [_patch(area.shape, area.cost) for area in scene.areas]
-    return [*sorted(grounds, key=_covering), *sorted(areas, key=_covering)]
+        grounds += [_cost_area(ground.shape, 1.0) for ground in scene.grounds if ground.cost == 1]
+    areas = [_cost_area(area.shape, area.cost) for area in scene.areas]
+    return [*sorted(grounds, key=_layering_key), *sorted(areas, key=_layering_key)]
 
 
-def costs_at(patches: list[Patch], places: Floats) -> Floats:
-    costs = np.ones(len(places))
-    for outline, low, high, cost in patches:
+def costs_at(areas: list[Patch], positions: Floats) -> Floats:
+    """Returns the cost of a metre at each position (n x 3), which is 1 outside all areas."""
+    costs = np.ones(len(positions))
+    for outline, low, high, cost in areas:
         xs, ys = outline[:, 0::2], outline[:, 1::2]
-        least, most = (
-            (xs.min(initial=np.inf), ys.min(initial=np.inf), low),
-            (xs.max(initial=-np.inf), ys.max(initial=-np.inf), high),
-        )
-        rows = np.flatnonzero(((places >= least) & (places <= most)).all(axis=1))
-        costs[rows[_are_inside(outline, places[rows])]] = cost
+        box_min = (xs.min(initial=np.inf), ys.min(initial=np.inf), low)
+        box_max = (xs.max(initial=-np.inf), ys.max(initial=-np.inf), high)
+        rows = np.flatnonzero(((positions >= box_min) & (positions <= box_max)).all(axis=1))
+        costs[rows[_are_inside(outline, positions[rows])]] = cost
     return costs
 
 
-def _patch(shape: Polygon | Mesh, cost: float) -> Patch:
+def _cost_area(shape: Polygon | Mesh, cost: float) -> Patch:
     if isinstance(shape, Polygon):
         return Patch(outline_of(shape.points), -np.inf, np.inf, cost)
     heights = shape.vertices[:, 2]
-    return Patch(outline_from_above(shape), heights.min() - _THICKNESS, heights.max() + _THICKNESS, cost)
+    low, high = heights.min() - _HEIGHT_MARGIN, heights.max() + _HEIGHT_MARGIN
+    return Patch(outline_from_above(shape), low, high, cost)
 
 
-def _covering(patch: Patch) -> tuple[float, float]:
-    x, y, next_x, next_y = (patch.outline - patch.outline[:1, [0, 1, 0, 1]]).T
-    return -abs(float((x * next_y - y * next_x).sum())), patch.cost
+def _layering_key(area: Patch) -> tuple[float, float]:
+    """Sorts by size, the largest first, and then by cost."""
+    x, y, next_x, next_y = (area.outline - area.outline[:1, [0, 1, 0, 1]]).T
+    return -abs(float((x * next_y - y * next_x).sum())), area.cost
 
 
 @jit.kernel()
-def _are_inside(outline: Floats, places: Floats) -> Bools:
-    inside = np.zeros(len(places), np.bool_)
-    for row in range(len(places)):
-        x, y, turns = places[row, 0], places[row, 1], 0
+def _are_inside(outline: Floats, positions: Floats) -> Bools:
+    inside = np.zeros(len(positions), np.bool_)
+    for row in range(len(positions)):
+        x, y, winding = positions[row, 0], positions[row, 1], 0
         for side in range(len(outline)):
             if (outline[side, 1] > y) != (outline[side, 3] > y):
-                share = (y - outline[side, 1]) / (outline[side, 3] - outline[side, 1])
-                if x < outline[side, 0] + share * (outline[side, 2] - outline[side, 0]):
-                    turns += 1 if outline[side, 3] > y else -1
-        inside[row] = turns != 0
+                fraction = (y - outline[side, 1]) / (outline[side, 3] - outline[side, 1])
+                if x < outline[side, 0] + fraction * (outline[side, 2] - outline[side, 0]):
+                    winding += 1 if outline[side, 3] > y else -1
+        inside[row] = winding != 0
     return inside

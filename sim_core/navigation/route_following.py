@@ -1,4 +1,4 @@
-"""Where each agent heads next on a field, and how long the rest of its route will take."""
+"""Follows a route field: where each agent heads next, and how long the rest of its route will take."""
 
 import math
 
@@ -11,198 +11,188 @@ from ..environment.geometry.walls import Walls, gap_along, gap_to, list_near
 from ..spatial.grid import FOUND_SIZE, VELOCITY_X, VELOCITY_Y, Grid, gather
 from .nav_graph import LOOK_AHEAD, Graph
 from .quadtree import Quadtree, leaf_at
-from .route_field import BARRED, HALT, IN_SIGHT, LEAST_COMFORT, ON_THE_WAY, SHORT_OF_AIM, Field
+from .route_field import BLOCKED, BLOCKED_COST, EN_ROUTE, IN_SIGHT, MIN_CLEARANCE, SHORT_OF_AIM_COST, Field
 
-NOWHERE = -1
-_HALVINGS = 4  # in the search for the farthest point of a route that is in a clear line
-_STRIDING = 1.0  # m/s: any slower, a walker cares less and less about the distance from walls
+NO_NODE = -1
+_BISECTIONS = 4  # in the search for the farthest point of a route that is in a clear line
+_FULL_CLEARANCE_SPEED = 1.0  # m/s: any slower, a walker cares less and less about the distance from walls
 _GRAZING = 1.25  # radii from a wall
-_NEAR_A_WALL = 8.0  # finest sides
+_NEAR_A_WALL = 8.0  # cell sizes
 
-_THRONG, _THRONG_REACH = 5, 0.8  # so many people within so many metres move as one
-_CRAWL = 0.08  # m/s
+_JAM_COUNT, _JAM_RADIUS = 5, 0.8  # so many people within so many metres move as one
+_MIN_JAM_SPEED = 0.08  # m/s
 _JAM_SIGHT = 60  # metres
 
 
 @jit.kernel(parallel=True)
-def find_nodes(graph: Graph, field: Field, walls: Walls, places: Floats, storey: float) -> Ints:
-    """The node from which each place (n x 3) takes its route, or NOWHERE."""
-    nodes = np.empty(len(places), np.int64)
-    for block in jit.prange((len(places) + jit.BLOCK - 1) // jit.BLOCK):
+def find_nodes(graph: Graph, field: Field, walls: Walls, positions: Floats, max_rise: float) -> Ints:
+    """Returns the node from which each position (n x 3) takes its route, or NO_NODE."""
+    nodes = np.empty(len(positions), np.int64)
+    for block in jit.prange((len(positions) + jit.BLOCK - 1) // jit.BLOCK):
         near = np.empty(walls.most_listed, np.int64)
-        for row in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(places))):
-            nodes[row] = _node_at(graph, field, walls, places[row], storey, near)
+        for row in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(positions))):
+            nodes[row] = _node_at(graph, field, walls, positions[row], max_rise, near)
     return nodes
 
 
 @jit.routine
-def _node_at(graph: Graph, field: Field, walls: Walls, place: Floats, storey: float, near: Ints) -> int:
-    x, y, z = place[0], place[1], place[2]
-    tree, found, least = Quadtree(graph.children, graph.squares), NOWHERE, math.inf
+def _node_at(graph: Graph, field: Field, walls: Walls, position: Floats, max_rise: float, near: Ints) -> int:
+    x, y, z = position[0], position[1], position[2]
+    tree, found, least = Quadtree(graph.children, graph.squares), NO_NODE, math.inf
     # Against a wall, its own square may be too cramped to have a node, or have it on the other side.
     for probe in range(25):
         around = (probe + 12) % 25
         cell = leaf_at(tree, x + (around % 5 - 2) * graph.finest, y + (around // 5 - 2) * graph.finest)
-        node, gap = NOWHERE, storey + graph.squares[cell, 2]
+        node, gap = NO_NODE, max_rise + graph.squares[cell, 2]
         for floor in range(graph.first_node[cell], graph.first_node[cell + 1]):
             if abs(graph.places[floor, 2] - z) < gap:
                 node, gap = floor, abs(graph.places[floor, 2] - z)
-        if node == NOWHERE or field.room[node] < field.radius:
+        if node == NO_NODE or field.room[node] < field.radius:
             continue
-        way_x, way_y = graph.places[node, 0] - x, graph.places[node, 1] - y
-        if norm(way_x, way_y) >= least:
+        dx, dy = graph.places[node, 0] - x, graph.places[node, 1] - y
+        if norm(dx, dy) >= least:
             continue
-        is_open = field.room[node] - norm(way_x, way_y) >= field.radius
-        if is_open or is_clear(
-            walls, near[: list_near(walls, x, y, z, near)], x, y, way_x, way_y, field.radius
-        ):
-            found, least = node, norm(way_x, way_y)
+        is_open = field.room[node] - norm(dx, dy) >= field.radius
+        if is_open or _is_clear(walls, near[: list_near(walls, x, y, z, near)], x, y, dx, dy, field.radius):
+            found, least = node, norm(dx, dy)
             if not probe:
                 break
     return found
 
 
 @jit.routine
-def is_clear(walls: Walls, near: Ints, x: float, y: float, way_x: float, way_y: float, room: float) -> bool:
-    """Whether a straight way keeps `room` metres from the walls, or comes no nearer than its own ends are."""
+def _is_clear(walls: Walls, near: Ints, x: float, y: float, dx: float, dy: float, clearance: float) -> bool:
+    """Returns whether a straight move keeps `clearance` from walls, or gets no nearer than its ends are."""
     for wall in near:
         gap = gap_to(walls.segments, wall, x, y)
-        if gap < norm(way_x, way_y) + room:
-            least = min(room, min(gap, gap_to(walls.segments, wall, x + way_x, y + way_y)))
-            if gap_along(walls.segments, wall, x, y, way_x, way_y) < max(least - 0.02 * room, 1e-9):
+        if gap < norm(dx, dy) + clearance:
+            least = min(clearance, min(gap, gap_to(walls.segments, wall, x + dx, y + dy)))
+            if gap_along(walls.segments, wall, x, y, dx, dy) < max(least - 0.02 * clearance, 1e-9):
                 return False
     return True
 
 
 @jit.kernel(parallel=True)
 def lead(
-    graph: Graph, field: Field, walls: Walls, nodes: Ints, places: Floats, speeds: Floats, ways: Floats
+    graph: Graph, field: Field, walls: Walls, nodes: Ints, positions: Floats, speeds: Floats, vectors: Floats
 ) -> None:
-    """Turns each straight way to the target into one along the route, and as long as that."""
+    """Replaces each straight vector to the target with one that points along the route, and is as long."""
     for block in jit.prange((len(nodes) + jit.BLOCK - 1) // jit.BLOCK):
         listed = np.empty(walls.most_listed, np.int64)
         for row in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(nodes))):
-            _lead_one(graph, field, walls, nodes[row], places[row], speeds[row], ways[row], listed)
+            _follow_route(graph, field, walls, nodes[row], positions[row], speeds[row], vectors[row], listed)
 
 
 @jit.routine
-def _lead_one(
+def _follow_route(
     graph: Graph,
     field: Field,
     walls: Walls,
     node: int,
-    place: Floats,
+    point: Floats,
     speed: float,
-    way: Floats,
+    vector: Floats,
     listed: Ints,
 ) -> None:
-    x, y = place[0], place[1]
-    anchor = node if field.kind[node] == HALT else field.anchor[node]
+    x, y = point[0], point[1]
+    anchor = node if field.kind[node] == BLOCKED else field.anchor[node]
     is_in_sight = field.kind[anchor] == IN_SIGHT
-    way_x = way[0] if is_in_sight else field.aim[anchor, 0] - x
-    way_y = way[1] if is_in_sight else field.aim[anchor, 1] - y
-    distance = norm(way_x, way_y)
-    length = distance + (field.length[anchor] if field.kind[anchor] == ON_THE_WAY else 0.0)
+    dx = vector[0] if is_in_sight else field.aim[anchor, 0] - x
+    dy = vector[1] if is_in_sight else field.aim[anchor, 1] - y
+    distance = norm(dx, dy)
+    length = distance + (field.length[anchor] if field.kind[anchor] == EN_ROUTE else 0.0)
     # Looking past the corner rounds it off, but must not cut far into a costly area.
     sight = max(LOOK_AHEAD * graph.finest, 2 * graph.sides[anchor])
     sight = min(sight, 3 * graph.uniform[anchor] + graph.finest)
     looks_past = distance < sight and not is_in_sight
     if looks_past or field.room[node] < _NEAR_A_WALL * graph.finest:
-        near, beyond = listed[: list_near(walls, x, y, place[2], listed)], 0.0
+        near, beyond = listed[: list_near(walls, x, y, point[2], listed)], 0.0
         if looks_past:
-            room = field.radius * (1 + (LEAST_COMFORT - 1) * min(speed / _STRIDING, 1.0))
-            beyond = _seen_beyond(field, walls, near, anchor, x, y, sight - distance, room)
+            clearance = field.radius * (1 + (MIN_CLEARANCE - 1) * min(speed / _FULL_CLEARANCE_SPEED, 1.0))
+            beyond = _visible_route_length(field, walls, near, anchor, x, y, sight - distance, clearance)
             beyond = max(beyond, graph.finest / 2 - distance)
         if beyond > 0:
-            way_x, way_y = _along(field, anchor, beyond)
-            way_x, way_y = way_x - x, way_y - y
+            dx, dy = _point_on_route(field, anchor, beyond)
+            dx, dy = dx - x, dy - y
         else:
-            way_x, way_y = _past_walls(graph, field, walls, near, node, anchor, x, y, way_x, way_y)
-    scale = length / max(norm(way_x, way_y), 1e-9)
-    way[0], way[1] = way_x * scale, way_y * scale
+            dx, dy = _vector_past_walls(graph, field, walls, near, node, anchor, (x, y, dx, dy))
+    scale = length / max(norm(dx, dy), 1e-9)
+    vector[0], vector[1] = dx * scale, dy * scale
 
 
 @jit.routine
-def _seen_beyond(
-    field: Field, walls: Walls, near: Ints, anchor: int, x: float, y: float, most: float, room: float
+def _visible_route_length(
+    field: Field, walls: Walls, near: Ints, anchor: int, x: float, y: float, limit: float, clearance: float
 ) -> float:
-    """How many metres of the route beyond an anchor are in a clear line."""
-    seen, tried = 0.0, most
-    for halving in range(1, _HALVINGS + 2):
-        tried_x, tried_y = _along(field, anchor, tried)
-        if is_clear(walls, near, x, y, tried_x - x, tried_y - y, room):
+    """Returns how many metres of the route beyond an anchor can be reached in a clear straight line."""
+    seen, tried = 0.0, limit
+    for step in range(1, _BISECTIONS + 2):
+        tried_x, tried_y = _point_on_route(field, anchor, tried)
+        if _is_clear(walls, near, x, y, tried_x - x, tried_y - y, clearance):
             seen = tried
-            if halving == 1:
+            if step == 1:
                 break
-        tried = seen + most / (1 << halving)
+        tried = seen + limit / (1 << step)
     return seen
 
 
 @jit.routine
-def _past_walls(
-    graph: Graph,
-    field: Field,
-    walls: Walls,
-    near: Ints,
-    node: int,
-    anchor: int,
-    x: float,
-    y: float,
-    way_x: float,
-    way_y: float,
+def _vector_past_walls(
+    graph: Graph, field: Field, walls: Walls, near: Ints, node: int, anchor: int, move: tuple[float, ...]
 ) -> tuple[float, float]:
-    """What a node sees may be hidden from the edge of its square. There, the way joins the node's line."""
-    sight, room = LOOK_AHEAD * graph.finest, _GRAZING * field.radius
-    share = min(sight / max(norm(way_x, way_y), 1e-9), 1.0)
-    if is_clear(walls, near, x, y, way_x * share, way_y * share, room):
-        return way_x, way_y
+    """Returns the move's vector or, where walls hide that from the agent, one that joins its node's line."""
+    x, y, dx, dy = move
+    sight, clearance = LOOK_AHEAD * graph.finest, _GRAZING * field.radius
+    fraction = min(sight / max(norm(dx, dy), 1e-9), 1.0)
+    if _is_clear(walls, near, x, y, dx * fraction, dy * fraction, clearance):
+        return dx, dy
     to_x, to_y = graph.places[node, 0] - x, graph.places[node, 1] - y
     line_x, line_y = field.aim[anchor, 0] - x - to_x, field.aim[anchor, 1] - y - to_y
     line = max(norm(line_x, line_y), 1e-9)
     line_x, line_y = line_x / line, line_y / line
     seen = min(max(graph.finest / 2 - to_x * line_x - to_y * line_y, 0.0), line)
-    most = min(line - seen, sight)
-    for halving in range(1, _HALVINGS + 1):
-        tried = seen + most / (1 << halving)
-        if is_clear(walls, near, x, y, to_x + tried * line_x, to_y + tried * line_y, room):
+    limit = min(line - seen, sight)
+    for step in range(1, _BISECTIONS + 1):
+        tried = seen + limit / (1 << step)
+        if _is_clear(walls, near, x, y, to_x + tried * line_x, to_y + tried * line_y, clearance):
             seen = tried
     return to_x + seen * line_x, to_y + seen * line_y
 
 
 @jit.helper
-def _along(field: Field, node: int, metres: float) -> tuple[float, float]:
-    """The point so far along the route from a node's aim, or where that route stops."""
-    while field.kind[node] == ON_THE_WAY:
+def _point_on_route(field: Field, node: int, metres: float) -> tuple[float, float]:
+    """Returns the point `metres` along the route from a node's aim, or where that route stops."""
+    while field.kind[node] == EN_ROUTE:
         following = field.anchor[node]
         leg = field.length[node] - field.length[following]
         if leg > metres:
-            x, y, share = field.aim[node, 0], field.aim[node, 1], metres / leg
-            return x + (field.aim[following, 0] - x) * share, y + (field.aim[following, 1] - y) * share
+            x, y, fraction = field.aim[node, 0], field.aim[node, 1], metres / leg
+            return x + (field.aim[following, 0] - x) * fraction, y + (field.aim[following, 1] - y) * fraction
         node, metres = following, metres - leg
     return field.aim[node, 0], field.aim[node, 1]
 
 
 @jit.kernel()
 def seconds_left(
-    graph: Graph, field: Field, grid: Grid, nodes: Ints, places: Floats, speeds: Floats
+    graph: Graph, field: Field, grid: Grid, nodes: Ints, positions: Floats, speeds: Floats
 ) -> Floats:
-    """At each one's own speed, and through every throng on the route at that throng's."""
+    """Returns the seconds that each route takes at the agent's speed, and through each jam at the jam's."""
     seconds, near = np.empty(len(nodes)), np.empty(FOUND_SIZE, np.uint32)
     for row in range(len(nodes)):
-        node, x, y, z = field.anchor[nodes[row]], places[row, 0], places[row, 1], places[row, 2]
-        cost = 0.0 if field.kind[node] == IN_SIGHT else field.cost[node] % SHORT_OF_AIM
+        node, x, y, z = field.anchor[nodes[row]], positions[row, 0], positions[row, 1], positions[row, 2]
+        cost = 0.0 if field.kind[node] == IN_SIGHT else field.cost[node] % SHORT_OF_AIM_COST
         cost += norm(field.aim[node, 0] - x, field.aim[node, 1] - y) * graph.costs[nodes[row]]
-        seconds[row] = cost / speeds[row] + (BARRED if field.cost[nodes[row]] >= BARRED else 0.0)
+        seconds[row] = cost / speeds[row] + (BLOCKED_COST if field.cost[nodes[row]] >= BLOCKED_COST else 0.0)
         stride = 1.0
         for _ in range(4 * _JAM_SIGHT):
-            way_x, way_y, rise = field.aim[node, 0] - x, field.aim[node, 1] - y, graph.places[node, 2] - z
-            leg = norm(way_x, way_y)
-            share = min(stride / max(leg, 1e-9), 1.0)
-            x, y, z = x + way_x * share, y + way_y * share, z + rise * share
+            dx, dy, rise = field.aim[node, 0] - x, field.aim[node, 1] - y, graph.places[node, 2] - z
+            leg = norm(dx, dy)
+            fraction = min(stride / max(leg, 1e-9), 1.0)
+            x, y, z = x + dx * fraction, y + dy * fraction, z + rise * fraction
             if leg >= stride:
-                seconds[row] += max(1 / _pace_at(grid, x, y, z, near) - 1 / speeds[row], 0.0)
+                seconds[row] += max(1 / _jam_speed_at(grid, x, y, z, near) - 1 / speeds[row], 0.0)
                 stride = 1.0
-                if norm(x - places[row, 0], y - places[row, 1]) > _JAM_SIGHT:
+                if norm(x - positions[row, 0], y - positions[row, 1]) > _JAM_SIGHT:
                     break
             elif field.anchor[node] == node:
                 break
@@ -212,18 +202,20 @@ def seconds_left(
 
 
 @jit.helper
-def _pace_at(grid: Grid, x: float, y: float, z: float, near: Ints) -> float:
-    count, sum_x, sum_y = gather(grid, x, y, z, _THRONG_REACH, near), 0.0, 0.0
+def _jam_speed_at(grid: Grid, x: float, y: float, z: float, near: Ints) -> float:
+    """Returns the speed of the jam at a point, or infinity if there is none."""
+    count, sum_x, sum_y = gather(grid, x, y, z, _JAM_RADIUS, near), 0.0, 0.0
     for slot in near[:count]:
         sum_x, sum_y = sum_x + grid.bodies[slot, VELOCITY_X], sum_y + grid.bodies[slot, VELOCITY_Y]
-    return max(norm(sum_x, sum_y) / count, _CRAWL) if count >= _THRONG else math.inf
+    return max(norm(sum_x, sum_y) / count, _MIN_JAM_SPEED) if count >= _JAM_COUNT else math.inf
 
 
 @jit.kernel()
-def are_in_sight(walls: Walls, places: Floats, ways: Floats, room: float) -> Bools:
-    seen, near = np.zeros(len(places), np.bool_), np.empty(walls.most_listed, np.int64)
-    for row in range(len(places)):
-        x, y = places[row, 0], places[row, 1]
-        count = list_near(walls, x, y, places[row, 2], near)
-        seen[row] = is_clear(walls, near[:count], x, y, ways[row, 0], ways[row, 1], room)
+def are_in_sight(walls: Walls, positions: Floats, vectors: Floats, clearance: float) -> Bools:
+    """Returns whether the straight move from each position along its vector is clear of the walls."""
+    seen, near = np.zeros(len(positions), np.bool_), np.empty(walls.most_listed, np.int64)
+    for row in range(len(positions)):
+        x, y = positions[row, 0], positions[row, 1]
+        count = list_near(walls, x, y, positions[row, 2], near)
+        seen[row] = _is_clear(walls, near[:count], x, y, vectors[row, 0], vectors[row, 1], clearance)
     return seen

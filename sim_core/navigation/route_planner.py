@@ -1,9 +1,9 @@
-"""Answers agents' questions about routes. Graphs and fields are made when first needed, and shared."""
+"""Answers agents' queries about routes. Graphs and fields are built when first needed, and shared."""
 
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -18,26 +18,26 @@ from ..environment.obstacles import WallSet
 from ..environment.targets import Targets
 from ..scene.model import Scene
 from ..spatial.grid import Grid
-from .cost_areas import patches_of
-from .nav_graph import LOOK_AHEAD, Graph, Room, build_graph, room_among
-from .route_field import BARRED, IN_SIGHT, LAST, SHORT_OF_AIM, Field, spread
-from .route_following import NOWHERE, are_in_sight, find_nodes, lead, seconds_left
+from .cost_areas import cost_areas_of
+from .nav_graph import LOOK_AHEAD, Graph, Room, build_nav_graph, clearance_among
+from .route_field import BLOCKED_COST, IN_SIGHT, ROUTE_END, SHORT_OF_AIM_COST, Field, spread
+from .route_following import NO_NODE, are_in_sight, find_nodes, lead, seconds_left
 
 # Bodies are planned for in widths: four to each doubling of the radius, which share a graph.
-_PERSON, _WIDTHS, _NARROWEST = 0.2, 4, -14
-_REPLANNING = 0.5  # seconds between the fields of a moving target
-_MOST_NODES = 10_000_000  # in fields that are not in use
-_TOWARDS_AIM = 50.0  # metres of detour for each metre nearer to an aim that is out of reach
+_PERSON_RADIUS, _WIDTHS_PER_DOUBLING, _NARROWEST = 0.2, 4, -14
+_REPLAN_INTERVAL = 0.5  # seconds between the fields of a moving target
+_MAX_IDLE_NODES = 10_000_000  # in fields that are not in use
+_AIM_WEIGHT = 50.0  # metres of detour for each metre nearer to an aim that is out of reach
 
 
 class Leads(NamedTuple):
-    ways: Floats  # n x 2: each points along its route, and is as long as that
+    ways: Floats  # n x 2: each points along its route, and is as long as the route
     is_routed: Bools
-    is_barred: Bools  # it leads only to a closed door, or to an obstacle that has yet to move
+    is_barred: Bools  # the route leads only to a closed door, or to an obstacle that has yet to move
 
 
 class Chart(NamedTuple):
-    """A field, with what is needed to follow it."""
+    """A route field, with the graph and walls that are needed to follow it."""
 
     graph: Graph
     field: Field
@@ -45,34 +45,38 @@ class Chart(NamedTuple):
 
 
 @dataclass
-class _Sheet:
-    """A graph, and what depends on it."""
+class _CachedGraph:
+    """A navigation graph, with its static walls and the route fields over it."""
 
     graph: Graph
     walls: Walls
     still: Room
-    resting: bytes = b""
-    now: tuple[Walls, Room] | None = None  # with what is resting
-    charts: dict[tuple[bytes, int], tuple[tuple[bytes, bytes], Chart]] = field(default_factory=dict)
+    maps: dict[tuple[bytes, int], tuple[tuple[bytes, bytes], Chart]]  # by target and width, with a stamp
+    resting: bytes = b""  # the digest of the resting obstacles
+    now: tuple[Walls, Room] | None = None  # with those obstacles
 
 
-class Planner:
-    """Its answers depend on nothing that it keeps, so a snapshot need not hold it."""
+_GraphCache = dict[tuple[float, float], _CachedGraph]  # by cell size and floor height
+
+
+class RoutePlanner:
+    """Finds routes for one nav layer. No answer depends on its caches, so a snapshot need not hold it."""
 
     def __init__(self, scene: Scene, wall_set: WallSet, targets: Targets) -> None:
-        self._wall_set, self._targets, self._patches = wall_set, targets, patches_of(scene)
+        self._wall_set, self._targets, self._cost_areas = wall_set, targets, cost_areas_of(scene)
         self._movers = wall_set.resting_places()
-        self.has_set = bool(len(wall_set.still) or len(self._movers) or self._patches)
+        self.has_set = bool(len(wall_set.still) or len(self._movers) or self._cost_areas)
         self._has_storeys = not wall_set.terrain and any(
             np.isfinite(walls[:, HIGH]).any() for walls in (wall_set.still, self._movers)
         )
-        digest = digest_of(wall_set.digest, self._movers, *(part for each in self._patches for part in each))
-        self._sheets: dict[tuple[float, float], _Sheet] = kept(f"routes {wall_set.outlook}", digest, dict)
-        self._storey = scene.walking.headroom / 2 if wall_set.terrain else math.inf
+        digest = digest_of(wall_set.digest, self._movers, *itertools.chain(*self._cost_areas))
+        self._graphs: _GraphCache = kept(f"routes {wall_set.outlook}", digest, dict)
+        self._max_rise = scene.walking.headroom / 2 if wall_set.terrain else math.inf
         self._time, self._resting, self._resting_digest = 0.0, NO_SEGMENTS, digest_of(NO_SEGMENTS)
         self._in_use: list[set[int]] = [set(), set()]
 
     def move_on(self, time: float, walls: Walls) -> None:
+        """Sets the time, and notes which moving obstacles are at rest and so must be routed round."""
         self._time, self._in_use = time, [self._in_use[-1], set()]
         resting = walls.segments[walls.first_moving : walls.first_under_way]
         if swaying := self._wall_set.swaying_at(time):
@@ -80,171 +84,161 @@ class Planner:
         if not np.array_equal(resting, self._resting):
             self._resting, self._resting_digest = resting, digest_of(resting)
 
-    def leads(self, targets: Ints, places: Floats, radius: Floats, speeds: Floats) -> Leads:
-        """Whoever has no route gets the straight way. Any entity but a target counts as NONE."""
-        ways = self._targets.ways_to(targets, places, np.arange(len(places)), self._time)
-        found = Leads(ways, np.zeros(len(ways), bool), np.zeros(len(ways), bool))
-        for chart, rows, nodes in self._routed(targets, places, radius):
-            own = ways[rows]
-            lead(*chart, nodes, places[rows], speeds[rows], own)
-            ways[rows], found.is_routed[rows], found.is_barred[rows] = (
-                own,
-                True,
-                chart.field.cost[nodes] >= BARRED,
-            )
+    def leads(self, targets: Ints, points: Floats, radius: Floats, speeds: Floats) -> Leads:
+        """Returns each route's vector, or the straight one without a route. Non-targets count as NONE."""
+        vectors = self._targets.ways_to(targets, points, np.arange(len(points)), self._time)
+        found = Leads(vectors, np.zeros(len(vectors), bool), np.zeros(len(vectors), bool))
+        for route_map, rows, nodes in self._by_map(targets, points, radius):
+            routed = vectors[rows]
+            lead(*route_map, nodes, points[rows], speeds[rows], routed)
+            vectors[rows], found.is_routed[rows] = routed, True
+            found.is_barred[rows] = route_map.field.cost[nodes] >= BLOCKED_COST
         return found
 
-    def seconds(self, targets: Ints, places: Floats, radius: Floats, speeds: Floats, grid: Grid) -> Floats:
-        """To walk there at these speeds, allowing for jams. Infinite where there is no way."""
+    def seconds(self, targets: Ints, points: Floats, radius: Floats, speeds: Floats, grid: Grid) -> Floats:
+        """Returns the seconds to each target at these speeds, allowing for jams; infinite without a route."""
         if not self.has_set:
-            return self._targets.distances(targets, places, np.arange(len(places)), self._time) / speeds
-        seconds = np.full(len(places), np.inf)
-        for chart, rows, nodes in self._routed(targets, places, radius):
-            seconds[rows] = seconds_left(chart.graph, chart.field, grid, nodes, places[rows], speeds[rows])
+            return self._targets.distances(targets, points, np.arange(len(points)), self._time) / speeds
+        seconds = np.full(len(points), np.inf)
+        for (graph, field, _), rows, nodes in self._by_map(targets, points, radius):
+            seconds[rows] = seconds_left(graph, field, grid, nodes, points[rows], speeds[rows])
         return seconds
 
-    def routes(self, targets: Ints, places: Floats, radius: Floats) -> list[Floats | None]:
-        """The corners (n x 3) of each one's route."""
+    def routes(self, targets: Ints, points: Floats, radius: Floats) -> list[Floats | None]:
+        """Returns the corners (n x 3) of each route, or None where there is no route."""
         if not self.has_set:
-            ways = np.pad(
-                self._targets.ways_to(targets, places, np.arange(len(places)), self._time), ((0, 0), (0, 1))
-            )
-            return list(np.stack([places, places + ways], axis=1))
-        routes: list[Floats | None] = [None] * len(places)
-        for (graph, own, _), rows, nodes in self._routed(targets, places, radius):
+            vectors = self._targets.ways_to(targets, points, np.arange(len(points)), self._time)
+            return list(np.stack([points, points + np.pad(vectors, ((0, 0), (0, 1)))], axis=1))
+        routes: list[Floats | None] = [None] * len(points)
+        for (graph, field, _), rows, nodes in self._by_map(targets, points, radius):
             for row, node in zip(rows.tolist(), nodes.tolist(), strict=True):
-                corners = [own.anchor[node]]
-                while own.anchor[corners[-1]] != corners[-1]:
-                    corners.append(own.anchor[corners[-1]])
-                routes[row] = np.vstack(
-                    [places[row], np.column_stack([own.aim[corners], graph.places[corners, 2]])]
-                )
+                corners = [field.anchor[node]]
+                while field.anchor[corners[-1]] != corners[-1]:
+                    corners.append(field.anchor[corners[-1]])
+                path = np.column_stack([field.aim[corners], graph.places[corners, 2]])
+                routes[row] = np.vstack([points[row], path])
         return routes
 
-    def nodes_of(self, places: Floats, radius: float) -> Iterator[tuple[Graph, Bools, Ints]]:
-        """Each graph that these places are on, which of its steps fit the body, and their nodes."""
-        for _, width, level, rows in self._groups(
-            np.zeros(len(places), int), places, np.full(len(places), radius)
-        ):
-            sheet = self._sheet(width, level)
-            blank = _blank_field(sheet.graph, sheet.still.nodes, width)
-            nodes = find_nodes(sheet.graph, blank, sheet.walls, places[rows], self._storey)
-            yield sheet.graph, sheet.still.steps >= blank.radius, nodes[nodes != NOWHERE]
+    def nodes_of(self, points: Floats, radius: float) -> Iterator[tuple[Graph, Bools, Ints]]:
+        """Yields each graph that the points are on, which of its edges fit the body, and their nodes."""
+        targets, radii = np.zeros(len(points), int), np.full(len(points), radius)
+        for _, width, level, rows in self._by_field(targets, points, radii):
+            cached = self._graph_for(width, level)
+            blank = _blank_field(cached.graph, cached.still.nodes, width)
+            nodes = find_nodes(cached.graph, blank, cached.walls, points[rows], self._max_rise)
+            yield cached.graph, cached.still.steps >= blank.radius, nodes[nodes != NO_NODE]
 
-    def _routed(self, targets: Ints, places: Floats, radius: Floats) -> Iterator[tuple[Chart, Ints, Ints]]:
-        """Each chart with the rows that have a way on it, and their nodes."""
-        for target, width, level, rows in self._groups(self._targets.only(targets), places, radius):
-            chart = self._chart(self._sheet(width, level), target, width)
-            nodes = find_nodes(*chart, places[rows], self._storey)
-            has_way = nodes != NOWHERE
-            has_way[has_way] = np.isfinite(chart.field.cost[nodes[has_way]])
-            yield chart, rows[has_way], nodes[has_way]
+    def _by_map(self, targets: Ints, points: Floats, radius: Floats) -> Iterator[tuple[Chart, Ints, Ints]]:
+        """Yields each route map with the rows that have a route on it, and their nodes."""
+        for target, width, level, rows in self._by_field(self._targets.only(targets), points, radius):
+            route_map = self._map_for(self._graph_for(width, level), target, width)
+            nodes = find_nodes(*route_map, points[rows], self._max_rise)
+            has_route = nodes != NO_NODE
+            has_route[has_route] = np.isfinite(route_map.field.cost[nodes[has_route]])
+            yield route_map, rows[has_route], nodes[has_route]
 
-    def _groups(
-        self, targets: Ints, places: Floats, radius: Floats
+    def _by_field(
+        self, targets: Ints, points: Floats, radius: Floats
     ) -> Iterator[tuple[int, int, float, Ints]]:
+        """Yields (target, width, floor height, rows) for the queries that can share a route field."""
         if not self.has_set or not len(targets):
             return
-        widths = np.ceil(_WIDTHS * np.log2(radius / _PERSON) - 1e-4).clip(_NARROWEST)
-        levels = level_of(places[:, 2]) if self._has_storeys else np.zeros(len(places))
+        widths = np.ceil(_WIDTHS_PER_DOUBLING * np.log2(radius / _PERSON_RADIUS) - 1e-4).clip(_NARROWEST)
+        levels = level_of(points[:, 2]) if self._has_storeys else np.zeros(len(points))
         keys = np.column_stack([targets, widths, levels])
-        is_one = (keys == keys[0]).all()
-        order = np.arange(len(keys)) if is_one else np.lexsort(keys.T)
-        ends = [] if is_one else (np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1).tolist()
+        all_alike = (keys == keys[0]).all()
+        order = np.arange(len(keys)) if all_alike else np.lexsort(keys.T)
+        ends = [] if all_alike else (np.flatnonzero(np.diff(keys[order], axis=0).any(axis=1)) + 1).tolist()
         for first, stop in itertools.pairwise([0, *ends, len(keys)]):
             target, width, level = keys[order[first]].tolist()
             if target != NONE:
                 yield int(target), int(width), level, order[first:stop]
 
-    def _sheet(self, width: int, level: float) -> _Sheet:
-        finest = _PERSON * 2.0 ** ((width + _WIDTHS // 2) // _WIDTHS)
-        if (finest, level) not in self._sheets:
-            walls = index_walls(self._wall_set.still, (LOOK_AHEAD + 2) * finest)
-            graph, room = build_graph(
-                walls, self._movers, self._patches, self._wall_set.terrain or level, finest
-            )
-            self._sheets[finest, level] = _Sheet(graph, walls, room)
-        return self._sheets[finest, level]
+    def _graph_for(self, width: int, level: float) -> _CachedGraph:
+        cell_size = _PERSON_RADIUS * 2.0 ** ((width + _WIDTHS_PER_DOUBLING // 2) // _WIDTHS_PER_DOUBLING)
+        if (cell_size, level) not in self._graphs:
+            walls = index_walls(self._wall_set.still, (LOOK_AHEAD + 2) * cell_size)
+            floor = self._wall_set.terrain or level
+            graph, clearance = build_nav_graph(walls, self._movers, self._cost_areas, floor, cell_size)
+            self._graphs[cell_size, level] = _CachedGraph(graph, walls, clearance, {})
+        return self._graphs[cell_size, level]
 
-    def _chart(self, sheet: _Sheet, target: int, width: int) -> Chart:
-        time = math.floor(self._time / _REPLANNING + 1e-6) * _REPLANNING
-        key, stamp = (
-            (self._targets.digest(target), width),
-            (self._targets.pose(target, time), self._resting_digest),
-        )
-        if key not in sheet.charts or sheet.charts[key][0] != stamp:
-            self._make_room()
-            walls, room = self._with_resting(sheet)
-            own = self._ends(sheet, _blank_field(sheet.graph, room.nodes, width), target, time)
-            spread(sheet.graph, sheet.still, room.steps, own)
-            sheet.charts[key] = stamp, Chart(sheet.graph, own, walls)
-        self._in_use[-1].add(id(sheet.charts[key][1]))
-        return sheet.charts[key][1]
+    def _map_for(self, cached: _CachedGraph, target: int, width: int) -> Chart:
+        time = math.floor(self._time / _REPLAN_INTERVAL + 1e-6) * _REPLAN_INTERVAL
+        key = (self._targets.digest(target), width)
+        stamp = (self._targets.pose(target, time), self._resting_digest)
+        if key not in cached.maps or cached.maps[key][0] != stamp:
+            self._evict_idle_maps()
+            walls, clearance = self._with_resting_obstacles(cached)
+            field = _blank_field(cached.graph, clearance.nodes, width)
+            self._mark_route_ends(cached, field, target, time)
+            spread(cached.graph, cached.still, clearance.steps, field)
+            cached.maps[key] = stamp, Chart(cached.graph, field, walls)
+        self._in_use[-1].add(id(cached.maps[key][1]))
+        return cached.maps[key][1]
 
-    def _make_room(self) -> None:
+    def _evict_idle_maps(self) -> None:
         in_use = set.union(*self._in_use)
         idle = [
-            (sheet, key)
-            for sheet in self._sheets.values()
-            for key, (_, chart) in sheet.charts.items()
-            if id(chart) not in in_use
+            (cached, key)
+            for cached in self._graphs.values()
+            for key, (_, route_map) in cached.maps.items()
+            if id(route_map) not in in_use
         ]
-        if sum(len(sheet.graph.places) + 1000 for sheet, _ in idle) > _MOST_NODES:
-            for sheet, key in idle:
-                del sheet.charts[key]
+        if sum(len(cached.graph.places) + 1000 for cached, _ in idle) > _MAX_IDLE_NODES:
+            for cached, key in idle:
+                del cached.maps[key]
 
-    def _with_resting(self, sheet: _Sheet) -> tuple[Walls, Room]:
+    def _with_resting_obstacles(self, cached: _CachedGraph) -> tuple[Walls, Room]:
         if not len(self._resting):
-            return sheet.walls, sheet.still
-        if not sheet.now or sheet.resting != self._resting_digest:
-            among = room_among(sheet.graph, index_walls(self._resting, sheet.walls.reach))
-            room = Room(*map(np.minimum, sheet.still, among))
-            walls = sheet.walls.with_movers(self._resting, NO_SEGMENTS, np.zeros((0, 4)))
-            sheet.resting, sheet.now = self._resting_digest, (walls, room)
-        return sheet.now
+            return cached.walls, cached.still
+        if not cached.now or cached.resting != self._resting_digest:
+            among = clearance_among(cached.graph, index_walls(self._resting, cached.walls.reach))
+            clearance = Room(*map(np.minimum, cached.still, among))
+            walls = cached.walls.with_movers(self._resting, NO_SEGMENTS, np.zeros((0, 4)))
+            cached.resting, cached.now = self._resting_digest, (walls, clearance)
+        return cached.now
 
-    def _ends(self, sheet: _Sheet, own: Field, target: int, time: float) -> Field:
-        """Marks the nodes at which routes end."""
-        graph, targets = sheet.graph, self._targets
-        nodes = np.flatnonzero(sheet.still.nodes >= own.radius)
-        nodes = nodes[
-            targets.heights_off(np.full(len(nodes), target), graph.places[nodes, 2], time)
-            <= graph.sides[nodes]
-        ]
+    def _mark_route_ends(self, cached: _CachedGraph, field: Field, target: int, time: float) -> None:
+        """Marks the nodes of a blank field at which routes to the target end."""
+        graph, targets = cached.graph, self._targets
+        nodes = np.flatnonzero(cached.still.nodes >= field.radius)
+        rise = targets.heights_off(np.full(len(nodes), target), graph.places[nodes, 2], time)
+        nodes = nodes[rise <= graph.sides[nodes]]
         goals = np.full(len(nodes), target)
-        ways = targets.ways_to(goals, graph.places, nodes, time)
-        distance = lengths(ways)
+        vectors = targets.ways_to(goals, graph.places, nodes, time)
+        distance = lengths(vectors)
         last = targets.distances(goals, graph.places, nodes, time) == 0
-        own.kind[nodes[last]], own.cost[nodes[last]] = LAST, SHORT_OF_AIM + _TOWARDS_AIM * distance[last]
-        sees = distance <= np.minimum(1.5 * graph.sides[nodes], own.room[nodes] - own.radius)
+        field.kind[nodes[last]] = ROUTE_END
+        field.cost[nodes[last]] = SHORT_OF_AIM_COST + _AIM_WEIGHT * distance[last]
+        sees = distance <= np.minimum(1.5 * graph.sides[nodes], field.room[nodes] - field.radius)
         close = np.flatnonzero(distance <= 3 * graph.finest)
-        sees[close] |= are_in_sight(sheet.walls, graph.places[nodes[close]], ways[close], own.radius)
-        sees |= distance <= np.minimum(0.71 * graph.sides[nodes], own.room[nodes])
-        sees[sees] = _are_open_all_round(sheet, nodes[sees], ways[sees], own.radius)
+        sees[close] |= are_in_sight(cached.walls, graph.places[nodes[close]], vectors[close], field.radius)
+        sees |= distance <= np.minimum(0.71 * graph.sides[nodes], field.room[nodes])
+        sees[sees] = _is_aim_visible_to_neighbours(cached, nodes[sees], vectors[sees], field.radius)
         nodes = nodes[sees]
-        own.kind[nodes], own.cost[nodes] = IN_SIGHT, distance[sees] * graph.costs[nodes]
-        own.aim[nodes] += ways[sees]
-        return own
+        field.kind[nodes], field.cost[nodes] = IN_SIGHT, distance[sees] * graph.costs[nodes]
+        field.aim[nodes] += vectors[sees]
 
 
-def _are_open_all_round(sheet: _Sheet, ends: Ints, ways: Floats, radius: float) -> Bools:
-    """The neighbours of an end head straight for its aim, so they must see it too. Some end always stays."""
-    graph = sheet.graph
-    owner, place = repeated(graph.first_step[ends + 1] - graph.first_step[ends])
-    steps = graph.first_step[ends[owner]] + place
-    leads_out = (sheet.still.steps[steps] >= radius) & ~np.isin(graph.steps[steps], ends)
-    owner, places = owner[leads_out], graph.places[graph.steps[steps[leads_out]]]
-    onward = graph.places[ends[owner], :2] + ways[owner] - places[:, :2]
+def _is_aim_visible_to_neighbours(cached: _CachedGraph, ends: Ints, vectors: Floats, radius: float) -> Bools:
+    """Returns which ends' neighbours can see the aim too, as they head straight for it; at least one."""
+    graph = cached.graph
+    owner, nth = repeated(graph.first_step[ends + 1] - graph.first_step[ends])
+    edges = graph.first_step[ends[owner]] + nth
+    leads_out = (cached.still.steps[edges] >= radius) & ~np.isin(graph.steps[edges], ends)
+    owner, points = owner[leads_out], graph.places[graph.steps[edges[leads_out]]]
+    onward = graph.places[ends[owner], :2] + vectors[owner] - points[:, :2]
     is_open = np.ones(len(ends), bool)
-    is_open[owner[~are_in_sight(sheet.walls, places, onward, radius)]] = False
-    return is_open if is_open.any() else lengths(ways) <= lengths(ways).min(initial=np.inf)
+    is_open[owner[~are_in_sight(cached.walls, points, onward, radius)]] = False
+    return is_open if is_open.any() else lengths(vectors) <= lengths(vectors).min(initial=np.inf)
 
 
-def _blank_field(graph: Graph, room: Floats, width: int) -> Field:
-    count = len(room)
+def _blank_field(graph: Graph, clearance: Floats, width: int) -> Field:
+    count = len(clearance)
     return Field(
-        radius=_PERSON * 2 ** (width / _WIDTHS),
-        room=room,
+        radius=_PERSON_RADIUS * 2 ** (width / _WIDTHS_PER_DOUBLING),
+        room=clearance,
         kind=np.zeros(count, np.int8),
         aim=graph.places[:, :2].copy(),
         anchor=np.arange(count, dtype=np.int32),

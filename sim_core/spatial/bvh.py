@@ -1,6 +1,6 @@
-"""Triangles in a tree of boxes, for rays and nearest points.
+"""A bounding volume hierarchy (BVH) of triangles, for ray casts and nearest-point queries.
 
-The tree is complete: the children of box n are 2n and 2n + 1, and each leaf holds as many triangles.
+The tree is complete: the children of node n are 2n and 2n + 1, and all leaves hold equally many triangles.
 """
 
 import math
@@ -11,109 +11,112 @@ import numpy as np
 from ..base import jit
 from ..base.arrays import Floats
 
-_LEAF = 6  # triangles, at most
-_DEEPEST = 64
-_OVERLAP = 1e-9  # of a triangle's sides, so that no ray slips between two
-_TOUCHING = 1e-12
+_LEAF_SIZE = 6  # triangles, at most
+_STACK_SIZE = 64
+_EDGE_TOLERANCE = 1e-9  # as a fraction of a triangle's edges, so that no ray slips between two
+_MIN_HIT_FRACTION = 1e-12
 
 Vector: TypeAlias = tuple[float, float, float]
 
 
 class Tree(NamedTuple):
-    boxes: Floats  # rows of (lowest x, y, z, highest x, y, z); the root is the second
-    triangles: Floats  # rows of a corner and the ways to the other two
+    boxes: Floats  # rows of (lowest x, y, z, highest x, y, z); the root is row 1
+    triangles: Floats  # rows of a corner and the edge vectors to the other two
 
 
 def tree_of(corners: Floats) -> Tree:
-    """`corners` is triangles x 3 x 3, and not empty. Any further columns end the triangles' rows."""
-    leaves = 2 ** math.ceil(math.log2(max(len(corners) / _LEAF, 1)))
-    spare = -len(corners) % leaves
-    # Those to spare are single points, which no ray hits.
-    corners = np.concatenate([corners, corners[np.arange(spare) * len(corners) // max(spare, 1)][:, [0] * 3]])
-    middles, order, parts = corners[:, :, :3].mean(axis=1).T.copy(), np.arange(len(corners)), 1
+    """Builds a BVH from one or more triangles (n x 3 x 3). Extra columns end up after each one's nine."""
+    leaves = 2 ** math.ceil(math.log2(max(len(corners) / _LEAF_SIZE, 1)))
+    padding = -len(corners) % leaves
+    # The padding triangles are single points, which no ray hits.
+    padded = np.arange(padding) * len(corners) // max(padding, 1)
+    corners = np.concatenate([corners, corners[padded][:, [0] * 3]])
+    centroids, order, parts = corners[:, :, :3].mean(axis=1).T.copy(), np.arange(len(corners)), 1
     while parts < leaves:
-        own = middles[:, order].reshape(3, parts, -1)
-        along = own[np.ptp(own, axis=2).argmax(axis=0), np.arange(parts)]
-        halves = np.argpartition(along, along.shape[1] // 2, axis=1)
+        grouped = centroids[:, order].reshape(3, parts, -1)
+        keys = grouped[np.ptp(grouped, axis=2).argmax(axis=0), np.arange(parts)]
+        halves = np.argpartition(keys, keys.shape[1] // 2, axis=1)
         order, parts = np.take_along_axis(order.reshape(parts, -1), halves, 1).ravel(), 2 * parts
-    (corners, further), boxes = np.split(corners[order], [3], axis=2), np.zeros((2 * leaves, 6))
+    (corners, extra), boxes = np.split(corners[order], [3], axis=2), np.zeros((2 * leaves, 6))
     by_leaf = corners.reshape(leaves, -1, 3)
     boxes[leaves:] = np.hstack([by_leaf.min(axis=1) - 1e-7, by_leaf.max(axis=1) + 1e-7])
     while parts := parts // 2:
         pairs = boxes[2 * parts : 4 * parts].reshape(parts, 2, 6)
         boxes[parts : 2 * parts] = np.hstack([pairs[..., :3].min(axis=1), pairs[..., 3:].max(axis=1)])
     corners[:, 1:] -= corners[:, :1]
-    return Tree(boxes, np.hstack([corners.reshape(-1, 9), further.reshape(len(corners), -1)]))
+    return Tree(boxes, np.hstack([corners.reshape(-1, 9), extra.reshape(len(corners), -1)]))
 
 
 @jit.kernel()
-def cast_rays(tree: Tree, starts: Floats, ways: Floats, counts: bool) -> Floats:
-    """For each: the share of its way to the first hit or inf, and the normal there, which faces it.
+def cast_rays(tree: Tree, starts: Floats, deltas: Floats, count_crossings: bool) -> Floats:
+    """Returns a row for each ray: the fraction of its delta to the first hit (or inf), and the normal there.
 
-    With `counts`, the first column is how many more faces it leaves than enters.
+    The normal faces the ray. With `count_crossings`, the first column is the faces left minus those entered.
     """
-    found, waiting = np.zeros((len(starts), 4)), np.empty(_DEEPEST, np.int64)
+    hits, stack = np.zeros((len(starts), 4)), np.empty(_STACK_SIZE, np.int64)
     leaves = len(tree.boxes) // 2
     size = len(tree.triangles) // leaves
     for ray in range(len(starts)):
-        start, way = _vector(starts[ray], 0), _vector(ways[ray], 0)
-        best, hit, leavings, count = 1.0, -1, 0.0, 1
-        waiting[0] = 1
+        start, delta = vector_at(starts[ray], 0), vector_at(deltas[ray], 0)
+        best, hit, net_exits, count = 1.0, -1, 0.0, 1
+        stack[0] = 1
         while count:
             count -= 1
-            node = waiting[count]
-            if not _crosses(tree.boxes[node], start, way, best):
+            node = stack[count]
+            if not _ray_hits_box(tree.boxes[node], start, delta, best):
                 continue
             if node < leaves:
-                waiting[count], waiting[count + 1] = 2 * node, 2 * node + 1
+                stack[count], stack[count + 1] = 2 * node, 2 * node + 1
                 count += 2
                 continue
             for triangle in range((node - leaves) * size, (node - leaves + 1) * size):
-                share, facing = _hit(tree.triangles[triangle], start, way)
-                if _TOUCHING < share <= best:
-                    leavings -= math.copysign(1.0, facing)
-                    if not counts:
-                        best, hit = share, triangle
-        found[ray, 0] = leavings if counts else best if hit >= 0 else math.inf
+                fraction, facing = _intersect_triangle(tree.triangles[triangle], start, delta)
+                if _MIN_HIT_FRACTION < fraction <= best:
+                    net_exits -= math.copysign(1.0, facing)
+                    if not count_crossings:
+                        best, hit = fraction, triangle
+        hits[ray, 0] = net_exits if count_crossings else best if hit >= 0 else math.inf
         if hit >= 0:
-            normal = _cross(_vector(tree.triangles[hit], 3), _vector(tree.triangles[hit], 6))
-            scale = -math.copysign(1 / math.sqrt(_dot(normal, normal)), _dot(normal, way))
-            found[ray, 1], found[ray, 2], found[ray, 3] = _along((0.0, 0.0, 0.0), normal, scale)
-    return found
+            normal = _cross(vector_at(tree.triangles[hit], 3), vector_at(tree.triangles[hit], 6))
+            scale = -math.copysign(1 / math.sqrt(_dot(normal, normal)), _dot(normal, delta))
+            hits[ray, 1], hits[ray, 2], hits[ray, 3] = add_scaled((0.0, 0.0, 0.0), normal, scale)
+    return hits
 
 
 @jit.kernel()
-def nearest_points(tree: Tree, points: Floats, reach: Floats) -> Floats:
-    """For each: the metres to the nearest triangle, or inf beyond its reach; the way there; and its row."""
-    found, waiting = np.zeros((len(points), 5)), np.empty(_DEEPEST, np.int64)
+def nearest_points(tree: Tree, points: Floats, max_distance: Floats) -> Floats:
+    """Returns (distance, vector x, y, z, index) of each point's nearest triangle; inf if it is too far."""
+    found, stack = np.zeros((len(points), 5)), np.empty(_STACK_SIZE, np.int64)
     leaves = len(tree.boxes) // 2
     size = len(tree.triangles) // leaves
     for row in range(len(points)):
-        point, least, count = _vector(points[row], 0), reach[row] ** 2, 1
-        waiting[0], found[row, 0] = 1, math.inf
+        point, best_square, count = vector_at(points[row], 0), max_distance[row] ** 2, 1
+        stack[0], found[row, 0] = 1, math.inf
         while count:
             count -= 1
-            node = waiting[count]
-            if _squared_gap(tree.boxes[node], point) >= least:
+            node = stack[count]
+            if _box_distance_sq(tree.boxes[node], point) >= best_square:
                 continue
             if node < leaves:
                 left, right = tree.boxes[2 * node], tree.boxes[2 * node + 1]
-                nearer = 2 * node + (1 if _squared_gap(right, point) < _squared_gap(left, point) else 0)
-                waiting[count], waiting[count + 1] = nearer ^ 1, nearer
+                nearer = 2 * node + (
+                    1 if _box_distance_sq(right, point) < _box_distance_sq(left, point) else 0
+                )
+                stack[count], stack[count + 1] = nearer ^ 1, nearer
                 count += 2
                 continue
             for triangle in range((node - leaves) * size, (node - leaves + 1) * size):
-                way = _way_to(tree.triangles[triangle], point)
-                if _dot(way, way) < least:
-                    least = _dot(way, way)
-                    found[row, 0] = math.sqrt(least)
-                    found[row, 1], found[row, 2], found[row, 3] = way
+                vector = _vector_to_triangle(tree.triangles[triangle], point)
+                if _dot(vector, vector) < best_square:
+                    best_square = _dot(vector, vector)
+                    found[row, 0] = math.sqrt(best_square)
+                    found[row, 1], found[row, 2], found[row, 3] = vector
                     found[row, 4] = triangle
     return found
 
 
 @jit.helper
-def _vector(row: Floats, first: int) -> Vector:
+def vector_at(row: Floats, first: int) -> Vector:
     return row[first], row[first + 1], row[first + 2]
 
 
@@ -132,22 +135,22 @@ def _cross(one: Vector, other: Vector) -> Vector:
 
 
 @jit.helper
-def _along(start: Vector, way: Vector, share: float) -> Vector:
-    return start[0] + share * way[0], start[1] + share * way[1], start[2] + share * way[2]
+def add_scaled(start: Vector, vector: Vector, fraction: float) -> Vector:
+    return start[0] + fraction * vector[0], start[1] + fraction * vector[1], start[2] + fraction * vector[2]
 
 
 @jit.helper
-def _crosses(box: Floats, start: Vector, way: Vector, farthest: float) -> bool:
-    enters, leaves = 0.0, farthest
+def _ray_hits_box(box: Floats, start: Vector, delta: Vector, max_fraction: float) -> bool:
+    enters, leaves = 0.0, max_fraction
     for axis in range(3):
-        step = way[axis] if abs(way[axis]) > 1e-100 else 1e-100
+        step = delta[axis] if abs(delta[axis]) > 1e-100 else 1e-100
         low, high = (box[axis] - start[axis]) / step, (box[axis + 3] - start[axis]) / step
         enters, leaves = max(enters, min(low, high)), min(leaves, max(low, high))
     return enters <= leaves
 
 
 @jit.helper
-def _squared_gap(box: Floats, point: Vector) -> float:
+def _box_distance_sq(box: Floats, point: Vector) -> float:
     total = 0.0
     for axis in range(3):
         total += max(max(box[axis] - point[axis], point[axis] - box[axis + 3]), 0.0) ** 2
@@ -155,41 +158,36 @@ def _squared_gap(box: Floats, point: Vector) -> float:
 
 
 @jit.helper
-def _hit(triangle: Floats, start: Vector, way: Vector) -> tuple[float, float]:
-    """The share of the way, negative for a miss; and a number that is positive on the front."""
-    first, second = _vector(triangle, 3), _vector(triangle, 6)
-    across = _cross(way, second)
-    facing = _dot(first, across)
+def _intersect_triangle(triangle: Floats, start: Vector, delta: Vector) -> tuple[float, float]:
+    """Returns the fraction of `delta` to the hit (negative for a miss), and a number > 0 on the front."""
+    edge_1, edge_2 = vector_at(triangle, 3), vector_at(triangle, 6)
+    p = _cross(delta, edge_2)
+    facing = _dot(edge_1, p)
     if abs(facing) < 1e-30:
         return -1.0, 0.0
-    off = _along(start, _vector(triangle, 0), -1.0)
-    upright = _cross(off, first)
-    one, other = _dot(off, across) / facing, _dot(way, upright) / facing
-    is_within = min(one, other) >= -_OVERLAP and one + other <= 1 + _OVERLAP
-    return _dot(second, upright) / facing if is_within else -1.0, facing
+    offset = add_scaled(start, vector_at(triangle, 0), -1.0)
+    q = _cross(offset, edge_1)
+    u, v = _dot(offset, p) / facing, _dot(delta, q) / facing
+    is_within = min(u, v) >= -_EDGE_TOLERANCE and u + v <= 1 + _EDGE_TOLERANCE
+    return _dot(edge_2, q) / facing if is_within else -1.0, facing
 
 
 @jit.helper
-def _way_to(triangle: Floats, point: Vector) -> Vector:
-    corner, first, second = (
-        _along(_vector(triangle, 0), point, -1.0),
-        _vector(triangle, 3),
-        _vector(triangle, 6),
-    )
-    normal = _cross(first, second)
+def _vector_to_triangle(triangle: Floats, point: Vector) -> Vector:
+    corner = add_scaled(vector_at(triangle, 0), point, -1.0)
+    edge_1, edge_2 = vector_at(triangle, 3), vector_at(triangle, 6)
+    normal = _cross(edge_1, edge_2)
     square = _dot(normal, normal)
-    one, other = _dot(_cross(second, corner), normal), _dot(_cross(corner, first), normal)
-    if square > 1e-30 and min(one, other) >= 0 and one + other <= square:
-        return _along((0.0, 0.0, 0.0), normal, _dot(corner, normal) / square)
-    best = _way_to_side(corner, first)
-    for way in (
-        _way_to_side(corner, second),
-        _way_to_side(_along(corner, first, 1.0), _along(second, first, -1.0)),
-    ):
-        best = way if _dot(way, way) < _dot(best, best) else best
+    u, v = _dot(_cross(edge_2, corner), normal), _dot(_cross(corner, edge_1), normal)
+    if square > 1e-30 and min(u, v) >= 0 and u + v <= square:
+        return add_scaled((0.0, 0.0, 0.0), normal, _dot(corner, normal) / square)
+    best = _origin_to_edge(corner, edge_1)
+    far_corner, far_edge = add_scaled(corner, edge_1, 1.0), add_scaled(edge_2, edge_1, -1.0)
+    for vector in (_origin_to_edge(corner, edge_2), _origin_to_edge(far_corner, far_edge)):
+        best = vector if _dot(vector, vector) < _dot(best, best) else best
     return best
 
 
 @jit.routine
-def _way_to_side(start: Vector, side: Vector) -> Vector:
-    return _along(start, side, min(max(-_dot(start, side) / max(_dot(side, side), 1e-30), 0.0), 1.0))
+def _origin_to_edge(start: Vector, edge: Vector) -> Vector:
+    return add_scaled(start, edge, min(max(-_dot(start, edge) / max(_dot(edge, edge), 1e-30), 0.0), 1.0))

@@ -18,7 +18,7 @@ FARTHEST_ATTENTION = 6.0
 MOST_NEIGHBOURS = 32
 # Agents this far above or below each other are on different floors.
 STOREY = 1.5
-_JOGGING = 3.0  # m/s
+_JOGGING_SPEED = 3.0  # m/s
 
 # Slots are tested a batch at a time, which compiles to SIMD instructions.
 BATCH = 8
@@ -27,33 +27,33 @@ _SET_BITS = np.array(
     [sorted(range(BATCH), key=lambda bit: -(bits >> bit & 1)) for bits in range(2**BATCH)], np.uint32
 )
 _BIT_COUNT = np.array([bits.bit_count() for bits in range(2**BATCH)], np.uint8)
-_INDEX = 2**31 - 1  # a mask that shows the compiler that an index does not count from the end
+_INDEX_MASK = 2**31 - 1  # a mask that shows the compiler that an index does not count from the end
 
 # The columns of `Grid.bodies`.
 X, Y, Z, RADIUS, VELOCITY_X, VELOCITY_Y, STANDING = range(7)
 
 
 class Grid(NamedTuple):
-    """A slot is an agent's place in the sorted order."""
+    """Agents sorted by cell. A slot is an agent's index in that order."""
 
     columns: int  # both are powers of two
     rows: int
-    widest: float  # the largest reach
-    batch: int  # a loop over the constant would be unrolled, and numba vectorises only loops
+    widest: float  # the largest bounding radius
+    batch: int  # QUERY_BATCH: a loop over the constant would be unrolled, and numba vectorises only loops
     cell_starts: Ints
     agent_in_slot: Ints
     bodies: Floats  # slots x 7
-    places: Floats  # their first four columns as rows, with a batch to spare; RADIUS is the body's reach
+    places: Floats  # 4 x slots, padded by one batch: X, Y, Z, and as RADIUS the bounding radius
     spines: Floats  # slots x 4, as `Agents.spines`; empty in a scene without long bodies
 
 
 @jit.helper
-def gather(grid: Grid, x: float, y: float, z: float, reach: float, found: Ints) -> int:
-    """Fills `found` with the slots of bodies within `reach` metres of a point, and says how many there are.
+def gather(grid: Grid, x: float, y: float, z: float, radius: float, found: Ints) -> int:
+    """Fills `found` with the slots of bodies within `radius` metres of a point, and returns their count.
 
-    `found` holds FOUND_SIZE entries. Any bodies after the first MOST_NEIGHBOURS are left out.
+    `found` holds QUERY_BUFFER_SIZE entries. Any bodies after the first MAX_NEIGHBOURS are left out.
     """
-    count, span, batch = 0, reach + grid.widest, grid.batch & BATCH
+    count, span, batch = 0, radius + grid.widest, grid.batch & BATCH
     first_column = math.floor((x - span) / CELL)
     width = math.floor((x + span) / CELL) - first_column + 1
     first_column &= grid.columns - 1
@@ -66,11 +66,11 @@ def gather(grid: Grid, x: float, y: float, z: float, reach: float, found: Ints) 
             first = int(grid.cell_starts[np.uint64(row_start + column)])
             stop = int(grid.cell_starts[np.uint64(row_start + column + run)])
             while first < stop:
-                near = _near_in_batch(grid.places, first, batch, (x, y, z), reach)
+                near = _overlap_bits(grid.places, first, batch, (x, y, z), radius)
                 near &= (1 << min(stop - first, BATCH)) - 1
                 # A table lists them: a branch for each would be mispredicted half the time.
                 for entry in range(batch):
-                    found[(count & _INDEX) + entry] = np.uint32(first) + _SET_BITS[near & 255, entry]
+                    found[(count & _INDEX_MASK) + entry] = np.uint32(first) + _SET_BITS[near & 255, entry]
                 count, first = count + int(_BIT_COUNT[near & 255]), first + BATCH
                 if count >= MOST_NEIGHBOURS:
                     return MOST_NEIGHBOURS
@@ -79,33 +79,33 @@ def gather(grid: Grid, x: float, y: float, z: float, reach: float, found: Ints) 
 
 
 @jit.helper
-def _near_in_batch(
-    places: Floats, first: int, batch: int, point: tuple[float, float, float], reach: float
+def _overlap_bits(
+    bounds: Floats, first: int, batch: int, point: tuple[float, float, float], radius: float
 ) -> int:
-    """A bit for each of the slots from `first`."""
+    """Returns a bit for each slot of the batch from `first`, set if that body is within `radius`."""
     near, (x, y, z) = 0, point
     for entry in range(batch):
-        slot = (first & _INDEX) + entry
-        way_x, way_y, limit = places[X, slot] - x, places[Y, slot] - y, reach + places[RADIUS, slot]
-        is_level = abs(places[Z, slot] - z) < STOREY
-        near += (1 << entry) if is_level & (way_x * way_x + way_y * way_y < limit * limit) else 0
+        slot = (first & _INDEX_MASK) + entry
+        dx, dy, limit = bounds[X, slot] - x, bounds[Y, slot] - y, radius + bounds[RADIUS, slot]
+        is_level = abs(bounds[Z, slot] - z) < STOREY
+        near += (1 << entry) if is_level & (dx * dx + dy * dy < limit * limit) else 0
     return near
 
 
 @jit.kernel()
-def are_free(grid: Grid, places: Floats, radius: float, seconds: float) -> Bools:
-    """Whether a body of `radius` at each place (n x 3) would touch nobody, now or within `seconds`."""
-    free = np.empty(len(places), np.bool_)
+def are_free(grid: Grid, positions: Floats, radius: float, seconds: float) -> Bools:
+    """Returns whether a body of `radius` at each position (n x 3) is clear of all agents for `seconds`."""
+    free = np.empty(len(positions), np.bool_)
     found = np.empty(FOUND_SIZE, np.uint32)
-    for place in range(len(places)):
-        x, y = places[place, 0], places[place, 1]
-        count = gather(grid, x, y, places[place, 2], radius + _JOGGING * seconds, found)
-        free[place] = count < MOST_NEIGHBOURS
+    for row in range(len(positions)):
+        x, y = positions[row, 0], positions[row, 1]
+        count = gather(grid, x, y, positions[row, 2], radius + _JOGGING_SPEED * seconds, found)
+        free[row] = count < MOST_NEIGHBOURS
         for slot in found[:count]:
             body = grid.bodies[slot]
-            way_x, way_y, speed_x, speed_y = x - body[X], y - body[Y], body[VELOCITY_X], body[VELOCITY_Y]
-            nearest = (way_x * speed_x + way_y * speed_y) / max(speed_x**2 + speed_y**2, 1e-12)
-            time = min(max(nearest, 0.0), seconds)
-            if norm(way_x - time * speed_x, way_y - time * speed_y) < radius + grid.places[RADIUS, slot]:
-                free[place] = False
+            dx, dy, vx, vy = x - body[X], y - body[Y], body[VELOCITY_X], body[VELOCITY_Y]
+            closest_time = (dx * vx + dy * vy) / max(vx**2 + vy**2, 1e-12)
+            time = min(max(closest_time, 0.0), seconds)
+            if norm(dx - time * vx, dy - time * vy) < radius + grid.places[RADIUS, slot]:
+                free[row] = False
     return free

@@ -1,4 +1,4 @@
-"""A k-d tree that is an order of its points: a range of them splits in the middle, along one axis."""
+"""An implicit k-d tree: its points are ordered so that each range splits at its midpoint, along one axis."""
 
 from typing import NamedTuple
 
@@ -7,19 +7,19 @@ import numpy as np
 from ..base import jit
 from ..base.arrays import Floats, Ints
 
-LEAF = 16
-DEEPEST = 64
+LEAF_SIZE = 16
+MAX_DEPTH = 64
 
 
 class PointTree(NamedTuple):
     points: Floats
-    members: Ints
-    # At a range's middle: no point before it is beyond the split, and none from there on is short of it.
+    members: Ints  # the id of each point
+    # Both are indexed by a range's midpoint: points before it are <= the split, and the others >= it.
     axes: Ints
     splits: Floats
 
 
-def tree_of(members: Ints, positions: Floats) -> PointTree:
+def build_kd_tree(members: Ints, positions: Floats) -> PointTree:
     count = len(members)
     tree = PointTree(
         np.empty((count, 3)), np.empty(count, np.int64), np.empty(count, np.int64), np.empty(count)
@@ -28,13 +28,13 @@ def tree_of(members: Ints, positions: Floats) -> PointTree:
     return tree
 
 
-def twigs_of(count: int, most: int) -> Ints:
-    """Where the ranges of one depth start, which have no more than so many points; and the last one's end."""
-    edges = np.array([0, count])
-    while edges[-1] - edges[-2] > most:
-        halved = np.repeat(edges, 2)
-        edges = (halved[1:] + halved[:-1]) // 2
-    return edges
+def subtree_bounds(count: int, max_points: int) -> Ints:
+    """Returns the boundaries of the largest equal-depth subtrees that have at most `max_points` each."""
+    bounds = np.array([0, count])
+    while bounds[-1] - bounds[-2] > max_points:
+        halved = np.repeat(bounds, 2)
+        bounds = (halved[1:] + halved[:-1]) // 2
+    return bounds
 
 
 @jit.kernel()
@@ -42,29 +42,29 @@ def _build(positions: Floats, members: Ints, tree: PointTree) -> None:
     order, keys = np.empty(len(members), np.uint32), np.empty(len(members))
     for point in range(len(members)):
         order[point] = point
-    ranges = np.empty((DEEPEST, 2), np.int64)
-    ranges[0, 0], ranges[0, 1], waiting = 0, len(members), 1
-    while waiting:
-        waiting -= 1
-        first, stop = ranges[waiting, 0], ranges[waiting, 1]
-        while stop - first > LEAF:
+    ranges = np.empty((MAX_DEPTH, 2), np.int64)
+    ranges[0, 0], ranges[0, 1], pending = 0, len(members), 1
+    while pending:
+        pending -= 1
+        first, stop = ranges[pending, 0], ranges[pending, 1]
+        while stop - first > LEAF_SIZE:
             middle, axis = (first + stop) >> 1, _widest_axis(positions, order, first, stop)
             for point in range(first, stop):
                 keys[np.uint32(point)] = positions[order[np.uint32(point)], axis]
-            tree.axes[middle], tree.splits[middle] = axis, _select(keys, order, first, stop, middle)
-            ranges[waiting, 0], ranges[waiting, 1] = middle, stop
-            stop, waiting = middle, waiting + 1
+            tree.axes[middle], tree.splits[middle] = axis, _quickselect(keys, order, first, stop, middle)
+            ranges[pending, 0], ranges[pending, 1] = middle, stop
+            stop, pending = middle, pending + 1
     for point in range(len(members)):
         tree.members[point] = members[order[point]]
-        for part in range(3):
-            tree.points[point, part] = positions[order[point], part]
+        for coordinate in range(3):
+            tree.points[point, coordinate] = positions[order[point], coordinate]
 
 
 @jit.helper
 def _widest_axis(positions: Floats, order: Ints, first: int, stop: int) -> np.uint32:
     low_x = low_y = low_z = np.inf
     high_x = high_y = high_z = -np.inf
-    # A sample of a long range tells as well.
+    # A sample of a long range is enough to choose the axis.
     for point in range(first, stop, 1 + (stop - first) // 32):
         at = order[np.uint32(point)]
         x, y, z = positions[at, 0], positions[at, 1], positions[at, 2]
@@ -75,30 +75,30 @@ def _widest_axis(positions: Floats, order: Ints, first: int, stop: int) -> np.ui
 
 
 @jit.helper
-def _select(keys: Floats, order: Ints, first: int, stop: int, middle: int) -> float:
-    """Parts both arrays at `middle`, and gives a key between the halves."""
+def _quickselect(keys: Floats, order: Ints, first: int, stop: int, middle: int) -> float:
+    """Partitions both arrays at `middle`, and returns a key that separates the halves."""
     while True:
         one, two, three = keys[first], keys[(first + stop) >> 1], keys[stop - 1]
         pivot = max(min(one, two), min(max(one, two), three))
-        edge = _parted(keys, order, first, stop, pivot, False)
-        if edge == first:
-            # Many may be level with it.
-            edge = _parted(keys, order, first, stop, pivot, True)
-            if edge >= middle or edge == first:
+        boundary = _partition(keys, order, first, stop, pivot, False)
+        if boundary == first:
+            # Many keys may equal the pivot.
+            boundary = _partition(keys, order, first, stop, pivot, True)
+            if boundary >= middle or boundary == first:
                 return float(pivot)
-        if edge == middle:
+        if boundary == middle:
             return float(pivot)
-        first, stop = (edge, stop) if edge < middle else (first, edge)
+        first, stop = (boundary, stop) if boundary < middle else (first, boundary)
 
 
 @jit.helper
-def _parted(keys: Floats, order: Ints, first: int, stop: int, pivot: float, with_equal: bool) -> int:
-    """Puts the smaller keys first, and gives where they end. It has no branch to guess wrongly."""
-    edge = first
+def _partition(keys: Floats, order: Ints, first: int, stop: int, pivot: float, with_equal: bool) -> int:
+    """Moves the keys below the pivot to the front without branching, and returns where they end."""
+    boundary = first
     for point in range(first, stop):
-        here, there = np.uint32(point), np.uint32(edge)
+        here, there = np.uint32(point), np.uint32(boundary)
         key, entry = keys[here], order[here]
         keys[here], order[here] = keys[there], order[there]
         keys[there], order[there] = key, entry
-        edge += int(key <= pivot if with_equal else key < pivot)
-    return edge
+        boundary += int(key <= pivot if with_equal else key < pivot)
+    return boundary

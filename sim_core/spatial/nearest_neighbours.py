@@ -1,4 +1,7 @@
-"""The nearest few of a group, and what flocking needs of them. Its cost does not grow as they bunch."""
+"""Finds the k nearest members of a group, and the sums over them that flocking needs.
+
+The cost does not grow as the members bunch together.
+"""
 
 import math
 from typing import NamedTuple
@@ -9,27 +12,28 @@ from ..base import jit
 from ..base.arrays import Floats, Ints
 from ..base.columns import NONE
 from . import shortlist
-from .kd_tree import DEEPEST, LEAF, PointTree, twigs_of
+from .bvh import add_scaled, vector_at
+from .kd_tree import LEAF_SIZE, MAX_DEPTH, PointTree, subtree_bounds
 from .radius_search import Nearby
 
 MOST = 32
-_CLOSEST = 0.01  # metres: any nearer, one pushes no harder
-_BATCH, _FEWEST = 32, 4  # askers who share a shortlist
-_BATCHES_A_BLOCK = 16
-_SPARE = 1.25  # times the distance within which the batch before found its neighbours
+_MIN_SEPARATION = 0.01  # metres: a neighbour who is any nearer pushes no harder
+_MAX_BATCH, _MIN_BATCH = 32, 4  # queries that share a shortlist
+_BATCHES_PER_BLOCK = 16
+_RANGE_MARGIN = 1.25  # times the distance within which the batch before found its neighbours
 
 
 class Cones(NamedTuple):
-    ahead: Floats  # of length 1
-    cosines: Floats  # of the angle from there to the rim
+    ahead: Floats  # unit vectors
+    cosines: Floats  # of each cone's half angle
 
 
 class Closest(NamedTuple):
-    slots: Ints  # askers x the most wanted, the nearest first; NONE where there are fewer
-    on_its_spot: Ints  # how many there are, from whom no way leads away
-    away: Floats  # the sum of the ways from each, over the squares of their lengths
-    to_middle: Floats
-    to_velocity: Floats  # from the asker's to their mean
+    slots: Ints  # queries x the largest k, the nearest first; NONE where there are fewer
+    on_its_spot: Ints  # how many neighbours are at the very same position, and so give no direction
+    away: Floats  # the sum of the vectors from the neighbours, each over its squared length
+    to_middle: Floats  # the vector to their centre
+    to_velocity: Floats  # their mean velocity, minus the querying agent's
 
 
 class _Questions(NamedTuple):
@@ -42,183 +46,173 @@ class _Questions(NamedTuple):
 
 def closest(
     group: Nearby,
-    askers: Ints,
-    places: Floats,
-    wanted: Floats | int,
+    query_slots: Ints,
+    positions: Floats,
+    k: Floats | int,
     radii: Floats | float,
     velocities: Floats,
     cones: Cones | None = None,
 ) -> Closest:
-    """`velocities` are by slot."""
-    count, tree = len(askers), group.tree
-    questions = _Questions(
-        np.array(askers, np.int64),
-        np.ascontiguousarray(places),
-        np.full(count, wanted, np.float64).round().clip(0, MOST),
+    """Finds the `k` nearest other members within each radius and cone. `velocities` are by slot."""
+    count, tree = len(query_slots), group.tree
+    queries = _Questions(
+        np.array(query_slots, np.int64),
+        np.ascontiguousarray(positions),
+        np.full(count, k, np.float64).round().clip(0, MOST),
         np.full(count, radii, np.float64),
         np.column_stack(cones) if cones else np.zeros((0, 4)),
     )
     found = Closest(
-        np.empty((count, int(questions.wanted.max(initial=1))), np.int32),
+        np.empty((count, int(queries.wanted.max(initial=1))), np.int32),
         np.empty(count, np.int32),
         *(np.empty((count, 3)) for _ in range(3)),
     )
-    _find(tree, velocities, *_batches(tree, askers, len(velocities)), questions, found)
+    _find(tree, velocities, *_batch_queries(tree, query_slots, len(velocities)), queries, found)
     return found
 
 
-def _batches(tree: PointTree, askers: Ints, slots: int) -> tuple[Ints, Ints]:
-    """An order of the askers, and where its batches start. Those of one twig of the tree are a batch."""
-    entry_of = np.full(slots, NONE)
-    entry_of[askers] = np.arange(len(askers))
-    order, starts = entry_of.take(tree.members), twigs_of(len(tree.members), _BATCH)
-    if len(order) == len(askers) and order.min(initial=0) != NONE:
+def _batch_queries(tree: PointTree, query_slots: Ints, slot_count: int) -> tuple[Ints, Ints]:
+    """Returns an order of the queries, and where its batches start. Each small subtree is a batch."""
+    query_of = np.full(slot_count, NONE)
+    query_of[query_slots] = np.arange(len(query_slots))
+    order, starts = query_of.take(tree.members), subtree_bounds(len(tree.members), _MAX_BATCH)
+    if len(order) == len(query_slots) and order.min(initial=0) != NONE:
         return order, starts
-    points, is_left = np.flatnonzero(order != NONE), np.ones(len(askers), bool)
+    points, is_left = np.flatnonzero(order != NONE), np.ones(len(query_slots), bool)
     is_left[order[points]] = False
-    alone = np.arange(len(points), len(askers)) + 1
-    return np.concatenate([order[points], np.flatnonzero(is_left)]), np.concatenate(
-        [np.searchsorted(points, starts), alone]
-    )
+    alone = np.arange(len(points), len(query_slots)) + 1
+    order = np.concatenate([order[points], np.flatnonzero(is_left)])
+    return order, np.concatenate([np.searchsorted(points, starts), alone])
 
 
 @jit.kernel(parallel=True)
 def _find(
-    tree: PointTree, velocities: Floats, order: Ints, starts: Ints, questions: _Questions, answers: Closest
+    tree: PointTree, velocities: Floats, order: Ints, starts: Ints, queries: _Questions, results: Closest
 ) -> None:
     batches = len(starts) - 1
-    for block in jit.prange((batches + _BATCHES_A_BLOCK - 1) // _BATCHES_A_BLOCK):
+    for block in jit.prange((batches + _BATCHES_PER_BLOCK - 1) // _BATCHES_PER_BLOCK):
         scratch = _Scratch(
-            np.empty((DEEPEST, 2), np.int64),
-            np.empty(DEEPEST),
+            np.empty((MAX_DEPTH, 2), np.int64),
+            np.empty(MAX_DEPTH),
             np.empty(MOST + 1, np.uint32),
             np.empty(MOST + 1),
-            np.empty(shortlist.PLACES_SIZE, np.float32),
+            np.empty(shortlist.OFFSETS_SIZE, np.float32),
             np.empty(shortlist.NUMBERS_SIZE, np.int32),
             np.empty(shortlist.BOX_SIZE),
         )
-        reach = 0.0
-        for batch in range(block * _BATCHES_A_BLOCK, min((block + 1) * _BATCHES_A_BLOCK, batches)):
-            entries = order[starts[batch] : starts[batch + 1]]
-            reach = _answer(tree, velocities, entries, reach, questions, answers, scratch)
+        search_range = 0.0
+        for number in range(block * _BATCHES_PER_BLOCK, min((block + 1) * _BATCHES_PER_BLOCK, batches)):
+            batch = order[starts[number] : starts[number + 1]]
+            search_range = _run_batch(tree, velocities, batch, search_range, queries, results, scratch)
 
 
 class _Scratch(NamedTuple):
-    ranges: Ints  # still to visit,
-    gaps: Floats  # each at least this squared distance away
+    ranges: Ints  # the stack of the tree's ranges that are still to visit
+    range_squares: Floats  # the least squared distance to each of those
     found: Ints  # points, the nearest first
-    squares: Floats
-    places: Floats  # these three are the shortlist's
+    squares: Floats  # their squared distances
+    offsets: Floats  # these three hold the shortlist
     numbers: Ints
     box: Floats
 
 
 @jit.routine
-def _answer(
+def _run_batch(
     tree: PointTree,
     velocities: Floats,
-    entries: Ints,
-    reach: float,
-    questions: _Questions,
-    answers: Closest,
+    batch: Ints,
+    search_range: float,
+    queries: _Questions,
+    results: Closest,
     scratch: _Scratch,
 ) -> float:
-    """`reach` is a guess at how far their neighbours are. Gives the guess for the next batch."""
-    listed, is_due, total = 0, len(entries) >= _FEWEST and not len(questions.cones), 0.0
-    for place in range(len(entries)):
-        entry = np.uint32(entries[place])
-        asker, own, wanted = questions.askers[entry], questions.places[entry], int(questions.wanted[entry])
-        if is_due and reach > 0:
-            shortlist.fit_box(questions.places, entries, reach, scratch.box)
-            listed = shortlist.gather(tree, scratch.box, scratch.ranges, scratch.places, scratch.numbers)
-            is_due = False
-        radius, count = questions.radii[entry], wanted
-        if not listed or not shortlist.pick(
-            scratch.places, scratch.numbers, listed, scratch.box, asker, own, radius, scratch.found[:wanted]
+    """Answers a batch, given a guess at how far its neighbours are. Returns the guess for the next batch."""
+    listed, wants_list, total = 0, len(batch) >= _MIN_BATCH and not len(queries.cones), 0.0
+    for index in range(len(batch)):
+        query = np.uint32(batch[index])
+        slot, origin, k = queries.askers[query], queries.places[query], int(queries.wanted[query])
+        if wants_list and search_range > 0:
+            shortlist.fit_box(queries.places, batch, search_range, scratch.box)
+            listed = shortlist.collect(tree, scratch.box, scratch.ranges, scratch.offsets, scratch.numbers)
+            wants_list = False
+        radius, count = queries.radii[query], k
+        if not listed or not shortlist.try_pick(
+            scratch.offsets, scratch.numbers, listed, scratch.box, slot, origin, radius, scratch.found[:k]
         ):
-            count = _search(tree, questions, entry, scratch)
-        farthest = _sum_up(tree, velocities, asker, own, scratch.found[:count], answers, entry)
-        reach, total = reach if reach > 0 else _SPARE * farthest, total + farthest
-    return _SPARE * total / len(entries) if len(entries) else reach
+            count = _search_tree(tree, queries, query, scratch)
+        farthest = _write_result(tree, velocities, slot, origin, scratch.found[:count], results, query)
+        search_range, total = search_range if search_range > 0 else _RANGE_MARGIN * farthest, total + farthest
+    return _RANGE_MARGIN * total / len(batch) if len(batch) else search_range
 
 
 @jit.routine
-def _search(tree: PointTree, questions: _Questions, entry: np.uint32, scratch: _Scratch) -> int:
-    """Fills `scratch.found`."""
-    points, own, wanted = tree.points, questions.places[entry], int(questions.wanted[entry])
-    ranges, gaps, found, squares = scratch.ranges, scratch.gaps, scratch.found, scratch.squares
-    limit = questions.radii[entry] ** 2 * (1 + 1e-15) + 1e-300
-    count, waiting = 0, 1 if wanted and questions.radii[entry] >= 0 else 0
-    ranges[0, 0], ranges[0, 1], gaps[0] = 0, len(points), 0.0
-    while waiting:
-        waiting -= 1
-        first, stop, gap = ranges[waiting, 0], ranges[waiting, 1], gaps[waiting]
-        if gap >= limit:
+def _search_tree(tree: PointTree, queries: _Questions, query: np.uint32, scratch: _Scratch) -> int:
+    """Fills `scratch.found` with one query's nearest points, and returns their count."""
+    points, origin, k = tree.points, queries.places[query], int(queries.wanted[query])
+    ranges, range_squares = scratch.ranges, scratch.range_squares
+    found, squares = scratch.found, scratch.squares
+    limit = queries.radii[query] ** 2 * (1 + 1e-15) + 1e-300
+    count, pending = 0, 1 if k and queries.radii[query] >= 0 else 0
+    ranges[0, 0], ranges[0, 1], range_squares[0] = 0, len(points), 0.0
+    while pending:
+        pending -= 1
+        first, stop, range_square = ranges[pending, 0], ranges[pending, 1], range_squares[pending]
+        if range_square >= limit:
             continue
-        while stop - first > LEAF:
+        while stop - first > LEAF_SIZE:
             middle = (first + stop) >> 1
-            beyond = own[tree.axes[middle]] - tree.splits[middle]
-            gaps[waiting] = max(gap, beyond * beyond)
-            ranges[waiting, 0], first = (middle, first) if beyond < 0 else (first, middle)
-            ranges[waiting, 1], stop = (stop, middle) if beyond < 0 else (middle, stop)
-            waiting += 1
+            beyond = origin[tree.axes[middle]] - tree.splits[middle]
+            range_squares[pending] = max(range_square, beyond * beyond)
+            ranges[pending, 0], first = (middle, first) if beyond < 0 else (first, middle)
+            ranges[pending, 1], stop = (stop, middle) if beyond < 0 else (middle, stop)
+            pending += 1
         for point in range(first, stop):
             at = np.uint32(point)
-            x, y, z = points[at, 0] - own[0], points[at, 1] - own[1], points[at, 2] - own[2]
+            x, y, z = points[at, 0] - origin[0], points[at, 1] - origin[1], points[at, 2] - origin[2]
             square = x * x + y * y + z * z
-            if square >= limit or tree.members[at] == questions.askers[entry]:
+            if square >= limit or tree.members[at] == queries.askers[query]:
                 continue
-            if len(questions.cones):
-                cone = questions.cones[entry]
+            if len(queries.cones):
+                cone = queries.cones[query]
                 if cone[3] > -1 and x * cone[0] + y * cone[1] + z * cone[2] < cone[3] * math.sqrt(square):
                     continue
-            place = count
-            while place > 0 and squares[place - 1] > square:
-                found[place], squares[place] = found[place - 1], squares[place - 1]
-                place -= 1
-            found[place], squares[place], count = at, square, min(count + 1, wanted)
-            limit = squares[count - 1] if count == wanted else limit
+            rank = count
+            while rank > 0 and squares[rank - 1] > square:
+                found[rank], squares[rank] = found[rank - 1], squares[rank - 1]
+                rank -= 1
+            found[rank], squares[rank], count = at, square, min(count + 1, k)
+            limit = squares[count - 1] if count == k else limit
     return count
 
 
 @jit.helper
-def _sum_up(
+def _write_result(
     tree: PointTree,
     velocities: Floats,
-    asker: int,
-    own: Floats,
+    slot: int,
+    origin: Floats,
     found: Ints,
-    answers: Closest,
-    entry: np.uint32,
+    results: Closest,
+    query: np.uint32,
 ) -> float:
-    """Gives the distance to the last."""
+    """Writes one query's neighbours and flocking sums to `results`. Returns the distance to the farthest."""
     away = towards = velocity = (0.0, 0.0, 0.0)
-    on_its_spot, square = 0, 0.0
-    for place in range(len(found)):
-        point, member = tree.points[found[place]], np.uint32(tree.members[found[place]])
-        way = point[0] - own[0], point[1] - own[1], point[2] - own[2]
-        square = way[0] ** 2 + way[1] ** 2 + way[2] ** 2
+    coincident, square = 0, 0.0
+    for rank in range(len(found)):
+        point, member = tree.points[found[rank]], np.uint32(tree.members[found[rank]])
+        vector = point[0] - origin[0], point[1] - origin[1], point[2] - origin[2]
+        square = vector[0] ** 2 + vector[1] ** 2 + vector[2] ** 2
         push = square
-        if square < _CLOSEST**2:
-            on_its_spot, push = on_its_spot + int(square == 0), max(_CLOSEST * math.sqrt(square), 1e-100)
-        away, towards = _added(away, way, -1 / push), _added(towards, way, 1.0)
-        velocity = _added(
-            velocity, (velocities[member, 0], velocities[member, 1], velocities[member, 2]), 1.0
-        )
-        answers.slots[entry, place] = member
-    for place in range(len(found), answers.slots.shape[1]):
-        answers.slots[entry, place] = NONE
-    answers.on_its_spot[entry], share = on_its_spot, 1 / max(len(found), 1)
+        if square < _MIN_SEPARATION**2:
+            coincident, push = coincident + int(square == 0), max(_MIN_SEPARATION * math.sqrt(square), 1e-100)
+        away, towards = add_scaled(away, vector, -1 / push), add_scaled(towards, vector, 1.0)
+        velocity = add_scaled(velocity, vector_at(velocities[member], 0), 1.0)
+        results.slots[query, rank] = member
+    for rank in range(len(found), results.slots.shape[1]):
+        results.slots[query, rank] = NONE
+    results.on_its_spot[query], weight = coincident, 1 / max(len(found), 1)
     for axis in range(3):
-        answers.away[entry, axis], answers.to_middle[entry, axis] = away[axis], towards[axis] * share
-        answers.to_velocity[entry, axis] = velocity[axis] * share - velocities[asker, axis] * min(
-            len(found), 1
-        )
+        results.away[query, axis], results.to_middle[query, axis] = away[axis], towards[axis] * weight
+        own_velocity = velocities[slot, axis] * min(len(found), 1)
+        results.to_velocity[query, axis] = velocity[axis] * weight - own_velocity
     return math.sqrt(square)
-
-
-@jit.helper
-def _added(
-    total: tuple[float, float, float], more: tuple[float, float, float], weight: float
-) -> tuple[float, float, float]:
-    return total[0] + more[0] * weight, total[1] + more[1] * weight, total[2] + more[2] * weight

@@ -173,7 +173,11 @@ def test_a_set_far_from_the_origin_on_a_vast_plane_is_as_fine_as_any():
 
 def test_the_set_is_prepared_again_only_when_it_changes(monkeypatch):
     calls = []
-    for module, name in ((terrain, "find_edges"), (route_planner, "build_graph"), (route_planner, "spread")):
+    for module, name in (
+        (terrain, "find_edges"),
+        (route_planner, "build_nav_graph"),
+        (route_planner, "spread"),
+    ):
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *parts, real=real: calls.append(real) or real(*parts))
 
