@@ -1,4 +1,4 @@
-"""Brain files: a brain, with those that it calls."""
+"""Loads and saves brain files. A file holds one brain, with the brains that it calls."""
 
 import dataclasses
 import re
@@ -29,13 +29,13 @@ _TOKENS = re.compile(
 
 
 def load_brains(path: PathLike) -> list[Brain]:
-    """The file's own brain first. TOML comments become the notes of their brains and states."""
-    shelf = Shelf(Table({}), Path())
-    main = shelf.add_file(Path(path))
-    notes = {file: _comments(read_text(file)) for file in {file for file, _ in shelf.origins.values()}}
-    brains = dict(shelf.by_name)
-    for name, (file, name_there) in shelf.origins.items():
-        brains[name] = _with_notes(brains[name], notes[file].get(name_there, {}))
+    """Returns a file's brains, its main one first. TOML comments become the notes of brains and states."""
+    lookup = Shelf(Table({}), Path())
+    main = lookup.add_file(Path(path))
+    notes = {file: _read_comments(read_text(file)) for file in {file for file, _ in lookup.origins.values()}}
+    brains = dict(lookup.by_name)
+    for name, (file, local_name) in lookup.origins.items():
+        brains[name] = _with_notes(brains[name], notes[file].get(local_name, {}))
     return [brains.pop(main), *brains.values()]
 
 
@@ -47,18 +47,23 @@ def load_preset(name: str) -> list[Brain]:
 def save_brain(brains: Brains, name: str, path: PathLike) -> None:
     family = family_of(brains, name)
     # The file names its brain, so a call that leads back to it, though a fault, must use that name.
-    own_name = name_within(Path(path), (brain.name for brain in family[1:]))
-    main, *called = (_with_calls_renamed(brain, name, own_name) for brain in family)
+    file_name = name_within(Path(path), (brain.name for brain in family[1:]))
+    main, *called = (_with_calls_renamed(brain, name, file_name) for brain in family)
     write_document({"format": FORMAT, **brain_document(main), **given(brain=brain_tables(called))}, path)
 
 
 def _with_calls_renamed(brain: Brain, old: str, new: str) -> Brain:
-    states = (dataclasses.replace(each, brain=new) if each.brain == old else each for each in brain.states)
+    states = (
+        dataclasses.replace(state, brain=new) if state.brain == old else state for state in brain.states
+    )
     return dataclasses.replace(brain, states=tuple(states))
 
 
-def _comments(text: str) -> dict[str | None, dict[str | None, list[str]]]:
-    """By brain and state. One just above a header belongs to what follows, any other to where it stands."""
+def _read_comments(text: str) -> dict[str | None, dict[str | None, list[str]]]:
+    """Returns a TOML file's comments by brain and state.
+
+    One just above a header belongs to the table that follows, and any other to the table that it is in.
+    """
     if is_json(text):
         return {}
     found: dict[str | None, dict[str | None, list[str]]] = {}
@@ -75,7 +80,7 @@ def _comments(text: str) -> dict[str | None, dict[str | None, list[str]]]:
             keep(above)
         end = token.end()
         if token["header"]:
-            owner = _owner(tomllib.loads(token["header"]))
+            owner = _table_owner(tomllib.loads(token["header"]))
         if token["comment"] is not None:
             above.append(same_spelling(token["comment"].strip()))
         if token["alone"] is None:
@@ -84,8 +89,8 @@ def _comments(text: str) -> dict[str | None, dict[str | None, list[str]]]:
     return found
 
 
-def _owner(header: Mapping[str, Mapping[str, object]]) -> tuple[str | None, str | None]:
-    """A comment on a rule, or on a step, goes to its brain or its behaviour."""
+def _table_owner(header: Mapping[str, Mapping[str, object]]) -> tuple[str | None, str | None]:
+    """Returns the brain and state that a table's header lies in. A step counts as its behaviour."""
     names: list[str | None] = []
     for keys in (("brain",), ("state", "goal", "behaviour")):
         key = next((key for key in keys if isinstance(header.get(key), dict)), "")
@@ -102,10 +107,11 @@ def _with_notes(brain: Brain, comments: Mapping[str | None, list[str]]) -> Brain
     states = tuple(dataclasses.replace(state, note=noted(state.note, state.name)) for state in brain.states)
     if brain.selector:
         behaviours = tuple(
-            each if each.name in each.steps else dataclasses.replace(each, note=noted(each.note, each.name))
-            for each in brain.selector.behaviours
+            entry
+            if entry.name in entry.steps
+            else dataclasses.replace(entry, note=noted(entry.note, entry.name))
+            for entry in brain.selector.behaviours
         )
-        brain = dataclasses.replace(
-            brain, selector=dataclasses.replace(brain.selector, behaviours=behaviours)
-        )
+        selector = dataclasses.replace(brain.selector, behaviours=behaviours)
+        brain = dataclasses.replace(brain, selector=selector)
     return dataclasses.replace(brain, note=noted(brain.note, None), states=states)

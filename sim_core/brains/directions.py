@@ -1,4 +1,4 @@
-"""Blumberg's three levels: change what agents want, give them a task, or take them over."""
+"""Applies directions at Blumberg's three levels: change what agents want, give them a task, or take over."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from .state_machine.machine import Machine
 
 
 class Directions:
-    """All that it remembers is in the agents' columns."""
+    """Starts and ends a scene's directions. Its state is all in the agents' columns."""
 
     def __init__(self, world: World, machine: Machine, cues: list[DirectionCue]) -> None:
         self._world, self._machine, self._cues = world, machine, cues
@@ -30,11 +30,12 @@ class Directions:
         ]
 
     def before_thinking(self, newborn: Ints) -> None:
+        """Applies the directions in force: to all agents on their first tick, later to new ones."""
         world = self._world
         if not self._cues:
             return
         world.begin_thinking()
-        for index in self._in_force():
+        for index in self._active():
             candidates = np.arange(len(world.agents)) if world.tick == self._starts[index] else newborn
             cue = self._cues[index]
             chosen = cue.chooser.among(world, candidates)
@@ -43,7 +44,7 @@ class Directions:
                 continue
             world.agents.properties[directed_by(index)][chosen] = True
             if cue.direction.level == "motivation":
-                self._motivate(cue, chosen if cue.direction.until is None else self._under(index))
+                self._motivate(cue, chosen if cue.direction.until is None else self._directed_rows(index))
             elif len(chosen):
                 self._take_over(cue, chosen, newborn)
         if TASK in world.agents.properties:
@@ -52,22 +53,20 @@ class Directions:
         world.post.deliver()
 
     def held(self) -> Bools | None:
-        """Which agents must stay in their state; None for nobody."""
+        """Returns a mask of the agents that a direction holds in a state, or None if none does."""
         columns = self._world.agents.properties
-        held = [
-            columns[directed_by(index)] for index in self._in_force() if self._cues[index].direction.state
-        ]
+        held = [columns[directed_by(index)] for index in self._active() if self._cues[index].direction.state]
         return np.logical_or.reduce(held) if held else None
 
     def after_thinking(self) -> None:
-        """What the brains wished for is overruled."""
+        """Replaces the brains' desired velocities with those of directions that bind or perform."""
         world, agents = self._world, self._world.agents
-        for index in self._in_force():
+        for index in self._active():
             direction, _, _, perform = self._cues[index]
-            if (direction.bind or direction.perform) and len(rows := self._under(index)):
+            if (direction.bind or direction.perform) and len(rows := self._directed_rows(index)):
                 world.begin_thinking()
                 agents.clear_wishes(rows)
-                world.carries = [carry for each in world.carries if len((carry := each.without(rows)).rows)]
+                world.carries = [rest for carry in world.carries if len((rest := carry.without(rows)).rows)]
                 if direction.bind:
                     entities = np.full(len(rows), world.directory.entities[direction.bind])
                     bind(Call(world, agents, rows), entities, agents.properties[OFFSET][rows])
@@ -75,62 +74,65 @@ class Directions:
                 world.post.deliver()
                 agents.note_who_stands()
 
-    def _in_force(self) -> list[int]:
+    def _active(self) -> list[int]:
         return [index for index in self._order if self._starts[index] <= self._world.tick < self._ends[index]]
 
-    def _under(self, index: int) -> Ints:
+    def _directed_rows(self, index: int) -> Ints:
+        """Returns the rows of the agents that a direction applies to."""
         return np.flatnonzero(self._world.agents.properties[directed_by(index)])
 
     def _motivate(self, cue: DirectionCue, rows: Ints) -> None:
-        world, agents, directory = self._world, self._world.agents, self._world.directory
+        """Writes a motivation's properties to the agents."""
+        world, agents, entity_index = self._world, self._world.agents, self._world.directory
         for sort in np.unique(agents.sort[rows]).tolist():
-            own = rows[agents.sort[rows] == sort]
+            sort_rows = rows[agents.sort[rows] == sort]
             for name, value in cue.direction.properties.items():
-                kind = directory.properties[sort][name].type
-                values = first_values(
-                    directory, directory.property_id(sort, name), kind, value, agents.key[own]
-                )
-                Call(world, agents, own).write_own(column_for(name, kind), values)
+                kind = entity_index.properties[sort][name].type
+                property_id = entity_index.property_id(sort, name)
+                values = first_values(entity_index, property_id, kind, value, agents.key[sort_rows])
+                Call(world, agents, sort_rows).write_own(column_for(name, kind), values)
 
     def _take_over(self, cue: DirectionCue, rows: Ints, newborn: Ints) -> None:
+        """Puts the agents into a direction's state, and binds them to its entity."""
         world, agents = self._world, self._world.agents
         if cue.direction.state:
             stacks = cue.stacks[agents.emitter[rows]]
             is_elsewhere = self._machine.outermost(rows) != stacks
             self._machine.divert(rows[is_elsewhere], stacks[is_elsewhere])
         if cue.direction.bind:
-            # Several keep their places round it, and whoever is bound at birth starts there.
-            row = world.directory.entities[cue.direction.bind]
-            ways = (agents.position[rows] - agents.position[rows].mean(axis=0)) * [1, 1, 0]
-            agents.properties[OFFSET][rows] = turned(ways, -world.fixtures.heading[row])
-            is_new = np.isin(rows, newborn)
-            places = world.fixtures.position[row] + ways[is_new]
-            heights = (
-                world.terrain.settle(places)[0][:, 2] if world.terrain else agents.position[rows[is_new], 2]
-            )
-            heights = np.where(agents.is_aloft[rows[is_new]], places[:, 2], heights)
-            is_placed, velocity = np.isfinite(heights), world.fixtures.velocity[row, :2]
-            rows = rows[is_new][is_placed]
-            agents.position[rows] = np.column_stack([places[:, :2], heights])[is_placed]
-            agents.velocity[rows] = velocity
-            agents.heading[rows] = (
-                np.arctan2(*velocity[::-1]) if velocity.any() else world.fixtures.heading[row]
-            )
-            if len(rows):
-                world.find_neighbours()
+            self._bind(world.directory.entities[cue.direction.bind], rows, newborn)
+
+    def _bind(self, entity: int, rows: Ints, newborn: Ints) -> None:
+        """Stores the agents' offsets from their centre, which they keep. New agents start at the entity."""
+        world, agents, heading = self._world, self._world.agents, self._world.fixtures.heading[entity]
+        offsets = (agents.position[rows] - agents.position[rows].mean(axis=0)) * [1, 1, 0]
+        agents.properties[OFFSET][rows] = turned(offsets, -heading)
+        is_new = np.isin(rows, newborn)
+        rows, positions = rows[is_new], world.fixtures.position[entity] + offsets[is_new]
+        heights = world.terrain.settle(positions)[0][:, 2] if world.terrain else agents.position[rows, 2]
+        heights = np.where(agents.is_aloft[rows], positions[:, 2], heights)
+        is_placed, velocity = np.isfinite(heights), world.fixtures.velocity[entity, :2]
+        rows = rows[is_placed]
+        agents.position[rows] = np.column_stack([positions[:, :2], heights])[is_placed]
+        agents.velocity[rows] = velocity
+        agents.heading[rows] = np.arctan2(*velocity[::-1]) if velocity.any() else heading
+        if len(rows):
+            world.find_neighbours()
 
     def _end_tasks(self) -> None:
         agents, columns = self._world.agents, self._world.agents.properties
         for index in (np.unique(columns[TASK][columns[TASK] > 0]).astype(int) - 1).tolist():
             rows, cue = np.flatnonzero(columns[TASK] == index + 1), self._cues[index]
-            is_on_it = self._machine.outermost(rows) == cue.stacks[agents.emitter[rows]]
+            is_on_task = self._machine.outermost(rows) == cue.stacks[agents.emitter[rows]]
             is_due = (self._world.tick >= self._ends[index]) | (columns[NEXT_TASK][rows] > 0)
-            is_over = ~is_on_it | self._machine.have_returned(rows) | (is_due & self._are_between_clips(rows))
-            rows, is_on_it = rows[is_over], is_on_it[is_over]
+            is_over = (
+                ~is_on_task | self._machine.have_returned(rows) | (is_due & self._are_between_clips(rows))
+            )
+            rows, is_on_task = rows[is_over], is_on_task[is_over]
             if cue.direction.goal:
                 agents.goal[rows], agents.errand[rows] = columns[OWN_GOAL][rows], columns[OWN_ERRAND][rows]
             columns[TASK][rows] = 0
-            self._machine.divert(rows[is_on_it], columns[OWN_STATE][rows[is_on_it]].astype(np.int64))
+            self._machine.divert(rows[is_on_task], columns[OWN_STATE][rows[is_on_task]].astype(np.int64))
 
     def _begin_tasks(self) -> None:
         agents, columns, held = self._world.agents, self._world.agents.properties, self.held()
@@ -149,7 +151,7 @@ class Directions:
             self._machine.divert(rows, cue.stacks[agents.emitter[rows]])
 
     def _are_between_clips(self, rows: Ints) -> Bools:
-        """A gait can be left at any time, and a state's own clip where it has just ended."""
+        """Returns who can change state: those in a gait, or whose state's clip has just ended."""
         world, agents = self._world, self._world.agents
         is_gait = world.playback.clips.offer[agents.character[rows], agents.state[rows]] == NONE
         is_unseen = agents.state[rows] != agents.shown_state[rows]

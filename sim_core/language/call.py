@@ -30,6 +30,7 @@ class Site(NamedTuple):
     problem: Problem  # says where an error is; its message is still empty
 
 
+TermValues = list[tuple[int, Ints, Array]]  # of a condition's parts: (which part, rows, values)
 _NOWHERE = Site(0, Problem(None, None, ""))
 
 
@@ -45,7 +46,7 @@ class Call:
     others: Ints | None = None  # the slot that `other` means for each row
     askers: Keys | None = None  # in a call on the snapshot: the random keys of those who read it
     memory: dict[str, Array] = field(default_factory=dict)  # local variables, by row
-    notes: list[tuple[int, Ints, Array]] | None = None  # for the debugger: (term, rows, values)
+    notes: TermValues | None = None  # collected for the debugger
 
     def where(self, chosen: Array) -> "Call":
         """Returns the call for some of the callers, chosen by a mask or by indices."""

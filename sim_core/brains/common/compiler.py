@@ -1,4 +1,4 @@
-"""Compiles the pieces of one brain's code, and gathers their faults."""
+"""Compiles the pieces of one brain's code, and collects their errors."""
 
 import functools
 from collections.abc import Callable
@@ -15,24 +15,25 @@ from ...language.call import Call, Site
 from ...language.scope import Reader, Scope
 from ...language.source import NotInScene, Source
 from ...language.statements import Activity, compile_activity, compile_condition, compile_value
-from ...scene.brain import Brain
+from ...scene.brain import Brain, State
 
 Compiled = TypeVar("Compiled")
 
 
 @dataclass(frozen=True)
 class Compiler:
-    """Of one brain. A fault goes to `problems`, and leaves code that does nothing."""
+    """Compiles one brain's code. An error goes to `problems`, and leaves code that does nothing."""
 
     brain: Brain
-    family: list[Brain]  # all that its agents have
+    family: list[Brain]  # the root brain, with all that it calls
     scope: Scope
     problems: list[Problem]
-    is_used: bool  # one that no emitter uses may be meant for another scene
+    is_used: bool  # a brain that no emitter uses may be meant for another scene
 
     def tried(
         self, compile_code: Callable[[Source, Scope], Compiled], code: str, state: str | None, part: str
     ) -> Compiled | None:
+        """Returns what `compile_code` makes of the code, or None after recording its error."""
         try:
             source = Source(code, self.brain.name, state, part, self._identity(state, part))
             return compile_code(source, self.scope)
@@ -46,6 +47,11 @@ class Compiler:
         # A call holds local variables, which no other piece of code may meet.
         return run and (lambda call: run(Call(call.world, call.cast, call.rows, call.depth)))
 
+    def state_activities(self, state: State) -> list[Activity | None]:
+        """Compiles a state's enter, perform and leave code."""
+        parts = {"enter": state.enter, "perform": state.perform, "leave": state.leave}
+        return [self.activity(code, state.name, part) for part, code in parts.items()]
+
     def conditions(
         self,
         codes: tuple[str, ...],
@@ -53,25 +59,21 @@ class Compiler:
         part: str,
         terms: list[tuple[str, Type]] | None = None,
     ) -> list[Reader]:
-        readers = (
-            self.tried(
-                lambda source, scope: compile_condition(source, scope, terms),
-                code,
-                state,
-                f"{part}, condition {number}" if number > 1 else part,
-            )
+        compile_code = functools.partial(compile_condition, terms=terms)
+        evaluators = (
+            self.tried(compile_code, code, state, f"{part}, condition {number}" if number > 1 else part)
             for number, code in enumerate(codes, start=1)
         )
-        return list(filter(None, readers))
+        return list(filter(None, evaluators))
 
     def value(self, code: str, state: str | None, part: str, kind: Type = Type.NUMBER) -> Reader:
-        found = self.tried(lambda source, scope: compile_value(source, scope, kind), code, state, part)
-        return found.evaluate if found else lambda call: np.zeros(call.count)
+        compiled = self.tried(functools.partial(compile_value, kind=kind), code, state, part)
+        return compiled.evaluate if compiled else lambda call: np.zeros(call.count)
 
     def amount(self, code: str, state: str | None, part: str) -> Callable[[Call], Floats | float]:
-        """A constant is given as one number."""
-        found = self.tried(lambda source, scope: compile_value(source, scope, Type.NUMBER), code, state, part)
-        return found.operand if found else lambda call: 0.0
+        """Compiles a number like `value`, but a constant evaluates to one number instead of a column."""
+        compiled = self.tried(functools.partial(compile_value, kind=Type.NUMBER), code, state, part)
+        return compiled.operand if compiled else lambda call: 0.0
 
     def report(self, state: str | None, part: str, message: str, *, is_error: bool = True) -> None:
         self.problems.append(Problem(self.brain.name, state, message, part, is_error))
@@ -86,7 +88,7 @@ class Compiler:
         return Site(key, Problem(self.brain.name, state, "", f"transition {number}"))
 
     def _identity(self, state: str | None, part: str) -> tuple[str, ...]:
-        """Returns the place of some code, with ids in place of the names in it."""
+        """Returns what seeds some code's random numbers: its location, with ids in place of names."""
         subject, comma, rest = part.partition(", ")
         part = self._input_ids.get(subject, subject) + comma + rest
         return self._brain_id, self._state_ids[state] if state else "", part
@@ -102,4 +104,4 @@ class Compiler:
     @functools.cached_property
     def _input_ids(self) -> dict[str, str]:
         inputs = self.brain.expert.inputs if self.brain.expert else {}
-        return {f'input "{name}"': f'input "{each.id or name}"' for name, each in inputs.items()}
+        return {f'input "{name}"': f'input "{sensor.id or name}"' for name, sensor in inputs.items()}

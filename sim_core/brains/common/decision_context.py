@@ -1,6 +1,6 @@
-"""What a mind is given on each tick: the agents who have it, and what they remember."""
+"""What a decider receives on each tick, and helpers to pick its agents and to use their brain memory."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -12,13 +12,13 @@ from ...language.scope import Reader
 
 
 def holding(conditions: list[Reader], call: Call) -> Ints:
-    """The callers for whom all hold, as places in `call.rows`."""
-    places = np.arange(call.count)
+    """Returns the indices in `call.rows` of the callers for whom all conditions hold."""
+    indices = np.arange(call.count)
     for condition in conditions:
-        if len(places) and not (holds := condition(call)).all():
+        if len(indices) and not (holds := condition(call)).all():
             kept = np.flatnonzero(holds)
-            call, places = call.where(kept), places[kept]
-    return places
+            call, indices = call.where(kept), indices[kept]
+    return indices
 
 
 def all_hold(conditions: list[Reader], call: Call) -> Bools:
@@ -32,15 +32,15 @@ def all_hold(conditions: list[Reader], call: Call) -> Bools:
 
 
 def groups_of(values: Ints) -> list[tuple[int, Ints]]:
-    """Each value that is not negative, with its places."""
+    """Returns each distinct value that is not negative, with the indices at which it occurs."""
     if len(values) and values[0] >= 0 and (values == values[0]).all():
         return [(int(values[0]), np.arange(len(values)))]
     counts = np.bincount(values + 1)
-    return [(each, np.flatnonzero(values == each)) for each in np.flatnonzero(counts[1:]).tolist()]
+    return [(value, np.flatnonzero(values == value)) for value in np.flatnonzero(counts[1:]).tolist()]
 
 
 def recalled(call: Call, field: int) -> Floats:
-    """From the callers' minds."""
+    """Returns one field of the callers' brain memory."""
     return take_rows(call.agents.mind[field], call.rows)
 
 
@@ -53,7 +53,7 @@ def those(call: Call, is_chosen: Bools) -> Call:
 
 
 class Host(Protocol):
-    """The machine. States are counted within their brain."""
+    """What a decider can ask of the state machine. States are numbered within their brain."""
 
     def leave_state(self, call: Call) -> None: ...
 
@@ -68,7 +68,7 @@ class Host(Protocol):
 
 @dataclass(frozen=True)
 class Turn:
-    """The agents who have one brain at one depth."""
+    """The agents that have one brain at one depth of their call stack."""
 
     host: Host
     call: Call
@@ -77,16 +77,11 @@ class Turn:
 
     @property
     def mind(self) -> Floats:
-        """Of all agents."""
+        """The brain memory of all agents: fields x agents."""
         return self.call.agents.mind
 
     def where(self, chosen: Bools) -> "Turn":
         if chosen.all():
             return self
-        places = np.flatnonzero(chosen)
-        return replace(
-            self,
-            call=self.call.where(places),
-            states=self.states[places],
-            has_returned=self.has_returned[places],
-        )
+        indices = np.flatnonzero(chosen)
+        return Turn(self.host, self.call.where(indices), self.states[indices], self.has_returned[indices])

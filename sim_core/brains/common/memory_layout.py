@@ -1,12 +1,12 @@
-"""Where each brain keeps what it remembers, as fields of `Agents.mind`. All of it starts as 0."""
+"""Where each brain keeps what it remembers, as fields of the agents' brain memory. All start as 0."""
 
 from typing import NamedTuple
 
-HAS_BEGUN, BEGAN, NEXT_LOOP = range(3)  # from `start`; the last two are ticks
+HAS_BEGUN, BEGAN, NEXT_LOOP = range(3)  # offsets from `start`; the last two fields hold ticks
 
 
 class Layout(NamedTuple):
-    """Fields. Those that only explain are NONE, unless the debugger wants them."""
+    """The first field of each part. Those that are only for the debugger are NONE unless it is on."""
 
     start: int
     chooser: int  # as brains/goal_rules/goal_queue.py or brains/fuzzy/behaviour_selection.py lays it out

@@ -1,4 +1,4 @@
-"""A scene as it is run. Each task becomes a meta state of the brains that may be given it."""
+"""Prepares a scene for running: each task becomes a meta state of the brains that may be given it."""
 
 import dataclasses
 import functools
@@ -15,56 +15,53 @@ _ENDING = {"transition": [{"to": "there", "when": "not is_exit(goal) and arrived
 
 
 def emitters_of(scene: Scene, selection: Selection) -> list[int]:
-    """Those that can have agents in it."""
+    """Returns the indices of the emitters whose agents a selection can include."""
     named = {agent.emitter for agent in selection.agents}
-    return [
-        index
-        for index in scene.emitters_in(selection.groups)
-        if not named or scene.emitters[index].name in named
-    ]
+    emitters = scene.emitters_in(selection.groups)
+    return [index for index in emitters if not named or scene.emitters[index].name in named]
+
+
+def brains_of(scene: Scene, selection: Selection) -> list[str]:
+    """Returns the distinct brains of the emitters whose agents a selection can include."""
+    return list(dict.fromkeys(scene.emitters[index].brain for index in emitters_of(scene, selection)))
 
 
 def task_state(brain: Brain, direction: Direction) -> str:
-    name, own = (
-        direction.name.replace("/", "\u2215"),
-        {state.name for state in brain.states if not state.is_task},
-    )
-    while name in own:
+    """Returns the name of the meta state for a task, which differs from the brain's own states."""
+    name = direction.name.replace("/", "\u2215")
+    taken = {state.name for state in brain.states if not state.is_task}
+    while name in taken:
         name += "_"
     return name
 
 
 def as_run(scene: Scene) -> Scene:
+    """Returns the scene with its tasks as meta states, and with locked emitters' counts from their locks."""
     brains = dict(scene.brains)
-    for direction in (each for each in scene.directions if each.level == "task"):
+    for direction in (direction for direction in scene.directions if direction.level == "task"):
         called = direction.brain
         if called is None:
-            walker = _going_there(stays=direction.until is not None)
+            walker = _walking_brain(stays=direction.until is not None)
             called, brains[walker.name] = walker.name, walker
-        for root in dict.fromkeys(
-            scene.emitters[index].brain for index in emitters_of(scene, direction.selection)
-        ):
-            state = State(
-                task_state(brains[root], direction), "", "", "", None, None, called, False, (), "", None, True
-            )
+        for root in brains_of(scene, direction.selection):
+            name = task_state(brains[root], direction)
+            state = State(name, "", "", "", None, None, called, False, (), "", None, is_task=True)
             if called != root:
                 brains[root] = dataclasses.replace(brains[root], states=(*brains[root].states, state))
     # A lock may hold agents that were spawned, or that its emitter no longer has.
     emitters = tuple(
-        dataclasses.replace(each, count=int(each.lock.birth_number.max(initial=-1)) + 1)
-        if each.lock
-        else each
-        for each in scene.emitters
+        dataclasses.replace(emitter, count=int(emitter.lock.birth_number.max(initial=-1)) + 1)
+        if emitter.lock
+        else emitter
+        for emitter in scene.emitters
     )
     return dataclasses.replace(scene, brains=MappingProxyType(brains), emitters=emitters)
 
 
 @functools.cache
-def _going_there(*, stays: bool) -> Brain:
-    states = (
-        {"walk": {"perform": _WALK}}
-        if stays
-        else {"walk": {"perform": _WALK, **_ENDING}, "there": {"stop": True}}
-    )
+def _walking_brain(*, stays: bool) -> Brain:
+    """Returns the built-in brain for a task that has only a goal."""
+    states = {"walk": {"perform": _WALK, **_ENDING}, "there": {"stop": True}}
+    states = {"walk": {"perform": _WALK}} if stays else states
     name = "Hanibal's task: stay there" if stays else "Hanibal's task: go there"
     return dataclasses.replace(read_brain(name, Table({"state": states})), is_preset=True)

@@ -1,1 +1,1 @@
-"""Events, zones' code and keyed properties."""
+"""Cues: what acts on agents from outside their brains. These are events, zones' code and keyed properties."""

@@ -1,9 +1,9 @@
-"""Checks events, zones' code and directions against the brains of the agents that they are for."""
+"""Compiles events, zones' code and directions for the brains of the agents that they apply to."""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,61 +22,62 @@ from ...scene.controls import Zone
 from ...scene.model import Entity, Scene
 from ...scene.timeline import Direction, Event, Selection
 from ...world.world import World
-from ..common.tasks import emitters_of, task_state
+from ..common.tasks import brains_of, emitters_of, task_state
 
-Found = TypeVar("Found")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Script:
+class Script(Generic[Result]):
     """Code for agents, compiled for each brain that has all the names in it."""
 
-    parts: list[tuple[Bools, Callable[[Call], Any]]]  # with the emitters that have that brain
+    parts: list[tuple[Bools, Callable[[Call], Result]]]  # (which emitters have a brain, the code for it)
 
-    def calls(self, world: World, rows: Ints) -> Iterator[tuple[Ints, Any]]:
-        """Runs it. Gives the rows of each brain, with the result."""
-        for is_own, run in self.parts:
-            own = rows[is_own[world.agents.emitter[rows]]]
-            if len(own):
-                yield own, run(Call(world, world.agents, own))
+    def calls(self, world: World, rows: Ints) -> Iterator[tuple[Ints, Result]]:
+        """Runs the code, and yields the rows that have each brain with the result for them."""
+        for has_brain, run in self.parts:
+            subset = rows[has_brain[world.agents.emitter[rows]]]
+            if len(subset):
+                yield subset, run(Call(world, world.agents, subset))
 
     def run(self, world: World, rows: Ints) -> None:
         list(self.calls(world, rows))
 
 
 class Chooser(NamedTuple):
+    """A compiled selection of agents."""
+
     selection: Selection
     is_candidate: Bools  # by emitter
-    where: Script | None
+    where: Script[Bools] | None
 
     def among(self, world: World, rows: Ints) -> Ints:
+        """Returns those of the rows that are in the selection now."""
         agents, selection = world.agents, self.selection
         rows = rows[self.is_candidate[agents.emitter[rows]]]
         if selection.agents:
-            named = [
-                world.directory.emitters.get(name, NONE) * 2**32 + number for name, number in selection.agents
-            ]
+            emitters = world.directory.emitters
+            named = [emitters.get(name, NONE) * 2**32 + number for name, number in selection.agents]
             rows = rows[np.isin(agents.emitter[rows] * 2**32 + agents.number[rows], named)]
         if selection.zone:
             rows = rows[world.controls.zones[selection.zone].holds_bodies(agents.position[rows], world.time)]
         if self.where:
-            rows = np.sort(
-                np.concatenate([rows[:0], *(own[holds] for own, holds in self.where.calls(world, rows))])
-            )
+            matches = (subset[holds] for subset, holds in self.where.calls(world, rows))
+            rows = np.sort(np.concatenate([rows[:0], *matches]))
         return rows
 
 
 class EventCue(NamedTuple):
     event: Event
     chooser: Chooser | None
-    script: Script  # without a chooser, its one part is the world's
+    script: Script[object]  # without a chooser, its one part is the world's
 
 
 class DirectionCue(NamedTuple):
     direction: Direction
     chooser: Chooser
     stacks: Ints  # by emitter: its task or the state that it is held in, or NONE
-    perform: Script
+    perform: Script[object]
 
 
 def running_order(cue: Event | Direction) -> tuple[int, str]:
@@ -92,27 +93,30 @@ def _labels_by_id(scene: Scene) -> dict[str, str]:
         "Zone": (control.entity for control in scene.controls),
     }
     return {
-        f'{kind} "{each.name}"': f'{kind} "{each.id or each.name}"'
-        for kind, own in named.items()
-        for each in own
+        f'{kind} "{cue.name}"': f'{kind} "{cue.id or cue.name}"'
+        for kind, cues in named.items()
+        for cue in cues
     }
 
 
 class Cues:
-    def __init__(self, directory: Directory, registry: Registry, scopes: Mapping[str, Scope]) -> None:
-        """`scopes` are by the emitters' brains."""
-        self._directory, self._scene, self._scopes = directory, directory.scene, scopes
-        self.world_scope = Scope(directory, registry, self._scene.world.properties, is_agent=False)
+    """A scene's events, directions and zone triggers, compiled. Errors are collected in `problems`."""
+
+    def __init__(self, entity_index: Directory, registry: Registry, scopes: Mapping[str, Scope]) -> None:
+        """`scopes` holds the scope of each emitter's brain, by its name."""
+        self._index, self._scene, self._scopes = entity_index, entity_index.scene, scopes
+        self.world_scope = Scope(entity_index, registry, self._scene.world.properties, is_agent=False)
         self.problems: list[Problem] = []
         self._ids = _labels_by_id(self._scene)
         self.events = list(map(self._event, sorted(self._scene.events, key=running_order)))
         self.directions = list(map(self._direction, self._scene.directions))
-        self.triggers: dict[str, list[Script]] = {}  # by zone: for entering and for leaving
+        self.triggers: dict[str, list[Script[object]]] = {}  # by zone: for entering and for leaving
         for control in self._scene.controls:
             if isinstance(form := control.form, Zone) and (form.enter or form.leave):
                 selection, label = Selection(control.heeded_by), f'Zone "{control.name}"'
                 self.triggers[control.name] = [
-                    self._script(getattr(form, part), label, part, selection) for part in ("enter", "leave")
+                    self._script(code, label, part, selection, compile_activity)
+                    for part, code in (("enter", form.enter), ("leave", form.leave))
                 ]
 
     def _event(self, event: Event) -> EventCue:
@@ -120,15 +124,14 @@ class Cues:
         self._check_time(label, event.frame, event.frame + event.period * (event.count - 1))
         if event.selection:
             chooser = self._chooser(label, event.selection)
-            return EventCue(event, chooser, self._script(event.do, label, "", event.selection))
+            return EventCue(
+                event, chooser, self._script(event.do, label, "", event.selection, compile_activity)
+            )
         try:
             activity = compile_activity(self._source(event.do, label, ""), self.world_scope)
         except BrainError as error:
-            hint = (
-                " The world runs this event: for agents, choose a group."
-                if "unknown name" in str(error)
-                else ""
-            )
+            is_unknown = "unknown name" in str(error)
+            hint = " The world runs this event: for agents, choose a group." if is_unknown else ""
             self.problems.append(error.problem._replace(message=error.problem.message + hint))
             activity = None
         return EventCue(event, None, Script([(np.zeros(0, bool), activity)] if activity else []))
@@ -143,11 +146,11 @@ class Cues:
             direction,
             chooser._replace(is_candidate=chooser.is_candidate & [brain in stacks for brain in brains]),
             np.array([stacks.get(brain or "", NONE) for brain in brains]),
-            self._script(direction.perform, label, "perform", selection),
+            self._script(direction.perform, label, "perform", selection, compile_activity),
         )
 
     def _stack_for(self, direction: Direction, label: str, root: str) -> int:
-        """Raises if agents with this brain cannot follow the direction."""
+        """Returns the call stack that a direction puts a brain in, or NONE. Raises if they do not fit."""
 
         def fail(fault: str) -> None:
             raise BrainError(Problem(None, None, fault, label))
@@ -158,39 +161,38 @@ class Cues:
                 fail(f'the brain "{root}" has no property "{name}". {suggestion(name, scope.properties)}')
             if wanted := scope.properties[name].refusal(value):
                 fail(f'"{name}" must be {wanted}.')
-            if scope.properties[name].type is Type.ENTITY and value and value not in self._directory.entities:
-                fail(
-                    f'"{name}" names no entity: "{value}". {suggestion(str(value), self._directory.entities)}'
-                )
+            if scope.properties[name].type is Type.ENTITY and value and value not in self._index.entities:
+                hint = suggestion(str(value), self._index.entities)
+                fail(f'"{name}" names no entity: "{value}". {hint}')
         if direction.brain == root:
             fail(f'"{root}" is their own brain. Give the task another, or only a goal.')
         if direction.goal or "goal" in direction.properties:
             scope.written.add("goal")
         state = task_state(brain, direction) if direction.level == "task" else direction.state
-        own = {
+        stacks = {
             stack.state.name: index
-            for index, stack in enumerate(self._directory.stacks)
+            for index, stack in enumerate(self._index.stacks)
             if stack.root == root and not stack.depth and stack.state.is_task == (direction.level == "task")
         }
-        if state and state not in own:
-            fail(f'the brain "{root}" has no state "{state}". {suggestion(state, own)}')
-        return own.get(state or "", NONE)
+        if state and state not in stacks:
+            fail(f'the brain "{root}" has no state "{state}". {suggestion(state, stacks)}')
+        return stacks.get(state or "", NONE)
 
     def strict_chooser(self, label: str, selection: Selection) -> Chooser:
-        """Raises an error instead of listing it."""
-        known = len(self.problems)
+        """Compiles a selection, and raises its first error instead of listing it."""
+        before = len(self.problems)
         chooser = self._chooser(label, selection)
-        for problem in [each for each in self.problems[known:] if each.is_error]:
-            del self.problems[known:]
+        for problem in [new for new in self.problems[before:] if new.is_error]:
+            del self.problems[before:]
             raise BrainError(problem)
         return chooser
 
     def _chooser(self, label: str, selection: Selection) -> Chooser:
         scene = self._scene
         for agent in selection.agents:
-            index = self._directory.emitters.get(agent.emitter)
+            index = self._index.emitters.get(agent.emitter)
             if index is None or 0 < scene.emitters[index].count <= agent.number:
-                self._doubt(label, f'there is no agent "{agent}", unless it is spawned. Choose another.')
+                self._warn(label, f'there is no agent "{agent}", unless it is spawned. Choose another.')
         where = functools.partial(compile_condition, terms=[])
         return Chooser(
             selection,
@@ -208,8 +210,8 @@ class Cues:
         label: str,
         part: str,
         selection: Selection,
-        compile_code: Callable[[Source, Scope], Any] = compile_activity,
-    ) -> Script:
+        compile_code: Callable[[Source, Scope], Callable[[Call], Result] | None],
+    ) -> Script[Result]:
         source = self._source(code, label, part)
         compiled = self._by_brain(
             source.place.part, selection, lambda root: compile_code(source, self._scopes[root])
@@ -217,33 +219,30 @@ class Cues:
         brains = np.array([emitter.brain for emitter in self._scene.emitters], object)
         return Script([(brains == root, run) for root, run in compiled.items() if run])
 
-    def _by_brain(self, label: str, selection: Selection, make: Callable[[str], Found]) -> dict[str, Found]:
-        """It is an error only if it suits none of the brains: a zone may hold a ball among the fans."""
-        found, faults = {}, {}
-        for root in dict.fromkeys(
-            self._scene.emitters[index].brain for index in emitters_of(self._scene, selection)
-        ):
+    def _by_brain(self, label: str, selection: Selection, make: Callable[[str], Result]) -> dict[str, Result]:
+        """Calls `make` for each selected brain, and returns the results of those that succeed.
+
+        It is an error only if none does: a zone may hold a ball among the fans.
+        """
+        results, faults = {}, {}
+        for root in brains_of(self._scene, selection):
             try:
-                found[root] = make(root)
+                results[root] = make(root)
             except BrainError as error:
                 faults[root] = error.problem
-        if faults and not found:
+        if faults and not results:
             self.problems.append(next(iter(faults.values())))
         elif selection.agents or set(selection.groups) - {"agents"}:
             for root, fault in faults.items():
                 message = f'{fault.message} Agents with the brain "{root}" are left out.'
                 self.problems.append(fault._replace(message=message, is_error=False))
-        return found
+        return results
 
     def _check_time(self, label: str, first: int, last: int) -> None:
-        scene = self._scene
-        if (
-            tick_at(scene.time_of(last)) < tick_at(-scene.preroll)
-            or first >= scene.first_frame + scene.frames
-        ):
-            self._doubt(
-                label, f"frame {first} is outside the shot, so nothing happens. Move it into the frame range."
-            )
+        is_before = tick_at(self._scene.time_of(last)) < tick_at(-self._scene.preroll)
+        if is_before or first >= self._scene.first_frame + self._scene.frames:
+            fault = f"frame {first} is outside the shot, so nothing happens. Move it into the frame range."
+            self._warn(label, fault)
 
-    def _doubt(self, label: str, fault: str) -> None:
+    def _warn(self, label: str, fault: str) -> None:
         self.problems.append(Problem(None, None, fault, label, is_error=False))

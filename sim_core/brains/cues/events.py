@@ -1,4 +1,4 @@
-"""Runs events on their frames, and what zones do to those who come and go."""
+"""Runs events on their frames, and zones' effects on the agents that enter and leave them."""
 
 import math
 
@@ -14,12 +14,12 @@ from .compiled_cues import Cues
 
 
 def run_events(world: World, cues: Cues) -> None:
-    """Each sees what those before it have done."""
-    for event, chooser, script in cues.events:
+    """Runs the events that are due on this tick. Each sees what those before it have done."""
+    for event, agent_filter, script in cues.events:
         for _ in range(_times_due(world, event)):
             world.begin_thinking()
-            if chooser:
-                script.run(world, chooser.among(world, np.arange(len(world.agents))))
+            if agent_filter:
+                script.run(world, agent_filter.among(world, np.arange(len(world.agents))))
             else:
                 for _, activity in script.parts:
                     activity(Call(world, world.fixtures, np.array([world.directory.world])))
@@ -27,7 +27,10 @@ def run_events(world: World, cues: Cues) -> None:
 
 
 def _times_due(world: World, event: Event) -> int:
-    """A frame's tick is the last that is not after it, so that the frame shows what has happened."""
+    """Returns how often an event is due on this tick.
+
+    A frame's tick is the last that is not after it, so that the frame shows what has happened.
+    """
     frames = (world.scene.frame_at((tick - SLACK) * DT) for tick in (world.tick, world.tick + 1))
     before, by_now = (
         min(max(math.ceil((frame - event.frame) / event.period), 0), event.count) for frame in frames
@@ -36,6 +39,7 @@ def _times_due(world: World, event: Event) -> int:
 
 
 def watch_zones(world: World, cues: Cues) -> None:
+    """Counts the agents in each zone, applies its removal, and runs its enter and leave code."""
     agents = world.agents
     for name, zone in world.controls.zones.items():
         is_inside = np.zeros(len(agents), bool)
@@ -45,13 +49,10 @@ def watch_zones(world: World, cues: Cues) -> None:
         if zone.form.effect == "remove":
             agents.leaving[is_inside] = Leaving.FOR_GOOD
         if name in cues.triggers:
-            was_inside, agents.properties[column_of(name)] = (
-                agents.properties[column_of(name)] > 0,
-                is_inside * 1.0,
-            )
-            for script, has_crossed in zip(
-                cues.triggers[name], (is_inside > was_inside, is_inside < was_inside), strict=True
-            ):
+            was_inside = agents.properties[column_of(name)] > 0
+            agents.properties[column_of(name)] = is_inside * 1.0
+            crossings = is_inside > was_inside, is_inside < was_inside
+            for script, has_crossed in zip(cues.triggers[name], crossings, strict=True):
                 if has_crossed.any():
                     world.begin_thinking()
                     script.run(world, np.flatnonzero(has_crossed))

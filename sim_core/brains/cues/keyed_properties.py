@@ -1,4 +1,4 @@
-"""Keyed properties. One is written whenever its keys change, so code can carry on from there in between."""
+"""Writes keyed properties. One is written only while its keys change, so code can alter it in between."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,15 +14,16 @@ from ...base.clock import DT, tick_at
 from ...base.columns import NONE, column_for
 from ...base.errors import Problem, suggestion
 from ...base.values import BODY_LIMITS, Property, Type
+from ...scene.model import Scene
 from ...scene.sub_brains import family_of
 from ...scene.timeline import Keyed
 from ...world.world import World
 
 
-class _Bound(NamedTuple):
+class _Binding(NamedTuple):
     keyed: Keyed
     kind: Type
-    sorts: list[int]
+    sorts: list[int]  # the static entity, or the emitters, whose property it is
 
 
 def keyed_problems(directory: Directory) -> Iterator[Problem]:
@@ -37,14 +38,14 @@ def keyed_problems(directory: Directory) -> Iterator[Problem]:
             yield Problem(None, None, found, f'The keys of "{keyed.property}" of {owner}')
 
 
-def _bind(directory: Directory, keyed: Keyed) -> _Bound | str:
-    """Or what is wrong."""
+def _bind(directory: Directory, keyed: Keyed) -> _Binding | str:
+    """Finds whose property some keys animate. Returns a message instead if they cannot be used."""
     scene, name, first_emitter = directory.scene, keyed.property, len(directory.fixtures)
     owners = {
         "world": {"world": directory.world},
-        "entity": {each.name: row for row, each in enumerate(directory.fixtures[: directory.world])},
+        "entity": {entity.name: row for row, entity in enumerate(directory.fixtures[: directory.world])},
         "brain": directory.brains,
-        "emitter": {each: first_emitter + index for each, index in directory.emitters.items()},
+        "emitter": {emitter: first_emitter + index for emitter, index in directory.emitters.items()},
     }[keyed.owner]
     if keyed.name not in owners:
         return f"there is no such {keyed.owner}. {suggestion(keyed.name, owners)}"
@@ -52,25 +53,27 @@ def _bind(directory: Directory, keyed: Keyed) -> _Bound | str:
     declared = dict(directory.properties[sorts[0]])
     if keyed.owner == "brain" and name not in declared:
         declared |= scene.brains[keyed.name].properties
-        overridden = {each.name for each in scene.keyed if (each.owner, each.property) == ("emitter", name)}
+        overridden = {keys.name for keys in scene.keyed if (keys.owner, keys.property) == ("emitter", name)}
         sorts = [
             first_emitter + index
             for index, emitter in enumerate(scene.emitters)
             if name not in emitter.properties and emitter.name not in overridden
-            if next(
-                (each.name for each in family_of(scene.brains, emitter.brain) if name in each.properties),
-                None,
-            )
-            == keyed.name
+            if _declaring_brain(scene, emitter.brain, name) == keyed.name
         ]
     if name not in declared:
         return f"it has no such property. {suggestion(name, declared)}"
-    return _misfit(
-        keyed, declared[name], of_agents=min(sorts, default=first_emitter) >= first_emitter
-    ) or _Bound(keyed, declared[name].type, sorts)
+    of_agents = min(sorts, default=first_emitter) >= first_emitter
+    return _mismatch(keyed, declared[name], of_agents=of_agents) or _Binding(
+        keyed, declared[name].type, sorts
+    )
 
 
-def _misfit(keyed: Keyed, declared: Property, *, of_agents: bool) -> str | None:
+def _declaring_brain(scene: Scene, root: str, name: str) -> str | None:
+    return next((brain.name for brain in family_of(scene.brains, root) if name in brain.properties), None)
+
+
+def _mismatch(keyed: Keyed, declared: Property, *, of_agents: bool) -> str | None:
+    """Returns why the keys do not suit the property, or None if they do."""
     if declared.type not in (Type.NUMBER, Type.BOOLEAN, Type.VECTOR):
         return f"{declared.type.phrase} cannot be keyed. Change it with an event."
     if (keyed.values.ndim == 2) != (declared.type is Type.VECTOR):
@@ -85,42 +88,42 @@ def _misfit(keyed: Keyed, declared: Property, *, of_agents: bool) -> str | None:
 class Keys:
     def __init__(self, world: World) -> None:
         self._world, self._first_tick = world, tick_at(-world.scene.preroll)
-        self._bound: dict[tuple[str, str, str], _Bound] = {}
+        self._bindings: dict[tuple[str, str, str], _Binding] = {}
         for keyed in world.scene.keyed:
             self.set(keyed)
 
     def set(self, keyed: Keyed) -> None:
-        """In place of any others of that property."""
+        """Adds a property's keys, in place of any that it had."""
         if not isinstance(found := _bind(self._world.directory, keyed), str) and found.sorts:
-            self._bound[keyed.owner, keyed.name, keyed.property] = found
+            self._bindings[keyed.owner, keyed.name, keyed.property] = found
 
     def write(self) -> None:
-        """After the tick's births."""
+        """Writes this tick's values. Call it after the tick's births, so that new agents get them too."""
         world, first_emitter = self._world, len(self._world.directory.fixtures)
-        for bound in self._bound.values():
-            now, before = (self._ends(bound, world.time - ago) for ago in (0, DT))
+        for binding in self._bindings.values():
+            now, before = (self._range_at(binding, world.time - ago) for ago in (0, DT))
             has_changed = world.tick == self._first_tick or not np.array_equal(now, before)
-            if bound.sorts[0] >= first_emitter:
-                is_due = world.directory.marked(bound.sorts)[world.agents.sort]
+            if binding.sorts[0] >= first_emitter:
+                is_due = world.directory.marked(binding.sorts)[world.agents.sort]
                 rows = np.flatnonzero(is_due if has_changed else is_due & (world.agents.state == NONE))
-                self._write(bound, world.agents, rows, now)
+                self._write(binding, world.agents, rows, now)
             elif has_changed:
-                self._write(bound, world.fixtures, np.array(bound.sorts), now)
+                self._write(binding, world.fixtures, np.array(binding.sorts), now)
 
-    def _ends(self, bound: _Bound, time: float) -> Array:
-        """The lower value and the upper."""
-        keyed, frame = bound.keyed, round(self._world.scene.frame_at(time), 6)
-        if bound.kind is Type.BOOLEAN:
+    def _range_at(self, binding: _Binding, time: float) -> Array:
+        """Returns the lower and the upper end of the keyed range at a time."""
+        keyed, frame = binding.keyed, round(self._world.scene.frame_at(time), 6)
+        if binding.kind is Type.BOOLEAN:
             return np.full(2, keyed.values[np.count_nonzero(keyed.frames[1:] <= frame)] != 0)
         ends = (keyed.values, keyed.values if keyed.upper is None else keyed.upper)
         return np.array(
             [np.apply_along_axis(lambda axis: np.interp(frame, keyed.frames, axis), 0, end) for end in ends]
         )
 
-    def _write(self, bound: _Bound, cast: Agents | Fixtures, rows: Ints, ends: Array) -> None:
-        name, values = bound.keyed.property, np.repeat(ends[:1], len(rows), axis=0)
-        if bound.kind is Type.NUMBER:
-            for property_id, own in self._world.directory.by_property_id(name, cast.sort[rows]):
-                values[own] += (ends[1] - ends[0]) * lots_of(cast.key[rows[own]], property_id)
-        column = column_for(name, bound.kind)
-        cast.properties[column][rows] = self._world.directory.capped(column, cast.sort[rows], values)
+    def _write(self, binding: _Binding, table: Agents | Fixtures, rows: Ints, ends: Array) -> None:
+        name, values = binding.keyed.property, np.repeat(ends[:1], len(rows), axis=0)
+        if binding.kind is Type.NUMBER:
+            for property_id, subset in self._world.directory.by_property_id(name, table.sort[rows]):
+                values[subset] += (ends[1] - ends[0]) * lots_of(table.key[rows[subset]], property_id)
+        column = column_for(name, binding.kind)
+        table.properties[column][rows] = self._world.directory.capped(column, table.sort[rows], values)

@@ -1,4 +1,4 @@
-"""All that one brain does on a tick before its state is performed, in the order of docs/brains.md."""
+"""Runs all that one brain does on a tick before its state is performed, in the order of docs/brains.md."""
 
 import numpy as np
 
@@ -16,14 +16,16 @@ from .evolution import Breeder
 
 
 class Mind:
+    """One brain's triggers, evolution and expert system, and its choice among goals or behaviours."""
+
     def __init__(self, compiler: Compiler, layout: Layout) -> None:
         brain, self.layout, self._site = compiler.brain, layout, compiler.site("loop")
         self._triggers = [
-            (max(each.every * TICK_RATE, 1), activity)
-            for number, each in enumerate(brain.triggers, start=1)
-            if (activity := compiler.activity(each.do, None, f"trigger {number}"))
+            (max(trigger.every * TICK_RATE, 1), activity)
+            for number, trigger in enumerate(brain.triggers, start=1)
+            if (activity := compiler.activity(trigger.do, None, f"trigger {number}"))
         ]
-        self._breeder = Breeder(compiler, brain.evolution) if brain.evolution else None
+        self._evolution = Breeder(compiler, brain.evolution) if brain.evolution else None
         self._expert = CompiledExpert(compiler, brain.expert, layout) if brain.expert else None
         self.chooser: GoalChooser | BehaviourChooser | None = None
         if brain.agenda:
@@ -32,19 +34,19 @@ class Mind:
             self.chooser = BehaviourChooser(compiler, brain.selector, layout)
         self.can_fall = bool(brain.agenda) and any(state.name == DEFEATED for state in brain.states)
 
-    def run(self, turn: Turn, is_free: Bools) -> None:
-        """The others stay in their state."""
-        call, start = turn.call, self.layout.start
+    def run(self, batch: Turn, is_free: Bools) -> None:
+        """Runs one tick. Agents that are not free stay in their state."""
+        call, start = batch.call, self.layout.start
         is_new = recalled(call, start + HAS_BEGUN) == 0
         if is_new.any():
             memorise(those(call, is_new), start + HAS_BEGUN, 1)
             memorise(those(call, is_new), start + BEGAN, call.world.tick)
         self._run_triggers(call)
-        if self._breeder:
-            self._breeder.run(call)
-        is_due, free = is_new.copy(), turn.where(is_free)
+        if self._evolution:
+            self._evolution.run(call)
+        is_due, free = is_new.copy(), batch.where(is_free)
         if self.chooser and not is_free.all():
-            self.chooser.set_aside(turn.where(~is_free).call)
+            self.chooser.set_aside(batch.where(~is_free).call)
         if self.chooser and is_free.any():
             is_due[is_free] |= self.chooser.prepare(free)
         is_due = self._perceive(call, is_due, is_new)
@@ -60,18 +62,18 @@ class Mind:
                 activity(call)
 
     def _perceive(self, call: Call, is_urgent: Bools, is_new: Bools) -> Bools:
-        """Runs the perception loop of those who are due, and gives them."""
+        """Runs the expert system for the agents that are due, and returns which they are."""
         if not self._expert:
             return np.ones(call.count, bool)
-        column, tick = self.layout.start + NEXT_LOOP, call.world.tick
-        planned = recalled(call, column)
+        field, tick = self.layout.start + NEXT_LOOP, call.world.tick
+        planned = recalled(call, field)
         is_due = is_urgent | (planned <= tick + SLACK)
         if is_due.any():
             due = those(call, is_due)
             self._expert.infer(due)
             period = self._expert.every(due) * TICK_RATE
             if is_new.any():
-                # Each has a beat of its own, or a crowd would change its mind in step.
+                # Each agent has its own phase, or a crowd would change its mind in step.
                 period = np.where(is_new[is_due], period * due.from_site(self._site).random(), period)
-            memorise(due, column, np.where(is_urgent, tick, np.maximum(planned, tick - 1))[is_due] + period)
+            memorise(due, field, np.where(is_urgent, tick, np.maximum(planned, tick - 1))[is_due] + period)
         return is_due

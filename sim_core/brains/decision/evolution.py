@@ -1,4 +1,4 @@
-"""A genetic algorithm over properties of each emitter's agents. Children take their parents' places."""
+"""A genetic algorithm over properties of each emitter's agents. Children's genes replace their parents'."""
 
 import numpy as np
 
@@ -17,33 +17,31 @@ class Breeder:
         self._fitness = compiler.value(evolution.fitness, None, "evolution, fitness")
 
     def run(self, call: Call) -> None:
-        """Generations are counted from the first frame, so that all of one population breed together."""
+        """Breeds if a generation ends. They count from the first frame, so a population breeds together."""
         tick, period = call.world.tick, max(self._evolution.every * TICK_RATE, 1)
         if tick == 0 or (tick + SLACK) // period == (tick - 1 + SLACK) // period:
             return
         fitness, agents = self._fitness(call), call.agents
-        for _, places in groups_of(agents.emitter[call.rows]):
-            places = places[np.argsort(agents.number[call.rows[places]])]
-            self._breed(call.where(places), fitness[places])
+        for _, indices in groups_of(agents.emitter[call.rows]):
+            indices = indices[np.argsort(agents.number[call.rows[indices]])]
+            self._breed(call.where(indices), fitness[indices])
 
     def _breed(self, call: Call, fitness: Floats) -> None:
         evolution, chromosomes = self._evolution, self._encoded(call)
-        keys = random_numbers.joined_keys(
-            call.keys, np.array([random_numbers.key_of(self._site.key, call.world.tick)], np.uint64)
-        )
+        generation = np.array([random_numbers.key_of(self._site.key, call.world.tick)], np.uint64)
+        keys = random_numbers.joined_keys(call.keys, generation)
         mothers, fathers = (chromosomes[self._parents(keys, fitness, role)] for role in ("mother", "father"))
         bits = np.arange(chromosomes.shape[1])
         cuts = 1 + np.floor(random_numbers.uniform(keys, "cut") * (len(bits) - 1))
         cuts[random_numbers.uniform(keys, "crossover") >= evolution.crossover] = len(bits)
         children = np.where(bits < cuts[:, None], mothers, fathers)
-        children ^= (
-            random_numbers.uniform(random_numbers.joined_keys(keys[:, None], bits), "mutation")
-            < evolution.mutation
-        )
-        others = np.sort(np.argsort(-fitness, kind="stable")[evolution.elite :])
-        self._decode(call.where(others), children[others])
+        bit_keys = random_numbers.joined_keys(keys[:, None], bits)
+        children ^= random_numbers.uniform(bit_keys, "mutation") < evolution.mutation
+        replaced = np.sort(np.argsort(-fitness, kind="stable")[evolution.elite :])
+        self._decode(call.where(replaced), children[replaced])
 
     def _parents(self, keys: Keys, fitness: Floats, role: str) -> Ints:
+        """Returns one parent's index for each child, by tournament or by roulette wheel."""
         if self._evolution.selection == "tournament":
             one, other = (
                 (random_numbers.uniform(keys, role, side) * len(keys)).astype(int) for side in range(2)
@@ -51,12 +49,11 @@ class Breeder:
             return np.where(fitness[one] >= fitness[other], one, other)
         shares = fitness - min(fitness.min(), 0)
         wheel = np.cumsum(shares if shares.any() else shares + 1)
-        return np.searchsorted(wheel, random_numbers.uniform(keys, role) * wheel[-1], side="right").clip(
-            max=len(keys) - 1
-        )
+        spins = random_numbers.uniform(keys, role) * wheel[-1]
+        return np.searchsorted(wheel, spins, side="right").clip(max=len(keys) - 1)
 
     def _encoded(self, call: Call) -> Bools:
-        """Agents x bits: the genes one after another, each with its highest bit first."""
+        """Returns chromosomes, agents x bits: the genes in order, each with its highest bit first."""
         parts = []
         for name, gene in self._evolution.genes.items():
             share = np.interp(call.agents.properties[name][call.rows], gene.range, (0, 1))
@@ -66,6 +63,6 @@ class Breeder:
 
     def _decode(self, call: Call, chromosomes: Bools) -> None:
         for name, gene in self._evolution.genes.items():
-            own, chromosomes = chromosomes[:, : gene.bits], chromosomes[:, gene.bits :]
-            steps = own @ (1 << np.arange(gene.bits)[::-1])
+            gene_bits, chromosomes = chromosomes[:, : gene.bits], chromosomes[:, gene.bits :]
+            steps = gene_bits @ (1 << np.arange(gene.bits)[::-1])
             call.write_own(name, np.interp(steps, (0, 2**gene.bits - 1), gene.range))

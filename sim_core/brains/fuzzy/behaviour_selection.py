@@ -1,4 +1,4 @@
-"""Pina, Serón, Cerezo and Gutiérrez's selection, for one agent at a time. docs/fuzzy.md gives its rules."""
+"""Selects a behaviour for each agent, after Pina, Serón, Cerezo and Gutiérrez. See docs/fuzzy.md."""
 
 from typing import NamedTuple
 
@@ -10,24 +10,24 @@ from ...base.arrays import Bools, Floats, Ints
 NORMAL, OPPORTUNE, SIMULTANEOUS = range(3)
 PRODUCT, LEAST, MEAN = range(3)
 AT_STEP, AT_START, NEVER = range(3)
-ELEMENTS, FULFILMENT, INHIBITION, PRIORITY, ACTIVATION = range(5)  # what explains a behaviour
+ELEMENTS, FULFILMENT, INHIBITION, PRIORITY, ACTIVATION = range(5)  # a behaviour's factors, for the debugger
 FACTORS = 5
-TYPE, FIRST_STATE, HAS_END, IS_EMERGENCY, RESUME, REST = range(6)  # a behaviour's traits
-STRONGEST, PERSISTED, EMERGENCY, OPPORTUNITY, RESUMED, UNFINISHED, NOTHING_ACTIVE = range(1, 8)  # why
-MOST_HESITATION = 8
+TYPE, FIRST_STATE, HAS_END, IS_EMERGENCY, RESUME, REST = range(6)  # the columns of `traits`
+STRONGEST, PERSISTED, EMERGENCY, OPPORTUNITY, RESUMED, UNFINISHED, NOTHING_ACTIVE = range(1, 8)  # reasons
+_MAX_HESITATION = 8
 NOTHING = -1
 
 
 class Places(NamedTuple):
-    """Fields of the mind."""
+    """The fields of brain memory that selection uses."""
 
-    is_done: int  # its step has ended
-    why: int
-    last_normal: int  # a behaviour + 1
-    height: int  # of the stack
+    is_done: int  # the current step has ended
+    why: int  # the reason for the last choice
+    last_normal: int  # the last normal behaviour + 1, or 0
+    height: int  # of the stack of interrupted behaviours
     stack: int  # (state, ticks) for each, the oldest first
     rests: int  # for each behaviour: the tick from which it can begin, counted from its brain's beginning
-    beside: int  # for each: it runs as a simultaneous one
+    beside: int  # for each behaviour: whether it is running as a simultaneous one
     hesitations: int  # for each pair: the tick, counted likewise, by which all is forgotten
     stop: int
 
@@ -61,7 +61,7 @@ class Knowledge(NamedTuple):
 
 
 class Facts(NamedTuple):
-    """The last axis is the agents."""
+    """What selection knows of the agents on this tick. The last axis of each array is the agents."""
 
     rows: Ints
     states: Ints
@@ -73,244 +73,261 @@ class Facts(NamedTuple):
     is_allowed: Bools  # by behaviour: its conditions hold
 
 
-STATE, TICKS, BEGINS, OVERFLOWS = range(4)  # a verdict's rows
+STATE, TICKS, BEGINS, OVERFLOWS = range(4)  # the rows of what `select` returns
 _SLACK, _IS_ACTIVE, _COUNT = range(FACTORS, FACTORS + 3)  # further rows of the scratch
 
 
 @jit.kernel(parallel=True)
-def select(known: Knowledge, places: Places, facts: Facts, mind: Floats, factors: int, beside: Bools) -> Ints:
-    """Gives the verdicts, and fills `beside` by behaviour. `factors` is a field of the mind, or -1."""
-    count, behaviours = len(facts.rows), len(known.traits)
-    verdicts = np.zeros((4, count), np.int64)
+def select(
+    model: Knowledge, fields: Places, facts: Facts, memories: Floats, factors: int, alongside: Bools
+) -> Ints:
+    """Returns each agent's next state, its ticks, whether it begins anew, and whether the stack overflowed.
+
+    It fills `alongside` by behaviour. `factors` is the field of brain memory for the debugger, or -1.
+    """
+    count, behaviours = len(facts.rows), len(model.traits)
+    results = np.zeros((4, count), np.int64)
     for block in jit.prange((count + jit.BLOCK - 1) // jit.BLOCK):
-        scratch, occurrences = np.empty((_COUNT + 1, behaviours)), np.empty(len(known.goals))
-        _select_block(known, places, facts, mind, factors, beside, block, scratch, occurrences, verdicts)
-    return verdicts
+        scratch, occurrences = np.empty((_COUNT + 1, behaviours)), np.empty(len(model.goals))
+        _select_block(
+            model, fields, facts, memories, factors, alongside, block, scratch, occurrences, results
+        )
+    return results
 
 
 @jit.routine
 def _select_block(
-    known: Knowledge,
-    places: Places,
+    model: Knowledge,
+    fields: Places,
     facts: Facts,
-    mind: Floats,
+    memories: Floats,
     factors: int,
-    beside: Bools,
+    alongside: Bools,
     block: int,
     scratch: Floats,
     occurrences: Floats,
-    verdicts: Ints,
+    results: Ints,
 ) -> None:
-    """A routine counts no references to its views, which a kernel would for each agent."""
+    """Selects for one block of agents. Unlike a kernel, a routine counts no references to its views."""
     degrees = scratch[ACTIVATION]
     for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(facts.rows))):
-        own = mind[:, facts.rows[agent]]
-        running = _still_running(known, places, facts, agent, own)
-        _find_active(known, places, facts, agent, own, running, scratch)
-        _weigh(known, facts, agent, scratch, occurrences)
-        chosen = _choose(known, places, facts, agent, own, running, degrees)
-        _change(known, places, facts, agent, own, running, chosen, degrees, verdicts)
-        for each in range(len(degrees)):
-            beside[each, agent] = degrees[each] > 0 and known.is_compatible[each, chosen]
+        memory = memories[:, facts.rows[agent]]
+        running = _still_running(model, fields, facts, agent, memory)
+        _find_active(model, fields, facts, agent, memory, running, scratch)
+        _compute_activations(model, facts, agent, scratch, occurrences)
+        chosen = _choose(model, fields, facts, agent, memory, running, degrees)
+        _switch(model, fields, facts, agent, memory, running, chosen, degrees, results)
+        for index in range(len(degrees)):
+            alongside[index, agent] = degrees[index] > 0 and model.is_compatible[index, chosen]
             for factor in range(FACTORS if factors >= 0 else 0):
-                own[factors + each * FACTORS + factor] = scratch[factor, each]
+                memory[factors + index * FACTORS + factor] = scratch[factor, index]
 
 
 @jit.helper
 def pair_of(one: int, other: int) -> int:
+    """Returns the index of an unordered pair of behaviours."""
     high = max(one, other)
     return high * (high - 1) // 2 + min(one, other)
 
 
 @jit.helper
-def _hesitation(known: Knowledge, places: Places, own: Floats, one: int, other: int, age: float) -> float:
-    return max(own[places.hesitations + pair_of(one, other)] - age, 0.0) / max(known.forgetting, 1.0)
+def _hesitation(model: Knowledge, fields: Places, memory: Floats, one: int, other: int, age: float) -> float:
+    """Returns how many recent switches between two behaviours are not yet forgotten."""
+    return max(memory[fields.hesitations + pair_of(one, other)] - age, 0.0) / max(model.forgetting, 1.0)
 
 
 @jit.helper
-def _stacked(known: Knowledge, places: Places, own: Floats, level: int) -> int:
-    return int(known.behaviour_of[int(own[places.stack + 2 * level])])
+def _stacked_behaviour(model: Knowledge, fields: Places, memory: Floats, level: int) -> int:
+    """Returns the interrupted behaviour at a level of the stack."""
+    return int(model.behaviour_of[int(memory[fields.stack + 2 * level])])
 
 
 @jit.routine
-def _unstack(places: Places, own: Floats, level: int) -> None:
-    own[places.height] -= 1
-    for place in range(places.stack + 2 * level, places.stack + 2 * int(own[places.height])):
-        own[place] = own[place + 2]
+def _unstack(fields: Places, memory: Floats, level: int) -> None:
+    memory[fields.height] -= 1
+    for field in range(fields.stack + 2 * level, fields.stack + 2 * int(memory[fields.height])):
+        memory[field] = memory[field + 2]
 
 
 @jit.helper
-def _still_running(known: Knowledge, places: Places, facts: Facts, agent: int, own: Floats) -> int:
-    running = int(known.behaviour_of[facts.states[agent]])
-    if own[places.is_done] and running != NOTHING:
-        own[places.rests + running] = facts.ages[agent] + known.traits[running, REST]
-        if known.traits[running, TYPE] == NORMAL:
-            own[places.last_normal] = 0  # What follows a finished behaviour is no change of mind.
+def _still_running(model: Knowledge, fields: Places, facts: Facts, agent: int, memory: Floats) -> int:
+    """Returns the behaviour that is running, or NOTHING. One that has just ended begins its rest."""
+    running = int(model.behaviour_of[facts.states[agent]])
+    if memory[fields.is_done] and running != NOTHING:
+        memory[fields.rests + running] = facts.ages[agent] + model.traits[running, REST]
+        if model.traits[running, TYPE] == NORMAL:
+            memory[fields.last_normal] = 0  # What follows a finished behaviour is no change of mind.
         running = NOTHING
-    own[places.is_done] = 0
+    memory[fields.is_done] = 0
     return running
 
 
 @jit.helper
 def _find_active(
-    known: Knowledge, places: Places, facts: Facts, agent: int, own: Floats, running: int, scratch: Floats
+    model: Knowledge, fields: Places, facts: Facts, agent: int, memory: Floats, running: int, scratch: Floats
 ) -> None:
-    """One that is under way has its thresholds lowered, or if it has an end, is not held to them at all."""
-    age, behaviours = facts.ages[agent], len(known.traits)
-    for each in range(behaviours):
-        scratch[_SLACK, each] = own[places.beside + each] + (each == running)
-        scratch[ELEMENTS, each] = scratch[_COUNT, each] = 0.0
-    for level in range(int(own[places.height])):
-        scratch[_SLACK, _stacked(known, places, own, level)] = 1.0
-    for each in range(behaviours):
-        is_under_way = scratch[_SLACK, each] > 0
-        is_ready = is_under_way or age >= own[places.rests + each]
-        scratch[_IS_ACTIVE, each], scratch[_SLACK, each] = is_ready and facts.is_allowed[each, agent], 1.0
-        if is_under_way and known.traits[each, HAS_END]:
-            scratch[_SLACK, each] = np.inf
-        elif is_under_way:
+    """Marks the behaviours whose conditions and preconditions hold.
+
+    One that is running has its thresholds lowered, or if it has an end, is not held to them at all.
+    """
+    age, behaviours = facts.ages[agent], len(model.traits)
+    for index in range(behaviours):
+        scratch[_SLACK, index] = memory[fields.beside + index] + (index == running)
+        scratch[ELEMENTS, index] = scratch[_COUNT, index] = 0.0
+    for level in range(int(memory[fields.height])):
+        scratch[_SLACK, _stacked_behaviour(model, fields, memory, level)] = 1.0
+    for index in range(behaviours):
+        is_running = scratch[_SLACK, index] > 0
+        is_ready = is_running or age >= memory[fields.rests + index]
+        scratch[_IS_ACTIVE, index], scratch[_SLACK, index] = is_ready and facts.is_allowed[index, agent], 1.0
+        if is_running and model.traits[index, HAS_END]:
+            scratch[_SLACK, index] = np.inf
+        elif is_running:
             doubt = 0.0
             for other in range(behaviours):
-                doubt = max(
-                    doubt, _hesitation(known, places, own, each, other, age) if other != each else 0.0
-                )
-            scratch[_SLACK, each] = 1 + facts.persistence[agent] * (1 + doubt)
-    for link in range(len(known.preconditions)):
-        each, output = known.preconditions[link, 0], known.preconditions[link, 1]
-        value, slack = facts.elements[output, agent], scratch[_SLACK, each]
-        scratch[ELEMENTS, each] += value
-        scratch[_COUNT, each] += 1
-        threshold, rest = known.thresholds[output, 0], known.thresholds[output, 1]
+                hesitation = _hesitation(model, fields, memory, index, other, age) if other != index else 0.0
+                doubt = max(doubt, hesitation)
+            scratch[_SLACK, index] = 1 + facts.persistence[agent] * (1 + doubt)
+    for link in range(len(model.preconditions)):
+        index, output = model.preconditions[link, 0], model.preconditions[link, 1]
+        value, slack = facts.elements[output, agent], scratch[_SLACK, index]
+        scratch[ELEMENTS, index] += value
+        scratch[_COUNT, index] += 1
+        threshold, rest = model.thresholds[output, 0], model.thresholds[output, 1]
         if slack < np.inf and value <= threshold - (threshold - rest) * (1 - 1 / slack):
-            scratch[_IS_ACTIVE, each] = 0.0
+            scratch[_IS_ACTIVE, index] = 0.0
 
 
 @jit.helper
-def _weigh(known: Knowledge, facts: Facts, agent: int, scratch: Floats, occurrences: Floats) -> None:
-    behaviours = len(known.traits)
+def _compute_activations(
+    model: Knowledge, facts: Facts, agent: int, scratch: Floats, occurrences: Floats
+) -> None:
+    """Computes each behaviour's activation from its elements, fulfilment, inhibition and priority."""
+    behaviours = len(model.traits)
     for goal in range(len(occurrences)):
-        occurrences[goal] = known.goals[goal, 1]
-    for link in range(len(known.raises)):
-        occurrences[known.raises[link, 1]] += scratch[_IS_ACTIVE, known.raises[link, 0]]
-    for each in range(behaviours):
-        count = scratch[_COUNT, each]
-        scratch[ELEMENTS, each] = scratch[ELEMENTS, each] / count if count else 1.0
-        scratch[FULFILMENT, each] = scratch[INHIBITION, each] = 1.0
-        scratch[_COUNT, each] = 1.0  # From here: 0 while it has goals, and none of them is listed.
-    for link in range(len(known.fulfils)):
-        scratch[_COUNT, known.fulfils[link, 0]] = 0.0
-    for link in range(len(known.fulfils)):
-        each, goal = known.fulfils[link, 0], known.fulfils[link, 1]
+        occurrences[goal] = model.goals[goal, 1]
+    for link in range(len(model.raises)):
+        occurrences[model.raises[link, 1]] += scratch[_IS_ACTIVE, model.raises[link, 0]]
+    for index in range(behaviours):
+        count = scratch[_COUNT, index]
+        scratch[ELEMENTS, index] = scratch[ELEMENTS, index] / count if count else 1.0
+        scratch[FULFILMENT, index] = scratch[INHIBITION, index] = 1.0
+        scratch[_COUNT, index] = 1.0  # From here: 0 while it has goals, and none of them is listed.
+    for link in range(len(model.fulfils)):
+        scratch[_COUNT, model.fulfils[link, 0]] = 0.0
+    for link in range(len(model.fulfils)):
+        index, goal = model.fulfils[link, 0], model.fulfils[link, 1]
         if occurrences[goal]:
-            scratch[FULFILMENT, each] *= known.goals[goal, 0] * occurrences[goal]
-            scratch[_COUNT, each] = 1.0
-    for link in range(len(known.inhibits)):
-        if scratch[_IS_ACTIVE, known.inhibits[link, 0]]:
-            each, left = known.inhibits[link, 1], known.inhibitions[link]
-            so_far = scratch[INHIBITION, each]
-            if known.combiner == MEAN:
-                scratch[INHIBITION, each] = so_far - (1 - left) / behaviours
+            scratch[FULFILMENT, index] *= model.goals[goal, 0] * occurrences[goal]
+            scratch[_COUNT, index] = 1.0
+    for link in range(len(model.inhibits)):
+        if scratch[_IS_ACTIVE, model.inhibits[link, 0]]:
+            index, remaining = model.inhibits[link, 1], model.inhibitions[link]
+            so_far = scratch[INHIBITION, index]
+            if model.combiner == MEAN:
+                scratch[INHIBITION, index] = so_far - (1 - remaining) / behaviours
             else:
-                scratch[INHIBITION, each] = so_far * left if known.combiner == PRODUCT else min(so_far, left)
-    for each in range(behaviours):
-        scratch[FULFILMENT, each] *= scratch[_COUNT, each]
-        scratch[PRIORITY, each] = priority = facts.priorities[each, agent]
-        elements, fulfilment, left = (
-            scratch[ELEMENTS, each],
-            scratch[FULFILMENT, each],
-            scratch[INHIBITION, each],
-        )
-        if known.operator == PRODUCT:
-            degree = elements * fulfilment * left * priority
-        elif known.operator == LEAST:
-            degree = min(min(elements, fulfilment), min(left, priority))
+                scratch[INHIBITION, index] = (
+                    so_far * remaining if model.combiner == PRODUCT else min(so_far, remaining)
+                )
+    for index in range(behaviours):
+        scratch[FULFILMENT, index] *= scratch[_COUNT, index]
+        scratch[PRIORITY, index] = priority = facts.priorities[index, agent]
+        elements, fulfilment = scratch[ELEMENTS, index], scratch[FULFILMENT, index]
+        remaining = scratch[INHIBITION, index]
+        if model.operator == PRODUCT:
+            degree = elements * fulfilment * remaining * priority
+        elif model.operator == LEAST:
+            degree = min(min(elements, fulfilment), min(remaining, priority))
         else:
-            degree = (elements + fulfilment + left + priority) / 4
-        is_in = scratch[_IS_ACTIVE, each] and fulfilment > 0 and left > 0 and priority > 0
+            degree = (elements + fulfilment + remaining + priority) / 4
+        is_in = scratch[_IS_ACTIVE, index] and fulfilment > 0 and remaining > 0 and priority > 0
         # One that need only be finished stays in, however little speaks for it.
-        scratch[ACTIVATION, each] = max(degree, 1e-9) if is_in else 0.0
+        scratch[ACTIVATION, index] = max(degree, 1e-9) if is_in else 0.0
 
 
 @jit.helper
-def _strongest(known: Knowledge, degrees: Floats, kind: int) -> int:
-    """Of equals, an emergency, and then the first."""
+def _strongest(model: Knowledge, degrees: Floats, kind: int) -> int:
+    """Returns the most activated behaviour of a type. Of equals, an emergency wins, then the first."""
     best, highest = NOTHING, 0.0
-    for each in range(len(degrees)):
-        if known.traits[each, TYPE] == kind and degrees[each] > 0:
-            is_prior = known.traits[each, IS_EMERGENCY] > known.traits[best, IS_EMERGENCY]
-            if degrees[each] > highest or (degrees[each] == highest and is_prior):
-                best, highest = each, degrees[each]
+    for index in range(len(degrees)):
+        if model.traits[index, TYPE] == kind and degrees[index] > 0:
+            is_prior = model.traits[index, IS_EMERGENCY] > model.traits[best, IS_EMERGENCY]
+            if degrees[index] > highest or (degrees[index] == highest and is_prior):
+                best, highest = index, degrees[index]
     return best
 
 
 @jit.helper
 def _choose(
-    known: Knowledge, places: Places, facts: Facts, agent: int, own: Floats, running: int, degrees: Floats
+    model: Knowledge, fields: Places, facts: Facts, agent: int, memory: Floats, running: int, degrees: Floats
 ) -> int:
-    traits, persistence = known.traits, facts.persistence[agent]
-    for level in range(int(own[places.height]) - 1, -1, -1):
-        if degrees[_stacked(known, places, own, level)] == 0:
-            _unstack(places, own, level)
-    chosen = best = _strongest(known, degrees, NORMAL)
+    """Returns the behaviour to run, allowing for persistence, emergencies and opportunities."""
+    traits, persistence = model.traits, facts.persistence[agent]
+    for level in range(int(memory[fields.height]) - 1, -1, -1):
+        if degrees[_stacked_behaviour(model, fields, memory, level)] == 0:
+            _unstack(fields, memory, level)
+    chosen = best = _strongest(model, degrees, NORMAL)
     why = STRONGEST if best != NOTHING else NOTHING_ACTIVE
-    holder = running if running != NOTHING and degrees[running] > 0 else NOTHING
-    if holder != NOTHING and traits[holder, TYPE] == OPPORTUNE:
+    current = running if running != NOTHING and degrees[running] > 0 else NOTHING
+    if current != NOTHING and traits[current, TYPE] == OPPORTUNE:
         if (
             best == NOTHING
             or not traits[best, IS_EMERGENCY]
-            or degrees[best] <= degrees[holder] * (1 + persistence)
+            or degrees[best] <= degrees[current] * (1 + persistence)
         ):
-            own[places.why] = UNFINISHED
-            return holder
-        own[places.why] = EMERGENCY
+            memory[fields.why] = UNFINISHED
+            return current
+        memory[fields.why] = EMERGENCY
         return best
-    if holder == NOTHING and own[places.height]:
-        holder = _stacked(known, places, own, int(own[places.height]) - 1)
-    if holder != NOTHING and best != NOTHING and best != holder:
-        margin = persistence * (1 + _hesitation(known, places, own, holder, best, facts.ages[agent]))
-        if degrees[best] <= degrees[holder] * (1 + margin):
-            is_prior = traits[best, IS_EMERGENCY] > traits[holder, IS_EMERGENCY]
-            chosen, why = (best, EMERGENCY) if is_prior else (holder, PERSISTED)
-    chance = _strongest(known, degrees, OPPORTUNE)
-    if chance != NOTHING and (chosen == NOTHING or degrees[chance] > degrees[chosen]):
-        chosen, why = chance, OPPORTUNITY
-    own[places.why] = why
+    if current == NOTHING and memory[fields.height]:
+        current = _stacked_behaviour(model, fields, memory, int(memory[fields.height]) - 1)
+    if current != NOTHING and best != NOTHING and best != current:
+        margin = persistence * (1 + _hesitation(model, fields, memory, current, best, facts.ages[agent]))
+        if degrees[best] <= degrees[current] * (1 + margin):
+            is_prior = traits[best, IS_EMERGENCY] > traits[current, IS_EMERGENCY]
+            chosen, why = (best, EMERGENCY) if is_prior else (current, PERSISTED)
+    opportune = _strongest(model, degrees, OPPORTUNE)
+    if opportune != NOTHING and (chosen == NOTHING or degrees[opportune] > degrees[chosen]):
+        chosen, why = opportune, OPPORTUNITY
+    memory[fields.why] = why
     return chosen
 
 
 @jit.helper
-def _change(
-    known: Knowledge,
-    places: Places,
+def _switch(
+    model: Knowledge,
+    fields: Places,
     facts: Facts,
     agent: int,
-    own: Floats,
+    memory: Floats,
     running: int,
     chosen: int,
     degrees: Floats,
-    verdicts: Ints,
+    results: Ints,
 ) -> None:
-    traits, age = known.traits, facts.ages[agent]
+    """Switches to the chosen behaviour, resuming it if it is stacked, and stacks the interrupted one."""
+    traits, age = model.traits, facts.ages[agent]
     state = facts.states[agent]
-    verdicts[STATE, agent] = state if chosen == running != NOTHING else known.idle
-    verdicts[BEGINS, agent] = chosen != running or (chosen == NOTHING and state != known.idle)
+    results[STATE, agent] = state if chosen == running != NOTHING else model.idle
+    results[BEGINS, agent] = chosen != running or (chosen == NOTHING and state != model.idle)
     if chosen == running:
         return
     if chosen != NOTHING:
-        verdicts[STATE, agent] = traits[chosen, FIRST_STATE]
-        for level in range(int(own[places.height]) - 1, -1, -1):
-            if _stacked(known, places, own, level) == chosen:
-                verdicts[STATE, agent] = int(own[places.stack + 2 * level])
-                verdicts[TICKS, agent], own[places.why] = int(own[places.stack + 2 * level + 1]), RESUMED
-                _unstack(places, own, level)
+        results[STATE, agent] = traits[chosen, FIRST_STATE]
+        for level in range(int(memory[fields.height]) - 1, -1, -1):
+            if _stacked_behaviour(model, fields, memory, level) == chosen:
+                results[STATE, agent] = int(memory[fields.stack + 2 * level])
+                results[TICKS, agent], memory[fields.why] = int(memory[fields.stack + 2 * level + 1]), RESUMED
+                _unstack(fields, memory, level)
     if chosen != NOTHING and traits[chosen, TYPE] == NORMAL:
-        last = int(own[places.last_normal]) - 1
+        last = int(memory[fields.last_normal]) - 1
         if last != NOTHING and last != chosen:
-            place = places.hesitations + pair_of(last, chosen)
-            own[place] = min(
-                max(own[place], age) + known.forgetting, age + MOST_HESITATION * known.forgetting
+            field = fields.hesitations + pair_of(last, chosen)
+            memory[field] = min(
+                max(memory[field], age) + model.forgetting, age + _MAX_HESITATION * model.forgetting
             )
-        own[places.last_normal] = chosen + 1
+        memory[fields.last_normal] = chosen + 1
     if running == NOTHING:
         return
     is_worth_it = traits[running, HAS_END] or (chosen != NOTHING and traits[chosen, TYPE] == OPPORTUNE)
@@ -318,12 +335,12 @@ def _change(
         not (degrees[running] > 0 and is_worth_it and traits[running, TYPE] == NORMAL)
         or traits[running, RESUME] == NEVER
     ):
-        own[places.rests + running] = age + traits[running, REST]
+        memory[fields.rests + running] = age + traits[running, REST]
         return
-    if places.stack + 2 * own[places.height] == places.rests:
-        verdicts[OVERFLOWS, agent] = 1
-        _unstack(places, own, 0)
-    top, is_at_step = places.stack + 2 * int(own[places.height]), traits[running, RESUME] == AT_STEP
-    own[top] = state if is_at_step else traits[running, FIRST_STATE]
-    own[top + 1] = facts.ticks[agent] if is_at_step else 0
-    own[places.height] += 1
+    if fields.stack + 2 * memory[fields.height] == fields.rests:
+        results[OVERFLOWS, agent] = 1
+        _unstack(fields, memory, 0)
+    top, is_at_step = fields.stack + 2 * int(memory[fields.height]), traits[running, RESUME] == AT_STEP
+    memory[top] = state if is_at_step else traits[running, FIRST_STATE]
+    memory[top + 1] = facts.ticks[agent] if is_at_step else 0
+    memory[fields.height] += 1

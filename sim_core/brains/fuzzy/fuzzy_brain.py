@@ -1,5 +1,6 @@
-"""A fuzzy brain: runs its behaviours' steps, and has brains/fuzzy/behaviour_selection.py choose among them."""
+"""A fuzzy brain: runs its behaviours' steps, and has behaviour_selection.py choose among them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -32,11 +33,11 @@ from .priorities import Priorities
 
 
 class _Ending(NamedTuple):
-    until: list[Reader]  # with none, never
+    until: list[Reader]  # the conditions that end a step; with none, it does not end by them
     seconds: Reader | None
 
 
-class _Beside(NamedTuple):
+class _Simultaneous(NamedTuple):
     """A simultaneous behaviour."""
 
     behaviour: int
@@ -49,13 +50,15 @@ class _Beside(NamedTuple):
 class BehaviourChooser:
     def __init__(self, compiler: Compiler, selector: Selector, layout: Layout) -> None:
         brain, behaviours = compiler.brain, selector.behaviours
-        self._layout, self._known = layout, _knowledge_of(brain, selector)
-        self._places = behaviour_selection.places_of(layout.chooser, len(behaviours), selector.stack)
+        self._layout, self._model = layout, _build_model(brain, selector)
+        self._fields = behaviour_selection.places_of(layout.chooser, len(behaviours), selector.stack)
         names = [state.name for state in brain.states]
         self._outputs = list(brain.expert.outputs) if brain.expert else []
         self._priorities = Priorities(compiler, behaviours)
         self._persistence = compiler.value(selector.persistence, None, "selection, persistence")
-        self._conditions = [compiler.conditions(each.when, each.name, "when") for each in behaviours]
+        self._conditions = [
+            compiler.conditions(behaviour.when, behaviour.name, "when") for behaviour in behaviours
+        ]
         self._endings = {
             index: _Ending(
                 compiler.conditions(ending.until, state.name, "until"),
@@ -64,19 +67,14 @@ class BehaviourChooser:
             for index, state in enumerate(brain.states)
             if (ending := state.ending)
         }
-        self._has_next = np.isin(names, [name for each in behaviours for name in each.steps[:-1]])
-        self._beside = [
-            _Beside(
-                index,
-                names.index(each.name),
-                *(
-                    compiler.activity(getattr(brain.states[names.index(each.name)], part), each.name, part)
-                    for part in ("enter", "perform", "leave")
-                ),
-            )
-            for index, each in enumerate(behaviours)
-            if each.type == SIMULTANEOUS
-        ]
+        self._has_next = np.isin(names, [name for behaviour in behaviours for name in behaviour.steps[:-1]])
+        self._simultaneous = []
+        for index, behaviour in enumerate(behaviours):
+            if behaviour.type == SIMULTANEOUS:
+                number = names.index(behaviour.name)
+                self._simultaneous.append(
+                    _Simultaneous(index, number, *compiler.state_activities(brain.states[number]))
+                )
         self._overflow = Problem(
             brain.name,
             None,
@@ -85,66 +83,69 @@ class BehaviourChooser:
             is_error=False,
         )
 
-    def prepare(self, turn: Turn) -> Bools:
-        """Moves on to the next steps. Gives who must choose at once, since a behaviour cannot go on."""
-        call = turn.call
-        is_done = (recalled(call, self._places.is_done) > 0) | turn.has_returned
+    def prepare(self, batch: Turn) -> Bools:
+        """Moves on to the next steps. Returns who must choose at once, as a behaviour cannot go on."""
+        call = batch.call
+        is_done = (recalled(call, self._fields.is_done) > 0) | batch.has_returned
         is_urgent = np.zeros(call.count, bool)
-        running = self._known.behaviour_of[turn.states]
+        running = self._model.behaviour_of[batch.states]
         for index, conditions in enumerate(self._conditions):
-            if conditions and len(places := np.flatnonzero(running == index)):
-                is_urgent[places] = ~all_hold(conditions, call.where(places))
-        for each in (each for each in self._beside if self._conditions[each.behaviour]):
-            places = np.flatnonzero(recalled(call, self._places.beside + each.behaviour))
-            is_urgent[places] |= ~all_hold(self._conditions[each.behaviour], call.where(places))
+            if conditions and len(indices := np.flatnonzero(running == index)):
+                is_urgent[indices] = ~all_hold(conditions, call.where(indices))
+        for extra in (extra for extra in self._simultaneous if self._conditions[extra.behaviour]):
+            indices = np.flatnonzero(recalled(call, self._fields.beside + extra.behaviour))
+            is_urgent[indices] |= ~all_hold(self._conditions[extra.behaviour], call.where(indices))
         if is_done.any():
-            has_next = self._has_next[turn.states]
-            memorise(call, self._places.is_done, is_done & ~has_next)
-            going_on = np.flatnonzero(is_done & has_next & ~is_urgent)
-            if len(going_on):
-                turn.states[going_on] += 1
-                turn.host.leave_state(call.where(going_on))
-                turn.host.enter_states(call.where(going_on), turn.states[going_on])
+            has_next = self._has_next[batch.states]
+            memorise(call, self._fields.is_done, is_done & ~has_next)
+            advancing = np.flatnonzero(is_done & has_next & ~is_urgent)
+            if len(advancing):
+                batch.states[advancing] += 1
+                batch.host.leave_state(call.where(advancing))
+                batch.host.enter_states(call.where(advancing), batch.states[advancing])
             is_urgent |= is_done & ~has_next
         return is_urgent
 
-    def choose(self, turn: Turn, is_due: Bools) -> None:
+    def choose(self, batch: Turn, is_due: Bools) -> None:
+        """Selects a behaviour for the agents that are due, and changes their states to match."""
         if not is_due.any():
             return
-        turn = turn.where(is_due)
-        call, agents = turn.call, turn.call.agents
-        beside = np.empty((len(self._conditions), call.count), bool)
-        facts = self._facts(turn)
-        verdicts = behaviour_selection.select(
-            self._known, self._places, facts, turn.mind, self._layout.factors, beside
+        batch = batch.where(is_due)
+        call, agents = batch.call, batch.call.agents
+        alongside = np.empty((len(self._conditions), call.count), bool)
+        facts = self._facts(batch)
+        results = behaviour_selection.select(
+            self._model, self._fields, facts, batch.mind, self._layout.factors, alongside
         )
-        if verdicts[behaviour_selection.OVERFLOWS].any():
-            turn.host.note_overflow(those(call, verdicts[behaviour_selection.OVERFLOWS] > 0), self._overflow)
-        changing = np.flatnonzero(verdicts[behaviour_selection.BEGINS])
+        if results[behaviour_selection.OVERFLOWS].any():
+            batch.host.note_overflow(those(call, results[behaviour_selection.OVERFLOWS] > 0), self._overflow)
+        changing = np.flatnonzero(results[behaviour_selection.BEGINS])
         if len(changing):
-            own = call.where(changing)
-            turn.host.leave_state(own)
-            turn.host.enter_states(own, verdicts[behaviour_selection.STATE, changing])
-            agents.state_ticks[own.rows, call.depth] = ticks = verdicts[behaviour_selection.TICKS, changing]
-            is_innermost = ~turn.host.are_calling(own)
-            agents.state_ticks[own.rows[is_innermost], call.depth :] = ticks[is_innermost, None]
-        for each in self._beside:
-            self._run_beside(call, each, beside[each.behaviour])
-            if beside[each.behaviour].any():
-                turn.host.note_use(call, each.state)
+            changers = call.where(changing)
+            batch.host.leave_state(changers)
+            batch.host.enter_states(changers, results[behaviour_selection.STATE, changing])
+            agents.state_ticks[changers.rows, call.depth] = ticks = results[
+                behaviour_selection.TICKS, changing
+            ]
+            is_innermost = ~batch.host.are_calling(changers)
+            agents.state_ticks[changers.rows[is_innermost], call.depth :] = ticks[is_innermost, None]
+        for extra in self._simultaneous:
+            self._set_running(call, extra, alongside[extra.behaviour])
+            if alongside[extra.behaviour].any():
+                batch.host.note_use(call, extra.state)
 
-    def _facts(self, turn: Turn) -> behaviour_selection.Facts:
-        call, agents = turn.call, turn.call.agents
+    def _facts(self, batch: Turn) -> behaviour_selection.Facts:
+        call, agents = batch.call, batch.call.agents
         elements: Floats = np.empty((len(self._outputs), call.count))
-        for own, name in zip(elements, self._outputs, strict=True):
-            own[:] = take_rows(agents.properties[name], call.rows)
+        for row, name in zip(elements, self._outputs, strict=True):
+            row[:] = take_rows(agents.properties[name], call.rows)
         is_allowed = np.ones((len(self._conditions), call.count), bool)
         for allowed, conditions in zip(is_allowed, self._conditions, strict=True):
             if conditions:
                 allowed[:] = all_hold(conditions, call)
         return behaviour_selection.Facts(
             rows=plain(call.rows, np.int64),
-            states=plain(turn.states, np.int64),
+            states=plain(batch.states, np.int64),
             ticks=agents.state_ticks[call.rows, call.depth],
             ages=call.world.tick - recalled(call, self._layout.start + BEGAN),
             persistence=plain(np.maximum(self._persistence(call), 0)),
@@ -153,98 +154,97 @@ class BehaviourChooser:
             is_allowed=is_allowed,
         )
 
-    def _run_beside(self, call: Call, beside: _Beside, is_wanted: Bools) -> None:
-        column = self._places.beside + beside.behaviour
-        was_running = recalled(call, column) > 0
-        for activity, is_changing in (
-            (beside.leave, was_running > is_wanted),
-            (beside.enter, was_running < is_wanted),
-        ):
+    def _set_running(self, call: Call, extra: _Simultaneous, is_wanted: Bools) -> None:
+        """Starts or stops a simultaneous behaviour, so that it runs where it is wanted."""
+        field = self._fields.beside + extra.behaviour
+        was_running = recalled(call, field) > 0
+        is_stopping, is_starting = was_running > is_wanted, was_running < is_wanted
+        for activity, is_changing in ((extra.leave, is_stopping), (extra.enter, is_starting)):
             changing = those(call, is_changing)
-            memorise(changing, column, is_wanted[is_changing])
+            memorise(changing, field, is_wanted[is_changing])
             if activity:
                 activity(changing)
 
-    def performing(self, state: int, own: Activity | None) -> Activity | None:
-        return own
+    def performing(self, state: int, perform: Activity | None) -> Activity | None:
+        """Returns a state's perform code unchanged. Only goal brains add to it."""
+        return perform
 
-    def review(self, turn: Turn) -> list[Strike]:
-        """After the others have performed: the simultaneous behaviours, and which steps have ended."""
-        call = turn.call
-        for each in self._beside:
-            if each.perform:
-                each.perform(those(call, recalled(call, self._places.beside + each.behaviour) > 0))
+    def review(self, batch: Turn) -> list[Strike]:
+        """Performs the simultaneous behaviours after the others, and notes which steps have ended."""
+        call = batch.call
+        for extra in self._simultaneous:
+            if extra.perform:
+                extra.perform(those(call, recalled(call, self._fields.beside + extra.behaviour) > 0))
         for state, ending in self._endings.items():
-            if len(places := np.flatnonzero(turn.states == state)):
-                own = call.where(places)
-                is_done = all_hold(ending.until, own) if ending.until else np.zeros(own.count, bool)
+            if len(indices := np.flatnonzero(batch.states == state)):
+                in_state = call.where(indices)
+                is_done = all_hold(ending.until, in_state) if ending.until else np.zeros(in_state.count, bool)
                 if ending.seconds:
-                    ticks = own.agents.state_ticks[own.rows, own.depth]
-                    is_done |= ticks >= ending.seconds(own) * TICK_RATE - SLACK
-                memorise(those(own, is_done), self._places.is_done, 1)
+                    ticks = in_state.agents.state_ticks[in_state.rows, in_state.depth]
+                    is_done |= ticks >= ending.seconds(in_state) * TICK_RATE - SLACK
+                memorise(those(in_state, is_done), self._fields.is_done, 1)
         return []
 
     def set_aside(self, call: Call) -> None:
-        """A direction has them, so nothing is selected."""
+        """Stops selecting for agents that a direction has taken over."""
         self.end(call)
-        memorise(call, self._places.is_done, 0)
+        memorise(call, self._fields.is_done, 0)
 
     def end(self, call: Call) -> None:
-        for each in self._beside:
-            self._run_beside(call, each, np.zeros(call.count, bool))
+        """Stops the simultaneous behaviours of agents that leave this brain."""
+        for extra in self._simultaneous:
+            self._set_running(call, extra, np.zeros(call.count, bool))
 
 
-def _rest_of(output: Output) -> float:
-    """A threshold that was lowered past this could never be crossed again."""
+def _resting_level(output: Output) -> float:
+    """Returns the level at which an output rests. A threshold lowered past it could never be crossed."""
     lowest = min(centroid_of(corners, output.range) for corners in output.terms.values())
     return min(max(lowest, output.default), output.threshold)
 
 
-def _knowledge_of(brain: Brain, selector: Selector) -> behaviour_selection.Knowledge:
+def _build_model(brain: Brain, selector: Selector) -> behaviour_selection.Knowledge:
+    """Returns the behaviours as the flat arrays that the selection kernel takes."""
     behaviours, outputs = selector.behaviours, brain.expert.outputs if brain.expert else {}
     states = {state.name: (index, state) for index, state in enumerate(brain.states)}
-    names, goals = [each.name for each in behaviours], list(selector.goals)
-    owners = {step: index for index, each in enumerate(behaviours) for step in each.steps}
+    names, goals = [behaviour.name for behaviour in behaviours], list(selector.goals)
+    owners = {step: index for index, behaviour in enumerate(behaviours) for step in behaviour.steps}
 
-    def links(key: str, known: list[str]) -> Ints:
-        pairs = [
-            (index, known.index(name)) for index, each in enumerate(behaviours) for name in getattr(each, key)
-        ]
+    def links(linked: Iterable[Iterable[str]], known: list[str]) -> Ints:
+        pairs = [(index, known.index(name)) for index, row in enumerate(linked) for name in row]
         return np.array(pairs, np.int64).reshape(-1, 2)
 
     traits = [
         (
-            BEHAVIOUR_TYPES.index(each.type),
-            states[each.steps[0]][0],
-            bool((last := states[each.steps[-1]][1]).ending or last.brain or last.stop),
-            each.emergency,
-            RESUMPTIONS.index(each.resume),
+            BEHAVIOUR_TYPES.index(behaviour.type),
+            states[behaviour.steps[0]][0],
+            bool((last := states[behaviour.steps[-1]][1]).ending or last.brain or last.stop),
+            behaviour.emergency,
+            RESUMPTIONS.index(behaviour.resume),
             # What an opportune behaviour has interrupted gets a tick at least.
-            max(round(each.rest * TICK_RATE), each.type == OPPORTUNE),
+            max(round(behaviour.rest * TICK_RATE), behaviour.type == OPPORTUNE),
         )
-        for each in behaviours
+        for behaviour in behaviours
     ]
     is_compatible = [
-        [
-            each.type == SIMULTANEOUS and (name in each.alongside or not each.alongside)
-            for name in (*names, IDLE)
-        ]
-        for each in behaviours
+        behaviour.type == SIMULTANEOUS and (name in behaviour.alongside or not behaviour.alongside)
+        for behaviour in behaviours
+        for name in (*names, IDLE)
     ]
+    thresholds = [(output.threshold, _resting_level(output)) for output in outputs.values()]
     values = [(value, name in selector.motivations) for name, value in selector.goals.items()]
     return behaviour_selection.Knowledge(
         traits=np.array(traits, np.int64).reshape(-1, 6),
         behaviour_of=np.array([owners.get(name, NONE) for name in states], np.int64),
         idle=states[IDLE][0],
-        preconditions=links("preconditions", list(outputs)),
-        thresholds=np.array([(each.threshold, _rest_of(each)) for each in outputs.values()], float).reshape(
-            -1, 2
-        ),
-        raises=links("raises", goals),
-        fulfils=links("goals", goals),
+        preconditions=links((behaviour.preconditions for behaviour in behaviours), list(outputs)),
+        thresholds=np.array(thresholds, float).reshape(-1, 2),
+        raises=links((behaviour.raises for behaviour in behaviours), goals),
+        fulfils=links((behaviour.goals for behaviour in behaviours), goals),
         goals=np.array(values, float).reshape(-1, 2),
-        inhibits=links("inhibits", names),
-        inhibitions=np.array([left for each in behaviours for left in each.inhibits.values()], float),
+        inhibits=links((behaviour.inhibits for behaviour in behaviours), names),
+        inhibitions=np.array(
+            [left for behaviour in behaviours for left in behaviour.inhibits.values()], float
+        ),
         is_compatible=np.array(is_compatible, bool).reshape(-1, len(names) + 1),
         operator=OPERATORS.index(selector.operator),
         combiner=OPERATORS.index(selector.inhibition),

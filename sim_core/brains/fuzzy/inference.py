@@ -8,135 +8,136 @@ from ...base import jit
 from ...base.arrays import Floats, Ints
 
 IS, IS_NOT, AND, OR, CONCLUDE, END = range(6)
-_NOTHING = 1e-12  # a degree or an area below this is rounding
+_EPSILON = 1e-12  # a degree or an area below this is rounding
 
 
 class System(NamedTuple):
+    """A fuzzy expert system as flat arrays."""
+
     terms: Ints  # of the inputs: (input, first ramp, last ramp + 1)
     floors: Floats  # by term: its degree left of its ramps
     ramps: Floats  # see brains/fuzzy/memberships.py
     words: Ints  # (operation, term or rule); a rule is its premise, END, and CONCLUDE for each output term
     weights: Floats  # by rule
     lines: Ints  # (output, output term, whether it is the highest of its strip)
-    shapes: Floats  # by line: (high end's place, signed width towards the low end, low degree, rise)
-    outputs: Floats  # (start of its range, span, default); places are shares of the span
+    shapes: Floats  # by line: (high end's x, signed width towards the low end, low degree, rise)
+    outputs: Floats  # (start of its range, span, default); each x is a share of the span
     output_terms: int
     depth: int  # of the stack
 
 
 @jit.kernel(parallel=True)
 def infer(system: System, values: Floats, results: Floats, strengths: Floats) -> None:
-    """Each has a row for each input, output or rule. A value is NaN where the sensor is off."""
+    """Fills `results` by output and `strengths` by rule from `values` by input, NaN where a sensor is off."""
     for block in jit.prange((values.shape[1] + jit.BLOCK - 1) // jit.BLOCK):
         first = block * jit.BLOCK
         count = min(jit.BLOCK, values.shape[1] - first)
         degrees, stack = np.empty((len(system.terms), jit.BLOCK)), np.empty((system.depth, jit.BLOCK))
         levels, sums = np.zeros((system.output_terms, jit.BLOCK)), np.zeros((2 * len(results) + 1, jit.BLOCK))
         _fuzzify(system, values, first, count, degrees)
-        _fire(system, degrees, first, count, stack, levels, strengths)
+        _fire_rules(system, degrees, first, count, stack, levels, strengths)
         _integrate(system, levels, count, sums)
         for output in range(len(results)):
-            start, span, default = (
-                system.outputs[output, 0],
-                system.outputs[output, 1],
-                system.outputs[output, 2],
-            )
-            areas, moments, own = sums[2 * output], sums[2 * output + 1], results[output, first:]
+            start, span = system.outputs[output, 0], system.outputs[output, 1]
+            default = system.outputs[output, 2]
+            areas, moments, row = sums[2 * output], sums[2 * output + 1], results[output, first:]
             for agent in range(count):
-                centre = moments[agent] / max(areas[agent], 1e-300)
-                own[agent] = start + span * centre if areas[agent] > 0 else default
+                center = moments[agent] / max(areas[agent], 1e-300)
+                row[agent] = start + span * center if areas[agent] > 0 else default
 
 
 @jit.routine
 def _fuzzify(system: System, values: Floats, first: int, count: int, degrees: Floats) -> None:
-    """-1 stands for a sensor that is off."""
+    """Fills `degrees` with each input term's membership, or with -1 where its sensor is off."""
     for term in range(len(system.terms)):
-        own, inputs, floor = degrees[term], values[system.terms[term, 0], first:], system.floors[term]
+        row, inputs, floor = degrees[term], values[system.terms[term, 0], first:], system.floors[term]
         for agent in range(count):
-            own[agent] = floor
+            row[agent] = floor
         for ramp in range(system.terms[term, 1], system.terms[term, 2]):
-            place, slope = system.ramps[ramp, 0], system.ramps[ramp, 1]
+            x, slope = system.ramps[ramp, 0], system.ramps[ramp, 1]
             bias, rise = system.ramps[ramp, 2], system.ramps[ramp, 3]
             for agent in range(count):
-                own[agent] += rise * _within_one((inputs[agent] - place) * slope + bias)
+                row[agent] += rise * _clamp01((inputs[agent] - x) * slope + bias)
         for agent in range(count):
-            own[agent] = own[agent] if inputs[agent] == inputs[agent] else -1.0
+            row[agent] = row[agent] if inputs[agent] == inputs[agent] else -1.0
 
 
 @jit.helper
-def _within_one(value: float) -> float:
+def _clamp01(value: float) -> float:
     value = value if value > 0.0 else 0.0
     return value if value < 1.0 else 1.0
 
 
 @jit.helper
-def _least(one: float, other: float) -> float:
-    """Unlike `min`, it has no case for NaN that would keep its loop from vectorising."""
+def _min(one: float, other: float) -> float:
+    """Returns the smaller. Unlike `min`, it has no case for NaN that would keep a loop from vectorising."""
     return one if one < other else other
 
 
 @jit.helper
-def _most(one: float, other: float) -> float:
+def _max(one: float, other: float) -> float:
     return one if one > other else other
 
 
 @jit.routine
-def _fire(
+def _fire_rules(
     system: System, degrees: Floats, first: int, count: int, stack: Floats, levels: Floats, strengths: Floats
 ) -> None:
+    """Runs the rules, and raises each output term's level to that of the strongest rule that concludes it."""
     height = 0
     for word in range(len(system.words)):
         operation, index = system.words[word, 0], system.words[word, 1]
         if operation in (IS, IS_NOT):
-            top, own = stack[height], degrees[index]
+            top, row = stack[height], degrees[index]
             base, sign = (0.0, 1.0) if operation == IS else (1.0, -1.0)
             for agent in range(count):
-                top[agent] = base + sign * own[agent] if own[agent] > -0.5 else 0.0
+                top[agent] = base + sign * row[agent] if row[agent] > -0.5 else 0.0
             height += 1
         elif operation == AND:
             height -= 1
             top, other = stack[height - 1], stack[height]
             for agent in range(count):
-                top[agent] = _least(top[agent], other[agent])
+                top[agent] = _min(top[agent], other[agent])
         elif operation == OR:
             height -= 1
             top, other = stack[height - 1], stack[height]
             for agent in range(count):
-                top[agent] = _most(top[agent], other[agent])
+                top[agent] = _max(top[agent], other[agent])
         elif operation == END:
             top, weight, height = stack[0], system.weights[index], 0
             for agent in range(count):
-                top[agent] = top[agent] * weight if top[agent] > _NOTHING else 0.0
+                top[agent] = top[agent] * weight if top[agent] > _EPSILON else 0.0
             if len(strengths):
                 for agent in range(count):
                     strengths[index, first + agent] = top[agent]
         else:
             top, level = stack[0], levels[index]
             for agent in range(count):
-                level[agent] = _most(level[agent], top[agent])
+                level[agent] = _max(level[agent], top[agent])
 
 
 @jit.routine
 def _integrate(system: System, levels: Floats, count: int, sums: Floats) -> None:
-    """The area and the moment under each output's clipped terms. At any height in a strip, the outline is the
-    highest line whose term is not clipped below that: each adds the band above those before it."""
+    """Adds up the area and the moment under each output's clipped terms.
+
+    At any height in a strip, the outline is the highest line whose term is not clipped below that. So each
+    line adds the band above those before it.
+    """
     covered = sums[len(sums) - 1]
     for line in range(len(system.lines)):
         areas, moments = sums[2 * system.lines[line, 0]], sums[2 * system.lines[line, 0] + 1]
         level, kept = levels[system.lines[line, 1]], 0.0 if system.lines[line, 2] else 1.0
-        place, width = system.shapes[line, 0], system.shapes[line, 1]
+        x, width = system.shapes[line, 0], system.shapes[line, 1]
         low, rise = system.shapes[line, 2], system.shapes[line, 3]
-        steepness = 1 / max(rise, _NOTHING)
+        steepness = 1 / max(rise, _EPSILON)
         for agent in range(count):
             bottom = covered[agent] * kept
-            covered[agent] = top = _most(level[agent], bottom)
-            flat = _least(top, low) - _least(bottom, low)
-            wide, narrow = (
-                1 - _within_one((bottom - low) * steepness),
-                1 - _within_one((top - low) * steepness),
-            )
+            covered[agent] = top = _max(level[agent], bottom)
+            flat = _min(top, low) - _min(bottom, low)
+            wide = 1 - _clamp01((bottom - low) * steepness)
+            narrow = 1 - _clamp01((top - low) * steepness)
             band = rise * (wide - narrow)
             area = abs(width) * (flat + band * (wide + narrow) / 2)
             spread = flat + band * (wide * wide + wide * narrow + narrow * narrow) / 3
             areas[agent] += area
-            moments[agent] += place * area + width * abs(width) * spread / 2
+            moments[agent] += x * area + width * abs(width) * spread / 2

@@ -1,4 +1,4 @@
-"""Behaviours' priorities: code that may name the time, the agent, and each other as priority("name")."""
+"""Compiles behaviours' priorities: code that may use the time, the agent, and priority("name") of another."""
 
 import ast
 import graphlib
@@ -19,19 +19,18 @@ from ..common.compiler import Compiler
 
 
 class _PriorityCompiler(ExpressionCompiler):
-    def __init__(self, source: Source, scope: Scope, names: list[str], named: set[str]) -> None:
+    def __init__(self, source: Source, scope: Scope, names: list[str], referenced: set[str]) -> None:
         super().__init__(source, scope)
-        self._names, self._named = names, named
+        self._names, self._referenced = names, referenced
 
     def compile(self, node: ast.expr) -> Expression:
         match node:
             case ast.Call(func=ast.Name(id="priority"), args=[ast.Constant(value=str(typed))], keywords=[]):
                 if (name := same_spelling(typed)) not in self._names:
                     self.source.fail(node, f'there is no behaviour "{name}". {suggestion(name, self._names)}')
-                self._named.add(name)
-                return Expression(
-                    node, Type.NUMBER, lambda call: take_rows(call.memory[f" {name}"], call.rows)
-                )
+                self._referenced.add(name)
+                key = f" {name}"
+                return Expression(node, Type.NUMBER, lambda call: take_rows(call.memory[key], call.rows))
             case ast.Call(func=ast.Name(id="priority")):
                 self.source.fail(node, 'give it a behaviour\'s name in quotes, as in priority("eat").')
         return super().compile(node)
@@ -39,35 +38,35 @@ class _PriorityCompiler(ExpressionCompiler):
 
 class Priorities:
     def __init__(self, compiler: Compiler, behaviours: tuple[Behaviour, ...]) -> None:
-        self._names = names = [each.name for each in behaviours]
+        self._names = names = [behaviour.name for behaviour in behaviours]
         needs: dict[str, set[str]] = {name: set() for name in names}
 
         def compiled(source: Source, scope: Scope) -> Expression:
-            own = _PriorityCompiler(source, scope, names, needs[source.place.state or ""])
-            return own.typed(only_expression(source), Type.NUMBER)
+            priority_compiler = _PriorityCompiler(source, scope, names, needs[source.place.state or ""])
+            return priority_compiler.typed(only_expression(source), Type.NUMBER)
 
         self._code = {
-            each.name: compiler.tried(compiled, each.priority, each.name, "priority") for each in behaviours
+            behaviour.name: compiler.tried(compiled, behaviour.priority, behaviour.name, "priority")
+            for behaviour in behaviours
         }
-        self._named = set().union(*needs.values())
+        self._referenced = set().union(*needs.values())
+        sorter = graphlib.TopologicalSorter({name: sorted(needed) for name, needed in needs.items()})
         try:
-            self._order = list(
-                graphlib.TopologicalSorter({k: sorted(v) for k, v in needs.items()}).static_order()
-            )
+            self._order = list(sorter.static_order())
         except graphlib.CycleError as error:
-            circle = error.args[1][::-1]
-            fault = f"priorities go round in a circle: {' needs '.join(circle)}. Give one a value of its own."
-            compiler.report(circle[0], "priority", fault)
+            cycle = error.args[1][::-1]
+            fault = f"priorities go round in a circle: {' needs '.join(cycle)}. Give one a value of its own."
+            compiler.report(cycle[0], "priority", fault)
 
     def of(self, call: Call) -> Floats:
-        """A row for each behaviour. None is negative."""
+        """Returns a row of priorities for each behaviour. None is negative."""
         values = np.empty((len(self._names), call.count))
         for name in self._order:
-            code, own = self._code[name], values[self._names.index(name)]
+            code, row = self._code[name], values[self._names.index(name)]
             assert code
-            own[:] = np.maximum(code.operand(call), 0)
-            if name in self._named:
+            row[:] = np.maximum(code.operand(call), 0)
+            if name in self._referenced:
                 # With a space, so that no local variable has this name.
                 call.memory[f" {name}"] = np.empty(len(call.agents))
-                put_rows(call.memory[f" {name}"], call.rows, own)
+                put_rows(call.memory[f" {name}"], call.rows, row)
         return values

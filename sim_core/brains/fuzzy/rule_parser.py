@@ -1,4 +1,4 @@
-"""The words of a fuzzy rule, such as "heat is high and not damp is low", as steps for a stack machine."""
+"""Parses a fuzzy rule, such as "heat is high and not damp is low", into instructions for a stack machine."""
 
 import ast
 import re
@@ -8,56 +8,58 @@ from typing import NamedTuple, TypeAlias
 from ...base.errors import suggestion
 from ...language.source import Source
 from ...language.statements import only_expression
-
-IS, IS_NOT, AND, OR = "is", "is not", "and", "or"
+from .inference import AND, IS, IS_NOT, OR
 
 _KEYWORDS = re.compile(r"\b(is|not|and|or)\b", re.IGNORECASE)
 _LEADING = re.compile(r"^(if|when|then)\s+(?!is\b)", re.IGNORECASE)
 
-_FORM = "write a variable and one of its terms, as in: heat is high"
+_USAGE = "write a variable and one of its terms, as in: heat is high"
 Terms: TypeAlias = Mapping[str, Mapping[str, object]]  # by variable
 
 
 class Word(NamedTuple):
-    operation: str
+    operation: int
     variable: str = ""
     term: str = ""
 
 
-def as_code(typed: str) -> str:
-    """Textbooks write IF ... IS ... AND in capitals."""
-    return _KEYWORDS.sub(lambda found: found[0].lower(), _LEADING.sub("", " ".join(typed.split())))
+def as_code(text: str) -> str:
+    """Returns a rule's text as Python syntax. Textbooks write IF ... IS ... AND in capitals."""
+    return _KEYWORDS.sub(lambda found: found[0].lower(), _LEADING.sub("", " ".join(text.split())))
 
 
 def premise_of(source: Source, inputs: Terms, outputs: Terms) -> list[Word]:
-    """In postfix order. Each "not" is moved on to the terms, so that a sensor that is off affirms nothing."""
+    """Parses a premise into postfix order.
 
-    def words(node: ast.expr, is_denied: bool) -> list[Word]:
+    Each "not" is moved on to the terms, so that a sensor that is off affirms nothing.
+    """
+
+    def words(node: ast.expr, is_negated: bool) -> list[Word]:
         match node:
             case ast.UnaryOp(op=ast.Not()):
-                return words(node.operand, not is_denied)
+                return words(node.operand, not is_negated)
             case ast.BoolOp(values=[first, *others]):
-                joint = Word(AND if isinstance(node.op, ast.And) != is_denied else OR)
-                return words(first, is_denied) + [
-                    w for each in others for w in (*words(each, is_denied), joint)
-                ]
+                junction = Word(AND if isinstance(node.op, ast.And) != is_negated else OR)
+                rest = [word for clause in others for word in (*words(clause, is_negated), junction)]
+                return words(first, is_negated) + rest
         word = _clause(source, node, "input", inputs, outputs)
-        return [word._replace(operation=IS if (word.operation == IS) != is_denied else IS_NOT)]
+        return [word._replace(operation=IS if (word.operation == IS) != is_negated else IS_NOT)]
 
-    return words(only_expression(source, _FORM), False)
+    return words(only_expression(source, _USAGE), False)
 
 
 def conclusions_of(source: Source, inputs: Terms, outputs: Terms) -> list[Word]:
-    node = only_expression(source, _FORM)
+    node = only_expression(source, _USAGE)
     nodes = node.values if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And) else [node]
-    found = [_clause(source, each, "output", outputs, inputs) for each in nodes]
-    for each, word in zip(nodes, found, strict=True):
+    found = [_clause(source, clause, "output", outputs, inputs) for clause in nodes]
+    for clause, word in zip(nodes, found, strict=True):
         if word.operation == IS_NOT:
-            source.fail(each, 'a rule cannot conclude "is not". Name the term that holds instead.')
+            source.fail(clause, 'a rule cannot conclude "is not". Name the term that holds instead.')
     return found
 
 
 def _clause(source: Source, node: ast.expr, role: str, known: Terms, others: Terms) -> Word:
+    """Parses one "variable is term" or "variable is not term"."""
     match node:
         case ast.Compare(ast.Name(id=name), [ast.Is() | ast.IsNot() as verb], [ast.Name(id=term) as last]):
             if name not in known and name in others:
@@ -71,4 +73,4 @@ def _clause(source: Source, node: ast.expr, role: str, known: Terms, others: Ter
                 source.fail(last, f'"{name}" has no term "{term}". {suggestion(term, known[name])}')
             return Word(IS if isinstance(verb, ast.Is) else IS_NOT, name, term)
     joints = '"and", "or" and "not"' if role == "input" else '"and"'
-    source.fail(node, f"{_FORM}. Join several with {joints}.")
+    source.fail(node, f"{_USAGE}. Join several with {joints}.")

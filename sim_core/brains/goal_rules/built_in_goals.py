@@ -1,4 +1,4 @@
-"""The goals that need no code of the user's, in the brain language."""
+"""The code of the built-in goal actions, in the brain language."""
 
 from typing import NamedTuple
 
@@ -32,12 +32,12 @@ class Action(NamedTuple):
 
 def in_reach(scene: Scene) -> str:
     """Returns the condition that an agent has reached its target."""
-    has_sizes = any(each.characters and has_automatic_radius(scene, each) for each in scene.emitters)
+    has_sizes = any(emitter.characters and has_automatic_radius(scene, emitter) for emitter in scene.emitters)
     return _BODIES_IN_REACH if has_sizes else _IN_REACH
 
 
 def code_of(action: str | None, scene: Scene) -> Action:
-    """Returns a built-in action's code. A fight or a kill is achieved by striking: see brains/common/fights.py."""
+    """Returns a built-in action's code. A fight or a kill is achieved by a strike: see common/fights.py."""
     approach = _APPROACH.format(in_reach=in_reach(scene))
     return {
         GO_TO: Action(approach, (in_reach(scene),), (LOST,)),

@@ -37,32 +37,30 @@ class _CompiledGoal(NamedTuple):
     name: str
     action: str | None
     act: Activity | None
-    achieved: list[Reader]  # with none, never
+    achieved: list[Reader]  # with no conditions, it is never achieved by them
     failed: list[Reader]
 
 
 class GoalChooser:
     def __init__(self, compiler: Compiler, agenda: Agenda, head: int) -> None:
+        """`head` is the first field of the goal queue in brain memory."""
         states = [state for state in compiler.brain.states if not state.is_task]
         names = [state.name for state in states]
         self._agenda, self._head, self._site = agenda, head, compiler.site("ties")
-        self._goals = [_compiled(compiler, state) for state in states]
+        self._goals = [_compile_goal(compiler, state) for state in states]
+        attacks = [goal.action in (FIGHT, KILL) for goal in self._goals]
         self._rules = {
-            number: CompiledRule(
-                compiler, number, rule, self._goals[names.index(rule.goal)].action in (FIGHT, KILL)
-            )
+            number: CompiledRule(compiler, number, rule, attacks[names.index(rule.goal)])
             for number, rule in enumerate(agenda.rules, start=1)
             if rule.enabled
         }
-        self._state_of_rule = np.array(
-            [names.index(name) for name in (IDLE, *(r.goal for r in agenda.rules))]
-        )
+        goals = IDLE, *(rule.goal for rule in agenda.rules)
+        self._state_of_rule = np.array(list(map(names.index, goals)))
         # Another goal brain in the call stack sets `target` too.
         self._shares_target = sum(bool(brain.agenda) for brain in compiler.family) > 1
         self._defeated = names.index(DEFEATED) if DEFEATED in names else NONE
-        self._in_reach = compiler.conditions(
-            (built_in_goals.in_reach(compiler.scope.directory.scene),), None, "reach"
-        )
+        in_reach = built_in_goals.in_reach(compiler.scope.directory.scene)
+        self._in_reach = compiler.conditions((in_reach,), None, "reach")
         self._overflow = Problem(
             compiler.brain.name,
             None,
@@ -71,130 +69,132 @@ class GoalChooser:
             is_error=False,
         )
 
-    def prepare(self, turn: Turn) -> Bools:
-        """Ends the goals whose brain has stopped. Gives who needs a perception loop at once: nobody."""
-        if turn.has_returned.any():
-            self._achieve(turn.where(turn.has_returned).call)
-        return np.zeros(turn.call.count, bool)
+    def prepare(self, batch: Turn) -> Bools:
+        """Achieves the goals whose brain has stopped. Returns who must perceive at once: nobody."""
+        if batch.has_returned.any():
+            self._achieve(batch.where(batch.has_returned).call)
+        return np.zeros(batch.call.count, bool)
 
-    def choose(self, turn: Turn, is_due: Bools) -> None:
-        is_beaten = take_rows(turn.call.agents.properties[IS_DEFEATED], turn.call.rows)
-        if self._defeated != NONE and is_beaten.any():
-            beaten, turn = turn.where(is_beaten), turn.where(~is_beaten)
-            turn.mind[self._head : self._head + goal_queue.ENDED_RULE, beaten.call.rows] = 0
-            self._switch(
-                beaten, np.full(beaten.call.count, self._defeated), np.zeros(beaten.call.count, bool)
-            )
-        call, rows = turn.call, plain(turn.call.rows, np.int64)
+    def choose(self, batch: Turn, is_due: Bools) -> None:
+        """Fires the rules, and puts each agent into the state of the top goal in its queue."""
+        is_defeated = take_rows(batch.call.agents.properties[IS_DEFEATED], batch.call.rows)
+        if self._defeated != NONE and is_defeated.any():
+            defeated, batch = batch.where(is_defeated), batch.where(~is_defeated)
+            batch.mind[self._head : self._head + goal_queue.ENDED_RULE, defeated.call.rows] = 0
+            count = defeated.call.count
+            self._switch(defeated, np.full(count, self._defeated), np.zeros(count, bool))
+        call, rows = batch.call, plain(batch.call.rows, np.int64)
         if not call.count:
             return
-        self._purge(turn)
-        known: dict[str, Ints] = {}
-        is_fleeting = self._agenda.policy == ONE_CYCLE
+        self._purge(batch)
+        target_cache: dict[str, Ints] = {}
+        is_one_cycle = self._agenda.policy == ONE_CYCLE
         for rule in self._rules.values():
-            firing, goals = rule.fire(call, known)
+            firing, goals = rule.fire(call, target_cache)
             if firing.count:
-                places = (self._head, self._agenda.queue, rule.number)
-                was_full = goal_queue.add(
-                    turn.mind, plain(firing.rows, np.int64), *places, goals, is_fleeting
-                )
+                queue = batch.mind, plain(firing.rows, np.int64), self._head, self._agenda.queue
+                was_full = goal_queue.add(*queue, rule.number, goals, is_one_cycle)
                 if was_full.any():
-                    turn.host.note_overflow(those(firing, was_full), self._overflow)
-        lots = call.from_site(self._site).random()
-        rules, has_new_target = goal_queue.pick(turn.mind, rows, self._head, lots, is_fleeting)
-        self._switch(
-            turn, self._state_of_rule.take(rules.astype(int)), (has_new_target > 0) | turn.has_returned
-        )
+                    batch.host.note_overflow(those(firing, was_full), self._overflow)
+        draws = call.from_site(self._site).random()
+        rules, has_new_target = goal_queue.pick(batch.mind, rows, self._head, draws, is_one_cycle)
+        states = self._state_of_rule.take(rules.astype(int))
+        self._switch(batch, states, (has_new_target > 0) | batch.has_returned)
 
-    def _purge(self, turn: Turn) -> None:
-        world, rows = turn.call.world, plain(turn.call.rows, np.int64)
-        is_there = np.zeros(world.everyone.entity.max() + 2, bool)
-        is_there[world.everyone.entity] = True
+    def _purge(self, batch: Turn) -> None:
+        """Drops the goals that have expired, have lost their target, or meet their deletion rule."""
+        world, rows = batch.call.world, plain(batch.call.rows, np.int64)
+        exists = np.zeros(world.everyone.entity.max() + 2, bool)
+        exists[world.everyone.entity] = True
         now = float(world.tick) if self._agenda.policy == ONE_CYCLE else -np.inf
-        goal_queue.tidy(turn.mind, rows, self._head, is_there, now)
-        if self._agenda.policy == DELETION_RULE and self._apply_deletion_rules(turn):
-            goal_queue.tidy(turn.mind, rows, self._head, is_there, now)
+        goal_queue.tidy(batch.mind, rows, self._head, exists, now)
+        if self._agenda.policy == DELETION_RULE and self._apply_deletion_rules(batch):
+            goal_queue.tidy(batch.mind, rows, self._head, exists, now)
 
-    def _apply_deletion_rules(self, turn: Turn) -> bool:
-        """To every goal in the queue, executed or not. Says whether any held."""
-        call, has_deleted = turn.call, False
+    def _apply_deletion_rules(self, batch: Turn) -> bool:
+        """Tests every queued goal, executed or not. Returns whether any was deleted."""
+        call, has_deleted = batch.call, False
         lengths = recalled(call, self._head + goal_queue.LENGTH)
         for slot in range(int(lengths.max())):
             entry, owners = self._head + goal_queue.width_of(slot), those(call, lengths > slot)
-            for number, places in groups_of(recalled(owners, entry + goal_queue.RULE).astype(int)):
+            for number, indices in groups_of(recalled(owners, entry + goal_queue.RULE).astype(int)):
                 if conditions := self._rules[number].delete_when:
-                    asked = owners.where(places)
+                    asked = owners.where(indices)
                     with aiming_at(asked, recalled(asked, entry + goal_queue.TARGET).astype(int)):
-                        over = asked.where(holding(conditions, asked))
-                    memorise(over, entry + goal_queue.COUNT, 0)
-                    has_deleted |= over.count > 0
-                    self._note_end(over, number, DELETED)
+                        deleted = asked.where(holding(conditions, asked))
+                    memorise(deleted, entry + goal_queue.COUNT, 0)
+                    has_deleted |= deleted.count > 0
+                    self._note_end(deleted, number, DELETED)
         return has_deleted
 
-    def _switch(self, turn: Turn, states: Ints, starts_again: Bools) -> None:
-        changing = np.flatnonzero((states != turn.states) | starts_again)
-        call = turn.call.where(changing)
+    def _switch(self, batch: Turn, states: Ints, starts_again: Bools) -> None:
+        changing = np.flatnonzero((states != batch.states) | starts_again)
+        call = batch.call.where(changing)
         if call.count:
-            turn.host.leave_state(call)
-        self._recall(turn.call)
+            batch.host.leave_state(call)
+        self._load_goal(batch.call)
         if call.count:
             memorise(call, self._head + goal_queue.FOUGHT, 0)
             call.agents.properties[IS_DEFEATED][call.rows[states[changing] == self._defeated]] = True
-            turn.host.enter_states(call, states[changing])
+            batch.host.enter_states(call, states[changing])
 
-    def _recall(self, call: Call) -> None:
-        """Sets `target` and `goal_speed`."""
-        rule, target, speed = (
-            recalled(call, self._head + each)
-            for each in (goal_queue.RULE, goal_queue.TARGET, goal_queue.SPEED)
+    def _load_goal(self, call: Call) -> None:
+        """Sets `target` and `goal_speed` from the goal that is being executed."""
+        has_goal = self._rule_of(call) > 0
+        target, speed = (
+            recalled(call, self._head + field) for field in (goal_queue.TARGET, goal_queue.SPEED)
         )
-        call.write_own(TARGET, np.where(rule > 0, target, NONE))
-        call.write_own(
-            "goal_speed", np.where(rule > 0, speed, take_rows(call.agents.properties["speed"], call.rows))
-        )
+        usual_speed = take_rows(call.agents.properties["speed"], call.rows)
+        call.write_own(TARGET, np.where(has_goal, target, NONE))
+        call.write_own("goal_speed", np.where(has_goal, speed, usual_speed))
 
-    def performing(self, state: int, own: Activity | None) -> Activity | None:
-        """The goal's action, its own code, and then the further instructions of its rule."""
+    def _rule_of(self, call: Call) -> Floats:
+        """Returns the number of the rule whose goal each caller is executing, or 0."""
+        return recalled(call, self._head + goal_queue.RULE)
+
+    def performing(self, state: int, state_code: Activity | None) -> Activity | None:
+        """Returns code that runs a goal's action, its state's code, and then its rule's `do`."""
         act = self._goals[state].act
-        further = [
-            rule for rule in self._rules.values() if rule.do and self._state_of_rule[rule.number] == state
+        rule_code = [
+            (number, rule.do)
+            for number, rule in self._rules.items()
+            if rule.do and self._state_of_rule[number] == state
         ]
 
         def perform(call: Call) -> None:
             if self._shares_target:
-                self._recall(call)
-            for activity in filter(None, (act, own)):
+                self._load_goal(call)
+            for activity in filter(None, (act, state_code)):
                 activity(call)
-            for rule in further:
-                assert rule.do
-                rule.do(those(call, recalled(call, self._head + goal_queue.RULE) == rule.number))
+            for number, do in rule_code:
+                do(those(call, self._rule_of(call) == number))
 
         return perform
 
-    def review(self, turn: Turn) -> list[Strike]:
-        """After all have performed: which goals are achieved, and which have failed."""
+    def review(self, batch: Turn) -> list[Strike]:
+        """Ends the goals that are achieved or have failed, and returns the strikes of this tick."""
         strikes = []
-        is_executing = recalled(turn.call, self._head + goal_queue.RULE) > 0
+        is_executing = self._rule_of(batch.call) > 0
         for state, goal in enumerate(self._goals):
             has_end = goal.achieved or goal.failed or goal.action in (FIGHT, KILL)
-            if not has_end or not (call := those(turn.call, is_executing & (turn.states == state))).count:
+            if not has_end or not (call := those(batch.call, is_executing & (batch.states == state))).count:
                 continue
             if self._shares_target:
-                self._recall(call)
+                self._load_goal(call)
             if goal.achieved:
                 is_achieved = all_hold(goal.achieved, call)
                 self._achieve(those(call, is_achieved))
                 call = those(call, ~is_achieved)
             if goal.action in (FIGHT, KILL) and (striking := self._striking(call, goal.action)).count:
-                place = self._site.problem._replace(state=goal.name, part="")
-                strikes.append(
-                    Strike(striking, call.agents.properties[TARGET][striking.rows], self._achieve, place)
-                )
+                location = self._site.problem._replace(state=goal.name, part="")
+                victims = call.agents.properties[TARGET][striking.rows]
+                strikes.append(Strike(striking, victims, self._achieve, location))
             if goal.failed and self._agenda.policy not in (ONE_CYCLE, UNTIL_ACHIEVED):
                 self._end(call.where(holding(goal.failed, call)), FAILED)
         return strikes
 
     def _striking(self, call: Call, action: str | None) -> Call:
+        """Returns the callers that land a blow on this tick."""
         is_too_late = are_defeated(call, call.agents.properties[TARGET][call.rows])
         self._end(those(call, is_too_late), FAILED)
         is_ready = all_hold(self._in_reach, call) & ~is_too_late
@@ -210,47 +210,42 @@ class GoalChooser:
         if not call.count:
             return
         self._end(call, ACHIEVED)
-        for number, places in groups_of(recalled(call, self._head + goal_queue.RULE).astype(int)):
+        for number, indices in groups_of(self._rule_of(call).astype(int)):
             if number and (then := self._rules[number].then):
-                then(call.where(places))
+                then(call.where(indices))
 
     def _end(self, call: Call, how: int) -> None:
-        call = those(call, recalled(call, self._head + goal_queue.RULE) > 0)
-        self._note_end(call, recalled(call, self._head + goal_queue.RULE), how)
+        """Ends the goal that is being executed, and takes it out of the queue."""
+        call = those(call, self._rule_of(call) > 0)
+        self._note_end(call, self._rule_of(call), how)
         if self._agenda.policy != ONE_CYCLE:
             slots = recalled(call, self._head + goal_queue.SLOT).astype(int)
-            call.agents.mind[
-                self._head + goal_queue.HEAD + slots * goal_queue.ENTRY + goal_queue.COUNT, call.rows
-            ] = 0
+            entries = self._head + goal_queue.HEAD + slots * goal_queue.ENTRY
+            call.agents.mind[entries + goal_queue.COUNT, call.rows] = 0
 
     def _note_end(self, call: Call, rules: Floats | int, how: int) -> None:
-        for field, values in (
-            (goal_queue.ENDED_RULE, rules),
-            (goal_queue.ENDED_HOW, how),
-            (goal_queue.ENDED_AT, call.world.tick),
-        ):
-            memorise(call, self._head + field, values)
+        memorise(call, self._head + goal_queue.ENDED_RULE, rules)
+        memorise(call, self._head + goal_queue.ENDED_HOW, how)
+        memorise(call, self._head + goal_queue.ENDED_AT, call.world.tick)
 
     def set_aside(self, call: Call) -> None:
-        """A direction has them, so they execute none of their goals."""
+        """Stops executing goals for agents that a direction has taken over."""
         memorise(call, self._head + goal_queue.RULE, 0)
 
     def end(self, call: Call) -> None:
-        """Their brain is left. Nothing but its state was running."""
+        """Does nothing: when agents leave a goal brain, only its state was running."""
 
 
-def _compiled(compiler: Compiler, state: State) -> _CompiledGoal:
+def _compile_goal(compiler: Compiler, state: State) -> _CompiledGoal:
     goal = state.goal or Goal(None, (), ())
     code = built_in_goals.code_of(goal.action, compiler.scope.directory.scene)
     can_lose = not {"sight", "hearing"}.isdisjoint(compiler.scope.faculties)
-    achieved, failed = (
-        compiler.conditions(
-            getattr(goal, key)
-            or tuple(each for each in getattr(code, key) if can_lose or each != built_in_goals.LOST),
-            state.name,
-            key,
-        )
-        for key in ("achieved", "failed")
-    )
+
+    def conditions(part: str, written: tuple[str, ...], built_in: tuple[str, ...]) -> list[Reader]:
+        defaults = tuple(test for test in built_in if can_lose or test != built_in_goals.LOST)
+        return compiler.conditions(written or defaults, state.name, part)
+
+    achieved = conditions("achieved", goal.achieved, code.achieved)
+    failed = conditions("failed", goal.failed, code.failed)
     act = compiler.activity(code.perform, state.name, "action")
     return _CompiledGoal(state.name, goal.action, act, achieved, failed)

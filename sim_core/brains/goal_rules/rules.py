@@ -17,13 +17,13 @@ from ..common.compiler import Compiler
 from ..common.decision_context import all_hold, those
 
 TARGET = column_for("target", Type.ENTITY)
-_UNASKED = -2
-_NAMES_TARGET = re.compile(r"(?<![.\w])target\b")
+_NOT_CACHED = -2
+_MENTIONS_TARGET = re.compile(r"(?<![.\w])target\b")
 
 
 @contextmanager
 def aiming_at(call: Call, targets: Ints) -> Iterator[None]:
-    """For the while, `target` means these."""
+    """Makes `target` mean these entities for the callers, while the context lasts."""
     column = call.agents.properties[TARGET]
     call.world.everyone.column(TARGET)
     before = take_rows(column, call.rows)
@@ -33,8 +33,8 @@ def aiming_at(call: Call, targets: Ints) -> Iterator[None]:
 
 
 def are_defeated(call: Call, entities: Ints) -> Bools:
-    everyone = call.world.everyone
-    return everyone.column(IS_DEFEATED)[everyone.slots(entities)] & (entities != NONE)
+    snapshot = call.world.everyone
+    return snapshot.column(IS_DEFEATED)[snapshot.slots(entities)] & (entities != NONE)
 
 
 class CompiledRule:
@@ -43,40 +43,43 @@ class CompiledRule:
         part = f"rule {number}"
         conditions = compiler.conditions(rule.when, None, f"{part}, when")
         # Looking for a target is the costly part, so whatever can be tested without one comes first.
-        early = next((n for n, code in enumerate(rule.when) if _NAMES_TARGET.search(code)), len(conditions))
-        self._names_target = any(
-            map(_NAMES_TARGET.search, (*rule.when, rule.priority, rule.speed, rule.lifetime))
+        early = next(
+            (n for n, code in enumerate(rule.when) if _MENTIONS_TARGET.search(code)), len(conditions)
         )
+        codes = *rule.when, rule.priority, rule.speed, rule.lifetime
+        self._mentions_target = any(map(_MENTIONS_TARGET.search, codes))
         self._early, self._late = conditions[:early], conditions[early:]
-        self._target = (
-            compiler.value(rule.target, None, f"{part}, target", Type.ENTITY) if rule.target else None
-        )
-        self._priority, self._speed, self._lifetime = (
-            compiler.amount(getattr(rule, key), None, f"{part}, {key}")
-            for key in ("priority", "speed", "lifetime")
-        )
-        self.do, self.then = (
-            compiler.activity(getattr(rule, key), None, f"{part}, {key}") for key in ("do", "then")
-        )
+        self._target = None
+        if rule.target:
+            self._target = compiler.value(rule.target, None, f"{part}, target", Type.ENTITY)
+        self._priority = compiler.amount(rule.priority, None, f"{part}, priority")
+        self._speed = compiler.amount(rule.speed, None, f"{part}, speed")
+        self._lifetime = compiler.amount(rule.lifetime, None, f"{part}, lifetime")
+        self.do = compiler.activity(rule.do, None, f"{part}, do")
+        self.then = compiler.activity(rule.then, None, f"{part}, then")
         self.delete_when = compiler.conditions(rule.delete_when, None, f"{part}, delete_when")
 
-    def fire(self, call: Call, known: dict[str, Ints]) -> tuple[Call, Floats]:
-        """For whom, and their goals as `queue.add` takes them. Rules share the targets that are `known`."""
+    def fire(self, call: Call, target_cache: dict[str, Ints]) -> tuple[Call, Floats]:
+        """Returns the callers for whom the rule fires, and their goals as `goal_queue.add` takes them.
+
+        `target_cache` lets rules with the same target code share its results.
+        """
         call = those(call, all_hold(self._early, call))
         targets: Ints = np.full(call.count, NONE)
         if self._target and call.count:
-            found = known.setdefault(self._target_code, np.full(len(call.agents), _UNASKED))
-            asking = those(call, take_rows(found, call.rows) == _UNASKED)
-            if asking.count:
-                put_rows(found, asking.rows, self._target(asking))
-            targets = take_rows(found, call.rows)
-            call = those(
-                call, (targets != NONE) & ~are_defeated(call, targets) if self._is_attack else targets != NONE
+            cached = target_cache.setdefault(self._target_code, np.full(len(call.agents), _NOT_CACHED))
+            missing = those(call, take_rows(cached, call.rows) == _NOT_CACHED)
+            if missing.count:
+                put_rows(cached, missing.rows, self._target(missing))
+            targets = take_rows(cached, call.rows)
+            is_valid = (
+                (targets != NONE) & ~are_defeated(call, targets) if self._is_attack else targets != NONE
             )
-            targets = take_rows(found, call.rows)
+            call = those(call, is_valid)
+            targets = take_rows(cached, call.rows)
         if not call.count:
             return call, np.zeros((4, 0))
-        with aiming_at(call, targets) if self._names_target else nullcontext():
+        with aiming_at(call, targets) if self._mentions_target else nullcontext():
             fires = all_hold(self._late, call)
             firing = those(call, fires)
             if not firing.count:

@@ -1,4 +1,4 @@
-"""Faults in the shape of brains, as against those in their code."""
+"""Finds problems in the structure of brains, as opposed to those in their code."""
 
 from collections.abc import Iterable, Iterator
 
@@ -26,7 +26,7 @@ def reachable_states(brain: Brain) -> set[str]:
         return {IDLE, DEFEATED, *(rule.goal for rule in brain.agenda.rules)}
     if brain.selector:
         return {state.name for state in brain.states}
-    following = {state.name: [way.to for way in state.transitions] for state in brain.states}
+    following = {state.name: [link.to for link in state.transitions] for state in brain.states}
     reached, waiting = {brain.start}, [brain.start]
     while waiting:
         new = set(following[waiting.pop()]) - reached
@@ -36,18 +36,19 @@ def reachable_states(brain: Brain) -> set[str]:
 
 
 def structure_problems(brains: Brains, registry: Registry) -> Iterator[Problem]:
+    """Yields unreachable states, calls that never return, and properties that hide built-ins."""
     reachable = {name: reachable_states(brain) for name, brain in brains.items()}
     can_stop = {
         name
         for name, brain in brains.items()
-        if any(each.stop and each.name in reachable[name] for each in brain.states)
+        if any(state.stop and state.name in reachable[name] for state in brain.states)
     }
     for brain in brains.values():
         for name in brain.properties:
             if name in registry.variables or name in _KEYWORDS:
                 fault = f'the property "{name}" hides the built-in name. Rename it, if you need both.'
                 yield Problem(brain.name, None, fault, is_error=False)
-        yield from _unlisted_goals(brain)
+        yield from _unraised_goals(brain)
         for state in (state for state in brain.states if not state.is_task):
             if state.name not in reachable[brain.name]:
                 fault = "nothing leads here from the start. Add a transition to it, or remove it."
@@ -55,54 +56,48 @@ def structure_problems(brains: Brains, registry: Registry) -> Iterator[Problem]:
                 yield Problem(brain.name, state.name, fault, is_error=False)
             if brain.kind != STATES:
                 continue
-            waits = not all(way.interrupt for way in state.transitions)
+            waits = not all(transition.interrupt for transition in state.transitions)
             if state.brain and state.brain not in can_stop and (waits or not state.transitions):
                 fault = f'"{state.brain}" cannot stop, so agents never come back. Lead it to a stop state'
-                yield Problem(
-                    brain.name,
-                    state.name,
-                    f"{fault}, or have a transition here interrupt it.",
-                    is_error=waits,
-                )
+                fault += ", or have a transition here interrupt it."
+                yield Problem(brain.name, state.name, fault, is_error=waits)
 
 
-def _unlisted_goals(brain: Brain) -> Iterator[Problem]:
-    if brain.selector:
-        listed = {
-            *brain.selector.motivations,
-            *(goal for each in brain.selector.behaviours for goal in each.raises),
-        }
-        for each in brain.selector.behaviours:
-            if each.goals and listed.isdisjoint(each.goals):
-                fault = (
-                    "nothing raises any of its goals, so it is never chosen. Make one of them a motivation."
-                )
-                yield Problem(brain.name, each.name, fault, is_error=False)
+def _unraised_goals(brain: Brain) -> Iterator[Problem]:
+    """Yields a warning for each behaviour whose goals nothing raises."""
+    if not brain.selector:
+        return
+    behaviours = brain.selector.behaviours
+    listed = {*brain.selector.motivations, *(goal for behaviour in behaviours for goal in behaviour.raises)}
+    for behaviour in behaviours:
+        if behaviour.goals and listed.isdisjoint(behaviour.goals):
+            fault = "nothing raises any of its goals, so it is never chosen. Make one of them a motivation."
+            yield Problem(brain.name, behaviour.name, fault, is_error=False)
 
 
 def family_problems(brains: Brains, root: str) -> Iterator[Problem]:
-    """An agent has one of each property, so its brains must agree on the type."""
+    """Yields the properties on whose type an agent's brains disagree. It has only one of each."""
     declared, brought = agent_properties(brains, root), brought_properties(brains, root)
     for brain in family_of(brains, root):
-        for name, own in brain.properties.items():
-            if own.type is not declared[name].type:
-                where = (
-                    "for its body, senses, goals, genes or fuzzy outputs"
-                    if name in brought
-                    else f'under "{root}"'
-                )
-                fault = f'"{name}" is {own.type.phrase} here, but {declared[name].type.phrase} {where}.'
+        for name, prop in brain.properties.items():
+            if prop.type is not declared[name].type:
+                built_in = "for its body, senses, goals, genes or fuzzy outputs"
+                where = built_in if name in brought else f'under "{root}"'
+                fault = f'"{name}" is {prop.type.phrase} here, but {declared[name].type.phrase} {where}.'
                 yield Problem(brain.name, None, f"{fault} Rename one.")
-            elif name in brought and (wanted := brought[name].refusal(own.default)):
+            elif name in brought and (wanted := brought[name].refusal(prop.default)):
                 yield Problem(brain.name, None, f'"{name}" must be {wanted}.')
 
 
 def misplaced_keys(scene: Scene) -> Iterator[Problem]:
-    """In TOML, a key that is written below [properties] becomes one of them."""
+    """Yields keys that became properties by mistake, as one below [properties] does in TOML."""
     remedy = "is a property here. If that is not meant, move its line above the properties."
     for brain in scene.brains.values():
         others = [state.name for state in brain.states if state.name != brain.start]
-        if any("start" in own and own["start"].default in others for own in (brain.properties, brain.shared)):
+        if any(
+            "start" in table and table["start"].default in others
+            for table in (brain.properties, brain.shared)
+        ):
             yield Problem(brain.name, None, f'"start" {remedy}', is_error=False)
     for entity in (scene.world, *scene.entities, *(target.entity for target in scene.targets)):
         declared = entity.properties.get("perform")
@@ -112,10 +107,9 @@ def misplaced_keys(scene: Scene) -> Iterator[Problem]:
 
 
 def clip_problems(scene: Scene) -> Iterator[Problem]:
-    """A character with no clips at all is a still, whatever its brain would have it play."""
-    for root, name in dict.fromkeys(
-        (each.brain, name) for each in scene.emitters for name in each.characters
-    ):
+    """Yields the clips that characters lack. A character with no clips is a still, and lacks none."""
+    pairs = ((emitter.brain, name) for emitter in scene.emitters for name in emitter.characters)
+    for root, name in dict.fromkeys(pairs):
         if (character := scene.characters[name]).clips:
             for clip, brain, state in clips_played(scene.brains, root, character.state_clips):
                 if clip not in character.clips:
@@ -124,12 +118,9 @@ def clip_problems(scene: Scene) -> Iterator[Problem]:
 
 
 def stray_states(brains: Brains, character: str, table: Iterable[str]) -> Iterator[Problem]:
-    """Keys of a character's table of clips that no brain has."""
-    endings = (
-        {ending for stack in stacks_of(brains, list(brains)) for ending in endings_of(stack.path)}
-        if table
-        else ()
-    )
+    """Yields a warning for each state in a character's table of clips that no brain has."""
+    stacks = stacks_of(brains, list(brains)) if table else ()
+    endings = {ending for stack in stacks for ending in endings_of(stack.path)}
     for key in table:
         if key not in endings:
             fault = f'it has a clip for "{key}", which is no state. {suggestion(key, endings)}'

@@ -1,7 +1,6 @@
-"""Checks a scene's brains and entities, and compiles them to run."""
+"""Checks a scene's brains and its entities' code, and compiles them."""
 
 import dataclasses
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +33,7 @@ from .checks import clip_problems, family_problems, misplaced_keys, structure_pr
 class Way:
     """A transition, ready to run."""
 
-    index: int  # in the program's list
+    index: int  # among all compiled transitions
     brain: str
     state: str
     number: int  # among its state's transitions, from 1
@@ -52,14 +51,14 @@ class Step:
     enter: Activity | None
     perform: Activity | None
     leave: Activity | None
-    # Those of one priority together, the highest first: tested on every tick, or when a called brain stops.
+    # Transitions grouped by priority, the highest first: tested on every tick, or when a called brain stops.
     ranks: list[list[Way]]
     ranks_on_return: list[list[Way]]
 
 
 class Program:
     def __init__(self, scene: Scene, *, debug: bool = False) -> None:
-        """Faults in code are gathered in `problems`; the program can run only if none is an error."""
+        """Errors in code are collected in `problems`. The brains can run only if there is none."""
         scene = as_run(scene)
         self._registry = registry = current_registry()
         self.directory = directory = Directory(
@@ -72,23 +71,22 @@ class Program:
         self.explains_minds = debug and _can_explain(scene)
         widths = [width_of(scene.brains, root, is_explained=self.explains_minds) for root in directory.roots]
         directory.mind_width = -(-max(widths) // 3) * 3
-        self.chores: list[tuple[Activity, Ints]] = []  # what fixtures perform, and which
-        self.first_chores: list[tuple[Activity, Ints]] = []  # those of them that run before the first tick
-        self._step_index: dict[tuple[str, str, str], int] = {}
+        self.chores: list[tuple[Activity, Ints]] = []  # (code, the static entities that run it)
+        self.first_chores: list[tuple[Activity, Ints]] = []  # those that also run before tick one
+        self._state_index: dict[tuple[str, str, str], int] = {}
         self._used = {brain.name for root in directory.roots for brain in family_of(scene.brains, root)}
         called = {name for brain in scene.brains.values() for name in brain.calls}
-        spare = [name for name in scene.brains if name not in called and name not in directory.roots]
-        scopes = {root: self._add_family(root) for root in (*directory.roots, *spare)}
-        fixture_scopes = self._add_chores()
+        unused = [name for name in scene.brains if name not in called and name not in directory.roots]
+        scopes = {root: self._add_family(root) for root in (*directory.roots, *unused)}
+        entity_scopes = self._add_entity_code()
         self.cues = Cues(directory, registry, scopes)
         self.problems += [*self.cues.problems, *keyed_problems(directory)]
         self.problems += [*structure_problems(scene.brains, registry), *clip_problems(scene)]
         self.problems += [*directory.reference_problems(self._used), *misplaced_keys(scene)]
-        if not any(
-            ".goal" in scope.written for scope in (*scopes.values(), *fixture_scopes, self.cues.world_scope)
-        ):
+        all_scopes = *scopes.values(), *entity_scopes, self.cues.world_scope
+        if not any(".goal" in scope.written for scope in all_scopes):
             self._check_goals(scopes)
-        self.traces: dict[str, list[int]] = {}  # as the directory's
+        self.traces: dict[str, list[int]] = {}  # the emitters that fill each of the debugger's columns
         for index, emitter in enumerate(scene.emitters):
             for name in sorted(scopes[emitter.brain].traced):
                 self.traces.setdefault(trace_of(name), []).append(index)
@@ -97,41 +95,40 @@ class Program:
                 self.traces.setdefault(column, []).append(index)
         self.problems = sorted(dict.fromkeys(self.problems), key=lambda problem: not problem.is_error)
         self.step_of_stack = np.array(
-            [self._step_index[stack.root, stack.brain.name, stack.state.name] for stack in directory.stacks]
+            [self._state_index[stack.root, stack.brain.name, stack.state.name] for stack in directory.stacks]
         )
 
     def _add_family(self, root: str) -> Scope:
-        """A called brain is compiled for each root, since it can use its callers' properties."""
+        """Compiles a root brain with all that it calls, which can use their callers' properties."""
         brains = self.directory.scene.brains
-        properties, faculties = self.directory.properties_under(root), senses_of(brains, root)
-        scope = Scope(self.directory, self._registry, properties, True, (body_of(brains, root), *faculties))
+        properties, senses = self.directory.properties_under(root), senses_of(brains, root)
+        scope = Scope(self.directory, self._registry, properties, True, (body_of(brains, root), *senses))
         self.problems += family_problems(brains, root)
         layouts = layouts_of(brains, root, is_explained=self.explains_minds)
         for brain in (family := family_of(brains, root)):
             compiler, chooser = Compiler(brain, family, scope, self.problems, brain.name in self._used), None
             if brain.name in layouts:
-                self.minds[root, brain.name] = mind = Mind(compiler, layouts[brain.name])
-                chooser = mind.chooser
+                self.minds[root, brain.name] = decider = Mind(compiler, layouts[brain.name])
+                chooser = decider.chooser
             for index, state in enumerate(brain.states):
-                self._step_index[root, brain.name, state.name] = len(self.steps)
-                step = self._step(compiler, state)
+                self._state_index[root, brain.name, state.name] = len(self.steps)
+                compiled = self._compile_state(compiler, state)
                 if chooser and not state.is_task:
-                    step = dataclasses.replace(step, perform=chooser.performing(index, step.perform))
-                self.steps.append(step)
+                    compiled = dataclasses.replace(
+                        compiled, perform=chooser.performing(index, compiled.perform)
+                    )
+                self.steps.append(compiled)
         return scope
 
-    def _step(self, compiler: Compiler, state: State) -> Step:
-        enter, perform, leave = (
-            compiler.activity(getattr(state, part), state.name, part)
-            for part in ("enter", "perform", "leave")
-        )
-        brain, ways = compiler.brain, []
-        names = [each.name for each in brain.states] if state.transitions else []
+    def _compile_state(self, compiler: Compiler, state: State) -> Step:
+        enter, perform, leave = compiler.state_activities(state)
+        brain, transitions, interrupts = compiler.brain, [], []
+        names = [other.name for other in brain.states] if state.transitions else []
         for number, written in enumerate(state.transitions, start=1):
             part = f"transition {number}"
             terms: list[tuple[str, Type]] = []
             conditions = compiler.conditions(written.when, state.name, part, terms)
-            way = Way(
+            transition = Way(
                 index=len(self.ways),
                 brain=brain.name,
                 state=state.name,
@@ -142,12 +139,14 @@ class Program:
                 do=compiler.activity(written.do, state.name, f"{part}, do"),
                 site=compiler.transition_site(state.name, number),
             )
-            self.ways.append(way)
-            ways.append((written.priority, written.interrupt or not state.brain, way))
-        return Step(enter, perform, leave, _ranked([each for each in ways if each[1]]), _ranked(ways))
+            self.ways.append(transition)
+            transitions.append((written.priority, transition))
+            if written.interrupt or not state.brain:
+                interrupts.append(transitions[-1])
+        return Step(enter, perform, leave, _by_priority(interrupts), _by_priority(transitions))
 
-    def _add_chores(self) -> list[Scope]:
-        """Entities that are alike share one run of their code."""
+    def _add_entity_code(self) -> list[Scope]:
+        """Compiles the static entities' code. Entities that are alike share one run of it."""
         directory, scopes = self.directory, []
         kinds: dict[str, list[int]] = {}
         alike: dict[tuple[object, ...], list[int]] = {}
@@ -155,7 +154,7 @@ class Program:
             if entity.kind:
                 kinds.setdefault(entity.kind, []).append(row)
             if entity.perform:
-                types = frozenset((name, each.type, each.choices) for name, each in entity.properties.items())
+                types = frozenset((name, prop.type, prop.choices) for name, prop in entity.properties.items())
                 alike.setdefault((entity.perform, types), []).append(row)
         for name, rows in kinds.items():
             self.chores.append((performed(self._registry.controls[name]), np.array(rows)))
@@ -174,6 +173,7 @@ class Program:
         return scopes
 
     def _check_goals(self, scopes: dict[str, Scope]) -> None:
+        """Reports emitters with no goal whose brain reads `goal` and never sets it."""
         for emitter in self.directory.scene.emitters:
             scope, (kind, first) = scopes[emitter.brain], self.directory.values_of(emitter)["goal"]
             if kind is Type.ENTITY and "goal" in scope.read - scope.written and not (emitter.goals or first):
@@ -182,10 +182,13 @@ class Program:
 
 
 def _can_explain(scene: Scene) -> bool:
-    widths = (each.count * width_of(scene.brains, each.brain, is_explained=True) for each in scene.emitters)
+    """Returns whether the debugger's record of all brain memory stays within its limit."""
+    brains, emitters = scene.brains, scene.emitters
+    widths = (emitter.count * width_of(brains, emitter.brain, is_explained=True) for emitter in emitters)
     return sum(widths) * scene.frames <= limits.EXPLAINED_NUMBERS
 
 
-def _ranked(ways: list[tuple[float, bool, Way]]) -> list[list[Way]]:
-    in_order = sorted(ways, key=lambda each: -each[0])
-    return [[way for _, _, way in rank] for _, rank in itertools.groupby(in_order, key=lambda each: each[0])]
+def _by_priority(transitions: list[tuple[float, Way]]) -> list[list[Way]]:
+    """Groups transitions by priority, the highest first."""
+    priorities = sorted({priority for priority, _ in transitions}, reverse=True)
+    return [[transition for priority, transition in transitions if priority == tier] for tier in priorities]

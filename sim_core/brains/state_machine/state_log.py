@@ -1,12 +1,14 @@
-"""What the brains have done: which states and transitions were used, and for the debugger, when and why."""
+"""Logs which states and transitions were used, and for the debugger, when and why each transition fired."""
 
 import copy
+import itertools
 
 import numpy as np
 
 from ...base.arrays import Array, Ints
 from ...base.columns import NONE
 from ...base.errors import Problem
+from ...language.call import TermValues
 from ...recording.recording import Firings, Unused, agent_name
 from ...world.world import World
 from .program import Program, Way
@@ -17,19 +19,15 @@ class Journal:
         self._program, self.is_detailed = program, is_detailed
         self._entered = np.zeros(len(program.directory.stacks), bool)
         self._taken = np.zeros(len(program.ways), bool)
-        # (tick, way, who, their values: see `Firings`)
+        # (tick, transition, entities, their values: see `Firings`)
         self._entries: list[tuple[int, int, Ints, Array]] = []
-        self.overflows: dict[Problem, str] = {}  # the first of each
+        self.overflows: dict[Problem, str] = {}  # the message for the first time that each happened
 
     def copy(self) -> "Journal":
-        journal = copy.copy(self)
-        journal._entered, journal._taken, journal._entries = (
-            self._entered.copy(),
-            self._taken.copy(),
-            [*self._entries],
-        )
-        journal.overflows = dict(self.overflows)
-        return journal
+        log = copy.copy(self)
+        log._entered, log._taken = self._entered.copy(), self._taken.copy()
+        log._entries, log.overflows = [*self._entries], dict(self.overflows)
+        return log
 
     def note_overflow(self, problem: Problem, world: World, rows: Ints) -> None:
         if problem not in self.overflows:
@@ -41,65 +39,55 @@ class Journal:
         self._entered[stacks] = True
 
     def note_births(self, entities: Ints, tick: int) -> None:
-        """What an agent did before it respawned explains nothing after."""
+        """Marks respawns, because what an agent did before one explains nothing after it."""
         if self.is_detailed and len(entities):
-            self._entries.append(
-                (tick - 1, NONE, entities.astype(np.int32), np.zeros((len(entities), 0), np.float32))
-            )
+            no_values = np.zeros((len(entities), 0), np.float32)
+            self._entries.append((tick - 1, NONE, entities.astype(np.int32), no_values))
 
     def note_transition(
-        self,
-        way: Way,
-        rows: Ints,
-        entities: Ints,
-        tick: int,
-        held: Ints,
-        notes: list[tuple[int, Ints, Array]],
+        self, transition: Way, rows: Ints, entities: Ints, tick: int, rivals: Ints, term_values: TermValues
     ) -> None:
-        self._taken[way.index] = True
+        """Logs that agents took a transition. `rivals` is how many of its priority held for each."""
+        self._taken[transition.index] = True
         if not self.is_detailed:
             return
-        values = np.full((len(rows), 1 + len(way.terms)), np.nan, np.float32)
-        values[:, 0] = held
-        for term, asked, answers in notes:
+        values = np.full((len(rows), 1 + len(transition.terms)), np.nan, np.float32)
+        values[:, 0] = rivals
+        for term, asked, answers in term_values:
             if len(asked):
-                places = np.searchsorted(asked, rows).clip(max=len(asked) - 1)
-                was_asked = asked[places] == rows
-                values[was_asked, 1 + term] = answers[places[was_asked]]
-        self._entries.append((tick, way.index, entities.astype(np.int32), values))
+                indices = np.searchsorted(asked, rows).clip(max=len(asked) - 1)
+                was_asked = asked[indices] == rows
+                values[was_asked, 1 + term] = answers[indices[was_asked]]
+        self._entries.append((tick, transition.index, entities.astype(np.int32), values))
 
     def unused(self) -> tuple[Unused, ...]:
-        """Of the brains in use. An unused state stands for its transitions too."""
-        stacks, ways = self._program.directory.stacks, self._program.ways
-        entered = {
-            (stacks[index].brain.name, stacks[index].state.name) for index in np.flatnonzero(self._entered)
-        }
+        """Returns the states and transitions that no agent used. A state stands for its transitions too."""
+        stacks, transitions = self._program.directory.stacks, self._program.ways
+        names = [(stack.brain.name, stack.state.name) for stack in stacks]
+        entered = set(itertools.compress(names, self._entered))
         taken = {
-            (ways[index].brain, ways[index].state, ways[index].number)
-            for index in np.flatnonzero(self._taken)
+            (entry.brain, entry.state, entry.number) for entry in itertools.compress(transitions, self._taken)
         }
-        found = []
-        for (brain, name), state in {
-            (each.brain.name, each.state.name): each.state for each in stacks
-        }.items():
+        unused = []
+        for (brain, name), state in dict(zip(names, (stack.state for stack in stacks), strict=True)).items():
             if (brain, name) not in entered:
-                found.append(Unused(brain, name, None, None))
+                unused.append(Unused(brain, name, None, None))
                 continue
-            for number, way in enumerate(state.transitions, start=1):
+            for number, written in enumerate(state.transitions, start=1):
                 if (brain, name, number) not in taken:
-                    found.append(Unused(brain, name, number, way.to))
-        return tuple(found)
+                    unused.append(Unused(brain, name, number, written.to))
+        return tuple(unused)
 
     def firings(self) -> Firings:
         entries = self._entries
         counts = [len(entities) for _, _, entities, _ in entries]
         return Firings(
             ways=[
-                [way.brain, way.state, way.number, [[text, kind.value] for text, kind in way.terms]]
-                for way in self._program.ways
+                [entry.brain, entry.state, entry.number, [[text, kind.value] for text, kind in entry.terms]]
+                for entry in self._program.ways
             ],
             tick=np.repeat(np.array([tick for tick, *_ in entries], np.int32), counts),
-            way=np.repeat(np.array([way for _, way, *_ in entries], np.int32), counts),
+            way=np.repeat(np.array([index for _, index, *_ in entries], np.int32), counts),
             entity=np.concatenate([np.zeros(0, np.int32), *(entities for _, _, entities, _ in entries)]),
             values=np.concatenate([np.zeros(0, np.float32), *(values.ravel() for *_, values in entries)]),
         )
