@@ -8,10 +8,11 @@ import bpy
 
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.files import PathLike
-from ...sim_core.scene.controls import Kind, phrase_of
+from ...sim_core.scene.controls import Kind, ParameterMap, SampleMap, VectorField, Zone, phrase_of
+from ...sim_core.scene.settings import SettingValue
 from ...sim_core.scene_file.common.image_files import check_image_file
 from ...sim_core.scene_file.common.table import Table
-from ...sim_core.scene_file.controls import SAMPLE_SPACING, read_control
+from ...sim_core.scene_file.controls import read_control
 from ..blender.object_validity import held
 from ..blender.units import metres_per_unit
 from ..exchange.read.brain_check import update_sliders
@@ -19,56 +20,60 @@ from ..exchange.read.controls import PLACEHOLDERS
 from ..exchange.write.controls import new_placed, write_entity
 from ..properties.access import role_of, settings_of
 from .arguments import Point, absolute, active_collection, alive, an_object, current_scene, named, own_object
+from .setting_keywords import takes_settings
 
 Image = bpy.types.Image | PathLike
 Size = float | Sequence[float]
 Line = bpy.types.Object | Sequence[Point]
 
 
+@takes_settings(ParameterMap)
 def add_map(
     image: Image,
     location: Point = (0, 0, 0),
     size: Size = 10,
     *,
-    wrap: str = "clamp",
     low: float = 0.0,
     high: float = 1.0,
     name: str = "Map",
+    **settings: SettingValue,
 ) -> bpy.types.Object:
     """A parameter map, whose black stands for `low` and white for `high`."""
-    return _add("map", name, image, position=location, scale=size, wrap=wrap, low=low, high=high)
+    return _add("map", name, image, position=location, scale=size, low=low, high=high, **settings)
 
 
+@takes_settings(SampleMap)
 def add_sample_map(
     image: Image,
     location: Point = (0, 0, 0),
     size: Size = 10,
     *,
-    count: int = 100,
     spacing: float | None = None,
     name: str = "Sample Map",
+    **settings: SettingValue,
 ) -> bpy.types.Object:
     """`count` points where the image is bright."""
-    spacing = SAMPLE_SPACING / metres_per_unit(current_scene()) if spacing is None else spacing
-    return _add("sample_map", name, image, position=location, scale=size, count=count, spacing=spacing)
+    spacing = SampleMap.spacing / metres_per_unit(current_scene()) if spacing is None else spacing
+    return _add("sample_map", name, image, position=location, scale=size, spacing=spacing, **settings)
 
 
+@takes_settings(VectorField)
 def add_field(
     strokes: Sequence[Line] = (),
     location: Point = (0, 0, 0),
     size: Size = 10,
     *,
     resolution: int | Sequence[int] = 16,
-    wrap: str = "none",
     strength: float = 1.0,
     heeded_by: Sequence[str] = (),
     name: str = "Field",
+    **settings: SettingValue,
 ) -> bpy.types.Object:
     """A vector field whose arrows follow the strokes: curves, Grease Pencil drawings or lists of points."""
     listed = strokes if isinstance(strokes, list | tuple) else [strokes]
     objects = [alive(each) for each in listed if isinstance(each, bpy.types.Object)]
     lines = [each for each in listed if not isinstance(each, bpy.types.Object)]
-    figures = {"resolution": resolution, "wrap": wrap, "strength": strength, "heeded_by": heeded_by}
+    figures = {"resolution": resolution, "strength": strength, "heeded_by": heeded_by, **settings}
     field = _add("field", name, None, position=location, scale=size, strokes=lines, **figures)
     for obj in objects:
         settings_of(field).control.strokes.add().object = held(obj)
@@ -86,21 +91,22 @@ def add_steered(
     return obj
 
 
+@takes_settings(Zone)
 def add_zone(
-    effect: str = "trigger",
+    effect: str = Zone.effect,
     location: Point = (0, 0, 0),
     size: Size = 4,
     *,
-    shape: str = "box",
     strength: float = 1.5,
     reach: float = 3.0,
     enter: str = "",
     leave: str = "",
     heeded_by: Sequence[str] = (),
     name: str = "Zone",
+    **settings: SettingValue,
 ) -> bpy.types.Object:
     """`effect` is "trigger", "attract", "repel", "keep_out" or "remove". Agents run `enter` and `leave`."""
-    figures = {"effect": effect, "shape": shape, "strength": strength, "reach": reach, "heeded_by": heeded_by}
+    figures = {"effect": effect, "strength": strength, "reach": reach, "heeded_by": heeded_by, **settings}
     return _add("zone", name, None, position=location, scale=size, enter=enter, leave=leave, **figures)
 
 

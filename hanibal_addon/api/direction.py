@@ -14,6 +14,8 @@ from ...sim_core.debug.inspection import one_agent, row_of
 from ...sim_core.environment.controls.curves import Polyline
 from ...sim_core.recording.recording import AgentName
 from ...sim_core.recording.splicing import as_lock
+from ...sim_core.scene.settings import SettingValue
+from ...sim_core.scene.timeline import Fix
 from ...sim_core.scene_file.common.properties import read_value
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.timeline import read_direction, read_event, read_fix
@@ -48,6 +50,7 @@ from .arguments import (
     with_a_role,
 )
 from .output import index_of_agent
+from .setting_keywords import takes_settings
 
 # Any of its objects, its index in the recording, or its name, such as "West 0003".
 Agent = bpy.types.Object | int | str
@@ -144,33 +147,20 @@ def add_direction(
     return marker
 
 
+@takes_settings(Fix)
 def add_fix(
     agent: Agent,
     *,
     frames: Sequence[int] | None = None,
-    hide: bool = False,
-    clip: str | None = None,
-    gesture: str | None = None,
     path: bpy.types.Object | Sequence[Point] | None = None,
     move: Point | None = None,
-    turn: float = 0.0,
-    delay: float = 0.0,
-    pace: float = 1.0,
     character: bpy.types.Object | None = None,
-    size: float | None = None,
-    look: int = 0,
+    **settings: SettingValue,
 ) -> None:
     """Changes one agent from the next bake on, and nobody else. `frames` are the first and the last."""
     emitter, own = agent_of(agent)
     curve = an_object(path, "a path") if isinstance(path, bpy.types.Object) else None
-    changes = {
-        "frames": frames,
-        "hide": hide,
-        "clip": clip,
-        "gesture": gesture,
-        "path": None if curve else path,
-    }
-    changes |= {"move": move, "turn": turn, "delay": delay, "pace": pace, "size": size, "look": look}  # type: ignore[dict-item]
+    changes = {"frames": frames, "path": None if curve else path, "move": move, **settings}
     fix = read_fix(in_units({"agent": str(own), **changes}, f'The fix of "{own}"'), {})
     cast = None if character is None else with_a_role(character, "a character", "CHARACTER")
     written = write_fix(own_scene(), fix, emitter, cast, active_collection(), 1)

@@ -8,6 +8,8 @@ import bpy
 
 from ...sim_core.base.errors import HanibalError, suggestion
 from ...sim_core.base.stepwise import finished
+from ...sim_core.scene.outcomes import Effort
+from ...sim_core.scene.settings import SettingValue
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.outcomes import read_effort, read_outcome, read_varied
 from ...sim_core.search.director import Directed
@@ -20,6 +22,7 @@ from ..exchange.read.director_parameters import Variable, mark, usual_bounds, va
 from ..exchange.write.outcomes import put_by_its_subject, write_outcome
 from ..properties.access import ENTITY_ROLES, is_brain, role_of, settings_of
 from ..properties.cues import kind_of
+from ..properties.declared import settings_table
 from ..properties.director import director_of, outcomes_in, result_of
 from ..tools.director import apply_take, direct_steps, run_of, takes_steps
 from .arguments import (
@@ -35,6 +38,7 @@ from .arguments import (
     with_a_role,
 )
 from .direction import Agent, selection_given
+from .setting_keywords import takes_settings
 
 # The core's reader asks for one, while the object has a real camera.
 _ANY_CAMERA = {"position": [0, 0, 0], "rotation": [0, 0, 0]}
@@ -124,18 +128,12 @@ def vary(
     mark(scene, variable, checked.range, checked.step)
 
 
-def direct(
-    *,
-    simulations: int | None = None,
-    seeds: int | None = None,
-    seed: int | None = None,
-    workers: int | None = None,
-) -> Directed:
+@takes_settings(Effort, only_changes=True)
+def direct(*, workers: int | None = None, **settings: SettingValue) -> Directed:
     """Searches, blocking, and changes nothing. What is left out is as the Director's panel has it."""
     scene = current_scene()
-    given = {"simulations": simulations, "seeds": seeds, "seed": seed}
-    own = {key: getattr(director_of(scene), key) if value is None else value for key, value in given.items()}
-    effort = read_effort(Table(own, "direct"))
+    changes = {key: value for key, value in settings.items() if value is not None}
+    effort = read_effort(Table(settings_table(director_of(scene), Effort) | changes, "direct"))
     return finished(direct_steps(scene, workers_for(scene, workers), effort, is_interactive=False))
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import bpy
 
-from ...sim_core.base import limits
 from ...sim_core.base.files import PathLike
 from ...sim_core.scene.controls import CHANNELS
-from ...sim_core.scene.model import Points
+from ...sim_core.scene.model import Emitter, Points
 from ...sim_core.scene.placement import Curve, Formation
+from ...sim_core.scene.settings import SettingValue
+from ...sim_core.scene_file.common.settings import read_settings
 from ...sim_core.scene_file.common.shapes import read_curve, read_polygon
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.distributions import read_draws
@@ -20,6 +21,7 @@ from ..exchange.common.create import Shape, lift_corners, new_control
 from ..exchange.read.brain_check import update_sliders
 from ..exchange.write.emitters import write_face, write_formation, write_rate
 from ..properties.access import role_of, set_characters, set_goals, settings_of
+from ..properties.declared import store_values
 from ..properties.rows import set_value
 from .arguments import (
     Point,
@@ -34,8 +36,10 @@ from .arguments import (
     weighted,
     with_a_role,
 )
+from .setting_keywords import takes_settings
 
 
+@takes_settings(Emitter, Curve)
 def add_emitter(
     points: Sequence[Point] | None = None,
     brain: PathLike | bpy.types.NodeTree | None = "pedestrian",
@@ -51,18 +55,15 @@ def add_emitter(
     formation: Mapping[str, Any] | None = None,
     sample_map: bpy.types.Object | None = None,
     count: int | None = None,
-    width: float = 0.0,
-    spacing: float = 0.0,
     density: float | str | bpy.types.Image | bpy.types.Object | None = None,
     channel: str = "brightness",
     heading: float | None = None,
     face: bpy.types.Object | Point | None = None,
     face_normal: bool = False,
-    start_frame: int | None = None,
     rate: float | Mapping[str, Sequence[float]] | None = None,
-    friends: float = 0.0,
     groups: Sequence[str] = (),
     name: str = "Emitter",
+    **settings: SettingValue,
 ) -> bpy.types.Object:
     """One agent at each of `points`, `seats` or a `sample_map`'s points, or `count` of them elsewhere.
 
@@ -75,9 +76,9 @@ def add_emitter(
     given = named(
         *("emitter", name),
         **placements,
-        **{"count": count, "width": width, "spacing": spacing, "channel": channel, "rate": rate},
-        **{"heading": heading, "face": face, "face_normal": face_normal, "start_frame": start_frame},
-        **{"friends": friends, "properties": properties, "groups": groups},
+        **{"count": count, "channel": channel, "rate": rate, "properties": properties, "groups": groups},
+        **{"heading": heading, "face": face, "face_normal": face_normal},
+        **settings,
     )
     is_spawner = count == 0 and not any(key in given for key in placements)
     placement = "spawned" if is_spawner else given.one_of(*placements)
@@ -88,7 +89,8 @@ def add_emitter(
     }
     goals, maps = [an_object(each, "a goal") for each in one_or_more(goal)], by_name("MAP")
     values, own_rate = read_draws(given.table("properties"), maps), read_rate(given)
-    settings, thinning = _settings(given, placement, place), _density(given, density)
+    declared = {model: read_settings(given, model) for model in (Curve, Emitter)}
+    undeclared, thinning = _undeclared_settings(given, placement, place), _density(given, density)
     focus = face if face is None or isinstance(face, bpy.types.Object) else given.point("face").tolist()
 
     emitter = _object_for(name, given, placement, place)
@@ -96,7 +98,9 @@ def add_emitter(
     set_characters(own, cast)
     set_goals(own, goals)
     own.brain, own.preset = own_brain()
-    for owner, changes in ((own, settings), (own.density, thinning)):
+    for model, checked in declared.items():
+        store_values(own, model, checked)
+    for owner, changes in ((own, undeclared), (own.density, thinning)):
         for key, setting in changes.items():
             setattr(owner, key, setting)
     for key, value in values.items():
@@ -109,7 +113,7 @@ def add_emitter(
     return emitter
 
 
-def _settings(given: Table, placement: str, place: Any) -> dict[str, Any]:
+def _undeclared_settings(given: Table, placement: str, place: Any) -> dict[str, Any]:
     has_one_each = placement in ("points", "seats", "sample_map")
     if has_one_each and "count" in given and "rate" not in given:
         given.fail(f'"{placement}" emits one agent at each point. Leave out "count".')
@@ -121,14 +125,10 @@ def _settings(given: Table, placement: str, place: Any) -> dict[str, Any]:
         "count": given.integer("count", usual, least=int(placement != "spawned")),
         "seats": place if isinstance(place, bpy.types.Collection) else None,
         "sample_map": with_a_role(place, "a sample map", "SAMPLE_MAP") if placement == "sample_map" else None,
-        **{key: given.number(key, 0, least=0, most=limits.METRES) for key in ("width", "spacing")},
         "facing": "NORMAL" if given.flag("face_normal") else "GOAL",
         "use_heading": "heading" in given,
         "heading": math.radians(given.number("heading", 0)),
-        "use_start_frame": "start_frame" in given,
-        "start_frame": given.integer("start_frame", 1),
         "groups": ", ".join(given.texts("groups")),
-        "friends": given.number("friends", 0, least=0, most=1),
     }
 
 
@@ -161,7 +161,7 @@ def _object_for(name: str, given: Table, placement: str, place: Any) -> Any:
         case "polygon":
             shape = read_polygon(given)
         case "curve":
-            shape = Curve(read_curve(given), 0)
+            shape = Curve(read_curve(given))
         case "formation":
             shape = read_formation(given.table("formation"))
     obj = new_control(name, "EMITTER", shape, active_collection())

@@ -8,14 +8,18 @@ import bpy
 from ...sim_core.base import limits
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.values import Range
+from ...sim_core.scene.model import Area, Ground, Obstacle, Walking
+from ...sim_core.scene.settings import SettingValue
 from ...sim_core.scene_file.common.properties import read_span
+from ...sim_core.scene_file.common.settings import read_settings
 from ...sim_core.scene_file.common.shapes import read_circle, read_polygon
 from ...sim_core.scene_file.common.table import Table
-from ...sim_core.scene_file.environment import COSTS, read_walking
+from ...sim_core.scene_file.environment import read_obstacle_settings, read_walking
 from ..blender.geometry import has_geometry
 from ..exchange.common.create import lift_corners, new_control
 from ..properties.access import role_of, set_goals, settings_of
-from ..properties.scenery import store_door, store_walking, walking_in
+from ..properties.declared import store_settings, store_values
+from ..properties.scenery import walking_in
 from ..properties.sources import root_for
 from .arguments import (
     Point,
@@ -30,56 +34,56 @@ from .arguments import (
     unbaked_object,
     with_a_role,
 )
+from .setting_keywords import takes_settings
 
 Wait = float | Sequence[float] | Mapping[str, float]
 
 
-def add_ground(obj: bpy.types.Object, cost: float = 1.0) -> bpy.types.Object:
+@takes_settings(Ground)
+def add_ground(
+    obj: bpy.types.Object, cost: float = Ground.cost, **settings: SettingValue
+) -> bpy.types.Object:
     """Makes agents walk on an object. On a route, a metre of it counts as `cost` metres."""
-    return _with_cost(obj, "GROUND", "ground", cost)
+    return _with_surface(obj, "GROUND", "ground", Ground, cost=cost, **settings)
 
 
-def add_area(obj: bpy.types.Object | Sequence[Point], cost: float) -> bpy.types.Object:
+@takes_settings(Area)
+def add_area(
+    obj: bpy.types.Object | Sequence[Point], cost: float, **settings: SettingValue
+) -> bpy.types.Object:
     """Makes routes seek (`cost` below 1) or shun the ground within a flat outline, a mesh or corners."""
     if isinstance(obj, list | tuple):
-        given = named("area", "Area", polygon=obj, cost=cost)
-        given.number("cost", least=COSTS.min, most=COSTS.max)
+        given = named("area", "Area", polygon=obj, cost=cost, **settings)
+        read_settings(given, Area)
         obj = new_control("Area", "AREA", read_polygon(given), active_collection())
         lift_corners(obj, given.points("polygon"))
-    return _with_cost(obj, "AREA", "an area", cost)
+    return _with_surface(obj, "AREA", "an area", Area, cost=cost, **settings)
 
 
+@takes_settings(Obstacle)
 def add_obstacle(
     obj: bpy.types.Object,
     *,
-    opens: int | None = None,
-    closes: int | None = None,
     height: float | None = None,
     heeded_by: Sequence[str] | None = None,
+    **settings: SettingValue,
 ) -> bpy.types.Object:
     """Makes agents go round an object, with its modifiers and parents applied.
 
     A door `opens` or `closes` at a frame. A post, a chain of edges or a lone face can be given a `height`.
     """
     given = named(
-        "obstacle",
-        piece_of_set(obj, "an obstacle").name,
-        opens=opens,
-        closes=closes,
-        height=height,
-        heeded_by=heeded_by,
+        "obstacle", piece_of_set(obj, "an obstacle").name, height=height, heeded_by=heeded_by, **settings
     )
-    frames = [given.integer(key) if key in given else None for key in ("opens", "closes")]
-    if opens is not None and opens == closes:
-        given.fail(f"it opens and closes on frame {opens}. Change either.")
-    reach, groups, settings = given.number("height", 0, least=0), given.texts("heeded_by"), settings_of(obj)
-    settings.role = "OBSTACLE"
+    values = read_obstacle_settings(given)
+    reach, groups = given.number("height", 0, least=0), given.texts("heeded_by")
+    settings_of(obj).role, obstacle = "OBSTACLE", settings_of(obj).obstacle
     if "heeded_by" in given:
-        settings.obstacle.heeded_by = ", ".join(groups)
-    if frames != [None, None]:
-        store_door(settings.obstacle, *frames)
+        obstacle.heeded_by = ", ".join(groups)
+    door = ("opens", "closes") if "opens" in given or "closes" in given else ()  # Each replaces both.
+    store_values(obstacle, Obstacle, {key: values[key] for key in values if key in given or key in door})
     if "height" in given:
-        settings.obstacle.height = reach
+        obstacle.height = reach
     return obj
 
 
@@ -91,18 +95,12 @@ def add_hero(obj: bpy.types.Object, radius: float | None = None) -> bpy.types.Ob
     return hero
 
 
-def set_walking(
-    *,
-    slope: float | None = None,
-    step: float | None = None,
-    headroom: float | None = None,
-    detail: float | None = None,
-) -> None:
+@takes_settings(Walking, only_changes=True)
+def set_walking(**settings: SettingValue) -> None:
     """Changes those limits of walkable ground that are given, in degrees and metres."""
-    settings = settings_of(own_scene()).walking
-    changes = {"slope": slope, "step": step, "headroom": headroom, "detail": detail}
-    wanted = walking_in(settings) | {key: value for key, value in changes.items() if value is not None}
-    store_walking(settings, read_walking(Table(wanted, "walking")))
+    walking = settings_of(own_scene()).walking
+    changes = {key: value for key, value in settings.items() if value is not None}
+    store_settings(walking, read_walking(Table(walking_in(walking) | changes, "walking")))
 
 
 def add_target(
@@ -159,13 +157,17 @@ def _onward(name: str, arrival: str, targets: Targets | None, wait: Any) -> tupl
     return following, span
 
 
-def _with_cost(obj: Any, role: str, purpose: str, cost: float) -> bpy.types.Object:
-    given = named(role.lower(), _free_for(obj, role, purpose).name, cost=cost)
-    if not has_geometry(obj):
+def _with_surface(
+    obj: object, role: str, purpose: str, model: type, **settings: SettingValue
+) -> bpy.types.Object:
+    """Makes an object ground or an area, with the settings that `model` declares."""
+    surface = _free_for(obj, role, purpose)
+    given = named(role.lower(), surface.name, **settings)
+    if not has_geometry(surface):
         given.fail("it has no surface. Give a mesh, a curve or an object that instances some.")
-    getattr(settings_of(obj), role.lower()).cost = given.number("cost", least=COSTS.min, most=COSTS.max)
-    settings_of(obj).role = role
-    return obj
+    store_values(getattr(settings_of(surface), role.lower()), model, read_settings(given, model))
+    settings_of(surface).role = role
+    return surface
 
 
 def _free_for(value: object, role: str, purpose: str) -> Any:

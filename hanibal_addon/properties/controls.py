@@ -4,30 +4,22 @@ Their numbers, which can be keyed, are rows among their entity's `settings`.
 """
 
 from ...sim_core.base import limits
-from ...sim_core.scene_file.controls import FIELD_CELLS, SAMPLE_SPACING
+from ...sim_core.scene.controls import FORMS
+from ...sim_core.scene_file.controls import FIELD_CELLS
 from ..blender.props import (
     CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    IntProperty,
     IntVectorProperty,
     PointerProperty,
 )
 from ..blender.stubs import Context, PropertyGroup
 from .access import STILL
-from .fields import heeded_by_field, menu_of, object_field
+from .declared import declared, with_settings
+from .fields import heeded_by_field, object_field
 from .lines import HanibalLines
 
 LINE_TYPES = ("CURVE", "CURVES", "GREASEPENCIL", "MESH")
 # A custom property of a field: a scene file's own arrows, row by row. They count while it has no strokes.
 VECTORS = "vectors"
-
-
-def _wrap(default: str) -> str:
-    items = menu_of(NONE="Nothing: all is 0", CLAMP="Its edge goes on", REPEAT="It repeats")
-    return EnumProperty(
-        name="Outside", description="What lies beyond its edge", items=items, default=default, **STILL
-    )
 
 
 def _show_shape(control: "HanibalControl", context: Context) -> None:
@@ -41,11 +33,12 @@ class HanibalStroke(PropertyGroup):
     )
 
 
+@with_settings(*FORMS.values())
 class HanibalControl(PropertyGroup):
     heeded_by = heeded_by_field()
-    map_wrap = _wrap("CLAMP")
+    map_wrap = declared(str)
 
-    field_wrap = _wrap("NONE")
+    field_wrap = declared(str)
     resolution = IntVectorProperty(
         name="Cells",
         description="Along X and Y",
@@ -58,41 +51,15 @@ class HanibalControl(PropertyGroup):
     )
     strokes = CollectionProperty(type=HanibalStroke)
 
-    count = IntProperty(
-        name="Points", description="How many", default=100, min=1, max=limits.AGENTS, soft_max=2000, **STILL
-    )
-    spacing = FloatProperty(
-        name="Spacing",
-        description="The least distance between two points",
-        default=SAMPLE_SPACING,
-        unit="LENGTH",
-        min=0,
-        **STILL,
-    )
+    count = declared(int, soft_max=2000)
+    spacing = declared(float, max=None)
 
     follow = object_field(
         "Follow", "A curve to run along, or an animated object. With none, its own animation counts"
     )
 
-    shape = EnumProperty(
-        name="Shape",
-        description="The room that it takes up",
-        items=menu_of(BOX="With corners, along its own axes", SPHERE="Round, and stretched by its scale"),
-        update=_show_shape,
-        **STILL,
-    )
-    effect = EnumProperty(
-        name="Effect",
-        description="What it does to agents",
-        items=menu_of(
-            TRIGGER="It only runs its code on those who enter and leave",
-            ATTRACT="It draws agents in",
-            REPEL="It pushes agents away",
-            KEEP_OUT="Agents go round it, and those inside walk out",
-            REMOVE="Agents inside leave the shot",
-        ),
-        **STILL,
-    )
+    shape = declared(str, update=_show_shape)
+    effect = declared(str)
     enter = PointerProperty(type=HanibalLines)
     leave = PointerProperty(type=HanibalLines)
 

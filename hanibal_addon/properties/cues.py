@@ -5,12 +5,12 @@ from bpy.types import Object, Scene, TimelineMarker
 
 from ...sim_core.base import limits
 from ...sim_core.recording.recording import AgentName
+from ...sim_core.scene.timeline import Fix
 from ..blender import refresh
 from ..blender.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
-    FloatProperty,
     FloatVectorProperty,
     IntProperty,
     PointerProperty,
@@ -18,6 +18,7 @@ from ..blender.props import (
 )
 from ..blender.stubs import Context
 from .access import ENTITY_ROLES, STILL, brain_trees, characters_of, public_name, role_of, settings_of
+from .declared import declared, with_settings
 from .fields import EDITED, Entry, brain_field, chosen_groups_field, object_field
 from .lines import HanibalLines
 from .rows import HanibalProperty
@@ -164,6 +165,7 @@ class HanibalCue(Choosing, bpy.types.PropertyGroup):
     bind = object_field("Bind To", "They go where it goes, while their brains run on", *ENTITY_ROLES)
 
 
+@with_settings(Fix)
 class HanibalFix(AgentReference, bpy.types.PropertyGroup):
     is_muted = BoolProperty(name="Mute", description="Leave it out of the next bake", **STILL)
     note = StringProperty(options={"HIDDEN"})  # why the last bake could not apply it in full
@@ -173,30 +175,22 @@ class HanibalFix(AgentReference, bpy.types.PropertyGroup):
     )
     first = IntProperty(name="First", description="The first frame that is changed", default=1, **STILL)
     last = IntProperty(name="Last", description="The last frame that is changed", default=250, **STILL)
-    hide = BoolProperty(name="Hide", description="Take it out of the shot", **STILL)
-    clip = StringProperty(name="Clip", description="What it plays instead", search=_clip_names)
-    gesture = StringProperty(name="Gesture", description="What its upper body plays", search=_clip_names)
+    hide = declared(bool)
+    clip = declared(str, search=_clip_names)
+    gesture = declared(str, search=_clip_names)
 
     path = object_field("Path", "It walks this curve instead, with the same stops", types=("CURVE",))
     move = FloatVectorProperty(
         name="Move", description="Shifts its whole path", subtype="TRANSLATION", **STILL
     )
-    turn = FloatProperty(name="Turn", description="Turns its path about its start", subtype="ANGLE", **STILL)
-    delay = FloatProperty(
-        name="Delay", description="Frames by which it is later", step=100, precision=1, **STILL
-    )
-    pace = FloatProperty(
-        name="Pace", description="How much faster it does everything", default=1, min=0.1, max=10, **STILL
-    )
+    turn = declared(float, min=None, max=None)
+    delay = declared(float, min=None, max=None, step=100, precision=1)
+    pace = declared(float)
 
     character = object_field("Character", "Whom it is instead", "CHARACTER")
     use_size = BoolProperty(name="Size", description="Give it a size of its own", **STILL)
-    size = FloatProperty(
-        name="Size", description="Times its character's height", default=1, min=0.01, max=100, **STILL
-    )
-    look = IntProperty(
-        name="Look", description="Another number gives other parts and colours", min=0, **STILL
-    )
+    size = declared(float, default=1)
+    look = declared(int)
 
 
 CLASSES = (HanibalChosenAgent, HanibalCue, HanibalFix)

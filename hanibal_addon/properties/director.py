@@ -24,6 +24,7 @@ from ..blender.stubs import PropertyGroup
 from ..blender.time_stretching import shot_frames
 from .access import STILL, public_name, settings_of, with_role
 from .cues import Choosing, known_states
+from .declared import declared, with_settings
 from .fields import EDITED, Entry, brain_field, menu_of, object_field
 
 # The core calls each kind by its key in lower case.
@@ -44,6 +45,7 @@ def _number(name: str, description: str, **more: Any) -> float:
     return FloatProperty(name=name, description=description, **more, **EDITED)
 
 
+@with_settings(Outcome)
 class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
     kind = EnumProperty(
         name="Kind", description="What is measured", items=list(map(tuple, OUTCOME_KINDS.values())), **EDITED
@@ -88,9 +90,7 @@ class HanibalOutcome(Choosing, bpy.types.PropertyGroup):
     most = _number("Max", "The most that meets it")
     value = _number("Value", "What it should come to")
     tolerance = _number("Tolerance", "How far from the value it may be", min=0)
-    weight = _number(
-        "Weight", "How much a miss counts beside others. At 0 it is only measured", default=1, min=0, max=1e6
-    )
+    weight = declared(float, **EDITED)
 
     measure = StringProperty(
         name="Measure",
@@ -131,29 +131,13 @@ class HanibalVaried(PropertyGroup):
     step = _number("Step", "Its values are multiples of this. At 0, any round number", min=0, precision=3)
 
 
+@with_settings(Effort)
 class HanibalDirector(PropertyGroup):
     varied = CollectionProperty(type=HanibalVaried)
     active_varied = IntProperty(name="Active", description="The one whose settings are shown", **STILL)
-    simulations = IntProperty(
-        name="Simulations",
-        description="The most that a search runs",
-        default=Effort.simulations,
-        min=1,
-        max=limits.TAKES,
-        soft_max=1000,
-        **STILL,
-    )
-    seeds = IntProperty(
-        name="Seeds",
-        description="Every outcome must be met on so many seeds. With more, the result stands more edits",
-        default=Effort.seeds,
-        min=1,
-        max=limits.SEEDS,
-        **STILL,
-    )
-    seed = IntProperty(
-        name="Search Seed", description="Another gives another solution", default=Effort.seed, min=0, **STILL
-    )
+    simulations = declared(int, soft_max=1000)
+    seeds = declared(int)
+    seed = declared(int)
     use_workers = BoolProperty(name="Set Workers", description="Instead of one for each core", **STILL)
     workers = IntProperty(
         name="Workers",

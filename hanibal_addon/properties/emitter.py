@@ -3,6 +3,8 @@
 import bpy
 
 from ...sim_core.base import limits
+from ...sim_core.scene.model import Emitter
+from ...sim_core.scene.placement import Curve, Formation
 from ..blender.props import (
     BoolProperty,
     CollectionProperty,
@@ -16,6 +18,7 @@ from ..blender.props import (
 from ..blender.stubs import Context, PropertyGroup
 from .access import STILL
 from .character import weight_property
+from .declared import declared, with_settings
 from .fields import brain_field, channel_field, menu_of, object_field, own_groups_field
 from .rows import HanibalProperty
 
@@ -53,16 +56,10 @@ class HanibalDensity(PropertyGroup):
     channel = channel_field()
 
 
+@with_settings(Formation)
 class HanibalFormation(PropertyGroup):
-    shape = EnumProperty(
-        name="Shape",
-        description="How they are drawn up",
-        items=menu_of(GRID="Ranks and files", WEDGE="One more in each rank", RING="Circles"),
-        **STILL,
-    )
-    columns = IntProperty(
-        name="Abreast", description="How many in a rank or a ring. At 0, as suits the count", min=0, **STILL
-    )
+    shape = declared(str)
+    columns = declared(int, max=None)
     gap = FloatVectorProperty(
         name="Gap",
         description="Between ranks, and within one",
@@ -72,11 +69,9 @@ class HanibalFormation(PropertyGroup):
         unit="LENGTH",
         **STILL,
     )
-    rise = FloatProperty(name="Rise", description="From each rank to the next", unit="LENGTH", **STILL)
-    aisles = IntProperty(name="Aisles", description="Through a grid, from front to back", min=0, **STILL)
-    jitter = FloatProperty(
-        name="Jitter", description="How untidy it is", subtype="FACTOR", min=0, max=1, **STILL
-    )
+    rise = declared(float, min=None, max=None)
+    aisles = declared(int, max=None)
+    jitter = declared(float)
 
 
 class HanibalGoal(PropertyGroup):
@@ -88,6 +83,7 @@ class HanibalCastMember(PropertyGroup):
     weight = weight_property()
 
 
+@with_settings(Emitter, Curve)
 class HanibalEmitter(PropertyGroup):
     placement = EnumProperty(
         name="Placement",
@@ -112,7 +108,7 @@ class HanibalEmitter(PropertyGroup):
         soft_max=1000,
         **STILL,
     )
-    width = FloatProperty(name="Width", description="At 0, they stand in file", unit="LENGTH", min=0, **STILL)
+    width = declared(float, max=None)
     seats = PointerProperty(
         type=bpy.types.Collection,
         name="Seats",
@@ -120,13 +116,7 @@ class HanibalEmitter(PropertyGroup):
     )
     formation = PointerProperty(type=HanibalFormation)
     sample_map = object_field("Sample Map", "Its points are the places", "SAMPLE_MAP")
-    spacing = FloatProperty(
-        name="Spacing",
-        description="The least distance between two. Bodies never overlap",
-        unit="LENGTH",
-        min=0,
-        **STILL,
-    )
+    spacing = declared(float, max=None)
     density = PointerProperty(type=HanibalDensity)
     facing = EnumProperty(
         name="Facing",
@@ -161,14 +151,7 @@ class HanibalEmitter(PropertyGroup):
     other_characters = CollectionProperty(type=HanibalCastMember)
     goal = object_field("Goal", "The target that its agents head for", "TARGET")
     other_goals = CollectionProperty(type=HanibalGoal)
-    friends = FloatProperty(
-        name="Friends",
-        description="The share of its agents who walk in twos and threes",
-        subtype="FACTOR",
-        min=0,
-        max=1,
-        **STILL,
-    )
+    friends = declared(float)
     use_heading = BoolProperty(name="Set Heading", description="Start facing this way, not the goal", **STILL)
     heading = FloatProperty(
         name="Heading", description="Anticlockwise from the emitter's X axis", subtype="ANGLE", **STILL
@@ -176,9 +159,7 @@ class HanibalEmitter(PropertyGroup):
     use_start_frame = BoolProperty(
         name="Set Start Frame", description="Appear at a frame, instead of before the pre-roll", **STILL
     )
-    start_frame = IntProperty(
-        name="Start Frame", description="The frame at which they appear", default=1, **STILL
-    )
+    start_frame = declared(int, default=1)
     properties = CollectionProperty(type=HanibalProperty)  # they follow its brain's
 
     # See `settle_emitters`.

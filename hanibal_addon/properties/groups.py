@@ -7,6 +7,9 @@ import numpy as np
 
 from ...sim_core.base import limits
 from ...sim_core.features.library import current_registry
+from ...sim_core.scene.controls import FORMS
+from ...sim_core.scene.model import Emitter, Scene
+from ...sim_core.scene.settings import Unit, settings_in
 from ..blender import refresh
 from ..blender.props import (
     BoolProperty,
@@ -20,10 +23,11 @@ from ..blender.props import (
 from ..blender.stubs import Context, PropertyGroup
 from ..blender.units import metres_per_unit
 from . import character, controls, cues, director, draws, emitter, output, scenery
-from .access import FORMAT, STILL, settle_emitters
+from .access import CONTROLS, FORMAT, STILL, settle_emitters
 from .character import HanibalCharacter, HanibalSwatch
 from .controls import HanibalControl
 from .cues import HanibalFix
+from .declared import declared, with_settings
 from .director import HanibalDirector, HanibalOutcome
 from .emitter import HanibalEmitter, HanibalGoal
 from .fields import Entry, object_field, own_groups_field
@@ -120,14 +124,21 @@ class HanibalEntity(PropertyGroup):
 
 def _fit_defaults(settings: "HanibalObject", scene: bpy.types.Scene) -> None:
     """Scales the defaults of lengths that are stored in Blender's units, since they are meant as metres."""
-    scale = metres_per_unit(scene)
-    lengths: list[tuple[PropertyGroup, str]]
-    lengths = [(settings.control, "spacing")] if settings.role == "SAMPLE_MAP" else []
-    if settings.role == "EMITTER":
-        lengths += [(settings.emitter.formation, "gap")]
+    scale, role = metres_per_unit(scene), settings.role
+    lengths: list[tuple[PropertyGroup, str]] = []
+    if role == "EMITTER":
+        emitter = settings.emitter
+        lengths = [(emitter.formation, "gap"), *_lengths_with_defaults(emitter, Emitter)]
+    elif role in CONTROLS:
+        lengths = _lengths_with_defaults(settings.control, FORMS[CONTROLS[role]])
     for owner, name in lengths if scale != 1 else ():
         if not owner.is_property_set(name):
             setattr(owner, name, np.divide(getattr(owner, name), scale).tolist())
+
+
+def _lengths_with_defaults(group: PropertyGroup, model: type) -> list[tuple[PropertyGroup, str]]:
+    lengths = (setting for setting in settings_in(model).values() if setting.unit is Unit.LENGTH)
+    return [(group, setting.stored_as) for setting in lengths if setting.default]
 
 
 def _role_changed(settings: "HanibalObject", context: bpy.types.Context) -> None:
@@ -190,18 +201,11 @@ class HanibalCheck(PropertyGroup):
     fingerprint = StringProperty(options={"HIDDEN"})  # see bake/route_guides/fingerprint.py
 
 
+@with_settings(Scene)
 class HanibalScene(PropertyGroup):
     format = IntProperty(options={"HIDDEN"})
-    seed = IntProperty(name="Seed", description="Another number gives another take", default=1, **STILL)
-    preroll = FloatProperty(
-        name="Pre-roll",
-        description="Seconds simulated before the first frame, so that the crowd is already under way",
-        unit="TIME_ABSOLUTE",
-        min=0,
-        max=limits.PREROLL_SECONDS,
-        step=100,
-        **STILL,
-    )
+    seed = declared(int)
+    preroll = declared(float, step=100)
     record = StringProperty(
         name="Record", description="Properties to keep for exports and scripts, such as: speed, world.score"
     )

@@ -4,13 +4,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from ..base import limits
 from ..base.arrays import Array, Floats
 from ..base.values import Property, Range, Type
+from .settings import Unit, setting
 
 CHANNELS = ("red", "green", "blue", "alpha", "brightness")
-WRAPS = ("none", "clamp", "repeat")
-ZONE_SHAPES = ("box", "sphere")
-ZONE_EFFECTS = ("trigger", "attract", "repel", "keep_out", "remove")
+_WRAPS = {"none": "Nothing: all is 0", "clamp": "Its edge goes on", "repeat": "It repeats"}
+_ZONE_SHAPES = {"box": "With corners, along its own axes", "sphere": "Round, and stretched by its scale"}
+_ZONE_EFFECTS = {
+    "trigger": "It only runs its code on those who enter and leave",
+    "attract": "It draws agents in",
+    "repel": "It pushes agents away",
+    "keep_out": "Agents go round it, and those inside walk out",
+    "remove": "Agents inside leave the shot",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +44,7 @@ class Picture:
 @dataclass(frozen=True)
 class ParameterMap:
     picture: Picture
-    wrap: str
+    wrap: str = setting("clamp", "Outside", "What lies beyond its edge", choices=_WRAPS, stored_as="map_wrap")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +52,18 @@ class VectorField:
     resolution: tuple[int, int]  # columns and rows
     strokes: tuple[Floats, ...]  # in the set, as they lie at the first sample
     vectors: Floats | None  # instead: rows x columns x 3, the bottom row first
-    wrap: str
+    wrap: str = setting(
+        "none", "Outside", "What lies beyond its edge", choices=_WRAPS, stored_as="field_wrap"
+    )
 
 
 @dataclass(frozen=True)
 class SampleMap:
     picture: Picture
-    count: int
-    spacing: float
+    count: int = setting(100, "Points", "How many", low=1, high=limits.AGENTS)
+    spacing: float = setting(
+        0.6, "Spacing", "The least distance between two points", low=0, high=limits.METRES, unit=Unit.LENGTH
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +73,8 @@ class Steered:
 
 @dataclass(frozen=True)
 class Zone:
-    shape: str
-    effect: str
+    shape: str = setting("box", "Shape", "The room that it takes up", choices=_ZONE_SHAPES)
+    effect: str = setting("trigger", "Effect", "What it does to agents", choices=_ZONE_EFFECTS)
     enter: str
     leave: str
 
@@ -83,6 +95,7 @@ KINDS: dict[type, Kind] = {
     Zone: "zone",
     Guide: "guide",
 }
+FORMS = {kind: form for form, kind in KINDS.items()}
 
 
 def _knob(default: float, slider: tuple[float, float], unit: str, note: str, **more: Any) -> Property:

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ..base import limits
 from ..base.arrays import Floats, Ints
 from ..base.values import Draw, Property, Range, Value
 from ..recording.recording import Recording
@@ -14,6 +15,7 @@ from .character import Character, Weights
 from .controls import KINDS, Form, Kind, Pose
 from .outcomes import Effort, Outcome, Varied
 from .placement import Curve, Density, Formation, Rate, Sampled, Volume
+from .settings import REQUIRED, Unit, setting
 from .timeline import Direction, Event, Fix, Keyed
 
 FORMAT = 1
@@ -106,16 +108,35 @@ class Emitter:
     count: int
     groups: tuple[str, ...]
     goals: tuple[str, ...]  # each agent takes the quickest to reach
-    friends: float  # the share of its agents who walk in twos and threes
+    friends: float = setting(
+        0,
+        "Friends",
+        "The share of its agents who walk in twos and threes",
+        low=0,
+        high=1,
+        unit=Unit.SHARE,
+        can_vary=True,
+    )
     characters: Weights
     heading: float | None  # added to what it faces; with none of the three, it faces the goal
     face: str | tuple[float, ...] | None  # an entity or a point
     faces_normal: bool
     normals: Floats | None  # of its points
-    spacing: float
+    spacing: float = setting(
+        0,
+        "Spacing",
+        "The least distance between two. Bodies never overlap",
+        low=0,
+        high=limits.METRES,
+        unit=Unit.LENGTH,
+        can_vary=True,
+    )
     density: Density | None
     rate: Rate | None  # None: all at once
-    start_frame: int | None  # None: there when the pre-roll starts
+    # With none, they are there when the pre-roll starts.
+    start_frame: int | None = setting(
+        None, "Start Frame", "The frame at which they appear", unit=Unit.FRAME, can_vary=True
+    )
     properties: Mapping[str, Value | Draw]
     track: Track | None
     lock: Recording | None  # of its agents alone, who are replayed
@@ -127,8 +148,8 @@ class Obstacle:
     shape: Shape
     track: Track | None
     heights: Range | None = None  # its bottom and top; None for a mesh, and for one on every storey
-    opens: int | None = None  # the frames of a door
-    closes: int | None = None
+    opens: int | None = setting(None, "Opens", "The frame from which agents pass", unit=Unit.FRAME)
+    closes: int | None = setting(None, "Closes", "The frame from which it blocks", unit=Unit.FRAME)
     heeded_by: tuple[str, ...] = ()  # groups; with none, everyone
     changes: tuple[Change, ...] = ()
     hidden: tuple[Range, ...] = ()  # the first and last frames of each absence
@@ -143,28 +164,46 @@ class Obstacle:
         return bool(self.changes) or (self.track is not None and self.track.axes is not None)
 
 
+def _cost(default: float) -> Any:
+    tooltip = "A metre here counts as so many on a route: agents seek below 1, and shun above"
+    return setting(default, "Cost", tooltip, low=0.1, high=100.0)
+
+
 @dataclass(frozen=True)
 class Ground:
     name: str
     shape: Mesh
-    cost: float
+    cost: float = _cost(1)
 
 
 @dataclass(frozen=True)
 class Area:
     name: str
     shape: Polygon | Mesh
-    cost: float  # a metre in it counts as so many on a route
+    cost: float = _cost(REQUIRED)
 
 
 @dataclass(frozen=True)
 class Walking:
     """What of the ground can be walked on."""
 
-    slope: float = 40.0  # degrees
-    step: float = 0.3
-    headroom: float = 1.9
-    detail: float = 0.1  # the spacing at which it is searched for edges
+    slope: float = setting(
+        40.0, "Slope", "The steepest ground that agents walk on", low=0, high=70, unit=Unit.DEGREES
+    )
+    step: float = setting(
+        0.3, "Step", "The highest step that agents take, up or down", low=0, high=10, unit=Unit.METRES
+    )
+    headroom: float = setting(
+        1.9, "Headroom", "The lowest ceiling that agents walk under", low=0.01, high=100, unit=Unit.METRES
+    )
+    detail: float = setting(
+        0.1,
+        "Detail",
+        "The spacing at which ground is searched for edges. Finer is slower",
+        low=0.005,
+        high=2,
+        unit=Unit.METRES,
+    )
 
 
 @dataclass(frozen=True)
@@ -218,8 +257,15 @@ class Scene:
     fps: float
     frames: int
     first_frame: int
-    seed: int
-    preroll: float
+    seed: int = setting(1, "Seed", "Another number gives another take")
+    preroll: float = setting(
+        0,
+        "Pre-roll",
+        "Seconds simulated before the first frame, so that the crowd is already under way",
+        low=0,
+        high=limits.PREROLL_SECONDS,
+        unit=Unit.SECONDS,
+    )
     record: tuple[str, ...]
     emitters: tuple[Emitter, ...]
     grounds: tuple[Ground, ...]

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from ..base import limits
 from ..base.arrays import Bools, Floats
 from ..base.values import Range
+from .settings import setting
 from .timeline import Selection
 
 MEASURE, IN_ZONE, IN_STATE, SURVIVORS, REACHES, IN_FRAME = OUTCOME_KINDS = (
@@ -18,14 +20,6 @@ MEASURE, IN_ZONE, IN_STATE, SURVIVORS, REACHES, IN_FRAME = OUTCOME_KINDS = (
 OVER = ("every", "any", "mean", "min", "max", "peak_frame")
 
 VariedOwner: TypeAlias = Literal["world", "entity", "brain", "emitter", "event", "direction"]
-SETTINGS: dict[VariedOwner, tuple[str, ...]] = {
-    "world": ("seed",),
-    "entity": ("x", "y", "z"),
-    "brain": (),
-    "emitter": ("count", "rate", "start_frame", "friends", "spacing", "heading"),
-    "event": ("frame",),
-    "direction": ("frame",),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +43,9 @@ class Outcome:
     over: str  # how a range of frames becomes one value
     least: float | None  # with neither, it is only measured
     most: float | None
-    weight: float
+    weight: float = setting(
+        1, "Weight", "How much a miss counts beside others. At 0 it is only measured", low=0, high=1e6
+    )
     selection: Selection
     measure: str = ""
     state: str = ""
@@ -77,8 +73,14 @@ class Varied:
 
 @dataclass(frozen=True)
 class Effort:
-    """Of the search."""
+    """How hard the Director searches. Its `seeds` count upwards from the scene's own seed."""
 
-    simulations: int = 200
-    seeds: int = 1  # on so many, from the scene's own upwards, every outcome must be met
-    seed: int = 1  # of the search's own chance
+    simulations: int = setting(200, "Simulations", "The most that a search runs", low=1, high=limits.TAKES)
+    seeds: int = setting(
+        1,
+        "Seeds",
+        "Every outcome must be met on so many seeds. With more, the result stands more edits",
+        low=1,
+        high=limits.SEEDS,
+    )
+    seed: int = setting(1, "Search Seed", "Another gives another solution", low=0)

@@ -14,23 +14,32 @@ from ..base.arrays import Floats
 from ..base.errors import BrainError, Problem, suggestion
 from ..base.values import BODY_LIMITS, Normal, Property, Range, Type
 from .controls import VectorField
-from .model import Circle, Control, Entity, Points, Polygon, Scene, Target
-from .outcomes import Varied
+from .model import Circle, Control, Emitter, Entity, Points, Polygon, Scene, Target
+from .outcomes import Varied, VariedOwner
 from .placement import Rate, Sampled
+from .settings import Setting, Unit, settings_in
 from .sub_brains import agent_properties
 
 _AXES = ("x", "y", "z")
 _STEPS = 500  # at least so many round numbers in a range, and at most ten times that
-_WHOLE = ("seed", "count", "start_frame", "frame")
 _ANY = Range(-limits.NUMBER, limits.NUMBER)
 _FRAMES = Range(-limits.FRAME_NUMBER, limits.FRAME_NUMBER)
-_OF_EMITTER = {
+# An emitter's settings that are not plain enough to be declared: they depend on its shape, keys or rotation.
+_UNDECLARED_BOUNDS = {
     "count": Range(1, limits.AGENTS),
     "rate": Range(0, limits.RATE),
-    "start_frame": _FRAMES,
-    "friends": Range(0, 1),
-    "spacing": Range(0, limits.METRES),
     "heading": Range(-3600, 3600),
+}
+_DECLARED = {key: setting for key, setting in settings_in(Emitter).items() if setting.can_vary}
+
+# The settings that the Director can vary, in the order of its menu.
+SETTINGS: dict[VariedOwner, tuple[str, ...]] = {
+    "world": ("seed",),
+    "entity": _AXES,
+    "brain": (),
+    "emitter": tuple(dict.fromkeys(["count", "rate", "start_frame", *_DECLARED, "heading"])),
+    "event": ("frame",),
+    "direction": ("frame",),
 }
 
 
@@ -38,6 +47,7 @@ class _Access(NamedTuple):
     start: float
     write: Callable[[Scene, float], Scene]
     allowed: Range = _ANY
+    is_whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,10 +102,10 @@ def _tidy(value: float) -> float:
 
 def _dial(scene: Scene, varied: Varied) -> Dial:
     (low, high), step = varied.range, varied.step
-    start, write, allowed = (_setting if varied.is_setting else _property)(scene, varied)
+    start, write, allowed, is_whole = (_setting if varied.is_setting else _property)(scene, varied)
     if low < allowed.min or high > allowed.max:
         _fail(varied, f"it must stay between {allowed.min:,.10g} and {allowed.max:,.10g}. Narrow its range.")
-    if varied.is_setting and varied.what in _WHOLE:
+    if is_whole:
         step = max(round(step), 1)
     elif not step:
         step = 10.0 ** math.floor(math.log10((high - low) / _STEPS))
@@ -146,7 +156,9 @@ def _setting(scene: Scene, varied: Varied) -> _Access:
     owner = owner_of(scene, varied)
     if varied.owner == "world":
         whole = Range(-limits.WHOLE_NUMBER, limits.WHOLE_NUMBER - limits.SEEDS)
-        return _Access(scene.seed, lambda scene, seed: dataclasses.replace(scene, seed=int(seed)), whole)
+        return _Access(
+            scene.seed, lambda scene, seed: dataclasses.replace(scene, seed=int(seed)), whole, is_whole=True
+        )
     if varied.owner == "entity":
         entity, axis = getattr(owner, "entity", owner), _AXES.index(varied.what)
         if entity.track:
@@ -164,7 +176,7 @@ def _setting(scene: Scene, varied: Varied) -> _Access:
         )
         return dataclasses.replace(old, frame=int(frame), **later)
 
-    return _Access(owner.frame, _changing(varied, retimed), _FRAMES)
+    return _Access(owner.frame, _changing(varied, retimed), _FRAMES, is_whole=True)
 
 
 def _moved(old: Entity | Target | Control, axis: int, value: float) -> Entity | Target | Control:
@@ -193,23 +205,44 @@ def _shifted(points: Floats, shift: Floats) -> Floats:
     return (points + shift).round(10) + 0.0
 
 
-def _of_emitter(scene: Scene, varied: Varied, emitter: Any) -> _Access:
-    what, start = varied.what, getattr(emitter, varied.what)
-    if what == "count" and isinstance(emitter.shape, Points | Sampled) and not emitter.rate:
-        _fail(varied, "it has one agent at each point. Scatter them on a surface, or vary something else.")
-    if what == "rate" and (not start or len(start.frames) > 1):
-        _fail(varied, "it has no rate, or a keyed one. Give it a steady rate.")
-    if what == "heading" and start is None:
-        _fail(varied, "it has no heading of its own. Give it one.")
-    stored: Callable[[float], Any] = {
-        "rate": lambda value: Rate(np.zeros(1), np.array([value])),
-        "heading": math.radians,
-    }.get(what, int if what in _WHOLE else float)
-    start = (
-        start.values.item() if what == "rate" else _tidy(math.degrees(start)) if what == "heading" else start
-    )
+def _of_emitter(scene: Scene, varied: Varied, emitter: Emitter) -> _Access:
+    what, rate = varied.what, emitter.rate
+    if what in _DECLARED:
+        return _of_declared(scene, varied, emitter, _DECLARED[what])
+    start: float
+    stored: Callable[[float], object]
+    if what == "count":
+        if isinstance(emitter.shape, Points | Sampled) and not rate:
+            _fail(
+                varied, "it has one agent at each point. Scatter them on a surface, or vary something else."
+            )
+        start, stored = emitter.count, int
+    elif what == "rate":
+        if not rate or len(rate.frames) > 1:
+            _fail(varied, "it has no rate, or a keyed one. Give it a steady rate.")
+        start, stored = rate.values.item(), lambda value: Rate(np.zeros(1), np.array([value]))
+    else:
+        if emitter.heading is None:
+            _fail(varied, "it has no heading of its own. Give it one.")
+        start, stored = _tidy(math.degrees(emitter.heading)), math.radians
     write = _changing(varied, lambda old, value: dataclasses.replace(old, **{what: stored(value)}))
-    return _Access(scene.first_frame if start is None else start, write, _OF_EMITTER[what])
+    return _Access(start, write, _UNDECLARED_BOUNDS[what], is_whole=what == "count")
+
+
+def _of_declared(scene: Scene, varied: Varied, owner: object, setting: Setting) -> _Access:
+    start = getattr(owner, setting.name)
+    if start is None and setting.unit is Unit.FRAME:
+        start = scene.first_frame
+    elif start is None:
+        _fail(varied, f"it has no {setting.key} of its own. Give it one.")
+    elif setting.unit is Unit.ANGLE:
+        start = _tidy(math.degrees(start))
+
+    def changed(old: Any, value: float) -> object:
+        return dataclasses.replace(old, **{setting.name: setting.model_value(setting.kind(value))})
+
+    bounds = _FRAMES if setting.unit is Unit.FRAME else setting.bounds
+    return _Access(start, _changing(varied, changed), bounds, is_whole=setting.kind is int)
 
 
 def _property(scene: Scene, varied: Varied) -> _Access:

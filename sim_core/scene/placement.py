@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from ..base import limits
 from ..base.arrays import Floats, Ints
 from .controls import Picture
+from .settings import Unit, setting
 
-FORMATIONS = ("grid", "wedge", "ring")
+_SHAPES = {"grid": "Ranks and files", "wedge": "One more in each rank", "ring": "Circles"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +19,9 @@ class Volume:
 @dataclass(frozen=True, eq=False)
 class Curve:
     points: Floats  # closed if it ends where it starts
-    width: float
+    width: float = setting(
+        0, "Width", "At 0, they stand in file", low=0, high=limits.METRES, unit=Unit.LENGTH
+    )
 
 
 GAP = 1.0  # metres between a formation's agents, unless it says otherwise
@@ -25,14 +29,18 @@ GAP = 1.0  # metres between a formation's agents, unless it says otherwise
 
 @dataclass(frozen=True)
 class Formation:
-    shape: str
+    shape: str = setting("grid", "Shape", "How they are drawn up", choices=_SHAPES)
     position: tuple[float, ...]
     heading: float
-    columns: int  # 0: as suits the count
+    columns: int = setting(
+        0, "Abreast", "How many in a rank or a ring. At 0, as suits the count", low=0, high=limits.AGENTS
+    )
     gap: tuple[float, ...]  # between ranks, and within one
-    jitter: float
-    rise: float = 0.0  # from each rank to the next
-    aisles: int = 0  # through a grid, from front to back
+    jitter: float = setting(0, "Jitter", "How untidy it is", low=0, high=1, unit=Unit.SHARE)
+    rise: float = setting(
+        0, "Rise", "From each rank to the next", low=-limits.METRES, high=limits.METRES, unit=Unit.LENGTH
+    )
+    aisles: int = setting(0, "Aisles", "Through a grid, from front to back", low=0, high=limits.AGENTS)
 
 
 @dataclass(frozen=True)

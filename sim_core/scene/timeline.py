@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from ..base import limits
 from ..base.arrays import Floats
 from ..base.values import Range, Value
 from ..recording.recording import AgentName
+from .settings import Unit, setting
 
 LEVELS = ("motivation", "task", "direct")
 
@@ -66,14 +68,14 @@ class Direction:
 class Fix:
     agent: AgentName
     frames: Range | None  # of `hide`, `clip` and `gesture`; the first also says which life has the `path`
-    hide: bool
+    hide: bool = setting(False, "Hide", "Take it out of the shot")
     path: Floats | None
-    delay: float  # frames
-    pace: float
+    delay: float = setting(0, "Delay", "Frames by which it is later", low=-limits.FRAMES, high=limits.FRAMES)
+    pace: float = setting(1, "Pace", "How much faster it does everything", low=0.1, high=10)
     move: tuple[float, ...]
-    turn: float
+    turn: float = setting(0, "Turn", "Turns its path about its start", low=-3600, high=3600, unit=Unit.ANGLE)
     character: str | None
-    size: float | None
-    look: int  # 0 is its own
-    clip: str | None
-    gesture: str | None
+    size: float | None = setting(None, "Size", "Times its character's height", low=0.01, high=100)
+    look: int = setting(0, "Look", "Another number gives other parts and colours", low=0)
+    clip: str | None = setting(None, "Clip", "What it plays instead")
+    gesture: str | None = setting(None, "Gesture", "What its upper body plays")

@@ -11,14 +11,13 @@ from ..base import limits
 from ..base.arrays import Floats
 from ..base.values import Type
 from ..scene.controls import (
+    FORMS,
     KNOBS,
-    WRAPS,
-    ZONE_EFFECTS,
-    ZONE_SHAPES,
     Form,
     Guide,
     Kind,
     ParameterMap,
+    Picture,
     Pose,
     SampleMap,
     Steered,
@@ -26,27 +25,29 @@ from ..scene.controls import (
     Zone,
 )
 from ..scene.model import Control, Track
+from ..scene.settings import settings_in
 from .common.images import read_picture
+from .common.settings import read_settings
 from .common.shapes import read_curve
 from .common.table import Table, is_number
 from .entities import TRAITS, with_traits
 
 POSE_PARTS = {"position": 0.0, "rotation": 0.0, "scale": 1.0, "shear": 0.0}
-SAMPLE_SPACING, FIELD_CELLS = 0.6, 16
+FIELD_CELLS = 16
 
 _KEYS: dict[Kind, tuple[str, ...]] = {
-    "map": ("image", "first_frame", "wrap"),
-    "field": ("resolution", "strokes", "vectors", "wrap", "heeded_by"),
-    "sample_map": ("image", "count", "spacing"),
+    "map": ("image", "first_frame"),
+    "field": ("resolution", "strokes", "vectors", "heeded_by"),
+    "sample_map": ("image",),
     "steered": ("curve",),
-    "zone": ("shape", "effect", "enter", "leave", "heeded_by"),
+    "zone": ("enter", "leave", "heeded_by"),
     "guide": ("curve", "heeded_by"),
 }
 _FLAT = 1e-6  # metres
 
 
 def read_control(kind: Kind, name: str, table: Table, folder: Path, groups: Collection[str]) -> Control:
-    table.allow("name", *_KEYS[kind], *KNOBS[kind], *POSE_PARTS, "track", *TRAITS)
+    table.allow("name", *_KEYS[kind], *settings_in(FORMS[kind]), *KNOBS[kind], *POSE_PARTS, "track", *TRAITS)
     pose, form = _read_pose(table), _read_form(kind, table, folder)
     _check_extent(table, kind, form, pose)
     heading = pose.rotation[:, 2]
@@ -111,35 +112,32 @@ def _check_extent(table: Table, kind: Kind, form: Form, pose: Pose) -> None:
 
 
 def _read_form(kind: Kind, table: Table, folder: Path) -> Form:
+    settings = read_settings(table, FORMS[kind])
     match kind:
         case "map":
-            return ParameterMap(read_picture(table, folder), table.choice("wrap", WRAPS, "clamp"))
+            return ParameterMap(read_picture(table, folder), **settings)
         case "field":
-            return _read_field(table)
+            return VectorField(*_read_arrows(table), **settings)
         case "sample_map":
-            return _read_sample_map(table, folder)
+            return SampleMap(_read_sampled_image(table, folder), **settings)
         case "steered":
-            return Steered(read_curve(table) if "curve" in table else None)
+            return Steered(read_curve(table) if "curve" in table else None, **settings)
         case "zone":
-            effect = table.choice("effect", ZONE_EFFECTS, "trigger")
-            return Zone(
-                table.choice("shape", ZONE_SHAPES, "box"), effect, table.code("enter"), table.code("leave")
-            )
-    return Guide(read_curve(table))
+            return Zone(table.code("enter"), table.code("leave"), **settings)
+    return Guide(read_curve(table), **settings)
 
 
-def _read_sample_map(table: Table, folder: Path) -> SampleMap:
+def _read_sampled_image(table: Table, folder: Path) -> Picture:
     picture = read_picture(table, folder)
     if len(picture.pixels) > 1:
         table.fail("its points cannot follow a sequence. Give it one image.")
     if not ((picture.pixels[..., :3] > 0).any(axis=-1) & (picture.pixels[..., 3] > 0)).any():
         table.fail("its image is all black or clear, so it has no points. Paint white where they should be.")
-    count = table.integer("count", 100, least=1, most=limits.AGENTS)
-    return SampleMap(picture, count, table.number("spacing", SAMPLE_SPACING, least=0, most=limits.METRES))
+    return picture
 
 
-def _read_field(table: Table) -> VectorField:
-    wrap = table.choice("wrap", WRAPS, "none")
+def _read_arrows(table: Table) -> tuple[tuple[int, int], tuple[Floats, ...], Floats | None]:
+    """Returns a field's resolution, and either its strokes or its vectors."""
     if "vectors" in table:
         table.refuse('"vectors" gives every arrow', "strokes", "resolution")
         rows = _lists_of_points(table, "vectors", least=1)
@@ -147,7 +145,7 @@ def _read_field(table: Table) -> VectorField:
             table.fail('"vectors" must be rows of one length, such as [[[1, 0], [0, 1]]].')
         if max(len(rows), len(rows[0])) > limits.FIELD_SIDE:
             table.fail(f'"vectors" has over {limits.FIELD_SIDE} rows or columns. Give fewer.')
-        return VectorField((len(rows[0]), len(rows)), (), np.array(rows[::-1]), wrap)
+        return (len(rows[0]), len(rows)), (), np.array(rows[::-1])
     sides = table.get("resolution", FIELD_CELLS)
     sides = sides if isinstance(sides, list) and len(sides) == 2 else [sides] * 2
     columns, rows_up = (
@@ -155,7 +153,7 @@ def _read_field(table: Table) -> VectorField:
         for side in sides
     )
     strokes = _lists_of_points(table, "strokes", least=2) if "strokes" in table else []
-    return VectorField((columns, rows_up), tuple(strokes), None, wrap)
+    return (columns, rows_up), tuple(strokes), None
 
 
 def _lists_of_points(table: Table, key: str, least: int) -> list[Floats]:

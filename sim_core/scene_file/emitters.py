@@ -9,9 +9,12 @@ from ..base import limits
 from ..base.errors import suggestion
 from ..scene.controls import ParameterMap
 from ..scene.model import Control, Emitter
+from ..scene.placement import Curve
+from ..scene.settings import settings_in
 from ..scene.sub_brains import agent_properties
 from .brains.brain_lookup import Shelf, presets
 from .characters import read_weights
+from .common.settings import read_settings
 from .common.shapes import read_track
 from .common.table import Table
 from .distributions import read_draws
@@ -39,9 +42,10 @@ def default_emitter_id(name: str) -> int:
 
 def read_emitter(name: str, table: Table, context: Context) -> Emitter:
     table.allow(
-        *("name", "id", "brain", *PLACEMENTS, "count", "width", "normals", "spacing", "density"),
-        *("goal", "friends", "character", "heading", "face", "face_normal", "start_frame", "rate"),
-        *("groups", "properties", "track", "lock"),
+        *("name", "id", "brain", *PLACEMENTS, "count", "normals", "density", "goal", "character"),
+        *("heading", "face", "face_normal", "rate", "groups", "properties", "track", "lock"),
+        *settings_in(Emitter),
+        *settings_in(Curve),
     )
     if not table.text("brain", ""):
         table.fail(f"it has no brain. Give it one, such as {' or '.join(presets())}.")
@@ -62,16 +66,14 @@ def read_emitter(name: str, table: Table, context: Context) -> Emitter:
         count=count,
         groups=table.texts("groups", like='"fans"'),
         goals=table.references("goal", context.targets, "target"),
-        friends=table.number("friends", 0, least=0, most=1),
+        **read_settings(table, Emitter),
         characters=read_weights(table, "character", context.characters, "character"),
         heading=read_heading(table),
         face=_read_face(table, context.entities),
         faces_normal=table.flag("face_normal"),
         normals=read_normals(table, shape),
-        spacing=table.number("spacing", 0, least=0, most=limits.METRES),
         density=read_density(table, shape, context.controls, context.folder),
         rate=read_rate(table),
-        start_frame=table.integer("start_frame") if "start_frame" in table else None,
         properties=properties,
         track=read_track(table, may_tilt=True),
         lock=read_lock(name, table, context.folder),

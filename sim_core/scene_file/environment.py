@@ -1,7 +1,7 @@
 """The set: ground, the limits of walking on it, areas and obstacles."""
 
-import dataclasses
 from collections.abc import Callable, Collection
+from typing import Any
 
 import numpy as np
 
@@ -9,27 +9,16 @@ from ..base import limits
 from ..base.arrays import Floats, Ints
 from ..base.values import Range
 from ..scene.model import Area, Ground, Mesh, Obstacle, Shape, Walking
+from ..scene.settings import settings_in
+from .common.settings import read_settings
 from .common.shape_changes import read_changes, read_hidden
 from .common.shapes import read_circle, read_mesh, read_polygon, read_track, read_wall, signed_area
 from .common.table import Table, named_entries
 
-COSTS = Range(0.1, 100.0)
-WALKING_LIMITS = {
-    "slope": Range(0.0, 70.0),
-    "step": Range(0.0, 10.0),
-    "headroom": Range(0.01, 100.0),
-    "detail": Range(0.005, 2.0),
-}
-
 
 def read_walking(table: Table) -> Walking:
-    table.allow(*WALKING_LIMITS)
-    walking = Walking(
-        **{
-            key: table.number(key, default, least=WALKING_LIMITS[key].min, most=WALKING_LIMITS[key].max)
-            for key, default in dataclasses.asdict(Walking()).items()
-        }
-    )
+    table.allow(*settings_in(Walking))
+    walking = Walking(**read_settings(table, Walking))
     if 2 * walking.step >= walking.headroom:
         table.fail('"headroom" must be more than twice "step". Raise the one, or lower the other.')
     return walking
@@ -54,35 +43,40 @@ def read_ground(name: str, table: Table) -> Ground:
         "grid": _read_grid,
         "stairs": _read_stairs,
     }
-    table.allow("name", "cost", *readers)
+    table.allow("name", *readers, *settings_in(Ground))
     mesh = readers[table.one_of(*readers)](table)
     if (mesh.triangles[:, 1] == mesh.triangles[:, 2]).all():
         table.fail("the mesh has only edges. Give it faces to walk on.")
-    return Ground(name, mesh, table.number("cost", 1, least=COSTS.min, most=COSTS.max))
+    return Ground(name, mesh, **read_settings(table, Ground))
 
 
 def read_area(name: str, table: Table) -> Area:
-    table.allow("name", "cost", "polygon", "mesh")
+    table.allow("name", "polygon", "mesh", *settings_in(Area))
     shape = read_mesh(table) if table.one_of("polygon", "mesh") == "mesh" else read_polygon(table)
-    return Area(name, shape, table.number("cost", least=COSTS.min, most=COSTS.max))
+    return Area(name, shape, **read_settings(table, Area))
 
 
 def read_obstacle(name: str, table: Table, groups: Collection[str]) -> Obstacle:
     table.allow(
         *("name", "wall", "polygon", "center", "radius", "mesh"),
-        *("heights", "opens", "closes", "heeded_by", "track", "change", "hidden"),
+        *("heights", "heeded_by", "track", "change", "hidden", *settings_in(Obstacle)),
     )
     kind = table.one_of("wall", "polygon", "center", "mesh")
     if kind != "center" and "radius" in table:
         table.fail(f'a {kind} has no "radius". Remove it.')
     shape, heights = _read_blocking(table)
-    opens, closes = (table.integer(key) if key in table else None for key in ("opens", "closes"))
-    if opens is not None and opens == closes:
-        table.fail(f"it opens and closes on frame {opens}. Change either.")
+    settings = read_obstacle_settings(table)
     heeded_by = table.references("heeded_by", groups, "group of agents")
     keys = {"mesh": ("mesh",), "center": ("center", "radius", "heights")}.get(kind, (kind, "heights"))
     track, changes = read_track(table, may_tilt=kind == "mesh"), read_changes(table, keys, _read_blocking)
-    return Obstacle(name, shape, track, heights, opens, closes, heeded_by, changes, read_hidden(table))
+    return Obstacle(name, shape, track, heights, heeded_by, changes, read_hidden(table), **settings)
+
+
+def read_obstacle_settings(table: Table) -> dict[str, Any]:
+    settings = read_settings(table, Obstacle)
+    if settings["opens"] is not None and settings["opens"] == settings["closes"]:
+        table.fail(f"it opens and closes on frame {settings['opens']}. Change either.")
+    return settings
 
 
 def _read_blocking(table: Table) -> tuple[Shape, Range | None]:

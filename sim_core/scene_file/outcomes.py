@@ -1,6 +1,5 @@
 """Outcomes, what may vary, and the Director's settings: from their tables and back."""
 
-import dataclasses
 import math
 from collections.abc import Mapping
 
@@ -17,19 +16,21 @@ from ..scene.outcomes import (
     OUTCOME_KINDS,
     OVER,
     REACHES,
-    SETTINGS,
     Camera,
     Effort,
     Outcome,
     Varied,
     VariedOwner,
 )
+from ..scene.parameters import SETTINGS
+from ..scene.settings import settings_in
 from .brains.states import unless
+from .common.settings import degrees, read_setting, read_settings, written_settings
 from .common.table import Table, is_number
 from .common.text import Document, given
 from .emitters import Context
 from .timeline import SELECTING, read_frame, read_selection
-from .write_direction import degrees, selection_document
+from .write_direction import selection_document
 
 NEAR = 0.5  # metres within which a place is reached
 SEEDS = Range(1, 9999)
@@ -41,7 +42,16 @@ _NAMED_OWNERS = [owner for owner in SETTINGS if owner != "world"]
 def read_outcome(name: str, table: Table, context: Context) -> Outcome:
     own_keys = [key for keys in _OWN_KEYS.values() for key in keys]
     table.allow(
-        "name", "kind", "frame", "frames", "over", "weight", *_WANTING, "tolerance", *SELECTING, *own_keys
+        "name",
+        "kind",
+        "frame",
+        "frames",
+        "over",
+        *settings_in(Outcome),
+        *_WANTING,
+        "tolerance",
+        *SELECTING,
+        *own_keys,
     )
     if "kind" not in table and "measure" not in table:
         table.fail(f'give it a "measure", or a "kind": {", ".join(OUTCOME_KINDS[1:])}.')
@@ -60,7 +70,7 @@ def read_outcome(name: str, table: Table, context: Context) -> Outcome:
         over=table.choice("over", OVER, usual_over(kind)),
         least=least,
         most=most,
-        weight=table.number("weight", 1, least=0, most=1e6),
+        **read_settings(table, Outcome),
         selection=read_selection(table, context),
         measure=table.code("measure").strip(),
         state=table.text("state", ""),
@@ -178,10 +188,10 @@ def read_varied(table: Table) -> Varied:
 
 
 def read_effort(table: Table) -> Effort:
-    table.allow("simulations", "seeds", "seed")
-    seeds = table.integer("seeds", Effort.seeds, least=1, most=limits.SEEDS)
-    simulations = table.integer("simulations", Effort.simulations, least=seeds, most=limits.TAKES)
-    return Effort(simulations, seeds, table.integer("seed", Effort.seed, least=0))
+    table.allow(*settings_in(Effort))
+    seeds = read_setting(table, settings_in(Effort)["seeds"])
+    table.integer("simulations", seeds, least=seeds, most=limits.TAKES)  # Each seed takes one at least.
+    return Effort(**read_settings(table, Effort))
 
 
 def outcome_document(outcome: Outcome) -> Document:
@@ -203,7 +213,7 @@ def outcome_document(outcome: Outcome) -> Document:
         **({"frame": first} if first == last else {"frames": [first, last]}),
         over=unless(outcome.over, usual_over(outcome.kind)),
         **({} if is_usual else wanted),
-        weight=unless(outcome.weight, 1),
+        **written_settings(outcome),
         camera=outcome.camera and _camera_document(outcome.camera),
     )
 
@@ -234,4 +244,4 @@ def varied_document(varied: Varied) -> Document:
 
 
 def effort_document(effort: Effort) -> Document:
-    return {key: value for key, value in dataclasses.asdict(effort).items() if value != getattr(Effort, key)}
+    return written_settings(effort)

@@ -9,8 +9,10 @@ from ..base import limits
 from ..base.arrays import Floats
 from ..scene.controls import CHANNELS, ParameterMap, SampleMap
 from ..scene.model import Control, Mesh, Placement, Points
-from ..scene.placement import FORMATIONS, GAP, Curve, Density, Formation, Rate, Sampled, Volume
+from ..scene.placement import GAP, Curve, Density, Formation, Rate, Sampled, Volume
+from ..scene.settings import settings_in
 from .common.images import read_picture
+from .common.settings import read_settings
 from .common.shapes import read_curve, read_mesh, read_polygon
 from .common.table import Table, is_number
 from .entities import read_heading
@@ -29,7 +31,7 @@ def read_placement(table: Table, on_ground: bool, controls: Mapping[str, Control
         return Points(np.zeros((0, 3))), 0
     kind = table.one_of(*PLACEMENTS)
     if kind != "curve":
-        table.refuse("only a curve has a width", "width")
+        table.refuse("only a curve has a width", *settings_in(Curve))
     shape: Placement
     if kind in ("points", "sample_map"):
         if "rate" not in table:
@@ -39,7 +41,7 @@ def read_placement(table: Table, on_ground: bool, controls: Mapping[str, Control
     if kind == "polygon":
         shape = read_slab(table) if on_ground and table.points("polygon")[:, 2].any() else read_polygon(table)
     elif kind == "curve":
-        shape = Curve(read_curve(table), table.number("width", 0, least=0, most=limits.METRES))
+        shape = Curve(read_curve(table), **read_settings(table, Curve))
     elif kind == "formation":
         shape = read_formation(table.table("formation"))
     else:
@@ -59,7 +61,7 @@ def _read_points(table: Table, controls: Mapping[str, Control]) -> tuple[Points 
 
 
 def read_formation(table: Table) -> Formation:
-    table.allow("shape", "position", "heading", "columns", "gap", "jitter", "rise", "aisles")
+    table.allow("position", "heading", "gap", *settings_in(Formation))
     gap = (
         [table.number("gap", GAP)] * 2
         if "gap" not in table or is_number(table["gap"])
@@ -68,14 +70,10 @@ def read_formation(table: Table) -> Formation:
     if len(gap) != 2 or not all(0 < part <= limits.METRES for part in gap):
         table.fail('"gap" must be above 0: one number, or one between ranks and one within them.')
     return Formation(
-        shape=table.choice("shape", FORMATIONS, "grid"),
+        **read_settings(table, Formation),
         position=tuple(table.point("position").tolist()) if "position" in table else (0.0, 0.0, 0.0),
         heading=read_heading(table) or 0.0,
-        columns=table.integer("columns", 0, least=0, most=limits.AGENTS),
         gap=tuple(map(float, gap)),
-        jitter=table.number("jitter", 0, least=0, most=1),
-        rise=table.number("rise", 0, least=-limits.METRES, most=limits.METRES),
-        aisles=table.integer("aisles", 0, least=0, most=limits.AGENTS),
     )
 
 

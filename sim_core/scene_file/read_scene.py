@@ -7,9 +7,11 @@ from types import MappingProxyType
 from ..base import limits
 from ..scene.controls import KINDS, VectorField, phrase_of
 from ..scene.model import Scene
+from ..scene.settings import settings_in
 from .brains.brain_lookup import Shelf
 from .characters import read_characters
 from .common.paths import with_paths_sampled
+from .common.settings import read_settings
 from .common.table import Table, named_entries
 from .common.text import Document
 from .controls import read_control
@@ -36,7 +38,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
     table = Table(document)
     table.check_format()
     table.allow(
-        *("format", "fps", "frames", "first_frame", "seed", "preroll", "record", "former_names"),
+        *("format", "fps", "frames", "first_frame", "record", "former_names", *settings_in(Scene)),
         *("emitter", "target", "entity", "world", "brain", "character"),
         *("ground", "walking", "area", "obstacle"),
         *(*KINDS.values(), "keys", "event", "direction", "fix"),
@@ -48,11 +50,11 @@ def read_scene(document: Document, folder: Path) -> Scene:
     fps = table.number("fps", 24, least=limits.LEAST_FPS, most=limits.FPS)
     frames = table.integer("frames", 250, least=1, most=limits.FRAMES)
     first_frame = table.integer("first_frame", 1, least=-limits.FRAME_NUMBER, most=limits.FRAME_NUMBER)
-    preroll = table.number("preroll", 0, least=0, most=limits.PREROLL_SECONDS)
+    settings = read_settings(table, Scene)
     if frames / fps > limits.SECONDS:
         table.fail(f'the shot lasts over {limits.SECONDS // 3600} hours. Lower "frames" or raise "fps".')
     table = with_paths_sampled(
-        table, range(first_frame - math.ceil(preroll * fps), first_frame + frames + 1), fps
+        table, range(first_frame - math.ceil(settings["preroll"] * fps), first_frame + frames + 1), fps
     )
     check_unpacked_size(table, folder)
     characters = read_characters(table)
@@ -84,8 +86,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         fps=fps,
         frames=frames,
         first_frame=first_frame,
-        seed=table.integer("seed", 1),
-        preroll=preroll,
+        **settings,
         record=table.texts("record"),
         grounds=read_grounds(table),
         walking=read_walking(table.table("walking")),

@@ -1,6 +1,5 @@
 """Keys, events, directions and fixes."""
 
-import math
 import re
 from collections.abc import Mapping
 
@@ -11,8 +10,10 @@ from ..base.values import Range
 from ..recording.recording import AgentName
 from ..scene.character import Character
 from ..scene.controls import Zone
+from ..scene.settings import settings_in
 from ..scene.timeline import LEVELS, Direction, Event, Fix, Keyed, Owner, Selection
 from .common.properties import read_values
+from .common.settings import read_settings
 from .common.shapes import read_curve
 from .common.table import Table
 from .emitters import Context
@@ -20,7 +21,6 @@ from .placement import names_of
 
 SELECTING = ("group", "agents", "zone", "where")
 _OF_LEVEL = {"motivation": ("properties",), "task": ("goal", "brain"), "direct": ("state", "bind", "perform")}
-_FIXING = ("hide", "path", "delay", "pace", "move", "turn", "character", "size", "look", "clip", "gesture")
 _OWNERS: tuple[Owner, ...] = ("entity", "brain", "emitter")
 
 
@@ -83,24 +83,17 @@ def read_direction(name: str, table: Table, context: Context) -> Direction:
 
 def read_fix(table: Table, characters: Mapping[str, Character]) -> Fix:
     """Its agent may be gone: that shows only after simulating, and must not cost the fix."""
-    table.allow("agent", "frames", *_FIXING)
+    table.allow("agent", "frames", "path", "move", "character", *settings_in(Fix))
     frames = table.numbers("frames", most=limits.WHOLE_NUMBER).tolist() if "frames" in table else None
     if frames is not None and (len(frames) != 2 or frames[0] > frames[1]):
         table.fail('"frames" must be the first and the last, such as [10, 50].')
     return Fix(
         agent=_agent_name(table, "agent", table.text("agent")),
         frames=Range(*frames) if frames else None,
-        hide=table.flag("hide"),
+        **read_settings(table, Fix),
         path=read_curve(table, "path") if "path" in table else None,
-        delay=table.number("delay", 0, least=-limits.FRAMES, most=limits.FRAMES),
-        pace=table.number("pace", 1, least=0.1, most=10),
         move=tuple(table.point("move").tolist()) if "move" in table else (0.0, 0.0, 0.0),
-        turn=math.radians(table.number("turn", 0, least=-3600, most=3600)),
         character=table.reference("character", characters, "character"),
-        size=table.number("size", least=0.01, most=100) if "size" in table else None,
-        look=table.integer("look", 0, least=0),
-        clip=table.text("clip", "") or None,
-        gesture=table.text("gesture", "") or None,
     )
 
 

@@ -1,9 +1,6 @@
 """Controls, and all that is placed in time, back to the tables of a scene file."""
 
 import dataclasses
-from typing import Any
-
-import numpy as np
 
 from ..base import limits
 from ..scene.controls import KNOBS, Form, Guide, ParameterMap, Pose, SampleMap, Steered, VectorField, Zone
@@ -11,16 +8,9 @@ from ..scene.model import Control, Entity
 from ..scene.timeline import Direction, Event, Fix, Keyed, Selection
 from .common.images import picture_document
 from .common.properties import written_properties, written_value
+from .common.settings import degrees, written_settings
 from .common.text import Document, given
 from .controls import POSE_PARTS
-
-
-def degrees(radians: Any) -> Any:
-    """Round numbers, except where those would be read back as other angles: a crowd magnifies the least."""
-    near = np.degrees(radians)
-    below, above = np.nextafter(near, -np.inf), np.nextafter(near, np.inf)
-    options = [near.round(9), near, below, above]
-    return np.select([np.radians(each) == radians for each in options], options, near).tolist()
 
 
 def one_or_list(names: tuple[str, ...]) -> str | list[str]:
@@ -43,6 +33,7 @@ def control_document(control: Control) -> Document:
         name=control.name,
         **{name: properties[name].default for name, knob in knobs.items() if properties[name] != knob},
         heeded_by=one_or_list(control.heeded_by),
+        **written_settings(control.form, keep_defaults=True),
         **_form(control.form),
         **_pose(control.pose),
         **traits_document(dataclasses.replace(control.entity, properties=own)),
@@ -63,20 +54,14 @@ def _pose(pose: Pose) -> Document:
 
 def _form(form: Form) -> Document:
     match form:
-        case ParameterMap(picture, wrap):
-            return {"wrap": wrap, **picture_document(picture)}
-        case VectorField(resolution, strokes, None, wrap):
-            return {
-                "wrap": wrap,
-                "resolution": list(resolution),
-                "strokes": [each.tolist() for each in strokes],
-            }
-        case VectorField(vectors=vectors, wrap=wrap) if vectors is not None:
-            return {"wrap": wrap, "vectors": vectors[::-1].tolist()}
-        case SampleMap(picture, count, spacing):
-            return {"count": count, "spacing": spacing, **picture_document(picture)}
-        case Zone():
-            return dataclasses.asdict(form)
+        case ParameterMap(picture) | SampleMap(picture):
+            return picture_document(picture)
+        case VectorField(resolution, strokes, None):
+            return {"resolution": list(resolution), "strokes": [stroke.tolist() for stroke in strokes]}
+        case VectorField(vectors=vectors) if vectors is not None:
+            return {"vectors": vectors[::-1].tolist()}
+        case Zone(enter, leave):
+            return {"enter": enter, "leave": leave}
         case Steered(curve) | Guide(curve) if curve is not None:
             return {"curve": curve.tolist()}
     return {}
@@ -127,12 +112,8 @@ def fix_document(fix: Fix) -> Document:
     return given(
         agent=str(fix.agent),
         frames=list(fix.frames or ()),
-        **{
-            key: getattr(fix, key) or None
-            for key in ("hide", "delay", "character", "size", "look", "clip", "gesture")
-        },
-        pace=None if fix.pace == 1 else fix.pace,
+        **written_settings(fix),
+        character=fix.character,
         move=list(fix.move) if any(fix.move) else None,
-        turn=degrees(fix.turn) or None,
         path=None if fix.path is None else fix.path.tolist(),
     )

@@ -1,6 +1,5 @@
 """A `Scene` back to a document, and on to a scene file."""
 
-import dataclasses
 from collections.abc import Iterable
 
 from ..base.files import PathLike
@@ -29,6 +28,7 @@ from .brains.brain_lookup import presets
 from .characters import character_document, written_weights
 from .common.images import picture_document
 from .common.properties import written_value
+from .common.settings import degrees, written_settings
 from .common.text import Document, given, write_document
 from .distributions import written_draw
 from .emitters import default_emitter_id
@@ -36,7 +36,6 @@ from .locks import lock_document
 from .outcomes import effort_document, outcome_document, varied_document
 from .write_direction import (
     control_document,
-    degrees,
     direction_document,
     event_document,
     fix_document,
@@ -57,20 +56,18 @@ def scene_document(scene: Scene) -> Document:
         fps=scene.fps,
         frames=scene.frames,
         first_frame=scene.first_frame,
-        seed=scene.seed,
-        preroll=scene.preroll or None,
+        **{"seed": scene.seed} | written_settings(scene),
         record=list(scene.record),
         former_names=dict(scene.former_names),
         world=traits_document(scene.world),
         emitter=[_emitter(emitter) for emitter in scene.emitters],
         target=[_target(target) for target in scene.targets],
         entity=[_entity(entity) for entity in scene.entities],
-        walking=None if scene.walking == Walking() else dataclasses.asdict(scene.walking),
+        walking=None if scene.walking == Walking() else written_settings(scene.walking, keep_defaults=True),
         ground=[
-            given(name=each.name, cost=None if each.cost == 1 else each.cost, **_shape(each.shape))
-            for each in scene.grounds
+            given(name=each.name, **written_settings(each), **_shape(each.shape)) for each in scene.grounds
         ],
-        area=[given(name=each.name, cost=each.cost, **_shape(each.shape)) for each in scene.areas],
+        area=[given(name=each.name, **written_settings(each), **_shape(each.shape)) for each in scene.areas],
         obstacle=[_obstacle(obstacle) for obstacle in scene.obstacles],
         **{
             kind: [control_document(each) for each in scene.controls if each.kind == kind]
@@ -105,13 +102,11 @@ def _emitter(emitter: Emitter) -> Document:
         brain=emitter.brain,
         character=written_weights(emitter.characters),
         goal=one_or_list(emitter.goals),
-        friends=emitter.friends or None,
+        **written_settings(emitter),
         heading=None if emitter.heading is None else degrees(emitter.heading),
         face=list(emitter.face) if isinstance(emitter.face, tuple) else emitter.face,
         face_normal=emitter.faces_normal or None,
-        start_frame=emitter.start_frame,
         rate=emitter.rate and _rate(emitter.rate),
-        spacing=emitter.spacing or None,
         groups=list(emitter.groups),
         properties={name: written_draw(name, value) for name, value in emitter.properties.items()},
         count=None if has_one_each else emitter.count,
@@ -127,11 +122,15 @@ def _placement(shape: Placement) -> Document:
     match shape:
         case Volume(vertices, triangles):
             return {"volume": _shape(Mesh(vertices, triangles))["mesh"]}
-        case Curve(points, width):
-            return {"curve": points.tolist(), "width": width or None}
+        case Curve(points):
+            return {"curve": points.tolist(), **written_settings(shape)}
         case Formation():
-            lists = {"position": list(shape.position), "gap": list(shape.gap)}
-            return {"formation": dataclasses.asdict(shape) | lists | {"heading": degrees(shape.heading)}}
+            pose = {
+                "position": list(shape.position),
+                "heading": degrees(shape.heading),
+                "gap": list(shape.gap),
+            }
+            return {"formation": written_settings(shape, keep_defaults=True) | pose}
         case Sampled(name):
             return {"sample_map": name}
     return _shape(shape)
@@ -189,8 +188,7 @@ def _obstacle(obstacle: Obstacle) -> Document:
         name=obstacle.name,
         **_shape(obstacle.shape),
         heights=list(obstacle.heights or ()),
-        opens=obstacle.opens,
-        closes=obstacle.closes,
+        **written_settings(obstacle),
         heeded_by=one_or_list(obstacle.heeded_by),
         hidden=list(map(list, obstacle.hidden)),
         track=_track(obstacle.track),

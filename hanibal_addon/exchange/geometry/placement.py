@@ -7,11 +7,14 @@ import numpy as np
 
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError
+from ....sim_core.scene.model import Emitter
+from ....sim_core.scene.placement import Curve, Formation
 from ....sim_core.scene_file.common.text import Document
 from ...blender.geometry import Geometry, instance_matrices, is_bare, may_instance
 from ...blender.object_validity import present
 from ...blender.units import as_typed, transformed
 from ...properties.access import ENTITY_ROLES, label_of_object, public_name, role_of, settings_of
+from ...properties.declared import settings_table
 from ...properties.random_ids import in_order_of_ids
 from ..common.images import picture_in
 from ..common.polylines import only_line
@@ -38,13 +41,14 @@ def seats_of(obj: Any) -> list[Any]:
 
 def placement_document(obj: Any, reader: ShapeReader) -> Document:
     emitter = settings_of(obj).emitter
+    settings = settings_table(emitter, Emitter, reader.metres)
     if emitter.placement == "SPAWNED":
-        return {"count": 0, **_facing(obj, reader)}
+        return settings | {"count": 0, "spacing": None, **_facing(obj, reader)}
     table = _shape(obj, reader)
     if emitter.use_rate or not table.keys() & {"points", "sample_map"}:
         table["count"] = emitter.count
     table["density"] = table.get("density", {}) | _density(obj) or None
-    return table | _facing(obj, reader) | {"spacing": as_typed(emitter.spacing * reader.metres)}
+    return table | _facing(obj, reader) | settings
 
 
 def is_scattering(emitter: Any) -> bool:
@@ -65,7 +69,7 @@ def _shape(obj: Any, reader: ShapeReader) -> Document:
             return {"sample_map": public_name(present(emitter.sample_map, f"{label}, Sample Map"))}
         case "CURVE":
             line = transformed(only_line(reader.bench.evaluated(obj), label), reader.matrix(obj))
-            return {"curve": tidy(line), "width": as_typed(emitter.width * reader.metres)}
+            return {"curve": tidy(line), **settings_table(emitter, Curve, reader.metres)}
     if reader.is_plain_empty(obj):
         return _at(obj, reader.matrix(obj)[None])
     geometry = reader.geometry(obj)
@@ -114,14 +118,12 @@ def local_seats(reader: ShapeReader, obj: Any) -> Geometry:
 def _formation(obj: Any, reader: ShapeReader) -> Document:
     formation = settings_of(obj).emitter.formation
     return {
-        "shape": formation.shape.lower(),
+        **settings_table(formation, Formation, reader.metres),
         "position": reader.centre(obj),
         "heading": reader.heading(obj),
-        "columns": formation.columns,
+        # These two are stretched with the object.
         "gap": tidy(np.linalg.norm(reader.matrix(obj)[:3, :2], axis=0) * formation.gap),
-        "jitter": as_typed(formation.jitter),
         "rise": float(tidy(formation.rise * np.linalg.norm(reader.matrix(obj)[:3, 2]))),
-        "aisles": formation.aisles,
     }
 
 

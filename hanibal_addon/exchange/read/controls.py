@@ -7,14 +7,15 @@ import numpy as np
 
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError
-from ....sim_core.scene.controls import KNOBS
+from ....sim_core.scene.controls import FORMS, KNOBS, SampleMap
 from ....sim_core.scene_file.common.text import Document
 from ...blender.object_validity import is_deleted, present
-from ...blender.units import as_typed, transformed
+from ...blender.units import transformed
 from ...evaluation.dependencies import Dependencies
 from ...evaluation.scratch_scene import Workbench
 from ...properties.access import CONTROLS, label_of_object, role_of, settings_of
 from ...properties.controls import VECTORS
+from ...properties.declared import settings_table
 from ...properties.lines import lines_in
 from ...properties.rows import own_values
 from ..common.images import picture_in
@@ -32,15 +33,14 @@ PLACEHOLDERS: dict[str, Document] = {
 }
 
 
-def control_settings(obj: Any) -> Document:
+def control_settings(obj: Any, metres: float) -> Document:
     """All that needs no evaluating, and no other object."""
     role, control = role_of(obj), settings_of(obj).control
     knobs = own_values(settings_of(obj).entity.settings)
     table = {name: value for name, value in knobs.items() if name in KNOBS[CONTROLS[role]]}
-    if role in ("MAP", "FIELD"):
-        table["wrap"] = getattr(control, f"{role.lower()}_wrap").lower()
+    if role != "SAMPLE_MAP":  # Its settings come with its image.
+        table |= settings_table(control, FORMS[CONTROLS[role]], metres)
     if role == "ZONE":
-        table |= {key: getattr(control, key).lower() for key in ("shape", "effect")}
         table |= {key: lines_in(getattr(control, key)) for key in ("enter", "leave")}
     return table
 
@@ -122,8 +122,7 @@ class ControlShape:
             raise HanibalError(f"{self._label} has no image. Open one, or press Paint.")
         if self._role == "MAP":
             return picture_in(obj.data, self._label, obj.image_user, frames)
-        points = {"count": control.count, "spacing": as_typed(control.spacing * metres)}
-        return points | picture_in(obj.data, self._label)
+        return settings_table(control, SampleMap, metres) | picture_in(obj.data, self._label)
 
     def _field(self, matrices: Floats) -> Document:
         reader, control = self._reader, self._control

@@ -1,22 +1,23 @@
 """Markers as the events and directions of a scene file, and the scene's fixes."""
 
-import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ....sim_core.base.errors import HanibalError, Problem
+from ....sim_core.scene.timeline import Fix
 from ....sim_core.scene_file.brains.brain_lookup import Shelf
 from ....sim_core.scene_file.common.table import Table, same_spelling
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.controls import read_control
 from ....sim_core.scene_file.emitters import Context
 from ...blender.object_validity import is_deleted, present
-from ...blender.units import as_typed, transformed
+from ...blender.units import transformed
 from ...brain_editor.read import BrainReader
 from ...properties.access import ENTITY_ROLES, groups_of, public_name, role_of, settings_of, with_role
 from ...properties.cues import agent_in, cue_names
+from ...properties.declared import settings_table
 from ...properties.lines import lines_in
 from ...properties.random_ids import Names, written_ids
 from ...properties.rows import own_values
@@ -120,11 +121,8 @@ def fix_table(fix: Any, reader: ShapeReader) -> Document:
     return {
         "agent": agent,
         "frames": sorted((fix.first, fix.last)) if fix.use_frames else None,
-        **{key: getattr(fix, key) for key in ("hide", "look", "clip", "gesture")},
-        **{key: as_typed(getattr(fix, key)) for key in ("delay", "pace")},
+        **settings_table(fix, Fix, reader.metres),
         "path": path,
         "move": tidy(np.array(fix.move) * reader.metres),
-        "turn": round(math.degrees(fix.turn), 3),
         "character": fix.character and public_name(fix.character),
-        "size": max(as_typed(fix.size), 0.01) if fix.use_size else None,
     }

@@ -9,7 +9,10 @@ import bpy
 
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.base.values import BODY_LIMITS, Range
-from ....sim_core.scene.outcomes import SETTINGS, VariedOwner
+from ....sim_core.scene.model import Emitter
+from ....sim_core.scene.outcomes import VariedOwner
+from ....sim_core.scene.parameters import SETTINGS
+from ....sim_core.scene.settings import Setting, Unit, settings_in
 from ....sim_core.scene_file.outcomes import SEEDS
 from ...blender import refresh
 from ...blender.time_stretching import shot_frames
@@ -24,6 +27,7 @@ from ...properties.access import (
     with_role,
 )
 from ...properties.cues import cue_names, kind_of
+from ...properties.declared import typed_value
 from ...properties.director import director_of
 from ...properties.owner_rows import row_lists, row_named
 from ...properties.rows import value_in
@@ -58,13 +62,18 @@ class Variable(NamedTuple):
         return None if self.is_setting else row_named(self.data, self.what.partition(".")[0])
 
     @property
+    def declaration(self) -> Setting | None:
+        """Returns the core's declaration of it, if it is a declared setting of an emitter."""
+        return settings_in(Emitter).get(self.what) if self.is_setting and self.owner == "emitter" else None
+
+    @property
     def is_position(self) -> bool:
         return self.is_setting and self.what in AXES
 
     @property
     def is_length(self) -> bool:
         """Its bounds are then in Blender's units, as its own field is."""
-        return self.is_position or (self.is_setting and self.what == "spacing")
+        return self.is_position or (self.declaration is not None and self.declaration.unit is Unit.LENGTH)
 
     def __str__(self) -> str:
         return "seed" if self.is_setting and self.owner == "world" else f"{self.owner_name}: {self.what}"
@@ -91,9 +100,11 @@ def has_a_count(emitter: Any) -> bool:
 
 
 def _has_setting(data: Any, what: str) -> bool:
-    if what not in ("count", "rate", "heading"):
+    if Variable(data, True, what).owner != "emitter":
         return True
     emitter = settings_of(data).emitter
+    if setting := settings_in(Emitter).get(what):
+        return setting.unit is Unit.FRAME or typed_value(emitter, setting) is not None
     return has_a_count(emitter) if what == "count" else getattr(emitter, f"use_{what}")
 
 
@@ -176,23 +187,36 @@ def _declaring_rows(data: Any) -> list[Any]:
 def usual_bounds(scene: Any, variable: Variable) -> Range:
     if not variable.is_setting:
         return _of_property(variable.row, variable.what.partition(".")[2])
-    data, what = variable.data, variable.what
+    data, what, setting = variable.data, variable.what, variable.declaration
     if variable.is_position:
         middle, reach = mover_of(data).matrix_world.translation[AXES.index(what)], _REACH
         return Range(*(round(middle + side * reach / metres_per_unit(scene), 2) for side in (-1, 1)))
-    if what in ("frame", "start_frame"):
+    if what == "frame" or (setting and setting.unit is Unit.FRAME):
         frames = shot_frames(scene)
         return Range(frames[0], max(frames[-1], frames[0] + 1))
-    if what in ("seed", "friends"):
-        return SEEDS if what == "seed" else Range(0, 1)
+    if what == "seed":
+        return SEEDS
     emitter = settings_of(data).emitter
+    if setting:
+        scale = metres_per_unit(scene) if variable.is_length else 1
+        return _of_declared(setting, typed_value(emitter, setting), scale)
     value = getattr(emitter, what)
     if what == "heading":
         turn = round(math.degrees(value + data.matrix_world.to_euler().z * (emitter.facing == "GOAL")))
         return Range(turn - _TURN, turn + _TURN)
     if what == "count":
         return Range(max(value // 2, 1), 2 * value)
-    return _round(value) if value else Range(0, 2 / (metres_per_unit(scene) if variable.is_length else 1))
+    return _round(value) if value else Range(0, 2)
+
+
+def _of_declared(setting: Setting, value: float | None, scale: float) -> Range:
+    """Returns bounds round a setting's value and within its range. `scale` is the metres in its unit."""
+    if setting.unit is Unit.SHARE:
+        return setting.bounds
+    low, high = _round(value) if value else Range(0, 2 / scale)
+    if setting.unit is Unit.ANGLE:
+        low, high = round(value or 0) - _TURN, round(value or 0) + _TURN
+    return Range(max(low, setting.bounds.min / scale), min(high, setting.bounds.max / scale))
 
 
 def _round(value: float) -> Range:

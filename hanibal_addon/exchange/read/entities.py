@@ -6,10 +6,12 @@ from typing import Any
 import bpy
 
 from ....sim_core.base.errors import HanibalError, Problem
+from ....sim_core.scene.model import Emitter
+from ....sim_core.scene.settings import settings_in
 from ....sim_core.scene_file.common.table import same_spelling
 from ....sim_core.scene_file.common.text import Document
 from ...blender.time_stretching import shot_frames
-from ...blender.units import as_typed
+from ...blender.units import as_typed, metres_per_unit
 from ...brain_editor.read import BrainReader
 from ...brain_editor.read_context import name_of_tree
 from ...properties.access import (
@@ -26,6 +28,7 @@ from ...properties.access import (
     settings_of,
     with_role,
 )
+from ...properties.declared import typed_value
 from ...properties.former_names import all_names
 from ...properties.lines import lines_in
 from ...properties.random_ids import in_order_of_ids, names_of_objects, names_of_rows, written_ids
@@ -58,7 +61,7 @@ class Cast:
         for obj, own_id in written_ids(names_of_objects(placed)).items():
             self.tables[obj]["id"] = own_id
         for obj in self.controls:
-            self.tables[obj] |= control_settings(obj)
+            self.tables[obj] |= control_settings(obj, metres_per_unit(scene))
             if role_of(obj) in HEEDED:
                 self.tables[obj]["heeded_by"] = self._meanings.groups_in(
                     settings_of(obj).control.heeded_by, obj
@@ -169,8 +172,8 @@ class Cast:
             "id": random_id,
             "brain": self.reader.add_user(emitter),
             "goal": goals,
-            "friends": as_typed(emitter.friends),
-            "start_frame": emitter.start_frame if emitter.use_start_frame else None,
+            # Stored checksums cover these two here. `placement_document` gives all declared settings.
+            **{key: typed_value(emitter, settings_in(Emitter)[key]) for key in ("friends", "start_frame")},
             "rate": as_typed(emitter.rate) if emitter.use_rate and emitter.placement != "SPAWNED" else None,
             "groups": names_in(emitter.groups),
             "properties": own_values(rows),

@@ -6,11 +6,12 @@ from typing import Any
 import bpy
 
 from ....sim_core.base.errors import HanibalError
+from ....sim_core.scene.model import Area, Ground, Obstacle
 from ....sim_core.scene_file.common.text import Document
 from ...blender.geometry import own_vertices
-from ...blender.units import as_typed
 from ...evaluation.dependencies import Dependencies, has_keyed_visibility
-from ...properties.access import label_of_object, public_name, settings_of, with_role
+from ...properties.access import label_of_object, public_name, role_of, settings_of, with_role
+from ...properties.declared import settings_table
 from ...properties.scenery import walking_in
 from ..common.name_resolution import Meanings
 from ..geometry.heroes import Hero
@@ -49,15 +50,20 @@ class Scenery:
     def document(self, motion: Motion) -> Document:
         reader, meanings = motion.reader, Meanings(self._scene)
         obstacles = [
-            {"name": public_name(obj) + " (moving parts)" * number, **_blocking(obj, meanings), **table}
+            {
+                **_named(obj, Obstacle, reader),
+                "name": public_name(obj) + " (moving parts)" * number,
+                "heeded_by": meanings.groups_in(settings_of(obj).obstacle.heeded_by, obj),
+                **table,
+            }
             for obj in self.obstacles
             for number, table in enumerate(motion.obstacle(obj))
         ]
         heroes = [{"name": public_name(obj), **motion.hero(hero)} for obj, hero in self.heroes.items()]
         return {
             "walking": walking_in(settings_of(self._scene).walking),
-            "ground": [_costing(obj, settings_of(obj).ground) | reader.ground(obj) for obj in self.grounds],
-            "area": [_costing(obj, settings_of(obj).area) | reader.area(obj) for obj in self.areas],
+            "ground": [_named(obj, Ground, reader) | reader.ground(obj) for obj in self.grounds],
+            "area": [_named(obj, Area, reader) | reader.area(obj) for obj in self.areas],
             "obstacle": [*obstacles, *heroes],
         }
 
@@ -92,11 +98,7 @@ class StillnessGuard:
             )
 
 
-def _costing(obj: Any, settings: Any) -> Document:
-    return {"name": public_name(obj), "cost": as_typed(settings.cost)}
-
-
-def _blocking(obj: Any, meanings: Meanings) -> Document:
-    obstacle = settings_of(obj).obstacle
-    frames = {key: getattr(obstacle, key) for key in ("opens", "closes") if getattr(obstacle, f"use_{key}")}
-    return frames | {"heeded_by": meanings.groups_in(obstacle.heeded_by, obj)}
+def _named(obj: Any, model: type, reader: ShapeReader) -> Document:
+    """Returns the name and the declared settings of a piece of ground, an area or an obstacle."""
+    group = getattr(settings_of(obj), role_of(obj).lower())
+    return {"name": public_name(obj), **settings_table(group, model, reader.metres)}

@@ -7,6 +7,7 @@ import numpy as np
 
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError, Problem
+from ....sim_core.scene.outcomes import Effort, Outcome
 from ....sim_core.scene_file.common.table import Table
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.outcomes import read_outcome, read_varied
@@ -16,6 +17,7 @@ from ...blender.units import as_typed, metres_per_unit
 from ...evaluation.dependencies import Dependencies
 from ...evaluation.scratch_scene import Workbench
 from ...properties.access import ENTITY_ROLES, public_name, role_of, settings_of
+from ...properties.declared import settings_table
 from ...properties.director import cameras_of, director_of, outcomes_in, span_of
 from ..common.name_resolution import Meanings
 from ..geometry.shapes import tidy
@@ -82,8 +84,8 @@ class Outcomes:
             except HanibalError as error:
                 label = f'Varying "{label_of_entry(entry)}"'
                 self.problems.append(Problem(None, None, str(error), label, is_error=False))
-        effort = {"simulations": max(director.simulations, director.seeds), "seeds": director.seeds}
-        return {"outcome": outcomes, "vary": varied, "director": effort | {"seed": director.seed}}
+        effort = settings_table(director, Effort) | {"simulations": max(director.simulations, director.seeds)}
+        return {"outcome": outcomes, "vary": varied, "director": effort}
 
     def _outcome(self, obj: Any) -> Document:
         """The panel hides what does not apply, so that must not count."""
@@ -100,7 +102,8 @@ class Outcomes:
             "kind": own.kind.lower(),
             "frames": None if own.when == "END" else span_of(own, self._scene),
             "over": own.over.lower() if has_over(own) else None,
-            "weight": 0 if is_idle else as_typed(own.weight),
+            **settings_table(own, Outcome, self._metres),
+            **({"weight": 0} if is_idle else {}),
             **{key: as_typed(getattr(own, field)) for key, field in keys.items()},
             **(
                 {}

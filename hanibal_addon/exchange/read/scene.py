@@ -19,11 +19,12 @@ from ....sim_core.simulation.loading import build_scene
 from ...blender.pending_data import building
 from ...blender.progress import Progress, labelled
 from ...blender.time_stretching import shot_frames
-from ...blender.units import as_typed, frames_per_second, metres_per_unit
+from ...blender.units import frames_per_second, metres_per_unit
 from ...characters.agent_template import Needs, Puppet, make_puppet
 from ...evaluation.dependencies import Dependencies
 from ...evaluation.scratch_scene import Workbench
 from ...properties.access import characters_of, names_in, public_name, settings_of
+from ...properties.declared import settings_table
 from ..common.locks import lock_of
 from ..common.shot_scene import shot_bench
 from ..geometry.heroes import HeroFilm
@@ -91,8 +92,7 @@ def read_shot(
         "fps": fps,
         "frames": len(shown),
         "first_frame": shown.start,
-        "seed": settings.seed,
-        "preroll": as_typed(settings.preroll),
+        **settings_table(settings, Scene, metres),
         "record": [
             *cast.recorded(names_in(settings.record)),
             *(look.property for puppet in puppets.values() for look in puppet.variety.looks),

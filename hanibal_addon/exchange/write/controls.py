@@ -13,6 +13,7 @@ from ....sim_core.scene.controls import KNOBS, Guide, ParameterMap, SampleMap, S
 from ....sim_core.scene.model import Control, Entity, Polygon
 from ...properties.access import CONTROLS, role_of, settings_of
 from ...properties.controls import VECTORS
+from ...properties.declared import store_settings
 from ...properties.lines import lines_in, store_code
 from ...properties.random_ids import store_id
 from ...properties.rows import declare, set_value
@@ -57,15 +58,12 @@ def new_placed(control: Control, collection: Any, units_per_metre: float, image:
         obj = new_control(name, role, _SQUARE if isinstance(form, VectorField) else None, collection)
     settings = settings_of(obj).control
     settings.heeded_by = ", ".join(control.heeded_by)
+    store_settings(settings, form, units_per_metre)
     match form:
-        case ParameterMap(picture, wrap):
-            settings.map_wrap = wrap.upper()
+        case ParameterMap(picture) | SampleMap(picture):
             sides = show_image(obj, image or new_image(name, picture))
-        case SampleMap(picture, count, spacing):
-            settings.count, settings.spacing = count, spacing * units_per_metre
-            sides = show_image(obj, image or new_image(name, picture))
-        case Zone(shape, effect, enter, leave):
-            settings.shape, settings.effect, obj.empty_display_size = shape.upper(), effect.upper(), 0.5
+        case Zone(enter, leave):
+            obj.empty_display_size = 0.5
             store_code(settings.enter, enter)
             store_code(settings.leave, leave)
         case VectorField():
@@ -98,7 +96,7 @@ def add_stroke(field: Any, points: Floats) -> Any:
 
 def _write_field(obj: Any, control: Control, form: VectorField, units_per_metre: float) -> None:
     settings, pose = settings_of(obj).control, control.pose
-    settings.field_wrap, settings.resolution = form.wrap.upper(), form.resolution
+    settings.resolution = form.resolution
     if form.vectors is not None:
         settings[VECTORS] = {"rows": len(form.vectors), "values": form.vectors[::-1].ravel().tolist()}
     axes, origin = basis_at(pose, pose.frames[np.argmax(np.abs(pose.scale[:, :2]).min(axis=1) > 1e-9)])

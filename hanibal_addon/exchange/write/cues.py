@@ -14,6 +14,7 @@ from ...blender.time_stretching import shot_frames
 from ...brain_editor.write import give_brain
 from ...properties.access import settings_of
 from ...properties.cues import store_agent
+from ...properties.declared import store_settings
 from ...properties.lines import store_code
 from ...properties.owner_rows import row_named
 from ...properties.random_ids import store_id
@@ -79,9 +80,8 @@ def write_fix(scene: Any, fix: Fix, emitter: Any, character: Any, collection: An
     store_agent(own, emitter, fix.agent)
     own.use_frames = fix.frames is not None
     own.first, own.last = map(round, fix.frames or (shot_frames(scene)[0], shot_frames(scene)[-1]))
-    own.hide, own.delay, own.pace, own.turn, own.look = fix.hide, fix.delay, fix.pace, fix.turn, fix.look
-    own.clip, own.gesture, own.character = fix.clip or "", fix.gesture or "", character
-    own.move, own.use_size, own.size = [part * scale for part in fix.move], bool(fix.size), fix.size or 1
+    store_settings(own, fix, scale)
+    own.character, own.move = character, [part * scale for part in fix.move]
     if fix.path is not None:
         own.path = new_path(str(fix.agent), fix.path * scale, collection, is_smooth=False)
     return own

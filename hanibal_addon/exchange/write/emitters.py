@@ -12,6 +12,7 @@ from ....sim_core.scene.placement import Curve, Density, Formation, Rate, Sample
 from ...blender.keyframes import key_onward
 from ...brain_editor.write import give_brain
 from ...properties.access import set_characters, set_goals, settings_of
+from ...properties.declared import store_settings
 from ...properties.rows import set_value
 from ..common.images import new_image
 from ..common.locks import store_lock
@@ -32,26 +33,25 @@ def write_emitter(
     # Unsettled, it gives way to an emitter that has this id already.
     settings.random_id, settings.settled_name, settings.count = emitter.id, "", emitter.count
     give_brain(settings, emitter.brain, trees)
-    settings.groups, settings.friends = ", ".join(emitter.groups), emitter.friends
+    store_settings(settings, emitter, scale)
+    settings.groups = ", ".join(emitter.groups)
     set_goals(settings, [entities[name] for name in emitter.goals])
     set_characters(
         settings,
         {characters[name]: weight for name, weight in emitter.characters.items() if characters[name]},
     )
-    if emitter.start_frame is not None:
-        settings.use_start_frame, settings.start_frame = True, emitter.start_frame
     for name, value in emitter.properties.items():
         set_value(settings.properties, name, value, entities)
     match shape:
         case Volume():
             settings.placement = "VOLUME"
-        case Curve(width=width):
-            settings.placement, settings.width = "CURVE", width * scale
+        case Curve():
+            settings.placement = "CURVE"
+            store_settings(settings, shape, scale)
         case Formation():
             write_formation(obj, shape, scale)
         case Sampled(name):
             settings.placement, settings.sample_map = "SAMPLE_MAP", entities[name]
-    settings.spacing = emitter.spacing * scale
     _write_facing(obj, emitter, entities, scale)
     if emitter.density:
         _write_density(obj, emitter.density, entities)
@@ -63,9 +63,9 @@ def write_emitter(
 def write_formation(obj: Any, formation: Formation, scale: float) -> None:
     settings = settings_of(obj).emitter
     own, settings.placement, obj.empty_display_type = settings.formation, "FORMATION", "ARROWS"
-    own.shape, own.columns, own.jitter = formation.shape.upper(), formation.columns, formation.jitter
+    store_settings(own, formation, scale)
     own.gap, obj.location = ([part * scale for part in each] for each in (formation.gap, formation.position))
-    own.rise, own.aisles, obj.rotation_euler.z = formation.rise * scale, formation.aisles, formation.heading
+    obj.rotation_euler.z = formation.heading
 
 
 def write_rate(obj: Any, rate: Rate) -> None:

@@ -12,6 +12,7 @@ from ....sim_core.scene.model import Scene
 from ....sim_core.scene.outcomes import Camera, Effort, Outcome
 from ...blender.keyframes import key_onward
 from ...properties.access import role_of, settings_of
+from ...properties.declared import store_settings
 from ...properties.director import director_of
 from ..common.create import link_control
 from ..geometry.poses import place_by_keys
@@ -43,8 +44,7 @@ def write_director(
         else:
             notes.append(f'"{varied}" cannot vary here: its {varied.owner} is missing, or is a preset.')
     if shot.outcomes or shot.varied or shot.effort != Effort():
-        director, effort = director_of(scene), shot.effort
-        director.simulations, director.seeds, director.seed = effort.simulations, effort.seeds, effort.seed
+        store_settings(director_of(scene), shot.effort)
     return notes
 
 
@@ -55,7 +55,8 @@ def write_outcome(
     obj: Any = link_control(bpy.data.objects.new(outcome.name, None), "OUTCOME", collection)
     obj.empty_display_type, obj.empty_display_size, obj.show_name = "SINGLE_ARROW", _APART * scale, True
     own, least, most = settings_of(obj).outcome, outcome.least, outcome.most
-    own.kind, own.over, own.weight = outcome.kind.upper(), outcome.over.upper(), outcome.weight
+    store_settings(own, outcome, scale)
+    own.kind, own.over = outcome.kind.upper(), outcome.over.upper()
     own.measure, own.state, own.region = outcome.measure, outcome.state, outcome.region
     if outcome.frames:
         own.frame, own.last = outcome.frames

@@ -17,9 +17,9 @@ from ...blender.units import metres_per_unit
 from ...brain_editor.write import write_trees
 from ...characters.setup import take_in
 from ...properties.access import names_in, role_of, set_goals, settings_of, settle_emitters
+from ...properties.declared import store_settings
 from ...properties.former_names import store_names
 from ...properties.lines import lines_in, store_lines
-from ...properties.scenery import store_door, store_walking
 from ..common.create import new_control
 from ..common.locks import characters_by_name
 from ..common.name_resolution import Meanings
@@ -34,7 +34,7 @@ from .shape_changes import follow_track, write_changes
 def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     """Adds a collection of objects and sets the timeline. Returns notes on what could not be matched."""
     notes = _write_timeline(shot, scene)
-    store_walking(settings_of(scene).walking, shot.walking)
+    store_settings(settings_of(scene).walking, shot.walking)
     collection = bpy.data.collections.new(name)
     scene.collection.children.link(collection)
     scale = 1 / metres_per_unit(scene)
@@ -69,9 +69,9 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     ]
     write_entity(world, shot.world)
     for ground in shot.grounds:
-        settings_of(add("GROUND", ground)).ground.cost = ground.cost
+        store_settings(settings_of(add("GROUND", ground)).ground, ground, scale)
     for area in shot.areas:
-        settings_of(add("AREA", area)).area.cost = area.cost
+        store_settings(settings_of(add("AREA", area)).area, area, scale)
     for obstacle in shot.obstacles:
         _write_obstacle(add("OBSTACLE", obstacle), obstacle, scale)
     # Only a tree can hold keys.
@@ -181,7 +181,8 @@ def _write_timeline(shot: Scene, scene: bpy.types.Scene) -> list[str]:
     scene.render.frame_map_old = scene.render.frame_map_new = 100
     scene.frame_start, scene.frame_end = shot.first_frame + early, last
     settings = settings_of(scene)
-    settings.seed, settings.preroll, settings.record = shot.seed, preroll, ", ".join(shot.record)
+    store_settings(settings, dataclasses.replace(shot, preroll=preroll), 1 / metres_per_unit(scene))
+    settings.record = ", ".join(shot.record)
     note = (
         f"Blender starts on frame 0, so the {early} frames before it are pre-roll, and this is another take."
     )
@@ -196,7 +197,7 @@ def _write_target(settings: Any, target: Target, targets: Mapping[str, Any]) -> 
 
 def _write_obstacle(obj: Any, obstacle: Obstacle, scale: float) -> None:
     settings = settings_of(obj).obstacle
-    store_door(settings, obstacle.opens, obstacle.closes)
+    store_settings(settings, obstacle, scale)
     settings.heeded_by = ", ".join(obstacle.heeded_by)
     if obstacle.heights:
         spans = [obstacle.heights, *(change.heights for change in obstacle.changes if change.heights)]

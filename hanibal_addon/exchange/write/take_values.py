@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from mathutils import Vector
 
-from ....sim_core.scene.model import Scene
+from ....sim_core.scene.model import Emitter, Scene
 from ....sim_core.scene.outcomes import Varied
 from ....sim_core.scene.parameters import dials_of, owner_of
+from ....sim_core.scene.settings import Setting, Unit
 from ...blender.keyframes import remove_row
 from ...blender.units import as_typed, metres_per_unit
 from ...properties.access import settings_of
+from ...properties.declared import store_values
 from ...properties.director import director_of
 from ...properties.owner_rows import row_lists
 from ...properties.rows import set_value
@@ -31,10 +33,13 @@ def write_values(scene: Any, now: Scene, wanted: Scene) -> None:
             if (held := _held(owner, new.varied)) != _held(owner_of(now, old.varied), old.varied):
                 _write_property(variable, held)
         elif variable.owner == "emitter":
-            if getattr(owner, variable.what) is None:
-                settings_of(variable.data).emitter.use_start_frame = False
-            elif old.start != new.start or variable.what == "start_frame":
-                _write_setting(variable, old.start, new.start, metres_per_unit(scene))
+            if setting := variable.declaration:
+                if (value := getattr(owner, setting.name)) != getattr(
+                    owner_of(now, old.varied), setting.name
+                ):
+                    _write_declared(variable, setting, value, metres_per_unit(scene))
+            elif old.start != new.start:
+                _write_undeclared(variable, old.start, new.start)
         elif variable.is_position:
             _move(variable, old.start, new.start, metres_per_unit(scene))
         elif variable.owner != "world":
@@ -58,20 +63,21 @@ def _write_property(variable: Variable, held: Any) -> None:
         remove_row(rows, rows.find(name))
 
 
-def _write_setting(variable: Variable, old: float, new: float, metres: float) -> None:
+def _write_declared(variable: Variable, setting: Setting, value: float | None, metres: float) -> None:
+    if value is not None and setting.unit is Unit.LENGTH:
+        # Of the nearest 32-bit numbers, take the one that reads back as just this length.
+        near = np.float32(value / metres)
+        options = (near, np.nextafter(near, np.float32(0)), np.nextafter(near, 2 * near))
+        value = float(next((option for option in options if as_typed(float(option) * metres) == value), near))
+    store_values(settings_of(variable.data).emitter, Emitter, {setting.name: value})
+
+
+def _write_undeclared(variable: Variable, old: float, new: float) -> None:
     emitter = settings_of(variable.data).emitter
-    match variable.what:
-        case "heading":
-            # It is read with the object's own turn.
-            emitter.heading += math.radians(new - old)
-        case "spacing":
-            near = np.float32(new / metres)
-            options = (near, np.nextafter(near, np.float32(0)), np.nextafter(near, 2 * near))
-            emitter.spacing = next((each for each in options if as_typed(float(each) * metres) == new), near)
-        case "start_frame":
-            emitter.use_start_frame, emitter.start_frame = True, int(new)
-        case what:
-            setattr(emitter, what, int(new) if what == "count" else new)
+    if variable.what == "heading":
+        emitter.heading += math.radians(new - old)  # It is read with the object's own turn.
+    else:
+        setattr(emitter, variable.what, int(new) if variable.what == "count" else new)
 
 
 def _move(variable: Variable, old: float, new: float, metres: float) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ....sim_core.scene.model import Scene, Walking
 from ... import api
 from ...bake.agent_references import placeholders_in
 from ...bake.compiling import numba_warning
@@ -12,6 +13,7 @@ from ...properties.access import settings_of
 from ..common.base import SidebarPanel
 from ..common.jobs import status
 from ..common.property_widgets import draw_entity
+from ..common.setting_widgets import draw_settings, draw_unplaced_settings
 from .output_operators import is_selected_agent_picked
 
 _ABSENT = "Something is tied to agents that are not baked now. The ties return with them."
@@ -75,6 +77,7 @@ class HANIBAL_PT_shot(_SubPanel):
         frames.prop(context.scene, "frame_end", text="End")
         layout.prop(settings, "preroll")
         layout.prop(settings, "seed")
+        draw_unplaced_settings(layout, settings, Scene)
 
 
 class HANIBAL_PT_routes(_SubPanel):
@@ -87,9 +90,7 @@ class HANIBAL_PT_routes(_SubPanel):
         buttons.operator("hanibal.hide_routes" if are_shown else "hanibal.show_routes", depress=are_shown)
         if status.is_check_stale and are_shown:
             draw_paragraph(layout, context, "The set has changed since. Check again.", "TIME")
-        limits = layout.column(align=True)
-        for name in ("slope", "step", "headroom", "detail"):
-            limits.prop(settings_of(context.scene).walking, name)
+        draw_settings(layout.column(align=True), settings_of(context.scene).walking, Walking)
 
 
 class HANIBAL_PT_world(_SubPanel):

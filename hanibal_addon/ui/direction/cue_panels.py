@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ....sim_core.scene.timeline import Fix
 from ...blender.widgets import (
     draw_brain_choice,
     draw_code,
@@ -17,6 +18,7 @@ from ...properties.access import settings_of
 from ...properties.cues import CUE_KINDS, agent_in, kind_of
 from ..common.base import SidebarPanel
 from ..common.property_widgets import draw_ends, draw_slider, field_row, label_of
+from ..common.setting_widgets import draw_unplaced_settings
 from .cue_operators import active_cue, active_fix, agent_rows
 
 _MOST_AGENTS = 8
@@ -194,6 +196,7 @@ def _draw_fix(layout: Any, context: Any, fix: Any) -> None:
     layout.prop(fix, "character", placeholder="The same")
     draw_optional(layout, fix, "size", "Size")
     layout.prop(fix, "look")
+    draw_unplaced_settings(layout, fix, Fix)
 
 
 CLASSES = (

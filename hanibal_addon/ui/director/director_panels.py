@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ....sim_core.base.errors import HanibalError
+from ....sim_core.scene.outcomes import Effort
 from ....sim_core.scene.parameters import dials_of
 from ...blender.widgets import draw_fault, draw_optional, draw_paragraph, list_button
 from ...exchange.read.director_parameters import label_of_entry, variable_of
@@ -15,6 +16,7 @@ from ..common.base import SidebarPanel, is_running
 from ..common.jobs import status
 from ..common.problem_panels import draw_problems
 from ..common.problems import listed
+from ..common.setting_widgets import draw_settings
 from ..direction.cue_panels import draw_mute
 from .director_operators import why_no_search
 from .outcome_operators import ICONS, title_of
@@ -156,8 +158,7 @@ class HANIBAL_PT_search(_SubPanel):
 
     def draw(self, context: Any) -> None:
         layout, director = self.form(), director_of(context.scene)
-        for name in ("simulations", "seeds", "seed"):
-            layout.prop(director, name)
+        draw_settings(layout, director, Effort)
         draw_optional(layout, director, "workers", "Workers")
 
 

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from ....sim_core.scene.controls import KNOBS
+from ....sim_core.scene.controls import FORMS, KNOBS
 from ...blender.widgets import draw_code, draw_fault, list_button
 from ...exchange.read.controls import mover_of
 from ...properties.access import CONTROLS, role_of, settings_of
 from ...tools.live import why_not_driven
 from ..common.property_widgets import draw_followers, field_row
+from ..common.setting_widgets import draw_settings
 from ..overlays.marks import shown
 
 
@@ -17,14 +18,11 @@ def draw_control(layout: Any, context: Any, obj: Any) -> None:
     match role:
         case "MAP" | "SAMPLE_MAP":
             _draw_image(layout, obj)
-            for name in ("map_wrap",) if role == "MAP" else ("count", "spacing"):
-                layout.prop(control, name)
         case "FIELD":
             _draw_strokes(layout, control)
             cells = layout.column(align=True)
             for index, label in enumerate(("Cells X", "Y")):
                 cells.prop(control, "resolution", index=index, text=label)
-            layout.prop(control, "field_wrap")
         case "STEERED":
             layout.prop(control, "follow")
             if not why_not_driven(obj):
@@ -32,9 +30,8 @@ def draw_control(layout: Any, context: Any, obj: Any) -> None:
             elif mover_of(obj).type != "CURVE":
                 knobs.clear()
         case "ZONE":
-            layout.prop(control, "shape")
-            layout.prop(control, "effect")
             knobs -= set() if control.effect in ("ATTRACT", "REPEL") else {"strength", "reach"}
+    draw_settings(layout, control, FORMS[CONTROLS[role]])
     draw_followers(layout, context, settings.entity, "settings", knobs)
     if role in ("FIELD", "ZONE", "GUIDE"):
         layout.prop(control, "heeded_by", placeholder="All agents")

@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from ....sim_core.scene.model import Emitter
+from ....sim_core.scene.placement import Curve, Formation
 from ...blender.widgets import draw_brain_choice, draw_optional, draw_paragraph, list_button
 from ...exchange.geometry.placement import is_scattering
 from ...outputs.baked_agents import has_bake
 from ...properties.access import settings_of
 from ..common.property_widgets import field_row
+from ..common.setting_widgets import draw_settings, draw_unplaced_settings
 from ..overlays.marks import shown
 from .control_widgets import draw_fault_of_marks
 from .set_widgets import draw_goals
@@ -22,6 +25,7 @@ def draw_emitter(layout: Any, context: Any, obj: Any) -> None:
     draw_brain_choice(field_row(layout, "Brain"), emitter)
     _draw_cast(layout, emitter)
     draw_goals(layout, emitter, "Goal")
+    draw_unplaced_settings(layout, emitter, Emitter)
     if not emitter.lock:
         if has_bake(context.scene):
             layout.operator("hanibal.lock_crowd", icon="UNLOCKED")
@@ -62,8 +66,10 @@ def _draw_shape(layout: Any, obj: Any, emitter: Any) -> None:
     )
     if is_counted or (emitter.use_rate and placement != "SPAWNED"):
         layout.prop(emitter, "count")
-    if own := {"CURVE": "width", "SEATS": "seats", "SAMPLE_MAP": "sample_map"}.get(placement):
-        layout.prop(emitter, own)
+    if placement == "CURVE":
+        draw_settings(layout, emitter, Curve)
+    if placement in ("SEATS", "SAMPLE_MAP"):
+        layout.prop(emitter, placement.lower())
     if placement == "FORMATION":
         layout.prop(formation, "shape")
         for name in {"GRID": ("columns", "aisles"), "RING": ("columns",)}.get(formation.shape, ()):
@@ -73,6 +79,7 @@ def _draw_shape(layout: Any, obj: Any, emitter: Any) -> None:
         gaps.prop(formation, "gap", index=1, text="Beside")
         gaps.prop(formation, "rise")
         layout.prop(formation, "jitter")
+        draw_unplaced_settings(layout, formation, Formation)
 
 
 def _draw_cast(layout: Any, emitter: Any) -> None:

@@ -2,20 +2,22 @@
 
 from typing import Any
 
+from ....sim_core.scene.model import Area, Ground, Obstacle
 from ...blender.geometry import is_bare
 from ...blender.widgets import draw_optional, draw_paragraph, list_button
 from ...properties.access import goals_of, settings_of
 from ...properties.sources import root_for
 from ..common.property_widgets import field_row
+from ..common.setting_widgets import draw_settings, draw_unplaced_settings
 
 
 def draw_ground(layout: Any, context: Any, obj: Any) -> None:
-    layout.prop(settings_of(obj).ground, "cost")
+    draw_settings(layout, settings_of(obj).ground, Ground)
     draw_paragraph(layout, context, "Agents walk on it, within the limits under Bake > Routes.", "INFO")
 
 
 def draw_area(layout: Any, context: Any, obj: Any) -> None:
-    layout.prop(settings_of(obj).area, "cost")
+    draw_settings(layout, settings_of(obj).area, Area)
     draw_paragraph(layout, context, "Routes seek a cost below 1, and shun one above.", "INFO")
 
 
@@ -28,6 +30,7 @@ def draw_obstacle(layout: Any, context: Any, obj: Any) -> None:
         layout.prop(obstacle, "height")
     draw_optional(layout, obstacle, "opens", "Opens at", "Frame")
     draw_optional(layout, obstacle, "closes", "Closes at", "Frame")
+    draw_unplaced_settings(layout, obstacle, Obstacle)
     layout.prop(obstacle, "heeded_by", placeholder="All agents")
     if not is_flat:
         draw_paragraph(layout, context, "What lies between agents' ankles and heads blocks them.", "INFO")

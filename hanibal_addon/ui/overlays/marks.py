@@ -142,7 +142,9 @@ class _Sketcher:
     def _controls(self, objects: list[Any]) -> Document:
         document: Document = {}
         for obj in dict.fromkeys(each for each in objects if each and role_of(each) in CONTROLS):
-            table = control_settings(obj) | ControlShape(obj, self._reader).document(range(0))
+            table = control_settings(obj, self._reader.metres) | ControlShape(obj, self._reader).document(
+                range(0)
+            )
             if "resolution" in table:
                 table["resolution"] = [min(side, _MOST_ARROWS) for side in table["resolution"]]
             if role_of(obj) == "SAMPLE_MAP":
@@ -159,7 +161,7 @@ class _Sketcher:
         if table.get("face") is not None:
             table["face"] = self._reader.centre(mover_of(emitter.face))
         table |= {"name": public_name(obj), "id": emitter_ids(self._scene)[obj], "brain": "idle"}
-        table |= {"friends": as_typed(emitter.friends), "rate": 1 if emitter.use_rate else None}
+        table |= {"start_frame": None, "rate": 1 if emitter.use_rate else None}
         characters = self._characters(emitter) if radius and not radius_setter(obj) else {}
         table["character"] = {public_name(each): characters_of(emitter)[each] for each in characters} or None
         table["properties"] = {"radius": value_in(radius)} if radius and not characters else {}
