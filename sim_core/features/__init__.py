@@ -1,1 +1,1 @@
-"""The built-in feature sets, the finding of a studio's own, and the reference that lists them."""
+"""The built-in feature sets, the loading of a studio's own, and the reference that lists them."""

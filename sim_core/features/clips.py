@@ -1,4 +1,4 @@
-"""What a brain can know of the clips that its agent plays (the feedback channel), and where it looks."""
+"""Brain functions for the clips that an agent plays (the feedback channel), and for where it looks."""
 
 import numpy as np
 
@@ -14,8 +14,8 @@ def register(registry: Registry) -> None:
 
     @registry.for_agents.sense("clip_ends", "boolean")
     def clip_ends(call: Call) -> Bools:
-        """True on the last tick of each loop of the clip, so that a transition then cuts nothing. Where no
-        clip plays, or one that plays once has ended, always."""
+        """True on the last tick of each loop of the clip, so that a transition then cuts nothing. It is always
+        true where no clip plays, or where one that plays once has ended."""
         return call.world.playback.at_loop_point(call.agents, call.rows)
 
     @registry.for_agents.variable("clip_progress", "number")
@@ -30,17 +30,17 @@ def register(registry: Registry) -> None:
 
     @registry.for_agents.sense("gesture_ends", "boolean")
     def gesture_ends(call: Call) -> Bools:
-        """Like `clip_ends`, for the state's gesture."""
+        """True on the last tick of each loop of the state's gesture, as `clip_ends` is for its clip."""
         return call.world.playback.at_gesture_s_end(call.agents, call.rows)
 
     @registry.for_agents.action("look_at", point="vector")
     def look_at_point(call: Call, point: Floats) -> None:
-        """Turns its head there for this tick, as far as its neck allows."""
+        """Turns the agent's head to a point for this tick, as far as its neck allows."""
         call.agents.gaze[call.rows] = point - call.position
 
     @registry.for_agents.action("look_at", entity="entity")
     def look_at_entity(call: Call, entities: Ints) -> None:
-        """The same, to an entity or an agent's face. None leaves the head alone."""
+        """Turns the agent's head to an entity or to another agent's face. None leaves the head alone."""
         world = call.world
         slots = world.everyone.slots(entities)
         call, slots = call.where(slots != NONE), slots[slots != NONE]

@@ -1,4 +1,4 @@
-"""The built-in kinds of control entity."""
+"""The "influence" control entity, and the brain function that feels it."""
 
 import numpy as np
 
@@ -22,8 +22,8 @@ def register(registry: Registry) -> None:
     def influence(call: Call, group: str) -> Floats:
         """The sum over a group's members of their `strength`, each fading smoothly to 0 at its `reach`."""
         felt, members = np.zeros(call.count), call.members(group)
-        farthest = call.at(members).get("reach").max() if len(members) else 0.0
-        for callers, others in call.neighbours(group, farthest):
+        max_reach = call.at(members).get("reach").max() if len(members) else 0.0
+        for callers, others in call.neighbours(group, max_reach):
             if len(others):
                 sources = call.at(others)
                 distance = np.linalg.norm(sources.position - call.position[callers], axis=1)

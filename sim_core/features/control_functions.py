@@ -1,4 +1,4 @@
-"""What brains can read from the placed controls, and how they follow them."""
+"""Brain functions that read and follow controls: maps, fields, sample maps, zones, guides and binding."""
 
 import numpy as np
 
@@ -21,21 +21,23 @@ def register(registry: Registry) -> None:
     _register_fields(registry)
     registry.topic = "Zones, guides and steered entities"
     _register_zones(registry)
-    _register_leads(registry)
+    _register_guides_and_binding(registry)
 
 
 def _register_channel(registry: Registry, channel: str) -> None:
-    def there(call: Call, name: str, point: Floats) -> Floats:
+    def at_point(call: Call, name: str, point: Floats) -> Floats:
         world = call.world
         low, high = (world.everyone.column(end)[world.directory.entities[name]] for end in ("low", "high"))
         return low + (high - low) * channel_of(world.controls.maps[name].colours(point, world.time), channel)
 
-    def here(call: Call, name: str) -> Floats:
-        return there(call, name, call.position)
+    def at_caller(call: Call, name: str) -> Floats:
+        return at_point(call, name, call.position)
 
-    here.__doc__ = there.__doc__ = "Of a parameter map, here or at a point: from its `low` to its `high`."
-    registry.sense(channel, "number", map="map")(here)
-    registry.sense(channel, "number", map="map", point="vector")(there)
+    at_caller.__doc__ = at_point.__doc__ = (
+        "A parameter map's value here or at a point, from its `low` to `high`."
+    )
+    registry.sense(channel, "number", map="map")(at_caller)
+    registry.sense(channel, "number", map="map", point="vector")(at_point)
 
 
 def _register_fields(registry: Registry) -> None:
@@ -51,25 +53,25 @@ def _register_fields(registry: Registry) -> None:
 
     @registry.for_agents.action("follow_flow", field="field", speed="number")
     def follow_flow(call: Call, name: str, speed: Floats) -> None:
-        """Wishes for the arrow just ahead of it, times the speed."""
+        """Moves along the vector field: the desired velocity is the arrow just ahead, times the speed."""
         call.wish(flow(call, name, ahead_of(call.world, call.rows)) * speed[:, None])
 
     @registry.for_agents.sense("spot", "vector", sample_map="sample_map")
     def spot(call: Call, name: str) -> Floats:
-        """A point of the sample map that is its alone, for `arrive`. Points are swapped so that nobody is in
-        another's way. With none left, its own position."""
+        """The agent's own point of the sample map, for `arrive`. Points are swapped so that nobody is in
+        another's way. If none is left, it is the agent's position."""
         return spots_of(call, name)
 
 
 def _register_zones(registry: Registry) -> None:
     @registry.sense("inside", "boolean", zone="zone")
     def inside(call: Call, name: str) -> Bools:
-        """Its body, or a point, is in the zone."""
+        """True if the caller's body, or a point, is in the zone."""
         return call.world.controls.zones[name].holds_bodies(call.position, call.time)
 
     @registry.sense("inside", "boolean", zone="zone", point="vector")
     def point_inside(call: Call, name: str, point: Floats) -> Bools:
-        """Its body, or a point, is in the zone."""
+        """True if the caller's body, or a point, is in the zone."""
         return call.world.controls.zones[name].holds(point, call.time)
 
     @registry.sense("bounced", "vector", zone="zone", velocity="vector")
@@ -78,31 +80,31 @@ def _register_zones(registry: Registry) -> None:
         return call.world.controls.zones[name].bounced(call.position, velocity, call.time, call.dt)
 
 
-def _register_leads(registry: Registry) -> None:
+def _register_guides_and_binding(registry: Registry) -> None:
     action = registry.for_agents.action
 
     @action("follow_guide", guide="guide", speed="number")
     def follow_guide(call: Call, name: str, speed: Floats) -> None:
-        """Wishes to join the guide from anywhere, and to go along it as far as its end."""
+        """Joins the guide from anywhere, and goes along it as far as its end."""
         call.wish(way_along(call, name) * speed[:, None])
 
     @registry.for_agents.sense("progress", "number", guide="guide")
     def progress(call: Call, name: str) -> Floats:
-        """How far the guide has led it: 0 while it is not on it, and 1 past the end."""
+        """How far along the guide the agent is: 0 while it is not on the guide, and 1 past the end."""
         return shares_along(call.world, call.world.controls.guides[name], call.rows)
 
     @action("bind", entity="entity")
     def bind_to(call: Call, entities: Ints) -> None:
-        """For this tick it goes where the entity goes, through anything, once it has caught up."""
+        """For this tick the agent goes where the entity goes, through anything, once it has caught up."""
         bind(call, entities, np.zeros((call.count, 3)))
 
     @action("bind", entity="entity", offset="vector")
     def bind_beside(call: Call, entities: Ints, offset: Floats) -> None:
-        """The same, so far ahead of it and to its left."""
+        """Binds the agent at an offset from the entity: X metres ahead of it, and Y to its left."""
         bind(call, entities, offset)
 
     @action("move_to", point="vector")
     def move_to(call: Call, point: Floats) -> None:
-        """It is there when this tick ends, also in the air, whatever is in the way."""
+        """Puts the agent at the point when this tick ends, even in the air, whatever is in the way."""
         check_within_reach(point)
         call.world.carries.append(Carry(call.rows, point, call.agents.heading[call.rows]))

@@ -1,4 +1,4 @@
-"""What entities know of themselves and of each other; claims; spawning and removing."""
+"""Brain functions for what entities know of themselves and each other, claims, spawning and removing."""
 
 import numpy as np
 
@@ -17,11 +17,11 @@ from .maths import placement
 def register(registry: Registry) -> None:
     registry.topic = "Entities"
     _register_body(registry)
-    _register_questions(registry)
+    _register_queries(registry)
     registry.topic = "Claims"
     _register_claims(registry)
     registry.topic = "Spawning and removing"
-    _register_life(registry)
+    _register_spawning(registry)
 
 
 def _register_body(registry: Registry) -> None:
@@ -32,84 +32,84 @@ def _register_body(registry: Registry) -> None:
 
     @registry.variable("position", "vector")
     def position(call: Call) -> Floats:
-        """Where it is."""
+        """The caller's position, in metres."""
         return call.position
 
     @registry.variable("velocity", "vector")
     def velocity(call: Call) -> Floats:
-        """In metres a second."""
+        """The caller's velocity, in metres a second."""
         return call.velocity
 
     @registry.variable("heading", "number")
     def heading(call: Call) -> Floats:
-        """The way it faces, in radians from +X, between -π and π."""
+        """The direction that the caller faces, in radians from +X, between -π and π."""
         return call.heading
 
     @registry.variable("forward", "vector")
     def forward(call: Call) -> Floats:
-        """The same as a vector of length 1."""
+        """The direction that the caller faces, as a vector of length 1."""
         return forward_of(call.heading)
 
     @registry.variable("matrix", "matrix")
     def matrix(call: Call) -> Floats:
-        """Its position and heading: `matrix @ vector(2, 0, 0)` is the point 2 m ahead."""
+        """The caller's position and heading: `matrix @ vector(2, 0, 0)` is the point 2 m ahead."""
         return placement(call.position, call.heading)
 
 
-def _register_questions(registry: Registry) -> None:
+def _register_queries(registry: Registry) -> None:
     @registry.function("entity", "entity", name="entity")
     def entity(named: Ints) -> Ints:
-        """The entity of this name. Quotes alone do wherever an entity is expected."""
+        """The entity of this name. The name in quotes is enough wherever an entity is expected."""
         return named
 
     @registry.sense("in_group", "boolean", entity="entity", group="group")
     def in_group(call: Call, entities: Ints, group: str) -> Bools:
-        """Whether it belongs to the group."""
-        everyone, directory = call.world.everyone, call.world.directory
-        slots = everyone.slots(entities)
-        return directory.marked(directory.groups[group])[everyone.sort[slots]] & (slots != NONE)
+        """True if the entity belongs to the group."""
+        snapshot, index = call.world.everyone, call.world.directory
+        slots = snapshot.slots(entities)
+        return index.marked(index.groups[group])[snapshot.sort[slots]] & (slots != NONE)
 
     @registry.sense("in_state", "boolean", entity="entity", state="state")
     def in_state(call: Call, entities: Ints, state: str) -> Bools:
-        """Whether this state is in its call stack: `"clap"`, `"loop"` and `"clap/loop"` all
+        """True if this state is in the entity's call stack: `"clap"`, `"loop"` and `"clap/loop"` all
         match `clap/loop`."""
-        everyone = call.world.everyone
-        slots = everyone.slots(entities)
-        return call.world.directory.stacks_with(state)[everyone.state[slots]] & (slots != NONE)
+        snapshot = call.world.everyone
+        slots = snapshot.slots(entities)
+        return call.world.directory.stacks_with(state)[snapshot.state[slots]] & (slots != NONE)
 
 
 def _register_claims(registry: Registry) -> None:
     @registry.action("claim", "boolean", entity="entity")
     def claim(call: Call, entities: Ints) -> Bools:
-        """Bids for it, and says whether the caller holds it. When the tick ends, what is free goes to the
-        nearest bidder alone, who holds it until releasing it or leaving the shot. A goal brain's
-        `claim_order` comes before nearness."""
-        everyone, holders = call.world.everyone, holder(call, entities)
-        slots, is_held = everyone.slots(entities), holders == call.entities
+        """Bids for the entity, and gives True if the caller holds it. When the tick ends, a free entity
+        goes to the nearest bidder alone, who holds it until releasing it or leaving the shot. A goal
+        brain's `claim_order` comes before nearness."""
+        snapshot, holders = call.world.everyone, holder(call, entities)
+        slots, is_held = snapshot.slots(entities), holders == call.entities
         bids = np.flatnonzero((slots != NONE) & ~is_held)
         bidders = call.where(bids)
-        distances = np.linalg.norm(everyone.position[slots[bids]] - bidders.position, axis=1)
-        lots = random_numbers.uniform(bidders.keys, "claim", call.world.tick)
+        distances = np.linalg.norm(snapshot.position[slots[bids]] - bidders.position, axis=1)
+        draws = random_numbers.uniform(bidders.keys, "claim", call.world.tick)
         orders = np.zeros(bidders.count)
         if (has_order := call.world.directory.have_goals[bidders.cast.sort[bidders.rows]]).any():
             orders[has_order] = bidders.cast.column("claim_order")[bidders.rows[has_order]]
-        call.world.post.bid(slots[bids], bidders.entities, orders, distances, lots)
+        call.world.post.bid(slots[bids], bidders.entities, orders, distances, draws)
         return is_held
 
     @registry.action("release", entity="entity")
     def release(call: Call, entities: Ints) -> None:
-        """Lets go of it when the tick ends, and takes back the caller's bid for it."""
+        """Lets go of the entity when the tick ends, and takes back the caller's bid for it."""
         slots = call.world.everyone.slots(entities)
         call.world.post.release(slots[slots != NONE], call.entities[slots != NONE])
 
     @registry.sense("holder", "entity", entity="entity")
     def holder(call: Call, entities: Ints) -> Ints:
-        """Who holds it, or None."""
+        """Whoever has claimed the entity and holds it, or None."""
         slots = call.world.everyone.slots(entities)
         return np.where(slots == NONE, NONE, call.world.everyone.column(HOLDER)[slots])
 
 
-def _register_life(registry: Registry) -> None:
+def _register_spawning(registry: Registry) -> None:
     @registry.action("spawn", emitter="emitter")
     def spawn_here(call: Call, emitter: str) -> None:
         """From the next tick there is one more agent of this emitter, where the caller is. Its `spawner` is
@@ -118,14 +118,13 @@ def _register_life(registry: Registry) -> None:
 
     @registry.action("spawn", emitter="emitter", point="vector")
     def spawn_at(call: Call, emitter: str, point: Floats) -> None:
-        """The same, at a point."""
+        """Adds one more agent of this emitter from the next tick, at a point."""
         check_within_reach(point)
         world = call.world
-        keys = random_numbers.joined_keys(
-            call.keys, np.array([random_numbers.key_of(call.site.key, world.tick, call.depth)], np.uint64)
-        )
-        index = world.directory.emitters[emitter]
-        world.spawns.append(Spawn(index, keys, call.entities, point, call.heading, call.site.problem))
+        occasion = random_numbers.key_of(call.site.key, world.tick, call.depth)
+        keys = random_numbers.joined_keys(call.keys, np.array([occasion], np.uint64))
+        emitter_index = world.directory.emitters[emitter]
+        world.spawns.append(Spawn(emitter_index, keys, call.entities, point, call.heading, call.site.problem))
 
     @registry.for_agents.action("remove")
     def remove_self(call: Call) -> None:
@@ -134,13 +133,13 @@ def _register_life(registry: Registry) -> None:
 
     @registry.action("remove", agent="entity")
     def remove_other(call: Call, entities: Ints) -> None:
-        """Does that to another agent."""
-        everyone = call.world.everyone
-        slots = everyone.slots(entities)
+        """Takes another agent out of the shot for good when this tick ends."""
+        snapshot = call.world.everyone
+        slots = snapshot.slots(entities)
         slots = slots[slots != NONE]
-        if (slots < everyone.first_agent).any():
+        if (slots < snapshot.first_agent).any():
             raise Refusal(f"{call.world.directory.describe(slots.min())} is no agent, and cannot be removed.")
-        call.world.agents.leaving[slots - everyone.first_agent] = Leaving.FOR_GOOD
+        call.world.agents.leaving[slots - snapshot.first_agent] = Leaving.FOR_GOOD
 
     @registry.for_agents.action("respawn")
     def respawn(call: Call) -> None:

@@ -4,9 +4,9 @@ No scene or brain can name one to load, so opening a shot runs nothing but what 
 """
 
 import functools
-import importlib.metadata
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from importlib.metadata import EntryPoint, entry_points
+from typing import Protocol
 
 from ..base.errors import HanibalError
 from ..language.registry import BUILT_IN, Registry
@@ -14,37 +14,41 @@ from ..motion.steering import flight_functions, flocking, functions, obstacle_av
 from ..senses import distances, memory, neighbours, perception, sight, smell
 from . import clips, control_entities, control_functions, entities, maths, seasons, timing
 
-ENTRY_POINTS = "hanibal.feature_sets"
 
+class FeatureSet(Protocol):
+    def register(self, registry: Registry, /) -> object: ...
+
+
+ENTRY_POINTS = "hanibal.feature_sets"
 _BUILT_IN = (
     *(functions, patterns, flocking, obstacle_avoidance, flight_functions, distances),
     *(sight, perception, smell, memory),
     *(timing, clips, neighbours, entities, control_entities, seasons, control_functions, maths),
 )
-_added: dict[str, Any] = {}
-# The add-on's way in: each gives feature sets by name, and is asked afresh every time.
-finders: list[Callable[[], dict[str, Any]]] = []
+_added: dict[str, FeatureSet] = {}
+# The add-on adds functions here. Each returns feature sets by name, and is called afresh every time.
+finders: list[Callable[[], Mapping[str, FeatureSet]]] = []
 
 
-def add_feature_set(feature_set: Any) -> None:
+def add_feature_set(feature_set: FeatureSet) -> None:
     """Lets brains use a module or object with a `register(registry)`, in place of any of its name."""
     name = _name_of(feature_set)
-    others = {key: each for key, each in _gathered().items() if key != name}
-    _registered(_registry(tuple(others.items())), name, feature_set)
+    others = {key: entry for key, entry in _all_feature_sets().items() if key != name}
+    _with_feature_set(_registry(others), name, feature_set)
     _added[name] = feature_set
 
 
-def remove_feature_set(feature_set: Any) -> None:
+def remove_feature_set(feature_set: FeatureSet) -> None:
     _added.pop(_name_of(feature_set), None)
 
 
 def has_local_feature_sets() -> bool:
-    """Some are this process's own, and another would lack them."""
-    return _gathered() != _installed()
+    """Returns whether this process has feature sets that another process would lack."""
+    return _all_feature_sets() != _installed()
 
 
 def current_registry() -> Registry:
-    return _registry(tuple(_gathered().items()))
+    return _registry(_all_feature_sets())
 
 
 @functools.cache
@@ -55,34 +59,32 @@ def built_in() -> Registry:
     return registry
 
 
-def _name_of(feature_set: Any) -> str:
+def _name_of(feature_set: FeatureSet) -> str:
     return getattr(feature_set, "__name__", type(feature_set).__name__)
 
 
-def _gathered() -> dict[str, Any]:
-    return _installed() | {name: each for find in finders for name, each in find().items()} | _added
+def _all_feature_sets() -> dict[str, FeatureSet | EntryPoint]:
+    return _installed() | {name: entry for find in finders for name, entry in find().items()} | _added
 
 
 @functools.cache
-def _installed() -> dict[str, Any]:
-    return {
-        entry.value: entry for entry in sorted(importlib.metadata.entry_points(group=ENTRY_POINTS), key=str)
-    }
+def _installed() -> dict[str, EntryPoint]:
+    return {entry.value: entry for entry in sorted(entry_points(group=ENTRY_POINTS), key=str)}
 
 
-_latest: tuple[list[tuple[str, Any]], Registry] | None = None
+_latest: tuple[list[tuple[str, object]], Registry] | None = None
 
 
-def _registry(feature_sets: tuple[tuple[str, Any], ...]) -> Registry:
-    """A set that fails is left out, so that it spoils only the brains that need it."""
+def _registry(feature_sets: Mapping[str, FeatureSet | EntryPoint]) -> Registry:
+    """Returns a registry with these sets. One that fails is left out, and spoils only brains that need it."""
     global _latest
     # A module that is reloaded is the same module, with another `register`.
-    versions = [(name, getattr(each, "register", each)) for name, each in feature_sets]
+    versions = [(name, getattr(entry, "register", entry)) for name, entry in feature_sets.items()]
     if _latest is None or _latest[0] != versions:
         registry = built_in()
-        for name, feature_set in feature_sets:
+        for name, feature_set in feature_sets.items():
             try:
-                registry = _registered(registry, name, feature_set)
+                registry = _with_feature_set(registry, name, feature_set)
             except HanibalError as error:
                 registry = registry.extended(name)
                 registry.failures.append(str(error))
@@ -90,11 +92,11 @@ def _registry(feature_sets: tuple[tuple[str, Any], ...]) -> Registry:
     return _latest[1]
 
 
-def _registered(registry: Registry, name: str, feature_set: Any) -> Registry:
+def _with_feature_set(registry: Registry, name: str, feature_set: FeatureSet | EntryPoint) -> Registry:
+    """Returns a copy of a registry with one more feature set in it."""
     registry = registry.extended(name)
     try:
-        is_installed = isinstance(feature_set, importlib.metadata.EntryPoint)
-        (feature_set.load() if is_installed else feature_set).register(registry)
+        (feature_set.load() if isinstance(feature_set, EntryPoint) else feature_set).register(registry)
     except Exception as error:
         fault = str(error) if isinstance(error, HanibalError) else f"{error!r}."
         raise HanibalError(f'The feature set "{name}" could not be loaded: {fault}') from error

@@ -1,7 +1,6 @@
-"""Functions of numbers, vectors and matrices alone."""
+"""Brain functions of numbers, vectors and matrices."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -14,13 +13,11 @@ NUMBER, VECTOR, MATRIX = "number", "vector", "matrix"
 
 
 def register(registry: Registry) -> None:
-    def add(
-        name: str, result: str, compute: Callable[..., Any], explanation: str, /, **parameters: str
-    ) -> None:
-        def run(*values: Array) -> Any:
+    def add(name: str, result: str, compute: Callable[..., Array], doc: str, /, **parameters: str) -> None:
+        def run(*values: Array) -> Array:
             return compute(*values)
 
-        run.__doc__ = explanation
+        run.__doc__ = doc
         registry.function(name, result, **parameters)(run)
 
     registry.topic = "Numbers"
@@ -51,24 +48,16 @@ def register(registry: Registry) -> None:
     add("dot", NUMBER, dots, "The dot product.", a=VECTOR, b=VECTOR)
     add("cross", VECTOR, np.cross, "The cross product.", a=VECTOR, b=VECTOR)
     add("mix", VECTOR, _mix, "The same for vectors.", a=VECTOR, b=VECTOR, share=NUMBER)
-    add(
-        "direction", VECTOR, forward_of, "The level vector of length 1 at this angle from +X.", radians=NUMBER
-    )
-    add(
-        "translation", MATRIX, lambda way: placement(way, 0 * way[:, 0]), "Moves points by it.", vector=VECTOR
-    )
+    doc = "The level vector of length 1 at this angle from +X."
+    add("direction", VECTOR, forward_of, doc, radians=NUMBER)
+    add("translation", MATRIX, lambda v: placement(v, 0 * v[:, 0]), "Moves points by it.", vector=VECTOR)
     add("rotation", MATRIX, _rotation, "Turns points anticlockwise about Z.", radians=NUMBER)
-    add(
-        "inverse",
-        MATRIX,
-        _inverse,
-        "Undoes it: `inverse(matrix) @ point` is seen from the agent.",
-        matrix=MATRIX,
-    )
+    doc = "Undoes it: `inverse(matrix) @ point` is seen from the agent."
+    add("inverse", MATRIX, _inverse, doc, matrix=MATRIX)
 
 
 def placement(position: Floats, heading: Floats) -> Floats:
-    """Matrices that turn about Z, then move."""
+    """Returns matrices that rotate about Z by each heading, and then move to each position."""
     matrices = np.tile(np.eye(4), (len(heading), 1, 1))
     matrices[:, :3, 0] = ahead = forward_of(heading)
     matrices[:, :3, 1] = ahead[:, [1, 0, 2]] * [-1, 1, 0]

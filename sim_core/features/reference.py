@@ -1,5 +1,6 @@
 """The function reference, which the manual and the editor both show."""
 
+import itertools
 from typing import NamedTuple
 
 from ..base.values import Type
@@ -13,25 +14,24 @@ class Entry(NamedTuple):
 
 
 def topics(registry: Registry) -> dict[str, list[Entry]]:
-    """In the order of registering. Forms that share their help share an entry."""
-    features = [
-        *registry.variables.values(),
-        *(form for forms in registry.functions.values() for form in forms),
-    ]
+    """Returns the entries by topic, in the order of registering. Overloads with one help share an entry."""
+    features = itertools.chain(registry.variables.values(), *registry.functions.values())
     grouped: dict[str, dict[tuple[str, str, str], list[str]]] = {}
     for feature in sorted(features, key=lambda feature: feature.number):
         gives = "" if feature.result is Type.NOTHING else feature.result.value
         needs = " or ".join(f"`{need}`" for need in feature.needs)
         text = feature.help + (f" Needs {needs}." if needs else " Agents only." * feature.agents_only)
         grouped.setdefault(feature.topic, {}).setdefault((feature.name, gives, text), []).append(feature.form)
-    found = {
+    by_topic = {
         topic: [Entry(tuple(forms), gives, text.strip()) for (_, gives, text), forms in entries.items()]
         for topic, entries in grouped.items()
     }
     for kind in registry.controls.values():
         text = f"{kind.help} Its properties: {', '.join(f'`{name}`' for name in kind.properties) or 'none'}."
-        found.setdefault("Control entities", []).append(Entry((f'kind = "{kind.name}"',), "", text.strip()))
-    return found
+        by_topic.setdefault("Control entities", []).append(
+            Entry((f'kind = "{kind.name}"',), "", text.strip())
+        )
+    return by_topic
 
 
 def markdown(registry: Registry) -> str:

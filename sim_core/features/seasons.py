@@ -1,4 +1,4 @@
-"""The kind of control entity that holds a climate."""
+"""The "seasons" control entity, which holds a climate."""
 
 import dataclasses
 
@@ -25,8 +25,8 @@ def register(registry: Registry) -> None:
         season_length={"default": 0, "range": [0, 600], "unit": "s", "note": "At 0 it stays until it is set"},
         change_time={"default": 2, "range": [0, 60], "unit": "s", "note": "How slowly the climate follows"},
         **{
-            name: {"default": usual, "note": "Its temperature, humidity and light"}
-            for name, usual in _CLIMATES.items()
+            name: {"default": climate_values, "note": "Its temperature, humidity and light"}
+            for name, climate_values in _CLIMATES.items()
         },
         **{name: {"default": 0, "unit": unit, "hidden": True} for name, unit in _MEASURES.items()},
         _shown="",
@@ -43,8 +43,8 @@ def register(registry: Registry) -> None:
             call.set(name, names[index])
         call.set("_since", np.where(is_over, call.time, since))
         climate = np.array([call.get(name) for name in names])[index, np.arange(call.count)]
-        left = np.exp(-call.dt / np.maximum(call.get("change_time"), 1e-9)) * (shown != "")
-        for aim, name in zip(climate.T, _MEASURES, strict=True):
-            call.set(name, aim + (call.get(name) - aim) * left)
+        remaining = np.exp(-call.dt / np.maximum(call.get("change_time"), 1e-9)) * (shown != "")
+        for target, name in zip(climate.T, _MEASURES, strict=True):
+            call.set(name, target + (call.get(name) - target) * remaining)
 
     registry.controls["seasons"] = dataclasses.replace(registry.controls["seasons"], runs_at_start=True)

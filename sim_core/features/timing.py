@@ -1,4 +1,4 @@
-"""Time, waiting, chance and noise. All are in seconds, so no brain depends on the frame rate."""
+"""Brain functions for time, waiting, chance and noise. All use seconds, so the frame rate does not matter."""
 
 import numpy as np
 
@@ -38,23 +38,23 @@ def _register_time(registry: Registry) -> None:
 
     @registry.variable("state_ticks", "number")
     def state_ticks(call: Call) -> Ints:
-        """The in-state counter: the same in ticks. It is 0 on entering, and 1 when first performed."""
+        """The in-state counter: ticks in this state. It is 0 on entering, and 1 when first performed."""
         return _ticks_in_state(call)
 
     @registry.sense("wait", "boolean", seconds="number")
     def wait(call: Call, seconds: Floats) -> Bools:
-        """True once it has been in this state for so long."""
+        """True once the caller has been in this state for so many seconds."""
         return _ticks_in_state(call) >= seconds * TICK_RATE - SLACK
 
     @registry.sense("wait", "boolean", least="number", most="number")
-    def wait_a_while(call: Call, least: Floats, most: Floats) -> Bools:
-        """The same, for a time that is drawn anew on each visit to the state."""
+    def wait_random(call: Call, least: Floats, most: Floats) -> Bools:
+        """True after a random time in this state, which is drawn anew on each visit to the state."""
         visits = random_numbers.joined_keys(call.keys, call.world.tick - _ticks_in_state(call))
         return wait(call, least + (most - least) * random_numbers.uniform(visits, call.site.key))
 
     @registry.sense("every", "boolean", seconds="number")
     def every(call: Call, seconds: Floats) -> Bools:
-        """True for one tick each time that so much more has passed in this state."""
+        """True for one tick each time that so many more seconds have passed in this state."""
         ticks, period = _ticks_in_state(call), np.maximum(seconds * TICK_RATE, 1)
         return (ticks > 0) & (np.floor((ticks + SLACK) / period) > np.floor((ticks - 1 + SLACK) / period))
 
@@ -77,20 +77,18 @@ def _register_chance(registry: Registry) -> None:
 
     @registry.sense("random", "number", low="number", high="number")
     def random(call: Call, low: Floats, high: Floats) -> Floats:
-        """A fresh number on each tick, evenly between the two."""
+        """A fresh random number on each tick, spread evenly between the two."""
         return low + (high - low) * call.random()
 
     @registry.sense("noise", "number", x="number")
-    def own_noise(call: Call, x: Floats) -> Floats:
+    def noise_per_caller(call: Call, x: Floats) -> Floats:
         """Wanders smoothly between -1 and 1 as `x` grows, turning about once a unit. Each caller
         has its own."""
-        return random_numbers.noise(
-            random_numbers.joined_keys(call.keys, np.array([call.site.key], np.uint64)), x[:, None]
-        )
+        keys = random_numbers.joined_keys(call.keys, np.array([call.site.key], np.uint64))
+        return random_numbers.noise(keys, x[:, None])
 
     @registry.sense("noise", "number", point="vector")
     def shared_noise(call: Call, point: Floats) -> Floats:
-        """The same over space, and alike for everyone: neighbours get similar values."""
-        return random_numbers.noise(
-            np.full(call.count, random_numbers.key_of(call.world.scene.seed, "noise"), np.uint64), point
-        )
+        """Smooth noise between -1 and 1 over space, alike for everyone: neighbours get similar values."""
+        key = random_numbers.key_of(call.world.scene.seed, "noise")
+        return random_numbers.noise(np.full(call.count, key, np.uint64), point)

@@ -1,7 +1,7 @@
-"""The nearest of a group, and counts, totals and means over it. The caller itself is never among them."""
+"""Brain functions over a group: the nearest member, counts, totals and means. They leave the caller out."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,40 +10,41 @@ from ..base.columns import NONE
 from ..language.call import Call
 from ..language.registry import Registry
 
-ForOther: TypeAlias = Callable[[Ints, Ints], Array]
+ForOther: TypeAlias = Callable[[Ints, Ints], Array]  # evaluates an argument for (caller, entity) pairs
 
 
 def register(registry: Registry) -> None:
     registry.topic = "Neighbours"
 
-    def add(name: str, result: str, run: Callable[..., Array], explanation: str, **more: str) -> None:
-        """In two forms: within a radius, and anywhere."""
+    def add(name: str, result: str, run: Callable[..., Array], help_text: str, **more: str) -> None:
+        """Registers a function with two overloads: within a radius, and anywhere."""
 
-        def near(call: Call, group: str, radius: Floats, *values: Any) -> Array:
+        def near(call: Call, group: str, radius: Floats, *values: ForOther) -> Array:
             return run(call, group, radius, *values)
 
-        def anywhere(call: Call, group: str, *values: Any) -> Array:
+        def anywhere(call: Call, group: str, *values: ForOther) -> Array:
             return run(call, group, np.full(call.count, np.inf), *values)
 
-        near.__doc__ = anywhere.__doc__ = explanation
+        near.__doc__ = anywhere.__doc__ = help_text
         registry.sense(name, result, group="group", **more)(anywhere)
         registry.sense(name, result, group="group", radius="number", **more)(near)
 
     condition = "boolean for other"
     add("nearest", "entity", _nearest, "The nearest member, or None.")
-    add("nearest", "entity", _nearest_that, "The nearest for which it holds, or None.", condition=condition)
+    add(
+        "nearest",
+        "entity",
+        _nearest_matching,
+        "The nearest for which it holds, or None.",
+        condition=condition,
+    )
     registry.sense("nearest_to", "entity", group="group", point="vector")(_nearest_to)
     add("count", "number", _count, "How many members there are. In all of these, the caller is left out.")
     add("count", "number", _total, "For how many it holds.", condition=condition)
     add("total", "number", _total, "The sum of the value over them.", value="number for other")
     add("total", "vector", _vector_total, "The same for a vector.", value="vector for other")
-    add(
-        "mean",
-        "number",
-        _mean,
-        "The mean of the value over them; 0 if there are none.",
-        value="number for other",
-    )
+    doc = "The mean of the value over them; 0 if there are none."
+    add("mean", "number", _mean, doc, value="number for other")
     add("mean", "vector", _vector_mean, "The same for a vector.", value="vector for other")
 
 
@@ -61,7 +62,7 @@ def _nearest_within(call: Call, group: str, point: Floats, radius: Floats) -> In
     return np.where(slots == NONE, NONE, call.world.everyone.entity.take(slots))
 
 
-def _nearest_that(call: Call, group: str, radius: Floats, condition: ForOther) -> Ints:
+def _nearest_matching(call: Call, group: str, radius: Floats, condition: ForOther) -> Ints:
     nearest, position = np.full(call.count, NONE), call.position
     for callers, others in call.neighbours(group, radius):
         holds = condition(callers, others)
@@ -77,7 +78,7 @@ def _count(call: Call, group: str, radius: Floats) -> Ints:
 
 
 def _sums(call: Call, group: str, radius: Floats, value: ForOther, width: int) -> tuple[Floats, Floats]:
-    """Each caller's total (callers x width), and how many it is over (callers x 1, at least 1)."""
+    """Returns each caller's total (callers x width), and its count of terms (callers x 1, at least 1)."""
     totals, counts = np.zeros((call.count, width)), np.zeros(call.count)
     for callers, others in call.neighbours(group, radius):
         values = value(callers, others).reshape(-1, width)

@@ -13,11 +13,11 @@ from ..language.registry import Registry
 from .memory import TRACES, notice
 from .visibility import Eyes, figures_of
 
-_MOST_RAYS = 256
-_FARTHEST = 1e4  # metres
-_GOLDEN_TURN = np.pi * (3 - np.sqrt(5))
-# Where rays meet a figure, in halves of its width and height: three rows of three.
-_ON_A_FIGURE = [(left, up) for left in (-2 / 3, 0, 2 / 3) for up in (-2 / 3, 0, 2 / 3)]
+_MAX_RAYS = 256
+_MAX_RANGE = 1e4  # metres
+_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+# Where rays aim on a body, in halves of its width and height: three rows of three.
+_BODY_SAMPLES = [(left, up) for left in (-2 / 3, 0, 2 / 3) for up in (-2 / 3, 0, 2 / 3)]
 
 
 def register(registry: Registry) -> None:
@@ -26,7 +26,7 @@ def register(registry: Registry) -> None:
 
     @seeing.sense("sees", "boolean", entity="entity")
     def sees(call: Call, entities: Ints) -> Bools:
-        """Its middle, or a point, is within the caller's sight, and the set does not hide it."""
+        """True if the entity's centre, or a point, is in the caller's sight and not hidden by the set."""
         slots = call.world.everyone.slots(entities)
         is_seen = eyes_of(call).see(np.arange(call.count), figures_of(call.world, slots)[0]) & (slots != NONE)
         notice(call, np.where(is_seen, entities, NONE))
@@ -34,90 +34,94 @@ def register(registry: Registry) -> None:
 
     @seeing.sense("sees", "boolean", point="vector")
     def sees_point(call: Call, point: Floats) -> Bools:
-        """Its middle, or a point, is within the caller's sight, and the set does not hide it."""
+        """True if the entity's centre, or a point, is in the caller's sight and not hidden by the set."""
         return eyes_of(call).see(np.arange(call.count), point)
 
     @seeing.sense("visibility", "number", entity="entity")
     def visibility(call: Call, entities: Ints) -> Floats:
-        """How much of it is seen, from 0 to 1, by nine rays."""
+        """How much of the entity the caller sees, from 0 to 1, measured with nine rays."""
         slots, eyes, rows = call.world.everyone.slots(entities), eyes_of(call), np.arange(call.count)
-        middles, widths, heights = figures_of(call.world, slots)
-        left, up = eyes.across(rows, middles)
+        centers, widths, heights = figures_of(call.world, slots)
+        left, up = eyes.across(rows, centers)
         points = (
-            middles + left * (x * widths)[:, None] + up * (y * heights)[:, None] for x, y in _ON_A_FIGURE
+            centers + left * (x * widths)[:, None] + up * (y * heights)[:, None] for x, y in _BODY_SAMPLES
         )
-        share = np.mean([eyes.see(rows, each) for each in points], axis=0) * (slots != NONE)
+        share = np.mean([eyes.see(rows, point) for point in points], axis=0) * (slots != NONE)
         notice(call, np.where(share > 0, entities, NONE))
         return share
 
     @seeing.sense("clearance", "number", direction="vector")
     def clearance(call: Call, direction: Floats) -> Floats:
-        """Metres from its eyes to the set that way, up to its `sight_range`."""
-        return _clear_along(eyes_of(call), unit(direction))
+        """Metres from the caller's eyes to the set in that direction, up to its `sight_range`."""
+        return _clear_distances(eyes_of(call), unit(direction))
 
     @seeing.sense("clearest", "vector", rays="number")
     def clearest(call: Call, rays: Floats) -> Floats:
         """Samples its sight with so many rays, and gives the direction of the longest; of equals, the one
         most nearly ahead. On foot they are level."""
         eyes, best, longest = eyes_of(call), np.zeros((call.count, 3)), np.full(call.count, -1.0)
-        for ways in _fan(call, eyes, rays):
-            clear = _clear_along(eyes, ways) + 1e-6 * dots(ways, eyes.ahead)
-            is_better = (clear > longest) & ways.any(axis=1)
-            best[is_better], longest[is_better] = ways[is_better], clear[is_better]
+        for directions in _ray_fan(call, eyes, rays):
+            clear = _clear_distances(eyes, directions) + 1e-6 * dots(directions, eyes.ahead)
+            is_better = (clear > longest) & directions.any(axis=1)
+            best[is_better], longest[is_better] = directions[is_better], clear[is_better]
         return best
 
     @seeing.sense("glimpsed", "entity", group="group", rays="number")
     def glimpsed(call: Call, group: str, rays: Floats) -> Ints:
-        """The nearest member that one of those rays meets, or None. What lies between two is missed."""
-        eyes, found, least = eyes_of(call), np.full(call.count, NONE), np.full(call.count, np.inf)
-        fan = [(ways, _clear_along(eyes, ways)) for ways in _fan(call, eyes, rays)]
+        """The nearest member that one of so many rays of sight meets, or None. One between rays is missed."""
+        eyes, found, nearest = eyes_of(call), np.full(call.count, NONE), np.full(call.count, np.inf)
+        fan = [(directions, _clear_distances(eyes, directions)) for directions in _ray_fan(call, eyes, rays)]
         for callers, others in call.neighbours(group, eyes.range):
-            middles, widths, _ = figures_of(call.world, call.world.everyone.slots(others))
-            off, is_met = middles - eyes.places[callers], np.zeros(len(callers), bool)
+            centers, widths, _ = figures_of(call.world, call.world.everyone.slots(others))
+            off, is_met = centers - eyes.places[callers], np.zeros(len(callers), bool)
             off[:, 2] *= call.is_aloft[callers]
-            for ways, clear in fan:
-                along = dots(off, ways[callers])
+            for directions, clear in fan:
+                along = dots(off, directions[callers])
                 is_met |= (along > 0) & (along <= clear[callers]) & (dots(off, off) - along**2 <= widths**2)
             callers, others, distance = callers[is_met], others[is_met], norms(off[is_met])
-            np.minimum.at(least, callers, distance)
-            found[callers[distance == least[callers]]] = others[distance == least[callers]]
+            np.minimum.at(nearest, callers, distance)
+            found[callers[distance == nearest[callers]]] = others[distance == nearest[callers]]
         notice(call, found)
         return found
 
     @registry.sense("bounce_height", "number", entity="entity")
     def bounce_height(call: Call, entities: Ints) -> Floats:
-        """The top of its present arc, in metres above what lies under it; 0 as it rolls or rests. An entity
-        reaches its `radius` below its position."""
-        everyone = call.world.everyone
-        slots = everyone.slots(entities)
-        radius, middles = everyone.column("radius")[slots], everyone.position[slots]
-        middles[:, 2] += np.where(slots >= everyone.first_agent, radius, 0) + 1e-3
-        shares = call.world.view(UNDERFOOT).cast(middles, np.tile([0, 0, -_FARTHEST], (call.count, 1))).shares
-        heights = np.maximum(np.where(np.isinf(shares), 0, shares * _FARTHEST - radius - 1e-3), 0)
-        return (heights + everyone.velocity[slots, 2] ** 2 / (2 * GRAVITY)) * (slots != NONE)
+        """The top of the entity's present arc, in metres above what lies under it; 0 as it rolls or rests.
+        An entity reaches its `radius` below its position."""
+        snapshot = call.world.everyone
+        slots = snapshot.slots(entities)
+        radius, centers = snapshot.column("radius")[slots], snapshot.position[slots]
+        centers[:, 2] += np.where(slots >= snapshot.first_agent, radius, 0) + 1e-3
+        shares = (
+            call.world.view(UNDERFOOT).cast(centers, np.tile([0, 0, -_MAX_RANGE], (call.count, 1))).shares
+        )
+        heights = np.maximum(np.where(np.isinf(shares), 0, shares * _MAX_RANGE - radius - 1e-3), 0)
+        return (heights + snapshot.velocity[slots, 2] ** 2 / (2 * GRAVITY)) * (slots != NONE)
 
 
 def eyes_of(call: Call) -> Eyes:
+    """Returns the callers' eyes, and records their height for the debugger."""
     eyes = Eyes(call)
     call.trace("eyes", eyes.heights[:, None] * [0, 0, 1])
     return eyes
 
 
-def _clear_along(eyes: Eyes, ways: Floats) -> Floats:
-    reach = np.minimum(eyes.range, _FARTHEST)
-    return np.minimum(eyes.shares(np.arange(len(ways)), ways * reach[:, None]), 1) * reach
+def _clear_distances(eyes: Eyes, directions: Floats) -> Floats:
+    """Returns how many metres each caller can see in a direction."""
+    reach = np.minimum(eyes.range, _MAX_RANGE)
+    return np.minimum(eyes.shares(np.arange(len(directions)), directions * reach[:, None]), 1) * reach
 
 
-def _fan(call: Call, eyes: Eyes, rays: Floats) -> list[Floats]:
-    """Directions, evenly over each one's sight; zero beyond its own number of rays."""
-    counts, fan, up = np.round(rays).clip(1, _MOST_RAYS), [], np.cross(eyes.ahead, eyes.left)
+def _ray_fan(call: Call, eyes: Eyes, rays: Floats) -> list[Floats]:
+    """Returns ray directions, spread evenly over each caller's field of view. Its surplus rays are zero."""
+    counts, fan, up = np.round(rays).clip(1, _MAX_RAYS), [], np.cross(eyes.ahead, eyes.left)
     tall = np.where(eyes.is_frustum, np.minimum(eyes.half_height / np.maximum(eyes.half_width, 1e-9), 1), 1)
     for ray in range(int(counts.max())):
         share = (ray + 0.5) / counts
-        # Aloft they spiral out from the middle.
+        # Aloft they spiral out from the centre.
         off = np.arccos((1 - ray / counts * (1 - np.cos(eyes.half_width))).clip(-1, 1))
         off = np.where(call.is_aloft, off, (2 * share - 1) * eyes.half_width)[:, None]
-        turn = (ray * _GOLDEN_TURN * call.is_aloft)[:, None]
+        turn = (ray * _GOLDEN_ANGLE * call.is_aloft)[:, None]
         aside = eyes.left * np.cos(turn) + up * np.sin(turn) * tall[:, None]
         fan.append(unit(eyes.ahead * np.cos(off) + aside * np.sin(off)) * (ray < counts)[:, None])
     return fan

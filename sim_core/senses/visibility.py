@@ -1,4 +1,4 @@
-"""What can be seen from where: the shape of each one's sight, and what the set hides."""
+"""Tests what can be seen from where: each agent's field of view, and what the set hides."""
 
 import numpy as np
 
@@ -17,23 +17,21 @@ _ROUNDING = 1e-9
 
 
 class Eyes:
-    """One row for each caller. All have sight."""
+    """The position and field of view of each caller's eyes. All the callers have sight."""
 
     def __init__(self, call: Call) -> None:
         agents, rows, self._world = call.agents, call.rows, call.world
         self.places = call.position
-        statures = statures_of(agents, rows, call.world.playback.clips.height)
-        self.heights = statures * np.where(call.is_aloft, 0.5, EYES)
+        body_heights = statures_of(agents, rows, call.world.playback.clips.height)
+        self.heights = body_heights * np.where(call.is_aloft, 0.5, EYES)
         self.places[:, 2] += self.heights
         heading, pitch = agents.heading[rows], agents.pitch[rows] if agents.has_bodies else 0.0 * rows
         self.ahead = np.column_stack(
             [np.cos(heading) * np.cos(pitch), np.sin(heading) * np.cos(pitch), np.sin(pitch)]
         )
         self.left = np.column_stack([-np.sin(heading), np.cos(heading), 0 * heading])
-        vision, code = (
-            agents.properties[column_for("vision", Type.TEXT)][rows],
-            call.world.directory.texts.code,
-        )
+        vision = agents.properties[column_for("vision", Type.TEXT)][rows]
+        code = call.world.directory.texts.code
         sees_all, self.is_frustum = vision == code("everything"), vision == code("frustum")
         self.range = np.where(sees_all, np.inf, agents.properties["sight_range"][rows])
         has_rim = self.is_frustum | (vision == code("cone"))
@@ -42,44 +40,53 @@ class Eyes:
         self.sees_through = sees_all | agents.properties[column_for("sees_through", Type.BOOLEAN)][rows]
 
     def see(self, rows: Ints, points: Floats) -> Bools:
-        ways = points - self.places[rows]
-        is_seen = self._cover(rows, ways)
+        """Returns for each row whether its point is in the field of view, and not hidden."""
+        offsets = points - self.places[rows]
+        is_seen = self._are_in_view(rows, offsets)
         tried = np.flatnonzero(is_seen)
-        is_seen[tried] = np.isinf(self.shares(rows[tried], ways[tried]))
+        is_seen[tried] = np.isinf(self.shares(rows[tried], offsets[tried]))
         return is_seen
 
-    def shares(self, rows: Ints, ways: Floats) -> Floats:
-        """Of each way, to what blocks it; inf for nothing."""
+    def shares(self, rows: Ints, offsets: Floats) -> Floats:
+        """Returns the fraction of each offset at which the set blocks the view, or inf if it does not."""
         shares, tried = np.full(len(rows), np.inf), np.flatnonzero(~self.sees_through[rows])
-        shares[tried] = self._world.view(OPAQUE).cast(self.places[rows[tried]], ways[tried]).shares
+        shares[tried] = self._world.view(OPAQUE).cast(self.places[rows[tried]], offsets[tried]).shares
         return shares
 
     def across(self, rows: Ints, points: Floats) -> tuple[Floats, Floats]:
-        """Left and up, for one who looks at each point."""
-        ways = unit(points - self.places[rows])
-        left = left_of(ways + _ROUNDING * self.ahead[rows])
-        return left, np.cross(ways, left)
+        """Returns the left and up vectors of a view from the eyes to each point."""
+        offsets = unit(points - self.places[rows])
+        left = left_of(offsets + _ROUNDING * self.ahead[rows])
+        return left, np.cross(offsets, left)
 
-    def _cover(self, rows: Ints, ways: Floats) -> Bools:
-        distance, ahead, half_width = norms(ways), dots(ways, self.ahead[rows]), self.half_width[rows]
+    def _are_in_view(self, rows: Ints, offsets: Floats) -> Bools:
+        distance, ahead, half_width = norms(offsets), dots(offsets, self.ahead[rows]), self.half_width[rows]
         is_within = ahead >= distance * (np.cos(half_width) - _ROUNDING)
-        if len(own := np.flatnonzero(self.is_frustum[rows])):
-            ways, ahead, half_width, eyes = ways[own], ahead[own], half_width[own], rows[own]
-            left, up = dots(ways, self.left[eyes]), dots(ways, np.cross(self.ahead[eyes], self.left[eyes]))
+        if len(frustums := np.flatnonzero(self.is_frustum[rows])):
+            offsets, ahead, half_width, eyes = (
+                offsets[frustums],
+                ahead[frustums],
+                half_width[frustums],
+                rows[frustums],
+            )
+            left, up = (
+                dots(offsets, self.left[eyes]),
+                dots(offsets, np.cross(self.ahead[eyes], self.left[eyes])),
+            )
             # From half a turn on, its top and bottom can no longer be planes.
             run = np.where(half_width < np.pi / 2 - _ROUNDING, ahead, np.hypot(ahead, left))
-            is_within[own] = (np.arctan2(np.abs(left), ahead) <= half_width + _ROUNDING) & (
+            is_within[frustums] = (np.arctan2(np.abs(left), ahead) <= half_width + _ROUNDING) & (
                 np.arctan2(np.abs(up), run) <= self.half_height[eyes] + _ROUNDING
             )
         return is_within & (distance <= self.range[rows])
 
 
 def figures_of(world: World, slots: Ints) -> tuple[Floats, Floats, Floats]:
-    """Each one's middle, and half of its width and height. What is no agent is a sphere of its `radius`."""
-    everyone = world.everyone
-    middles, radius = everyone.position.take(slots, axis=0), everyone.column("radius")[slots]
-    half_heights, is_agent = radius.copy(), slots >= everyone.first_agent
-    rows = slots[is_agent] - everyone.first_agent
+    """Returns each entity's centre, half-width and half-height. A non-agent is a sphere of its `radius`."""
+    snapshot = world.everyone
+    centers, radius = snapshot.position.take(slots, axis=0), snapshot.column("radius")[slots]
+    half_heights, is_agent = radius.copy(), slots >= snapshot.first_agent
+    rows = slots[is_agent] - snapshot.first_agent
     half_heights[is_agent] = statures_of(world.agents, rows, world.playback.clips.height) / 2
-    middles[:, 2] += np.where(is_agent, half_heights, _OFF_THE_FLOOR)
-    return middles, radius, half_heights
+    centers[:, 2] += np.where(is_agent, half_heights, _OFF_THE_FLOOR)
+    return centers, radius, half_heights
