@@ -32,7 +32,7 @@ with pytest.raises(api.HanibalError, match='"lean" is 100, but must be at most 9
     api.add_emitter([(0, 0)], lean=100)
 with pytest.raises(TypeError, match="unexpected keyword argument 'stager'"):
     api.add_emitter([(0, 0)], stager=1)
-obj = api.add_emitter([(0, 0)], stagger=3, lean=30, mood="tense")
+obj = api.add_emitter([(0, 0)], "idle", stagger=3, lean=30, mood="tense")
 emitter = obj.hanibal.emitter
 assert (emitter.stagger, emitter.use_lean, emitter.mood) == (3, True, "TENSE")
 field = emitter.bl_rna.properties["stagger"]
