@@ -113,7 +113,7 @@ def _played_curves(player: Player) -> list[FCurves]:
     return [curves for slot, curves in slots if slot == versions.slot_of(player)]
 
 
-def _curve_lists(owner: Animated) -> Iterator[FCurves | bpy.types.AnimDataDrivers]:
+def _curve_lists(owner: Animated) -> Iterator["FCurves | bpy.types.AnimDataDrivers"]:
     for player in _players(owner):
         yield from _played_curves(player)
     if owner.animation_data:
