@@ -84,13 +84,13 @@ class Directions:
     def _motivate(self, cue: DirectionCue, rows: Ints) -> None:
         """Writes a motivation's properties to the agents."""
         world, agents, entity_index = self._world, self._world.agents, self._world.directory
-        for sort in np.unique(agents.sort[rows]).tolist():
-            sort_rows = rows[agents.sort[rows] == sort]
+        for entity_class in np.unique(agents.sort[rows]).tolist():
+            class_rows = rows[agents.sort[rows] == entity_class]
             for name, value in cue.direction.properties.items():
-                kind = entity_index.properties[sort][name].type
-                property_id = entity_index.property_id(sort, name)
-                values = first_values(entity_index, property_id, kind, value, agents.key[sort_rows])
-                Call(world, agents, sort_rows).write_own(column_for(name, kind), values)
+                kind = entity_index.properties[entity_class][name].type
+                property_id = entity_index.property_id(entity_class, name)
+                values = first_values(entity_index, property_id, kind, value, agents.key[class_rows])
+                Call(world, agents, class_rows).write_own(column_for(name, kind), values)
 
     def _take_over(self, cue: DirectionCue, rows: Ints, newborn: Ints) -> None:
         """Puts the agents into a direction's state, and binds them to its entity."""
@@ -125,9 +125,8 @@ class Directions:
             rows, cue = np.flatnonzero(columns[TASK] == index + 1), self._cues[index]
             is_on_task = self._machine.outermost(rows) == cue.stacks[agents.emitter[rows]]
             is_due = (self._world.tick >= self._ends[index]) | (columns[NEXT_TASK][rows] > 0)
-            is_over = (
-                ~is_on_task | self._machine.have_returned(rows) | (is_due & self._are_between_clips(rows))
-            )
+            is_over = ~is_on_task | self._machine.have_returned(rows)
+            is_over |= is_due & self._are_between_clips(rows)
             rows, is_on_task = rows[is_over], is_on_task[is_over]
             if cue.direction.goal:
                 agents.goal[rows], agents.errand[rows] = columns[OWN_GOAL][rows], columns[OWN_ERRAND][rows]

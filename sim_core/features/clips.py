@@ -14,8 +14,8 @@ def register(registry: Registry) -> None:
 
     @registry.for_agents.sense("clip_ends", "boolean")
     def clip_ends(call: Call) -> Bools:
-        """True on the last tick of each loop of the clip, so that a transition then cuts nothing. It is always
-        true where no clip plays, or where one that plays once has ended."""
+        """True on the last tick of each loop of the clip, so that a transition then cuts nothing. It is
+        always true where no clip plays, or where one that plays once has ended."""
         return call.world.playback.at_loop_point(call.agents, call.rows)
 
     @registry.for_agents.variable("clip_progress", "number")

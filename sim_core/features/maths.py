@@ -47,7 +47,7 @@ def register(registry: Registry) -> None:
     add("normalize", VECTOR, _normalized, "With a length of 1, unless it has none.", vector=VECTOR)
     add("dot", NUMBER, dots, "The dot product.", a=VECTOR, b=VECTOR)
     add("cross", VECTOR, np.cross, "The cross product.", a=VECTOR, b=VECTOR)
-    add("mix", VECTOR, _mix, "The same for vectors.", a=VECTOR, b=VECTOR, share=NUMBER)
+    add("mix", VECTOR, _mix, "Mixes two vectors.", a=VECTOR, b=VECTOR, share=NUMBER)
     doc = "The level vector of length 1 at this angle from +X."
     add("direction", VECTOR, forward_of, doc, radians=NUMBER)
     add("translation", MATRIX, lambda v: placement(v, 0 * v[:, 0]), "Moves points by it.", vector=VECTOR)

@@ -28,9 +28,8 @@ def topics(registry: Registry) -> dict[str, list[Entry]]:
     }
     for kind in registry.controls.values():
         text = f"{kind.help} Its properties: {', '.join(f'`{name}`' for name in kind.properties) or 'none'}."
-        by_topic.setdefault("Control entities", []).append(
-            Entry((f'kind = "{kind.name}"',), "", text.strip())
-        )
+        entry = Entry((f'kind = "{kind.name}"',), "", text.strip())
+        by_topic.setdefault("Control entities", []).append(entry)
     return by_topic
 
 

@@ -51,11 +51,9 @@ class Call:
     def where(self, chosen: Array) -> "Call":
         """Returns the call for some of the callers, chosen by a mask or by indices."""
         others = None if self.others is None else self.others[chosen]
-        askers = None if self.askers is None else self.askers[chosen]
+        keys = None if self.askers is None else self.askers[chosen]
         rows = self.rows[chosen]
-        return Call(
-            self.world, self.cast, rows, self.depth, self.site, others, askers, self.memory, self.notes
-        )
+        return Call(self.world, self.cast, rows, self.depth, self.site, others, keys, self.memory, self.notes)
 
     def from_site(self, site: Site) -> "Call":
         """Returns the same call at another location in the code."""
@@ -229,9 +227,8 @@ class Call:
             if kind is Type.TEXT:
                 return self.world.directory.texts.encoded(np.broadcast_to(values, self.count))
             is_shaped = isinstance(values, np.ndarray) and values.shape == (self.count, *shape)
-            column: Array = np.array(
-                values if is_shaped else np.broadcast_to(values, (self.count, *shape)), dtype
-            )
+            shaped = values if is_shaped else np.broadcast_to(values, (self.count, *shape))
+            column: Array = np.array(shaped, dtype)
         except (ValueError, TypeError):
             raise Refusal(f"it did not give {kind.phrase} for each of its {self.count:,} callers.") from None
         if column.dtype.kind == "f" and not is_finite(column):
@@ -251,17 +248,17 @@ class Call:
         return (first or next(iter(declared.values()))).type
 
     def _check_owners(self, name: str, kind: Type) -> None:
-        sorts = self.cast.sort.take(self.rows)
-        has_it = self.world.directory.owners(name, kind).take(sorts)
+        classes = self.cast.sort.take(self.rows)
+        has_it = self.world.directory.owners(name, kind).take(classes)
         if not has_it.all():
-            who = self.world.directory.describe(sorts[has_it.argmin()])
+            who = self.world.directory.describe(classes[has_it.argmin()])
             raise Refusal(f'{who} has no property "{name}". Give it one, or ask in_group() first.')
 
     def _check_choices(self, name: str, codes: Ints) -> None:
-        index, sorts = self.world.directory, self.cast.sort[self.rows]
-        for sort in np.flatnonzero(np.bincount(sorts)).tolist():
-            choices = index.declarations(name)[sort].choices
-            is_wrong = ~np.isin(codes, list(map(index.texts.code, choices))) & (sorts == sort)
+        index, classes = self.world.directory, self.cast.sort[self.rows]
+        for entity_class in np.flatnonzero(np.bincount(classes)).tolist():
+            choices = index.declarations(name)[entity_class].choices
+            is_wrong = ~np.isin(codes, list(map(index.texts.code, choices))) & (classes == entity_class)
             if choices and is_wrong.any():
                 wrong = index.texts.decoded(codes[is_wrong])[0]
                 raise Refusal(f'"{name}" cannot be "{wrong}". {suggestion(wrong, choices)}')

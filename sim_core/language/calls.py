@@ -38,9 +38,8 @@ def admit(scope: Scope, source: Source, node: ast.expr, feature: Feature) -> Non
         source.fail(node, "only an agent has this. Use it in a brain.")
     if feature.needs and not any(need in scope.faculties for need in feature.needs):
         choices = " or ".join(f'"{need}"' for need in feature.needs)
-        remedy = (
-            "Add it to the brain's senses." if feature.needs[0] in SENSES else "Make it the brain's body."
-        )
+        is_sense = feature.needs[0] in SENSES
+        remedy = "Add it to the brain's senses." if is_sense else "Make it the brain's body."
         source.fail(node, f"{feature.name} needs {choices}. {remedy}")
     scope.traced.update(feature.traces)
 
@@ -49,11 +48,8 @@ def choose_form(
     source: Source, node: ast.expr, overloads: list[Feature], arguments: list[Expression]
 ) -> Feature:
     """Returns the overload that fits the arguments with the fewest conversions."""
-    fitting = [
-        overload
-        for overload in overloads
-        if len(overload.parameters) == len(arguments) and all(map(converts, arguments, overload.types))
-    ]
+    candidates = [overload for overload in overloads if len(overload.parameters) == len(arguments)]
+    fitting = [overload for overload in candidates if all(map(converts, arguments, overload.types))]
     if not fitting:
         found = ", ".join(argument.type.phrase for argument in arguments) or "nothing"
         usages = " or ".join(overload.form for overload in overloads)
@@ -67,7 +63,7 @@ def invocation(
 ) -> Expression:
     readers = list(map(_argument_reader, feature.parameters, arguments))
 
-    def evaluate(call: Call) -> Any:
+    def evaluate(call: Call) -> Any:  # a column, or None from an action with no result
         if not len(call.rows):
             return None if feature.result is Type.NOTHING else blank(feature.result, 0)
         values = [reader(call) for reader in readers]
@@ -120,9 +116,8 @@ def performed(kind: ControlKind) -> Callable[[Call], None]:
         try:
             kind.perform(call.from_site(site))
         except Exception as error:
-            fault = (
-                str(error) if isinstance(error, Refusal) else f"{kind.origin} failed: {error!r}. {_REMEDY}"
-            )
+            crash = f"{kind.origin} failed: {error!r}. {_REMEDY}"
+            fault = str(error) if isinstance(error, Refusal) else crash
             raise BrainError(site.problem._replace(message=fault)) from error
 
     return perform

@@ -80,10 +80,8 @@ class ExpressionCompiler:
         source.fail(node, "brains cannot use this. Use numbers, names, arithmetic, comparisons and calls.")
 
     def fail_unknown(self, node: ast.Name) -> None:
-        scope = self.scope
-        hint = suggestion(
-            node.id, [*scope.properties, *self.assigned, *scope.registry.variables, "True", "False", "None"]
-        )
+        known = [*self.scope.properties, *self.assigned, *self.scope.registry.variables]
+        hint = suggestion(node.id, [*known, "True", "False", "None"])
         self.source.fail(node, f'unknown name "{node.id}". {hint} A new one goes in the properties.')
 
     def _constant(self, node: ast.Constant) -> Expression:
@@ -95,9 +93,8 @@ class ExpressionCompiler:
         if value is None or isinstance(value, bool):
             return constant(node, ENTITY, NONE) if value is None else constant(node, BOOLEAN, value)
         if not isinstance(value, int | float) or abs(value) > limits.NUMBER:
-            self.source.fail(
-                node, f"use a number up to {limits.NUMBER:g}, True, False, None or text in quotes."
-            )
+            fault = f"use a number up to {limits.NUMBER:g}, True, False, None or text in quotes."
+            self.source.fail(node, fault)
         return constant(node, NUMBER, float(value))
 
     def _name(self, node: ast.Name) -> Expression:
@@ -106,9 +103,8 @@ class ExpressionCompiler:
             if name not in self.assigned:
                 self.source.fail(node, f'"{name}" may have no value here. Assign to it before the if.')
             self.locals_read.add(name)
-            return Expression(
-                node, self.locals[name], lambda call: _read_local(call, name, self.locals[name])
-            )
+            kind = self.locals[name]
+            return Expression(node, kind, lambda call: _read_local(call, name, kind))
         if name in scope.properties:
             scope.read.add(name)
             declared = scope.properties[name]
@@ -168,9 +164,8 @@ class ExpressionCompiler:
         condition = self.condition(node.test)
         if_true, if_false = self._to_common_type([self.compile(node.body), self.compile(node.orelse)])
         if if_true.type is Type.NOTHING:
-            self.source.fail(
-                node, "an action gives no value. Choose between actions with if: and else: lines."
-            )
+            fault = "an action gives no value. Choose between actions with if: and else: lines."
+            self.source.fail(node, fault)
         return operators.choice(node, condition, if_true, if_false)
 
     def _call(self, node: ast.Call, name: str) -> Expression:

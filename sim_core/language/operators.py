@@ -28,19 +28,10 @@ ARITHMETIC: dict[type, tuple[Callable[..., Array], set[tuple[Type, Type]]]] = {
     ast.Pow: (np.power, _NUMBERS),
     ast.MatMult: (np.matmul, {(MATRIX, MATRIX), (MATRIX, VECTOR)}),
 }
-EQUALITIES: dict[type, Callable[..., Array]] = {
-    ast.Eq: np.equal,
-    ast.Is: np.equal,
-    ast.NotEq: np.not_equal,
-    ast.IsNot: np.not_equal,
-}
-COMPARISONS: dict[type, Callable[..., Array]] = {
-    ast.Lt: np.less,
-    ast.LtE: np.less_equal,
-    ast.Gt: np.greater,
-    ast.GtE: np.greater_equal,
-    **EQUALITIES,
-}
+_Ufuncs = dict[type, Callable[..., Array]]
+EQUALITIES: _Ufuncs = {ast.Eq: np.equal, ast.Is: np.equal, ast.NotEq: np.not_equal, ast.IsNot: np.not_equal}
+_ORDERS: _Ufuncs = {ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal}
+COMPARISONS = _ORDERS | EQUALITIES
 
 
 def _checked_finite(source: Source, node: ast.expr, values: Floats) -> Floats:
@@ -108,9 +99,8 @@ def comparison(node: ast.Compare, operands: list[Expression]) -> Expression:
         result, right = compare(call, operands[0].operand(call), 0)
         still_true = result.copy() if len(node.ops) > 1 else result
         for link in range(1, len(node.ops)):
-            still_true, right = compare(
-                call.where(result), right[still_true] if np.ndim(right) else right, link
-            )
+            left = right[still_true] if np.ndim(right) else right
+            still_true, right = compare(call.where(result), left, link)
             result[np.flatnonzero(result)] = still_true
         return result
 

@@ -172,10 +172,8 @@ def _help(run: Callable[..., object]) -> str:
 
 def _parse_parameter(function: str, name: str, kind: str) -> Parameter:
     if str(kind).endswith(_FOR_OTHER):
-        element = _parse_type(
-            function, kind.removesuffix(_FOR_OTHER), (Type.NUMBER, Type.BOOLEAN, Type.VECTOR)
-        )
-        return Parameter(name, element, True)
+        allowed = Type.NUMBER, Type.BOOLEAN, Type.VECTOR
+        return Parameter(name, _parse_type(function, kind.removesuffix(_FOR_OTHER), allowed), True)
     return Parameter(name, _parse_type(function, kind, (*BLANKS, *NAMES)), False)
 
 

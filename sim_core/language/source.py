@@ -37,9 +37,8 @@ class Source:
         lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         code = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
         # Code in a file is often indented as a whole.
-        self._margin = min(
-            (line[: len(line) - len(line.lstrip(" \t"))] for line in code), key=len, default=""
-        )
+        indents = (line[: len(line) - len(line.lstrip(" \t"))] for line in code)
+        self._margin = min(indents, key=len, default="")
         if not all(line.startswith(self._margin) for line in code):
             self._margin = ""
         self._lines = [line.removeprefix(self._margin) for line in lines]

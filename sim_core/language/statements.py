@@ -94,9 +94,8 @@ def _statement(compiler: ExpressionCompiler, node: ast.stmt) -> Activity:
         case ast.Expr(value=value):
             expression = compiler.compile(value)
             if not expression.is_action:
-                compiler.source.fail(
-                    node, f"this is {expression.type.phrase} that nothing uses. Assign it to a name."
-                )
+                fault = f"this is {expression.type.phrase} that nothing uses. Assign it to a name."
+                compiler.source.fail(node, fault)
             return expression.evaluate
     compiler.source.fail(node, "brains cannot use this. A line assigns to one name, calls, or is an if.")
 
@@ -163,9 +162,8 @@ def _deferred_assignment(
         source.fail(target, f'".{name}" can only be read. Assign to a property.')
     change: Change | None = _CHANGES.get(type(operator)) if operator else "="
     if change is None or (operator and declared.type not in (Type.NUMBER, Type.VECTOR)):
-        source.fail(
-            target, "another entity's property takes =, and a number or vector also +=, -=, *= and /=."
-        )
+        fault = "another entity's property takes =, and a number or vector also +=, -=, *= and /=."
+        source.fail(target, fault)
     operand = compiler.typed(value, Type.NUMBER if change == "*" else declared.type)
     expression = _contribution(compiler, operator, operand)
     check_choices(source, expression, declared.choices)

@@ -109,9 +109,8 @@ def _minimise_change(
     for _ in range(_SHRINKING_ROUNDS):
         before = trials.best
         shares = [failed + (1 - failed) * third / 3 for third in (1, 2)]
-        tried = yield from trials.trying(
-            [_interpolate(params, before.values, [share] * len(params)) for share in shares]
-        )
+        together = [_interpolate(params, before.values, [share] * len(params)) for share in shares]
+        tried = yield from trials.trying(together)
         reached = next((share for share, trial in zip(shares, tried, strict=False) if trial.is_met), 1.0)
         failed = max(share for share in (failed, *shares) if share < reached) / reached
         best = trials.best.values
@@ -129,11 +128,12 @@ def _minimise_change(
 
 def _interpolate(params: list[Dial], values: Values, shares: list[float]) -> Values:
     """Returns each value at its share of the distance from the start. A seed is kept or given up."""
-    return tuple(
-        param.start
-        if share == 0 or value == param.start
-        else value
-        if param.is_seed or share == 1
-        else param.at(param.share_of(param.start + share * (value - param.start)))
-        for param, value, share in zip(params, values, shares, strict=True)
-    )
+
+    def between(param: Dial, value: float, share: float) -> float:
+        if share == 0 or value == param.start:
+            return param.start
+        if param.is_seed or share == 1:
+            return value
+        return param.at(param.share_of(param.start + share * (value - param.start)))
+
+    return tuple(map(between, params, values, shares))

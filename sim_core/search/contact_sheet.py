@@ -25,10 +25,8 @@ def save_sheet(scene: Scene, takes: list[Take], path: Path) -> None:
     )
     low, high = points.min(axis=0) - 1, points.max(axis=0) + 1
     aspect = float(np.clip((high - low)[1] / (high - low)[0], 0.4, 1.3))
-    center, half = (
-        (low + high) / 2,
-        max((high - low)[0], (high - low)[1] / aspect) / 2 * np.array([1, aspect]),
-    )
+    center = (low + high) / 2
+    half = max((high - low)[0], (high - low)[1] / aspect) / 2 * np.array([1, aspect])
     xlim, ylim = zip(center - half, center + half, strict=True)
     columns = math.ceil(math.sqrt(len(takes)))
     rows, lines = math.ceil(len(takes) / columns), 1 + len(takes[0].values) + len(scene.outcomes)
@@ -61,10 +59,5 @@ def _draw_take(axes: Axes, take: Take, number: int) -> None:
         map(str, take.outcomes)
     )
     caption += textwrap.wrap(f"Failed: {take.error}", 52, max_lines=4) if take.error else []
-    axes.set_xlabel(
-        "\n".join(line[:60] for line in caption),
-        loc="left",
-        fontsize=8,
-        multialignment="left",
-        parse_math=False,
-    )
+    label = "\n".join(line[:60] for line in caption)
+    axes.set_xlabel(label, loc="left", fontsize=8, multialignment="left", parse_math=False)

@@ -38,9 +38,8 @@ def _task() -> Callable[..., str]:
             return json.dumps({"worker": get_worker().address, "differs": "lacks this version of HANIBAL"})
         # Two simulations at once in one process abort numba's threads.
         with SerializableLock("hanibal"):
-            return json.dumps(
-                {"worker": get_worker().address, **fingerprint.shot_for(build, scene_text, request)}
-            )
+            result = fingerprint.shot_for(build, scene_text, request)
+            return json.dumps({"worker": get_worker().address, **result})
 
     return run_take
 
@@ -103,9 +102,8 @@ class Cluster:
                 elif future.done():
                     # Its worker may have died since, and then it is run again.
                     with suppress(TimeoutError):
-                        ended.append(
-                            (request, _take_from_result(json.loads(future.result(timeout=PATIENCE))))
-                        )
+                        result = json.loads(future.result(timeout=PATIENCE))
+                        ended.append((request, _take_from_result(result)))
             if not ended:
                 self._check_workers()
         for request, _ in ended:

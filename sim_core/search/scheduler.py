@@ -1,6 +1,6 @@
 """Provides takes: from the store if they are there, and otherwise by simulating them in a pool."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 
 from ..base import limits
@@ -59,45 +59,38 @@ class Studio:
         """Returns the request for these values, with the seed moved out of them and offset."""
         pairs = list(zip(self.dials, values, strict=True))
         seed = next((value for param, value in pairs if param.is_seed), self.scene.seed)
-        return Order(
-            tuple(float(param.start if param.is_seed else value) for param, value in pairs),
-            int(seed) + seed_offset,
-        )
+        values = tuple(float(param.start if param.is_seed else value) for param, value in pairs)
+        return Order(values, int(seed) + seed_offset)
 
     def shooting(self, requests: Sequence[Order]) -> Generator[None, None, list[Take]]:
         """Returns a take for each request, and yields while the missing ones are simulated."""
-        self.takes |= {
-            request: self._store.takes[request] for request in requests if request in self._store.takes
-        }
-        missing = dict.fromkeys(request for request in requests if request not in self.takes)
-        if missing and not self._pool:
+        stored = self._store.takes
+        self.takes |= {request: stored[request] for request in requests if request in stored}
+        if missing := [request for request in dict.fromkeys(requests) if request not in self.takes]:
+            yield from self._simulate(dict.fromkeys(missing))
+        return [self.takes[request] for request in requests]
+
+    def _simulate(self, missing: dict[Order, None]) -> Generator[None, None, None]:
+        if not self._pool:
             yield from () if self._dask_address else compile_in_children()
             self._pool = self._new_pool()
         for request in missing:
-            assert self._pool
             self._pool.submit(request)
         while missing:
-            assert self._pool
             for request, take in self._pool.collect():
                 if isinstance(take, Take):
                     self._store.add(request, take)
                 elif isinstance(self._pool, Children) and not (yield from children_can_work()):
-                    self._move_to_own_process(missing)
-                    break
-                self.takes[request] = (
-                    take if isinstance(take, Take) else unshot_take(self.scene, request, take)
-                )
+                    # No child process works here, so these takes and all later ones run in this process.
+                    self._pool.close()
+                    self._pool, self._workers = OwnProcess(self.scene), 0
+                    yield from self._simulate(missing)
+                    return
+                else:
+                    take = unshot_take(self.scene, request, take)
+                self.takes[request] = take
                 del missing[request]
             yield
-        return [self.takes[request] for request in requests]
-
-    def _move_to_own_process(self, requests: Iterable[Order]) -> None:
-        """Runs these takes and all later ones in this process, because no child process works here."""
-        assert self._pool
-        self._pool.close()
-        self._pool, self._workers = OwnProcess(self.scene), 0
-        for request in requests:
-            self._pool.submit(request)
 
     def _new_pool(self) -> Pool:
         if self._dask_address:

@@ -17,14 +17,13 @@ def verdict_on(runner: Studio, trials: Trials) -> str:
     changes = [
         f"{name} from {old:.10g} to {new:.10g}" for name, (old, new) in changes_in(runner.dials, best).items()
     ]
+    listed = "; ".join(changes)
     if best.is_met:
         lines = [f"Every outcome is met{on_seeds}, after {count:,} simulation{'s' * (count != 1)}."]
-        lines += [f"Change {'; '.join(changes)}." if changes else "Nothing needs to change."]
+        lines += [f"Change {listed}." if changes else "Nothing needs to change."]
     else:
         lines = [f"In {count:,} simulations, nothing met every outcome{on_seeds}."]
-        lines += [
-            f"The nearest has {'; '.join(changes)}." if changes else "The nearest is the scene as it is."
-        ]
+        lines += [f"The nearest has {listed}." if changes else "The nearest is the scene as it is."]
     worst = next((take for take in best.takes if not take.is_met), best.takes[0])
     lines += [f"{result}{f' on seed {worst.seed}' if seeds > 1 else ''}" for result in worst.outcomes]
     if errors := [take.error for _, take in sorted(runner.takes.items()) if take.error]:

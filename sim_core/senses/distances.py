@@ -56,9 +56,8 @@ def register(registry: Registry) -> None:
     def gap_to(call: Call, entities: Ints) -> Floats:
         """Metres between the caller's body and another agent's, long ones included; negative where they
         overlap. To any other entity, it is the distance less the caller's radius."""
-        return distance_to_entity(call, entities) - _contact_distances(
-            call, call.world.everyone.slots(entities)
-        )
+        slots = call.world.everyone.slots(entities)
+        return distance_to_entity(call, entities) - _contact_distances(call, slots)
 
     @registry.sense("is_exit", "boolean", entity="entity")
     def is_exit(call: Call, entities: Ints) -> Bools:

@@ -35,12 +35,12 @@ def register(registry: Registry) -> None:
 
     @remembering.sense("remembers", "boolean", entity="entity")
     def remembers(call: Call, entities: Ints) -> Bools:
-        """True if a function of sight, hearing or sensing found the entity, and it is not yet forgotten."""
+        """True if a function of sight, hearing or sensing found the entity, and it is not forgotten."""
         return _slots_of(_memories(call), entities) != NONE
 
     @remembering.sense("last_known", "vector", entity="entity")
     def last_known(call: Call, entities: Ints) -> Floats:
-        """Where the entity was when it was last sensed. If it is not remembered, the caller's own position."""
+        """Where the entity was when it was last sensed. If it is not remembered, the caller's position."""
         slots, positions = _slots_of(_memories(call), entities), call.position
         for slot, (_, column, _) in enumerate(MEMORIES):
             positions[slots == slot] = call.agents.properties[column][call.rows[slots == slot]]

@@ -31,21 +31,16 @@ def register(registry: Registry) -> None:
 
     condition = "boolean for other"
     add("nearest", "entity", _nearest, "The nearest member, or None.")
-    add(
-        "nearest",
-        "entity",
-        _nearest_matching,
-        "The nearest for which it holds, or None.",
-        condition=condition,
-    )
+    doc = "The nearest member for which the condition holds, or None."
+    add("nearest", "entity", _nearest_matching, doc, condition=condition)
     registry.sense("nearest_to", "entity", group="group", point="vector")(_nearest_to)
     add("count", "number", _count, "How many members there are. In all of these, the caller is left out.")
-    add("count", "number", _total, "For how many it holds.", condition=condition)
-    add("total", "number", _total, "The sum of the value over them.", value="number for other")
-    add("total", "vector", _vector_total, "The same for a vector.", value="vector for other")
-    doc = "The mean of the value over them; 0 if there are none."
+    add("count", "number", _total, "For how many members the condition holds.", condition=condition)
+    add("total", "number", _total, "The sum of a number over the members.", value="number for other")
+    add("total", "vector", _vector_total, "The sum of a vector over the members.", value="vector for other")
+    doc = "The mean of a number over the members; 0 if there are none."
     add("mean", "number", _mean, doc, value="number for other")
-    add("mean", "vector", _vector_mean, "The same for a vector.", value="vector for other")
+    add("mean", "vector", _vector_mean, "The mean of a vector over the members.", value="vector for other")
 
 
 def _nearest(call: Call, group: str, radius: Floats) -> Ints:

@@ -22,7 +22,7 @@ def register(registry: Registry) -> None:
 
     @registry.sense("loudness", "number", entity="entity")
     def loudness(call: Call, entities: Ints) -> Floats:
-        """The entity's property `sound`, divided by the square of its distance from 1 m on. Walls do not muffle it."""
+        """The entity's `sound`, over the square of its distance from 1 m on. Walls do not muffle it."""
         return _loudness(call, call.position, call.world.everyone.slots(entities))
 
     @registry.needing("hearing").tracing(*TRACES).sense("hears", "boolean", entity="entity")
@@ -44,7 +44,7 @@ def register(registry: Registry) -> None:
         return is_sensed
 
     def sensed(call: Call, group: str, condition: ForOther | None = None) -> Ints:
-        """The nearest member of the group that the caller senses, and for which the condition holds; or None."""
+        """The nearest member that the caller senses, and for which the condition holds; or None."""
         perceivers, snapshot = _Perceivers(call), call.world.everyone
         reach, found = perceivers.reach(group), np.full(call.count, NONE)
         near = closest(call.group(group), call.slots, call.position, _TRIED_FIRST, reach, snapshot.velocity)
@@ -91,10 +91,8 @@ class _Perceivers:
     def reach(self, group: str) -> Floats:
         """Returns for each caller the distance between positions beyond which it senses no member."""
         call, members = self._call, self._call.group(group).members
-        reach = (
-            np.sqrt(call.world.everyone.column("sound")[members].max(initial=0) / self._hearing_threshold)
-            + 1e-6
-        )
+        loudest = call.world.everyone.column("sound")[members].max(initial=0)
+        reach = np.sqrt(loudest / self._hearing_threshold) + 1e-6
         if self._eyes:
             tallest = figures_of(call.world, members)[2].max(initial=0) + self._eyes.heights + 0.1
             reach = np.maximum(reach, (self._eyes.range + tallest) * self._can_see)

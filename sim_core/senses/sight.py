@@ -92,9 +92,8 @@ def register(registry: Registry) -> None:
         slots = snapshot.slots(entities)
         radius, centers = snapshot.column("radius")[slots], snapshot.position[slots]
         centers[:, 2] += np.where(slots >= snapshot.first_agent, radius, 0) + 1e-3
-        shares = (
-            call.world.view(UNDERFOOT).cast(centers, np.tile([0, 0, -_MAX_RANGE], (call.count, 1))).shares
-        )
+        down = np.tile([0, 0, -_MAX_RANGE], (call.count, 1))
+        shares = call.world.view(UNDERFOOT).cast(centers, down).shares
         heights = np.maximum(np.where(np.isinf(shares), 0, shares * _MAX_RANGE - radius - 1e-3), 0)
         return (heights + snapshot.velocity[slots, 2] ** 2 / (2 * GRAVITY)) * (slots != NONE)
 

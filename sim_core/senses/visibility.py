@@ -63,16 +63,10 @@ class Eyes:
         distance, ahead, half_width = norms(offsets), dots(offsets, self.ahead[rows]), self.half_width[rows]
         is_within = ahead >= distance * (np.cos(half_width) - _ROUNDING)
         if len(frustums := np.flatnonzero(self.is_frustum[rows])):
-            offsets, ahead, half_width, eyes = (
-                offsets[frustums],
-                ahead[frustums],
-                half_width[frustums],
-                rows[frustums],
-            )
-            left, up = (
-                dots(offsets, self.left[eyes]),
-                dots(offsets, np.cross(self.ahead[eyes], self.left[eyes])),
-            )
+            offsets, ahead, half_width = offsets[frustums], ahead[frustums], half_width[frustums]
+            eyes = rows[frustums]
+            left = dots(offsets, self.left[eyes])
+            up = dots(offsets, np.cross(self.ahead[eyes], self.left[eyes]))
             # From half a turn on, its top and bottom can no longer be planes.
             run = np.where(half_width < np.pi / 2 - _ROUNDING, ahead, np.hypot(ahead, left))
             is_within[frustums] = (np.arctan2(np.abs(left), ahead) <= half_width + _ROUNDING) & (

@@ -78,6 +78,10 @@ class Compiler:
     def report(self, state: str | None, part: str, message: str, *, is_error: bool = True) -> None:
         self.problems.append(Problem(self.brain.name, state, message, part, is_error))
 
+    def warning(self, message: str) -> Problem:
+        """Returns a warning about the whole brain, without reporting it."""
+        return Problem(self.brain.name, None, message, is_error=False)
+
     def site(self, part: str) -> Site:
         """Returns the site of a draw that belongs to the whole brain."""
         return Site(random_numbers.key_of(self._brain_id, part), Problem(self.brain.name, None, "", part))

@@ -70,7 +70,7 @@ class Chooser(NamedTuple):
 class EventCue(NamedTuple):
     event: Event
     chooser: Chooser | None
-    script: Script[object]  # without a chooser, its one part is the world's
+    script: Script[object]  # without a filter, its one part is the world's
 
 
 class DirectionCue(NamedTuple):
@@ -123,10 +123,9 @@ class Cues:
         label = f'Event "{event.name}"'
         self._check_time(label, event.frame, event.frame + event.period * (event.count - 1))
         if event.selection:
-            chooser = self._chooser(label, event.selection)
-            return EventCue(
-                event, chooser, self._script(event.do, label, "", event.selection, compile_activity)
-            )
+            agent_filter = self._chooser(label, event.selection)
+            script = self._script(event.do, label, "", event.selection, compile_activity)
+            return EventCue(event, agent_filter, script)
         try:
             activity = compile_activity(self._source(event.do, label, ""), self.world_scope)
         except BrainError as error:
@@ -139,12 +138,14 @@ class Cues:
     def _direction(self, direction: Direction) -> DirectionCue:
         label, selection = f'Direction "{direction.name}"', direction.selection
         self._check_time(label, direction.frame, (direction.until or self._scene.first_frame + 2**31) - 1)
-        chooser = self._chooser(label, selection)
+        agent_filter = self._chooser(label, selection)
         stacks = self._by_brain(label, selection, functools.partial(self._stack_for, direction, label))
         brains = [None if emitter.lock else emitter.brain for emitter in self._scene.emitters]
         return DirectionCue(
             direction,
-            chooser._replace(is_candidate=chooser.is_candidate & [brain in stacks for brain in brains]),
+            agent_filter._replace(
+                is_candidate=agent_filter.is_candidate & [brain in stacks for brain in brains]
+            ),
             np.array([stacks.get(brain or "", NONE) for brain in brains]),
             self._script(direction.perform, label, "perform", selection, compile_activity),
         )
@@ -181,11 +182,11 @@ class Cues:
     def strict_chooser(self, label: str, selection: Selection) -> Chooser:
         """Compiles a selection, and raises its first error instead of listing it."""
         before = len(self.problems)
-        chooser = self._chooser(label, selection)
+        agent_filter = self._chooser(label, selection)
         for problem in [new for new in self.problems[before:] if new.is_error]:
             del self.problems[before:]
             raise BrainError(problem)
-        return chooser
+        return agent_filter
 
     def _chooser(self, label: str, selection: Selection) -> Chooser:
         scene = self._scene

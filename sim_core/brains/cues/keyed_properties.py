@@ -23,13 +23,13 @@ from ...world.world import World
 class _Binding(NamedTuple):
     keyed: Keyed
     kind: Type
-    sorts: list[int]  # the static entity, or the emitters, whose property it is
+    classes: list[int]  # the entity classes (a static entity, or emitters) whose property it is
 
 
-def keyed_problems(directory: Directory) -> Iterator[Problem]:
+def keyed_problems(entity_index: Directory) -> Iterator[Problem]:
     seen = set()
-    for keyed in directory.scene.keyed:
-        found = _bind(directory, keyed)
+    for keyed in entity_index.scene.keyed:
+        found = _bind(entity_index, keyed)
         if (keyed.owner, keyed.name, keyed.property) in seen:
             found = "it is keyed twice. Keep one set of keys."
         seen.add((keyed.owner, keyed.name, keyed.property))
@@ -38,23 +38,25 @@ def keyed_problems(directory: Directory) -> Iterator[Problem]:
             yield Problem(None, None, found, f'The keys of "{keyed.property}" of {owner}')
 
 
-def _bind(directory: Directory, keyed: Keyed) -> _Binding | str:
+def _bind(entity_index: Directory, keyed: Keyed) -> _Binding | str:
     """Finds whose property some keys animate. Returns a message instead if they cannot be used."""
-    scene, name, first_emitter = directory.scene, keyed.property, len(directory.fixtures)
+    scene, name, first_emitter = entity_index.scene, keyed.property, len(entity_index.fixtures)
     owners = {
-        "world": {"world": directory.world},
-        "entity": {entity.name: row for row, entity in enumerate(directory.fixtures[: directory.world])},
-        "brain": directory.brains,
-        "emitter": {emitter: first_emitter + index for emitter, index in directory.emitters.items()},
+        "world": {"world": entity_index.world},
+        "entity": {
+            entity.name: row for row, entity in enumerate(entity_index.fixtures[: entity_index.world])
+        },
+        "brain": entity_index.brains,
+        "emitter": {emitter: first_emitter + index for emitter, index in entity_index.emitters.items()},
     }[keyed.owner]
     if keyed.name not in owners:
         return f"there is no such {keyed.owner}. {suggestion(keyed.name, owners)}"
-    sorts = [owners[keyed.name]]
-    declared = dict(directory.properties[sorts[0]])
+    classes = [owners[keyed.name]]
+    declared = dict(entity_index.properties[classes[0]])
     if keyed.owner == "brain" and name not in declared:
         declared |= scene.brains[keyed.name].properties
         overridden = {keys.name for keys in scene.keyed if (keys.owner, keys.property) == ("emitter", name)}
-        sorts = [
+        classes = [
             first_emitter + index
             for index, emitter in enumerate(scene.emitters)
             if name not in emitter.properties and emitter.name not in overridden
@@ -62,10 +64,9 @@ def _bind(directory: Directory, keyed: Keyed) -> _Binding | str:
         ]
     if name not in declared:
         return f"it has no such property. {suggestion(name, declared)}"
-    of_agents = min(sorts, default=first_emitter) >= first_emitter
-    return _mismatch(keyed, declared[name], of_agents=of_agents) or _Binding(
-        keyed, declared[name].type, sorts
-    )
+    of_agents = min(classes, default=first_emitter) >= first_emitter
+    fault = _mismatch(keyed, declared[name], of_agents=of_agents)
+    return fault or _Binding(keyed, declared[name].type, classes)
 
 
 def _declaring_brain(scene: Scene, root: str, name: str) -> str | None:
@@ -94,7 +95,7 @@ class Keys:
 
     def set(self, keyed: Keyed) -> None:
         """Adds a property's keys, in place of any that it had."""
-        if not isinstance(found := _bind(self._world.directory, keyed), str) and found.sorts:
+        if not isinstance(found := _bind(self._world.directory, keyed), str) and found.classes:
             self._bindings[keyed.owner, keyed.name, keyed.property] = found
 
     def write(self) -> None:
@@ -103,12 +104,12 @@ class Keys:
         for binding in self._bindings.values():
             now, before = (self._range_at(binding, world.time - ago) for ago in (0, DT))
             has_changed = world.tick == self._first_tick or not np.array_equal(now, before)
-            if binding.sorts[0] >= first_emitter:
-                is_due = world.directory.marked(binding.sorts)[world.agents.sort]
+            if binding.classes[0] >= first_emitter:
+                is_due = world.directory.marked(binding.classes)[world.agents.sort]
                 rows = np.flatnonzero(is_due if has_changed else is_due & (world.agents.state == NONE))
                 self._write(binding, world.agents, rows, now)
             elif has_changed:
-                self._write(binding, world.fixtures, np.array(binding.sorts), now)
+                self._write(binding, world.fixtures, np.array(binding.classes), now)
 
     def _range_at(self, binding: _Binding, time: float) -> Array:
         """Returns the lower and the upper end of the keyed range at a time."""

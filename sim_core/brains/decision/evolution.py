@@ -43,9 +43,8 @@ class Breeder:
     def _parents(self, keys: Keys, fitness: Floats, role: str) -> Ints:
         """Returns one parent's index for each child, by tournament or by roulette wheel."""
         if self._evolution.selection == "tournament":
-            one, other = (
-                (random_numbers.uniform(keys, role, side) * len(keys)).astype(int) for side in range(2)
-            )
+            draws = (random_numbers.uniform(keys, role, side) for side in range(2))
+            one, other = ((draw * len(keys)).astype(int) for draw in draws)
             return np.where(fitness[one] >= fitness[other], one, other)
         shares = fitness - min(fitness.min(), 0)
         wheel = np.cumsum(shares if shares.any() else shares + 1)

@@ -86,13 +86,11 @@ def select(
     It fills `alongside` by behaviour. `factors` is the field of brain memory for the debugger, or -1.
     """
     count, behaviours = len(facts.rows), len(model.traits)
-    results = np.zeros((4, count), np.int64)
+    out = np.zeros((4, count), np.int64)
     for block in jit.prange((count + jit.BLOCK - 1) // jit.BLOCK):
         scratch, occurrences = np.empty((_COUNT + 1, behaviours)), np.empty(len(model.goals))
-        _select_block(
-            model, fields, facts, memories, factors, alongside, block, scratch, occurrences, results
-        )
-    return results
+        _select_block(model, fields, facts, memories, factors, alongside, block, scratch, occurrences, out)
+    return out
 
 
 @jit.routine
@@ -227,9 +225,8 @@ def _compute_activations(
             if model.combiner == MEAN:
                 scratch[INHIBITION, index] = so_far - (1 - remaining) / behaviours
             else:
-                scratch[INHIBITION, index] = (
-                    so_far * remaining if model.combiner == PRODUCT else min(so_far, remaining)
-                )
+                combined = so_far * remaining if model.combiner == PRODUCT else min(so_far, remaining)
+                scratch[INHIBITION, index] = combined
     for index in range(behaviours):
         scratch[FULFILMENT, index] *= scratch[_COUNT, index]
         scratch[PRIORITY, index] = priority = facts.priorities[index, agent]
@@ -324,9 +321,8 @@ def _switch(
         last = int(memory[fields.last_normal]) - 1
         if last != NOTHING and last != chosen:
             field = fields.hesitations + pair_of(last, chosen)
-            memory[field] = min(
-                max(memory[field], age) + model.forgetting, age + _MAX_HESITATION * model.forgetting
-            )
+            latest = age + _MAX_HESITATION * model.forgetting
+            memory[field] = min(max(memory[field], age) + model.forgetting, latest)
         memory[fields.last_normal] = chosen + 1
     if running == NOTHING:
         return

@@ -8,7 +8,6 @@ import numpy as np
 from ...base.arrays import Bools, Floats, Ints, plain, take_rows
 from ...base.clock import SLACK, TICK_RATE
 from ...base.columns import NONE
-from ...base.errors import Problem
 from ...language.call import Call
 from ...language.scope import Reader
 from ...language.statements import Activity
@@ -72,15 +71,11 @@ class BehaviourChooser:
         for index, behaviour in enumerate(behaviours):
             if behaviour.type == SIMULTANEOUS:
                 number = names.index(behaviour.name)
-                self._simultaneous.append(
-                    _Simultaneous(index, number, *compiler.state_activities(brain.states[number]))
-                )
-        self._overflow = Problem(
-            brain.name,
-            None,
+                activities = compiler.state_activities(brain.states[number])
+                self._simultaneous.append(_Simultaneous(index, number, *activities))
+        self._overflow = compiler.warning(
             f"its stack of {selector.stack} is full, so the oldest interrupted behaviour was forgotten. "
-            'Raise "stack", or let some never resume.',
-            is_error=False,
+            'Raise "stack", or let some never resume.'
         )
 
     def prepare(self, batch: Turn) -> Bools:
@@ -124,9 +119,8 @@ class BehaviourChooser:
             changers = call.where(changing)
             batch.host.leave_state(changers)
             batch.host.enter_states(changers, results[behaviour_selection.STATE, changing])
-            agents.state_ticks[changers.rows, call.depth] = ticks = results[
-                behaviour_selection.TICKS, changing
-            ]
+            ticks = results[behaviour_selection.TICKS, changing]
+            agents.state_ticks[changers.rows, call.depth] = ticks
             is_innermost = ~batch.host.are_calling(changers)
             agents.state_ticks[changers.rows[is_innermost], call.depth :] = ticks[is_innermost, None]
         for extra in self._simultaneous:
@@ -230,6 +224,7 @@ def _build_model(brain: Brain, selector: Selector) -> behaviour_selection.Knowle
         for behaviour in behaviours
         for name in (*names, IDLE)
     ]
+    inhibitions = [left for behaviour in behaviours for left in behaviour.inhibits.values()]
     thresholds = [(output.threshold, _resting_level(output)) for output in outputs.values()]
     values = [(value, name in selector.motivations) for name, value in selector.goals.items()]
     return behaviour_selection.Knowledge(
@@ -242,9 +237,7 @@ def _build_model(brain: Brain, selector: Selector) -> behaviour_selection.Knowle
         fulfils=links((behaviour.goals for behaviour in behaviours), goals),
         goals=np.array(values, float).reshape(-1, 2),
         inhibits=links((behaviour.inhibits for behaviour in behaviours), names),
-        inhibitions=np.array(
-            [left for behaviour in behaviours for left in behaviour.inhibits.values()], float
-        ),
+        inhibitions=np.array(inhibitions, float),
         is_compatible=np.array(is_compatible, bool).reshape(-1, len(names) + 1),
         operator=OPERATORS.index(selector.operator),
         combiner=OPERATORS.index(selector.inhibition),

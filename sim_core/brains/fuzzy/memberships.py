@@ -53,9 +53,7 @@ def strips_of(terms: Sequence[Membership], ends: Range) -> list[list[tuple[int, 
                 cuts.add(left + (right - left) * before / (before - after))
     strips = []
     for left, right in itertools.pairwise(sorted(cuts)):
-        lines = [
-            (term, left, right, *_end_degrees(corners, left, right)) for term, corners in enumerate(terms)
-        ]
+        lines = [(n, left, right, *_end_degrees(corners, left, right)) for n, corners in enumerate(terms)]
         strips.append(sorted((line for line in lines if any(line[3:])), key=lambda line: -line[3] - line[4]))
     return list(filter(None, strips))
 

@@ -63,9 +63,8 @@ def _clause(source: Source, node: ast.expr, role: str, known: Terms, others: Ter
     match node:
         case ast.Compare(ast.Name(id=name), [ast.Is() | ast.IsNot() as verb], [ast.Name(id=term) as last]):
             if name not in known and name in others:
-                remedy = (
-                    f'Add an input whose value is "{name}".' if role == "input" else "Conclude an output."
-                )
+                add_input = f'Add an input whose value is "{name}".'
+                remedy = add_input if role == "input" else "Conclude an output."
                 source.fail(node, f'"{name}" is no {role}. {remedy}')
             if name not in known:
                 source.fail(node, f'there is no {role} "{name}". {suggestion(name, known)}')

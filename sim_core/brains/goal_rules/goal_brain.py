@@ -8,7 +8,6 @@ from ...agents.bookkeeping import IS_DEFEATED
 from ...base.arrays import Bools, Floats, Ints, plain, take_rows
 from ...base.clock import DT, SLACK, TICK_RATE
 from ...base.columns import NONE
-from ...base.errors import Problem
 from ...language.call import Call
 from ...language.scope import Reader
 from ...language.statements import Activity
@@ -61,12 +60,9 @@ class GoalChooser:
         self._defeated = names.index(DEFEATED) if DEFEATED in names else NONE
         in_reach = built_in_goals.in_reach(compiler.scope.directory.scene)
         self._in_reach = compiler.conditions((in_reach,), None, "reach")
-        self._overflow = Problem(
-            compiler.brain.name,
-            None,
+        self._overflow = compiler.warning(
             f"its queue of {agenda.queue} is full, so the goal of the lowest priority was dropped. "
-            'Raise "queue", shorten lifetimes, or let goals end.',
-            is_error=False,
+            'Raise "queue", shorten lifetimes, or let goals end.'
         )
 
     def prepare(self, batch: Turn) -> Bools:
@@ -141,9 +137,8 @@ class GoalChooser:
     def _load_goal(self, call: Call) -> None:
         """Sets `target` and `goal_speed` from the goal that is being executed."""
         has_goal = self._rule_of(call) > 0
-        target, speed = (
-            recalled(call, self._head + field) for field in (goal_queue.TARGET, goal_queue.SPEED)
-        )
+        target = recalled(call, self._head + goal_queue.TARGET)
+        speed = recalled(call, self._head + goal_queue.SPEED)
         usual_speed = take_rows(call.agents.properties["speed"], call.rows)
         call.write_own(TARGET, np.where(has_goal, target, NONE))
         call.write_own("goal_speed", np.where(has_goal, speed, usual_speed))

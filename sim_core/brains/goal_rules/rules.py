@@ -43,9 +43,8 @@ class CompiledRule:
         part = f"rule {number}"
         conditions = compiler.conditions(rule.when, None, f"{part}, when")
         # Looking for a target is the costly part, so whatever can be tested without one comes first.
-        early = next(
-            (n for n, code in enumerate(rule.when) if _MENTIONS_TARGET.search(code)), len(conditions)
-        )
+        mentions = (index for index, code in enumerate(rule.when) if _MENTIONS_TARGET.search(code))
+        early = next(mentions, len(conditions))
         codes = *rule.when, rule.priority, rule.speed, rule.lifetime
         self._mentions_target = any(map(_MENTIONS_TARGET.search, codes))
         self._early, self._late = conditions[:early], conditions[early:]
@@ -72,10 +71,8 @@ class CompiledRule:
             if missing.count:
                 put_rows(cached, missing.rows, self._target(missing))
             targets = take_rows(cached, call.rows)
-            is_valid = (
-                (targets != NONE) & ~are_defeated(call, targets) if self._is_attack else targets != NONE
-            )
-            call = those(call, is_valid)
+            is_valid = targets != NONE
+            call = those(call, is_valid & ~are_defeated(call, targets) if self._is_attack else is_valid)
             targets = take_rows(cached, call.rows)
         if not call.count:
             return call, np.zeros((4, 0))

@@ -91,8 +91,6 @@ class Minds:
                 is_free = ~self._is_fixed.take(tops)
                 if is_held is not None and not depth:
                     is_free &= ~is_held[rows]
-                has_returned = self._stops_at.take(take_rows(agents.state, rows)) == depth + 1
-                batch = Turn(
-                    self._host, Call(world, agents, rows, depth), self._state.take(tops), has_returned
-                )
-                yield self._deciders[index], batch, is_free
+                returned = self._stops_at.take(take_rows(agents.state, rows)) == depth + 1
+                call = Call(world, agents, rows, depth)
+                yield self._deciders[index], Turn(self._host, call, self._state.take(tops), returned), is_free

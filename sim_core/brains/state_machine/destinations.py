@@ -83,11 +83,9 @@ def _choose_quickest(world: World, rows: Ints, targets: Ints, is_new: Bools) -> 
     speeds = np.maximum(agents.properties["speed"][rows], _MIN_SPEED)
     seconds: Floats = np.empty((len(rows), len(targets)))
     for layer, part in world.by_outlook(rows):
-        bodies = positions[part], radius[part], speeds[part]
+        bodies, count = (positions[part], radius[part], speeds[part]), len(speeds[part])
         for number, target in enumerate(targets):
-            seconds[part, number] = layer.planner.seconds(
-                np.full(len(bodies[0]), target), *bodies, world.grid
-            )
+            seconds[part, number] = layer.planner.seconds(np.full(count, target), *bodies, world.grid)
     if len(aloft := np.flatnonzero(agents.is_aloft[rows])):
         for number, target in enumerate(targets):
             seconds[aloft, number] = world.target_distances(np.full(len(aloft), target), rows[aloft])

@@ -61,42 +61,40 @@ class Program:
         """Errors in code are collected in `problems`. The brains can run only if there is none."""
         scene = as_run(scene)
         self._registry = registry = current_registry()
-        self.directory = directory = Directory(
-            scene, {name: kind.properties for name, kind in registry.controls.items()}
-        )
+        control_properties = {name: kind.properties for name, kind in registry.controls.items()}
+        self.directory = entity_index = Directory(scene, control_properties)
         self.problems = [Problem(None, None, failure, is_error=False) for failure in registry.failures]
         self.steps: list[Step] = []
         self.ways: list[Way] = []
         self.minds: dict[tuple[str, str], Mind] = {}  # by root and brain
         self.explains_minds = debug and _can_explain(scene)
-        widths = [width_of(scene.brains, root, is_explained=self.explains_minds) for root in directory.roots]
-        directory.mind_width = -(-max(widths) // 3) * 3
+        widths = [
+            width_of(scene.brains, root, is_explained=self.explains_minds) for root in entity_index.roots
+        ]
+        entity_index.mind_width = -(-max(widths) // 3) * 3
         self.chores: list[tuple[Activity, Ints]] = []  # (code, the static entities that run it)
-        self.first_chores: list[tuple[Activity, Ints]] = []  # those that also run before tick one
+        self.first_chores: list[tuple[Activity, Ints]] = []  # those that also run before any tick
         self._state_index: dict[tuple[str, str, str], int] = {}
-        self._used = {brain.name for root in directory.roots for brain in family_of(scene.brains, root)}
+        self._used = {brain.name for root in entity_index.roots for brain in family_of(scene.brains, root)}
         called = {name for brain in scene.brains.values() for name in brain.calls}
-        unused = [name for name in scene.brains if name not in called and name not in directory.roots]
-        scopes = {root: self._add_family(root) for root in (*directory.roots, *unused)}
+        unused = [name for name in scene.brains if name not in called and name not in entity_index.roots]
+        scopes = {root: self._add_family(root) for root in (*entity_index.roots, *unused)}
         entity_scopes = self._add_entity_code()
-        self.cues = Cues(directory, registry, scopes)
-        self.problems += [*self.cues.problems, *keyed_problems(directory)]
+        self.cues = Cues(entity_index, registry, scopes)
+        self.problems += [*self.cues.problems, *keyed_problems(entity_index)]
         self.problems += [*structure_problems(scene.brains, registry), *clip_problems(scene)]
-        self.problems += [*directory.reference_problems(self._used), *misplaced_keys(scene)]
+        self.problems += [*entity_index.reference_problems(self._used), *misplaced_keys(scene)]
         all_scopes = *scopes.values(), *entity_scopes, self.cues.world_scope
         if not any(".goal" in scope.written for scope in all_scopes):
             self._check_goals(scopes)
         self.traces: dict[str, list[int]] = {}  # the emitters that fill each of the debugger's columns
         for index, emitter in enumerate(scene.emitters):
-            for name in sorted(scopes[emitter.brain].traced):
-                self.traces.setdefault(trace_of(name), []).append(index)
             width = width_of(scene.brains, emitter.brain, is_explained=True) * self.explains_minds
-            for column in mind_traces(width):
+            for column in (*map(trace_of, sorted(scopes[emitter.brain].traced)), *mind_traces(width)):
                 self.traces.setdefault(column, []).append(index)
         self.problems = sorted(dict.fromkeys(self.problems), key=lambda problem: not problem.is_error)
-        self.step_of_stack = np.array(
-            [self._state_index[stack.root, stack.brain.name, stack.state.name] for stack in directory.stacks]
-        )
+        keys = ((stack.root, stack.brain.name, stack.state.name) for stack in entity_index.stacks)
+        self.step_of_stack = np.array([self._state_index[key] for key in keys])
 
     def _add_family(self, root: str) -> Scope:
         """Compiles a root brain with all that it calls, which can use their callers' properties."""
@@ -114,9 +112,8 @@ class Program:
                 self._state_index[root, brain.name, state.name] = len(self.steps)
                 compiled = self._compile_state(compiler, state)
                 if chooser and not state.is_task:
-                    compiled = dataclasses.replace(
-                        compiled, perform=chooser.performing(index, compiled.perform)
-                    )
+                    perform = chooser.performing(index, compiled.perform)
+                    compiled = dataclasses.replace(compiled, perform=perform)
                 self.steps.append(compiled)
         return scope
 
@@ -147,10 +144,10 @@ class Program:
 
     def _add_entity_code(self) -> list[Scope]:
         """Compiles the static entities' code. Entities that are alike share one run of it."""
-        directory, scopes = self.directory, []
+        entity_index, scopes = self.directory, []
         kinds: dict[str, list[int]] = {}
         alike: dict[tuple[object, ...], list[int]] = {}
-        for row, entity in enumerate(directory.fixtures):
+        for row, entity in enumerate(entity_index.fixtures):
             if entity.kind:
                 kinds.setdefault(entity.kind, []).append(row)
             if entity.perform:
@@ -160,10 +157,10 @@ class Program:
             self.chores.append((performed(self._registry.controls[name]), np.array(rows)))
             self.first_chores += self.chores[-1:] * self._registry.controls[name].runs_at_start
         for rows in alike.values():
-            entity = directory.fixtures[rows[0]]
-            owner = "The world" if rows == [directory.world] else f'Entity "{entity.name}"'
+            entity = entity_index.fixtures[rows[0]]
+            owner = "The world" if rows == [entity_index.world] else f'Entity "{entity.name}"'
             owner += f" and {len(rows) - 1:,} like it" if len(rows) > 1 else ""
-            scopes.append(Scope(directory, self._registry, entity.properties, is_agent=False))
+            scopes.append(Scope(entity_index, self._registry, entity.properties, is_agent=False))
             source = Source(entity.perform, None, None, f"{owner}, perform")
             try:
                 if activity := compile_activity(source, scopes[-1]):
