@@ -1,72 +1,85 @@
-"""Recorded properties as curves for the Graph Editor: keyed custom properties of an agent's top object."""
+"""Shows recorded properties in the Graph Editor, as keyed custom properties of an agent's root object."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import FCurve, Object
 
 from ...sim_core.animation.playback.key_reduction import linear_keys
+from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.debug.property_curves import series_of
 from ...sim_core.recording.recording import Recording
 from ..blender import versions
 from ..blender.bake_mark import mark_baked
 from ..blender.fcurves import write_keys
+from ..blender.stubs import not_none
 
 _GRAPHED = "hanibal_graphed"
 _TOLERANCE = 0.001  # of a curve's height
 _NAME_BYTES = 63
 
 
-def graphed_names(top: Any) -> list[str]:
-    return list(top[_GRAPHED]["names"]) if _GRAPHED in top else []
+def graphed_names(root: Object) -> list[str]:
+    """Returns the names of the recorded properties that are graphed on this agent."""
+    return list(root.get(_GRAPHED, {}).get("names", ()))
 
 
-def graphed_labels(top: Any) -> list[str]:
-    """The custom properties that its graph has added."""
-    return list(top[_GRAPHED]["labels"]) if _GRAPHED in top else []
+def graphed_labels(root: Object) -> list[str]:
+    """Returns the names of the custom properties that the graph has added to this agent."""
+    return list(root.get(_GRAPHED, {}).get("labels", ()))
 
 
-def shows_crowd(top: Any) -> bool:
-    return _GRAPHED in top and bool(top[_GRAPHED]["of_crowd"])
+def shows_crowd(root: Object) -> bool:
+    """Whether this agent's graph shows the crowd's mean rather than its own values."""
+    return bool(root.get(_GRAPHED, {}).get("of_crowd"))
 
 
-def graph(recording: Recording, top: Any, agent: int | None, names: Sequence[str]) -> list[Any]:
-    """In place of its last graph. With no agent, the crowd's mean. Its path's curves are hidden meanwhile."""
+def graph(recording: Recording, root: Object, agent: int | None, names: Sequence[str]) -> list[FCurve]:
+    """Replaces the graph on an agent's root by curves of these properties, and returns the curves.
+
+    With no agent, they show the crowd's mean. The root's other curves are hidden while it has a graph.
+    """
     series = {
-        each.label.encode()[:_NAME_BYTES].decode(errors="ignore"): each.values
+        line.label.encode()[:_NAME_BYTES].decode(errors="ignore"): line.values
         for name in names
-        for each in series_of(recording, name, agent)
+        for line in series_of(recording, name, agent)
     }
-    own_labels = graphed_labels(top)
-    for label in series.keys() & set(top.keys()) - set(own_labels):
+    old_labels = graphed_labels(root)
+    for label in series.keys() & set(root.keys()) - set(old_labels):
         raise HanibalError(
-            f'"{top.name}" has a custom property "{label}" of your own. Rename it, to graph this.'
+            f'"{root.name}" has a custom property "{label}" of your own. Rename it, to graph this.'
         )
-    animation = top.animation_data_create()
+    animation = root.animation_data_create()
     if not animation.action:
-        versions.play(animation, versions.new_action(top.name)[0])
-        mark_baked(animation.action)
-    curves = versions.curves_by_slot(animation.action)[0][1]
-    for label in own_labels:
-        top.pop(label, None)
+        versions.play(animation, action := versions.new_action(root.name)[0])
+        mark_baked(action)
+    curves = versions.curves_by_slot(not_none(animation.action))[0][1]
+    for label in old_labels:
+        root.pop(label, None)
         if curve := curves.find(path_of_label(label)):
             curves.remove(curve)
-    top.pop(_GRAPHED, None)
+    root.pop(_GRAPHED, None)
     for curve in curves:
         curve.hide = bool(names)
     if names:
-        top[_GRAPHED] = {"names": list(names), "labels": list(series), "of_crowd": agent is None}
-    return [_add_curve(top, curves, label, values, recording.first_frame) for label, values in series.items()]
+        root[_GRAPHED] = {"names": list(names), "labels": list(series), "of_crowd": agent is None}
+    return [
+        _add_curve(root, curves, label, values, recording.first_frame) for label, values in series.items()
+    ]
 
 
 def path_of_label(label: str) -> str:
+    """Returns the data path of the custom property with this name."""
     return f'["{bpy.utils.escape_identifier(label)}"]'
 
 
-def _add_curve(top: Any, curves: Any, label: str, values: Any, first_frame: int) -> Any:
-    top[label] = 0.0
+def _add_curve(
+    root: Object, curves: versions.FCurves, label: str, values: Floats, first_frame: int
+) -> FCurve:
+    """Adds a custom property and keys it with a value for each frame. NaN stands for none."""
+    root[label] = 0.0
     curve = curves.new(path_of_label(label))
     known = np.flatnonzero(~np.isnan(values))
     if len(known):

@@ -1,18 +1,18 @@
-"""The debugger's colours on instances: Solid shading cannot colour one, so each gets a marker above it."""
-
-from typing import Any
+"""Shows the debugger's colours on instances. Solid shading cannot colour one, so each gets a marker."""
 
 import bpy
 import numpy as np
+from bpy.types import ID, Object, Scene
 
 from ...sim_core.base.arrays import Floats, Ints
 from ..blender.bake_mark import mark_baked
 from ..blender.geometry import new_mesh
 from ..blender.hidden_data import backstage, clear_backstage, new_object, new_table, set_column
-from ..outputs.instances.player_nodes import POSE, crowd_of, play_markers
+from ..outputs.instances.cache_player_nodes import play_markers
+from ..outputs.instances.player_nodes import POSE, crowd_of
 
 _MARK = "hanibal_markers"
-_MOST_COLOURS = 64
+_MAX_COLOURS = 64
 # An upturned pyramid, in an agent's heights.
 _CORNERS = np.array(
     [[0, 0, 1.03], [-0.12, -0.12, 1.25], [0.12, -0.12, 1.25], [0.12, 0.12, 1.25], [-0.12, 0.12, 1.25]]
@@ -20,31 +20,31 @@ _CORNERS = np.array(
 _FACES = np.array([[0, 2, 1], [0, 3, 2], [0, 4, 3], [0, 1, 4], [1, 2, 3], [1, 3, 4]])
 
 
-def add_markers(instances: Any, shades: Ints, palette: Floats) -> None:
-    """`shades` has an index into the palette for each row of the cache."""
-    made: list[Any] = []
+def add_markers(instances: Object, shades: Ints, palette: Floats) -> None:
+    """Adds an object that draws a marker over each instance. `shades` has a palette index for each row."""
+    created: list[ID] = []
     used = np.flatnonzero(np.bincount(shades % len(palette)))
     slots = np.zeros(len(palette), np.int32)
-    slots[used] = np.arange(len(used)) % _MOST_COLOURS
-    mesh = backstage(new_mesh(".Hanibal marker", _CORNERS, _FACES), made)
-    for colour in palette[used[:_MOST_COLOURS]].tolist():
-        mesh.materials.append(material := backstage(bpy.data.materials.new(".Hanibal marker"), made))
+    slots[used] = np.arange(len(used)) % _MAX_COLOURS
+    mesh = backstage(new_mesh(".Hanibal marker", _CORNERS, _FACES), created)
+    for colour in palette[used[:_MAX_COLOURS]].tolist():
+        mesh.materials.append(material := backstage(bpy.data.materials.new(".Hanibal marker"), created))
         material.diffuse_color = (*colour, 1)
-    table = new_table("Hanibal shades", len(shades), made)
+    table = new_table("Hanibal shades", len(shades), created)
     set_column(table, POSE, slots[shades])
-    obj: Any = bpy.data.objects.new("Crowd markers", instances.data)
+    obj = bpy.data.objects.new("Crowd markers", instances.data)
     obj.parent, obj.hide_render, obj.hide_select, obj[_MARK] = instances, True, True, True
     mark_baked(obj)
-    marker, holder = new_object("Hanibal marker", mesh, made), new_object("Hanibal shades", table, made)
-    play_markers(obj, crowd_of(instances), marker, holder, made)
+    marker, holder = new_object("Hanibal marker", mesh, created), new_object("Hanibal shades", table, created)
+    play_markers(obj, crowd_of(instances), marker, holder, created)
     instances.users_collection[0].objects.link(obj)
 
 
-def is_marker(obj: Any) -> bool:
-    return _MARK in obj
+def is_marker(obj: Object) -> bool:
+    return obj.get(_MARK) is not None
 
 
-def remove_markers(scene: Any) -> None:
+def remove_markers(scene: Scene) -> None:
     if markers := list(filter(is_marker, scene.objects)):
         bpy.data.batch_remove(markers)
         clear_backstage()

@@ -1,4 +1,4 @@
-"""A cache that is kept outside the .blend: a small .blend of its own, linked by a relative path."""
+"""Keeps an instance cache outside the .blend, in a small .blend of its own, linked by a relative path."""
 
 import errno
 import itertools
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import ID, Mesh
 
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.base.files import replacing
@@ -16,7 +17,7 @@ _REMEDY = "Under Output, choose a Cache Folder with room, or clear that field."
 
 
 def checked_folder(folder: str, size: float) -> Path:
-    """Made if need be, with room for so many bytes."""
+    """Creates the cache folder and returns its path. Raises HanibalError if it cannot take `size` bytes."""
     if not bpy.data.filepath:
         raise HanibalError(
             "A Cache Folder is found from the .blend. Save the file first, or clear that field."
@@ -37,37 +38,38 @@ def checked_folder(folder: str, size: float) -> Path:
     return path
 
 
-def moved_out(table: Any, folder: Path, made: list[Any]) -> Any:
-    """The same mesh, linked. Each bake has a new file, since the saved .blend and undo may need the last."""
-    libraries: Any = bpy.data.libraries
-    path, name = _reserved_file(folder), table.name
+def move_to_cache_file(table: Mesh, folder: Path, created: list[ID]) -> Mesh:
+    """Moves the cache mesh into a new file in the folder, and returns it linked from there.
+
+    Each bake has a new file, since the saved .blend and undo may need the last.
+    """
+    libraries: Any = bpy.data.libraries  # Blender's stubs do not know that `load` is a context manager.
+    path, name = _reserve_file(folder), table.name
     try:
-        _write(table, path)
+        _write_library(table, path)
     except (HanibalError, RuntimeError):
         path.unlink()
         raise HanibalError(f"Cannot write the cache {path}: the disk may be full. {_REMEDY}") from None
-    made.remove(table)
+    created.remove(table)
     bpy.data.meshes.remove(table)
     with libraries.load(str(path), link=True, relative=True) as (_, wanted):
         wanted.meshes = [name]
-    made.append(wanted.meshes[0].library)
+    created.append(wanted.meshes[0].library)
     return wanted.meshes[0]
 
 
-def _write(table: Any, path: Path) -> None:
-    """Writes under another name first. Blender deletes a file before replacing it, which frees its number."""
-    libraries: Any = bpy.data.libraries
+def _write_library(table: Mesh, path: Path) -> None:
+    """Writes under another name first, since Blender deletes a file it replaces, which frees its number."""
     with replacing(path) as stream:
         stream.close()
         # Blender makes the file only once it is complete, so a silent failure leaves nothing to move.
         os.remove(stream.name)
-        libraries.write(stream.name, {table})
+        bpy.data.libraries.write(stream.name, {table})
 
 
-def _reserved_file(folder: Path) -> Path:
+def _reserve_file(folder: Path) -> Path:
     """Creates an empty file with the first free number, so that no other job can choose the same one."""
-    libraries: Any = bpy.data.libraries
-    in_use = {Path(bpy.path.abspath(library.filepath)).name for library in libraries}
+    in_use = {Path(bpy.path.abspath(library.filepath)).name for library in bpy.data.libraries}
     names = (f"{Path(bpy.data.filepath).stem}.cache{number:03}.blend" for number in itertools.count(1))
     while True:
         path = folder / next(name for name in names if name not in in_use)

@@ -5,33 +5,34 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 import bpy
+from bpy.types import Object
 
 # Blender takes these from the outermost object, whatever the objects that it instances say.
-_OF_THE_INSTANCER = ("color", "is_holdout")
+_INSTANCER_SETTINGS = ("color", "is_holdout")
 _PREFIXES = ("visible_", "hide_probe_", "shadow_terminator_", "is_shadow_catcher", "pass_index", "lightgroup")
 _LIGHT_LINKING = ("light_linking.receiver_collection", "light_linking.blocker_collection")
 
 
 class ObjectSettings(NamedTuple):
-    """Geometry can share an object only if these are equal."""
+    """The render settings of one object. Geometry can share an object only if these are equal."""
 
-    fields: tuple[tuple[str, Any], ...]  # by their paths
-    properties: tuple[tuple[str, Any], ...]  # the custom properties that its materials read
+    fields: tuple[tuple[str, object], ...]  # the object's settings, by their paths
+    properties: tuple[tuple[str, object], ...]  # the custom properties that its materials read
 
-    def apply_to(self, obj: Any) -> None:
+    def apply_to(self, obj: Object) -> None:
         for path, value in self.fields:
-            if _read(obj, path) != value:
+            if _read_setting(obj, path) != value:
                 holder, _, name = path.rpartition(".")
                 setattr(attrgetter(holder)(obj) if holder else obj, name, value)
         for name, value in self.properties:
             obj[name] = value
 
 
-def object_settings(part: Any, source: Any, properties: Collection[str]) -> ObjectSettings:
-    """Returns those with which `source` renders. That is the part itself, or an object that it instances."""
-    fields = {path: _read(part, path) for path in _OF_THE_INSTANCER}
-    for path in _paths(part):
-        outer, inner = _read(part, path), _read(source, path)
+def object_settings(part: Object, source: Object, properties: Collection[str]) -> ObjectSettings:
+    """Returns the settings with which `source` renders: the part itself, or an object that it instances."""
+    fields = {path: _read_setting(part, path) for path in _INSTANCER_SETTINGS}
+    for path in _setting_paths(part):
+        outer, inner = _read_setting(part, path), _read_setting(source, path)
         if path.startswith("visible_"):
             fields[path] = inner and outer
         else:
@@ -40,12 +41,13 @@ def object_settings(part: Any, source: Any, properties: Collection[str]) -> Obje
         name: value
         for holder in (part, source.data, source)
         for name in sorted(properties)
-        if holder is not None and (value := _numbers(holder.get(name))) is not None
+        if holder is not None and (value := _as_numbers(holder.get(name))) is not None
     }
     return ObjectSettings(tuple(fields.items()), tuple(sorted(values.items())))
 
 
-def _paths(obj: Any) -> list[str]:
+def _setting_paths(obj: Any) -> list[str]:
+    """Returns the paths of the render settings that this Blender's objects have."""
     paths = [field.identifier for field in obj.bl_rna.properties if field.identifier.startswith(_PREFIXES)]
     if hasattr(obj, "cycles"):
         fields = (field.identifier for field in obj.cycles.bl_rna.properties if not field.is_readonly)
@@ -53,12 +55,12 @@ def _paths(obj: Any) -> list[str]:
     return [*paths, *_LIGHT_LINKING]
 
 
-def _read(obj: Any, path: str) -> Any:
+def _read_setting(obj: Object, path: str) -> object:
     value = attrgetter(path)(obj)
     return value[:] if isinstance(value, bpy.types.bpy_prop_array) else value
 
 
-def _numbers(value: Any) -> Any:
+def _as_numbers(value: Any) -> float | tuple[float, ...] | None:
     """Returns a custom property as a number or a tuple of them, or None if a material cannot read it."""
     if hasattr(value, "typecode"):
         return tuple(value.to_list())

@@ -1,11 +1,12 @@
-"""A character's library: what its parts draw, in the poses that its instances need."""
+"""Builds a character's pose library: what its parts draw, in the poses that its instances need."""
 
 from collections import defaultdict
-from collections.abc import Generator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Generator, Mapping, Sequence
+from typing import NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import ID, FCurve, Object, Scene
 
 from ....sim_core.animation.instancing.pose_blends import Poses
 from ....sim_core.animation.instancing.pose_clustering import choose_library, landmarks_among, samples_for
@@ -19,140 +20,159 @@ from ...blender.geometry import may_draw
 from ...blender.units import frames_per_second
 from ...characters.agent_template import Playable, Puppet
 from ...properties.output import USUAL_POSE_MEMORY
-from .materials import Materials
+from .geometry_data import shape_keys_of
+from .instance_materials import InstanceMaterials
 from .object_settings import ObjectSettings
-from .pieces import Collectors, PoseBench, pose_bench
+from .pose_scene import Collectors, PoseScene, open_pose_scene
 
 # Blender compares each pose of a piece with every other, on each frame.
-_MOST_POSES, _FEWEST_POSES = 1600, 12
-_POSES_A_CLIP, _POSES_A_GESTURE, _AMPLE_POSES = 120, 240, (240, 800)
-_TIMES_AS_MANY_FOR_SHAPE_KEYS = 3
-_WEIGHED_POSES = 6
+_MAX_POSES, _MIN_POSES = 1600, 12
+_POSES_PER_CLIP, _POSES_PER_GESTURE, _SUFFICIENT_POSES = 120, 240, (240, 800)
+_SHAPE_KEY_FACTOR = 3
+_TRIAL_POSES = 6
 
 
-class Workshop(NamedTuple):
-    scene: Any
-    materials: Materials
-    made: list[Any]
+class LibraryContext(NamedTuple):
+    scene: Scene
+    materials: InstanceMaterials
+    created: list[ID]
 
 
-class Wanted(NamedTuple):
+class PoseRequest(NamedTuple):
+    """The poses that one character's instances take, and the memory that its library may use."""
+
     poses: Poses
-    counts: Ints
-    shape_keys: dict[str, Floats]  # the value in each pose, of each that a look drives
+    counts: Ints  # how many rows of the cache take each pose
+    shape_keys: dict[str, Floats]  # the value in each pose, of each shape key that a look drives
     clip_names: Sequence[str]
-    budget: float  # bytes
+    budget: float  # bytes, for this character
     pose_memory: float  # bytes, for all characters
 
 
-class Posed(NamedTuple):
+class PosedPiece(NamedTuple):
     """Something that a group of parts draws, in every pose."""
 
     group: int
-    poses: Any  # see outputs/instances/pose_storage.py
+    poses: bpy.types.Collection  # see pose_storage.py
     settings: ObjectSettings
 
 
-def groups_of(puppet: Puppet) -> list[list[int]]:
-    """Returns the indices of its parts that render, grouped by the choices that they depend on."""
-    options = [option for group in puppet.variety.groups.values() for option in group]
+def part_groups(template: Puppet) -> list[list[int]]:
+    """Returns the indices of the parts that render, grouped by the random choices that they depend on."""
+    options = [option for group in template.variety.groups.values() for option in group]
     groups = defaultdict(list)
-    for index, part in enumerate(puppet.parts):
+    for index, part in enumerate(template.parts):
         if _renders(part):
             groups[tuple(index in option.parts for option in options)].append(index)
     return list(groups.values())
 
 
-def still_library(parts: list[Any], shop: Workshop) -> list[Posed]:
-    """Takes the parts that render in the one pose that they have."""
+def capture_still_pose(parts: list[Object], context: LibraryContext) -> list[PosedPiece]:
+    """Captures the parts that render in the one pose that they have."""
     collectors: Collectors = {}
     shown = [index for index, part in enumerate(parts) if _renders(part)]
-    with pose_bench(parts, [shown], shop.scene, shop.materials) as bench:
-        bench.collect(0, collectors, shop.made)
-    return _finished(collectors, 1)
+    with open_pose_scene(parts, [shown], context.scene, context.materials) as scratch:
+        scratch.collect(0, collectors, context.created)
+    return _finish_pieces(collectors, 1)
 
 
-def posed_library(
-    name: str, puppet: Puppet, groups: list[list[int]], wanted: Wanted, shop: Workshop
-) -> Generator[float, None, tuple[list[Posed], Ints]]:
-    """Returns what the groups draw, and which of the library's poses stands for each that is wanted."""
-    idle, fps = len(wanted.clip_names), frames_per_second(shop.scene)
-    clips = {
-        index: puppet.clips[clip] for index, clip in enumerate(wanted.clip_names) if clip in puppet.clips
-    }
-    if puppet.clips:
-        clips[idle] = next(iter(puppet.clips.values()))
-    gestures = {index: puppet.gestures.get(clip) for index, clip in enumerate(wanted.clip_names)}
-    samples = samples_for(wanted.poses, {index: clip.frames / fps for index, clip in clips.items()}, idle)
+def build_pose_library(
+    name: str, template: Puppet, groups: list[list[int]], request: PoseRequest, context: LibraryContext
+) -> Generator[float, None, tuple[list[PosedPiece], Ints]]:
+    """Chooses and captures the library's poses, yielding its progress.
+
+    Returns what the groups of parts draw, and which of the library's poses stands for each requested one.
+    """
+    idle, fps = len(request.clip_names), frames_per_second(context.scene)
+    names = dict(enumerate(request.clip_names))
+    clips = {index: template.clips[clip] for index, clip in names.items() if clip in template.clips}
+    if template.clips:
+        clips[idle] = next(iter(template.clips.values()))
+    gestures = {index: template.gestures.get(clip) for index, clip in names.items()}
+    samples = samples_for(request.poses, {index: clip.frames / fps for index, clip in clips.items()}, idle)
     collectors: Collectors = {}
-    with pose_bench([*puppet.parts, puppet.top], groups, shop.scene, shop.materials) as bench:
+    with open_pose_scene(
+        [*template.parts, template.top], groups, context.scene, context.materials
+    ) as scratch:
 
         def key(chosen: Ints) -> None:
-            _key_poses(bench.parts, wanted.poses.where(chosen), clips, gestures, idle)
-            _key_shapes(bench, {key: values[chosen] for key, values in wanted.shape_keys.items()})
+            _key_poses(scratch.parts, request.poses.where(chosen), clips, gestures, idle)
+            _key_shapes(scratch, {key: values[chosen] for key, values in request.shape_keys.items()})
 
-        _key_poses(bench.parts, samples, clips, gestures, idle)
-        landmarks = _landmarks(bench, len(samples.clip))
-        key(weighed := np.unique(np.linspace(0, len(wanted.counts) - 1, _WEIGHED_POSES).astype(int)))
-        size = _bytes_of_a_pose(bench, len(weighed))
-        most = min(int(wanted.budget / size), _ample_count(wanted))
-        if most < _FEWEST_POSES:
+        _key_poses(scratch.parts, samples, clips, gestures, idle)
+        landmarks = _landmarks(scratch, len(samples.clip))
+        key(trial_poses := np.unique(np.linspace(0, len(request.counts) - 1, _TRIAL_POSES).astype(int)))
+        size = _bytes_per_pose(scratch, len(trial_poses))
+        max_poses = min(int(request.budget / size), _sufficient_pose_count(request))
+        if max_poses < _MIN_POSES:
             raise HanibalError(
                 f'Character "{name}" takes {size / 1e6:.2g} MB a pose, and its share of the Pose Memory '
-                f"holds fewer than {_FEWEST_POSES}. Raise that under Output, or use a lighter mesh."
+                f"holds fewer than {_MIN_POSES}. Raise that under Output, or use a lighter mesh."
             )
-        library = choose_library(wanted.poses, _shares(wanted), wanted.counts, samples, landmarks, most)
+        library = choose_library(
+            request.poses, _shape_key_fractions(request), request.counts, samples, landmarks, max_poses
+        )
         key(library.chosen)
         for number in range(len(library.chosen)):
-            bench.collect(number, collectors, shop.made)
+            scratch.collect(number, collectors, context.created)
             yield number / len(library.chosen)
-    return _finished(collectors, len(library.chosen)), library.nearest
+    return _finish_pieces(collectors, len(library.chosen)), library.nearest
 
 
-def _finished(collectors: Collectors, count: int) -> list[Posed]:
+def _finish_pieces(collectors: Collectors, count: int) -> list[PosedPiece]:
+    """Completes the collectors with so many poses, and returns their pieces in the order of their groups."""
     for _, collector in collectors.values():
         collector.finish(count)
-    found = (Posed(group, each.poses, each.settings) for group, each in collectors.values())
-    return sorted(found, key=lambda posed: posed.group)
+    pieces = (
+        PosedPiece(group, collector.poses, collector.settings) for group, collector in collectors.values()
+    )
+    return sorted(pieces, key=lambda piece: piece.group)
 
 
-def _shares(wanted: Wanted) -> Floats:
+def _shape_key_fractions(request: PoseRequest) -> Floats:
     """Returns poses x shape keys: how far each key is from its lowest value towards its highest."""
-    values = np.reshape([*wanted.shape_keys.values()], (-1, len(wanted.counts))).T
+    values = np.reshape([*request.shape_keys.values()], (-1, len(request.counts))).T
     return (values - values.min(axis=0)) / np.ptp(values, axis=0).clip(1e-9)
 
 
-def _ample_count(wanted: Wanted) -> int:
-    """More poses would only play slower, unless the artist asks for them with more than the usual memory."""
-    poses = wanted.poses
+def _sufficient_pose_count(request: PoseRequest) -> int:
+    """Returns the number of poses that is enough for the clips, gestures and shape keys in use.
+
+    More would only play slower, unless the artist asks for them with more than the usual Pose Memory.
+    """
+    poses = request.poses
     clips, gestures = (
         len(np.setdiff1d(played, NONE)) for played in (np.append(poses.clip, poses.old_clip), poses.gesture)
     )
-    ample = np.clip(clips * _POSES_A_CLIP + gestures * _POSES_A_GESTURE, *_AMPLE_POSES)
-    ample *= _TIMES_AS_MANY_FOR_SHAPE_KEYS if wanted.shape_keys else 1
-    generosity = max(wanted.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
-    return min(int(ample * generosity), _MOST_POSES)
+    ample = np.clip(clips * _POSES_PER_CLIP + gestures * _POSES_PER_GESTURE, *_SUFFICIENT_POSES)
+    ample *= _SHAPE_KEY_FACTOR if request.shape_keys else 1
+    generosity = max(request.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
+    return min(int(ample * generosity), _MAX_POSES)
 
 
-def _renders(part: Any) -> bool:
+def _renders(part: Object) -> bool:
     return may_draw(part) and not part.hide_render
 
 
 def _key_poses(
-    parts: list[Any], poses: Poses, clips: dict[int, Playable], gestures: dict[int, Any], idle: int
+    parts: list[Object],
+    poses: Poses,
+    clips: dict[int, Playable],
+    gestures: Mapping[int, Playable | None],
+    idle: int,
 ) -> None:
-    """Pose N on frame N, from the tracks that a rig would have."""
+    """Replaces the parts' NLA tracks by ones that show pose N on frame N, layered as on a rig."""
     if not clips:
         return
     for player in clips[idle].actions:
         tracks = player.among(parts).animation_data_create().nla_tracks
         while tracks:
             tracks.remove(tracks[0])
-    stands = np.full(len(poses.clip), idle)
-    layers: list[tuple[dict[int, Any], Ints, Floats, Floats]] = [
+    idle_clips = np.full(len(poses.clip), idle)
+    layers: list[tuple[Mapping[int, Playable | None], Ints, Floats, Floats]] = [
         (clips, poses.old_clip, poses.old_time, np.where(poses.clip == NONE, 1 - poses.weight, 1)),
         (clips, poses.clip, poses.time, poses.weight),
-        (clips, stands, 0 * poses.time, poses.restraint),
+        (clips, idle_clips, 0 * poses.time, poses.restraint),
         (gestures, poses.gesture, poses.gesture_time, poses.gesture_weight),
     ]
     for playables, played, times, weights in layers:
@@ -161,9 +181,10 @@ def _key_poses(
                 _add_track(parts, playable, times, weights * (played == index))
 
 
-def _add_track(parts: list[Any], playable: Playable, times: Floats, weights: Floats) -> None:
+def _add_track(parts: list[Object], playable: Playable, times: Floats, weights: Floats) -> None:
+    """Adds an NLA track that plays a clip with the Nth time and weight on frame N. Times run from 0 to 1."""
     for player, action in playable.actions.items():
-        strip = player.among(parts).animation_data.nla_tracks.new().strips.new("Poses", -1, action)
+        strip = player.among(parts).animation_data_create().nla_tracks.new().strips.new("Poses", -1, action)
         versions.play(strip, action)
         strip.use_sync_length = False
         strip.action_frame_end, strip.action_frame_start = playable.frames, 0
@@ -175,36 +196,43 @@ def _add_track(parts: list[Any], playable: Playable, times: Floats, weights: Flo
             _write_steps(curve, values)
 
 
-def _key_shapes(bench: PoseBench, values_by_name: dict[str, Floats]) -> None:
+def _key_shapes(scratch: PoseScene, values_by_name: dict[str, Floats]) -> None:
     """Keys the shape keys that looks drive, with their value in pose N on frame N."""
-    for key in filter(None, (getattr(part.data, "shape_keys", None) for part in bench.parts)):
+    for key in filter(None, map(shape_keys_of, scratch.parts)):
         if names := [name for name in values_by_name if name in key.key_blocks]:
             action, curves = versions.new_action(".Hanibal shapes", "KEY")
-            bench.scaffolding.append(action)
+            scratch.temporary.append(action)
             versions.play(key.animation_data_create(), action)
             for name in names:
                 _write_steps(curves.new(key.key_blocks[name].path_from_id("value")), values_by_name[name])
 
 
-def _write_steps(curve: Any, values: Floats) -> None:
+def _write_steps(curve: FCurve, values: Floats) -> None:
+    """Keys the Nth value on frame N, with constant interpolation."""
     write_keys(curve, Keys(np.arange(len(values), dtype=float), values, np.full(len(values), CONSTANT)))
 
 
-def _landmarks(bench: PoseBench, count: int) -> Floats:
-    """Returns the landmarks in each of so many poses."""
-    chosen = landmarks_among(bench.landmarks(0))
+def _landmarks(scratch: PoseScene, count: int) -> Floats:
+    """Returns the positions of a few chosen vertices in each of the first `count` poses."""
+    chosen = landmarks_among(scratch.landmarks(0))
     # A modifier may make fewer vertices in another pose.
-    return np.array([bench.landmarks(number).take(chosen, axis=0, mode="clip") for number in range(count)])
+    return np.array([scratch.landmarks(number).take(chosen, axis=0, mode="clip") for number in range(count)])
 
 
-def _bytes_of_a_pose(bench: PoseBench, count: int) -> int:
-    """Collects so many poses on trial. The first does not count, since it holds all that never changes."""
+def _bytes_per_pose(scratch: PoseScene, count: int) -> int:
+    """Estimates a pose's memory by collecting so many on trial.
+
+    The first does not count, since it holds all that never changes.
+    """
     collectors: Collectors = {}
-    trial: list[Any] = []
+    trial: list[ID] = []
     try:
         for number in range(count):
-            bench.collect(number, collectors, trial)
+            scratch.collect(number, collectors, trial)
     finally:
         bpy.data.batch_remove(trial)
-    later = ([size for pose, size in each.bytes_by_pose.items() if pose] for _, each in collectors.values())
+    later = (
+        [size for pose, size in collector.bytes_by_pose.items() if pose]
+        for _, collector in collectors.values()
+    )
     return max(sum(max(sizes, default=0) for sizes in later), 1)

@@ -1,126 +1,111 @@
-"""A piece's poses: a collection, with an object for each distinct shape in the order of their names.
+"""Stores a piece's poses as a collection, with an object for each distinct shape in the order of their names.
 
 Usually pose N is shape N. If not, a table of placements says which shapes each pose has, and where. So a prop
 or a head of hair is stored once, however it moves.
 
-Blender spends time on every object on each frame. So meshes that differ only in the places of their vertices
-are folded: the collection keeps the first, and a table has the places of them all.
+Blender spends time on every object on each frame. So meshes that differ only in the positions of their
+vertices are folded: the collection keeps the first, and a table has the positions of them all.
 """
 
-import zlib
-from collections.abc import Generator, Hashable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Generator, Sequence
+from typing import NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import ID, Collection, NodeSocket, Object
 
 from ....sim_core.base.arrays import Floats
-from ...blender.geometry import LAYOUTS, column
+from ...blender.geometry import column
 from ...blender.hidden_data import backstage, column_of, new_object, new_table, set_column
-from ...blender.node_builder import Tree
+from ...blender.node_builder import Inputs, Tree
+from ...blender.stubs import mesh_data, not_none
+from .geometry_data import write_attribute
 
-_PLACES, _PLACEMENTS, _COUNT = "hanibal_places", "hanibal_placements", "hanibal_count"
+_POSITIONS, _PLACEMENTS, _COUNT = "hanibal_places", "hanibal_placements", "hanibal_count"
 # The columns of the placements.
 _POSE, _SHAPE, _MATRIX = "hanibal_in_pose", "hanibal_shape", "hanibal_matrix"
 
 
 class Placement(NamedTuple):
+    """Says that a pose draws a shape, and with which transform."""
+
     pose: int
     shape: int
     matrix: Floats  # in the agent's space
 
 
-def layout_of(data: Any, materials: tuple[Any, ...], generated: Floats | None) -> Hashable:
-    """Returns a value that is equal for geometries that differ only in the places of their points."""
-    attributes = [each for each in getattr(data, "attributes", ()) if each.data_type in LAYOUTS]
-    contents = {
-        each.name: column(each.data, *LAYOUTS[each.data_type])
-        for each in attributes
-        if each.name != "position"
-    }
-    if data.id_type == "MESH":
-        contents[""] = column(data.polygons, "loop_start", 1, np.int32)
-    elif data.id_type == "CURVES":
-        contents[""] = column(data.curve_offset_data, "value", 1, np.int32)
-    if generated is not None:
-        contents["position"] = generated
-    sums = frozenset((name, zlib.crc32(values.data)) for name, values in contents.items())
-    return len(data.attributes["position"].data) if attributes else data.name, materials, sums
+def store_folded(poses: Collection, others: Sequence[Floats], created: list[ID]) -> None:
+    """Adds shapes that have the layout of the collection's one mesh, given their vertices' positions."""
+    positions = np.concatenate([column_of(mesh_data(poses.objects[0]), "position"), *others])
+    table = new_table("Hanibal places", len(positions), created)
+    set_column(table, "position", positions)
+    poses[_POSITIONS] = new_object("Hanibal places", table, created)
 
 
-def fold(poses: Any, others: Sequence[Floats], made: list[Any]) -> None:
-    """Adds shapes that have the layout of the collection's one mesh, by the places of their vertices."""
-    places = np.concatenate([column_of(poses.objects[0].data, "position"), *others])
-    table = new_table("Hanibal places", len(places), made)
-    set_column(table, "position", places)
-    poses[_PLACES] = new_object("Hanibal places", table, made)
-
-
-def store_placements(poses: Any, placements: Sequence[Placement], count: int, made: list[Any]) -> None:
-    """Stores nothing if each of the `count` poses is the shape of its number, unmoved."""
+def store_placements(
+    poses: Collection, placements: Sequence[Placement], count: int, created: list[ID]
+) -> None:
+    """Stores the placements, unless each of the `count` poses is the shape of its number, unmoved."""
     numbers, shapes, matrices = map(np.array, zip(*placements, strict=True))
     if numbers.tolist() == shapes.tolist() == list(range(count)) and (matrices == np.eye(4)).all():
         return
-    table = new_table("Hanibal placements", len(placements), made)
+    table = new_table("Hanibal placements", len(placements), created)
     set_column(table, _POSE, numbers)
     set_column(table, _SHAPE, shapes)
-    by_columns = matrices.transpose(0, 2, 1).astype(np.float32).ravel()
-    table.attributes.new(_MATRIX, "FLOAT4X4", "POINT").data.foreach_set("value", by_columns)
-    poses[_PLACEMENTS], poses[_COUNT] = new_object("Hanibal placements", table, made), count
+    write_attribute(table, _MATRIX, "FLOAT4X4", "POINT", matrices.transpose(0, 2, 1))
+    poses[_PLACEMENTS], poses[_COUNT] = new_object("Hanibal placements", table, created), count
 
 
-def placements_of(poses: Any) -> list[Placement]:
-    if _PLACEMENTS not in poses:
+def placements_of(poses: Collection) -> list[Placement]:
+    """Returns which shapes each pose draws, and where."""
+    if poses.get(_PLACEMENTS) is None:
         return [Placement(number, number, np.eye(4)) for number in range(count_of(poses))]
     table = poses[_PLACEMENTS].data
     matrices = column(table.attributes[_MATRIX].data, "value", 16).reshape(-1, 4, 4).transpose(0, 2, 1)
     return list(map(Placement, column_of(table, _POSE).tolist(), column_of(table, _SHAPE).tolist(), matrices))
 
 
-def count_of(poses: Any) -> int:
+def count_of(poses: Collection) -> int:
     """Returns the number of poses."""
     return poses.get(_COUNT, _shape_count(poses))
 
 
-def is_folded(poses: Any) -> bool:
-    return _PLACES in poses
+def is_folded(poses: Collection) -> bool:
+    return poses.get(_POSITIONS) is not None
 
 
-def meshes_of(poses: Any) -> Generator[Any, None, None]:
+def meshes_of(poses: Collection) -> Generator[ID, None, None]:
     """Yields each shape's data, which is mostly a mesh. Each lasts until the next is asked for."""
     if not is_folded(poses):
-        yield from (pose.data for pose in _in_order(poses))
+        yield from (not_none(shape.data) for shape in sorted(poses.objects, key=lambda shape: shape.name))
         return
-    mesh = poses.objects[0].data.copy()
+    mesh = mesh_data(poses.objects[0]).copy()
     try:
-        for places in np.split(column_of(poses[_PLACES].data, "position"), _shape_count(poses)):
-            set_column(mesh, "position", places)
+        for positions in np.split(column_of(poses[_POSITIONS].data, "position"), _shape_count(poses)):
+            set_column(mesh, "position", positions)
             mesh.update()
             yield mesh
     finally:
         bpy.data.meshes.remove(mesh)
 
 
-def shelf_of(poses: Any, made: list[Any]) -> Any:
-    """An object with an instance for each pose. It does not depend on the frame, and so is evaluated once."""
-    shelf = new_object("Hanibal poses", backstage(bpy.data.meshes.new(".Hanibal poses"), made), made)
-    tree = Tree("Hanibal poses", made)
-    shapes = _unfolded(tree, poses) if is_folded(poses) else _listed(tree, poses)
-    tree.put_on(shelf, _placed(tree, poses, shapes) if _PLACEMENTS in poses else shapes)
-    return shelf
+def new_pose_source(poses: Collection, created: list[ID]) -> Object:
+    """Returns a new object with an instance for each pose. It ignores the frame, and so is evaluated once."""
+    obj = new_object("Hanibal poses", backstage(bpy.data.meshes.new(".Hanibal poses"), created), created)
+    tree = Tree("Hanibal poses", created)
+    shapes = _unfolding_nodes(tree, poses) if is_folded(poses) else _collection_nodes(tree, poses)
+    tree.put_on(obj, _placement_nodes(tree, poses, shapes) if poses.get(_PLACEMENTS) else shapes)
+    return obj
 
 
-def _shape_count(poses: Any) -> int:
+def _shape_count(poses: Collection) -> int:
     if not is_folded(poses):
         return len(poses.objects)
-    return len(poses[_PLACES].data.vertices) // len(poses.objects[0].data.vertices)
+    return len(poses[_POSITIONS].data.vertices) // len(mesh_data(poses.objects[0]).vertices)
 
 
-def _in_order(poses: Any) -> list[Any]:
-    return sorted(poses.objects, key=lambda pose: pose.name)
-
-
-def _listed(tree: Tree, poses: Any) -> Any:
+def _collection_nodes(tree: Tree, poses: Collection) -> NodeSocket:
+    """Adds nodes that give an instance of each object in the collection, and returns their output."""
     listed = tree.call("GeometryNodeCollectionInfo", {"Collection": poses, "Separate Children": True})
     # Cycles renders instanced hair only if it is an object, and a light is no geometry.
     if poses.objects[0].type != "MESH":
@@ -129,32 +114,34 @@ def _listed(tree: Tree, poses: Any) -> Any:
     return tree.call("GeometryNodeSetMaterialIndex", {0: listed, "Selection": False})
 
 
-def _unfolded(tree: Tree, poses: Any) -> Any:
+def _unfolding_nodes(tree: Tree, poses: Collection) -> NodeSocket:
+    """Adds nodes that give an instance of each folded shape, and returns their output."""
     first = poses.objects[0]
 
-    def posed(number: Any) -> Any:
-        start = tree.whole("MULTIPLY", number, len(first.data.vertices))
+    def posed(number: NodeSocket) -> NodeSocket:
+        start = tree.whole("MULTIPLY", number, len(mesh_data(first).vertices))
         row = tree.whole("ADD", start, tree.call("GeometryNodeInputIndex"))
-        place = tree.sampled(tree.geometry_of(poses[_PLACES]), "position", "FLOAT_VECTOR", row)
-        mesh = tree.call("GeometryNodeSetPosition", {0: tree.geometry_of(first), "Position": place})
+        position = tree.sampled(tree.geometry_of(poses[_POSITIONS]), "position", "FLOAT_VECTOR", row)
+        mesh = tree.call("GeometryNodeSetPosition", {0: tree.geometry_of(first), "Position": position})
         return tree.call("GeometryNodeGeometryToInstance", {0: mesh})
 
     return tree.joined_for(_shape_count(poses), posed)
 
 
-def _placed(tree: Tree, poses: Any, shapes: Any) -> Any:
+def _placement_nodes(tree: Tree, poses: Collection, shapes: NodeSocket) -> NodeSocket:
+    """Adds nodes that arrange the shapes into an instance for each pose, and returns their output."""
     table = poses[_PLACEMENTS]
 
-    def rows(selection: Any) -> Any:
-        inputs: dict[Any, Any] = {"Points": tree.geometry_of(table), "Selection": selection}
+    def rows(selection: NodeSocket | bool) -> NodeSocket:
+        inputs: Inputs = {"Points": tree.geometry_of(table), "Selection": selection}
         inputs |= {"Instance": shapes, "Pick Instance": True, "Instance Index": tree.attribute(_SHAPE, "INT")}
         placed = tree.call("GeometryNodeInstanceOnPoints", inputs)
         matrix = tree.attribute(_MATRIX, "FLOAT4X4")
         return tree.call("GeometryNodeSetInstanceTransform", {0: placed, "Transform": matrix})
 
-    def posed(number: Any) -> Any:
-        own = rows(tree.compare("EQUAL", tree.attribute(_POSE, "INT"), number))
-        return tree.call("GeometryNodeGeometryToInstance", {0: own})
+    def posed(number: NodeSocket) -> NodeSocket:
+        instances = rows(tree.compare("EQUAL", tree.attribute(_POSE, "INT"), number))
+        return tree.call("GeometryNodeGeometryToInstance", {0: instances})
 
     is_one_each = column_of(table.data, _POSE).tolist() == list(range(count_of(poses)))
     return rows(True) if is_one_each else tree.joined_for(count_of(poses), posed)

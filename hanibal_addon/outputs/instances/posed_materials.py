@@ -4,89 +4,100 @@ An instance has no bones or parts for a material to read. So each pose gets a co
 """
 
 from collections.abc import Collection, Hashable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from bpy.types import ID, NodeTree, ShaderNodeGroup, ShaderNodeTexCoord
 from mathutils import Matrix
 
+from ....sim_core.base.arrays import Floats
 from ...blender.bake_mark import is_baked
 from ...blender.hidden_data import backstage
+from ...blender.stubs import not_none
 from ...evaluation.scratch_scene import Workbench
-from .rendered_geometry import Drawn
-from .shader_inputs import nodes_of
+from .instance_materials import NodeOwner
+from .material_inputs import new_node, node_tree_of, nodes_of, sockets_fed_by
+from .rendered_geometry import RenderedItem
 
 _VALUE_DIGITS, _MATRIX_DIGITS = 2, 3
 
 
 class PosedMaterials:
-    def __init__(self, bench: Workbench, own: Collection[Any], made: list[Any]) -> None:
-        """`own` holds the character's objects and data on the bench."""
-        self._bench, self._own, self._made = bench, own, made
-        self._copies: dict[Hashable, Any] = {}
+    def __init__(self, scratch: Workbench, character_data: Collection[ID], created: list[ID]) -> None:
+        """`character_data` holds the character's objects and data in the scratch scene."""
+        self._scratch, self._character_data, self._created = scratch, character_data, created
+        self._copies: dict[Hashable, ID] = {}
 
-    def worn_by(self, drawn: Drawn) -> Drawn:
-        """Returns it with materials for the bench's frame, which outlast the bench."""
-        return drawn._replace(materials=tuple(self._posed(each, drawn) for each in drawn.materials))
+    def freeze_materials(self, drawn: RenderedItem) -> RenderedItem:
+        """Returns `drawn` with copies of its materials that are fixed at the current frame's values."""
+        return drawn._replace(materials=tuple(self._frozen(material, drawn) for material in drawn.materials))
 
-    def _posed(self, owner: Any, drawn: Drawn) -> Any:
-        """Takes a material or a node group. One that refers to the character has been copied with it."""
+    def _frozen(self, owner: NodeOwner | None, drawn: RenderedItem) -> NodeOwner | None:
+        """Returns a material or a node group fixed at the current frame, or itself if it needs no copy.
+
+        One that refers to the character has been copied with it, and so is marked as baked.
+        """
         if owner is None or not is_baked(owner):
             return owner
-        evaluated = _tree_of(owner.evaluated_get(self._bench.depsgraph))
+        evaluated = not_none(node_tree_of(owner.evaluated_get(self._scratch.depsgraph)))
         values = {
             path: np.round(np.array(evaluated.path_resolve(path), float), _VALUE_DIGITS)
-            for path in self._driven_paths(_tree_of(owner))
+            for path in self._driven_paths(node_tree_of(owner))
         }
         nodes = nodes_of(owner)
-        groups = {node.name: self._posed(node.node_tree, drawn) for node in nodes if node.type == "GROUP"}
+        group_nodes = (node for node in nodes if isinstance(node, ShaderNodeGroup))
+        groups = {node.name: self._frozen(node.node_tree, drawn) for node in group_nodes}
         spaces = {
             node.name: np.linalg.pinv(drawn.matrix)
-            @ np.array(self._bench.evaluated(node.object).matrix_world)
+            @ np.array(self._scratch.evaluated(node.object).matrix_world)
             for node in nodes
-            if node.type == "TEX_COORD" and node.object in self._own
+            if isinstance(node, ShaderNodeTexCoord) and node.object and node.object in self._character_data
         }
-        numbers = (*values.values(), *(each.round(_MATRIX_DIGITS) for each in spaces.values()))
-        key = owner, *groups.values(), *(tuple(np.ravel(each).tolist()) for each in numbers)
+        numbers = (*values.values(), *(matrix.round(_MATRIX_DIGITS) for matrix in spaces.values()))
+        key = owner, *groups.values(), *(tuple(np.ravel(array).tolist()) for array in numbers)
         if key not in self._copies:
-            self._copies[key] = copy = backstage(owner.copy(), self._made)
-            copy.name, tree = f".{owner.name}", _tree_of(copy)
+            self._copies[key] = copy = backstage(owner.copy(), self._created)
+            copy.name, tree = f".{owner.name}", not_none(node_tree_of(copy))
             for path, value in values.items():
-                _hold(tree, path, value)
+                _freeze_property(tree, path, value)
             for name, group in groups.items():
-                tree.nodes[name].node_tree = group
+                cast(ShaderNodeGroup, tree.nodes[name]).node_tree = group
             for name, matrix in spaces.items():
-                _map_into(tree.nodes[name], Matrix(matrix.tolist()))
-        return self._copies[key]
+                _freeze_coordinates(cast(ShaderNodeTexCoord, tree.nodes[name]), Matrix(matrix.tolist()))
+        return cast(NodeOwner, self._copies[key])
 
-    def _driven_paths(self, tree: Any) -> list[str]:
+    def _driven_paths(self, tree: NodeTree | None) -> list[str]:
+        """Returns the paths of the tree's properties whose drivers read the character."""
         return [
             curve.data_path
             for curve in (tree.animation_data.drivers if tree and tree.animation_data else ())
             if curve.is_valid
-            and any(target.id in self._own for each in curve.driver.variables for target in each.targets)
+            and any(
+                target.id in self._character_data
+                for variable in not_none(curve.driver).variables
+                for target in variable.targets
+            )
         ]
 
 
-def _tree_of(owner: Any) -> Any:
-    return getattr(owner, "node_tree", owner)
-
-
-def _hold(tree: Any, path: str, value: Any) -> None:
+def _freeze_property(tree: NodeTree, path: str, value: Floats) -> None:
     """Replaces the drivers of a property by a value."""
     tree.driver_remove(path)
     holder, _, name = path.rpartition(".")
-    own = tree.path_resolve(path)
-    setattr(tree.path_resolve(holder), name, value.tolist() if value.ndim else type(own)(value))
+    current = tree.path_resolve(path)
+    setattr(tree.path_resolve(holder), name, value.tolist() if value.ndim else type(current)(value))
 
 
-def _map_into(node: Any, space: Any) -> None:
-    """Makes a Texture Coordinate node give those of a space, which lies so in its own object's."""
-    tree, node.object = node.id_data, None
-    mapping = tree.nodes.new("ShaderNodeMapping")
-    mapping.vector_type, mapping.location = "TEXTURE", node.location
+def _freeze_coordinates(node: ShaderNodeTexCoord, space: Matrix) -> None:
+    """Replaces a Texture Coordinate node's object by a Mapping node.
+
+    `space` is that object's matrix, in the space of the object that has the material.
+    """
+    tree, node.object, coordinates = cast(NodeTree, node.id_data), None, not_none(node.outputs)["Object"]
+    mapping: Any = new_node(tree, "ShaderNodeMapping", vector_type="TEXTURE", location=node.location)
     location, rotation, scale = space.decompose()
     for name, value in (("Location", location), ("Rotation", rotation.to_euler()), ("Scale", scale)):
         mapping.inputs[name].default_value = value
-    for socket in [link.to_socket for link in node.outputs["Object"].links if not link.is_muted]:
+    for socket in sockets_fed_by(coordinates):
         tree.links.new(mapping.outputs[0], socket)
-    tree.links.new(node.outputs["Object"], mapping.inputs["Vector"])
+    tree.links.new(coordinates, mapping.inputs["Vector"])

@@ -8,12 +8,12 @@ _TOLERANCE = 1e-3  # of the points' extent
 
 
 def rigid_motion(before: Floats, after: Floats) -> Floats | None:
-    """Returns the matrix that turns and shifts the first points onto the second, or None if none does."""
+    """Returns the matrix that rotates and shifts the first points onto the second, or None if none does."""
     start, end = before.mean(axis=0, dtype=float), after.mean(axis=0, dtype=float)
     left, _, right = np.linalg.svd((after - end).T @ (before - start))
-    turn = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
-    if np.abs((before - start) @ turn.T + end - after).max() > _TOLERANCE * np.ptp(before, axis=0).max():
+    rotation = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+    if np.abs((before - start) @ rotation.T + end - after).max() > _TOLERANCE * np.ptp(before, axis=0).max():
         return None
     matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = turn, end - turn @ start
+    matrix[:3, :3], matrix[:3, 3] = rotation, end - rotation @ start
     return matrix

@@ -2,76 +2,94 @@
 
 import zlib
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import bpy
 import numpy as np
+from bpy.types import ID, Curves, Material, Mesh, Object
 
 from ....sim_core.base.arrays import Floats
-from ...blender.geometry import LAYOUTS
 from ...blender.hidden_data import backstage, new_object, set_column
-from .materials import GENERATED, Materials
+from ...blender.stubs import mesh_data
+from .geometry_data import (
+    bytes_of,
+    generated_of,
+    is_geometry,
+    lasting_copy,
+    layout_of,
+    points_of,
+    write_attribute,
+)
+from .instance_materials import GENERATED, InstanceMaterials
+from .material_inputs import ShaderInputs, inputs_read_by
 from .object_settings import ObjectSettings, object_settings
-from .pose_storage import Placement, fold, layout_of, store_placements
-from .rendered_geometry import Drawn, generated_of, is_geometry, lasting_copy, points_of
+from .pose_storage import Placement, store_folded, store_placements
+from .rendered_geometry import RenderedItem
 from .rigid_fit import rigid_motion
-from .shader_inputs import ShaderInputs, inputs_read_by
 
-_FOR_EDITING = (".select_", ".hide_", ".vs.", ".es.", ".pn.", ".uv_select_")
-_BYTES_OF_AN_OBJECT = 12_000  # with its data, and Blender's evaluated copies of both
-_BYTES_OF_A_PLACEMENT = 150
+_EDIT_MODE_ATTRIBUTES = (".select_", ".hide_", ".vs.", ".es.", ".pn.", ".uv_select_")
+_BYTES_PER_PLACEMENT = 150
 
 
-class Joined(NamedTuple):
-    """What a joined mesh cannot tell of the parts that it was made from."""
+class JoinSettings(NamedTuple):
+    """The settings of the parts in a joined mesh, which that mesh no longer shows."""
 
     settings: ObjectSettings
     uv_map: str | None  # the one that renders
     colours: str | None  # the colour attribute that renders
 
 
-def settings_for(drawn: Drawn, materials: Materials) -> ObjectSettings:
-    """Returns its object settings, without the attributes in which agents differ."""
+def settings_for(drawn: RenderedItem, materials: InstanceMaterials) -> ObjectSettings:
+    """Returns the object settings of a rendered item, without the attributes in which agents differ."""
     inputs = inputs_read_by(drawn.materials)
     properties = (inputs.properties | inputs.instancer) - set(materials.agent_attributes)
     return object_settings(drawn.part, drawn.source, properties)
 
 
-class Collector:
-    def __init__(self, first: Drawn, joined: Joined | None, materials: Materials, made: list[Any]) -> None:
-        self._joined, self._materials, self._made = joined, materials, made
+class ShapeCollector:
+    """Builds the collection of poses for one element, such as a joined mesh, a prop or a head of hair."""
+
+    def __init__(
+        self,
+        first: RenderedItem,
+        joined: JoinSettings | None,
+        materials: InstanceMaterials,
+        created: list[ID],
+    ) -> None:
+        self._joined, self._materials, self._created = joined, materials, created
         self.settings = joined.settings if joined else settings_for(first, materials)
-        self.poses = backstage(bpy.data.collections.new(".Hanibal poses"), made)
+        self.poses = backstage(bpy.data.collections.new(".Hanibal poses"), created)
         self.bytes_by_pose: dict[int, int] = {}
         self._placements: list[Placement] = []
         self._numbers: dict[tuple[Hashable, int], int] = {}  # by layout, and a checksum of the positions
         self._first_shapes: dict[Hashable, tuple[int, Floats]] = {}  # by layout
         self._folded: list[Floats] = []  # the points of the shapes after the first, while all have its layout
-        self._inputs: dict[tuple[Any, ...], ShaderInputs] = {}
+        self._inputs: dict[tuple[Material | None, ...], ShaderInputs] = {}
 
-    def add(self, pose: int, drawn: Sequence[Drawn]) -> None:
-        """Takes all that the element draws in a pose. Poses come in the order of their numbers."""
-        self.bytes_by_pose[pose] = 0 if self._joined else _BYTES_OF_A_PLACEMENT * len(drawn)
+    def add(self, pose: int, drawn: Sequence[RenderedItem]) -> None:
+        """Adds all that the element draws in a pose. Poses come in the order of their numbers."""
+        self.bytes_by_pose[pose] = 0 if self._joined else _BYTES_PER_PLACEMENT * len(drawn)
         shapes = {}
-        for each in drawn:
-            if each.data not in shapes:
-                shapes[each.data] = self._shape_for(each, pose)
-            number, motion = shapes[each.data]
-            self._placements.append(Placement(pose, number, each.matrix @ motion))
+        for item in drawn:
+            if item.data not in shapes:
+                shapes[item.data] = self._shape_for(item, pose)
+            number, motion = shapes[item.data]
+            self._placements.append(Placement(pose, number, item.matrix @ motion))
 
     def finish(self, count: int) -> None:
-        """Leaves `poses` as poses.py describes it, with so many poses."""
+        """Completes `poses`, as pose_storage.py describes it, with so many poses."""
         if self._folded:
-            fold(self.poses, self._folded, self._made)
-        store_placements(self.poses, self._placements, count, self._made)
+            store_folded(self.poses, self._folded, self._created)
+        store_placements(self.poses, self._placements, count, self._created)
 
-    def _shape_for(self, drawn: Drawn, pose: int) -> tuple[int, Floats]:
-        """Returns the number of a stored shape, and the matrix that makes it look like this one."""
+    def _shape_for(self, drawn: RenderedItem, pose: int) -> tuple[int, Floats]:
+        """Returns the number of a matching shape, stored now if new, and the matrix that positions it."""
         if drawn.materials not in self._inputs:
             self._inputs[drawn.materials] = inputs_read_by(drawn.materials)
         inputs, data = self._inputs[drawn.materials], drawn.data
-        needs_generated = inputs.generated and data.id_type == "MESH" and not self._joined
-        generated = generated_of(data) if needs_generated else None
+        generated = (
+            generated_of(data) if inputs.generated and isinstance(data, Mesh) and not self._joined else None
+        )
         layout = layout_of(data, drawn.materials, generated)
         points = points_of(data)
         key = layout, zlib.crc32(points.data)
@@ -89,65 +107,63 @@ class Collector:
             self._folded.append(points)
         else:
             self._unfold()
-            self._store(drawn, inputs, generated, number)
+            self._store_shape(drawn, inputs, generated, number)
         self.bytes_by_pose[pose] += bytes_of(data)
         return number, np.eye(4)
 
     def _unfold(self) -> None:
         """Gives each shape so far a mesh of its own, now that one has come with another layout."""
         for number, points in enumerate(self._folded, start=1):
-            mesh = backstage(self.poses.objects[0].data.copy(), self._made)
+            mesh = backstage(mesh_data(self.poses.objects[0]).copy(), self._created)
             set_column(mesh, "position", points)
             self._new_shape(mesh, number)
         self._folded.clear()
 
-    def _new_shape(self, data: Any, number: int) -> Any:
+    def _new_shape(self, data: ID, number: int) -> Object:
         # Nodes list a collection by name. The collection's own keeps these apart from any others.
-        shape = new_object(f"{self.poses.name[1:]} {number:05}", data, self._made)
+        shape = new_object(f"{self.poses.name[1:]} {number:05}", data, self._created)
         self.poses.objects.link(shape)
         return shape
 
-    def _store(self, drawn: Drawn, inputs: ShaderInputs, generated: Floats | None, number: int) -> None:
+    def _store_shape(
+        self, drawn: RenderedItem, inputs: ShaderInputs, generated: Floats | None, number: int
+    ) -> None:
+        """Adds a copy of the rendered data to the collection, with materials that suit instances."""
         data = lasting_copy(drawn.data)
         data.id_properties_clear()
         data.animation_data_clear()
-        backstage(data, self._made).name = ".Hanibal pose"
+        backstage(data, self._created).name = ".Hanibal pose"
         shape = self._new_shape(data, number)
         stored: set[str] = set()
         if data.id_type == "MESH":
-            self._tidy(shape, generated)
+            self._prepare_mesh(shape, generated)
         else:
             # Unlike a mesh, this is instanced as an object.
             self.settings.apply_to(shape)
-        if data.id_type == "CURVES":
+        if isinstance(data, Curves):
             data.surface = None
         if is_geometry(data):
             stored = {GENERATED, *(inputs.instancer if self._joined else ())} & set(data.attributes.keys())
         for slot, material in enumerate(drawn.materials):
-            if slot == len(data.materials):
-                data.materials.append(None)
-            data.materials[slot] = self._materials.for_instances(material, frozenset(stored))
+            slots = cast(Mesh, data).materials  # Only a light has none, and it draws no materials.
+            if slot == len(slots):
+                slots.append(None)
+            slots[slot] = self._materials.for_instances(material, frozenset(stored))
 
-    def _tidy(self, shape: Any, generated: Floats | None) -> None:
-        mesh = shape.data
+    def _prepare_mesh(self, shape: Object, generated: Floats | None) -> None:
+        """Strips a stored mesh of what only editing needs, and sets the attributes that materials read."""
+        mesh = mesh_data(shape)
         # Blender looks through every attribute of every pose on each frame.
         shape.vertex_groups.clear()
-        for name in [each.name for each in mesh.attributes if each.name.startswith(_FOR_EDITING)]:
+        for name in [
+            attribute.name
+            for attribute in mesh.attributes
+            if attribute.name.startswith(_EDIT_MODE_ATTRIBUTES)
+        ]:
             mesh.attributes.remove(mesh.attributes[name])
         if generated is not None:
-            attribute = mesh.attributes.new(GENERATED, "FLOAT_VECTOR", "POINT")
-            attribute.data.foreach_set("vector", generated.astype(np.float32).ravel())
+            write_attribute(mesh, GENERATED, "FLOAT_VECTOR", "POINT", generated)
         if self._joined and (layer := mesh.uv_layers.get(self._joined.uv_map or "")):
             layer.active_render = True
         if self._joined and self._joined.colours:
             mesh.color_attributes.default_color_name = self._joined.colours
-
-
-def bytes_of(data: Any) -> int:
-    """Returns the memory that an object with this geometry or light takes."""
-    size = _BYTES_OF_AN_OBJECT + (4 * len(data.polygons) if data.id_type == "MESH" else 0)
-    for attribute in data.attributes if is_geometry(data) else ():
-        _, width, kind = LAYOUTS.get(attribute.data_type, LAYOUTS["FLOAT"])
-        is_packed = attribute.data_type == "BYTE_COLOR"
-        size += len(attribute.data) * width * (1 if is_packed else np.dtype(kind).itemsize)
-    return size

@@ -1,10 +1,10 @@
 """Keys what an agent looks like: its size, attributes and shape keys, and whether it or a double shows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Action, Key, Object
 
 from ....sim_core.animation.playback.key_reduction import hiding_keys, linear_keys, lives_of
 from ....sim_core.base.arrays import Bools, Floats
@@ -15,16 +15,20 @@ from ...characters.variation import Look
 
 _TOLERANCE = 0.002
 
-NewAction = Callable[[str], tuple[Any, Any]]
-Driven = Sequence[tuple[Look, Floats]]  # each with its values on every frame
+NewAction = Callable[[str], tuple[Action, versions.FCurves]]
+DrivenLooks = Sequence[
+    tuple[Look, Floats]
+]  # looks that the brain drives, each with its values on every frame
 
 
-def write_size(top: Any, curves: Any, size: float, driven: Driven, frames: range) -> Floats:
-    """Gives it on each frame."""
+def write_size(
+    root: Object, curves: versions.FCurves, size: float, driven: DrivenLooks, frames: range
+) -> Floats:
+    """Sets the root's scale, with keys if a look drives it, and returns the size on each frame."""
     sizes = np.full(len(frames), size)
     for look, values in driven:
         sizes = sizes * values[:, 0] if look.target == "SCALE" else sizes
-    top.scale = (sizes[0],) * 3
+    root.scale = (sizes[0],) * 3
     if np.ptp(sizes):
         keys = linear_keys(sizes, _TOLERANCE / 2)
         for axis in range(3):
@@ -33,21 +37,19 @@ def write_size(top: Any, curves: Any, size: float, driven: Driven, frames: range
 
 
 def write_appearance(
-    parts: Sequence[Any],
+    parts: Sequence[Object],
     is_shown: Bools,
-    attributes: Mapping[str, Any],
-    driven: Driven,
+    attributes: Mapping[str, object],
+    driven: DrivenLooks,
     frames: range,
     new_action: NewAction,
 ) -> None:
-    """One action serves all the parts."""
+    """Sets the parts' attributes, and keys their visibility and driven colours in one shared action."""
     parts = [part for part in parts if not part.hide_render]
     colours = {look.name: values for look, values in driven if look.target == "COLOUR"}
+    initial = {**attributes, **{name: values[0].tolist() for name, values in colours.items()}}
     for part in parts:
-        for name, value in {
-            **attributes,
-            **{name: values[0].tolist() for name, values in colours.items()},
-        }.items():
+        for name, value in initial.items():
             if may_draw(part) or name in colours:
                 part[name] = value
     changing = {name: values for name, values in colours.items() if np.ptp(values, axis=0).any()}
@@ -64,9 +66,13 @@ def write_appearance(
             write_keys(curve, linear_keys(column, _TOLERANCE), first_frame=frames.start)
 
 
-def write_shapes(
-    key: Any, driven: Driven, frames: range, new_action: Callable[[str, str], tuple[Any, Any]]
+def write_shape_keys(
+    key: Key,
+    driven: DrivenLooks,
+    frames: range,
+    new_action: Callable[[str, str], tuple[Action, versions.FCurves]],
 ) -> None:
+    """Keys the shape keys that looks drive."""
     shapes = {
         look.name: values[:, 0]
         for look, values in driven

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
+from bpy.types import FCurve, NlaStrip, NlaTrack, Object
 
 from ....sim_core.animation.corrections.corrections import Body, Staged, correct
 from ....sim_core.animation.playback.key_reduction import LINEAR, Keys, linear_keys, played
@@ -20,23 +20,23 @@ from .looks import NewAction
 _INFLUENCE_TOLERANCE = 0.03
 
 
-def write_performance(
-    puppet: Puppet,
-    parts: Sequence[Any],
+def write_nla_tracks(
+    template: Puppet,
+    parts: Sequence[Object | None],
     body: Body,
     clips: Performance,
     gestures: Performance | None,
     frames: range,
     new_action: NewAction,
-) -> list[Any]:
-    """Gives the corrections' curves."""
-    strips, upper = list(plan_strips(clips)), list(plan_strips(gestures)) if gestures else []
+) -> list[FCurve]:
+    """Writes all of an agent's NLA tracks, and returns the curves of its foot locking and gaze."""
+    strips, gesture_strips = list(plan_strips(clips)), list(plan_strips(gestures)) if gestures else []
     gaits = gaits_in(clips, strips)
-    _write_strips("Clips", parts, strips, puppet.clips, frames.start, is_held=True)
-    restraint = linear_keys(gaits.restraint, _INFLUENCE_TOLERANCE)
-    if restraint.values.any():
-        _write_restraint(parts, restraint, next(iter(puppet.clips.values())), frames)
-    _write_strips("Gestures", parts, upper, puppet.gestures, frames.start, is_held=False)
+    _write_strips("Clips", parts, strips, template.clips, frames.start, is_held=True)
+    idle_blend = linear_keys(gaits.restraint, _INFLUENCE_TOLERANCE)
+    if idle_blend.values.any():
+        _write_idle_blend(parts, idle_blend, next(iter(template.clips.values())), frames)
+    _write_strips("Gestures", parts, gesture_strips, template.gestures, frames.start, is_held=False)
     curves = []
     # Wings and fins are not corrected.
     lives = [
@@ -45,32 +45,31 @@ def write_performance(
         for first, stop in runs(body.aloft[born:gone])
         if not body.aloft[born + first]
     ]
-    if puppet.solver and lives:
-        staged = Staged(body, strips, upper, gaits._replace(restraint=played(restraint, len(frames))))
-        layers = zip(*(correct(puppet.solver.skeleton, clips, staged, life) for life in lives), strict=True)
+    if template.solver and lives:
+        staged = Staged(
+            body, strips, gesture_strips, gaits._replace(restraint=played(idle_blend, len(frames)))
+        )
+        layers = zip(*(correct(template.solver.skeleton, clips, staged, life) for life in lives), strict=True)
         for label, corrections in zip(("Foot Lock", "Look"), layers, strict=True):
             curves += write_correction(
-                label, list(zip(lives, corrections, strict=True)), puppet.solver, parts, frames, new_action
+                label, list(zip(lives, corrections, strict=True)), template.solver, parts, frames, new_action
             )
     return curves
 
 
-def _write_restraint(parts: Sequence[Any], influence: Keys, idle: Playable, frames: range) -> None:
-    """The idle's first pose, over the gaits."""
+def _write_idle_blend(parts: Sequence[Object | None], influence: Keys, idle: Playable, frames: range) -> None:
+    """Adds the track that shortens steps, by blending the idle clip's first pose over the gaits."""
     for player, action in idle.actions.items():
-        if parts[player.part] and not player.is_shapes:
-            track = parts[player.part].animation_data.nla_tracks.new()
+        if (part := parts[player.part]) and not player.is_shapes:
+            track = part.animation_data_create().nla_tracks.new()
             track.name = "Short Steps"
             strip = track.strips.new("Standing", frames.start - 1, action)
             versions.play(strip, action)
             strip.use_sync_length, strip.repeat = False, (len(frames) + 1) / idle.frames
             strip.frame_end_raw = frames.stop
             strip.use_animated_time = strip.use_animated_influence = True
-            write_keys(
-                strip.fcurves.find("strip_time"),
-                Keys(np.zeros(1), np.zeros(1), np.full(1, LINEAR)),
-                first_frame=frames.start,
-            )
+            first_pose = Keys(np.zeros(1), np.zeros(1), np.full(1, LINEAR))
+            write_keys(strip.fcurves.find("strip_time"), first_pose, first_frame=frames.start)
             curve = strip.fcurves.find("influence")
             curve.keyframe_points.clear()
             write_keys(curve, influence, first_frame=frames.start)
@@ -78,14 +77,17 @@ def _write_restraint(parts: Sequence[Any], influence: Keys, idle: Playable, fram
 
 def _write_strips(
     label: str,
-    parts: Sequence[Any],
+    parts: Sequence[Object | None],
     plans: Sequence[Strip],
     clips: Mapping[str, Playable],
     first_frame: int,
     *,
     is_held: bool,
 ) -> None:
-    """On two tracks of whatever they move. If it `is_held`, an agent keeps its pose outside the shot."""
+    """Writes planned strips on two alternating tracks of each part that the clips move.
+
+    With `is_held`, an agent keeps its pose outside the shot.
+    """
     plans = [plan for plan in plans if plan.clip.name in clips]
     times = [plan.time for plan in plans]
     for player in clips[plans[0].clip.name].actions if plans else ():
@@ -104,7 +106,10 @@ def _write_strips(
             written[0].extrapolation = "HOLD"
 
 
-def _add_strip(track: Any, plan: Strip, time: Keys, clip: Playable, player: Player, first_frame: int) -> Any:
+def _add_strip(
+    track: NlaTrack, plan: Strip, time: Keys, clip: Playable, player: Player, first_frame: int
+) -> NlaStrip:
+    """Adds a strip with the planned range and blends, whose clip time is keyed."""
     start, action = first_frame + plan.start, clip.actions[player]
     # A new strip starts on a whole frame, which must be clear of the one before.
     strip = track.strips.new(plan.clip.name, math.ceil(start), action)

@@ -1,18 +1,17 @@
-"""Stages a recording as copies of characters, in no scene until it is complete."""
+"""Writes a recording as keyed copies of its characters, which are in no scene until all are complete."""
 
 import dataclasses
 import functools
-from collections.abc import Generator, Iterator
-from typing import Any
+from collections.abc import Generator, Iterator, Sequence
 
-import bpy
 import numpy as np
+from bpy.types import ID, Action, Object, Scene
 
 from ....sim_core.animation.corrections.corrections import Body
 from ....sim_core.animation.corrections.terrain_adaptation import ride, swing
 from ....sim_core.animation.playback.key_reduction import hiding_keys, lives_of
 from ....sim_core.animation.playback.nla_strips import Performance
-from ....sim_core.base.arrays import Bools, Floats, Ints, Keys, runs
+from ....sim_core.base.arrays import Bools, Floats, Keys, runs
 from ....sim_core.base.columns import NONE
 from ....sim_core.debug.inspection import recorded_column
 from ....sim_core.emitters.character_choice import cast_agents
@@ -23,160 +22,173 @@ from ....sim_core.simulation.fixes.fixes import look_keys
 from ...blender import versions
 from ...blender.bake_mark import PartId, mark_agent, mark_baked, mark_part, without_copy_number
 from ...blender.fcurves import write_keys
+from ...blender.stubs import mesh_data, not_none
 from ...blender.units import metres_per_unit
 from ...characters.agent_template import Puppet
 from ...characters.posing.copier import Copier
 from ...characters.stand_in import HEIGHT, make_stand_in
 from ...exchange.read.scene import Shot
 from .bone_display import hide_bones
-from .correction_layers import pack
-from .looks import Driven, write_appearance, write_shapes, write_size
-from .nla_tracks import write_performance
+from .correction_layers import pack_curves
+from .looks import DrivenLooks, write_appearance, write_shape_keys, write_size
+from .nla_tracks import write_nla_tracks
 from .path_keys import write_path
-from .vertex_groups import thin_out
+from .vertex_groups import remove_empty_groups
 
-_BATCH = 256
-_LARGE = 100_000  # agents times frames
+_AGENTS_PER_BATCH = 256
+_LARGE = 100_000  # agents times frames; in a larger bake, corrections are packed to save memory
 # Blender 4 cuts a name at 63 bytes: the agent's number must survive that.
 _CROWD_NAME_BYTES = 28
 
 
-class _Troupe:
-    """One character's puppet, and what its agents in one batch have drawn."""
+class _CharacterCopies:
+    """One character's template and copiers, and the random choices of its agents in the current batch."""
 
-    def __init__(self, puppet: Puppet) -> None:
-        self.puppet, variety = puppet, puppet.variety
-        self.copier = puppet.copier()
+    def __init__(self, template: Puppet) -> None:
+        self.template, variety = template, template.variety
+        self.copier = template.copier()
         self.doubles = [Copier(double.parts) for double in variety.doubles]
-        self.shaped_parts = puppet.shaped_parts
+        self.shaped_parts = template.shaped_parts
 
-    def draw(self, batch: Recording, looks: Keys) -> None:
-        variety = self.puppet.variety
-        self.left_out, self.attributes = variety.left_out(looks), variety.attributes(looks)
+    def draw_variation(self, batch: Recording, random_keys: Keys) -> None:
+        """Draws the parts and the attributes of each agent in a batch, from their random keys."""
+        variety = self.template.variety
+        self.left_out, self.attributes = variety.left_out(random_keys), variety.attributes(random_keys)
         self.double_of_state = np.array(list(map(variety.double_in, batch.state_names)))
 
 
 class Stage:
-    """Everything that it makes is in `made` from that moment, so that a cancelled bake can be removed."""
+    """Writes a copy of its character for each agent, with keys and NLA strips.
 
-    def __init__(self, shot: Shot, scene: bpy.types.Scene, made: list[Any], scaffolding: list[Any]) -> None:
-        self._scene, self._made = shot.scene, made
+    All new data is added to `created` at once, so that a cancelled bake can be removed.
+    """
+
+    def __init__(self, shot: Shot, scene: Scene, created: list[ID], temporary: list[ID]) -> None:
+        self._scene, self._created = shot.scene, created
         self._terrain = terrain_of(shot.scene)
         self._units_per_metre = 1 / metres_per_unit(scene)
-        puppets = dict(enumerate(shot.puppets[name] for name in shot.scene.characters))
-        if not all(each.characters and not each.lock for each in shot.scene.emitters):
-            puppets[NONE] = make_stand_in(scene, scaffolding, made)
-        self._troupes = {index: _Troupe(puppet) for index, puppet in puppets.items()}
+        templates = dict(enumerate(shot.puppets[name] for name in shot.scene.characters))
+        if not all(emitter.characters and not emitter.lock for emitter in shot.scene.emitters):
+            templates[NONE] = make_stand_in(scene, temporary, created)
+        self._characters = {index: _CharacterCopies(template) for index, template in templates.items()}
         # The last bake still has these names; they are given once it is gone.
-        self.names: list[tuple[Any, str]] = []
-        self.crowds: dict[Emitter, list[bpy.types.Object]] = {}
-        for puppet in puppets.values():
-            for data in puppet.shared_data:
-                scaffolding.remove(data)
-                made.append(data)
-            for playable in (*puppet.clips.values(), *puppet.gestures.values()):
-                for action in playable.actions.values():
-                    scaffolding.remove(action)
-                    made.append(action)
-                    self._name(action, playable.name)
+        self.names: list[tuple[ID, str]] = []
+        self.crowds: dict[Emitter, list[Object]] = {}
+        for template in templates.values():
+            for data in template.shared_data:
+                temporary.remove(data)
+                created.append(data)
+            for clip in (*template.clips.values(), *template.gestures.values()):
+                for action in clip.actions.values():
+                    temporary.remove(action)
+                    created.append(action)
+                    self._set_name(action, clip.name)
 
     def add_agents(self, recording: Recording, is_rig: Bools, take: int) -> Generator[float, None, None]:
-        done, count, looks = 0, int(is_rig.sum()), look_keys(self._scene, recording)
-        for character, troupe in self._troupes.items():
-            if agents := int((recording.character[is_rig] == character).sum()):
-                thin_out(troupe.puppet.parts, agents, self._made)
-                for parts in (troupe.puppet.parts, *(each.parts for each in troupe.puppet.variety.doubles)):
-                    hide_bones(parts, self._made)
-        for first, stop in _spans(is_rig):
+        """Writes the agents in the mask `is_rig`, yielding its progress. They are marked with the take's
+        number.
+        """
+        done, count, random_keys = 0, int(is_rig.sum()), look_keys(self._scene, recording)
+        for character, source in self._characters.items():
+            if agent_count := int((recording.character[is_rig] == character).sum()):
+                remove_empty_groups(source.template.parts, agent_count, self._created)
+                for parts in (
+                    source.template.parts,
+                    *(double.parts for double in source.template.variety.doubles),
+                ):
+                    hide_bones(parts, self._created)
+        for first, stop in _batches(is_rig):
             batch = part_of(recording, first, stop)
             is_large = count * len(batch.alive) > _LARGE
             tempos = cast_agents(self._scene, batch.emitter, batch._keys).tempo
-            for troupe in self._troupes.values():
-                troupe.draw(batch, looks[first:stop])
+            for source in self._characters.values():
+                source.draw_variation(batch, random_keys[first:stop])
             for column, tempo in enumerate(tempos.tolist()):
                 mark_agent(self._add_agent(batch, column, tempo, is_large), first + column, take)
                 done += 1
                 yield done / count
 
-    def _add_agent(self, batch: Recording, column: int, tempo: float, is_large: bool) -> Any:
-        emitter, troupe = self._scene.emitters[batch.emitter[column]], self._troupes[batch.character[column]]
+    def _add_agent(self, batch: Recording, column: int, tempo: float, is_large: bool) -> Object:
+        """Writes the agent in this column of a batch, and returns its root object."""
+        emitter, source = (
+            self._scene.emitters[batch.emitter[column]],
+            self._characters[batch.character[column]],
+        )
         number = int(batch.birth_number[column])
         name = _agent_name(emitter, number)
-        new_action, puppet = functools.partial(self._new_action, name), troupe.puppet
+        new_action, template = functools.partial(self._new_action, name), source.template
         if not batch.alive[:, column].any():
-            return self._add_hidden(emitter, number, puppet, batch.position[0, column])
-        *parts, top = troupe.copier.copy(self._made, troupe.left_out[column])
-        self._enlist(emitter, number, [top, *parts], ["", *puppet.part_names])
+            return self._add_absent_agent(emitter, number, template, batch.position[0, column])
+        *parts, root = source.copier.copy(self._created, source.left_out[column])
+        self._add_to_crowd(emitter, number, [root, *parts], ["", *template.part_names])
         alive, frames = batch.alive[:, column], range(batch.first_frame, batch.first_frame + len(batch.alive))
-        driven = _driven(puppet, batch, column)
+        driven = _driven_looks(template, batch, column)
 
         action, curves = new_action("")
-        versions.play(top.animation_data_create(), action)
+        versions.play(root.animation_data_create(), action)
         lives = lives_of(alive)
-        position, pitch = self._over_ground(puppet, batch, column, lives)
+        position, pitch = self._position_and_pitch(template, batch, column, lives)
         angles = batch.heading[:, column], pitch, batch.roll[:, column]
         position, heading, pitch = write_path(
-            top, curves, position, *angles, lives, frames.start, self._units_per_metre
+            root, curves, position, *angles, lives, frames.start, self._units_per_metre
         )
-        size = write_size(top, curves, batch.size[column], driven, frames)
+        size = write_size(root, curves, batch.size[column], driven, frames)
         if not alive.all():
-            # Blender stops evaluating what is hidden in viewports; the top stays, for whatever follows it.
+            # Blender stops evaluating what is hidden in viewports; the root stays, for whatever follows it.
             write_keys(curves.new("hide_render"), hiding_keys(lives, len(alive)), first_frame=frames.start)
 
-        attributes = {key: values[column] for key, values in troupe.attributes.items()}
-        shown: Ints = (
-            troupe.double_of_state[batch.state[:, column]] if troupe.doubles else np.full(len(alive), NONE)
+        attributes = {key: values[column] for key, values in source.attributes.items()}
+        shown = (
+            source.double_of_state[batch.state[:, column]] if source.doubles else np.full(len(alive), NONE)
         )
-        write_appearance(
-            list(filter(None, parts)), alive & (shown == NONE), attributes, driven, frames, new_action
-        )
+        present = list(filter(None, parts))
+        write_appearance(present, alive & (shown == NONE), attributes, driven, frames, new_action)
         for double in np.unique(shown[alive & (shown != NONE)]).tolist():
-            copies = troupe.doubles[double].copy(self._made)
-            self._enlist(emitter, number, copies, puppet.variety.doubles[double].names)
+            copies = source.doubles[double].copy(self._created)
+            self._add_to_crowd(emitter, number, copies, template.variety.doubles[double].names)
             for copy in copies:
-                copy.parent = copy.parent or top
+                copy.parent = copy.parent or root
             write_appearance(copies, alive & (shown == double), attributes, driven, frames, new_action)
-        for part in filter(None, (parts[index] for index in troupe.shaped_parts)):
-            self._name(part.data, f"{name} {without_copy_number(part.data.name)}")
-            write_shapes(part.data.shape_keys, driven, frames, new_action)
+        for part in filter(None, (parts[index] for index in source.shaped_parts)):
+            mesh = mesh_data(part)
+            self._set_name(mesh, f"{name} {without_copy_number(mesh.name)}")
+            write_shape_keys(not_none(mesh.shape_keys), driven, frames, new_action)
 
-        if puppet.clips:
-            body = Body(
-                position, heading, size, batch.gaze[:, column], pitch, self._terrain, batch.aloft[:, column]
-            )
-            corrections = write_performance(
-                puppet, parts, body, *self._performances(batch, column, lives, tempo), frames, new_action
-            )
-            pack(corrections if is_large else [], frames)
-        return top
+        if template.clips:
+            gaze, aloft = batch.gaze[:, column], batch.aloft[:, column]
+            body = Body(position, heading, size, gaze, pitch, self._terrain, aloft)
+            clips, gestures = self._animations(batch, column, lives, tempo)
+            corrections = write_nla_tracks(template, parts, body, clips, gestures, frames, new_action)
+            pack_curves(corrections if is_large else [], frames)
+        return root
 
-    def _add_hidden(self, emitter: Emitter, number: int, puppet: Puppet, position: Floats) -> Any:
-        """Its top alone, so that the others keep their places among the agents."""
-        self._made.append(top := puppet.top.copy())
-        self._enlist(emitter, number, [top], [""])
-        top.location, top.hide_render = position * self._units_per_metre, True
-        return top
+    def _add_absent_agent(self, emitter: Emitter, number: int, template: Puppet, position: Floats) -> Object:
+        """Adds only the root of an agent that never appears, so that the others keep their indices."""
+        self._created.append(root := template.top.copy())
+        self._add_to_crowd(emitter, number, [root], [""])
+        root.location, root.hide_render = position * self._units_per_metre, True
+        return root
 
-    def _over_ground(
-        self, puppet: Puppet, batch: Recording, column: int, lives: list[tuple[int, int]]
+    def _position_and_pitch(
+        self, template: Puppet, batch: Recording, column: int, lives: list[tuple[int, int]]
     ) -> tuple[Floats, Floats]:
-        """Its position and pitch."""
+        """Returns an agent's position and pitch on each frame, adapted to the terrain and its body's tilt."""
         position, pitch = batch.position[:, column].copy(), np.zeros(len(batch.alive))
         if self._terrain:
-            wheelbase = None if puppet.wheelbase is None else puppet.wheelbase * batch.size[column]
+            wheelbase = None if template.wheelbase is None else template.wheelbase * batch.size[column]
             for life in (slice(*life) for life in lives):
                 heading = batch.heading[life, column]
                 position[life, 2], pitch[life] = ride(
                     self._terrain, position[life], heading, batch.aloft[life, column], wheelbase, batch.fps
                 )
         attitude = batch.heading[:, column], batch.pitch[:, column], batch.roll[:, column]
-        height = puppet.description.get("height", HEIGHT) * batch.size[column]
+        height = template.description.get("height", HEIGHT) * batch.size[column]
         return position + swing(*attitude, height), pitch + batch.pitch[:, column]
 
-    def _performances(
+    def _animations(
         self, batch: Recording, column: int, lives: list[tuple[int, int]], tempo: float
     ) -> tuple[Performance, Performance | None]:
-        """Of its clips, and of its gestures if it makes any."""
+        """Returns what an agent plays: its clips, and its gestures or None if it makes none."""
         character = self._scene.characters[batch.character_names[batch.character[column]]]
         clips = [character.clips.get(name) for name in batch.clip_names]
         columns = (batch.position[:, column], batch.clip[:, column], batch.phase[:, column])
@@ -188,23 +200,29 @@ class Stage:
             whole, clip=batch.gesture[:, column], phase=batch.gesture_phase[:, column], clips=by_time
         )
 
-    def _enlist(self, emitter: Emitter, number: int, objects: list[Any], names: list[str]) -> None:
+    def _add_to_crowd(
+        self, emitter: Emitter, number: int, objects: Sequence[Object | None], names: list[str]
+    ) -> None:
+        """Names and marks an agent's objects, and adds them to its emitter's crowd."""
         agent = _agent_name(emitter, number)
         for obj, name in zip(objects, names, strict=True):
             if obj:
-                self._name(obj, f"{agent} {name}".rstrip())
+                self._set_name(obj, f"{agent} {name}".rstrip())
                 mark_part(obj, PartId(emitter.id, number, name), agent)
                 self.crowds.setdefault(emitter, []).append(obj)
 
-    def _new_action(self, agent: str, purpose: str, id_type: str = "OBJECT") -> tuple[Any, Any]:
+    def _new_action(
+        self, agent: str, purpose: str, id_type: str = "OBJECT"
+    ) -> tuple[Action, versions.FCurves]:
         name = f"{agent} {purpose}".rstrip()
         action, curves = versions.new_action(name, id_type)
-        self._made.append(action)
+        self._created.append(action)
         mark_baked(action)
-        self._name(action, name)
+        self._set_name(action, name)
         return action, curves
 
-    def _name(self, data: Any, name: str) -> None:
+    def _set_name(self, data: ID, name: str) -> None:
+        """Names the data now, or lists it in `names` if the last bake still has that name."""
         if data.name != name:
             data.name = name
         if data.name != name:
@@ -215,16 +233,17 @@ def _agent_name(emitter: Emitter, number: int) -> str:
     return agent_name(emitter.name.encode()[:_CROWD_NAME_BYTES].decode(errors="ignore"), number)
 
 
-def _spans(is_rig: Bools) -> Iterator[tuple[int, int]]:
+def _batches(is_rig: Bools) -> Iterator[tuple[int, int]]:
+    """Yields the first and the stop index of each batch of consecutive rigged agents."""
     for start, stop in runs(is_rig):
-        for first in range(start, stop, _BATCH) if is_rig[start] else ():
-            yield first, min(first + _BATCH, stop)
+        for first in range(start, stop, _AGENTS_PER_BATCH) if is_rig[start] else ():
+            yield first, min(first + _AGENTS_PER_BATCH, stop)
 
 
-def _driven(puppet: Puppet, batch: Recording, column: int) -> Driven:
-    """The looks whose property this agent's brain has."""
+def _driven_looks(template: Puppet, batch: Recording, column: int) -> DrivenLooks:
+    """Returns the looks whose property this agent's brain has, each with its values on every frame."""
     return [
         (look, look.of(batch.properties[look.property][:, column].astype(float)))
-        for look in puppet.variety.looks
+        for look in template.variety.looks
         if batch.emitter[column] in batch._columns.get(recorded_column(batch, look.property), ())
     ]

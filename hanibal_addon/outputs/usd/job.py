@@ -1,11 +1,11 @@
 """A whole USD export. The old file is replaced only when the new one is complete."""
 
 import importlib
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import Scene
 
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.base.files import replacing
@@ -16,7 +16,7 @@ SUFFIXES = (".usdc", ".usda", ".usd")
 
 
 def require_usd(path: Path) -> None:
-    """Makes `pxr` importable, and refuses a name that is no USD file's."""
+    """Makes `pxr` importable. Raises HanibalError if that fails, or if the path has no USD suffix."""
     # Before 4.4 there is no such function, and the bundled modules are always on the path.
     getattr(bpy.utils, "expose_bundled_modules", lambda: None)()
     if not bpy.app.build_options.usd:
@@ -32,30 +32,26 @@ def require_usd(path: Path) -> None:
                 "Use Blender from blender.org or bpy 4.5 or later, or export glTF or CSV."
             ) from None
     if path.suffix.lower() not in SUFFIXES:
-        raise HanibalError(f"Cannot write {path} as USD. End its name in {_either(SUFFIXES)}.")
+        raise HanibalError(f"Cannot write {path} as USD. End its name in .usdc, .usda or .usd.")
 
 
-def usd_steps(scene: Any, path: Path) -> Generator[Progress, None, None]:
-    """Closing the generator cancels the export."""
+def usd_steps(scene: Scene, path: Path) -> Generator[Progress, None, None]:
+    """Exports the scene's bake as USD, yielding its progress. Closing the generator cancels the export."""
     require_usd(path)
-    from .agents import write_agents
-    from .instances import write_instances
-    from .materials.preview_surface import Materials
-    from .stage.document import Document
+    from .materials.preview_surface import UsdMaterials
+    from .point_instancers import write_instances
+    from .rigged_agents import write_agents
+    from .stage.document import UsdDocument
 
     if not has_bake(scene):
         raise HanibalError("There is no bake to export. Bake first.")
     # Opened first, so that a bad path fails before the wait.
     with replacing(path) as stream:
         stream.close()
-        document = Document(scene, path)
-        materials = Materials(document)
+        document = UsdDocument(scene, path)
+        materials = UsdMaterials(document)
         yield from write_agents(document, materials, scene, agents_in(scene))
         if instances := instances_in(scene):
             yield from write_instances(document, materials, scene, instances)
         yield Progress("Saving", 1)
         document.save_as(stream.name)
-
-
-def _either(words: Sequence[str]) -> str:
-    return f"{', '.join(words[:-1])} or {words[-1]}"

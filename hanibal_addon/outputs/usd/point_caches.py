@@ -1,66 +1,77 @@
-"""Parts that neither joints nor blend shapes can describe. Their points are written on every frame."""
+"""Writes a mesh's points on every frame, for parts that neither joints nor blend shapes can describe."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from pxr import Vt
+from bpy.types import ArmatureModifier, Modifier, Object
+from pxr import Usd
 
+from ...blender.stubs import mesh_data
 from ...evaluation.scratch_scene import Workbench
-from .part_transforms import own_curves
+from .part_transforms import animated_paths, has_motion_keys
 from .shapes import pose_attributes, pose_values
-from .stage.time_samples import Track
+from .stage.time_samples import TimeSamples, usd_vectors
 
-# These move with time, or with another object that the agent's bones move.
-_MOVING = {"CLOTH", "SOFT_BODY", "WAVE", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "SURFACE_DEFORM", "MESH_DEFORM"}
-_GUIDED = {"LATTICE": "object", "CURVE": "object", "HOOK": "object", "WARP": "object_to"}
+# These modifiers deform with time, or with another object that the agent's bones move.
+_ANIMATED_MODIFIERS = {
+    "CLOTH",
+    "SOFT_BODY",
+    "WAVE",
+    "MESH_CACHE",
+    "MESH_SEQUENCE_CACHE",
+    "SURFACE_DEFORM",
+    "MESH_DEFORM",
+}
+# These deform only as the object in the named property moves.
+_GUIDE_PROPERTIES = {"LATTICE": "object", "CURVE": "object", "HOOK": "object", "WARP": "object_to"}
 
 
-def needs_point_cache(part: Any) -> bool:
+def needs_point_cache(part: Object) -> bool:
+    """Whether a part is a mesh that deforms in a way that UsdSkel cannot reproduce."""
     if part.type != "MESH":
         return False
-    key, drivers = part.data.shape_keys, part.animation_data.drivers if part.animation_data else ()
+    key = mesh_data(part).shape_keys
     return (
-        any(_moves(modifier) for modifier in part.modifiers if modifier.show_render)
-        or any(curve.data_path.startswith("modifiers[") for curve in (*own_curves(part), *drivers))
+        any(_deforms_over_time(modifier, part) for modifier in part.modifiers if modifier.show_render)
+        or any(path.startswith("modifiers[") for path in animated_paths(part))
         or bool(key and not key.use_relative and key.animation_data)
         or part.parent_type == "LATTICE"
     )
 
 
 class PointCache:
-    """The points and normals of one part's Mesh prim."""
+    """Writes the points and normals of one part's Mesh prim over time."""
 
-    def __init__(self, prim: Any, part: Any) -> None:
+    def __init__(self, prim: Usd.Prim, part: Object) -> None:
         self._prim, self._part = prim, part
         self._count = len(prim.GetAttribute("points").Get())
-        self._tracks: list[Track] = []
+        self._samples: list[TimeSamples] = []
 
-    def sample(self, bench: Workbench, times: Sequence[float]) -> None:
-        """Takes a render bench. A frame on which the mesh has another number of points is left out."""
-        mesh = bench.evaluated(self._part).data
+    def sample(self, scratch: Workbench, times: Sequence[float]) -> None:
+        """Adds the mesh on a render scratch scene's current frame, unless its number of points differs."""
+        mesh = mesh_data(scratch.evaluated(self._part))
         if len(mesh.vertices) != self._count:
             return
-        if not self._tracks:
-            self._tracks = [
-                Track(each, Vt.Vec3fArray.FromNumpy) for each in pose_attributes(self._prim, mesh)
+        if not self._samples:
+            self._samples = [
+                TimeSamples(attribute, usd_vectors) for attribute in pose_attributes(self._prim, mesh)
             ]
-        for track, values in zip(self._tracks, pose_values(mesh), strict=True):
-            track.add(times, values)
+        for samples, values in zip(self._samples, pose_values(mesh), strict=True):
+            samples.add(times, values)
 
 
-def _moves(modifier: Any) -> bool:
-    if modifier.type == "ARMATURE":
+def _deforms_over_time(modifier: Modifier, part: Object) -> bool:
+    """Whether a modifier may deform the part differently from frame to frame, beyond skinning by weights."""
+    if isinstance(modifier, ArmatureModifier):
         return modifier.use_bone_envelopes
-    if modifier.type not in _GUIDED:
-        return modifier.type in _MOVING
-    guide = getattr(modifier, _GUIDED[modifier.type])
-    return guide is not None and _is_animated(guide, modifier.id_data.parent)
+    if modifier.type not in _GUIDE_PROPERTIES:
+        return modifier.type in _ANIMATED_MODIFIERS
+    guide = getattr(modifier, _GUIDE_PROPERTIES[modifier.type])
+    return guide is not None and _is_animated(guide, part.parent)
 
 
-def _is_animated(obj: Any, within: Any) -> bool:
+def _is_animated(obj: Object, within: Object | None) -> bool:
     """Whether an object may move or change its shape, as seen from another."""
     if obj.pose or obj.modifiers or obj.constraints or getattr(obj.data, "shape_keys", None):
         return True
     drivers = obj.animation_data.drivers if obj.animation_data else ()
-    is_keyed = any(not curve.data_path.startswith(("hide_", "color", '["')) for curve in own_curves(obj))
-    return bool(is_keyed or drivers) or (obj.parent, obj.parent_type) != (within, "OBJECT")
+    return bool(has_motion_keys(obj) or drivers) or (obj.parent, obj.parent_type) != (within, "OBJECT")

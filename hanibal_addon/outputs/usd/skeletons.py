@@ -1,96 +1,97 @@
-"""One agent's skeleton, and its animation."""
+"""Writes one agent's skeleton and its animation."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from pxr import UsdSkel, Vt
+from bpy.types import Object
+from pxr import Usd, UsdSkel, Vt
 
-from ....sim_core.base.arrays import Array, Floats
+from ....sim_core.base.arrays import Floats
 from ....sim_core.base.matrices import decomposed
 from ...blender.geometry import column
+from ...blender.stubs import not_none, pose_bones
 from ...evaluation.scratch_scene import Workbench
-from .extra_geometry import Weights
-from .library import Joints, within_parents
-from .rest_parts import ROOT
-from .stage.document import Document
-from .stage.names import Names
-from .stage.time_samples import Track, transform_track
+from ..instances.geometry_data import shape_keys_of
+from .followers import Weights
+from .part_library import LibrarySkeleton, parent_relative
+from .rest_parts import ROOT_JOINT
+from .stage.document import UsdDocument
+from .stage.names import UniqueNames
+from .stage.time_samples import TimeSamples, transform_samples, usd_vectors
 
 
-class Skeleton:
-    """It stands for a rig, or for any other object whose parts need blend shapes."""
+class AgentSkeleton:
+    """The Skeleton prim of one agent's rig, or of any other object whose parts need blend shapes."""
 
-    def __init__(self, document: Document, parent: Any, name: str, obj: Any, joints: Joints) -> None:
+    def __init__(
+        self, document: UsdDocument, parent: Usd.Prim, name: str, obj: Object, joints: LibrarySkeleton
+    ) -> None:
         self._obj, self._joints = obj, joints
         # Importers expect a mesh in its skeleton's space, so both go below the object's transform.
         self.group = document.define(parent, name, "Xform")
-        self.prim = document.refer(self.group, "Skeleton", joints.prim)
-        self._animation = animation = UsdSkel.Animation(
-            document.define(self.prim, "Animation", "SkelAnimation")
-        )
+        self.prim = document.add_reference(self.group, "Skeleton", joints.prim)
+        animation = UsdSkel.Animation(document.define(self.prim, "Animation", "SkelAnimation"))
+        self._animation = animation
         UsdSkel.BindingAPI.Apply(self.prim).CreateAnimationSourceRel().SetTargets([animation.GetPath()])
         animation.CreateJointsAttr(UsdSkel.Skeleton(joints.prim).GetJointsAttr().Get())
         # Blender's importer ignores an animation that has no time samples.
-        self._translations = Track(
-            animation.CreateTranslationsAttr(), Vt.Vec3fArray.FromNumpy, is_sampled=True
-        )
-        self._rotations = Track(animation.CreateRotationsAttr(), Vt.QuatfArray.FromNumpy)
-        self._scales = Track(animation.CreateScalesAttr(), Vt.Vec3hArray.FromNumpy)
-        self._order = [joints.index_of[bone.name] for bone in obj.pose.bones] if obj.pose else []
-        self._shape_names, self._channels = Names(), list[str]()
-        self._shaped: list[tuple[Any, list[str]]] = []
-        self._weights: Track | None = None
-        self._carried: list[tuple[Track, Floats, Floats]] = []
+        self._translations = TimeSamples(animation.CreateTranslationsAttr(), usd_vectors, always_sample=True)
+        self._rotations = TimeSamples(animation.CreateRotationsAttr(), Vt.QuatfArray.FromNumpy)
+        self._scales = TimeSamples(animation.CreateScalesAttr(), Vt.Vec3hArray.FromNumpy)
+        self._joint_of_bone = [joints.index_of[bone.name] for bone in obj.pose.bones] if obj.pose else []
+        self._shape_names, self._blend_shapes = UniqueNames(), list[str]()
+        self._shape_keys_by_part: list[tuple[Object, list[str]]] = []
+        self._weights: TimeSamples | None = None
+        self._followers: list[tuple[TimeSamples, Floats, Floats]] = []
 
-    def bind(self, prim: Any) -> Any:
+    def bind(self, prim: Usd.Prim) -> UsdSkel.BindingAPI:
+        """Binds a skinned prim to this skeleton, and returns the binding."""
         binding = UsdSkel.BindingAPI.Apply(prim)
         binding.CreateSkeletonRel().SetTargets([self.prim.GetPath()])
         return binding
 
-    def bind_rigidly(self, prim: Any, bone: str | None) -> Any:
+    def bind_rigidly(self, prim: Usd.Prim, bone: str | None) -> UsdSkel.BindingAPI:
+        """Binds the whole of a prim to one bone, or to the root joint, and returns the binding."""
         binding = self.bind(prim)
-        binding.SetRigidJointInfluence(ROOT if bone is None else self._joints.index_of[bone], 1)
+        binding.SetRigidJointInfluence(ROOT_JOINT if bone is None else self._joints.index_of[bone], 1)
         return binding
 
-    def carry(self, prim: Any, weights: Weights, bone: str | None, matrix: Floats) -> None:
-        """Moves an Xform with these joints, or else with the bone. `matrix` is its place at rest."""
+    def add_follower(self, prim: Usd.Prim, weights: Weights, bone: str | None, matrix: Floats) -> None:
+        """Moves an Xform with these joints, or else with the bone. `matrix` is its transform at rest."""
         shares = np.zeros(len(self._joints.rest))
-        for joint, share in weights or [(ROOT if bone is None else self._joints.index_of[bone], 1)]:
+        for joint, share in weights or [(ROOT_JOINT if bone is None else self._joints.index_of[bone], 1)]:
             shares[joint] = share
-        self._carried.append((transform_track(prim), shares, matrix))
+        self._followers.append((transform_samples(prim), shares, matrix))
 
-    def drive_shapes(self, binding: Any, part: Any, keys: list[str]) -> None:
+    def add_blend_shapes(self, binding: UsdSkel.BindingAPI, part: Object, keys: list[str]) -> None:
+        """Makes the blend shapes of a bound prim follow these shape keys of a part."""
         names = [self._shape_names.new(key) for key in keys]
         binding.CreateBlendShapesAttr(names)
-        self._channels += names
-        self._shaped.append((part, keys))
-        self._animation.CreateBlendShapesAttr(self._channels)
-        self._weights = Track(
-            self._animation.CreateBlendShapeWeightsAttr(), Vt.FloatArray.FromNumpy, is_sampled=True
+        self._blend_shapes += names
+        self._shape_keys_by_part.append((part, keys))
+        self._animation.CreateBlendShapesAttr(self._blend_shapes)
+        self._weights = TimeSamples(
+            self._animation.CreateBlendShapeWeightsAttr(), Vt.FloatArray.FromNumpy, always_sample=True
         )
 
-    def sample(self, bench: Workbench, times: Sequence[float]) -> None:
+    def sample(self, scratch: Workbench, times: Sequence[float]) -> None:
+        """Writes the joints, followers and blend-shape weights of the scratch scene's current frame."""
         poses = self._joints.rest.copy()
-        if self._order:
-            matrices = column(bench.evaluated(self._obj).pose.bones, "matrix", 16)
-            poses[self._order] = matrices.reshape(-1, 4, 4).transpose(0, 2, 1)
-        location, rotation, scale = decomposed(within_parents(poses, self._joints.parents))
-        self._translations.add(times, _packed(location, np.float32))
+        if self._joint_of_bone:
+            matrices = column(pose_bones(scratch.evaluated(self._obj)), "matrix", 16)
+            poses[self._joint_of_bone] = matrices.reshape(-1, 4, 4).transpose(0, 2, 1)
+        location, rotation, scale = decomposed(parent_relative(poses, self._joints.parents))
+        self._translations.add(times, np.ascontiguousarray(location, np.float32))
         # In memory, USD keeps a quaternion's real part last.
-        self._rotations.add(times, _packed(rotation[:, [1, 2, 3, 0]], np.float32))
-        self._scales.add(times, _packed(scale, np.float16))
-        if self._carried:
-            moves = (poses @ self._joints.unposed).reshape(-1, 16)
-            for track, shares, matrix in self._carried:
-                track.add(times, (shares @ moves).reshape(4, 4) @ matrix)
+        self._rotations.add(times, np.ascontiguousarray(rotation[:, [1, 2, 3, 0]], np.float32))
+        self._scales.add(times, np.ascontiguousarray(scale, np.float16))
+        if self._followers:
+            moves = (poses @ self._joints.inverse_rest).reshape(-1, 16)
+            for samples, shares, matrix in self._followers:
+                samples.add(times, (shares @ moves).reshape(4, 4) @ matrix)
         if self._weights:
             weights = []
-            for part, keys in self._shaped:
-                blocks = part.data.shape_keys.evaluated_get(bench.depsgraph).key_blocks
+            for part, keys in self._shape_keys_by_part:
+                blocks = not_none(shape_keys_of(part)).evaluated_get(scratch.depsgraph).key_blocks
                 weights += [blocks[key].value for key in keys]
             self._weights.add(times, np.array(weights, np.float32))
-
-
-def _packed(values: Array, kind: type) -> Array:
-    return np.ascontiguousarray(values, kind)

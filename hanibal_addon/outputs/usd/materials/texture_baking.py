@@ -1,70 +1,76 @@
 """Bakes procedural textures into images with Cycles, since a UsdPreviewSurface has no such nodes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, cast
 
 import bpy
 import numpy as np
+from bpy.types import ID, Image, Material, Object, ShaderNodeOutputMaterial
 
 from .....sim_core.base.arrays import Bools
 from ....blender import versions
 from ....blender.geometry import column
-from ....blender.node_builder import Tree
-from ...instances.materials import GENERATED, Materials
-from ..stage.blender_exporter import scratch_scene
-from .shader_colours import link_into
-from .shader_inputs import ALPHA, feeds_of, output_of
+from ....blender.hidden_data import column_of
+from ....blender.node_builder import Inputs, Tree
+from ....blender.stubs import mesh_data, not_none
+from ...instances.geometry_data import write_attribute
+from ...instances.instance_materials import GENERATED, InstanceMaterials
+from ...instances.material_inputs import new_node
+from ..stage.blender_exporter import operator_scene
+from .input_plans import ALPHA, material_output, plan_inputs
+from .shader_formulas import link_into
 
 BAKED_UV_MAP = "baked_st"
 
-_PIXELS_A_METRE, _IMAGE_SIZES, _MARGIN = 512, (64, 2048), 4
-_MOST_UV_MAPS = 8  # that Blender lets a mesh have
-_FILLED = 0.5  # the share of an image that the faces take up
+_PIXELS_PER_METRE, _IMAGE_SIZES, _MARGIN = 512, (64, 2048), 4
+_MAX_UV_MAPS = 8  # Blender's limit for a mesh
+_UV_COVERAGE = 0.5  # the share of an image that the faces take up
 
 
 def bake_textures(
-    obj: Any, slots: Sequence[Any], metres: float, made: list[Any]
-) -> dict[Any, dict[str, Any]]:
-    """Returns the images of each material that needs any, by its inputs' names, and gives the mesh a UV map.
+    obj: Object, slots: Sequence[Material | None], metres: float, created: list[ID]
+) -> dict[Material, dict[str, Image]]:
+    """Bakes the inputs that need it, adds a UV map for them, and returns the images by material and input.
 
-    The mesh has the attribute GENERATED if that is read. `metres` is the length of its unit in the shot.
+    The mesh must have the attribute GENERATED if that is read. `metres` is the length of its unit in the
+    shot.
     """
-    mesh = obj.data
+    mesh = mesh_data(obj)
     slot_of = column(mesh.polygons, "material_index", 1, np.int32).ravel().clip(0, max(len(slots) - 1, 0))
-    needs = {
+    passes_of = {
         material: passes
         for material in dict.fromkeys(slots[slot] for slot in (np.unique(slot_of) if slots else ()))
-        if material and (passes := _passes_for(material))
+        if material and (passes := _bake_passes(material))
     }
-    preferences: Any = bpy.context.preferences
-    if not needs or len(mesh.uv_layers) == _MOST_UV_MAPS or "cycles" not in preferences.addons:
+    has_cycles = "cycles" in not_none(bpy.context.preferences).addons
+    if not passes_of or len(mesh.uv_layers) == _MAX_UV_MAPS or not has_cycles:
         return {}
-    is_baked = np.array([material in needs for material in slots])[slot_of]
+    is_baked = np.array([material in passes_of for material in slots])[slot_of]
     area = column(mesh.polygons, "area", 1).ravel()[is_baked].sum()
-    size = int(np.clip(_PIXELS_A_METRE * metres * np.sqrt(area / _FILLED), *_IMAGE_SIZES))
-    images, copies = {}, Materials((), made)
+    size = int(np.clip(_PIXELS_PER_METRE * metres * np.sqrt(area / _UV_COVERAGE), *_IMAGE_SIZES))
+    images, copies = {}, InstanceMaterials((), created)
     stored = frozenset({GENERATED} & set(mesh.attributes.keys()))
-    with scratch_scene([obj]) as scene:
-        _unwrap(obj, is_baked, 2 * _MARGIN / size, made)
-        scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
-        for name, kind in dict.fromkeys(each for passes in needs.values() for each in passes):
+    with operator_scene([obj]) as scene:
+        _unwrap(obj, is_baked, 2 * _MARGIN / size, created)
+        settings: Any = scene  # Blender's stubs do not know of Cycles.
+        settings.render.engine, settings.cycles.samples, settings.cycles.use_denoising = "CYCLES", 1, False
+        for name, bake_type in dict.fromkeys(
+            bake_pass for passes in passes_of.values() for bake_pass in passes
+        ):
             image = bpy.data.images.new(
                 f"Baked {name.lower()}", size, size, alpha=name == ALPHA, is_data="Color" not in name
             )
-            made.append(image)
+            created.append(image)
             mesh.materials.clear()
             for material in slots:
-                own = (
-                    copies.for_instances(material, stored)
-                    if (name, kind) in needs.get(material, ())
-                    else None
-                )
-                mesh.materials.append(_showing(own, name, image, made))
+                is_wanted = material in passes_of and (name, bake_type) in passes_of[material]
+                shown = copies.for_instances(material, stored) if is_wanted else None
+                mesh.materials.append(_bake_material(shown, name, image, created))
             mesh.polygons.foreach_set("material_index", slot_of)
             with bpy.context.temp_override(active_object=obj, object=obj, selected_objects=[obj]):
                 obj.select_set(True)
                 bpy.ops.object.bake(
-                    type=kind,
+                    type=bake_type,
                     pass_filter={"COLOR"},
                     margin=_MARGIN,
                     margin_type="EXTEND",
@@ -72,51 +78,49 @@ def bake_textures(
                 )
             if name == ALPHA:
                 _copy_red_to_alpha(image)
-            images[name, kind] = image
-    return {material: {name: images[name, kind] for name, kind in own} for material, own in needs.items()}
+            images[name, bake_type] = image
+    return {
+        material: {name: images[name, bake_type] for name, bake_type in passes}
+        for material, passes in passes_of.items()
+    }
 
 
-def _passes_for(material: Any) -> list[tuple[str, Any]]:
+def _bake_passes(material: Material) -> list[tuple[str, Literal["DIFFUSE", "EMIT"]]]:
     """Returns the name of each input that needs baking, with the type of bake."""
-    feeds = feeds_of(material).items()
-    return [
-        (name, "DIFFUSE" if feed.socket.type == "SHADER" else "EMIT")
-        for name, feed in feeds
-        if feed.needs_baking
-    ]
+    sockets = {name: plan.socket for name, plan in plan_inputs(material).items() if plan.needs_baking}
+    return [(name, "DIFFUSE" if socket.type == "SHADER" else "EMIT") for name, socket in sockets.items()]
 
 
-def _copy_red_to_alpha(image: Any) -> None:
-    """Blender's exporter reads opacity from the alpha channel."""
-    pixels = np.empty(len(image.pixels), np.float32)
-    image.pixels.foreach_get(pixels)
+def _copy_red_to_alpha(image: Image) -> None:
+    """Copies red into the alpha channel, from which Blender's exporter reads opacity."""
+    stored: Any = image.pixels  # Blender's stubs take it for one float.
+    pixels = np.empty(len(stored), np.float32)
+    stored.foreach_get(pixels)
     pixels[3::4] = pixels[::4]
-    image.pixels.foreach_set(pixels)
+    stored.foreach_set(pixels)
 
 
-def _unwrap(obj: Any, is_baked: Bools, margin: float, made: list[Any]) -> None:
-    """Adds the UV map. Its seams lie between faces that look along different axes."""
-    mesh = obj.data
-    normals, corners = (
-        column(mesh.polygons, "normal", 3),
-        column(mesh.polygons, "loop_total", 1, np.int32).ravel(),
-    )
+def _unwrap(obj: Object, is_baked: Bools, margin: float, created: list[ID]) -> None:
+    """Adds BAKED_UV_MAP for the faces that are baked, with seams between faces that look along different
+    axes.
+    """
+    mesh = mesh_data(obj)
+    normals = column(mesh.polygons, "normal", 3)
+    corners = column(mesh.polygons, "loop_total", 1, np.int32).ravel()
     side = np.repeat(np.hstack([normals, -normals]).argmax(axis=1), corners)
     sides = np.zeros((len(mesh.edges), 6), bool)
     sides[column(mesh.loops, "edge_index", 1, np.int32).ravel(), side] = True
-    made.append(charts := mesh.copy())
-    charts.attributes.new("hanibal_seam", "BOOLEAN", "EDGE").data.foreach_set("value", sides.sum(axis=1) > 1)
-    charts.attributes.new("hanibal_chosen", "BOOLEAN", "FACE").data.foreach_set("value", is_baked)
-    tree = Tree("Hanibal unwrap", made)
+    created.append(charts := mesh.copy())
+    write_attribute(charts, "hanibal_seam", "BOOLEAN", "EDGE", sides.sum(axis=1) > 1)
+    write_attribute(charts, "hanibal_chosen", "BOOLEAN", "FACE", is_baked)
+    tree = Tree("Hanibal unwrap", created)
     seams, chosen = (tree.attribute(f"hanibal_{name}", "BOOLEAN") for name in ("seam", "chosen"))
-    places = tree.call("GeometryNodeUVUnwrap", {"Selection": chosen, "Seam": seams, "Margin": margin / 2})
-    inputs: dict[Any, Any] = {0: tree.call("NodeGroupInput"), "Name": BAKED_UV_MAP, "Value": places}
-    tree.put_on(
-        obj, tree.call("GeometryNodeStoreNamedAttribute", inputs, data_type="FLOAT2", domain="CORNER")
-    )
+    uvs = tree.call("GeometryNodeUVUnwrap", {"Selection": chosen, "Seam": seams, "Margin": margin / 2})
+    inputs: Inputs = {0: tree.call("NodeGroupInput"), "Name": BAKED_UV_MAP, "Value": uvs}
+    with_uvs = tree.call("GeometryNodeStoreNamedAttribute", inputs, data_type="FLOAT2", domain="CORNER")
+    tree.put_on(obj, with_uvs)
     obj.data = charts
-    unwrapped = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
-    values = column(unwrapped.attributes[BAKED_UV_MAP].data, "vector", 2)
+    values = column_of(mesh_data(obj.evaluated_get(bpy.context.evaluated_depsgraph_get())), BAKED_UV_MAP)
     obj.modifiers.clear()
     obj.data = mesh
     # Were this the mesh's only UV map, it would be the one that renders, which is exported as "st".
@@ -125,14 +129,15 @@ def _unwrap(obj: Any, is_baked: Bools, margin: float, made: list[Any]) -> None:
     mesh.uv_layers[BAKED_UV_MAP].uv.foreach_set("vector", values.ravel())
 
 
-def _showing(material: Any, name: str, image: Any, made: list[Any]) -> Any:
-    """Returns a copy that shows only this input, and is baked into the image. None gives a blank one."""
-    made.append(copy := material.copy() if material else bpy.data.materials.new(".Hanibal unbaked"))
+def _bake_material(material: Material | None, name: str, image: Image, created: list[ID]) -> Material:
+    """Returns a copy of a material that shows only this input and bakes into the image, or a blank one."""
+    created.append(copy := material.copy() if material else bpy.data.materials.new(".Hanibal unbaked"))
     tree = versions.shader_tree(copy)
     if material:
-        output = output_of(copy)
-        output.target = "ALL"
-        tree.links.new(link_into(feeds_of(copy)[name].socket).from_socket, output.inputs["Surface"])
-    tree.nodes.active = target = tree.nodes.new("ShaderNodeTexImage")
-    target.image, target.select = image, True
+        output = not_none(material_output(copy))
+        cast(ShaderNodeOutputMaterial, output).target = "ALL"
+        tree.links.new(
+            not_none(link_into(plan_inputs(copy)[name].socket)).from_socket, output.inputs["Surface"]
+        )
+    tree.nodes.active = new_node(tree, "ShaderNodeTexImage", image=image, select=True)
     return copy

@@ -6,21 +6,22 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import Image, Object, Scene
 from pxr import Tf, Usd
 
-from ...instances.shader_inputs import nodes_of
-from ...instances.shape_collector import bytes_of
-from .document import TILE
+from ....blender.stubs import not_none
+from ...instances.geometry_data import bytes_of
+from ...instances.material_inputs import nodes_of
+from .document import UDIM_TOKEN
 
-_BYTES_OF_A_PIXEL = 16
+_BYTES_PER_PIXEL = 16
 
 
 @contextmanager
-def scratch_scene(objects: Sequence[Any]) -> Iterator[Any]:
-    """Makes a scene of these objects the context's, for operators to work on."""
+def operator_scene(objects: Sequence[Object]) -> Iterator[Scene]:
+    """Puts these objects in a temporary scene and makes that the context's, for operators to work on."""
     scene = bpy.data.scenes.new(".Hanibal export")
     try:
         scene.frame_current = 0
@@ -33,14 +34,14 @@ def scratch_scene(objects: Sequence[Any]) -> Iterator[Any]:
 
 
 @contextmanager
-def exported(objects: Sequence[Any], *, with_materials: bool) -> Iterator[Any]:
+def export_with_blender(objects: Sequence[Object], *, with_materials: bool) -> Iterator[Usd.Stage]:
     """Yields the stage that Blender writes of these objects. It and its textures are deleted afterwards."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         # It is text, because on Windows USD cannot read its binary form from a path with accents.
         path = str(Path(folder) / "part.usda")
         try:
-            _check_room(Path(path), _bytes_for(objects, with_materials))
-            with scratch_scene(objects):
+            _require_disk_space(Path(path), _export_size(objects, with_materials))
+            with operator_scene(objects):
                 bpy.ops.wm.usd_export(
                     filepath=path,
                     export_materials=with_materials,
@@ -58,7 +59,7 @@ def exported(objects: Sequence[Any], *, with_materials: bool) -> Iterator[Any]:
         yield stage
 
 
-def _check_room(path: Path, size: int) -> None:
+def _require_disk_space(path: Path, size: int) -> None:
     """Raises OSError unless a file of this size fits. Blender aborts if its exporter runs out of room."""
     if shutil.disk_usage(path.parent).free < size:
         raise OSError(errno.ENOSPC, "no room")
@@ -67,18 +68,18 @@ def _check_room(path: Path, size: int) -> None:
     path.unlink()
 
 
-def _bytes_for(objects: Sequence[Any], with_materials: bool) -> int:
-    """Returns a generous estimate of what the exporter writes."""
+def _export_size(objects: Sequence[Object], with_materials: bool) -> int:
+    """Returns a generous estimate of the bytes that the exporter writes for these objects."""
     slots = (slot for obj in objects for slot in obj.material_slots if with_materials)
     images = {getattr(node, "image", None) for slot in slots for node in nodes_of(slot.material)}
-    return sum(8 * bytes_of(obj.data) for obj in objects) + sum(map(_bytes_of_image, filter(None, images)))
+    return sum(8 * bytes_of(obj.data) for obj in objects) + sum(map(_image_file_size, filter(None, images)))
 
 
-def _bytes_of_image(image: Any) -> int:
+def _image_file_size(image: Image) -> int:
     if image.source == "GENERATED" or image.is_dirty:
-        return _BYTES_OF_A_PIXEL * image.size[0] * image.size[1]
+        return _BYTES_PER_PIXEL * image.size[0] * image.size[1]
     if image.packed_files:
-        return sum(each.packed_file.size for each in image.packed_files)
+        return sum(not_none(packed.packed_file).size for packed in image.packed_files)
     name = bpy.path.abspath(image.filepath, library=image.library)
-    paths = (Path(name.replace(TILE, str(tile.number))) for tile in image.tiles)
+    paths = (Path(name.replace(UDIM_TOKEN, str(tile.number))) for tile in image.tiles)
     return sum(path.stat().st_size for path in paths if path.is_file())

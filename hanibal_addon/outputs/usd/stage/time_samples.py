@@ -1,74 +1,81 @@
-"""Time samples: those of a changing value, and visibility."""
+"""Writes changing values and visibility as time samples, and converts NumPy arrays to USD's types."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
-from pxr import Gf, Sdf, UsdGeom, Vt
+from pxr import Gf, Sdf, Usd, UsdGeom, Vt
 
-from .....sim_core.base.arrays import Array, Bools
+from .....sim_core.base.arrays import Array, Bools, Floats
 
 
-class Track:
+class TimeSamples:
     """Writes an attribute's values in order of time, leaving out those that change nothing."""
 
-    def __init__(self, attribute: Any, convert: Callable[[Array], Any], *, is_sampled: bool = False) -> None:
-        """With `is_sampled`, even a value that never changes gets a time sample."""
+    def __init__(
+        self, attribute: Usd.Attribute, convert: Callable[[Array], object], *, always_sample: bool = False
+    ) -> None:
+        """With `always_sample`, even a value that never changes gets a time sample."""
         # Through the layer a sample costs a fraction of what it does through the stage.
         self._layer, self._path = attribute.GetStage().GetRootLayer(), attribute.GetPath()
-        self._convert, self._is_sampled = convert, is_sampled
+        self._convert, self._always_sample = convert, always_sample
         self._bytes: bytes | None = None
-        self._value: Any = None
-        self._unwritten: float | None = None  # the latest time of `_value`, unless it has a sample there
+        self._value: object = None
+        self._held_until: float | None = None  # the latest time of `_value`, unless it has a sample there
 
     def add(self, times: Sequence[float], values: Array) -> None:
+        """Gives the attribute these values at these times, which come after all earlier ones."""
         if (content := values.tobytes()) == self._bytes:
-            self._unwritten = times[-1]
+            self._held_until = times[-1]
             return
         value = self._convert(values)
         if self._bytes is None:
             self._layer.GetAttributeAtPath(self._path).default = value
-            if self._is_sampled:
+            if self._always_sample:
                 self._layer.SetTimeSample(self._path, times[0], value)
-            self._unwritten = times[-1]
+            self._held_until = times[-1]
         else:
-            if self._unwritten is not None:
-                self._layer.SetTimeSample(self._path, self._unwritten, self._value)
+            if self._held_until is not None:
+                self._layer.SetTimeSample(self._path, self._held_until, self._value)
             for time in times:
                 self._layer.SetTimeSample(self._path, time, value)
-            self._unwritten = None
+            self._held_until = None
         self._bytes, self._value = content, value
 
 
-def transform_track(prim: Any) -> Track:
-    return Track(UsdGeom.Xformable(prim).AddTransformOp().GetAttr(), usd_matrix)
+def transform_samples(prim: Usd.Prim) -> TimeSamples:
+    """Adds a matrix transform to the prim, and returns the writer of its time samples."""
+    return TimeSamples(UsdGeom.Xformable(prim).AddTransformOp().GetAttr(), usd_matrix)
 
 
-def constant_primvar(prim: Any, name: str, value: Array) -> Any:
-    """Returns the attribute of a new primvar for such a number or colour. `constant` makes its values."""
+def add_constant_primvar(prim: Usd.Prim, name: str, value: Array) -> Usd.Attribute:
+    """Adds a primvar for one number or colour, and returns its attribute. See `constant_value`."""
     kind = Sdf.ValueTypeNames.Color3fArray if value.ndim else Sdf.ValueTypeNames.FloatArray
     return UsdGeom.PrimvarsAPI(prim).CreatePrimvar(name, kind, "constant").GetAttr()
 
 
-def constant(value: Array) -> Any:
+def constant_value(value: Array) -> Vt.Vec3fArray | Vt.FloatArray:
+    """Returns one colour or number as the array that a constant primvar holds."""
     return Vt.Vec3fArray([Gf.Vec3f(*value.tolist())]) if value.ndim else Vt.FloatArray([float(value)])
 
 
-def vectors(values: Array) -> Any:
+def usd_vectors(values: Array) -> Vt.Vec3fArray:
     return Vt.Vec3fArray.FromNumpy(np.ascontiguousarray(values, np.float32))
 
 
-def usd_matrix(matrix: Any) -> Any:
-    """USD multiplies row vectors."""
+def usd_matrix(matrix: Floats) -> Gf.Matrix4d:
+    """Returns the matrix transposed, since USD multiplies row vectors."""
     return Gf.Matrix4d(np.array(matrix, float).T.tolist())
 
 
-def usd_matrices(matrices: Array) -> Any:
+def usd_matrices(matrices: Array) -> Vt.Matrix4dArray:
     return Vt.Matrix4dArray.FromNumpy(np.ascontiguousarray(matrices.transpose(0, 2, 1), float))
 
 
-def times_of(index: int, is_shown: Bools, frames: range) -> list[float]:
-    """When a frame's values hold: also up to a birth or a death, so that a respawning leaves no streak."""
+def sample_times(index: int, is_shown: Bools, frames: range) -> list[float]:
+    """Returns the times at which to write the values of the frame with this index: none if it is hidden.
+
+    They include the half frame to a birth or a death, so that a respawning leaves no motion-blur streak.
+    """
     if not is_shown[index]:
         return []
     frame = frames[index]
@@ -77,8 +84,8 @@ def times_of(index: int, is_shown: Bools, frames: range) -> list[float]:
     return [*before, frame, *after]
 
 
-def write_visibility(prim: Any, is_shown: Bools, frames: range) -> None:
-    """It switches between frames, outside a shutter that is centred on one."""
+def write_visibility(prim: Usd.Prim, is_shown: Bools, frames: range) -> None:
+    """Keys the prim's visibility. It switches between frames, outside a shutter that is centred on one."""
     if is_shown.all():
         return
     attribute = UsdGeom.Imageable(prim).CreateVisibilityAttr()

@@ -1,0 +1,208 @@
+"""Sets copies of a character's parts up in a scratch scene, to capture the poses of its instances.
+
+Meshes that render alike are joined, since fewer instances play faster. Whatever joining would change is
+taken as it is drawn, in its own space.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import cast
+
+import bpy
+import numpy as np
+from bpy.types import ID, Material, Mesh, Object, Scene
+
+from ....sim_core.base.arrays import Floats
+from ...blender import versions
+from ...blender.hidden_data import backstage, new_object
+from ...blender.node_builder import Tree
+from ...blender.stubs import mesh_data, not_none
+from ...characters.posing.copier import Copier, clear_clips
+from ...evaluation.render_scene import render_bench
+from ...evaluation.scratch_scene import Workbench
+from .geometry_data import points_of, shape_keys_of
+from .instance_materials import InstanceMaterials
+from .material_inputs import inputs_read_by
+from .posed_materials import PosedMaterials
+from .rendered_geometry import RenderedItem, RenderReader
+from .shape_collector import JoinSettings, ShapeCollector, settings_for
+
+Collectors = dict[Hashable, tuple[int, ShapeCollector]]  # by element, each with the number of its group
+_JoinPlan = dict[
+    Object, tuple[int, JoinSettings | None]
+]  # for each join and each part that is in none, its group
+
+
+class PoseScene:
+    """Copies of a character's parts, in groups that agents have together. Pose N is on frame N."""
+
+    def __init__(
+        self,
+        scratch: Workbench,
+        parts: list[Object],
+        plan: _JoinPlan,
+        materials: InstanceMaterials,
+        temporary: list[ID],
+    ) -> None:
+        self.parts, self.temporary = parts, temporary
+        self._posed = PosedMaterials(scratch, set(temporary), materials.created)
+        self._scratch, self._reader, self._plan, self._materials = (
+            scratch,
+            RenderReader(scratch),
+            plan,
+            materials,
+        )
+
+    def landmarks(self, pose: int) -> Floats:
+        """Returns the points of the character in a pose. Of an element's instances, only the first counts."""
+        self._scratch.go_to(pose)
+        drawn = self._reader.items_of(self._plan, with_particle_hair=False)
+        firsts = {item.element: item for item in reversed(drawn)}.values()
+        points = [points_of(item.data) @ item.matrix[:3, :3].T + item.matrix[:3, 3] for item in firsts]
+        return np.concatenate([np.zeros((1, 3)), *points])
+
+    def collect(self, pose: int, collectors: Collectors, created: list[ID]) -> None:
+        """Adds a pose to each element's collector, and starts a collector for each new element."""
+        self._scratch.go_to(pose)
+        by_element = defaultdict(list)
+        for item in self._reader.items_of(self._plan):
+            by_element[item.element].append(self._posed.freeze_materials(item))
+        for element, items in by_element.items():
+            if element not in collectors:
+                group, joined = self._plan[items[0].part]
+                collectors[element] = group, ShapeCollector(items[0], joined, self._materials, created)
+            collectors[element][1].add(pose, items)
+
+
+@contextmanager
+def open_pose_scene(
+    originals: list[Object], groups: Sequence[Sequence[int]], scene: Scene, materials: InstanceMaterials
+) -> Iterator[PoseScene]:
+    """Yields a scene with copies of the parts, joined where they can be, and removes them afterwards.
+
+    `groups` holds indices into `originals`. Only parts of one group are joined.
+    """
+    temporary: list[ID] = []
+    try:
+        parts = Copier(originals).copy(temporary)
+        for part in parts:
+            _prepare_part(part, temporary)
+        by_part = defaultdict(list)
+        with render_bench(scene, parts) as scratch:
+            scratch.go_to(0)
+            for item in RenderReader(scratch).items_of(parts, with_particle_hair=False):
+                by_part[item.part].append(item)
+            joined = {part: _join_settings(items, materials) for part, items in by_part.items()}
+        plan: _JoinPlan = {}
+        for number, group in enumerate(groups):
+            objects = _join_parts({parts[index]: joined.get(parts[index]) for index in group}, temporary)
+            plan |= {obj: (number, join) for obj, join in objects.items()}
+        with render_bench(scene, dict.fromkeys([*parts, *plan])) as scratch:
+            yield PoseScene(scratch, parts, plan, materials, temporary)
+    finally:
+        bpy.data.batch_remove(temporary)
+
+
+def _join_parts(
+    parts: dict[Object, JoinSettings | None], temporary: list[ID]
+) -> dict[Object, JoinSettings | None]:
+    """Returns the parts that stay apart, and a new object for each set of parts that can be one mesh."""
+    joins: list[tuple[JoinSettings, list[Object]]] = []
+    for part, joined in ((part, joined) for part, joined in parts.items() if joined):
+        for index, (other, members) in enumerate(joins):
+            if both := _merge_settings(other, joined):
+                joins[index] = both, [*members, part]
+                break
+        else:
+            joins.append((joined, [part]))
+    objects: dict[Object, JoinSettings | None] = {
+        part: None for part, joined in parts.items() if joined is None
+    }
+    for joined, members in joins:
+        # A prop by itself is stored once, with its transform in each pose.
+        if len(members) == 1 and _is_rigid(members[0]):
+            objects[members[0]] = None
+            continue
+        blank = backstage(bpy.data.meshes.new(".Hanibal piece"), temporary)
+        join = new_object("Hanibal piece", blank, temporary)
+        tree = Tree("Hanibal join", temporary)
+        posed = [tree.geometry_of(part, "RELATIVE") for part in members]
+        instances = tree.call("GeometryNodeJoinGeometry", {0: posed})
+        tree.put_on(join, tree.call("GeometryNodeRealizeInstances", {0: instances}))
+        objects[join] = joined
+    return objects
+
+
+def _is_rigid(part: Object) -> bool:
+    """Whether a part is a mesh that nothing deforms."""
+    is_deformed = part.modifiers or part.parent_type in ("ARMATURE", "LATTICE")
+    return part.type == "MESH" and not (is_deformed or shape_keys_of(part))
+
+
+def _prepare_part(part: Object, temporary: list[ID]) -> None:
+    """Moves a part's object-linked materials into a copy of its data, and clears its shape keys' clips."""
+    # Joining sees only the materials of the data.
+    linked = {index: slot.material for index, slot in enumerate(part.material_slots) if slot.link == "OBJECT"}
+    has_shapes = shape_keys_of(part)
+    if linked or has_shapes:
+        part.data = backstage(not_none(part.data).copy(), temporary)
+    for index, material in linked.items():
+        mesh_data(part).materials[index] = material
+    if has_shapes:
+        clear_clips(not_none(shape_keys_of(part)))
+
+
+def _join_settings(drawn: Sequence[RenderedItem], materials: InstanceMaterials) -> JoinSettings | None:
+    """Returns the settings that a join must have for the part that draws these, or None if it must stay
+    apart.
+    """
+    part = drawn[0].part
+    if part.instance_type in ("VERTS", "FACES") or part.particle_systems:
+        return None
+    if any(item.data.id_type != "MESH" for item in drawn):
+        return None
+    distinct = [
+        (item, cast(Mesh, item.data)) for item in {(item.source, item.data): item for item in drawn}.values()
+    ]
+    inputs = inputs_read_by(material for item, _ in distinct for material in item.materials)
+    instanced = [item for item in drawn if not item.is_own]
+    # Only realizing keeps the attributes that geometry nodes have given to instances.
+    needs_realizing = instanced and inputs.instancer - {*materials.agent_attributes, *part.keys()}
+    if not needs_realizing and (
+        inputs.generated
+        or inputs.object_space
+        or (instanced and inputs.random)
+        or any(item.materials != _mesh_materials(mesh) for item, mesh in distinct)
+        or any(mesh.has_custom_normals and not versions.JOINS_CUSTOM_NORMALS for _, mesh in distinct)
+        or (np.linalg.det([item.matrix for item in drawn]) < 0).any()
+    ):
+        return None
+    joined, *others = (
+        JoinSettings(
+            settings_for(item, materials),
+            next((layer.name for layer in mesh.uv_layers if layer.active_render), None),
+            mesh.color_attributes.default_color_name or None,
+        )
+        for item, mesh in distinct
+    )
+    for other in others:
+        if (both := _merge_settings(joined, other)) is None:
+            return None
+        joined = both
+    return joined
+
+
+def _mesh_materials(mesh: Mesh) -> tuple[Material | None, ...]:
+    return tuple(material and material.original for material in mesh.materials)
+
+
+def _merge_settings(first: JoinSettings, second: JoinSettings) -> JoinSettings | None:
+    """Returns the settings of one mesh that joins both, or None if they conflict.
+
+    A mesh has one UV map and one colour attribute that render, so those of its parts must not differ.
+    """
+    uv_maps, colours = {first.uv_map, second.uv_map} - {None}, {first.colours, second.colours} - {None}
+    if first.settings != second.settings or len(uv_maps) > 1 or len(colours) > 1:
+        return None
+    return JoinSettings(first.settings, first.uv_map or second.uv_map, first.colours or second.colours)

@@ -1,0 +1,135 @@
+"""The colours of exported instances: exact ones on the instancer, and typical ones on its prototypes."""
+
+from collections.abc import Generator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from pxr import Sdf, Usd, UsdGeom, Vt
+
+from ....sim_core.animation.instancing.pose_clustering import nearest_among, spread
+from ....sim_core.base.arrays import Array, Floats, Ints
+from ...characters.variation import RANDOM_ATTRIBUTE
+from ..instances.player_nodes import FIRST, LAST, START
+from .materials.preview_surface import UsdMaterials
+from .materials.shader_formulas import AttributeValues
+from .prototypes import ColourSet, Prototypes
+from .stage.document import UsdDocument
+from .stage.time_samples import TimeSamples, usd_vectors
+
+_LIVES_PER_STEP = 1024
+_MAX_COMPARED = 200_000  # sets of colours, when the typical ones are chosen
+_COLOUR_TOLERANCE = 0.004  # the distance between two sets of colours that count as one
+
+
+def cache_rows_on(frame: int, lives: dict[str, Array]) -> Ints:
+    """Returns each life's row of the cache on a frame. Before its birth and after its end, that is the
+    nearest.
+    """
+    return lives[START] + np.clip(frame, lives[FIRST], lives[LAST]) - lives[FIRST]
+
+
+class InstanceColours:
+    """The colours of one piece's lives. What a material derives from a driven one keeps its first value."""
+
+    def __init__(
+        self,
+        materials: UsdMaterials,
+        shared: AttributeValues,
+        lives: dict[str, Array],
+        rows: dict[str, Array],
+    ) -> None:
+        """`shared` has the attributes that are the same for all lives."""
+        self._materials, self._shared, self._lives = materials, shared, lives
+        driven = {name: values[:, :3] for name, values in rows.items() if values.shape[1:] == (4,)}
+        per_life = {name: values[:, :3] for name, values in lives.items() if values.shape[1:] == (4,)}
+        per_life |= {name: values[lives[START]] for name, values in driven.items()}
+        self._per_life = per_life | {name: lives[name] for name in lives.keys() & {RANDOM_ATTRIBUTE}}
+        self._driven = {materials.primvar_of(name): values for name, values in driven.items()}
+        self._primvars: dict[str, Array] = {}  # those that the materials read
+        self._tints: dict[Sdf.Path, Array] = {}
+        self._typical: Floats = np.zeros((1, 1))
+        self._set_of_life: Ints = np.zeros(0, np.int32)
+
+    def attributes_of(self, life: int) -> AttributeValues:
+        """Returns the attributes that materials can read of one life, on its first frame."""
+        return {**self._shared, **{name: values[life].tolist() for name, values in self._per_life.items()}}
+
+    def write(
+        self, document: UsdDocument, prim: Usd.Prim, shapes: list[Usd.Prim]
+    ) -> Generator[float, None, None]:
+        """Gives the instancer a primvar for each attribute, and for what the shapes' materials compute."""
+        material_paths = {
+            path for shape in filter(None, shapes) for path in self._materials.bindings_below(shape).values()
+        }
+        count, primvars, tints = len(self._lives[START]), [], []
+        for life in range(count):
+            attributes = self.attributes_of(life)
+            primvars.append(self._materials.primvars(material_paths, attributes))
+            tints.append(self._materials.tints(material_paths, attributes))
+            if life % _LIVES_PER_STEP == 0:
+                yield life / count
+        self._tints, read = _stack_lives(tints), self._materials.primvars_read_by(material_paths)
+        for name, values in _stack_lives(primvars).items():
+            kind = Sdf.ValueTypeNames.Color3fArray if values.ndim > 1 else Sdf.ValueTypeNames.FloatArray
+            attribute = UsdGeom.PrimvarsAPI(prim).CreatePrimvar(name, kind, UsdGeom.Tokens.vertex).GetAttr()
+            attribute.Set(usd_vectors(values) if values.ndim > 1 else Vt.FloatArray.FromNumpy(values))
+            self._primvars |= {name: values} if name in read else {}
+            samples = TimeSamples(attribute, usd_vectors)
+            for frame in document.frames if name in self._driven else ():
+                samples.add([frame], self._driven[name][cache_rows_on(frame, self._lives)])
+
+    def choose_colour_sets(self, frames: range, prototypes: Prototypes) -> list[ColourSet]:
+        """Returns the sets of colours that the prototypes come in. It must follow `write`."""
+        lives = self._lives
+        step = 1 + len(frames) * len(lives[START]) // _MAX_COMPARED
+        compared = frames[::step] if self._is_animated() else frames[:1]
+        seen = np.concatenate([self._colours_on(frame) for frame in compared])
+        max_count = prototypes.max_colour_sets(int((lives[LAST] - lives[FIRST] + 1).sum()))
+        self._typical = _typical_rows(seen, max_count)
+        self._set_of_life = nearest_among(self._colours_on(frames.start), self._typical)
+        return [self._as_colour_set(row) for row in self._typical]
+
+    def colour_sets_on(self, frame: int) -> Ints:
+        """Returns the index of the nearest colour set for each life."""
+        return (
+            nearest_among(self._colours_on(frame), self._typical)
+            if self._is_animated()
+            else self._set_of_life
+        )
+
+    def _is_animated(self) -> bool:
+        """Whether the materials read any colour that changes from frame to frame."""
+        return bool(self._driven.keys() & self._primvars.keys())
+
+    def _colours_on(self, frame: int) -> Floats:
+        """Returns a row of numbers for each life on a frame: a zero, its primvars and its tints."""
+        now = cache_rows_on(frame, self._lives)
+        primvars = (
+            self._driven[name][now] if name in self._driven else values
+            for name, values in self._primvars.items()
+        )
+        return np.column_stack([np.zeros(len(now)), *primvars, *self._tints.values()])
+
+    def _as_colour_set(self, row: Floats) -> ColourSet:
+        """Splits a row from `_colours_on` back into primvars and tints."""
+        numbers = iter(row[1:])
+        return ColourSet._make(
+            {
+                key: np.fromiter(numbers, float, lives[0].size).reshape(lives[0].shape)
+                for key, lives in group.items()
+            }
+            for group in (self._primvars, self._tints)
+        )
+
+
+def _stack_lives(lives: Sequence[Mapping[Any, Array]]) -> dict[Any, Array]:
+    """Turns one dictionary for each life into one dictionary of arrays with a row for each life."""
+    return {key: np.array([life[key] for life in lives], np.float32) for key in lives[0]}
+
+
+def _typical_rows(seen: Floats, max_count: int) -> Floats:
+    """Returns at most so many of these rows of colours. Common ones are matched most closely."""
+    _, firsts, counts = np.unique(
+        np.rint(seen / _COLOUR_TOLERANCE), axis=0, return_index=True, return_counts=True
+    )
+    return seen[firsts[spread(seen[firsts], counts.astype(float), max_count, _COLOUR_TOLERANCE)]]
