@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from bpy.types import ID, ArmatureConstraint, Constraint, CopyRotationConstraint, Object
 
 from .geometry import GEOMETRY_TYPES
+from .keyframes import driver_variables
 
 # For each modifier that moves a mesh along with another object, the field that names that object.
 _DEFORMER_FIELDS = {
@@ -58,10 +59,13 @@ def helpers_of(obj: Object) -> Iterator[Object]:
                 yield used
 
 
+def bone_constraints(obj: Object) -> list[Constraint]:
+    return [constraint for bone in (obj.pose.bones if obj.pose else ()) for constraint in bone.constraints]
+
+
 def controls_of(rig: Object) -> set[Object]:
     """Returns the other objects that the constraints of a rig's bones follow."""
-    constraints = (each for bone in (rig.pose.bones if rig.pose else ()) for each in bone.constraints)
-    return {target for constraint in constraints for target in targets_of(constraint)} - {rig}
+    return {target for constraint in bone_constraints(rig) for target in targets_of(constraint)} - {rig}
 
 
 def targets_of(constraint: Constraint) -> list[Object]:
@@ -73,10 +77,8 @@ def targets_of(constraint: Constraint) -> list[Object]:
 def drivers_of(obj: Object) -> set[ID]:
     """Returns the data-blocks that the drivers of an object, its data and its shape keys read."""
     owners = filter(None, (obj, obj.data, getattr(obj.data, "shape_keys", None)))
-    curves = (
-        each for owner in owners for each in getattr(getattr(owner, "animation_data", 0), "drivers", ())
-    )
-    return {target.id for curve in curves for each in curve.driver.variables for target in each.targets}
+    variables = (variable for owner in owners for variable in driver_variables(owner))
+    return {target.id for variable in variables for target in variable.targets if target.id}
 
 
 def _carries(constraint: Any, obj: Object, turned_by: set[Object | None]) -> bool:

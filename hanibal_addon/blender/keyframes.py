@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import FCurve, NodeTree, Object, Scene
+from bpy.types import ID, Action, DriverVariable, FCurve, NodeTree, Object, Scene
 
 from ...sim_core.animation.playback.key_reduction import LINEAR, Keys
 from ...sim_core.base.arrays import Floats
@@ -25,6 +25,19 @@ def animated_curves(owner: Animated) -> list[FCurve]:
 
 def animated_paths(owner: Animated) -> set[str]:
     return {curve.data_path for curve in animated_curves(owner)}
+
+
+def driver_curves(data: ID) -> list[FCurve]:
+    """Returns the F-Curves of a data-block's drivers, including the muted ones."""
+    return list(getattr(getattr(data, "animation_data", None), "drivers", ()))
+
+
+def driver_variables(data: ID) -> list[DriverVariable]:
+    return [variable for curve in driver_curves(data) for variable in not_none(curve.driver).variables]
+
+
+def action_curves(action: Action) -> list[FCurve]:
+    return [curve for _, curves in versions.curves_by_slot(action) for curve in curves]
 
 
 def curve_for(owner: Animated, path: str, index: int = 0) -> FCurve:

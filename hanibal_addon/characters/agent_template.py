@@ -2,12 +2,12 @@
 
 import dataclasses
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import bpy
 import numpy as np
+from bpy.types import ID, Action, Object, Scene
 
 from ...sim_core.animation.analysis.figure import places
 from ...sim_core.animation.analysis.skeleton_builder import Finished, Wishes, skeleton_of
@@ -20,22 +20,23 @@ from ...sim_core.scene_file.characters import GAITS, ROLES, RUN_SPEED
 from ...sim_core.scene_file.common.text import Document
 from ..blender.units import as_typed, frames_per_second, metres_per_unit
 from ..properties.access import settings_of
-from .analysis import Study, study
+from ..properties.character import HanibalCharacter
+from .analysis import CharacterAnalysis, analyse_character
 from .body_size import body_table
-from .clip_processing import Rehearsed
-from .clips import ALOFT_ROLES, Clip, clip_in, clip_named, is_still, rows_of, state_table
+from .clip_processing import ProcessedClip
+from .clips import ALOFT_ROLES, ClipSettings, clip_named, is_still, read_clip_row, rows_of, state_table
 from .posing.copier import Copier
-from .posing.curve_mapping import Player
+from .posing.curve_mapping import Player, shape_keys_of
 from .posing.sampled_clips import Curves, Joint, curves_of, write_actions
-from .variation import Variety, variety_of
+from .variation import Variety, read_variation
 
-_PERSON = 1.8  # metres tall
-_FASTEST_WALK = 1.4  # times its natural speed, that must still be a walk
-_TWINS = 1e-4  # of its height
+_PERSON_HEIGHT = 1.8  # metres
+_FASTEST_WALK = 1.4  # times the walk's own speed: up to this, an agent must still walk
+_COINCIDENT = 1e-4  # of the character's height: bones that stay this close count as one
 
 
 class Needs(NamedTuple):
-    """What its brains ask of a character."""
+    """The clips and gestures that brains ask of a character, and whether it must fly or swim."""
 
     clips: Collection[str] = ()
     gestures: Collection[str] = ()
@@ -43,84 +44,86 @@ class Needs(NamedTuple):
 
 
 class Playable(NamedTuple):
-    name: str  # for its actions
-    actions: dict[Player, Any]
-    frames: float  # from 0
+    """One clip's actions, ready for an agent's NLA strips."""
+
+    name: str  # which its actions are named after
+    actions: dict[Player, Action]
+    frames: float  # its length; it starts on frame 0
 
 
 class Solver(NamedTuple):
-    """How corrections become keys."""
+    """What turns the corrections of feet and head into keys on a character's joints."""
 
     skeleton: Skeleton
-    joints: list[Joint | None]  # for each of the skeleton's
-    to_location: dict[int, Floats]  # of loose feet: from metres in the parent's frame
+    joints: list[Joint | None]  # for each joint of the skeleton
+    to_location: dict[
+        int, Floats
+    ]  # for feet that are not parented to a leg: from metres in the parent's frame
     body: Joint
     down: Floats  # a metre, as a change of the body's location
 
 
 @dataclass(frozen=True)
 class Puppet:
-    parts: list[Any]  # in no scene
-    top: Any  # an empty above them
+    """The objects and actions from which each agent of one character is copied."""
+
+    parts: list[Object]  # in no scene
+    top: Object  # an empty above them
     part_names: list[str]
-    description: Document = field(default_factory=dict)  # its table in a scene file
+    description: Document = field(default_factory=dict)  # the character's table in a scene file
     clips: dict[str, Playable] = field(default_factory=dict)
     gestures: dict[str, Playable] = field(default_factory=dict)
     solver: Solver | None = None
     variety: Variety = field(default_factory=Variety)
     wheelbase: Floats | None = None
-    shared_data: list[Any] = field(default_factory=list)  # made for it, and to be kept for its agents
+    shared_data: Sequence[ID] = field(default_factory=list)  # made for it, and kept for its agents
 
     @property
     def shaped_parts(self) -> set[int]:
-        """The parts whose shape keys each agent keys for itself, by its clips or by its looks."""
+        """The indices of the parts whose shape keys each agent keys for itself, by clips or by looks."""
         keyed = {player.part for clip in self.clips.values() for player in clip.actions if player.is_shapes}
         looks = {look.name for look in self.variety.looks if look.target == "SHAPE_KEY"}
-        keys = (Player(part, True).among(self.parts) for part in range(len(self.parts)))
+        keys = map(shape_keys_of, self.parts)
         return keyed | {part for part, key in enumerate(keys) if key and looks & set(key.key_blocks.keys())}
 
     def copier(self) -> Copier:
-        """Returns what copies its parts and then its top, for one agent at a time."""
+        """Returns a Copier of the parts and then the root, for one agent at a time."""
         return Copier([*self.parts, self.top], self.shaped_parts)
 
 
-def make_puppet(character: Any, scene: bpy.types.Scene, needs: Needs, made: list[Any]) -> Puppet:
-    """All that it makes is added to `made`."""
+def make_puppet(character: Object, scene: Scene, needs: Needs, created: list[ID]) -> Puppet:
+    """Builds the template of a character's agents. All new data is added to `created`."""
     settings, metres = settings_of(character).character, metres_per_unit(scene)
-    found = study(character, scene, _clips_for(character, needs), made)
+    analysis = analyse_character(character, scene, _needed_clips(character, needs), created)
     clips, gestures, solver = {}, {}, None
-    if found.clips:
-        is_upper = _upper_body(found)
+    if analysis.clips:
+        is_upper = _upper_body_mask(analysis)
         if needs.gestures and not is_upper.any():
             raise HanibalError(
                 f'Character "{character.name}" has no upper body to play "{min(needs.gestures)}" with. '
                 "Under Body, choose its Upper Body."
             )
-        solver = _solver(found, settings, is_upper, metres)
-        for name, curves in zip(found.clips, _curves(found, solver), strict=True):
-            frames, label = (
-                found.clips[name].draft.seconds * frames_per_second(scene),
-                f"{name} ({character.name})",
-            )
-            clips[name] = Playable(label, write_actions(label, curves, frames, made), frames)
+        solver = _correction_solver(analysis, settings, is_upper, metres)
+        for name, curves in zip(analysis.clips, _clip_curves(analysis, solver), strict=True):
+            frames = analysis.clips[name].draft.seconds * frames_per_second(scene)
+            label = f"{name} ({character.name})"
+            clips[name] = Playable(label, write_actions(label, curves, frames, created), frames)
             if name in needs.gestures:
-                upper = {
-                    channel: values
-                    for channel, values in curves.items()
-                    if channel.joint is not None and is_upper[channel.joint]
-                }
-                gestures[name] = Playable(
-                    f"{label} gesture", write_actions(label, upper, frames, made), frames
+                upper = [
+                    channel for channel in curves if channel.joint is not None and is_upper[channel.joint]
+                ]
+                actions = write_actions(
+                    label, {channel: curves[channel] for channel in upper}, frames, created
                 )
-    names = [part.name for part in found.originals]
-    variety = variety_of(character, found, scene, made)
-    description = describe(found, settings, metres) | {
-        "state_clips": state_table(character) if found.clips else {}
-    }
-    wheelbase = wheelbase_of(found.stand.anatomy.feet_in(found.pose[None])[0, :, 0] * metres)
+                gestures[name] = Playable(f"{label} gesture", actions, frames)
+    names = [part.name for part in analysis.originals]
+    variety = read_variation(character, analysis, scene, created)
+    description = character_table(analysis, settings, metres)
+    description["state_clips"] = state_table(character) if analysis.clips else {}
+    wheelbase = wheelbase_of(analysis.stand.anatomy.feet_in(analysis.pose[None])[0, :, 0] * metres)
     return Puppet(
-        found.parts,
-        found.top,
+        analysis.parts,
+        analysis.root,
         names,
         description,
         clips,
@@ -128,60 +131,48 @@ def make_puppet(character: Any, scene: bpy.types.Scene, needs: Needs, made: list
         solver,
         variety,
         wheelbase,
-        found.armatures,
+        analysis.armatures,
     )
 
 
-def describe(found: Study, settings: Any, metres: float) -> Document:
-    height, clips = (
-        found.stand.figure.height * metres,
-        {name: _clip_table(each, metres) for name, each in found.clips.items()},
-    )
-    roles = {
-        role: {
-            name: each.draft.clip.weight
-            for name, each in found.clips.items()
-            if each.draft.clip.role == role.upper()
-        }
-        for role in ROLES
-    }
-    walk, run = (
-        [
-            clips[name]["travel"][-1] / clips[name]["duration"]
-            for name in roles[role]
-            if "travel" in clips[name]
-        ]
-        for role in GAITS[1:]
-    )
+def character_table(analysis: CharacterAnalysis, settings: HanibalCharacter, metres: float) -> Document:
+    """Returns a character's table for a scene file: its size, roles, run speed and clips."""
+    height = analysis.stand.figure.height * metres
+    clips = {name: _clip_table(clip, metres) for name, clip in analysis.clips.items()}
+    rows = [clip.draft.clip for clip in analysis.clips.values()]
+    roles = {role: {row.name: row.weight for row in rows if row.role == role.upper()} for role in ROLES}
+    speeds = {name: clip["travel"][-1] / clip["duration"] for name, clip in clips.items() if "travel" in clip}
+    walk, run = ([speeds[name] for name in roles[role] if name in speeds] for role in GAITS[1:])
     # Animals of any size change gait at about the same share of the root of their height.
-    usual = RUN_SPEED * math.sqrt(height / _PERSON)
-    run_speed = (
-        max(min((max(walk) + min(run)) / 2, usual), _FASTEST_WALK * max(walk)) if walk and run else usual
-    )
+    run_speed = RUN_SPEED * math.sqrt(height / _PERSON_HEIGHT)
+    if walk and run:
+        run_speed = max(min((max(walk) + min(run)) / 2, run_speed), _FASTEST_WALK * max(walk))
     return {
         "height": round(height, 4),
-        **body_table(found, metres),
+        **body_table(analysis, metres),
         **roles,
         "run_speed": as_typed(settings.run_speed) or round(float(run_speed), 3),
         **{
             key: dict(zip(("min", "max"), sorted(map(as_typed, getattr(settings, key))), strict=True))
             for key in ("size", "tempo")
         },
-        "fit_steps": bool(settings.use_foot_lock and found.stand.anatomy.legs and clips),
+        "fit_steps": bool(settings.use_foot_lock and analysis.stand.anatomy.legs and clips),
         "clip": clips,
     }
 
 
-def _clips_for(character: Any, needs: Needs) -> list[Clip]:
+def _needed_clips(character: Object, needs: Needs) -> list[ClipSettings]:
+    """Returns the clips that have a role, and those that brains or State Clips name."""
     clips = {
-        clip.name: clip for clip in map(clip_in, rows_of(character)) if clip.role != "NONE" and clip.weight
+        clip.name: clip
+        for clip in map(read_clip_row, rows_of(character))
+        if clip.role != "NONE" and clip.weight
     }
     on_foot = {name: clip for name, clip in clips.items() if clip.role not in ALOFT_ROLES}
     clips = clips if needs.goes_aloft else on_foot or clips
     listed = {name for weights in state_table(character).values() for name in weights}
-    for name in (
-        () if is_still(character) else sorted({*needs.clips, *needs.gestures, *listed} - clips.keys())
-    ):
+    missing = {*needs.clips, *needs.gestures, *listed} - clips.keys()
+    for name in () if is_still(character) else sorted(missing):
         clip = clip_named(name, character)
         if clip is None:
             hint = suggestion(name, (row.name for row in rows_of(character)), most=None)
@@ -190,7 +181,7 @@ def _clips_for(character: Any, needs: Needs) -> list[Clip]:
     return list(clips.values())
 
 
-def _clip_table(clip: Rehearsed, metres: float) -> Document:
+def _clip_table(clip: ProcessedClip, metres: float) -> Document:
     table: Document = {
         "duration": max(round(float(clip.draft.seconds), 6), 0.001),
         "once": clip.draft.play == "ONCE",
@@ -203,67 +194,74 @@ def _clip_table(clip: Rehearsed, metres: float) -> Document:
     return table
 
 
-def _upper_body(found: Study) -> Bools:
-    figure, upper = found.stand.figure, found.stand.anatomy.upper
+def _upper_body_mask(analysis: CharacterAnalysis) -> Bools:
+    """Tells for each joint whether a gesture moves it."""
+    figure, upper = analysis.stand.figure, analysis.stand.anatomy.upper
     if upper is None:
         return np.zeros(len(figure.names), bool)
-    if not found.poser.is_control_rig:
+    if not analysis.poser.is_control_rig:
         return figure.is_under[:, upper]
     # Constraints held together what the hierarchy does not: all but the legs, and what bears them.
-    hips = [leg.hip for leg in found.stand.anatomy.legs]
+    hips = [leg.hip for leg in analysis.stand.anatomy.legs]
     is_lower = figure.is_under[hips].any(axis=0) | figure.is_under[:, hips].any(axis=1)
     return figure.is_under[:, upper] | (figure.is_bone & ~is_lower)
 
 
-def _heads(found: Study) -> list[int]:
-    """A control rig has several bones in the head's place, each with a part of the face."""
-    figure, head = found.stand.figure, found.stand.anatomy.head
-    if head is None or not found.poser.is_control_rig:
+def _head_joints(analysis: CharacterAnalysis) -> list[int]:
+    """Returns the joints that a gaze turns. A control rig has several, each with a part of the face."""
+    figure, head = analysis.stand.figure, analysis.stand.anatomy.head
+    if head is None or not analysis.poser.is_control_rig:
         return [] if head is None else [head]
-    poses = np.concatenate([clip.poses for clip in found.clips.values()])
+    poses = np.concatenate([clip.poses for clip in analysis.clips.values()])
     apart = np.abs(places(poses) - places(poses)[:, head, None]).max(axis=(0, 2))
-    twins = np.flatnonzero((apart < _TWINS * figure.height) & figure.is_bone & figure.carries_flesh)
-    return [int(twin) for twin in twins if figure.is_under[twin, twins].sum() == 1] or [head]
+    coincident = np.flatnonzero((apart < _COINCIDENT * figure.height) & figure.is_bone & figure.carries_flesh)
+    return [int(joint) for joint in coincident if figure.is_under[joint, coincident].sum() == 1] or [head]
 
 
-def _solver(found: Study, settings: Any, is_upper: Bools, metres: float) -> Solver | None:
-    figure, anatomy, poser = found.stand.figure, found.stand.anatomy, found.poser
-    wishes = Wishes(
-        settings.use_foot_lock, is_upper, _heads(found), (settings.look_sideways, settings.look_up)
+def _correction_solver(
+    analysis: CharacterAnalysis, settings: HanibalCharacter, is_upper: Bools, metres: float
+) -> Solver | None:
+    """Returns the solver for foot locking and gaze, or None if the character has neither."""
+    figure, anatomy, poser = analysis.stand.figure, analysis.stand.anatomy, analysis.poser
+    options = Wishes(
+        settings.use_foot_lock, is_upper, _head_joints(analysis), (settings.look_sideways, settings.look_up)
     )
-    if not (wishes.heads or (wishes.locks_feet and anatomy.legs)):
+    if not (options.heads or (options.locks_feet and anatomy.legs)):
         return None
     in_metres = np.diag([metres, metres, metres, 1])
     clips = {
-        name: Finished(in_metres @ each.poses, each.is_down, each.travel is not None)
-        for name, each in found.clips.items()
+        name: Finished(in_metres @ clip.poses, clip.is_down, clip.travel is not None)
+        for name, clip in analysis.clips.items()
     }
-    skeleton, joints = skeleton_of(figure, anatomy, clips, wishes)
+    skeleton, joints = skeleton_of(figure, anatomy, clips, options)
     # The frames in which the joints' locations are given.
-    outer = (in_metres @ found.pose @ np.linalg.pinv(composed(poser.base)))[:, :3, :3]
+    outer = (in_metres @ analysis.pose @ np.linalg.pinv(composed(poser.base)))[:, :3, :3]
     to_location = {}
     for leg in anatomy.legs if skeleton.legs else ():
         if leg.ankle is not None and not figure.is_under[leg.ankle, leg.knee]:
-            parent = decomposed(found.pose[figure.parents[leg.ankle]])
+            parent = decomposed(analysis.pose[figure.parents[leg.ankle]])
             axes = composed(parent._replace(scale=np.ones(3)))[:3, :3]
             to_location[joints.index(leg.ankle)] = np.linalg.pinv(outer[leg.ankle]) @ axes
     body = figure.path_to(joints[0] or 0)[0]
-    own = [None if joint is None else poser.joints[joint] for joint in joints]
-    return Solver(skeleton, own, to_location, poser.joints[body], -np.linalg.pinv(outer[body])[:, 2])
+    solver_joints = [None if joint is None else poser.joints[joint] for joint in joints]
+    return Solver(
+        skeleton, solver_joints, to_location, poser.joints[body], -np.linalg.pinv(outer[body])[:, 2]
+    )
 
 
-def _curves(found: Study, solver: Solver | None) -> list[Curves]:
-    poser, needed = found.poser, set()
+def _clip_curves(analysis: CharacterAnalysis, solver: Solver | None) -> list[Curves]:
+    """Returns each clip's curves, including the channels that corrections build on."""
+    poser, needed = analysis.poser, set()
     if solver:
         legs, neck = solver.skeleton.legs, solver.skeleton.neck
-        turned = [
-            *((*legs.hip, *legs.knee, *legs.ankle) if legs else ()),
-            *((*neck.heads, neck.neck) if neck else ()),
-        ]
+        turned = [*legs.hip, *legs.knee, *legs.ankle] if legs else []
+        turned += [*neck.heads, neck.neck] if neck else []
         needed = {(solver.joints[joint], "rotation_quaternion") for joint in turned if joint is not None}
         needed |= {(solver.joints[joint], "location") for joint in solver.to_location}
         needed |= {(solver.body, "location")} if legs else set()
     indices = {(poser.joints.index(joint), name) for joint, name in needed if joint}
-    curves = curves_of([clip.draft.take for clip in found.clips.values()], poser.joints, poser.base, indices)
+    curves = curves_of(
+        [clip.draft.samples for clip in analysis.clips.values()], poser.joints, poser.base, indices
+    )
     poser.use_quaternions(curves[0])
     return curves

@@ -1,16 +1,17 @@
-"""Copies a character to a workbench, stands it at the origin, and rehearses its clips there.
+"""Copies a character to a scratch scene, stands it at the origin, and processes its clips there.
 
 All posing and measuring is done on that copy, so the artist's character and its actions are never touched.
 """
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import ID, Armature, Object, Scene
 from mathutils import Matrix
 
 from ...sim_core.animation.analysis.root_motion import Stand
@@ -23,113 +24,127 @@ from ..blender.units import frames_per_second, metres_per_unit
 from ..evaluation.scratch_scene import workbench
 from ..properties.access import check_format, settings_of
 from ..properties.sources import RENDERED_TYPES, parts_of, source_of
-from .body import find_body
-from .clip_processing import Rehearsal, Rehearsed
+from .body_detection import find_body
+from .clip_processing import ClipProcessor, ProcessedClip
 from .clip_reader import ClipReader
-from .clips import Clip, first_with
-from .fitting import stand_of, to_origin
+from .clips import ClipSettings, first_with_role
 from .hand_props import Hand
-from .mesh_samples import Flesh
+from .mesh_samples import MeshSampler
+from .origin_and_facing import matrix_to_origin, measure_stand
 from .posing.copier import Copier
 from .posing.poser import Poser
 from .posing.sampled_clips import Joint
 
-_STANDING = "Stand"
+_GENERATED_IDLE = "Stand"
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
-    top: Any
-    parts: list[Any]  # in no scene
-    originals: list[Any]
-    armatures: list[Any]  # copies that its agents are to share
+class CharacterAnalysis:
+    """A copy of a character, with all that has been measured on it."""
+
+    root: Object
+    parts: list[Object]  # in no scene
+    originals: list[Object]
+    armatures: list[Armature]  # copies that its agents are to share
     poser: Poser
     stand: Stand
-    pose: Floats  # as the parts are left
-    clips: dict[str, Rehearsed]  # its idle first
-    faults: dict[str, str]  # of the clips that were left out
+    pose: Floats  # the pose in which the parts are left
+    clips: dict[str, ProcessedClip]  # the idle comes first
+    errors: dict[str, str]  # by name: why each clip that was left out cannot be used
     hands: list[Hand]  # those that hold several things at once
-    scale: float
+    scale: float  # from the modelled height to the chosen one
     facing: float  # of the original, in radians from +X
 
     @property
-    def usual_pose(self) -> Floats:
+    def idle_pose(self) -> Floats:
         """The first pose of its idle, or else the pose in which it was left."""
         return next((clip.poses[0] for clip in self.clips.values()), self.pose)
 
 
-def study(
-    character: Any,
-    scene: bpy.types.Scene,
-    clips: Sequence[Clip],
-    made: list[Any],
+def analyse_character(
+    character: Object,
+    scene: Scene,
+    clips: Sequence[ClipSettings],
+    created: list[ID],
     *,
     is_lenient: bool = False,
-) -> Study:
-    """What it makes is added to `made`. If it `is_lenient`, a faulty clip without a role is left out."""
+) -> CharacterAnalysis:
+    """Measures a copy of a character and processes its clips. All new data is added to `created`.
+
+    If `is_lenient`, a faulty clip without a role is left out instead of raising an error.
+    """
     check_format(character)
     settings, originals, name = settings_of(character).character, parts_of(character), character.name
     _check_parts(character, originals)
-    top, parts = new_top(made), copied(originals, made)
     listed = [row.part for row in settings.parts]
-    is_shown = which_show(originals, listed)
-    with workbench(scene, [top, *parts]) as bench:
-        bench.deselect(parts)
-        poser = Poser(bench, parts, top, scene.frame_start)
-        shown = [at for at, part in enumerate(parts) if is_shown[at] and part.type in GEOMETRY_TYPES]
-        flesh = Flesh(poser, shown, [part.name for part in originals])
+    is_shown = part_visibility(originals, listed)
+    with posable_copy(originals, scene, created) as poser:
+        shown = [
+            index for index, part in enumerate(originals) if is_shown[index] and part.type in GEOMETRY_TYPES
+        ]
+        sampler = MeshSampler(poser, shown, [part.name for part in originals])
         reader = ClipReader(name, originals, poser, frames_per_second(scene))
-        with poser.bare():
-            faults = _faults_of(reader, [clip for clip in clips if is_lenient and clip.role == "NONE"])
-            clips = [clip for clip in clips if clip.name not in faults]
-            figure, anatomy, props = find_body(flesh, reader, clips, settings)
-            idle, walk = first_with(clips, "IDLE"), first_with(clips, "WALK", "RUN")
+        with poser.modifiers_off():
+            errors = _clip_errors(reader, [clip for clip in clips if is_lenient and clip.role == "NONE"])
+            clips = [clip for clip in clips if clip.name not in errors]
+            figure, anatomy, props = find_body(sampler, reader, clips, settings)
+            idle, walk = first_with_role(clips, "IDLE"), first_with_role(clips, "WALK", "RUN")
 
-            def references() -> list[Any]:
-                return [*(clip and reader.survey(clip).poses for clip in (idle, walk)), reader.still().poses]
+            def reference_poses() -> tuple[Floats | None, Floats | None, Floats]:
+                idling, walking = (reader.survey(clip).poses if clip else None for clip in (idle, walk))
+                return idling, walking, reader.still().poses
 
             scale = (settings.height or figure.height) / figure.height
-            fit = np.diag([scale, scale, scale, 1]) @ to_origin(
-                figure, anatomy, poser.joints.index(Joint(0)), *references()
+            first_part = poser.joints.index(Joint(0))
+            fit = np.diag([scale, scale, scale, 1]) @ matrix_to_origin(
+                figure, anatomy, first_part, *reference_poses()
             )
             reader.move(fit)
-            stand = stand_of(figure, anatomy, scale, *references())
-            armatures = reader.plan_for_shear(clips, made)
-            rehearsed = _rehearse(
-                Rehearsal(reader, stand, metres_per_unit(scene)), poser, clips, settings.turn
-            )
-            if not rehearsed:
+            stand = measure_stand(figure, anatomy, scale, *reference_poses())
+            armatures = reader.plan_for_shear(clips, created)
+            processor = ClipProcessor(reader, stand, metres_per_unit(scene))
+            processed = _process_clips(processor, poser, clips, settings.turn)
+            if not processed:
                 poser.move(np.array(Matrix.Rotation(settings.turn, 4, "Z")))
             pose = reader.still().poses[0]
-    for part, shows in zip(parts, is_shown, strict=True):
+    for part, shows in zip(poser.parts, is_shown, strict=True):
         part.hide_render = part.hide_viewport = not shows
-    return Study(
-        top=top,
-        parts=parts,
+    return CharacterAnalysis(
+        root=poser.root,
+        parts=poser.parts,
         originals=originals,
         armatures=armatures,
         poser=poser,
         stand=stand,
         pose=pose,
-        clips=rehearsed,
-        faults=faults,
-        hands=props.choices(originals, listed),
+        clips=processed,
+        errors=errors,
+        hands=props.hands_with_choices(originals, listed),
         scale=scale,
         facing=-math.atan2(fit[1, 0], fit[0, 0]),
     )
 
 
-def new_top(made: list[Any]) -> bpy.types.Object:
-    """The empty that will carry an agent's path, so that the character keeps its own transform."""
-    top = bpy.data.objects.new("Agent", None)
-    made.append(top)
-    mark_baked(top)
-    top.empty_display_size = 0.1
-    return top
+@contextmanager
+def posable_copy(originals: Sequence[Object], scene: Scene, created: list[ID]) -> Iterator[Poser]:
+    """Copies a character's parts under a new root, and yields their Poser in a scratch scene."""
+    root, parts = new_root(created), _copy_parts(originals, created)
+    with workbench(scene, [root, *parts]) as scratch:
+        scratch.deselect(parts)
+        yield Poser(scratch, parts, root, scene.frame_start)
 
 
-def copied(originals: Sequence[Any], made: list[Any]) -> list[Any]:
-    parts = Copier(originals).copy(made)
+def new_root(created: list[ID]) -> Object:
+    """Returns the empty that will carry an agent's path, so that the character keeps its own transform."""
+    root = bpy.data.objects.new("Agent", None)
+    created.append(root)
+    mark_baked(root)
+    root.empty_display_size = 0.1
+    return root
+
+
+def _copy_parts(originals: Sequence[Object], created: list[ID]) -> list[Object]:
+    parts = Copier(originals).copy(created)
     for part, original in zip(parts, originals, strict=True):
         # The copy of a linked object would have its very name, and change what the shot calls that.
         if original.library:
@@ -139,14 +154,13 @@ def copied(originals: Sequence[Any], made: list[Any]) -> list[Any]:
             part.make_local(clear_liboverride=True)
         part.property_unset("hanibal")
         mark_baked(part)
-        part.hide_render = part.hide_viewport = part.hide_select = part.show_in_front = part.use_fake_user = (
-            False
-        )
+        part.hide_render = part.hide_viewport = part.hide_select = False
+        part.show_in_front = part.use_fake_user = False
     return parts
 
 
-def which_show(originals: Sequence[Any], chosen: Sequence[Any] = ()) -> list[bool]:
-    """Parts hidden from renders stay hidden, unless the artist has put the whole character out of sight."""
+def part_visibility(originals: Sequence[Object], chosen: Sequence[Object | None] = ()) -> list[bool]:
+    """Tells for each part whether agents show it. Hidden ones stay so, unless all of them are hidden."""
     meshes = [part for part in originals if part.type == "MESH"]
     is_all_hidden = all(part.hide_render for part in meshes or originals if part.type in GEOMETRY_TYPES)
     return [
@@ -155,35 +169,36 @@ def which_show(originals: Sequence[Any], chosen: Sequence[Any] = ()) -> list[boo
     ]
 
 
-def _rehearse(rehearsal: Rehearsal, poser: Poser, clips: Sequence[Clip], turn: float) -> dict[str, Rehearsed]:
+def _process_clips(
+    processor: ClipProcessor, poser: Poser, clips: Sequence[ClipSettings], turn: float
+) -> dict[str, ProcessedClip]:
+    """Returns the processed clips by name, the idle first. A missing idle is made from the walk."""
     in_order = sorted(clips, key=lambda clip: clip.role != "IDLE")
-    drafts = [rehearsal.draft(dataclasses.replace(clip, turn=clip.turn + turn)) for clip in in_order]
+    drafts = [processor.draft(dataclasses.replace(clip, turn=clip.turn + turn)) for clip in in_order]
     poser.remove_constraints()
-    done = {draft.clip.name: rehearsal.finish(draft) for draft in drafts}
-    moving = sorted(
-        (each for each in done.values() if each.draft.clip.role != "NONE"),
-        key=lambda each: each.draft.clip.role != "WALK",
-    )
+    processed = {draft.clip.name: processor.finish(draft) for draft in drafts}
+    with_role = (clip for clip in processed.values() if clip.draft.clip.role != "NONE")
+    walk = min(with_role, key=lambda clip: clip.draft.clip.role != "WALK", default=None)
     # Wings that flap by time serve at rest too.
-    if not done or in_order[0].role == "IDLE" or (moving and moving[0].travel is None):
-        return done
-    name = _STANDING
-    while name in done:
+    if not processed or in_order[0].role == "IDLE" or (walk and walk.travel is None):
+        return processed
+    name = _GENERATED_IDLE
+    while name in processed:
         name += "+"
-    return {name: rehearsal.finish(rehearsal.standing(name, moving[0] if moving else None))} | done
+    return {name: processor.finish(processor.generated_idle(name, walk))} | processed
 
 
-def _faults_of(reader: ClipReader, clips: Sequence[Clip]) -> dict[str, str]:
-    faults = {}
+def _clip_errors(reader: ClipReader, clips: Sequence[ClipSettings]) -> dict[str, str]:
+    errors = {}
     for clip in clips:
         try:
             reader.survey(clip)
         except HanibalError as error:
-            faults[clip.name] = str(error)
-    return faults
+            errors[clip.name] = str(error)
+    return errors
 
 
-def _check_parts(character: Any, parts: list[Any]) -> None:
+def _check_parts(character: Object, parts: list[Object]) -> None:
     source = source_of(character)
     linked = (source.instance_collection, *parts, *(part.data for part in parts))
     if missing := next((data for data in linked if data and data.is_missing), None):

@@ -3,119 +3,127 @@
 import dataclasses
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import ID, Action, Armature, Object
 
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.matrices import Parts
-from .clips import Clip
-from .posing.curve_mapping import Tracks, tracks_of
+from .clips import ClipSettings
+from .posing.action_sampling import sample
+from .posing.curve_mapping import CurveMap, map_curves
 from .posing.poser import Poser
-from .posing.sampled_clips import Take
-from .posing.sampling import sample
+from .posing.sampled_clips import SampledClip
 
-_SURVEY, _FEWEST_IN_GAIT, _MOST = 500, 48, 5000  # samples
-_MOST_A_SECOND = 60
-MOST_FRAMES = 200_000
+_MAX_IN_SURVEY, _MIN_IN_GAIT, _MAX_SAMPLES = 500, 48, 5000  # samples
+_MAX_PER_SECOND = 60
+_MAX_FRAMES = 200_000
 
 
-class Played(NamedTuple):
-    take: Take
+class PosedClip(NamedTuple):
+    """A clip's samples, and the world matrices of all joints at each sample."""
+
+    samples: SampledClip
     poses: Floats
 
 
 class ClipReader:
-    def __init__(self, name: str, originals: Sequence[Any], poser: Poser, fps: float) -> None:
+    def __init__(self, name: str, originals: Sequence[Object], poser: Poser, fps: float) -> None:
         self.name, self.poser, self._originals, self._fps = name, poser, originals, fps
-        self._tracks: dict[Any, Tracks] = {}
-        self._played: dict[tuple[Any, ...], Played] = {}
+        self._curves: dict[Action, CurveMap] = {}
+        self._cache: dict[tuple[object, ...], PosedClip] = {}
 
-    def fps_of(self, clip: Clip) -> float:
+    def fps_of(self, clip: ClipSettings) -> float:
         return clip.fps or self._fps
 
-    def survey(self, clip: Clip) -> Played:
-        """All of it, coarsely if it is long."""
-        return self._read(clip, *self._range(clip), min(self._intervals(clip, *self._range(clip)), _SURVEY))
-
-    def read(self, clip: Clip, frames: tuple[float, float] | None, *, is_gait: bool) -> Played:
-        first, last = frames or self._range(clip)
-        intervals = self._intervals(clip, first, last)
-        # A gait is stretched over any number of frames, and its feet must hold between its keys too.
+    def survey(self, clip: ClipSettings) -> PosedClip:
+        """Returns the whole of a clip, sampled coarsely if it is long."""
         return self._read(
-            clip, first, last, intervals * (math.ceil(_FEWEST_IN_GAIT / intervals) if is_gait else 1)
+            clip,
+            *self._frame_range(clip),
+            min(self._interval_count(clip, *self._frame_range(clip)), _MAX_IN_SURVEY),
         )
 
-    def still(self) -> Played:
-        """As it is posed in the file."""
-        take = Take(np.arange(2.0), Parts(*(np.stack([part] * 2) for part in self.poser.base)), {}, {})
-        return Played(take, self.poser.play(take)[0])
+    def read(self, clip: ClipSettings, frames: tuple[float, float] | None, *, is_gait: bool) -> PosedClip:
+        """Returns these frames of a clip, or else all of them, sampled as finely as agents need."""
+        first, last = frames or self._frame_range(clip)
+        intervals = self._interval_count(clip, first, last)
+        # A gait is stretched over any number of frames, and its feet must hold between its keys too.
+        intervals *= math.ceil(_MIN_IN_GAIT / intervals) if is_gait else 1
+        return self._read(clip, first, last, intervals)
+
+    def still(self) -> PosedClip:
+        """Returns a clip of two samples, in which the character is as it is posed in the file."""
+        samples = SampledClip(
+            np.arange(2.0), Parts(*(np.stack([part] * 2) for part in self.poser.base)), {}, {}
+        )
+        return PosedClip(samples, self.poser.play(samples)[0])
 
     def move(self, matrix: Floats) -> None:
         """Moves the copy, and the poses that have been read."""
         self.poser.move(matrix)
-        self._played = {key: each._replace(poses=matrix @ each.poses) for key, each in self._played.items()}
+        self._cache = {key: each._replace(poses=matrix @ each.poses) for key, each in self._cache.items()}
 
-    def plan_for_shear(self, clips: Sequence[Clip], made: list[Any]) -> list[Any]:
+    def plan_for_shear(self, clips: Sequence[ClipSettings], created: list[ID]) -> list[Armature]:
         """Prepares to read clips in which constraints shear bones. Returns the armatures that agents need."""
         for clip in clips:
             self.survey(clip)
-        armatures = self.poser.plan_for_shear(made)
-        for key, (take, poses) in self._played.items() if armatures else ():
-            local = self.poser.unsheared(poses, take.local)
-            self._played[key] = Played(dataclasses.replace(take, local=local), poses)
+        armatures = self.poser.plan_for_shear(created)
+        for key, (samples, poses) in self._cache.items() if armatures else ():
+            local = self.poser.unsheared(poses, samples.local)
+            self._cache[key] = PosedClip(dataclasses.replace(samples, local=local), poses)
         return armatures
 
-    def _range(self, clip: Clip) -> tuple[float, float]:
-        first, last = clip.frames or clip.action.frame_range
-        if not 0 <= last - first <= MOST_FRAMES:
+    def _frame_range(self, clip: ClipSettings) -> tuple[float, float]:
+        first, last = clip.frames or clip.action.frame_range[:]
+        if not 0 <= last - first <= _MAX_FRAMES:
             raise HanibalError(
                 f'Character "{self.name}", clip "{clip.name}": it runs from frame {first:g} to {last:g}. '
-                f"Set its Frames to a rising range of at most {MOST_FRAMES:,}."
+                f"Set its Frames to a rising range of at most {_MAX_FRAMES:,}."
             )
         # A single pose is held for a frame.
         return (first, last) if last - first > 1e-3 else (first, first + 1)
 
-    def _intervals(self, clip: Clip, first: float, last: float) -> int:
-        """So many that samples fall on its keys, where those are evenly spaced."""
-        start, end = clip.action.frame_range
-        keys = max(
-            len(curve.keyframe_points) for curves in self._tracks_of(clip).values() for curve in curves
-        )
-        a_frame = max((keys - 1) / max(end - start, 1), 1)
-        most = min(_MOST_A_SECOND * (last - first) / self.fps_of(clip), _MOST)
-        return max(math.ceil(min(a_frame * (last - first), most) - 0.01), 2)
+    def _interval_count(self, clip: ClipSettings, first: float, last: float) -> int:
+        """Returns how many intervals to sample, so that samples fall on keys that are evenly spaced."""
+        start, end = clip.action.frame_range[:]
+        keys = max(len(curve.keyframe_points) for curve in chain(*self._curves_of(clip).values()))
+        keys_per_frame = max((keys - 1) / max(end - start, 1), 1)
+        limit = min(_MAX_PER_SECOND * (last - first) / self.fps_of(clip), _MAX_SAMPLES)
+        return max(math.ceil(min(keys_per_frame * (last - first), limit) - 0.01), 2)
 
-    def _read(self, clip: Clip, first: float, last: float, intervals: int) -> Played:
+    def _read(self, clip: ClipSettings, first: float, last: float, intervals: int) -> PosedClip:
         key = (clip.action, clip.donor, first, last, intervals)
-        if key not in self._played:
+        if key not in self._cache:
             frames, poser = np.linspace(first, last, intervals + 1), self.poser
-            take = sample(self._tracks_of(clip), clip.donor, frames, self._originals, poser)
-            if not all(np.isfinite(values).all() for values in (*take.local, *take.extras.values())):
+            samples = sample(self._curves_of(clip), clip.donor, frames, self._originals, poser)
+            if not all(np.isfinite(values).all() for values in (*samples.local, *samples.extras.values())):
                 raise HanibalError(
                     f'Character "{self.name}": the clip "{clip.name}" has a NaN key. Delete that key.'
                 )
-            poses, take = poser.play(take)
-            self._played[key] = Played(take, poses)
-        return self._played[key]
+            poses, samples = poser.play(samples)
+            self._cache[key] = PosedClip(samples, poses)
+        return self._cache[key]
 
-    def _tracks_of(self, clip: Clip) -> Tracks:
+    def _curves_of(self, clip: ClipSettings) -> CurveMap:
         if clip.action.is_missing:
             raise HanibalError(
                 f'Character "{self.name}": the library of the clip "{clip.name}" is missing. '
                 "Use Relocate on it in the Outliner's Blender File view, or choose another action."
             )
-        if clip.action not in self._tracks:
-            self._tracks[clip.action] = tracks_of(clip.action, self._originals)
-        if not self._tracks[clip.action] and self.poser.rig is None:
+        if clip.action not in self._curves:
+            self._curves[clip.action] = map_curves(clip.action, self._originals)
+        if not self._curves[clip.action] and self.poser.rig is None:
             raise HanibalError(
                 f'Character "{self.name}": the clip "{clip.name}" is not known to move any of its objects. '
                 "Stash its action in the NLA of the one that it moves, or remove the clip under Clips."
             )
-        if not self._tracks[clip.action]:
+        if not self._curves[clip.action]:
             raise HanibalError(
                 f'Character "{self.name}": the clip "{clip.name}" does not move its bones, so it is for '
                 "another skeleton. Under Clips, choose an action made for this one, or remove the clip."
             )
-        return self._tracks[clip.action]
+        return self._curves[clip.action]

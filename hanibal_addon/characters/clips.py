@@ -3,19 +3,21 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import bpy
+from bpy.types import Action, Object
 
 from ...sim_core.base.errors import Problem, suggestion
 from ...sim_core.brains.state_machine.checks import missing_clip
 from ...sim_core.scene_file.common.table import same_spelling
 from ..blender.bake_mark import is_baked
+from ..blender.stubs import not_none
 from ..blender.units import as_typed
 from ..brain_editor.kept_clips import names_of
 from ..properties.access import settings_of
+from ..properties.character import HanibalClip
 from ..properties.sources import parts_of, rig_among
-from .posing.curve_mapping import Player, actions_used_by, donor_of, tracks_of
+from .posing.curve_mapping import action_owners, actions_used_by, donor_of, map_curves
 
 ROLE_WORDS = {
     "IDLE": "idle idling stand standing survey",
@@ -47,12 +49,12 @@ LOOP_WORDS = "idle idling loop cycle"
 
 
 @dataclass(frozen=True)
-class Clip:
+class ClipSettings:
     """The settings of a row in a character's list, which an action without a row has by default."""
 
     name: str
-    action: Any
-    donor: Any
+    action: Action
+    donor: Object | None  # the rig that the action was made for, if that is another
     role: str = "NONE"
     weight: float = 1.0
     play: str = "AUTO"
@@ -64,10 +66,11 @@ class Clip:
     contacts: dict[str, str] = field(default_factory=dict)
 
 
-def clip_in(row: Any, name: str | None = None) -> Clip:
-    return Clip(
+def read_clip_row(row: HanibalClip, name: str | None = None) -> ClipSettings:
+    """Returns the settings in a row of a character's clip list, under another name if one is given."""
+    return ClipSettings(
         name=name or same_spelling(row.name),
-        action=row.action,
+        action=not_none(row.action),
         donor=row.donor,
         role=row.role,
         play=row.play,
@@ -78,51 +81,51 @@ def clip_in(row: Any, name: str | None = None) -> Clip:
     )
 
 
-def first_with(clips: Sequence[Clip], *roles: str) -> Clip | None:
+def first_with_role(clips: Sequence[ClipSettings], *roles: str) -> ClipSettings | None:
     """Returns the first clip with the first of these roles that any has."""
     return next((clip for role in roles for clip in clips if clip.role == role), None)
 
 
-def rows_of(character: Any) -> list[Any]:
+def rows_of(character: Object) -> list[HanibalClip]:
+    """Returns the rows of a character's clip list that have both an action and a name."""
     return [row for row in settings_of(character).character.clips if row.action and row.name]
 
 
-def clip_named(name: str, character: Any) -> Clip | None:
-    """A second character's "Wave" is imported as "Wave.001"; one brain's "Wave" means each one's own."""
+def clip_named(name: str, character: Object) -> ClipSettings | None:
+    """Returns the clip that a brain means by a name, or None.
+
+    A second character's "Wave" is imported as "Wave.001"; one brain's "Wave" means each one's own.
+    """
     rows = rows_of(character)
     for fits in (
         lambda row: same_spelling(row.name) == name,
         lambda row: name in names_of(row.action),
-        lambda row: (
-            name.casefold() in (same_spelling(row.name).casefold(), same_spelling(row.alias).casefold())
-        ),
+        lambda row: name.casefold() in (same_spelling(text).casefold() for text in (row.name, row.alias)),
     ):
         if row := next(filter(fits, rows), None):
-            return clip_in(row, name)
+            return read_clip_row(row, name)
     parts = parts_of(character)
-    named = actions_for(parts, (action for action in bpy.data.actions if name in names_of(action)))
-    return Clip(name, named[0], donor_of(named[0], parts)) if named else None
+    named = fitting_actions(parts, (action for action in bpy.data.actions if name in names_of(action)))
+    return ClipSettings(name, named[0], donor_of(named[0], parts)) if named else None
 
 
-def actions_for(parts: Sequence[Any], among: Iterable[Any]) -> list[Any]:
-    """Those that fit, its own first. Of several that make up one clip, the first stands for all."""
-    own, found, covered = own_actions(parts), [], set()
-    for action in sorted(among, key=lambda action: action not in own):
-        if action not in covered and not is_baked(action) and (tracks := tracks_of(action, parts)):
+def fitting_actions(parts: Sequence[Object], candidates: Iterable[Action]) -> list[Action]:
+    """Returns the actions that fit a character, its own first, and only one for each clip."""
+    used_actions, found, covered = actions_of_parts(parts), [], set()
+    for action in sorted(candidates, key=lambda action: action not in used_actions):
+        if action not in covered and not is_baked(action) and (tracks := map_curves(action, parts)):
             found.append(action)
             covered |= {curves[0].id_data for curves in tracks.values()}
     return found
 
 
-def own_actions(parts: Sequence[Any]) -> set[Any]:
-    owners = (
-        Player(part, is_shapes).among(parts) for part in range(len(parts)) for is_shapes in (False, True)
-    )
-    return {action for owner in owners if owner for action in actions_used_by(owner)}
+def actions_of_parts(parts: Sequence[Object]) -> set[Action]:
+    """Returns the actions that a character's parts and shape keys play, or hold in their NLA."""
+    return {action for owner in action_owners(parts).values() for action in actions_used_by(owner)}
 
 
-def state_table(character: Any) -> dict[str, dict[str, float]]:
-    """Each state's clips, with their weights."""
+def state_table(character: Object) -> dict[str, dict[str, float]]:
+    """Returns each state's clips with their weights, from the character's State Clips."""
     table: dict[str, dict[str, float]] = {}
     for row in settings_of(character).character.state_clips:
         if row.name and row.clip:
@@ -131,12 +134,12 @@ def state_table(character: Any) -> dict[str, dict[str, float]]:
     return table
 
 
-def is_still(character: Any) -> bool:
-    """Then it plays nothing, whatever its brain would have it play."""
+def is_still(character: Object) -> bool:
+    """Tells whether a character has no clips and no rig. It plays nothing, whatever its brain asks."""
     return not rows_of(character) and rig_among(parts_of(character)) is None
 
 
-def missing_clip_problem(character: Any, clip: str, brain: str, state: str) -> Problem | None:
+def missing_clip_problem(character: Object, clip: str, brain: str, state: str) -> Problem | None:
     if clip_named(clip, character) or is_still(character):
         return None
     known = [row.name for row in rows_of(character)]
@@ -144,24 +147,25 @@ def missing_clip_problem(character: Any, clip: str, brain: str, state: str) -> P
 
 
 def has_word(name: str, words: str) -> bool:
+    """Tells whether a name such as "FastWalk_01" has any of these space-separated words."""
     return not set(words.split()).isdisjoint(_words_in(name))
 
 
-def names_a_gait(name: str) -> bool:
-    """Whether a name such as "Walk" or "Sneak" says so. "Running Man Dance" does not."""
+def is_gait_name(name: str) -> bool:
+    """Tells whether a name is a gait's, as "Walk" and "Sneak" are, and "Running Man Dance" is not."""
     return has_word(name, _GAIT_WORDS) and not has_word(name, ALIAS_WORDS["dance"])
 
 
-def plainest(rows: Sequence[Any], words: str, own: set[Any]) -> Any:
-    """Of those with such a word: "Walking_A" rather than "Walking_Backwards"."""
+def best_named(rows: Sequence[HanibalClip], words: str, used_actions: set[Action]) -> HanibalClip | None:
+    """Returns the row whose name best matches these words: "Walking_A" before "Walking_Backwards"."""
     ranked = words.split()
     lesser = _LESSER_WORDS - ({"idle"} if ranked[0] in ("idle", "sit") else set())
 
-    def rank(row: Any) -> tuple[bool, bool, int, int]:
+    def rank(row: HanibalClip) -> tuple[bool, bool, int, int]:
         found = _words_in(row.name)
-        # A word that merely may mean it, such as "standing", comes last.
+        # A word that merely may mean the same, such as "standing", comes last.
         sureness = min(ranked.index(word) for word in found if word in ranked) // 2
-        return row.action not in own, not lesser.isdisjoint(found), sureness, len("".join(found))
+        return row.action not in used_actions, not lesser.isdisjoint(found), sureness, len("".join(found))
 
     return min((row for row in rows if has_word(row.name, words)), key=rank, default=None)
 

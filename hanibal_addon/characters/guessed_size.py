@@ -1,27 +1,30 @@
 """Gives a Height to a character that was modelled in the wrong unit, and says so until that is changed."""
 
-from typing import Any
+from bpy.types import Scene
 
 from ...sim_core.animation.analysis.plausible_size import likely_height
 from ..blender.units import metres_per_unit
-from .analysis import Study
+from ..properties.character import HanibalCharacter
+from .analysis import CharacterAnalysis
 
 
-def guess_height(settings: Any, found: Study, metres: float) -> bool:
+def guess_height(settings: HanibalCharacter, analysis: CharacterAnalysis, metres: float) -> bool:
     """Sets the Height of a character that has none, if no creature is of its size. Returns whether it did."""
-    figure = found.stand.figure
-    height = None if settings.height else likely_height(figure, found.stand.anatomy, found.usual_pose, metres)
+    figure = analysis.stand.figure
+    height = (
+        None if settings.height else likely_height(figure, analysis.stand.anatomy, analysis.idle_pose, metres)
+    )
     if height:
         settings.height = settings.guessed_height = height / metres
         settings.modelled_height = figure.height
     return bool(height)
 
 
-def is_height_guessed(settings: Any) -> bool:
+def is_height_guessed(settings: HanibalCharacter) -> bool:
     return bool(settings.height and settings.height == settings.guessed_height)
 
 
-def size_notes(settings: Any, scene: Any) -> list[str]:
+def size_notes(settings: HanibalCharacter, scene: Scene) -> list[str]:
     """Returns a note on the guessed Height, or none once the artist has changed it."""
     if not is_height_guessed(settings):
         return []

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Object
 
 from ...sim_core.animation.analysis.anatomy import Anatomy
 from ...sim_core.animation.analysis.figure import Figure, places
 from ...sim_core.animation.analysis.hand_props import LARGE, Prop, alternatives_among
 from ...sim_core.animation.analysis.limbs import hands_of
 from ...sim_core.base.arrays import Floats
-from ..blender import versions
-from .mesh_samples import Flesh
+from ..blender.keyframes import action_curves, driver_curves
+from .mesh_samples import MeshSampler
 from .posing.curve_mapping import actions_used_by
 from .posing.sampled_clips import Joint
 
@@ -22,37 +23,42 @@ _FOREFOOT = 0.25  # of its skeleton's height
 class Hand(NamedTuple):
     bone: str
     number: int  # of that bone in its rig
-    alternatives: list[frozenset[int]]  # each thing's parts
+    alternatives: list[frozenset[int]]  # the parts of each prop that it can hold
 
 
 class HandProps:
     def __init__(
-        self, flesh: Flesh, figure: Figure, anatomy: Anatomy, joints: Sequence[Joint], standing: Floats
+        self,
+        sampler: MeshSampler,
+        figure: Figure,
+        anatomy: Anatomy,
+        joints: Sequence[Joint],
+        standing: Floats,
     ) -> None:
-        """`standing` is a pose in which it stands."""
-        self._flesh, self._figure, self._joints = flesh, figure, joints
-        hands = hands_of(figure, anatomy, flesh.pose)
+        """`standing` is a pose in which the character stands."""
+        self._sampler, self._figure, self._joints = sampler, figure, joints
+        hands = hands_of(figure, anatomy, sampler.pose)
         if len(anatomy.legs) > 3:
             # Some quadrupeds' forefeet are called hands. An arm with a long staff seems a leg too.
-            levels = places(standing)[:, 2]
-            low, high = np.percentile(levels[figure.is_bone], (0, 100))
-            hands[levels[hands] < low + _FOREFOOT * (high - low)] = -1
+            heights = places(standing)[:, 2]
+            low, high = np.percentile(heights[figure.is_bone], (0, 100))
+            hands[heights[hands] < low + _FOREFOOT * (high - low)] = -1
         self._in_hand: dict[int, list[int]] = defaultdict(list)
-        for part, (_, owners) in flesh.of_part.items():
+        for part, (_, owners) in sampler.by_part.items():
             if (owners == owners[0]).all() and hands[owners[0]] >= 0:
                 self._in_hand[int(hands[owners[0]])].append(part)
 
-    def large(self) -> list[int]:
+    def large_parts(self) -> list[int]:
         """Returns the parts that would mislead about the body, as a cane does that reaches the floor."""
         sizes = {
-            part: np.linalg.norm(np.ptp(self._flesh.of_part[part].points, axis=0))
+            part: np.linalg.norm(np.ptp(self._sampler.by_part[part].points, axis=0))
             for parts in self._in_hand.values()
             for part in parts
         }
         found = [part for part, size in sizes.items() if size > LARGE * self._figure.height]
-        return found if len(found) < len(self._flesh.of_part) else []
+        return found if len(found) < len(self._sampler.by_part) else []
 
-    def choices(self, originals: Sequence[Any], listed: Sequence[Any]) -> list[Hand]:
+    def hands_with_choices(self, originals: Sequence[Object], listed: Sequence[Object | None]) -> list[Hand]:
         """Returns the hands that hold several things at once.
 
         A hand is left alone if any of its props is `listed` under Parts, or is shown and hidden by animation.
@@ -72,23 +78,18 @@ class HandProps:
         return found
 
     def _hangs_from(self, part: int, other: int) -> bool:
-        own, ancestor = (self._joints.index(Joint(each)) for each in (part, other))
-        return part != other and bool(self._figure.is_under[own, ancestor])
+        joint, ancestor = (self._joints.index(Joint(each)) for each in (part, other))
+        return part != other and bool(self._figure.is_under[joint, ancestor])
 
     def _prop(self, name: str, family: list[int]) -> Prop:
-        samples = [self._flesh.of_part[part] for part in family]
+        samples = [self._sampler.by_part[part] for part in family]
         points = np.concatenate([each.points for each in samples])
-        return Prop(name, points, places(self._flesh.pose)[samples[0].owners[0]])
+        return Prop(name, points, places(self._sampler.pose)[samples[0].owners[0]])
 
 
-def _is_switched(part: Any) -> bool:
-    curves = [
-        curve
-        for action in actions_used_by(part)
-        for _, own in versions.curves_by_slot(action)
-        for curve in own
-    ]
-    drivers = part.animation_data.drivers if part.animation_data else ()
-    return any(each.data_path in ("scale", "hide_render") for each in drivers) or any(
-        each.data_path == "scale" and any(key.co.y == 0 for key in each.keyframe_points) for each in curves
-    )
+def _is_switched(part: Object) -> bool:
+    """Tells whether keys or a driver show and hide a part."""
+    curves = [curve for action in actions_used_by(part) for curve in action_curves(action)]
+    keys = (key for curve in curves if curve.data_path == "scale" for key in curve.keyframe_points)
+    is_driven = any(curve.data_path in ("scale", "hide_render") for curve in driver_curves(part))
+    return is_driven or any(key.co.y == 0 for key in keys)

@@ -1,4 +1,4 @@
-"""Takes a rig in as a character: fills in its settings with guesses, and tells the artist what was found."""
+"""Sets a rig up as a character: fills in its settings with guesses, and tells the artist what was found."""
 
 import dataclasses
 import math
@@ -9,6 +9,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Action, Object, Scene
 
 from ...sim_core.animation.analysis.anatomy import Leg
 from ...sim_core.animation.analysis.gaits import goes_anywhere, leg_length, strides
@@ -18,40 +19,41 @@ from ..blender.pending_data import building
 from ..blender.units import frames_per_second, metres_per_unit
 from ..properties.access import settings_of
 from ..properties.backup import restored_on_error
+from ..properties.character import HanibalClip
 from ..properties.sources import parts_of, rig_among
-from .agent_template import Needs, describe, make_puppet
-from .analysis import Study, study
-from .body_size import keep_measures
-from .clip_processing import Rehearsed
+from .agent_template import Needs, character_table, make_puppet
+from .analysis import CharacterAnalysis, analyse_character
+from .body_size import store_body_size
+from .clip_processing import ProcessedClip
 from .clips import (
     ALIAS_WORDS,
     ALOFT_ROLES,
     ROLE_WORDS,
-    actions_for,
-    clip_in,
+    actions_of_parts,
+    best_named,
+    fitting_actions,
     has_word,
-    own_actions,
-    plainest,
+    read_clip_row,
     rows_of,
 )
 from .guessed_size import guess_height
 from .posing.curve_mapping import clip_name, donor_of
 
 _GAITS = ("WALK", "RUN")
-_MOST_TRIED = 16  # clips whose names say nothing
-_RUNS_FROM = 0.7  # speed over the root of gravity times the leg's length
-_STRIDES = 0.5  # of its leg's length: anything shorter is a shuffle or a dance
+_MAX_TRIED = 16  # clips whose names say nothing
+_RUN_FROUDE = 0.7  # speed over the root of gravity times the leg's length
+_MIN_STRIDE = 0.5  # of its leg's length: anything shorter is a shuffle or a dance
 _SLOWEST_CYCLE, _USUAL_CYCLE, _CAPTURE_RATES = 2.5, 1.1, (60, 120)  # seconds; frames a second
-_AT_REST = 0.04  # of its height: how far its flesh moves in an idle, on average
+_MAX_IDLE_MOVEMENT = 0.04  # of its height: how far its mesh moves in an idle, on average
 _COPY_NUMBER = re.compile(r"\.\d{3,}")  # in an FBX clip's name, it follows the rig's: "Armature.001|Walk"
 _MEANINGLESS = re.compile("mixamo|action|take|scene|layer", re.IGNORECASE)
-_PLAYS = {"LOOP": "Loops", "PING_PONG": "Plays to and fro", "ONCE": "Plays once"}
+_PLAY_LABELS = {"LOOP": "Loops", "PING_PONG": "Plays to and fro", "ONCE": "Plays once"}
 
 
 def take_in(
-    character: Any, scene: bpy.types.Scene, roles: Mapping[str, Mapping[Any, float]], **chosen: Any
+    character: Object, scene: Scene, roles: Mapping[str, Mapping[Action, float]], **chosen: object
 ) -> None:
-    """Sets the `chosen` settings that are not None, and the actions of `roles`. It guesses the rest."""
+    """Makes an object a character, with the `chosen` settings and `roles`. It guesses all that is None."""
     settings = settings_of(character).character
     with restored_on_error(settings):
         for name, value in chosen.items():
@@ -59,37 +61,36 @@ def take_in(
                 setattr(settings, name, value)
         is_new = not settings.clips
         lacks_height = not settings.measures and chosen.get("height") is None
-        _list_clips(character, scene)
+        _add_clip_rows(character, scene)
         for role, weights in roles.items():
-            _give_role(character, scene, role, weights)
+            _assign_role(character, scene, role, weights)
         _guess_from_names(character, is_new)
-        if not any(row.role in _GAITS for row in rows_of(character)) or (
-            is_new and not _has_role(character, "IDLE")
-        ):
+        if not _has_role(character, *_GAITS) or (is_new and not _has_role(character, "IDLE")):
             _guess_from_motion(character, scene)
         is_settled, rows, metres = False, rows_of(character), metres_per_unit(scene)
         while not is_settled:
-            with studied(character, scene, rows) as found:
-                is_resized = lacks_height and guess_height(settings, found, metres)
-                is_settled = not (_guess_frame_rates(character, found) or is_resized)
-                _show(character, found, metres, rows)
+            with studied(character, scene, rows) as analysis:
+                is_resized = lacks_height and guess_height(settings, analysis, metres)
+                is_settled = not (_guess_frame_rates(character, analysis) or is_resized)
+                _store_findings(character, analysis, metres, rows)
     settings_of(character).role = "CHARACTER"
 
 
-def measure_clip(character: Any, scene: bpy.types.Scene, row: Any) -> None:
-    """One row, which must be free of faults."""
+def measure_clip(character: Object, scene: Scene, row: HanibalClip) -> None:
+    """Measures one clip and stores the findings in its row. Raises if the clip is faulty."""
     rows = [each for each in rows_of(character) if each.role != "NONE" or each == row]
-    with studied(character, scene, rows, is_lenient=False) as found:
-        _show(character, found, metres_per_unit(scene), rows)
+    with studied(character, scene, rows, is_lenient=False) as analysis:
+        _store_findings(character, analysis, metres_per_unit(scene), rows)
 
 
-def check_settings(character: Any, scene: bpy.types.Scene) -> None:
-    """Raises what a bake would."""
-    with building() as (_, scaffolding):
-        make_puppet(character, scene, Needs(), scaffolding)
+def check_settings(character: Object, scene: Scene) -> None:
+    """Raises any error that a bake would find in a character's settings."""
+    with building() as (_, temporary):
+        make_puppet(character, scene, Needs(), temporary)
 
 
-def row_for(character: Any, scene: bpy.types.Scene, action: Any) -> Any:
+def row_for(character: Object, scene: Scene, action: Action) -> HanibalClip:
+    """Returns the row of an action in a character's clip list, and adds one if there is none."""
     rows = settings_of(character).character.clips
     row = next((row for row in rows if row.action == action), None)
     if row is None:
@@ -104,30 +105,26 @@ def row_for(character: Any, scene: bpy.types.Scene, action: Any) -> Any:
 
 @contextmanager
 def studied(
-    character: Any, scene: bpy.types.Scene, rows: Sequence[Any], *, is_lenient: bool = True, **changes: Any
-) -> Iterator[Study]:
-    with building() as (_, scaffolding):
-        yield study(
-            character,
-            scene,
-            [dataclasses.replace(clip_in(row), **changes) for row in rows],
-            scaffolding,
-            is_lenient=is_lenient,
-        )
+    character: Object, scene: Scene, rows: Sequence[HanibalClip], *, is_lenient: bool = True, **changes: Any
+) -> Iterator[CharacterAnalysis]:
+    """Yields an analysis of a character and these clips, with `changes` to each, on a temporary copy."""
+    with building() as (_, temporary):
+        clips = [dataclasses.replace(read_clip_row(row), **changes) for row in rows]
+        yield analyse_character(character, scene, clips, temporary, is_lenient=is_lenient)
 
 
-def _list_clips(character: Any, scene: bpy.types.Scene) -> None:
-    """A second import of one file brings the same clips again, which are left out."""
+def _add_clip_rows(character: Object, scene: Scene) -> None:
+    """Lists the actions that fit a character, without the duplicates that a second import brings."""
     parts = parts_of(character)
-    own = own_actions(parts)
-    stems = {_COPY_NUMBER.sub("", action.name) for action in own}
-    for action in actions_for(parts, bpy.data.actions):
+    used_actions = actions_of_parts(parts)
+    stems = {_COPY_NUMBER.sub("", action.name) for action in used_actions}
+    for action in fitting_actions(parts, bpy.data.actions):
         stem = _COPY_NUMBER.sub("", action.name)
-        if action in own or stem not in stems or _MEANINGLESS.search(stem):
+        if action in used_actions or stem not in stems or _MEANINGLESS.search(stem):
             row_for(character, scene, action)
 
 
-def _give_role(character: Any, scene: bpy.types.Scene, role: str, weights: Mapping[Any, float]) -> None:
+def _assign_role(character: Object, scene: Scene, role: str, weights: Mapping[Action, float]) -> None:
     for row in rows_of(character):
         row.role = "NONE" if row.role == role else row.role
     for action, weight in weights.items():
@@ -135,50 +132,51 @@ def _give_role(character: Any, scene: bpy.types.Scene, role: str, weights: Mappi
         row.role, row.weight = role, weight
 
 
-def _has_role(character: Any, role: str) -> bool:
-    return any(row.role == role for row in rows_of(character))
+def _has_role(character: Object, *roles: str) -> bool:
+    return any(row.role in roles for row in rows_of(character))
 
 
-def _guess_from_names(character: Any, is_new: bool) -> None:
-    rows, own = rows_of(character), own_actions(parts_of(character))
+def _guess_from_names(character: Object, is_new: bool) -> None:
+    rows, used_actions = rows_of(character), actions_of_parts(parts_of(character))
     for role, words in ROLE_WORDS.items():
         free = [row for row in rows if row.role == "NONE" and (is_new or not row.found)]
         free = [row for row in free if role not in _GAITS or not has_word(row.name, ALIAS_WORDS["dance"])]
-        if not _has_role(character, role) and (row := plainest(free, words, own)):
+        if not _has_role(character, role) and (row := best_named(free, words, used_actions)):
             row.role = role
     for alias, words in ALIAS_WORDS.items():
         free = [row for row in rows if not row.alias and not row.found]
-        if not any(row.alias == alias for row in rows) and (row := plainest(free, words, own)):
+        if not any(row.alias == alias for row in rows) and (row := best_named(free, words, used_actions)):
             row.alias = alias
 
 
-def _guess_from_motion(character: Any, scene: bpy.types.Scene) -> None:
-    """For names such as "mixamo.com": the slowest gait is the walk, and the calmest loop the idle."""
+def _guess_from_motion(character: Object, scene: Scene) -> None:
+    """Guesses roles for names such as "mixamo.com": the slowest gait walks, and the calmest loop idles."""
     rows = [row for row in rows_of(character) if row.role == "NONE" and not row.found]
-    rows = [row for row in rows if row.alias in ("", "fly", "swim")][:_MOST_TRIED]
+    rows = [row for row in rows if row.alias in ("", "fly", "swim")][:_MAX_TRIED]
     if not rows:
         return
-    with studied(character, scene, rows, role="WALK") as found:
-        tried = [(row, found.clips[clip_in(row).name]) for row in rows]
-        paces = {row.name: _pace(found, clip) for row, clip in tried}
-        calm = {
-            row.name: float(np.ptp(found.stand.figure.flesh_in(clip.poses, 100), axis=0).mean())
+    with studied(character, scene, rows, role="WALK") as analysis:
+        tried = [(row, analysis.clips[read_clip_row(row).name]) for row in rows]
+        froude_numbers = {row.name: _froude_number(analysis, clip) for row, clip in tried}
+        movement = {
+            row.name: float(np.ptp(analysis.stand.figure.flesh_in(clip.poses, 100), axis=0).mean())
             for row, clip in tried
         }
-    gaits = sorted((row for row in rows if paces[row.name]), key=lambda row: paces[row.name])
+    gaits = sorted(
+        (row for row in rows if froude_numbers[row.name]), key=lambda row: froude_numbers[row.name]
+    )
     # One that walks can stand without a clip, which is better than for ever falling or kicking.
-    can_stand = gaits or any(_has_role(character, role) for role in _GAITS)
+    can_stand = gaits or _has_role(character, *_GAITS)
+    limit = _MAX_IDLE_MOVEMENT * analysis.stand.figure.height
     restless = [
-        row
-        for row, clip in tried
-        if can_stand and (clip.draft.had_seam or calm[row.name] > _AT_REST * found.stand.figure.height)
+        row for row, clip in tried if can_stand and (clip.draft.had_seam or movement[row.name] > limit)
     ]
     guesses = {
-        "WALK": [row for row in gaits if paces[row.name] < _RUNS_FROM],
-        "RUN": [row for row in gaits if paces[row.name] >= _RUNS_FROM],
+        "WALK": [row for row in gaits if froude_numbers[row.name] < _RUN_FROUDE],
+        "RUN": [row for row in gaits if froude_numbers[row.name] >= _RUN_FROUDE],
         "IDLE": sorted(
             (row for row in rows if row not in gaits and row not in restless),
-            key=lambda row: (not row.alias, not calm[row.name], calm[row.name]),
+            key=lambda row: (not row.alias, not movement[row.name], movement[row.name]),
         ),
     }
     for role, candidates in guesses.items():
@@ -186,14 +184,14 @@ def _guess_from_motion(character: Any, scene: bpy.types.Scene) -> None:
             candidates[0].role = role
 
 
-def _pace(found: Study, clip: Rehearsed) -> float:
-    """Its Froude number at a person's size, or 0 for what is no gait."""
-    body, uncut = (found.stand.figure, found.stand.anatomy), clip.draft.uncut
+def _froude_number(analysis: CharacterAnalysis, clip: ProcessedClip) -> float:
+    """Returns a clip's Froude number at a person's size, or 0 if it is no gait."""
+    body, uncut = (analysis.stand.figure, analysis.stand.anatomy), clip.draft.uncut
     leg = leg_length(*body, clip.poses)
-    if clip.travel is None or clip.travel[-1] < _STRIDES * leg:
+    if clip.travel is None or clip.travel[-1] < _MIN_STRIDE * leg:
         return 0.0
     # With no feet to go by, its root motion is all that tells.
-    if found.stand.anatomy.feet and not strides(*body, clip.poses):
+    if analysis.stand.anatomy.feet and not strides(*body, clip.poses):
         return 0.0
     # A dance may have a stride in it.
     if uncut is not None and not (goes_anywhere(*body, uncut) or strides(*body, uncut)):
@@ -201,60 +199,63 @@ def _pace(found: Study, clip: Rehearsed) -> float:
     return clip.travel[-1] / leg / clip.draft.seconds / math.sqrt(9.81 / 0.9)
 
 
-def _guess_frame_rates(character: Any, found: Study) -> bool:
-    """Blender's BVH importer puts a capture's frames on the scene's, however fast they were taken."""
+def _guess_frame_rates(character: Object, analysis: CharacterAnalysis) -> bool:
+    """Sets the frame rate of captures that are too slow to be gaits, and returns whether there were any.
+
+    Blender's BVH importer puts a capture's frames on the scene's, however fast they were taken.
+    """
     slow = [
         (row, clip.draft)
         for row in rows_of(character)
-        if not row.found and (clip := found.clips.get(clip_in(row).name))
+        if not row.found and (clip := analysis.clips.get(read_clip_row(row).name))
         if clip.draft.is_cut and clip.travel is not None and clip.draft.seconds > _SLOWEST_CYCLE
     ]
     for row, draft in slow:
-        row.fps = min(
-            _CAPTURE_RATES, key=lambda fps: abs((draft.frames[1] - draft.frames[0]) / fps - _USUAL_CYCLE)
-        )
+        first, last = draft.frames
+        row.fps = min(_CAPTURE_RATES, key=lambda fps: abs((last - first) / fps - _USUAL_CYCLE))
     return bool(slow)
 
 
-def _show(character: Any, found: Study, metres: float, rows: Sequence[Any]) -> None:
-    settings, figure, anatomy = settings_of(character).character, found.stand.figure, found.stand.anatomy
+def _store_findings(
+    character: Object, analysis: CharacterAnalysis, metres: float, rows: Sequence[HanibalClip]
+) -> None:
+    """Writes what was measured into the character's settings, for the sidebar to show."""
+    settings, figure, anatomy = (
+        settings_of(character).character,
+        analysis.stand.figure,
+        analysis.stand.anatomy,
+    )
     if not settings.legs:
         for leg in anatomy.legs:
-            row = settings.legs.add()
+            leg_row = settings.legs.add()
             for field, joint in zip(Leg._fields, leg, strict=True):
-                setattr(row, field, "" if joint is None else figure.names[joint])
+                setattr(leg_row, field, "" if joint is None else figure.names[joint])
     settings.head, settings.upper = (
         "" if joint is None else figure.names[joint] for joint in (anatomy.head, anatomy.upper)
     )
     for row in rows:
-        clip = found.clips.get(clip_in(row).name)
-        fault = found.faults.get(clip_in(row).name, "")
-        row.found = "\n".join(_findings(clip, metres)) if clip else fault
+        clip = analysis.clips.get(name := read_clip_row(row).name)
+        row.found = "\n".join(_clip_findings(clip, metres)) if clip else analysis.errors.get(name, "")
         if clip:
             row.first, row.last = clip.draft.frames
-            _show_contacts(row, clip, [figure.names[leg.knee] for leg in anatomy.legs])
-    description = describe(found, settings, metres)
-    keep_measures(settings, description)
-    lines = [f"{description['height']:.2f} m tall, facing {_direction(found.facing)}"]
-    for clip in found.clips.values():
+            _store_contacts(row, clip, [figure.names[leg.knee] for leg in anatomy.legs])
+    description = character_table(analysis, settings, metres)
+    store_body_size(settings, description)
+    lines = [f"{description['height']:.2f} m tall, facing {_direction_label(analysis.facing)}"]
+    for clip in analysis.clips.values():
         if clip.travel is not None and clip.draft.clip.role != "NONE":
-            lines.append(
-                f"{clip.draft.clip.role.title()}: {clip.travel[-1] * metres / clip.draft.seconds:.2f} m/s"
-            )
-    lines += (
-        [f"Runs above {description['run_speed']:.2f} m/s"]
-        if description["walk"] and description["run"]
-        else []
-    )
-    lines += [f'One of {len(hand.alternatives)} props in "{hand.bone}"' for hand in found.hands]
-    settings.measures, settings.notes = "\n".join(lines), "\n".join(_notes(character, found))
+            speed = clip.travel[-1] * metres / clip.draft.seconds
+            lines.append(f"{clip.draft.clip.role.title()}: {speed:.2f} m/s")
+    if description["walk"] and description["run"]:
+        lines.append(f"Runs above {description['run_speed']:.2f} m/s")
+    lines += [f'One of {len(hand.alternatives)} props in "{hand.bone}"' for hand in analysis.hands]
+    settings.measures, settings.notes = "\n".join(lines), "\n".join(_warning_notes(character, analysis))
 
 
-def _findings(clip: Rehearsed, metres: float) -> Iterator[str]:
+def _clip_findings(clip: ProcessedClip, metres: float) -> Iterator[str]:
     draft = clip.draft
-    yield f"{_PLAYS[draft.play]}, {draft.seconds:.2f} s" + (
-        ", cut from a longer take" if draft.is_cut else ""
-    )
+    origin = ", cut from a longer take" if draft.is_cut else ""
+    yield f"{_PLAY_LABELS[draft.play]}, {draft.seconds:.2f} s{origin}"
     if clip.travel is not None:
         kind = "with root motion" if draft.placed.travel else "in place"
         stride = clip.travel[-1] * metres
@@ -264,10 +265,10 @@ def _findings(clip: Rehearsed, metres: float) -> Iterator[str]:
         yield f"Moves its agent {math.hypot(x, y) * metres:.2f} m, turning {math.degrees(turn):.0f}°"
 
 
-def _show_contacts(row: Any, clip: Rehearsed, knees: list[str]) -> None:
+def _store_contacts(row: HanibalClip, clip: ProcessedClip, knees: list[str]) -> None:
     typed = {contact.name: contact.frames for contact in row.contacts}
     row.contacts.clear()
-    frames = clip.draft.take.frames[: clip.draft.take.frames.argmax() + 1]
+    frames = clip.draft.samples.frames[: clip.draft.samples.frames.argmax() + 1]
     for knee, is_down in zip(knees, clip.is_down[: len(frames)].T, strict=True):
         spans = [
             f"{frames[first]:.4g}-{frames[stop - 1]:.4g}" for first, stop in runs(is_down) if is_down[first]
@@ -276,31 +277,30 @@ def _show_contacts(row: Any, clip: Rehearsed, knees: list[str]) -> None:
         contact.name, contact.frames, contact.found = knee, typed.get(knee, ""), ", ".join(spans) or "none"
 
 
-def _notes(character: Any, found: Study) -> Iterator[str]:
-    rows, has_rig = rows_of(character), rig_among(found.originals) is not None
-    gaits = [clip for clip in found.clips.values() if clip.draft.clip.role in _GAITS]
+def _warning_notes(character: Object, analysis: CharacterAnalysis) -> Iterator[str]:
+    rows, has_rig = rows_of(character), rig_among(analysis.originals) is not None
+    gaits = [clip for clip in analysis.clips.values() if clip.draft.clip.role in _GAITS]
     if not rows:
         yield "No action fits it, so its agents are stills. Import its clips, or add one under Clips."
-    elif not gaits and not _lives_aloft(found):
+    elif not gaits and not _lives_aloft(analysis):
         yield "No walk was found, so its agents cannot stride. If it has one, set its Role under Clips."
     for clip in gaits:
         if clip.travel is None:
             name = clip.draft.clip.name
             yield f'No steps were found in "{name}", so it may slide. Give its Speed under Clips.'
-    if gaits and has_rig and not found.stand.anatomy.legs:
+    if gaits and has_rig and not analysis.stand.anatomy.legs:
         yield "No feet were found, so none are locked. Under Body, add a leg for each, and choose its bones."
 
 
-def _lives_aloft(found: Study) -> bool:
-    """Whether it is a bird or a fish, which needs no walk. A person who can swim needs one."""
-    body = found.stand.figure, found.stand.anatomy, found.usual_pose
-    has_clip = any(clip.draft.clip.role in ALOFT_ROLES for clip in found.clips.values())
+def _lives_aloft(analysis: CharacterAnalysis) -> bool:
+    """Tells whether a character is a bird or a fish, which needs no walk. A swimming person needs one."""
+    body = analysis.stand.figure, analysis.stand.anatomy, analysis.idle_pose
+    has_clip = any(clip.draft.clip.role in ALOFT_ROLES for clip in analysis.clips.values())
     return has_wings(*body) or (has_clip and not is_humanoid(*body))
 
 
-def _direction(facing: float) -> str:
+def _direction_label(facing: float) -> str:
     quarters = facing / (math.pi / 2)
     is_square = abs(quarters - round(quarters)) < 0.01
-    return (
-        ("+X", "+Y", "-X", "-Y")[round(quarters) % 4] if is_square else f"{math.degrees(facing):.0f}° from +X"
-    )
+    axis = ("+X", "+Y", "-X", "-Y")[round(quarters) % 4]
+    return axis if is_square else f"{math.degrees(facing):.0f}° from +X"

@@ -1,33 +1,33 @@
 """What an agent with no character looks like: a pawn whose nose shows the way it faces."""
 
 import math
-from typing import Any
 
 import bmesh
 import bpy
+from bpy.types import ID, Scene
 from mathutils import Matrix
 
 from ...sim_core.agents.heights import STAND_IN
 from ..blender.bake_mark import mark_baked
 from ..blender.units import metres_per_unit
 from .agent_template import Puppet
-from .analysis import new_top
+from .analysis import new_root
 
 HEIGHT = STAND_IN
 
 
-def make_stand_in(scene: bpy.types.Scene, made: list[Any], kept: list[Any]) -> Puppet:
-    """Its objects are added to `made`; its mesh, which agents will share, to `kept`."""
+def make_stand_in(scene: Scene, created: list[ID], shared: list[ID]) -> Puppet:
+    """Builds the pawn's template. Its objects are added to `created`, and its mesh to `shared`."""
     mesh = bpy.data.meshes.new("Stand-in")
     body = bpy.data.objects.new("Stand-in", mesh)
-    made.append(body)
-    kept.append(mesh)
+    created.append(body)
+    shared.append(mesh)
     mark_baked(mesh)
     mark_baked(body)
     _model_pawn(mesh)
     mesh.transform(Matrix.Scale(1 / metres_per_unit(scene), 4))
-    body.parent = top = new_top(made)
-    return Puppet([body], top, ["Stand-in"])
+    body.parent = root = new_root(created)
+    return Puppet([body], root, ["Stand-in"])
 
 
 def _model_pawn(mesh: bpy.types.Mesh) -> None:

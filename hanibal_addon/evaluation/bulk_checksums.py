@@ -11,25 +11,17 @@ import numpy as np
 from bpy.types import ID, FCurve, Mesh
 
 from ...sim_core.base.arrays import Array
-from ..blender import versions
-from ..blender.geometry import column
+from ..blender.geometry import LAYOUTS, column
+from ..blender.keyframes import action_curves
 
 KINDS = (bpy.types.Mesh, bpy.types.Action, bpy.types.Armature, bpy.types.Image)
 
 _MAX_PIXELS = 2048 * 2048  # A larger image is known by its name.
 _TOPOLOGY = (".edge_verts", ".corner_vert")
 _DISPLAY_ONLY = (".", "sharp_", "material_index", "custom_normal")
-# For each type of attribute: what its value is called, how many numbers that has, and their type.
-_LAYOUTS: dict[str, tuple[str, int, type]] = {
-    "FLOAT": ("value", 1, np.float32),
-    "INT": ("value", 1, np.int32),
-    "INT32_2D": ("value", 2, np.int32),
-    "BOOLEAN": ("value", 1, bool),
-    "FLOAT2": ("vector", 2, np.float32),
-    "FLOAT_VECTOR": ("vector", 3, np.float32),
-    "FLOAT_COLOR": ("color", 4, np.float32),
-    "BYTE_COLOR": ("color", 4, np.float32),
-}
+# Stored checksums depend on which attributes are read, and how.
+_LAYOUTS = {kind: layout for kind, layout in LAYOUTS.items() if kind not in ("INT8", "INT16_2D")}
+_LAYOUTS["BYTE_COLOR"] = LAYOUTS["FLOAT_COLOR"]
 
 _cache: dict[int, dict[str, int]] = {}  # by the data's `session_uid`
 
@@ -104,7 +96,7 @@ def _content_checksum(data: Any) -> int:
     if isinstance(data, bpy.types.Mesh):
         return _crc_of(_attribute_arrays(data))
     if isinstance(data, bpy.types.Action):
-        return _crc_of([of_curve(curve) for _, curves in versions.curves_by_slot(data) for curve in curves])
+        return _crc_of(map(of_curve, action_curves(data)))
     if isinstance(data, bpy.types.Armature):
         ends = (column(data.bones, name, 3) for name in ("head_local", "tail_local"))
         return _crc_of([data.bones.keys(), *ends])

@@ -10,8 +10,9 @@ import bpy
 from bpy.types import ID, Action, Driver, FCurve, NlaStrip, NlaTrack, Object, bpy_struct
 
 from ..blender import versions
+from ..blender.attachments import bone_constraints
 from ..blender.geometry import column, may_instance
-from ..blender.keyframes import animated_paths
+from ..blender.keyframes import animated_paths, driver_curves
 from ..blender.stubs import not_none
 
 # A node of the graph is a data-block with one of these aspects.
@@ -108,15 +109,14 @@ class Dependencies:
             yield from self._shape_sources(data)
 
     def _shape_sources(self, obj: Object) -> Iterator[_Node]:
-        bones = obj.pose.bones if obj.pose else ()
-        used = list(_references([*obj.modifiers, *(each for bone in bones for each in bone.constraints)]))
+        used = list(_references([*obj.modifiers, *bone_constraints(obj)]))
         used += [obj.parent] if obj.parent and obj.parent_type in ("ARMATURE", "LATTICE") else []
         is_relative = any(
             isinstance(each, Object | bpy.types.Collection | bpy.types.Texture)
             or self._is_spatial((each, _ALL))
             for each in used
         )
-        if is_relative or any(bone.constraints for bone in bones):
+        if is_relative or bone_constraints(obj):
             yield obj, _TRANSFORM
         used += [system.settings for system in obj.particle_systems]
         used += obj.children if obj.instance_type in ("VERTS", "FACES") else ()
@@ -151,8 +151,7 @@ class Dependencies:
             return has_cuts or bool(_node_types_in(data) & _TIME_DEPENDENT)
         if aspect == _TRANSFORM:
             return _is_rigid_body(data) or any(each.type in _TIME_DEPENDENT for each in data.constraints)
-        bones = data.pose.bones if data.pose else ()
-        parts = (*data.modifiers, *(each for bone in bones for each in bone.constraints))
+        parts: list[bpy.types.Modifier | bpy.types.Constraint] = [*data.modifiers, *bone_constraints(data)]
         return any(each.type in _TIME_DEPENDENT for each in parts) or _has_moving_particles(data)
 
     def _keyed_paths(self, data: ID) -> Iterator[str]:
@@ -216,13 +215,8 @@ def _follows_parent_transform(obj: Object) -> bool:
 
 
 def _drivers_of(data: ID, aspect: str) -> list[Driver]:
-    animation = getattr(data, "animation_data", None)
-    curves = animation.drivers if animation else ()
-    return [
-        curve.driver
-        for curve in curves
-        if not curve.mute and curve.data_path.startswith(_PATH_PREFIXES[aspect])
-    ]
+    curves = (curve for curve in driver_curves(data) if not curve.mute)
+    return [not_none(curve.driver) for curve in curves if curve.data_path.startswith(_PATH_PREFIXES[aspect])]
 
 
 def _reads_time(driver: Driver) -> bool:

@@ -6,7 +6,7 @@ by an engine that draws nothing, and Persistent Data keeps that engine and its g
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import bpy
@@ -150,13 +150,11 @@ class RenderBench(Workbench):
         self._scene.collection.objects.link(reader)
 
 
-@contextmanager
 def render_bench(
     original: Scene, objects: Iterable[Object], *, has_its_values: bool = False
-) -> Iterator[RenderBench]:
+) -> AbstractContextManager[RenderBench]:
     """Opens a scratch scene with render settings. Call its `go_to` before reading anything from it."""
-    with opened(RenderBench, original, objects, has_its_values) as scratch:
-        yield scratch
+    return opened(RenderBench, original, objects, has_its_values)
 
 
 def _has_animated_settings(obj: Object) -> bool:

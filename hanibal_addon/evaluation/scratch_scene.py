@@ -6,13 +6,14 @@ It has no Time Stretching, so its frames are animation frames.
 
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar, cast
 
 import bpy
-from bpy.types import ID, Context, Depsgraph, DriverTarget, DriverVariable, NodeTree, Object, Scene
+from bpy.types import ID, Context, Depsgraph, DriverTarget, NodeTree, Object, Scene
 
 from ..blender.bake_mark import WORKBENCH_MARK
+from ..blender.keyframes import driver_variables
 from ..blender.stubs import add_driver, not_none
 from ..blender.time_stretching import show_frame
 from ..properties.access import settings_of
@@ -118,17 +119,12 @@ def own_scene(scene: Scene) -> Iterator[Workbench]:
 def reads_scene(data: ID, scene: Scene) -> bool:
     """Tells whether any of a data-block's drivers reads the scene."""
     return bool(_targets_reading(data, scene)) or any(
-        each.type == "CONTEXT_PROP" for each in _driver_variables(data)
+        each.type == "CONTEXT_PROP" for each in driver_variables(data)
     )
 
 
-def _driver_variables(data: ID) -> list[DriverVariable]:
-    drivers = getattr(getattr(data, "animation_data", None), "drivers", ())
-    return [variable for curve in drivers for variable in curve.driver.variables]
-
-
 def _targets_reading(data: ID, scene: Scene) -> list[DriverTarget]:
-    return [target for each in _driver_variables(data) for target in each.targets if target.id == scene]
+    return [target for each in driver_variables(data) for target in each.targets if target.id == scene]
 
 
 def _emptied_copy(original: Scene) -> Scene:
@@ -144,13 +140,11 @@ def _emptied_copy(original: Scene) -> Scene:
     return scene
 
 
-@contextmanager
 def workbench(
     original: Scene, objects: Iterable[Object], *, has_its_values: bool = False
-) -> Iterator[Workbench]:
+) -> AbstractContextManager[Workbench]:
     """Opens a scratch scene with these objects, and if asked with the original's own property values."""
-    with opened(Workbench, original, objects, has_its_values) as scratch:
-        yield scratch
+    return opened(Workbench, original, objects, has_its_values)
 
 
 @contextmanager

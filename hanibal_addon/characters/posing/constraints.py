@@ -5,120 +5,116 @@ Agents stand, face and are sized in their own ways, and a constraint that works 
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from bpy.types import Driver, FCurve, Object
 from mathutils import Matrix
 
 from ....sim_core.base.arrays import Floats
-from ...blender.attachments import holds_on, targets_of
+from ...blender.attachments import bone_constraints, holds_on, targets_of
+from ...blender.keyframes import driver_curves
+from ...blender.stubs import not_none, pose_bones
 from .curve_mapping import BONE_PATH
 from .sampled_clips import Joint
 
-_PLACING = re.compile(r"\.?(location|rotation_\w+|scale|matrix\w*|constraints)\b")
+_TRANSFORM_PATH = re.compile(r"\.?(location|rotation_\w+|scale|matrix\w*|constraints)\b")
 
 
-def is_placing(path: str) -> bool:
-    """Whether a data path leads to the transform or the constraints of an object or a bone."""
+def is_transform_path(path: str) -> bool:
+    """Tells whether a data path leads to the transform or the constraints of an object or a bone."""
     bone = BONE_PATH.match(path)
-    return bool(_PLACING.match(bone[2] if bone else path))
+    return bool(_TRANSFORM_PATH.match(bone[2] if bone else path))
 
 
-def has_constrained_bones(part: Any) -> bool:
-    return bool(
-        part.pose and (_placing_drivers(part, of_bones=True) or any(b.constraints for b in part.pose.bones))
-    )
+def has_constrained_bones(part: Object) -> bool:
+    return bool(part.pose and (_transform_drivers(part, of_bones=True) or bone_constraints(part)))
 
 
-def holders_among(parts: Sequence[Any]) -> dict[Any, Joint]:
+def new_parent_joints(parts: Sequence[Object]) -> dict[Object, Joint]:
     """Returns the joint that is to be the parent of each part whose constraints are turned into keys.
 
     A part that only aims at something outside the character, as eyes at a camera, keeps its constraints.
     So does a child whose drivers read the shot, since keys in a clip cannot stand for those.
     """
-    holders: dict[Any, Joint] = {}
+    new_parents: dict[Object, Joint] = {}
 
-    def is_below(obj: Any, ancestor: Any) -> bool:
-        parent = parts[holders[obj].part] if obj in holders else obj.parent
-        return obj == ancestor or (parent in parts and is_below(parent, ancestor))
+    def is_below(obj: Object, ancestor: Object) -> bool:
+        parent = parts[new_parents[obj].part] if obj in new_parents else obj.parent
+        return obj == ancestor or (parent in parts and is_below(not_none(parent), ancestor))
 
     for part in (part for part in parts[1:] if part.constraints):
-        drivers = (curve.driver for curve in _placing_drivers(part, of_bones=False))
+        drivers = (not_none(curve.driver) for curve in _transform_drivers(part, of_bones=False))
         if part.parent in parts and any(_reads_the_shot(driver, parts) for driver in drivers):
             continue
-        choices = [
-            hold for hold in holds_on(part) if hold.target in parts and not is_below(hold.target, part)
-        ]
+        inner = (attachment for attachment in holds_on(part) if attachment.target in parts)
+        choices = [attachment for attachment in inner if not is_below(attachment.target, part)]
         targets = [target for constraint in part.constraints for target in targets_of(constraint)]
         if choices:
-            holders[part] = joint_at(parts, *choices[0])
+            new_parents[part] = joint_at(parts, *choices[0])
         elif part.parent in parts and all(target in parts for target in targets):
-            holders[part] = parent_joint(parts, part)
-    return holders
+            new_parents[part] = parent_joint(parts, part)
+    return new_parents
 
 
-def joint_at(parts: Sequence[Any], part: Any, bone: str) -> Joint:
+def joint_at(parts: Sequence[Object], part: Object, bone: str) -> Joint:
     """Returns a part's bone of that name, or else the part itself."""
     return Joint(parts.index(part), bone if part.pose and bone in part.pose.bones else None)
 
 
-def parent_joint(parts: Sequence[Any], part: Any) -> Joint:
-    return joint_at(parts, part.parent, part.parent_bone if part.parent_type == "BONE" else "")
+def parent_joint(parts: Sequence[Object], part: Object) -> Joint:
+    return joint_at(parts, not_none(part.parent), part.parent_bone if part.parent_type == "BONE" else "")
 
 
-def follows_a_surface(part: Any) -> bool:
-    """Whether its place depends on how a mesh is deformed."""
+def follows_a_surface(part: Object) -> bool:
+    """Tells whether a part's position depends on how a mesh is deformed."""
     targets = (target for constraint in part.constraints for target in targets_of(constraint))
     return part.parent_type.startswith("VERTEX") or any(target.modifiers for target in targets)
 
 
-def child_frame(parts: Sequence[Any], holder: Joint) -> Floats:
+def child_frame(parts: Sequence[Object], parent: Joint) -> Floats:
     """Returns the frame in which Blender places a joint's children, within the joint's own frame."""
-    if holder.bone is None:
+    if (bone := parent.bone_among(parts)) is None:
         return np.eye(4)
-    bone = holder.among(parts).bone
     return np.array(
         bone.matrix_local.inverted() if bone.use_relative_parent else Matrix.Translation((0, bone.length, 0))
     )
 
 
-def make_child(parts: Sequence[Any], part: Any, holder: Joint) -> None:
+def make_child(parts: Sequence[Object], part: Object, parent: Joint) -> None:
     """Replaces a part's constraints with a parent."""
-    free_object(part)
-    part.parent = parts[holder.part]
-    part.parent_type, part.parent_bone = "OBJECT" if holder.bone is None else "BONE", holder.bone or ""
+    remove_object_constraints(part)
+    part.parent = parts[parent.part]
+    part.parent_type, part.parent_bone = "OBJECT" if parent.bone is None else "BONE", parent.bone or ""
     part.matrix_parent_inverse = Matrix()
 
 
-def free_object(part: Any) -> None:
-    """Removes its constraints, and the drivers on them and on its transform."""
-    for curve in _placing_drivers(part, of_bones=False):
-        part.animation_data.drivers.remove(curve)
+def remove_object_constraints(part: Object) -> None:
+    """Removes a part's constraints, and the drivers on them and on its transform."""
+    for curve in _transform_drivers(part, of_bones=False):
+        not_none(part.animation_data).drivers.remove(curve)
     part.constraints.clear()
 
 
-def free_bones(rig: Any) -> None:
-    """As `free_object`, for each bone. The drivers of custom properties and bendy bones stay."""
-    for curve in _placing_drivers(rig, of_bones=True):
-        rig.animation_data.drivers.remove(curve)
-    for bone in rig.pose.bones:
+def remove_bone_constraints(rig: Object) -> None:
+    """Removes the bones' constraints and transform drivers. Those of properties and bendy bones stay."""
+    for curve in _transform_drivers(rig, of_bones=True):
+        not_none(rig.animation_data).drivers.remove(curve)
+    for bone in pose_bones(rig):
         for constraint in list(bone.constraints):
             bone.constraints.remove(constraint)
 
 
-def _reads_the_shot(driver: Any, parts: Sequence[Any]) -> bool:
-    """Whether a driver reads the frame, a place in the world, or data outside the character."""
-    own = {*parts, *(part.data for part in parts)}
+def _reads_the_shot(driver: Driver, parts: Sequence[Object]) -> bool:
+    """Tells whether a driver reads the frame, a position in the world, or data outside the character."""
+    character_data = {*parts, *(part.data for part in parts)}
     return (driver.type == "SCRIPTED" and bool(re.search(r"\bframe\b", driver.expression))) or any(
-        target.id not in own or (variable.type == "TRANSFORMS" and target.transform_space == "WORLD_SPACE")
+        target.id not in character_data
+        or (variable.type == "TRANSFORMS" and target.transform_space == "WORLD_SPACE")
         for variable in driver.variables
         for target in variable.targets
     )
 
 
-def _placing_drivers(part: Any, *, of_bones: bool) -> list[Any]:
-    return [
-        curve
-        for curve in (part.animation_data.drivers if part.animation_data else ())
-        if is_placing(curve.data_path) and bool(BONE_PATH.match(curve.data_path)) == of_bones
-    ]
+def _transform_drivers(part: Object, *, of_bones: bool) -> list[FCurve]:
+    curves = (curve for curve in driver_curves(part) if is_transform_path(curve.data_path))
+    return [curve for curve in curves if bool(BONE_PATH.match(curve.data_path)) == of_bones]

@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, TypeVar, overload
 
 import bpy
+from bpy.types import ID, Key, Object
 
 from ...blender.bake_mark import is_baked, mark_baked
 from ...blender.references import Path, Reference, follow, point, references_in
+from ...blender.stubs import not_none
+
+Data = TypeVar("Data", bound=ID)
 
 # The kinds of data that an agent may get a copy of, each with its list in `bpy.data`.
-_KINDS = {
+_COPIED_KINDS = {
     "MESH": "meshes",
     "CURVE": "curves",
     "CURVES": "hair_curves",
@@ -36,73 +40,73 @@ class Copier:
     Data is copied only if it leads back to one of the objects, as a shape key does that a bone drives.
     """
 
-    def __init__(self, parts: Sequence[Any], own_shapes: Collection[int] = ()) -> None:
+    def __init__(self, parts: Sequence[Object], own_shapes: Collection[int] = ()) -> None:
         """The parts whose indices are in `own_shapes` always get their own shape keys, with no action."""
         self._parts, self._own_shapes = parts, own_shapes
         references = _references_from(parts)
         # For shape keys and embedded node trees: the data that they come with, and where they are in it.
-        self._owners = {
-            each.target: (data, each.path)
-            for data, own in references.items()
-            for each in own
-            if each.is_owned
-        }
+        links = [(data, reference) for data, outgoing in references.items() for reference in outgoing]
+        self._owners = {target: (data, path) for data, (path, target, is_owned) in links if is_owned}
         users = defaultdict(set)
-        for data, own in references.items():
-            for each in own:
-                users[self._owners.get(each.target, (each.target,))[0]].add(data)
-        needed, waiting = set(), [*parts, *(parts[index].data for index in own_shapes)]
+        for data, (_, target, _) in links:
+            users[self._owners.get(target, (target,))[0]].add(data)
+        needed = set()
+        waiting: list[ID] = [*parts, *(not_none(parts[index].data) for index in own_shapes)]
         while waiting:
             if (data := waiting.pop()) not in needed:
                 needed.add(data)
                 waiting += users[data]
         needed |= {owned for owned, (owner, _) in self._owners.items() if owner in needed}
         self._references = {
-            data: [each for each in own if each.target in needed and not each.is_owned]
-            for data, own in references.items()
+            data: [each for each in outgoing if each.target in needed and not each.is_owned]
+            for data, outgoing in references.items()
             if data in needed
         }
 
-    def copy(self, made: list[Any], left_out: Collection[int] = ()) -> list[Any]:
+    @overload
+    def copy(self, created: list[ID]) -> list[Object]: ...
+    @overload
+    def copy(self, created: list[ID], left_out: Collection[int]) -> list[Object | None]: ...
+    def copy(self, created: list[ID], left_out: Collection[int] = ()) -> list[Any]:
         """Returns the copies, with None for each that is left out. New data is added to `made` at once."""
-        copies: dict[Any, Any] = {}
+        copies: dict[ID, Any] = {}
         for index, part in enumerate(self._parts):
             copies[part] = None if index in left_out else part.copy()
-            made += filter(None, [copies[part]])
+            created += filter(None, [copies[part]])
         shaped = {self._parts[index] for index in self._own_shapes}
         for part in self._parts:
             if copies[part]:
-                self._redirect(part, copies[part], copies, made)
+                self._redirect(part, copies[part], copies, created)
         taken = set()
         for part in self._parts:
             if part in shaped and (copy := copies[part]):
                 # Two parts with one mesh, such as a pair of wings, can play different curves.
                 if copy.data in taken:
-                    copy.data = copy_of_data(copy.data, made)
+                    copy.data = copy_of_data(copy.data, created)
                 taken.add(copy.data)
                 clear_clips(copy.data.shape_keys)
         return [copies[part] for part in self._parts]
 
-    def _copy_of(self, data: Any, copies: dict[Any, Any], made: list[Any]) -> Any:
+    def _copy_of(self, data: ID, copies: dict[ID, Any], created: list[ID]) -> ID:
         if data in self._owners:
             owner, path = self._owners[data]
-            return follow(self._copy_of(owner, copies, made), path)
+            return follow(self._copy_of(owner, copies, created), path)
         if data not in copies:
-            copies[data] = copy_of_data(data, made)
-            self._redirect(data, copies[data], copies, made)
+            copies[data] = copy_of_data(data, created)
+            self._redirect(data, copies[data], copies, created)
         return copies[data]
 
-    def _redirect(self, data: Any, copy: Any, copies: dict[Any, Any], made: list[Any]) -> None:
+    def _redirect(self, data: ID, copy: ID, copies: dict[ID, Any], created: list[ID]) -> None:
         for path, target, _ in self._references[data]:
             if path in (("objects",), ("children",)):
-                _replace_member(copy, path, target, self._copy_of(target, copies, made))
+                _replace_member(copy, path, target, self._copy_of(target, copies, created))
             else:
-                point(copy, path, self._copy_of(target, copies, made))
+                point(copy, path, self._copy_of(target, copies, created))
 
 
-def copy_of_data(data: Any, made: list[Any]) -> Any:
+def copy_of_data(data: Data, created: list[ID]) -> Data:
     """Returns a local copy, which is marked so that it goes with the bake."""
-    made.append(copy := data.copy())
+    created.append(copy := data.copy())
     # The copy of an override is one too, and Blender would undo what is changed in it.
     if copy.override_library:
         copy.make_local(clear_liboverride=True)
@@ -113,13 +117,13 @@ def copy_of_data(data: Any, made: list[Any]) -> Any:
 
 def remove_unused_copies() -> None:
     """Removes the data that a bake made for its agents, where nothing uses it any more."""
-    kinds = [getattr(bpy.data, name) for name in (*_KINDS.values(), "actions")]
+    kinds = [getattr(bpy.data, name) for name in (*_COPIED_KINDS.values(), "actions")]
     while unused := [data for kind in kinds for data in kind if not data.users and is_baked(data)]:
         bpy.data.batch_remove(unused)
 
 
-def clear_clips(owner: Any) -> None:
-    """Takes away its action and its NLA tracks. Its drivers stay."""
+def clear_clips(owner: Object | Key) -> None:
+    """Removes the action and the NLA tracks of an object or of shape keys. Drivers stay."""
     if data := owner.animation_data:
         data.use_tweak_mode = False
         for track in list(data.nla_tracks):
@@ -127,10 +131,10 @@ def clear_clips(owner: Any) -> None:
         data.action, data.use_nla, data.action_blend_type, data.action_influence = None, True, "REPLACE", 1
 
 
-def _references_from(parts: Sequence[Any]) -> dict[Any, list[Reference]]:
+def _references_from(parts: Sequence[Object]) -> dict[ID, list[Reference]]:
     """Returns the references in these objects, and in all the data that they lead to that can be copied."""
-    found: dict[Any, list[Reference]] = {}
-    waiting = list(parts)
+    found: dict[ID, list[Reference]] = {}
+    waiting: list[ID] = list(parts)
     while waiting:
         if (data := waiting.pop()) in found:
             continue
@@ -140,15 +144,16 @@ def _references_from(parts: Sequence[Any]) -> dict[Any, list[Reference]]:
                 Reference((name,), each) for name in ("objects", "children") for each in getattr(data, name)
             ]
         for _, target, _ in found[data]:
-            target = target.user if isinstance(target, bpy.types.Key) else target
+            target = target.user if isinstance(target, Key) else target
             # A brain is a node tree too, and may name the character.
             is_brain = getattr(target, "type", "") == "CUSTOM"
-            if target and target.id_type in _KINDS and not (target.is_embedded_data or is_brain):
+            if target and target.id_type in _COPIED_KINDS and not (target.is_embedded_data or is_brain):
                 waiting.append(target)
     return found
 
 
-def _replace_member(collection: Any, path: Path, old: Any, new: Any) -> None:
+def _replace_member(collection: ID, path: Path, old: ID, new: ID | None) -> None:
+    """Replaces an object or a child of a collection, and keeps its light-linking state."""
     members, links = follow(collection, path), getattr(collection, f"collection_{path[0]}")
     state = links[members.values().index(old)].light_linking.link_state
     members.unlink(old)

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
+from bpy.types import Action, FCurve, Key, Object
 
 from ...blender import versions
 from ...blender.bake_mark import is_baked
+from ...blender.keyframes import action_curves
+from ...blender.stubs import armature_data, not_none
 from ...properties.sources import rig_among
 
 BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\](.*)')
@@ -20,46 +23,69 @@ class Player(NamedTuple):
     part: int
     is_shapes: bool = False
 
-    def among(self, parts: Sequence[Any]) -> Any:
-        return getattr(parts[self.part].data, "shape_keys", None) if self.is_shapes else parts[self.part]
+    def among(self, parts: Sequence[Object]) -> Object | Key:
+        """Returns the object or the shape keys that this stands for in one copy of the character."""
+        return not_none(shape_keys_of(parts[self.part])) if self.is_shapes else parts[self.part]
 
 
-Tracks = dict[Player, list[Any]]
+class _ActionUse(NamedTuple):
+    track: str | None  # the NLA track's name, or None for the active action
+    action: Action
+    slot: versions.Slot
 
 
-def tracks_of(action: Any, parts: Sequence[Any]) -> Tracks:
-    """With those of the actions that an importer made of the same clip. Empty if it is for something else."""
-    players = [Player(part, is_shapes) for part in range(len(parts)) for is_shapes in (False, True)]
-    owners = {player: owner for player in players if (owner := player.among(parts))}
-    tracks = _own_tracks(action, owners)
+CurveMap = dict[Player, list[FCurve]]
+
+
+def shape_keys_of(part: Object) -> Key | None:
+    return getattr(part.data, "shape_keys", None)
+
+
+def action_owners(parts: Sequence[Object]) -> dict[Player, Object | Key]:
+    """Returns all the objects and shape keys of a character, since each can play an action."""
+    targets = (Player(part, is_shapes) for part in range(len(parts)) for is_shapes in (False, True))
+    return {target: owner for target in targets if (owner := target.among(parts))}
+
+
+def map_curves(action: Action, parts: Sequence[Object]) -> CurveMap:
+    """Returns an action's curves by what they move, or nothing if it is made for something else.
+
+    The curves of other actions that an importer made of the same clip are included.
+    """
+    owners = action_owners(parts)
+    curve_map = _map_one_action(action, owners)
     rig = rig_among(parts)
-    if not tracks or (rig and Player(parts.index(rig)) not in tracks and _has_posing_clips(rig)):
+    if not curve_map or (rig and Player(parts.index(rig)) not in curve_map and _has_posing_clips(rig)):
         return {}
-    labels = {label for owner in owners.values() for label, user in _uses(owner) if user.action == action}
-    for player, owner in owners.items():
-        for label, user in _uses(owner) if player not in tracks else ():
-            if label in labels:
-                tracks |= _own_tracks(user.action, {player: owner})
-    return tracks
+    track_names = {
+        use.track for owner in owners.values() for use in _action_uses(owner) if use.action == action
+    }
+    for target, owner in owners.items():
+        for use in _action_uses(owner) if target not in curve_map else ():
+            if use.track in track_names:
+                curve_map |= _map_one_action(use.action, {target: owner})
+    return curve_map
 
 
 def plain_bone_name(name: str) -> str:
-    """Without a namespace, such as Mixamo's."""
+    """Returns a bone's name without a namespace, such as Mixamo's "mixamorig:"."""
     return name.rpartition(":")[2]
 
 
-def actions_used_by(owner: Any) -> set[Any]:
-    return {user.action for _, user in _uses(owner)}
+def actions_used_by(owner: Object | Key) -> set[Action]:
+    return {use.action for use in _action_uses(owner)}
 
 
-def clip_name(action: Any, parts: Sequence[Any]) -> str:
-    """Before 4.4, the glTF importer adds the object's name to an action's, but not to its track's."""
-    names = (label for part in parts for label, _ in _uses(part) if action.name == f"{label}_{part.name}")
+def clip_name(action: Action, parts: Sequence[Object]) -> str:
+    """Returns an action's name, without the object's name that the glTF importer adds before 4.4."""
+    names = (
+        label for part in parts for label, *_ in _action_uses(part) if action.name == f"{label}_{part.name}"
+    )
     return next(names, None) or action.name
 
 
-def donor_of(action: Any, parts: Sequence[Any]) -> Any:
-    """The rig that came with an action from another file."""
+def donor_of(action: Action, parts: Sequence[Object]) -> Object | None:
+    """Returns the rig that came with an action from another file, or None."""
     rig = rig_among(parts)
     if rig is None or action in actions_used_by(rig):
         return None
@@ -67,60 +93,62 @@ def donor_of(action: Any, parts: Sequence[Any]) -> Any:
     return next((obj for obj in rigs if obj.data != rig.data and action in actions_used_by(obj)), None)
 
 
-def _has_posing_clips(rig: Any) -> bool:
-    """Otherwise its bones may be for show, and its clips all shape keys."""
-    slots = (curves for action in actions_used_by(rig) for _, curves in versions.curves_by_slot(action))
-    return any(BONE_PATH.match(curve.data_path) for curves in slots for curve in curves)
+def _has_posing_clips(rig: Object) -> bool:
+    """Tells whether a rig's actions key bones. If not, its clips may be all shape keys."""
+    curves = (curve for action in actions_used_by(rig) for curve in action_curves(action))
+    return any(BONE_PATH.match(curve.data_path) for curve in curves)
 
 
-def _uses(owner: Any) -> Iterator[tuple[str | None, Any]]:
-    """(its NLA track's name, or None for the active one; whatever holds the action)"""
+def _action_uses(owner: Object | Key) -> Iterator[_ActionUse]:
     if data := owner.animation_data:
-        users = [(None, data), *((track.name, strip) for track in data.nla_tracks for strip in track.strips)]
-        yield from ((label, user) for label, user in users if user.action)
+        players: list[tuple[str | None, versions.Player]] = [(None, data)]
+        players += [(track.name, strip) for track in data.nla_tracks for strip in track.strips]
+        yield from (
+            _ActionUse(name, each.action, versions.slot_of(each)) for name, each in players if each.action
+        )
 
 
-def _own_tracks(action: Any, owners: dict[Player, Any]) -> Tracks:
-    best: dict[Player, tuple[tuple[int, int], list[Any]]] = {}
-    for slot, curves in versions.curves_by_slot(action):
-        curves = [curve for curve in curves if not curve.mute]
-        keyed = [
-            {
-                bpy.utils.unescape_identifier(found[1])
-                for curve in curves
-                if (found := path.match(curve.data_path))
-            }
-            for path in (BONE_PATH, _SHAPE_PATH)
-        ]
+def _map_one_action(action: Action, owners: dict[Player, Object | Key]) -> CurveMap:
+    """Gives each of an action's slots to the owner that it fits best."""
+    best: dict[Player, tuple[tuple[int, int], list[FCurve]]] = {}
+    for slot, slot_curves in versions.curves_by_slot(action):
+        curves = [curve for curve in slot_curves if not curve.mute]
+        keyed = _keyed_names(curves, BONE_PATH), _keyed_names(curves, _SHAPE_PATH)
         fits = {
-            player: (_claim(owner, action, slot), _fit(owner, *keyed)) for player, owner in owners.items()
+            target: (_claim_strength(owner, action, slot), _matching_count(owner, *keyed))
+            for target, owner in owners.items()
         }
         # Any object could take bare transforms, so there it needs a claim.
         fitting = [
-            player
-            for player, (claim, fit) in fits.items()
-            if fit or (claim and not any(keyed) and not player.is_shapes)
+            target
+            for target, (claim, fit) in fits.items()
+            if fit or (claim and not any(keyed) and not target.is_shapes)
         ]
         if curves and fitting:
-            player = max(fitting, key=fits.__getitem__)
-            best[player] = max(
-                best.get(player, ((0, 0), [])), (fits[player], curves), key=lambda each: each[0]
-            )
-    return {player: curves for player, (_, curves) in best.items()}
+            target = max(fitting, key=fits.__getitem__)
+            if target not in best or fits[target] > best[target][0]:
+                best[target] = fits[target], curves
+    return {target: curves for target, (_, curves) in best.items()}
 
 
-def _fit(owner: Any, bones: set[str], shapes: set[str]) -> int:
-    """How many of the keyed bones or shapes it has, if that is most of them."""
-    if isinstance(owner, bpy.types.Key):
-        keyed, own = shapes, set(owner.key_blocks.keys())
+def _keyed_names(curves: list[FCurve], pattern: re.Pattern[str]) -> set[str]:
+    matches = (pattern.match(curve.data_path) for curve in curves)
+    return {bpy.utils.unescape_identifier(match[1]) for match in matches if match}
+
+
+def _matching_count(owner: Object | Key, bones: set[str], shapes: set[str]) -> int:
+    """Returns how many of the keyed bones or shapes an owner has, or 0 unless that is most of them."""
+    if isinstance(owner, Key):
+        keyed, present = shapes, set(owner.key_blocks.keys())
     else:
-        names = owner.data.bones.keys() if owner.type == "ARMATURE" else ()
-        keyed, own = set(map(plain_bone_name, bones)), set(map(plain_bone_name, names))
-    return len(keyed & own) if 2 * len(keyed & own) > len(keyed) else 0
+        names = armature_data(owner).bones.keys() if owner.type == "ARMATURE" else ()
+        keyed, present = set(map(plain_bone_name, bones)), set(map(plain_bone_name, names))
+    return len(keyed & present) if 2 * len(keyed & present) > len(keyed) else 0
 
 
-def _claim(owner: Any, action: Any, slot: Any) -> int:
-    if any(user.action == action and versions.slot_of(user) == slot for _, user in _uses(owner)):
+def _claim_strength(owner: Object | Key, action: Action, slot: versions.Slot) -> int:
+    """Returns 2 if an owner plays this slot, 1 if the action or slot is named after it, and else 0."""
+    if any(use.action == action and use.slot == slot for use in _action_uses(owner)):
         return 2
     names = {action.name.partition("|")[0], *([slot.name_display] if slot else [])}
     return int(bool(names & {owner.name, getattr(getattr(owner, "user", None), "name", None)}))

@@ -1,67 +1,78 @@
 """Cuts the copy of a character loose from the scene: from its parent, its actions and what it follows."""
 
 from collections.abc import Collection
-from typing import Any
 
+from bpy.types import Object, PoseBone
 from mathutils import Matrix
 
 from ...blender.attachments import bindings_of, helpers_of, holds_on
+from ...blender.stubs import pose_bones
 from ...evaluation.scratch_scene import Workbench
 from ...properties.sources import rig_among
-from .constraints import free_object
+from .constraints import remove_object_constraints
 from .copier import clear_clips
 
 _FAR = 1000  # Blender's units
 
 
-def freeze(bench: Workbench, parts: list[Any], top: Any, frame: int, held: Collection[Any]) -> None:
-    """Holds the parts as they are at `frame`, and hangs them from `top`. The `held` stay constrained."""
-    bench.go_to(frame)
-    bases, hung, freed = [], {}, []
+def detach(
+    scratch: Workbench, parts: list[Object], root: Object, frame: int, constrained: Collection[Object]
+) -> None:
+    """Freezes the parts as at `frame`, and parents them to `root`. The `constrained` keep constraints."""
+    scratch.go_to(frame)
+    new_parents: dict[Object, tuple[Object, Matrix]] = {}
+    bases: list[tuple[Object | PoseBone, Matrix]] = []
+    to_free = []
     for part in parts:
-        seen = bench.evaluated(part)
-        bones = (
-            zip(part.pose.bones, seen.pose.bones, strict=True) if part.pose and part.animation_data else ()
-        )
-        bases += [(own, posed.matrix_basis.copy()) for own, posed in ((part, seen), *bones)]
-        outer = seen.matrix_world @ seen.matrix_basis.inverted_safe()
-        if part in held:
+        evaluated = scratch.evaluated(part)
+        bases.append((part, evaluated.matrix_basis.copy()))
+        if part.pose and part.animation_data:
+            bones = zip(pose_bones(part), pose_bones(evaluated), strict=True)
+            bases += [(bone, posed.matrix_basis.copy()) for bone, posed in bones]
+        outer = evaluated.matrix_world @ evaluated.matrix_basis.inverted_safe()
+        if part in constrained:
             if part.parent not in parts:
-                parent = seen.parent.matrix_world @ part.matrix_parent_inverse if part.parent else Matrix()
-                hung[part] = top, parent
+                outer = (
+                    evaluated.parent.matrix_world @ part.matrix_parent_inverse
+                    if evaluated.parent
+                    else Matrix()
+                )
+                new_parents[part] = root, outer
             continue
-        if carrier := _carrier_of(part, parts, hung):
-            hung[part] = carrier, bench.evaluated(carrier).matrix_world.inverted_safe() @ outer
+        if carrier := _carrier_of(part, parts, new_parents):
+            new_parents[part] = carrier, scratch.evaluated(carrier).matrix_world.inverted_safe() @ outer
         elif part.parent not in parts:
-            hung[part] = top, outer
+            new_parents[part] = root, outer
         # What places the character in its scene, such as a path or a vehicle, must not place its agents.
-        if part.constraints and (part.parent not in parts or (part in hung and holds_on(part))):
-            freed.append(part)
-    for part in freed:
-        free_object(part)
+        if part.constraints and (part.parent not in parts or (part in new_parents and holds_on(part))):
+            to_free.append(part)
+    for part in to_free:
+        remove_object_constraints(part)
     for part in parts:
         part.delta_location, part.delta_rotation_euler, part.delta_scale = (0, 0, 0), (0, 0, 0), (1, 1, 1)
         part.delta_rotation_quaternion = (1, 0, 0, 0)
         clear_clips(part)
     for owner, basis in bases:
         owner.matrix_basis = basis
-    for part, (parent, matrix) in hung.items():
+    for part, (parent, matrix) in new_parents.items():
         part.parent, part.parent_type = parent, "OBJECT"
         part.matrix_parent_inverse = matrix
-    roots = [part for part in parts if part.parent == top and part not in held]
-    if len(roots) == 1:
-        _bring_near(roots[0])
-    bench.go_to(0)
+    children = [part for part in parts if part.parent == root and part not in constrained]
+    if len(children) == 1:
+        _bring_near_origin(children[0])
+    scratch.go_to(0)
 
 
-def _carrier_of(part: Any, parts: list[Any], hung: dict[Any, Any]) -> Any:
+def _carrier_of(
+    part: Object, parts: list[Object], new_parents: dict[Object, tuple[Object, Matrix]]
+) -> Object | None:
     """Returns the part that another must go along with although it does not hang from it, or None.
 
     That is the rig of a skinned mesh, the surface that something is bound to, or the character as a whole.
     """
 
-    def is_below(obj: Any, ancestor: Any) -> bool:
-        parent = hung[obj][0] if obj in hung else obj.parent
+    def is_below(obj: Object, ancestor: Object) -> bool:
+        parent = new_parents[obj][0] if obj in new_parents else obj.parent
         return obj == ancestor or (parent is not None and is_below(parent, ancestor))
 
     carrier = part.find_armature() if part.type == "MESH" else None
@@ -69,12 +80,14 @@ def _carrier_of(part: Any, parts: list[Any], hung: dict[Any, Any]) -> Any:
         bound = [each for each in bindings_of(part) if each in parts]
         if bound or any(part in helpers_of(each) for each in parts):
             carrier = next((each for each in bound if each.type == "MESH"), rig_among(parts) or parts[0])
-    return carrier if carrier in parts and not (is_below(part, carrier) or is_below(carrier, part)) else None
+    if carrier is None or carrier not in parts or is_below(part, carrier) or is_below(carrier, part):
+        return None
+    return carrier
 
 
-def _bring_near(root: Any) -> None:
-    """Far out, 32 bits would blur its poses, and then every frame of its agents."""
-    outer = root.matrix_parent_inverse.copy()
-    if max(outer.translation.length, root.location.length) > _FAR:
-        root.location = outer.translation = (0, 0, 0)
-        root.matrix_parent_inverse = outer
+def _bring_near_origin(part: Object) -> None:
+    """Moves a far-off part to the origin, as 32 bits would blur its poses and all its agents' frames."""
+    outer = part.matrix_parent_inverse.copy()
+    if max(outer.translation.length, part.location.length) > _FAR:
+        part.location = outer.translation = (0, 0, 0)
+        part.matrix_parent_inverse = outer

@@ -7,16 +7,19 @@ rewritten, or else its values in each clip are recorded and keyed as a custom pr
 import math
 import re
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import bpy
 import numpy as np
+from bpy.types import ID, Driver, DriverVariable, FCurve, Object, StringProperty
 
 from ....sim_core.base.arrays import Floats
 from ...blender.bake_mark import is_baked
+from ...blender.keyframes import driver_curves
 from ...blender.references import references_in
+from ...blender.stubs import add_driver, not_none
 from ...evaluation.scratch_scene import Workbench
-from .constraints import is_placing
+from .constraints import is_transform_path, joint_at
 from .curve_mapping import BONE_PATH
 from .sampled_clips import Joint
 
@@ -26,28 +29,32 @@ _SCALE = "hanibal_scale"
 _TARGET_FIELDS = ("id", "data_path", "bone_target", "transform_type", "transform_space", "rotation_mode")
 
 
-class _Input(NamedTuple):
-    variable: Any
+class _RecordedVariable(NamedTuple):
+    variable: DriverVariable
     joint: Joint
     name: str  # of the custom property
     euler_order: str  # where the variable reads an angle that Blender can also work out from a quaternion
 
 
 class DriverInputs:
-    def __init__(self, bench: Workbench, parts: Sequence[Any], constrained: Collection[Any]) -> None:
+    def __init__(self, scratch: Workbench, parts: Sequence[Object], constrained: Collection[Object]) -> None:
         """`parts` are copies, and `constrained` are those of them whose constraints will be removed."""
-        self._bench, self._parts = bench, parts
-        self._inputs: list[_Input] = []
+        self._scratch, self._parts = scratch, parts
+        self._inputs: list[_RecordedVariable] = []
         # The joints whose Euler angles are read. Those have to be keyed beside the quaternions.
         self.read_angles: set[Joint] = set()
         for curve in _drivers_among(parts):
-            stays = not (curve.id_data in constrained and is_placing(curve.data_path))
-            for variable in curve.driver.variables:
-                is_own = variable.targets[0].id in parts and variable.type in ("SINGLE_PROP", "TRANSFORMS")
-                if is_own and (found := self._input_for(variable, constrained)) and stays:
+            stays = not (curve.id_data in constrained and is_transform_path(curve.data_path))
+            driver = not_none(curve.driver)
+            for variable in driver.variables:
+                reads_character = variable.targets[0].id in parts and variable.type in (
+                    "SINGLE_PROP",
+                    "TRANSFORMS",
+                )
+                if reads_character and (found := self._input_for(variable, constrained)) and stays:
                     self._inputs.append(found)
             if stays:
-                _keep_distances(curve.driver, parts, bench)
+                _compensate_for_scale(driver, parts, scratch)
         self._largest = np.zeros(len(self._inputs))
         self._recorder = self._new_recorder() if self._inputs else None
         # For each recorded variable: the joint that it reads, its custom property, and its value at rest.
@@ -57,15 +64,17 @@ class DriverInputs:
         ]
 
     def values(self) -> Floats:
-        """Returns those variables' values on the bench's present frame."""
-        values = np.array([self._bench.evaluated(self._recorder)[each.name] for each in self._inputs])
+        """Returns the recorded variables' values on the scratch scene's current frame."""
+        values = np.array(
+            [self._scratch.evaluated(not_none(self._recorder))[each.name] for each in self._inputs]
+        )
         self._largest = np.maximum(self._largest, np.abs(values))
         return values
 
     def redirect(self) -> None:
         """Ends the recording, and has each variable read what agents have."""
         for each, (*_, value), largest in zip(self._inputs, self.recorded, self._largest, strict=True):
-            part, target = self._parts[each.joint.part], each.variable.targets[0]
+            part, target = self._parts[each.joint.part], cast(Any, each.variable.targets[0])
             part[each.name] = value
             # Read from the bone, an angle also follows foot locking. But it wraps round at half a turn.
             if each.euler_order and largest < math.pi and (angle := _EULER.search(target.data_path)):
@@ -78,22 +87,23 @@ class DriverInputs:
         if self._recorder:
             self._recorder.animation_data_clear()
 
-    def _input_for(self, variable: Any, constrained: Collection[Any]) -> _Input | None:
-        """Returns None for a variable that reads the same on an agent, or can be made to at once."""
+    def _input_for(
+        self, variable: DriverVariable, constrained: Collection[Object]
+    ) -> _RecordedVariable | None:
+        """Returns how to record a variable, or None if it reads the same on an agent, or now does."""
         target, order = variable.targets[0], ""
-        part, bone, is_constrained = target.id, target.bone_target, target.id in constrained
+        part, bone, is_constrained = cast(Object, target.id), target.bone_target, target.id in constrained
         if variable.type == "SINGLE_PROP":
             found = BONE_PATH.match(target.data_path)
             bone = bpy.utils.unescape_identifier(found[1]) if found else ""
-        bone = bone if part.pose and bone in part.pose.bones else None
-        joint = Joint(self._parts.index(part), bone)
-        mode = joint.among(self._parts).rotation_mode
+        joint = joint_at(self._parts, part, bone)
+        mode: Any = joint.among(self._parts).rotation_mode
         is_euler = mode not in ("QUATERNION", "AXIS_ANGLE")
         if variable.type == "SINGLE_PROP":
             is_angle = any(name in target.data_path for name in _ANGLES)
-            is_recorded = is_placing(target.data_path) and (is_constrained or is_angle)
+            is_recorded = is_transform_path(target.data_path) and (is_constrained or is_angle)
             self.read_angles |= {joint} if is_angle else set()
-            order = mode if is_euler and bone and not is_constrained else ""
+            order = mode if is_euler and joint.bone and not is_constrained else ""
         else:
             space, is_scale = target.transform_space, target.transform_type.startswith("SCALE")
             is_recorded = is_constrained and (
@@ -101,38 +111,39 @@ class DriverInputs:
             )
             if is_euler and target.rotation_mode == "AUTO":
                 target.rotation_mode = mode
-        return _Input(variable, joint, f"hanibal_input_{len(self._inputs)}", order) if is_recorded else None
+        return (
+            _RecordedVariable(variable, joint, f"hanibal_input_{len(self._inputs)}", order)
+            if is_recorded
+            else None
+        )
 
-    def _new_recorder(self) -> Any:
+    def _new_recorder(self) -> Object:
         """Returns an object with a custom property for each variable, driven by a copy of it."""
-        recorder: Any = bpy.data.objects.new(".Hanibal recorder", None)
-        self._bench.helpers.append(recorder)
+        self._scratch.helpers.append(recorder := bpy.data.objects.new(".Hanibal recorder", None))
         for each in self._inputs:
             recorder[each.name] = 0.0
-            driver = recorder.driver_add(f'["{each.name}"]').driver
+            driver = add_driver(recorder, f'["{each.name}"]')
             driver.type, copy = "SUM", driver.variables.new()
             copy.type = each.variable.type
             for field in _TARGET_FIELDS:
                 setattr(copy.targets[0], field, getattr(each.variable.targets[0], field))
-        self._bench.add(recorder)
-        self._bench.go_to(0)
+        self._scratch.add(recorder)
+        self._scratch.go_to(0)
         return recorder
 
 
-def _drivers_among(parts: Sequence[Any]) -> Iterator[Any]:
+def _drivers_among(parts: Sequence[Object]) -> Iterator[FCurve]:
     """Yields the drivers of these copies, and of the data that was copied for them."""
-    owners = list(parts)
+    owners: list[ID] = list(parts)
     for data in owners:
         for _, target, is_owned in references_in(data):
-            if (is_owned or (is_baked(target) and not isinstance(target, bpy.types.Object))) and (
-                target not in owners
-            ):
+            is_copy = is_owned or (is_baked(target) and not isinstance(target, Object))
+            if is_copy and target not in owners:
                 owners.append(target)
-        if animation := getattr(data, "animation_data", None):
-            yield from animation.drivers
+        yield from driver_curves(data)
 
 
-def _keep_distances(driver: Any, parts: Sequence[Any], bench: Workbench) -> None:
+def _compensate_for_scale(driver: Driver, parts: Sequence[Object], scratch: Workbench) -> None:
     """Has a driver measure distances within the character at the size at which it was modelled."""
     names = [
         variable.name
@@ -142,18 +153,18 @@ def _keep_distances(driver: Any, parts: Sequence[Any], bench: Workbench) -> None
     ]
     if not names:
         return
-    everything = [variable.name for variable in driver.variables]
+    all_names = [variable.name for variable in driver.variables]
     expression = {
-        "SUM": " + ".join(everything),
-        "AVERAGE": f"({' + '.join(everything)}) / {len(everything)}",
-        "MIN": f"min({', '.join(everything)})",
-        "MAX": f"max({', '.join(everything)})",
+        "SUM": " + ".join(all_names),
+        "AVERAGE": f"({' + '.join(all_names)}) / {len(all_names)}",
+        "MIN": f"min({', '.join(all_names)})",
+        "MAX": f"max({', '.join(all_names)})",
     }.get(driver.type, driver.expression)
-    modelled = abs(bench.evaluated(parts[0]).matrix_world.determinant()) ** (1 / 3)
+    modelled = abs(scratch.evaluated(parts[0]).matrix_world.determinant()) ** (1 / 3)
     rescaled = re.sub(
         rf"\b({'|'.join(map(re.escape, names))})\b", rf"(\1*{modelled:.6g}/{_SCALE})", expression
     )
-    if len(rescaled) < driver.bl_rna.properties["expression"].length_max:
+    if len(rescaled) < cast(StringProperty, driver.bl_rna.properties["expression"]).length_max:
         scale = driver.variables.new()
         scale.name, scale.type = _SCALE, "TRANSFORMS"
         scale.targets[0].id, scale.targets[0].transform_type = parts[0], "SCALE_AVG"

@@ -2,21 +2,23 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import ID, Action, Bone, Object, PoseBone
 
 from ....sim_core.animation.playback.key_reduction import LINEAR, Keys
-from ....sim_core.base.arrays import Floats
+from ....sim_core.base.arrays import Floats, Ints
 from ....sim_core.base.matrices import Parts, agreeing
 from ...blender import versions
 from ...blender.bake_mark import mark_baked
 from ...blender.fcurves import write_keys
+from ...blender.stubs import pose_bones
 from .curve_mapping import Player
 
-PROPERTIES = ("location", "rotation_quaternion", "scale")  # in the order of `Parts`
-_SAME = 2e-6
+_TRANSFORM_PROPERTIES = ("location", "rotation_quaternion", "scale")  # in the order of `Parts`
+_TOLERANCE = 2e-6
 
 
 class Joint(NamedTuple):
@@ -25,84 +27,98 @@ class Joint(NamedTuple):
     part: int
     bone: str | None = None
 
-    def among(self, parts: Sequence[Any]) -> Any:
-        return parts[self.part] if self.bone is None else parts[self.part].pose.bones[self.bone]
+    def among(self, parts: Sequence[Object]) -> Object | PoseBone:
+        """Returns the object or the pose bone that this stands for in one copy of the character."""
+        return parts[self.part] if self.bone is None else pose_bones(parts[self.part])[self.bone]
+
+    def bone_among(self, parts: Sequence[Object]) -> Bone | None:
+        return None if self.bone is None else pose_bones(parts[self.part])[self.bone].bone
 
     def path(self, name: str) -> str:
         return name if self.bone is None else f'pose.bones["{bpy.utils.escape_identifier(self.bone)}"].{name}'
 
 
 class Channel(NamedTuple):
-    player: Player
+    """One number that an F-Curve can key."""
+
+    target: Player
     path: str
     index_in_array: int
     joint: int | None = None  # the one that it belongs to, which decides whether a gesture plays it
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
+class SampledClip:
     frames: Floats  # of the source action
     local: Parts  # samples x joints
     extras: Mapping[Channel, Floats]  # whatever else is keyed, such as shape keys
-    usual: Mapping[Channel, float]  # those channels' values outside this clip
+    defaults: Mapping[Channel, float]  # those channels' values outside this clip
 
-    def at(self, samples: Any) -> "Take":
+    def at(self, samples: Ints) -> "SampledClip":
         local = Parts(*(part[samples] for part in self.local))
-        return Take(
-            self.frames[samples],
-            local,
-            {key: values[samples] for key, values in self.extras.items()},
-            self.usual,
-        )
+        extras = {channel: values[samples] for channel, values in self.extras.items()}
+        return SampledClip(self.frames[samples], local, extras, self.defaults)
 
 
 Curves = dict[Channel, Floats]
 
 
 def curves_of(
-    takes: Sequence[Take], joints: Sequence[Joint], base: Parts, needed: Collection[tuple[int, str]] = ()
+    sampled_clips: Sequence[SampledClip],
+    joints: Sequence[Joint],
+    base: Parts,
+    needed: Collection[tuple[int, str]] = (),
 ) -> list[Curves]:
-    """The same channels for all: in the NLA, one that a clip leaves out would fall back to its rest value.
+    """Returns each clip's values for every channel that any of the clips changes.
 
+    In the NLA, a channel that a clip left out would fall back to its rest value.
     `needed` holds the (joint, property) pairs that a correction builds on.
     """
-    *rotations, base_rotation = agreeing([*(take.local.rotation for take in takes), base.rotation[None]])
-    found: list[Curves] = [{} for _ in takes]
-    for name, usual, clips in zip(
-        PROPERTIES,
+    *rotations, base_rotation = agreeing(
+        [*(clip.local.rotation for clip in sampled_clips), base.rotation[None]]
+    )
+    found: list[Curves] = [{} for _ in sampled_clips]
+    for name, default, per_clip in zip(
+        _TRANSFORM_PROPERTIES,
         (base.location, base_rotation[0], base.scale),
-        ([take.local.location for take in takes], rotations, [take.local.scale for take in takes]),
+        (
+            [clip.local.location for clip in sampled_clips],
+            rotations,
+            [clip.local.scale for clip in sampled_clips],
+        ),
         strict=True,
     ):
-        differs = np.abs(np.concatenate(clips) - usual).max(axis=0) > _SAME * np.maximum(np.abs(usual), 1)
+        differs = np.abs(np.concatenate(per_clip) - default).max(axis=0) > _TOLERANCE * np.maximum(
+            np.abs(default), 1
+        )
         differs[[joint for joint, wanted in needed if wanted == name]] = True
         if name == "rotation_quaternion":
             differs[differs.any(axis=1)] = True
         for joint, index in np.argwhere(differs).tolist():
             channel = Channel(Player(joints[joint].part), joints[joint].path(name), index, joint)
-            for curves, values in zip(found, clips, strict=True):
+            for curves, values in zip(found, per_clip, strict=True):
                 curves[channel] = values[:, joint, index]
-    for channel, value in {key: value for take in takes for key, value in take.usual.items()}.items():
-        columns = [take.extras.get(channel, np.array([value])) for take in takes]
-        if any(np.abs(column - value).max() > _SAME for column in columns):
+    for channel, value in {
+        key: value for clip in sampled_clips for key, value in clip.defaults.items()
+    }.items():
+        columns = [clip.extras.get(channel, np.array([value])) for clip in sampled_clips]
+        if any(np.abs(column - value).max() > _TOLERANCE for column in columns):
             for curves, column in zip(found, columns, strict=True):
                 curves[channel] = column
     return found
 
 
-def write_actions(name: str, curves: Curves, frames: float, made: list[Any]) -> dict[Player, Any]:
-    """An action for each player, from frame 0."""
+def write_actions(name: str, curves: Curves, frames: float, created: list[ID]) -> dict[Player, Action]:
+    """Writes curves from frame 0 to `frames`, as an action for each object or set of shape keys."""
     actions, collections = {}, {}
     for channel, values in curves.items():
-        player = channel.player
-        if player not in actions:
-            actions[player], collections[player] = versions.new_action(
-                name, "KEY" if player.is_shapes else "OBJECT"
-            )
-            made.append(actions[player])
-            mark_baked(actions[player])
-            actions[player].use_frame_range, actions[player].frame_end = True, frames
-        values = values if np.ptp(values) > _SAME else values[:1]
+        target = channel.target
+        if target not in actions:
+            action, collections[target] = versions.new_action(name, "KEY" if target.is_shapes else "OBJECT")
+            created.append(action)
+            mark_baked(action)
+            actions[target], action.use_frame_range, action.frame_end = action, True, frames
+        values = values if np.ptp(values) > _TOLERANCE else values[:1]
         keys = Keys(np.linspace(0, frames, len(values)), values, np.full(len(values), LINEAR))
-        write_keys(collections[player].new(channel.path, index=channel.index_in_array), keys)
+        write_keys(collections[target].new(channel.path, index=channel.index_in_array), keys)
     return actions
