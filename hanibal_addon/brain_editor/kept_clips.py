@@ -1,24 +1,25 @@
-"""Blender drops what nothing points to: a brain that no emitter has, and a clip that a brain only names."""
+"""Keeps unused brains, and the clips that brains name, in the saved file. Blender would drop them."""
 
 import re
-from typing import Any
 
 import bpy
 
 from ...sim_core.scene_file.common.table import same_spelling
 from ..properties.access import FORMAT, brain_trees, may_rewrite, settings_of, with_role
-from .nodes import links
+from .nodes import node_types
+from .nodes.node_types import nodes_in
 from .write import set_up
 
 
 def names_of(action: bpy.types.Action) -> set[str]:
-    """What a brain may call an action: its name, with or without the number that Blender added to it."""
+    """Returns what a brain may call an action: its name, with or without Blender's ".001"."""
     name = same_spelling(action.name)
     return {name, re.sub(r"\.\d{3}$", "", name)}
 
 
 @bpy.app.handlers.persistent
-def before_saving(*_: Any) -> None:
+def before_saving(*_: object) -> None:
+    """Gives each brain a fake user, and points each scene at the named clips and the linked brains."""
     trees = brain_trees()
     for tree in filter(may_rewrite, trees):
         if tree.format:
@@ -28,7 +29,7 @@ def before_saving(*_: Any) -> None:
     named = {
         same_spelling(name)
         for tree in trees
-        for node in links.nodes_in(tree, *links.ANY_STATE)
+        for node in nodes_in(tree, *node_types.ANY_STATE)
         for name in (node.clip, node.gesture)
     }
     for scene in bpy.data.scenes:

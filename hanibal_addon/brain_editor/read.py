@@ -1,9 +1,10 @@
-"""Node trees as brains. What is half made is left out and reported, so that the rest can still be checked."""
+"""Reads node trees as brains. What is half made is reported and left out, so the rest can be checked."""
 
 import dataclasses
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+
+from bpy.types import NodeTree
 
 from ...sim_core.base.errors import BrainError, HanibalError, Problem, suggestion
 from ...sim_core.scene.bodies_and_senses import SENSES
@@ -16,46 +17,53 @@ from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.common.text import Document
 from ..properties.access import check_format, is_brain
 from ..properties.rows import declaration_in
-from .nodes import links
+from .nodes import node_types
+from .nodes.base import SubBrainState
+from .nodes.node_types import is_dormant
+from .nodes.tree import BrainUser, as_brain
 from .read_behaviours import behaviours_document
-from .read_context import Reading, name_of_tree
+from .read_common_parts import evolution_table, expert_table, trigger_tables
+from .read_context import ReadContext, name_of_tree
 from .read_goals import goals_document
-from .read_shared import evolution_table, expert_table, trigger_tables
-from .read_states import NOTHING, states_document
-from .state_layout import automatic_places
+from .read_states import IDLE_BRAIN, states_document
+from .state_layout import state_locations
 
 
 class BrainReader:
-    """Reads trees with all that they call."""
+    """Gathers the brain-file tables of trees and of all that they call, with their problems."""
 
-    def __init__(self, trees: Iterable[Any] = ()) -> None:
+    def __init__(self, trees: Iterable[NodeTree] = ()) -> None:
         self.documents: Document = {}
         self.problems: list[Problem] = []
         self._presets_used: set[str] = set()
         for tree in trees:
             self.add(tree)
 
-    def add(self, tree: Any) -> str:
+    def add(self, tree: NodeTree) -> str:
+        """Reads a tree and all that it calls, and returns its brain's name."""
         waiting = [tree]
 
-        def name_for(node: Any) -> str:
-            name = self.name_for(node)
+        def brain_name(node: SubBrainState) -> str:
+            name = self.brain_name(node)
             waiting.extend(filter(None, [node.brain]))
             return name
 
         while waiting:
-            each = waiting.pop()
-            if name_of_tree(each) not in self.documents:
-                check_format(each)
-                self.documents[name_of_tree(each)] = _document(Reading(each, self.problems, name_for))
+            next_tree = waiting.pop()
+            if name_of_tree(next_tree) not in self.documents:
+                check_format(next_tree)
+                self.documents[name_of_tree(next_tree)] = _document(
+                    ReadContext(as_brain(next_tree), self.problems, brain_name)
+                )
         return name_of_tree(tree)
 
-    def add_user(self, user: Any) -> str:
-        """The brain of an emitter's settings; a `HanibalError` says what is wrong with it."""
-        name = self.name_for(user)
+    def add_user(self, user: BrainUser) -> str:
+        """Reads the brain that an emitter, a cue or a node has chosen, and returns its name."""
+        name = self.brain_name(user)
         return self.add(user.brain) if user.brain else name
 
-    def name_for(self, user: Any) -> str:
+    def brain_name(self, user: BrainUser) -> str:
+        """Returns the name of the chosen tree or preset. Raises HanibalError if there is no such brain."""
         if user.brain and (not is_brain(user.brain) or user.brain.is_missing):
             raise HanibalError(f'"{user.brain.name}" is no brain, or its library is missing. Choose another.')
         if user.brain:
@@ -79,23 +87,27 @@ class BrainReader:
                 raise BrainError(problem)
 
     def brains(self) -> dict[str, Brain]:
-        shelf = Shelf(Table({"brain": self.documents}), Path())
+        """Returns all the brains that have been read, and the presets that they use, by name."""
+        lookup = Shelf(Table({"brain": self.documents}), Path())
         for name in sorted(self._presets_used):
-            shelf.find(name, Table({}))
-        return shelf.by_name
+            lookup.find(name, Table({}))
+        return lookup.by_name
 
 
-def _document(reading: Reading) -> Document:
+def _document(reading: ReadContext) -> Document:
+    """Returns a tree as a brain file's table, or an idle brain's if the core refuses it."""
     tree, expert = reading.tree, expert_table(reading)
     if tree.kind == "GOALS":
-        own = goals_document(reading)
+        tables = goals_document(reading)
     elif tree.kind == "FUZZY":
-        outputs = {name: read_output(name, Table(each)) for name, each in expert.get("output", {}).items()}
-        own = behaviours_document(reading, outputs)
+        outputs = {
+            name: read_output(name, Table(output)) for name, output in expert.get("output", {}).items()
+        }
+        tables = behaviours_document(reading, outputs)
     else:
-        own = states_document(reading)
-    _report_misfit_links(reading)
-    document = own | {
+        tables = states_document(reading)
+    _report_mismatched_links(reading)
+    document = tables | {
         "note": tree.note,
         "body": tree.body.lower(),
         "senses": [sense for sense in SENSES if sense.upper() in tree.senses],
@@ -109,21 +121,24 @@ def _document(reading: Reading) -> Document:
         brain = read_brain(name_of_tree(tree), Table(document))
     except HanibalError as error:
         reading.report(None, str(error))
-        return NOTHING
-    return brain_document(_without_automatic_places(brain) if tree.kind == "STATES" else brain)
+        return IDLE_BRAIN
+    return brain_document(_without_automatic_locations(brain) if tree.kind == "STATES" else brain)
 
 
-def _report_misfit_links(reading: Reading) -> None:
-    """Blender lets any socket be linked to any other."""
-    for node in reading.outline.live(*links.ANY_STATE):
-        for source, is_muted in reading.outline.wiring.sources_of(node.inputs[0]):
-            is_idle = is_muted or source.bl_idname == links.REROUTE or links.is_dormant(source)
-            if not is_idle and (source.bl_idname == links.OUTPUT) != (node.bl_idname == links.BEHAVIOUR):
+def _report_mismatched_links(reading: ReadContext) -> None:
+    """Reports links between sockets of different types, which Blender allows."""
+    for node in reading.structure.unmuted(*node_types.ANY_STATE):
+        for source, is_muted in reading.structure.link_index.sources(node.inputs[0]):
+            is_ignored = is_muted or source.bl_idname == node_types.REROUTE or is_dormant(source)
+            if not is_ignored and (source.bl_idname == node_types.OUTPUT) != (
+                node.bl_idname == node_types.BEHAVIOUR
+            ):
                 fault = "a link into it joins sockets of two colours, and means nothing. Remove it."
                 reading.report_on(node, fault)
 
 
-def _properties(reading: Reading, *, of_agents: bool) -> Document:
+def _properties(reading: ReadContext, *, of_agents: bool) -> Document:
+    """Returns the table of the agents' properties or of the shared ones, and reports those that are invalid."""
     declared = {}
     for row in (row for row in reading.tree.properties if row.is_shared != of_agents):
         try:
@@ -136,9 +151,9 @@ def _properties(reading: Reading, *, of_agents: bool) -> Document:
     return declared
 
 
-def _without_automatic_places(brain: Brain) -> Brain:
-    """A file needs the nodes' places only once the artist has moved one."""
-    if automatic_places(brain) != {state.name: state.at for state in brain.states}:
+def _without_automatic_locations(brain: Brain) -> Brain:
+    """Returns a state machine without its nodes' locations, unless the artist has moved one."""
+    if state_locations(brain) != {state.name: state.at for state in brain.states}:
         return brain
     return dataclasses.replace(
         brain, states=tuple(dataclasses.replace(state, at=None) for state in brain.states)

@@ -1,21 +1,28 @@
-"""What the readers of one tree share: its outline, its problems, and the parts that all states have."""
+"""What the readers of one tree share: its structure, its problems, and the keys that all states have."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TypeVar, cast
+
+from bpy.types import Node, NodeTree
 
 from ...sim_core.base.errors import HanibalError, Problem
 from ...sim_core.scene_file.common.table import Table, same_spelling
 from ...sim_core.scene_file.common.text import Document
+from ..blender.stubs import not_none
 from ..properties.access import public_name
 from ..properties.lines import lines_in
 from ..properties.random_ids import written_ids
-from .decision_layout import mind_places
-from .nodes import links
-from .nodes.base import ACTIVITIES
-from .outline import Outline, name_scopes
+from .decision_layout import decision_node_locations
+from .nodes import node_types
+from .nodes.base import ACTIVITIES, AnyState, BrainNode, NamedNode, SubBrainState
+from .nodes.node_types import is_state, location_of, name_of
+from .nodes.tree import HanibalBrain
+from .outline import BrainStructure, name_scopes
 
-# The core's messages name the keys of a brain file.
-_FIELDS = {
+Named = TypeVar("Named", bound=NamedNode)
+
+# The core's messages name the keys of a brain file. These are the editor's words for them.
+_EDITOR_WORDING = {
     'needs a "target"': "needs a Target",
     'Give this "seconds"': "Fill in its Seconds",
     'Give this one "until", "seconds" or a "brain"': "Give this one an Until, Seconds or a Sub-Brain",
@@ -26,64 +33,76 @@ _FIELDS = {
 }
 
 
-def name_of_tree(tree: Any) -> str:
+def name_of_tree(tree: NodeTree) -> str:
+    """Returns the name of a tree's brain in scene files and recordings."""
     return same_spelling(public_name(tree))
 
 
-def _rounded_place(node: Any) -> list[float]:
-    return [round(part, 1) for part in links.place_of(node)]
+def _rounded_location(node: Node) -> list[float]:
+    return [round(part, 1) for part in location_of(node)]
 
 
-class Reading:
-    def __init__(self, tree: Any, problems: list[Problem], name_for: Callable[[Any], str]) -> None:
-        """`name_for` names the brain that a node calls."""
-        self.tree, self.outline = tree, Outline(tree)
-        self._problems, self._name_for = problems, name_for
-        self.subjects = self.outline.subjects()
-        self.ids = {part: own for names in name_scopes(tree) for part, own in written_ids(names).items()}
+class ReadContext:
+    """The state of reading one tree."""
+
+    def __init__(
+        self, tree: HanibalBrain, problems: list[Problem], brain_name: Callable[[SubBrainState], str]
+    ) -> None:
+        """Problems are appended to `problems`. `brain_name` returns the name of the brain that a node calls."""
+        self.tree, self.structure = tree, BrainStructure(tree)
+        self._problems, self._brain_name = problems, brain_name
+        self.core_names = self.structure.core_names()
+        self.ids = {
+            part: written for names in name_scopes(tree) for part, written in written_ids(names).items()
+        }
         self._is_moved = any(
-            _rounded_place(node) != list(place) and node.bl_idname != links.FUZZY_RULES
-            for node, place in mind_places(self.outline).items()
+            _rounded_location(node) != list(place) and node.bl_idname != node_types.FUZZY_RULES
+            for node, place in decision_node_locations(self.structure).items()
         )
 
     def report(self, state: str | None, message: str, part: str = "", *, is_error: bool = True) -> None:
         self._problems.append(Problem(name_of_tree(self.tree), state, message, part, is_error))
 
-    def report_on(self, node: Any, message: str, *, is_error: bool = True) -> None:
-        subject = self.subjects.get(node) or node.subjects()[0]
-        is_state = node.bl_idname in links.ANY_STATE and not subject.startswith('step "')
-        self.report(subject if is_state else None, message, "" if is_state else subject, is_error=is_error)
+    def report_on(self, node: BrainNode, message: str, *, is_error: bool = True) -> None:
+        """Records a problem, to be shown on this node."""
+        name = self.core_names.get(node) or not_none(node.core_names()[0])
+        is_of_state = node.bl_idname in node_types.ANY_STATE and not name.startswith('step "')
+        self.report(name if is_of_state else None, message, "" if is_of_state else name, is_error=is_error)
 
-    def named(self, nodes: Iterable[Any], word: str) -> dict[str, Any]:
-        """Those that have a name of their own."""
-        found: dict[str, Any] = {}
+    def by_name(self, nodes: Iterable[Named], noun: str) -> dict[str, Named]:
+        """Returns the nodes by name. Any whose name is invalid or taken is reported and left out."""
+        found: dict[str, Named] = {}
         for node in nodes:
-            name = links.name_of(node)
+            name = name_of(node)
             if not name or "/" in name:
-                self.report_on(
-                    node, f'{"an" if word[0] in "io" else "a"} {word} needs a name without "/". Rename it.'
-                )
+                article = "an" if noun[0] in "io" else "a"
+                self.report_on(node, f'{article} {noun} needs a name without "/". Rename it.')
             elif found.setdefault(name, node) != node:
-                self.report_on(node, f"another {word} has this name. Rename one.")
+                self.report_on(node, f"another {noun} has this name. Rename one.")
         return found
 
-    def checked(self, node: Any, read: Callable[[Table], object], *documents: Document) -> Document | None:
-        """The first that the core accepts. The others stand in, so that one fault leads to no more."""
+    def first_valid(
+        self, node: BrainNode, read: Callable[[Table], object], *documents: Document
+    ) -> Document | None:
+        """Returns the first of the tables that `read` accepts, and reports the very first if it is refused.
+
+        The later ones are stand-ins, so that one fault leads to no more.
+        """
         for document in documents:
-            fault = fault_in(read, document)
+            fault = refusal_of(read, document)
             if not fault:
                 return document
             if document is documents[0]:
                 self.report_on(node, fault)
         return None
 
-    def place(self, node: Any) -> list[float] | None:
-        """A file needs the nodes' places only once the artist has moved one."""
-        return _rounded_place(node) if self._is_moved or links.is_state(node) else None
+    def location(self, node: Node) -> list[float] | None:
+        """Returns a node's `at` key. Only states have one while all nodes are in the automatic layout."""
+        return _rounded_location(node) if self._is_moved or is_state(node) else None
 
-    def state(self, node: Any) -> Document:
-        """Whatever does not apply to it at present stays on the node."""
-        state = {"id": self.ids[node], "note": node.note, "at": self.place(node)}
+    def state_table(self, node: AnyState) -> Document:
+        """Returns the keys that all states share, without those that do not apply to this one at present."""
+        state: Document = {"id": self.ids[node], "note": node.note, "at": self.location(node)}
         if node.has_clips():
             state |= {"clip": node.clip, "gesture": node.gesture}
         if node.is_stop():
@@ -92,19 +111,19 @@ class Reading:
             state |= {activity: lines_in(getattr(node, activity)) for activity in ACTIVITIES}
         if node.is_meta():
             try:
-                state["brain"] = self._name_for(node)
+                state["brain"] = self._brain_name(cast(SubBrainState, node))
             except HanibalError as error:
                 self.report_on(node, str(error))
         return state
 
 
-def fault_in(read: Callable[[Table], object], document: Document) -> str:
-    """As a problem words it; empty if there is none."""
+def refusal_of(read: Callable[[Table], object], document: Document) -> str:
+    """Returns why `read` refuses a table, in the words of the editor's fields, or "" if it accepts it."""
     try:
         read(Table(document))
     except HanibalError as error:
         fault = str(error)[0].lower() + str(error)[1:]
-        for in_a_file, on_a_node in _FIELDS.items():
+        for in_a_file, on_a_node in _EDITOR_WORDING.items():
             fault = fault.replace(in_a_file, on_a_node)
         return fault
     return ""

@@ -1,7 +1,6 @@
-"""A goal brain's nodes as its tables."""
+"""Reads a goal brain's Rule and Goal nodes as brain-file tables."""
 
 from functools import partial
-from typing import Any
 
 from ...sim_core.scene.brain import State
 from ...sim_core.scene.decision_models import IDLE
@@ -9,41 +8,45 @@ from ...sim_core.scene_file.brains.goal_rules import read_goal, read_rule
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.common.text import Document
 from ..properties.lines import lines_in
-from .nodes import links
-from .read_context import Reading
+from .nodes import node_types
+from .nodes.goal_nodes import HanibalGoalNode, HanibalRuleNode
+from .nodes.node_types import name_of
+from .read_context import ReadContext
 
 RULE_FIELDS = ("note", "target", "priority", "lifetime", "speed", "enabled")
 _NO_ACTION: Document = {"action": "none"}
 
 
-def goals_document(reading: Reading) -> Document:
-    tree, nodes = reading.tree, reading.named(reading.outline.live(links.GOAL), "goal")
+def goals_document(reading: ReadContext) -> Document:
+    tree, nodes = reading.tree, reading.by_name(reading.structure.unmuted(node_types.GOAL), "goal")
     goals = {name: _goal(reading, name, node) for name, node in nodes.items()}
     states = {name: read_goal(name, Table(goal)) for name, goal in goals.items()}
     return {
         "policy": tree.policy.lower(),
         "queue": tree.queue,
         "goal": goals,
-        "rule": [_rule(reading, node, states) for node in reading.outline.rules()],
+        "rule": [_rule(reading, node, states) for node in reading.structure.rules()],
     }
 
 
-def _goal(reading: Reading, name: str, node: Any) -> Document | None:
-    state = goal = reading.state(node) | _NO_ACTION
+def _goal(reading: ReadContext, name: str, node: HanibalGoalNode) -> Document | None:
+    state = goal = reading.state_table(node) | _NO_ACTION
     if not node.is_stop():
         ends = {"achieved": lines_in(node.achieved), "failed": lines_in(node.failed)}
         goal = state | ends | {"action": node.action.lower()}
-    return reading.checked(node, partial(read_goal, name), goal, state, _NO_ACTION)
+    return reading.first_valid(node, partial(read_goal, name), goal, state, _NO_ACTION)
 
 
-def _rule(reading: Reading, node: Any, goals: dict[str, State]) -> Document | None:
-    rule = {key: getattr(node, key) for key in RULE_FIELDS} | {"at": reading.place(node)}
+def _rule(reading: ReadContext, node: HanibalRuleNode, goals: dict[str, State]) -> Document | None:
+    rule = {key: getattr(node, key) for key in RULE_FIELDS} | {"at": reading.location(node)}
     rule |= {key: lines_in(getattr(node, key)) for key in ("when", "do", "then", "delete_when")}
-    # A half-made one keeps its number, and has its code checked.
-    stand_in, goal = rule | {"goal": IDLE, "enabled": False}, reading.outline.goal_of(node)
+    # The stand-in for a half-made rule keeps the numbering, and has its code checked.
+    stand_in, goal = rule | {"goal": IDLE, "enabled": False}, reading.structure.goal_of(node)
     if goal is None:
         reading.report_on(node, "it gives no goal. Link it to one.")
-    if goal is None or links.name_of(goal) not in goals:
+    if goal is None or name_of(goal) not in goals:
         return stand_in
-    rule["goal"] = links.name_of(goal)
-    return reading.checked(node, partial(read_rule, goals=goals), rule, rule | {"target": "target"}, stand_in)
+    rule["goal"] = name_of(goal)
+    return reading.first_valid(
+        node, partial(read_rule, goals=goals), rule, rule | {"target": "target"}, stand_in
+    )

@@ -1,55 +1,67 @@
-"""A state machine's nodes as its tables."""
+"""Reads a state machine's nodes as brain-file tables."""
 
-from typing import Any
+from collections.abc import Container
+
+from bpy.types import NodeSocket
 
 from ...sim_core.scene_file.common.text import Document
 from ..blender.units import as_typed
 from ..properties.lines import lines_in
-from .nodes import links
-from .read_context import Reading
+from .nodes import node_types
+from .nodes.base import AnyState
+from .nodes.node_types import is_a, name_of
+from .read_context import ReadContext
 
-NOTHING: Document = {"state": {"idle": {}}}
+IDLE_BRAIN: Document = {"state": {"idle": {}}}
 
 
-def states_document(reading: Reading) -> Document:
-    nodes = reading.named(reading.outline.live(*links.STATES), "state")
+def states_document(reading: ReadContext) -> Document:
+    nodes = reading.by_name(reading.structure.unmuted(*node_types.STATES), "state")
     if not nodes:
         reading.report(None, "it has no state. Add one.")
-        return NOTHING
+        return IDLE_BRAIN
     return {
         "start": _start(reading, nodes),
         "state": {name: _state(reading, node, nodes) for name, node in nodes.items()},
     }
 
 
-def _start(reading: Reading, nodes: dict[str, Any]) -> str | None:
-    starts = [node for node in reading.tree.nodes if node.bl_idname == links.START and not node.mute]
-    ends = (reading.outline.wiring.end_of(node.outputs[0])[0] for node in starts)
-    names = {links.name_of(state) for state in ends if state} & nodes.keys()
+def _start(reading: ReadContext, states: Container[str]) -> str | None:
+    """Returns the name of the state that the Start node leads to."""
+    starts = [node for node in reading.tree.nodes if node.bl_idname == node_types.START and not node.mute]
+    ends = (
+        reading.structure.link_index.destination(node.outputs[0], *node_types.STATES)[0] for node in starts
+    )
+    names = {name_of(state) for state in ends if state and name_of(state) in states}
     if len(names) != 1:
         reading.report(None, "link one Start node to the state in which agents begin.")
     return min(names, default=None)
 
 
-def _state(reading: Reading, node: Any, nodes: dict[str, Any]) -> Document:
-    state = reading.state(node)
-    ways = (_transition(reading, socket, nodes, is_meta="brain" in state) for socket in node.outputs)
-    return state | {"transition": list(filter(None, ways))}
+def _state(reading: ReadContext, node: AnyState, states: Container[str]) -> Document:
+    state = reading.state_table(node)
+    transitions = (
+        _transition(reading, node, socket, states, is_meta="brain" in state) for socket in node.outputs
+    )
+    return state | {"transition": list(filter(None, transitions))}
 
 
-def _transition(reading: Reading, socket: Any, nodes: dict[str, Any], *, is_meta: bool) -> Document | None:
-    end, is_muted = reading.outline.wiring.end_of(socket)
-    is_new = socket.bl_idname == links.NEW_TRANSITION
+def _transition(
+    reading: ReadContext, node: AnyState, socket: NodeSocket, states: Container[str], *, is_meta: bool
+) -> Document | None:
+    """Returns the table of the transition from an output, or None if it is muted or leads to no state."""
+    end, is_muted = reading.structure.link_index.destination(socket, *node_types.STATES)
+    is_new = socket.bl_idname == node_types.NEW_TRANSITION
     if end is None and not (is_new or is_muted):
-        part = f"transition {list(socket.node.outputs).index(socket) + 1}"
+        part = f"transition {list(node.outputs).index(socket) + 1}"
         fault = "it leads nowhere. Link it to a state, or remove it in the sidebar."
-        reading.report(links.name_of(socket.node), fault, part)
-    if end is None or is_muted or links.name_of(end) not in nodes:
+        reading.report(name_of(node), fault, part)
+    if end is None or is_muted or name_of(end) not in states:
         return None
-    if is_new:
-        return {"to": links.name_of(end)}
+    if not is_a(socket, node_types.TRANSITION):
+        return {"to": name_of(end)}
     return {
-        "to": links.name_of(end),
+        "to": name_of(end),
         "when": lines_in(socket.when),
         "priority": as_typed(socket.priority),
         "do": lines_in(socket.do),

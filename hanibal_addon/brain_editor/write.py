@@ -1,9 +1,11 @@
-"""Brains as node trees."""
+"""Builds node trees from brains."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import cast
 
 import bpy
+from bpy.types import NodeTree
 
 from ...sim_core.scene.brain import Brain, State
 from ...sim_core.scene.decision_models import STATES
@@ -14,42 +16,49 @@ from ..properties.access import BRAIN_TREE, FORMAT
 from ..properties.lines import store_code, store_lines
 from ..properties.random_ids import store_id
 from ..properties.rows import declare
-from .nodes import links
-from .nodes.base import ACTIVITIES
-from .state_layout import START_OFFSET, automatic_places
-from .templates import STARTERS
-from .write_decision_nodes import MindWriter
+from .nodes import links, node_types
+from .nodes.base import ACTIVITIES, AnyState, SubBrainState
+from .nodes.node_types import IdName, add_node
+from .nodes.tree import BrainUser, HanibalBrain, as_brain
+from .starter_brains import STARTER_BRAINS
+from .state_layout import START_OFFSET, state_locations
+from .write_decision_nodes import DecisionNodeWriter
 
 
-def new_tree(kind: str = STATES) -> Any:
-    tree = bpy.data.node_groups.new("Brain", BRAIN_TREE)  # type: ignore[arg-type]
+def new_tree(kind: str = STATES) -> HanibalBrain:
+    """Returns a new tree that holds the starter brain of this kind."""
+    tree = _empty_tree("Brain")
     set_up(tree, kind)
     return tree
 
 
-def set_up(tree: Any, kind: str = STATES) -> None:
-    """Gives a tree that Blender's own New button has made its first state."""
+def set_up(tree: HanibalBrain, kind: str = STATES) -> None:
+    """Prepares a tree that Blender's own New button has made. An empty one gets the starter brain."""
     if tree.nodes:
         tree.format, tree.use_fake_user = FORMAT, True
     else:
-        _fill(tree, read_brain("Brain", Table(STARTERS[kind])), {})
+        _fill(tree, read_brain("Brain", Table(STARTER_BRAINS[kind])), {})
 
 
-def write_trees(brains: Iterable[Brain]) -> dict[str, Any]:
-    """By the brains' names. A preset needs no tree."""
-    own = [brain for brain in brains if not (brain.is_preset and brain.name in presets())]
-    trees = {brain.name: bpy.data.node_groups.new(brain.name, BRAIN_TREE) for brain in own}  # type: ignore[arg-type]
-    for brain in own:
+def write_trees(brains: Iterable[Brain]) -> dict[str, HanibalBrain]:
+    """Builds a tree for each brain that is no preset, and returns them by the brains' names."""
+    custom = [brain for brain in brains if not (brain.is_preset and brain.name in presets())]
+    trees = {brain.name: _empty_tree(brain.name) for brain in custom}
+    for brain in custom:
         _fill(trees[brain.name], brain, trees)
     return trees
 
 
-def give_brain(user: Any, name: str, trees: dict[str, Any]) -> None:
-    """`user` is an emitter's settings or a sub-brain's node."""
+def give_brain(user: BrainUser, name: str, trees: Mapping[str, NodeTree]) -> None:
+    """Has an emitter, a cue or a node use the tree of this name, or else the preset."""
     user.brain, user.preset = trees.get(name), "" if name in trees else name
 
 
-def _fill(tree: Any, brain: Brain, trees: dict[str, Any]) -> None:
+def _empty_tree(name: str) -> HanibalBrain:
+    return as_brain(bpy.data.node_groups.new(name, BRAIN_TREE))  # type: ignore[arg-type]
+
+
+def _fill(tree: HanibalBrain, brain: Brain, trees: Mapping[str, NodeTree]) -> None:
     # Without a fake user, Blender would drop a brain that no emitter has.
     tree.format, tree.use_fake_user, tree.note = FORMAT, True, brain.note
     tree.kind = brain.kind.upper()
@@ -60,39 +69,42 @@ def _fill(tree: Any, brain: Brain, trees: dict[str, Any]) -> None:
             declare(row, name, declared)
             store_id(row, declared.id or name)
             row.is_shared = properties is brain.shared
-    MindWriter(tree, lambda kind, state: _add_state(tree, kind, state, trees)).write(brain)
+    DecisionNodeWriter(tree, partial(_add_state, tree, trees=trees)).write(brain)
     if brain.kind == STATES:
-        _add_machine(tree, brain, trees)
+        _add_state_machine(tree, brain, trees)
     else:
         tree.nodes.active = None
 
 
-def _add_machine(tree: Any, brain: Brain, trees: dict[str, Any]) -> None:
-    places, nodes = automatic_places(brain), {}
+def _add_state_machine(tree: HanibalBrain, brain: Brain, trees: Mapping[str, NodeTree]) -> None:
+    locations, nodes = state_locations(brain), {}
     for state in brain.states:
-        kind = links.STOP if state.stop else links.META if state.brain else links.STATE
-        nodes[state.name] = _add_state(tree, kind, state, trees)
-        nodes[state.name].location = state.at or places[state.name]
+        idname = node_types.STOP if state.stop else node_types.META if state.brain else node_types.STATE
+        nodes[state.name] = _add_state(tree, idname, state, trees)
+        nodes[state.name].location = state.at or locations[state.name]
     for state in brain.states:
         sockets = [links.add_transition(nodes[state.name]) for _ in state.transitions]
-        for socket, way in zip(sockets, state.transitions, strict=True):
-            store_lines(socket.when, way.when)
-            store_code(socket.do, way.do)
-            socket.priority, socket.interrupt = way.priority, way.interrupt
-            links.connect(socket, nodes[way.to], is_new=True)
-    start, first = tree.nodes.new(links.START), nodes[brain.start]
-    start.location, start.select = (first.location.x - START_OFFSET, first.location.y), False
+        for socket, transition in zip(sockets, state.transitions, strict=True):
+            store_lines(socket.when, transition.when)
+            store_code(socket.do, transition.do)
+            socket.priority, socket.interrupt = transition.priority, transition.interrupt
+            links.connect(socket, nodes[transition.to], is_new=True)
+    start, first = add_node(tree, node_types.START), nodes[brain.start]
+    start.location = (first.location.x - START_OFFSET, first.location.y)
     links.connect(start.outputs[0], first, is_new=True)
     tree.nodes.active, first.select = first, True
 
 
-def _add_state(tree: Any, kind: str, state: State, trees: dict[str, Any]) -> Any:
-    node = tree.nodes.new(kind)
-    node.name, node.state_name, node.select = state.name, state.name, False
+def _add_state(
+    tree: NodeTree, idname: IdName[AnyState], state: State, trees: Mapping[str, NodeTree]
+) -> AnyState:
+    """Adds the node of a state, a goal, a behaviour or a step, with its name, clips, code and sub-brain."""
+    node = add_node(tree, idname)
+    node.name, node.state_name = state.name, state.name
     store_id(node, state.id or state.name.rpartition("/")[2])
     node.clip, node.gesture, node.note = state.clip or "", state.gesture or "", state.note
     for activity in () if state.stop else ACTIVITIES:
         store_code(getattr(node, activity), getattr(state, activity))
     if state.brain:
-        give_brain(node, state.brain, trees)
+        give_brain(cast(SubBrainState, node), state.brain, trees)
     return node

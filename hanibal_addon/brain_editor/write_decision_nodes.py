@@ -1,8 +1,10 @@
-"""All but a state machine's own parts, as nodes and settings."""
+"""Builds the nodes and settings of all that is no state machine: goals, behaviours, triggers and so on."""
 
 import itertools
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TypeVar, cast
+
+from bpy.types import Node
 
 from ...sim_core.scene.brain import Brain, State
 from ...sim_core.scene.decision_models import (
@@ -17,30 +19,42 @@ from ...sim_core.scene.decision_models import (
     Selector,
 )
 from ...sim_core.scene_file.brains.behaviours import PERSISTENCE
+from ..blender.props import Rows
 from ..properties.lines import store_code, store_lines
 from ..properties.random_ids import store_id
-from .decision_layout import mind_places
+from .decision_layout import decision_node_locations
 from .node_size import fit_widths
-from .nodes import links
+from .nodes import node_types
+from .nodes.base import AnyState, SelectableState
+from .nodes.behaviour_nodes import EndingState, HanibalBehaviourNode
+from .nodes.expert_nodes import FuzzyVariable, HanibalOutputNode
 from .nodes.fuzzy_terms import set_corners
+from .nodes.node_types import IdName, add_node
 from .nodes.rule_text import variables_in
-from .outline import Outline, stamp
+from .nodes.settings import HanibalEvolution, HanibalReference
+from .nodes.tree import HanibalBrain
+from .outline import BrainStructure, stamp
+
+NewNode = TypeVar("NewNode", bound=Node)
+StateNode = TypeVar("StateNode", bound=SelectableState)
+VariableNode = TypeVar("VariableNode", bound=FuzzyVariable)
 
 _MOST_RULES_NODES = 100
 
 
-class MindWriter:
-    def __init__(self, tree: Any, add_state: Callable[[str, State], Any]) -> None:
-        """`add_state` makes a node of some type, with all that any state has."""
+class DecisionNodeWriter:
+    def __init__(self, tree: HanibalBrain, add_state: Callable[[IdName[AnyState], State], AnyState]) -> None:
+        """`add_state` adds a node of some type, with the settings that all states have."""
         self._tree, self._add_state = tree, add_state
-        self._places: dict[Any, Place] = {}
-        self._outputs: dict[str, Any] = {}
+        self._locations: dict[Node, Place] = {}
+        self._outputs: dict[str, HanibalOutputNode] = {}
 
     def write(self, brain: Brain) -> None:
+        """Adds the brain's triggers, expert system, evolution, goals and behaviours, and lays them out."""
         for trigger in brain.triggers:
-            node = self._add(links.TRIGGER, trigger.at)
-            node.every = trigger.every
-            store_code(node.do, trigger.do)
+            trigger_node = self._add(node_types.TRIGGER, trigger.at)
+            trigger_node.every = trigger.every
+            store_code(trigger_node.do, trigger.do)
         if brain.expert:
             self._write_expert(brain.expert)
         if brain.evolution:
@@ -51,42 +65,42 @@ class MindWriter:
             self._write_behaviours({state.name: state for state in brain.states}, brain.selector)
         stamp(self._tree)
         fit_widths(self._tree)
-        for node, place in mind_places(Outline(self._tree)).items():
-            node.location = self._places.get(node) or place
+        for node, location in decision_node_locations(BrainStructure(self._tree)).items():
+            node.location = self._locations.get(node) or location
 
-    def _add(self, kind: str, place: Place) -> Any:
-        node = self._tree.nodes.new(kind)
-        node.select, self._places[node] = False, place
+    def _add(self, idname: IdName[NewNode], location: Place) -> NewNode:
+        node = add_node(self._tree, idname)
+        self._locations[node] = location
         return node
 
-    def _state(self, kind: str, state: State) -> Any:
-        node = self._add_state(kind, state)
-        node.stop, node.use_brain, self._places[node] = state.stop, bool(state.brain), state.at
-        if state.ending:
+    def _state(self, idname: IdName[StateNode], state: State) -> StateNode:
+        node = cast(StateNode, self._add_state(idname, state))
+        node.stop, node.use_brain, self._locations[node] = state.stop, bool(state.brain), state.at
+        if state.ending and isinstance(node, EndingState):
             store_lines(node.until, state.ending.until)
             node.seconds = state.ending.seconds
         return node
 
     def _write_expert(self, expert: Expert) -> None:
-        self._tree.perception = _unless(expert.every, "0")
-        for name, sensor in expert.inputs.items():
-            node = self._variable(links.INPUT, name, sensor)
-            node.value = _unless(sensor.value, name)
-            store_lines(node.on, sensor.on)
+        self._tree.perception = _blank_if_default(expert.every, "0")
+        for name, variable in expert.inputs.items():
+            input_node = self._variable(node_types.INPUT, name, variable)
+            input_node.value = _blank_if_default(variable.value, name)
+            store_lines(input_node.on, variable.on)
         for name, output in expert.outputs.items():
-            node = self._outputs[name] = self._variable(links.OUTPUT, name, output)
-            node.threshold, node.default = output.threshold, output.default
+            output_node = self._outputs[name] = self._variable(node_types.OUTPUT, name, output)
+            output_node.threshold, output_node.default = output.threshold, output.default
         # Neighbours that conclude the same output share a node.
         runs = [list(run) for _, run in itertools.groupby(expert.rules, lambda r: variables_in(r.then)[:1])]
         for run in runs if len(runs) <= _MOST_RULES_NODES else [list(expert.rules)]:
-            node = self._add(links.FUZZY_RULES, None)
+            node = self._add(node_types.FUZZY_RULES, None)
             node.rules.clear()
             for rule in run:
                 row = node.rules.add()
                 row.when, row.then, row.weight, row.enabled = rule.when, rule.then, rule.weight, rule.enabled
 
-    def _variable(self, kind: str, name: str, variable: Input | Output) -> Any:
-        node = self._add(kind, variable.at)
+    def _variable(self, idname: IdName[VariableNode], name: str, variable: Input | Output) -> VariableNode:
+        node = self._add(idname, variable.at)
         node.terms.clear()
         node.name, node.state_name = name, name
         store_id(node, variable.id or name)
@@ -101,16 +115,19 @@ class MindWriter:
         goals = {}
         for state in states:
             assert state.goal
-            node = goals[state.name] = self._state(links.GOAL, state)
-            node.action = (state.goal.action or "none").upper()
-            node.state_name = state.name  # which the action may have changed
-            store_lines(node.achieved, state.goal.achieved)
-            store_lines(node.failed, state.goal.failed)
+            goal = goals[state.name] = self._state(node_types.GOAL, state)
+            goal.action = (state.goal.action or "none").upper()
+            goal.state_name = state.name  # Setting the action may have renamed it.
+            store_lines(goal.achieved, state.goal.achieved)
+            store_lines(goal.failed, state.goal.failed)
         for rule in agenda.rules:
-            node = self._add(links.RULE, rule.at)
+            node = self._add(node_types.RULE, rule.at)
             node.note, node.target, node.enabled = rule.note, rule.target, rule.enabled
-            node.priority, node.lifetime = _unless(rule.priority, "1"), _unless(rule.lifetime, "0")
-            node.speed = _unless(rule.speed, "speed")
+            node.priority, node.lifetime = (
+                _blank_if_default(rule.priority, "1"),
+                _blank_if_default(rule.lifetime, "0"),
+            )
+            node.speed = _blank_if_default(rule.speed, "speed")
             store_lines(node.when, rule.when)
             store_lines(node.delete_when, rule.delete_when)
             store_code(node.do, rule.do)
@@ -120,38 +137,39 @@ class MindWriter:
     def _write_behaviours(self, states: Mapping[str, State], selector: Selector) -> None:
         settings, goals = self._tree.selection, {}
         settings.operator, settings.inhibition = selector.operator.upper(), selector.inhibition.upper()
-        settings.persistence = _unless(selector.persistence, PERSISTENCE)
+        settings.persistence = _blank_if_default(selector.persistence, PERSISTENCE)
         settings.hesitation, settings.stack = selector.hesitation, selector.stack
         for name, value in selector.goals.items():
             goal = settings.add_to_goals()
             goal.name, goal.value, goals[name] = name, value, goal.key
-        _refer(settings.motivations, selector.motivations, goals)
-        nodes = {each.name: self._behaviour(each, states) for each in selector.behaviours}
-        nodes[IDLE] = self._state(links.BEHAVIOUR, states[IDLE])
+        _add_references(settings.motivations, selector.motivations, goals)
+        nodes = {behaviour.name: self._behaviour(behaviour, states) for behaviour in selector.behaviours}
+        nodes[IDLE] = self._state(node_types.BEHAVIOUR, states[IDLE])
         keys = {name: node.key for name, node in nodes.items()}
         for behaviour in selector.behaviours:
             node = nodes[behaviour.name]
-            _refer(node.goals, behaviour.goals, goals)
-            _refer(node.raises, behaviour.raises, goals)
-            _refer(node.alongside, behaviour.alongside, keys)
+            _add_references(node.goals, behaviour.goals, goals)
+            _add_references(node.raises, behaviour.raises, goals)
+            _add_references(node.alongside, behaviour.alongside, keys)
             for name, value in behaviour.inhibits.items():
                 cell = node.inhibits.add()
                 cell.name, cell.value, cell.is_set = keys[name], value, value == 1
 
-    def _behaviour(self, behaviour: Behaviour, states: Mapping[str, State]) -> Any:
+    def _behaviour(self, behaviour: Behaviour, states: Mapping[str, State]) -> HanibalBehaviourNode:
         if behaviour.name in behaviour.steps:
-            node = self._state(links.BEHAVIOUR, states[behaviour.name])
+            node = self._state(node_types.BEHAVIOUR, states[behaviour.name])
         else:
-            node = last = self._add(links.BEHAVIOUR, behaviour.at)
+            node = self._add(node_types.BEHAVIOUR, behaviour.at)
+            previous = node.outputs[0]
             node.name, node.state_name, node.note = behaviour.name, behaviour.name, behaviour.note
             store_id(node, behaviour.id or behaviour.name)
             for name in behaviour.steps:
-                step = self._state(links.STEP, states[name])
+                step = self._state(node_types.STEP, states[name])
                 step.state_name = name.partition("/")[2]
-                self._tree.links.new(last.outputs[0], step.inputs[0])
-                last = step
+                self._tree.links.new(previous, step.inputs[0])
+                previous = step.outputs[0]
         node.behaviour_type, node.resume = behaviour.type.upper(), behaviour.resume.upper()
-        node.priority = _unless(behaviour.priority, "1")
+        node.priority = _blank_if_default(behaviour.priority, "1")
         node.emergency, node.rest = behaviour.emergency, behaviour.rest
         store_lines(node.when, behaviour.when)
         for name in behaviour.preconditions:
@@ -159,7 +177,7 @@ class MindWriter:
         return node
 
 
-def _write_evolution(settings: Any, evolution: Evolution) -> None:
+def _write_evolution(settings: HanibalEvolution, evolution: Evolution) -> None:
     settings.enabled, settings.selection = True, evolution.selection.upper()
     for key in ("fitness", "every", "crossover", "mutation", "elite"):
         setattr(settings, key, getattr(evolution, key))
@@ -169,11 +187,13 @@ def _write_evolution(settings: Any, evolution: Evolution) -> None:
         store_id(row, gene.id or name)
 
 
-def _refer(references: Any, names: Iterable[str], keys: Mapping[str, str]) -> None:
+def _add_references(
+    references: "Rows[HanibalReference]", names: Iterable[str], keys: Mapping[str, str]
+) -> None:
     for name in names:
         references.add().name = keys[name]
 
 
-def _unless(amount: str, usual: str) -> str:
-    """An empty field shows the usual amount in grey."""
-    return "" if amount == usual else amount
+def _blank_if_default(amount: str, default: str) -> str:
+    """Returns "" for the default amount, which an empty field shows in grey."""
+    return "" if amount == default else amount

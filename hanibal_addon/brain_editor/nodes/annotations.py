@@ -1,4 +1,4 @@
-"""What the editor shows on nodes besides their settings. None of it is saved."""
+"""The problems and the unused states that the editor marks on nodes. None of it is saved."""
 
 import re
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ _NODE_PART = re.compile(r'(?:fuzzy rule|rule|trigger) \d+|(?:input|output|step) 
 
 
 def subject_of(problem: Problem) -> str | None:
-    """What its node stands for: a state, or such as "rule 2". None for the brain as a whole."""
+    """Returns what a problem concerns: a state, a part such as "rule 2", or None for the whole brain."""
     if problem.state is not None:
         return problem.state
     found = _NODE_PART.match(problem.part)
@@ -19,15 +19,18 @@ def subject_of(problem: Problem) -> str | None:
 
 @dataclass
 class Findings:
-    problems: list[Problem] = field(default_factory=list)  # of the latest check
-    fault: Problem | None = None  # what stopped the last bake while its brains ran
-    unused: frozenset[Unused] = frozenset()  # in the last bake
+    """What the latest check of the brains and the last bake have found."""
+
+    problems: list[Problem] = field(default_factory=list)  # from the latest check
+    fault: Problem | None = None  # the error in a running brain that stopped the last bake
+    unused: frozenset[Unused] = frozenset()  # states and transitions that the last bake never used
 
     def all_problems(self) -> list[Problem]:
         return [self.fault, *self.problems] if self.fault else self.problems
 
-    def on(self, brain: str, subject: str | None) -> list[Problem]:
-        return [each for each in self.all_problems() if each.brain == brain and subject_of(each) == subject]
+    def problems_of(self, brain: str, name: str | None) -> list[Problem]:
+        """Returns the problems of one state or part of a brain, or with None those of the brain itself."""
+        return [found for found in self.all_problems() if found.brain == brain and subject_of(found) == name]
 
 
 findings = Findings()

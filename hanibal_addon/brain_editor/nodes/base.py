@@ -1,135 +1,164 @@
-"""What the nodes have in common. Names here are part of the .blend format: never change one."""
+"""The base classes of a brain's nodes. The names of their properties are stored in .blend files."""
 
 import uuid
-from typing import Any
+from typing import TYPE_CHECKING
 
 import bpy
+from bpy.types import Node, NodeTree, UILayout
 
 from ....sim_core.base.errors import Problem
-from ....sim_core.recording.recording import Unused
 from ...blender import refresh
 from ...blender.bake_mark import is_baked
 from ...blender.props import BoolProperty, IntProperty, PointerProperty, StringProperty
+from ...blender.stubs import Context
 from ...blender.widgets import draw_brain_choice, draw_fault
 from ...properties.access import is_brain, public_name, settings_of, with_role
 from ...properties.fields import EDITED
 from ...properties.lines import HanibalLines
-from . import links
+from . import node_types
 from .annotations import findings
+from .node_types import IdName, is_dormant, is_state, name_of, nodes_in
 from .settings import free_name
+
+if TYPE_CHECKING:
+    from .tree import HanibalBrain
 
 ACTIVITIES = ("enter", "perform", "leave")
 STATE_WIDTH = 250
 MOST_LINES_SHOWN = 6
-_ANY_NUMBER = 4095  # of links into a socket
+_UNLIMITED_LINKS = 4095  # the highest link limit that a socket can have
 _TEXT_MARGIN = 60
 LABEL_WIDTH = 68
 
 
-class BrainNode(bpy.types.Node):
+class BrainNode(Node):
+    if TYPE_CHECKING:
+        id_data: HanibalBrain
+
     @classmethod
-    def poll(cls, node_tree: Any) -> bool:
+    def poll(cls, node_tree: NodeTree | None) -> bool:
         return is_brain(node_tree)
 
-    def add_input(self: Any, name: str, kind: str = links.FLOW) -> None:
-        self.inputs.new(kind, name).link_limit = _ANY_NUMBER
+    def add_input(self, name: str, socket_type: str = node_types.FLOW) -> None:
+        """Adds an input socket that takes any number of links."""
+        self.inputs.new(socket_type, name).link_limit = _UNLIMITED_LINKS
 
-    def tint(self: Any, *colour: float) -> None:
+    def tint(self, *colour: float) -> None:
         self.use_custom_color, self.color = True, colour
 
-    def subjects(self) -> list[str | None]:
-        """What the core calls it, or its parts: a state's name, or such as "rule 2"."""
+    def core_names(self) -> list[str | None]:
+        """Returns what problems and recordings call this node or its parts, such as "walk" or "rule 2".
+
+        None stands for the brain as a whole.
+        """
         return []
 
-    def problems(self: Any) -> list[Problem]:
-        subjects = () if links.is_dormant(self) else self.subjects()
-        return [each for subject in subjects for each in findings.on(public_name(self.id_data), subject)]
+    def problems(self) -> list[Problem]:
+        """Returns the errors and warnings that concern this node."""
+        names = () if is_dormant(self) else self.core_names()
+        return [
+            problem for name in names for problem in findings.problems_of(public_name(self.id_data), name)
+        ]
 
-    def draw_buttons(self: Any, context: Any, layout: Any) -> None:
-        if links.is_dormant(self):
+    def draw_buttons(self, context: Context, layout: UILayout) -> None:
+        if is_dormant(self):
             layout.label(text="Left out of this kind of brain", icon="HIDE_ON")
             layout = layout.column()
             layout.active = False
         else:
-            self.draw_findings(context, layout)
+            self.draw_problems(context, layout)
         self.draw_settings(layout)
 
-    def draw_findings(self: Any, context: Any, layout: Any) -> None:
+    def draw_problems(self, context: Context, layout: UILayout) -> None:
         for problem in self.problems():
-            own = self.subjects()
-            part = problem.part.removeprefix(own[0] or "") if len(own) == 1 and not problem.state else None
+            names = self.core_names()
+            part = (
+                problem.part.removeprefix(names[0] or "") if len(names) == 1 and not problem.state else None
+            )
             part = problem.part if part is None else part.removeprefix(", ")
             text = str(problem._replace(brain=None, state=None, part=part))
             draw_fault(layout, context, text, is_error=problem.is_error, pixels=self.width - _TEXT_MARGIN)
 
-    def draw_settings(self, layout: Any) -> None:
-        """The automatic layout measures this too: see brain_editor/node_size.py."""
+    def draw_settings(self, layout: UILayout) -> None:
+        """Draws the node's fields. `node_size.py` also calls it, to measure the node."""
 
-    def beside(self: Any, layout: Any, label: str) -> Any:
-        """The place right of a label."""
+    def labelled_column(self, layout: UILayout, label: str) -> UILayout:
+        """Draws a label, and returns the column to its right."""
         split = layout.split(factor=LABEL_WIDTH / self.width, align=True)
         split.label(text=label)
         return split.column(align=True)
 
-    def draw_field(self: Any, layout: Any, name: str, placeholder: str = "") -> None:
-        """With no placeholder, an empty one is left to the sidebar."""
+    def draw_field(self, layout: UILayout, name: str, placeholder: str = "") -> None:
+        """Draws a labelled text field, unless it is empty and has no placeholder."""
         if placeholder or getattr(self, name):
             label = self.bl_rna.properties[name].name
-            self.beside(layout, label).prop(self, name, text="", placeholder=placeholder)
+            self.labelled_column(layout, label).prop(self, name, text="", placeholder=placeholder)
 
-    def draw_conditions(self: Any, layout: Any, name: str, label: str, placeholder: str = "") -> None:
-        stored = getattr(self, name)
-        if stored.lines or placeholder:
-            draw_some_lines(self.beside(layout, label), stored, placeholder)
+    def draw_conditions(self, layout: UILayout, name: str, label: str, placeholder: str = "") -> None:
+        """Draws labelled lines of code, unless there are none and there is no placeholder."""
+        code = getattr(self, name)
+        if code.lines or placeholder:
+            draw_first_lines(self.labelled_column(layout, label), code, placeholder)
 
 
-def draw_some_lines(column: Any, stored: Any, placeholder: str = "") -> None:
-    for line in stored.lines[:MOST_LINES_SHOWN]:
+def draw_first_lines(column: UILayout, code: HanibalLines, placeholder: str = "") -> None:
+    """Draws as many lines of code as fit on a node, or one empty field if there are none."""
+    for line in code.lines[:MOST_LINES_SHOWN]:
         column.prop(line, "text", text="", placeholder=placeholder)
-    if len(stored.lines) > MOST_LINES_SHOWN:
+    if len(code.lines) > MOST_LINES_SHOWN:
         column.label(text="The rest is in the sidebar", icon="THREE_DOTS")
-    if not stored.lines:
-        column.prop(stored, "new_line", text="", placeholder=placeholder)
+    if not code.lines:
+        column.prop(code, "new_line", text="", placeholder=placeholder)
 
 
 class OrderedNode(BrainNode):
+    """A node that stores its place in the brain's order."""
+
     order = IntProperty(options={"HIDDEN"})
 
-    def copy(self: Any, node: Any) -> None:
-        """A new one comes last. Blender also calls this for each node of a tree that it copies whole."""
+    def copy(self, node: Node | None) -> None:
+        """Puts a new node, for which `node` is None, or a duplicate last in the order.
+
+        Blender also calls this for each node of a tree that it copies whole.
+        """
         taken = {getattr(other, "order", -1) for other in self.id_data.nodes if other != self}
         if node is None or self.order in taken:
             self.order = max(taken, default=-1) + 1
 
 
-class StampedNode(OrderedNode):
-    """One whose name in the core depends on other nodes. Only drawing relies on the stamp."""
+class NumberedNode(OrderedNode):
+    """A rule or a trigger, which the core calls by its number. Only drawing relies on `known_as`."""
 
     known_as = StringProperty(options={"HIDDEN"})
 
-    def subjects(self: Any) -> list[str | None]:
+    def core_names(self) -> list[str | None]:
         return [self.known_as] if self.known_as else []
 
-    def draw_label(self: Any) -> str:
+    def draw_label(self) -> str:
         return self.known_as.capitalize() or self.bl_label
 
 
 class NamedNode(OrderedNode):
-    name_gap = " "
+    """A node that the artist names."""
 
-    def namesakes(self: Any) -> list[Any]:
-        """The nodes that must not have its name."""
-        kinds = links.STATES if links.is_state(self) else (self.bl_idname,)
-        return [other for other in links.nodes_in(self.id_data, *kinds) if other != self]
+    name_gap = " "  # between a name and the number that makes it unique
+    if TYPE_CHECKING:
+        state_name: str
 
-    def take_name(self: Any, name: str) -> None:
-        self.state_name = free_name(name, set(map(links.name_of, self.namesakes())), self.name_gap)
+    def taken_names(self) -> set[str]:
+        """Returns the names that this node must not have, because others of its type do."""
+        idnames = node_types.STATES if is_state(self) else (IdName[NamedNode](self.bl_idname),)
+        return {name_of(other) for other in nodes_in(self.id_data, *idnames) if other != self}
 
-    def draw_label(self: Any) -> str:
+    def set_free_name(self, name: str) -> None:
+        """Gives the node this name, with a number after it if it is taken."""
+        self.state_name = free_name(name, self.taken_names(), self.name_gap)
+
+    def draw_label(self) -> str:
         return self.state_name
 
 
-def _clip_names(node: Any, context: Any, typed: str) -> list[str]:
+def _clip_names(node: Node, context: Context, typed: str) -> list[str]:
     rows = [row for obj in with_role(context.scene, "CHARACTER") for row in settings_of(obj).character.clips]
     listed = [name for row in rows for name in (row.name, row.alias) if name]
     return sorted(set(listed)) or [action.name for action in bpy.data.actions if not is_baked(action)]
@@ -152,30 +181,32 @@ class AnyState(NamedNode):
         update=refresh.on_update,
     )
     note = StringProperty(name="Note", description="A remark on this state")
-    key = StringProperty(options={"HIDDEN"})  # by which other nodes know it, whatever its name
-    copied_key = StringProperty(options={"HIDDEN"})  # of a duplicate's original, until it is tidied
+    key = StringProperty(options={"HIDDEN"})  # other nodes refer to it by this, so it can be renamed
+    copied_key = StringProperty(options={"HIDDEN"})  # a duplicate's original's key, until `tidy` runs
 
-    def set_up(self: Any, name: str) -> None:
+    def set_up(self, name: str) -> None:
+        """Gives a new node its width, its key, its place in the order and a free name."""
         self.width, self.state_name = STATE_WIDTH, name
         self.copy(None)
 
-    def copy(self: Any, node: Any) -> None:
-        """A duplicate becomes a state of its own; one pasted into another brain can stay as it is."""
-        others = [other for other in links.nodes_in(self.id_data, *links.ANY_STATE) if other != self]
+    def copy(self, node: Node | None) -> None:
+        """Gives a duplicate a key and a name of its own. A node pasted into another brain may keep both."""
+        others = [other for other in nodes_in(self.id_data, *node_types.ANY_STATE) if other != self]
         if not self.key or self.key in {other.key for other in others}:
             self.copied_key, self.key = self.key, uuid.uuid4().hex
         OrderedNode.copy(self, node)
         # Two behaviours may each have a step of one name.
-        if node is None or self.bl_idname != links.STEP:
-            self.take_name(self.state_name)
+        if node is None or self.bl_idname != node_types.STEP:
+            self.set_free_name(self.state_name)
 
-    def subjects(self) -> list[str | None]:
-        return [links.name_of(self)]
+    def core_names(self) -> list[str | None]:
+        return [name_of(self)]
 
     def is_stop(self) -> bool:
         return False
 
     def is_meta(self) -> bool:
+        """Returns whether agents follow a sub-brain in this state."""
         return False
 
     def has_clips(self) -> bool:
@@ -184,17 +215,17 @@ class AnyState(NamedNode):
     def has_code(self) -> bool:
         return not self.is_stop()
 
-    def draw_findings(self: Any, context: Any, layout: Any) -> None:
-        BrainNode.draw_findings(self, context, layout)
-        if any(
-            Unused(public_name(self.id_data), name, None, None) in findings.unused for name in self.subjects()
-        ):
+    def draw_problems(self, context: Context, layout: UILayout) -> None:
+        BrainNode.draw_problems(self, context, layout)
+        brain = public_name(self.id_data)
+        if any((brain, name, None, None) in findings.unused for name in self.core_names()):
             layout.label(text="Not used in the last bake", icon="GHOST_DISABLED")
 
-    def draw_settings(self: Any, layout: Any) -> None:
-        self.draw_doings(layout, asks_for_code=not self.is_meta())
+    def draw_settings(self, layout: UILayout) -> None:
+        self.draw_activities(layout, asks_for_code=not self.is_meta())
 
-    def draw_doings(self: Any, layout: Any, *, asks_for_code: bool) -> None:
+    def draw_activities(self, layout: UILayout, *, asks_for_code: bool) -> None:
+        """Draws the sub-brain, clips and code. With `asks_for_code`, Perform shows even when empty."""
         if self.is_meta():
             draw_brain_choice(layout, self)
         if self.clip and self.has_clips():
@@ -207,18 +238,22 @@ class AnyState(NamedNode):
                 column = layout.column(align=True)
                 if code.lines:
                     column.label(text=activity.capitalize())
-                draw_some_lines(column, code, "" if code.lines else "Perform")
+                draw_first_lines(column, code, "" if code.lines else "Perform")
 
 
-class ActiveState(AnyState):
+class StateWithCode(AnyState):
+    """A state that has Enter, Perform and Leave code."""
+
     enter = PointerProperty(type=HanibalLines)
     perform = PointerProperty(type=HanibalLines)
     leave = PointerProperty(type=HanibalLines)
 
 
-class CallingState(ActiveState):
+class SubBrainState(StateWithCode):
+    """A state that can call a sub-brain."""
+
     brain = PointerProperty(
-        type=bpy.types.NodeTree,
+        type=NodeTree,
         name="Brain",
         description="The brain that agents follow here",
         poll=lambda _, tree: is_brain(tree),
@@ -229,21 +264,24 @@ class CallingState(ActiveState):
     )
 
 
-class ChosenState(CallingState):
-    """One that no transition leads to. Switches make it a meta state or a stop."""
+class SelectableState(SubBrainState):
+    """A goal, a behaviour or a step, which no transition leads to.
+
+    Switches make it a meta state or a stop.
+    """
 
     use_brain = BoolProperty(name="Sub-Brain", description="Agents follow another brain here", **EDITED)
     stop = BoolProperty(
         name="Stop", description="It ends this brain: agents go back to the one that called it", **EDITED
     )
 
-    def is_stop(self: Any) -> bool:
-        return bool(self.stop and self.has_clips())
+    def is_stop(self) -> bool:
+        return self.stop and self.has_clips()
 
-    def is_meta(self: Any) -> bool:
-        return bool(self.use_brain and self.has_clips() and not self.is_stop())
+    def is_meta(self) -> bool:
+        return self.use_brain and self.has_clips() and not self.is_stop()
 
-    def draw_doings(self: Any, layout: Any, *, asks_for_code: bool) -> None:
+    def draw_activities(self, layout: UILayout, *, asks_for_code: bool) -> None:
         if self.is_stop():
             layout.label(text="Stops this brain", icon="QUIT")
-        AnyState.draw_doings(self, layout, asks_for_code=asks_for_code)
+        AnyState.draw_activities(self, layout, asks_for_code=asks_for_code)

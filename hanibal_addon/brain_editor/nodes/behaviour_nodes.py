@@ -1,6 +1,6 @@
-"""Behaviours and their steps. Names here are part of the .blend format: never change one."""
+"""The Behaviour and Step nodes. The names of classes and properties are stored in .blend files."""
 
-from typing import Any
+from bpy.types import UILayout
 
 from ....sim_core.scene.decision_models import IDLE
 from ....sim_core.scene_file.brains.behaviours import usual_rest
@@ -13,11 +13,12 @@ from ...blender.props import (
     PointerProperty,
     StringProperty,
 )
-from ...blender.stubs import PropertyGroup
+from ...blender.stubs import Context, PropertyGroup
 from ...properties.fields import EDITED, menu_of
 from ...properties.lines import HanibalLines
-from . import links
-from .base import ChosenState, StampedNode
+from . import links, node_types
+from .base import SelectableState
+from .node_types import name_of
 from .rule_text import rename_behaviour
 from .settings import HanibalReference, amount_field, seconds_field
 
@@ -36,34 +37,34 @@ class HanibalInhibition(PropertyGroup):
     is_set = BoolProperty(options={"HIDDEN"})  # a file names it, though it inhibits nothing
 
 
-class _EndingState(ChosenState):
+class EndingState(SelectableState):
+    """A behaviour or a step, which can end on a condition or after some seconds."""
+
     until = PointerProperty(type=HanibalLines)
     seconds = amount_field("Seconds", "It ends after so long")
 
-    def has_end(self: Any) -> bool:
-        return bool(self.has_clips() and not self.is_stop())
+    def has_end(self) -> bool:
+        return self.has_clips() and not self.is_stop()
 
-    def draw_end(self: Any, layout: Any, until: str, seconds: str) -> None:
-        """With the placeholders of those that show while they are empty."""
+    def draw_end(self, layout: UILayout, until_placeholder: str, seconds_placeholder: str) -> None:
+        """Draws Until and Seconds. An empty one shows only if it is given a placeholder."""
         if self.has_end():
             column = layout.column(align=True)
-            self.draw_conditions(column, "until", "Until", until)
-            self.draw_field(column, "seconds", seconds)
+            self.draw_conditions(column, "until", "Until", until_placeholder)
+            self.draw_field(column, "seconds", seconds_placeholder)
 
 
-def _retyped(behaviour: Any, context: Any) -> None:
+def _on_type_change(behaviour: "HanibalBehaviourNode", context: Context) -> None:
+    """Gives Rest the new type's default, unless the artist has changed it."""
     if behaviour.rest in (0, 1):
         behaviour.rest = usual_rest(behaviour.behaviour_type.lower())
     refresh.request()
 
 
-def _renamed(behaviour: Any, context: Any) -> None:
-    old, new, taken = (
-        behaviour.former_name,
-        behaviour.state_name,
-        set(map(links.name_of, behaviour.namesakes())),
-    )
-    # Code waits for a name that will do.
+def _on_rename(behaviour: "HanibalBehaviourNode", context: Context) -> None:
+    """Renames the behaviour in the code of all priorities too."""
+    old, new, taken = behaviour.former_name, behaviour.state_name, behaviour.taken_names()
+    # Code keeps the former name until the new one is unique.
     if new and new not in taken:
         if old and old not in taken:
             rename_behaviour(behaviour.id_data, old, new)
@@ -71,12 +72,12 @@ def _renamed(behaviour: Any, context: Any) -> None:
     refresh.request()
 
 
-class HanibalBehaviourNode(_EndingState):
+class HanibalBehaviourNode(EndingState):
     """Something that agents do while it outweighs the other behaviours"""
 
     bl_label = "Behaviour"
 
-    state_name = StringProperty(name="Name", description="The behaviour's name", update=_renamed)
+    state_name = StringProperty(name="Name", description="The behaviour's name", update=_on_rename)
     former_name = StringProperty(options={"HIDDEN"})
     behaviour_type = EnumProperty(
         name="Type",
@@ -86,7 +87,7 @@ class HanibalBehaviourNode(_EndingState):
             OPPORTUNE="It interrupts a normal one for some seconds",
             SIMULTANEOUS="Its code runs beside another's",
         ),
-        **EDITED | {"update": _retyped},
+        **EDITED | {"update": _on_type_change},
     )
     when = PointerProperty(type=HanibalLines)
     priority = amount_field("Priority", "One of the four factors of its activation")
@@ -105,25 +106,25 @@ class HanibalBehaviourNode(_EndingState):
     alongside = CollectionProperty(type=HanibalReference)
     inhibits = CollectionProperty(type=HanibalInhibition)
 
-    def init(self: Any, context: Any) -> None:
-        self.add_input("Preconditions", links.PRECONDITION)
-        self.outputs.new(links.FLOW, "Steps").link_limit = 1
+    def init(self, context: object) -> None:
+        self.add_input("Preconditions", node_types.PRECONDITION)
+        self.outputs.new(node_types.FLOW, "Steps").link_limit = 1
         self.set_up("behaviour")
         self.tint(0.14, 0.22, 0.3)
-        self.former_name = ""  # Code cannot mean it yet.
+        self.former_name = ""  # No code can refer to a new behaviour yet.
 
     def is_idle(self) -> bool:
-        return links.name_of(self) == IDLE
+        return name_of(self) == IDLE
 
-    def is_simultaneous(self: Any) -> bool:
+    def is_simultaneous(self) -> bool:
         return self.behaviour_type == "SIMULTANEOUS" and not self.is_idle()
 
-    def has_steps(self: Any) -> bool:
+    def has_steps(self) -> bool:
         # Blender's `is_linked` lags behind a script's edits.
-        return any(not link.is_muted for link in self.outputs[0].links) and not self.is_idle()
+        return any(not link.is_muted for link in links.links_of(self.outputs[0])) and not self.is_idle()
 
     def is_stop(self) -> bool:
-        return ChosenState.is_stop(self) and not self.is_idle()
+        return SelectableState.is_stop(self) and not self.is_idle()
 
     def has_clips(self) -> bool:
         return not (self.is_simultaneous() or self.has_steps())
@@ -132,40 +133,40 @@ class HanibalBehaviourNode(_EndingState):
         return not (self.is_stop() or self.has_steps())
 
     def has_end(self) -> bool:
-        return _EndingState.has_end(self) and not self.is_idle()
+        return EndingState.has_end(self) and not self.is_idle()
 
-    def draw_label(self: Any) -> str:
+    def draw_label(self) -> str:
         return self.state_name + " (emergency)" * (self.emergency and not self.is_simultaneous())
 
-    def draw_settings(self: Any, layout: Any) -> None:
+    def draw_settings(self, layout: UILayout) -> None:
         if self.is_idle():
             layout.label(text="While no behaviour is active", icon="INFO")
         else:
             column = layout.column(align=True)
-            self.beside(column, "Type").prop(self, "behaviour_type", text="")
+            self.labelled_column(column, "Type").prop(self, "behaviour_type", text="")
             self.draw_field(column, "priority", "1")
             self.draw_conditions(column, "when", "When", "always")
-        self.draw_doings(layout, asks_for_code=not self.is_meta())
+        self.draw_activities(layout, asks_for_code=not self.is_meta())
         self.draw_end(layout, "", "needed" * (self.behaviour_type == "OPPORTUNE"))
 
 
-class HanibalStepNode(_EndingState):
+class HanibalStepNode(EndingState):
     """A sub-behaviour. Link a chain of them to a behaviour, and they run in that order"""
 
     bl_label = "Step"
 
-    known_as = StringProperty(options={"HIDDEN"})  # as a `StampedNode`'s
+    known_as = StringProperty(options={"HIDDEN"})  # what the core calls it, such as "feed/chew"
 
-    def init(self: Any, context: Any) -> None:
-        self.inputs.new(links.FLOW, "After").link_limit = 1
-        self.outputs.new(links.FLOW, "Next").link_limit = 1
+    def init(self, context: object) -> None:
+        self.inputs.new(node_types.FLOW, "After").link_limit = 1
+        self.outputs.new(node_types.FLOW, "Next").link_limit = 1
         self.set_up("step")
 
-    def subjects(self: Any) -> list[str | None]:
-        return StampedNode.subjects(self)
+    def core_names(self) -> list[str | None]:
+        return [self.known_as] if self.known_as else []
 
-    def draw_settings(self: Any, layout: Any) -> None:
-        self.draw_doings(layout, asks_for_code=not self.is_meta())
+    def draw_settings(self, layout: UILayout) -> None:
+        self.draw_activities(layout, asks_for_code=not self.is_meta())
         is_endless = not (self.until.lines or self.seconds or self.is_meta())
         self.draw_end(layout, "never" * is_endless, "no limit" * is_endless)
 

@@ -1,8 +1,7 @@
-"""The fuzzy expert system's nodes. Names here are part of the .blend format: never change one."""
-
-from typing import Any
+"""The fuzzy expert system's nodes. The names of classes and properties are stored in .blend files."""
 
 import numpy as np
+from bpy.types import Node, UILayout
 
 from ...blender import refresh
 from ...blender.props import (
@@ -14,96 +13,103 @@ from ...blender.props import (
     PointerProperty,
     StringProperty,
 )
-from ...blender.stubs import PropertyGroup
+from ...blender.stubs import Context, PropertyGroup
 from ...blender.units import as_typed
 from ...blender.widgets import list_button
 from ...properties.access import STILL, public_name
 from ...properties.fields import EDITED
 from ...properties.lines import HanibalLines
 from ...properties.stored_recording import selected_reasoning
-from . import links
+from . import node_types
 from .base import NamedNode, OrderedNode
 from .fuzzy_terms import HanibalTerm, corners_of, even_terms, set_corners
+from .node_types import IdName, name_of
 from .rule_text import completions, rename_variable
 from .settings import free_name, share_field
 
 VARIABLE_WIDTH, RULES_WIDTH = 270, 520
 PLOT_ROWS = 6  # left free at the foot of a variable's node, for the overlay to draw in
 LETTER_WIDTH, _WIDEST = 6.4, 1000
-_BESIDE_THE_WORDS = 290
+_RULE_BUTTONS_WIDTH = 290  # the width of a rule's switch, weight and button
 
 
-def _renamed(node: Any, context: Any) -> None:
-    old, new, taken = node.former_name, node.state_name, set(map(links.name_of, node.namesakes()))
-    # The rules wait for a name that will do.
+def _on_rename(node: "FuzzyVariable", context: Context) -> None:
+    """Renames the variable in the fuzzy rules too."""
+    old, new, taken = node.former_name, node.state_name, node.taken_names()
+    # The rules keep the former name until the new one is valid and unique.
     if not old or old in taken or (new not in taken and rename_variable(node, old, new)):
         node.former_name = new
     refresh.request()
 
 
-def _range_changed(node: Any, context: Any) -> None:
-    """Terms that nobody has shaped follow it."""
+def _on_range_change(node: "FuzzyVariable", context: Context) -> None:
+    """Spreads the terms over the new range, unless the artist has shaped them."""
     if node.low < node.high:
-        if node.is_even():
+        if node.has_even_terms():
             node.spread_terms()
-        node.former_range = node.low, node.high
+        node.former_range[:] = node.low, node.high
     refresh.request()
 
 
-class _Variable(NamedNode):
+class FuzzyVariable(NamedNode):
+    """An Input or an Output node."""
+
     name_gap = "_"
     role = ""
 
-    state_name = StringProperty(name="Name", description="What rules call it", update=_renamed)
+    state_name = StringProperty(name="Name", description="What rules call it", update=_on_rename)
     former_name = StringProperty(options={"HIDDEN"})
-    low = FloatProperty(name="From", description="The start of its range", update=_range_changed, **STILL)
-    high = FloatProperty(name="To", description="Its end", default=1, update=_range_changed, **STILL)
+    low = FloatProperty(name="From", description="The start of its range", update=_on_range_change, **STILL)
+    high = FloatProperty(name="To", description="Its end", default=1, update=_on_range_change, **STILL)
     former_range = FloatVectorProperty(size=2, default=(0, 1), options={"HIDDEN"})
     terms = CollectionProperty(type=HanibalTerm)
     active_term = IntProperty(name="Active Term", description="The one whose settings are shown", **STILL)
 
-    def set_up(self: Any) -> None:
+    def set_up(self) -> None:
         self.width = VARIABLE_WIDTH
         for name in ("low", "medium", "high"):
             self.terms.add().name = name
         self.spread_terms()
         self.copy(None)
 
-    def copy(self: Any, node: Any) -> None:
+    def copy(self, node: Node | None) -> None:
         OrderedNode.copy(self, node)
         self.former_name = ""
-        self.take_name(self.state_name or self.role)
+        self.set_free_name(self.state_name or self.role)
 
-    def subjects(self) -> list[str | None]:
-        return [f'{self.role} "{links.name_of(self)}"']
+    def core_names(self) -> list[str | None]:
+        return [f'{self.role} "{name_of(self)}"']
 
-    def is_even(self: Any) -> bool:
+    def has_even_terms(self) -> bool:
+        """Returns whether the terms are still the even triangles that `spread_terms` made."""
         even = even_terms(len(self.terms), *map(as_typed, self.former_range))
         return all(
-            len(term.corners) == len(own) and np.allclose(corners_of(term), own, atol=0)
-            for term, own in zip(self.terms, even, strict=True)
+            len(term.corners) == len(corners) and np.allclose(corners_of(term), corners, atol=0)
+            for term, corners in zip(self.terms, even, strict=True)
         )
 
-    def spread_terms(self: Any) -> None:
+    def spread_terms(self) -> None:
+        """Makes the terms triangles that cover the range evenly."""
         even = even_terms(len(self.terms), as_typed(self.low), as_typed(self.high))
         for term, corners in zip(self.terms, even, strict=True):
             set_corners(term, corners)
 
-    def add_to_terms(self: Any) -> None:
-        was_even, name = self.is_even(), free_name("term", self.terms.keys(), "_")
+    def add_to_terms(self) -> None:
+        """Adds a term in the middle of the range. Evenly spread terms are spread again."""
+        was_even, name = self.has_even_terms(), free_name("term", self.terms.keys(), "_")
         term, self.active_term = self.terms.add(), len(self.terms) - 1
         term.name = name
         set_corners(term, even_terms(5, as_typed(self.low), as_typed(self.high))[2])
         if was_even:
             self.spread_terms()
 
-    def leave_room_for_plot(self, layout: Any) -> None:
+    def leave_room_for_plot(self, layout: UILayout) -> None:
         room = layout.row()
         room.scale_y = PLOT_ROWS
         room.label(text="")
 
 
-class HanibalInputNode(_Variable):
+class HanibalInputNode(FuzzyVariable):
     """A number that fuzzy rules read, with the terms in which they speak of it"""
 
     bl_label = "Input"
@@ -115,18 +121,18 @@ class HanibalInputNode(_Variable):
     )
     on = PointerProperty(type=HanibalLines)
 
-    def init(self: Any, context: Any) -> None:
+    def init(self, context: object) -> None:
         self.set_up()
         self.tint(0.14, 0.26, 0.24)
 
-    def draw_settings(self: Any, layout: Any) -> None:
+    def draw_settings(self, layout: UILayout) -> None:
         column = layout.column(align=True)
-        self.draw_field(column, "value", links.name_of(self) or " ")
+        self.draw_field(column, "value", name_of(self) or " ")
         self.draw_conditions(column, "on", "On while")
         self.leave_room_for_plot(layout)
 
 
-class HanibalOutputNode(_Variable):
+class HanibalOutputNode(FuzzyVariable):
     """A property that fuzzy rules conclude. Link it to the behaviours whose precondition it is"""
 
     bl_label = "Output"
@@ -136,30 +142,31 @@ class HanibalOutputNode(_Variable):
     threshold = FloatProperty(name="Threshold", description="Above this, it is active", step=1, **EDITED)
     default = FloatProperty(name="Default", description="Its value while no rule fires", step=1, **EDITED)
 
-    def init(self: Any, context: Any) -> None:
-        self.outputs.new(links.PRECONDITION, "Active")
+    def init(self, context: object) -> None:
+        self.outputs.new(node_types.PRECONDITION, "Active")
         self.set_up()
         self.tint(0.3, 0.22, 0.14)
         self.threshold = 0.5
 
-    def draw_settings(self: Any, layout: Any) -> None:
+    def draw_settings(self, layout: UILayout) -> None:
         layout.prop(self, "threshold")
         self.leave_room_for_plot(layout)
 
 
-def _words_field(name: str, description: str, kind: str) -> Any:
+def _clauses_field(name: str, description: str, variable_type: IdName[FuzzyVariable]) -> str:
+    """Declares one side of a fuzzy rule, with completion from the variables of this type."""
     return StringProperty(
         name=name,
         description=description,
-        search=lambda rule, _, typed: completions(rule.id_data, kind, typed),
+        search=lambda rule, _, typed: completions(rule.id_data, variable_type, typed),
         **EDITED,
     )
 
 
 class HanibalFuzzyRule(PropertyGroup):
     enabled = BoolProperty(name="On", description="Switched off, it never fires", default=True, **EDITED)
-    when = _words_field("When", "Such as: heat is high and not damp is low", links.INPUT)
-    then = _words_field("Then", "Such as: comfort is low", links.OUTPUT)
+    when = _clauses_field("When", "Such as: heat is high and not damp is low", node_types.INPUT)
+    then = _clauses_field("Then", "Such as: comfort is low", node_types.OUTPUT)
     weight = share_field("Weight", "Its strength is multiplied by this", 1)
     number = IntProperty(options={"HIDDEN"})  # in the brain, from 1; only drawing relies on it
 
@@ -172,51 +179,50 @@ class HanibalFuzzyRulesNode(OrderedNode):
 
     rules = CollectionProperty(type=HanibalFuzzyRule)
 
-    def init(self: Any, context: Any) -> None:
+    def init(self, context: object) -> None:
         self.width = RULES_WIDTH
         self.rules.add()
         self.copy(None)
 
-    def subjects(self: Any) -> list[str | None]:
+    def core_names(self) -> list[str | None]:
         return [f"fuzzy rule {rule.number}" for rule in self.rules if rule.number]
 
-    def longest_words(self: Any) -> tuple[int, int]:
-        when, then = (
-            max([16, *(len(getattr(rule, side)) for rule in self.rules)]) for side in ("when", "then")
-        )
-        return when, then
+    def longest_texts(self) -> tuple[int, int]:
+        """Returns the lengths of the longest When and the longest Then, in letters."""
+        when = max([16, *(len(rule.when) for rule in self.rules)])
+        return when, max([16, *(len(rule.then) for rule in self.rules)])
 
-    def fit_width(self: Any) -> None:
-        wanted = LETTER_WIDTH * sum(self.longest_words()) + _BESIDE_THE_WORDS
+    def fit_width(self) -> None:
+        wanted = LETTER_WIDTH * sum(self.longest_texts()) + _RULE_BUTTONS_WIDTH
         self.width = round(min(max(wanted, RULES_WIDTH), _WIDEST))
 
-    def draw_buttons(self: Any, context: Any, layout: Any) -> None:
-        self.draw_findings(context, layout)
+    def draw_buttons(self, context: Context, layout: UILayout) -> None:
+        self.draw_problems(context, layout)
         reasoning = selected_reasoning(context, public_name(self.id_data))
         self.draw_settings(layout, reasoning.strengths if reasoning else ())
 
-    def draw_settings(self: Any, layout: Any, strengths: tuple[float, ...] = ()) -> None:
-        column, (when, then) = layout.column(align=True), self.longest_words()
+    def draw_settings(self, layout: UILayout, strengths: tuple[float, ...] = ()) -> None:
+        column, (when, then) = layout.column(align=True), self.longest_texts()
         for index, rule in enumerate(self.rules):
             row = column.row(align=True)
-            _part(row, 2.1).prop(rule, "enabled", text=str(rule.number or ""))
+            _fixed_width_cell(row, 2.1).prop(rule, "enabled", text=str(rule.number or ""))
             words = row.split(factor=(when + 5) / (when + then + 13), align=True)
             words.active = rule.enabled
             words.prop(rule, "when", text="", placeholder="input is term")
             words.prop(rule, "then", text="", placeholder="output is term", icon="FORWARD")
-            _part(row, 2.7).prop(rule, "weight", text="")
+            _fixed_width_cell(row, 2.7).prop(rule, "weight", text="")
             if 0 < rule.number <= len(strengths):
                 strength = strengths[rule.number - 1]
-                _part(row, 2.2).progress(factor=strength, text=f"{strength:.2f}" * (strength > 0))
+                _fixed_width_cell(row, 2.2).progress(factor=strength, text=f"{strength:.2f}" * (strength > 0))
             else:
                 list_button(row, self, "rules", "REMOVE", index, "TRASH")
         list_button(layout, self, "rules", "ADD", 0, "ADD", text="Rule")
 
 
-def _part(row: Any, units: float) -> Any:
-    part = row.row(align=True)
-    part.ui_units_x = units
-    return part
+def _fixed_width_cell(row: UILayout, units: float) -> UILayout:
+    cell = row.row(align=True)
+    cell.ui_units_x = units
+    return cell
 
 
 CLASSES = (HanibalFuzzyRule, HanibalInputNode, HanibalOutputNode, HanibalFuzzyRulesNode)

@@ -1,21 +1,24 @@
-"""Rules, goals and triggers. Names here are part of the .blend format: never change one."""
+"""The Rule, Goal and Trigger nodes. The names of classes and properties are stored in .blend files."""
 
-from typing import Any
+from bpy.types import UILayout
 
 from ....sim_core.scene.decision_models import ACTIONS, DEFEATED, IDLE
 from ...blender import refresh
 from ...blender.props import BoolProperty, EnumProperty, PointerProperty, StringProperty
+from ...blender.stubs import Context
 from ...properties.fields import EDITED, menu_of
 from ...properties.lines import HanibalLines
-from . import links
-from .base import STATE_WIDTH, ChosenState, StampedNode, draw_some_lines
+from . import node_types
+from .base import STATE_WIDTH, NumberedNode, SelectableState, draw_first_lines
+from .node_types import name_of
 from .settings import amount_field, seconds_field
 
 RULE_WIDTH = 330
-UNQUEUED = {IDLE: "With an empty queue", DEFEATED: "Once it is killed"}
+# When agents have the two goals that are never in the queue.
+_UNQUEUED_GOALS = {IDLE: "With an empty queue", DEFEATED: "Once it is killed"}
 
 
-class HanibalTriggerNode(StampedNode):
+class HanibalTriggerNode(NumberedNode):
     """Code that runs at intervals, whatever the agent is doing"""
 
     bl_label = "Trigger"
@@ -24,17 +27,17 @@ class HanibalTriggerNode(StampedNode):
     every = seconds_field("Every", "The time between two runs. With 0, it runs on each tick")
     do = PointerProperty(type=HanibalLines)
 
-    def init(self: Any, context: Any) -> None:
+    def init(self, context: object) -> None:
         self.width = STATE_WIDTH
         self.tint(0.27, 0.25, 0.14)
         self.copy(None)
 
-    def draw_settings(self: Any, layout: Any) -> None:
+    def draw_settings(self, layout: UILayout) -> None:
         layout.prop(self, "every", text="Every" if self.every else "On Each Tick")
-        draw_some_lines(layout.column(align=True), self.do, "Do")
+        draw_first_lines(layout.column(align=True), self.do, "Do")
 
 
-class HanibalRuleNode(StampedNode):
+class HanibalRuleNode(NumberedNode):
     """Puts the goal that it is linked to in the agent's queue"""
 
     bl_label = "Rule"
@@ -54,16 +57,16 @@ class HanibalRuleNode(StampedNode):
     delete_when = PointerProperty(type=HanibalLines)
     note = StringProperty(name="Note", description="A remark on this rule")
 
-    def init(self: Any, context: Any) -> None:
-        self.outputs.new(links.FLOW, "Goal").link_limit = 1
+    def init(self, context: object) -> None:
+        self.outputs.new(node_types.FLOW, "Goal").link_limit = 1
         self.width = RULE_WIDTH
         self.tint(0.14, 0.22, 0.3)
         self.copy(None)
 
-    def draw_label(self: Any) -> str:
-        return StampedNode.draw_label(self) + " (off)" * (not self.enabled)
+    def draw_label(self) -> str:
+        return NumberedNode.draw_label(self) + " (off)" * (not self.enabled)
 
-    def draw_settings(self: Any, layout: Any) -> None:
+    def draw_settings(self, layout: UILayout) -> None:
         column = layout.column(align=True)
         column.active = self.enabled
         self.draw_conditions(column, "when", "When", "always")
@@ -75,14 +78,14 @@ class HanibalRuleNode(StampedNode):
             self.draw_conditions(column, name, label)
 
 
-def _name_after_action(goal: Any, context: Any) -> None:
-    """Unless the artist has named it."""
+def _name_after_action(goal: "HanibalGoalNode", context: Context) -> None:
+    """Names a goal after its action, unless the artist has named it."""
     if goal.state_name.rstrip("0123456789 ") in ("goal", *ACTIONS):
-        goal.take_name("goal" if goal.action == "NONE" else goal.action.lower())
+        goal.set_free_name("goal" if goal.action == "NONE" else goal.action.lower())
     refresh.request()
 
 
-class HanibalGoalNode(ChosenState):
+class HanibalGoalNode(SelectableState):
     """What agents do while it heads their queue: one of five actions, code of your own, or both"""
 
     bl_label = "Goal"
@@ -103,19 +106,22 @@ class HanibalGoalNode(ChosenState):
     achieved = PointerProperty(type=HanibalLines)
     failed = PointerProperty(type=HanibalLines)
 
-    def init(self: Any, context: Any) -> None:
+    def init(self, context: object) -> None:
         self.add_input("Rules")
         self.set_up("goal")
 
-    def draw_settings(self: Any, layout: Any) -> None:
-        occasion, is_own = UNQUEUED.get(links.name_of(self)), self.action == "NONE" and not self.is_meta()
+    def draw_settings(self, layout: UILayout) -> None:
+        occasion, is_code_only = (
+            _UNQUEUED_GOALS.get(name_of(self)),
+            self.action == "NONE" and not self.is_meta(),
+        )
         if occasion:
             layout.label(text=occasion, icon="INFO")
         if not self.is_stop() and not (occasion and self.action == "NONE"):
-            self.beside(layout, "Action").prop(self, "action", text="")
-        self.draw_doings(layout, asks_for_code=is_own)
+            self.labelled_column(layout, "Action").prop(self, "action", text="")
+        self.draw_activities(layout, asks_for_code=is_code_only)
         if not self.is_stop():
-            self.draw_conditions(layout, "achieved", "Achieved", "never" * (is_own and not occasion))
+            self.draw_conditions(layout, "achieved", "Achieved", "never" * (is_code_only and not occasion))
             self.draw_conditions(layout, "failed", "Failed")
 
 

@@ -1,9 +1,8 @@
-"""What a brain has outside its nodes. Names here are part of the .blend format: never change one."""
+"""Selection and evolution settings. The names of classes and properties are stored in .blend files."""
 
 import itertools
 import uuid
-from collections.abc import Container, Mapping
-from typing import Any
+from collections.abc import Container, Iterable, Mapping
 
 from ....sim_core.base import limits
 from ....sim_core.scene_file.brains.behaviours import HESITATION, STACK
@@ -21,21 +20,23 @@ from ...properties.fields import EDITED, menu_of
 
 
 def free_name(name: str, taken: Container[str], gap: str = " ") -> str:
+    """Returns `name`, or else the first of "name 2", "name 3" and so on that is not taken."""
     numbered = (f"{name}{gap}{number}" for number in itertools.count(2))
-    return next(each for each in itertools.chain([name], numbered) if each not in taken)
+    return next(candidate for candidate in itertools.chain([name], numbered) if candidate not in taken)
 
 
-def amount_field(name: str, description: str) -> Any:
+def amount_field(name: str, description: str) -> str:
+    """Declares a text field that holds a number, or code that gives one."""
     return StringProperty(name=name, description=f"{description}. A number, or code", **EDITED)
 
 
-def share_field(name: str, description: str, default: float) -> Any:
+def share_field(name: str, description: str, default: float) -> float:
     return FloatProperty(
         name=name, description=description, default=default, min=0, max=1, subtype="FACTOR", **EDITED
     )
 
 
-def seconds_field(name: str, description: str, default: float = 0, least: float = 0) -> Any:
+def seconds_field(name: str, description: str, default: float = 0, least: float = 0) -> float:
     return FloatProperty(
         name=name,
         description=description,
@@ -47,7 +48,7 @@ def seconds_field(name: str, description: str, default: float = 0, least: float 
     )
 
 
-def _operator_field(name: str, description: str, default: str) -> Any:
+def _operator_field(name: str, description: str, default: str) -> str:
     items = menu_of(PRODUCT="All multiplied", MIN="The lowest", MEAN="Their mean")
     return EnumProperty(name=name, description=description, items=items, default=default, **EDITED)
 
@@ -56,9 +57,9 @@ class HanibalReference(PropertyGroup):
     """Its `name` is the key of a behaviour or a goal, so it outlasts a renaming."""
 
 
-def referred_to(references: Any, names: Mapping[str, str]) -> list[str]:
-    """`names` are by key. Whatever has gone is left out."""
-    return [names[each.name] for each in references if each.name in names]
+def referenced_names(references: Iterable[HanibalReference], names_by_key: Mapping[str, str]) -> list[str]:
+    """Returns the names of the behaviours or goals that are referred to, but for any that are gone."""
+    return [names_by_key[reference.name] for reference in references if reference.name in names_by_key]
 
 
 class HanibalSelectionGoal(PropertyGroup):
@@ -94,7 +95,7 @@ class HanibalSelection(PropertyGroup):
     goals = CollectionProperty(type=HanibalSelectionGoal)
     motivations = CollectionProperty(type=HanibalReference)
 
-    def add_to_goals(self: Any) -> Any:
+    def add_to_goals(self) -> HanibalSelectionGoal:
         name, goal = free_name("goal", self.goals.keys()), self.goals.add()
         goal.name, goal.key = name, uuid.uuid4().hex
         return goal
@@ -136,7 +137,7 @@ class HanibalEvolution(PropertyGroup):
     )
     genes = CollectionProperty(type=HanibalGene)
 
-    def add_to_genes(self: Any) -> None:
+    def add_to_genes(self) -> None:
         name = free_name("gene", self.genes.keys(), "_")
         self.genes.add().name = name
 

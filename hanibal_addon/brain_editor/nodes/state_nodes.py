@@ -1,11 +1,12 @@
-"""A state machine's nodes. Names here are part of the .blend format: never change one."""
+"""A state machine's nodes. The names of classes and properties are stored in .blend files."""
 
-from typing import Any
+from bpy.types import Node, UILayout
 
 from ...blender import refresh
 from ...blender.props import BoolProperty, StringProperty
-from . import links
-from .base import ActiveState, AnyState, BrainNode, CallingState
+from . import links, node_types
+from .base import AnyState, BrainNode, StateWithCode, SubBrainState
+from .node_types import is_state, name_of
 from .tree import state_named, state_names
 
 
@@ -14,37 +15,37 @@ class HanibalStartNode(BrainNode):
 
     bl_label = "Start"
 
-    def init(self: Any, context: Any) -> None:
-        self.outputs.new(links.FLOW, "First state").link_limit = 1
+    def init(self, context: object) -> None:
+        self.outputs.new(node_types.FLOW, "First state").link_limit = 1
         self.tint(0.14, 0.27, 0.18)
 
-    def subjects(self) -> list[str | None]:
+    def core_names(self) -> list[str | None]:
         return [None]
 
 
-def _set_up(state: Any, name: str) -> None:
+def _set_up(state: AnyState, name: str) -> None:
     state.add_input("In")
     state.set_up(name)
     if not state.is_stop():
-        state.outputs.new(links.NEW_TRANSITION, "New Transition")
+        state.outputs.new(node_types.NEW_TRANSITION, "New Transition")
 
 
-class HanibalStateNode(ActiveState):
+class HanibalStateNode(StateWithCode):
     """Something that agents do until a transition leads them on"""
 
     bl_label = "State"
 
-    def init(self, context: Any) -> None:
+    def init(self, context: object) -> None:
         _set_up(self, "state")
 
 
-class HanibalMetaNode(CallingState):
+class HanibalMetaNode(SubBrainState):
     """A state in which agents follow another brain, until that one stops"""
 
     bl_label = "Sub-Brain"
     bl_icon = "NODETREE"
 
-    def init(self, context: Any) -> None:
+    def init(self, context: object) -> None:
         _set_up(self, "sub-brain")
         self.tint(0.2, 0.19, 0.32)
 
@@ -57,7 +58,7 @@ class HanibalStopNode(AnyState):
 
     bl_label = "Stop"
 
-    def init(self: Any, context: Any) -> None:
+    def init(self, context: object) -> None:
         _set_up(self, "done")
         self.tint(0.3, 0.22, 0.14)
         self.width = 160
@@ -66,12 +67,12 @@ class HanibalStopNode(AnyState):
         return True
 
 
-def _destination(go_to: Any) -> str:
-    state = links.state_of(go_to)
-    return links.name_of(state) if state else ""
+def _get_destination(go_to: "HanibalGoToNode") -> str:
+    states = (node for node in go_to.id_data.nodes if is_state(node))
+    return next((name_of(state) for state in states if state.key == go_to.state_key), "")
 
 
-def _lead_to(go_to: Any, name: str) -> None:
+def _set_destination(go_to: "HanibalGoToNode", name: str) -> None:
     state = state_named(go_to.id_data, name)
     go_to.state_key = state.key if state else ""
 
@@ -86,22 +87,22 @@ class HanibalGoToNode(BrainNode):
     to = StringProperty(
         name="To",
         description="The state that it stands for",
-        get=_destination,
-        set=_lead_to,
+        get=_get_destination,
+        set=_set_destination,
         search=state_names,
     )
 
-    def init(self: Any, context: Any) -> None:
+    def init(self, context: object) -> None:
         self.add_input("In")
         self.width, self.hide = links.GO_TO_WIDTH, True
 
-    def copy(self: Any, node: Any) -> None:
+    def copy(self, node: Node) -> None:
         self.is_copy = True
 
-    def draw_label(self: Any) -> str:
+    def draw_label(self) -> str:
         return f"→ {self.to or '?'}"
 
-    def draw_settings(self, layout: Any) -> None:
+    def draw_settings(self, layout: UILayout) -> None:
         layout.prop(self, "to", text="")
 
 

@@ -1,8 +1,9 @@
-"""The brain's node tree and its sockets. Names here are part of the .blend format: never change one."""
+"""The brain's node tree and its sockets. The names of classes and properties are stored in .blend files."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import bpy
+from bpy.types import ID, Node, NodeSocket, NodeTree, UILayout
 
 from ....sim_core.base import limits
 from ....sim_core.recording.recording import Unused
@@ -18,12 +19,15 @@ from ...blender.props import (
     PointerProperty,
     StringProperty,
 )
+from ...blender.stubs import Context, Icon
 from ...properties.access import BRAIN_TREE, STILL, public_name
 from ...properties.fields import EDITED, Entry, menu_of
 from ...properties.lines import HanibalLines, lines_in
 from ...properties.rows import HanibalProperty
-from . import links
+from . import links, node_types
 from .annotations import findings
+from .base import AnyState
+from .node_types import name_of, nodes_in_use, states_in
 from .settings import HanibalEvolution, HanibalSelection, amount_field
 
 LINK_COLOUR = (0.45, 0.68, 0.95, 1.0)
@@ -32,7 +36,7 @@ KINDS = [
     Entry("GOALS", "Goal Rules", "Rules put goals in a queue, and the first is executed", "SORTSIZE", 1),
     Entry("FUZZY", "Fuzzy Selection", "Behaviours are weighed against each other", "SHARPCURVE", 2),
 ]
-_UI_UNIT = 20
+_UI_UNIT = 20  # pixels
 
 
 class HanibalBrain(bpy.types.NodeTree):
@@ -89,7 +93,7 @@ class HanibalBrain(bpy.types.NodeTree):
             ("SIGHT", "Sight", "For sees(), sensed() and the like", 1),
             ("HEARING", "Hearing", "For hears(), sensed() and the like", 2),
             ("MEMORY", "Memory", "For last_known() and the like", 4),
-            ("PLACES", "Places", "A map of where it has been, for since_visited()", 8),
+            ("PLACES", "Locations", "A map of where it has been, for since_visited()", 8),
         ],
         options={"ENUM_FLAG"},
         update=refresh.on_update,
@@ -101,39 +105,57 @@ class HanibalBrain(bpy.types.NodeTree):
 
     def state_names(self) -> set[str]:
         """Returns the names of its states, goals, behaviours and steps."""
-        nodes = [node for node in links.nodes_in(self, *links.ANY_STATE) if not links.is_dormant(node)]
-        return {name for node in nodes for name in node.subjects() if name}
+        nodes = nodes_in_use(self, *node_types.ANY_STATE)
+        return {name for node in nodes for name in node.core_names() if name}
 
     def update(self) -> None:
         refresh.request()
 
 
-def state_names(owner: Any, context: Any, typed: str) -> list[str]:
-    return [links.name_of(node) for node in links.states_in(owner.id_data)]
+class BrainUser(Protocol):
+    """An emitter's settings, a cue or a node: whatever chooses a brain's tree, or else a preset."""
+
+    brain: NodeTree | None
+    preset: str
 
 
-def state_named(tree: Any, name: str) -> Any:
-    return next((node for node in links.states_in(tree) if links.name_of(node) == name), None)
+def as_brain(tree: ID | None) -> HanibalBrain:
+    """Tells mypy that a data-block is a brain. It checks nothing."""
+    return cast(HanibalBrain, tree)
 
 
-def _destination(socket: Any) -> str:
-    state = links.Wiring(socket.id_data).end_of(socket)[0]
-    return links.name_of(state) if state else ""
+def state_names(owner: Node | NodeSocket, context: Context, typed: str) -> list[str]:
+    """Returns the names that a To field offers."""
+    return [name_of(node) for node in states_in(as_brain(owner.id_data))]
 
 
-def _lead_to(socket: Any, name: str) -> None:
+def state_named(tree: NodeTree, name: str) -> AnyState | None:
+    return next((node for node in states_in(tree) if name_of(node) == name), None)
+
+
+def _get_destination(socket: "HanibalTransitionSocket") -> str:
+    state = links.LinkIndex(socket.id_data).destination(socket, *node_types.STATES)[0]
+    return name_of(state) if state else ""
+
+
+def _set_destination(socket: "HanibalTransitionSocket", name: str) -> None:
     if state := state_named(socket.id_data, name):
         links.connect(socket, state)
     elif not name:
         links.disconnect(socket)
 
 
-class _Socket(bpy.types.NodeSocket):
+class _Socket(NodeSocket):
+    colour = LINK_COLOUR
+    if TYPE_CHECKING:
+        id_data: HanibalBrain
+        node: AnyState
+
     @classmethod
     def draw_color_simple(cls) -> Any:
-        return LINK_COLOUR
+        return cls.colour
 
-    def draw(self, context: Any, layout: Any, node: Any, text: Any) -> None:
+    def draw(self, context: bpy.types.Context, layout: UILayout, node: Node, text: str) -> None:
         layout.label(text=text)
 
 
@@ -147,22 +169,16 @@ class HanibalPreconditionSocket(_Socket):
     """A behaviour is active only while all the outputs linked to it are above their thresholds"""
 
     bl_label = "Precondition"
-
-    @classmethod
-    def draw_color_simple(cls) -> Any:
-        return (0.95, 0.62, 0.25, 1.0)
+    colour = (0.95, 0.62, 0.25, 1.0)
 
 
 class HanibalNewTransitionSocket(_Socket):
     """Drag from here to a state, to add a transition"""
 
     bl_label = "New Transition"
+    colour = (0.35, 0.35, 0.35, 1.0)
 
-    @classmethod
-    def draw_color_simple(cls) -> Any:
-        return (0.35, 0.35, 0.35, 1.0)
-
-    def draw(self, context: Any, layout: Any, node: Any, text: Any) -> None:
+    def draw(self, context: bpy.types.Context, layout: UILayout, node: Node, text: str) -> None:
         layout.active = False
         layout.label(text="Drag to add a transition")
 
@@ -191,34 +207,32 @@ class HanibalTransitionSocket(_Socket):
     to = StringProperty(
         name="To",
         description="The state that it leads to",
-        get=_destination,
-        set=_lead_to,
+        get=_get_destination,
+        set=_set_destination,
         search=state_names,
     )
 
-    def summary(self: Any) -> str:
-        """What its conditions do not show."""
+    def summary(self) -> str:
+        """Returns the grey line under the conditions: the priority, the interrupt and the Do code."""
         parts = [f"priority {self.priority:g}"] if self.priority != 1 else []
-        if self.node.bl_idname == links.META:
+        if self.node.bl_idname == node_types.META:
             parts.append("interrupts" if self.interrupt else "once it stops")
         if any(lines_in(self.do)):
             parts.append(f"do: {'; '.join(lines_in(self.do))}")
         return ", ".join(parts)
 
-    def is_unused(self: Any) -> bool:
-        place = (
-            public_name(self.id_data),
-            links.name_of(self.node),
-            links.transitions_of(self.node).index(self) + 1,
-        )
-        return (
-            any(each[:3] == place for each in findings.unused) and Unused(*place, self.to) in findings.unused
-        )
+    def is_unused(self) -> bool:
+        """Returns whether no agent took this transition in the last bake."""
+        number = links.transitions_of(self.node).index(self) + 1
+        transition = (public_name(self.id_data), name_of(self.node), number)
+        # Finding the destination is slow, so it comes last.
+        is_listed = any(unused[:3] == transition for unused in findings.unused)
+        return is_listed and Unused(*transition, self.to) in findings.unused
 
-    def draw(self: Any, context: Any, layout: Any, node: Any, text: Any) -> None:
+    def draw(self, context: bpy.types.Context, layout: UILayout, node: Node, text: str) -> None:
         column = layout.column(align=True)
         column.ui_units_x = node.width / _UI_UNIT - 1  # or it would be only as wide as a plain field
-        icon = "GHOST_DISABLED" if self.is_unused() else "NONE"
+        icon: Icon = "GHOST_DISABLED" if self.is_unused() else "NONE"
         for line in self.when.lines:
             column.prop(line, "text", text="", icon=icon, placeholder="always")
         if not self.when.lines:

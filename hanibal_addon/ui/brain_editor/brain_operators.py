@@ -10,7 +10,8 @@ from bpy_extras.io_utils import ImportHelper
 
 from ... import api
 from ...blender.props import BoolProperty, EnumProperty, StringProperty
-from ...brain_editor.nodes import links
+from ...brain_editor.nodes import node_types
+from ...brain_editor.nodes.node_types import is_dormant, nodes_in
 from ...brain_editor.nodes.tree import KINDS
 from ...exchange.read.brain_check import update_sliders
 from ...properties.access import brain_trees, public_name, role_of, settings_of
@@ -120,7 +121,13 @@ class HANIBAL_OT_enter_brain(BrainAction):
 
     def act(self, context: Any) -> None:
         node, path = edited_brain(context).nodes.active, context.space_data.path
-        if not self.leave and node and node.select and node.bl_idname in links.ANY_STATE and node.is_meta():
+        if (
+            not self.leave
+            and node
+            and node.select
+            and node.bl_idname in node_types.ANY_STATE
+            and node.is_meta()
+        ):
             if not node.brain:
                 raise api.HanibalError("It has no brain of your own yet. Press its pencil to make one.")
             _open(context, node)
@@ -142,8 +149,8 @@ class HANIBAL_OT_show_state(BrainAction):
         if tree is None:
             self.report({"INFO"}, f'"{self.brain}" is a preset. To see it, edit the emitter\'s brain')
             return
-        own = (node for node in links.nodes_in(tree, *links.ORDERED) if not links.is_dormant(node))
-        found = next((node for node in own if self.state in node.subjects()), None)
+        own = (node for node in nodes_in(tree, *node_types.ORDERED) if not is_dormant(node))
+        found = next((node for node in own if self.state in node.core_names()), None)
         for node in tree.nodes:
             node.select = node == found
         tree.nodes.active = found

@@ -8,9 +8,10 @@ from ....sim_core.scene_file.brains.behaviours import PERSISTENCE
 from ...blender import refresh
 from ...blender.props import StringProperty
 from ...blender.widgets import draw_fault, draw_paragraph, list_button
-from ...brain_editor.nodes import links
+from ...brain_editor.nodes import node_types
 from ...brain_editor.nodes.annotations import findings
-from ...brain_editor.outline import weighed_behaviours
+from ...brain_editor.nodes.node_types import name_of, nodes_in
+from ...brain_editor.outline import competing_behaviours
 from ...properties.access import public_name
 from ..common.base import EditorAction, EditorPanel, Outcome, edited_brain
 
@@ -68,11 +69,11 @@ class HANIBAL_PT_brain_kind(EditorPanel):
         if tree.kind == "GOALS":
             layout.prop(tree, "policy")
             layout.prop(tree, "queue")
-        if tree.perception or links.nodes_in(tree, links.INPUT, links.OUTPUT):
+        if tree.perception or nodes_in(tree, node_types.INPUT, node_types.OUTPUT):
             layout.prop(tree, "perception", placeholder="Each tick")
         # A state machine shows these on its Start node.
         if tree.kind != "STATES":
-            for problem in findings.on(public_name(tree), None):
+            for problem in findings.problems_of(public_name(tree), None):
                 draw_fault(layout, context, str(problem._replace(brain=None)), is_error=problem.is_error)
 
 
@@ -108,7 +109,7 @@ class HANIBAL_PT_selection(_FuzzyPanel):
 
 
 def _draw_matrix(layout: Any, behaviours: list[Any], *, has_room: bool) -> None:
-    grid, names = layout.column(align=True), list(map(links.name_of, behaviours))
+    grid, names = layout.column(align=True), list(map(name_of, behaviours))
     grid.use_property_split = False
     label, cell_width = (_LONG_NAME, _CELL) if has_room else (_NAME, _NARROWEST_CELL)
 
@@ -144,7 +145,7 @@ class HANIBAL_OT_edit_inhibitions(EditorAction):
     bl_options: Any = {"INTERNAL"}
 
     def invoke(self, context: Any, event: Any) -> Outcome:
-        count = len(weighed_behaviours(edited_brain(context)))
+        count = len(competing_behaviours(edited_brain(context)))
         self._width = max(round(_UNIT * (_LONG_NAME + _CELL * count)), 460)
         self._room = context.window.width / context.preferences.system.ui_scale - 2 * _UNIT
         return context.window_manager.invoke_popup(self, width=round(min(self._width, self._room)))
@@ -152,7 +153,7 @@ class HANIBAL_OT_edit_inhibitions(EditorAction):
     def draw(self: Any, context: Any) -> None:
         self.layout.label(text=_HOW_TO_READ)
         _draw_matrix(
-            self.layout, weighed_behaviours(edited_brain(context)), has_room=self._width <= self._room
+            self.layout, competing_behaviours(edited_brain(context)), has_room=self._width <= self._room
         )
 
     def act(self, context: Any) -> None:
@@ -165,7 +166,7 @@ class HANIBAL_PT_inhibition(_FuzzyPanel):
     def draw(self, context: Any) -> None:
         layout, tree = self.form(), edited_brain(context)
         behaviours, units = (
-            weighed_behaviours(tree),
+            competing_behaviours(tree),
             context.region.width / context.preferences.system.ui_scale / _UNIT,
         )
         layout.prop(tree.selection, "inhibition", text="Columns By")

@@ -7,8 +7,9 @@ import bpy
 import numpy as np
 
 from ....sim_core.base.arrays import Floats
-from ...brain_editor.nodes import links
-from ...brain_editor.nodes.rule_text import named_by
+from ...brain_editor.nodes import node_types
+from ...brain_editor.nodes.node_types import ROW_HEIGHT, is_dormant, name_of, nodes_in, states_in
+from ...brain_editor.nodes.rule_text import variables_named_by
 from ...brain_editor.nodes.tree import LINK_COLOUR
 from ...properties.access import public_name
 from ...properties.stored_recording import selected_agent, selected_reasoning
@@ -36,8 +37,8 @@ def lit_nodes(context: Any, tree: Any) -> list[Any]:
             *reasoning.alongside,
             *([f"rule {reasoning.executing.rule}"] if reasoning.executing else []),
         }
-    nodes = (node for node in links.nodes_in(tree, *links.ORDERED) if not links.is_dormant(node))
-    return [node for node in nodes if not names.isdisjoint(node.subjects())]
+    nodes = (node for node in nodes_in(tree, *node_types.ORDERED) if not is_dormant(node))
+    return [node for node in nodes if not names.isdisjoint(node.core_names())]
 
 
 def register() -> None:
@@ -62,7 +63,7 @@ def _draw_outlines() -> None:
             bpy.app.timers.register(redraw_sidebars)
         draw_plots(bpy.context, tree)
         _draw_activations(tree)
-        for node in links.nodes_in(tree, *links.ORDERED):
+        for node in nodes_in(tree, *node_types.ORDERED):
             if any(problem.is_error for problem in node.problems()):
                 draw_line(_outline(node, _MARGIN / 2), _FAULTY, 2)
         for node in lit_nodes(bpy.context, tree):
@@ -72,8 +73,8 @@ def _draw_outlines() -> None:
 def _draw_activations(tree: Any) -> None:
     reasoning = selected_reasoning(bpy.context, public_name(tree))
     degrees = {each.name: each.activation for each in reasoning.behaviours} if reasoning else {}
-    for node in links.nodes_in(tree, links.BEHAVIOUR):
-        if degree := degrees.get(links.name_of(node)):
+    for node in nodes_in(tree, node_types.BEHAVIOUR):
+        if degree := degrees.get(name_of(node)):
             _, top, right, _ = box_of(node)
             draw_text(f"{degree:.3g}", (right - 10, top - 14), LIT, 11, anchor=1)
 
@@ -81,11 +82,11 @@ def _draw_activations(tree: Any) -> None:
 def _draw_namings() -> None:
     """From each input to the rules that name it, and on to their outputs. Faint, unless selected."""
     tree = edited_brain(bpy.context)
-    for rules in links.nodes_in(tree, links.FUZZY_RULES) if tree else ():
-        pairs = [(node, rules) for node in named_by(rules, links.INPUT)]
-        for source, user in pairs + [(rules, node) for node in named_by(rules, links.OUTPUT)]:
+    for rules in nodes_in(tree, node_types.FUZZY_RULES) if tree else ():
+        pairs = [(node, rules) for node in variables_named_by(rules, node_types.INPUT)]
+        for source, user in pairs + [(rules, node) for node in variables_named_by(rules, node_types.OUTPUT)]:
             (_, top, right, _), (left, height, _, _) = box_of(source), box_of(user)
-            start, end = np.array([right, top - links.ROW / 2]), np.array([left, height - links.ROW / 2])
+            start, end = np.array([right, top - ROW_HEIGHT / 2]), np.array([left, height - ROW_HEIGHT / 2])
             swing, is_near = np.array([_SWING * 0.8, 0]), source.select or user.select
             draw_line(
                 _bezier(start, start + swing, end - swing, end), (*_NAMING, 0.9 if is_near else 0.3), 1.5
@@ -109,11 +110,11 @@ def _draw_ways_back() -> None:
     if tree is None:
         return
     _sizes_behind[:] = _sizes(tree)
-    by_key = {node.key: node for node in links.states_in(tree)}
+    by_key = {node.key: node for node in states_in(tree)}
     for link in tree.links:
-        if link.to_node.bl_idname == links.GO_TO and (state := by_key.get(link.to_node.state_key)):
+        if link.to_node.bl_idname == node_types.GO_TO and (state := by_key.get(link.to_node.state_key)):
             (_, top, right, bottom), (left, _, _, foot) = box_of(link.to_node), box_of(state)
-            start, end = np.array([right, (top + bottom) / 2]), np.array([left, foot + 0.7 * links.ROW])
+            start, end = np.array([right, (top + bottom) / 2]), np.array([left, foot + 0.7 * ROW_HEIGHT])
             low = min(foot, box_of(link.from_node)[3]) - _SWING / 2
             turn = np.array([(start[0] + end[0]) / 2, low])
             reach = abs(start[0] - end[0]) / 2

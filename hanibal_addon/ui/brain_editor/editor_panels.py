@@ -9,8 +9,9 @@ from ....sim_core.features.reference import topics
 from ....sim_core.scene.decision_models import ACTIONS, IDLE
 from ....sim_core.scene_file.brains.brain_lookup import presets
 from ...blender.widgets import draw_brain_choice, draw_code, draw_lines, draw_paragraph
-from ...brain_editor.nodes import links
+from ...brain_editor.nodes import links, node_types
 from ...brain_editor.nodes.base import ACTIVITIES
+from ...brain_editor.nodes.node_types import is_state, name_of, states_in
 from ...brain_editor.nodes.tree import KINDS
 from ...properties.access import BRAIN_TREE, public_name
 from ..bake.bake_panels import draw_header_button
@@ -20,18 +21,26 @@ from ..common.property_widgets import draw_declarations, field_row
 # For the Add menu: a node's type, its entry, and a goal's action. None is a line.
 _NODES: dict[str, list[tuple[str, ...] | None]] = {
     "STATES": [
-        *((links.STATE, "State"), (links.META, "Sub-Brain"), (links.STOP, "Stop"), None),
-        *((links.GO_TO, "Go To"), (links.START, "Start")),
+        *((node_types.STATE, "State"), (node_types.META, "Sub-Brain"), (node_types.STOP, "Stop"), None),
+        *((node_types.GO_TO, "Go To"), (node_types.START, "Start")),
     ],
     "GOALS": [
-        *((links.RULE, "Rule"), (links.GOAL, "Goal"), None),
-        *((links.GOAL, f"Goal: {action.replace('_', ' ').title()}", action.upper()) for action in ACTIONS),
+        *((node_types.RULE, "Rule"), (node_types.GOAL, "Goal"), None),
+        *(
+            (node_types.GOAL, f"Goal: {action.replace('_', ' ').title()}", action.upper())
+            for action in ACTIONS
+        ),
     ],
-    "FUZZY": [(links.BEHAVIOUR, "Behaviour"), (links.STEP, "Step")],
+    "FUZZY": [(node_types.BEHAVIOUR, "Behaviour"), (node_types.STEP, "Step")],
 }
 _NODES_OF_ANY_KIND = (
-    *(None, (links.INPUT, "Input"), (links.FUZZY_RULES, "Fuzzy Rules"), (links.OUTPUT, "Output")),
-    *(None, (links.TRIGGER, "Trigger")),
+    *(
+        None,
+        (node_types.INPUT, "Input"),
+        (node_types.FUZZY_RULES, "Fuzzy Rules"),
+        (node_types.OUTPUT, "Output"),
+    ),
+    *(None, (node_types.TRIGGER, "Trigger")),
 )
 
 
@@ -50,20 +59,20 @@ class HANIBAL_PT_no_brain(EditorPanel):
 
 class HANIBAL_PT_state(NodePanel):
     bl_label = ""
-    kinds = links.ANY_STATE
+    kinds = node_types.ANY_STATE
 
     def draw_header(self: Any, context: Any) -> None:
         node = edited_brain(context).nodes.active
-        self.layout.label(text="State" if links.is_state(node) else node.bl_label)
+        self.layout.label(text="State" if is_state(node) else node.bl_label)
 
     def draw_node(self, layout: Any, node: Any) -> None:
         layout.prop(node, "state_name")
-        if node.bl_idname == links.GOAL and not node.is_stop():
+        if node.bl_idname == node_types.GOAL and not node.is_stop():
             layout.prop(node, "action")
-        if not links.is_state(node) and node.has_clips():
+        if not is_state(node) and node.has_clips():
             switches = field_row(layout, "")
             switches.prop(node, "use_brain", toggle=True)
-            if node.stop or links.name_of(node) != IDLE:
+            if node.stop or name_of(node) != IDLE:
                 switches.prop(node, "stop", toggle=True)
         if node.is_meta():
             draw_brain_choice(field_row(layout, "Brain"), node)
@@ -73,18 +82,18 @@ class HANIBAL_PT_state(NodePanel):
         layout.prop(node, "note")
         for activity in ACTIVITIES if node.has_code() else ():
             draw_code(layout, activity.capitalize(), getattr(node, activity))
-        if node.bl_idname == links.GOAL and not node.is_stop():
+        if node.bl_idname == node_types.GOAL and not node.is_stop():
             usual = "Add a condition" if node.action == "NONE" else "As its action is"
             draw_code(layout, "Achieved when", node.achieved, usual)
             draw_code(layout, "Failed when", node.failed, usual)
-        elif node.bl_idname in (links.BEHAVIOUR, links.STEP) and node.has_end():
+        elif node.bl_idname in (node_types.BEHAVIOUR, node_types.STEP) and node.has_end():
             draw_code(layout, "Until", node.until, "Add a condition")
             layout.prop(node, "seconds", placeholder="No limit")
 
 
 class HANIBAL_PT_transitions(NodePanel):
     bl_label = "Transitions"
-    kinds = (links.STATE, links.META)
+    kinds = (node_types.STATE, node_types.META)
 
     def draw_node(self, layout: Any, node: Any) -> None:
         for index, socket in enumerate(links.transitions_of(node)):
@@ -95,7 +104,7 @@ class HANIBAL_PT_transitions(NodePanel):
             draw_lines(box, socket.when, "And when" if socket.when.lines else "When (empty: always)")
             draw_lines(box, socket.do, "Then do")
             box.prop(socket, "priority")
-            if node.bl_idname == links.META:
+            if node.bl_idname == node_types.META:
                 box.prop(socket, "interrupt")
         layout.menu("HANIBAL_MT_transition_ends", icon="ADD")
 
@@ -106,7 +115,7 @@ class HANIBAL_MT_transition_ends(bpy.types.Menu):
     bl_label = "Add Transition"
 
     def draw(self: Any, context: Any) -> None:
-        for name in map(links.name_of, links.states_in(edited_brain(context))):
+        for name in map(name_of, states_in(edited_brain(context))):
             self.layout.operator("hanibal.add_transition", text=name, translate=False).to = name
 
 

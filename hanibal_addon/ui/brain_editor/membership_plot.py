@@ -9,9 +9,10 @@ import numpy as np
 from ....sim_core.base.arrays import Floats
 from ....sim_core.brains.fuzzy.memberships import degree_of
 from ....sim_core.scene.decision_models import Membership
-from ...brain_editor.nodes import links
+from ...brain_editor.nodes import node_types
 from ...brain_editor.nodes.expert_nodes import PLOT_ROWS
 from ...brain_editor.nodes.fuzzy_terms import colour_of_term, corners_of
+from ...brain_editor.nodes.node_types import name_of, nodes_in
 from ...properties.access import public_name
 from ...properties.stored_recording import selected_agent, selected_reasoning
 from ..common.canvas import (
@@ -65,8 +66,8 @@ class Plot:
 def plots_in(tree: Any, region: Any) -> list[Plot]:
     """Those in view, but for any that a node lies over."""
     (least, most), found = view_of(region), []
-    boxes = [(node, box_of(node)) for node in tree.nodes if node.bl_idname in links.ORDERED]
-    for node in links.nodes_in(tree, links.INPUT, links.OUTPUT):
+    boxes = [(node, box_of(node)) for node in tree.nodes if node.bl_idname in node_types.ORDERED]
+    for node in nodes_in(tree, node_types.INPUT, node_types.OUTPUT):
         if not node.hide and node.show_options and node.dimensions.x and node.low < node.high:
             plot = Plot.of(node)
             # Blender draws the selected nodes last.
@@ -83,15 +84,17 @@ def _overlap(one: tuple[float, ...], other: tuple[float, ...]) -> bool:
 def draw_plots(context: Any, tree: Any) -> None:
     values = _present_values(context, tree)
     for plot in plots_in(tree, context.region):
-        _draw_plot(plot, values.get((plot.node.bl_idname, links.name_of(plot.node))))
+        _draw_plot(plot, values.get((plot.node.bl_idname, name_of(plot.node))))
 
 
 def _present_values(context: Any, tree: Any) -> dict[tuple[str, str], Any]:
     reasoning, agent = selected_reasoning(context, public_name(tree)), selected_agent(context)
     if not (reasoning and agent):
         return {}
-    outputs = {(links.OUTPUT, name): each for name, each in agent.properties.items() if type(each) is float}
-    return outputs | {(links.INPUT, name): reading.value for name, reading in reasoning.inputs}
+    outputs = {
+        (node_types.OUTPUT, name): each for name, each in agent.properties.items() if type(each) is float
+    }
+    return outputs | {(node_types.INPUT, name): reading.value for name, reading in reasoning.inputs}
 
 
 def _draw_plot(plot: Plot, value: float | None) -> None:
@@ -111,10 +114,10 @@ def _draw_plot(plot: Plot, value: float | None) -> None:
     if value is not None:
         _draw_mark(plot, value, LIT)
         figures.append((value, f"{value:.3g}", LIT))
-        for _, _, corners in terms if node.bl_idname == links.INPUT else ():
+        for _, _, corners in terms if node.bl_idname == node_types.INPUT else ():
             if degree_now := degree_of(corners, value):
                 _draw_handle(plot.places((value, degree_now))[0], LIT, _HANDLE)
-    if node.bl_idname == links.OUTPUT:
+    if node.bl_idname == node_types.OUTPUT:
         for start in np.arange(0, 1, 1 / 6).tolist():
             draw_line(
                 plot.places([(node.threshold, start), (node.threshold, start + 0.1)]), _WHITE, _thickness(1)

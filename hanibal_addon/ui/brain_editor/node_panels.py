@@ -8,8 +8,9 @@ import bpy
 from ...blender import refresh
 from ...blender.props import IntProperty
 from ...blender.widgets import draw_code, list_button
-from ...brain_editor.nodes import links
+from ...brain_editor.nodes import node_types
 from ...brain_editor.nodes.fuzzy_terms import colour_of_term
+from ...brain_editor.nodes.node_types import name_of, nodes_in
 from ..common.base import EditorAction, NodePanel, edited_brain
 from ..common.property_widgets import field_row
 from .brain_panels import draw_reference
@@ -25,14 +26,14 @@ class HANIBAL_OT_reorder_node(EditorAction):
 
     def act(self, context: Any) -> None:
         node = edited_brain(context).nodes.active
-        like = links.nodes_in(node.id_data, node.bl_idname)
+        like = nodes_in(node.id_data, node.bl_idname)
         if 0 <= (place := like.index(node) + self.by) < len(like):
             node.order, like[place].order = like[place].order, node.order
             refresh.request()
 
 
 def _draw_order(layout: Any, node: Any) -> None:
-    like, row = links.nodes_in(node.id_data, node.bl_idname), field_row(layout, "Order")
+    like, row = nodes_in(node.id_data, node.bl_idname), field_row(layout, "Order")
     row.label(text=f"{like.index(node) + 1} of {len(like)}")
     for by, icon in ((-1, "TRIA_UP"), (1, "TRIA_DOWN")):
         row.operator("hanibal.reorder_node", text="", icon=icon).by = by
@@ -40,7 +41,7 @@ def _draw_order(layout: Any, node: Any) -> None:
 
 class HANIBAL_PT_rule(NodePanel):
     bl_label = "Rule"
-    kinds = (links.RULE,)
+    kinds = (node_types.RULE,)
 
     def draw_node(self, layout: Any, node: Any) -> None:
         layout.prop(node, "enabled")
@@ -62,7 +63,7 @@ class HANIBAL_PT_rule(NodePanel):
 
 class HANIBAL_PT_trigger(NodePanel):
     bl_label = "Trigger"
-    kinds = (links.TRIGGER,)
+    kinds = (node_types.TRIGGER,)
 
     def draw_node(self, layout: Any, node: Any) -> None:
         layout.prop(node, "every")
@@ -72,7 +73,7 @@ class HANIBAL_PT_trigger(NodePanel):
 
 class HANIBAL_PT_behaviour(NodePanel):
     bl_label = "Weighing"
-    kinds = (links.BEHAVIOUR,)
+    kinds = (node_types.BEHAVIOUR,)
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -83,8 +84,8 @@ class HANIBAL_PT_behaviour(NodePanel):
         layout.prop(node, "priority", placeholder="1")
         draw_code(layout, "When", node.when, "And when" if node.when.lines else "Always")
         if node.is_simultaneous():
-            others = links.nodes_in(node.id_data, links.BEHAVIOUR)
-            names = {each.key: links.name_of(each) for each in others if not each.is_simultaneous()}
+            others = nodes_in(node.id_data, node_types.BEHAVIOUR)
+            names = {each.key: name_of(each) for each in others if not each.is_simultaneous()}
             _draw_choices(layout, "Alongside", node, "alongside", {"": "All", **names})
         else:
             for name in ("emergency", "resume", "rest"):
@@ -111,11 +112,11 @@ class HANIBAL_UL_terms(bpy.types.UIList):
 
 class HANIBAL_PT_variable(NodePanel):
     bl_label = "Variable"
-    kinds = (links.INPUT, links.OUTPUT)
+    kinds = (node_types.INPUT, node_types.OUTPUT)
 
     def draw_node(self, layout: Any, node: Any) -> None:
         layout.prop(node, "state_name")
-        if node.bl_idname == links.INPUT:
+        if node.bl_idname == node_types.INPUT:
             layout.prop(node, "value", placeholder=node.state_name)
             draw_code(layout, "The sensor is on while", node.on, "And while" if node.on.lines else "Always")
         else:
@@ -154,7 +155,7 @@ def _draw_term(layout: Any, term: Any) -> None:
 
 class HANIBAL_PT_fuzzy_rules(NodePanel):
     bl_label = "Fuzzy Rules"
-    kinds = (links.FUZZY_RULES,)
+    kinds = (node_types.FUZZY_RULES,)
 
     def draw_node(self, layout: Any, node: Any) -> None:
         for index, rule in enumerate(node.rules):

@@ -1,9 +1,9 @@
-"""What a new brain of each kind holds. Each runs in any scene."""
+"""The contents of a new brain of each kind. Each of them runs in any scene."""
 
 from ...sim_core.scene.decision_models import FUZZY, GOALS, STATES
 from ...sim_core.scene_file.common.text import Document
 
-STARTERS: dict[str, Document] = {
+STARTER_BRAINS: dict[str, Document] = {
     STATES: {"state": {"idle": {}}},
     GOALS: {
         "policy": "until_achieved",

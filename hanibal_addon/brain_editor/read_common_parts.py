@@ -1,0 +1,98 @@
+"""Reads what any kind of brain can have as brain-file tables: triggers, an expert system and evolution."""
+
+from collections.abc import Callable
+from functools import partial
+
+from ...sim_core.scene_file.brains.evolution import read_evolution
+from ...sim_core.scene_file.brains.expert_system import read_input, read_output
+from ...sim_core.scene_file.common.table import Table
+from ...sim_core.scene_file.common.text import Document, given
+from ..blender.units import as_typed
+from ..properties.lines import lines_in
+from .nodes import node_types
+from .nodes.expert_nodes import FuzzyVariable
+from .nodes.fuzzy_terms import corners_of
+from .nodes.node_types import IdName, is_a
+from .nodes.settings import HanibalGene
+from .read_context import ReadContext, refusal_of
+
+
+def trigger_tables(reading: ReadContext) -> list[Document]:
+    return [
+        {"every": as_typed(node.every), "do": lines_in(node.do), "at": reading.location(node)}
+        for node in reading.structure.unmuted(node_types.TRIGGER)
+    ]
+
+
+def expert_table(reading: ReadContext) -> Document:
+    return given(
+        every=reading.tree.perception.strip(),
+        input=_variables(reading, node_types.INPUT, read_input),
+        output=_variables(reading, node_types.OUTPUT, read_output),
+        rule=[
+            {"when": rule.when, "then": rule.then, "weight": as_typed(rule.weight), "enabled": rule.enabled}
+            for rule in reading.structure.fuzzy_rules()
+        ],
+    )
+
+
+def _variables(
+    reading: ReadContext, idname: IdName[FuzzyVariable], read: Callable[[str, Table], object]
+) -> Document:
+    """Returns the tables of all Input nodes or of all Output nodes, by name."""
+    variables = {}
+    noun = "input" if idname == node_types.INPUT else "output"
+    for name, node in reading.by_name(reading.structure.unmuted(idname), noun).items():
+        terms = {term.name: corners_of(term) for term in node.terms}
+        if len(terms) < len(node.terms):
+            reading.report_on(node, "two of its terms have one name. Rename one.")
+        if not terms:
+            reading.report_on(node, "it has no term. Add one in the sidebar.")
+            continue
+        code: Document = (
+            {"value": node.value, "on": lines_in(node.on)} if is_a(node, node_types.INPUT) else {}
+        )
+        variable = code | {
+            "id": reading.ids[node],
+            "range": _range_of(node),
+            "terms": terms,
+            "at": reading.location(node),
+        }
+        if is_a(node, node_types.OUTPUT):
+            variable |= {"threshold": as_typed(node.threshold), "default": as_typed(node.default)}
+        stand_in = code | {"terms": {term: [0, 0.5, 1] for term in terms if term.isidentifier()}}
+        variables[name] = reading.first_valid(node, partial(read, name), variable, stand_in)
+    return given(**variables)
+
+
+def evolution_table(reading: ReadContext) -> Document | None:
+    """Returns the [evolution] table, or None if evolution is off or its settings are refused."""
+    settings = reading.tree.evolution
+    if not settings.enabled:
+        return None
+    genes = {
+        gene.name: {"id": reading.ids[gene], "range": _range_of(gene), "bits": gene.bits}
+        for gene in settings.genes
+    }
+    table = {key: as_typed(getattr(settings, key)) for key in ("every", "crossover", "mutation")} | {
+        "genes": genes,
+        "fitness": settings.fitness,
+        "selection": settings.selection.lower(),
+        "elite": settings.elite,
+    }
+    fault = refusal_of(read_evolution, table) if genes else "it has no gene. Add one."
+    if fault := "two genes have one name. Rename one." if len(genes) < len(settings.genes) else fault:
+        reading.report(None, fault, "evolution")
+    # With a stand-in for the fitness, code that reads the genes can still be checked.
+    return next(
+        (
+            candidate
+            for candidate in (table, table | {"fitness": "0"})
+            if not refusal_of(read_evolution, candidate)
+        ),
+        None,
+    )
+
+
+def _range_of(owner: FuzzyVariable | HanibalGene) -> list[float]:
+    return [as_typed(owner.low), as_typed(owner.high)]
