@@ -25,8 +25,8 @@ def arrange(tree: HanibalBrain, brain: Brain) -> None:
     if in_use and (dormant := {node: location_of(node) for node in tree.nodes if is_dormant(node)}):
         top = min(node.location.y for node in in_use) - _GAP_ABOVE_DORMANT
         drop = max(location.y for location in dormant.values()) - top
-        for node, location in dormant.items():
-            node.parent, node.location = None, (location.x, location.y - drop)
+        for node, corner in dormant.items():
+            node.parent, node.location = None, (corner.x, corner.y - drop)
 
 
 def _straighten_links(tree: HanibalBrain) -> None:

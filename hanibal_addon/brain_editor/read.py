@@ -138,7 +138,7 @@ def _report_mismatched_links(reading: ReadContext) -> None:
 
 
 def _properties(reading: ReadContext, *, of_agents: bool) -> Document:
-    """Returns the table of the agents' properties or of the shared ones, and reports those that are invalid."""
+    """Returns the table of the agents' properties or of the shared ones, and reports any invalid one."""
     declared = {}
     for row in (row for row in reading.tree.properties if row.is_shared != of_agents):
         try:

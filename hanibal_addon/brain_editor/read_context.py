@@ -39,7 +39,7 @@ def name_of_tree(tree: NodeTree) -> str:
 
 
 def _rounded_location(node: Node) -> list[float]:
-    return [round(part, 1) for part in location_of(node)]
+    return [round(part, 1) for part in location_of(node)[:]]
 
 
 class ReadContext:
@@ -48,7 +48,7 @@ class ReadContext:
     def __init__(
         self, tree: HanibalBrain, problems: list[Problem], brain_name: Callable[[SubBrainState], str]
     ) -> None:
-        """Problems are appended to `problems`. `brain_name` returns the name of the brain that a node calls."""
+        """It appends to `problems`. `brain_name` returns the name of the brain that a node calls."""
         self.tree, self.structure = tree, BrainStructure(tree)
         self._problems, self._brain_name = problems, brain_name
         self.core_names = self.structure.core_names()
@@ -66,8 +66,10 @@ class ReadContext:
     def report_on(self, node: BrainNode, message: str, *, is_error: bool = True) -> None:
         """Records a problem, to be shown on this node."""
         name = self.core_names.get(node) or not_none(node.core_names()[0])
-        is_of_state = node.bl_idname in node_types.ANY_STATE and not name.startswith('step "')
-        self.report(name if is_of_state else None, message, "" if is_of_state else name, is_error=is_error)
+        if node.bl_idname in node_types.ANY_STATE and not name.startswith('step "'):
+            self.report(name, message, is_error=is_error)
+        else:
+            self.report(None, message, name, is_error=is_error)
 
     def by_name(self, nodes: Iterable[Named], noun: str) -> dict[str, Named]:
         """Returns the nodes by name. Any whose name is invalid or taken is reported and left out."""

@@ -9,7 +9,7 @@ import pytest
 from hanibal import sim_core
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.brain_editor.arrange import arrange
-from hanibal.hanibal_addon.brain_editor.nodes import links
+from hanibal.hanibal_addon.brain_editor.nodes import links, node_types
 from hanibal.hanibal_addon.brain_editor.nodes.annotations import findings
 from hanibal.hanibal_addon.brain_editor.nodes.tree import state_named
 from hanibal.hanibal_addon.brain_editor.read import BrainReader
@@ -64,7 +64,7 @@ def ring(scene):
 
 def test_a_brain_drawn_with_the_mouse_runs_and_its_cycle_is_no_error(ring):
     assert_looks_normal(ring)
-    assert [node.to for node in ring.nodes if node.bl_idname == links.GO_TO] == ["a"]
+    assert [node.to for node in ring.nodes if node.bl_idname == node_types.GO_TO] == ["a"]
     assert visits(api.bake(), 0)[:4] == [("a", 6), ("b", 6), ("c", 6), ("a", 6)]
 
 
@@ -116,9 +116,9 @@ def test_a_brain_file_goes_through_the_editor_and_a_blend_with_nothing_lost(scen
 def test_the_automatic_layout_has_no_overlaps_and_links_run_forwards(scene):
     api.import_brain(KNIGHT)
     for tree in [*bpy.data.node_groups, *map(api.add_brain, presets())]:
-        for first, second in itertools.combinations(links.states_in(tree), 2):
+        for first, second in itertools.combinations(node_types.states_in(tree), 2):
             across, up = np.abs(first.location - second.location)
-            assert across > first.width or up > 3 * links.ROW
+            assert across > first.width or up > 3 * node_types.ROW_HEIGHT
         assert all(link.to_node.location.x > link.from_node.location.x for link in tree.links)
 
 
@@ -203,7 +203,7 @@ def twins(tree):
 
 
 def calls(tree, called):
-    meta = add_state(tree, "b", 400, links.META)
+    meta = add_state(tree, "b", 400, node_types.META)
     tree.nodes.remove(state_named(tree, "b"))
     meta.state_name, meta.brain = "b", called
     links.transitions_of(state_named(tree, "a"))[0].to = "b"
@@ -318,7 +318,7 @@ def test_a_duplicated_loop_stays_within_its_duplicate(ring):
     area.ui_type = "HanibalBrain"
     area.spaces.active.node_tree = ring
     for node in ring.nodes:
-        node.select = node.bl_idname != links.START
+        node.select = node.bl_idname != node_types.START
     with bpy.context.temp_override(area=area):
         bpy.ops.node.duplicate()
     catch_up()

@@ -11,7 +11,7 @@ from hanibal import sim_core
 from hanibal.hanibal_addon import api
 from hanibal.hanibal_addon.brain_editor.arrange import arrange
 from hanibal.hanibal_addon.brain_editor.node_size import height_of
-from hanibal.hanibal_addon.brain_editor.nodes import links
+from hanibal.hanibal_addon.brain_editor.nodes import node_types
 from hanibal.hanibal_addon.brain_editor.nodes.fuzzy_terms import corners_of, move_corner
 from hanibal.hanibal_addon.brain_editor.read import BrainReader
 from hanibal.hanibal_addon.ui.handlers import catch_up
@@ -37,7 +37,7 @@ def brain_of(tree):
 def faults():
     """By the title of the node that shows them."""
     catch_up()
-    nodes = (node for tree in bpy.data.node_groups for node in links.nodes_in(tree, *links.ORDERED))
+    nodes = (node for tree in bpy.data.node_groups for node in node_types.nodes_in(tree, *node_types.ORDERED))
     return {
         getattr(node, "draw_label", lambda: "rules")(): " ".join(each.message for each in errors)
         for node in nodes
@@ -67,7 +67,7 @@ def test_a_file_goes_through_the_editor_and_a_blend_unchanged_and_no_nodes_overl
     api.export_brain(tree, path)
     assert load_brains(path) == expected
     assert all(link.is_valid and link.to_node.location.x > link.from_node.location.x for link in tree.links)
-    for one, other in itertools.permutations(links.nodes_in(tree, *links.ORDERED), 2):
+    for one, other in itertools.permutations(node_types.nodes_in(tree, *node_types.ORDERED), 2):
         across, down = other.location.x - one.location.x, one.location.y - other.location.y
         assert not (0 <= across < one.width and 0 <= down < height_of(one))
 
@@ -90,10 +90,10 @@ def test_a_bake_gives_what_the_core_gives(scene, tmp_path, name):
 )
 def test_a_new_brain_of_each_kind_runs_as_a_sub_brain(scene, kind, states):
     outer, scene.frame_end = api.add_brain(), 200
-    meta = outer.nodes.new(links.META)
+    meta = outer.nodes.new(node_types.META)
     meta.state_name, meta.brain = "call", api.add_brain(kind=kind)
     assert api.check_brains()[0].is_error is False
-    start = next(node for node in outer.nodes if node.bl_idname == links.START)
+    start = next(node for node in outer.nodes if node.bl_idname == node_types.START)
     outer.links.new(start.outputs[0], meta.inputs[0])
     api.add_emitter([(0, 0), (9, 0), (18, 0)], brain=outer)
     recording = api.preview()
@@ -104,7 +104,7 @@ def test_a_new_brain_of_each_kind_runs_as_a_sub_brain(scene, kind, states):
 
 def test_moved_nodes_keep_their_places_until_they_are_arranged(fuzzy, tmp_path):
     before, rest = brain_of(fuzzy), node_named(fuzzy, "rest")
-    node_named(fuzzy, "energy").location, bend = (5, 700), fuzzy.nodes.new(links.REROUTE)
+    node_named(fuzzy, "energy").location, bend = (5, 700), fuzzy.nodes.new(node_types.REROUTE)
     fuzzy.links.remove(rest.inputs[0].links[0])
     fuzzy.links.new(node_named(fuzzy, "weariness").outputs[0], bend.inputs[0])
     fuzzy.links.new(bend.outputs[0], rest.inputs[0])
@@ -133,7 +133,7 @@ def test_renaming_keeps_references(scene):
     node_named(tree, "roam").label, tree.selection.goals["survive"].name = "stroll", "live"
     node_named(tree, "appetite").state_name = "calm"
     assert "another output" in faults()["calm"]
-    links.nodes_in(tree, links.OUTPUT)[0].label = "hunger"
+    node_types.nodes_in(tree, node_types.OUTPUT)[0].label = "hunger"
     node_named(tree, "energy").terms["low"].name = "spent"
     assert faults() == {}
     brain = brain_of(tree)
@@ -155,13 +155,13 @@ def test_a_copy_of_a_whole_tree_keeps_its_order_names_and_references(scene):
 
 
 def test_faults_show_on_their_nodes_and_a_half_made_rule_hides_none(goals):
-    first, second = links.nodes_in(goals, links.RULE)
+    first, second = node_types.nodes_in(goals, node_types.RULE)
     goals.links.remove(first.outputs[0].links[0])
     second.when.lines[0].text = "tirednes > 1"
     node_named(goals, "Trigger 1").do.new_line = "oops += 1"
-    kill = goals.nodes.new(links.GOAL)
+    kill = goals.nodes.new(node_types.GOAL)
     kill.action = "KILL"
-    goals.links.new(goals.nodes.new(links.RULE).outputs[0], kill.inputs[0])
+    goals.links.new(goals.nodes.new(node_types.RULE).outputs[0], kill.inputs[0])
     found = faults()
     assert found.keys() == {"Rule 1", "Rule 2", "Rule 3", "Trigger 1"}
     assert "gives no goal" in found["Rule 1"]
@@ -176,8 +176,8 @@ def test_faults_of_a_fuzzy_brain_show_on_their_nodes(fuzzy):
     node_named(fuzzy, "energy").terms["low"].corners[2].place = 70
     node_named(fuzzy, "settle").seconds = ""
     node_named(fuzzy, "recover").perform.new_line = "oops += 1"
-    links.nodes_in(fuzzy, links.FUZZY_RULES)[0].rules[1].then = "weariness is mlid"
-    fuzzy.nodes.new(links.STEP)
+    node_types.nodes_in(fuzzy, node_types.FUZZY_RULES)[0].rules[1].then = "weariness is mlid"
+    fuzzy.nodes.new(node_types.STEP)
     found = faults()
     assert found.keys() == {"energy", "settle", "recover", "rules", "step"}
     assert "goes back from 70 to 60" in found["energy"]
@@ -198,7 +198,7 @@ def test_a_muted_step_is_passed_over_and_what_is_deleted_is_dropped_or_reported(
 
 
 def test_terms_follow_the_range_until_they_are_shaped(fuzzy):
-    node = fuzzy.nodes.new(links.INPUT)
+    node = fuzzy.nodes.new(node_types.INPUT)
     node.high = 40
     medium = node.terms["medium"]
     assert corners_of(medium) == ((0, 0), (20, 1), (40, 0))

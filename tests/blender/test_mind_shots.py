@@ -53,7 +53,7 @@ def test_the_debugger_lights_the_rule_goal_behaviour_and_step_after_reopening(sc
         go_to(int(np.flatnonzero(recording.state[:, agent] == recording.state_names.index(state))[1]) + 1)
         select(api.agents()[agent])
         nodes = lit_nodes(bpy.context, bpy.data.node_groups[brain])
-        assert {node.subjects()[0] for node in nodes} == lit
+        assert {node.core_names()[0] for node in nodes} == lit
     assert api.inspect(1).reasoning[0].behaviours[0].name == "feed"
 
 

@@ -84,7 +84,7 @@ def test_a_fault_is_listed_once_with_a_button_that_selects_its_object(emitter, s
 
 def test_a_fault_in_a_brain_leads_to_its_node_and_goes_once_it_is_mended(emitter):
     brain = emitter.hanibal.emitter.brain = api.add_brain("wanderer")
-    pause = next(node for node in brain.nodes if node.subjects() == ["pause"])
+    pause = next(node for node in brain.nodes if node.core_names() == ["pause"])
     pause.leave.new_line = "sped = 1"
     (problem,) = after_baking()
     ops.show_state(brain=problem.brain, state=problem.node)
@@ -114,7 +114,7 @@ def test_faults_of_markers_and_fixes_lead_to_them(scene):
 def test_priorities_follow_a_renamed_behaviour(scene):
     brain = api.add_brain(kind="fuzzy")
     rest, roam = (
-        next(node for node in brain.nodes if node.subjects() == [name]) for name in ("rest", "roam")
+        next(node for node in brain.nodes if node.core_names() == [name]) for name in ("rest", "roam")
     )
     roam.priority = 'priority(\'rest\') + priority( "rest") * priority("rest")'
     rest.state_name = "roam"

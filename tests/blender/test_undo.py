@@ -4,7 +4,7 @@ import bpy
 import pytest
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.brain_editor.nodes import links
+from hanibal.hanibal_addon.brain_editor.nodes import node_types
 from hanibal.hanibal_addon.ui.common.jobs import status
 from hanibal.hanibal_addon.ui.handlers import catch_up
 from support.blender import add_cube, add_mesh, append_human
@@ -33,7 +33,7 @@ def on_emitter():
     return {"hanibal_list_owner": named("West").hanibal.emitter}
 
 
-def in_editor(kind=None, active=links.STATE):
+def in_editor(kind=None, active=node_types.STATE):
     tree = api.add_brain(kind=kind) if kind else brain_from("Mine", STATES)
     area = bpy.context.window_manager.windows[0].screen.areas[0]
     area.ui_type = "HanibalBrain"
@@ -44,7 +44,7 @@ def in_editor(kind=None, active=links.STATE):
 
 
 def with_terms():
-    context = in_editor("fuzzy", links.INPUT)
+    context = in_editor("fuzzy", node_types.INPUT)
     context["hanibal_list_owner"].terms[0].corners[0].place += 0.1
     return context
 
@@ -135,7 +135,7 @@ CHANGING = {
     "preview": (baked,),
     "remove_cue": (with_cue,),
     "remove_transition": (in_editor,),
-    "reorder_node": (lambda: in_editor("fuzzy", links.BEHAVIOUR), {"by": 1}),
+    "reorder_node": (lambda: in_editor("fuzzy", node_types.BEHAVIOUR), {"by": 1}),
     "select_at_fault": (with_finding,),
     "select_outcome": (with_outcome, {"name": "Outcome"}),
     "show_cue": (with_cue, ops.add_cue),
@@ -144,13 +144,13 @@ CHANGING = {
     "show_state": (in_editor, {"brain": "Mine", "state": "b"}),
     "spread_terms": (with_terms,),
     "swap_character": (with_cube,),
-    "toggle_reference": (lambda: in_editor("fuzzy", links.BEHAVIOUR), {"items": "raises", "key": "x"}),
+    "toggle_reference": (lambda: in_editor("fuzzy", node_types.BEHAVIOUR), {"items": "raises", "key": "x"}),
     "vary": ({"key": "world setting seed"},),
 }
 CHANGING_NOTHING = {
     "contact_sheet": (with_outcome, ops.takes),
     "direct": (with_outcome,),
-    "edit_inhibitions": (lambda: in_editor("fuzzy", links.BEHAVIOUR),),
+    "edit_inhibitions": (lambda: in_editor("fuzzy", node_types.BEHAVIOUR),),
     "enter_brain": (in_editor, {"leave": True}),
     "export_brain": (in_editor, {"brain": "Mine", "filepath": "brain.toml"}),
     "export_csv": (baked, {"filepath": "crowd.csv"}),

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from hanibal.hanibal_addon import api
-from hanibal.hanibal_addon.brain_editor.nodes import links
+from hanibal.hanibal_addon.brain_editor.nodes import links, node_types
 
 # Every key that a brain file can have.
 EVERYTHING = '''
@@ -69,7 +69,7 @@ def doing(*lines, **properties):
     return brain_from("Doer", f"{declared}state.s.perform = {json.dumps(lines)}")
 
 
-def add_state(tree, name, x, kind=links.STATE):
+def add_state(tree, name, x, kind=node_types.STATE):
     node = tree.nodes.new(kind)
     node.state_name, node.location = name, (x, 0)
     return node

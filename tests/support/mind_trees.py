@@ -1,6 +1,6 @@
 """Goal and fuzzy brains for the add-on's tests, with every key that their files can have."""
 
-from hanibal.hanibal_addon.brain_editor.nodes import links
+from hanibal.hanibal_addon.brain_editor.nodes import node_types
 
 EVERY_GOAL = """
 kind = "goals"
@@ -144,7 +144,7 @@ goal.done.stop = true
 
 def node_named(tree, name):
     """By its name, or by what its title says, such as "Rule 2"."""
-    nodes = links.nodes_in(tree, *links.ORDERED)
+    nodes = node_types.nodes_in(tree, *node_types.ORDERED)
     (node,) = (node for node in nodes if hasattr(node, "draw_label") and name in _titles(node))
     return node
 

@@ -11,7 +11,7 @@ canvas, plots = (
 
 
 def energy():
-    return next(node for node in tree().nodes if 'input "energy"' in node.subjects())
+    return next(node for node in tree().nodes if 'input "energy"' in node.core_names())
 
 
 def corner():
@@ -26,14 +26,14 @@ def work(seen):
     yield 1
     for node in tree().nodes:
         # Blender does not zoom in on one node alone.
-        node.select = node == energy() or "fuzzy rule 1" in node.subjects()
+        node.select = node == energy() or "fuzzy rule 1" in node.core_names()
     with bpy.context.temp_override(window=window(), area=area(EDITOR), region=region("WINDOW", EDITOR)):
         bpy.ops.node.view_selected()
         bpy.ops.ed.undo_push()
     yield 1
     seen["before"], view = corner(), region("WINDOW", EDITOR)
     for place, button in ((corner(), "mousedown"), (40, "mouseup")):
-        x, y = canvas.on_screen(view, plots.Plot.of(energy()).places((place, 1)))[0]
+        x, y = canvas.on_screen(view, plots.Plot.of(energy()).positions((place, 1)))[0]
         yield from point_at("WINDOW", (x, view.height - y), EDITOR)
         yield from xdotool(button, 1)
     yield from screenshot("dragged")

@@ -3,7 +3,7 @@
 import bpy
 from hands import area, click, installed, point_at, region, xdotool
 
-links = installed("hanibal_addon.brain_editor.nodes.links")
+node_types = installed("hanibal_addon.brain_editor.nodes.node_types")
 
 EDITOR = "HanibalBrain"
 
@@ -15,7 +15,7 @@ def tree():
 def on_node(node, across, row):
     """The pixel of a node's row, counted from its title, or with -1 its last; `across` is from 0 to 1."""
     scale = bpy.context.preferences.system.ui_scale
-    down = node.dimensions.y / scale - 15 if row < 0 else 11 + links.ROW * row + 2 * bool(row)
+    down = node.dimensions.y / scale - 15 if row < 0 else 11 + node_types.ROW_HEIGHT * row + 2 * bool(row)
     canvas = region("WINDOW", EDITOR)
     x, y = canvas.view2d.view_to_region(
         scale * (node.location.x + across * node.width), scale * (node.location.y - down)

@@ -1,7 +1,7 @@
 """Edits and debugs goal and fuzzy brains in a Blender window, for test_mind_window.py."""
 
 import bpy
-from editing import EDITOR, drag_transition, links, on_node, press, tree, type_in
+from editing import EDITOR, drag_transition, node_types, on_node, press, tree, type_in
 from hands import (
     OUTPUT,
     area,
@@ -33,7 +33,7 @@ SAMPLES = OUTPUT.parents[1] / "sample_blends"
 
 
 def named(name):
-    return next(node for node in tree().nodes if name in node.subjects())
+    return next(node for node in tree().nodes if name in node.core_names())
 
 
 def there(ui_type=EDITOR):
@@ -107,7 +107,7 @@ def make_goals(seen):
 
 def on_corner(node, corner):
     view = region("WINDOW", EDITOR)
-    x, y = canvas.on_screen(view, Plot.of(node).places(corner))[0]
+    x, y = canvas.on_screen(view, Plot.of(node).positions(corner))[0]
     return x, view.height - y
 
 
@@ -168,8 +168,8 @@ def look_at_the_cockroach(seen):
     yield from screenshot("mind-7-cockroach")
     tall = (node for node in roach.nodes if not node.problems())
     seen["taller_than_reckoned"] = max(node.dimensions.y - height_of(node) for node in tall)
-    first, second = links.nodes_in(roach, links.BEHAVIOUR)[:2]
-    yield from show(roach, links.name_of(first), links.name_of(second))
+    first, second = node_types.nodes_in(roach, node_types.BEHAVIOUR)[:2]
+    yield from show(roach, node_types.name_of(first), node_types.name_of(second))
     yield from screenshot("mind-8-behaviour")
     yield from point_at("WINDOW", (700, 300), EDITOR)
     with there():
@@ -212,7 +212,7 @@ def debug(seen):
         bpy.context.scene.frame_set(frame + 1)
         yield from show(bpy.data.node_groups[brain])
         yield from show_tab()
-        seen["lit"].append([node.subjects()[0] for node in lit_nodes(bpy.context, tree())])
+        seen["lit"].append([node.core_names()[0] for node in lit_nodes(bpy.context, tree())])
         yield from screenshot(f"mind-11-{brain}")
     yield from show(tree(), 'input "energy"', 'output "weariness"', "rest")
     yield from screenshot("mind-11-values")
@@ -229,8 +229,8 @@ def debug_a_cockroach(seen):
     )
     bpy.context.scene.frame_set(150)
     select(api.pick_agent(roach).name)
-    rules = links.nodes_in(bpy.data.node_groups["cockroach"], links.FUZZY_RULES)[1]
-    yield from show(rules.id_data, rules.subjects()[0], 'input "energy"', api.inspect(roach).stack[0].state)
+    rules = node_types.nodes_in(bpy.data.node_groups["cockroach"], node_types.FUZZY_RULES)[1]
+    yield from show(rules.id_data, rules.core_names()[0], 'input "energy"', api.inspect(roach).stack[0].state)
     for page in range(2):
         yield from screenshot(f"mind-14-cockroach-{page}")
         yield from point_at("UI", (10, 500))

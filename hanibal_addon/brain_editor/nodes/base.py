@@ -60,7 +60,7 @@ class BrainNode(Node):
             problem for name in names for problem in findings.problems_of(public_name(self.id_data), name)
         ]
 
-    def draw_buttons(self, context: Context, layout: UILayout) -> None:
+    def draw_buttons(self, context: bpy.types.Context, layout: UILayout) -> None:
         if is_dormant(self):
             layout.label(text="Left out of this kind of brain", icon="HIDE_ON")
             layout = layout.column()
@@ -69,7 +69,7 @@ class BrainNode(Node):
             self.draw_problems(context, layout)
         self.draw_settings(layout)
 
-    def draw_problems(self, context: Context, layout: UILayout) -> None:
+    def draw_problems(self, context: bpy.types.Context, layout: UILayout) -> None:
         for problem in self.problems():
             names = self.core_names()
             part = (
@@ -115,6 +115,10 @@ class OrderedNode(BrainNode):
     """A node that stores its place in the brain's order."""
 
     order = IntProperty(options={"HIDDEN"})
+
+    def siblings(self) -> "list[OrderedNode]":
+        """Returns all the tree's nodes of this node's type, in order."""
+        return nodes_in(self.id_data, IdName[OrderedNode](self.bl_idname))
 
     def copy(self, node: Node | None) -> None:
         """Puts a new node, for which `node` is None, or a duplicate last in the order.
@@ -215,7 +219,7 @@ class AnyState(NamedNode):
     def has_code(self) -> bool:
         return not self.is_stop()
 
-    def draw_problems(self, context: Context, layout: UILayout) -> None:
+    def draw_problems(self, context: bpy.types.Context, layout: UILayout) -> None:
         BrainNode.draw_problems(self, context, layout)
         brain = public_name(self.id_data)
         if any((brain, name, None, None) in findings.unused for name in self.core_names()):

@@ -1,5 +1,8 @@
 """The fuzzy expert system's nodes. The names of classes and properties are stored in .blend files."""
 
+from typing import cast
+
+import bpy
 import numpy as np
 from bpy.types import Node, UILayout
 
@@ -196,9 +199,9 @@ class HanibalFuzzyRulesNode(OrderedNode):
         wanted = LETTER_WIDTH * sum(self.longest_texts()) + _RULE_BUTTONS_WIDTH
         self.width = round(min(max(wanted, RULES_WIDTH), _WIDEST))
 
-    def draw_buttons(self, context: Context, layout: UILayout) -> None:
+    def draw_buttons(self, context: bpy.types.Context, layout: UILayout) -> None:
         self.draw_problems(context, layout)
-        reasoning = selected_reasoning(context, public_name(self.id_data))
+        reasoning = selected_reasoning(cast(Context, context), public_name(self.id_data))
         self.draw_settings(layout, reasoning.strengths if reasoning else ())
 
     def draw_settings(self, layout: UILayout, strengths: tuple[float, ...] = ()) -> None:

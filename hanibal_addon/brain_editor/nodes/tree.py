@@ -93,7 +93,7 @@ class HanibalBrain(bpy.types.NodeTree):
             ("SIGHT", "Sight", "For sees(), sensed() and the like", 1),
             ("HEARING", "Hearing", "For hears(), sensed() and the like", 2),
             ("MEMORY", "Memory", "For last_known() and the like", 4),
-            ("PLACES", "Locations", "A map of where it has been, for since_visited()", 8),
+            ("PLACES", "Places", "A map of where it has been, for since_visited()", 8),
         ],
         options={"ENUM_FLAG"},
         update=refresh.on_update,
@@ -117,6 +117,9 @@ class BrainUser(Protocol):
 
     brain: NodeTree | None
     preset: str
+
+    @property
+    def id_data(self) -> ID: ...
 
 
 def as_brain(tree: ID | None) -> HanibalBrain:

@@ -6,7 +6,7 @@ from typing import Any
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.base.values import Property
 from ....sim_core.scene.sub_brains import agent_properties
-from ...brain_editor.nodes import links
+from ...brain_editor.nodes.node_types import is_dormant
 from ...brain_editor.read import BrainReader
 from ...properties.access import is_newer, settings_of
 from .name_resolution import brains_of
@@ -33,6 +33,6 @@ def _names_a_brain(node: Any) -> bool:
 
 def _leaves_something_out(tree: Any) -> bool:
     return any(link.is_muted for link in tree.links) or any(
-        node.mute or (_names_a_brain(node) and (links.is_dormant(node) or not node.is_meta()))
+        node.mute or (_names_a_brain(node) and (is_dormant(node) or not node.is_meta()))
         for node in tree.nodes
     )

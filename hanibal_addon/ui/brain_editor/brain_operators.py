@@ -1,25 +1,31 @@
-"""Making, choosing, opening and exchanging brains."""
+"""The operators that make, choose, open, arrange, import and export brains."""
 
 # Blender's file helpers clash with Operator's stubs.
 # mypy: disable-error-code="misc"
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import bpy
+from bpy.types import Event, Node, NodeTree
 from bpy_extras.io_utils import ImportHelper
 
 from ... import api
 from ...blender.props import BoolProperty, EnumProperty, StringProperty
+from ...blender.stubs import Context, not_none
+from ...brain_editor.arrange import arrange
 from ...brain_editor.nodes import node_types
-from ...brain_editor.nodes.node_types import is_dormant, nodes_in
-from ...brain_editor.nodes.tree import KINDS
+from ...brain_editor.nodes.base import SubBrainState
+from ...brain_editor.nodes.node_types import nodes_in_use
+from ...brain_editor.nodes.tree import KINDS, BrainUser, HanibalBrain
+from ...brain_editor.read import BrainReader
 from ...exchange.read.brain_check import update_sliders
 from ...properties.access import brain_trees, public_name, role_of, settings_of
 from ..common.areas import frame_soon, show_brain
 from ..common.base import BrainAction, FileExport, edited_brain
+from .base import EditorAction, editor_of, polled_brain
 
 
-def _kind_field() -> Any:
+def _kind_field() -> str:
     return EnumProperty(
         name="Kind",
         description="How the brain decides",
@@ -28,34 +34,34 @@ def _kind_field() -> Any:
     )
 
 
-def brain_user(context: Any) -> Any:
-    """The settings of the emitter, or the sub-brain's node, whose button was pressed."""
+def brain_user(context: Context) -> BrainUser | None:
+    """Returns the emitter's settings, the cue or the node whose brain button was pressed."""
     user, obj = getattr(context, "hanibal_brain_user", None), context.active_object
     return user or (settings_of(obj).emitter if obj and role_of(obj) == "EMITTER" else None)
 
 
-def _give(user: Any, tree: Any, preset: str = "") -> None:
+def _assign_brain(user: BrainUser, tree: NodeTree | None, preset: str = "") -> None:
     user.brain, user.preset = tree, preset
     if isinstance(user.id_data, bpy.types.Object):
         update_sliders([user.id_data])
 
 
-def _open(context: Any, user: Any) -> None:
-    """A sub-brain opens inside its caller, as a node group does."""
+def _open_brain_of(context: Context, user: BrainUser) -> None:
+    """Shows a user's brain in the editor. A sub-brain opens inside its caller, as a node group does."""
     if edited_brain(context) == user.id_data:
-        context.space_data.path.append(user.brain, node=user)
+        editor_of(context).path.append(user.brain, node=cast(Node, user))
         frame_soon(context.area, bpy.ops.node.view_all)
     else:
         show_brain(context, user.brain)
 
 
-def _tree_named(name: str) -> Any:
+def _tree_named(name: str) -> HanibalBrain | None:
     return next((tree for tree in brain_trees() if public_name(tree) == name), None)
 
 
 class _UserAction(BrainAction):
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
+    def why_not(cls, context: Context) -> str | None:
         user = brain_user(context)
         return None if user and user.id_data.is_editable else "Select an emitter of this file"
 
@@ -69,8 +75,9 @@ class HANIBAL_OT_choose_brain(_UserAction):
     brain = StringProperty(name="Brain", description="The name of a brain of this file, or of a preset")
     is_preset = BoolProperty(name="Preset", description="The name is a preset's", options={"SKIP_SAVE"})
 
-    def act(self, context: Any) -> None:
-        _give(brain_user(context), *((None, self.brain) if self.is_preset else (_tree_named(self.brain),)))
+    def act(self, context: Context) -> None:
+        tree, preset = (None, self.brain) if self.is_preset else (_tree_named(self.brain), "")
+        _assign_brain(not_none(brain_user(context)), tree, preset)
 
 
 class HANIBAL_OT_give_new_brain(_UserAction):
@@ -81,9 +88,10 @@ class HANIBAL_OT_give_new_brain(_UserAction):
 
     kind = _kind_field()
 
-    def act(self, context: Any) -> None:
-        _give(brain_user(context), api.add_brain(kind=self.kind))
-        _open(context, brain_user(context))
+    def act(self, context: Context) -> None:
+        user = not_none(brain_user(context))
+        _assign_brain(user, api.add_brain(kind=self.kind))
+        _open_brain_of(context, user)
 
 
 class HANIBAL_OT_edit_brain(BrainAction):
@@ -93,15 +101,15 @@ class HANIBAL_OT_edit_brain(BrainAction):
     bl_label = "Edit Brain"
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
+    def why_not(cls, context: Context) -> str | None:
         user = brain_user(context)
         return None if user and (user.brain or user.id_data.is_editable) else "Select an emitter of this file"
 
-    def act(self, context: Any) -> None:
-        user = brain_user(context)
+    def act(self, context: Context) -> None:
+        user = not_none(brain_user(context))
         if not user.brain:
-            _give(user, api.add_brain(user.preset or None))
-        _open(context, user)
+            _assign_brain(user, api.add_brain(user.preset or None))
+        _open_brain_of(context, user)
 
 
 class HANIBAL_OT_enter_brain(BrainAction):
@@ -116,21 +124,15 @@ class HANIBAL_OT_enter_brain(BrainAction):
     )
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
+    def why_not(cls, context: Context) -> str | None:
         return None if edited_brain(context) else "Open a brain in the editor"
 
-    def act(self, context: Any) -> None:
-        node, path = edited_brain(context).nodes.active, context.space_data.path
-        if (
-            not self.leave
-            and node
-            and node.select
-            and node.bl_idname in node_types.ANY_STATE
-            and node.is_meta()
-        ):
+    def act(self, context: Context) -> None:
+        node, path = polled_brain(context).nodes.active, editor_of(context).path
+        if not self.leave and isinstance(node, SubBrainState) and node.select and node.is_meta():
             if not node.brain:
                 raise api.HanibalError("It has no brain of your own yet. Press its pencil to make one.")
-            _open(context, node)
+            _open_brain_of(context, node)
         elif len(path) > 1:
             path.pop()
 
@@ -144,13 +146,13 @@ class HANIBAL_OT_show_state(BrainAction):
     brain = StringProperty(name="Brain", description="The name of the brain to open")
     state = StringProperty(name="State", description="The state, goal or behaviour whose node to select")
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         tree = _tree_named(self.brain)
         if tree is None:
             self.report({"INFO"}, f'"{self.brain}" is a preset. To see it, edit the emitter\'s brain')
             return
-        own = (node for node in nodes_in(tree, *node_types.ORDERED) if not is_dormant(node))
-        found = next((node for node in own if self.state in node.core_names()), None)
+        nodes = nodes_in_use(tree, *node_types.ORDERED)
+        found = next((node for node in nodes if self.state in node.core_names()), None)
         for node in tree.nodes:
             node.select = node == found
         tree.nodes.active = found
@@ -167,8 +169,20 @@ class HANIBAL_OT_add_brain(BrainAction):
     preset = StringProperty(name="Preset", description="Start as a copy of this", options={"SKIP_SAVE"})
     kind = _kind_field()
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         show_brain(context, api.add_brain(self.preset) if self.preset else api.add_brain(kind=self.kind))
+
+
+class HANIBAL_OT_arrange_brain(EditorAction):
+    """Lay the nodes out in columns, to be read from left to right"""
+
+    bl_idname = "hanibal.arrange_brain"
+    bl_label = "Arrange"
+
+    def act(self, context: Context) -> None:
+        tree, reader = polled_brain(context), BrainReader()
+        name = reader.add(tree)
+        arrange(tree, reader.brains()[name])
 
 
 class HANIBAL_OT_import_brain(BrainAction, ImportHelper):
@@ -178,9 +192,11 @@ class HANIBAL_OT_import_brain(BrainAction, ImportHelper):
     bl_label = "Import Brain"
     bl_options: Any = {"UNDO"}
 
+    if TYPE_CHECKING:
+        filepath: str
     filter_glob = StringProperty(default="*.toml;*.json", options={"HIDDEN"})
 
-    def act(self: Any, context: Any) -> None:
+    def act(self, context: Context) -> None:
         show_brain(context, api.import_brain(self.filepath))
 
 
@@ -193,12 +209,13 @@ class HANIBAL_OT_export_brain(BrainAction, FileExport):
 
     brain = StringProperty(name="Brain", options={"HIDDEN", "SKIP_SAVE"})
 
-    def invoke(self: Any, context: Any, event: Any) -> Any:
+    def invoke(self, context: bpy.types.Context, event: Event) -> Any:
         self.filepath = bpy.path.clean_name(self.brain) + ".toml"
         return FileExport.invoke(self, context, event)
 
-    def act(self: Any, context: Any) -> None:
-        api.export_brain(_tree_named(self.brain) or self.brain, self.filepath)
+    def act(self, context: Context) -> None:
+        # An unknown name is passed on for the API to refuse.
+        api.export_brain(cast(NodeTree, _tree_named(self.brain) or self.brain), self.filepath)
 
 
 CLASSES = (
@@ -208,6 +225,7 @@ CLASSES = (
     HANIBAL_OT_enter_brain,
     HANIBAL_OT_show_state,
     HANIBAL_OT_add_brain,
+    HANIBAL_OT_arrange_brain,
     HANIBAL_OT_import_brain,
     HANIBAL_OT_export_brain,
 )

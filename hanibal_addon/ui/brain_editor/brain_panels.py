@@ -1,23 +1,30 @@
-"""The sidebar's settings of a whole brain: its kind and queue, selection, inhibition and evolution."""
+"""The sidebar's panels for a whole brain: its kind and queue, selection, inhibition and evolution."""
 
 import itertools
 import textwrap
-from typing import Any
+from typing import Any, cast
+
+import bpy
+from bpy.types import Event, UILayout, bpy_struct
 
 from ....sim_core.scene_file.brains.behaviours import PERSISTENCE
 from ...blender import refresh
 from ...blender.props import StringProperty
+from ...blender.stubs import Context, not_none
 from ...blender.widgets import draw_fault, draw_paragraph, list_button
 from ...brain_editor.nodes import node_types
 from ...brain_editor.nodes.annotations import findings
+from ...brain_editor.nodes.behaviour_nodes import HanibalBehaviourNode
 from ...brain_editor.nodes.node_types import name_of, nodes_in
 from ...brain_editor.outline import competing_behaviours
 from ...properties.access import public_name
-from ..common.base import EditorAction, EditorPanel, Outcome, edited_brain
+from ..common.base import EditorPanel, Outcome
+from ..common.canvas import ui_scale
+from .base import EditorAction, polled_brain
 
 # In Blender's units of 20 pixels.
 _NARROWEST_CELL, _CELL, _NAME, _LONG_NAME = 1.8, 3.4, 3.5, 6.5
-_LETTERS = 10  # of a column's head
+_LETTERS = 10  # in one line of a column's heading
 _UNIT = 20
 _HOW_TO_READ = "While a row's behaviour is active, it inhibits each column's: 0 is the most, and 1 none."
 
@@ -28,19 +35,19 @@ class HANIBAL_OT_toggle_reference(EditorAction):
     bl_idname = "hanibal.toggle_reference"
     bl_label = "Choose"
 
-    items = StringProperty(options={"HIDDEN"})
+    items = StringProperty(options={"HIDDEN"})  # type: ignore[assignment]
     key = StringProperty(options={"HIDDEN"})  # with none, the list is emptied
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: bpy.types.Context, properties: Any) -> str:
         return {
             "motivations": "A motivation is always on the list of goals",
             "goals": "It fulfils this goal, and counts only while one of its goals is on the list",
             "raises": "While it is active, it puts this goal on the list",
         }.get(properties.items, "It runs beside this")
 
-    def act(self, context: Any) -> None:
-        references = getattr(context.hanibal_list_owner, self.items)
+    def act(self, context: Context) -> None:
+        references = getattr(cast(Any, context).hanibal_list_owner, self.items)
         if not self.key:
             references.clear()
         elif self.key in references:
@@ -50,21 +57,21 @@ class HANIBAL_OT_toggle_reference(EditorAction):
         refresh.request()
 
 
-def draw_reference(layout: Any, owner: Any, items: str, key: str, text: str) -> None:
-    """A switch that puts a key into a list of references, or takes it out."""
-    references, place = getattr(owner, items), layout.row(align=True)
+def draw_reference_switch(layout: UILayout, owner: bpy_struct, items: str, key: str, text: str) -> None:
+    """Draws a switch that puts a key into the list of references `items` of `owner`, or takes it out."""
+    references, row = getattr(owner, items), layout.row(align=True)
     is_on = key in references if key else not references
-    place.context_pointer_set("hanibal_list_owner", owner)
-    button = place.operator("hanibal.toggle_reference", text=text, depress=is_on, translate=False)
-    button.items, button.key = items, key
+    row.context_pointer_set("hanibal_list_owner", owner)
+    button = row.operator("hanibal.toggle_reference", text=text, depress=is_on, translate=False)
+    button.items, button.key = items, key  # type: ignore[assignment, method-assign]
 
 
 class HANIBAL_PT_brain_kind(EditorPanel):
     bl_label = "Brain"
     bl_order = 1
 
-    def draw(self, context: Any) -> None:
-        layout, tree = self.form(), edited_brain(context)
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, tree = self.form(), polled_brain(context)
         layout.prop(tree, "kind")
         if tree.kind == "GOALS":
             layout.prop(tree, "policy")
@@ -82,15 +89,15 @@ class _FuzzyPanel(EditorPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        return super().poll(context) and edited_brain(context).kind == "FUZZY"
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return super().poll(context) and polled_brain(context).kind == "FUZZY"
 
 
 class HANIBAL_PT_selection(_FuzzyPanel):
     bl_label = "Selection"
 
-    def draw(self, context: Any) -> None:
-        layout, settings = self.form(), edited_brain(context).selection
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.form(), polled_brain(context).selection
         layout.prop(settings, "operator")
         layout.prop(settings, "persistence", placeholder=PERSISTENCE)
         layout.prop(settings, "hesitation")
@@ -103,17 +110,18 @@ class HANIBAL_PT_selection(_FuzzyPanel):
             fields.prop(goal, "name", text="")
             fields = fields.split(factor=0.4, align=True)
             fields.prop(goal, "value", text="")
-            draw_reference(fields, settings, "motivations", goal.key, "Motivation")
+            draw_reference_switch(fields, settings, "motivations", goal.key, "Motivation")
             list_button(row, settings, "goals", "REMOVE", index, "X")
         list_button(goals, settings, "goals", "ADD", 0, "ADD", text="Goal")
 
 
-def _draw_matrix(layout: Any, behaviours: list[Any], *, has_room: bool) -> None:
+def _draw_matrix(layout: UILayout, behaviours: list[HanibalBehaviourNode], *, has_room: bool) -> None:
+    """Draws the inhibition matrix. Without room, the columns are numbered instead of named."""
     grid, names = layout.column(align=True), list(map(name_of, behaviours))
     grid.use_property_split = False
     label, cell_width = (_LONG_NAME, _CELL) if has_room else (_NAME, _NARROWEST_CELL)
 
-    def cells(text: str) -> Any:
+    def cells(text: str) -> UILayout:
         split = grid.split(factor=label / (label + len(behaviours) * cell_width))
         split.label(text=text, translate=False)
         return split.split(align=True)
@@ -129,12 +137,12 @@ def _draw_matrix(layout: Any, behaviours: list[Any], *, has_room: bool) -> None:
     for number, (node, name) in enumerate(zip(behaviours, names, strict=True), start=1):
         row = cells(name if has_room else f"{number} {name}")
         for other in behaviours:
-            place, cell = row.row(align=True), other != node and node.inhibits.get(other.key)
+            slot, cell = row.row(align=True), node.inhibits.get(other.key) if other != node else None
             if cell:
-                place.active = cell.value != 1
-                place.prop(cell, "value", text="", slider=cell.value != 1)
+                slot.active = cell.value != 1
+                slot.prop(cell, "value", text="", slider=cell.value != 1)
             else:
-                place.label(text="")
+                slot.label(text="")
 
 
 class HANIBAL_OT_edit_inhibitions(EditorAction):
@@ -144,31 +152,27 @@ class HANIBAL_OT_edit_inhibitions(EditorAction):
     bl_label = "Inhibition Matrix"
     bl_options: Any = {"INTERNAL"}
 
-    def invoke(self, context: Any, event: Any) -> Outcome:
-        count = len(competing_behaviours(edited_brain(context)))
+    def invoke(self, context: bpy.types.Context, event: Event) -> Outcome:
+        count = len(competing_behaviours(polled_brain(context)))
         self._width = max(round(_UNIT * (_LONG_NAME + _CELL * count)), 460)
-        self._room = context.window.width / context.preferences.system.ui_scale - 2 * _UNIT
-        return context.window_manager.invoke_popup(self, width=round(min(self._width, self._room)))
+        self._room = not_none(context.window).width / ui_scale() - 2 * _UNIT
+        return not_none(context.window_manager).invoke_popup(self, width=round(min(self._width, self._room)))
 
-    def draw(self: Any, context: Any) -> None:
-        self.layout.label(text=_HOW_TO_READ)
-        _draw_matrix(
-            self.layout, competing_behaviours(edited_brain(context)), has_room=self._width <= self._room
-        )
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, behaviours = not_none(self.layout), competing_behaviours(polled_brain(context))
+        layout.label(text=_HOW_TO_READ)
+        _draw_matrix(layout, behaviours, has_room=self._width <= self._room)
 
-    def act(self, context: Any) -> None:
+    def act(self, context: Context) -> None:
         pass
 
 
 class HANIBAL_PT_inhibition(_FuzzyPanel):
     bl_label = "Inhibition"
 
-    def draw(self, context: Any) -> None:
-        layout, tree = self.form(), edited_brain(context)
-        behaviours, units = (
-            competing_behaviours(tree),
-            context.region.width / context.preferences.system.ui_scale / _UNIT,
-        )
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, tree = self.form(), polled_brain(context)
+        behaviours, units = competing_behaviours(tree), not_none(context.region).width / ui_scale() / _UNIT
         layout.prop(tree.selection, "inhibition", text="Columns By")
         if len(behaviours) > 1 and _NAME + len(behaviours) * _NARROWEST_CELL < units - 1:
             _draw_matrix(layout, behaviours, has_room=False)
@@ -183,11 +187,11 @@ class HANIBAL_PT_evolution(EditorPanel):
     bl_parent_id = "HANIBAL_PT_brain_kind"
     bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_header(self: Any, context: Any) -> None:
-        self.layout.prop(edited_brain(context).evolution, "enabled", text="")
+    def draw_header(self, context: bpy.types.Context) -> None:
+        not_none(self.layout).prop(polled_brain(context).evolution, "enabled", text="")
 
-    def draw(self, context: Any) -> None:
-        layout, settings = self.form(), edited_brain(context).evolution
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.form(), polled_brain(context).evolution
         layout.active = settings.enabled
         for index, gene in enumerate(settings.genes):
             box = layout.column(align=True)

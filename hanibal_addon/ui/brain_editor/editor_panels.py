@@ -1,24 +1,28 @@
-"""The brain editor's sidebar and menus."""
+"""The brain editor's menus, and the sidebar's panels for states, transitions, properties and functions."""
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
+from bpy.types import Menu, Node, UILayout
 
 from ....sim_core.features.library import current_registry
 from ....sim_core.features.reference import topics
 from ....sim_core.scene.decision_models import ACTIONS, IDLE
 from ....sim_core.scene_file.brains.brain_lookup import presets
+from ...blender.props import IntProperty, StringProperty
+from ...blender.stubs import Context, Icon, not_none
 from ...blender.widgets import draw_brain_choice, draw_code, draw_lines, draw_paragraph
 from ...brain_editor.nodes import links, node_types
-from ...brain_editor.nodes.base import ACTIVITIES
-from ...brain_editor.nodes.node_types import is_state, name_of, states_in
-from ...brain_editor.nodes.tree import KINDS
+from ...brain_editor.nodes.base import ACTIVITIES, AnyState
+from ...brain_editor.nodes.node_types import is_a, is_state, name_of, states_in
+from ...brain_editor.nodes.tree import KINDS, state_named
 from ...properties.access import BRAIN_TREE, public_name
 from ..bake.bake_panels import draw_header_button
-from ..common.base import EditorPanel, NodePanel, edited_brain
+from ..common.base import EditorPanel, edited_brain
 from ..common.property_widgets import draw_declarations, field_row
+from .base import EditorAction, NodePanel, active_node, editor_of, polled_brain
 
-# For the Add menu: a node's type, its entry, and a goal's action. None is a line.
+# For the Add menu: a node's type, its label, and a goal's action. None is a separator.
 _NODES: dict[str, list[tuple[str, ...] | None]] = {
     "STATES": [
         *((node_types.STATE, "State"), (node_types.META, "Sub-Brain"), (node_types.STOP, "Stop"), None),
@@ -48,28 +52,29 @@ class HANIBAL_PT_no_brain(EditorPanel):
     bl_label = "Start a Brain"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.space_data.tree_type == BRAIN_TREE and edited_brain(context) is None
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return editor_of(context).tree_type == BRAIN_TREE and edited_brain(context) is None
 
-    def draw(self: Any, context: Any) -> None:
-        self.layout.menu("HANIBAL_MT_presets", text="Copy a Preset", icon="PRESET")
-        draw_new_brains(self.layout.column(align=True), "hanibal.add_brain")
-        draw_paragraph(self.layout, context, "Or press the pencil beside an emitter's Brain.", "INFO")
+    def draw(self, context: bpy.types.Context) -> None:
+        layout = not_none(self.layout)
+        layout.menu("HANIBAL_MT_presets", text="Copy a Preset", icon="PRESET")
+        draw_new_brains(layout.column(align=True), "hanibal.add_brain")
+        draw_paragraph(layout, context, "Or press the pencil beside an emitter's Brain.", "INFO")
 
 
 class HANIBAL_PT_state(NodePanel):
     bl_label = ""
-    kinds = node_types.ANY_STATE
+    idnames = node_types.ANY_STATE
 
-    def draw_header(self: Any, context: Any) -> None:
-        node = edited_brain(context).nodes.active
-        self.layout.label(text="State" if is_state(node) else node.bl_label)
+    def draw_header(self, context: bpy.types.Context) -> None:
+        node = active_node(context)
+        not_none(self.layout).label(text="State" if is_state(node) else node.bl_label)
 
-    def draw_node(self, layout: Any, node: Any) -> None:
+    def draw_node(self, layout: UILayout, node: AnyState) -> None:
         layout.prop(node, "state_name")
         if node.bl_idname == node_types.GOAL and not node.is_stop():
             layout.prop(node, "action")
-        if not is_state(node) and node.has_clips():
+        if is_a(node, node_types.GOAL, node_types.BEHAVIOUR, node_types.STEP) and node.has_clips():
             switches = field_row(layout, "")
             switches.prop(node, "use_brain", toggle=True)
             if node.stop or name_of(node) != IDLE:
@@ -82,20 +87,20 @@ class HANIBAL_PT_state(NodePanel):
         layout.prop(node, "note")
         for activity in ACTIVITIES if node.has_code() else ():
             draw_code(layout, activity.capitalize(), getattr(node, activity))
-        if node.bl_idname == node_types.GOAL and not node.is_stop():
-            usual = "Add a condition" if node.action == "NONE" else "As its action is"
-            draw_code(layout, "Achieved when", node.achieved, usual)
-            draw_code(layout, "Failed when", node.failed, usual)
-        elif node.bl_idname in (node_types.BEHAVIOUR, node_types.STEP) and node.has_end():
+        if is_a(node, node_types.GOAL) and not node.is_stop():
+            placeholder = "Add a condition" if node.action == "NONE" else "As its action is"
+            draw_code(layout, "Achieved when", node.achieved, placeholder)
+            draw_code(layout, "Failed when", node.failed, placeholder)
+        elif is_a(node, node_types.BEHAVIOUR, node_types.STEP) and node.has_end():
             draw_code(layout, "Until", node.until, "Add a condition")
             layout.prop(node, "seconds", placeholder="No limit")
 
 
 class HANIBAL_PT_transitions(NodePanel):
     bl_label = "Transitions"
-    kinds = (node_types.STATE, node_types.META)
+    idnames = (node_types.STATE, node_types.META)
 
-    def draw_node(self, layout: Any, node: Any) -> None:
+    def draw_node(self, layout: UILayout, node: Node) -> None:
         for index, socket in enumerate(links.transitions_of(node)):
             box = layout.box()
             title = field_row(box, f"{index + 1}: To")
@@ -109,22 +114,49 @@ class HANIBAL_PT_transitions(NodePanel):
         layout.menu("HANIBAL_MT_transition_ends", icon="ADD")
 
 
+class HANIBAL_OT_add_transition(EditorAction):
+    """Add a transition to this state"""
+
+    bl_idname = "hanibal.add_transition"
+    bl_label = "Add Transition"
+
+    to = StringProperty(name="To", description="The state that it leads to")
+
+    def act(self, context: Context) -> None:
+        state = not_none(state_named(polled_brain(context), self.to))
+        links.connect(links.add_transition(active_node(context)), state)
+
+
+class HANIBAL_OT_remove_transition(EditorAction):
+    """Remove this transition"""
+
+    bl_idname = "hanibal.remove_transition"
+    bl_label = "Remove Transition"
+
+    index = IntProperty(name="Transition", description="Its place among the state's outputs")
+
+    def act(self, context: Context) -> None:
+        node = active_node(context)
+        links.disconnect(node.outputs[self.index])
+        node.outputs.remove(node.outputs[self.index])
+
+
 class HANIBAL_MT_transition_ends(bpy.types.Menu):
     """Choose where the new transition leads. It may be this state itself"""
 
     bl_label = "Add Transition"
 
-    def draw(self: Any, context: Any) -> None:
-        for name in map(name_of, states_in(edited_brain(context))):
-            self.layout.operator("hanibal.add_transition", text=name, translate=False).to = name
+    def draw(self, context: bpy.types.Context) -> None:
+        for name in map(name_of, states_in(polled_brain(context))):
+            not_none(self.layout).operator("hanibal.add_transition", text=name, translate=False).to = name
 
 
 class HANIBAL_PT_brain(EditorPanel):
     bl_label = "Brain Properties"
     bl_order = 2
 
-    def draw(self, context: Any) -> None:
-        layout, tree = self.form(), edited_brain(context)
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, tree = self.form(), polled_brain(context)
         layout.prop(tree, "body")
         senses = layout.column(align=True, heading="Senses")
         senses.prop(tree, "senses")
@@ -138,16 +170,17 @@ class HANIBAL_PT_reference(EditorPanel):
     bl_label = "Functions"
     bl_category = "Reference"
 
-    def draw(self: Any, context: Any) -> None:
-        self.layout.prop(context.window_manager, "hanibal_search", text="", icon="VIEWZOOM")
-        wanted = context.window_manager.hanibal_search.casefold()
+    def draw(self, context: bpy.types.Context) -> None:
+        layout = not_none(self.layout)
+        layout.prop(context.window_manager, "hanibal_search", text="", icon="VIEWZOOM")
+        search = cast(Any, context.window_manager).hanibal_search.casefold()
         for topic, entries in topics(current_registry()).items():
-            body = self.layout
-            if not wanted:
-                header, body = self.layout.panel(f"hanibal {topic}", default_closed=True)
+            body = layout
+            if not search:
+                header, body = layout.panel(f"hanibal {topic}", default_closed=True)
                 header.label(text=topic, translate=False)
             for entry in entries if body else ():
-                if wanted in " ".join([*entry.forms, entry.help]).casefold():
+                if search in " ".join([*entry.forms, entry.help]).casefold():
                     box = body.box().column()
                     for form in entry.forms:
                         draw_paragraph(box, context, f"{form} → {entry.gives}" if entry.gives else form)
@@ -161,9 +194,11 @@ class HANIBAL_MT_presets(bpy.types.Menu):
 
     bl_label = "Presets"
 
-    def draw(self: Any, context: Any) -> None:
+    def draw(self, context: bpy.types.Context) -> None:
         for name in presets():
-            self.layout.operator("hanibal.add_brain", text=name.capitalize(), icon="PRESET").preset = name
+            not_none(self.layout).operator(
+                "hanibal.add_brain", text=name.capitalize(), icon="PRESET"
+            ).preset = name
 
 
 class HANIBAL_MT_brain(bpy.types.Menu):
@@ -171,8 +206,8 @@ class HANIBAL_MT_brain(bpy.types.Menu):
 
     bl_label = "Brain"
 
-    def draw(self: Any, context: Any) -> None:
-        layout, tree = self.layout, edited_brain(context)
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, tree = not_none(self.layout), edited_brain(context)
         draw_new_brains(layout, "hanibal.add_brain")
         layout.separator()
         layout.operator("hanibal.import_brain", text="Import...", icon="IMPORT")
@@ -183,25 +218,27 @@ class HANIBAL_MT_brain(bpy.types.Menu):
         layout.operator("hanibal.arrange_brain")
 
 
-def draw_new_brains(layout: Any, operator: str) -> None:
+def draw_new_brains(layout: UILayout, operator: str) -> None:
+    """Draws a button of this operator for each kind of brain."""
     for kind in KINDS:
-        layout.operator(operator, text=f"New {kind.name}", icon=kind.icon).kind = kind.key
+        layout.operator(operator, text=f"New {kind.name}", icon=cast(Icon, kind.icon)).kind = kind.key
 
 
-def draw_editor_menus(menus: Any, context: Any) -> None:
-    if context.space_data.tree_type == BRAIN_TREE:
-        menus.layout.menu("HANIBAL_MT_brain")
-        menus.layout.menu("HANIBAL_MT_presets")
+def draw_editor_menus(menus: Menu, context: Context) -> None:
+    if editor_of(context).tree_type == BRAIN_TREE:
+        not_none(menus.layout).menu("HANIBAL_MT_brain")
+        not_none(menus.layout).menu("HANIBAL_MT_presets")
         draw_header_button(menus, context)
 
 
-def draw_node_entries(menu: Any, context: Any) -> None:
-    tree = edited_brain(context)
+def draw_node_entries(menu: Menu, context: Context) -> None:
+    """Adds the nodes that suit the edited brain to the node editor's Add menu."""
+    layout, tree = not_none(menu.layout), edited_brain(context)
     for entry in (*_NODES[tree.kind], *_NODES_OF_ANY_KIND) if tree else ():
         if entry is None:
-            menu.layout.separator()
+            layout.separator()
         else:
-            button = menu.layout.operator("node.add_node", text=entry[1])
+            button = layout.operator("node.add_node", text=entry[1])
             button.type, button.use_transform = entry[0], True
             for action in entry[2:]:
                 setting = button.settings.add()
@@ -209,6 +246,8 @@ def draw_node_entries(menu: Any, context: Any) -> None:
 
 
 CLASSES = (
+    HANIBAL_OT_add_transition,
+    HANIBAL_OT_remove_transition,
     HANIBAL_MT_transition_ends,
     HANIBAL_MT_presets,
     HANIBAL_MT_brain,

@@ -1,31 +1,37 @@
-"""Shaping a fuzzy variable's terms."""
+"""The operators that shape a fuzzy variable's terms."""
 
-from typing import Any
+from typing import Any, cast
 
+import bpy
 import numpy as np
+from bpy.types import Event
 
+from ....sim_core.base.arrays import Floats
+from ...blender.stubs import Context, not_none
+from ...brain_editor.nodes.expert_nodes import FuzzyVariable
 from ...brain_editor.nodes.fuzzy_terms import corners_of, move_corner
 from ..common.areas import redraw_sidebars
-from ..common.base import EditorAction, Outcome, edited_brain
+from ..common.base import Outcome
 from ..common.canvas import on_screen, ui_scale, view_of, zoom_of
+from .base import EditorAction, active_node, polled_brain
 from .membership_plot import Plot, dragged, plots_in
 
-_REACH = 9  # pixels
+_PICK_RADIUS = 9  # pixels
 _SMALLEST_ZOOM = 0.45  # below it, a click is meant for the node
 
 
-def _corner_near(context: Any, mouse: tuple[int, int]) -> tuple[Plot, int, int] | None:
-    """Its plot, and the indices of its term and itself. Of several in one place, the active term's."""
-    found = []
-    for plot in plots_in(edited_brain(context), context.region):
+def _corner_near(context: bpy.types.Context, mouse: tuple[int, int]) -> tuple[Plot, int, int] | None:
+    """Returns the plot, term index and corner index under the mouse. The active term wins a tie."""
+    region, found = not_none(context.region), []
+    for plot in plots_in(polled_brain(context), region):
         for number, term in enumerate(plot.node.terms):
-            gaps = np.linalg.norm(on_screen(context.region, plot.places(corners_of(term))) - mouse, axis=1)
+            distances = np.linalg.norm(on_screen(region, plot.positions(corners_of(term))) - mouse, axis=1)
             found += [
-                ((round(gap), number != plot.node.active_term), plot, number, index)
-                for index, gap in enumerate(gaps.tolist())
-                if gap <= _REACH * ui_scale()
+                ((round(distance), number != plot.node.active_term), plot, number, index)
+                for index, distance in enumerate(distances.tolist())
+                if distance <= _PICK_RADIUS * ui_scale()
             ]
-    return min(found, key=lambda each: each[0])[1:] if found else None
+    return min(found, key=lambda candidate: candidate[0])[1:] if found else None
 
 
 class HANIBAL_OT_drag_corner(EditorAction):
@@ -35,28 +41,31 @@ class HANIBAL_OT_drag_corner(EditorAction):
     bl_label = "Drag Corner"
     bl_options: Any = {"UNDO", "INTERNAL", "BLOCKING"}
 
-    def invoke(self, context: Any, event: Any) -> Outcome:
+    def invoke(self, context: bpy.types.Context, event: Event) -> Outcome:
         mouse = (event.mouse_region_x, event.mouse_region_y)
-        found = zoom_of(context.region) >= _SMALLEST_ZOOM * ui_scale() and _corner_near(context, mouse)
+        is_zoomed_in = zoom_of(not_none(context.region)) >= _SMALLEST_ZOOM * ui_scale()
+        found = _corner_near(context, mouse) if is_zoomed_in else None
         if not found:
             return {"PASS_THROUGH"}
         self._plot, number, self._index = found
         node = self._plot.node
         self._term, self._before = node.terms[number], corners_of(node.terms[number])
-        self._grip = self._plot.places(self._before[self._index])[0] - _pointed_at(context, event)
+        self._grab_offset = self._plot.positions(self._before[self._index])[0] - _mouse_in_tree(
+            context, event
+        )
         for other in node.id_data.nodes:
             other.select = other == node
         node.id_data.nodes.active, node.active_term = node, number
         dragged[:] = [(self._term, self._index)]
-        context.workspace.status_text_set("Ctrl: Round    Esc: Cancel")
-        context.window_manager.modal_handler_add(self)
+        not_none(context.workspace).status_text_set("Ctrl: Round    Esc: Cancel")
+        not_none(context.window_manager).modal_handler_add(self)
         redraw_sidebars()
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> Outcome:
+    def modal(self, context: bpy.types.Context, event: Event) -> Outcome:
         if event.type == "MOUSEMOVE":
-            place, degree = self._plot.corner_at(_pointed_at(context, event) + self._grip)
-            move_corner(self._plot.node, self._term, self._index, place, degree, snaps=event.ctrl)
+            value, degree = self._plot.corner_at(_mouse_in_tree(context, event) + self._grab_offset)
+            move_corner(self._plot.node, self._term, self._index, value, degree, snaps=event.ctrl)
             redraw_sidebars()
         elif event.type in ("ESC", "RIGHTMOUSE"):
             corner = self._term.corners[self._index]
@@ -68,16 +77,17 @@ class HANIBAL_OT_drag_corner(EditorAction):
             return {"FINISHED"}
         return {"RUNNING_MODAL"}
 
-    def cancel(self, context: Any) -> None:
+    def cancel(self, context: bpy.types.Context) -> None:
         dragged.clear()
         if context.workspace:
             context.workspace.status_text_set(None)
         redraw_sidebars()
 
 
-def _pointed_at(context: Any, event: Any) -> Any:
+def _mouse_in_tree(context: bpy.types.Context, event: Event) -> Floats:
+    """Returns the mouse's position in the tree's units."""
     mouse = np.array([event.mouse_region_x, event.mouse_region_y])
-    return view_of(context.region)[0] + mouse / zoom_of(context.region)
+    return view_of(not_none(context.region))[0] + mouse / zoom_of(not_none(context.region))
 
 
 class HANIBAL_OT_spread_terms(EditorAction):
@@ -86,8 +96,8 @@ class HANIBAL_OT_spread_terms(EditorAction):
     bl_idname = "hanibal.spread_terms"
     bl_label = "Spread Evenly"
 
-    def act(self, context: Any) -> None:
-        edited_brain(context).nodes.active.spread_terms()
+    def act(self, context: Context) -> None:
+        cast(FuzzyVariable, active_node(context)).spread_terms()
 
 
 CLASSES = (HANIBAL_OT_drag_corner, HANIBAL_OT_spread_terms)

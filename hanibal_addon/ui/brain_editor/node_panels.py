@@ -1,19 +1,25 @@
-"""The sidebar's settings of rules, triggers, behaviours and fuzzy variables."""
+"""The sidebar's panels for rules, triggers, behaviours and fuzzy variables."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
 import bpy
+from bpy.types import Node, UILayout
 
 from ...blender import refresh
 from ...blender.props import IntProperty
+from ...blender.stubs import Context
 from ...blender.widgets import draw_code, list_button
 from ...brain_editor.nodes import node_types
-from ...brain_editor.nodes.fuzzy_terms import colour_of_term
-from ...brain_editor.nodes.node_types import name_of, nodes_in
-from ..common.base import EditorAction, NodePanel, edited_brain
+from ...brain_editor.nodes.base import OrderedNode
+from ...brain_editor.nodes.behaviour_nodes import HanibalBehaviourNode
+from ...brain_editor.nodes.expert_nodes import FuzzyVariable, HanibalFuzzyRulesNode
+from ...brain_editor.nodes.fuzzy_terms import HanibalTerm, colour_of_term
+from ...brain_editor.nodes.goal_nodes import HanibalRuleNode, HanibalTriggerNode
+from ...brain_editor.nodes.node_types import is_a, name_of, nodes_in
 from ..common.property_widgets import field_row
-from .brain_panels import draw_reference
+from .base import EditorAction, NodePanel, active_node
+from .brain_panels import draw_reference_switch
 
 
 class HANIBAL_OT_reorder_node(EditorAction):
@@ -24,26 +30,26 @@ class HANIBAL_OT_reorder_node(EditorAction):
 
     by = IntProperty(options={"HIDDEN"})
 
-    def act(self, context: Any) -> None:
-        node = edited_brain(context).nodes.active
-        like = nodes_in(node.id_data, node.bl_idname)
-        if 0 <= (place := like.index(node) + self.by) < len(like):
-            node.order, like[place].order = like[place].order, node.order
+    def act(self, context: Context) -> None:
+        node = cast(OrderedNode, active_node(context))
+        siblings = node.siblings()
+        if 0 <= (index := siblings.index(node) + self.by) < len(siblings):
+            node.order, siblings[index].order = siblings[index].order, node.order
             refresh.request()
 
 
-def _draw_order(layout: Any, node: Any) -> None:
-    like, row = nodes_in(node.id_data, node.bl_idname), field_row(layout, "Order")
-    row.label(text=f"{like.index(node) + 1} of {len(like)}")
-    for by, icon in ((-1, "TRIA_UP"), (1, "TRIA_DOWN")):
-        row.operator("hanibal.reorder_node", text="", icon=icon).by = by
+def _draw_order(layout: UILayout, node: OrderedNode) -> None:
+    siblings, row = node.siblings(), field_row(layout, "Order")
+    row.label(text=f"{siblings.index(node) + 1} of {len(siblings)}")
+    row.operator("hanibal.reorder_node", text="", icon="TRIA_UP").by = -1
+    row.operator("hanibal.reorder_node", text="", icon="TRIA_DOWN").by = 1
 
 
 class HANIBAL_PT_rule(NodePanel):
     bl_label = "Rule"
-    kinds = (node_types.RULE,)
+    idnames = (node_types.RULE,)
 
-    def draw_node(self, layout: Any, node: Any) -> None:
+    def draw_node(self, layout: UILayout, node: HanibalRuleNode) -> None:
         layout.prop(node, "enabled")
         draw_code(layout, "When", node.when, "And when" if node.when.lines else "Always")
         layout.prop(node, "target", placeholder="None")
@@ -63,9 +69,9 @@ class HANIBAL_PT_rule(NodePanel):
 
 class HANIBAL_PT_trigger(NodePanel):
     bl_label = "Trigger"
-    kinds = (node_types.TRIGGER,)
+    idnames = (node_types.TRIGGER,)
 
-    def draw_node(self, layout: Any, node: Any) -> None:
+    def draw_node(self, layout: UILayout, node: HanibalTriggerNode) -> None:
         layout.prop(node, "every")
         draw_code(layout, "Do", node.do)
         _draw_order(layout, node)
@@ -73,19 +79,19 @@ class HANIBAL_PT_trigger(NodePanel):
 
 class HANIBAL_PT_behaviour(NodePanel):
     bl_label = "Weighing"
-    kinds = (node_types.BEHAVIOUR,)
+    idnames = (node_types.BEHAVIOUR,)
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        return super().poll(context) and not edited_brain(context).nodes.active.is_idle()
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return super().poll(context) and not cast(HanibalBehaviourNode, active_node(context)).is_idle()
 
-    def draw_node(self, layout: Any, node: Any) -> None:
+    def draw_node(self, layout: UILayout, node: HanibalBehaviourNode) -> None:
         layout.prop(node, "behaviour_type")
         layout.prop(node, "priority", placeholder="1")
         draw_code(layout, "When", node.when, "And when" if node.when.lines else "Always")
         if node.is_simultaneous():
             others = nodes_in(node.id_data, node_types.BEHAVIOUR)
-            names = {each.key: name_of(each) for each in others if not each.is_simultaneous()}
+            names = {other.key: name_of(other) for other in others if not other.is_simultaneous()}
             _draw_choices(layout, "Alongside", node, "alongside", {"": "All", **names})
         else:
             for name in ("emergency", "resume", "rest"):
@@ -96,15 +102,24 @@ class HANIBAL_PT_behaviour(NodePanel):
         _draw_order(layout, node)
 
 
-def _draw_choices(layout: Any, label: str, owner: Any, items: str, names: Mapping[str, str]) -> None:
+def _draw_choices(layout: UILayout, label: str, owner: Node, items: str, names: Mapping[str, str]) -> None:
+    """Draws a switch for each of `names`, by key, that puts it into the list of references `items`."""
     column = field_row(layout, label).column(align=True)
     for key, name in names.items():
-        draw_reference(column, owner, items, key, name)
+        draw_reference_switch(column, owner, items, key, name)
 
 
 class HANIBAL_UL_terms(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, name: Any, index: Any
+        self,
+        context: Context,
+        layout: UILayout,
+        data: object,
+        item: HanibalTerm,
+        icon: int,
+        owner: object,
+        name: str,
+        index: int,
     ) -> None:
         layout.template_node_socket(color=colour_of_term(index))
         layout.prop(item, "name", text="", emboss=False)
@@ -112,11 +127,11 @@ class HANIBAL_UL_terms(bpy.types.UIList):
 
 class HANIBAL_PT_variable(NodePanel):
     bl_label = "Variable"
-    kinds = (node_types.INPUT, node_types.OUTPUT)
+    idnames = (node_types.INPUT, node_types.OUTPUT)
 
-    def draw_node(self, layout: Any, node: Any) -> None:
+    def draw_node(self, layout: UILayout, node: FuzzyVariable) -> None:
         layout.prop(node, "state_name")
-        if node.bl_idname == node_types.INPUT:
+        if is_a(node, node_types.INPUT):
             layout.prop(node, "value", placeholder=node.state_name)
             draw_code(layout, "The sensor is on while", node.on, "And while" if node.on.lines else "Always")
         else:
@@ -136,7 +151,7 @@ class HANIBAL_PT_variable(NodePanel):
             _draw_term(layout, node.terms[node.active_term])
 
 
-def _draw_term(layout: Any, term: Any) -> None:
+def _draw_term(layout: UILayout, term: HanibalTerm) -> None:
     layout.prop(term, "name")
     layout.prop(term, "shape")
     column = layout.column(align=True)
@@ -155,9 +170,9 @@ def _draw_term(layout: Any, term: Any) -> None:
 
 class HANIBAL_PT_fuzzy_rules(NodePanel):
     bl_label = "Fuzzy Rules"
-    kinds = (node_types.FUZZY_RULES,)
+    idnames = (node_types.FUZZY_RULES,)
 
-    def draw_node(self, layout: Any, node: Any) -> None:
+    def draw_node(self, layout: UILayout, node: HanibalFuzzyRulesNode) -> None:
         for index, rule in enumerate(node.rules):
             box = layout.box().column(align=True)
             box.use_property_split = False

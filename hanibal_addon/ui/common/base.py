@@ -10,6 +10,7 @@ from bpy_extras.io_utils import ExportHelper
 from ... import api
 from ...blender import refresh
 from ...blender.props import StringProperty
+from ...brain_editor.nodes.tree import HanibalBrain
 from ...properties.access import is_brain, is_newer, role_of
 from .areas import SIDEBAR_TAB
 
@@ -62,15 +63,6 @@ class BrainAction(Action):
     needs_object_mode = False
 
 
-class EditorAction(BrainAction):
-    @classmethod
-    def why_not(cls, context: Any) -> str | None:
-        tree = edited_brain(context)
-        if not tree or not tree.is_editable:
-            return "Open a brain of this file in the editor"
-        return "This brain was made with a newer Hanibal" if is_newer(tree) else None
-
-
 class FileExport(ExportHelper):
     filter_glob = StringProperty(default="*.toml;*.json", options={"HIDDEN"})
 
@@ -99,23 +91,6 @@ class EditorPanel(SidebarPanel):
         return edited_brain(context) is not None
 
 
-class NodePanel(EditorPanel):
-    """Of the active node, if that is of one of its `kinds`."""
-
-    kinds: tuple[str, ...] = ()
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        node = edited_brain(context).nodes.active if super().poll(context) else None
-        return node is not None and node.bl_idname in cls.kinds
-
-    def draw(self, context: Any) -> None:
-        self.draw_node(self.form(), edited_brain(context).nodes.active)
-
-    def draw_node(self, layout: Any, node: Any) -> None:
-        raise NotImplementedError
-
-
 def why_no_emitter(scene: Any) -> str | None:
     return (
         None
@@ -140,8 +115,8 @@ def select_only(context: Any, obj: bpy.types.Object) -> None:
     context.view_layer.objects.active = obj
 
 
-def edited_brain(context: Any) -> Any:
-    """The brain in this editor, or None."""
+def edited_brain(context: bpy.types.Context) -> HanibalBrain | None:
+    """Returns the brain that the context's editor shows, or None."""
     tree = getattr(context.space_data, "edit_tree", None)
     return tree if is_brain(tree) else None
 

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ....sim_core.base.arrays import Floats
-from ...brain_editor.nodes import links
+from ...brain_editor.nodes.node_types import ROW_HEIGHT, location_of
 
 Colour = tuple[float, ...]
 
@@ -22,9 +22,9 @@ def ui_scale() -> float:
 
 def box_of(node: Any) -> tuple[float, float, float, float]:
     """Left, top, right and bottom."""
-    (left, top), (width, height) = links.place_of(node), node.dimensions / ui_scale()
+    (left, top), (width, height) = location_of(node)[:], (node.dimensions / ui_scale())[:]
     if node.hide:
-        top += (height - links.ROW) / 2
+        top += (height - ROW_HEIGHT) / 2
     return left, top, left + width, top - height
 
 

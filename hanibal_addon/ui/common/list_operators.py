@@ -1,4 +1,4 @@
-"""Adding and removing lines, properties and transitions."""
+"""The operator that adds and removes the rows of lists, such as lines of code and properties."""
 
 import itertools
 from typing import Any
@@ -8,13 +8,9 @@ import bpy
 from ....sim_core.base.values import Property, Type
 from ...blender.keyframes import remove_row
 from ...blender.props import EnumProperty, IntProperty, StringProperty
-from ...brain_editor.arrange import arrange
-from ...brain_editor.nodes import links
-from ...brain_editor.nodes.tree import state_named
-from ...brain_editor.read import BrainReader
 from ...exchange.read.brain_check import update_sliders
 from ...properties.rows import declare
-from .base import BrainAction, EditorAction, edited_brain
+from .base import BrainAction
 
 _CHANGES = {
     "ADD": "Add one",
@@ -74,48 +70,4 @@ class HANIBAL_OT_edit_list(BrainAction):
             update_sliders([owner.id_data])
 
 
-class HANIBAL_OT_add_transition(EditorAction):
-    """Add a transition to this state"""
-
-    bl_idname = "hanibal.add_transition"
-    bl_label = "Add Transition"
-
-    to = StringProperty(name="To", description="The state that it leads to")
-
-    def act(self, context: Any) -> None:
-        tree = edited_brain(context)
-        links.connect(links.add_transition(tree.nodes.active), state_named(tree, self.to))
-
-
-class HANIBAL_OT_remove_transition(EditorAction):
-    """Remove this transition"""
-
-    bl_idname = "hanibal.remove_transition"
-    bl_label = "Remove Transition"
-
-    index = IntProperty(name="Transition", description="Its place among the state's outputs")
-
-    def act(self, context: Any) -> None:
-        node = edited_brain(context).nodes.active
-        links.disconnect(node.outputs[self.index])
-        node.outputs.remove(node.outputs[self.index])
-
-
-class HANIBAL_OT_arrange_brain(EditorAction):
-    """Lay the nodes out in columns, to be read from left to right"""
-
-    bl_idname = "hanibal.arrange_brain"
-    bl_label = "Arrange"
-
-    def act(self, context: Any) -> None:
-        tree, reader = edited_brain(context), BrainReader()
-        name = reader.add(tree)
-        arrange(tree, reader.brains()[name])
-
-
-CLASSES = (
-    HANIBAL_OT_edit_list,
-    HANIBAL_OT_add_transition,
-    HANIBAL_OT_remove_transition,
-    HANIBAL_OT_arrange_brain,
-)
+CLASSES = (HANIBAL_OT_edit_list,)
