@@ -7,15 +7,14 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-Built = TypeVar("Made")
+Built = TypeVar("Built")
 
 _latest: dict[str, tuple[Hashable, Any]] = {}
 _separate: dict[str, tuple[Hashable, Any]] = {}
 
 
-def digest_of(*sources: ArrayLike) -> bytes:
+def digest_of(*sources: object) -> bytes:
     """Returns a hash of arrays, numbers and other digests."""
     digest = hashlib.sha256()
     for array in map(np.ascontiguousarray, sources):

@@ -75,9 +75,8 @@ class Source:
         # Friends are born together.
         self._birth_ticks = _birth_ticks(scene, emitter, self.start_time)[leaders] if emitter.rate else None
         # A last entry serves the spawned, who have no friends.
-        self._friend_groups = np.append(
-            self.keys(leaders) * (np.bincount(leaders)[leaders] > 1), np.uint64(0)
-        )
+        has_friends = np.bincount(leaders)[leaders] > 1
+        self._friend_groups = np.append(self.keys(leaders) * has_friends, np.uint64(0))
 
     def first_numbers(self) -> Ints:
         """Returns the birth numbers of the first agent at each spawn point."""
@@ -146,10 +145,8 @@ class Source:
         properties = {column: blank(type_in(column), count) for column in entity_index.columns_of_agents}
         for name, (kind, value) in self._values.items():
             property_id = entity_index.property_id(len(entity_index.fixtures) + self.index, name)
-            column, values = (
-                column_for(name, kind),
-                first_values(entity_index, property_id, kind, value, keys),
-            )
+            column = column_for(name, kind)
+            values = first_values(entity_index, property_id, kind, value, keys)
             properties[column] = entity_index.capped(column, sorts, values)
         choice = cast_agents(self._scene, np.full(count, self.index), keys)
         self.bodies.give(properties, choice)

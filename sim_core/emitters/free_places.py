@@ -56,9 +56,8 @@ def have_company(grid: Grid, positions: Floats, reach: Floats) -> Bools:
     """Returns, for agents that are in the grid, whether any other is within their reach."""
     found, slots = np.empty(len(positions), np.bool_), np.empty(FOUND_SIZE, np.uint32)
     for row in range(len(positions)):
-        found[row] = (
-            gather(grid, positions[row, 0], positions[row, 1], positions[row, 2], reach[row], slots) > 1
-        )
+        x, y, z = positions[row, 0], positions[row, 1], positions[row, 2]
+        found[row] = gather(grid, x, y, z, reach[row], slots) > 1
     return found
 
 
@@ -76,14 +75,11 @@ def take_vacancies(crowd: Crowd, walls: Walls, search: Search) -> None:
     too_large, near_walls = np.full(len(search.places), math.inf), np.empty(walls.most_listed, np.int64)
     for entry in range(len(search.rows)):
         row, best, least = search.rows[entry], NONE, math.inf
-        own_position = crowd.position[row]
+        origin = crowd.position[row]
         for index in range(search.spans[entry, 0], search.spans[entry, 1]):
             position = search.places[index]
-            distance = (
-                (position[0] - own_position[0]) ** 2
-                + (position[1] - own_position[1]) ** 2
-                + (position[2] - own_position[2]) ** 2
-            )
+            x, y, z = position[0] - origin[0], position[1] - origin[1], position[2] - origin[2]
+            distance = x**2 + y**2 + z**2
             if distance >= least or crowd.radius[row] >= too_large[index]:
                 continue
             if _overlaps_body(crowd, cells, search, row, position):
@@ -93,9 +89,9 @@ def take_vacancies(crowd: Crowd, walls: Walls, search: Search) -> None:
                 best, least = index, distance
         if best != NONE:
             for axis in range(3):
-                own_position[axis] = search.places[best, axis]
+                origin[axis] = search.places[best, axis]
             crowd.is_placed[row] = True
-            _add_to_cell(cells, own_position, row)
+            _add_to_cell(cells, origin, row)
 
 
 @jit.helper
@@ -119,9 +115,8 @@ def _overlaps_body(crowd: Crowd, cells: _Cells, search: Search, row: int, positi
             if apart < _MARGIN * (crowd.reach[row] + crowd.reach[other]) and other != crowd.holder[row]:
                 level = distance_between(spine, shifted(line_in(crowd.spines, other), there[0], there[1]))
                 unmoved_share = _SEATED if crowd.is_arranged[row] and crowd.is_arranged[other] else 1.0
-                needed = (crowd.radius[row] + crowd.radius[other]) * (
-                    _MARGIN if search.is_moving else unmoved_share
-                )
+                share = _MARGIN if search.is_moving else unmoved_share
+                needed = (crowd.radius[row] + crowd.radius[other]) * share
                 if norm(level, rise) < needed - _TOLERANCE:
                     return True
             other = cells.earlier[other]
@@ -144,7 +139,7 @@ def _vertical_gap(crowd: Crowd, row: int, height: float, other: int) -> float:
 def _overlaps_wall(
     crowd: Crowd, walls: Walls, search: Search, row: int, position: Floats, near_walls: Ints
 ) -> bool:
-    own_position, radius = crowd.position[row], crowd.radius[row]
+    origin, radius = crowd.position[row], crowd.radius[row]
     spine = shifted(line_in(crowd.spines, row), position[0], position[1])
     # A round body that the artist has put against a still wall stays there.
     first = 0 if search.is_moving or crowd.reach[row] > radius else walls.first_moving
@@ -153,9 +148,9 @@ def _overlaps_wall(
         if wall >= first and gap < radius - _TOLERANCE:
             return True
     last = walls.first_moving if crowd.is_enclosed[row] else len(walls.segments)
-    path = own_position[0], own_position[1], position[0], position[1]
+    path = origin[0], origin[1], position[0], position[1]
     for end in range(2 if search.keeps_in_sight else 0):
-        at = own_position if end == 0 else position
+        at = origin if end == 0 else position
         for wall in near_walls[: list_near(walls, at[0], at[1], at[2], near_walls)]:
             line = line_in(walls.segments, wall)
             if wall < last and distance_between(path, line) == 0:

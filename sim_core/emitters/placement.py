@@ -34,10 +34,8 @@ from .tight_seating import narrowest
 HEADING_WITHOUT_GOAL = -math.pi / 2  # towards the viewer of Blender's front view
 NARROWEST_ROOM = 3.0  # metres: an obstacle round a whole emitter is a room, unless it is narrower
 _SPACING = 1.05  # times the sum of two radii
-_COMPANION_DISTANCE, _COMPANION_TRIES = (
-    3.3,
-    24,
-)  # a companion starts so many radii away, in one of so many tries
+_COMPANION_DISTANCE = 3.3  # radii from the first of its friend group
+_COMPANION_TRIES = 24
 
 
 class Homes(NamedTuple):
@@ -193,9 +191,8 @@ class Placer:
         if len(found) < (1 if emitter.rate else emitter.count):
             raise self._no_room_error(len(found))
         positions = self._with_friends(np.ascontiguousarray(found[:, :3]), occupied)
-        return Homes(
-            positions, found[:, 3:] if found.shape[1] > 3 else 0 * positions, np.ones(len(positions), bool)
-        )
+        normals = found[:, 3:] if found.shape[1] > 3 else 0 * positions
+        return Homes(positions, normals, np.ones(len(positions), bool))
 
     def _no_room_error(self, capacity: int) -> PlaceError:
         drawn = self._draw_points(4 * self._emitter.count + 1000)
@@ -219,10 +216,9 @@ class Placer:
         return self._error(f"{fault} Lower its count, enlarge it or move it clear of obstacles.", positions)
 
     def _error(self, fault: str, positions: Floats) -> PlaceError:
-        name, middle = self._emitter.name, positions.mean(axis=0) if len(positions) else np.zeros(3)
-        return PlaceError(
-            Finding("emitter", name, f'Emitter "{name}" {fault}', spot_of(middle), is_error=True)
-        )
+        name, center = self._emitter.name, positions.mean(axis=0) if len(positions) else np.zeros(3)
+        message = f'Emitter "{name}" {fault}'
+        return PlaceError(Finding("emitter", name, message, spot_of(center), is_error=True))
 
     def _clear_of_the_set(self, found: Floats) -> Floats:
         """Returns the points at which a body fits. Columns after the third go along."""
@@ -250,9 +246,8 @@ class Placer:
         for attempt in range(_COMPANION_TRIES if len(rows) else 0):
             turn = math.tau * self._uniform(rows, "seat", attempt)
             starts = positions[leaders[rows]]
-            offsets = max(_COMPANION_DISTANCE * self._body_sizes.spread, 1.01 * emitter.spacing) * forward_of(
-                turn
-            )
+            distance = max(_COMPANION_DISTANCE * self._body_sizes.spread, 1.01 * emitter.spacing)
+            offsets = distance * forward_of(turn)
             seats = starts + offsets
             if terrain:
                 seats[:, 2] = terrain.heights_after(starts, offsets[:, :2])

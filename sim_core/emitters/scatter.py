@@ -55,9 +55,8 @@ def _scatter_on_mesh(name: str, mesh: Mesh, draws: Floats) -> Scattered:
     positions = first[triangle] + u * (second - first)[triangle] + v * (third - first)[triangle]
     normals = normals * np.sign(normals[:, 2:]) / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-12)
     shares = np.hstack([1 - u - v, u, v])
-    return Scattered(
-        np.arange(len(positions)), positions, normals[triangle], mesh.triangles[triangle], shares
-    )
+    tries = np.arange(len(positions))
+    return Scattered(tries, positions, normals[triangle], mesh.triangles[triangle], shares)
 
 
 def _are_enclosed(volume: Volume, points: Floats) -> Bools:
@@ -80,9 +79,8 @@ def _are_enclosed(volume: Volume, points: Floats) -> Bools:
         part = points[start : start + _POINTS_AT_ONCE]
         cell: Ints = cells_of(part) @ strides
         point, entry = repeated(counts[cell])
-        x, y, z = (
-            corners[cell_triangles[(np.cumsum(counts) - counts)[cell[point]] + entry]] - part[point, None]
-        ).T
+        triangles = cell_triangles[(np.cumsum(counts) - counts)[cell[point]] + entry]
+        x, y, z = (corners[triangles] - part[point, None]).T
         next_x, next_y, last_x, last_y = (np.roll(axis, by, axis=0) for by in (-1, 1) for axis in (x, y))
         areas = next_x * last_y - next_y * last_x
         facing = (areas > 0).all(axis=0) * 1.0 - (areas < 0).all(axis=0)

@@ -135,7 +135,8 @@ class _Stance:
             lowest.append(rig.flesh_in(poses)[..., 2].min(axis=0) - floor)
         self.low = np.median(lowest_joints, axis=0)  # how low each joint gets
         touching = rig.owners[np.median(lowest, axis=0) < _TOUCHING * rig.height]
-        self._bears_trunk = rig.is_under[rig.has_flesh & (self.low > _TRUNK * rig.height)].any(axis=0)
+        is_trunk = rig.has_flesh & (self.low > _TRUNK * rig.height)
+        self._bears_trunk = np.asarray(rig.is_under[is_trunk].any(axis=0))
         self._grounded = [
             joint
             for joint in np.unique(touching).tolist()
@@ -176,9 +177,9 @@ class _Stance:
 
     def leg_in(self, limb: list[int], limbs: list[list[int]]) -> Leg | None:
         """Returns the leg's joints, which are the same as in its twin among `limbs`."""
-        alike = [self.low[each] for each in limbs if len(each) == len(limb)]
+        alike = [self.low[other] for other in limbs if len(other) == len(limb)]
         slack = _TWINS * self._rig.height
-        low = np.max([each for each in alike if np.allclose(each, self.low[limb], atol=slack)], axis=0)
+        low = np.max([other for other in alike if np.allclose(other, self.low[limb], atol=slack)], axis=0)
         top = low[0]
         ankle = next((index for index in range(2, len(limb)) if low[index] < _ANKLE_BELOW * top), None)
         if ankle is None:
@@ -199,6 +200,5 @@ class _Stance:
         return Leg(hip, knee, foot[0], self._toe_among(foot[1:], self.low[hip]))
 
     def _toe_among(self, joints: list[int], top: float) -> int | None:
-        return next(
-            (joint for joint in joints if self.low[joint] < _TOE_BELOW * top), joints[-1] if joints else None
-        )
+        toes = (joint for joint in joints if self.low[joint] < _TOE_BELOW * top)
+        return next(toes, joints[-1] if joints else None)

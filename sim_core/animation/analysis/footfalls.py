@@ -24,9 +24,8 @@ def footfall_of(feet: Floats, travel: Floats) -> float:
 def contacts_in_gait(feet: Floats, travel: Floats, lengths: Floats, *, is_walk: bool) -> Bools:
     lift = (feet[..., 2] - feet[..., 2].min(axis=0)) / lengths[:, None]
     backwards = -np.gradient(feet[..., 0], axis=0) / np.gradient(travel)[:, None, None]
-    is_down = _without_flicker(
-        ((lift < _DOWN) & (backwards > _BACKWARDS[is_walk])).any(axis=2), _BRIEF_IN_GAIT * len(feet), True
-    )
+    is_touching = ((lift < _DOWN) & (backwards > _BACKWARDS[is_walk])).any(axis=2)
+    is_down = _without_flicker(is_touching, _BRIEF_IN_GAIT * len(feet), True)
     airborne = np.flatnonzero(~is_down.any(axis=1))
     if len(airborne) < _AIRBORNE[is_walk] * len(feet):
         unfit = lift / _DOWN + np.abs(backwards - 1)
@@ -43,9 +42,8 @@ def contacts_in_place(
         on_ground = on_ground * np.exp(1j * path[:, 2, None, None]) + as_complex(path)[:, None, None]
     rate = (len(feet) - 1) / seconds
     is_still = np.abs(np.gradient(on_ground, axis=0)) * rate < _STILL * lengths[:, None]
-    return _without_flicker(
-        (is_still & (feet[..., 2] - floors < _DOWN * lengths[:, None])).any(axis=2), _BRIEF * rate, False
-    )
+    is_low = feet[..., 2] - floors < _DOWN * lengths[:, None]
+    return _without_flicker((is_still & is_low).any(axis=2), _BRIEF * rate, False)
 
 
 def _without_flicker(is_down: Bools, least: float, is_loop: bool) -> Bools:

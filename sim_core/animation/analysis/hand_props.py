@@ -67,22 +67,22 @@ def alternatives_among(props: Sequence[Prop], height: float) -> list[list[int]]:
     while pair := next(
         (two for two in itertools.combinations(items, 2) if two[0].continues(two[1], height)), ()
     ):
-        items = [each for each in items if each not in pair]
+        items = [item for item in items if item not in pair]
         items.append(_Item(pair[0].members + pair[1].members, props))
 
     def is_addition(item: _Item) -> bool:
         return all(_ADDITIONS.intersection(_words(props[index].name)[-1:]) for index in item.members)
 
-    gripped = [each for each in items if each.from_grip < _GRIP * height and not is_addition(each)]
-    rivals = [each for each in gripped if each.length > LARGE * height] or _overlapping_items(gripped)
+    gripped = [item for item in items if item.from_grip < _GRIP * height and not is_addition(item)]
+    rivals = [item for item in gripped if item.length > LARGE * height] or _overlapping_items(gripped)
     if len(rivals) < 2:
         return []
     # By size, so that a name has no say in which agent gets which.
     found = {
-        each: list(each.members) for each in sorted(rivals, key=lambda each: round(each.length / height, 4))
+        item: list(item.members) for item in sorted(rivals, key=lambda item: round(item.length / height, 4))
     }
-    for piece in (each for each in items if each not in gripped):
-        nearest = min(rivals, key=lambda each: np.linalg.norm(each.points - piece.center, axis=1).min())
+    for piece in (item for item in items if item not in gripped):
+        nearest = min(rivals, key=lambda item: np.linalg.norm(item.points - piece.center, axis=1).min())
         if nearest.distance_to(piece.center[None]) < piece.length:
             found[nearest] += piece.members
     return list(found.values())
@@ -90,12 +90,9 @@ def alternatives_among(props: Sequence[Prop], height: float) -> list[list[int]]:
 
 def _overlapping_items(items: list[_Item]) -> list[_Item]:
     """Returns the small things that take up the same room as the largest of them."""
-    first = max(items, key=lambda each: each.length, default=None)
-    return [
-        each
-        for each in items
-        if first and each.length > _SAME_SIZE * first.length and not first.distance_to(each.center[None])
-    ]
+    first = max(items, key=lambda item: item.length, default=None)
+    same_size = (item for item in items if first and item.length > _SAME_SIZE * first.length)
+    return [item for item in same_size if first and not first.distance_to(item.center[None])]
 
 
 def _grouped_by_name(props: Sequence[Prop]) -> list[list[int]]:

@@ -82,9 +82,8 @@ def closed_values(values: Floats) -> Floats:
 def closed(parts: Parts) -> Parts:
     rotation = unbroken(parts.rotation)
     # A wheel ends on the same rotation with the other sign.
-    gap = (
-        rotation[-1] - rotation[0] * np.where(quaternions.dot(rotation[-1], rotation[0]) < 0, -1, 1)[:, None]
-    )
+    signs = np.where(quaternions.dot(rotation[-1], rotation[0]) < 0, -1, 1)
+    gap = rotation[-1] - rotation[0] * signs[:, None]
     rotation = quaternions.normalized(rotation - np.linspace(0, 1, len(rotation))[:, None, None] * gap)
     return Parts(closed_values(parts.location), rotation, closed_values(parts.scale))
 

@@ -62,10 +62,8 @@ class Stand:
         travel = complex(center[-1] - center[0])
         if abs(travel) > _TRAVELS * self.figure.height:
             track = shares * travel
-            return Placed(
-                self._transforms_to_origin(track + (center - track).mean(), np.angle(travel) + 0 * shares),
-                abs(travel),
-            )
+            centers, facings = track + (center - track).mean(), np.angle(travel) + 0 * shares
+            return Placed(self._transforms_to_origin(centers, facings), abs(travel))
         stride = self.stride_in(poses)
         facing = stride.facing if stride and abs(stride.facing) > SQUARE_ON else 0.0
         is_away = abs(center.mean() - as_complex(self.middle)) > _AWAY * self.figure.height
@@ -111,10 +109,8 @@ class Stand:
     def _has_gone(self, before: Array, after: Array) -> bool:
         """Returns whether the hips have travelled between two footprints, and the feet have come along."""
         offset = after[0] - before[0]
-        return bool(
-            abs(offset) > _TRAVELS * self.figure.height
-            and ((after - before) / offset).real.min() > _FEET_FOLLOW
-        )
+        is_far = abs(offset) > _TRAVELS * self.figure.height
+        return bool(is_far and ((after - before) / offset).real.min() > _FEET_FOLLOW)
 
     def _footprints(self, poses: Floats) -> Array:
         """Returns the hip centre and then the feet, as x + yi, on each sample."""

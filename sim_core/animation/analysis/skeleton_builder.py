@@ -43,17 +43,22 @@ def skeleton_of(
     joints = np.flatnonzero(rig.is_under[ends].any(axis=0)).tolist()
     index_of = {-1: -1} | {joint: index for index, joint in enumerate(joints)}
     points = [Spot(joint, np.zeros(3)) for joint in joints]
-    parents = [index_of[rig.parents[each]] for each in joints]
+    parents = [index_of[rig.parents[joint]] for joint in joints]
     ankles = []
     for leg, (ankle, _) in zip(legs, anatomy.feet, strict=False):
         ankles.append(len(points) if leg.ankle is None else index_of[leg.ankle])
         if leg.ankle is None:
             points, parents = [*points, ankle], [*parents, index_of[leg.knee]]
     local = [_local_poses(points, parents, clip.poses) for clip in clips.values()]
-    for each, rotations in zip(local, agreeing([each[..., 3:] for each in local]), strict=True):
-        each[..., 3:] = rotations
+    for local_poses, rotations in zip(
+        local, agreeing([local_poses[..., 3:] for local_poses in local]), strict=True
+    ):
+        local_poses[..., 3:] = rotations
     toes = [ankle if leg.toe is None else index_of[leg.toe] for leg, ankle in zip(legs, ankles, strict=True)]
-    stops, standing = np.cumsum([len(each) for each in local]).tolist(), next(iter(clips.values())).poses
+    stops, standing = (
+        np.cumsum([len(local_poses) for local_poses in local]).tolist(),
+        next(iter(clips.values())).poses,
+    )
     skeleton = Skeleton(
         parents=np.array(parents),
         is_upper=options.is_upper[[point.joint for point in points]],
@@ -80,9 +85,8 @@ def skeleton_of(
 
 def _local_poses(points: list[Spot], parents: list[int], poses: Floats) -> Floats:
     """Returns each joint's position and rotation in its parent's frame. Scale has gone into the positions."""
-    frames = np.stack(
-        [*(point.frames(poses) for point in points), np.broadcast_to(np.eye(4), (len(poses), 4, 4))], axis=1
-    )
+    identity = np.broadcast_to(np.eye(4), (len(poses), 4, 4))
+    frames = np.stack([*(point.frames(poses) for point in points), identity], axis=1)
     position, rotation, _ = decomposed(frames)
     back = quaternions.inverse(rotation[:, parents])
     offsets = quaternions.rotate(back, position[:, :-1] - position[:, parents])
@@ -103,9 +107,8 @@ def _thighs_and_shins(anatomy: Anatomy, poses: Floats) -> tuple[Floats, Floats]:
 
 def _knee_axes(anatomy: Anatomy, poses: Floats) -> Floats:
     # A leg that never bends gets a person's knee.
-    axes = quaternions.cross(*map(quaternions.normalized, _thighs_and_shins(anatomy, poses))) + np.array(
-        [0, 1e-3, 0]
-    )
+    thighs, shins = map(quaternions.normalized, _thighs_and_shins(anatomy, poses))
+    axes = quaternions.cross(thighs, shins) + np.array([0, 1e-3, 0])
     hips = decomposed(poses[:, [leg.hip for leg in anatomy.legs]]).rotation
     return quaternions.normalized(quaternions.rotate(quaternions.inverse(hips), axes).sum(axis=0))
 
@@ -116,9 +119,8 @@ def _neck_chain(rig: Figure, options: Wishes, standing: Floats, index_of: Mappin
     is_neck = len(options.heads) == 1 and parent >= 0 and rig.is_bone[parent]
     # One that bears arms too is a chest.
     is_neck = is_neck and (rig.carries_flesh & (rig.parents == parent)).sum() <= 1
-    ahead = quaternions.rotate(
-        quaternions.inverse(decomposed(standing[:, head]).rotation), np.array([1.0, 0, 0])
-    )
+    to_head_frame = quaternions.inverse(decomposed(standing[:, head]).rotation)
+    ahead = quaternions.rotate(to_head_frame, np.array([1.0, 0, 0]))
     return Neck(
         heads=np.array([index_of[joint] for joint in options.heads]),
         neck=index_of[parent] if is_neck else None,

@@ -52,9 +52,8 @@ def tread(
         stance = np.repeat(np.arange(len(stances)), stances[:, 1] - stances[:, 0])
         level_offset = np.column_stack([(base[down] - base[flat][stance])[:, :2], leg.height[down]])
         ankle = pivot[stance] + rotate(between(UP, normal[stance]), level_offset)
-        changes = _ease_between(
-            down, np.hstack([ankle - leg.ankle[down], normal[stance] - up[down]]), len(base)
-        )
+        while_down = np.hstack([ankle - leg.ankle[down], normal[stance] - up[down]])
+        changes = _ease_between(down, while_down, len(base))
     moves, normals = changes[:, :3], up + changes[:, 3:]
 
     position = base + moves
@@ -82,18 +81,16 @@ def _ground_contacts(
 
     def heights(rows: slice | Bools, offsets: Floats) -> Floats:
         """Returns the ground's heights at offsets (rows x ... x 2) from the positions."""
-        starts = np.repeat(body[rows], offsets[0].size // 2, axis=0)
-        from_body = np.repeat(
-            (positions - body[:, :2])[rows], offsets[0].size // 2, axis=0
-        ) + offsets.reshape(-1, 2)
+        per_row = offsets[0].size // 2
+        starts = np.repeat(body[rows], per_row, axis=0)
+        from_body = np.repeat((positions - body[:, :2])[rows], per_row, axis=0) + offsets.reshape(-1, 2)
         return terrain.heights_after(starts, from_body).reshape(offsets.shape[:-1])
 
     along, shift = heights(slice(None), foot_length * _SOLE[:, None] * ahead[:, None]), np.zeros(count)
     is_rough = _roughness(along) > _EVEN * foot_length
     if is_rough.any():
-        tried = heights(
-            is_rough, foot_length * (_SHIFTS[:, None] + _SOLE)[..., None] * ahead[is_rough, None, None]
-        )
+        shifted_soles = foot_length * (_SHIFTS[:, None] + _SOLE)[..., None]
+        tried = heights(is_rough, shifted_soles * ahead[is_rough, None, None])
         best = np.argmin(np.maximum(_roughness(tried), _EVEN * foot_length), axis=1)
         along[is_rough], shift[is_rough] = tried[np.arange(len(best)), best], foot_length * _SHIFTS[best]
     is_even, left = _roughness(along) <= _EVEN * foot_length, ahead[:, ::-1] * [-1, 1]
@@ -101,9 +98,8 @@ def _ground_contacts(
     lengthwise = (along[:, -1] - along[:, 0]) / (np.ptp(_SOLE) * foot_length)
     grades = np.column_stack([lengthwise, np.diff(heights(slice(None), sides))[:, 0] / (0.6 * foot_length)])
     grades *= is_even[:, None] & (np.abs(grades) <= terrain.surfaces.steepest)
-    height = np.where(
-        is_even, along.mean(axis=1) - grades[:, 0] * foot_length * _SOLE.mean(), along.max(axis=1)
-    )
+    at_ankle = along.mean(axis=1) - grades[:, 0] * foot_length * _SOLE.mean()
+    height = np.where(is_even, at_ankle, along.max(axis=1))
     normal = np.column_stack([-grades[:, :1] * ahead - grades[:, 1:] * left, np.ones(count)])
     pivot = np.column_stack([positions + shift[:, None] * ahead, height])
     return pivot, normalized(normal)

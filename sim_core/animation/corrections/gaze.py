@@ -24,9 +24,8 @@ def turn_head(pose: Pose, neck: Neck, targets: Floats, heading: Floats, fps: flo
     animated = _yaw_and_pitch(rotate(pose.rotation[:, head], neck.ahead), heading)
     yaw, pitch = (followed[:, :2] - followed[:, 2:] * animated).T
     facing = heading + animated[:, 0]
-    turn = multiply(
-        about(UP, yaw), about(np.column_stack([np.sin(facing), -np.cos(facing), 0 * facing]), pitch)
-    )
+    right = np.column_stack([np.sin(facing), -np.cos(facing), 0 * facing])
+    turn = multiply(about(UP, yaw), about(right, pitch))
     if neck.neck is None:
         return {joint: in_frame(pose.rotation[:, joint], turn) for joint in neck.heads.tolist()}
     axis, angle = normalized(turn[:, 1:]), 2 * np.arccos(turn[:, 0].clip(-1, 1))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...base.arrays import Bools, Floats, blurred
 from ...base.quaternions import (
@@ -49,7 +50,8 @@ def solve_legs(
     fps: float,
 ) -> Solved:
     """Returns the rotations that bring ankles to `targets`, and turn feet by `yaw` and `tilt`."""
-    hip, knee, ankle = (pose.place[:, joints] for joints in (legs.hip, legs.knee, legs.ankle))
+    chain = legs.hip, legs.knee, legs.ankle
+    hip, knee, ankle = (pose.place[:, joints] for joints in chain)
     thigh, shin, to_target = knee - hip, ankle - knee, targets - hip
     length = norm(thigh) + norm(shin)
     reach = np.maximum(norm(ankle - hip), _STRAIGHTEST * length)
@@ -59,16 +61,12 @@ def solve_legs(
     drop = smooth_above((lacking.clip(0, max_drop) * is_down).max(axis=1), round(_DROP_TIME * fps))
     to_target += (drop[:, None] * up)[:, None]
 
-    hip_frame, knee_frame, ankle_frame = (
-        pose.rotation[:, joints] for joints in (legs.hip, legs.knee, legs.ankle)
-    )
+    hip_frame, knee_frame, ankle_frame = (pose.rotation[:, joints] for joints in chain)
     usual_axis = rotate(hip_frame, legs.hinge) * (_HINGE_COUNTS_BELOW * norm(thigh) * norm(shin))[..., None]
     axis = normalized(cross(thigh, shin) + usual_axis)
     bend = about(axis, _knee_bend(thigh, shin, axis, norm(to_target).clip(_MOST_BENT * length, reach)))
-    aim = multiply(
-        about(normalized(-to_target), _KNEE_FOLLOWS_FOOT * yaw),
-        between(thigh + rotate(bend, shin), to_target),
-    )
+    swing = between(thigh + rotate(bend, shin), to_target)
+    aim = multiply(about(normalized(-to_target), _KNEE_FOLLOWS_FOOT * yaw), swing)
     twist = about(UP, yaw) if tilt is None else multiply(tilt, about(UP, yaw))
     return Solved(
         hip=in_frame(hip_frame, aim),
@@ -92,7 +90,5 @@ def smooth_above(values: Floats, radius: int) -> Floats:
     """Returns a smooth curve that is nowhere below the values."""
     if not values.any():
         return values
-    padded = np.concatenate([[values[0]] * 2 * radius, values, [values[-1]] * 2 * radius])
-    count = len(values) + 2 * radius
-    highest = np.maximum.reduce([padded[shift : shift + count] for shift in range(2 * radius + 1)])
-    return blurred(highest, radius)
+    windows = sliding_window_view(np.pad(values, 2 * radius, "edge"), 2 * radius + 1)
+    return blurred(windows.max(axis=1), radius)

@@ -23,7 +23,7 @@ from ..playback.pace import (
 )
 
 # A pose is one number: three clips and their times of 8 bits each, and three shares of 3 bits.
-_BYTE, _WEIGHT_STEPS = 256, 7
+_BYTE, _SHARES = 256, 7
 _STEPS_OF_A_GAIT, _STEPS_A_SECOND = 64, 24
 # A short clip is a quick one, and at another tempo a step to a frame would stutter.
 _FEWEST_STEPS = 32
@@ -94,9 +94,9 @@ def _clip_table_row(clip: Clip | None, fits_steps: bool) -> tuple[float, float, 
 
 
 def _decode_poses(keys: Ints, clips: Sequence[Clip | None], table: Floats) -> Poses:
-    keys, shares = np.divmod(keys, (_WEIGHT_STEPS + 1) ** 3)
+    keys, shares = np.divmod(keys, (_SHARES + 1) ** 3)
     idle_blend, gesture_weight, weight = (
-        shares // (_WEIGHT_STEPS + 1) ** digit % (_WEIGHT_STEPS + 1) for digit in range(3)
+        shares // (_SHARES + 1) ** digit % (_SHARES + 1) for digit in range(3)
     )
     played = []
     for digit in range(3):
@@ -108,14 +108,7 @@ def _decode_poses(keys: Ints, clips: Sequence[Clip | None], table: Floats) -> Po
                 time[index == number] = loops_played(time[index == number], clip) % 1
         played.append((index, time))
     gesture, current, old = played
-    return Poses(
-        *old,
-        *current,
-        weight / _WEIGHT_STEPS,
-        idle_blend / _WEIGHT_STEPS,
-        *gesture,
-        gesture_weight / _WEIGHT_STEPS,
-    )
+    return Poses(*old, *current, weight / _SHARES, idle_blend / _SHARES, *gesture, gesture_weight / _SHARES)
 
 
 # What a blend remembers from one frame to the next. The old clip's four follow the new one's.
@@ -144,21 +137,17 @@ def _number_poses(
             ahead = min(row + lead, last) if row > first else row
             clip, phase = _upcoming_clip(playing.clip, playing.phase, 0, table, row, ahead)
             _advance_blend(body, clip, phase, table, fading, row == first)
-            weight = int(body[_WEIGHT] * _WEIGHT_STEPS + 0.5)
-            old = _encode_clip_time(body, _OLD, table, 4) if weight < _WEIGHT_STEPS else 0
-            key = old * _BYTE**2 + _encode_clip_time(body, 0, table, 2 if weight < _WEIGHT_STEPS else 1)
+            weight = int(body[_WEIGHT] * _SHARES + 0.5)
+            old = _encode_clip_time(body, _OLD, table, 4) if weight < _SHARES else 0
+            key = old * _BYTE**2 + _encode_clip_time(body, 0, table, 2 if weight < _SHARES else 1)
             gesture, gesture_weight = 0, 0
             if len(playing.gesture):
                 clip, phase = _upcoming_clip(playing.gesture, playing.gesture_phase, -1, table, row, ahead)
                 _advance_blend(upper, clip, phase, table, fading, row == first)
                 gesture, gesture_weight = _encode_gesture(upper, table)
-            key = ((key * _BYTE**2 + gesture) * (_WEIGHT_STEPS + 1) + weight) * (
-                _WEIGHT_STEPS + 1
-            ) + gesture_weight
+            key = ((key * _BYTE**2 + gesture) * (_SHARES + 1) + weight) * (_SHARES + 1) + gesture_weight
             span = max(row - 2, first), min(row + 3, last)
-            key = key * (_WEIGHT_STEPS + 1) + _idle_blend(
-                body, table, playing.position, span, fps / sizes[life]
-            )
+            key = key * (_SHARES + 1) + _idle_blend(body, table, playing.position, span, fps / sizes[life])
             slot = key % _HASH_SLOTS
             while slots[slot] != NONE and keys[slots[slot]] != key:
                 slot = (slot + 1) % _HASH_SLOTS
@@ -186,9 +175,8 @@ def _upcoming_clip(
     if clip != NONE and table[clip, _NATURAL_SPEED] == 0 and phases[change - 1] % 1 + 1.5 * rate > 1:
         return clip, float(phases[row])
     is_gait = shift == 0 and table[coming, _NATURAL_SPEED] > 0 and change < ahead
-    return coming, phases[change] - is_gait * (change - row) * (
-        phases[min(change + 1, ahead)] - phases[change]
-    )
+    coming_rate = phases[min(change + 1, ahead)] - phases[change]
+    return coming, phases[change] - is_gait * (change - row) * coming_rate
 
 
 @jit.helper
@@ -240,13 +228,13 @@ def _encode_gesture(blend: Floats, table: Floats) -> tuple[int, int]:
     if weight < 1 and blend[_OLD + _CLIP] != NONE:
         weight = weight - 1 if blend[_CLIP] == NONE else 2 * weight - 1
     moment = _encode_clip_time(blend, _OLD if weight < 0 else 0, table, 2)
-    shares = int(abs(weight) * _WEIGHT_STEPS + 0.5)
+    shares = int(abs(weight) * _SHARES + 0.5)
     return (moment, shares) if moment and shares else (0, 0)
 
 
 @jit.helper
 def _idle_blend(blend: Floats, table: Floats, position: Floats, span: tuple[int, int], per_row: float) -> int:
-    """Returns the blend towards the idle, in weight steps, as `pace.stride_share` gives it for some rows."""
+    """Returns the blend towards the idle, in sevenths, as `pace.stride_share` gives it for some rows."""
     travel_x = position[span[1], 0] - position[span[0], 0]
     travel_y = position[span[1], 1] - position[span[0], 1]
     run = math.sqrt(travel_x * travel_x + travel_y * travel_y)
@@ -260,4 +248,4 @@ def _idle_blend(blend: Floats, table: Floats, position: Floats, span: tuple[int,
         if natural > 1e-6:
             share = min(max(speed / (FULL_STRIDES_FROM * natural), SHORTEST_STRIDES), most)
             idle_blend += (1 - blend[_WEIGHT] if at else blend[_WEIGHT]) * (1 - share)
-    return int(idle_blend * _WEIGHT_STEPS + 0.5)
+    return int(idle_blend * _SHARES + 0.5)

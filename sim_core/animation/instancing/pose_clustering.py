@@ -55,9 +55,8 @@ def choose_library(
     size = float(np.ptp(landmarks[0], axis=0).max())
     moves = (landmarks - landmarks[0]).reshape(len(landmarks), -1) / math.sqrt(landmarks.shape[1])
     sampled = (moves @ np.linalg.svd(moves, full_matrices=False)[2][:_DIMENSIONS].T).astype(np.float32)
-    shapes = np.hstack(
-        [_blended_shapes(taken, samples, sampled), shape_keys * (_SHAPE_KEY_RANGE * size)], dtype="f4"
-    )
+    weighted_keys = shape_keys * (_SHAPE_KEY_RANGE * size)
+    shapes = np.hstack([_blended_shapes(taken, samples, sampled), weighted_keys], dtype="f4")
     # The commonest, and an even share of the rest.
     order = np.argsort(-counts, kind="stable")
     rest = order[_CANDIDATES // 2 :]

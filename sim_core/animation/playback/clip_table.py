@@ -1,5 +1,6 @@
 """A scene's clips as tables by character and clip. A last row and column serve NONE."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -22,19 +23,13 @@ class Repertoire:
         gestures = [gesture_of(stacks, index)[0] for index in range(len(stacks))]
         self._gaits_by_role = list(map(_gaits_by_role, self._characters))
         state_weights = [weights for row in found for weights, _ in row]
-        used = {
-            name
-            for weights in (*state_weights, *(each for by_role in self._gaits_by_role for each in by_role))
-            for name in weights
-        }
+        used = set(itertools.chain(*state_weights, *itertools.chain(*self._gaits_by_role)))
         self.names = tuple(sorted(used.union(filter(None, gestures))))
         self._index_of = {name: index for index, name in enumerate(self.names)}
 
         # A choice is a state's alternative clips. By character and stack: which, and at what depth it lies.
-        numbers = {
-            items: number
-            for number, items in enumerate({tuple(each.items()): 0 for each in state_weights if each})
-        }
+        distinct = dict.fromkeys(tuple(weights.items()) for weights in state_weights if weights)
+        numbers = {items: number for number, items in enumerate(distinct)}
         self._choices = list(map(dict, numbers))
         self.offer = np.array(
             [[numbers.get(tuple(weights.items()), NONE) for weights, _ in row] for row in found]
@@ -47,13 +42,13 @@ class Repertoire:
         self.cycles_per_metre = self._table(lambda clip: 0 if clip.travel is None else 1 / clip.travel[-1])
         self.natural_speed = self._table(natural_speed)
         self.is_once = self._table(lambda clip: clip.once) > 0
-        self.run_speed = np.array([*(each.run_speed for each in self._characters), np.inf])
-        self.height = np.array([*(each.height or 0 for each in self._characters), 0])
-        self.fits_steps = np.array([*(each.fit_steps for each in self._characters), False])
+        self.run_speed = np.array([*(character.run_speed for character in self._characters), np.inf])
+        self.height = np.array([*(character.height or 0 for character in self._characters), 0])
+        self.fits_steps = np.array([*(character.fit_steps for character in self._characters), False])
         self.paths = {
-            (character, self._index_of[clip.name]): clip.path
-            for character, each in enumerate(self._characters)
-            for clip in each.clips.values()
+            (row, self._index_of[clip.name]): clip.path
+            for row, character in enumerate(self._characters)
+            for clip in character.clips.values()
             if clip.path is not None and clip.name in self._index_of
         }
 
@@ -64,17 +59,15 @@ class Repertoire:
             rows = np.flatnonzero(characters == character)
             for role, weights in enumerate(by_role):
                 # One draw serves a clip that stands in for another role too.
-                gaits[rows, role] = (
-                    self._draw_clips(weights, keys[rows], by_role.index(weights)) if weights else NONE
-                )
+                if weights:
+                    gaits[rows, role] = self._draw_clips(weights, keys[rows], by_role.index(weights))
         return gaits
 
     def draw_offers(self, choices: Ints, keys: Keys, tick: int) -> Ints:
         clips = np.full(len(keys), NONE)
         for choice in np.unique(choices[choices != NONE]).tolist():
-            clips[choices == choice] = self._draw_clips(
-                self._choices[choice], keys[choices == choice], "tick", tick
-            )
+            rows = choices == choice
+            clips[rows] = self._draw_clips(self._choices[choice], keys[rows], "tick", tick)
         return clips
 
     def _draw_clips(self, weights: Weights, keys: Keys, *site: str | int) -> Ints:

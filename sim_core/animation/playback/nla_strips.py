@@ -109,9 +109,8 @@ class _ClipRun(NamedTuple):
 def plan_strips(animation: Performance) -> Iterator[Strip]:
     track = 0
     for life in animation.lives:
-        clip_runs, blends = _plan_blends(
-            list(_clip_runs(animation, *life)), animation.fps, life[1] == len(animation.clip)
-        )
+        is_to_the_end = life[1] == len(animation.clip)
+        clip_runs, blends = _plan_blends(list(_clip_runs(animation, *life)), animation.fps, is_to_the_end)
         # None stands before the first and after the last too.
         clips = [*(run.clip for run in clip_runs), None]
         for number, run in enumerate(clip_runs):
@@ -143,8 +142,8 @@ def _clip_runs(animation: Performance, born: int, gone: int) -> Iterator[_ClipRu
             leaps = np.diff(animation.phase[first : born + end], prepend=0) > ONCE_APART - 0.5
             spans = runs(np.cumsum(leaps))
         for begun, ended in spans:
-            span = first + begun, first + ended
-            yield _ClipRun(*span, clip, *_phase_bounds(*span, clip, animation))
+            low, high, has_ended = _phase_bounds(first + begun, first + ended, clip, animation)
+            yield _ClipRun(first + begun, first + ended, clip, low, high, has_ended)
 
 
 def _phase_bounds(
@@ -220,9 +219,8 @@ def _sawtooth_keys(times: Floats, loops: Floats) -> Keys:
     after = np.searchsorted(fences, times)
     is_apart = (fences[after] - times > 2 * _LOOP_GAP) & (times - fences[after - 1] > _LOOP_GAP)
     all_times = np.concatenate([times[is_apart], wraps - _LOOP_GAP, wraps])
-    values = np.concatenate(
-        [loops[is_apart] % 1, np.interp(wraps - _LOOP_GAP, times, loops) % 1, np.zeros(len(wraps))]
-    )
+    loop_ends = np.interp(wraps - _LOOP_GAP, times, loops)
+    values = np.concatenate([loops[is_apart], loop_ends, np.zeros(len(wraps))]) % 1
     interpolation = np.repeat([LINEAR, CONSTANT, LINEAR], [is_apart.sum(), len(wraps), len(wraps)])
     order = np.argsort(all_times)
     return Keys(all_times[order], values[order], interpolation[order])

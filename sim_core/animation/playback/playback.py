@@ -116,18 +116,16 @@ class Playback:
             clips.cycles_per_metre[character, clip] > 0 for clip in (chosen, agents.clip[rows])
         )
         is_newborn, is_once = agents.shown_state[rows] == NONE, clips.is_once[character, chosen]
-        restarts = is_once | (
-            is_state_clip & ~is_gait & (~is_newborn | self._plays_through[agents.state[rows]])
-        )
+        may_restart = ~is_newborn | self._plays_through[agents.state[rows]]
+        restarts = is_once | (is_state_clip & ~is_gait & may_restart)
         # Who stands sets off with its feet together, on either one.
         keys = random_numbers.joined_keys(agents.key[rows], phase * 1e6)
         foot, share = np.divmod(2 * random_numbers.uniform(keys, "step"), 1)
         earliest = np.where(time - agents.born[rows] > _AT_ONCE, _FIRST_STEP[0], _EARLIEST_STEP)
         first_step = np.ceil(phase) + foot / 2 + earliest + share * (_FIRST_STEP[1] - earliest)
         sets_off = is_gait & ~was_gait & ~is_newborn
-        agents.phase[rows] = np.where(
-            restarts, np.ceil(phase) + ONCE_APART * is_once, np.where(sets_off, first_step, phase)
-        )
+        carried_on = np.where(sets_off, first_step, phase)
+        agents.phase[rows] = np.where(restarts, np.ceil(phase) + ONCE_APART * is_once, carried_on)
         # A newborn has no clip to hold on to.
         agents.clip_ticks[rows] = np.where(is_newborn, _MIN_HOLD_TICKS, 0)
 

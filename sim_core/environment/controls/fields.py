@@ -56,11 +56,8 @@ def grid_of(form: VectorField, basis: Basis) -> Floats:
     cell = (np.linalg.norm(basis.axes[:, :2], axis=0) / form.resolution).min()
     step = max(cell / 2, sum(line.length for line in lines) / _MAX_SAMPLES)
     along = [(line, line.evenly(int(line.length / step) + 2)) for line in lines]
-    points = (
-        basis.to_local(np.concatenate([line.at(distances) for line, distances in along]))
-        * [1, 1, 0]
-        @ basis.axes.T
-    )
+    on_strokes = np.concatenate([line.at(distances) for line, distances in along])
+    points = basis.to_local(on_strokes) * [1, 1, 0] @ basis.axes.T
     tangents = np.concatenate([line.tangents(distances, step / 2) for line, distances in along])
     centers, found = middles_of(columns, rows) @ basis.axes.T, []
     for first in range(0, len(centers), _CELLS_AT_ONCE):

@@ -50,15 +50,13 @@ class Lane(Placed):
         """
         points, heights, positions = self._world_stations(time)[0], positions[:, 2], positions * [1, 1, 0]
         window = self._wrap_stations(last[:, None] + _WINDOW)
-        here = window[
-            np.arange(len(last)), ((points[window] - positions[:, None]) ** 2).sum(axis=2).argmin(axis=1)
-        ]
+        squares = ((points[window] - positions[:, None]) ** 2).sum(axis=2)
+        here = window[np.arange(len(last)), squares.argmin(axis=1)]
         chords, offsets = self._chords(points, here), positions - points[here]
         step = np.maximum(lengths(chords) / 2, 1e-3)
         ahead, left = (offsets * unit(chords)).sum(axis=1), (offsets * left_of(chords)).sum(axis=1)
-        wanted = here + np.ceil(
-            (_LOOK_AHEAD if look is None else np.maximum(look, _LOOK_AHEAD)) / step
-        ).astype(np.int64)
+        look_ahead = _LOOK_AHEAD if look is None else np.maximum(look, _LOOK_AHEAD)
+        wanted = here + np.ceil(look_ahead / step).astype(np.int64)
         there = self._wrap_stations(wanted)
         onward = self._chords(points, there)
         aims = points[there] + left_of(onward) * left.clip(-aside, aside)[:, None]

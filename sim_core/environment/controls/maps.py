@@ -42,9 +42,8 @@ def bilinear(grid: Array, uv: Floats, wrap: str) -> Floats:
     sides = np.array(grid.shape[1::-1])
     low, share = np.divmod((uv % 1 if wrap == "repeat" else uv.clip(0, 1)) * sides - 0.5, 1)
     corners = low.astype(np.int64) + np.array([0, 1])[:, None, None]
-    (left, bottom), (right, top) = (
-        corners % sides if wrap == "repeat" else corners.clip(0, sides - 1)
-    ).transpose(0, 2, 1)
+    corners = corners % sides if wrap == "repeat" else corners.clip(0, sides - 1)
+    (left, bottom), (right, top) = corners.transpose(0, 2, 1)
     across, up = share[:, :1], share[:, 1:]
     below, above = (grid[row, left] * (1 - across) + grid[row, right] * across for row in (bottom, top))
     values = below * (1 - up) + above * up

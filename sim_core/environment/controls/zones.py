@@ -45,10 +45,8 @@ class Region(Placed):
         gaps, inverse = np.linalg.norm(offsets, axis=1), np.linalg.inv(basis.axes)
         if self._is_box:
             # Through the side that is nearest on the level.
-            side = (
-                (0.5 - np.abs(local)) / np.linalg.norm(inverse[:, :2], axis=1).clip(1e-12)
-                + 1e9 * (np.abs(inverse[:, :2]).sum(axis=1) < 1e-9)
-            ).argmin(axis=1)
+            depths = (0.5 - np.abs(local)) / np.linalg.norm(inverse[:, :2], axis=1).clip(1e-12)
+            side = (depths + 1e9 * (np.abs(inverse[:, :2]).sum(axis=1) < 1e-9)).argmin(axis=1)
             inner = inverse[side] * np.where(local[np.arange(len(side)), side] < 0, -1, 1)[:, None]
         else:
             inner = (local + np.array([1e-9, 0, 0])) @ inverse
@@ -102,11 +100,9 @@ class Region(Placed):
         return 2 * (np.abs(local).max(axis=1) if self._is_box else np.linalg.norm(local, axis=1))
 
     def _clamp_inside(self, local: Floats) -> Floats:
-        return (
-            local.clip(-0.5, 0.5)
-            if self._is_box
-            else local / np.maximum(self._relative_radii(local), 1)[:, None]
-        )
+        if self._is_box:
+            return local.clip(-0.5, 0.5)
+        return local / np.maximum(self._relative_radii(local), 1)[:, None]
 
     def _nearest_body_points(self, feet: Floats, time: float) -> Floats:
         """Returns the point of each body that is nearest to the height of the zone's centre."""

@@ -43,9 +43,8 @@ def footprints(mesh: Mesh, floors: Sequence[float], may_be_area: bool = True) ->
             solid = walls = silhouette
         else:
             solid = _cross_section(corners, low)
-            walls = np.concatenate(
-                [_clip_to_heights(silhouette, low, high), solid, _cross_section(corners, high)]
-            )
+            sides = _clip_to_heights(silhouette, low, high)
+            walls = np.concatenate([sides, solid, _cross_section(corners, high)])
         yield Footprint(_simplified(np.delete(walls, 2, axis=2)), solid[:, :, :2].reshape(-1, 4))
 
 

@@ -23,11 +23,8 @@ def carried(scene: Scene, track: Track | None, time: float, points: Floats) -> F
     """Returns where a track has taken a shape's points (n x 2 or n x 3). A track with axes needs n x 3."""
     if track is None:
         return points
-    positions = track.position[:, : points.shape[1]]
-    origin = row_at(scene.frame_at(time), track.frames, positions)
-    offsets = points - positions[0]
+    frame, positions = scene.frame_at(time), track.position[:, : points.shape[1]]
+    origin, offsets = row_at(frame, track.frames, positions), points - positions[0]
     if track.axes is not None:
-        offsets = (
-            offsets @ row_at(scene.frame_at(time), track.frames, track.axes.reshape(-1, 9)).reshape(3, 3).T
-        )
+        offsets = offsets @ row_at(frame, track.frames, track.axes.reshape(-1, 9)).reshape(3, 3).T
     return turned(offsets, turn_at(scene, track, time)) + origin

@@ -46,11 +46,8 @@ def cut(
     Unless it `may_be_area`, a mesh that lies flat on a level does not block there.
     """
     height_range, shape = (-math.inf, math.inf), obstacle.shape
-    if obstacle.heights:
-        height_range = (
-            obstacle.heights.min + rise - scene.walking.headroom,
-            obstacle.heights.max + rise - ANKLE,
-        )
+    if heights := obstacle.heights:
+        height_range = heights.min + rise - scene.walking.headroom, heights.max + rise - ANKLE
     points = shape.corners if velocities is None else np.hstack([shape.corners, velocities])
     sides = np.stack([points, np.roll(points, -1, axis=0)], axis=1) if not isinstance(shape, Mesh) else points
     match shape:

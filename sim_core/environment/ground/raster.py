@@ -146,12 +146,12 @@ def _sample_floors(
         if triangle < surfaces.first_steep:
             first, stop = _sample_range(span_of(surfaces.corners[triangle], 1), bottom, detail)
             for y in range(first, stop):
-                middle = bottom + (y + 0.5) * detail
+                center_y = bottom + (y + 0.5) * detail
                 start, end = _sample_range(
-                    span_in_strip(surfaces.corners[triangle], middle, 0.0), left, detail
+                    span_in_strip(surfaces.corners[triangle], center_y, 0.0), left, detail
                 )
                 for x in range(start, end):
-                    z = height_on(surfaces.corners, triangle, left + (x + 0.5) * detail, middle)[0]
+                    z = height_on(surfaces.corners, triangle, left + (x + 0.5) * detail, center_y)[0]
                     counts[0, x, y] = with_floor(spans[:, x, y, _Z], counts[0, x, y], z)
     for x in range(_WIDTH):
         for y in range(_WIDTH):

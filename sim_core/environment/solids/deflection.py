@@ -48,9 +48,8 @@ def deflected(
     for gap, facing in (*faces, (gaps[rows], towards[rows])):
         facing = unit(facing * [1, 1, 0]) if is_level else facing
         is_beyond = distance_left[rows] * dots(unit(steered), facing) <= gap
-        steered = _slide_along(
-            steered, velocity, facing, np.where(is_beyond, np.inf, gap - margin) / _FORESIGHT
-        )
+        allowed = np.where(is_beyond, np.inf, gap - margin) / _FORESIGHT
+        steered = _slide_along(steered, velocity, facing, allowed)
     desired = desired.copy()
     desired[rows] = steered
     return desired
@@ -67,9 +66,8 @@ def _slide_along(desired: Floats, velocity: Floats, towards: Floats, allowed: Fl
     side = left * np.where(dots(drift + 0.02 * aside, left) > 1e-6, 1, -1)[:, None]
     urgency = (approach > allowed) * np.maximum(approach / speed, 0)
     # Only a desired velocity to the other side has to be overruled.
-    persistence = _PERSISTENCE * np.maximum(-dots(aside, side), 0) + np.minimum(
-        (approach - allowed) / speed, 1
-    )
+    overruling = _PERSISTENCE * np.maximum(-dots(aside, side), 0)
+    persistence = overruling + np.minimum((approach - allowed) / speed, 1)
     bias = np.where(is_wall[:, None], side * persistence[:, None], unit(drift) * 0.1) * urgency[:, None]
     onward = np.sqrt(np.maximum(speed**2 - allowed**2, 0))
     return towards * allowed[:, None] + unit(aside + bias) * onward[:, None]

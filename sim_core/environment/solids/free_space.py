@@ -27,16 +27,13 @@ class Air(NamedTuple):
     def _are_buried(self, feet: Floats) -> Bools:
         """Returns which have ground above them, and none below."""
         ground, upwards = self._query(Role.GROUND), np.tile([0, 0, 1e4], (len(feet), 1))
-        above, below = (
-            np.isfinite(ground.cast(self._centers(feet), ray).shares) for ray in (upwards, -upwards)
-        )
+        centers = self._centers(feet)
+        above, below = (np.isfinite(ground.cast(centers, ray).shares) for ray in (upwards, -upwards))
         return above & ~below
 
     def _centers(self, feet: Floats) -> Floats:
         return feet + np.array([0, 0, self.radius])
 
     def _query(self, roles: Role) -> View:
-        return View.of(
-            [collider for collider in self.pieces.at(self.time, ()) if collider.is_heeded[self.emitter]],
-            roles,
-        )
+        colliders = self.pieces.at(self.time, ())
+        return View.of([collider for collider in colliders if collider.is_heeded[self.emitter]], roles)

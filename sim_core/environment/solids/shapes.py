@@ -37,10 +37,7 @@ def zone_of(shape: str) -> Floats:
     if shape == "box":
         return _prism(_SQUARE, Range(-0.5, 0.5))
     ring, latitudes = np.vstack([_RING, _RING[:1]]), np.linspace(-np.pi / 2, np.pi / 2, _SIDES // 2 + 1)
-    rings = [
-        _at_height(ring * np.cos(latitude), np.sin(latitude)) * 0.5 / np.cos(np.pi / _SIDES)
-        for latitude in latitudes
-    ]
+    rings = [_at_height(ring * np.cos(up), np.sin(up)) * 0.5 / np.cos(np.pi / _SIDES) for up in latitudes]
     return np.concatenate(list(map(_side_faces, rings, rings[1:])))
 
 

@@ -123,25 +123,17 @@ class Pieces:
 
     @cached_property
     def _rigid(self) -> list[tuple[Obstacle, Piece]]:
-        scene = self._scene
-        return [
-            (
-                obstacle,
-                Piece(
-                    tree_of(triangles_of(obstacle)), _role_of(obstacle), heeders_of(scene, obstacle.heeded_by)
-                ),
-            )
-            for obstacle in scene.obstacles
-            if not (obstacle.is_fixed or obstacle.reshapes)
-        ]
+        scene, rigid = self._scene, []
+        for obstacle in scene.obstacles:
+            if not (obstacle.is_fixed or obstacle.reshapes):
+                tree, is_heeded = tree_of(triangles_of(obstacle)), heeders_of(scene, obstacle.heeded_by)
+                rigid.append((obstacle, Piece(tree, _role_of(obstacle), is_heeded)))
+        return rigid
 
     @cached_property
     def _deforming(self) -> list["_DeformingCollider"]:
-        return [
-            _DeformingCollider(self._scene, obstacle)
-            for obstacle in self._scene.obstacles
-            if obstacle.reshapes
-        ]
+        scene = self._scene
+        return [_DeformingCollider(scene, obstacle) for obstacle in scene.obstacles if obstacle.reshapes]
 
     def _rigid_at(self, time: float) -> Iterator[Piece]:
         scene = self._scene
