@@ -1,6 +1,6 @@
 """Finding the stored settings, and the objects that have a role."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 import bpy
@@ -83,7 +83,7 @@ def public_name(data: ID) -> str:
     """Returns the name used in files and brains' code. It has the library only where two share one."""
     if data.library is None:
         return data.name
-    others: Any = bpy.data.objects if isinstance(data, Object) else bpy.data.node_groups
+    others: Iterable[ID] = bpy.data.objects if isinstance(data, Object) else bpy.data.node_groups
     return data.name_full if sum(other.name == data.name for other in others) > 1 else data.name
 
 

@@ -1,7 +1,6 @@
 """A character's settings: its clips, its body, and how its agents vary."""
 
 import math
-from typing import Any
 
 import bpy
 
@@ -16,7 +15,7 @@ from ..blender.props import (
     PointerProperty,
     StringProperty,
 )
-from ..blender.stubs import Context, PropertyGroup
+from ..blender.stubs import Context, PropertyGroup, armature_data
 from .access import STILL, settings_of
 from .fields import in_scene_units
 from .sources import parts_of
@@ -36,8 +35,8 @@ def _colour(name: str, description: str, *default: float) -> "bpy.types.bpy_prop
 
 def _bone_field(name: str, description: str) -> str:
     def names(owner: PropertyGroup, context: Context, typed: str) -> list[str]:
-        parts: list[Any] = parts_of(owner.id_data)
-        bones = [bone.name for part in parts if part.type == "ARMATURE" for bone in part.data.bones]
+        parts = parts_of(owner.id_data)
+        bones = [bone.name for part in parts if part.type == "ARMATURE" for bone in armature_data(part).bones]
         return bones or [part.name for part in parts]
 
     return StringProperty(name=name, description=description, search=names)

@@ -19,41 +19,24 @@ from ..blender.props import (
 from ..blender.stubs import Context
 from .access import ENTITY_ROLES, STILL, brain_trees, characters_of, public_name, role_of, settings_of
 from .declared import declared, with_settings
-from .fields import EDITED, Entry, brain_field, chosen_groups_field, object_field
+from .fields import EDITED, brain_field, chosen_groups_field, entries_by_key, object_field
 from .lines import HanibalLines
 from .rows import HanibalProperty
 
-CUE_KINDS = {
-    entry[0]: Entry(*entry)
-    for entry in [
-        ("NONE", "Marker", "The crowd ignores it", "MARKER", 0),
-        ("EVENT", "Event", "Run some code, once or again and again", "SCRIPT", 1),
-        (
-            "MOTIVATION",
-            "Motivation",
-            "Change what agents want; their brains decide what to do",
-            "HEART",
-            2,
-        ),
-        (
-            "TASK",
-            "Task",
-            "Send agents to a goal, or have them run a brain, and then go on",
-            "TRACKING",
-            3,
-        ),
-        ("DIRECT", "Direct Control", "Hold agents in a state, bind them or move them", "VIEW_PAN", 4),
-    ]
-}
+CUE_KINDS = entries_by_key(
+    ("NONE", "Marker", "The crowd ignores it", "MARKER", 0),
+    ("EVENT", "Event", "Run some code, once or again and again", "SCRIPT", 1),
+    ("MOTIVATION", "Motivation", "Change what agents want; their brains decide what to do", "HEART", 2),
+    ("TASK", "Task", "Send agents to a goal, or have them run a brain, and then go on", "TRACKING", 3),
+    ("DIRECT", "Direct Control", "Hold agents in a state, bind them or move them", "VIEW_PAN", 4),
+)
 
 
 class AgentReference:
     """The fields that name one agent. They outlast renaming its emitter, and deleting it."""
 
     emitter = PointerProperty(description="The emitter that the agent comes from", type=bpy.types.Object)
-    emitter_name = StringProperty(
-        description="What its emitter was called",
-    )
+    emitter_name = StringProperty(description="What its emitter was called")
     number = IntProperty(description="Its number in its emitter's crowd", min=0)
 
 
@@ -91,7 +74,7 @@ def kind_of(marker: TimelineMarker) -> str:
     return settings_of(marker).kind if marker.is_property_set("hanibal") else "NONE"
 
 
-def known_states(cue: bpy.types.PropertyGroup, context: Context, typed: str) -> list[str]:
+def known_states(owner: object, context: Context, typed: str) -> list[str]:
     return sorted({name for tree in brain_trees() for name in tree.state_names()})
 
 
@@ -149,12 +132,10 @@ class HanibalCue(Choosing, bpy.types.PropertyGroup):
     length = IntProperty(
         name="Frames", description="How long it is held", default=48, min=1, max=limits.FRAMES, **EDITED
     )
-    values = CollectionProperty(type=HanibalProperty)
+    values = CollectionProperty(type=HanibalProperty)  # type: ignore[assignment]
     goal = object_field("Goal", "Where they go", "TARGET")
     use_brain = BoolProperty(name="Run a Brain", description="They run it until it stops", **EDITED)
-    preset = StringProperty(
-        description="The built-in brain that they run",
-    )
+    preset = StringProperty(description="The built-in brain that they run")
     brain = brain_field()
     state = StringProperty(
         name="State",

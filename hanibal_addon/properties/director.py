@@ -25,20 +25,17 @@ from ..blender.time_stretching import shot_frames
 from .access import STILL, public_name, settings_of, with_role
 from .cues import Choosing, known_states
 from .declared import declared, with_settings
-from .fields import EDITED, Entry, brain_field, menu_of, object_field
+from .fields import EDITED, brain_field, entries_by_key, menu_of, object_field
 
 # The core calls each kind by its key in lower case.
-OUTCOME_KINDS = {
-    entry[0]: Entry(*entry)
-    for entry in [
-        ("SURVIVORS", "Survivors", "How many are in the shot, and not defeated", "HEART", 0),
-        ("IN_ZONE", "In Zone", "How many are in a zone", "CUBE", 1),
-        ("IN_STATE", "In State", "The share that is in a state, from 0 to 1", "NODETREE", 2),
-        ("REACHES", "Reaches", "Metres from the farthest of them to a place", "TRACKING", 3),
-        ("IN_FRAME", "In Camera", "How many show in a part of a camera's frame", "CAMERA_DATA", 4),
-        ("MEASURE", "Measure", "Any number in the brain language", "SCRIPT", 5),
-    ]
-}
+OUTCOME_KINDS = entries_by_key(
+    ("SURVIVORS", "Survivors", "How many are in the shot, and not defeated", "HEART", 0),
+    ("IN_ZONE", "In Zone", "How many are in a zone", "CUBE", 1),
+    ("IN_STATE", "In State", "The share that is in a state, from 0 to 1", "NODETREE", 2),
+    ("REACHES", "Reaches", "Metres from the farthest of them to a place", "TRACKING", 3),
+    ("IN_FRAME", "In Camera", "How many show in a part of a camera's frame", "CAMERA_DATA", 4),
+    ("MEASURE", "Measure", "Any number in the brain language", "SCRIPT", 5),
+)
 
 
 def _number(name: str, description: str, **more: Any) -> float:

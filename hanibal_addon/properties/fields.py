@@ -46,7 +46,7 @@ def in_scene_units(
     default: float = 0,
     limits: tuple[float, float] = (0, math.inf),
 ) -> float:
-    """Shows the field `stored`, which is in metres, so that it means the same at any unit scale."""
+    """Declares a field that shows `stored`, which is in metres, in the scene's units."""
 
     def scale_for(owner: PropertyGroup) -> float:
         scene = owner.id_data if isinstance(owner.id_data, bpy.types.Scene) else current_scene()
@@ -118,3 +118,7 @@ class Entry(NamedTuple):
     note: str
     icon: str
     number: int
+
+
+def entries_by_key(*items: tuple[str, str, str, str, int]) -> dict[str, Entry]:
+    return {item[0]: Entry(*item) for item in items}

@@ -28,7 +28,7 @@ def claimed_names(data: ID, taken: Collection[str]) -> list[str]:
     """Returns its names without those that others have taken, unless only by Blender's numbering."""
     names = all_names(data)
     # From a file that kept no names, it may have come with its number or without.
-    if _NAMES not in data and (plain := without_copy_number(names[0])) not in taken:
+    if data.get(_NAMES) is None and (plain := without_copy_number(names[0])) not in taken:
         names = list(dict.fromkeys([plain, *names]))
     return [
         name

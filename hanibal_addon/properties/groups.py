@@ -30,39 +30,30 @@ from .cues import HanibalFix
 from .declared import declared, with_settings
 from .director import HanibalDirector, HanibalOutcome
 from .emitter import HanibalEmitter, HanibalGoal
-from .fields import Entry, object_field, own_groups_field
+from .fields import entries_by_key, object_field, own_groups_field
 from .lines import HanibalLine, HanibalLines
 from .output import HanibalOutput
 from .rows import HanibalProperty
 from .scenery import HanibalArea, HanibalGround, HanibalHero, HanibalObstacle, HanibalWalking
 
-ROLES = {
-    entry[0]: Entry(*entry)
-    for entry in [
-        ("NONE", "None", "The crowd ignores it", "BLANK1", 0),
-        ("EMITTER", "Emitter", "Agents start on it", "COMMUNITY", 1),
-        ("TARGET", "Target", "Agents can head for it", "PIVOT_CURSOR", 2),
-        ("OBSTACLE", "Obstacle", "Agents go round it", "MESH_CUBE", 3),
-        ("CHARACTER", "Character", "Agents can be copies of it and its children", "ARMATURE_DATA", 4),
-        ("ENTITY", "Entity", "Brains can find it, and read and change its properties", "EMPTY_AXIS", 5),
-        ("GROUND", "Ground", "Agents walk on it", "MESH_GRID", 6),
-        ("AREA", "Area", "Routes seek or shun the ground within it", "SELECT_SET", 7),
-        ("HERO", "Hero", "It keeps its own animation, and the crowd yields to it", "SOLO_ON", 8),
-        ("MAP", "Parameter Map", "Its image holds values that brains and emitters read", "TEXTURE", 9),
-        ("FIELD", "Vector Field", "Its arrows turn walkers", "FORCE_WIND", 10),
-        (
-            "SAMPLE_MAP",
-            "Sample Map",
-            "Its image gives points to start at or go to",
-            "POINTCLOUD_DATA",
-            11,
-        ),
-        ("STEERED", "Steered Entity", "Agents can follow it, or be bound to it", "TRACKER", 12),
-        ("ZONE", "Zone", "It attracts, repels, keeps out, triggers or removes", "CUBE", 13),
-        ("GUIDE", "Guide", "Walkers follow this curve, within its width", "CURVE_PATH", 14),
-        ("OUTCOME", "Outcome", "It says how the shot must end, for the Director", "BOOKMARKS", 15),
-    ]
-}
+ROLES = entries_by_key(
+    ("NONE", "None", "The crowd ignores it", "BLANK1", 0),
+    ("EMITTER", "Emitter", "Agents start on it", "COMMUNITY", 1),
+    ("TARGET", "Target", "Agents can head for it", "PIVOT_CURSOR", 2),
+    ("OBSTACLE", "Obstacle", "Agents go round it", "MESH_CUBE", 3),
+    ("CHARACTER", "Character", "Agents can be copies of it and its children", "ARMATURE_DATA", 4),
+    ("ENTITY", "Entity", "Brains can find it, and read and change its properties", "EMPTY_AXIS", 5),
+    ("GROUND", "Ground", "Agents walk on it", "MESH_GRID", 6),
+    ("AREA", "Area", "Routes seek or shun the ground within it", "SELECT_SET", 7),
+    ("HERO", "Hero", "It keeps its own animation, and the crowd yields to it", "SOLO_ON", 8),
+    ("MAP", "Parameter Map", "Its image holds values that brains and emitters read", "TEXTURE", 9),
+    ("FIELD", "Vector Field", "Its arrows turn walkers", "FORCE_WIND", 10),
+    ("SAMPLE_MAP", "Sample Map", "Its image gives points to start at or go to", "POINTCLOUD_DATA", 11),
+    ("STEERED", "Steered Entity", "Agents can follow it, or be bound to it", "TRACKER", 12),
+    ("ZONE", "Zone", "It attracts, repels, keeps out, triggers or removes", "CUBE", 13),
+    ("GUIDE", "Guide", "Walkers follow this curve, within its width", "CURVE_PATH", 14),
+    ("OUTCOME", "Outcome", "It says how the shot must end, for the Director", "BOOKMARKS", 15),
+)
 
 
 def _wait(name: str, changed: Callable[["HanibalTarget", Context], None]) -> float:

@@ -23,11 +23,16 @@ def allow_overrides(groups: Iterable[type]) -> None:
 
 
 @bpy.app.handlers.persistent
-def before_saving(*_: Any) -> None:
+def before_saving(*_: object) -> None:
     """Drops overrides of whole groups, which Blender 5 makes where the link lacks one, and cannot load."""
     for obj in bpy.data.objects:
         override = obj.override_library
-        if override and override.reference and not obj.library and obj.is_property_set("hanibal"):
+        if (
+            override
+            and isinstance(override.reference, bpy.types.Object)
+            and not obj.library
+            and obj.is_property_set("hanibal")
+        ):
             paths = set(_group_paths(settings_of(obj), settings_of(override.reference), "hanibal"))
             for path in paths.intersection(entry.rna_path for entry in override.properties):
                 override.properties.remove(

@@ -6,7 +6,7 @@ Its numbers are custom properties: only those can have a slider's range of their
 
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import bpy
@@ -45,13 +45,14 @@ def _retyped(row: "HanibalProperty", context: Context) -> None:
 def _set_sliders(row: "HanibalProperty", context: Context | None = None) -> None:
     low, high = sorted((row.low, row.high)) if row.use_range else (-_WITHOUT_RANGE, _WITHOUT_RANGE)
     for name in ("value", "upper"):
-        if name in row:
-            row.id_properties_ui(name).update(soft_min=low, soft_max=high, description=row.note, precision=2)
+        if row.get(name) is not None:
+            slider = row.id_properties_ui(name)  # type: ignore[func-returns-value]
+            slider.update(soft_min=low, soft_max=high, description=row.note, precision=2)
     refresh.request()
 
 
 def _drawn_changed(row: "HanibalProperty", context: Context) -> None:
-    if row.type == "NUMBER" and "value" in row:
+    if row.type == "NUMBER" and row.get("value") is not None:
         row["upper"] = max(row["upper"], row["value"])
     refresh.request()
 
@@ -91,13 +92,8 @@ def _set_spread(row: "HanibalProperty", number: int) -> None:
     if kind == "NORMAL" and not draw.deviation:
         draw.mean, draw.deviation = row["value"], abs(row["value"]) / 10 or 1
     if has_options(row) and not draw.options:
-        start = (
-            plain["min"]
-            if isinstance(plain, dict)
-            else np.ravel(plain).tolist()
-            if isinstance(plain, list)
-            else plain
-        )
+        start = plain["min"] if isinstance(plain, dict) else plain
+        start = np.ravel(start).tolist() if isinstance(start, list) else start
         add_options(row, choices_of(row) or ((False, True) if row.type == "BOOLEAN" else (start, start)))
 
 
@@ -180,12 +176,12 @@ class HanibalProperty(PropertyGroup):
     is_set = BoolProperty(options={"HIDDEN"})  # keeps its value, even while that is the default
 
 
-def value_in(row: "HanibalProperty") -> Any:
+def value_in(row: HanibalProperty) -> Any:
     """Returns a row's value or distribution as a scene file writes it."""
     return _plain_value_in(row) if row.draw.kind == "PLAIN" else draw_in(row)
 
 
-def keyable_paths(row: "HanibalProperty") -> list[str]:
+def keyable_paths(row: HanibalProperty) -> list[str]:
     """Returns the data paths of a row's value and of the upper end of its range, if they can be keyed."""
     if row.draw.kind != "PLAIN" or row.type not in ("NUMBER", "VECTOR", "BOOLEAN"):
         return []
@@ -194,7 +190,7 @@ def keyable_paths(row: "HanibalProperty") -> list[str]:
     return [row.path_from_id() + end for end in ends]
 
 
-def _plain_value_in(row: "HanibalProperty") -> Any:
+def _plain_value_in(row: HanibalProperty) -> Any:
     if row.type == "NUMBER":
         low = _exact(row.get("value", 0.0))
         return {"min": low, "max": _exact(row["upper"])} if row.is_drawn else low
@@ -207,7 +203,7 @@ def _plain_value_in(row: "HanibalProperty") -> Any:
     return row.enabled if row.type == "BOOLEAN" else row.text
 
 
-def declaration_in(row: "HanibalProperty") -> Document:
+def declaration_in(row: HanibalProperty) -> Document:
     """Returns a row's declaration as a scene file writes it."""
     value = value_in(row)
     is_numeric = row.type in ("NUMBER", "VECTOR")
@@ -224,7 +220,7 @@ def declaration_in(row: "HanibalProperty") -> Document:
     }
 
 
-def declare(row: "HanibalProperty", name: str, declared: Property) -> None:
+def declare(row: HanibalProperty, name: str, declared: Property) -> None:
     """Fills a row in from a property's declaration."""
     row.name = name
     _describe(row, declared)
@@ -250,22 +246,22 @@ def set_value(
         store_draw(row, new, objects or {})
 
 
-def copy_row(source: "HanibalProperty", row: "HanibalProperty") -> None:
+def copy_row(source: HanibalProperty, row: HanibalProperty) -> None:
     """Copies a row's name, type, slider and plain value to another row."""
     row.name, row.type = source.name, source.type
     store_lines(row.choices, choices_of(source))
     for key in ("enabled", "text", "entity", "use_range", "low", "high", "unit", "note"):
         setattr(row, key, getattr(source, key))
-    if "value" in source and row.type in ("NUMBER", "VECTOR", "MATRIX"):
+    if source.get("value") is not None and row.type in ("NUMBER", "VECTOR", "MATRIX"):
         _store_value(row, source["value"] if row.type == "NUMBER" else tuple(source["value"]))
 
 
-def own_values(rows: "Rows[HanibalProperty]") -> Document:
+def own_values(rows: Iterable[HanibalProperty]) -> Document:
     """Returns the values of the rows that do not follow their declaration's default."""
     return {row.name: value_in(row) for row in rows if has_own_value(row)}
 
 
-def has_own_value(row: "HanibalProperty") -> bool:
+def has_own_value(row: HanibalProperty) -> bool:
     """Tells whether a row overrides the default of the property that it follows."""
     # Deleting an object clears the pointer too, and is no choice of a value.
     has_moved = json.dumps(value_in(row)) != row.followed and (row.type != "ENTITY" or bool(row.text))
@@ -300,11 +296,11 @@ def follow(rows: "Rows[HanibalProperty]", declared: Mapping[str, Property]) -> N
             _store_value(row, row.entity.name if row.entity else row.text)
 
 
-def _type_in(row: "HanibalProperty") -> Type:
+def _type_in(row: HanibalProperty) -> Type:
     return Type.TEXT if row.type == "CHOICE" else Type[row.type]
 
 
-def _describe(row: "HanibalProperty", declared: Property) -> None:
+def _describe(row: HanibalProperty, declared: Property) -> None:
     """Copies a declaration's type, slider and texts where they differ: each write calls for a refresh."""
     wanted: dict[str, Any] = {
         "type": "CHOICE" if declared.choices else declared.type.name,
@@ -323,7 +319,7 @@ def _describe(row: "HanibalProperty", declared: Property) -> None:
         store_lines(row.choices, declared.choices)
 
 
-def _store_value(row: "HanibalProperty", value: Value) -> None:
+def _store_value(row: HanibalProperty, value: Value) -> None:
     if isinstance(value, bool):
         row.enabled = value
     elif isinstance(value, str):

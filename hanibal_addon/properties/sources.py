@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import bpy
-from bpy.types import Object
+from bpy.types import ID, Object
 
 from ..blender.attachments import Hold, bindings_of, controls_of, drivers_of, helpers_of, holds_on
 from ..blender.bake_mark import is_baked
 from ..blender.geometry import GEOMETRY_TYPES
 from ..blender.references import references_in
+from ..blender.stubs import armature_data
 from .access import role_of, settings_of
 
 RENDERED_TYPES = {*GEOMETRY_TYPES, "CURVES", "POINTCLOUD", "VOLUME", "GREASEPENCIL", "LIGHT"}
@@ -21,9 +22,11 @@ def root_for(obj: Object) -> Object:
         return rig
     # A click on a prop that a bone holds, or on hair, means the same.
     if obj.type in RENDERED_TYPES - {"LIGHT"} and _has_no_role(obj):
-        holds = [*holds_on(obj), Hold(obj.parent, obj.parent_bone if obj.parent_type == "BONE" else "")]
+        holds = list(holds_on(obj))
+        if obj.parent and obj.parent_type == "BONE":
+            holds.append(Hold(obj.parent, obj.parent_bone))
         if rig := next(
-            (each.target for each in holds if each.bone and each.target and each.target.pose), None
+            (hold.target for hold in holds if hold.bone and hold.target and hold.target.pose), None
         ):
             return rig
     while obj.type != "ARMATURE" and obj.parent and _clip_names(obj):
@@ -63,7 +66,7 @@ def rig_among(parts: Sequence[Object]) -> Object | None:
     """Returns the armature with the most bones, or None. One that is merely carried comes last."""
     return max(
         (part for part in parts if part.type == "ARMATURE"),
-        key=lambda rig: (rig == parts[0] or not rig.constraints, len(rig.data.bones)),
+        key=lambda rig: (rig == parts[0] or not rig.constraints, len(armature_data(rig).bones)),
         default=None,
     )
 
@@ -82,12 +85,12 @@ def _attached(parts: Sequence[Object], others: Sequence[Object]) -> list[Object]
         for obj in others
         if (obj.constraints or obj.modifiers or obj.type in ("CURVES", "ARMATURE")) and obj not in known
     }
-    while new := [obj for obj, own in anchors.items() if not known.isdisjoint(own)]:
+    while new := [obj for obj, targets in anchors.items() if not known.isdisjoint(targets)]:
         for obj in new:
             del anchors[obj]
-            family = [each for each in (obj, *obj.children_recursive) if each not in known]
+            family = [member for member in (obj, *obj.children_recursive) if member not in known]
             is_skinned = obj.type == "MESH" and obj.find_armature() in known
-            if is_skinned or (_has_no_role(obj) and all(each.type != "CAMERA" for each in family)):
+            if is_skinned or (_has_no_role(obj) and all(member.type != "CAMERA" for member in family)):
                 found += family
                 known.update(family)
     return found
@@ -96,20 +99,20 @@ def _attached(parts: Sequence[Object], others: Sequence[Object]) -> list[Object]
 def _helpers(parts: Sequence[Object], others: Sequence[Object]) -> list[Object]:
     """Returns the loose objects that these parts need and that do not render, such as IK targets."""
     found = [helper for part in parts for helper in helpers_of(part)]
-    for control in (each for part in parts for each in controls_of(part)):
+    for control in (control for part in parts for control in controls_of(part)):
         # A rig with meshes of its own is another character.
         is_rig = control.type == "ARMATURE" and not any(control in bindings_of(obj) for obj in others)
         found += [control] if is_rig or control.type in ("EMPTY", "CURVE") else []
-    own = {*parts, *(part.data for part in parts)} - {None}
+    members: set[ID] = {*parts, *(part.data for part in parts if part.data)}
     driven = {
         obj
         for obj in others
-        if obj.type in ("EMPTY", "CURVE", "LATTICE") and obj not in own and own & drivers_of(obj)
+        if obj.type in ("EMPTY", "CURVE", "LATTICE") and obj not in members and members & drivers_of(obj)
     }
     if driven:
-        used = {each.target for data in own for each in references_in(data)}
+        used = {reference.target for data in members for reference in references_in(data)}
         found += [obj for obj in others if obj in driven and obj in used]
-    loose = (obj for obj in dict.fromkeys(found) if obj not in own and not is_baked(obj))
+    loose = (obj for obj in dict.fromkeys(found) if obj not in members and not is_baked(obj))
     return sorted(filter(_has_no_role, loose), key=lambda obj: obj.name_full)
 
 

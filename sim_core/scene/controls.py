@@ -73,10 +73,10 @@ class Steered:
 
 @dataclass(frozen=True)
 class Zone:
-    shape: str = setting("box", "Shape", "The room that it takes up", choices=_ZONE_SHAPES)
-    effect: str = setting("trigger", "Effect", "What it does to agents", choices=_ZONE_EFFECTS)
     enter: str
     leave: str
+    shape: str = setting("box", "Shape", "The room that it takes up", choices=_ZONE_SHAPES)
+    effect: str = setting("trigger", "Effect", "What it does to agents", choices=_ZONE_EFFECTS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -99,7 +99,7 @@ class Track:
 Placement: TypeAlias = Points | Polygon | Mesh | Volume | Curve | Formation | Sampled
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Emitter:
     name: str
     id: int  # seeds its agents' random numbers, so that renaming it changes nobody
@@ -148,11 +148,11 @@ class Obstacle:
     shape: Shape
     track: Track | None
     heights: Range | None = None  # its bottom and top; None for a mesh, and for one on every storey
-    opens: int | None = setting(None, "Opens", "The frame from which agents pass", unit=Unit.FRAME)
-    closes: int | None = setting(None, "Closes", "The frame from which it blocks", unit=Unit.FRAME)
     heeded_by: tuple[str, ...] = ()  # groups; with none, everyone
     changes: tuple[Change, ...] = ()
     hidden: tuple[Range, ...] = ()  # the first and last frames of each absence
+    opens: int | None = setting(None, "Opens", "The frame from which agents pass", unit=Unit.FRAME)
+    closes: int | None = setting(None, "Closes", "The frame from which it blocks", unit=Unit.FRAME)
 
     @property
     def is_fixed(self) -> bool:
@@ -252,7 +252,7 @@ class Target:
     changes: tuple[Change, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Scene:
     fps: float
     frames: int

@@ -35,7 +35,7 @@ class Camera:
     shift: Floats  # samples x 2: of its frame, in widths
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Outcome:
     name: str
     kind: str

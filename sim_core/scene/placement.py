@@ -27,7 +27,7 @@ class Curve:
 GAP = 1.0  # metres between a formation's agents, unless it says otherwise
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Formation:
     shape: str = setting("grid", "Shape", "How they are drawn up", choices=_SHAPES)
     position: tuple[float, ...]

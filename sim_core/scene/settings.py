@@ -79,6 +79,7 @@ def setting(
     """Returns a keyword-only dataclass field that carries a setting's declaration.
 
     The field's annotation is its type: float, int, bool or str, and `| None` if it can be left unset.
+    mypy takes it for an ordinary field, so put it last, or make the dataclass `kw_only`.
     `choices` maps each allowed text to its tooltip. A .blend stores a choice's position: add new ones last.
     `can_vary` offers a number of an emitter to the Director.
     `key` is its name in scene files and `api`, and `stored_as` in Blender, where these are not the field's.

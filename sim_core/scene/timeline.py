@@ -64,7 +64,7 @@ class Direction:
     id: str  # as an event's
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Fix:
     agent: AgentName
     frames: Range | None  # of `hide`, `clip` and `gesture`; the first also says which life has the `path`

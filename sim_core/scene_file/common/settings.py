@@ -34,7 +34,8 @@ def read_setting(table: Table, setting: Setting, key: str = "") -> Any:
 def written_settings(entry: object, *, keep_defaults: bool = False) -> Document:
     """Returns the declared settings of a part of the model as keys of a scene file."""
     written: dict[str, SettingValue] = {}
-    for key, setting in settings_in(type(entry)).items():
+    model: type = type(entry)
+    for key, setting in settings_in(model).items():
         value = getattr(entry, setting.name)
         if value is not None and (keep_defaults or value != setting.model_value(setting.default)):
             written[key] = degrees(value) if setting.unit is Unit.ANGLE else value
