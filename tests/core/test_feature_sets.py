@@ -196,7 +196,7 @@ def test_an_installed_package_is_found_and_a_broken_one_only_warns(tmp_path):
     code = """
         import sys
         sys.path.append(sys.argv[1])
-        from hanibal.sim_core.brains.state_machine.program import compile_scene
+        from hanibal.sim_core.simulation.compiled_scene import compile_scene
         from support.shots import scene_of
         from support.thinkers import doing, shot_of
         print(*compile_scene(scene_of(**shot_of(doing("speed = squared(one() + two())")))).problems)
