@@ -11,7 +11,6 @@ from ...sim_core.scene.controls import CHANNELS
 from ...sim_core.scene.model import Emitter, Points
 from ...sim_core.scene.placement import Curve, Formation
 from ...sim_core.scene.settings import SettingValue
-from ...sim_core.scene_file.common.settings import read_settings
 from ...sim_core.scene_file.common.shapes import read_curve, read_polygon
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.distributions import read_draws
@@ -36,7 +35,7 @@ from .arguments import (
     weighted,
     with_a_role,
 )
-from .setting_keywords import takes_settings
+from .setting_keywords import checked_settings, takes_settings
 
 
 @takes_settings(Emitter, Curve)
@@ -89,7 +88,7 @@ def add_emitter(
     }
     goals, maps = [an_object(each, "a goal") for each in one_or_more(goal)], by_name("MAP")
     values, own_rate = read_draws(given.table("properties"), maps), read_rate(given)
-    declared = {model: read_settings(given, model) for model in (Curve, Emitter)}
+    declared = {model: checked_settings(given, model) for model in (Curve, Emitter)}
     undeclared, thinning = _undeclared_settings(given, placement, place), _density(given, density)
     focus = face if face is None or isinstance(face, bpy.types.Object) else given.point("face").tolist()
 

@@ -11,7 +11,6 @@ from ...sim_core.base.values import Range
 from ...sim_core.scene.model import Area, Ground, Obstacle, Walking
 from ...sim_core.scene.settings import SettingValue
 from ...sim_core.scene_file.common.properties import read_span
-from ...sim_core.scene_file.common.settings import read_settings
 from ...sim_core.scene_file.common.shapes import read_circle, read_polygon
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.environment import read_obstacle_settings, read_walking
@@ -34,7 +33,7 @@ from .arguments import (
     unbaked_object,
     with_a_role,
 )
-from .setting_keywords import takes_settings
+from .setting_keywords import checked_settings, takes_settings
 
 Wait = float | Sequence[float] | Mapping[str, float]
 
@@ -54,7 +53,7 @@ def add_area(
     """Makes routes seek (`cost` below 1) or shun the ground within a flat outline, a mesh or corners."""
     if isinstance(obj, list | tuple):
         given = named("area", "Area", polygon=obj, cost=cost, **settings)
-        read_settings(given, Area)
+        checked_settings(given, Area)
         obj = new_control("Area", "AREA", read_polygon(given), active_collection())
         lift_corners(obj, given.points("polygon"))
     return _with_surface(obj, "AREA", "an area", Area, cost=cost, **settings)
@@ -165,7 +164,7 @@ def _with_surface(
     given = named(role.lower(), surface.name, **settings)
     if not has_geometry(surface):
         given.fail("it has no surface. Give a mesh, a curve or an object that instances some.")
-    store_values(getattr(settings_of(surface), role.lower()), model, read_settings(given, model))
+    store_values(getattr(settings_of(surface), role.lower()), model, checked_settings(given, model))
     settings_of(surface).role = role
     return surface
 

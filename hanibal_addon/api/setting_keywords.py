@@ -3,9 +3,13 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
-from ...sim_core.scene.settings import REQUIRED, Setting, settings_in
+from ...sim_core.scene.settings import REQUIRED, Setting, Unit, settings_in
+from ...sim_core.scene_file.common.settings import read_settings
+from ...sim_core.scene_file.common.table import Table
+from ..blender.stubs import current_scene
+from ..blender.units import metres_per_unit
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -41,6 +45,15 @@ def takes_settings(
         return checked
 
     return decorate
+
+
+def checked_settings(arguments: Table, model: type) -> dict[str, Any]:
+    """Returns a model's settings from a call's arguments, with lengths in Blender's units, defaults too."""
+    values = read_settings(arguments, model)
+    for key, setting in settings_in(model).items():
+        if setting.unit is Unit.LENGTH and setting.default and key not in arguments:
+            values[setting.name] /= metres_per_unit(current_scene())
+    return values
 
 
 def _keyword(setting: Setting, only_changes: bool) -> inspect.Parameter:

@@ -241,7 +241,3 @@ def varied_document(varied: Varied) -> Document:
         range=list(varied.range),
         step=varied.step or None,
     )
-
-
-def effort_document(effort: Effort) -> Document:
-    return written_settings(effort)

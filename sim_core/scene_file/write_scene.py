@@ -33,7 +33,7 @@ from .common.text import Document, given, write_document
 from .distributions import written_draw
 from .emitters import default_emitter_id
 from .locks import lock_document
-from .outcomes import effort_document, outcome_document, varied_document
+from .outcomes import outcome_document, varied_document
 from .write_direction import (
     control_document,
     direction_document,
@@ -79,7 +79,7 @@ def scene_document(scene: Scene) -> Document:
         fix=list(map(fix_document, scene.fixes)),
         outcome=list(map(outcome_document, scene.outcomes)),
         vary=list(map(varied_document, scene.varied)),
-        director=effort_document(scene.effort),
+        director=written_settings(scene.effort),
         brain=brain_tables(scene.brains.values()),
         character={name: character_document(character) for name, character in scene.characters.items()},
     )

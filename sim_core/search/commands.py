@@ -14,9 +14,10 @@ from ..base.errors import HanibalError
 from ..base.files import check_outputs, replacing
 from ..base.stepwise import Result, finished
 from ..recording.csv_file import as_text
+from ..scene_file.common.settings import written_settings
 from ..scene_file.common.table import Table
 from ..scene_file.common.text import check_suffix, given
-from ..scene_file.outcomes import effort_document, read_effort
+from ..scene_file.outcomes import read_effort
 from ..scene_file.write_scene import save_scene
 from ..simulation.loading import load_scene
 from .director import Progress, directing, taking
@@ -66,7 +67,7 @@ def _store_path(options: argparse.Namespace, outputs: list[Path | None]) -> Path
 def _run_direct(options: argparse.Namespace) -> None:
     scene, store = load_scene(options.scene), _store_path(options, [options.output])
     check_suffix(options.output)
-    asked = effort_document(scene.effort) | given(simulations=options.simulations, seeds=options.seeds)
+    asked = written_settings(scene.effort) | given(simulations=options.simulations, seeds=options.seeds)
     scene = dataclasses.replace(scene, effort=read_effort(Table(asked, "The command")))
     steps = directing(scene, workers=options.workers, scheduler=options.scheduler, store=store)
     directed = _run_with_progress_bar(steps, "Directing")

@@ -28,6 +28,9 @@ def check_added_settings(folder):
         api.add_emitter([(0, 0)], lean=100)
     with pytest.raises(TypeError, match="unexpected keyword argument 'stager'"):
         api.add_emitter([(0, 0)], stager=1)
+    usual = api.add_emitter([(0, 0)])
+    assert usual.hanibal.emitter.stagger == 1
+    bpy.data.objects.remove(usual)
     obj = api.add_emitter([(0, 0)], "idle", stagger=3, lean=30, mood="tense")
     emitter = obj.hanibal.emitter
     assert (emitter.stagger, emitter.use_lean, emitter.mood) == (3, True, "TENSE")
