@@ -59,7 +59,7 @@ def _bake_huge() -> dict[str, Any]:
     _frame_seconds(range(1, 3))
     stages["Finishing"] = time.perf_counter() - started
     peak, recording = peak_gigabytes(), api.recording()
-    first = recording._chunks[0]
+    first = recording.storage.chunks[0]
     peer = rvo2(first.origin[:, :2], recording.emitter[first.agents] == 1)
     peer.do_step()
     seconds = FRAMES * seconds_each(peer.do_step, _PEER_STEPS)

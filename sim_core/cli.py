@@ -27,7 +27,7 @@ from .simulation.compiled_scene import compile_scene
 from .simulation.fixes.fixes import apply_fixes
 from .simulation.loading import load_scene
 from .simulation.parallel_compile import compile_in_children, numba_problem
-from .simulation.recorded_properties import what_to_keep
+from .simulation.recorded_properties import properties_to_record
 from .simulation.simulation import Simulation
 from .simulation.warm_up import is_warm
 
@@ -35,13 +35,14 @@ _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command, and returns its exit status."""
     options = _parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # On Windows, a redirected output would otherwise choke on most letters.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         if options.command in ("direct", "takes"):
-            _warn_if_plain()
+            _warn_without_numba()
         options.act(options)
     except HanibalError as error:
         print(f"hanibal-sim: {error}", file=sys.stderr)
@@ -67,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--csv", type=Path, metavar="FILE", help="save the trajectories here, as a table")
     run.add_argument("--plot", type=Path, metavar="FILE", help="draw the paths here (.png, .svg or .pdf)")
     run.add_argument(
-        "--threads", type=_positive, metavar="N", help="use at most N threads (default: all cores)"
+        "--threads", type=_positive_integer, metavar="N", help="use at most N threads (default: all cores)"
     )
     add_commands(commands)
     graph = commands.add_parser("graph", help="draw properties over time", allow_abbrev=False)
@@ -83,7 +84,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _positive(text: str) -> int:
+def _positive_integer(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError("give a whole number from 1")
     return int(text)
@@ -123,18 +124,19 @@ def _graph(options: argparse.Namespace) -> None:
         # "state" is always recorded.
         wanted = [name for name in options.properties if name != "state"]
         scene = dataclasses.replace(scene, record=tuple(dict.fromkeys(wanted)))
-        what_to_keep(compile_scene(scene).directory, keep_all=False, asker="The command")
+        properties_to_record(compile_scene(scene).directory, keep_all=False, asker="The command")
         recording = _simulate(scene)
     property_plot.plot_properties(recording, options.properties, options.agent, options.output)
 
 
-def _warn_if_plain() -> None:
+def _warn_without_numba() -> None:
     if not jit.is_installed():
         print(f"hanibal-sim: warning: {numba_problem()} Run pip install --upgrade numba.", file=sys.stderr)
 
 
 def _simulate(scene: Scene) -> Recording:
-    _warn_if_plain()
+    """Simulates a scene with a progress bar, and prints its warnings and outcomes."""
+    _warn_without_numba()
     if not is_warm():
         print("hanibal-sim: compiling, once for this install. It takes up to a minute.", file=sys.stderr)
         with closing(compile_in_children()) as waiting:

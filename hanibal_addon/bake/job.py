@@ -12,8 +12,7 @@ from ...sim_core.base.arrays import Bools
 from ...sim_core.base.errors import Finding, PlaceError
 from ...sim_core.base.stepwise import finished
 from ...sim_core.recording.npz_file import packed
-from ...sim_core.recording.recording import Recording
-from ...sim_core.recording.splicing import only
+from ...sim_core.recording.recording import Recording, only
 from ...sim_core.scene.model import Scene
 from ...sim_core.simulation.fixes.fixes import apply_fixes
 from ...sim_core.simulation.simulation import Simulation

@@ -27,7 +27,7 @@ def kind_for(scene: Any, agents: int, asked: str | None = None) -> str:
 
 
 def key_of(recording: Recording, agent: int) -> str:
-    return str(recording._keys[agent])
+    return str(recording.random_keys[agent])
 
 
 def choose_rigs(
@@ -38,7 +38,7 @@ def choose_rigs(
     is_rig[list(tied)] = True
     if kind != "MIXED":
         return is_rig
-    is_rig |= np.isin(recording._keys, np.array([int(each.name) for each in output.picked], np.uint64))
+    is_rig |= np.isin(recording.random_keys, np.array([int(each.name) for each in output.picked], np.uint64))
     if output.most_rigs:
         sizes, distances = yield from _closest_views(scene, recording, _heights(shot, recording))
         limit = distance_limit(scene)
@@ -65,7 +65,7 @@ def _closest_views(
     if cameras == [None]:
         return sizes, distances
     with workbench(scene, dict.fromkeys(cameras)) as bench:
-        for number, chunk in enumerate(recording._chunks):
+        for number, chunk in enumerate(recording.storage.chunks):
             frames, agents = range(first, first + chunk.frames), chunk.agents
             for frame in sorted({*frames[::_FRAMES_BETWEEN_LOOKS], frames[-1], *set(cut_frames) & {*frames}}):
                 bench.go_to(frame)
@@ -78,5 +78,5 @@ def _closest_views(
                 now = np.where(is_near, np.sqrt((feet**2).sum(axis=0)), np.inf)
                 distances[agents] = np.minimum(distances[agents], now)
             first += chunk.frames
-            yield number / len(recording._chunks)
+            yield number / len(recording.storage.chunks)
     return sizes, distances

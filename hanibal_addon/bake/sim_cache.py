@@ -57,12 +57,12 @@ def simulated(shot: Scene, simulation: Simulation) -> Generator[Progress, None, 
             sources, simulation.unfixed_recording(), Report(simulation.overflows, simulation.outcomes)
         )
     # A new one has none of the arrays that a script may have built and changed.
-    return dataclasses.replace(_last.recording, _asked_for=wanted._asked_for), _last.report
+    return _last.recording.with_storage(requested_columns=wanted.storage.requested_columns), _last.report
 
 
 def _holds(recording: Recording, wanted: Recording) -> bool:
     return (
-        wanted._columns.keys() <= recording._columns.keys()
-        and wanted._shared.keys() == recording._shared.keys()
-        and (wanted._details is None) == (recording._details is None)
+        wanted.storage.columns.keys() <= recording.storage.columns.keys()
+        and wanted.storage.shared.keys() == recording.storage.shared.keys()
+        and (wanted.storage.details is None) == (recording.storage.details is None)
     )

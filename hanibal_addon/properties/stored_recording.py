@@ -3,7 +3,6 @@
 It is a custom property of a hidden text: Blender copies a scene's or a collection's on every evaluation.
 """
 
-import dataclasses
 import functools
 import io
 import zlib
@@ -57,7 +56,7 @@ def keep_origins(scene: bpy.types.Scene, ids: list[int], unfixed: Recording) -> 
     if holder := settings_of(scene).recording:
         holder["emitters"] = ids
         if len(unfixed.emitter):
-            holder["unfixed"] = packed_at_once(dataclasses.replace(unfixed, _details=None))
+            holder["unfixed"] = packed_at_once(unfixed.with_storage(details=None))
 
 
 def unfixed_recording(scene: bpy.types.Scene) -> Recording:

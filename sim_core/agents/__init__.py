@@ -1,1 +1,1 @@
-"""The columns of agents and static entities, how they are found, and their writes to each other."""
+"""Agents and static entities as columns, their index and snapshot, and their deferred writes."""

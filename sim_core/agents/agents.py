@@ -1,72 +1,120 @@
-"""The agents that are in the shot now, as columns with one row each."""
+"""The agents that are in the shot now, as columns with one row for each agent."""
 
-import dataclasses
-from collections.abc import Callable
-from dataclasses import dataclass
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..base.arrays import Array, Bools, Floats, Ints, Keys
-from ..base.columns import GOAL
+from ..base.columns import GOAL, NONE, type_in
+from ..base.values import Type
 from ..base.vector_kernels import in_space
 from ..base.vectors import forward_of, lengths
-from .bookkeeping import ALOFT, CLIMB, LANDING, PITCH, ROLL, SPINE, WISHED_CLIMB
+from ..spatial.capsules import ways_between
 
-STANDING = 1e-9  # m/s: a slower wish only says which way to face
-_APART = ("properties", "mind")
+STANDING = 1e-9  # m/s: a slower desired velocity only says which way to face
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Agents:
+    """A table of agents. What brains can name is in `properties`; all other columns are the engine's own."""
+
+    properties: dict[str, Array]  # by column name: see base/columns.py
+
+    # Identity
     emitter: Ints
-    number: Ints  # birth number within its emitter
-    entity: Ints  # who it is; see agents/entity_index.py, also for `sort`
+    number: Ints  # its birth number within its emitter
+    entity: Ints  # its entity number: see entity_index.py, also for the next
     sort: Ints
     life: Ints  # how often it has respawned
-    key: Keys  # the root of its random numbers
+    key: Keys  # seeds all its random numbers
     born: Floats  # seconds
-    leaving: Ints
+    leaving: Ints  # a `Leaving`: whether it is removed or respawned when this tick ends
 
+    # Motion
     position: Floats  # n x 3
     velocity: Floats  # n x 2
     heading: Floats  # radians from +X, never wrapped
     turning: Floats  # radians in the last tick
     wish: Floats  # n x 2: the velocity that its brain asks for
-    way_left: Floats  # metres to where the wish leads: nothing beyond is in the way. Negated on a route
-    standing: Bools  # it wished to stand in the last tick
-    attention: Floats  # how far it looks for neighbours
-    impatience: Floats  # see motion/avoidance/standing_agents.py
-    pressing: Floats  # see motion/avoidance/crowding.py
-    elbow_room: Floats  # metres to the nearest body, if that is close
-    is_in_file: Bools  # walls leave nobody room to pass it
-
-    stalled: Floats  # seconds; this and the next (n x 4) are for motion/right_of_way.py
-    backing: Floats
+    way_left: Floats  # metres to where it is heading: nothing beyond is in the way. Negated on a route
+    standing: Bools  # its desired velocity was zero in the last tick
     grade: Floats  # rise over run, in its last few steps
     sharp_grade: Floats  # the same in its last step or so
     pace_ahead: Floats  # the share of its speed that the slope in front allows
+
+    # Avoidance
+    attention: Floats  # metres within which it looks for neighbours
+    impatience: Floats  # seconds blocked by those who stand: see motion/avoidance/standing_agents.py
+    pressing: Floats  # from 0 to 1, how much crowding it puts up with: see motion/avoidance/crowding.py
+    elbow_room: Floats  # metres to the nearest body, if that is close
+    is_in_file: Bools  # walls leave nobody room to pass it
+    stalled: Floats  # seconds without progress: see motion/right_of_way.py, also for the next
+    backing: Floats  # n x 4: how it is backing away for another
     party: Keys  # the same for friends; 0 for one who is alone
-    errand: Ints  # see agents/goal_choices.py
+
+    # Goals and brain
+    errand: Ints  # the list of targets that it chooses from: see goal_choices.py
     waited: Floats  # seconds at a target from which it will go on
     barred_at: Floats  # the last time at which its only route led through a shut door
+    state: Ints  # its whole call stack, as an index into the entity index's `stacks`
+    state_ticks: Ints  # n x depth: ticks in the state at each level; beyond the innermost, that one's again
+    mind: Floats  # width x n, so that each field is contiguous: see brains/common/memory_layout.py
 
-    state: Ints  # its whole call stack, as an index into the directory's
-    state_ticks: Ints  # n x depth: the in-state counter at each level; beyond the innermost, that one's again
-    mind: Floats  # width x n, so that each of its fields is in one piece: see brains/common/memory_layout.py
-    properties: dict[str, Array]  # by column name
-
-    character: Ints  # these three are its `Casting`
-    size: Floats
-    tempo: Floats
+    # Animation
+    character: Ints
+    size: Floats  # a factor on its character's height
+    tempo: Floats  # a factor on the speed of its clips
     gaits: Ints  # n x 5: its idle, walk, run, flap and glide
-    shown_state: Ints  # the one that its clips were chosen for
+    shown_state: Ints  # the state that its clips were chosen for
     clip: Ints
     clip_ticks: Ints
     phase: Floats  # cycles, never wrapped
     gesture: Ints
     gesture_phase: Floats
     gaze: Floats  # n x 3: from its feet to what it looks at; zero for nothing
+
+    # `ExtraColumns.add_to` makes all the rest. A scene that does not need one lacks the attribute altogether.
+    holder: Ints = field(init=False)  # the entity that has claimed it, or NONE
+    control_state: dict[str, Floats] = field(init=False)  # by name: in a zone, guide station, sample point
+    is_directed: dict[int, Bools] = field(init=False)  # by direction, but for tasks: it is under that one
+    traces: dict[str, Floats] = field(init=False)  # n x 3, by column name: see traces.py
+
+    # Only with bodies other than the walker's
+    aloft: Bools = field(init=False)  # `is_aloft` reads this in any scene
+    climb: Floats = field(init=False)  # m/s upwards
+    desired_climb: Floats = field(init=False)  # m/s upwards, for this tick
+    landing: Floats = field(init=False)  # for this tick: 1 to land, and -1 to take off
+    pitch: Floats = field(init=False)  # radians by which its nose is raised
+    roll: Floats = field(init=False)  # radians by which its left side is lowered
+    effort: Floats = field(init=False)  # how hard it works to fly or swim, which chooses its clip
+
+    # Only with long bodies
+    spine: Floats = field(init=False)  # n x 2: how many radii its spine reaches back and ahead
+
+    # Only with characters
+    full_radius: Floats = field(init=False)  # while it is squeezed into a seat; otherwise 0
+
+    # Only with goal rules
+    is_defeated: Bools = field(init=False)
+
+    # Only with the sense "memory": n x MEMORY_SLOTS
+    remembered_entity: Ints = field(init=False)
+    remembered_position: Floats = field(init=False)  # x 3
+    remembered_at: Floats = field(init=False)  # the time at which it last sensed that entity
+    remembered_for: Floats = field(init=False)  # for how many seconds it has sensed it in all
+
+    # Only with tasks
+    task: Ints = field(init=False)  # the index of a direction, or NONE
+    next_task: Ints = field(init=False)
+    state_before_task: Ints = field(init=False)
+    goal_before_task: Ints = field(init=False)
+    goal_choice_before_task: Ints = field(init=False)
+
+    # Only with directions that bind
+    bind_offset: Floats = field(init=False)  # n x 3, in the frame of the entity that it is bound to
 
     def __len__(self) -> int:
         return len(self.number)
@@ -77,21 +125,27 @@ class Agents:
 
     @property
     def has_bodies(self) -> bool:
-        """The scene has others than walkers."""
-        return ALOFT in self.properties
-
-    @property
-    def is_aloft(self) -> Bools:
-        return self.properties[ALOFT] if self.has_bodies else np.zeros(len(self), bool)
+        """Whether the scene has fliers, swimmers or any other body than the walker's."""
+        return hasattr(self, "aloft")
 
     @property
     def has_spines(self) -> bool:
-        """The scene has long bodies: see bodies.py."""
-        return SPINE[0] in self.properties
+        """Whether the scene has long bodies: see scene/body_sizes.py."""
+        return hasattr(self, "spine")
+
+    @property
+    def is_aloft(self) -> Bools:
+        """Which agents fly, swim or are balls now, rather than being on foot."""
+        return self.aloft if self.has_bodies else np.zeros(len(self), bool)
+
+    @property
+    def is_on_task(self) -> Bools:
+        """Which agents are carrying out a direction's task."""
+        return self.task != NONE if hasattr(self, "task") else np.zeros(len(self), bool)
 
     @property
     def reach(self) -> Floats:
-        """The radius of the circle about its position that holds its whole body."""
+        """The radius of the circle about each position that holds the whole body."""
         radius = self.properties["radius"]
         return radius + np.maximum(*self.spine_lengths().T) if self.has_spines else radius
 
@@ -99,74 +153,88 @@ class Agents:
         """Returns how many metres each spine reaches back and ahead (n x 2). Aloft, a body has none."""
         if not self.has_spines:
             return np.zeros((len(self), 2))
-        radius = self.properties["radius"] * ~self.is_aloft
-        return np.column_stack([self.properties[column] * radius for column in SPINE])
+        return self.spine * (self.properties["radius"] * ~self.is_aloft)[:, None]
 
     def spines(self) -> NDArray[np.float64]:
-        """Returns the ways from each position to the tail end and to the head end of its spine (n x 4)."""
+        """Returns the offsets from each position to the tail end and the head end of its spine (n x 4)."""
         if not self.has_spines:
             return np.zeros((len(self), 4))
         spine, ahead = self.spine_lengths(), forward_of(self.heading, 2)
         return np.hstack([-spine[:, :1] * ahead, spine[:, 1:] * ahead])
 
-    @property
-    def pitch(self) -> Floats:
-        return self.properties[PITCH]
-
-    @property
-    def roll(self) -> Floats:
-        return self.properties[ROLL]
+    def spine_offsets(self, rows: Ints, others: Ints) -> Floats:
+        """Returns the shortest level offsets from some spines to others. A round body's spine is a point."""
+        offsets = self.position[others, :2] - self.position[rows, :2]
+        if not self.has_spines:
+            return offsets
+        spines = self.spines()
+        return ways_between(spines[rows], spines[others] + np.tile(offsets, 2))
 
     def velocities(self, rows: Ints) -> Floats:
-        """n x 3."""
-        return in_space(self.velocity, self._upwards(CLIMB), rows)
+        """Returns these agents' velocities with their climb as the third component."""
+        return in_space(self.velocity, self.climb if self.has_bodies else np.zeros(len(self)), rows)
 
     def wishes(self, rows: Ints) -> Floats:
-        """n x 3."""
-        return in_space(self.wish, self._upwards(WISHED_CLIMB), rows)
+        """Returns these agents' desired velocities with their desired climb as the third component."""
+        return in_space(self.wish, self.desired_climb if self.has_bodies else np.zeros(len(self)), rows)
 
     def clear_wishes(self, rows: Ints | slice) -> None:
+        """Zeroes these agents' desired velocities, and any request to land or take off."""
         self.wish[rows] = 0
         if self.has_bodies:
-            self.properties[WISHED_CLIMB][rows] = self.properties[LANDING][rows] = 0
+            self.desired_climb[rows] = self.landing[rows] = 0
 
     def note_who_stands(self) -> None:
-        """After any change of wishes."""
+        """Brings `standing` up to date. Call it after any change of desired velocities."""
         self.standing = lengths(self.wish) < STANDING
 
-    def _upwards(self, column: str) -> Floats:
-        return self.properties[column] if self.has_bodies else np.zeros(len(self))
-
-    def put(self, rows: Ints, part: "Agents") -> None:
-        """Takes back what `where` gave out."""
-        for name, values in vars(part).items():
-            if name not in _APART:
-                getattr(self, name)[rows] = values
-        self.mind[:, rows] = part.mind
-        for name, values in part.properties.items():
-            self.properties[name][rows] = values
-
     def column(self, name: str) -> Array:
+        """Returns a property's column, as static entities and the entity snapshot also do."""
         return self.properties[name]
 
+    def entity_references(self) -> Iterator[Ints]:
+        """Yields every column that refers to other entities by their numbers."""
+        yield from (values for name, values in self.properties.items() if type_in(name) is Type.ENTITY)
+        yield self.holder
+        if hasattr(self, "remembered_entity"):
+            yield self.remembered_entity
+        if hasattr(self, "task"):
+            yield self.goal_before_task
+
     def where(self, chosen: Bools) -> "Agents":
+        """Returns a copy of the chosen rows."""
         rows = np.flatnonzero(chosen)
         return _combined([self], lambda columns, axis: columns[0].take(rows, axis))
+
+    def put(self, rows: Ints, part: "Agents") -> None:
+        """Overwrites these rows with a subset that was taken from them."""
+        for name, values in vars(part).items():
+            target = getattr(self, name)
+            if isinstance(values, dict):
+                for key, column in values.items():
+                    target[key][rows] = column
+            elif values is part.mind:
+                target[:, rows] = values
+            else:
+                target[rows] = values
 
     def copy(self) -> "Agents":
         return joined([self])
 
 
 def joined(groups: list[Agents]) -> Agents:
+    """Returns one new table with the rows of all the groups, in order."""
     return _combined(groups, np.concatenate)
 
 
 def _combined(groups: list[Agents], combine: Callable[[list[Array], int], Array]) -> Agents:
-    names = [field.name for field in dataclasses.fields(Agents) if field.name not in _APART]
-    return Agents(
-        properties={
-            name: combine([group.properties[name] for group in groups], 0) for name in groups[0].properties
-        },
-        mind=combine([group.mind for group in groups], 1),
-        **{name: combine([getattr(group, name) for group in groups], 0) for name in names},
-    )
+    """Makes each column by calling `combine` with that column of every group, and the axis of its rows."""
+    combined, tables = copy.copy(groups[0]), list(map(vars, groups))
+    for name, first in tables[0].items():
+        if isinstance(first, dict):
+            setattr(
+                combined, name, {key: combine([table[name][key] for table in tables], 0) for key in first}
+            )
+        else:
+            setattr(combined, name, combine([table[name] for table in tables], int(first is groups[0].mind)))
+    return combined

@@ -1,13 +1,14 @@
 """What entities do to each other. It takes effect when all have thought, so their order cannot matter."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..base import limits
 from ..base.arrays import Array, Bools, Floats, Ints
-from ..base.columns import HOLDER, NONE, name_in
+from ..base.columns import NONE, name_in
 from ..base.errors import BrainError, Problem
 from ..base.values import BODY_LIMITS
 from .agents import Agents
@@ -18,85 +19,96 @@ Change: TypeAlias = Literal["=", "*", "+"]
 
 
 class Letter(NamedTuple):
+    """A change to one property of some entities."""
+
     slots: Ints
     values: Array
-    lots: Floats  # of several who assign, the highest lot wins; one writer's later letter beats its earlier
-    sender: Problem  # the place in the code
+    lots: Floats  # of several who assign, the highest wins; one writer's later write beats its earlier
+    sender: Problem  # its location in the code
 
 
 class Post:
-    def __init__(self, everyone: Everyone, fixtures: Fixtures, agents: Agents) -> None:
-        self._everyone, self._fixtures, self._agents = everyone, fixtures, agents
-        self._letters: dict[str, dict[Change, list[Letter]]] = defaultdict(lambda: defaultdict(list))
+    """Collects writes to other entities' properties, and claims on them, until all are applied at once."""
+
+    def __init__(self, snapshot: Everyone, static: Fixtures, agents: Agents) -> None:
+        self._snapshot, self._static, self._agents = snapshot, static, agents
+        self._writes: dict[str, dict[Change, list[Letter]]] = defaultdict(lambda: defaultdict(list))
         self._bids: list[tuple[Ints, Ints, Floats, Floats, Floats]] = []
         self._releases: list[tuple[Ints, Ints]] = []
 
-    def send(self, column: str, change: Change, letter: Letter) -> None:
-        self._letters[column][change].append(letter)
+    def send(self, column: str, change: Change, write: Letter) -> None:
+        self._writes[column][change].append(write)
 
-    def bid(self, slots: Ints, bidders: Ints, orders: Floats, distances: Floats, lots: Floats) -> None:
-        self._bids.append((slots, bidders, orders, distances, lots))
+    def bid(self, slots: Ints, bidders: Ints, orders: Floats, distances: Floats, draws: Floats) -> None:
+        """Queues claims on entities. Ties in order and distance are broken by the random `draws`."""
+        self._bids.append((slots, bidders, orders, distances, draws))
 
     def release(self, slots: Ints, holders: Ints) -> None:
+        """Queues the release of claims. It has no effect where another is the holder."""
         self._releases.append((slots, holders))
 
     def deliver(self) -> None:
-        for column, letters in self._letters.items():
-            values = self._current(column)
-            for change, apply in (("=", _assign), ("*", _multiply), ("+", _add)):
-                if sent := letters.get(change):  # type: ignore[call-overload]
-                    apply(values, *(np.concatenate(part) for part in list(zip(*sent, strict=True))[:3]))
-                    self._check(column, values, sent)
+        """Applies assignments, then multiplications, then additions, and last settles the claims."""
+        for column, writes in self._writes.items():
+            values = self._current_values(column)
+            for change, apply in _CHANGES.items():
+                if queued := writes.get(change):
+                    apply(values, *(np.concatenate(part) for part in list(zip(*queued, strict=True))[:3]))
+                    self._check(column, values, queued)
             self._store(column, values)
         if self._bids or self._releases:
-            self._store(HOLDER, self._new_holders())
+            self._static.holder[:], self._agents.holder[:] = np.split(
+                self._new_holders(), [self._snapshot.first_agent]
+            )
 
     def _new_holders(self) -> Ints:
-        """What is free goes to the first in order, then the nearest. One who has let go bids no more."""
-        holders = self._current(HOLDER)
-        let_go = np.concatenate([np.zeros(0, np.int64), *(_paired(*each) for each in self._releases)])
+        """Gives what is free to the first in order, then the nearest. One who has let go bids no more."""
+        holders = self._snapshot.holder.copy()
+        let_go = np.concatenate([np.zeros(0, np.int64), *(_paired(*release) for release in self._releases)])
         holders[np.isin(_paired(np.arange(len(holders)), holders), let_go)] = NONE
         if self._bids:
-            slots, bidders, orders, distances, lots = map(np.concatenate, zip(*self._bids, strict=True))
-            order = np.lexsort((lots, -distances, -orders))
+            slots, bidders, orders, distances, draws = map(np.concatenate, zip(*self._bids, strict=True))
+            order = np.lexsort((draws, -distances, -orders))
             order = order[((holders[slots] == NONE) & ~np.isin(_paired(slots, bidders), let_go))[order]]
             _assign_last(holders, slots[order], bidders[order])
         return holders
 
-    def _current(self, column: str) -> Array:
-        values = self._everyone.column(column).copy()
-        for cast, part in self._parts(column):
-            values[part] = cast.properties[column]
+    def _current_values(self, column: str) -> Array:
+        """Returns a property by slot, with what entities have written to themselves since the snapshot."""
+        values = self._snapshot.column(column).copy()
+        for table, part in self._tables_with(column):
+            values[part] = table.properties[column]
         return values
 
     def _store(self, column: str, values: Array) -> None:
-        for cast, part in self._parts(column):
-            cast.properties[column][:] = self._everyone.directory.capped(column, cast.sort, values[part])
+        for table, part in self._tables_with(column):
+            table.properties[column][:] = self._snapshot.directory.capped(column, table.sort, values[part])
 
-    def _parts(self, column: str) -> list[tuple[Fixtures | Agents, slice]]:
-        split = self._everyone.first_agent
+    def _tables_with(self, column: str) -> list[tuple[Fixtures | Agents, slice]]:
+        """Returns the tables that have this property, each with its slots."""
+        split = self._snapshot.first_agent
         parts: list[tuple[Fixtures | Agents, slice]] = [
-            (self._fixtures, slice(split)),
+            (self._static, slice(split)),
             (self._agents, slice(split, None)),
         ]
-        return [(cast, part) for cast, part in parts if column in cast.properties]
+        return [(table, part) for table, part in parts if column in table.properties]
 
-    def _check(self, column: str, values: Array, letters: list[Letter]) -> None:
-        for letter in letters if values.dtype.kind == "f" else ():
+    def _check(self, column: str, values: Array, writes: list[Letter]) -> None:
+        for write in writes if values.dtype.kind == "f" else ():
             fault = None
-            if not (np.abs(values[letter.slots]) <= limits.NUMBER).all():
+            if not (np.abs(values[write.slots]) <= limits.NUMBER).all():
                 fault = (
                     f'with what the others did to it, "{name_in(column)}" has no finite value. Do less to it.'
                 )
             fault = fault or body_fault(
-                column, values[letter.slots[letter.slots >= self._everyone.first_agent]]
+                column, values[write.slots[write.slots >= self._snapshot.first_agent]]
             )
             if fault:
-                raise BrainError(letter.sender._replace(message=fault))
+                raise BrainError(write.sender._replace(message=fault))
 
 
 def body_fault(column: str, values: Array) -> str | None:
-    """Why agents cannot have these values."""
+    """Returns a message if these values lie outside what an agent's body allows, such as its radius."""
     least, most = BODY_LIMITS.get(column, (None, None))
     if least is None or ((values >= least) & (values <= most)).all():
         return None
@@ -104,11 +116,12 @@ def body_fault(column: str, values: Array) -> str | None:
 
 
 def _paired(slots: Ints, entities: Ints) -> Ints:
+    """Packs each pair into one number, for `np.isin`."""
     return slots.astype(np.int64) * 2**32 + entities
 
 
-def _assign(column: Array, slots: Ints, values: Array, lots: Floats) -> None:
-    order = np.argsort(lots, kind="stable")
+def _assign(column: Array, slots: Ints, values: Array, draws: Floats) -> None:
+    order = np.argsort(draws, kind="stable")
     _assign_last(column, slots[order], values[order])
 
 
@@ -120,14 +133,21 @@ def _assign_last(column: Array, slots: Ints, values: Array) -> None:
     column[is_written] = values[latest[is_written]]
 
 
-def _multiply(column: Array, slots: Ints, factors: Floats, lots: Floats) -> None:
+def _multiply(column: Array, slots: Ints, factors: Floats, draws: Floats) -> None:
     order = np.argsort(factors)
     np.multiply.at(column, slots[order], factors[order].reshape(-1, *[1] * (column.ndim - 1)))
 
 
-def _add(column: Array, slots: Ints, terms: Floats, lots: Floats) -> None:
-    """Smallest first: rounding would otherwise depend on the order of the senders."""
+def _add(column: Array, slots: Ints, terms: Floats, draws: Floats) -> None:
+    """Adds the smallest first: rounding would otherwise depend on the order of the senders."""
     parts, terms = column.reshape(len(column), -1), terms.reshape(len(terms), -1)
     for axis in range(parts.shape[1]):
         order = np.argsort(terms[:, axis])
         parts[:, axis] += np.bincount(slots[order], terms[order, axis], len(column))
+
+
+_CHANGES: dict[Change, Callable[[Array, Ints, Array, Floats], None]] = {
+    "=": _assign,
+    "*": _multiply,
+    "+": _add,
+}

@@ -1,6 +1,6 @@
 """All entities as they were when the brains began to think: what each sees of the others.
 
-A *slot* is a row here: the fixtures, then the agents. Nothing is copied until it is asked for.
+A *slot* is a row here: the static entities, then the agents. Nothing is copied until it is asked for.
 """
 
 from collections.abc import Hashable
@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..base.arrays import Array, Floats, Ints, Keys, every_row
+from ..base.arrays import Array, Bools, Floats, Ints, Keys, every_row
 from ..base.columns import NONE, blank, type_in
 from ..spatial.radius_search import Nearby
 from .agents import Agents
@@ -18,51 +18,59 @@ from .static_entities import Fixtures
 
 class Everyone:
     def __init__(
-        self, directory: Directory, fixtures: Fixtures, agents: Agents, known: dict[Hashable, Nearby]
+        self, index: Directory, static: Fixtures, agents: Agents, group_cache: dict[Hashable, Nearby]
     ) -> None:
-        """`known` outlasts the tick, so that a group that keeps still is sorted only once."""
-        self.directory, self._fixtures, self._agents = directory, fixtures, agents
-        self.first_agent = len(fixtures.entity)
+        """`group_cache` outlasts the tick, so that a group that keeps still is sorted only once."""
+        self.directory, self._static, self._agents = index, static, agents
+        self.first_agent = len(static.entity)  # its slot
         self.state = np.concatenate([np.full(self.first_agent, NONE), agents.state])
-        self.state_ticks = np.concatenate([fixtures.state_ticks, agents.state_ticks[:, -1:]])
+        self.state_ticks = np.concatenate([static.state_ticks, agents.state_ticks[:, -1:]])
         self._columns: dict[str, Array] = {}
         self._groups: dict[Hashable, Nearby] = {}
-        self._known = known
+        self._group_cache = group_cache
+        self._is_defeated: Bools | None = None
 
     def column(self, name: str) -> Array:
-        """Whoever changes a column calls this first, so that the old values are kept."""
+        """Returns a property by slot. Call it before changing the property, so the old values are kept."""
         if name not in self._columns:
             self._columns[name] = np.concatenate(
                 [
-                    cast.properties[name]
-                    if name in cast.properties
-                    else blank(type_in(name), len(cast.entity))
-                    for cast in (self._fixtures, self._agents)
+                    table.properties[name]
+                    if name in table.properties
+                    else blank(type_in(name), len(table.entity))
+                    for table in (self._static, self._agents)
                 ]
             )
         return self._columns[name]
 
+    def defeated(self) -> Bools:
+        """Returns who is defeated, by slot. As with `column`, call it before changing that."""
+        if self._is_defeated is None:
+            self._is_defeated = np.concatenate([np.zeros(self.first_agent, bool), self._agents.is_defeated])
+        return self._is_defeated
+
     def slots(self, entities: Ints) -> Ints:
-        """NONE for nobody, and for an entity that is not in the shot."""
+        """Returns the entities' slots: NONE for nobody, and for one that is not in the shot."""
         table = self._slot_of_entity
         return table.take(np.maximum(np.minimum(entities, len(table) - 1), NONE))
 
     def group(self, name: str) -> Nearby:
-        return self._of_sorts(name, self.directory.groups[name])
+        """Returns a group's members, ready for searches by distance."""
+        return self._members_of(name, self.directory.groups[name])
 
     def crowd(self, root: str) -> Nearby:
-        """The agents that have this brain."""
-        return self._of_sorts((root,), self.directory.sorts_with(root))
+        """Returns the agents that have this root brain, ready for searches by distance."""
+        return self._members_of((root,), self.directory.sorts_with(root))
 
-    def _of_sorts(self, name: Hashable, sorts: list[int]) -> Nearby:
+    def _members_of(self, name: Hashable, classes: list[int]) -> Nearby:
         if name not in self._groups:
-            is_member = self.directory.marked(sorts)
-            # A fixture's slot is its sort, so a group of them needs no look at the agents.
+            is_member = self.directory.marked(classes)
+            # A static entity's slot is its class, so a group of them needs no look at the agents.
             has_agents = is_member[self.first_agent :].any()
             members = np.flatnonzero(is_member.take(self.sort) if has_agents else is_member)
-            positions, known = self.position.take(members, axis=0), self._known.get(name)
-            self._known[name] = self._groups[name] = (
-                known if known and known.is_of(members, positions) else Nearby(members, positions)
+            positions, cached = self.position.take(members, axis=0), self._group_cache.get(name)
+            self._group_cache[name] = self._groups[name] = (
+                cached if cached and cached.is_of(members, positions) else Nearby(members, positions)
             )
         return self._groups[name]
 
@@ -74,26 +82,32 @@ class Everyone:
 
     @cached_property
     def entity(self) -> Ints:
-        return np.concatenate([self._fixtures.entity, self._agents.entity])
+        return np.concatenate([self._static.entity, self._agents.entity])
 
     @cached_property
     def sort(self) -> Ints:
-        return np.concatenate([self._fixtures.sort, self._agents.sort])
+        return np.concatenate([self._static.sort, self._agents.sort])
+
+    @cached_property
+    def holder(self) -> Ints:
+        return np.concatenate([self._static.holder, self._agents.holder])
+
+    @cached_property
+    def is_aloft(self) -> Bools:
+        return np.concatenate([np.zeros(self.first_agent, bool), self._agents.is_aloft])
 
     @cached_property
     def key(self) -> Keys:
-        return np.concatenate([self._fixtures.key, self._agents.key])
+        return np.concatenate([self._static.key, self._agents.key])
 
     @cached_property
     def position(self) -> Floats:
-        return np.concatenate([self._fixtures.position, self._agents.position])
+        return np.concatenate([self._static.position, self._agents.position])
 
     @cached_property
     def velocity(self) -> Floats:
-        return np.concatenate(
-            [self._fixtures.velocity, self._agents.velocities(every_row(len(self._agents)))]
-        )
+        return np.concatenate([self._static.velocity, self._agents.velocities(every_row(len(self._agents)))])
 
     @cached_property
     def heading(self) -> Floats:
-        return np.concatenate([self._fixtures.heading, self._agents.heading])
+        return np.concatenate([self._static.heading, self._agents.heading])

@@ -10,14 +10,14 @@ STAND_IN = 1.75  # metres: the height of an agent with no character
 
 
 def statures_of(agents: Agents, rows: Ints, heights: Floats) -> Floats:
-    """`heights` are the characters'."""
+    """Returns these agents' heights in metres, given the height of each character."""
     height = heights[agents.character[rows]]
     standing = np.where(height > 0, height, STAND_IN) * agents.size[rows]
     return np.where(agents.is_aloft[rows], 2 * agents.properties["radius"][rows], standing)
 
 
 def middles_of(agents: Agents, rows: Ints) -> Floats:
-    """Of their spheres."""
-    middles = take_rows(agents.position, rows)
-    middles[:, 2] += take_rows(agents.properties["radius"], rows)
-    return middles
+    """Returns the points one radius above these agents' positions: the centres of their spheres."""
+    centers = take_rows(agents.position, rows)
+    centers[:, 2] += take_rows(agents.properties["radius"], rows)
+    return centers

@@ -12,34 +12,33 @@ from ..base.values import Draw, Mapped, Normal, OneOf, Range, Type, Value, examp
 from ..environment.controls.maps import channel_of
 from .entity_index import Directory
 
-_FARTHEST, _STEPS = 8.0, 2001  # deviations, and the steps of the table between a distribution's ends
+_MAX_DEVIATIONS = 8.0
+_TABLE_STEPS = 2001  # between a normal distribution's ends
 
 
-def first_values(
-    directory: Directory, property_id: str, kind: Type, value: Value | Draw, keys: Keys
-) -> Array:
-    """For the entities with these random keys. What a map decides comes later, from `mapped_values`."""
+def first_values(index: Directory, property_id: str, kind: Type, value: Value | Draw, keys: Keys) -> Array:
+    """Draws a property's value for each random key. What a map decides comes later: `mapped_values`."""
     match value:
         case Range(low, high):
             return low + (high - low) * lots_of(keys, property_id)
         case Normal():
-            return _normal(value, lots_of(keys, property_id))
+            return _truncated_normal(value, lots_of(keys, property_id))
         case OneOf(options, weights):
-            return _stored(directory, kind, options)[
+            return _stored_options(index, kind, options)[
                 random_numbers.by_weight(keys, weights, "property", property_id)
             ]
         case Mapped():
-            return first_values(directory, property_id, kind, examples_of(value)[0], keys)
-    return np.repeat(directory.stored(kind, value)[None], len(keys), axis=0)
+            return first_values(index, property_id, kind, examples_of(value)[0], keys)
+    return np.repeat(index.stored(kind, value)[None], len(keys), axis=0)
 
 
 def lots_of(keys: Keys, property_id: str) -> Floats:
-    """Where in a property's range each one lies."""
+    """Returns, from 0 to 1, where in a property's range each entity's first value lies."""
     return random_numbers.uniform(keys, "property", property_id)
 
 
-def mapped_values(directory: Directory, kind: Type, mapped: Mapped, colours: Floats, ends: Range) -> Array:
-    """`ends` are the map's own."""
+def mapped_values(index: Directory, kind: Type, mapped: Mapped, colours: Floats, ends: Range) -> Array:
+    """Returns the values that a map's colours stand for. `ends` are the map's own low and high."""
     low, high = mapped.ends or ends
     if mapped.channel is None:
         return low + (high - low) * colours[:, :3]
@@ -48,26 +47,26 @@ def mapped_values(directory: Directory, kind: Type, mapped: Mapped, colours: Flo
         len(mapped.options),
     )
     if mapped.options:
-        return _stored(directory, kind, mapped.options)[np.minimum(shares * count, count - 1).astype(int)]
+        return _stored_options(index, kind, mapped.options)[np.minimum(shares * count, count - 1).astype(int)]
     return low + (high - low) * shares
 
 
 def most_of(value: Value | Draw) -> float:
-    """Of a number."""
+    """Returns the largest value that a number property can start with."""
     examples = examples_of(value) if isinstance(value, Draw) else (value,)
     return max(max(each) if isinstance(each, Range) else cast(float, each) for each in examples)
 
 
-def _stored(directory: Directory, kind: Type, options: tuple[Value, ...]) -> Array:
-    return np.stack([directory.stored(kind, option) for option in options])
+def _stored_options(index: Directory, kind: Type, options: tuple[Value, ...]) -> Array:
+    return np.stack([index.stored(kind, option) for option in options])
 
 
-def _normal(normal: Normal, lots: Floats) -> Floats:
-    """Cut off at its ends, with no heap of values on them."""
+def _truncated_normal(normal: Normal, draws: Floats) -> Floats:
+    """Turns uniform draws into a truncated normal distribution, with no heap of values on its ends."""
     if normal.deviation < 1e-9 * abs(normal.mean) or not normal.deviation or math.isclose(*normal.ends):
-        return np.full(len(lots), normal.mean)
-    ends = ((np.array(normal.ends) - normal.mean) / normal.deviation).clip(-_FARTHEST, _FARTHEST)
-    deviations = np.linspace(ends[0], ends[1], _STEPS)
+        return np.full(len(draws), normal.mean)
+    ends = ((np.array(normal.ends) - normal.mean) / normal.deviation).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+    deviations = np.linspace(ends[0], ends[1], _TABLE_STEPS)
     below = np.array(list(map(NormalDist().cdf, deviations.tolist())))
-    found = np.interp(below[0] + lots * (below[-1] - below[0]), below, deviations)
+    found = np.interp(below[0] + draws * (below[-1] - below[0]), below, deviations)
     return (normal.mean + normal.deviation * found).clip(*normal.ends)

@@ -11,6 +11,7 @@ from .agents import Agents
 
 
 def build_grid(agents: Agents, rows: Ints | slice = slice(None)) -> Grid:
+    """Sorts these agents into a grid that wraps round, and has about eight cells for each at most."""
     position, reach = agents.position[rows], agents.reach[rows]
     widest, *extents = _bounds(position, reach)
     # No search may wrap round on to itself.
@@ -30,7 +31,7 @@ def build_grid(agents: Agents, rows: Ints | slice = slice(None)) -> Grid:
 
 @jit.kernel()
 def _bounds(position: Floats, radius: Floats) -> tuple[float, float, float]:
-    """The largest radius, and the crowd's extent along X and Y."""
+    """Returns the largest radius, and the crowd's extent along X and Y."""
     widest, west, east, south, north = 0.0, math.inf, -math.inf, math.inf, -math.inf
     for agent in range(len(position)):
         x, y, widest = position[agent, 0], position[agent, 1], max(widest, radius[agent])
@@ -42,6 +43,7 @@ def _bounds(position: Floats, radius: Floats) -> tuple[float, float, float]:
 def _sort_into_cells(
     position: Floats, velocity: Floats, radius: Floats, standing: Bools, columns: int, rows: int
 ) -> tuple[Ints, Ints, Floats, Floats]:
+    """Counting-sorts the agents by cell. Returns the four arrays of `Grid` that begin with its starts."""
     count = len(position)
     cells = np.empty(count, np.uint32)
     starts = np.zeros(columns * rows + 1, np.int32)

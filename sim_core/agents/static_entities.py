@@ -1,22 +1,26 @@
 """The entities that are not agents, as columns with one row each. A row's number is the entity's."""
 
 import copy
+from collections.abc import Iterator
 
 import numpy as np
 
 from ..base import random_numbers
-from ..base.arrays import Array, Keys
+from ..base.arrays import Array, Floats, Ints, Keys
 from ..base.clock import DT
-from ..base.columns import blank, column_for, type_in
+from ..base.columns import NONE, blank, column_for, type_in
+from ..base.values import Type
 from ..environment.geometry.tracks import carried, turn_at
-from ..scene.model import Entity
+from ..scene.model import Emitter, Entity
 from .entity_index import Directory
 from .initial_values import first_values
 
 
 class Fixtures:
-    def __init__(self, directory: Directory) -> None:
-        self._scene, entities = directory.scene, directory.fixtures
+    """Targets, entities, controls, the world and the brains. They may follow tracks, but never come or go."""
+
+    def __init__(self, index: Directory) -> None:
+        self._scene, self._rows, entities = index.scene, index.entities, index.fixtures
         self._moving = [(row, entity) for row, entity in enumerate(entities) if entity.track]
         self.entity = self.sort = np.arange(len(entities))
         self.key: Keys = np.array(
@@ -28,20 +32,32 @@ class Fixtures:
         self.heading = np.array([entity.heading for entity in entities])
         self.turning = np.zeros(len(entities))  # radians in the tick that follows
         self.state_ticks = np.zeros((len(entities), 1), np.int64)
+        self.holder: Ints = np.full(len(entities), NONE)  # the entity that has claimed each
         self.properties = {
-            column: blank(type_in(column), len(entities)) for column in directory.columns_of_fixtures
+            column: blank(type_in(column), len(entities)) for column in index.columns_of_fixtures
         }
         for row, entity in enumerate(entities):
             for name, declared in entity.properties.items():
-                own_id = directory.property_id(row, name)
-                values = first_values(directory, own_id, declared.type, declared.default, self.key[[row]])
+                property_id = index.property_id(row, name)
+                values = first_values(index, property_id, declared.type, declared.default, self.key[[row]])
                 column = column_for(name, declared.type)
-                self.properties[column][[row]] = directory.capped(column, self.sort[[row]], values)
+                self.properties[column][[row]] = index.capped(column, self.sort[[row]], values)
 
     def column(self, name: str) -> Array:
         return self.properties[name]
 
+    def entity_references(self) -> Iterator[Ints]:
+        """Yields every column that refers to other entities by their numbers."""
+        yield from (values for name, values in self.properties.items() if type_in(name) is Type.ENTITY)
+        yield self.holder
+
+    def point_faced_by(self, emitter: Emitter) -> Floats:
+        """Returns the point that an emitter's newborn face, which may be an entity's position."""
+        face = emitter.face
+        return self.position[self._rows[face]] if isinstance(face, str) else np.array(face)
+
     def follow_tracks(self, time: float) -> None:
+        """Moves the animated entities to where they are at this time."""
         for row, entity in self._moving:
             now, then = (
                 carried(self._scene, entity.track, when, np.array([entity.position]))[0]
@@ -52,9 +68,9 @@ class Fixtures:
             self.heading[row], self.turning[row] = entity.heading + turn, later - turn
 
     def steer(self, row: int, entity: Entity) -> None:
-        """Gives it another track from now on."""
+        """Makes the entity in this row follow the track of `entity` from now on."""
         self._moving = [*(each for each in self._moving if each[0] != row), (row, entity)]
 
     def copy(self) -> "Fixtures":
-        # All but the scene itself is arrays.
-        return copy.deepcopy(self, {id(self._scene): self._scene, id(self._moving): self._moving})
+        """Returns a copy of the columns, which shares what describes the scene."""
+        return copy.deepcopy(self, {id(part): part for part in (self._scene, self._rows, self._moving)})

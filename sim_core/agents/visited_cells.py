@@ -1,4 +1,6 @@
-"""Every agent's map of where it has been, as one sorted table that holds only the squares visited."""
+"""Every agent's map of where it has been, as one sorted table that holds only the cells visited."""
+
+import copy
 
 import numpy as np
 
@@ -7,39 +9,41 @@ from ..base.arrays import Floats, Ints, Keys
 from .agents import Agents
 
 NEVER = 1e9  # seconds ago
-_STOREY = 2.5  # metres: the least height of a square
+_MIN_CELL_HEIGHT = 2.5  # metres: about a storey
 
 
 class Visits:
+    """When each cell was last visited, by the keys of `cell_keys`."""
+
     def __init__(self) -> None:
         # A last entry serves whatever lies beyond the others.
-        self._squares: Keys = np.array([np.iinfo(np.uint64).max], np.uint64)
+        self._cells: Keys = np.array([np.iinfo(np.uint64).max], np.uint64)
         self._times: Floats = np.array([-np.inf])
 
-    def note(self, squares: Keys, time: float) -> None:
-        squares = np.sort(squares)
-        places = np.searchsorted(self._squares, squares)
-        is_new = self._squares[places] != squares
-        self._times[places[~is_new]] = time
+    def note(self, cells: Keys, time: float) -> None:
+        """Records that these cells are visited at this time."""
+        cells = np.sort(cells)
+        found = np.searchsorted(self._cells, cells)
+        is_new = self._cells[found] != cells
+        self._times[found[~is_new]] = time
         if is_new.any():
-            self._squares = np.insert(self._squares, places[is_new], squares[is_new])
-            self._times = np.insert(self._times, places[is_new], time)
+            self._cells = np.insert(self._cells, found[is_new], cells[is_new])
+            self._times = np.insert(self._times, found[is_new], time)
 
-    def ages(self, squares: Keys, time: float) -> Floats:
-        places = np.searchsorted(self._squares, squares)
-        return np.where(self._squares[places] == squares, time - self._times[places], NEVER)
+    def ages(self, cells: Keys, time: float) -> Floats:
+        """Returns the seconds since each cell was last visited, or NEVER."""
+        found = np.searchsorted(self._cells, cells)
+        return np.where(self._cells[found] == cells, time - self._times[found], NEVER)
 
     def copy(self) -> "Visits":
-        visits = Visits()
-        visits._squares, visits._times = self._squares, self._times.copy()
-        return visits
+        return copy.deepcopy(self)
 
 
 def squares_of(agents: Agents, rows: Ints, points: Floats) -> Keys:
-    """Each agent's key for the square of its own map in which its point lies."""
+    """Returns, for each agent, the key of the cell of its own map in which its point lies."""
     keys, size = agents.key[rows], agents.properties["place_size"][rows]
-    sides = np.column_stack([size, size, np.maximum(size, _STOREY)])
-    # A level floor lies in the middle of its squares, so that no rounding parts it.
-    for cells in np.floor((points / sides + [0, 0, 0.5]).clip(-1e15, 1e15)).astype(np.int64).T:
-        keys = random_numbers.joined_keys(keys, cells)
+    sides = np.column_stack([size, size, np.maximum(size, _MIN_CELL_HEIGHT)])
+    # A level floor lies in the middle of its cells, so that no rounding parts it.
+    for indices in np.floor((points / sides + [0, 0, 0.5]).clip(-1e15, 1e15)).astype(np.int64).T:
+        keys = random_numbers.joined_keys(keys, indices)
     return keys

@@ -37,7 +37,6 @@ def blank(kind: Type, count: int) -> Array:
 
 
 GOAL, SPAWNER = column_for("goal", Type.ENTITY), column_for("spawner", Type.ENTITY)
-HOLDER = column_for("its holder", Type.ENTITY)  # with a space, so that no property has this name
 
 
 class Texts:

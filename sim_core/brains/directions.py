@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..agents.bookkeeping import NEXT_TASK, OFFSET, OWN_ERRAND, OWN_GOAL, OWN_STATE, TASK, directed_by
 from ..agents.initial_values import first_values
 from ..base.arrays import Bools, Ints
 from ..base.clock import tick_at
@@ -40,22 +39,22 @@ class Directions:
             cue = self._cues[index]
             chosen = cue.chooser.among(world, candidates)
             if cue.direction.level == "task":
-                world.agents.properties[NEXT_TASK][chosen] = index + 1
+                world.agents.next_task[chosen] = index
                 continue
-            world.agents.properties[directed_by(index)][chosen] = True
+            world.agents.is_directed[index][chosen] = True
             if cue.direction.level == "motivation":
                 self._motivate(cue, chosen if cue.direction.until is None else self._directed_rows(index))
             elif len(chosen):
                 self._take_over(cue, chosen, newborn)
-        if TASK in world.agents.properties:
+        if hasattr(world.agents, "task"):
             self._end_tasks()
             self._begin_tasks()
         world.post.deliver()
 
     def held(self) -> Bools | None:
         """Returns a mask of the agents that a direction holds in a state, or None if none does."""
-        columns = self._world.agents.properties
-        held = [columns[directed_by(index)] for index in self._active() if self._cues[index].direction.state]
+        is_directed = self._world.agents.is_directed
+        held = [is_directed[index] for index in self._active() if self._cues[index].direction.state]
         return np.logical_or.reduce(held) if held else None
 
     def after_thinking(self) -> None:
@@ -69,7 +68,7 @@ class Directions:
                 world.carries = [rest for carry in world.carries if len((rest := carry.without(rows)).rows)]
                 if direction.bind:
                     entities = np.full(len(rows), world.directory.entities[direction.bind])
-                    bind(Call(world, agents, rows), entities, agents.properties[OFFSET][rows])
+                    bind(Call(world, agents, rows), entities, agents.bind_offset[rows])
                 perform.run(world, rows)
                 world.post.deliver()
                 agents.note_who_stands()
@@ -79,7 +78,7 @@ class Directions:
 
     def _directed_rows(self, index: int) -> Ints:
         """Returns the rows of the agents that a direction applies to."""
-        return np.flatnonzero(self._world.agents.properties[directed_by(index)])
+        return np.flatnonzero(self._world.agents.is_directed[index])
 
     def _motivate(self, cue: DirectionCue, rows: Ints) -> None:
         """Writes a motivation's properties to the agents."""
@@ -106,7 +105,7 @@ class Directions:
         """Stores the agents' offsets from their centre, which they keep. New agents start at the entity."""
         world, agents, heading = self._world, self._world.agents, self._world.fixtures.heading[entity]
         offsets = (agents.position[rows] - agents.position[rows].mean(axis=0)) * [1, 1, 0]
-        agents.properties[OFFSET][rows] = turned(offsets, -heading)
+        agents.bind_offset[rows] = turned(offsets, -heading)
         is_new = np.isin(rows, newborn)
         rows, positions = rows[is_new], world.fixtures.position[entity] + offsets[is_new]
         heights = world.terrain.settle(positions)[0][:, 2] if world.terrain else agents.position[rows, 2]
@@ -120,32 +119,34 @@ class Directions:
             world.find_neighbours()
 
     def _end_tasks(self) -> None:
-        agents, columns = self._world.agents, self._world.agents.properties
-        for index in (np.unique(columns[TASK][columns[TASK] > 0]).astype(int) - 1).tolist():
-            rows, cue = np.flatnonzero(columns[TASK] == index + 1), self._cues[index]
+        agents = self._world.agents
+        for index in np.unique(agents.task[agents.task != NONE]).tolist():
+            rows, cue = np.flatnonzero(agents.task == index), self._cues[index]
             is_on_task = self._machine.outermost(rows) == cue.stacks[agents.emitter[rows]]
-            is_due = (self._world.tick >= self._ends[index]) | (columns[NEXT_TASK][rows] > 0)
+            is_due = (self._world.tick >= self._ends[index]) | (agents.next_task[rows] != NONE)
             is_over = ~is_on_task | self._machine.have_returned(rows)
             is_over |= is_due & self._are_between_clips(rows)
             rows, is_on_task = rows[is_over], is_on_task[is_over]
             if cue.direction.goal:
-                agents.goal[rows], agents.errand[rows] = columns[OWN_GOAL][rows], columns[OWN_ERRAND][rows]
-            columns[TASK][rows] = 0
-            self._machine.divert(rows[is_on_task], columns[OWN_STATE][rows[is_on_task]].astype(np.int64))
+                agents.goal[rows] = agents.goal_before_task[rows]
+                agents.errand[rows] = agents.goal_choice_before_task[rows]
+            agents.task[rows] = NONE
+            self._machine.divert(rows[is_on_task], agents.state_before_task[rows[is_on_task]])
 
     def _begin_tasks(self) -> None:
-        agents, columns, held = self._world.agents, self._world.agents.properties, self.held()
-        for index in (np.unique(columns[NEXT_TASK][columns[NEXT_TASK] > 0]).astype(int) - 1).tolist():
-            rows, cue = np.flatnonzero(columns[NEXT_TASK] == index + 1), self._cues[index]
+        agents, held = self._world.agents, self.held()
+        for index in np.unique(agents.next_task[agents.next_task != NONE]).tolist():
+            rows, cue = np.flatnonzero(agents.next_task == index), self._cues[index]
             if self._world.tick >= self._ends[index]:
-                columns[NEXT_TASK][rows] = 0
+                agents.next_task[rows] = NONE
                 continue
-            rows = rows[(columns[TASK][rows] == 0) & self._are_between_clips(rows)]
+            rows = rows[(agents.task[rows] == NONE) & self._are_between_clips(rows)]
             rows = rows if held is None else rows[~held[rows]]
-            columns[TASK][rows], columns[NEXT_TASK][rows] = index + 1, 0
-            columns[OWN_STATE][rows] = self._machine.outermost(rows)
+            agents.task[rows], agents.next_task[rows] = index, NONE
+            agents.state_before_task[rows] = self._machine.outermost(rows)
             if cue.direction.goal:
-                columns[OWN_GOAL][rows], columns[OWN_ERRAND][rows] = agents.goal[rows], agents.errand[rows]
+                agents.goal_before_task[rows] = agents.goal[rows]
+                agents.goal_choice_before_task[rows] = agents.errand[rows]
                 agents.goal[rows], agents.waited[rows] = self._world.directory.entities[cue.direction.goal], 0
             self._machine.divert(rows, cue.stacks[agents.emitter[rows]])
 

@@ -11,10 +11,10 @@ from .inspection import History, history_of, row_of
 
 SIGHT, SENSED = "sight", "sensed"
 _SECONDS = 0.5  # an arrow is as long as its change of velocity would carry it in this time
-_LEAST_LONGEST = 5  # radii: weaker arrows are all lengthened alike
+_MIN_LONGEST_ARROW = 5  # radii: weaker arrows are all lengthened alike
 _SHARES = np.linspace(-1, 1, 49)
-_HEAD = 0.15  # of an arrow
-_MARK = 0.25  # metres
+_ARROW_HEAD = 0.15  # of an arrow
+_MARK_SIZE = 0.25  # metres
 
 
 class Sketch(NamedTuple):
@@ -24,32 +24,32 @@ class Sketch(NamedTuple):
 
 
 def sketches_of(recording: Recording, agent: int, frame: int) -> list[Sketch]:
-    """From the tick before that frame. A pattern that was called twice shows its last result."""
+    """Returns the lines to draw round an agent, from the tick before this frame.
+
+    A steering pattern that was called twice shows its last result.
+    """
     history = history_of(recording, agent)
-    own, row = history.own, row_of(recording, frame)
-    if not own.alive[row, 0]:
+    alone, row = history.alone, row_of(recording, frame)
+    if not alone.alive[row, 0]:
         return []
-    place, traces = own.position[row, 0], {name: values[row] for name, values in history.traces.items()}
-    eyes = place + traces.pop("eyes", 0)
-    found = (
-        [Sketch(SIGHT, eyes + _sight(history, row))]
-        if "vision" in history.columns and (eyes != place).any()
-        else []
-    )
-    if sensed := [place + way for name in TRACES if (way := traces.pop(name, np.zeros(3))).any()]:
-        marks = [[point - axis, point + axis] for point in sensed for axis in _MARK * np.eye(3)]
+    position, traces = alone.position[row, 0], {name: values[row] for name, values in history.traces.items()}
+    eyes = position + traces.pop("eyes", 0)
+    has_eyes = "vision" in history.columns and (eyes != position).any()
+    found = [Sketch(SIGHT, eyes + _sight_outline(history, row))] if has_eyes else []
+    if sensed := [position + vector for name in TRACES if (vector := traces.pop(name, np.zeros(3))).any()]:
+        marks = [[point - axis, point + axis] for point in sensed for axis in _MARK_SIZE * np.eye(3)]
         found.append(Sketch(SENSED, np.array([*([eyes, point] for point in sensed), *marks])))
-    middle = place + np.array([0, 0, history.columns["radius"][row]])
+    center = position + np.array([0, 0, history.columns["radius"][row]])
     strongest = max((float(np.linalg.norm(change)) for change in traces.values()), default=0)
-    seconds = max(_SECONDS, _LEAST_LONGEST * history.columns["radius"][row] / max(strongest, 1e-3))
+    seconds = max(_SECONDS, _MIN_LONGEST_ARROW * history.columns["radius"][row] / max(strongest, 1e-3))
     return found + [
-        Sketch(name, middle + _arrow(change * seconds), float(np.linalg.norm(change)))
+        Sketch(name, center + _arrow_lines(change * seconds), float(np.linalg.norm(change)))
         for name, change in traces.items()
     ]
 
 
-def _sight(history: History, row: int) -> Floats:
-    """Its outline, from the eyes."""
+def _sight_outline(history: History, row: int) -> Floats:
+    """Returns the outline of the agent's field of view, as lines relative to its eyes."""
     vision, reach, width, height = (
         history.columns[name][row] for name in ("vision", "sight_range", "sight_angle", "sight_height")
     )
@@ -63,24 +63,27 @@ def _sight(history: History, row: int) -> Floats:
         tops = (
             np.arctan2(np.sin(tall) * (np.cos(sides) if wide < np.pi / 2 - 1e-6 else 1), np.cos(tall)) + flat
         )
-        arcs = [_ways(sides, side * tops) for side in (1, -1)]
-        arcs += [_ways(side * wide + flat, _SHARES * tops[0]) for side in (1, -1)]
+        arcs = [_directions(sides, side * tops) for side in (1, -1)]
+        arcs += [_directions(side * wide + flat, _SHARES * tops[0]) for side in (1, -1)]
     else:
         rim = np.column_stack(
             [np.cos(wide) + flat, np.sin(wide) * np.cos(turns), np.sin(wide) * np.sin(turns)]
         )
-        arcs = [_ways(wide * _SHARES, flat), _ways(flat, wide * _SHARES), rim]
+        arcs = [_directions(wide * _SHARES, flat), _directions(flat, wide * _SHARES), rim]
     lines = [np.stack([arc[:-1], arc[1:]], axis=1) for arc in arcs]
     lines += [np.stack([0 * arc[[0, -1]], arc[[0, -1]]], axis=1) for arc in arcs[:2] if wide < np.pi]
-    heading, pitch = (float(angles[row, 0]) for angles in (history.own.heading, history.own.pitch))
-    ahead, left = _ways(np.array([heading, heading + np.pi / 2]), np.array([pitch, 0]))
+    heading, pitch = (float(angles[row, 0]) for angles in (history.alone.heading, history.alone.pitch))
+    ahead, left = _directions(np.array([heading, heading + np.pi / 2]), np.array([pitch, 0]))
     return reach * np.concatenate(lines) @ np.array([ahead, left, np.cross(ahead, left)])
 
 
-def _ways(turns: Floats, slopes: Floats) -> Floats:
+def _directions(turns: Floats, slopes: Floats) -> Floats:
+    """Returns the unit vectors with these azimuths and elevations."""
     return np.column_stack([np.cos(turns) * np.cos(slopes), np.sin(turns) * np.cos(slopes), np.sin(slopes)])
 
 
-def _arrow(way: Floats) -> Floats:
-    aside = np.array([-way[1] + way[2], way[0], 0]) * _HEAD / 2
-    return np.array([[0 * way, way], *([way, way * (1 - _HEAD) + side * aside] for side in (1, -1))])
+def _arrow_lines(vector: Floats) -> Floats:
+    aside = np.array([-vector[1] + vector[2], vector[0], 0]) * _ARROW_HEAD / 2
+    return np.array(
+        [[0 * vector, vector], *([vector, vector * (1 - _ARROW_HEAD) + side * aside] for side in (1, -1))]
+    )

@@ -3,14 +3,14 @@
 import functools
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..agents.bookkeeping import mind_traces, traced_in
+from ..agents.traces import mind_traces, traced_in
 from ..base.arrays import Array
 from ..base.clock import DT, SLACK, tick_at
-from ..base.columns import NONE, column_for, name_in, type_in
+from ..base.columns import NONE, column_for, name_in
 from ..base.errors import HanibalError, suggestion
 from ..base.values import Property, Type
 from ..brains.common.memory_layout import HAS_BEGUN
@@ -23,6 +23,8 @@ from .reasoning import Reasoning, reasoning_in
 
 
 class Level(NamedTuple):
+    """One level of an agent's call stack."""
+
     brain: str
     state: str
 
@@ -45,6 +47,8 @@ class Fired:
 
 @dataclass(frozen=True)
 class Inspection:
+    """What one agent was doing on one frame."""
+
     name: str
     alive: bool
     state: str
@@ -57,8 +61,8 @@ class Inspection:
 
 
 def inspect_agent(recording: Recording, agent: int, frame: int) -> Inspection:
-    """Frames are numbered as the scene's are. The recording must have been made with `debug`."""
-    return history_of(recording, agent).on(frame)
+    """Returns what an agent was doing on one of the scene's frames. It needs a recording with `debug`."""
+    return history_of(recording, agent).inspect(frame)
 
 
 @functools.lru_cache(maxsize=1)
@@ -67,11 +71,11 @@ def history_of(recording: Recording, agent: int) -> "History":
 
 
 class History:
-    """One agent's part of a recording."""
+    """One agent's part of a debug recording, unpacked so that any frame can be inspected quickly."""
 
     def __init__(self, recording: Recording, agent: int) -> None:
         details = details_of(recording)
-        self._whole, self.own = recording, one_agent(recording, agent)
+        self._whole, self.alone = recording, one_agent(recording, agent)
         emitter = recording.emitter[agent]
         self._name = agent_name(recording.emitter_names[emitter], recording.birth_number[agent])
         self.brains = {name: read_brain(name, Table(table)) for name, table in details.brains.items()}
@@ -81,29 +85,31 @@ class History:
             name: Property(Type.ENTITY, "") for name in ("goal", "spawner") if name not in self.declared
         }
         self.columns = {
-            name: self.own._column(column_for(name, declared.type))[:, 0]
+            name: self.alone.column(column_for(name, declared.type))[:, 0]
             for name, declared in (self.declared | references).items()
             # An earlier version did not record the built-in properties that have come since.
-            if column_for(name, declared.type) in recording._columns
+            if column_for(name, declared.type) in recording.storage.columns
         }
-        of_mind = mind_traces(width_of(self.brains, self._root, is_explained=True))
-        is_kept = of_mind and emitter in recording._columns.get(of_mind[0], ())
-        self._mind = np.hstack([self.own._column(column)[:, 0] for column in of_mind]) if is_kept else None
+        memory_columns = mind_traces(width_of(self.brains, self._root, is_explained=True))
+        is_kept = memory_columns and emitter in recording.storage.columns.get(memory_columns[0], ())
+        self._memory = (
+            np.hstack([self.alone.column(column)[:, 0] for column in memory_columns]) if is_kept else None
+        )
         self.traces = {
-            name: self.own._column(column)[:, 0]
-            for column, emitters in recording._columns.items()
-            if (name := traced_in(column)) and emitter in emitters and column not in of_mind
+            name: self.alone.column(column)[:, 0]
+            for column, emitters in recording.storage.columns.items()
+            if (name := traced_in(column)) and emitter in emitters and column not in memory_columns
         }
         self._types = {name: declared.type for name, declared in (self.declared | references).items()}
         self._firings = firings = details.firings
-        widths = np.array([*(1 + len(terms) for *_, terms in firings.ways), 0])[firings.way]
-        self._entries = np.flatnonzero(firings.entity == recording._legend.entities[agent])
+        widths = firings.value_counts()
+        self._entries = np.flatnonzero(firings.entity == recording.storage.legend.entities[agent])
         self._value_starts = (np.cumsum(widths) - widths)[self._entries]
 
-    def on(self, frame: int) -> Inspection:
-        own = self.own
-        row = row_of(own, frame)
-        state, clip = own.state_names[own.state[row, 0]], own.clip[row, 0]
+    def inspect(self, frame: int) -> Inspection:
+        alone = self.alone
+        row = row_of(alone, frame)
+        state, clip = alone.state_names[alone.state[row, 0]], alone.clip[row, 0]
         stack, brain = [], self.brains[self._root]
         names = state.split("/")
         while names:
@@ -114,88 +120,87 @@ class History:
             # A locked crowd may be in a state that its brain no longer has.
             called = next((each.brain for each in brain.states if each.name == name), None)
             brain = self.brains.get(called or "", brain)
+        shared_types = self._whole.storage.shared_types()
         return Inspection(
             name=self._name,
-            alive=bool(own.alive[row, 0]),
+            alive=bool(alone.alive[row, 0]),
             state=state,
             stack=tuple(stack),
-            clip=None if clip == NONE else own.clip_names[clip],
+            clip=None if clip == NONE else alone.clip_names[clip],
             properties={
                 name: plain_value(self._whole, self._types[name], values[row])
                 for name, values in self.columns.items()
             },
             shared={
-                name: plain_value(self._whole, type_in(key.rpartition(".")[2]), values[row])
-                for key, (name, values) in zip(self._whole._shared, self._whole.shared.items(), strict=True)
+                name: plain_value(self._whole, kind, values[row])
+                for kind, (name, values) in zip(shared_types, self._whole.shared.items(), strict=True)
             },
-            fired=self._fired_before(tick_at(row / own.fps)),
+            fired=self._fired_before(tick_at(row / alone.fps)),
             reasoning=self._reasoning(stack, row),
         )
 
     def _reasoning(self, stack: list[Level], row: int) -> tuple[Reasoning, ...]:
-        if self._mind is None:
+        if self._memory is None:
             return ()
         layouts = layouts_of(self.brains, self._root, is_explained=True)
-
-        def name_of(entity: int) -> str | None:
-            index = self._whole._decoded(column_for("", Type.ENTITY), np.array([entity]))[0]
-            return cast(str | None, plain_value(self._whole, Type.ENTITY, index))
-
+        name_of = functools.partial(self._decoded, Type.ENTITY)
         return tuple(
-            reasoning_in(brain, layout, self._mind[row], tick_at(row / self.own.fps), name_of)
+            reasoning_in(brain, layout, self._memory[row], tick_at(row / self.alone.fps), name_of)
             for brain in (self.brains[level.brain] for level in stack)
             if (layout := layouts.get(brain.name))
             and (brain.agenda or brain.expert or brain.selector)
-            and self._mind[row, layout.start + HAS_BEGUN]
+            and self._memory[row, layout.start + HAS_BEGUN]
         )
 
-    def _fired_before(self, tick: int) -> tuple[Fired, ...]:
-        ticks, ways = self._firings.tick[self._entries], self._firings.way[self._entries]
-        latest = ticks[ticks < tick].max(initial=np.iinfo(np.int32).min)
-        return tuple(map(self._fired, np.flatnonzero((ticks == latest) & (ways != NONE)).tolist()))
+    def _decoded(self, kind: Type, value: float) -> Any:
+        """Returns the plain value that a logged number stands for."""
+        stored = np.array([value], {Type.NUMBER: np.float32, Type.BOOLEAN: bool}.get(kind, int))
+        return plain_value(self._whole, kind, self._whole.storage.legend.decode(kind, stored)[0])
 
-    def _fired(self, place: int) -> Fired:
-        recording, entry, start = self._whole, self._entries[place], self._value_starts[place]
+    def _fired_before(self, tick: int) -> tuple[Fired, ...]:
+        """Returns the transitions of the latest tick before this one in which the agent took any."""
+        ticks, transitions = self._firings.tick[self._entries], self._firings.way[self._entries]
+        latest = ticks[ticks < tick].max(initial=np.iinfo(np.int32).min)
+        return tuple(map(self._fired, np.flatnonzero((ticks == latest) & (transitions != NONE)).tolist()))
+
+    def _fired(self, index: int) -> Fired:
+        recording, entry, start = self._whole, self._entries[index], self._value_starts[index]
         brain, name, number, terms = self._firings.ways[self._firings.way[entry]]
         state = next(each for each in self.brains[brain].states if each.name == name)
-        way = state.transitions[number - 1]
-        held, *values = self._firings.values[start : start + 1 + len(terms)]
+        transition = state.transitions[number - 1]
+        holding, *values = self._firings.values[start : start + 1 + len(terms)]
         found = {}
         for (text, type_name), value in zip(terms, values, strict=True):
             if not math.isnan(value):
-                kind = Type(type_name)
-                stored = np.array([value], {Type.NUMBER: np.float32, Type.BOOLEAN: bool}.get(kind, int))
-                found[text] = plain_value(
-                    recording, kind, recording._decoded(column_for("", kind), stored)[0]
-                )
+                found[text] = self._decoded(Type(type_name), value)
         shown = math.ceil((int(self._firings.tick[entry]) + 1 - SLACK) * DT * recording.fps)
         return Fired(
             frame=recording.first_frame + shown,
             brain=brain,
             state=name,
             number=number,
-            to=way.to,
-            when=way.when,
+            to=transition.to,
+            when=transition.when,
             values=found,
-            priority=way.priority,
-            rivals=int(held) - 1,
-            on_return=bool(state.brain) and not way.interrupt,
+            priority=transition.priority,
+            rivals=int(holding) - 1,
+            on_return=bool(state.brain) and not transition.interrupt,
         )
 
 
 def details_of(recording: Recording) -> Details:
-    if recording._details is None:
+    if recording.storage.details is None:
         raise HanibalError("This recording holds nothing for the debugger. Simulate with debug=True.")
-    return recording._details
+    return recording.storage.details
 
 
 def row_of(recording: Recording, frame: int) -> int:
-    """Outside the recording, its nearest frame."""
+    """Returns a frame's index in the recording's arrays, or that of the nearest frame that it has."""
     return min(max(int(frame) - recording.first_frame, 0), recording.frames - 1)
 
 
 def plain_value(recording: Recording, kind: Type, value: Any) -> Any:
-    """One recorded value, as Python has it."""
+    """Returns one recorded value as plain Python, with an entity as its name or None."""
     if kind is Type.ENTITY:
         return None if value == NONE else recording.entity_names[value]
     if kind is Type.NUMBER:
@@ -204,6 +209,7 @@ def plain_value(recording: Recording, kind: Type, value: Any) -> Any:
 
 
 def one_agent(recording: Recording, agent: int) -> Recording:
+    """Returns the recording of one agent alone, and raises if there is no such agent."""
     count = len(recording.emitter)
     if not 0 <= agent < count:
         hint = (
@@ -214,26 +220,26 @@ def one_agent(recording: Recording, agent: int) -> Recording:
 
 
 def recorded_columns(recording: Recording) -> dict[str, str]:
-    """Of agent properties, by name. Of two with one name, the first."""
+    """Returns the column of each recorded agent property, by name. Of two with one name, the first."""
     columns: dict[str, str] = {}
-    for column in (column for column in recording._columns if not traced_in(column)):
+    for column in (column for column in recording.storage.columns if not traced_in(column)):
         columns.setdefault(name_in(column), column)
     return columns
 
 
 def recorded_column(recording: Recording, name: str) -> str:
-    """The column of an agent property."""
+    """Returns the column of an agent property, and raises if that was not recorded."""
     columns = recorded_columns(recording)
     if name in recording.shared and name not in columns:
         raise HanibalError(f'"{name}" is the same for all agents. Choose a property of their own.')
     if name not in columns:
         known = [*columns, *recording.shared]
         hint = suggestion(name, known) if known else ""
-        remedy = "" if recording._details else 'Name it in the scene\'s "record".'
+        remedy = "" if recording.storage.details else 'Name it in the scene\'s "record".'
         raise HanibalError(" ".join(filter(None, [f'"{name}" was not recorded.', hint, remedy])))
     return columns[name]
 
 
 def values_of(recording: Recording, name: str) -> Array:
-    """frames x agents, also of a property that only the debugger has kept."""
-    return recording._column(recorded_column(recording, name))
+    """Returns a property as frames x agents, even one that only the debugger has kept."""
+    return recording.column(recorded_column(recording, name))

@@ -20,11 +20,12 @@ from ..environment.ground.terrain import is_part_of_terrain, terrain_of
 from ..recording.recording import Recording, batches
 from ..scene.model import Circle, Mesh, Polygon, Scene, Wall
 
-_MOST_PATHS = 5000
-_MOST_IN_LEGEND = 12
+_MAX_PATHS = 5000
+_MAX_IN_LEGEND = 12
 
 
 def picture_format(path: Path) -> str:
+    """Returns the image format that a file's name asks for, and raises if it cannot be written."""
     extension = path.suffix.lower().removeprefix(".")
     if extension not in FigureCanvasBase.get_supported_filetypes():
         raise HanibalError(f"Cannot plot to {path}. End its name in .png, .svg or .pdf.")
@@ -37,7 +38,7 @@ def save_figure(figure: Figure, path: Path, **options: Any) -> None:
 
 
 def add_legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
-    """Beside the axes. A name with dollars in it is no formula."""
+    """Adds a legend beside the axes, in which a name with dollars is not taken for a formula."""
     legend = axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
@@ -53,6 +54,7 @@ def plot_paths(scene: Scene, recording: Recording, path: Path) -> None:
 
 
 def draw_set(axes: Axes, scene: Scene) -> None:
+    """Draws the ground's edges, the cost areas, the obstacles and the targets from above."""
     if terrain := terrain_of(scene):
         axes.add_collection(LineCollection(list(terrain.edges[:, :4].reshape(-1, 2, 2)), colors="0.15"))
     for area in scene.areas:
@@ -65,7 +67,7 @@ def draw_set(axes: Axes, scene: Scene) -> None:
 
 def _draw_paths(axes: Axes, recording: Recording) -> None:
     count, colours = len(recording.emitter), colormaps["tab10"]
-    every = max(-(-count // _MOST_PATHS), 1)
+    every = max(-(-count // _MAX_PATHS), 1)
     lines, emitters = [], []
     for batch in batches(recording, 1000):
         for agent in range(0, len(batch.emitter), every):
@@ -76,7 +78,7 @@ def _draw_paths(axes: Axes, recording: Recording) -> None:
         axes.add_collection(LineCollection(lines, colors=colours(emitters), linewidths=0.7, alpha=0.6))
         ends = np.array([line[-1] for line in lines])
         axes.scatter(ends[:, 0], ends[:, 1], s=7, c=colours(emitters), zorder=3)
-    names = recording.emitter_names[:_MOST_IN_LEGEND]
+    names = recording.emitter_names[:_MAX_IN_LEGEND]
     handles = [patches.Patch(color=colours(index % colours.N)) for index in range(len(names))]
     add_legend(axes, handles, names)
     shown = f", 1 in {every} shown" if every > 1 else ""

@@ -11,7 +11,7 @@ from ..base.values import Type
 from ..recording.recording import Recording
 from .inspection import one_agent, recorded_column, values_of
 
-_MOST_TEXTS = 20
+_MAX_TEXTS = 20
 
 
 class Series(NamedTuple):
@@ -21,12 +21,15 @@ class Series(NamedTuple):
 
 
 def series_of(recording: Recording, name: str, agent: int | None) -> list[Series]:
-    """A vector has a curve for each axis. A text, and "state", have one for the share of each of theirs."""
+    """Returns a property's curves, for one agent or the whole crowd.
+
+    A vector has a curve for each axis. A text, and "state", have one for the share of each of their values.
+    """
     part = recording if agent is None else one_agent(recording, agent)
     if name in recording.shared:
-        column = list(recording._shared)[list(recording.shared).index(name)].rpartition(".")[2]
+        kind = recording.storage.shared_types()[list(recording.shared).index(name)]
         values = recording.shared[name][:, None]
-        return _curves(name, type_in(column), values, np.ones(values.shape[:2], bool))
+        return _curves(name, kind, values, np.ones(values.shape[:2], bool))
     if _means_the_state(recording, name):
         return _curves(name, Type.TEXT, np.array(recording.state_names, object)[part.state], part.alive)
     column = recorded_column(recording, name)
@@ -34,24 +37,24 @@ def series_of(recording: Recording, name: str, agent: int | None) -> list[Series
 
 
 def owners_of(recording: Recording, column: str) -> Bools:
-    """Which agents have this property."""
-    return np.isin(recording.emitter, recording._columns[column])
+    """Returns a mask of the agents that have this property."""
+    return np.isin(recording.emitter, recording.storage.columns[column])
 
 
 def counted_for(recording: Recording, name: str) -> Bools:
-    """Which agents go into this name's curves."""
+    """Returns a mask of the agents that go into this name's curves."""
     if _means_the_state(recording, name):
         return np.ones(len(recording.emitter), bool)
     return owners_of(recording, recorded_column(recording, name))
 
 
 def _means_the_state(recording: Recording, name: str) -> bool:
-    return name == "state" and "state" not in map(name_in, recording._columns)
+    return name == "state" and "state" not in map(name_in, recording.storage.columns)
 
 
 def _curves(name: str, kind: Type, values: Array, counted: Bools) -> list[Series]:
     if kind is Type.TEXT:
-        texts = sorted(set(values[counted].tolist()))[:_MOST_TEXTS]
+        texts = sorted(set(values[counted].tolist()))[:_MAX_TEXTS]
         parts = {f"{name}: {text}": values == text for text in texts}
     elif kind is Type.ENTITY:
         parts = {f"{name}: somebody": values != NONE}
@@ -65,6 +68,7 @@ def _curves(name: str, kind: Type, values: Array, counted: Bools) -> list[Series
 
 
 def _summary(label: str, values: Array, counted: Bools) -> Series:
+    """Returns the mean over the counted agents on each frame, with a band if they are a crowd."""
     known = np.where(counted, values, np.nan)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # A frame on which nobody has it is NaN, as it should be.

@@ -12,7 +12,7 @@ from .property_curves import counted_for, series_of
 
 
 def plot_properties(recording: Recording, names: Sequence[str], agent: int | None, path: Path) -> None:
-    """One agent's values, or the crowd's mean in a band that holds eight agents in ten."""
+    """Saves a graph of one agent's values, or of the crowd's mean in a band that holds eight in ten."""
     figure = Figure(figsize=(10, 4.5), layout="constrained")
     axes = figure.add_subplot(xlabel="Frame")
     lines, labels = [], []

@@ -1,9 +1,9 @@
-"""What the debugger shows of a mind: one agent's recorded fields, in words and numbers."""
+"""Explains a decision for the debugger: one agent's recorded brain memory, in words and numbers."""
 
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..base.arrays import Floats
@@ -65,7 +65,7 @@ class Weighed(NamedTuple):
 
 @dataclass(frozen=True)
 class Reasoning:
-    """Of one brain. What it does not have is empty."""
+    """Why one brain's goal rules, fuzzy rules or behaviours chose as they did. What it lacks is empty."""
 
     brain: str
     executing: QueuedGoal | None = None
@@ -82,82 +82,81 @@ class Reasoning:
 
 
 def reasoning_in(
-    brain: Brain, layout: Layout, mind: Floats, tick: int, name_of: Callable[[int], str | None]
+    brain: Brain, layout: Layout, memory: Floats, tick: int, name_of: Callable[[int], str | None]
 ) -> Reasoning:
-    own = [float(str(value)) for value in mind]  # without the noise of its 32 bits
-    parts: dict[str, object] = {}
+    """Decodes one brain's part of an agent's brain memory. `name_of` names an entity by its number."""
+    fields = [float(str(value)) for value in memory]  # without the noise of its 32 bits
+    reasoning = Reasoning(brain.name)
     if brain.agenda:
-        parts |= _of_goals(brain.agenda, own[layout.chooser :], tick, name_of)
+        reasoning = _with_goals(reasoning, brain.agenda, fields[layout.chooser :], tick, name_of)
     if brain.expert:
-        parts |= _of_expert(brain.expert, own[layout.inputs : layout.factors])
+        reasoning = _with_fuzzy_rules(reasoning, brain.expert, fields[layout.inputs : layout.factors])
     if brain.selector:
-        parts |= _of_selection(brain, brain.selector, layout, own, tick - own[layout.start + BEGAN])
-    return Reasoning(brain.name, **parts)  # type: ignore[arg-type]
+        age = tick - fields[layout.start + BEGAN]
+        reasoning = _with_behaviours(reasoning, brain, brain.selector, layout, fields, age)
+    return reasoning
 
 
-def _of_goals(
-    rules: Agenda, own: list[float], tick: int, name_of: Callable[[int], str | None]
-) -> dict[str, object]:
+def _with_goals(
+    reasoning: Reasoning, rules: Agenda, fields: list[float], tick: int, name_of: Callable[[int], str | None]
+) -> Reasoning:
     def goal_at(start: int) -> QueuedGoal:
-        number, target, priority, speed = own[start : start + queue.SPEED + 1]
+        number, target, priority, speed = fields[start : start + queue.SPEED + 1]
         return QueuedGoal(
             int(number), rules.rules[int(number) - 1].goal, name_of(int(target)), priority, speed
         )
 
     waiting = []
-    for start in map(queue.width_of, range(int(own[queue.LENGTH]))):
-        copies = int(own[start + queue.COUNT])
-        left = (own[start + queue.EXPIRY] + copies - 1 - tick) * DT if rules.policy == ONE_CYCLE else None
+    for start in map(queue.width_of, range(int(fields[queue.LENGTH]))):
+        copies = int(fields[start + queue.COUNT])
+        left = (fields[start + queue.EXPIRY] + copies - 1 - tick) * DT if rules.policy == ONE_CYCLE else None
         waiting += [goal_at(start)._replace(copies=copies, seconds_left=left)] * (copies > 0)
-    ended, is_executing = int(own[queue.ENDED_RULE]), own[queue.RULE] > 0
-    return {
-        "executing": goal_at(0) if is_executing else None,
-        "rivals": int(own[queue.RIVALS]) * is_executing,
-        "queue": tuple(sorted(waiting, key=lambda goal: -goal.priority)),
-        "ended": EndedGoal(
-            ended,
-            rules.rules[ended - 1].goal,
-            _ENDS[int(own[queue.ENDED_HOW])],
-            (tick - own[queue.ENDED_AT]) * DT,
-        )
-        if ended
-        else None,
-    }
+    ended, is_executing = int(fields[queue.ENDED_RULE]), fields[queue.RULE] > 0
+    if ended:
+        how, seconds_ago = _ENDS[int(fields[queue.ENDED_HOW])], (tick - fields[queue.ENDED_AT]) * DT
+        reasoning = replace(reasoning, ended=EndedGoal(ended, rules.rules[ended - 1].goal, how, seconds_ago))
+    return replace(
+        reasoning,
+        executing=goal_at(0) if is_executing else None,
+        rivals=int(fields[queue.RIVALS]) * is_executing,
+        queue=tuple(sorted(waiting, key=lambda goal: -goal.priority)),
+    )
 
 
-def _of_expert(expert: Expert, own: list[float]) -> dict[str, object]:
+def _with_fuzzy_rules(reasoning: Reasoning, expert: Expert, fields: list[float]) -> Reasoning:
     readings = (
         Reading(None, dict.fromkeys(each.terms, 0.0))
         if math.isnan(value)
         else Reading(value, {term: degree_of(corners, value) for term, corners in each.terms.items()})
-        for each, value in zip(expert.inputs.values(), own, strict=False)
+        for each, value in zip(expert.inputs.values(), fields, strict=False)
     )
-    return {
-        "inputs": tuple(zip(expert.inputs, readings, strict=True)),
-        "strengths": tuple(own[len(expert.inputs) :]),
-    }
+    return replace(
+        reasoning,
+        inputs=tuple(zip(expert.inputs, readings, strict=True)),
+        strengths=tuple(fields[len(expert.inputs) :]),
+    )
 
 
-def _of_selection(
-    brain: Brain, selector: Selector, layout: Layout, own: list[float], age: float
-) -> dict[str, object]:
+def _with_behaviours(
+    reasoning: Reasoning, brain: Brain, selector: Selector, layout: Layout, fields: list[float], age: float
+) -> Reasoning:
     names = [each.name for each in selector.behaviours]
-    places, weighed = behaviour_selection.places_of(layout.chooser, len(names), selector.stack), []
+    offsets, weighed = behaviour_selection.places_of(layout.chooser, len(names), selector.stack), []
     for index, name in enumerate(names):
-        *factors, activation = own[layout.factors + index * behaviour_selection.FACTORS :][
-            : behaviour_selection.FACTORS
-        ]
+        start = layout.factors + index * behaviour_selection.FACTORS
+        *factors, activation = fields[start : start + behaviour_selection.FACTORS]
         weighed.append(Weighed(name, activation, *factors))
-    stack = own[places.stack : places.stack + 2 * int(own[places.height]) : 2]
-    return {
-        "behaviours": tuple(sorted(weighed, key=lambda each: -each.activation)),
-        "why": _REASONS.get(int(own[places.why]), ""),
-        "interrupted": tuple(brain.states[int(state)].name for state in reversed(stack)),
-        "alongside": tuple(name for index, name in enumerate(names) if own[places.beside + index]),
-        "hesitations": tuple(
+    stack = fields[offsets.stack : offsets.stack + 2 * int(fields[offsets.height]) : 2]
+    return replace(
+        reasoning,
+        behaviours=tuple(sorted(weighed, key=lambda each: -each.activation)),
+        why=_REASONS.get(int(fields[offsets.why]), ""),
+        interrupted=tuple(brain.states[int(state)].name for state in reversed(stack)),
+        alongside=tuple(name for index, name in enumerate(names) if fields[offsets.beside + index]),
+        hesitations=tuple(
             (names[one], names[other], left / (selector.hesitation * TICK_RATE))
             for one, other in itertools.combinations(range(len(names)), 2)
             if selector.hesitation
-            and (left := own[places.hesitations + behaviour_selection.pair_of(one, other)] - age) > 0
+            and (left := fields[offsets.hesitations + behaviour_selection.pair_of(one, other)] - age) > 0
         ),
-    }
+    )

@@ -11,24 +11,24 @@ from ..simulation.compiled_scene import compile_scene
 from ..world.world import World
 
 
-class Placed(NamedTuple):
+class StartPoses(NamedTuple):
     places: Floats
     headings: Floats | None  # None where they will face their route
     radius: Floats
     spines: Floats  # n x 2: how far a long body's spine reaches back and ahead
 
 
-def first_places(scene: Scene) -> dict[str, Placed]:
-    """By emitter. Raises `PlaceError` as a bake would."""
+def first_places(scene: Scene) -> dict[str, StartPoses]:
+    """Returns how each emitter's agents will start, by its name. Raises `PlaceError` as a bake would."""
     world = World(compile_scene(scene).directory)
-    return {source.emitter.name: _placed(world, source) for source in world.sources}
+    return {source.emitter.name: _start_poses(world, source) for source in world.sources}
 
 
-def _placed(world: World, source: Source) -> Placed:
+def _start_poses(world: World, source: Source) -> StartPoses:
     emitter, numbers = source.emitter, source.first_numbers()
     agents = source.emit(numbers, 0 * numbers, source.start_time)
     headings = agents.heading if emitter.heading is not None or emitter.faces_normal else None
     if emitter.face:
-        x, y, _ = (world.faced_by(emitter) - agents.position).T
+        x, y, _ = (world.fixtures.point_faced_by(emitter) - agents.position).T
         headings = np.arctan2(y, x) + (emitter.heading or 0)
-    return Placed(agents.position, headings, agents.properties["radius"], agents.spine_lengths())
+    return StartPoses(agents.position, headings, agents.properties["radius"], agents.spine_lengths())

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from ..agents.bookkeeping import SPINE
+from ..agents.agents import Agents
 from ..agents.heights import STAND_IN
 from ..agents.initial_values import most_of
-from ..base.arrays import Array, Floats, Ints
+from ..base.arrays import Floats, Ints
 from ..base.columns import NONE
 from ..base.values import BODY_LIMITS
 from ..scene.bodies_and_senses import BALL
@@ -19,7 +19,6 @@ from ..scene.body_sizes import GIANT, SHORTEST, TALLEST, has_automatic_radius, i
 from ..scene.character import Character
 from ..scene.model import Emitter, Scene
 from ..scene.sub_brains import agent_properties, body_of, is_born_aloft
-from .character_choice import Casting
 
 # The pedestrian is fitted to real people of all builds with one radius, which is less than their shoulders'.
 _PERSON_RADIUS = 0.2
@@ -54,12 +53,12 @@ class Bodies:
         # The radius of a disc that covers as much ground.
         self.spread = float(np.hypot(radii, np.sqrt(2 * radii * (backs + fronts) / math.pi)).max())
 
-    def give(self, properties: dict[str, Array], choice: Casting) -> None:
+    def give(self, agents: Agents) -> None:
         """Writes the radius and the spine of each newborn agent whose radius nobody has set."""
-        for index in np.unique(choice.character[choice.character != NONE]).tolist():
-            rows, character = np.flatnonzero(choice.character == index), self._characters[index]
+        for index in np.unique(agents.character[agents.character != NONE]).tolist():
+            rows, character = np.flatnonzero(agents.character == index), self._characters[index]
             if self._is_sized_by(character):
-                _write_body_columns(properties, rows, self._radii_and_spines(character, choice.size[rows]))
+                _write_body_columns(agents, rows, self._radii_and_spines(character, agents.size[rows]))
 
     def _is_sized_by(self, character: Character | None) -> bool:
         """Returns whether a character's size decides the body. With no width, only a person's can."""
@@ -89,11 +88,10 @@ class Bodies:
         return np.column_stack([radius.clip(least, most), spine.clip(0, most)])
 
 
-def _write_body_columns(properties: dict[str, Array], rows: Ints, lengths: Floats) -> None:
-    properties["radius"][rows] = lengths[:, 0]
-    if SPINE[0] in properties:
-        for column, length in zip(SPINE, lengths.T[1:], strict=True):
-            properties[column][rows] = length / lengths[:, 0]
+def _write_body_columns(agents: Agents, rows: Ints, lengths: Floats) -> None:
+    agents.properties["radius"][rows] = lengths[:, 0]
+    if agents.has_spines:
+        agents.spine[rows] = lengths[:, 1:] / lengths[:, :1]
 
 
 def _body_of_person(heights: Floats, build: float) -> tuple[Floats, Floats]:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..agents.agents import Agents
-from ..agents.bookkeeping import ALOFT
 from ..agents.entity_index import Directory
 from ..agents.goal_choices import Errands
 from ..agents.initial_values import first_values
@@ -121,7 +120,7 @@ class Source:
         if lock := self.emitter.lock:
             # A locked crowd keeps its looks, whatever the seed.
             locked = matching(lock, 0, numbers)
-            keys[locked != NONE] = lock._keys[locked[locked != NONE]]
+            keys[locked != NONE] = lock.random_keys[locked[locked != NONE]]
         return keys
 
     def emit(self, numbers: Ints, lives: Ints, time: float) -> Agents:
@@ -149,13 +148,9 @@ class Source:
             values = first_values(entity_index, property_id, kind, value, keys)
             properties[column] = entity_index.capped(column, sorts, values)
         choice = cast_agents(self._scene, np.full(count, self.index), keys)
-        self.bodies.give(properties, choice)
-        properties["radius"] = entity_index.capped("radius", sorts, properties["radius"])
         if self.emitter.goals:
             properties[GOAL][:] = entity_index.entities[self.emitter.goals[0]]
-        if self.is_aloft:
-            properties[ALOFT][:] = True
-        return Agents(
+        agents = Agents(
             emitter=np.full(count, self.index),
             number=numbers,
             entity=entities,
@@ -199,6 +194,12 @@ class Source:
             gesture_phase=random_numbers.uniform(keys, "gesture phase"),
             gaze=np.zeros((count, 3), np.float32),
         )
+        entity_index.extra_columns.add_to(agents, entity_index.traces)
+        self.bodies.give(agents)
+        properties["radius"] = entity_index.capped("radius", sorts, properties["radius"])
+        if self.is_aloft:
+            agents.aloft[:] = True
+        return agents
 
     def _heading(self, time: float) -> float:
         """Returns the first heading. An agent that is given none turns to its route as it first thinks."""

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..agents.agents import Agents
-from ..agents.bookkeeping import FULL_RADIUS
 from ..base.arrays import Floats
 from ..base.clock import DT
 from ..spatial.spacing import clear_of_others
@@ -30,14 +29,14 @@ def narrowest(body_sizes: Bodies) -> float:
 def squeeze(agents: Agents, max_radius: float) -> None:
     """Limits the radius of newborn agents, and notes the full radius of those that it squeezes."""
     radius = agents.properties["radius"]
-    agents.properties[FULL_RADIUS] = np.where(radius > max_radius, radius, 0.0)
+    agents.full_radius = np.where(radius > max_radius, radius, 0.0)
     agents.properties["radius"] = np.minimum(radius, max_radius)
 
 
 def regain_size(agents: Agents) -> None:
     """Lets squeezed agents grow back to their full radius while they move."""
-    if FULL_RADIUS in agents.properties:
-        radius, full = agents.properties["radius"], agents.properties[FULL_RADIUS]
+    if hasattr(agents, "full_radius"):
+        radius, full = agents.properties["radius"], agents.full_radius
         rows = np.flatnonzero((full > 0) & ~agents.standing)
         radius[rows] = np.minimum(radius[rows] + _GROWTH * DT * full[rows], full[rows])
         full[rows[radius[rows] == full[rows]]] = 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..base import random_numbers
 from ..base.arrays import Bools, Floats, Ints
-from ..base.columns import HOLDER, NONE
+from ..base.columns import NONE
 from ..base.errors import Refusal
 from ..base.vectors import forward_of
 from ..environment.targets import Leaving
@@ -106,7 +106,7 @@ def _register_claims(registry: Registry) -> None:
     def holder(call: Call, entities: Ints) -> Ints:
         """Whoever has claimed the entity and holds it, or None."""
         slots = call.world.everyone.slots(entities)
-        return np.where(slots == NONE, NONE, call.world.everyone.column(HOLDER)[slots])
+        return np.where(slots == NONE, NONE, call.world.everyone.holder[slots])
 
 
 def _register_spawning(registry: Registry) -> None:

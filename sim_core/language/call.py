@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..agents.agents import Agents
-from ..agents.bookkeeping import ALOFT, WISHED_CLIMB, trace_of
 from ..agents.deferred_writes import Change, Letter, body_fault
 from ..agents.entity_snapshot import Everyone
 from ..agents.static_entities import Fixtures
+from ..agents.traces import trace_of
 from ..base import limits, random_numbers
 from ..base.arrays import Array, Bools, Floats, Ints, Keys, put_rows, take_rows
 from ..base.clock import DT
@@ -108,7 +108,7 @@ class Call:
     def is_aloft(self) -> Bools:
         if not self.world.agents.has_bodies or isinstance(self.cast, Fixtures):
             return np.zeros(self.count, bool)
-        return take_rows(self.cast.column(ALOFT), self.rows)
+        return take_rows(self.cast.is_aloft, self.rows)
 
     @property
     def heading(self) -> Floats:
@@ -130,15 +130,15 @@ class Call:
         speed = np.sqrt(velocity[:, 0] ** 2 + velocity[:, 1] ** 2 + climb**2)
         scale = np.minimum(max_speed / np.maximum(speed, 1e-12), 1)
         if agents.has_bodies:
-            put_rows(agents.properties[WISHED_CLIMB], self.rows, climb * scale)
+            put_rows(agents.desired_climb, self.rows, climb * scale)
         for axis in (0, 1):
             put_rows(agents.wish[:, axis], self.rows, velocity[:, axis] * scale)
         put_rows(agents.way_left, self.rows, np.asarray(way_left))
 
     def trace(self, name: str, vectors: Floats) -> None:
         """Records a vector for each caller, for the debugger to draw."""
-        if isinstance(self.cast, Agents) and self.others is None and trace_of(name) in self.cast.properties:
-            self.cast.properties[trace_of(name)][self.rows] = vectors
+        if isinstance(self.cast, Agents) and self.others is None and trace_of(name) in self.cast.traces:
+            self.cast.traces[trace_of(name)][self.rows] = vectors
 
     def at(self, entities: Ints) -> "Call":
         """Returns a call on other entities. It reads them as the tick began, and writes when it ends."""

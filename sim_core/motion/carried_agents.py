@@ -63,7 +63,7 @@ def make_way(world: World) -> None:
     free, carried = _pairs_within(world, _NOTICED + 2 * world.grid.widest * agents.has_spines)
     if len(free):
         radius = agents.properties["radius"]
-        apart = as_complex(world.spine_ways(free, carried))
+        apart = as_complex(world.agents.spine_offsets(free, carried))
         closing = as_complex(agents.wish[free] - agents.wish[carried])
         seconds = (apart * closing.conj()).real / np.maximum(np.abs(closing) ** 2, 1e-9)
         # Dead in line, it goes to the right.
@@ -82,7 +82,7 @@ def keep_clear(world: World, chosen: Floats) -> None:
     """After avoidance: nobody closes in on the carried faster than it can stop."""
     agents = world.agents
     free, carried = _pairs_within(world, 2 * world.grid.widest + 1)
-    apart, radius = as_complex(world.spine_ways(free, carried)), agents.properties["radius"]
+    apart, radius = as_complex(world.agents.spine_offsets(free, carried)), agents.properties["radius"]
     towards = apart / np.maximum(np.abs(apart), 1e-9)
     allowed = (np.abs(apart) - radius[free] - radius[carried]) / _CLOSING_TIME
     for _ in range(_ROUNDS if len(free) else 0):

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..agents.bookkeeping import column_of
 from ..agents.heights import middles_of
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
@@ -66,7 +65,7 @@ def bearing_on(
     `ahead` holds how far each agent of the world looks along it.
     """
     agents = world.agents
-    noted = agents.properties[column_of(guide.name)]
+    noted = agents.control_state[guide.name]
     rows = rows[noted[rows] != _FINISHED]
     last = noted[rows].astype(np.int64) - 1
     is_new = last == NONE
@@ -83,7 +82,7 @@ def bearing_on(
 
 
 def shares_along(world: World, guide: Lane, rows: Ints) -> Floats:
-    noted = world.agents.properties[column_of(guide.name)][rows].astype(np.int64)
+    noted = world.agents.control_state[guide.name][rows].astype(np.int64)
     return np.where(noted == _FINISHED, 1, guide.shares(np.maximum(noted - 1, 0)))
 
 

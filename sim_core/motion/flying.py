@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from ..agents.agents import Agents
-from ..agents.bookkeeping import ALOFT, CLIMB, EFFORT, LANDING, WISHED_CLIMB
 from ..agents.heights import middles_of
 from ..base.arrays import Bools, Floats, Ints, put_rows, rows_where, take_rows
 from ..base.clock import DT
@@ -39,7 +38,7 @@ def launch_newborn(world: World) -> None:
         rows = np.flatnonzero(is_new & have_body(world, FLIER, SWIMMER))
         speed = np.minimum(agents.properties["speed"][rows], agents.properties["max_speed"][rows])
         agents.velocity[rows] = speed[:, None] * forward_of(agents.heading[rows], 2)
-        agents.properties[EFFORT][is_new] = 1
+        agents.effort[is_new] = 1
         # Where only some start in the air, the others are put on the ground below.
         starts = agents.properties.get(column_for("starts_in_air", Type.BOOLEAN), is_new)
         rows = np.flatnonzero(is_new & ~starts & have_body(world, FLIER, POINT_MASS, KINEMATIC))
@@ -66,13 +65,13 @@ def land_and_take_off(world: World) -> None:
     agents = world.agents
     if not agents.has_bodies:
         return
-    landing, is_aloft = agents.properties[LANDING], agents.is_aloft
+    landing, is_aloft = agents.landing, agents.is_aloft
     for angles in (agents.pitch, agents.roll) if not is_aloft.all() else ():
         angles[~is_aloft] *= _RIGHTING * (np.abs(angles[~is_aloft]) > 1e-3)
     if landing.any():
         _put_down(world, np.flatnonzero(is_aloft & (landing > 0)), _TOUCHING_DOWN)
         leaves = ~is_aloft & (landing < 0)
-        agents.properties[CLIMB][leaves], agents.properties[EFFORT][leaves], is_aloft[leaves] = _LEAP, 2, True
+        agents.climb[leaves], agents.effort[leaves], is_aloft[leaves] = _LEAP, 2, True
 
 
 def view_of(world: World, rows: Ints, roles: Role) -> View:
@@ -87,8 +86,8 @@ def _put_down(world: World, rows: Ints, within: float) -> None:
     # A sphere meets a slope a little above its lowest point.
     is_there = np.abs(places[:, 2] - floors) < within + agents.properties["radius"][rows] / 2
     rows = rows[is_there]
-    agents.position[rows, 2], agents.properties[ALOFT][rows] = floors[is_there], False
-    agents.properties[CLIMB][rows] = agents.properties[WISHED_CLIMB][rows] = 0
+    agents.position[rows, 2], agents.aloft[rows] = floors[is_there], False
+    agents.climb[rows] = agents.desired_climb[rows] = 0
 
 
 def _carry(world: World, is_free: Bools) -> None:
@@ -109,18 +108,18 @@ def _fly(world: World, rows: Ints, roles: Role) -> None:
     radius, middles, wish = take_rows(columns["radius"], rows), middles_of(agents, rows), agents.wishes(rows)
     if "min_speed" in columns and (has_none := norms(wish) < 1e-6).any():
         # With no wish a flier goes straight on, and must look where.
-        is_adrift = has_none & have_body(world, FLIER)[rows] & (columns[LANDING][rows] <= 0)
+        is_adrift = has_none & have_body(world, FLIER)[rows] & (agents.landing[rows] <= 0)
         own = rows[is_adrift]
         wish[is_adrift] += forward_of(agents.heading[own]) * columns["min_speed"][own, None]
         agents.way_left[own] = np.inf
     fastest = max(
-        columns["max_speed"].max(), math.sqrt(3) * max(map(_largest, (wish, agents.velocity, columns[CLIMB])))
+        columns["max_speed"].max(), math.sqrt(3) * max(map(_largest, (wish, agents.velocity, agents.climb)))
     )
     view = world.view(roles).near(middles, look_ahead(radius.max(), fastest))
     if view.pieces:
         view = view.heeded(agents.emitter[rows], middles, world.time)
         # Whoever comes in to land means to meet the ground.
-        way_left = np.where(columns[LANDING][rows] > 0, 0, np.abs(agents.way_left[rows]))
+        way_left = np.where(agents.landing[rows] > 0, 0, np.abs(agents.way_left[rows]))
         wish = deflected(view, middles, radius, agents.velocities(rows), wish, way_left)
     states = driven(world, rows, wish)
     velocity = states.velocity
@@ -133,7 +132,7 @@ def _fly(world: World, rows: Ints, roles: Role) -> None:
         )
     _settle(agents, rows, places, velocity)
     for column, values in zip(
-        (agents.heading, agents.pitch, agents.roll, columns[EFFORT]), states.attitude, strict=True
+        (agents.heading, agents.pitch, agents.roll, agents.effort), states.attitude, strict=True
     ):
         put_rows(column, rows, values)
 
@@ -176,5 +175,5 @@ def _settle(agents: Agents, rows: Ints, middles: Floats, velocity: Floats) -> No
 
 
 def _set_velocity(agents: Agents, rows: Ints, velocity: Floats) -> None:
-    for axis, column in enumerate((*agents.velocity.T, agents.properties[CLIMB])):
+    for axis, column in enumerate((*agents.velocity.T, agents.climb)):
         put_rows(column, rows, velocity[:, axis])

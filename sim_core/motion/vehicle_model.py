@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..agents.bookkeeping import CLIMB, EFFORT, LANDING
 from ..base import jit
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
@@ -79,8 +78,8 @@ def driven(world: World, rows: Ints, wish: Floats) -> Driven:
         limits[_ACCELERATION] = np.where(
             kinds[agents.emitter] == _POINT_MASS, by_force, limits[_ACCELERATION]
         )
-    state = columns[CLIMB], agents.heading, agents.pitch, agents.roll, columns[EFFORT]
-    own = kinds.take(agents.emitter), agents.velocity, agents.way_left, columns[LANDING]
+    state = agents.climb, agents.heading, agents.pitch, agents.roll, agents.effort
+    own = kinds.take(agents.emitter), agents.velocity, agents.way_left, agents.landing
     states = np.empty((len(rows), _STATE))
     _drive(_Drive(rows, wish, *own, np.array([*state, *limits])), states)
     return Driven(np.column_stack(tuple(states.T[:HEADING])), states.T[HEADING:])

@@ -12,16 +12,16 @@ from .recording import Chunk
 
 @dataclass(frozen=True)
 class Frame:
-    """Its arrays are never changed in place, so frames share those that are equal."""
+    """The agents on one frame. Its arrays never change in place, so frames share those that are equal."""
 
-    identities: Ints
+    entities: Ints  # entity numbers
     lives: Ints
     position: Floats
     channels: dict[str, Array]
-    shared: list[Array]
+    shared: list[Array]  # static entities' properties
 
 
-class _Seats(NamedTuple):
+class _Columns(NamedTuple):
     """Where a frame's agents go in the chunk."""
 
     columns: Ints | slice  # where nobody came or went, a slice spares the scattered writes
@@ -30,70 +30,71 @@ class _Seats(NamedTuple):
 
 
 def chunk_of(frames: Sequence[Frame], like: Mapping[str, Array]) -> Chunk:
-    """`like` has an empty array for each channel. One that a frame lacks is zero there."""
-    identities, seats = _seated(frames)
-    shape = (len(frames), len(identities))
-    origin = _first_values([frame.position for frame in frames], seats, np.zeros((shape[1], 3)))
+    """Packs frames into a chunk. `like` has an empty array for each channel; a missing one is zero."""
+    entities, placements = _assign_columns(frames)
+    shape = (len(frames), len(entities))
+    origin = _first_values([frame.position for frame in frames], placements, np.zeros((shape[1], 3)))
     channels = {"alive": np.zeros(shape, bool), "offset": np.zeros((*shape, 3), np.float32)}
-    for row, (frame, seat) in enumerate(zip(frames, seats, strict=True)):
-        channels["alive"][row, seat.columns] = True
-        if isinstance(seat.columns, slice):
+    for row, (frame, placement) in enumerate(zip(frames, placements, strict=True)):
+        channels["alive"][row, placement.columns] = True
+        if isinstance(placement.columns, slice):
             np.subtract(frame.position, origin, out=channels["offset"][row])
         else:
-            offset = (frame.position - origin.take(seat.columns, axis=0)).astype(np.float32)
-            put_rows(channels["offset"][row], seat.columns, offset)
+            offset = (frame.position - origin.take(placement.columns, axis=0)).astype(np.float32)
+            put_rows(channels["offset"][row], placement.columns, offset)
     if not (channels["offset"][-1:].any() or channels["offset"].any()):
         channels["offset"] = np.broadcast_to(np.zeros((shape[1], 3), np.float32), (*shape, 3))
-    for name, each in like.items():
+    for name, empty in like.items():
         if name not in channels:
             values = [
-                frame.channels[name] if name in frame.channels else _zeros(each, len(frame.identities))
+                frame.channels[name] if name in frame.channels else _zeros(empty, len(frame.entities))
                 for frame in frames
             ]
-            channels[name] = _channel(values, seats, _zeros(each, shape[1]))
-    return Chunk(identities, origin, channels)
+            channels[name] = _channel(values, placements, _zeros(empty, shape[1]))
+    return Chunk(entities, origin, channels)
 
 
-def _seated(frames: Sequence[Frame]) -> tuple[Ints, list[_Seats]]:
-    """Everyone who is in any frame, rising, and where each frame's agents go."""
-    casts = {id(frame.identities): frame.identities for frame in frames}
-    is_present = np.zeros(1 + max((cast.max(initial=0) for cast in casts.values()), default=0), bool)
-    for cast in casts.values():
-        is_present[cast] = True
-    identities, column_of = np.flatnonzero(is_present), np.cumsum(is_present) - 1
-    is_new = np.ones(len(identities), bool)
-    seats: list[_Seats] = []
+def _assign_columns(frames: Sequence[Frame]) -> tuple[Ints, list[_Columns]]:
+    """Returns all the entities that are in any frame, rising, and where each frame's agents go."""
+    distinct = {id(frame.entities): frame.entities for frame in frames}
+    is_present = np.zeros(1 + max((members.max(initial=0) for members in distinct.values()), default=0), bool)
+    for members in distinct.values():
+        is_present[members] = True
+    entities, column_of = np.flatnonzero(is_present), np.cumsum(is_present) - 1
+    is_new = np.ones(len(entities), bool)
+    placements: list[_Columns] = []
     for number, frame in enumerate(frames):
-        if number and frame.identities is frames[number - 1].identities:
-            seats.append(_Seats(seats[-1].columns, identities[:0], identities[:0]))
+        if number and frame.entities is frames[number - 1].entities:
+            placements.append(_Columns(placements[-1].columns, entities[:0], entities[:0]))
             continue
-        columns = column_of.take(frame.identities)
+        columns = column_of.take(frame.entities)
         new = np.flatnonzero(is_new.take(columns))
         is_new[columns[new]] = False
-        is_everyone = np.array_equal(frame.identities, identities)
-        seats.append(_Seats(slice(None) if is_everyone else columns, new, columns[new]))
-    return identities, seats
+        has_all = np.array_equal(frame.entities, entities)
+        placements.append(_Columns(slice(None) if has_all else columns, new, columns[new]))
+    return entities, placements
 
 
-def _channel(values: list[Array], seats: list[_Seats], blank: Array) -> Array:
-    """Frames x agents. If nobody's value changes, it is a view of one row."""
-    first, shape = _first_values(values, seats, blank), (len(values), *blank.shape)
+def _channel(values: list[Array], placements: list[_Columns], blank: Array) -> Array:
+    """Returns one channel as frames x agents. If nobody's value changes, it is a view of one row."""
+    first, shape = _first_values(values, placements, blank), (len(values), *blank.shape)
     if all(
-        (row and each is values[row - 1] and seat.columns is seats[row - 1].columns)
-        or np.array_equal(each, first[seat.columns])
-        for row, (each, seat) in enumerate(zip(values, seats, strict=True))
+        (row and of_frame is values[row - 1] and placement.columns is placements[row - 1].columns)
+        or np.array_equal(of_frame, first[placement.columns])
+        for row, (of_frame, placement) in enumerate(zip(values, placements, strict=True))
     ):
         return np.broadcast_to(first, shape)
     channel = np.zeros(shape, blank.dtype)
-    for row, each, seat in zip(channel, values, seats, strict=True):
-        put_rows(row, seat.columns, each)
+    for row, of_frame, placement in zip(channel, values, placements, strict=True):
+        put_rows(row, placement.columns, of_frame)
     return channel
 
 
-def _first_values(values: list[Array], seats: list[_Seats], blank: Array) -> Array:
-    for each, seat in zip(values, seats, strict=True):
-        if len(seat.new_rows):
-            put_rows(blank, seat.new_columns, each.take(seat.new_rows, axis=0))
+def _first_values(values: list[Array], placements: list[_Columns], blank: Array) -> Array:
+    """Fills `blank` with each agent's value on the first frame that it is in."""
+    for of_frame, placement in zip(values, placements, strict=True):
+        if len(placement.new_rows):
+            put_rows(blank, placement.new_columns, of_frame.take(placement.new_rows, axis=0))
     return blank
 
 

@@ -13,7 +13,7 @@ from ..base.values import Type
 from .recording import Chunk, Recording, property_channel
 
 _HEADER = ("frame", "time", "agent", "emitter", "x", "y", "z", "heading", "state", "clip")
-_ENDINGS = {
+_SUFFIXES = {
     Type.VECTOR: [".x", ".y", ".z"],
     Type.MATRIX: [f".{row}{column}" for row in range(4) for column in range(4)],
 }
@@ -30,11 +30,11 @@ def save_csv(recording: Recording, path: PathLike) -> None:
 def csv_steps(
     recording: Recording, path: PathLike, retiming: Mapping[int, float] | None = None
 ) -> Generator[float, None, None]:
-    """Yields the share done. Closing it leaves the old file.
+    """Writes the CSV file, and yields the share done. Closing it early leaves the old file.
 
     `retiming` gives each frame of the file the recording's frame that it shows, which need not be whole.
     """
-    rows = [(chunk, row) for chunk in recording._chunks for row in range(chunk.frames)]
+    rows = [(chunk, row) for chunk in recording.storage.chunks for row in range(chunk.frames)]
     table, start = _Table(recording), recording.first_frame
     if retiming is None:
         retiming = {frame: frame for frame in range(start, start + len(rows))}
@@ -63,40 +63,47 @@ class _Moment(NamedTuple):
     other_row: int
     share: float
 
-    def places(self, chosen: Ints) -> tuple[Floats, Floats]:
+    def poses(self, chosen: Ints) -> tuple[Floats, Floats]:
         """Returns the positions and headings of these columns of the chunk."""
-        position, heading = _places(self.chunk, self.row, chosen)
+        position, heading = _poses(self.chunk, self.row, chosen)
         if self.share:
-            _, own, others = np.intersect1d(
+            _, here, others = np.intersect1d(
                 self.chunk.agents[chosen], self.other_chunk.agents, return_indices=True
             )
             lives_on = self.other_chunk.channels["alive"][self.other_row, others]
-            own, (there, facing) = own[lives_on], _places(self.other_chunk, self.other_row, others[lives_on])
-            position[own] += self.share * (there - position[own])
-            heading[own] += self.share * ((facing - heading[own] + math.pi) % math.tau - math.pi)
+            here, (there, facing) = here[lives_on], _poses(self.other_chunk, self.other_row, others[lives_on])
+            position[here] += self.share * (there - position[here])
+            heading[here] += self.share * ((facing - heading[here] + math.pi) % math.tau - math.pi)
         return position, heading
 
 
-def _places(chunk: Chunk, row: int, columns: Ints) -> tuple[Floats, Floats]:
+def _poses(chunk: Chunk, row: int, columns: Ints) -> tuple[Floats, Floats]:
     position = chunk.channels["offset"][row, columns] + chunk.origin[columns]
     return position, chunk.channels["heading"][row, columns].astype(float)
 
 
 class _Table:
+    """Formats a recording's header and rows."""
+
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._emitters, self._states, self._clips, self._texts = map(
             _cells,
-            (recording.emitter_names, recording.state_names, recording.clip_names, recording._legend.texts),
+            (
+                recording.emitter_names,
+                recording.state_names,
+                recording.clip_names,
+                recording.storage.legend.texts,
+            ),
         )
-        has_entities = Type.ENTITY in map(type_in, recording._asked_for)
+        has_entities = Type.ENTITY in map(type_in, recording.storage.requested_columns)
         self._entities = _cells(recording.entity_names if has_entities else ())
 
     def header(self) -> Iterator[str]:
         yield from _HEADER
-        for column in self._recording._asked_for:
-            for ending in _ENDINGS.get(type_in(column), [""]):
-                name = name_in(column) + ending
+        for column in self._recording.storage.requested_columns:
+            for suffix in _SUFFIXES.get(type_in(column), [""]):
+                name = name_in(column) + suffix
                 yield _quoted(f"property.{name}" if name in _HEADER else name)
 
     def lines(self, frame: int, index: int, moment: _Moment, chosen: Ints) -> Iterator[str]:
@@ -106,7 +113,7 @@ class _Table:
             return moment.chunk.channels[channel][moment.row, chosen]
 
         emitters = recording.emitter[agents]
-        position, heading = moment.places(chosen)
+        position, heading = moment.poses(chosen)
         columns = [
             agents,
             self._emitters[emitters],
@@ -115,25 +122,25 @@ class _Table:
             self._states[stored("state")],
             self._clips[stored("clip")],
         ]
-        for column in recording._asked_for:
-            has_it = np.isin(emitters, recording._columns[column])
-            parts = self._property(column, stored(property_channel(column)))
+        for column in recording.storage.requested_columns:
+            has_it = np.isin(emitters, recording.storage.columns[column])
+            parts = self._property_cells(column, stored(property_channel(column)))
             columns += [np.where(has_it, cells, "") for cells in parts]
         start = f"{frame},{index / recording.fps:.6f}"
         line = start + ",%d,%s,%.4f,%.4f,%.4f,%.5f,%s,%s" + ",%s" * (len(columns) - 8) + "\n"
         return map(line.__mod__, zip(*(column.tolist() for column in columns), strict=True))
 
-    def _property(self, column: str, values: Array) -> list[Array]:
+    def _property_cells(self, column: str, values: Array) -> list[Array]:
         if type_in(column) is Type.TEXT:
             return [self._texts[values]]
         if type_in(column) is Type.ENTITY:
-            return [self._entities[self._recording._decoded(column, values)]]
+            return [self._entities[self._recording.storage.legend.decode(Type.ENTITY, values)]]
         parts = values.reshape(len(values), -1).T.astype(float).tolist()
         return [np.array([f"{value:.7g}" for value in part], object) for part in parts]
 
 
 def _cells(texts: Iterable[str]) -> Array:
-    """The last serves the index -1."""
+    """Returns the texts as quoted cells, with an empty last one for the index -1."""
     return np.array([*map(_quoted, texts), ""], object)
 
 
@@ -142,7 +149,7 @@ def _quoted(text: str) -> str:
 
 
 def as_text(text: str) -> str:
-    """A spreadsheet would run what looks like a formula, even in quotes. An apostrophe keeps it text."""
+    """Puts an apostrophe before what looks like a formula, which a spreadsheet would run even in quotes."""
     is_formula = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
     return "'" * is_formula + text
 

@@ -22,18 +22,19 @@ from .recording import (
     Firings,
     Legend,
     Recording,
+    Storage,
     Unused,
     property_channel,
 )
-from .validation import Misfit, check_arrays, check_header
+from .validation import InconsistentFileError, check_arrays, check_header
 
 FORMAT = 2
 
-_FIRINGS = ("tick", "way", "entity", "values")
-_SAMPLE = 2**14  # bytes
+_FIRING_KEYS = ("firings/tick", "firings/way", "firings/entity", "firings/values")  # as `Firings` has them
+_SAMPLE_BYTES = 2**14  # bytes
 _WORTH_DEFLATING = 0.6  # of the size
 _ALWAYS_DEFLATED = 2**20  # bytes
-_MOST_SHOWN = 100  # characters
+_MAX_QUOTED = 100  # characters
 
 
 def save_recording(recording: Recording, path: PathLike) -> None:
@@ -42,7 +43,7 @@ def save_recording(recording: Recording, path: PathLike) -> None:
 
 
 def packed(recording: Recording) -> Generator[float, None, bytes]:
-    """The same file, compressed, in memory. Yields its progress."""
+    """Returns a recording's file as compressed bytes, and yields the share done meanwhile."""
     stream, arrays = io.BytesIO(), _arrays_of(recording)
     done, total = 0, sum(values.nbytes for values in arrays.values())
     with zipfile.ZipFile(stream, "w", compresslevel=1) as archive:
@@ -59,36 +60,44 @@ def packed(recording: Recording) -> Generator[float, None, bytes]:
 
 
 def packed_at_once(recording: Recording) -> bytes:
+    """Returns a recording's file as compressed bytes."""
     return finished(packed(recording))
 
 
 def _is_worth_deflating(raw: memoryview) -> bool:
-    """A moving crowd's floats are all but noise: deflating them takes long, and saves a tenth."""
+    """Tries a few samples. A moving crowd's floats are noise: deflating takes long, and saves a tenth."""
     if len(raw) < _ALWAYS_DEFLATED:
         return True
     starts = [len(raw) * seventh // 7 for seventh in range(1, 7)]
-    size = sum(len(zlib.compress(raw[start : start + _SAMPLE], 1)) for start in starts)
-    return size < _WORTH_DEFLATING * _SAMPLE * len(starts)
+    size = sum(len(zlib.compress(raw[start : start + _SAMPLE_BYTES], 1)) for start in starts)
+    return size < _WORTH_DEFLATING * _SAMPLE_BYTES * len(starts)
 
 
 def _arrays_of(recording: Recording) -> dict[str, Any]:
-    legend, details = recording._legend, recording._details
+    """Returns the members of a recording's file, by name."""
+    storage = recording.storage
+    legend, details = storage.legend, storage.details
     header = {
         "format": FORMAT,
         "fps": recording.fps,
         "first_frame": recording.first_frame,
-        "chunks": len(recording._chunks),
+        "chunks": len(storage.chunks),
         "state_names": recording.state_names,
         "clip_names": recording.clip_names,
         "emitter_names": recording.emitter_names,
         "character_names": recording.character_names,
-        "asked_for": recording._asked_for,
-        "columns": recording._columns,
-        "shared": list(recording._shared),
+        "asked_for": storage.requested_columns,
+        "columns": storage.columns,
+        "shared": list(storage.shared),
         "texts": legend.texts,
         "fixtures": legend.fixtures,
         "unused": recording.unused,
-        "details": details and {**details._asdict(), "firings": details.firings.ways},
+        "details": details
+        and {
+            "brains": details.brains,
+            "emitter_brains": details.emitter_brains,
+            "firings": details.firings.ways,
+        },
     }
     arrays: dict[str, Any] = {
         "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
@@ -96,12 +105,13 @@ def _arrays_of(recording: Recording) -> dict[str, Any]:
         "birth_number": recording.birth_number,
         "character": recording.character,
         "size": recording.size,
-        "key": recording._keys,
+        "key": recording.random_keys,
         "entity": legend.entities,
-        **{f"shared/{number}": values for number, values in enumerate(recording._shared.values())},
-        **{f"firings/{name}": getattr(details.firings, name) for name in _FIRINGS if details},
+        **{f"shared/{number}": values for number, values in enumerate(storage.shared.values())},
     }
-    for number, chunk in enumerate(recording._chunks):
+    if details:
+        arrays.update(zip(_FIRING_KEYS, details.firings[1:], strict=True))
+    for number, chunk in enumerate(storage.chunks):
         arrays[f"{number}/agents"], arrays[f"{number}/origin"] = chunk.agents, chunk.origin
         for name, values in chunk.channels.items():
             is_constant = values.strides[0] == 0 and name != "alive"
@@ -120,9 +130,10 @@ def load_recording(path: PathLike) -> Recording:
 
 
 def unpacked(stream: BinaryIO, label: str) -> Recording:
+    """Reads and checks a recording's file. `label` names it in error messages."""
     try:
         with np.lib.npyio.NpzFile(stream, allow_pickle=False) as arrays:
-            return _recording_in(arrays)
+            return _read_arrays(arrays)
     except HanibalError as error:
         raise HanibalError(f"{label}: {error}") from None
     except MemoryError:
@@ -132,19 +143,26 @@ def unpacked(stream: BinaryIO, label: str) -> Recording:
     # A damaged file can make zipfile, its decompressors and NumPy raise almost anything.
     except Exception as error:  # noqa: BLE001
         # Other errors may quote the file, which could be anything.
-        part = f" ({str(error)[:_MOST_SHOWN]})" if isinstance(error, Misfit) else ""
+        part = f" ({str(error)[:_MAX_QUOTED]})" if isinstance(error, InconsistentFileError) else ""
         raise HanibalError(
             f"{label} is damaged, or is not a HANIBAL recording{part}. Simulate the scene again."
         ) from None
 
 
-def _recording_in(arrays: Mapping[str, Array]) -> Recording:
+def _read_arrays(arrays: Mapping[str, Array]) -> Recording:
     header = json.loads(arrays["header"].tobytes())
     if header["format"] > FORMAT:
         raise HanibalError(newer_format(header["format"], FORMAT))
     check_header(header)
     channels = [*CHANNELS, *map(property_channel, header["columns"])]
-    chunks = tuple(_chunk_in(arrays, number, channels) for number in range(header["chunks"]))
+    storage = Storage(
+        chunks=tuple(_read_chunk(arrays, number, channels) for number in range(header["chunks"])),
+        columns=dict(header["columns"]),
+        requested_columns=tuple(header["asked_for"]),
+        shared={name: arrays[f"shared/{number}"] for number, name in enumerate(header["shared"])},
+        legend=Legend(header["texts"], header["fixtures"], arrays["entity"]),
+        details=_read_details(header["details"], arrays) if header["details"] else None,
+    )
     recording = Recording(
         fps=float(header["fps"]),
         first_frame=header["first_frame"],
@@ -156,20 +174,15 @@ def _recording_in(arrays: Mapping[str, Array]) -> Recording:
         character_names=tuple(header["character_names"]),
         character=arrays["character"],
         size=arrays["size"],
-        _keys=arrays["key"],
         unused=tuple(Unused(*entry) for entry in header["unused"]),
-        _asked_for=tuple(header["asked_for"]),
-        _columns=dict(header["columns"]),
-        _shared={name: arrays[f"shared/{number}"] for number, name in enumerate(header["shared"])},
-        _legend=Legend(header["texts"], header["fixtures"], arrays["entity"]),
-        _details=_details_in(header["details"], arrays) if header["details"] else None,
-        _chunks=chunks,
+        random_keys=arrays["key"],
+        storage=storage,
     )
     check_arrays(recording)
     return recording
 
 
-def _chunk_in(arrays: Mapping[str, Array], number: int, names: list[str]) -> Chunk:
+def _read_chunk(arrays: Mapping[str, Array], number: int, names: list[str]) -> Chunk:
     names = [*names, *(name for name in OCCASIONAL if f"{number}/{name}" in arrays)]
     channels = {name: arrays[f"{number}/{name}"] for name in names}
     frames = len(channels["alive"])
@@ -179,6 +192,6 @@ def _chunk_in(arrays: Mapping[str, Array], number: int, names: list[str]) -> Chu
     return Chunk(arrays[f"{number}/agents"], arrays[f"{number}/origin"], channels)
 
 
-def _details_in(table: Mapping[str, Any], arrays: Mapping[str, Array]) -> Details:
-    firings = Firings(table["firings"], *(arrays[f"firings/{name}"] for name in _FIRINGS))
+def _read_details(table: Mapping[str, Any], arrays: Mapping[str, Array]) -> Details:
+    firings = Firings(table["firings"], *(arrays[key] for key in _FIRING_KEYS))
     return Details(table["brains"], table["emitter_brains"], firings)

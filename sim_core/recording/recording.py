@@ -1,4 +1,4 @@
-"""What a simulation leaves: arrays by frame and agent."""
+"""The `Recording` that a simulation leaves, and the `Storage` from which it builds its arrays."""
 
 import dataclasses
 import functools
@@ -41,6 +41,7 @@ class AgentName(NamedTuple):
 
 
 def property_channel(column: str) -> str:
+    """Returns the name under which a chunk stores a property's column."""
     return f"property.{column}"
 
 
@@ -57,18 +58,22 @@ class Unused(NamedTuple):
     to: str | None
 
     def __str__(self) -> str:
-        way = f', transition {self.transition} to "{self.to}"' if self.transition else ""
-        return f'Brain "{self.brain}", state "{self.state}"{way}'
+        detail = f', transition {self.transition} to "{self.to}"' if self.transition else ""
+        return f'Brain "{self.brain}", state "{self.state}"{detail}'
 
 
 class Firings(NamedTuple):
-    """Each transition that was taken, in order."""
+    """The log of every transition that was taken, in order."""
 
-    ways: list[Any]  # [brain, state, number, [[term, type], ...]] for each transition
+    ways: list[Any]  # as in the file's header: [brain, state, number, [[term, type], ...]] for each
     tick: Ints
-    way: Ints  # an index into `ways`; NONE marks a respawning, and has no values
+    way: Ints  # an index into that list; NONE marks a respawning, and has no values
     entity: Ints
     values: Floats  # for each: how many of that priority held, then its terms' values; NaN if not needed
+
+    def value_counts(self) -> Ints:
+        """Returns how many of `values` belong to each entry."""
+        return np.array([*(1 + len(terms) for *_, terms in self.ways), 0])[self.way]
 
 
 class Details(NamedTuple):
@@ -85,6 +90,19 @@ class Legend(NamedTuple):
     texts: list[str]
     fixtures: list[str]  # the names of the entities that are not agents
     entities: Ints  # each agent's entity number, rising
+
+    def decode(self, kind: Type, values: Array) -> Array:
+        """Returns stored values with texts as strings, and entities as indices into `entity_names`."""
+        if kind is Type.TEXT:
+            return np.array(self.texts, object)[values]
+        if kind is not Type.ENTITY:
+            return values
+        static_count, agents = len(self.fixtures), self.entities
+        # The last entry serves NONE, and agents that are in no frame.
+        index = np.full(max(static_count, agents.max(initial=0) + 1) + 1, NONE, np.int32)
+        index[:static_count] = len(agents) + np.arange(static_count)
+        index[agents] = np.arange(len(agents))
+        return index[values.clip(NONE, len(index) - 1)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,8 +121,28 @@ class Chunk:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Storage:
+    """A recording as it is kept, for code that cannot afford a whole crowd's arrays. It is not public."""
+
+    chunks: tuple[Chunk, ...]
+    columns: Mapping[str, list[int]]  # the recorded ones, each with the emitters whose agents have it
+    requested_columns: tuple[str, ...]  # those of them that the scene's `record` names
+    shared: Mapping[str, Array]  # static entities' properties by frame, under "owner.column"
+    legend: Legend
+    details: Details | None
+
+    def has_channel(self, name: str) -> bool:
+        """Returns whether any chunk stores one of the optional channels, such as "gesture"."""
+        return any(name in chunk.channels for chunk in self.chunks)
+
+    def shared_types(self) -> list[Type]:
+        """Returns the type of each entry of `shared`, in order."""
+        return [type_in(key.rpartition(".")[2]) for key in self.shared]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Recording:
-    """Arrays are frames x agents, and are built when first asked for.
+    """What every agent did on every frame. Arrays are frames x agents, and are built on first use.
 
     An agent keeps its index for the whole shot. While it is not `alive`, the other arrays hold its last
     values, or before its birth its first ones.
@@ -121,159 +159,162 @@ class Recording:
     character: Ints  # for each agent, an index into `character_names`, or -1
     size: Floats  # for each agent, times its character's height
     unused: tuple[Unused, ...]
-    _keys: Keys  # for each agent, the root of its random numbers
-    _asked_for: tuple[str, ...]  # the columns that `record` names
-    _columns: Mapping[str, list[int]]  # those that are recorded, each with the emitters whose agents have it
-    _shared: Mapping[str, Array]  # by "owner.column": frames
-    _legend: Legend
-    _details: Details | None
-    _chunks: tuple[Chunk, ...]
+    random_keys: Keys  # for each agent, what seeds its random numbers
+    storage: Storage
 
     @property
     def frames(self) -> int:
-        return sum(chunk.frames for chunk in self._chunks)
+        return sum(chunk.frames for chunk in self.storage.chunks)
 
     @functools.cached_property
     def alive(self) -> Bools:
-        return self._stored("alive")
+        return self._unpacked("alive")
 
     @functools.cached_property
     def position(self) -> Floats:
         """frames x agents x 3, in metres."""
-        return self._held(self._stored("offset"))
+        return self.channel("offset")
 
     @functools.cached_property
     def heading(self) -> Floats:
         """Radians anticlockwise from +X; it runs on past a full turn."""
-        return self._held(self._stored("heading"))
+        return self.channel("heading")
 
     @functools.cached_property
     def pitch(self) -> Floats:
         """Radians by which its nose is raised. A ball's runs on as it rolls."""
-        return self._held(self._stored("pitch"))
+        return self.channel("pitch")
 
     @functools.cached_property
     def roll(self) -> Floats:
         """Radians by which its left side is lowered."""
-        return self._held(self._stored("roll"))
+        return self.channel("roll")
 
     @functools.cached_property
     def aloft(self) -> Bools:
-        """It flies, swims or is a ball, rather than being on foot."""
-        return self._held(self._stored("aloft"))
+        """Whether the agent flies, swims or is a ball, rather than being on foot."""
+        return self.channel("aloft")
 
     @functools.cached_property
     def state(self) -> Ints:
         """An index into `state_names`."""
-        return self._held(self._stored("state"))
+        return self.channel("state")
 
     @functools.cached_property
     def clip(self) -> Ints:
         """An index into `clip_names`, or -1 for none."""
-        return self._held(self._stored("clip"))
+        return self.channel("clip")
 
     @functools.cached_property
     def phase(self) -> Floats:
         """Cycles of the clip; the fraction is how far through it the agent is."""
-        return self._held(self._stored("phase"))
+        return self.channel("phase")
 
     @functools.cached_property
     def gesture(self) -> Ints:
-        """As `clip`, for the upper body."""
-        return self._held(self._stored("gesture")) - 1
+        """The clip that the upper body plays: an index into `clip_names`, or -1 for none."""
+        return self.channel("gesture") - 1
 
     @functools.cached_property
     def gesture_phase(self) -> Floats:
-        return self._held(self._stored("gesture_phase"))
+        return self.channel("gesture_phase")
 
     @functools.cached_property
     def gaze(self) -> Floats:
         """frames x agents x 3: from its position to what it looks at, or zero."""
-        return self._held(self._stored("gaze"))
+        return self.channel("gaze")
 
     @functools.cached_property
     def properties(self) -> dict[str, Array]:
-        """Those that `record` names. An entity is an index into `entity_names`, or -1."""
-        return {name_in(column): self._column(column) for column in self._asked_for}
+        """The agents' properties that `record` names. An entity is an index into `entity_names`, or -1."""
+        return {name_in(column): self.column(column) for column in self.storage.requested_columns}
 
     @functools.cached_property
     def shared(self) -> dict[str, Array]:
         """By frame: the properties of the world and of brains, and those of entities that `record` names."""
         found = {}
-        for key, values in self._shared.items():
+        for key, values in self.storage.shared.items():
             owner, _, column = key.rpartition(".")
-            found[f"{owner}.{name_in(column)}"] = self._decoded(column, values)
+            found[f"{owner}.{name_in(column)}"] = self.storage.legend.decode(type_in(column), values)
         return found
 
     @functools.cached_property
     def entity_names(self) -> tuple[str, ...]:
-        """The agents in order, then all other entities."""
+        """The names of the agents in order, and then of all other entities."""
         agents = zip(self.emitter.tolist(), self.birth_number.tolist(), strict=True)
         return (
             *(agent_name(self.emitter_names[emitter], number) for emitter, number in agents),
-            *self._legend.fixtures,
+            *self.storage.legend.fixtures,
         )
 
-    def _column(self, column: str) -> Array:
-        return self._decoded(column, self._held(self._stored(property_channel(column))))
+    def channel(self, name: str) -> Array:
+        """Builds a stored channel as frames x agents, with values held while an agent is not alive."""
+        dense, agents = self._unpacked(name), np.flatnonzero(~self.alive.all(axis=0))
+        if len(agents):
+            alive = self.alive[:, agents]
+            latest = np.maximum.accumulate(np.where(alive, np.arange(len(alive))[:, None], 0), axis=0)
+            dense[:, agents] = dense[np.maximum(latest, alive.argmax(axis=0)), agents]
+        return dense
 
-    def _decoded(self, column: str, values: Array) -> Array:
-        texts, fixtures, entities = self._legend
-        if type_in(column) is Type.TEXT:
-            return np.array(texts, object)[values]
-        if type_in(column) is not Type.ENTITY:
-            return values
-        # The last entry serves NONE, and agents that are in no frame.
-        index = np.full(max(len(fixtures), entities.max(initial=0) + 1) + 1, NONE, np.int32)
-        index[: len(fixtures)] = len(entities) + np.arange(len(fixtures))
-        index[entities] = np.arange(len(entities))
-        return index[values.clip(NONE, len(index) - 1)]
+    def column(self, column: str) -> Array:
+        """Builds any of `storage.columns` as frames x agents, decoded as `properties` are."""
+        return self.storage.legend.decode(type_in(column), self.channel(property_channel(column)))
 
-    def _stored(self, channel: str) -> Array:
-        like = OCCASIONAL[channel][None] if channel in OCCASIONAL else self._chunks[0].channels[channel]
+    def with_storage(self, **changes: Any) -> "Recording":
+        """Returns a recording with some fields of its storage replaced, and no array built yet."""
+        return dataclasses.replace(self, storage=dataclasses.replace(self.storage, **changes))
+
+    def _unpacked(self, channel: str) -> Array:
+        """Copies a channel out of the chunks. It is meaningless where an agent is not alive."""
+        chunks = self.storage.chunks
+        like = OCCASIONAL[channel][None] if channel in OCCASIONAL else chunks[0].channels[channel]
         dense = np.zeros(
             (self.frames, len(self.emitter), *like.shape[2:]), float if channel == "offset" else like.dtype
         )
         if channel == "clip":  # An agent that a fix hides is in no chunk.
             dense[:] = NONE
         first = 0
-        for chunk in self._chunks:
-            values: Any = chunk.channels.get(channel, 0)
+        for chunk in chunks:
+            values: Array | int = chunk.channels.get(channel, 0)
             dense[first : first + chunk.frames, chunk.agents] = (
                 values + chunk.origin if channel == "offset" else values
             )
             first += chunk.frames
         return dense
 
-    def _held(self, dense: Array) -> Array:
-        agents = np.flatnonzero(~self.alive.all(axis=0))
-        if not len(agents):
-            return dense
-        alive = self.alive[:, agents]
-        latest = np.maximum.accumulate(np.where(alive, np.arange(len(alive))[:, None], 0), axis=0)
-        dense[:, agents] = dense[np.maximum(latest, alive.argmax(axis=0)), agents]
-        return dense
-
 
 def batches(recording: Recording, size: int) -> Iterator[Recording]:
-    """The agents in order, `size` at a time, so that nobody needs the dense arrays of a whole crowd."""
+    """Yields the agents in order, `size` at a time, so that nobody needs the arrays of a whole crowd."""
     for first in range(0, len(recording.emitter), size):
         yield part_of(recording, first, first + size)
 
 
 def part_of(recording: Recording, first: int, stop: int) -> Recording:
-    """Some of its agents. References to entities remain indices into the whole recording's names."""
+    """Returns a view of a range of agents. Entities remain indices into the whole recording's names."""
     chunks = []
-    for chunk in recording._chunks:
+    for chunk in recording.storage.chunks:
         part = slice(*np.searchsorted(chunk.agents, [first, stop]))
         channels = {name: values[:, part] for name, values in chunk.channels.items()}
         chunks.append(Chunk(chunk.agents[part] - first, chunk.origin[part], channels))
+    return _with_agents(recording, slice(first, stop), chunks)
+
+
+def only(recording: Recording, agents: Ints) -> Recording:
+    """Returns a copy of some agents, given in rising order. Entities stay as in `part_of`."""
+    chunks = []
+    for chunk in recording.storage.chunks:
+        columns = np.flatnonzero(np.isin(chunk.agents, agents))
+        channels = {name: values[:, columns] for name, values in chunk.channels.items()}
+        chunks.append(Chunk(np.searchsorted(agents, chunk.agents[columns]), chunk.origin[columns], channels))
+    return _with_agents(recording, agents, chunks)
+
+
+def _with_agents(recording: Recording, agents: Ints | slice, chunks: list[Chunk]) -> Recording:
     return dataclasses.replace(
-        recording,
-        emitter=recording.emitter[first:stop],
-        birth_number=recording.birth_number[first:stop],
-        character=recording.character[first:stop],
-        size=recording.size[first:stop],
-        _keys=recording._keys[first:stop],
-        _chunks=tuple(chunks),
+        recording.with_storage(chunks=tuple(chunks)),
+        emitter=recording.emitter[agents],
+        birth_number=recording.birth_number[agents],
+        character=recording.character[agents],
+        size=recording.size[agents],
+        random_keys=recording.random_keys[agents],
     )

@@ -1,4 +1,4 @@
-"""Takes agents out of a recording, and puts others' motion in their place."""
+"""Cuts agents out of a recording and splices other motion in, for locks and fixes."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base.arrays import Array, Bools, Floats, Ints
 from ..base.columns import NONE
-from .recording import OCCASIONAL, Chunk, Recording
+from .recording import OCCASIONAL, Chunk, Recording, only
 
 
 @dataclass
@@ -29,67 +29,54 @@ class Motion:
     roll: Floats
 
     def part(self, index: object) -> "Motion":
+        """Returns every array indexed alike, such as by some frames or by one agent."""
         return Motion(**{name: values[index] for name, values in vars(self).items()})
 
 
 def motion_of(recording: Recording) -> Motion:
+    """Builds all of a recording's motion as arrays of frames x agents, which the caller may change."""
     # A copy, so that the recording is not left holding the dense arrays.
     recording = dataclasses.replace(recording)
     return Motion(*(getattr(recording, field.name) for field in dataclasses.fields(Motion)))
 
 
-def only(recording: Recording, agents: Ints) -> Recording:
-    """`agents` rise. References to entities remain indices into the whole recording's names."""
-    chunks = []
-    for chunk in recording._chunks:
-        columns = np.flatnonzero(np.isin(chunk.agents, agents))
-        channels = {name: values[:, columns] for name, values in chunk.channels.items()}
-        chunks.append(Chunk(np.searchsorted(agents, chunk.agents[columns]), chunk.origin[columns], channels))
-    own = {
-        name: getattr(recording, name)[agents]
-        for name in ("emitter", "birth_number", "character", "size", "_keys")
-    }
-    return dataclasses.replace(recording, **own, _chunks=tuple(chunks))
-
-
 def as_lock(recording: Recording, emitter: int) -> Recording:
-    """One emitter's agents, without what only the debugger needs."""
-    own = only(recording, np.flatnonzero(recording.emitter == emitter))
-    return dataclasses.replace(
-        own,
-        emitter=0 * own.emitter,
-        emitter_names=(recording.emitter_names[emitter],),
-        unused=(),
-        _columns={column: [0] * (emitter in owners) for column, owners in recording._columns.items()},
-        _shared={},
-        _details=None,
-    )
+    """Returns the recording of one emitter's agents, without what only the debugger needs."""
+    columns = {column: [0] * (emitter in owners) for column, owners in recording.storage.columns.items()}
+    lock = only(recording, np.flatnonzero(recording.emitter == emitter))
+    lock = lock.with_storage(columns=columns, shared={}, details=None)
+    names = (recording.emitter_names[emitter],)
+    return dataclasses.replace(lock, emitter=0 * lock.emitter, emitter_names=names, unused=())
 
 
 def clips_played_by(
     recording: Recording, character: int, channels: Sequence[str] = ("clip", "gesture")
 ) -> set[str]:
+    """Returns the names of the clips that any agent with this character plays in these channels."""
     played: set[int] = set()
-    for chunk in recording._chunks:
-        is_own = chunk.channels["alive"] & (recording.character[chunk.agents] == character)
+    for chunk in recording.storage.chunks:
+        is_playing = chunk.channels["alive"] & (recording.character[chunk.agents] == character)
         for name in chunk.channels.keys() & channels:
-            played.update((np.unique(chunk.channels[name][is_own]) - (name == "gesture")).tolist())
+            played.update((np.unique(chunk.channels[name][is_playing]) - (name == "gesture")).tolist())
     return {recording.clip_names[index] for index in played - {NONE}}
 
 
 def matching(recording: Recording, emitter: int, birth_numbers: Ints) -> Ints:
-    """The index of each of these agents, or NONE."""
-    own = np.flatnonzero(recording.emitter == emitter)
-    index_of = np.full(max(recording.birth_number[own].max(initial=0), 0) + 2, NONE)
-    index_of[recording.birth_number[own]] = own
+    """Returns the recording's index for each of an emitter's birth numbers, or NONE."""
+    agents = np.flatnonzero(recording.emitter == emitter)
+    index_of = np.full(max(recording.birth_number[agents].max(initial=0), 0) + 2, NONE)
+    index_of[recording.birth_number[agents]] = agents
     return index_of[np.minimum(birth_numbers, len(index_of) - 1)]
 
 
 def with_agents_of(recording: Recording, other: Recording, emitters: Sequence[int]) -> Recording:
-    """`other` covers its frames. `emitters` says which of the recording's each of its own is."""
+    """Returns the recording with the motion and looks of the agents of `other`, which covers its frames.
+
+    `emitters` holds the recording's index for each emitter of `other`.
+    """
     agents = np.full(len(other.emitter), NONE)
-    for own, emitter in enumerate(emitters):
-        rows = np.flatnonzero(other.emitter == own)
+    for other_emitter, emitter in enumerate(emitters):
+        rows = np.flatnonzero(other.emitter == other_emitter)
         agents[rows] = matching(recording, emitter, other.birth_number[rows])
     columns = np.flatnonzero(agents != NONE)
     columns = columns[np.argsort(agents[columns])]
@@ -97,68 +84,76 @@ def with_agents_of(recording: Recording, other: Recording, emitters: Sequence[in
     motion = motion_of(other).part((slice(first, first + recording.frames), columns))
     state_names, states = _merged(recording.state_names, other.state_names)
     clip_names, clips = _merged(recording.clip_names, other.clip_names)
-    motion.state, motion.clip, motion.gesture = (
-        states[motion.state],
-        clips[motion.clip],
-        clips[motion.gesture],
-    )
+    motion.state = states[motion.state]
+    motion.clip, motion.gesture = clips[motion.clip], clips[motion.gesture]
     characters = _merged(recording.character_names, other.character_names)[1]
-    own_arrays = {name: getattr(recording, name).copy() for name in ("character", "size", "_keys")}
-    own_arrays["character"][agents] = characters[other.character[columns]]
-    own_arrays["size"][agents], own_arrays["_keys"][agents] = other.size[columns], other._keys[columns]
-    recording = dataclasses.replace(recording, state_names=state_names, clip_names=clip_names, **own_arrays)
+    character, size, keys = recording.character.copy(), recording.size.copy(), recording.random_keys.copy()
+    character[agents] = characters[other.character[columns]]
+    size[agents], keys[agents] = other.size[columns], other.random_keys[columns]
+    recording = dataclasses.replace(
+        recording,
+        state_names=state_names,
+        clip_names=clip_names,
+        character=character,
+        size=size,
+        random_keys=keys,
+    )
     return with_motion(recording, agents, motion)
 
 
 def _merged(names: tuple[str, ...], others: tuple[str, ...]) -> tuple[tuple[str, ...], Ints]:
-    """With the new index of each of the others, and a last entry for NONE."""
+    """Returns the names of both, and the new index of each of `others` with a last entry for NONE."""
     merged = tuple(dict.fromkeys((*names, *others)))
     return merged, np.array([*map(merged.index, others), NONE])
 
 
 def with_motion(recording: Recording, agents: Ints, motion: Motion, sources: Ints | None = None) -> Recording:
-    """`agents` rise. `sources` (frames x agents) are the frames from which their properties now come."""
+    """Returns the recording with new motion for `agents`, which rise.
+
+    `sources` (frames x agents) are the frames from which their properties then come.
+    """
     stored: dict[str, Array] = {name: values for name, values in vars(motion).items() if name != "position"}
     stored["gesture"] = motion.gesture + 1
     if sources is not None:
-        own = only(recording, agents)
-        for name in recording._chunks[0].channels.keys() - stored.keys() - {"offset"}:
-            stored[name] = own._held(own._stored(name))[sources, np.arange(len(agents))]
+        before = only(recording, agents)
+        for name in recording.storage.chunks[0].channels.keys() - stored.keys() - {"offset"}:
+            stored[name] = before.channel(name)[sources, np.arange(len(agents))]
     chunks, first = [], 0
-    for chunk in recording._chunks:
+    for chunk in recording.storage.chunks:
         frames, first = slice(first, first + chunk.frames), first + chunk.frames
         channels = {name: values[frames] for name, values in stored.items()}
         chunks.append(_spliced(chunk, agents, motion.position[frames], channels))
-    return dataclasses.replace(recording, _chunks=tuple(chunks))
+    return recording.with_storage(chunks=tuple(chunks))
 
 
 def _spliced(chunk: Chunk, agents: Ints, position: Floats, new: dict[str, Array]) -> Chunk:
+    """Returns the chunk with new channels for these agents, and without those who are never alive in it."""
     is_here = new["alive"].any(axis=0)
     is_kept = ~np.isin(chunk.agents, agents[~is_here])
-    everyone = np.union1d(chunk.agents[is_kept], agents[is_here])
+    members = np.union1d(chunk.agents[is_kept], agents[is_here])
     old, columns = (
-        np.searchsorted(everyone, chunk.agents[is_kept]),
-        np.searchsorted(everyone, agents[is_here]),
+        np.searchsorted(members, chunk.agents[is_kept]),
+        np.searchsorted(members, agents[is_here]),
     )
-    origin = np.zeros((len(everyone), 3))
+    origin = np.zeros((len(members), 3))
     origin[old] = chunk.origin[is_kept]
     origin[columns] = position[new["alive"].argmax(axis=0), np.arange(len(agents))][is_here]
     new = {name: values[:, is_here] for name, values in new.items()}
     new["offset"] = position[:, is_here] - origin[columns]
-    is_same_cast, channels = np.array_equal(everyone, chunk.agents), {}
+    has_same_members, channels = np.array_equal(members, chunk.agents), {}
     for name in dict.fromkeys([*chunk.channels, *(name for name in OCCASIONAL if new[name].any())]):
         before = chunk.channels.get(name)
         if (
             before is not None
-            and is_same_cast
+            and has_same_members
             and (name not in new or np.array_equal(before[:, columns], new[name]))
         ):
             channels[name] = before
             continue
         like = OCCASIONAL[name][None] if before is None else before
-        channels[name] = values = np.zeros((chunk.frames, len(everyone), *like.shape[2:]), like.dtype)
+        channels[name] = values = np.zeros((chunk.frames, len(members), *like.shape[2:]), like.dtype)
         if before is not None:
             values[:, old] = before[:, is_kept]
         if name in new:
             values[:, columns] = new[name]
-    return Chunk(everyone, origin, channels)
+    return Chunk(members, origin, channels)

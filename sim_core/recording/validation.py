@@ -1,4 +1,4 @@
-"""Whether the parts of a recording's file fit each other. Each check raises `ValueError`, naming the part."""
+"""Checks that the parts of a recording's file fit each other. Each check raises, naming the faulty part."""
 
 from collections.abc import Mapping
 from types import NoneType
@@ -13,7 +13,7 @@ from ..base.values import Type
 from .recording import CHANNELS, OCCASIONAL, Chunk, Details, Recording, property_channel
 
 # [form] is a list of such, {str: form} a table of them, a tuple a row, and a set its alternatives.
-_HEADER: dict[str, Any] = {
+_HEADER: dict[str, object] = {
     "fps": {int, float},
     "first_frame": int,
     "chunks": int,
@@ -23,15 +23,15 @@ _HEADER: dict[str, Any] = {
     "unused": [(str, str, {int, NoneType}, {str, NoneType})],
     "details": {dict, NoneType},
 }
-_DETAILS: dict[str, Any] = {
+_DETAILS: dict[str, object] = {
     "brains": {str: dict},
     "emitter_brains": [str],
     "firings": [(str, str, int, [(str, str)])],
 }
-_WHOLE, _REAL = np.zeros(0, np.int64), np.zeros(0)
+_INTEGERS, _FLOATS = np.zeros(0, np.int64), np.zeros(0)
 
 
-class Misfit(ValueError):
+class InconsistentFileError(ValueError):
     """A part of a recording does not fit the others."""
 
 
@@ -48,43 +48,47 @@ def check_header(header: Mapping[str, Any]) -> None:
 
 
 def check_arrays(recording: Recording) -> None:
-    agents, frames, legend = (len(recording.emitter),), recording.frames, recording._legend
+    storage = recording.storage
+    agents, frames, legend = (len(recording.emitter),), recording.frames, storage.legend
     _require(frames <= limits.FRAMES and frames * agents[0] <= limits.AGENT_FRAMES, "its size")
     for name, values, least, stop in (
         ("emitter", recording.emitter, 0, len(recording.emitter_names)),
         ("birth_number", recording.birth_number, 0, limits.AGENTS),
         ("character", recording.character, NONE, len(recording.character_names)),
     ):
-        _require(_is_like(values, agents, _WHOLE) and _lies_within(values, least, stop), name)
+        _require(_is_like(values, agents, _INTEGERS) and _lies_within(values, least, stop), name)
     # A locked crowd keeps those of its whole shot.
-    _require(_is_like(legend.entities, (max(legend.entities.size, *agents),), _WHOLE), "entity")
+    _require(_is_like(legend.entities, (max(legend.entities.size, *agents),), _INTEGERS), "entity")
     _require(_lies_within(legend.entities, 0, len(legend.fixtures) + limits.AGENTS), "entity")
-    _require(_is_like(recording.size, agents, _REAL), "size")
-    _require(_is_like(recording._keys, agents, np.zeros(0, np.uint64)), "key")
-    for key, values in recording._shared.items():
-        kind = type_in(key.rpartition(".")[2])
+    _require(_is_like(recording.size, agents, _FLOATS), "size")
+    _require(_is_like(recording.random_keys, agents, np.zeros(0, np.uint64)), "key")
+    for (key, values), kind in zip(storage.shared.items(), storage.shared_types(), strict=True):
         _require(_is_like(values, (frames,), blank(kind, 0)), key)
         _require(kind is not Type.TEXT or _lies_within(values, 0, len(legend.texts)), key)
-    for number, chunk in enumerate(recording._chunks):
+    for number, chunk in enumerate(recording.storage.chunks):
         _check_chunk(recording, chunk, f"{number}/")
-    if recording._details:
-        _check_details(recording, recording._details)
+    if recording.storage.details:
+        _check_details(recording, recording.storage.details)
 
 
 def _check_chunk(recording: Recording, chunk: Chunk, label: str) -> None:
     agents, alive = chunk.agents, chunk.channels["alive"]
-    _require(_is_like(agents, (agents.size,), _WHOLE), f"{label}agents")
+    _require(_is_like(agents, (agents.size,), _INTEGERS), f"{label}agents")
     _require(
         _lies_within(agents, 0, len(recording.emitter)) and (np.diff(agents) > 0).all(), f"{label}agents"
     )
-    _require(_is_like(chunk.origin, (len(agents), 3), _REAL), f"{label}origin")
-    kinds = {property_channel(column): type_in(column) for column in recording._columns}
+    _require(_is_like(chunk.origin, (len(agents), 3), _FLOATS), f"{label}origin")
+    kinds = {property_channel(column): type_in(column) for column in recording.storage.columns}
     likes = CHANNELS | OCCASIONAL | {name: blank(kind, 0) for name, kind in kinds.items()}
     indices = {
         "state": (0, len(recording.state_names)),
         "clip": (NONE, len(recording.clip_names)),
         "gesture": (0, len(recording.clip_names) + 1),
-        **{name: (0, len(recording._legend.texts)) for name, kind in kinds.items() if kind is Type.TEXT},
+        **{
+            name: (0, len(recording.storage.legend.texts))
+            for name, kind in kinds.items()
+            if kind is Type.TEXT
+        },
     }
     for name, values in chunk.channels.items():
         _require(_is_like(values, (chunk.frames, len(agents)), likes[name]), label + name)
@@ -95,18 +99,18 @@ def _check_details(recording: Recording, details: Details) -> None:
     brains, firings = details.emitter_brains, details.firings
     _require(len(brains) == len(recording.emitter_names) and set(brains) <= details.brains.keys(), "brains")
     for values in (firings.tick, firings.way, firings.entity):
-        _require(_is_like(values, (firings.way.size,), _WHOLE), "firings")
+        _require(_is_like(values, (firings.way.size,), _INTEGERS), "firings")
     _require(_lies_within(firings.way, NONE, len(firings.ways)), "firings/way")
-    widths = np.array([*(1 + len(terms) for *_, terms in firings.ways), 0])
-    _require(_is_like(firings.values, (widths[firings.way].sum(),), _REAL), "firings/values")
+    _require(_is_like(firings.values, (firings.value_counts().sum(),), _FLOATS), "firings/values")
 
 
 def _require(holds: object, part: str) -> None:
     if not holds:
-        raise Misfit(f'"{part}" does not fit the rest')
+        raise InconsistentFileError(f'"{part}" does not fit the rest')
 
 
-def _has_form(value: Any, form: Any) -> bool:
+def _has_form(value: object, form: object) -> bool:
+    """Returns whether parsed JSON has a form, written as in `_HEADER`."""
     match form:
         case list([each]):
             return isinstance(value, list) and all(_has_form(part, each) for part in value)
@@ -120,13 +124,14 @@ def _has_form(value: Any, form: Any) -> bool:
 
 
 def _is_like(values: Array, shape: tuple[int, ...], like: Array) -> bool:
-    """`like` is an empty array of the same kind of entries."""
+    """Returns whether `values` has this shape, and entries of the kind that the empty array `like` has."""
     is_same_kind = values.dtype.kind == like.dtype.kind and values.dtype.isnative
     is_wide_enough = values.itemsize >= min(like.itemsize, 4)
     return is_same_kind and is_wide_enough and values.shape == (*shape, *like.shape[1:])
 
 
 def _lies_within(values: Array, least: int, stop: int, where: Bools | None = None) -> bool:
+    """Returns whether all values are in `range(least, stop)`, or at least those that `where` picks."""
     if not values.size or least <= values.min() <= values.max() < stop:
         return True
     return where is not None and _lies_within(values[where], least, stop)

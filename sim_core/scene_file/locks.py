@@ -111,7 +111,7 @@ def check_lock(scene: Scene, emitter: Emitter, lock: Recording) -> None:
         fail(f"was recorded at {lock.fps:g} frames a second. Go back to that rate")
     if scene.first_frame < lock.first_frame or scene.first_frame + scene.frames - 1 > last:
         fail(f"was recorded for frames {lock.first_frame} to {last}. Keep the shot within those")
-    for chunk in lock._chunks:
+    for chunk in lock.storage.chunks:
         alive = chunk.channels["alive"]
         motion = (values[alive] for values in chunk.channels.values() if values.dtype.kind == "f")
         if not all(np.isfinite(values).all() for values in (chunk.origin, lock.size, *motion)):

@@ -12,6 +12,7 @@ from ..language.call import Call
 from ..language.registry import Registry
 from ..navigation.route_planner import Leads
 from ..spatial.grid import FOUND_SIZE, STANDING, Grid, X, Y, gather
+from ..world.target_queries import next_route_legs, target_distances
 from ..world.world import World
 
 _ARRIVAL_RADIUS, _ARRIVAL_ALOFT = 0.2, 0.5  # metres from the destination
@@ -34,7 +35,7 @@ def register(registry: Registry) -> None:
             positions = world.everyone.position.take(world.everyone.slots(entities), axis=0)
             return np.where(entities == NONE, _TO_NOBODY, lengths(ways_to_point(call, positions)))
         if isinstance(call.cast, Agents):
-            distances = world.target_distances(entities, call.rows)
+            distances = target_distances(world, entities, call.rows)
         else:
             distances = world.targets.distances(entities, call.cast.position, call.rows, world.time)
         others = np.flatnonzero(world.targets.only(entities) == NONE)
@@ -110,7 +111,7 @@ def leads_to_entity(call: Call, entities: Ints, *, stop_short: bool = False) -> 
     if not call.world.has_set:
         nobody = np.zeros(call.count, bool)
         return Leads(ways_to_entity(call, entities, stop_short=stop_short), nobody, nobody)
-    leads = call.world.leads(entities, call.rows)
+    leads = next_route_legs(call.world, entities, call.rows)
     return leads._replace(ways=_fill_offsets_to_others(call, entities, leads.ways, stop_short))
 
 
@@ -153,7 +154,7 @@ def _contact_distances(call: Call, slots: Ints) -> Floats:
         both = np.flatnonzero((slots >= first) & (call.slots >= first))
         rows, others = call.slots[both] - first, slots[both] - first
         apart = lengths(world.agents.position[others] - world.agents.position[rows])
-        touching[both] += apart - lengths(world.spine_ways(rows, others))
+        touching[both] += apart - lengths(world.agents.spine_offsets(rows, others))
     return touching
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..agents.bookkeeping import MEMORIES, trace_of
 from ..agents.heights import middles_of
+from ..agents.traces import trace_of
 from ..agents.visited_cells import NEVER, squares_of
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
@@ -16,7 +16,6 @@ from ..language.registry import Registry
 from ..world.world import World
 
 TRACES = ("sensed 1", "sensed 2", "sensed 3")
-_WHEN, _HOW_LONG = 0, 1
 _DIRECTIONS = 8
 
 
@@ -42,8 +41,8 @@ def register(registry: Registry) -> None:
     def last_known(call: Call, entities: Ints) -> Floats:
         """Where the entity was when it was last sensed. If it is not remembered, the caller's position."""
         slots, positions = _slots_of(_memories(call), entities), call.position
-        for slot, (_, column, _) in enumerate(MEMORIES):
-            positions[slots == slot] = call.agents.properties[column][call.rows[slots == slot]]
+        is_known = slots != NONE
+        positions[is_known] = call.agents.remembered_position[call.rows[is_known], slots[is_known]]
         return positions
 
     @remembering.sense("memory_age", "number", entity="entity")
@@ -64,8 +63,8 @@ def register(registry: Registry) -> None:
     def forget(call: Call, entities: Ints) -> None:
         """Removes the entity from the caller's memory at once."""
         slots = _slots_of(_memories(call), entities)
-        for slot, (column, _, _) in enumerate(MEMORIES):
-            call.agents.properties[column][call.rows[slots == slot]] = NONE
+        is_known = slots != NONE
+        call.agents.remembered_entity[call.rows[is_known], slots[is_known]] = NONE
 
     @registry.needing("places").sense("since_visited", "number", point="vector")
     def since_visited(call: Call, point: Floats) -> Floats:
@@ -114,7 +113,7 @@ def notice(call: Call, entities: Ints) -> None:
     if call.others is not None:
         return
     call, entities = call.where(entities != NONE), entities[entities != NONE]
-    world, columns = call.world, call.agents.properties
+    world, agents = call.world, call.agents
     positions = world.everyone.position[world.everyone.slots(entities)]
     _trace(call, positions - call.position)
     remembers = callers_with(call, "memory")
@@ -126,32 +125,30 @@ def notice(call: Call, entities: Ints) -> None:
     # A new one takes the place of the one that would be forgotten soonest.
     slots = np.where(known == NONE, memories.time_left.argmin(axis=0), known)
     seconds = memories.acquaintance[slots, callers] + DT * (memories.ages[slots, callers] > 0)
-    times = np.column_stack([np.full(call.count, call.time), np.where(known == NONE, DT, seconds), 0 * slots])
-    for slot, memory in enumerate(MEMORIES):
-        for column, values in zip(memory, (entities, positions, times), strict=True):
-            columns[column][call.rows[slots == slot]] = values[slots == slot]
+    where = call.rows, slots
+    agents.remembered_entity[where], agents.remembered_position[where] = entities, positions
+    agents.remembered_at[where] = call.time
+    agents.remembered_for[where] = np.where(known == NONE, DT, seconds)
 
 
 def _trace(call: Call, offsets: Floats) -> None:
     """Records an offset to something sensed for the debugger, in each caller's first free trace."""
-    for name in TRACES if trace_of(TRACES[0]) in call.agents.properties else ():
-        drawn = call.agents.properties[trace_of(name)][call.rows]
+    for name in TRACES if trace_of(TRACES[0]) in call.agents.traces else ():
+        drawn = call.agents.traces[trace_of(name)][call.rows]
         is_free = ~drawn.any(axis=1) | (drawn == offsets).all(axis=1)
         call.where(is_free).trace(name, offsets[is_free])
         call, offsets = call.where(~is_free), offsets[~is_free]
 
 
 def _memories(call: Call) -> _Memories:
-    columns, rows = call.agents.properties, call.rows
-    entities = np.stack([columns[column][rows] for column, _, _ in MEMORIES])
-    times = np.stack([columns[column][rows] for _, _, column in MEMORIES])
-    ages, is_learnt = call.time - times[..., _WHEN], times[..., _HOW_LONG] >= columns["learning_time"][rows]
+    agents, columns, rows = call.agents, call.agents.properties, call.rows
+    entities, acquaintance = agents.remembered_entity[rows].T, agents.remembered_for[rows].T
+    ages = call.time - agents.remembered_at[rows].T
+    is_learnt = acquaintance >= columns["learning_time"][rows]
     short = columns["short_memory"][rows]
     time_left = np.where(is_learnt, np.maximum(columns["long_memory"][rows], short), short) - ages
     is_kept = (time_left >= 0) & (entities != NONE)
-    return _Memories(
-        np.where(is_kept, entities, NONE), ages, times[..., _HOW_LONG], np.where(is_kept, time_left, -1)
-    )
+    return _Memories(np.where(is_kept, entities, NONE), ages, acquaintance, np.where(is_kept, time_left, -1))
 
 
 def _slots_of(memories: _Memories, entities: Ints) -> Ints:

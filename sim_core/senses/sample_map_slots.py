@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..agents.bookkeeping import column_of
 from ..base import random_numbers
 from ..base.arrays import Floats, Ints
 from ..base.columns import NONE
@@ -18,7 +17,7 @@ _MIN_GAIN = 0.02  # square metres that a swap must save
 def spots_of(call: Call, name: str) -> Floats:
     """Returns each caller's point of a sample map, or its own position if no point is left."""
     world, agents = call.world, call.agents
-    points, stored = world.controls.sample_maps[name].points(call.time), agents.properties[column_of(name)]
+    points, stored = world.controls.sample_maps[name].points(call.time), agents.control_state[name]
     new = np.unique(call.rows[stored[call.rows] == 0])
     if len(new):
         free = np.setdiff1d(np.arange(len(points)), stored[stored > 0].astype(np.int64) - 1)[: len(new)]

@@ -1,4 +1,6 @@
-"""Run as a script: simulation/child_process.py CORE_MODULE CACHE_FOLDERS MODULE ARGUMENT... It calls that module's `main`.
+"""The script that a child process runs. It calls the `main` of one of the core's modules.
+
+    child_process.py CORE_MODULE CACHE_FOLDERS MODULE ARGUMENT...
 
 Compiled kernels serve only the module name that made them, so the core is imported under the name that it has
 in Blender, below empty stand-ins for the packages that only Blender has. With an empty MODULE, the script
@@ -14,7 +16,7 @@ from pathlib import Path
 
 
 def main(core_module: str, cache_folders: str, module: str, *arguments: str) -> None:
-    _find_blenders_runtime()
+    _add_blender_runtime_folder()
     *parents, _ = core_module.split(".")
     for depth in range(1, len(parents) + 1):
         package = types.ModuleType(".".join(parents[:depth]))
@@ -30,8 +32,8 @@ def main(core_module: str, cache_folders: str, module: str, *arguments: str) -> 
         importlib.import_module(f"{core_module}.{module}").main(*arguments)
 
 
-def _find_blenders_runtime() -> None:
-    """The parent has put it on PATH, which serves python.exe but not the modules that Python loads."""
+def _add_blender_runtime_folder() -> None:
+    """Lets modules load Blender's Visual C++ runtime. The parent's PATH serves only python.exe itself."""
     if sys.platform == "win32":
         for folder in map(Path, os.get_exec_path()):
             if folder.name == "blender.crt" and folder.is_dir():

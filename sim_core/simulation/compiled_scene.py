@@ -13,24 +13,24 @@ from .outcomes.measures import Measures
 
 
 class CompiledScene(Program):
-    """A scene's program, with the measures of its outcomes."""
+    """A scene's compiled brains, with the measures of its outcomes."""
 
     def __init__(self, scene: Scene, *, debug: bool = False) -> None:
         super().__init__(scene, debug=debug)
         self.measures = Measures(self.directory, self.cues)
         # These stop the Director. To a bake they are only warnings.
         self.outcome_problems = [*self.measures.problems, *dials_of(scene)[1]]
-        doubts = dict.fromkeys((*self.outcome_problems, *conflicts_in(scene)))
-        self.problems += [problem._replace(is_error=False) for problem in doubts]
+        warnings = dict.fromkeys((*self.outcome_problems, *conflicts_in(scene)))
+        self.problems += [problem._replace(is_error=False) for problem in warnings]
 
 
 def problems_in(scene: Scene) -> list[Problem]:
-    """All that is wrong or doubtful, the errors first."""
-    circles = list(call_problems(scene.brains))
-    if not circles:
+    """Returns all that is wrong or doubtful in a scene's code, the errors first."""
+    cycles = list(call_problems(scene.brains))
+    if not cycles:
         return CompiledScene(scene).problems
     # With those calls cut, the rest can still be checked.
-    brains = _without_circles(scene.brains, [emitter.brain for emitter in scene.emitters])
+    brains = _without_call_cycles(scene.brains, [emitter.brain for emitter in scene.emitters])
     while faults := list(call_problems(brains)):
         for fault in faults:
             brain = brains[fault.brain or ""]
@@ -39,10 +39,10 @@ def problems_in(scene: Scene) -> list[Problem]:
                 for each in brain.states
             )
             brains[brain.name] = dataclasses.replace(brain, states=tuple(states))
-    return circles + CompiledScene(dataclasses.replace(scene, brains=brains)).problems
+    return cycles + CompiledScene(dataclasses.replace(scene, brains=brains)).problems
 
 
-def _without_circles(brains: Brains, roots: list[str]) -> dict[str, Brain]:
+def _without_call_cycles(brains: Brains, roots: list[str]) -> dict[str, Brain]:
     """Cuts only the calls that lead back, so that each called brain still has its callers' properties."""
     done: dict[str, Brain] = {}
     for root in (*roots, *brains):
@@ -61,9 +61,9 @@ def _without_circles(brains: Brains, roots: list[str]) -> dict[str, Brain]:
 
 
 def compile_scene(scene: Scene, *, debug: bool = False) -> CompiledScene:
-    """Raises the first error."""
-    program = CompiledScene(scene, debug=debug)
-    for problem in program.problems:
+    """Compiles all of a scene's code, and raises its first error."""
+    compiled = CompiledScene(scene, debug=debug)
+    for problem in compiled.problems:
         if problem.is_error:
             raise BrainError(problem)
-    return program
+    return compiled

@@ -21,9 +21,10 @@ class Sighting(NamedTuple):
 
 
 class Live(Simulation):
-    """Tracks and keys must stay as they were up to the frame that has been reached."""
+    """A simulation whose tracks and keys can be extended. Up to the frame reached, they must not change."""
 
     def steer(self, name: str, track: Track) -> None:
+        """Makes the entity of this name follow another track from now on."""
         row = self._world.directory.entities[name]
         entity = dataclasses.replace(
             self._world.directory.fixtures[row],
@@ -34,10 +35,11 @@ class Live(Simulation):
         self._world.fixtures.steer(row, entity)
 
     def key(self, keyed: Keyed) -> None:
+        """Sets or replaces the keys of one animated property."""
         self._keys.set(keyed)
 
     def has_reached(self, frame: int) -> bool:
-        """One more tick would need to know what comes after this frame."""
+        """Returns whether one more tick would need to know what comes after this frame."""
         return self.finished or self._world.time + DT > self._scene.time_of(frame) + SLACK * DT
 
     def sighting(self) -> Sighting:
@@ -46,7 +48,7 @@ class Live(Simulation):
 
 
 def continued(track: Track, frame: float, position: Floats, heading: float) -> Track:
-    """With this sample in place of all from that frame on."""
+    """Returns the track with this sample in place of all from that frame on."""
     kept = track.frames < frame
     return Track(
         np.append(track.frames[kept], frame),

@@ -1,4 +1,4 @@
-"""The way in: a document or a file to a `Scene` whose brains' code has been checked too."""
+"""Loads a `Scene` from a document or a file, and checks its brains' code too."""
 
 from pathlib import Path
 
@@ -8,12 +8,13 @@ from ..scene.model import Scene
 from ..scene_file.common.text import Document, read_document
 from ..scene_file.read_scene import read_scene
 from .compiled_scene import compile_scene
-from .recorded_properties import what_to_keep
+from .recorded_properties import properties_to_record
 
 
 def build_scene(document: Document, folder: Path) -> Scene:
+    """Reads and checks a parsed scene document. Paths in it are relative to `folder`."""
     scene = read_scene(document, folder)
-    what_to_keep(compile_scene(scene).directory, keep_all=False)
+    properties_to_record(compile_scene(scene).directory, keep_all=False)
     return scene
 
 

@@ -17,7 +17,7 @@ from ..base.kernel_cache import KernelCache
 from . import warm_up
 
 # With more, all would wait for the longest kernel, and each takes 0.4 GB.
-_MOST_CHILDREN = 4
+_MAX_CHILDREN = 4
 
 # Children have failed to fill these, and are not asked again by this process.
 _abandoned: set[KernelCache] = set()
@@ -36,7 +36,7 @@ def compile_in_children() -> Generator[None, None, None]:
         tempfile.TemporaryDirectory(prefix="hanibal-", ignore_cleanup_errors=True) as claims,
     ):
         _add_spare_folder(cache)
-        has_succeeded = yield from _run_children(child_command("simulation.warm_up", claims), _MOST_CHILDREN)
+        has_succeeded = yield from _run_children(child_command("simulation.warm_up", claims), _MAX_CHILDREN)
     if has_succeeded:
         cache.mark_complete()
     if not cache.is_complete():

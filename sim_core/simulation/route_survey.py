@@ -1,4 +1,4 @@
-"""What the crowd will find in the set, before any simulating: where it can walk, its routes, and faults."""
+"""Surveys the set without simulating: where the crowd can walk, its routes, and faults of placement."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,10 +14,10 @@ from ..environment.geometry.walls import HIGH, LOW, THICKNESS
 from ..scene.model import Scene
 from ..world.world import World
 from .compiled_scene import compile_scene
-from .placement_checks import findings_in
+from .placement_checks import placement_findings
 
-_ROUTES = 6  # from each emitter
-_STRIDE, _MOST_STRIDES = 0.3, 500  # of a drawn route's leg
+_ROUTES_PER_EMITTER = 6  # from each emitter
+_STRIDE, _MAX_STRIDES = 0.3, 500  # of a drawn route's leg
 _MARGIN = 3.0  # metres of an endless floor that are shown round the set
 _RING = np.exp(1j * np.linspace(0, 2 * np.pi, 17))
 
@@ -30,26 +30,34 @@ class Survey(NamedTuple):
 
 
 def check_places(scene: Scene) -> list[Finding]:
+    """Returns a scene's faults of placement, without the rest of a survey."""
     try:
-        return findings_in(World(compile_scene(scene).directory))
+        return placement_findings(World(compile_scene(scene).directory))
     except PlaceError as error:
         return [error.finding]
 
 
 def survey(scene: Scene) -> Survey:
+    """Returns what a route check draws. After a fault that would stop a bake, it holds only that."""
     try:
         world = World(compile_scene(scene).directory)
     except PlaceError as error:
         return Survey([error.finding], np.zeros((0, 2, 3)), np.zeros((0, 4)), [])
-    routes = [route for source in world.sources if not source.is_aloft for route in _routes(world, source)]
-    return Survey(findings_in(world), _edges(world), _walkable(world), routes)
+    routes = [
+        route for source in world.sources if not source.is_aloft for route in _sample_routes(world, source)
+    ]
+    return Survey(placement_findings(world), _wall_lines(world), _walkable_squares(world), routes)
 
 
-def _routes(world: World, source: Source) -> Iterator[Floats]:
-    places = source.first_places()
-    waiting, seen = [(source.errand, places[:: max(len(places) // _ROUTES, 1)][:_ROUTES])], set()
-    for errand, starts in waiting:
-        for target in world.errands.targets[errand].tolist() if errand != NONE and len(starts) else ():
+def _sample_routes(world: World, source: Source) -> Iterator[Floats]:
+    """Yields a few routes from an emitter to each of its goals, and on along chains of targets."""
+    positions = source.first_places()
+    waiting, seen = (
+        [(source.errand, positions[:: max(len(positions) // _ROUTES_PER_EMITTER, 1)][:_ROUTES_PER_EMITTER])],
+        set(),
+    )
+    for choice, starts in waiting:
+        for target in world.errands.targets[choice].tolist() if choice != NONE and len(starts) else ():
             goals = np.full(len(starts), target)
             routes = world.outlook_of(source.index).planner.routes(
                 goals, starts, np.full(len(starts), source.widest)
@@ -62,19 +70,21 @@ def _routes(world: World, source: Source) -> Iterator[Floats]:
 
 
 def _draped(world: World, corners: Floats) -> Floats:
+    """Returns a route as points that lie on the ground."""
     if not world.terrain:
         return np.column_stack([corners[:, :2], np.full(len(corners), corners[0, 2])])
     points = [corners[:1]]
-    for start, way in zip(corners, np.diff(corners, axis=0), strict=False):
-        strides = min(int(np.hypot(*way[:2]) / _STRIDE) + 1, _MOST_STRIDES)
-        ways = np.linspace(0, 1, strides + 1)[1:, None] * way[:2]
-        heights = world.terrain.heights_after(np.tile(start, (strides, 1)), ways)
-        points.append(np.column_stack([start[:2] + ways, heights]))
+    for start, leg in zip(corners, np.diff(corners, axis=0), strict=False):
+        strides = min(int(np.hypot(*leg[:2]) / _STRIDE) + 1, _MAX_STRIDES)
+        offsets = np.linspace(0, 1, strides + 1)[1:, None] * leg[:2]
+        heights = world.terrain.heights_after(np.tile(start, (strides, 1)), offsets)
+        points.append(np.column_stack([start[:2] + offsets, heights]))
     return np.concatenate(points)
 
 
-def _edges(world: World) -> Floats:
-    segments = np.concatenate([outlook.walls.segments for outlook in world.outlooks])
+def _wall_lines(world: World) -> Floats:
+    """Returns all walls as lines on the ground, with a ring for each round post."""
+    segments = np.concatenate([layer.walls.segments for layer in world.outlooks])
     posts, lines = (segments[(segments[:, THICKNESS] > 0) == is_post] for is_post in (True, False))
     rings = (posts[:, :1] + 1j * posts[:, 1:2]) + posts[:, THICKNESS, None] * _RING
     sides = np.stack([rings.real[:, :-1], rings.imag[:, :-1], rings.real[:, 1:], rings.imag[:, 1:]], axis=2)
@@ -89,28 +99,30 @@ def _edges(world: World) -> Floats:
     return np.unique(points.reshape(-1, 6).round(4), axis=0).reshape(-1, 2, 3)
 
 
-def _walkable(world: World) -> Floats:
+def _walkable_squares(world: World) -> Floats:
+    """Returns the nav graph's squares that can be reached from the emitters."""
     squares = [np.zeros((0, 4))]
     # The narrowest agents go wherever the others can.
     on_foot = [source for source in world.sources if not source.is_aloft]
     if not on_foot:
         return squares[0]
-    places = np.concatenate([source.first_places() for source in on_foot])
+    positions = np.concatenate([source.first_places() for source in on_foot])
     common = world.outlooks[0]
-    for graph, fits, nodes in common.planner.nodes_of(places, min(source.widest for source in on_foot)):
+    for graph, fits, nodes in common.planner.nodes_of(positions, min(source.widest for source in on_foot)):
         reached = _reached(graph.first_step, graph.steps, fits, nodes)
         cells = np.repeat(np.arange(len(graph.children)), np.diff(graph.first_node))[reached]
         squares.append(np.insert(graph.squares[cells], 2, graph.places[reached, 2], axis=1))
     found = np.concatenate(squares)
     if world.terrain or not len(found):
         return found
-    used = np.concatenate([places[:, :2], common.walls.segments[:, :4].reshape(-1, 2)])
+    used = np.concatenate([positions[:, :2], common.walls.segments[:, :4].reshape(-1, 2)])
     low, high = used.min(axis=0) - _MARGIN, used.max(axis=0) + _MARGIN
     return found[((found[:, :2] > low) & (found[:, :2] < high)).all(axis=1)]
 
 
 @jit.kernel()
 def _reached(first_step: Ints, steps: Ints, fits: Bools, starts: Ints) -> Bools:
+    """Flood-fills a graph from some nodes, along the edges that `fits` allows."""
     reached, waiting = np.zeros(len(first_step) - 1, np.bool_), np.empty(len(first_step), np.int64)
     for start in starts:
         waiting[0], count, reached[start] = start, int(not reached[start]), True

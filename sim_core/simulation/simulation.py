@@ -1,4 +1,4 @@
-"""One tick of the simulation: a short list of named, timed passes."""
+"""Runs a scene tick by tick. `Simulation._tick` lists the stages of a tick, each made of timed passes."""
 
 import copy
 import time
@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -41,40 +40,42 @@ from ..senses.memory import note_visits
 from ..world import population
 from ..world.reserved_places import Expected
 from ..world.spawn_separation import make_room
-from ..world.world import World
+from ..world.world import SavedWorld, World
 from .compiled_scene import compile_scene
 from .fixes.fixes import apply_fixes
-from .locked_crowds import replays_in, with_locks
+from .locked_crowds import locked_crowds_in, with_locks
 from .outcomes.measures import Readings
 from .outcomes.results import Measured
-from .placement_checks import findings_in
+from .placement_checks import placement_findings
 from .recorder import Recorder
 
 
 @dataclass(frozen=True)
 class _Snapshot:
     scene: Scene
-    world: dict[str, Any]
+    world: SavedWorld
     recorder: Recorder
-    journal: Journal
+    log: Journal
     readings: Readings
 
 
 class Simulation:
+    """One run of a scene, which can be stepped, saved and restored."""
+
     def __init__(self, scene: Scene, *, debug: bool = False) -> None:
         """With `debug`, the recording also holds what `inspect_agent` needs."""
-        program = compile_scene(scene, debug=debug)
-        program.directory.keep_traces(program.traces if debug else {})
-        self._scene, self._cues, self._world = scene, program.cues, World(program.directory)
-        self._machine = Machine(program, self._world, Journal(program, is_detailed=debug))
-        self._keys, self._replays = Keys(self._world), replays_in(self._world)
-        self._expected = Expected(self._world)
-        self._directions = Directions(self._world, self._machine, program.cues.directions)
+        compiled = compile_scene(scene, debug=debug)
+        compiled.directory.traces = compiled.traces if debug else {}
+        self._scene, self._cues, self._world = scene, compiled.cues, World(compiled.directory)
+        self._machine = Machine(compiled, self._world, Journal(compiled, is_detailed=debug))
+        self._keys, self._locked_crowds = Keys(self._world), locked_crowds_in(self._world)
+        self._reserved = Expected(self._world)
+        self._directions = Directions(self._world, self._machine, compiled.cues.directions)
         self._recorder = Recorder(self._world, keep_all=debug)
-        self._measures = program.measures
+        self._measures = compiled.measures
         self._readings: Readings = {}
-        self.findings = findings_in(self._world)
-        self.warnings = tuple(map(str, (*program.problems, *self.findings)))
+        self.findings = placement_findings(self._world)
+        self.warnings = tuple(map(str, (*compiled.problems, *self.findings)))
         self._ticks = range(self._world.tick, tick_at((scene.frames - 1) / scene.fps) + 1)
         self.timings: dict[str, float] = defaultdict(float)  # seconds spent in each pass
 
@@ -93,7 +94,7 @@ class Simulation:
 
         Once it has finished, there is also one for each emitter that found no room for some of its agents.
         """
-        unborn = population.unborn_notes(self._world) if self.finished else ()
+        unborn = population.no_room_warnings(self._world) if self.finished else ()
         return (*self._machine.journal.overflows.values(), *unborn)
 
     @property
@@ -109,24 +110,45 @@ class Simulation:
                 self._tick(self._world)
 
     def _tick(self, world: World) -> None:
+        self._add_newborn(world)
+        self._advance_environment(world)
+        self._set_off_newborn(world)
+        self._choose_states(world)
+        self._record_start(world)
+        self._think(world)
+        self._adjust_desired_velocities(world)
+        self._move(world)
+        self._record_end(world)
+        self._spawn_and_remove(world)
+        world.tick += 1
+
+    def _add_newborn(self, world: World) -> None:
         with self._pass("births"):
             population.give_birth(world)
             self._keys.write()
-            population.read_maps(world)
-            for replay in self._replays:
-                replay.begin_tick()
+            population.apply_mapped_properties(world)
+            for crowd in self._locked_crowds:
+                crowd.begin_tick()
+
+    def _advance_environment(self, world: World) -> None:
         with self._pass("neighbours"):
             world.find_neighbours()
             world.move_set()
             move_runners(world)
+
+    def _set_off_newborn(self, world: World) -> None:
+        """Updates everyone's goal, which turns the newborn their way, and then finds them room."""
         with self._pass("goals"):
             update_goals(world)
             launch_newborn(world)
         with self._pass("births"):
-            if make_room(world, self._expected):
-                population.read_maps(world)
+            if make_room(world, self._reserved):
+                population.apply_mapped_properties(world)
         with self._pass("neighbours"):
             note_visits(world)
+
+    def _choose_states(self, world: World) -> None:
+        """Lets events, directions and deciders settle each agent's state, and picks its clips."""
         with self._pass("brains"):
             newborn = self._machine.start_newborn()
         with self._pass("direction"):
@@ -137,20 +159,29 @@ class Simulation:
             self._machine.choose(self._directions.held())
         with self._pass("clips"):
             world.playback.choose_clips(world.agents, world.tick)
+
+    def _record_start(self, world: World) -> None:
         with self._pass("record"):
             self._recorder.begin_tick(world)
-            self._measures.take(world, self._readings)
+            self._measures.measure(world, self._readings)
+
+    def _think(self, world: World) -> None:
+        """Runs the brains. Directions, exits and locks then overrule them."""
         with self._pass("brains"):
             self._machine.think(self._directions.held())
         with self._pass("direction"):
             self._directions.after_thinking()
         with self._pass("removals"):
-            population.note_arrivals(world)
-            for replay in self._replays:
-                replay.after_thinking()
+            population.mark_arrivals(world)
+            for crowd in self._locked_crowds:
+                crowd.after_thinking()
+
+    def _adjust_desired_velocities(self, world: World) -> None:
         with self._pass("wishes"):
             keep_together(world)
             apply_influences(world)
+
+    def _move(self, world: World) -> None:
         with self._pass("flight"):
             move_aloft(world)
         with on_foot(world) as anybody:
@@ -160,20 +191,13 @@ class Simulation:
             land_and_take_off(world)
         with self._pass("clips"):
             world.playback.advance_clips(world.agents)
-        with self._pass("record"):
-            self._recorder.end_tick(world.agents, world.tick)
-        with self._pass("births"):
-            population.spawn_wished_agents(world)
-        with self._pass("removals"):
-            population.remove_leavers(world)
-        world.tick += 1
 
     def _walk(self, world: World) -> None:
         with self._pass("wishes"):
             slow_on_slopes(world)
             steer_round_walls(world)
             give_right_of_way(world)
-            pushing = clear_birthplaces(world, self._expected)
+            pushing = clear_birthplaces(world, self._reserved)
             yield_to_movers(world)
             make_way(world)
         with self._pass("avoidance"):
@@ -189,20 +213,30 @@ class Simulation:
             carrier.lift()
             regain_size(world.agents)
 
+    def _record_end(self, world: World) -> None:
+        with self._pass("record"):
+            self._recorder.end_tick(world.agents, world.tick)
+
+    def _spawn_and_remove(self, world: World) -> None:
+        with self._pass("births"):
+            population.spawn_requested_agents(world)
+        with self._pass("removals"):
+            population.remove_leavers(world)
+
     def recording(self) -> Recording:
-        """The frames so far, with the scene's fixes."""
+        """Returns the frames so far, with the scene's fixes."""
         return apply_fixes(self._scene, self.unfixed_recording()).recording
 
     def unfixed_recording(self) -> Recording:
-        """Not public."""
-        scene, journal, details = self._world.scene, self._machine.journal, None
-        if journal.is_detailed:
+        """Returns the frames so far, without the scene's fixes. It is not public."""
+        scene, log, details = self._world.scene, self._machine.journal, None
+        if log.is_detailed:
             brains = {name: brain_document(brain) for name, brain in scene.brains.items()}
-            details = Details(brains, [emitter.brain for emitter in scene.emitters], journal.firings())
-        return with_locks(scene, self._recorder.recording(self._world, journal.unused(), details))
+            details = Details(brains, [emitter.brain for emitter in scene.emitters], log.firings())
+        return with_locks(scene, self._recorder.recording(self._world, log.unused(), details))
 
     def snapshot(self) -> object:
-        """The state between two steps, for `restore`. It lives in memory, and can be restored many times."""
+        """Returns the state between two steps. It lives in memory, and can be restored many times."""
         return _Snapshot(
             self._scene,
             self._world.saved(),
@@ -212,17 +246,19 @@ class Simulation:
         )
 
     def restore(self, snapshot: object) -> None:
+        """Goes back to what `snapshot` returned, in this simulation or in another of the same `Scene`."""
         world = self._world
         if not isinstance(snapshot, _Snapshot) or snapshot.scene is not self._scene:
             raise HanibalError(
                 "This is no snapshot of this scene. Take it from a Simulation of the same Scene."
             )
         world.restore(snapshot.world)
-        self._recorder, self._machine.journal = snapshot.recorder.copy(), snapshot.journal.copy()
+        self._recorder, self._machine.journal = snapshot.recorder.copy(), snapshot.log.copy()
         self._readings = copy.deepcopy(snapshot.readings)
 
     @contextmanager
     def _pass(self, name: str) -> Iterator[None]:
+        """Adds the time spent inside to `timings`, and the frame to any error of a brain."""
         started = time.perf_counter()
         try:
             yield
@@ -232,6 +268,7 @@ class Simulation:
 
 
 def simulate(scene: Scene, *, debug: bool = False) -> Recording:
+    """Runs a whole shot and returns its recording. Anything doubtful is reported as a Python warning."""
     simulation = Simulation(scene, debug=debug)
     for finding in simulation.findings:
         warnings.warn(finding.message, stacklevel=2)

@@ -52,7 +52,7 @@ _LONG_BODIES = {
     "character": {"horse": {"width": 0.6, "front": 1.2}},
     "brain": {"sizing": {"state": {"look": {"perform": 'speed = abs(gap_to(nearest("agents")))'}}}},
 }
-_MINDS = {
+_DECIDERS = {
     "frames": 2,
     "emitter": [{"brain": "goals", "points": [[0, 0], [0.5, 0]]}, {"brain": "fuzzy", "points": [[5, 0]]}],
     "brain": {
@@ -68,14 +68,14 @@ def is_warm() -> bool:
 
 
 def warm_up() -> None:
-    """Loads or compiles every kernel in this process. `compiling.py` is quicker the first time."""
+    """Loads or compiles every kernel in this process. `parallel_compile.py` is quicker the first time."""
     reach_every_kernel()
     if not jit.cache().has_failed_to_save:
         jit.cache().mark_complete()
 
 
 def main(claims_folder: str) -> None:
-    """Compiles a share of the kernels, as one of the child processes of compiling.py."""
+    """Compiles a share of the kernels, as one of the child processes of parallel_compile.py."""
     jit.share(Path(claims_folder))
     reach_every_kernel()
     if jit.cache().has_failed_to_save:
@@ -83,11 +83,12 @@ def main(claims_folder: str) -> None:
 
 
 def reach_every_kernel() -> None:
+    """Calls each kernel at least once, with the argument types that real shots use."""
     simulate(build_scene(_FLIGHT, Path()))
-    simulate(build_scene(_MINDS, Path()))
+    simulate(build_scene(_DECIDERS, Path()))
     simulate(build_scene(_LONG_BODIES, Path()))
     scene = build_scene(_SHOT, Path())
-    _stage_instances(simulate(scene))
+    _reach_instancing_kernels(simulate(scene))
     survey(scene)
     simulate(build_scene(_STAND_OFF, Path()))
     linear_key_indices(np.zeros(2), 1.0)
@@ -97,7 +98,7 @@ def reach_every_kernel() -> None:
     follow(np.zeros((1, 1)), 1.0)
 
 
-def _stage_instances(recording: Recording) -> None:
+def _reach_instancing_kernels(recording: Recording) -> None:
     lives = lives_in(recording)
     clip, phase = (rows_of(recording, lives, channel) for channel in ("clip", "phase"))
     playing = Playing(places_of(recording, lives)[1], clip, phase, clip[:0], phase[:0])

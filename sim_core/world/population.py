@@ -10,60 +10,63 @@ from ..agents.neighbour_grid import build_grid
 from ..base import limits, random_numbers
 from ..base.arrays import Ints, Keys
 from ..base.clock import DT, TICK_RATE
-from ..base.columns import NONE, SPAWNER, column_for, type_in
+from ..base.columns import NONE, SPAWNER, column_for
 from ..base.errors import BrainError, shown
-from ..base.values import Mapped, Range, Type
+from ..base.values import Mapped, Range
 from ..environment.targets import Leaving
 from ..spatial.grid import are_free
+from .target_queries import target_distances
 from .world import Spawn, World
 
 # A respawning agent is away for some frames, so that its jump is never seen, nor blurred.
-_LEAST_WAIT = TICK_RATE // 4
-# It then waits until nobody is in its place, or will be within this many seconds.
-_WARNING = 0.5
-# After so many ticks it is born beside its place instead, if another emitter's agent stands there.
-_PATIENCE = TICK_RATE
+_MIN_WAIT_TICKS = TICK_RATE // 4
+# It then waits until nobody is at its spawn point, or will be within this many seconds.
+_CLEAR_SECONDS = 0.5
+# After so many ticks it is born beside that point instead, if another emitter's agent stands there.
+_MAX_WAIT_TICKS = TICK_RATE
 
 
 def give_birth(world: World) -> None:
+    """Adds the agents that are due in this tick, and the waiting ones for whom there is now room."""
     at_once = []
     for index, source in enumerate(world.sources):
         numbers = source.due_at(world.tick)
         if len(numbers) and source.emitter.rate:
-            queue = np.column_stack(np.broadcast_arrays(index, numbers, 0, world.tick - _LEAST_WAIT - 1))
+            queue = np.column_stack(np.broadcast_arrays(index, numbers, 0, world.tick - _MIN_WAIT_TICKS - 1))
             world.waiting = np.concatenate([world.waiting, queue])
         elif len(numbers):
             at_once.append(source.emit(numbers, np.zeros_like(numbers), source.start_time))
-    if newborn := [*_let_in(world), *at_once]:
+    if newborn := [*_emit_waiting(world), *at_once]:
         world.agents = joined([world.agents, *newborn])
 
 
-def read_maps(world: World) -> None:
-    """Gives the newborn the values that depend on where they are."""
-    agents, directory = world.agents, world.directory
+def apply_mapped_properties(world: World) -> None:
+    """Gives the newborn the properties that a map decides from where they are."""
+    agents, entity_index = world.agents, world.directory
     for index, emitter in enumerate(world.scene.emitters if world.controls.maps else ()):
         mapped = {name: value for name, value in emitter.properties.items() if isinstance(value, Mapped)}
         rows = np.flatnonzero((agents.state == NONE) & (agents.emitter == index)) if mapped else ()
         for name, value in mapped.items() if len(rows) else ():
-            kind = directory.values_of(emitter)[name][0]
+            kind = entity_index.values_of(emitter)[name][0]
             colours = world.controls.maps[value.map].colours(agents.position[rows], world.time)
             ends = Range(world.knob(value.map, "low"), world.knob(value.map, "high"))
-            column, values = column_for(name, kind), mapped_values(directory, kind, value, colours, ends)
-            agents.properties[column][rows] = directory.capped(column, agents.sort[rows], values)
+            column, values = column_for(name, kind), mapped_values(entity_index, kind, value, colours, ends)
+            agents.properties[column][rows] = entity_index.capped(column, agents.sort[rows], values)
 
 
-def note_arrivals(world: World) -> None:
-    """Agents inside a goal that removes or respawns them leave when this tick is over."""
+def mark_arrivals(world: World) -> None:
+    """Marks the agents inside a goal that removes or respawns them, to leave when this tick is over."""
     agents = world.agents
     rows = world.targets.near_their_exits(agents.goal, agents.position, world.time)
     if not len(rows):
         return
-    rows = rows[world.target_distances(agents.goal[rows], rows) == 0]
+    rows = rows[target_distances(world, agents.goal[rows], rows) == 0]
     rows = rows[agents.leaving[rows] != Leaving.FOR_GOOD]
     agents.leaving[rows] = world.targets.leaving[agents.goal[rows]]
 
 
 def remove_leavers(world: World) -> None:
+    """Takes the agents that are marked as leaving out of the shot, and queues those that will respawn."""
     agents = world.agents
     if not agents.leaving.any():
         return
@@ -71,30 +74,23 @@ def remove_leavers(world: World) -> None:
     rows = np.flatnonzero(
         (agents.leaving == Leaving.TO_RESPAWN) & (agents.entity < world.directory.first_agents[-1])
     )
-    leavers = [
-        agents.emitter[rows],
-        agents.number[rows],
-        agents.life[rows] + 1,
-        np.full(len(rows), world.tick),
-    ]
-    world.waiting = np.concatenate([world.waiting, np.stack(leavers, axis=1)])
+    queue = agents.emitter[rows], agents.number[rows], agents.life[rows] + 1, np.full(len(rows), world.tick)
+    world.waiting = np.concatenate([world.waiting, np.column_stack(queue)])
     world.agents = agents.where(agents.leaving == Leaving.NO)
-    _forget(world, agents.entity[agents.leaving != Leaving.NO])
+    _clear_references_to(world, agents.entity[agents.leaving != Leaving.NO])
 
 
-def _forget(world: World, leavers: Ints) -> None:
-    """Whatever referred to a leaver refers to nobody, and what it had claimed is free."""
+def _clear_references_to(world: World, leavers: Ints) -> None:
+    """Makes whatever referred to a leaver refer to nobody, which also frees what it had claimed."""
     # The last entry serves every entity beyond the leavers, and NONE.
     has_left = np.zeros(leavers.max() + 2, bool)
     has_left[leavers] = True
-    for cast in (world.fixtures, world.agents):
-        for column, entities in cast.properties.items():
-            if type_in(column) is Type.ENTITY:
-                entities[has_left[np.minimum(entities, len(has_left) - 1)]] = NONE
+    for entities in (*world.fixtures.entity_references(), *world.agents.entity_references()):
+        entities[has_left[np.minimum(entities, len(has_left) - 1)]] = NONE
 
 
-def spawn_wished_agents(world: World) -> None:
-    """They are in the shot from the next tick."""
+def spawn_requested_agents(world: World) -> None:
+    """Adds the agents that brains have spawned in this tick. They are in the shot from the next."""
     spawns, world.spawns = [each for each in world.spawns if not world.is_locked[each.emitter]], []
     if not spawns:
         return
@@ -104,19 +100,19 @@ def spawn_wished_agents(world: World) -> None:
     if total > most:
         fault = f"this brings the shot to over {most:,} agents. Spawn less often, or only below some count()."
         raise BrainError(max(spawns, key=lambda spawn: len(spawn.keys)).sender._replace(message=fault))
-    newborn, spawns = [], [_on_the_ground(world, spawn) for spawn in spawns]
+    newborn, spawns = [], [_snapped_to_ground(world, spawn) for spawn in spawns]
     for index in sorted({spawn.emitter for spawn in spawns}):
-        own = [
+        parts = [
             (each.keys, each.spawners, each.places, each.headings) for each in spawns if each.emitter == index
         ]
-        keys, spawners, places, headings = map(np.concatenate, zip(*own, strict=True))
-        keys = _distinct(keys)
+        keys, spawners, positions, headings = map(np.concatenate, zip(*parts, strict=True))
+        keys = _made_distinct(keys)
         # Numbered by their keys, they do not depend on the order of the spawners.
         order, counting = np.argsort(keys), np.arange(len(keys))
         emitter = world.scene.emitters[index]
         numbers = emitter.count + np.count_nonzero(world.spawned == index) + counting
         entities = world.directory.first_agents[-1] + len(world.spawned) + counting
-        agents = world.sources[index].make(numbers, entities, keys[order], places[order], world.time + DT)
+        agents = world.sources[index].make(numbers, entities, keys[order], positions[order], world.time + DT)
         agents.properties[SPAWNER] = spawners[order]
         if emitter.heading is None:
             agents.heading = headings[order]
@@ -126,28 +122,29 @@ def spawn_wished_agents(world: World) -> None:
     world.agents = joined([world.agents, *newborn])
 
 
-def _on_the_ground(world: World, spawn: Spawn) -> Spawn:
+def _snapped_to_ground(world: World, spawn: Spawn) -> Spawn:
+    """Returns the spawn with its positions snapped to the ground. Raises if one has none under it."""
     if not world.terrain or world.sources[spawn.emitter].is_aloft:
         return spawn
-    places = world.terrain.settle(spawn.places)[0]
-    for place in spawn.places[np.isnan(places[:, 2])][:1]:
-        fault = f"this spawns an agent off the ground, at {shown(place)}. Give a place over it."
+    positions = world.terrain.settle(spawn.places)[0]
+    for position in spawn.places[np.isnan(positions[:, 2])][:1]:
+        fault = f"this spawns an agent off the ground, at {shown(position)}. Give a place over it."
         raise BrainError(spawn.sender._replace(message=fault))
-    return spawn._replace(places=places)
+    return spawn._replace(places=positions)
 
 
-def _distinct(keys: Keys) -> Keys:
-    """One spawner can run one line twice in a tick, by entering its state again."""
+def _made_distinct(keys: Keys) -> Keys:
+    """Makes equal keys differ: a spawner can run one line twice in a tick, by entering its state again."""
     order = np.argsort(keys, kind="stable")
     repeats = np.empty(len(keys), np.int64)
     repeats[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
     return np.where(repeats > 0, random_numbers.joined_keys(keys, repeats), keys)
 
 
-def _let_in(world: World) -> list[Agents]:
-    """Returns those who respawn, or are born at a rate, once their place is free or their wait is over."""
+def _emit_waiting(world: World) -> list[Agents]:
+    """Returns those who respawn, or are born at a rate, once there is room or their wait is over."""
     emitters, numbers, lives, left_at = world.waiting.T
-    waited = world.tick - left_at - _LEAST_WAIT
+    waited = world.tick - left_at - _MIN_WAIT_TICKS
     is_due = waited > 0
     if not is_due.any():
         return []
@@ -156,26 +153,26 @@ def _let_in(world: World) -> list[Agents]:
     for index in np.unique(emitters[is_due]):
         source = world.sources[index]
         rows = np.flatnonzero(is_due & (emitters == index))
-        homes, room = source.homes(numbers[rows], world.time), source.bodies.reach
+        points, room = source.homes(numbers[rows], world.time), source.bodies.reach
         is_next = np.ones(len(rows), bool)
         if source.emitter.rate:
-            # One at a time from each home, and the longest waiting first.
+            # One at a time from each spawn point, and the longest waiting first.
             is_next[:] = False
             is_next[np.unique(source.home_of(numbers[rows]), return_index=True)[1]] = True
             room = max(room, source.emitter.spacing - room)
         comes = is_next.copy()
-        comes[is_next] = are_free(grid, homes[is_next], room, _WARNING)
-        if (is_tired := is_next & ~comes & (waited[rows] > _PATIENCE)).any():
-            strangers = build_grid(agents, np.flatnonzero(agents.standing & (agents.emitter != index)))
-            comes[is_tired] = ~are_free(strangers, homes[is_tired], room, 0.0)
-        is_due[rows] = comes & np.isfinite(homes[:, 2])
+        comes[is_next] = are_free(grid, points[is_next], room, _CLEAR_SECONDS)
+        if (is_overdue := is_next & ~comes & (waited[rows] > _MAX_WAIT_TICKS)).any():
+            others = build_grid(agents, np.flatnonzero(agents.standing & (agents.emitter != index)))
+            comes[is_overdue] = ~are_free(others, points[is_overdue], room, 0.0)
+        is_due[rows] = comes & np.isfinite(points[:, 2])
         rows = rows[is_due[rows]]
         respawned.append(source.emit(numbers[rows], lives[rows], world.time))
     world.waiting = world.waiting[~is_due]
     return respawned
 
 
-def unborn_notes(world: World) -> Iterator[str]:
+def no_room_warnings(world: World) -> Iterator[str]:
     """Yields a message for each emitter with agents for whom there was no room at it or beside it."""
     emitters, _, lives, _ = world.waiting.T
     for index in np.unique(emitters[lives == 0]).tolist():

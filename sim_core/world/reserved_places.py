@@ -1,4 +1,4 @@
-"""The agents who will be born at places that cannot change: seats, formations, and those of locked crowds."""
+"""The agents who will be born at fixed positions: in seats, in formations, and in locked crowds."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from .world import World
 
 
 class Births(NamedTuple):
-    """Of one emitter's agents, as they will be born."""
+    """Some of one emitter's agents as they will be born, with the tick of each birth."""
 
     source: Source
     agents: Agents
@@ -22,7 +22,7 @@ class Births(NamedTuple):
 
 
 class Expected:
-    """Made before the first tick. It lists only those on foot."""
+    """The coming births on foot that others must leave room for. It is made before the first tick."""
 
     def __init__(self, world: World) -> None:
         self._world = world
@@ -32,7 +32,7 @@ class Expected:
         self._spans = np.array([(each.ticks.min(), each.ticks.max()) for each in self._births]).reshape(-1, 2)
 
     def within(self, seconds: float) -> list[Births]:
-        """Returns those who are due after this tick, and within so many seconds."""
+        """Returns the births that are due after this tick, and within so many seconds."""
         found: list[Births] = []
         now, (first, last) = self._world.tick, self._spans.T
         for index in np.flatnonzero((last > now) & (first <= now + seconds / DT)).tolist():
@@ -43,15 +43,18 @@ class Expected:
 
 
 def _births_of(world: World, source: Source) -> Births | None:
+    """Returns an emitter's births after the first tick, or None unless their positions are fixed."""
     emitter = source.emitter
     if emitter.lock:
         motion = motion_of(emitter.lock)
-        frames, own = np.nonzero(motion.alive[1:] & ~motion.alive[:-1])
-        numbers = emitter.lock.birth_number[own]
+        frames, columns = np.nonzero(motion.alive[1:] & ~motion.alive[:-1])
+        numbers = emitter.lock.birth_number[columns]
         entities = world.directory.first_agents[source.index] + numbers
-        agents = source.make(numbers, entities, source.keys(numbers), motion.position[frames + 1, own], 0.0)
+        agents = source.make(
+            numbers, entities, source.keys(numbers), motion.position[frames + 1, columns], 0.0
+        )
         agents.position = agents.position.astype(float)
-        agents.heading = motion.heading[frames + 1, own].astype(float)
+        agents.heading = motion.heading[frames + 1, columns].astype(float)
         times = [world.scene.time_of(emitter.lock.first_frame + 1 + frame) for frame in frames.tolist()]
         return Births(source, agents, np.array(list(map(tick_at, times)), np.int64))
     if emitter.rate or is_scattered(emitter) or tick_at(source.start_time) <= world.tick:

@@ -14,40 +14,41 @@ from ..scene.placement import Curve, Formation, Sampled, Volume
 from ..scene.sub_brains import is_born_aloft
 
 
-def levels_in(directory: Directory, terrain: Terrain | None, controls: Controls) -> Floats:
-    scene = directory.scene
+def wall_levels(index: Directory, terrain: Terrain | None, controls: Controls) -> Floats:
+    """Returns every height at which a scene's mesh obstacles must be cut into walls."""
+    scene = index.scene
     if not any(isinstance(obstacle.shape, Mesh) for obstacle in scene.obstacles):
         return np.zeros(1)
     if terrain:
         heights = np.concatenate([ground.shape.vertices[:, 2] for ground in scene.grounds])
         return _levels_between(heights.min(), heights.max())
-    spawning = [each.position[2] for each in directory.fixtures if "spawn" in each.perform]
+    spawning = [each.position[2] for each in index.fixtures if "spawn" in each.perform]
     on_foot = [each for each in scene.emitters if not is_born_aloft(scene.brains, each)]
     # Whoever is aloft can land on the floor.
     spawning += [0.0] * (len(on_foot) < len(scene.emitters))
-    emitted = [_levels_of(scene, emitter, controls) for emitter in on_foot]
+    emitted = [_emitter_levels(scene, emitter, controls) for emitter in on_foot]
     return np.unique(np.concatenate([*emitted, level_of(np.array(spawning))]))
 
 
-def _levels_of(scene: Scene, emitter: Emitter, controls: Controls) -> Floats:
-    """Every level on which it can place an agent."""
+def _emitter_levels(scene: Scene, emitter: Emitter, controls: Controls) -> Floats:
+    """Returns every level on which an emitter can place an agent."""
     shape = emitter.shape
-    places: Floats = np.zeros((1, 3))
+    positions: Floats = np.zeros((1, 3))
     match shape:
         case Points(points) | Curve(points) | Mesh(points) | Volume(points) if emitter.count:
-            places = points
+            positions = points
         case Polygon(corners):
-            places = np.pad(corners, ((0, 0), (0, 1)))
+            positions = np.pad(corners, ((0, 0), (0, 1)))
         case Formation() if emitter.count:
-            places = in_formation(shape, np.zeros(emitter.count, np.uint64))[0]
+            positions = in_formation(shape, np.zeros(emitter.count, np.uint64))[0]
         case Sampled(name):
             samples = controls.sample_maps[name]
             ends = [samples.points(scene.time_of(frame)) for frame in samples.control.pose.frames]
-            places = np.array([extreme(own, axis=0) for own in ends for extreme in (np.min, np.max)])
-    heights, track = places[:, 2], emitter.track
+            positions = np.array([extreme(cloud, axis=0) for cloud in ends for extreme in (np.min, np.max)])
+    heights, track = positions[:, 2], emitter.track
     if track is not None and track.axes is not None:
-        tilted = (carried(scene, track, scene.time_of(frame), places)[:, 2] for frame in track.frames)
-        spans = np.array([(own.min(), own.max()) for own in tilted])
+        tilted = (carried(scene, track, scene.time_of(frame), positions)[:, 2] for frame in track.frames)
+        spans = np.array([(z.min(), z.max()) for z in tilted])
         return _levels_between(spans.min(), spans.max())
     rise = np.zeros(1) if track is None else track.position[:, 2] - track.position[0, 2]
     if isinstance(shape, Points) and not rise.any():

@@ -64,10 +64,11 @@ def test_every_type_has_its_columns_and_text_stays_text(tmp_path):
     )
     with_clip = [
         dataclasses.replace(each, channels={**each.channels, "clip": np.array([[0, -1]])})
-        for each in recording._chunks
+        for each in recording.storage.chunks
     ]
     sim_core.save_csv(
-        dataclasses.replace(recording, clip_names=("+Wave",), _chunks=with_clip), tmp_path / "a.csv"
+        dataclasses.replace(recording.with_storage(chunks=with_clip), clip_names=("+Wave",)),
+        tmp_path / "a.csv",
     )
     own, other = rows_of(tmp_path / "a.csv")
     expected = {

@@ -41,7 +41,7 @@ def test_what_does_not_change_is_held_and_stored_once(tmp_path):
     recording = run(frames=64, emitter=crowd, target=[exit_], record=["speed"])
     assert not recording.alive[-1].all()
     sim_core.save_recording(recording, tmp_path / "new.npz")
-    for chunk in (*recording._chunks, *sim_core.load_recording(tmp_path / "new.npz")._chunks):
+    for chunk in (*recording.storage.chunks, *sim_core.load_recording(tmp_path / "new.npz").storage.chunks):
         assert chunk.channels["property.speed"].shape == chunk.channels["alive"].shape
         assert chunk.channels["property.speed"].strides[0] == 0
 
@@ -49,7 +49,7 @@ def test_what_does_not_change_is_held_and_stored_once(tmp_path):
     with np.load(tmp_path / "new.npz") as file:
         arrays = dict(file)
     assert len(arrays["1/property.speed"]) == 1
-    for number, chunk in enumerate(recording._chunks):
+    for number, chunk in enumerate(recording.storage.chunks):
         arrays |= {f"{number}/{name}": np.array(values) for name, values in chunk.channels.items()}
     header = json.loads(arrays["header"].tobytes()) | {"format": 1}
     np.savez(

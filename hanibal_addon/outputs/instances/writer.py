@@ -74,7 +74,7 @@ class Instances:
         self._row_columns: dict[str, Array] = {HEADING: rows_of(recording, lives, "heading")}
         self._pieces: list[Piece] = []
         self._settings: list[ObjectSettings] = []  # of each piece
-        self._has_bodies = any("aloft" in chunk.channels for chunk in recording._chunks)
+        self._has_bodies = recording.storage.has_channel("aloft")
 
     def dress(self, is_instance: Bools, budget: float) -> Generator[Progress, None, None]:
         """Gives these agents their characters' meshes, within `budget` bytes. Without this, all are stand-
@@ -163,7 +163,7 @@ class Instances:
     def _playing(self) -> Playing:
         """Returns the position, clip, gesture and their phases for each row of the cache."""
         recording, none = self._recording, np.zeros(0, np.float32)
-        has_gestures = any("gesture" in chunk.channels for chunk in recording._chunks)
+        has_gestures = recording.storage.has_channel("gesture")
         channels = ("clip", "phase", *(("gesture", "gesture_phase") if has_gestures else ()))
         rows = [rows_of(recording, self.lives, channel) for channel in channels]
         return Playing(self.position, *(*rows, none, none)[:4])
@@ -265,7 +265,9 @@ class Instances:
         """Returns the rows of these lives whose brain has the look's property, and the look's values."""
         recording, lives = self._recording, self.lives
         column = recorded_column(recording, look.property)
-        rows = self._row_mask(selected & np.isin(recording.emitter[lives.agent], recording._columns[column]))
+        rows = self._row_mask(
+            selected & np.isin(recording.emitter[lives.agent], recording.storage.columns[column])
+        )
         return rows, look.of(rows_of(recording, lives, property_channel(column))[rows])
 
     def _add_looks(self, template: Puppet, selected: Bools) -> None:

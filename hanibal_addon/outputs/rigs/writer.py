@@ -100,7 +100,7 @@ class Stage:
         for first, stop in _batches(is_rig):
             batch = part_of(recording, first, stop)
             is_large = count * len(batch.alive) > _LARGE
-            tempos = cast_agents(self._scene, batch.emitter, batch._keys).tempo
+            tempos = cast_agents(self._scene, batch.emitter, batch.random_keys).tempo
             for source in self._characters.values():
                 source.draw_variation(batch, random_keys[first:stop])
             for column, tempo in enumerate(tempos.tolist()):
@@ -245,5 +245,5 @@ def _driven_looks(template: Puppet, batch: Recording, column: int) -> DrivenLook
     return [
         (look, look.of(batch.properties[look.property][:, column].astype(float)))
         for look in template.variety.looks
-        if batch.emitter[column] in batch._columns.get(recorded_column(batch, look.property), ())
+        if batch.emitter[column] in batch.storage.columns.get(recorded_column(batch, look.property), ())
     ]

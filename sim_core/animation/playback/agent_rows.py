@@ -25,7 +25,7 @@ class Lives(NamedTuple):
 def lives_in(recording: Recording) -> Lives:
     agents, frames, first = [], [], 0
     was_alive = np.zeros(len(recording.emitter), bool)
-    for chunk in recording._chunks:
+    for chunk in recording.storage.chunks:
         alive = chunk.channels["alive"]
         if not chunk.frames:
             continue
@@ -50,7 +50,7 @@ def rows_of(recording: Recording, lives: Lives, channel: str) -> Floats:
 
 def places_of(recording: Recording, lives: Lives) -> tuple[Floats, Floats]:
     """Returns the crowd's centre, and each row's position from there, so that 32 bits do anywhere."""
-    origins = [chunk.origin for chunk in recording._chunks if len(chunk.origin)]
+    origins = [chunk.origin for chunk in recording.storage.chunks if len(chunk.origin)]
     center = origins[0].mean(axis=0).round() if origins else np.zeros(3)
     return center, _rows(recording, lives, "offset", center)
 
@@ -60,7 +60,7 @@ def _rows(recording: Recording, lives: Lives, channel: str, center: Floats | Non
     rows = np.zeros((int(lives.length.sum()), width), np.float32)
     following = np.zeros(len(recording.emitter), np.int64)
     following[lives.agent[::-1]] = lives.start[::-1]
-    for chunk in recording._chunks:
+    for chunk in recording.storage.chunks:
         alive = np.array(chunk.channels["alive"], order="C")
         if channel in chunk.channels:
             values = plain(chunk.channels[channel], np.float32).reshape(*alive.shape, width)

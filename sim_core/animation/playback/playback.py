@@ -3,7 +3,6 @@
 import numpy as np
 
 from ...agents.agents import Agents
-from ...agents.bookkeeping import EFFORT
 from ...agents.entity_index import Directory
 from ...base import jit, random_numbers
 from ...base.arrays import Array, Bools, Floats, Ints
@@ -87,9 +86,7 @@ class Playback:
         tables = clips.offer, clips.natural_speed, clips.run_speed
         states = agents.state, agents.shown_state, agents.state_ticks
         playing = agents.character, agents.gaits, agents.clip, agents.clip_ticks
-        effort = (
-            np.where(agents.is_aloft, agents.properties[EFFORT], -1.0) if agents.has_bodies else np.zeros(0)
-        )
+        effort = np.where(agents.is_aloft, agents.effort, -1.0) if agents.has_bodies else np.zeros(0)
         return _find_rows_to_reconsider(tables, states, playing, agents.velocity, agents.size, effort)
 
     def _state_clips(self, agents: Agents, rows: Ints, tick: int) -> tuple[Ints, Bools]:

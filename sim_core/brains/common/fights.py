@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...agents.bookkeeping import IS_DEFEATED
 from ...base import jit, random_numbers
 from ...base.arrays import Bools, Ints, plain
 from ...base.errors import BrainError, Problem
@@ -43,8 +42,8 @@ def settle(world: World, strikes: list[Strike], has_defeated_goal: Bools) -> Non
     succeeds = _in_turn(order, plain(strikers, np.int64), victims, is_out)
     losers = victims[succeeds & ~world.is_locked[agents.emitter[victims]]]
     stays = has_defeated_goal[agents.state[losers]]
-    snapshot.column(IS_DEFEATED)
-    agents.properties[IS_DEFEATED][losers[stays]] = True
+    snapshot.defeated()
+    agents.is_defeated[losers[stays]] = True
     agents.leaving[losers[~stays]] = Leaving.FOR_GOOD
     ends = np.cumsum([strike.call.count for strike in strikes])
     for strike, has_won in zip(strikes, np.split(succeeds, ends[:-1]), strict=True):

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from ...agents.bookkeeping import column_of
 from ...base.clock import DT, SLACK
 from ...environment.targets import Leaving
 from ...language.call import Call
@@ -49,8 +48,8 @@ def watch_zones(world: World, cues: Cues) -> None:
         if zone.form.effect == "remove":
             agents.leaving[is_inside] = Leaving.FOR_GOOD
         if name in cues.triggers:
-            was_inside = agents.properties[column_of(name)] > 0
-            agents.properties[column_of(name)] = is_inside * 1.0
+            was_inside = agents.control_state[name] > 0
+            agents.control_state[name] = is_inside * 1.0
             crossings = is_inside > was_inside, is_inside < was_inside
             for script, has_crossed in zip(cues.triggers[name], crossings, strict=True):
                 if has_crossed.any():

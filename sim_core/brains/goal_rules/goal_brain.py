@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...agents.bookkeeping import IS_DEFEATED
 from ...base.arrays import Bools, Floats, Ints, plain, take_rows
 from ...base.clock import DT, SLACK, TICK_RATE
 from ...base.columns import NONE
@@ -73,7 +72,7 @@ class GoalChooser:
 
     def choose(self, batch: Turn, is_due: Bools) -> None:
         """Fires the rules, and puts each agent into the state of the top goal in its queue."""
-        is_defeated = take_rows(batch.call.agents.properties[IS_DEFEATED], batch.call.rows)
+        is_defeated = take_rows(batch.call.agents.is_defeated, batch.call.rows)
         if self._defeated != NONE and is_defeated.any():
             defeated, batch = batch.where(is_defeated), batch.where(~is_defeated)
             batch.mind[self._head : self._head + goal_queue.ENDED_RULE, defeated.call.rows] = 0
@@ -131,7 +130,7 @@ class GoalChooser:
         self._load_goal(batch.call)
         if call.count:
             memorise(call, self._head + goal_queue.FOUGHT, 0)
-            call.agents.properties[IS_DEFEATED][call.rows[states[changing] == self._defeated]] = True
+            call.agents.is_defeated[call.rows[states[changing] == self._defeated]] = True
             batch.host.enter_states(call, states[changing])
 
     def _load_goal(self, call: Call) -> None:

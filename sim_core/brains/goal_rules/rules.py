@@ -6,7 +6,6 @@ from contextlib import contextmanager, nullcontext
 
 import numpy as np
 
-from ...agents.bookkeeping import IS_DEFEATED
 from ...base.arrays import Bools, Floats, Ints, put_rows, take_rows
 from ...base.clock import SLACK, TICK_RATE
 from ...base.columns import NONE, column_for
@@ -34,7 +33,7 @@ def aiming_at(call: Call, targets: Ints) -> Iterator[None]:
 
 def are_defeated(call: Call, entities: Ints) -> Bools:
     snapshot = call.world.everyone
-    return snapshot.column(IS_DEFEATED)[snapshot.slots(entities)] & (entities != NONE)
+    return snapshot.defeated()[snapshot.slots(entities)] & (entities != NONE)
 
 
 class CompiledRule:

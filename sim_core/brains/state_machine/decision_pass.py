@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...agents.bookkeeping import mind_traces
+from ...agents.traces import mind_traces
 from ...base.arrays import Bools, Ints, every_row, take_rows
 from ...base.columns import NONE
 from ...language.call import Call
@@ -47,7 +47,7 @@ class Minds:
             decider.run(batch, is_free)
         world.post.deliver()
         for part, column in enumerate(self._traces):
-            world.agents.properties[column][:] = world.agents.mind[3 * part : 3 * part + 3].T
+            world.agents.traces[column][:] = world.agents.mind[3 * part : 3 * part + 3].T
 
     def review(self, is_held: Bools | None) -> None:
         """Ends goals and steps, and resolves fights. Call it once every state has been performed."""

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ...agents.agents import Agents
-from ...agents.bookkeeping import TASK
 from ...base import random_numbers
 from ...base.arrays import Bools, Floats, Ints, Keys, equal_rows
 from ...base.clock import DT, TICK_RATE
 from ...base.columns import NONE
 from ...senses.distances import are_held_up, were_barred
+from ...world.target_queries import next_route_legs, target_distances
 from ...world.world import World
 
 _RECONSIDER_EVERY = 3 * TICK_RATE  # ticks
@@ -27,7 +27,7 @@ def update_goals(world: World) -> None:
         is_due = (_friend_keys(agents) % np.uint64(_RECONSIDER_EVERY)).astype(
             int
         ) == world.tick % _RECONSIDER_EVERY
-        is_due &= (agents.waited == 0) & (agents.properties.get(TASK, 0) == 0)
+        is_due &= (agents.waited == 0) & ~agents.is_on_task
         rows = np.flatnonzero(is_new | is_due)
         for choice in np.unique(agents.errand[rows]).tolist():
             if choice != NONE and len(world.errands.targets[choice]) > 1:
@@ -48,15 +48,15 @@ def _advance_chains(world: World) -> Ints:
     agents, choices = world.agents, world.errands
     goals = world.targets.only(agents.goal)
     # A task's goal leads nowhere further.
-    rows = np.flatnonzero((choices.after[goals] != NONE) & (agents.properties.get(TASK, 0) == 0))
+    rows = np.flatnonzero((choices.after[goals] != NONE) & ~agents.is_on_task)
     goals, waited = goals[rows], agents.waited[rows]
-    is_there = (waited > 0) | (world.target_distances(goals, rows) == 0)
+    is_there = (waited > 0) | (target_distances(world, goals, rows) == 0)
     queuing = np.flatnonzero(
         ~is_there & agents.standing[rows] & ~agents.is_aloft[rows] & ~choices.is_waypoint[goals]
     )
     if len(queuing):
         subset = rows[queuing]
-        leads = world.leads(goals[queuing], subset)
+        leads = next_route_legs(world, goals[queuing], subset)
         is_barred = leads.is_barred | were_barred(world, subset)
         is_there[queuing] = are_held_up(world, subset, leads.ways, goals[queuing], agents.goal) & ~is_barred
     agents.waited[:] = 0
@@ -88,7 +88,7 @@ def _choose_quickest(world: World, rows: Ints, targets: Ints, is_new: Bools) -> 
             seconds[part, number] = layer.planner.seconds(np.full(count, target), *bodies, world.grid)
     if len(aloft := np.flatnonzero(agents.is_aloft[rows])):
         for number, target in enumerate(targets):
-            seconds[aloft, number] = world.target_distances(np.full(len(aloft), target), rows[aloft])
+            seconds[aloft, number] = target_distances(world, np.full(len(aloft), target), rows[aloft])
         seconds[aloft] /= speeds[aloft, None]
     is_current = (agents.goal[rows, None] == targets) & ~is_new[:, None]
     seconds = np.where(is_current, seconds - np.minimum(seconds, 600) * _SAVING - _MIN_SAVING, seconds)
@@ -103,13 +103,13 @@ def _set_initial_headings(world: World) -> None:
     for index in np.unique(agents.emitter[newborn]).tolist():
         emitter, rows = world.scene.emitters[index], newborn[agents.emitter[newborn] == index]
         if emitter.face:
-            offsets = world.faced_by(emitter) - agents.position[rows]
+            offsets = world.fixtures.point_faced_by(emitter) - agents.position[rows]
         elif emitter.heading is None and not emitter.faces_normal:
             rows = rows[agents.entity[rows] < world.directory.first_agents[-1]]
             if world.sources[index].is_aloft:
                 offsets = world.targets.ways_to(agents.goal[rows], agents.position, rows, world.time)
             else:
-                offsets = world.leads(agents.goal[rows], rows).ways
+                offsets = next_route_legs(world, agents.goal[rows], rows).ways
         else:
             continue
         x, y = offsets.T[:2]

@@ -92,8 +92,8 @@ class Machine:
         world, agents = self._world, self._world.agents
         agents.clear_wishes(slice(None))
         agents.gaze[:] = 0
-        for column in world.directory.traces:
-            agents.properties[column][:] = 0
+        for trace in agents.traces.values():
+            trace[:] = 0
         agents.state_ticks += 1
         world.fixtures.state_ticks += 1
         world.begin_thinking()

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...agents.bookkeeping import mind_traces, trace_of
 from ...agents.entity_index import Directory
+from ...agents.traces import mind_traces, trace_of
 from ...base import limits
 from ...base.arrays import Ints
 from ...base.errors import BrainError, Problem

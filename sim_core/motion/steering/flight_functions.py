@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...agents.bookkeeping import CLIMB, LANDING
 from ...agents.heights import middles_of
 from ...base.arrays import Bools, Floats
 from ...base.vector_kernels import norms
@@ -33,7 +32,7 @@ def register(registry: Registry) -> None:
     @winged.action("take_off")
     def take_off(call: Call) -> None:
         """If on foot, it leaps into the air when this tick ends."""
-        call.agents.properties[LANDING][call.rows] = -1
+        call.agents.landing[call.rows] = -1
 
     @winged.action("land")
     def land(call: Call) -> None:
@@ -56,14 +55,14 @@ def register(registry: Registry) -> None:
         onward = above[is_near] / _CLOSING_TIME
         onward[:, 2] -= _LEAST_SINKING * (distance[is_near] < 0.3)
         call.where(is_near).wish(onward)
-        call.agents.properties[LANDING][call.rows[is_near]] = 1
+        call.agents.landing[call.rows[is_near]] = 1
 
     @registry.needing(BALL).action("throw", velocity="vector")
     def throw(call: Call, velocity: Floats) -> None:
         """Gives the ball this velocity."""
         call.world.everyone.velocity  # noqa: B018  The others go on seeing the old one.
         call.agents.velocity[call.rows] = velocity[:, :2]
-        call.agents.properties[CLIMB][call.rows] = velocity[:, 2]
+        call.agents.climb[call.rows] = velocity[:, 2]
 
 
 def _heights(call: Call) -> Floats:
@@ -77,4 +76,4 @@ def _come_down(call: Call, onward: Floats, height: Floats) -> None:
         height < _FARTHEST_FLOOR / 2
     )
     call.wish(onward)
-    call.agents.properties[LANDING][call.rows] = 1
+    call.agents.landing[call.rows] = 1

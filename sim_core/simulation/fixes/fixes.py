@@ -13,16 +13,16 @@ from ...base.columns import NONE
 from ...base.errors import suggestion
 from ...emitters.character_choice import cast_agents
 from ...environment.ground.terrain import terrain_of
-from ...recording.recording import Recording
-from ...recording.splicing import Motion, matching, motion_of, only, with_motion
+from ...recording.recording import Recording, only
+from ...recording.splicing import Motion, matching, motion_of, with_motion
 from ...scene.character import Character
 from ...scene.model import Scene
 from ...scene.timeline import Fix
-from .clip_changes import Player
-from .path_changes import drape, follow_path, resample, retime, shift
+from .clip_changes import ClipEditor
+from .path_changes import follow_path, put_on_ground, resample, retime, shift
 from .stopping import add_root_motion, stopped_times, stops_its_agent
 
-_GONE = "has no agent in this take, and is kept. Remove it, or bring the agent back."
+_NO_AGENT = "has no agent in this take, and is kept. Remove it, or bring the agent back."
 
 # By character. A scene that is read from Blender holds only the clips that the shot plays.
 ListedClips = Mapping[str, Collection[str]]
@@ -34,32 +34,34 @@ class Fixed(NamedTuple):
     notes: dict[int, str]  # by fix: why it could not be applied in full
 
 
-def agents_of(scene: Scene, recording: Recording) -> Ints:
-    """For each fix, or NONE."""
+def agents_of_fixes(scene: Scene, recording: Recording) -> Ints:
+    """Returns the index of each fix's agent in the recording, or NONE if it has no such agent."""
     index_of = {name: index for index, name in enumerate(recording.emitter_names)}
     agents = np.full(len(scene.fixes), NONE)
     for emitter in {fix.agent.emitter for fix in scene.fixes} & index_of.keys():
-        own = [number for number, fix in enumerate(scene.fixes) if fix.agent.emitter == emitter]
-        agents[own] = matching(
-            recording, index_of[emitter], np.array([scene.fixes[each].agent.number for each in own])
-        )
+        fixes = [number for number, fix in enumerate(scene.fixes) if fix.agent.emitter == emitter]
+        birth_numbers = np.array([scene.fixes[number].agent.number for number in fixes])
+        agents[fixes] = matching(recording, index_of[emitter], birth_numbers)
     return agents
 
 
 def look_keys(scene: Scene, recording: Recording) -> Keys:
-    """What each agent's parts and colours are drawn from."""
-    keys = recording._keys.copy()
-    for fix, agent in zip(scene.fixes, agents_of(scene, recording).tolist(), strict=True):
+    """Returns the random key from which each agent's parts and colours are drawn, after any fix."""
+    keys = recording.random_keys.copy()
+    for fix, agent in zip(scene.fixes, agents_of_fixes(scene, recording).tolist(), strict=True):
         if fix.look and agent != NONE:
-            keys[[agent]] = random_numbers.joined_keys(recording._keys[[agent]], np.array([fix.look]))
+            keys[[agent]] = random_numbers.joined_keys(recording.random_keys[[agent]], np.array([fix.look]))
     return keys
 
 
 def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | None = None) -> Fixed:
-    """`listed_clips` are offered in place of a clip that a character lacks. By default, the scene's are."""
-    of_fix = agents_of(scene, recording)
+    """Returns the recording with all the scene's fixes, and notes on what could not be done.
+
+    A note on an unknown clip suggests `listed_clips`, or by default the scene's.
+    """
+    of_fix = agents_of_fixes(scene, recording)
     notes = {
-        number: f'The fix of "{fix.agent}" {_GONE}'
+        number: f'The fix of "{fix.agent}" {_NO_AGENT}'
         for number, fix in enumerate(scene.fixes)
         if of_fix[number] == NONE
     }
@@ -78,29 +80,33 @@ def apply_fixes(scene: Scene, recording: Recording, listed_clips: ListedClips | 
                 notes[number] = f'The fix of "{scene.fixes[number].agent}" {fault}'
         fixed.finish()
         sources[:, column] = fixed.sources
-        for name, values in vars(fixed.own).items():
+        for name, values in vars(fixed.motion).items():
             getattr(motion, name)[:, column] = values
     recording = dataclasses.replace(recording, clip_names=tuple(names))
     return Fixed(with_motion(recording, agents, motion, sources), agents, dict(sorted(notes.items())))
 
 
 class _FixedAgent:
-    """One agent. Its character and size are changed in the recording's own arrays."""
+    """One agent as it is being fixed. Its character and size are changed in the recording's own arrays."""
 
-    def __init__(self, scene: Scene, recording: Recording, agent: int, own: Motion, names: list[str]) -> None:
+    def __init__(
+        self, scene: Scene, recording: Recording, agent: int, motion: Motion, names: list[str]
+    ) -> None:
         self._scene, self._recording, self._agent, self._names = scene, recording, agent, names
-        self.own, self.sources = own, np.arange(recording.frames)
+        self.motion, self.sources = motion, np.arange(recording.frames)
         self._frames = recording.first_frame + self.sources
-        self._tempo = cast_agents(scene, recording.emitter[[agent]], recording._keys[[agent]]).tempo.item()
+        self._tempo = cast_agents(
+            scene, recording.emitter[[agent]], recording.random_keys[[agent]]
+        ).tempo.item()
         # Their clips, gestures and hiding are applied together, so that one's stop does not delay another.
         self._pending: list[Fix] = []
 
     def apply(self, fix: Fix, listed_clips: ListedClips) -> Iterator[str]:
-        """Yields what could not be done. `finish` must follow the last fix."""
+        """Applies a fix, and yields what could not be done. `finish` must follow the last fix."""
         is_repaced = fix.path is not None or fix.pace != 1 or bool(fix.delay)
         if is_repaced or fix.character or fix.size:
             self.finish()
-        is_still, is_grounded = self._reshape(fix, fix.frames[0] if fix.frames else -np.inf)
+        is_still, is_grounded = self._change_motion(fix, fix.frames[0] if fix.frames else -np.inf)
         if not is_grounded:
             yield "takes it off the ground. Move it, or its path, back over some."
         old, recording = self._character(), self._recording
@@ -115,13 +121,13 @@ class _FixedAgent:
                 fix = dataclasses.replace(fix, clip=None, gesture=None)
                 yield f'names a clip that it lacks: "{name}". {remedy}'
         if character:
-            player = self._player(character)
+            editor = self._clip_editor(character)
             if character is not old:
-                player.take_over(self.own, old, recording.state_names)
+                editor.swap_character(self.motion, old, recording.state_names)
             if is_repaced or character is not old:
-                player.suit_gaits(self.own, is_still)
+                editor.match_gaits_to_speed(self.motion, is_still)
             if fix.path is not None or character is not old or fix.size or fix.pace != 1:
-                player.keep_in_step(self.own)
+                editor.match_phase_to_distance(self.motion)
         self._pending.append(fix)
 
     def finish(self) -> None:
@@ -131,12 +137,14 @@ class _FixedAgent:
             self._play_clips([fix for fix in fixes if fix.clip], character)
             for fix in fixes:
                 if fix.gesture:
-                    self._player(character).play(self.own, self._frames_of(fix), fix.gesture, as_gesture=True)
+                    self._clip_editor(character).play(
+                        self.motion, self._frames_of(fix), fix.gesture, as_gesture=True
+                    )
         for fix in fixes:
-            self.own.alive = self.own.alive & ~(self._frames_of(fix) & fix.hide)
+            self.motion.alive = self.motion.alive & ~(self._frames_of(fix) & fix.hide)
 
     def _play_clips(self, fixes: list[Fix], character: Character) -> None:
-        """Where fixes overlap, the later one's clip plays."""
+        """Plays these fixes' clips, and stops the agent for those that need it. The later fix wins."""
         if not fixes:
             return
         clips, playing = [character.clips[str(fix.clip)] for fix in fixes], np.full(len(self._frames), NONE)
@@ -144,47 +152,50 @@ class _FixedAgent:
             playing[self._is_within(fix)] = number
         stopping = [number for number, clip in enumerate(clips) if stops_its_agent(clip, character)]
         is_stopped, fps = np.isin(playing, stopping), self._recording.fps
-        self.own, sources, _ = resample(self.own, stopped_times(self.own, is_stopped, fps))
-        self.sources, own, player = self.sources[sources], self.own, self._player(character)
+        self.motion, sources, _ = resample(self.motion, stopped_times(self.motion, is_stopped, fps))
+        self.sources, motion, editor = self.sources[sources], self.motion, self._clip_editor(character)
         # These would be frozen with the rest of its motion.
-        own.gesture[is_stopped & ~own.aloft], own.gaze[is_stopped & ~own.aloft] = NONE, 0
+        motion.gesture[is_stopped & ~motion.aloft], motion.gaze[is_stopped & ~motion.aloft] = NONE, 0
         for fix, clip in zip(fixes, clips, strict=True):
-            player.play(own, self._frames_of(fix), clip.name, as_gesture=False)
-        player.keep_in_step(own)
-        playing[~own.alive | own.aloft] = NONE
+            editor.play(motion, self._frames_of(fix), clip.name, as_gesture=False)
+        editor.match_phase_to_distance(motion)
+        playing[~motion.alive | motion.aloft] = NONE
         for first, stop in runs(playing):
             if playing[first] != NONE and (clip := clips[playing[first]]).path is not None:
-                add_root_motion(own, first, stop, clip, self._recording.size[self._agent], fps)
+                add_root_motion(motion, first, stop, clip, self._recording.size[self._agent], fps)
                 if terrain := terrain_of(self._scene):
-                    drape(own, terrain)
+                    put_on_ground(motion, terrain)
 
     def _is_within(self, fix: Fix) -> Bools:
         first, last = fix.frames or (-np.inf, np.inf)
         return (self._frames >= first) & (self._frames <= last)
 
     def _frames_of(self, fix: Fix) -> Bools:
-        """Those of the fix's frames on which the agent is in the shot."""
-        return self._is_within(fix) & self.own.alive
+        """Returns a mask of the fix's frames on which the agent is in the shot."""
+        return self._is_within(fix) & self.motion.alive
 
-    def _player(self, character: Character) -> Player:
+    def _clip_editor(self, character: Character) -> ClipEditor:
         recording = self._recording
-        return Player(character, recording.size[self._agent], self._tempo, recording.fps, self._names)
+        return ClipEditor(character, recording.size[self._agent], self._tempo, recording.fps, self._names)
 
-    def _reshape(self, fix: Fix, first: float) -> tuple[Bools, bool]:
-        """Gives the frames on which it now has nothing to do, and whether it is on the ground."""
+    def _change_motion(self, fix: Fix, first: float) -> tuple[Bools, bool]:
+        """Applies a fix's timing, path, move and turn. The path is for the life that lasts until `first`.
+
+        Returns the frames on which the agent then has nothing to do, and whether it stays on the ground.
+        """
         is_still = np.zeros(len(self._frames), bool)
         if fix.delay or fix.pace != 1:
-            self.own, sources, is_still = retime(self.own, fix.delay, fix.pace)
+            self.motion, sources, is_still = retime(self.motion, fix.delay, fix.pace)
             self.sources = self.sources[sources]
         if fix.path is not None:
             for born, gone in [
-                life for life in lives_of(self.own.alive) if self._frames[life[1] - 1] >= first
+                life for life in lives_of(self.motion.alive) if self._frames[life[1] - 1] >= first
             ][:1]:
-                follow_path(self.own, slice(born, gone), fix.path)
+                follow_path(self.motion, slice(born, gone), fix.path)
         if any(fix.move) or fix.turn:
-            shift(self.own, fix.move, fix.turn)
+            shift(self.motion, fix.move, fix.turn)
         terrain = terrain_of(self._scene) if fix.path is not None or any(fix.move) or fix.turn else None
-        return is_still, not terrain or drape(self.own, terrain)
+        return is_still, not terrain or put_on_ground(self.motion, terrain)
 
     def _character(self) -> Character | None:
         index = self._recording.character[self._agent]

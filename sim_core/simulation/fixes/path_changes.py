@@ -1,4 +1,4 @@
-"""Changes to one agent's motion: its path, its timing and its place. Each array runs over the frames."""
+"""Changes to one agent's motion: its path, its timing and its position. Each array runs over the frames."""
 
 import numpy as np
 
@@ -9,46 +9,49 @@ from ...environment.controls.curves import Polyline
 from ...environment.ground.terrain import Terrain
 from ...recording.splicing import Motion
 
-_STILL = 0.05  # metres: a shorter path says nothing of when to be where
-_SPAN = 0.4  # metres before and after, whose chord is a path's direction
+_MIN_PATH_LENGTH = 0.05  # metres: a shorter path says nothing of when to be where
+_TANGENT_SPAN = 0.4  # metres before and after, whose chord is a path's direction
 
 
-def follow_path(own: Motion, life: slice, points: Floats) -> None:
-    """It is as far along the new path, as a share, as it was along the old: its stops stay stops."""
-    old, new = (Polyline(np.ascontiguousarray(each[:, :2])) for each in (own.position[life], points))
-    covered = np.append(0, np.cumsum(lengths(np.diff(own.position[life], axis=0))))
-    has_walked = old.length > _STILL
+def follow_path(motion: Motion, life: slice, points: Floats) -> None:
+    """Moves one life on to a new path, as far along it as it was along the old: its stops stay stops."""
+    old, new = (Polyline(np.ascontiguousarray(each[:, :2])) for each in (motion.position[life], points))
+    covered = np.append(0, np.cumsum(lengths(np.diff(motion.position[life], axis=0))))
+    has_walked = old.length > _MIN_PATH_LENGTH
     shares = covered / old.length if has_walked else np.linspace(0, 1, len(covered))
     distances = np.minimum(shares * new.length, new.length * (1 - 1e-12))
-    ways = as_complex(new.tangents(distances, _SPAN))
+    tangents = as_complex(new.tangents(distances, _TANGENT_SPAN))
     if has_walked:
-        turn = np.angle(ways * as_complex(old.tangents(covered, _SPAN)).conj())
-        own.heading[life] += np.unwrap(turn)
+        turn = np.angle(tangents * as_complex(old.tangents(covered, _TANGENT_SPAN)).conj())
+        motion.heading[life] += np.unwrap(turn)
     else:
-        own.heading[life] = np.unwrap(np.angle(ways))
+        motion.heading[life] = np.unwrap(np.angle(tangents))
     heights = np.interp(distances, np.append(0, np.cumsum(lengths(np.diff(points, axis=0)))), points[:, 2])
-    own.position[life] = np.column_stack([new.at(distances), heights])
+    motion.position[life] = np.column_stack([new.at(distances), heights])
 
 
-def retime(own: Motion, delay: float, pace: float) -> tuple[Motion, Ints, Bools]:
-    """With the frame that each now shows, and which lie beyond the recording: there it stays where it is."""
-    born = own.alive.argmax()
-    return resample(own, born + (np.arange(len(own.alive)) - born - delay) * pace)
+def retime(motion: Motion, delay: float, pace: float) -> tuple[Motion, Ints, Bools]:
+    """Delays the motion by some frames, and plays it `pace` times as fast. Returns what `resample` does."""
+    born = motion.alive.argmax()
+    return resample(motion, born + (np.arange(len(motion.alive)) - born - delay) * pace)
 
 
-def resample(own: Motion, wanted: Floats) -> tuple[Motion, Ints, Bools]:
-    """Like `retime`, but each frame shows the motion at the time that is `wanted` for it, in frames."""
-    last = len(own.alive) - 1
+def resample(motion: Motion, wanted: Floats) -> tuple[Motion, Ints, Bools]:
+    """Returns the motion at the time that is `wanted` for each frame, in frames.
+
+    It also returns the frame that each then shows, and which lie beyond the recording, where it stays put.
+    """
+    last = len(motion.alive) - 1
     earlier = np.floor(wanted.clip(0, last) + 1e-9).astype(np.int64)
     later, share = np.minimum(earlier + 1, last), wanted.clip(0, last) - earlier
-    beyond, new = wanted - wanted.clip(0, last), own.part(earlier)
-    share *= own.alive[earlier] & own.alive[later]
-    new.position += (own.position[later] - new.position) * share[:, None]
+    beyond, new = wanted - wanted.clip(0, last), motion.part(earlier)
+    share *= motion.alive[earlier] & motion.alive[later]
+    new.position += (motion.position[later] - new.position) * share[:, None]
     for name in ("heading", "pitch", "roll"):
         angles = getattr(new, name)
-        angles += (getattr(own, name)[later] - angles) * share
-    for clip, name in ((own.clip, "phase"), (own.gesture, "gesture_phase")):
-        phase = getattr(own, name)
+        angles += (getattr(motion, name)[later] - angles) * share
+    for clip, name in ((motion.clip, "phase"), (motion.gesture, "gesture_phase")):
+        phase = getattr(motion, name)
         steps = np.diff(phase, append=phase[-1])
         steps *= (np.diff(clip, append=clip[-1]) == 0) & (steps < ONCE_APART - 0.5)
         onward = np.where(beyond < 0, steps[0], steps[max(last - 1, 0)])
@@ -56,15 +59,15 @@ def resample(own: Motion, wanted: Floats) -> tuple[Motion, Ints, Bools]:
     return new, earlier, beyond != 0
 
 
-def shift(own: Motion, move: tuple[float, ...], turn: float) -> None:
-    """It turns about its first place."""
-    pivot = own.position[own.alive.argmax()].copy()
-    own.position = turned(own.position - pivot, turn) + pivot + move
-    own.heading, own.gaze = own.heading + turn, turned(own.gaze, turn)
+def shift(motion: Motion, move: tuple[float, ...], turn: float) -> None:
+    """Turns the whole motion about its first position, and moves it."""
+    pivot = motion.position[motion.alive.argmax()].copy()
+    motion.position = turned(motion.position - pivot, turn) + pivot + move
+    motion.heading, motion.gaze = motion.heading + turn, turned(motion.gaze, turn)
 
 
-def drape(own: Motion, terrain: Terrain) -> bool:
-    """Puts it on the ground, where there is any. Says whether there is all the way."""
-    heights = terrain.settle(own.position)[0][:, 2]
-    own.position[:, 2] = np.where(np.isnan(heights) | own.aloft, own.position[:, 2], heights)
-    return not np.isnan(heights[own.alive & ~own.aloft]).any()
+def put_on_ground(motion: Motion, terrain: Terrain) -> bool:
+    """Puts the motion on the ground, where there is any. Returns whether there is all the way."""
+    heights = terrain.settle(motion.position)[0][:, 2]
+    motion.position[:, 2] = np.where(np.isnan(heights) | motion.aloft, motion.position[:, 2], heights)
+    return not np.isnan(heights[motion.alive & ~motion.aloft]).any()

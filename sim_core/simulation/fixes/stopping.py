@@ -16,7 +16,7 @@ _DETOUR = 5  # metres walked to make up for each metre that a clip has moved the
 
 
 def stops_its_agent(clip: Clip, character: Character) -> bool:
-    """Whether the clip is anything but a gait. A walk or a run is one even if it has no measured stride."""
+    """Returns whether a clip is no gait. A walk or a run is one even if it has no measured stride."""
     return clip.travel is None and clip.name not in {*character.walk, *character.run}
 
 

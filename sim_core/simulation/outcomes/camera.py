@@ -11,18 +11,18 @@ from ...scene.outcomes import Camera
 def are_in_frame(
     camera: Camera, region: tuple[float, ...], frame: float, feet: Floats, radius: Floats, heights: Floats
 ) -> Bools:
-    """A body is an upright line, so thick. Nothing hides it."""
+    """Returns which bodies show in a region of the picture. Each is a thick upright line, never hidden."""
     position, angles, shift = (
         row_at(frame, camera.frames, samples)
         for samples in (camera.position, np.unwrap(camera.rotation, axis=0), camera.shift)
     )
-    is_flat = camera.is_orthographic[max(int(np.searchsorted(camera.frames, frame + SLACK)) - 1, 0)]
+    is_orthographic = camera.is_orthographic[max(int(np.searchsorted(camera.frames, frame + SLACK)) - 1, 0)]
     width, axes = np.interp(frame, camera.frames, camera.width), rotated(np.eye(3), angles)
     left, right = (np.array(region[::2]) - 0.5 + shift[0]) * width
     bottom, top = ((np.array(region[1::2]) - 0.5) / camera.aspect + shift[1]) * width
     # Each side of what it sees, as an inward normal and a distance; the last keeps out what is behind it.
     sides = [(1, 0, left), (-1, 0, -right), (0, 1, bottom), (0, -1, -top)]
-    planes = [(x, y, 0, edge) if is_flat else (x, y, edge, 0) for x, y, edge in sides]
+    planes = [(x, y, 0, edge) if is_orthographic else (x, y, edge, 0) for x, y, edge in sides]
     earliest, latest = np.zeros(len(feet)), np.ones(len(feet))  # the share of its height that is inside all
     for *normal, edge in (*planes, (0, 0, -1, 0)):
         inward = axes @ normal

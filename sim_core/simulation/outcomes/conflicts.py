@@ -1,4 +1,4 @@
-"""Outcomes that no simulation can meet, as far as that shows beforehand."""
+"""Finds outcomes that no simulation can meet, as far as that shows beforehand."""
 
 import itertools
 import math
@@ -14,6 +14,7 @@ _NOT_OF_THE_MEASURE = ("name", "frame", "frames", "over", "value", "min", "max",
 
 
 def conflicts_in(scene: Scene) -> Iterator[Problem]:
+    """Yields each outcome that wants an impossible value, and each pair that contradict each other."""
     wanted = [each for each in scene.outcomes if each.is_wanted]
     for outcome in wanted:
         frames, (least, most) = frames_of(scene, outcome), wanted_ends(outcome)
@@ -32,7 +33,11 @@ def conflicts_in(scene: Scene) -> Iterator[Problem]:
     for one, other in itertools.combinations(wanted, 2):
         (least, most), (other_least, other_most) = wanted_ends(one), wanted_ends(other)
         are_apart = least > other_most or most < other_least
-        if are_apart and measures[one.name] == measures[other.name] and _bind_one_value(scene, one, other):
+        if (
+            are_apart
+            and measures[one.name] == measures[other.name]
+            and _constrain_one_value(scene, one, other)
+        ):
             fault = (
                 f'it wants {wanted_text(one)}, and "{other.name}" wants {wanted_text(other)} of the '
                 "same measure on the same frames. Change or remove one of them."
@@ -41,14 +46,21 @@ def conflicts_in(scene: Scene) -> Iterator[Problem]:
 
 
 def _measure_of(outcome: Outcome) -> object:
+    """Returns a value that is equal for outcomes that measure the same thing."""
     return {key: value for key, value in outcome_document(outcome).items() if key not in _NOT_OF_THE_MEASURE}
 
 
-def _bind_one_value(scene: Scene, one: Outcome, other: Outcome) -> bool:
-    own, others = frames_of(scene, one), frames_of(scene, other)
-    if "peak_frame" in (one.over, other.over) or (own == others and one.over == other.over != "any"):
-        return own == others and one.over == other.over
-    for wide, frames, narrow, within in ((one, own, other, others), (other, others, one, own)):
+def _constrain_one_value(scene: Scene, one: Outcome, other: Outcome) -> bool:
+    """Returns whether some single value of the measure must satisfy both outcomes."""
+    one_frames, other_frames = frames_of(scene, one), frames_of(scene, other)
+    if "peak_frame" in (one.over, other.over) or (
+        one_frames == other_frames and one.over == other.over != "any"
+    ):
+        return one_frames == other_frames and one.over == other.over
+    for wide, frames, narrow, within in (
+        (one, one_frames, other, other_frames),
+        (other, other_frames, one, one_frames),
+    ):
         if wide.over == "every" or len(frames) == 1:
             overlaps = frames[0] <= within[-1] and within[0] <= frames[-1]
             if overlaps if narrow.over == "every" else within[0] in frames and within[-1] in frames:

@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ...agents.bookkeeping import IS_DEFEATED
 from ...agents.entity_index import Directory
 from ...agents.heights import statures_of
 from ...base.arrays import Ints
@@ -18,34 +17,37 @@ from ...language.call import Call
 from ...language.source import Source
 from ...language.statements import compile_value
 from ...scene.outcomes import IN_FRAME, IN_STATE, MEASURE, REACHES, SURVIVORS, Outcome
+from ...world.target_queries import target_distances
 from ...world.world import World
 from .camera import are_in_frame
-from .results import Measured, frames_of, judged
+from .results import Measured, frames_of, judge_outcome
 
-FAR = 1e6  # metres from its place, of an agent that is not in the shot
+FAR = 1e6  # metres: the distance that is measured for an agent that is not in the shot
 
 Readings: TypeAlias = dict[int, list[float]]  # by outcome, a value for each of its frames so far
 
 
-class _Gauge(NamedTuple):
+class _CompiledOutcome(NamedTuple):
     outcome: Outcome
     frames: range
     read: Callable[[World], float]
 
 
 class Measures:
-    def __init__(self, directory: Directory, cues: Cues) -> None:
+    """A scene's outcomes, compiled. What they have measured so far is kept apart, in `Readings`."""
+
+    def __init__(self, index: Directory, cues: Cues) -> None:
         """An outcome that has a fault is left out. `problems` stop the Director, but no bake."""
-        self._directory, self._scene = directory, directory.scene
+        self._index, self._scene = index, index.scene
         self.problems: list[Problem] = []
-        self._gauges: list[_Gauge] = []
+        self._outcomes: list[_CompiledOutcome] = []
         for outcome in self._scene.outcomes:
             try:
-                self._gauges.append(self._gauge(outcome, cues))
+                self._outcomes.append(self._compile(outcome, cues))
             except BrainError as error:
                 self.problems.append(error.problem)
 
-    def _gauge(self, outcome: Outcome, cues: Cues) -> _Gauge:
+    def _compile(self, outcome: Outcome, cues: Cues) -> _CompiledOutcome:
         scene, label = self._scene, f'Outcome "{outcome.name}"'
         frames, last = frames_of(scene, outcome), scene.first_frame + scene.frames - 1
         if frames[0] < scene.first_frame or frames[-1] > last:
@@ -57,74 +59,87 @@ class Measures:
             source = Source(outcome.measure, None, None, label, (label,))
             # A scope of its own, since one notes what is read.
             code = compile_value(source, dataclasses.replace(cues.world_scope, read=set()), Type.NUMBER)
-            row = np.array([self._directory.world])
-            return _Gauge(outcome, frames, lambda world: code.evaluate(Call(world, world.fixtures, row))[0])
-        if outcome.kind == IN_STATE and not self._directory.stacks_with(outcome.state).any():
-            known = {part for stack in self._directory.stacks for part in stack.path.split("/")}
+            row = np.array([self._index.world])
+            return _CompiledOutcome(
+                outcome, frames, lambda world: code.evaluate(Call(world, world.fixtures, row))[0]
+            )
+        if outcome.kind == IN_STATE and not self._index.stacks_with(outcome.state).any():
+            known = {part for stack in self._index.stacks for part in stack.path.split("/")}
             fault = f'no agent has a state "{outcome.state}". {suggestion(outcome.state, known)}'
             raise BrainError(Problem(None, None, fault, label))
-        chooser = cues.strict_chooser(label, outcome.selection)
-        return _Gauge(outcome, frames, lambda world: _of_agents(outcome, world, _chosen(chooser, world)))
+        agent_filter = cues.strict_chooser(label, outcome.selection)
+        return _CompiledOutcome(
+            outcome,
+            frames,
+            lambda world: _measure_agents(outcome, world, _selected_rows(agent_filter, world)),
+        )
 
-    def take(self, world: World, readings: Readings) -> None:
-        """A frame is measured on the last tick that is not after it."""
-        for index, (_, frames, read) in enumerate(self._gauges):
-            own, value = readings.setdefault(index, []), None
-            while len(own) < len(frames) and tick_at(self._scene.time_of(frames[len(own)])) <= world.tick:
+    def measure(self, world: World, readings: Readings) -> None:
+        """Appends the values that are due. A frame is measured on the last tick that is not after it."""
+        for index, (_, frames, read) in enumerate(self._outcomes):
+            values, value = readings.setdefault(index, []), None
+            while (
+                len(values) < len(frames) and tick_at(self._scene.time_of(frames[len(values)])) <= world.tick
+            ):
                 if value is None:
                     world.begin_thinking()
                     value = float(read(world))
-                own.append(value)
+                values.append(value)
 
     def results(self, readings: Readings) -> tuple[Measured, ...]:
-        """Of those whose frames have all passed."""
+        """Returns the results of the outcomes whose frames have all passed."""
         return tuple(
-            judged(outcome, frames, np.array(readings[index]))
-            for index, (outcome, frames, _) in enumerate(self._gauges)
+            judge_outcome(outcome, frames, np.array(readings[index]))
+            for index, (outcome, frames, _) in enumerate(self._outcomes)
             if len(readings.get(index, ())) == len(frames)
         )
 
 
-def _chosen(chooser: Chooser, world: World) -> Ints:
+def _selected_rows(agent_filter: Chooser, world: World) -> Ints:
+    """Returns the rows of the agents that an outcome is about, and leaves no mark on them."""
     agents = world.agents
-    if chooser.where:
+    if agent_filter.where:
         # To sense something is to remember it, which must not outlast the measuring.
         world.agents = agents.copy()
         world.begin_thinking()
     try:
-        return chooser.among(world, np.arange(len(agents)))
+        return agent_filter.among(world, np.arange(len(agents)))
     finally:
         world.agents = agents
         world.begin_thinking()
 
 
-def _of_agents(outcome: Outcome, world: World, rows: Ints) -> float:
+def _measure_agents(outcome: Outcome, world: World, rows: Ints) -> float:
+    """Returns an outcome's count, share or distance for these agents, as they are now."""
     agents = world.agents
-    if outcome.kind == SURVIVORS and IS_DEFEATED in agents.properties:
-        return int((~agents.properties[IS_DEFEATED][rows]).sum())
+    if outcome.kind == SURVIVORS and hasattr(agents, "is_defeated"):
+        return int((~agents.is_defeated[rows]).sum())
     if outcome.kind == IN_STATE:
-        return np.count_nonzero(world.directory.stacks_with(outcome.state)[agents.state[rows]]) / max(
-            len(rows), 1
-        )
+        is_in_state = world.directory.stacks_with(outcome.state)[agents.state[rows]]
+        return np.count_nonzero(is_in_state) / max(len(rows), 1)
     if outcome.kind == REACHES:
-        return _farthest(outcome, world, rows) if len(rows) >= max(len(outcome.selection.agents), 1) else FAR
+        return (
+            _greatest_distance(outcome, world, rows)
+            if len(rows) >= max(len(outcome.selection.agents), 1)
+            else FAR
+        )
     if outcome.kind == IN_FRAME and outcome.camera:
         heights = statures_of(agents, rows, world.playback.clips.height)
         body = agents.position[rows], agents.properties["radius"][rows], heights
-        return int(
-            are_in_frame(outcome.camera, outcome.region, world.scene.frame_at(world.time), *body).sum()
-        )
+        frame = world.scene.frame_at(world.time)
+        return int(are_in_frame(outcome.camera, outcome.region, frame, *body).sum())
     return len(rows)
 
 
-def _farthest(outcome: Outcome, world: World, rows: Ints) -> float:
+def _greatest_distance(outcome: Outcome, world: World, rows: Ints) -> float:
+    """Returns the greatest distance of these agents from the place that they should reach."""
     point = outcome.place
     if isinstance(point, str):
         entity = world.directory.entities[point]
         if entity < len(world.scene.targets):
             # Whoever enters an exit is gone from the next tick, having been measured in it once.
-            return float(world.target_distances(np.full(len(rows), entity), rows).max())
+            return float(target_distances(world, np.full(len(rows), entity), rows).max())
         point = tuple(world.fixtures.position[entity])
-    ways = world.agents.position[rows] - np.array(point)
-    ways[~world.agents.is_aloft[rows], 2] = 0
-    return float(np.linalg.norm(ways, axis=1).max())
+    offsets = world.agents.position[rows] - np.array(point)
+    offsets[~world.agents.is_aloft[rows], 2] = 0
+    return float(np.linalg.norm(offsets, axis=1).max())

@@ -12,6 +12,8 @@ _ROUNDING = 1e-9
 
 
 class Measured(NamedTuple):
+    """The result of one outcome."""
+
     name: str
     value: float  # over a range of frames: the one that decides
     miss: float  # in the measure's own unit; 0 if it is met, or only measured
@@ -27,6 +29,7 @@ class Measured(NamedTuple):
 
 
 def frames_of(scene: Scene, outcome: Outcome) -> range:
+    """Returns the frames on which an outcome is measured: by default the last."""
     first, last = outcome.frames or (scene.first_frame + scene.frames - 1,) * 2
     # "By then" looks back to the start.
     is_deadline = outcome.kind == REACHES and outcome.over == "any" and first == last
@@ -34,11 +37,13 @@ def frames_of(scene: Scene, outcome: Outcome) -> range:
 
 
 def wanted_ends(outcome: Outcome) -> tuple[float, float]:
+    """Returns the least and the most value that meet an outcome; an open end is infinite."""
     least, most = outcome.least, outcome.most
     return -np.inf if least is None else least, np.inf if most is None else most
 
 
 def wanted_text(outcome: Outcome) -> str:
+    """Returns what an outcome wants in words, such as "at least 8"."""
     least, most = outcome.least, outcome.most
     if not outcome.is_wanted:
         return ""
@@ -47,8 +52,8 @@ def wanted_text(outcome: Outcome) -> str:
     return f"exactly {least:,.6g}" if least == most else f"{least:,.6g} to {most:,.6g}"
 
 
-def judged(outcome: Outcome, frames: range, values: Floats) -> Measured:
-    """`values` are by frame."""
+def judge_outcome(outcome: Outcome, frames: range, values: Floats) -> Measured:
+    """Returns an outcome's result, given its measure's value on each of its frames."""
     if outcome.over == "peak_frame":
         # The middle of a flat top.
         highest = np.flatnonzero(values == values.max())

@@ -1,0 +1,63 @@
+"""Decides which of the engine's columns a scene needs, so that others do not pay for copying them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..base.columns import NONE
+from ..scene.bodies_and_senses import WALKER
+from ..scene.body_sizes import has_spines
+from ..scene.controls import Guide, SampleMap, Zone
+from ..scene.model import Scene
+from ..scene.sub_brains import body_of, has_goals, senses_of
+from .agents import Agents
+
+MEMORY_SLOTS = 6  # how many entities an agent can remember
+
+
+class ExtraColumns:
+    """The columns of `Agents` that its constructor leaves out. `Agents` says what each holds."""
+
+    def __init__(self, scene: Scene) -> None:
+        brains, roots = scene.brains, {emitter.brain for emitter in scene.emitters}
+        self._controls = [
+            control.name
+            for control in scene.controls
+            if isinstance(form := control.form, Guide | SampleMap)
+            or (isinstance(form, Zone) and (form.enter or form.leave))
+        ]
+        self._directions = [index for index, each in enumerate(scene.directions) if each.level != "task"]
+        self._has_non_walkers = any(body_of(brains, root) != WALKER for root in roots)
+        self._has_spines = has_spines(scene)
+        self._has_characters = any(emitter.characters for emitter in scene.emitters)
+        self._has_goal_rules = any(has_goals(brains, root) for root in roots)
+        self._has_memory = any("memory" in senses_of(brains, root) for root in roots)
+        self._has_tasks = any(direction.level == "task" for direction in scene.directions)
+        self._has_binding = any(direction.bind for direction in scene.directions)
+
+    def add_to(self, agents: Agents, traces: Iterable[str]) -> None:
+        """Gives newly made agents these columns, blank."""
+        count = len(agents)
+        agents.holder = np.full(count, NONE)
+        agents.control_state = {name: np.zeros(count) for name in self._controls}
+        agents.is_directed = {index: np.zeros(count, bool) for index in self._directions}
+        agents.traces = {column: np.zeros((count, 3)) for column in traces}
+        if self._has_non_walkers:
+            agents.aloft = np.zeros(count, bool)
+            agents.climb, agents.desired_climb, agents.landing = np.zeros((3, count))
+            agents.pitch, agents.roll, agents.effort = np.zeros((3, count))
+        if self._has_spines:
+            agents.spine = np.zeros((count, 2))
+        if self._has_characters:
+            agents.full_radius = np.zeros(count)
+        if self._has_goal_rules:
+            agents.is_defeated = np.zeros(count, bool)
+        if self._has_memory:
+            agents.remembered_entity = np.full((count, MEMORY_SLOTS), NONE)
+            agents.remembered_position = np.zeros((count, MEMORY_SLOTS, 3))
+            agents.remembered_at, agents.remembered_for = np.zeros((2, count, MEMORY_SLOTS))
+        if self._has_tasks:
+            agents.task, agents.next_task, agents.state_before_task = np.full((3, count), NONE)
+            agents.goal_before_task, agents.goal_choice_before_task = np.full((2, count), NONE)
+        if self._has_binding:
+            agents.bind_offset = np.zeros((count, 3))
