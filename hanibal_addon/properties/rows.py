@@ -46,7 +46,7 @@ def _set_sliders(row: "HanibalProperty", context: Context | None = None) -> None
     low, high = sorted((row.low, row.high)) if row.use_range else (-_WITHOUT_RANGE, _WITHOUT_RANGE)
     for name in ("value", "upper"):
         if row.get(name) is not None:
-            slider = row.id_properties_ui(name)  # type: ignore[func-returns-value]
+            slider: Any = row.id_properties_ui(name)  # type: ignore[func-returns-value]
             slider.update(soft_min=low, soft_max=high, description=row.note, precision=2)
     refresh.request()
 

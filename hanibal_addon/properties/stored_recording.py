@@ -19,7 +19,7 @@ from ...sim_core.recording.recording import Recording
 from ...sim_core.recording.splicing import with_agents_of
 from ...sim_core.scene.brain import Brain
 from ..blender.bake_mark import agent_index, mark_baked, take_of, top_of
-from ..blender.stubs import Context
+from ..blender.stubs import Context, not_none
 from ..blender.time_stretching import current_frame
 from .access import emitter_ids, public_name, settings_of
 
@@ -61,7 +61,7 @@ def keep_origins(scene: bpy.types.Scene, ids: list[int], unfixed: Recording) -> 
 
 def unfixed_recording(scene: bpy.types.Scene) -> Recording:
     """Returns the stored recording as it was simulated, before fixes were applied."""
-    recording, data = required_recording(scene), settings_of(scene).recording.get("unfixed")
+    recording, data = required_recording(scene), not_none(settings_of(scene).recording).get("unfixed")
     if not data:
         return recording
     unfixed = unpacked(io.BytesIO(data), "The bake's recording")
@@ -71,19 +71,19 @@ def unfixed_recording(scene: bpy.types.Scene) -> Recording:
 def emitters_in_recording(scene: bpy.types.Scene) -> list[Object | None]:
     """Returns the object of each of the recording's emitters, even if renamed; None for one that is gone."""
     names, objects = required_recording(scene).emitter_names, emitter_ids(scene)
-    ids = settings_of(scene).recording.get("emitters")
+    ids = not_none(settings_of(scene).recording).get("emitters")
     known = {key if ids else public_name(obj): obj for obj, key in objects.items()}
     return [known.get(key) for key in ids or names]
 
 
 def take_in(scene: bpy.types.Scene) -> int:
-    return int(settings_of(scene).recording["take"])
+    return int(not_none(settings_of(scene).recording)["take"])
 
 
 def recording_of(scene: bpy.types.Scene) -> Recording | None:
     global _latest
     holder = settings_of(scene).recording
-    if holder is None or "take" not in holder:
+    if holder is None or holder.get("take") is None:
         return None
     if _latest is None or _latest[0] != holder["take"]:
         _latest = holder["take"], unpacked(io.BytesIO(holder["data"]), "The bake's recording")
