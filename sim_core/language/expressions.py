@@ -41,6 +41,7 @@ class ExpressionCompiler:
         return self.scope.converted(self.source, self.compile(node), wanted)
 
     def condition(self, node: ast.expr) -> Expression:
+        """Compiles an expression as a condition, whose values the debugger can show."""
         expression = self.compile(node)
         if isinstance(node, ast.Name | ast.Attribute | ast.Call):
             expression = self._recorded(expression)

@@ -155,6 +155,7 @@ class Registry:
         return add
 
     def _check_free(self, name: str, taken_by: Feature | ControlKind | None) -> None:
+        """Raises if a name is taken, unless a studio's feature is replacing a built-in one."""
         # A studio's name replaces a built-in one, so that no later version of Hanibal can break it.
         if taken_by and (taken_by.origin != BUILT_IN or self.origin == BUILT_IN):
             raise HanibalError(f'"{name}" is registered already, by {taken_by.origin}. Rename one.')

@@ -77,6 +77,7 @@ class Scope:
         return Expression(expression.node, wanted, lambda call: entity_of_text[expression.evaluate(call)])
 
     def _check_name(self, source: Source, node: ast.expr, name: str, kind: Type) -> None:
+        """Fails unless the scene has an entity, group, emitter, control or state of this name."""
         index = self.directory
         names: dict[Type, Collection[str]] = {
             Type.ENTITY: index.entities,

@@ -43,6 +43,7 @@ def compile_activity(source: Source, scope: Scope) -> Activity | None:
 
 
 def compile_condition(source: Source, scope: Scope, terms: list[tuple[str, Type]] | None) -> Reader:
+    """Compiles a condition; empty code is always true. `terms` collects its parts for the debugger."""
     match source.parse():
         case []:
             return lambda call: np.ones(len(call.rows), bool)

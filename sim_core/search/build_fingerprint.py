@@ -39,7 +39,7 @@ def build_digest() -> str:
     return hashlib.sha256(json.dumps(this_build()).encode()).hexdigest()[:16]
 
 
-def shot_for(build: Mapping[str, str], scene_text: str, request: str) -> dict[str, object]:
+def run_take_if_same_build(build: Mapping[str, str], scene_text: str, request: str) -> dict[str, object]:
     """Runs on a cluster's worker. Returns the take, or how the worker differs from `build`."""
     for part, local in this_build().items():
         if local != build.get(part):

@@ -38,7 +38,7 @@ def _task() -> Callable[..., str]:
             return json.dumps({"worker": get_worker().address, "differs": "lacks this version of HANIBAL"})
         # Two simulations at once in one process abort numba's threads.
         with SerializableLock("hanibal"):
-            result = fingerprint.shot_for(build, scene_text, request)
+            result = fingerprint.run_take_if_same_build(build, scene_text, request)
             return json.dumps({"worker": get_worker().address, **result})
 
     return run_take

@@ -32,6 +32,7 @@ def verdict_on(runner: Studio, trials: Trials) -> str:
 
 
 def _advice(runner: Studio, best: Trial) -> list[str]:
+    """Returns sentences that say why a search may have failed, and what to change."""
     takes = [take for take in runner.takes.values() if not take.error]
     advice, missed = [], 0
     for index, outcome in enumerate(runner.scene.outcomes):

@@ -128,6 +128,7 @@ class _Perceivers:
 
 
 def _loudness(call: Call, positions: Floats, slots: Ints) -> Floats:
+    """Returns how loud each entity is at the matching position, or 0 for nobody."""
     snapshot = call.world.everyone
     offsets = snapshot.position.take(slots, axis=0) - positions
     return snapshot.column("sound")[slots] / np.maximum(dots(offsets, offsets), 1) * (slots != NONE)

@@ -43,6 +43,7 @@ class Compiler:
             return None
 
     def activity(self, code: str, state: str | None, part: str) -> Activity | None:
+        """Compiles a list of statements. Returns None if it is empty or has an error."""
         run = self.tried(compile_activity, code, state, part)
         # A call holds local variables, which no other piece of code may meet.
         return run and (lambda call: run(Call(call.world, call.cast, call.rows, call.depth)))
@@ -67,6 +68,7 @@ class Compiler:
         return list(filter(None, evaluators))
 
     def value(self, code: str, state: str | None, part: str, kind: Type = Type.NUMBER) -> Reader:
+        """Compiles an expression. One with an error evaluates to zeros."""
         compiled = self.tried(functools.partial(compile_value, kind=kind), code, state, part)
         return compiled.evaluate if compiled else lambda call: np.zeros(call.count)
 

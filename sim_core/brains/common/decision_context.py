@@ -22,6 +22,7 @@ def holding(conditions: list[Reader], call: Call) -> Ints:
 
 
 def all_hold(conditions: list[Reader], call: Call) -> Bools:
+    """Returns a mask of the callers for whom all conditions hold."""
     if not conditions:
         return np.ones(call.count, bool)
     if len(conditions) == 1 and call.count:

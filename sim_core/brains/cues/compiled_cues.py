@@ -213,6 +213,7 @@ class Cues:
         selection: Selection,
         compile_code: Callable[[Source, Scope], Callable[[Call], Result] | None],
     ) -> Script[Result]:
+        """Compiles code once for each brain among the selected agents."""
         source = self._source(code, label, part)
         compiled = self._by_brain(
             source.place.part, selection, lambda root: compile_code(source, self._scopes[root])
@@ -240,6 +241,7 @@ class Cues:
         return results
 
     def _check_time(self, label: str, first: int, last: int) -> None:
+        """Warns if a cue's frames lie wholly outside the shot."""
         is_before = tick_at(self._scene.time_of(last)) < tick_at(-self._scene.preroll)
         if is_before or first >= self._scene.first_frame + self._scene.frames:
             fault = f"frame {first} is outside the shot, so nothing happens. Move it into the frame range."

@@ -33,6 +33,7 @@ class Places(NamedTuple):
 
 
 def places_of(start: int, behaviours: int, stack: int) -> Places:
+    """Lays out selection's fields from `start`, for so many behaviours and levels of the stack."""
     rests = start + 4 + 2 * stack
     hesitations = rests + 2 * behaviours
     pairs = behaviours * (behaviours - 1) // 2

@@ -123,6 +123,7 @@ class GoalChooser:
         return has_deleted
 
     def _switch(self, batch: Turn, states: Ints, starts_again: Bools) -> None:
+        """Moves the agents into these states. One that is there already re-enters if `starts_again`."""
         changing = np.flatnonzero((states != batch.states) | starts_again)
         call = batch.call.where(changing)
         if call.count:
@@ -201,6 +202,7 @@ class GoalChooser:
         return those(call, is_ready)
 
     def _achieve(self, call: Call) -> None:
+        """Ends the callers' goals as achieved, and runs their rules' `then` code."""
         if not call.count:
             return
         self._end(call, ACHIEVED)

@@ -79,6 +79,7 @@ class Journal:
         return tuple(unused)
 
     def firings(self) -> Firings:
+        """Returns the logged transitions as the arrays that a recording stores."""
         entries = self._entries
         counts = [len(entities) for _, _, entities, _ in entries]
         return Firings(
