@@ -1,4 +1,4 @@
-"""What fields, guides and zones do to wishes, whatever the brain."""
+"""How fields, guides and zones change desired velocities whatever the brain, and moves steered entities."""
 
 import numpy as np
 
@@ -12,62 +12,63 @@ from ..environment.controls.poses import Placed
 from ..environment.controls.zones import Region
 from ..world.world import World
 
-_WALKING = 0.05  # m/s
-_FORESIGHT = 0.3  # seconds by which a body follows its wish
+_WALKING_SPEED = 0.05  # m/s
+_RESPONSE_TIME = 0.3  # seconds by which a body follows its desired velocity
 _FINISHED = -1  # in place of a station: a guide that has led to its end lets go for good
-_HAVEN = 0.5  # the depth in an attracting zone from which it pulls no more
-_LEAST_PULL = 0.15  # m/s: less would only make those who stand creep
-_ESCAPING = 1.0  # m/s, at least
+_ARRIVED_DEPTH = 0.5  # the depth in an attracting zone from which it pulls no more
+_MIN_PULL = 0.15  # m/s: less would only make those who stand creep
+_MIN_ESCAPE_SPEED = 1.0  # m/s, at least
 
 
 def move_runners(world: World) -> None:
-    """Steered entities, along their curves."""
-    fixtures = world.fixtures
+    """Moves the steered entities one tick along their curves."""
+    statics = world.fixtures
     for name, runner in world.controls.runners.items():
         row, covered = world.directory.entities[name], world.knob(name, "covered")
-        later = fixtures.properties["covered"][row] = covered + world.knob(name, "speed") * DT
-        now, fixtures.heading[row] = runner.place(covered, world.time)
-        then, later_heading = runner.place(later, world.time + DT)
-        fixtures.position[row], fixtures.velocity[row] = now, (then - now) / DT
-        fixtures.turning[row] = shortest_turn(later_heading - fixtures.heading[row])
+        next_covered = statics.properties["covered"][row] = covered + world.knob(name, "speed") * DT
+        now, statics.heading[row] = runner.place(covered, world.time)
+        then, later_heading = runner.place(next_covered, world.time + DT)
+        statics.position[row], statics.velocity[row] = now, (then - now) / DT
+        statics.turning[row] = shortest_turn(later_heading - statics.heading[row])
 
 
 def apply_influences(world: World) -> None:
+    """Applies every field, guide and zone to the desired velocities of the agents who heed it."""
     agents, controls = world.agents, world.controls
     if not (controls.fields or controls.guides or controls.zones):
         return
     for name, field in controls.fields.items():
         if strength := world.knob(name, "strength"):
-            rows = _walkers(world, field)
+            rows = _walking_rows(world, field)
             flow = field.vectors(ahead_of(world, rows), world.time)[:, :2]
-            _turn(world, rows, unit(flow), strength * np.minimum(lengths(flow), 1))
+            _turn_towards(world, rows, unit(flow), strength * np.minimum(lengths(flow), 1))
     for name, guide in controls.guides.items():
         if strength := world.knob(name, "strength"):
-            _guide(world, guide, strength)
+            _apply_guide(world, guide, strength)
     for zone in controls.zones_that("attract", "repel"):
         if world.is_active(zone.name):
-            _push(world, zone)
-    trapped = [_lead_out(world, zone) for zone in world.keep_outs if world.is_active(zone.name)]
+            _apply_zone_force(world, zone)
+    trapped = [_evacuate_zone(world, zone) for zone in world.keep_outs if world.is_active(zone.name)]
     world.trapped = np.unique(np.concatenate([world.trapped[:0], *trapped]))
     agents.note_who_stands()
 
 
 def ahead_of(world: World, rows: Ints) -> Floats:
-    """Where they will be by the time that they have turned."""
-    return world.agents.position[rows] + world.agents.velocities(rows) * _FORESIGHT
+    """Returns where these agents will be by the time that they have turned."""
+    return world.agents.position[rows] + world.agents.velocities(rows) * _RESPONSE_TIME
 
 
-def bearing_on(
+def track_on_guide(
     world: World, guide: Lane, rows: Ints, within: float, ahead: Floats | None = None
 ) -> tuple[Ints, Bearing]:
-    """For those that are on it, or near enough to join it. Their stations are noted.
+    """Returns the rows that are on the guide or near enough to join it, and where it leads each.
 
-    `ahead` holds how far each agent of the world looks along it.
+    It stores their stations for the next tick. `ahead` holds how far each agent of the world looks along it.
     """
     agents = world.agents
-    noted = agents.control_state[guide.name]
-    rows = rows[noted[rows] != _FINISHED]
-    last = noted[rows].astype(np.int64) - 1
+    stations = agents.control_state[guide.name]
+    rows = rows[stations[rows] != _FINISHED]
+    last = stations[rows].astype(np.int64) - 1
     is_new = last == NONE
     if is_new.any():
         last[is_new] = guide.nearest(agents.position[rows[is_new]], world.time, within)
@@ -77,67 +78,68 @@ def bearing_on(
         agents.position[rows], last, world.time, aside, None if ahead is None else ahead[rows]
     )
     is_on = (found.gaps <= within) & ~found.is_past
-    noted[rows] = np.where(is_on, found.stations + 1, np.where(found.is_past & ~is_new, _FINISHED, 0))
+    stations[rows] = np.where(is_on, found.stations + 1, np.where(found.is_past & ~is_new, _FINISHED, 0))
     return rows[is_on], Bearing._make(column[is_on] for column in found)
 
 
 def shares_along(world: World, guide: Lane, rows: Ints) -> Floats:
-    noted = world.agents.control_state[guide.name][rows].astype(np.int64)
-    return np.where(noted == _FINISHED, 1, guide.shares(np.maximum(noted - 1, 0)))
+    """Returns the fraction of the guide that each agent has covered."""
+    stations = world.agents.control_state[guide.name][rows].astype(np.int64)
+    return np.where(stations == _FINISHED, 1, guide.shares(np.maximum(stations - 1, 0)))
 
 
-def _heeding(world: World, control: Placed) -> Bools:
+def _heeds(world: World, control: Placed) -> Bools:
+    """Returns, for each agent, whether it heeds this control. A locked crowd heeds none."""
     return (control.is_heeded & ~world.is_locked).take(world.agents.emitter)
 
 
-def _walkers(world: World, control: Placed) -> Ints:
-    return np.flatnonzero(_heeding(world, control) & (lengths(world.agents.wish) > _WALKING))
+def _walking_rows(world: World, control: Placed) -> Ints:
+    return np.flatnonzero(_heeds(world, control) & (lengths(world.agents.wish) > _WALKING_SPEED))
 
 
-def _turn(world: World, rows: Ints, ways: Floats, shares: Floats | float) -> None:
-    """By a share of the angle, so that nobody slows down."""
-    agents, shares = world.agents, np.broadcast_to(shares, len(rows))
-    rows, ways, shares = rows[shares > 0], ways[shares > 0], shares[shares > 0]
-    wish = as_complex(agents.wish[rows])
-    wish *= np.exp(1j * shares * np.angle(as_complex(ways) * wish.conj()))
-    agents.wish[rows], agents.way_left[rows] = as_ways(wish), np.inf
+def _turn_towards(world: World, rows: Ints, directions: Floats, fractions: Floats | float) -> None:
+    """Turns desired velocities by a fraction of the angle to `directions`, so that nobody slows down."""
+    agents, fractions = world.agents, np.broadcast_to(fractions, len(rows))
+    rows, directions, fractions = rows[fractions > 0], directions[fractions > 0], fractions[fractions > 0]
+    desired = as_complex(agents.wish[rows])
+    desired *= np.exp(1j * fractions * np.angle(as_complex(directions) * desired.conj()))
+    agents.wish[rows], agents.way_left[rows] = as_ways(desired), np.inf
 
 
-def _guide(world: World, guide: Lane, strength: float) -> None:
+def _apply_guide(world: World, guide: Lane, strength: float) -> None:
     within = world.knob(guide.name, "width") / 2 + world.knob(guide.name, "reach")
-    rows, found = bearing_on(world, guide, _walkers(world, guide), within)
-    _turn(world, rows, found.ways, strength)
+    rows, found = track_on_guide(world, guide, _walking_rows(world, guide), within)
+    _turn_towards(world, rows, found.ways, strength)
 
 
-def _push(world: World, zone: Region) -> None:
+def _apply_zone_force(world: World, zone: Region) -> None:
+    """Adds the pull of an attracting zone, or the push of a repelling one."""
     agents, reach = world.agents, world.knob(zone.name, "reach")
     rows, gaps, depths, outward = zone.near(agents.position, world.time, reach)
-    share = 1 - gaps / max(reach, 1e-9)
+    fraction = 1 - gaps / max(reach, 1e-9)
     if zone.form.effect == "attract":
         inward = unit(zone.basis(world.time).origin[:2] - agents.position[rows, :2])
-        ways, share = (
-            np.where(gaps[:, None] > 0, -outward[:, :2], inward),
-            np.minimum(2 * share, 1 - depths / _HAVEN),
-        )
+        directions = np.where(gaps[:, None] > 0, -outward[:, :2], inward)
+        fraction = np.minimum(2 * fraction, 1 - depths / _ARRIVED_DEPTH)
     else:
-        ways = outward[:, :2]
-    speed = world.knob(zone.name, "strength") * share
-    is_felt = _heeding(world, zone)[rows] & (speed > _LEAST_PULL * agents.standing[rows])
-    rows, push = rows[is_felt], unit(ways[is_felt]) * speed[is_felt, None]
-    wish = agents.wish[rows]
+        directions = outward[:, :2]
+    speed = world.knob(zone.name, "strength") * fraction
+    is_felt = _heeds(world, zone)[rows] & (speed > _MIN_PULL * agents.standing[rows])
+    rows, push = rows[is_felt], unit(directions[is_felt]) * speed[is_felt, None]
+    desired = agents.wish[rows]
     if zone.form.effect == "repel":
         # What it takes from a walker's progress goes sideways, so that none stalls in front of it.
-        against = np.maximum(-(push * unit(wish)).sum(axis=1), 0)
+        against = np.maximum(-(push * unit(desired)).sum(axis=1), 0)
         left = unit(push)[:, ::-1] * [-1, 1]
-        push = push + left * (np.where((left * wish).sum(axis=1) < 0, -1, 1) * against)[:, None]
-    most = np.minimum(np.maximum(lengths(wish), speed[is_felt]), agents.properties["max_speed"][rows])
-    wish = wish + push
-    agents.wish[rows] = wish * np.minimum(most / np.maximum(lengths(wish), 1e-9), 1)[:, None]
+        push = push + left * (np.where((left * desired).sum(axis=1) < 0, -1, 1) * against)[:, None]
+    limit = np.minimum(np.maximum(lengths(desired), speed[is_felt]), agents.properties["max_speed"][rows])
+    desired = desired + push
+    agents.wish[rows] = desired * np.minimum(limit / np.maximum(lengths(desired), 1e-9), 1)[:, None]
     agents.way_left[rows] = np.inf
 
 
-def _lead_out(world: World, zone: Region) -> Ints:
-    """Those who were inside when it came, by the shortest way. Gives their rows."""
+def _evacuate_zone(world: World, zone: Region) -> Ints:
+    """Sends the agents inside a keep-out zone out through its nearest side, and returns their rows."""
     agents, corners, (low, high) = world.agents, zone.outline(world.time, world.time), zone.band(world.time)
     if not len(corners):
         return world.trapped[:0]
@@ -147,12 +149,10 @@ def _lead_out(world: World, zone: Region) -> Ints:
     sides = np.roll(corners, -1, axis=0) - corners
     corners, outward = corners[lengths(sides) > 1e-9], unit(sides[lengths(sides) > 1e-9][:, ::-1] * [1, -1])
     beyond = ((agents.position[rows, None, :2] - corners) * outward).sum(axis=2)
-    is_inside = (beyond.max(axis=1) < 0) & _heeding(world, zone)[rows]
+    is_inside = (beyond.max(axis=1) < 0) & _heeds(world, zone)[rows]
     is_inside &= ~agents.is_aloft[rows] | zone.holds(middles_of(agents, rows), world.time)
     rows = rows[is_inside]
-    speed = np.minimum(
-        np.maximum(agents.properties["speed"][rows], _ESCAPING), agents.properties["max_speed"][rows]
-    )
+    speed = agents.properties["speed"][rows].clip(_MIN_ESCAPE_SPEED, agents.properties["max_speed"][rows])
     agents.wish[rows] = outward[beyond[is_inside].argmax(axis=1)] * speed[:, None]
     agents.way_left[rows] = np.inf
     return rows

@@ -1,10 +1,11 @@
-"""Turns each wish that follows no route to the nearest direction that no wall in sight blocks.
+"""Turns each desired velocity that follows no route to the nearest direction that no wall in sight blocks.
 
-A wall hides a span of directions, widened by the agent's radius. Walking along the edge of the hidden
-span takes the agent past the wall's end on a tangent, with no discrete choices to shake between.
+A wall hides a span of directions, widened by the agent's radius. Walking along the edge of the hidden span
+takes the agent past the wall's end on a tangent, with no discrete choices to shake between.
 """
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,107 +19,83 @@ from ..world.world import World
 _MARGIN = 0.05
 # Turning back costs this much for each radian, against a radian of detour: an agent keeps to its side.
 _PERSISTENCE = 0.8
-# A dead heat goes to the right.
-_RIGHT_PREFERRED = 1e-3
+_RIGHT_BIAS = 1e-3  # a tie goes to the right
+
+_Ray: TypeAlias = tuple[float, float, float, float]  # x, y and a unit direction
 
 
 def steer_round_walls(world: World) -> None:
+    """Turns the desired velocity of each agent that follows no route past the walls in its sight."""
     agents = world.agents
-    for outlook, rows in world.by_walls():
-        if len(outlook.walls.segments) and (agents.way_left[rows][~agents.standing[rows]] > 0).any():
-            columns = (
-                agents.position,
-                agents.heading,
-                agents.properties["radius"],
-                agents.way_left,
-                agents.wish,
-            )
-            position, heading, radius, way_left, wish = (column[rows] for column in columns)
-            _turn_wishes(outlook.walls, position, heading, radius, way_left, wish)
-            agents.wish[rows] = wish
+    for layer, rows in world.by_walls():
+        if len(layer.walls.segments) and (agents.way_left[rows][~agents.standing[rows]] > 0).any():
+            columns = agents.position, agents.heading, agents.properties["radius"], agents.way_left
+            position, heading, radius, distance_left = (column[rows] for column in columns)
+            desired = agents.wish[rows]
+            _turn_wishes(layer.walls, position, heading, radius, distance_left, desired)
+            agents.wish[rows] = desired
 
 
 @jit.kernel(parallel=True)
 def _turn_wishes(
-    walls: Walls, position: Floats, heading: Floats, radius: Floats, way_left: Floats, wish: Floats
+    walls: Walls, position: Floats, heading: Floats, radius: Floats, distance_left: Floats, desired: Floats
 ) -> None:
     for block in jit.prange((len(position) + jit.BLOCK - 1) // jit.BLOCK):
         near = np.empty(walls.most_listed, np.int64)
         spans = np.empty((walls.most_listed, 2))
         for agent in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(position))):
-            speed = norm(wish[agent, 0], wish[agent, 1])
-            if speed < STANDING or way_left[agent] <= 0:
+            speed = norm(desired[agent, 0], desired[agent, 1])
+            if speed < STANDING or distance_left[agent] <= 0:
                 continue
             x, y = position[agent, 0], position[agent, 1]
-            ahead_x, ahead_y = wish[agent, 0] / speed, wish[agent, 1] / speed
+            ahead_x, ahead_y = desired[agent, 0] / speed, desired[agent, 1] / speed
             count = list_near(walls, x, y, position[agent, 2], near)
-            clearance, sight = radius[agent] + _MARGIN, min(SIGHT, way_left[agent])
-            if _is_clear(walls.segments, near[:count], x, y, ahead_x, ahead_y, clearance, sight):
+            clearance, sight = radius[agent] + _MARGIN, min(SIGHT, distance_left[agent])
+            ray = x, y, ahead_x, ahead_y
+            if _is_clear(walls.segments, near[:count], ray, clearance, sight):
                 continue
             facing = wrapped(heading[agent] - math.atan2(ahead_y, ahead_x))
-            # Where walls hide every direction, a shorter look may still find a way on.
+            # Where walls hide every direction, a shorter look may still find an opening.
             for _ in range(3):
-                hidden = _hidden_spans(
-                    walls.segments, near[:count], x, y, ahead_x, ahead_y, clearance, sight, spans
-                )
-                turn = _least_turn(spans[:hidden], facing)
+                hidden = _hidden_spans(walls.segments, near[:count], ray, clearance, sight, spans)
+                turn = _best_turn(spans[:hidden], facing)
                 if turn == 0:
                     break
                 if turn < math.inf:
-                    wish[agent, 0] = speed * (ahead_x * math.cos(turn) - ahead_y * math.sin(turn))
-                    wish[agent, 1] = speed * (ahead_x * math.sin(turn) + ahead_y * math.cos(turn))
+                    desired[agent, 0] = speed * (ahead_x * math.cos(turn) - ahead_y * math.sin(turn))
+                    desired[agent, 1] = speed * (ahead_x * math.sin(turn) + ahead_y * math.cos(turn))
                     break
                 sight /= 2
 
 
 @jit.helper
-def _is_clear(
-    segments: Floats,
-    near: Ints,
-    x: float,
-    y: float,
-    ahead_x: float,
-    ahead_y: float,
-    clearance: float,
-    sight: float,
-) -> bool:
-    """A quick test that spares most agents the trigonometry; it may say no for a clear way."""
+def _is_clear(segments: Floats, near: Ints, ray: _Ray, clearance: float, sight: float) -> bool:
+    """Returns True if no wall can block the ray. This quick test may say False for a clear one."""
     for entry in range(len(near)):
-        start_ahead, start_left, end_ahead, end_left = seen_from(
-            segments, near[entry], x, y, ahead_x, ahead_y
-        )
+        start_ahead, start_left, end_ahead, end_left = seen_from(segments, near[entry], *ray)
         width = clearance + segments[near[entry], THICKNESS]
         is_beside = min(start_left, end_left) >= width or max(start_left, end_left) <= -width
-        if not (
-            is_beside or max(start_ahead, end_ahead) <= 0 or min(start_ahead, end_ahead) >= sight + width
-        ):
+        is_out_of_range = max(start_ahead, end_ahead) <= 0 or min(start_ahead, end_ahead) >= sight + width
+        if not (is_beside or is_out_of_range):
             return False
     return True
 
 
 @jit.helper
 def _hidden_spans(
-    segments: Floats,
-    near: Ints,
-    x: float,
-    y: float,
-    ahead_x: float,
-    ahead_y: float,
-    clearance: float,
-    sight: float,
-    spans: Floats,
+    segments: Floats, near: Ints, ray: _Ray, clearance: float, sight: float, spans: Floats
 ) -> int:
-    """Fills `spans` with (middle, half width) in radians from straight ahead, and says how many there are."""
+    """Fills `spans` with (centre, half width) in radians from straight ahead, and returns their count."""
     count = 0
     for entry in range(len(near)):
-        ahead, left, end_ahead, end_left = seen_from(segments, near[entry], x, y, ahead_x, ahead_y)
+        ahead, left, end_ahead, end_left = seen_from(segments, near[entry], *ray)
         thickness = segments[near[entry], THICKNESS]
         run, drift = end_ahead - ahead, end_left - left
         first, last = _part_within(ahead, left, run, drift, sight + thickness)
         if first > last:
             continue
-        start, start_width = _bearing(ahead + first * run, left + first * drift, clearance + thickness)
-        end, end_width = _bearing(ahead + last * run, left + last * drift, clearance + thickness)
+        start, start_width = _disc_span(ahead + first * run, left + first * drift, clearance + thickness)
+        end, end_width = _disc_span(ahead + last * run, left + last * drift, clearance + thickness)
         end = start + wrapped(end - start)
         right, leftmost = min(start - start_width, end - end_width), max(start + start_width, end + end_width)
         spans[count, 0], spans[count, 1] = (right + leftmost) / 2, (leftmost - right) / 2
@@ -128,7 +105,7 @@ def _hidden_spans(
 
 @jit.helper
 def _part_within(x: float, y: float, along_x: float, along_y: float, distance: float) -> tuple[float, float]:
-    """The first and last share of a segment within `distance` of the origin; first > last for none."""
+    """Returns the range of a segment within `distance` of the origin, as fractions; reversed if none."""
     squared_length = max(along_x * along_x + along_y * along_y, 1e-18)
     nearest = -(x * along_x + y * along_y) / squared_length
     spread = nearest * nearest - (x * x + y * y - distance * distance) / squared_length
@@ -138,31 +115,31 @@ def _part_within(x: float, y: float, along_x: float, along_y: float, distance: f
 
 
 @jit.helper
-def _bearing(ahead: float, left: float, radius: float) -> tuple[float, float]:
-    """The direction of a disc, and half the angle that it hides."""
+def _disc_span(ahead: float, left: float, radius: float) -> tuple[float, float]:
+    """Returns the direction of a disc, and half the angle that it hides."""
     return math.atan2(left, ahead), math.asin(radius / max(norm(ahead, left), radius))
 
 
 @jit.helper
-def _least_turn(spans: Floats, facing: float) -> float:
-    """Radians to the better edge of what is hidden straight ahead; infinite where everything is."""
-    left, right = _edge(spans, 1.0), _edge(spans, -1.0)
+def _best_turn(spans: Floats, facing: float) -> float:
+    """Returns the radians to the better edge of what is hidden ahead, or infinity if everything is."""
+    left, right = _turn_to_edge(spans, 1.0), _turn_to_edge(spans, -1.0)
     if left > math.tau:
         return math.inf
-    left_cost = left + _PERSISTENCE * abs(wrapped(left - facing)) + _RIGHT_PREFERRED
+    left_cost = left + _PERSISTENCE * abs(wrapped(left - facing)) + _RIGHT_BIAS
     right_cost = right + _PERSISTENCE * abs(wrapped(-right - facing))
     return left if left_cost < right_cost else -right
 
 
 @jit.helper
-def _edge(spans: Floats, side: float) -> float:
-    """Radians to the first open direction on the left (side 1) or on the right (side -1)."""
+def _turn_to_edge(spans: Floats, side: float) -> float:
+    """Returns the radians to the first open direction on the left (side 1) or on the right (side -1)."""
     turn, has_moved = 0.0, True
     while has_moved and turn <= math.tau:
         has_moved = False
         for span in range(len(spans)):
-            past_middle = wrapped(turn - side * spans[span, 0])
-            if abs(past_middle) < spans[span, 1] - 1e-9:
-                turn += spans[span, 1] - past_middle
+            past_center = wrapped(turn - side * spans[span, 0])
+            if abs(past_center) < spans[span, 1] - 1e-9:
+                turn += spans[span, 1] - past_center
                 has_moved = True
     return turn

@@ -19,19 +19,19 @@ from ..environment.solids.sliding import slide
 from ..environment.solids.solids import IN_AIR, IN_WATER, Role
 from ..scene.bodies_and_senses import BALL, FLIER, KINEMATIC, POINT_MASS, SWIMMER
 from ..world.world import World
-from .vehicle_model import driven, have_body
+from .vehicle_model import have_body, next_vehicle_states
 
-_LEAP = 2.5  # m/s upwards, at taking off
-_TOUCHING_DOWN = 0.03  # metres
+_TAKE_OFF_SPEED = 2.5  # m/s upwards, at taking off
+_TOUCHDOWN_HEIGHT = 0.03  # metres
 _RIGHTING = 0.7  # of its pitch and roll, which is left after each tick on foot
-_LEAST_BOUNCE = 0.35  # m/s: after a smaller one, a ball rolls
-_SCRUBBING = 0.08  # m/s along the ground that a bounce takes, for each m/s into it
-_SWIVELLING = 0.25  # radians in a tick, of the axis that a ball rolls about
-_FACING_FROM = 0.15  # m/s
+_MIN_BOUNCE = 0.35  # m/s: after a smaller one, a ball rolls
+_BOUNCE_FRICTION = 0.08  # m/s along the ground that a bounce takes, for each m/s into it
+_MAX_SWIVEL = 0.25  # radians in a tick, of the axis that a ball rolls about
+_MIN_FACING_SPEED = 0.15  # m/s
 
 
 def launch_newborn(world: World) -> None:
-    """Those who cannot hover start at their speed."""
+    """Starts new fliers and swimmers at their speed, as they cannot hover, or puts them on the ground."""
     agents = world.agents
     if agents.has_bodies and (is_new := agents.state == NONE).any():
         is_new &= agents.is_aloft
@@ -43,25 +43,27 @@ def launch_newborn(world: World) -> None:
         starts = agents.properties.get(column_for("starts_in_air", Type.BOOLEAN), is_new)
         rows = np.flatnonzero(is_new & ~starts & have_body(world, FLIER, POINT_MASS, KINEMATIC))
         if len(rows):
-            _put_down(world, rows, np.inf)
+            _land(world, rows, np.inf)
             agents.velocity[rows] = 0
             world.find_neighbours()
 
 
 def move_aloft(world: World) -> None:
+    """Moves every agent that is aloft by one tick."""
     agents = world.agents
     if not agents.has_bodies:
         return
     is_free = agents.is_aloft.copy()
-    _carry(world, is_free)
+    _move_carried(world, is_free)
     for bodies, roles in (((FLIER, POINT_MASS, KINEMATIC), IN_AIR), ((SWIMMER,), IN_WATER)):
         if len(rows := rows_where(is_free & have_body(world, *bodies))):
             _fly(world, rows, roles)
     if len(rows := np.flatnonzero(is_free & have_body(world, BALL))):
-        _fall(world, rows)
+        _move_balls(world, rows)
 
 
 def land_and_take_off(world: World) -> None:
+    """Lands the agents who have come down to the ground, and launches those who asked to take off."""
     agents = world.agents
     if not agents.has_bodies:
         return
@@ -69,108 +71,107 @@ def land_and_take_off(world: World) -> None:
     for angles in (agents.pitch, agents.roll) if not is_aloft.all() else ():
         angles[~is_aloft] *= _RIGHTING * (np.abs(angles[~is_aloft]) > 1e-3)
     if landing.any():
-        _put_down(world, np.flatnonzero(is_aloft & (landing > 0)), _TOUCHING_DOWN)
+        _land(world, np.flatnonzero(is_aloft & (landing > 0)), _TOUCHDOWN_HEIGHT)
         leaves = ~is_aloft & (landing < 0)
-        agents.climb[leaves], agents.effort[leaves], is_aloft[leaves] = _LEAP, 2, True
+        agents.climb[leaves], agents.effort[leaves], is_aloft[leaves] = _TAKE_OFF_SPEED, 2, True
 
 
-def view_of(world: World, rows: Ints, roles: Role) -> View:
+def colliders_for(world: World, rows: Ints, roles: Role) -> View:
+    """Returns the colliders of these roles that the agents in `rows` heed."""
     agents = world.agents
     return world.view(roles).heeded(agents.emitter[rows], middles_of(agents, rows), world.time)
 
 
-def _put_down(world: World, rows: Ints, within: float) -> None:
-    """Those that are so near to ground on which they can stand."""
-    agents, places = world.agents, world.agents.position[rows]
-    floors = world.terrain.settle(places, over_cracks=False)[0][:, 2] if world.terrain else 0 * places[:, 2]
+def _land(world: World, rows: Ints, within: float) -> None:
+    """Lands those of these agents that are `within` so many metres of ground on which they can stand."""
+    agents, positions = world.agents, world.agents.position[rows]
+    terrain = world.terrain
+    floors = terrain.settle(positions, over_cracks=False)[0][:, 2] if terrain else 0 * positions[:, 2]
     # A sphere meets a slope a little above its lowest point.
-    is_there = np.abs(places[:, 2] - floors) < within + agents.properties["radius"][rows] / 2
+    is_there = np.abs(positions[:, 2] - floors) < within + agents.properties["radius"][rows] / 2
     rows = rows[is_there]
     agents.position[rows, 2], agents.aloft[rows] = floors[is_there], False
     agents.climb[rows] = agents.desired_climb[rows] = 0
 
 
-def _carry(world: World, is_free: Bools) -> None:
+def _move_carried(world: World, is_free: Bools) -> None:
+    """Moves the carried agents that are aloft, and clears them in `is_free`."""
     agents, starts = world.agents, world.agents.position.copy() if world.carries else world.agents.position
     for carry in world.carries:
-        is_own = agents.is_aloft[carry.rows]
-        rows, places = carry.rows[is_own], carry.places[is_own]
-        agents.position[rows, : places.shape[1]], is_free[rows] = places, False
+        is_aloft = agents.is_aloft[carry.rows]
+        rows, positions = carry.rows[is_aloft], carry.places[is_aloft]
+        agents.position[rows, : positions.shape[1]], is_free[rows] = positions, False
         _set_velocity(agents, rows, velocity := (agents.position[rows] - starts[rows]) / DT)
-        is_facing = (lengths(velocity) > _FACING_FROM) & ~have_body(world, BALL)[rows]
-        off = np.angle(as_complex(velocity) * np.exp(-1j * agents.heading[rows]))
-        most = np.radians(agents.properties["turn_rate"][rows]) * DT
-        agents.heading[rows] += off.clip(-most, most) * is_facing
+        is_facing = (lengths(velocity) > _MIN_FACING_SPEED) & ~have_body(world, BALL)[rows]
+        error = np.angle(as_complex(velocity) * np.exp(-1j * agents.heading[rows]))
+        limit = np.radians(agents.properties["turn_rate"][rows]) * DT
+        agents.heading[rows] += error.clip(-limit, limit) * is_facing
 
 
 def _fly(world: World, rows: Ints, roles: Role) -> None:
+    """Moves agents through air or water, steering round colliders and sliding along them."""
     agents, columns = world.agents, world.agents.properties
-    radius, middles, wish = take_rows(columns["radius"], rows), middles_of(agents, rows), agents.wishes(rows)
-    if "min_speed" in columns and (has_none := norms(wish) < 1e-6).any():
-        # With no wish a flier goes straight on, and must look where.
-        is_adrift = has_none & have_body(world, FLIER)[rows] & (agents.landing[rows] <= 0)
-        own = rows[is_adrift]
-        wish[is_adrift] += forward_of(agents.heading[own]) * columns["min_speed"][own, None]
-        agents.way_left[own] = np.inf
-    fastest = max(
-        columns["max_speed"].max(), math.sqrt(3) * max(map(_largest, (wish, agents.velocity, agents.climb)))
-    )
-    view = world.view(roles).near(middles, look_ahead(radius.max(), fastest))
-    if view.pieces:
-        view = view.heeded(agents.emitter[rows], middles, world.time)
+    radius = take_rows(columns["radius"], rows)
+    centers, desired = middles_of(agents, rows), agents.wishes(rows)
+    if "min_speed" in columns and (is_idle := norms(desired) < 1e-6).any():
+        # With no desired velocity a flier goes straight on, and must look where.
+        is_adrift = is_idle & have_body(world, FLIER)[rows] & (agents.landing[rows] <= 0)
+        selected = rows[is_adrift]
+        desired[is_adrift] += forward_of(agents.heading[selected]) * columns["min_speed"][selected, None]
+        agents.way_left[selected] = np.inf
+    largest = max(map(_max_abs, (desired, agents.velocity, agents.climb)))
+    fastest = max(columns["max_speed"].max(), math.sqrt(3) * largest)
+    colliders = world.view(roles).near(centers, look_ahead(radius.max(), fastest))
+    if colliders.pieces:
+        colliders = colliders.heeded(agents.emitter[rows], centers, world.time)
         # Whoever comes in to land means to meet the ground.
-        way_left = np.where(agents.landing[rows] > 0, 0, np.abs(agents.way_left[rows]))
-        wish = deflected(view, middles, radius, agents.velocities(rows), wish, way_left)
-    states = driven(world, rows, wish)
+        distance_left = np.where(agents.landing[rows] > 0, 0, np.abs(agents.way_left[rows]))
+        desired = deflected(colliders, centers, radius, agents.velocities(rows), desired, distance_left)
+    states = next_vehicle_states(world, rows, desired)
     velocity = states.velocity
-    places = middles + velocity * DT
-    if view.pieces:
-        places, normals, drifts = slide(view, middles, places, radius)
-        own = np.flatnonzero(dots(normals, normals))
-        velocity[own] -= (
-            normals[own] * np.minimum(dots(velocity[own] - drifts[own], normals[own]), 0)[:, None]
-        )
-    _settle(agents, rows, places, velocity)
-    for column, values in zip(
-        (agents.heading, agents.pitch, agents.roll, agents.effort), states.attitude, strict=True
-    ):
+    positions = centers + velocity * DT
+    if colliders.pieces:
+        positions, normals, drifts = slide(colliders, centers, positions, radius)
+        selected = np.flatnonzero(dots(normals, normals))
+        into = np.minimum(dots(velocity[selected] - drifts[selected], normals[selected]), 0)
+        velocity[selected] -= normals[selected] * into[:, None]
+    _set_center_and_velocity(agents, rows, positions, velocity)
+    attitude = agents.heading, agents.pitch, agents.roll, agents.effort
+    for column, values in zip(attitude, states.attitude, strict=True):
         put_rows(column, rows, values)
 
 
-def _largest(values: Floats) -> float:
+def _max_abs(values: Floats) -> float:
     return float(max(values.max(), -values.min()))
 
 
-def _fall(world: World, rows: Ints) -> None:
+def _move_balls(world: World, rows: Ints) -> None:
+    """Moves balls, which fall, bounce and roll."""
     agents, columns = world.agents, world.agents.properties
-    radius, middles, before = columns["radius"][rows], middles_of(agents, rows), agents.velocities(rows)
+    radius, centers, before = columns["radius"][rows], middles_of(agents, rows), agents.velocities(rows)
     before = shortened(before, columns["max_speed"][rows])
     velocity = before - np.array([0, 0, GRAVITY * DT])
-    ends = middles + (before + velocity) * (DT / 2)
-    slid = slide(view_of(world, rows, IN_AIR), middles, ends, radius)
-    normals, own = slid.normals, velocity - slid.drifts
-    into = np.minimum(dots(own, normals), 0)
+    ends = centers + (before + velocity) * (DT / 2)
+    slid = slide(colliders_for(world, rows, IN_AIR), centers, ends, radius)
+    normals, relative = slid.normals, velocity - slid.drifts
+    into = np.minimum(dots(relative, normals), 0)
     # It met the face before the tick's end, when it had not yet fallen so far.
     impact = np.sqrt(np.maximum(into**2 - 2 * GRAVITY * (slid.places - ends)[:, 2], 0)) * (into < 0)
     bounce = impact * columns["bounciness"][rows]
-    along = own - normals * into[:, None]
-    lost = (columns["rolling_drag"][rows] * DT + _SCRUBBING * impact) * (into < 0)
+    along = relative - normals * into[:, None]
+    lost = (columns["rolling_drag"][rows] * DT + _BOUNCE_FRICTION * impact) * (into < 0)
     along = shortened(along, np.maximum(norms(along) - lost, 0))
-    _settle(
-        agents,
-        rows,
-        slid.places,
-        along + normals * (bounce * (bounce > _LEAST_BOUNCE))[:, None] + slid.drifts,
-    )
+    rebound = normals * (bounce * (bounce > _MIN_BOUNCE))[:, None]
+    _set_center_and_velocity(agents, rows, slid.places, along + rebound + slid.drifts)
     # It rolls forwards or backwards, whichever needs the smaller swivel.
-    way = as_complex(slid.places - middles) * np.exp(-1j * agents.heading[rows])
-    agents.heading[rows] += (np.angle(way**2) / 2).clip(-_SWIVELLING, _SWIVELLING) * (np.abs(way) > 1e-5)
-    agents.pitch[rows] -= way.real / radius
+    step = as_complex(slid.places - centers) * np.exp(-1j * agents.heading[rows])
+    agents.heading[rows] += (np.angle(step**2) / 2).clip(-_MAX_SWIVEL, _MAX_SWIVEL) * (np.abs(step) > 1e-5)
+    agents.pitch[rows] -= step.real / radius
 
 
-def _settle(agents: Agents, rows: Ints, middles: Floats, velocity: Floats) -> None:
-    middles[:, 2] -= take_rows(agents.properties["radius"], rows)
-    put_rows(agents.position, rows, middles)
+def _set_center_and_velocity(agents: Agents, rows: Ints, centers: Floats, velocity: Floats) -> None:
+    centers[:, 2] -= take_rows(agents.properties["radius"], rows)
+    put_rows(agents.position, rows, centers)
     _set_velocity(agents, rows, velocity)
 
 

@@ -6,43 +6,44 @@ from ..base.arrays import Floats, equal_rows
 from ..base.vectors import lengths
 from ..world.world import World
 
-_ELBOW_ROOM = 0.28  # metres between their bodies
-_PACE_LOST = 0.06  # for each companion
-_KEEPING_UP, _MOST_KEEPING_UP = 0.45, 0.4  # shares of the pace: for each metre behind, and at most
-_CLOSING_RANKS, _MOST_CLOSING = 0.6, 0.25  # shares of the pace, sideways
-_WALKING = 0.2  # m/s
-_LOST = 8.0  # metres from the party's middle
+_SIDE_GAP = 0.28  # metres between their bodies
+_SPEED_LOST = 0.06  # for each companion
+_CATCH_UP_GAIN, _MAX_CATCH_UP = 0.45, 0.4  # fractions of the pace: for each metre behind, and at most
+_SIDE_GAIN, _MAX_SIDE = 0.6, 0.25  # the same, sideways
+_WALKING_SPEED = 0.2  # m/s
+_LOST_DISTANCE = 8.0  # metres from the group's centre
 
 
 def keep_together(world: World) -> None:
+    """Adjusts the desired velocities of each friend group, so that its members walk side by side."""
     agents = world.agents
     rows = np.flatnonzero(agents.party)
-    rows = rows[lengths(agents.wish[rows]) > _WALKING]
+    rows = rows[lengths(agents.wish[rows]) > _WALKING_SPEED]
     if not len(rows):
         return
-    party = equal_rows(np.column_stack([agents.party[rows].view(np.int64), agents.goal[rows]]))[1]
-    sizes = np.bincount(party)
-    size = sizes[party]
+    group = equal_rows(np.column_stack([agents.party[rows].view(np.int64), agents.goal[rows]]))[1]
+    sizes = np.bincount(group)
+    size = sizes[group]
 
     def mean(values: Floats) -> Floats:
-        return np.bincount(party, values)[party] / size
+        return np.bincount(group, values)[group] / size
 
     speed = lengths(agents.wish[rows])
     x, y = agents.wish[rows].T / speed
     off_x, off_y, off_z = (values - mean(values) for values in agents.position[rows].T)
-    way_x, way_y = mean(x), mean(y)
-    ahead, left = off_x * way_x + off_y * way_y, off_y * way_x - off_x * way_y
+    mean_x, mean_y = mean(x), mean(y)
+    ahead, left = off_x * mean_x + off_y * mean_y, off_y * mean_x - off_x * mean_y
     # Each keeps the side that it is on, so that no two have to cross.
     rank = np.empty(len(rows))
-    rank[np.lexsort((left, party))] = np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    seat = (rank - (size - 1) / 2) * (2 * mean(agents.properties["radius"][rows]) + _ELBOW_ROOM)
+    rank[np.lexsort((left, group))] = np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    slot_left = (rank - (size - 1) / 2) * (2 * mean(agents.properties["radius"][rows]) + _SIDE_GAP)
 
-    # Round a corner, their routes part; in a throng, they are held back.
-    agreement = np.interp(np.hypot(way_x, way_y), (0.9, 0.99), (0, 1))
+    # Round a corner, their routes part; in a crush, they are held back.
+    agreement = np.interp(np.hypot(mean_x, mean_y), (0.9, 0.99), (0, 1))
     ease = np.interp(lengths(agents.velocity[rows]) / speed, (0.3, 0.6), (0, 1))
-    is_together = np.sqrt(off_x**2 + off_y**2 + 16 * off_z**2) < _LOST
-    pace = np.minimum(mean(speed), 1.5 * speed) * (1 - _PACE_LOST * (size - 1))
-    forward = pace * (1 - (_KEEPING_UP * ahead).clip(-_MOST_KEEPING_UP, _MOST_KEEPING_UP))
-    aside = pace * (_CLOSING_RANKS * (seat - left)).clip(-_MOST_CLOSING, _MOST_CLOSING) * agreement * ease
-    wish = np.column_stack([x * forward - y * aside, y * forward + x * aside])
-    agents.wish[rows[is_together]] = wish[is_together]
+    is_together = np.sqrt(off_x**2 + off_y**2 + 16 * off_z**2) < _LOST_DISTANCE
+    pace = np.minimum(mean(speed), 1.5 * speed) * (1 - _SPEED_LOST * (size - 1))
+    forward = pace * (1 - (_CATCH_UP_GAIN * ahead).clip(-_MAX_CATCH_UP, _MAX_CATCH_UP))
+    aside = pace * (_SIDE_GAIN * (slot_left - left)).clip(-_MAX_SIDE, _MAX_SIDE) * agreement * ease
+    desired = np.column_stack([x * forward - y * aside, y * forward + x * aside])
+    agents.wish[rows[is_together]] = desired[is_together]

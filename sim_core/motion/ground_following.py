@@ -7,27 +7,27 @@ from ..base.clock import DT
 from ..base.vectors import forward_of, lengths
 from ..world.world import World
 
-# Rise over run, and the share of the speed on the level that is left, seen from above. People cover about
+# Rise over run, and the fraction of the speed on the level that is left, seen from above. People cover about
 # 0.6 m/s up a stair and 0.7 m/s down it, and lose a tenth on a ramp of 1 in 10 (Weidmann 1993).
 _GRADES = (-1.0, -0.55, -0.3, -0.12, 0.0, 0.1, 0.2, 0.5, 1.0)
-_PACES = (0.35, 0.53, 0.8, 1.0, 1.0, 0.89, 0.76, 0.47, 0.3)
+_SPEED_FACTORS = (0.35, 0.53, 0.8, 1.0, 1.0, 0.89, 0.76, 0.47, 0.3)
 _LOOK_AHEAD, _TICKS_BETWEEN_LOOKS = 1.2, 6  # metres
 
 
 def slow_on_slopes(world: World) -> None:
-    """Also for the slope ahead, so that nobody hits a stair at full speed."""
+    """Slows each agent for the slope underfoot and the one ahead, so that none hits a stair at full speed."""
     agents = world.agents
     if not world.terrain:
         return
     if world.tick % _TICKS_BETWEEN_LOOKS == 0:
         ahead = _LOOK_AHEAD * forward_of(agents.heading, 2)
         rise = world.terrain.heights_after(agents.position, ahead) - agents.position[:, 2]
-        agents.pace_ahead = np.interp(rise / _LOOK_AHEAD, _GRADES, _PACES)
-    agents.wish *= np.minimum(np.interp(agents.grade, _GRADES, _PACES), agents.pace_ahead)[:, None]
+        agents.pace_ahead = np.interp(rise / _LOOK_AHEAD, _GRADES, _SPEED_FACTORS)
+    agents.wish *= np.minimum(np.interp(agents.grade, _GRADES, _SPEED_FACTORS), agents.pace_ahead)[:, None]
 
 
 def follow_ground(world: World) -> None:
-    """After a step. Only the walls keep an agent from an edge."""
+    """Puts agents on the ground after a step, and updates their grades. Only walls keep them from edges."""
     agents = world.agents
     if world.terrain:
         rows = np.flatnonzero(agents.velocity.any(axis=1))

@@ -13,27 +13,13 @@ from ..environment.geometry.walls import SIGHT, THICKNESS, Walls, list_near
 from ..navigation.nav_layers import Outlook
 from ..spatial.grid import FOUND_SIZE, MOST_NEIGHBOURS, RADIUS, Grid, X, Y, gather
 from ..world.world import World
-from .avoidance.neighbour_gathering import PERSON, body_scale
+from . import turn_limits
+from .avoidance.neighbour_gathering import PERSON_RADIUS, body_scale
 from .avoidance.simd_lanes import LANES
-from .avoidance.turn_limits import (
-    HEADING,
-    MOST_CHANGE,
-    MOST_TURN,
-    NEXT_X,
-    NEXT_Y,
-    OLD_X,
-    OLD_Y,
-    SIDESTEP,
-    SQUAD_SIZE,
-    TURNING,
-    WISH_X,
-    WISH_Y,
-    keep_within_limits,
-)
 from .vehicle_model import drive_on_foot
 
-# No step brings two centres nearer than this share of their radii's sum.
-TIGHTEST = 0.7
+# No step brings two centres nearer than this fraction of their radii's sum.
+MIN_SPACING = 0.7
 
 _BRAKING_TIME = 0.3  # seconds in which the gap to a wall may close
 _COMFORT_GAP = 0.18  # metres: nearer a wall than this, a walker drifts away from it
@@ -46,7 +32,7 @@ _OPPOSITE = -0.7  # as a cosine
 
 class _Bodies(NamedTuple):
     chosen: Floats
-    turns: Floats  # one with a turn is no walker, or is carried by its clip: it heeds nothing but walls
+    turns: Floats  # NaN for a walker. Other bodies, and those that a clip carries, heed nothing but walls
     wish: Floats
     elbow_room: Floats
     radius: Floats
@@ -63,146 +49,147 @@ class _Bodies(NamedTuple):
 def move_bodies(world: World, chosen: Floats) -> Bools:
     """Moves each agent as a disc, and returns which of them heed other bodies."""
     agents = world.agents
-    limits = tuple(
-        agents.properties[name] for name in ("radius", "max_speed", "max_acceleration", "turn_rate")
-    )
+    limits = [agents.properties[name] for name in ("radius", "max_speed", "max_acceleration", "turn_rate")]
     turns = drive_on_foot(world, chosen, world.playback.carry(agents, chosen))
     state = agents.position, agents.velocity, agents.heading, agents.turning, agents.is_in_file
-    for outlook, rows in world.by_walls():
-        bodies = _Bodies._make(
-            column[rows] for column in (chosen, turns, agents.wish, agents.elbow_room, *limits, *state)
-        )
-        _move(_walls_in_reach(world, outlook, chosen), world.grid, bodies)
-        for column, moved in (
-            zip(state, bodies[-len(state) :], strict=True) if not isinstance(rows, slice) else ()
-        ):
-            column[rows] = moved
+    columns = chosen, turns, agents.wish, agents.elbow_room, *limits, *state
+    for layer, rows in world.by_walls():
+        bodies = _Bodies._make(column[rows] for column in columns)
+        _move(_walls_in_range(world, layer, chosen), world.grid, bodies)
+        if not isinstance(rows, slice):
+            for column, moved in zip(state, bodies[-len(state) :], strict=True):
+                column[rows] = moved
     return np.isnan(turns)
 
 
-def _walls_in_reach(world: World, outlook: Outlook, chosen: Floats) -> Walls:
-    """Few still walls are near enough to brake for. Moving ones count from as far off as ever."""
-    if not outlook.walls.first_moving or not len(chosen):
-        return outlook.walls
+def _walls_in_range(world: World, layer: Outlook, chosen: Floats) -> Walls:
+    """Returns the walls, indexed for only the still ones near enough to brake for, and all that move."""
+    if not layer.walls.first_moving or not len(chosen):
+        return layer.walls
     fastest = math.sqrt(2) * max(np.abs(chosen).max(), np.abs(world.agents.velocity).max())
-    reach = _COMFORT_GAP * max(world.grid.widest / PERSON, 1) + fastest * _BRAKING_TIME
+    reach = _COMFORT_GAP * max(world.grid.widest / PERSON_RADIUS, 1) + fastest * _BRAKING_TIME
     reach = max(reach, _ROOM_TO_PASS * world.grid.widest)
-    return outlook.walls_within(min(reach, SIGHT))._replace(reach=outlook.walls.reach)
+    return layer.walls_within(min(reach, SIGHT))._replace(reach=layer.walls.reach)
 
 
 @jit.kernel(parallel=True)
 def _move(walls: Walls, grid: Grid, bodies: _Bodies) -> None:
+    """Moves all bodies by one tick, in place, LANES at a time."""
     count = len(bodies.position)
     for block in jit.prange((count + jit.BLOCK - 1) // jit.BLOCK):
         near, others = np.empty(walls.most_listed, np.int64), np.empty(FOUND_SIZE, np.uint32)
-        contacts, counts = (
-            np.empty((LANES, walls.most_listed + MOST_NEIGHBOURS, 4)),
-            np.empty(LANES, np.int64),
-        )
-        squad = np.empty(SQUAD_SIZE)
+        contacts = np.empty((LANES, walls.most_listed + MOST_NEIGHBOURS, 4))
+        counts = np.empty(LANES, np.int64)
+        batch = np.empty(turn_limits.BATCH_SIZE)
         for first in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, count), LANES):
             members = counts[: min(LANES, count - first)]
-            _line_up(walls, bodies, first, squad, contacts, members, near)
-            keep_within_limits(squad)
-            _step(grid, bodies, first, squad, contacts, members, others)
+            _load_batch(walls, bodies, first, batch, contacts, members, near)
+            turn_limits.apply_limits(batch)
+            _step_batch(grid, bodies, first, batch, contacts, members, others)
 
 
 @jit.routine
-def _line_up(
-    walls: Walls, bodies: _Bodies, first: int, squad: Floats, contacts: Floats, counts: Ints, near: Ints
+def _load_batch(
+    walls: Walls, bodies: _Bodies, first: int, batch: Floats, contacts: Floats, counts: Ints, near: Ints
 ) -> None:
-    """Fills `squad` with the agents from `first`, and `contacts` and `counts` with their walls."""
+    """Fills `batch` with the agents from `first`, and `contacts` and `counts` with their walls."""
     for lane in range(LANES):
-        # Lanes to spare repeat the last agent.
+        # Unused lanes repeat the last agent.
         agent = np.uint32(first + min(lane, len(counts) - 1))
         x, y = limited(bodies.chosen[agent, 0], bodies.chosen[agent, 1], bodies.max_speed[agent])
-        squad[NEXT_X + lane], squad[NEXT_Y + lane] = x, y
-        squad[OLD_X + lane], squad[OLD_Y + lane] = bodies.velocity[agent, 0], bodies.velocity[agent, 1]
-        squad[WISH_X + lane], squad[WISH_Y + lane] = bodies.wish[agent, 0], bodies.wish[agent, 1]
-        squad[HEADING + lane], squad[TURNING + lane] = bodies.heading[agent], bodies.turning[agent]
-        squad[MOST_TURN + lane] = math.radians(bodies.turn_rate[agent]) * DT
-        squad[MOST_CHANGE + lane] = bodies.max_acceleration[agent] * DT
+        batch[turn_limits.NEXT_X + lane], batch[turn_limits.NEXT_Y + lane] = x, y
+        batch[turn_limits.OLD_X + lane] = bodies.velocity[agent, 0]
+        batch[turn_limits.OLD_Y + lane] = bodies.velocity[agent, 1]
+        batch[turn_limits.DESIRED_X + lane] = bodies.wish[agent, 0]
+        batch[turn_limits.DESIRED_Y + lane] = bodies.wish[agent, 1]
+        batch[turn_limits.HEADING + lane] = bodies.heading[agent]
+        batch[turn_limits.TURNING + lane] = bodies.turning[agent]
+        batch[turn_limits.MAX_TURN + lane] = math.radians(bodies.turn_rate[agent]) * DT
+        batch[turn_limits.MAX_CHANGE + lane] = bodies.max_acceleration[agent] * DT
     for lane in range(len(counts)):
         agent, count = np.uint32(first + lane), 0
-        radius, x, y = bodies.radius[agent], squad[NEXT_X + lane], squad[NEXT_Y + lane]
-        play = _ROOM_TO_PASS * radius
+        radius = bodies.radius[agent]
+        x, y = batch[turn_limits.NEXT_X + lane], batch[turn_limits.NEXT_Y + lane]
+        space = _ROOM_TO_PASS * radius
         if len(walls.segments):
-            speed = max(norm(x, y), norm(squad[OLD_X + lane], squad[OLD_Y + lane]))
-            reach = max(_COMFORT_GAP * body_scale(radius) + speed * _BRAKING_TIME, play)
-            count = _find_contacts(walls, bodies.position[agent], radius, reach, near, contacts[lane])
-        counts[lane], bodies.is_in_file[agent] = count, _is_between(contacts[lane][:count], play)
-        squad[NEXT_X + lane], squad[NEXT_Y + lane] = _ease_off_walls(contacts[lane][:count], radius, x, y)
+            speed = max(norm(x, y), norm(batch[turn_limits.OLD_X + lane], batch[turn_limits.OLD_Y + lane]))
+            reach = max(_COMFORT_GAP * body_scale(radius) + speed * _BRAKING_TIME, space)
+            count = _find_wall_contacts(walls, bodies.position[agent], radius, reach, near, contacts[lane])
+        counts[lane], bodies.is_in_file[agent] = count, _is_hemmed_in(contacts[lane][:count], space)
+        x, y = _ease_off_walls(contacts[lane][:count], radius, x, y)
+        batch[turn_limits.NEXT_X + lane], batch[turn_limits.NEXT_Y + lane] = x, y
 
 
 @jit.routine
-def _step(
-    grid: Grid, bodies: _Bodies, first: int, squad: Floats, contacts: Floats, counts: Ints, others: Ints
+def _step_batch(
+    grid: Grid, bodies: _Bodies, first: int, batch: Floats, contacts: Floats, counts: Ints, others: Ints
 ) -> None:
+    """Moves the agents of a batch by their limited velocities, stopping at walls and other bodies."""
     for lane in range(len(counts)):
-        agent, count, own = np.uint32(first + lane), counts[lane], contacts[lane]
-        place, radius = bodies.position[agent], bodies.radius[agent]
+        agent, count, its_contacts = np.uint32(first + lane), counts[lane], contacts[lane]
+        position, radius = bodies.position[agent], bodies.radius[agent]
         if math.isnan(bodies.turns[agent]):
-            x, y = squad[NEXT_X + lane], squad[NEXT_Y + lane]
-            bodies.heading[agent], bodies.turning[agent] = squad[HEADING + lane], squad[TURNING + lane]
+            x, y = batch[turn_limits.NEXT_X + lane], batch[turn_limits.NEXT_Y + lane]
+            bodies.heading[agent] = batch[turn_limits.HEADING + lane]
+            bodies.turning[agent] = batch[turn_limits.TURNING + lane]
             # Two may each take half of what lies between them.
-            reach = 2 * norm(x, y) * DT - (1 - TIGHTEST) * radius
-            if bodies.elbow_room[agent] < reach and not _is_swept(own[:count]):
-                found = gather(grid, place[0], place[1], place[2], radius + reach, others)
-                count += _add_bodies(grid, place, radius, others[:found], own[count:])
+            reach = 2 * norm(x, y) * DT - (1 - MIN_SPACING) * radius
+            if bodies.elbow_room[agent] < reach and not _is_pushed_by_wall(its_contacts[:count]):
+                found = gather(grid, position[0], position[1], position[2], radius + reach, others)
+                count += _add_body_contacts(grid, position, radius, others[:found], its_contacts[count:])
         else:
             x, y = limited(bodies.chosen[agent, 0], bodies.chosen[agent, 1], bodies.max_speed[agent])
             bodies.heading[agent] += bodies.turns[agent]
             bodies.turning[agent] = 0.0
         if count:
-            x, y = _stop_at_contacts(own[:count], x, y)
+            x, y = _stop_at_contacts(its_contacts[:count], x, y)
         bodies.velocity[agent, 0], bodies.velocity[agent, 1] = x, y
-        place[0] += x * DT
-        place[1] += y * DT
+        position[0] += x * DT
+        position[1] += y * DT
 
 
 @jit.helper
-def _find_contacts(
-    walls: Walls, place: Floats, radius: float, reach: float, near: Ints, contacts: Floats
+def _find_wall_contacts(
+    walls: Walls, position: Floats, radius: float, reach: float, near: Ints, contacts: Floats
 ) -> int:
     """Fills rows of (direction x, y, gap, the wall's closing speed) for walls within `reach` metres."""
     count = 0
-    for entry in range(list_near(walls, place[0], place[1], place[2], near)):
-        wall = near[entry]
+    for wall in near[: list_near(walls, position[0], position[1], position[2], near)]:
         segment = walls.segments[wall]
-        way_x, way_y = to_segment(walls.segments, wall, place[0], place[1])
-        distance = norm(way_x, way_y)
+        dx, dy = to_segment(walls.segments, wall, position[0], position[1])
+        distance = norm(dx, dy)
         gap = distance - radius - segment[THICKNESS]
         if gap > reach and wall < walls.first_moving:
             continue
-        from_start = norm(place[0] + way_x - segment[0], place[1] + way_y - segment[1])
-        share = from_start / max(norm(segment[2] - segment[0], segment[3] - segment[1]), 1e-9)
+        from_start = norm(position[0] + dx - segment[0], position[1] + dy - segment[1])
+        fraction = from_start / max(norm(segment[2] - segment[0], segment[3] - segment[1]), 1e-9)
         if distance < 1e-9:
             # Emitted on the wall itself: its left side is as good as its right.
-            way_x, way_y = segment[3] - segment[1], segment[0] - segment[2] + 1e-9
-            distance = norm(way_x, way_y)
-        way_x, way_y = way_x / distance, way_y / distance
+            dx, dy = segment[3] - segment[1], segment[0] - segment[2] + 1e-9
+            distance = norm(dx, dy)
+        dx, dy = dx / distance, dy / distance
         moves = walls.velocities[wall]
-        start_speed, end_speed = moves[0] * way_x + moves[1] * way_y, moves[2] * way_x + moves[3] * way_y
-        contacts[count, 0], contacts[count, 1], contacts[count, 2] = way_x, way_y, gap
-        contacts[count, 3] = max(-(start_speed + share * (end_speed - start_speed)), 0.0)
+        start_speed, end_speed = moves[0] * dx + moves[1] * dy, moves[2] * dx + moves[3] * dy
+        contacts[count, 0], contacts[count, 1], contacts[count, 2] = dx, dy, gap
+        contacts[count, 3] = max(-(start_speed + fraction * (end_speed - start_speed)), 0.0)
         count += 1
     return count
 
 
 @jit.helper
-def _is_between(contacts: Floats, play: float) -> bool:
-    """Two walls on opposite sides leave it less than so many metres."""
+def _is_hemmed_in(contacts: Floats, space: float) -> bool:
+    """Returns whether two walls on opposite sides leave the agent less than `space` metres."""
     is_between = False
     for one in range(len(contacts)):
         for other in range(one):
             cosine = contacts[one, 0] * contacts[other, 0] + contacts[one, 1] * contacts[other, 1]
-            is_between |= cosine < _OPPOSITE and contacts[one, 2] + contacts[other, 2] < play
+            is_between |= cosine < _OPPOSITE and contacts[one, 2] + contacts[other, 2] < space
     return is_between
 
 
 @jit.helper
-def _is_swept(contacts: Floats) -> bool:
-    """A moving wall pushes it in this tick. That goes before keeping clear of other bodies."""
+def _is_pushed_by_wall(contacts: Floats) -> bool:
+    """Returns whether a moving wall pushes the agent in this tick, which overrides avoiding bodies."""
     is_swept = False
     for entry in range(len(contacts)):
         is_swept |= contacts[entry, 3] * DT > max(contacts[entry, 2], 0.0)
@@ -210,23 +197,24 @@ def _is_swept(contacts: Floats) -> bool:
 
 
 @jit.helper
-def _add_bodies(grid: Grid, place: Floats, radius: float, slots: Ints, contacts: Floats) -> int:
-    """Fills rows as for still walls, each halfway across what is left between it and another body."""
+def _add_body_contacts(grid: Grid, position: Floats, radius: float, slots: Ints, contacts: Floats) -> int:
+    """Adds a contact for each body, like a still wall halfway across the room between the two."""
     count = 0
     for entry in range(len(slots)):
         other = grid.bodies[slots[entry]]
-        way_x, way_y = other[X] - place[0], other[Y] - place[1]
-        distance = norm(way_x, way_y)
+        dx, dy = other[X] - position[0], other[Y] - position[1]
+        distance = norm(dx, dy)
         if distance > 0:
-            contacts[count, 0], contacts[count, 1] = way_x / distance, way_y / distance
-            contacts[count, 2], contacts[count, 3] = (distance - TIGHTEST * (radius + other[RADIUS])) / 2, 0.0
+            contacts[count, 0], contacts[count, 1] = dx / distance, dy / distance
+            contacts[count, 2] = (distance - MIN_SPACING * (radius + other[RADIUS])) / 2
+            contacts[count, 3] = 0.0
             count += 1
     return count
 
 
 @jit.helper
-def _slide(contact: Floats, x: float, y: float, allowed: float) -> tuple[float, float]:
-    """The velocity, approaching a wall no faster than `allowed`."""
+def _limit_approach(contact: Floats, x: float, y: float, allowed: float) -> tuple[float, float]:
+    """Returns the velocity, cut to approach a contact no faster than `allowed`."""
     excess = max(x * contact[0] + y * contact[1] - allowed, 0.0)
     return x - excess * contact[0], y - excess * contact[1]
 
@@ -240,22 +228,22 @@ def _ease_off_walls(contacts: Floats, radius: float, x: float, y: float) -> tupl
     for entry in range(len(contacts)):
         if contacts[entry, 2] < contacts[nearest, 2]:
             nearest = entry
-    gap = (contacts[nearest, 2] + radius) / body_scale(radius) - PERSON
+    gap = (contacts[nearest, 2] + radius) / body_scale(radius) - PERSON_RADIUS
     drift = _COMFORT_DRIFT * speed * min(max(1 - gap / _COMFORT_GAP, 0.0), 1.0)
     speed *= 1 - _BRUSHING_DRAG * min(max(1 - gap / _BRUSHING_GAP, 0.0), 1.0)
     x, y = limited(x - drift * contacts[nearest, 0], y - drift * contacts[nearest, 1], speed)
     for entry in range(len(contacts)):
-        allowed = max(contacts[entry, 2] / _BRAKING_TIME, -SIDESTEP) - contacts[entry, 3]
-        x, y = _slide(contacts[entry], x, y, allowed)
+        allowed = max(contacts[entry, 2] / _BRAKING_TIME, -turn_limits.SIDESTEP_SPEED) - contacts[entry, 3]
+        x, y = _limit_approach(contacts[entry], x, y, allowed)
     return x, y
 
 
 @jit.helper
 def _stop_at_contacts(contacts: Floats, x: float, y: float) -> tuple[float, float]:
-    """The last word: after this, no step ends nearer a still wall than the body's radius or its start."""
+    """Returns the final velocity, whose step ends no nearer a still wall than the radius or its start."""
     for _ in range(2):
-        for entry in range(len(contacts)):
-            x, y = _slide(contacts[entry], x, y, max(contacts[entry, 2], 0.0) / DT - contacts[entry, 3])
+        for contact in contacts:
+            x, y = _limit_approach(contact, x, y, max(contact[2], 0.0) / DT - contact[3])
     # Sliding along one wall can lead into another. Each wall lies wholly beyond the line through its
     # nearest point, so a step that is shortened to stop at every such line crosses none.
     for entry in range(len(contacts)):

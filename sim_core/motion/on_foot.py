@@ -1,4 +1,4 @@
-"""Shows the passes for walkers only those who are on foot."""
+"""Hides the agents who are aloft from the passes that move walkers."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +10,12 @@ from ..world.world import World
 
 @contextmanager
 def on_foot(world: World) -> Iterator[bool]:
-    """Meanwhile the world has no other agents. Gives whether it has any."""
-    everyone, grid = world.agents, world.grid
-    if not everyone.has_bodies or not everyone.is_aloft.any():
+    """Leaves only the agents on foot in the world for the `with` block, and yields whether there are any."""
+    all_agents, grid = world.agents, world.grid
+    if not all_agents.has_bodies or not all_agents.is_aloft.any():
         yield True
         return
-    aloft, walks = np.flatnonzero(everyone.is_aloft), ~everyone.is_aloft
+    aloft, walks = np.flatnonzero(all_agents.is_aloft), ~all_agents.is_aloft
     if not walks.any():
         world.carries = []
         yield False
@@ -24,10 +24,10 @@ def on_foot(world: World) -> Iterator[bool]:
     carries = (carry.without(aloft) for carry in world.carries)
     world.carries = [carry._replace(rows=row_of[carry.rows]) for carry in carries]
     world.trapped = row_of[world.trapped[walks[world.trapped]]]
-    world.agents = everyone.where(walks)
+    world.agents = all_agents.where(walks)
     world.grid = grid._replace(agent_in_slot=row_of[grid.agent_in_slot].astype(np.int32))
     try:
         yield True
     finally:
-        everyone.put(np.flatnonzero(walks), world.agents)
-        world.agents, world.grid, world.trapped = everyone, grid, world.trapped[:0]
+        all_agents.put(np.flatnonzero(walks), world.agents)
+        world.agents, world.grid, world.trapped = all_agents, grid, world.trapped[:0]

@@ -18,43 +18,42 @@ from ..spatial.grid import FOUND_SIZE, Grid, gather
 from ..world.world import World
 
 # The columns of `Agents.backing`. The seconds count down through backing out, and then through waiting.
-_SECONDS, _RIGHT, _WAY_X, _WAY_Y = range(4)
+_SECONDS, _PRIORITY, _BACK_X, _BACK_Y = range(4)
 
-_WALKING, _STALLED, _HELD_UP = 0.2, 0.1, 0.4  # m/s: wished; and the other two made good
+_WALKING, _STALLED, _HELD_UP = 0.2, 0.1, 0.4  # m/s: a desired speed, and two speeds of real progress
 _PATIENCE, _RECOVERY = 2.0, 3.0  # seconds of being stalled; and those forgotten in a second of walking
-_TURNS = 60 * TICK_RATE  # ticks between two draws
+_DRAW_INTERVAL = 60 * TICK_RATE  # ticks between two draws
 _TOUCHING, _FOLLOWING = 0.25, 1.2  # metres between two bodies
 _BACKING_TIME, _WAITING_TIME = 0.6, 4.0  # seconds after the last urging, and after the last one has passed
 _BACKING_SPEED = 0.9  # m/s
 _VEERING = 0.7  # sideways, for each metre backwards
-_CREEPING = 0.01  # of its wish: one who stood could not be nudged aside
-_ACROSS = 0.3  # the cosine up to which two ways conflict
+_CREEPING = 0.01  # of its desired velocity: one who stood could not be nudged aside
+_CONFLICT_COSINE = 0.3  # the cosine up to which two directions conflict
 
 
 def give_right_of_way(world: World) -> None:
+    """Makes the agents who lose a stand-off back out and wait, by replacing their desired velocities."""
     agents = world.agents
-    if not any(len(outlook.walls.segments) for outlook in world.outlooks):
+    if not any(len(layer.walls.segments) for layer in world.outlooks):
         return
-    speed, progress = lengths(agents.wish), (agents.velocity * agents.wish).sum(axis=1)
-    is_stalled = (speed > _WALKING) & (progress < _STALLED * speed)
+    speed, speed_ratio = lengths(agents.wish), (agents.velocity * agents.wish).sum(axis=1)
+    is_stalled = (speed > _WALKING) & (speed_ratio < _STALLED * speed)
     agents.stalled = (agents.stalled + np.where(is_stalled, DT, -_RECOVERY * DT)).clip(0, _PATIENCE + 1)
-    is_yielding, is_shut_in = (
-        agents.backing[:, _SECONDS] > 0,
-        (agents.stalled > _PATIENCE) & agents.is_in_file,
-    )
+    is_yielding = agents.backing[:, _SECONDS] > 0
+    is_shut_in = (agents.stalled > _PATIENCE) & agents.is_in_file
     if not (is_yielding.any() or is_shut_in.any()):
         return
-    rows = np.flatnonzero(is_yielding | ((speed > _WALKING) & (progress < _HELD_UP * speed)))
+    rows = np.flatnonzero(is_yielding | ((speed > _WALKING) & (speed_ratio < _HELD_UP * speed)))
     # Names, unlike numbers, do not depend on what else is in the shot.
     targets = world.targets.only(agents.goal)
     sides = np.where(targets == NONE, agents.key, world.fixtures.key[targets])
-    rights = random_numbers.uniform(sides, "right of way", world.tick // _TURNS)
-    bodies = agents.position, agents.properties["radius"], agents.reach, is_shut_in, rights
+    priorities = random_numbers.uniform(sides, "right of way", world.tick // _DRAW_INTERVAL)
+    bodies = agents.position, agents.properties["radius"], agents.reach, is_shut_in, priorities
     agents.backing = _urge(world.grid, rows, bodies, agents.wish, agents.backing)
     rows = np.flatnonzero(agents.backing[:, _SECONDS] > 0)
     agents.wish[rows] = np.where(
         agents.backing[rows, _SECONDS, None] > _WAITING_TIME,
-        agents.backing[rows, _WAY_X:] * np.minimum(speed[rows], _BACKING_SPEED)[:, None],
+        agents.backing[rows, _BACK_X:] * np.minimum(speed[rows], _BACKING_SPEED)[:, None],
         agents.wish[rows] * _CREEPING,
     )
     agents.way_left[rows] = 0
@@ -65,46 +64,48 @@ def _urge(
     grid: Grid,
     rows: Ints,
     bodies: tuple[Floats, Floats, Floats, Bools, Floats],
-    wish: Floats,
+    desired: Floats,
     backing: Floats,
 ) -> Floats:
-    position, radius, reach, is_shut_in, rights = bodies
-    later, near = backing.copy(), np.empty(FOUND_SIZE, np.uint32)
-    for agent in range(len(later)):
-        later[agent, _SECONDS] = max(later[agent, _SECONDS] - DT, 0.0)
+    """Returns the next `Agents.backing`: who must back out or wait for a neighbour of higher priority."""
+    position, radius, reach, is_shut_in, priorities = bodies
+    updated, near = backing.copy(), np.empty(FOUND_SIZE, np.uint32)
+    for agent in range(len(updated)):
+        updated[agent, _SECONDS] = max(updated[agent, _SECONDS] - DT, 0.0)
     for agent in rows:
         x, y, seconds = position[agent, 0], position[agent, 1], backing[agent, _SECONDS]
-        speed = norm(wish[agent, 0], wish[agent, 1])
-        best = max(rights[agent], backing[agent, _RIGHT] if seconds > _WAITING_TIME else 0.0)
+        speed = norm(desired[agent, 0], desired[agent, 1])
+        best = max(priorities[agent], backing[agent, _PRIORITY] if seconds > _WAITING_TIME else 0.0)
         for slot in near[: gather(grid, x, y, position[agent, 2], reach[agent] + _FOLLOWING, near)]:
             other = grid.agent_in_slot[slot]
             off_x, off_y = x - position[other, 0], y - position[other, 1]
-            is_companion = rights[other] == rights[agent]
-            if is_companion and off_x * wish[agent, 0] + off_y * wish[agent, 1] > -radius[agent] * speed:
+            is_companion = priorities[other] == priorities[agent]
+            lead = off_x * desired[agent, 0] + off_y * desired[agent, 1]
+            if is_companion and lead > -radius[agent] * speed:
                 # Nobody jumps the queue of those who wait.
-                later[other, _SECONDS] = max(later[other, _SECONDS], min(seconds, _WAITING_TIME) - DT)
+                updated[other, _SECONDS] = max(updated[other, _SECONDS], min(seconds, _WAITING_TIME) - DT)
             passes_on = backing[other, _SECONDS] > _WAITING_TIME
-            right = backing[other, _RIGHT] if passes_on else rights[other]
-            way_x = backing[other, _WAY_X] if passes_on else wish[other, 0]
-            way_y = backing[other, _WAY_Y] if passes_on else wish[other, 1]
-            length = norm(way_x, way_y)
-            if other == agent or right <= best or length < _WALKING:
+            priority = backing[other, _PRIORITY] if passes_on else priorities[other]
+            dx = backing[other, _BACK_X] if passes_on else desired[other, 0]
+            dy = backing[other, _BACK_Y] if passes_on else desired[other, 1]
+            length = norm(dx, dy)
+            if other == agent or priority <= best or length < _WALKING:
                 continue
-            way_x, way_y = way_x / length, way_y / length
-            ahead, left = off_x * way_x + off_y * way_y, off_y * way_x - off_x * way_y
-            along = wish[agent, 0] * way_x + wish[agent, 1] * way_y
-            if ahead <= 0 or along >= _ACROSS * speed:
+            dx, dy = dx / length, dy / length
+            ahead, left = off_x * dx + off_y * dy, off_y * dx - off_x * dy
+            along = desired[agent, 0] * dx + desired[agent, 1] * dy
+            if ahead <= 0 or along >= _CONFLICT_COSINE * speed:
                 continue
             if seconds > 0 and backing[other, _SECONDS] == 0:
-                later[agent, _SECONDS] = max(later[agent, _SECONDS], _WAITING_TIME)
+                updated[agent, _SECONDS] = max(updated[agent, _SECONDS], _WAITING_TIME)
             is_close = norm(off_x, off_y) < reach[agent] + reach[other] + _TOUCHING
             is_in_line = abs(left) < 1.1 * (radius[agent] + radius[other])
             is_pressed = is_close and (passes_on or is_shut_in[other] or is_shut_in[agent])
             if (is_in_line and (seconds > 0 or is_pressed)) or (is_pressed and is_companion):
                 aside, scale = math.copysign(_VEERING, left), 1 / norm(1.0, _VEERING)
                 # What is passed on fades, so that two who back out cannot keep each other at it.
-                best, later[agent, _RIGHT] = right, right - 1e-9
-                later[agent, _SECONDS] = _BACKING_TIME + _WAITING_TIME
-                later[agent, _WAY_X] = (way_x - aside * way_y) * scale
-                later[agent, _WAY_Y] = (way_y + aside * way_x) * scale
-    return later
+                best, updated[agent, _PRIORITY] = priority, priority - 1e-9
+                updated[agent, _SECONDS] = _BACKING_TIME + _WAITING_TIME
+                updated[agent, _BACK_X] = (dx - aside * dy) * scale
+                updated[agent, _BACK_Y] = (dy + aside * dx) * scale
+    return updated

@@ -1,4 +1,4 @@
-"""Clears the places at which seats, formations and locked crowds are about to be filled."""
+"""Clears the positions at which agents of seats, formations and locked crowds are about to be born."""
 
 import math
 from collections.abc import Iterator
@@ -14,37 +14,36 @@ from ..spatial.grid import Grid, are_free
 from ..world.reserved_places import Births, Expected
 from ..world.world import World
 
-_NOTICE = 8.0  # seconds
+_NOTICE_TIME = 8.0  # seconds
 _FEW = 3  # agents
 _SPARE_TIME = 2.0  # seconds in which to turn, to get round others and to stop
 _LAST_MOMENTS = 1.3  # seconds
-_PACE = 1.0  # m/s
+_LEAVING_SPEED = 1.0  # m/s
 _MARGIN = 0.1  # metres
-_LOOKING_AHEAD = (0.1, 0.5)  # seconds
+_LOOK_AHEAD_TIMES = (0.1, 0.5)  # seconds
 _DISTANCES = 0.15 * 1.3 ** np.arange(16)  # metres, at which it looks for a way out
 _DIRECTIONS = forward_of(np.arange(16) * math.tau / 16)
 
 
 def clear_birthplaces(world: World, expected: Expected) -> list[int]:
-    """Whoever is on such a place leaves it just in time, and whoever is about to step on to one waits.
+    """Makes agents leave a spawn point just in time, and wait rather than step on to one.
 
     Returns the rows of those who are late in leaving, and must push past the others rather than avoid them.
     """
     agents, late = world.agents, list[int]()
-    for births in expected.within(_NOTICE):
+    for births in expected.within(_NOTICE_TIME):
         if not (groups := list(_who_gives_way(world, births, expected.scatters))):
             continue
         # A locked crowd's agents each come in their own time. Those of the next moments are avoided together.
         seconds = (births.ticks.min() - world.tick) * DT
-        grid = build_grid(
-            births.agents, np.flatnonzero(births.ticks <= births.ticks.min() + _SPARE_TIME / DT)
-        )
+        is_soon = births.ticks <= births.ticks.min() + _SPARE_TIME / DT
+        grid = build_grid(births.agents, np.flatnonzero(is_soon))
         for rows, radius in groups:
             is_clear = are_free(grid, agents.position[rows], radius, 0.0)
             if seconds < _SPARE_TIME:
-                _wait(agents, grid, rows[is_clear], radius)
+                _stop_before_entering(agents, grid, rows[is_clear], radius)
             if not is_clear.all():
-                _leave(agents, grid, rows[~is_clear], radius, seconds)
+                _send_to_free_spot(agents, grid, rows[~is_clear], radius, seconds)
                 late += rows[~is_clear].tolist() if seconds < _LAST_MOMENTS else []
         agents.note_who_stands()
     return late
@@ -68,24 +67,25 @@ def _who_gives_way(world: World, births: Births, scatters: Bools) -> Iterator[tu
         yield rows[radii == radius], radius
 
 
-def _wait(agents: Agents, grid: Grid, rows: Ints, radius: float) -> None:
-    for seconds in _LOOKING_AHEAD:
+def _stop_before_entering(agents: Agents, grid: Grid, rows: Ints, radius: float) -> None:
+    """Zeroes the desired velocity of each agent that is about to step on to a spawn point."""
+    for seconds in _LOOK_AHEAD_TIMES:
         ahead = agents.position[rows]
         ahead[:, :2] += agents.wish[rows] * seconds
         agents.wish[rows[~are_free(grid, ahead, radius, 0.0)]] = 0
 
 
-def _leave(agents: Agents, grid: Grid, rows: Ints, radius: float, seconds: float) -> None:
+def _send_to_free_spot(agents: Agents, grid: Grid, rows: Ints, radius: float, seconds: float) -> None:
     """Sends each to the nearest free spot once it is time to go, preferring the way that it faces."""
     bystanders = build_grid(agents, np.setdiff1d(np.flatnonzero(agents.standing), rows))
     for distance in _DISTANCES.tolist():
-        places: Floats = (agents.position[rows, None] + distance * _DIRECTIONS).reshape(-1, 3)
-        is_free = are_free(grid, places, radius, 0.0) & are_free(bystanders, places, radius - _MARGIN, 0.0)
-        is_free = is_free.reshape(len(rows), -1)
+        positions: Floats = (agents.position[rows, None] + distance * _DIRECTIONS).reshape(-1, 3)
+        is_free = are_free(grid, positions, radius, 0.0)
+        is_free = (is_free & are_free(bystanders, positions, radius - _MARGIN, 0.0)).reshape(len(rows), -1)
         is_found = is_free.any(axis=1)
-        if seconds < _SPARE_TIME + 2 * distance / _PACE:
+        if seconds < _SPARE_TIME + 2 * distance / _LEAVING_SPEED:
             ahead = forward_of(agents.heading[rows]) @ _DIRECTIONS.T
             best = np.where(is_free, ahead, -np.inf).argmax(axis=1)[is_found]
-            agents.wish[rows[is_found]] = _PACE * _DIRECTIONS[best, :2]
+            agents.wish[rows[is_found]] = _LEAVING_SPEED * _DIRECTIONS[best, :2]
         if not len(rows := rows[~is_found]):
             break

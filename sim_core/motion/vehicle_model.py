@@ -1,4 +1,4 @@
-"""From a wish to the next velocity and attitude, for the bodies that are not walkers."""
+"""Turns a desired velocity into the next velocity and attitude, for the bodies that are not walkers."""
 
 import math
 from typing import NamedTuple
@@ -9,39 +9,27 @@ from ..base import jit
 from ..base.arrays import Bools, Floats, Ints
 from ..base.clock import DT
 from ..base.plane_geometry import norm, wrapped
-from ..scene import bodies_and_senses
+from ..scene.bodies_and_senses import BODIES, FLIER, KINEMATIC, POINT_MASS
+from ..spatial.bvh import Vector
 from ..world.world import World
-from .avoidance.forward_bodies import (
-    ABOVE_STALLING,
-    HOVERING,
-    PITCHING_TIME,
-    SQUAD_SIZE,
-    STILL,
-    TURNING_TIME,
-    WAY_LEFT,
-    WINGED,
-    WISH_X,
-    head,
-    within,
-)
-from .avoidance.simd_lanes import LANES
+from . import forward_bodies
+from .avoidance.simd_lanes import LANES, clamp_abs
+from .forward_bodies import HOVER_EFFORT, MIN_MOVING_SPEED, PITCHING_TIME, STALL_MARGIN, TURNING_TIME
 
-# The columns of a body's state, and of its limits. A squad's rows start with these, in this order.
-X, Y, Z, HEADING, PITCH, ROLL, WORK, _STATE = range(8)
+# The columns of a body's state, and of its limits. A batch's rows start with these, in this order.
+X, Y, Z, HEADING, PITCH, ROLL, _EFFORT, _STATE_SIZE = range(8)
 _MAX_SPEED, _ACCELERATION, _TURN_RATE, _MIN_SPEED = range(4)
 _LIMITS = ("max_speed", "max_acceleration", "turn_rate", "min_speed", "max_bank", "max_pitch")
-_POINT_MASS, _FLIER = (
-    list(bodies_and_senses.BODIES).index(each)
-    for each in (bodies_and_senses.POINT_MASS, bodies_and_senses.FLIER)
-)
+_KINDS = {body: index for index, body in enumerate(BODIES)}
+_POINT_MASS, _FLIER = _KINDS[POINT_MASS], _KINDS[FLIER]
 
-LAST_MOMENT = 0.3  # seconds ahead at which a body that `steer` drives on foot notices a wall
-_FORCE_TIME = 0.25  # seconds in which a point mass follows its wish
+WALL_NOTICE_TIME = 0.3  # seconds ahead at which a body that `steer` drives on foot notices a wall
+_FORCE_TIME = 0.25  # seconds in which a point mass follows its desired velocity
 _FLARE = 0.5  # radians: the nose of a flier that hovers
 
 
 class _Drive(NamedTuple):
-    """All but the first two are by agent."""
+    """The inputs of the vehicle kernel. All but the first two have a row for each agent of the world."""
 
     rows: Ints
     wish: Floats
@@ -58,117 +46,115 @@ class Driven(NamedTuple):
 
 
 def have_body(world: World, *bodies: str) -> Bools:
+    """Returns, for each agent, whether it has one of these kinds of body."""
     has_it = [body in bodies for body in world.directory.bodies]
-    return (
-        np.take(has_it, world.agents.emitter)
-        if len(set(has_it)) > 1
-        else np.full(len(world.agents), any(has_it))
-    )
+    if len(set(has_it)) > 1:
+        return np.take(has_it, world.agents.emitter)
+    return np.full(len(world.agents), any(has_it))
 
 
-def driven(world: World, rows: Ints, wish: Floats) -> Driven:
-    """Each one's state after this tick."""
+def next_vehicle_states(world: World, rows: Ints, desired: Floats) -> Driven:
+    """Returns the velocity and attitude of these agents after this tick."""
     agents, columns = world.agents, world.agents.properties
-    kinds = np.array(
-        [list(bodies_and_senses.BODIES).index(body) for body in world.directory.bodies], np.int64
-    )
+    kinds = np.array([_KINDS[body] for body in world.directory.bodies], np.int64)
     limits = [columns[name] if name in columns else np.zeros(len(agents)) for name in _LIMITS]
     if _POINT_MASS in kinds:
         by_force = columns["max_force"] / np.maximum(columns["mass"], 1e-9)
-        limits[_ACCELERATION] = np.where(
-            kinds[agents.emitter] == _POINT_MASS, by_force, limits[_ACCELERATION]
-        )
+        is_point_mass = kinds[agents.emitter] == _POINT_MASS
+        limits[_ACCELERATION] = np.where(is_point_mass, by_force, limits[_ACCELERATION])
     state = agents.climb, agents.heading, agents.pitch, agents.roll, agents.effort
-    own = kinds.take(agents.emitter), agents.velocity, agents.way_left, agents.landing
-    states = np.empty((len(rows), _STATE))
-    _drive(_Drive(rows, wish, *own, np.array([*state, *limits])), states)
+    per_agent = kinds.take(agents.emitter), agents.velocity, agents.way_left, agents.landing
+    states = np.empty((len(rows), _STATE_SIZE))
+    _drive(_Drive(rows, desired, *per_agent, np.array([*state, *limits])), states)
     return Driven(np.column_stack(tuple(states.T[:HEADING])), states.T[HEADING:])
 
 
 def drive_on_foot(world: World, chosen: Floats, turns: Floats) -> Floats:
-    """Sets their velocities, and gives all turns. On foot, a flier is a walker."""
+    """Writes the velocities and turns of point masses and kinematic bodies on foot, and returns `turns`.
+
+    On foot, a flier is a walker.
+    """
     agents = world.agents
     if agents.has_bodies:
-        rows = np.flatnonzero(
-            have_body(world, bodies_and_senses.POINT_MASS, bodies_and_senses.KINEMATIC) & np.isnan(turns)
-        )
-        # That way left has served the walls, and is no aim to slow down for.
-        agents.way_left[rows[agents.way_left[rows] == agents.properties["speed"][rows] * LAST_MOMENT]] = (
-            np.inf
-        )
-        states = driven(world, rows, agents.wishes(rows))
+        rows = np.flatnonzero(have_body(world, POINT_MASS, KINEMATIC) & np.isnan(turns))
+        # The distance that `steer` sets is for noticing walls, and is no destination to slow down for.
+        is_for_walls = agents.way_left[rows] == agents.properties["speed"][rows] * WALL_NOTICE_TIME
+        agents.way_left[rows[is_for_walls]] = np.inf
+        states = next_vehicle_states(world, rows, agents.wishes(rows))
         chosen[rows], turns[rows] = states.velocity[:, :Z], states.attitude[0] - agents.heading[rows]
     return turns
 
 
 @jit.kernel(parallel=True)
-def _drive(drive: _Drive, states: Floats) -> None:
+def _drive(inputs: _Drive, states: Floats) -> None:
+    """Fills `states` with each body's velocity and attitude after this tick."""
     for block in jit.prange((len(states) + jit.BLOCK - 1) // jit.BLOCK):
-        _drive_block(drive, block * jit.BLOCK, states, np.empty(SQUAD_SIZE), np.empty(len(_LIMITS)))
+        batch = np.empty(forward_bodies.BATCH_SIZE)
+        _drive_block(inputs, block * jit.BLOCK, states, batch, np.empty(len(_LIMITS)))
 
 
 @jit.routine
-def _drive_block(drive: _Drive, start: int, states: Floats, squad: Floats, limits: Floats) -> None:
-    for cell in range(len(squad)):
-        squad[cell] = 1
+def _drive_block(inputs: _Drive, start: int, states: Floats, batch: Floats, limits: Floats) -> None:
+    """Advances one block of bodies in batches. Point masses, landers and slow fliers are stepped singly."""
+    for cell in range(len(batch)):
+        batch[cell] = 1
     for first in range(start, min(start + jit.BLOCK, len(states)), LANES):
         lanes = min(LANES, len(states) - first)
-        head(squad, _line_up(drive, first, lanes, squad, states))
+        forward_bodies.advance_batch(batch, _load_batch(inputs, first, lanes, batch, states))
         for lane in range(lanes):
-            agent, state, wish = drive.rows[first + lane], states[first + lane], drive.wish[first + lane]
-            is_winged, least = drive.kinds[agent] == _FLIER, squad[(_STATE + _MIN_SPEED) * LANES + lane]
-            x, y, z = wish[X], wish[Y], wish[Z]
-            if drive.kinds[agent] != _POINT_MASS and drive.landing[agent] <= 0:
-                if (
-                    not is_winged
-                    or state[X] ** 2 + state[Y] ** 2 + state[Z] ** 2 >= max(least, 10 * STILL) ** 2
-                ):
-                    for column in range(_STATE):
-                        state[column] = squad[column * LANES + lane]
+            agent, state, desired = inputs.rows[first + lane], states[first + lane], inputs.wish[first + lane]
+            is_winged = inputs.kinds[agent] == _FLIER
+            min_speed = batch[(_STATE_SIZE + _MIN_SPEED) * LANES + lane]
+            x, y, z = desired[X], desired[Y], desired[Z]
+            if inputs.kinds[agent] != _POINT_MASS and inputs.landing[agent] <= 0:
+                square = state[X] ** 2 + state[Y] ** 2 + state[Z] ** 2
+                if not is_winged or square >= max(min_speed, 10 * MIN_MOVING_SPEED) ** 2:
+                    for column in range(_STATE_SIZE):
+                        state[column] = batch[column * LANES + lane]
                     continue
                 # Too slow for its wings to carry it, it beats its way up to speed.
                 x, y = x + 1e-6 * math.cos(state[HEADING]), y + 1e-6 * math.sin(state[HEADING])
-                scale = max(ABOVE_STALLING * least / max(norm(norm(x, y), z), 1e-12), 1.0)
+                scale = max(STALL_MARGIN * min_speed / max(norm(norm(x, y), z), 1e-12), 1.0)
                 x, y, z = x * scale, y * scale, z * scale
             for column in range(len(_LIMITS)):
-                limits[column] = squad[(_STATE + column) * LANES + lane]
-            _push(state, (x, y, z), limits, is_winged)
+                limits[column] = batch[(_STATE_SIZE + column) * LANES + lane]
+            _step_point_mass(state, (x, y, z), limits, is_winged)
 
 
 @jit.helper
-def _line_up(drive: _Drive, first: int, lanes: int, squad: Floats, states: Floats) -> bool:
-    """Fills the squad, and its states as they are. Gives whether any has an aim to stop at."""
-    has_aims = False
+def _load_batch(inputs: _Drive, first: int, lanes: int, batch: Floats, states: Floats) -> bool:
+    """Fills the batch and `states` with the present state. Returns whether any has a point to stop at."""
+    has_stops = False
     for lane in range(lanes):
         row = np.uint32(first + lane)
-        agent = np.uint32(drive.rows[row])
+        agent = np.uint32(inputs.rows[row])
         for axis in range(Z):
-            squad[axis * LANES + lane] = states[row, axis] = drive.velocity[agent, axis]
-        for column in range(Z, _STATE):
-            squad[column * LANES + lane] = states[row, column] = drive.columns[column - Z, agent]
+            batch[axis * LANES + lane] = states[row, axis] = inputs.velocity[agent, axis]
+        for column in range(Z, _STATE_SIZE):
+            batch[column * LANES + lane] = states[row, column] = inputs.columns[column - Z, agent]
         for column in range(len(_LIMITS)):
-            squad[(_STATE + column) * LANES + lane] = drive.columns[_STATE - Z + column, agent]
+            batch[(_STATE_SIZE + column) * LANES + lane] = inputs.columns[_STATE_SIZE - Z + column, agent]
         for axis in range(3):
-            squad[WISH_X + axis * LANES + lane] = drive.wish[row, axis]
-        squad[WAY_LEFT + lane] = abs(drive.way_left[agent])
-        squad[WINGED + lane] = drive.kinds[agent] == _FLIER
-        has_aims |= abs(drive.way_left[agent]) < math.inf
-    return has_aims
+            batch[forward_bodies.DESIRED_X + axis * LANES + lane] = inputs.wish[row, axis]
+        batch[forward_bodies.DISTANCE_LEFT + lane] = abs(inputs.way_left[agent])
+        batch[forward_bodies.WINGED + lane] = inputs.kinds[agent] == _FLIER
+        has_stops |= abs(inputs.way_left[agent]) < math.inf
+    return has_stops
 
 
 @jit.routine
-def _push(state: Floats, wish: tuple[float, float, float], limits: Floats, is_winged: bool) -> None:
-    """A point mass, which looks the way that it goes."""
-    x, y, z = wish[X] - state[X], wish[Y] - state[Y], wish[Z] - state[Z]
-    share = DT * min(1 / _FORCE_TIME, limits[_ACCELERATION] / max(norm(norm(x, y), z), 1e-12))
-    x, y, z = state[X] + share * x, state[Y] + share * y, state[Z] + share * z
-    share = min(limits[_MAX_SPEED] / max(norm(norm(x, y), z), 1e-12), 1.0)
-    state[X], state[Y], state[Z] = x, y, z = x * share, y * share, z * share
-    level, most = norm(x, y), math.radians(limits[_TURN_RATE]) * DT
-    slope = _FLARE if is_winged else math.atan2(z, level + STILL)
-    state[PITCH] += within((slope - state[PITCH]) * (DT / PITCHING_TIME), most)
+def _step_point_mass(state: Floats, desired: Vector, limits: Floats, is_winged: bool) -> None:
+    """Advances the state of a point mass by one tick. It faces the way that it goes."""
+    x, y, z = desired[X] - state[X], desired[Y] - state[Y], desired[Z] - state[Z]
+    factor = DT * min(1 / _FORCE_TIME, limits[_ACCELERATION] / max(norm(norm(x, y), z), 1e-12))
+    x, y, z = state[X] + factor * x, state[Y] + factor * y, state[Z] + factor * z
+    factor = min(limits[_MAX_SPEED] / max(norm(norm(x, y), z), 1e-12), 1.0)
+    state[X], state[Y], state[Z] = x, y, z = x * factor, y * factor, z * factor
+    level, limit = norm(x, y), math.radians(limits[_TURN_RATE]) * DT
+    slope = _FLARE if is_winged else math.atan2(z, level + MIN_MOVING_SPEED)
+    state[PITCH] += clamp_abs((slope - state[PITCH]) * (DT / PITCHING_TIME), limit)
     state[ROLL] *= 1 - DT / PITCHING_TIME
-    state[WORK] = HOVERING
-    x, y = (x, y) if level > STILL else (wish[X], wish[Y])
+    state[_EFFORT] = HOVER_EFFORT
+    x, y = (x, y) if level > MIN_MOVING_SPEED else (desired[X], desired[Y])
     if x != 0 or y != 0:
-        state[HEADING] += within(wrapped(math.atan2(y, x) - state[HEADING]) * (DT / TURNING_TIME), most)
+        state[HEADING] += clamp_abs(wrapped(math.atan2(y, x) - state[HEADING]) * (DT / TURNING_TIME), limit)

@@ -37,6 +37,7 @@ def find_nodes(graph: Graph, field: Field, walls: Walls, positions: Floats, max_
 
 @jit.routine
 def _node_at(graph: Graph, field: Field, walls: Walls, position: Floats, max_rise: float, near: Ints) -> int:
+    """Returns the nearest node that the body fits at and can walk straight to, or NO_NODE."""
     x, y, z = position[0], position[1], position[2]
     tree, found, least = Quadtree(graph.children, graph.squares), NO_NODE, math.inf
     # Against a wall, its own square may be too cramped to have a node, or have it on the other side.
@@ -94,6 +95,7 @@ def _follow_route(
     vector: Floats,
     listed: Ints,
 ) -> None:
+    """Does the work of `follow_routes` for one agent, aiming as far along its route as it can see."""
     x, y = point[0], point[1]
     anchor = node if field.kind[node] == BLOCKED else field.anchor[node]
     is_in_sight = field.kind[anchor] == IN_SIGHT

@@ -164,6 +164,7 @@ class RoutePlanner:
         return self._graphs[cell_size, level]
 
     def _map_for(self, cached: _CachedGraph, target: int, width: int) -> Chart:
+        """Returns the route map to a target, made anew if the target or the resting obstacles have moved."""
         time = math.floor(self._time / _REPLAN_INTERVAL + 1e-6) * _REPLAN_INTERVAL
         key = (self._targets.digest(target), width)
         stamp = (self._targets.pose(target, time), self._resting_digest)
@@ -235,6 +236,7 @@ def _is_aim_visible_to_neighbours(cached: _CachedGraph, ends: Ints, vectors: Flo
 
 
 def _blank_field(graph: Graph, clearance: Floats, width: int) -> Field:
+    """Returns a field for bodies of this width in which no node has a route yet."""
     count = len(clearance)
     return Field(
         radius=_PERSON_RADIUS * 2 ** (width / _WIDTHS_PER_DOUBLING),

@@ -20,6 +20,7 @@ def line_in(rows: Floats, row: int) -> Line:
 
 @jit.helper
 def shifted(segment: Line, x: float, y: float) -> Line:
+    """Returns the segment moved by (x, y)."""
     return segment[0] + x, segment[1] + y, segment[2] + x, segment[3] + y
 
 

@@ -27,6 +27,7 @@ class Nearby:
         return np.array_equal(members, self.members) and np.array_equal(positions, self._positions)
 
     def count(self, slots: Ints, positions: Floats, radii: Floats) -> Ints:
+        """Returns how many other members are within each radius."""
         if np.isinf(radii).all():
             return len(self.members) - np.isin(slots, self.members)
         return self._search(_COUNT, slots, positions, radii)

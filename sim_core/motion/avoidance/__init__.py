@@ -1,1 +1,1 @@
-"""Collision avoidance between agents, and the limits of turning, in SIMD batches."""
+"""Collision avoidance between agents: the pedestrian model, computed in SIMD batches."""

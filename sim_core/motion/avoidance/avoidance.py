@@ -1,8 +1,8 @@
 """Chooses each agent's next velocity among its neighbours, from where they all were a tick ago.
 
-A walker turns its wish past those who stand, swerves for those who move, slows with the crowd in front, and
-gives way on contact. One that wishes to stand holds its ground. docs/motion.md describes the model, and
-docs/validation.md how its constants were fitted: after changing one, run `make validate`.
+A walker turns its desired velocity past those who stand, swerves for those who move, slows with the crowd in
+front, and gives way on contact. One that wants to stand holds its ground. docs/motion.md describes the model,
+and docs/validation.md how its constants were fitted: after changing one, run `make validate`.
 """
 
 from typing import NamedTuple
@@ -22,35 +22,14 @@ from ...spatial.grid import (
     Grid,
 )
 from ...world.world import World
-from .neighbour_gathering import CLOSE, attend, body_scale, look, look_along_spines, measure, overlook_quarry
-from .simd_lanes import (
-    BYSTANDERS,
-    GAP,
-    HASTE,
-    IN_FILE,
-    ITSELF,
-    LANES,
-    LINE,
-    NEIGHBOURS,
-    OWN_AHEAD,
-    OWN_LEFT,
-    OWN_SIZE,
-    PER_METRE,
-    PERSONAL_SPACE,
-    PRESSING,
-    SEEN_SIZE,
-    WAY_X,
-    WAY_Y,
-    WISHED,
-    ZERO,
-    f32,
-    first_aligned,
-)
-from .standing_agents import aim, later_impatience, past_bystanders
-from .walking_velocity import walk
+from . import neighbour_gathering as gathering
+from . import simd_lanes as row
+from .simd_lanes import AGENT_SIZE, CACHE_LINE, LANES, NEIGHBOUR_SIZE, ZERO, f32, first_aligned
+from .standing_agents import direction_past_standing, next_impatience, search_direction
+from .walking_velocity import apply_walking_rules
 
-# The columns of the outcome. It is by slot, so that no two threads write to one cache line.
-_CHOSEN_X, _CHOSEN_Y, _ATTENTION, _IMPATIENCE, _PRESSING, _ELBOW_ROOM, _OUTCOMES = range(7)
+# The columns of the results. They are by slot, so that no two threads write to one cache line.
+_NEW_X, _NEW_Y, _SEARCH_RADIUS, _IMPATIENCE, _URGENCY, _NEAREST_GAP, _RESULT_SIZE = range(7)
 
 
 class _Walkers(NamedTuple):
@@ -66,113 +45,126 @@ class _Walkers(NamedTuple):
 
 
 def avoid_agents(world: World) -> Floats:
-    """The velocities (n x 2) that the agents would like to have after this tick."""
+    """Returns the velocities (n x 2) that avoidance chooses for this tick, before the bodies' limits."""
     agents = world.agents
-    manners = agents.properties["haste"], agents.properties["personal_space"], agents.is_in_file
+    traits = agents.properties["haste"], agents.properties["personal_space"], agents.is_in_file
     memory = agents.attention, agents.impatience, agents.pressing, agents.elbow_room
-    walkers = _Walkers(agents.wish, agents.way_left, *manners, *memory)
-    outcome, chosen = np.empty((len(agents), _OUTCOMES)), np.empty_like(agents.wish)
-    _choose_velocities(world.grid, world.outlooks[0].walls, walkers, outcome)
-    _hand_out(world.grid.agent_in_slot, outcome, walkers, chosen)
-    return chosen
+    walkers = _Walkers(agents.wish, agents.way_left, *traits, *memory)
+    results, new_velocity = np.empty((len(agents), _RESULT_SIZE)), np.empty_like(agents.wish)
+    _choose_velocities(world.grid, world.outlooks[0].walls, walkers, results)
+    _hand_out(world.grid.agent_in_slot, results, walkers, new_velocity)
+    return new_velocity
 
 
 @jit.kernel(parallel=True)
-def _choose_velocities(grid: Grid, walls: Walls, walkers: _Walkers, outcome: Floats) -> None:
-    for block in jit.prange((len(outcome) + jit.BLOCK - 1) // jit.BLOCK):
+def _choose_velocities(grid: Grid, walls: Walls, walkers: _Walkers, results: Floats) -> None:
+    """Fills `results` with each slot's new velocity and avoidance state."""
+    for block in jit.prange((len(results) + jit.BLOCK - 1) // jit.BLOCK):
         near, near_walls = np.empty(FOUND_SIZE, np.uint32), np.empty(walls.most_listed, np.int64)
-        scratch = np.empty(OWN_SIZE + MOST_NEIGHBOURS * SEEN_SIZE + LINE, np.float32)
-        start = first_aligned(scratch) + OWN_SIZE
-        own = scratch[start - OWN_SIZE : start]
-        seen = scratch[start : start + MOST_NEIGHBOURS * SEEN_SIZE].reshape((MOST_NEIGHBOURS, SEEN_SIZE))
-        for first in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(outcome)), LANES):
-            _choose_for_squad(grid, walls, walkers, outcome, first, (own, seen, near, near_walls))
+        size = MOST_NEIGHBOURS * NEIGHBOUR_SIZE
+        scratch = np.empty(AGENT_SIZE + size + CACHE_LINE, np.float32)
+        start = first_aligned(scratch) + AGENT_SIZE
+        agent = scratch[start - AGENT_SIZE : start]
+        neighbours = scratch[start : start + size].reshape((MOST_NEIGHBOURS, NEIGHBOUR_SIZE))
+        for first in range(block * jit.BLOCK, min((block + 1) * jit.BLOCK, len(results)), LANES):
+            _choose_for_batch(grid, walls, walkers, results, first, (agent, neighbours, near, near_walls))
 
 
 @jit.routine
-def _choose_for_squad(
+def _choose_for_batch(
     grid: Grid,
     walls: Walls,
     walkers: _Walkers,
-    outcome: Floats,
+    results: Floats,
     first: int,
     scratch: tuple[Floats, Floats, Ints, Ints],
 ) -> None:
-    """For the slots from `first`."""
-    own, seen, near, near_walls = scratch
-    agents, later, most = grid.agent_in_slot[first : first + LANES], outcome[first : first + LANES], 0
-    _line_up(grid.bodies[first:], walkers, agents, own, later)
-    for lane in range(len(agents)):
-        x, y = np.float64(own[WAY_X + lane]), np.float64(own[WAY_Y + lane])
-        count, later[lane, _ATTENTION] = attend(grid, first + lane, x, y, later[lane, _ATTENTION], near)
-        own[ITSELF + lane] = look(grid, walkers.wish, first + lane, near[:count], seen, lane)
-        if len(grid.spines):
-            look_along_spines(grid, first + lane, near[:count], seen[:, lane:])
-        own[NEIGHBOURS + lane], most = count, max(most, count)
-    for entry in range(most):
-        measure(seen[entry], own, f32(entry))
-    for lane in range(len(agents)):
-        body, way_left = grid.bodies[first + lane], walkers.way_left[agents[lane]]
-        x, y = np.float64(own[WAY_X + lane]), np.float64(own[WAY_Y + lane])
-        speed, its_own = np.float64(own[WISHED + lane]), seen[: int(own[NEIGHBOURS + lane]), lane:]
-        has_bystanders, impatience = own[BYSTANDERS + lane] > ZERO, later[lane, _IMPATIENCE]
-        if has_bystanders or impatience != 0:
-            later[lane, _IMPATIENCE] = later_impatience(
-                impatience, its_own, walls, near_walls, body, speed, x, y
-            )
-        if has_bystanders and speed > 0:
-            way = past_bystanders(its_own, walls, near_walls, body, x, y, abs(way_left))
-            own[WAY_X + lane], own[WAY_Y + lane] = way
-        if 0 < way_left < FARTHEST_ATTENTION:
-            overlook_quarry(its_own, way_left)
-    _into_own_frames(own)
-    walk(seen[:most], own)
-    _note_outcome(own, later)
-
-
-@jit.helper
-def _line_up(bodies: Floats, walkers: _Walkers, agents: Ints, own: Floats, later: Floats) -> None:
-    """Fills `own`, in metres along X and Y. Lanes to spare have no neighbours, and nobody reads them."""
-    for at in range(OWN_SIZE):
-        own[at] = ZERO
-    for lane in range(len(agents)):
-        agent, body = np.uint32(agents[lane]), bodies[lane]
-        later[lane, _ATTENTION], later[lane, _IMPATIENCE] = (
-            walkers.attention[agent],
-            walkers.impatience[agent],
+    """Chooses the velocities of the LANES agents whose slots start at `first`."""
+    agent, neighbours, near, near_walls = scratch
+    rows, result, max_count = grid.agent_in_slot[first : first + LANES], results[first : first + LANES], 0
+    _load_batch(grid.bodies[first:], walkers, rows, agent, result)
+    for lane in range(len(rows)):
+        x, y = np.float64(agent[row.FORWARD_X + lane]), np.float64(agent[row.FORWARD_Y + lane])
+        slot = first + lane
+        count, result[lane, _SEARCH_RADIUS] = gathering.find_neighbours(
+            grid, slot, x, y, result[lane, _SEARCH_RADIUS], near
         )
-        speed, x, y = aim(walkers.wish[agent, 0], walkers.wish[agent, 1], walkers.impatience[agent])
-        own[WISHED + lane], own[WAY_X + lane], own[WAY_Y + lane] = speed, x, y
-        own[OWN_AHEAD + lane], own[OWN_LEFT + lane] = body[VELOCITY_X], body[VELOCITY_Y]
-        own[PER_METRE + lane] = 1 / body_scale(body[RADIUS])
-        own[PRESSING + lane], own[IN_FILE + lane] = walkers.pressing[agent], walkers.is_in_file[agent]
-        own[HASTE + lane], own[PERSONAL_SPACE + lane] = walkers.haste[agent], walkers.personal_space[agent]
+        agent[row.SELF_INDEX + lane] = gathering.load_neighbours(
+            grid, walkers.wish, slot, near[:count], neighbours, lane
+        )
+        if len(grid.spines):
+            gathering.adjust_for_capsules(grid, slot, near[:count], neighbours[:, lane:])
+        agent[row.COUNT + lane], max_count = count, max(max_count, count)
+    for entry in range(max_count):
+        gathering.measure_distances(neighbours[entry], agent, f32(entry))
+    for lane in range(len(rows)):
+        body, distance_left = grid.bodies[first + lane], walkers.way_left[rows[lane]]
+        x, y = np.float64(agent[row.FORWARD_X + lane]), np.float64(agent[row.FORWARD_Y + lane])
+        speed = np.float64(agent[row.DESIRED_SPEED + lane])
+        its_lane = neighbours[: int(agent[row.COUNT + lane]), lane:]
+        sees_standing, impatience = agent[row.STANDING_COUNT + lane] > ZERO, result[lane, _IMPATIENCE]
+        if sees_standing or impatience != 0:
+            result[lane, _IMPATIENCE] = next_impatience(
+                impatience, its_lane, walls, near_walls, body, speed, x, y
+            )
+        if sees_standing and speed > 0:
+            forward = direction_past_standing(its_lane, walls, near_walls, body, x, y, abs(distance_left))
+            agent[row.FORWARD_X + lane], agent[row.FORWARD_Y + lane] = forward
+        if 0 < distance_left < FARTHEST_ATTENTION:
+            gathering.ignore_receding_quarry(its_lane, distance_left)
+    _to_agent_frames(agent)
+    apply_walking_rules(neighbours[:max_count], agent)
+    _store_batch(agent, result)
 
 
 @jit.helper
-def _into_own_frames(own: Floats) -> None:
+def _load_batch(bodies: Floats, walkers: _Walkers, rows: Ints, agent: Floats, result: Floats) -> None:
+    """Fills `agent`, in metres along X and Y. Unused lanes have no neighbours, and nobody reads them."""
+    for at in range(AGENT_SIZE):
+        agent[at] = ZERO
+    for lane in range(len(rows)):
+        index, body = np.uint32(rows[lane]), bodies[lane]
+        result[lane, _SEARCH_RADIUS] = walkers.attention[index]
+        result[lane, _IMPATIENCE] = walkers.impatience[index]
+        desired = walkers.wish[index]
+        speed, x, y = search_direction(desired[0], desired[1], walkers.impatience[index])
+        agent[row.DESIRED_SPEED + lane] = speed
+        agent[row.FORWARD_X + lane], agent[row.FORWARD_Y + lane] = x, y
+        agent[row.OWN_AHEAD + lane], agent[row.OWN_LEFT + lane] = body[VELOCITY_X], body[VELOCITY_Y]
+        agent[row.INV_SCALE + lane] = 1 / gathering.body_scale(body[RADIUS])
+        agent[row.URGENCY + lane] = walkers.pressing[index]
+        agent[row.IN_FILE + lane] = walkers.is_in_file[index]
+        agent[row.HASTE + lane] = walkers.haste[index]
+        agent[row.PERSONAL_SPACE + lane] = walkers.personal_space[index]
+
+
+@jit.helper
+def _to_agent_frames(agent: Floats) -> None:
+    """Rotates and scales each agent's own velocity and desired speed into its frame."""
     for lane in range(LANES):
-        x, y = own[WAY_X + lane] * own[PER_METRE + lane], own[WAY_Y + lane] * own[PER_METRE + lane]
-        speed_x, speed_y = own[OWN_AHEAD + lane], own[OWN_LEFT + lane]
-        own[OWN_AHEAD + lane], own[OWN_LEFT + lane] = speed_x * x + speed_y * y, speed_y * x - speed_x * y
-        own[WISHED + lane] *= own[PER_METRE + lane]
+        x = agent[row.FORWARD_X + lane] * agent[row.INV_SCALE + lane]
+        y = agent[row.FORWARD_Y + lane] * agent[row.INV_SCALE + lane]
+        vx, vy = agent[row.OWN_AHEAD + lane], agent[row.OWN_LEFT + lane]
+        agent[row.OWN_AHEAD + lane], agent[row.OWN_LEFT + lane] = vx * x + vy * y, vy * x - vx * y
+        agent[row.DESIRED_SPEED + lane] *= agent[row.INV_SCALE + lane]
 
 
 @jit.helper
-def _note_outcome(own: Floats, later: Floats) -> None:
-    for lane in range(len(later)):
-        scale = 1 / np.float64(own[PER_METRE + lane])
-        x, y = own[WAY_X + lane] * scale, own[WAY_Y + lane] * scale
-        ahead, left = own[OWN_AHEAD + lane], own[OWN_LEFT + lane]
-        later[lane, _CHOSEN_X], later[lane, _CHOSEN_Y] = ahead * x - left * y, ahead * y + left * x
-        later[lane, _PRESSING] = own[PRESSING + lane]
-        later[lane, _ELBOW_ROOM] = min(own[GAP + lane] * scale, CLOSE)
+def _store_batch(agent: Floats, result: Floats) -> None:
+    """Writes each lane's new velocity, urgency and smallest gap to `result`, in the world's frame."""
+    for lane in range(len(result)):
+        scale = 1 / np.float64(agent[row.INV_SCALE + lane])
+        x, y = agent[row.FORWARD_X + lane] * scale, agent[row.FORWARD_Y + lane] * scale
+        ahead, left = agent[row.OWN_AHEAD + lane], agent[row.OWN_LEFT + lane]
+        result[lane, _NEW_X], result[lane, _NEW_Y] = ahead * x - left * y, ahead * y + left * x
+        result[lane, _URGENCY] = agent[row.URGENCY + lane]
+        result[lane, _NEAREST_GAP] = min(agent[row.GAP + lane] * scale, gathering.MIN_NEIGHBOUR_DISTANCE)
 
 
 @jit.kernel()
-def _hand_out(agent_in_slot: Ints, outcome: Floats, walkers: _Walkers, chosen: Floats) -> None:
-    for slot in range(len(outcome)):
-        agent, later = np.uint32(agent_in_slot[slot]), outcome[slot]
-        chosen[agent, 0], chosen[agent, 1] = later[_CHOSEN_X], later[_CHOSEN_Y]
-        walkers.attention[agent], walkers.impatience[agent] = later[_ATTENTION], later[_IMPATIENCE]
-        walkers.pressing[agent], walkers.elbow_room[agent] = later[_PRESSING], later[_ELBOW_ROOM]
+def _hand_out(agent_in_slot: Ints, results: Floats, walkers: _Walkers, new_velocity: Floats) -> None:
+    for slot in range(len(results)):
+        agent, result = np.uint32(agent_in_slot[slot]), results[slot]
+        new_velocity[agent, 0], new_velocity[agent, 1] = result[_NEW_X], result[_NEW_Y]
+        walkers.attention[agent], walkers.impatience[agent] = result[_SEARCH_RADIUS], result[_IMPATIENCE]
+        walkers.pressing[agent], walkers.elbow_room[agent] = result[_URGENCY], result[_NEAREST_GAP]

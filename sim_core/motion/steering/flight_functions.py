@@ -10,14 +10,14 @@ from ...environment.solids.solids import UNDERFOOT
 from ...language.call import Call
 from ...language.registry import Registry
 from ...scene.bodies_and_senses import BALL, FLIER, KINEMATIC, POINT_MASS
-from .pattern_context import Steerers
+from .pattern_context import SteeringContext
 
-_FARTHEST_FLOOR = 1e4  # metres
-_SINKING_TIME, _LEAST_SINKING, _MOST_SINKING = 0.8, 0.4, 4.0  # seconds, m/s, m/s
-_LEAST_PACE = 0.5  # m/s: over a place where it cannot stand, it goes on
-_FINAL = 1.5  # seconds of flight from its spot, at which it starts to land
+_MAX_HEIGHT = 1e4  # metres
+_SINKING_TIME, _MIN_SINKING, _MAX_SINKING = 0.8, 0.4, 4.0  # seconds, m/s, m/s
+_MIN_SPEED = 0.5  # m/s: over ground where it cannot stand, it goes on
+_FINAL_APPROACH_TIME = 1.5  # seconds of flight from its spot, at which it starts to land
 _CLOSING_TIME = 0.9  # seconds
-_APPROACH = 0.4  # metres above its spot, for each metre from it
+_GLIDE_SLOPE = 0.4  # metres above its spot, for each metre from it
 
 
 def register(registry: Registry) -> None:
@@ -38,22 +38,22 @@ def register(registry: Registry) -> None:
     def land(call: Call) -> None:
         """Wishes to come down, on the first ground that it can stand on. Call it until not `in_air()`."""
         call = call.where(call.is_aloft)
-        own, height = Steerers(call), _heights(call)
-        pace = np.minimum(np.maximum(2 * height, _LEAST_PACE), own.speed)
-        _come_down(call, unit(own.ahead * [1, 1, 0]) * pace[:, None], height)
+        context, height = SteeringContext(call), _heights_above_ground(call)
+        pace = np.minimum(np.maximum(2 * height, _MIN_SPEED), context.speed)
+        _descend(call, unit(context.ahead * [1, 1, 0]) * pace[:, None], height)
 
     @winged.action("land", point="vector")
     def land_at(call: Call, point: Floats) -> None:
         """The same, at a point of the ground."""
         call, point = call.where(call.is_aloft), point[call.is_aloft]
-        own = Steerers(call)
-        ways = own.way_to(point)
-        distance = lengths(ways)
-        above = ways + np.minimum(_APPROACH * distance, 3)[:, None] * [0, 0, 1]
-        call.wish(unit(above) * own.speed[:, None], norms(ways))
-        is_near = distance < _FINAL * np.maximum(own.speed, 1)
+        context = SteeringContext(call)
+        vectors = context.way_to(point)
+        distance = lengths(vectors)
+        above = vectors + np.minimum(_GLIDE_SLOPE * distance, 3)[:, None] * [0, 0, 1]
+        call.wish(unit(above) * context.speed[:, None], norms(vectors))
+        is_near = distance < _FINAL_APPROACH_TIME * np.maximum(context.speed, 1)
         onward = above[is_near] / _CLOSING_TIME
-        onward[:, 2] -= _LEAST_SINKING * (distance[is_near] < 0.3)
+        onward[:, 2] -= _MIN_SINKING * (distance[is_near] < 0.3)
         call.where(is_near).wish(onward)
         call.agents.landing[call.rows[is_near]] = 1
 
@@ -65,15 +65,14 @@ def register(registry: Registry) -> None:
         call.agents.climb[call.rows] = velocity[:, 2]
 
 
-def _heights(call: Call) -> Floats:
-    down = np.tile([0, 0, -_FARTHEST_FLOOR], (call.count, 1))
-    shares = call.world.view(UNDERFOOT).cast(middles_of(call.agents, call.rows), down).shares
-    return np.minimum(shares, 1) * _FARTHEST_FLOOR - call.agents.properties["radius"][call.rows]
+def _heights_above_ground(call: Call) -> Floats:
+    down = np.tile([0, 0, -_MAX_HEIGHT], (call.count, 1))
+    fractions = call.world.view(UNDERFOOT).cast(middles_of(call.agents, call.rows), down).shares
+    return np.minimum(fractions, 1) * _MAX_HEIGHT - call.agents.properties["radius"][call.rows]
 
 
-def _come_down(call: Call, onward: Floats, height: Floats) -> None:
-    onward[:, 2] = -(height / _SINKING_TIME).clip(_LEAST_SINKING, _MOST_SINKING) * (
-        height < _FARTHEST_FLOOR / 2
-    )
-    call.wish(onward)
+def _descend(call: Call, velocity: Floats, height: Floats) -> None:
+    sinking = (height / _SINKING_TIME).clip(_MIN_SINKING, _MAX_SINKING)
+    velocity[:, 2] = -sinking * (height < _MAX_HEIGHT / 2)
+    call.wish(velocity)
     call.agents.landing[call.rows] = 1

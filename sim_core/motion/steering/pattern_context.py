@@ -1,8 +1,7 @@
-"""What every steering pattern needs of its callers."""
+"""The context that every steering pattern is given, and the decorator that registers a pattern."""
 
 from collections.abc import Callable
 from functools import cached_property, wraps
-from typing import Any
 
 import numpy as np
 
@@ -11,11 +10,13 @@ from ...base.columns import NONE
 from ...base.vector_kernels import norms, of_length, scaled
 from ...base.vectors import forward_of
 from ...language.call import Call
-from ...language.registry import Decorator, Registry
+from ...language.registry import Registry
+
+_Pattern = Callable[..., Floats]
 
 
-class Steerers:
-    """Those on foot steer on the level."""
+class SteeringContext:
+    """The state of the agents that call a steering pattern. Those on foot steer only horizontally."""
 
     def __init__(self, call: Call) -> None:
         self.call, self.is_aloft = call, call.is_aloft
@@ -30,22 +31,24 @@ class Steerers:
 
     @cached_property
     def speed(self) -> Floats:
-        """The one that it likes."""
+        """The `speed` property: each agent's preferred speed."""
         return self.own("speed")
 
     @cached_property
     def ahead(self) -> Floats:
-        """The way that it goes, or at rest faces."""
-        pace = norms(self.velocity)
-        ahead = scaled(self.velocity, 1 / np.maximum(pace, 1e-12))
-        if len(rows := np.flatnonzero(pace < 1e-3)):
+        """The unit vector along which each agent moves, or at rest faces."""
+        speed = norms(self.velocity)
+        ahead = scaled(self.velocity, 1 / np.maximum(speed, 1e-12))
+        if len(rows := np.flatnonzero(speed < 1e-3)):
             ahead[rows] = forward_of(self.call.agents.heading[self.call.rows[rows]])
         return ahead
 
     def own(self, name: str) -> Floats:
+        """Returns the callers' values of a property."""
         return take_rows(self.call.agents.properties[name], self.call.rows)
 
     def levelled(self, vectors: Floats) -> Floats:
+        """Returns the vectors, with z set to zero for those on foot."""
         if not self.is_aloft.all():
             vectors = vectors.copy()
             vectors[:, 2] *= self.is_aloft
@@ -54,28 +57,28 @@ class Steerers:
     def way_to(self, points: Floats) -> Floats:
         return self.levelled(points - self.position)
 
-    def along(self, ways: Floats) -> Floats:
-        """The change that would have it go that way at its speed."""
-        change = of_length(ways, self.speed)
+    def along(self, vectors: Floats) -> Floats:
+        """Returns the change of velocity to go along each vector at the preferred speed."""
+        change = of_length(vectors, self.speed)
         change -= self.velocity
         return change
 
     def others(self, entities: Ints) -> tuple[Floats, Floats, Bools]:
-        """The way to each, its velocity, and whether it is anybody."""
-        everyone = self.call.world.everyone
-        slots = everyone.slots(entities)
-        velocity = self.levelled(everyone.velocity.take(slots, axis=0))
-        return self.way_to(everyone.position.take(slots, axis=0)), velocity, slots != NONE
+        """Returns the vector to each entity, its velocity, and whether it exists."""
+        snapshot = self.call.world.everyone
+        slots = snapshot.slots(entities)
+        velocity = self.levelled(snapshot.velocity.take(slots, axis=0))
+        return self.way_to(snapshot.position.take(slots, axis=0)), velocity, slots != NONE
 
 
-def pattern(registry: Registry, name: str, /, **parameters: str) -> Decorator:
-    """Registers a function of `Steerers` that gives a change of velocity, which the debugger draws."""
+def pattern(registry: Registry, name: str, /, **parameters: str) -> Callable[[_Pattern], _Pattern]:
+    """Registers a function from a `SteeringContext` to a change of velocity, which the debugger draws."""
 
-    def add(steer: Callable[..., Floats]) -> Any:
+    def add(steer: _Pattern) -> _Pattern:
         @wraps(steer)
-        def run(call: Call, *arguments: Any) -> Floats:
-            steerers = Steerers(call)
-            change = steerers.levelled(steer(steerers, *arguments))
+        def run(call: Call, *arguments: object) -> Floats:
+            context = SteeringContext(call)
+            change = context.levelled(steer(context, *arguments))
             call.trace(name, change)
             return change
 
