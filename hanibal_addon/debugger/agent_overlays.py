@@ -21,11 +21,8 @@ def selected_sketches(context: Context) -> list[tuple[Sketch, Colour]]:
     scene = context.scene
     index = index_in_recording(scene, context.view_layer.objects.active)
     with suppress(HanibalError):
-        return (
-            []
-            if index is None
-            else _coloured_overlays(required_recording(scene), index, current_frame(scene))
-        )
+        if index is not None:
+            return _coloured_overlays(required_recording(scene), index, current_frame(scene))
     return []
 
 

@@ -30,9 +30,8 @@ def agents_in(scene: Scene) -> list[Object]:
 def instances_in(scene: Scene) -> Object | None:
     """Returns the object that plays the bake's instances, or None."""
     collection = collections_of(scene).get(ALL_CROWDS)
-    return min(
-        filter(is_crowd, collection.objects if collection else ()), key=lambda obj: obj.name, default=None
-    )
+    crowds = filter(is_crowd, collection.objects if collection else ())
+    return min(crowds, key=lambda obj: obj.name, default=None)
 
 
 def hide_bake(scene: Scene, is_hidden: bool) -> None:

@@ -4,8 +4,6 @@ Pose and presence are those of the nearest whole frame, so that both hold throug
 position, the angles and the scale are interpolated.
 """
 
-from collections.abc import Sequence
-
 import bpy
 from bpy.types import ID, NodeSocket, Object
 
@@ -13,53 +11,47 @@ from ...blender.bake_mark import mark_baked
 from ...blender.crowd_objects import LAYER_KEY, LIGHT_SWITCH
 from ...blender.node_builder import Inputs, Tree
 from ...blender.stubs import mesh_data, not_none
+from . import player_nodes
 from .object_settings import ObjectSettings
-from .player_nodes import (
-    AGENT,
-    FIRST,
-    HEADING,
-    HEIGHT,
-    LAST,
-    PITCH,
-    POSE,
-    ROLL,
-    SCALE,
-    SIZE,
-    START,
-    Crowd,
-    Piece,
-    store_crowd,
-)
+from .player_nodes import AGENT, FIRST, HEADING, HEIGHT, LAST, PITCH, POSE, ROLL, SCALE, SIZE, START
 from .pose_storage import new_pose_source
 
 _ROW = "hanibal_row"
 
 
 def play_crowd(
-    obj: Object, crowd: Crowd, settings: Sequence[ObjectSettings], stand_in: Object, created: list[ID]
+    obj: Object,
+    crowd: player_nodes.Crowd,
+    settings: list[ObjectSettings],
+    stand_in: Object,
+    created: list[ID],
 ) -> None:
     """Makes an object play a crowd, and adds a layer for each further kind of object settings.
 
     `settings` has an entry for each piece. `stand_in` is an object of height 1.
     """
-    store_crowd(obj, crowd)
-    pieces_by_settings: dict[ObjectSettings, list[Piece]] = {}
+    player_nodes.store_crowd(obj, crowd)
+    pieces_by_settings: dict[ObjectSettings, list[player_nodes.Piece]] = {}
     for piece, piece_settings in zip(crowd.pieces, settings, strict=True):
         pieces_by_settings.setdefault(piece_settings, []).append(piece)
-    first, *others = pieces_by_settings.values() or [[]]
-    _add_player_modifier(obj, crowd, first, stand_in, created)
     players = [obj]
-    for pieces in others:
-        created.append(layer := bpy.data.objects.new(f"{obj.name} layer", obj.data))
-        layer.parent, layer[LAYER_KEY] = obj, " ".join(piece.column for piece in pieces)
-        mark_baked(layer)
-        _add_player_modifier(layer, crowd, pieces, None, created)
-        players.append(layer)
+    for index, pieces in enumerate(pieces_by_settings.values() or [[]]):
+        if is_layer := index > 0:
+            created.append(layer := bpy.data.objects.new(f"{obj.name} layer", obj.data))
+            layer.parent, layer[LAYER_KEY] = obj, " ".join(piece.column for piece in pieces)
+            mark_baked(layer)
+            players.append(layer)
+        # For its editor, Blender lists the attributes of every pose at each socket of a modifier's own tree.
+        inner, outer = Tree("Hanibal agents", created), Tree("Hanibal crowd", created)
+        geometry = _instancing_nodes(inner, crowd, pieces, None if is_layer else stand_in, created)
+        outer.put_on(players[-1], inner.as_node_of(outer, geometry))
     for player, piece_settings in zip(players, pieces_by_settings, strict=False):
         piece_settings.apply_to(player)
 
 
-def play_markers(obj: Object, crowd: Crowd, marker: Object, shades: Object, created: list[ID]) -> None:
+def play_markers(
+    obj: Object, crowd: player_nodes.Crowd, marker: Object, shades: Object, created: list[ID]
+) -> None:
     """Makes an object draw `marker` over each agent, in the material given by its row's POSE in `shades`."""
     tree = Tree("Hanibal markers", created)
     points = _agent_point_nodes(tree, crowd)
@@ -67,24 +59,17 @@ def play_markers(obj: Object, crowd: Crowd, marker: Object, shades: Object, crea
     points = tree.store(points, POSE, "INT", shade)
     height = tree.math("MULTIPLY", tree.attribute(SIZE, "FLOAT"), tree.attribute(HEIGHT, "FLOAT"))
     markers = _instance_on_points(tree, points, tree.geometry_of(marker), {"Scale": height})
-    inputs: Inputs = {
-        0: tree.call("GeometryNodeRealizeInstances", {0: markers}),
-        "Material Index": tree.attribute(POSE, "INT"),
-    }
+    mesh = tree.call("GeometryNodeRealizeInstances", {0: markers})
+    inputs: Inputs = {0: mesh, "Material Index": tree.attribute(POSE, "INT")}
     tree.put_on(obj, tree.call("GeometryNodeSetMaterialIndex", inputs))
 
 
-def _add_player_modifier(
-    obj: Object, crowd: Crowd, pieces: list[Piece], stand_in: Object | None, created: list[ID]
-) -> None:
-    """Gives an object the modifier that plays these pieces of a crowd."""
-    # For its editor, Blender lists the attributes of every pose at each socket of a modifier's own tree.
-    inner, outer = Tree("Hanibal agents", created), Tree("Hanibal crowd", created)
-    outer.put_on(obj, inner.as_node_of(outer, _instancing_nodes(inner, crowd, pieces, stand_in, created)))
-
-
 def _instancing_nodes(
-    tree: Tree, crowd: Crowd, pieces: list[Piece], stand_in: Object | None, created: list[ID]
+    tree: Tree,
+    crowd: player_nodes.Crowd,
+    pieces: list[player_nodes.Piece],
+    stand_in: Object | None,
+    created: list[ID],
 ) -> NodeSocket:
     """Adds nodes that instance the pieces, or stand-ins in the viewport, and returns their output."""
     columns = {HEADING: "FLOAT", PITCH: "FLOAT", ROLL: "FLOAT", SIZE: "FLOAT", HEIGHT: "FLOAT", POSE: "INT"}
@@ -106,30 +91,23 @@ def _instancing_nodes(
     stand_ins = _instance_on_points(tree, points, tree.geometry_of(not_none(stand_in)), inputs)
     parts = []
     for piece, is_owner in zip(pieces, owners, strict=True):
-        is_drawn = (
-            tree.compare("GREATER_EQUAL", pose, 0)
-            if piece.double is None
-            else tree.compare("EQUAL", pose, -1 - piece.double)
-        )
+        operation, number = ("GREATER_EQUAL", 0) if piece.double is None else ("EQUAL", -1 - piece.double)
+        is_drawn = tree.compare(operation, pose, number)
         inputs = {"Selection": tree.both(is_owner, is_drawn), "Rotation": rotation}
         inputs |= {"Scale": size, "Pick Instance": True, "Instance Index": pose}
-        parts.append(
-            _instance_on_points(tree, points, tree.geometry_of(new_pose_source(piece.poses, created)), inputs)
-        )
+        poses = tree.geometry_of(new_pose_source(piece.poses, created))
+        parts.append(_instance_on_points(tree, points, poses, inputs))
     if not parts:
         return stand_ins
     # Joining would compare every pose with every other, on each frame.
     full = tree.call("GeometryNodeGeometryToInstance", {0: parts})
     shows_stand_ins = tree.both(tree.call("GeometryNodeIsViewport"), False)
     not_none(shows_stand_ins.node).name = LIGHT_SWITCH
-    return tree.call(
-        "GeometryNodeSwitch",
-        {"Switch": shows_stand_ins, "False": full, "True": stand_ins},
-        input_type="GEOMETRY",
-    )
+    inputs = {"Switch": shows_stand_ins, "False": full, "True": stand_ins}
+    return tree.call("GeometryNodeSwitch", inputs, input_type="GEOMETRY")
 
 
-def _agent_point_nodes(tree: Tree, crowd: Crowd) -> NodeSocket:
+def _agent_point_nodes(tree: Tree, crowd: player_nodes.Crowd) -> NodeSocket:
     """Adds nodes that give a point for each agent on the current frame, and returns their output."""
     time = tree.node("GeometryNodeInputSceneTime").outputs["Frame"]
     time = tree.math("MINIMUM", tree.math("MAXIMUM", time, crowd.frames.start), crowd.frames.stop - 1)
@@ -140,9 +118,8 @@ def _agent_point_nodes(tree: Tree, crowd: Crowd) -> NodeSocket:
     points = tree.call("GeometryNodeMeshToPoints", {0: tree.call("NodeGroupInput"), "Selection": is_alive})
     points = tree.store(points, _ROW, "INT", tree.whole("ADD", start, tree.whole("SUBTRACT", frame, first)))
 
-    other = tree.whole(
-        "MINIMUM", tree.whole("MAXIMUM", tree.math("ADD", frame, tree.math("SIGN", between)), first), last
-    )
+    neighbour = tree.math("ADD", frame, tree.math("SIGN", between))
+    other = tree.whole("MINIMUM", tree.whole("MAXIMUM", neighbour, first), last)
     row = tree.attribute(_ROW, "INT")
     other_row = tree.whole("ADD", start, tree.whole("SUBTRACT", other, first))
     cache, columns = tree.geometry_of(crowd.cache), mesh_data(crowd.cache).attributes
@@ -152,9 +129,8 @@ def _agent_point_nodes(tree: Tree, crowd: Crowd) -> NodeSocket:
         now, then = (tree.sampled(cache, name, kind, index) for index in (row, other_row))
         socket = "VECTOR" if kind == "FLOAT_VECTOR" else kind
         mixed = tree.call("ShaderNodeMix", {"Factor": share, "A": now, "B": then}, data_type=socket)
-        return tree.call(
-            "GeometryNodeSwitch", {0: is_between, "False": now, "True": mixed}, input_type=socket
-        )
+        inputs: Inputs = {0: is_between, "False": now, "True": mixed}
+        return tree.call("GeometryNodeSwitch", inputs, input_type=socket)
 
     for name in (name for name in (HEADING, PITCH, ROLL) if name in columns):
         points = tree.store(points, name, "FLOAT", interpolated(name, "FLOAT"))
@@ -165,9 +141,8 @@ def _agent_point_nodes(tree: Tree, crowd: Crowd) -> NodeSocket:
         points = tree.store(points, SIZE, "FLOAT", size)
     for name in (column.name for column in columns if column.data_type == "FLOAT_COLOR"):
         points = tree.store(points, name, "FLOAT_COLOR", tree.sampled(cache, name, "FLOAT_COLOR", row))
-    return tree.call(
-        "GeometryNodeSetPosition", {0: points, "Position": interpolated("position", "FLOAT_VECTOR")}
-    )
+    position = interpolated("position", "FLOAT_VECTOR")
+    return tree.call("GeometryNodeSetPosition", {0: points, "Position": position})
 
 
 def _instance_on_points(tree: Tree, points: NodeSocket, geometry: NodeSocket, inputs: Inputs) -> NodeSocket:

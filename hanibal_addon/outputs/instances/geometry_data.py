@@ -6,21 +6,18 @@ from typing import Any, TypeGuard
 
 import bpy
 import numpy as np
-from bpy.types import ID, Curves, Key, Material, Mesh, Object, PointCloud
+from bpy.types import ID, Curves, Material, Mesh, PointCloud
 
 from ....sim_core.base.arrays import Array, Floats
 from ...blender.geometry import LAYOUTS, column
 
+_RIGID_TOLERANCE = 1e-3  # of the points' extent
 _BYTES_PER_OBJECT = 12_000  # with its data, and Blender's evaluated copies of both
 
 
 def is_geometry(data: ID | None) -> TypeGuard[Mesh | Curves | PointCloud]:
     """Whether the data is made of points with attributes, unlike a light or a volume."""
     return isinstance(data, Mesh | Curves | PointCloud)
-
-
-def shape_keys_of(obj: Object) -> Key | None:
-    return getattr(obj.data, "shape_keys", None)
 
 
 def lasting_copy(data: ID) -> ID:
@@ -70,6 +67,17 @@ def layout_of(data: ID, materials: tuple[Material | None, ...], generated: Float
         contents["position"] = generated
     sums = frozenset((name, zlib.crc32(values.data)) for name, values in contents.items())
     return len(_attributes(data)["position"].data) if attributes else data.name, materials, sums
+
+
+def rigid_motion(before: Floats, after: Floats) -> Floats | None:
+    """Returns the matrix that rotates and shifts the first points onto the second, or None if none does."""
+    start, end = before.mean(axis=0, dtype=float), after.mean(axis=0, dtype=float)
+    left, _, right = np.linalg.svd((after - end).T @ (before - start))
+    rotation = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+    error = np.abs((before - start) @ rotation.T + end - after).max()
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = rotation, end - rotation @ start
+    return None if error > _RIGID_TOLERANCE * np.ptp(before, axis=0).max() else matrix
 
 
 def bytes_of(data: ID | None) -> int:

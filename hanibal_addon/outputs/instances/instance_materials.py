@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 from bpy.types import ID, Material, Node, NodeTree, ShaderNodeAttribute, ShaderNodeGroup
 
 from ...blender.hidden_data import backstage
-from .material_inputs import new_node, nodes_of, reads_generated, sockets_fed_by
+from ..shader_nodes import new_node, nodes_of, reads_generated, sockets_fed_by
 
 GENERATED = "hanibal_generated"
 

@@ -6,10 +6,9 @@ from bpy.types import ID, Curves, Object, ParticleSettings, ParticleSystem, Part
 
 from ....sim_core.base.arrays import Floats, Ints
 from ...blender.stubs import mesh_data
-from .geometry_data import write_attribute
+from ..shader_nodes import inputs_read_by
+from .geometry_data import rigid_motion, write_attribute
 from .instance_materials import GENERATED
-from .material_inputs import inputs_read_by
-from .rigid_fit import rigid_motion
 
 _PROBED_STRANDS = 100
 
@@ -44,9 +43,8 @@ class ParticleHair:
         strands = range(parents, parents + children) if children else range(parents)
         if not strands:
             return None, matrix
-        probed = _strand_points(evaluated, system, strands[:: 1 + len(strands) // _PROBED_STRANDS]).reshape(
-            -1, 3
-        )
+        some_strands = strands[:: 1 + len(strands) // _PROBED_STRANDS]
+        probed = _strand_points(evaluated, system, some_strands).reshape(-1, 3)
         may_reuse = self._may_move_rigidly and probed.shape == self._probed.shape
         if may_reuse and (motion := rigid_motion(self._probed, probed)) is not None:
             return self._curves, matrix @ motion

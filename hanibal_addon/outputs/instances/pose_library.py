@@ -1,12 +1,11 @@
 """Builds a character's pose library: what its parts draw, in the poses that its instances need."""
 
 from collections import defaultdict
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
-import bpy
 import numpy as np
-from bpy.types import ID, FCurve, Object, Scene
+from bpy.types import FCurve, Object, Scene
 
 from ....sim_core.animation.instancing.pose_blends import Poses
 from ....sim_core.animation.instancing.pose_clustering import choose_library, landmarks_among, samples_for
@@ -19,11 +18,12 @@ from ...blender.fcurves import write_keys
 from ...blender.geometry import may_draw
 from ...blender.units import frames_per_second
 from ...characters.agent_template import Playable, Puppet
+from ...characters.posing.curve_mapping import shape_keys_of
 from ...properties.output import USUAL_POSE_MEMORY
-from .geometry_data import shape_keys_of
+from ..temporary_data import temporary_data
 from .instance_materials import InstanceMaterials
-from .object_settings import ObjectSettings
 from .pose_scene import Collectors, PoseScene, open_pose_scene
+from .shape_collector import PosedPiece
 
 # Blender compares each pose of a piece with every other, on each frame.
 _MAX_POSES, _MIN_POSES = 1600, 12
@@ -32,29 +32,16 @@ _SHAPE_KEY_FACTOR = 3
 _TRIAL_POSES = 6
 
 
-class LibraryContext(NamedTuple):
-    scene: Scene
-    materials: InstanceMaterials
-    created: list[ID]
-
-
 class PoseRequest(NamedTuple):
     """The poses that one character's instances take, and the memory that its library may use."""
 
+    character: str
     poses: Poses
     counts: Ints  # how many rows of the cache take each pose
     shape_keys: dict[str, Floats]  # the value in each pose, of each shape key that a look drives
     clip_names: Sequence[str]
     budget: float  # bytes, for this character
     pose_memory: float  # bytes, for all characters
-
-
-class PosedPiece(NamedTuple):
-    """Something that a group of parts draws, in every pose."""
-
-    group: int
-    poses: bpy.types.Collection  # see pose_storage.py
-    settings: ObjectSettings
 
 
 def part_groups(template: Puppet) -> list[list[int]]:
@@ -67,33 +54,35 @@ def part_groups(template: Puppet) -> list[list[int]]:
     return list(groups.values())
 
 
-def capture_still_pose(parts: list[Object], context: LibraryContext) -> list[PosedPiece]:
+def capture_still_pose(parts: list[Object], scene: Scene, materials: InstanceMaterials) -> list[PosedPiece]:
     """Captures the parts that render in the one pose that they have."""
     collectors: Collectors = {}
     shown = [index for index, part in enumerate(parts) if _renders(part)]
-    with open_pose_scene(parts, [shown], context.scene, context.materials) as scratch:
-        scratch.collect(0, collectors, context.created)
+    with open_pose_scene(parts, [shown], scene, materials) as scratch:
+        scratch.collect(0, collectors, materials.created)
     return _finish_pieces(collectors, 1)
 
 
 def build_pose_library(
-    name: str, template: Puppet, groups: list[list[int]], request: PoseRequest, context: LibraryContext
+    template: Puppet,
+    groups: list[list[int]],
+    request: PoseRequest,
+    scene: Scene,
+    materials: InstanceMaterials,
 ) -> Generator[float, None, tuple[list[PosedPiece], Ints]]:
     """Chooses and captures the library's poses, yielding its progress.
 
     Returns what the groups of parts draw, and which of the library's poses stands for each requested one.
     """
-    idle, fps = len(request.clip_names), frames_per_second(context.scene)
+    name, idle, fps = request.character, len(request.clip_names), frames_per_second(scene)
     names = dict(enumerate(request.clip_names))
     clips = {index: template.clips[clip] for index, clip in names.items() if clip in template.clips}
     if template.clips:
         clips[idle] = next(iter(template.clips.values()))
-    gestures = {index: template.gestures.get(clip) for index, clip in names.items()}
+    gestures = {index: template.gestures[clip] for index, clip in names.items() if clip in template.gestures}
     samples = samples_for(request.poses, {index: clip.frames / fps for index, clip in clips.items()}, idle)
     collectors: Collectors = {}
-    with open_pose_scene(
-        [*template.parts, template.top], groups, context.scene, context.materials
-    ) as scratch:
+    with open_pose_scene([*template.parts, template.top], groups, scene, materials) as scratch:
 
         def key(chosen: Ints) -> None:
             _key_poses(scratch.parts, request.poses.where(chosen), clips, gestures, idle)
@@ -109,23 +98,18 @@ def build_pose_library(
                 f'Character "{name}" takes {size / 1e6:.2g} MB a pose, and its share of the Pose Memory '
                 f"holds fewer than {_MIN_POSES}. Raise that under Output, or use a lighter mesh."
             )
-        library = choose_library(
-            request.poses, _shape_key_fractions(request), request.counts, samples, landmarks, max_poses
-        )
+        fractions = _shape_key_fractions(request)
+        library = choose_library(request.poses, fractions, request.counts, samples, landmarks, max_poses)
         key(library.chosen)
         for number in range(len(library.chosen)):
-            scratch.collect(number, collectors, context.created)
+            scratch.collect(number, collectors, materials.created)
             yield number / len(library.chosen)
     return _finish_pieces(collectors, len(library.chosen)), library.nearest
 
 
 def _finish_pieces(collectors: Collectors, count: int) -> list[PosedPiece]:
     """Completes the collectors with so many poses, and returns their pieces in the order of their groups."""
-    for _, collector in collectors.values():
-        collector.finish(count)
-    pieces = (
-        PosedPiece(group, collector.poses, collector.settings) for group, collector in collectors.values()
-    )
+    pieces = [collector.finish(group, count) for group, collector in collectors.values()]
     return sorted(pieces, key=lambda piece: piece.group)
 
 
@@ -144,10 +128,10 @@ def _sufficient_pose_count(request: PoseRequest) -> int:
     clips, gestures = (
         len(np.setdiff1d(played, NONE)) for played in (np.append(poses.clip, poses.old_clip), poses.gesture)
     )
-    ample = np.clip(clips * _POSES_PER_CLIP + gestures * _POSES_PER_GESTURE, *_SUFFICIENT_POSES)
-    ample *= _SHAPE_KEY_FACTOR if request.shape_keys else 1
+    count = np.clip(clips * _POSES_PER_CLIP + gestures * _POSES_PER_GESTURE, *_SUFFICIENT_POSES)
+    count *= _SHAPE_KEY_FACTOR if request.shape_keys else 1
     generosity = max(request.pose_memory / (USUAL_POSE_MEMORY * 1e6), 1)
-    return min(int(ample * generosity), _MAX_POSES)
+    return min(int(count * generosity), _MAX_POSES)
 
 
 def _renders(part: Object) -> bool:
@@ -155,11 +139,7 @@ def _renders(part: Object) -> bool:
 
 
 def _key_poses(
-    parts: list[Object],
-    poses: Poses,
-    clips: dict[int, Playable],
-    gestures: Mapping[int, Playable | None],
-    idle: int,
+    parts: list[Object], poses: Poses, clips: dict[int, Playable], gestures: dict[int, Playable], idle: int
 ) -> None:
     """Replaces the parts' NLA tracks by ones that show pose N on frame N, layered as on a rig."""
     if not clips:
@@ -169,7 +149,7 @@ def _key_poses(
         while tracks:
             tracks.remove(tracks[0])
     idle_clips = np.full(len(poses.clip), idle)
-    layers: list[tuple[Mapping[int, Playable | None], Ints, Floats, Floats]] = [
+    layers = [
         (clips, poses.old_clip, poses.old_time, np.where(poses.clip == NONE, 1 - poses.weight, 1)),
         (clips, poses.clip, poses.time, poses.weight),
         (clips, idle_clips, 0 * poses.time, poses.restraint),
@@ -225,14 +205,8 @@ def _bytes_per_pose(scratch: PoseScene, count: int) -> int:
     The first does not count, since it holds all that never changes.
     """
     collectors: Collectors = {}
-    trial: list[ID] = []
-    try:
+    with temporary_data() as trial:
         for number in range(count):
             scratch.collect(number, collectors, trial)
-    finally:
-        bpy.data.batch_remove(trial)
-    later = (
-        [size for pose, size in collector.bytes_by_pose.items() if pose]
-        for _, collector in collectors.values()
-    )
-    return max(sum(max(sizes, default=0) for sizes in later), 1)
+    by_pose = (collector.bytes_by_pose | {0: 0} for _, collector in collectors.values())
+    return max(sum(max(sizes.values()) for sizes in by_pose), 1)

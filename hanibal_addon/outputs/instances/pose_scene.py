@@ -19,19 +19,20 @@ from ...blender.hidden_data import backstage, new_object
 from ...blender.node_builder import Tree
 from ...blender.stubs import mesh_data, not_none
 from ...characters.posing.copier import Copier, clear_clips
+from ...characters.posing.curve_mapping import shape_keys_of
 from ...evaluation.render_scene import render_bench
 from ...evaluation.scratch_scene import Workbench
-from .geometry_data import points_of, shape_keys_of
+from ..shader_nodes import inputs_read_by
+from ..temporary_data import temporary_data
+from .geometry_data import points_of
 from .instance_materials import InstanceMaterials
-from .material_inputs import inputs_read_by
 from .posed_materials import PosedMaterials
 from .rendered_geometry import RenderedItem, RenderReader
 from .shape_collector import JoinSettings, ShapeCollector, settings_for
 
 Collectors = dict[Hashable, tuple[int, ShapeCollector]]  # by element, each with the number of its group
-_JoinPlan = dict[
-    Object, tuple[int, JoinSettings | None]
-]  # for each join and each part that is in none, its group
+_Joins = dict[Object, JoinSettings | None]  # None for a part that stays apart
+_JoinPlan = dict[Object, tuple[int, JoinSettings | None]]  # the same, with the number of each one's group
 
 
 class PoseScene:
@@ -47,12 +48,8 @@ class PoseScene:
     ) -> None:
         self.parts, self.temporary = parts, temporary
         self._posed = PosedMaterials(scratch, set(temporary), materials.created)
-        self._scratch, self._reader, self._plan, self._materials = (
-            scratch,
-            RenderReader(scratch),
-            plan,
-            materials,
-        )
+        self._scratch, self._reader = scratch, RenderReader(scratch)
+        self._plan, self._materials = plan, materials
 
     def landmarks(self, pose: int) -> Floats:
         """Returns the points of the character in a pose. Of an element's instances, only the first counts."""
@@ -83,8 +80,7 @@ def open_pose_scene(
 
     `groups` holds indices into `originals`. Only parts of one group are joined.
     """
-    temporary: list[ID] = []
-    try:
+    with temporary_data() as temporary:
         parts = Copier(originals).copy(temporary)
         for part in parts:
             _prepare_part(part, temporary)
@@ -100,13 +96,9 @@ def open_pose_scene(
             plan |= {obj: (number, join) for obj, join in objects.items()}
         with render_bench(scene, dict.fromkeys([*parts, *plan])) as scratch:
             yield PoseScene(scratch, parts, plan, materials, temporary)
-    finally:
-        bpy.data.batch_remove(temporary)
 
 
-def _join_parts(
-    parts: dict[Object, JoinSettings | None], temporary: list[ID]
-) -> dict[Object, JoinSettings | None]:
+def _join_parts(parts: _Joins, temporary: list[ID]) -> _Joins:
     """Returns the parts that stay apart, and a new object for each set of parts that can be one mesh."""
     joins: list[tuple[JoinSettings, list[Object]]] = []
     for part, joined in ((part, joined) for part, joined in parts.items() if joined):
@@ -116,9 +108,7 @@ def _join_parts(
                 break
         else:
             joins.append((joined, [part]))
-    objects: dict[Object, JoinSettings | None] = {
-        part: None for part, joined in parts.items() if joined is None
-    }
+    objects: _Joins = {part: None for part, joined in parts.items() if joined is None}
     for joined, members in joins:
         # A prop by itself is stored once, with its transform in each pose.
         if len(members) == 1 and _is_rigid(members[0]):
@@ -154,17 +144,13 @@ def _prepare_part(part: Object, temporary: list[ID]) -> None:
 
 
 def _join_settings(drawn: Sequence[RenderedItem], materials: InstanceMaterials) -> JoinSettings | None:
-    """Returns the settings that a join must have for the part that draws these, or None if it must stay
-    apart.
-    """
+    """Returns the settings of a join that holds the part that draws these, or None if it must stay apart."""
     part = drawn[0].part
     if part.instance_type in ("VERTS", "FACES") or part.particle_systems:
         return None
     if any(item.data.id_type != "MESH" for item in drawn):
         return None
-    distinct = [
-        (item, cast(Mesh, item.data)) for item in {(item.source, item.data): item for item in drawn}.values()
-    ]
+    distinct = {(item.source, item.data): (item, cast(Mesh, item.data)) for item in drawn}.values()
     inputs = inputs_read_by(material for item, _ in distinct for material in item.materials)
     instanced = [item for item in drawn if not item.is_own]
     # Only realizing keeps the attributes that geometry nodes have given to instances.
@@ -178,18 +164,13 @@ def _join_settings(drawn: Sequence[RenderedItem], materials: InstanceMaterials) 
         or (np.linalg.det([item.matrix for item in drawn]) < 0).any()
     ):
         return None
-    joined, *others = (
-        JoinSettings(
-            settings_for(item, materials),
-            next((layer.name for layer in mesh.uv_layers if layer.active_render), None),
-            mesh.color_attributes.default_color_name or None,
-        )
-        for item, mesh in distinct
-    )
-    for other in others:
-        if (both := _merge_settings(joined, other)) is None:
-            return None
-        joined = both
+    joined: JoinSettings | None = None
+    for item, mesh in distinct:
+        uv_map = next((layer.name for layer in mesh.uv_layers if layer.active_render), None)
+        colours = mesh.color_attributes.default_color_name or None
+        settings = JoinSettings(settings_for(item, materials), uv_map, colours)
+        if (joined := _merge_settings(joined or settings, settings)) is None:
+            break
     return joined
 
 

@@ -7,19 +7,20 @@ from collections.abc import Collection, Hashable
 from typing import Any, cast
 
 import numpy as np
-from bpy.types import ID, NodeTree, ShaderNodeGroup, ShaderNodeTexCoord
+from bpy.types import ID, FCurve, NodeTree, ShaderNodeGroup, ShaderNodeTexCoord
 from mathutils import Matrix
 
 from ....sim_core.base.arrays import Floats
 from ...blender.bake_mark import is_baked
 from ...blender.hidden_data import backstage
+from ...blender.keyframes import driver_curves
 from ...blender.stubs import not_none
 from ...evaluation.scratch_scene import Workbench
+from ..shader_nodes import new_node, node_tree_of, nodes_of, sockets_fed_by
 from .instance_materials import NodeOwner
-from .material_inputs import new_node, node_tree_of, nodes_of, sockets_fed_by
 from .rendered_geometry import RenderedItem
 
-_VALUE_DIGITS, _MATRIX_DIGITS = 2, 3
+_DIGITS, _MATRIX_DIGITS = 2, 3
 
 
 class PosedMaterials:
@@ -40,10 +41,9 @@ class PosedMaterials:
         if owner is None or not is_baked(owner):
             return owner
         evaluated = not_none(node_tree_of(owner.evaluated_get(self._scratch.depsgraph)))
-        values = {
-            path: np.round(np.array(evaluated.path_resolve(path), float), _VALUE_DIGITS)
-            for path in self._driven_paths(node_tree_of(owner))
-        }
+        drivers = driver_curves(not_none(node_tree_of(owner)))
+        paths = (curve.data_path for curve in drivers if self._reads_character(curve))
+        values = {path: np.round(np.array(evaluated.path_resolve(path), float), _DIGITS) for path in paths}
         nodes = nodes_of(owner)
         group_nodes = (node for node in nodes if isinstance(node, ShaderNodeGroup))
         groups = {node.name: self._frozen(node.node_tree, drawn) for node in group_nodes}
@@ -66,18 +66,10 @@ class PosedMaterials:
                 _freeze_coordinates(cast(ShaderNodeTexCoord, tree.nodes[name]), Matrix(matrix.tolist()))
         return cast(NodeOwner, self._copies[key])
 
-    def _driven_paths(self, tree: NodeTree | None) -> list[str]:
-        """Returns the paths of the tree's properties whose drivers read the character."""
-        return [
-            curve.data_path
-            for curve in (tree.animation_data.drivers if tree and tree.animation_data else ())
-            if curve.is_valid
-            and any(
-                target.id in self._character_data
-                for variable in not_none(curve.driver).variables
-                for target in variable.targets
-            )
-        ]
+    def _reads_character(self, curve: FCurve) -> bool:
+        """Whether a driver is valid, and has a variable that reads the character."""
+        targets = (target for variable in not_none(curve.driver).variables for target in variable.targets)
+        return curve.is_valid and any(target.id in self._character_data for target in targets)
 
 
 def _freeze_property(tree: NodeTree, path: str, value: Floats) -> None:

@@ -11,21 +11,13 @@ from bpy.types import ID, Curves, Material, Mesh, Object
 from ....sim_core.base.arrays import Floats
 from ...blender.hidden_data import backstage, new_object, set_column
 from ...blender.stubs import mesh_data
-from .geometry_data import (
-    bytes_of,
-    generated_of,
-    is_geometry,
-    lasting_copy,
-    layout_of,
-    points_of,
-    write_attribute,
-)
+from ..shader_nodes import ShaderInputs, inputs_read_by
+from . import geometry_data
+from .geometry_data import bytes_of, generated_of, is_geometry, layout_of, points_of, rigid_motion
 from .instance_materials import GENERATED, InstanceMaterials
-from .material_inputs import ShaderInputs, inputs_read_by
 from .object_settings import ObjectSettings, object_settings
 from .pose_storage import Placement, store_folded, store_placements
 from .rendered_geometry import RenderedItem
-from .rigid_fit import rigid_motion
 
 _EDIT_MODE_ATTRIBUTES = (".select_", ".hide_", ".vs.", ".es.", ".pn.", ".uv_select_")
 _BYTES_PER_PLACEMENT = 150
@@ -37,6 +29,14 @@ class JoinSettings(NamedTuple):
     settings: ObjectSettings
     uv_map: str | None  # the one that renders
     colours: str | None  # the colour attribute that renders
+
+
+class PosedPiece(NamedTuple):
+    """Something that a group of parts draws, in every pose."""
+
+    group: int
+    poses: bpy.types.Collection  # see pose_storage.py
+    settings: ObjectSettings
 
 
 def settings_for(drawn: RenderedItem, materials: InstanceMaterials) -> ObjectSettings:
@@ -76,20 +76,20 @@ class ShapeCollector:
             number, motion = shapes[item.data]
             self._placements.append(Placement(pose, number, item.matrix @ motion))
 
-    def finish(self, count: int) -> None:
-        """Completes `poses`, as pose_storage.py describes it, with so many poses."""
+    def finish(self, group: int, count: int) -> PosedPiece:
+        """Completes the collection with so many poses, and returns it as a piece of this group of parts."""
         if self._folded:
             store_folded(self.poses, self._folded, self._created)
         store_placements(self.poses, self._placements, count, self._created)
+        return PosedPiece(group, self.poses, self.settings)
 
     def _shape_for(self, drawn: RenderedItem, pose: int) -> tuple[int, Floats]:
         """Returns the number of a matching shape, stored now if new, and the matrix that positions it."""
         if drawn.materials not in self._inputs:
             self._inputs[drawn.materials] = inputs_read_by(drawn.materials)
         inputs, data = self._inputs[drawn.materials], drawn.data
-        generated = (
-            generated_of(data) if inputs.generated and isinstance(data, Mesh) and not self._joined else None
-        )
+        needs_generated = inputs.generated and not self._joined
+        generated = generated_of(data) if needs_generated and isinstance(data, Mesh) else None
         layout = layout_of(data, drawn.materials, generated)
         points = points_of(data)
         key = layout, zlib.crc32(points.data)
@@ -107,7 +107,7 @@ class ShapeCollector:
             self._folded.append(points)
         else:
             self._unfold()
-            self._store_shape(drawn, inputs, generated, number)
+            self._store_shape(drawn, generated, number)
         self.bytes_by_pose[pose] += bytes_of(data)
         return number, np.eye(4)
 
@@ -125,11 +125,9 @@ class ShapeCollector:
         self.poses.objects.link(shape)
         return shape
 
-    def _store_shape(
-        self, drawn: RenderedItem, inputs: ShaderInputs, generated: Floats | None, number: int
-    ) -> None:
+    def _store_shape(self, drawn: RenderedItem, generated: Floats | None, number: int) -> None:
         """Adds a copy of the rendered data to the collection, with materials that suit instances."""
-        data = lasting_copy(drawn.data)
+        data = geometry_data.lasting_copy(drawn.data)
         data.id_properties_clear()
         data.animation_data_clear()
         backstage(data, self._created).name = ".Hanibal pose"
@@ -143,7 +141,8 @@ class ShapeCollector:
         if isinstance(data, Curves):
             data.surface = None
         if is_geometry(data):
-            stored = {GENERATED, *(inputs.instancer if self._joined else ())} & set(data.attributes.keys())
+            realized = self._inputs[drawn.materials].instancer if self._joined else ()
+            stored = {GENERATED, *realized} & set(data.attributes.keys())
         for slot, material in enumerate(drawn.materials):
             slots = cast(Mesh, data).materials  # Only a light has none, and it draws no materials.
             if slot == len(slots):
@@ -155,14 +154,11 @@ class ShapeCollector:
         mesh = mesh_data(shape)
         # Blender looks through every attribute of every pose on each frame.
         shape.vertex_groups.clear()
-        for name in [
-            attribute.name
-            for attribute in mesh.attributes
-            if attribute.name.startswith(_EDIT_MODE_ATTRIBUTES)
-        ]:
-            mesh.attributes.remove(mesh.attributes[name])
+        for name in [attribute.name for attribute in mesh.attributes]:
+            if name.startswith(_EDIT_MODE_ATTRIBUTES):
+                mesh.attributes.remove(mesh.attributes[name])
         if generated is not None:
-            write_attribute(mesh, GENERATED, "FLOAT_VECTOR", "POINT", generated)
+            geometry_data.write_attribute(mesh, GENERATED, "FLOAT_VECTOR", "POINT", generated)
         if self._joined and (layer := mesh.uv_layers.get(self._joined.uv_map or "")):
             layer.active_render = True
         if self._joined and self._joined.colours:

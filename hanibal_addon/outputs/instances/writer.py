@@ -22,24 +22,19 @@ from ...blender.progress import Progress, labelled
 from ...blender.stubs import mesh_data
 from ...blender.units import metres_per_unit
 from ...characters.agent_template import Puppet
+from ...characters.posing.curve_mapping import shape_keys_of
 from ...characters.stand_in import HEIGHT, make_stand_in
 from ...characters.variation import RANDOM_ATTRIBUTE, Look
 from ...exchange.read.scene import Shot
+from ..temporary_data import temporary_data
 from . import player_nodes
 from .cache_player_nodes import play_crowd
-from .geometry_data import shape_keys_of
 from .instance_cache_file import move_to_cache_file
 from .instance_materials import InstanceMaterials
 from .object_settings import ObjectSettings
-from .player_nodes import AGENT, FIRST, HEADING, LAST, PITCH, POSE, ROLL, SCALE, SIZE, START, Crowd, Piece
-from .pose_library import (
-    LibraryContext,
-    PosedPiece,
-    PoseRequest,
-    build_pose_library,
-    capture_still_pose,
-    part_groups,
-)
+from .player_nodes import AGENT, FIRST, HEADING, LAST, PITCH, POSE, ROLL, SCALE, SIZE, START
+from .pose_library import PoseRequest, build_pose_library, capture_still_pose, part_groups
+from .shape_collector import PosedPiece
 
 _LIVES_PER_STEP = 256
 _SHAPE_KEY_STEPS = 64
@@ -47,8 +42,7 @@ _STILL_POSE = Poses._make(np.array([value]) for value in (NONE, 0.0, NONE, 0.0, 
 
 
 class Instances:
-    """Builds the instance cache of a recording: call `add_characters` if meshes are wanted, and then
-    `finish`.
+    """Builds a recording's instance cache. Call `add_characters` if meshes are wanted, and then `finish`.
 
     All new data is added to `created` at once, so that a cancelled bake can be removed.
     """
@@ -61,7 +55,7 @@ class Instances:
         self._character = recording.character[lives.agent]
         self._templates = dict(enumerate(shot.puppets[name] for name in recording.character_names))
         heights = [*(character.height or HEIGHT for character in shot.scene.characters.values()), HEIGHT]
-        self._life_columns: dict[str, Array] = {
+        self._per_life: dict[str, Array] = {
             # Motion blur follows an instance by this.
             "id": np.arange(len(lives.agent)),
             AGENT: lives.agent.astype(np.int32),
@@ -71,32 +65,28 @@ class Instances:
             SIZE: recording.size[lives.agent],
             player_nodes.HEIGHT: np.array(heights)[self._character] / metres_per_unit(scene),
         }
-        self._row_columns: dict[str, Array] = {HEADING: rows_of(recording, lives, "heading")}
-        self._pieces: list[Piece] = []
+        self._per_row: dict[str, Array] = {HEADING: rows_of(recording, lives, "heading")}
+        colours = {name for template in self._templates.values() for name in _colour_attributes(template)}
+        self._materials = InstanceMaterials({RANDOM_ATTRIBUTE, *colours}, created)
+        self._pieces: list[player_nodes.Piece] = []
         self._settings: list[ObjectSettings] = []  # of each piece
         self._has_bodies = recording.storage.has_channel("aloft")
 
     def dress(self, is_instance: Bools, budget: float) -> Generator[Progress, None, None]:
-        """Gives these agents their characters' meshes, within `budget` bytes. Without this, all are stand-
-        ins.
-        """
+        """Gives these agents their characters' meshes, within `budget` bytes, in place of stand-ins."""
         is_shown = is_instance[self.lives.agent]
         yield from labelled("Following the ground", self._follow_terrain(is_shown))
-        colours = {name for template in self._templates.values() for name in _colour_attributes(template)}
-        context = LibraryContext(
-            self._scene, InstanceMaterials({RANDOM_ATTRIBUTE, *colours}, self._created), self._created
-        )
-        self._row_columns[POSE] = np.zeros(len(self.position), np.int32)
+        self._per_row[POSE] = np.zeros(len(self.position), np.int32)
         characters = np.unique(self._character[is_shown]).tolist()
         playing = self._playing() if set(characters) - {NONE} else None
         for character in characters:
             selected = is_shown & (self._character == character)
             if character == NONE or playing is None:
-                self._add_stand_ins(selected, context)
+                self._add_stand_ins(selected)
                 continue
             budgets = budget / len(set(characters) - {NONE}), budget
             label = f"Posing {self._recording.character_names[character]}"
-            yield from labelled(label, self._add_character(character, selected, playing, budgets, context))
+            yield from labelled(label, self._add_character(character, selected, playing, budgets))
         del playing
         for character in set(characters) - {NONE}:
             self._add_looks(self._templates[character], is_shown & (self._character == character))
@@ -107,21 +97,20 @@ class Instances:
         if self._has_bodies:
             self._add_body_tilt()
         lives = new_table("Hanibal lives", len(self.lives.agent), created)
-        for column, values in self._life_columns.items():
-            if column not in self._row_columns:
+        for column, values in self._per_life.items():
+            if column not in self._per_row:
                 set_column(lives, column, values)
         cache = new_table("Hanibal cache", len(self.position), created)
         set_column(cache, "position", self.position if units == 1 else self.position * np.float32(units))
         self.position = self.position[:0].copy()
-        while self._row_columns:
-            set_column(cache, *self._row_columns.popitem())
-        holder = new_object(
-            "Hanibal cache", move_to_cache_file(cache, folder, created) if folder else cache, created
-        )
+        while self._per_row:
+            set_column(cache, *self._per_row.popitem())
+        cache = move_to_cache_file(cache, folder, created) if folder else cache
+        holder = new_object("Hanibal cache", cache, created)
         created.append(obj := bpy.data.objects.new(name, lives))
         obj.location = (self.center * units).tolist()
         first = self._recording.first_frame
-        crowd = Crowd(holder, range(first, first + self._shot.scene.frames), self._pieces)
+        crowd = player_nodes.Crowd(holder, range(first, first + self._shot.scene.frames), self._pieces)
         play_crowd(obj, crowd, self._settings, self._stand_in_of_height_one(), created)
         return obj
 
@@ -140,8 +129,8 @@ class Instances:
         for life in np.flatnonzero(is_shown).tolist():
             rows = slice(self.lives.start[life], self.lives.start[life] + self.lives.length[life])
             wheelbase = wheelbases.get(self._character[life])
-            wheelbase = None if wheelbase is None else wheelbase * self._life_columns[SIZE][life]
-            heading, position = self._row_columns[HEADING][rows], self.position[rows] + self.center
+            wheelbase = None if wheelbase is None else wheelbase * self._per_life[SIZE][life]
+            heading, position = self._per_row[HEADING][rows], self.position[rows] + self.center
             heights, pitch[rows] = ride(
                 terrain, position, heading, aloft[rows], wheelbase, self._recording.fps
             )
@@ -149,16 +138,16 @@ class Instances:
             if life % _LIVES_PER_STEP == 0:
                 yield life / len(is_shown)
         if pitch.any():
-            self._row_columns[PITCH] = pitch
+            self._per_row[PITCH] = pitch
 
     def _add_body_tilt(self) -> None:
         """Adds the recorded pitch and roll of flying and swimming bodies, and the shift that they cause."""
         pitch, roll = (rows_of(self._recording, self.lives, channel) for channel in ("pitch", "roll"))
-        heights = self._life_columns[player_nodes.HEIGHT] * metres_per_unit(self._scene)
-        heights = np.repeat((heights * self._life_columns[SIZE]).astype(np.float32), self.lives.length)
-        self.position += swing(self._row_columns[HEADING], pitch, roll, heights)
-        self._row_columns[PITCH] = self._row_columns.get(PITCH, 0) + pitch
-        self._row_columns[ROLL] = roll
+        heights = self._per_life[player_nodes.HEIGHT] * metres_per_unit(self._scene)
+        heights = np.repeat((heights * self._per_life[SIZE]).astype(np.float32), self.lives.length)
+        self.position += swing(self._per_row[HEADING], pitch, roll, heights)
+        self._per_row[PITCH] = self._per_row.get(PITCH, 0) + pitch
+        self._per_row[ROLL] = roll
 
     def _playing(self) -> Playing:
         """Returns the position, clip, gesture and their phases for each row of the cache."""
@@ -171,42 +160,29 @@ class Instances:
     def _add_piece(self, piece: PosedPiece, owners: Bools, double: int | None = None) -> None:
         """Adds a piece to the crowd, for the lives in the mask `owners`."""
         column = f"hanibal_piece_{len(self._pieces):03}"
-        self._life_columns[column] = owners
-        self._pieces.append(Piece(column, piece.poses, double))
+        self._per_life[column] = owners
+        self._pieces.append(player_nodes.Piece(column, piece.poses, double))
         self._settings.append(piece.settings)
 
-    def _add_stand_ins(self, selected: Bools, context: LibraryContext) -> None:
-        temporary: list[ID] = []
-        try:
+    def _add_stand_ins(self, selected: Bools) -> None:
+        with temporary_data() as temporary:
             parts = make_stand_in(self._scene, temporary, temporary).parts
-            self._add_piece(capture_still_pose(parts, context)[0], selected)
-        finally:
-            bpy.data.batch_remove(temporary)
+            self._add_piece(capture_still_pose(parts, self._scene, self._materials)[0], selected)
 
     def _stand_in_of_height_one(self) -> Object:
-        temporary: list[ID] = []
-        mesh = backstage(mesh_data(make_stand_in(self._scene, temporary, []).parts[0]), self._created)
-        bpy.data.batch_remove(temporary)
+        with temporary_data() as temporary:
+            mesh = backstage(mesh_data(make_stand_in(self._scene, temporary, []).parts[0]), self._created)
         mesh.transform(Matrix.Scale(metres_per_unit(self._scene) / HEIGHT, 4))
         return new_object("Hanibal stand-in", mesh, self._created)
 
     def _add_character(
-        self,
-        index: int,
-        selected: Bools,
-        playing: Playing,
-        budgets: tuple[float, float],
-        context: LibraryContext,
+        self, index: int, selected: Bools, playing: Playing, budgets: tuple[float, float]
     ) -> Generator[float, None, None]:
         """Builds a character's pose library, and gives each row of its lives a pose or a double."""
-        recording, template, pose = self._recording, self._templates[index], self._row_columns[POSE]
+        recording, template, pose = self._recording, self._templates[index], self._per_row[POSE]
         name, lives = recording.character_names[index], self.lives.where(selected)
         left_out = template.variety.left_out(self._look_keys[lives.agent])
-        has_group = {
-            tuple(group): np.array([group[0] not in absent for absent in left_out])
-            for group in part_groups(template)
-        }
-        groups = [list(group) for group, owners in has_group.items() if owners.any()]
+        groups = [group for group in part_groups(template) if any(group[0] not in gone for gone in left_out)]
         if template.clips:
             character, sizes = self._shot.scene.characters[name], recording.size[lives.agent]
             clips = list(map(character.clips.get, recording.clip_names))
@@ -215,15 +191,16 @@ class Instances:
             )
         else:
             taken, counts = _STILL_POSE, np.array([lives.length.sum()])
-        request = PoseRequest(
-            *self._with_shape_keys(template, selected, taken, counts), recording.clip_names, *budgets
+        taken, counts, shape_keys = self._with_shape_keys(template, selected, taken, counts)
+        request = PoseRequest(name, taken, counts, shape_keys, recording.clip_names, *budgets)
+        library, nearest = yield from build_pose_library(
+            template, groups, request, self._scene, self._materials
         )
-        library, nearest = yield from build_pose_library(name, template, groups, request, context)
         rows = self._row_mask(selected)
         pose[rows] = nearest[pose[rows]]
         for piece in library:
             owners = selected.copy()
-            owners[selected] = has_group[tuple(groups[piece.group])]
+            owners[selected] = [groups[piece.group][0] not in gone for gone in left_out]
             self._add_piece(piece, owners)
         if template.variety.doubles:
             states = rows_of(recording, self.lives, "state").astype(np.int32)
@@ -231,14 +208,16 @@ class Instances:
             rows = self._row_mask(selected) & (shown != NONE)
             pose[rows] = -1 - shown[rows]
             for double in np.unique(shown[rows]).tolist():
-                for piece in capture_still_pose(template.variety.doubles[double].parts, context):
+                for piece in capture_still_pose(
+                    template.variety.doubles[double].parts, self._scene, self._materials
+                ):
                     self._add_piece(piece, selected, double)
 
     def _with_shape_keys(
         self, template: Puppet, selected: Bools, taken: Poses, counts: Ints
     ) -> tuple[Poses, Ints, dict[str, Floats]]:
         """Splits each pose by the values that looks give to shape keys, and renumbers the rows to match."""
-        own_rows, pose, by_row = self._row_mask(selected), self._row_columns[POSE], dict[str, Floats]()
+        own_rows, pose, by_row = self._row_mask(selected), self._per_row[POSE], dict[str, Floats]()
         for look in (look for look in template.variety.looks if look.target == "SHAPE_KEY"):
             rows, values = self._driven_values(look, selected)
             if rows.any():
@@ -248,14 +227,10 @@ class Instances:
             return taken, counts, {}
         numbers = pose[own_rows].astype(np.int64)
         for key_values in by_row.values():
-            steps = np.rint(
-                (key_values - key_values.min()) / max(np.ptp(key_values), 1e-9) * _SHAPE_KEY_STEPS
-            ).astype(np.int64)
+            fractions = (key_values - key_values.min()) / max(np.ptp(key_values), 1e-9)
+            codes = numbers * (_SHAPE_KEY_STEPS + 1) + np.rint(fractions * _SHAPE_KEY_STEPS).astype(np.int64)
             _, examples, numbers, counts = np.unique(
-                numbers * (_SHAPE_KEY_STEPS + 1) + steps,
-                return_index=True,
-                return_inverse=True,
-                return_counts=True,
+                codes, return_index=True, return_inverse=True, return_counts=True
             )
         taken = taken.where(pose[own_rows][examples])
         pose[own_rows] = numbers
@@ -276,29 +251,24 @@ class Instances:
         for name, drawn in template.variety.attributes(self._look_keys[lives.agent[selected]]).items():
             values = np.array(drawn, np.float32)
             blank = np.zeros((len(selected), *values.shape[1:]), np.float32)
-            self._life_columns.setdefault(name, blank)[selected] = values
-            if name in self._row_columns:
-                self._row_columns[name][self._row_mask(selected)] = np.repeat(
+            self._per_life.setdefault(name, blank)[selected] = values
+            if name in self._per_row:
+                self._per_row[name][self._row_mask(selected)] = np.repeat(
                     values, lives.length[selected], axis=0
                 )
         for look in template.variety.looks:
             rows, values = self._driven_values(look, selected)
             if look.target == "SCALE":
-                scales = self._row_columns.setdefault(SCALE, np.ones(len(rows), np.float32))
+                scales = self._per_row.setdefault(SCALE, np.ones(len(rows), np.float32))
                 scales[rows] *= values[:, 0]
             elif look.target == "COLOUR":
-                undriven = self._life_columns.get(look.name, np.zeros((len(selected), 3), np.float32))
-                self._row_columns.setdefault(look.name, np.repeat(undriven, lives.length, axis=0))[rows] = (
-                    values
-                )
+                undriven = self._per_life.get(look.name, np.zeros((len(selected), 3), np.float32))
+                self._per_row.setdefault(look.name, np.repeat(undriven, lives.length, axis=0))[rows] = values
 
     def paths(self, max_paths: int, frames_per_edge: int) -> tuple[Floats, Ints]:
-        """Returns the vertices and edges of the paths of at most so many lives, relative to the crowd's
-        centre.
-        """
-        lives = self.lives.where(
-            np.arange(len(self._character)) % (1 + len(self._character) // max_paths) == 0
-        )
+        """Returns the vertices and edges of at most so many lives' paths, relative to the crowd's centre."""
+        count = len(self._character)
+        lives = self.lives.where(np.arange(count) % (1 + count // max_paths) == 0)
         life, corner = repeated((lives.length + frames_per_edge - 2) // frames_per_edge + 1)
         rows = lives.start[life] + np.minimum(corner * frames_per_edge, lives.length[life] - 1)
         ends = np.flatnonzero(corner)
@@ -313,7 +283,5 @@ def _shape_key_value(template: Puppet, shape_key: str) -> float:
 
 def _colour_attributes(template: Puppet) -> list[str]:
     """Returns the names of the colour attributes in which a character's agents differ."""
-    return [
-        *template.variety.palettes,
-        *(look.name for look in template.variety.looks if look.target == "COLOUR"),
-    ]
+    driven = (look.name for look in template.variety.looks if look.target == "COLOUR")
+    return [*template.variety.palettes, *driven]

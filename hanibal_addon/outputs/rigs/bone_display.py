@@ -93,8 +93,7 @@ def _shared_bone_shape(created: list[ID]) -> Object:
     """Returns the custom bone shape that all agents in the file share, and creates it if need be."""
     shape = next((obj for obj in bpy.data.objects if obj.get(_MARK) and not obj.library), None)
     if shape is None:
-        shape = new_object(
-            "Hanibal bone", backstage(new_mesh(".Hanibal bone", _CORNERS, _FACES), created), created
-        )
+        mesh = backstage(new_mesh(".Hanibal bone", _CORNERS, _FACES), created)
+        shape = new_object("Hanibal bone", mesh, created)
         shape[_MARK] = True
     return shape

@@ -15,10 +15,8 @@ from ...characters.variation import Look
 
 _TOLERANCE = 0.002
 
-NewAction = Callable[[str], tuple[Action, versions.FCurves]]
-DrivenLooks = Sequence[
-    tuple[Look, Floats]
-]  # looks that the brain drives, each with its values on every frame
+NewAction = Callable[..., tuple[Action, versions.FCurves]]  # takes a purpose, and an ID type if not "OBJECT"
+DrivenLooks = Sequence[tuple[Look, Floats]]  # looks that the brain drives, with their values on every frame
 
 
 def write_size(
@@ -66,12 +64,7 @@ def write_appearance(
             write_keys(curve, linear_keys(column, _TOLERANCE), first_frame=frames.start)
 
 
-def write_shape_keys(
-    key: Key,
-    driven: DrivenLooks,
-    frames: range,
-    new_action: Callable[[str, str], tuple[Action, versions.FCurves]],
-) -> None:
+def write_shape_keys(key: Key, driven: DrivenLooks, frames: range, new_action: NewAction) -> None:
     """Keys the shape keys that looks drive."""
     shapes = {
         look.name: values[:, 0]

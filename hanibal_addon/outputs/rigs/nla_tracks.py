@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 import numpy as np
 from bpy.types import FCurve, NlaStrip, NlaTrack, Object
@@ -46,14 +47,12 @@ def write_nla_tracks(
         if not body.aloft[born + first]
     ]
     if template.solver and lives:
-        staged = Staged(
-            body, strips, gesture_strips, gaits._replace(restraint=played(idle_blend, len(frames)))
-        )
+        gaits = gaits._replace(restraint=played(idle_blend, len(frames)))
+        staged = Staged(body, strips, gesture_strips, gaits)
         layers = zip(*(correct(template.solver.skeleton, clips, staged, life) for life in lives), strict=True)
         for label, corrections in zip(("Foot Lock", "Look"), layers, strict=True):
-            curves += write_correction(
-                label, list(zip(lives, corrections, strict=True)), template.solver, parts, frames, new_action
-            )
+            by_life = list(zip(lives, corrections, strict=True))
+            curves += write_correction(label, by_life, template.solver, parts, frames, new_action)
     return curves
 
 
@@ -89,11 +88,11 @@ def _write_strips(
     With `is_held`, an agent keeps its pose outside the shot.
     """
     plans = [plan for plan in plans if plan.clip.name in clips]
-    times = [plan.time for plan in plans]
+    times = [plan.time for plan in plans]  # Computed once, for all parts.
     for player in clips[plans[0].clip.name].actions if plans else ():
         if parts[player.part] is None:
             continue
-        all_tracks = player.among(parts).animation_data_create().nla_tracks
+        all_tracks = player.among(cast(Sequence[Object], parts)).animation_data_create().nla_tracks
         tracks = [all_tracks.new() for _ in range(1 + max(plan.track for plan in plans))]
         for track, letter in zip(tracks, "AB", strict=False):
             track.name = f"{label} {letter}"

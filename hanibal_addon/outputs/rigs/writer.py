@@ -85,18 +85,14 @@ class Stage:
                     self._set_name(action, clip.name)
 
     def add_agents(self, recording: Recording, is_rig: Bools, take: int) -> Generator[float, None, None]:
-        """Writes the agents in the mask `is_rig`, yielding its progress. They are marked with the take's
-        number.
-        """
+        """Writes the agents in the mask `is_rig`, marked with the take's number, and yields its progress."""
         done, count, random_keys = 0, int(is_rig.sum()), look_keys(self._scene, recording)
         for character, source in self._characters.items():
             if agent_count := int((recording.character[is_rig] == character).sum()):
                 remove_empty_groups(source.template.parts, agent_count, self._created)
-                for parts in (
-                    source.template.parts,
-                    *(double.parts for double in source.template.variety.doubles),
-                ):
-                    hide_bones(parts, self._created)
+                hide_bones(source.template.parts, self._created)
+                for double in source.template.variety.doubles:
+                    hide_bones(double.parts, self._created)
         for first, stop in _batches(is_rig):
             batch = part_of(recording, first, stop)
             is_large = count * len(batch.alive) > _LARGE
@@ -110,16 +106,15 @@ class Stage:
 
     def _add_agent(self, batch: Recording, column: int, tempo: float, is_large: bool) -> Object:
         """Writes the agent in this column of a batch, and returns its root object."""
-        emitter, source = (
-            self._scene.emitters[batch.emitter[column]],
-            self._characters[batch.character[column]],
-        )
+        emitter = self._scene.emitters[batch.emitter[column]]
+        source = self._characters[batch.character[column]]
         number = int(batch.birth_number[column])
         name = _agent_name(emitter, number)
         new_action, template = functools.partial(self._new_action, name), source.template
         if not batch.alive[:, column].any():
             return self._add_absent_agent(emitter, number, template, batch.position[0, column])
-        *parts, root = source.copier.copy(self._created, source.left_out[column])
+        *parts, last = source.copier.copy(self._created, source.left_out[column])
+        root = not_none(last)
         self._add_to_crowd(emitter, number, [root, *parts], ["", *template.part_names])
         alive, frames = batch.alive[:, column], range(batch.first_frame, batch.first_frame + len(batch.alive))
         driven = _driven_looks(template, batch, column)
@@ -138,9 +133,8 @@ class Stage:
             write_keys(curves.new("hide_render"), hiding_keys(lives, len(alive)), first_frame=frames.start)
 
         attributes = {key: values[column] for key, values in source.attributes.items()}
-        shown = (
-            source.double_of_state[batch.state[:, column]] if source.doubles else np.full(len(alive), NONE)
-        )
+        states = batch.state[:, column]
+        shown = source.double_of_state[states] if source.doubles else np.full(len(alive), NONE)
         present = list(filter(None, parts))
         write_appearance(present, alive & (shown == NONE), attributes, driven, frames, new_action)
         for double in np.unique(shown[alive & (shown != NONE)]).tolist():
@@ -166,7 +160,7 @@ class Stage:
         """Adds only the root of an agent that never appears, so that the others keep their indices."""
         self._created.append(root := template.top.copy())
         self._add_to_crowd(emitter, number, [root], [""])
-        root.location, root.hide_render = position * self._units_per_metre, True
+        root.location, root.hide_render = (position * self._units_per_metre).tolist(), True
         return root
 
     def _position_and_pitch(

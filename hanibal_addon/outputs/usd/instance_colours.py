@@ -4,7 +4,7 @@ from collections.abc import Generator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from pxr import Sdf, Usd, UsdGeom, Vt
+from pxr import Sdf, Usd, UsdGeom
 
 from ....sim_core.animation.instancing.pose_clustering import nearest_among, spread
 from ....sim_core.base.arrays import Array, Floats, Ints
@@ -13,18 +13,15 @@ from ..instances.player_nodes import FIRST, LAST, START
 from .materials.preview_surface import UsdMaterials
 from .materials.shader_formulas import AttributeValues
 from .prototypes import ColourSet, Prototypes
-from .stage.document import UsdDocument
-from .stage.time_samples import TimeSamples, usd_vectors
+from .stage.time_samples import TimeSamples, usd_value
 
 _LIVES_PER_STEP = 1024
 _MAX_COMPARED = 200_000  # sets of colours, when the typical ones are chosen
-_COLOUR_TOLERANCE = 0.004  # the distance between two sets of colours that count as one
+_TOLERANCE = 0.004  # the distance between two sets of colours that count as one
 
 
 def cache_rows_on(frame: int, lives: dict[str, Array]) -> Ints:
-    """Returns each life's row of the cache on a frame. Before its birth and after its end, that is the
-    nearest.
-    """
+    """Returns each life's row of the cache on a frame: the nearest, before its birth and after its end."""
     return lives[START] + np.clip(frame, lives[FIRST], lives[LAST]) - lives[FIRST]
 
 
@@ -54,13 +51,10 @@ class InstanceColours:
         """Returns the attributes that materials can read of one life, on its first frame."""
         return {**self._shared, **{name: values[life].tolist() for name, values in self._per_life.items()}}
 
-    def write(
-        self, document: UsdDocument, prim: Usd.Prim, shapes: list[Usd.Prim]
-    ) -> Generator[float, None, None]:
+    def write(self, prim: Usd.Prim, shapes: list[Usd.Prim]) -> Generator[float, None, None]:
         """Gives the instancer a primvar for each attribute, and for what the shapes' materials compute."""
-        material_paths = {
-            path for shape in filter(None, shapes) for path in self._materials.bindings_below(shape).values()
-        }
+        bindings = map(self._materials.bindings_below, filter(None, shapes))
+        material_paths = {path for binding in bindings for path in binding.values()}
         count, primvars, tints = len(self._lives[START]), [], []
         for life in range(count):
             attributes = self.attributes_of(life)
@@ -72,10 +66,10 @@ class InstanceColours:
         for name, values in _stack_lives(primvars).items():
             kind = Sdf.ValueTypeNames.Color3fArray if values.ndim > 1 else Sdf.ValueTypeNames.FloatArray
             attribute = UsdGeom.PrimvarsAPI(prim).CreatePrimvar(name, kind, UsdGeom.Tokens.vertex).GetAttr()
-            attribute.Set(usd_vectors(values) if values.ndim > 1 else Vt.FloatArray.FromNumpy(values))
+            attribute.Set(usd_value(kind, values))
             self._primvars |= {name: values} if name in read else {}
-            samples = TimeSamples(attribute, usd_vectors)
-            for frame in document.frames if name in self._driven else ():
+            samples = TimeSamples(attribute)
+            for frame in self._materials.document.frames if name in self._driven else ():
                 samples.add([frame], self._driven[name][cache_rows_on(frame, self._lives)])
 
     def choose_colour_sets(self, frames: range, prototypes: Prototypes) -> list[ColourSet]:
@@ -91,11 +85,9 @@ class InstanceColours:
 
     def colour_sets_on(self, frame: int) -> Ints:
         """Returns the index of the nearest colour set for each life."""
-        return (
-            nearest_among(self._colours_on(frame), self._typical)
-            if self._is_animated()
-            else self._set_of_life
-        )
+        if not self._is_animated():
+            return self._set_of_life
+        return nearest_among(self._colours_on(frame), self._typical)
 
     def _is_animated(self) -> bool:
         """Whether the materials read any colour that changes from frame to frame."""
@@ -104,11 +96,9 @@ class InstanceColours:
     def _colours_on(self, frame: int) -> Floats:
         """Returns a row of numbers for each life on a frame: a zero, its primvars and its tints."""
         now = cache_rows_on(frame, self._lives)
-        primvars = (
-            self._driven[name][now] if name in self._driven else values
-            for name, values in self._primvars.items()
-        )
-        return np.column_stack([np.zeros(len(now)), *primvars, *self._tints.values()])
+        driven = {name: values[now] for name, values in self._driven.items() if name in self._primvars}
+        primvars = self._primvars | driven
+        return np.column_stack([np.zeros(len(now)), *primvars.values(), *self._tints.values()])
 
     def _as_colour_set(self, row: Floats) -> ColourSet:
         """Splits a row from `_colours_on` back into primvars and tints."""
@@ -129,7 +119,5 @@ def _stack_lives(lives: Sequence[Mapping[Any, Array]]) -> dict[Any, Array]:
 
 def _typical_rows(seen: Floats, max_count: int) -> Floats:
     """Returns at most so many of these rows of colours. Common ones are matched most closely."""
-    _, firsts, counts = np.unique(
-        np.rint(seen / _COLOUR_TOLERANCE), axis=0, return_index=True, return_counts=True
-    )
-    return seen[firsts[spread(seen[firsts], counts.astype(float), max_count, _COLOUR_TOLERANCE)]]
+    _, firsts, counts = np.unique(np.rint(seen / _TOLERANCE), axis=0, return_index=True, return_counts=True)
+    return seen[firsts[spread(seen[firsts], counts.astype(float), max_count, _TOLERANCE)]]

@@ -50,8 +50,8 @@ def usd_steps(scene: Scene, path: Path) -> Generator[Progress, None, None]:
         stream.close()
         document = UsdDocument(scene, path)
         materials = UsdMaterials(document)
-        yield from write_agents(document, materials, scene, agents_in(scene))
+        yield from write_agents(materials, scene, agents_in(scene))
         if instances := instances_in(scene):
-            yield from write_instances(document, materials, scene, instances)
+            yield from write_instances(materials, scene, instances)
         yield Progress("Saving", 1)
         document.save_as(stream.name)

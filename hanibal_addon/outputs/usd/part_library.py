@@ -3,19 +3,18 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
-import bpy
 import numpy as np
-from bpy.types import ID, Armature, ArmatureModifier, Object, Scene
+from bpy.types import Armature, ArmatureModifier, Object, Scene
 from pxr import Usd, UsdSkel, Vt
 
 from ....sim_core.base.arrays import Array, Floats, Ints
 from ...blender.stubs import armature_data
+from ..temporary_data import temporary_data
 from .followers import Follower, write_followers
 from .materials.preview_surface import UsdMaterials
 from .rest_parts import ROOT_JOINT, RestPart, hair_surface, read_at_rest, rest_key
 from .shapes import write_shapes
-from .stage.document import UsdDocument
-from .stage.names import UniqueNames
+from .stage.document import UniqueNames
 from .stage.time_samples import usd_matrices
 
 
@@ -24,7 +23,7 @@ class LibrarySkeleton(NamedTuple):
     index_of: dict[str, int]  # by the bone's name
     parents: Ints
     rest: Floats  # in the armature's space
-    inverse_rest: Floats  # the inverses of those
+    inverse_rest: Floats
 
 
 class LibraryPart(NamedTuple):
@@ -58,48 +57,44 @@ def parent_relative(poses: Floats, parents: Ints) -> Floats:
 class PartLibrary:
     """Writes each distinct skeleton and part once, when it is first asked for."""
 
-    def __init__(self, document: UsdDocument, materials: UsdMaterials, scene: Scene) -> None:
-        self._document, self._materials, self.scene = document, materials, scene
-        self._joints: dict[Armature | None, LibrarySkeleton] = {}
-        self._shapes: dict[Hashable, LibraryPart] = {}
+    def __init__(self, materials: UsdMaterials, scene: Scene) -> None:
+        self.document, self.materials, self.scene = materials.document, materials, scene
+        self._skeletons: dict[Armature | None, LibrarySkeleton] = {}
+        self._parts: dict[Hashable, LibraryPart] = {}
 
-    def joints(self, obj: Object) -> LibrarySkeleton:
+    def skeleton(self, obj: Object) -> LibrarySkeleton:
         """Returns an object's skeleton. Anything but an armature has only the root joint."""
         armature = obj.data if isinstance(obj.data, Armature) else None
-        if armature not in self._joints:
-            self._joints[armature] = self._write_skeleton(armature)
-        return self._joints[armature]
+        if armature not in self._skeletons:
+            self._skeletons[armature] = self._write_skeleton(armature)
+        return self._skeletons[armature]
 
-    def shape(self, part: Object, rig: Object | None) -> LibraryPart:
+    def part_at_rest(self, part: Object, rig: Object | None) -> LibraryPart:
         """Returns what a part renders at rest, with weights for `rig` if there is one."""
         surface = hair_surface(part)
         key = rest_key(part), surface and rest_key(surface), rig and rig.data
-        if key not in self._shapes:
-            created: list[ID] = []
-            try:
+        if key not in self._parts:
+            with temporary_data() as created:
                 joints = self._deforming_joints(rig) if rig else None
-                self._shapes[key] = self._write_shape(read_at_rest(self.scene, part, joints, created))
-            finally:
-                bpy.data.batch_remove(created)
-        return self._shapes[key]
+                self._parts[key] = self._write_part(read_at_rest(self.scene, part, joints, created))
+        return self._parts[key]
 
     def _deforming_joints(self, rig: Object) -> dict[str, int]:
         bones = armature_data(rig).bones
-        return {name: index for name, index in self.joints(rig).index_of.items() if bones[name].use_deform}
+        return {name: index for name, index in self.skeleton(rig).index_of.items() if bones[name].use_deform}
 
     def _write_skeleton(self, armature: Armature | None) -> LibrarySkeleton:
         bones = sorted(armature.bones if armature else (), key=lambda bone: len(bone.parent_recursive))
         index_of = {bone.name: index for index, bone in enumerate(bones, 1)}
-        parents = np.array(
-            [ROOT_JOINT, *(index_of[bone.parent.name] if bone.parent else ROOT_JOINT for bone in bones)]
-        )
+        bone_parents = (index_of[bone.parent.name] if bone.parent else ROOT_JOINT for bone in bones)
+        parents = np.array([ROOT_JOINT, *bone_parents])
         names = UniqueNames()
         joint_names = [names.new(bone.name) for bone in bones]
         paths = [names.new("Rig")]
         for name, parent in zip(joint_names, parents[1:], strict=True):
             paths.append(f"{paths[parent]}/{name}")
         rest = np.array([np.eye(4), *(np.array(bone.matrix_local) for bone in bones)])
-        prim = self._document.define(self._document.library, armature.name if armature else "Rig", "Skeleton")
+        prim = self.document.define(self.document.library, armature.name if armature else "Rig", "Skeleton")
         skeleton = UsdSkel.Skeleton(prim)
         skeleton.CreateJointsAttr(paths)
         skeleton.CreateBindTransformsAttr(usd_matrices(rest))
@@ -107,12 +102,12 @@ class PartLibrary:
         prim.SetCustomDataByKey("boneNames", Vt.StringArray(["", *index_of]))
         return LibrarySkeleton(prim, index_of, parents, rest, np.linalg.inv(rest))
 
-    def _write_shape(self, part: RestPart) -> LibraryPart:
+    def _write_part(self, part: RestPart) -> LibraryPart:
         if not part.sources:
             return LibraryPart(None, [], [])
-        prims = write_shapes(self._document, self._materials, part.sources)
+        prims = write_shapes(self.materials, part.sources)
         placed = [(prims[number], matrix) for number, matrix in part.placed if prims[number]]
-        followers = write_followers(self._document, part.sources[0].name, placed, part.skin)
+        followers = write_followers(self.document, part.sources[0].name, placed, part.skin)
         mesh = None if part.mesh_index is None else prims[part.mesh_index]
         if mesh and part.influences:
             _write_weights(mesh, *part.influences)
@@ -124,7 +119,7 @@ class PartLibrary:
         targets = []
         for name, offsets in offsets_by_name.items():
             moved = np.flatnonzero(offsets.any(axis=1))
-            shape = UsdSkel.BlendShape(self._document.define(prim, name, "BlendShape"))
+            shape = UsdSkel.BlendShape(self.document.define(prim, name, "BlendShape"))
             shape.CreateOffsetsAttr(Vt.Vec3fArray.FromNumpy(offsets[moved]))
             shape.CreatePointIndicesAttr(Vt.IntArray.FromNumpy(moved.astype(np.int32)))
             targets.append(shape.GetPath())

@@ -8,6 +8,8 @@ from mathutils import Matrix
 
 from ....sim_core.base.arrays import Bools, Floats
 from ...blender import versions
+from ...blender.geometry import may_draw
+from ...blender.keyframes import driver_curves
 from ...blender.stubs import armature_data, not_none
 
 
@@ -46,7 +48,7 @@ def relative_matrix(obj: Object, to: Object) -> Floats:
     return np.linalg.pinv(np.array(to.matrix_world, float)) @ np.array(obj.matrix_world, float)
 
 
-def action_curves(obj: Object) -> list[FCurve]:
+def own_action_curves(obj: Object) -> list[FCurve]:
     """Returns the F-curves of the object's action, without those of its NLA strips."""
     player = obj.animation_data
     if not (player and player.action):
@@ -56,27 +58,27 @@ def action_curves(obj: Object) -> list[FCurve]:
     return [curve for other, curves in by_slot if other == slot for curve in curves]
 
 
-def animated_paths(obj: Object) -> list[str]:
+def changing_paths(obj: Object) -> list[str]:
     """Returns the data paths that the object's action or its drivers change."""
-    drivers = obj.animation_data.drivers if obj.animation_data else ()
-    return [curve.data_path for curve in (*action_curves(obj), *drivers)]
+    return [curve.data_path for curve in (*own_action_curves(obj), *driver_curves(obj))]
 
 
 def has_motion_keys(obj: Object) -> bool:
     """Whether its action keys anything besides visibility, colour and custom properties."""
-    return any(not curve.data_path.startswith(("hide_", "color", '["')) for curve in action_curves(obj))
+    return any(not curve.data_path.startswith(("hide_", "color", '["')) for curve in own_action_curves(obj))
 
 
 def rendered_frames(obj: Object, frames: range) -> Bools:
     """Returns whether the object renders on each frame, by its keys: hidden ones are not evaluated."""
-    for curve in action_curves(obj):
+    for curve in own_action_curves(obj):
         if curve.data_path == "hide_render" and not curve.mute:
             return np.array([curve.evaluate(frame) < 1 for frame in frames])
     return np.ones(len(frames), bool)
 
 
-def is_never_rendered(obj: Object) -> bool:
-    return obj.hide_render and all(curve.data_path != "hide_render" for curve in action_curves(obj))
+def may_render(obj: Object) -> bool:
+    is_keyed = any(curve.data_path == "hide_render" for curve in own_action_curves(obj))
+    return may_draw(obj) and (is_keyed or not obj.hide_render)
 
 
 def _is_fixed_to_parent(part: Object) -> bool:
@@ -84,7 +86,5 @@ def _is_fixed_to_parent(part: Object) -> bool:
     player, parent = part.animation_data, part.parent
     if not parent or part.constraints or (player and (player.nla_tracks or player.drivers)):
         return False
-    is_on_bone = (
-        part.parent_type == "BONE" and parent.pose and part.parent_bone in armature_data(parent).bones
-    )
+    is_on_bone = part.parent_type == "BONE" and parent.pose and part.parent_bone in parent.pose.bones
     return bool(is_on_bone or part.parent_type in ("OBJECT", "ARMATURE")) and not has_motion_keys(part)

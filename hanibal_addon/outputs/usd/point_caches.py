@@ -5,22 +5,16 @@ from collections.abc import Sequence
 from bpy.types import ArmatureModifier, Modifier, Object
 from pxr import Usd
 
+from ...blender.keyframes import driver_curves
 from ...blender.stubs import mesh_data
+from ...characters.posing.curve_mapping import shape_keys_of
 from ...evaluation.scratch_scene import Workbench
-from .part_transforms import animated_paths, has_motion_keys
+from .part_transforms import changing_paths, has_motion_keys
 from .shapes import pose_attributes, pose_values
-from .stage.time_samples import TimeSamples, usd_vectors
+from .stage.time_samples import TimeSamples
 
 # These modifiers deform with time, or with another object that the agent's bones move.
-_ANIMATED_MODIFIERS = {
-    "CLOTH",
-    "SOFT_BODY",
-    "WAVE",
-    "MESH_CACHE",
-    "MESH_SEQUENCE_CACHE",
-    "SURFACE_DEFORM",
-    "MESH_DEFORM",
-}
+_MOVING = {"CLOTH", "SOFT_BODY", "WAVE", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "SURFACE_DEFORM", "MESH_DEFORM"}
 # These deform only as the object in the named property moves.
 _GUIDE_PROPERTIES = {"LATTICE": "object", "CURVE": "object", "HOOK": "object", "WARP": "object_to"}
 
@@ -32,7 +26,7 @@ def needs_point_cache(part: Object) -> bool:
     key = mesh_data(part).shape_keys
     return (
         any(_deforms_over_time(modifier, part) for modifier in part.modifiers if modifier.show_render)
-        or any(path.startswith("modifiers[") for path in animated_paths(part))
+        or any(path.startswith("modifiers[") for path in changing_paths(part))
         or bool(key and not key.use_relative and key.animation_data)
         or part.parent_type == "LATTICE"
     )
@@ -52,9 +46,7 @@ class PointCache:
         if len(mesh.vertices) != self._count:
             return
         if not self._samples:
-            self._samples = [
-                TimeSamples(attribute, usd_vectors) for attribute in pose_attributes(self._prim, mesh)
-            ]
+            self._samples = list(map(TimeSamples, pose_attributes(self._prim, mesh)))
         for samples, values in zip(self._samples, pose_values(mesh), strict=True):
             samples.add(times, values)
 
@@ -64,14 +56,14 @@ def _deforms_over_time(modifier: Modifier, part: Object) -> bool:
     if isinstance(modifier, ArmatureModifier):
         return modifier.use_bone_envelopes
     if modifier.type not in _GUIDE_PROPERTIES:
-        return modifier.type in _ANIMATED_MODIFIERS
+        return modifier.type in _MOVING
     guide = getattr(modifier, _GUIDE_PROPERTIES[modifier.type])
     return guide is not None and _is_animated(guide, part.parent)
 
 
 def _is_animated(obj: Object, within: Object | None) -> bool:
     """Whether an object may move or change its shape, as seen from another."""
-    if obj.pose or obj.modifiers or obj.constraints or getattr(obj.data, "shape_keys", None):
+    if obj.pose or obj.modifiers or obj.constraints or shape_keys_of(obj):
         return True
-    drivers = obj.animation_data.drivers if obj.animation_data else ()
-    return bool(has_motion_keys(obj) or drivers) or (obj.parent, obj.parent_type) != (within, "OBJECT")
+    is_child = (obj.parent, obj.parent_type) == (within, "OBJECT")
+    return has_motion_keys(obj) or bool(driver_curves(obj)) or not is_child

@@ -8,9 +8,8 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple, cast
 
-import bpy
 import numpy as np
-from bpy.types import Mesh
+from bpy.types import Collection, Mesh
 from pxr import Sdf, Usd, UsdGeom
 
 from ....sim_core.base.arrays import Array, Floats, Ints
@@ -18,8 +17,7 @@ from ..instances.pose_storage import Placement, count_of, is_folded, meshes_of, 
 from .materials.preview_surface import UsdMaterials
 from .materials.shader_formulas import AttributeValues
 from .shapes import ShapeSource, write_pose, write_shapes
-from .stage.document import UsdDocument
-from .stage.time_samples import add_constant_primvar, constant_value, usd_matrix
+from .stage.time_samples import constant_primvar, usd_matrix
 
 _MAX_PROTOTYPES, _MAX_POINTS, _MIN_COLOUR_SETS = 4_000, 8_000_000, 4
 _SHAPES_PER_BATCH = 16
@@ -36,19 +34,15 @@ class ColourSet(NamedTuple):
 
 
 def write_poses(
-    document: UsdDocument,
-    materials: UsdMaterials,
-    poses: bpy.types.Collection,
-    metres: float,
-    attributes: AttributeValues,
+    materials: UsdMaterials, poses: Collection, metres: float, attributes: AttributeValues
 ) -> Generator[float, None, list[Usd.Prim]]:
     """Writes a piece's distinct shapes into the library, and returns their prims. See `ShapeSource`."""
-    shapes: list[Usd.Prim] = []
+    document, shapes = materials.document, list[Usd.Prim]()
     with closing(meshes_of(poses)) as all_data:
         if is_folded(poses):
             first = cast(Mesh, next(all_data))
             source = ShapeSource("Shape", first, first.materials[:], metres, None, attributes)
-            shapes += write_shapes(document, materials, [source])
+            shapes += write_shapes(materials, [source])
             for mesh in all_data:
                 shapes.append(document.add_reference(document.library, "Shape", shapes[0]))
                 write_pose(shapes[-1], cast(Mesh, mesh))
@@ -61,7 +55,7 @@ def write_poses(
             for data in all_data
         ]
     for start in range(0, len(sources), _SHAPES_PER_BATCH):
-        shapes += write_shapes(document, materials, sources[start : start + _SHAPES_PER_BATCH])
+        shapes += write_shapes(materials, sources[start : start + _SHAPES_PER_BATCH])
         yield len(shapes) / len(sources)
     return shapes
 
@@ -74,16 +68,11 @@ class Prototypes:
     """
 
     def __init__(
-        self,
-        document: UsdDocument,
-        materials: UsdMaterials,
-        instancer: Usd.Prim,
-        poses: bpy.types.Collection,
-        shapes: Sequence[Usd.Prim],
+        self, materials: UsdMaterials, instancer: Usd.Prim, poses: Collection, shapes: Sequence[Usd.Prim]
     ) -> None:
-        self._document, self._materials, self._shapes = document, materials, shapes
+        self._document, self._materials, self._shapes = materials.document, materials, shapes
         self._targets = UsdGeom.PointInstancer(instancer).CreatePrototypesRel()
-        self._scope = document.define(instancer, "Poses", "Scope")
+        self._scope = self._document.define(instancer, "Poses", "Scope")
         by_pose: dict[int, list[Placement]] = defaultdict(list)
         for placement in placements_of(poses):
             by_pose[placement.pose] += [placement] if shapes[placement.shape] else []
@@ -100,9 +89,7 @@ class Prototypes:
         self._paths: list[Sdf.Path] = []
 
     def max_colour_sets(self, sightings: int) -> int:
-        """Returns how many colour sets there is room for, if instances are seen so many times over all
-        frames.
-        """
+        """Returns how many colour sets fit, if instances are seen so many times over all frames."""
         sizes = [len(shape.GetAttribute("points").Get() or ()) if shape else 0 for shape in self._shapes]
         points = max(sum(sizes[placement.shape] for placement in model) for model in self._models)
         room = min(_MAX_PROTOTYPES, _MAX_POINTS // max(points, 1))
@@ -110,13 +97,12 @@ class Prototypes:
 
     def indices(self, poses: Ints, colour_sets: Ints) -> Ints:
         """Returns the index of the prototype for each pair of a pose and a colour set."""
-        keys, inverse = np.unique(
-            self._model_of[poses] * len(self.colour_sets) + colour_sets, return_inverse=True
-        )
+        count = len(self.colour_sets)
+        keys, inverse = np.unique(self._model_of[poses] * count + colour_sets, return_inverse=True)
         for key in keys.tolist():
             if key not in self._numbers:
                 self._numbers[key] = len(self._paths)
-                self._paths.append(self._define(*divmod(key, len(self.colour_sets))))
+                self._paths.append(self._define(*divmod(key, count)))
         return np.array([self._numbers[key] for key in keys.tolist()], np.int32)[inverse]
 
     def finish(self) -> None:
@@ -136,9 +122,7 @@ class Prototypes:
         primvars, tints = self.colour_sets[colour_set]
         for shape in [child for child in Usd.PrimRange(prim) if child.IsA(UsdGeom.Gprim)]:
             for primvar, value in primvars.items():
-                add_constant_primvar(shape, _BLENDER_PRIMVAR_PREFIX + primvar, value).Set(
-                    constant_value(value)
-                )
+                constant_primvar(shape, _BLENDER_PRIMVAR_PREFIX + primvar, value).add([0], value[None])
         self._materials.bind_tinted(prim, tints)
         return prim.GetPath()
 

@@ -13,11 +13,12 @@ from ...blender.geometry import column
 from ...blender.references import point, references_in
 from ...blender.stubs import mesh_data, not_none
 from ...blender.units import metres_per_unit
+from ...characters.posing.curve_mapping import shape_keys_of
 from ...evaluation.render_scene import render_bench
 from ...evaluation.scratch_scene import Workbench
-from ..instances.geometry_data import generated_of, lasting_copy, layout_of, points_of, shape_keys_of
-from ..instances.material_inputs import inputs_read_by
+from ..instances.geometry_data import generated_of, lasting_copy, layout_of, points_of
 from ..instances.rendered_geometry import RenderedItem, RenderReader
+from ..shader_nodes import inputs_read_by
 from .followers import Skin
 from .materials.shader_formulas import attributes_of
 from .shapes import ShapeSource
@@ -44,9 +45,7 @@ def read_at_rest(
     `joints` has the index of each bone that deforms it, if any do. New data is added to `created`.
     """
     instanced = original.children if original.instance_type in ("VERTS", "FACES") else ()
-    copies = {
-        obj: _rest_copy(obj, created) for obj in filter(None, (original, hair_surface(original), *instanced))
-    }
+    copies = {obj: _rest_copy(obj, created) for obj in (original, hair_surface(original), *instanced) if obj}
     for copy in copies.values():
         for data in (copy, not_none(copy.data)) if hair_surface(copy) else (copy,) if len(copies) > 1 else ():
             for reference in [link for link in references_in(data) if link.target in copies]:
@@ -84,13 +83,8 @@ def rest_key(part: Object) -> Hashable:
     """Returns a value that is equal for parts that look alike at rest."""
     slots = (slot.material for slot in part.material_slots)
     particles = (system.settings for system in part.particle_systems)
-    return (
-        _data_key(part.data),
-        part.instance_collection,
-        *slots,
-        *particles,
-        *map(_modifier_key, part.modifiers),
-    )
+    modifiers = map(_modifier_key, part.modifiers)
+    return _data_key(part.data), part.instance_collection, *slots, *particles, *modifiers
 
 
 def _data_key(data: ID | None) -> Hashable:
@@ -144,9 +138,8 @@ def _rest_copy(original: Object, created: list[ID]) -> Object:
 
 
 def _relative_shape_keys(part: Object) -> list[ShapeKey]:
-    """Returns the part's relative shape keys, without the basis."""
     key = shape_keys_of(part)
-    return key.key_blocks[1:] if key and key.use_relative else []
+    return key.key_blocks[1:] if key and key.use_relative else []  # The first is the basis.
 
 
 def _shape_source(name: str, drawn: RenderedItem, metres: float, created: list[ID]) -> ShapeSource:
@@ -196,9 +189,8 @@ def _influences(part: Object, mesh: Mesh, joints: dict[str, int]) -> tuple[Ints,
         members = (member for member in vertex.groups if member.group in joint_of_group)
         pairs = [(member.weight, joint_of_group[member.group]) for member in members]
         is_moved = sum(weight for weight, _ in pairs) > _MIN_WEIGHT
-        influences.append(
-            sorted((pair for pair in pairs if pair[0]), reverse=True) if is_moved else [(1, ROOT_JOINT)]
-        )
+        heaviest_first = sorted((pair for pair in pairs if pair[0]), reverse=True)
+        influences.append(heaviest_first if is_moved else [(1, ROOT_JOINT)])
     width = max(map(len, influences))
     table = np.array([pairs + [(0, ROOT_JOINT)] * (width - len(pairs)) for pairs in influences], float)
     return table[..., 1].astype(np.int32), table[..., 0] / table[..., 0].sum(axis=1, keepdims=True)

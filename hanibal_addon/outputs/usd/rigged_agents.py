@@ -10,60 +10,45 @@ from pxr import Sdf, Usd, UsdGeom
 
 from ....sim_core.base.arrays import Bools, Floats
 from ...blender.bake_mark import agent_index, is_baked, top_of
-from ...blender.geometry import may_draw
 from ...blender.progress import Progress
+from ...characters.posing.curve_mapping import shape_keys_of
 from ...evaluation.render_scene import render_bench
 from ...evaluation.scratch_scene import Workbench, workbench
-from ..instances.geometry_data import shape_keys_of
 from .followers import Follower
 from .materials.preview_surface import UsdMaterials
 from .materials.shader_formulas import attributes_of
 from .part_library import LibraryPart, PartLibrary, keeps_volume, skinning_rig
-from .part_transforms import (
-    Mount,
-    animated_paths,
-    is_never_rendered,
-    mount_of,
-    relative_matrix,
-    rendered_frames,
-)
+from .part_transforms import Mount, changing_paths, may_render, mount_of, relative_matrix, rendered_frames
 from .point_caches import PointCache, needs_point_cache
 from .skeletons import AgentSkeleton
-from .stage.document import UsdDocument
-from .stage.time_samples import (
-    TimeSamples,
-    add_constant_primvar,
-    constant_value,
-    sample_times,
-    transform_samples,
-    usd_matrix,
-    write_visibility,
-)
+from .stage import time_samples
+from .stage.time_samples import TimeSamples, sample_times, transform_samples, usd_matrix, write_visibility
 
 # Agents are played through the shot in batches, so that no frame keeps the window waiting.
 _AGENTS_PER_BATCH = 64
+_IDENTITY = np.eye(4)
 
 Sampler = Callable[[Workbench, Sequence[float]], None]
 
 
 def write_agents(
-    document: UsdDocument, materials: UsdMaterials, scene: Scene, roots: Sequence[Object]
+    materials: UsdMaterials, scene: Scene, roots: Sequence[Object]
 ) -> Generator[Progress, None, None]:
     """Writes the agents with these root objects, and samples them on every frame of the shot."""
-    parts = defaultdict(list)
+    document, parts = materials.document, defaultdict(list)
     for obj in sorted(filter(is_baked, scene.objects), key=lambda obj: obj.name):
         if top_of(obj) != obj:
             parts[top_of(obj)].append(obj)
     crowds = filter(is_baked, scene.collection.children_recursive)
     crowd_of = {obj: crowd for crowd in crowds for obj in crowd.objects}
     scope_of = functools.cache(lambda crowd: document.define(document.root, crowd.name, "Xform"))
-    library, frames = PartLibrary(document, materials, scene), document.frames
+    library, frames = PartLibrary(materials, scene), document.frames
     for first in range(0, len(roots), _AGENTS_PER_BATCH):
         agents = []
         for root in roots[first : first + _AGENTS_PER_BATCH]:
             yield Progress("Exporting agents", first / len(roots))
             parent = scope_of(crowd_of[root]) if root in crowd_of else document.root
-            agents.append(_AgentPrims(document, materials, library, parent, root, parts[root]))
+            agents.append(_AgentPrims(library, parent, root, parts[root]))
         cached = [obj for agent in agents for obj in agent.cached]
         with (
             workbench(scene, [obj for agent in agents for obj in agent.watched]) as scratch,
@@ -82,16 +67,9 @@ def write_agents(
 class _AgentPrims:
     """The prims of one agent, and the samplers that animate them."""
 
-    def __init__(
-        self,
-        document: UsdDocument,
-        materials: UsdMaterials,
-        library: PartLibrary,
-        parent: Usd.Prim,
-        root: Object,
-        parts: list[Object],
-    ) -> None:
-        self._document, self._materials, self._library, self._root = document, materials, library, root
+    def __init__(self, library: PartLibrary, parent: Usd.Prim, root: Object, parts: list[Object]) -> None:
+        document = self._document = library.document
+        self._library, self._root = library, root
         self._samplers: list[tuple[Bools, Sampler]] = []
         self._caches: list[tuple[Bools, Sampler]] = []
         self._skeletons: dict[Object, AgentSkeleton] = {}
@@ -103,20 +81,15 @@ class _AgentPrims:
         self._prim = document.define(parent, root.name, "SkelRoot" if has_skeleton else "Xform")
         self._prim.CreateAttribute("hanibal:agent", Sdf.ValueTypeNames.Int).Set(agent_index(root))
         write_visibility(self._prim, self._is_alive, document.frames)
-        path = transform_samples(self._prim)
-        self._add_sampler(
-            root, lambda scratch, times: path.add(times, np.array(scratch.evaluated(root).matrix_world))
-        )
+        self._sample_transform(transform_samples(self._prim), root, None)
         for part in parts:
             if part.pose:
                 self._skeleton_for(part)
-            elif may_draw(part) and not is_never_rendered(part):
+            elif may_render(part):
                 self._add_part(part)
 
     def sample(self, scratch: Workbench, renders: Workbench, index: int) -> None:
-        """Writes the frame with this index. `scratch` evaluates what is watched, and `renders` what is
-        cached.
-        """
+        """Writes the frame of this index. `scratch` evaluates watched objects, and `renders` cached ones."""
         for evaluator, samplers in ((scratch, self._samplers), (renders, self._caches)):
             for is_shown, sampler in samplers:
                 if times := sample_times(index, is_shown, self._document.frames):
@@ -128,40 +101,44 @@ class _AgentPrims:
         self._samplers.append((self._sampled_frames(obj), sampler))
 
     def _sampled_frames(self, obj: Object) -> Bools:
-        """Returns a mask of the frames on which to sample an object."""
         is_shown = self._is_alive & rendered_frames(obj, self._document.frames)
         # What never shows still needs a value.
         return is_shown if is_shown.any() else np.arange(len(is_shown)) == 0
 
     def _part_name(self, part: Object) -> str:
-        """Returns a part's name without the agent's."""
         return part.name.removeprefix(f"{self._root.name} ")
 
     def _skeleton_for(self, obj: Object) -> AgentSkeleton:
         """Returns the agent's skeleton for this object, writing it if it is new."""
         if obj not in self._skeletons:
             name = self._part_name(obj) if obj.pose else "Shapes"
-            skeleton = AgentSkeleton(self._document, self._prim, name, obj, self._library.joints(obj))
-            self._sample_transform(transform_samples(skeleton.group), obj, self._root, np.eye(4))
+            skeleton = AgentSkeleton(self._document, self._prim, name, obj, self._library.skeleton(obj))
+            self._sample_transform(transform_samples(skeleton.group), obj, self._root)
             self._add_sampler(obj, skeleton.sample)
             self._skeletons[obj] = skeleton
         return self._skeletons[obj]
 
-    def _sample_transform(self, samples: TimeSamples, obj: Object, within: Object, matrix: Floats) -> None:
-        """Samples the object's transform in the space of `within`, multiplied by `matrix`, on its frames."""
+    def _sample_transform(
+        self, samples: TimeSamples, obj: Object, within: Object | None, offset: Floats = _IDENTITY
+    ) -> None:
+        """Samples the object's matrix in the space of `within`, or of the world, multiplied by `offset`."""
 
         def sample(scratch: Workbench, times: Sequence[float]) -> None:
-            samples.add(times, relative_matrix(scratch.evaluated(obj), scratch.evaluated(within)) @ matrix)
+            evaluated = scratch.evaluated(obj)
+            if within is None:
+                samples.add(times, np.array(evaluated.matrix_world))
+            else:
+                samples.add(times, relative_matrix(evaluated, scratch.evaluated(within)) @ offset)
 
         self._add_sampler(obj, sample)
 
     def _add_part(self, part: Object) -> None:
         is_cached = needs_point_cache(part)
         rig, mount = skinning_rig(part), mount_of(part, self._root)
-        shape = self._library.shape(part, rig if not is_cached or part.particle_systems else None)
+        shape = self._library.part_at_rest(part, rig if not is_cached or part.particle_systems else None)
         if shape.mesh and is_cached:
             prim = self._add_part_prim(self._prim, part, shape.mesh)
-            self._sample_transform(transform_samples(prim), part, self._root, np.eye(4))
+            self._sample_transform(transform_samples(prim), part, self._root)
             self.cached.append(part)
             self._caches.append((self._sampled_frames(part), PointCache(prim, part).sample))
         elif shape.mesh:
@@ -190,9 +167,7 @@ class _AgentPrims:
         if keeps_volume(part):
             binding.CreateSkinningMethodAttr("dualQuaternion")
         if rig and (mount.anchor, mount.bone) != (rig, None):
-            self._sample_transform(
-                TimeSamples(binding.CreateGeomBindTransformAttr(), usd_matrix), part, rig, np.eye(4)
-            )
+            self._sample_transform(TimeSamples(binding.CreateGeomBindTransformAttr()), part, rig)
         else:
             binding.CreateGeomBindTransformAttr(usd_matrix(mount.matrix))
         if shape.keys:
@@ -211,29 +186,29 @@ class _AgentPrims:
             with workbench(self._library.scene, [part, rig]) as scratch:
                 scratch.go_to(self._document.frames.start)
                 matrix = relative_matrix(scratch.evaluated(part), scratch.evaluated(rig))
-        skeleton.add_follower(
-            self._add_part_prim(skeleton.group, part, follower.prim), follower.weights, mount.bone, matrix
-        )
+        prim = self._add_part_prim(skeleton.group, part, follower.prim)
+        skeleton.add_follower(prim, follower.weights, mount.bone, matrix)
 
     def _write_colours(self, prim: Usd.Prim, part: Object, *, is_own_mesh: bool) -> None:
         """Writes a prim's tints and primvars.
 
         The part's own mesh gets all of its attributes, and a follower those that its materials read.
         """
-        materials, material_paths = self._materials, set(self._materials.bindings_below(prim).values())
+        materials = self._library.materials
+        material_paths = set(materials.bindings_below(prim).values())
         materials.bind_tinted(prim, materials.tints(material_paths, attributes_of(part)))
         samples_by_name, read = {}, materials.primvars_read_by(material_paths)
-        is_keyed = any(path.startswith('["') for path in animated_paths(part))
+        is_keyed = any(path.startswith('["') for path in changing_paths(part))
         for name, value in materials.primvars(material_paths, attributes_of(part)).items():
             if is_own_mesh or name in read:
-                samples_by_name[name] = TimeSamples(add_constant_primvar(prim, name, value), constant_value)
+                samples_by_name[name] = time_samples.constant_primvar(prim, name, value)
                 if not is_keyed:
-                    samples_by_name[name].add([0], value)
+                    samples_by_name[name].add([0], value[None])
 
         def sample(scratch: Workbench, times: Sequence[float]) -> None:
             values = materials.primvars(material_paths, attributes_of(scratch.evaluated(part)))
             for name, samples in samples_by_name.items():
-                samples.add(times, values[name])
+                samples.add(times, values[name][None])
 
         if is_keyed and samples_by_name:
             self._add_sampler(part, sample)

@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 import bpy
 import numpy as np
-from bpy.types import ID, Image, Material, Mesh, Object
+from bpy.types import ID, Material, Mesh, Object
 from pxr import Usd, UsdGeom, UsdLux, UsdShade, Vt
 
 from ....sim_core.base.arrays import Array, Floats
@@ -14,9 +14,10 @@ from ...blender.hidden_data import column_of
 from ...blender.stubs import mesh_data, not_none
 from ..instances.geometry_data import is_geometry, write_attribute
 from ..instances.instance_materials import GENERATED
-from .materials.preview_surface import RenderLayers, UsdMaterials
+from ..temporary_data import temporary_data
+from .materials.preview_surface import MeshLayers, UsdMaterials
 from .materials.shader_formulas import OBJECT_COLOUR, AttributeValues
-from .materials.texture_baking import bake_textures
+from .materials.texture_baking import BakedImages, bake_textures
 from .stage.blender_exporter import export_with_blender
 from .stage.document import UsdDocument
 
@@ -33,31 +34,26 @@ class ShapeSource(NamedTuple):
     matrix: Floats | None = None  # its transform in the world on frame 0, for textures that depend on that
 
 
-def write_shapes(
-    document: UsdDocument, materials: UsdMaterials, sources: Sequence[ShapeSource]
-) -> list[Usd.Prim | None]:
+def write_shapes(materials: UsdMaterials, sources: Sequence[ShapeSource]) -> list[Usd.Prim | None]:
     """Returns a new prim of the library for each source, or None where Blender exports nothing."""
-    created: list[ID] = []
-    try:
+    with temporary_data() as created:
         objects = [_export_object(source, number, created) for number, source in enumerate(sources)]
-        layers = [_render_layers_of(not_none(obj.data)) for obj in objects]
+        layers = [_mesh_layers_of(not_none(obj.data)) for obj in objects]
         images = []
-        for obj, source in zip(objects, sources, strict=True):
+        for obj, source in (pairs := list(zip(objects, sources, strict=True))):
             metres = source.metres if obj.type == "MESH" else None
             images.append(bake_textures(obj, source.slots, metres, created) if metres else {})
         for obj in objects:
             if is_geometry(obj.data) and GENERATED in obj.data.attributes:
                 obj.data.attributes.remove(obj.data.attributes[GENERATED])
-        prims = _exported_prims(document, objects, [source.name for source in sources])
+        prims = _exported_prims(materials.document, {obj: source.name for obj, source in pairs})
         for prim, source, mesh_layers, baked in zip(prims, sources, layers, images, strict=True):
             if prim and prim.IsA(UsdGeom.Mesh):
                 write_pose(prim, cast(Mesh, source.data))
                 UsdGeom.Mesh(prim).CreateDoubleSidedAttr().Set(True)
             if prim and source.slots:
-                _bind_materials(document, prim, source, materials, mesh_layers, baked)
+                _bind_materials(prim, source, materials, mesh_layers, baked)
         return prims
-    finally:
-        bpy.data.batch_remove(created)
 
 
 def write_pose(prim: Usd.Prim, mesh: Mesh) -> None:
@@ -95,37 +91,27 @@ def _export_object(source: ShapeSource, number: int, created: list[ID]) -> Objec
     return obj
 
 
-def _exported_prims(
-    document: UsdDocument, objects: Sequence[Object], names: Sequence[str]
-) -> list[Usd.Prim | None]:
+def _exported_prims(document: UsdDocument, names: dict[Object, str]) -> list[Usd.Prim | None]:
     """Has Blender export the objects, and returns each one's geometry or light, copied into the library."""
-    with export_with_blender(objects, with_materials=False) as stage:
+    with export_with_blender(list(names), with_materials=False) as stage:
         by_name = {
             prim.GetParent().GetName(): prim
             for prim in stage.Traverse()
             if prim.IsA(UsdGeom.PointBased) or prim.HasAPI(UsdLux.LightAPI)
         }
-        prims = (by_name.get(obj.name.replace(".", "_")) for obj in objects)
-        return [
-            prim and document.copy_in(document.library, name, prim)
-            for prim, name in zip(prims, names, strict=True)
-        ]
+        prims = ((name, by_name.get(obj.name.replace(".", "_"))) for obj, name in names.items())
+        return [prim and document.copy_in(document.library, name, prim) for name, prim in prims]
 
 
-def _render_layers_of(data: ID) -> RenderLayers:
+def _mesh_layers_of(data: ID) -> MeshLayers:
     if not isinstance(data, Mesh):
-        return RenderLayers()
-    uv_map = next((layer.name for layer in data.uv_layers if layer.active_render), RenderLayers().uv_map)
-    return RenderLayers(uv_map, data.color_attributes.default_color_name)
+        return MeshLayers()
+    uv_map = next((layer.name for layer in data.uv_layers if layer.active_render), MeshLayers().uv_map)
+    return MeshLayers(uv_map, data.color_attributes.default_color_name)
 
 
 def _bind_materials(
-    document: UsdDocument,
-    prim: Usd.Prim,
-    source: ShapeSource,
-    materials: UsdMaterials,
-    layers: RenderLayers,
-    baked: dict[Material, dict[str, Image]],
+    prim: Usd.Prim, source: ShapeSource, materials: UsdMaterials, layers: MeshLayers, baked: BakedImages
 ) -> None:
     """Binds the source's materials to a prim, through a subset of faces for each if it uses several."""
     slots, data = source.slots, cast(Mesh, source.data)  # Hair and points have attributes too.
@@ -136,13 +122,10 @@ def _bind_materials(
     # Importers give faces that are in no subset the material of the first.
     for slot in (slot for slot in used if slots[slot] or len(used) > 1):
         original, owner = slots[slot], prim
-        material = (
-            materials.get_or_write(original, layers, baked.get(original, {}))
-            if original
-            else materials.default_material()
-        )
+        material = materials.get_or_write(original, layers, baked)
         if len(used) > 1:
-            owner = document.define(prim, material.GetPrim().GetMetadata("displayName"), "GeomSubset")
+            name = material.GetPrim().GetMetadata("displayName")
+            owner = materials.document.define(prim, name, "GeomSubset")
             subset = UsdGeom.Subset(owner)
             subset.CreateElementTypeAttr(UsdGeom.Tokens.face)
             subset.CreateFamilyNameAttr(UsdShade.Tokens.materialBind)

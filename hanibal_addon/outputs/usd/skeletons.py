@@ -4,20 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 from bpy.types import Object
-from pxr import Usd, UsdSkel, Vt
+from pxr import Usd, UsdSkel
 
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.matrices import decomposed
 from ...blender.geometry import column
 from ...blender.stubs import not_none, pose_bones
+from ...characters.posing.curve_mapping import shape_keys_of
 from ...evaluation.scratch_scene import Workbench
-from ..instances.geometry_data import shape_keys_of
 from .followers import Weights
 from .part_library import LibrarySkeleton, parent_relative
 from .rest_parts import ROOT_JOINT
-from .stage.document import UsdDocument
-from .stage.names import UniqueNames
-from .stage.time_samples import TimeSamples, transform_samples, usd_vectors
+from .stage.document import UniqueNames, UsdDocument
+from .stage.time_samples import TimeSamples, transform_samples
 
 
 class AgentSkeleton:
@@ -35,9 +34,9 @@ class AgentSkeleton:
         UsdSkel.BindingAPI.Apply(self.prim).CreateAnimationSourceRel().SetTargets([animation.GetPath()])
         animation.CreateJointsAttr(UsdSkel.Skeleton(joints.prim).GetJointsAttr().Get())
         # Blender's importer ignores an animation that has no time samples.
-        self._translations = TimeSamples(animation.CreateTranslationsAttr(), usd_vectors, always_sample=True)
-        self._rotations = TimeSamples(animation.CreateRotationsAttr(), Vt.QuatfArray.FromNumpy)
-        self._scales = TimeSamples(animation.CreateScalesAttr(), Vt.Vec3hArray.FromNumpy)
+        self._translations = TimeSamples(animation.CreateTranslationsAttr(), always_sample=True)
+        self._rotations = TimeSamples(animation.CreateRotationsAttr())
+        self._scales = TimeSamples(animation.CreateScalesAttr())
         self._joint_of_bone = [joints.index_of[bone.name] for bone in obj.pose.bones] if obj.pose else []
         self._shape_names, self._blend_shapes = UniqueNames(), list[str]()
         self._shape_keys_by_part: list[tuple[Object, list[str]]] = []
@@ -70,9 +69,7 @@ class AgentSkeleton:
         self._blend_shapes += names
         self._shape_keys_by_part.append((part, keys))
         self._animation.CreateBlendShapesAttr(self._blend_shapes)
-        self._weights = TimeSamples(
-            self._animation.CreateBlendShapeWeightsAttr(), Vt.FloatArray.FromNumpy, always_sample=True
-        )
+        self._weights = TimeSamples(self._animation.CreateBlendShapeWeightsAttr(), always_sample=True)
 
     def sample(self, scratch: Workbench, times: Sequence[float]) -> None:
         """Writes the joints, followers and blend-shape weights of the scratch scene's current frame."""
@@ -81,10 +78,10 @@ class AgentSkeleton:
             matrices = column(pose_bones(scratch.evaluated(self._obj)), "matrix", 16)
             poses[self._joint_of_bone] = matrices.reshape(-1, 4, 4).transpose(0, 2, 1)
         location, rotation, scale = decomposed(parent_relative(poses, self._joints.parents))
-        self._translations.add(times, np.ascontiguousarray(location, np.float32))
+        self._translations.add(times, location.astype(np.float32))
         # In memory, USD keeps a quaternion's real part last.
-        self._rotations.add(times, np.ascontiguousarray(rotation[:, [1, 2, 3, 0]], np.float32))
-        self._scales.add(times, np.ascontiguousarray(scale, np.float16))
+        self._rotations.add(times, rotation[:, [1, 2, 3, 0]].astype(np.float32))
+        self._scales.add(times, scale.astype(np.float16))
         if self._followers:
             moves = (poses @ self._joints.inverse_rest).reshape(-1, 16)
             for samples, shares, matrix in self._followers:

@@ -7,16 +7,8 @@ from bpy.types import Material, Node, NodeSocket, ShaderNodeAttribute
 from ....blender import versions
 from ....blender.stubs import not_none
 from ...instances.instance_materials import GENERATED
-from ...instances.material_inputs import all_nodes
-from .shader_formulas import (
-    Link,
-    ShaderFormula,
-    blend_type,
-    default_value,
-    enabled_inputs,
-    link_into,
-    object_attribute,
-)
+from ...shader_nodes import Link, all_nodes, default_value, enabled_inputs, link_into
+from .shader_formulas import ShaderFormula, blend_type, object_attribute
 
 BASE_COLOUR, ALPHA = "Base Color", "Alpha"
 

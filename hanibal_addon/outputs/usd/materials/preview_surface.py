@@ -9,40 +9,25 @@ from typing import Any, NamedTuple, cast
 
 import bpy
 import numpy as np
-from bpy.types import (
-    ID,
-    Image,
-    Material,
-    Node,
-    NodeTree,
-    Object,
-    ShaderNodeVertexColor,
-)
+from bpy.types import ID, Image, Material, Node, NodeTree, Object, ShaderNodeVertexColor
 from pxr import Gf, Sdf, Usd, UsdShade
 
 from .....sim_core.base.arrays import Array
 from ....blender import versions
 from ....blender.stubs import not_none
-from ...instances.material_inputs import new_node, nodes_of
+from ...shader_nodes import default_value, link_into, new_node, nodes_of
+from ...temporary_data import temporary_data
 from ..stage.blender_exporter import export_with_blender
-from ..stage.document import UsdDocument
-from ..stage.names import UniqueNames
+from ..stage.document import UniqueNames, UsdDocument
 from .input_plans import ALPHA, BASE_COLOUR, InputPlan, colour_input, is_exportable, main_shader, plan_inputs
-from .shader_formulas import (
-    OBJECT_COLOUR,
-    AttributeValues,
-    ShaderFormula,
-    default_value,
-    link_into,
-    object_attribute,
-)
-from .texture_baking import BAKED_UV_MAP
+from .shader_formulas import OBJECT_COLOUR, AttributeValues, ShaderFormula, object_attribute
+from .texture_baking import BAKED_UV_MAP, BakedImages
 from .textures import adopt_textures
 
 _TINT_STEPS = 255
 
 
-class RenderLayers(NamedTuple):
+class MeshLayers(NamedTuple):
     """The names of the UV map and the colour attribute that render on a mesh."""
 
     uv_map: str = "UVMap"
@@ -60,7 +45,7 @@ class UsdMaterials:
     """Writes each material once, when it is first asked for."""
 
     def __init__(self, document: UsdDocument) -> None:
-        self._document = document
+        self.document = document
         self._scope = document.define(document.root, "Materials", "Scope")
         self._prims: dict[Hashable, Usd.Prim] = {}
         self._written: dict[Sdf.Path, _WrittenMaterial] = {}  # by the prim's path
@@ -69,10 +54,16 @@ class UsdMaterials:
         self._formula_names: dict[tuple[Material, str], str] = {}
 
     def get_or_write(
-        self, material: Material, layers: RenderLayers, baked: Mapping[str, Image]
+        self, material: Material | None, layers: MeshLayers, images: BakedImages
     ) -> UsdShade.Material:
-        """Returns the USD material, writing it if new. `baked` has images that replace inputs, by name."""
-        material = not_none(material.original)
+        """Returns the USD material, writing it if new. None, for an empty slot, gives a default one."""
+        if material is None:
+            if None not in self._prims:
+                with temporary_data() as created:
+                    created.append(blank := bpy.data.materials.new("No material"))
+                    self._prims[None] = self._write(blank, MeshLayers(), {})
+            return UsdShade.Material(self._prims[None])
+        baked, material = images.get(material, {}), not_none(material.original)
         nodes = nodes_of(material)
         key = (
             material,
@@ -83,16 +74,6 @@ class UsdMaterials:
         if key not in self._prims:
             self._prims[key] = self._write(material, layers, baked)
         return UsdShade.Material(self._prims[key])
-
-    def default_material(self) -> UsdShade.Material:
-        """Returns the USD material that stands for an empty slot."""
-        if None not in self._prims:
-            material = bpy.data.materials.new("No material")
-            try:
-                self._prims[None] = self._write(material, RenderLayers(), {})
-            finally:
-                bpy.data.materials.remove(material)
-        return UsdShade.Material(self._prims[None])
 
     def bindings_below(self, prim: Usd.Prim) -> dict[Sdf.Path, Sdf.Path]:
         """Returns the path of the material of each prim at or below this one, by that prim's path."""
@@ -110,13 +91,11 @@ class UsdMaterials:
             if name != OBJECT_COLOUR
         }
         for path in material_paths:
-            values |= {
-                name: formula.value(attributes) for name, formula in self._written[path].formulas.items()
-            }
+            for name, formula in self._written[path].formulas.items():
+                values[name] = formula.value(attributes)
         return values
 
     def primvars_read_by(self, material_paths: Iterable[Sdf.Path]) -> set[str]:
-        """Returns the names of the agent's primvars that these materials read."""
         return {name for path in material_paths for name in self._written[path].primvars}
 
     def primvar_of(self, attribute: str) -> str:
@@ -136,42 +115,38 @@ class UsdMaterials:
                 key = path, *np.rint(tints[path] * _TINT_STEPS).tolist()
                 if key not in self._prims:
                     name = self._written[path].prim.GetMetadata("displayName")
-                    self._prims[key] = variant = self._document.define(self._scope, name, "Material")
+                    self._prims[key] = variant = self.document.define(self._scope, name, "Material")
                     variant.GetReferences().AddInternalReference(path)
                     _tint(variant, tints[path])
                 binding = UsdShade.MaterialBindingAPI(prim.GetStage().GetPrimAtPath(owner))
                 binding.Bind(UsdShade.Material(self._prims[key]))
 
-    def _write(self, material: Material, layers: RenderLayers, baked: Mapping[str, Image]) -> Usd.Prim:
+    def _write(self, material: Material, layers: MeshLayers, baked: Mapping[str, Image]) -> Usd.Prim:
         """Exports a copy of the material, simplified so that Blender's exporter can follow it."""
-        plans, created = plan_inputs(material), list[ID]()
-        input_primvars = {
+        plans = plan_inputs(material)
+        primvars = {
             name: self._primvar_for(material, name, plan)
             for name, plan in plans.items()
             if plan.formula and plan.formula.attributes
         }
-        try:
+        with temporary_data() as created:
             created.append(copy := material.copy())
             shader = _keep_one_shader(copy, material)
             self._replace_attribute_nodes(not_none(copy.node_tree), layers)
             for name, plan in plans.items():
-                _rewire_input(shader, name, plan, input_primvars.get(name), baked.get(name), material)
+                _rewire_input(shader, name, plan, primvars.get(name), baked.get(name), material)
             prim = self._export(_triangle_with(copy, layers, created), material.name.removeprefix("."))
-        finally:
-            bpy.data.batch_remove(created)
         _set_fallbacks(prim, material)
         tint = plans[BASE_COLOUR].tint if BASE_COLOUR in plans else None
         if tint and not tint.attributes:
             _tint(prim, tint.value({}))
         formulas = {
             primvar: formula
-            for name, primvar in input_primvars.items()
+            for name, primvar in primvars.items()
             if (formula := plans[name].formula) and primvar not in self._attribute_names.values()
         }
         varying = tint if tint and tint.attributes else None
-        self._written[prim.GetPath()] = _WrittenMaterial(
-            prim, formulas, set(input_primvars.values()), varying
-        )
+        self._written[prim.GetPath()] = _WrittenMaterial(prim, formulas, set(primvars.values()), varying)
         return prim
 
     def _primvar_for(self, material: Material, name: str, plan: InputPlan) -> str:
@@ -186,7 +161,7 @@ class UsdMaterials:
             self._formula_names[material, name] = self._names.new(label)
         return self._formula_names[material, name]
 
-    def _replace_attribute_nodes(self, tree: NodeTree, layers: RenderLayers) -> None:
+    def _replace_attribute_nodes(self, tree: NodeTree, layers: MeshLayers) -> None:
         """Replaces Color Attribute nodes by Attribute nodes, the only ones that the exporter follows.
 
         Nodes that read an agent's attributes are removed, so that it does not take them for textures.
@@ -195,20 +170,17 @@ class UsdMaterials:
             if object_attribute(node):
                 tree.nodes.remove(node)
             elif isinstance(node, ShaderNodeVertexColor):
-                reader = new_node(
-                    tree, "ShaderNodeAttribute", attribute_name=node.layer_name or layers.colours
-                )
-                for socket in [
-                    not_none(link.to_socket) for link in not_none(not_none(node.outputs)["Color"].links)
-                ]:
+                name, links = node.layer_name or layers.colours, not_none(node.outputs)["Color"].links
+                reader = new_node(tree, "ShaderNodeAttribute", attribute_name=name)
+                for socket in [not_none(link.to_socket) for link in not_none(links)]:
                     tree.links.new(reader.outputs["Color"], socket)
 
     def _export(self, triangle: Object, name: str) -> Usd.Prim:
         """Has Blender export the object's one material, and returns its copy in the crowd's stage."""
         with export_with_blender([triangle], with_materials=True) as stage:
             source = next(prim for prim in stage.Traverse() if prim.IsA(UsdShade.Material))
-            prim = self._document.copy_in(self._scope, name, source)
-            adopt_textures(self._document, prim, Path(stage.GetRootLayer().realPath).parent / "textures")
+            prim = self.document.copy_in(self._scope, name, source)
+            adopt_textures(self.document, prim, Path(stage.GetRootLayer().realPath).parent / "textures")
         return prim
 
 
@@ -249,22 +221,19 @@ def _rewire_input(
         tree.links.new(uv_map.outputs[0], texture.inputs["Vector"])
         tree.links.new(texture.outputs["Alpha" if name == ALPHA else "Color"], socket)
     elif plan.formula or plan.needs_baking:
-        for link in socket.links:
-            tree.links.remove(link)
+        for old_link in socket.links:
+            tree.links.remove(old_link)
         if plan.formula:
             value = plan.formula.value({}).tolist()
             socket.default_value = (*value, 1) if socket.type == "RGBA" else value
         elif name == BASE_COLOUR:
             socket.default_value = material.diffuse_color
-    elif (
-        source := not_none(link_into(plan.socket))
-    ).from_node.type != "VERTEX_COLOR" or not socket.is_linked:
-        outputs = tree.nodes[source.from_node.name].outputs
-        identifier = source.from_socket.identifier
-        tree.links.new(next(output for output in outputs if output.identifier == identifier), socket)
+    elif (link := link_into(plan.socket)) and (link.from_node.type != "VERTEX_COLOR" or not socket.is_linked):
+        outputs = {output.identifier: output for output in tree.nodes[link.from_node.name].outputs}
+        tree.links.new(outputs[link.from_socket.identifier], socket)
 
 
-def _triangle_with(material: Material, layers: RenderLayers, created: list[ID]) -> Object:
+def _triangle_with(material: Material, layers: MeshLayers, created: list[ID]) -> Object:
     """Returns a triangle with the material. Its UV map tells the exporter which one to call "st"."""
     created.append(mesh := bpy.data.meshes.new(".Hanibal carrier"))
     mesh.from_pydata(np.eye(3), (), [(0, 1, 2)])

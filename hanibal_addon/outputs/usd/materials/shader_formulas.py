@@ -1,25 +1,16 @@
 """Evaluates simple shader nodes for one agent, since a UsdPreviewSurface has no such nodes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
-from bpy.types import (
-    ColorRamp,
-    Node,
-    NodeSocket,
-    Object,
-    ShaderNodeAttribute,
-    ShaderNodeMix,
-    ShaderNodeMixRGB,
-    ShaderNodeTexWhiteNoise,
-    ShaderNodeValToRGB,
-)
+from bpy.types import Node, NodeSocket, Object, ShaderNodeAttribute, ShaderNodeMix, ShaderNodeMixRGB
 
 from .....sim_core.base.arrays import Floats
 from ....blender import versions
 from ....blender.stubs import not_none
 from ....characters.variation import RANDOM_ATTRIBUTE
+from ...shader_nodes import Link, default_value, enabled_inputs, link_into
 
 OBJECT_COLOUR = "hanibal_object_colour"  # stands for the Color of an Object Info node among attributes
 
@@ -36,13 +27,6 @@ _RAMP_STEP = 1 / 256
 _WORD_MASK = 0xFFFFFFFF
 
 
-class Link(NamedTuple):
-    """The start of a link between two nodes."""
-
-    from_node: Node
-    from_socket: NodeSocket
-
-
 def attributes_of(obj: Object) -> dict[str, float | Sequence[float]]:
     """Returns what a material can read of an object: its colour, and custom numbers and colours."""
     attributes: dict[str, float | Sequence[float]] = {OBJECT_COLOUR: obj.color[:3]}
@@ -53,24 +37,6 @@ def attributes_of(obj: Object) -> dict[str, float | Sequence[float]]:
             elif hasattr(value, "typecode") and len(value) in (3, 4):
                 attributes[name] = value.to_list()[:3]
     return attributes
-
-
-def link_into(socket: NodeSocket) -> Link | None:
-    """Returns the node and the output that feed an input, past any reroutes, or None if nothing does."""
-    link = next((link for link in not_none(socket.links) if link.is_valid and not link.is_muted), None)
-    if link is None:
-        return None
-    node = not_none(link.from_node)
-    return link_into(node.inputs[0]) if node.type == "REROUTE" else Link(node, not_none(link.from_socket))
-
-
-def enabled_inputs(node: Node) -> list[NodeSocket]:
-    return [socket for socket in node.inputs if socket.enabled]
-
-
-def default_value(socket: Any) -> Any:
-    """Returns an unlinked socket's number or colour, which Blender's stubs give only to subclasses."""
-    return socket.default_value
 
 
 def object_attribute(node: Node) -> str | None:
@@ -129,9 +95,9 @@ class ShaderFormula:
             return _as_rgb(default_value(socket))
         node, output = link
         inputs = [(upstream, self._evaluate(upstream, attributes)) for upstream in enabled_inputs(node)]
-        if isinstance(node, ShaderNodeValToRGB):
+        if isinstance(node, bpy.types.ShaderNodeValToRGB):
             value = _as_rgb(_ramp_colour(not_none(node.color_ramp), inputs[0][1][0]))
-        elif isinstance(node, ShaderNodeTexWhiteNoise):
+        elif isinstance(node, bpy.types.ShaderNodeTexWhiteNoise):
             parts = {upstream.name: values for upstream, values in inputs}
             size = int(node.noise_dimensions[0])
             value = _as_rgb(_white_noise([*parts.get("Vector", [])[:size], *parts.get("W", [])[:1]]))
@@ -151,7 +117,7 @@ class ShaderFormula:
         return _as_rgb(value @ _LUMINANCE if output.type == "RGBA" else _mean(value))
 
 
-def _ramp_colour(ramp: ColorRamp, factor: float) -> Sequence[float]:
+def _ramp_colour(ramp: bpy.types.ColorRamp, factor: float) -> Sequence[float]:
     """Returns a ramp's colour as Cycles does, which reads a constant ramp from a table."""
     return ramp.evaluate(factor // _RAMP_STEP * _RAMP_STEP if ramp.interpolation == "CONSTANT" else factor)[:]
 

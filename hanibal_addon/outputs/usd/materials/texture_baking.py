@@ -1,5 +1,6 @@
 """Bakes procedural textures into images with Cycles, since a UsdPreviewSurface has no such nodes."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, Literal, cast
 
@@ -15,12 +16,13 @@ from ....blender.node_builder import Inputs, Tree
 from ....blender.stubs import mesh_data, not_none
 from ...instances.geometry_data import write_attribute
 from ...instances.instance_materials import GENERATED, InstanceMaterials
-from ...instances.material_inputs import new_node
+from ...shader_nodes import link_into, new_node
 from ..stage.blender_exporter import operator_scene
 from .input_plans import ALPHA, material_output, plan_inputs
-from .shader_formulas import link_into
 
 BAKED_UV_MAP = "baked_st"
+
+BakedImages = dict[Material, dict[str, Image]]  # by material, and by the name of its input
 
 _PIXELS_PER_METRE, _IMAGE_SIZES, _MARGIN = 512, (64, 2048), 4
 _MAX_UV_MAPS = 8  # Blender's limit for a mesh
@@ -29,11 +31,10 @@ _UV_COVERAGE = 0.5  # the share of an image that the faces take up
 
 def bake_textures(
     obj: Object, slots: Sequence[Material | None], metres: float, created: list[ID]
-) -> dict[Material, dict[str, Image]]:
-    """Bakes the inputs that need it, adds a UV map for them, and returns the images by material and input.
+) -> BakedImages:
+    """Bakes the materials' inputs that need it, adds a UV map for them, and returns the images.
 
-    The mesh must have the attribute GENERATED if that is read. `metres` is the length of its unit in the
-    shot.
+    The mesh must have the attribute GENERATED if that is read. `metres` is its unit's length in the shot.
     """
     mesh = mesh_data(obj)
     slot_of = column(mesh.polygons, "material_index", 1, np.int32).ravel().clip(0, max(len(slots) - 1, 0))
@@ -54,23 +55,21 @@ def bake_textures(
         _unwrap(obj, is_baked, 2 * _MARGIN / size, created)
         settings: Any = scene  # Blender's stubs do not know of Cycles.
         settings.render.engine, settings.cycles.samples, settings.cycles.use_denoising = "CYCLES", 1, False
-        for name, bake_type in dict.fromkeys(
-            bake_pass for passes in passes_of.values() for bake_pass in passes
-        ):
+        for name, kind in dict.fromkeys(itertools.chain(*passes_of.values())):
             image = bpy.data.images.new(
                 f"Baked {name.lower()}", size, size, alpha=name == ALPHA, is_data="Color" not in name
             )
             created.append(image)
             mesh.materials.clear()
             for material in slots:
-                is_wanted = material in passes_of and (name, bake_type) in passes_of[material]
+                is_wanted = material in passes_of and (name, kind) in passes_of[material]
                 shown = copies.for_instances(material, stored) if is_wanted else None
                 mesh.materials.append(_bake_material(shown, name, image, created))
             mesh.polygons.foreach_set("material_index", slot_of)
             with bpy.context.temp_override(active_object=obj, object=obj, selected_objects=[obj]):
                 obj.select_set(True)
                 bpy.ops.object.bake(
-                    type=bake_type,
+                    type=kind,
                     pass_filter={"COLOR"},
                     margin=_MARGIN,
                     margin_type="EXTEND",
@@ -78,11 +77,8 @@ def bake_textures(
                 )
             if name == ALPHA:
                 _copy_red_to_alpha(image)
-            images[name, bake_type] = image
-    return {
-        material: {name: images[name, bake_type] for name, bake_type in passes}
-        for material, passes in passes_of.items()
-    }
+            images[name, kind] = image
+    return {material: {key[0]: images[key] for key in passes} for material, passes in passes_of.items()}
 
 
 def _bake_passes(material: Material) -> list[tuple[str, Literal["DIFFUSE", "EMIT"]]]:
@@ -101,9 +97,7 @@ def _copy_red_to_alpha(image: Image) -> None:
 
 
 def _unwrap(obj: Object, is_baked: Bools, margin: float, created: list[ID]) -> None:
-    """Adds BAKED_UV_MAP for the faces that are baked, with seams between faces that look along different
-    axes.
-    """
+    """Adds BAKED_UV_MAP for the baked faces, with seams between faces that look along different axes."""
     mesh = mesh_data(obj)
     normals = column(mesh.polygons, "normal", 3)
     corners = column(mesh.polygons, "loop_total", 1, np.int32).ravel()
@@ -136,8 +130,7 @@ def _bake_material(material: Material | None, name: str, image: Image, created: 
     if material:
         output = not_none(material_output(copy))
         cast(ShaderNodeOutputMaterial, output).target = "ALL"
-        tree.links.new(
-            not_none(link_into(plan_inputs(copy)[name].socket)).from_socket, output.inputs["Surface"]
-        )
+        link = not_none(link_into(plan_inputs(copy)[name].socket))
+        tree.links.new(link.from_socket, output.inputs["Surface"])
     tree.nodes.active = new_node(tree, "ShaderNodeTexImage", image=image, select=True)
     return copy

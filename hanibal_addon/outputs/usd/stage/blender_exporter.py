@@ -13,7 +13,7 @@ from pxr import Tf, Usd
 
 from ....blender.stubs import not_none
 from ...instances.geometry_data import bytes_of
-from ...instances.material_inputs import nodes_of
+from ...shader_nodes import nodes_of
 from .document import UDIM_TOKEN
 
 _BYTES_PER_PIXEL = 16

@@ -1,7 +1,10 @@
-"""The USD stage that an export writes, and the texture files that go beside it."""
+"""The USD stage that an export writes, the names of its prims, and the texture files that go beside it."""
 
 import errno
 import hashlib
+import itertools
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,9 +15,25 @@ from pxr import Sdf, Tf, Usd, UsdGeom
 from .....sim_core.base.files import replacing
 from ....blender.time_stretching import shot_frames, stretch_of
 from ....blender.units import frames_per_second, metres_per_unit
-from .names import UniqueNames
 
 UDIM_TOKEN = "<UDIM>"  # stands for a tile's number in the name of a texture
+
+
+class UniqueNames:
+    """Hands out identifiers that are valid in every version of USD, each once."""
+
+    def __init__(self, *taken: str) -> None:
+        self._uses = dict.fromkeys(taken, 1)
+
+    def new(self, text: str) -> str:
+        """Returns an unused identifier that resembles the text, with a number added if need be."""
+        letters = "".join(itertools.filterfalse(unicodedata.combining, unicodedata.normalize("NFKD", text)))
+        name = stem = re.sub(r"^(?=\d|$)", "_", re.sub(r"[^A-Za-z0-9_]+", "_", letters))
+        while name in self._uses:
+            self._uses[stem] += 1
+            name = f"{stem}_{self._uses[stem]}"
+        self._uses[name] = 1
+        return name
 
 
 class UsdDocument:
@@ -73,10 +92,8 @@ class UsdDocument:
         content of each UDIM tile by its number, or of a single image by an empty text.
         """
         digest = hashlib.sha256(b"".join(tiles.values())).hexdigest()[:8]
-        stem, tile = (
-            Path(name.replace(UDIM_TOKEN, "")).stem.rstrip("._"),
-            f".{UDIM_TOKEN}" if UDIM_TOKEN in name else "",
-        )
+        stem = Path(name.replace(UDIM_TOKEN, "")).stem.rstrip("._")
+        tile = f".{UDIM_TOKEN}" if UDIM_TOKEN in name else ""
         path = f"textures/{UniqueNames().new(stem)}_{digest}{tile}{Path(name).suffix}"
         self._textures |= {path.replace(UDIM_TOKEN, number): content for number, content in tiles.items()}
         return f"./{path}"

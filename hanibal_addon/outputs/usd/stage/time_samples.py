@@ -1,6 +1,6 @@
 """Writes changing values and visibility as time samples, and converts NumPy arrays to USD's types."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from pxr import Gf, Sdf, Usd, UsdGeom, Vt
@@ -11,13 +11,11 @@ from .....sim_core.base.arrays import Array, Bools, Floats
 class TimeSamples:
     """Writes an attribute's values in order of time, leaving out those that change nothing."""
 
-    def __init__(
-        self, attribute: Usd.Attribute, convert: Callable[[Array], object], *, always_sample: bool = False
-    ) -> None:
+    def __init__(self, attribute: Usd.Attribute, *, always_sample: bool = False) -> None:
         """With `always_sample`, even a value that never changes gets a time sample."""
         # Through the layer a sample costs a fraction of what it does through the stage.
         self._layer, self._path = attribute.GetStage().GetRootLayer(), attribute.GetPath()
-        self._convert, self._always_sample = convert, always_sample
+        self._type, self._always_sample = attribute.GetTypeName(), always_sample
         self._bytes: bytes | None = None
         self._value: object = None
         self._held_until: float | None = None  # the latest time of `_value`, unless it has a sample there
@@ -27,7 +25,7 @@ class TimeSamples:
         if (content := values.tobytes()) == self._bytes:
             self._held_until = times[-1]
             return
-        value = self._convert(values)
+        value = usd_value(self._type, values)
         if self._bytes is None:
             self._layer.GetAttributeAtPath(self._path).default = value
             if self._always_sample:
@@ -44,22 +42,20 @@ class TimeSamples:
 
 def transform_samples(prim: Usd.Prim) -> TimeSamples:
     """Adds a matrix transform to the prim, and returns the writer of its time samples."""
-    return TimeSamples(UsdGeom.Xformable(prim).AddTransformOp().GetAttr(), usd_matrix)
+    return TimeSamples(UsdGeom.Xformable(prim).AddTransformOp().GetAttr())
 
 
-def add_constant_primvar(prim: Usd.Prim, name: str, value: Array) -> Usd.Attribute:
-    """Adds a primvar for one number or colour, and returns its attribute. See `constant_value`."""
+def constant_primvar(prim: Usd.Prim, name: str, value: Array) -> TimeSamples:
+    """Adds a primvar for one number or colour like `value`, and returns the writer of its time samples."""
     kind = Sdf.ValueTypeNames.Color3fArray if value.ndim else Sdf.ValueTypeNames.FloatArray
-    return UsdGeom.PrimvarsAPI(prim).CreatePrimvar(name, kind, "constant").GetAttr()
+    return TimeSamples(UsdGeom.PrimvarsAPI(prim).CreatePrimvar(name, kind, "constant").GetAttr())
 
 
-def constant_value(value: Array) -> Vt.Vec3fArray | Vt.FloatArray:
-    """Returns one colour or number as the array that a constant primvar holds."""
-    return Vt.Vec3fArray([Gf.Vec3f(*value.tolist())]) if value.ndim else Vt.FloatArray([float(value)])
-
-
-def usd_vectors(values: Array) -> Vt.Vec3fArray:
-    return Vt.Vec3fArray.FromNumpy(np.ascontiguousarray(values, np.float32))
+def usd_value(value_type: Sdf.ValueTypeName, values: Array) -> object:
+    """Converts an array for an attribute of this type, which is a matrix or some kind of array."""
+    if value_type == Sdf.ValueTypeNames.Matrix4d:
+        return usd_matrix(values)
+    return value_type.type.pythonClass.FromNumpy(np.ascontiguousarray(values))
 
 
 def usd_matrix(matrix: Floats) -> Gf.Matrix4d:

@@ -1,25 +1,13 @@
-"""Finds what a material reads from its object, besides the surface and its UV maps."""
+"""Walks and edits shader nodes, and finds what a material reads from its object besides its surface."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from bpy.types import (
-    Material,
-    Node,
-    NodeSocket,
-    NodeTree,
-    ShaderNodeAttribute,
-    ShaderNodeDisplacement,
-    ShaderNodeGroup,
-    ShaderNodeNormalMap,
-    ShaderNodeObjectInfo,
-    ShaderNodeTangent,
-    ShaderNodeTexCoord,
-    ShaderNodeVectorDisplacement,
-    ShaderNodeVectorTransform,
-)
+from bpy import types
+from bpy.types import Material, Node, NodeSocket, NodeTree, ShaderNodeAttribute, ShaderNodeGroup
 
-from ...blender.stubs import not_none
+from ..blender.stubs import not_none
 
 # These use Generated coordinates while nothing is linked to their Vector.
 _PROCEDURAL = {
@@ -34,6 +22,11 @@ class ShaderInputs:
     random: bool = False
     properties: set[str] = field(default_factory=set)  # the names in Attribute nodes of type Object
     instancer: set[str] = field(default_factory=set)  # and in those of type Instancer
+
+
+class Link(NamedTuple):
+    from_node: Node
+    from_socket: NodeSocket
 
 
 def inputs_read_by(materials: Iterable[Material | None]) -> ShaderInputs:
@@ -79,6 +72,24 @@ def all_nodes(owner: Material | NodeTree | None) -> Iterator[Node]:
             yield from all_nodes(node.node_tree)
 
 
+def link_into(socket: NodeSocket) -> Link | None:
+    """Returns the node and the output that feed an input, past any reroutes, or None if nothing does."""
+    link = next((link for link in not_none(socket.links) if link.is_valid and not link.is_muted), None)
+    if link is None:
+        return None
+    node = not_none(link.from_node)
+    return link_into(node.inputs[0]) if node.type == "REROUTE" else Link(node, not_none(link.from_socket))
+
+
+def enabled_inputs(node: Node) -> list[NodeSocket]:
+    return [socket for socket in node.inputs if socket.enabled]
+
+
+def default_value(socket: Any) -> Any:
+    """Returns an unlinked socket's number or colour, which Blender's stubs give only to subclasses."""
+    return socket.default_value
+
+
 def sockets_fed_by(output: NodeSocket) -> list[NodeSocket]:
     return [not_none(link.to_socket) for link in not_none(output.links) if not link.is_muted]
 
@@ -93,14 +104,18 @@ def new_node(tree: NodeTree, bl_idname: str, **settings: object) -> Node:
 def _reads_object_space(node: Node, used: set[str]) -> bool:
     """Whether a node depends on its object's transform. `used` names its linked outputs."""
     match node:
-        case ShaderNodeTexCoord():
+        case types.ShaderNodeTexCoord():
             return bool(used & {"Object", "Normal"})
-        case ShaderNodeObjectInfo():
+        case types.ShaderNodeObjectInfo():
             return "Location" in used
-        case ShaderNodeVectorTransform():
+        case types.ShaderNodeVectorTransform():
             return "OBJECT" in (node.convert_from, node.convert_to)
-        case ShaderNodeNormalMap() | ShaderNodeDisplacement() | ShaderNodeVectorDisplacement():
+        case (
+            types.ShaderNodeNormalMap()
+            | types.ShaderNodeDisplacement()
+            | types.ShaderNodeVectorDisplacement()
+        ):
             return "OBJECT" in node.space
-        case ShaderNodeTangent():
+        case types.ShaderNodeTangent():
             return node.direction_type == "RADIAL"
     return False
