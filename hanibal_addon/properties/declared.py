@@ -129,7 +129,9 @@ def store_values(
             setattr(group, f"use_{setting.stored_as}", value is not None)
             if value is None:
                 continue
-        if setting.kind is str:
+        if setting.unit is Unit.AMOUNT:
+            value = "" if value == setting.default else value
+        elif setting.kind is str:
             value = value.upper() if setting.choices else value or ""
         elif setting.unit is Unit.LENGTH:
             value *= units_per_metre
@@ -159,6 +161,8 @@ def _property_for(setting: Setting, overrides: dict[str, Any]) -> object:
     if setting.kind is not str or setting.choices:
         options |= STILL
     options |= {"name": setting.label, "description": setting.tooltip, **_SHOWN_AS.get(setting.unit, {})}
+    if setting.unit is Unit.AMOUNT:
+        options = {"name": setting.label, "description": f"{setting.tooltip}. A number, or code"}
     function = EnumProperty if setting.choices else _PROPERTY_OF[setting.kind]
     return function(**{key: value for key, value in (options | overrides).items() if value is not None})
 

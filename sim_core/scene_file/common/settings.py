@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...scene.settings import REQUIRED, Setting, SettingValue, Unit, settings_in
-from .table import Table
+from .table import Table, is_number
 from .text import Document
 
 
@@ -20,6 +20,8 @@ def read_setting(table: Table, setting: Setting, key: str = "") -> Any:
     key, (low, high) = key or setting.key, setting.bounds
     if key not in table and setting.default is not REQUIRED:
         return setting.model_value(setting.default)
+    if setting.unit is Unit.AMOUNT:
+        return read_amount(table, key, setting.default, least=low)
     if setting.choices:
         return table.choice(key, list(setting.choices))
     if setting.kind is str:
@@ -39,7 +41,30 @@ def written_settings(entry: object, *, keep_defaults: bool = False) -> Document:
         value = getattr(entry, setting.name)
         if value is not None and (keep_defaults or value != setting.model_value(setting.default)):
             written[key] = degrees(value) if setting.unit is Unit.ANGLE else value
+            if setting.unit is Unit.AMOUNT:
+                written[key] = written_amount(value, setting.default)
     return written
+
+
+def read_amount(table: Table, key: str, default: str, *, least: float = 0) -> str:
+    """Returns a number, or code that gives one, as code. `least` bounds only a plain number."""
+    value = table.get(key, "")
+    if is_number(value):
+        return repr(table.number(key, least=least)).removesuffix(".0")
+    if not isinstance(value, str):
+        table.fail(f'"{key}" must be a number, or code in quotes that gives one.')
+    return table.code(key).strip() or default
+
+
+def written_amount(amount: str, default: str) -> SettingValue:
+    """Returns None for the default, a number if that reads back as the same code, or else the code."""
+    if amount == default:
+        return None
+    if amount.isascii() and amount.replace(".", "", 1).isdigit() and len(amount) < 16:
+        number = float(amount)
+        if repr(number).removesuffix(".0") == amount:
+            return number if "." in amount else int(amount)
+    return amount
 
 
 def degrees(radians: ArrayLike) -> Any:
