@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from functools import partial
 
-from ...sim_core.scene.decision_models import Output
+from ...sim_core.scene.decision_models import Behaviour, Ending, Output, Selector
 from ...sim_core.scene_file.brains.behaviours import read_behaviour
 from ...sim_core.scene_file.common.table import same_spelling
 from ...sim_core.scene_file.common.text import Document
 from ..blender.units import as_typed
+from ..properties.declared import settings_table
 from ..properties.lines import lines_in
 from .nodes import node_types
 from .nodes.base import ACTIVITIES
@@ -24,11 +25,7 @@ def behaviours_document(reading: ReadContext, outputs: Mapping[str, Output]) -> 
     reader, settings = _BehaviourReader(reading, outputs), reading.tree.selection
     return {
         "selection": {
-            "operator": settings.operator.lower(),
-            "inhibition": settings.inhibition.lower(),
-            "persistence": settings.persistence,
-            "hesitation": as_typed(settings.hesitation),
-            "stack": settings.stack,
+            **settings_table(settings, Selector),
             "goals": reader.values,
             "motivations": referenced_names(settings.motivations, reader.goals),
         },
@@ -78,7 +75,7 @@ class _BehaviourReader:
         return {} if refusal_of(read, lenient) else lenient
 
     def _state(self, node: EndingState) -> Document:
-        end = {"until": lines_in(node.until), "seconds": node.seconds} if node.has_end() else {}
+        end = {"until": lines_in(node.until), **settings_table(node, Ending)} if node.has_end() else {}
         return self._reading.state_table(node) | end
 
     def _selection_keys(self, node: HanibalBehaviourNode) -> Document:
@@ -86,10 +83,9 @@ class _BehaviourReader:
         needed = map(name_of, self._structure.preconditions_of(node))
         weighed = {key: name for key, name in self._names.items() if not self.nodes[name].is_idle()}
         table = {
-            "type": node.behaviour_type.lower(),
+            **settings_table(node, Behaviour),
             "preconditions": [name for name in needed if name in self._outputs],
             "when": lines_in(node.when),
-            "priority": node.priority,
             "goals": referenced_names(node.goals, self.goals),
             "raises": referenced_names(node.raises, self.goals),
             "inhibits": {
@@ -99,13 +95,9 @@ class _BehaviourReader:
             },
         }
         if not node.is_simultaneous():
-            return table | {
-                "emergency": node.emergency,
-                "resume": node.resume.lower(),
-                "rest": as_typed(node.rest),
-            }
+            return table
         alongside = referenced_names(node.alongside, self._names)
         if node.alongside and not alongside:
             fault = "all that it runs alongside are gone or muted. Choose again in the sidebar."
             self._reading.report_on(node, fault)
-        return table | {"alongside": alongside}
+        return table | {"alongside": alongside, "emergency": None, "resume": None, "rest": None}

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
+from ...sim_core.scene.decision_models import Evolution, FuzzyRule, Gene, Trigger
 from ...sim_core.scene_file.brains.evolution import read_evolution
 from ...sim_core.scene_file.brains.expert_system import read_input, read_output
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.common.text import Document, given
 from ..blender.units import as_typed
+from ..properties.declared import settings_table
 from ..properties.lines import lines_in
 from .nodes import node_types
 from .nodes.expert_nodes import FuzzyVariable
@@ -19,7 +21,7 @@ from .read_context import ReadContext, refusal_of
 
 def trigger_tables(reading: ReadContext) -> list[Document]:
     return [
-        {"every": as_typed(node.every), "do": lines_in(node.do), "at": reading.location(node)}
+        settings_table(node, Trigger) | {"do": lines_in(node.do), "at": reading.location(node)}
         for node in reading.structure.unmuted(node_types.TRIGGER)
     ]
 
@@ -30,7 +32,7 @@ def expert_table(reading: ReadContext) -> Document:
         input=_variables(reading, node_types.INPUT, read_input),
         output=_variables(reading, node_types.OUTPUT, read_output),
         rule=[
-            {"when": rule.when, "then": rule.then, "weight": as_typed(rule.weight), "enabled": rule.enabled}
+            {"when": rule.when, "then": rule.then, **settings_table(rule, FuzzyRule)}
             for rule in reading.structure.fuzzy_rules()
         ],
     )
@@ -71,15 +73,10 @@ def evolution_table(reading: ReadContext) -> Document | None:
     if not settings.enabled:
         return None
     genes = {
-        gene.name: {"id": reading.ids[gene], "range": _range_of(gene), "bits": gene.bits}
+        gene.name: {"id": reading.ids[gene], "range": _range_of(gene), **settings_table(gene, Gene)}
         for gene in settings.genes
     }
-    table = {key: as_typed(getattr(settings, key)) for key in ("every", "crossover", "mutation")} | {
-        "genes": genes,
-        "fitness": settings.fitness,
-        "selection": settings.selection.lower(),
-        "elite": settings.elite,
-    }
+    table = settings_table(settings, Evolution) | {"genes": genes, "fitness": settings.fitness}
     fault = refusal_of(read_evolution, table) if genes else "it has no gene. Add one."
     if fault := "two genes have one name. Rename one." if len(genes) < len(settings.genes) else fault:
         reading.report(None, fault, "evolution")

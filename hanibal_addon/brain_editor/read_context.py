@@ -56,8 +56,8 @@ class ReadContext:
             part: written for names in name_scopes(tree) for part, written in written_ids(names).items()
         }
         self._is_moved = any(
-            _rounded_location(node) != list(place) and node.bl_idname != node_types.FUZZY_RULES
-            for node, place in decision_node_locations(self.structure).items()
+            _rounded_location(node) != list(location) and node.bl_idname != node_types.FUZZY_RULES
+            for node, location in decision_node_locations(self.structure).items()
         )
 
     def report(self, state: str | None, message: str, part: str = "", *, is_error: bool = True) -> None:

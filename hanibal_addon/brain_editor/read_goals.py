@@ -3,17 +3,17 @@
 from functools import partial
 
 from ...sim_core.scene.brain import State
-from ...sim_core.scene.decision_models import IDLE
+from ...sim_core.scene.decision_models import IDLE, Agenda, Rule
 from ...sim_core.scene_file.brains.goal_rules import read_goal, read_rule
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.common.text import Document
+from ..properties.declared import settings_table
 from ..properties.lines import lines_in
 from .nodes import node_types
 from .nodes.goal_nodes import HanibalGoalNode, HanibalRuleNode
 from .nodes.node_types import name_of
 from .read_context import ReadContext
 
-RULE_FIELDS = ("note", "target", "priority", "lifetime", "speed", "enabled")
 _NO_ACTION: Document = {"action": "none"}
 
 
@@ -22,8 +22,7 @@ def goals_document(reading: ReadContext) -> Document:
     goals = {name: _goal(reading, name, node) for name, node in nodes.items()}
     states = {name: read_goal(name, Table(goal)) for name, goal in goals.items()}
     return {
-        "policy": tree.policy.lower(),
-        "queue": tree.queue,
+        **settings_table(tree, Agenda),
         "goal": goals,
         "rule": [_rule(reading, node, states) for node in reading.structure.rules()],
     }
@@ -38,7 +37,11 @@ def _goal(reading: ReadContext, name: str, node: HanibalGoalNode) -> Document | 
 
 
 def _rule(reading: ReadContext, node: HanibalRuleNode, goals: dict[str, State]) -> Document | None:
-    rule = {key: getattr(node, key) for key in RULE_FIELDS} | {"at": reading.location(node)}
+    rule = settings_table(node, Rule) | {
+        "note": node.note,
+        "target": node.target,
+        "at": reading.location(node),
+    }
     rule |= {key: lines_in(getattr(node, key)) for key in ("when", "do", "then", "delete_when")}
     # The stand-in for a half-made rule keeps the numbering, and has its code checked.
     stand_in, goal = rule | {"goal": IDLE, "enabled": False}, reading.structure.goal_of(node)

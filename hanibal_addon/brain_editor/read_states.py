@@ -4,8 +4,9 @@ from collections.abc import Container
 
 from bpy.types import NodeSocket
 
+from ...sim_core.scene.brain import Transition
 from ...sim_core.scene_file.common.text import Document
-from ..blender.units import as_typed
+from ..properties.declared import settings_table
 from ..properties.lines import lines_in
 from .nodes import node_types
 from .nodes.base import AnyState
@@ -63,7 +64,7 @@ def _transition(
     return {
         "to": name_of(end),
         "when": lines_in(socket.when),
-        "priority": as_typed(socket.priority),
+        **settings_table(socket, Transition),
         "do": lines_in(socket.do),
         "interrupt": socket.interrupt and is_meta,
     }

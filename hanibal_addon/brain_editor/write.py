@@ -13,6 +13,7 @@ from ...sim_core.scene_file.brains.brain import read_brain
 from ...sim_core.scene_file.brains.brain_lookup import presets
 from ...sim_core.scene_file.common.table import Table
 from ..properties.access import BRAIN_TREE, FORMAT
+from ..properties.declared import store_settings
 from ..properties.lines import store_code, store_lines
 from ..properties.random_ids import store_id
 from ..properties.rows import declare
@@ -87,7 +88,7 @@ def _add_state_machine(tree: HanibalBrain, brain: Brain, trees: Mapping[str, Nod
         for socket, transition in zip(sockets, state.transitions, strict=True):
             store_lines(socket.when, transition.when)
             store_code(socket.do, transition.do)
-            socket.priority, socket.interrupt = transition.priority, transition.interrupt
+            store_settings(socket, transition)
             links.connect(socket, nodes[transition.to], is_new=True)
     start, first = add_node(tree, node_types.START), nodes[brain.start]
     start.location = (first.location.x - START_OFFSET, first.location.y)

@@ -14,12 +14,12 @@ from ...sim_core.scene.decision_models import (
     Evolution,
     Expert,
     Input,
+    NodeLocation,
     Output,
-    Place,
     Selector,
 )
-from ...sim_core.scene_file.brains.behaviours import PERSISTENCE
 from ..blender.props import Rows
+from ..properties.declared import store_settings
 from ..properties.lines import store_code, store_lines
 from ..properties.random_ids import store_id
 from .decision_layout import decision_node_locations
@@ -46,14 +46,14 @@ class DecisionNodeWriter:
     def __init__(self, tree: HanibalBrain, add_state: Callable[[IdName[AnyState], State], AnyState]) -> None:
         """`add_state` adds a node of some type, with the settings that all states have."""
         self._tree, self._add_state = tree, add_state
-        self._locations: dict[Node, Place] = {}
+        self._locations: dict[Node, NodeLocation] = {}
         self._outputs: dict[str, HanibalOutputNode] = {}
 
     def write(self, brain: Brain) -> None:
         """Adds the brain's triggers, expert system, evolution, goals and behaviours, and lays them out."""
         for trigger in brain.triggers:
             trigger_node = self._add(node_types.TRIGGER, trigger.at)
-            trigger_node.every = trigger.every
+            store_settings(trigger_node, trigger)
             store_code(trigger_node.do, trigger.do)
         if brain.expert:
             self._write_expert(brain.expert)
@@ -68,7 +68,7 @@ class DecisionNodeWriter:
         for node, location in decision_node_locations(BrainStructure(self._tree)).items():
             node.location = self._locations.get(node) or location
 
-    def _add(self, idname: IdName[NewNode], location: Place) -> NewNode:
+    def _add(self, idname: IdName[NewNode], location: NodeLocation) -> NewNode:
         node = add_node(self._tree, idname)
         self._locations[node] = location
         return node
@@ -78,14 +78,14 @@ class DecisionNodeWriter:
         node.stop, node.use_brain, self._locations[node] = state.stop, bool(state.brain), state.at
         if state.ending and isinstance(node, EndingState):
             store_lines(node.until, state.ending.until)
-            node.seconds = state.ending.seconds
+            store_settings(node, state.ending)
         return node
 
     def _write_expert(self, expert: Expert) -> None:
-        self._tree.perception = _blank_if_default(expert.every, "0")
+        store_settings(self._tree, expert)
         for name, variable in expert.inputs.items():
             input_node = self._variable(node_types.INPUT, name, variable)
-            input_node.value = _blank_if_default(variable.value, name)
+            input_node.value = "" if variable.value == name else variable.value
             store_lines(input_node.on, variable.on)
         for name, output in expert.outputs.items():
             output_node = self._outputs[name] = self._variable(node_types.OUTPUT, name, output)
@@ -97,7 +97,8 @@ class DecisionNodeWriter:
             node.rules.clear()
             for rule in run:
                 row = node.rules.add()
-                row.when, row.then, row.weight, row.enabled = rule.when, rule.then, rule.weight, rule.enabled
+                row.when, row.then = rule.when, rule.then
+                store_settings(row, rule)
 
     def _variable(self, idname: IdName[VariableNode], name: str, variable: Input | Output) -> VariableNode:
         node = self._add(idname, variable.at)
@@ -111,7 +112,7 @@ class DecisionNodeWriter:
         return node
 
     def _write_goals(self, states: Iterable[State], agenda: Agenda) -> None:
-        self._tree.policy, self._tree.queue = agenda.policy.upper(), agenda.queue
+        store_settings(self._tree, agenda)
         goals = {}
         for state in states:
             assert state.goal
@@ -122,12 +123,8 @@ class DecisionNodeWriter:
             store_lines(goal.failed, state.goal.failed)
         for rule in agenda.rules:
             node = self._add(node_types.RULE, rule.at)
-            node.note, node.target, node.enabled = rule.note, rule.target, rule.enabled
-            node.priority, node.lifetime = (
-                _blank_if_default(rule.priority, "1"),
-                _blank_if_default(rule.lifetime, "0"),
-            )
-            node.speed = _blank_if_default(rule.speed, "speed")
+            node.note, node.target = rule.note, rule.target
+            store_settings(node, rule)
             store_lines(node.when, rule.when)
             store_lines(node.delete_when, rule.delete_when)
             store_code(node.do, rule.do)
@@ -136,9 +133,7 @@ class DecisionNodeWriter:
 
     def _write_behaviours(self, states: Mapping[str, State], selector: Selector) -> None:
         settings, goals = self._tree.selection, {}
-        settings.operator, settings.inhibition = selector.operator.upper(), selector.inhibition.upper()
-        settings.persistence = _blank_if_default(selector.persistence, PERSISTENCE)
-        settings.hesitation, settings.stack = selector.hesitation, selector.stack
+        store_settings(settings, selector)
         for name, value in selector.goals.items():
             goal = settings.add_to_goals()
             goal.name, goal.value, goals[name] = name, value, goal.key
@@ -168,9 +163,7 @@ class DecisionNodeWriter:
                 step.state_name = name.partition("/")[2]
                 self._tree.links.new(previous, step.inputs[0])
                 previous = step.outputs[0]
-        node.behaviour_type, node.resume = behaviour.type.upper(), behaviour.resume.upper()
-        node.priority = _blank_if_default(behaviour.priority, "1")
-        node.emergency, node.rest = behaviour.emergency, behaviour.rest
+        store_settings(node, behaviour)
         store_lines(node.when, behaviour.when)
         for name in behaviour.preconditions:
             self._tree.links.new(self._outputs[name].outputs[0], node.inputs[0])
@@ -178,12 +171,12 @@ class DecisionNodeWriter:
 
 
 def _write_evolution(settings: HanibalEvolution, evolution: Evolution) -> None:
-    settings.enabled, settings.selection = True, evolution.selection.upper()
-    for key in ("fitness", "every", "crossover", "mutation", "elite"):
-        setattr(settings, key, getattr(evolution, key))
+    settings.enabled, settings.fitness = True, evolution.fitness
+    store_settings(settings, evolution)
     for name, gene in evolution.genes.items():
         row = settings.genes.add()
-        row.name, row.bits, (row.low, row.high) = name, gene.bits, gene.range
+        row.name, (row.low, row.high) = name, gene.range
+        store_settings(row, gene)
         store_id(row, gene.id or name)
 
 
@@ -192,8 +185,3 @@ def _add_references(
 ) -> None:
     for name in names:
         references.add().name = keys[name]
-
-
-def _blank_if_default(amount: str, default: str) -> str:
-    """Returns "" for the default amount, which an empty field shows in grey."""
-    return "" if amount == default else amount

@@ -1,4 +1,4 @@
-"""A brain, its states and their transitions, as frozen data."""
+"""The frozen model of a brain, its states and their transitions."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,34 +6,41 @@ from dataclasses import dataclass
 from ..base.values import Property
 from .bodies_and_senses import WALKER
 from .decision_models import FUZZY, GOALS, STATES, Agenda, Ending, Evolution, Expert, Goal, Selector, Trigger
+from .settings import setting
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Transition:
     to: str
     when: tuple[str, ...]  # all must hold
-    priority: float
+    priority: float = setting(
+        1, "Priority", "Of the transitions that hold, the highest is taken; a tie is drawn by the seed"
+    )
     do: str
-    interrupt: bool  # of a meta state: tested while its brain runs, not only once that has stopped
+    interrupt: bool = setting(
+        False, "Interrupt", "Test it while the sub-brain runs, instead of waiting until that has stopped"
+    )
 
 
 @dataclass(frozen=True)
 class State:
+    """A state of a state machine, a goal, a behaviour or a step."""
+
     name: str
     enter: str
     perform: str
     leave: str
     clip: str | None
     gesture: str | None  # a clip for the upper body alone
-    brain: str | None  # the one that a meta state calls
+    brain: str | None  # the sub-brain that a meta state calls
     stop: bool
     transitions: tuple[Transition, ...]
     note: str
-    at: tuple[float, ...] | None  # its place in the editor
+    at: tuple[float, ...] | None  # its node's location in the editor
     is_task: bool = False  # only a direction leads here; see brains/common/tasks.py
     goal: Goal | None = None
-    ending: Ending | None = None  # of a behaviour, or a step of one
-    id: str = ""  # what its random numbers go by; empty for its name
+    ending: Ending | None = None  # only a behaviour or a step has one
+    id: str = ""  # seeds its random numbers; if empty, its name does
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Brain:
     name: str
     start: str
     properties: Mapping[str, Property]  # each agent has its own
-    shared: Mapping[str, Property]  # the brain itself has these
+    shared: Mapping[str, Property]  # one value for the whole brain
     states: tuple[State, ...]
     note: str
     is_preset: bool = False
@@ -50,7 +57,7 @@ class Brain:
     triggers: tuple[Trigger, ...] = ()
     expert: Expert | None = None
     evolution: Evolution | None = None
-    agenda: Agenda | None = None  # either of these two chooses its state, in place of transitions
+    agenda: Agenda | None = None  # this or the selector chooses the state, in place of transitions
     selector: Selector | None = None
 
     @property
@@ -59,12 +66,13 @@ class Brain:
 
     @property
     def calls(self) -> set[str]:
+        """Returns the names of the brains that its meta states call."""
         return {state.brain for state in self.states if state.brain}
 
     def state_ids(self) -> dict[str, str]:
         """Maps the name of each state and behaviour to its id. A step's id begins with its behaviour's."""
         behaviours = self.selector.behaviours if self.selector else ()
-        ids = {each.name: each.id or each.name for each in behaviours}
+        ids = {entry.name: entry.id or entry.name for entry in behaviours}
         for state in self.states:
             behaviour, slash, name = state.name.rpartition("/")
             ids[state.name] = ids.get(behaviour, "") + slash + (state.id or name)

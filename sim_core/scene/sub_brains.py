@@ -1,4 +1,4 @@
-"""Which brains call which, and what an agent has because of it."""
+"""Works out which brains call which, and the properties, body, senses and clips that an agent gets so."""
 
 import dataclasses
 from collections.abc import Iterator, Mapping
@@ -16,61 +16,63 @@ Brains = Mapping[str, Brain]
 
 
 def family_of(brains: Brains, root: str) -> list[Brain]:
-    """A brain and all that it calls, the nearest first."""
+    """Returns a brain and all that it calls, directly or not, the nearest first."""
     names = {root: None}
-    family = [brains[root]]
-    for brain in family:
+    hierarchy = [brains[root]]
+    for brain in hierarchy:
         for state in brain.states:
             if state.brain and state.brain not in names:
                 names[state.brain] = None
-                family.append(brains[state.brain])
-    return family
+                hierarchy.append(brains[state.brain])
+    return hierarchy
 
 
 def agent_properties(brains: Brains, root: str) -> dict[str, Property]:
-    """All that an agent with this brain has. Of two declarations, the caller's counts."""
+    """Returns all the properties of an agent with this brain. Of two declarations, the caller's counts."""
     declared: dict[str, Property] = {}
     for brain in reversed(family_of(brains, root)):
         declared = {**brain.properties, **declared, **brain.properties}
-    brought = brought_properties(brains, root)
-    declared |= {name: merged(brought[name], declared[name]) for name in declared.keys() & brought.keys()}
-    return {**BODY_PROPERTIES, **brought, **declared}
+    implied = brought_properties(brains, root)
+    declared |= {name: merged(implied[name], declared[name]) for name in declared.keys() & implied.keys()}
+    return {**BODY_PROPERTIES, **implied, **declared}
 
 
 def body_of(brains: Brains, root: str) -> str:
-    """The nearest that is no walker."""
+    """Returns an agent's body: that of the nearest brain in its hierarchy that is no walker."""
     return next((brain.body for brain in family_of(brains, root) if brain.body != WALKER), WALKER)
 
 
 def senses_of(brains: Brains, root: str) -> list[str]:
+    """Returns the senses that a brain or any of its sub-brains switches on."""
     chosen = {sense for brain in family_of(brains, root) for sense in brain.senses}
     return [sense for sense in SENSES if sense in chosen]
 
 
 def brought_properties(brains: Brains, root: str) -> dict[str, Property]:
-    """Those that come with its body, its senses, its goals, its fuzzy outputs and its genes."""
+    """Returns the properties that come with an agent's body, senses, goals, fuzzy outputs and genes."""
     sets = [BODIES[body_of(brains, root)], *(SENSES[sense] for sense in senses_of(brains, root))]
     sets += [GOAL_PROPERTIES] * has_goals(brains, root)
-    brought = {name: declared for each in sets for name, declared in each.items()}
+    implied = {name: declared for properties in sets for name, declared in properties.items()}
     for brain in reversed(family_of(brains, root)):
         for name, output in brain.expert.outputs.items() if brain.expert else ():
-            own = Property(Type.NUMBER, output.default, range=output.range, hidden=True, id=output.id)
-            brought.setdefault(name, own)
+            concluded = Property(Type.NUMBER, output.default, range=output.range, hidden=True, id=output.id)
+            implied.setdefault(name, concluded)
         for name, gene in brain.evolution.genes.items() if brain.evolution else ():
-            usual = brought.get(name) or BODY_PROPERTIES.get(name) or Property(Type.NUMBER, 0.0)
-            if usual.type is Type.NUMBER:
-                brought[name] = dataclasses.replace(
-                    usual, default=gene.range, range=gene.range, id=gene.id, automatic=False
+            base = implied.get(name) or BODY_PROPERTIES.get(name) or Property(Type.NUMBER, 0.0)
+            if base.type is Type.NUMBER:
+                implied[name] = dataclasses.replace(
+                    base, default=gene.range, range=gene.range, id=gene.id, automatic=False
                 )
-    return brought
+    return implied
 
 
 def has_goals(brains: Brains, root: str) -> bool:
+    """Returns whether a brain or any of its sub-brains has goal rules."""
     return any(brain.agenda for brain in family_of(brains, root))
 
 
 def is_born_aloft(brains: Brains, emitter: Emitter) -> bool:
-    """Where only some are to start in the air, the others land."""
+    """Returns whether an emitter places its agents in the air. If only some start there, the rest land."""
     body = body_of(brains, emitter.brain)
     if "starts_in_air" not in BODIES[body]:
         return body != WALKER
@@ -80,7 +82,7 @@ def is_born_aloft(brains: Brains, emitter: Emitter) -> bool:
 
 
 def call_problems(brains: Brains) -> Iterator[Problem]:
-    """Circles, and hierarchies beyond the limits. Without these, `stacks_of` is safe to call."""
+    """Yields the calls that form a cycle or exceed the limits. If there are none, `stacks_of` is safe."""
     depth: dict[str, int] = {}
     stacks: dict[str, int] = {}
     waiting = dict(brains)
@@ -105,7 +107,7 @@ def call_problems(brains: Brains) -> Iterator[Problem]:
 
 
 class Stack(NamedTuple):
-    """A call stack that an agent can have: a state, and through `caller` the meta states round it."""
+    """A call stack that an agent can have: a state, and through `caller` the meta states above it."""
 
     root: str
     brain: Brain
@@ -116,7 +118,10 @@ class Stack(NamedTuple):
 
 
 def stacks_of(brains: Brains, roots: list[str]) -> list[Stack]:
-    """Every call stack. One call's states lie together, in their brain's order, after their caller."""
+    """Returns every call stack under these brains.
+
+    One call's states lie together, in their brain's order, after their caller.
+    """
     for problem in call_problems(brains):
         raise BrainError(problem)
     stacks = [
@@ -135,34 +140,35 @@ def stacks_of(brains: Brains, roots: list[str]) -> list[Stack]:
 
 
 def endings_of(path: str) -> list[str]:
-    """The longest first."""
+    """Returns the suffixes of a path, the longest first: "a/b" gives "a/b" and "b"."""
     names = path.split("/")
     return ["/".join(names[first:]) for first in range(len(names))]
 
 
 def clips_of(stacks: list[Stack], index: int, table: Mapping[str, Weights]) -> tuple[Weights, Stack]:
-    """The clips that a stack may play, and the state that says so: the innermost one that has any.
+    """Returns the clips that a call stack may play, and the innermost state with any, which gives them.
 
-    A character's `table` comes before the brain's own clips; its longest key that ends the path counts.
+    A character's `table` comes before the brain's own clips. Its longest key that ends the path counts.
     """
     stack = stacks[index]
-    own = {stack.state.clip: 1.0} if stack.state.clip else {}
-    clips = next((table[ending] for ending in endings_of(stack.path) if ending in table), own)
+    state_clips = {stack.state.clip: 1.0} if stack.state.clip else {}
+    clips = next((table[suffix] for suffix in endings_of(stack.path) if suffix in table), state_clips)
     return (clips, stack) if clips or stack.caller is None else clips_of(stacks, stack.caller, table)
 
 
 def gesture_of(stacks: list[Stack], index: int) -> tuple[str | None, Stack]:
+    """Returns the gesture of a call stack, and the innermost state with one, which gives it."""
     stack = stacks[index]
-    is_settled = stack.state.gesture or stack.caller is None
-    return (stack.state.gesture, stack) if is_settled else gesture_of(stacks, stack.caller or 0)
+    is_found = stack.state.gesture or stack.caller is None
+    return (stack.state.gesture, stack) if is_found else gesture_of(stacks, stack.caller or 0)
 
 
 def clips_played(brains: Brains, root: str, table: Mapping[str, Weights]) -> dict[tuple[str, str, str], None]:
-    """(clip, brain, state) for each clip or gesture that an agent with this brain and table can play."""
+    """Returns (clip, brain, state) for each clip or gesture that an agent with this brain can play."""
     stacks = stacks_of(brains, [root])
     played: dict[tuple[str, str, str], None] = {}
     for index in (index for index, stack in enumerate(stacks) if not stack.state.brain):
-        (clips, owner), (gesture, gesturer) = clips_of(stacks, index, table), gesture_of(stacks, index)
-        found = [*((clip, owner) for clip in clips), (gesture, gesturer)]
+        (clips, owner), (gesture, gesture_owner) = clips_of(stacks, index, table), gesture_of(stacks, index)
+        found = [*((clip, owner) for clip in clips), (gesture, gesture_owner)]
         played |= {(clip, stack.brain.name, stack.state.name): None for clip, stack in found if clip}
     return played

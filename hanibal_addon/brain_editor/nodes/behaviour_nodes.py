@@ -2,25 +2,18 @@
 
 from bpy.types import UILayout
 
-from ....sim_core.scene.decision_models import IDLE
-from ....sim_core.scene_file.brains.behaviours import usual_rest
+from ....sim_core.scene.decision_models import IDLE, Behaviour, Ending, usual_rest
 from ...blender import refresh
-from ...blender.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    PointerProperty,
-    StringProperty,
-)
+from ...blender.props import BoolProperty, CollectionProperty, FloatProperty, PointerProperty, StringProperty
 from ...blender.stubs import Context, PropertyGroup
-from ...properties.fields import EDITED, menu_of
+from ...properties.declared import declared, with_settings
+from ...properties.fields import EDITED
 from ...properties.lines import HanibalLines
 from . import links, node_types
 from .base import SelectableState
 from .node_types import name_of
 from .rule_text import rename_behaviour
-from .settings import HanibalReference, amount_field, seconds_field
+from .settings import HanibalReference
 
 
 class HanibalInhibition(PropertyGroup):
@@ -37,11 +30,12 @@ class HanibalInhibition(PropertyGroup):
     is_set = BoolProperty(options={"HIDDEN"})  # a file names it, though it inhibits nothing
 
 
+@with_settings(Ending, **EDITED)
 class EndingState(SelectableState):
     """A behaviour or a step, which can end on a condition or after some seconds."""
 
     until = PointerProperty(type=HanibalLines)
-    seconds = amount_field("Seconds", "It ends after so long")
+    seconds = declared(str)
 
     def has_end(self) -> bool:
         return self.has_clips() and not self.is_stop()
@@ -72,6 +66,7 @@ def _on_rename(behaviour: "HanibalBehaviourNode", context: Context) -> None:
     refresh.request()
 
 
+@with_settings(Behaviour, **EDITED)
 class HanibalBehaviourNode(EndingState):
     """Something that agents do while it outweighs the other behaviours"""
 
@@ -79,28 +74,12 @@ class HanibalBehaviourNode(EndingState):
 
     state_name = StringProperty(name="Name", description="The behaviour's name", update=_on_rename)
     former_name = StringProperty(options={"HIDDEN"})
-    behaviour_type = EnumProperty(
-        name="Type",
-        description="How it competes with the others",
-        items=menu_of(
-            NORMAL="The one with the highest activation runs",
-            OPPORTUNE="It interrupts a normal one for some seconds",
-            SIMULTANEOUS="Its code runs beside another's",
-        ),
-        **EDITED | {"update": _on_type_change},
-    )
+    behaviour_type = declared(str, update=_on_type_change)
     when = PointerProperty(type=HanibalLines)
-    priority = amount_field("Priority", "One of the four factors of its activation")
-    emergency = BoolProperty(
-        name="Emergency", description="It need not beat the running behaviour by a margin", **EDITED
-    )
-    resume = EnumProperty(
-        name="Resume",
-        description="Where it goes on after an interruption",
-        items=menu_of(STEP="At its step", START="From its start", NEVER="It is given up"),
-        **EDITED,
-    )
-    rest = seconds_field("Rest", "The time after it is over before it can begin again")
+    priority = declared(str)
+    emergency = declared(bool)
+    resume = declared(str)
+    rest = declared(float)
     goals = CollectionProperty(type=HanibalReference)
     raises = CollectionProperty(type=HanibalReference)
     alongside = CollectionProperty(type=HanibalReference)
@@ -144,7 +123,7 @@ class HanibalBehaviourNode(EndingState):
         else:
             column = layout.column(align=True)
             self.labelled_column(column, "Type").prop(self, "behaviour_type", text="")
-            self.draw_field(column, "priority", "1")
+            self.draw_field(column, "priority", Behaviour.priority)
             self.draw_conditions(column, "when", "When", "always")
         self.draw_activities(layout, asks_for_code=not self.is_meta())
         self.draw_end(layout, "", "needed" * (self.behaviour_type == "OPPORTUNE"))

@@ -6,9 +6,9 @@ import bpy
 import numpy as np
 from bpy.types import Node, UILayout
 
+from ....sim_core.scene.decision_models import FuzzyRule
 from ...blender import refresh
 from ...blender.props import (
-    BoolProperty,
     CollectionProperty,
     FloatProperty,
     FloatVectorProperty,
@@ -20,6 +20,7 @@ from ...blender.stubs import Context, PropertyGroup
 from ...blender.units import as_typed
 from ...blender.widgets import list_button
 from ...properties.access import STILL, public_name
+from ...properties.declared import declared, with_settings
 from ...properties.fields import EDITED
 from ...properties.lines import HanibalLines
 from ...properties.stored_recording import selected_reasoning
@@ -28,7 +29,7 @@ from .base import NamedNode, OrderedNode
 from .fuzzy_terms import HanibalTerm, corners_of, even_terms, set_corners
 from .node_types import IdName, name_of
 from .rule_text import completions, rename_variable
-from .settings import free_name, share_field
+from .settings import free_name
 
 VARIABLE_WIDTH, RULES_WIDTH = 270, 520
 PLOT_ROWS = 6  # left free at the foot of a variable's node, for the overlay to draw in
@@ -166,11 +167,12 @@ def _clauses_field(name: str, description: str, variable_type: IdName[FuzzyVaria
     )
 
 
+@with_settings(FuzzyRule, **EDITED)
 class HanibalFuzzyRule(PropertyGroup):
-    enabled = BoolProperty(name="On", description="Switched off, it never fires", default=True, **EDITED)
+    enabled = declared(bool)
     when = _clauses_field("When", "Such as: heat is high and not damp is low", node_types.INPUT)
     then = _clauses_field("Then", "Such as: comfort is low", node_types.OUTPUT)
-    weight = share_field("Weight", "Its strength is multiplied by this", 1)
+    weight = declared(float)
     number = IntProperty(options={"HIDDEN"})  # in the brain, from 1; only drawing relies on it
 
 

@@ -13,7 +13,6 @@ from ...properties.fields import EDITED, menu_of
 from . import node_types
 from .node_types import nodes_in
 from .rule_text import rename_term
-from .settings import share_field
 
 if TYPE_CHECKING:
     from .expert_nodes import FuzzyVariable
@@ -106,7 +105,9 @@ def _on_rename(term: "HanibalTerm", context: Context) -> None:
 
 class HanibalCorner(PropertyGroup):
     place = FloatProperty(name="Value", description="Where this corner is", **EDITED)
-    degree = share_field("Degree", "How far the term holds here", 0)
+    degree = FloatProperty(
+        name="Degree", description="How far the term holds here", min=0, max=1, subtype="FACTOR", **EDITED
+    )
 
 
 class HanibalTerm(PropertyGroup):

@@ -2,29 +2,30 @@
 
 from bpy.types import UILayout
 
-from ....sim_core.scene.decision_models import ACTIONS, DEFEATED, IDLE
+from ....sim_core.scene.decision_models import ACTIONS, DEFEATED, IDLE, Rule, Trigger
 from ...blender import refresh
-from ...blender.props import BoolProperty, EnumProperty, PointerProperty, StringProperty
+from ...blender.props import EnumProperty, PointerProperty, StringProperty
 from ...blender.stubs import Context
+from ...properties.declared import declared, with_settings
 from ...properties.fields import EDITED, menu_of
 from ...properties.lines import HanibalLines
 from . import node_types
 from .base import STATE_WIDTH, NumberedNode, SelectableState, draw_first_lines
 from .node_types import name_of
-from .settings import amount_field, seconds_field
 
 RULE_WIDTH = 330
 # When agents have the two goals that are never in the queue.
 _UNQUEUED_GOALS = {IDLE: "With an empty queue", DEFEATED: "Once it is killed"}
 
 
+@with_settings(Trigger, **EDITED)
 class HanibalTriggerNode(NumberedNode):
     """Code that runs at intervals, whatever the agent is doing"""
 
     bl_label = "Trigger"
     bl_icon = "TIME"
 
-    every = seconds_field("Every", "The time between two runs. With 0, it runs on each tick")
+    every = declared(float)
     do = PointerProperty(type=HanibalLines)
 
     def init(self, context: object) -> None:
@@ -37,21 +38,22 @@ class HanibalTriggerNode(NumberedNode):
         draw_first_lines(layout.column(align=True), self.do, "Do")
 
 
+@with_settings(Rule, **EDITED)
 class HanibalRuleNode(NumberedNode):
     """Puts the goal that it is linked to in the agent's queue"""
 
     bl_label = "Rule"
 
-    enabled = BoolProperty(name="On", description="Switched off, it never fires", default=True, **EDITED)
+    enabled = declared(bool)
     when = PointerProperty(type=HanibalLines)
     target = StringProperty(
         name="Target",
         description='Code that gives an entity, such as nearest("food"). With nobody, the rule does not fire',
         **EDITED,
     )
-    priority = amount_field("Priority", "The goal with the highest is executed")
-    lifetime = amount_field("Lifetime", "Seconds for which its goal waits, under the policy One Cycle")
-    speed = amount_field("Speed", "How fast it goes about its goal")
+    priority = declared(str)
+    lifetime = declared(str)
+    speed = declared(str)
     do = PointerProperty(type=HanibalLines)
     then = PointerProperty(type=HanibalLines)
     delete_when = PointerProperty(type=HanibalLines)
@@ -71,7 +73,7 @@ class HanibalRuleNode(NumberedNode):
         column.active = self.enabled
         self.draw_conditions(column, "when", "When", "always")
         self.draw_field(column, "target", "none")
-        self.draw_field(column, "priority", "1")
+        self.draw_field(column, "priority", Rule.priority)
         for name in ("speed", "lifetime"):
             self.draw_field(column, name)
         for name, label in (("do", "Do"), ("then", "Then"), ("delete_when", "Delete if")):

@@ -5,30 +5,29 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 import bpy
 from bpy.types import ID, Node, NodeSocket, NodeTree, UILayout
 
-from ....sim_core.base import limits
 from ....sim_core.recording.recording import Unused
-from ....sim_core.scene_file.brains.goal_rules import QUEUE
+from ....sim_core.scene.brain import Transition
+from ....sim_core.scene.decision_models import Agenda, Expert
 from ...blender import refresh
 from ...blender.props import (
-    BoolProperty,
     CollectionProperty,
     EnumProperty,
     FlagsProperty,
-    FloatProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
 from ...blender.stubs import Context, Icon
 from ...properties.access import BRAIN_TREE, STILL, public_name
-from ...properties.fields import EDITED, Entry, menu_of
+from ...properties.declared import declared, with_settings
+from ...properties.fields import EDITED, Entry
 from ...properties.lines import HanibalLines, lines_in
 from ...properties.rows import HanibalProperty
 from . import links, node_types
 from .annotations import findings
 from .base import AnyState
 from .node_types import name_of, nodes_in_use, states_in
-from .settings import HanibalEvolution, HanibalSelection, amount_field
+from .settings import HanibalEvolution, HanibalSelection
 
 LINK_COLOUR = (0.45, 0.68, 0.95, 1.0)
 KINDS = [
@@ -39,6 +38,7 @@ KINDS = [
 _UI_UNIT = 20  # pixels
 
 
+@with_settings(Agenda, Expert, **EDITED)
 class HanibalBrain(bpy.types.NodeTree):
     """Edit the brains that drive a crowd"""
 
@@ -55,22 +55,10 @@ class HanibalBrain(bpy.types.NodeTree):
         items=list(map(tuple, KINDS)),
         **EDITED,
     )
-    policy = EnumProperty(
-        name="Policy",
-        description="When a goal leaves the queue",
-        items=menu_of(
-            ONE_CYCLE="Once it has been executed for a tick, or at the end of its lifetime",
-            UNTIL_ACHIEVED="When it is achieved",
-            UNTIL_ACHIEVED_OR_FAILED="When it is achieved or has failed",
-            DELETION_RULE="The same, or when its rule's Delete If holds",
-        ),
-        **EDITED,
-    )
-    queue = IntProperty(
-        name="Queue", description="How many goals it holds", default=QUEUE, min=1, max=limits.QUEUE, **EDITED
-    )
+    policy = declared(str)
+    queue = declared(int)
     selection = PointerProperty(type=HanibalSelection)
-    perception = amount_field("Perceive Every", "Seconds between two runs of the fuzzy rules")
+    perception = declared(str)
     evolution = PointerProperty(type=HanibalEvolution)
     body = EnumProperty(
         name="Body",
@@ -186,6 +174,7 @@ class HanibalNewTransitionSocket(_Socket):
         layout.label(text="Drag to add a transition")
 
 
+@with_settings(Transition)
 class HanibalTransitionSocket(_Socket):
     """A transition. It is taken when all its conditions hold"""
 
@@ -193,20 +182,8 @@ class HanibalTransitionSocket(_Socket):
 
     when = PointerProperty(type=HanibalLines)
     do = PointerProperty(type=HanibalLines)
-    priority = FloatProperty(
-        name="Priority",
-        description="Of the transitions that hold, the highest is taken; a tie is drawn by the seed",
-        default=1,
-        step=100,
-        precision=1,
-        **STILL,
-    )
-    interrupt = BoolProperty(
-        name="Interrupt",
-        description="Test it while the sub-brain runs, instead of waiting until that has stopped",
-        update=refresh.on_update,
-        **STILL,
-    )
+    priority = declared(float, step=100, precision=1)
+    interrupt = declared(bool, update=refresh.on_update)
     to = StringProperty(
         name="To",
         description="The state that it leads to",

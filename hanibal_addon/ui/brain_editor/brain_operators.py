@@ -117,7 +117,7 @@ class HANIBAL_OT_enter_brain(BrainAction):
 
     bl_idname = "hanibal.enter_brain"
     bl_label = "Enter or Leave Sub-Brain"
-    bl_options: Any = {"INTERNAL"}
+    bl_options = {"INTERNAL"}
 
     leave = BoolProperty(
         name="Leave", description="Go back, even if a sub-brain is selected", options={"SKIP_SAVE"}
@@ -164,7 +164,7 @@ class HANIBAL_OT_add_brain(BrainAction):
 
     bl_idname = "hanibal.add_brain"
     bl_label = "Add Brain"
-    bl_options: Any = {"UNDO"}
+    bl_options = {"UNDO"}
 
     preset = StringProperty(name="Preset", description="Start as a copy of this", options={"SKIP_SAVE"})
     kind = _kind_field()
@@ -190,7 +190,7 @@ class HANIBAL_OT_import_brain(BrainAction, ImportHelper):
 
     bl_idname = "hanibal.import_brain"
     bl_label = "Import Brain"
-    bl_options: Any = {"UNDO"}
+    bl_options = {"UNDO"}
 
     if TYPE_CHECKING:
         filepath: str
@@ -205,7 +205,7 @@ class HANIBAL_OT_export_brain(BrainAction, FileExport):
 
     bl_idname = "hanibal.export_brain"
     bl_label = "Export Brain"
-    bl_options: Any = set()
+    bl_options = set()
 
     brain = StringProperty(name="Brain", options={"HIDDEN", "SKIP_SAVE"})
 

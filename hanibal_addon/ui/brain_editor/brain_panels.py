@@ -7,7 +7,7 @@ from typing import Any, cast
 import bpy
 from bpy.types import Event, UILayout, bpy_struct
 
-from ....sim_core.scene_file.brains.behaviours import PERSISTENCE
+from ....sim_core.scene.decision_models import Selector
 from ...blender import refresh
 from ...blender.props import StringProperty
 from ...blender.stubs import Context, not_none
@@ -99,7 +99,7 @@ class HANIBAL_PT_selection(_FuzzyPanel):
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.form(), polled_brain(context).selection
         layout.prop(settings, "operator")
-        layout.prop(settings, "persistence", placeholder=PERSISTENCE)
+        layout.prop(settings, "persistence", placeholder=Selector.persistence)
         layout.prop(settings, "hesitation")
         layout.prop(settings, "stack")
         goals = layout.column(align=True)
@@ -150,7 +150,7 @@ class HANIBAL_OT_edit_inhibitions(EditorAction):
 
     bl_idname = "hanibal.edit_inhibitions"
     bl_label = "Inhibition Matrix"
-    bl_options: Any = {"INTERNAL"}
+    bl_options = {"INTERNAL"}
 
     def invoke(self, context: bpy.types.Context, event: Event) -> Outcome:
         count = len(competing_behaviours(polled_brain(context)))

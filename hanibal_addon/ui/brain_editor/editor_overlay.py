@@ -11,14 +11,7 @@ from ....sim_core.base.arrays import Floats
 from ...blender.stubs import Context, not_none
 from ...brain_editor.nodes import links, node_types
 from ...brain_editor.nodes.base import OrderedNode
-from ...brain_editor.nodes.node_types import (
-    ROW_HEIGHT,
-    is_a,
-    name_of,
-    nodes_in,
-    nodes_in_use,
-    states_in,
-)
+from ...brain_editor.nodes.node_types import ROW_HEIGHT, is_a, name_of, nodes_in, nodes_in_use, states_in
 from ...brain_editor.nodes.rule_text import variables_named_by
 from ...brain_editor.nodes.tree import LINK_COLOUR, HanibalBrain
 from ...properties.access import public_name

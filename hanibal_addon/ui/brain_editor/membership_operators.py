@@ -1,6 +1,6 @@
 """The operators that shape a fuzzy variable's terms."""
 
-from typing import Any, cast
+from typing import cast
 
 import bpy
 import numpy as np
@@ -39,7 +39,7 @@ class HANIBAL_OT_drag_corner(EditorAction):
 
     bl_idname = "hanibal.drag_corner"
     bl_label = "Drag Corner"
-    bl_options: Any = {"UNDO", "INTERNAL", "BLOCKING"}
+    bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
 
     def invoke(self, context: bpy.types.Context, event: Event) -> Outcome:
         mouse = (event.mouse_region_x, event.mouse_region_y)

@@ -6,6 +6,7 @@ from typing import cast
 import bpy
 from bpy.types import Node, UILayout
 
+from ....sim_core.scene.decision_models import Behaviour, Rule
 from ...blender import refresh
 from ...blender.props import IntProperty
 from ...blender.stubs import Context
@@ -53,11 +54,11 @@ class HANIBAL_PT_rule(NodePanel):
         layout.prop(node, "enabled")
         draw_code(layout, "When", node.when, "And when" if node.when.lines else "Always")
         layout.prop(node, "target", placeholder="None")
-        layout.prop(node, "priority", placeholder="1")
-        layout.prop(node, "speed", placeholder="speed")
+        layout.prop(node, "priority", placeholder=Rule.priority)
+        layout.prop(node, "speed", placeholder=Rule.speed)
         waiting = layout.column()
         waiting.active = node.id_data.policy == "ONE_CYCLE"
-        waiting.prop(node, "lifetime", placeholder="0")
+        waiting.prop(node, "lifetime", placeholder=Rule.lifetime)
         draw_code(layout, "Do, while its goal is executed", node.do)
         draw_code(layout, "Then, once that is achieved", node.then)
         deleting = layout.column()
@@ -87,7 +88,7 @@ class HANIBAL_PT_behaviour(NodePanel):
 
     def draw_node(self, layout: UILayout, node: HanibalBehaviourNode) -> None:
         layout.prop(node, "behaviour_type")
-        layout.prop(node, "priority", placeholder="1")
+        layout.prop(node, "priority", placeholder=Behaviour.priority)
         draw_code(layout, "When", node.when, "And when" if node.when.lines else "Always")
         if node.is_simultaneous():
             others = nodes_in(node.id_data, node_types.BEHAVIOUR)

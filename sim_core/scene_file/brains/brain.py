@@ -1,40 +1,33 @@
-"""Brain tables to `Brain`, and back. The code in them is checked later, by the language."""
-
-import dataclasses
+"""Reads and writes a whole brain's table. The code in it is checked later, by the language."""
 
 from ...base import limits
 from ...scene.bodies_and_senses import BODIES, SENSES, WALKER
-from ...scene.brain import Brain, State, Transition
+from ...scene.brain import Brain
 from ...scene.decision_models import BRAIN_KINDS, FUZZY, GOALS, IDLE, STATES, Trigger
+from ...scene.settings import settings_in
 from ..common.properties import read_properties, written_properties
+from ..common.settings import read_settings, written_settings
 from ..common.table import Table
 from ..common.text import Document, given
 from .behaviours import BEHAVIOUR_KEYS, behaviours_document, read_behaviours
 from .evolution import evolution_document, read_evolution
 from .expert_system import expert_document, read_expert
 from .goal_rules import GOAL_KEYS, goals_document, read_goals
-from .states import (
-    STATE_KEYS,
-    check_stop,
-    read_conditions,
-    read_list,
-    read_place,
-    read_state,
-    state_document,
-    unless,
-    written_conditions,
-    written_place,
-)
+from .state_machine import STATE_MACHINE_KEYS, read_state_machine, state_machine_document
+from .states import read_list, read_location, unless, written_location
 
 _BRAIN_KEYS = (
     *("format", "note", "kind", "body", "senses", "properties", "shared"),
     *("trigger", "fuzzy", "evolution"),
 )
-_KEYS_OF_KIND = {STATES: ("start", "state"), GOALS: GOAL_KEYS, FUZZY: BEHAVIOUR_KEYS}
+_KEYS_OF_KIND = {STATES: STATE_MACHINE_KEYS, GOALS: GOAL_KEYS, FUZZY: BEHAVIOUR_KEYS}
 
 
 def read_brain(name: str, table: Table, *, also: tuple[str, ...] = ()) -> Brain:
-    """A meta state's `brain` stays as it is written: a `Shelf` finds out what it names."""
+    """Reads a brain's table, which may have the keys in `also` too.
+
+    A meta state's `brain` stays as it is written, for a `Shelf` to resolve.
+    """
     table.check_format()
     kind = _read_kind(table)
     table.allow(*_BRAIN_KEYS, *_KEYS_OF_KIND[kind], *also)
@@ -45,7 +38,7 @@ def read_brain(name: str, table: Table, *, also: tuple[str, ...] = ()) -> Brain:
     elif kind == FUZZY:
         states, selector = read_behaviours(table, expert.outputs if expert else {})
     else:
-        states, start = _read_states(table)
+        states, start = read_state_machine(table)
     return Brain(
         name=name,
         start=start,
@@ -64,7 +57,7 @@ def read_brain(name: str, table: Table, *, also: tuple[str, ...] = ()) -> Brain:
 
 
 def _read_kind(table: Table) -> str:
-    """Left out, it is that of the brain's tables."""
+    """Returns the brain's `kind`. If that is left out, it is told from the tables that the brain has."""
     used = [kind for kind, keys in _KEYS_OF_KIND.items() if any(key in table for key in keys)]
     chosen = table.choice("kind", BRAIN_KINDS, next(iter(used), STATES))
     for kind in used:
@@ -73,55 +66,21 @@ def _read_kind(table: Table) -> str:
     return chosen
 
 
-def _read_states(table: Table) -> tuple[tuple[State, ...], str]:
-    states = dict(table.named_tables("state"))
-    if not 0 < len(states) <= limits.STATES:
-        table.fail(f"it has {len(states)} states. Give it from 1 to {limits.STATES:,}, each as [state.NAME].")
-    start = table.reference("start", states, "state") or next(iter(states))
-    return tuple(_read_state(name, states) for name in states), start
-
-
 def _read_trigger(table: Table) -> Trigger:
-    table.allow("every", "do", "at")
-    return Trigger(
-        table.number("every", 0, least=0, most=limits.SECONDS), table.code("do"), read_place(table)
-    )
+    table.allow("do", "at", *settings_in(Trigger))
+    return Trigger(**read_settings(table, Trigger), do=table.code("do"), at=read_location(table))
 
 
 def _read_senses(table: Table) -> tuple[str, ...]:
     typed = table.texts("senses", like='"sight"')
-    if any(each.strip().lower() == "smell" for each in typed):
+    if any(name.strip().lower() == "smell" for name in typed):
         table.fail('every agent can smell an entity of the kind "scent". Remove "smell" from its senses.')
-    chosen = {Table({"senses": each}, table.where).choice("senses", tuple(SENSES)) for each in typed}
+    chosen = {Table({"senses": name}, table.where).choice("senses", tuple(SENSES)) for name in typed}
     return tuple(sense for sense in SENSES if sense in chosen)
 
 
-def _read_state(name: str, states: dict[str, Table]) -> State:
-    table = states[name]
-    table.allow(*STATE_KEYS, "stop", "transition")
-    state = read_state(name, table)
-    check_stop(table, "transition")
-    ways = read_list(table, "transition", limits.TRANSITIONS)
-    return dataclasses.replace(
-        state, transitions=tuple(_read_transition(way, states, is_meta=bool(state.brain)) for way in ways)
-    )
-
-
-def _read_transition(table: Table, states: dict[str, Table], *, is_meta: bool) -> Transition:
-    table.allow("to", "when", "priority", "do", "interrupt")
-    table.reference("to", states, "state")
-    if table.flag("interrupt") and not is_meta:
-        table.fail('only a state that calls a brain has anything to interrupt. Remove "interrupt".')
-    return Transition(
-        to=table.text("to"),
-        when=read_conditions(table, "when"),
-        priority=table.number("priority", 1),
-        do=table.code("do"),
-        interrupt=table.flag("interrupt"),
-    )
-
-
 def brain_document(brain: Brain) -> Document:
+    """Returns a brain as the table of a brain file, without the keys that have their defaults."""
     document = given(
         note=brain.note,
         kind=unless(brain.kind, STATES),
@@ -131,8 +90,8 @@ def brain_document(brain: Brain) -> Document:
         properties=written_properties(brain.properties, of_agents=True),
         shared=written_properties(brain.shared),
         trigger=[
-            given(every=each.every or None, at=written_place(each.at)) | {"do": each.do}
-            for each in brain.triggers
+            given(**written_settings(trigger), at=written_location(trigger.at)) | {"do": trigger.do}
+            for trigger in brain.triggers
         ],
         fuzzy=brain.expert and expert_document(brain.expert),
         evolution=brain.evolution and evolution_document(brain.evolution),
@@ -141,18 +100,4 @@ def brain_document(brain: Brain) -> Document:
         return document | goals_document(brain.states, brain.agenda)
     if brain.selector:
         return document | behaviours_document(brain.states, brain.selector)
-    return document | {"state": {state.name: _state_document(state) for state in brain.states}}
-
-
-def _state_document(state: State) -> Document:
-    return state_document(state) | given(transition=[_transition_document(way) for way in state.transitions])
-
-
-def _transition_document(way: Transition) -> Document:
-    return given(
-        to=way.to,
-        when=written_conditions(way.when),
-        priority=None if way.priority == 1 else way.priority,
-        interrupt=way.interrupt or None,
-        do=way.do,
-    )
+    return document | state_machine_document(brain.states)

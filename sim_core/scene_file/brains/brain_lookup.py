@@ -20,6 +20,7 @@ PRESET_FOLDER = Path(__file__).parents[2] / "brains" / "presets"
 
 @functools.cache
 def presets() -> Mapping[str, Brain]:
+    """Returns the built-in brains by name."""
     return {
         path.stem: dataclasses.replace(read_brain(path.stem, Table(read_document(path))), is_preset=True)
         for path in sorted(PRESET_FOLDER.glob("*.toml"))
@@ -27,51 +28,52 @@ def presets() -> Mapping[str, Brain]:
 
 
 class _Scope(NamedTuple):
-    """A scene or brain file."""
+    """A scene or brain file, within which the names of brains are looked up."""
 
     folder: Path
-    names: Mapping[str, str]  # of its own brains: as it calls them, and as the shelf does
+    names: Mapping[str, str]  # from each brain's name in the file to its unique name
 
 
 class Shelf:
-    """Gathers brains with all that they call. Each gets a name of its own, which meta states then use."""
+    """Gathers brains with all that they call, gives each a unique name, and points meta states at those."""
 
     def __init__(self, owner: Table, folder: Path) -> None:
-        """It starts with the [brain.NAME] tables of `owner`. Files are looked for from `folder`."""
+        """Starts with the [brain.NAME] tables of `owner`. Brain files are looked for from `folder`."""
         self.by_name: dict[str, Brain] = {}
-        # Of those from brain files: the file, and its name there, or None for the file's own.
+        # For each brain from a brain file: that file, and its name there, or None for the main brain.
         self.origins: dict[str, tuple[Path, str | None]] = {}
         self._name_of_file: dict[Path, str] = {}
         self._name_of_preset: dict[str, str] = {}
         self._characters_read = 0
-        self._unlinked: list[tuple[str, _Scope]] = []
+        self._unresolved: list[tuple[str, _Scope]] = []
         brains = [read_brain(name, table) for name, table in owner.named_tables("brain")]
-        self._scope = self._add_together(brains, folder, reserved=())
-        self._link_all()
+        self._scope = self._add_brains(brains, folder, reserved=())
+        self._resolve_calls()
 
-    def find(self, name: str, asker: Table) -> str:
-        """The shelf's name for what an emitter names."""
-        found = self._find(name, self._scope, asker)
-        self._link_all()
+    def find(self, name: str, referrer: Table) -> str:
+        """Returns the unique name of the brain that the table `referrer` names, and loads it if need be."""
+        found = self._find(name, self._scope, referrer)
+        self._resolve_calls()
         return found
 
     def add_file(self, path: Path) -> str:
+        """Loads a brain file with all that it calls, and returns the unique name of its main brain."""
         name = self._add_file(path, is_outside=False)
-        self._link_all()
+        self._resolve_calls()
         return name
 
-    def _find(self, name: str, scope: _Scope, asker: Table) -> str:
+    def _find(self, name: str, scope: _Scope, referrer: Table) -> str:
         known = {**self._scope.names, **scope.names}
         if name in known:
             return known[name]
         if name in presets():
             if name not in self._name_of_preset:
-                added = self._add_together([presets()[name]], PRESET_FOLDER, reserved=())
+                added = self._add_brains([presets()[name]], PRESET_FOLDER, reserved=())
                 self._name_of_preset[name] = added.names[name]
             return self._name_of_preset[name]
         if not name.lower().endswith(SUFFIXES):
-            asker.fail(f'there is no brain "{name}". {suggestion(name, {*known, *presets()})}')
-        typed = named_path(asker, scope.folder, name)
+            referrer.fail(f'there is no brain "{name}". {suggestion(name, {*known, *presets()})}')
+        typed = named_path(referrer, scope.folder, name)
         return self._add_file(typed, is_outside=lies_outside(on_disk(typed), self._scope.folder))
 
     def _add_file(self, typed: Path, *, is_outside: bool) -> str:
@@ -88,12 +90,15 @@ class Shelf:
                 f"With {path}, the brain files are over {limits.FILE_BYTES >> 20} MB in all. Use fewer."
             )
         brains = _brains_in(text, path, typed, is_outside=is_outside)
-        main, scope = brains[0].name, self._add_together(brains, path.parent, (*presets(),))
-        self.origins |= {name: (path, None if own == main else own) for own, name in scope.names.items()}
+        main, scope = brains[0].name, self._add_brains(brains, path.parent, (*presets(),))
+        self.origins |= {
+            name: (path, None if local == main else local) for local, name in scope.names.items()
+        }
         self._name_of_file[path.resolve()] = scope.names[main]
         return scope.names[main]
 
-    def _add_together(self, brains: list[Brain], folder: Path, reserved: tuple[str, ...]) -> _Scope:
+    def _add_brains(self, brains: list[Brain], folder: Path, reserved: tuple[str, ...]) -> _Scope:
+        """Adds the brains of one file under free names, and returns the scope in which they are found."""
         if len(self.by_name) + len(brains) > limits.BRAINS:
             raise HanibalError(f"There are over {limits.BRAINS:,} brains. Remove some.")
         names = {}
@@ -101,17 +106,20 @@ class Shelf:
             name = names[brain.name] = _free_name(brain.name, {*self.by_name, *reserved})
             self.by_name[name] = dataclasses.replace(brain, name=name)
         scope = _Scope(folder, names)
-        self._unlinked += [(name, scope) for name in names.values()]
+        self._unresolved += [(name, scope) for name in names.values()]
         return scope
 
-    def _link_all(self) -> None:
-        while self._unlinked:
-            name, scope = self._unlinked.pop(0)
+    def _resolve_calls(self) -> None:
+        """Replaces the name in each new meta state by a unique one, loading more brains as they are named."""
+        while self._unresolved:
+            name, scope = self._unresolved.pop(0)
             states = list(self.by_name[name].states)
             for number, state in enumerate(states):
                 if state.brain:
-                    asker = Table({}, f'brain "{name}", state "{state.name}"')
-                    states[number] = dataclasses.replace(state, brain=self._find(state.brain, scope, asker))
+                    referrer = Table({}, f'brain "{name}", state "{state.name}"')
+                    states[number] = dataclasses.replace(
+                        state, brain=self._find(state.brain, scope, referrer)
+                    )
             self.by_name[name] = dataclasses.replace(self.by_name[name], states=tuple(states))
 
 
@@ -141,7 +149,7 @@ def _brains_in(text: str, path: Path, typed: Path, *, is_outside: bool) -> list[
 
 
 def name_within(path: Path, called: Iterable[str]) -> str:
-    """What a file calls its own brain. It gives way to the brains in it and to presets, which it may call."""
+    """Returns the name of a file's main brain: the file's, unless a preset or a brain in it has that."""
     return _free_name(same_spelling(path.stem), {*called, *presets()})
 
 

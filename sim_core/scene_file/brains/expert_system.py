@@ -1,39 +1,37 @@
-"""A brain's fuzzy expert system, from its [fuzzy] table and back. The rules' words are checked later."""
+"""Reads and writes a brain's [fuzzy] table: its expert system. The rules' text is checked later."""
 
 import itertools
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any
 
 from ...base import limits
 from ...base.values import BODY_PROPERTIES, Range
 from ...scene.decision_models import Expert, FuzzyRule, Input, Membership, Output
+from ...scene.settings import settings_in
 from ..common.properties import property_names
+from ..common.settings import read_amount, read_settings, written_amount, written_settings
 from ..common.table import Table, is_number
 from ..common.text import Document, given
 from .states import (
-    read_amount,
     read_conditions,
-    read_enabled,
     read_list,
+    read_location,
     read_named,
-    read_place,
     unless,
-    written_amount,
     written_conditions,
-    written_place,
+    written_location,
 )
 
-_SHAPES = {3: (0.0, 1.0, 0.0), 4: (0.0, 1.0, 1.0, 0.0)}
+_SHAPES = {3: (0.0, 1.0, 0.0), 4: (0.0, 1.0, 1.0, 0.0)}  # the degrees of a triangle and of a trapezoid
 _FORMS = "Write a triangle [0, 5, 10], a trapezoid [0, 4, 6, 10] or corners [[0, 1], [5, 0]]."
-_UNIT = Range(0.0, 1.0)
+_DEFAULT_RANGE = Range(0.0, 1.0)
 
 
 def read_expert(table: Table) -> Expert:
-    table.allow("every", "input", "output", "rule")
+    table.allow("input", "output", "rule", *settings_in(Expert))
     inputs, outputs = (read_named(table, key, limits.VARIABLES) for key in ("input", "output"))
     return Expert(
-        every=read_amount(table, "every", "0"),
+        **read_settings(table, Expert),
         inputs=MappingProxyType({name: read_input(name, entry) for name, entry in inputs.items()}),
         outputs=MappingProxyType({name: read_output(name, entry) for name, entry in outputs.items()}),
         rules=tuple(map(_read_rule, read_list(table, "rule", limits.FUZZY_RULES))),
@@ -41,11 +39,11 @@ def read_expert(table: Table) -> Expert:
 
 
 def read_input(name: str, table: Table) -> Input:
-    property_names(Table({name: 0}, table.where))
+    property_names(Table({name: 0}, table.where))  # Refuses a name that code cannot use.
     table.allow("id", "value", "on", "range", "terms", "at")
-    ends = read_ends(table, "range", _UNIT)
+    span = read_range(table, "range", _DEFAULT_RANGE)
     value, on = read_amount(table, "value", name), read_conditions(table, "on")
-    return Input(value, on, ends, _read_terms(table, ends), read_place(table), table.text("id", ""))
+    return Input(value, on, span, _read_terms(table, span), read_location(table), table.text("id", ""))
 
 
 def read_output(name: str, table: Table) -> Output:
@@ -53,18 +51,19 @@ def read_output(name: str, table: Table) -> Output:
     if name in BODY_PROPERTIES:
         table.fail(f'every agent has a property "{name}". Rename the output, and assign it in code.')
     table.allow("id", "range", "terms", "threshold", "default", "at")
-    ends = read_ends(table, "range", _UNIT)
-    terms = _read_terms(table, ends)
+    span = read_range(table, "range", _DEFAULT_RANGE)
+    terms = _read_terms(table, span)
     for term, corners in terms.items():
-        if not _has_area(corners, ends):
+        if not _has_area(corners, span):
             table.fail(f'the term "{term}" has no width within the range, so it has no centre. Widen it.')
     threshold, default = (
-        table.number(key, ends.min, least=ends.min, most=ends.max) for key in ("threshold", "default")
+        table.number(key, span.min, least=span.min, most=span.max) for key in ("threshold", "default")
     )
-    return Output(ends, terms, threshold, default, read_place(table), table.text("id", ""))
+    return Output(span, terms, threshold, default, read_location(table), table.text("id", ""))
 
 
-def read_ends(table: Table, key: str, default: Range | None = None) -> Range:
+def read_range(table: Table, key: str, default: Range | None = None) -> Range:
+    """Reads a range, written as two numbers with the lower first."""
     if default and key not in table:
         return default
     ends = table.numbers(key, most=limits.FUZZY_NUMBER).tolist()
@@ -73,25 +72,26 @@ def read_ends(table: Table, key: str, default: Range | None = None) -> Range:
     return Range(*ends)
 
 
-def _read_terms(owner: Table, ends: Range) -> Mapping[str, Membership]:
+def _read_terms(owner: Table, span: Range) -> Mapping[str, Membership]:
     table = owner.table("terms")
     if not 0 < len(list(table)) <= limits.TERMS:
         owner.fail(f'give it from 1 to {limits.TERMS} "terms", such as terms = {{ low = [0, 0, 1] }}.')
     terms = {name: _read_membership(table, name) for name in property_names(table)}
     for name, corners in terms.items():
-        inside = [degree for place, degree in corners if ends.min <= place <= ends.max]
-        if not any(inside) and not _has_area(corners, ends):
-            table.fail(f'"{name}" is 0 from {ends.min:g} to {ends.max:g}. Move it, or widen the "range".')
+        inside = [degree for value, degree in corners if span.min <= value <= span.max]
+        if not any(inside) and not _has_area(corners, span):
+            table.fail(f'"{name}" is 0 from {span.min:g} to {span.max:g}. Move it, or widen the "range".')
     return MappingProxyType(terms)
 
 
 def _read_membership(table: Table, name: str) -> Membership:
+    """Reads a term's membership function, written as a triangle, a trapezoid or a list of corners."""
     value = table[name]
     if not isinstance(value, list | tuple) or not 2 <= len(value) <= limits.TERM_CORNERS:
         table.fail(f'"{name}" must be a list of 2 to {limits.TERM_CORNERS} entries. {_FORMS}')
     if all(map(is_number, value)) and len(value) in _SHAPES:
-        places = table.numbers(name, most=limits.FUZZY_NUMBER).tolist()
-        corners = tuple(zip(places, _SHAPES[len(value)], strict=True))
+        positions = table.numbers(name, most=limits.FUZZY_NUMBER).tolist()
+        corners = tuple(zip(positions, _SHAPES[len(value)], strict=True))
     elif all(isinstance(corner, list | tuple) and len(corner) == 2 for corner in value):
         flat = Table({name: [part for corner in value for part in corner]}, table.where)
         parts = flat.numbers(name, most=limits.FUZZY_NUMBER).tolist()
@@ -107,52 +107,52 @@ def _read_membership(table: Table, name: str) -> Membership:
     return corners
 
 
-def _has_area(corners: Membership, ends: Range) -> bool:
-    held = ((min(ends.min, corners[0][0]), corners[0][1]), *corners, (ends.max, corners[-1][1]))
+def _has_area(corners: Membership, span: Range) -> bool:
+    """Returns whether a membership function is above 0 over some width within the range."""
+    extended = ((min(span.min, corners[0][0]), corners[0][1]), *corners, (span.max, corners[-1][1]))
     return any(
-        (one or other) and min(right, ends.max) > max(left, ends.min)
-        for (left, one), (right, other) in itertools.pairwise(held)
+        (left_degree or right_degree) and min(right, span.max) > max(left, span.min)
+        for (left, left_degree), (right, right_degree) in itertools.pairwise(extended)
     )
 
 
 def _read_rule(table: Table) -> FuzzyRule:
-    table.allow("when", "then", "weight", "enabled")
-    weight = table.number("weight", 1, least=0, most=1)
-    return FuzzyRule(table.text("when").strip(), table.text("then").strip(), weight, read_enabled(table))
+    table.allow("when", "then", *settings_in(FuzzyRule))
+    settings = read_settings(table, FuzzyRule)
+    return FuzzyRule(table.text("when").strip(), table.text("then").strip(), **settings)
 
 
 def expert_document(expert: Expert) -> Document:
     return given(
-        every=written_amount(expert.every, "0"),
+        **written_settings(expert),
         input={
-            name: given(value=written_amount(each.value, name), on=written_conditions(each.on))
-            | _variable_document(each)
-            for name, each in expert.inputs.items()
+            name: given(value=written_amount(variable.value, name), on=written_conditions(variable.on))
+            | _variable_document(variable)
+            for name, variable in expert.inputs.items()
         },
         output={
             name: given(
-                **{key: unless(getattr(each, key), each.range.min) for key in ("threshold", "default")}
+                **{
+                    key: unless(getattr(variable, key), variable.range.min)
+                    for key in ("threshold", "default")
+                }
             )
-            | _variable_document(each)
-            for name, each in expert.outputs.items()
+            | _variable_document(variable)
+            for name, variable in expert.outputs.items()
         },
-        rule=[
-            {"when": rule.when, "then": rule.then}
-            | given(weight=unless(rule.weight, 1), enabled=unless(rule.enabled, True))
-            for rule in expert.rules
-        ],
+        rule=[{"when": rule.when, "then": rule.then} | written_settings(rule) for rule in expert.rules],
     )
 
 
 def _variable_document(variable: Input | Output) -> Document:
     return given(
         id=variable.id,
-        range=None if variable.range == _UNIT else list(variable.range),
-        at=written_place(variable.at),
+        range=None if variable.range == _DEFAULT_RANGE else list(variable.range),
+        at=written_location(variable.at),
         terms={name: _written_membership(corners) for name, corners in variable.terms.items()},
     )
 
 
-def _written_membership(corners: Membership) -> list[Any]:
-    places, degrees = zip(*corners, strict=True)
-    return list(places) if degrees in _SHAPES.values() else list(map(list, corners))
+def _written_membership(corners: Membership) -> list[float] | list[list[float]]:
+    values, degrees = zip(*corners, strict=True)
+    return list(values) if degrees in _SHAPES.values() else list(map(list, corners))

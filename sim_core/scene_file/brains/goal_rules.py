@@ -1,45 +1,39 @@
-"""The goals and rules of a goal brain, from its table and back."""
+"""Reads and writes the goals and rules of a goal brain."""
 
 import dataclasses
 
 from ...base import limits
 from ...scene.brain import State
-from ...scene.decision_models import ACTIONS, DEFEATED, IDLE, ONE_CYCLE, POLICIES, WANDER, Agenda, Goal, Rule
+from ...scene.decision_models import ACTIONS, DEFEATED, IDLE, WANDER, Agenda, Goal, Rule
+from ...scene.settings import settings_in
+from ..common.settings import read_settings, written_settings
 from ..common.table import Table
 from ..common.text import Document, given
 from .states import (
     STATE_KEYS,
     check_stop,
-    read_amount,
     read_conditions,
-    read_enabled,
     read_list,
+    read_location,
     read_named,
-    read_place,
     read_state,
     state_document,
     unless,
-    written_amount,
     written_conditions,
-    written_place,
+    written_location,
 )
 
-GOAL_KEYS = ("policy", "queue", "rule", "goal")
-QUEUE = 8
+GOAL_KEYS = (*settings_in(Agenda), "rule", "goal")
 _NO_ACTION = "none"
-_AMOUNTS = {"priority": "1", "lifetime": "0", "speed": "speed"}
 
 
 def read_goals(table: Table) -> tuple[tuple[State, ...], Agenda]:
-    """A rule can name an action as its goal, which is then there without a table."""
+    """Returns a brain's goals as states, and its rules. A rule that names an action makes it a goal."""
     goals = {name: read_goal(name, entry) for name, entry in read_named(table, "goal", limits.STATES).items()}
     rules = tuple(read_rule(entry, goals) for entry in read_list(table, "rule", limits.RULES))
     for name in (*(rule.goal for rule in rules), IDLE):
         goals.setdefault(name, read_goal(name, Table({})))
-    policy = table.choice("policy", POLICIES, ONE_CYCLE)
-    return tuple(goals.values()), Agenda(
-        policy, table.integer("queue", QUEUE, least=1, most=limits.QUEUE), rules
-    )
+    return tuple(goals.values()), Agenda(**read_settings(table, Agenda), rules=rules)
 
 
 def read_goal(name: str, table: Table) -> State:
@@ -61,7 +55,7 @@ def read_goal(name: str, table: Table) -> State:
 
 
 def read_rule(table: Table, goals: dict[str, State]) -> Rule:
-    table.allow("note", "when", "goal", "target", *_AMOUNTS, "do", "then", "delete_when", "enabled", "at")
+    table.allow("note", "when", "goal", "target", "do", "then", "delete_when", "at", *settings_in(Rule))
     typed = table.text("goal")
     name = typed if typed in goals else typed.strip().lower().replace(" ", "_").replace("-", "_")
     if name not in (*ACTIONS, IDLE):
@@ -73,26 +67,23 @@ def read_rule(table: Table, goals: dict[str, State]) -> Rule:
         goal=name,
         when=read_conditions(table, "when"),
         target=target,
-        priority=read_amount(table, "priority", _AMOUNTS["priority"], least=-limits.NUMBER),
-        lifetime=read_amount(table, "lifetime", _AMOUNTS["lifetime"]),
-        speed=read_amount(table, "speed", _AMOUNTS["speed"]),
+        **read_settings(table, Rule),
         do=table.code("do"),
         then=table.code("then"),
         delete_when=read_conditions(table, "delete_when"),
-        enabled=read_enabled(table),
         note=table.text("note", ""),
-        at=read_place(table),
+        at=read_location(table),
     )
 
 
 def _implied_action(name: str) -> str:
+    """Returns the action of a goal that gives none: the one that it is named after, if any."""
     return name if name in ACTIONS else _NO_ACTION
 
 
 def goals_document(states: tuple[State, ...], agenda: Agenda) -> Document:
     return given(
-        policy=unless(agenda.policy, ONE_CYCLE),
-        queue=unless(agenda.queue, QUEUE),
+        **written_settings(agenda),
         rule=[_rule_document(rule) for rule in agenda.rules],
         goal={state.name: _goal_document(state) for state in states},
     )
@@ -108,15 +99,17 @@ def _goal_document(state: State) -> Document:
 
 
 def _rule_document(rule: Rule) -> Document:
+    settings = written_settings(rule)
+    enabled = settings.pop("enabled", None)  # It is written after the code.
     return given(
         note=rule.note,
         when=written_conditions(rule.when),
         goal=rule.goal,
         target=rule.target,
-        **{key: written_amount(getattr(rule, key), default) for key, default in _AMOUNTS.items()},
+        **settings,
         do=rule.do,
         then=rule.then,
         delete_when=written_conditions(rule.delete_when),
-        enabled=unless(rule.enabled, True),
-        at=written_place(rule.at),
+        enabled=enabled,
+        at=written_location(rule.at),
     )

@@ -1,17 +1,22 @@
-"""What states, goals and behaviours have in common, from their tables and back."""
+"""Reads and writes the keys that states, goals and behaviours have in common."""
 
-from typing import Any
+from typing import TypeVar
 
 from ...scene.brain import State
-from ...scene.decision_models import Place
-from ..common.table import Table, is_number
+from ...scene.decision_models import NodeLocation
+from ..common.table import Table
 from ..common.text import Document, given
+
+Value = TypeVar("Value")
 
 STATE_KEYS = ("id", "note", "enter", "perform", "leave", "clip", "gesture", "brain", "at")
 
 
 def read_state(name: str, table: Table, *, within: str = "") -> State:
-    """`within` is the behaviour whose step it is. A meta state's `brain` stays as it is written."""
+    """Reads the keys that all states have.
+
+    `within` names the behaviour of a step. A meta state's `brain` stays as it is written.
+    """
     check_name(name, table)
     return State(
         name=f"{within}/{name}" if within else name,
@@ -24,7 +29,7 @@ def read_state(name: str, table: Table, *, within: str = "") -> State:
         stop=table.flag("stop"),
         transitions=(),
         note=table.text("note", ""),
-        at=read_place(table),
+        at=read_location(table),
         id=table.text("id", ""),
     )
 
@@ -34,34 +39,24 @@ def check_name(name: str, table: Table) -> None:
         table.fail('a state needs a name without "/". Rename it.')
 
 
-def check_stop(table: Table, *more: str) -> None:
-    for key in ("enter", "perform", "leave", "brain", *more):
+def check_stop(table: Table, *other_keys: str) -> None:
+    """Refuses a stop state that has code, a sub-brain or any of the other keys."""
+    for key in ("enter", "perform", "leave", "brain", *other_keys):
         if table.flag("stop") and key in table and table[key] not in ("", []):
             table.fail(f'a stop state does nothing, so it cannot have "{key}". Remove one of the two.')
 
 
-def read_place(table: Table) -> Place:
+def read_location(table: Table) -> NodeLocation:
     return tuple(table.point("at")[:2].tolist()) if "at" in table else None
 
 
 def read_conditions(table: Table, key: str) -> tuple[str, ...]:
+    """Returns the conditions under a key, which holds one or a list, without the blank ones."""
     return tuple(filter(None, map(str.strip, table.texts(key, like='"x > 1"', keep_repeats=True))))
 
 
-def read_amount(table: Table, key: str, default: str, *, least: float = 0) -> str:
-    value = table.get(key, "")
-    if is_number(value):
-        return repr(table.number(key, least=least)).removesuffix(".0")
-    if not isinstance(value, str):
-        table.fail(f'"{key}" must be a number, or code in quotes that gives one.')
-    return table.code(key).strip() or default
-
-
-def read_enabled(table: Table) -> bool:
-    return "enabled" not in table or table.flag("enabled")
-
-
 def read_list(table: Table, key: str, most: int) -> list[Table]:
+    """Returns the tables written [[key]], and refuses more than `most`."""
     tables = list(table.listed_tables(key))
     if len(tables) > most:
         table.fail(f"it has over {most:,} {key}s. Remove some.")
@@ -69,6 +64,7 @@ def read_list(table: Table, key: str, most: int) -> list[Table]:
 
 
 def read_named(table: Table, key: str, most: int) -> dict[str, Table]:
+    """Returns the tables written [key.NAME] by name, and refuses more than `most`."""
     tables = dict(table.named_tables(key))
     if len(tables) > most:
         table.fail(f"it has over {most:,} {key}s. Remove some.")
@@ -86,27 +82,18 @@ def state_document(state: State) -> Document:
         enter=state.enter,
         perform=state.perform,
         leave=state.leave,
-        at=written_place(state.at),
+        at=written_location(state.at),
     )
 
 
-def written_place(place: Place) -> list[float] | None:
-    return list(place) if place else None
+def written_location(location: NodeLocation) -> list[float] | None:
+    return list(location) if location else None
 
 
 def written_conditions(conditions: tuple[str, ...]) -> str | list[str]:
     return conditions[0] if len(conditions) == 1 else list(conditions)
 
 
-def written_amount(amount: str, default: str) -> Any:
-    if amount == default:
-        return None
-    if amount.isascii() and amount.replace(".", "", 1).isdigit() and len(amount) < 16:
-        number = float(amount)
-        if repr(number).removesuffix(".0") == amount:
-            return number if "." in amount else int(amount)
-    return amount
-
-
-def unless(value: Any, default: Any) -> Any:
+def unless(value: Value, default: object) -> Value | None:
+    """Returns the value, or None if it is the default, so that it is left out of the file."""
     return None if value == default else value
