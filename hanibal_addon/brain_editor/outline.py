@@ -90,13 +90,8 @@ def competing_behaviours(tree: HanibalBrain) -> list[HanibalBehaviourNode]:
 def name_scopes(tree: HanibalBrain) -> Iterator[Mapping[Any, str]]:
     """Yields the named parts of a brain in groups, within each of which the ids must differ."""
     structure, nodes = BrainStructure(tree), nodes_in(tree, *node_types.NAMED)
-    scopes = (
-        node_types.STATES,
-        (node_types.GOAL,),
-        (node_types.BEHAVIOUR,),
-        (node_types.INPUT,),
-        (node_types.OUTPUT,),
-    )
+    others = (node_types.GOAL, node_types.BEHAVIOUR, node_types.INPUT, node_types.OUTPUT)
+    scopes: list[tuple[str, ...]] = [node_types.STATES, *((idname,) for idname in others)]
     groups = [[node for node in nodes if node.bl_idname in idnames and not node.mute] for idnames in scopes]
     for behaviour in nodes_in(tree, node_types.BEHAVIOUR):
         groups.append(sorted(structure.steps_of(behaviour), key=lambda step: step.order))
