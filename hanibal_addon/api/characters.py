@@ -11,8 +11,8 @@ from ...sim_core.base.errors import HanibalError, suggestion
 from ...sim_core.scene_file.characters import read_variety
 from ...sim_core.scene_file.common.table import Table
 from ..blender.units import frames_per_second, metres_per_unit
+from ..characters.body_size import size_notes
 from ..characters.clips import clip_named
-from ..characters.guessed_size import size_notes
 from ..characters.posing.curve_mapping import donor_of
 from ..characters.setup import check_settings, measure_clip, row_for, take_in
 from ..properties.access import role_of, settings_of

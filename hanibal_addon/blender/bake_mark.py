@@ -38,9 +38,9 @@ def guide_kind(data: ID) -> str | None:
     return data.get(_VIEWPORT_AID)
 
 
-def mark_agent(root: Object, index: int, take: int) -> None:
+def mark_agent(root: Object, index: int, recording_id: int) -> None:
     """Marks an agent's root object with its index in the recording, and with that recording's id."""
-    root[_AGENT], root[_RECORDING] = index, take
+    root[_AGENT], root[_RECORDING] = index, recording_id
 
 
 def mark_probe(root: Object) -> None:

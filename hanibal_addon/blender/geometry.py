@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import bpy
 import numpy as np
@@ -28,6 +28,7 @@ LAYOUTS = {
     "FLOAT_COLOR": ("color", 4, np.float32),
     "BYTE_COLOR": ("color_srgb", 4, np.float32),
 }
+Elements: TypeAlias = "bpy.types.bpy_prop_collection[Any]"
 _NO_LEVEL = 2**31 - 1  # pads an instance's id
 
 
@@ -110,9 +111,8 @@ def own_geometry(evaluated: Object, matrix: Matrix | None = None) -> Geometry:
 
 
 def may_instance(obj: Object) -> bool:
-    return obj.instance_type != "NONE" or any(
-        each.type in ("NODES", "PARTICLE_SYSTEM") for each in obj.modifiers
-    )
+    has_instancing_modifier = any(each.type in ("NODES", "PARTICLE_SYSTEM") for each in obj.modifiers)
+    return has_instancing_modifier or obj.instance_type != "NONE"
 
 
 def instanced_geometry(
@@ -203,9 +203,7 @@ def _topology(mesh: Mesh, name: str, width: int) -> Ints:
     return column(attribute.data, "value", width, np.int32) if attribute else np.zeros((0, width), np.int32)
 
 
-def column(
-    elements: "bpy.types.bpy_prop_collection[Any]", name: str, width: int, kind: type = np.float32
-) -> Array:
+def column(elements: Elements, name: str, width: int, kind: type = np.float32) -> Array:
     """Returns one property of all elements of a Blender collection, as an array of `width` columns."""
     values: Array = np.empty(len(elements) * width, kind)
     elements.foreach_get(name, values)

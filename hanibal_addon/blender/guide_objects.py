@@ -16,9 +16,7 @@ _COLLECTION = "Hanibal Guides"
 
 
 def guides_in(scene: Scene, kind: str) -> list[Object]:
-    return [
-        obj for collection in _aid_collections(scene) for obj in collection.objects if guide_kind(obj) == kind
-    ]
+    return [obj for each in _aid_collections(scene) for obj in each.objects if guide_kind(obj) == kind]
 
 
 def add_guide(scene: Scene, kind: str, name: str, vertices: Floats, faces: Ints, colour: Colour) -> Object:

@@ -1,6 +1,5 @@
 """Data that instances need and that is in no scene. It goes when nothing uses it any more."""
 
-from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import bpy
@@ -14,6 +13,10 @@ from .geometry import LAYOUTS, column
 Data = TypeVar("Data", bound=ID)
 
 _MARK = "hanibal_backstage"
+_KINDS = (
+    *("objects", "node_groups", "collections", "meshes", "materials"),
+    *("hair_curves", "pointclouds", "volumes", "lights"),
+)
 # By the kind of number, and how many there are.
 _ATTRIBUTES = {("f", 1): "FLOAT", ("i", 1): "INT", ("b", 1): "BOOLEAN", ("f", 4): "FLOAT_COLOR"}
 
@@ -66,17 +69,8 @@ def column_of(table: Mesh, name: str) -> Array:
 
 def clear_backstage() -> None:
     """Removes the hidden data that nothing uses, and the libraries that this leaves empty."""
-    data = bpy.data
-    kinds: tuple[Iterable[ID], ...] = (
-        data.objects,
-        data.node_groups,
-        data.collections,
-        data.meshes,
-        data.materials,
-    )
-    kinds += data.hair_curves, data.pointclouds, data.volumes, data.lights
-    libraries = set()
-    while unused := [each for kind in kinds for each in kind if not each.users and is_backstage(each)]:
-        libraries |= {each.library for each in unused if each.library}
-        data.batch_remove(unused)
-    data.batch_remove([library for library in libraries if not library.users_id])
+    kinds, libraries = [getattr(bpy.data, name) for name in _KINDS], set()
+    while unused := [data for kind in kinds for data in kind if not data.users and is_backstage(data)]:
+        libraries |= {data.library for data in unused if data.library}
+        bpy.data.batch_remove(unused)
+    bpy.data.batch_remove([library for library in libraries if not library.users_id])

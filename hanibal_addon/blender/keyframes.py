@@ -65,9 +65,8 @@ def key_onward(owner: Animated, path: str, frames: Floats, values: Floats, index
     is_switch = isinstance(owner.path_resolve(path), bool)
     if points or is_switch:
         for frame, value in zip(frames.tolist(), values.tolist(), strict=True):
-            points.insert(frame, value, options={"FAST"}).interpolation = (
-                "CONSTANT" if is_switch else "LINEAR"
-            )
+            key = points.insert(frame, value, options={"FAST"})
+            key.interpolation = "CONSTANT" if is_switch else "LINEAR"
         curve.update()
     else:
         write_keys(curve, Keys(frames, values, np.full(len(frames), LINEAR)))

@@ -18,10 +18,9 @@ _COLUMN_WIDTH, _ROW_HEIGHT = 220, 260
 class Tree:
     def __init__(self, name: str, created: list[ID]) -> None:
         self.group = backstage(bpy.data.node_groups.new(f".{name}", "GeometryNodeTree"), created)
+        interface = not_none(self.group.interface)
         for direction in ("INPUT", "OUTPUT"):
-            not_none(self.group.interface).new_socket(
-                "Geometry", in_out=direction, socket_type="NodeSocketGeometry"
-            )
+            interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
         self._column_of: dict[Node | None, int] = {}
 
     def node(self, kind: str, inputs: Inputs | None = None, **settings: object) -> Any:
@@ -30,11 +29,9 @@ class Tree:
         for name, setting in settings.items():
             setattr(node, name, setting)
         # Some nodes keep a socket of the same name for each of their types.
-        sockets = [socket for socket in node.inputs if socket.enabled]
+        sockets: list[Any] = [socket for socket in node.inputs if socket.enabled]
         for key, value in (inputs or {}).items():
-            socket: Any = (
-                sockets[key] if isinstance(key, int) else next(each for each in sockets if each.name == key)
-            )
+            socket = sockets[key if isinstance(key, int) else [each.name for each in sockets].index(key)]
             if not isinstance(value, NodeSocket | list):
                 socket.default_value = value
                 continue
@@ -60,9 +57,8 @@ class Tree:
         return self.call("FunctionNodeBooleanMath", {0: first, 1: second}, operation="AND")
 
     def compare(self, operation: str, first: Input, second: Input) -> NodeSocket:
-        return self.call(
-            "FunctionNodeCompare", {"A": first, "B": second}, data_type="INT", operation=operation
-        )
+        inputs: Inputs = {"A": first, "B": second}
+        return self.call("FunctionNodeCompare", inputs, data_type="INT", operation=operation)
 
     def attribute(self, name: str, kind: str) -> NodeSocket:
         return self.call("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)

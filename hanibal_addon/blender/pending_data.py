@@ -1,10 +1,19 @@
-"""Data that a job makes on its way. Whatever stops the job, none of it is left behind."""
+"""Cleans up the data that a job makes, and notices when data that it may hold has been deleted."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import bpy
+import numpy as np
 from bpy.types import ID
+
+from ...sim_core.base.arrays import Ints
+from .geometry import column
+
+_KINDS = (
+    *("scenes", "collections", "objects", "meshes", "curves", "armatures"),
+    *("actions", "materials", "node_groups", "images", "texts", "libraries"),
+)
 
 
 @contextmanager
@@ -28,3 +37,15 @@ def is_removed(data: ID) -> bool:
     except ReferenceError:
         return True
     return False
+
+
+def census() -> Ints:
+    """Returns the `session_uid` of every data-block of the kinds that a job may hold."""
+    ids = [column(getattr(bpy.data, kind), "session_uid", 1, np.int32) for kind in _KINDS]
+    return np.concatenate(ids)[:, 0]
+
+
+def has_lost_data(before: Ints) -> bool:
+    """Tells whether any of these data-blocks has been removed. A job that used one could crash Blender."""
+    now = census()
+    return not (np.array_equal(before, now) or np.isin(before, now).all())

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias, TypeVar, cast, overload
 
 import bpy
 
-Value = TypeVar("Value")
 Data = TypeVar("Data", bound=bpy.types.ID)
 Group = TypeVar("Group", bound=bpy.types.PropertyGroup)
 Rows: TypeAlias = "bpy.types.bpy_prop_collection_idprop[Group]"
@@ -17,7 +16,7 @@ Rows: TypeAlias = "bpy.types.bpy_prop_collection_idprop[Group]"
 class _Field:
     """Moves a property from the body of a class to its annotations."""
 
-    def __init__(self, function: str, options: dict[str, Any]) -> None:
+    def __init__(self, function: str, options: dict[str, object]) -> None:
         self._property = getattr(bpy.props, function)(**options)
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -25,37 +24,28 @@ class _Field:
         delattr(owner, name)
 
 
-def _returning(kind: type[Value], function: str) -> Callable[..., Value]:
-    return lambda **options: cast(Value, _Field(function, options))
+def _declarer(function: str) -> Callable[..., Any]:
+    return lambda **options: _Field(function, options)
 
 
-BoolProperty = _returning(bool, "BoolProperty")
-IntProperty = _returning(int, "IntProperty")
-FloatProperty = _returning(float, "FloatProperty")
-StringProperty = _returning(str, "StringProperty")
-EnumProperty = _returning(str, "EnumProperty")
+BoolProperty: Callable[..., bool] = _declarer("BoolProperty")
+IntProperty: Callable[..., int] = _declarer("IntProperty")
+FloatProperty: Callable[..., float] = _declarer("FloatProperty")
+StringProperty: Callable[..., str] = _declarer("StringProperty")
+EnumProperty: Callable[..., str] = _declarer("EnumProperty")
+# An enum of which several items can be chosen. Its options must include ENUM_FLAG.
+FlagsProperty: Callable[..., set[str]] = _declarer("EnumProperty")
+FloatVectorProperty: Callable[..., "bpy.types.bpy_prop_array[float]"] = _declarer("FloatVectorProperty")
+IntVectorProperty: Callable[..., "bpy.types.bpy_prop_array[int]"] = _declarer("IntVectorProperty")
 
 
-def FlagsProperty(**options: Any) -> set[str]:
-    """Declares an enum of which several items can be chosen. Its options must include ENUM_FLAG."""
-    return cast(set[str], _Field("EnumProperty", options))
-
-
-def FloatVectorProperty(**options: Any) -> "bpy.types.bpy_prop_array[float]":
-    return cast(Any, _Field("FloatVectorProperty", options))
-
-
-def IntVectorProperty(**options: Any) -> "bpy.types.bpy_prop_array[int]":
-    return cast(Any, _Field("IntVectorProperty", options))
-
-
-def CollectionProperty(*, type: type[Group], **options: Any) -> "Rows[Group]":
+def CollectionProperty(*, type: type[Group], **options: object) -> "Rows[Group]":
     return cast(Any, _Field("CollectionProperty", {"type": type, **options}))
 
 
 @overload
-def PointerProperty(*, type: type[Data], **options: Any) -> Data | None: ...
+def PointerProperty(*, type: type[Data], **options: object) -> Data | None: ...
 @overload
-def PointerProperty(*, type: type[Group], **options: Any) -> Group: ...
-def PointerProperty(**options: Any) -> Any:
+def PointerProperty(*, type: type[Group], **options: object) -> Group: ...
+def PointerProperty(**options: object) -> Any:
     return _Field("PointerProperty", options)

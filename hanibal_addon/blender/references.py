@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import bpy
-from bpy.types import ID
+from bpy.types import ID, Key
 
 # A step is an attribute's name, or the key of an item in a tuple of one.
 Path = tuple[str | tuple[str | int], ...]
@@ -36,9 +36,7 @@ def references_in(data: ID) -> Iterator[Reference]:
         path, holder = waiting.popleft()
         for steps, value, is_readonly in _members(holder):
             is_data = isinstance(value, ID)
-            is_owned = (
-                is_data and is_readonly and (value.is_embedded_data or isinstance(value, bpy.types.Key))
-            )
+            is_owned = is_data and is_readonly and (value.is_embedded_data or isinstance(value, Key))
             if is_owned or (is_data and not is_readonly):
                 yield Reference(path + steps, value, is_owned)
             if (is_owned or not is_data) and (key := (type(value), value.as_pointer())) not in seen:

@@ -6,7 +6,7 @@ import bpy
 
 
 def own_folder() -> Path | None:
-    """Returns the extension's folder in the user's profile, which is writable. None outside an extension."""
+    """Returns a folder in the user's profile, as the extension's may be read-only. None if not installed."""
     try:
         return Path(bpy.utils.extension_path_user(__name__.rpartition(".hanibal_addon.")[0]))
     except ValueError:

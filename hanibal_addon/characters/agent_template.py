@@ -56,9 +56,7 @@ class Solver(NamedTuple):
 
     skeleton: Skeleton
     joints: list[Joint | None]  # for each joint of the skeleton
-    to_location: dict[
-        int, Floats
-    ]  # for feet that are not parented to a leg: from metres in the parent's frame
+    to_location: dict[int, Floats]  # for feet not parented to a leg: from metres in the parent's frame
     body: Joint
     down: Floats  # a metre, as a change of the body's location
 
@@ -94,7 +92,7 @@ class Puppet:
 def make_puppet(character: Object, scene: Scene, needs: Needs, created: list[ID]) -> Puppet:
     """Builds the template of a character's agents. All new data is added to `created`."""
     settings, metres = settings_of(character).character, metres_per_unit(scene)
-    analysis = analyse_character(character, scene, _needed_clips(character, needs), created)
+    analysis = analyse_character(character, scene, _needed_clips(character, needs), created, is_lenient=False)
     clips, gestures, solver = {}, {}, None
     if analysis.clips:
         is_upper = _upper_body_mask(analysis)
@@ -109,29 +107,22 @@ def make_puppet(character: Object, scene: Scene, needs: Needs, created: list[ID]
             label = f"{name} ({character.name})"
             clips[name] = Playable(label, write_actions(label, curves, frames, created), frames)
             if name in needs.gestures:
-                upper = [
-                    channel for channel in curves if channel.joint is not None and is_upper[channel.joint]
-                ]
-                actions = write_actions(
-                    label, {channel: curves[channel] for channel in upper}, frames, created
-                )
+                upper = {key: curves[key] for key in curves if key.joint is not None and is_upper[key.joint]}
+                actions = write_actions(label, upper, frames, created)
                 gestures[name] = Playable(f"{label} gesture", actions, frames)
-    names = [part.name for part in analysis.originals]
-    variety = read_variation(character, analysis, scene, created)
     description = character_table(analysis, settings, metres)
     description["state_clips"] = state_table(character) if analysis.clips else {}
-    wheelbase = wheelbase_of(analysis.stand.anatomy.feet_in(analysis.pose[None])[0, :, 0] * metres)
     return Puppet(
-        analysis.parts,
-        analysis.root,
-        names,
-        description,
-        clips,
-        gestures,
-        solver,
-        variety,
-        wheelbase,
-        analysis.armatures,
+        parts=analysis.poser.parts,
+        top=analysis.poser.root,
+        part_names=[part.name for part in analysis.originals],
+        description=description,
+        clips=clips,
+        gestures=gestures,
+        solver=solver,
+        variety=read_variation(character, analysis, scene, created),
+        wheelbase=wheelbase_of(analysis.stand.anatomy.feet_in(analysis.pose[None])[0, :, 0] * metres),
+        shared_data=analysis.armatures,
     )
 
 
@@ -152,10 +143,8 @@ def character_table(analysis: CharacterAnalysis, settings: HanibalCharacter, met
         **body_table(analysis, metres),
         **roles,
         "run_speed": as_typed(settings.run_speed) or round(float(run_speed), 3),
-        **{
-            key: dict(zip(("min", "max"), sorted(map(as_typed, getattr(settings, key))), strict=True))
-            for key in ("size", "tempo")
-        },
+        "size": {"min": as_typed(min(settings.size)), "max": as_typed(max(settings.size))},
+        "tempo": {"min": as_typed(min(settings.tempo)), "max": as_typed(max(settings.tempo))},
         "fit_steps": bool(settings.use_foot_lock and analysis.stand.anatomy.legs and clips),
         "clip": clips,
     }
@@ -163,11 +152,8 @@ def character_table(analysis: CharacterAnalysis, settings: HanibalCharacter, met
 
 def _needed_clips(character: Object, needs: Needs) -> list[ClipSettings]:
     """Returns the clips that have a role, and those that brains or State Clips name."""
-    clips = {
-        clip.name: clip
-        for clip in map(read_clip_row, rows_of(character))
-        if clip.role != "NONE" and clip.weight
-    }
+    rows = rows_of(character)
+    clips = {clip.name: clip for clip in map(read_clip_row, rows) if clip.role != "NONE" and clip.weight}
     on_foot = {name: clip for name, clip in clips.items() if clip.role not in ALOFT_ROLES}
     clips = clips if needs.goes_aloft else on_foot or clips
     listed = {name for weights in state_table(character).values() for name in weights}
@@ -175,7 +161,7 @@ def _needed_clips(character: Object, needs: Needs) -> list[ClipSettings]:
     for name in () if is_still(character) else sorted(missing):
         clip = clip_named(name, character)
         if clip is None:
-            hint = suggestion(name, (row.name for row in rows_of(character)), most=None)
+            hint = suggestion(name, (row.name for row in rows), most=None)
             raise HanibalError(f'Character "{character.name}", State Clips: it has no clip "{name}". {hint}')
         clips[name] = dataclasses.replace(clip, role="NONE")
     return list(clips.values())
@@ -223,9 +209,8 @@ def _correction_solver(
 ) -> Solver | None:
     """Returns the solver for foot locking and gaze, or None if the character has neither."""
     figure, anatomy, poser = analysis.stand.figure, analysis.stand.anatomy, analysis.poser
-    options = Wishes(
-        settings.use_foot_lock, is_upper, _head_joints(analysis), (settings.look_sideways, settings.look_up)
-    )
+    look_limits = settings.look_sideways, settings.look_up
+    options = Wishes(settings.use_foot_lock, is_upper, _head_joints(analysis), look_limits)
     if not (options.heads or (options.locks_feet and anatomy.legs)):
         return None
     in_metres = np.diag([metres, metres, metres, 1])
@@ -244,9 +229,8 @@ def _correction_solver(
             to_location[joints.index(leg.ankle)] = np.linalg.pinv(outer[leg.ankle]) @ axes
     body = figure.path_to(joints[0] or 0)[0]
     solver_joints = [None if joint is None else poser.joints[joint] for joint in joints]
-    return Solver(
-        skeleton, solver_joints, to_location, poser.joints[body], -np.linalg.pinv(outer[body])[:, 2]
-    )
+    down = -np.linalg.pinv(outer[body])[:, 2]
+    return Solver(skeleton, solver_joints, to_location, poser.joints[body], down)
 
 
 def _clip_curves(analysis: CharacterAnalysis, solver: Solver | None) -> list[Curves]:
@@ -260,8 +244,7 @@ def _clip_curves(analysis: CharacterAnalysis, solver: Solver | None) -> list[Cur
         needed |= {(solver.joints[joint], "location") for joint in solver.to_location}
         needed |= {(solver.body, "location")} if legs else set()
     indices = {(poser.joints.index(joint), name) for joint, name in needed if joint}
-    curves = curves_of(
-        [clip.draft.samples for clip in analysis.clips.values()], poser.joints, poser.base, indices
-    )
+    sampled = [clip.draft.samples for clip in analysis.clips.values()]
+    curves = curves_of(sampled, poser.joints, poser.base, indices)
     poser.use_quaternions(curves[0])
     return curves

@@ -42,11 +42,9 @@ _GENERATED_IDLE = "Stand"
 class CharacterAnalysis:
     """A copy of a character, with all that has been measured on it."""
 
-    root: Object
-    parts: list[Object]  # in no scene
     originals: list[Object]
     armatures: list[Armature]  # copies that its agents are to share
-    poser: Poser
+    poser: Poser  # holds the copied parts and their root, which are in no scene
     stand: Stand
     pose: Floats  # the pose in which the parts are left
     clips: dict[str, ProcessedClip]  # the idle comes first
@@ -62,12 +60,7 @@ class CharacterAnalysis:
 
 
 def analyse_character(
-    character: Object,
-    scene: Scene,
-    clips: Sequence[ClipSettings],
-    created: list[ID],
-    *,
-    is_lenient: bool = False,
+    character: Object, scene: Scene, clips: Sequence[ClipSettings], created: list[ID], *, is_lenient: bool
 ) -> CharacterAnalysis:
     """Measures a copy of a character and processes its clips. All new data is added to `created`.
 
@@ -79,10 +72,7 @@ def analyse_character(
     listed = [row.part for row in settings.parts]
     is_shown = part_visibility(originals, listed)
     with posable_copy(originals, scene, created) as poser:
-        shown = [
-            index for index, part in enumerate(originals) if is_shown[index] and part.type in GEOMETRY_TYPES
-        ]
-        sampler = MeshSampler(poser, shown, [part.name for part in originals])
+        sampler = MeshSampler(poser, is_shown, [part.name for part in originals])
         reader = ClipReader(name, originals, poser, frames_per_second(scene))
         with poser.modifiers_off():
             errors = _clip_errors(reader, [clip for clip in clips if is_lenient and clip.role == "NONE"])
@@ -95,10 +85,8 @@ def analyse_character(
                 return idling, walking, reader.still().poses
 
             scale = (settings.height or figure.height) / figure.height
-            first_part = poser.joints.index(Joint(0))
-            fit = np.diag([scale, scale, scale, 1]) @ matrix_to_origin(
-                figure, anatomy, first_part, *reference_poses()
-            )
+            to_origin = matrix_to_origin(figure, anatomy, poser.joints.index(Joint(0)), *reference_poses())
+            fit = np.diag([scale, scale, scale, 1]) @ to_origin
             reader.move(fit)
             stand = measure_stand(figure, anatomy, scale, *reference_poses())
             armatures = reader.plan_for_shear(clips, created)
@@ -110,8 +98,6 @@ def analyse_character(
     for part, shows in zip(poser.parts, is_shown, strict=True):
         part.hide_render = part.hide_viewport = not shows
     return CharacterAnalysis(
-        root=poser.root,
-        parts=poser.parts,
         originals=originals,
         armatures=armatures,
         poser=poser,

@@ -1,9 +1,11 @@
-"""The size of a character's body, as the keys of its table in a scene file."""
+"""Measures a character's body, and gives a Height to one that was modelled in the wrong unit."""
 
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ...sim_core.animation.analysis.body_size import body_size
+from ...sim_core.animation.analysis.plausible_size import likely_height
 from ...sim_core.scene_file.common.text import Document
+from ..blender.units import metres_per_unit
 from ..properties.access import settings_of
 from ..properties.character import HanibalCharacter
 from .analysis import CharacterAnalysis
@@ -32,7 +34,29 @@ def last_measured(character: Object, metres: float) -> Document:
     if not (height := settings.body[0]):
         return {}
     scale = settings.height * metres / height or 1
-    return {
-        key: max(round(length * scale, 4), _MIN_LENGTH)
-        for key, length in zip(_STORED_KEYS, settings.body, strict=True)
-    }
+    stored = zip(_STORED_KEYS, settings.body, strict=True)
+    return {key: max(round(length * scale, 4), _MIN_LENGTH) for key, length in stored}
+
+
+def guess_height(settings: HanibalCharacter, analysis: CharacterAnalysis, metres: float) -> bool:
+    """Sets the Height of a character that has none, if no creature is of its size. Returns whether it did."""
+    figure, anatomy = analysis.stand.figure, analysis.stand.anatomy
+    height = None if settings.height else likely_height(figure, anatomy, analysis.idle_pose, metres)
+    if height:
+        settings.height = settings.guessed_height = height / metres
+        settings.modelled_height = figure.height
+    return bool(height)
+
+
+def is_height_guessed(settings: HanibalCharacter) -> bool:
+    return bool(settings.height and settings.height == settings.guessed_height)
+
+
+def size_notes(settings: HanibalCharacter, scene: Scene) -> list[str]:
+    """Returns a note on the guessed Height, or none once the artist has changed it."""
+    if not is_height_guessed(settings):
+        return []
+    was, now = (each * metres_per_unit(scene) for each in (settings.modelled_height, settings.height))
+    return [
+        f"It is {was:.4g} m tall, so its Height was set to {now:.3g} m. A Height of 0 keeps it as modelled."
+    ]

@@ -72,9 +72,8 @@ class ClipProcessor:
         played = self._reader.read(clip, frames, is_gait=motion == "DISTANCE")
         is_cut = bool(frames or (clip.frames and self._is_capture(clip)))
         placed = self._without_root_motion(clip, played.poses, motion, is_cut=is_cut)
-        samples = self._moved_samples(
-            played, level_moves(np.zeros(1, complex), np.array([clip.turn])) @ placed.moves
-        )
+        turn = level_moves(np.zeros(1, complex), np.array([clip.turn]))
+        samples = self._moved_samples(played, turn @ placed.moves)
         if placed.path is not None and clip.turn:
             turned = as_complex(placed.path) * np.exp(1j * clip.turn)
             path = np.column_stack([turned.real, turned.imag, placed.path[:, 2]]) + 0.0
@@ -83,10 +82,8 @@ class ClipProcessor:
         seconds = (last - first) / self._reader.fps_of(clip)
         if play == "LOOP":
             extras = {channel: loops.closed_values(values) for channel, values in samples.extras.items()}
-            local = loops.closed(samples.local)
-            samples = dataclasses.replace(
-                samples, local=loops.rounded(local) if is_cut else local, extras=extras
-            )
+            local = loops.rounded(loops.closed(samples.local)) if is_cut else loops.closed(samples.local)
+            samples = dataclasses.replace(samples, local=local, extras=extras)
         elif play == "PING_PONG":
             there_and_back = np.r_[0 : len(samples.frames), len(samples.frames) - 2 : -1 : -1]
             samples, seconds = samples.at(there_and_back), 2 * seconds
@@ -102,9 +99,7 @@ class ClipProcessor:
         travel = self._distances(draft, poses) if draft.motion == "DISTANCE" else None
         if draft.motion == "DISTANCE" and travel is None:
             if draft.clip.motion == "DISTANCE":
-                self._fail(
-                    draft.clip, "no steps were found in it. Give its Speed, or set its Motion to In Place."
-                )
+                self._fail(draft, "no steps were found in it. Give its Speed, or set its Motion to In Place.")
             draft = dataclasses.replace(draft, motion="TIME")
         is_down = np.zeros((len(poses), len(anatomy.legs)), bool)
         if anatomy.legs and travel is not None:
@@ -122,7 +117,7 @@ class ClipProcessor:
 
     def generated_idle(self, name: str, walk: ProcessedClip | None) -> ClipDraft:
         """Returns a made-up idle: the mean of the walk, with each leg as it is when it bears the weight."""
-        reader, (figure, anatomy) = self._reader, (self._stand.figure, self._stand.anatomy)
+        reader, figure, anatomy = self._reader, self._stand.figure, self._stand.anatomy
         samples = reader.still().samples
         if walk:
             walked = walk.draft.samples
@@ -141,7 +136,7 @@ class ClipProcessor:
             samples = SampledClip(samples.frames, mean, extras, walked.defaults)
         played = PosedClip(samples, reader.poser.play(samples)[0])
         placed = self._stand.grounded(Placed(np.tile(np.eye(4), (2, 1, 1))), played.poses)
-        clip = ClipSettings(name, cast(Action, None), None, "IDLE")  # A draft's action is never read.
+        clip = ClipSettings(name, cast(Action, None), None, "IDLE")  # Nothing reads its action.
         return ClipDraft(clip, self._moved_samples(played, placed.moves), placed, "LOOP", "TIME", (0, 1), 1.0)
 
     def _play_and_motion(self, clip: ClipSettings, whole: PosedClip) -> tuple[str, str]:
@@ -183,9 +178,8 @@ class ClipProcessor:
 
     def _is_closed(self, played: PosedClip) -> bool:
         """Tells whether a clip ends in the pose in which it begins."""
-        return loops.is_closed(
-            self._pose_features(played), 1 / (played.samples.frames[1] - played.samples.frames[0])
-        )
+        frames = played.samples.frames
+        return loops.is_closed(self._pose_features(played), 1 / (frames[1] - frames[0]))
 
     def _is_capture(self, clip: ClipSettings) -> bool:
         """Tells whether an action is long enough to be a motion capture, from which loops are cut."""
@@ -241,11 +235,9 @@ class ClipProcessor:
         for part in [] if typed.strip().casefold() == "none" else filter(str.strip, re.split("[,;]", typed)):
             span = _FRAME_SPAN.fullmatch(part)
             if span is None or float(span[2] or span[1]) < float(span[1]):
-                self._fail(
-                    draft.clip, f'"{typed}" is no list of frames. Write it like "0-12, 20-25", or "none".'
-                )
+                self._fail(draft, f'"{typed}" is no list of frames. Write it like "0-12, 20-25", or "none".')
             is_down |= (frames >= float(span[1]) - slack) & (frames <= float(span[2] or span[1]) + slack)
         return is_down
 
-    def _fail(self, clip: ClipSettings, message: str) -> NoReturn:
-        raise HanibalError(f'Character "{self._reader.name}", clip "{clip.name}": {message}')
+    def _fail(self, draft: ClipDraft, message: str) -> NoReturn:
+        raise HanibalError(f'Character "{self._reader.name}", clip "{draft.clip.name}": {message}')

@@ -41,11 +41,8 @@ class ClipReader:
 
     def survey(self, clip: ClipSettings) -> PosedClip:
         """Returns the whole of a clip, sampled coarsely if it is long."""
-        return self._read(
-            clip,
-            *self._frame_range(clip),
-            min(self._interval_count(clip, *self._frame_range(clip)), _MAX_IN_SURVEY),
-        )
+        first, last = self._frame_range(clip)
+        return self._read(clip, first, last, min(self._interval_count(clip, first, last), _MAX_IN_SURVEY))
 
     def read(self, clip: ClipSettings, frames: tuple[float, float] | None, *, is_gait: bool) -> PosedClip:
         """Returns these frames of a clip, or else all of them, sampled as finely as agents need."""
@@ -57,9 +54,8 @@ class ClipReader:
 
     def still(self) -> PosedClip:
         """Returns a clip of two samples, in which the character is as it is posed in the file."""
-        samples = SampledClip(
-            np.arange(2.0), Parts(*(np.stack([part] * 2) for part in self.poser.base)), {}, {}
-        )
+        local = Parts(*(np.stack([part] * 2) for part in self.poser.base))
+        samples = SampledClip(np.arange(2.0), local, {}, {})
         return PosedClip(samples, self.poser.play(samples)[0])
 
     def move(self, matrix: Floats) -> None:

@@ -50,11 +50,8 @@ class HandProps:
 
     def large_parts(self) -> list[int]:
         """Returns the parts that would mislead about the body, as a cane does that reaches the floor."""
-        sizes = {
-            part: np.linalg.norm(np.ptp(self._sampler.by_part[part].points, axis=0))
-            for parts in self._in_hand.values()
-            for part in parts
-        }
+        props = (part for parts in self._in_hand.values() for part in parts)
+        sizes = {part: np.linalg.norm(np.ptp(self._sampler.by_part[part].points, axis=0)) for part in props}
         found = [part for part, size in sizes.items() if size > LARGE * self._figure.height]
         return found if len(found) < len(self._sampler.by_part) else []
 

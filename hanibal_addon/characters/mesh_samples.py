@@ -1,7 +1,7 @@
 """Samples a character's geometry, and finds the joint that moves each sample."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from mathutils import Matrix, kdtree
 from ...sim_core.animation.analysis.figure import Figure, outermost, places
 from ...sim_core.base.arrays import Floats, Ints
 from ..blender.attachments import bindings_of
-from ..blender.geometry import own_geometry
+from ..blender.geometry import GEOMETRY_TYPES, own_geometry
 from ..blender.stubs import mesh_data, not_none, pose_bones
 from .posing.poser import Poser
 from .posing.sampled_clips import Joint
@@ -27,15 +27,16 @@ class PartSamples(NamedTuple):
 
 
 class MeshSampler:
-    """The visible geometry of a character as it is posed in the file."""
+    """Samples the visible geometry of a character as it is posed in the file."""
 
-    def __init__(self, poser: Poser, shown: Sequence[int], names: Sequence[str]) -> None:
-        """`shown` are the indices of the parts that render, and `names` are those of all the parts."""
+    def __init__(self, poser: Poser, is_shown: Sequence[bool], names: Sequence[str]) -> None:
+        """`is_shown` and `names` have an item for each of the poser's parts."""
+        shown = [at for at, part in enumerate(poser.parts) if is_shown[at] and part.type in GEOMETRY_TYPES]
         self._poser, self._names = poser, names
         self._is_bone = np.array([joint.bone is not None for joint in poser.joints])
         self.pose = poser.current_pose()
         self.by_part = {index: found for index in shown if len((found := self._sample_part(index)).owners)}
-        owners = _concatenate(self.by_part).owners
+        owners = _concatenate(self.by_part.values()).owners
         self._is_bare_skeleton = bool(
             len(np.unique(owners[self._is_bone[owners]])) < _MIN_CARRYING_BONES
             and self._is_bone.sum() >= (_MIN_SKELETON_BONES if len(owners) else 1)
@@ -44,10 +45,10 @@ class MeshSampler:
         self.rest_pose, self._rest_heights = self._at_rest()
 
     def figure(self, left_out: Sequence[int] = ()) -> Figure:
-        """Returns the sampled rig without some parts. Its height is the rest pose's, or NaN for a NaN."""
+        """Returns the sampled rig without some parts. Its height is NaN if its geometry has a NaN."""
         poser, bones = self._poser, np.flatnonzero(self._is_bone & self._is_bare_skeleton)
         kept = {index: each for index, each in self.by_part.items() if index not in left_out}
-        points, owners = _concatenate(kept | {-1: PartSamples(places(self.pose)[bones], bones)})
+        points, owners = _concatenate([*kept.values(), PartSamples(places(self.pose)[bones], bones)])
         is_finite = np.isfinite(points).all() and np.isfinite(self.pose).all()
         if is_finite and len(owners):
             points, owners = outermost(points, owners, self.pose)
@@ -94,11 +95,10 @@ class MeshSampler:
         return np.array(found, int)
 
     def _nearest_bones(self, points: Floats, fallback: int) -> Ints:
-        """Returns the joint of the skinned vertex nearest to each point, for a mesh bound to a cage."""
+        """Returns the joint of the nearest skinned vertex for each point of a mesh bound to a cage or skin."""
         parts = self._poser.parts
-        skin = _concatenate(
-            {index: self._sample_part(index) for index, part in enumerate(parts) if _is_skinned(part, parts)}
-        )
+        skinned = (index for index, part in enumerate(parts) if _is_skinned(part, parts))
+        skin = _concatenate(map(self._sample_part, skinned))
         if not (len(skin.owners) and np.isfinite(points).all() and np.isfinite(skin.points).all()):
             return np.full(len(points), fallback)
         tree = kdtree.KDTree(len(skin.owners))
@@ -122,9 +122,9 @@ class MeshSampler:
         return pose, heights
 
 
-def _concatenate(samples: Mapping[int, PartSamples]) -> PartSamples:
+def _concatenate(samples: Iterable[PartSamples]) -> PartSamples:
     nothing = PartSamples(np.zeros((0, 3)), np.zeros(0, int))
-    return PartSamples(*map(np.concatenate, zip(nothing, *samples.values(), strict=True)))
+    return PartSamples(*map(np.concatenate, zip(nothing, *samples, strict=True)))
 
 
 def _is_skinned(part: Object, parts: Sequence[Object]) -> bool:

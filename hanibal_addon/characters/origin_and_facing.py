@@ -45,8 +45,8 @@ def measure_stand(
     is_in_place = np.ptp(centers[:, :2], axis=0).max() < _ORIGIN_IN_BODY * figure.height
     center = centers.mean(axis=0) if is_in_place else np.append(centers[0, :2], np.median(centers[:, 2]))
     twist = np.median(anatomy.twist_in(standing if walk is None else walk))
-    mean_feet = np.median(feet[:, :, 0] - centers[:, None], axis=0) + center
-    return Stand(figure, anatomy, center, mean_feet, feet[..., 2].min(axis=0), float(twist))
+    usual_feet = np.median(feet[:, :, 0] - centers[:, None], axis=0) + center
+    return Stand(figure, anatomy, center, usual_feet, feet[..., 2].min(axis=0), float(twist))
 
 
 def _facing_angle(

@@ -23,7 +23,7 @@ from ..properties.character import HanibalClip
 from ..properties.sources import parts_of, rig_among
 from .agent_template import Needs, character_table, make_puppet
 from .analysis import CharacterAnalysis, analyse_character
-from .body_size import store_body_size
+from .body_size import guess_height, store_body_size
 from .clip_processing import ProcessedClip
 from .clips import (
     ALIAS_WORDS,
@@ -36,7 +36,6 @@ from .clips import (
     read_clip_row,
     rows_of,
 )
-from .guessed_size import guess_height
 from .posing.curve_mapping import clip_name, donor_of
 
 _GAITS = ("WALK", "RUN")
@@ -157,27 +156,21 @@ def _guess_from_motion(character: Object, scene: Scene) -> None:
         return
     with studied(character, scene, rows, role="WALK") as analysis:
         tried = [(row, analysis.clips[read_clip_row(row).name]) for row in rows]
-        froude_numbers = {row.name: _froude_number(analysis, clip) for row, clip in tried}
+        froude = {row.name: _froude_number(analysis, clip) for row, clip in tried}
         movement = {
             row.name: float(np.ptp(analysis.stand.figure.flesh_in(clip.poses, 100), axis=0).mean())
             for row, clip in tried
         }
-    gaits = sorted(
-        (row for row in rows if froude_numbers[row.name]), key=lambda row: froude_numbers[row.name]
-    )
+    gaits = sorted((row for row in rows if froude[row.name]), key=lambda row: froude[row.name])
     # One that walks can stand without a clip, which is better than for ever falling or kicking.
     can_stand = gaits or _has_role(character, *_GAITS)
     limit = _MAX_IDLE_MOVEMENT * analysis.stand.figure.height
-    restless = [
-        row for row, clip in tried if can_stand and (clip.draft.had_seam or movement[row.name] > limit)
-    ]
+    restless = [row for row, clip in tried if clip.draft.had_seam or movement[row.name] > limit]
+    idles = [row for row in rows if row not in gaits and not (can_stand and row in restless)]
     guesses = {
-        "WALK": [row for row in gaits if froude_numbers[row.name] < _RUN_FROUDE],
-        "RUN": [row for row in gaits if froude_numbers[row.name] >= _RUN_FROUDE],
-        "IDLE": sorted(
-            (row for row in rows if row not in gaits and row not in restless),
-            key=lambda row: (not row.alias, not movement[row.name], movement[row.name]),
-        ),
+        "WALK": [row for row in gaits if froude[row.name] < _RUN_FROUDE],
+        "RUN": [row for row in gaits if froude[row.name] >= _RUN_FROUDE],
+        "IDLE": sorted(idles, key=lambda row: (not row.alias, not movement[row.name], movement[row.name])),
     }
     for role, candidates in guesses.items():
         if candidates and not _has_role(character, role):
@@ -220,11 +213,8 @@ def _store_findings(
     character: Object, analysis: CharacterAnalysis, metres: float, rows: Sequence[HanibalClip]
 ) -> None:
     """Writes what was measured into the character's settings, for the sidebar to show."""
-    settings, figure, anatomy = (
-        settings_of(character).character,
-        analysis.stand.figure,
-        analysis.stand.anatomy,
-    )
+    settings = settings_of(character).character
+    figure, anatomy = analysis.stand.figure, analysis.stand.anatomy
     if not settings.legs:
         for leg in anatomy.legs:
             leg_row = settings.legs.add()

@@ -113,18 +113,15 @@ def read_variation(
         if row.part and is_deleted(row.part) and not is_deleted(originals[0]):
             fail("Parts", f'"{row.part.name}" has been deleted. Remove its row.')
         chosen = [originals.index(row.part)] if row.part else []
-        groups[row.name].append(PartOption(_with_dependants(chosen, analysis.parts), row.weight))
+        groups[row.name].append(PartOption(_with_dependants(chosen, analysis.poser.parts), row.weight))
     for hand in analysis.hands:
-        things = (_with_dependants(thing, analysis.parts) for thing in hand.alternatives)
+        things = (_with_dependants(thing, analysis.poser.parts) for thing in hand.alternatives)
         groups[f"hanibal hand {hand.number}"] = [PartOption(thing, 1) for thing in things]
     for name, options in groups.items():
         if not any(option.weight for option in options):
             fail("Parts", f'every weight in the group "{name}" is 0. Raise one.')
-    palettes = {
-        row.name: np.array([swatch.colour[:] for swatch in row.colours])
-        for row in settings.palettes
-        if row.colours
-    }
+    filled = (row for row in settings.palettes if row.colours)
+    palettes = {row.name: np.array([swatch.colour[:] for swatch in row.colours]) for row in filled}
     looks = [_read_look(row) for row in settings.looks if row.name]
     for name in (*palettes, *(look.name for look in looks if look.target == "COLOUR")):
         if not 0 < len(name.encode()) <= _NAME_BYTES or name.startswith("hanibal"):

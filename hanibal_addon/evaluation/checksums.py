@@ -142,10 +142,8 @@ class Checksum:
                 if step := _LAST_STEP.fullmatch(_NODES_INPUT.sub(r'["\1"]', curve.data_path)):
                     owner = data.path_resolve(step[1]) if step[1] else data
                     self._animated[owner.as_pointer(), step[2] or step[3]].add(curve.array_index)
-        tracks = (track for track in player.nla_tracks if not track.mute)
-        parts: list[object] = [
-            self._values_named(strip, _STRIP_FIELDS) for track in tracks for strip in track.strips
-        ]
+        strips = (strip for track in player.nla_tracks if not track.mute for strip in track.strips)
+        parts: list[object] = [self._values_named(strip, _STRIP_FIELDS) for strip in strips]
         parts += map(self.of_curve, player.drivers)
         if player.action and data not in self._models:
             slot = getattr(player, "action_slot_handle", 0)
@@ -175,10 +173,8 @@ class Checksum:
     def of_object(self, obj: Object) -> list[object]:
         """Returns an object's transform, shape and animation as values. Call it before `values`."""
         is_model = obj in self._models
-        parts: list[object] = [
-            self._animation_values(obj),
-            self._values_named(obj, _OBJECT_FIELDS[is_model:]),
-        ]
+        fields = _OBJECT_FIELDS[1:] if is_model else _OBJECT_FIELDS  # The first is the location.
+        parts: list[object] = [self._animation_values(obj), self._values_named(obj, fields)]
         parts.append([self._input_values(owner) for owner in obj.modifiers if owner.type == "NODES"])
         if obj.type == "MESH" and obj.modifiers and obj.vertex_groups:
             parts.append(bulk_checksums.of_weights(mesh_data(obj)))
@@ -199,9 +195,7 @@ class Checksum:
             (node.bl_idname, self.values(node, _COMMON_NODE_FIELDS), self._socket_values(node))
             for node in sorted(tree.nodes, key=lambda node: node.name)
         ]
-        ends = (
-            (not_none(link.from_socket), not_none(link.to_socket)) for link in tree.links if not link.is_muted
-        )
+        ends = (map(not_none, (link.from_socket, link.to_socket)) for link in tree.links if not link.is_muted)
         return [nodes, sorted([(not_none(end.node).name, end.identifier) for end in pair] for pair in ends)]
 
     def _socket_values(self, node: Node) -> list[object]:

@@ -5,9 +5,11 @@ The answers err towards "it can", which costs only the time to sample it.
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any
 
 import bpy
-from bpy.types import ID, Action, Driver, FCurve, NlaStrip, NlaTrack, Object, bpy_struct
+from bpy.types import ID, Action, Driver, FCurve, NlaStrip, NlaTrack, Object
 
 from ..blender import versions
 from ..blender.attachments import bone_constraints
@@ -145,10 +147,8 @@ class Dependencies:
         if any(map(_reads_time, _drivers_of(data, aspect))):
             return True
         if not isinstance(data, Object):
-            has_cuts = _CAMERA in _node_types_in(data) and any(
-                each.camera for each in self._scene.timeline_markers
-            )
-            return has_cuts or bool(_node_types_in(data) & _TIME_DEPENDENT)
+            types, markers = _node_types_in(data), self._scene.timeline_markers
+            return bool(types & _TIME_DEPENDENT) or (_CAMERA in types and any(cut.camera for cut in markers))
         if aspect == _TRANSFORM:
             return _is_rigid_body(data) or any(each.type in _TIME_DEPENDENT for each in data.constraints)
         parts: list[bpy.types.Modifier | bpy.types.Constraint] = [*data.modifiers, *bone_constraints(data)]
@@ -166,9 +166,7 @@ class Dependencies:
 
     def _varying_paths(self, action: Action, slot: versions.Slot, is_in_strip: bool) -> set[str]:
         """Returns the data paths that change in the shot. In a strip all do, since it begins and ends."""
-        curves = (
-            curve for each, listed in versions.curves_by_slot(action) if each == slot for curve in listed
-        )
+        curves = chain(*(listed for each, listed in versions.curves_by_slot(action) if each == slot))
         return {curve.data_path for curve in curves if is_in_strip or _varies(curve, self._frames)}
 
     def _is_tied_to_scene(self, data: ID, aspect: str) -> bool:
@@ -242,10 +240,10 @@ def _varies(curve: FCurve, frames: range) -> bool:
     return any((column(keys, part, 2)[:, 1] != level).any() for part in ("co", "handle_left", "handle_right"))
 
 
-def _references(owners: Iterable[bpy_struct]) -> Iterator[ID]:
+def _references(owners: Iterable[Any]) -> Iterator[ID]:
     """Yields the data-blocks that these modifiers, constraints, nodes or data-blocks point to."""
     for owner in owners:
-        values = [getattr(owner, name) for name in _pointers_of(type(owner), owner)]
+        values = [getattr(owner, name) for name in _pointer_names(type(owner), owner.bl_rna)]
         if isinstance(owner, bpy.types.NodesModifier):
             values += versions.inputs_of(owner).values()
         elif isinstance(owner, bpy.types.ArmatureConstraint):
@@ -253,16 +251,10 @@ def _references(owners: Iterable[bpy_struct]) -> Iterator[ID]:
         yield from (value for value in values if isinstance(value, _FOLLOWED))
 
 
-_pointer_names: dict[type, list[str]] = {}
-
-
-def _pointers_of(kind: type, example: bpy_struct) -> list[str]:
-    if kind not in _pointer_names:
-        fields = (each for each in example.bl_rna.properties if each.type == "POINTER")
-        _pointer_names[kind] = [
-            each.identifier for each in fields if each.identifier not in ("original", "rna_type")
-        ]
-    return _pointer_names[kind]
+@functools.lru_cache(maxsize=1024)
+def _pointer_names(kind: type, description: bpy.types.Struct) -> list[str]:
+    names = (field.identifier for field in description.properties if field.type == "POINTER")
+    return [name for name in names if name not in ("original", "rna_type")]
 
 
 def _node_types_in(data: ID) -> set[str]:

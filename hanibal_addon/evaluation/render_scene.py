@@ -30,14 +30,9 @@ class RenderBench(Workbench):
     def __init__(self, scene: Scene, original: Scene, has_scene_values: bool) -> None:
         super().__init__(scene, original, has_scene_values)
         self._engine: RenderEngine | None = None
-        self._depsgraph: Depsgraph | None = None
         self._hidden: list[Object] = []
         self._proxies: set[bpy.types.ID] = set()
         self._viewport: Workbench | None = None
-
-    @property
-    def depsgraph(self) -> Depsgraph:
-        return not_none(self._depsgraph)
 
     @property
     def depsgraphs(self) -> list[Depsgraph]:
@@ -110,9 +105,8 @@ class RenderBench(Workbench):
         render.use_freestyle, render.use_persistent_data = False, True
         # A picture of no pixels is refused.
         render.resolution_percentage = math.ceil(400 / min(render.resolution_x, render.resolution_y))
-        scene.camera = (
-            original.camera if original.camera and original.camera.type == "CAMERA" else self._new_camera()
-        )
+        camera = original.camera
+        scene.camera = camera if camera and camera.type == "CAMERA" else self._new_camera()
         scene.frame_current, layer = frame, scene.view_layers[0]
         layer.use = True
         self._keep_hidden_evaluated()

@@ -26,10 +26,11 @@ class Workbench:
         self._scene, self._original, self._has_scene_values = scene, original, has_scene_values
         self.shown_copies: dict[ID, ID] = {}
         self.helpers: list[ID] = []
+        self._depsgraph: Depsgraph | None = None  # if it is not that of the first view layer
 
     @property
     def depsgraph(self) -> Depsgraph:
-        return not_none(self._scene.view_layers[0].depsgraph)
+        return self._depsgraph or not_none(self._scene.view_layers[0].depsgraph)
 
     @property
     def depsgraphs(self) -> list[Depsgraph]:
@@ -53,7 +54,7 @@ class Workbench:
         self._scene.collection.objects.link(reader)
 
     def deselect(self, copies: Iterable[Object]) -> None:
-        """Deselects copies here. The copy of a selected object comes selected into any scene."""
+        """Deselects copies here: a selected object's copy, and a copy of that, is selected in any scene."""
         for obj in copies:
             obj.select_set(False, view_layer=self._scene.view_layers[0])
 
@@ -96,10 +97,6 @@ class Viewport(Workbench):
         super().__init__(not_none(context.scene), not_none(context.scene), True)
         self._depsgraph = context.evaluated_depsgraph_get()
 
-    @property
-    def depsgraph(self) -> Depsgraph:
-        return self._depsgraph
-
 
 class _ArtistsScene(Workbench):
     def go_to(self, frame: float) -> None:
@@ -118,9 +115,8 @@ def own_scene(scene: Scene) -> Iterator[Workbench]:
 
 def reads_scene(data: ID, scene: Scene) -> bool:
     """Tells whether any of a data-block's drivers reads the scene."""
-    return bool(_targets_reading(data, scene)) or any(
-        each.type == "CONTEXT_PROP" for each in driver_variables(data)
-    )
+    reads_context = any(variable.type == "CONTEXT_PROP" for variable in driver_variables(data))
+    return reads_context or bool(_targets_reading(data, scene))
 
 
 def _targets_reading(data: ID, scene: Scene) -> list[DriverTarget]:

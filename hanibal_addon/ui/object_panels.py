@@ -6,7 +6,7 @@ from ...sim_core.base.values import BODY_PROPERTIES
 from ...sim_core.scene.bodies_and_senses import BODIES, SENSES
 from ..blender.bake_mark import is_baked
 from ..blender.widgets import draw_fault, draw_paragraph
-from ..characters.guessed_size import size_notes
+from ..characters.body_size import size_notes
 from ..properties.access import CONTROLS, ENTITY_ROLES, is_brain, role_of, settings_of
 from ..properties.stored_recording import selected_agent
 from .common.base import RolePanel, SidebarPanel

@@ -6,7 +6,7 @@ import bpy
 import pytest
 
 from hanibal.hanibal_addon import api, export
-from hanibal.hanibal_addon.blender.deleted_data import census, has_lost_data
+from hanibal.hanibal_addon.blender.pending_data import census, has_lost_data
 from hanibal.hanibal_addon.tools.live import Wheel, live_steps
 from hanibal.hanibal_addon.ui.common.jobs import abandon_job, status
 from support.digest import every_name

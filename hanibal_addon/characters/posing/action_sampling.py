@@ -28,11 +28,8 @@ def sample(
     """Samples a clip's curves at these frames. `parts` are the character's own, and are only read."""
     joints, base = poser.joints, poser.base
     local = Parts(*(np.repeat(part[None], len(frames), axis=0) for part in base))
-    index_of = {
-        joint._replace(bone=joint.bone and plain_bone_name(joint.bone)): index
-        for index, joint in enumerate(joints)
-    }
-    index_of |= {joint: index for index, joint in enumerate(joints)}
+    plain = [Joint(part, bone and plain_bone_name(bone)) for part, bone in joints]
+    index_of = {joint: index for spelling in (plain, joints) for index, joint in enumerate(spelling)}
     keyed: dict[int, dict[str, dict[int, Floats]]] = defaultdict(lambda: defaultdict(dict))
     extras, defaults = {}, {}
     for target, curves in curve_map.items():
@@ -50,20 +47,14 @@ def sample(
     donor_bones = {plain_bone_name(bone.name): bone for bone in donor_pose}
     for joint, by_name in keyed.items():
         owner = joints[joint].among(parts)
-        keyed_owner = donor_bones.get(plain_bone_name(owner.name), owner) if joints[joint].bone else owner
+        keyed_on = donor_bones.get(plain_bone_name(owner.name), owner) if joints[joint].bone else owner
         for name, column in (("location", local.location), ("scale", local.scale)):
             for index, values in by_name[name].items():
                 column[:, joint, index % 3] = values
-        local.rotation[:, joint] = _to_quaternions(
-            by_name, keyed_owner.rotation_mode, local.rotation[:, joint]
-        )
-    rigs = {joints[joint].part for joint in keyed if joints[joint].bone}
-    for rig in rigs if donor_bones else ():
-        names = {
-            joint: bone_name
-            for joint in keyed
-            if joints[joint].part == rig and (bone_name := joints[joint].bone)
-        }
+        local.rotation[:, joint] = _to_quaternions(by_name, keyed_on.rotation_mode, local.rotation[:, joint])
+    bone_names = {joint: bone_name for joint in keyed if (bone_name := joints[joint].bone)}
+    for rig in {joints[joint].part for joint in bone_names} if donor_bones else ():
+        names = {joint: name for joint, name in bone_names.items() if joints[joint].part == rig}
         _convert_from_donor(local, base, index_of[Joint(rig)], names, parts[rig], not_none(donor))
     return SampledClip(frames, local, extras, defaults)
 
@@ -146,9 +137,8 @@ def _convert_from_donor(
     onto = np.eye(4)
     onto[:3, :3], misfit = best_fit(rests[1][:, :3, 3], rests[0][:, :3, 3])
     onto = onto if misfit < _SAME_POSE and np.trace(onto[:3, :3]) < _SAME_AXES else np.eye(4)
-    keys = composed(
-        Parts(local.location[:, joints] * ratio, local.rotation[:, joints], local.scale[:, joints])
-    )
+    location, rotation, scale = (column[:, joints] for column in local)
+    keys = composed(Parts(location * ratio, rotation, scale))
     if misfit < _SAME_POSE:
         change = np.linalg.inv(onto @ rests[1]) @ rests[0]
         change[:, :3, 3] = 0
@@ -165,14 +155,11 @@ def _convert_from_donor(
         or np.ptp(local.rotation[:, rig_joint], axis=0).any()
     ):
         local.location[:, rig_joint] *= ratio * base.scale[rig_joint].mean() / np.mean(donor.scale[:])
-        local.rotation[:, rig_joint] = quaternions.multiply(
-            local.rotation[:, rig_joint], decomposed(onto.T).rotation
-        )
+        turn = decomposed(onto.T).rotation
+        local.rotation[:, rig_joint] = quaternions.multiply(local.rotation[:, rig_joint], turn)
     else:
-        local.location[:, rig_joint], local.rotation[:, rig_joint] = (
-            base.location[rig_joint],
-            base.rotation[rig_joint],
-        )
+        local.location[:, rig_joint] = base.location[rig_joint]
+        local.rotation[:, rig_joint] = base.rotation[rig_joint]
     local.scale[:, rig_joint] = base.scale[rig_joint]
 
 

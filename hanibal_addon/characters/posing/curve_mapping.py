@@ -1,7 +1,8 @@
 """Which of an action's curves move which of a character's parts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import bpy
@@ -57,11 +58,10 @@ def map_curves(action: Action, parts: Sequence[Object]) -> CurveMap:
     rig = rig_among(parts)
     if not curve_map or (rig and Player(parts.index(rig)) not in curve_map and _has_posing_clips(rig)):
         return {}
-    track_names = {
-        use.track for owner in owners.values() for use in _action_uses(owner) if use.action == action
-    }
+    uses = {target: _action_uses(owner) for target, owner in owners.items()}
+    track_names = {use.track for use in chain(*uses.values()) if use.action == action}
     for target, owner in owners.items():
-        for use in _action_uses(owner) if target not in curve_map else ():
+        for use in uses[target] if target not in curve_map else ():
             if use.track in track_names:
                 curve_map |= _map_one_action(use.action, {target: owner})
     return curve_map
@@ -77,11 +77,9 @@ def actions_used_by(owner: Object | Key) -> set[Action]:
 
 
 def clip_name(action: Action, parts: Sequence[Object]) -> str:
-    """Returns an action's name, without the object's name that the glTF importer adds before 4.4."""
-    names = (
-        label for part in parts for label, *_ in _action_uses(part) if action.name == f"{label}_{part.name}"
-    )
-    return next(names, None) or action.name
+    """Returns an action's name, or its NLA track's if the glTF importer before 4.4 added the object's."""
+    tracks = ((use.track, part.name) for part in parts for use in _action_uses(part))
+    return next((track for track, name in tracks if action.name == f"{track}_{name}"), None) or action.name
 
 
 def donor_of(action: Action, parts: Sequence[Object]) -> Object | None:
@@ -99,13 +97,12 @@ def _has_posing_clips(rig: Object) -> bool:
     return any(BONE_PATH.match(curve.data_path) for curve in curves)
 
 
-def _action_uses(owner: Object | Key) -> Iterator[_ActionUse]:
-    if data := owner.animation_data:
-        players: list[tuple[str | None, versions.Player]] = [(None, data)]
-        players += [(track.name, strip) for track in data.nla_tracks for strip in track.strips]
-        yield from (
-            _ActionUse(name, each.action, versions.slot_of(each)) for name, each in players if each.action
-        )
+def _action_uses(owner: Object | Key) -> list[_ActionUse]:
+    if not (data := owner.animation_data):
+        return []
+    players: list[tuple[str | None, versions.Player]] = [(None, data)]
+    players += [(track.name, strip) for track in data.nla_tracks for strip in track.strips]
+    return [_ActionUse(name, each.action, versions.slot_of(each)) for name, each in players if each.action]
 
 
 def _map_one_action(action: Action, owners: dict[Player, Object | Key]) -> CurveMap:

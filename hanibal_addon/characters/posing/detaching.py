@@ -32,11 +32,8 @@ def detach(
         outer = evaluated.matrix_world @ evaluated.matrix_basis.inverted_safe()
         if part in constrained:
             if part.parent not in parts:
-                outer = (
-                    evaluated.parent.matrix_world @ part.matrix_parent_inverse
-                    if evaluated.parent
-                    else Matrix()
-                )
+                parent = evaluated.parent
+                outer = parent.matrix_world @ part.matrix_parent_inverse if parent else Matrix()
                 new_parents[part] = root, outer
             continue
         if carrier := _carrier_of(part, parts, new_parents):
@@ -54,8 +51,8 @@ def detach(
         clear_clips(part)
     for owner, basis in bases:
         owner.matrix_basis = basis
-    for part, (parent, matrix) in new_parents.items():
-        part.parent, part.parent_type = parent, "OBJECT"
+    for part, (new_parent, matrix) in new_parents.items():
+        part.parent, part.parent_type = new_parent, "OBJECT"
         part.matrix_parent_inverse = matrix
     children = [part for part in parts if part.parent == root and part not in constrained]
     if len(children) == 1:
@@ -80,9 +77,8 @@ def _carrier_of(
         bound = [each for each in bindings_of(part) if each in parts]
         if bound or any(part in helpers_of(each) for each in parts):
             carrier = next((each for each in bound if each.type == "MESH"), rig_among(parts) or parts[0])
-    if carrier is None or carrier not in parts or is_below(part, carrier) or is_below(carrier, part):
-        return None
-    return carrier
+    is_apart = carrier and carrier in parts and not (is_below(part, carrier) or is_below(carrier, part))
+    return carrier if is_apart else None
 
 
 def _bring_near_origin(part: Object) -> None:

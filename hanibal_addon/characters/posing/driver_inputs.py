@@ -25,11 +25,12 @@ from .sampled_clips import Joint
 
 _EULER = re.compile(r"\.rotation_euler(?:\[([012])\]|\.([xyz]))$")
 _ANGLES = ("rotation_euler", "rotation_axis_angle")
+_SINGLE_TARGET = ("SINGLE_PROP", "TRANSFORMS")  # types of variable
 _SCALE = "hanibal_scale"
 _TARGET_FIELDS = ("id", "data_path", "bone_target", "transform_type", "transform_space", "rotation_mode")
 
 
-class _RecordedVariable(NamedTuple):
+class _Input(NamedTuple):
     variable: DriverVariable
     joint: Joint
     name: str  # of the custom property
@@ -40,17 +41,14 @@ class DriverInputs:
     def __init__(self, scratch: Workbench, parts: Sequence[Object], constrained: Collection[Object]) -> None:
         """`parts` are copies, and `constrained` are those of them whose constraints will be removed."""
         self._scratch, self._parts = scratch, parts
-        self._inputs: list[_RecordedVariable] = []
+        self._inputs: list[_Input] = []
         # The joints whose Euler angles are read. Those have to be keyed beside the quaternions.
         self.read_angles: set[Joint] = set()
         for curve in _drivers_among(parts):
             stays = not (curve.id_data in constrained and is_transform_path(curve.data_path))
             driver = not_none(curve.driver)
             for variable in driver.variables:
-                reads_character = variable.targets[0].id in parts and variable.type in (
-                    "SINGLE_PROP",
-                    "TRANSFORMS",
-                )
+                reads_character = variable.targets[0].id in parts and variable.type in _SINGLE_TARGET
                 if reads_character and (found := self._input_for(variable, constrained)) and stays:
                     self._inputs.append(found)
             if stays:
@@ -65,9 +63,8 @@ class DriverInputs:
 
     def values(self) -> Floats:
         """Returns the recorded variables' values on the scratch scene's current frame."""
-        values = np.array(
-            [self._scratch.evaluated(not_none(self._recorder))[each.name] for each in self._inputs]
-        )
+        recorder = not_none(self._recorder)  # With no inputs there is none, and it is not read.
+        values = np.array([self._scratch.evaluated(recorder)[each.name] for each in self._inputs])
         self._largest = np.maximum(self._largest, np.abs(values))
         return values
 
@@ -87,9 +84,7 @@ class DriverInputs:
         if self._recorder:
             self._recorder.animation_data_clear()
 
-    def _input_for(
-        self, variable: DriverVariable, constrained: Collection[Object]
-    ) -> _RecordedVariable | None:
+    def _input_for(self, variable: DriverVariable, constrained: Collection[Object]) -> _Input | None:
         """Returns how to record a variable, or None if it reads the same on an agent, or now does."""
         target, order = variable.targets[0], ""
         part, bone, is_constrained = cast(Object, target.id), target.bone_target, target.id in constrained
@@ -106,16 +101,12 @@ class DriverInputs:
             order = mode if is_euler and joint.bone and not is_constrained else ""
         else:
             space, is_scale = target.transform_space, target.transform_type.startswith("SCALE")
-            is_recorded = is_constrained and (
-                space == "TRANSFORM_SPACE" or (space == "LOCAL_SPACE" and is_scale)
-            )
+            would_differ = space == "TRANSFORM_SPACE" or (space == "LOCAL_SPACE" and is_scale)
+            is_recorded = is_constrained and would_differ
             if is_euler and target.rotation_mode == "AUTO":
                 target.rotation_mode = mode
-        return (
-            _RecordedVariable(variable, joint, f"hanibal_input_{len(self._inputs)}", order)
-            if is_recorded
-            else None
-        )
+        name = f"hanibal_input_{len(self._inputs)}"
+        return _Input(variable, joint, name, order) if is_recorded else None
 
     def _new_recorder(self) -> Object:
         """Returns an object with a custom property for each variable, driven by a copy of it."""

@@ -25,9 +25,9 @@ from .shear import Unshearer
 
 
 class Poser:
-    """At first the copy has the character's constraints, and `play` records what they do.
+    """Plays sampled clips on a copy of a character, and returns the poses.
 
-    After `remove_constraints` it is as its agents will be, and plays those recordings.
+    At first it records what constraints do. After `remove_constraints`, the copy is as its agents will be.
     """
 
     def __init__(self, scratch: Workbench, parts: list[Object], root: Object, frame: int) -> None:
@@ -138,13 +138,8 @@ class Poser:
             for bone in bones
         )
         is_driven = any(part.constraints or driver_curves(part) for part in self.parts)
-        is_plainly_parented = all(part.parent_type in ("OBJECT", "BONE", "ARMATURE") for part in self.parts)
-        return (
-            is_simple
-            and is_plainly_parented
-            and not (is_driven or self._is_recording)
-            and bool(self.base.scale.all())
-        )
+        is_simple &= all(part.parent_type in ("OBJECT", "BONE", "ARMATURE") for part in self.parts)
+        return is_simple and not (is_driven or self._is_recording) and bool(self.base.scale.all())
 
     def _compute_poses(self, local: Parts) -> Floats:
         """Returns the world matrices for these local transforms, without having Blender evaluate them."""

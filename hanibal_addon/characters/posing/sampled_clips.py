@@ -64,7 +64,7 @@ Curves = dict[Channel, Floats]
 
 
 def curves_of(
-    sampled_clips: Sequence[SampledClip],
+    clips: Sequence[SampledClip],
     joints: Sequence[Joint],
     base: Parts,
     needed: Collection[tuple[int, str]] = (),
@@ -74,23 +74,13 @@ def curves_of(
     In the NLA, a channel that a clip left out would fall back to its rest value.
     `needed` holds the (joint, property) pairs that a correction builds on.
     """
-    *rotations, base_rotation = agreeing(
-        [*(clip.local.rotation for clip in sampled_clips), base.rotation[None]]
-    )
-    found: list[Curves] = [{} for _ in sampled_clips]
-    for name, default, per_clip in zip(
-        _TRANSFORM_PROPERTIES,
-        (base.location, base_rotation[0], base.scale),
-        (
-            [clip.local.location for clip in sampled_clips],
-            rotations,
-            [clip.local.scale for clip in sampled_clips],
-        ),
-        strict=True,
-    ):
-        differs = np.abs(np.concatenate(per_clip) - default).max(axis=0) > _TOLERANCE * np.maximum(
-            np.abs(default), 1
-        )
+    *rotations, base_rotation = agreeing([*(clip.local.rotation for clip in clips), base.rotation[None]])
+    found: list[Curves] = [{} for _ in clips]
+    per_property = [clip.local.location for clip in clips], rotations, [clip.local.scale for clip in clips]
+    defaults = base.location, base_rotation[0], base.scale
+    for name, default, per_clip in zip(_TRANSFORM_PROPERTIES, defaults, per_property, strict=True):
+        change = np.abs(np.concatenate(per_clip) - default).max(axis=0)
+        differs = change > _TOLERANCE * np.maximum(np.abs(default), 1)
         differs[[joint for joint, wanted in needed if wanted == name]] = True
         if name == "rotation_quaternion":
             differs[differs.any(axis=1)] = True
@@ -98,10 +88,8 @@ def curves_of(
             channel = Channel(Player(joints[joint].part), joints[joint].path(name), index, joint)
             for curves, values in zip(found, per_clip, strict=True):
                 curves[channel] = values[:, joint, index]
-    for channel, value in {
-        key: value for clip in sampled_clips for key, value in clip.defaults.items()
-    }.items():
-        columns = [clip.extras.get(channel, np.array([value])) for clip in sampled_clips]
+    for channel, value in {key: value for clip in clips for key, value in clip.defaults.items()}.items():
+        columns = [clip.extras.get(channel, np.array([value])) for clip in clips]
         if any(np.abs(column - value).max() > _TOLERANCE for column in columns):
             for curves, column in zip(found, columns, strict=True):
                 curves[channel] = column

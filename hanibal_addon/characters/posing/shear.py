@@ -5,6 +5,7 @@ Such a bone is made to inherit scale in another way, in a copy of the armature t
 """
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Final
 
 import numpy as np
@@ -69,15 +70,9 @@ class Unshearer:
         """Takes one bone's matrices from its own space to the rig's, or back, given its parent's pose."""
         bone, parent = not_none(self.armature).bones[self._names[index]], self._parents[index]
         rest, parent_rest = bone.matrix_local, bone.parent.matrix_local if bone.parent else Matrix()
-        return np.array(
-            [
-                bone.convert_local_to_pose(
-                    Matrix(pose[index].tolist()),
-                    rest,
-                    parent_matrix=Matrix(pose[parent].tolist()) if bone.parent else Matrix(),
-                    parent_matrix_local=parent_rest,
-                    invert=invert,
-                )
-                for pose in poses
-            ]
-        )
+        convert = partial(bone.convert_local_to_pose, parent_matrix_local=parent_rest, invert=invert)
+        converted = []
+        for pose in poses:
+            parent_matrix = Matrix(pose[parent].tolist()) if bone.parent else Matrix()
+            converted.append(convert(Matrix(pose[index].tolist()), rest, parent_matrix=parent_matrix))
+        return np.array(converted)

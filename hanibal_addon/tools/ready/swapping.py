@@ -9,8 +9,8 @@ import numpy as np
 from ....sim_core.base.errors import HanibalError
 from ...blender.units import metres_per_unit
 from ...characters.agent_template import Needs
+from ...characters.body_size import is_height_guessed
 from ...characters.clips import clip_named, rows_of
-from ...characters.guessed_size import is_height_guessed
 from ...characters.setup import studied
 from ...exchange.read.entities import Cast
 from ...exchange.read.required_clips import needs_of_brains

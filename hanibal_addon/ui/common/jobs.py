@@ -13,7 +13,7 @@ from ....sim_core.base.stepwise import finished
 from ... import api
 from ...bake.memory_estimate import Cast
 from ...blender import refresh
-from ...blender.deleted_data import census, has_lost_data
+from ...blender.pending_data import census, has_lost_data
 from ...blender.progress import Progress
 from ...brain_editor.nodes.annotations import findings
 from .areas import redraw_sidebars
