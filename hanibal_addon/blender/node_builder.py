@@ -1,7 +1,7 @@
 """Writes a geometry node tree as nested calls."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import bpy
 from bpy.types import ID, Node, NodeSocket, Object
@@ -94,7 +94,7 @@ class Tree:
     def geometry_of(self, obj: Object, space: str = "ORIGINAL") -> NodeSocket:
         return self.node("GeometryNodeObjectInfo", {"Object": obj}, transform_space=space).outputs["Geometry"]
 
-    def as_node_of(self, outer: "Tree", geometry: NodeSocket) -> NodeSocket:
+    def as_node_of(self, outer: Self, geometry: NodeSocket) -> NodeSocket:
         """Ends this tree with `geometry`, adds it to another as a group, and returns its output there."""
         self.node("NodeGroupOutput", {0: geometry})
         return outer.call("GeometryNodeGroup", {0: outer.call("NodeGroupInput")}, node_tree=self.group)

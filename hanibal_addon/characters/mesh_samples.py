@@ -95,7 +95,7 @@ class MeshSampler:
         return np.array(found, int)
 
     def _nearest_bones(self, points: Floats, fallback: int) -> Ints:
-        """Returns the joint of the nearest skinned vertex for each point of a mesh bound to a cage or skin."""
+        """Returns the joint of the skinned vertex nearest to each point of a mesh bound to a cage or skin."""
         parts = self._poser.parts
         skinned = (index for index, part in enumerate(parts) if _is_skinned(part, parts))
         skin = _concatenate(map(self._sample_part, skinned))

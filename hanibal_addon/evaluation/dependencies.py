@@ -243,7 +243,7 @@ def _varies(curve: FCurve, frames: range) -> bool:
 def _references(owners: Iterable[Any]) -> Iterator[ID]:
     """Yields the data-blocks that these modifiers, constraints, nodes or data-blocks point to."""
     for owner in owners:
-        values = [getattr(owner, name) for name in _pointer_names(type(owner), owner.bl_rna)]
+        values = [getattr(owner, name) for name in _pointer_names(owner.__class__, owner.bl_rna)]
         if isinstance(owner, bpy.types.NodesModifier):
             values += versions.inputs_of(owner).values()
         elif isinstance(owner, bpy.types.ArmatureConstraint):
