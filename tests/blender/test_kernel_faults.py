@@ -11,8 +11,8 @@ SHOT = """
 import atexit, sys, time
 from pathlib import Path
 import bpy, hanibal
-from hanibal.hanibal_addon import api, farm
-from hanibal.sim_core import jit
+from hanibal.hanibal_addon import api, command_line
+from hanibal.sim_core.base import jit
 hanibal.register()
 atexit.register(hanibal.unregister)
 folder = Path(sys.argv[1])
@@ -37,7 +37,7 @@ assert not any(progress.is_waiting for progress in api.bake_in_steps())
 WITHOUT_NUMBA = """
 from unittest.mock import MagicMock
 bpy.ops.wm.save_as_mainfile(filepath=str(folder / "shot.blend"))
-assert farm.blender_command(["bake", str(folder / "shot.blend")]) == 0
+assert command_line.blender_command(["bake", str(folder / "shot.blend")]) == 0
 check_that_they_walk()
 
 # Without a window there is no layout to draw in, so this one notes what it is given.

@@ -5,7 +5,8 @@ import itertools
 import bpy
 import pytest
 
-from hanibal.hanibal_addon import api, export
+from hanibal.hanibal_addon import api
+from hanibal.hanibal_addon.api import export
 from hanibal.hanibal_addon.blender.pending_data import census, has_lost_data
 from hanibal.hanibal_addon.tools.live import Wheel, live_steps
 from hanibal.hanibal_addon.ui.common.jobs import abandon_job, status
