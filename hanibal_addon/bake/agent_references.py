@@ -1,16 +1,17 @@
-"""Passes whatever the artist has tied to an agent on to the same agent in the next bake.
+"""Moves the artist's references to baked agents over to the same agents in the next bake.
 
-A tie is any reference to one of its objects: a parent, a constraint, a camera's focus, a node, a driver or
-a place in a collection. While a bake lacks the agent, the old object holds the tie, hidden, as a placeholder.
+The manual calls such a reference a tie. It can be a parent, a constraint, a camera's focus, a node, a driver
+or membership of a collection. While a bake lacks the agent, the old object stays as a hidden placeholder.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import ID, Collection, Object
 
 from ...sim_core.base.arrays import Ints
 from ...sim_core.base.columns import NONE
@@ -30,21 +31,24 @@ from ..blender.bake_mark import (
     without_copy_number,
 )
 from ..blender.crowd_objects import is_crowd
+from ..blender.keyframes import driver_variables
+from ..blender.stubs import armature_data
 from ..outputs.baked_agents import ALL_CROWDS, collections_of
 from ..outputs.instances.player_nodes import layer_name
 from ..properties import stored_recording
 from ..properties.access import settings_of
 from .edited_agents import take_out_of_bake
 
-_HOLDER, _MEMBERSHIPS = "hanibal_placeholders", "hanibal_memberships"
-_HOLDER_NAME, _SUFFIX = "Absent agents", " absent"
+_PLACEHOLDERS_MARK, _MEMBERSHIPS = "hanibal_placeholders", "hanibal_memberships"
+_PLACEHOLDERS_NAME, _SUFFIX = "Absent agents", " absent"
 
 
-def tied_agents(scene: Any, shot: Scene, recording: Recording) -> list[int]:
-    """Returns the agents of a new recording that something is tied to, as indices."""
+def tied_agents(scene: bpy.types.Scene, shot: Scene, recording: Recording) -> list[int]:
+    """Returns the indices, in a new recording, of the agents that the artist's data refers to."""
     old, numbers = _old_parts(scene), defaultdict(list)
+    roots: dict[ID, Object] = {obj: top_of(obj) for obj in old}
     for obj, users in _users_of(scene, old).items():
-        if (part := old[obj]) and any(user not in old or top_of(user) != top_of(obj) for user in users):
+        if (part := old[obj]) and any(roots.get(user) != roots[obj] for user in users):
             numbers[part.emitter].append(part.number)
     found: list[Ints] = [
         matching(recording, index, np.array(numbers[emitter.id]))
@@ -54,81 +58,83 @@ def tied_agents(scene: Any, shot: Scene, recording: Recording) -> list[int]:
     return [agent for agents in found for agent in agents.tolist() if agent != NONE]
 
 
-def placeholders_in(scene: Any) -> list[Any]:
-    return [obj for holder in _holders_in(scene) for obj in holder.objects if marked_part(obj)]
+def placeholders_in(scene: bpy.types.Scene) -> list[Object]:
+    return [obj for holder in _placeholder_collections(scene) for obj in holder.objects if marked_part(obj)]
 
 
-def pass_on_ties(scene: Any, new_objects: Iterable[Any]) -> set[Any]:
-    """Moves every tie to a new object, or keeps a placeholder. Returns the old objects that can go."""
+def pass_on_ties(scene: bpy.types.Scene, new_objects: Iterable[Object]) -> set[Object]:
+    """Points references at the new objects, or keeps placeholders. Returns the old objects to remove."""
     old = _old_parts(scene)
     users_of = _users_of(scene, old)
     waiting = [obj for obj, users in users_of.items() if old[obj] and not all(user in old for user in users)]
     successors = _Successors(new_objects if waiting else ())
-    # A placeholder ties the old object that it hangs from, so children come before their parents.
-    placeholders: dict[Any, None] = {}
-    passed: dict[Any, Any] = {}
+    # A placeholder refers to its old parent, so children come before their parents.
+    placeholders: dict[Object, PartId] = {}
+    successor_of: dict[Object, Object] = {}
     while waiting:
         obj = waiting.pop()
-        if obj in placeholders or obj in passed or not (part := old.get(obj)):
+        if obj in placeholders or obj in successor_of or not (part := old.get(obj)):
             continue
         if successor := successors.find(obj, part, [user for user in users_of[obj] if user not in old]):
-            passed[obj] = successor
+            successor_of[obj] = successor
         else:
-            placeholders[obj] = None
-            waiting += [obj.parent] if obj.parent in old else []
+            placeholders[obj] = part
+            waiting += [obj.parent] if obj.parent and obj.parent in old else []
 
-    shown, own = _shown_collections(), _bake_s_collections(scene)
-    for obj, successor in passed.items():
-        _pass_memberships(obj, successor, users_of[obj], own)
-    for obj, successor in passed.items():
+    shown, bake_owned = _shown_collections(), _bake_owned_collections(scene)
+    for obj, successor in successor_of.items():
+        _transfer_memberships(obj, successor, users_of[obj], bake_owned)
+    for obj, successor in successor_of.items():
         # Remapping searches the whole file, so it is not done for memberships alone.
         if any(user in placeholders or _is_reference(user, obj, old) for user in users_of[obj]):
             for collection in obj.users_collection:
                 collection.objects.unlink(obj)
             obj.user_remap(successor)
-    _keep_placeholders(scene, {obj: old[obj] for obj in placeholders}, shown, own)
+    _keep_placeholders(scene, placeholders, shown, bake_owned)
     return old.keys() - placeholders.keys()
 
 
-def remove_empty_holder(scene: Any) -> None:
-    bpy.data.batch_remove([each for each in _holders_in(scene) if not (each.objects or each.children)])
+def remove_empty_holder(scene: bpy.types.Scene) -> None:
+    holders = _placeholder_collections(scene)
+    bpy.data.batch_remove([holder for holder in holders if not (holder.objects or holder.children)])
 
 
 class _Successors:
     """Finds the object of a new bake that takes the place of an old one."""
 
-    def __init__(self, objects: Iterable[Any]) -> None:
-        self._agents: dict[tuple[int, int], dict[str, Any]] = defaultdict(dict)
+    def __init__(self, objects: Iterable[Object]) -> None:
+        self._agents: dict[tuple[int, int], dict[str, Object]] = defaultdict(dict)
         for obj in objects:
             if part := _player_part(obj) or marked_part(obj):
                 self._agents[part.emitter, part.number].setdefault(part.part, obj)
 
-    def find(self, obj: Any, part: PartId, users: Iterable[Any]) -> Any:
-        """The part of the same name; or for a rig, that of another character if it has the bones in use."""
+    def find(self, obj: Object, part: PartId, users: Iterable[ID]) -> Object | None:
+        """Returns the part of the same name, or else the agent's new rig if it has the bones in use."""
         parts = self._agents.get((part.emitter, part.number), {})
         same = parts.get(part.part) or parts.get(without_copy_number(part.part))
         if same or obj.type != "ARMATURE":
             return same
         needed = {name for user in users for name in _bones_used_by(user, obj)} - {""}
-        rigs = (each for each in parts.values() if each.type == "ARMATURE")
-        return next((rig for rig in rigs if needed <= set(rig.data.bones.keys())), None)
+        rigs = (candidate for candidate in parts.values() if candidate.type == "ARMATURE")
+        return next((rig for rig in rigs if needed <= set(armature_data(rig).bones.keys())), None)
 
 
-def _bones_used_by(user: Any, rig: Any) -> Iterator[str]:
+def _bones_used_by(user: ID, rig: Object) -> Iterator[str]:
+    """Yields the names of a rig's bones that a camera's focus, a child or a constraint refers to."""
     if isinstance(user, bpy.types.Camera) and user.dof:
         yield user.dof.focus_subtarget
-    if isinstance(user, bpy.types.Object):
+    if isinstance(user, Object):
         if user.parent == rig and user.parent_type == "BONE":
             yield user.parent_bone
         for owner in (user, *(user.pose.bones if user.pose else ())):
             for constraint in owner.constraints:
-                for each in getattr(constraint, "targets", [constraint]):
-                    if getattr(each, "target", None) == rig:
-                        yield getattr(each, "subtarget", "")
+                for link in getattr(constraint, "targets", [constraint]):
+                    if getattr(link, "target", None) == rig:
+                        yield getattr(link, "subtarget", "")
 
 
-def _old_parts(scene: Any) -> dict[Any, PartId | None]:
-    """Every object of the last bake and every placeholder, with what it stands for if that can be told."""
+def _old_parts(scene: bpy.types.Scene) -> dict[Object, PartId | None]:
+    """Returns the last bake's objects and the placeholders, each with its part id if that is known."""
     old = {obj: marked_part(obj) for obj in placeholders_in(scene)}
     for emitter_id, collection in collections_of(scene).items():
         for obj in filter(is_baked, collection.objects):
@@ -136,117 +142,126 @@ def _old_parts(scene: Any) -> dict[Any, PartId | None]:
     return old
 
 
-def _player_part(obj: Any) -> PartId | None:
+def _player_part(obj: Object) -> PartId | None:
     """Identifies the object that plays the instances, or one of its layers."""
     return PartId(ALL_CROWDS, 0, layer_name(obj) or "") if is_crowd(obj) or layer_name(obj) else None
 
 
-def _unmarked_part(scene: Any, obj: Any, emitter_id: int) -> PartId | None:
-    """Identifies the instances' player, an empty that follows an instance, or a part in a stored bake."""
+def _unmarked_part(scene: bpy.types.Scene, obj: Object, emitter_id: int) -> PartId | None:
+    """Identifies the instances' player, a probe, or a part from a release that did not mark parts."""
     if part := _player_part(obj):
         return part
     if is_probe(obj):
-        index, ids = stored_recording.index_in_recording(scene, obj), settings_of(scene).recording
-        if index is None or "emitters" not in ids:
+        index, text = stored_recording.index_in_recording(scene, obj), settings_of(scene).recording
+        if index is None or not (text and text.get("emitters")):
             return None
         recording = stored_recording.required_recording(scene)
-        return PartId(ids["emitters"][int(recording.emitter[index])], int(recording.birth_number[index]), "")
-    top = top_of(obj)
-    name = re.fullmatch(r".* (\d{4,})", without_copy_number(top.name))
-    if not name or agent_index(top) is None:
+        return PartId(text["emitters"][int(recording.emitter[index])], int(recording.birth_number[index]), "")
+    root = top_of(obj)
+    name = re.fullmatch(r".* (\d{4,})", without_copy_number(root.name))
+    if not name or agent_index(root) is None:
         return None
-    return PartId(emitter_id, int(name[1]) - 1, "" if obj == top else obj.name.removeprefix(f"{name[0]} "))
+    return PartId(emitter_id, int(name[1]) - 1, "" if obj == root else obj.name.removeprefix(f"{name[0]} "))
 
 
-def _users_of(scene: Any, old: Collection[Any]) -> dict[Any, set[Any]]:
+def _users_of(scene: bpy.types.Scene, old: Mapping[Object, object]) -> dict[Object, set[ID]]:
     """Returns the data that refers to each of these objects, leaving out what the bake made for them."""
     if not old:
         return {}
-    own, of_scene = _bake_s_collections(scene), set(_objects_used_by(scene))
-    linked = {obj for each in bpy.data.scenes for obj in each.collection.objects}
+    bake_owned, used_by_scene = _bake_owned_collections(scene), set(_objects_used_by(scene))
+    linked = {obj for other in bpy.data.scenes for obj in other.collection.objects}
 
-    def counts(user: Any, obj: Any) -> bool:
+    def is_artists_user(user: ID, obj: Object) -> bool:
         if isinstance(user, bpy.types.Scene):  # A scene refers to everything that it shows.
-            return obj in of_scene or obj in linked
-        if isinstance(user, bpy.types.Object):
+            return obj in used_by_scene or obj in linked
+        if isinstance(user, Object):
             return user != obj
-        return user not in own and not is_baked(user.user if isinstance(user, bpy.types.Key) else user)
+        return user not in bake_owned and not is_baked(user.user if isinstance(user, bpy.types.Key) else user)
 
-    users_of: dict[Any, Any] = bpy.data.user_map(subset=list(old))
+    users_of: dict[Any, set[ID]] = bpy.data.user_map(subset=list(old))
     return {
-        obj: {*(user for user in users if counts(user, obj)), *_former_homes(obj)}
+        obj: {*(user for user in users if is_artists_user(user, obj)), *_former_collections(obj)}
         for obj, users in users_of.items()
     }
 
 
-def _former_homes(placeholder: Any) -> list[Any]:
-    """The artist's collections and scenes that it was linked to as a part of an agent."""
+def _former_collections(placeholder: Object) -> list[ID]:
+    """Returns the artist's collections and scenes that a placeholder was linked to while it was an agent."""
     return list(filter(None, placeholder.get(_MEMBERSHIPS, {}).values()))
 
 
-def _objects_used_by(scene: Any) -> Iterator[Any]:
+def _objects_used_by(scene: bpy.types.Scene) -> Iterator[ID | None]:
     """Yields the targets of a scene's drivers and its compositor's, and of its custom properties."""
     for owner in filter(None, (scene, getattr(scene, "node_tree", None))):
-        for curve in owner.animation_data.drivers if owner.animation_data else ():
-            yield from (target.id for variable in curve.driver.variables for target in variable.targets)
-    yield from (value for value in scene.values() if isinstance(value, bpy.types.Object))
+        yield from (target.id for variable in driver_variables(owner) for target in variable.targets)
+    yield from (value for value in scene.values() if isinstance(value, Object))
 
 
-def _is_reference(user: Any, obj: Any, old: Collection[Any]) -> bool:
-    """Whether the user does more with the object than to hold it, as a collection does."""
+def _is_reference(user: ID, obj: Object, old: Mapping[Object, object]) -> bool:
+    """Tells whether `user` refers to the object, and does not merely contain it as a collection does."""
     if isinstance(user, bpy.types.Scene):
         return obj in _objects_used_by(user)
-    return user not in old and not isinstance(user, bpy.types.Collection)
+    return user not in old and not isinstance(user, Collection)
 
 
-def _bake_s_collections(scene: Any) -> set[Any]:
-    """Those that an agent is in without being tied to them. A rigid body is an edit, not a tie."""
-    scenes: list[Any] = list(bpy.data.scenes)
-    of_physics = (each.rigidbody_world.collection for each in scenes if each.rigidbody_world)
-    return {*collections_of(scene).values(), *_holders_in(scene), *of_physics}
+def _bake_owned_collections(scene: bpy.types.Scene) -> set[Collection]:
+    """Returns the collections whose membership is no reference. A rigid body counts as an edit instead."""
+    return {*collections_of(scene).values(), *_placeholder_collections(scene), *rigid_body_collections()}
 
 
-def _shown_collections() -> set[Any]:
-    """All that are in a scene or that an object instances, unlike those of light linking."""
-    roots: list[Any] = [scene.collection for scene in bpy.data.scenes]
-    roots += {obj.instance_collection for obj in bpy.data.objects} - {None}
-    return {each for root in roots for each in (root, *root.children_recursive)}
+def rigid_body_collections() -> list[Collection]:
+    worlds = filter(None, (scene.rigidbody_world for scene in bpy.data.scenes))
+    return [world.collection for world in worlds if world.collection]
 
 
-def _pass_memberships(obj: Any, successor: Any, users: Iterable[Any], own: set[Any]) -> None:
+def _shown_collections() -> set[Collection]:
+    """Returns the collections that are in a scene or are instanced, and so none of light linking."""
+    roots = {scene.collection for scene in bpy.data.scenes}
+    roots.update(filter(None, (obj.instance_collection for obj in bpy.data.objects)))
+    return {collection for root in roots for collection in (root, *root.children_recursive)}
+
+
+def _transfer_memberships(
+    obj: Object, successor: Object, users: Iterable[ID], bake_owned: set[Collection]
+) -> None:
     """Puts the successor into the artist's collections that the object is in, or was in as an agent."""
     for user in users:
         collection = user.collection if isinstance(user, bpy.types.Scene) else user
-        if not isinstance(collection, bpy.types.Collection) or collection in own:
+        if not isinstance(collection, Collection) or collection in bake_owned:
             continue
-        place = collection.objects.find(obj.name)
-        if place >= 0 or user in _former_homes(obj):
+        index = collection.objects.find(obj.name)
+        if index >= 0 or user in _former_collections(obj):
             collection.objects.link(successor)
-        if place >= 0:
-            state = collection.collection_objects[place].light_linking.link_state
+        if index >= 0:
+            state = collection.collection_objects[index].light_linking.link_state
             collection.collection_objects[len(collection.objects) - 1].light_linking.link_state = state
 
 
-def _holders_in(scene: Any) -> list[Any]:
-    return [each for each in scene.collection.children_recursive if _HOLDER in each]
+def _placeholder_collections(scene: bpy.types.Scene) -> list[Collection]:
+    return [child for child in scene.collection.children_recursive if child.get(_PLACEHOLDERS_MARK)]
 
 
-def _keep_placeholders(scene: Any, parts: Mapping[Any, Any], shown: set[Any], own: set[Any]) -> None:
-    """Moves old objects to a hidden collection. It is in the scene, so each copy of that has its own."""
+def _keep_placeholders(
+    scene: bpy.types.Scene,
+    parts: Mapping[Object, PartId],
+    shown: set[Collection],
+    bake_owned: set[Collection],
+) -> None:
+    """Moves old objects to a hidden collection. That is in the scene, so a copy of the scene copies it."""
     new = [obj for obj in parts if is_baked(obj)]
     if not new:
         return
-    if not _holders_in(scene):
-        holder = bpy.data.collections.new(_HOLDER_NAME)
-        holder[_HOLDER] = holder.hide_render = holder.hide_viewport = True
+    if not _placeholder_collections(scene):
+        holder = bpy.data.collections.new(_PLACEHOLDERS_NAME)
+        holder[_PLACEHOLDERS_MARK] = holder.hide_render = holder.hide_viewport = True
         scene.collection.children.link(holder)
-    holder = _holders_in(scene)[0]
-    homes: dict[Any, list[Any]] = defaultdict(list)
-    for collection in shown | own - {None}:
+    holder = _placeholder_collections(scene)[0]
+    homes: dict[Object, list[ID]] = defaultdict(list)
+    for collection in shown | bake_owned:
         for obj in parts.keys() & set(collection.objects) if collection != holder else ():
             collection.objects.unlink(obj)
             # A scene's own collection cannot be pointed to, but the scene can.
-            homes[obj] += [] if collection in own else [_owner_of(collection)]
+            homes[obj] += [] if collection in bake_owned else [_owner_of(collection)]
     for obj in new:
         holder.objects.link(obj)
         mark_part(obj, parts[obj], "")
@@ -260,5 +275,6 @@ def _keep_placeholders(scene: Any, parts: Mapping[Any, Any], shown: set[Any], ow
         unmark_baked(obj)
 
 
-def _owner_of(collection: Any) -> Any:
+def _owner_of(collection: Collection) -> ID:
+    """Returns the scene whose master collection this is, or else the collection itself."""
     return next((scene for scene in bpy.data.scenes if scene.collection == collection), collection)

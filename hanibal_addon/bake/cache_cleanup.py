@@ -6,31 +6,33 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Library
 
 # Written since this file was opened, and linked by no .blend that has been saved.
 _unsaved: set[Path] = set()
 
 
-def note_caches(libraries: Iterable[Any]) -> None:
+def note_caches(libraries: Iterable[Library]) -> None:
+    """Remembers cache files that were just written, so that they can be deleted if no save keeps them."""
     _unsaved.update(map(_path_of, libraries))
 
 
 @bpy.app.handlers.persistent
-def spare_linked(*_: Any) -> None:
-    """Before a save."""
+def spare_linked(*_: object) -> None:
+    """Exempts the linked cache files from deletion. It runs before a save."""
     _unsaved.difference_update(map(_path_of, bpy.data.libraries))
 
 
 @bpy.app.handlers.persistent
-def delete_spent(*_: Any) -> None:
-    """As the file is closed. Those that are linked stay, for Blender's recovery files."""
+def delete_spent(*_: object) -> None:
+    """Deletes unused cache files as the .blend is closed. Linked ones stay, for Blender's recovery files."""
     _delete_unlinked()
     _unsaved.clear()
 
 
 def delete_beyond_undo() -> None:
-    """With no window, Blender has no undo until a script begins one."""
-    operators: Any = bpy.ops
+    """Deletes unused cache files at once if there is no undo, as is usual without a window."""
+    operators: Any = bpy.ops  # The stubs give an operator no `poll`.
     if _unsaved and bpy.app.background and not operators.ed.undo_history.poll():
         _delete_unlinked()
 
@@ -42,5 +44,5 @@ def _delete_unlinked() -> None:
             path.unlink()
 
 
-def _path_of(library: Any) -> Path:
+def _path_of(library: Library) -> Path:
     return Path(bpy.path.abspath(library.filepath)).resolve()

@@ -1,4 +1,4 @@
-"""The first compile of the kernels, in other processes: it cannot be sliced, and must not freeze Blender."""
+"""Compiles the kernels in other processes, since a compile cannot be paused and would freeze Blender."""
 
 import time
 from collections.abc import Generator

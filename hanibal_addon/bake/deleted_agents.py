@@ -3,7 +3,9 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from bpy.types import Collection, Object, Scene
 
 from ...sim_core.base import limits
 from ...sim_core.base.errors import HanibalError
@@ -19,56 +21,53 @@ from .edit_detection.stamps import agents_among, is_stamped
 _ROSTER = "hanibal_roster"
 
 
-class _Entry(NamedTuple):
+class _RosterEntry(NamedTuple):
     """One rigged agent of a bake."""
 
     agent: int  # its index in the recording
     emitter: int  # its id
-    number: int
+    number: int  # its birth number
     has_geometry: bool
     has_had_fix: bool = False  # it was deleted, and that has been made a fix
 
 
-def store_roster(collection: Any, objects: Iterable[Any]) -> None:
+def store_roster(collection: Collection, objects: Iterable[Object]) -> None:
     """Lists a new bake's rigged agents on its collection."""
     collection[_ROSTER] = json.dumps(
         [
-            (agent_index(top), part.emitter, part.number, any(map(has_geometry, parts)))
-            for top, parts in agents_among(objects).items()
-            if (part := marked_part(top))
+            (agent_index(root), part.emitter, part.number, any(map(has_geometry, parts)))
+            for root, parts in agents_among(objects).items()
+            if (part := marked_part(root))
         ]
     )
 
 
-def without_remains(scene: Any, objects: Iterable[Any]) -> list[Any]:
-    """Leaves out what cannot be seen of agents whose top and geometry were deleted, such as their rigs."""
-    deleted = {(each.emitter, each.number) for each in _deleted_agents(scene)}
+def without_remains(scene: Scene, objects: Iterable[Object]) -> list[Object]:
+    """Filters out the invisible leftovers, such as rigs, of agents whose root and geometry were deleted."""
+    deleted = {(entry.emitter, entry.number) for entry in _deleted_agents(scene)}
     return [
         obj
-        for top, parts in agents_among(objects).items()
-        if not ((own := marked_part(top)) and own.part and own[:2] in deleted)
+        for root, parts in agents_among(objects).items()
+        if not ((part_id := marked_part(root)) and part_id.part and part_id[:2] in deleted)
         or any(map(has_geometry, parts))
         for obj in parts
     ]
 
 
-def hide_deleted_agents(scene: Any) -> None:
+def hide_deleted_agents(scene: Scene) -> None:
     """Adds a fix for each deleted agent, once. To delete all of a crowd is to clear it, and adds none."""
-    deleted, collections = (
-        {each for each in _deleted_agents(scene) if not each.has_had_fix},
-        collections_of(scene),
-    )
+    deleted = {entry for entry in _deleted_agents(scene) if not entry.has_had_fix}
     if not deleted:
         return
-    roster, fixes = _roster_of(scene), settings_of(scene).fixes
+    roster, fixes, collections = _roster_of(scene), settings_of(scene).fixes, collections_of(scene)
     emitters = {emitter_id: obj for obj, emitter_id in emitter_ids(scene).items()}
-    sizes = Counter(each.emitter for each in roster)
-    losses = Counter(each.emitter for each in deleted)
+    sizes = Counter(entry.emitter for entry in roster)
+    losses = Counter(entry.emitter for entry in deleted)
     cleared = {key for key, size in sizes.items() if losses[key] == size > 1 and not instances_in(scene)}
     crowds = (emitters.keys() & collections.keys()) - cleared
     hidden = {(fix.emitter, fix.number) for fix in fixes if fix.hide and not (fix.use_frames or fix.is_muted)}
-    agents = [(emitters[each.emitter], each.number) for each in sorted(deleted) if each.emitter in crowds]
-    agents = [each for each in agents if each not in hidden]
+    agents = [(emitters[entry.emitter], entry.number) for entry in sorted(deleted) if entry.emitter in crowds]
+    agents = [agent for agent in agents if agent not in hidden]
     if len(fixes) + len(agents) > limits.FIXES:
         raise HanibalError(
             f"{len(agents):,} agents have been deleted, and a shot can have only {limits.FIXES:,} fixes to "
@@ -79,31 +78,32 @@ def hide_deleted_agents(scene: Any) -> None:
         store_agent(fix, emitter, AgentName(emitter.name, number))
         fix.hide, fix.first, fix.last = True, scene.frame_start, scene.frame_end
     # If the bake is cancelled and the artist removes such a fix, it must not come back.
-    roster = [each._replace(has_had_fix=True) if each in deleted else each for each in roster]
+    roster = [entry._replace(has_had_fix=True) if entry in deleted else entry for entry in roster]
     collections[ALL_CROWDS][_ROSTER] = json.dumps(roster)
 
 
-def _deleted_agents(scene: Any) -> set[_Entry]:
-    """Those that have lost their top object, or all of their geometry."""
+def _deleted_agents(scene: Scene) -> set[_RosterEntry]:
+    """Returns the agents that have lost all their geometry, or their root if they never had any."""
     if not (roster := _roster_of(scene)):
         return set()
     agents = agents_among([*objects_in(collections_of(scene)), *filter(is_stamped, moved_objects())])
-    tops = {agent_index(top) for top in agents}
-    with_geometry = {agent_index(top) for top, parts in agents.items() if any(map(has_geometry, parts))}
-    return {each for each in roster if each.agent not in (with_geometry if each.has_geometry else tops)}
+    roots = {agent_index(root) for root in agents}
+    with_geometry = {agent_index(root) for root, parts in agents.items() if any(map(has_geometry, parts))}
+    return {entry for entry in roster if entry.agent not in (with_geometry if entry.has_geometry else roots)}
 
 
-def _roster_of(scene: Any) -> list[_Entry]:
-    """A bake that was stored without a roster has its recording's agents, if they are all rigs."""
+def _roster_of(scene: Scene) -> list[_RosterEntry]:
+    """Returns the bake's rigged agents. The first release stored no roster, so its recording stands in."""
     collection, settings = collections_of(scene).get(ALL_CROWDS), settings_of(scene)
     if collection is None:
         return []
-    if _ROSTER in collection:
-        return [_Entry(*each) for each in json.loads(collection[_ROSTER])]
-    if not (
-        settings.baked_from.startswith("RIGS") and settings.recording and "emitters" in settings.recording
-    ):
+    if stored := collection.get(_ROSTER):
+        return [_RosterEntry(*entry) for entry in json.loads(stored)]
+    text = settings.recording
+    if not (settings.baked_from.startswith("RIGS") and text and text.get("emitters")):
         return []
-    recording, ids = stored_recording.required_recording(scene), list(settings.recording["emitters"])
+    recording, ids = stored_recording.required_recording(scene), list(text["emitters"])
     agents = zip(recording.emitter.tolist(), recording.birth_number.tolist(), strict=True)
-    return [_Entry(index, ids[emitter], number, False) for index, (emitter, number) in enumerate(agents)]
+    return [
+        _RosterEntry(index, ids[emitter], number, False) for index, (emitter, number) in enumerate(agents)
+    ]

@@ -1,9 +1,9 @@
-"""Edited agents are set aside in a collection of the artist's: they play there, and do not render."""
+"""Moves edited agents to a collection of the artist's, where they still play but do not render."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
+from bpy.types import ID, Collection, Object, Scene
 
 from ..blender.bake_mark import is_baked, unmark_take
 from ..debugger.colours import uncolour
@@ -11,38 +11,42 @@ from .edit_detection.stamps import unstamp
 
 _COLLECTION = "Edited agents"
 _SUFFIX = " kept"
-_MOST_NAMED = 8
+_MAX_NAMES = 8
 
 
-def set_aside(scene: Any, objects: Sequence[Any]) -> Any:
-    """They are in none of the bake's collections. Gives their own."""
-    home = bpy.data.collections.new(_COLLECTION)
-    home.hide_render = True
-    scene.collection.children.link(home)
+def set_aside(scene: Scene, objects: Sequence[Object]) -> Collection:
+    """Puts objects that have left the bake's collections into a new collection, and returns it."""
+    collection = bpy.data.collections.new(_COLLECTION)
+    collection.hide_render = True
+    scene.collection.children.link(collection)
     for obj in objects:
-        home.objects.link(obj)
+        collection.objects.link(obj)
     take_out_of_bake(objects, _SUFFIX)
-    return home
+    return collection
 
 
-def take_out_of_bake(objects: Sequence[Any], suffix: str) -> None:
+def take_out_of_bake(objects: Sequence[Object], suffix: str) -> None:
     """Removes a bake's marks and colours from objects that stay, and frees their names for the next bake."""
     bpy.data.batch_remove(uncolour(list(objects)))
     for obj in objects:
         unstamp(obj)
         unmark_take(obj)
-    for data in {*objects, *(data for obj in objects for data in _data_of(obj) if data and is_baked(data))}:
+    for data in {
+        *objects,
+        *(data for obj in objects for data in _data_and_actions(obj) if data and is_baked(data)),
+    }:
         data.name += "" if data.name.endswith(suffix) else suffix
 
 
 def listed(names: Sequence[str]) -> str:
-    """For messages."""
-    quoted = [f'"{name}"' for name in names[:_MOST_NAMED]]
-    quoted += [f"{len(names) - _MOST_NAMED:,} more"] if len(names) > _MOST_NAMED else []
+    """Quotes names and joins them for a message, as in '"A", "B" and 3 more'."""
+    quoted = [f'"{name}"' for name in names[:_MAX_NAMES]]
+    quoted += [f"{len(names) - _MAX_NAMES:,} more"] if len(names) > _MAX_NAMES else []
     return " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))
 
 
-def _data_of(obj: Any) -> list[Any]:
+def _data_and_actions(obj: Object) -> list[ID | None]:
+    """Returns an object's data and the actions that it and its shape keys play. Some may be None."""
     owners = filter(None, (obj, getattr(obj.data, "shape_keys", None)))
     players = [
         player

@@ -1,9 +1,8 @@
-"""An instance cannot be selected. An empty that follows it stands for it, as a rig's top object does."""
-
-from typing import Any
+"""Picks instanced agents. An instance cannot be selected, so a probe, an empty that follows it, stands in."""
 
 import bpy
 import numpy as np
+from bpy.types import Object, Scene
 
 from ...sim_core.animation.playback.key_reduction import lives_of
 from ...sim_core.base.arrays import Floats
@@ -12,6 +11,7 @@ from ...sim_core.debug.inspection import one_agent
 from ..blender import versions
 from ..blender.bake_mark import agent_index, mark_agent, mark_baked, mark_probe
 from ..blender.hidden_data import column_of
+from ..blender.stubs import mesh_data, not_none
 from ..blender.time_stretching import current_frame
 from ..blender.units import metres_per_unit, transformed
 from ..outputs.baked_agents import instances_in
@@ -20,7 +20,8 @@ from ..outputs.rigs.path_keys import write_path
 from ..properties import stored_recording
 
 
-def object_for(scene: Any, index: int) -> Any:
+def object_for(scene: Scene, index: int) -> Object:
+    """Returns the root or the probe of the agent with this index. It adds a probe if there is neither."""
     agent = one_agent(stored_recording.required_recording(scene), index)
     for obj in scene.objects:
         if agent_index(obj) == index and stored_recording.index_in_recording(scene, obj) == index:
@@ -28,22 +29,13 @@ def object_for(scene: Any, index: int) -> Any:
     name, instances = agent.entity_names[0], instances_in(scene)
     if instances is None:
         raise HanibalError(f'"{name}" has been deleted from the bake. Bake again, to have it back.')
-    probe: Any = bpy.data.objects.new(name, None)
+    probe = bpy.data.objects.new(name, None)
     action, curves = versions.new_action(name)
-    versions.play(probe.animation_data_create(), action)
+    versions.play(not_none(probe.animation_data_create()), action)
     units, heading = 1 / metres_per_unit(scene), agent.heading[:, 0]
     lives = lives_of(agent.alive[:, 0]) or [(0, 1)]  # A fix can hide it throughout.
-    write_path(
-        probe,
-        curves,
-        agent.position[:, 0],
-        heading,
-        0 * heading,
-        0 * heading,
-        lives,
-        agent.first_frame,
-        units,
-    )
+    level = 0 * heading  # for both pitch and roll
+    write_path(probe, curves, agent.position[:, 0], heading, level, level, lives, agent.first_frame, units)
     probe.empty_display_type, probe.empty_display_size = "SPHERE", 0.4 * units
     probe.show_name = probe.show_in_front = True
     mark_baked(probe)
@@ -54,12 +46,12 @@ def object_for(scene: Any, index: int) -> Any:
     return probe
 
 
-def agent_along(scene: Any, origin: Floats, direction: Floats) -> int | None:
-    """The one whose middle is seen nearest to a ray, on this frame."""
-    obj = instances_in(scene)
-    cache = player_nodes.crowd_of(obj).cache.data
+def agent_along(scene: Scene, origin: Floats, direction: Floats) -> int | None:
+    """Returns the index of the instance whose centre is at the least angle from a ray on this frame."""
+    obj = not_none(instances_in(scene))
+    cache = mesh_data(player_nodes.crowd_of(obj).cache)
     agent, first, last, start, size, height = (
-        column_of(obj.data, name)
+        column_of(mesh_data(obj), name)
         for name in (
             player_nodes.AGENT,
             player_nodes.FIRST,
@@ -73,7 +65,7 @@ def agent_along(scene: Any, origin: Floats, direction: Floats) -> int | None:
     lives = np.flatnonzero((first <= frame) & (frame <= last))
     if not len(lives) or not len(cache.vertices):
         return None
-    middles = column_of(cache, "position")[(start + frame - first)[lives]]
-    middles[:, 2] += (size * height)[lives] / 2
-    ways = transformed(middles, obj.matrix_world) - origin
-    return int(agent[lives[np.argmax(ways @ direction / np.linalg.norm(ways, axis=1).clip(1e-9))]])
+    centers = column_of(cache, "position")[(start + frame - first)[lives]]
+    centers[:, 2] += (size * height)[lives] / 2
+    offsets = transformed(centers, obj.matrix_world) - origin
+    return int(agent[lives[np.argmax(offsets @ direction / np.linalg.norm(offsets, axis=1).clip(1e-9))]])

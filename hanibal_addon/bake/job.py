@@ -1,12 +1,12 @@
-"""A whole bake, a preview, or Clear. The last bake is replaced only when the new one is complete."""
+"""Runs a bake, a preview or Clear. The last bake is replaced only when the new one is complete."""
 
 import dataclasses
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import ID, Object
 
 from ...sim_core.base.arrays import Bools
 from ...sim_core.base.errors import Finding, PlaceError
@@ -61,34 +61,38 @@ def bake_steps(
     output: str | None = None,
     discard_edits: bool = False,
 ) -> Generator[Progress, None, Recording]:
-    """Closing the generator cancels the bake, and leaves the last one. So does raising in `on_findings`."""
+    """Simulates the scene and replaces its bake, yielding progress. Returns the recording.
+
+    Closing the generator cancels the bake and leaves the last one. So does raising in `on_findings`, which
+    gets the results of the route check before the simulation starts.
+    """
     settings = settings_of(scene)
     check_cache_folder(scene, output)
-    with _building() as (made, scaffolding):
-        shot, unfixed, report = yield from _shoot(scene, scaffolding, on_findings, is_interactive, output)
+    with _tracking_job_data() as (created, temporary):
+        shot, unfixed, report = yield from _simulate(scene, temporary, on_findings, is_interactive, output)
         recording, fixed_agents, notes = apply_fixes(shot.scene, unfixed, listed_clips(shot.scene))
         counts = np.bincount(recording.emitter, minlength=len(shot.scene.emitters)).tolist()
-        check_objects(scene, _casts(shot, counts), output)
+        check_objects(scene, _crowd_sizes(shot, counts), output)
         kind = kind_for(scene, len(recording.emitter), output)
         tied = [] if kind == "RIGS" else tied_agents(scene, shot.scene, recording)
         is_rig = yield from labelled("Choosing rigs", choose_rigs(scene, shot.scene, recording, kind, tied))
-        instances = None if is_rig.all() else (yield from _instances(scene, shot, recording, ~is_rig, made))
+        instances = yield from _write_instances(scene, shot, recording, ~is_rig, created)
         data = (yield from labelled("Packing", packed(recording))) if settings.use_debugger else b""
-        stage, take = Stage(shot, scene, made, scaffolding), stored_recording.take_number(data)
-        yield from labelled("Writing keys", stage.add_agents(recording, is_rig, take))
+        rig_writer, recording_id = Stage(shot, scene, created, temporary), stored_recording.take_number(data)
+        yield from labelled("Writing keys", rig_writer.add_agents(recording, is_rig, recording_id))
         players = [instances, *layers_of(instances)] if instances else []
-        objects = [*(obj for crowd in stage.crowds.values() for obj in crowd), *players]
+        objects = [*(obj for crowd in rig_writer.crowds.values() for obj in crowd), *players]
         stamps = yield from labelled("Stamping agents", stamp(objects))
         edits = Edits() if discard_edits else (yield from edits_in(scene))
     remove_preview(scene)
-    names = [*stage.names, *((obj, _INSTANCES if obj == instances else _LAYER) for obj in players)]
-    warning = replace_bake(scene, NewBake(stage.crowds, names, players, stamps), edits)
+    names = [*rig_writer.names, *((obj, _INSTANCES if obj == instances else _LAYER) for obj in players)]
+    warning = replace_bake(scene, NewBake(rig_writer.crowds, names, players, stamps), edits)
     delete_beyond_undo()
-    stored_recording.keep(scene, data, take, dataclasses.replace(recording))
+    stored_recording.keep(scene, data, recording_id, dataclasses.replace(recording))
     stored_recording.keep_origins(
         scene, [emitter.id for emitter in shot.scene.emitters], only(unfixed, fixed_agents)
     )
-    _keep_notes(scene, notes, report._replace(overflows=(*report.overflows, *filter(None, [warning]))))
+    _store_report(scene, report._replace(overflows=(*report.overflows, *filter(None, [warning]))), notes)
     if settings.coloured_by:
         colours.reapply(scene, agents_in(scene), instances)
     settle_emitters(scene)
@@ -100,27 +104,29 @@ def bake_steps(
 def preview_steps(
     scene: bpy.types.Scene, on_findings: OnFindings, *, is_interactive: bool
 ) -> Generator[Progress, None, Recording]:
-    with _building() as (made, scaffolding):
-        shot, unfixed, report = yield from _shoot(
-            scene, scaffolding, on_findings, is_interactive, "INSTANCES"
+    """Simulates the scene and shows stand-ins with their paths. Returns the recording."""
+    with _tracking_job_data() as (created, temporary):
+        shot, unfixed, report = yield from _simulate(
+            scene, temporary, on_findings, is_interactive, "INSTANCES"
         )
         recording, _, notes = apply_fixes(shot.scene, unfixed, listed_clips(shot.scene))
-        objects = build_preview(scene, shot, recording, made)
+        objects = build_preview(scene, shot, recording, created)
     show_preview(scene, objects)
-    _keep_notes(scene, notes, report)
+    _store_report(scene, report, notes)
     settle_emitters(scene)
     return recording
 
 
 def clear_bake(scene: bpy.types.Scene, *, discard_edits: bool) -> str:
-    """And any preview. Gives a warning, if edited agents were set aside."""
+    """Removes the bake and any preview. Returns a warning if edited agents were set aside, or else ""."""
     edits = Edits() if discard_edits else finished(edits_in(scene))
     hide_deleted_agents(scene)
     remove_preview(scene)
     warning = replace_bake(scene, NewBake(), edits)
     delete_beyond_undo()
     stored_recording.keep(scene)
-    _keep_report(scene, Report((), ()))
+    store_lines(settings_of(scene).overflows, ())
+    keep_results(scene, ())
     forget_take()
     return warning
 
@@ -130,7 +136,8 @@ def edits_in(scene: bpy.types.Scene) -> Generator[Progress, None, Edits]:
 
 
 @contextmanager
-def _building() -> Iterator[tuple[list[Any], list[Any]]]:
+def _tracking_job_data() -> Iterator[tuple[list[ID], list[ID]]]:
+    """Yields the lists for created and temporary data, and turns a MemoryError into advice."""
     try:
         with building() as lists:
             yield lists
@@ -139,58 +146,62 @@ def _building() -> Iterator[tuple[list[Any], list[Any]]]:
         raise too_large("more memory than is free") from None
 
 
-def _shoot(
-    scene: Any, scaffolding: list[Any], on_findings: OnFindings, is_interactive: bool, output: str | None
+def _simulate(
+    scene: bpy.types.Scene,
+    temporary: list[ID],
+    on_findings: OnFindings,
+    is_interactive: bool,
+    output: str | None,
 ) -> Generator[Progress, None, tuple[Shot, Recording, Report]]:
+    """Reads, checks and simulates the scene. The recording that it returns has no fixes yet."""
     hide_deleted_agents(scene)
     remember_names(scene)
-    shot = yield from read_shot(scene, scaffolding)
-    casts = _casts(shot, [emitter.count for emitter in shot.scene.emitters])
-    check_objects(scene, casts, output)
-    check_memory(scene, casts, output)
+    shot = yield from read_shot(scene, temporary)
+    sizes = _crowd_sizes(shot, [emitter.count for emitter in shot.scene.emitters])
+    check_objects(scene, sizes, output)
+    check_memory(scene, sizes, output)
     if is_interactive:
         yield from compile_kernels()
     yield PLANNING
-    simulation = _checked_simulation(scene, shot.scene, settings_of(scene).use_debugger)
+    simulation = _start_simulation(scene, shot.scene, settings_of(scene).use_debugger)
     on_findings(simulation.findings)
     return shot, *(yield from simulated(shot.scene, simulation))
 
 
-def _instances(
-    scene: Any, shot: Shot, recording: Recording, is_instance: Bools, made: list[Any]
-) -> Generator[Progress, None, Any]:
+def _write_instances(
+    scene: bpy.types.Scene, shot: Shot, recording: Recording, is_instance: Bools, created: list[ID]
+) -> Generator[Progress, None, Object | None]:
+    """Writes the instance cache, and returns the object that plays it, or None if all agents are rigs."""
+    if not is_instance.any():
+        return None
     output = settings_of(scene).output
     yield Progress("Writing the cache", 0)
-    instances = Instances(shot, recording, scene, made)
-    size = CACHED_ROW * len(instances.position)
+    writer = Instances(shot, recording, scene, created)
+    size = CACHED_ROW * len(writer.position)
     folder = checked_folder(output.cache_folder, size) if output.cache_folder else None
-    yield from instances.dress(is_instance, output.pose_memory * 1e6)
+    yield from writer.dress(is_instance, output.pose_memory * 1e6)
     yield Progress("Writing the cache", 0.5)
-    obj = instances.finish(_INSTANCES, folder)
-    note_caches(data for data in made if isinstance(data, bpy.types.Library))
+    obj = writer.finish(_INSTANCES, folder)
+    note_caches(data for data in created if isinstance(data, bpy.types.Library))
     mark_baked(obj)
     show_stand_ins(obj, output.use_stand_ins)
     return obj
 
 
 def warnings_in(scene: bpy.types.Scene) -> list[str]:
-    """Of the last bake or preview."""
+    """Returns the warnings of the last bake or preview."""
     return [*lines_in(settings_of(scene).overflows), *(fix.note for fix in fixes_in(scene) if fix.note)]
 
 
-def _keep_report(scene: Any, report: Report) -> None:
+def _store_report(scene: bpy.types.Scene, report: Report, fix_notes: dict[int, str]) -> None:
     store_lines(settings_of(scene).overflows, report.overflows)
     keep_results(scene, report.outcomes)
-
-
-def _keep_notes(scene: Any, notes: dict[int, str], report: Report) -> None:
-    _keep_report(scene, report)
     for number, fix in enumerate(fixes_in(scene)):
-        fix.note = notes.get(number, "")
+        fix.note = fix_notes.get(number, "")
 
 
-def _checked_simulation(scene: bpy.types.Scene, shot: Scene, is_debugged: bool) -> Simulation:
-    """It brings the guides up to date, even if it fails."""
+def _start_simulation(scene: bpy.types.Scene, shot: Scene, is_debugged: bool) -> Simulation:
+    """Creates the simulation. It updates the shown routes and problem pins, even if that fails."""
     if are_routes_shown(scene):
         show_survey(scene, shot)
     try:
@@ -202,7 +213,7 @@ def _checked_simulation(scene: bpy.types.Scene, shot: Scene, is_debugged: bool) 
     return simulation
 
 
-def _casts(shot: Shot, counts: list[int]) -> list[Cast]:
+def _crowd_sizes(shot: Shot, counts: list[int]) -> list[Cast]:
     return [
         Cast(count, max((len(shot.puppets[name].parts) for name in emitter.characters), default=0))
         for emitter, count in zip(shot.scene.emitters, counts, strict=True)

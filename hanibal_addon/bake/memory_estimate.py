@@ -1,14 +1,17 @@
-"""The memory that a bake will take at its peak, roughly. benchmarks/memory.py holds it to real bakes."""
+"""Estimates the peak memory of a bake. benchmarks/memory.py checks the figures against real bakes."""
 
 import ctypes
 import functools
 import os
 import sys
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from bpy.types import Object, Scene
 
 from ...sim_core.base.errors import HanibalError
 from ..blender.geometry import may_instance
+from ..blender.stubs import mesh_data
 from ..blender.time_stretching import shot_frames
 from ..outputs.instances.instance_cache_file import checked_folder
 from ..properties.access import characters_of, settings_of, with_role
@@ -25,35 +28,34 @@ _RIG, _RIG_PART, _RIG_ROW = 150e3, 55e3, 500
 
 
 class Cast(NamedTuple):
-    """Of one emitter."""
+    """How many agents one emitter makes, and how many objects each may have."""
 
     agents: int
     parts: int  # of its largest character; 0 for stand-ins
 
 
-def casts_in(scene: Any) -> list[Cast]:
-    """From the settings alone, which is quick. Agents that brains spawn are not known yet."""
+def casts_in(scene: Scene) -> list[Cast]:
+    """Returns each emitter's crowd size from the settings alone. Agents that brains spawn are left out."""
     # Finding a character's parts looks through every object of the last bake.
-    casts, count_parts = [], functools.cache(lambda character: len(parts_of(character)))
-    emitters: list[Any] = with_role(scene, "EMITTER")
-    for obj in emitters:
+    sizes, count_parts = [], functools.cache(lambda character: len(parts_of(character)))
+    for obj in with_role(scene, "EMITTER"):
         parts = max(map(count_parts, characters_of(settings_of(obj).emitter)), default=0)
-        casts.append(Cast(_agents_of(obj), parts))
-    return casts
+        sizes.append(Cast(_agent_count(obj), parts))
+    return sizes
 
 
-def _agents_of(obj: Any) -> int:
-    """An instancer is taken to have a seat for each vertex."""
+def _agent_count(obj: Object) -> int:
+    """Estimates an emitter's number of agents. An instancer is taken to have a seat for each vertex."""
 
-    def points_of(each: Any) -> int:
-        return len(each.data.vertices) if each.type == "MESH" else 1
+    def points_of(source: Object) -> int:
+        return len(mesh_data(source).vertices) if source.type == "MESH" else 1
 
     emitter = settings_of(obj).emitter
     match "" if emitter.use_rate and emitter.placement != "SPAWNED" else emitter.placement:
         case "SPAWNED":
             return 0
         case "SEATS" if emitter.seats:
-            return sum(points_of(each) if may_instance(each) else 1 for each in emitter.seats.all_objects)
+            return sum(points_of(seat) if may_instance(seat) else 1 for seat in emitter.seats.all_objects)
         case "POINTS" | "SEATS":
             return points_of(obj)
         case "SAMPLE_MAP":
@@ -63,15 +65,15 @@ def _agents_of(obj: Any) -> int:
     return emitter.count
 
 
-def expected_bytes(scene: Any, casts: Sequence[Cast], asked: str | None = None) -> float:
-    """As if every agent were in every frame."""
+def expected_bytes(scene: Scene, sizes: Sequence[Cast], requested_kind: str | None = None) -> float:
+    """Returns the bake's peak memory, assuming that every agent is in every frame."""
     settings, frames = settings_of(scene), len(shot_frames(scene))
-    agents = sum(cast.agents for cast in casts)
-    kind = kind_for(scene, agents, asked)
+    agents = sum(size.agents for size in sizes)
+    kind = kind_for(scene, agents, requested_kind)
     row = _RECORDED_ROW + _DEBUGGED_ROW * settings.use_debugger + _STAGED_ROW * (kind != "RIGS")
     rigs = sum(
-        cast.agents * (_RIG_PART * max(cast.parts, 1) + (_RIG + _RIG_ROW * frames) * bool(cast.parts))
-        for cast in casts
+        size.agents * (_RIG_PART * max(size.parts, 1) + (_RIG + _RIG_ROW * frames) * bool(size.parts))
+        for size in sizes
     )
     return _BLENDER + agents * (_SIMULATED_AGENT + frames * row) + rigs * _share_of_rigs(scene, agents, kind)
 
@@ -88,10 +90,10 @@ def installed_bytes() -> float:
         return float("inf")
 
 
-def check_objects(scene: Any, casts: Sequence[Cast], asked: str | None) -> None:
-    agents = sum(cast.agents for cast in casts)
-    share = _share_of_rigs(scene, agents, kind_for(scene, agents, asked))
-    objects = round(share * sum(cast.agents * (max(cast.parts, 1) + 1) for cast in casts))
+def check_objects(scene: Scene, sizes: Sequence[Cast], requested_kind: str | None) -> None:
+    agents = sum(size.agents for size in sizes)
+    share = _share_of_rigs(scene, agents, kind_for(scene, agents, requested_kind))
+    objects = round(share * sum(size.agents * (max(size.parts, 1) + 1) for size in sizes))
     if objects > MOST_OBJECTS:
         raise HanibalError(
             f"This bake would make {objects:,} objects, and Blender bogs down beyond {MOST_OBJECTS:,}. "
@@ -99,16 +101,16 @@ def check_objects(scene: Any, casts: Sequence[Cast], asked: str | None) -> None:
         )
 
 
-def check_memory(scene: Any, casts: Sequence[Cast], asked: str | None) -> None:
-    needed, installed = expected_bytes(scene, casts, asked), installed_bytes()
+def check_memory(scene: Scene, sizes: Sequence[Cast], requested_kind: str | None) -> None:
+    needed, installed = expected_bytes(scene, sizes, requested_kind), installed_bytes()
     if needed > installed:
         raise too_large(f"about {needed / 1e9:,.1f} GB, and this computer has {installed / 1e9:,.1f}")
 
 
-def check_cache_folder(scene: Any, asked: str | None) -> None:
-    """Before the wait for a simulation. Only that will tell how much room the cache needs."""
+def check_cache_folder(scene: Scene, requested_kind: str | None) -> None:
+    """Raises early if the cache folder is unusable. The space needed is known only after simulating."""
     folder = settings_of(scene).output.cache_folder
-    if folder and kind_for(scene, sum(cast.agents for cast in casts_in(scene)), asked) != "RIGS":
+    if folder and kind_for(scene, sum(size.agents for size in casts_in(scene)), requested_kind) != "RIGS":
         checked_folder(folder, 0)
 
 
@@ -119,7 +121,8 @@ def too_large(needs: str) -> HanibalError:
     )
 
 
-def _share_of_rigs(scene: Any, agents: int, kind: str) -> float:
+def _share_of_rigs(scene: Scene, agents: int, kind: str) -> float:
+    """Returns the most agents that this kind of output makes into rigs, as a fraction of all."""
     output = settings_of(scene).output
     if kind == "MIXED":
         return min((output.most_rigs * bool(scene.camera) + len(output.picked)) / max(agents, 1), 1.0)

@@ -1,8 +1,8 @@
-"""Which agents are rigs, and which instances."""
+"""Decides which agents are baked as rigs, and which as instances."""
 
 from collections.abc import Collection, Generator
-from typing import Any
 
+import bpy
 import numpy as np
 
 from ...sim_core.agents.heights import STAND_IN
@@ -15,30 +15,32 @@ from ..properties.access import settings_of
 from ..properties.output import MOST_AUTOMATIC_RIGS, distance_limit
 from .screen_size import View
 
-_FRAMES_BETWEEN_LOOKS = 4
+_SAMPLE_STEP = 4
 _OVER_THE_SHOULDER = 2.0  # metres behind the camera that still count as near it
-# Of the picture's height. In full HD that is 22 pixels, where a sliding foot does not show.
+# A share of the picture's height. In full HD that is 22 pixels, where a sliding foot does not show.
 _SMALLEST_RIG = 0.02
 
 
-def kind_for(scene: Any, agents: int, asked: str | None = None) -> str:
-    kind = asked or settings_of(scene).output.kind
+def kind_for(scene: bpy.types.Scene, agents: int, requested_kind: str | None = None) -> str:
+    """Returns "RIGS", "INSTANCES" or "MIXED": the requested kind or the scene's, with AUTO resolved."""
+    kind = requested_kind or settings_of(scene).output.kind
     return kind if kind != "AUTO" else "RIGS" if agents <= MOST_AUTOMATIC_RIGS else "MIXED"
 
 
 def key_of(recording: Recording, agent: int) -> str:
+    """Returns the text under which Keep as Rig remembers an agent from one bake to the next."""
     return str(recording.random_keys[agent])
 
 
 def choose_rigs(
-    scene: Any, shot: Scene, recording: Recording, kind: str, tied: Collection[int]
+    scene: bpy.types.Scene, shot: Scene, recording: Recording, kind: str, referenced: Collection[int]
 ) -> Generator[float, None, Bools]:
-    """Says of each agent whether it is a rig. `tied` agents are in any output, since something needs them."""
+    """Returns for each agent whether it is a rig. Those in `referenced` are rigs in any kind of output."""
     output, is_rig = settings_of(scene).output, np.full(len(recording.emitter), kind == "RIGS")
-    is_rig[list(tied)] = True
+    is_rig[list(referenced)] = True
     if kind != "MIXED":
         return is_rig
-    is_rig |= np.isin(recording.random_keys, np.array([int(each.name) for each in output.picked], np.uint64))
+    is_rig |= np.isin(recording.random_keys, np.array([int(row.name) for row in output.picked], np.uint64))
     if output.most_rigs:
         sizes, distances = yield from _closest_views(scene, recording, _heights(shot, recording))
         limit = distance_limit(scene)
@@ -50,33 +52,34 @@ def choose_rigs(
 
 
 def _heights(shot: Scene, recording: Recording) -> Floats:
-    """Each agent's, in metres."""
-    of_characters = [shot.characters[name].height or STAND_IN for name in recording.character_names]
-    return np.array([*of_characters, STAND_IN])[recording.character] * recording.size
+    """Returns each agent's height in metres."""
+    character_heights = [shot.characters[name].height or STAND_IN for name in recording.character_names]
+    return np.array([*character_heights, STAND_IN])[recording.character] * recording.size
 
 
 def _closest_views(
-    scene: Any, recording: Recording, heights: Floats
+    scene: bpy.types.Scene, recording: Recording, heights: Floats
 ) -> Generator[float, None, tuple[Floats, Floats]]:
     """Returns each agent's largest size in the picture, and its least distance in front of the camera."""
     cuts = sorted((marker for marker in scene.timeline_markers if marker.camera), key=lambda cut: cut.frame)
-    cameras, cut_frames = [cut.camera for cut in cuts] or [scene.camera], [cut.frame for cut in cuts]
+    cameras = list(filter(None, [cut.camera for cut in cuts] or [scene.camera]))
+    cut_frames = [cut.frame for cut in cuts]
     sizes, distances, first = np.zeros(len(heights)), np.full(len(heights), np.inf), recording.first_frame
-    if cameras == [None]:
+    if not cameras:
         return sizes, distances
-    with workbench(scene, dict.fromkeys(cameras)) as bench:
+    with workbench(scene, dict.fromkeys(cameras)) as scratch:
         for number, chunk in enumerate(recording.storage.chunks):
             frames, agents = range(first, first + chunk.frames), chunk.agents
-            for frame in sorted({*frames[::_FRAMES_BETWEEN_LOOKS], frames[-1], *set(cut_frames) & {*frames}}):
-                bench.go_to(frame)
+            for frame in sorted({*frames[::_SAMPLE_STEP], frames[-1], *set(cut_frames) & {*frames}}):
+                scratch.go_to(frame)
                 camera = cameras[max(int(np.searchsorted(cut_frames, frame, "right")) - 1, 0)]
-                view = View(bench.evaluated(camera), scene, metres_per_unit(scene))
+                view = View(scratch.evaluated(camera), scene, metres_per_unit(scene))
                 is_alive = chunk.channels["alive"][frame - first]
                 feet = view.from_camera(chunk.channels["offset"][frame - first] + chunk.origin)
                 sizes[agents] = np.maximum(sizes[agents], view.sizes(feet, heights[agents]) * is_alive)
                 is_near = is_alive & (feet[2] < _OVER_THE_SHOULDER)
-                now = np.where(is_near, np.sqrt((feet**2).sum(axis=0)), np.inf)
-                distances[agents] = np.minimum(distances[agents], now)
+                frame_distances = np.where(is_near, np.sqrt((feet**2).sum(axis=0)), np.inf)
+                distances[agents] = np.minimum(distances[agents], frame_distances)
             first += chunk.frames
             yield number / len(recording.storage.chunks)
     return sizes, distances

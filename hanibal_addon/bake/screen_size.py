@@ -1,8 +1,9 @@
-"""How large agents are in a camera's picture."""
+"""Measures how large agents are in a camera's picture."""
 
-from typing import Any
+from typing import cast
 
 import numpy as np
+from bpy.types import Camera, Object, Scene
 
 from ...sim_core.base.arrays import Floats
 
@@ -12,20 +13,21 @@ _HALF_WIDTH = 1 / 8  # of an agent's height
 class View:
     """What an evaluated camera sees on one frame. Any other object counts as a camera that sees all round."""
 
-    def __init__(self, camera: Any, scene: Any, metres: float) -> None:
+    def __init__(self, camera: Object, scene: Scene, metres_per_unit: float) -> None:
         matrix = camera.matrix_world
-        self._origin = np.array(matrix.translation) * metres
+        self._origin = np.array(matrix.translation) * metres_per_unit
         self._axes = np.array(matrix.to_quaternion().to_matrix())
-        self._kind = camera.data.type if camera.type == "CAMERA" else "PANO"
+        lens = cast(Camera, camera.data)
+        self._kind = lens.type if camera.type == "CAMERA" else "PANO"
         if self._kind in ("PERSP", "ORTHO"):
-            corners = np.array(camera.data.view_frame(scene=scene))
+            corners = np.array(lens.view_frame(scene=scene))
             # The frame's corners: at a depth of one metre, or in metres for an orthographic camera.
-            corners = corners[:, :2] * (metres if self._kind == "ORTHO" else -1 / corners[0, 2])
+            corners = corners[:, :2] * (metres_per_unit if self._kind == "ORTHO" else -1 / corners[0, 2])
             self._low, self._high = corners.min(axis=0)[:, None], corners.max(axis=0)[:, None]
-            self._nearest, self._farthest = camera.data.clip_start * metres, camera.data.clip_end * metres
+            self._nearest, self._farthest = lens.clip_start * metres_per_unit, lens.clip_end * metres_per_unit
 
     def from_camera(self, points: Floats) -> Floats:
-        """Turns n x 3 points of the set into 3 x n of the camera's space, in which it looks down -Z."""
+        """Converts n x 3 world points to 3 x n points in the camera's space, where it looks down -Z."""
         return self._axes.T @ (points - self._origin).T
 
     def sizes(self, feet: Floats, heights: Floats) -> Floats:

@@ -1,8 +1,8 @@
-"""Simulates a shot, unless the last recording is of the very same one. Looks are no part of a `Scene`."""
+"""Keeps the last simulation, so that a bake need not repeat it when only looks or fixes have changed."""
 
 import dataclasses
 from collections.abc import Generator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 
@@ -17,50 +17,45 @@ from ..blender.progress import Progress
 
 
 class Report(NamedTuple):
-    """What a simulation has to say besides its recording."""
+    """The overflow warnings and measured outcomes of a simulation."""
 
     overflows: tuple[str, ...]
     outcomes: tuple[Measured, ...]
 
 
-class _Take(NamedTuple):
-    sources: tuple[bytes, Any]  # the scene's digest, and the feature sets' registry
+class _CachedSimulation(NamedTuple):
+    sources: tuple[bytes, object]  # the scene's digest, and the feature sets' registry
     recording: Recording
     report: Report
 
 
-_last: _Take | None = None
+_last: _CachedSimulation | None = None
 
 
 @bpy.app.handlers.persistent
-def forget_take(*_: Any) -> None:
+def forget_take(*_: object) -> None:
     global _last
     _last = None
 
 
 def simulated(shot: Scene, simulation: Simulation) -> Generator[Progress, None, tuple[Recording, Report]]:
-    """`simulation` is of this shot, and has not begun. Gives the unfixed recording."""
+    """Returns a shot's recording without fixes. It runs `simulation`, which is new, only on a cache miss."""
     global _last
-    sources, wanted = (
-        (
-            digest_of_data(dataclasses.replace(shot, record=(), fixes=(), varied=(), effort=Effort())),
-            current_registry(),
-        ),
-        simulation.unfixed_recording(),
-    )
-    if not (_last and _last.sources == sources and _holds(_last.recording, wanted)):
+    digest = digest_of_data(dataclasses.replace(shot, record=(), fixes=(), varied=(), effort=Effort()))
+    sources, wanted = (digest, current_registry()), simulation.unfixed_recording()
+    if not (_last and _last.sources == sources and _has_all_channels(_last.recording, wanted)):
         _last = None
         while not simulation.finished:
             simulation.step()
             yield Progress("Simulating", simulation.progress)
-        _last = _Take(
-            sources, simulation.unfixed_recording(), Report(simulation.overflows, simulation.outcomes)
-        )
-    # A new one has none of the arrays that a script may have built and changed.
+        report = Report(simulation.overflows, simulation.outcomes)
+        _last = _CachedSimulation(sources, simulation.unfixed_recording(), report)
+    # A new Recording has none of the arrays that a script may have built and changed.
     return _last.recording.with_storage(requested_columns=wanted.storage.requested_columns), _last.report
 
 
-def _holds(recording: Recording, wanted: Recording) -> bool:
+def _has_all_channels(recording: Recording, wanted: Recording) -> bool:
+    """Tells whether a recording has all the properties and debug details that `wanted` records."""
     return (
         wanted.storage.columns.keys() <= recording.storage.columns.keys()
         and wanted.storage.shared.keys() == recording.storage.shared.keys()

@@ -1,11 +1,11 @@
-"""Whether a bake is out of date: it leaves a checksum of what it was made from."""
+"""Tells whether a bake is out of date, by a stored checksum of everything that it was made from."""
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object, Scene
 
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.values import Property
@@ -15,6 +15,7 @@ from ...sim_core.scene_file.common.properties import written_value
 from ...sim_core.scene_file.common.text import Document
 from ..blender.bake_mark import is_baked
 from ..blender.keyframes import animated_curves
+from ..blender.stubs import mesh_data
 from ..blender.time_stretching import shot_frames
 from ..blender.units import frames_per_second, metres_per_unit
 from ..brain_editor.kept_clips import names_of
@@ -31,37 +32,37 @@ from ..properties.output import distance_limit
 from ..properties.scenery import walking_in
 from ..properties.sources import parts_of, source_of
 
-# For each role, the group of settings that says more of it than its table in a `Cast` does.
-_SETTINGS = {
+# For each role, the property group with the settings that its table in a `Cast` leaves out.
+_SETTINGS_GROUPS = {
     **{role: role.lower() for role in ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO")},
     **dict.fromkeys(CONTROLS, "control"),
 }
-_IN_THE_CAST = ("properties", "brain", "preset", "goal", "other_goals", "enter", "leave")
-_REMARKS = ("at", "note", "unit", "hidden")
+_COVERED_BY_DOCUMENT = ("properties", "brain", "preset", "goal", "other_goals", "enter", "leave")
+_COSMETIC_FIELDS = ("at", "note", "unit", "hidden")
 
 
-def note_sources(scene: bpy.types.Scene, kind: str) -> None:
-    """At the end of a bake. `kind` is the output that it came to."""
+def note_sources(scene: Scene, kind: str) -> None:
+    """Stores the checksum at the end of a bake. `kind` is the kind of output that was made."""
     # A script's edits may not have been reported yet.
     bulk_checksums.forget_all()
-    settings_of(scene).baked_from = f"{kind} {_checksum(scene, kind)}"
+    settings_of(scene).baked_from = f"{kind} {_source_checksum(scene, kind)}"
 
 
-def is_out_of_date(scene: bpy.types.Scene) -> bool:
-    """False where that cannot be told."""
+def is_out_of_date(scene: Scene) -> bool:
+    """Tells whether the scene has changed since its bake. It is False where that cannot be told."""
     kind, _, stored = settings_of(scene).baked_from.partition(" ")
     if not (stored and has_bake(scene)):
         return False
     try:
-        return differs(stored, _checksum(scene, kind))
+        return differs(stored, _source_checksum(scene, kind))
     except HanibalError:
-        return True  # It could be baked then.
+        return True  # The scene had no such error when it was baked.
 
 
-def _checksum(scene: Any, kind: str) -> str:
+def _source_checksum(scene: Scene, kind: str) -> str:
     settings, cast, fixes = settings_of(scene), Cast(scene, with_unused_brains=False), fixes_in(scene)
     emitters = [settings_of(obj).emitter for obj in cast.emitters]
-    characters = {each for emitter in emitters for each in characters_of(emitter)}
+    characters = {obj for emitter in emitters for obj in characters_of(emitter)}
     characters |= {fix.character for fix in fixes if fix.character}
     checksum = Checksum(models={*characters, *map(source_of, characters)})
     render = scene.render
@@ -70,21 +71,21 @@ def _checksum(scene: Any, kind: str) -> str:
         render.use_simplify and (render.simplify_subdivision_render, render.simplify_child_particles_render)
     )
     checksum.add(settings.seed, settings.preroll, settings.record, settings.use_debugger)
-    checksum.add(walking_in(settings.walking), [each for each in cast.problems if each.is_error])
-    _add_cast(checksum, scene, cast)
-    for obj in with_role(scene, "ENTITY", *_SETTINGS):
-        _add_player(checksum, obj)
+    checksum.add(walking_in(settings.walking), [problem for problem in cast.problems if problem.is_error])
+    _add_entities_and_brains(checksum, scene, cast)
+    for obj in with_role(scene, "ENTITY", *_SETTINGS_GROUPS):
+        _add_role_object(checksum, obj)
     for character in sorted(characters, key=lambda obj: obj.name_full):
-        own = checksum.values(settings_of(character).character)
-        checksum.add(own, sorted(map(checksum.refer_to, parts_of(character))))
+        character_values = checksum.values(settings_of(character).character)
+        checksum.add(character_values, sorted(map(checksum.refer_to, parts_of(character))))
     checksum.add(list(map(checksum.values, fixes)))
     _add_rigid_bodies(checksum, scene)
     _add_output(checksum, scene, kind)
     return str(checksum)
 
 
-def _add_cast(checksum: Checksum, scene: Any, cast: Cast) -> None:
-    """Sliders and nodes are tidied after edits, so they count by what they mean, not by what they store."""
+def _add_entities_and_brains(checksum: Checksum, scene: Scene, cast: Cast) -> None:
+    """Adds properties and brains by their meaning, as their sliders and nodes are tidied after edits."""
     document = cast.document({obj: {} for obj in cast.tables})
     for slider in sliders_of(scene, cast):
         if slider.is_animated():
@@ -93,16 +94,17 @@ def _add_cast(checksum: Checksum, scene: Any, cast: Cast) -> None:
             checksum.add(slider.name, slider.property, list(map(checksum.of_curve, curves)))
     brains = cast.reader.brains()
     for table in document["emitter"]:
-        table["properties"] = _changed(table["properties"], agent_properties(brains, table["brain"]))
-    for kind, knobs in KNOBS.items():
-        document[kind] = [_changed(table, knobs) for table in document[kind]]
+        table["properties"] = _without_defaults(table["properties"], agent_properties(brains, table["brain"]))
+    for kind, parameters in KNOBS.items():
+        document[kind] = [_without_defaults(table, parameters) for table in document[kind]]
     checksum.add(
-        document | {"brain": [_meant(brains[name]) for name in sorted(brains)], "former_names": None}
+        document
+        | {"brain": [_without_cosmetics(brains[name]) for name in sorted(brains)], "former_names": None}
     )
     _add_unlisted_clips(checksum, brains)
 
 
-def _changed(values: Document, declared: Mapping[str, Property]) -> Document:
+def _without_defaults(values: Document, declared: Mapping[str, Property]) -> Document:
     return {
         name: value
         for name, value in sorted(values.items())
@@ -110,31 +112,34 @@ def _changed(values: Document, declared: Mapping[str, Property]) -> Document:
     }
 
 
-def _meant(part: Any) -> Any:
-    """Of a brain: all but its remarks and its nodes' places."""
+def _without_cosmetics(part: object) -> object:
+    """Converts a brain, or a part of one, to plain values without notes and node locations."""
     if dataclasses.is_dataclass(part):
         names = (field.name for field in dataclasses.fields(part))
-        return [_meant(getattr(part, name)) for name in names if name not in _REMARKS]
+        return [_without_cosmetics(getattr(part, name)) for name in names if name not in _COSMETIC_FIELDS]
     if isinstance(part, Mapping):
-        return {key: _meant(value) for key, value in part.items()}
-    return list(map(_meant, part)) if isinstance(part, list | tuple) else part
+        return {key: _without_cosmetics(value) for key, value in part.items()}
+    return list(map(_without_cosmetics, part)) if isinstance(part, list | tuple) else part
 
 
-def _add_player(checksum: Checksum, obj: Any) -> None:
+def _add_role_object(checksum: Checksum, obj: Object) -> None:
     role, settings = role_of(obj), settings_of(obj)
-    own = checksum.of_object(obj)
+    object_values = checksum.of_object(obj)
     checksum.add(
-        role, own, role in _SETTINGS and checksum.values(getattr(settings, _SETTINGS[role]), _IN_THE_CAST)
+        role,
+        object_values,
+        role in _SETTINGS_GROUPS
+        and checksum.values(getattr(settings, _SETTINGS_GROUPS[role]), _COVERED_BY_DOCUMENT),
     )
     if role == "EMITTER":
         is_weighted = obj.type == "MESH" and settings.emitter.density.attribute in obj.vertex_groups
         checksum.add(
-            obj.name, bool(settings.emitter.lock), is_weighted and bulk_checksums.of_weights(obj.data)
+            obj.name, bool(settings.emitter.lock), is_weighted and bulk_checksums.of_weights(mesh_data(obj))
         )
 
 
 def _add_unlisted_clips(checksum: Checksum, brains: Brains) -> None:
-    """A state can play any action that it names."""
+    """Adds the actions that states name. A state can play one that no character lists."""
     named = {
         name for brain in brains.values() for state in brain.states for name in (state.clip, state.gesture)
     }
@@ -143,13 +148,13 @@ def _add_unlisted_clips(checksum: Checksum, brains: Brains) -> None:
             checksum.add(checksum.refer_to(action))
 
 
-def _add_rigid_bodies(checksum: Checksum, scene: Any) -> None:
-    """Any of them may hit one that has a role."""
+def _add_rigid_bodies(checksum: Checksum, scene: Scene) -> None:
+    """Adds the rigid body world if it moves an object with a role, since any body may hit that one."""
     if scene.rigidbody_world and simulated_among(with_role(scene, "ENTITY", "TARGET", "OBSTACLE"), scene):
         checksum.add(scene.gravity[:], checksum.values(scene.rigidbody_world))
 
 
-def _add_output(checksum: Checksum, scene: Any, kind: str) -> None:
+def _add_output(checksum: Checksum, scene: Scene, kind: str) -> None:
     output = settings_of(scene).output
     checksum.add(output.kind)
     if kind != "RIGS":
@@ -157,6 +162,7 @@ def _add_output(checksum: Checksum, scene: Any, kind: str) -> None:
     if kind == "MIXED":
         checksum.add(distance_limit(scene), output.most_rigs, sorted(output.picked.keys()))
     if kind == "MIXED" and output.most_rigs:
-        cuts = [(marker.frame, marker.camera) for marker in scene.timeline_markers if marker.camera]
+        markers = [marker for marker in scene.timeline_markers if marker.camera]
+        cuts: list[tuple[int, Object | None]] = [(marker.frame, marker.camera) for marker in markers]
         for frame, camera in cuts or [(0, scene.camera)]:
             checksum.add(frame, render_aspect(scene), camera and checksum.refer_to(camera))

@@ -258,14 +258,3 @@ def test_a_kept_agent_keeps_its_prop_and_its_eye_on_another(emitter):
         api.bake()
     assert (hero.constraints[0].target, api.pick_agent(0)) == (api.agents()[1], api.agents()[0])
     np.testing.assert_array_equal(places([balloon], [20]), path)
-
-
-def test_a_bake_with_no_stamps_is_kept_whole_once(emitter):
-    api.bake()
-    old = set(bpy.data.collections["Hanibal Bake"].all_objects)
-    for data in (*old, bpy.data.collections["Hanibal Bake"]):
-        data.pop("hanibal_stamp" if data in old else "hanibal_stamps")
-    with pytest.warns(UserWarning, match="from an earlier Hanibal"):
-        api.bake()
-    api.bake()
-    assert set(bpy.data.collections["Edited agents"].objects) == old

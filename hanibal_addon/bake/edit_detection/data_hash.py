@@ -1,18 +1,20 @@
-"""For likeness.py: an object's render settings, and the meshes and other data that a bake made for agents."""
+"""Reads an object's render settings, and hashes the meshes and other data that a bake made for agents."""
 
 import zlib
 from collections.abc import Collection
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 import bpy
+from bpy.types import ID, Object
 
 from ...blender.bake_mark import is_baked
 from ...blender.geometry import LAYOUTS, column
+from ...blender.stubs import mesh_data, not_none
 from ...evaluation import bulk_checksums
 from ...evaluation.checksums import Checksum
 
-_OF_OBJECTS = (
+_OPTIONAL_FIELDS = (
     *("lightgroup", "light_linking.receiver_collection", "light_linking.blocker_collection"),
     *("hide_probe_volume", "hide_probe_sphere", "hide_probe_plane", "visible_raycast"),
     *(f"shadow_terminator_{kind}_offset" for kind in ("normal", "geometry", "shading")),
@@ -20,38 +22,41 @@ _OF_OBJECTS = (
     *("lineart.usage", "lineart.use_crease_override", "lineart.use_intersection_priority_override"),
     "parent_bone_head_tail_factor",
 )
-_IN_THIS_VERSION = [name for name in _OF_OBJECTS if name.split(".")[0] in bpy.types.Object.bl_rna.properties]
+_IN_THIS_VERSION = [name for name in _OPTIONAL_FIELDS if name.split(".")[0] in Object.bl_rna.properties]
 _read_object = attrgetter(*_IN_THIS_VERSION)
 # Other versions of Blender keep these outside the attributes, or under other names.
 _NEW_ATTRIBUTES = ("custom_normal", "uv_seam", "freestyle_")
 
 
-def render_settings(obj: Any, animated: Collection[str]) -> dict[str, Any]:
+def render_settings(obj: Object, animated: Collection[str]) -> dict[str, object]:
     """Returns, by name, those of an object's settings that some versions of Blender lack."""
     settings = dict(zip(_IN_THIS_VERSION, _read_object(obj), strict=True))
     settings["force field"] = obj.field.type if obj.field else "NONE"
     settings["rigid body constraint"] = bool(obj.rigid_body_constraint)
-    if cycles := bpy.types.Object.bl_rna.properties.get("cycles"):
+    cycles: Any = Object.bl_rna.properties.get("cycles")
+    if cycles:
         # Reading the settings of an object that has none would create them.
-        own = obj.cycles if obj.is_property_set("cycles") else None
+        cycles_settings = obj.cycles if obj.is_property_set("cycles") else None
         for field in cycles.fixed_type.properties[2:]:
-            settings[f"cycles.{field.identifier}"] = getattr(own, field.identifier) if own else field.default
+            settings[f"cycles.{field.identifier}"] = (
+                getattr(cycles_settings, field.identifier) if cycles_settings else field.default
+            )
     return {name: value for name, value in settings.items() if name not in animated} if animated else settings
 
 
-def mesh_details(obj: Any) -> dict[str, Any]:
+def mesh_details(obj: Object) -> dict[str, object]:
     """Returns checksums of a mesh's weights, UV maps, colours and other attributes, and of its shape keys."""
-    mesh, details = obj.data, {}
+    mesh, details = mesh_data(obj), {}
     for attribute in mesh.attributes:
         name = attribute.name
         if attribute.data_type in LAYOUTS and (name == ".corner_vert" or not name.startswith(".")):
-            values = column(attribute.data, *LAYOUTS[attribute.data_type])
+            values = column(cast(Any, attribute).data, *LAYOUTS[attribute.data_type])
             # Edit Mode drops attributes such as sharp edges while they are all zero.
             if values.any() or attribute.data_type not in ("BOOLEAN", "INT"):
                 details[f"attribute {name}"] = zlib.crc32(values.tobytes())
     names = [name for name in details if not name.removeprefix("attribute ").startswith(_NEW_ATTRIBUTES)]
     blocks = mesh.shape_keys.key_blocks if mesh.shape_keys else ()
-    shapes = [(each.name, each.slider_min, each.slider_max, each.relative_key.name) for each in blocks]
+    shapes = [(key.name, key.slider_min, key.slider_max, not_none(key.relative_key).name) for key in blocks]
     return details | {
         "attributes": ascii(sorted(names)),
         "rendered UV map": next((layer.name for layer in mesh.uv_layers if layer.active_render), None),
@@ -62,19 +67,19 @@ def mesh_details(obj: Any) -> dict[str, Any]:
 
 
 class OwnDataChecksum(Checksum):
-    """Of a material, a node tree, a curve or other data that a bake has copied for one agent.
+    """A checksum of a material, a node tree, a curve or other data that a bake has copied for one agent.
 
     Names do not count, since a bake gives them last. The artist's data that it refers to is in `referred`.
     """
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: ID) -> None:
         super().__init__()
-        self.referred: list[Any] = []
+        self.referred: list[ID] = []
         self.refer_to(data)
 
-    def refer_to(self, data: Any) -> Any:
-        is_own = data.is_embedded_data or (is_baked(data) and not isinstance(data, bpy.types.Object))
-        if not (is_own or isinstance(data, bpy.types.Key)):
+    def refer_to(self, data: ID) -> str:
+        is_from_bake = data.is_embedded_data or (is_baked(data) and not isinstance(data, Object))
+        if not (is_from_bake or isinstance(data, bpy.types.Key)):
             self.referred.append(data)
         elif data not in self._seen and not isinstance(data, (*bulk_checksums.KINDS, bpy.types.Key)):
             self._seen.add(data)

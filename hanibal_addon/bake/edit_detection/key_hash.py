@@ -1,18 +1,20 @@
-"""For likeness.py: checksums of keys, drivers and NLA tracks, and the channels that they play."""
+"""Hashes keys, drivers and NLA tracks for edit_hash.py, and lists the channels that they animate."""
 
 import zlib
+from collections.abc import Iterable
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Action, FCurve, Key, Object
 
 from ....sim_core.animation.playback.key_reduction import BEZIER
 from ...blender import versions
 
-Channels = frozenset[tuple[str, int]]  # paths and indices
+Channels = frozenset[tuple[str, int]]  # the data path and array index of each animated value
 
-_of_animation = attrgetter("use_nla", "action_blend_type", "action_extrapolation", "action_influence")
-_of_strip = attrgetter(
+_animation_settings = attrgetter("use_nla", "action_blend_type", "action_extrapolation", "action_influence")
+_strip_settings = attrgetter(
     *("frame_start", "frame_end", "action_frame_start", "action_frame_end", "scale", "repeat"),
     *("blend_in", "blend_out", "blend_type", "extrapolation", "mute", "use_reverse", "use_auto_blend"),
     *("use_animated_influence", "use_animated_time", "use_animated_time_cyclic"),
@@ -20,76 +22,78 @@ _of_strip = attrgetter(
 
 
 class Animation(NamedTuple):
-    """Having no curves is the same as having no action, or no animation data."""
+    """The values to hash for some animation. An empty action counts the same as none at all."""
 
-    content: list[Any]
+    content: list[object]
     played: Channels
 
 
-_STILL = Animation([], frozenset())
+_NO_ANIMATION = Animation([], frozenset())
 
 
 class KeyReader:
     def __init__(self) -> None:
-        self._actions: dict[tuple[Any, frozenset[str]], Animation] = {}
+        self._actions: dict[tuple[Action, frozenset[str]], Animation] = {}
 
-    def read(self, owner: Any, left_out: frozenset[str] = frozenset()) -> Animation:
-        """`left_out` are paths in its own action."""
-        animation = owner and owner.animation_data
+    def read(self, owner: Object | Key | None, left_out: frozenset[str] = frozenset()) -> Animation:
+        """Reads an owner's action, NLA tracks and drivers. The action's paths in `left_out` are skipped."""
+        animation = owner.animation_data if owner else None
         if not animation:
-            return _STILL
-        own = self._of_action(animation.action, left_out)
-        content, played = list(own.content), {own.played}
+            return _NO_ANIMATION
+        active = self._read_action(animation.action, left_out)
+        content, channels = list(active.content), {active.played}
         for track in animation.nla_tracks:
             content.append((track.mute, track.is_solo))
             for strip in track.strips:
-                clip = self._of_action(strip.action, frozenset())
-                content += [
-                    _of_strip(strip),
-                    len(strip.modifiers),
-                    clip.content,
-                    *map(_sum_of, strip.fcurves),
-                ]
-                played.add(clip.played)
-        content += map(_sum_of, animation.drivers)
+                clip = self._read_action(strip.action, frozenset())
+                content += [_strip_settings(strip), len(strip.modifiers), clip.content]
+                content += map(_curve_checksum, strip.fcurves)
+                channels.add(clip.played)
+        content += map(_curve_checksum, animation.drivers)
         if not content:
-            return _STILL
-        return Animation([*content, _of_animation(animation)], _channels_of(animation.drivers).union(*played))
+            return _NO_ANIMATION
+        return Animation(
+            [*content, _animation_settings(animation)], _animated_channels(animation.drivers).union(*channels)
+        )
 
-    def _of_action(self, action: Any, left_out: frozenset[str]) -> Animation:
+    def _read_action(self, action: Action | None, left_out: frozenset[str]) -> Animation:
         if action is None:
-            return _STILL
+            return _NO_ANIMATION
         if (action, left_out) not in self._actions:
             slots = versions.curves_by_slot(action)
-            curves = [curve for _, own in slots for curve in own if curve.data_path not in left_out]
-            content = [sum(map(_sum_of, curves))] if curves else []
-            self._actions[action, left_out] = Animation(content, _channels_of(curves))
+            curves = [
+                curve for _, slot_curves in slots for curve in slot_curves if curve.data_path not in left_out
+            ]
+            content: list[object] = [sum(map(_curve_checksum, curves))] if curves else []
+            self._actions[action, left_out] = Animation(content, _animated_channels(curves))
         return self._actions[action, left_out]
 
 
-def _channels_of(curves: Any) -> Channels:
-    """The NLA writes all of a quaternion, if it has a curve for any part."""
-    own = ((curve.data_path, curve.array_index) for curve in curves)
+def _animated_channels(curves: Iterable[FCurve]) -> Channels:
+    """Returns what these curves animate. The NLA writes a whole quaternion if any part has a curve."""
+    keyed = ((curve.data_path, curve.array_index) for curve in curves)
     return frozenset(
-        (path, each) for path, index in own for each in (range(4) if path.endswith("quaternion") else [index])
+        (path, component)
+        for path, index in keyed
+        for component in (range(4) if path.endswith("quaternion") else [index])
     )
 
 
-def _sum_of(curve: Any) -> int:
+def _curve_checksum(curve: FCurve) -> int:
     # Renaming one of the character's bones rewrites every path, as Blender 5.2 does those into modifiers.
     path = curve.data_path
     name = "" if path.startswith("modifiers") else path.rpartition('"].')[2]
-    heading = f"{name} {curve.array_index} {curve.mute} {curve.extrapolation} {len(curve.modifiers)}"
+    header = f"{name} {curve.array_index} {curve.mute} {curve.extrapolation} {len(curve.modifiers)}"
     keys = curve.keyframe_points
     points = keys or curve.sampled_points
-    places = np.empty(2 * len(points), np.float32)
-    points.foreach_get("co", places)
-    total = zlib.crc32(places.data, zlib.crc32(heading.encode()))
+    coordinates = np.empty(2 * len(points), np.float32)
+    points.foreach_get("co", coordinates)
+    checksum = zlib.crc32(coordinates.data, zlib.crc32(header.encode()))
     if keys:
-        kinds = np.empty(len(keys), np.int32)
-        keys.foreach_get("interpolation", kinds)
-        total = zlib.crc32(kinds.data, total)
-        for side in ("handle_left", "handle_right") if BEZIER in kinds.tolist() else ():
-            keys.foreach_get(side, places)
-            total = zlib.crc32(places.data, total)
-    return total
+        interpolations = np.empty(len(keys), np.int32)
+        keys.foreach_get("interpolation", interpolations)
+        checksum = zlib.crc32(interpolations.data, checksum)
+        for side in ("handle_left", "handle_right") if BEZIER in interpolations.tolist() else ():
+            keys.foreach_get(side, coordinates)
+            checksum = zlib.crc32(coordinates.data, checksum)
+    return checksum

@@ -1,15 +1,15 @@
-"""Each baked object is stamped with its likeness, so that the artist's edits to it can be told later.
+"""Stamps each baked object with its edit hash, so that the artist's edits to it can be found later.
 
-A stamp is a digest, the number of its settings in a table, and its agent's index. The bake's collection holds
-that table, and points to the data that it names, so renaming a material or copying the scene is no edit.
+A stamp holds a digest, the number of a row in a table of named values, and its agent's index. The bake's
+collection holds that table, and points to the data that it names. So renaming a material or copying the scene
+is no edit.
 """
 
 import json
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Sequence
-from typing import Any
 
-import bpy
+from bpy.types import ID, Collection, Object
 
 from ...blender.bake_mark import agent_index, is_renamed, top_of
 from .edit_hash import Reader
@@ -18,75 +18,78 @@ from .field_hash import Settings
 _STAMP, _TABLE = "hanibal_stamp", "hanibal_stamps"
 
 
-def agents_among(objects: Iterable[Any]) -> dict[Any, list[Any]]:
-    """Each one's objects, by its top. The player of instances counts as one."""
+def agents_among(objects: Iterable[Object]) -> dict[Object, list[Object]]:
+    """Groups objects by their agent's root. The object that plays the instances counts as one agent."""
     agents = defaultdict(list)
     for obj in objects:
         agents[top_of(obj)].append(obj)
     return agents
 
 
-def stamp(objects: Iterable[Any]) -> Generator[float, None, list[Settings]]:
-    """Gives the table."""
-    reader, agents = Reader(), agents_among(objects)
-    numbers: dict[tuple[Any, ...], int] = {}
-    for done, (top, parts) in enumerate(agents.items()):
-        for part, (digest, settings) in zip(parts, reader.read(top, parts), strict=True):
+def stamp(objects: Iterable[Object]) -> Generator[float, None, list[Settings]]:
+    """Stamps the objects, yielding its progress. Returns the table that the stamps refer to."""
+    hasher, agents = Reader(), agents_among(objects)
+    numbers: dict[tuple[tuple[str, object], ...], int] = {}
+    for done, (root, parts) in enumerate(agents.items()):
+        for part, (digest, settings) in zip(parts, hasher.read(root, parts), strict=True):
             number = numbers.setdefault(tuple(settings.items()), len(numbers))
-            part[_STAMP] = f"{digest} {number} {agent_index(top)}"
+            part[_STAMP] = f"{digest} {number} {agent_index(root)}"
         yield done / len(agents)
     return list(map(dict, numbers))
 
 
-def is_stamped(obj: Any) -> bool:
-    return _STAMP in obj
+def is_stamped(obj: Object) -> bool:
+    return obj.get(_STAMP) is not None
 
 
-def unstamp(obj: Any) -> None:
+def unstamp(obj: Object) -> None:
     obj.pop(_STAMP, None)
 
 
-def store_table(collection: Any, table: Sequence[Settings]) -> None:
-    numbers: dict[Any, str] = {}
+def store_table(collection: Collection, table: Sequence[Settings]) -> None:
+    numbers: dict[ID, str] = {}
     text = json.dumps(table, default=lambda data: [numbers.setdefault(data, str(len(numbers)))])
     collection[_TABLE] = {"settings": text, "data": {number: data for data, number in numbers.items()}}
 
 
-def has_table(collection: Any) -> bool:
-    return collection is not None and _TABLE in collection
-
-
-def edited_among(objects: Iterable[Any], collection: Any) -> Generator[float, None, list[Any]]:
-    """Their tops, by name. Where there is no stamp to tell by, an agent counts as edited."""
-    agents = agents_among(objects)
-    tops = sorted(agents, key=lambda top: top.name)
-    if not has_table(collection):
-        return tops
-    reader, table, seen, edited = Reader(), _table_in(collection), set(), []
-    present = {str(index) for index in map(agent_index, tops) if index is not None}
-    for done, top in enumerate(tops):
+def edited_among(
+    objects: Iterable[Object], collection: Collection | None
+) -> Generator[float, None, list[Object]]:
+    """Returns the roots of the agents that differ from their stamps in `collection`, sorted by name."""
+    agents, table = agents_among(objects), _load_stamp_table(collection)
+    roots = sorted(agents, key=lambda root: root.name)
+    hasher, seen, edited = Reader(), set(), []
+    present = {str(index) for index in map(agent_index, roots) if index is not None}
+    for done, root in enumerate(roots):
         # By name, an agent comes before any duplicate of it.
-        identity = agent_index(top), top.get(_STAMP)
-        read = zip(agents[top], reader.read(top, agents[top]), strict=True)
-        if identity in seen or not all(_fits(part, *likeness, table, present) for part, likeness in read):
-            edited.append(top)
+        identity = agent_index(root), root.get(_STAMP)
+        hashes = zip(agents[root], hasher.read(root, agents[root]), strict=True)
+        if identity in seen or not all(
+            _matches_stamp(part, *edit_hash, table, present) for part, edit_hash in hashes
+        ):
+            edited.append(root)
         seen.add(identity)
-        yield done / len(tops)
+        yield done / len(roots)
     return edited
 
 
-def _table_in(collection: bpy.types.Collection) -> dict[str, Settings]:
-    held: Any = collection[_TABLE]
+def _load_stamp_table(collection: Collection | None) -> dict[str, Settings]:
+    """Returns the rows by number. There are none if the artist has deleted the bake's collection."""
+    if collection is None or (stored := collection.get(_TABLE)) is None:
+        return {}
     return {
         str(number): {
-            name: held["data"][value[0]] if isinstance(value, list) else value
+            name: stored["data"][value[0]] if isinstance(value, list) else value
             for name, value in settings.items()
         }
-        for number, settings in enumerate(json.loads(held["settings"]))
+        for number, settings in enumerate(json.loads(stored["settings"]))
     }
 
 
-def _fits(obj: Any, digest: str, settings: Settings, table: dict[str, Settings], present: set[str]) -> bool:
+def _matches_stamp(
+    obj: Object, digest: str, settings: Settings, table: dict[str, Settings], present: set[str]
+) -> bool:
+    """Tells whether an object is as it was stamped. `present` has the indices of the remaining agents."""
     stamped, number, agent, *_ = *str(obj.get(_STAMP)).split(), "", "", ""
     if stamped != digest or number not in table or is_renamed(obj):
         return False

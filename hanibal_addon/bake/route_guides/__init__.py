@@ -1,1 +1,1 @@
-"""What a check of the routes leaves in the viewport: pins at its findings, and the routes."""
+"""Shows the results of a route check in the viewport: pins at its findings, and the routes."""

@@ -1,8 +1,6 @@
-"""A checksum of what routes depend on. It tells when guides are stale."""
+"""A checksum of what routes depend on. It tells when the shown routes and pins are out of date."""
 
-from typing import Any
-
-import bpy
+from bpy.types import Scene
 
 from ...blender.units import metres_per_unit
 from ...evaluation import bulk_checksums
@@ -14,25 +12,22 @@ _ROLES = ("EMITTER", "TARGET", "GROUND", "AREA", "OBSTACLE", "HERO", "ZONE")
 _NOT_FOR_ROUTES = ("properties", "brain", "preset", "character", "other_characters", "rate", "enter", "leave")
 
 
-def fingerprint_of(scene: bpy.types.Scene) -> str:
+def fingerprint_of(scene: Scene) -> str:
     checksum = Checksum()
     checksum.add(metres_per_unit(scene), walking_in(settings_of(scene).walking))
     for obj in with_role(scene, *_ROLES):
-        checksum.add(obj.name, checksum.of_object(obj), checksum.values(_settings(obj), _NOT_FOR_ROUTES))
+        settings = getattr(settings_of(obj), "control" if role_of(obj) == "ZONE" else role_of(obj).lower())
+        checksum.add(obj.name, checksum.of_object(obj), checksum.values(settings, _NOT_FOR_ROUTES))
     return str(checksum)
 
 
-def note_set(scene: bpy.types.Scene) -> None:
-    """As it is checked."""
+def note_set(scene: Scene) -> None:
+    """Stores the checksum as the routes are checked."""
     # A script's edits may not have been reported yet.
     bulk_checksums.forget_all()
     settings_of(scene).check.fingerprint = fingerprint_of(scene)
 
 
-def has_set_changed(scene: bpy.types.Scene) -> bool:
-    """Since the last check."""
+def has_set_changed(scene: Scene) -> bool:
+    """Tells whether anything that routes depend on has changed since the last check."""
     return differs(settings_of(scene).check.fingerprint, fingerprint_of(scene))
-
-
-def _settings(obj: Any) -> Any:
-    return getattr(settings_of(obj), "control" if role_of(obj) == "ZONE" else role_of(obj).lower())

@@ -1,4 +1,4 @@
-"""A survey as three meshes: where the crowd can walk, the edges that stop it, and its routes."""
+"""Draws a route survey as three meshes: where the crowd can walk, the edges that stop it, and its routes."""
 
 import bpy
 import numpy as np
@@ -12,12 +12,14 @@ from ...blender.guide_objects import add_guide, guides_in, remove_guides
 from ...blender.progress import Progress
 from ...blender.units import metres_per_unit
 
+PLANNING = Progress("Planning routes", 0)
+
 _ROUTES = "routes"
 _GREEN, _RED, _BLUE = (0.05, 0.9, 0.25, 0.45), (0.9, 0.03, 0.1, 1.0), (0.0, 0.25, 1.0, 1.0)
-# In metres. A route clears the steps that it cuts across.
+# In metres. A route is lifted above the steps that it cuts across.
 _TILE_LIFT, _ROUTE_LIFT = 0.04, 0.2
 _EDGE_THICKNESS, _ROUTE_THICKNESS = 0.05, 0.06
-_SMALLEST_TILE, _MOST_TILES = 0.5, 100_000
+_SMALLEST_TILE, _MAX_TILES = 0.5, 100_000
 _CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 
@@ -29,13 +31,13 @@ def remove_routes(scene: bpy.types.Scene) -> None:
     remove_guides(scene, _ROUTES)
 
 
-def draw_routes(scene: bpy.types.Scene, found: Survey, terrain: Terrain | None) -> None:
+def draw_routes(scene: bpy.types.Scene, result: Survey, terrain: Terrain | None) -> None:
     remove_routes(scene)
-    legs = [np.stack([route[:-1], route[1:]], axis=1) for route in found.routes]
+    legs = [np.stack([route[:-1], route[1:]], axis=1) for route in result.routes]
     routes = np.concatenate([np.zeros((0, 2, 3)), *legs])
     for name, quads, lift, colour in (
-        ("Walkable area", _tiles(found.walkable, terrain), _TILE_LIFT, _GREEN),
-        ("Edges", _bars(found.edges, _EDGE_THICKNESS), _EDGE_THICKNESS, _RED),
+        ("Walkable area", _tiles(result.walkable, terrain), _TILE_LIFT, _GREEN),
+        ("Edges", _bars(result.edges, _EDGE_THICKNESS), _EDGE_THICKNESS, _RED),
         ("Routes", _bars(routes, _ROUTE_THICKNESS), _ROUTE_LIFT, _BLUE),
     ):
         vertices = quads[np.isfinite(quads).all(axis=(1, 2))].reshape(-1, 3) + np.array([0, 0, lift])
@@ -45,8 +47,8 @@ def draw_routes(scene: bpy.types.Scene, found: Survey, terrain: Terrain | None) 
 
 
 def _tiles(squares: Floats, terrain: Terrain | None) -> Floats:
-    """Quads (n x 4 x 3). On ground, large squares are split so that they can follow it."""
-    widest = max(_SMALLEST_TILE, 2 * np.sqrt((squares[:, 3] ** 2).sum() / _MOST_TILES))
+    """Returns n x 4 x 3 quads for squares of (x, y, z, side). Large ones are split to follow the terrain."""
+    widest = max(_SMALLEST_TILE, 2 * np.sqrt((squares[:, 3] ** 2).sum() / _MAX_TILES))
     while terrain and (is_large := squares[:, 3] > widest).any():
         halved = squares[is_large] * [1, 1, 1, 0.5]
         quarters = np.column_stack([_corners(halved, terrain), np.repeat(halved[:, 3], 4)])
@@ -55,27 +57,24 @@ def _tiles(squares: Floats, terrain: Terrain | None) -> Floats:
 
 
 def _corners(squares: Floats, terrain: Terrain | None) -> Floats:
-    middles, ways = (
-        np.repeat(squares[:, :3], 4, axis=0),
-        (squares[:, 3, None, None] * _CORNERS).reshape(-1, 2),
-    )
-    heights = terrain.heights_after(middles, ways) if terrain else middles[:, 2]
-    return np.column_stack([middles[:, :2] + ways, heights])
+    """Returns the four corners of each square, on the terrain if there is one."""
+    centers = np.repeat(squares[:, :3], 4, axis=0)
+    offsets = (squares[:, 3, None, None] * _CORNERS).reshape(-1, 2)
+    heights = terrain.heights_after(centers, offsets) if terrain else centers[:, 2]
+    return np.column_stack([centers[:, :2] + offsets, heights])
 
 
 def _bars(segments: Floats, thickness: float) -> Floats:
-    """Two quads round each segment, like a roof, so that it shows from above and from the side."""
+    """Returns two quads for each segment, like a roof, so that it shows from above and from the side."""
     x, y, _ = (segments[:, 1] - segments[:, 0]).T
-    aside = np.column_stack([-y, x, 0 * x]) * thickness / np.hypot(x, y).clip(1e-9)[:, None]
+    sideways = np.column_stack([-y, x, 0 * x]) * thickness / np.hypot(x, y).clip(1e-9)[:, None]
     ridge = segments + np.array([0, 0, thickness])
-    left, right = segments + aside[:, None], segments - aside[:, None]
+    left, right = segments + sideways[:, None], segments - sideways[:, None]
     return np.concatenate([np.hstack([right, ridge[:, ::-1]]), np.hstack([ridge, left[:, ::-1]])])
 
 
-PLANNING = Progress("Planning routes", 0)
-
-
 def show_survey(scene: bpy.types.Scene, shot: Scene) -> list[Finding]:
-    found = survey(shot)
-    draw_routes(scene, found, terrain_of(shot))
-    return found.findings
+    """Plans a shot's routes and draws them. Returns the problems that were found."""
+    result = survey(shot)
+    draw_routes(scene, result, terrain_of(shot))
+    return result.findings
