@@ -1,4 +1,4 @@
-"""Baking a .blend or a scene file from the command line: `blender -c hanibal bake`, and `hanibal-bake`."""
+"""Bakes a .blend or a scene file from the command line: `blender -c hanibal bake`, and `hanibal-bake`."""
 
 import argparse
 import errno
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Scene
 
 from ..sim_core import HanibalError, save_csv
 from ..sim_core.base import jit
@@ -18,14 +19,16 @@ from ..sim_core.base.files import check_outputs, check_writable, is_same_file, r
 from ..sim_core.scene_file.common.text import SUFFIXES
 from . import api
 from .bake.compiling import numba_warning
+from .blender.stubs import current_scene
 from .outputs.usd.job import require_usd
 
 COMMAND = "hanibal"
 
-_INTERRUPTED = 130
+_INTERRUPTED = 130  # the usual exit code after Ctrl+C
 
 
 def blender_command(arguments: Sequence[str]) -> int:
+    """Runs `blender -c hanibal`, and returns the exit code."""
     parser = argparse.ArgumentParser(prog=f"blender -c {COMMAND}")
     commands = parser.add_subparsers(dest="command", required=True)
     _add_options(commands.add_parser("bake", help="bake the crowd of a shot", allow_abbrev=False))
@@ -33,6 +36,7 @@ def blender_command(arguments: Sequence[str]) -> int:
 
 
 def script_command(arguments: Sequence[str] | None) -> int:
+    """Runs `hanibal-bake`, and returns the exit code."""
     parser = argparse.ArgumentParser(prog="hanibal-bake", allow_abbrev=False)
     _add_options(parser)
     return _run(parser, arguments)
@@ -41,20 +45,26 @@ def script_command(arguments: Sequence[str] | None) -> int:
 def _add_options(parser: argparse.ArgumentParser) -> None:
     parser.description = "Bake the crowd of a shot, and save it as a .blend. No script in the file is run."
     add = parser.add_argument
-    add("shot", type=_path, help="a .blend, or a scene file (.toml or .json)")
-    add("--save-as", type=_path, metavar="FILE", help="save here (default: in place, or beside a scene file)")
+    add("shot", type=_absolute_path, help="a .blend, or a scene file (.toml or .json)")
+    add(
+        "--save-as",
+        type=_absolute_path,
+        metavar="FILE",
+        help="save here (default: in place, or beside a scene file)",
+    )
     add("--scene", metavar="NAME", help="the scene to bake (default: the active one)")
     add("--output", type=str.upper, metavar="KIND", help="such as rigs (default: the scene's setting)")
-    add("--usd", type=_path, metavar="FILE", help="also export the crowd (.usdc, .usda or .usd)")
-    add("--csv", type=_path, metavar="FILE", help="also export the trajectories")
+    add("--usd", type=_absolute_path, metavar="FILE", help="also export the crowd (.usdc, .usda or .usd)")
+    add("--csv", type=_absolute_path, metavar="FILE", help="also export the trajectories")
     add("--discard-edits", action="store_true", help="remove edited agents, instead of setting them aside")
 
 
-def _path(text: str) -> Path:
+def _absolute_path(text: str) -> Path:
     return Path(os.path.abspath(text))
 
 
 def _run(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> int:
+    """Parses the arguments and bakes. Prints warnings and errors, and returns the exit code."""
     try:
         options = parser.parse_args(arguments)
     except SystemExit as stop:  # Blender wants the code returned.
@@ -62,23 +72,23 @@ def _run(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> in
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", UserWarning)
-            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: _print_message(f"warning: {message}")
             _bake(options)
     except HanibalError as error:
-        _say(str(error))
+        _print_message(str(error))
         return 1
     except KeyboardInterrupt:
-        _say("interrupted.")
+        _print_message("interrupted.")
         return _INTERRUPTED
     return 0
 
 
-def _say(text: str) -> None:
+def _print_message(text: str) -> None:
     print(f"hanibal: {text}", file=sys.stderr, flush=True)
 
 
 def _bake(options: argparse.Namespace) -> None:
-    """The .blend is saved last, so that any failure leaves it as it was."""
+    """Opens, bakes, exports and saves a shot. The .blend is saved last, so a failure leaves it as it was."""
     shot, exports = options.shot, [path for path in (options.usd, options.csv) if path]
     if not os.path.isfile(shot):
         raise HanibalError(f"Cannot read {shot}. Name a .blend or a scene file that exists.")
@@ -89,28 +99,25 @@ def _bake(options: argparse.Namespace) -> None:
     check_outputs(shot, exports if is_in_place else [target, *exports])
     if options.usd:
         require_usd(options.usd)
-    (_import if is_scene_file else _open)(shot)
+    (_import_scene_file if is_scene_file else _open_blend)(shot)
     if is_in_place and bpy.data.version[:2] > bpy.app.version[:2]:
         raise HanibalError(
             f"{target} is from a newer Blender, and would lose data. Use that version, or give --save-as."
         )
-    scene = _scene(options.scene)
+    scene = _scene_named(options.scene)
     if not jit.is_installed():
-        _say(f"warning: {numba_warning()}")
-    context: Any = bpy.context
-    with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        _print_message(f"warning: {numba_warning()}")
+    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
         recording = api.bake(output=options.output, discard_edits=options.discard_edits)
         if bpy.app.autoexec_fail:
-            _say(f"warning: scripts are off, so this did not run: {bpy.app.autoexec_fail_message}")
+            _print_message(f"warning: scripts are off, so this did not run: {bpy.app.autoexec_fail_message}")
         if options.usd:
             api.export_usd(options.usd)
     if options.csv:
         save_csv(recording, options.csv)
-    _save(target, is_in_place=is_in_place)
-    print(
-        f"Baked {len(recording.emitter):,} agents on frames {scene.frame_start} to {scene.frame_end}.",
-        flush=True,
-    )
+    _save_blend(target, is_in_place=is_in_place)
+    agents = len(recording.emitter)
+    print(f"Baked {agents:,} agents on frames {scene.frame_start} to {scene.frame_end}.", flush=True)
 
 
 def _new_blend_beside(scene_file: Path) -> Path:
@@ -120,32 +127,31 @@ def _new_blend_beside(scene_file: Path) -> Path:
     return path
 
 
-def _import(scene_file: Path) -> None:
+def _import_scene_file(scene_file: Path) -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     for note in api.import_scene(scene_file):
-        _say(f"warning: {note}")
+        _print_message(f"warning: {note}")
 
 
-def _open(path: Path) -> None:
+def _open_blend(path: Path) -> None:
     try:
         bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
     except RuntimeError as error:
-        raise HanibalError(
-            f"Cannot open {path}: {_reason(error)}. Name a .blend that this Blender reads."
-        ) from None
+        reason = " ".join(str(error).replace("Error: ", "").split()).rstrip(".")
+        raise HanibalError(f"Cannot open {path}: {reason}. Name a .blend that this Blender reads.") from None
 
 
-def _scene(name: str | None) -> Any:
+def _scene_named(name: str | None) -> Scene:
     if name is None:
-        return bpy.context.scene
+        return current_scene()
     scenes = {scene.name: scene for scene in bpy.data.scenes if not scene.library}
     if name not in scenes:
         raise HanibalError(f'The file has no scene "{name}". {suggestion(name, scenes)}')
     return scenes[name]
 
 
-def _save(path: Path, *, is_in_place: bool) -> None:
-    """On a full disk, Blender cuts a compressed file short and reports success: so it is read back."""
+def _save_blend(path: Path, *, is_in_place: bool) -> None:
+    """Saves the .blend and reads it back: on a full disk, Blender cuts it short and reports success."""
     libraries: Any = bpy.data.libraries
     with replacing(path) as stream:
         stream.close()
@@ -156,7 +162,3 @@ def _save(path: Path, *, is_in_place: bool) -> None:
                 pass
         except (RuntimeError, OSError):
             raise OSError(errno.EIO, "not all of it could be saved") from None
-
-
-def _reason(error: RuntimeError) -> str:
-    return " ".join(str(error).replace("Error: ", "").split()).rstrip(".")

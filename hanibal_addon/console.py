@@ -1,4 +1,4 @@
-"""The command `hanibal-bake`. It loads without Blender, to say what is missing."""
+"""The entry point of `hanibal-bake`. It loads without Blender, so that it can say what is missing."""
 
 import importlib
 import sys

@@ -1,12 +1,13 @@
-"""Checks what scripts hand to `api`."""
+"""Checks and converts the arguments that scripts give to `api`. A bad one raises `HanibalError`."""
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
 import numpy as np
+from bpy.types import ID, Action, Collection, NodeTree, Object, Scene
 from mathutils import Color, Matrix, Vector
 
 from ...sim_core.base import limits
@@ -17,34 +18,33 @@ from ...sim_core.scene_file.brains.brain_lookup import presets
 from ...sim_core.scene_file.common.table import Table, same_spelling
 from ..blender.bake_mark import guide_kind, is_baked
 from ..blender.pending_data import is_removed
+from ..blender.stubs import current_scene, not_none
 from ..blender.units import metres_per_unit
 from ..brain_editor.write import write_trees
 from ..properties.access import check_format, is_brain, public_name, role_of, with_role
 
+Data = TypeVar("Data", bound=ID)
+Owner = TypeVar("Owner", bound=Object | Scene | NodeTree)
 Point = Sequence[float]
-Targets = bpy.types.Object | Sequence[bpy.types.Object]
+Targets = Object | Sequence[Object]
 
-_APPEND = "Append it instead, or change it in its own file."
-
-
-def current_scene() -> Any:
-    return bpy.context.scene
+_APPEND_REMEDY = "Append it instead, or change it in its own file."
 
 
-def own_scene() -> Any:
-    """The current one, to be changed."""
+def own_scene() -> Scene:
+    """Returns the current scene, in order to change it. Raises if it is linked."""
     return changeable(current_scene(), "Make it local, or link its collections into a scene of this file.")
 
 
-def changeable(data: Any, remedy: str = _APPEND) -> Any:
-    """Refuses what is linked."""
+def changeable(data: Owner, remedy: str = _APPEND_REMEDY) -> Owner:
+    """Returns the data. Raises if it is linked, and warns if it is a library override."""
     if not data.is_editable:
         raise HanibalError(f'"{data.name}" is linked, so Hanibal cannot change it here. {remedy}')
     return changed_for_now(data, remedy)
 
 
-def changed_for_now(data: Any, remedy: str = _APPEND) -> Any:
-    """Blender lets a script change an override or linked data, and then does not save that."""
+def changed_for_now(data: Owner, remedy: str = _APPEND_REMEDY) -> Owner:
+    """Returns the data. Warns if it is linked or an override, as Blender does not save a script's changes."""
     check_format(data)
     if not _is_local(data):
         kind = "a library override" if data.override_library else "linked"
@@ -52,25 +52,28 @@ def changed_for_now(data: Any, remedy: str = _APPEND) -> Any:
     return data
 
 
-def _is_local(data: Any) -> bool:
+def _is_local(data: ID) -> bool:
     return data.is_editable and not data.override_library
 
 
-def active_collection() -> Any:
-    """Where a new object goes."""
-    scene, active = own_scene(), bpy.context.collection
-    return (
-        active if _is_local(active) and not is_baked(active) and not guide_kind(active) else scene.collection
-    )
+def active_collection() -> Collection:
+    """Returns the collection for a new object: the active one if it is the artist's, or else the scene's."""
+    scene, active = own_scene(), not_none(bpy.context.collection)
+    is_usable = _is_local(active) and not is_baked(active) and not guide_kind(active)
+    return active if is_usable else scene.collection
 
 
 def absolute(path: PathLike) -> str:
+    """Resolves a path that starts with
+
+    against the open .blend.
+    """
     return bpy.path.abspath(str(path))
 
 
 def plain(value: Any) -> Any:
-    """Lets objects stand for their names, and Blender's vectors and matrices for lists."""
-    if isinstance(value, bpy.types.Object):
+    """Converts objects to their names, and Blender's vectors and matrices to lists, at any depth."""
+    if isinstance(value, Object):
         return public_name(alive(value))
     if isinstance(value, Mapping):
         return {key: plain(part) for key, part in value.items()}
@@ -79,46 +82,48 @@ def plain(value: Any) -> Any:
     return np.array(value).tolist() if isinstance(value, Vector | Matrix | Color | np.ndarray) else value
 
 
-def named(kind: str, name: object, /, **values: Any) -> Table:
-    """The arguments for a new object of this name."""
+def named(kind: str, name: object, /, **values: object) -> Table:
+    """Returns a call's arguments as a table whose errors name the thing, as in 'zone "Gate"'."""
     return in_units(values, f'{kind} "{Table({"name": name}, kind).text("name")}"')
 
 
-def in_units(values: Mapping[str, Any], where: str) -> Table:
-    """Its positions are in Blender's units."""
+def in_units(values: Mapping[str, object], where: str) -> Table:
+    """Returns arguments as a table whose limit on positions is in Blender's units."""
     return Table(plain(values), where, limits.METRES / min(metres_per_unit(current_scene()), 1))
 
 
-def weighted(given: Any, purpose: str) -> dict[Any, float]:
-    """Of one thing, a list of them, or a mapping to their weights."""
-    if not isinstance(given, Mapping):
-        return dict.fromkeys(given if isinstance(given, list | tuple) else [given], 1.0)
+def weighted(value: object, purpose: str) -> dict[Any, float]:
+    """Returns each item's weight, given one item, a list of them, or a mapping to their weights."""
+    if not isinstance(value, Mapping):
+        return dict.fromkeys(value if isinstance(value, list | tuple) else [value], 1.0)
     return {
-        key: Table({"weight": weight}, purpose).number("weight", least=0) for key, weight in given.items()
+        key: Table({"weight": weight}, purpose).number("weight", least=0) for key, weight in value.items()
     }
 
 
-def one_or_more(given: Any) -> list[Any]:
-    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+def one_or_more(value: object) -> list[Any]:
+    """Returns a list, given None, one item, or a list or tuple of them."""
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
 
 
-def targets_in(given: Any, purpose: str) -> list[Any]:
-    return [with_a_role(an_object(each, purpose), "a target", "TARGET") for each in one_or_more(given)]
+def targets_in(value: object, purpose: str) -> list[Object]:
+    return [with_a_role(an_object(obj, purpose), "a target", "TARGET") for obj in one_or_more(value)]
 
 
-def alive(data: Any) -> Any:
+def alive(data: Data) -> Data:
     if is_removed(data):
         raise HanibalError("This has been removed from the file, as agents are by a bake. Look it up again.")
     return data
 
 
-def an_object(value: object, purpose: str) -> Any:
-    if not isinstance(value, bpy.types.Object):
+def an_object(value: object, purpose: str) -> Object:
+    """Returns the value if it is an object. `purpose`, such as "a goal", goes into the error if not."""
+    if not isinstance(value, Object):
         raise HanibalError(f"{value!r} cannot be {purpose}. Give a Blender object.")
     return alive(value)
 
 
-def unbaked_object(value: object, purpose: str) -> Any:
+def unbaked_object(value: object, purpose: str) -> Object:
     obj = an_object(value, purpose)
     if is_baked(obj):
         raise HanibalError(
@@ -127,12 +132,12 @@ def unbaked_object(value: object, purpose: str) -> Any:
     return obj
 
 
-def own_object(value: object, purpose: str) -> Any:
+def own_object(value: object, purpose: str) -> Object:
     return changeable(unbaked_object(value, purpose))
 
 
-def piece_of_set(value: object, purpose: str) -> Any:
-    """To be made ground, an area, an obstacle or a hero, whose settings an override can hold too."""
+def piece_of_set(value: object, purpose: str) -> Object:
+    """Returns an object that can be made ground, an area, an obstacle or a hero. An override can be too."""
     obj = unbaked_object(value, purpose)
     if obj.override_library and obj.is_editable and not obj.override_library.is_system_override:
         check_format(obj)
@@ -140,7 +145,7 @@ def piece_of_set(value: object, purpose: str) -> Any:
     return changeable(obj, f"To make it {purpose}, append it, or make an editable library override of it.")
 
 
-def with_a_role(value: object, purpose: str, *roles: str) -> Any:
+def with_a_role(value: object, purpose: str, *roles: str) -> Object:
     obj = an_object(value, purpose)
     check_format(obj)
     if role_of(obj) not in roles:
@@ -148,13 +153,16 @@ def with_a_role(value: object, purpose: str, *roles: str) -> Any:
     return obj
 
 
-def by_name(*roles: str) -> dict[str, Any]:
-    """The scene's objects with these roles."""
+def by_name(*roles: str) -> dict[str, Object]:
+    """Returns the scene's objects that have these roles, by the names that the core knows them by."""
     return {same_spelling(public_name(obj)): obj for obj in with_role(current_scene(), *roles)}
 
 
-def brain_given(brain: object, where: str) -> Callable[[], tuple[Any, str]]:
-    """Checks a preset's name, a brain file or a tree. Calling the result gives (tree, preset)."""
+def brain_given(brain: object, where: str) -> Callable[[], tuple[NodeTree | None, str]]:
+    """Checks a preset's name, a brain file or a tree, and changes nothing.
+
+    Returns a function that adds any trees that are needed, and returns (tree, preset).
+    """
     if isinstance(brain, Path) or (isinstance(brain, str) and brain.lower().endswith((".toml", ".json"))):
         brains = load_brains(absolute(brain))
         return lambda: (write_trees(brains)[brains[0].name], "")
@@ -165,14 +173,14 @@ def brain_given(brain: object, where: str) -> Callable[[], tuple[Any, str]]:
     return lambda: (tree, "")
 
 
-def an_action(value: object) -> Any:
-    if not isinstance(value, bpy.types.Action):
+def an_action(value: object) -> Action:
+    if not isinstance(value, Action):
         raise HanibalError(f"{value!r} cannot be a clip. Give an action, from bpy.data.actions.")
     return alive(value)
 
 
-def a_brain(value: object) -> Any:
-    if not (isinstance(value, bpy.types.NodeTree) and is_brain(alive(value))):
+def a_brain(value: object) -> NodeTree:
+    if not (isinstance(value, NodeTree) and is_brain(alive(value))):
         raise HanibalError(f"{value!r} cannot be a brain. Give a brain's node tree.")
     check_format(value)
     return value

@@ -3,42 +3,47 @@
 import warnings
 from collections.abc import Generator
 
-import bpy
+from bpy.types import Object
 
 from ...sim_core import Recording
 from ...sim_core.base.errors import Finding, PlaceError
 from ...sim_core.base.stepwise import finished
 from ..bake.job import bake_steps, clear_bake, preview_steps, warnings_in
 from ..blender.progress import Progress
+from ..blender.stubs import current_scene
 from ..outputs.baked_agents import agents_in
-from .arguments import current_scene, own_scene
+from .arguments import own_scene
 from .output import checked_output
 
 
 def bake(output: str | None = None, *, discard_edits: bool = False) -> Recording:
     """Simulates the frame range, blocking, and replaces the last bake. Edited agents are set aside."""
     steps = bake_steps(
-        own_scene(), _warn, is_interactive=False, output=checked_output(output), discard_edits=discard_edits
+        own_scene(),
+        _warn_of_findings,
+        is_interactive=False,
+        output=checked_output(output),
+        discard_edits=discard_edits,
     )
-    return _with_notes(finished(steps))
+    return _with_warnings(finished(steps))
 
 
 def preview() -> Recording:
     """Simulates, and shows stand-ins with their paths until `end_preview` or the next bake."""
-    return _with_notes(finished(preview_steps(own_scene(), _warn, is_interactive=False)))
+    return _with_warnings(finished(preview_steps(own_scene(), _warn_of_findings, is_interactive=False)))
 
 
 def bake_in_steps(
     *, anyway: bool = False, is_interactive: bool = True, discard_edits: bool = False
 ) -> Generator[Progress, None, Recording]:
-    """`bake` for the sidebar, which advances it from a timer, and stops at any finding. Not public."""
-    on_findings = _go_on if anyway else _stop
+    """Returns `bake` as steps for the sidebar's timer. It stops at a finding unless `anyway`. Not public."""
+    on_findings = _ignore_findings if anyway else _raise_findings
     return bake_steps(own_scene(), on_findings, is_interactive=is_interactive, discard_edits=discard_edits)
 
 
 def preview_in_steps(*, is_interactive: bool) -> Generator[Progress, None, Recording]:
-    """Not public. It goes on despite findings: a preview is how to see what they come to."""
-    return preview_steps(own_scene(), _go_on, is_interactive=is_interactive)
+    """Returns `preview` as steps. It ignores findings, as a preview shows their effect. Not public."""
+    return preview_steps(own_scene(), _ignore_findings, is_interactive=is_interactive)
 
 
 def clear(*, discard_edits: bool = False) -> None:
@@ -47,27 +52,28 @@ def clear(*, discard_edits: bool = False) -> None:
         warnings.warn(warning, stacklevel=2)
 
 
-def agents() -> list[bpy.types.Object]:
-    """Each rigged agent's top object, in agent order."""
+def agents() -> list[Object]:
+    """Returns each rigged agent's root object, in agent order."""
     return agents_in(current_scene())
 
 
-def _with_notes(result: Recording) -> Recording:
+def _with_warnings(result: Recording) -> Recording:
+    """Issues the warnings of the last bake or preview, and returns `result`."""
     for note in warnings_in(current_scene()):
         warnings.warn(note, stacklevel=3)
     return result
 
 
-def _go_on(findings: list[Finding]) -> None:
+def _ignore_findings(findings: list[Finding]) -> None:
     pass
 
 
-def _stop(findings: list[Finding]) -> None:
+def _raise_findings(findings: list[Finding]) -> None:
     if findings:
         raise PlaceError(findings[0]._replace(message=" ".join(map(str, findings))))
 
 
-def _warn(findings: list[Finding]) -> None:
+def _warn_of_findings(findings: list[Finding]) -> None:
     for finding in findings:
-        # Past the bake's two generators, `finished` and `bake`, to the script's own line.
+        # The level skips the bake's two generators, `finished` and `bake`, to reach the script's line.
         warnings.warn(finding.message, stacklevel=6)

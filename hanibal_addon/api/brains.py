@@ -1,6 +1,6 @@
 """The part of `api` that adds, exchanges and checks brains."""
 
-import bpy
+from bpy.types import NodeTree
 
 from ...sim_core.base.errors import Problem
 from ...sim_core.base.files import PathLike
@@ -8,15 +8,16 @@ from ...sim_core.brains.brain_files import load_brains, load_preset, save_brain
 from ...sim_core.scene.decision_models import BRAIN_KINDS, STATES
 from ...sim_core.scene_file.brains.brain_lookup import presets
 from ...sim_core.scene_file.common.table import Table
+from ..blender.stubs import current_scene
 from ..brain_editor.read import BrainReader
 from ..brain_editor.write import new_tree, write_trees
 from ..exchange.read.brain_check import check_scene
 from ..properties.former_names import store_names
-from .arguments import a_brain, absolute, current_scene
+from .arguments import a_brain, absolute
 
 
-def add_brain(preset: str | None = None, *, kind: str | None = None) -> bpy.types.NodeTree:
-    """A new brain to edit: a copy of a preset, or a small one of the kind "states", "goals" or "fuzzy"."""
+def add_brain(preset: str | None = None, *, kind: str | None = None) -> NodeTree:
+    """Adds a brain to edit: a copy of a preset, or a small one of the kind "states", "goals" or "fuzzy"."""
     if preset is None:
         return new_tree(Table({"kind": kind}).choice("kind", BRAIN_KINDS, STATES))
     Table({"kind": kind}).refuse("a preset has its own kind", "kind")
@@ -28,13 +29,13 @@ def add_brain(preset: str | None = None, *, kind: str | None = None) -> bpy.type
     return tree
 
 
-def import_brain(path: PathLike) -> bpy.types.NodeTree:
+def import_brain(path: PathLike) -> NodeTree:
     """Adds a brain file's brain, and those that it calls. Faults in their code show in the editor."""
     brains = load_brains(absolute(path))
     return write_trees(brains)[brains[0].name]
 
 
-def export_brain(brain: bpy.types.NodeTree, path: PathLike) -> None:
+def export_brain(brain: NodeTree, path: PathLike) -> None:
     """Writes a brain, with those that it calls: TOML or JSON, as the name says."""
     reader = BrainReader()
     name = reader.add(a_brain(brain))
@@ -43,5 +44,5 @@ def export_brain(brain: bpy.types.NodeTree, path: PathLike) -> None:
 
 
 def check_brains() -> list[Problem]:
-    """What the editor shows: all that is wrong or doubtful in the file's brains, the errors first."""
+    """Returns all that is wrong or doubtful in the file's brains, errors first, as the editor shows it."""
     return check_scene(current_scene())

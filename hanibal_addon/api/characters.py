@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import bpy
+from bpy.types import Action, Object, Scene
 
 from ...sim_core.animation.analysis.anatomy import Leg
 from ...sim_core.base.errors import HanibalError, suggestion
 from ...sim_core.scene_file.characters import read_variety
 from ...sim_core.scene_file.common.table import Table
+from ..blender.stubs import current_scene, not_none
 from ..blender.units import frames_per_second, metres_per_unit
 from ..characters.body_size import size_notes
 from ..characters.clips import clip_named
@@ -17,12 +19,12 @@ from ..characters.posing.curve_mapping import donor_of
 from ..characters.setup import check_settings, measure_clip, row_for, take_in
 from ..properties.access import role_of, settings_of
 from ..properties.backup import restored_on_error
+from ..properties.character import HanibalCharacter
 from ..properties.sources import parts_of, root_for, source_of
 from .arguments import (
     an_action,
     an_object,
     changeable,
-    current_scene,
     named,
     own_scene,
     plain,
@@ -35,16 +37,18 @@ _ROLES = {"idle": "IDLE", "walk": "WALK", "run": "RUN", "flap": "FLAP", "glide":
 _PLAYS = {"loop": "LOOP", "ping-pong": "PING_PONG", "once": "ONCE", "auto": "AUTO"}
 _MOTIONS = {"in place": "TIME", "gait": "DISTANCE", "moves agent": "ROOT", "auto": "AUTO"}
 
+Actions = Action | Sequence[Action] | Mapping[Action, float]  # one, several, or each with its weight
+
 
 def add_character(
-    armature_or_root: bpy.types.Object,
+    armature_or_root: Object,
     height: float | None = None,
     *,
-    idle: Any = None,
-    walk: Any = None,
-    run: Any = None,
-    flap: Any = None,
-    glide: Any = None,
+    idle: Actions | None = None,
+    walk: Actions | None = None,
+    run: Actions | None = None,
+    flap: Actions | None = None,
+    glide: Actions | None = None,
     state_clips: Mapping[str, Any] | None = None,
     lock_feet: bool | None = None,
     legs: Sequence[Sequence[str]] | None = None,
@@ -54,42 +58,40 @@ def add_character(
     tempo: float | Mapping[str, float] | None = None,
     parts: Mapping[str, Any] | None = None,
     colours: Mapping[str, Sequence[Sequence[float]]] | None = None,
-) -> bpy.types.Object:
+) -> Object:
     """Makes an object and its children a character, finding whatever is not given, and measures it.
 
     Its agents are `height` metres tall, and with 0 as tall as it is. Left out, that is 0 unless no creature
     could be of its size. Called again, it changes what is given.
     """
     scene, root = own_scene(), root_for(unbaked_object(armature_or_root, "a character"))
-    given = named(
-        "character",
-        root.name,
-        height=height,
-        lock_feet=lock_feet,
-        head=head,
-        upper_body=upper_body,
-        size=size,
-        tempo=tempo,
+    bones = {"head": head, "upper_body": upper_body}
+    arguments = named(
+        "character", root.name, height=height, lock_feet=lock_feet, **bones, size=size, tempo=tempo
     )
     chosen = {
-        "height": None if height is None else _height_in(given) / metres_per_unit(scene),
-        "use_foot_lock": given.flag("lock_feet") if "lock_feet" in given else None,
-        **{own: given.text(key) for own, key in (("head", "head"), ("upper", "upper_body")) if key in given},
-        **{key: read_variety(given, key) for key in ("size", "tempo") if key in given},
+        "height": None if height is None else _read_height(arguments) / metres_per_unit(scene),
+        "use_foot_lock": arguments.flag("lock_feet") if "lock_feet" in arguments else None,
+        **{
+            stored_as: arguments.text(key)
+            for stored_as, key in (("head", "head"), ("upper", "upper_body"))
+            if key in arguments
+        },
+        **{key: read_variety(arguments, key) for key in ("size", "tempo") if key in arguments},
     }
     roles = {
-        key: {an_action(action): weight for action, weight in weighted(clips, given.where).items()}
+        key: {an_action(action): weight for action, weight in weighted(clips, arguments.where).items()}
         for key, clips in (("IDLE", idle), ("WALK", walk), ("RUN", run), ("FLAP", flap), ("GLIDE", glide))
         if clips is not None
     }
-    character = _holder_for(root, scene)
+    character = _settings_holder(root, scene)
     role = role_of(character)
     try:
         with restored_on_error(settings := settings_of(character).character):
-            _set_legs(settings, legs, given)
-            _set_variety(settings, parts or {}, colours or {}, given)
+            _set_legs(settings, legs, arguments)
+            _set_parts_and_colours(settings, parts or {}, colours or {}, arguments)
             take_in(character, scene, roles, **chosen)
-            _set_state_clips(character, state_clips or {}, given)
+            _set_state_clips(character, state_clips or {}, arguments)
             if parts or colours or state_clips:
                 check_settings(character, scene)
     except HanibalError:
@@ -101,8 +103,8 @@ def add_character(
 
 
 def set_clip(
-    character: bpy.types.Object,
-    action: bpy.types.Action,
+    character: Object,
+    action: Action,
     name: str | None = None,
     *,
     role: str | None = None,
@@ -116,42 +118,36 @@ def set_clip(
     contacts: Sequence[str] | None = None,
 ) -> None:
     """Changes the settings that are given of an action's clip. With a new `name`, it adds another clip."""
-    scene, settings, action = current_scene(), _settings_of(character), an_action(action)
-    given = named(
-        "clip",
-        name or action.name,
-        role=role,
-        weight=weight,
-        play=play,
-        motion=motion,
-        frames=frames,
-        fps=fps,
-        speed=speed,
-        turn=turn,
-        contacts=contacts,
+    scene, settings, action = current_scene(), _editable_settings(character), an_action(action)
+    menus = {"role": role, "play": play, "motion": motion}
+    amounts = {"weight": weight, "fps": fps, "speed": speed}
+    arguments = named(
+        "clip", name or action.name, **menus, **amounts, frames=frames, turn=turn, contacts=contacts
     )
     with restored_on_error(settings):
         row = (
             (settings.clips.get(name) or settings.clips.add()) if name else row_for(character, scene, action)
         )
         if row.action != action:
-            original = next((each for each in settings.clips if each.action == action), None)
-            row.name, row.action = name, action
+            original = next((clip for clip in settings.clips if clip.action == action), None)
+            row.name, row.action = not_none(name), action
             row.donor = donor_of(action, parts_of(character))
             row.fps = original.fps if original else frames_per_second(scene)
         for key, choices in (("role", _ROLES), ("play", _PLAYS), ("motion", _MOTIONS)):
-            if choice := given.reference(key, choices, key):
+            if choice := arguments.reference(key, choices, key):
                 setattr(row, key, choices[choice])
-        for key in ("weight", "fps", "speed"):
-            setattr(row, key, given.number(key, getattr(row, key), least=0))
-        row.turn = math.radians(given.number("turn", math.degrees(row.turn)))
-        if "frames" in given:
-            if len(ends := given.numbers("frames")) != 2:
-                given.fail('"frames" is the first and the last, such as (10, 42).')
+        for key in amounts:
+            setattr(row, key, arguments.number(key, getattr(row, key), least=0))
+        row.turn = math.radians(arguments.number("turn", math.degrees(row.turn)))
+        if "frames" in arguments:
+            if len(ends := arguments.numbers("frames")) != 2:
+                arguments.fail('"frames" is the first and the last, such as (10, 42).')
             row.use_range, (row.first, row.last) = True, ends
-        if "contacts" in given:
-            if len(typed := given.texts("contacts", like='"0-12"', keep_repeats=True)) != len(settings.legs):
-                given.fail(f'give "contacts" for each of its {len(settings.legs)} legs.')
+        if "contacts" in arguments:
+            if len(typed := arguments.texts("contacts", like='"0-12"', keep_repeats=True)) != len(
+                settings.legs
+            ):
+                arguments.fail(f'give "contacts" for each of its {len(settings.legs)} legs.')
             row.contacts.clear()
             for leg, text in zip(settings.legs, typed, strict=True):
                 contact = row.contacts.add()
@@ -160,7 +156,7 @@ def set_clip(
 
 
 def add_look(
-    character: bpy.types.Object,
+    character: Object,
     name: str,
     between: Sequence[float] = (0, 1),
     *,
@@ -170,27 +166,23 @@ def add_look(
     colours: Sequence[Sequence[float]] | None = None,
 ) -> None:
     """Lets an agent property, `between` two values, drive a `scale`, a `shape_key` or an `attribute`."""
-    settings = _settings_of(character)
-    given = named(
+    settings = _editable_settings(character)
+    arguments = named(
         "look", name, between=between, scale=scale, shape_key=shape_key, attribute=attribute, colours=colours
     )
-    target = given.one_of("scale", "shape_key", "attribute")
-    ends = (
-        given.points("colours")
-        if target == "attribute"
-        else given.numbers("scale")
-        if scale is not None
-        else (0, 1)
-    )
-    if len(ends) != 2 or len(given.numbers("between")) != 2:
-        given.fail("give two values of the property, and what each of them gives.")
+    target = arguments.one_of("scale", "shape_key", "attribute")
+    ends: Any = (0, 1)
+    if target == "attribute":
+        ends = arguments.points("colours")
+    elif scale is not None:
+        ends = arguments.numbers("scale")
+    if len(ends) != 2 or len(arguments.numbers("between")) != 2:
+        arguments.fail("give two values of the property, and what each of them gives.")
     with restored_on_error(settings):
         row = settings.looks.add()
-        row.name, (row.low, row.high) = name, given.numbers("between")
-        row.target, row.target_name = (
-            {"attribute": "COLOUR"}.get(target, target.upper()),
-            "" if scale is not None else given.text(target),
-        )
+        row.name, (row.low, row.high) = name, arguments.numbers("between")
+        row.target_name = "" if scale is not None else arguments.text(target)
+        row.target = "COLOUR" if target == "attribute" else target.upper()
         if target == "attribute":
             row.colour_at_low, row.colour_at_high = ends
         else:
@@ -198,17 +190,18 @@ def add_look(
         check_settings(character, current_scene())
 
 
-def character_notes(character: bpy.types.Object) -> list[str]:
-    """What was guessed or could not be found when it was last measured, each with what to choose by hand."""
+def character_notes(character: Object) -> list[str]:
+    """Returns what was guessed or not found when a character was last measured, and what to set by hand."""
     settings = settings_of(with_a_role(character, "a character", "CHARACTER")).character
     return [*size_notes(settings, current_scene()), *settings.notes.splitlines()]
 
 
-def _height_in(given: Table) -> float:
-    return given.number("height", least=0) and given.number("height", least=0.001, most=1000)
+def _read_height(arguments: Table) -> float:
+    """Returns the height in metres. It must be 0, for as modelled, or from 0.001 to 1000."""
+    return arguments.number("height", least=0) and arguments.number("height", least=0.001, most=1000)
 
 
-def _settings_of(character: object) -> Any:
+def _editable_settings(character: object) -> HanibalCharacter:
     obj = an_object(character, "a character")
     if role_of(obj) != "CHARACTER" or not obj.is_editable:
         raise HanibalError(
@@ -217,7 +210,8 @@ def _settings_of(character: object) -> Any:
     return settings_of(changeable(obj)).character
 
 
-def _holder_for(root: Any, scene: Any) -> Any:
+def _settings_holder(root: Object, scene: Scene) -> Object:
+    """Returns the object to hold a character's settings: its root, or a local empty if that is linked."""
     if root.is_editable and not root.override_library:
         return root
     holder = next((obj for obj in scene.objects if obj != root and source_of(obj) == root), None)
@@ -229,38 +223,49 @@ def _holder_for(root: Any, scene: Any) -> Any:
     return holder
 
 
-def _set_legs(settings: Any, legs: Sequence[Sequence[str]] | None, given: Table) -> None:
+def _set_legs(settings: HanibalCharacter, legs: Sequence[Sequence[str]] | None, arguments: Table) -> None:
     if legs is not None:
         settings.legs.clear()
     for leg in legs or ():
-        bones = Table({"legs": plain(leg)}, given.where).texts("legs", like='"thigh.L"', keep_repeats=True)
+        bones = Table({"legs": plain(leg)}, arguments.where).texts(
+            "legs", like='"thigh.L"', keep_repeats=True
+        )
         if not 2 <= len(bones) <= len(Leg._fields):
-            given.fail("a leg is the names of its hip, knee, ankle and toe. The last two may be left out.")
+            arguments.fail(
+                "a leg is the names of its hip, knee, ankle and toe. The last two may be left out."
+            )
         row = settings.legs.add()
         for field, bone in zip(Leg._fields, bones, strict=False):
             setattr(row, field, bone)
 
 
-def _set_variety(settings: Any, parts: Mapping[str, Any], colours: Mapping[str, Any], given: Table) -> None:
+def _set_parts_and_colours(
+    settings: HanibalCharacter, parts: Mapping[str, object], colours: Mapping[str, object], arguments: Table
+) -> None:
     for group, options in parts.items():
-        for part, weight in _replacing(settings.parts, group, weighted(options, given.where)).items():
+        weights = weighted(options, arguments.where)
+        _remove_rows_named(settings.parts, group)
+        for part, weight in weights.items():
             row = settings.parts.add()
             row.name, row.part, row.weight = group, part and an_object(part, "a part"), weight
-    for attribute in (palettes := Table(plain(colours), given.where)):
-        swatches = _replacing(settings.palettes, attribute, palettes.points(attribute))
-        row = settings.palettes.add()
-        row.name = attribute
+    for attribute in (palettes := Table(plain(colours), arguments.where)):
+        swatches = palettes.points(attribute)
+        _remove_rows_named(settings.palettes, attribute)
+        palette = settings.palettes.add()
+        palette.name = attribute
         for colour in swatches:
-            row.colours.add().colour = colour
+            palette.colours.add().colour = colour
 
 
-def _set_state_clips(character: Any, table: Mapping[str, Any], given: Table) -> None:
+def _set_state_clips(character: Object, table: Mapping[str, object], arguments: Table) -> None:
     settings = settings_of(character).character
     for state, options in table.items():
-        for option, weight in _replacing(settings.state_clips, state, weighted(options, given.where)).items():
+        weights = weighted(options, arguments.where)
+        _remove_rows_named(settings.state_clips, state)
+        for option, weight in weights.items():
             row = settings.state_clips.add()
             row.name, row.weight = state, weight
-            if isinstance(option, bpy.types.Object):
+            if isinstance(option, Object):
                 row.shows = unbaked_object(option, "shown in a state")
             elif not isinstance(option, str):
                 row.clip = row_for(character, current_scene(), an_action(option)).name
@@ -268,12 +273,10 @@ def _set_state_clips(character: Any, table: Mapping[str, Any], given: Table) -> 
                 row.clip = option
             else:
                 hint = suggestion(option, settings.clips.keys(), most=None)
-                given.fail(f'it has no clip "{option}". {hint}')
+                arguments.fail(f'it has no clip "{option}". {hint}')
 
 
-def _replacing(rows: Any, name: object, value: Any) -> Any:
-    """Removes the rows of that name, and gives the value back."""
+def _remove_rows_named(rows: Any, name: object) -> None:
     text = Table({"name": name}).text("name")
     while text in rows:
         rows.remove(rows.find(text))
-    return value

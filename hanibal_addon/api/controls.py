@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import Object
 
 from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.files import PathLike
@@ -14,17 +14,18 @@ from ...sim_core.scene_file.common.image_files import check_image_file
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.controls import read_control
 from ..blender.object_validity import held
+from ..blender.stubs import current_scene
 from ..blender.units import metres_per_unit
 from ..exchange.read.brain_check import update_sliders
 from ..exchange.read.controls import PLACEHOLDERS
 from ..exchange.write.controls import new_placed, write_entity
 from ..properties.access import role_of, settings_of
-from .arguments import Point, absolute, active_collection, alive, an_object, current_scene, named, own_object
+from .arguments import Point, absolute, active_collection, alive, named, own_object
 from .setting_keywords import takes_settings
 
 Image = bpy.types.Image | PathLike
 Size = float | Sequence[float]
-Line = bpy.types.Object | Sequence[Point]
+Line = Object | Sequence[Point]
 
 
 @takes_settings(ParameterMap)
@@ -37,9 +38,9 @@ def add_map(
     high: float = 1.0,
     name: str = "Map",
     **settings: SettingValue,
-) -> bpy.types.Object:
-    """A parameter map, whose black stands for `low` and white for `high`."""
-    return _add("map", name, image, position=location, scale=size, low=low, high=high, **settings)
+) -> Object:
+    """Adds a parameter map, whose black stands for `low` and white for `high`."""
+    return _add_control("map", name, image, position=location, scale=size, low=low, high=high, **settings)
 
 
 @takes_settings(SampleMap)
@@ -51,10 +52,10 @@ def add_sample_map(
     spacing: float | None = None,
     name: str = "Sample Map",
     **settings: SettingValue,
-) -> bpy.types.Object:
-    """`count` points where the image is bright."""
+) -> Object:
+    """Adds a sample map, which has `count` points where the image is bright."""
     spacing = SampleMap.spacing / metres_per_unit(current_scene()) if spacing is None else spacing
-    return _add("sample_map", name, image, position=location, scale=size, spacing=spacing, **settings)
+    return _add_control("sample_map", name, image, position=location, scale=size, spacing=spacing, **settings)
 
 
 @takes_settings(VectorField)
@@ -68,13 +69,13 @@ def add_field(
     heeded_by: Sequence[str] = (),
     name: str = "Field",
     **settings: SettingValue,
-) -> bpy.types.Object:
-    """A vector field whose arrows follow the strokes: curves, Grease Pencil drawings or lists of points."""
-    listed = strokes if isinstance(strokes, list | tuple) else [strokes]
-    objects = [alive(each) for each in listed if isinstance(each, bpy.types.Object)]
-    lines = [each for each in listed if not isinstance(each, bpy.types.Object)]
-    figures = {"resolution": resolution, "strength": strength, "heeded_by": heeded_by, **settings}
-    field = _add("field", name, None, position=location, scale=size, strokes=lines, **figures)
+) -> Object:
+    """Adds a vector field that follows the strokes: curves, Grease Pencil drawings or lists of points."""
+    all_strokes = strokes if isinstance(strokes, list | tuple) else [strokes]
+    objects = [alive(stroke) for stroke in all_strokes if isinstance(stroke, Object)]
+    lines = [stroke for stroke in all_strokes if not isinstance(stroke, Object)]
+    values = {"resolution": resolution, "strength": strength, "heeded_by": heeded_by, **settings}
+    field = _add_control("field", name, None, position=location, scale=size, strokes=lines, **values)
     for obj in objects:
         settings_of(field).control.strokes.add().object = held(obj)
     return field
@@ -82,11 +83,10 @@ def add_field(
 
 def add_steered(
     follow: Line | None = None, location: Point = (0, 0, 0), *, speed: float = 1.4, name: str = "Steered"
-) -> bpy.types.Object:
-    """It follows an animated object, runs along a curve or points at `speed`, or has its own animation."""
-    is_object = isinstance(follow, bpy.types.Object)
-    leader = an_object(follow, "followed") if is_object else None
-    obj = _add("steered", name, None, position=location, speed=speed, curve=None if is_object else follow)
+) -> Object:
+    """Adds an entity that follows an object, runs along a curve or points at `speed`, or has its own keys."""
+    leader, curve = (alive(follow), None) if isinstance(follow, Object) else (None, follow)
+    obj = _add_control("steered", name, None, position=location, speed=speed, curve=curve)
     settings_of(obj).control.follow = held(leader)
     return obj
 
@@ -104,10 +104,13 @@ def add_zone(
     heeded_by: Sequence[str] = (),
     name: str = "Zone",
     **settings: SettingValue,
-) -> bpy.types.Object:
-    """`effect` is "trigger", "attract", "repel", "keep_out" or "remove". Agents run `enter` and `leave`."""
-    figures = {"effect": effect, "strength": strength, "reach": reach, "heeded_by": heeded_by, **settings}
-    return _add("zone", name, None, position=location, scale=size, enter=enter, leave=leave, **figures)
+) -> Object:
+    """Adds a zone, whose `effect` is "trigger", "attract", "repel", "keep_out" or "remove".
+
+    Agents run the code in `enter` and `leave` as they cross its edge.
+    """
+    values = {"effect": effect, "strength": strength, "reach": reach, "heeded_by": heeded_by, **settings}
+    return _add_control("zone", name, None, position=location, scale=size, enter=enter, leave=leave, **values)
 
 
 def add_guide(
@@ -118,16 +121,16 @@ def add_guide(
     strength: float = 1.0,
     heeded_by: Sequence[str] = (),
     name: str = "Guide",
-) -> bpy.types.Object:
-    """Walkers near a curve object, or a line through points, follow it within its `width`."""
-    figures = {"width": width, "reach": reach, "strength": strength, "heeded_by": heeded_by}
-    if not isinstance(curve, bpy.types.Object):
-        return _add("guide", name, None, curve=curve, **figures)
+) -> Object:
+    """Adds a guide, a curve object or a line through points. Walkers near it follow it within its `width`."""
+    values = {"width": width, "reach": reach, "strength": strength, "heeded_by": heeded_by}
+    if not isinstance(curve, Object):
+        return _add_control("guide", name, None, curve=curve, **values)
     obj = own_object(curve, "a guide")
-    given = named("guide", obj.name, **figures, **PLACEHOLDERS["GUIDE"])
+    arguments = named("guide", obj.name, **values, **PLACEHOLDERS["GUIDE"])
     if role_of(obj) not in ("NONE", "GUIDE"):
-        given.fail("it has a role already. Give a linked duplicate of it.")
-    control = read_control("guide", obj.name, given, Path(), given.texts("heeded_by"))
+        arguments.fail("it has a role already. Give a linked duplicate of it.")
+    control = read_control("guide", obj.name, arguments, Path(), arguments.texts("heeded_by"))
     settings = settings_of(obj)
     settings.role, settings.control.heeded_by, obj.hide_render = "GUIDE", ", ".join(control.heeded_by), True
     write_entity(settings.entity, control.entity)
@@ -135,12 +138,12 @@ def add_guide(
     return obj
 
 
-def _add(kind: Kind, name: str, image: Image | None, **values: Any) -> Any:
+def _add_control(kind: Kind, name: str, image: Image | None, **values: object) -> Object:
     has_image = kind in ("map", "sample_map")
-    given = named(phrase_of(kind), name, **values, **(PLACEHOLDERS["MAP"] if has_image else {}))
-    control = read_control(kind, name, given, Path(), given.texts("heeded_by"))
-    own_image = _image(image, given) if has_image else None
-    obj = new_placed(control, active_collection(), 1, own_image)
+    arguments = named(phrase_of(kind), name, **values, **(PLACEHOLDERS["MAP"] if has_image else {}))
+    control = read_control(kind, name, arguments, Path(), arguments.texts("heeded_by"))
+    loaded_image = _load_image(image, arguments) if has_image else None
+    obj = new_placed(control, active_collection(), 1, loaded_image)
     if kind == "steered":
         obj.empty_display_size = 1 / metres_per_unit(current_scene())
     write_entity(settings_of(obj).entity, control.entity)
@@ -148,14 +151,14 @@ def _add(kind: Kind, name: str, image: Image | None, **values: Any) -> Any:
     return obj
 
 
-def _image(image: Any, given: Table) -> Any:
+def _load_image(image: object, arguments: Table) -> bpy.types.Image:
     if isinstance(image, bpy.types.Image):
         return alive(image)
-    path = Table({"image": str(image) if isinstance(image, Path) else image}, given.where).text("image")
+    path = Table({"image": str(image) if isinstance(image, Path) else image}, arguments.where).text("image")
     try:
         check_image_file(Path(absolute(path)))
         return bpy.data.images.load(absolute(path), check_existing=True)
     except HanibalError as error:
-        given.fail(str(error))
+        arguments.fail(str(error))
     except RuntimeError:
-        given.fail(f"the image {path} is missing. Check the path.")
+        arguments.fail(f"the image {path} is missing. Check the path.")

@@ -2,33 +2,34 @@
 
 from collections.abc import Sequence
 
-import bpy
+from bpy.types import FCurve, Object
 
 from ...sim_core import Recording, inspect_agent
 from ...sim_core.debug.inspection import Inspection
 from ...sim_core.scene_file.common.table import Table
 from ..bake.instance_proxy import object_for
 from ..blender.bake_mark import top_of
+from ..blender.stubs import current_scene
 from ..blender.time_stretching import current_frame
 from ..debugger import colours, graphs
 from ..properties import stored_recording
-from .arguments import an_object, current_scene, own_scene
+from .arguments import an_object, own_scene
 from .baking import agents
 from .output import index_of_agent, instances
 
 
-def pick_agent(index: int) -> bpy.types.Object:
-    """An object for any agent of the recording: a rig's top object, or an empty that follows an instance."""
+def pick_agent(index: int) -> Object:
+    """Returns an object for any recorded agent: a rig's root, or an empty that follows an instance."""
     return object_for(own_scene(), Table({"index": index}).integer("index"))
 
 
 def recording() -> Recording:
-    """The last bake's, as the file keeps it for the debugger."""
+    """Returns the last bake's recording, as the file keeps it for the debugger."""
     return stored_recording.required_recording(current_scene())
 
 
-def inspect(agent: bpy.types.Object | int, frame: int | None = None) -> Inspection:
-    """What an agent, given as any of its objects or its index, is doing on a frame: by default this one."""
+def inspect(agent: Object | int, frame: int | None = None) -> Inspection:
+    """Returns what an agent, given as an object or an index, is doing on a frame: by default this one."""
     frame = Table({"frame": frame}).integer("frame", current_frame(current_scene()))
     return inspect_agent(recording(), index_of_agent(agent), frame)
 
@@ -38,8 +39,8 @@ def colour_agents(by: str | None) -> None:
     colours.colour_agents(own_scene(), agents(), instances(), Table({"by": by}).text("by", ""))
 
 
-def graph(agent: bpy.types.Object, names: Sequence[str], *, of_crowd: bool = False) -> list[bpy.types.FCurve]:
-    """Keys these properties of an agent, or the crowd's mean, on its top object, in place of the last."""
+def graph(agent: Object, names: Sequence[str], *, of_crowd: bool = False) -> list[FCurve]:
+    """Keys these properties of an agent, or the crowd's mean, on its root, in place of the last graph."""
     index = index_of_agent(an_object(agent, "an agent"))
     return graphs.graph(
         recording(), top_of(agent), None if of_crowd else index, Table({"names": names}).texts("names")

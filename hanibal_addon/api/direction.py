@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import NodeTree, Object, TimelineMarker
 
 from ...sim_core.animation.playback.key_reduction import lives_of
 from ...sim_core.base.errors import HanibalError
@@ -20,6 +21,7 @@ from ...sim_core.scene_file.common.properties import read_value
 from ...sim_core.scene_file.common.table import Table
 from ...sim_core.scene_file.timeline import read_direction, read_event, read_fix
 from ..blender.object_validity import held
+from ..blender.stubs import current_scene
 from ..blender.time_stretching import current_frame
 from ..blender.units import metres_per_unit
 from ..exchange.common.locks import store_lock
@@ -40,7 +42,6 @@ from .arguments import (
     by_name,
     changeable,
     changed_for_now,
-    current_scene,
     in_units,
     named,
     one_or_more,
@@ -52,32 +53,32 @@ from .arguments import (
 from .output import index_of_agent
 from .setting_keywords import takes_settings
 
-# Any of its objects, its index in the recording, or its name, such as "West 0003".
-Agent = bpy.types.Object | int | str
+# An agent is given as any of its objects, its index in the recording, or its name, such as "West 0003".
+Agent = Object | int | str
 
-_BETWEEN_HANDLES, _MOST_HANDLES = 2.0, 40  # metres
+_HANDLE_SPACING = 2.0  # metres
+_MAX_HANDLES = 40
 
 
-def set_key(owner: bpy.types.Object | bpy.types.NodeTree | None, name: str, frame: float, value: Any) -> None:
+def set_key(owner: Object | NodeTree | None, name: str, frame: float, value: object) -> None:
     """Keys a property of an emitter, an entity, a control or a brain; with None, of the world."""
-    if isinstance(owner, bpy.types.Object):
-        update_sliders([data := changeable(unbaked_object(owner, "keyed"))])
+    data: Object | bpy.types.Scene | NodeTree
+    if isinstance(owner, Object):
+        data = changeable(unbaked_object(owner, "keyed"))
+        update_sliders([data])
     else:
         data = own_scene() if owner is None else changed_for_now(a_brain(owner))
-    given = Table({"name": name, "frame": frame, "value": plain(value)}, f'"{data.name}"')
-    row, frame, typed = (
-        row_named(data, given.text("name")),
-        given.number("frame"),
-        read_value(given, "value", None),
-    )
+    arguments = Table({"name": name, "frame": frame, "value": plain(value)}, f'"{data.name}"')
+    row = row_named(data, arguments.text("name"))
+    frame, typed = arguments.number("frame"), read_value(arguments, "value", None)
     if row is None:
-        given.fail(f'it has no property "{name}". Declare it first.')
+        arguments.fail(f'it has no property "{name}". Declare it first.')
     if row.type not in ("NUMBER", "VECTOR", "BOOLEAN"):
-        given.fail(
+        arguments.fail(
             f'"{name}" cannot be keyed: only numbers, vectors and booleans can. Change it with an event.'
         )
     if type_of(typed) is not type_of(BLANKS[Type[row.type]]):
-        given.fail(f'"{name}" must be {Type[row.type].phrase}.')
+        arguments.fail(f'"{name}" must be {Type[row.type].phrase}.')
     set_value(data.path_resolve(row.path_from_id().rpartition("[")[0]), name, typed)
     for path in keyable_paths(row):
         data.keyframe_insert(path, frame=frame)
@@ -91,26 +92,19 @@ def add_event(
     count: int | None = None,
     group: str | Sequence[str] | None = None,
     agents: Agent | Sequence[Agent] | None = None,
-    zone: bpy.types.Object | None = None,
+    zone: Object | None = None,
     where: str | None = None,
     name: str = "Event",
-) -> bpy.types.TimelineMarker:
-    """The world runs `do`; or, with any of `group`, `agents`, `zone` and `where`, each agent so chosen."""
-    given = named(
-        "event",
-        name,
-        frame=frame,
-        do=do,
-        period=period,
-        count=count,
-        **selection_given(group, agents, zone, where),
-    )
-    return write_event(
-        own_scene(),
-        read_event(name, given, context_of(current_scene())),
-        by_name("EMITTER"),
-        by_name("ZONE"),
-    )
+) -> TimelineMarker:
+    """Adds an event, at which the world runs the code `do`.
+
+    With any of `group`, `agents`, `zone` and `where`, each agent so chosen runs it instead.
+    """
+    selection = selection_given(group, agents, zone, where)
+    arguments = named("event", name, frame=frame, do=do, period=period, count=count, **selection)
+    scene = own_scene()
+    event = read_event(name, arguments, context_of(scene))
+    return write_event(scene, event, by_name("EMITTER"), by_name("ZONE"))
 
 
 def add_direction(
@@ -119,31 +113,33 @@ def add_direction(
     until: int | None = None,
     *,
     properties: Mapping[str, Any] | None = None,
-    goal: bpy.types.Object | None = None,
-    brain: PathLike | bpy.types.NodeTree | None = None,
+    goal: Object | None = None,
+    brain: PathLike | NodeTree | None = None,
     state: str | None = None,
-    bind: bpy.types.Object | None = None,
+    bind: Object | None = None,
     perform: str | None = None,
     group: str | Sequence[str] | None = None,
     agents: Agent | Sequence[Agent] | None = None,
-    zone: bpy.types.Object | None = None,
+    zone: Object | None = None,
     where: str | None = None,
     name: str = "Direction",
-) -> bpy.types.TimelineMarker:
-    """A "motivation" has `properties`; a "task" a `goal` or a `brain`; "direct" control any of the rest."""
-    given = named(
+) -> TimelineMarker:
+    """Adds a direction, and returns its marker.
+
+    A "motivation" has `properties`, a "task" has a `goal` or a `brain`, and "direct" control has any of the
+    rest.
+    """
+    arguments = named(
         *("direction", name),
         **{"level": level, "frame": frame, "until": until, "properties": properties, "goal": goal},
         # The brain itself is checked below.
         **{"brain": None if brain is None else "idle", "state": state, "bind": bind, "perform": perform},
         **selection_given(group, agents, zone, where),
     )
-    direction, own_brain = (
-        read_direction(name, given, context_of(current_scene())),
-        brain_given(brain, given.where),
-    )
+    direction = read_direction(name, arguments, context_of(current_scene()))
+    load_brain = brain_given(brain, arguments.where)
     marker = write_direction(own_scene(), direction, by_name("EMITTER"), by_name(*ENTITY_ROLES), {})
-    settings_of(marker).brain, settings_of(marker).preset = own_brain()
+    settings_of(marker).brain, settings_of(marker).preset = load_brain()
     return marker
 
 
@@ -152,63 +148,61 @@ def add_fix(
     agent: Agent,
     *,
     frames: Sequence[int] | None = None,
-    path: bpy.types.Object | Sequence[Point] | None = None,
+    path: Object | Sequence[Point] | None = None,
     move: Point | None = None,
-    character: bpy.types.Object | None = None,
+    character: Object | None = None,
     **settings: SettingValue,
 ) -> None:
     """Changes one agent from the next bake on, and nobody else. `frames` are the first and the last."""
-    emitter, own = agent_of(agent)
-    curve = an_object(path, "a path") if isinstance(path, bpy.types.Object) else None
+    emitter, agent_name = agent_of(agent)
+    curve = an_object(path, "a path") if isinstance(path, Object) else None
     changes = {"frames": frames, "path": None if curve else path, "move": move, **settings}
-    fix = read_fix(in_units({"agent": str(own), **changes}, f'The fix of "{own}"'), {})
-    cast = None if character is None else with_a_role(character, "a character", "CHARACTER")
-    written = write_fix(own_scene(), fix, emitter, cast, active_collection(), 1)
+    fix = read_fix(in_units({"agent": str(agent_name), **changes}, f'The fix of "{agent_name}"'), {})
+    new_character = None if character is None else with_a_role(character, "a character", "CHARACTER")
+    written = write_fix(own_scene(), fix, emitter, new_character, active_collection(), 1)
     written.path = written.path or held(curve)
 
 
-def edit_path(agent: Agent) -> bpy.types.Object:
-    """Adds a fix whose path is a curve along the agent's own, and gives the curve to edit."""
-    own = agent_of(agent)[1]
-    curve, frames = path_of(own)
-    add_fix(str(own), path=curve, frames=frames)
+def edit_path(agent: Agent) -> Object:
+    """Adds a fix whose path is a curve along the agent's present path, and returns the curve to edit."""
+    agent_name = agent_of(agent)[1]
+    curve, frames = path_of(agent_name)
+    add_fix(str(agent_name), path=curve, frames=frames)
     return curve
 
 
-def path_of(agent: AgentName) -> tuple[Any, list[int] | None]:
-    """A new curve, with the frames of that life if the agent has several. Not public."""
+def path_of(agent: AgentName) -> tuple[Object, list[int] | None]:
+    """Returns a new curve along an agent's path, and that life's frames if it has several. Not public."""
     scene = current_scene()
-    recording, emitters = (
-        stored_recording.unfixed_recording(scene),
-        stored_recording.emitters_in_recording(scene),
-    )
-    is_own = np.array([bool(each) and public_name(each) == agent.emitter for each in emitters])
-    indices = np.flatnonzero(is_own[recording.emitter] & (recording.birth_number == agent.number))
+    recording = stored_recording.unfixed_recording(scene)
+    emitters = stored_recording.emitters_in_recording(scene)
+    is_its_emitter = np.array([obj is not None and public_name(obj) == agent.emitter for obj in emitters])
+    indices = np.flatnonzero(is_its_emitter[recording.emitter] & (recording.birth_number == agent.number))
     if not len(indices):
         raise HanibalError(f'"{agent}" is not in the last bake. Bake again, or choose another agent.')
-    own = one_agent(recording, int(indices[0]))
-    lives, now = lives_of(own.alive[:, 0]), row_of(own, current_frame(scene))
-    born, gone = next((life for life in lives if life[1] > now), lives[-1])
-    line = Polyline(own.position[born:gone, 0])
+    recorded = one_agent(recording, int(indices[0]))
+    lives, current_row = lives_of(recorded.alive[:, 0]), row_of(recorded, current_frame(scene))
+    born, gone = next((life for life in lives if life[1] > current_row), lives[-1])
+    line = Polyline(recorded.position[born:gone, 0])
     if line.length < 0.1:
         raise HanibalError(
             f'"{agent}" stays in one place, so it has no path. Choose a curve of your own as its Path.'
         )
-    points = line.at(np.linspace(0, line.length, min(int(line.length / _BETWEEN_HANDLES) + 3, _MOST_HANDLES)))
+    points = line.at(np.linspace(0, line.length, min(int(line.length / _HANDLE_SPACING) + 3, _MAX_HANDLES)))
     curve = new_path(str(agent), points / metres_per_unit(scene), active_collection(), is_smooth=True)
-    return curve, [own.first_frame + born, own.first_frame + gone - 1] if len(lives) > 1 else None
+    return curve, [recorded.first_frame + born, recorded.first_frame + gone - 1] if len(lives) > 1 else None
 
 
 def remove_fixes(agent: Agent) -> None:
-    """All of this agent's."""
-    own, fixes = agent_of(agent)[1], settings_of(own_scene()).fixes
+    """Removes all of this agent's fixes."""
+    agent_name, fixes = agent_of(agent)[1], settings_of(own_scene()).fixes
     for index in reversed(range(len(fixes))):
-        if agent_in(fixes[index]) == own:
+        if agent_in(fixes[index]) == agent_name:
             fixes.remove(index)
 
 
-def lock(emitter: bpy.types.Object) -> None:
-    """From now on its crowd is replayed as in the last bake, and others are simulated round it."""
+def lock(emitter: Object) -> None:
+    """Locks an emitter: its crowd is replayed as in the last bake, and others are simulated round it."""
     obj, scene = changeable(with_a_role(emitter, "an emitter", "EMITTER")), current_scene()
     emitters = stored_recording.emitters_in_recording(scene)
     if obj not in emitters or emitters.index(obj) not in stored_recording.required_recording(scene).emitter:
@@ -216,25 +210,26 @@ def lock(emitter: bpy.types.Object) -> None:
     store_lock(obj, as_lock(stored_recording.unfixed_recording(scene), emitters.index(obj)))
 
 
-def unlock(emitter: bpy.types.Object) -> None:
-    """Its crowd is simulated again."""
+def unlock(emitter: Object) -> None:
+    """Unlocks an emitter, so that its crowd is simulated again."""
     store_lock(changeable(with_a_role(emitter, "an emitter", "EMITTER")), None)
 
 
-def agent_of(agent: Agent) -> tuple[Any, AgentName]:
-    """With its emitter, or None if that is gone. Not public."""
+def agent_of(agent: Agent) -> tuple[Object | None, AgentName]:
+    """Returns an agent's emitter, or None if that is gone, and the agent's name. Not public."""
     if isinstance(agent, str):
-        own = read_fix(Table({"agent": agent}), {}).agent
-        return by_name("EMITTER").get(own.emitter), own
+        agent_name = read_fix(Table({"agent": agent}), {}).agent
+        return by_name("EMITTER").get(agent_name.emitter), agent_name
     scene = current_scene()
-    one = one_agent(stored_recording.required_recording(scene), index_of_agent(agent))
-    emitter = stored_recording.emitters_in_recording(scene)[one.emitter[0]]
-    name = public_name(emitter) if emitter else one.emitter_names[one.emitter[0]]
-    return emitter, AgentName(name, int(one.birth_number[0]))
+    recorded = one_agent(stored_recording.required_recording(scene), index_of_agent(agent))
+    emitter = stored_recording.emitters_in_recording(scene)[recorded.emitter[0]]
+    name = public_name(emitter) if emitter else recorded.emitter_names[recorded.emitter[0]]
+    return emitter, AgentName(name, int(recorded.birth_number[0]))
 
 
-def selection_given(group: Any, agents: Any, zone: Any, where: Any) -> dict[str, Any]:
-    names = [str(agent_of(each)[1]) for each in one_or_more(agents)]
+def selection_given(group: object, agents: object, zone: object, where: object) -> dict[str, object]:
+    """Returns the arguments that choose agents, as a scene file has them."""
+    names = [str(agent_of(agent)[1]) for agent in one_or_more(agents)]
     if agents is not None and not names:
         raise HanibalError('"agents" is empty. Give some, or leave it out.')
     return {"group": group, "agents": names or None, "zone": zone, "where": where}

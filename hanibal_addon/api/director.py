@@ -2,9 +2,9 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import bpy
+from bpy.types import NodeTree, Object, Scene, TimelineMarker
 
 from ...sim_core.base.errors import HanibalError, suggestion
 from ...sim_core.base.stepwise import finished
@@ -15,6 +15,7 @@ from ...sim_core.scene_file.outcomes import read_effort, read_outcome, read_vari
 from ...sim_core.search.director import Directed
 from ...sim_core.search.take import Take
 from ...sim_core.simulation.outcomes.results import Measured
+from ..blender.stubs import current_scene, not_none
 from ..blender.units import metres_per_unit
 from ..exchange.read.brain_check import update_sliders
 from ..exchange.read.cues import context_of
@@ -31,7 +32,6 @@ from .arguments import (
     alive,
     an_object,
     by_name,
-    current_scene,
     named,
     own_scene,
     plain,
@@ -40,7 +40,7 @@ from .arguments import (
 from .direction import Agent, selection_given
 from .setting_keywords import takes_settings
 
-# The core's reader asks for one, while the object has a real camera.
+# The core's reader needs a camera's pose. The outcome's object points to the real camera instead.
 _ANY_CAMERA = {"position": [0, 0, 0], "rotation": [0, 0, 0]}
 
 
@@ -57,72 +57,75 @@ def add_outcome(
     weight: float = 1,
     measure: str | None = None,
     state: str | None = None,
-    place: bpy.types.Object | Point | None = None,
-    camera: bpy.types.Object | None = None,
+    place: Object | Point | None = None,
+    camera: Object | None = None,
     region: Sequence[float] | None = None,
     group: str | Sequence[str] | None = None,
     agents: Agent | Sequence[Agent] | None = None,
-    zone: bpy.types.Object | None = None,
+    zone: Object | None = None,
     where: str | None = None,
     name: str = "Outcome",
-) -> bpy.types.Object:
-    """As in a scene file. `camera` is an object: left out, the scene's."""
+) -> Object:
+    """Adds an outcome, with the keys of a scene file. `camera` is an object: by default the scene's."""
     scene = own_scene()
     if camera is not None and an_object(camera, "a camera").type != "CAMERA":
         raise HanibalError(f'"{camera.name}" is not a camera. Choose another.')
-    spot = alive(place) if isinstance(place, bpy.types.Object) else None
-    given = named(
+    place_object = alive(place) if isinstance(place, Object) else None
+    arguments = named(
         "outcome",
         name,
         **{"kind": kind, "frame": frame, "frames": frames, "over": over, "weight": weight},
         **{"min": min, "max": max, "value": value, "tolerance": tolerance},
         **{"measure": measure, "state": state, "region": region},
-        place=[0, 0] if spot and role_of(spot) not in ENTITY_ROLES else place,
+        place=[0, 0] if place_object and role_of(place_object) not in ENTITY_ROLES else place,
         camera=_ANY_CAMERA if camera or kind == "in_frame" else None,
         **selection_given(group, agents, zone, where),
     )
-    outcome, scale = read_outcome(name, given, context_of(scene)), 1 / metres_per_unit(scene)
+    outcome, scale = read_outcome(name, arguments, context_of(scene)), 1 / metres_per_unit(scene)
     obj = write_outcome(outcome, by_name("EMITTER"), by_name(*ENTITY_ROLES), active_collection(), scale)
-    own = settings_of(obj).outcome
-    own.camera, own.place = camera, spot or own.place
+    stored = settings_of(obj).outcome
+    stored.camera, stored.place = camera, place_object or stored.place
     if isinstance(outcome.place, tuple):
         obj.location = outcome.place
     if value is not None:
-        own.wanted, own.value, own.tolerance = "VALUE", value, tolerance or 0
+        stored.wanted, stored.value, stored.tolerance = "VALUE", value, tolerance or 0
     put_by_its_subject(obj, scene, scale)
     return obj
 
 
 def outcomes() -> list[Measured]:
-    """What each came to in the last bake or preview."""
+    """Returns what each outcome came to in the last bake or preview."""
     return list(filter(None, map(result_of, outcomes_in(current_scene()))))
 
 
 def vary(
-    owner: bpy.types.Object | bpy.types.NodeTree | bpy.types.TimelineMarker | None,
+    owner: Object | NodeTree | TimelineMarker | None,
     property: str | None = None,
     range: Sequence[float] | None = None,
     *,
     setting: str | None = None,
     step: float = 0,
 ) -> None:
-    """Lets the Director vary a property or a setting; with None, the world's. Again, it changes the range."""
+    """Lets the Director vary a property or a setting. An `owner` of None is the world.
+
+    Calling it again changes the range.
+    """
     scene = own_scene()
-    if isinstance(owner, bpy.types.Object):
+    if isinstance(owner, Object):
         update_sliders([with_a_role(owner, "an emitter or an entity", "EMITTER", *ENTITY_ROLES)])
-    elif isinstance(owner, bpy.types.TimelineMarker):
+    elif isinstance(owner, TimelineMarker):
         if kind_of(owner) == "NONE":
             raise HanibalError(f'The marker "{owner.name}" is no event or direction. Choose another.')
-    elif not (owner is None or (isinstance(owner, bpy.types.NodeTree) and is_brain(alive(owner)))):
+    elif not (owner is None or (isinstance(owner, NodeTree) and is_brain(alive(owner)))):
         raise HanibalError(f"Nothing of {owner!r} can vary. Give an object, a brain, a marker or None.")
-    given = Table({"property": property, "setting": setting}, "vary")
-    key = given.one_of("property", "setting")
-    variable = Variable(owner or scene, key == "setting", given.text(key))
-    known = [each.what for each in variables_of(variable.data) if each.is_setting == variable.is_setting]
+    arguments = Table({"property": property, "setting": setting}, "vary")
+    key = arguments.one_of("property", "setting")
+    variable = Variable(owner or scene, key == "setting", arguments.text(key))
+    known = [other.what for other in variables_of(variable.data) if other.is_setting == variable.is_setting]
     if variable.what not in known:
         fault = f'"{variable.owner_name}" has no {key} "{variable.what}" that can vary.'
-        given.fail(f"{fault} {suggestion(variable.what, known)}")
-    bpy.context.view_layer.update()  # type: ignore[union-attr]
+        arguments.fail(f"{fault} {suggestion(variable.what, known)}")
+    not_none(bpy.context.view_layer).update()
     bounds = plain(usual_bounds(scene, variable) if range is None else range)
     checked = read_varied(Table({"property": variable.what, "range": bounds, "step": step}, "vary"))
     mark(scene, variable, checked.range, checked.step)
@@ -130,7 +133,10 @@ def vary(
 
 @takes_settings(Effort, only_changes=True)
 def direct(*, workers: int | None = None, **settings: SettingValue) -> Directed:
-    """Searches, blocking, and changes nothing. What is left out is as the Director's panel has it."""
+    """Searches for a take that meets the outcomes. It blocks, and changes nothing in the scene.
+
+    Settings that are left out are as the Director's panel has them.
+    """
     scene = current_scene()
     changes = {key: value for key, value in settings.items() if value is not None}
     effort = read_effort(Table(settings_table(director_of(scene), Effort) | changes, "direct"))
@@ -138,7 +144,10 @@ def direct(*, workers: int | None = None, **settings: SettingValue) -> Directed:
 
 
 def takes(count: int = 12, *, settings: bool = False, workers: int | None = None) -> list[Take]:
-    """The scene as it is, and then with the following seeds, or with `settings` spread over what may vary."""
+    """Simulates and returns `count` takes, of which the first is the scene as it is.
+
+    The others have the following seeds, or with `settings`, values spread over what may vary.
+    """
     scene = current_scene()
     return finished(
         takes_steps(scene, count, workers_for(scene, workers), settings=settings, is_interactive=False)
@@ -149,14 +158,14 @@ def apply(result: Directed | Take) -> None:
     """Writes the values and the seed of the last search's result, or of one of the last takes."""
     scene, take = own_scene(), result.take if isinstance(result, Directed) else result
     for run in filter(None, (run_of(scene, "search"), run_of(scene, "takes"))):
-        if any(take is each for each in (run.best, *run.takes)) and take is not None:
+        if any(take is known for known in (run.best, *run.takes)) and take is not None:
             if note := apply_take(scene, run, take):
                 warnings.warn(note, stacklevel=2)
             return
     raise HanibalError("This is not from this scene's last search or last takes. Run them again.")
 
 
-def workers_for(scene: Any, workers: int | None = None) -> int | None:
-    """Not public."""
+def workers_for(scene: Scene, workers: int | None = None) -> int | None:
+    """Returns `workers`, or else the number that the Director's panel sets, if any. Not public."""
     director = director_of(scene)
     return director.workers if workers is None and director.use_workers else workers

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import bpy
+from bpy.types import Collection, NodeTree, Object
 
 from ...sim_core.base.files import PathLike
 from ...sim_core.scene.controls import CHANNELS
@@ -41,30 +42,30 @@ from .setting_keywords import checked_settings, takes_settings
 @takes_settings(Emitter, Curve)
 def add_emitter(
     points: Sequence[Point] | None = None,
-    brain: PathLike | bpy.types.NodeTree | None = "pedestrian",
-    character: bpy.types.Object | Sequence[bpy.types.Object] | Mapping[bpy.types.Object, float] | None = None,
+    brain: PathLike | NodeTree | None = "pedestrian",
+    character: Object | Sequence[Object] | Mapping[Object, float] | None = None,
     goal: Targets | None = None,
     properties: Mapping[str, Any] | None = None,
     *,
     polygon: Sequence[Point] | None = None,
-    surface: bpy.types.Object | None = None,
-    volume: bpy.types.Object | None = None,
-    curve: bpy.types.Object | Sequence[Point] | None = None,
-    seats: bpy.types.Collection | bpy.types.Object | None = None,
+    surface: Object | None = None,
+    volume: Object | None = None,
+    curve: Object | Sequence[Point] | None = None,
+    seats: Collection | Object | None = None,
     formation: Mapping[str, Any] | None = None,
-    sample_map: bpy.types.Object | None = None,
+    sample_map: Object | None = None,
     count: int | None = None,
-    density: float | str | bpy.types.Image | bpy.types.Object | None = None,
+    density: float | str | bpy.types.Image | Object | None = None,
     channel: str = "brightness",
     heading: float | None = None,
-    face: bpy.types.Object | Point | None = None,
+    face: Object | Point | None = None,
     face_normal: bool = False,
     rate: float | Mapping[str, Sequence[float]] | None = None,
     groups: Sequence[str] = (),
     name: str = "Emitter",
     **settings: SettingValue,
-) -> bpy.types.Object:
-    """One agent at each of `points`, `seats` or a `sample_map`'s points, or `count` of them elsewhere.
+) -> Object:
+    """Adds an emitter of one agent at each of `points`, `seats` or a `sample_map`'s, or `count` elsewhere.
 
     `brain` is a preset's name, a brain file or a node tree. `heading` is in degrees from +X. With `count=0`
     and no place, it has only the agents that brains spawn. Of several goals, each agent takes the quickest.
@@ -72,100 +73,105 @@ def add_emitter(
     """
     placements = {"points": points, "polygon": polygon, "surface": surface, "volume": volume, "curve": curve}
     placements |= {"seats": seats, "formation": formation, "sample_map": sample_map}  # type: ignore[dict-item]
-    given = named(
+    arguments = named(
         *("emitter", name),
         **placements,
         **{"count": count, "channel": channel, "rate": rate, "properties": properties, "groups": groups},
         **{"heading": heading, "face": face, "face_normal": face_normal},
         **settings,
     )
-    is_spawner = count == 0 and not any(key in given for key in placements)
-    placement = "spawned" if is_spawner else given.one_of(*placements)
-    own_brain, place = brain_given(brain, given.where), placements.get(placement)
-    cast = {
-        an_object(each, "a character"): weight
-        for each, weight in weighted([] if character is None else character, given.where).items()
+    is_spawner = count == 0 and not any(key in arguments for key in placements)
+    placement = "spawned" if is_spawner else arguments.one_of(*placements)
+    load_brain, source = brain_given(brain, arguments.where), placements.get(placement)
+    characters = {
+        an_object(obj, "a character"): weight
+        for obj, weight in weighted([] if character is None else character, arguments.where).items()
     }
-    goals, maps = [an_object(each, "a goal") for each in one_or_more(goal)], by_name("MAP")
-    values, own_rate = read_draws(given.table("properties"), maps), read_rate(given)
-    declared = {model: checked_settings(given, model) for model in (Curve, Emitter)}
-    undeclared, thinning = _undeclared_settings(given, placement, place), _density(given, density)
-    focus = face if face is None or isinstance(face, bpy.types.Object) else given.point("face").tolist()
+    goals, maps = [an_object(obj, "a goal") for obj in one_or_more(goal)], by_name("MAP")
+    values, emit_rate = read_draws(arguments.table("properties"), maps), read_rate(arguments)
+    declared = {model: checked_settings(arguments, model) for model in (Curve, Emitter)}
+    undeclared = _undeclared_settings(arguments, placement, source)
+    density_settings = _density_settings(arguments, density)
+    focus = face if face is None or isinstance(face, Object) else arguments.point("face").tolist()
 
-    emitter = _object_for(name, given, placement, place)
-    own = settings_of(emitter).emitter
-    set_characters(own, cast)
-    set_goals(own, goals)
-    own.brain, own.preset = own_brain()
+    emitter = _make_emitter_object(name, arguments, placement, source)
+    stored = settings_of(emitter).emitter
+    set_characters(stored, characters)
+    set_goals(stored, goals)
+    stored.brain, stored.preset = load_brain()
     for model, checked in declared.items():
-        store_values(own, model, checked)
-    for owner, changes in ((own, undeclared), (own.density, thinning)):
+        store_values(stored, model, checked)
+    for owner, changes in ((stored, undeclared), (stored.density, density_settings)):
         for key, setting in changes.items():
             setattr(owner, key, setting)
     for key, value in values.items():
-        set_value(own.properties, key, value, maps)
+        set_value(stored.properties, key, value, maps)
     if focus is not None:
         write_face(emitter, held(focus))
-    if own_rate:
-        write_rate(emitter, own_rate)
+    if emit_rate:
+        write_rate(emitter, emit_rate)
     update_sliders([emitter])
     return emitter
 
 
-def _undeclared_settings(given: Table, placement: str, place: Any) -> dict[str, Any]:
+def _undeclared_settings(arguments: Table, placement: str, source: object) -> dict[str, object]:
+    """Checks and returns the emitter's stored settings that the core's declarations do not cover."""
     has_one_each = placement in ("points", "seats", "sample_map")
-    if has_one_each and "count" in given and "rate" not in given:
-        given.fail(f'"{placement}" emits one agent at each point. Leave out "count".')
-    if given.flag("face_normal"):
-        given.refuse("its agents face the normal", "face")
-    usual = len(given.points("points")) if placement == "points" else 20 if has_one_each else None
+    if has_one_each and "count" in arguments and "rate" not in arguments:
+        arguments.fail(f'"{placement}" emits one agent at each point. Leave out "count".')
+    if arguments.flag("face_normal"):
+        arguments.refuse("its agents face the normal", "face")
+    default_count = len(arguments.points("points")) if placement == "points" else 20 if has_one_each else None
     return {
         "placement": "SURFACE" if placement == "polygon" else placement.upper(),
-        "count": given.integer("count", usual, least=int(placement != "spawned")),
-        "seats": place if isinstance(place, bpy.types.Collection) else None,
-        "sample_map": with_a_role(place, "a sample map", "SAMPLE_MAP") if placement == "sample_map" else None,
-        "facing": "NORMAL" if given.flag("face_normal") else "GOAL",
-        "use_heading": "heading" in given,
-        "heading": math.radians(given.number("heading", 0)),
-        "groups": ", ".join(given.texts("groups")),
+        "count": arguments.integer("count", default_count, least=int(placement != "spawned")),
+        "seats": source if isinstance(source, Collection) else None,
+        "sample_map": with_a_role(source, "a sample map", "SAMPLE_MAP")
+        if placement == "sample_map"
+        else None,
+        "facing": "NORMAL" if arguments.flag("face_normal") else "GOAL",
+        "use_heading": "heading" in arguments,
+        "heading": math.radians(arguments.number("heading", 0)),
+        "groups": ", ".join(arguments.texts("groups")),
     }
 
 
-def _density(given: Table, density: Any) -> dict[str, Any]:
-    settings: dict[str, Any] = {"channel": given.choice("channel", CHANNELS).upper()}
-    if isinstance(density, bpy.types.Object):
+def _density_settings(arguments: Table, density: object) -> dict[str, object]:
+    settings: dict[str, object] = {"channel": arguments.choice("channel", CHANNELS).upper()}
+    if isinstance(density, Object):
         return settings | {"map": with_a_role(density, "a parameter map", "MAP")}
     if isinstance(density, str | bpy.types.Image):
         return settings | {"attribute" if isinstance(density, str) else "image": density}
-    return settings | {
-        "share": Table({"density": density}, given.where).number("density", 1, least=0, most=1)
-    }
+    share = Table({"density": density}, arguments.where).number("density", 1, least=0, most=1)
+    return settings | {"share": share}
 
 
-def _object_for(name: str, given: Table, placement: str, place: Any) -> Any:
-    """The last step that can fail, and the first that changes anything."""
-    is_drawn = placement == "curve" and not isinstance(place, bpy.types.Object)
+def _make_emitter_object(name: str, arguments: Table, placement: str, source: object) -> Object:
+    """Makes a new or given object an emitter. It is the last step that can fail, and the first change."""
+    is_drawn = placement == "curve" and not isinstance(source, Object)
     if placement in ("surface", "volume", "curve", "seats") and not (
-        is_drawn or isinstance(place, bpy.types.Collection)
+        is_drawn or isinstance(source, Collection)
     ):
-        obj = own_object(place, "an emitter")
+        obj = own_object(source, "an emitter")
         if role_of(obj) != "NONE":
-            given.fail(f'"{obj.name}" has a role already. Give a linked duplicate of it as the {placement}.')
+            arguments.fail(
+                f'"{obj.name}" has a role already. Give a linked duplicate of it as the {placement}.'
+            )
         settings_of(obj).role = "EMITTER"
         return obj
     shape: Shape | None = None
     match placement:
         case "points":
-            shape = Points(given.points("points"))
+            shape = Points(arguments.points("points"))
         case "polygon":
-            shape = read_polygon(given)
+            shape = read_polygon(arguments)
         case "curve":
-            shape = Curve(read_curve(given))
+            shape = Curve(read_curve(arguments))
         case "formation":
-            shape = read_formation(given.table("formation"))
+            shape = read_formation(arguments.table("formation"))
     obj = new_control(name, "EMITTER", shape, active_collection())
     if placement == "polygon":
-        lift_corners(obj, given.points("polygon"))
+        lift_corners(obj, arguments.points("polygon"))
     elif isinstance(shape, Formation):
         write_formation(obj, shape, 1)
     return obj

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import bpy
+from bpy.types import Object
 
 from ...sim_core.base.errors import suggestion
 from ...sim_core.features.library import current_registry
@@ -19,14 +19,14 @@ from .arguments import Point, active_collection, named, own_scene, plain
 
 def add_entity(
     location: Point = (0, 0, 0),
-    properties: Mapping[str, Any] | None = None,
+    properties: Mapping[str, Object] | None = None,
     *,
     perform: str = "",
     groups: Sequence[str] = (),
     kind: str | None = None,
     name: str = "Entity",
-) -> bpy.types.Object:
-    """A static entity, or with a `kind` a control entity. `properties` are declared as in a scene file."""
+) -> Object:
+    """Adds a static entity, or with a `kind` a control entity. `properties` are as in a scene file."""
     table = named(
         "entity", name, position=location, properties=properties, perform=perform, groups=groups, kind=kind
     )

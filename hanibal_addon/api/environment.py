@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import bpy
+from bpy.types import Object
 
 from ...sim_core.base import limits
 from ...sim_core.base.errors import HanibalError
@@ -39,56 +39,52 @@ Wait = float | Sequence[float] | Mapping[str, float]
 
 
 @takes_settings(Ground)
-def add_ground(
-    obj: bpy.types.Object, cost: float = Ground.cost, **settings: SettingValue
-) -> bpy.types.Object:
+def add_ground(obj: Object, cost: float = Ground.cost, **settings: SettingValue) -> Object:
     """Makes agents walk on an object. On a route, a metre of it counts as `cost` metres."""
-    return _with_surface(obj, "GROUND", "ground", Ground, cost=cost, **settings)
+    return _give_surface_role(obj, "GROUND", "ground", Ground, cost=cost, **settings)
 
 
 @takes_settings(Area)
-def add_area(
-    obj: bpy.types.Object | Sequence[Point], cost: float, **settings: SettingValue
-) -> bpy.types.Object:
+def add_area(obj: Object | Sequence[Point], cost: float, **settings: SettingValue) -> Object:
     """Makes routes seek (`cost` below 1) or shun the ground within a flat outline, a mesh or corners."""
     if isinstance(obj, list | tuple):
-        given = named("area", "Area", polygon=obj, cost=cost, **settings)
-        checked_settings(given, Area)
-        obj = new_control("Area", "AREA", read_polygon(given), active_collection())
-        lift_corners(obj, given.points("polygon"))
-    return _with_surface(obj, "AREA", "an area", Area, cost=cost, **settings)
+        arguments = named("area", "Area", polygon=obj, cost=cost, **settings)
+        checked_settings(arguments, Area)
+        obj = new_control("Area", "AREA", read_polygon(arguments), active_collection())
+        lift_corners(obj, arguments.points("polygon"))
+    return _give_surface_role(obj, "AREA", "an area", Area, cost=cost, **settings)
 
 
 @takes_settings(Obstacle)
 def add_obstacle(
-    obj: bpy.types.Object,
+    obj: Object,
     *,
     height: float | None = None,
     heeded_by: Sequence[str] | None = None,
     **settings: SettingValue,
-) -> bpy.types.Object:
+) -> Object:
     """Makes agents go round an object, with its modifiers and parents applied.
 
     A door `opens` or `closes` at a frame. A post, a chain of edges or a lone face can be given a `height`.
     """
-    given = named(
+    arguments = named(
         "obstacle", piece_of_set(obj, "an obstacle").name, height=height, heeded_by=heeded_by, **settings
     )
-    values = read_obstacle_settings(given)
-    reach, groups = given.number("height", 0, least=0), given.texts("heeded_by")
+    values = read_obstacle_settings(arguments)
+    reach, groups = arguments.number("height", 0, least=0), arguments.texts("heeded_by")
     settings_of(obj).role, obstacle = "OBSTACLE", settings_of(obj).obstacle
-    if "heeded_by" in given:
+    if "heeded_by" in arguments:
         obstacle.heeded_by = ", ".join(groups)
-    door = ("opens", "closes") if "opens" in given or "closes" in given else ()  # Each replaces both.
-    store_values(obstacle, Obstacle, {key: values[key] for key in values if key in given or key in door})
-    if "height" in given:
+    door = ("opens", "closes") if "opens" in arguments or "closes" in arguments else ()  # Each replaces both.
+    store_values(obstacle, Obstacle, {key: values[key] for key in values if key in arguments or key in door})
+    if "height" in arguments:
         obstacle.height = reach
     return obj
 
 
-def add_hero(obj: bpy.types.Object, radius: float | None = None) -> bpy.types.Object:
+def add_hero(obj: Object, radius: float | None = None) -> Object:
     """Makes the crowd yield to an animated character, or any object. Returns its rig, if given its mesh."""
-    hero = _free_for(root_for(unbaked_object(obj, "a hero")), "HERO", "a hero")
+    hero = _require_free_for_role(root_for(unbaked_object(obj, "a hero")), "HERO", "a hero")
     settings_of(hero).hero.radius = named("hero", hero.name, radius=radius).number("radius", 0, least=0)
     settings_of(hero).role = "HERO"
     return hero
@@ -112,64 +108,66 @@ def add_target(
     wait: Wait | None = None,
     groups: Sequence[str] = (),
     name: str = "Target",
-) -> bpy.types.Object:
-    """A round target. Agents rest there, unless it `remove`s them or `respawn`s them at their start.
+) -> Object:
+    """Adds a round target. Agents rest there, unless it `remove`s them or `respawn`s them at their start.
 
     With `next`, they `wait` some seconds and go on to the quickest to reach of those targets.
     """
-    given = named("target", name, location=location, radius=radius, groups=groups)
+    arguments = named("target", name, location=location, radius=radius, groups=groups)
     if remove and respawn:
-        given.fail('agents are either removed or respawned. Keep one of "remove" and "respawn".')
+        arguments.fail('agents are either removed or respawned. Keep one of "remove" and "respawn".')
     arrival = "REMOVE" if remove else "RESPAWN" if respawn else "REST"
-    listed, shape = ", ".join(given.texts("groups")), read_circle(given, "location")
-    following, span = _onward(name, arrival, next, wait)
+    group_names, shape = ", ".join(arguments.texts("groups")), read_circle(arguments, "location")
+    following, span = _read_next_and_wait(name, arrival, next, wait)
     target = new_control(name, "TARGET", shape, active_collection())
-    target.location.z = given.point("location")[2]
+    target.location.z = arguments.point("location")[2]
     settings = settings_of(target)
-    settings.entity.groups, settings.target.arrival = listed, arrival
+    settings.entity.groups, settings.target.arrival = group_names, arrival
     set_goals(settings.target, following)
     settings.target.wait_min, settings.target.wait_max = span
     return target
 
 
-def set_next(target: bpy.types.Object, next: Targets | None, *, wait: Wait | None = None) -> None:
-    """Replaces a target's `next` and `wait`. This is how a chain is closed into a round."""
+def set_next(target: Object, next: Targets | None, *, wait: Wait | None = None) -> None:
+    """Replaces a target's `next` and `wait`. This is how a chain is closed into a loop."""
     settings = settings_of(changeable(with_a_role(target, "a target", "TARGET"))).target
-    following, span = _onward(target.name, settings.arrival, next, wait)
+    following, span = _read_next_and_wait(target.name, settings.arrival, next, wait)
     if target in following:
         raise HanibalError(f'Target "{target.name}": "next" is the target itself. Give another.')
     set_goals(settings, following)
     settings.wait_min, settings.wait_max = span
 
 
-def _onward(name: str, arrival: str, targets: Targets | None, wait: Any) -> tuple[list[Any], Range]:
+def _read_next_and_wait(
+    name: str, arrival: str, targets: Targets | None, wait: Any
+) -> tuple[list[Object], Range]:
+    """Checks a target's `next` and `wait`. Returns those targets, and the range of seconds."""
     wait = plain(wait)
     is_pair = isinstance(wait, list) and len(wait) == 2
-    given = named("target", name, wait={"min": wait[0], "max": wait[1]} if is_pair else wait)
-    following, span = targets_in(targets, "next"), read_span(given, "wait", Range(0, limits.SECONDS))
+    arguments = named("target", name, wait={"min": wait[0], "max": wait[1]} if is_pair else wait)
+    following, span = targets_in(targets, "next"), read_span(arguments, "wait", Range(0, limits.SECONDS))
     if following and arrival != "REST":
-        given.fail(
+        arguments.fail(
             f'agents leave the shot here, so none goes on. Keep one of "{arrival.lower()}" and "next".'
         )
     if span.max and not following:
-        given.fail('nothing follows the wait. Give a "next" target, or leave out "wait".')
+        arguments.fail('nothing follows the wait. Give a "next" target, or leave out "wait".')
     return following, span
 
 
-def _with_surface(
-    obj: object, role: str, purpose: str, model: type, **settings: SettingValue
-) -> bpy.types.Object:
+def _give_surface_role(obj: object, role: str, purpose: str, model: type, **settings: SettingValue) -> Object:
     """Makes an object ground or an area, with the settings that `model` declares."""
-    surface = _free_for(obj, role, purpose)
-    given = named(role.lower(), surface.name, **settings)
+    surface = _require_free_for_role(obj, role, purpose)
+    arguments = named(role.lower(), surface.name, **settings)
     if not has_geometry(surface):
-        given.fail("it has no surface. Give a mesh, a curve or an object that instances some.")
-    store_values(getattr(settings_of(surface), role.lower()), model, checked_settings(given, model))
+        arguments.fail("it has no surface. Give a mesh, a curve or an object that instances some.")
+    store_values(getattr(settings_of(surface), role.lower()), model, checked_settings(arguments, model))
     settings_of(surface).role = role
     return surface
 
 
-def _free_for(value: object, role: str, purpose: str) -> Any:
+def _require_free_for_role(value: object, role: str, purpose: str) -> Object:
+    """Returns the object if it can be given this role, and has no other."""
     obj = piece_of_set(value, purpose)
     if role_of(obj) not in ("NONE", role):
         raise HanibalError(

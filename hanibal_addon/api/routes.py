@@ -12,12 +12,12 @@ from .arguments import own_scene
 
 
 def check_routes() -> list[Finding]:
-    """Goals that cannot be reached, and emitters inside a wall or off the ground. Each spot gets a pin."""
+    """Returns and pins the unreachable goals, and the emitters inside a wall or off the ground."""
     return finished(check_in_steps(shows_routes=False, is_interactive=False))
 
 
 def show_routes() -> list[Finding]:
-    """`check_routes`, which also draws the walkable area, its edges and some routes."""
+    """Does `check_routes`, and also draws the walkable area, its edges and some routes."""
     return finished(check_in_steps(shows_routes=True, is_interactive=False))
 
 
@@ -27,10 +27,10 @@ def hide_routes() -> None:
 
 
 def check_in_steps(*, shows_routes: bool, is_interactive: bool) -> Generator[Progress, None, list[Finding]]:
-    """For the sidebar, which advances it from a timer. Not public."""
+    """Returns the route check as steps, for the sidebar's timer. Not public."""
     return check_steps(own_scene(), shows_routes=shows_routes, is_interactive=is_interactive)
 
 
 def dismiss_findings() -> None:
-    """Not public."""
+    """Removes the last check's findings and pins. Not public."""
     remove_findings(own_scene())

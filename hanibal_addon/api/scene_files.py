@@ -5,14 +5,15 @@ from pathlib import Path
 from ...sim_core import Scene, load_scene, save_scene
 from ...sim_core.base.files import PathLike
 from ...sim_core.base.stepwise import finished
+from ..blender.stubs import current_scene
 from ..exchange.read.scene import read_alone, read_whole
 from ..exchange.read.stable_ids import remember_names
 from ..exchange.write.scene import write_scene
-from .arguments import absolute, current_scene, own_scene
+from .arguments import absolute, own_scene
 
 
 def read_scene() -> Scene:
-    """The shot as the core takes it."""
+    """Returns the shot as the core takes it."""
     remember_names(scene := current_scene())
     return finished(read_alone(scene)).scene
 

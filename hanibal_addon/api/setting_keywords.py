@@ -27,7 +27,7 @@ def takes_settings(
         written = inspect.signature(function)
         parameters = [part for part in written.parameters.values() if part.kind is not part.VAR_KEYWORD]
         parameters += [
-            _keyword(setting, only_changes)
+            _keyword_parameter(setting, only_changes)
             for model in models
             for key, setting in settings_in(model).items()
             if key not in written.parameters
@@ -56,7 +56,7 @@ def checked_settings(arguments: Table, model: type) -> dict[str, Any]:
     return values
 
 
-def _keyword(setting: Setting, only_changes: bool) -> inspect.Parameter:
+def _keyword_parameter(setting: Setting, only_changes: bool) -> inspect.Parameter:
     is_unset = only_changes or setting.default in (None, REQUIRED)
     default, kind = (None, setting.kind | None) if is_unset else (setting.kind(setting.default), setting.kind)
     return inspect.Parameter(setting.key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)

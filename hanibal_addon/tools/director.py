@@ -15,6 +15,7 @@ from ...sim_core.base.errors import HanibalError
 from ...sim_core.base.stepwise import finished
 from ...sim_core.scene.model import Scene
 from ...sim_core.scene.outcomes import Effort
+from ...sim_core.scene_file.common.text import Document
 from ...sim_core.scene_file.write_scene import scene_document
 from ...sim_core.search import director
 from ...sim_core.search.director import Directed
@@ -29,7 +30,7 @@ from ..properties.access import settle_emitters
 
 Result = TypeVar("Result")
 
-_MOST_STORES = 20
+_MAX_STORES = 20
 _OUT_OF_DATE = "The scene has been edited since, so this result is out of date. Run it again."
 _INEXACT = (
     "Blender cannot hold exactly what was simulated for {}, so a bake may end otherwise. Bake to see, "
@@ -39,65 +40,68 @@ _INEXACT = (
 
 @dataclass
 class Run:
-    """A search, or some takes. Undo leaves it, and no file keeps it."""
+    """The state and result of a search, or of a batch of takes. It survives undo, and is not saved."""
 
     scene: Scene
     owner: int  # the Blender scene's session_uid
-    fits: set[str]  # the digests of its scene, and of what applying has made of that
+    fits: set[str]  # the digests of the scenes that it may be applied to: its own, before and after Apply
     progress: director.Progress | None = None
     directed: Directed | None = None
     takes: list[Take] = field(default_factory=list)
     is_running: bool = False
     applied: Take | None = None
-    note: str = ""  # on the last attempt to apply it
+    note: str = ""  # the warning or error from the last attempt to apply it
 
     @property
     def best(self) -> Take | None:
         return self.directed.take if self.directed else self.progress and self.progress.best
 
 
-latest: dict[str, Run] = {}  # "search" and "takes"
+latest: dict[str, Run] = {}  # the last run of each kind: "search" and "takes"
 
 
 @bpy.app.handlers.persistent
-def forget_runs(*_: Any) -> None:
+def forget_runs(*_: object) -> None:
     latest.clear()
 
 
-def run_of(scene: Any, kind: str) -> Run | None:
+def run_of(scene: bpy.types.Scene, kind: str) -> Run | None:
+    """Returns the last run of a kind, "search" or "takes", if it was made in this scene."""
     return latest[kind] if kind in latest and latest[kind].owner == scene.session_uid else None
 
 
 def direct_steps(
-    scene: Any, workers: int | None, effort: Effort | None = None, *, is_interactive: bool
+    scene: bpy.types.Scene, workers: int | None, effort: Effort | None = None, *, is_interactive: bool
 ) -> Generator[Progress, None, Directed]:
-    """Closing it stops the search, and another on the same shot goes on from there."""
+    """Searches for a take that meets the outcomes. If it is closed, the next on this shot resumes it."""
     run = yield from _new_run(scene, is_interactive)
     run.scene = dataclasses.replace(run.scene, effort=effort or run.scene.effort)
     steps = director.directing(run.scene, workers=workers, store=_store_for(run.scene))
-    run.directed = yield from _followed("search", run, steps, "Directing: {:,} of at most {:,}".format)
+    run.directed = yield from _track_run("search", run, steps, "Directing: {:,} of at most {:,}".format)
     return run.directed
 
 
 def takes_steps(
-    scene: Any, count: int, workers: int | None, *, settings: bool, is_interactive: bool
+    scene: bpy.types.Scene, count: int, workers: int | None, *, settings: bool, is_interactive: bool
 ) -> Generator[Progress, None, list[Take]]:
+    """Simulates `count` takes, with other seeds or, given `settings`, with other values."""
     run = yield from _new_run(scene, is_interactive)
     steps = director.taking(run.scene, count, settings=settings, workers=workers, store=_store_for(run.scene))
-    run.takes = yield from _followed("takes", run, steps, "Takes: {:,} of {:,}".format)
+    run.takes = yield from _track_run("takes", run, steps, "Takes: {:,} of {:,}".format)
     return run.takes
 
 
-def _new_run(scene: Any, is_interactive: bool) -> Generator[Progress, None, Run]:
+def _new_run(scene: bpy.types.Scene, is_interactive: bool) -> Generator[Progress, None, Run]:
     shot = yield from read_whole(scene)
     if is_interactive:
         yield from compile_kernels()
     return Run(shot, scene.session_uid, {_digest(shot)})
 
 
-def _followed(
+def _track_run(
     kind: str, run: Run, steps: Generator[director.Progress, None, Result], label: Callable[[int, int], str]
 ) -> Generator[Progress, None, Result]:
+    """Runs `steps`, keeps `run` up to date for the sidebar, and returns their result."""
     run.is_running = True
     try:
         while True:
@@ -107,47 +111,46 @@ def _followed(
                 latest[kind] = run
                 return end.value
             latest[kind], run.progress = run, progress
-            # Those of a run that is stopped can be picked too.
+            # The takes of a stopped run can be picked too.
             run.takes = progress.takes if kind == "takes" else []
-            yield Progress(
-                label(progress.done, progress.most), progress.done / progress.most, progress.is_waiting
-            )
+            done, total = progress.done, progress.most
+            yield Progress(label(done, total), done / total, progress.is_waiting)
     finally:
         run.is_running = False
         steps.close()
 
 
 def _store_for(shot: Scene) -> Path:
-    """A file for each shot, of which the latest are kept."""
+    """Returns the file that caches this shot's takes, and deletes all but the latest such files."""
     folder = (own_folder() or Path(bpy.app.tempdir)) / "takes"
     with suppress(OSError):  # The store says what is wrong with its folder.
         folder.mkdir(parents=True, exist_ok=True)
-        for old in sorted(folder.glob("*.takes"), key=lambda path: -path.stat().st_mtime)[_MOST_STORES:]:
+        for old in sorted(folder.glob("*.takes"), key=lambda path: -path.stat().st_mtime)[_MAX_STORES:]:
             old.unlink()
     return folder / f"{_digest(shot)[:24]}.takes"
 
 
-def apply_take(scene: Any, run: Run, take: Take) -> str:
-    """Gives a warning, unless the scene now reads just as the take's did."""
+def apply_take(scene: bpy.types.Scene, run: Run, take: Take) -> str:
+    """Writes a take's values to the scene. Returns a warning if Blender cannot hold them exactly."""
     if take.error:
         raise HanibalError(f"This take failed, so there is nothing to apply. {take.error}")
-    now, wanted = finished(read_whole(scene)), take.applied_to(run.scene)
-    if _digest(now) not in run.fits:
+    current, wanted = finished(read_whole(scene)), take.applied_to(run.scene)
+    if _digest(current) not in run.fits:
         run.note = _OUT_OF_DATE
         raise HanibalError(_OUT_OF_DATE)
     scene.view_layers[0].update()
     remember_names(scene)
-    write_values(scene, now, wanted)
+    write_values(scene, current, wanted)
     settle_emitters(scene)
     written = finished(read_whole(scene))
     run.fits.add(_digest(written))
     run.applied = take
-    run.note = _INEXACT.format(" and ".join(names)) if (names := _differing(written, wanted)) else ""
+    run.note = _INEXACT.format(" and ".join(names)) if (names := _names_that_differ(written, wanted)) else ""
     return run.note
 
 
-def _essence(shot: Scene) -> dict[str, Any]:
-    """All that decides a take. Markers are read in the order of their frames, as the core runs them."""
+def _deciding_document(shot: Scene) -> Document:
+    """Returns all that decides a take, as a document. Cues are sorted by frame, as the core runs them."""
     cues: dict[str, Any] = {
         key: tuple(sorted(getattr(shot, key), key=lambda cue: (cue.frame, cue.name)))
         for key in ("events", "directions")
@@ -156,13 +159,14 @@ def _essence(shot: Scene) -> dict[str, Any]:
 
 
 def _digest(shot: Scene) -> str:
-    return hashlib.sha256(json.dumps(_essence(shot), sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(_deciding_document(shot), sort_keys=True).encode()).hexdigest()
 
 
-def _differing(one: Scene, other: Scene) -> list[str]:
-    own, others, names = _essence(one), _essence(other), []
-    for key in sorted(key for key in own.keys() | others.keys() if own.get(key) != others.get(key)):
-        tables = own[key] if isinstance(own.get(key), list) else []
-        found = [f'"{each["name"]}"' for each in tables if "name" in each and each not in others.get(key, ())]
+def _names_that_differ(one: Scene, other: Scene) -> list[str]:
+    """Returns the names of the things in which two shots differ, for a message."""
+    document, others, names = _deciding_document(one), _deciding_document(other), []
+    for key in sorted(key for key in document.keys() | others.keys() if document.get(key) != others.get(key)):
+        tables = document[key] if isinstance(document.get(key), list) else []
+        found = [f'"{row["name"]}"' for row in tables if "name" in row and row not in others.get(key, ())]
         names += found or [f"the {key}"]
     return names

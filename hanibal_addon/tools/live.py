@@ -5,9 +5,10 @@ import time
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
+import bpy
 import numpy as np
+from bpy.types import Object
 
 from ...sim_core.base.arrays import Floats
 from ...sim_core.base.errors import HanibalError
@@ -31,24 +32,25 @@ from ..exchange.read.stable_ids import remember_names
 from ..outputs.baked_agents import hide_bake
 from ..properties.access import label_of_object, public_name, role_of, settings_of
 
-_TURN_RATE = math.radians(100)  # a second
-_EASING = 0.25  # seconds
+_TURN_RATE = math.radians(100)  # radians a second
+_EASING = 0.25  # seconds in which the speed and the turn follow the keys
 
 
 @dataclass
 class Wheel:
-    """Between the artist and the running shot."""
+    """What the artist's keys ask of a live run, and what the run has to show. Both sides change it."""
 
     throttle: float = 0.0  # times the steered entity's speed
     turn: float = 0.0  # 1 is left
     is_done: bool = False
     is_paused: bool = False
-    steps: int = 0  # frames to go on by, though paused
+    steps: int = 0  # frames still to advance while paused
     is_fast: bool = False  # as fast as it can be simulated
     sighting: Sighting | None = None
 
 
-def why_not_driven(obj: Any) -> str | None:
+def why_not_driven(obj: Object) -> str | None:
+    """Returns why the keyboard cannot steer an object, to follow its name in a message, or None."""
     if role_of(obj) != "STEERED":
         return "is no steered entity. Choose one"
     if settings_of(obj).control.follow or obj.type == "CURVE":
@@ -61,109 +63,121 @@ def why_not_driven(obj: Any) -> str | None:
 
 
 def live_steps(
-    scene: Any, driven: Any, wheel: Wheel, *, is_interactive: bool
+    scene: bpy.types.Scene, driven: Object | None, controls: Wheel, *, is_interactive: bool
 ) -> Generator[Progress, None, int]:
-    """From the current frame. Gives how many things it has keyed. Closing the generator keeps nothing."""
+    """Plays live from the current frame. Returns how many things it keyed; closing it keys nothing."""
     remember_names(scene)
     shot = (yield from read_alone(scene)).scene
     if is_interactive:
         yield from compile_kernels()
-    live, before, frames = Live(shot), scene.frame_current, shot_frames(scene)
+    live, original_frame, frames = Live(shot), scene.frame_current, shot_frames(scene)
     start = current_frame(scene) if current_frame(scene) in frames[:-1] else frames.start
     remove_preview(scene)
     hide_bake(scene, True)
-    hands: list[_Dial | _Driver] = []
+    recorders: list[_SliderRecorder | _SteeringRecorder] = []
     try:
         show_frame(scene, start)
         sliders = sliders_of(scene, Cast(scene, with_unused_brains=False))
-        hands += [_Dial(slider, shot) for slider in sliders if slider.paths != (RATE,)]
-        hands += [_Driver(driven, shot, live, start, wheel, metres_per_unit(scene))] if driven else []
+        recorders += [_SliderRecorder(slider, shot) for slider in sliders if slider.paths != (RATE,)]
+        recorders += (
+            [_SteeringRecorder(driven, shot, live, start, controls, metres_per_unit(scene))] if driven else []
+        )
         fps = shot.fps / stretch_of(scene) * is_interactive
-        yield from _play(scene, live, hands, wheel, range(start, frames.stop), fps)
+        yield from _play(scene, live, recorders, controls, range(start, frames.stop), fps)
     except BaseException:
-        for hand in hands:
+        for recorder in recorders:
             with suppress(ReferenceError):  # Its object has been deleted.
-                hand.put_back()
+                recorder.restore()
         if not is_removed(scene):
-            scene.frame_set(before)
+            scene.frame_set(original_frame)
         raise
     finally:
-        wheel.sighting = None
+        controls.sighting = None
         if not is_removed(scene):
             hide_bake(scene, False)
-    keyed = sum(hand.keep() for hand in hands)
+    keyed = sum(recorder.write_keys() for recorder in recorders)
     show_frame(scene, start)
     return keyed
 
 
 def _play(
-    scene: Any, live: Live, hands: list[Any], wheel: Wheel, frames: range, fps: float
+    scene: bpy.types.Scene,
+    live: Live,
+    recorders: "list[_SliderRecorder | _SteeringRecorder]",
+    controls: Wheel,
+    frames: range,
+    fps: float,
 ) -> Generator[Progress, None, None]:
-    """With an `fps` of 0, it does not wait."""
+    """Simulates and shows these frames until they end or the artist stops. An `fps` of 0 never waits."""
     while not live.has_reached(frames[0]):
         live.step()
         yield Progress("Catching up", live.progress)
     due = time.monotonic()
     for frame in frames[1:]:
-        wheel.sighting, due = live.sighting(), max(due + (fps and 1 / fps), time.monotonic())
-        yield from _wait(live, wheel, due)
+        controls.sighting, due = live.sighting(), max(due + (fps and 1 / fps), time.monotonic())
+        yield from _wait_for_next_frame(live, controls, due)
         due = min(due, time.monotonic())
-        if wheel.is_done:
+        if controls.is_done:
             return
-        for hand in hands:
-            hand.take(frame, live)
+        for recorder in recorders:
+            recorder.record_frame(frame, live)
         show_frame(scene, frame)
-        for hand in hands:
-            hand.show()
+        for recorder in recorders:
+            recorder.show()
         while not live.has_reached(frame):
             live.step()
 
 
-def _wait(live: Live, wheel: Wheel, due: float) -> Generator[Progress, None, None]:
-    """Until the next frame may be simulated."""
+def _wait_for_next_frame(live: Live, controls: Wheel, due: float) -> Generator[Progress, None, None]:
+    """Yields until the time `due`, or for as long as the run is paused."""
     while True:
-        label = "Paused" if wheel.is_paused else "Fast-forward" if wheel.is_fast else "Live"
-        yield Progress(label, live.progress, is_waiting=wheel.is_paused or not wheel.is_fast)
-        may_go_on = wheel.steps if wheel.is_paused else wheel.is_fast or time.monotonic() >= due
-        if may_go_on or wheel.is_done:
-            wheel.steps = max(wheel.steps - 1, 0)
+        label = "Paused" if controls.is_paused else "Fast-forward" if controls.is_fast else "Live"
+        yield Progress(label, live.progress, is_waiting=controls.is_paused or not controls.is_fast)
+        may_go_on = controls.steps if controls.is_paused else controls.is_fast or time.monotonic() >= due
+        if may_go_on or controls.is_done:
+            controls.steps = max(controls.steps - 1, 0)
             return
 
 
-class _Dial:
-    """A slider. Once the artist has moved it, its old keys count no more."""
+class _SliderRecorder:
+    """Records the artist's changes to a slider. They replace its keys from the first change on."""
 
     def __init__(self, slider: Slider, shot: Scene) -> None:
-        self._slider, self._first = slider, slider.read()
-        self._shown = self._first
-        self._old = next(
-            (each for each in shot.keyed if (each.owner, each.name, each.property) == slider[2:]), None
+        self._slider, self._original = slider, slider.read()
+        self._shown = self._original
+        self._old_keys = next(
+            (keys for keys in shot.keyed if (keys.owner, keys.name, keys.property) == slider[2:]), None
         )
         self._keys: dict[int, Floats] = {}
 
-    def take(self, frame: int, live: Live) -> None:
-        now = self._slider.read()
-        if np.array_equal(now, self._shown):
+    def record_frame(self, frame: int, live: Live) -> None:
+        """Gives the simulation a new key if the slider has moved since the last frame."""
+        value = self._slider.read()
+        if np.array_equal(value, self._shown):
             return
-        self._keys |= {frame - 1: self._shown, frame: now}
+        self._keys |= {frame - 1: self._shown, frame: value}
         frames, samples = self._samples()
         ends = list(np.vectorize(as_typed)(samples).swapaxes(0, 1))
-        if old := self._old:
+        if old := self._old_keys:
             is_kept = old.frames < frames[0]
             frames = np.append(old.frames[is_kept], frames)
-            olds = (old.values, old.values if old.upper is None else old.upper)
-            ends = [np.concatenate([before[is_kept], end]) for before, end in zip(olds, ends, strict=False)]
+            old_ends = (old.values, old.values if old.upper is None else old.upper)
+            ends = [
+                np.concatenate([before[is_kept], end]) for before, end in zip(old_ends, ends, strict=False)
+            ]
         live.key(Keyed(*self._slider[2:], frames, ends[0], ends[1] if len(ends) > 1 else None))
 
     def show(self) -> None:
+        """Puts the slider back at the artist's last value, since changing frame applies its old keys."""
         if self._keys:
             self._write(self._keys[max(self._keys)])
         self._shown = self._slider.read()
 
-    def put_back(self) -> None:
-        self._write(self._first)
+    def restore(self) -> None:
+        self._write(self._original)
 
-    def keep(self) -> bool:
+    def write_keys(self) -> bool:
+        """Keys the recorded values, and tells whether there were any."""
         if self._keys:
             frames, samples = self._samples()
             for path, values in zip(self._slider.paths, samples.swapaxes(0, 1), strict=True):
@@ -185,54 +199,53 @@ class _Dial:
                 self._slider.data.path_resolve(row)[key] = value
 
 
-class _Driver:
-    """The steered entity at the keyboard. What it did before the first frame stays."""
+class _SteeringRecorder:
+    """Moves the steered entity by the keyboard and records its path. Keys before the first frame stay."""
 
-    def __init__(self, obj: Any, shot: Scene, live: Live, start: int, wheel: Wheel, metres: float) -> None:
+    def __init__(
+        self, obj: Object, shot: Scene, live: Live, start: int, controls: Wheel, metres: float
+    ) -> None:
         if fault := why_not_driven(obj):
             raise HanibalError(f"{label_of_object(obj)} {fault}.")
-        self._obj, self._wheel, self._start, self._metres, self._seconds = (
-            obj,
-            wheel,
-            start,
-            metres,
-            1 / shot.fps,
-        )
-        self._first, self._name = obj.matrix_basis.copy(), same_spelling(public_name(obj))
+        self._obj, self._controls, self._start = obj, controls, start
+        self._metres, self._frame_seconds = metres, 1 / shot.fps
+        self._original, self._name = obj.matrix_basis.copy(), same_spelling(public_name(obj))
         pose = next(control.pose for control in shot.controls if control.name == self._name)
         heading = float(np.interp(start, pose.frames, pose.rotation[:, 2]))
-        earlier = Track(
-            pose.frames if len(pose.frames) > 1 else np.full(1, start), pose.position, pose.rotation[:, 2]
-        )
+        frames = pose.frames if len(pose.frames) > 1 else np.full(1, start)
+        earlier = Track(frames, pose.position, pose.rotation[:, 2])
         self._track = continued(earlier, start, basis_at(pose, start).origin, heading)
-        self._pace = np.zeros(2)  # m/s and radians a second
+        self._rates = np.zeros(2)  # its speed in m/s, and its turn in radians a second
         live.steer(self._name, self._track)
 
-    def take(self, frame: int, live: Live) -> None:
+    def record_frame(self, frame: int, live: Live) -> None:
         speed = settings_of(self._obj).entity.settings["speed"]["value"]
-        wanted = np.array([self._wheel.throttle * speed, self._wheel.turn * _TURN_RATE])
-        self._pace += (wanted - self._pace) * min(self._seconds / _EASING, 1)
-        way, turn = self._pace * self._seconds
-        # As a bake will read it back.
+        wanted = np.array([self._controls.throttle * speed, self._controls.turn * _TURN_RATE])
+        self._rates += (wanted - self._rates) * min(self._frame_seconds / _EASING, 1)
+        distance, turn = self._rates * self._frame_seconds
+        # Both are rounded as a bake will read them back.
         heading = math.radians(round(math.degrees(self._track.heading[-1] + turn), 3))
-        place = tidy(self._track.position[-1] + way * np.array([math.cos(heading), math.sin(heading), 0]))
-        self._track = continued(self._track, frame, place, heading)
+        position = tidy(
+            self._track.position[-1] + distance * np.array([math.cos(heading), math.sin(heading), 0])
+        )
+        self._track = continued(self._track, frame, position, heading)
         live.steer(self._name, self._track)
 
     def show(self) -> None:
         self._obj.location = (self._track.position[-1] / self._metres).tolist()
         self._obj.rotation_euler.z = self._track.heading[-1]
 
-    def put_back(self) -> None:
-        self._obj.matrix_basis = self._first
+    def restore(self) -> None:
+        self._obj.matrix_basis = self._original
 
-    def keep(self) -> bool:
+    def write_keys(self) -> bool:
+        """Keys the recorded path, and tells whether the entity moved at all."""
         is_new = self._track.frames >= self._start
-        frames, places = self._track.frames[is_new], self._track.position[is_new] / self._metres
-        channels = {("location", axis): places[:, axis] for axis in range(3)}
+        frames, positions = self._track.frames[is_new], self._track.position[is_new] / self._metres
+        channels = {("location", axis): positions[:, axis] for axis in range(3)}
         channels["rotation_euler", 2] = self._track.heading[is_new]
         if not any(map(np.ptp, channels.values())):
-            self.put_back()
+            self.restore()
             return False
         for (path, index), values in channels.items():
             kept = corners_of(frames, values[:, None])

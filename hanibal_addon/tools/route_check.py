@@ -1,8 +1,8 @@
-"""Checks where emitters and targets are, and shows the outcome in the viewport."""
+"""Checks that agents can get from their emitters to their targets, and shows the result in the viewport."""
 
 from collections.abc import Generator
 
-import bpy
+from bpy.types import Scene
 
 from ...sim_core.base.errors import Finding
 from ...sim_core.simulation.route_survey import check_places
@@ -15,11 +15,11 @@ from ..exchange.read.scene import read_shot
 
 
 def check_steps(
-    scene: bpy.types.Scene, *, shows_routes: bool, is_interactive: bool
+    scene: Scene, *, shows_routes: bool, is_interactive: bool
 ) -> Generator[Progress, None, list[Finding]]:
-    """Routes that are shown already are drawn anew in any case."""
-    with building() as (_, scaffolding):
-        shot = (yield from read_shot(scene, scaffolding)).scene
+    """Checks the routes and returns the findings. Routes that are already shown are always redrawn."""
+    with building() as (_, temporary):
+        shot = (yield from read_shot(scene, temporary)).scene
         if is_interactive:
             yield from compile_kernels()
         yield PLANNING

@@ -1,4 +1,4 @@
-"""What is on offer. pyproject.toml lists the samples that are named here, so that they are shipped."""
+"""Lists the ready set-ups and built-in characters. pyproject.toml must ship each sample named here."""
 
 from typing import NamedTuple
 
@@ -10,11 +10,11 @@ class Setup(NamedTuple):
 
 class BuiltIn(NamedTuple):
     sample: str
-    rig: str  # its name there
+    rig: str  # the rig's name in that sample
     description: str
 
 
-# By sample.
+# Each key is the name of a sample.
 SETUPS = {
     "street": Setup("COMMUNITY", "A hundred people on a pavement, who walk, jog, wait and look at the shops"),
     "stadium": Setup("MESH_TORUS", "20,000 fans who sit, clap, rise and send a wave round the stands"),

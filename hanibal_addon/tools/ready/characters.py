@@ -1,19 +1,20 @@
 """Brings a built-in character into a scene."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import bpy
+from bpy.types import Collection, Object, Scene
 
 from ...blender.units import metres_per_unit
 from ...properties.access import role_of, settings_of
 from .catalogue import BuiltIn
 from .samples import append_from
 
-_OFFSTAGE = "Characters"
+_COLLECTION_NAME = "Characters"
 
 
-def add_built_in(built_in: BuiltIn, scene: Any) -> Any:
+def add_built_in(built_in: BuiltIn, scene: Scene) -> Object:
+    """Appends a built-in character at the 3D cursor, hidden from renders, and returns its rig."""
     parts = append_from(built_in.sample, "objects", [built_in.rig, f"{built_in.rig} body"])
     rig, scale = parts[0], 1 / metres_per_unit(scene)
     keep_offstage(parts, scene)
@@ -24,22 +25,22 @@ def add_built_in(built_in: BuiltIn, scene: Any) -> Any:
     return rig
 
 
-def keep_offstage(parts: Iterable[Any], scene: Any) -> Any:
-    """Moves them to the scene's collection of characters that is hidden from renders, and returns that."""
-    own = scene.collection.children_recursive
-    offstage = next(filter(_is_offstage, own), None)
-    if offstage is None:
-        offstage = bpy.data.collections.new(_OFFSTAGE)
-        offstage.hide_render = True
-        scene.collection.children.link(offstage)
+def keep_offstage(parts: Iterable[Object], scene: Scene) -> Collection:
+    """Moves objects to the scene's collection of characters that is hidden from renders, and returns it."""
+    in_scene = scene.collection.children_recursive
+    hidden = next(filter(_is_hidden_character_collection, in_scene), None)
+    if hidden is None:
+        hidden = bpy.data.collections.new(_COLLECTION_NAME)
+        hidden.hide_render = True
+        scene.collection.children.link(hidden)
     for part in parts:
         for collection in part.users_collection:
-            if collection.is_editable and collection in (scene.collection, *own):
+            if collection.is_editable and collection in (scene.collection, *in_scene):
                 collection.objects.unlink(part)
-        offstage.objects.link(part)
-    return offstage
+        hidden.objects.link(part)
+    return hidden
 
 
-def _is_offstage(collection: Any) -> bool:
+def _is_hidden_character_collection(collection: Collection) -> bool:
     has_characters = any(role_of(obj) == "CHARACTER" for obj in collection.objects)
     return has_characters and collection.hide_render and collection.is_editable

@@ -1,4 +1,4 @@
-"""Appends from the samples' .blend files."""
+"""Appends data from the samples' .blend files."""
 
 import shutil
 import tempfile
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import ID
 
 from ....sim_core.base.errors import HanibalError
 
@@ -42,6 +43,6 @@ def _append(path: str, kind: str, names: Sequence[str]) -> list[Any]:
     return list(getattr(wanted, kind))
 
 
-def _all_data() -> set[Any]:
-    lists = (each.identifier for each in bpy.data.bl_rna.properties if each.type == "COLLECTION")
+def _all_data() -> set[ID]:
+    lists = (field.identifier for field in bpy.data.bl_rna.properties if field.type == "COLLECTION")
     return {data for name in lists for data in getattr(bpy.data, name)}

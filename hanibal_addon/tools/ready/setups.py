@@ -4,16 +4,19 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object, Scene
 
 from ....sim_core.scene_file.common.table import Table
 from ....sim_core.scene_file.entities import read_world
-from ...blender import versions
+from ...blender.keyframes import action_curves
+from ...blender.stubs import mesh_data, not_none
 from ...blender.time_stretching import shot_frames, timeline_frame
 from ...blender.units import frames_per_second, metres_per_unit
 from ...exchange.write.controls import write_entity
 from ...properties.access import role_of, settings_of, settle_emitters
 from ...properties.backup import copy_settings
 from ...properties.cues import cues_in
+from ...properties.groups import HanibalScene
 from ...properties.lines import lines_in
 from ...properties.rows import declaration_in
 from .samples import append_from
@@ -23,19 +26,19 @@ _FACTORY_GREY = 0.0509
 _FACTORY_OBJECTS = {"Cube": (0, 0, 0), "Light": (4.0762, 1.0055, 5.9039)}
 
 
-def add_setup(sample: str, scene: Any) -> Any:
-    """Returns the scene that holds it: this one, unless that has a set-up or is not in metres."""
+def add_setup(sample: str, scene: Scene) -> Scene:
+    """Adds a sample's shot. Returns this scene, or a new one if this has a set-up or is not in metres."""
     source = append_from(sample, "scenes")[0]
     source.name = sample.capitalize()
     if _has_a_setup(scene) or metres_per_unit(scene) != 1:
         return source
     _hide_factory_objects(scene)
-    _take_objects(source, scene)
-    _take_settings(settings_of(source), settings_of(scene))
-    _take_timeline(source, scene)
-    world = source.world
-    if _has_no_look(scene):
-        _take_look(source, scene)
+    _link_objects(source, scene)
+    _copy_scene_settings(settings_of(source), settings_of(scene))
+    _copy_timeline(source, scene)
+    world = not_none(source.world)
+    if _has_default_world(scene):
+        _copy_world_and_render_settings(source, scene)
     bpy.data.scenes.remove(source)
     if not world.users:
         bpy.data.worlds.remove(world)
@@ -43,35 +46,36 @@ def add_setup(sample: str, scene: Any) -> Any:
     return scene
 
 
-def _has_a_setup(scene: Any) -> bool:
+def _has_a_setup(scene: Scene) -> bool:
     world = settings_of(scene).world
     has_roles = any(role_of(obj) not in ("NONE", "CHARACTER") for obj in scene.objects)
     return bool(has_roles or cues_in(scene) or world.properties or lines_in(world.perform))
 
 
-def _hide_factory_objects(scene: Any) -> None:
-    """The cube of a new file would stand in the middle of the shot."""
-    for name, place in _FACTORY_OBJECTS.items():
+def _hide_factory_objects(scene: Scene) -> None:
+    """Hides a new file's untouched cube and light. The cube would stand in the middle of the shot."""
+    for name, location in _FACTORY_OBJECTS.items():
         obj = scene.objects.get(name)
-        is_untouched = obj and obj.is_editable and not obj.modifiers and obj.scale[:] == (1, 1, 1)
-        if is_untouched and np.allclose(obj.location, place, atol=1e-3) and _is_plain(obj):
+        if not (obj and obj.is_editable) or obj.modifiers or obj.scale[:] != (1, 1, 1):
+            continue
+        if np.allclose(obj.location, location, atol=1e-3) and _is_light_or_default_cube(obj):
             obj.hide_viewport = obj.hide_render = True
 
 
-def _is_plain(obj: Any) -> bool:
-    corners = [vertex.co for vertex in obj.data.vertices[:9]] if obj.type == "MESH" else []
+def _is_light_or_default_cube(obj: Object) -> bool:
+    corners = [vertex.co[:] for vertex in mesh_data(obj).vertices[:9]] if obj.type == "MESH" else []
     return obj.type == "LIGHT" or (len(corners) == 8 and bool((np.abs(corners) == 1).all()))
 
 
-def _take_objects(source: Any, scene: Any) -> None:
-    holder = bpy.data.collections.new(source.name)
-    scene.collection.children.link(holder)
+def _link_objects(source: Scene, scene: Scene) -> None:
+    group = bpy.data.collections.new(source.name)
+    scene.collection.children.link(group)
     for collection in source.collection.children:
-        holder.children.link(collection)
+        group.children.link(collection)
     scene.camera = source.camera
 
 
-def _take_settings(source: Any, settings: Any) -> None:
+def _copy_scene_settings(source: HanibalScene, settings: HanibalScene) -> None:
     settings.seed, settings.preroll, settings.record = source.seed, source.preroll, source.record
     settings.output.kind = source.output.kind
     copy_settings(source.walking, settings.walking)
@@ -82,8 +86,8 @@ def _take_settings(source: Any, settings: Any) -> None:
     write_entity(settings.world, read_world(Table(world, "world")))
 
 
-def _take_timeline(source: Any, scene: Any) -> None:
-    """The scene keeps its rate and its start, and the set-up's cues and camera keys are moved to suit."""
+def _copy_timeline(source: Scene, scene: Scene) -> None:
+    """Copies the cues, and retimes them and the camera's keys to the scene's frame rate and start."""
     stretch = frames_per_second(scene) / frames_per_second(source)
     start = shot_frames(scene).start
 
@@ -93,8 +97,8 @@ def _take_timeline(source: Any, scene: Any) -> None:
     for cue in cues_in(source):
         marker = scene.timeline_markers.new(cue.name, frame=round(moved(cue.frame)))
         copy_settings(settings_of(cue), settings_of(marker))
-    if keys := source.camera.animation_data:
-        for curve in (curve for _, curves in versions.curves_by_slot(keys.action) for curve in curves):
+    if animation := not_none(source.camera).animation_data:
+        for curve in action_curves(not_none(animation.action)):
             for key in curve.keyframe_points:
                 for point in (key.co, key.handle_left, key.handle_right):
                     point.x = moved(point.x)
@@ -102,9 +106,9 @@ def _take_timeline(source: Any, scene: Any) -> None:
         scene.frame_end = round(timeline_frame(scene, moved(source.frame_end)))
 
 
-def _has_no_look(scene: Any) -> bool:
-    """No world, or the plain grey one of a new file."""
-    nodes = scene.world.node_tree.nodes if scene.world and scene.world.node_tree else ()
+def _has_default_world(scene: Scene) -> bool:
+    """Tells whether the scene has no world, or the plain grey one of a new file."""
+    nodes: Any = scene.world.node_tree.nodes if scene.world and scene.world.node_tree else ()
     return len(nodes) <= 2 and all(
         np.allclose(node.inputs["Color"].default_value[:3], _FACTORY_GREY, atol=1e-3)
         for node in nodes
@@ -112,7 +116,7 @@ def _has_no_look(scene: Any) -> bool:
     )
 
 
-def _take_look(source: Any, scene: Any) -> None:
+def _copy_world_and_render_settings(source: Any, scene: Any) -> None:
     scene.world = source.world
     scene.view_settings.view_transform = source.view_settings.view_transform
     if hasattr(scene, "cycles"):  # It is an add-on, which may be off.
