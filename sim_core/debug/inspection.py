@@ -140,6 +140,7 @@ class History:
         )
 
     def _reasoning(self, stack: list[Level], row: int) -> tuple[Reasoning, ...]:
+        """Explains each brain in the stack that has begun to decide by goals, behaviours or fuzzy rules."""
         if self._memory is None:
             return ()
         layouts = layouts_of(self.brains, self._root, is_explained=True)
@@ -189,6 +190,7 @@ class History:
 
 
 def details_of(recording: Recording) -> Details:
+    """Returns what a recording holds for the debugger, and raises if it was made without `debug`."""
     if recording.storage.details is None:
         raise HanibalError("This recording holds nothing for the debugger. Simulate with debug=True.")
     return recording.storage.details
