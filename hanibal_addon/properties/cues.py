@@ -16,7 +16,7 @@ from ..blender.props import (
     PointerProperty,
     StringProperty,
 )
-from ..blender.stubs import Context
+from ..blender.stubs import Context, PropertyGroup
 from .access import ENTITY_ROLES, STILL, brain_trees, characters_of, public_name, role_of, settings_of
 from .declared import declared, with_settings
 from .fields import EDITED, brain_field, chosen_groups_field, entries_by_key, object_field
@@ -85,7 +85,7 @@ def _clip_names(fix: "HanibalFix", context: Context, typed: str) -> list[str]:
     return sorted({clip.name for obj in characters for clip in settings_of(obj).character.clips})
 
 
-class HanibalChosenAgent(AgentReference, bpy.types.PropertyGroup):
+class HanibalChosenAgent(AgentReference, PropertyGroup):
     pass
 
 
@@ -103,7 +103,7 @@ class Choosing:
     )
 
 
-class HanibalCue(Choosing, bpy.types.PropertyGroup):
+class HanibalCue(Choosing, PropertyGroup):
     """The settings of a timeline marker, which make it an event or a direction."""
 
     kind = EnumProperty(
@@ -147,7 +147,7 @@ class HanibalCue(Choosing, bpy.types.PropertyGroup):
 
 
 @with_settings(Fix)
-class HanibalFix(AgentReference, bpy.types.PropertyGroup):
+class HanibalFix(AgentReference, PropertyGroup):
     is_muted = BoolProperty(name="Mute", description="Leave it out of the next bake", **STILL)
     note = StringProperty(options={"HIDDEN"})  # why the last bake could not apply it in full
 

@@ -8,19 +8,21 @@ from typing import Any
 
 import bpy
 
+from ...blender.stubs import not_none
+
 MODULE = "hanibal_features"
 
 
 def of_enabled_addons() -> dict[str, Any]:
-    preferences: Any = bpy.context.preferences
+    """Returns the feature set of each enabled add-on that has one, by the add-on's name."""
     found = {}
-    for addon in sorted(addon.module for addon in preferences.addons):
+    for addon in sorted(addon.module for addon in not_none(bpy.context.preferences).addons):
         name = f"{addon}.{MODULE}"
         if hasattr(sys.modules.get(addon), "__path__") and importlib.util.find_spec(name):
-            found[addon.rpartition(".")[2]] = sys.modules.get(name) or _on_demand(name)
+            found[addon.rpartition(".")[2]] = sys.modules.get(name) or _lazy_module(name)
     return found
 
 
-def _on_demand(name: str) -> Any:
-    """Imported as it registers, so that a fault in it is reported like any other."""
+def _lazy_module(name: str) -> SimpleNamespace:
+    """Returns a stand-in that imports a module as it registers, so that its faults are reported as usual."""
     return SimpleNamespace(register=lambda registry: importlib.import_module(name).register(registry))

@@ -9,17 +9,20 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Image
 
 from ....sim_core.base.arrays import Array
 from ....sim_core.scene_file.common.image_files import ImageReader, ImageSize, check_size, unreadable
+from ...blender.stubs import not_none
 
 
-def buffer_of(image: Any) -> Array:
-    """Returns what Blender holds of an image, as rows x columns x 4: bytes, or floats."""
-    size = size_of(image)
+def pixel_buffer(image: Image) -> Array:
+    """Returns the pixels that Blender holds of an image, as rows x columns x 4 bytes or floats."""
+    size = image_size(image)
     check_size(1, size)
-    values = np.empty(len(image.pixels), np.float32)
-    image.pixels.foreach_get(values)
+    pixels: Any = image.pixels  # The stubs take it for one number.
+    values = np.empty(len(pixels), np.float32)
+    pixels.foreach_get(values)
     colours = values.reshape(size.rows, size.columns, -1)
     if colours.shape[2] < 4:
         plane = colours.shape[:2]
@@ -27,35 +30,43 @@ def buffer_of(image: Any) -> Array:
     return colours if image.is_float else (colours * 255).round().astype(np.uint8)
 
 
-def treat_as_data(image: Any) -> None:
+def treat_as_data(image: Image) -> None:
     """Has Blender read an image's file again, converting neither its colours nor its alpha."""
-    image.colorspace_settings.is_data, image.alpha_mode = True, "CHANNEL_PACKED"
+    not_none(image.colorspace_settings).is_data, image.alpha_mode = True, "CHANNEL_PACKED"
 
 
 def without_premultiplication(colours: Array) -> Array:
+    """Returns RGBA pixels with their colours divided by their alpha."""
     white = 255 if colours.dtype.kind == "u" else 1
     alpha, straight = colours[..., 3:].astype(np.float32) / white, colours.astype(np.float32)
     np.divide(straight[..., :3], alpha, out=straight[..., :3], where=alpha > 0)
     return straight if white == 1 else straight.round().clip(0, white).astype(np.uint8)
 
 
-def size_of(image: Any) -> ImageSize:
+def image_size(image: Image) -> ImageSize:
     return ImageSize(image.size[1], image.size[0], 4 if image.is_float else 1)
 
 
 @contextmanager
-def _loaded(path: Path) -> Iterator[Any]:
+def temporary_image(image: Image) -> Iterator[Image]:
+    """Yields an image, and deletes it afterwards."""
     try:
-        image: Any = bpy.data.images.load(str(path))
+        yield image
+    finally:
+        bpy.data.images.remove(image)
+
+
+@contextmanager
+def _loaded(path: Path) -> Iterator[Image]:
+    try:
+        image = bpy.data.images.load(str(path))
     except RuntimeError:
         raise unreadable(path) from None
-    try:
+    with temporary_image(image):
         treat_as_data(image)
         if image.source == "MOVIE" or not all(image.size):
             raise unreadable(path)
         yield image
-    finally:
-        bpy.data.images.remove(image)
 
 
 def _header_of(path: Path) -> Any:
@@ -73,22 +84,21 @@ def _header_of(path: Path) -> Any:
 
 
 def _measure(path: Path) -> ImageSize:
-    """Blender itself can tell an image's size only by decoding it."""
+    """Returns the size of an image file, from its header if possible: Blender would have to decode it."""
     if header := _header_of(path):
         return ImageSize(header.height, header.width, 1 if header.format.size() == 1 else 4)
     with _loaded(path) as image:
-        return size_of(image)
+        return image_size(image)
 
 
 def _decode(path: Path) -> Array:
     with _loaded(path) as image:
-        colours, is_tiff = buffer_of(image), image.file_format == "TIFF"
+        colours, is_tiff = pixel_buffer(image), image.file_format == "TIFF"
     # A TIFF says whether its colours have been multiplied by its alpha. Pillow undoes that too.
     header = _header_of(path) if is_tiff else None
-    is_premultiplied = (
-        header and header.alpha_channel >= 0 and not header.getattribute("tiff:UnassociatedAlpha")
-    )
-    return without_premultiplication(colours) if is_premultiplied else colours
+    if header and header.alpha_channel >= 0 and not header.getattribute("tiff:UnassociatedAlpha"):
+        return without_premultiplication(colours)
+    return colours
 
 
 READER = ImageReader(_measure, _decode)

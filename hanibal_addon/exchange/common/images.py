@@ -1,4 +1,4 @@
-"""Blender's images as the core's pictures, and back.
+"""Converts Blender's images to the core's pictures, and back.
 
 Values are as an image's file stores them, whatever colour space and alpha mode Blender shows it with.
 """
@@ -8,10 +8,11 @@ import re
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
+from bpy.types import Image, ImageUser, Object
 
 from ....sim_core.base import limits
 from ....sim_core.base.arrays import Array
@@ -24,7 +25,7 @@ from ....sim_core.scene_file.common.images import picture_document
 from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.unpacked_size import TOO_LARGE_IN_ALL
 from ...properties.access import label_of_object, role_of, settings_of
-from .image_files import buffer_of, size_of
+from .image_files import image_size, pixel_buffer
 from .painted_images import painted_values
 
 # Blender cannot pack a sequence, so one from a scene file is a custom property of its first image.
@@ -33,17 +34,19 @@ _SEQUENCE = "hanibal_sequence"
 _LINK = "hanibal_link"
 
 
-def picture_in(image: Any, label: str, user: Any = None, frames: range = range(0)) -> Document:
-    """`user` says how a sequence plays. Without it, only the image's own file is read."""
-    if _SEQUENCE in image:
+def picture_table(
+    image: Image, label: str, user: ImageUser | None = None, frames: range = range(0)
+) -> Document:
+    """Returns an image as the keys of a scene file. A sequence is read only with the `user` that plays it."""
+    if image.get(_SEQUENCE):
         return image[_SEQUENCE].to_dict()
     try:
-        return {"image": _picture(image, user, frames)}
+        return {"image": _read_picture(image, user, frames)}
     except HanibalError as error:
         raise HanibalError(f"{label}: {error}") from None
 
 
-def check_images(objects: Iterable[Any], frames: range) -> None:
+def check_images(objects: Iterable[Object], frames: range) -> None:
     """Refuses the images of these controls and emitters if they are too large in all, or are not files.
 
     It comes before any is copied, and before Blender would wait for ever on a pipe.
@@ -56,86 +59,80 @@ def check_images(objects: Iterable[Any], frames: range) -> None:
         try:
             if image.filepath and not image.packed_file and os.path.exists(path := _path_of(image)):
                 check_image_file(path)
-            plays = image.source == "SEQUENCE" and role_of(obj) == "MAP"
-            count = min(obj.image_user.frame_duration, len(frames)) if plays else len(_linked_files(image))
-            total += check_size(max(count, 1), size_of(image))
+            user = obj.image_user if image.source == "SEQUENCE" and role_of(obj) == "MAP" else None
+            count = min(user.frame_duration, len(frames)) if user else len(_linked_files(image))
+            total += check_size(max(count, 1), image_size(image))
             if total > limits.UNPACKED_BYTES:
                 raise HanibalError(TOO_LARGE_IN_ALL)
         except HanibalError as error:
             raise HanibalError(f"{label_of_object(obj)}: {error}") from None
 
 
-def is_sequence(image: Any) -> bool:
-    return _SEQUENCE in image or len(_linked_files(image)) > 1 or image.source in ("SEQUENCE", "MOVIE")
+def is_sequence(image: Image) -> bool:
+    is_imported = bool(image.get(_SEQUENCE)) or len(_linked_files(image)) > 1
+    return is_imported or image.source in ("SEQUENCE", "MOVIE")
 
 
-def new_image(name: str, picture: Picture) -> Any:
+def new_image(name: str, picture: Picture) -> Image:
     """Returns an image that is packed into the .blend, unless the picture links to its files."""
     if picture.links:
-        return _linked_image(name, picture)
+        image = bpy.data.images.load(str(picture.links[0]))
+        # Those beside the first file follow it when it is relocated.
+        folder = picture.links[0].parent
+        others = [path.name if path.parent == folder else str(path) for path in picture.links[1:]]
+        image.name, image[_LINK] = name, {"others": others, "first_frame": picture.first_frame}
+        return image
     first = picture.pixels[0]
-    is_deep = first.dtype.kind == "f"
-    image: Any = bpy.data.images.new(
-        name, *first.shape[1::-1], alpha=True, float_buffer=is_deep, is_data=is_deep
-    )
+    is_deep, (height, width) = first.dtype.kind == "f", first.shape[:2]
+    image = bpy.data.images.new(name, width, height, alpha=True, float_buffer=is_deep, is_data=is_deep)
     if is_deep:
         image.alpha_mode = "CHANNEL_PACKED"
-    image.pixels.foreach_set((first / white_of(first)).astype(np.float32).ravel())
+    cast(Any, image.pixels).foreach_set((first / white_of(first)).astype(np.float32).ravel())
     image.pack()
     if len(picture.pixels) > 1:
         image[_SEQUENCE] = picture_document(picture)
     return image
 
 
-def _linked_image(name: str, picture: Picture) -> Any:
-    first, *others = picture.links
-    image: Any = bpy.data.images.load(str(first))
-    image.name = name
-    # Those beside the first follow it when it is relocated.
-    names = [path.name if path.parent == first.parent else str(path) for path in others]
-    image[_LINK] = {"others": names, "first_frame": picture.first_frame}
-    return image
-
-
-def _linked_files(image: Any) -> tuple[Path, ...]:
-    if _LINK not in image:
+def _linked_files(image: Image) -> tuple[Path, ...]:
+    if not image.get(_LINK):
         return ()
     first = _path_of(image)
     return first, *(first.parent / name for name in image[_LINK]["others"])
 
 
-def _picture(image: Any, user: Any, frames: range) -> Picture:
+def _read_picture(image: Image, user: ImageUser | None, frames: range) -> Picture:
     links = _linked_files(image)
     if image.source == "MOVIE":
         raise HanibalError(f'"{image.name}" is a movie. Render it to an image sequence.')
     if len(links) > 1:
-        return Picture(_decoded(links), image[_LINK]["first_frame"], links)
+        return Picture(_decode_existing(links), image[_LINK]["first_frame"], links)
     if image.source == "SEQUENCE" and user and frames:
-        paths, first_frame = _sequence(image, user, frames)
-        return Picture(_decoded(paths), first_frame, paths if _is_linked(image) else ())
-    return Picture(_still(image)[None], links=(_path_of(image),) if _is_linked(image) else ())
+        paths, first_frame = _sequence_files(image, user, frames)
+        return Picture(_decode_existing(paths), first_frame, paths if _is_linked(image) else ())
+    return Picture(_single_image_pixels(image)[None], links=(_path_of(image),) if _is_linked(image) else ())
 
 
-def _is_linked(image: Any) -> bool:
+def _is_linked(image: Image) -> bool:
     """Tells whether an exported scene file names the image's file, instead of holding the image."""
     if image.packed_file or image.is_dirty or not os.path.isfile(_path_of(image)):
         return False
     blend = bpy.data.filepath
-    return _LINK in image or bool(blend and lies_outside(_path_of(image), Path(blend).parent))
+    return bool(image.get(_LINK) or (blend and lies_outside(_path_of(image), Path(blend).parent)))
 
 
-def _still(image: Any) -> Array:
-    stored = _stored(image)
+def _single_image_pixels(image: Image) -> Array:
+    """Returns the pixels of a single image: those of its file, unless it has been painted on."""
+    stored = _file_pixels(image)
     if stored is not None and not image.is_dirty:
         return stored
     if not all(image.size):
-        raise HanibalError(_missing(_path_of(image) if image.filepath else image.name))
-    return (
-        painted_values(image, stored) if image.is_float and image.source != "GENERATED" else buffer_of(image)
-    )
+        raise HanibalError(_missing_message(_path_of(image) if image.filepath else image.name))
+    is_converted = image.is_float and image.source != "GENERATED"
+    return painted_values(image, stored) if is_converted else pixel_buffer(image)
 
 
-def _stored(image: Any) -> Array | None:
+def _file_pixels(image: Image) -> Array | None:
     """Returns what an image's file holds, packed or not; None if it has no file."""
     if image.packed_file:
         with tempfile.TemporaryDirectory(prefix="hanibal-") as folder:
@@ -146,7 +143,7 @@ def _stored(image: Any) -> Array | None:
     return decode_files([_path_of(image)])[0] if has_file else None
 
 
-def _sequence(image: Any, user: Any, frames: range) -> tuple[tuple[Path, ...], int]:
+def _sequence_files(image: Image, user: ImageUser, frames: range) -> tuple[tuple[Path, ...], int]:
     """Returns the file for each frame on which it changes, and the first of those frames."""
     path, length = _path_of(image), max(user.frame_duration, 1)
     parts = re.fullmatch(r"(.*?)([0-9]+)([^0-9]*)", path.stem)
@@ -159,16 +156,16 @@ def _sequence(image: Any, user: Any, frames: range) -> tuple[tuple[Path, ...], i
     return tuple(paths), int(first)
 
 
-def _decoded(paths: tuple[Path, ...]) -> Array:
+def _decode_existing(paths: tuple[Path, ...]) -> Array:
     for path in dict.fromkeys(paths):
         if not os.path.exists(path):
-            raise HanibalError(_missing(path))
+            raise HanibalError(_missing_message(path))
     return decode_files(paths)
 
 
-def _path_of(image: Any) -> Path:
+def _path_of(image: Image) -> Path:
     return Path(bpy.path.abspath(image.filepath, library=image.library))
 
 
-def _missing(where: Path | str) -> str:
+def _missing_message(where: Path | str) -> str:
     return f"the image {where} is missing. Open it again, or use File > External Data > Find Missing Files."

@@ -1,11 +1,11 @@
-"""A locked emitter's recording. Like the bake's own, it is a custom property of a hidden text."""
+"""Stores and reads a locked emitter's recording. Like the bake's, it is a property of a hidden text."""
 
 import dataclasses
 import io
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import Object, Text
 
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.recording.npz_file import packed_at_once, unpacked
@@ -15,12 +15,12 @@ from ....sim_core.scene_file.locks import LinkedLock, load_linked_lock
 from ...properties.access import label_of_object, public_name, role_of, settings_of
 
 
-def lock_of(obj: Any, random_id: int) -> Recording | None:
-    """With its characters under their present names. A duplicate, which has got another id, has none."""
+def read_lock(obj: Object, random_id: int) -> Recording | None:
+    """Returns an emitter's locked recording, with characters renamed. A duplicate has a new id, and none."""
     emitter = settings_of(obj).emitter
     if not emitter.lock or emitter.random_id not in (-1, random_id):
         return None
-    lock = _stored_in(emitter.lock, f"The lock of {label_of_object(obj)}")
+    lock = _read_recording(emitter.lock, f"The lock of {label_of_object(obj)}")
     characters = emitter.lock.get("characters", {})
     names = (
         same_spelling(public_name(character)) if (character := characters.get(str(index))) else name
@@ -29,36 +29,37 @@ def lock_of(obj: Any, random_id: int) -> Recording | None:
     return dataclasses.replace(lock, character_names=tuple(names))
 
 
-def _stored_in(holder: Any, label: str) -> Recording:
-    if "file" not in holder:
-        return unpacked(io.BytesIO(holder.get("data", b"")), label)
+def _read_recording(text: Text, label: str) -> Recording:
+    if text.get("file") is None:
+        return unpacked(io.BytesIO(text.get("data", b"")), label)
     try:
-        return load_linked_lock(Path(holder["file"]), holder["crowd"])
+        return load_linked_lock(Path(text["file"]), text["crowd"])
     except HanibalError as error:
         raise HanibalError(f"{label} is linked to a file. {error} Or unlock it.") from None
 
 
-def characters_by_name() -> dict[str, Any]:
+def characters_by_name() -> dict[str, Object]:
     return {same_spelling(public_name(obj)): obj for obj in bpy.data.objects if role_of(obj) == "CHARACTER"}
 
 
-def store_lock(obj: Any, lock: Recording | None) -> None:
-    emitter, content = settings_of(obj).emitter, _content_of(lock) if lock else {}
+def store_lock(obj: Object, lock: Recording | None) -> None:
+    """Replaces an emitter's locked recording. None unlocks it."""
+    emitter, content = settings_of(obj).emitter, _custom_properties(lock) if lock else {}
     old, emitter.lock = emitter.lock, None
     if old and not old.users:
         bpy.data.texts.remove(old)
     if lock:
-        holder, known = bpy.data.texts.new(".Hanibal lock"), characters_by_name()
-        holder["characters"] = {
+        text, known = bpy.data.texts.new(".Hanibal lock"), characters_by_name()
+        text["characters"] = {
             str(index): known[name]
             for index, name in enumerate(lock.character_names)
             if name in known and index in lock.character
         }
-        holder.id_properties_ensure().update(content)
-        holder.use_fake_user, emitter.lock = False, holder
+        text.id_properties_ensure().update(content)
+        text.use_fake_user, emitter.lock = False, text
 
 
-def _content_of(lock: Recording) -> dict[str, str | bytes]:
+def _custom_properties(lock: Recording) -> dict[str, str | bytes]:
     if isinstance(lock, LinkedLock):
         return {"file": str(lock.file), "crowd": lock.emitter_names[0]}
     return {"data": packed_at_once(lock)}

@@ -1,7 +1,9 @@
-"""The properties of sub-brains that are muted, or otherwise left out. An emitter's values for them wait."""
+"""Finds the properties of sub-brains that are muted or left out. An emitter keeps its values for them."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeGuard
+
+from bpy.types import Node, NodeTree, Object
 
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.base.values import Property
@@ -9,12 +11,12 @@ from ....sim_core.scene.sub_brains import agent_properties
 from ...brain_editor.nodes.node_types import is_dormant
 from ...brain_editor.read import BrainReader
 from ...properties.access import is_newer, settings_of
-from .name_resolution import brains_of
+from .name_resolution import brain_trees_of
 
 
-def muted_properties(emitter: Any) -> dict[str, Property]:
+def muted_properties(emitter: Object) -> dict[str, Property]:
     """Returns the properties that an emitter's agents lack only because a call to a brain is left out."""
-    trees, reader, called = brains_of(emitter), BrainReader(), []
+    trees, reader, called = brain_trees_of(emitter), BrainReader(), []
     if any(map(is_newer, trees)) or not any(map(_leaves_something_out, trees)):
         return {}
     for node in (node for tree in trees for node in tree.nodes if _names_a_brain(node)):
@@ -24,14 +26,14 @@ def muted_properties(emitter: Any) -> dict[str, Property]:
     brains = reader.brains()
     in_use = agent_properties(brains, root)
     declared = (pair for name in called for pair in agent_properties(brains, name).items())
-    return {name: each for name, each in declared if name not in in_use}
+    return {name: declaration for name, declaration in declared if name not in in_use}
 
 
-def _names_a_brain(node: Any) -> bool:
+def _names_a_brain(node: Node) -> TypeGuard[Any]:
     return bool(getattr(node, "brain", None) or getattr(node, "preset", ""))
 
 
-def _leaves_something_out(tree: Any) -> bool:
+def _leaves_something_out(tree: NodeTree) -> bool:
     return any(link.is_muted for link in tree.links) or any(
         node.mute or (_names_a_brain(node) and (is_dormant(node) or not node.is_meta()))
         for node in tree.nodes

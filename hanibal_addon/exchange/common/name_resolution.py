@@ -1,4 +1,4 @@
-"""Which object or brain a name in code or in a field of groups means, after renaming, copying and appending.
+"""Resolves which object or brain a name in code or in a group field means, after renaming or copying.
 
 It means the one of that name, or else one that once had it. Where Blender has numbered a copy, as when a
 set-up is appended twice, it means whichever shares more collections with the object that uses the name.
@@ -6,8 +6,11 @@ set-up is appended twice, it means whichever shares more collections with the ob
 
 import functools
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
 from typing import Any
+
+import bpy
+from bpy.types import ID, NodeTree, Object, Scene
 
 from ....sim_core.features.library import current_registry
 from ....sim_core.scene_file.common.table import same_spelling
@@ -26,72 +29,73 @@ from ...properties.access import (
 from ...properties.former_names import claimed_names, first_names, is_original
 from .renaming import Renaming
 
-Home = frozenset[Any]  # all the collections round an object
+_Collections = frozenset[bpy.types.Collection]  # all that hold an object, at any depth
+_NOWHERE = _Collections()
 
 
-class Meanings:
-    def __init__(self, scene: Any) -> None:
+class NameResolver:
+    """Resolves the names of one scene's emitters, entities and brains."""
+
+    def __init__(self, scene: Scene) -> None:
         self._scene, self._emitters = scene, list(emitter_ids(scene))
-        self._entities: list[Any] = [*with_role(scene, *ENTITY_ROLES), *brain_trees()]
+        self._entities: list[Any] = [*with_role(scene, *ENTITY_ROLES), *brain_trees()]  # objects and brains
         self._name = {data: same_spelling(public_name(data)) for data in (*self._emitters, *self._entities)}
-        self._claims = [self._claims_among(self._emitters), self._claims_among(self._entities)]
-        self._renamings: dict[Home, Renaming] = {}
+        self._candidates = [self._candidates_among(self._emitters), self._candidates_among(self._entities)]
+        self._renamings: dict[_Collections, Renaming] = {}
 
-    def seen_from(self, user: Any = None) -> Renaming:
-        """`user` is an object or a brain. Markers and the world are in no collection."""
-        home = self._homes.get(user, Home()) if any(self._claims) else Home()
-        if home not in self._renamings:
+    def renaming_for(self, user: ID | None = None) -> Renaming:
+        """Returns the renaming for an object's or a brain's code. Markers and the world pass no user."""
+        around = self._collections.get(user, _NOWHERE) if any(self._candidates) else _NOWHERE
+
+        def nearest(rivals: list[ID]) -> str:
+            rival = max(rivals, key=lambda rival: len(around & self._collections.get(rival, _NOWHERE)))
+            return self._name[rival]
+
+        if around not in self._renamings:
             emitters, entities = (
-                {
-                    name: self._name[meant]
-                    for name, rivals in claims.items()
-                    if self._name[meant := self._nearest(rivals, home)] != name
-                }
-                for claims in self._claims
+                {name: meant for name, rivals in candidates.items() if (meant := nearest(rivals)) != name}
+                for candidates in self._candidates
             )
-            self._renamings[home] = Renaming(emitters, entities, self._groups, self._references)
-        return self._renamings[home]
+            self._renamings[around] = Renaming(emitters, entities, self._groups, self._entity_properties)
+        return self._renamings[around]
 
-    def groups_in(self, listed: str, user: Any = None) -> list[str]:
-        """Of a field in which commas separate them, though an emitter's name may have some of its own."""
+    def resolve_groups(self, listed: str, user: ID | None = None) -> list[str]:
+        """Returns the present names of comma-separated groups. An emitter's name may itself hold commas."""
         names = names_in(same_spelling(listed))
         for whole in (self._name[obj] for obj in self._emitters if names):
             parts = names_in(whole)
             for first in reversed(range(len(names) if parts and parts != [whole] else 0)):
                 if names[first : first + len(parts)] == parts:
                     names[first : first + len(parts)] = [whole]
-        return list(map(self.seen_from(user).group, names)) if names else []
+        return list(map(self.renaming_for(user).group, names)) if names else []
 
     def former_names(self, brains: Collection[str]) -> dict[str, str]:
-        """As a scene file has them, for these of the file's brains."""
+        """Returns the first name of each renamed entity, and of each of these brains, by its present name."""
         firsts = first_names(self._entities)
         used = (data for data in reversed(self._entities) if not is_brain(data) or self._name[data] in brains)
         return {self._name[data]: firsts[data] for data in used if firsts[data] != self._name[data]}
 
-    def _claims_among(self, named: list[Any]) -> dict[str, list[Any]]:
-        """By each name that is in doubt, those that it may mean. Where all else is equal, the first."""
+    def _candidates_among(self, named: Sequence[ID]) -> dict[str, list[ID]]:
+        """Returns the candidates for each ambiguous name. Where all else is equal, the first wins."""
         owners = {self._name[data]: data for data in reversed(named)}
-        claims: dict[str, list[Any]] = {}
+        candidates: dict[str, list[ID]] = {}
         for data in sorted(named, key=lambda data: not is_original(data)):
             for name in claimed_names(data, owners):
                 if owners.get(name) != data:
-                    claims.setdefault(name, [owners[name]] if name in owners else []).append(data)
-        return claims
-
-    def _nearest(self, rivals: list[Any], home: Home) -> Any:
-        return max(rivals, key=lambda rival: len(home & self._homes.get(rival, Home())))
+                    candidates.setdefault(name, [owners[name]] if name in owners else []).append(data)
+        return candidates
 
     @functools.cached_property
-    def _homes(self) -> dict[Any, Home]:
-        """A brain is where its oldest emitter is."""
-        homes: dict[Any, Home] = defaultdict(Home)
+    def _collections(self) -> dict[ID | None, _Collections]:
+        """Returns the collections that hold each object. A brain has those of its oldest emitter."""
+        holding: dict[ID | None, _Collections] = defaultdict(_Collections)
         for collection in self._scene.collection.children_recursive:
             for obj in () if is_baked(collection) else collection.all_objects:
-                homes[obj] |= {collection}
+                holding[obj] |= {collection}
         for obj in self._emitters:
-            for tree in brains_of(obj):
-                homes.setdefault(tree, homes[obj])
-        return homes
+            for tree in brain_trees_of(obj):
+                holding.setdefault(tree, holding[obj])
+        return holding
 
     @functools.cached_property
     def _groups(self) -> set[str]:
@@ -100,20 +104,17 @@ class Meanings:
         return {"agents", "targets", *current_registry().controls, *names_in(same_spelling(",".join(listed)))}
 
     @functools.cached_property
-    def _references(self) -> set[str]:
-        return {row.name for row in self._rows() if row.type == "ENTITY"}
-
-    def _rows(self) -> Iterator[Any]:
-        yield from settings_of(self._scene).world.properties
-        for obj in self._emitters:
-            yield from settings_of(obj).emitter.properties
-        for data in self._entities:
-            holder: Any = data if is_brain(data) else settings_of(data).entity
-            yield from (*holder.properties, *getattr(holder, "settings", ()))
+    def _entity_properties(self) -> set[str]:
+        """Returns the names of all properties that hold an entity."""
+        holders = [data if is_brain(data) else settings_of(data).entity for data in self._entities]
+        rows = [row for holder in holders for row in (*holder.properties, *getattr(holder, "settings", ()))]
+        rows += [row for obj in self._emitters for row in settings_of(obj).emitter.properties]
+        rows += settings_of(self._scene).world.properties
+        return {row.name for row in rows if row.type == "ENTITY"}
 
 
-def brains_of(emitter: Any) -> list[Any]:
-    """Its own tree, and those that it calls."""
+def brain_trees_of(emitter: Object) -> list[NodeTree]:
+    """Returns an emitter's brain tree, and all the trees that it calls."""
     found, waiting = [], [settings_of(emitter).emitter.brain]
     while waiting:
         if (tree := waiting.pop()) and tree not in found:

@@ -1,10 +1,11 @@
-"""Curves, drawings and chains of edges as polylines, and a polyline as a curve."""
+"""Reads curves, drawings and chains of edges as polylines, and writes a polyline as a curve."""
 
 import itertools
 from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object, Spline
 from mathutils import Matrix
 from mathutils.geometry import interpolate_bezier
 
@@ -15,41 +16,38 @@ from ...blender.geometry import column, own_geometry
 _ROUNDINGS = 3  # of a NURBS curve's corners
 
 
-def lines_of(evaluated: Any) -> list[Floats]:
-    """In the object's own space. A closed one ends where it starts."""
+def polylines_of(evaluated: Any) -> list[Floats]:
+    """Returns an object's polylines in its own space. A closed one ends where it starts."""
     if evaluated.type == "GREASEPENCIL":
         frames = (layer.current_frame() for layer in evaluated.original.data.layers if not layer.hide)
-        return [line for frame in frames if frame for line in _strokes(frame.drawing)]
+        return [line for frame in frames if frame for line in _stroke_polylines(frame.drawing)]
     if evaluated.type == "CURVES":
-        return _strokes(evaluated.data)
+        return _stroke_polylines(evaluated.data)
     geometry = own_geometry(evaluated, Matrix.Identity(4))
     if evaluated.type == "CURVE" and len(geometry.triangles):
         # A bevel or a fill is only how it looks.
-        return [line for line in map(_spline, evaluated.original.data.splines) if len(line) > 1]
-    return [geometry.vertices[chain] for chain in _chains(geometry.loose_edges)]
+        return [line for line in map(_spline_polyline, evaluated.original.data.splines) if len(line) > 1]
+    return [geometry.vertices[chain] for chain in _edge_chains(geometry.loose_edges)]
 
 
-def only_line(evaluated: Any, label: str) -> Floats:
-    lines = lines_of(evaluated)
-    if len(lines) != 1:
-        fault = (
-            f"has {len(lines)} separate lines. Join them, or keep one"
-            if lines
-            else "has no line. Give it a curve"
-        )
-        raise HanibalError(f"{label} {fault}.")
+def only_polyline(evaluated: Object, label: str) -> Floats:
+    """Returns an object's polyline, or raises an error if it has none or several."""
+    if not (lines := polylines_of(evaluated)):
+        raise HanibalError(f"{label} has no line. Give it a curve.")
+    if len(lines) > 1:
+        raise HanibalError(f"{label} has {len(lines)} separate lines. Join them, or keep one.")
     return lines[0]
 
 
-def _strokes(drawing: Any) -> list[Floats]:
+def _stroke_polylines(drawing: Any) -> list[Floats]:
     if "position" not in drawing.attributes:
         return []
     points = column(drawing.attributes["position"].data, "vector", 3).astype(np.float64)
     offsets = drawing.curve_offsets if hasattr(drawing, "curve_offsets") else drawing.curve_offset_data
-    return [line for line in np.split(points, [each.value for each in offsets]) if len(line) > 1]
+    return [line for line in np.split(points, [offset.value for offset in offsets]) if len(line) > 1]
 
 
-def _spline(spline: Any) -> Floats:
+def _spline_polyline(spline: Spline) -> Floats:
     if spline.type == "BEZIER":
         knots = [*spline.bezier_points, *spline.bezier_points[: spline.use_cyclic_u]]
         spans = (
@@ -64,12 +62,17 @@ def _spline(spline: Any) -> Floats:
     return points
 
 
-def _chains(edges: Ints) -> list[list[int]]:
-    """Each from its lowest-numbered end, which is a curve's own direction."""
+def neighbours_of(edges: Ints) -> dict[int, list[int]]:
+    """Returns the vertices that each vertex shares an edge with."""
     neighbours: dict[int, list[int]] = {}
-    for start, end in edges.tolist():
+    for start, end in (*edges.tolist(), *edges[:, ::-1].tolist()):
         neighbours.setdefault(start, []).append(end)
-        neighbours.setdefault(end, []).append(start)
+    return neighbours
+
+
+def _edge_chains(edges: Ints) -> list[list[int]]:
+    """Returns the vertices of each chain of edges from its lowest-numbered end, as a curve runs."""
+    neighbours = neighbours_of(edges)
     chains = []
     for first in sorted(neighbours, key=lambda vertex: (len(neighbours[vertex]) != 1, vertex)):
         while neighbours[first]:
@@ -82,19 +85,19 @@ def _chains(edges: Ints) -> list[list[int]]:
     return chains
 
 
-def new_curve(name: str, points: Floats, *, is_smooth: bool = False) -> Any:
-    """The data for an object. A smooth one has handles."""
-    data: Any = bpy.data.curves.new(name, "CURVE")
+def new_curve(name: str, points: Floats, *, is_smooth: bool = False) -> bpy.types.Curve:
+    """Creates the data of a curve through these points. A smooth one has Bezier handles."""
+    data = bpy.data.curves.new(name, "CURVE")
     data.dimensions = "3D"
     if not len(points):
         return data
     spline = data.splines.new("BEZIER" if is_smooth else "POLY")
     spline.use_cyclic_u = len(points) > 3 and bool((points[0] == points[-1]).all())
     points = points[: len(points) - spline.use_cyclic_u]
-    own = spline.bezier_points if is_smooth else spline.points
-    own.add(len(points) - 1)
-    for point, place in zip(own, points.tolist(), strict=True):
-        point.co = place if is_smooth else (*place, 1)
+    knots: Any = spline.bezier_points if is_smooth else spline.points
+    knots.add(len(points) - 1)
+    for point, position in zip(knots, points.tolist(), strict=True):
+        point.co = position if is_smooth else (*position, 1)
         if is_smooth:
             point.handle_left_type = point.handle_right_type = "AUTO"
     return data

@@ -1,4 +1,4 @@
-"""Gives other names to the emitters and entities that code and tables name. Mere texts stay as they are."""
+"""Renames the emitters and entities that code and tables refer to. Other strings stay as they are."""
 
 import ast
 import json
@@ -16,60 +16,62 @@ from ....sim_core.scene_file.common.text import Document
 
 _Literal = tuple[ast.Constant, Type | None]
 
-_OWN_REFERENCES = ("goal", "spawner", "other", "world", "brain")
+_BUILT_IN_REFERENCES = ("goal", "spawner", "other", "world", "brain")
 
 
 @dataclass(frozen=True)
 class Renaming:
+    """New names by old ones, and the methods that apply them."""
+
     emitters: Mapping[str, str]
     entities: Mapping[str, str]  # and brains
     groups: Collection[str]  # those that are listed, and so outlast an emitter of their name
     references: Collection[str]  # the properties that hold an entity
 
     def brain(self, table: Document) -> Document:
-        """Unlike an object, a brain only names the entities that its properties start as."""
+        """Returns a brain's table with its code, and the defaults of its entity properties, renamed."""
         declared = {key: table[key] for key in ("properties", "shared") if key in table}
         return self.table(table) | {
-            key: {name: self._declaration(each) for name, each in own.items()}
-            for key, own in declared.items()
+            key: {name: self._renamed_declaration(item) for name, item in declarations.items()}
+            for key, declarations in declared.items()
         }
 
     def table(self, table: Document) -> Document:
-        """All the code in a table of a scene file."""
+        """Returns a table of a scene file with the names in all its code renamed."""
         if not (self.emitters or self.entities):
             return table
-        return {key: self._value(key, value) for key, value in table.items()}
+        return {key: self._renamed_value(key, value) for key, value in table.items()}
 
     def group(self, name: str) -> str:
-        return self._new(name, Type.GROUP) or name
+        return self._new_name(name, Type.GROUP) or name
 
     def code(self, code: str, kind: Type | None = None) -> str:
-        """`kind` is what it must give. Faulty code is left for the core to report."""
+        """Returns code renamed. `kind` is the type of its result. Faulty code is left to the core."""
         if not any(quote in code for quote in "\"'"):
             return code
-        plain = textwrap.dedent(code)
+        dedented = textwrap.dedent(code)
         try:
-            statements = Source(plain, None, None, "").parse()
+            statements = Source(dedented, None, None, "").parse()
         except BrainError:
             return code
-        found = [
-            pair for each in statements if isinstance(each, ast.Expr) for pair in _literals(each.value, kind)
-        ]
-        nodes, references = [node for each in statements for node in ast.walk(each)], set(self.references)
+        results = (statement.value for statement in statements if isinstance(statement, ast.Expr))
+        found = [pair for result in results for pair in _literals(result, kind)]
+        nodes = [node for statement in statements for node in ast.walk(statement)]
+        references = {*self.references, *_BUILT_IN_REFERENCES}
         for node in nodes:
             if isinstance(node, ast.Assign) and _is_entity(node.value, references):
                 references |= {target.id for target in node.targets if isinstance(target, ast.Name)}
-        found += [pair for node in nodes for pair in _names_in(node, references)]
-        changes = {node: new for node, wanted in found if (new := self._new(str(node.value), wanted))}
+        found += [pair for node in nodes for pair in _name_literals(node, references)]
+        changes = {node: new for node, wanted in found if (new := self._new_name(str(node.value), wanted))}
         # Python counts a node's column in bytes.
-        lines = plain.encode().split(b"\n")
+        lines = dedented.encode().split(b"\n")
         for node in sorted(changes, key=lambda node: -node.col_offset):
             if node.lineno == node.end_lineno:
                 line, quoted = lines[node.lineno - 1], json.dumps(changes[node], ensure_ascii=False).encode()
                 lines[node.lineno - 1] = line[: node.col_offset] + quoted + line[node.end_col_offset :]
         return b"\n".join(lines).decode() if changes else code
 
-    def _value(self, key: str, value: Any) -> Any:
+    def _renamed_value(self, key: str, value: Any) -> Any:
         if isinstance(value, dict):
             return self.table(value)
         if isinstance(value, str) and key not in ("note", "id"):
@@ -77,23 +79,24 @@ class Renaming:
         if isinstance(value, list) and value and all(isinstance(line, str) for line in value):
             code = "\n".join(value)
             return value if (new := self.code(code)) == code else new.split("\n")
-        return [self._value(key, each) for each in value] if isinstance(value, list) else value
+        return [self._renamed_value(key, item) for item in value] if isinstance(value, list) else value
 
-    def _declaration(self, declared: Any) -> Any:
-        if isinstance(declared, dict) and declared.get("type") == "entity" and declared.get("default"):
-            return declared | {"default": self._new(declared["default"], Type.ENTITY) or declared["default"]}
+    def _renamed_declaration(self, declared: Any) -> Any:
+        is_entity = isinstance(declared, dict) and declared.get("type") == "entity"
+        if is_entity and (name := declared.get("default")):
+            return declared | {"default": self._new_name(name, Type.ENTITY) or name}
         return declared
 
-    def _new(self, name: str, kind: Type | None) -> str | None:
+    def _new_name(self, name: str, kind: Type | None) -> str | None:
         name = same_spelling(name)
         if kind is Type.EMITTER or (kind is Type.GROUP and name not in self.groups):
             return self.emitters.get(name)
         return self.entities.get(name) if kind in (Type.ENTITY, *CONTROL_NAMES) else None
 
 
-def _names_in(node: ast.AST, references: Collection[str]) -> Iterator[_Literal]:
-    """The texts directly below it, each with what it may stand for."""
-    alike: list[ast.expr] = []
+def _name_literals(node: ast.AST, references: Collection[str]) -> Iterator[_Literal]:
+    """Yields the string literals directly below a node, each with the type of what it may name."""
+    operands: list[ast.expr] = []
     match node:
         case ast.Attribute():
             yield from _literals(node.value, Type.ENTITY)
@@ -103,13 +106,13 @@ def _names_in(node: ast.AST, references: Collection[str]) -> Iterator[_Literal]:
                     for argument, parameter in zip(node.args, form.parameters, strict=True):
                         yield from _literals(argument, parameter.type)
         case ast.Assign():
-            alike = [*node.targets, node.value]
+            operands = [*node.targets, node.value]
         case ast.Compare():
-            alike = [node.left, *node.comparators]
+            operands = [node.left, *node.comparators]
         case ast.IfExp():
-            alike = [node.body, node.orelse]
-    if any(_is_entity(side, references) for side in alike):
-        for side in alike:
+            operands = [node.body, node.orelse]
+    if any(_is_entity(side, references) for side in operands):
+        for side in operands:
             yield from _literals(side, Type.ENTITY)
 
 
@@ -117,11 +120,7 @@ def _is_entity(node: ast.expr, references: Collection[str]) -> bool:
     match node:
         case ast.Name(id=name) | ast.Attribute(attr=name):
             variable = current_registry().variables.get(name)
-            return (
-                name in references
-                or name in _OWN_REFERENCES
-                or bool(variable and variable.result is Type.ENTITY)
-            )
+            return name in references or bool(variable and variable.result is Type.ENTITY)
         case ast.Call(func=ast.Name(id=name)):
             return any(form.result is Type.ENTITY for form in current_registry().functions.get(name, ()))
         case ast.IfExp():

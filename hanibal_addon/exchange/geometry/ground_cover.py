@@ -5,30 +5,30 @@ import numpy as np
 from ....sim_core.base.arrays import Bools, Floats
 from ...blender.geometry import Geometry, Instance, loose_parts
 
-_LARGEST = 1.5  # metres, in any direction
+_MAX_SIZE = 1.5  # metres, in any direction
 _FOOTHOLD = 0.03  # square metres of level faces on one loose part, about a sole's
 _LEVEL = 0.75  # the least rise of a level face's normal
-_LEAST_COUNT = 50
-_LEAST_DENSITY = 0.25  # on each square metre
+_MIN_COUNT = 50
+_MIN_DENSITY = 0.25  # on each square metre
 _PAVING = 0.5  # the share of the ground that level faces must cover to be a floor of their own
-_AROUND = np.array([x + 1j * y for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y])
+_NEIGHBOUR_CELLS = np.array([x + 1j * y for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y])
 
 
-def without_cover(instances: list[Instance], metres_per_unit: float) -> list[Instance]:
-    """Leaves out small things with no foothold, if they are strewn over an area and not set in lines."""
-    if len(instances) < _LEAST_COUNT:
+def without_ground_cover(instances: list[Instance], metres_per_unit: float) -> list[Instance]:
+    """Leaves out small instances with no foothold, if they are strewn over an area and not set in lines."""
+    if len(instances) < _MIN_COUNT:
         return instances
-    matrices = np.array([each.matrix for each in instances])[:, :3] * metres_per_unit
+    matrices = np.array([instance.matrix for instance in instances])[:, :3] * metres_per_unit
     rows_of: dict[int, list[int]] = {}
     for row, instance in enumerate(instances):
         rows_of.setdefault(id(instance.geometry), []).append(row)
     is_slight, level_areas = np.zeros(len(instances), bool), np.zeros(len(instances))
     for rows in rows_of.values():
         is_slight[rows], level_areas[rows] = _measure(instances[rows[0]].geometry, matrices[rows, :, :3])
-    area = _strewn_area(matrices[is_slight, :2, 3]) if is_slight.sum() >= _LEAST_COUNT else 0.0
-    if not area or is_slight.sum() < _LEAST_DENSITY * area or level_areas[is_slight].sum() > _PAVING * area:
+    area = _strewn_area(matrices[is_slight, :2, 3]) if is_slight.sum() >= _MIN_COUNT else 0.0
+    if not area or is_slight.sum() < _MIN_DENSITY * area or level_areas[is_slight].sum() > _PAVING * area:
         return instances
-    return [each for each, is_cover in zip(instances, is_slight, strict=True) if not is_cover]
+    return [instance for instance, is_cover in zip(instances, is_slight, strict=True) if not is_cover]
 
 
 def _measure(geometry: Geometry, axes: Floats) -> tuple[Bools, Floats]:
@@ -44,15 +44,15 @@ def _measure(geometry: Geometry, axes: Floats) -> tuple[Bools, Floats]:
     rises = axes[:, 2] / scales.clip(1e-12)
     side = np.hstack([rises, -rises]).argmax(axis=1)
     growth = scales.prod(axis=1) / scales[np.arange(len(axes)), side % 3].clip(1e-12)
-    is_small = (np.ptp(geometry.vertices, axis=0) * scales).max(axis=1) <= _LARGEST
+    is_small = (np.ptp(geometry.vertices, axis=0) * scales).max(axis=1) <= _MAX_SIZE
     return is_small & (np.max(tops, axis=1)[side] * growth < _FOOTHOLD), np.sum(tops, axis=1)[side] * growth
 
 
-def _strewn_area(places: Floats) -> float:
-    """Returns the area over which they lie, or 0 if they stand in lines."""
-    side = 2 * np.sqrt(np.ptp(places, axis=0).prod() / len(places))
+def _strewn_area(positions: Floats) -> float:
+    """Returns the area over which these positions are strewn, or 0 if they stand in lines."""
+    side = 2 * np.sqrt(np.ptp(positions, axis=0).prod() / len(positions))
     if not side > 0:
         return 0.0
-    cells = np.unique(np.floor(places / side) @ [1, 1j])
-    neighbours = np.isin(cells[:, None] + _AROUND, cells).sum(axis=1)
-    return len(cells) * side**2 if neighbours.mean() >= len(_AROUND) / 2 else 0.0
+    cells = np.unique(np.floor(positions / side) @ [1, 1j])
+    neighbours = np.isin(cells[:, None] + _NEIGHBOUR_CELLS, cells).sum(axis=1)
+    return len(cells) * side**2 if neighbours.mean() >= len(_NEIGHBOUR_CELLS) / 2 else 0.0

@@ -1,105 +1,102 @@
-"""Reads the shapes of a shot's objects, with the tracks and changes that their films show."""
+"""Reads the shapes of a shot's objects, with the tracks and shape changes that their samples show."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
+from bpy.types import Object
 
-from ....sim_core.base.arrays import Floats
 from ....sim_core.scene_file.common.text import Document
 from ...blender.geometry import may_instance
 from ...properties.access import settings_of
-from .heroes import Hero
-from .object_samples import Film, Sample
+from .heroes import Hero, HeroSamples
+from .object_samples import GeometrySample, ObjectSamples
 from .placement import placement_document
-from .shape_changes import changing_target, fitted, hidden_spans, obstacle_tables
+from .shape_changes import changing_target_table, fit_matrices, hidden_spans, obstacle_tables
 from .shapes import ShapeReader
-from .tracks import largest_among, only_turns, track_document, volumes_of
+from .tracks import best_size_index, is_upright_motion, track_document, volumes_of
 
 
-class Motion:
-    """Whatever has no film is still. `reader` reads the first frame, and the bench is always left there."""
+@dataclass(frozen=True)
+class AnimatedShapes:
+    """Reads objects as tables of a scene file, with their animation. One that has no samples is still."""
 
-    def __init__(self, reader: ShapeReader, films: dict[Any, Any], frames: range) -> None:
-        self.reader, self._films, self._frames = reader, films, frames
+    reader: ShapeReader  # It reads the first frame, on which the scratch scene is always left.
+    frames: range
+    sampled: dict[Object, ObjectSamples]
+    heroes: dict[Hero, HeroSamples]
 
-    def entity(self, obj: Any) -> Document:
+    def entity(self, obj: Object) -> Document:
         return self.reader.entity(obj) | self._track(obj)
 
-    def target(self, obj: Any) -> Document:
-        if self._reshapes(obj):
-            return changing_target(self._with_geometry(obj), self._frames)
+    def target(self, obj: Object) -> Document:
+        if self._changes_shape(obj):
+            return changing_target_table(self._with_geometry(obj), self.frames)
         return self.reader.target(obj) | self._track(obj)
 
-    def obstacle(self, obj: Any) -> list[Document]:
-        """Returns a table for each part of it that moves in a way of its own."""
-        if self._reshapes(obj):
-            return obstacle_tables(self._with_geometry(obj), self._frames, self.reader.height_of(obj))
-        hidden = hidden_spans(self._frames, self._films[obj].hidden) if obj in self._films else []
+    def obstacle(self, obj: Object) -> list[Document]:
+        """Returns a table for each part of an obstacle that moves independently."""
+        if self._changes_shape(obj):
+            return obstacle_tables(self._with_geometry(obj), self.frames, self.reader.height_of(obj))
+        hidden = hidden_spans(self.frames, self.sampled[obj].hidden) if obj in self.sampled else []
         return [self.reader.obstacle(obj) | self._track(obj) | {"hidden": hidden}]
 
-    def emitter(self, obj: Any) -> Document:
-        """One that deforms is read where its agents are born, and follows the matrix that fits it best."""
-        emitter, frames = settings_of(obj).emitter, self._frames
-        if emitter.placement == "SAMPLE_MAP":  # It moves with that.
+    def emitter(self, obj: Object) -> Document:
+        """Returns an emitter's placement. One that deforms is read at birth, and follows a fitted matrix."""
+        emitter, frames = settings_of(obj).emitter, self.frames
+        if emitter.placement == "SAMPLE_MAP":  # It moves with its map.
             return placement_document(obj, self.reader)
-        if not self._reshapes(obj):
+        if not self._changes_shape(obj):
             return placement_document(obj, self.reader) | self._track(obj)
-        film = self._films[obj]
-        has_one_mesh = film.deforms and len({id(sample.base) for sample in film.samples}) == 1
-        deformations = (
-            fitted(film.samples, slice(None))[1] if has_one_mesh else np.tile(np.eye(4), (len(frames), 1, 1))
-        )
-        matrices = film.matrices @ deformations
+        sampled = self.sampled[obj]
+        has_one_mesh = sampled.deforms and len({id(sample.base) for sample in sampled.samples}) == 1
+        identities = np.tile(np.eye(4), (len(frames), 1, 1))
+        deformations = fit_matrices(sampled.samples, slice(None))[1] if has_one_mesh else identities
+        matrices = sampled.matrices @ deformations
         start = int(np.clip(emitter.start_frame - frames[0], 0, len(frames) - 1)) * emitter.use_start_frame
-        # A stream needs all the places that it will ever have.
-        index = largest_among(volumes_of(matrices[:, :3, :3]), start) if emitter.use_rate else start
+        # A stream needs all the spawn points that it will ever have.
+        index = best_size_index(volumes_of(matrices[:, :3, :3]), start) if emitter.use_rate else start
         with self._on_frame(index, obj) as reader:
-            table, written = placement_document(obj, reader), reader.matrix(obj) @ deformations[index]
-        return table | {"track": track_document(frames, matrices, written, may_tilt=True)}
+            table, reference = placement_document(obj, reader), reader.matrix(obj) @ deformations[index]
+        return table | {"track": track_document(frames, matrices, reference, may_tilt=True)}
 
     def hero(self, hero: Hero) -> Document:
-        if (film := self._films.get(hero)) is None:
-            return hero.shape(self.reader.bench, self.reader.metres)
-        with self._on_frame(film.best_index(), film.obj) as reader:
-            return film.table(reader, self._frames)
+        if (sampled := self.heroes.get(hero)) is None:
+            return hero.shape(self.reader)
+        with self._on_frame(sampled.best_index(), sampled.obj) as reader:
+            return sampled.table(reader, self.frames)
 
-    def matrices(self, obj: Any) -> Floats | None:
-        return self._films[obj].matrices if obj in self._films else None
+    def _track(self, obj: Object) -> Document:
+        if obj not in self.sampled:
+            return {}
+        # A rigid body is read as it was modelled, and may already have left that position.
+        return {"track": track_document(self.frames, self.sampled[obj].matrices, self.reader.matrix(obj))}
 
-    def _track(self, obj: Any) -> Document:
-        # A rigid body is read as it was modelled, and may already have left that place.
-        matrices = self.matrices(obj)
-        return (
-            {}
-            if matrices is None
-            else {"track": track_document(self._frames, matrices, self.reader.matrix(obj))}
-        )
-
-    def _reshapes(self, obj: Any) -> bool:
-        if (film := self._films.get(obj)) is None:
+    def _changes_shape(self, obj: Object) -> bool:
+        """Tells whether an object changes by more than moving and turning about Z."""
+        if (sampled := self.sampled.get(obj)) is None:
             return False
-        is_empty = bool(film.samples) and not len(film.samples[0].base.vertices)
-        matrices = np.concatenate([[self.reader.matrix(obj)], film.matrices])
-        return film.deforms or is_empty or not only_turns(matrices)
+        is_empty = bool(sampled.samples) and not len(sampled.samples[0].base.vertices)
+        matrices = np.concatenate([[self.reader.matrix(obj)], sampled.matrices])
+        return sampled.deforms or is_empty or not is_upright_motion(matrices)
 
-    def _with_geometry(self, obj: Any) -> Film:
-        """Returns its film, with a sample on each frame even if its geometry was known not to change."""
-        film = self._films[obj]
-        if not film.samples:
-            # Instances tell their places only in the world, which scaling to nothing would hide.
-            index = largest_among(volumes_of(film.matrices[:, :3, :3])) if may_instance(obj) else 0
+    def _with_geometry(self, obj: Object) -> ObjectSamples:
+        """Returns an object's samples, with its geometry on each frame even if that never changes."""
+        sampled = self.sampled[obj]
+        if not sampled.samples:
+            # Instances tell their positions only in the world, which scaling to nothing would hide.
+            index = best_size_index(volumes_of(sampled.matrices[:, :3, :3])) if may_instance(obj) else 0
             with self._on_frame(index, obj) as reader:
-                film.samples = [Sample.whole(reader.local_geometry(obj))] * len(self._frames)
-        return film
+                sampled.samples = [GeometrySample.whole(reader.local_geometry(obj))] * len(self.frames)
+        return sampled
 
     @contextmanager
-    def _on_frame(self, index: int, obj: Any) -> Iterator[ShapeReader]:
+    def _on_frame(self, index: int, obj: Object) -> Iterator[ShapeReader]:
         if not index:
             yield self.reader
             return
-        bench = self.reader.bench
-        bench.go_to(self._frames[index])
-        yield ShapeReader(bench, self.reader.metres, [obj])
-        bench.go_to(self._frames[0])
+        scratch = self.reader.bench
+        scratch.go_to(self.frames[index])
+        yield ShapeReader(scratch, self.reader.metres, [obj])
+        scratch.go_to(self.frames[0])

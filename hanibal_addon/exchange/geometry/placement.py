@@ -1,9 +1,9 @@
-"""Where an emitter object puts its agents, how densely and facing what, as the keys of a scene file."""
+"""Reads where an emitter puts its agents, how densely and facing what, as the keys of a scene file."""
 
 import math
-from typing import Any
 
 import numpy as np
+from bpy.types import Object
 
 from ....sim_core.base.arrays import Floats
 from ....sim_core.base.errors import HanibalError
@@ -15,52 +15,53 @@ from ...blender.object_validity import present
 from ...blender.units import as_typed, transformed
 from ...properties.access import ENTITY_ROLES, label_of_object, public_name, role_of, settings_of
 from ...properties.declared import settings_table
+from ...properties.emitter import HanibalEmitter
 from ...properties.random_ids import in_order_of_ids
-from ..common.images import picture_in
-from ..common.polylines import only_line
-from .paint import Paint, normals_of
-from .shapes import ShapeReader, in_metres, polygon_or_mesh, tidy
+from ..common.images import picture_table
+from .paint import PaintLayers, vertex_facings
+from .shapes import ShapeReader, in_metres, polygon_or_mesh, safe_inverse, tidy
 
 
-def helpers_of(obj: Any) -> list[Any]:
-    """The other objects that have to be evaluated for it."""
+def emitter_helpers(obj: Object) -> list[Object]:
+    """Returns the other objects that have to be evaluated for an emitter: its seats, and what it faces."""
     emitter = settings_of(obj).emitter
     return [*seats_of(obj), *([emitter.face] if emitter.facing == "OBJECT" and emitter.face else [])]
 
 
-def seats_of(obj: Any) -> list[Any]:
-    """A child is a part of its parent's seat, unless that is an empty that only holds seats together."""
+def seats_of(obj: Object) -> list[Object]:
+    """Returns an emitter's seats. A child is part of its parent's seat, unless that is a bare empty."""
     emitter = settings_of(obj).emitter
     if emitter.placement != "SEATS" or not emitter.seats:
         return []
     members = set(emitter.seats.all_objects) - {obj}
-    holders = {each.parent for each in members if each.parent and is_bare(each.parent)}
-    seats = (each for each in members - holders if each.parent not in members or each.parent in holders)
+    holders = {seat.parent for seat in members if seat.parent and is_bare(seat.parent)}
+    seats = (seat for seat in members - holders if seat.parent not in members or seat.parent in holders)
     return in_order_of_ids(seats)
 
 
-def placement_document(obj: Any, reader: ShapeReader) -> Document:
+def placement_document(obj: Object, reader: ShapeReader) -> Document:
+    """Returns an emitter's shape, count, density, facing and declared settings."""
     emitter = settings_of(obj).emitter
     settings = settings_table(emitter, Emitter, reader.metres)
     if emitter.placement == "SPAWNED":
         return settings | {"count": 0, "spacing": None, **_facing(obj, reader)}
-    table = _shape(obj, reader)
+    table = _shape_table(obj, reader)
     if emitter.use_rate or not table.keys() & {"points", "sample_map"}:
         table["count"] = emitter.count
     table["density"] = table.get("density", {}) | _density(obj) or None
     return table | _facing(obj, reader) | settings
 
 
-def is_scattering(emitter: Any) -> bool:
-    """Otherwise it has a fixed set of places."""
+def is_scattering(emitter: HanibalEmitter) -> bool:
+    """Tells whether an emitter scatters its agents at random, instead of having fixed spawn points."""
     return emitter.placement in ("SURFACE", "VOLUME") or (emitter.placement == "CURVE" and emitter.width > 0)
 
 
-def _shape(obj: Any, reader: ShapeReader) -> Document:
+def _shape_table(obj: Object, reader: ShapeReader) -> Document:
     emitter, label = settings_of(obj).emitter, label_of_object(obj)
     match emitter.placement:
         case "SEATS":
-            return _at(obj, _seats(obj, reader))
+            return _points_at(obj, _seat_matrices(obj, reader))
         case "FORMATION":
             return {"formation": _formation(obj, reader)}
         case "SAMPLE_MAP":
@@ -68,54 +69,50 @@ def _shape(obj: Any, reader: ShapeReader) -> Document:
                 raise HanibalError(f"{label} has no sample map. Choose one, or another placement.")
             return {"sample_map": public_name(present(emitter.sample_map, f"{label}, Sample Map"))}
         case "CURVE":
-            line = transformed(only_line(reader.bench.evaluated(obj), label), reader.matrix(obj))
-            return {"curve": tidy(line), **settings_table(emitter, Curve, reader.metres)}
+            return {"curve": reader.polyline(obj, label), **settings_table(emitter, Curve, reader.metres)}
     if reader.is_plain_empty(obj):
-        return _at(obj, reader.matrix(obj)[None])
+        return _points_at(obj, reader.matrix(obj)[None])
     geometry = reader.geometry(obj)
     if emitter.placement != "POINTS" and not len(geometry.triangles):
         raise HanibalError(f"{label} has no faces. Add some, or set its placement to Points.")
     if emitter.placement == "VOLUME":
         return {"volume": {"vertices": geometry.vertices, "faces": geometry.triangles}}
-    paint = Paint(obj, reader, geometry)
+    paint = PaintLayers(obj, reader, geometry)
     if emitter.placement == "POINTS":
-        normals = normals_of(obj, reader, geometry) if emitter.facing == "NORMAL" else None
+        normals = vertex_facings(obj, reader, geometry) if emitter.facing == "NORMAL" else None
         return {"points": geometry.vertices, "normals": normals, "density": paint.by_vertex()}
     return paint.surface() if paint.layers else polygon_or_mesh(geometry)
 
 
-def _at(obj: Any, matrices: Floats) -> Document:
+def _points_at(obj: Object, matrices: Floats) -> Document:
     fronts = -matrices[:, :3, 1] / np.linalg.norm(matrices[:, :3, 1], axis=1, keepdims=True).clip(1e-12)
     is_facing = settings_of(obj).emitter.facing == "NORMAL"
     return {"points": tidy(matrices[:, :3, 3]), "normals": fronts.round(6) if is_facing else None}
 
 
-def _seats(obj: Any, reader: ShapeReader) -> Floats:
-    bench, collection = reader.bench, settings_of(obj).emitter.seats
+def _seat_matrices(obj: Object, reader: ShapeReader) -> Floats:
+    scratch, collection = reader.bench, settings_of(obj).emitter.seats
     seats = seats_of(obj) if collection else [obj]
     # In a collection of seats, an instance of another is one seat of several parts.
-    scattering = [
-        each for each in seats if may_instance(each) and not (collection and each.instance_collection)
-    ]
-    scattered = instance_matrices(bench.depsgraphs, set(map(bench.evaluated, scattering)))
+    sources = [seat for seat in seats if may_instance(seat) and not (collection and seat.instance_collection)]
+    scattered = instance_matrices(scratch.depsgraphs, set(map(scratch.evaluated, sources)))
     found = [
-        scattered.get(each, np.array([each.matrix_world] * bool(collection)).reshape(-1, 4, 4))
-        for each in map(bench.evaluated, seats)
+        scattered.get(seat, np.array([seat.matrix_world] * bool(collection)).reshape(-1, 4, 4))
+        for seat in map(scratch.evaluated, seats)
     ]
     if not sum(map(len, found)):
-        raise HanibalError(
-            f"{label_of_object(obj)} has no seats. Choose a collection with objects or instances in it."
-        )
+        remedy = "Choose a collection with objects or instances in it."
+        raise HanibalError(f"{label_of_object(obj)} has no seats. {remedy}")
     return in_metres(np.concatenate(found), reader.metres)
 
 
-def local_seats(reader: ShapeReader, obj: Any) -> Geometry:
+def local_seats(reader: ShapeReader, obj: Object) -> Geometry:
     """Returns an emitter's seats as bare vertices in its own space."""
-    points = transformed(_seats(obj, reader)[:, :3, 3], np.linalg.pinv(np.nan_to_num(reader.matrix(obj))))
-    return Geometry.of_points(points)
+    positions = _seat_matrices(obj, reader)[:, :3, 3]
+    return Geometry.of_points(transformed(positions, safe_inverse(reader.matrix(obj))))
 
 
-def _formation(obj: Any, reader: ShapeReader) -> Document:
+def _formation(obj: Object, reader: ShapeReader) -> Document:
     formation = settings_of(obj).emitter.formation
     return {
         **settings_table(formation, Formation, reader.metres),
@@ -127,7 +124,7 @@ def _formation(obj: Any, reader: ShapeReader) -> Document:
     }
 
 
-def _density(obj: Any) -> Document:
+def _density(obj: Object) -> Document:
     emitter = settings_of(obj).emitter
     density = emitter.density
     table: Document = {}
@@ -136,11 +133,11 @@ def _density(obj: Any) -> Document:
     if density.map:
         table["map"] = public_name(present(density.map, f"{label_of_object(obj)}, Density"))
     if density.image:
-        table |= picture_in(density.image, label_of_object(obj))
+        table |= picture_table(density.image, label_of_object(obj))
     return table | ({"channel": density.channel.lower()} if density.map or density.image else {})
 
 
-def _facing(obj: Any, reader: ShapeReader) -> Document:
+def _facing(obj: Object, reader: ShapeReader) -> Document:
     emitter = settings_of(obj).emitter
     if emitter.facing == "GOAL":
         return {"heading": reader.heading(obj, emitter.heading) if emitter.use_heading else None}

@@ -3,81 +3,80 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-import bpy
 import numpy as np
+from bpy.types import Object, Scene
 
 from ....sim_core.base.errors import BrainError, HanibalError, Problem
 from ....sim_core.features.library import current_registry
 from ....sim_core.scene.controls import KNOBS
 from ....sim_core.scene.sub_brains import agent_properties
+from ....sim_core.scene_file.common.text import Document
 from ....sim_core.scene_file.read_scene import read_scene
 from ....sim_core.simulation.compiled_scene import problems_in
 from ...blender.time_stretching import shot_frames
 from ...blender.units import as_typed, frames_per_second
 from ...brain_editor.read import BrainReader
 from ...properties.access import CONTROLS, may_rewrite, role_of, settings_of
+from ...properties.emitter import HanibalEmitter
 from ...properties.rows import follow
 from ..common.muted_brains import muted_properties
 from .controls import PLACEHOLDERS
-from .director_parameters import has_a_count
+from .director_parameters import uses_count
 from .entities import Cast
 from .keyed_properties import add_keys, sliders_of
-from .outcomes import Outcomes
+from .outcomes import OutcomeReader
 from .required_clips import needs_of_brains
 
-_NOBODY = {"name": "nobody", "brain": "idle", "count": 0}
+_EMPTY_EMITTER = {"name": "nobody", "brain": "idle", "count": 0}
 
 
-def check_scene(scene: bpy.types.Scene) -> list[Problem]:
-    """Of every brain in the file, the errors first."""
+def check_scene(scene: Scene) -> list[Problem]:
+    """Returns the problems of every brain in the file, the errors first."""
     problems: list[Problem] = []
     try:
         cast = Cast(scene, with_unused_brains=True)
         problems += cast.problems
-        shapes: dict[Any, Any] = {obj: {"position": [0, 0]} for obj in (*cast.targets, *cast.entities)}
-        for obj in cast.emitters:
-            shapes[obj] = _outline_of(settings_of(obj).emitter)
-        shapes |= {obj: PLACEHOLDERS.get(role_of(obj), {}) for obj in cast.controls}
-        document: dict[str, Any] = cast.document(shapes) | {
+        shapes = {obj: PLACEHOLDERS.get(role_of(obj), {}) for obj in cast.controls}
+        shapes |= {obj: {"position": [0, 0]} for obj in (*cast.targets, *cast.entities)}
+        shapes |= {obj: _placeholder_placement(settings_of(obj).emitter) for obj in cast.emitters}
+        document: Document = cast.document(shapes) | {
             "fps": frames_per_second(scene),
             "frames": len(shot_frames(scene)),
             "first_frame": shot_frames(scene).start,
             "preroll": as_typed(settings_of(scene).preroll),
         }
-        outcomes = Outcomes(scene)
+        outcomes = OutcomeReader(scene)
         document |= outcomes.document()
         problems += outcomes.problems
         # What is keyed cannot vary.
-        for slider in sliders_of(scene, cast) if document["vary"] else ():
-            if slider.is_animated():
-                add_keys(document, slider, np.array([0, 1]), np.array([slider.read()] * 2))
-        document["emitter"] = document["emitter"] or [_NOBODY]
+        for keyable in sliders_of(scene, cast) if document["vary"] else ():
+            if keyable.is_animated():
+                add_keys(document, keyable, np.array([0, 1]), np.array([keyable.read()] * 2))
+        document["emitter"] = document["emitter"] or [_EMPTY_EMITTER]
         try:
-            outline = read_scene(document, Path())
+            shot = read_scene(document, Path())
         except HanibalError as error:
             # One emitter's stale value must not hide what is wrong with the brains.
             problems.append(Problem(None, None, str(error)))
-            outline = read_scene(
-                document | {"emitter": [each | {"properties": {}} for each in document["emitter"]]}, Path()
-            )
-        problems += problems_in(outline)
+            emitters = [emitter | {"properties": {}} for emitter in document["emitter"]]
+            shot = read_scene(document | {"emitter": emitters}, Path())
+        problems += problems_in(shot)
         with suppress(BrainError):  # a circle of calls, which is reported above
-            problems += needs_of_brains(cast, outline.brains)[1]
+            problems += needs_of_brains(cast, shot.brains)[1]
     except HanibalError as error:
         problems.append(Problem(None, None, str(error)))
     return sorted(dict.fromkeys(problems), key=lambda problem: not problem.is_error)
 
 
-def _outline_of(emitter: Any) -> dict[str, Any]:
-    """No real shape, but the settings that may vary."""
-    count: Any = {"formation": {}, "count": emitter.count} if has_a_count(emitter) else {"count": 0}
+def _placeholder_placement(emitter: HanibalEmitter) -> Document:
+    """Returns a placement that has no real shape, but has the settings that may vary."""
+    count: Document = {"formation": {}, "count": emitter.count} if uses_count(emitter) else {"count": 0}
     return count | {"heading": 0 if emitter.use_heading else None}
 
 
-def update_sliders(objects: Iterable[Any]) -> None:
-    """Gives each emitter a row for each property of its brain, and each control entity for its kind's."""
+def update_sliders(objects: Iterable[Object]) -> None:
+    """Gives each emitter a row for each property of its brain, and each control for those of its kind."""
     reader, users = BrainReader(), []
     kinds = current_registry().controls
     for obj in objects:

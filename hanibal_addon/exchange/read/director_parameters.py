@@ -1,11 +1,12 @@
-"""The numbers of a Blender scene that the Director can vary, and the scene's list of those that it may."""
+"""Finds the numbers of a Blender scene that the Director can vary, and keeps the list of those it may."""
 
 import math
 import uuid
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import bpy
+from bpy.types import ID, Object, Scene, TimelineMarker
 
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.base.values import BODY_LIMITS, Range
@@ -15,6 +16,7 @@ from ....sim_core.scene.parameters import SETTINGS
 from ....sim_core.scene.settings import Setting, Unit, settings_in
 from ....sim_core.scene_file.outcomes import SEEDS
 from ...blender import refresh
+from ...blender.stubs import not_none
 from ...blender.time_stretching import shot_frames
 from ...blender.units import metres_per_unit
 from ...properties.access import (
@@ -26,22 +28,25 @@ from ...properties.access import (
     settings_of,
     with_role,
 )
-from ...properties.cues import cue_names, kind_of
+from ...properties.cues import HanibalCue, cue_names, kind_of
 from ...properties.declared import typed_value
-from ...properties.director import director_of
+from ...properties.director import HanibalVaried, director_of
+from ...properties.emitter import HanibalEmitter
 from ...properties.owner_rows import row_lists, row_named
-from ...properties.rows import value_in
+from ...properties.rows import HanibalProperty, value_in
 from .controls import mover_of
 
 AXES = ("x", "y", "z")
-_REACH = 5  # metres to either side of a position
-_TURN = 45  # degrees
+_POSITION_SPAN = 5  # metres to either side
+_ANGLE_SPAN = 45  # degrees to either side
 
 
 class Variable(NamedTuple):
+    """A number that the Director can vary: a setting, or else a property or one axis of it."""
+
     data: Any  # the scene, an object, a brain or a marker
     is_setting: bool
-    what: str  # as a scene file has it
+    what: str  # its name, as a scene file has it
 
     @property
     def owner(self) -> VariedOwner:
@@ -54,11 +59,11 @@ class Variable(NamedTuple):
     @property
     def owner_name(self) -> str:
         if isinstance(self.data, bpy.types.TimelineMarker):
-            return cue_names(self.data.id_data).get(self.data, self.data.name)
+            return cue_names(cast(Scene, self.data.id_data)).get(self.data, self.data.name)
         return "world" if self.owner == "world" else public_name(self.data)
 
     @property
-    def row(self) -> Any:
+    def row(self) -> HanibalProperty | None:
         return None if self.is_setting else row_named(self.data, self.what.partition(".")[0])
 
     @property
@@ -72,54 +77,52 @@ class Variable(NamedTuple):
 
     @property
     def is_length(self) -> bool:
-        """Its bounds are then in Blender's units, as its own field is."""
+        """Tells whether it is a length. Its bounds are then in Blender's units, as its own field is."""
         return self.is_position or (self.declaration is not None and self.declaration.unit is Unit.LENGTH)
 
     def __str__(self) -> str:
         return "seed" if self.is_setting and self.owner == "world" else f"{self.owner_name}: {self.what}"
 
 
-def variables_in(scene: Any) -> Iterator[Variable]:
+def variables_in(scene: Scene) -> Iterator[Variable]:
     objects = [*with_role(scene, "EMITTER"), *with_role(scene, *ENTITY_ROLES)]
     for data in (scene, *brain_trees(), *objects, *cue_names(scene)):
         yield from variables_of(data)
 
 
-def variables_of(data: Any) -> Iterator[Variable]:
+def variables_of(data: ID | TimelineMarker) -> Iterator[Variable]:
     owner = Variable(data, True, "").owner
-    yield from (Variable(data, True, what) for what in SETTINGS[owner] if _has_setting(data, what))
+    names = (what for what in SETTINGS[owner] if owner != "emitter" or _has_setting(cast(Object, data), what))
+    yield from (Variable(data, True, what) for what in names)
     for row in (row for rows in row_lists(data) for row in rows if row.draw.kind in ("PLAIN", "NORMAL")):
         parts = {"NUMBER": [""], "VECTOR": [f".{axis}" for axis in AXES]}.get(row.type, [])
         yield from (Variable(data, False, row.name + part) for part in parts)
 
 
-def has_a_count(emitter: Any) -> bool:
-    """Otherwise it has one agent at each of its places."""
+def uses_count(emitter: HanibalEmitter) -> bool:
+    """Tells whether an emitter's Count applies. Otherwise it has one agent at each spawn point."""
     is_fixed = emitter.placement in ("POINTS", "SEATS", "SAMPLE_MAP")
     return emitter.placement != "SPAWNED" and (emitter.use_rate or not is_fixed)
 
 
-def _has_setting(data: Any, what: str) -> bool:
-    if Variable(data, True, what).owner != "emitter":
-        return True
-    emitter = settings_of(data).emitter
+def _has_setting(obj: Object, what: str) -> bool:
+    emitter = settings_of(obj).emitter
     if setting := settings_in(Emitter).get(what):
         return setting.unit is Unit.FRAME or typed_value(emitter, setting) is not None
-    return has_a_count(emitter) if what == "count" else getattr(emitter, f"use_{what}")
+    return uses_count(emitter) if what == "count" else getattr(emitter, f"use_{what}")
 
 
-def variable_of(entry: Any) -> Variable:
-    """What an entry of the list stands for, under the names that it has now."""
-    scene, data = entry.id_data, entry.brain or entry.object
-    if entry.owner == "WORLD":
-        data = scene
-    elif entry.owner == "CUE":
-        tagged = [each for each in cue_names(scene) if entry.tag and settings_of(each).tag == entry.tag]
+def variable_of(entry: HanibalVaried) -> Variable:
+    """Returns the variable that an entry of the Director's list stands for, under its present names."""
+    scene = entry.id_data
+    data: object = scene if entry.owner == "WORLD" else entry.brain or entry.object
+    if entry.owner == "CUE":
+        tagged = [marker for marker in cue_names(scene) if entry.tag and settings_of(marker).tag == entry.tag]
         # A duplicate has its original's tag.
-        data = min(tagged, key=lambda each: each.name != entry.owner_name, default=None)
-    elif entry.object:
+        data = min(tagged, key=lambda marker: marker.name != entry.owner_name, default=None)
+    elif entry.object and entry.owner != "WORLD":
         roles = ("EMITTER",) if entry.owner == "EMITTER" else ENTITY_ROLES
-        data = data if role_of(data) in roles and data.name in scene.objects else None
+        data = data if role_of(entry.object) in roles and entry.object.name in scene.objects else None
     if data is None:
         raise HanibalError(f'"{entry.owner_name}" is gone, or has another role. Remove this from the list.')
     name, dot, part = entry.name.partition(".")
@@ -128,23 +131,23 @@ def variable_of(entry: Any) -> Variable:
     return Variable(data, entry.is_setting, name + dot + part)
 
 
-def label_of_entry(entry: Any) -> str:
+def label_of_entry(entry: HanibalVaried) -> str:
     try:
         return str(variable_of(entry))
     except HanibalError:
         return f"{entry.owner_name}: {entry.name}"
 
 
-def entry_for(scene: Any, variable: Variable) -> int | None:
-    """Its place in the list."""
+def entry_for(scene: Scene, variable: Variable) -> int | None:
+    """Returns a variable's index in the Director's list, or None if it is not listed."""
     for index, entry in enumerate(director_of(scene).varied):
         if label_of_entry(entry) == str(variable) and entry.owner == _stored_owner(variable):
             return index
     return None
 
 
-def mark(scene: Any, variable: Variable, bounds: Range | None = None, step: float = 0) -> Any:
-    """Lets it vary, or changes its bounds, and gives its entry."""
+def mark(scene: Scene, variable: Variable, bounds: Range | None = None, step: float = 0) -> HanibalVaried:
+    """Lists a variable for the Director to vary, or changes its bounds. Returns its entry."""
     director, index, data = director_of(scene), entry_for(scene, variable), variable.data
     entry = director.varied.add() if index is None else director.varied[index]
     director.active_varied = len(director.varied) - 1 if index is None else index
@@ -155,12 +158,12 @@ def mark(scene: Any, variable: Variable, bounds: Range | None = None, step: floa
         # Namesakes are told apart by their frames, which this one must be free to change.
         for marker, name in cue_names(scene).items():
             marker.name = name
-        entry.tag = _tag_of(settings_of(data))
+        entry.tag = _ensure_tag(settings_of(data))
     elif entry.owner != "WORLD":
         setattr(entry, "brain" if entry.owner == "BRAIN" else "object", data)
     if row := variable.row:
-        declaring = next((each for each in _declaring_rows(data) if each.name == row.name), row)
-        entry.tag = _tag_of(declaring) if declaring.id_data.is_editable else ""
+        declaring = next((other for other in _declaring_rows(data) if other.name == row.name), row)
+        entry.tag = _ensure_tag(declaring) if declaring.id_data.is_editable else ""
         # The scene knows only those properties of a control entity's kind that it gives a value.
         if entry.owner == "ENTITY" and role_of(data) == "ENTITY" and row.followed:
             row.is_set = True
@@ -172,25 +175,26 @@ def _stored_owner(variable: Variable) -> str:
     return "CUE" if variable.owner in ("event", "direction") else variable.owner.upper()
 
 
-def _tag_of(settings: Any) -> str:
+def _ensure_tag(settings: HanibalCue | HanibalProperty) -> str:
     settings.tag = settings.tag or uuid.uuid4().hex
     return settings.tag
 
 
-def _declaring_rows(data: Any) -> list[Any]:
-    """An emitter's rows come and go with its brain's."""
-    is_emitter = isinstance(data, bpy.types.Object) and role_of(data) == "EMITTER"
-    holder = settings_of(data).emitter.brain if is_emitter else data
+def _declaring_rows(data: object) -> list[HanibalProperty]:
+    """Returns the rows that declare an owner's properties. An emitter's are those of its brain."""
+    is_emitter = isinstance(data, Object) and role_of(data) == "EMITTER"
+    holder = settings_of(cast(Object, data)).emitter.brain if is_emitter else data
     return [row for rows in row_lists(holder) for row in rows] if holder else []
 
 
-def usual_bounds(scene: Any, variable: Variable) -> Range:
+def usual_bounds(scene: Scene, variable: Variable) -> Range:
+    """Returns the bounds that a variable gets unless the artist gives others."""
     if not variable.is_setting:
-        return _of_property(variable.row, variable.what.partition(".")[2])
+        return _property_bounds(not_none(variable.row), variable.what.partition(".")[2])
     data, what, setting = variable.data, variable.what, variable.declaration
     if variable.is_position:
-        middle, reach = mover_of(data).matrix_world.translation[AXES.index(what)], _REACH
-        return Range(*(round(middle + side * reach / metres_per_unit(scene), 2) for side in (-1, 1)))
+        center, span = mover_of(data).matrix_world.translation[AXES.index(what)], _POSITION_SPAN
+        return Range(*(round(center + side * span / metres_per_unit(scene), 2) for side in (-1, 1)))
     if what == "frame" or (setting and setting.unit is Unit.FRAME):
         frames = shot_frames(scene)
         return Range(frames[0], max(frames[-1], frames[0] + 1))
@@ -199,44 +203,44 @@ def usual_bounds(scene: Any, variable: Variable) -> Range:
     emitter = settings_of(data).emitter
     if setting:
         scale = metres_per_unit(scene) if variable.is_length else 1
-        return _of_declared(setting, typed_value(emitter, setting), scale)
+        return _setting_bounds(setting, typed_value(emitter, setting), scale)
     value = getattr(emitter, what)
     if what == "heading":
         turn = round(math.degrees(value + data.matrix_world.to_euler().z * (emitter.facing == "GOAL")))
-        return Range(turn - _TURN, turn + _TURN)
+        return Range(turn - _ANGLE_SPAN, turn + _ANGLE_SPAN)
     if what == "count":
         return Range(max(value // 2, 1), 2 * value)
-    return _round(value) if value else Range(0, 2)
+    return _half_to_double(value) if value else Range(0, 2)
 
 
-def _of_declared(setting: Setting, value: float | None, scale: float) -> Range:
+def _setting_bounds(setting: Setting, value: float | None, scale: float) -> Range:
     """Returns bounds round a setting's value and within its range. `scale` is the metres in its unit."""
     if setting.unit is Unit.SHARE:
         return setting.bounds
-    low, high = _round(value) if value else Range(0, 2 / scale)
+    low, high = _half_to_double(value) if value else Range(0, 2 / scale)
     if setting.unit is Unit.ANGLE:
-        low, high = round(value or 0) - _TURN, round(value or 0) + _TURN
+        low, high = round(value or 0) - _ANGLE_SPAN, round(value or 0) + _ANGLE_SPAN
     return Range(max(low, setting.bounds.min / scale), min(high, setting.bounds.max / scale))
 
 
-def _round(value: float) -> Range:
+def _half_to_double(value: float) -> Range:
     return Range(*sorted(float(f"{value * factor:.3g}") for factor in (0.5, 2))) if value else Range(0, 1)
 
 
-def _of_property(row: Any, part: str) -> Range:
-    """Its slider's, or else round its value; narrowed so that whatever agents draw is allowed."""
+def _property_bounds(row: HanibalProperty, part: str) -> Range:
+    """Returns a property's slider range, or bounds round its value, narrowed so that all draws are valid."""
     value = value_in(row)
     if isinstance(value, dict):
-        middle = value.get("mean", (value.get("min", 0) + value.get("max", 0)) / 2)
+        center = value.get("mean", (value.get("min", 0) + value.get("max", 0)) / 2)
         reach = 4 * value.get("deviation", 0)
-        ends = Range(value.get("min", middle - reach), value.get("max", middle + reach))
+        ends = Range(value.get("min", center - reach), value.get("max", center + reach))
     else:
-        middle = value[AXES.index(part)] if part else value
-        ends = Range(middle, middle)
-    low, high = sorted((row.low, row.high)) if row.use_range else _round(middle)
+        center = value[AXES.index(part)] if part else value
+        ends = Range(center, center)
+    low, high = sorted((row.low, row.high)) if row.use_range else _half_to_double(center)
     cap = Range(row.cap_low, row.cap_high) if row.use_cap else Range(-math.inf, math.inf)
     least, most = BODY_LIMITS.get(row.name, cap)
-    low, high = max(low, least + middle - ends.min), min(high, most + middle - ends.max)
+    low, high = max(low, least + center - ends.min), min(high, most + center - ends.max)
     # Inwards, so that 32 bits cannot take them beyond.
     low, high = math.ceil(low * 1e4 - 1e-3) / 1e4, math.floor(high * 1e4 + 1e-3) / 1e4
-    return Range(min(low, middle), max(high, middle))
+    return Range(min(low, center), max(high, center))

@@ -1,9 +1,8 @@
-"""What brains can know of a Blender scene: emitters and entities without shapes, cues, and the brains."""
+"""Reads what brains can know of a Blender scene: emitters and entities without shapes, cues and brains."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
 
-import bpy
+from bpy.types import Object, Scene
 
 from ....sim_core.base.errors import HanibalError, Problem
 from ....sim_core.scene.model import Emitter
@@ -29,25 +28,27 @@ from ...properties.access import (
     with_role,
 )
 from ...properties.declared import typed_value
+from ...properties.emitter import HanibalEmitter
 from ...properties.former_names import all_names
+from ...properties.groups import HanibalEntity, HanibalTarget
 from ...properties.lines import lines_in
 from ...properties.random_ids import in_order_of_ids, names_of_objects, names_of_rows, written_ids
 from ...properties.rows import declaration_in, own_values
 from ..common.images import check_images
 from ..common.muted_brains import muted_properties
-from ..common.name_resolution import Meanings, brains_of
-from ..common.unlinked_objects import stray_problems
-from .controls import HEEDED, control_settings
+from ..common.name_resolution import NameResolver, brain_trees_of
+from ..common.unlinked_objects import unlinked_object_problems
+from .controls import GROUP_FILTERED_ROLES, control_settings
 from .cues import cue_tables
 
 
 class Cast:
-    """Faults in emitters and in chains of targets are gathered in `problems`, and those parts left out."""
+    """A scene's emitters, entities, cues and brains as tables. Faulty parts are left out, in `problems`."""
 
-    def __init__(self, scene: bpy.types.Scene, *, with_unused_brains: bool) -> None:
+    def __init__(self, scene: Scene, *, with_unused_brains: bool) -> None:
         for owner in (scene, *scene.objects):
             check_format(owner)
-        ids, self._meanings = emitter_ids(scene), Meanings(scene)
+        ids, self._names = emitter_ids(scene), NameResolver(scene)
         placed = in_order_of_ids(with_role(scene, *ENTITY_ROLES))
         self.targets, self.entities, self.controls = (
             [obj for obj in placed if role_of(obj) in roles] for roles in (("TARGET",), ("ENTITY",), CONTROLS)
@@ -55,68 +56,66 @@ class Cast:
         check_images([*self.controls, *ids], shot_frames(scene))
         self.reader = BrainReader(brain_trees() if with_unused_brains else ())
         self.tables = {
-            obj: _traits(settings_of(obj).entity, obj.name)
+            obj: _entity_table(settings_of(obj).entity, obj.name)
             for obj in (*self.targets, *self.entities, *self.controls)
         }
-        for obj, own_id in written_ids(names_of_objects(placed)).items():
-            self.tables[obj]["id"] = own_id
+        for obj, written_id in written_ids(names_of_objects(placed)).items():
+            self.tables[obj]["id"] = written_id
         for obj in self.controls:
             self.tables[obj] |= control_settings(obj, metres_per_unit(scene))
-            if role_of(obj) in HEEDED:
-                self.tables[obj]["heeded_by"] = self._meanings.groups_in(
-                    settings_of(obj).control.heeded_by, obj
-                )
-        self.tables = {obj: self._meanings.seen_from(obj).table(table) for obj, table in self.tables.items()}
-        self._world = self._meanings.seen_from().table(_traits(settings_of(scene).world, "World"))
-        self.emitters: list[Any] = []
-        self.muted: dict[Any, Collection[str]] = {}  # by emitter: the properties of its muted sub-brains
-        self.problems = stray_problems(scene, has_crowd=bool(ids))
+            if role_of(obj) in GROUP_FILTERED_ROLES:
+                listed = settings_of(obj).control.heeded_by
+                self.tables[obj]["heeded_by"] = self._names.resolve_groups(listed, obj)
+        self.tables = {obj: self._names.renaming_for(obj).table(table) for obj, table in self.tables.items()}
+        self._world = self._names.renaming_for().table(_entity_table(settings_of(scene).world, "World"))
+        self.emitters: list[Object] = []
+        self.muted: dict[Object, Collection[str]] = {}  # by emitter: the properties of its muted sub-brains
+        self.problems = unlinked_object_problems(scene, has_crowd=bool(ids))
         for obj, random_id in ids.items():
             try:
                 self.muted[obj] = muted_properties(obj).keys()
-                self.tables[obj] = self._emitter(settings_of(obj).emitter, random_id, self.muted[obj])
+                self.tables[obj] = self._emitter_table(settings_of(obj).emitter, random_id, self.muted[obj])
                 self.emitters.append(obj)
             except HanibalError as error:
                 self.problems.append(Problem(None, None, str(error), f'Emitter "{obj.name}"'))
         for obj in self.targets:
             try:
-                self.tables[obj] |= self._onward(settings_of(obj).target)
+                self.tables[obj] |= self._next_targets(settings_of(obj).target)
             except HanibalError as error:
                 self.problems.append(Problem(None, None, str(error), f'Target "{obj.name}"'))
         for obj in self.entities:
             entity = settings_of(obj).entity
             self.tables[obj]["kind"] = entity.kind or None
             self.tables[obj]["properties"] |= own_values(entity.settings) if entity.kind else {}
-        self.cues = cue_tables(scene, self.reader, self._meanings, self.problems)
+        self.cues = cue_tables(scene, self.reader, self._names, self.problems)
         self._finish_brains()
         self.problems += self.reader.all_problems()
 
-    def document(self, shapes: dict[Any, Document]) -> Document:
-        def tables(objects: list[Any]) -> list[Document]:
+    def document(self, shapes: dict[Object, Document]) -> Document:
+        """Returns the tables as part of a scene file, each joined with its object's shape."""
+
+        def tables(role: str) -> list[Document]:
+            objects = (obj for obj in placed if role_of(obj) == role)
             return [{"name": public_name(obj), **self.tables[obj], **shapes[obj]} for obj in objects]
 
+        placed = [*self.emitters, *self.targets, *self.entities, *self.controls]
         return {
-            "emitter": tables(self.emitters),
-            "target": tables(self.targets),
-            "entity": tables(self.entities),
-            **{
-                kind: tables([obj for obj in self.controls if role_of(obj) == role])
-                for role, kind in CONTROLS.items()
-            },
+            **{role.lower(): tables(role) for role in ("EMITTER", "TARGET", "ENTITY", *CONTROLS)},
             **self.cues,
             "world": {key: self._world[key] for key in ("properties", "perform")},
             "brain": self.reader.documents,
-            "former_names": self._meanings.former_names(self.reader.documents),
+            "former_names": self._names.former_names(self.reader.documents),
         }
 
     def recorded(self, listed: list[str]) -> Iterator[str]:
         """Yields the properties that Record lists, each with the present name of the entity that has it."""
-        renamed = self._meanings.seen_from().entities
+        renamed = self._names.renaming_for().entities
         for entry in listed:
             owner, dot, name = same_spelling(entry).rpartition(".")
             yield from [f"{renamed.get(owner, owner)}.{name}"] if dot else name.split()
 
     def _finish_brains(self) -> None:
+        """Adds the brains that only code names, renames in all, and warns of a brain that copies share."""
         documents = self.reader.documents
         # Code can reach the shared properties of a brain that no emitter has.
         code = repr([documents, list(self.tables.values()), self.cues, self._world])
@@ -124,47 +123,43 @@ class Cast:
             is_read = any(row.is_shared and f".{row.name}" in code for row in tree.properties)
             if is_read and any(repr(name)[1:-1] in code for name in all_names(tree)):
                 self.reader.add(tree)
-        written = {
-            tree: documents[name] for tree in brain_trees() if (name := name_of_tree(tree)) in documents
-        }
+        trees = {tree: name_of_tree(tree) for tree in brain_trees()}
+        written = {tree: documents[name] for tree, name in trees.items() if name in documents}
         for tree, document in written.items():
-            documents[name_of_tree(tree)] = self._meanings.seen_from(tree).brain(document)
+            documents[name_of_tree(tree)] = self._names.renaming_for(tree).brain(document)
         for obj in self.emitters:
-            own = self._meanings.seen_from(obj)
-            for tree in (tree for tree in brains_of(obj) if own != self._meanings.seen_from(tree)):
-                if tree in written and own.brain(written[tree]) != documents[name_of_tree(tree)]:
-                    doubt = (
-                        f'its brain "{tree.name}" names the objects of another copy of this set-up. '
-                        "For it to mean those of its own, give it a copy of that brain."
-                    )
-                    self.problems.append(Problem(None, None, doubt, f'Emitter "{obj.name}"', is_error=False))
+            renaming = self._names.renaming_for(obj)
+            for tree in brain_trees_of(obj):
+                is_foreign = tree in written and renaming != self._names.renaming_for(tree)
+                if is_foreign and renaming.brain(written[tree]) != documents[name_of_tree(tree)]:
+                    fault = f'its brain "{tree.name}" names the objects of another copy of this set-up.'
+                    fault += " For it to mean those of its own, give it a copy of that brain."
+                    self.problems.append(Problem(None, None, fault, f'Emitter "{obj.name}"', is_error=False))
 
-    def _goals(self, settings: Any, kind: str) -> list[str]:
+    def _goal_names(self, settings: HanibalEmitter | HanibalTarget, kind: str) -> list[str]:
         for goal in goals_of(settings):
             if goal not in self.targets:
                 fault = "is no longer in the scene" if role_of(goal) == "TARGET" else "is not a target"
                 raise HanibalError(f'its {kind} "{goal.name}" {fault}. Choose another {kind}.')
         return list(map(public_name, goals_of(settings)))
 
-    def _onward(self, target: Any) -> Document:
-        """The panel hides what does not apply, so that must not count."""
+    def _next_targets(self, target: HanibalTarget) -> Document:
+        """Returns a target's next targets and its wait. What the panel hides must not count."""
         if target.arrival != "REST" or not goals_of(target):
             return {}
         wait = {"min": as_typed(target.wait_min), "max": as_typed(target.wait_max)}
-        return {"next": self._goals(target, "next target"), "wait": wait}
+        return {"next": self._goal_names(target, "next target"), "wait": wait}
 
-    def _emitter(self, emitter: Any, random_id: int, muted: Collection[str]) -> Document:
+    def _emitter_table(self, emitter: HanibalEmitter, random_id: int, muted: Collection[str]) -> Document:
         rows = [row for row in emitter.properties if row.name not in muted]
-        goals = self._goals(emitter, "goal")
+        goals = self._goal_names(emitter, "goal")
         for character in characters_of(emitter):
             if character.is_missing:
-                raise HanibalError(
-                    f'the library of "{character.name}" is missing. Relocate it, or choose another character.'
-                )
+                remedy = "Relocate it, or choose another character."
+                raise HanibalError(f'the library of "{character.name}" is missing. {remedy}')
             if role_of(character) != "CHARACTER":
-                raise HanibalError(
-                    f'"{character.name}" is not a character. Give it that role, or choose another.'
-                )
+                remedy = "Give it that role, or choose another."
+                raise HanibalError(f'"{character.name}" is not a character. {remedy}')
         for row in rows:
             if row.draw.kind == "MAP" and not row.draw.map:
                 raise HanibalError(f'"{row.name}" is read from a map, and has none. Choose one.')
@@ -180,7 +175,7 @@ class Cast:
         }
 
 
-def _traits(entity: Any, owner: str) -> Document:
+def _entity_table(entity: HanibalEntity, owner: str) -> Document:
     names = [row.name for row in entity.properties]
     for name in names:
         if names.count(name) > 1:

@@ -1,9 +1,9 @@
-"""What each character has to play, and what is wrong with that."""
+"""Works out which clips each character has to play, and reports those that it lacks."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
+from bpy.types import Object
 
 from ....sim_core.base.columns import NONE
 from ....sim_core.base.errors import HanibalError, Problem, suggestion
@@ -18,74 +18,67 @@ from ....sim_core.scene_file.common.table import same_spelling
 from ...characters.agent_template import Needs
 from ...characters.clips import clip_named, missing_clip_problem, rows_of, state_table
 from ...properties.access import characters_of, groups_of, public_name, role_of, settings_of
-from ...properties.cues import agent_in
+from ...properties.cues import HanibalFix, agent_in
 from ..common.locks import characters_by_name
 from .entities import Cast
 
 
-def needs_of_brains(cast: Cast, brains: Brains) -> tuple[dict[Any, Needs], list[Problem]]:
-    roots: dict[Any, list[str]] = {}
+def needs_of_brains(cast: Cast, brains: Brains) -> tuple[dict[Object, Needs], list[Problem]]:
+    """Returns what each character must play for its emitters' brains, and the problems with that."""
+    roots: dict[Object, list[str]] = {}
     for obj in cast.emitters:
         for character in characters_of(settings_of(obj).emitter):
-            roots.setdefault(character, []).extend(_brains_of(cast, obj))
+            roots.setdefault(character, []).extend(_brain_names(cast, obj))
     needs, problems = {}, []
-    for character, own in roots.items():
-        own, table = list(dict.fromkeys(own)), state_table(character)
-        played = [each for root in own for each in clips_played(brains, root, table)]
-        gestures = {
-            state.gesture for root in own for brain in family_of(brains, root) for state in brain.states
-        }
+    for character, used in roots.items():
+        used, table = list(dict.fromkeys(used)), state_table(character)
+        played = [use for root in used for use in clips_played(brains, root, table)]
+        hierarchy = (brain for root in used for brain in family_of(brains, root))
+        gestures = {state.gesture for brain in hierarchy for state in brain.states}
         names = {clip for clip, _, _ in played}
-        goes_aloft = any(body_of(brains, root) != WALKER for root in own)
+        goes_aloft = any(body_of(brains, root) != WALKER for root in used)
         needs[character] = Needs(names, names & gestures, goes_aloft)
-        problems += [missing_clip_problem(character, *each) for each in played]
+        problems += [missing_clip_problem(character, *use) for use in played]
         listed = [same_spelling(row.name) for row in settings_of(character).character.state_clips if row.name]
-        problems += [*stray_states(brains, character.name, listed), *_look_problems(character, brains, own)]
+        problems += [*stray_states(brains, character.name, listed), *_look_problems(character, brains, used)]
     return needs, list(filter(None, problems))
 
 
-def add_needs_of_edits(needs: dict[Any, Needs], fixes: list[Any], locks: Mapping[Any, Recording]) -> None:
-    """A clip that a character lacks is left out: the core then says so."""
+def add_needs_of_edits(needs: dict[Object, Needs], fixes: list[HanibalFix], locks: list[Recording]) -> None:
+    """Adds the clips that fixes and locks play. One that a character lacks is left for the core to report."""
 
-    def add(character: Any, clips: set[str], gestures: set[str]) -> None:
+    def add(character: Object, clips: set[str], gestures: set[str]) -> None:
         old = needs.get(character, Needs())
-        own = {name for name in clips | gestures if name and clip_named(name, character)}
-        needs[character] = Needs({*old.clips, *own}, {*old.gestures, *(gestures & own)}, old.goes_aloft)
+        known = {name for name in clips | gestures if name and clip_named(name, character)}
+        needs[character] = Needs({*old.clips, *known}, {*old.gestures, *(gestures & known)}, old.goes_aloft)
 
     characters = characters_by_name() if locks else {}
-    for lock in locks.values():
+    for lock in locks:
         for index in np.unique(lock.character[lock.character != NONE]).tolist():
             if character := characters.get(lock.character_names[index]):
                 add(character, *(clips_played_by(lock, index, [channel]) for channel in ("clip", "gesture")))
     for fix in fixes:
         if fix.character and role_of(fix.character) != "CHARACTER":
-            raise HanibalError(
-                f'The fix of "{agent_in(fix)}": "{fix.character.name}" is no character. Choose one.'
-            )
+            fault = f'"{fix.character.name}" is no character. Choose one.'
+            raise HanibalError(f'The fix of "{agent_in(fix)}": {fault}')
         is_cast = fix.emitter and role_of(fix.emitter) == "EMITTER"
-        usual = (
-            [each for each in characters_of(settings_of(fix.emitter).emitter) if each in needs]
-            if is_cast
-            else []
-        )
-        clips, gestures = {same_spelling(fix.clip)}, {same_spelling(fix.gesture)}
+        listed = characters_of(settings_of(fix.emitter).emitter) if fix.emitter and is_cast else {}
+        usual = [character for character in listed if character in needs]
+        inherited = [needs[obj] for obj in usual if fix.character]
+        clips = {same_spelling(fix.clip)}.union(*(need.clips for need in inherited))
+        gestures = {same_spelling(fix.gesture)}.union(*(need.gestures for need in inherited))
         for character in [fix.character] if fix.character else usual:
-            inherited = [needs[each] for each in usual if fix.character]
-            add(
-                character,
-                clips.union(*(each.clips for each in inherited)),
-                gestures.union(*(each.gestures for each in inherited)),
-            )
+            add(character, clips, gestures)
 
 
 def listed_clips(shot: Scene) -> dict[str, list[str]]:
-    """By character, all the clips that a fix could name. The shot itself holds only those that it plays."""
+    """Returns by character all the clips that a fix could name. The shot holds only those that it plays."""
     characters = characters_by_name() if any(fix.clip or fix.gesture for fix in shot.fixes) else {}
     return {name: [row.name for row in rows_of(character)] for name, character in characters.items()}
 
 
-def _brains_of(cast: Cast, emitter: Any) -> Iterator[str]:
-    """Its own, and those of the tasks that its agents may be given."""
+def _brain_names(cast: Cast, emitter: Object) -> Iterator[str]:
+    """Yields the names of an emitter's brain, and of the brains of tasks that its agents may be given."""
     yield cast.tables[emitter]["brain"]
     for task in cast.cues["direction"]:
         is_in_group = not task["group"] or not set(task["group"]).isdisjoint(groups_of(emitter))
@@ -94,9 +87,9 @@ def _brains_of(cast: Cast, emitter: Any) -> Iterator[str]:
             yield task["brain"]
 
 
-def _look_problems(character: Any, brains: Brains, roots: list[str]) -> Iterator[Problem]:
-    declared = (each for root in roots for each in agent_properties(brains, root).items())
-    known = {name for name, each in declared if each.type in (Type.NUMBER, Type.BOOLEAN)}
+def _look_problems(character: Object, brains: Brains, roots: list[str]) -> Iterator[Problem]:
+    declared = (pair for root in roots for pair in agent_properties(brains, root).items())
+    known = {name for name, declaration in declared if declaration.type in (Type.NUMBER, Type.BOOLEAN)}
     for name in (row.name.strip() for row in settings_of(character).character.looks):
         if name and name not in known:
             fault = f'its brains have no number or boolean "{name}". {suggestion(name, known)}'

@@ -1,17 +1,12 @@
-"""Blender's rigid bodies, as entities."""
+"""Finds the objects that Blender simulates as rigid bodies."""
 
 from collections.abc import Iterable
-from typing import Any
 
-from ....sim_core.scene_file.common.text import Document
-from ...blender.units import as_typed
+from bpy.types import Object, Scene
 
 
-def simulated_among(objects: Iterable[Any], scene: Any) -> list[Any]:
+def simulated_among(objects: Iterable[Object], scene: Scene) -> list[Object]:
+    """Returns those of the objects that are active rigid bodies in the scene."""
     world = scene.rigidbody_world
     members = set(world.collection.all_objects) if world and world.enabled and world.collection else set()
     return [obj for obj in objects if obj in members and obj.rigid_body and obj.rigid_body.type == "ACTIVE"]
-
-
-def radius_of(body: Any, metres: float) -> Document:
-    return {"radius": as_typed(min(body.dimensions) / 2 * metres)}

@@ -1,9 +1,9 @@
 """Stores the names and ids by which a take outlasts renaming, before anything can be renamed."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import bpy
+from bpy.types import Scene
 
 from ...brain_editor.outline import name_scopes
 from ...properties.access import (
@@ -11,7 +11,6 @@ from ...properties.access import (
     brain_trees,
     characters_of,
     may_rewrite,
-    role_of,
     settings_of,
     settle_all_names,
     with_role,
@@ -21,34 +20,32 @@ from ..geometry.placement import seats_of
 from .cues import names_of_cues
 
 
-def remember_names(scene: Any) -> None:
-    """Stores those of a scene and of all brains. Linked data keeps what its own file has stored."""
+def remember_names(scene: Scene) -> None:
+    """Stores the names and ids of a scene and of all brains. Linked data keeps what its file has stored."""
     _remember_scene(scene)
     remember_brains()
 
 
 @bpy.app.handlers.persistent
-def remember_all(*_: Any) -> None:
-    """Runs as a file is opened or saved."""
+def remember_all(*_: object) -> None:
+    """Stores the names and ids of all scenes and brains, as a file is opened or saved."""
     for scene in bpy.data.scenes:
         _remember_scene(scene)
     remember_brains()
 
 
 @bpy.app.handlers.persistent
-def remember_brains(*_: Any) -> None:
-    """Also runs when data has been appended."""
+def remember_brains(*_: object) -> None:
+    """Stores the ids within all brains. It also runs when data has been appended."""
     for tree in filter(may_rewrite, brain_trees()):
-        for names in name_scopes(tree):
-            _store(names)
+        _store_ids(name_scopes(tree))
 
 
-def _remember_scene(scene: Any) -> None:
+def _remember_scene(scene: Scene) -> None:
     settle_all_names(scene)
-    for names in _name_scopes(scene):
-        _store(names)
+    _store_ids(_name_scopes(scene))
     emitters = (settings_of(obj).emitter for obj in with_role(scene, "EMITTER"))
-    for character in filter(may_rewrite, {each for emitter in emitters for each in characters_of(emitter)}):
+    for character in filter(may_rewrite, {obj for emitter in emitters for obj in characters_of(emitter)}):
         settings = settings_of(character).character
         for rows in (settings.parts, settings.palettes):
             ids = ids_of_groups(rows)
@@ -56,18 +53,19 @@ def _remember_scene(scene: Any) -> None:
                 store_id(row, ids[row.name])
 
 
-def _name_scopes(scene: Any) -> Iterator[Names]:
-    objects = with_role(scene, "EMITTER", *ENTITY_ROLES)
-    entities = [obj for obj in objects if role_of(obj) != "EMITTER"]
+def _name_scopes(scene: Scene) -> Iterator[Names]:
+    """Yields each set of things whose ids must differ from one another, with their names."""
+    entities = with_role(scene, *ENTITY_ROLES)
     yield names_of_objects(entities)
     yield from (names_of_rows(settings_of(obj).entity.properties) for obj in entities)
-    yield from (names_of_objects(seats_of(obj)) for obj in objects if role_of(obj) == "EMITTER")
+    yield from (names_of_objects(seats_of(obj)) for obj in with_role(scene, "EMITTER"))
     yield names_of_cues(scene)
     if scene.is_property_set("hanibal"):
         yield names_of_rows(settings_of(scene).world.properties)
 
 
-def _store(names: Names) -> None:
-    for owner, random_id in ids_of(names).items():
-        if may_rewrite(owner.id_data):
-            store_id(owner, random_id)
+def _store_ids(scopes: Iterable[Names]) -> None:
+    for names in scopes:
+        for owner, random_id in ids_of(names).items():
+            if may_rewrite(owner.id_data):
+                store_id(owner, random_id)

@@ -1,9 +1,10 @@
-"""Controls as objects, and what any entity has as its settings."""
+"""Writes controls as objects, and any entity's groups, properties and code as its settings."""
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Image, Object
 from mathutils import Matrix
 
 from ....sim_core.base.arrays import Floats
@@ -14,21 +15,22 @@ from ....sim_core.scene.model import Control, Entity, Polygon
 from ...properties.access import CONTROLS, role_of, settings_of
 from ...properties.controls import VECTORS
 from ...properties.declared import store_settings
+from ...properties.groups import HanibalEntity
 from ...properties.lines import lines_in, store_code
 from ...properties.random_ids import store_id
 from ...properties.rows import declare, set_value
-from ..common.create import link_control, new_control
+from ..common.create import link_with_role, new_control, new_helper
 from ..common.images import new_image
 from ..common.polylines import new_curve
-from ..geometry.poses import give_pose
+from ..geometry.poses import set_pose
 from ..read.controls import sides_of
 
 _SQUARE = Polygon(np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]]))
 _IMAGE_OPACITY = 0.6
 
 
-def write_entity(settings: Any, entity: Entity) -> None:
-    """It adds to what is there, as the world's settings need."""
+def write_entity(settings: HanibalEntity, entity: Entity) -> None:
+    """Stores an entity's groups, properties and code. It adds to those there, as the world's need."""
     settings.kind, settings.groups = entity.kind or "", ", ".join(entity.groups)
     kind, owner = current_registry().controls.get(settings.kind), settings.id_data
     role = role_of(owner) if isinstance(owner, bpy.types.Object) else "NONE"
@@ -46,14 +48,15 @@ def write_entity(settings: Any, entity: Entity) -> None:
         store_code(settings.perform, "\n".join(filter(None, [code, entity.perform])))
 
 
-def new_placed(control: Control, collection: Any, units_per_metre: float, image: Any = None) -> Any:
-    """`image` stands for its picture. What its entity has is left to `write_entity`."""
+def new_placed(
+    control: Control, collection: Collection, units_per_metre: float, image: Image | None = None
+) -> Object:
+    """Creates a control's object, with `image` for its picture. `write_entity` must store the rest."""
     name, role, form = control.name, control.kind.upper(), control.form
     sides: Floats = np.ones(3)
     if isinstance(form, Guide | Steered) and form.curve is not None:
-        obj = link_control(
-            bpy.data.objects.new(name, new_curve(name, form.curve * units_per_metre)), role, collection
-        )
+        curve = new_curve(name, form.curve * units_per_metre)
+        obj = link_with_role(bpy.data.objects.new(name, curve), role, collection)
     else:
         obj = new_control(name, role, _SQUARE if isinstance(form, VectorField) else None, collection)
     settings = settings_of(obj).control
@@ -71,37 +74,35 @@ def new_placed(control: Control, collection: Any, units_per_metre: float, image:
         case _:
             sides = sides * units_per_metre
             obj.empty_display_type, obj.empty_display_size = "ARROWS", units_per_metre
-    give_pose(obj, control.pose, sides, units_per_metre)
+    set_pose(obj, control.pose, sides, units_per_metre)
     return obj
 
 
-def show_image(obj: Any, image: Any) -> Floats:
-    """Gives the sides of the empty."""
+def show_image(obj: Object, image: Image) -> Floats:
+    """Has an empty show an image, and returns the empty's sides."""
     obj.empty_display_type = "IMAGE"
     # On the floor it would flicker.
-    obj.data, obj.empty_image_depth, obj.use_empty_image_alpha = image, "FRONT", True
+    obj.data, obj.empty_image_depth, obj.use_empty_image_alpha = cast(Any, image), "FRONT", True
     obj.color[3], obj.display_type = _IMAGE_OPACITY, "TEXTURED"
     return sides_of(image)
 
 
-def add_stroke(field: Any, points: Floats) -> Any:
-    """A curve that moves with the field. Its points are in the set."""
-    stroke = bpy.data.objects.new(f"{field.name} strokes", new_curve(f"{field.name} strokes", points))
-    field.users_collection[0].objects.link(stroke)
+def add_stroke(field: Object, points: Floats) -> Object:
+    """Adds a curve that combs a vector field and moves with it. Its points are in world space."""
+    stroke = new_helper(field, "strokes", new_curve(f"{field.name} strokes", points))
     stroke.parent, stroke.matrix_parent_inverse = field, field.matrix_world.inverted_safe()
     settings_of(field).control.strokes.add().object = stroke
     stroke.hide_render = True
     return stroke
 
 
-def _write_field(obj: Any, control: Control, form: VectorField, units_per_metre: float) -> None:
+def _write_field(obj: Object, control: Control, form: VectorField, units_per_metre: float) -> None:
     settings, pose = settings_of(obj).control, control.pose
     settings.resolution = form.resolution
     if form.vectors is not None:
         settings[VECTORS] = {"rows": len(form.vectors), "values": form.vectors[::-1].ravel().tolist()}
     axes, origin = basis_at(pose, pose.frames[np.argmax(np.abs(pose.scale[:, :2]).min(axis=1) > 1e-9)])
-    to_set = np.vstack([np.column_stack([axes, origin]) * units_per_metre, [0, 0, 0, 1]])
+    to_world = np.vstack([np.column_stack([axes, origin]) * units_per_metre, [0, 0, 0, 1]])
     for points in form.strokes:
-        add_stroke(obj, points * units_per_metre).matrix_parent_inverse = Matrix(
-            to_set.tolist()
-        ).inverted_safe()
+        stroke = add_stroke(obj, points * units_per_metre)
+        stroke.matrix_parent_inverse = Matrix(to_world.tolist()).inverted_safe()

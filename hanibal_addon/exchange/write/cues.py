@@ -1,19 +1,20 @@
-"""Keys, events, directions and fixes, as keyframes, markers and the scene's settings."""
+"""Writes keys, events, directions and fixes as keyframes, markers and the scene's settings."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Collection, NodeTree, Object, Scene, TimelineMarker
 
 from ....sim_core.base import limits
 from ....sim_core.base.arrays import Floats
 from ....sim_core.scene.timeline import Direction, Event, Fix, Keyed, Selection
-from ...blender.keyframes import key_onward
+from ...blender.keyframes import Animated, key_onward
+from ...blender.stubs import not_none
 from ...blender.time_stretching import shot_frames
 from ...brain_editor.write import give_brain
 from ...properties.access import settings_of
-from ...properties.cues import store_agent
+from ...properties.cues import Choosing, HanibalFix, store_agent
 from ...properties.declared import store_settings
 from ...properties.lines import store_code
 from ...properties.owner_rows import row_named
@@ -21,19 +22,20 @@ from ...properties.random_ids import store_id
 from ...properties.rows import keyable_paths, set_value
 from ..common.polylines import new_curve
 
-# Emitters and entities may share a name.
-Objects = Mapping[str, Any]
+Objects = Mapping[str, Object]  # by name. Emitters and entities are apart, since they may share a name.
+Trees = Mapping[str, NodeTree]
 
 
-def write_keyed(data: Any, keyed: Keyed) -> None:
-    row = row_named(data, keyed.property)
+def write_keyframes(data: Animated, keyed: Keyed) -> None:
+    """Gives a property of an object, a brain or the scene its keyframes."""
+    row = not_none(row_named(data, keyed.property))
     row.draw.kind, row.is_drawn, row.is_set = "PLAIN", keyed.upper is not None, True
     for path, values in zip(keyable_paths(row), (keyed.values, keyed.upper), strict=False):
         for index, column in enumerate(np.reshape(values, (len(keyed.frames), -1)).T):  # type: ignore[arg-type]
             key_onward(data, path, keyed.frames, column, index)
 
 
-def write_event(scene: Any, event: Event, emitters: Objects, entities: Objects) -> Any:
+def write_event(scene: Scene, event: Event, emitters: Objects, entities: Objects) -> TimelineMarker:
     marker = scene.timeline_markers.new(event.name, frame=event.frame)
     cue = settings_of(marker)
     store_id(cue, event.id or event.name)
@@ -46,8 +48,8 @@ def write_event(scene: Any, event: Event, emitters: Objects, entities: Objects) 
 
 
 def write_direction(
-    scene: Any, direction: Direction, emitters: Objects, entities: Objects, trees: dict[str, Any]
-) -> Any:
+    scene: Scene, direction: Direction, emitters: Objects, entities: Objects, trees: Trees
+) -> TimelineMarker:
     marker = scene.timeline_markers.new(direction.name, frame=direction.frame)
     cue = settings_of(marker)
     store_id(cue, direction.id or direction.name)
@@ -65,33 +67,34 @@ def write_direction(
     return marker
 
 
-def write_selection(cue: Any, selection: Selection, emitters: Objects, entities: Objects) -> None:
+def write_selection(cue: Choosing, selection: Selection, emitters: Objects, entities: Objects) -> None:
     cue.group, cue.where = ", ".join(selection.groups), selection.where
     cue.use_zone, cue.zone = selection.zone is not None, entities.get(selection.zone or "")
     for agent in selection.agents:
         store_agent(cue.agents.add(), emitters.get(agent.emitter), agent)
 
 
-def write_fix(scene: Any, fix: Fix, emitter: Any, character: Any, collection: Any, scale: float) -> Any:
-    """`scale` takes metres to Blender's units."""
+def write_fix(
+    scene: Scene, fix: Fix, emitter: Object | None, character: Object | None, into: Collection, scale: float
+) -> HanibalFix:
+    """Adds a fix to the scene's list. `scale` takes metres to Blender's units."""
     settings = settings_of(scene)
-    own = settings.fixes.add()
+    row = settings.fixes.add()
     settings.active_fix = len(settings.fixes) - 1
-    store_agent(own, emitter, fix.agent)
-    own.use_frames = fix.frames is not None
-    own.first, own.last = map(round, fix.frames or (shot_frames(scene)[0], shot_frames(scene)[-1]))
-    store_settings(own, fix, scale)
-    own.character, own.move = character, [part * scale for part in fix.move]
+    store_agent(row, emitter, fix.agent)
+    row.use_frames = fix.frames is not None
+    row.first, row.last = map(round, fix.frames or (shot_frames(scene)[0], shot_frames(scene)[-1]))
+    store_settings(row, fix, scale)
+    row.character, row.move = character, [part * scale for part in fix.move]
     if fix.path is not None:
-        own.path = new_path(str(fix.agent), fix.path * scale, collection, is_smooth=False)
-    return own
+        row.path = new_path(str(fix.agent), fix.path * scale, into, is_smooth=False)
+    return row
 
 
-def new_path(agent: str, points: Floats, collection: Any, *, is_smooth: bool) -> Any:
-    origin = (points[0] * 8).round() / 8
-    obj = bpy.data.objects.new(
-        f"{agent} path", new_curve(f"{agent} path", points - origin, is_smooth=is_smooth)
-    )
+def new_path(agent: str, points: Floats, collection: Collection, *, is_smooth: bool) -> Object:
+    """Creates the curve object along which a fix leads an agent."""
+    name, origin = f"{agent} path", (points[0] * 8).round() / 8
+    obj = bpy.data.objects.new(name, new_curve(name, points - origin, is_smooth=is_smooth))
     obj.location, obj.hide_render, obj.show_in_front = origin.tolist(), True, True
     collection.objects.link(obj)
     return obj

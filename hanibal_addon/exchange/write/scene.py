@@ -1,11 +1,12 @@
-"""A `Scene` as objects and settings in a Blender scene."""
+"""Writes a `Scene` as objects and settings in a Blender scene."""
 
-import dataclasses
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import bpy
+from bpy.types import ID, Object
 
 from ....sim_core.base import limits
 from ....sim_core.base.errors import HanibalError
@@ -17,18 +18,21 @@ from ...blender.units import metres_per_unit
 from ...brain_editor.write import write_trees
 from ...characters.setup import take_in
 from ...properties.access import names_in, role_of, set_goals, settings_of, settle_emitters
+from ...properties.cues import HanibalCue
 from ...properties.declared import store_settings
 from ...properties.former_names import store_names
+from ...properties.groups import HanibalObject
 from ...properties.lines import lines_in, store_lines
 from ..common.create import new_control
 from ..common.locks import characters_by_name
-from ..common.name_resolution import Meanings
+from ..common.name_resolution import NameResolver
+from ..common.renaming import Renaming
 from ..read.brain_check import update_sliders
 from .controls import new_placed, write_entity
-from .cues import write_direction, write_event, write_fix, write_keyed
+from .cues import Objects, write_direction, write_event, write_fix, write_keyframes
 from .emitters import write_emitter
 from .outcomes import write_director
-from .shape_changes import follow_track, write_changes
+from .shape_changes import write_changes, write_track
 
 
 def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
@@ -40,33 +44,30 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     scale = 1 / metres_per_unit(scene)
     frames = range(shot.first_frame - math.ceil(shot.preroll * shot.fps), shot.first_frame + shot.frames)
 
-    def add(role: str, entry: Emitter | Target | Entity | Ground | Area | Obstacle) -> Any:
-        obj = new_control(
-            _name_for(entry), role, None if isinstance(entry, Entity) else entry.shape, collection, scale
-        )
+    def add(role: str, entry: Emitter | Target | Entity | Ground | Area | Obstacle) -> Object:
+        shape = None if isinstance(entry, Entity) else entry.shape
+        # Blender would only number an emitter that is called like its character.
+        namesake = bpy.data.objects.get(entry.name) if isinstance(entry, Emitter) else None
+        suffix = " emitter" if namesake and role_of(namesake) != "EMITTER" else ""
+        obj = new_control(entry.name + suffix, role, shape, collection, scale)
         if not isinstance(entry, Ground | Area) and entry.track:
-            follow_track(obj, entry.track, frames, scale)
+            write_track(obj, entry.track, frames, scale)
         return obj
 
     # Targets and entities take their names first, because brains name them.
     targets = {target.name: add("TARGET", target) for target in shot.targets}
     for target in shot.targets:
-        _write_target(settings_of(targets[target.name]).target, target, targets)
-        targets[target.name].location.z = target.entity.position[2] * scale
-        write_changes(targets[target.name], target, scale)
+        _write_target(targets[target.name], target, targets, scale)
     entities = {entity.name: add("ENTITY", entity) for entity in shot.entities}
     for entity in shot.entities:
         entities[entity.name].location = [part * scale for part in entity.position]
         entities[entity.name].rotation_euler.z = entity.heading
     entities |= targets | {control.name: new_placed(control, collection, scale) for control in shot.controls}
-    for entity in (*(each.entity for each in (*shot.targets, *shot.controls)), *shot.entities):  # type: ignore[attr-defined]
+    for entity in (*(item.entity for item in (*shot.targets, *shot.controls)), *shot.entities):  # type: ignore[attr-defined]
         write_entity(settings_of(entities[entity.name]).entity, entity)
     world = settings_of(scene).world
-    notes += [
-        f'The world\'s "{name}" has been replaced.'
-        for name in shot.world.properties
-        if name in world.properties
-    ]
+    replaced = (name for name in shot.world.properties if name in world.properties)
+    notes += [f'The world\'s "{name}" has been replaced.' for name in replaced]
     write_entity(world, shot.world)
     for ground in shot.grounds:
         store_settings(settings_of(add("GROUND", ground)).ground, ground, scale)
@@ -77,15 +78,13 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
     # Only a tree can hold keys.
     keyed_brains = {keyed.name for keyed in shot.keyed if keyed.owner == "brain"}
     trees = write_trees(
-        dataclasses.replace(brain, is_preset=False) if name in keyed_brains else brain
+        replace(brain, is_preset=False) if name in keyed_brains else brain
         for name, brain in shot.brains.items()
     )
-    notes += [
-        f'Brain "{name}" is called "{tree.name}" here.' for name, tree in trees.items() if tree.name != name
-    ]
-    characters = {
-        key: _match_character(character, scene, notes) for key, character in shot.characters.items()
-    }
+    new_brains = _new_names(trees)
+    notes += [f'Brain "{old}" is called "{new}" here.' for old, new in new_brains.items()]
+    matches = {key: _match_character(character, scene, notes) for key, character in shot.characters.items()}
+    characters = {key: obj for key, obj in matches.items() if obj}
     emitters = {emitter.name: add("EMITTER", emitter) for emitter in shot.emitters}
     for emitter in shot.emitters:
         write_emitter(emitters[emitter.name], emitter, trees, entities, characters, scale)
@@ -98,77 +97,58 @@ def write_scene(shot: Scene, scene: bpy.types.Scene, name: str) -> list[str]:
         store_names(data, list(dict.fromkeys([name, data.name])), shot.first_name(name))
     settle_emitters(scene)
     update_sliders(collection.objects)
-    owners = {"world": {"world": scene}, "entity": entities, "emitter": emitters, "brain": trees}
+    owners: dict[str, Any] = {"entity": entities, "emitter": emitters, "brain": trees}
+    owners["world"] = {"world": scene}
     for keyed in shot.keyed:
-        write_keyed(owners[keyed.owner][keyed.name], keyed)
-    markers = [write_event(scene, event, emitters, entities) for event in shot.events]
-    markers += [write_direction(scene, each, emitters, entities, trees) for each in shot.directions]
+        write_keyframes(owners[keyed.owner][keyed.name], keyed)
+    events = [write_event(scene, event, emitters, entities) for event in shot.events]
+    directions = [write_direction(scene, cue, emitters, entities, trees) for cue in shot.directions]
     for fix in shot.fixes:
-        write_fix(
-            scene,
-            fix,
-            emitters.get(fix.agent.emitter),
-            characters.get(fix.character or ""),
-            collection,
-            scale,
-        )
-    named = iter(markers)
-    for kind, cues in (("event", shot.events), ("direction", shot.directions)):
-        owners[kind] = {cue.name: next(named) for cue in cues}
+        emitter_object, character = emitters.get(fix.agent.emitter), characters.get(fix.character or "")
+        write_fix(scene, fix, emitter_object, character, collection, scale)
+    owners["event"] = {cue.name: marker for cue, marker in zip(shot.events, events, strict=True)}
+    owners["direction"] = {cue.name: marker for cue, marker in zip(shot.directions, directions, strict=True)}
     notes += write_director(shot, scene, owners, collection, scale)
-    new_emitters, new_entities = (
-        {name: data.name for name, data in own.items() if data.name != name}
-        for own in (emitters, trees | entities)
-    )
-    follow_new_names(markers, new_emitters, new_entities)
-    _follow_in_fields(collection, new_emitters)
+    new_emitters, new_entities = _new_names(emitters), _new_names({**trees, **entities})
+    for marker in (*events, *directions):
+        usual = NameResolver(scene).renaming_for()
+        _rename_in_cue(settings_of(marker), replace(usual, emitters=new_emitters, entities=new_entities))
     rows = [world.properties[name] for name in shot.world.properties]
     for settings in (settings_of(obj) for obj in collection.objects if role_of(obj) != "NONE"):
+        _rename_in_groups(settings, new_emitters)
         rows += [*settings.entity.properties, *settings.entity.settings, *settings.emitter.properties]
     for row in rows:
-        imported = row.entity and entities.get(row.entity.name)
-        if imported and imported != row.entity:
+        if row.entity and (imported := entities.get(row.entity.name)) and imported != row.entity:
             row.entity = imported
     return notes
 
 
-def follow_new_names(
-    markers: list[Any], emitters: Mapping[str, str], entities: Mapping[str, str] | None = None
-) -> None:
-    """From old names to new. A marker is in no collection that would tell which namesake it means."""
-    for marker in markers:
-        cue, usual = settings_of(marker), Meanings(marker.id_data).seen_from()
-        renaming = dataclasses.replace(
-            usual, emitters=emitters, entities=emitters if entities is None else entities
-        )
-        cue.group, cue.where = _renamed(cue.group, emitters), renaming.code(cue.where)
-        store_lines(cue.code, renaming.table({"do": lines_in(cue.code)})["do"])
+def _new_names(imported: Mapping[str, ID]) -> dict[str, str]:
+    """Returns the name that Blender gave to each of these, where it could not keep its own."""
+    return {name: data.name for name, data in imported.items() if data.name != name}
 
 
-def _follow_in_fields(collection: Any, emitters: Mapping[str, str]) -> None:
-    """An emitter's name is also a group."""
-    for settings in (settings_of(obj) for obj in collection.objects if role_of(obj) != "NONE"):
-        for owner, key in (
-            (settings.control, "heeded_by"),
-            (settings.obstacle, "heeded_by"),
-            (settings.outcome, "group"),
-        ):
-            if listed := getattr(owner, key):
-                setattr(owner, key, _renamed(listed, emitters))
+def _rename_in_cue(cue: HanibalCue, renaming: Renaming) -> None:
+    """Writes new names into a cue: a marker is in no collection that would tell which namesake it means."""
+    cue.group, cue.where = _renamed(cue.group, renaming.emitters), renaming.code(cue.where)
+    store_lines(cue.code, renaming.table({"do": lines_in(cue.code)})["do"])
+
+
+def _rename_in_groups(settings: HanibalObject, emitters: Mapping[str, str]) -> None:
+    """Writes the new names of emitters into an object's group fields, since each is also a group."""
+    for owner in (settings.control, settings.obstacle):
+        if owner.heeded_by:
+            owner.heeded_by = _renamed(owner.heeded_by, emitters)
+    if settings.outcome.group:
+        settings.outcome.group = _renamed(settings.outcome.group, emitters)
 
 
 def _renamed(listed: str, names: Mapping[str, str]) -> str:
     return ", ".join(names.get(name, name) for name in names_in(listed))
 
 
-def _name_for(entry: Any) -> str:
-    """Blender would only number an emitter that is called like its character."""
-    namesake = bpy.data.objects.get(entry.name) if isinstance(entry, Emitter) else None
-    return f"{entry.name} emitter" if namesake and role_of(namesake) != "EMITTER" else entry.name
-
-
 def _write_timeline(shot: Scene, scene: bpy.types.Scene) -> list[str]:
-    """Blender's scenes start on frame 0 at the earliest. Any before it become pre-roll."""
+    """Sets the frame range and rate, and returns notes. Blender has no frames before 0: they pre-roll."""
     early, last = max(-shot.first_frame, 0), shot.first_frame + shot.frames - 1
     preroll, most = shot.preroll + early / shot.fps, scene.bl_rna.properties["frame_end"].hard_max  # type: ignore[attr-defined]
     if not 0 <= last <= most or preroll > limits.PREROLL_SECONDS:
@@ -181,21 +161,22 @@ def _write_timeline(shot: Scene, scene: bpy.types.Scene) -> list[str]:
     scene.render.frame_map_old = scene.render.frame_map_new = 100
     scene.frame_start, scene.frame_end = shot.first_frame + early, last
     settings = settings_of(scene)
-    store_settings(settings, dataclasses.replace(shot, preroll=preroll), 1 / metres_per_unit(scene))
+    store_settings(settings, replace(shot, preroll=preroll), 1 / metres_per_unit(scene))
     settings.record = ", ".join(shot.record)
-    note = (
-        f"Blender starts on frame 0, so the {early} frames before it are pre-roll, and this is another take."
-    )
-    return [note] if early else []
+    note = f"Blender starts on frame 0, so the {early} frames before it are pre-roll"
+    return [f"{note}, and this is another take."] if early else []
 
 
-def _write_target(settings: Any, target: Target, targets: Mapping[str, Any]) -> None:
+def _write_target(obj: Object, target: Target, targets: Objects, scale: float) -> None:
+    settings = settings_of(obj).target
     settings.arrival = target.arrival.upper()
     settings.wait_min, settings.wait_max = target.wait
     set_goals(settings, [targets[name] for name in target.next])
+    obj.location.z = target.entity.position[2] * scale
+    write_changes(obj, target, scale)
 
 
-def _write_obstacle(obj: Any, obstacle: Obstacle, scale: float) -> None:
+def _write_obstacle(obj: Object, obstacle: Obstacle, scale: float) -> None:
     settings = settings_of(obj).obstacle
     store_settings(settings, obstacle, scale)
     settings.heeded_by = ", ".join(obstacle.heeded_by)
@@ -206,43 +187,32 @@ def _write_obstacle(obj: Any, obstacle: Obstacle, scale: float) -> None:
     write_changes(obj, obstacle, scale)
 
 
-def _match_character(character: Character, scene: bpy.types.Scene, notes: list[str]) -> Any:
-    """A scene file holds no rigs: a character is the object of its name, and keeps its own settings."""
+def _match_character(character: Character, scene: bpy.types.Scene, notes: list[str]) -> Object | None:
+    """Returns the object of a character's name, as a scene file holds no rigs. It keeps its settings."""
     root = characters_by_name().get(character.name) or bpy.data.objects.get(character.name)
     if root is None or role_of(root) not in ("NONE", "CHARACTER"):
         notes.append(f'There is no rig "{character.name}" in this file, so its agents are stand-ins.')
         return None
-    if role_of(root) == "NONE" and (root.library or root.override_library):
-        notes.append(
-            f'"{root.name}" is linked, so its agents are stand-ins. Press Character, and choose that.'
-        )
+    if role_of(root) == "CHARACTER":
+        return root
+    if root.library or root.override_library:
+        remedy = "Press Character, and choose that."
+        notes.append(f'"{root.name}" is linked, so its agents are stand-ins. {remedy}')
         return None
-    if role_of(root) == "NONE":
-        roles = {
-            role.upper(): {
-                bpy.data.actions[name]: weight
-                for name, weight in getattr(character, role).items()
-                if name in bpy.data.actions
-            }
-            for role in ROLES
-        }
-        height = (character.height or 0) / metres_per_unit(scene)
-        try:
-            take_in(
-                root,
-                scene,
-                {role: own for role, own in roles.items() if own},
-                height=height,
-                size=character.size,
-                tempo=character.tempo,
-            )
-        except HanibalError as error:
-            notes.append(f"{error} Until then its agents are stand-ins.")
-            return None
-        settings = settings_of(root).character
-        settings.run_speed = 0 if character.run_speed == RUN_SPEED else character.run_speed
-        for state, weights in character.state_clips.items():
-            for clip, weight in weights.items():
-                row = settings.state_clips.add()
-                row.name, row.clip, row.weight = state, clip, weight
+    actions, roles, height = bpy.data.actions, {}, (character.height or 0) / metres_per_unit(scene)
+    for role in ROLES:
+        listed = getattr(character, role).items()
+        if found := {actions[name]: weight for name, weight in listed if name in actions}:
+            roles[role.upper()] = found
+    try:
+        take_in(root, scene, roles, height=height, size=character.size, tempo=character.tempo)
+    except HanibalError as error:
+        notes.append(f"{error} Until then its agents are stand-ins.")
+        return None
+    settings = settings_of(root).character
+    settings.run_speed = 0 if character.run_speed == RUN_SPEED else character.run_speed
+    for state, weights in character.state_clips.items():
+        for clip, weight in weights.items():
+            row = settings.state_clips.add()
+            row.name, row.clip, row.weight = state, clip, weight
     return root

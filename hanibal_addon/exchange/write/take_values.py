@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import bpy
 import numpy as np
 from mathutils import Vector
 
@@ -23,22 +24,21 @@ from ..read.controls import mover_of, strokes_of
 from ..read.director_parameters import AXES, Variable, variable_of
 
 
-def write_values(scene: Any, now: Scene, wanted: Scene) -> None:
-    """`now` is the scene as it has just been read, with nothing left out of what may vary."""
+def write_values(scene: bpy.types.Scene, now: Scene, wanted: Scene) -> None:
+    """Writes the values in which `wanted` differs from `now`, the scene as just read with all variables."""
     entries = [entry for entry in director_of(scene).varied if not entry.is_muted]
     settings_of(scene).seed = wanted.seed
     for entry, old, new in zip(entries, dials_of(now)[0], dials_of(wanted)[0], strict=True):
-        variable, owner = variable_of(entry), owner_of(wanted, new.varied)
+        variable = variable_of(entry)
+        owner, old_owner = owner_of(wanted, new.varied), owner_of(now, old.varied)
         if not variable.is_setting:
-            if (held := _held(owner, new.varied)) != _held(owner_of(now, old.varied), old.varied):
-                _write_property(variable, held)
+            if (value := _property_value(owner, new.varied)) != _property_value(old_owner, old.varied):
+                _write_property(variable, value)
+        elif setting := variable.declaration:
+            if (value := getattr(owner, setting.name)) != getattr(old_owner, setting.name):
+                _write_declared(variable, setting, value, metres_per_unit(scene))
         elif variable.owner == "emitter":
-            if setting := variable.declaration:
-                if (value := getattr(owner, setting.name)) != getattr(
-                    owner_of(now, old.varied), setting.name
-                ):
-                    _write_declared(variable, setting, value, metres_per_unit(scene))
-            elif old.start != new.start:
+            if old.start != new.start:
                 _write_undeclared(variable, old.start, new.start)
         elif variable.is_position:
             _move(variable, old.start, new.start, metres_per_unit(scene))
@@ -47,18 +47,18 @@ def write_values(scene: Any, now: Scene, wanted: Scene) -> None:
     update_sliders(scene.objects)
 
 
-def _held(owner: Any, varied: Varied) -> Any:
-    """A number, a vector or what agents draw from; None where an emitter follows its brain."""
+def _property_value(owner: Any, varied: Varied) -> Any:
+    """Returns a property's number, vector or distribution; None where an emitter follows its brain."""
     name, holder = varied.what.partition(".")[0], getattr(owner, "entity", owner)
-    held = {**holder.properties, **getattr(holder, "shared", {})}.get(name)
-    return getattr(held, "default", held)
+    value = {**holder.properties, **getattr(holder, "shared", {})}.get(name)
+    return getattr(value, "default", value)
 
 
-def _write_property(variable: Variable, held: Any) -> None:
+def _write_property(variable: Variable, value: Any) -> None:
     name, lists = variable.what.partition(".")[0], row_lists(variable.data)
     rows = next((rows for rows in lists if name in rows), lists[-1])
-    if held is not None:
-        set_value(rows, name, held)
+    if value is not None:
+        set_value(rows, name, value)
     elif name in rows:
         remove_row(rows, rows.find(name))
 
@@ -81,6 +81,7 @@ def _write_undeclared(variable: Variable, old: float, new: float) -> None:
 
 
 def _move(variable: Variable, old: float, new: float, metres: float) -> None:
+    """Moves an object, with a field's strokes, from `old` to `new` metres along the variable's axis."""
     if old == new:
         return
     mover, axis, shift = mover_of(variable.data), AXES.index(variable.what), Vector((0, 0, 0))
@@ -89,6 +90,6 @@ def _move(variable: Variable, old: float, new: float, metres: float) -> None:
     shift[axis] = (new - (origin if tidy(origin) == old else old)) / metres
     strokes = strokes_of(variable.data)
     carried = [child for obj in (mover, *strokes) for child in obj.children_recursive]
-    for obj in (each for each in dict.fromkeys((mover, *strokes)) if each not in carried):
+    for obj in (obj for obj in dict.fromkeys((mover, *strokes)) if obj not in carried):
         space = obj.matrix_world @ obj.matrix_basis.inverted_safe()
         obj.location += space.to_3x3().inverted_safe() @ shift if obj.parent else shift
