@@ -1,6 +1,9 @@
-"""What enabling and disabling the extension does."""
+"""Registers and unregisters the extension's classes, properties, handlers, menus and shortcuts."""
 
 import atexit
+from collections.abc import Iterator
+from importlib import import_module
+from pkgutil import walk_packages
 from typing import Any, clear_overloads
 
 import bpy
@@ -8,7 +11,7 @@ import bpy
 from ..sim_core.base import jit
 from ..sim_core.features import library
 from ..sim_core.scene_file.common.image_files import readers
-from . import command_line
+from . import command_line, ui
 from .bake import cache_cleanup, sim_cache
 from .blender import refresh
 from .blender.user_folders import own_folder
@@ -30,86 +33,43 @@ from .properties import cues, groups, overrides
 from .properties.access import BRAIN_TREE
 from .tools import director
 from .ui import handlers, menus, object_panels
-from .ui.bake import (
-    bake_operators,
-    bake_panels,
-    export_operators,
-    live_operator,
-    output_operators,
-    output_panels,
-)
-from .ui.brain_editor import (
-    brain_operators,
-    brain_panels,
-    editor_overlay,
-    editor_panels,
-    membership_operators,
-    node_panels,
-)
-from .ui.characters import character_operators, character_panels
-from .ui.common import jobs, list_operators, problem_panels, property_widgets
-from .ui.debugger import debugger_operators, debugger_panels
-from .ui.direction import cue_operators, cue_panels
-from .ui.director import contact_sheet, director_operators, director_panels, outcome_operators
-from .ui.objects import (
-    add_panel,
-    control_operators,
-    paint_operators,
-    ready_operators,
-    route_operators,
-    setup_operators,
-)
+from .ui.bake import bake_panels, output_panels
+from .ui.brain_editor import brain_panels, editor_overlay, editor_panels, node_panels
+from .ui.characters import character_panels
+from .ui.common import jobs, problem_panels
+from .ui.debugger import debugger_panels, detail_panels, reasoning_panels
+from .ui.direction import cue_panels
+from .ui.director import contact_sheet, director_panels, outcome_operators
+from .ui.objects import add_panel
 from .ui.overlays import timeline_overlay, viewport_overlay
 
-_CLASSES = (
-    *groups.CLASSES,
-    *settings.CLASSES,
-    *tree.CLASSES,
-    *state_nodes.CLASSES,
-    *goal_nodes.CLASSES,
-    *behaviour_nodes.CLASSES,
-    *fuzzy_terms.CLASSES,
-    *expert_nodes.CLASSES,
-    *bake_operators.CLASSES,
-    *route_operators.CLASSES,
-    *output_operators.CLASSES,
-    *setup_operators.CLASSES,
-    *ready_operators.CLASSES,
-    *control_operators.CLASSES,
-    *paint_operators.CLASSES,
-    *cue_operators.CLASSES,
-    *outcome_operators.CLASSES,
-    *director_operators.CLASSES,
-    *contact_sheet.CLASSES,
-    *live_operator.CLASSES,
-    *character_operators.CLASSES,
-    *debugger_operators.CLASSES,
-    *export_operators.CLASSES,
-    *brain_operators.CLASSES,
-    *list_operators.CLASSES,
-    *property_widgets.CLASSES,
-    *membership_operators.CLASSES,
-    *editor_panels.CLASSES,
-    *node_panels.CLASSES,
-    *brain_panels.CLASSES,
-    *menus.CLASSES,
-    # The sidebar, from top to bottom.
-    *add_panel.CLASSES,
-    *object_panels.CLASSES,
-    *character_panels.CLASSES,
-    *bake_panels.CLASSES,
-    *problem_panels.CLASSES,
-    *debugger_panels.CLASSES,
-    *cue_panels.CLASSES,
-    *director_panels.CLASSES,
-    *output_panels.CLASSES,
+# A class must be registered before any that points to it.
+_DATA_MODULES = (groups, settings, tree, state_nodes, goal_nodes, behaviour_nodes, fuzzy_terms, expert_nodes)
+# Panels show in the order of their registration: these are the brain editor's, then the 3D view's.
+_PANEL_MODULES = (
+    *(editor_panels, node_panels, brain_panels),
+    *(add_panel, object_panels, character_panels, bake_panels, problem_panels),
+    *(debugger_panels, reasoning_panels, detail_panels, cue_panels, director_panels, output_panels),
 )
-_SETTINGS: tuple[tuple[Any, Any], ...] = (
+
+
+def _ui_classes() -> Iterator[type]:
+    """Yields the classes named HANIBAL_* of every module in ui/, each module's in the order of definition."""
+    modules = [import_module(module.name) for module in walk_packages(ui.__path__, f"{ui.__name__}.")]
+    for module in (*(module for module in modules if module not in _PANEL_MODULES), *_PANEL_MODULES):
+        for name, cls in vars(module).items():
+            if name.startswith("HANIBAL_") and cls.__module__ == module.__name__:
+                yield cls
+
+
+_CLASSES = [*(cls for module in _DATA_MODULES for cls in module.CLASSES), *_ui_classes()]
+_SETTINGS: tuple[tuple[Any, type], ...] = (
     (bpy.types.Object, groups.HanibalObject),
     (bpy.types.Scene, groups.HanibalScene),
     (bpy.types.TimelineMarker, cues.HanibalCue),
 )
-_HOOKS: tuple[tuple[Any, Any], ...] = (
+# Each pair is a handler list or a menu, and what is appended to it.
+_HOOKS: tuple[tuple[Any, object], ...] = (
     (bpy.app.handlers.save_pre, kept_clips.before_saving),
     (bpy.app.handlers.save_pre, overrides.before_saving),
     (bpy.app.handlers.save_pre, stable_ids.remember_all),
@@ -142,9 +102,8 @@ _HOOKS: tuple[tuple[Any, Any], ...] = (
     (bpy.types.VIEW3D_MT_add, menus.draw_add_entry),
     (bpy.types.TOPBAR_MT_file_import, menus.draw_import_entry),
     (bpy.types.TOPBAR_MT_file_export, menus.draw_export_entry),
-    (bpy.types.TOPBAR_MT_file_export, export_operators.draw_export_entries),
 )
-_shortcuts: list[tuple[Any, Any]] = []
+_shortcuts: list[tuple[bpy.types.KeyMap, bpy.types.KeyMapItem]] = []
 _commands: list[Any] = []
 
 
@@ -172,12 +131,12 @@ def register() -> None:
     _commands.append(utils.register_cli_command(command_line.COMMAND, command_line.blender_command))
     refresh.start()
     if not bpy.app.binary_path:
-        atexit.unregister(_let_the_module_exit)
-        atexit.register(_let_the_module_exit)
+        atexit.unregister(_unregister_at_exit)
+        atexit.register(_unregister_at_exit)
 
 
-def _let_the_module_exit() -> None:
-    """As a Python module, Blender hangs at exit while anything is registered, or a brain is still loaded."""
+def _unregister_at_exit() -> None:
+    """Frees all brains and unregisters. Otherwise Blender as a Python module hangs at exit."""
     bpy.data.batch_remove(
         [tree for tree in bpy.data.node_groups if tree.bl_idname in (BRAIN_TREE, "NodeTreeUndefined")]
     )
@@ -187,7 +146,7 @@ def _let_the_module_exit() -> None:
 
 
 def _add_shortcuts() -> None:
-    """Tab is as for node groups. In any other editor the operators cannot run, and the key passes on."""
+    """Makes Tab enter a brain as it does a node group. In other node editors, the key is passed on."""
     context: Any = bpy.context
     if keys := context.window_manager.keyconfigs.addon:
         keymap = keys.keymaps.new(name="Node Editor", space_type="NODE_EDITOR")
@@ -195,9 +154,8 @@ def _add_shortcuts() -> None:
             shortcut = keymap.keymap_items.new("hanibal.enter_brain", "TAB", "PRESS", ctrl=leave)
             shortcut.properties.leave = leave
             _shortcuts.append((keymap, shortcut))
-        _shortcuts.append(
-            (keymap, keymap.keymap_items.new("hanibal.drag_corner", "LEFTMOUSE", "PRESS", any=True))
-        )
+        shortcut = keymap.keymap_items.new("hanibal.drag_corner", "LEFTMOUSE", "PRESS", any=True)
+        _shortcuts.append((keymap, shortcut))
 
 
 def unregister() -> None:

@@ -17,16 +17,43 @@ if TYPE_CHECKING:
         scene: bpy.types.Scene
         view_layer: bpy.types.ViewLayer
         window_manager: bpy.types.WindowManager
+        preferences: bpy.types.Preferences
+        screen: bpy.types.Screen
+        region: bpy.types.Region
+
+    # Subclasses of Blender's own three could not annotate their methods with the narrower Context.
+    class Operator:
+        bl_idname: str
+        bl_options: set[bpy.stub_internal.rna_enums.OperatorTypeFlagItems]
+        layout: bpy.types.UILayout
+        properties: bpy.types.OperatorProperties
+        filepath: str  # of one that imports or exports
+
+        def report(self, type: set[bpy.stub_internal.rna_enums.WmReportItems], message: str) -> None: ...
+        def as_keywords(self) -> dict[str, object]: ...
+        @classmethod
+        def poll_message_set(cls, message: str) -> None: ...
+
+    class Menu:
+        layout: bpy.types.UILayout
+
+    class Panel:
+        layout: bpy.types.UILayout
 
     class PropertyGroup(bpy.types.PropertyGroup):
         id_data: Any  # An object, a scene or a node tree.
 
 else:
     Context, PropertyGroup = bpy.types.Context, bpy.types.PropertyGroup
+    Operator, Menu, Panel = bpy.types.Operator, bpy.types.Menu, bpy.types.Panel
 
 
 def not_none(value: Value | None) -> Value:
     return cast(Value, value)
+
+
+def current_context() -> Context:
+    return cast(Context, bpy.context)
 
 
 def current_scene() -> bpy.types.Scene:

@@ -8,7 +8,7 @@ import bpy
 from ...sim_core.scene.controls import CHANNELS
 from ..blender import refresh
 from ..blender.props import EnumProperty, FloatProperty, PointerProperty, StringProperty
-from ..blender.stubs import Context, PropertyGroup, current_scene
+from ..blender.stubs import Context, Icon, PropertyGroup, current_scene
 from ..blender.units import as_typed, metres_per_unit
 from .access import STILL, groups_of, is_brain, role_of, with_role
 
@@ -116,9 +116,9 @@ class Entry(NamedTuple):
     key: str
     name: str
     note: str
-    icon: str
+    icon: Icon
     number: int
 
 
-def entries_by_key(*items: tuple[str, str, str, str, int]) -> dict[str, Entry]:
+def entries_by_key(*items: tuple[str, str, str, Icon, int]) -> dict[str, Entry]:
     return {item[0]: Entry(*item) for item in items}

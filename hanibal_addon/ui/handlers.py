@@ -1,9 +1,10 @@
 """Keeps trees, sliders and findings up to date with the artist's edits, and with the frame."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import bpy
+from bpy.types import Scene
 
 from .. import api
 from ..bake.memory_estimate import casts_in
@@ -11,6 +12,7 @@ from ..bake.preview import is_previewing
 from ..bake.route_guides.fingerprint import has_set_changed
 from ..bake.route_guides.route_meshes import are_routes_shown
 from ..bake.staleness import is_out_of_date
+from ..blender.stubs import current_context
 from ..brain_editor.nodes import links
 from ..brain_editor.nodes.annotations import findings
 from ..brain_editor.outline import stamp
@@ -24,24 +26,24 @@ from ..properties.stored_recording import recording_of
 from .common.areas import brain_editors, redraw_sidebars, redraw_viewports
 from .common.jobs import status
 from .common.problems import update_problems
-from .objects.paint_operators import tidy_canvases
+from .controls.paint_operators import remove_finished_canvases
 from .overlays.marks import update_marks
 
 # Blender's own tools hold on to what they are dragging.
-_BUSY = ("NODE_OT_", "TRANSFORM_OT_", "HANIBAL_OT_drag_corner")
+_DRAGGING_OPERATORS = ("NODE_OT_", "TRANSFORM_OT_", "HANIBAL_OT_drag_corner")
 
 
-def _is_occupied() -> bool:
-    app: Any = bpy.app
-    return bool(status.job) or app.is_job_running("RENDER")
+def _is_job_running() -> bool:
+    return bool(status.job) or cast(Any, bpy.app).is_job_running("RENDER")
 
 
 def catch_up() -> bool:
-    context: Any = bpy.context
+    """Refreshes everything that follows from the artist's edits. Returns False if it has to wait."""
+    context = current_context()
     windows = context.window_manager.windows
     # By key, since an operator may have been unregistered while it ran.
     running = (name for window in windows for name in window.modal_operators.keys())  # noqa: SIM118
-    if _is_occupied() or any(name.startswith(_BUSY) for name in running):
+    if _is_job_running() or any(name.startswith(_DRAGGING_OPERATORS) for name in running):
         return False
     trees, objects = brain_trees(), with_role(context.scene, "EMITTER", "ENTITY", *CONTROLS)
     for tree in trees:
@@ -53,7 +55,7 @@ def catch_up() -> bool:
     update_sliders(objects)
     settle_emitters(context.scene)
     _tick_distance_limit(context.scene)
-    tidy_canvases(context)
+    remove_finished_canvases(context)
     show_selected_bones(context)
     # Undoing a slider that was moved during Live would leave the bake hidden.
     if not is_previewing(context.scene):
@@ -63,8 +65,8 @@ def catch_up() -> bool:
     status.casts = casts_in(context.scene)
     # Edit Mode keeps its changes to itself.
     if not context.mode.startswith("EDIT"):
-        has_guides = bool(settings_of(context.scene).check.findings) or are_routes_shown(context.scene)
-        status.is_check_stale = has_guides and has_set_changed(context.scene)
+        has_markers = bool(settings_of(context.scene).check.findings) or are_routes_shown(context.scene)
+        status.is_check_stale = has_markers and has_set_changed(context.scene)
         status.is_bake_stale = is_out_of_date(context.scene)
     findings.problems, findings.unused = api.check_brains() if trees or objects else [], frozenset()
     with suppress(api.HanibalError):
@@ -75,7 +77,7 @@ def catch_up() -> bool:
     return True
 
 
-def _tick_distance_limit(scene: Any) -> None:
+def _tick_distance_limit(scene: Scene) -> None:
     """Ticks the checkbox in a file that was saved with a limit, but without the checkbox."""
     output = settings_of(scene).output
     if may_rewrite(scene) and not output.use_distance and distance_limit(scene) is not None:
@@ -83,7 +85,8 @@ def _tick_distance_limit(scene: Any) -> None:
 
 
 @bpy.app.handlers.persistent
-def follow_frame(*_: Any) -> None:
-    if not bpy.app.background and not _is_occupied():
+def follow_frame(*_: object) -> None:
+    """Redraws the brain editors, which highlight the selected agent's state on each frame."""
+    if not bpy.app.background and not _is_job_running():
         for area in brain_editors():
             area.tag_redraw()

@@ -1,11 +1,8 @@
 """The entries in Blender's Add and File menus, and the list of brains."""
 
-from typing import Any
-
-import bpy
-
 from ...sim_core.features.library import current_registry
 from ...sim_core.scene_file.brains.brain_lookup import presets
+from ..blender.stubs import Context, Menu, not_none
 from ..properties.access import CONTROLS, brain_trees, public_name
 from ..properties.groups import ROLES
 from .brain_editor.brain_operators import brain_user
@@ -14,12 +11,12 @@ from .brain_editor.editor_panels import draw_new_brains
 _FILE_ENTRY = "Hanibal Scene (.toml, .json)"
 
 
-class HANIBAL_MT_add(bpy.types.Menu):
+class HANIBAL_MT_add(Menu):
     """Add a crowd, or a part of its set"""
 
     bl_label = "Hanibal"
 
-    def draw(self: Any, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         self.layout.menu("HANIBAL_MT_setups", icon="PRESET")
         self.layout.menu("HANIBAL_MT_characters", icon="OUTLINER_OB_ARMATURE")
         self.layout.separator()
@@ -44,49 +41,47 @@ class HANIBAL_MT_add(bpy.types.Menu):
         add("hanibal.swap_character", icon="UV_SYNC_SELECT")
 
 
-class HANIBAL_MT_controls(bpy.types.Menu):
+class HANIBAL_MT_controls(Menu):
     """Add something that directs the crowd"""
 
     bl_label = "Control"
 
-    def draw(self: Any, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         for item in (ROLES[role] for role in CONTROLS):
             self.layout.operator("hanibal.add_control", text=item.name, icon=item.icon).role = item.key
 
 
-class HANIBAL_MT_brains(bpy.types.Menu):
+class HANIBAL_MT_brains(Menu):
     """What the agents do: a preset, or a brain of your own"""
 
     bl_label = "Brain"
 
-    def draw(self: Any, context: Any) -> None:
-        layout, user = self.layout, brain_user(context)
+    def draw(self, context: Context) -> None:
+        layout, user = self.layout, not_none(brain_user(context))
         for name in presets():
             entry = layout.operator("hanibal.choose_brain", text=name.capitalize(), icon="PRESET")
             entry.brain, entry.is_preset = name, True
         layout.separator()
         for tree in brain_trees():
             if tree != user.id_data:
-                entry = layout.operator(
-                    "hanibal.choose_brain", text=public_name(tree), icon="NODETREE", translate=False
-                )
-                entry.brain = public_name(tree)
+                name = public_name(tree)
+                entry = layout.operator("hanibal.choose_brain", text=name, icon="NODETREE", translate=False)
+                entry.brain = name
         layout.separator()
         draw_new_brains(layout, "hanibal.give_new_brain")
 
 
-def draw_add_entry(menu: Any, context: Any) -> None:
+def draw_add_entry(menu: Menu, context: Context) -> None:
     menu.layout.separator()
     menu.layout.menu("HANIBAL_MT_add", icon="COMMUNITY")
 
 
-def draw_import_entry(menu: Any, context: Any) -> None:
+def draw_import_entry(menu: Menu, context: Context) -> None:
     menu.layout.operator("hanibal.import_scene", text=_FILE_ENTRY)
     menu.layout.operator("hanibal.import_brain", text="Hanibal Brain (.toml, .json)")
 
 
-def draw_export_entry(menu: Any, context: Any) -> None:
+def draw_export_entry(menu: Menu, context: Context) -> None:
     menu.layout.operator("hanibal.export_scene", text=_FILE_ENTRY)
-
-
-CLASSES = (HANIBAL_MT_add, HANIBAL_MT_controls, HANIBAL_MT_brains)
+    menu.layout.operator("hanibal.export_usd", text="Hanibal Crowd (.usd*)")
+    menu.layout.operator("hanibal.export_csv", text="Hanibal Trajectories (.csv)")

@@ -1,25 +1,27 @@
 """The panel for the active object: its role, and that role's settings."""
 
-from typing import Any
+from bpy.types import Object, UILayout
 
 from ...sim_core.base.values import BODY_PROPERTIES
 from ...sim_core.scene.bodies_and_senses import BODIES, SENSES
 from ..blender.bake_mark import is_baked
+from ..blender.stubs import Context
 from ..blender.widgets import draw_fault, draw_paragraph
+from ..brain_editor.nodes.tree import as_brain
 from ..characters.body_size import size_notes
 from ..properties.access import CONTROLS, ENTITY_ROLES, is_brain, role_of, settings_of
 from ..properties.stored_recording import selected_agent
-from .common.base import RolePanel, SidebarPanel
-from .common.property_widgets import draw_entity, draw_followers, draw_slider
+from .common.base import RolePanel, SidebarPanel, polled_object
+from .common.property_widgets import draw_entity, draw_fields, draw_overrides, draw_slider
+from .controls.control_widgets import draw_control
+from .controls.paint_operators import control_being_painted
 from .director.outcome_widgets import draw_outcome
-from .objects.control_widgets import draw_control
 from .objects.emitter_widgets import draw_density, draw_emitter, draw_start
-from .objects.paint_operators import painted_in
-from .objects.set_widgets import draw_area, draw_ground, draw_hero, draw_obstacle, draw_target
+from .objects.environment_widgets import draw_area, draw_ground, draw_hero, draw_obstacle, draw_target
 
-_GROUPED = {
-    "Body": {*BODY_PROPERTIES, *(name for own in BODIES.values() for name in own)} - {"speed"},
-    "Senses": {name for own in SENSES.values() for name in own},
+_PROPERTY_GROUPS = {
+    "Body": {*BODY_PROPERTIES, *(name for group in BODIES.values() for name in group)} - {"speed"},
+    "Senses": {name for group in SENSES.values() for name in group},
 }
 
 
@@ -27,28 +29,23 @@ class HANIBAL_PT_object(SidebarPanel):
     bl_label = "Active Object"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         # A baked agent has the debugger's panel.
         return context.active_object is not None and selected_agent(context) is None
 
-    def draw(self, context: Any) -> None:
-        layout, obj = self.form(), context.active_object
-        if painted := painted_in(context):
+    def draw(self, context: Context) -> None:
+        layout, obj = self.form(), polled_object(context)
+        if painted := control_being_painted(context):
             layout.label(text=painted.name, icon="BRUSH_DATA", translate=False)
             layout.operator("hanibal.finish_painting", icon="CHECKMARK")
             return
         layout.label(text=obj.name, icon="OBJECT_DATA", translate=False)
         if is_baked(obj):
-            draw_paragraph(
-                layout,
-                context,
-                "A baked agent. To keep it from the next bake, move it to a collection of your own.",
-                "INFO",
-            )
+            text = "A baked agent. To keep it from the next bake, move it to a collection of your own."
+            draw_paragraph(layout, context, text, "INFO")
             return
         layout.prop(settings_of(obj), "role")
-        draw_role = _ROLES.get(role_of(obj))
-        if draw_role:
+        if draw_role := _DRAW_BY_ROLE.get(role_of(obj)):
             draw_role(layout, context, obj)
 
 
@@ -56,74 +53,71 @@ class HANIBAL_PT_agent_properties(RolePanel):
     bl_label = "Agent Properties"
     roles = ("EMITTER",)
 
-    def draw(self: Any, context: Any) -> None:
-        emitter = settings_of(context.active_object).emitter
+    def draw(self, context: Context) -> None:
+        emitter = settings_of(polled_object(context)).emitter
         names = {row.name for row in emitter.properties}
-        draw_followers(self.layout, context, emitter, "properties", names.difference(*_GROUPED.values()))
-        shared = (
-            [row for row in emitter.brain.properties if row.is_shared and row.is_exposed]
-            if is_brain(emitter.brain)
-            else []
-        )
+        ungrouped = names.difference(*_PROPERTY_GROUPS.values())
+        draw_overrides(self.layout, context, emitter, "properties", ungrouped)
+        declared = as_brain(emitter.brain).properties if is_brain(emitter.brain) else ()
+        shared = [row for row in declared if row.is_shared and row.is_exposed]
         if shared:
             box = self.layout.box()
             box.label(text="Shared by all with this brain", icon="COMMUNITY")
             for row in shared:
-                draw_slider(box, context, row)
-        for label, own in _GROUPED.items():
-            if names & own:
+                draw_slider(box, row)
+        for label, group in _PROPERTY_GROUPS.items():
+            if names & group:
                 header, body = self.layout.panel(f"hanibal {label.lower()}", default_closed=True)
                 header.label(text=label)
                 if body:
-                    draw_followers(body, context, emitter, "properties", own)
+                    draw_overrides(body, context, emitter, "properties", group)
 
 
 class HANIBAL_PT_start(RolePanel):
     bl_label = "Start"
     roles = ("EMITTER",)
 
-    def draw(self, context: Any) -> None:
-        draw_start(self.form(), settings_of(context.active_object).emitter)
-
-
-class HANIBAL_PT_groups(RolePanel):
-    bl_label = "Groups"
-    roles = ("EMITTER",)
-
-    def draw(self, context: Any) -> None:
-        layout, emitter = self.form(), settings_of(context.active_object).emitter
-        layout.prop(emitter, "friends")
-        layout.prop(emitter, "groups")
+    def draw(self, context: Context) -> None:
+        draw_start(self.form(), settings_of(polled_object(context)).emitter)
 
 
 class HANIBAL_PT_density(RolePanel):
     bl_label = "Density"
     roles = ("EMITTER",)
 
-    def draw(self, context: Any) -> None:
-        draw_density(self.form(), context, context.active_object)
+    def draw(self, context: Context) -> None:
+        draw_density(self.form(), context, polled_object(context))
+
+
+class HANIBAL_PT_groups(RolePanel):
+    bl_label = "Groups"
+    roles = ("EMITTER",)
+
+    def draw(self, context: Context) -> None:
+        draw_fields(self.form(), settings_of(polled_object(context)).emitter, "friends", "groups")
 
 
 class HANIBAL_PT_entity(RolePanel):
     bl_label = "Properties and Code"
     roles = ENTITY_ROLES
 
-    def draw(self, context: Any) -> None:
-        draw_entity(self.form(), context, settings_of(context.active_object).entity, "entity")
+    def draw(self, context: Context) -> None:
+        draw_entity(self.form(), settings_of(polled_object(context)).entity, "entity")
 
 
-def _draw_entity(layout: Any, context: Any, obj: Any) -> None:
+def _draw_entity(layout: UILayout, context: Context, obj: Object) -> None:
     entity = settings_of(obj).entity
     layout.prop(entity, "kind", placeholder="Static")
     layout.prop(entity, "groups")
     if entity.kind:
-        draw_followers(layout, context, entity, "settings")
+        draw_overrides(layout, context, entity, "settings")
 
 
-def _draw_character(layout: Any, context: Any, obj: Any) -> None:
+def _draw_character(layout: UILayout, context: Context, obj: Object) -> None:
     character = settings_of(obj).character
-    for name in (*(["source"] if character.source else []), "height", "turn", "use_foot_lock"):
-        layout.prop(character, name)
+    if character.source:
+        layout.prop(character, "source")
+    draw_fields(layout, character, "height", "turn", "use_foot_lock")
     if character.measures:
         box = layout.box().column(align=True)
         for line in character.measures.splitlines():
@@ -135,7 +129,7 @@ def _draw_character(layout: Any, context: Any, obj: Any) -> None:
     layout.operator("hanibal.add_character", text="Find Clips and Measure", icon="VIEWZOOM")
 
 
-_ROLES = {
+_DRAW_BY_ROLE = {
     "EMITTER": draw_emitter,
     **dict.fromkeys(CONTROLS, draw_control),
     "TARGET": draw_target,
@@ -147,12 +141,3 @@ _ROLES = {
     "OUTCOME": draw_outcome,
     "CHARACTER": _draw_character,
 }
-
-CLASSES = (
-    HANIBAL_PT_object,
-    HANIBAL_PT_agent_properties,
-    HANIBAL_PT_start,
-    HANIBAL_PT_density,
-    HANIBAL_PT_groups,
-    HANIBAL_PT_entity,
-)

@@ -1,1 +1,1 @@
-"""Baking, previews, Live, output and export in the sidebar."""
+"""Baking, route checks, previews, Live, output and files in the sidebar."""

@@ -1,29 +1,29 @@
-"""Bake and Clear."""
+"""The Bake and Clear operators."""
 
-# mypy: disable-error-code="misc"
-
-from typing import Any
+from typing import Any, cast
 
 import bpy
+from bpy.types import Event, OperatorProperties
 
 from ....sim_core import Recording
 from ....sim_core.base.stepwise import finished
 from ... import api
-from ...api.arguments import current_scene, own_scene
+from ...api.arguments import own_scene
 from ...bake.job import clear_bake, edits_in, warnings_in
 from ...bake.preview import is_previewing
 from ...blender.props import BoolProperty
+from ...blender.stubs import Context, current_scene
 from ...blender.widgets import draw_paragraph
 from ...outputs.baked_agents import has_bake
-from ..common.base import Action, Outcome, why_no_emitter
-from ..common.jobs import Job, Steps, status, why_busy
+from ..common.base import BaseOperator, OperatorResult
+from ..common.jobs import Job, JobSteps, SimulationJob, status, why_busy
 
 _DIALOG_WIDTH = 420  # pixels
 _CHOICE = "Keep moves edited agents to a collection of their own, where they play but do not render."
 
 
-class _Asking:
-    """A button asks what is to become of edited agents. Each answer presses it again."""
+class _EditsDialogOperator(BaseOperator):
+    """An operator that first asks what is to become of edited agents. Each answer runs it again."""
 
     discard_edits = BoolProperty(
         name="Discard Edits",
@@ -32,38 +32,38 @@ class _Asking:
     )
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
         if not properties.is_property_set("discard_edits"):
             return cls.__doc__ or ""
         return "Go on, and remove them" if properties.discard_edits else "Go on, and set them aside"
 
-    def has_to_ask(self: Any, context: Any) -> bool:
+    def has_to_ask(self, context: Context) -> bool:
         if bpy.app.background or self.properties.is_property_set("discard_edits"):
             return False
         edits = finished(edits_in(context.scene))
         self._question = str(edits) if edits.tops else ""
         return bool(self._question)
 
-    def ask(self, context: Any) -> Outcome:
-        return context.window_manager.invoke_props_dialog(
-            self, width=_DIALOG_WIDTH, title="Keep Edited Agents?"
-        )
+    def ask(self, context: Context) -> OperatorResult:
+        manager = context.window_manager
+        return manager.invoke_props_dialog(cast(Any, self), width=_DIALOG_WIDTH, title="Keep Edited Agents?")
 
-    def draw(self: Any, context: Any) -> None:
-        for text, icon in ((self._question, "ERROR"), (_CHOICE, "BLANK1")):
-            draw_paragraph(self.layout, context, text, icon, _DIALOG_WIDTH - 30)
-        self.layout.separator()
-        buttons, operator = self.layout.split(factor=1 / 3), type(self).bl_idname
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        draw_paragraph(layout, context, self._question, "ERROR", _DIALOG_WIDTH - 30)
+        draw_paragraph(layout, context, _CHOICE, "BLANK1", _DIALOG_WIDTH - 30)
+        layout.separator()
+        buttons, operator = layout.split(factor=1 / 3), type(self).bl_idname
         left, right = buttons.row(), buttons.row()
         # Enter presses the one that is made first.
-        for place, text, cancel_text in ((right, "Keep", "Cancel"), (left, "Discard", "")):
-            answer = place.template_popup_confirm(operator, text=text, cancel_text=cancel_text)
+        for side, text, cancel_text in ((right, "Keep", "Cancel"), (left, "Discard", "")):
+            answer = side.template_popup_confirm(operator, text=text, cancel_text=cancel_text)
             for name, value in self.as_keywords().items():
                 setattr(answer, name, value)
             answer.discard_edits = text == "Discard"
 
 
-class HANIBAL_OT_bake(_Asking, Job):
+class HANIBAL_OT_bake(_EditsDialogOperator, SimulationJob):
     """Check the routes, simulate the crowd over the scene's frame range, and replace the last bake"""
 
     bl_idname = "hanibal.bake"
@@ -71,46 +71,37 @@ class HANIBAL_OT_bake(_Asking, Job):
 
     anyway = BoolProperty(name="Anyway", description="Go on though some have no route", options={"SKIP_SAVE"})
 
-    @classmethod
-    def why_not(cls, context: Any) -> str | None:
-        return super().why_not(context) or why_no_emitter(context.scene)
-
-    def invoke(self, context: Any, event: Any) -> Outcome:
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
         return self.ask(context) if self.has_to_ask(context) else Job.invoke(self, context, event)
 
-    def steps(self, context: Any, is_interactive: bool) -> Steps:
+    def steps(self, context: Context, is_interactive: bool) -> JobSteps:
         return api.bake_in_steps(
             anyway=self.anyway, is_interactive=is_interactive, discard_edits=self.discard_edits
         )
 
     def report_done(self, result: Recording) -> None:
         status.is_bake_stale = False  # The timer comes only after a heavy scene's first redraw.
-        for note in warnings_in(current_scene()):
-            self.report({"WARNING"}, note)
+        self.warn(warnings_in(current_scene()))
         if len(result.emitter):
             self.report({"INFO"}, f"Baked {len(result.emitter):,} agents")
         else:
             self.report({"WARNING"}, "No agent is in the frame range. Check start frames and the pre-roll")
 
 
-class HANIBAL_OT_clear(_Asking, Action):
+class HANIBAL_OT_clear(_EditsDialogOperator):
     """Remove the baked agents. The set-up stays"""
 
     bl_idname = "hanibal.clear"
     bl_label = "Clear Crowd"
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
-        return why_busy() or (
-            None if has_bake(context.scene) or is_previewing(context.scene) else "Nothing is baked"
-        )
+    def disabled_reason(cls, context: Context) -> str | None:
+        has_crowd = has_bake(context.scene) or is_previewing(context.scene)
+        return why_busy() or (None if has_crowd else "Nothing is baked")
 
-    def invoke(self, context: Any, event: Any) -> Outcome:
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
         return self.ask(context) if self.has_to_ask(context) else self.execute(context)
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         if warning := clear_bake(own_scene(), discard_edits=self.discard_edits):
             self.report({"WARNING"}, warning)
-
-
-CLASSES = (HANIBAL_OT_bake, HANIBAL_OT_clear)

@@ -1,28 +1,27 @@
 """The Bake panel with the settings of the whole shot, and Bake in the viewport's header."""
 
-from typing import Any
-
 from ....sim_core.scene.model import Scene, Walking
 from ... import api
 from ...bake.agent_references import placeholders_in
 from ...bake.compiling import numba_warning
 from ...bake.preview import is_previewing
 from ...bake.route_guides.route_meshes import are_routes_shown
+from ...blender.stubs import Context, Icon, Menu
 from ...blender.widgets import draw_paragraph
 from ...properties.access import settings_of
 from ..common.base import SidebarPanel
 from ..common.jobs import status
-from ..common.property_widgets import draw_entity
+from ..common.property_widgets import draw_entity, draw_fields
 from ..common.setting_widgets import draw_settings, draw_unplaced_settings
 from .output_operators import is_selected_agent_picked
 
-_ABSENT = "Something is tied to agents that are not baked now. The ties return with them."
+_ABSENT_AGENTS = "Something is tied to agents that are not baked now. The ties return with them."
 
 
 class HANIBAL_PT_bake(SidebarPanel):
     bl_label = "Bake"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout = self.form()
         buttons = layout.row(align=True)
         buttons.scale_y = 1.5
@@ -38,7 +37,7 @@ class HANIBAL_PT_bake(SidebarPanel):
         elif not status.casts:
             draw_paragraph(layout, context, "First add a ready set-up, or an emitter.", "INFO")
         if placeholders_in(context.scene):
-            draw_paragraph(layout, context, _ABSENT, "INFO")
+            draw_paragraph(layout, context, _ABSENT_AGENTS, "INFO")
         if is_previewing(context.scene):
             layout.operator("hanibal.end_preview", depress=True)
         if api.instances():
@@ -49,41 +48,37 @@ class HANIBAL_PT_bake(SidebarPanel):
             draw_paragraph(layout.box(), context, warning, "INFO")
 
 
-def draw_header_button(menus: Any, context: Any) -> None:
-    """It stays in reach however long the sidebar gets."""
+def draw_header_button(menus: Menu, context: Context) -> None:
+    """Draws Bake in an editor's header, where it stays in reach however long the sidebar gets."""
     if status.casts and context.mode == "OBJECT":
         row, is_stale = menus.layout.row(), status.is_bake_stale
         row.emboss = "NORMAL"
-        row.operator(
-            "hanibal.bake",
-            text="Bake Again" if is_stale else "Bake Crowd",
-            icon="ERROR" if is_stale else "COMMUNITY",
-        )
+        icon: Icon = "ERROR" if is_stale else "COMMUNITY"
+        row.operator("hanibal.bake", text="Bake Again" if is_stale else "Bake Crowd", icon=icon)
 
 
-class _SubPanel(SidebarPanel):
+class _BakeSubPanel(SidebarPanel):
     bl_parent_id = "HANIBAL_PT_bake"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 1  # after the problems
 
 
-class HANIBAL_PT_shot(_SubPanel):
+class HANIBAL_PT_shot(_BakeSubPanel):
     bl_label = "Shot"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout, settings = self.form(), settings_of(context.scene)
         frames = layout.column(align=True)
         frames.prop(context.scene, "frame_start", text="Frame Start")
         frames.prop(context.scene, "frame_end", text="End")
-        layout.prop(settings, "preroll")
-        layout.prop(settings, "seed")
+        draw_fields(layout, settings, "preroll", "seed")
         draw_unplaced_settings(layout, settings, Scene)
 
 
-class HANIBAL_PT_routes(_SubPanel):
+class HANIBAL_PT_routes(_BakeSubPanel):
     bl_label = "Routes"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout, are_shown = self.form(), are_routes_shown(context.scene)
         buttons = layout.row(align=True)
         buttons.operator("hanibal.check_routes")
@@ -93,11 +88,8 @@ class HANIBAL_PT_routes(_SubPanel):
         draw_settings(layout.column(align=True), settings_of(context.scene).walking, Walking)
 
 
-class HANIBAL_PT_world(_SubPanel):
+class HANIBAL_PT_world(_BakeSubPanel):
     bl_label = "World"
 
-    def draw(self, context: Any) -> None:
-        draw_entity(self.form(), context, settings_of(context.scene).world, "world")
-
-
-CLASSES = (HANIBAL_PT_bake, HANIBAL_PT_shot, HANIBAL_PT_routes, HANIBAL_PT_world)
+    def draw(self, context: Context) -> None:
+        draw_entity(self.form(), settings_of(context.scene).world, "world")

@@ -1,9 +1,8 @@
 """The last panels: Output, with the memory that a bake is expected to take, and Files."""
 
-from typing import Any
-
 from ...bake.memory_estimate import expected_bytes, installed_bytes
 from ...bake.rigs_or_instances import kind_for
+from ...blender.stubs import Context, Icon
 from ...blender.widgets import draw_optional, draw_paragraph, draw_remark
 from ...properties.access import settings_of
 from ..common.base import SidebarPanel
@@ -16,13 +15,13 @@ class HANIBAL_PT_output(SidebarPanel):
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 2
 
-    def draw_header_preset(self: Any, context: Any) -> None:
+    def draw_header_preset(self, context: Context) -> None:
         needed = expected_bytes(context.scene, status.casts)
         if status.casts:
-            icon = "ERROR" if needed > installed_bytes() else "NONE"
+            icon: Icon = "ERROR" if needed > installed_bytes() else "NONE"
             draw_remark(self.layout, f"{needed / 1e9:,.1f} GB of memory", icon)
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout, output = self.form(), settings_of(context.scene).output
         agents = sum(cast.agents for cast in status.casts)
         kind = kind_for(context.scene, agents)
@@ -50,7 +49,7 @@ class HANIBAL_PT_files(SidebarPanel):
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 2
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout = self.form()
         buttons = field_row(layout, "Export Bake")
         buttons.operator("hanibal.export_usd", text="USD")
@@ -60,6 +59,3 @@ class HANIBAL_PT_files(SidebarPanel):
         buttons = field_row(layout, "Scene File")
         buttons.operator("hanibal.import_scene", text="Import")
         buttons.operator("hanibal.export_scene", text="Export")
-
-
-CLASSES = (HANIBAL_PT_output, HANIBAL_PT_files)

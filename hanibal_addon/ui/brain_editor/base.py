@@ -9,7 +9,7 @@ from ...blender.stubs import Context, not_none
 from ...brain_editor.nodes.node_types import IdName, is_a
 from ...brain_editor.nodes.tree import HanibalBrain
 from ...properties.access import is_newer
-from ..common.base import BrainAction, EditorPanel, edited_brain
+from ..common.base import ButtonOperator, EditorPanel, edited_brain
 
 
 def editor_of(context: bpy.types.Context) -> SpaceNodeEditor:
@@ -26,11 +26,11 @@ def active_node(context: bpy.types.Context) -> Node:
     return not_none(polled_brain(context).nodes.active)
 
 
-class EditorAction(BrainAction):
+class EditorOperator(ButtonOperator):
     """An operator that changes the brain in the editor."""
 
     @classmethod
-    def why_not(cls, context: Context) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
         tree = edited_brain(context)
         if not tree or not tree.is_editable:
             return "Open a brain of this file in the editor"

@@ -1,9 +1,6 @@
 """The operators that make, choose, open, arrange, import and export brains."""
 
-# Blender's file helpers clash with Operator's stubs.
-# mypy: disable-error-code="misc"
-
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import bpy
 from bpy.types import Event, Node, NodeTree
@@ -20,9 +17,9 @@ from ...brain_editor.nodes.tree import KINDS, BrainUser, HanibalBrain
 from ...brain_editor.read import BrainReader
 from ...exchange.read.brain_check import update_sliders
 from ...properties.access import brain_trees, public_name, role_of, settings_of
-from ..common.areas import frame_soon, show_brain
-from ..common.base import BrainAction, FileExport, edited_brain
-from .base import EditorAction, editor_of, polled_brain
+from ..common.areas import show_brain, view_all_once_drawn
+from ..common.base import ButtonOperator, FileExport, edited_brain
+from .base import EditorOperator, editor_of, polled_brain
 
 
 def _kind_field() -> str:
@@ -50,7 +47,7 @@ def _open_brain_of(context: Context, user: BrainUser) -> None:
     """Shows a user's brain in the editor. A sub-brain opens inside its caller, as a node group does."""
     if edited_brain(context) == user.id_data:
         editor_of(context).path.append(user.brain, node=cast(Node, user))
-        frame_soon(context.area, bpy.ops.node.view_all)
+        view_all_once_drawn(not_none(context.area), bpy.ops.node.view_all)
     else:
         show_brain(context, user.brain)
 
@@ -59,14 +56,14 @@ def _tree_named(name: str) -> HanibalBrain | None:
     return next((tree for tree in brain_trees() if public_name(tree) == name), None)
 
 
-class _UserAction(BrainAction):
+class _BrainUserOperator(ButtonOperator):
     @classmethod
-    def why_not(cls, context: Context) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
         user = brain_user(context)
         return None if user and user.id_data.is_editable else "Select an emitter of this file"
 
 
-class HANIBAL_OT_choose_brain(_UserAction):
+class HANIBAL_OT_choose_brain(_BrainUserOperator):
     """Give the agents this brain"""
 
     bl_idname = "hanibal.choose_brain"
@@ -75,12 +72,12 @@ class HANIBAL_OT_choose_brain(_UserAction):
     brain = StringProperty(name="Brain", description="The name of a brain of this file, or of a preset")
     is_preset = BoolProperty(name="Preset", description="The name is a preset's", options={"SKIP_SAVE"})
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         tree, preset = (None, self.brain) if self.is_preset else (_tree_named(self.brain), "")
         _assign_brain(not_none(brain_user(context)), tree, preset)
 
 
-class HANIBAL_OT_give_new_brain(_UserAction):
+class HANIBAL_OT_give_new_brain(_BrainUserOperator):
     """Use a new brain of this kind, and open it in the editor"""
 
     bl_idname = "hanibal.give_new_brain"
@@ -88,31 +85,31 @@ class HANIBAL_OT_give_new_brain(_UserAction):
 
     kind = _kind_field()
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         user = not_none(brain_user(context))
         _assign_brain(user, api.add_brain(kind=self.kind))
         _open_brain_of(context, user)
 
 
-class HANIBAL_OT_edit_brain(BrainAction):
+class HANIBAL_OT_edit_brain(ButtonOperator):
     """Open the brain in the editor. A preset is copied first, and the copy takes its place"""
 
     bl_idname = "hanibal.edit_brain"
     bl_label = "Edit Brain"
 
     @classmethod
-    def why_not(cls, context: Context) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
         user = brain_user(context)
         return None if user and (user.brain or user.id_data.is_editable) else "Select an emitter of this file"
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         user = not_none(brain_user(context))
         if not user.brain:
             _assign_brain(user, api.add_brain(user.preset or None))
         _open_brain_of(context, user)
 
 
-class HANIBAL_OT_enter_brain(BrainAction):
+class HANIBAL_OT_enter_brain(ButtonOperator):
     """Enter the selected sub-brain, or go back to the brain that calls this one"""
 
     bl_idname = "hanibal.enter_brain"
@@ -124,10 +121,10 @@ class HANIBAL_OT_enter_brain(BrainAction):
     )
 
     @classmethod
-    def why_not(cls, context: Context) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
         return None if edited_brain(context) else "Open a brain in the editor"
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         node, path = polled_brain(context).nodes.active, editor_of(context).path
         if not self.leave and isinstance(node, SubBrainState) and node.select and node.is_meta():
             if not node.brain:
@@ -137,7 +134,7 @@ class HANIBAL_OT_enter_brain(BrainAction):
             path.pop()
 
 
-class HANIBAL_OT_show_state(BrainAction):
+class HANIBAL_OT_show_state(ButtonOperator):
     """Show this in the brain editor"""
 
     bl_idname = "hanibal.show_state"
@@ -146,7 +143,7 @@ class HANIBAL_OT_show_state(BrainAction):
     brain = StringProperty(name="Brain", description="The name of the brain to open")
     state = StringProperty(name="State", description="The state, goal or behaviour whose node to select")
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         tree = _tree_named(self.brain)
         if tree is None:
             self.report({"INFO"}, f'"{self.brain}" is a preset. To see it, edit the emitter\'s brain')
@@ -159,7 +156,7 @@ class HANIBAL_OT_show_state(BrainAction):
         show_brain(context, tree)
 
 
-class HANIBAL_OT_add_brain(BrainAction):
+class HANIBAL_OT_add_brain(ButtonOperator):
     """Add a brain, and open it in the editor"""
 
     bl_idname = "hanibal.add_brain"
@@ -169,38 +166,36 @@ class HANIBAL_OT_add_brain(BrainAction):
     preset = StringProperty(name="Preset", description="Start as a copy of this", options={"SKIP_SAVE"})
     kind = _kind_field()
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         show_brain(context, api.add_brain(self.preset) if self.preset else api.add_brain(kind=self.kind))
 
 
-class HANIBAL_OT_arrange_brain(EditorAction):
+class HANIBAL_OT_arrange_brain(EditorOperator):
     """Lay the nodes out in columns, to be read from left to right"""
 
     bl_idname = "hanibal.arrange_brain"
     bl_label = "Arrange"
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         tree, reader = polled_brain(context), BrainReader()
         name = reader.add(tree)
         arrange(tree, reader.brains()[name])
 
 
-class HANIBAL_OT_import_brain(BrainAction, ImportHelper):
+class HANIBAL_OT_import_brain(ButtonOperator, ImportHelper):
     """Add the brain in a brain file, with those that it calls"""
 
     bl_idname = "hanibal.import_brain"
     bl_label = "Import Brain"
     bl_options = {"UNDO"}
 
-    if TYPE_CHECKING:
-        filepath: str
     filter_glob = StringProperty(default="*.toml;*.json", options={"HIDDEN"})
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         show_brain(context, api.import_brain(self.filepath))
 
 
-class HANIBAL_OT_export_brain(BrainAction, FileExport):
+class HANIBAL_OT_export_brain(ButtonOperator, FileExport):
     """Write this brain, with those that it calls, as a brain file"""
 
     bl_idname = "hanibal.export_brain"
@@ -213,19 +208,6 @@ class HANIBAL_OT_export_brain(BrainAction, FileExport):
         self.filepath = bpy.path.clean_name(self.brain) + ".toml"
         return FileExport.invoke(self, context, event)
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         # An unknown name is passed on for the API to refuse.
         api.export_brain(cast(NodeTree, _tree_named(self.brain) or self.brain), self.filepath)
-
-
-CLASSES = (
-    HANIBAL_OT_choose_brain,
-    HANIBAL_OT_give_new_brain,
-    HANIBAL_OT_edit_brain,
-    HANIBAL_OT_enter_brain,
-    HANIBAL_OT_show_state,
-    HANIBAL_OT_add_brain,
-    HANIBAL_OT_arrange_brain,
-    HANIBAL_OT_import_brain,
-    HANIBAL_OT_export_brain,
-)

@@ -18,9 +18,9 @@ from ...brain_editor.nodes.behaviour_nodes import HanibalBehaviourNode
 from ...brain_editor.nodes.node_types import name_of, nodes_in
 from ...brain_editor.outline import competing_behaviours
 from ...properties.access import public_name
-from ..common.base import EditorPanel, Outcome
+from ..common.base import EditorPanel, OperatorResult
 from ..common.canvas import ui_scale
-from .base import EditorAction, polled_brain
+from .base import EditorOperator, polled_brain
 
 # In Blender's units of 20 pixels.
 _NARROWEST_CELL, _CELL, _NAME, _LONG_NAME = 1.8, 3.4, 3.5, 6.5
@@ -29,13 +29,13 @@ _UNIT = 20
 _HOW_TO_READ = "While a row's behaviour is active, it inhibits each column's: 0 is the most, and 1 none."
 
 
-class HANIBAL_OT_toggle_reference(EditorAction):
+class HANIBAL_OT_toggle_reference(EditorOperator):
     """Put this into a list of goals or behaviours, or take it out"""
 
     bl_idname = "hanibal.toggle_reference"
     bl_label = "Choose"
 
-    items = StringProperty(options={"HIDDEN"})  # type: ignore[assignment]
+    items = StringProperty(options={"HIDDEN"})
     key = StringProperty(options={"HIDDEN"})  # with none, the list is emptied
 
     @classmethod
@@ -46,7 +46,7 @@ class HANIBAL_OT_toggle_reference(EditorAction):
             "raises": "While it is active, it puts this goal on the list",
         }.get(properties.items, "It runs beside this")
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         references = getattr(cast(Any, context).hanibal_list_owner, self.items)
         if not self.key:
             references.clear()
@@ -145,25 +145,27 @@ def _draw_matrix(layout: UILayout, behaviours: list[HanibalBehaviourNode], *, ha
                 slot.label(text="")
 
 
-class HANIBAL_OT_edit_inhibitions(EditorAction):
+class HANIBAL_OT_edit_inhibitions(EditorOperator):
     """Show the whole matrix, with the behaviours' names"""
 
     bl_idname = "hanibal.edit_inhibitions"
     bl_label = "Inhibition Matrix"
     bl_options = {"INTERNAL"}
 
-    def invoke(self, context: bpy.types.Context, event: Event) -> Outcome:
+    def invoke(self, context: bpy.types.Context, event: Event) -> OperatorResult:
         count = len(competing_behaviours(polled_brain(context)))
         self._width = max(round(_UNIT * (_LONG_NAME + _CELL * count)), 460)
         self._room = not_none(context.window).width / ui_scale() - 2 * _UNIT
-        return not_none(context.window_manager).invoke_popup(self, width=round(min(self._width, self._room)))
+        return not_none(context.window_manager).invoke_popup(
+            cast(Any, self), width=round(min(self._width, self._room))
+        )
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, behaviours = not_none(self.layout), competing_behaviours(polled_brain(context))
         layout.label(text=_HOW_TO_READ)
         _draw_matrix(layout, behaviours, has_room=self._width <= self._room)
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         pass
 
 
@@ -205,13 +207,3 @@ class HANIBAL_PT_evolution(EditorPanel):
         list_button(layout, settings, "genes", "ADD", 0, "ADD", text="Gene")
         for name in ("fitness", "every", "selection", "crossover", "mutation", "elite"):
             layout.prop(settings, name)
-
-
-CLASSES = (
-    HANIBAL_OT_toggle_reference,
-    HANIBAL_OT_edit_inhibitions,
-    HANIBAL_PT_brain_kind,
-    HANIBAL_PT_selection,
-    HANIBAL_PT_inhibition,
-    HANIBAL_PT_evolution,
-)

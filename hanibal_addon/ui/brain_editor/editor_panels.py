@@ -3,14 +3,14 @@
 from typing import Any, cast
 
 import bpy
-from bpy.types import Menu, Node, UILayout
+from bpy.types import Node, UILayout
 
 from ....sim_core.features.library import current_registry
 from ....sim_core.features.reference import topics
 from ....sim_core.scene.decision_models import ACTIONS, IDLE
 from ....sim_core.scene_file.brains.brain_lookup import presets
 from ...blender.props import IntProperty, StringProperty
-from ...blender.stubs import Context, Icon, not_none
+from ...blender.stubs import Context, Menu, not_none
 from ...blender.widgets import draw_brain_choice, draw_code, draw_lines, draw_paragraph
 from ...brain_editor.nodes import links, node_types
 from ...brain_editor.nodes.base import ACTIVITIES, AnyState
@@ -20,7 +20,7 @@ from ...properties.access import BRAIN_TREE, public_name
 from ..bake.bake_panels import draw_header_button
 from ..common.base import EditorPanel, edited_brain
 from ..common.property_widgets import draw_declarations, field_row
-from .base import EditorAction, NodePanel, active_node, editor_of, polled_brain
+from .base import EditorOperator, NodePanel, active_node, editor_of, polled_brain
 
 # For the Add menu: a node's type, its label, and a goal's action. None is a separator.
 _NODES: dict[str, list[tuple[str, ...] | None]] = {
@@ -56,7 +56,7 @@ class HANIBAL_PT_no_brain(EditorPanel):
         return editor_of(context).tree_type == BRAIN_TREE and edited_brain(context) is None
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout = not_none(self.layout)
+        layout = self.layout
         layout.menu("HANIBAL_MT_presets", text="Copy a Preset", icon="PRESET")
         draw_new_brains(layout.column(align=True), "hanibal.add_brain")
         draw_paragraph(layout, context, "Or press the pencil beside an emitter's Brain.", "INFO")
@@ -68,7 +68,7 @@ class HANIBAL_PT_state(NodePanel):
 
     def draw_header(self, context: bpy.types.Context) -> None:
         node = active_node(context)
-        not_none(self.layout).label(text="State" if is_state(node) else node.bl_label)
+        self.layout.label(text="State" if is_state(node) else node.bl_label)
 
     def draw_node(self, layout: UILayout, node: AnyState) -> None:
         layout.prop(node, "state_name")
@@ -114,7 +114,7 @@ class HANIBAL_PT_transitions(NodePanel):
         layout.menu("HANIBAL_MT_transition_ends", icon="ADD")
 
 
-class HANIBAL_OT_add_transition(EditorAction):
+class HANIBAL_OT_add_transition(EditorOperator):
     """Add a transition to this state"""
 
     bl_idname = "hanibal.add_transition"
@@ -122,12 +122,12 @@ class HANIBAL_OT_add_transition(EditorAction):
 
     to = StringProperty(name="To", description="The state that it leads to")
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         state = not_none(state_named(polled_brain(context), self.to))
         links.connect(links.add_transition(active_node(context)), state)
 
 
-class HANIBAL_OT_remove_transition(EditorAction):
+class HANIBAL_OT_remove_transition(EditorOperator):
     """Remove this transition"""
 
     bl_idname = "hanibal.remove_transition"
@@ -135,33 +135,33 @@ class HANIBAL_OT_remove_transition(EditorAction):
 
     index = IntProperty(name="Transition", description="Its place among the state's outputs")
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         node = active_node(context)
         links.disconnect(node.outputs[self.index])
         node.outputs.remove(node.outputs[self.index])
 
 
-class HANIBAL_MT_transition_ends(bpy.types.Menu):
+class HANIBAL_MT_transition_ends(Menu):
     """Choose where the new transition leads. It may be this state itself"""
 
     bl_label = "Add Transition"
 
     def draw(self, context: bpy.types.Context) -> None:
         for name in map(name_of, states_in(polled_brain(context))):
-            not_none(self.layout).operator("hanibal.add_transition", text=name, translate=False).to = name
+            self.layout.operator("hanibal.add_transition", text=name, translate=False).to = name
 
 
 class HANIBAL_PT_brain(EditorPanel):
     bl_label = "Brain Properties"
     bl_order = 2
 
-    def draw(self, context: bpy.types.Context) -> None:
+    def draw(self, context: Context) -> None:
         layout, tree = self.form(), polled_brain(context)
         layout.prop(tree, "body")
         senses = layout.column(align=True, heading="Senses")
         senses.prop(tree, "senses")
         layout.separator()
-        draw_declarations(layout, context, tree, "brain")
+        draw_declarations(layout, tree, "brain")
         layout.separator()
         layout.prop(tree, "note", text="Brain's Note")
 
@@ -171,7 +171,7 @@ class HANIBAL_PT_reference(EditorPanel):
     bl_category = "Reference"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout = not_none(self.layout)
+        layout = self.layout
         layout.prop(context.window_manager, "hanibal_search", text="", icon="VIEWZOOM")
         search = cast(Any, context.window_manager).hanibal_search.casefold()
         for topic, entries in topics(current_registry()).items():
@@ -189,25 +189,23 @@ class HANIBAL_PT_reference(EditorPanel):
                     draw_paragraph(explanation, context, entry.help.replace("`", ""))
 
 
-class HANIBAL_MT_presets(bpy.types.Menu):
+class HANIBAL_MT_presets(Menu):
     """Start a brain as a copy of a preset"""
 
     bl_label = "Presets"
 
     def draw(self, context: bpy.types.Context) -> None:
         for name in presets():
-            not_none(self.layout).operator(
-                "hanibal.add_brain", text=name.capitalize(), icon="PRESET"
-            ).preset = name
+            self.layout.operator("hanibal.add_brain", text=name.capitalize(), icon="PRESET").preset = name
 
 
-class HANIBAL_MT_brain(bpy.types.Menu):
+class HANIBAL_MT_brain(Menu):
     """Start, import, export or tidy a brain"""
 
     bl_label = "Brain"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, tree = not_none(self.layout), edited_brain(context)
+        layout, tree = self.layout, edited_brain(context)
         draw_new_brains(layout, "hanibal.add_brain")
         layout.separator()
         layout.operator("hanibal.import_brain", text="Import...", icon="IMPORT")
@@ -221,19 +219,19 @@ class HANIBAL_MT_brain(bpy.types.Menu):
 def draw_new_brains(layout: UILayout, operator: str) -> None:
     """Draws a button of this operator for each kind of brain."""
     for kind in KINDS:
-        layout.operator(operator, text=f"New {kind.name}", icon=cast(Icon, kind.icon)).kind = kind.key
+        layout.operator(operator, text=f"New {kind.name}", icon=kind.icon).kind = kind.key
 
 
 def draw_editor_menus(menus: Menu, context: Context) -> None:
     if editor_of(context).tree_type == BRAIN_TREE:
-        not_none(menus.layout).menu("HANIBAL_MT_brain")
-        not_none(menus.layout).menu("HANIBAL_MT_presets")
+        menus.layout.menu("HANIBAL_MT_brain")
+        menus.layout.menu("HANIBAL_MT_presets")
         draw_header_button(menus, context)
 
 
 def draw_node_entries(menu: Menu, context: Context) -> None:
     """Adds the nodes that suit the edited brain to the node editor's Add menu."""
-    layout, tree = not_none(menu.layout), edited_brain(context)
+    layout, tree = menu.layout, edited_brain(context)
     for entry in (*_NODES[tree.kind], *_NODES_OF_ANY_KIND) if tree else ():
         if entry is None:
             layout.separator()
@@ -243,17 +241,3 @@ def draw_node_entries(menu: Menu, context: Context) -> None:
             for action in entry[2:]:
                 setting = button.settings.add()
                 setting.name, setting.value = "action", repr(action)
-
-
-CLASSES = (
-    HANIBAL_OT_add_transition,
-    HANIBAL_OT_remove_transition,
-    HANIBAL_MT_transition_ends,
-    HANIBAL_MT_presets,
-    HANIBAL_MT_brain,
-    HANIBAL_PT_no_brain,
-    HANIBAL_PT_state,
-    HANIBAL_PT_transitions,
-    HANIBAL_PT_brain,
-    HANIBAL_PT_reference,
-)

@@ -1,6 +1,6 @@
 """The operators that shape a fuzzy variable's terms."""
 
-from typing import cast
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -11,9 +11,9 @@ from ...blender.stubs import Context, not_none
 from ...brain_editor.nodes.expert_nodes import FuzzyVariable
 from ...brain_editor.nodes.fuzzy_terms import corners_of, move_corner
 from ..common.areas import redraw_sidebars
-from ..common.base import Outcome
+from ..common.base import OperatorResult
 from ..common.canvas import on_screen, ui_scale, view_of, zoom_of
-from .base import EditorAction, active_node, polled_brain
+from .base import EditorOperator, active_node, polled_brain
 from .membership_plot import Plot, dragged, plots_in
 
 _PICK_RADIUS = 9  # pixels
@@ -34,14 +34,14 @@ def _corner_near(context: bpy.types.Context, mouse: tuple[int, int]) -> tuple[Pl
     return min(found, key=lambda candidate: candidate[0])[1:] if found else None
 
 
-class HANIBAL_OT_drag_corner(EditorAction):
+class HANIBAL_OT_drag_corner(EditorOperator):
     """Move a corner of a membership function"""
 
     bl_idname = "hanibal.drag_corner"
     bl_label = "Drag Corner"
     bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
 
-    def invoke(self, context: bpy.types.Context, event: Event) -> Outcome:
+    def invoke(self, context: bpy.types.Context, event: Event) -> OperatorResult:
         mouse = (event.mouse_region_x, event.mouse_region_y)
         is_zoomed_in = zoom_of(not_none(context.region)) >= _SMALLEST_ZOOM * ui_scale()
         found = _corner_near(context, mouse) if is_zoomed_in else None
@@ -58,11 +58,11 @@ class HANIBAL_OT_drag_corner(EditorAction):
         node.id_data.nodes.active, node.active_term = node, number
         dragged[:] = [(self._term, self._index)]
         not_none(context.workspace).status_text_set("Ctrl: Round    Esc: Cancel")
-        not_none(context.window_manager).modal_handler_add(self)
+        not_none(context.window_manager).modal_handler_add(cast(Any, self))
         redraw_sidebars()
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: bpy.types.Context, event: Event) -> Outcome:
+    def modal(self, context: bpy.types.Context, event: Event) -> OperatorResult:
         if event.type == "MOUSEMOVE":
             value, degree = self._plot.corner_at(_mouse_in_tree(context, event) + self._grab_offset)
             move_corner(self._plot.node, self._term, self._index, value, degree, snaps=event.ctrl)
@@ -90,14 +90,11 @@ def _mouse_in_tree(context: bpy.types.Context, event: Event) -> Floats:
     return view_of(not_none(context.region))[0] + mouse / zoom_of(not_none(context.region))
 
 
-class HANIBAL_OT_spread_terms(EditorAction):
+class HANIBAL_OT_spread_terms(EditorOperator):
     """Make the terms triangles that cover the range evenly"""
 
     bl_idname = "hanibal.spread_terms"
     bl_label = "Spread Evenly"
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         cast(FuzzyVariable, active_node(context)).spread_terms()
-
-
-CLASSES = (HANIBAL_OT_drag_corner, HANIBAL_OT_spread_terms)

@@ -19,11 +19,11 @@ from ...brain_editor.nodes.fuzzy_terms import HanibalTerm, colour_of_term
 from ...brain_editor.nodes.goal_nodes import HanibalRuleNode, HanibalTriggerNode
 from ...brain_editor.nodes.node_types import is_a, name_of, nodes_in
 from ..common.property_widgets import field_row
-from .base import EditorAction, NodePanel, active_node
+from .base import EditorOperator, NodePanel, active_node
 from .brain_panels import draw_reference_switch
 
 
-class HANIBAL_OT_reorder_node(EditorAction):
+class HANIBAL_OT_reorder_node(EditorOperator):
     """Change its place in the order of its like. Arrange then moves the node"""
 
     bl_idname = "hanibal.reorder_node"
@@ -31,7 +31,7 @@ class HANIBAL_OT_reorder_node(EditorAction):
 
     by = IntProperty(options={"HIDDEN"})
 
-    def act(self, context: Context) -> None:
+    def run(self, context: Context) -> None:
         node = cast(OrderedNode, active_node(context))
         siblings = node.siblings()
         if 0 <= (index := siblings.index(node) + self.by) < len(siblings):
@@ -184,14 +184,3 @@ class HANIBAL_PT_fuzzy_rules(NodePanel):
             box.prop(rule, "when", text="", placeholder="input is term")
             box.prop(rule, "then", text="", placeholder="output is term", icon="FORWARD")
         list_button(layout, node, "rules", "ADD", 0, "ADD", text="Rule")
-
-
-CLASSES = (
-    HANIBAL_OT_reorder_node,
-    HANIBAL_UL_terms,
-    HANIBAL_PT_rule,
-    HANIBAL_PT_trigger,
-    HANIBAL_PT_behaviour,
-    HANIBAL_PT_variable,
-    HANIBAL_PT_fuzzy_rules,
-)

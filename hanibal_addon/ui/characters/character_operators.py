@@ -1,78 +1,76 @@
 """The buttons in a character's panels."""
 
 from collections import defaultdict
-from typing import Any
+
+from bpy.types import Object
 
 from ...blender.attachments import holds_on
 from ...blender.geometry import GEOMETRY_TYPES
+from ...blender.stubs import Context, not_none
 from ...characters.setup import measure_clip, take_in
 from ...properties.access import role_of, settings_of
+from ...properties.character import HanibalCharacter
 from ...properties.sources import parts_of
-from ..common.base import Action
+from ..common.base import BaseOperator, polled_object, row_at
 
 
-def active_character(context: Any) -> Any:
-    return settings_of(context.active_object).character
+def active_character(context: Context) -> HanibalCharacter:
+    return settings_of(polled_object(context)).character
 
 
-def active_clip(character: Any) -> Any:
-    return (
-        character.clips[character.active_clip] if 0 <= character.active_clip < len(character.clips) else None
-    )
+def _group_props_by_bone(character: Object) -> bool:
+    """Makes a group of parts for each bone that holds several ungrouped objects. Tells whether any did."""
+    rows, on_bone = settings_of(character).character.parts, defaultdict(list)
+    for part in parts_of(character):
+        bones = [attachment.bone for attachment in holds_on(part) if attachment.bone]
+        bones += [part.parent_bone] if part.parent_type == "BONE" else []
+        if bones and part.type in GEOMETRY_TYPES and all(row.part != part for row in rows):
+            on_bone[bones[0]].append(part)
+    shared = [(bone, part) for bone, parts in on_bone.items() for part in parts if len(parts) > 1]
+    for bone, part in shared:
+        row = rows.add()
+        row.name, row.part = bone, part
+    return bool(shared)
 
 
-class _CharacterAction(Action):
-    bl_options: Any = {"UNDO", "INTERNAL"}
+class _CharacterOperator(BaseOperator):
+    bl_options = {"UNDO", "INTERNAL"}
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
         obj = context.active_object
-        return (
-            None
-            if obj and role_of(obj) == "CHARACTER" and obj.is_editable
-            else "Select a character of this file"
-        )
+        is_character = obj and role_of(obj) == "CHARACTER" and obj.is_editable
+        return None if is_character else "Select a character of this file"
 
 
-class HANIBAL_OT_measure_clip(_CharacterAction):
+class HANIBAL_OT_measure_clip(_CharacterOperator):
     """Measure this clip again, with its settings as they are now"""
 
     bl_idname = "hanibal.measure_clip"
     bl_label = "Measure"
 
-    def act(self, context: Any) -> None:
-        measure_clip(context.active_object, context.scene, active_clip(active_character(context)))
+    def run(self, context: Context) -> None:
+        character = active_character(context)
+        clip = not_none(row_at(character.clips, character.active_clip))
+        measure_clip(polled_object(context), context.scene, clip)
 
 
-class HANIBAL_OT_keep_modelled_size(_CharacterAction):
+class HANIBAL_OT_keep_modelled_size(_CharacterOperator):
     """Set its Height to 0, so that its agents are as large as it was modelled"""
 
     bl_idname = "hanibal.keep_modelled_size"
     bl_label = "Keep as Modelled"
 
-    def act(self, context: Any) -> None:
-        take_in(context.active_object, context.scene, {}, height=0)
+    def run(self, context: Context) -> None:
+        take_in(polled_object(context), context.scene, {}, height=0)
 
 
-class HANIBAL_OT_group_props(_CharacterAction):
+class HANIBAL_OT_group_props(_CharacterOperator):
     """Where several objects hang from one bone, give each agent one of them"""
 
     bl_idname = "hanibal.group_props"
     bl_label = "Group Props by Bone"
 
-    def act(self, context: Any) -> None:
-        rows, on_bone = active_character(context).parts, defaultdict(list)
-        for part in parts_of(context.active_object):
-            bones = [hold.bone for hold in holds_on(part) if hold.bone]
-            bones += [part.parent_bone] if part.parent_type == "BONE" else []
-            if bones and part.type in GEOMETRY_TYPES and all(row.part != part for row in rows):
-                on_bone[bones[0]].append(part)
-        shared = [(bone, part) for bone, parts in on_bone.items() for part in parts if len(parts) > 1]
-        for bone, part in shared:
-            row = rows.add()
-            row.name, row.part = bone, part
-        if not shared:
+    def run(self, context: Context) -> None:
+        if not _group_props_by_bone(polled_object(context)):
             self.report({"INFO"}, "No bone has several objects that are in no group yet")
-
-
-CLASSES = (HANIBAL_OT_measure_clip, HANIBAL_OT_keep_modelled_size, HANIBAL_OT_group_props)

@@ -4,28 +4,27 @@ from collections.abc import Iterator
 from typing import Any
 
 import bpy
+from bpy.types import UILayout
 
 from ....sim_core.animation.analysis.anatomy import Leg
+from ...blender.stubs import Context
 from ...blender.widgets import draw_paragraph, list_button
-from ..common.base import RolePanel
-from ..common.property_widgets import field_row
-from .character_operators import active_character, active_clip
+from ...properties.character import HanibalCharacter, HanibalClip
+from ..common.base import RolePanel, RowList, row_at
+from ..common.property_widgets import draw_fields, field_row
+from .character_operators import active_character
 
 
-class HANIBAL_UL_clips(bpy.types.UIList):
-    def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active_data: Any, active_name: Any
-    ) -> None:
-        row = layout.split(factor=0.7)
-        row.prop(
-            item, "name", text="", emboss=False, icon_value=layout.enum_item_icon(item, "role", item.role)
-        )
-        meaning = row.row()
-        meaning.alignment, meaning.active = "RIGHT", item.role != "NONE"
-        meaning.label(text=item.alias if item.role == "NONE" else item.role.title(), translate=False)
+class HANIBAL_UL_clips(RowList):
+    def draw_row(self, layout: UILayout, item: HanibalClip) -> None:
+        row, icon = layout.split(factor=0.7), layout.enum_item_icon(item, "role", item.role)
+        row.prop(item, "name", text="", emboss=False, icon_value=icon)
+        role = row.row()
+        role.alignment, role.active = "RIGHT", item.role != "NONE"
+        role.label(text=item.alias if item.role == "NONE" else item.role.title(), translate=False)
 
-    def filter_items(self: Any, context: Any, data: Any, name: Any) -> Any:
-        """Those with a role come first, then those with a second name."""
+    def filter_items(self, context: bpy.types.Context, data: Any, name: str) -> Any:
+        """Sorts the clips that have a role first, and then those that have an alias."""
         clips, helpers = getattr(data, name), bpy.types.UI_UL_list
         shown = helpers.filter_items_by_name(self.filter_name, self.bitflag_filter_item, clips)
         ranks = [(index, clip.role == "NONE", not clip.alias) for index, clip in enumerate(clips)]
@@ -39,22 +38,21 @@ class _CharacterPanel(RolePanel):
 class HANIBAL_PT_clips(_CharacterPanel):
     bl_label = "Clips"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout, character = self.form(), active_character(context)
         listing = layout.row()
         listing.template_list("HANIBAL_UL_clips", "", character, "clips", character, "active_clip", rows=4)
         buttons = listing.column(align=True)
         list_button(buttons, character, "clips", "ADD", 0, "ADD")
         list_button(buttons, character, "clips", "REMOVE", character.active_clip, "REMOVE")
-        if clip := active_clip(character):
+        if clip := row_at(character.clips, character.active_clip):
             _draw_clip(layout, context, clip)
         layout.separator()
         layout.prop(character, "shown_run_speed")
 
 
-def _draw_clip(layout: Any, context: Any, clip: Any) -> None:
-    layout.prop(clip, "action")
-    layout.prop(clip, "role")
+def _draw_clip(layout: UILayout, context: Context, clip: HanibalClip) -> None:
+    draw_fields(layout, clip, "action", "role")
     layout.prop(clip, "alias" if clip.role == "NONE" else "weight")
     if not clip.action:
         return
@@ -64,30 +62,28 @@ def _draw_clip(layout: Any, context: Any, clip: Any) -> None:
     header, body = layout.panel("hanibal clip", default_closed=True)
     header.label(text="Correct")
     if body:
-        body.prop(clip, "play")
-        body.prop(clip, "motion")
+        draw_fields(body, clip, "play", "motion")
         ends = field_row(body, "Frames")
         ends.prop(clip, "use_range", text="")
         fields = ends.row(align=True)
         fields.enabled = clip.use_range
         fields.prop(clip, "first", text="")
         fields.prop(clip, "last", text="")
-        for name in ("fps", "shown_speed", "turn", "donor"):
-            body.prop(clip, name)
+        draw_fields(body, clip, "fps", "shown_speed", "turn", "donor")
         for number, contact in enumerate(clip.contacts, start=1):
             body.prop(contact, "frames", text=f"Foot {number} Down", placeholder=contact.found)
         body.operator("hanibal.measure_clip", icon="VIEWZOOM")
 
 
-def _boxes(
-    layout: Any, owner: Any, items: str, title: str, label: str, first: str = "name"
-) -> Iterator[tuple[Any, Any]]:
-    """(box, row) for each row of a collection, under its first field; then a button to add another."""
+def _draw_boxes(
+    layout: UILayout, owner: HanibalCharacter, items: str, title: str, label: str, first: str = "name"
+) -> Iterator[tuple[UILayout, Any]]:
+    """Yields a box and a row for each row of a collection, headed by its field `first`; then draws Add."""
     for index, row in enumerate(getattr(owner, items)):
         box = layout.box().column()
-        top = field_row(box, label)
-        top.prop(row, first, text="")
-        list_button(top, owner, items, "REMOVE", index, "X")
+        header = field_row(box, label)
+        header.prop(row, first, text="")
+        list_button(header, owner, items, "REMOVE", index, "X")
         yield box, row
     list_button(layout, owner, items, "ADD", 0, "ADD", text=title)
 
@@ -95,36 +91,34 @@ def _boxes(
 class HANIBAL_PT_state_clips(_CharacterPanel):
     bl_label = "State Clips"
 
-    def draw(self, context: Any) -> None:
-        for box, row in _boxes(self.form(), active_character(context), "state_clips", "Add State", "State"):
-            for name in ("clip", "weight", "shows") if row.clip else ("clip", "shows"):
-                box.prop(row, name)
+    def draw(self, context: Context) -> None:
+        character = active_character(context)
+        for box, row in _draw_boxes(self.form(), character, "state_clips", "Add State", "State"):
+            draw_fields(box, row, "clip", *(["weight"] if row.clip else []), "shows")
 
 
 class HANIBAL_PT_body(_CharacterPanel):
     bl_label = "Body"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout, character = self.form(), active_character(context)
-        for box, row in _boxes(layout, character, "legs", "Add Leg", "Hip", "hip"):
-            for name in Leg._fields[1:]:
-                box.prop(row, name)
-        for name in ("upper", "head", "look_sideways", "look_up"):
-            layout.prop(character, name)
+        for box, row in _draw_boxes(layout, character, "legs", "Add Leg", "Hip", "hip"):
+            draw_fields(box, row, *Leg._fields[1:])
+        draw_fields(layout, character, "upper", "head", "look_sideways", "look_up")
 
 
 class HANIBAL_PT_variety(_CharacterPanel):
     bl_label = "Variety"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout, character = self.form(), active_character(context)
         for name in ("size", "tempo"):
             field_row(layout, name.title()).prop(character, name, text="")
-        for box, row in _boxes(layout, character, "parts", "Add Part", "Group"):
+        for box, row in _draw_boxes(layout, character, "parts", "Add Part", "Group"):
             box.prop(row, "part", placeholder="Nothing")
             box.prop(row, "weight")
         layout.operator("hanibal.group_props", icon="BONE_DATA")
-        for box, row in _boxes(layout, character, "palettes", "Add Palette", "Attribute"):
+        for box, row in _draw_boxes(layout, character, "palettes", "Add Palette", "Attribute"):
             grid = box.grid_flow(row_major=True, columns=4, even_columns=True, align=True)
             grid.use_property_split = False
             for swatch in row.colours:
@@ -137,8 +131,8 @@ class HANIBAL_PT_variety(_CharacterPanel):
 class HANIBAL_PT_looks(_CharacterPanel):
     bl_label = "Looks from Properties"
 
-    def draw(self, context: Any) -> None:
-        for box, row in _boxes(self.form(), active_character(context), "looks", "Add Look", "Property"):
+    def draw(self, context: Context) -> None:
+        for box, row in _draw_boxes(self.form(), active_character(context), "looks", "Add Look", "Property"):
             box.prop(row, "target")
             if row.target != "SCALE":
                 box.prop(row, "target_name", text="Attribute" if row.target == "COLOUR" else "Shape Key")
@@ -147,13 +141,3 @@ class HANIBAL_PT_looks(_CharacterPanel):
                 fields.prop(row, end, text="")
                 fields.label(text="", icon="FORWARD")
                 fields.prop(row, f"colour_at_{end}" if row.target == "COLOUR" else f"at_{end}", text="")
-
-
-CLASSES = (
-    HANIBAL_UL_clips,
-    HANIBAL_PT_clips,
-    HANIBAL_PT_state_clips,
-    HANIBAL_PT_body,
-    HANIBAL_PT_variety,
-    HANIBAL_PT_looks,
-)

@@ -5,21 +5,28 @@ from contextlib import suppress
 from typing import Any
 
 import bpy
+from bpy.types import Area, Event, NodeTree, Window
 
+from ...blender.stubs import Context
 from ...properties.access import BRAIN_TREE
 
 SIDEBAR_TAB = "Hanibal"
-_OURS = (BRAIN_TREE, "FCURVES")
+_OUR_EDITORS = (BRAIN_TREE, "FCURVES")
 _DRAWING_DELAY = 0.2  # seconds: Blender measures nodes, and finds tabs, as it first draws them
 
 
-def all_areas() -> Iterator[tuple[Any, Any]]:
-    """(window, area)"""
+def all_areas() -> Iterator[tuple[Window, Area]]:
+    """Yields every area of every window, with its window."""
     for manager in bpy.data.window_managers:
         yield from ((window, area) for window in manager.windows for area in window.screen.areas)
 
 
-def brain_editors() -> list[Any]:
+def editor_in(area: Area) -> Any:
+    """Returns an area's editor, whose class depends on the area's type."""
+    return area.spaces.active
+
+
+def brain_editors() -> list[Area]:
     return [area for _, area in all_areas() if area.ui_type == BRAIN_TREE]
 
 
@@ -36,8 +43,8 @@ def redraw_viewports() -> None:
             area.tag_redraw()
 
 
-def is_over_controls(context: Any, event: Any) -> bool:
-    """The viewport's sidebar, or the Outliner, in which to choose whose sliders it shows."""
+def is_over_controls(context: Context, event: Event) -> bool:
+    """Tells whether the mouse is over the viewport's sidebar, or the Outliner that selects what it shows."""
     return any(
         0 <= event.mouse_x - region.x < region.width and 0 <= event.mouse_y - region.y < region.height
         for area in context.screen.areas
@@ -46,8 +53,8 @@ def is_over_controls(context: Any, event: Any) -> bool:
     )
 
 
-def area_showing(context: Any, ui_type: str) -> Any:
-    """One that is open, or else a new one under the viewport. None where there is no window."""
+def open_editor(context: Context, ui_type: str) -> Area | None:
+    """Returns an open editor of this type, or opens one under the viewport. None without a window."""
     if bpy.app.background:
         return None
     for area in (context.area, *(area for _, area in all_areas())):
@@ -55,48 +62,50 @@ def area_showing(context: Any, ui_type: str) -> Any:
             return area
     before = set(context.screen.areas)
     # A second editor goes beside the first, or the viewport's sidebar would get too short to use.
-    donor = max(
-        before, key=lambda area: (area.ui_type in _OURS, area.type == "VIEW_3D", area.width * area.height)
+    to_split = max(
+        before,
+        key=lambda area: (area.ui_type in _OUR_EDITORS, area.type == "VIEW_3D", area.width * area.height),
     )
-    with context.temp_override(area=donor):
-        bpy.ops.screen.area_split(
-            direction="VERTICAL" if donor.ui_type in _OURS else "HORIZONTAL", factor=0.42
-        )
-    area = next(iter(set(context.screen.areas) - before), donor)
+    with context.temp_override(area=to_split):
+        is_beside = to_split.ui_type in _OUR_EDITORS
+        bpy.ops.screen.area_split(direction="VERTICAL" if is_beside else "HORIZONTAL", factor=0.42)
+    area = next(iter(set(context.screen.areas) - before), to_split)
     area.ui_type = ui_type
-    area.spaces.active.show_region_ui = False
+    editor_in(area).show_region_ui = False
     if ui_type == BRAIN_TREE:
         show_sidebar(area)
     return area
 
 
-def show_sidebar(area: Any) -> None:
-    """On Hanibal's tab."""
-    area.spaces.active.show_region_ui = True
+def show_sidebar(area: Area) -> None:
+    """Opens an area's sidebar on Hanibal's tab."""
+    editor_in(area).show_region_ui = True
     _once_drawn(area, "UI", lambda: setattr(bpy.context.region, "active_panel_category", SIDEBAR_TAB))
 
 
-def frame_soon(area: Any, view_all: Any) -> None:
-    """`view_all` is the editor's operator."""
+def view_all_once_drawn(area: Area, view_all: Any) -> None:
+    """Runs an editor's View All operator, `view_all`, once the editor has been drawn."""
     _once_drawn(area, "WINDOW", lambda: view_all.poll() and view_all())
 
 
-def _once_drawn(area: Any, region_type: str, act: Callable[[], Any]) -> None:
-    def act_there() -> None:
-        for window, each in all_areas():
-            if each == area:
+def _once_drawn(area: Area, region_type: str, action: Callable[[], object]) -> None:
+    """Calls `action` in one of an area's regions, after Blender has had time to draw it."""
+
+    def run_in_region() -> None:
+        for window, candidate in all_areas():
+            if candidate == area:
                 region = next(region for region in area.regions if region.type == region_type)
-                there = bpy.context.temp_override(window=window, area=area, region=region)
+                override = bpy.context.temp_override(window=window, area=area, region=region)
                 # A sidebar that was too busy to be drawn has no tabs yet.
-                with there, suppress(AttributeError, TypeError):
-                    act()
+                with override, suppress(AttributeError, TypeError):
+                    action()
 
     area.tag_redraw()
-    bpy.app.timers.register(act_there, first_interval=_DRAWING_DELAY)
+    bpy.app.timers.register(run_in_region, first_interval=_DRAWING_DELAY)
 
 
-def show_brain(context: Any, tree: Any) -> None:
-    area = area_showing(context, BRAIN_TREE)
-    if area and area.spaces.active.edit_tree != tree:
-        area.spaces.active.node_tree = tree
-        frame_soon(area, bpy.ops.node.view_all)
+def show_brain(context: Context, tree: NodeTree | None) -> None:
+    area = open_editor(context, BRAIN_TREE)
+    if area and editor_in(area).edit_tree != tree:
+        editor_in(area).node_tree = tree
+        view_all_once_drawn(area, bpy.ops.node.view_all)

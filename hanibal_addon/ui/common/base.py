@@ -1,53 +1,62 @@
-"""What the operators and panels have in common."""
+"""The base classes of operators, panels and lists, and helpers that they share."""
 
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import bpy
+from bpy.types import ID, Object, UILayout
 from bpy_extras.io_utils import ExportHelper
 
 from ... import api
 from ...blender import refresh
-from ...blender.props import StringProperty
+from ...blender.props import Rows, StringProperty
+from ...blender.stubs import Context, Icon, Operator, Panel, not_none
 from ...brain_editor.nodes.tree import HanibalBrain
 from ...properties.access import is_brain, is_newer, role_of
 from .areas import SIDEBAR_TAB
 
-# Blender declares these sets as string literals.
-Outcome = set[Any]
+OperatorResult: TypeAlias = "set[bpy.stub_internal.rna_enums.OperatorReturnItems]"
+Item = TypeVar("Item", bound=bpy.types.PropertyGroup)
 
 
-class Action(bpy.types.Operator):
+class BaseOperator(Operator):
     """An operator that runs in Object Mode, can be undone, and reports bad input and warnings."""
 
-    bl_options: Any = {"UNDO"}
+    bl_options = {"UNDO"}
     needs_object_mode = True
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         if cls.needs_object_mode and context.mode != "OBJECT":
             reason: str | None = "Switch to Object Mode first"
         elif is_newer(context.scene):
             reason = "This scene was set up with a newer Hanibal"
         else:
-            reason = "Finish Live first" if is_live(context) else cls.why_not(context)
+            # The sidebar takes clicks during Live, for the sake of its sliders.
+            reason = "Finish Live first" if is_running(context, "live") else cls.disabled_reason(context)
         if reason:
             cls.poll_message_set(reason)
         return not reason
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
+        """Returns why the operator cannot run, for its tooltip, or None if it can."""
         return None
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         raise NotImplementedError
 
-    def execute(self, context: Any) -> Outcome:
+    def warn(self, messages: Iterable[str]) -> None:
+        for message in messages:
+            self.report({"WARNING"}, message)
+
+    def execute(self, context: Context) -> OperatorResult:
         try:
             with warnings.catch_warnings(action="always", category=UserWarning):
                 warnings.showwarning = lambda message, *_, **__: self.report({"WARNING"}, str(message))
-                self.act(context)
+                self.run(context)
         except api.HanibalError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -56,59 +65,82 @@ class Action(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class BrainAction(Action):
-    """One that touches no object's data, and that only its own button calls."""
+class ButtonOperator(BaseOperator):
+    """An operator for one button: it runs in any mode, and Blender's search does not offer it."""
 
-    bl_options: Any = {"UNDO", "INTERNAL"}
+    bl_options = {"UNDO", "INTERNAL"}
     needs_object_mode = False
 
 
 class FileExport(ExportHelper):
+    if TYPE_CHECKING:
+        filepath: str
     filter_glob = StringProperty(default="*.toml;*.json", options={"HIDDEN"})
 
     @property
-    def filename_ext(self: Any) -> str:
+    def filename_ext(self) -> str:
         return ".json" if Path(self.filepath).suffix.lower() == ".json" else ".toml"
 
 
-class SidebarPanel(bpy.types.Panel):
-    bl_space_type: Any = "VIEW_3D"
+class SidebarPanel(Panel):
+    bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = SIDEBAR_TAB
 
-    def form(self) -> Any:
-        """The layout, with labels to the left of their fields."""
-        layout: Any = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
-        return layout
+    def form(self) -> UILayout:
+        """Returns the layout, set to put labels to the left of their fields."""
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        return self.layout
 
 
 class EditorPanel(SidebarPanel):
     bl_space_type = "NODE_EDITOR"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: bpy.types.Context) -> bool:
         return edited_brain(context) is not None
 
 
-def why_no_emitter(scene: Any) -> str | None:
-    return (
-        None
-        if any(role_of(obj) == "EMITTER" for obj in scene.objects)
-        else "Add an emitter, or a ready set-up"
-    )
+class RolePanel(SidebarPanel):
+    """A sub-panel of Active Object, shown for objects that have one of `roles`."""
+
+    bl_parent_id = "HANIBAL_PT_object"
+    bl_options = {"DEFAULT_CLOSED"}
+    roles: tuple[str, ...] = ()
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return context.active_object is not None and role_of(context.active_object) in cls.roles
 
 
-def is_live(context: Any) -> bool:
-    """The sidebar answers meanwhile, for the sake of its sliders."""
-    return is_running(context, "live")
+class RowList(bpy.types.UIList):
+    """A list whose subclasses draw each row from its item alone."""
+
+    def draw_item(  # type: ignore[override]
+        self, context: Context, layout: UILayout, data: ID, item: object, icon: int, owner: ID, active: str
+    ) -> None:
+        self.draw_row(layout, item)
+
+    def draw_row(self, layout: UILayout, item: Any) -> None:
+        raise NotImplementedError
 
 
-def is_running(context: Any, operator: str) -> bool:
-    return bool(context.window) and f"HANIBAL_OT_{operator}" in context.window.modal_operators
+def polled_object(context: Context) -> Object:
+    """Returns the active object, for a panel or an operator whose poll has found one."""
+    return not_none(context.active_object)
 
 
-def select_only(context: Any, obj: bpy.types.Object) -> None:
+def row_at(rows: "Rows[Item]", index: int) -> Item | None:
+    """Returns a list's row, or None if the index is out of range."""
+    return rows[index] if 0 <= index < len(rows) else None
+
+
+def is_running(context: Context, operator: str) -> bool:
+    """Tells whether a modal operator, such as "live", is running in this window."""
+    return context.window is not None and f"HANIBAL_OT_{operator}" in context.window.modal_operators
+
+
+def select_only(context: Context, obj: Object) -> None:
     for other in context.selected_objects:
         other.select_set(False)
     obj.select_set(True)
@@ -121,16 +153,9 @@ def edited_brain(context: bpy.types.Context) -> HanibalBrain | None:
     return tree if is_brain(tree) else None
 
 
-def state_button(layout: Any, brain: str, state: str | None, text: str, icon: str = "NONE") -> None:
+def draw_state_button(
+    layout: UILayout, brain: str, state: str | None, text: str, icon: Icon = "NONE"
+) -> None:
+    """Draws a button that shows a state, or just its brain, in the brain editor."""
     button = layout.operator("hanibal.show_state", text=text, icon=icon, translate=False)
     button.brain, button.state = brain, state or ""
-
-
-class RolePanel(SidebarPanel):
-    bl_parent_id = "HANIBAL_PT_object"
-    bl_options = {"DEFAULT_CLOSED"}
-    roles: tuple[str, ...] = ()
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return context.active_object is not None and role_of(context.active_object) in cls.roles

@@ -1,25 +1,27 @@
 """Says in an emitter's panel where the size of its agents' bodies comes from."""
 
-from typing import Any
+from bpy.types import Object, Scene, UILayout
 
 from ...blender.keyframes import animated_paths
+from ...blender.stubs import Context
 from ...blender.units import metres_per_unit
 from ...blender.widgets import draw_paragraph
+from ...brain_editor.nodes.tree import as_brain
 from ...characters.body_size import last_measured
 from ...properties.access import characters_of, is_brain, settings_of
-from ...properties.rows import has_own_value, keyable_paths
+from ...properties.rows import HanibalProperty, has_own_value, keyable_paths
 
 
-def draw_size_source(layout: Any, context: Any, obj: Any) -> None:
+def draw_size_source(layout: UILayout, context: Context, obj: Object) -> None:
     for number, line in enumerate(size_source(obj, context.scene)):
         draw_paragraph(layout, context, line, "BLANK1" if number else "INFO")
 
 
-def size_source(obj: Any, scene: Any) -> list[str]:
+def size_source(obj: Object, scene: Scene) -> list[str]:
     """Returns a sentence that names the source, and then a line for each character that is measured."""
     emitter = settings_of(obj).emitter
     characters = characters_of(emitter)
-    if setter := radius_setter(obj):
+    if setter := radius_source(obj):
         return [
             f"Radius is set by {setter}"
             + (", so the character's size does not count." if characters else ".")
@@ -35,15 +37,15 @@ def size_source(obj: Any, scene: Any) -> list[str]:
     return lines
 
 
-def radius_setter(obj: Any) -> str | None:
+def radius_source(obj: Object) -> str | None:
     """Returns what sets an emitter's radius, as a phrase. Returns None where it is left to the character."""
     emitter = settings_of(obj).emitter
     row = emitter.properties["radius"]
     if has_own_value(row) or _is_keyed(row):
         return "this emitter"
-    declared = emitter.brain.properties.get("radius") if is_brain(emitter.brain) else None
+    declared = as_brain(emitter.brain).properties.get("radius") if is_brain(emitter.brain) else None
     return "its brain" if not row.is_automatic or (declared and _is_keyed(declared)) else None
 
 
-def _is_keyed(row: Any) -> bool:
+def _is_keyed(row: HanibalProperty) -> bool:
     return bool(row.id_data.animation_data) and not animated_paths(row.id_data).isdisjoint(keyable_paths(row))

@@ -4,9 +4,10 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import bpy
+from bpy.types import Event
 
 from ....sim_core.base.errors import BrainError, PlaceError
 from ....sim_core.base.stepwise import finished
@@ -15,11 +16,13 @@ from ...bake.memory_estimate import Cast
 from ...blender import refresh
 from ...blender.pending_data import census, has_lost_data
 from ...blender.progress import Progress
+from ...blender.stubs import Context, current_context
 from ...brain_editor.nodes.annotations import findings
+from ...properties.access import role_of
 from .areas import redraw_sidebars
-from .base import Action, Outcome
+from .base import BaseOperator, OperatorResult
 
-Steps = Generator[Progress, None, Any]
+JobSteps = Generator[Progress, None, Any]
 
 _SHORTEST_SLICE, _LONGEST_SLICE = 0.05, 1.0  # seconds
 # The view can be moved during a job; anything else could change what the job is reading.
@@ -28,9 +31,9 @@ _VIEW_EVENTS = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "MOUSEMOVE", "T
 
 @dataclass
 class Status:
-    """What the sidebar shows. It is not saved."""
+    """The running job and the results of the last refresh, for the sidebar. It is not saved."""
 
-    job: Steps | None = None
+    job: JobSteps | None = None
     progress: Progress | None = None
     problem: str = ""
     is_check_stale: bool = False
@@ -39,11 +42,12 @@ class Status:
 
 
 status = Status()
-_timers: list[Any] = []
+_timers: list[bpy.types.Timer] = []
 
 
 @bpy.app.handlers.persistent
-def abandon_job(*_: Any) -> None:
+def abandon_job(*_: object) -> None:
+    """Stops the running job, if any, and forgets the last job's problem."""
     job, status.job, status.progress, status.problem = status.job, None, None, ""
     findings.fault = None
     refresh.request()
@@ -53,49 +57,50 @@ def abandon_job(*_: Any) -> None:
 
 
 def why_busy() -> str | None:
-    return (
-        "A bake, a check, an export or the Director is running; press Esc to cancel it"
-        if status.job
-        else None
-    )
+    reason = "A bake, a check, an export or the Director is running; press Esc to cancel it"
+    return reason if status.job else None
 
 
-class Job(Action):
+class Job(BaseOperator):
+    """An operator that runs the generator `steps` from a timer, or all at once from a script."""
+
     shortcuts = "Esc: Cancel"
     cancelled = "Cancelled; the last bake is as it was"
     timer_seconds = 0.01
-    _job: Steps | None = None
+    _job: JobSteps | None = None
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
         return why_busy()
 
     @classmethod
     def unregister(cls) -> None:
         """Blender drops the running operators of a disabled add-on, and does not cancel them."""
-        context: Any = bpy.context
+        context = current_context()
         while _timers:
             context.window_manager.event_timer_remove(_timers.pop())
             for window in context.window_manager.windows:
                 with context.temp_override(window=window):
                     _show_status(context, "")
 
-    def steps(self, context: Any, is_interactive: bool) -> Steps:
+    def steps(self, context: Context, is_interactive: bool) -> JobSteps:
         raise NotImplementedError
 
     def report_done(self, result: Any) -> None:
         raise NotImplementedError
 
-    def passes_on(self, context: Any, event: Any) -> bool:
+    def passes_event_through(self, context: Context, event: Event) -> bool:
+        """Tells whether Blender may handle this event while the job runs."""
         return event.type in _VIEW_EVENTS
 
-    def holds_data(self) -> bool:
+    def uses_blend_data(self) -> bool:
+        """Tells whether the job refers to Blender's data, and so must stop if any is deleted."""
         return True
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         self.report_done(finished(self.steps(context, False)))
 
-    def invoke(self, context: Any, event: Any) -> Outcome:
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
         if bpy.app.background:
             return self.execute(context)
         status.job = self._job = self.steps(context, True)
@@ -104,17 +109,17 @@ class Job(Action):
         self._timer = context.window_manager.event_timer_add(self.timer_seconds, window=context.window)
         _timers.append(self._timer)
         self._slice_ended = time.monotonic()
-        context.window_manager.modal_handler_add(self)
+        context.window_manager.modal_handler_add(cast(Any, self))
         _show_status(context, self.shortcuts)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> Outcome:
+    def modal(self, context: Context, event: Event) -> OperatorResult:
         if event.type == "ESC" or self._job is None or status.job is not self._job:
             self.cancel(context)
             self.report({"INFO"}, self.cancelled)
             return {"CANCELLED"}
         if event.type != "TIMER":
-            return {"PASS_THROUGH" if self.passes_on(context, event) else "RUNNING_MODAL"}
+            return {"PASS_THROUGH" if self.passes_event_through(context, event) else "RUNNING_MODAL"}
         if disturbance := self._disturbance(context):
             self.cancel(context)
             self.report({"WARNING"}, f"{disturbance}. {self.cancelled}")
@@ -145,7 +150,7 @@ class Job(Action):
         _show_status(context, self.shortcuts)
         return {"RUNNING_MODAL"}
 
-    def cancel(self, context: Any) -> None:
+    def cancel(self, context: Context) -> None:
         if self._job is None:  # A dialog or a file browser has been closed.
             return
         if status.job is self._job:
@@ -154,27 +159,39 @@ class Job(Action):
         context.window_manager.event_timer_remove(self._timer)
         _show_status(context, self.shortcuts)
 
-    def _disturbance(self, context: Any) -> str | None:
-        """Another window or a script can do what this window's keyboard and mouse may not."""
+    def _disturbance(self, context: Context) -> str | None:
+        """Returns why the job must stop, if another window or a script has changed the file under it."""
         if context.scene.session_uid != self._scene_uid:
             return "The window shows another scene"
-        return "Something has been deleted" if self.holds_data() and has_lost_data(self._census) else None
+        has_lost = self.uses_blend_data() and has_lost_data(self._census)
+        return "Something has been deleted" if has_lost else None
 
-    def _advance(self, job: Steps) -> None:
+    def _advance(self, job: JobSteps) -> None:
+        """Runs the job for one slice of time. Raises StopIteration when it ends."""
         # A heavy scene is slow to redraw: longer slices then keep the redraws from taking over.
         now = time.monotonic()
         deadline = now + min(max(3 * (now - self._slice_ended), _SHORTEST_SLICE), _LONGEST_SLICE)
-        shown, status.progress = status.progress and status.progress.label, next(job)
+        stage, status.progress = status.progress and status.progress.label, next(job)
         # A new stage is drawn before it starts, since its first piece of work may be long.
         while (
-            time.monotonic() < deadline and status.progress.label == shown and not status.progress.is_waiting
+            time.monotonic() < deadline and status.progress.label == stage and not status.progress.is_waiting
         ):
             status.progress = next(job)
         self._census, self._slice_ended = census(), time.monotonic()
 
 
-def _show_status(context: Any, keys: str) -> None:
+class SimulationJob(Job):
+    """A job that simulates the crowd, and so needs an emitter."""
+
+    @classmethod
+    def disabled_reason(cls, context: Context) -> str | None:
+        has_emitter = any(role_of(obj) == "EMITTER" for obj in context.scene.objects)
+        return why_busy() or (None if has_emitter else "Add an emitter, or a ready set-up")
+
+
+def _show_status(context: Context, shortcuts: str) -> None:
     if context.workspace:
         progress = status.progress
-        context.workspace.status_text_set(progress and f"{progress.label}: {progress.done:.0%}    {keys}")
+        text = progress and f"{progress.label}: {progress.done:.0%}    {shortcuts}"
+        context.workspace.status_text_set(text)
     redraw_sidebars()

@@ -1,16 +1,17 @@
 """The operator that adds and removes the rows of lists, such as lines of code and properties."""
 
 import itertools
-from typing import Any
+from typing import Any, cast
 
-import bpy
+from bpy.types import Object, OperatorProperties
 
 from ....sim_core.base.values import Property, Type
 from ...blender.keyframes import remove_row
 from ...blender.props import EnumProperty, IntProperty, StringProperty
+from ...blender.stubs import Context
 from ...exchange.read.brain_check import update_sliders
 from ...properties.rows import declare
-from .base import BrainAction
+from .base import ButtonOperator
 
 _CHANGES = {
     "ADD": "Add one",
@@ -20,7 +21,29 @@ _CHANGES = {
 }
 
 
-class HANIBAL_OT_edit_list(BrainAction):
+def _edit_list(owner: Any, list_name: str, change: str, index: int) -> None:
+    """Makes one of `_CHANGES` to the collection property `list_name` of `owner`."""
+    rows = getattr(owner, list_name)
+    if change == "ADD" and list_name == "properties":
+        names = (f"property_{number}" for number in itertools.count(1))
+        name = next(name for name in names if name not in rows)
+        declare(rows.add(), name, Property(Type.NUMBER, 0.0))
+        owner.active_property = len(rows) - 1
+    elif change == "ADD":
+        # An owner may have a method that fills in the new row.
+        getattr(owner, f"add_to_{list_name}", rows.add)()
+        if list_name == "clips":
+            owner.active_clip = len(rows) - 1
+    elif change == "INSERT":
+        above = rows[index].text
+        indent = len(above) - len(above.lstrip()) + 4 * above.rstrip().endswith(":")
+        rows.add().text = " " * indent
+        rows.move(len(rows) - 1, index + 1)
+    elif 0 <= index < len(rows):
+        remove_row(rows, index)
+
+
+class HANIBAL_OT_edit_list(ButtonOperator):
     """Add a row to this list, or remove one"""
 
     bl_idname = "hanibal.edit_list"
@@ -35,39 +58,18 @@ class HANIBAL_OT_edit_list(BrainAction):
     index = IntProperty(name="Row", description="Its place in the list")
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
         return _CHANGES[properties.change]
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
         owner = getattr(context, "hanibal_list_owner", None)
         if not owner:
             return "Press a button beside a list"
         return None if owner.id_data.is_editable else "This is linked from another file"
 
-    def act(self, context: Any) -> None:
-        owner = context.hanibal_list_owner
-        items = getattr(owner, self.items)
-        if self.change == "ADD" and self.items == "properties":
-            names = (f"property_{number}" for number in itertools.count(1))
-            declare(
-                items.add(), next(name for name in names if name not in items), Property(Type.NUMBER, 0.0)
-            )
-            owner.active_property = len(items) - 1
-        elif self.change == "ADD":
-            # An owner may know how a new one begins.
-            getattr(owner, f"add_to_{self.items}", items.add)()
-            if self.items == "clips":
-                owner.active_clip = len(items) - 1
-        elif self.change == "INSERT":
-            above = items[self.index].text
-            indent = len(above) - len(above.lstrip()) + 4 * above.rstrip().endswith(":")
-            items.add().text = " " * indent
-            items.move(len(items) - 1, self.index + 1)
-        elif 0 <= self.index < len(items):
-            remove_row(items, self.index)
-        if isinstance(owner.id_data, bpy.types.Object):
+    def run(self, context: Context) -> None:
+        owner = cast(Any, context).hanibal_list_owner
+        _edit_list(owner, self.items, self.change, self.index)
+        if isinstance(owner.id_data, Object):
             update_sliders([owner.id_data])
-
-
-CLASSES = (HANIBAL_OT_edit_list,)

@@ -1,21 +1,24 @@
 """The list of problems, in both sidebars."""
 
 from collections.abc import Sequence
-from typing import Any
+
+import bpy
+from bpy.types import UILayout
 
 from ...blender.props import IntProperty
+from ...blender.stubs import Context
 from ...blender.time_stretching import timeline_frame
 from ...blender.widgets import draw_fault, draw_paragraph, draw_remark
 from ...brain_editor.nodes.annotations import findings
 from ...properties.access import settings_of
-from .base import BrainAction, EditorPanel, SidebarPanel, state_button
+from .base import ButtonOperator, EditorPanel, SidebarPanel, draw_state_button
 from .jobs import status
-from .problems import Listed, listed
+from .problems import ListedProblem, listed
 
 _MOST_PROBLEMS = 6
 
 
-class HANIBAL_OT_show_cue(BrainAction):
+class HANIBAL_OT_show_cue(ButtonOperator):
     """Go to this marker, and show its settings under Direction"""
 
     bl_idname = "hanibal.show_cue"
@@ -23,7 +26,7 @@ class HANIBAL_OT_show_cue(BrainAction):
 
     index = IntProperty(options={"HIDDEN"})
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         scene = context.scene
         for index, marker in enumerate(scene.timeline_markers):
             marker.select = index == self.index
@@ -32,7 +35,7 @@ class HANIBAL_OT_show_cue(BrainAction):
                 scene.frame_current = round(timeline_frame(scene, marker.frame))
 
 
-class HANIBAL_OT_show_fix(BrainAction):
+class HANIBAL_OT_show_fix(ButtonOperator):
     """Show its settings under Fixes"""
 
     bl_idname = "hanibal.show_fix"
@@ -40,66 +43,64 @@ class HANIBAL_OT_show_fix(BrainAction):
 
     index = IntProperty(options={"HIDDEN"})
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         settings_of(context.scene).active_fix = self.index
 
 
-def draw_problems(layout: Any, context: Any, problems: Sequence[Listed]) -> None:
+def draw_problems(layout: UILayout, context: Context, problems: Sequence[ListedProblem]) -> None:
+    """Draws the first few problems, each with buttons that lead to what is at fault."""
     for problem in problems[:_MOST_PROBLEMS]:
         _draw_buttons(draw_fault(layout, context, problem.text, is_error=problem.is_error), problem)
     if len(problems) > _MOST_PROBLEMS:
         layout.label(text=f"And {len(problems) - _MOST_PROBLEMS} more")
 
 
-def _draw_buttons(layout: Any, problem: Listed) -> None:
+def _draw_buttons(layout: UILayout, problem: ListedProblem) -> None:
     row = layout.row(align=True)
     if problem.object:
         row.operator(
             "hanibal.select_at_fault", text=problem.object, icon="RESTRICT_SELECT_OFF", translate=False
         ).name = problem.object
     if problem.brain:
-        state_button(row, problem.brain, problem.node, problem.node or problem.brain, "NODETREE")
+        draw_state_button(row, problem.brain, problem.node, problem.node or problem.brain, "NODETREE")
     if problem.cue is not None:
         row.operator("hanibal.show_cue", icon="MARKER_HLT").index = problem.cue
     if problem.fix is not None:
         row.operator("hanibal.show_fix", icon="MODIFIER").index = problem.fix
 
 
-class _Problems:
+class _ProblemsPanel(SidebarPanel):
     bl_label = "Problems"
 
-    def draw_header_preset(self: Any, context: Any) -> None:
+    def draw_header_preset(self, context: Context) -> None:
         draw_remark(self.layout, str(len(listed)), "CANCEL" if listed[0].is_error else "ERROR")
 
 
-class HANIBAL_PT_problems(_Problems, SidebarPanel):
+class HANIBAL_PT_problems(_ProblemsPanel):
     bl_parent_id = "HANIBAL_PT_bake"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         return bool(listed)
 
-    def draw(self: Any, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         draw_problems(self.layout, context, listed)
-        on_routes = settings_of(context.scene).check.findings
-        if on_routes and status.is_check_stale:
+        route_findings = settings_of(context.scene).check.findings
+        if route_findings and status.is_check_stale:
             draw_paragraph(self.layout, context, "The set has changed since its routes were checked.", "TIME")
         buttons = self.layout.row(align=True)
-        if on_routes and not any(finding.is_error for finding in on_routes):
+        if route_findings and not any(finding.is_error for finding in route_findings):
             buttons.operator("hanibal.bake", text="Bake Anyway").anyway = True
-        if on_routes or status.problem or findings.fault:
+        if route_findings or status.problem or findings.fault:
             buttons.operator("hanibal.dismiss_findings")
 
 
-class HANIBAL_PT_editor_problems(_Problems, EditorPanel):
+class HANIBAL_PT_editor_problems(_ProblemsPanel, EditorPanel):
     bl_order = 3
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: bpy.types.Context) -> bool:
         return super().poll(context) and bool(listed)
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         draw_problems(self.layout, context, listed)
-
-
-CLASSES = (HANIBAL_OT_show_cue, HANIBAL_OT_show_fix, HANIBAL_PT_problems, HANIBAL_PT_editor_problems)

@@ -1,20 +1,23 @@
 """The one list of all that is wrong with a shot, each entry with what is at fault. It is not saved."""
 
 import re
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
+
+from bpy.types import Object, Scene
 
 from ....sim_core.base.errors import Problem
 from ....sim_core.scene_file.common.table import same_spelling
 from ...brain_editor.nodes.annotations import findings, subject_of
 from ...properties.access import brain_trees, label_of_object, public_name, role_of, settings_of
 from ...properties.cues import agent_in, cue_names
+from ...properties.groups import HanibalFinding
 from ...properties.lines import lines_in
 from .jobs import status
 
 Named = TypeVar("Named")
 
 
-class Listed(NamedTuple):
+class ListedProblem(NamedTuple):
     text: str
     is_error: bool
     object: str = ""  # its full name
@@ -24,10 +27,11 @@ class Listed(NamedTuple):
     fix: int | None = None
 
 
-listed: list[Listed] = []
+listed: list[ListedProblem] = []
 
 
-def update_problems(scene: Any) -> None:
+def update_problems(scene: Scene) -> None:
+    """Rebuilds the list from the last job, the checks and the fixes' notes, with errors first."""
     settings = settings_of(scene)
     # The check follows the artist's edits, and so will also say when this is mended.
     if status.problem in map(str, findings.problems):
@@ -38,17 +42,18 @@ def update_problems(scene: Any) -> None:
         *(Problem(None, None, text, is_error=False) for text in lines_in(settings.overflows)),
     ]
     notes = [(index, fix.note) for index, fix in enumerate(settings.fixes) if fix.note and not fix.is_muted]
-    listed[:] = (Listed(note, False, fix=index) for index, note in notes)
+    listed[:] = (ListedProblem(note, False, fix=index) for index, note in notes)
     if found or settings.check.findings:
-        suspects = _Suspects(scene)
-        listed[:0] = [*map(suspects.of_problem, found), *map(suspects.of_finding, settings.check.findings)]
-    listed.sort(key=lambda each: not each.is_error)
+        locator = _FaultLocator(scene)
+        on_routes = map(locator.locate_finding, settings.check.findings)
+        listed[:0] = [*map(locator.locate_problem, found), *on_routes]
+    listed.sort(key=lambda problem: not problem.is_error)
 
 
-class _Suspects:
-    """Messages name what is at fault as in: Emitter "West". A name may itself hold quotes."""
+class _FaultLocator:
+    """Finds what is at fault from a message's words, such as: Emitter "West". A name may hold quotes."""
 
-    def __init__(self, scene: Any) -> None:
+    def __init__(self, scene: Scene) -> None:
         self._objects = [obj for obj in scene.objects if role_of(obj) != "NONE"]
         self._labels = {label_of_object(obj): obj for obj in self._objects}
         self._names = {f'"{name}"': obj for obj in self._objects for name in (obj.name, public_name(obj))}
@@ -62,34 +67,35 @@ class _Suspects:
         fixes = enumerate(settings_of(scene).fixes)
         self._fixes = {f'of "{agent_in(fix)}"': index for index, fix in fixes if not fix.is_muted}
 
-    def of_problem(self, problem: Problem) -> Listed:
+    def locate_problem(self, problem: Problem) -> ListedProblem:
         text = str(problem)
         obj, brain = _first_in(text, self._labels), _first_in(text, self._brains)
         cue, fix = _first_in(text, self._cues), _first_in(text, self._fixes)
         if obj is None and brain is None and cue is None and fix is None:
-            obj = _first_in(re.sub(r"Did you mean .*", "", text), self._names) or self._user_of(problem.brain)
-        node = subject_of(problem) or ""
-        return Listed(text, problem.is_error, obj.name_full if obj else "", brain or "", node, cue, fix)
+            without_hint = re.sub(r"Did you mean .*", "", text)
+            obj = _first_in(without_hint, self._names) or self._emitter_using(problem.brain)
+        name, node = obj.name_full if obj else "", subject_of(problem) or ""
+        return ListedProblem(text, problem.is_error, name, brain or "", node, cue, fix)
 
-    def of_finding(self, finding: Any) -> Listed:
-        own = (obj for obj in self._objects if role_of(obj) == finding.role)
-        names = (obj.name_full for obj in own if same_spelling(public_name(obj)) == finding.name)
-        return Listed(finding.message, finding.is_error, next(names, ""))
+    def locate_finding(self, finding: HanibalFinding) -> ListedProblem:
+        objects = (obj for obj in self._objects if role_of(obj) == finding.role)
+        names = (obj.name_full for obj in objects if same_spelling(public_name(obj)) == finding.name)
+        return ListedProblem(finding.message, finding.is_error, next(names, ""))
 
-    def _user_of(self, preset: str | None) -> Any:
-        """A preset has no nodes to show."""
+    def _emitter_using(self, preset: str | None) -> Object | None:
+        """Returns an emitter with this preset, to select instead: a preset has no nodes to show."""
         emitters = (obj for obj in self._objects if role_of(obj) == "EMITTER")
-        own = ((obj, settings_of(obj).emitter) for obj in emitters)
-        return next((obj for obj, emitter in own if not emitter.brain and emitter.preset == preset), None)
+        pairs = ((obj, settings_of(obj).emitter) for obj in emitters)
+        return next((obj for obj, emitter in pairs if not emitter.brain and emitter.preset == preset), None)
 
 
-def _first_in(text: str, named: dict[str, Named]) -> Named | None:
-    """A phrase may begin with a capital or not. Of two that begin at one place, the longer counts."""
+def _first_in(text: str, by_phrase: dict[str, Named]) -> Named | None:
+    """Returns the value of the text's earliest phrase, capitalised or not. In a tie, the longer wins."""
     text = same_spelling(text)
-    places = (
+    matches = (
         (text.find(same_spelling(first + phrase[1:])), -len(phrase), phrase)
-        for phrase in named
+        for phrase in by_phrase
         for first in (phrase[0].upper(), phrase[0].lower())
     )
-    found = min((each for each in places if each[0] >= 0), default=None)
-    return named[found[2]] if found else None
+    found = min((match for match in matches if match[0] >= 0), default=None)
+    return by_phrase[found[2]] if found else None

@@ -1,79 +1,78 @@
 """Properties in a panel: as plain sliders, and as a list in which to declare them."""
 
-from typing import Any
+from collections.abc import Container
 
-import bpy
+from bpy.types import NodeTree, UILayout, bpy_struct
 
+from ...blender.stubs import Context, Icon, PropertyGroup
 from ...blender.widgets import draw_code, draw_lines, list_button
+from ...brain_editor.nodes.tree import HanibalBrain
 from ...properties.access import CONTROLS, role_of, settings_of
+from ...properties.cues import HanibalCue, HanibalFix
+from ...properties.director import HanibalOutcome, HanibalVaried
 from ...properties.draws import field_of_option, has_options
-from ...properties.rows import has_own_value
+from ...properties.groups import HanibalEntity
+from ...properties.rows import HanibalProperty, has_own_value
+from .base import RowList, row_at
 from .body_widgets import draw_size_source
 
 
 def label_of(name: str, unit: str = "") -> str:
+    """Returns a property's name as a label: `top_speed` becomes Top Speed, followed by any unit."""
     return name.strip("_").replace("_", " ").title() + (f" ({unit})" if unit else "")
 
 
-def draw_value(layout: Any, context: Any, row: Any) -> None:
+def _draw_value(layout: UILayout, row: HanibalProperty) -> None:
     fields = layout.row(align=True)
     fields.use_property_split = False
     if row.draw.kind != "PLAIN":
-        _draw_spread(fields.column(align=True), row)
-    elif row.type == "NUMBER" and "value" in row:
+        _draw_distribution(fields.column(align=True), row)
+    elif row.type == "NUMBER" and "value" in row.keys():  # noqa: SIM118
         for name in ("value", "upper") if row.is_drawn else ("value",):
             fields.prop(row, f'["{name}"]', text="", slider=row.use_range)
     elif row.type in ("VECTOR", "MATRIX"):
         # Blender's own layout for sixteen numbers is one long column.
-        across, column = (3 if row.type == "VECTOR" else 4), fields.column(align=True)
-        for first in range(0, len(row["value"]), across):
+        width, column = (3 if row.type == "VECTOR" else 4), fields.column(align=True)
+        for first in range(0, len(row["value"]), width):
             line = column.row(align=True)
-            for index in range(first, first + across):
+            for index in range(first, first + width):
                 line.prop(row, '["value"]', index=index, text="")
-    elif (
-        row.type == "ENTITY" and (row.text or isinstance(row.id_data, bpy.types.NodeTree)) and not row.entity
-    ):
+    elif row.type == "ENTITY" and (row.text or isinstance(row.id_data, NodeTree)) and not row.entity:
         fields.prop(row, "text", text="", placeholder="Nobody")
     else:
-        fields.prop(
-            row, {"BOOLEAN": "enabled", "CHOICE": "choice", "ENTITY": "entity"}.get(row.type, "text"), text=""
-        )
+        field = {"BOOLEAN": "enabled", "CHOICE": "choice", "ENTITY": "entity"}.get(row.type, "text")
+        fields.prop(row, field, text="")
 
 
-def _draw_spread(layout: Any, row: Any) -> None:
-    draw = row.draw
-    if draw.kind == "NORMAL":
-        layout.prop(draw, "mean")
-        layout.prop(draw, "deviation")
-    elif draw.kind == "MAP":
-        layout.prop(draw, "map", text="")
-        if row.type != "VECTOR" or draw.use_bands:
+def _draw_distribution(layout: UILayout, row: HanibalProperty) -> None:
+    distribution = row.draw
+    if distribution.kind == "NORMAL":
+        draw_fields(layout, distribution, "mean", "deviation")
+    elif distribution.kind == "MAP":
+        layout.prop(distribution, "map", text="")
+        if row.type != "VECTOR" or distribution.use_bands:
             source = layout.row(align=True)
-            source.prop(draw, "channel", text="")
+            source.prop(distribution, "channel", text="")
             if row.type in ("NUMBER", "VECTOR"):
-                source.prop(draw, "use_bands", toggle=True)
+                source.prop(distribution, "use_bands", toggle=True)
     if has_options(row):
-        for index, option in enumerate(draw.options):
+        for index, option in enumerate(distribution.options):
             line = layout.row(align=True)
-            line.prop(
-                option,
-                field_of_option(row),
-                text=str(option.enabled) if row.type == "BOOLEAN" else "",
-                toggle=True,
-            )
-            if draw.kind == "ONE_OF":
+            text = str(option.enabled) if row.type == "BOOLEAN" else ""
+            line.prop(option, field_of_option(row), text=text, toggle=True)
+            if distribution.kind == "ONE_OF":
                 line.prop(option, "weight")
-            list_button(line, draw, "options", "REMOVE", index, "X")
-        list_button(layout, draw, "options", "ADD", 0, "ADD", text="Value")
+            list_button(line, distribution, "options", "REMOVE", index, "X")
+        list_button(layout, distribution, "options", "ADD", 0, "ADD", text="Value")
     elif row.type == "NUMBER":
         ends = layout.row(align=True)
-        ends.prop(draw, "use_ends", toggle=True)
-        for name in ("least", "most") if draw.use_ends else ():
-            ends.prop(draw, name, text="")
+        ends.prop(distribution, "use_ends", toggle=True)
+        for name in ("least", "most") if distribution.use_ends else ():
+            ends.prop(distribution, name, text="")
 
 
-def draw_slider(layout: Any, context: Any, row: Any) -> Any:
-    """A label, and below it the value. Gives the label's row, for buttons."""
+def draw_slider(layout: UILayout, row: HanibalProperty) -> UILayout:
+    """Draws a property's label with its value below. Returns the label's row, for buttons."""
     column = layout.column(align=True)
     column.use_property_split = False
     title = column.row(align=True)
@@ -81,99 +80,109 @@ def draw_slider(layout: Any, context: Any, row: Any) -> Any:
     if row.type == "BOOLEAN" and row.draw.kind == "PLAIN":
         title.prop(row, "enabled", text="")
     else:
-        draw_value(column, context, row)
+        _draw_value(column, row)
     return title
 
 
-def draw_followers(layout: Any, context: Any, owner: Any, items: str, names: Any = None) -> None:
-    """Rows that follow declarations: those among `names`, if that is given."""
+def draw_overrides(
+    layout: UILayout, context: Context, owner: PropertyGroup, items: str, names: Container[str] | None = None
+) -> None:
+    """Draws sliders that override a brain's or a control's properties, or just those in `names`."""
     is_control = role_of(owner.id_data) in CONTROLS
     for index, row in enumerate(getattr(owner, items)):
-        is_own = has_own_value(row)
-        if (row.is_exposed or is_own) and (names is None or row.name in names):
+        is_overridden = has_own_value(row)
+        if (row.is_exposed or is_overridden) and (names is None or row.name in names):
             if row.name == "radius" and settings_of(owner.id_data).emitter == owner:
                 draw_size_source(layout, context, owner.id_data)
-            place = layout.column()
-            place.alert = not row.followed
+            column = layout.column()
+            column.alert = not row.followed
             if is_control:
-                draw_value(title := field_row(place, label_of(row.name, row.unit)), context, row)
+                _draw_value(title := field_row(column, label_of(row.name, row.unit)), row)
             else:
-                title = draw_slider(place, context, row)
-            if is_own:
-                list_button(
-                    title, owner, items, "RESET", index, "LOOP_BACK" if row.followed else "X", is_flat=True
-                )
+                title = draw_slider(column, row)
+            if is_overridden:
+                icon: Icon = "LOOP_BACK" if row.followed else "X"
+                list_button(title, owner, items, "RESET", index, icon, is_flat=True)
             if settings_of(owner.id_data).emitter == owner and row.type != "MATRIX":
                 title.prop(row, "spread", text="", icon_only=True, emboss=False)
-            elif row.type == "NUMBER" and not is_control:
-                title.prop(
-                    row, "is_drawn", text="", icon="RNDCURVE" if row.is_drawn else "NOCURVE", emboss=False
-                )
+            elif not is_control:
+                draw_random_toggle(title, row)
 
 
-class HANIBAL_UL_properties(bpy.types.UIList):
-    def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, data: Any, item: Any, icon: Any, active_data: Any, active_name: Any
-    ) -> None:
+def draw_random_toggle(layout: UILayout, row: HanibalProperty) -> None:
+    """Draws the button that turns a number into a random range. Other types have none."""
+    if row.type == "NUMBER":
+        layout.prop(row, "is_drawn", text="", icon="RNDCURVE" if row.is_drawn else "NOCURVE", emboss=False)
+
+
+class HANIBAL_UL_properties(RowList):
+    def draw_row(self, layout: UILayout, item: HanibalProperty) -> None:
         layout.prop(item, "name", text="", emboss=False, icon="COMMUNITY" if item.is_shared else "DOT")
         kind = layout.row()
         kind.alignment, kind.active = "RIGHT", False
         kind.label(text=item.type.title())
 
 
-def draw_declarations(layout: Any, context: Any, owner: Any, list_name: str) -> None:
+def draw_declarations(layout: UILayout, owner: HanibalBrain | HanibalEntity, list_id: str) -> None:
+    """Draws the list of properties that `owner` declares, and the settings of the active one."""
     if not owner.properties:
         list_button(layout, owner, "properties", "ADD", 0, "ADD", text="Add Property")
         return
     listing = layout.row()
     listing.template_list(
-        "HANIBAL_UL_properties", list_name, owner, "properties", owner, "active_property", rows=3
+        "HANIBAL_UL_properties", list_id, owner, "properties", owner, "active_property", rows=3
     )
     buttons = listing.column(align=True)
     list_button(buttons, owner, "properties", "ADD", 0, "ADD")
     list_button(buttons, owner, "properties", "REMOVE", owner.active_property, "REMOVE")
-    if not 0 <= owner.active_property < len(owner.properties):
+    row, is_in_a_brain = row_at(owner.properties, owner.active_property), isinstance(owner, NodeTree)
+    if row is None:
         return
-    row, is_in_a_brain = owner.properties[owner.active_property], isinstance(owner, bpy.types.NodeTree)
-    layout.prop(row, "name")
-    layout.prop(row, "type")
+    draw_fields(layout, row, "name", "type")
     if row.type == "CHOICE":
         draw_lines(field_row(layout, "Choices").column(), row.choices, "Another choice")
     default = field_row(layout, "Default" if is_in_a_brain else "Value")
-    draw_value(layout if row.type in ("VECTOR", "MATRIX") else default, context, row)
+    _draw_value(layout if row.type in ("VECTOR", "MATRIX") else default, row)
     if row.type == "NUMBER":
         default.prop(row, "is_drawn", text="", icon="RNDCURVE")
         if is_in_a_brain and row.name == "radius":
             layout.prop(row, "is_automatic")
-        draw_ends(layout, row, "Slider", "use_range", "low", "high")
+        draw_range(layout, row, "Slider", "use_range", "low", "high")
     if row.type in ("NUMBER", "VECTOR"):
-        draw_ends(layout, row, "Cap", "use_cap", "cap_low", "cap_high")
-    for name in ("unit", "note", "is_exposed", "is_shared") if is_in_a_brain else ("unit", "note"):
-        layout.prop(row, name)
+        draw_range(layout, row, "Cap", "use_cap", "cap_low", "cap_high")
+    draw_fields(layout, row, "unit", "note", *(("is_exposed", "is_shared") if is_in_a_brain else ()))
 
 
-def draw_ends(layout: Any, owner: Any, label: str, switch: str, *ends: str) -> None:
+def draw_range(layout: UILayout, owner: bpy_struct, label: str, checkbox: str, *ends: str) -> None:
+    """Draws a checkbox and the ends of a range on one line. The ends are dimmed while it is off."""
     row = field_row(layout, label)
-    row.prop(owner, switch, text="")
+    row.prop(owner, checkbox, text="")
     fields = row.row(align=True)
-    fields.active = getattr(owner, switch)
+    fields.active = getattr(owner, checkbox)
     for end in ends:
         fields.prop(owner, end, text="")
 
 
-def draw_entity(layout: Any, context: Any, entity: Any, list_name: str) -> None:
-    """Of an entity, a target or the world."""
-    draw_declarations(layout, context, entity, list_name)
+def draw_entity(layout: UILayout, entity: HanibalEntity, list_id: str) -> None:
+    """Draws the properties and the code of an entity, a target or the world."""
+    draw_declarations(layout, entity, list_id)
     draw_code(layout, "Perform on every tick", entity.perform)
 
 
-def field_row(layout: Any, label: str) -> Any:
-    """The place right of a label, as in Blender's own forms."""
+def draw_fields(layout: UILayout, owner: bpy_struct, *names: str) -> None:
+    for name in names:
+        layout.prop(owner, name)
+
+
+def draw_mute(layout: UILayout, settings: HanibalCue | HanibalFix | HanibalOutcome | HanibalVaried) -> None:
+    icon: Icon = "CHECKBOX_DEHLT" if settings.is_muted else "CHECKBOX_HLT"
+    layout.prop(settings, "is_muted", text="", icon=icon, emboss=False, icon_only=True)
+
+
+def field_row(layout: UILayout, label: str) -> UILayout:
+    """Draws a label as in Blender's own forms, and returns the row to its right."""
     split = layout.split(factor=0.4)
     left, right = split.row(), split.row(align=True)
     left.alignment, right.use_property_split = "RIGHT", False
     left.label(text=label)
     return right
-
-
-CLASSES = (HANIBAL_UL_properties,)

@@ -1,52 +1,54 @@
 """The debugger's view of why an agent does what it does: its goals, behaviours and fuzzy rules."""
 
-from typing import Any
+from bpy.types import UILayout
 
 from ....sim_core.debug.inspection import Inspection
 from ....sim_core.debug.reasoning import QueuedGoal, Reasoning, Weighed
 from ....sim_core.scene.brain import Brain
 from ....sim_core.scene.decision_models import Expert
+from ...blender.stubs import Context, Icon, not_none
 from ...blender.widgets import draw_paragraph
 from ...properties.stored_recording import recorded_brain, selected_agent
-from ..common.base import SidebarPanel, state_button
+from ..common.base import draw_state_button
+from .debugger_panels import DebuggerSubPanel
 
 _FACTORS = {"elements": "Elem.", "fulfilment": "Fulfil.", "inhibition": "Inhib.", "priority": "Prior."}
 _MOST_RULES = 40
 
 
-class _ReasoningPanel(SidebarPanel):
-    bl_parent_id = "HANIBAL_PT_debugger"
-    part = ""  # of a brain
+class _ReasoningPanel(DebuggerSubPanel):
+    model = ""  # the field of a Brain that holds the decision model to show
 
     @classmethod
-    def minds(cls, context: Any) -> list[tuple[Brain, Reasoning]]:
+    def brains(cls, context: Context) -> list[tuple[Brain, Reasoning]]:
+        """Returns the selected agent's brains that have this panel's model, each with its reasoning."""
         agent = selected_agent(context)
         reasonings = agent.reasoning if agent and agent.alive else ()
-        found = ((recorded_brain(context, each.brain), each) for each in reasonings)
-        return [(brain, each) for brain, each in found if getattr(brain, cls.part)]
+        found = ((recorded_brain(context, reasoning.brain), reasoning) for reasoning in reasonings)
+        return [(brain, reasoning) for brain, reasoning in found if getattr(brain, cls.model)]
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
-        return bool(cls.minds(context))
+    def poll(cls, context: Context) -> bool:
+        return bool(cls.brains(context))
 
-    def draw(self: Any, context: Any) -> None:
-        minds = self.minds(context)
-        for brain, reasoning in minds:
-            if len(minds) > 1:
+    def draw(self, context: Context) -> None:
+        brains = self.brains(context)
+        for brain, reasoning in brains:
+            if len(brains) > 1:
                 self.layout.label(text=brain.name, icon="NODETREE", translate=False)
-            self.draw_mind(self.layout, context, brain, reasoning)
+            self.draw_brain(self.layout, context, brain, reasoning)
 
-    def draw_mind(self, layout: Any, context: Any, brain: Brain, reasoning: Reasoning) -> None:
+    def draw_brain(self, layout: UILayout, context: Context, brain: Brain, reasoning: Reasoning) -> None:
         raise NotImplementedError
 
 
-def _dim(layout: Any) -> Any:
+def _dimmed(layout: UILayout) -> UILayout:
     column = layout.column(align=True)
     column.active = False
     return column
 
 
-def _draw_bar(layout: Any, label: str, share: float, text: str, icon: str = "NONE") -> None:
+def _draw_bar(layout: UILayout, label: str, share: float, text: str, icon: Icon = "NONE") -> None:
     split = layout.split(factor=0.52, align=True)
     split.label(text=label, icon=icon, translate=False)
     split.progress(factor=share, text=text, translate=False)
@@ -54,9 +56,9 @@ def _draw_bar(layout: Any, label: str, share: float, text: str, icon: str = "NON
 
 class HANIBAL_PT_debugger_goals(_ReasoningPanel):
     bl_label = "Goals"
-    part = "agenda"
+    model = "agenda"
 
-    def draw_mind(self, layout: Any, context: Any, brain: Brain, reasoning: Reasoning) -> None:
+    def draw_brain(self, layout: UILayout, context: Context, brain: Brain, reasoning: Reasoning) -> None:
         if reasoning.executing:
             layout.label(text="Executing", icon="PLAY")
             _draw_goal(layout, context, brain, reasoning.executing, reasoning.rivals)
@@ -68,25 +70,24 @@ class HANIBAL_PT_debugger_goals(_ReasoningPanel):
             draw_paragraph(layout, context, text, "CHECKMARK" if ended.how == "achieved" else "X")
 
 
-def _draw_goal(layout: Any, context: Any, brain: Brain, goal: QueuedGoal, rivals: int = 0) -> None:
+def _draw_goal(layout: UILayout, context: Context, brain: Brain, goal: QueuedGoal, rivals: int = 0) -> None:
     column = layout.column(align=True)
     title = f"Rule {goal.rule}: {goal.goal}" + (f" → {goal.target}" if goal.target else "")
-    state_button(column, brain.name, f"rule {goal.rule}", title)
+    draw_state_button(column, brain.name, f"rule {goal.rule}", title)
     details = [f"Priority {goal.priority:.3g}", f"{goal.speed:.3g} m/s"]
     details += [f"{goal.copies} copies"] * (goal.copies > 1)
     details += [f"{goal.seconds_left:.2f} s left"] if goal.seconds_left is not None else []
     details += [f"drawn from {rivals + 1}"] * (rivals > 0)
-    draw_paragraph(_dim(column), context, ", ".join(details))
+    draw_paragraph(_dimmed(column), context, ", ".join(details))
 
 
 class HANIBAL_PT_debugger_behaviours(_ReasoningPanel):
     bl_label = "Behaviours"
-    part = "selector"
+    model = "selector"
 
-    def draw_mind(self, layout: Any, context: Any, brain: Brain, reasoning: Reasoning) -> None:
-        agent = selected_agent(context)
-        assert agent
-        running = next(each.state for each in agent.stack if each.brain == brain.name).partition("/")[0]
+    def draw_brain(self, layout: UILayout, context: Context, brain: Brain, reasoning: Reasoning) -> None:
+        agent = not_none(selected_agent(context))
+        running = next(level.state for level in agent.stack if level.brain == brain.name).partition("/")[0]
         draw_paragraph(layout, context, f"{running}: {reasoning.why}", "PLAY")
         if reasoning.alongside:
             draw_paragraph(layout, context, f"Alongside: {', '.join(reasoning.alongside)}", "ADD")
@@ -94,57 +95,56 @@ class HANIBAL_PT_debugger_behaviours(_ReasoningPanel):
             draw_paragraph(layout, context, f"On the stack: {', '.join(reasoning.interrupted)}", "PAUSE")
         for one, other, level in reasoning.hesitations:
             draw_paragraph(layout, context, f"Hesitation {level:.1f}: {one} or {other}", "ARROW_LEFTRIGHT")
-        heads = _dim(layout).split(align=True)
-        for head in _FACTORS.values():
-            cell = heads.row()
+        headings = _dimmed(layout).split(align=True)
+        for heading in _FACTORS.values():
+            cell = headings.row()
             cell.alignment = "CENTER"
-            cell.label(text=head)
+            cell.label(text=heading)
         # Each bar is as long as 1, or as the highest of its kind.
-        most = {
-            key: max([1, *(getattr(each, key) for each in reasoning.behaviours)])
+        bar_ends = {
+            key: max([1, *(getattr(item, key) for item in reasoning.behaviours)])
             for key in ("activation", *_FACTORS)
         }
-        icons = dict.fromkeys(reasoning.alongside, "ADD") | {running: "PLAY"}
-        others = [each for each in reasoning.behaviours if not each.activation and each.name not in icons]
-        for each in reasoning.behaviours:
-            if each not in others:
-                _draw_weighed(layout, each, most, icons.get(each.name, "NONE"))
-        if others:
+        icons: dict[str, Icon] = {**dict.fromkeys(reasoning.alongside, "ADD"), running: "PLAY"}
+        inactive = [item for item in reasoning.behaviours if not item.activation and item.name not in icons]
+        for item in reasoning.behaviours:
+            if item not in inactive:
+                _draw_behaviour(layout, item, bar_ends, icons.get(item.name, "NONE"))
+        if inactive:
             header, body = layout.panel("hanibal not active", default_closed=True)
-            header.label(text=f"Not Active ({len(others)})")
-            for each in others if body else ():
-                _draw_weighed(body, each, most, "NONE")
+            header.label(text=f"Not Active ({len(inactive)})")
+            for item in inactive if body else ():
+                _draw_behaviour(body, item, bar_ends, "NONE")
 
 
-def _draw_weighed(layout: Any, weighed: Weighed, most: dict[str, float], icon: str) -> None:
+def _draw_behaviour(layout: UILayout, weighed: Weighed, bar_ends: dict[str, float], icon: Icon) -> None:
     column, activation = layout.column(align=True), weighed.activation
     column.scale_y = 0.85
-    _draw_bar(column, weighed.name, activation / most["activation"], f"{activation:.3g}", icon)
+    _draw_bar(column, weighed.name, activation / bar_ends["activation"], f"{activation:.3g}", icon)
     factors = column.split(align=True)
     factors.active = False
     for key in _FACTORS:
-        factors.progress(factor=getattr(weighed, key) / most[key], text=f"{getattr(weighed, key):.2f}")
+        factors.progress(factor=getattr(weighed, key) / bar_ends[key], text=f"{getattr(weighed, key):.2f}")
 
 
 class HANIBAL_PT_debugger_expert(_ReasoningPanel):
     bl_label = "Fuzzy Rules"
-    part = "expert"
+    model = "expert"
 
-    def draw_mind(self, layout: Any, context: Any, brain: Brain, reasoning: Reasoning) -> None:
-        agent = selected_agent(context)
-        assert agent and brain.expert
+    def draw_brain(self, layout: UILayout, context: Context, brain: Brain, reasoning: Reasoning) -> None:
+        agent, expert = not_none(selected_agent(context)), not_none(brain.expert)
         for title in ("Outputs", "Rules That Fire", "Inputs"):
             header, body = layout.panel(f"hanibal {title}")
             header.label(text=title)
             if body and title == "Outputs":
-                _draw_outputs(body.column(align=True), brain.expert, agent)
+                _draw_outputs(body.column(align=True), expert, agent)
             elif body and title == "Inputs":
                 _draw_inputs(body, reasoning)
             elif body:
-                _draw_rules(body, context, brain.expert, reasoning)
+                _draw_rules(body, context, expert, reasoning)
 
 
-def _draw_outputs(column: Any, expert: Expert, agent: Inspection) -> None:
+def _draw_outputs(column: UILayout, expert: Expert, agent: Inspection) -> None:
     for name, output in expert.outputs.items():
         value, (low, high) = agent.properties[name], output.range
         is_active = value > output.threshold
@@ -154,25 +154,21 @@ def _draw_outputs(column: Any, expert: Expert, agent: Inspection) -> None:
         _draw_bar(row, name, (value - low) / (high - low), text, "CHECKMARK" if is_active else "BLANK1")
 
 
-def _draw_rules(layout: Any, context: Any, expert: Expert, reasoning: Reasoning) -> None:
+def _draw_rules(layout: UILayout, context: Context, expert: Expert, reasoning: Reasoning) -> None:
     firing = [(strength, index) for index, strength in enumerate(reasoning.strengths) if strength > 0]
-    for strength, index in sorted(firing, key=lambda each: -each[0])[:_MOST_RULES]:
+    for strength, index in sorted(firing, key=lambda pair: -pair[0])[:_MOST_RULES]:
         column, rule = layout.column(align=True), expert.rules[index]
         _draw_bar(column, f"Rule {index + 1}", strength, f"{strength:.2f}")
-        draw_paragraph(_dim(column), context, f"{rule.when} → {rule.then}")
+        draw_paragraph(_dimmed(column), context, f"{rule.when} → {rule.then}")
     if not firing:
-        draw_paragraph(_dim(layout), context, "None, so each output has its default.")
+        draw_paragraph(_dimmed(layout), context, "None, so each output has its default.")
 
 
-def _draw_inputs(layout: Any, reasoning: Reasoning) -> None:
+def _draw_inputs(layout: UILayout, reasoning: Reasoning) -> None:
     for name, reading in reasoning.inputs:
         column = layout.column(align=True)
-        column.label(
-            text=f"{name}: {'off' if reading.value is None else f'{reading.value:.4g}'}", translate=False
-        )
+        value = "off" if reading.value is None else f"{reading.value:.4g}"
+        column.label(text=f"{name}: {value}", translate=False)
         for term, degree in reading.degrees.items():
             if degree > 0:
                 _draw_bar(column, term, degree, f"{degree:.2f}", "BLANK1")
-
-
-CLASSES = (HANIBAL_PT_debugger_goals, HANIBAL_PT_debugger_behaviours, HANIBAL_PT_debugger_expert)

@@ -1,54 +1,53 @@
-"""Direct and Takes, stopping them, and applying what they found."""
+"""The operators that run a search or takes, stop them, and apply what they found."""
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
+from bpy.types import Event, Scene
 
 from ....sim_core.base.errors import HanibalError
 from ....sim_core.search.director import Directed
 from ....sim_core.search.take import Take
 from ...api.director import workers_for
 from ...blender.props import IntProperty
+from ...blender.stubs import Context, not_none
 from ...properties.access import settings_of
 from ...properties.director import director_of, outcomes_in
-from ...tools.director import apply_take, direct_steps, latest, run_of, takes_steps
+from ...tools.director import Run, apply_take, direct_steps, latest, run_of, takes_steps
 from ..common.areas import is_over_controls, redraw_sidebars
-from ..common.base import Action, BrainAction, why_no_emitter
-from ..common.jobs import Job, Steps, abandon_job, status, why_busy
+from ..common.base import BaseOperator, ButtonOperator
+from ..common.jobs import JobSteps, SimulationJob, abandon_job, status, why_busy
 
 
-def _why_nothing_varies(scene: Any) -> str | None:
+def _why_nothing_varies(scene: Scene) -> str | None:
     if all(entry.is_muted for entry in director_of(scene).varied):
         return "Nothing may vary yet. Press +, or right-click a number"
     return None
 
 
-def why_no_search(scene: Any) -> str | None:
+def why_no_search(scene: Scene) -> str | None:
+    """Returns what the scene lacks for a search, or None if it is ready."""
     outcomes = (settings_of(obj).outcome for obj in outcomes_in(scene))
-    if not any(each.wanted != "NOTHING" and each.weight for each in outcomes):
+    if not any(outcome.wanted != "NOTHING" and outcome.weight for outcome in outcomes):
         return "Add an outcome that says what is wanted"
     return _why_nothing_varies(scene)
 
 
-class _DirectorJob(Job):
+class _DirectorJob(SimulationJob):
     # It changes nothing, so there is nothing to undo.
-    bl_options: Any = set()
+    bl_options = set()
     shortcuts = "Esc: Stop"
     cancelled = "Stopped. The finished takes are kept"
     timer_seconds = 0.1
 
-    @classmethod
-    def why_not(cls, context: Any) -> str | None:
-        return super().why_not(context) or why_no_emitter(context.scene)
-
-    def holds_data(self) -> bool:
-        """Once the scene has been read, nothing can disturb it."""
+    def uses_blend_data(self) -> bool:
+        """Returns False once the scene has been read, after which no edit can disturb the job."""
         is_waiting = status.progress and status.progress.is_waiting
         return not (is_waiting or any(run.is_running for run in latest.values()))
 
-    def passes_on(self, context: Any, event: Any) -> bool:
+    def passes_event_through(self, context: Context, event: Event) -> bool:
         is_click = event.type == "LEFTMOUSE" and is_over_controls(context, event)
-        return super().passes_on(context, event) or (is_click and not self.holds_data())
+        return super().passes_event_through(context, event) or (is_click and not self.uses_blend_data())
 
 
 class HANIBAL_OT_direct(_DirectorJob):
@@ -58,10 +57,10 @@ class HANIBAL_OT_direct(_DirectorJob):
     bl_label = "Direct"
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
-        return super().why_not(context) or why_no_search(context.scene)
+    def disabled_reason(cls, context: Context) -> str | None:
+        return super().disabled_reason(context) or why_no_search(context.scene)
 
-    def steps(self, context: Any, is_interactive: bool) -> Steps:
+    def steps(self, context: Context, is_interactive: bool) -> JobSteps:
         return direct_steps(context.scene, workers_for(context.scene), is_interactive=is_interactive)
 
     def report_done(self, result: Directed) -> None:
@@ -75,11 +74,12 @@ class HANIBAL_OT_takes(_DirectorJob):
     bl_label = "Run Takes"
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
         of_settings = director_of(context.scene).takes_differ_in == "SETTINGS"
-        return super().why_not(context) or (_why_nothing_varies(context.scene) if of_settings else None)
+        reason = _why_nothing_varies(context.scene) if of_settings else None
+        return super().disabled_reason(context) or reason
 
-    def steps(self, context: Any, is_interactive: bool) -> Steps:
+    def steps(self, context: Context, is_interactive: bool) -> JobSteps:
         scene, director = context.scene, director_of(context.scene)
         self._shows_sheet = is_interactive
         of_settings = director.takes_differ_in == "SETTINGS"
@@ -90,49 +90,47 @@ class HANIBAL_OT_takes(_DirectorJob):
     def report_done(self, result: list[Take]) -> None:
         self.report({"INFO"}, f"Ran {len(result):,} takes")
         if self._shows_sheet:
-            operators: Any = bpy.ops
-            operators.hanibal.contact_sheet("INVOKE_DEFAULT")
+            cast(Any, bpy.ops).hanibal.contact_sheet("INVOKE_DEFAULT")
 
 
-class HANIBAL_OT_stop(BrainAction):
+class HANIBAL_OT_stop(ButtonOperator):
     """Stop. The finished takes are kept, and running it again goes on from there"""
 
     bl_idname = "hanibal.stop"
     bl_label = "Stop"
-    bl_options: Any = {"INTERNAL"}
+    bl_options = {"INTERNAL"}
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
         return None if status.job else "Nothing is running"
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         abandon_job()
 
 
-class _Applying(Action):
-    def apply(self, context: Any, run: Any, take: Take) -> None:
-        redraw_sidebars()
-        note = apply_take(context.scene, run, take)
-        self.report({"WARNING" if note else "INFO"}, note or "Applied. Bake to see it")
+def _apply(operator: BaseOperator, scene: Scene, run: Run, take: Take) -> None:
+    redraw_sidebars()
+    note = apply_take(scene, run, take)
+    operator.report({"WARNING" if note else "INFO"}, note or "Applied. Bake to see it")
 
 
-class HANIBAL_OT_apply(_Applying):
+class HANIBAL_OT_apply(BaseOperator):
     """Write these values into the scene. A bake then gives just this result"""
 
     bl_idname = "hanibal.apply"
     bl_label = "Apply"
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
         run = run_of(context.scene, "search")
         return why_busy() or (None if run and run.best else "Press Direct first")
 
-    def act(self, context: Any) -> None:
-        run: Any = run_of(context.scene, "search")
-        self.apply(context, run, run.best)
+    def run(self, context: Context) -> None:
+        run = not_none(run_of(context.scene, "search"))
+        _apply(self, context.scene, run, not_none(run.best))
 
 
-class HANIBAL_OT_pick_take(_Applying):
+class HANIBAL_OT_pick_take(BaseOperator):
     """Write this take's seed and values into the scene. A bake then gives just this take"""
 
     bl_idname = "hanibal.pick_take"
@@ -141,19 +139,16 @@ class HANIBAL_OT_pick_take(_Applying):
     number = IntProperty(name="Take", description="Its number on the contact sheet", default=1, min=1)
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
         return why_busy() or why_no_takes(context.scene)
 
-    def act(self, context: Any) -> None:
-        run: Any = run_of(context.scene, "takes")
+    def run(self, context: Context) -> None:
+        run = not_none(run_of(context.scene, "takes"))
         if self.number > len(run.takes):
             raise HanibalError(f"There is no take {self.number}. Choose one from 1 to {len(run.takes)}.")
-        self.apply(context, run, run.takes[self.number - 1])
+        _apply(self, context.scene, run, run.takes[self.number - 1])
 
 
-def why_no_takes(scene: Any) -> str | None:
+def why_no_takes(scene: Scene) -> str | None:
     run = run_of(scene, "takes")
     return None if run and run.takes else "Run some takes first"
-
-
-CLASSES = (HANIBAL_OT_direct, HANIBAL_OT_takes, HANIBAL_OT_stop, HANIBAL_OT_apply, HANIBAL_OT_pick_take)

@@ -1,12 +1,14 @@
 """Adding outcomes, and marking what may vary."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import bpy
+from bpy.types import Event, Object, OperatorProperties
 
 from ... import api
 from ...blender.props import EnumProperty, StringProperty
+from ...blender.stubs import Context, Icon, Menu
 from ...blender.time_stretching import current_frame, shot_frames
 from ...blender.units import metres_per_unit
 from ...exchange.read.brain_check import update_sliders
@@ -15,12 +17,12 @@ from ...properties.access import ENTITY_ROLES, groups_of, is_brain, role_of, set
 from ...properties.cues import kind_of, known_states
 from ...properties.director import OUTCOME_KINDS, director_of
 from ...properties.rows import HanibalProperty
-from ..common.base import Action, BrainAction, Outcome, select_only
+from ..common.base import BaseOperator, ButtonOperator, OperatorResult, select_only
 from ..common.property_widgets import label_of
+from ..controls.control_operators import ZONE_SIZE
 from ..direction.cue_operators import selected_agents
-from ..objects.control_operators import ZONE_SIZE
 
-ICONS = {
+ICONS: dict[str, Icon] = {
     "world": "WORLD",
     "brain": "NODETREE",
     "emitter": "COMMUNITY",
@@ -30,7 +32,7 @@ ICONS = {
 }
 
 
-class HANIBAL_OT_add_outcome(Action):
+class HANIBAL_OT_add_outcome(BaseOperator):
     """Add something that the shot must come to. It takes what is selected"""
 
     bl_idname = "hanibal.add_outcome"
@@ -41,63 +43,63 @@ class HANIBAL_OT_add_outcome(Action):
     )
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
         return f"Add an outcome. {OUTCOME_KINDS[properties.kind].note}. It takes what is selected"
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         scene = context.scene
         is_inside = current_frame(scene) in shot_frames(scene)[1:-1]
         obj = api.add_outcome(
             self.kind.lower(),
             name=OUTCOME_KINDS[self.kind].name,
             frame=current_frame(scene) if is_inside else None,
-            **_from_selection(context, self.kind),
+            **_outcome_arguments(context, self.kind),
         )
         select_only(context, obj)
 
 
-def _from_selection(context: Any, kind: str) -> dict[str, Any]:
+def _outcome_arguments(context: Context, kind: str) -> dict[str, Any]:
+    """Returns the keywords of `api.add_outcome` that suit the selection. It may add a zone to count in."""
     scene, selected = context.scene, context.selected_objects
 
-    def chosen(*roles: str) -> Any:
+    def first_with_role(*roles: str) -> Object | None:
         found = [obj for obj in selected if role_of(obj) in roles] or with_role(scene, roles[0])
         return found[0] if found else None
 
     if kind == "MEASURE":
         return {"measure": 'mean("agents", length(other.velocity))', "max": 1}
     emitters, agents = [obj for obj in selected if role_of(obj) == "EMITTER"], selected_agents(context)
-    whom = {"group": [groups_of(obj)[1] for obj in emitters] or None, "agents": agents or None}
+    selection = {"group": [groups_of(obj)[1] for obj in emitters] or None, "agents": agents or None}
     total = len(agents) or sum(
         settings_of(obj).emitter.count for obj in emitters or with_role(scene, "EMITTER")
     )
     if kind == "IN_ZONE":
-        zone = chosen("ZONE") or api.add_zone(
-            "trigger", scene.cursor.location, ZONE_SIZE / metres_per_unit(scene)
+        zone = first_with_role("ZONE") or api.add_zone(
+            "trigger", scene.cursor.location[:], ZONE_SIZE / metres_per_unit(scene)
         )
-        return whom | {"zone": zone, "min": 1}
+        return selection | {"zone": zone, "min": 1}
     if kind == "IN_STATE":
-        return whom | {"state": next(iter(known_states(None, context, "")), "walk"), "min": 0.5}
+        return selection | {"state": next(iter(known_states(None, context, "")), "walk"), "min": 0.5}
     if kind == "REACHES":
-        return whom | {"place": chosen(*ENTITY_ROLES) or scene.cursor.location}
+        return selection | {"place": first_with_role(*ENTITY_ROLES) or scene.cursor.location}
     if kind == "IN_FRAME":
-        return whom | {"camera": next((obj for obj in selected if obj.type == "CAMERA"), None)}
-    return whom | {"min": math.floor(0.4 * total), "max": math.ceil(0.6 * total)}
+        return selection | {"camera": next((obj for obj in selected if obj.type == "CAMERA"), None)}
+    return selection | {"min": math.floor(0.4 * total), "max": math.ceil(0.6 * total)}
 
 
-class HANIBAL_OT_select_outcome(Action):
+class HANIBAL_OT_select_outcome(BaseOperator):
     """Select this outcome, to edit it under Active Object"""
 
     bl_idname = "hanibal.select_outcome"
     bl_label = "Select Outcome"
-    bl_options: Any = {"UNDO", "INTERNAL"}
+    bl_options = {"UNDO", "INTERNAL"}
 
     name = StringProperty(name="Outcome", description="The name of its object")
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         if self.name not in context.view_layer.objects:
-            raise api.HanibalError(
-                f'"{self.name}" is in an excluded collection. Include that in the Outliner.'
-            )
+            message = f'"{self.name}" is in an excluded collection. Include that in the Outliner.'
+            raise api.HanibalError(message)
         select_only(context, context.view_layer.objects[self.name])
 
 
@@ -110,11 +112,11 @@ def _key_of(variable: Variable) -> str:
     return f"{variable.owner} {'setting' if variable.is_setting else 'property'} {variable}"
 
 
-# Blender keeps no copy of a menu's texts.
+# Blender keeps no copy of a dynamic menu's texts, so they must stay alive here.
 _offered: list[tuple[str, str, str, str, int]] = []
 
 
-def _choices(operator: Any, context: Any) -> list[tuple[str, str, str, str, int]]:
+def _menu_items(operator: object, context: Context) -> list[tuple[str, str, str, str, int]]:
     return _offered
 
 
@@ -122,36 +124,35 @@ def _is_offered(variable: Variable) -> bool:
     return variable.is_setting or (variable.row.is_exposed and not variable.what.startswith("_"))
 
 
-class HANIBAL_OT_vary(BrainAction):
+class HANIBAL_OT_vary(ButtonOperator):
     """The Director may change this, within bounds that its panel shows"""
 
     bl_idname = "hanibal.vary"
     bl_label = "Let the Director Vary"
     bl_property = "choice"
 
-    choice = EnumProperty(name="Value", description="What may vary", items=_choices, options={"SKIP_SAVE"})
+    choice = EnumProperty(name="Value", description="What may vary", items=_menu_items, options={"SKIP_SAVE"})
     key = StringProperty(
         name="Field", description="What was right-clicked, in place of a choice", options={"SKIP_SAVE"}
     )
 
-    def invoke(self, context: Any, event: Any) -> Outcome:
+    def invoke(self, context: Context, event: Event) -> OperatorResult:
         if self.key:
             return self.execute(context)
         update_sliders(context.scene.objects)
         _offered[:] = [
-            (_key_of(each), title_of(each), "", ICONS[each.owner], number)
-            for number, each in enumerate(filter(_is_offered, variables_in(context.scene)))
+            (_key_of(variable), title_of(variable), "", ICONS[variable.owner], number)
+            for number, variable in enumerate(filter(_is_offered, variables_in(context.scene)))
         ]
-        context.window_manager.invoke_search_popup(self)
+        context.window_manager.invoke_search_popup(cast(Any, self))
         return {"INTERFACE"}
 
-    def act(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         scene, key = context.scene, self.key or self.choice
-        variable = next((each for each in variables_in(scene) if _key_of(each) == key), None)
+        variable = next((other for other in variables_in(scene) if _key_of(other) == key), None)
         if variable is None:
-            raise api.HanibalError(
-                "This is not in the scene's shot, so it cannot vary. Choose another value."
-            )
+            message = "This is not in the scene's shot, so it cannot vary. Choose another value."
+            raise api.HanibalError(message)
         if (index := entry_for(scene, variable)) is None:
             entry = mark(scene, variable)
             self.report({"INFO"}, f"{title_of(variable)} may vary from {entry.low:g} to {entry.high:g}")
@@ -159,33 +160,31 @@ class HANIBAL_OT_vary(BrainAction):
             director_of(scene).active_varied = index
 
 
-def _under_pointer(context: Any) -> list[Variable]:
-    """What the field that was right-clicked can stand for."""
+def _variables_under_pointer(context: Context) -> list[Variable]:
+    """Returns what the Director could vary of the field that was right-clicked."""
     holder, field = getattr(context, "button_pointer", None), getattr(context, "button_prop", None)
     if holder is None:
         return []
     data, name = holder.id_data, field.identifier if field else ""
     if isinstance(holder, bpy.types.TimelineMarker):
         return [Variable(holder, True, name)] if name == "frame" and kind_of(holder) != "NONE" else []
-    is_object = isinstance(data, bpy.types.Object) and role_of(data) in ("EMITTER", *ENTITY_ROLES)
+    is_object = isinstance(data, Object) and role_of(data) in ("EMITTER", *ENTITY_ROLES)
     if not (is_object or is_brain(data) or data == context.scene):
         return []
     if holder.bl_rna.identifier == "HanibalDraw":
         holder = data.path_resolve(holder.path_from_id().removesuffix(".draw"))
     if isinstance(holder, HanibalProperty):
-        return [each for each in variables_of(data) if each.row == holder]
-    own = {"HanibalEmitter": [name], "HanibalScene": [name], "Object": AXES if name == "location" else []}
-    wanted = own.get(holder.bl_rna.identifier, [])
-    return [each for each in variables_of(data) if each.is_setting and each.what in wanted]
+        return [variable for variable in variables_of(data) if variable.row == holder]
+    by_type = {"HanibalEmitter": [name], "HanibalScene": [name], "Object": AXES if name == "location" else []}
+    wanted = by_type.get(holder.bl_rna.identifier, [])
+    return [variable for variable in variables_of(data) if variable.is_setting and variable.what in wanted]
 
 
-def draw_field_entries(menu: Any, context: Any) -> None:
-    found = _under_pointer(context)
+def draw_field_entries(menu: Menu, context: Context) -> None:
+    """Adds Let the Director Vary to a field's context menu."""
+    found = _variables_under_pointer(context)
     if found:
         menu.layout.separator()
     for variable in found:
         text = HANIBAL_OT_vary.bl_label + (f" {variable.what[-1].upper()}" if len(found) > 1 else "")
         menu.layout.operator("hanibal.vary", text=text, icon="BOOKMARKS").key = _key_of(variable)
-
-
-CLASSES = (HANIBAL_OT_add_outcome, HANIBAL_OT_select_outcome, HANIBAL_OT_vary)

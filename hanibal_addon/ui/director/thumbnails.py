@@ -1,4 +1,4 @@
-"""A take from above, as pixels. Blender has no library for plots."""
+"""Draws a take from above into an array of pixels, since Blender has no library for plots."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11,12 +11,12 @@ from ....sim_core.environment.geometry.footprint import footprint
 from ....sim_core.environment.ground.terrain import is_part_of_terrain, terrain_of
 from ....sim_core.scene.model import Circle, Mesh, Polygon, Scene, Wall
 from ....sim_core.search.take import Take
+from ..common.canvas import Colour
 
 PIXELS = 200
 
-Colour = tuple[float, float, float]
-
-_PAPER, _WALL, _AREA, _TARGET, _ZONE = (0.1,) * 3, (0.8,) * 3, (0.3,) * 3, (0.9, 0.75, 0.2), (0.6, 0.45, 0.8)
+_BACKGROUND, _WALL, _AREA = (0.1,) * 3, (0.8,) * 3, (0.3,) * 3
+_TARGET, _ZONE = (0.9, 0.75, 0.2), (0.6, 0.45, 0.8)
 _MET, _MISSED = (0.25, 0.8, 0.3), (0.55, 0.2, 0.18)
 _CROWDS = (
     (1, 0.45, 0.3),
@@ -26,32 +26,32 @@ _CROWDS = (
     (0.3, 0.85, 0.85),
     (1, 0.9, 0.5),
 )
-_FINE = 2  # It is drawn so much larger, which smooths its lines.
+_SUPERSAMPLING = 2  # The image is drawn this many times larger and scaled down, to smooth its lines.
 _RING = np.column_stack([f(np.linspace(0, 2 * np.pi, 33)) for f in (np.cos, np.sin)])
 _SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) / 2
 _CROSS = np.array([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]])
 
 
-class View(NamedTuple):
-    """A square, in metres."""
+class ThumbnailView(NamedTuple):
+    """The square of ground that a thumbnail shows, in metres."""
 
     corner: Floats
     side: float
 
 
-def view_of(takes: Sequence[Take]) -> View:
-    """One for all of them, so that they are at one scale."""
+def view_of(takes: Sequence[Take]) -> ThumbnailView:
+    """Returns one square that holds every take's trails, so that all thumbnails have one scale."""
     points = np.array(
         [point for take in takes for trail in take.trails for point in trail.points] or [[0, 0]]
     )
     side = 1.1 * float(np.ptp(points, axis=0).max()) + 2
-    return View((points.min(axis=0) + points.max(axis=0) - side) / 2, side)
+    return ThumbnailView((points.min(axis=0) + points.max(axis=0) - side) / 2, side)
 
 
-def thumbnail(scene: Scene, take: Take, view: View) -> Floats:
-    """Rows from the bottom, of RGBA."""
-    size = PIXELS * _FINE
-    image = np.full((size, size, 3), _PAPER)
+def thumbnail(scene: Scene, take: Take, view: ThumbnailView) -> Floats:
+    """Returns RGBA pixels, bottom row first, of the environment and the agents' trails."""
+    size = PIXELS * _SUPERSAMPLING
+    image = np.full((size, size, 3), _BACKGROUND)
 
     def draw(segments: Floats, colour: Sequence[float], thickness: int) -> None:
         _draw_segments(image, (segments - view.corner) * size / view.side, colour, thickness)
@@ -59,19 +59,16 @@ def thumbnail(scene: Scene, take: Take, view: View) -> Floats:
     for segments, colour in _outlines(scene if take.error else take.applied_to(scene)):
         draw(segments, colour, 3)
     for trail in take.trails:
-        draw(
-            _joined(np.array(trail.points)),
-            np.multiply(_CROWDS[trail.emitter % len(_CROWDS)], 0.65).tolist(),
-            2,
-        )
+        dimmed = np.multiply(_CROWDS[trail.emitter % len(_CROWDS)], 0.65).tolist()
+        draw(_segments_of(np.array(trail.points)), dimmed, 2)
     for trail in take.trails:
         mark, thickness = (
-            (_CROSS * view.side / 70, 2) if trail.has_left else (_joined(_RING) * view.side / 130, 5)
+            (_CROSS * view.side / 70, 2) if trail.has_left else (_segments_of(_RING) * view.side / 130, 5)
         )
         draw(mark + trail.points[-1], _CROWDS[trail.emitter % len(_CROWDS)], thickness)
-    if take.error or any(each.wanted for each in take.outcomes):
+    if take.error or any(result.wanted for result in take.outcomes):
         image[:5] = image[-5:] = image[:, :5] = image[:, -5:] = _MET if take.is_met else _MISSED
-    smooth = image.reshape(PIXELS, _FINE, PIXELS, _FINE, 3).mean(axis=(1, 3))
+    smooth = image.reshape(PIXELS, _SUPERSAMPLING, PIXELS, _SUPERSAMPLING, 3).mean(axis=(1, 3))
     return np.pad(smooth, ((0, 0), (0, 0), (0, 1)), constant_values=1)
 
 
@@ -79,41 +76,41 @@ def _outlines(scene: Scene) -> Iterator[tuple[Floats, Colour]]:
     if terrain := terrain_of(scene):
         yield terrain.edges[:, :4].reshape(-1, 2, 2), _WALL
     yield from ((_outline(area.shape), _AREA) for area in scene.areas)
-    yield from (
-        (_outline(each.shape), _WALL) for each in scene.obstacles if not is_part_of_terrain(scene, each)
-    )
+    obstacles = (obstacle for obstacle in scene.obstacles if not is_part_of_terrain(scene, obstacle))
+    yield from ((_outline(obstacle.shape), _WALL) for obstacle in obstacles)
     yield from ((_outline(target.shape), _TARGET) for target in scene.targets)
-    for zone in (each for each in scene.controls if each.kind == "zone"):
+    for zone in (control for control in scene.controls if control.kind == "zone"):
         basis, is_box = basis_at(zone.pose, scene.first_frame), getattr(zone.form, "shape", "") == "box"
-        yield _joined((_SQUARE if is_box else _RING / 2) @ basis.axes[:2, :2].T + basis.origin[:2]), _ZONE
+        points = (_SQUARE if is_box else _RING / 2) @ basis.axes[:2, :2].T + basis.origin[:2]
+        yield _segments_of(points), _ZONE
 
 
 def _outline(shape: Wall | Polygon | Circle | Mesh) -> Floats:
     match shape:
         case Wall(points):
-            return _joined(points[:, :2])
+            return _segments_of(points[:, :2])
         case Polygon(points):
-            return _joined(np.vstack([points, points[:1]]))
+            return _segments_of(np.vstack([points, points[:1]]))
         case Circle(center, radius):
-            return _joined(_RING * radius + center)
+            return _segments_of(_RING * radius + center)
     return footprint(shape, 0.0).walls.reshape(-1, 2, 2)
 
 
-def _joined(points: Floats) -> Floats:
+def _segments_of(points: Floats) -> Floats:
     return np.stack([points[:-1], points[1:]], axis=1)
 
 
 def _draw_segments(image: Floats, segments: Floats, colour: Sequence[float], thickness: int) -> None:
-    """In pixels. They are cut to the image first, since a wall may be kilometres long."""
-    size, start, way = len(image), segments[:, 0], segments[:, 1] - segments[:, 0]
+    """Draws line segments given in pixels. They are clipped first: a wall may be kilometres long."""
+    size, start, offset = len(image), segments[:, 0], segments[:, 1] - segments[:, 0]
     with np.errstate(divide="ignore", invalid="ignore"):
-        crossings = np.stack([(edge - start) / way for edge in (-1, size + 1)])
+        crossings = np.stack([(edge - start) / offset for edge in (-1, size + 1)])
     first = np.nan_to_num(crossings.min(axis=0)).max(axis=1, initial=0).clip(0, 1)
     last = np.nan_to_num(crossings.max(axis=0)).min(axis=1, initial=1).clip(first, 1)
-    counts = (np.abs(way).max(axis=1, initial=0) * (last - first)).astype(int) + 2
+    counts = (np.abs(offset).max(axis=1, initial=0) * (last - first)).astype(int) + 2
     owner = np.repeat(np.arange(len(counts)), counts)
     share = (np.arange(len(owner)) - (counts.cumsum() - counts)[owner]) / (counts[owner] - 1)
-    points = start[owner] + way[owner] * (first[owner] + share * (last - first)[owner])[:, None]
+    points = start[owner] + offset[owner] * (first[owner] + share * (last - first)[owner])[:, None]
     brush = np.indices((thickness, thickness)).reshape(2, -1).T - (thickness - 1) / 2
     pixels = (points[:, None] + brush).reshape(-1, 2)
     x, y = pixels[((pixels >= 0) & (pixels < size)).all(axis=1)].astype(int).T

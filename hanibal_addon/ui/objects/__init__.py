@@ -1,1 +1,1 @@
-"""Adding emitters, targets, controls and the set, and their fields in the sidebar."""
+"""Adding emitters, targets, the environment and ready set-ups, and their fields in the sidebar."""

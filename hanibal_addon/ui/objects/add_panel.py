@@ -1,7 +1,6 @@
 """The Add panel."""
 
-from typing import Any
-
+from ...blender.stubs import Context
 from ...properties.stored_recording import selected_agent
 from ..common.base import SidebarPanel
 
@@ -10,11 +9,11 @@ class HANIBAL_PT_add(SidebarPanel):
     bl_label = "Add"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         # It makes room for the debugger.
         return selected_agent(context) is None
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         layout = self.form()
         first = layout.row()
         first.scale_y = 1.5
@@ -32,6 +31,3 @@ class HANIBAL_PT_add(SidebarPanel):
         grid.operator("hanibal.add_brain", text="Brain", icon="NODETREE")
         grid.menu("HANIBAL_MT_controls", icon="FORCE_WIND")
         grid.operator("hanibal.swap_character", icon="UV_SYNC_SELECT")
-
-
-CLASSES = (HANIBAL_PT_add,)

@@ -1,21 +1,22 @@
 """Ready set-ups and built-in characters, their menus, and swapping a character."""
 
-from typing import Any
+from typing import cast
 
-import bpy
+from bpy.types import Object, OperatorProperties, Scene
 
 from ... import api
 from ...blender.bake_mark import is_baked
 from ...blender.props import EnumProperty, StringProperty
+from ...blender.stubs import Context, Icon, Menu
 from ...properties.access import characters_of, public_name, role_of, settings_of, with_role
 from ...properties.sources import root_for
 from ...tools.ready.catalogue import CHARACTERS, SETUPS
-from ..common.areas import show_sidebar
-from ..common.base import Action, select_only
-from .setup_operators import offer_to_emitters
+from ..common.areas import editor_in, show_sidebar
+from ..common.base import BaseOperator, polled_object, select_only
+from .add_operators import offer_character
 
 
-class HANIBAL_OT_add_setup(Action):
+class HANIBAL_OT_add_setup(BaseOperator):
     """Add a whole shot, with its crowd, set, light and camera, ready to bake"""
 
     bl_idname = "hanibal.add_setup"
@@ -24,14 +25,14 @@ class HANIBAL_OT_add_setup(Action):
     name = EnumProperty(
         name="Set-up",
         description="Which shot to add",
-        items=[(name.upper(), name.title(), each.description) for name, each in SETUPS.items()],
+        items=[(name.upper(), name.title(), setup.description) for name, setup in SETUPS.items()],
     )
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
         return f"{SETUPS[properties.name.lower()].description}. With its set, light and camera, ready to bake"
 
-    def act(self: Any, context: Any) -> None:
+    def run(self, context: Context) -> None:
         before = context.scene
         scene = api.add_setup(self.properties.name)
         if scene != before:
@@ -39,14 +40,14 @@ class HANIBAL_OT_add_setup(Action):
         emitters = with_role(scene, "EMITTER")
         select_only(context, max(emitters, key=lambda obj: settings_of(obj).emitter.count))
         if context.area and context.area.type == "VIEW_3D":
-            view = context.space_data
+            view = editor_in(context.area)
             view.region_3d.view_perspective = "CAMERA"
             # On a crowd, they hide the agents.
             view.overlay.show_bones = view.overlay.show_relationship_lines = False
             show_sidebar(context.area)
 
 
-class HANIBAL_OT_add_built_in(Action):
+class HANIBAL_OT_add_built_in(BaseOperator):
     """Add a character that comes with Hanibal, with its clips, at the 3D cursor"""
 
     bl_idname = "hanibal.add_built_in"
@@ -55,77 +56,61 @@ class HANIBAL_OT_add_built_in(Action):
     name = EnumProperty(
         name="Character",
         description="Which character to add",
-        items=[(name.upper(), name.title(), each.description) for name, each in CHARACTERS.items()],
+        items=[(name.upper(), name.title(), entry.description) for name, entry in CHARACTERS.items()],
     )
 
-    def act(self: Any, context: Any) -> None:
-        character = api.add_built_in(self.properties.name)
-        offer_to_emitters(context, "character", character)
-        if character.visible_get():
-            select_only(context, character)
+    def run(self, context: Context) -> None:
+        offer_character(context, api.add_built_in(self.properties.name))
 
 
-def _in_the_crowd(scene: Any) -> dict[str, Any]:
+def _characters_in_use(scene: Scene) -> dict[str, Object]:
     emitters = (settings_of(obj).emitter for obj in with_role(scene, "EMITTER"))
-    return {public_name(each): each for emitter in emitters for each in characters_of(emitter)}
+    return {public_name(obj): obj for emitter in emitters for obj in characters_of(emitter)}
 
 
-class HANIBAL_OT_swap_character(Action):
+class HANIBAL_OT_swap_character(BaseOperator):
     """Have the crowd played by the active rig, in place of its usual characters"""
 
     bl_idname = "hanibal.swap_character"
     bl_label = "Use for Crowd"
-    bl_options: Any = {"REGISTER", "UNDO"}
+    bl_options = {"REGISTER", "UNDO"}
 
     old = StringProperty(
         name="In Place Of",
         description="One character to replace. Left empty, the commonest and those that share its clips",
-        search=lambda _, context, typed: list(_in_the_crowd(context.scene)),
+        search=lambda _, context, typed: list(_characters_in_use(context.scene)),
         options={"SKIP_SAVE"},
     )
 
     @classmethod
-    def why_not(cls, context: Any) -> str | None:
+    def disabled_reason(cls, context: Context) -> str | None:
         obj = context.active_object
         if not obj or is_baked(obj) or role_of(root_for(obj)) not in ("NONE", "CHARACTER"):
             return "Select your character, or any part of it"
         return None if with_role(context.scene, "EMITTER") else "Add a ready set-up or an emitter first"
 
-    def act(self: Any, context: Any) -> None:
-        old = _in_the_crowd(context.scene).get(self.old)
+    def run(self, context: Context) -> None:
+        old = _characters_in_use(context.scene).get(self.old)
         if self.old and not old:
             raise api.HanibalError(f'No emitter has a character "{self.old}". Choose one from the list.')
-        for note in api.swap_character(context.active_object, old):
-            self.report({"WARNING"}, note)
+        self.warn(api.swap_character(polled_object(context), old))
 
 
-def draw_setups(layout: Any) -> None:
-    for name, setup in SETUPS.items():
-        layout.operator("hanibal.add_setup", text=name.title(), icon=setup.icon).name = name.upper()
-
-
-class HANIBAL_MT_setups(bpy.types.Menu):
+class HANIBAL_MT_setups(Menu):
     """Add a whole shot that is ready to bake"""
 
     bl_label = "Ready Set-up"
 
-    def draw(self: Any, context: Any) -> None:
-        draw_setups(self.layout)
+    def draw(self, context: Context) -> None:
+        for name, setup in SETUPS.items():
+            entry = self.layout.operator("hanibal.add_setup", text=name.title(), icon=cast(Icon, setup.icon))
+            entry.name = name.upper()
 
 
-class HANIBAL_MT_characters(bpy.types.Menu):
+class HANIBAL_MT_characters(Menu):
     """Add a character that comes with Hanibal"""
 
     bl_label = "Built-in Character"
 
-    def draw(self: Any, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         self.layout.operator_enum("hanibal.add_built_in", "name")
-
-
-CLASSES = (
-    HANIBAL_OT_add_setup,
-    HANIBAL_OT_add_built_in,
-    HANIBAL_OT_swap_character,
-    HANIBAL_MT_setups,
-    HANIBAL_MT_characters,
-)

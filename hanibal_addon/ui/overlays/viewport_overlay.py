@@ -1,20 +1,22 @@
 """Draws the marks, a live crowd and the debugger's sketches over the viewport, and in no render."""
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
+from bpy.types import Camera, Object, Scene, SpaceView3D
 from mathutils import Matrix
 
 from ....sim_core.base.arrays import Floats
 from ....sim_core.simulation.live import Sighting
+from ...blender.stubs import current_context
 from ...blender.time_stretching import current_frame
 from ...blender.units import metres_per_unit
 from ...debugger.agent_overlays import selected_sketches
 from ...exchange.read.controls import mover_of
 from ...properties.access import role_of, settings_of
 from ...properties.director import camera_of, outcomes_in
-from .marks import pawns, shown
+from .marks import agent_outlines, shown
 from .timeline_overlay import colour_of
 
 _COLOURS = {
@@ -24,10 +26,10 @@ _COLOURS = {
     "STEERED": (1.0, 0.35, 0.8, 0.9),
     "SAMPLE_MAP": (1.0, 0.3, 0.1, 1.0),
 }
-_PIXELS = 1.5
-_HEIGHT = 8  # of a live agent's mast, in radii
+_LINE_PIXELS = 1.5
+_MAST_HEIGHT = 8  # of a live agent's mast, in radii
 
-_handlers: list[Any] = []
+_handlers: list[object] = []
 _crowd: list[Any] = []  # the live sighting and its lines
 _batches: dict[str | int, tuple[Floats, Any]] = {}
 
@@ -43,43 +45,42 @@ def unregister() -> None:
 
 
 def show_crowd(sighting: Sighting | None) -> None:
+    """Sets the live crowd to draw, as a ring and a mast for each agent. None hides it."""
     if sighting is None:
         _crowd.clear()
     elif not _crowd or _crowd[0] is not sighting:
-        places, _, radius = sighting
-        masts = np.stack([places, places + np.outer(radius, [0, 0, _HEIGHT])], axis=1)
-        _crowd[:] = sighting, np.concatenate([pawns(*sighting), masts])
+        positions, _, radius = sighting
+        masts = np.stack([positions, positions + np.outer(radius, [0, 0, _MAST_HEIGHT])], axis=1)
+        _crowd[:] = sighting, np.concatenate([agent_outlines(*sighting), masts])
 
 
 def _draw() -> None:
-    context: Any = bpy.context
-    sketches = selected_sketches(context) if context.space_data.overlay.show_overlays else []
+    context = current_context()
+    scene, shows_overlays = context.scene, cast(SpaceView3D, context.space_data).overlay.show_overlays
+    sketches = selected_sketches(context) if shows_overlays else []
+    from_metres = Matrix.Scale(1 / metres_per_unit(scene), 4)
     for name in _batches.keys() - {*shown.marks, *range(len(sketches)), *([""] if _crowd else [])}:
         del _batches[name]
     for number, (sketch, colour) in enumerate(sketches):
-        _draw_lines(number, sketch.lines, Matrix.Scale(1 / metres_per_unit(context.scene), 4), colour)
+        _draw_lines(number, sketch.lines, from_metres, colour)
     if _crowd:
-        _draw_lines("", _crowd[1], Matrix.Scale(1 / metres_per_unit(context.scene), 4), _COLOURS["EMITTER"])
-    for obj in outcomes_in(context.scene) if context.space_data.overlay.show_overlays else ():
-        _draw_region(obj, context.scene)
-    for name, marks in shown.marks.items() if context.space_data.overlay.show_overlays else ():
-        obj = context.scene.objects.get(name)
-        if (
-            obj
-            and role_of(obj) in _COLOURS
-            and obj.visible_get()
-            and not (_crowd and role_of(obj) == "EMITTER")
-        ):
-            _draw_lines(name, marks.lines, mover_of(obj).matrix_world, _COLOURS[role_of(obj)])
+        _draw_lines("", _crowd[1], from_metres, _COLOURS["EMITTER"])
+    for outcome in outcomes_in(scene) if shows_overlays else ():
+        _draw_camera_region(outcome, scene)
+    for name, marks in shown.marks.items() if shows_overlays else ():
+        obj = scene.objects.get(name)
+        role = role_of(obj) if obj else "NONE"
+        if obj and role in _COLOURS and obj.visible_get() and not (_crowd and role == "EMITTER"):
+            _draw_lines(name, marks.lines, mover_of(obj).matrix_world, _COLOURS[role])
 
 
-def _draw_region(obj: Any, scene: Any) -> None:
-    """On its camera's frame, so that it is in place in the camera view."""
+def _draw_camera_region(obj: Object, scene: Scene) -> None:
+    """Draws an In Camera outcome's region on its camera's frame, where the camera view shows it."""
     outcome = settings_of(obj).outcome
     is_shown = outcome.kind == "IN_FRAME" and obj.visible_get()
     camera = camera_of(outcome, scene, current_frame(scene)) if is_shown else None
     if camera and camera.type == "CAMERA":
-        high, _, low, _ = np.array(camera.data.view_frame(scene=scene))
+        high, _, low, _ = np.array(cast(Camera, camera.data).view_frame(scene=scene))
         corners = np.pad(np.array(outcome.region)[[[0, 1], [2, 1], [2, 3], [0, 3]]], ((0, 0), (0, 1)))
         lines = (low + corners * (high - low))[[[0, 1], [1, 2], [2, 3], [3, 0], [0, 2], [1, 3]]]
         _draw_lines(obj.name, lines, camera.matrix_world.normalized(), colour_of(obj))
@@ -92,7 +93,7 @@ def _draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[fl
 
     if not len(lines):
         return
-    context: Any = bpy.context
+    context = current_context()
     shader: Any = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     if name not in _batches or _batches[name][0] is not lines:
         corners: Any = lines.reshape(-1, 3).astype(np.float32)
@@ -103,7 +104,7 @@ def _draw_lines(name: str | int, lines: Floats, matrix: Matrix, colour: tuple[fl
         stack.multiply_matrix(matrix)
         shader.bind()
         shader.uniform_float("viewportSize", (context.region.width, context.region.height))
-        shader.uniform_float("lineWidth", _PIXELS * context.preferences.system.ui_scale)
+        shader.uniform_float("lineWidth", _LINE_PIXELS * context.preferences.system.ui_scale)
         shader.uniform_float("color", colour)
         _batches[name][1].draw(shader)
     gpu.state.blend_set("NONE")

@@ -1,31 +1,32 @@
-"""The Active Object panel's fields for the parts of the set, and for chains of targets."""
+"""The Active Object panel's fields for ground, areas, obstacles, heroes and targets."""
 
-from typing import Any
+from bpy.types import Object, UILayout
 
 from ....sim_core.scene.model import Area, Ground, Obstacle
 from ...blender.geometry import is_bare
+from ...blender.stubs import Context, PropertyGroup, mesh_data
 from ...blender.widgets import draw_optional, draw_paragraph, list_button
 from ...properties.access import goals_of, settings_of
 from ...properties.sources import root_for
-from ..common.property_widgets import field_row
+from ..common.property_widgets import draw_fields, field_row
 from ..common.setting_widgets import draw_settings, draw_unplaced_settings
 
 
-def draw_ground(layout: Any, context: Any, obj: Any) -> None:
+def draw_ground(layout: UILayout, context: Context, obj: Object) -> None:
     draw_settings(layout, settings_of(obj).ground, Ground)
     draw_paragraph(layout, context, "Agents walk on it, within the limits under Bake > Routes.", "INFO")
 
 
-def draw_area(layout: Any, context: Any, obj: Any) -> None:
+def draw_area(layout: UILayout, context: Context, obj: Object) -> None:
     draw_settings(layout, settings_of(obj).area, Area)
     draw_paragraph(layout, context, "Routes seek a cost below 1, and shun one above.", "INFO")
 
 
-def draw_obstacle(layout: Any, context: Any, obj: Any) -> None:
+def draw_obstacle(layout: UILayout, context: Context, obj: Object) -> None:
     obstacle = settings_of(obj).obstacle
     if is_bare(obj):
         layout.prop(obj, "empty_display_size", text="Radius")
-    is_flat = is_bare(obj) or obj.type == "CURVE" or (obj.type == "MESH" and len(obj.data.polygons) < 2)
+    is_flat = is_bare(obj) or obj.type == "CURVE" or (obj.type == "MESH" and len(mesh_data(obj).polygons) < 2)
     if is_flat:
         layout.prop(obstacle, "height")
     draw_optional(layout, obstacle, "opens", "Opens at", "Frame")
@@ -36,7 +37,7 @@ def draw_obstacle(layout: Any, context: Any, obj: Any) -> None:
         draw_paragraph(layout, context, "What lies between agents' ankles and heads blocks them.", "INFO")
 
 
-def draw_hero(layout: Any, context: Any, obj: Any) -> None:
+def draw_hero(layout: UILayout, context: Context, obj: Object) -> None:
     hero, root = settings_of(obj).hero, root_for(obj)
     layout.prop(hero, "radius")
     if root.type == "ARMATURE":
@@ -45,28 +46,29 @@ def draw_hero(layout: Any, context: Any, obj: Any) -> None:
     draw_paragraph(layout, context, f"The crowd yields to it.{unset}", "INFO")
 
 
-def draw_target(layout: Any, context: Any, obj: Any) -> None:
+def draw_target(layout: UILayout, context: Context, obj: Object) -> None:
     target = settings_of(obj).target
     if is_bare(obj):
         layout.prop(obj, "empty_display_size", text="Radius")
     layout.prop(target, "arrival")
     if target.arrival == "REST":
-        draw_goals(layout, target, "Next")
+        draw_alternatives(layout, target, "goal", "Next", "None")
         if goals_of(target):
-            waits = layout.column(align=True)
-            waits.prop(target, "wait_min")
-            waits.prop(target, "wait_max")
+            draw_fields(layout.column(align=True), target, "wait_min", "wait_max")
     layout.prop(settings_of(obj).entity, "groups")
     if not is_bare(obj):
         draw_paragraph(layout, context, "Its area is its outline, as seen from above.", "INFO")
 
 
-def draw_goals(layout: Any, settings: Any, label: str) -> None:
-    """Of an emitter or a target."""
-    for index, member in enumerate((settings, *settings.other_goals), start=-1):
-        row = field_row(layout, label if member == settings else "Or")
-        row.prop(member, "goal", text="", placeholder="None")
-        if member == settings:
-            list_button(row, settings, "other_goals", "ADD", 0, "ADD")
+def draw_alternatives(layout: UILayout, owner: PropertyGroup, field: str, label: str, if_empty: str) -> None:
+    """Draws a "goal" or a "character" field, then its alternatives, which the list `other_FIELDs` holds."""
+    items = f"other_{field}s"
+    for index, member in enumerate((owner, *getattr(owner, items)), start=-1):
+        row = field_row(layout, label if member == owner else "Or")
+        row.prop(member, field, text="", placeholder=if_empty)
+        if member == owner:
+            list_button(row, owner, items, "ADD", 0, "ADD")
         else:
-            list_button(row, settings, "other_goals", "REMOVE", index, "X")
+            list_button(row, owner, items, "REMOVE", index, "X")
+        if field == "character" and getattr(owner, items):
+            layout.prop(member, "weight")

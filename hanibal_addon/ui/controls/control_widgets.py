@@ -1,20 +1,23 @@
 """The Active Object panel's fields for maps, fields, sample maps, steered entities, zones and guides."""
 
-from typing import Any
+from bpy.types import Object, UILayout
 
 from ....sim_core.scene.controls import FORMS, KNOBS
+from ...blender.stubs import Context, not_none
 from ...blender.widgets import draw_code, draw_fault, list_button
 from ...exchange.read.controls import mover_of
 from ...properties.access import CONTROLS, role_of, settings_of
+from ...properties.controls import HanibalControl
 from ...tools.live import why_not_driven
-from ..common.property_widgets import draw_followers, field_row
+from ..common.property_widgets import draw_fields, draw_overrides, field_row
 from ..common.setting_widgets import draw_settings
 from ..overlays.marks import shown
+from .paint_operators import image_of
 
 
-def draw_control(layout: Any, context: Any, obj: Any) -> None:
+def draw_control(layout: UILayout, context: Context, obj: Object) -> None:
     role, settings = role_of(obj), settings_of(obj)
-    control, knobs = settings.control, set(KNOBS[CONTROLS[role]])
+    control, parameters = settings.control, set(KNOBS[CONTROLS[role]])
     match role:
         case "MAP" | "SAMPLE_MAP":
             _draw_image(layout, obj)
@@ -28,38 +31,37 @@ def draw_control(layout: Any, context: Any, obj: Any) -> None:
             if not why_not_driven(obj):
                 layout.operator("hanibal.live", text="Drive Live", icon="REC")
             elif mover_of(obj).type != "CURVE":
-                knobs.clear()
+                parameters.clear()
         case "ZONE":
-            knobs -= set() if control.effect in ("ATTRACT", "REPEL") else {"strength", "reach"}
+            parameters -= set() if control.effect in ("ATTRACT", "REPEL") else {"strength", "reach"}
     draw_settings(layout, control, FORMS[CONTROLS[role]])
-    draw_followers(layout, context, settings.entity, "settings", knobs)
+    draw_overrides(layout, context, settings.entity, "settings", parameters)
     if role in ("FIELD", "ZONE", "GUIDE"):
         layout.prop(control, "heeded_by", placeholder="All agents")
     layout.prop(settings.entity, "groups")
     for part in ("enter", "leave") if role == "ZONE" else ():
         draw_code(layout, f"When an agent {part}s", getattr(control, part))
-    draw_fault_of_marks(layout, context, obj)
+    draw_marks_error(layout, context, obj)
 
 
-def draw_fault_of_marks(layout: Any, context: Any, obj: Any) -> None:
-    """What keeps its marks from showing would stop a bake too."""
+def draw_marks_error(layout: UILayout, context: Context, obj: Object) -> None:
+    """Draws the error that keeps an object's viewport marks from showing. It would stop a bake too."""
     if (marks := shown.marks.get(obj.name)) and marks.is_fault:
         draw_fault(layout, context, marks.note, is_error=True)
 
 
-def _draw_image(layout: Any, obj: Any) -> None:
+def _draw_image(layout: UILayout, obj: Object) -> None:
     if obj.type != "EMPTY":
         return
     if obj.empty_display_type == "IMAGE":
         layout.template_ID(obj, "data", open="image.open")
-    if obj.data and obj.data.source == "SEQUENCE":
-        frames = layout.column(align=True)
-        for name in ("frame_duration", "frame_start", "frame_offset", "use_cyclic", "use_auto_refresh"):
-            frames.prop(obj.image_user, name)
+    if (image := image_of(obj)) and image.source == "SEQUENCE":
+        names = ("frame_duration", "frame_start", "frame_offset", "use_cyclic", "use_auto_refresh")
+        draw_fields(layout.column(align=True), not_none(obj.image_user), *names)
     layout.operator("hanibal.paint_map", icon="BRUSH_DATA")
 
 
-def _draw_strokes(layout: Any, control: Any) -> None:
+def _draw_strokes(layout: UILayout, control: HanibalControl) -> None:
     buttons = field_row(layout, "Strokes")
     buttons.operator("hanibal.draw_strokes", icon="GREASEPENCIL")
     list_button(buttons, control, "strokes", "ADD", 0, "ADD")

@@ -1,0 +1,1 @@
+"""Maps, fields, steered entities, zones and guides: adding them, painting them, and their fields."""
