@@ -66,7 +66,6 @@ class _EditsDialogOperator(BaseOperator):
 class HANIBAL_OT_bake(_EditsDialogOperator, SimulationJob):
     """Check the routes, simulate the crowd over the scene's frame range, and replace the last bake"""
 
-    bl_idname = "hanibal.bake"
     bl_label = "Bake Crowd"
 
     anyway = BoolProperty(name="Anyway", description="Go on though some have no route", options={"SKIP_SAVE"})
@@ -91,7 +90,6 @@ class HANIBAL_OT_bake(_EditsDialogOperator, SimulationJob):
 class HANIBAL_OT_clear(_EditsDialogOperator):
     """Remove the baked agents. The set-up stays"""
 
-    bl_idname = "hanibal.clear"
     bl_label = "Clear Crowd"
 
     @classmethod

@@ -48,7 +48,6 @@ class _ExportJob(Job, ExportHelper):
 class HANIBAL_OT_export_usd(_ExportJob):
     """Write the baked crowd as USD, which other packages read with no plug-in"""
 
-    bl_idname = "hanibal.export_usd"
     bl_label = "Export Crowd as USD"
 
     filter_glob = StringProperty(default="*.usd;*.usda;*.usdc", options={"HIDDEN"})
@@ -65,7 +64,6 @@ class HANIBAL_OT_export_usd(_ExportJob):
 class HANIBAL_OT_export_csv(_ExportJob):
     """Write each agent's position, heading, state and recorded properties on every frame, as a table"""
 
-    bl_idname = "hanibal.export_csv"
     bl_label = "Export Trajectories"
     filename_ext = ".csv"
 
@@ -78,7 +76,6 @@ class HANIBAL_OT_export_csv(_ExportJob):
 class HANIBAL_OT_import_scene(BaseOperator, ImportHelper):
     """Add the set, emitters, targets and brains of a scene file, and take its frame range"""
 
-    bl_idname = "hanibal.import_scene"
     bl_label = "Import Scene File"
 
     filter_glob = StringProperty(default="*.toml;*.json", options={"HIDDEN"})
@@ -90,7 +87,6 @@ class HANIBAL_OT_import_scene(BaseOperator, ImportHelper):
 class HANIBAL_OT_export_scene(BaseOperator, FileExport):
     """Write the set-up as a scene file, which hanibal-sim runs without Blender"""
 
-    bl_idname = "hanibal.export_scene"
     bl_label = "Export Scene File"
     bl_options = set()
 

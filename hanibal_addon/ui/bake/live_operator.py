@@ -19,7 +19,6 @@ _CLICKS = {"LEFTMOUSE", "INBETWEEN_MOUSEMOVE"}
 class HANIBAL_OT_live(SimulationJob):
     """Play the simulation from this frame. Move sliders, or drive the active steered entity: all is keyed"""
 
-    bl_idname = "hanibal.live"
     bl_label = "Live"
     cancelled = "Cancelled; nothing was keyed"
 

@@ -33,7 +33,6 @@ def _agent_under_mouse(context: Context, event: Event) -> int | None:
 class HANIBAL_OT_preview(SimulationJob):
     """Simulate, and show stand-ins with their paths. The bake stays, and the next reuses this simulation"""
 
-    bl_idname = "hanibal.preview"
     bl_label = "Preview"
 
     def steps(self, context: Context, is_interactive: bool) -> JobSteps:
@@ -46,7 +45,6 @@ class HANIBAL_OT_preview(SimulationJob):
 class HANIBAL_OT_end_preview(BaseOperator):
     """Remove the preview, and show the bake again"""
 
-    bl_idname = "hanibal.end_preview"
     bl_label = "End Preview"
 
     def run(self, context: Context) -> None:
@@ -56,7 +54,6 @@ class HANIBAL_OT_end_preview(BaseOperator):
 class HANIBAL_OT_pick_agent(BaseOperator):
     """Click an agent in the viewport to select it, even if it is an instance"""
 
-    bl_idname = "hanibal.pick_agent"
     bl_label = "Pick Agent"
 
     index = IntProperty(name="Agent", description="Its index in the recording", min=0, options={"SKIP_SAVE"})
@@ -102,7 +99,6 @@ class HANIBAL_OT_pick_agent(BaseOperator):
 class HANIBAL_OT_keep_as_rig(BaseOperator):
     """From the next Mixed bake on, make the selected agent a rig wherever it is; or no longer"""
 
-    bl_idname = "hanibal.keep_as_rig"
     bl_label = "Keep as Rig"
 
     @classmethod
@@ -121,7 +117,6 @@ class HANIBAL_OT_keep_as_rig(BaseOperator):
 class HANIBAL_OT_forget_rig(BaseOperator):
     """No longer keep this agent as a rig"""
 
-    bl_idname = "hanibal.forget_rig"
     bl_label = "Forget Rig"
     bl_options = {"UNDO", "INTERNAL"}
 

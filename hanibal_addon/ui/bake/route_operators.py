@@ -29,14 +29,12 @@ class _RouteCheckJob(Job):
 class HANIBAL_OT_check_routes(_RouteCheckJob):
     """Look for goals that cannot be reached, and for emitters inside a wall or off the ground"""
 
-    bl_idname = "hanibal.check_routes"
     bl_label = "Check Routes"
 
 
 class HANIBAL_OT_show_routes(_RouteCheckJob):
     """Check, and draw where the crowd can walk (green), the edges that stop it (red) and its routes (blue)"""
 
-    bl_idname = "hanibal.show_routes"
     bl_label = "Show Routes"
     shows_routes = True
 
@@ -44,7 +42,6 @@ class HANIBAL_OT_show_routes(_RouteCheckJob):
 class HANIBAL_OT_hide_routes(BaseOperator):
     """Remove the walkable area, the edges and the routes from the viewport"""
 
-    bl_idname = "hanibal.hide_routes"
     bl_label = "Hide Routes"
 
     def run(self, context: Context) -> None:
@@ -54,7 +51,6 @@ class HANIBAL_OT_hide_routes(BaseOperator):
 class HANIBAL_OT_dismiss_findings(BaseOperator):
     """Forget these problems, and remove their pins"""
 
-    bl_idname = "hanibal.dismiss_findings"
     bl_label = "Dismiss"
     bl_options = {"UNDO", "INTERNAL"}
 
@@ -66,7 +62,6 @@ class HANIBAL_OT_dismiss_findings(BaseOperator):
 class HANIBAL_OT_select_at_fault(BaseOperator):
     """Select the object that this problem is about"""
 
-    bl_idname = "hanibal.select_at_fault"
     bl_label = "Select"
     bl_options = {"UNDO", "INTERNAL"}
 

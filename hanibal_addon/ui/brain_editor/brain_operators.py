@@ -66,7 +66,6 @@ class _BrainUserOperator(ButtonOperator):
 class HANIBAL_OT_choose_brain(_BrainUserOperator):
     """Give the agents this brain"""
 
-    bl_idname = "hanibal.choose_brain"
     bl_label = "Choose Brain"
 
     brain = StringProperty(name="Brain", description="The name of a brain of this file, or of a preset")
@@ -80,7 +79,6 @@ class HANIBAL_OT_choose_brain(_BrainUserOperator):
 class HANIBAL_OT_give_new_brain(_BrainUserOperator):
     """Use a new brain of this kind, and open it in the editor"""
 
-    bl_idname = "hanibal.give_new_brain"
     bl_label = "New Brain"
 
     kind = _kind_field()
@@ -94,7 +92,6 @@ class HANIBAL_OT_give_new_brain(_BrainUserOperator):
 class HANIBAL_OT_edit_brain(ButtonOperator):
     """Open the brain in the editor. A preset is copied first, and the copy takes its place"""
 
-    bl_idname = "hanibal.edit_brain"
     bl_label = "Edit Brain"
 
     @classmethod
@@ -112,7 +109,6 @@ class HANIBAL_OT_edit_brain(ButtonOperator):
 class HANIBAL_OT_enter_brain(ButtonOperator):
     """Enter the selected sub-brain, or go back to the brain that calls this one"""
 
-    bl_idname = "hanibal.enter_brain"
     bl_label = "Enter or Leave Sub-Brain"
     bl_options = {"INTERNAL"}
 
@@ -137,7 +133,6 @@ class HANIBAL_OT_enter_brain(ButtonOperator):
 class HANIBAL_OT_show_state(ButtonOperator):
     """Show this in the brain editor"""
 
-    bl_idname = "hanibal.show_state"
     bl_label = "Show State"
 
     brain = StringProperty(name="Brain", description="The name of the brain to open")
@@ -159,7 +154,6 @@ class HANIBAL_OT_show_state(ButtonOperator):
 class HANIBAL_OT_add_brain(ButtonOperator):
     """Add a brain, and open it in the editor"""
 
-    bl_idname = "hanibal.add_brain"
     bl_label = "Add Brain"
     bl_options = {"UNDO"}
 
@@ -173,7 +167,6 @@ class HANIBAL_OT_add_brain(ButtonOperator):
 class HANIBAL_OT_arrange_brain(EditorOperator):
     """Lay the nodes out in columns, to be read from left to right"""
 
-    bl_idname = "hanibal.arrange_brain"
     bl_label = "Arrange"
 
     def run(self, context: Context) -> None:
@@ -185,7 +178,6 @@ class HANIBAL_OT_arrange_brain(EditorOperator):
 class HANIBAL_OT_import_brain(ButtonOperator, ImportHelper):
     """Add the brain in a brain file, with those that it calls"""
 
-    bl_idname = "hanibal.import_brain"
     bl_label = "Import Brain"
     bl_options = {"UNDO"}
 
@@ -198,7 +190,6 @@ class HANIBAL_OT_import_brain(ButtonOperator, ImportHelper):
 class HANIBAL_OT_export_brain(ButtonOperator, FileExport):
     """Write this brain, with those that it calls, as a brain file"""
 
-    bl_idname = "hanibal.export_brain"
     bl_label = "Export Brain"
     bl_options = set()
 

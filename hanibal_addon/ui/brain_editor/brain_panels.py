@@ -32,7 +32,6 @@ _HOW_TO_READ = "While a row's behaviour is active, it inhibits each column's: 0 
 class HANIBAL_OT_toggle_reference(EditorOperator):
     """Put this into a list of goals or behaviours, or take it out"""
 
-    bl_idname = "hanibal.toggle_reference"
     bl_label = "Choose"
 
     items = StringProperty(options={"HIDDEN"})
@@ -148,7 +147,6 @@ def _draw_matrix(layout: UILayout, behaviours: list[HanibalBehaviourNode], *, ha
 class HANIBAL_OT_edit_inhibitions(EditorOperator):
     """Show the whole matrix, with the behaviours' names"""
 
-    bl_idname = "hanibal.edit_inhibitions"
     bl_label = "Inhibition Matrix"
     bl_options = {"INTERNAL"}
 

@@ -117,7 +117,6 @@ class HANIBAL_PT_transitions(NodePanel):
 class HANIBAL_OT_add_transition(EditorOperator):
     """Add a transition to this state"""
 
-    bl_idname = "hanibal.add_transition"
     bl_label = "Add Transition"
 
     to = StringProperty(name="To", description="The state that it leads to")
@@ -130,7 +129,6 @@ class HANIBAL_OT_add_transition(EditorOperator):
 class HANIBAL_OT_remove_transition(EditorOperator):
     """Remove this transition"""
 
-    bl_idname = "hanibal.remove_transition"
     bl_label = "Remove Transition"
 
     index = IntProperty(name="Transition", description="Its place among the state's outputs")

@@ -37,7 +37,6 @@ def _corner_near(context: bpy.types.Context, mouse: tuple[int, int]) -> tuple[Pl
 class HANIBAL_OT_drag_corner(EditorOperator):
     """Move a corner of a membership function"""
 
-    bl_idname = "hanibal.drag_corner"
     bl_label = "Drag Corner"
     bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
 
@@ -93,7 +92,6 @@ def _mouse_in_tree(context: bpy.types.Context, event: Event) -> Floats:
 class HANIBAL_OT_spread_terms(EditorOperator):
     """Make the terms triangles that cover the range evenly"""
 
-    bl_idname = "hanibal.spread_terms"
     bl_label = "Spread Evenly"
 
     def run(self, context: Context) -> None:

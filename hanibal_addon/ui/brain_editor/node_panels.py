@@ -26,7 +26,6 @@ from .brain_panels import draw_reference_switch
 class HANIBAL_OT_reorder_node(EditorOperator):
     """Change its place in the order of its like. Arrange then moves the node"""
 
-    bl_idname = "hanibal.reorder_node"
     bl_label = "Reorder"
 
     by = IntProperty(options={"HIDDEN"})

@@ -46,7 +46,6 @@ class _CharacterOperator(BaseOperator):
 class HANIBAL_OT_measure_clip(_CharacterOperator):
     """Measure this clip again, with its settings as they are now"""
 
-    bl_idname = "hanibal.measure_clip"
     bl_label = "Measure"
 
     def run(self, context: Context) -> None:
@@ -58,7 +57,6 @@ class HANIBAL_OT_measure_clip(_CharacterOperator):
 class HANIBAL_OT_keep_modelled_size(_CharacterOperator):
     """Set its Height to 0, so that its agents are as large as it was modelled"""
 
-    bl_idname = "hanibal.keep_modelled_size"
     bl_label = "Keep as Modelled"
 
     def run(self, context: Context) -> None:
@@ -68,7 +66,6 @@ class HANIBAL_OT_keep_modelled_size(_CharacterOperator):
 class HANIBAL_OT_group_props(_CharacterOperator):
     """Where several objects hang from one bone, give each agent one of them"""
 
-    bl_idname = "hanibal.group_props"
     bl_label = "Group Props by Bone"
 
     def run(self, context: Context) -> None:

@@ -22,10 +22,17 @@ Item = TypeVar("Item", bound=bpy.types.PropertyGroup)
 
 
 class BaseOperator(Operator):
-    """An operator that runs in Object Mode, can be undone, and reports bad input and warnings."""
+    """An operator that runs in Object Mode, can be undone, and reports bad input and warnings.
+
+    Its class name gives its bl_idname: HANIBAL_OT_bake is "hanibal.bake". Its docstring is its tooltip.
+    """
 
     bl_options = {"UNDO"}
     needs_object_mode = True
+
+    def __init_subclass__(cls) -> None:
+        if cls.__name__.startswith("HANIBAL_OT_"):
+            cls.bl_idname = cls.__name__.replace("HANIBAL_OT_", "hanibal.")
 
     @classmethod
     def poll(cls, context: Context) -> bool:

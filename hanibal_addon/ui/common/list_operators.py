@@ -46,7 +46,6 @@ def _edit_list(owner: Any, list_name: str, change: str, index: int) -> None:
 class HANIBAL_OT_edit_list(ButtonOperator):
     """Add a row to this list, or remove one"""
 
-    bl_idname = "hanibal.edit_list"
     bl_label = "Edit List"
 
     items = StringProperty(name="List", description="Which of its owner's lists")

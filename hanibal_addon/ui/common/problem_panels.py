@@ -21,7 +21,6 @@ _MOST_PROBLEMS = 6
 class HANIBAL_OT_show_cue(ButtonOperator):
     """Go to this marker, and show its settings under Direction"""
 
-    bl_idname = "hanibal.show_cue"
     bl_label = "Show Marker"
 
     index = IntProperty(options={"HIDDEN"})
@@ -38,7 +37,6 @@ class HANIBAL_OT_show_cue(ButtonOperator):
 class HANIBAL_OT_show_fix(ButtonOperator):
     """Show its settings under Fixes"""
 
-    bl_idname = "hanibal.show_fix"
     bl_label = "Show Fix"
 
     index = IntProperty(options={"HIDDEN"})

@@ -55,7 +55,6 @@ def _add_control(context: Context, role: str) -> Object:
 class HANIBAL_OT_add_control(BaseOperator):
     """Add a map, a field, a steered entity, a zone or a guide, at the 3D cursor"""
 
-    bl_idname = "hanibal.add_control"
     bl_label = "Add Control"
 
     role = EnumProperty(

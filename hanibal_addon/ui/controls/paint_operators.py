@@ -100,7 +100,6 @@ def _flat_stroke_of(field: Object) -> Object:
 class HANIBAL_OT_paint_map(BaseOperator):
     """Paint this map in the viewport"""
 
-    bl_idname = "hanibal.paint_map"
     bl_label = "Paint"
 
     @classmethod
@@ -121,7 +120,6 @@ class HANIBAL_OT_paint_map(BaseOperator):
 class HANIBAL_OT_draw_strokes(BaseOperator):
     """Draw the ways that the arrows should follow"""
 
-    bl_idname = "hanibal.draw_strokes"
     bl_label = "Draw"
 
     @classmethod
@@ -141,7 +139,6 @@ class HANIBAL_OT_draw_strokes(BaseOperator):
 class HANIBAL_OT_finish_painting(BaseOperator):
     """Go back to Object Mode, and to the map or the field"""
 
-    bl_idname = "hanibal.finish_painting"
     bl_label = "Done"
     needs_object_mode = False
 

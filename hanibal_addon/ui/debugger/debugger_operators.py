@@ -26,7 +26,6 @@ def _set_viewport_shading(*, is_coloured: bool) -> None:
 class HANIBAL_OT_colour_agents(BaseOperator):
     """Colour the agents in Solid shading"""
 
-    bl_idname = "hanibal.colour_agents"
     bl_label = "Colour Agents"
 
     by = StringProperty(name="By", description='"state", a property, or nothing', options={"SKIP_SAVE"})
@@ -43,7 +42,6 @@ class HANIBAL_OT_colour_agents(BaseOperator):
 class HANIBAL_OT_graph(BaseOperator):
     """Show this over time in the Graph Editor, or take it out again"""
 
-    bl_idname = "hanibal.graph"
     bl_label = "Graph Property"
     bl_options = {"UNDO", "INTERNAL"}
 

@@ -55,7 +55,6 @@ def _add_cue(context: Context, kind: str) -> None:
 class HANIBAL_OT_add_cue(ButtonOperator):
     """Add a marker on this frame that runs code, or directs the selected agents"""
 
-    bl_idname = "hanibal.add_cue"
     bl_label = "Add Event or Direction"
     bl_options = {"UNDO"}
 
@@ -82,7 +81,6 @@ class _CueOperator(ButtonOperator):
 class HANIBAL_OT_remove_cue(_CueOperator):
     """Remove this event or direction, with its marker"""
 
-    bl_idname = "hanibal.remove_cue"
     bl_label = "Remove Event or Direction"
 
     def run(self, context: Context) -> None:
@@ -95,7 +93,6 @@ class HANIBAL_OT_remove_cue(_CueOperator):
 class HANIBAL_OT_choose_agents(_CueOperator):
     """Have it be for the selected agents, besides any that are listed"""
 
-    bl_idname = "hanibal.choose_agents"
     bl_label = "Add Selected"
 
     @classmethod
@@ -118,7 +115,6 @@ def agent_property_rows(scene: Scene) -> dict[str, HanibalProperty]:
 class HANIBAL_OT_add_motivation(_CueOperator):
     """Have the motivation set this property of its agents"""
 
-    bl_idname = "hanibal.add_motivation"
     bl_label = "Add Property"
 
     name = StringProperty(name="Property", description="The one that the motivation sets")
@@ -133,7 +129,6 @@ class HANIBAL_OT_add_motivation(_CueOperator):
 class HANIBAL_OT_add_fix(BaseOperator):
     """Change the selected agents alone, in this and every later bake"""
 
-    bl_idname = "hanibal.add_fix"
     bl_label = "Fix Selected"
 
     hide = BoolProperty(name="Hide", description="Take them out of the shot", options={"SKIP_SAVE"})
@@ -150,7 +145,6 @@ class HANIBAL_OT_add_fix(BaseOperator):
 class HANIBAL_OT_edit_path(BaseOperator):
     """Make this agent's path a curve, and edit it. The next bake follows it"""
 
-    bl_idname = "hanibal.edit_path"
     bl_label = "Edit Path"
 
     @classmethod
@@ -176,7 +170,6 @@ class HANIBAL_OT_edit_path(BaseOperator):
 class HANIBAL_OT_lock_crowd(BaseOperator):
     """Replay this emitter's crowd as in the last bake, and simulate others round it; or no longer"""
 
-    bl_idname = "hanibal.lock_crowd"
     bl_label = "Lock Crowd"
 
     @classmethod

@@ -31,7 +31,6 @@ def forget_previews() -> None:
 class HANIBAL_OT_contact_sheet(ButtonOperator):
     """Compare the last takes from above, and pick one"""
 
-    bl_idname = "hanibal.contact_sheet"
     bl_label = "Contact Sheet"
     bl_options = {"INTERNAL"}
 

@@ -53,7 +53,6 @@ class _DirectorJob(SimulationJob):
 class HANIBAL_OT_direct(_DirectorJob):
     """Search for the smallest change that meets every outcome. The scene stays as it is until you apply it"""
 
-    bl_idname = "hanibal.direct"
     bl_label = "Direct"
 
     @classmethod
@@ -70,7 +69,6 @@ class HANIBAL_OT_direct(_DirectorJob):
 class HANIBAL_OT_takes(_DirectorJob):
     """Simulate several takes, and compare them on a contact sheet"""
 
-    bl_idname = "hanibal.takes"
     bl_label = "Run Takes"
 
     @classmethod
@@ -96,7 +94,6 @@ class HANIBAL_OT_takes(_DirectorJob):
 class HANIBAL_OT_stop(ButtonOperator):
     """Stop. The finished takes are kept, and running it again goes on from there"""
 
-    bl_idname = "hanibal.stop"
     bl_label = "Stop"
     bl_options = {"INTERNAL"}
 
@@ -117,7 +114,6 @@ def _apply(operator: BaseOperator, scene: Scene, run: Run, take: Take) -> None:
 class HANIBAL_OT_apply(BaseOperator):
     """Write these values into the scene. A bake then gives just this result"""
 
-    bl_idname = "hanibal.apply"
     bl_label = "Apply"
 
     @classmethod
@@ -133,7 +129,6 @@ class HANIBAL_OT_apply(BaseOperator):
 class HANIBAL_OT_pick_take(BaseOperator):
     """Write this take's seed and values into the scene. A bake then gives just this take"""
 
-    bl_idname = "hanibal.pick_take"
     bl_label = "Pick Take"
 
     number = IntProperty(name="Take", description="Its number on the contact sheet", default=1, min=1)

@@ -35,7 +35,6 @@ ICONS: dict[str, Icon] = {
 class HANIBAL_OT_add_outcome(BaseOperator):
     """Add something that the shot must come to. It takes what is selected"""
 
-    bl_idname = "hanibal.add_outcome"
     bl_label = "Add Outcome"
 
     kind = EnumProperty(
@@ -90,7 +89,6 @@ def _outcome_arguments(context: Context, kind: str) -> dict[str, Any]:
 class HANIBAL_OT_select_outcome(BaseOperator):
     """Select this outcome, to edit it under Active Object"""
 
-    bl_idname = "hanibal.select_outcome"
     bl_label = "Select Outcome"
     bl_options = {"UNDO", "INTERNAL"}
 
@@ -127,7 +125,6 @@ def _is_offered(variable: Variable) -> bool:
 class HANIBAL_OT_vary(ButtonOperator):
     """The Director may change this, within bounds that its panel shows"""
 
-    bl_idname = "hanibal.vary"
     bl_label = "Let the Director Vary"
     bl_property = "choice"
 

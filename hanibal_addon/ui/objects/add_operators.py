@@ -63,7 +63,6 @@ def _add_emitter(context: Context, placement: str) -> Object:
 class HANIBAL_OT_add_emitter(BaseOperator):
     """Add a place where agents start, at the 3D cursor"""
 
-    bl_idname = "hanibal.add_emitter"
     bl_label = "Add Emitter"
 
     placement = EnumProperty(
@@ -85,7 +84,6 @@ class HANIBAL_OT_add_emitter(BaseOperator):
 class HANIBAL_OT_add_target(BaseOperator):
     """Add a place for agents to head for, at the 3D cursor"""
 
-    bl_idname = "hanibal.add_target"
     bl_label = "Add Target"
 
     def run(self, context: Context) -> None:
@@ -100,7 +98,6 @@ class HANIBAL_OT_add_target(BaseOperator):
 class HANIBAL_OT_add_entity(BaseOperator):
     """Add a thing that brains can find, read and change, at the 3D cursor"""
 
-    bl_idname = "hanibal.add_entity"
     bl_label = "Add Entity"
 
     kind = StringProperty(
@@ -136,7 +133,6 @@ class _SelectedMeshesOperator(BaseOperator):
 class HANIBAL_OT_add_obstacles(_SelectedMeshesOperator):
     """Make agents go round the selected meshes"""
 
-    bl_idname = "hanibal.add_obstacles"
     bl_label = "Obstacles from Selected"
 
     def run(self, context: Context) -> None:
@@ -147,7 +143,6 @@ class HANIBAL_OT_add_obstacles(_SelectedMeshesOperator):
 class HANIBAL_OT_add_ground(_SelectedMeshesOperator):
     """Make agents walk on the selected meshes: terrain, floors, ramps, stairs, bridges"""
 
-    bl_idname = "hanibal.add_ground"
     bl_label = "Ground from Selected"
 
     def run(self, context: Context) -> None:
@@ -158,7 +153,6 @@ class HANIBAL_OT_add_ground(_SelectedMeshesOperator):
 class HANIBAL_OT_add_area(BaseOperator):
     """Add a patch that routes seek or shun, such as a pavement or a road, at the 3D cursor"""
 
-    bl_idname = "hanibal.add_area"
     bl_label = "Add Area"
 
     def run(self, context: Context) -> None:
@@ -171,7 +165,6 @@ class HANIBAL_OT_add_area(BaseOperator):
 class HANIBAL_OT_add_hero(BaseOperator):
     """Make the crowd yield to the active character or object, which keeps its own animation"""
 
-    bl_idname = "hanibal.add_hero"
     bl_label = "Hero from Active"
 
     @classmethod
@@ -188,7 +181,6 @@ class HANIBAL_OT_add_hero(BaseOperator):
 class HANIBAL_OT_add_character(BaseOperator):
     """Use the active rig and its children as a character: find its clips, measure its height and strides"""
 
-    bl_idname = "hanibal.add_character"
     bl_label = "Character from Active"
 
     @classmethod

@@ -19,7 +19,6 @@ from .add_operators import offer_character
 class HANIBAL_OT_add_setup(BaseOperator):
     """Add a whole shot, with its crowd, set, light and camera, ready to bake"""
 
-    bl_idname = "hanibal.add_setup"
     bl_label = "Add Ready Set-up"
 
     name = EnumProperty(
@@ -50,7 +49,6 @@ class HANIBAL_OT_add_setup(BaseOperator):
 class HANIBAL_OT_add_built_in(BaseOperator):
     """Add a character that comes with Hanibal, with its clips, at the 3D cursor"""
 
-    bl_idname = "hanibal.add_built_in"
     bl_label = "Add Built-in Character"
 
     name = EnumProperty(
@@ -71,7 +69,6 @@ def _characters_in_use(scene: Scene) -> dict[str, Object]:
 class HANIBAL_OT_swap_character(BaseOperator):
     """Have the crowd played by the active rig, in place of its usual characters"""
 
-    bl_idname = "hanibal.swap_character"
     bl_label = "Use for Crowd"
     bl_options = {"REGISTER", "UNDO"}
 
