@@ -8,7 +8,7 @@ from bpy.types import Event, Object, OperatorProperties
 
 from ... import api
 from ...blender.props import EnumProperty, StringProperty
-from ...blender.stubs import Context, Icon, Menu
+from ...blender.stubs import Context, Icon, Menu, not_none
 from ...blender.time_stretching import current_frame, shot_frames
 from ...blender.units import metres_per_unit
 from ...exchange.read.brain_check import update_sliders
@@ -119,7 +119,7 @@ def _menu_items(operator: object, context: Context) -> list[tuple[str, str, str,
 
 
 def _is_offered(variable: Variable) -> bool:
-    return variable.is_setting or (variable.row.is_exposed and not variable.what.startswith("_"))
+    return variable.is_setting or (not_none(variable.row).is_exposed and not variable.what.startswith("_"))
 
 
 class HANIBAL_OT_vary(ButtonOperator):
