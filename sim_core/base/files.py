@@ -1,8 +1,10 @@
 """Writes files so that a failure leaves the old one as it was, and checks paths before they are used."""
 
+import errno
 import filecmp
 import os
 import secrets
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -66,3 +68,9 @@ def is_same_file(first: Path, second: Path) -> bool:
 def reason_of(error: OSError | ValueError) -> str:
     """Returns why a path could not be opened. One that no system allows gives a `ValueError`."""
     return getattr(error, "strerror", None) or str(error)
+
+
+def check_regular_file(path: PathLike) -> None:
+    """Raises `OSError` unless the path is an ordinary file. Reading a pipe or a device might never end."""
+    if not stat.S_ISREG(os.stat(path).st_mode):
+        raise OSError(errno.EINVAL, "It is a folder, a pipe or a device, not a file")

@@ -11,8 +11,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import HanibalError, newer_format
-from ..base.files import PathLike, reason_of, replacing
-from ..base.input_files import check_regular_file
+from ..base.files import PathLike, check_regular_file, reason_of, replacing
 from ..base.stepwise import finished
 from .recording import (
     CHANNELS,

@@ -4,14 +4,8 @@ import dataclasses
 
 from ..base.values import BODY_PROPERTIES, Property, Range, Type
 
-WALKER, POINT_MASS, KINEMATIC, FLIER, SWIMMER, BALL = (
-    "walker",
-    "point_mass",
-    "kinematic",
-    "flier",
-    "swimmer",
-    "ball",
-)
+WALKER, POINT_MASS, KINEMATIC = "walker", "point_mass", "kinematic"
+FLIER, SWIMMER, BALL = "flier", "swimmer", "ball"
 VISIONS = ("everything", "range", "cone", "frustum")
 
 
@@ -21,19 +15,19 @@ def _number(
     return Property(Type.NUMBER, default, range=Range(*slider), unit=unit, note=note, cap=Range(*cap))
 
 
-def _usual(**defaults: float) -> dict[str, Property]:
-    """Other defaults for what every agent has."""
+def _with_defaults(**defaults: float) -> dict[str, Property]:
+    """Returns properties that every agent has, with other default values."""
     return {
         name: dataclasses.replace(BODY_PROPERTIES[name], default=default)
         for name, default in defaults.items()
     }
 
 
-def _start(in_air: bool) -> Property:
+def _starts_in_air(in_air: bool) -> Property:
     return Property(Type.BOOLEAN, in_air, note="It is born where it is emitted, not on the ground below")
 
 
-def _steepest(degrees: float) -> Property:
+def _max_pitch(degrees: float) -> Property:
     return _number(degrees, (5, 89), "°", "It never climbs or dives more steeply", (0, 89))
 
 
@@ -42,20 +36,20 @@ BODIES: dict[str, dict[str, Property]] = {
     POINT_MASS: {
         "mass": _number(1.0, (0.1, 100), "kg", "The heavier, the less its force turns it", (1e-6, 1e6)),
         "max_force": _number(4.0, (0, 100), "N", "The most with which it steers"),
-        "starts_in_air": _start(False),
+        "starts_in_air": _starts_in_air(False),
     },
-    KINEMATIC: {"max_pitch": _steepest(60.0), "starts_in_air": _start(False)},
+    KINEMATIC: {"max_pitch": _max_pitch(60.0), "starts_in_air": _starts_in_air(False)},
     FLIER: {
-        **_usual(radius=0.15, max_speed=30.0, max_acceleration=8.0),
+        **_with_defaults(radius=0.15, max_speed=30.0, max_acceleration=8.0),
         "speed": dataclasses.replace(BODY_PROPERTIES["speed"], default=9.0, range=Range(0.0, 30.0)),
         "min_speed": _number(3.0, (0, 15), "m/s", "It flies no slower, except to land", (0, 100)),
         "max_bank": _number(65.0, (10, 85), "°", "How far it rolls into a turn", (1, 85)),
-        "max_pitch": _steepest(45.0),
-        "starts_in_air": _start(True),
+        "max_pitch": _max_pitch(45.0),
+        "starts_in_air": _starts_in_air(True),
     },
-    SWIMMER: {**_usual(speed=1.0, radius=0.1), "max_pitch": _steepest(35.0)},
+    SWIMMER: {**_with_defaults(speed=1.0, radius=0.1), "max_pitch": _max_pitch(35.0)},
     BALL: {
-        **_usual(radius=0.1, max_speed=60.0),
+        **_with_defaults(radius=0.1, max_speed=60.0),
         "bounciness": _number(0.7, (0, 1), "", "The share of its speed that a bounce gives back", (0, 1)),
         "rolling_drag": _number(0.6, (0, 5), "m/s²", "How quickly it rolls to a stop"),
     },
@@ -83,7 +77,7 @@ SENSES: dict[str, dict[str, Property]] = {
     },
 }
 
-# Of an agent that has a goal brain.
+# The properties that a goal brain adds to its agents.
 GOAL_PROPERTIES = {
     "target": Property(Type.ENTITY, "", hidden=True),
     "goal_speed": Property(Type.NUMBER, 0.0, hidden=True),
@@ -98,11 +92,13 @@ GOAL_PROPERTIES = {
 }
 
 
-def merged(brought: Property, own: Property) -> Property:
-    """A brain's own declaration gives the value, and whatever else it says. The cap stays."""
-    if own.type is not brought.type:
-        return brought
+def merged(built_in: Property, declared: Property) -> Property:
+    """Returns a built-in property overridden by a brain's declaration of it. A built-in cap stays."""
+    if declared.type is not built_in.type:
+        return built_in
     fields = ("range", "unit", "note", "hidden", "id")
-    said = {name: getattr(own, name) for name in fields if getattr(own, name)}
-    cap = brought.cap or own.cap
-    return dataclasses.replace(brought, **said, default=own.default, automatic=own.automatic, cap=cap)
+    overrides = {name: getattr(declared, name) for name in fields if getattr(declared, name)}
+    cap = built_in.cap or declared.cap
+    return dataclasses.replace(
+        built_in, **overrides, default=declared.default, automatic=declared.automatic, cap=cap
+    )

@@ -1,11 +1,11 @@
-"""Which agents take the size of their bodies from their characters."""
+"""Decides which agents take the size of their bodies from their characters."""
 
 from .character import Character
 from .model import Emitter, Scene
 from .sub_brains import agent_properties, family_of, is_born_aloft
 
 SHORTEST, TALLEST, GIANT = 1.5, 2.05, 2.7  # metres: the range of grown people, and where giants begin
-_BUILDS = 0.15, 0.4  # a person's width, as shares of the height
+_WIDTH_SHARES = 0.15, 0.4  # a person's width, as shares of the height
 
 
 def has_automatic_radius(scene: Scene, emitter: Emitter) -> bool:
@@ -19,14 +19,16 @@ def has_automatic_radius(scene: Scene, emitter: Emitter) -> bool:
 
 
 def is_person(character: Character) -> bool:
-    """Says whether it has a person's build. With no width, it can only be taken for one."""
+    """Tells whether a character has a person's proportions. One with no width is taken for a person."""
     body, height = character.body, character.height or 0.0
-    return not body or (not body.is_long and _BUILDS[0] * height <= body.width <= _BUILDS[1] * height)
+    return not body or (
+        not body.is_long and _WIDTH_SHARES[0] * height <= body.width <= _WIDTH_SHARES[1] * height
+    )
 
 
 def has_spines(scene: Scene) -> bool:
     """Says whether any agent on foot can have a body other than an ordinary person's disc."""
     automatic = [each for each in scene.emitters if has_automatic_radius(scene, each)]
     names = {name for each in automatic if not is_born_aloft(scene.brains, each) for name in each.characters}
-    cast = [scene.characters[name] for name in names]
-    return any((each.height or TALLEST) * each.size.max > GIANT or not is_person(each) for each in cast)
+    characters = [scene.characters[name] for name in names]
+    return any((each.height or TALLEST) * each.size.max > GIANT or not is_person(each) for each in characters)

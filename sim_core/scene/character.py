@@ -32,7 +32,7 @@ class BodySize(NamedTuple):
 
     @property
     def is_long(self) -> bool:
-        """It reaches farther ahead or behind than sideways, by more than rounding explains."""
+        """Whether the body reaches farther ahead or behind than sideways, beyond any rounding error."""
         return max(self.front, self.back) > 0.51 * self.width + 0.001
 
 

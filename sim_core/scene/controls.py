@@ -1,4 +1,4 @@
-"""What sets one kind of placed control apart from another. Each is a shape of 1 m, in a `Pose`."""
+"""The data of each kind of control. Each is a shape of 1 m, which its transform places in the scene."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +23,7 @@ _ZONE_EFFECTS = {
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """One sample for a still control. The parts apply in the order shear, scale, rotation, position."""
+    """A control's transform samples; one if it is still. Shear, scale, rotation, position apply in turn."""
 
     frames: Floats
     position: Floats  # samples x 3, as are the rest
@@ -98,7 +98,7 @@ KINDS: dict[type, Kind] = {
 FORMS = {kind: form for form, kind in KINDS.items()}
 
 
-def _knob(default: float, slider: tuple[float, float], unit: str, note: str, **more: Any) -> Property:
+def _number(default: float, slider: tuple[float, float], unit: str, note: str, **more: Any) -> Property:
     return Property(Type.NUMBER, default, range=Range(*slider), unit=unit, note=note, **more)
 
 
@@ -107,32 +107,36 @@ _SHARE, _NOT_NEGATIVE = Range(0.0, 1.0), Range(0.0, 1e6)
 # The properties that each kind has. Like any other, they can be keyed, and changed by code.
 KNOBS: dict[Kind, dict[str, Property]] = {
     "map": {
-        "low": _knob(0.0, (-10, 10), "", "What black stands for"),
-        "high": _knob(1.0, (-10, 10), "", "What white stands for"),
+        "low": _number(0.0, (-10, 10), "", "What black stands for"),
+        "high": _number(1.0, (-10, 10), "", "What white stands for"),
     },
     "field": {
-        "strength": _knob(1.0, (0, 1), "", "How far it turns walkers. At 0, only brains read it", cap=_SHARE),
+        "strength": _number(
+            1.0, (0, 1), "", "How far it turns walkers. At 0, only brains read it", cap=_SHARE
+        ),
     },
     "sample_map": {},
     "steered": {
-        "speed": _knob(1.4, (0, 10), "m/s", "Along its curve, or when driven by the keyboard"),
-        "covered": _knob(0.0, (0, 100), "m", "How far along its curve it is", hidden=True),
+        "speed": _number(1.4, (0, 10), "m/s", "Along its curve, or when driven by the keyboard"),
+        "covered": _number(0.0, (0, 100), "m", "How far along its curve it is", hidden=True),
     },
     "zone": {
         "active": Property(Type.BOOLEAN, True, note="While off, it has no effect"),
-        "strength": _knob(1.5, (0, 5), "m/s", "How hard it attracts or repels", cap=Range(0.0, 100.0)),
-        "reach": _knob(3.0, (0, 30), "m", "How far outside it is felt", cap=_NOT_NEGATIVE),
-        "count": _knob(0.0, (0, 100), "", "How many who heed it are inside", hidden=True),
+        "strength": _number(1.5, (0, 5), "m/s", "How hard it attracts or repels", cap=Range(0.0, 100.0)),
+        "reach": _number(3.0, (0, 30), "m", "How far outside it is felt", cap=_NOT_NEGATIVE),
+        "count": _number(0.0, (0, 100), "", "How many who heed it are inside", hidden=True),
     },
     "guide": {
-        "width": _knob(2.0, (0, 20), "m", "Walkers keep within it", cap=_NOT_NEGATIVE),
-        "reach": _knob(1.0, (0, 20), "m", "From how far beside it walkers are drawn in", cap=_NOT_NEGATIVE),
-        "strength": _knob(1.0, (0, 1), "", "How far it turns walkers. At 0, only brains read it", cap=_SHARE),
+        "width": _number(2.0, (0, 20), "m", "Walkers keep within it", cap=_NOT_NEGATIVE),
+        "reach": _number(1.0, (0, 20), "m", "From how far beside it walkers are drawn in", cap=_NOT_NEGATIVE),
+        "strength": _number(
+            1.0, (0, 1), "", "How far it turns walkers. At 0, only brains read it", cap=_SHARE
+        ),
     },
 }
 
 
 def phrase_of(kind: str) -> str:
-    return {"map": "parameter map", "field": "vector field", "steered": "steered entity"}.get(
-        kind, kind.replace("_", " ")
-    )
+    """Returns what messages call a kind of control."""
+    phrases = {"map": "parameter map", "field": "vector field", "steered": "steered entity"}
+    return phrases.get(kind, kind.replace("_", " "))

@@ -1,6 +1,6 @@
-"""A scene without its links to files, for processes and machines that may not reach those."""
+"""Removes a scene's links to files, for processes and machines that may not reach those files."""
 
-import dataclasses
+from dataclasses import fields, replace
 
 from ..recording.recording import Recording
 from .controls import ParameterMap, Picture, SampleMap
@@ -9,25 +9,27 @@ from .model import Control, Emitter, Scene
 
 def without_links(scene: Scene) -> Scene:
     """Returns the same scene, whose document then holds its images and locks themselves."""
-    return dataclasses.replace(
-        scene, controls=tuple(map(_control, scene.controls)), emitters=tuple(map(_emitter, scene.emitters))
+    return replace(
+        scene,
+        controls=tuple(map(_unlinked_control, scene.controls)),
+        emitters=tuple(map(_unlinked_emitter, scene.emitters)),
     )
 
 
-def _picture(picture: Picture) -> Picture:
-    return dataclasses.replace(picture, links=())
+def _unlinked_picture(picture: Picture) -> Picture:
+    return replace(picture, links=())
 
 
-def _control(control: Control) -> Control:
+def _unlinked_control(control: Control) -> Control:
     if not isinstance(form := control.form, ParameterMap | SampleMap):
         return control
-    return dataclasses.replace(control, form=dataclasses.replace(form, picture=_picture(form.picture)))
+    return replace(control, form=replace(form, picture=_unlinked_picture(form.picture)))
 
 
-def _emitter(emitter: Emitter) -> Emitter:
+def _unlinked_emitter(emitter: Emitter) -> Emitter:
     density, lock = emitter.density, emitter.lock
     if density and density.picture:
-        density = dataclasses.replace(density, picture=_picture(density.picture))
+        density = replace(density, picture=_unlinked_picture(density.picture))
     if lock:
-        lock = Recording(**{field.name: getattr(lock, field.name) for field in dataclasses.fields(Recording)})
-    return dataclasses.replace(emitter, density=density, lock=lock)
+        lock = Recording(**{field.name: getattr(lock, field.name) for field in fields(Recording)})
+    return replace(emitter, density=density, lock=lock)

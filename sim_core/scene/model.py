@@ -1,4 +1,4 @@
-"""A shot as frozen data, in metres, seconds and radians. Only the readers beside this file build it."""
+"""A shot as frozen data, in metres, seconds and radians. Only the readers in scene_file/ build it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -133,7 +133,7 @@ class Emitter:
     )
     density: Density | None
     rate: Rate | None  # None: all at once
-    # With none, they are there when the pre-roll starts.
+    # With no start frame, the agents are there when the pre-roll starts.
     start_frame: int | None = setting(
         None, "Start Frame", "The frame at which they appear", unit=Unit.FRAME, can_vary=True
     )
@@ -160,7 +160,7 @@ class Obstacle:
 
     @property
     def reshapes(self) -> bool:
-        """Tells whether it changes by more than place and heading."""
+        """Whether the obstacle changes by more than its position and heading."""
         return bool(self.changes) or (self.track is not None and self.track.axes is not None)
 
 
@@ -185,7 +185,7 @@ class Area:
 
 @dataclass(frozen=True)
 class Walking:
-    """What of the ground can be walked on."""
+    """The limits that decide which parts of the ground can be walked on."""
 
     slope: float = setting(
         40.0, "Slope", "The steepest ground that agents walk on", low=0, high=70, unit=Unit.DEGREES
@@ -285,20 +285,22 @@ class Scene:
     outcomes: tuple[Outcome, ...] = ()
     varied: tuple[Varied, ...] = ()
     effort: Effort = field(default_factory=Effort)
-    # Of brains and entities that have been renamed. Their random numbers go by these.
+    # The original names of renamed brains and entities, which still seed their random numbers.
     former_names: Mapping[str, str] = field(default_factory=dict)
 
     def first_name(self, name: str) -> str:
+        """Returns the name that a brain or entity had before any renaming, which seeds its randomness."""
         return self.former_names.get(name, name)
 
     def time_of(self, frame: float) -> float:
-        """Seconds since the first recorded frame."""
+        """Returns the seconds from the first recorded frame to `frame`."""
         return (frame - self.first_frame) / self.fps
 
     def frame_at(self, time: float) -> float:
         return time * self.fps + self.first_frame
 
     def is_shut(self, door: Obstacle, time: float) -> bool:
+        """Tells whether an obstacle blocks at a time, given when it opens, closes and is hidden."""
         if door.hidden:
             frame = self.frame_at(max(time, -self.preroll)) + 1e-6
             if any(first <= frame < last + 1 for first, last in door.hidden):
@@ -309,7 +311,7 @@ class Scene:
         return passed[-1] if passed else not (times and times[0][1])
 
     def emitters_in(self, groups: tuple[str, ...]) -> list[int]:
-        """With no groups, all of them."""
+        """Returns the indices of the emitters in any of the groups, or of all if no group is given."""
         return [
             index
             for index, emitter in enumerate(self.emitters)

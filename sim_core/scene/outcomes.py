@@ -9,14 +9,8 @@ from ..base.values import Range
 from .settings import setting
 from .timeline import Selection
 
-MEASURE, IN_ZONE, IN_STATE, SURVIVORS, REACHES, IN_FRAME = OUTCOME_KINDS = (
-    "measure",
-    "in_zone",
-    "in_state",
-    "survivors",
-    "reaches",
-    "in_frame",
-)
+OUTCOME_KINDS = ("measure", "in_zone", "in_state", "survivors", "reaches", "in_frame")
+MEASURE, IN_ZONE, IN_STATE, SURVIVORS, REACHES, IN_FRAME = OUTCOME_KINDS
 OVER = ("every", "any", "mean", "min", "max", "peak_frame")
 
 VariedOwner: TypeAlias = Literal["world", "entity", "brain", "emitter", "event", "direction"]
@@ -24,7 +18,7 @@ VariedOwner: TypeAlias = Literal["world", "entity", "brain", "emitter", "event",
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """Samples, as Blender has them: it looks along its own -Z, with +Y up."""
+    """A camera's samples over time. As in Blender, it looks along its own -Z, with +Y up."""
 
     frames: Floats
     position: Floats  # samples x 3
@@ -41,7 +35,7 @@ class Outcome:
     kind: str
     frames: tuple[int, int] | None  # the first and the last; None for the shot's last
     over: str  # how a range of frames becomes one value
-    least: float | None  # with neither, it is only measured
+    least: float | None  # with neither bound, the outcome is only measured
     most: float | None
     weight: float = setting(
         1, "Weight", "How much a miss counts beside others. At 0 it is only measured", low=0, high=1e6

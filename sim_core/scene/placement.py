@@ -1,4 +1,4 @@
-"""The ways in which an emitter places its agents, beyond points and surfaces."""
+"""The shapes on which an emitter places its agents, beyond points and surfaces; its density and rate."""
 
 from dataclasses import dataclass
 
@@ -50,7 +50,7 @@ class Sampled:
 
 @dataclass(frozen=True, eq=False)
 class Density:
-    """The product of all that is given."""
+    """How likely agents are to be placed at a point: the product of a share, a map, an image and weights."""
 
     share: float = 1.0
     map: str | None = None
@@ -62,7 +62,7 @@ class Density:
 
 @dataclass(frozen=True, eq=False)
 class Rate:
-    """Agents a second. It is linear between samples, and still outside them."""
+    """Agents emitted per second. It is linear between samples, and constant outside them."""
 
     frames: Floats
     values: Floats

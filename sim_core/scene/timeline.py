@@ -17,7 +17,7 @@ Owner: TypeAlias = Literal["world", "entity", "brain", "emitter"]
 
 @dataclass(frozen=True, eq=False)
 class Keyed:
-    """Samples of a property. It is linear between them, and still outside them."""
+    """The keyframes of a property. It is linear between them, and constant outside them."""
 
     owner: Owner
     name: str  # the owner's
@@ -29,7 +29,7 @@ class Keyed:
 
 @dataclass(frozen=True)
 class Selection:
-    """The agents that meet all that is given."""
+    """A filter that selects the agents who meet all of its conditions."""
 
     groups: tuple[str, ...] = ()
     agents: tuple[AgentName, ...] = ()

@@ -1,8 +1,7 @@
-"""What the simulation knows of a character: its clips' lengths and strides, and how its agents vary."""
+"""Reads and writes characters: their clips' lengths and strides, and how their agents vary."""
 
 from collections.abc import Collection, Mapping
 from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 
@@ -21,11 +20,11 @@ VARIETY_LIMITS = {"size": Range(0.01, 100), "tempo": Range(0.5, 2)}
 
 
 def read_characters(scene: Table) -> dict[str, Character]:
-    """One that is `like` an earlier one has its keys, but for those that it gives itself."""
+    """Reads all characters. One that is `like` an earlier one inherits the keys that it leaves out."""
     tables: dict[str, Table] = {}
     for name, table in scene.named_tables("character"):
-        model = table.reference("like", tables, "earlier character")
-        sources = (tables[model], table) if model else (table,)
+        original = table.reference("like", tables, "earlier character")
+        sources = (tables[original], table) if original else (table,)
         tables[name] = Table({key: source[key] for source in sources for key in source}, table.where)
     return {name: read_character(name, table) for name, table in tables.items()}
 
@@ -63,12 +62,12 @@ def _read_body(table: Table) -> BodySize | None:
 
 
 def read_weights(table: Table, key: str, known: Collection[str] | None, kind: str) -> Weights:
-    """A name, a list of them, or a table of their weights. With `known` None, any name will do."""
+    """Reads weighted names from a name, a list or a table. With `known` None, any name is accepted."""
     if key in table and isinstance(table[key], Mapping):
-        own = table.table(key)
-        weights = {name: own.number(name, least=0) for name in own}
+        weight_table = table.table(key)
+        weights = {name: weight_table.number(name, least=0) for name in weight_table}
         if weights and not any(weights.values()):
-            own.fail("every weight is 0. Raise one.")
+            weight_table.fail("every weight is 0. Raise one.")
     else:
         weights = dict.fromkeys(table.texts(key, like='"Name"'), 1.0)
     for name in weights:
@@ -78,6 +77,7 @@ def read_weights(table: Table, key: str, known: Collection[str] | None, kind: st
 
 
 def read_variety(table: Table, key: str) -> Range:
+    """Reads the range of "size" or "tempo", from one number or from a min and a max."""
     least, most = VARIETY_LIMITS[key]
     if key not in table or not isinstance(table[key], Mapping):
         return Range(*[table.number(key, 1, least=least, most=most)] * 2)
@@ -107,7 +107,7 @@ def _read_clip(name: str, table: Table) -> Clip:
     )
 
 
-def written_weights(weights: Weights) -> Any:
+def written_weights(weights: Weights) -> str | dict[str, float]:
     return next(iter(weights)) if list(weights.values()) == [1] else dict(weights)
 
 

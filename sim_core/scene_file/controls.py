@@ -1,7 +1,7 @@
-"""Maps, fields, sample maps, steered entities, zones and guides."""
+"""Reads and writes controls: maps, fields, sample maps, steered entities, zones and guides."""
 
-import dataclasses
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
@@ -26,13 +26,14 @@ from ..scene.controls import (
 )
 from ..scene.model import Control, Track
 from ..scene.settings import settings_in
-from .common.images import read_picture
-from .common.settings import read_settings
+from .common.images import picture_document, read_picture
+from .common.settings import degrees, read_settings, written_settings
 from .common.shapes import read_curve
 from .common.table import Table, is_number
-from .entities import TRAITS, with_traits
+from .common.text import Document, given, one_or_list
+from .entities import TRAITS, traits_document, with_traits
 
-POSE_PARTS = {"position": 0.0, "rotation": 0.0, "scale": 1.0, "shear": 0.0}
+_POSE_DEFAULTS = {"position": 0.0, "rotation": 0.0, "scale": 1.0, "shear": 0.0}
 FIELD_CELLS = 16
 
 _KEYS: dict[Kind, tuple[str, ...]] = {
@@ -43,52 +44,53 @@ _KEYS: dict[Kind, tuple[str, ...]] = {
     "zone": ("enter", "leave", "heeded_by"),
     "guide": ("curve", "heeded_by"),
 }
-_FLAT = 1e-6  # metres
+_MIN_EXTENT = 1e-6  # metres
 
 
 def read_control(kind: Kind, name: str, table: Table, folder: Path, groups: Collection[str]) -> Control:
-    table.allow("name", *_KEYS[kind], *settings_in(FORMS[kind]), *KNOBS[kind], *POSE_PARTS, "track", *TRAITS)
+    table.allow(
+        "name", *_KEYS[kind], *settings_in(FORMS[kind]), *KNOBS[kind], *_POSE_DEFAULTS, "track", *TRAITS
+    )
     pose, form = _read_pose(table), _read_form(kind, table, folder)
     _check_extent(table, kind, form, pose)
     heading = pose.rotation[:, 2]
     track = Track(pose.frames, pose.position, heading) if len(pose.frames) > 1 else None
-    entity, knobs = with_traits(name, table, pose.position[0], track), {}
-    for key, knob in KNOBS[kind].items():
+    entity, parameters = with_traits(name, table, pose.position[0], track), {}
+    for key, parameter in KNOBS[kind].items():
         if key in entity.properties:
             table.fail(f'it has "{key}" already. Move that out of its properties, or rename yours.')
-        least, most = knob.cap or (-limits.METRES, limits.METRES)
-        if key in table:
-            value = (
-                table.flag(key) if knob.type is Type.BOOLEAN else table.number(key, least=least, most=most)
-            )
-            knob = dataclasses.replace(knob, default=value)
-        knobs[key] = knob
-    properties = MappingProxyType({**knobs, **entity.properties})
-    entity = dataclasses.replace(entity, heading=float(heading[0]), properties=properties)
+        least, most = parameter.cap or (-limits.METRES, limits.METRES)
+        if key in table and parameter.type is Type.BOOLEAN:
+            parameter = replace(parameter, default=table.flag(key))
+        elif key in table:
+            parameter = replace(parameter, default=table.number(key, least=least, most=most))
+        parameters[key] = parameter
+    properties = MappingProxyType({**parameters, **entity.properties})
+    entity = replace(entity, heading=float(heading[0]), properties=properties)
     return Control(entity, pose, form, table.references("heeded_by", groups, "group of agents"))
 
 
 def _read_pose(table: Table) -> Pose:
     track = table.table("track")
-    track.allow("frames", *POSE_PARTS)
+    track.allow("frames", *_POSE_DEFAULTS)
     frames, parts = track.frames() if "track" in table else np.zeros(1), []
-    for key, default in POSE_PARTS.items():
+    for key, default in _POSE_DEFAULTS.items():
         if key in track:
             table.refuse(f"its track has the {key}", key)
             if not isinstance(track[key], list | np.ndarray) or len(track[key]) != len(frames):
                 track.fail(f'"frames" has {len(frames)} entries. Give "{key}" as many.')
         owner, values = (track, track[key]) if key in track else (table, [table[key]] if key in table else [])
-        samples = [_read_part(Table({key: value}, owner.where, owner.reach), key) for value in values] or [
-            np.full(3, default)
-        ]
-        part = np.broadcast_to(samples, (len(frames), 3)) * (np.pi / 180 if key == "rotation" else 1)
+        samples = [_read_pose_part(Table({key: value}, owner.where, owner.reach), key) for value in values]
+        part = np.broadcast_to(samples or default, (len(frames), 3)) * (
+            np.pi / 180 if key == "rotation" else 1
+        )
         part.setflags(write=False)
         parts.append(part)
     return Pose(frames, *parts)
 
 
-def _read_part(table: Table, key: str) -> Floats:
-    """One number is a turn about Z, or an even scale."""
+def _read_pose_part(table: Table, key: str) -> Floats:
+    """Reads one position, rotation, scale or shear. A single number is a turn about Z or an even scale."""
     if key in ("rotation", "scale") and is_number(table[key]):
         number = table.number(key, least=-table.reach, most=table.reach)
         return np.array([0, 0, number] if key == "rotation" else [number] * 3)
@@ -97,7 +99,7 @@ def _read_part(table: Table, key: str) -> Floats:
 
 
 def _check_extent(table: Table, kind: Kind, form: Form, pose: Pose) -> None:
-    """It may grow from nothing, but must have a size at some time."""
+    """Refuses a control that has no size on any frame, or whose curve is too long."""
     if isinstance(form, Guide | Steered):
         if form.curve is None:
             return
@@ -107,7 +109,7 @@ def _check_extent(table: Table, kind: Kind, form: Form, pose: Pose) -> None:
         extents = steps.max(axis=1)
     else:
         extents = np.abs(pose.scale[:, : 3 if kind == "zone" else 2]).min(axis=1)
-    if extents.max() < _FLAT:
+    if extents.max() < _MIN_EXTENT:
         table.fail("its scale is 0, so it covers nothing. Give it a size along each axis.")
 
 
@@ -159,4 +161,49 @@ def _read_arrows(table: Table) -> tuple[tuple[int, int], tuple[Floats, ...], Flo
 def _lists_of_points(table: Table, key: str, least: int) -> list[Floats]:
     if not isinstance(table[key], list | np.ndarray):
         table.fail(f'"{key}" must be a list of lists of points, such as [[[0, 0], [1, 0]]].')
-    return [Table({key: each}, table.where, table.reach).points(key, least=least) for each in table[key]]
+    return [Table({key: points}, table.where, table.reach).points(key, least=least) for points in table[key]]
+
+
+def control_document(control: Control) -> Document:
+    parameters, properties = KNOBS[control.kind], control.entity.properties
+    custom = {name: declared for name, declared in properties.items() if name not in parameters}
+    return given(
+        name=control.name,
+        **{
+            name: properties[name].default
+            for name, parameter in parameters.items()
+            if properties[name] != parameter
+        },
+        heeded_by=one_or_list(control.heeded_by),
+        **written_settings(control.form, keep_defaults=True),
+        **_form_document(control.form),
+        **_pose_document(control.pose),
+        **traits_document(replace(control.entity, properties=custom)),
+    )
+
+
+def _pose_document(pose: Pose) -> Document:
+    still, track = {}, {}
+    for key, default in _POSE_DEFAULTS.items():
+        part = getattr(pose, key)
+        samples = degrees(part) if key == "rotation" else part.tolist()
+        if (part != part[0]).any():
+            track[key] = samples
+        elif (part != default).any():
+            still[key] = samples[0]
+    return still | ({"track": {"frames": pose.frames.tolist(), **track}} if track else {})
+
+
+def _form_document(form: Form) -> Document:
+    match form:
+        case ParameterMap(picture) | SampleMap(picture):
+            return picture_document(picture)
+        case VectorField(resolution, strokes, None):
+            return {"resolution": list(resolution), "strokes": [stroke.tolist() for stroke in strokes]}
+        case VectorField(vectors=vectors) if vectors is not None:
+            return {"vectors": vectors[::-1].tolist()}
+        case Zone(enter, leave):
+            return {"enter": enter, "leave": leave}
+        case Steered(curve) | Guide(curve) if curve is not None:
+            return {"curve": curve.tolist()}
+    return {}

@@ -1,8 +1,7 @@
-"""An emitter's values for its agents' properties: constants, and the ways of drawing one for each agent."""
+"""Reads and writes an emitter's property values: constants, and distributions that agents draw from."""
 
 from collections.abc import Collection, Mapping
 from types import MappingProxyType
-from typing import Any
 
 from ..base import limits
 from ..base.values import BODY_LIMITS, Draw, Mapped, Normal, OneOf, Range, Value
@@ -12,14 +11,14 @@ from .common.table import Table
 from .common.text import given
 
 _DEVIATIONS = 4  # from the mean, to the ends that are not given
-_ANY = Range(-limits.NUMBER, limits.NUMBER)
+_UNBOUNDED = Range(-limits.NUMBER, limits.NUMBER)
 
 
 def read_draws(table: Table, maps: Collection[str]) -> Mapping[str, Value | Draw]:
-    return MappingProxyType({name: _read_draw(table, name, maps) for name in property_names(table)})
+    return MappingProxyType({name: _read_distribution(table, name, maps) for name in property_names(table)})
 
 
-def _read_draw(owner: Table, name: str, maps: Collection[str]) -> Value | Draw:
+def _read_distribution(owner: Table, name: str, maps: Collection[str]) -> Value | Draw:
     bounds = BODY_LIMITS.get(name)
     if not isinstance(owner[name], Mapping):
         return read_value(owner, name, bounds)
@@ -30,25 +29,22 @@ def _read_draw(owner: Table, name: str, maps: Collection[str]) -> Value | Draw:
     if "one_of" in table or "weights" in table:
         return _read_one_of(table, bounds)
     if "mean" in table or "deviation" in table:
-        return _read_normal(table, bounds or _ANY)
+        return _read_normal(table, bounds or _UNBOUNDED)
     return read_value(owner, name, bounds)
 
 
 def _read_normal(table: Table, bounds: Range) -> Normal:
     table.allow("mean", "deviation", "min", "max")
-    mean, deviation = (
-        table.number("mean", least=bounds.min, most=bounds.max),
-        table.number("deviation", least=0),
-    )
-    usual = _usual_ends(mean, deviation, bounds)
-    low = table.number("min", usual.min, least=bounds.min, most=mean)
-    return Normal(mean, deviation, Range(low, table.number("max", usual.max, least=mean, most=bounds.max)))
+    mean = table.number("mean", least=bounds.min, most=bounds.max)
+    deviation = table.number("deviation", least=0)
+    default = _default_range(mean, deviation, bounds)
+    low = table.number("min", default.min, least=bounds.min, most=mean)
+    return Normal(mean, deviation, Range(low, table.number("max", default.max, least=mean, most=bounds.max)))
 
 
-def _usual_ends(mean: float, deviation: float, bounds: Range) -> Range:
-    return Range(
-        max(mean - _DEVIATIONS * deviation, bounds.min), min(mean + _DEVIATIONS * deviation, bounds.max)
-    )
+def _default_range(mean: float, deviation: float, bounds: Range) -> Range:
+    spread = _DEVIATIONS * deviation
+    return Range(max(mean - spread, bounds.min), min(mean + spread, bounds.max))
 
 
 def _read_one_of(table: Table, bounds: Range | None) -> OneOf:
@@ -65,12 +61,12 @@ def _read_options(table: Table, bounds: Range | None) -> tuple[Value, ...]:
     if (
         not isinstance(listed, list)
         or not 0 < len(listed) <= limits.PROPERTIES
-        or any(isinstance(each, Mapping) or each is None for each in listed)
+        or any(isinstance(option, Mapping) or option is None for option in listed)
     ):
         table.fail(
             f'"one_of" must list from 1 to {limits.PROPERTIES:,} plain values, such as ["red", "blue"].'
         )
-    return tuple(read_value(Table({"one_of": each}, table.where), "one_of", bounds) for each in listed)
+    return tuple(read_value(Table({"one_of": option}, table.where), "one_of", bounds) for option in listed)
 
 
 def _read_mapped(table: Table, maps: Collection[str], bounds: Range | None) -> Mapped:
@@ -84,16 +80,16 @@ def _read_mapped(table: Table, maps: Collection[str], bounds: Range | None) -> M
         return Mapped(name, channel, None, _read_options(table, bounds))
     if "min" not in table and "max" not in table and not bounds:
         return Mapped(name, channel, None, ())
-    least, most = bounds or _ANY
+    least, most = bounds or _UNBOUNDED
     ends = (table.number(key, least=least, most=most) for key in ("min", "max"))
     return Mapped(name, channel, Range(*ends), ())
 
 
-def written_draw(name: str, value: Value | Draw) -> Any:
+def written_distribution(name: str, value: Value | Draw) -> object:
     match value:
         case Normal(mean, deviation, ends):
-            usual = _usual_ends(mean, deviation, BODY_LIMITS.get(name, _ANY))
-            return {"mean": mean, "deviation": deviation, **({} if ends == usual else ends._asdict())}
+            default = _default_range(mean, deviation, BODY_LIMITS.get(name, _UNBOUNDED))
+            return {"mean": mean, "deviation": deviation, **({} if ends == default else ends._asdict())}
         case OneOf(options, weights):
             return {"one_of": list(map(written_value, options)), "weights": list(weights)}
         case Mapped(source, channel, span, options):

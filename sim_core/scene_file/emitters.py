@@ -1,4 +1,4 @@
-"""An emitter's table."""
+"""Reads and writes emitters."""
 
 import zlib
 from collections.abc import Collection, Mapping
@@ -8,23 +8,34 @@ from typing import NamedTuple
 from ..base import limits
 from ..base.errors import suggestion
 from ..scene.controls import ParameterMap
-from ..scene.model import Control, Emitter
-from ..scene.placement import Curve
+from ..scene.model import Control, Emitter, Points
+from ..scene.placement import Curve, Sampled
 from ..scene.settings import settings_in
 from ..scene.sub_brains import agent_properties
 from .brains.brain_lookup import Shelf, presets
-from .characters import read_weights
-from .common.settings import read_settings
-from .common.shapes import read_track
+from .characters import read_weights, written_weights
+from .common.settings import degrees, read_settings, written_settings
+from .common.shapes import read_track, track_document
 from .common.table import Table
-from .distributions import read_draws
+from .common.text import Document, given, one_or_list
+from .distributions import read_draws, written_distribution
 from .entities import read_heading
-from .locks import read_lock
-from .placement import PLACEMENTS, names_of, read_density, read_normals, read_placement, read_rate
+from .locks import lock_document, read_lock
+from .placement import (
+    PLACEMENTS,
+    density_document,
+    names_of,
+    placement_document,
+    read_density,
+    read_normals,
+    read_placement,
+    read_rate,
+    written_rate,
+)
 
 
 class Context(NamedTuple):
-    """What an emitter, an event or a direction can name."""
+    """The parts of a scene that an emitter, an event, a direction or an outcome can refer to by name."""
 
     folder: Path
     brains: Shelf
@@ -86,3 +97,27 @@ def _read_face(table: Table, entities: Collection[str]) -> str | tuple[float, ..
     if "face" not in table or isinstance(table["face"], str):
         return table.reference("face", entities, "target or entity")
     return tuple(table.point("face").tolist())
+
+
+def emitter_document(emitter: Emitter) -> Document:
+    is_one_per_point = isinstance(emitter.shape, Points | Sampled) and emitter.count and not emitter.rate
+    return given(
+        name=emitter.name,
+        id=None if emitter.id == default_emitter_id(emitter.name) else emitter.id,
+        brain=emitter.brain,
+        character=written_weights(emitter.characters),
+        goal=one_or_list(emitter.goals),
+        **written_settings(emitter),
+        heading=None if emitter.heading is None else degrees(emitter.heading),
+        face=list(emitter.face) if isinstance(emitter.face, tuple) else emitter.face,
+        face_normal=emitter.faces_normal or None,
+        rate=emitter.rate and written_rate(emitter.rate),
+        groups=list(emitter.groups),
+        properties={name: written_distribution(name, value) for name, value in emitter.properties.items()},
+        count=None if is_one_per_point else emitter.count,
+        **placement_document(emitter.shape),
+        normals=None if emitter.normals is None else emitter.normals.tolist(),
+        density=emitter.density and density_document(emitter.density),
+        track=track_document(emitter.track),
+        lock=emitter.lock and lock_document(emitter.lock),
+    )

@@ -1,4 +1,4 @@
-"""Targets, static entities and the world."""
+"""Reads and writes targets, static entities and the world."""
 
 import dataclasses
 import math
@@ -10,10 +10,12 @@ from ..base import limits
 from ..base.arrays import Floats
 from ..base.values import Range
 from ..scene.model import Arrival, Entity, Target, Track
-from .common.properties import read_properties, read_span
-from .common.shape_changes import with_changes
-from .common.shapes import read_circle, read_polygon, read_track
+from .common.properties import read_properties, read_span, written_properties, written_value
+from .common.settings import degrees
+from .common.shape_changes import change_documents, with_changes
+from .common.shapes import read_circle, read_polygon, read_track, shape_document, track_document
 from .common.table import Table
+from .common.text import Document, given, one_or_list
 
 TRAITS = ("id", "groups", "properties", "perform")
 
@@ -28,8 +30,8 @@ def read_target(name: str, table: Table, targets: Collection[str]) -> Target:
         table.fail('agents are either removed or respawned. Keep one of "remove" and "respawn".')
     arrival: Arrival = "remove" if table.flag("remove") else "respawn" if table.flag("respawn") else "rest"
     shape = read_circle(table, "position", default_radius=1) if is_circle else read_polygon(table)
-    middle = table.point("position") if is_circle else table.points("polygon").mean(axis=0)
-    entity = with_traits(name, table, middle, read_track(table))
+    center = table.point("position") if is_circle else table.points("polygon").mean(axis=0)
+    entity = with_traits(name, table, center, read_track(table))
     following = table.references("next", targets, "target")
     if following and arrival != "rest":
         table.fail(f'agents leave the shot here, so none goes on. Keep one of "{arrival}" and "next".')
@@ -57,6 +59,7 @@ def read_world(table: Table) -> Entity:
 
 
 def with_traits(name: str, table: Table, position: Floats, track: Track | None) -> Entity:
+    """Returns an entity with the keys that all entities share: id, groups, properties and perform."""
     return Entity(
         name=name,
         position=tuple(position.tolist()),
@@ -70,3 +73,41 @@ def with_traits(name: str, table: Table, position: Floats, track: Track | None) 
 
 def read_heading(table: Table) -> float | None:
     return math.radians(table.number("heading", least=-3600, most=3600)) if "heading" in table else None
+
+
+def traits_document(entity: Entity) -> Document:
+    return given(
+        id=entity.id,
+        groups=list(entity.groups),
+        properties=written_properties(entity.properties),
+        perform=entity.perform,
+    )
+
+
+def target_document(target: Target) -> Document:
+    arrival = {} if target.arrival == "rest" else {target.arrival: True}
+    shape = shape_document(target.shape, "position")
+    if height := target.entity.position[2]:
+        for point in shape.get("polygon", [shape.get("position")]):
+            point.append(height)
+    return given(
+        name=target.name,
+        **arrival,
+        **shape,
+        next=one_or_list(target.next),
+        wait=(target.wait.max or None) if target.wait.min == target.wait.max else written_value(target.wait),
+        **traits_document(target.entity),
+        track=track_document(target.track),
+        change=change_documents(target.changes, "position"),
+    )
+
+
+def entity_document(entity: Entity) -> Document:
+    return given(
+        name=entity.name,
+        kind=entity.kind,
+        position=list(entity.position),
+        heading=degrees(entity.heading) or None,
+        **traits_document(entity),
+        track=track_document(entity.track),
+    )

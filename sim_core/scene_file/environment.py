@@ -1,4 +1,4 @@
-"""The set: ground, the limits of walking on it, areas and obstacles."""
+"""Reads and writes the environment: ground, the limits of walking on it, areas and obstacles."""
 
 from collections.abc import Callable, Collection
 from typing import Any
@@ -10,10 +10,20 @@ from ..base.arrays import Floats, Ints
 from ..base.values import Range
 from ..scene.model import Area, Ground, Mesh, Obstacle, Shape, Walking
 from ..scene.settings import settings_in
-from .common.settings import read_settings
-from .common.shape_changes import read_changes, read_hidden
-from .common.shapes import read_circle, read_mesh, read_polygon, read_track, read_wall, signed_area
+from .common.settings import read_settings, written_settings
+from .common.shape_changes import change_documents, read_changes, read_hidden
+from .common.shapes import (
+    read_circle,
+    read_mesh,
+    read_polygon,
+    read_track,
+    read_wall,
+    shape_document,
+    signed_area,
+    track_document,
+)
 from .common.table import Table, named_entries
+from .common.text import Document, given, one_or_list
 
 
 def read_walking(table: Table) -> Walking:
@@ -64,11 +74,14 @@ def read_obstacle(name: str, table: Table, groups: Collection[str]) -> Obstacle:
     kind = table.one_of("wall", "polygon", "center", "mesh")
     if kind != "center" and "radius" in table:
         table.fail(f'a {kind} has no "radius". Remove it.')
-    shape, heights = _read_blocking(table)
+    shape, heights = _read_obstacle_shape(table)
     settings = read_obstacle_settings(table)
     heeded_by = table.references("heeded_by", groups, "group of agents")
     keys = {"mesh": ("mesh",), "center": ("center", "radius", "heights")}.get(kind, (kind, "heights"))
-    track, changes = read_track(table, may_tilt=kind == "mesh"), read_changes(table, keys, _read_blocking)
+    track, changes = (
+        read_track(table, may_tilt=kind == "mesh"),
+        read_changes(table, keys, _read_obstacle_shape),
+    )
     return Obstacle(name, shape, track, heights, heeded_by, changes, read_hidden(table), **settings)
 
 
@@ -79,7 +92,7 @@ def read_obstacle_settings(table: Table) -> dict[str, Any]:
     return settings
 
 
-def _read_blocking(table: Table) -> tuple[Shape, Range | None]:
+def _read_obstacle_shape(table: Table) -> tuple[Shape, Range | None]:
     shape: Shape
     if "center" in table:
         shape = read_circle(table, "center")
@@ -102,33 +115,34 @@ def _read_heights(table: Table) -> Range | None:
 
 
 def read_slab(table: Table) -> Mesh:
+    """Reads a polygon as a triangle mesh that keeps the heights of its corners."""
     outline, corners = read_polygon(table).points, table.points("polygon")
     corners = corners[(corners[:, :2] != np.roll(corners[:, :2], -1, axis=0)).any(axis=1)]
     triangles = triangles_in(outline)
     if len(triangles) < len(outline) - 2:
         table.fail("the polygon crosses itself. Give its corners in order.")
-    return _frozen(corners, triangles)
+    return _read_only_mesh(corners, triangles)
 
 
 def triangles_in(outline: Floats) -> Ints:
-    """Each anticlockwise."""
-    return _ears(outline) if signed_area(outline) > 0 else len(outline) - 1 - _ears(outline[::-1])
+    """Triangulates a polygon. Returns the corner indices of anticlockwise triangles."""
+    return _clip_ears(outline) if signed_area(outline) > 0 else len(outline) - 1 - _clip_ears(outline[::-1])
 
 
-def _ears(corners: Floats) -> Ints:
-    """Triangles that fill an anticlockwise outline; too few if it crosses itself."""
-    left, triangles, refused = list(range(len(corners))), [], 0
-    while len(left) > 2 and refused < len(left):
+def _clip_ears(corners: Floats) -> Ints:
+    """Returns triangles that fill an anticlockwise outline, or too few if it crosses itself."""
+    left, triangles, skipped = list(range(len(corners))), [], 0
+    while len(left) > 2 and skipped < len(left):
         ear, others = corners[left[:3]], corners[left[3:]]
-        sides, ways = np.roll(ear, -1, axis=0) - ear, others[:, None] - ear
-        is_inside = (sides[:, 0] * ways[..., 1] - sides[:, 1] * ways[..., 0]).min(axis=1) >= 0
+        sides, offsets = np.roll(ear, -1, axis=0) - ear, others[:, None] - ear
+        is_inside = (sides[:, 0] * offsets[..., 1] - sides[:, 1] * offsets[..., 0]).min(axis=1) >= 0
         area = signed_area(ear)
-        if area == 0 or (area > 0 and not (is_inside & (np.abs(ways).sum(axis=2).min(axis=1) > 0)).any()):
+        if area == 0 or (area > 0 and not (is_inside & (np.abs(offsets).sum(axis=2).min(axis=1) > 0)).any()):
             triangles.append(left[:3])
             del left[1]
-            refused = 0
+            skipped = 0
         else:
-            refused += 1
+            skipped += 1
         left.append(left.pop(0))
     return np.array(triangles, np.int64).reshape(-1, 3)
 
@@ -142,35 +156,52 @@ def _read_grid(owner: Table) -> Mesh:
         table.fail('"heights" must be two or more rows of one length, such as [[0, 0], [0, 1]].')
     spacing = table.number("spacing", least=1e-3, most=limits.METRES / max(len(rows), len(rows[0])))
     y, x = np.indices((len(rows), len(rows[0]))) * spacing
-    return _sheet(np.stack([x, y, np.array(rows)], axis=2) + table.point("corner"))
+    return _grid_mesh(np.stack([x, y, np.array(rows)], axis=2) + table.point("corner"))
 
 
 def _read_stairs(owner: Table) -> Mesh:
     table = owner.table("stairs")
     table.allow("bottom", "top", "width", "steps")
     bottom, top = table.point("bottom"), table.point("top")
-    steps, way = table.integer("steps", least=1, most=limits.STEPS), top - bottom
-    if not way[:2].any():
+    steps, span = table.integer("steps", least=1, most=limits.STEPS), top - bottom
+    if not span[:2].any():
         table.fail('"top" is right above "bottom". Move it to where the last tread ends.')
     # Up a riser, then along a tread.
     corner = np.arange(2 * steps + 1)
-    middle = bottom + np.column_stack([corner // 2, corner // 2, (corner + 1) // 2]) * way / steps
+    center_line = bottom + np.column_stack([corner // 2, corner // 2, (corner + 1) // 2]) * span / steps
     width = table.number("width", least=0.001, most=limits.METRES)
-    left = np.array([-way[1], way[0], 0]) * width / 2 / np.hypot(*way[:2])
-    return _sheet(np.stack([middle - left, middle + left]))
+    left = np.array([-span[1], span[0], 0]) * width / 2 / np.hypot(*span[:2])
+    return _grid_mesh(np.stack([center_line - left, center_line + left]))
 
 
-def _sheet(vertices: Floats) -> Mesh:
-    """Of rows x columns x 3 points."""
+def _grid_mesh(vertices: Floats) -> Mesh:
+    """Returns the mesh that joins a grid of rows x columns x 3 points."""
     rows, columns, _ = vertices.shape
     first = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1, 1)
-    return _frozen(
+    return _read_only_mesh(
         vertices.reshape(-1, 3), first + np.array([[0, 1, columns + 1], [0, columns + 1, columns]])
     )
 
 
-def _frozen(vertices: Floats, triangles: Ints) -> Mesh:
+def _read_only_mesh(vertices: Floats, triangles: Ints) -> Mesh:
     mesh = Mesh(vertices, triangles.reshape(-1, 3))
     mesh.vertices.setflags(write=False)
     mesh.triangles.setflags(write=False)
     return mesh
+
+
+def surface_document(surface: Ground | Area) -> Document:
+    return given(name=surface.name, **written_settings(surface), **shape_document(surface.shape))
+
+
+def obstacle_document(obstacle: Obstacle) -> Document:
+    return given(
+        name=obstacle.name,
+        **shape_document(obstacle.shape),
+        heights=list(obstacle.heights or ()),
+        **written_settings(obstacle),
+        heeded_by=one_or_list(obstacle.heeded_by),
+        hidden=list(map(list, obstacle.hidden)),
+        track=track_document(obstacle.track),
+        change=change_documents(obstacle.changes, "center"),
+    )

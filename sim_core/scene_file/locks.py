@@ -1,7 +1,6 @@
-"""A locked crowd's recording, as a scene file gives it: a file, or packed into the text."""
+"""Reads and writes a locked crowd's recording, which is a linked file or is packed into the scene file."""
 
 import base64
-import binascii
 import dataclasses
 import io
 import zipfile
@@ -14,7 +13,7 @@ import numpy as np
 
 from ..base.columns import NONE
 from ..base.errors import HanibalError, suggestion
-from ..base.input_files import check_regular_file
+from ..base.files import check_regular_file
 from ..recording.npz_file import load_recording, packed_at_once, unpacked
 from ..recording.recording import Recording
 from ..recording.splicing import as_lock, clips_played_by
@@ -38,20 +37,22 @@ def read_lock(emitter: str, table: Table, folder: Path) -> Recording | None:
     if isinstance(value, LinkedLock):
         return value
     try:
-        source = value if isinstance(value, Recording) else _source(value, folder)
-        recording = _recording(source)
+        source = value if isinstance(value, Recording) else _lock_source(value, folder)
+        recording = _load_source(source)
         crowd = Table(value).text("crowd", emitter) if isinstance(value, Mapping) else emitter
     except HanibalError as error:
         table.fail(f"its lock cannot be read. {error}")
     try:
-        lock = _crowd_in(recording, crowd)
+        lock = _extract_crowd(recording, crowd)
     except HanibalError as error:
         table.fail(str(error))
-    return _linked(lock, source) if isinstance(source, Path) and lies_outside(source, folder) else lock
+    return (
+        _as_linked_lock(lock, source) if isinstance(source, Path) and lies_outside(source, folder) else lock
+    )
 
 
 def load_linked_lock(file: Path, crowd: str) -> LinkedLock:
-    return _linked(_crowd_in(load_recording(file), crowd), file)
+    return _as_linked_lock(_extract_crowd(load_recording(file), crowd), file)
 
 
 def lock_bytes(table: Table, folder: Path) -> int:
@@ -59,7 +60,7 @@ def lock_bytes(table: Table, folder: Path) -> int:
     value = table["lock"]
     with suppress(HanibalError, OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
         if not isinstance(value, Recording):
-            if isinstance(source := _source(value, folder), Path):
+            if isinstance(source := _lock_source(value, folder), Path):
                 check_regular_file(source)
             stored = source.stat().st_size if isinstance(source, Path) else 0
             with zipfile.ZipFile(source) as archive:
@@ -73,36 +74,38 @@ def lock_document(lock: Recording) -> Document:
     return {"packed": base64.b64encode(packed_at_once(lock)).decode()}
 
 
-def _source(value: object, folder: Path) -> Path | BinaryIO:
+def _lock_source(value: object, folder: Path) -> Path | BinaryIO:
     """Returns the file that a lock names, or the data that is packed into it."""
     table, key = (Table(value), "file") if isinstance(value, Mapping) else (Table({"lock": value}), "lock")
     if key in table:
         return on_disk(named_path(table, folder, table.text(key)))
     try:
         return io.BytesIO(base64.b64decode(table.text("packed")))
-    except (binascii.Error, ValueError):
+    except ValueError:
         return io.BytesIO()
 
 
-def _recording(source: Recording | Path | BinaryIO) -> Recording:
+def _load_source(source: Recording | Path | BinaryIO) -> Recording:
     if isinstance(source, Recording):
         return source
     return load_recording(source) if isinstance(source, Path) else unpacked(source, "The packed recording")
 
 
-def _crowd_in(recording: Recording, crowd: str) -> Recording:
+def _extract_crowd(recording: Recording, crowd: str) -> Recording:
     names = recording.emitter_names
     if len(names) > 1 and crowd not in names:
         raise HanibalError(f'its lock has no crowd "{crowd}". {suggestion(crowd, names)}')
     return as_lock(recording, names.index(crowd) if len(names) > 1 else 0)
 
 
-def _linked(lock: Recording, file: Path) -> LinkedLock:
+def _as_linked_lock(lock: Recording, file: Path) -> LinkedLock:
     parts = {field.name: getattr(lock, field.name) for field in dataclasses.fields(lock)}
     return LinkedLock(**parts, file=absolute_path(file))
 
 
 def check_lock(scene: Scene, emitter: Emitter, lock: Recording) -> None:
+    """Raises unless the locked recording still fits the scene's frame rate, frames and characters."""
+
     def fail(fault: str) -> None:
         raise HanibalError(f'Emitter "{emitter.name}" is locked, and {fault}, or unlock it.')
 

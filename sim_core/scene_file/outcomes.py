@@ -1,4 +1,4 @@
-"""Outcomes, what may vary, and the Director's settings: from their tables and back."""
+"""Reads and writes outcomes, what the Director may vary, and its search settings."""
 
 import math
 from collections.abc import Mapping
@@ -29,45 +29,42 @@ from .common.settings import degrees, read_setting, read_settings, written_setti
 from .common.table import Table, is_number
 from .common.text import Document, given
 from .emitters import Context
-from .timeline import SELECTING, read_frame, read_selection
-from .write_direction import selection_document
+from .timeline import SELECTING, read_frame, read_selection, selection_document
 
-NEAR = 0.5  # metres within which a place is reached
+_REACHED_WITHIN = 0.5  # metres within which a place is reached
 SEEDS = Range(1, 9999)
-_OWN_KEYS = {MEASURE: ("measure",), IN_STATE: ("state",), REACHES: ("place",), IN_FRAME: ("camera", "region")}
-_WANTING = ("value", "min", "max")
+_KEYS_BY_KIND = {
+    MEASURE: ("measure",),
+    IN_STATE: ("state",),
+    REACHES: ("place",),
+    IN_FRAME: ("camera", "region"),
+}
 _NAMED_OWNERS = [owner for owner in SETTINGS if owner != "world"]
 
 
 def read_outcome(name: str, table: Table, context: Context) -> Outcome:
-    own_keys = [key for keys in _OWN_KEYS.values() for key in keys]
+    kind_keys = [key for keys in _KEYS_BY_KIND.values() for key in keys]
     table.allow(
-        "name",
-        "kind",
-        "frame",
-        "frames",
-        "over",
-        *settings_in(Outcome),
-        *_WANTING,
-        "tolerance",
-        *SELECTING,
-        *own_keys,
+        *("name", "kind", "frame", "frames", "over", *settings_in(Outcome)),
+        *("value", "min", "max", "tolerance", *SELECTING, *kind_keys),
     )
     if "kind" not in table and "measure" not in table:
         table.fail(f'give it a "measure", or a "kind": {", ".join(OUTCOME_KINDS[1:])}.')
     kind = table.choice("kind", OUTCOME_KINDS, MEASURE)
-    table.refuse(f'its kind is "{kind}"', *(key for key in own_keys if key not in _OWN_KEYS.get(kind, ())))
+    table.refuse(
+        f'its kind is "{kind}"', *(key for key in kind_keys if key not in _KEYS_BY_KIND.get(kind, ()))
+    )
     if kind == MEASURE:
         table.refuse("the world works a measure out, and no agents are chosen", *SELECTING)
-    for key in {IN_ZONE: ("zone",)}.get(kind) or _OWN_KEYS.get(kind, ())[:1]:
+    for key in {IN_ZONE: ("zone",)}.get(kind) or _KEYS_BY_KIND.get(kind, ())[:1]:
         if not table.get(key, None):
             table.fail(f'"{key}" is missing. Add it.')
-    least, most = _read_wanted(table, usual_most(kind))
+    least, most = _read_bounds(table, _default_max(kind))
     return Outcome(
         name=name,
         kind=kind,
         frames=_read_frames(table),
-        over=table.choice("over", OVER, usual_over(kind)),
+        over=table.choice("over", OVER, _default_over(kind)),
         least=least,
         most=most,
         **read_settings(table, Outcome),
@@ -82,15 +79,15 @@ def read_outcome(name: str, table: Table, context: Context) -> Outcome:
     )
 
 
-def usual_most(kind: str) -> float | None:
-    return {REACHES: NEAR, IN_FRAME: 0.0}.get(kind)
+def _default_max(kind: str) -> float | None:
+    return {REACHES: _REACHED_WITHIN, IN_FRAME: 0.0}.get(kind)
 
 
-def usual_over(kind: str) -> str:
+def _default_over(kind: str) -> str:
     return "any" if kind == REACHES else "every"
 
 
-def _read_wanted(table: Table, usual: float | None) -> tuple[float | None, float | None]:
+def _read_bounds(table: Table, default_max: float | None) -> tuple[float | None, float | None]:
     if "value" in table:
         table.refuse('it has a "value"', "min", "max")
         value, tolerance = table.number("value"), table.number("tolerance", 0, least=0)
@@ -99,7 +96,7 @@ def _read_wanted(table: Table, usual: float | None) -> tuple[float | None, float
     least, most = (table.number(key) if key in table else None for key in ("min", "max"))
     if least is not None and most is not None and least > most:
         table.fail(f'"min" is {least:g} and "max" is {most:g}, so nothing meets it. Swap them.')
-    return least, usual if least is None and most is None else most
+    return least, default_max if least is None and most is None else most
 
 
 def _read_frames(table: Table) -> tuple[int, int] | None:
@@ -126,29 +123,29 @@ def _read_camera(table: Table) -> Camera:
     table.allow("frames", "position", "rotation", "look_at", "width", "orthographic", "aspect", "shift")
     frames = table.frames() if "frames" in table else np.zeros(1)
 
-    def sampled(key: str, *, is_point: bool = True) -> np.ndarray:
+    def read_samples(key: str, *, is_point: bool = True) -> np.ndarray:
         value = table[key]
         is_one = is_number(value) or (is_point and isinstance(value, list) and all(map(is_number, value)))
-        own = Table({key: [value] if is_one else value}, table.where)
-        samples = own.points(key) if is_point else own.numbers(key, most=limits.METRES)
+        as_list = Table({key: [value] if is_one else value}, table.where)
+        samples = as_list.points(key) if is_point else as_list.numbers(key, most=limits.METRES)
         if not is_one and len(samples) != len(frames):
             table.fail(f'"frames" has {len(frames)} entries. Give "{key}" as many, or one value.')
         return np.broadcast_to(samples, (len(frames), *samples.shape[1:]))
 
-    position = sampled("position")
+    position = read_samples("position")
     if table.one_of("rotation", "look_at") == "rotation":
-        rotation = np.radians(sampled("rotation"))
+        rotation = np.radians(read_samples("rotation"))
     else:
-        x, y, z = (sampled("look_at") - position).T
+        x, y, z = (read_samples("look_at") - position).T
         rotation = np.column_stack(
             [np.arctan2(np.hypot(x, y), -z), 0 * x, np.unwrap(np.arctan2(y, x)) - math.pi / 2]
         )
         # As if it were typed in degrees, so that a file gives it back exactly.
         rotation = np.radians(np.degrees(rotation).round(9))
-    width = sampled("width", is_point=False) if "width" in table else np.full(len(frames), 0.72)
+    width = read_samples("width", is_point=False) if "width" in table else np.full(len(frames), 0.72)
     if width.min() <= 0:
         table.fail('"width" must be above 0. It is the sensor\'s width over the focal length.')
-    shift = sampled("shift")[:, :2] if "shift" in table else np.zeros((len(frames), 2))
+    shift = read_samples("shift")[:, :2] if "shift" in table else np.zeros((len(frames), 2))
     aspect = table.number("aspect", 16 / 9, least=1e-4, most=1e4)
     return Camera(frames, position, rotation, width, _read_projections(table, len(frames)), aspect, shift)
 
@@ -164,7 +161,7 @@ def _read_projections(table: Table, count: int) -> Bools:
 
 
 def read_varied(table: Table) -> Varied:
-    """What it names is checked with the brains."""
+    """Reads a [[vary]] table. The names in it are checked later, with the brains."""
     table.allow(*_NAMED_OWNERS, "property", "setting", "range", "step")
     owners = [key for key in _NAMED_OWNERS if key in table]
     if len(owners) > 1:
@@ -176,11 +173,8 @@ def read_varied(table: Table) -> Varied:
     if not is_setting and owner in ("event", "direction"):
         table.fail('only its frame can vary. Write setting = "frame".')
     what = table.choice("setting", SETTINGS[owner]) if is_setting else table.text("property")
-    ends = (
-        list(SEEDS)
-        if what == "seed" and is_setting and "range" not in table
-        else table.numbers("range").tolist()
-    )
+    has_default_range = what == "seed" and is_setting and "range" not in table
+    ends = list(SEEDS) if has_default_range else table.numbers("range").tolist()
     if len(ends) != 2 or ends[0] >= ends[1]:
         table.fail('"range" must be two numbers, the lower first, such as [0, 1].')
     step = table.number("step", 0, least=0, most=ends[1] - ends[0])
@@ -196,12 +190,9 @@ def read_effort(table: Table) -> Effort:
 
 def outcome_document(outcome: Outcome) -> Document:
     first, last = outcome.frames or (None, None)
-    is_usual = (outcome.least, outcome.most) == (None, usual_most(outcome.kind))
-    wanted = (
-        {"value": outcome.least}
-        if outcome.least == outcome.most
-        else {"min": outcome.least, "max": outcome.most}
-    )
+    low, high = outcome.least, outcome.most
+    is_default = (low, high) == (None, _default_max(outcome.kind))
+    bounds = {"value": low} if low == high else {"min": low, "max": high}
     return given(
         name=outcome.name,
         kind=unless(outcome.kind, MEASURE),
@@ -211,8 +202,8 @@ def outcome_document(outcome: Outcome) -> Document:
         place=list(outcome.place) if isinstance(outcome.place, tuple) else outcome.place,
         region=None if outcome.region == Outcome.region else list(outcome.region),
         **({"frame": first} if first == last else {"frames": [first, last]}),
-        over=unless(outcome.over, usual_over(outcome.kind)),
-        **({} if is_usual else wanted),
+        over=unless(outcome.over, _default_over(outcome.kind)),
+        **({} if is_default else bounds),
         **written_settings(outcome),
         camera=outcome.camera and _camera_document(outcome.camera),
     )

@@ -1,4 +1,4 @@
-"""Where an emitter puts its agents, how densely, and when."""
+"""Reads and writes where an emitter puts its agents, how densely, and at what rate."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,10 +11,11 @@ from ..scene.controls import CHANNELS, ParameterMap, SampleMap
 from ..scene.model import Control, Mesh, Placement, Points
 from ..scene.placement import GAP, Curve, Density, Formation, Rate, Sampled, Volume
 from ..scene.settings import settings_in
-from .common.images import read_picture
-from .common.settings import read_settings
-from .common.shapes import read_curve, read_mesh, read_polygon
+from .common.images import picture_document, read_picture
+from .common.settings import degrees, read_settings, written_settings
+from .common.shapes import read_curve, read_mesh, read_polygon, shape_document
 from .common.table import Table, is_number
+from .common.text import Document, given
 from .entities import read_heading
 from .environment import read_slab
 
@@ -26,7 +27,7 @@ def names_of(controls: Mapping[str, Control], form: type) -> list[str]:
 
 
 def read_placement(table: Table, on_ground: bool, controls: Mapping[str, Control]) -> tuple[Placement, int]:
-    """With the count."""
+    """Returns an emitter's shape and its number of agents."""
     if "count" in table and "points" not in table and table.integer("count") == 0:
         return Points(np.zeros((0, 3))), 0
     kind = table.one_of(*PLACEMENTS)
@@ -36,8 +37,8 @@ def read_placement(table: Table, on_ground: bool, controls: Mapping[str, Control
     if kind in ("points", "sample_map"):
         if "rate" not in table:
             table.refuse(f'without a rate, "{kind}" emits one agent at each point', "count")
-        shape, places = _read_points(table, controls)
-        return shape, table.integer("count", places, least=1, most=limits.AGENTS)
+        shape, point_count = _read_points(table, controls)
+        return shape, table.integer("count", point_count, least=1, most=limits.AGENTS)
     if kind == "polygon":
         shape = read_slab(table) if on_ground and table.points("polygon")[:, 2].any() else read_polygon(table)
     elif kind == "curve":
@@ -62,11 +63,7 @@ def _read_points(table: Table, controls: Mapping[str, Control]) -> tuple[Points 
 
 def read_formation(table: Table) -> Formation:
     table.allow("position", "heading", "gap", *settings_in(Formation))
-    gap = (
-        [table.number("gap", GAP)] * 2
-        if "gap" not in table or is_number(table["gap"])
-        else table.numbers("gap")
-    )
+    gap = [table.number("gap", GAP)] * 2 if is_number(table.get("gap", GAP)) else table.numbers("gap")
     if len(gap) != 2 or not all(0 < part <= limits.METRES for part in gap):
         table.fail('"gap" must be above 0: one number, or one between ranks and one within them.')
     return Formation(
@@ -127,3 +124,34 @@ def read_rate(owner: Table) -> Rate | None:
     if len(values) != len(frames) or values.min() < 0:
         table.fail(f'"frames" has {len(frames)} entries. Give "values" as many, none negative.')
     return Rate(frames, values)
+
+
+def placement_document(shape: Placement) -> Document:
+    match shape:
+        case Volume(vertices, triangles):
+            return {"volume": shape_document(Mesh(vertices, triangles))["mesh"]}
+        case Curve(points):
+            return {"curve": points.tolist(), **written_settings(shape)}
+        case Formation():
+            pose = given(position=list(shape.position), heading=degrees(shape.heading), gap=list(shape.gap))
+            return {"formation": written_settings(shape, keep_defaults=True) | pose}
+        case Sampled(name):
+            return {"sample_map": name}
+    return shape_document(shape)
+
+
+def written_rate(rate: Rate) -> Document | float:
+    if len(rate.frames) > 1:
+        return {"frames": rate.frames.tolist(), "values": rate.values.tolist()}
+    return float(rate.values.item())
+
+
+def density_document(density: Density) -> Document:
+    return given(
+        share=density.share,
+        map=density.map,
+        channel=density.channel if density.map or density.picture else None,
+        uv=None if density.uv is None else density.uv.tolist(),
+        weights=None if density.weights is None else density.weights.tolist(),
+        **(picture_document(density.picture) if density.picture else {}),
+    )

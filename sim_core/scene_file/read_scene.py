@@ -1,6 +1,7 @@
-"""A plain document to a validated `Scene`. Scene files and Blender objects both come in this way."""
+"""Validates a plain document and builds a `Scene`. Scene files and Blender objects both come this way."""
 
 import math
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 
@@ -23,7 +24,7 @@ from .outcomes import read_effort, read_outcome, read_varied
 from .timeline import read_direction, read_event, read_fix, read_keyed
 from .unpacked_size import check_unpacked_size
 
-_MOST = {
+_COUNT_LIMITS = {
     "entities and targets": (("entity", "target"), limits.ENTITIES),
     "maps, fields, zones and their like": (tuple(KINDS.values()), limits.CONTROLS),
     "events and directions": (("event", "direction"), limits.CUES),
@@ -34,7 +35,7 @@ _MOST = {
 
 
 def read_scene(document: Document, folder: Path) -> Scene:
-    """Brain files, images and recordings are looked for relative to `folder`."""
+    """Returns the scene that a document describes. Files that it names are relative to `folder`."""
     table = Table(document)
     table.check_format()
     table.allow(
@@ -44,7 +45,7 @@ def read_scene(document: Document, folder: Path) -> Scene:
         *(*KINDS.values(), "keys", "event", "direction", "fix"),
         *("outcome", "vary", "director"),
     )
-    for what, (kinds, most) in _MOST.items():
+    for what, (kinds, most) in _COUNT_LIMITS.items():
         if sum(len(list(table.listed_tables(kind))) for kind in kinds) > most:
             table.fail(f"the scene has over {most:,} {what}. Remove some.")
     fps = table.number("fps", 24, least=limits.LEAST_FPS, most=limits.FPS)
@@ -58,14 +59,15 @@ def read_scene(document: Document, folder: Path) -> Scene:
     )
     check_unpacked_size(table, folder)
     characters = read_characters(table)
-    emitters, targets, entities = (
-        dict(named_entries(table, kind)) for kind in ("emitter", "target", "entity")
+    entries = partial(named_entries, table)
+    emitters, targets, entities = (dict(entries(kind)) for kind in ("emitter", "target", "entity"))
+    groups = {"agents", *emitters}.union(
+        *(entry.texts("groups", like='"fans"') for entry in emitters.values())
     )
-    groups = {"agents", *emitters}.union(*(each.texts("groups", like='"fans"') for each in emitters.values()))
     controls = [
         read_control(kind, name, entry, folder, groups)
         for kind in KINDS.values()
-        for name, entry in named_entries(table, kind)
+        for name, entry in entries(kind)
     ]
     fields = (control.form for control in controls if isinstance(control.form, VectorField))
     if sum(math.prod(field.resolution) for field in fields) > limits.ALL_FIELD_CELLS:
@@ -90,21 +92,17 @@ def read_scene(document: Document, folder: Path) -> Scene:
         record=table.texts("record"),
         grounds=read_grounds(table),
         walking=read_walking(table.table("walking")),
-        areas=tuple(read_area(name, entry) for name, entry in named_entries(table, "area")),
-        obstacles=tuple(
-            read_obstacle(name, entry, groups) for name, entry in named_entries(table, "obstacle")
-        ),
+        areas=tuple(read_area(name, entry) for name, entry in entries("area")),
+        obstacles=tuple(read_obstacle(name, entry, groups) for name, entry in entries("obstacle")),
         targets=tuple(read_target(name, entry, targets) for name, entry in targets.items()),
         entities=tuple(read_entity(name, entry) for name, entry in entities.items()),
         world=read_world(table.table("world")),
         controls=tuple(controls),
         keyed=tuple(map(read_keyed, table.listed_tables("keys"))),
-        events=tuple(read_event(name, entry, context) for name, entry in named_entries(table, "event")),
-        directions=tuple(
-            read_direction(name, entry, context) for name, entry in named_entries(table, "direction")
-        ),
+        events=tuple(read_event(name, entry, context) for name, entry in entries("event")),
+        directions=tuple(read_direction(name, entry, context) for name, entry in entries("direction")),
         fixes=tuple(read_fix(entry, characters) for entry in table.listed_tables("fix")),
-        outcomes=tuple(read_outcome(name, entry, context) for name, entry in named_entries(table, "outcome")),
+        outcomes=tuple(read_outcome(name, entry, context) for name, entry in entries("outcome")),
         varied=tuple(map(read_varied, table.listed_tables("vary"))),
         effort=read_effort(table.table("director")),
         former_names=MappingProxyType({name: former_names.text(name) for name in former_names}),

@@ -1,4 +1,4 @@
-"""Keys, events, directions and fixes."""
+"""Reads and writes keyed properties, events, directions and fixes."""
 
 import re
 from collections.abc import Mapping
@@ -12,26 +12,31 @@ from ..scene.character import Character
 from ..scene.controls import Zone
 from ..scene.settings import settings_in
 from ..scene.timeline import LEVELS, Direction, Event, Fix, Keyed, Owner, Selection
-from .common.properties import read_values
-from .common.settings import read_settings
+from .common.properties import read_values, written_value
+from .common.settings import read_settings, written_settings
 from .common.shapes import read_curve
 from .common.table import Table
+from .common.text import Document, given, one_or_list
 from .emitters import Context
 from .placement import names_of
 
 SELECTING = ("group", "agents", "zone", "where")
-_OF_LEVEL = {"motivation": ("properties",), "task": ("goal", "brain"), "direct": ("state", "bind", "perform")}
+_KEYS_BY_LEVEL = {
+    "motivation": ("properties",),
+    "task": ("goal", "brain"),
+    "direct": ("state", "bind", "perform"),
+}
 _OWNERS: tuple[Owner, ...] = ("entity", "brain", "emitter")
 
 
 def read_keyed(table: Table) -> Keyed:
-    """What it names is checked with the brains."""
+    """Reads a [[keys]] table. The names in it are checked later, with the brains."""
     table.allow(*_OWNERS, "property", "frames", "values", "upper")
     owners = [key for key in _OWNERS if key in table]
     if len(owners) > 1:
         table.fail(f"it names {' and '.join(owners)}. Keep one, or none for the world.")
     frames, listed = table.frames(), table["values"]
-    if isinstance(listed, list) and all(isinstance(each, bool) for each in listed):
+    if isinstance(listed, list) and all(isinstance(item, bool) for item in listed):
         values = np.array(listed, float)
     else:
         is_vector = isinstance(listed, list | np.ndarray) and len(listed) and np.iterable(listed[0])
@@ -59,12 +64,12 @@ def read_event(name: str, table: Table, context: Context) -> Event:
 
 
 def read_direction(name: str, table: Table, context: Context) -> Direction:
-    table.allow("name", "id", "frame", "until", "level", *SELECTING, *sum(_OF_LEVEL.values(), ()))
+    table.allow("name", "id", "frame", "until", "level", *SELECTING, *sum(_KEYS_BY_LEVEL.values(), ()))
     level, frame = table.choice("level", LEVELS), read_frame(table, "frame")
-    for other, keys in _OF_LEVEL.items():
+    for other, keys in _KEYS_BY_LEVEL.items():
         table.refuse(f'this is for the level "{other}"', *(keys if other != level else ()))
-    if not any(key in table and table[key] not in ("", [], {}) for key in _OF_LEVEL[level]):
-        table.fail(f"it asks for nothing. Give it {' or '.join(_OF_LEVEL[level])}.")
+    if not any(key in table and table[key] not in ("", [], {}) for key in _KEYS_BY_LEVEL[level]):
+        table.fail(f"it asks for nothing. Give it {' or '.join(_KEYS_BY_LEVEL[level])}.")
     return Direction(
         name=name,
         frame=frame,
@@ -82,13 +87,13 @@ def read_direction(name: str, table: Table, context: Context) -> Direction:
 
 
 def read_fix(table: Table, characters: Mapping[str, Character]) -> Fix:
-    """Its agent may be gone: that shows only after simulating, and must not cost the fix."""
+    """Reads a fix. Its agent need not exist: that shows only after simulating, and the fix must survive."""
     table.allow("agent", "frames", "path", "move", "character", *settings_in(Fix))
     frames = table.numbers("frames", most=limits.WHOLE_NUMBER).tolist() if "frames" in table else None
     if frames is not None and (len(frames) != 2 or frames[0] > frames[1]):
         table.fail('"frames" must be the first and the last, such as [10, 50].')
     return Fix(
-        agent=_agent_name(table, "agent", table.text("agent")),
+        agent=_parse_agent_name(table, "agent", table.text("agent")),
         frames=Range(*frames) if frames else None,
         **read_settings(table, Fix),
         path=read_curve(table, "path") if "path" in table else None,
@@ -102,7 +107,9 @@ def read_frame(table: Table, key: str) -> int:
 
 
 def read_selection(table: Table, context: Context) -> Selection:
-    agents = tuple(_agent_name(table, "agents", each) for each in table.texts("agents", like='"west 0001"'))
+    agents = tuple(
+        _parse_agent_name(table, "agents", item) for item in table.texts("agents", like='"west 0001"')
+    )
     emitters = Table({"agents": [agent.emitter for agent in agents]}, table.where)
     emitters.references("agents", context.groups, "emitter")
     return Selection(
@@ -113,10 +120,62 @@ def read_selection(table: Table, context: Context) -> Selection:
     )
 
 
-def _agent_name(table: Table, key: str, text: str) -> AgentName:
+def _parse_agent_name(table: Table, key: str, text: str) -> AgentName:
     parts = re.fullmatch(r"(.+) 0*([1-9][0-9]{0,8})\s*", text, re.S)
     if not parts:
         table.fail(
             f'"{key}": an agent is its emitter and its number from 1, such as "west 0003", not "{text}".'
         )
     return AgentName(parts[1], int(parts[2]) - 1)
+
+
+def keyed_document(keyed: Keyed) -> Document:
+    return given(
+        **({} if keyed.owner == "world" else {keyed.owner: keyed.name}),
+        property=keyed.property,
+        frames=keyed.frames.tolist(),
+        values=keyed.values.tolist(),
+        upper=None if keyed.upper is None else keyed.upper.tolist(),
+    )
+
+
+def event_document(event: Event) -> Document:
+    is_repeated = event.count > 1
+    return given(
+        name=event.name,
+        id=event.id,
+        frame=event.frame,
+        period=event.period if is_repeated else None,
+        count=event.count if is_repeated and event.count < limits.WHOLE_NUMBER else None,
+        **(selection_document(event.selection) or {"group": "agents"} if event.selection else {}),
+        do=event.do,
+    )
+
+
+def direction_document(direction: Direction) -> Document:
+    return given(
+        **{key: getattr(direction, key) for key in ("name", "id", "level", "frame", "until")},
+        **selection_document(direction.selection),
+        **{key: getattr(direction, key) for key in ("goal", "brain", "state", "bind", "perform")},
+        properties={name: written_value(value) for name, value in direction.properties.items()},
+    )
+
+
+def selection_document(selection: Selection) -> Document:
+    return given(
+        group=one_or_list(selection.groups),
+        agents=list(map(str, selection.agents)),
+        zone=selection.zone,
+        where=selection.where,
+    )
+
+
+def fix_document(fix: Fix) -> Document:
+    return given(
+        agent=str(fix.agent),
+        frames=list(fix.frames or ()),
+        **written_settings(fix),
+        character=fix.character,
+        move=list(fix.move) if any(fix.move) else None,
+        path=None if fix.path is None else fix.path.tolist(),
+    )

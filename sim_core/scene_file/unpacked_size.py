@@ -24,8 +24,8 @@ def check_unpacked_size(scene: Table, folder: Path) -> None:
 
 def _sizes(scene: Table, folder: Path) -> Iterator[tuple[Table, int]]:
     emitters = list(scene.listed_tables("emitter"))
-    densities = (each.table("density") for each in emitters if isinstance(each.get("density", 0), Mapping))
+    densities = (entry.table("density") for entry in emitters if isinstance(entry.get("density", 0), Mapping))
     for table in (*scene.listed_tables("map"), *scene.listed_tables("sample_map"), *densities):
         if "image" in table:
             yield table, picture_bytes(table, folder)
-    yield from ((each, lock_bytes(each, folder)) for each in emitters if "lock" in each)
+    yield from ((entry, lock_bytes(entry, folder)) for entry in emitters if "lock" in entry)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import HanibalError
-from ..base.input_files import check_regular_file
+from ..base.files import check_regular_file
 from ..scene.linked_files import without_links
 from ..scene.model import Scene
 from ..scene.outcomes import Effort

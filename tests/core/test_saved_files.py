@@ -123,8 +123,7 @@ def test_of_names_that_differ_only_in_case_the_typed_one_counts_and_none_is_gues
     ("content", "cause"),
     [
         (SCENE.encode("latin-1"), "Line 6 is not UTF-8"),
-        (SCENE.encode("utf-16-le"), "It is not UTF-8"),
-        (SCENE.encode("utf-32"), "It is not UTF-8"),
+        (SCENE.encode("utf-16")[:-1], "Save the file as UTF-8"),
         (SCENE.replace('"Amis"', "\u201eAmis\u201c"), "line 5.*straight quotes"),
         (SCENE.replace("[3, 0]", "[\u20133, 0]"), "line 12.*hyphens"),
         (SCENE.replace("frames = 2", "# Jo\u2019s\nframes = 2,5"), "line 2.*Mend that line"),

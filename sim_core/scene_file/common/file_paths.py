@@ -1,4 +1,4 @@
-"""The files that a scene or brain file names, found alike on every system."""
+"""Finds the files that a scene or brain file names, in the same way on every operating system."""
 
 import os
 from pathlib import Path
@@ -7,23 +7,24 @@ from .table import Table, same_spelling
 
 
 def named_path(table: Table, folder: Path, typed: str) -> Path:
-    """As it is typed, from `folder`. `on_disk` then finds it."""
+    """Returns a typed path relative to `folder`, with either kind of slash. `on_disk` then finds it."""
     if any(character < " " for character in typed):
         table.fail(f"in the path {typed!r}, a backslash has escaped a letter. Write / between its folders.")
     return folder / typed.replace("\\", "/")
 
 
 def on_disk(path: Path) -> Path:
-    """Windows and macOS overlook letter case, and macOS splits accents: their shots must run on Linux too.
+    """Returns the existing path that matches this one but for letter case and the encoding of accents.
 
-    What is not there, or has two namesakes, stays as it is.
+    Shots made on Windows and macOS, which overlook these, must run on Linux too. With no match, or several,
+    the path is returned unchanged.
     """
     try:
         if path.exists():
             return path
         found = Path(path.anchor)
         for part in path.relative_to(path.anchor).parts:
-            found = found / part if (found / part).exists() else _namesake(found, part)
+            found = found / part if (found / part).exists() else _find_ignoring_case(found, part)
     except (OSError, ValueError):
         return path
     return found
@@ -39,8 +40,8 @@ def absolute_path(path: Path) -> Path:
     return Path(os.path.realpath(path.parent), path.name)
 
 
-def _namesake(folder: Path, name: str) -> Path:
+def _find_ignoring_case(folder: Path, name: str) -> Path:
     name = same_spelling(name)
-    alike = [each for each in folder.iterdir() if same_spelling(each.name).casefold() == name.casefold()]
-    (only,) = [each for each in alike if same_spelling(each.name) == name] or alike
+    alike = [file for file in folder.iterdir() if same_spelling(file.name).casefold() == name.casefold()]
+    (only,) = [file for file in alike if same_spelling(file.name) == name] or alike
     return only

@@ -10,8 +10,7 @@ import numpy as np
 from ...base import limits
 from ...base.arrays import Array
 from ...base.errors import HanibalError
-from ...base.files import reason_of
-from ...base.input_files import check_regular_file
+from ...base.files import check_regular_file, reason_of
 
 _SCALE_DOWN = "Scale it down: a map is smoothed between its pixels."
 _BITS_PER_SAMPLE = 258  # the number of that TIFF tag
@@ -48,17 +47,17 @@ def measure_files(paths: Sequence[Path]) -> int:
         size = readers[-1].measure(path)
         total, first = check_size(len(paths), size), first or size
         if size != first:
-            raise _unlike(path, paths[0])
+            raise _mismatch_error(path, paths[0])
     return total
 
 
 def decode_files(paths: Sequence[Path]) -> Array:
-    """Returns images x rows x columns x 4."""
+    """Returns the pixels of an image sequence, as images x rows x columns x 4."""
     measure_files(paths)
     images = {path: readers[-1].decode(path) for path in dict.fromkeys(paths)}
     for path, image in images.items():
         if (image.shape, image.dtype) != (images[paths[0]].shape, images[paths[0]].dtype):
-            raise _unlike(path, paths[0])
+            raise _mismatch_error(path, paths[0])
     return np.stack([images[path] for path in paths])
 
 
@@ -75,7 +74,7 @@ def unreadable(path: Path) -> HanibalError:
     return HanibalError(f"{path} cannot be read as an image. Save it as PNG, JPEG or TIFF.")
 
 
-def _unlike(path: Path, first: Path) -> HanibalError:
+def _mismatch_error(path: Path, first: Path) -> HanibalError:
     return HanibalError(f"{path} differs in size or depth from {first.name}. Make all of a sequence alike.")
 
 
@@ -97,18 +96,18 @@ def _opened_with_pillow(path: Path) -> Iterator[Any]:
         raise unreadable(path) from None
 
 
-def _is_deep(image: Any) -> bool:
+def _has_over_8_bits(image: Any) -> bool:
     return bool(image.mode.startswith(("I", "F")))
 
 
 def _measure_with_pillow(path: Path) -> ImageSize:
     with _opened_with_pillow(path) as image:
-        return ImageSize(image.height, image.width, 4 if _is_deep(image) else 1)
+        return ImageSize(image.height, image.width, 4 if _has_over_8_bits(image) else 1)
 
 
 def _decode_with_pillow(path: Path) -> Array:
     with _opened_with_pillow(path) as image:
-        if not _is_deep(image):
+        if not _has_over_8_bits(image):
             return np.asarray(image.convert("RGBA"))[::-1]
         grey = np.asarray(image)[::-1]
         if image.mode != "F":

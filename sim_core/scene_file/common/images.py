@@ -1,7 +1,6 @@
-"""Images as a scene file gives them: a file, a sequence, rows of numbers, or packed into the text."""
+"""Reads and writes images: a file, a sequence, rows of numbers, or pixels packed into the scene file."""
 
 import base64
-import binascii
 import os
 import re
 import zlib
@@ -30,12 +29,12 @@ def read_picture(table: Table, folder: Path) -> Picture:
     if isinstance(value, Picture):
         pixels, first_frame, links = value.pixels, value.first_frame, value.links
     elif isinstance(value, Mapping):
-        pixels = _unpacked(table.table("image"))
-    elif _is_typed(value):
-        pixels = _typed(table, value)
+        pixels = _unpack_pixels(table.table("image"))
+    elif _is_inline(value):
+        pixels = _read_inline_pixels(table, value)
     else:
-        paths, first_number = _paths(table, folder)
-        with _failing_in(table):
+        paths, first_number = _image_paths(table, folder)
+        with _errors_located_in(table):
             pixels = decode_files(paths)
         first_frame = first_frame if "first_frame" in table or first_number is None else first_number
         if any(lies_outside(path, folder) for path in set(paths)):
@@ -53,10 +52,10 @@ def picture_bytes(table: Table, folder: Path) -> int:
         return value.pixels.nbytes
     if isinstance(value, Mapping):
         return _packed_layout(table.table("image"))[2]
-    if _is_typed(value):
+    if _is_inline(value):
         return 0
-    paths = _paths(table, folder)[0]
-    with _failing_in(table):
+    paths = _image_paths(table, folder)[0]
+    with _errors_located_in(table):
         return measure_files(paths)
 
 
@@ -70,19 +69,19 @@ def picture_document(picture: Picture) -> Document:
 
 
 @contextmanager
-def _failing_in(table: Table) -> Iterator[None]:
+def _errors_located_in(table: Table) -> Iterator[None]:
     try:
         yield
     except HanibalError as error:
         table.fail(str(error))
 
 
-def _is_typed(value: object) -> bool:
+def _is_inline(value: object) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], list)
 
 
-def _paths(table: Table, folder: Path) -> tuple[list[Path], int | None]:
-    """With the number of the first, where # stands for the digits of a sequence."""
+def _image_paths(table: Table, folder: Path) -> tuple[list[Path], int | None]:
+    """Returns an image's files, and the first number of a sequence whose digits are written as #."""
     names = table.texts("image", like='"map.png"', keep_repeats=True)
     if not names or not all(names):
         table.fail('"image" is empty. Give an image file, such as "map.png".')
@@ -94,9 +93,9 @@ def _paths(table: Table, folder: Path) -> tuple[list[Path], int | None]:
     pattern = re.compile(rf"{re.escape(parts[1])}([0-9]{{1,6}}){re.escape(parts[2])}", re.IGNORECASE)
     try:
         found = {
-            int(each[1]): on_disk(path.with_name(parts[1] + each[1] + parts[2]))
+            int(match[1]): on_disk(path.with_name(parts[1] + match[1] + parts[2]))
             for file in on_disk(path.parent).iterdir()
-            if (each := pattern.fullmatch(same_spelling(file.name)))
+            if (match := pattern.fullmatch(same_spelling(file.name)))
         }
     except (OSError, ValueError):
         found = {}
@@ -107,7 +106,7 @@ def _paths(table: Table, folder: Path) -> tuple[list[Path], int | None]:
     return [found[number] for number in sorted(found)], min(found)
 
 
-def _typed(table: Table, rows: list[object]) -> Array:
+def _read_inline_pixels(table: Table, rows: list[object]) -> Array:
     try:
         values = np.array(rows[::-1])
     except ValueError:
@@ -126,14 +125,14 @@ def _packed_layout(table: Table) -> tuple[tuple[int, ...], np.dtype, int]:
     if len(shape) != 3 or (shape < 1).any() or (shape % 1).any():
         table.fail('"shape" must count the images, their rows and their columns, such as [1, 64, 64].')
     images, rows, columns = map(int, shape)
-    with _failing_in(table):
+    with _errors_located_in(table):
         return (images, rows, columns, 4), kind, check_size(images, ImageSize(rows, columns, kind.itemsize))
 
 
-def _unpacked(table: Table) -> Array:
+def _unpack_pixels(table: Table) -> Array:
     (shape, kind, size), packed = _packed_layout(table), table.text("packed")
     try:
         data = zlib.decompressobj().decompress(base64.b64decode(packed), size + 1)
         return np.frombuffer(data, kind).reshape(shape)
-    except (ValueError, binascii.Error, zlib.error):
+    except (ValueError, zlib.error):
         table.fail("the packed image is damaged. Export the scene again, or give an image file.")

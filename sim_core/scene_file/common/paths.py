@@ -1,7 +1,6 @@
-"""A track that is written as a path with a speed, turned into samples like any other."""
+"""Turns a track that is written as a path and a speed into ordinary samples."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ _OWNERS = ("emitter", "obstacle", "target", "entity")
 
 
 def with_paths_sampled(table: Table, frames: range, fps: float) -> Table:
-    """`frames` are all that are simulated."""
+    """Returns the scene's table with each path sampled on `frames`, which are all that are simulated."""
     document: Document = {key: table[key] for key in table}
     paths = sum(_has_path(entry) for kind in _OWNERS for entry in table.listed_tables(kind))
     if paths * len(frames) > limits.PATH_SAMPLES:
@@ -25,7 +24,7 @@ def with_paths_sampled(table: Table, frames: range, fps: float) -> Table:
         for entry in table.listed_tables(kind):
             document[kind].append({key: entry[key] for key in entry})
             if _has_path(entry):
-                document[kind][-1]["track"] = _sampled(entry.table("track"), np.array(frames, float), fps)
+                document[kind][-1]["track"] = _sample_path(entry.table("track"), np.array(frames, float), fps)
     return Table(document, table.where)
 
 
@@ -33,7 +32,7 @@ def _has_path(entry: Table) -> bool:
     return isinstance(track := entry.get("track", None), Mapping) and "path" in track
 
 
-def _sampled(table: Table, frames: Floats, fps: float) -> dict[str, Any]:
+def _sample_path(table: Table, frames: Floats, fps: float) -> dict[str, Floats]:
     table.allow("path", "speed", "acceleration", "start", "cyclic", "turns")
     points, is_cyclic = read_curve(table, "path"), table.flag("cyclic")
     points = np.vstack([points, points[:1]]) if is_cyclic else points
@@ -43,16 +42,19 @@ def _sampled(table: Table, frames: Floats, fps: float) -> dict[str, Any]:
     seconds = np.maximum(frames - table.number("start", frames[0], least=-1e7, most=1e7), 0) / fps
     speeding_up = np.minimum(seconds, speed / acceleration if acceleration else 0)
     covered = acceleration * speeding_up**2 / 2 + speed * (seconds - speeding_up)
-    marks = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
+    arc_lengths = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
 
-    def places(distances: Floats) -> Floats:
-        along = distances % marks[-1] if is_cyclic else distances
-        return np.column_stack([np.interp(along, marks, axis) for axis in points.T])
+    def positions_at(distances: Floats) -> Floats:
+        along = distances % arc_lengths[-1] if is_cyclic else distances
+        return np.column_stack([np.interp(along, arc_lengths, axis) for axis in points.T])
 
-    track = {"frames": frames, "position": places(covered)}
+    track = {"frames": frames, "position": positions_at(covered)}
     if table.flag("turns"):
         # Looking a little both ways eases it round corners.
-        ease, middle = min(speed / 4, marks[-1] / 8), covered if is_cyclic else covered.clip(0, marks[-1])
-        ways = places(middle + ease) - places(middle - ease)
-        track["heading"] = np.degrees(np.unwrap(np.arctan2(ways[:, 1], ways[:, 0])))
+        ease, centers = (
+            min(speed / 4, arc_lengths[-1] / 8),
+            covered if is_cyclic else covered.clip(0, arc_lengths[-1]),
+        )
+        directions = positions_at(centers + ease) - positions_at(centers - ease)
+        track["heading"] = np.degrees(np.unwrap(np.arctan2(directions[:, 1], directions[:, 0])))
     return track

@@ -1,4 +1,4 @@
-"""Properties and their values, as files write them."""
+"""Reads and writes the declarations and the values of properties."""
 
 import dataclasses
 import keyword
@@ -17,14 +17,14 @@ _TYPES = {kind.value: kind for kind in BLANKS} | {"choice": Type.TEXT}
 
 
 def read_properties(table: Table, *, of_agents: bool = False) -> Mapping[str, Property]:
-    """Declarations: each is a bare value, or a table that says more."""
+    """Reads property declarations. Each is a bare default value, or a table with more details."""
     if len(list(table)) > limits.PROPERTIES:
         table.fail(f"it has over {limits.PROPERTIES:,} properties. Remove some.")
     return MappingProxyType({name: _read_property(table, name, of_agents) for name in property_names(table)})
 
 
 def read_values(table: Table) -> Mapping[str, Value]:
-    """Values for the properties that a brain declares."""
+    """Reads values for properties that a brain declares."""
     return MappingProxyType(
         {name: read_value(table, name, BODY_LIMITS.get(name)) for name in property_names(table)}
     )
@@ -43,21 +43,13 @@ def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
     body, bounds = (BODY_PROPERTIES.get(name), BODY_LIMITS.get(name)) if of_agents else (None, None)
     if not isinstance(owner[name], Mapping):
         value = read_value(owner, name, bounds)
-        return dataclasses.replace(_plain(name, type_of(value), body), default=value, automatic=False)
+        return dataclasses.replace(
+            _implied_declaration(name, type_of(value), body), default=value, automatic=False
+        )
     table = owner.table(name)
     table.allow(
-        "type",
-        "default",
-        "min",
-        "max",
-        "choices",
-        "range",
-        "unit",
-        "note",
-        "hidden",
-        "cap",
-        "id",
-        "automatic",
+        *("type", "default", "min", "max", "choices", "range"),
+        *("unit", "note", "hidden", "cap", "id", "automatic"),
     )
     choices, default = table.texts("choices"), _read_default(table, bounds)
     implied = Type.TEXT if choices else Type.NUMBER if default is None else type_of(default)
@@ -69,20 +61,20 @@ def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
         table.fail("every agent has this property, as a number. Rename yours.")
     if (choices and kind is not Type.TEXT) or (type_name == "choice" and not choices):
         table.fail('a choice lists its "choices", such as ["calm", "angry"], and no other type has them.')
-    plain = _plain(name, kind, body)
-    if table.flag("automatic") and not plain.automatic:
+    base = _implied_declaration(name, kind, body)
+    if table.flag("automatic") and not base.automatic:
         table.fail('only an agent\'s "radius" can be "automatic". Remove that key.')
     declared = Property(
         type=kind,
-        default=(choices[0] if choices else plain.default) if default is None else default,
+        default=(choices[0] if choices else base.default) if default is None else default,
         choices=choices,
-        range=_read_ends(table, "range", kind) if "range" in table else plain.range,
-        unit=table.text("unit", plain.unit),
-        note=table.text("note", plain.note),
-        hidden=table.flag("hidden") if "hidden" in table else plain.hidden,
-        cap=_read_ends(table, "cap", kind) if "cap" in table else None,
+        range=_read_range(table, "range", kind) if "range" in table else base.range,
+        unit=table.text("unit", base.unit),
+        note=table.text("note", base.note),
+        hidden=table.flag("hidden") if "hidden" in table else base.hidden,
+        cap=_read_range(table, "cap", kind) if "cap" in table else None,
         id=table.text("id", ""),
-        automatic=table.flag("automatic") if "automatic" in table else plain.automatic and default is None,
+        automatic=table.flag("automatic") if "automatic" in table else base.automatic and default is None,
     )
     if declared.cap and bounds and not (declared.cap.max >= bounds.min and declared.cap.min <= bounds.max):
         table.fail(f'"cap" must allow some value between {bounds.min:g} and {bounds.max:g}.')
@@ -91,8 +83,8 @@ def _read_property(owner: Table, name: str, of_agents: bool) -> Property:
     return declared
 
 
-def _plain(name: str, kind: Type, body: Property | None) -> Property:
-    """What a bare value declares."""
+def _implied_declaration(name: str, kind: Type, body: Property | None) -> Property:
+    """Returns the declaration that a bare value stands for."""
     return body or Property(kind, BLANKS[kind], hidden=name.startswith("_"))
 
 
@@ -104,7 +96,7 @@ def _read_default(table: Table, bounds: Range | None) -> Value | None:
             '"min" and "max" have each agent draw its own value, so there is no "default". '
             "For a slider's ends, write range = [0, 1]."
         )
-    return _read_drawn(table, bounds)
+    return _read_random_range(table, bounds)
 
 
 def read_value(table: Table, key: str, bounds: Range | None) -> Value:
@@ -112,7 +104,7 @@ def read_value(table: Table, key: str, bounds: Range | None) -> Value:
     if isinstance(value, Mapping):
         drawn = table.table(key)
         drawn.allow("min", "max")
-        return _read_drawn(drawn, bounds)
+        return _read_random_range(drawn, bounds)
     if bounds:
         return table.number(key, least=bounds.min, most=bounds.max)
     if isinstance(value, bool):
@@ -129,18 +121,18 @@ def read_value(table: Table, key: str, bounds: Range | None) -> Value:
 
 
 def read_span(table: Table, key: str, bounds: Range) -> Range:
-    """A number, or the range from which one is drawn. Left out, it is 0."""
+    """Reads a number, or a min and a max, as a range. A missing key gives 0."""
     value = read_value(table, key, bounds) if key in table else 0.0
     return value if isinstance(value, Range) else Range(cast(float, value), cast(float, value))
 
 
-def _read_drawn(table: Table, bounds: Range | None) -> Range:
+def _read_random_range(table: Table, bounds: Range | None) -> Range:
     least, most = bounds or (-limits.NUMBER, limits.NUMBER)
     low = table.number("min", least=least, most=most)
     return Range(low, table.number("max", least=low, most=most))
 
 
-def _read_ends(table: Table, key: str, kind: Type) -> Range:
+def _read_range(table: Table, key: str, kind: Type) -> Range:
     ends = table.numbers(key).tolist()
     if kind not in (Type.NUMBER, Type.VECTOR):
         table.fail(f'{kind.phrase} has no {"slider" if key == "range" else key}. Remove "{key}".')
@@ -164,19 +156,19 @@ def written_properties(properties: Mapping[str, Property], *, of_agents: bool = 
     }
 
 
-def _written_property(name: str, declared: Property, body: Property | None) -> Any:
-    plain, value = _plain(name, declared.type, body), written_value(declared.default)
-    more = given(
+def _written_property(name: str, declared: Property, body: Property | None) -> object:
+    base, value = _implied_declaration(name, declared.type, body), written_value(declared.default)
+    details = given(
         type="entity" if declared.type is Type.ENTITY else None,
         choices=list(declared.choices),
-        range=list(declared.range) if declared.range and declared.range != plain.range else None,
+        range=list(declared.range) if declared.range and declared.range != base.range else None,
         cap=list(declared.cap or ()),
         id=declared.id,
         automatic=declared.automatic or None,
     )
     for key in ("unit", "note", "hidden"):
-        if getattr(declared, key) != getattr(plain, key):
-            more[key] = getattr(declared, key)
-    if not more:
+        if getattr(declared, key) != getattr(base, key):
+            details[key] = getattr(declared, key)
+    if not details:
         return value
-    return (value if isinstance(value, dict) else {"default": value}) | more
+    return (value if isinstance(value, dict) else {"default": value}) | details

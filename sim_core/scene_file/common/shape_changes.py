@@ -1,4 +1,4 @@
-"""Reads the changes of shape of an obstacle or a target, and the frames on which an obstacle is hidden."""
+"""Reads and writes an obstacle's or a target's changes of shape, and reads when an obstacle is hidden."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,14 +9,15 @@ import numpy as np
 from ...base import limits
 from ...base.values import Range
 from ...scene.model import Change, Circle, Mesh, Shape, Target, Track
-from .shapes import read_circle, read_polygon
+from .shapes import read_circle, read_polygon, shape_document
 from .table import Table
+from .text import Document, given
 
 ShapeReader = Callable[[Table], tuple[Shape, Range | None]]
 
 
 def read_changes(owner: Table, keys: tuple[str, ...], read: ShapeReader) -> tuple[Change, ...]:
-    """`keys` are those of the owner's kind of shape. One that a change leaves out stays as it was."""
+    """Reads the owner's changes. Any of its shape's `keys` that a change omits keeps its last value."""
     if "change" not in owner:
         return ()
     values: dict[str, Any] = {key: owner[key] for key in keys if key in owner}
@@ -30,10 +31,10 @@ def read_changes(owner: Table, keys: tuple[str, ...], read: ShapeReader) -> tupl
             table.fail('"frame" must rise. Put the changes in order, one for each frame.')
         if "heights" in table and heights is None:
             table.fail('the obstacle has no "heights" to change. Give it some, or remove these.')
-        if given := {key: table[key] for key in keys if key in table}:
-            values |= given
+        if changed := {key: table[key] for key in keys if key in table}:
+            values |= changed
             if isinstance(shape, Mesh) and list(table.table("mesh")) == ["vertices"]:
-                shape = _moved(shape, table.table("mesh"))
+                shape = _with_new_vertices(shape, table.table("mesh"))
             else:
                 shape, heights = read(Table(values, table.where, table.reach))
         if (points := points + len(shape.corners)) > limits.CHANGED_POINTS:
@@ -46,8 +47,10 @@ def with_changes(target: Target, table: Table) -> Target:
     """Returns the target with the changes in its table. One that changes has a track, as all that moves."""
     is_circle = isinstance(target.shape, Circle)
 
-    def read(own: Table) -> tuple[Shape, None]:
-        return read_circle(own, "position", default_radius=1) if is_circle else read_polygon(own), None
+    def read(shape_table: Table) -> tuple[Shape, None]:
+        return read_circle(shape_table, "position", default_radius=1) if is_circle else read_polygon(
+            shape_table
+        ), None
 
     changes = read_changes(table, ("position", "radius") if is_circle else ("polygon",), read)
     if not changes:
@@ -59,11 +62,11 @@ def with_changes(target: Target, table: Table) -> Target:
 
 
 def read_hidden(table: Table) -> tuple[Range, ...]:
-    """Returns the spans of frames, each from its first to its last."""
+    """Returns the first and last frame of each span in which an obstacle is hidden."""
     if (listed := table.get("hidden", [])) == []:
         return ()
     fault = '"hidden" must list first and last frames in order, such as [[1, 19], [60, 80]].'
-    if not isinstance(listed, list) or any(not isinstance(each, list) or len(each) != 2 for each in listed):
+    if not isinstance(listed, list) or any(not isinstance(span, list) or len(span) != 2 for span in listed):
         table.fail(fault)
     flat = Table({"hidden": [frame for span in listed for frame in span]}, table.where)
     frames = flat.numbers("hidden", most=limits.WHOLE_NUMBER)
@@ -72,8 +75,22 @@ def read_hidden(table: Table) -> tuple[Range, ...]:
     return tuple(Range(*span) for span in frames.reshape(-1, 2).tolist())
 
 
-def _moved(mesh: Mesh, table: Table) -> Mesh:
+def _with_new_vertices(mesh: Mesh, table: Table) -> Mesh:
     vertices = table.points("vertices")
     if len(vertices) != len(mesh.vertices):
         table.fail(f'it had {len(mesh.vertices):,} vertices before. Give as many, or give "faces" too.')
     return Mesh(vertices, mesh.triangles)
+
+
+def change_documents(changes: tuple[Change, ...], center_key: str) -> list[Document]:
+    """Returns a table for each change, without a shape or faces that repeat those of the one before."""
+    tables = []
+    for before, change in zip((None, *changes), changes, strict=False):
+        if before and before.has_shape_of(change):
+            shape = {}
+        elif before and before.blends_into(change) and isinstance(change.shape, Mesh):
+            shape = {"mesh": {"vertices": change.shape.vertices.tolist()}}
+        else:
+            shape = given(**shape_document(change.shape, center_key), heights=list(change.heights or ()))
+        tables.append({"frame": change.frame, **shape})
+    return tables

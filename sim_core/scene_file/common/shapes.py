@@ -1,18 +1,19 @@
-"""The shapes and tracks of emitters, obstacles and targets."""
+"""Reads and writes the shapes and tracks of emitters, obstacles and targets."""
 
 import itertools
-from typing import Any
 
 import numpy as np
 
 from ...base import limits
 from ...base.arrays import Floats
-from ...scene.model import Circle, Mesh, Polygon, Track, Wall
+from ...scene.model import Circle, Mesh, Points, Polygon, Track, Wall
+from .settings import degrees
 from .table import Table
+from .text import Document, given
 
 
 def signed_area(corners: Floats) -> float:
-    """Positive where the corners run anticlockwise."""
+    """Returns a polygon's area, which is positive if its corners run anticlockwise."""
     x, y = (corners - corners[0]).T
     return float(np.sum(x * np.roll(y, -1) - y * np.roll(x, -1))) / 2
 
@@ -51,7 +52,7 @@ def read_curve(table: Table, key: str = "curve") -> Floats:
 def read_mesh(owner: Table, key: str = "mesh") -> Mesh:
     table = owner.table(key)
     if "box" in table:
-        table = Table(_box(table), table.where)
+        table = Table(_box_mesh_document(table), table.where)
     table.allow("vertices", "faces")
     vertices = table.points("vertices", least=0)
     faces = table["faces"]
@@ -69,7 +70,7 @@ def read_mesh(owner: Table, key: str = "mesh") -> Mesh:
     return Mesh(vertices, triangles)
 
 
-def _box(table: Table) -> dict[str, Any]:
+def _box_mesh_document(table: Table) -> Document:
     table.allow("box")
     corners = table.points("box")
     if len(corners) != 2 or not np.ptp(corners, axis=0).all():
@@ -80,7 +81,7 @@ def _box(table: Table) -> dict[str, Any]:
 
 
 def read_track(owner: Table, *, may_tilt: bool = False) -> Track | None:
-    """If the owner `may_tilt`, the track can also have axes."""
+    """Reads an object's sampled motion, if it has any. With `may_tilt`, the track can also have axes."""
     if "track" not in owner:
         return None
     table = owner.table("track")
@@ -94,14 +95,33 @@ def read_track(owner: Table, *, may_tilt: bool = False) -> Track | None:
 
 
 def _read_axes(table: Table, count: int) -> Floats:
-    """Each sample is written as the X, Y and Z axes in turn, which become the columns of a matrix."""
+    """Reads a matrix for each sample, whose columns are written as the X, Y and Z axes in turn."""
     samples = table["axes"].tolist() if isinstance(table["axes"], np.ndarray) else table["axes"]
     is_list = isinstance(samples, list) and len(samples) == count
-    if not is_list or any(not isinstance(each, list) or len(each) != 3 for each in samples):
+    if not is_list or any(not isinstance(sample, list) or len(sample) != 3 for sample in samples):
         table.fail('"axes" must have three for each frame, such as [[1, 0, 0], [0, 1, 0], [0, 0, 2]].')
-    axes = Table({"axes": [axis for each in samples for axis in each]}, table.where).points("axes")
+    axes = Table({"axes": [axis for sample in samples for axis in sample]}, table.where).points("axes")
     return axes.reshape(-1, 3, 3).transpose(0, 2, 1)
 
 
 def _is_face(face: object) -> bool:
     return isinstance(face, list) and len(face) >= 2 and all(type(corner) is int for corner in face)
+
+
+def shape_document(shape: Points | Wall | Polygon | Circle | Mesh, center_key: str = "center") -> Document:
+    if isinstance(shape, Circle):
+        return {center_key: shape.center.tolist(), "radius": shape.radius}
+    if isinstance(shape, Mesh):
+        return {"mesh": {"vertices": shape.vertices.tolist(), "faces": shape.triangles.tolist()}}
+    return {{Points: "points", Wall: "wall", Polygon: "polygon"}[type(shape)]: shape.points.tolist()}
+
+
+def track_document(track: Track | None) -> Document | None:
+    if track is None:
+        return None
+    return given(
+        frames=track.frames.tolist(),
+        position=track.position.tolist(),
+        heading=degrees(track.heading) if track.heading.any() else None,
+        axes=None if track.axes is None else track.axes.transpose(0, 2, 1).tolist(),
+    )

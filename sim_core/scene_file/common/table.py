@@ -1,4 +1,4 @@
-"""Typed access to one table of a scene or brain file; every complaint says where it is."""
+"""Checked, typed access to one table of a scene or brain file. Every error says where the table is."""
 
 import numbers
 import unicodedata
@@ -12,7 +12,7 @@ from ...base.arrays import Floats
 from ...base.errors import HanibalError, newer_format, suggestion
 from ...scene.model import FORMAT
 
-_MOST_SHOWN = 40
+_MAX_QUOTED = 40
 
 
 def is_number(value: object) -> bool:
@@ -20,12 +20,12 @@ def is_number(value: object) -> bool:
 
 
 def same_spelling(name: str) -> str:
-    """An accent can be saved as one character or as two; names must match either way."""
+    """Returns a name in Unicode NFC, so that it matches whether an accent is one character or two."""
     return unicodedata.normalize("NFC", name)
 
 
 def named_entries(table: "Table", kind: str) -> Iterator[tuple[str, "Table"]]:
-    """The tables written [[kind]], each with a name of its own."""
+    """Yields the name and table of each [[kind]]. Names must differ, and default to "kind 1" and so on."""
     taken = set()
     for number, entry in enumerate(table.listed_tables(kind), start=1):
         name = entry.text("name", "") or f"{kind} {number}"
@@ -40,7 +40,7 @@ class Table:
         """`reach` bounds its coordinates, for a table that is not in metres."""
         self.where, self.reach = where, reach
         if not isinstance(values, Mapping):
-            self.fail(f"expected a table of keys and values, not {_shown(values)}.")
+            self.fail(f"expected a table of keys and values, not {_quoted(values)}.")
         # JSON writers put null for what TOML leaves out.
         self._values: dict[str, Any] = {
             same_spelling(str(key)): value for key, value in values.items() if value is not None
@@ -65,23 +65,24 @@ class Table:
         raise HanibalError(text[0].upper() + text[1:])
 
     def allow(self, *keys: str) -> None:
+        """Fails if the table has any key other than these."""
         for key in self:
             if key not in keys:
                 self.fail(f'unknown key "{key}". {suggestion(key, keys)}')
 
     def check_format(self) -> None:
-        """Call this first: a newer file's unknown keys are not its fault."""
+        """Refuses a file of a newer format. Call it before `allow`, which would blame the file's new keys."""
         found = self.integer("format", FORMAT, least=1)
         if found > FORMAT:
             self.fail(newer_format(found, FORMAT))
 
     def one_of(self, *keys: str) -> str:
-        """Which of these alternatives is given."""
-        given = [key for key in keys if key in self]
-        if len(given) != 1:
-            found = f"it has {' and '.join(given)}" if given else "it has none"
+        """Returns the one of `keys` that is present, and fails unless there is exactly one."""
+        present = [key for key in keys if key in self]
+        if len(present) != 1:
+            found = f"it has {' and '.join(present)}" if present else "it has none"
             self.fail(f"give exactly one of {', '.join(keys)}; {found}.")
-        return given[0]
+        return present[0]
 
     def number(
         self,
@@ -95,12 +96,12 @@ class Table:
             return default
         value = self[key]
         if not is_number(value):
-            self.fail(f'"{key}" must be a number, not {_shown(value)}.')
+            self.fail(f'"{key}" must be a number, not {_quoted(value)}.')
         if value != value:
             self.fail(f'"{key}" is NaN (not a number). Give it a finite value.')
         if not least <= value <= most:
             bound = f"at least {least:,.10g}" if value < least else f"at most {most:,.10g}"
-            self.fail(f'"{key}" is {_shown(value)}, but must be {bound}.')
+            self.fail(f'"{key}" is {_quoted(value)}, but must be {bound}.')
         return float(value)
 
     def integer(
@@ -119,17 +120,17 @@ class Table:
     def flag(self, key: str) -> bool:
         value = self._values.get(key, False)
         if not isinstance(value, bool):
-            self.fail(f'"{key}" must be true or false, not {_shown(value)}.')
+            self.fail(f'"{key}" must be true or false, not {_quoted(value)}.')
         return value
 
     def text(self, key: str, default: str | None = None) -> str:
         value = default if key not in self and default is not None else self[key]
         if not isinstance(value, str):
-            self.fail(f'"{key}" must be text in quotes, not {_shown(value)}.')
+            self.fail(f'"{key}" must be text in quotes, not {_quoted(value)}.')
         return same_spelling(value)
 
     def choice(self, key: str, choices: Sequence[str], default: str | None = None) -> str:
-        """Letter case is free, and a space or a hyphen can stand for an underscore."""
+        """Reads one of `choices`, in any letter case. A space or a hyphen can stand for an underscore."""
         typed = self.text(key, default)
         value = typed.strip().lower().replace(" ", "_").replace("-", "_")
         if value not in choices:
@@ -137,20 +138,20 @@ class Table:
         return value
 
     def refuse(self, reason: str, *keys: str) -> None:
-        """Keys that do not go with the rest."""
+        """Fails with `reason` if any of `keys` is present."""
         for key in keys:
             if key in self:
                 self.fail(f'{reason}. Remove "{key}".')
 
     def reference(self, key: str, known: Collection[str], kind: str) -> str | None:
-        """The name of one of `known`, or None where the key is left out."""
+        """Reads a name that must be in `known`. Returns None if the key is missing."""
         if key not in self:
             return None
         self.text(key)
         return self.references(key, known, kind)[0]
 
     def references(self, key: str, known: Collection[str], kind: str) -> tuple[str, ...]:
-        """A name, a list of them, or none."""
+        """Reads a name or a list of names, which must be in `known`. A missing key gives none."""
         names = self.texts(key, like='"Name"')
         for name in names:
             if name not in known:
@@ -158,7 +159,7 @@ class Table:
         return names
 
     def code(self, key: str) -> str:
-        """Text, or a list of its lines."""
+        """Reads brain code, given as one text or as a list of lines."""
         lines = self.texts(key, like='"x += 1"', keep_repeats=True)
         return "\n".join(lines).replace("\r\n", "\n").replace("\r", "\n").rstrip()
 
@@ -171,29 +172,29 @@ class Table:
         return tuple(texts if keep_repeats else dict.fromkeys(texts))
 
     def table(self, key: str) -> "Table":
-        return Table(self._values.get(key, {}), self._within(key), self.reach)
+        return Table(self._values.get(key, {}), self._location_of(key), self.reach)
 
     def named_tables(self, key: str) -> Iterator[tuple[str, "Table"]]:
-        """The tables written [key.NAME]."""
+        """Yields the name and table of each [key.NAME]."""
         if isinstance(self._values.get(key), list):
             self.fail(f"write each {key} as [{key}.NAME], not as [[{key}]].")
         tables = self.table(key)
         for name in tables:
-            yield name, Table(tables[name], self._within(f'{key} "{name}"'), self.reach)
+            yield name, Table(tables[name], self._location_of(f'{key} "{name}"'), self.reach)
 
     def listed_tables(self, key: str) -> Iterator["Table"]:
-        """The tables written [[key]]; a single [key] is a list of one."""
+        """Yields each [[key]] table. A single [key] counts as a list of one."""
         values = self._values.get(key, [])
         for number, value in enumerate(values if isinstance(values, list) else [values], start=1):
             name = value.get("name") if isinstance(value, Mapping) else None
             label = f'"{name}"' if isinstance(name, str) else number
-            yield Table(value, self._within(f"{key} {label}"), self.reach)
+            yield Table(value, self._location_of(f"{key} {label}"), self.reach)
 
     def numbers(self, key: str, *, most: float = limits.NUMBER) -> Floats:
         values = self[key]
         if not _is_list_of_numbers(values):
-            self.fail(f'"{key}" must be a list of numbers, not {_shown(values)}.')
-        return self._finite(key, values, most)
+            self.fail(f'"{key}" must be a list of numbers, not {_quoted(values)}.')
+        return self._checked_array(key, values, most)
 
     def frames(self, key: str = "frames") -> Floats:
         frames = self.numbers(key, most=limits.WHOLE_NUMBER)
@@ -205,10 +206,10 @@ class Table:
         return self._points(key, [self[key]])[0]
 
     def points(self, key: str, *, least: int = 1) -> Floats:
-        """n x 3, with z = 0 where it is left out."""
+        """Reads a list of points as an n x 3 array, with z = 0 where it is left out."""
         values = self[key]
         if not isinstance(values, list | np.ndarray):
-            self.fail(f'"{key}" must be a list of points, such as [[0, 0], [1, 0]], not {_shown(values)}.')
+            self.fail(f'"{key}" must be a list of points, such as [[0, 0], [1, 0]], not {_quoted(values)}.')
         if len(values) < least:
             self.fail(f'"{key}" has {len(values)} points, and needs at least {least}.')
         return self._points(key, values)
@@ -217,11 +218,11 @@ class Table:
         if not (isinstance(values, np.ndarray) and values.shape[1:] == (3,)):
             for value in values:
                 if not _is_list_of_numbers(value) or len(value) not in (2, 3):
-                    self.fail(f'"{key}": a point is [x, y] or [x, y, z], not {_shown(value)}.')
+                    self.fail(f'"{key}": a point is [x, y] or [x, y, z], not {_quoted(value)}.')
             values = [(*value, 0)[:3] for value in values]
-        return self._finite(key, values, self.reach)
+        return self._checked_array(key, values, self.reach)
 
-    def _finite(self, key: str, values: Any, most: float) -> Floats:
+    def _checked_array(self, key: str, values: Any, most: float) -> Floats:
         try:
             array = np.array(values, dtype=np.float64)
         except OverflowError:
@@ -234,7 +235,7 @@ class Table:
         array.setflags(write=False)
         return array
 
-    def _within(self, part: str) -> str:
+    def _location_of(self, part: str) -> str:
         return f"{self.where}, {part}" if self.where else part
 
 
@@ -244,6 +245,6 @@ def _is_list_of_numbers(values: object) -> bool:
     return isinstance(values, list | tuple) and all(map(is_number, values))
 
 
-def _shown(value: object) -> str:
+def _quoted(value: object) -> str:
     text = f'"{value}"' if isinstance(value, str) else str(value)
-    return text if len(text) <= _MOST_SHOWN else text[:_MOST_SHOWN] + "..."
+    return text if len(text) <= _MAX_QUOTED else text[:_MAX_QUOTED] + "..."

@@ -1,6 +1,6 @@
-"""TOML and JSON text, as editors really save it, to plain documents and back."""
+"""Reads TOML and JSON files into plain documents (nested dicts and lists), and writes them."""
 
-import codecs
+import io
 import json
 import os
 import re
@@ -10,18 +10,16 @@ from typing import Any, TypeAlias
 
 from ...base import limits
 from ...base.errors import HanibalError
-from ...base.files import PathLike, reason_of, replacing
-from ...base.input_files import check_regular_file
+from ...base.files import PathLike, check_regular_file, reason_of, replacing
 from .toml_layout import toml_text
 
 Document: TypeAlias = dict[str, Any]
 
 SUFFIXES = (".toml", ".json")
 
-_MOST_SHOWN = 100  # characters of a faulty line
-_SNIFFED = 100  # bytes, in which no text has a zero
-# What on a faulty line may be the cause, with its remedy.
-_SLIPS = {
+_MAX_QUOTED = 100  # characters of a faulty line
+# Patterns of common mistakes on a line with a syntax error, and the remedy for each.
+_COMMON_MISTAKES = {
     "[\u2018-\u201f\u00ab\u00bb\u00a0\u202f\u200b\u2013\u2014\u2212]": (
         "Use straight quotes, plain spaces and hyphens."
     ),
@@ -34,18 +32,18 @@ _TOO_DEEP = f"Its tables and lists are nested too deeply. Keep them within {limi
 
 
 class LinkedPath(str):
-    """The absolute path of a file that a document links to. A scene file has it from its own folder."""
+    """The absolute path of a linked file. It is written relative to the folder of the scene file."""
 
     __slots__ = ()
 
 
-def given(**values: Any) -> Document:
-    """Leaves out what is absent or empty."""
+def given(**values: object) -> Document:
+    """Returns a table of the keyword arguments, without those that are None or empty."""
     return {key: value for key, value in values.items() if value not in (None, "", [], {})}
 
 
 def read_text(path: Path) -> str:
-    """With plain line ends, and no byte-order mark."""
+    """Returns the text of a UTF-8 or UTF-16 file, with plain line ends and no byte-order mark."""
     try:
         check_regular_file(path)
         with path.open("rb") as stream:
@@ -54,7 +52,11 @@ def read_text(path: Path) -> str:
         raise HanibalError(f"Cannot read it: {reason_of(error)}. Check the path.") from None
     if len(data) > limits.FILE_BYTES:
         raise HanibalError(f"It is larger than {limits.FILE_BYTES >> 20} MB. Use lighter meshes in it.")
-    return _decode(data).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise HanibalError(f"Line {line} is not UTF-8 text. Save the file as UTF-8.") from None
 
 
 def read_document(path: Path) -> Document:
@@ -65,21 +67,19 @@ def parse_document(text: str) -> Document:
     if not is_json(text) and _LONG_KEY.search(text):
         raise HanibalError(_TOO_DEEP)
     try:
-        document = (
-            json.loads(text, object_pairs_hook=_without_repeats) if is_json(text) else tomllib.loads(text)
-        )
+        document = json.loads(text, object_pairs_hook=_unique_keys) if is_json(text) else tomllib.loads(text)
     except HanibalError:
         raise
     except RecursionError:
         raise HanibalError(_TOO_DEEP) from None
     except ValueError as error:
-        raise HanibalError(f"Syntax error: {error}. {_remedy(text, str(error))}") from None
+        raise HanibalError(f"Syntax error: {error}. {_syntax_remedy(text, str(error))}") from None
     _check_nesting(document)
     return document
 
 
 def is_json(text: str) -> bool:
-    """It starts with a brace, which TOML cannot."""
+    """Tells JSON from TOML: it starts with a brace, which TOML cannot."""
     return text.lstrip().startswith("{")
 
 
@@ -89,10 +89,11 @@ def check_suffix(path: PathLike) -> None:
 
 
 def write_document(document: Document, path: PathLike) -> None:
-    """As TOML or JSON, as the name says."""
+    """Writes a document as TOML or JSON, according to the path's suffix."""
     check_suffix(path)
     document = _with_relative_links(document, os.path.realpath(Path(path).parent))
-    text = (toml_text if Path(path).suffix.lower() == ".toml" else _json_text)(document)
+    is_toml = Path(path).suffix.lower() == ".toml"
+    text = toml_text(document) if is_toml else json.dumps(document, ensure_ascii=False, indent=1) + "\n"
     with replacing(path) as stream:
         stream.write(text.encode(errors="replace"))
 
@@ -108,43 +109,36 @@ def _with_relative_links(value: Any, folder: str) -> Any:
     return value
 
 
-def _json_text(document: Document) -> str:
-    return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
-
-
-def _decode(data: bytes) -> str:
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
-    if "\0" in data[:_SNIFFED].decode(encoding, "replace"):
-        raise HanibalError("It is not UTF-8 text. Choose a TOML or JSON file, and save it as UTF-8.")
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise HanibalError(f"Line {line} is not UTF-8 text. Save the file as UTF-8.") from None
-
-
-def _remedy(text: str, fault: str) -> str:
-    place = re.search(r"line (\d+),? column \d+(?: \(char \d+)?\)$", fault)
-    if not place:
+def _syntax_remedy(text: str, fault: str) -> str:
+    location = re.search(r"line (\d+),? column \d+(?: \(char \d+)?\)$", fault)
+    if not location:
         return "Check that it is whole, and that its quotes and brackets are closed."
-    line = text.split("\n")[int(place[1]) - 1].strip()
-    remedy = next((remedy for slip, remedy in _SLIPS.items() if re.search(slip, line)), "Mend that line.")
-    return f"{remedy} It reads: {line[:_MOST_SHOWN]}"
+    line = text.split("\n")[int(location[1]) - 1].strip()
+    remedies = (remedy for pattern, remedy in _COMMON_MISTAKES.items() if re.search(pattern, line))
+    return f"{next(remedies, 'Mend that line.')} It reads: {line[:_MAX_QUOTED]}"
 
 
 def _check_nesting(document: Document) -> None:
     level: list[Any] = [document]
     for _ in range(limits.NESTING):
-        parts = (part for each in level for part in (each.values() if isinstance(each, dict) else each))
+        parts = (
+            part
+            for container in level
+            for part in (container.values() if isinstance(container, dict) else container)
+        )
         level = [part for part in parts if isinstance(part, dict | list)]
     if level:
         raise HanibalError(_TOO_DEEP)
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
+def _unique_keys(pairs: list[tuple[str, Any]]) -> Document:
     table: Document = {}
     for key, value in pairs:
         if key in table:
             raise HanibalError(f'"{key}" is given twice in one table. Keep one.')
         table[key] = value
     return table
+
+
+def one_or_list(names: tuple[str, ...]) -> str | list[str]:
+    return names[0] if len(names) == 1 else list(names)

@@ -1,10 +1,10 @@
-"""A document as TOML that is laid out for people to edit."""
+"""Writes a document as TOML that is laid out for people to edit."""
 
 from collections.abc import Mapping
 from typing import Any
 
 _LONGEST_LINE = 100
-_LINED_TABLES = ("properties", "shared", "terms", "genes", "inhibits", "goals")
+_INLINE_TABLES = ("properties", "shared", "terms", "genes", "inhibits", "goals")
 _NAMED_TABLES = ("brain", "state", "goal", "behaviour", "step", "input", "output", "character", "clip")
 
 
@@ -20,7 +20,7 @@ def toml_text(document: Mapping[str, Any]) -> str:
             return tomlkit.string(value, multiline=True)
         return value
 
-    def lines(values: Mapping[str, Any]) -> Any:
+    def one_key_per_line(values: Mapping[str, Any]) -> Any:
         table = tomlkit.table()
         table.update({key: inline(value) for key, value in values.items()})
         return table
@@ -28,9 +28,9 @@ def toml_text(document: Mapping[str, Any]) -> str:
     def section(values: Mapping[str, Any], *, holds_names: bool = False) -> Any:
         table = tomlkit.table()
         for key, value in values.items():
-            if key in _LINED_TABLES and isinstance(value, Mapping) and not holds_names:
+            if key in _INLINE_TABLES and isinstance(value, Mapping) and not holds_names:
                 # Too many for one line, they get a line each.
-                table[key] = inline(value) if len(str(value)) < _LONGEST_LINE else lines(value)
+                table[key] = inline(value) if len(str(value)) < _LONGEST_LINE else one_key_per_line(value)
             elif isinstance(value, Mapping):
                 table[key] = section(value, holds_names=not holds_names and key in _NAMED_TABLES)
             elif isinstance(value, list) and value and isinstance(value[0], Mapping):
